@@ -1,0 +1,39 @@
+import { LIMITS } from "./limits.js";
+
+/** The bytes that a value takes in a reply. JSON is the larger of the two forms, because it escapes. */
+export function replySize(value: unknown): number {
+  return Buffer.byteLength(JSON.stringify(value) ?? "");
+}
+
+/** The room left in one page of a reply. */
+export class Budget {
+  constructor(private left: number = LIMITS.pageBytes) {}
+
+  get remaining(): number {
+    return this.left;
+  }
+
+  /** Makes room for a value and says so, or leaves the budget as it was. */
+  take(value: unknown): boolean {
+    const size = replySize(value) + 1;
+    if (size > this.left) return false;
+    this.left -= size;
+    return true;
+  }
+}
+
+/** At most `length` UTF-16 units from the start of a text, never half a character. */
+export function cutToLength(text: string, length: number): string {
+  if (text.length <= length) return text;
+  const splitsPair = length > 0 && (text.codePointAt(length - 1) ?? 0) > 0xffff;
+  return text.slice(0, splitsPair ? length - 1 : length);
+}
+
+/** A start of a text that takes at most `bytes` in a reply, and not much less. */
+export function cutToSize(text: string, bytes: number): string {
+  let kept = cutToLength(text, Math.max(0, bytes));
+  for (let size = replySize(kept); size > bytes && kept !== ""; size = replySize(kept)) {
+    kept = cutToLength(kept, Math.max(0, Math.floor((kept.length * bytes) / size) - 1));
+  }
+  return kept;
+}

@@ -1,0 +1,39 @@
+/** From the fewest rights to the most. Each role may do all that the earlier ones may. */
+export const ROLES = ["reader", "planner", "builder", "owner"] as const;
+export type Role = (typeof ROLES)[number];
+
+/** What a credential proves. All authorisation rests on it. */
+export interface Principal {
+  readonly name: string;
+  readonly role: Role;
+  /** Globs that the credential is narrowed to. Absent means the whole workspace. */
+  readonly paths?: readonly string[];
+}
+
+export const OWNER: Principal = { name: "owner", role: "owner" };
+
+export interface Caller {
+  readonly principal: Principal;
+  /** A label within the principal. It signs work and grants nothing. */
+  readonly agent?: string;
+  readonly sessionId?: string;
+}
+
+/** One call, as the layers below the tools see it. */
+export interface Call {
+  readonly caller: Caller;
+  readonly tool: string;
+  /** Aborts, with a BatonError as its reason, when the caller leaves or the time is up. */
+  readonly signal: AbortSignal;
+  /** A digest of the principal, tool, `requestId` and arguments. Present when the caller sent a `requestId`. */
+  readonly requestKey?: string;
+}
+
+export function hasRole(principal: Principal, role: Role): boolean {
+  return ROLES.indexOf(principal.role) >= ROLES.indexOf(role);
+}
+
+/** The name that signs a caller's changes, claims and commits. */
+export function signatureOf(caller: Caller): string {
+  return caller.agent ?? caller.principal.name;
+}

@@ -1,0 +1,55 @@
+export type ErrorCode =
+  | "INVALID_ARGUMENT"
+  | "NOT_FOUND"
+  | "ALREADY_EXISTS"
+  | "OUTSIDE_WORKSPACE"
+  | "PROTECTED_PATH"
+  | "FORBIDDEN"
+  | "NO_MATCH"
+  | "AMBIGUOUS_MATCH"
+  | "CONFLICT"
+  | "GUARDED"
+  | "CLAIMED"
+  | "NOT_TEXT"
+  | "ENCODING"
+  | "TOO_LARGE"
+  | "TIMEOUT"
+  | "CANCELLED"
+  | "RATE_LIMITED"
+  | "CHECK_FAILED"
+  | "GIT_FAILED"
+  | "IO_FAILED"
+  | "UNAVAILABLE"
+  | "INTERNAL";
+
+export interface ErrorExtras {
+  /** Whether the very same call may succeed later. */
+  readonly retryable?: boolean;
+  /** Facts for programs. Whatever a model needs must also be in the message. */
+  readonly details?: Readonly<Record<string, unknown>>;
+  /** For the operator's log only. */
+  readonly cause?: unknown;
+}
+
+/** A failure whose cause is known. Its message and suggestion are shown to the caller, so they name no host path. */
+export class BatonError extends Error {
+  override readonly name = "BatonError";
+  readonly retryable: boolean;
+  readonly details: Readonly<Record<string, unknown>> | undefined;
+
+  constructor(
+    readonly code: ErrorCode,
+    message: string,
+    /** What the caller should do next. */
+    readonly suggestion: string,
+    extras: ErrorExtras = {},
+  ) {
+    super(message, { cause: extras.cause });
+    this.retryable = extras.retryable ?? (code === "TIMEOUT" || code === "RATE_LIMITED");
+    this.details = extras.details;
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

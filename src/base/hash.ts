@@ -1,0 +1,10 @@
+import { hash } from "node:crypto";
+
+export function sha256(content: string | Uint8Array): string {
+  return hash("sha256", content, "hex");
+}
+
+/** Cuts a SHA-256 to the form that callers know as a file's `hash`. */
+export function shortHash(fullHash: string): string {
+  return fullHash.slice(0, 16);
+}

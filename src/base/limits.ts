@@ -1,0 +1,31 @@
+const MIB = 1024 * 1024;
+
+/** Every limit that a caller can meet. docs/limits.md is generated from these values and their comments. */
+export const LIMITS = {
+  /** Bytes in one request. A larger one gets 413 before it is parsed. */
+  requestBytes: 16 * MIB,
+  /** Bytes in a reply, as text and as structured content each. */
+  replyBytes: 50_000,
+  /** Bytes of content in one page of a reply. The rest of the reply is left for its other fields. */
+  pageBytes: 44_000,
+  /** Bytes of content in one page of text that costs many tokens, such as base64. */
+  densePageBytes: 28_000,
+  /** Characters shown of one line. */
+  lineCharacters: 2_000,
+  /** The largest `maxLines`. A larger value is lowered. */
+  maxLines: 2_000,
+  /** The largest `maxMatches`. A larger value is lowered. */
+  maxMatches: 500,
+  /** Bytes in a file to edit. Reading a window, searching, appending, moving and deleting work at any size. */
+  editableBytes: 16 * MIB,
+  /** Files in one transaction. A moved folder counts as one. */
+  transactionFiles: 10_000,
+  /** Seconds that one call may take. */
+  callSeconds: 50,
+  /** Seconds for which a repeated `requestId` returns the first result. */
+  requestIdSeconds: 3_600,
+  /** Characters in a path or a glob. */
+  pathCharacters: 4_096,
+  /** Characters in an agent's label or a principal's name. */
+  nameCharacters: 64,
+} as const;
