@@ -1,0 +1,51 @@
+import { createRequire } from "node:module";
+
+/** Text is cut at a NUL by some drivers, so anything that may hold one is stored as a blob or as JSON. */
+export type SqlValue = string | number | bigint | Uint8Array | null;
+
+export interface Statement<Row> {
+  get(...values: SqlValue[]): Row | undefined;
+  all(...values: SqlValue[]): Row[];
+  run(...values: SqlValue[]): { changes: number; lastInsertRowid: number };
+}
+
+/** The part of `node:sqlite` that Baton uses. */
+export interface Database {
+  exec(sql: string): void;
+  prepare<Row>(sql: string): Statement<Row>;
+  close(): void;
+}
+
+interface Driver {
+  readonly DatabaseSync: new (path: string) => Database;
+}
+
+const require = createRequire(import.meta.url);
+let driver: Driver | undefined;
+
+/** Node's own SQLite where it has one, and else its backport. */
+function loadDriver(): Driver {
+  // Node 22 calls the module experimental on standard error, which a user can do nothing about.
+  const { emitWarning } = process; // oxlint-disable-line typescript/unbound-method
+  process.emitWarning = () => {};
+  try {
+    return require("node:sqlite") as Driver;
+  } catch {
+    return require("@photostructure/sqlite") as Driver;
+  } finally {
+    process.emitWarning = emitWarning;
+  }
+}
+
+export function openDatabase(path: string): Database {
+  driver ??= loadDriver();
+  return new driver.DatabaseSync(path);
+}
+
+export function isBusy(error: unknown): boolean {
+  return error instanceof Error && /database is locked/.test(error.message);
+}
+
+export function isDiskFull(error: unknown): boolean {
+  return error instanceof Error && /database or disk is full/.test(error.message);
+}

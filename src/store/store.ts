@@ -1,0 +1,121 @@
+import { chmod, type FileHandle, mkdir, open } from "node:fs/promises";
+import { join } from "node:path";
+import { migrate, STORE_VERSION, versionOf } from "./migrations.js";
+import { type Database, openDatabase, type Statement } from "./sqlite.js";
+import { WriteLock } from "./write-lock.js";
+
+export const STORE_FILE = "baton.db";
+
+/**
+ * The database in the state folder, shared by every process that serves the workspace.
+ *
+ * A commit is visible to all of them at once and survives a killed process. It survives a power cut once `flush` has
+ * resolved. The two are apart because SQLite would wait for the disk on the event loop, and once for every commit.
+ */
+export class Store {
+  private readonly statements = new Map<string, Statement<unknown>>();
+  private inTransaction = false;
+  private flushing: Promise<void> = Promise.resolve();
+  private nextFlush: Promise<void> | undefined;
+
+  private constructor(
+    readonly folder: string,
+    readonly lock: WriteLock,
+    private readonly database: Database,
+    private readonly writeAheadLog: FileHandle,
+  ) {}
+
+  static async open(folder: string): Promise<Store> {
+    await mkdir(folder, { recursive: true, mode: 0o700 });
+    // A volume that belongs to another user, as in Kubernetes, keeps the mode that the platform gave it.
+    await chmod(folder, 0o700).catch(() => {});
+    const lock = new WriteLock(folder);
+    const database = openDatabase(join(folder, STORE_FILE));
+    try {
+      database.exec("PRAGMA busy_timeout = 5000; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON");
+      if (versionOf(database) !== STORE_VERSION) await lock.hold(async () => upgrade(database));
+      // A restored backup comes without its log. Reading once more creates it.
+      database.exec("PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 16777216; SELECT 1 FROM facts");
+      return new Store(folder, lock, database, await open(join(folder, `${STORE_FILE}-wal`), "r+"));
+    } catch (error) {
+      database.close();
+      lock.close();
+      throw error;
+    }
+  }
+
+  /** The prepared form of a constant statement. Values are always bound, never written into `sql`. */
+  sql<Row = never>(sql: string): Statement<Row> {
+    let statement = this.statements.get(sql);
+    if (statement === undefined) this.statements.set(sql, (statement = this.database.prepare(sql)));
+    return statement as Statement<Row>;
+  }
+
+  /** Runs synchronous work whole or not at all. Keep it short: other processes wait for it. A nested one joins. */
+  transaction<T>(work: () => T): T {
+    if (this.inTransaction) return work();
+    this.inTransaction = true;
+    try {
+      return atomically(this.database, work);
+    } finally {
+      this.inTransaction = false;
+    }
+  }
+
+  /** Resolves when all that was committed before the call is on disk. Calls that wait together share one flush. */
+  flush(): Promise<void> {
+    const start = (): Promise<void> => {
+      this.nextFlush = undefined;
+      return (this.flushing = this.writeAheadLog.datasync());
+    };
+    return (this.nextFlush ??= this.flushing.then(start, start));
+  }
+
+  /** A single named value about the workspace. */
+  fact(name: string): string | undefined {
+    return this.sql<{ value: string }>("SELECT value FROM facts WHERE name = ?").get(name)?.value;
+  }
+
+  setFact(name: string, value: string | undefined): void {
+    if (value === undefined) this.sql("DELETE FROM facts WHERE name = ?").run(name);
+    else this.sql("INSERT OR REPLACE INTO facts VALUES (?, ?)").run(name, value);
+  }
+
+  /** The fact, which the first process to ask for it makes. */
+  ensureFact(name: string, make: () => string): string {
+    const create = (): string => {
+      const value = this.fact(name) ?? make();
+      this.setFact(name, value);
+      return value;
+    };
+    return this.fact(name) ?? this.transaction(create);
+  }
+
+  async close(): Promise<void> {
+    await this.flush().finally(() => this.writeAheadLog.close());
+    this.database.close();
+    this.lock.close();
+  }
+}
+
+function upgrade(database: Database): void {
+  // Both take effect only on a new file, and in this order.
+  database.exec("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL");
+  atomically(database, () => migrate(database));
+}
+
+function atomically<T>(database: Database, work: () => T): T {
+  database.exec("BEGIN IMMEDIATE");
+  try {
+    const result = work();
+    database.exec("COMMIT");
+    return result;
+  } catch (error) {
+    try {
+      database.exec("ROLLBACK");
+    } catch {
+      // After a full disk and some other faults, SQLite has already rolled back.
+    }
+    throw error;
+  }
+}

@@ -1,0 +1,3 @@
+export const FACT_TABLES = `
+CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT, WITHOUT ROWID;
+`;
