@@ -1,0 +1,35 @@
+declare const checked: unique symbol;
+
+/** A folder that the workspace shows: the root itself, or another one under a top-level name. */
+export interface Mount {
+  /** Empty for the root. */
+  readonly name: string;
+  /** Its absolute location, after links. */
+  readonly real: string;
+  readonly readOnly: boolean;
+}
+
+/** A path that has passed every check for one caller. Only a Workspace makes one. */
+export interface CheckedPath {
+  readonly [checked]: true;
+  /** The name to show: relative to the root, with `/`, and `.` for the root itself. */
+  readonly relative: string;
+  /** The workspace's name for the real location. It differs from `relative` after a link, and identifies the file. */
+  readonly realRelative: string;
+  /** The absolute location on the host, after links. It never goes into a reply. */
+  readonly real: string;
+  readonly mount: Mount;
+}
+
+export type Access = "read" | "write";
+export type EntryKind = "file" | "folder";
+
+/** The workspace's name for an entry of a folder. */
+export function childName(folder: string, name: string): string {
+  return folder === "." ? name : `${folder}/${name}`;
+}
+
+/** Whether one workspace name is the other or lies below it. */
+export function isWithin(folder: string, relative: string): boolean {
+  return folder === "." || relative === folder || relative.startsWith(`${folder}/`);
+}

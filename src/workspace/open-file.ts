@@ -1,0 +1,55 @@
+import { constants, readlinkSync, type Stats } from "node:fs";
+import { type FileHandle, open, realpath } from "node:fs/promises";
+import { BatonError } from "../base/errors.js";
+import { explainSystemError, systemCode } from "../base/system-errors.js";
+import { showName } from "../base/wording.js";
+import type { CheckedPath } from "./checked-path.js";
+
+export interface OpenFile {
+  /** The caller closes it. */
+  readonly handle: FileHandle;
+  readonly stats: Stats;
+}
+
+// Without O_NONBLOCK, opening a named pipe would wait for a writer. Windows has none of these flags and needs none.
+const FLAGS = constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW | constants.O_NOCTTY;
+
+/** Opens a regular file for reading, and checks again that it is the one that was judged. */
+export async function openFile(path: CheckedPath): Promise<OpenFile> {
+  let handle: FileHandle | undefined;
+  try {
+    handle = await open(path.real, FLAGS);
+    const stats = await handle.stat();
+    if (!(await isAt(handle, path.real))) throw moved(path);
+    if (!stats.isFile()) throw notAFile(path, stats.isDirectory());
+    return { handle, stats };
+  } catch (error) {
+    await handle?.close();
+    if (systemCode(error) === "ENXIO") throw notAFile(path, false);
+    throw explainSystemError(error, `read ${showName(path.relative)}`);
+  }
+}
+
+/** Another process may have put a link in place of a folder on the way since the path was checked. */
+async function isAt(handle: FileHandle, real: string): Promise<boolean> {
+  try {
+    // The kernel answers from memory. A file that an edit has just replaced is still the right one to read.
+    const opened = readlinkSync(`/proc/self/fd/${handle.fd}`);
+    return opened === real || opened === `${real} (deleted)`;
+  } catch {
+    return (await realpath(real)) === real;
+  }
+}
+
+function moved(path: CheckedPath): BatonError {
+  return new BatonError("CONFLICT", `${showName(path.relative)} moved while it was being opened.`, "Try again.", {
+    retryable: true,
+  });
+}
+
+function notAFile(path: CheckedPath, isFolder: boolean): BatonError {
+  const name = showName(path.relative);
+  return isFolder
+    ? new BatonError("INVALID_ARGUMENT", `${name} is a folder.`, "Use list_files to see what it holds.")
+    : new BatonError("NOT_TEXT", `${name} is a pipe, socket or device, not a file.`, "Choose a regular file.");
+}

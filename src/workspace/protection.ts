@@ -1,0 +1,48 @@
+import { type Matcher, matcherFor } from "./globs.js";
+
+/** Why a path is closed to every caller. */
+export type Closure = "git" | "secret" | "protected" | "temporary";
+
+/** Starts the name of every temporary file that Baton puts in the workspace. */
+export const TEMPORARY_PREFIX = ".baton-tmp-";
+
+const GIT_FOLDER = /^(\.git|git~\d+)$/;
+const SECRET_NAME = new RegExp(
+  [
+    String.raw`^\.env([.\-_].*|rc|~)?$`,
+    String.raw`\.(env|pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfstate|tfstate\.backup)$`,
+    String.raw`^id_(rsa|dsa|ecdsa|ed25519)(?!.*\.pub$)([._-].*)?$`,
+    String.raw`^(\.ssh|\.gnupg|\.aws|\.kube|\.npmrc|\.pypirc|[._]netrc|\.pgpass|\.htpasswd|\.git-credentials|\.dev\.vars)$`,
+  ].join("|"),
+  "s",
+);
+const SAMPLE_ENVIRONMENT = /^\.env\b.*\b(example|sample|template|dist|defaults|schema)$|^(example|sample)\.env$/;
+
+/** The name that macOS or Windows would open: they ignore letter case, some invisible characters and some endings. */
+function asOpened(name: string): string {
+  const visible = name.toLowerCase().replaceAll(/[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]/g, "");
+  let end = visible.includes(":") ? visible.indexOf(":") : visible.length;
+  while (visible[end - 1] === "." || visible[end - 1] === " ") end--;
+  return visible.slice(0, end);
+}
+
+/** Decides, by name alone, what no caller may open. */
+export class Protection {
+  private readonly isProtected: Matcher;
+  private readonly isAllowedSecret: Matcher;
+
+  constructor(protectedPaths: readonly string[], allowedSecrets: readonly string[]) {
+    this.isProtected = matcherFor(protectedPaths, { anyDepth: true, ignoreCase: true });
+    this.isAllowedSecret = matcherFor(allowedSecrets, { anyDepth: true });
+  }
+
+  closureOf(relative: string): Closure | undefined {
+    if (relative === ".") return undefined;
+    const names = relative.split("/").map(asOpened);
+    if (names.some((name) => GIT_FOLDER.test(name))) return "git";
+    if (names.some((name) => name.startsWith(TEMPORARY_PREFIX))) return "temporary";
+    if (this.isProtected(relative)) return "protected";
+    const isSecret = names.some((name) => SECRET_NAME.test(name) && !SAMPLE_ENVIRONMENT.test(name));
+    return isSecret && !this.isAllowedSecret(relative) ? "secret" : undefined;
+  }
+}
