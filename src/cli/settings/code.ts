@@ -1,0 +1,3 @@
+export const CODE_SETTINGS = {} as const;
+
+export const CODE_CONFIG = {};

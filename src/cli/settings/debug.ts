@@ -1,0 +1,3 @@
+export const DEBUG_SETTINGS = {} as const;
+
+export const DEBUG_CONFIG = {};

@@ -1,0 +1,3 @@
+export const RUN_SETTINGS = {} as const;
+
+export const RUN_CONFIG = {};

@@ -1,0 +1,72 @@
+import { TOOLSET_NAMES } from "../../tools/tool.js";
+import { matcherFor } from "../../workspace/globs.js";
+import type { MountSetting } from "../../workspace/mounts.js";
+import { boolean, hostPath, listOf, oneOf } from "./setting.js";
+
+function mount(value: string): MountSetting {
+  const [, name, folder, mode] = /^([\p{L}\p{N}][\p{L}\p{N}_.-]*)=(.+?)(?::(ro|rw))?$/iu.exec(value) ?? [];
+  if (name === undefined || folder === undefined) throw new Error("must look like docs=/srv/docs:ro,data=/srv/data");
+  return { name, folder: hostPath(folder), readOnly: mode?.toLowerCase() === "ro" };
+}
+
+function mounts(value: string): MountSetting[] {
+  const all = listOf(mount)(value);
+  if (new Set(all.map(({ name }) => name.toLowerCase())).size < all.length) throw new Error("uses a name twice");
+  return all;
+}
+
+function globs(value: string): string[] {
+  const all = listOf((glob) => glob)(value);
+  try {
+    matcherFor(all);
+  } catch {
+    throw new Error("holds a glob that is too complex");
+  }
+  return all;
+}
+
+export const WORKSPACE_SETTINGS = {
+  root: { variable: "WORKSPACE_ROOT", about: "The folder to serve.", parse: hostPath, fallback: "./workspace" },
+  stateFolder: {
+    variable: "STATE_DIR",
+    about: "Where the journal, tokens and audit of this one workspace go. By default, in your user's state folder.",
+    parse: hostPath,
+  },
+  toolsets: {
+    variable: "TOOLSETS",
+    about: `Any of ${TOOLSET_NAMES.join(", ")}; or basic for just nine file and git tools.`,
+    parse: listOf(oneOf([...TOOLSET_NAMES, "basic"])),
+    fallback: "files,git,handoff",
+  },
+  readOnly: { variable: "READ_ONLY", about: "Serve only the tools that read.", parse: boolean, fallback: "false" },
+  mounts: {
+    variable: "MOUNTS",
+    about: "Other folders to show under top-level names, such as docs=/srv/docs:ro.",
+    parse: mounts,
+    fallback: "",
+  },
+  protectedPaths: {
+    variable: "PROTECTED_PATHS",
+    about: "Globs to close to every tool, as secret files are.",
+    parse: globs,
+    fallback: "",
+  },
+  allowedSecrets: {
+    variable: "ALLOWED_SECRETS",
+    about: "Globs to open although their names look secret, such as test/keys/*.pem.",
+    parse: globs,
+    fallback: "",
+  },
+  ignoredPaths: {
+    variable: "IGNORED_PATHS",
+    about: "Globs that listing and search leave out, besides those in ignore files.",
+    parse: globs,
+    fallback: "",
+  },
+  logLevel: {
+    variable: "LOG_LEVEL",
+    about: "How much goes to standard error: debug, info, warn, error or silent.",
+    parse: oneOf(["trace", "debug", "info", "warn", "error", "fatal", "silent"]),
+    fallback: "info",
+  },
+} as const;

@@ -1,0 +1,71 @@
+import { mkdir, realpath } from "node:fs/promises";
+import { join } from "node:path";
+import type { Clock } from "../../base/clock.js";
+import { BatonError } from "../../base/errors.js";
+import type { Log } from "../../base/log.js";
+import { explainSystemError, unlessMissing } from "../../base/system-errors.js";
+import { Store } from "../../store/store.js";
+import { Workspace } from "../../workspace/workspace.js";
+import type { Settings } from "../settings/settings.js";
+import { userStateFolder, workspaceKey } from "./state-folder.js";
+
+/** What every part is built from. Each part declares the slice of it, and of the settings, that it needs. */
+export interface Core {
+  readonly settings: Settings;
+  /** With the owner's rights. */
+  readonly workspace: Workspace;
+  readonly store: Store;
+  readonly clock: Clock;
+  readonly log: Log;
+}
+
+export function stateFolderOf(settings: Settings, realRoot: string): string {
+  return settings.stateFolder ?? join(userStateFolder(settings.hostEnvironment), workspaceKey(realRoot));
+}
+
+export async function openCore(settings: Settings, clock: Clock, log: Log): Promise<Core> {
+  await mkdir(settings.root, { recursive: true }).catch(() => {
+    // Opening the workspace says what is wrong with the folder.
+  });
+  const workspace = await Workspace.open(settings);
+  const stateFolder = stateFolderOf(settings, workspace.root);
+  if (await workspace.mounts.hold(stateFolder)) {
+    throw refusal(
+      `The state folder ${stateFolder} is inside the workspace, where agents could read its tokens and rewrite its history.`,
+      "Set STATE_DIR to a folder outside, or serve a narrower folder.",
+    );
+  }
+  for (const file of settings.settingsFiles) await checkOutOfReach(file, workspace);
+
+  const store = await Store.open(stateFolder).catch((error: unknown) => {
+    throw explainSystemError(error, `open the state folder ${stateFolder} (STATE_DIR)`);
+  });
+  try {
+    await bindToRoot(store, workspace.root);
+  } catch (error) {
+    await store.close();
+    throw error;
+  }
+  return { settings, workspace, store, clock, log };
+}
+
+async function checkOutOfReach(file: string, workspace: Workspace): Promise<void> {
+  const place = workspace.mounts.place(await realpath(file));
+  if (place === undefined || workspace.protection.closureOf(place.relative) !== undefined) return;
+  throw refusal(`${file} is inside the workspace, where agents could change Baton's settings.`, "Move it outside.");
+}
+
+/** One folder's journal must never be replayed into another. A root that is gone was moved, and its state follows. */
+async function bindToRoot(store: Store, root: string): Promise<void> {
+  const known = store.ensureFact("root", () => root);
+  if (known === root) return;
+  if (((await unlessMissing(realpath(known))) ?? root) === root) return store.setFact("root", root);
+  throw refusal(
+    `The state folder ${store.folder} belongs to the workspace ${known}.`,
+    "Give each workspace its own STATE_DIR.",
+  );
+}
+
+function refusal(message: string, suggestion: string): BatonError {
+  return new BatonError("INVALID_ARGUMENT", message, suggestion);
+}

@@ -1,0 +1,11 @@
+import type { Services } from "../../tools/services.js";
+import type { Toolset } from "../../tools/tool.js";
+import type { Core } from "./core.js";
+
+export type OptInParts = Core & Services;
+
+/** What the wiring of an opt-in feature gives back. */
+export interface OptIn {
+  readonly toolsets: readonly Toolset[];
+  close(): Promise<void>;
+}

@@ -1,0 +1,55 @@
+import { BatonError } from "../../base/errors.js";
+import { nearest } from "../../base/nearest.js";
+import { EDITING_TOOLS } from "../../tools/files/editing-tools.js";
+import { HISTORY_TOOLS } from "../../tools/files/history-tools.js";
+import { READING_TOOLS } from "../../tools/files/reading-tools.js";
+import { GIT_TOOLS, SYNC_TOOLS } from "../../tools/git/git-tools.js";
+import { HANDOFF_TOOLS } from "../../tools/handoff/handoff-tools.js";
+import type { Toolset } from "../../tools/tool.js";
+import type { Settings } from "../settings/settings.js";
+
+export const BUILT_IN_TOOLSETS: readonly Toolset[] = [
+  { name: "files", tools: [...READING_TOOLS, ...EDITING_TOOLS, ...HISTORY_TOOLS] },
+  { name: "git", tools: GIT_TOOLS },
+  { name: "handoff", tools: HANDOFF_TOOLS },
+  { name: "sync", tools: SYNC_TOOLS },
+];
+
+const BASIC_TOOLS = new Set([
+  "list_files",
+  "read_file",
+  "search_files",
+  "write_file",
+  "str_replace",
+  "delete_file",
+  "git_status",
+  "git_diff",
+  "git_commit",
+]);
+
+/** The tools that the operator switched on and did not hide, with the operator's descriptions. */
+export function selectTools(available: readonly Toolset[], { toolsets, config }: Settings): Toolset[] {
+  const { hide, descriptions } = config.tools;
+  const known = available.flatMap(({ tools }) => tools.map(({ name }) => name));
+  for (const name of [...hide, ...Object.keys(descriptions)]) checkKnown(name, known);
+
+  const isOn = (toolset: Toolset, tool: string): boolean =>
+    toolsets.includes(toolset.name) || (toolsets.includes("basic") && BASIC_TOOLS.has(tool));
+  return available.map((toolset) => ({
+    ...toolset,
+    tools: toolset.tools
+      .filter(({ name }) => isOn(toolset, name) && !hide.includes(name))
+      .map((tool) => ({ ...tool, description: descriptions[tool.name] ?? tool.description })),
+  }));
+}
+
+/** A misspelt name would leave on the very tool that the operator meant to hide. */
+function checkKnown(name: string, known: readonly string[]): void {
+  if (known.includes(name)) return;
+  const near = nearest(name, known);
+  throw new BatonError(
+    "INVALID_ARGUMENT",
+    `The configuration file names the tool ${name}, which does not exist or whose toolset is off.`,
+    near === undefined ? "Run `baton tools` to see the names." : `Did you mean ${near}?`,
+  );
+}

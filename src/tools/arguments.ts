@@ -1,0 +1,20 @@
+import { z } from "zod";
+
+// Arguments that many tools share. The server's instructions explain them once, which keeps the tool list small.
+
+export const flag = z.boolean().default(false);
+export const pathArgument = z.string();
+/** An empty list is refused, so that it can never be taken for "all". */
+export const pathList = z.array(pathArgument).min(1);
+export const cursor = z.string().optional();
+export const expectedHash = z.string().optional();
+export const requestId = z.string().min(1).max(200).optional();
+
+/** What every tool that writes files takes. */
+export const changeOptions = { dryRun: z.boolean().optional(), force: z.boolean().optional(), requestId };
+
+/** Lowers a value to its limit, with the note that says so. */
+export function lowered(name: string, value: number, limit: number): { value: number; notes: string[] } {
+  if (value <= limit) return { value, notes: [] };
+  return { value: limit, notes: [`${name} was lowered from ${value} to its limit of ${limit}.`] };
+}

@@ -1,0 +1,87 @@
+import { z } from "zod";
+import { hasRole, type Principal } from "../../base/caller.js";
+import { BatonError } from "../../base/errors.js";
+import type { Tool, Toolset } from "../tool.js";
+import { inputSchemaOf, type JsonSchema } from "./input-schema.js";
+
+/** A tool as `tools/list` shows it. */
+export interface Listing {
+  readonly name: string;
+  readonly title: string;
+  readonly description: string;
+  readonly inputSchema: JsonSchema;
+  readonly annotations: Readonly<Record<`${"readOnly" | "destructive" | "idempotent" | "openWorld"}Hint`, boolean>>;
+}
+
+/** A tool with all that derives from its definition. Schemas are made on first use, to keep the start quick. */
+export class Entry {
+  private made: { readonly input: z.ZodObject; readonly listing: Listing } | undefined;
+
+  constructor(
+    readonly tool: Tool,
+    readonly toolset?: Toolset,
+  ) {}
+
+  get input(): z.ZodObject {
+    return this.derived().input;
+  }
+
+  get listing(): Listing {
+    return this.derived().listing;
+  }
+
+  private derived(): NonNullable<Entry["made"]> {
+    if (this.made !== undefined) return this.made;
+    const { name, title, description, hints } = this.tool;
+    const input = this.tool.input.safeExtend({ agent: z.string().optional() });
+    const annotations = {
+      readOnlyHint: hints.readOnly,
+      destructiveHint: hints.destructive,
+      idempotentHint: hints.idempotent,
+      openWorldHint: hints.openWorld,
+    };
+    return (this.made = {
+      input,
+      listing: { name, title, description, inputSchema: inputSchemaOf(input), annotations },
+    });
+  }
+}
+
+/** The tools that are switched on, in a fixed order, and who may use each. */
+export class Catalogue {
+  readonly entries: readonly Entry[];
+  private readonly byName: ReadonlyMap<string, Entry>;
+
+  constructor(
+    toolsets: readonly Toolset[],
+    private readonly readOnly: boolean,
+  ) {
+    this.entries = toolsets.flatMap((toolset) => toolset.tools.map((tool) => new Entry(tool, toolset)));
+    this.byName = new Map(this.entries.map((entry) => [entry.tool.name, entry]));
+  }
+
+  find(name: string): Entry | undefined {
+    return this.byName.get(name);
+  }
+
+  listFor(principal: Principal): Listing[] {
+    return this.entries.filter((entry) => this.objection(entry, principal) === undefined).map(({ listing }) => listing);
+  }
+
+  authorise(entry: Entry, principal: Principal): void {
+    const objection = this.objection(entry, principal);
+    if (objection !== undefined) {
+      throw new BatonError("FORBIDDEN", objection, "Use the tools that are listed for you, or ask the owner.");
+    }
+  }
+
+  private objection({ tool, toolset }: Entry, principal: Principal): string | undefined {
+    if (!hasRole(principal, tool.needs)) {
+      return `${tool.name} needs the role ${tool.needs}, and ${principal.name} has the role ${principal.role}.`;
+    }
+    if (toolset?.needsWholeWorkspace && principal.paths !== undefined) {
+      return `${tool.name} cannot keep to path limits, and this credential has some.`;
+    }
+    return this.readOnly && !tool.hints.readOnly ? "The workspace is served read-only." : undefined;
+  }
+}

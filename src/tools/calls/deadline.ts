@@ -1,0 +1,47 @@
+import { SECOND } from "../../base/clock.js";
+import { BatonError } from "../../base/errors.js";
+import { LIMITS } from "../../base/limits.js";
+
+const timedOut = (): BatonError =>
+  new BatonError(
+    "TIMEOUT",
+    `The call took longer than ${LIMITS.callSeconds} seconds and was stopped.`,
+    "Ask for less at a time, for example with a narrower path or glob.",
+  );
+
+const cancelled = (): BatonError =>
+  new BatonError("CANCELLED", "The call was cancelled.", "Call again if you still need it.", { retryable: true });
+
+/**
+ * Runs work with a signal that aborts when the caller leaves or the time is up.
+ * @param mayAbandon Whether to answer at once then. Work that writes is always awaited, since it may be past the point
+ * of no return, and "stopped" would be a lie.
+ */
+export async function withDeadline<T>(
+  callerSignal: AbortSignal | undefined,
+  mayAbandon: boolean,
+  work: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  if (callerSignal?.aborted) throw cancelled();
+  const controller = new AbortController();
+  let abandon: ((reason: BatonError) => void) | undefined;
+  const stop = (reason: BatonError): void => {
+    controller.abort(reason);
+    if (mayAbandon) abandon?.(reason);
+  };
+  const onCancel = (): void => stop(callerSignal?.reason instanceof BatonError ? callerSignal.reason : cancelled());
+  const timer = setTimeout(() => stop(timedOut()), LIMITS.callSeconds * SECOND);
+  callerSignal?.addEventListener("abort", onCancel);
+  try {
+    return await new Promise<T>((resolve, reject) => {
+      abandon = reject;
+      work(controller.signal).then(resolve, reject);
+    });
+  } catch (error) {
+    // Node's own functions throw a generic AbortError in place of the reason.
+    throw controller.signal.aborted && !(error instanceof BatonError) ? controller.signal.reason : error;
+  } finally {
+    clearTimeout(timer);
+    callerSignal?.removeEventListener("abort", onCancel);
+  }
+}

@@ -1,0 +1,114 @@
+import type { z } from "zod";
+import { cutToLength } from "../../base/budget.js";
+import { BatonError } from "../../base/errors.js";
+import { nearest } from "../../base/nearest.js";
+import { showName } from "../../base/wording.js";
+import type { JsonSchema } from "./input-schema.js";
+
+const MOST_PROBLEMS = 8;
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** Reads arguments as the model meant them, and names all that is still wrong in one error. */
+export function parseArguments(args: unknown, input: z.ZodObject, schema: JsonSchema): Record<string, unknown> {
+  const problems: string[] = [];
+  const parsed = input.safeParse(asMeant(args ?? {}, schema, "", problems), { error: describeIssue });
+  if (parsed.success && problems.length === 0) return parsed.data;
+
+  for (const { path, message } of parsed.error?.issues.slice(0, MOST_PROBLEMS) ?? []) {
+    const name = path.reduce<string>(nameOf, "");
+    problems.push(`${name || "The arguments"} ${message.replace(/\.$/, "")}.`);
+  }
+  throw new BatonError(
+    "INVALID_ARGUMENT",
+    problems.slice(0, MOST_PROBLEMS).join(" "),
+    `This tool takes: ${Object.keys(schema.properties ?? {}).join(", ")}.`,
+  );
+}
+
+function nameOf(parent: string, key: PropertyKey): string {
+  if (typeof key === "number") return `${parent}[${key}]`;
+  return parent === "" ? String(key) : `${parent}.${String(key)}`;
+}
+
+function asMeant(value: unknown, schema: JsonSchema, name: string, problems: string[]): unknown {
+  const text = typeof value === "string" ? value.trim() : undefined;
+  switch (schema.type) {
+    case "integer":
+    case "number":
+      return text !== undefined && /^-?\d+(\.\d+)?$/.test(text) ? Number(text) : value;
+    case "boolean":
+      return text !== undefined && /^(true|false)$/i.test(text) ? text.toLowerCase() === "true" : value;
+    case "string":
+      if (Number.isSafeInteger(value)) return String(value);
+      return schema.enum?.find((option) => String(option).toLowerCase() === text?.toLowerCase()) ?? value;
+    case "array": {
+      const list = text === undefined ? value : (fromJson(text) ?? value);
+      const items: unknown[] = Array.isArray(list) ? list : [list];
+      return items.map((item, index) => asMeant(item, schema.items ?? {}, nameOf(name, index), problems));
+    }
+    case "object": {
+      const record = text === undefined ? value : fromJson(text);
+      if (!isRecord(record)) return value;
+      return schema.properties === undefined ? record : fieldsAsMeant(record, schema.properties, name, problems);
+    }
+    default:
+      return value;
+  }
+}
+
+function fieldsAsMeant(
+  record: Record<string, unknown>,
+  properties: Record<string, JsonSchema>,
+  name: string,
+  problems: string[],
+): Record<string, unknown> {
+  const fields: Record<string, unknown> = {};
+  for (const [key, value] of Object.entries(record)) {
+    const schema = Object.hasOwn(properties, key) ? properties[key] : undefined;
+    if (schema !== undefined) {
+      if (value !== null && value !== undefined) fields[key] = asMeant(value, schema, nameOf(name, key), problems);
+    } else if (problems.length < MOST_PROBLEMS) {
+      const near = nearest(key, Object.keys(properties));
+      const unknown = `Unknown argument ${showName(nameOf(name, cutToLength(key, 100)))}.`;
+      problems.push(near === undefined ? unknown : `${unknown} Did you mean ${near}?`);
+    }
+  }
+  return fields;
+}
+
+function fromJson(text: string): unknown {
+  try {
+    return /^[[{]/.test(text) ? JSON.parse(text) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+const TYPE_NAMES: Readonly<Record<string, string>> = {
+  int: "a whole number",
+  boolean: "true or false",
+  array: "a list",
+  object: "an object",
+};
+
+/** Words that follow the argument's name. A schema's own message should read the same way. */
+function describeIssue(issue: z.core.$ZodRawIssue): string {
+  if (issue.input === undefined) return "is required";
+  const unit = issue.origin === "string" ? " characters" : issue.origin === "array" ? " items" : "";
+  switch (issue.code) {
+    case "invalid_type":
+      return `must be ${TYPE_NAMES[issue.expected] ?? `a ${issue.expected}`}`;
+    case "invalid_value":
+      return `must be one of: ${issue.values.join(", ")}`;
+    case "too_small":
+      if (unit !== "" && issue.minimum === 1) return "must not be empty";
+      return `must be ${issue.inclusive ? "at least" : "more than"} ${issue.minimum}${unit}`;
+    case "too_big":
+      return `must be ${issue.inclusive ? "at most" : "less than"} ${issue.maximum}${unit}`;
+    default:
+      return "is not valid";
+  }
+}

@@ -1,0 +1,82 @@
+import { cutToSize, replySize } from "../../base/budget.js";
+import type { BatonError } from "../../base/errors.js";
+import { LIMITS } from "../../base/limits.js";
+import type { Reply } from "../tool.js";
+import { isRecord } from "./parse-arguments.js";
+
+type Content = { type: "text"; text: string } | { type: "image"; data: string; mimeType: string };
+
+/** A tool's result as MCP carries it. */
+export type ToolResult = {
+  content: Content[];
+  structuredContent: Record<string, unknown>;
+  isError?: true;
+};
+
+export interface Rendered {
+  readonly result: ToolResult;
+  /** The size of the structured form. */
+  readonly bytes: number;
+}
+
+const CUT_NOTE = `The reply was cut to ${LIMITS.replyBytes} bytes. Ask for less at a time to get the rest.`;
+const ROOM = LIMITS.replyBytes - 2 * CUT_NOTE.length;
+const NOTES_ROOM = LIMITS.replyBytes - LIMITS.pageBytes;
+
+export function renderReply({ data, text, notes = [], images = [] }: Reply): Rendered {
+  const footer = cutToSize(notes.map((note) => `\nNote: ${note}`).join(""), NOTES_ROOM);
+  const { structuredContent, bytes } = boundData(notes.length === 0 ? { ...data } : { ...data, notes });
+  const content: Content[] = [
+    { type: "text", text: boundText(text, footer) },
+    ...images.map(({ base64, mimeType }): Content => ({ type: "image", data: base64, mimeType })),
+  ];
+  return { result: { content, structuredContent }, bytes };
+}
+
+export function renderError({ code, message, suggestion, retryable, details }: BatonError): Rendered {
+  const error = { code, message, suggestion, retryable, ...(details && { details }) };
+  const { structuredContent, bytes } = boundData({ error });
+  const text = boundText(`${code}: ${message}`, `${message.includes("\n") ? "\n" : " "}${suggestion}`);
+  return { result: { content: [{ type: "text", text }], structuredContent, isError: true }, bytes };
+}
+
+// Tools page their own results. What follows is the net under them, so that no reply can flood a model.
+
+function boundText(body: string, footer: string): string {
+  const footerBytes = Buffer.byteLength(footer);
+  if (Buffer.byteLength(body) + footerBytes <= LIMITS.replyBytes) return body + footer;
+  const tail = cutToSize(footer, NOTES_ROOM);
+  return `${cutToSize(body, ROOM - Buffer.byteLength(tail))}\n[${CUT_NOTE}]${tail}`;
+}
+
+function boundData(data: Record<string, unknown>): { structuredContent: Record<string, unknown>; bytes: number } {
+  const bytes = replySize(data);
+  if (bytes <= LIMITS.replyBytes) return { structuredContent: data, bytes };
+  const kept = shrinkRecord(data, ROOM);
+  const notes: unknown[] = Array.isArray(kept.notes) ? kept.notes : [];
+  const structuredContent = { ...kept, truncated: true, notes: [...notes, CUT_NOTE] };
+  return { structuredContent, bytes: replySize(structuredContent) };
+}
+
+function shrink(value: unknown, room: number): unknown {
+  if (replySize(value) <= room) return value;
+  if (typeof value === "string") return cutToSize(value, room);
+  if (isRecord(value)) return shrinkRecord(value, room);
+  if (!Array.isArray(value)) return value;
+  let left = room - 2;
+  const fitting = value.findIndex((item) => (left -= replySize(item) + 1) < 0);
+  return fitting === 0 ? [shrink(value[0], room - 2)] : value.slice(0, fitting);
+}
+
+/** Small fields stay whole, and the large ones share what is left. */
+function shrinkRecord(record: Record<string, unknown>, room: number): Record<string, unknown> {
+  const fields = Object.entries(record).toSorted(([, a], [, b]) => replySize(a) - replySize(b));
+  const kept = { ...record };
+  let left = room - 2;
+  for (const [index, [key, value]] of fields.entries()) {
+    const overhead = replySize(key) + 2;
+    kept[key] = shrink(value, Math.floor(left / (fields.length - index)) - overhead);
+    left -= overhead + replySize(kept[key]);
+  }
+  return kept;
+}

@@ -1,0 +1,63 @@
+import type { z } from "zod";
+import type { Call, Role } from "../base/caller.js";
+import type { Services } from "./services.js";
+
+/** What a tool answers. Clients show the model either `text` or `data`, so each must be complete alone. */
+export interface Reply {
+  readonly data: object;
+  readonly text: string;
+  /** Hints and warnings. The pipeline adds them to both forms. */
+  readonly notes?: readonly string[];
+  readonly images?: readonly { readonly base64: string; readonly mimeType: string }[];
+}
+
+/** All that a tool may use. Its `workspace` has the caller's rights. */
+export interface ToolContext extends Services {
+  readonly call: Call;
+  /** Tells a client that asked for progress how the work is going. */
+  readonly progress: (message: string) => void;
+  /** Calls another tool as the same caller, through the whole pipeline. A failure is thrown as its BatonError. */
+  readonly callTool: (name: string, args: unknown) => Promise<Reply>;
+}
+
+export interface Hints {
+  /** Only such tools are served in read-only mode. */
+  readonly readOnly: boolean;
+  readonly destructive: boolean;
+  readonly idempotent: boolean;
+  readonly openWorld: boolean;
+}
+
+export const READS: Hints = { readOnly: true, destructive: false, idempotent: true, openWorld: false };
+export const ADDS: Hints = { readOnly: false, destructive: false, idempotent: false, openWorld: false };
+export const OVERWRITES: Hints = { readOnly: false, destructive: true, idempotent: false, openWorld: false };
+
+export interface Tool<Input extends z.ZodObject = z.ZodObject> {
+  readonly name: string;
+  readonly title: string;
+  /** Written for a model, and sent with every chat. */
+  readonly description: string;
+  /** The fields of the structured result, in Markdown, for the reference page. */
+  readonly returns: string;
+  /** The least role that may call it. */
+  readonly needs: Role;
+  readonly hints: Hints;
+  /** The pipeline adds `agent`, forgives loosely typed values and refuses unknown arguments. */
+  readonly input: Input;
+  run(args: z.output<Input>, context: ToolContext): Promise<Reply>;
+}
+
+/** Ties the type of `run`'s arguments to the schema. */
+export function defineTool<Input extends z.ZodObject>(tool: Tool<Input>): Tool {
+  return tool;
+}
+
+export const TOOLSET_NAMES = ["files", "git", "handoff", "sync", "run", "pipeline", "code", "debug"] as const;
+export type ToolsetName = (typeof TOOLSET_NAMES)[number];
+
+export interface Toolset {
+  readonly name: ToolsetName;
+  readonly tools: readonly Tool[];
+  /** Set when its tools cannot keep to path limits, so that a credential with any gets none of them. */
+  readonly needsWholeWorkspace?: boolean;
+}
