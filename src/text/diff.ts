@@ -1,0 +1,105 @@
+import { cutToLength, replySize } from "../base/budget.js";
+import { LIMITS } from "../base/limits.js";
+import { showName } from "../base/wording.js";
+import { differences } from "./differences.js";
+import { countBreaks, startOfLine, startOfNextLine } from "./lines.js";
+
+export interface DiffOptions {
+  /** The names for the `---` and `+++` lines, such as `a/x` and `/dev/null`. With none, the diff is only hunks. */
+  readonly names?: readonly [string, string];
+  /** Unchanged lines around each change. The default is 3. */
+  readonly context?: number;
+  /** About the most that the diff may take in a reply. The default is 4,000. */
+  readonly maxBytes?: number;
+}
+
+export interface Diff {
+  /** Empty when the texts are the same. */
+  readonly text: string;
+  /** Whether lines were left out or cut. The text does not say so itself. */
+  readonly truncated: boolean;
+}
+
+const HUNK_HEADER_BYTES = 40;
+
+/** Collects hunks until the room runs out. */
+class Hunks {
+  text = "";
+  full = false;
+  cutLine = false;
+  private body = "";
+  /** The lines of each text that come before the open hunk, and those in it. */
+  private passed = { before: 0, after: 0 };
+  private held = { before: 0, after: 0 };
+
+  constructor(private room: number) {}
+
+  add(sign: " " | "-" | "+", lines: string): void {
+    for (let start = 0; start < lines.length && !this.full;) {
+      const end = startOfNextLine(lines, start);
+      this.addLine(sign, lines.slice(start, end));
+      start = end;
+    }
+  }
+
+  /** Ends the open hunk, and passes over unchanged lines. */
+  close(skipped: number): void {
+    const { passed, held } = this;
+    const span = (side: "before" | "after"): string =>
+      held[side] === 1 ? `${passed[side] + 1}` : `${passed[side] + Math.min(held[side], 1)},${held[side]}`;
+    if (this.body !== "") this.text += `@@ -${span("before")} +${span("after")} @@\n${this.body}`;
+    this.passed = { before: passed.before + held.before + skipped, after: passed.after + held.after + skipped };
+    this.held = { before: 0, after: 0 };
+    this.body = "";
+  }
+
+  private addLine(sign: string, line: string): void {
+    const isLong = line.length > LIMITS.lineCharacters + 2;
+    const content = isLong ? `${cutToLength(line, LIMITS.lineCharacters)}…\n` : line;
+    const shown = sign + content + (content.endsWith("\n") ? "" : "\n\\ No newline at end of file\n");
+    this.room -= replySize(shown) - 2 + (this.body === "" ? HUNK_HEADER_BYTES : 0);
+    this.full = this.room < 0;
+    if (this.full) return;
+    this.cutLine ||= isLong;
+    this.body += shown;
+    if (sign !== "+") this.held.before++;
+    if (sign !== "-") this.held.after++;
+  }
+}
+
+function afterFirstLines(text: string, lines: number): number {
+  let offset = 0;
+  for (let line = 0; line < lines && offset < text.length; line++) offset = startOfNextLine(text, offset);
+  return offset;
+}
+
+function beforeLastLines(text: string, lines: number): number {
+  let offset = text.length;
+  for (let line = 0; line < lines && offset > 0; line++) offset = startOfLine(text, offset - 1);
+  return offset;
+}
+
+/** A unified diff. The work stops when `maxBytes` is reached, so it is quick whatever the texts are. */
+export function unifiedDiff(before: string, after: string, options: DiffOptions = {}): Diff {
+  const { names, context = 3, maxBytes = 4_000 } = options;
+  const header = names ? `--- ${showName(names[0])}\n+++ ${showName(names[1])}\n` : "";
+  const hunks = new Hunks(maxBytes - replySize(header));
+  let shownTo: number | undefined;
+  for (const difference of differences(before, after)) {
+    const same = before.slice(shownTo ?? 0, difference.before.start);
+    const trailEnd = shownTo === undefined ? 0 : afterFirstLines(same, context);
+    const leadStart = Math.max(trailEnd, beforeLastLines(same, context));
+    hunks.add(" ", same.slice(0, trailEnd));
+    if (leadStart > trailEnd) hunks.close(countBreaks(same, trailEnd, leadStart));
+    hunks.add(" ", same.slice(leadStart));
+    hunks.add("-", before.slice(difference.before.start, difference.before.end));
+    hunks.add("+", after.slice(difference.after.start, difference.after.end));
+    shownTo = difference.before.end;
+    if (hunks.full) break;
+  }
+  if (shownTo === undefined) return { text: "", truncated: false };
+  const rest = before.slice(shownTo);
+  hunks.add(" ", rest.slice(0, afterFirstLines(rest, context)));
+  hunks.close(0);
+  return { text: header + hunks.text, truncated: hunks.full || hunks.cutLine };
+}
