@@ -28,4 +28,20 @@ export const LIMITS = {
   pathCharacters: 4_096,
   /** Characters in an agent's label or a principal's name. */
   nameCharacters: 64,
+  /** Characters in source code, JSON or YAML to outline, find a symbol in, or check for syntax errors. */
+  parsedCharacters: 2_000_000,
+  /** Seconds to parse one file. */
+  parseSeconds: 15,
+  /** Bytes of memory to parse one file. */
+  parseMemoryBytes: 128 * MIB,
+  /** Bytes in a Word, PDF or Excel file to read as text. */
+  documentBytes: 32 * MIB,
+  /** Bytes of XML unpacked from one Word or Excel file. Its pictures are never unpacked. */
+  documentUnpackedBytes: 128 * MIB,
+  /** Characters of text taken from one document. A note says where a longer one was cut. */
+  documentCharacters: 8_000_000,
+  /** Seconds to convert one document. */
+  documentSeconds: 30,
+  /** Bytes of memory to convert one document. */
+  documentMemoryBytes: 128 * MIB,
 } as const;
