@@ -1,0 +1,92 @@
+// Everything here takes decoded text with any line endings. `path` picks the language and appears in messages.
+import { BatonError } from "../base/errors.js";
+import { LIMITS } from "../base/limits.js";
+import { showName } from "../base/wording.js";
+import { JobWorker } from "../process/worker.js";
+import type { FoundSymbol, Outline, Section, SyntaxFault } from "./declaration.js";
+import { type Language, LANGUAGE_NAMES, languageOf } from "./languages.js";
+import type { SyntaxJobs } from "./worker.js";
+
+export { outlineLines } from "./declaration.js";
+export type { Declaration, FoundSymbol, Outline, Section, Span, SyntaxFault } from "./declaration.js";
+
+const READ_BY_LINES = "Find the place with search_files, and read or edit it by lines or by text.";
+
+const worker = new JobWorker<SyntaxJobs>({
+  script: "syntax/worker.js",
+  activity: "Parsing the file",
+  suggestion: READ_BY_LINES,
+  seconds: LIMITS.parseSeconds,
+  memoryBytes: LIMITS.parseMemoryBytes,
+  idleSeconds: 30,
+});
+
+function requireLanguage(path: string, text: string): Language {
+  const language = languageOf(path);
+  if (!language) {
+    const message = `${showName(path)} has no outline or symbols. They exist for ${LANGUAGE_NAMES.join(", ")}.`;
+    throw new BatonError("INVALID_ARGUMENT", message, READ_BY_LINES);
+  }
+  if (language.reader !== "markdown" && text.length > LIMITS.parsedCharacters) {
+    const message = `${showName(path)} is too long to parse: the limit is ${LIMITS.parsedCharacters} characters.`;
+    throw new BatonError("TOO_LARGE", message, READ_BY_LINES);
+  }
+  return language;
+}
+
+/** Whether a file of this name has an outline and symbols. */
+export function hasOutline(path: string): boolean {
+  return languageOf(path) !== undefined;
+}
+
+/** Throws `INVALID_ARGUMENT` for an unknown language. For a converted document, pass its path plus `.md`. */
+export async function outlineOf(path: string, text: string, signal?: AbortSignal): Promise<Outline> {
+  return worker.run("outline", { language: requireLanguage(path, text), text }, signal);
+}
+
+/**
+ * Finds the one declaration, key or heading that `name` means: `total`, `Cart.total`, `Cart::total`, or among overloads
+ * `Cart.total@41`, with a line of the one meant. Throws `NO_MATCH` with near names, or `AMBIGUOUS_MATCH` with the choices.
+ */
+export async function findSymbol(path: string, text: string, name: string, signal?: AbortSignal): Promise<FoundSymbol> {
+  return worker.run("symbol", { language: requireLanguage(path, text), path, text, name }, signal);
+}
+
+/** Finds the one Markdown section headed `Setup`, `## Setup`, `Guide > Setup` or `Setup@41`. Throws as `findSymbol`. */
+export function findSection(path: string, text: string, heading: string, signal?: AbortSignal): Promise<Section> {
+  return worker.run("section", { path, text, heading }, signal);
+}
+
+/** Whether `firstSyntaxError` can tell anything about this text. */
+export function canCheckSyntax(path: string, text: string): boolean {
+  const reader = languageOf(path)?.reader;
+  return (reader === "grammar" || reader === "json" || reader === "yaml") && text.length <= LIMITS.parsedCharacters;
+}
+
+/** Gives `undefined` when the text parses, and when it cannot be checked. */
+export async function firstSyntaxError(
+  path: string,
+  text: string,
+  signal?: AbortSignal,
+): Promise<SyntaxFault | undefined> {
+  if (!canCheckSyntax(path, text)) return undefined;
+  return worker.run("firstError", { language: requireLanguage(path, text), text }, signal);
+}
+
+/** The first error of `after`, if `before` had none. A parse that passes a limit gives `undefined`: it fails no edit. */
+export async function newSyntaxError(
+  path: string,
+  before: string,
+  after: string,
+  signal?: AbortSignal,
+): Promise<SyntaxFault | undefined> {
+  if (!canCheckSyntax(path, before)) return undefined;
+  try {
+    const fault = await firstSyntaxError(path, after, signal);
+    return fault && !(await firstSyntaxError(path, before, signal)) ? fault : undefined;
+  } catch (error) {
+    signal?.throwIfAborted();
+    if (error instanceof BatonError) return undefined;
+    throw error;
+  }
+}
