@@ -1,0 +1,85 @@
+export interface ChangeSummary {
+  readonly changeId: string;
+  /** Grows with every change. See `Changes.position`. */
+  readonly position: number;
+  readonly time: number;
+  readonly principal: string;
+  /** The label, where the caller stated one. */
+  readonly agent?: string;
+  readonly tool: string;
+}
+
+/** The last thing that some change did to a path. */
+export interface Touch extends ChangeSummary {
+  readonly path: string;
+  /** A `folder` that was moved stands for all that it holds. */
+  readonly kind: "file" | "folder" | "link";
+  readonly deleted: boolean;
+  /** The short hash that it left, if known. When the file has another now, someone changed it outside Baton. */
+  readonly hash?: string;
+}
+
+export interface TouchQuery {
+  /** Only changes after this position. */
+  readonly after?: number;
+  readonly principal?: string;
+}
+
+export interface HistoryQuery {
+  /** A workspace name. A folder covers all that it holds. */
+  readonly path?: string;
+  /** A label or a principal. */
+  readonly by?: string;
+  /** Only changes that deleted a file that is still gone, and only those paths. */
+  readonly deleted?: boolean;
+  /** Only changes before this position. */
+  readonly before?: number;
+  readonly limit: number;
+}
+
+export interface HistoryEntry extends ChangeSummary {
+  /** The first few of those that the principal may read. */
+  readonly paths: readonly string[];
+  readonly pathCount: number;
+  /** The change that this one took back. */
+  readonly undoes?: string;
+}
+
+export interface HistoryPage {
+  /** The newest first. */
+  readonly changes: readonly HistoryEntry[];
+  /** The `before` of the next page, when there may be one. */
+  readonly next?: number;
+}
+
+/** Where a page of one change's diff starts. */
+export type DiffPosition = readonly [file: number, character: number];
+
+export interface ChangeDetail extends HistoryEntry {
+  readonly diff: string;
+  readonly next?: DiffPosition;
+}
+
+export interface Space {
+  readonly changes: number;
+  /** What the kept versions take on disk. */
+  readonly bytes: number;
+}
+
+export interface PurgeQuery {
+  /** Only changes before this time. */
+  readonly before?: number;
+  /** Only the versions of this file or folder. */
+  readonly path?: string;
+}
+
+/** The first and last line, counted from 1. */
+export type LineRange = readonly [first: number, last: number];
+
+/** What a caller knows of a file. */
+export interface Sight {
+  /** In the short form. */
+  readonly hash: string;
+  /** Absent when they saw all of it. Reads of one version add up, and ranges that touch are joined. */
+  readonly lines?: readonly LineRange[];
+}
