@@ -48,4 +48,10 @@ export const LIMITS = {
   journaledEntries: 200_000,
   /** The largest `limit` of `history`. A larger value is lowered. */
   historyEntries: 200,
+  /** Characters in a commit message. */
+  commitMessageCharacters: 20_000,
+  /** The largest `limit` of git_log. A larger value is lowered. */
+  logCommits: 500,
+  /** Bytes in a list of files from git, which is about 400,000 changed files. */
+  gitListBytes: 64 * MIB,
 } as const;
