@@ -54,4 +54,26 @@ export const LIMITS = {
   logCommits: 500,
   /** Bytes in a list of files from git, which is about 400,000 changed files. */
   gitListBytes: 64 * MIB,
+  /** Secret files, protected paths and repositories, with the folders above them, that the sandbox covers for one command. */
+  sandboxCovers: 900,
+  /** Seconds that a command, a check or a test run may take unless it asks for more. */
+  commandSeconds: 600,
+  /** The largest `timeoutSeconds` of a command, and the default for one in the background. */
+  commandMaxSeconds: 28_800,
+  /** Characters in a command line. */
+  commandCharacters: 30_000,
+  /** Bytes kept of the output of one command: its first eighth and its end. */
+  commandKeptBytes: 2 * MIB,
+  /** Bytes that a command may print before it is stopped. */
+  commandOutputBytes: 256 * MIB,
+  /** Commands that run at one time. */
+  runningCommands: 16,
+  /** Finished commands whose output is kept. */
+  finishedCommands: 16,
+  /** The largest `timeoutSeconds` of a hook. */
+  hookMaxSeconds: 30,
+  /** Steps in one `run_pipeline`. */
+  pipelineSteps: 20,
+  /** Bytes in one report of tests or coverage. */
+  testReportBytes: 32 * MIB,
 } as const;
