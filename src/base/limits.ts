@@ -76,4 +76,20 @@ export const LIMITS = {
   pipelineSteps: 20,
   /** Bytes in one report of tests or coverage. */
   testReportBytes: 32 * MIB,
+  /** Seconds that an access token from sign-in lasts. */
+  accessTokenSeconds: 3_600,
+  /** Days that a sign-in lasts without use. */
+  refreshTokenDays: 90,
+  /** Seconds for which a used refresh token may be sent again. Later use ends the sign-in. */
+  refreshRetrySeconds: 60,
+  /** Minutes that a pairing code, and an open approval page, last. */
+  approvalMinutes: 15,
+  /** Registered clients that nobody has approved. Past this the oldest is forgotten. */
+  unapprovedClients: 1_000,
+  /** Days that a registered client is kept if nobody approves it. */
+  unapprovedClientDays: 7,
+  /** Bytes in a client's registration or metadata document, and in its request for approval. */
+  clientMetadataBytes: 8_192,
+  /** Registrations and requests for approval a minute from one address. */
+  signInStartsPerMinute: 60,
 } as const;
