@@ -92,4 +92,18 @@ export const LIMITS = {
   clientMetadataBytes: 8_192,
   /** Registrations and requests for approval a minute from one address. */
   signInStartsPerMinute: 60,
+  /** The largest `limit` of a listing. A larger value is lowered. */
+  listEntries: 1_000,
+  /** The largest `context` of a search. A larger value is lowered. */
+  contextLines: 10,
+  /** Characters shown of one line in search results, around the hit. */
+  matchCharacters: 400,
+  /** Characters in a search query. */
+  queryCharacters: 2_000,
+  /** Word, PDF and Excel files in one search. The rest are counted as skipped. */
+  searchedDocuments: 200,
+  /** Bytes in an image that is shown as one. A larger one is described, and can be read as base64. */
+  imageBytes: 3.5 * MIB,
+  /** Paths in one call of `read_files` or `file_info`. */
+  pathsAtOnce: 100,
 } as const;
