@@ -106,4 +106,16 @@ export const LIMITS = {
   imageBytes: 3.5 * MIB,
   /** Paths in one call of `read_files` or `file_info`. */
   pathsAtOnce: 100,
+  /** Sessions kept for one principal. Beyond it, the least used ones end. */
+  sessionsPerPrincipal: 100_000,
+  /** Wrong tokens a minute from one address, after which they get 429. A good token always passes. */
+  failedAttemptsPerMinute: 30,
+  /** Messages in one JSON-RPC batch. */
+  batchMessages: 100,
+  /** Seconds in which a request's headers must arrive. */
+  headerSeconds: 20,
+  /** Seconds in which a whole request must arrive. */
+  requestSeconds: 120,
+  /** Seconds that calls in flight get to finish at shutdown. A change that has begun to land always finishes. */
+  shutdownSeconds: 7,
 } as const;
