@@ -118,4 +118,16 @@ export const LIMITS = {
   requestSeconds: 120,
   /** Seconds that calls in flight get to finish at shutdown. A change that has begun to land always finishes. */
   shutdownSeconds: 7,
+  /** Bytes in each of the four handoff files. */
+  artifactBytes: 4 * MIB,
+  /** Characters in one text for the handoff tools, such as the details of a task, a note or a summary. */
+  handoffTextCharacters: 20_000,
+  /** Characters in the title of a task or a decision, and in a phase. */
+  handoffTitleCharacters: 300,
+  /** Characters in the overview that `resume` gives. */
+  resumeCharacters: 6_000,
+  /** The largest `timeoutSeconds` of `wait_for_handoff`. A larger value is lowered. */
+  waitSeconds: 45,
+  /** Events kept for `wait_for_handoff`. */
+  handoffEvents: 10_000,
 } as const;
