@@ -1,2 +1,4 @@
 #!/usr/bin/env node
-export {};
+import { runCommandLine } from "./cli/program.js";
+
+await runCommandLine(process.argv);

@@ -8,6 +8,8 @@ export interface ProgramOptions {
   readonly cwd?: string;
   /** The child's whole environment. Nothing is inherited. */
   readonly environment: Environment;
+  /** Open files that the child gets as descriptors 3, 4 and so on. */
+  readonly descriptors?: readonly number[];
   /** Stops the program when it aborts. */
   readonly signal?: AbortSignal;
 }
@@ -53,9 +55,15 @@ function failedToStart(command: string, cause: unknown): BatonError {
 
 /** Starts a program, with no shell, in a process group of its own that ends with the server at the latest. */
 export function startProgram(command: string, args: readonly string[], options: ProgramOptions): Program {
-  const { cwd, environment, signal } = options;
+  const { cwd, environment, descriptors = [], signal } = options;
   signal?.throwIfAborted();
-  const child = spawn(command, args, { cwd, env: environment, detached: !IS_WINDOWS, windowsHide: true });
+  const child = spawn(command, args, {
+    cwd,
+    env: environment,
+    stdio: ["pipe", "pipe", "pipe", ...descriptors],
+    detached: !IS_WINDOWS,
+    windowsHide: true,
+  }) as ChildProcessWithoutNullStreams;
   const { pid } = child;
   if (pid !== undefined) running.add(pid);
   // A program may end without reading its input. Its exit code tells the story, not the broken pipe.

@@ -1,1 +1,4 @@
-export {};
+import { afterAll } from "vitest";
+import { cleanUpFile } from "./clean-up.js";
+
+afterAll(cleanUpFile);

@@ -17,6 +17,7 @@ import { BUILT_IN_TOOLSETS, selectTools } from "./toolsets.js";
 export interface Baton extends Core {
   readonly services: Services;
   readonly pipeline: Pipeline;
+  readonly warnings: readonly string[];
   /** Waits for the calls in flight, then closes every part and the store. */
   close(): Promise<void>;
 }
@@ -54,7 +55,9 @@ export async function openBaton(core: Core): Promise<Baton> {
 
     const catalogue = new Catalogue(selectTools([...BUILT_IN_TOOLSETS, ...optIns], settings), settings.readOnly);
     const pipeline = new Pipeline({ catalogue, services, clock, log });
-    return { ...core, services, pipeline, close: () => pipeline.drain().then(closeAll) };
+    pipeline.observe((record) => handoff.noteCall(record));
+    const warnings = [run, code, debug].flatMap((feature) => feature?.warnings ?? []);
+    return { ...core, services, pipeline, warnings, close: () => pipeline.drain().then(closeAll) };
   } catch (error) {
     await closeAll();
     throw error;

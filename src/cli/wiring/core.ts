@@ -1,8 +1,8 @@
 import { mkdir, realpath } from "node:fs/promises";
 import { join } from "node:path";
+import type { Logger } from "pino";
 import type { Clock } from "../../base/clock.js";
 import { BatonError } from "../../base/errors.js";
-import type { Log } from "../../base/log.js";
 import { explainSystemError, unlessMissing } from "../../base/system-errors.js";
 import { Store } from "../../store/store.js";
 import { Workspace } from "../../workspace/workspace.js";
@@ -16,14 +16,14 @@ export interface Core {
   readonly workspace: Workspace;
   readonly store: Store;
   readonly clock: Clock;
-  readonly log: Log;
+  readonly log: Logger;
 }
 
 export function stateFolderOf(settings: Settings, realRoot: string): string {
   return settings.stateFolder ?? join(userStateFolder(settings.hostEnvironment), workspaceKey(realRoot));
 }
 
-export async function openCore(settings: Settings, clock: Clock, log: Log): Promise<Core> {
+export async function openCore(settings: Settings, clock: Clock, log: Logger): Promise<Core> {
   await mkdir(settings.root, { recursive: true }).catch(() => {
     // Opening the workspace says what is wrong with the folder.
   });

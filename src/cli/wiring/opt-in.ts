@@ -7,5 +7,7 @@ export type OptInParts = Core & Services;
 /** What the wiring of an opt-in feature gives back. */
 export interface OptIn {
   readonly toolsets: readonly Toolset[];
+  /** What the operator should be told at every start. */
+  readonly warnings?: readonly string[];
   close(): Promise<void>;
 }

@@ -12,6 +12,8 @@ const timedOut = (): BatonError =>
 const cancelled = (): BatonError =>
   new BatonError("CANCELLED", "The call was cancelled.", "Call again if you still need it.", { retryable: true });
 
+export type Stop = (reason: BatonError) => void;
+
 /**
  * Runs work with a signal that aborts when the caller leaves or the time is up.
  * @param mayAbandon Whether to answer at once then. Work that writes is always awaited, since it may be past the point
@@ -20,12 +22,12 @@ const cancelled = (): BatonError =>
 export async function withDeadline<T>(
   callerSignal: AbortSignal | undefined,
   mayAbandon: boolean,
-  work: (signal: AbortSignal) => Promise<T>,
+  work: (signal: AbortSignal, stop: Stop) => Promise<T>,
 ): Promise<T> {
   if (callerSignal?.aborted) throw cancelled();
   const controller = new AbortController();
   let abandon: ((reason: BatonError) => void) | undefined;
-  const stop = (reason: BatonError): void => {
+  const stop: Stop = (reason) => {
     controller.abort(reason);
     if (mayAbandon) abandon?.(reason);
   };
@@ -35,7 +37,7 @@ export async function withDeadline<T>(
   try {
     return await new Promise<T>((resolve, reject) => {
       abandon = reject;
-      work(controller.signal).then(resolve, reject);
+      work(controller.signal, stop).then(resolve, reject);
     });
   } catch (error) {
     // Node's own functions throw a generic AbortError in place of the reason.

@@ -1,15 +1,17 @@
+import { setImmediate } from "node:timers/promises";
 import type { CallRecord } from "../../base/call-record.js";
 import type { Call, Caller } from "../../base/caller.js";
-import type { Clock } from "../../base/clock.js";
+import { type Clock, SECOND } from "../../base/clock.js";
 import { BatonError } from "../../base/errors.js";
 import { sha256 } from "../../base/hash.js";
+import { LIMITS } from "../../base/limits.js";
 import type { Log } from "../../base/log.js";
 import { checkName } from "../../base/names.js";
 import { showName } from "../../base/wording.js";
 import type { Services } from "../services.js";
 import type { Reply, ToolContext } from "../tool.js";
 import type { Catalogue, Entry } from "./catalogue.js";
-import { withDeadline } from "./deadline.js";
+import { type Stop, withDeadline } from "./deadline.js";
 import { explainFailure } from "./failures.js";
 import { namedPaths } from "./named-paths.js";
 import { parseArguments } from "./parse-arguments.js";
@@ -39,7 +41,7 @@ export class Pipeline {
   readonly catalogue: Catalogue;
   private readonly gates: Gate[] = [];
   private readonly observers: ((record: CallRecord) => void)[] = [];
-  private readonly inFlight = new Set<Promise<unknown>>();
+  private readonly inFlight = new Map<Promise<unknown>, Stop>();
 
   constructor(private readonly parts: PipelineParts) {
     this.catalogue = parts.catalogue;
@@ -67,9 +69,17 @@ export class Pipeline {
     return outcome.reply;
   }
 
-  /** Resolves once no call is running. */
+  /** Resolves once no call is running and the last is answered. Calls that take too long are asked to stop. */
   async drain(): Promise<void> {
-    while (this.inFlight.size > 0) await Promise.allSettled(this.inFlight);
+    const reason = new BatonError("UNAVAILABLE", "Baton is shutting down.", "Call again in a moment.", {
+      retryable: true,
+    });
+    const timer = setInterval(() => this.inFlight.forEach((stop) => stop(reason)), LIMITS.shutdownSeconds * SECOND);
+    do {
+      await Promise.allSettled(this.inFlight.keys());
+      await setImmediate();
+    } while (this.inFlight.size > 0);
+    clearInterval(timer);
   }
 
   private demandEntry(name: string): Entry {
@@ -115,7 +125,7 @@ export class Pipeline {
   private run({ tool }: Entry, args: Record<string, unknown>, origin: Origin): Promise<Reply> {
     const { caller, progress = () => {} } = origin;
     const { services } = this.parts;
-    return withDeadline(origin.signal, tool.hints.readOnly, (signal) => {
+    return withDeadline(origin.signal, tool.hints.readOnly, (signal, stop) => {
       // Parsing puts the arguments in the schema's order, so equal requests give equal text.
       const requestKey =
         args.requestId === undefined ? undefined : sha256(JSON.stringify([caller.principal.name, tool.name, args]));
@@ -129,7 +139,7 @@ export class Pipeline {
       };
       const running = tool.run(args, context);
       const settled = (): boolean => this.inFlight.delete(running);
-      this.inFlight.add(running);
+      this.inFlight.set(running, stop);
       running.then(settled, settled);
       return running;
     });

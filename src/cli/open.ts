@@ -1,0 +1,59 @@
+import type { Command } from "commander";
+import { systemClock } from "../base/clock.js";
+import type { Environment } from "../process/environment.js";
+import { chooseRoot } from "./known-workspaces.js";
+import { loadSettings, type Settings } from "./settings/settings.js";
+import { type Baton, openBaton } from "./wiring/baton.js";
+import { type Core, openCore } from "./wiring/core.js";
+import { createLogger } from "./wiring/logger.js";
+
+/** The options that every command takes. */
+interface SharedOptions {
+  readonly root?: string;
+  readonly envFile?: string;
+  readonly config?: string;
+}
+
+/** @param flags What a command's own arguments set, by the name of the variable. */
+export function settingsOf(command: Command, flags: Environment = {}): Settings {
+  const { root, envFile, config } = command.optsWithGlobals<SharedOptions>();
+  return loadSettings({
+    flags: { ...flags, WORKSPACE_ROOT: flags.WORKSPACE_ROOT ?? root },
+    environment: process.env,
+    envFile,
+    configFile: config,
+  });
+}
+
+/** The settings, with the root that a subcommand means. */
+export function workspaceSettingsOf(command: Command): Settings {
+  const settings = settingsOf(command);
+  return { ...settings, root: chooseRoot(settings) };
+}
+
+export function coreFor(settings: Settings): Promise<Core> {
+  return openCore(settings, systemClock, createLogger(settings.logLevel));
+}
+
+/** Runs a subcommand that needs only the workspace and its store. */
+export async function withCore<T>(command: Command, work: (core: Core) => Promise<T> | T): Promise<T> {
+  const core = await coreFor(workspaceSettingsOf(command));
+  try {
+    return await work(core);
+  } finally {
+    await core.store.close();
+  }
+}
+
+/** Runs a subcommand that calls tools, with `baton.pipeline.invoke`, or the services under them. */
+export async function withBaton<T>(command: Command, work: (baton: Baton) => Promise<T> | T): Promise<T> {
+  // The owner's commands work whichever tools the agents are offered.
+  const settings = workspaceSettingsOf(command);
+  const config = { ...settings.config, tools: { hide: [], descriptions: {} } };
+  const baton = await openBaton(await coreFor({ ...settings, config, toolsets: ["files", "git", "handoff"] }));
+  try {
+    return await work(baton);
+  } finally {
+    await baton.close();
+  }
+}

@@ -1,0 +1,45 @@
+import { VERSION } from "../../base/installation.js";
+import { columns, ownCommand } from "../terminal.js";
+import type { Baton } from "../wiring/baton.js";
+import type { HttpServer } from "../wiring/http.js";
+
+export interface BannerParts {
+  readonly baton: Baton;
+  readonly server: HttpServer;
+  readonly noAuth: boolean;
+  readonly notes: readonly string[];
+}
+
+/** What a user needs in order to connect. */
+export function banner({ baton, server, noAuth, notes }: BannerParts): string {
+  const { settings, workspace } = baton;
+  const { origin, local, outside } = server.address;
+  const command = ownCommand();
+  const rows = [
+    ["Address", `${origin}/mcp`],
+    ["Token", noAuth ? "none needed (--no-auth): any program on this machine can connect" : tokenHint(baton, server)],
+    ...(outside === undefined ? [] : [["On this machine", `${local}/mcp`]]),
+    ...server.banner(),
+    ["Tools", settings.toolsets.join(", ") + (settings.readOnly ? " (read-only)" : "")],
+  ];
+  const ways = [
+    outside === undefined
+      ? ["claude.ai", "start Baton with --tunnel"]
+      : ["claude.ai", "Settings > Connectors > Add custom connector, then paste the address"],
+    ["Claude Code", `claude mcp add --transport http baton ${origin}/mcp`],
+    ["Other clients", `${command} connect`],
+  ];
+  return [
+    `Baton ${VERSION} is serving ${workspace.root}`,
+    columns(rows, "  "),
+    `To connect:\n${columns(ways, "  ")}`,
+    ...notes,
+    ...baton.warnings.map((warning) => `Warning: ${warning}`),
+  ].join("\n\n");
+}
+
+/** A token is shown to a person at a terminal, and never written to what may be a log. */
+function tokenHint({ settings }: Baton, server: HttpServer): string {
+  if (settings.ownerToken !== undefined) return "the value of AUTH_TOKEN";
+  return process.stdout.isTTY ? server.tokens.ownerSecret() : `run \`${ownCommand()} token owner\` to see it`;
+}

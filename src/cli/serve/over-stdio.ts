@@ -1,0 +1,51 @@
+import { fileURLToPath } from "node:url";
+import type { Server } from "@modelcontextprotocol/server";
+import { serveStdio, StdioServerTransport } from "@modelcontextprotocol/server/stdio";
+import { type Caller, OWNER } from "../../base/caller.js";
+import { SECOND } from "../../base/clock.js";
+import { secretId } from "../../base/ids.js";
+import { LIMITS } from "../../base/limits.js";
+import { createServer } from "../../mcp/server.js";
+import type { Settings } from "../settings/settings.js";
+import { untilAborted } from "../stop-signal.js";
+import { remark } from "../terminal.js";
+import type { Baton } from "../wiring/baton.js";
+import { openToServe } from "./open-to-serve.js";
+
+/** Serves the program that started Baton, as the owner, until it leaves or the signal aborts. */
+export async function serveOverStdio(settings: Settings, signal: AbortSignal): Promise<void> {
+  const caller: Caller = { principal: OWNER, sessionId: secretId() };
+  const hasHandoff = settings.toolsets.includes("handoff");
+  const open = async (root: string | undefined): Promise<Baton> => {
+    const baton = await openToServe({ ...settings, root: root ?? settings.root });
+    for (const warning of baton.warnings) remark(`Warning: ${warning}`);
+    return baton;
+  };
+  const hasFolder = settings.provenance.WORKSPACE_ROOT?.origin !== "default";
+  let opened = hasFolder ? Promise.resolve(await open(undefined)) : undefined;
+
+  const serverForClient = (): Server => {
+    const server = createServer({ caller, hasHandoff, face: () => (opened ??= rootOfClient(server).then(open)) });
+    return server;
+  };
+  const transport = new StdioServerTransport(process.stdin, process.stdout, { maxBufferSize: LIMITS.requestBytes });
+  const connection = serveStdio(serverForClient, { transport, onerror: (error) => remark(`baton: ${error.message}`) });
+  const left = new Promise<void>((resolve) => {
+    const { onclose } = transport;
+    transport.onclose = (): void => resolve(onclose?.());
+  });
+
+  await Promise.race([left, untilAborted(signal)]);
+  const baton = await opened;
+  await baton?.pipeline.drain();
+  await connection.close();
+  await baton?.close();
+}
+
+/** Only clients of 2025 can be asked: the 2026 protocol has no requests from server to client. */
+async function rootOfClient(server: Server): Promise<string | undefined> {
+  if (server.getClientCapabilities()?.roots === undefined) return undefined;
+  const { roots } = await server.listRoots(undefined, { timeout: 10 * SECOND }).catch(() => ({ roots: [] }));
+  const uri = roots.find((root) => root.uri.startsWith("file:"))?.uri;
+  return uri === undefined ? undefined : fileURLToPath(uri);
+}

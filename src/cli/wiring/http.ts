@@ -1,0 +1,49 @@
+import { Credentials } from "../../auth/credentials.js";
+import { Sessions } from "../../auth/sessions.js";
+import { Tokens } from "../../auth/tokens/tokens.js";
+import { PublicAddress } from "../../http/address.js";
+import { createApp } from "../../http/app.js";
+import { authenticate, everyoneIsOwner } from "../../http/guards/authenticate.js";
+import { listen } from "../../http/listener.js";
+import { mcpRoute } from "../../http/mcp/route.js";
+import type { Baton } from "./baton.js";
+import { wireSignIn } from "./sign-in.js";
+
+export interface HttpServer {
+  readonly address: PublicAddress;
+  readonly tokens: Tokens;
+  /** Rows for the start-up banner, as label and text. */
+  banner(): readonly (readonly [string, string])[];
+  /** Finishes the calls in flight. It leaves the workspace open. */
+  close(): Promise<void>;
+}
+
+export async function serveHttp(baton: Baton, { noAuth }: { noAuth: boolean }): Promise<HttpServer> {
+  const { settings, pipeline, clock } = baton;
+  const address = new PublicAddress(settings.publicUrl);
+  const tokens = new Tokens(baton);
+  const sessions = new Sessions(baton);
+  const signIn = noAuth ? undefined : await wireSignIn(baton, tokens, address);
+  const credentials = new Credentials([tokens, ...(signIn?.sources ?? [])]);
+  const guard = signIn ? authenticate({ credentials, clock, challenge: signIn.challenge }) : everyoneIsOwner;
+  const mcp = mcpRoute({ ...baton, sessions });
+
+  const app = createApp({
+    ...baton,
+    address,
+    noAuth,
+    authenticate: guard,
+    mcp: mcp.router,
+    routes: [...(signIn?.routes ?? [])],
+    onRefusal: () => {},
+  });
+  const listener = await listen(app, settings.host, settings.port);
+  address.listensOn(settings.host, listener.port);
+
+  async function close(): Promise<void> {
+    await listener.close(() => pipeline.drain());
+    await mcp.close();
+    await signIn?.close();
+  }
+  return { address, tokens, banner: () => [...(signIn?.banner() ?? [])], close };
+}

@@ -1,0 +1,28 @@
+import type { RequestHandler } from "express";
+import { isLoopback, type PublicAddress } from "../address.js";
+import { Refusal } from "../refusal.js";
+
+const HOST_HEADER = /^([\w.-]{1,253}|\[[\da-f:.]{2,45}\])(?::\d{1,5})?$/i;
+const PROXY_HEADER = /^(forwarded|via|x-forwarded-.*|x-real-ip|cdn-loop|cf-.*|ngrok-.*|tailscale-.*)$/;
+
+/** Stops a web page from reaching the server through a name that its author points at this machine. */
+export function checkHost(allowedHosts: readonly string[], address: PublicAddress): RequestHandler {
+  const isOwn = (host: string): boolean =>
+    [address.outside, address.local].some((origin) => origin && new URL(origin).hostname === host);
+  return (request, _response, next) => {
+    const host = HOST_HEADER.exec(request.headers.host ?? "")?.[1]?.toLowerCase();
+    if (host === undefined) throw new Refusal(400, "The Host header is missing or malformed.");
+    if (isLoopback(host) || allowedHosts.includes(host) || isOwn(host)) return next();
+    throw new Refusal(403, `FORBIDDEN: Baton does not answer to ${host}. Set PUBLIC_URL, or add it to ALLOWED_HOSTS.`);
+  };
+}
+
+/** Guards a server that has no authentication. A tunnel connects from loopback too, but leaves its marks. */
+export const localOnly: RequestHandler = (request, _response, next) => {
+  const isDirect =
+    isLoopback(request.socket.remoteAddress ?? "") &&
+    isLoopback(HOST_HEADER.exec(request.headers.host ?? "")?.[1] ?? "") &&
+    !Object.keys(request.headers).some((name) => PROXY_HEADER.test(name));
+  if (isDirect) return next();
+  throw new Refusal(403, "FORBIDDEN: With --no-auth, Baton refuses requests that come through a proxy or tunnel.");
+};

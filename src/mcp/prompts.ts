@@ -1,0 +1,3 @@
+import type { Prompt } from "./face.js";
+
+export const PROMPTS: readonly Prompt[] = [];

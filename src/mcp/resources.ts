@@ -1,0 +1,3 @@
+import type { Resource } from "./face.js";
+
+export const RESOURCES: readonly Resource[] = [];

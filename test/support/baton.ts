@@ -1,0 +1,111 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { once } from "node:events";
+import type { Tokens } from "../../src/auth/tokens/tokens.js";
+import { loadSettings } from "../../src/cli/settings/settings.js";
+import { type Baton, openBaton } from "../../src/cli/wiring/baton.js";
+import { openCore } from "../../src/cli/wiring/core.js";
+import { type HttpServer, serveHttp } from "../../src/cli/wiring/http.js";
+import { createLogger } from "../../src/cli/wiring/logger.js";
+import { cleanUp } from "./clean-up.js";
+import { Site, type SiteOptions } from "./site.js";
+
+export interface SpawnOptions extends SiteOptions {
+  /** Arguments for `baton`. */
+  args?: string[];
+  /** Options for Node, such as `--import` of a file that injects a fault. */
+  nodeOptions?: string[];
+}
+
+/** The source, served in the test's own process: quick, and with a clock that the test can move. */
+export class LocalBaton extends Site {
+  /** The opened parts, for a test that must reach past the protocol. */
+  inside!: Baton;
+  server: HttpServer | undefined;
+
+  async start(noAuth = false) {
+    const { envFile, configFile } = this;
+    const port = this.origin === "" ? undefined : new URL(this.origin).port;
+    const settings = loadSettings({ flags: { PORT: port }, environment: this.env, envFile, configFile });
+    this.inside = await openBaton(await openCore(settings, this.clock, createLogger(settings.logLevel)));
+    this.server = await serveHttp(this.inside, { noAuth });
+    this.origin = this.server.address.local;
+  }
+
+  async stop() {
+    const { server } = this;
+    this.server = undefined;
+    if (server === undefined) return;
+    await server.close();
+    await this.inside.close();
+  }
+
+  /** Comes back on the same port, so that clients can carry on. */
+  async restart() {
+    await this.stop();
+    await this.start();
+  }
+
+  protected override async withTokens<T>(work: (tokens: Tokens) => T) {
+    return this.server ? work(this.server.tokens) : super.withTokens(work);
+  }
+}
+
+/** The built server as a process of its own, as a user starts it. */
+export class SpawnedBaton extends Site {
+  child!: ChildProcess;
+  /** Resolves to the exit code, or null after a signal. */
+  exited!: Promise<number | null>;
+  stdout = "";
+  stderr = "";
+
+  constructor(private readonly options: SpawnOptions) {
+    super(options);
+  }
+
+  async start({ args = [], nodeOptions = [] }: SpawnOptions = this.options) {
+    const env = { ...this.env, ...(this.origin && { PORT: new URL(this.origin).port }) };
+    const child = spawn(process.execPath, [...nodeOptions, ...this.nodeArguments(...args)], { env });
+    this.child = child;
+    this.stdout = this.stderr = "";
+    this.exited = once(child, "close").then(([code]) => code);
+    child.stderr.setEncoding("utf8").on("data", (text) => (this.stderr += text));
+    this.origin = await new Promise((resolve, reject) => {
+      child.stdout.setEncoding("utf8").on("data", (text) => {
+        const origin = /(http:\/\/127\.0\.0\.1:\d+)\/mcp/.exec((this.stdout += text))?.[1];
+        if (origin) resolve(origin);
+      });
+      void this.exited.then((code) => reject(new Error(`Baton exited with ${code}: ${this.stderr}`)));
+    });
+  }
+
+  stop() {
+    return this.kill("SIGTERM");
+  }
+
+  kill(signal: NodeJS.Signals = "SIGKILL") {
+    this.child.kill(signal);
+    return this.exited;
+  }
+
+  /** Comes back on the same port, so that clients can carry on. Other options replace the first ones. */
+  async restart(options?: Pick<SpawnOptions, "args" | "nodeOptions">) {
+    await this.stop();
+    await this.start(options);
+  }
+}
+
+/** Everything is stopped and removed at the end of the test, or of the file when started in `beforeAll`. */
+export async function startBaton(options: SiteOptions & { noAuth?: boolean } = {}) {
+  const baton = new LocalBaton(options);
+  cleanUp(() => baton.stop());
+  await baton.start(options.noAuth);
+  return baton;
+}
+
+/** Needs `npm run build`, which `npm test` does. */
+export async function spawnBaton(options: SpawnOptions = {}) {
+  const baton = new SpawnedBaton(options);
+  cleanUp(() => baton.stop());
+  await baton.start();
+  return baton;
+}

@@ -1,0 +1,62 @@
+import * as fs from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { cleanUp } from "./clean-up.js";
+
+/** Content by path. A path that ends in `/` is an empty folder, and `{ link }` is a symbolic link. */
+export type Files = Record<string, string | Uint8Array | { link: string }>;
+
+/** A folder as a person at the machine sees it, past Baton. */
+export class Folder {
+  constructor(readonly root: string) {}
+
+  path(relative: string) {
+    return join(this.root, relative);
+  }
+
+  write(files: Files) {
+    fs.mkdirSync(this.root, { recursive: true });
+    for (const [name, content] of Object.entries(files)) {
+      const path = this.path(name);
+      fs.mkdirSync(name.endsWith("/") ? path : dirname(path), { recursive: true });
+      if (typeof content === "object" && "link" in content) fs.symlinkSync(content.link, path);
+      else if (!name.endsWith("/")) fs.writeFileSync(path, content);
+    }
+    return this;
+  }
+
+  read(relative: string) {
+    return fs.readFileSync(this.path(relative), "utf8");
+  }
+
+  bytes(relative: string) {
+    return fs.readFileSync(this.path(relative));
+  }
+
+  exists(relative: string) {
+    return fs.lstatSync(this.path(relative), { throwIfNoEntry: false }) !== undefined;
+  }
+
+  /** All but `.git`, in the form that `write` takes. Bytes that are not UTF-8 come as a buffer. */
+  tree(below = ""): Files {
+    const entries = fs.readdirSync(this.path(below), { withFileTypes: true }).filter(({ name }) => name !== ".git");
+    const files: Files = below !== "" && entries.length === 0 ? { [below]: "" } : {};
+    for (const entry of entries) {
+      const name = below + entry.name;
+      if (entry.isDirectory()) Object.assign(files, this.tree(`${name}/`));
+      else if (entry.isSymbolicLink()) files[name] = { link: fs.readlinkSync(this.path(name)) };
+      else if (entry.isFile()) {
+        const bytes = this.bytes(name);
+        files[name] = Buffer.from(bytes.toString()).equals(bytes) ? bytes.toString() : bytes;
+      }
+    }
+    return files;
+  }
+}
+
+/** A new folder that is removed after the test. */
+export function temporaryFolder(files: Files = {}) {
+  const root = fs.realpathSync.native(fs.mkdtempSync(join(tmpdir(), "baton-test-")));
+  cleanUp(() => fs.rmSync(root, { recursive: true, force: true, maxRetries: 5 }));
+  return new Folder(root).write(files);
+}
