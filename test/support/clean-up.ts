@@ -4,7 +4,7 @@ const atEndOfFile: (() => unknown)[] = [];
 
 /** Runs at the end of the current test, or of the file when called from `beforeAll`. The last added runs first. */
 export function cleanUp(step: () => unknown) {
-  if (TestRunner.getCurrentTest()) onTestFinished(async () => void (await step()));
+  if (TestRunner.getCurrentTest()) onTestFinished(() => step() as Promise<void>);
   else atEndOfFile.unshift(step);
 }
 
