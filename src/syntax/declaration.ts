@@ -25,7 +25,7 @@ export interface Outline {
   readonly language: string;
   /** Whether declarations may be missing, or their ranges wrong. */
   readonly approximate: boolean;
-  /** Why it is approximate, as a sentence for the caller. */
+  /** Why it is approximate, or what it leaves out, as a sentence to show to the caller. */
   readonly note?: string;
   readonly declarations: readonly Declaration[];
 }
@@ -73,4 +73,15 @@ export function outlineLines(declarations: readonly Declaration[], indent = ""):
     `${indent}${startLine === endLine ? startLine : `${startLine}-${endLine}`} ${signature}`,
     ...outlineLines(children, `${indent}  `),
   ]);
+}
+
+/** What a reader of one kind of language finds in a text. */
+export interface Reading {
+  readonly declarations: readonly Declaration[];
+  readonly fault?: Fault | undefined;
+}
+
+export interface Fault {
+  readonly offset: number;
+  readonly message: string;
 }

@@ -10,8 +10,8 @@ export interface Candidate<Item> {
   readonly qualifiedName: string;
 }
 
-/** One way to read a name. Of a list of these, the first that matches anything decides. */
-type Reading<Item> = (candidate: Candidate<Item>, name: string) => boolean;
+/** One way to understand a name. Of a list of these, the first that matches anything decides. */
+type Sense<Item> = (candidate: Candidate<Item>, name: string) => boolean;
 
 const CHOICES_SHOWN = 12;
 
@@ -28,10 +28,10 @@ function flatten<Item extends Tree<Item>>(items: readonly Item[], separator: str
 function matching<Item extends Declaration>(
   all: Candidate<Item>[],
   name: string,
-  readings: Reading<Item>[],
+  senses: Sense<Item>[],
 ): Candidate<Item>[] {
-  for (const reading of readings) {
-    const matches = all.filter((candidate) => reading(candidate, name));
+  for (const sense of senses) {
+    const matches = all.filter((candidate) => sense(candidate, name));
     if (matches.length > 0) return matches;
   }
   const [, bareName, digits] = /^(.+)@(\d+)$/s.exec(name) ?? [];
@@ -40,7 +40,7 @@ function matching<Item extends Declaration>(
   const around = all.filter(
     ({ declaration: { documented } }) => documented.startLine <= line && line <= documented.endLine,
   );
-  return matching(around, bareName, readings);
+  return matching(around, bareName, senses);
 }
 
 function ambiguous(noun: string, name: string, path: string, matches: Candidate<Declaration>[]): BatonError {
@@ -83,9 +83,9 @@ function pick<Item extends Declaration>(
   all: Candidate<Item>[],
   name: string,
   path: string,
-  readings: Reading<Item>[],
+  senses: Sense<Item>[],
 ): Candidate<Item> {
-  const matches = matching(all, name.trim().normalize(), readings);
+  const matches = matching(all, name.trim().normalize(), senses);
   const [only] = matches;
   if (!only) throw missing(noun, name, path, all);
   if (matches.length > 1) throw ambiguous(noun, name, path, matches);
@@ -100,14 +100,18 @@ const dotted = (name: string): string =>
 
 /** A full name wins over the tail of a longer one, so that a top-level `run` can be named beside `Job.run`. */
 export function pickSymbol(declarations: readonly Declaration[], name: string, path: string): Candidate<Declaration> {
-  // A Rust `impl` shares the name of its type, which is what the bare name means.
-  const isProper = (declaration: Declaration): boolean => declaration.kind !== "impl";
-  return pick("symbol", flatten(declarations, "."), name, path, [
-    ({ qualifiedName, declaration }, wanted) => isProper(declaration) && qualifiedName === wanted,
-    ({ qualifiedName, declaration }, wanted) => isProper(declaration) && dotted(qualifiedName) === dotted(wanted),
+  // A Rust `impl` and a constructor share the name of their type, which is what the bare name means.
+  const named =
+    (fits: (qualifiedName: string, wanted: string) => boolean, ...except: string[]): Sense<Declaration> =>
     ({ qualifiedName, declaration }, wanted) =>
-      isProper(declaration) && dotted(qualifiedName).endsWith(`.${dotted(wanted)}`),
-    ({ declaration }, wanted) => declaration.name === wanted || declaration.signature === wanted,
+      !except.includes(declaration.kind) && fits(qualifiedName, wanted);
+  const isTail = (qualifiedName: string, wanted: string): boolean =>
+    `.${dotted(qualifiedName)}`.endsWith(`.${dotted(wanted)}`);
+  return pick("symbol", flatten(declarations, "."), name, path, [
+    named((qualifiedName, wanted) => dotted(qualifiedName) === dotted(wanted), "impl"),
+    named(isTail, "impl", "constructor"),
+    named(isTail),
+    ({ declaration }, wanted) => declaration.signature === wanted,
   ]);
 }
 
@@ -119,9 +123,9 @@ export function pickHeading<Item extends Tree<Item>>(
   heading: string,
   path: string,
 ): Candidate<Item> {
-  const exactly: Reading<Item> = ({ qualifiedName, declaration }, wanted) =>
+  const exactly: Sense<Item> = ({ qualifiedName, declaration }, wanted) =>
     declaration.signature === wanted || ` > ${qualifiedName}`.endsWith(` > ${wanted}`);
-  const loosely: Reading<Item> = ({ qualifiedName, declaration }, wanted) =>
+  const loosely: Sense<Item> = ({ qualifiedName, declaration }, wanted) =>
     loose(declaration.signature) === loose(wanted) || loose(` > ${qualifiedName}`).endsWith(loose(` > ${wanted}`));
   return pick("heading", flatten(headings, " > "), heading, path, [exactly, loosely]);
 }

@@ -11,6 +11,7 @@ export { outlineLines } from "./declaration.js";
 export type { Declaration, FoundSymbol, Outline, Section, Span, SyntaxFault } from "./declaration.js";
 
 const READ_BY_LINES = "Find the place with search_files, and read or edit it by lines or by text.";
+const ALLOWS_COMMENTS = /\.jsonc$|(?:^|\/)(?:[jt]sconfig[^/]*|\.vscode\/[^/]+|devcontainer\.json)$/i;
 
 const worker = new JobWorker<SyntaxJobs>({
   script: "syntax/worker.js",
@@ -70,7 +71,7 @@ export async function firstSyntaxError(
   signal?: AbortSignal,
 ): Promise<SyntaxFault | undefined> {
   if (!canCheckSyntax(path, text)) return undefined;
-  return worker.run("firstError", { language: requireLanguage(path, text), text }, signal);
+  return worker.run("firstError", { language: requireLanguage(path, text), text, strict: false }, signal);
 }
 
 /** The first error of `after`, if `before` had none. A parse that passes a limit gives `undefined`: it fails no edit. */
@@ -82,8 +83,14 @@ export async function newSyntaxError(
 ): Promise<SyntaxFault | undefined> {
   if (!canCheckSyntax(path, before)) return undefined;
   try {
-    const fault = await firstSyntaxError(path, after, signal);
-    return fault && !(await firstSyntaxError(path, before, signal)) ? fault : undefined;
+    const language = requireLanguage(path, after);
+    // A file that was plain JSON is held to that. One that had comments or trailing commas may keep them.
+    for (const strict of language.reader === "json" && !ALLOWS_COMMENTS.test(path) ? [true, false] : [false]) {
+      const fault = await worker.run("firstError", { language, text: after, strict }, signal);
+      if (!fault) return undefined;
+      if (!(await worker.run("firstError", { language, text: before, strict }, signal))) return fault;
+    }
+    return undefined;
   } catch (error) {
     signal?.throwIfAborted();
     if (error instanceof BatonError) return undefined;
