@@ -130,4 +130,18 @@ export const LIMITS = {
   waitSeconds: 45,
   /** Events kept for `wait_for_handoff`. */
   handoffEvents: 10_000,
+  /** Edits in one `edit_files` call, or hunks in one patch. */
+  editsPerCall: 20_000,
+  /** Matches that one edit may replace in one file. */
+  editMatches: 100_000,
+  /** Failing edits reported at once. The edits after them are not tried. */
+  reportedFailures: 25,
+  /** Seconds that a `regex` edit may take on one file. */
+  regexSeconds: 3,
+  /** Files that a replace by `glob` may change with neither `expectedMatches` nor `force`. */
+  unconfirmedFiles: 20,
+  /** Matches that a replace by `glob` may change with neither `expectedMatches` nor `force`. */
+  unconfirmedMatches: 200,
+  /** Files of one change that are checked for new syntax errors. */
+  syntaxCheckedFiles: 20,
 } as const;
