@@ -144,4 +144,6 @@ export const LIMITS = {
   unconfirmedMatches: 200,
   /** Files of one change that are checked for new syntax errors. */
   syntaxCheckedFiles: 20,
+  /** Wrong codes and tokens a minute from one address on the approval page, which then checks no more. */
+  approvalAttemptsPerMinute: 10,
 } as const;
