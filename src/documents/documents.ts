@@ -3,12 +3,11 @@ import { sha256 } from "../base/hash.js";
 import { LIMITS } from "../base/limits.js";
 import { formatBytes, showName } from "../base/wording.js";
 import { JobWorker } from "../process/worker.js";
-import { type ConvertedDocument, formatOf, unsupported } from "./formats.js";
+import { type ConvertedDocument, formatOf, SPLIT_IT, unsupported } from "./formats.js";
 import type { DocumentJobs } from "./worker.js";
 
 export { type ConvertedDocument, DOCUMENT_EXTENSIONS, type DocumentFormat, isDocument } from "./formats.js";
 
-const SPLIT_IT = "Split it into smaller files, or export the part that you need as text.";
 const CACHED_CHARACTERS = 12_000_000;
 const ENTRY_OVERHEAD = 1_000;
 

@@ -43,6 +43,8 @@ export function isDocument(path: string): boolean {
   return formatOf(path) !== undefined || UNREADABLE.has(extensionOf(path));
 }
 
+export const SPLIT_IT = "Split it into smaller files, or export the part that you need as text.";
+
 /** A refusal whose cause continues a sentence that starts with the file's name. */
 export function unreadable(cause: string, suggestion: string): BatonError {
   return new BatonError("NOT_TEXT", cause, suggestion);

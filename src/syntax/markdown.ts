@@ -38,12 +38,14 @@ function* marksOf(text: string): Generator<Mark> {
   const lines = /([^\r\n]*)(?:\r\n?|\n|$)/y;
   lines.lastIndex = FRONT_MATTER.exec(text)?.[0].length ?? (text.startsWith("\ufeff") ? 1 : 0);
   let blockEnd: RegExp | undefined;
+  let blockIsInList = false;
   let paragraph: number | "contained" | undefined;
   while (lines.lastIndex < text.length) {
     const start = lines.lastIndex;
     const line = lines.exec(text)?.[1] ?? "";
     const bodyStart = lines.lastIndex;
-    if (blockEnd) {
+    // A block that a list item opened ends with that item.
+    if (blockEnd && !(blockIsInList && /^\S/.test(line))) {
       if (blockEnd.test(line)) blockEnd = undefined;
       continue;
     }
@@ -52,6 +54,7 @@ function* marksOf(text: string): Generator<Mark> {
     const hashes = HASHES.exec(line);
     const underline = UNDERLINE.exec(line);
     blockEnd = literalBlockEnd(line);
+    blockIsInList = CONTAINER.test(line);
     if (hashes) {
       const title = line
         .slice(hashes[0].length)

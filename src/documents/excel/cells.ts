@@ -1,0 +1,77 @@
+import { format, getFormatFromId } from "numfmt";
+import type { OfficeArchive, Relationship } from "../office/archive.js";
+import { child, type Element } from "../office/xml.js";
+
+/** Excel shows these two in the reader's own order of day and month. The ISO order cannot be misread. */
+const LOCAL_DATES = new Map([
+  [14, "yyyy-mm-dd"],
+  [22, "yyyy-mm-dd hh:mm"],
+]);
+const DAYS_FROM_1900_TO_1904 = 1_462;
+const EXCEL_DIGITS = 15;
+
+/** Plain or rich text, without its phonetic guides. */
+function stringOf(element: Element | undefined): string {
+  const runs = element?.children.map((part) => (part.name === "r" ? child(part, "t") : part)) ?? [];
+  return unescaped(runs.map((run) => (run?.name === "t" ? run.text : "")).join(""));
+}
+
+function unescaped(text: string): string {
+  return text.replaceAll(/_x([\da-f]{4})_/gi, (_, code: string) => String.fromCharCode(Number.parseInt(code, 16)));
+}
+
+/** Shows a cell as Excel does, from the workbook's shared strings and number formats. */
+export class CellReader {
+  readonly #strings: string[] = [];
+  /** By a cell's style index. */
+  #patterns: (string | undefined)[] = [];
+
+  constructor(
+    private readonly countsFrom1904: boolean,
+    private readonly notes: Set<string>,
+  ) {}
+
+  async load(archive: OfficeArchive, related: readonly Relationship[]): Promise<void> {
+    await archive.readRelated(related, "sharedStrings", { si: (item) => void this.#strings.push(stringOf(item)) });
+    const custom = new Map<number, string | undefined>();
+    let ids: number[] = [];
+    await archive.readRelated(related, "styles", {
+      numFmts: ({ children }) =>
+        children.forEach(({ attributes }) => custom.set(Number(attributes.numFmtId), attributes.formatCode)),
+      cellXfs: ({ children }) => void (ids = children.map(({ attributes }) => Number(attributes.numFmtId ?? 0))),
+    });
+    this.#patterns = ids.map((id) => custom.get(id) ?? LOCAL_DATES.get(id) ?? getFormatFromId(id));
+  }
+
+  show(cell: Element): string {
+    const { t: type, s: style } = cell.attributes;
+    if (type === "inlineStr") return stringOf(child(cell, "is"));
+    const stored = child(cell, "v");
+    const value = stored?.text ?? "";
+    const formula = child(cell, "f");
+    if (formula && (!stored || (value === "" && type !== "str"))) {
+      this.notes.add(
+        "Some formulas were saved without a result, and are shown as formulas. A spreadsheet program adds the results when it saves the file.",
+      );
+      return `=${formula.text || "(shared formula)"}`;
+    }
+    if (value === "") return "";
+    if (type === "s") return this.#strings[Number(value)] ?? "";
+    if (type === "b") return value === "1" || value === "true" ? "TRUE" : "FALSE";
+    const isNumber = (type === undefined || type === "n") && Number.isFinite(Number(value));
+    return isNumber ? this.#number(Number(value), this.#patterns[Number(style ?? 0)]) : unescaped(value);
+  }
+
+  #number(value: number, pattern: string | undefined): string {
+    // Excel's General format drops digits to fit the column, which would spoil a long id.
+    const plain = String(Number(value.toPrecision(EXCEL_DIGITS)));
+    if (!pattern || /^(?:general|@)$/i.test(pattern)) return plain;
+    try {
+      const isDay = this.countsFrom1904 && /[dy]|mmm/i.test(pattern.replaceAll(/"[^"]*"|\[[^\]]*\]|\\./g, ""));
+      return format(pattern, isDay ? value + DAYS_FROM_1900_TO_1904 : value, { nbsp: false, throws: true });
+    } catch {
+      this.notes.add("Some numbers are shown plain, because their format could not be applied.");
+      return plain;
+    }
+  }
+}
