@@ -1,7 +1,56 @@
+import { type Environment, essentialEnvironment } from "../process/environment.js";
+import { matcherFor } from "../workspace/globs.js";
+import type { Workspace } from "../workspace/workspace.js";
+import { Ripgrep } from "./content/ripgrep.js";
+import { find, type Findings, type FindOptions } from "./find.js";
+import { listEntries, type Listing, type ListOptions } from "./listing.js";
+import { Folders } from "./tree/folders.js";
+import { Scope, type ScopeRequest } from "./tree/scope.js";
+
+export type { ScopeRequest };
+
+export interface CoveredFiles {
+  /** Workspace names in order, none through a link. Pass each to `workspace.resolve` to read or write it. */
+  readonly files: string[];
+  /** What was left out, in sentences for the caller. */
+  readonly notes: string[];
+}
+
+/** Finds files. Whatever it returns or counts, the caller may read, and no link is followed. */
 export interface Search {
+  /** Every regular file that a folder and glob cover, at any depth: binary and hidden ones too, ignored ones not. */
+  files(request: ScopeRequest): Promise<CoveredFiles>;
+  list(request: ScopeRequest, options: ListOptions): Promise<Listing>;
+  find(request: ScopeRequest, options: FindOptions): Promise<Findings>;
   close(): Promise<void>;
 }
 
-export async function openSearch(_parts: object): Promise<Search> {
-  return { close: async () => {} };
+export interface SearchParts {
+  readonly workspace: Workspace;
+  readonly settings: {
+    readonly ignoredPaths: readonly string[];
+    readonly defaultEncoding?: string | undefined;
+    readonly hostEnvironment: Environment;
+  };
+}
+
+export async function openSearch({ workspace, settings }: SearchParts): Promise<Search> {
+  const folders = new Folders(workspace.protection, matcherFor(settings.ignoredPaths, { anyDepth: true }));
+  const ripgrep = new Ripgrep(essentialEnvironment(settings.hostEnvironment));
+  return {
+    async files(request) {
+      const scope = await Scope.walk(request, folders, { fresh: true });
+      const entries = await scope.entries(({ type }) => type === "file");
+      return { files: entries.map(({ path }) => path).sort(), notes: scope.notes({ withIgnored: true }) };
+    },
+    async list(request, options) {
+      const walk = { depth: options.depth, fresh: options.after === undefined };
+      return listEntries(await Scope.walk(request, folders, walk), options);
+    },
+    async find(request, options) {
+      return find(ripgrep, await Scope.walk(request, folders), options, settings.defaultEncoding);
+    },
+    // Each search process ends with the call that started it.
+    close: async () => {},
+  };
 }

@@ -1,0 +1,161 @@
+import { SECOND } from "../../base/clock.js";
+import type { BatonError } from "../../base/errors.js";
+import { LIMITS } from "../../base/limits.js";
+import { count, listSome, showName } from "../../base/wording.js";
+import { isDocument } from "../../documents/documents.js";
+import { byPath, fitting, type Page } from "../page.js";
+import type { Scope } from "../tree/scope.js";
+import { countOnDisk } from "./count-on-disk.js";
+import { fileText } from "./file-text.js";
+import { matchTexts, type Text } from "./match-texts.js";
+import { type Match, Matches, type SearchPosition } from "./matches.js";
+import { patternArguments, type Query } from "./pattern.js";
+import type { Ripgrep } from "./ripgrep.js";
+
+export interface FileCount {
+  readonly path: string;
+  /** Matching lines. */
+  readonly count: number;
+}
+
+/** Finds the lines that are not UTF-8 or hold a NUL. ripgrep has by then decoded UTF-16 with a BOM. */
+const NOT_PLAIN = ["--text", "--invert-match", "--max-count=1", String.raw`--regexp=^[^\x00]*$`];
+/** That is a second pass. Text in ASCII is found in legacy encodings without it, so then it runs only where cheap. */
+const CHEAP = { entries: 2_000, size: "--max-filesize=4M" };
+/** Formats that hold no text to find, and are common enough that opening each would be felt. */
+const MEDIA = /\.(png|jpe?g|gif|webp|avif|ico|woff2?|[ot]tf|mp[34]|mov|wav|zip|gz|jar|class|pyc|o|so|dll|exe|wasm)$/i;
+const CONVERTING_MS = (LIMITS.callSeconds / 2) * SECOND;
+
+/** One search of content: first a count of every file, which gives the order and the totals, then one page of lines. */
+export class ContentSearch {
+  readonly skipped = { binary: 0, documents: 0 };
+  readonly unreadable: string[] = [];
+  private readonly pattern: string[];
+  private readonly documentFaults: string[] = [];
+  private isThorough = false;
+
+  constructor(
+    private readonly ripgrep: Ripgrep,
+    private readonly scope: Scope,
+    private readonly query: Query,
+    private readonly defaultEncoding: string | undefined,
+  ) {
+    this.pattern = patternArguments(query);
+  }
+
+  /** The files with a match, by path. */
+  async countFiles(): Promise<FileCount[]> {
+    const [onDisk, notPlain] = await Promise.all([
+      countOnDisk(this.ripgrep, this.scope, this.pattern),
+      this.findNotPlain(),
+    ]);
+    const documents = this.documents();
+    const encoded = notPlain.filter((path) => !MEDIA.test(path) && !isDocument(path));
+    this.skipped.binary += notPlain.filter((path) => MEDIA.test(path)).length;
+    const { lines, unreadable } = onDisk;
+    for (const path of [...notPlain, ...documents]) lines.delete(path);
+    for (const path of unreadable) if (!isDocument(path)) this.unreadable.push(path);
+
+    if (encoded.length + documents.length > 0) {
+      const failures = await matchTexts(this.ripgrep, {
+        texts: this.inTime(encoded, documents),
+        args: [...this.pattern, "--max-columns=1"],
+        signal: this.scope.request.signal,
+        onLine: ({ path }) => void lines.set(path, (lines.get(path) ?? 0) + 1),
+      });
+      this.countFailures(failures);
+    }
+    return Array.from(lines, ([path, amount]) => ({ path, count: amount })).sort(byPath);
+  }
+
+  /** The matches that follow a position. Only the files that the page needs are read. */
+  async readMatches(
+    files: readonly FileCount[],
+    { most, context, after }: { most: number; context: number; after?: SearchPosition | undefined },
+  ): Promise<Omit<Page<Match, SearchPosition>, "notes">> {
+    const ahead = files.filter(({ path }) => after === undefined || path >= after.path);
+    let expected = 0;
+    const filling = ahead.findIndex((file) => (expected += file.path === after?.path ? 0 : file.count) >= most);
+    const needed = filling === -1 ? ahead : ahead.slice(0, filling + 1);
+    const lastNeeded = needed.at(-1);
+    if (lastNeeded === undefined) return { items: [] };
+
+    const matches = new Matches(most, context, after);
+    const failures = await matchTexts(this.ripgrep, {
+      texts: needed.map(({ path }) => this.textOf(path)),
+      args: [...this.pattern, "--line-buffered", `--context=${context}`],
+      signal: this.scope.request.signal,
+      onLine: (line) => matches.add(line),
+    });
+    this.countFailures(failures);
+
+    const items = fitting(matches.found);
+    const last = items.at(-1);
+    if (last && (matches.overflowed || items.length < matches.found.length)) {
+      return { items, next: { path: last.path, line: last.line } };
+    }
+    const isLastPage = needed.length === ahead.length;
+    return { items, next: isLastPage ? undefined : { path: lastNeeded.path, line: Number.MAX_SAFE_INTEGER } };
+  }
+
+  /** What was not searched. What never is, such as an image, is worth a sentence only when nothing was found. */
+  notes(foundNothing: boolean): string[] {
+    const { binary, documents } = this.skipped;
+    const notes = this.documentFaults.slice(0, 3);
+    if (documents > 0) {
+      notes.push(`${count(documents, "document was", "documents were")} not searched. Name one in path to try it.`);
+    }
+    if (this.unreadable.length > 0) {
+      const names = listSome(this.unreadable.toSorted().map(showName));
+      notes.push(`Skipped ${count(this.unreadable.length, "file")} that could not be read: ${names}.`);
+    }
+    if (foundNothing && binary > 0) notes.push(`Skipped ${count(binary, "binary file")}.`);
+    if (foundNothing && !this.isThorough) {
+      notes.push("In so large a folder, files with NUL bytes are skipped: binary ones, and UTF-16 without a BOM.");
+    }
+    return notes;
+  }
+
+  private async findNotPlain(): Promise<string[]> {
+    const { folders, single } = this.scope;
+    const isAscii = /^[\0-\x7f]*$/.test(this.query.text);
+    const entries = folders.reduce((sum, folder) => sum + folder.entries.length, 0);
+    this.isThorough = !isAscii || entries <= CHEAP.entries;
+    if (!this.isThorough) return [];
+    const args = isAscii && !single ? [...NOT_PLAIN, CHEAP.size] : NOT_PLAIN;
+    return [...(await countOnDisk(this.ripgrep, this.scope, args)).lines.keys()];
+  }
+
+  private documents(): string[] {
+    const { scope } = this;
+    const candidates = scope.single ? [scope.single] : scope.folders.flatMap(({ notable }) => notable);
+    return candidates
+      .filter((entry) => entry.type === "file" && isDocument(entry.path) && (scope.single ?? scope.covers(entry)))
+      .map(({ path }) => path)
+      .sort();
+  }
+
+  /** Gives up on the remaining documents rather than on the whole search. Those converted so far stay cached. */
+  private *inTime(encoded: readonly string[], documents: readonly string[]): Generator<Text> {
+    for (const path of encoded) yield this.textOf(path);
+    const deadline = performance.now() + CONVERTING_MS;
+    for (const [index, path] of documents.entries()) {
+      if (index < LIMITS.searchedDocuments && performance.now() < deadline) yield this.textOf(path);
+      else this.skipped.documents++;
+    }
+  }
+
+  private textOf(path: string): Text {
+    return { path, chunks: fileText(this.scope.request, path, this.defaultEncoding) };
+  }
+
+  private countFailures(failures: ReadonlyMap<string, BatonError>): void {
+    for (const [path, error] of failures) {
+      if (isDocument(path)) {
+        this.skipped.documents++;
+        this.documentFaults.push(error.message);
+      } else if (error.code === "NOT_TEXT") this.skipped.binary++;
+      else this.unreadable.push(path);
+    }
+  }
+}

@@ -1,0 +1,97 @@
+import { basename, dirname, posix } from "node:path";
+import { StringDecoder } from "node:string_decoder";
+import { childName, isWithin } from "../../workspace/checked-path.js";
+import type { Place } from "../tree/folders.js";
+import type { Scope } from "../tree/scope.js";
+import type { Ripgrep } from "./ripgrep.js";
+
+export interface Counts {
+  /** The matching lines of each file that has any. */
+  readonly lines: Map<string, number>;
+  readonly unreadable: string[];
+}
+
+const COUNT = ["--count", "--with-filename", "--null", "--path-separator=/"];
+/** The scope decides what is ignored. So ripgrep opens no ignore file, and none outside the root can have a say. */
+const WALK = ["--no-ignore", "--hidden", "--glob=!.git"];
+/** What the operating system takes on one command line, with room to spare. */
+const ARGUMENT_CHARACTERS = process.platform === "win32" ? 20_000 : 100_000;
+const NEEDS_NO_ESCAPE = /^[^\\*?[\]{}\p{Cc}]*[^\\*?[\]{}\p{Cc}\s]$/u;
+
+/** Spares ripgrep from reading what is outside the scope. It need not be complete, since every result is judged. */
+function shortcuts(scope: Scope, top: Place): string[] {
+  const { mounts } = scope.request.workspace;
+  const mountOf = (path: string): unknown => mounts.named(path.split("/", 1)[0]);
+  const unwanted = [
+    ...scope.ignored.filter(({ type }) => type === "folder").map(({ path }) => path),
+    ...scope.forbidden,
+    ...scope.folders.flatMap(({ closed }) => closed),
+    ...scope.ignored.filter(({ type }) => type === "file").map(({ path }) => path),
+  ];
+  const args = (scope.filter.endings ?? []).flatMap((ending) => [`--type-add=wanted:*${ending}`, "--type=wanted"]);
+  let room = ARGUMENT_CHARACTERS;
+  for (const path of unwanted) {
+    if (!isWithin(top.path, path) || mountOf(path) !== mountOf(top.path) || !NEEDS_NO_ESCAPE.test(path)) continue;
+    const argument = `--glob=!/${top.path === "." ? path : path.slice(top.path.length + 1)}`;
+    if ((room -= argument.length + 3) < 0) break;
+    args.push(argument);
+  }
+  return args;
+}
+
+/** Reads ripgrep's `./name NUL count LF`, in which a name may hold anything but NUL. */
+function countReader(onCount: (name: string, lines: number) => void): (chunk: Buffer) => void {
+  const decoder = new StringDecoder();
+  let rest = "";
+  return (chunk) => {
+    rest += decoder.write(chunk);
+    let start = 0;
+    for (let nul = rest.indexOf("\0"); nul !== -1; nul = rest.indexOf("\0", start)) {
+      const end = rest.indexOf("\n", nul);
+      if (end === -1) break;
+      onCount(rest.slice(start + "./".length, nul), Number(rest.slice(nul + 1, end)));
+      start = end + 1;
+    }
+    rest = rest.slice(start);
+  };
+}
+
+function judgeFor(scope: Scope): (path: string) => boolean {
+  const walked = new Set(scope.folders.map(({ path }) => path));
+  const ignored = new Set(scope.ignored.map(({ path }) => path));
+  return (path) =>
+    walked.has(posix.dirname(path)) &&
+    !ignored.has(path) &&
+    scope.filter.matches(path) &&
+    scope.request.workspace.allows(path, "read");
+}
+
+/**
+ * Lets ripgrep count, on all cores and so in no order, the matching lines of the scope's files as they lie on disk.
+ * That is right for UTF-8 and for UTF-16 with a BOM. It passes over a file with a NUL byte, and follows no link.
+ */
+export async function countOnDisk(ripgrep: Ripgrep, scope: Scope, pattern: readonly string[]): Promise<Counts> {
+  const { signal, path: start } = scope.request;
+  const counts: Counts = { lines: new Map(), unreadable: [] };
+  if (scope.single?.type === "file") {
+    const args = [...COUNT, "--text", ...pattern, `./${basename(start.real)}`];
+    const onOutput = countReader((_, lines) => counts.lines.set(start.realRelative, lines));
+    const unread = await ripgrep.run({ args, cwd: dirname(start.real), signal, onOutput });
+    if (unread.length > 0) counts.unreadable.push(start.realRelative);
+  }
+
+  const isCovered = judgeFor(scope);
+  const unopened = new Set(scope.unreadable);
+  for (const top of scope.tops.filter(({ path }) => !unopened.has(path))) {
+    const onOutput = countReader((name, lines) => {
+      const path = childName(top.path, name);
+      if (isCovered(path)) counts.lines.set(path, lines);
+    });
+    const args = [...COUNT, ...WALK, ...shortcuts(scope, top), ...pattern, "./"];
+    const unread = await ripgrep.run({ args, cwd: top.real, signal, onOutput });
+    for (const path of unread.map((name) => childName(top.path, name))) {
+      if (isCovered(path) && !unopened.has(path)) counts.unreadable.push(path);
+    }
+  }
+  return counts;
+}

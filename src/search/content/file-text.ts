@@ -1,0 +1,54 @@
+import type { FileHandle } from "node:fs/promises";
+import { BatonError } from "../../base/errors.js";
+import { checkDocumentSize, isDocument, readDocument } from "../../documents/documents.js";
+import { decodeBytes, encodeLoosely } from "../../text/codecs.js";
+import { bomOf, detectEncoding } from "../../text/detect-encoding.js";
+import { openFile } from "../../workspace/open-file.js";
+import type { ScopeRequest } from "../tree/scope.js";
+
+const CHUNK_BYTES = 1024 * 1024;
+
+async function readChunk(handle: FileHandle, position: number, size: number): Promise<Buffer> {
+  const buffer = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, size - position));
+  return buffer.subarray(0, (await handle.read(buffer, 0, buffer.length, position)).bytesRead);
+}
+
+/** The length of the whole lines at the start of a chunk, so that no character is decoded in halves. */
+function wholeLines(chunk: Buffer, encoding: string): number {
+  const lineFeed = encodeLoosely("\n", encoding);
+  let at = chunk.lastIndexOf(lineFeed);
+  while (at > 0 && at % lineFeed.length !== 0) at = chunk.lastIndexOf(lineFeed, at - 1);
+  return at === -1 ? chunk.length : at + lineFeed.length;
+}
+
+/** A file's text as `read_file` shows it, in pieces of UTF-8. Throws NOT_TEXT for a binary file. */
+export async function* fileText(
+  { workspace, signal }: ScopeRequest,
+  name: string,
+  defaultEncoding: string | undefined,
+): AsyncGenerator<Buffer> {
+  const { handle, stats } = await openFile(await workspace.resolve(name, "read"));
+  try {
+    if (isDocument(name)) {
+      checkDocumentSize(name, stats.size);
+      yield Buffer.from((await readDocument(name, await handle.readFile(), signal)).text);
+      return;
+    }
+    const head = await readChunk(handle, 0, stats.size);
+    const encoding = detectEncoding(head, { fallback: defaultEncoding, partial: head.length < stats.size });
+    if (encoding === undefined) throw new BatonError("NOT_TEXT", "It is binary.", "Search another file.");
+
+    let position = bomOf(encoding).length;
+    let chunk = head.subarray(position);
+    while (chunk.length > 0) {
+      const isUtf8 = encoding.name === "utf-8";
+      if (!isUtf8 && position + chunk.length < stats.size) chunk = chunk.subarray(0, wholeLines(chunk, encoding.name));
+      yield isUtf8 ? chunk : Buffer.from(decodeBytes(chunk, encoding.name));
+      position += chunk.length;
+      if (position >= stats.size) return;
+      chunk = await readChunk(handle, position, stats.size);
+    }
+  } finally {
+    await handle.close();
+  }
+}

@@ -1,0 +1,71 @@
+import { pipeline } from "node:stream/promises";
+import { BatonError } from "../../base/errors.js";
+import type { Environment } from "../../process/environment.js";
+import { startProgram } from "../../process/start-program.js";
+
+export interface Run {
+  readonly args: readonly string[];
+  readonly cwd?: string;
+  readonly input?: AsyncIterable<Buffer>;
+  readonly signal: AbortSignal;
+  /** Takes the next piece of the output. Returning false ends the run. */
+  readonly onOutput: (chunk: Buffer) => boolean | void;
+}
+
+const MOST_COMPLAINT_CHARACTERS = 256 * 1024;
+const FILE_COMPLAINT = /^rg: \.[\\/](.*?): .*$/gm;
+
+async function locateProgram(): Promise<string> {
+  try {
+    return (await import("@vscode/ripgrep")).rgPath;
+  } catch (cause) {
+    const suggestion = "Ask the owner to install Baton again, with its optional dependencies.";
+    throw new BatonError("UNAVAILABLE", "ripgrep is not installed for this platform.", suggestion, { cause });
+  }
+}
+
+function refusal(complaint: string): BatonError {
+  if (!/regex|pattern|PCRE2/i.test(complaint)) {
+    const cause = new Error(complaint);
+    return new BatonError("IO_FAILED", "The search ended early.", "Try again with a narrower path.", { cause });
+  }
+  const reason = /^error: (.*)$/m.exec(complaint)?.[1] ?? complaint.replace(/^rg: /, "").split("\n", 1)[0];
+  return new BatonError(
+    "INVALID_ARGUMENT",
+    `query is not a regular expression that can be used: ${reason?.replace(/\.$/, "")}.`,
+    "Correct it, or set regex to false to search for the text as it is. Each line is searched alone.",
+  );
+}
+
+export class Ripgrep {
+  private program: Promise<string> | undefined;
+
+  constructor(private readonly environment: Environment) {}
+
+  /** Resolves, once the process has ended, to the files that it could not read, relative to `cwd`. */
+  async run({ args, cwd, input, signal, onOutput }: Run): Promise<string[]> {
+    const command = await (this.program ??= locateProgram());
+    const program = startProgram(command, ["--no-config", ...args], { cwd, environment: this.environment, signal });
+    const { stdin, stdout, stderr } = program.child;
+    let complaints = "";
+    let hasEnough = false;
+    stderr.setEncoding("utf8").on("data", (text: string) => {
+      if (complaints.length < MOST_COMPLAINT_CHARACTERS) complaints += text;
+    });
+    stdout.on("data", (chunk: Buffer) => {
+      if (hasEnough || onOutput(chunk) !== false) return;
+      hasEnough = true;
+      void program.stop();
+    });
+    // A broken pipe only means that ripgrep has ended, and its exit tells why.
+    const fed = pipeline(input ?? [], stdin).catch((error: unknown) => error);
+    const [{ exitCode }, inputFault] = await Promise.all([program.exited, fed]);
+
+    signal.throwIfAborted();
+    if (inputFault instanceof BatonError) throw inputFault;
+    if (hasEnough || exitCode === 0 || exitCode === 1) return [];
+    const unread = [...complaints.matchAll(FILE_COMPLAINT)].map(([, name = ""]) => name.replaceAll("\\", "/"));
+    if (exitCode === 2 && unread.length > 0) return unread;
+    throw refusal(complaints);
+  }
+}

@@ -1,0 +1,60 @@
+import { isWithin } from "../../workspace/checked-path.js";
+import { type Matcher, matcherFor } from "../../workspace/globs.js";
+import type { Workspace } from "../../workspace/workspace.js";
+
+/** A caller's `glob` argument. */
+export interface FileFilter {
+  readonly matches: Matcher;
+  /** Set when only names with these endings can match, which spares a search from opening the others. */
+  readonly endings?: readonly string[];
+}
+
+/** Splits at the commas that stand outside braces. */
+function splitList(list: string): string[] {
+  const globs = [""];
+  let depth = 0;
+  for (const character of list) {
+    if (character === "{") depth++;
+    if (character === "}") depth--;
+    if (character === "," && depth <= 0) globs.push("");
+    else globs[globs.length - 1] += character;
+  }
+  return globs.map((glob) => glob.trim()).filter((glob) => glob !== "");
+}
+
+/** The endings in `*.ts` or `*.{ts,tsx}`. Such a glob means files, not all that a folder named `three.js` holds. */
+function endingsOf(glob: string): string[] | undefined {
+  const [, one, several] = /\*\.(?:([\w.]+)|\{([\w.,]+)\})$/.exec(glob) ?? [];
+  return (one ?? several)?.split(",").map((extension) => `.${extension}`);
+}
+
+function matcherOf(glob: string, folder: string, workspace: Workspace): Matcher {
+  const isAbsolute = /^([a-z]:)?[\\/]/i.test(glob);
+  const inRoot = workspace.mounts.anchors.some(({ absolute }) => glob.startsWith(absolute));
+  const covers = matcherFor([isAbsolute && inRoot ? workspace.normalize(glob) : glob], { anyDepth: true });
+  const endings = endingsOf(glob);
+  const byName = !/[\\/]./.test(glob);
+  return (path) => {
+    if (endings?.some((ending) => path.endsWith(ending)) === false) return false;
+    if (folder === "." || !isWithin(folder, path)) return covers(path);
+    return covers(path.slice(folder.length + 1)) || (!byName && covers(path));
+  };
+}
+
+/**
+ * Reads one glob or several with commas, of which those that start with `!` exclude. A glob without `/` matches at any
+ * depth. One with `/` may start at `folder` or at the root, since callers mean either.
+ */
+export function fileFilter(list: string | undefined, folder: string, workspace: Workspace): FileFilter {
+  const globs = splitList(list ?? "");
+  if (globs.length === 0) return { matches: () => true };
+  const wanted = globs.filter((glob) => !glob.startsWith("!"));
+  const includes = wanted.map((glob) => matcherOf(glob, folder, workspace));
+  const excludes = globs.filter((glob) => glob[0] === "!").map((glob) => matcherOf(glob.slice(1), folder, workspace));
+  const endings = wanted.map(endingsOf);
+  return {
+    matches: (path) =>
+      (includes.length === 0 || includes.some((covers) => covers(path))) && !excludes.some((covers) => covers(path)),
+    endings: wanted.length > 0 && endings.every((some) => some !== undefined) ? endings.flat() : undefined,
+  };
+}
