@@ -85,7 +85,9 @@ export class Scope {
   async entries(test: (entry: Entry) => boolean): Promise<Entry[]> {
     if (this.single) return [this.single].filter(test);
     const found = this.mounts.filter((entry) => test(entry) && this.covers(entry));
-    const visit = (entry: Entry): void => void (test(entry) && this.covers(entry) && found.push(entry));
+    const visit = (entry: Entry): void => {
+      if (test(entry) && this.covers(entry)) found.push(entry);
+    };
     for (const { entries } of this.folders) {
       await this.pace.each(entries, visit);
       await this.pace.breathe();
