@@ -146,4 +146,6 @@ export const LIMITS = {
   syntaxCheckedFiles: 20,
   /** Wrong codes and tokens a minute from one address on the approval page, which then checks no more. */
   approvalAttemptsPerMinute: 10,
+  /** Pixels along a side of an image that is shown as one. */
+  imagePixels: 8_000,
 } as const;
