@@ -66,7 +66,10 @@ function* marksOf(text: string): Generator<Mark> {
       const title = text.slice(above, start).trim().replaceAll(/\s+/g, " ");
       yield { title, level: underline[1] ? 1 : 2, start: above, bodyStart };
     } else if (!blockEnd && line.trim() !== "" && !RULE.test(line) && !RAW_HTML.test(line)) {
-      paragraph = CONTAINER.test(line) ? "contained" : (above ?? (/^(?: {4}|\t)/.test(line) ? undefined : start));
+      const marker = CONTAINER.exec(line)?.[0];
+      if (marker === undefined) paragraph = above ?? (/^(?: {4}|\t)/.test(line) ? undefined : start);
+      // Plain lines after a quote or list item continue its paragraph, so no underline makes them a heading.
+      else if (!HASHES.test(line.slice(marker.length))) paragraph = "contained";
     }
   }
 }
