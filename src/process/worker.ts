@@ -79,7 +79,7 @@ export class JobWorker<Served extends Jobs> {
       const deadline = setTimeout(() => reject(this.#outOfTime()), seconds * 1000);
       // A thread's own limit leaves out buffers and WebAssembly, which show only in the size of the whole process.
       // The margin is for what other calls allocate meanwhile.
-      const ceiling = process.memoryUsage.rss() + memoryBytes * 1.5;
+      const ceiling = process.memoryUsage.rss() + memoryBytes * 1.25;
       const gauge = setInterval(() => {
         if (process.memoryUsage.rss() > ceiling) reject(this.#outOfMemory());
       }, MEMORY_CHECK_MS);

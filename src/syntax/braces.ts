@@ -9,8 +9,21 @@ interface Block {
   readonly children: Declaration[];
 }
 
-const COMMENT_OR_STRING =
-  /\/\/.*|\/\*[^]*?(?:\*\/|$)|"""[^]*?(?:"""|$)|'''[^]*?(?:'''|$)|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|(?<=~ ?)\/(?:\\.|[^/\\\n])+\//g;
+/** Each ends at the end of its line or of the text if it is never closed, so that nothing is scanned twice. */
+const COMMENT_OR_STRING = new RegExp(
+  [
+    /\/\/.*/,
+    /\/\*[^]*?(?:\*\/|$)/,
+    /"""[^]*?(?:"""|$)/,
+    /'''[^]*?(?:'''|$)/,
+    /"(?:\\.|[^"\\\n])*"?/,
+    /'(?:\\.|[^'\\\n])*'?/,
+    /(?<=~ ?)\/(?:\\.|[^/\\\n])+\/?/,
+  ]
+    .map(({ source }) => source)
+    .join("|"),
+  "g",
+);
 const CONTROL =
   /^(?:\w+@ ?)?(?:if|else|for|while|do|switch|when|match|try|catch|finally|synchronized|guard|defer|return|case|throw)\b/;
 const TYPE =

@@ -1,17 +1,24 @@
-import { type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
-import type { Declaration, Reading } from "./declaration.js";
+import { type Node, parseTree, printParseErrorCode, visit } from "jsonc-parser";
+import type { Declaration, Fault } from "./declaration.js";
 import { describeList, describeMap, keyDeclaration } from "./keys.js";
 import { LineIndex } from "./line-index.js";
 
 /** Comments and trailing commas are errors only with `strict`: many .json files, such as tsconfig.json, allow them. */
-export function readJson(text: string, strict: boolean): Reading {
+export function jsonFault(text: string, strict: boolean): Fault | undefined {
+  let fault: Fault | undefined;
+  const options = { allowTrailingComma: !strict, disallowComments: strict, allowEmptyContent: !strict };
+  const inWords = (code: string): string => code.replaceAll(/\B[A-Z]/g, " $&").toLowerCase();
+  visit(
+    text,
+    { onError: (error, offset) => void (fault ??= { offset, message: inWords(printParseErrorCode(error)) }) },
+    options,
+  );
+  return fault;
+}
+
+export function jsonKeys(text: string): Declaration[] {
   const lines = new LineIndex(text);
-  const errors: ParseError[] = [];
-  const root = parseTree(text, errors, {
-    allowTrailingComma: !strict,
-    disallowComments: strict,
-    allowEmptyContent: !strict,
-  });
+  const root = parseTree(text, [], { allowTrailingComma: true });
 
   const declare = (name: string | number, whole: Node, value: Node): Declaration => {
     const size = value.children?.length ?? 0;
@@ -30,12 +37,5 @@ export function readJson(text: string, strict: boolean): Reading {
       return key && value ? [declare(String(key.value), child, value)] : [];
     });
 
-  const [first] = errors;
-  const fault = first && {
-    offset: first.offset,
-    message: printParseErrorCode(first.error)
-      .replaceAll(/\B[A-Z]/g, " $&")
-      .toLowerCase(),
-  };
-  return { declarations: root ? keysOf(root) : [], fault };
+  return root ? keysOf(root) : [];
 }

@@ -25,8 +25,14 @@ async function read({ language, text: original }: Source, wanted: "all" | "fault
       return { declarations: headingsOf(text) };
     case "braces":
       return { declarations: braceDeclarations(text) };
-    case "json":
-      return (await import("./json.js")).readJson(text.replace(/^\ufeff/, " "), wanted === "strict fault");
+    case "json": {
+      const { jsonFault, jsonKeys } = await import("./json.js");
+      const json = text.replace(/^\ufeff/, " ");
+      return {
+        declarations: wanted === "all" ? jsonKeys(json) : [],
+        fault: jsonFault(json, wanted === "strict fault"),
+      };
+    }
     case "yaml":
       return (await import("./yaml.js")).readYaml(text);
     case "grammar": {

@@ -26,7 +26,7 @@ const NAMES = {
 };
 
 describe.each(Object.entries(NAMES))("%s", (path, expected) => {
-  const text = SOURCES[path]!;
+  const text = SOURCES[path];
 
   it("has its declarations, and says whether they are a guess", async () => {
     const { declarations, approximate, note } = await outlineOf(path, text);
@@ -58,7 +58,7 @@ describe.each(Object.entries(NAMES))("%s", (path, expected) => {
 });
 
 it("shows signatures on one line, with their line ranges", async () => {
-  expect((await linesOf("cart.ts", SOURCES["cart.ts"]!)).slice(0, 3)).toEqual([
+  expect((await linesOf("cart.ts", SOURCES["cart.ts"])).slice(0, 3)).toEqual([
     "5-17 export class Cart<T> extends Base",
     "  7 #items: T[] = []",
     "  9-15 total(tax: number): number",

@@ -2,7 +2,7 @@ import { describe, expect, it } from "vitest";
 import { findSymbol, firstSyntaxError, newSyntaxError } from "../../src/syntax/syntax.js";
 import { SOURCES } from "./sources.js";
 
-const find = (path: string, name: string) => findSymbol(path, SOURCES[path]!, name);
+const find = (path: string, name: string) => findSymbol(path, SOURCES[path], name);
 
 describe("a symbol", () => {
   it.each([
@@ -28,7 +28,7 @@ describe("a symbol", () => {
     ["cart.yaml", "build.steps", "", "", /^steps:[^]*uses: x$/],
   ])("in %s, %s has exact bounds", async (path, name, comment, decorators, own) => {
     const { start, end, decorated, documented } = await find(path, name);
-    const text = SOURCES[path]!;
+    const text = SOURCES[path];
     expect(text.slice(documented.start, decorated.start).trim()).toBe(comment);
     expect(text.slice(decorated.start, start).trim()).toBe(decorators);
     expect(text.slice(start, end)).toMatch(own);
@@ -69,6 +69,10 @@ describe("a syntax error", () => {
     ["a.yaml", "a: 1\nb: c: d\n", 2],
   ])("in %s is found on its line", async (path, text, line) => {
     expect(await firstSyntaxError(path, text)).toMatchObject({ line });
+  });
+
+  it("is not seen in a type-only export of everything", async () => {
+    expect(await firstSyntaxError("a.ts", 'export type * from "./b.js";')).toBeUndefined();
   });
 
   it("is new only if the file parsed before", async () => {

@@ -7,6 +7,7 @@ import type { Grammar } from "../languages.js";
 import type { Node } from "./rules.js";
 
 // V8's optimising compiler spends tens of megabytes on each grammar, and the baseline one parses fast enough.
+// The flag holds for the whole process, where no other WebAssembly does heavy work.
 setFlagsFromString("--liftoff-only");
 await TreeSitter.Parser.init();
 const parser = new TreeSitter.Parser();
@@ -17,11 +18,16 @@ function grammarFile(grammar: Grammar): string {
   return fileURLToPath(import.meta.resolve(`@vscode/tree-sitter-wasm/wasm/tree-sitter-${grammar}.wasm`));
 }
 
+/** Blanks out valid syntax that a grammar does not know yet, keeping every offset. */
+function withoutKnownGaps(grammar: Grammar, text: string): string {
+  return grammar === "typescript" || grammar === "tsx" ? text.replaceAll("export type *", "export      *") : text;
+}
+
 /** The tree lives outside the JavaScript heap and is freed on return, so `read` must keep no node. */
 export async function withTree<Result>(grammar: Grammar, text: string, read: (root: Node) => Result): Promise<Result> {
   const language = loaded.get(grammar) ?? (await TreeSitter.Language.load(grammarFile(grammar)));
   loaded.set(grammar, language);
-  const tree = parser.setLanguage(language).parse(text);
+  const tree = parser.setLanguage(language).parse(withoutKnownGaps(grammar, text));
   if (!tree) throw new Error(`tree-sitter gave no tree for ${grammar}`);
   try {
     return read(tree.rootNode);
