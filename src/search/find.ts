@@ -5,7 +5,7 @@ import type { Ripgrep } from "./content/ripgrep.js";
 import { findNames } from "./names.js";
 import { fitting, type Page } from "./page.js";
 import type { EntryType } from "./tree/folders.js";
-import type { Scope } from "./tree/scope.js";
+import { INCLUDE_IGNORED, type Scope } from "./tree/scope.js";
 
 export interface FindOptions {
   readonly query: Query;
@@ -41,7 +41,7 @@ async function aboutScope(
   return {
     searchedFiles: foundNothing ? (await scope.entries(({ type }) => type === "file")).length : undefined,
     skipped: { ignored: scope.ignored.length, unreadable: scope.unreadable.length },
-    notes: scope.notes({ withIgnored: foundNothing }),
+    notes: scope.notes({ withIgnored: foundNothing, remedy: INCLUDE_IGNORED }),
   };
 }
 

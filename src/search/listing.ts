@@ -1,10 +1,7 @@
-import type { Stats } from "node:fs";
-import { join } from "node:path";
 import { count } from "../base/wording.js";
-import type { Workspace } from "../workspace/workspace.js";
 import { byPath, fitting, type Page } from "./page.js";
-import { type Entry, type EntryType, statsOf } from "./tree/folders.js";
-import type { Scope } from "./tree/scope.js";
+import type { Entry, EntryType } from "./tree/folders.js";
+import { INCLUDE_IGNORED, type Scope } from "./tree/scope.js";
 
 export const SORT_ORDERS = ["name", "size", "modified"] as const;
 export type SortOrder = (typeof SORT_ORDERS)[number];
@@ -39,23 +36,19 @@ export interface Listing extends Page<ListedEntry, ListPosition> {
 
 const inOrder = (a: ListPosition, b: ListPosition): number => a.rank - b.rank || byPath(a, b);
 
-function statsOfEntry({ path }: Entry, workspace: Workspace): Stats | undefined {
-  const mount = workspace.mounts.named(path.split("/", 1)[0]);
-  return statsOf(join(mount.real, path.slice(mount.name.length)));
-}
-
-function rankOf(entry: Entry, sort: SortOrder, workspace: Workspace): number {
+function rankOf(entry: Entry, sort: SortOrder, scope: Scope): number {
   // Shallow entries come first, so that one deep branch cannot fill the page.
   if (sort === "name") return entry.path.split("/").length;
   if (sort === "size" && entry.type !== "file") return 1;
-  const stats = statsOfEntry(entry, workspace);
+  const stats = scope.statsOf(entry);
   return -((sort === "size" ? stats?.size : stats?.mtimeMs) ?? 0);
 }
 
-async function describe(entry: Entry, sort: SortOrder, workspace: Workspace): Promise<ListedEntry> {
+async function describe(entry: Entry, sort: SortOrder, scope: Scope): Promise<ListedEntry> {
   const { path, type } = entry;
-  const stats = statsOfEntry(entry, workspace);
-  const target = type === "link" ? await workspace.resolve(path, "read").catch(() => undefined) : undefined;
+  const stats = scope.statsOf(entry);
+  const target =
+    type === "link" ? await scope.request.workspace.resolve(path, "read").catch(() => undefined) : undefined;
   return {
     path,
     type,
@@ -72,11 +65,10 @@ function asTree(entries: readonly ListedEntry[]): ListedEntry[] {
 }
 
 export async function listEntries(scope: Scope, { depth, sort, limit, after }: ListOptions): Promise<Listing> {
-  const { workspace } = scope.request;
   const entries = await scope.entries(() => true);
   const ahead: (ListPosition & { entry: Entry })[] = [];
   await scope.pace.each(entries, (entry) => {
-    const position = { rank: rankOf(entry, sort, workspace), path: entry.path, entry };
+    const position = { rank: rankOf(entry, sort, scope), path: entry.path, entry };
     if (after === undefined || inOrder(position, after) > 0) ahead.push(position);
     // Sorting a little at a time keeps each step short, and the memory small.
     if (ahead.length > 2 * limit + 1_000) ahead.sort(inOrder).length = limit + 1;
@@ -84,13 +76,13 @@ export async function listEntries(scope: Scope, { depth, sort, limit, after }: L
 
   const described: ListedEntry[] = [];
   for (const { entry } of ahead.sort(inOrder).slice(0, limit)) {
-    described.push(await describe(entry, sort, workspace));
+    described.push(await describe(entry, sort, scope));
     await scope.pace.breathe();
   }
   const items = fitting(described);
   const last = items.length < ahead.length ? ahead[items.length - 1] : undefined;
 
-  const notes = scope.notes({ withIgnored: true });
+  const notes = scope.notes({ remedy: INCLUDE_IGNORED });
   if (depth > 1 && scope.unopened > 0) {
     notes.push(`Did not open ${count(scope.unopened, "folder")} at depth ${depth}. Raise depth, or list one by path.`);
   }

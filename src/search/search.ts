@@ -20,6 +20,8 @@ export interface CoveredFiles {
 export interface Search {
   /** Every regular file that a folder and glob cover, at any depth: binary and hidden ones too, ignored ones not. */
   files(request: ScopeRequest): Promise<CoveredFiles>;
+  /** The number and the bytes of those same files. */
+  totals(request: ScopeRequest): Promise<{ files: number; size: number; notes: string[] }>;
   list(request: ScopeRequest, options: ListOptions): Promise<Listing>;
   find(request: ScopeRequest, options: FindOptions): Promise<Findings>;
   close(): Promise<void>;
@@ -39,9 +41,16 @@ export async function openSearch({ workspace, settings }: SearchParts): Promise<
   const ripgrep = new Ripgrep(essentialEnvironment(settings.hostEnvironment));
   return {
     async files(request) {
-      const scope = await Scope.walk(request, folders, { fresh: true });
+      const scope = await Scope.walk(request, folders);
       const entries = await scope.entries(({ type }) => type === "file");
-      return { files: entries.map(({ path }) => path).sort(), notes: scope.notes({ withIgnored: true }) };
+      return { files: entries.map(({ path }) => path).sort(), notes: scope.notes() };
+    },
+    async totals(request) {
+      const scope = await Scope.walk(request, folders);
+      const entries = await scope.entries(({ type }) => type === "file");
+      let size = 0;
+      await scope.pace.each(entries, (entry) => (size += scope.statsOf(entry)?.size ?? 0));
+      return { files: entries.length, size, notes: scope.notes() };
     },
     async list(request, options) {
       const walk = { depth: options.depth, fresh: options.after === undefined };

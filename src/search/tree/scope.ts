@@ -1,3 +1,4 @@
+import type { Stats } from "node:fs";
 import { join, posix } from "node:path";
 import { explainSystemError, isMissing, systemCode } from "../../base/system-errors.js";
 import { count, listSome, showName } from "../../base/wording.js";
@@ -27,6 +28,8 @@ export interface WalkOptions {
   /** Reads every folder from disk, whatever is remembered. */
   readonly fresh?: boolean;
 }
+
+export const INCLUDE_IGNORED = "Set includeIgnored to cover them.";
 
 const FOLDERS_AT_ONCE = 16;
 const PLACEHOLDER = /(^|\/)\.(gitkeep|keep|gitignore)$/;
@@ -95,15 +98,20 @@ export class Scope {
     return found;
   }
 
+  statsOf({ path }: Entry): Stats | undefined {
+    const mount = this.request.workspace.mounts.named(path.split("/", 1)[0]);
+    return statsOf(join(mount.real, path.slice(mount.name.length)));
+  }
+
   /** What the walk left out, in sentences for the caller. */
-  notes(options: { withIgnored: boolean }): string[] {
+  notes(options: { withIgnored?: boolean; remedy?: string } = {}): string[] {
     const { relative, realRelative } = this.request.path;
     const notes = relative === realRelative ? [] : [`${showName(relative)} leads to ${showName(realRelative)}.`];
     const ignored = this.ignored.filter(({ path, type }) => type === "folder" || this.filter.matches(path));
-    if (options.withIgnored && ignored.length > 0) {
+    if (options.withIgnored !== false && ignored.length > 0) {
       const names = listSome(ignored.map(({ path, type }) => showName(path) + (type === "folder" ? "/" : "")));
       const amount = count(ignored.length, "ignored file or folder was", "ignored files or folders were");
-      notes.push(`${amount} left out: ${names}. Set includeIgnored to cover them.`);
+      notes.push(`${amount} left out: ${names}. ${options.remedy ?? "To cover one, name it as the path."}`);
     }
     if (this.unreadable.length > 0) {
       const names = listSome(this.unreadable.toSorted().map(showName));

@@ -1,0 +1,82 @@
+import { BatonError } from "../base/errors.js";
+import { LIMITS } from "../base/limits.js";
+import { formatBytes, showName } from "../base/wording.js";
+import { findSymbol, outlineLines, outlineOf } from "../syntax/syntax.js";
+import type { DetectedEncoding } from "../text/detect-encoding.js";
+import type { PageShape } from "./page.js";
+import type { Reading, ReadOptions } from "./reading.js";
+import { isMeasurable } from "./select.js";
+import { TextFile } from "./text-file.js";
+import { readWindow, type Window } from "./window.js";
+
+export interface Subject {
+  readonly file: TextFile;
+  readonly path: string;
+  /** The name whose ending tells the language. */
+  readonly parsedAs: string;
+}
+
+function shapeOf({ tail, maxLines, view, room = LIMITS.pageBytes }: ReadOptions): PageShape {
+  return { maxLines: tail ?? maxLines, room, numbered: view === "numbered" };
+}
+
+function linesShown(window: Window): Reading["shown"] {
+  const { startLine, endLine, totalLines, offset, cutLines = [] } = window;
+  if (startLine === undefined || endLine === undefined) return [];
+  if (startLine === 1 && endLine === totalLines && offset === undefined && cutLines.length === 0) return "all";
+  const gaps = [startLine - 1, ...cutLines.map(({ line = 0 }) => line), endLine + 1];
+  return gaps
+    .slice(1)
+    .map((gap, index) => [(gaps[index] ?? 0) + 1, gap - 1] as const)
+    .filter(([first, last]) => first <= last);
+}
+
+function encodingNotes({ name, basis }: DetectedEncoding, content: string): string[] {
+  const remedy = "If it reads wrongly, name the true one in encoding.";
+  if (basis === "default") return [`The file is not Unicode, and was read as ${name} (DEFAULT_ENCODING). ${remedy}`];
+  if (name !== "utf-8" && (basis === "guessed" || basis === "unsure")) {
+    return [`The file is not Unicode. Its encoding was guessed to be ${name}. ${remedy}`];
+  }
+  const isDamaged = basis !== "certain" && content.includes("\ufffd");
+  return isDamaged ? [`Bytes that are not valid ${name} are shown as U+FFFD. ${remedy}`] : [];
+}
+
+async function textToParse({ file, path }: Subject): Promise<string> {
+  if (isMeasurable(file.size)) return file.text();
+  throw new BatonError(
+    "TOO_LARGE",
+    `${showName(path)} is ${formatBytes(file.size)}, which is too large for an outline or a symbol.`,
+    "Find the place with search_files, and read it by lines.",
+  );
+}
+
+async function readOutline(subject: Subject, options: ReadOptions): Promise<Reading> {
+  const { declarations, note } = await outlineOf(subject.parsedAs, await textToParse(subject), options.signal);
+  const outline = TextFile.of(outlineLines(declarations).join("\n"), options.signal);
+  const { window, notes } = await readWindow(outline, "the outline", options, shapeOf(options));
+  if (note !== undefined) notes.push(note);
+  if (declarations.length === 0) notes.push("The file has no declarations, headings or keys.");
+  if (window.truncated) notes.push("In this view, startLine and nextLine count lines of the outline.");
+  return { fields: window, notes, shown: [] };
+}
+
+export async function readText(subject: Subject, options: ReadOptions): Promise<Reading> {
+  if (options.view === "outline") return readOutline(subject, options);
+  const { file, path, parsedAs } = subject;
+  const { symbol, signal } = options;
+  const found =
+    symbol === undefined ? undefined : await findSymbol(parsedAs, await textToParse(subject), symbol, signal);
+  const span = found?.documented;
+  // With the same symbol, a startLine inside it asks for its next page.
+  const continues = span && options.startLine > span.startLine && options.startLine <= span.endLine;
+  const part = span ? { startLine: continues ? options.startLine : span.startLine, endLine: span.endLine } : options;
+  const { window, notes } = await readWindow(file, showName(path), part, shapeOf(options));
+
+  if (found?.note !== undefined) notes.push(found.note);
+  if (window.totalLines === 0) notes.push("The file is empty.");
+  if (window.totalLines === 1 && /\r[^\n]/.test(window.content)) {
+    notes.push("The file's lines end in CR alone, which is no line break here or in git, so it counts as one line.");
+  }
+  notes.push(...encodingNotes(file.encoding, window.content));
+  return { fields: window, notes, shown: linesShown(window) };
+}

@@ -1,0 +1,38 @@
+import type { Part } from "./select.js";
+import type { Window } from "./window.js";
+
+export const VIEWS = ["text", "numbered", "outline", "base64"] as const;
+
+export interface ReadOptions extends Part {
+  readonly maxLines: number;
+  readonly view?: (typeof VIEWS)[number] | undefined;
+  readonly symbol?: string | undefined;
+  readonly encoding?: string | undefined;
+  readonly knownHash?: string | undefined;
+  /** Set when the file shares a reply with others: the bytes that are its share. An image is then only described. */
+  readonly room?: number;
+  readonly signal: AbortSignal;
+}
+
+export interface ReadFields extends Partial<Window> {
+  readonly hash?: string;
+  readonly unchanged?: true;
+  readonly encoding?: string;
+  readonly size?: number;
+  readonly binary?: boolean;
+  readonly mimeType?: string;
+  /** The format that `content` was converted from. */
+  readonly document?: string;
+}
+
+/** The outcome of one read. */
+export interface Reading {
+  /** For the reply. */
+  readonly fields: ReadFields;
+  readonly notes: readonly string[];
+  /** The lines of the file that the caller got in full. */
+  readonly shown: "all" | readonly (readonly [first: number, last: number])[];
+  readonly image?: { readonly base64: string; readonly mimeType: string };
+  /** All of a small file. */
+  readonly bytes?: Buffer | undefined;
+}

@@ -1,0 +1,139 @@
+import { z } from "zod";
+import { Budget } from "../../base/budget.js";
+import { SECOND } from "../../base/clock.js";
+import { decodeCursor, encodeCursor } from "../../base/cursor.js";
+import { LIMITS } from "../../base/limits.js";
+import { showName } from "../../base/wording.js";
+import type { Facts } from "../../reading/facts.js";
+import type { CheckedPath } from "../../workspace/checked-path.js";
+import { cursor, pathList } from "../arguments.js";
+import { defineTool, READS, type ToolContext } from "../tool.js";
+import { asFailure, type PathFailure, textOfFailure } from "./read-reply.js";
+
+type Checksum = { readonly path: string; readonly size: number; readonly sha256: string } | PathFailure;
+
+interface Info extends Facts {
+  readonly files?: number;
+  readonly lastChange?: object;
+  readonly manifest?: Checksum[];
+}
+
+/** The path to go on with, and the last file of its manifest so far. */
+const position = z.object({ index: z.int().min(0), after: z.string() });
+/** A page ends early rather than lose its work to the time limit. */
+const PAGE_MS = (LIMITS.callSeconds / 3) * SECOND;
+
+function lastChangeOf({ changes }: ToolContext, path: CheckedPath, { hash }: Facts): object | undefined {
+  const touch = changes.lastTouch(path.realRelative);
+  if (touch === undefined) return undefined;
+  const { changeId, time, agent, principal, tool } = touch;
+  const differs = touch.deleted || (touch.hash !== undefined && hash !== undefined && touch.hash !== hash);
+  const changedOutsideSince = differs || undefined;
+  return {
+    changeId,
+    time: new Date(time).toISOString(),
+    agent: agent ?? principal,
+    principal,
+    tool,
+    changedOutsideSince,
+  };
+}
+
+async function describe(path: CheckedPath, checksums: boolean, context: ToolContext): Promise<Info> {
+  const { workspace, reader, search, call } = context;
+  const facts = await reader.facts(workspace, path, { checksums, signal: call.signal });
+  if (facts.type !== "folder") return { ...facts, lastChange: lastChangeOf(context, path, facts) };
+  const { files, size, notes } = await search.totals({ workspace, path, signal: call.signal });
+  return { ...facts, files, size, note: notes.join(" ") || undefined };
+}
+
+async function* checksumsOf(path: CheckedPath, after: string, context: ToolContext): AsyncGenerator<Checksum> {
+  const { workspace, reader, search } = context;
+  const { signal } = context.call;
+  for (const name of (await search.files({ workspace, path, signal })).files) {
+    if (name <= after) continue;
+    try {
+      yield { path: name, ...(await reader.checksum(workspace, await workspace.resolve(name, "read"), signal)) };
+    } catch (error) {
+      yield { ...asFailure(name, error, signal), path: name };
+    }
+  }
+}
+
+function pairs(record: object): string {
+  return Object.entries(record)
+    .filter(([, value]) => value !== undefined)
+    .map(
+      ([key, value]) => `${key} ${typeof value === "object" ? `(${pairs(value as object)})` : showName(String(value))}`,
+    )
+    .join(", ");
+}
+
+function textOf(info: Info | PathFailure): string {
+  if ("error" in info) return textOfFailure(info);
+  const { path, note, manifest = [], ...facts } = info;
+  const sums = manifest.map((sum) => ("error" in sum ? textOfFailure(sum) : `${sum.sha256}  ${showName(sum.path)}`));
+  return [`${showName(path)}: ${pairs(facts)}`, ...(note ? [note] : []), ...sums].join("\n");
+}
+
+export const fileInfo = defineTool({
+  name: "file_info",
+  title: "Describe files",
+  description:
+    "Describes files and folders without their content: size, times, encoding, line ends, lines, words, hash and " +
+    "who changed them last.",
+  returns:
+    "`files`, each `{path, type, size, modified, created, hash, encoding, bom, lineEnds, lines, words, lastChange}` or " +
+    "`{path, error}`. A folder has `files` and their `size`. `checksums` adds `sha256` to a file and " +
+    "`manifest: [{path, size, sha256}]` to a folder.",
+  needs: "reader",
+  hints: READS,
+  input: z.object({
+    paths: pathList.max(LIMITS.pathsAtOnce),
+    checksums: z.boolean().optional().describe("Adds the SHA-256 of each file, also of those in a folder"),
+    cursor,
+  }),
+  async run({ cursor: from, ...query }, context) {
+    const { paths, checksums = false } = query;
+    const start = from === undefined ? { index: 0, after: "" } : decodeCursor(from, query, position);
+    const budget = new Budget(checksums ? LIMITS.densePageBytes : LIMITS.pageBytes);
+    const deadline = performance.now() + PAGE_MS;
+    const hasRoom = (item: object): boolean => budget.take(item) && performance.now() < deadline;
+    const files: (Info | PathFailure)[] = [];
+
+    async function fill(): Promise<z.infer<typeof position> | undefined> {
+      for (const [index, input] of paths.entries()) {
+        if (index < start.index) continue;
+        let path: CheckedPath | undefined;
+        let info: Info | PathFailure;
+        try {
+          path = await context.workspace.resolve(input, "read", { followLink: false });
+          info = await describe(path, checksums, context);
+        } catch (error) {
+          info = asFailure(input, error, context.call.signal);
+        }
+        if (!hasRoom(info) && files.length > 0) return { index, after: "" };
+        if (!checksums || !path || "error" in info || info.type !== "folder") {
+          files.push(info);
+          continue;
+        }
+        const manifest: Checksum[] = [];
+        files.push({ ...info, manifest });
+        for await (const sum of checksumsOf(path, index === start.index ? start.after : "", context)) {
+          const last = manifest.at(-1);
+          if (!hasRoom(sum) && last) return { index, after: last.path };
+          manifest.push(sum);
+        }
+      }
+      return undefined;
+    }
+
+    const next = await fill();
+    const nextCursor = next && encodeCursor(query, next);
+    const more = nextCursor ? [`[Truncated. For more, call again with cursor "${nextCursor}".]`] : [];
+    return {
+      data: { files, truncated: next !== undefined, nextCursor },
+      text: [...files.map(textOf), ...more].join("\n"),
+    };
+  },
+});
