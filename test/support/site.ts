@@ -45,6 +45,8 @@ export class Site extends Folder {
   readonly configFile: string | undefined;
   /** The server's origin, once it listens. */
   origin = "";
+  /** Where `command` runs. */
+  cwd: string;
   private readonly tokens: Map<string, Promise<string>>;
 
   constructor({ files = {}, env, config, clock, beside }: SiteOptions = {}) {
@@ -52,6 +54,7 @@ export class Site extends Folder {
     super(outside.path("workspace"));
     this.write(files);
     this.outside = outside;
+    this.cwd = outside.root;
     this.tokens = beside?.tokens ?? new Map();
     this.clock = clock ?? beside?.clock ?? systemClock;
     this.stateFolder = outside.path("state");
@@ -91,7 +94,7 @@ export class Site extends Folder {
 
   /** Runs the built `baton` with these arguments, to its end. */
   async command(...args: string[]) {
-    const child = spawn(process.execPath, this.nodeArguments(...args), { env: this.env, cwd: this.outside.root });
+    const child = spawn(process.execPath, this.nodeArguments(...args), { env: this.env, cwd: this.cwd });
     const output = { stdout: "", stderr: "" };
     child.stdout.setEncoding("utf8").on("data", (text) => (output.stdout += text));
     child.stderr.setEncoding("utf8").on("data", (text) => (output.stderr += text));
