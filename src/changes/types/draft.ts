@@ -84,6 +84,8 @@ export type Plan<T> = (draft: Draft) => Promise<T>;
 export interface ChangeOptions {
   readonly dryRun?: boolean;
   readonly force?: boolean;
+  /** Runs the plan once before the lock as well, so that it can do its slow work there and remember the results. */
+  readonly rehearse?: boolean;
 }
 
 export interface ChangedFile {

@@ -1,0 +1,63 @@
+import { LIMITS } from "../../base/limits.js";
+import { formatBytes, showName } from "../../base/wording.js";
+import { type Diff, unifiedDiff } from "../../text/diff.js";
+import { decodeText } from "../../text/encoding.js";
+import { bytesOf, type Content } from "../journal/content.js";
+import { type Entry, holdsSame, isMove, modeOf, type Step } from "../journal/steps.js";
+
+export interface DiffSettings {
+  readonly defaultEncoding?: string;
+  readonly maxBytes: number;
+}
+
+const line = (text: string): Diff => ({ text: `${text}\n`, truncated: false });
+
+async function textOf(content: Content | undefined, fallback: string | undefined): Promise<string | undefined> {
+  if (content === undefined) return "";
+  return content.size > LIMITS.editableBytes ? undefined : decodeText(await bytesOf(content), { fallback })?.text;
+}
+
+export async function diffOfContents(
+  path: string,
+  before: Content | undefined,
+  after: Content | undefined,
+  { defaultEncoding, maxBytes }: DiffSettings,
+): Promise<Diff> {
+  const [old, fresh] = [await textOf(before, defaultEncoding), await textOf(after, defaultEncoding)];
+  if (old === undefined || fresh === undefined || old === fresh) {
+    const [from, to] = [before, after].map((content) => (content ? formatBytes(content.size) : "nothing"));
+    return line(
+      `${showName(path)}: ${from} became ${to}${old === undefined || fresh === undefined ? " (binary or too large to show)" : ""}`,
+    );
+  }
+  return unifiedDiff(old, fresh, {
+    names: [before ? `a/${path}` : "/dev/null", after ? `b/${path}` : "/dev/null"],
+    maxBytes,
+  });
+}
+
+function describe(entry: Entry | undefined): string {
+  if (entry === undefined) return "nothing";
+  return entry.kind === "link" ? `a link to ${showName(entry.target)}` : `a ${entry.kind}`;
+}
+
+/** One step for a reader: a unified diff where it changes text, and else a line that says what it did. */
+export async function diffOfStep(step: Step, open: (hash: string) => Content, settings: DiffSettings): Promise<Diff> {
+  const name = showName(step.path);
+  if (isMove(step)) return line(`${showName(step.from)} moved to ${name}`);
+  const { before, after, tail } = step;
+  if (holdsSame(before, after))
+    return line(`${name}: mode ${modeOf(before)?.toString(8)} became ${modeOf(after)?.toString(8)}`);
+  if ((before && before.kind !== "file") || (after && after.kind !== "file")) {
+    return line(`${name}: ${describe(before)} became ${describe(after)}`);
+  }
+  if (tail === undefined)
+    return diffOfContents(step.path, before && open(before.hash), after && open(after.hash), settings);
+
+  const grew = (after?.size ?? 0) > (before?.size ?? 0);
+  const content = open(tail);
+  const text = (await textOf(content, settings.defaultEncoding)) ?? "";
+  const diff = unifiedDiff(grew ? "" : text, grew ? text : "", settings);
+  const heading = `${name}: ${formatBytes(content.size)} ${grew ? "added at" : "cut from"} its end\n`;
+  return { ...diff, text: heading + diff.text.slice(diff.text.indexOf("\n") + 1) };
+}

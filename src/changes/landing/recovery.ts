@@ -1,0 +1,83 @@
+import { readFileSync } from "node:fs";
+import { uptime } from "node:os";
+import { MINUTE, SECOND } from "../../base/clock.js";
+import { BatonError } from "../../base/errors.js";
+import type { Log } from "../../base/log.js";
+import type { Store } from "../../store/store.js";
+import type { Mounts } from "../../workspace/mounts.js";
+import type { Journal } from "../journal/journal.js";
+import { type Entry, holdsSame, isReplayable, isSwap } from "../journal/steps.js";
+import { Lander, type Recognise } from "./lander.js";
+
+interface RecoveryParts {
+  readonly journal: Journal;
+  readonly mounts: Mounts;
+  readonly log: Log;
+}
+
+/** Names this run of the machine: by the kernel's id where it has one, and else by when it started. */
+function currentBoot(): string {
+  try {
+    return readFileSync("/proc/sys/kernel/random/boot_id", "latin1").trim();
+  } catch {
+    return String(Math.round(Date.now() - uptime() * SECOND));
+  }
+}
+
+/** Unflushed files outlive a killed process but not a power cut, so only a restart of the machine calls for a replay. */
+export function noteBoot(store: Store): void {
+  const boot = currentBoot();
+  const isSameBoot = (): boolean => {
+    const known = store.fact("boot");
+    return known === boot || Math.abs(Number(known) - Number(boot)) < MINUTE / 6;
+  };
+  if (isSameBoot()) return;
+  store.transaction(() => {
+    if (isSameBoot()) return;
+    store.sql("UPDATE unsettled_changes SET state = 'replaying' WHERE state != 'reverting'").run();
+    store.setFact("boot", boot);
+  });
+}
+
+/** Completes or takes back every change that was cut off. Call it on taking the write lock. */
+export async function recoverChanges(parts: RecoveryParts): Promise<void> {
+  const { journal, log } = parts;
+  const changes = journal.interrupted().map((row) => ({ ...row, steps: journal.steps(row.position) }));
+  if (changes.length === 0) return;
+
+  // After a power cut a file may hold any of its unsettled versions, and only the last is worth writing.
+  const versions = new Map<string, (Entry | undefined)[]>();
+  const lastWriter = new Map<string, number>();
+  for (const { position, state, steps } of changes) {
+    for (const { path, before, after } of steps.filter(isSwap)) {
+      if (!versions.get(path)?.push(before, after)) versions.set(path, [before, after]);
+      if (state !== "reverting") lastWriter.set(path, position);
+    }
+  }
+  const recognise: Recognise = (path, found) => versions.get(path)?.some((known) => holdsSame(known, found)) ?? false;
+
+  for (const { position, state, stage, steps } of changes) {
+    const isSuperseded = state !== "reverting" && isReplayable(steps);
+    const due = isSuperseded ? steps.filter(({ path }) => lastWriter.get(path) === position) : steps;
+    const lander = new Lander(parts, position, due, stage);
+    try {
+      journal.demandMounts(position);
+      if (state === "reverting") await lander.revert(recognise);
+      else await lander.finish(recognise);
+      log.info({ position, state }, "An interrupted change was recovered");
+    } catch (error) {
+      throw stuck(error);
+    }
+  }
+  await journal.store.flush();
+}
+
+function stuck(cause: unknown): BatonError {
+  const reason = cause instanceof BatonError ? ` ${cause.message}` : "";
+  return new BatonError(
+    "UNAVAILABLE",
+    `An interrupted change must be completed before any other, and that failed.${reason}`,
+    cause instanceof BatonError ? cause.suggestion : "Ask the owner to check the disk and the server's log.",
+    { cause, retryable: true },
+  );
+}

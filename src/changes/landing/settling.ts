@@ -1,0 +1,33 @@
+import type { Mounts } from "../../workspace/mounts.js";
+import type { Journal } from "../journal/journal.js";
+import { hostPathOf, parentOf } from "../names.js";
+import { disk } from "./disk.js";
+
+/** Half of Node's thread pool, which leaves the rest to reads. */
+const FLUSHES_AT_ONCE = 2;
+
+/** Flushes these paths and the folders that hold them. */
+export async function flushPaths(mounts: Mounts, paths: readonly string[]): Promise<void> {
+  const queue = new Set([...paths, ...paths.map(parentOf)]).values();
+  const flushSome = async (): Promise<void> => {
+    for (const name of queue) await disk.flush(hostPathOf(mounts, name));
+  };
+  await Promise.all(Array.from({ length: FLUSHES_AT_ONCE }, flushSome));
+}
+
+/** Flushes what any process has applied, after which those changes need no replay. It needs no lock. */
+export async function settleApplied({ store }: Journal, mounts: Mounts): Promise<void> {
+  const applied = store
+    .sql<{ position: number }>("SELECT position FROM unsettled_changes WHERE state = 'applied'")
+    .all();
+  if (applied.length === 0) return;
+  const positions = JSON.stringify(applied.map(({ position }) => position));
+  const rows = store
+    .sql<{ path: string }>("SELECT DISTINCT path FROM change_steps WHERE position IN (SELECT value FROM json_each(?))")
+    .all(positions);
+  await flushPaths(
+    mounts,
+    rows.map(({ path }) => path),
+  );
+  store.sql("DELETE FROM unsettled_changes WHERE position IN (SELECT value FROM json_each(?))").run(positions);
+}
