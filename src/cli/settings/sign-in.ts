@@ -1,12 +1,97 @@
-import { text } from "./setting.js";
+import { z } from "zod";
+import { isSafeToTrust } from "../../auth/oidc/issuer.js";
+import { type Role, ROLES } from "../../base/caller.js";
+import { listOf, oneOf, text } from "./setting.js";
+
+/** Kept as written: a token's `iss` must match to the letter, and providers differ on the final slash. */
+function issuer(value: string): string {
+  if (isSafeToTrust(value) && !/[?#]/.test(value)) return value;
+  throw new Error("must be the provider's https address, such as https://login.example.com/realms/team");
+}
+
+function roleMap(value: string): ReadonlyMap<string, Role> {
+  const pair = (item: string): [string, Role] => {
+    const split = item.lastIndexOf("=");
+    if (split < 1) throw new Error("must list pairs of a claim's value and a role, such as developers=builder");
+    return [item.slice(0, split).trim(), oneOf(ROLES)(item.slice(split + 1).trim())];
+  };
+  return new Map(listOf(pair)(value));
+}
 
 export const SIGN_IN_SETTINGS = {
   tunnelToken: {
     variable: "TUNNEL_TOKEN",
-    about: "The token of a named Cloudflare tunnel.",
+    about: "The token of a named Cloudflare tunnel, for `--tunnel`. Needs PUBLIC_URL.",
     parse: text,
     secret: true,
   },
+  tunnelProtocol: {
+    variable: "TUNNEL_PROTOCOL",
+    about: "How cloudflared reaches Cloudflare: http2, quic or auto. quic needs outgoing UDP.",
+    parse: oneOf(["http2", "quic", "auto"]),
+    fallback: "http2",
+  },
+  oidcIssuer: {
+    variable: "OIDC_ISSUER",
+    about: "An outside identity provider, whose tokens are accepted in place of Baton's own sign-in.",
+    parse: issuer,
+  },
+  oidcAudience: {
+    variable: "OIDC_AUDIENCE",
+    about: "The audience that its tokens must name. By default PUBLIC_URL with /mcp.",
+    parse: text,
+  },
+  oidcRolesClaim: {
+    variable: "OIDC_ROLES_CLAIM",
+    about: "The claim that holds a user's roles or groups. Dots lead into nested claims.",
+    parse: text,
+    fallback: "roles",
+  },
+  oidcRoles: {
+    variable: "OIDC_ROLES",
+    about: "Which value of that claim gives which role.",
+    parse: roleMap,
+    fallback: "baton-reader=reader,baton-planner=planner,baton-builder=builder",
+  },
+  oidcNameClaim: {
+    variable: "OIDC_NAME_CLAIM",
+    about: "The claim that names a user. It must be one that users cannot choose.",
+    parse: text,
+    fallback: "sub",
+  },
+  oidcScopes: {
+    variable: "OIDC_SCOPES",
+    about: "The scopes that clients should ask the provider for.",
+    parse: scopes,
+    fallback: "",
+  },
 } as const;
 
-export const SIGN_IN_CONFIG = {};
+function scopes(value: string): string[] {
+  if (/["\\]|[^ -~]/.test(value)) throw new Error("must list scopes in ASCII, with no quotes or backslashes");
+  return value.split(/[ ,]+/).filter((scope) => scope !== "");
+}
+
+const redirectUri = z
+  .string()
+  .refine(
+    (uri) => URL.canParse(uri) && !uri.includes("#") && (!/^http:/i.test(uri) || isSafeToTrust(uri)),
+    "must be an https, loopback or app address with no fragment",
+  );
+
+const listedClient = z.strictObject({
+  id: z.string().regex(/^[!-~]+$/, "must be ASCII with no spaces"),
+  name: z.string().min(1).optional(),
+  secret: z
+    .string()
+    .regex(/^[!-~]{16,}$/, "must be at least 16 ASCII characters with no spaces")
+    .optional(),
+  redirectUris: z.array(redirectUri).min(1),
+});
+
+export const SIGN_IN_CONFIG = {
+  oauthClients: z
+    .array(listedClient)
+    .refine((clients) => new Set(clients.map(({ id }) => id)).size === clients.length, "each id may appear only once")
+    .default([]),
+};

@@ -1,6 +1,11 @@
+import { openSignInState } from "../../auth/oauth/state.js";
+import { Tokens } from "../../auth/tokens/tokens.js";
 import { BatonError } from "../../base/errors.js";
 import type { PublicAddress } from "../../http/address.js";
+import type { Settings } from "../settings/settings.js";
 import type { Core } from "../wiring/core.js";
+import type { TunnelPlan } from "./cloudflared.js";
+import { keepOpen } from "./keep-open.js";
 
 export interface Tunnel {
   /** What the start-up banner should add. */
@@ -8,14 +13,66 @@ export interface Tunnel {
   close(): Promise<void>;
 }
 
+const LAST_QUICK_ADDRESS = "quick-tunnel";
+
+const FIXED_ADDRESS =
+  "A quick tunnel gets a new address at each start. For a fixed one, set TUNNEL_TOKEN and PUBLIC_URL for a named\n" +
+  "Cloudflare tunnel, or PUBLIC_URL alone for ngrok, Tailscale or a proxy. See docs/connect.md.";
+
 /**
  * Resolves once `address.outside` is set and reachable. `onMoved` is called whenever that changes later.
  * The signal aborts when the user stops Baton before then.
  */
 export async function startTunnel(
-  _core: Core,
-  _address: PublicAddress,
-  _options: { readonly signal: AbortSignal; readonly onMoved: () => void },
+  core: Core,
+  address: PublicAddress,
+  { signal, onMoved }: { readonly signal: AbortSignal; readonly onMoved: () => void },
 ): Promise<Tunnel> {
-  throw new BatonError("UNAVAILABLE", "This build has no tunnel.", "Set PUBLIC_URL.");
+  const { settings, store, log } = core;
+  const plan: TunnelPlan = {
+    localOrigin: address.local,
+    named: namedTunnelOf(settings),
+    protocol: settings.tunnelProtocol,
+    environment: settings.hostEnvironment,
+    stateFolder: store.folder,
+    log,
+  };
+  const notes: string[] = [];
+  const close = await keepOpen(plan, signal, (origin) => {
+    const before = address.outside;
+    if (origin === before) return;
+    address.outside = origin;
+    notes.splice(0, Infinity, ...retireEarlierAddress(core, origin), FIXED_ADDRESS);
+    if (before !== undefined) onMoved();
+  });
+  return { notes, close };
+}
+
+function namedTunnelOf({ tunnelToken: token, publicUrl: origin }: Settings): TunnelPlan["named"] {
+  if (token !== undefined && origin !== undefined) return { token, origin };
+  if (token !== undefined) {
+    throw new BatonError(
+      "INVALID_ARGUMENT",
+      "TUNNEL_TOKEN does not tell Baton its address.",
+      "Set PUBLIC_URL to the host name that you gave the tunnel, such as https://baton.example.com.",
+    );
+  }
+  if (origin === undefined) return undefined;
+  throw new BatonError(
+    "INVALID_ARGUMENT",
+    `--tunnel would get an address of its own, but PUBLIC_URL is ${origin}.`,
+    "Leave out one of the two, or set TUNNEL_TOKEN if that is the address of a named tunnel.",
+  );
+}
+
+/** Ends the sign-ins of the last quick tunnel, which nobody can reach any more, and gives the note that says so. */
+function retireEarlierAddress(core: Core, origin: string): string[] {
+  const earlier = core.store.fact(LAST_QUICK_ADDRESS);
+  core.store.setFact(LAST_QUICK_ADDRESS, origin);
+  if (earlier === undefined || earlier === origin) return [];
+  openSignInState(core, new Tokens(core)).grants.lapseAllOf(earlier);
+  return [
+    `The address has changed: ${earlier} no longer works.\n` +
+      "Remove the old connector and add the new address. Approve it under the same name to carry on where it was.",
+  ];
 }

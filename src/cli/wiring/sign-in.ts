@@ -1,7 +1,18 @@
 import type { Request, RequestHandler } from "express";
 import type { CredentialSource } from "../../auth/credentials.js";
+import { resourceOf, SCOPE } from "../../auth/oauth/addresses.js";
+import type { PairingCodes } from "../../auth/oauth/pairing-codes.js";
+import { grantsAsCredentials, openSignInState } from "../../auth/oauth/state.js";
+import { OutsideTokens } from "../../auth/oidc/outside-tokens.js";
 import type { Tokens } from "../../auth/tokens/tokens.js";
+import { BatonError } from "../../base/errors.js";
+import { LIMITS } from "../../base/limits.js";
 import type { PublicAddress } from "../../http/address.js";
+import { checkOrigin, HOSTED_CLIENTS } from "../../http/guards/origin.js";
+import { Issuers } from "../../http/sign-in/issuers.js";
+import { challengeFor, resourceMetadata } from "../../http/sign-in/resource-metadata.js";
+import { signInRoutes } from "../../http/sign-in/routes.js";
+import { ownCommand, print } from "../terminal.js";
 import type { Core } from "./core.js";
 
 /** The HTTP side of OAuth. */
@@ -16,11 +27,62 @@ export interface SignIn {
   close(): Promise<void>;
 }
 
-export async function wireSignIn(_core: Core, _tokens: Tokens, _address: PublicAddress): Promise<SignIn> {
-  return { sources: [], routes: [], challenge: () => ({}), banner: () => [], close: async () => {} };
+export async function wireSignIn(core: Core, tokens: Tokens, address: PublicAddress): Promise<SignIn> {
+  const { settings } = core;
+  const issuers = new Issuers(settings, address);
+  if (settings.oidcIssuer !== undefined) return outsideSignIn(core, settings.oidcIssuer, issuers);
+
+  const state = openSignInState(core, tokens);
+  const authority = { scopes: [SCOPE] };
+  const terminal = pairingInTerminal(state.pairingCodes);
+  const allowedPages = checkOrigin([...settings.allowedOrigins, ...HOSTED_CLIENTS], address);
+  return {
+    sources: [grantsAsCredentials(state, (issuer) => issuers.includes(issuer))],
+    routes: [
+      resourceMetadata(issuers, authority),
+      signInRoutes({ state, issuers, checkOrigin: allowedPages, onAsked: terminal.renew }),
+    ],
+    challenge: challengeFor(issuers, authority),
+    banner: () => [["Pairing code", terminal.hint()]],
+    close: async () => {},
+  };
+}
+
+function outsideSignIn({ settings, clock, log }: Core, issuer: string, issuers: Issuers): SignIn {
+  const audience = settings.oidcAudience ?? (settings.publicUrl && resourceOf(settings.publicUrl));
+  if (audience === undefined) {
+    throw new BatonError(
+      "INVALID_ARGUMENT",
+      "OIDC_ISSUER needs an audience, or a token meant for any other service would work here.",
+      "Set PUBLIC_URL or OIDC_AUDIENCE.",
+    );
+  }
+  const { oidcNameClaim: nameClaim, oidcRolesClaim: rolesClaim, oidcRoles: roles } = settings;
+  const authority = { issuer, scopes: settings.oidcScopes };
+  return {
+    sources: [new OutsideTokens({ issuer, audience, nameClaim, rolesClaim, roles }, clock, log)],
+    routes: [resourceMetadata(issuers, authority)],
+    challenge: challengeFor(issuers, authority),
+    banner: () => [["Sign-in", `through ${issuer}`]],
+    close: async () => {},
+  };
+}
+
+/** Keeps a usable code in front of a person at the terminal. None is ever written to what may be a log. */
+function pairingInTerminal(codes: PairingCodes): { hint: () => string; renew: () => void } {
+  let shown: string | undefined;
+  const hint = (): string => {
+    if (!process.stdout.isTTY) return `run \`${ownCommand()} pair\` when the approval page asks for one`;
+    shown = codes.create();
+    return `${shown} (for the approval page; works once, for ${LIMITS.approvalMinutes} minutes)`;
+  };
+  const renew = (): void => {
+    if (shown !== undefined && !codes.isFresh(shown)) print(`A client asks for approval. Pairing code: ${hint()}`);
+  };
+  return { hint, renew };
 }
 
 /** The grants, for `baton token list` and `revoke`, which run beside the server and serve no route. */
-export async function storedGrants(_core: Core, _tokens: Tokens): Promise<readonly CredentialSource[]> {
-  return [];
+export async function storedGrants(core: Core, tokens: Tokens): Promise<readonly CredentialSource[]> {
+  return [grantsAsCredentials(openSignInState(core, tokens), () => false)];
 }

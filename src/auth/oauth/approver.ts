@@ -1,0 +1,45 @@
+import { OWNER, type Principal, type Role } from "../../base/caller.js";
+import { BatonError } from "../../base/errors.js";
+import { checkName } from "../../base/names.js";
+import type { Token } from "../tokens/tokens.js";
+import { isSameName, type SignInState } from "./state.js";
+
+/** The owner's role is not among them: it adds the dashboard and tokens, which no client needs. */
+export const OFFERED_ROLES = ["reader", "planner", "builder"] as const satisfies Role[];
+
+export interface Choice {
+  readonly name: string;
+  readonly role: string;
+}
+
+/** Who typed this on the approval page: the owner, the holder of a named token, or nobody known. */
+export function identifyApprover({ tokens, pairingCodes }: SignInState, typed: string): "owner" | Token | undefined {
+  const token = tokens.identify(typed.trim());
+  if (token !== undefined) return token.principal.name === OWNER.name ? "owner" : token;
+  return pairingCodes.redeem(typed) ? "owner" : undefined;
+}
+
+/** The principals that an approval can continue, each as it was last set up. */
+export function knownPrincipals({ tokens, grants }: SignInState): Principal[] {
+  const all = [...grants.remembered().map(({ principal }) => principal), ...tokens.list()];
+  return [...new Map(all.map((principal) => [principal.name.toLowerCase(), principal])).values()];
+}
+
+/** What the owner chose for a client of this name last time, or else a name made from the client's. */
+export function suggestChoice({ grants }: SignInState, clientName: string): Choice {
+  const earlier = grants.remembered().findLast((grant) => grant.clientName === clientName && !grant.tokenId);
+  const words = clientName.toLowerCase().match(/[\p{L}\p{N}][\p{L}\p{M}\p{N}]*/gu) ?? ["client"];
+  return earlier?.principal ?? { name: words.slice(0, 3).join("-"), role: "builder" };
+}
+
+/** A known name continues that principal, in its own spelling and within its path limits. */
+export function chosenPrincipal(state: SignInState, choice: Choice): Principal {
+  const name = checkName(choice.name, "The name");
+  const role = OFFERED_ROLES.find((offered) => offered === choice.role);
+  if (role === undefined) throw new BatonError("INVALID_ARGUMENT", "No role is chosen.", "Choose one.");
+  if (isSameName(name, OWNER.name)) {
+    throw new BatonError("INVALID_ARGUMENT", "The name owner is taken.", "Choose another name.");
+  }
+  const known = knownPrincipals(state).find((principal) => isSameName(principal.name, name));
+  return { name: known?.name ?? name, role, ...(known?.paths && { paths: known.paths }) };
+}

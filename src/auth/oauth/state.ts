@@ -1,0 +1,73 @@
+import type { Clock } from "../../base/clock.js";
+import type { Log } from "../../base/log.js";
+import type { Store } from "../../store/store.js";
+import type { CredentialSource } from "../credentials.js";
+import type { Tokens } from "../tokens/tokens.js";
+import { AccessTokens } from "./access-tokens.js";
+import { type ListedClient, RegisteredClients } from "./clients.js";
+import { Grants } from "./grants.js";
+import { PairingCodes } from "./pairing-codes.js";
+
+export interface SignInParts {
+  readonly settings: { readonly config: { readonly oauthClients: readonly ListedClient[] } };
+  readonly store: Store;
+  readonly clock: Clock;
+  readonly log: Log;
+}
+
+/** All that sign-in keeps. None of it loads oidc-provider, which only the sign-in itself needs. */
+export interface SignInState extends Omit<SignInParts, "settings"> {
+  readonly tokens: Tokens;
+  readonly listedClients: readonly ListedClient[];
+  readonly clients: RegisteredClients;
+  readonly grants: Grants;
+  readonly accessTokens: AccessTokens;
+  readonly pairingCodes: PairingCodes;
+}
+
+export function openSignInState({ settings, store, clock, log }: SignInParts, tokens: Tokens): SignInState {
+  const clients = new RegisteredClients(store, clock);
+  const grants = new Grants(store, clock, clients, (id) => tokens.holderOf(id));
+  return {
+    store,
+    clock,
+    log,
+    tokens,
+    listedClients: settings.config.oauthClients,
+    clients,
+    grants,
+    accessTokens: new AccessTokens(store, clock, grants),
+    pairingCodes: new PairingCodes(store, clock),
+  };
+}
+
+/** @param isServedAt Whether Baton still has an address. A token for one that it lost is for another audience. */
+export function grantsAsCredentials(
+  { grants, accessTokens }: SignInState,
+  isServedAt: (issuer: string) => boolean,
+): CredentialSource {
+  return {
+    async verify(secret) {
+      const grant = await accessTokens.grantOf(secret);
+      if (typeof grant !== "object") return grant;
+      return isServedAt(grant.issuer) ? grant.principal : "lapsed";
+    },
+    list: () =>
+      grants.live().map(({ principal, clientName, createdAt, expiresAt }) => ({
+        ...principal,
+        kind: "grant",
+        client: clientName,
+        created: createdAt,
+        expires: expiresAt,
+      })),
+    revoke(name) {
+      const named = grants.live().filter(({ principal }) => isSameName(principal.name, name));
+      for (const { id } of named) grants.end(id);
+      return named.length;
+    },
+  };
+}
+
+export function isSameName(one: string, other: string): boolean {
+  return one.toLowerCase() === other.toLowerCase();
+}

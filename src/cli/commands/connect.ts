@@ -1,0 +1,74 @@
+import type { Command } from "commander";
+import { resourceOf } from "../../auth/oauth/addresses.js";
+import { BatonError } from "../../base/errors.js";
+import { builtFile } from "../../base/installation.js";
+import { type Recipe, RECIPES, type Ways } from "../connect/recipes.js";
+import { withCore } from "../open.js";
+import { hostPath } from "../settings/setting.js";
+import { columns, ownCommand, print } from "../terminal.js";
+import type { Core } from "../wiring/core.js";
+import { lastAddress } from "../wiring/last-address.js";
+
+export function addConnect(program: Command): void {
+  program
+    .command("connect")
+    .description("print the steps that connect a client")
+    .argument("[client]", Object.keys(RECIPES).join(", "))
+    .action(async (client: string | undefined) => {
+      if (client === undefined) {
+        const rows = Object.entries(RECIPES).map(([name, { title }]) => [title, `${ownCommand()} connect ${name}`]);
+        return print(`For the steps that connect a client, run:\n${columns(rows, "  ")}`);
+      }
+      const recipe = recipeFor(client);
+      await withCore(program, (core) => print(describe(recipe, waysInto(core, program), core.workspace.root)));
+    });
+}
+
+/** "VS Code", "vs-code" and "vscode" are one client. */
+function recipeFor(client: string): Recipe {
+  const letters = (name: string): string => name.toLowerCase().replaceAll(/[^a-z]/g, "");
+  const [, recipe] = Object.entries(RECIPES).find(([name]) => letters(name) === letters(client)) ?? [];
+  if (recipe !== undefined) return recipe;
+  throw new BatonError(
+    "NOT_FOUND",
+    `There are no steps for ${client}.`,
+    `Name one of ${Object.keys(RECIPES).join(", ")}.`,
+  );
+}
+
+function waysInto(core: Core, program: Command): Ways {
+  const { settings, store } = core;
+  const { local = `http://127.0.0.1:${settings.port}`, outside = settings.publicUrl } = lastAddress(store) ?? {};
+  // A quick tunnel's address will change, so a client that can do without it should.
+  const isFixed = outside !== undefined && !outside.endsWith(".trycloudflare.com");
+  return {
+    near: resourceOf(isFixed ? outside : local),
+    far: outside && resourceOf(outside),
+    stdio: stdioCommand(core, program),
+    approve:
+      settings.oidcIssuer === undefined
+        ? `On Baton's page, give the code from \`${ownCommand()} pair\`, pick a name and role, and approve.`
+        : `Sign in at ${settings.oidcIssuer}.`,
+  };
+}
+
+/** Every path is absolute, because a desktop app has neither the terminal's PATH nor its folder. */
+function stdioCommand({ settings, workspace }: Core, program: Command): Ways["stdio"] {
+  const { envFile, config } = program.opts<{ envFile?: string; config?: string }>();
+  const files = Object.entries({ "--env-file": envFile, "--config": config });
+  const options = files.flatMap(([option, file]) => (file === undefined ? [] : [option, hostPath(file)]));
+  return {
+    command: process.execPath,
+    args: [builtFile("main.js"), workspace.root, "--stdio", ...options],
+    ...(settings.stateFolder !== undefined && { env: { STATE_DIR: settings.stateFolder } }),
+  };
+}
+
+function describe(recipe: Recipe, ways: Ways, root: string): string {
+  const steps = recipe.steps(ways).map((step, index) => {
+    const [sentence, ...toPaste] = step.split("\n");
+    const block = toPaste.map((line) => `     ${line}\n`).join("");
+    return `${index + 1}. ${sentence}\n${block && `\n${block}\n`}`;
+  });
+  return `To connect ${recipe.title} to ${root}:\n\n${steps.join("").trimEnd()}`;
+}

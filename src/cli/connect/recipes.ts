@@ -1,0 +1,82 @@
+/** What the steps for any client are made from. */
+export interface Ways {
+  /** The address for a client on this machine. */
+  readonly near: string;
+  /** The address for a client on the internet, if there is one. */
+  readonly far: string | undefined;
+  /** How a client starts Baton itself. */
+  readonly stdio: { readonly command: string; readonly args: readonly string[]; readonly env?: object };
+  /** What the user does once the browser opens. */
+  readonly approve: string;
+}
+
+export interface Recipe {
+  readonly title: string;
+  /** A step may have further lines, which are text to paste. */
+  steps(ways: Ways): string[];
+}
+
+const json = (value: object): string => JSON.stringify(value, undefined, 2);
+
+/** A hosted client calls from its maker's servers, which cannot reach this machine. */
+function hosted(title: string, steps: (url: string, ways: Ways) => string[]): Recipe {
+  return {
+    title,
+    steps(ways) {
+      if (ways.far !== undefined) return steps(ways.far, ways);
+      const open = `${title} needs a public address. Start Baton with --tunnel, or set PUBLIC_URL.`;
+      return [open, ...steps("(the address that Baton then prints)", ways)];
+    },
+  };
+}
+
+export const RECIPES: Readonly<Record<string, Recipe>> = {
+  "claude.ai": hosted("claude.ai", (url, { approve }) => [
+    "Open Settings > Connectors and choose Add custom connector.",
+    `Name it Baton, paste this address, and leave the advanced settings empty:\n${url}`,
+    `Choose Add, then Connect. ${approve}`,
+    "In a new chat, switch Baton on in the tools menu.",
+  ]),
+  "claude-code": {
+    title: "Claude Code",
+    steps: ({ near, approve }) => [
+      `Run:\nclaude mcp add --transport http baton ${near}`,
+      `In Claude Code, type /mcp, pick baton and choose Authenticate. ${approve}`,
+    ],
+  },
+  "claude-desktop": {
+    title: "Claude Desktop",
+    steps: ({ stdio }) => [
+      "Open Settings > Developer > Edit Config.",
+      `Add this to claude_desktop_config.json:\n${json({ mcpServers: { baton: stdio } })}`,
+      "Restart Claude Desktop. It starts Baton itself, with no tunnel or sign-in.",
+    ],
+  },
+  chatgpt: hosted("ChatGPT", (url, { approve }) => [
+    "Open Settings > Apps > Advanced settings and switch on Developer mode.",
+    `Choose Create app. Name it Baton, pick OAuth, and paste this address:\n${url}`,
+    `Choose Create. ${approve}`,
+  ]),
+  cursor: {
+    title: "Cursor",
+    steps: ({ near, approve }) => [
+      `Add this to ~/.cursor/mcp.json:\n${json({ mcpServers: { baton: { url: near } } })}`,
+      `In Cursor's MCP settings, choose Connect beside baton. ${approve}`,
+    ],
+  },
+  vscode: {
+    title: "VS Code",
+    steps: ({ near, approve }) => [
+      `Run the command "MCP: Open User Configuration" and add:\n${json({ servers: { baton: { type: "http", url: near } } })}`,
+      `Choose Start above the entry, and allow the sign-in. ${approve}`,
+    ],
+  },
+  codex: {
+    title: "Codex",
+    steps: ({ near, approve }) => [
+      `Run:\ncodex mcp add baton --url ${near}`,
+      `Unless the browser has already opened, run:\ncodex mcp login baton`,
+      approve,
+    ],
+  },
+};

@@ -1,0 +1,101 @@
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { cutToLength } from "../../base/budget.js";
+import { SECOND } from "../../base/clock.js";
+import { BatonError } from "../../base/errors.js";
+import type { Log } from "../../base/log.js";
+import { type Environment, essentialEnvironment } from "../../process/environment.js";
+import { findProgram } from "../../process/find-program.js";
+import { type Program, startProgram } from "../../process/start-program.js";
+
+export interface TunnelPlan {
+  /** Where Baton listens. */
+  readonly localOrigin: string;
+  /** Absent for a quick tunnel, which needs no account and gets a new address at each start. */
+  readonly named: { readonly token: string; readonly origin: string } | undefined;
+  readonly protocol: string;
+  readonly environment: Environment;
+  readonly stateFolder: string;
+  readonly log: Log;
+}
+
+export interface Connection {
+  readonly origin: string;
+  readonly program: Program;
+}
+
+const CONNECT_SECONDS = 45;
+/** Error lines name api.trycloudflare.com, which hands out the addresses. */
+const QUICK_ADDRESS = /https:\/\/(?!api\.)[a-z\d-]+\.trycloudflare\.com/;
+/** The address is printed well before it works. */
+const CONNECTED = "Registered tunnel connection";
+
+const DOWNLOADS = "https://github.com/cloudflare/cloudflared/releases";
+const INSTALL: Partial<Record<NodeJS.Platform, string>> = {
+  darwin: "Install it with `brew install cloudflared`.",
+  win32: "Install it with `winget install --id Cloudflare.cloudflared`, then open a new terminal.",
+};
+
+export function howToInstallCloudflared(): string {
+  return INSTALL[process.platform] ?? `Install the package for your system from ${DOWNLOADS}.`;
+}
+
+/** Starts cloudflared, and resolves once the tunnel carries requests. */
+export async function connect(plan: TunnelPlan, signal: AbortSignal): Promise<Connection> {
+  const { named, localOrigin, protocol } = plan;
+  const command = await findProgram("cloudflared", plan.environment);
+  if (command === undefined) {
+    throw new BatonError(
+      "UNAVAILABLE",
+      "--tunnel needs cloudflared, which is not on the PATH.",
+      `${howToInstallCloudflared()} For another kind of tunnel, set PUBLIC_URL instead.`,
+    );
+  }
+  // Ingress rules in the user's own ~/.cloudflared would beat --url.
+  const config = join(plan.stateFolder, "cloudflared.yml");
+  await writeFile(config, "{}\n");
+  const options = ["--config", config, "--no-autoupdate", "--protocol", protocol, "--grace-period", "1s"];
+  const program = startProgram(command, ["tunnel", ...options, ...(named ? ["run"] : []), "--url", localOrigin], {
+    cwd: plan.stateFolder,
+    // Other users of the machine can read a program's arguments, but not its environment.
+    environment: {
+      ...essentialEnvironment(plan.environment, /^((HTTPS?|NO)_PROXY|SSL_CERT_(FILE|DIR))$/i),
+      TUNNEL_TOKEN: named?.token,
+    },
+    signal,
+  });
+  try {
+    return { origin: await addressOnceConnected(program, plan), program };
+  } catch (error) {
+    await program.stop();
+    signal.throwIfAborted();
+    throw error;
+  }
+}
+
+function addressOnceConnected({ child, exited }: Program, { named, log }: TunnelPlan): Promise<string> {
+  let origin = named?.origin;
+  let lastWords = "";
+  let deadline: NodeJS.Timeout;
+  return new Promise<string>((resolve, reject) => {
+    const fail = (what: string): void =>
+      reject(
+        new BatonError(
+          "UNAVAILABLE",
+          `cloudflared ${what}${lastWords && `: ${lastWords}`}`,
+          `Check ${named ? "TUNNEL_TOKEN, and " : ""}that outgoing connections to ports 443 and 7844 are allowed. LOG_LEVEL=debug shows all its output.`,
+        ),
+      );
+    const read = (raw: string): void => {
+      const line = cutToLength(named ? raw.replaceAll(named.token, "[TUNNEL_TOKEN]") : raw, 500).trim();
+      log.debug({ line }, "cloudflared");
+      if (line !== "" && !/ (INF|DBG) /.test(line)) lastWords = line;
+      origin ??= QUICK_ADDRESS.exec(line)?.[0];
+      if (origin !== undefined && line.includes(CONNECTED)) resolve(origin);
+    };
+    for (const input of [child.stdout, child.stderr]) createInterface({ input }).on("line", read);
+    deadline = setTimeout(() => fail(`did not connect in ${CONNECT_SECONDS} s`), CONNECT_SECONDS * SECOND);
+    exited.then(() => fail("ended before it connected"), reject);
+  }).finally(() => clearTimeout(deadline));
+}

@@ -1,0 +1,58 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { MINUTE, SECOND } from "../../base/clock.js";
+import { messageOf } from "../../base/errors.js";
+import { connect, type Connection, type TunnelPlan } from "./cloudflared.js";
+
+const SHORTEST_PAUSE_MS = SECOND / 4;
+const LONGEST_PAUSE_MS = MINUTE;
+
+/**
+ * Opens a tunnel, and opens it again whenever cloudflared dies. Only the first start can fail or be given up.
+ * Returns the function that closes it for good.
+ */
+export async function keepOpen(
+  plan: TunnelPlan,
+  giveUp: AbortSignal,
+  onConnected: (origin: string) => void,
+): Promise<() => Promise<void>> {
+  const closing = new AbortController();
+  const { signal } = closing;
+  let pause = SHORTEST_PAUSE_MS;
+
+  async function reconnect(): Promise<Connection | undefined> {
+    while (!signal.aborted) {
+      try {
+        await sleep(pause, undefined, { signal });
+        pause = Math.min(pause * 2, LONGEST_PAUSE_MS);
+        return await connect(plan, signal);
+      } catch (error) {
+        if (!signal.aborted) plan.log.warn({ reason: messageOf(error) }, "The tunnel is still down");
+      }
+    }
+    return undefined;
+  }
+
+  async function watch(first: Connection): Promise<void> {
+    for (let open: Connection | undefined = first; open !== undefined; open = await reconnect()) {
+      onConnected(open.origin);
+      const since = performance.now();
+      const exit = await open.program.exited;
+      if (signal.aborted) return;
+      if (performance.now() - since > LONGEST_PAUSE_MS) pause = SHORTEST_PAUSE_MS;
+      plan.log.warn(exit, "cloudflared ended, and is being started again");
+    }
+  }
+
+  // Once the tunnel is open it outlives that signal, to carry the last replies of a server that is stopping.
+  giveUp.throwIfAborted();
+  const abort = (): void => closing.abort(giveUp.reason);
+  giveUp.addEventListener("abort", abort);
+  const first = await connect(plan, signal).finally(() => giveUp.removeEventListener("abort", abort));
+  const watching = watch(first).catch((err: unknown) => {
+    plan.log.error({ err }, "The tunnel is no longer watched");
+  });
+  return () => {
+    closing.abort();
+    return watching;
+  };
+}

@@ -1,0 +1,146 @@
+import { promisify } from "node:util";
+import express, { type Request, type Response } from "express";
+import { type Client, errors, type Interaction, type InteractionResults, type Provider } from "oidc-provider";
+import { chosenPrincipal, identifyApprover, knownPrincipals, suggestChoice } from "../../auth/oauth/approver.js";
+import type { SignInState } from "../../auth/oauth/state.js";
+import { RateLimiter } from "../../auth/rate-limiter.js";
+import { cutToLength } from "../../base/budget.js";
+import type { Principal } from "../../base/caller.js";
+import { BatonError } from "../../base/errors.js";
+import { sha256 } from "../../base/hash.js";
+import { LIMITS } from "../../base/limits.js";
+import { type Asking, choicePage, EXPIRED_PAGE, failurePage, proofPage } from "./pages.js";
+
+const readForm = promisify(express.urlencoded({ extended: false, limit: LIMITS.clientMetadataBytes }));
+
+/** One request for approval, as this browser holds it. */
+interface Pending {
+  readonly issuer: string;
+  readonly interaction: Interaction;
+  readonly clientId: string;
+  readonly asking: Asking;
+}
+
+type Reply = { readonly status: number; readonly page: string } | { readonly goTo: string };
+
+/** The approval page: first the proof of who approves, and then, for the owner, the choice of a name and role. */
+export class Approval {
+  private readonly guesses: RateLimiter;
+
+  constructor(
+    private readonly state: SignInState,
+    private readonly onAsked: () => void,
+  ) {
+    this.guesses = new RateLimiter(state.clock, LIMITS.approvalAttemptsPerMinute);
+  }
+
+  async serve(provider: Provider, request: Request, response: Response): Promise<void> {
+    await readForm(request, response);
+    const pending = await this.pendingOf(provider, request, response);
+    const reply = pending === undefined ? { status: 400, page: EXPIRED_PAGE } : await this.replyTo(request, pending);
+    // 307 would post the form, with its secret, on to the next address.
+    if ("goTo" in reply) response.redirect(303, reply.goTo);
+    else response.status(reply.status).send(reply.page);
+  }
+
+  /** The cookie ties a request to the browser that began it, so a link to this page is of no use in another. */
+  private async pendingOf(provider: Provider, request: Request, response: Response): Promise<Pending | undefined> {
+    try {
+      const interaction = await provider.interactionDetails(request, response);
+      const client = await provider.Client.find(String(interaction.params.client_id));
+      if (client === undefined || interaction.uid !== request.params.uid) return undefined;
+      const asking = {
+        clientName: nameOf(client),
+        vouchedBy: this.voucherOf(client),
+        redirectUri: String(interaction.params.redirect_uri),
+        formToken: sha256(interaction.cid),
+      };
+      return { issuer: provider.issuer, interaction, clientId: client.clientId, asking };
+    } catch (error) {
+      if (error instanceof errors.OIDCProviderError) return undefined;
+      throw error;
+    }
+  }
+
+  private voucherOf({ clientId }: Client): string | undefined {
+    if (this.state.listedClients.some(({ id }) => id === clientId)) return "this server's configuration";
+    return URL.canParse(clientId) ? new URL(clientId).host : undefined;
+  }
+
+  private async replyTo(request: Request, pending: Pending): Promise<Reply> {
+    const { interaction, asking } = pending;
+    const { result } = interaction;
+    // A second click on Approve must lead where the first did.
+    if (result?.login !== undefined || result?.error !== undefined) return { goTo: interaction.returnTo };
+    if (request.method !== "POST") return this.show(pending);
+
+    const form = (request.body ?? {}) as Record<string, unknown>;
+    const field = (name: string): string => (typeof form[name] === "string" ? form[name] : "");
+    const { origin = pending.issuer } = request.headers;
+    // A proxy that adds "Referrer-Policy: no-referrer" makes the origin null. The form's token still stands guard.
+    if (![pending.issuer, "null"].includes(origin) || sha256(field("formToken")) !== sha256(asking.formToken)) {
+      return { status: 403, page: failurePage("This form was not sent from Baton's own page.") };
+    }
+    if (field("deny") !== "") return finish(interaction, { error: "access_denied" });
+    if (result?.isOwner !== true) return this.checkProof(pending, field("secret"), request);
+    // The first form once more, after a double click or the Back button.
+    if (form.name === undefined) return { goTo: request.path };
+    return this.checkChoice(pending, field("name"), field("role"));
+  }
+
+  private show({ interaction, asking }: Pending): Reply {
+    if (interaction.result?.isOwner === true) {
+      const choice = suggestChoice(this.state, asking.clientName);
+      return { status: 200, page: choicePage(asking, choice, knownPrincipals(this.state)) };
+    }
+    this.onAsked();
+    return { status: 200, page: proofPage(asking) };
+  }
+
+  private async checkProof(pending: Pending, secret: string, { ip = "", path }: Request): Promise<Reply> {
+    const { interaction, asking } = pending;
+    const wait = this.guesses.take(ip);
+    if (wait > 0) return { status: 429, page: proofPage(asking, `Too many attempts. Try again in ${wait} seconds.`) };
+    const approver = identifyApprover(this.state, secret);
+    if (approver === undefined) {
+      this.state.log.warn({ address: ip }, "A wrong code or token was given on the approval page");
+      this.onAsked();
+      return { status: 403, page: proofPage(asking, "That code or token is wrong, used or expired.") };
+    }
+    // Only wrong attempts count.
+    this.guesses.take(ip, -1);
+    if (approver !== "owner") return this.grant(pending, approver.principal, approver.id);
+    interaction.result = { isOwner: true };
+    await interaction.persist();
+    return { goTo: path };
+  }
+
+  private async checkChoice(pending: Pending, name: string, role: string): Promise<Reply> {
+    try {
+      return await this.grant(pending, chosenPrincipal(this.state, { name, role }), undefined);
+    } catch (error) {
+      if (!(error instanceof BatonError)) throw error;
+      const problem = `${error.message} ${error.suggestion}`;
+      return { status: 400, page: choicePage(pending.asking, { name, role }, knownPrincipals(this.state), problem) };
+    }
+  }
+
+  private grant(pending: Pending, principal: Principal, tokenId: string | undefined): Promise<Reply> {
+    const { issuer, interaction, clientId, asking } = pending;
+    const grantId = this.state.grants.create({ issuer, clientId, clientName: asking.clientName, principal, tokenId });
+    this.state.log.info({ client: asking.clientName, name: principal.name, role: principal.role }, "Client approved");
+    return finish(interaction, { login: { accountId: principal.name, remember: false }, consent: { grantId } });
+  }
+}
+
+async function finish(interaction: Interaction, result: InteractionResults): Promise<Reply> {
+  interaction.result = result;
+  await interaction.persist();
+  return { goTo: interaction.returnTo };
+}
+
+/** One short line with nothing hidden in it, since it goes on the page and into `baton token list`. */
+function nameOf({ clientName = "" }: Client): string {
+  const plain = clientName.replaceAll(/[\p{C}\s]+/gu, " ").trim();
+  return cutToLength(plain, LIMITS.nameCharacters) || "Unnamed client";
+}

@@ -1,0 +1,91 @@
+import { hash } from "node:crypto";
+import { html, Html } from "./html.js";
+
+const STYLE = `
+:root {
+  color-scheme: light dark;
+  --page: #f4f4f1; --card: #fff; --ink: #1b1d21; --soft: #5a606b; --line: #d9dbe0; --edge: #8a909b;
+  --accent: #2450c8; --on-accent: #fff; --tint: #eef2fd; --bad: #a3231a; --bad-tint: #fdf0ee;
+}
+@media (prefers-color-scheme: dark) {
+  :root {
+    --page: #121316; --card: #1c1e23; --ink: #eceef2; --soft: #a3a9b5; --line: #353943; --edge: #6f7684;
+    --accent: #8fadff; --on-accent: #0f1729; --tint: #232b40; --bad: #ffa79e; --bad-tint: #38211f;
+  }
+}
+* { box-sizing: border-box; }
+body {
+  margin: 0; padding: clamp(1rem, 7vh, 4rem) 1rem 2rem; background: var(--page); color: var(--ink);
+  font: 1rem/1.5 system-ui, sans-serif; overflow-wrap: anywhere;
+}
+header, main { max-width: 29rem; margin: 0 auto; }
+header { display: flex; gap: .5rem; align-items: center; padding: 0 .25rem .75rem; font-weight: 650; }
+header svg { color: var(--accent); }
+main { padding: clamp(1.1rem, 5vw, 2rem); background: var(--card); border: 1px solid var(--line); border-radius: .9rem; }
+h1 { margin: 0 0 1rem; font-size: 1.35rem; line-height: 1.3; }
+p { margin: .75rem 0 0; }
+small { display: block; color: var(--soft); font-size: .875rem; font-weight: 400; }
+code { font: .92em ui-monospace, monospace; }
+dl { margin: 0; border: 1px solid var(--line); border-radius: .6rem; }
+dl div { padding: .6rem .85rem; }
+dl div + div { border-top: 1px solid var(--line); }
+dt { color: var(--soft); font-size: .8rem; }
+dd { margin: 0; font-weight: 600; }
+fieldset { min-width: 0; margin: 0; padding: 0; border: 0; }
+legend, label[for] { display: block; margin: 1.25rem 0 .35rem; padding: 0; font-weight: 600; }
+input[id] {
+  width: 100%; margin-bottom: .35rem; padding: .65rem .75rem; border: 1px solid var(--edge); border-radius: .5rem;
+  background: none; color: inherit; font: inherit;
+}
+.choice {
+  display: flex; gap: .7rem; align-items: baseline; margin-bottom: .45rem; padding: .6rem .85rem;
+  border: 1px solid var(--line); border-radius: .6rem; font-weight: 600; cursor: pointer;
+}
+.choice:has(:checked) { border-color: var(--accent); background: var(--tint); }
+.choice input { flex: none; margin: 0; accent-color: var(--accent); }
+.buttons { display: flex; flex-direction: row-reverse; gap: .6rem; margin-top: 1.5rem; }
+button {
+  flex: 1; min-height: 2.9rem; border: 1px solid var(--edge); border-radius: .5rem; background: none; color: inherit;
+  font: inherit; font-weight: 600; cursor: pointer;
+}
+button:first-child { flex: 2; border-color: var(--accent); background: var(--accent); color: var(--on-accent); }
+:focus-visible { outline: 2px solid var(--accent); outline-offset: 2px; }
+[role="alert"] { padding: .65rem .85rem; border-radius: .5rem; background: var(--bad-tint); color: var(--bad); }
+`;
+
+const STYLE_ELEMENT = new Html(`<style>${STYLE}</style>`);
+
+export const PAGE_HEADERS = {
+  // No form-action: Chromium applies it to every redirect after Approve, and a client's callback may redirect anywhere.
+  "Content-Security-Policy": `default-src 'none'; style-src 'sha256-${hash("sha256", STYLE, "base64")}'; img-src data:; base-uri 'none'; frame-ancestors 'none'`,
+  "X-Frame-Options": "DENY",
+  // A client that opened the page in a pop-up must still know that window when it comes back.
+  "Cross-Origin-Opener-Policy": "unsafe-none",
+  // Under no-referrer, a browser posts a form with "Origin: null".
+  "Referrer-Policy": "same-origin",
+  "Cache-Control": "no-store",
+};
+
+/** A whole page. It has no script and loads nothing. */
+export function page(title: string, content: Html): string {
+  return html`<!doctype html>
+    <html lang="en">
+      <head>
+        <meta charset="utf-8" />
+        <meta name="viewport" content="width=device-width, initial-scale=1" />
+        <meta name="robots" content="noindex" />
+        <link rel="icon" href="data:," />
+        <title>${title} · Baton</title>
+        ${STYLE_ELEMENT}
+      </head>
+      <body>
+        <header>
+          <svg width="22" height="22" viewBox="0 0 22 22" aria-hidden="true">
+            <path d="M4 18 18 4" stroke="currentColor" stroke-width="6" stroke-linecap="round" />
+          </svg>
+          Baton
+        </header>
+        <main>${content}</main>
+      </body>
+    </html>`.source;
+}

@@ -1,0 +1,43 @@
+import { type Browser, type BrowserContextOptions, chromium, type Page } from "playwright-core";
+import { afterAll, onTestFinished } from "vitest";
+import { findProgram } from "../../src/process/find-program.js";
+
+const NAMES = [
+  "chromium",
+  "chromium-browser",
+  "google-chrome",
+  "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+];
+
+/** Undefined when there is none. Skip with `needs("chromium")`. */
+export const CHROMIUM = (await Promise.all(NAMES.map((name) => findProgram(name, process.env)))).find(Boolean);
+
+export const PHONE: BrowserContextOptions = { viewport: { width: 360, height: 740 }, isMobile: true, hasTouch: true };
+
+let browser: Promise<Browser> | undefined;
+afterAll(async () => (await browser)?.close());
+
+/**
+ * A page with cookies of its own, closed when the test ends. One Chromium serves the whole test file. It can reach only
+ * this machine: names under .test lead to loopback, and no other name resolves.
+ *
+ * `problems` collects script errors and what the content security policy blocked.
+ */
+export async function openPage(options: BrowserContextOptions = {}): Promise<Page & { problems: string[] }> {
+  browser ??= chromium.launch({
+    executablePath: CHROMIUM,
+    args: [
+      "--no-proxy-server",
+      "--host-resolver-rules=MAP *.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
+    ],
+  });
+  const context = await (await browser).newContext(options);
+  onTestFinished(() => context.close());
+  const page = await context.newPage();
+  const problems: string[] = [];
+  page.on("pageerror", (error) => problems.push(error.message));
+  page.on("console", (message) => {
+    if (/Content.Security.Policy/i.test(message.text())) problems.push(message.text());
+  });
+  return Object.assign(page, { problems });
+}
