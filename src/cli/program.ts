@@ -2,11 +2,12 @@ import { Command } from "commander";
 import { BatonError } from "../base/errors.js";
 import { VERSION } from "../base/installation.js";
 import { addConnect } from "./commands/connect.js";
+import { addPair } from "./commands/pair.js";
 import { addServe } from "./commands/serve.js";
 import { addToken } from "./commands/token.js";
 import { remark } from "./terminal.js";
 
-const COMMANDS = [addServe, addToken, addConnect];
+const COMMANDS = [addServe, addToken, addConnect, addPair];
 
 const EXAMPLES = `
 Examples:
