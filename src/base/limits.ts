@@ -148,4 +148,6 @@ export const LIMITS = {
   approvalAttemptsPerMinute: 10,
   /** Pixels along a side of an image that is shown as one. */
   imagePixels: 8_000,
+  /** Bytes that one `undo` to a ref may write. */
+  restoreBytes: 128 * MIB,
 } as const;
