@@ -150,4 +150,6 @@ export const LIMITS = {
   imagePixels: 8_000,
   /** Bytes that one `undo` to a ref may write. */
   restoreBytes: 128 * MIB,
+  /** Sign-ins under one name. Past this the one unused for longest ends. */
+  grantsPerName: 100,
 } as const;
