@@ -152,4 +152,10 @@ export const LIMITS = {
   restoreBytes: 128 * MIB,
   /** Sign-ins under one name. Past this the one unused for longest ends. */
   grantsPerName: 100,
+  /** Characters in the blueprint. */
+  blueprintCharacters: 200_000,
+  /** Tasks in one call of `update_plan`. */
+  tasksInOneCall: 2_000,
+  /** Paths and globs in the `files` of one task. */
+  taskFiles: 200,
 } as const;
