@@ -1,28 +1,162 @@
-import type { Call } from "../base/caller.js";
-import { BatonError } from "../base/errors.js";
-import type { CommitHook, HandoffSource, Repository, RootKind, Where } from "./types.js";
+import { join } from "node:path";
+import { z } from "zod";
+import { type Call, OWNER } from "../base/caller.js";
+import { MINUTE } from "../base/clock.js";
+import { sha256, shortHash } from "../base/hash.js";
+import type { Log } from "../base/log.js";
+import type { ChangeOptions, ChangeResult, Changes, Version } from "../changes/changes.js";
+import type { Environment } from "../process/environment.js";
+import type { Store } from "../store/store.js";
+import type { CheckedPath } from "../workspace/checked-path.js";
+import type { Workspace } from "../workspace/workspace.js";
+import { Checkout, type Surroundings } from "./checkout.js";
+import { INDEX_INTENT, settleIndex } from "./commits/index-lock.js";
+import { committedAmong } from "./content/archive.js";
+import type { DiffPage } from "./diffs/page.js";
+import { fillTwoFiles } from "./diffs/two-files.js";
+import { Finder } from "./repositories/finder.js";
+import { OpenRepository } from "./repository.js";
+import { findInstallation, gitUnavailable } from "./running/installation.js";
+import { Scratch } from "./running/scratch.js";
+import type { CommitHook, HandoffSource, RootKind, Where } from "./types.js";
 
-export interface Git {
-  /** False when git is not installed. Whatever needs it then throws UNAVAILABLE. */
-  isInstalled(): Promise<boolean>;
-  rootKind(): Promise<RootKind>;
-  /** Makes the root a repository if its kind is `none`, and gives its kind after that. It needs no lock. */
-  ensureRepository(): Promise<RootKind>;
-  /** Creates nothing. Throws INVALID_ARGUMENT when the root holds several repositories and `where` names none. */
-  open(call: Call, where?: Where): Promise<Repository>;
-  useHandoff(source: HandoffSource): void;
-  beforeCommit(hook: CommitHook): void;
-  close(): Promise<void>;
+export interface GitParts {
+  readonly settings: {
+    readonly hostEnvironment: Environment;
+    readonly gitFilters: readonly string[];
+    readonly gitRemotes: readonly string[];
+    readonly defaultEncoding: string | undefined;
+  };
+  readonly workspace: Workspace;
+  readonly store: Store;
+  readonly changes: Changes;
+  readonly log: Log;
 }
 
-export async function openGit(_parts: object): Promise<Git> {
-  return {
-    isInstalled: async () => false,
-    rootKind: async () => "none",
-    ensureRepository: async () => "none",
-    open: () => Promise.reject(new BatonError("UNAVAILABLE", "Git is not available.", "Work without it.")),
-    useHandoff: () => {},
-    beforeCommit: () => {},
-    close: async () => {},
-  };
+export interface RestoreRequest extends ChangeOptions {
+  readonly ref: string;
+  readonly path?: string | undefined;
+  readonly repo?: string | undefined;
+}
+
+const INTENT_DATA = z.object({ folder: z.string() });
+
+/** The way to the workspace's repositories. Git is not looked for until something needs it. */
+export class Git {
+  private readonly surroundings: Surroundings;
+  private finding: Promise<Finder | undefined> | undefined;
+
+  constructor(private readonly parts: GitParts) {
+    const { store, settings, changes } = parts;
+    this.surroundings = {
+      scratch: new Scratch(join(store.folder, "git-scratch")),
+      plugIns: { handoff: undefined, commitHooks: [] },
+      identity: shortHash(sha256(store.folder)),
+      defaultEncoding: settings.defaultEncoding,
+    };
+    changes.addRecovery(INDEX_INTENT, (data) => this.recoverIndex(INTENT_DATA.parse(data).folder));
+    changes.setArchive((versions) => this.holds(versions));
+  }
+
+  /** False when git is not installed. Whatever needs it then throws UNAVAILABLE. */
+  async isInstalled(): Promise<boolean> {
+    return (await this.findFinder()) !== undefined;
+  }
+
+  async rootKind(): Promise<RootKind> {
+    return (await (await this.finder()).root()).kind;
+  }
+
+  /** Makes the root a repository if its kind is `none`, and gives its kind after that. It needs no lock. */
+  async ensureRepository(): Promise<RootKind> {
+    return (await (await this.finder()).ensureRoot()).kind;
+  }
+
+  /** Creates nothing. Throws INVALID_ARGUMENT when the root holds several repositories and `where` names none. */
+  async open(call: Call, where: Where = {}): Promise<OpenRepository> {
+    const { changes, settings } = this.parts;
+    const parts = { finder: await this.finder(), changes, remotes: settings.gitRemotes };
+    return new OpenRepository(await this.checkout(call, where), parts);
+  }
+
+  /** Makes files what they were at a commit or checkpoint, as one change that can be undone. */
+  async restore(call: Call, { ref, path: input, repo, ...options }: RestoreRequest): Promise<ChangeResult> {
+    const workspace = this.parts.workspace.as(call.caller.principal);
+    const path =
+      input === undefined ? undefined : await workspace.resolve(input, "read", { followLink: false, kind: "folder" });
+    return (await this.open(call, { repo, path })).restore(ref, path, options);
+  }
+
+  compareFiles(older: CheckedPath, newer: CheckedPath, page: DiffPage): Promise<void> {
+    return fillTwoFiles(this.parts.workspace, [older, newer], this.surroundings.defaultEncoding, page);
+  }
+
+  useHandoff(source: HandoffSource): void {
+    this.surroundings.plugIns.handoff = source;
+  }
+
+  beforeCommit(hook: CommitHook): void {
+    this.surroundings.plugIns.commitHooks.push(hook);
+  }
+
+  /** Every git process belongs to a call and ends with it, so nothing is left to stop. */
+  async close(): Promise<void> {}
+
+  private findFinder(): Promise<Finder | undefined> {
+    const { settings, workspace, store } = this.parts;
+    return (this.finding ??= findInstallation(settings.hostEnvironment, workspace).then((installation) => {
+      if (installation === undefined) return undefined;
+      const parts = { installation, workspace, listedFilters: settings.gitFilters };
+      return new Finder(parts, this.surroundings.scratch, join(store.folder, "git-stand-in"));
+    }));
+  }
+
+  private async finder(): Promise<Finder> {
+    const finder = await this.findFinder();
+    if (finder === undefined) throw gitUnavailable("Git is not installed on the server.");
+    return finder;
+  }
+
+  private async checkout(call: Call, where: Where): Promise<Checkout> {
+    const workspace = this.parts.workspace.as(call.caller.principal);
+    return new Checkout(await (await this.finder()).find(workspace, where), workspace, call, this.surroundings);
+  }
+
+  private async recoverIndex(folder: string): Promise<void> {
+    try {
+      await settleIndex(await this.checkout(housekeeping(), { repo: folder }));
+    } catch (error) {
+      // A repository that is gone or broken must not stop every later write. The next commit there tries again.
+      this.parts.log.warn({ err: error }, "An interrupted git command could not be tidied up");
+    }
+  }
+
+  /** Whatever cannot be shown to be in git counts as not being there. */
+  private async holds(versions: readonly Version[]): Promise<boolean[]> {
+    const call = housekeeping();
+    const groups = new Map<string, { checkout: Checkout; versions: Version[] }>();
+    for (const version of versions) {
+      const checkout = await this.parts.workspace
+        .resolve(version.path, "read", { followLink: false })
+        .then((path) => (path.realRelative === version.path ? this.checkout(call, { path }) : undefined))
+        .catch(() => undefined);
+      if (checkout === undefined) continue;
+      const group = groups.get(checkout.found.folder) ?? { checkout, versions: [] };
+      groups.set(checkout.found.folder, group);
+      group.versions.push(version);
+    }
+    const held = new Set<Version>();
+    for (const group of groups.values()) {
+      for (const version of await committedAmong(group.checkout, group.versions).catch(() => [])) held.add(version);
+    }
+    return versions.map((version) => held.has(version));
+  }
+}
+
+function housekeeping(): Call {
+  return { caller: { principal: OWNER }, tool: "git", signal: AbortSignal.timeout(5 * MINUTE) };
+}
+
+export async function openGit(parts: GitParts): Promise<Git> {
+  return new Git(parts);
 }

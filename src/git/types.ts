@@ -1,4 +1,5 @@
 import type { Call, Caller } from "../base/caller.js";
+import type { Candidate, Exclusive } from "../changes/changes.js";
 import type { CheckedPath } from "../workspace/checked-path.js";
 
 // Every path in these types is a workspace name, whichever repository it lies in. Every hash is a full one.
@@ -40,7 +41,7 @@ export interface Status {
   readonly upstream?: { readonly name: string; readonly ahead: number; readonly behind: number };
   /** What a person has begun and not finished, such as `merge` or `rebase`. Commits are refused meanwhile. */
   readonly operation?: string;
-  /** Only what the caller may read, by name. */
+  /** Only what the caller may read, by name. A nested repository is one untracked entry that ends in `/`. */
   readonly files: readonly FileStatus[];
   /** What was hidden or skipped, in sentences for the reply. */
   readonly notes: readonly string[];
@@ -90,28 +91,12 @@ export interface TrailedCommit extends CommitSummary {
   readonly trailers: Readonly<Record<string, string>>;
 }
 
-/** A file as a commit holds it. */
-export interface Stored {
-  readonly path: string;
-  readonly kind: "file" | "executable" | "link";
-  /** Its bytes as a checkout would write them, with line ends and LFS applied; for a link, its target. */
-  read(): Promise<Buffer>;
-}
-
-/** What turns the files on disk into those of a commit. Ignored and closed files are never part of it. */
-export interface Restoration {
-  readonly commit: string;
-  readonly write: readonly Stored[];
-  readonly remove: readonly string[];
-  readonly notes: readonly string[];
-}
-
 /** The files as they stood at one moment, as far as git does not ignore them. */
 export interface Snapshot {
   /** Those that were uncommitted then. Git does not hold their content, so whoever may need it must keep it. */
   readonly uncommitted: readonly string[];
-  /** What may have changed since. `before` is absent for a file that is new or was `uncommitted`. */
-  candidates(): Promise<{ readonly path: string; readonly before?: Stored }[]>;
+  /** The other files that have changed since, with what they held, for `Capture.finish`. */
+  candidates(): AsyncIterable<Candidate>;
 }
 
 /** One repository as one call may use it: with that caller's rights, name and deadline. Do not keep it. */
@@ -124,9 +109,8 @@ export interface Repository {
   /**
    * Commits as the caller, making the repository first if need be. Whatever else is staged stays staged. Secrets, what
    * the role may not write and the files of another agent's claim are left out even when selected.
-   * The caller must hold the write lock.
    */
-  commit(request: CommitRequest): Promise<Committed>;
+  commit(request: CommitRequest, held: Exclusive): Promise<Committed>;
   /** The commit of a branch, tag, hash or checkpoint id. Throws NOT_FOUND. */
   resolve(ref: string): Promise<string>;
   /** The full hash of each whole or shortened one that names a commit. Any text may be passed. */
@@ -135,11 +119,7 @@ export interface Repository {
   findByTrailer(key: string, value?: string, limit?: number): Promise<TrailedCommit[]>;
   /** A file at a ref. Throws NOT_FOUND, and TOO_LARGE past the limit of a file to edit. */
   readAt(ref: string, path: CheckedPath): Promise<{ commit: string; bytes: Buffer; notes: string[] }>;
-  /** Plans, and writes nothing. Without `path` it covers all that the caller may write. */
-  restoration(ref: string, path?: CheckedPath): Promise<Restoration>;
-  /** Whether HEAD holds exactly these bytes under this name. */
-  holds(path: string, content: Uint8Array): Promise<boolean>;
-  /** It includes secrets and other closed files, so filter what goes into a reply. */
+  /** It leaves out what the caller may not read. */
   snapshot(): Promise<Snapshot>;
 }
 

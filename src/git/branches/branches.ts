@@ -1,0 +1,102 @@
+import { cutToLength } from "../../base/budget.js";
+import { BatonError } from "../../base/errors.js";
+import { nearest } from "../../base/nearest.js";
+import { showName } from "../../base/wording.js";
+import type { Checkout } from "../checkout.js";
+import { resolveRef } from "../history/refs.js";
+
+export interface Branch {
+  /** For a remote's branch, such as `origin/main`. */
+  readonly name: string;
+  readonly commit: string;
+  readonly current?: boolean;
+  readonly remote?: boolean;
+  readonly upstream?: string;
+}
+
+const FORMAT = "--format=%(refname)%00%(objectname)%00%(HEAD)%00%(upstream:short)%00%(symref)";
+/** What git forbids in a branch's name, and names that would be read as an option or as another kind of ref. */
+const NOT_A_BRANCH =
+  /^[-+]|[\p{Cc} ~^:?*[\\]|\.\.|@\{|(^|\/)(\.|\/|$)|\.lock(\/|$)|\.$|^(@|(\w+_)?HEAD|CP-\d+|[0-9a-f]{40,})$|^refs\//u;
+const LONGEST_NAME = 200;
+
+/** Local branches first. */
+export async function listBranches(checkout: Checkout): Promise<Branch[]> {
+  const listing = await checkout.run(["for-each-ref", FORMAT, "refs/heads", "refs/remotes"]);
+  return listing.split("\n").flatMap((line) => {
+    const [ref = "", commit, head, upstream, pointsTo] = line.split("\0");
+    if (commit === undefined || pointsTo) return [];
+    const name = ref.replace(/^refs\/\w+\//, "");
+    const marks = { ...(head === "*" && { current: true }), ...(ref.startsWith("refs/remotes/") && { remote: true }) };
+    return { name, commit, ...marks, ...(upstream && { upstream }) };
+  });
+}
+
+export function noSuchBranch(name: string, branches: readonly Branch[]): BatonError {
+  const near = nearest(
+    name,
+    branches.filter(({ remote }) => !remote).map((branch) => branch.name),
+  );
+  return new BatonError(
+    "NOT_FOUND",
+    `There is no local branch ${showName(cutToLength(name, LONGEST_NAME))}.`,
+    near === undefined ? 'Make one with action "create", or see action "list".' : `Did you mean ${showName(near)}?`,
+  );
+}
+
+/** Gives the commit that the new branch points to. */
+export async function createBranch(checkout: Checkout, name: string, from = "HEAD"): Promise<string> {
+  if (name.length > LONGEST_NAME || NOT_A_BRANCH.test(name)) {
+    throw new BatonError(
+      "INVALID_ARGUMENT",
+      `${JSON.stringify(cutToLength(name, 80))} cannot be the name of a branch.`,
+      "Use letters, digits, - and /, as in feature/login.",
+    );
+  }
+  const commit = await resolveRef(checkout, from);
+  const isInTheWay = (other: string): boolean => `${other}/`.startsWith(`${name}/`) || name.startsWith(`${other}/`);
+  const taken = (await listBranches(checkout)).find((branch) => !branch.remote && isInTheWay(branch.name));
+  if (taken !== undefined) {
+    throw new BatonError(
+      "ALREADY_EXISTS",
+      `There is already a branch ${showName(taken.name)}.`,
+      "Switch to it, or choose another name.",
+    );
+  }
+  await checkout.run(["update-ref", "-m", `branch: Created from ${from}`, `refs/heads/${name}`, commit, ""]);
+  return commit;
+}
+
+/** Gives the commit that the branch pointed to. */
+export async function deleteBranch(checkout: Checkout, name: string): Promise<string> {
+  checkWholeRepository(checkout, "delete a branch");
+  const branches = await listBranches(checkout);
+  const branch = branches.find((candidate) => !candidate.remote && candidate.name === name);
+  if (branch === undefined) throw noSuchBranch(name, branches);
+  const args = ["branch", "--delete", "--", name];
+  const completed = await checkout.attempt(args);
+  if (completed.exitCode === 0) return branch.commit;
+  if (/not fully merged/.test(completed.stderr)) {
+    const message = `${showName(name)} has commits that are not merged, which deleting it would discard.`;
+    throw new BatonError("CONFLICT", message, "Merge it first, or leave it.");
+  }
+  if (!/checked out at|used by worktree/.test(completed.stderr)) throw checkout.failure(args, completed);
+  const where = branch.current ? "here" : "in another worktree";
+  throw new BatonError(
+    "CONFLICT",
+    `${showName(name)} is checked out ${where}.`,
+    "It can be deleted once that has switched to another branch.",
+  );
+}
+
+/** @param action What would reach beyond the part that the caller has, such as `switch branches`. */
+export function checkWholeRepository({ found, workspace }: Checkout, action: string): void {
+  if (found.kind === "subfolder") {
+    const message = `Cannot ${action}: the root is only a subfolder of its repository, and this would reach beyond it.`;
+    throw new BatonError("FORBIDDEN", message, "Ask the owner to do it.");
+  }
+  if (workspace.principal.paths !== undefined) {
+    const message = `Cannot ${action}: this credential is limited to some paths, and this would reach beyond them.`;
+    throw new BatonError("FORBIDDEN", message, "Ask the owner, or an agent without path limits, to do it.");
+  }
+}

@@ -1,0 +1,85 @@
+import { writeFileSync } from "node:fs";
+import { appendFile, readFile, rename, rm } from "node:fs/promises";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { BatonError } from "../../base/errors.js";
+import { explainSystemError, systemCode, unlessMissing } from "../../base/system-errors.js";
+import type { Exclusive } from "../../changes/changes.js";
+import type { Checkout } from "../checkout.js";
+import { copyIndex } from "../content/index-files.js";
+import { headOf } from "../history/refs.js";
+
+export const INDEX_INTENT = "git-index";
+
+const PATIENCE_MS = 1_500;
+const RETRY_MS = 50;
+
+/** A copy of git's index to work on. It replaces the real one if HEAD ends up where `aimAt` said. */
+export interface IndexDraft {
+  readonly file: string;
+  /** Call it before moving HEAD. */
+  aimAt(commit: string): Promise<void>;
+}
+
+function filesOf({ site: { gitDir }, surroundings }: Checkout): Record<"index" | "lock" | "draft" | "mark", string> {
+  const index = join(gitDir, "index");
+  return { index, lock: `${index}.lock`, draft: join(gitDir, "baton-index"), mark: `baton ${surroundings.identity}\n` };
+}
+
+/**
+ * Holds git's index.lock in Baton's name while `work` runs. A lock that git takes for itself has no name on it, so after
+ * a crash nobody could tell it from that of a person's running command.
+ */
+export async function withIndex<T>(
+  checkout: Checkout,
+  held: Exclusive,
+  work: (draft: IndexDraft) => Promise<T>,
+): Promise<T> {
+  const { index, lock, draft } = filesOf(checkout);
+  const intent = await held.intend(INDEX_INTENT, { folder: checkout.found.folder });
+  let hasSucceeded = false;
+  try {
+    await acquire(checkout);
+    await copyIndex(index, draft);
+    const result = await work({ file: draft, aimAt: (commit) => appendFile(lock, commit) });
+    hasSucceeded = true;
+    return result;
+  } catch (error) {
+    throw explainSystemError(error, "write to the repository");
+  } finally {
+    await settleIndex(checkout, hasSucceeded);
+    intent.done();
+  }
+}
+
+async function acquire(checkout: Checkout): Promise<void> {
+  const { lock, mark } = filesOf(checkout);
+  for (let waited = 0; waited <= PATIENCE_MS; waited += RETRY_MS) {
+    try {
+      // In one step, so that a crash hardly ever leaves the lock without its mark.
+      return writeFileSync(lock, mark, { flag: "wx" });
+    } catch (error) {
+      if (systemCode(error) !== "EEXIST") throw error;
+    }
+    await settleIndex(checkout);
+    await sleep(RETRY_MS, undefined, { signal: checkout.call.signal });
+  }
+  throw new BatonError(
+    "GIT_FAILED",
+    "Git's index is locked: .git/index.lock belongs to another git command, or was left by one that crashed.",
+    "Try again in a moment. If no git is running, ask the owner to delete that file.",
+    { retryable: true },
+  );
+}
+
+/** Ends Baton's hold on the index, also that of a process which died. Anyone else's lock stays. Needs the write lock. */
+export async function settleIndex(checkout: Checkout, hasSucceeded = false): Promise<void> {
+  const { index, lock, draft, mark } = filesOf(checkout);
+  const content = await unlessMissing(readFile(lock, "latin1"));
+  if (!content?.startsWith(mark)) return;
+  const aim = content.slice(mark.length);
+  const hasArrived = aim !== "" && (hasSucceeded || aim === (await headOf(checkout, { unstoppable: true })));
+  if (hasArrived) await unlessMissing(rename(draft, index));
+  await Promise.all([draft, `${draft}.lock`].map((file) => rm(file, { force: true })));
+  await rm(lock);
+}

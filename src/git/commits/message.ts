@@ -1,0 +1,34 @@
+import { BatonError } from "../../base/errors.js";
+import { LIMITS } from "../../base/limits.js";
+import type { CommitRequest } from "../types.js";
+
+const TRAILER = /^([A-Za-z][\w-]*): (.*)$/;
+
+/** The `Key: value` lines of a message's last paragraph, unless that is its subject. */
+export function trailersOf(message: string): Record<string, string> {
+  const [, ...paragraphs] = message.trim().split(/\n\s*\n/);
+  const matches = (paragraphs.at(-1) ?? "").split("\n").map((line) => TRAILER.exec(line.trimEnd()));
+  return Object.fromEntries(matches.flatMap((match) => (match === null ? [] : [[String(match[1]), String(match[2])]])));
+}
+
+/** The text that is committed. Baton's trailers get a paragraph of their own, so no line of the caller's is taken for one. */
+export function composeMessage({ message, trailers = {} }: Pick<CommitRequest, "message" | "trailers">): string {
+  const text = message.replaceAll(/\r\n?/g, "\n").trim();
+  if (text === "") throw badMessage("is empty");
+  if (text.includes("\0")) throw badMessage("holds a NUL character");
+  if (text.length > LIMITS.commitMessageCharacters) {
+    throw badMessage(`is longer than ${LIMITS.commitMessageCharacters} characters`);
+  }
+  const lines = Object.entries(trailers).flatMap(([key, value]) =>
+    value === undefined ? [] : [`${key}: ${value.replaceAll(/[\s\0]+/g, " ")}\n`],
+  );
+  return lines.length === 0 ? `${text}\n` : `${text}\n\n${lines.join("")}`;
+}
+
+function badMessage(problem: string): BatonError {
+  return new BatonError(
+    "INVALID_ARGUMENT",
+    `The commit message ${problem}.`,
+    "Say in a line what changed, and below it why.",
+  );
+}

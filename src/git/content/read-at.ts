@@ -1,0 +1,62 @@
+import { BatonError } from "../../base/errors.js";
+import { LIMITS } from "../../base/limits.js";
+import { formatBytes, showName } from "../../base/wording.js";
+import type { CheckedPath } from "../../workspace/checked-path.js";
+import type { Checkout } from "../checkout.js";
+import { resolveRef } from "../history/refs.js";
+import { filterNotes, unfilteredAmong } from "../skipped.js";
+import { MODES } from "./index-files.js";
+
+const LFS_POINTER = "version https://git-lfs.github.com/spec/";
+
+/** Whether these bytes stand in for content that Git LFS keeps elsewhere. */
+export function isLfsPointer(bytes: Buffer): boolean {
+  return bytes.length < 1_024 && bytes.toString("latin1").startsWith(LFS_POINTER);
+}
+
+/** A file as a checkout of that ref would write it, with its line ends and LFS content. */
+export async function readAt(
+  checkout: Checkout,
+  ref: string,
+  path: CheckedPath,
+): Promise<{ commit: string; bytes: Buffer; notes: string[] }> {
+  const { realRelative: name } = path;
+  const where = `${showName(path.relative)} at ${showName(ref)}`;
+  const commit = await resolveRef(checkout, ref);
+  const gitPath = checkout.gitPath(name);
+  const isTop = name === checkout.found.folder;
+  const [entry] = isTop ? [""] : await checkout.fields(["ls-tree", "-z", "--long", commit, ...checkout.only(name)]);
+  if (entry === undefined) {
+    throw new BatonError(
+      "NOT_FOUND",
+      `There is no ${where}.`,
+      "git_log with this path shows the commits that have it.",
+    );
+  }
+  const [mode, type, id = "", size] = entry.split(/\s+/, 4);
+  if (type !== "blob") throw new BatonError("INVALID_ARGUMENT", `${where} is a folder.`, "Name a file in it.");
+  // The path may have been judged as a folder on the way to the caller's own.
+  checkout.workspace.demand(name, "read");
+  if (Number(size) > LIMITS.editableBytes) throw tooLarge(where);
+
+  const isLink = mode === MODES.link;
+  const args = isLink ? ["cat-file", "blob", id] : ["cat-file", "--filters", `--path=${gitPath}`, id];
+  const [completed, unfiltered] = await Promise.all([
+    checkout.attempt(args, { maxOutputBytes: LIMITS.editableBytes }),
+    unfilteredAmong(checkout, [name]),
+  ]);
+  if (completed.truncated) throw tooLarge(where);
+  if (completed.exitCode !== 0) throw checkout.failure(args, completed);
+  const notes = filterNotes(unfiltered, "Shown as git stores it");
+  if (isLink) notes.push(`${where} is a link. The content is where it pointed.`);
+  if (isLfsPointer(completed.stdout)) notes.push("This is a Git LFS pointer: the content has not been downloaded.");
+  return { commit, bytes: completed.stdout, notes };
+}
+
+function tooLarge(where: string): BatonError {
+  return new BatonError(
+    "TOO_LARGE",
+    `${where} is larger than ${formatBytes(LIMITS.editableBytes)}.`,
+    "Ask the owner to check that version out. On disk it can be read at any size.",
+  );
+}

@@ -1,0 +1,176 @@
+import { readdir, readFile, stat } from "node:fs/promises";
+import { join, relative, sep } from "node:path";
+import { BatonError } from "../../base/errors.js";
+import { LIMITS } from "../../base/limits.js";
+import { count, formatBytes, listSome, showName } from "../../base/wording.js";
+import type { Draft } from "../../changes/changes.js";
+import { type CheckedPath, childName } from "../../workspace/checked-path.js";
+import type { Checkout } from "../checkout.js";
+import { compare } from "../diffs/comparison.js";
+import type { Difference } from "../diffs/raw.js";
+import { resolveRef } from "../history/refs.js";
+import { lineage } from "../names.js";
+import { filterNotes, unfilteredAmong } from "../skipped.js";
+import { exportFiles, indexOfFormer, isFile } from "./former-files.js";
+import { MODES } from "./index-files.js";
+import { isLfsPointer } from "./read-at.js";
+
+const CONTEXT = { basis: "context" } as const;
+
+/** Plans the change that makes the files those of a commit. Ignored and closed files stay, and so do HEAD and the index. */
+export async function planRestore(
+  checkout: Checkout,
+  draft: Draft,
+  ref: string,
+  path: CheckedPath | undefined,
+): Promise<void> {
+  const commit = await resolveRef(checkout, ref);
+  const named = path?.realRelative;
+  const all = await compare(
+    checkout,
+    { from: commit, to: "disk" },
+    { path: named },
+    async ({ differences, hidden }) => {
+      hidden.notes("Left as they are").forEach((note) => draft.note(note));
+      return differences;
+    },
+  );
+  if (all.length === 0 && path !== undefined) await checkExists(checkout, draft, commit, path);
+  const differences = await restorable(checkout, draft, all, named);
+  if (differences.length > LIMITS.transactionFiles)
+    throw tooMuch(`more than ${count(LIMITS.transactionFiles, "file")}`);
+
+  await checkout.surroundings.scratch.use(async (folder) => {
+    const index = await indexOfFormer(checkout, folder, differences);
+    const ignored = new Set(
+      await checkout.fields(["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"], { index }),
+    );
+    const removals = new Set(differences.filter(({ before }) => !isFile(before)).map((removal) => removal.path));
+    const writes: Difference[] = [];
+    const obstructed: string[] = [];
+    for (const file of differences.filter(({ before }) => isFile(before))) {
+      const isIgnored = file.status === "deleted" && file.path !== named && ignored.has(checkout.gitPath(file.path));
+      if (isIgnored || (await isObstructed(checkout, draft, file, removals))) obstructed.push(file.path);
+      else writes.push(file);
+    }
+    noteLeft(draft, obstructed, "as git now ignores them or what is in their place");
+
+    for (const name of removals) await draft.delete(name, CONTEXT);
+    await writeFiles(
+      draft,
+      writes,
+      await exportFiles(
+        checkout,
+        folder,
+        index,
+        writes.map((write) => write.path),
+      ),
+    );
+  });
+}
+
+async function checkExists(checkout: Checkout, draft: Draft, commit: string, path: CheckedPath): Promise<void> {
+  if (path.realRelative === checkout.found.folder) return;
+  if ((await checkout.run(["ls-tree", commit, ...checkout.only(path.realRelative)])) !== "") return;
+  if ((await draft.stat(path, { followLink: false })) !== undefined) {
+    return draft.note(`${showName(path.relative)} is not in that commit. What git ignores is never removed.`);
+  }
+  throw new BatonError(
+    "NOT_FOUND",
+    `${showName(path.relative)} is neither on disk nor in that commit.`,
+    "Check the name with git_diff.",
+  );
+}
+
+async function restorable(
+  checkout: Checkout,
+  draft: Draft,
+  all: readonly Difference[],
+  named: string | undefined,
+): Promise<Difference[]> {
+  let rest = [...all];
+  const leave = (why: string, test: (difference: Difference) => boolean): void => {
+    noteLeft(
+      draft,
+      rest.filter(test).map(({ path }) => path),
+      why,
+    );
+    rest = rest.filter((difference) => !test(difference));
+  };
+  const artifacts = checkout.surroundings.plugIns.handoff?.artifacts ?? [];
+  leave(
+    "so that the record of the work stays whole (name one as path to restore it)",
+    ({ path }) => path !== named && artifacts.includes(path),
+  );
+  leave("as this credential may not change them", ({ path }) => !checkout.workspace.allows(path, "write"));
+  leave("as they are submodules", ({ before, after }) => [before.mode, after.mode].includes(MODES.submodule));
+  leave("as their names cannot be written here", ({ path }) => /[\\\ufffd]/.test(path));
+  const unfiltered = await unfilteredAmong(
+    checkout,
+    rest.filter(({ before }) => isFile(before)).map(({ path }) => path),
+  );
+  filterNotes(unfiltered, "Left as they are").forEach((note) => draft.note(note));
+  return rest.filter(({ path }) => !unfiltered.has(path));
+}
+
+/** Whether writing a file that git misses would destroy something that git does not list. */
+async function isObstructed(
+  checkout: Checkout,
+  draft: Draft,
+  file: Difference,
+  removals: ReadonlySet<string>,
+): Promise<boolean> {
+  if (file.status !== "deleted") return false;
+  for (const folder of lineage(file.path).slice(1, -1).reverse()) {
+    if (removals.has(folder)) return false;
+    const entry = await draft.stat(folder, { followLink: false });
+    if (entry?.kind !== "folder") return entry !== undefined;
+  }
+  if ((await draft.stat(file.path, { followLink: false }))?.kind !== "folder") return false;
+  const { real } = await checkout.workspace.resolve(file.path, "read");
+  const inside = (await readdir(real, { recursive: true, withFileTypes: true })).filter(
+    (entry) => !entry.isDirectory(),
+  );
+  const names = inside.map((entry) => relative(real, join(entry.parentPath, entry.name)).replaceAll(sep, "/"));
+  return names.some((name) => !removals.has(childName(file.path, name)));
+}
+
+async function writeFiles(
+  draft: Draft,
+  writes: readonly Difference[],
+  locate: (name: string) => string,
+): Promise<void> {
+  const pointers: string[] = [];
+  let room = LIMITS.restoreBytes;
+  for (const { path, before, after } of writes) {
+    room -= (await stat(locate(path))).size;
+    if (room < 0) throw tooMuch(`more than ${formatBytes(LIMITS.restoreBytes)}`);
+    const bytes = await readFile(locate(path));
+    if (isLfsPointer(bytes)) {
+      pointers.push(path);
+      continue;
+    }
+    const present = await draft.stat(path, { followLink: false });
+    if (present !== undefined && present.kind !== "file") await draft.delete(path, CONTEXT);
+    if (before.mode === MODES.link) {
+      await draft.link(path, bytes.toString());
+    } else {
+      const plain = present?.kind === "file" ? present.mode & ~0o111 : 0o644;
+      const mode = before.mode === MODES.executable ? plain | ((plain & 0o444) >> 2) : plain;
+      await draft.write(path, bytes, before.mode === after.mode ? CONTEXT : { ...CONTEXT, mode });
+    }
+  }
+  noteLeft(draft, pointers, "as their Git LFS content has not been downloaded");
+}
+
+function noteLeft(draft: Draft, paths: readonly string[], why: string): void {
+  if (paths.length > 0) draft.note(`Left as they are, ${why}: ${listSome(paths.map(showName))}.`);
+}
+
+function tooMuch(amount: string): BatonError {
+  return new BatonError(
+    "TOO_LARGE",
+    `That would restore ${amount} at once.`,
+    "Restore one folder at a time, with path.",
+  );
+}

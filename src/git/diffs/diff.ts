@@ -1,0 +1,119 @@
+import { BatonError } from "../../base/errors.js";
+import { count, listSome, showName } from "../../base/wording.js";
+import type { Checkout } from "../checkout.js";
+import { headOf, mergeBase, resolveRange, resolveRef } from "../history/refs.js";
+import { findByTrailer } from "../history/trailers.js";
+import { filterNotes, unfilteredAmong } from "../skipped.js";
+import { compare, type Sides } from "./comparison.js";
+import type { DiffPage } from "./page.js";
+import { Patches } from "./patches.js";
+
+export interface DiffRequest {
+  /** A workspace name. */
+  readonly path?: string | undefined;
+  readonly from?: string | undefined;
+  readonly to?: string | undefined;
+  readonly staged?: boolean;
+  readonly taskId?: string | undefined;
+}
+
+/** A diff is one of these, except that a task's is one for each of its commits and one for what is uncommitted. */
+interface Section extends Sides {
+  readonly id: string;
+  readonly heading?: string;
+  readonly commit?: string;
+  readonly includes?: (path: string) => boolean;
+}
+
+export async function fillDiff(checkout: Checkout, request: DiffRequest, page: DiffPage): Promise<void> {
+  const { taskId, path } = request;
+  const sections =
+    taskId === undefined
+      ? [{ id: "", ...(await sidesOf(checkout, request)) }]
+      : await taskSections(checkout, taskId, page);
+  const first = page.start === undefined ? 0 : sections.findIndex(({ id }) => id === page.start?.section);
+  if (first === -1) {
+    throw new BatonError(
+      "CONFLICT",
+      "The task's commits were rewritten since the last page.",
+      "Start again without cursor.",
+    );
+  }
+  for (const section of sections.slice(first)) {
+    if (page.next === undefined) await fillSection(checkout, section, path, page);
+  }
+}
+
+async function sidesOf(checkout: Checkout, { from, to, staged }: DiffRequest): Promise<Sides> {
+  const range = from === undefined ? undefined : await resolveRange(checkout, from);
+  if (range !== undefined) {
+    if (to !== undefined || staged)
+      throw contradiction("A range in from already has both ends.", "Leave out to and staged.");
+    return { from: range.sinceParting ? await mergeBase(checkout, range.from, range.to) : range.from, to: range.to };
+  }
+  if (to !== undefined && staged) throw contradiction("to and staged each name the newer side.", "Give one of them.");
+  const older = from === undefined ? await headOf(checkout) : await resolveRef(checkout, from);
+  const newer = to === undefined ? undefined : await resolveRef(checkout, to);
+  return { from: older ?? checkout.emptyTree, to: newer ?? (staged ? "index" : "disk") };
+}
+
+export function contradiction(message: string, suggestion: string): BatonError {
+  return new BatonError("INVALID_ARGUMENT", message, suggestion);
+}
+
+/** Commit by commit, since a diff from the first to the last would take in what other tasks did between them. */
+async function taskSections(checkout: Checkout, taskId: string, page: DiffPage): Promise<Section[]> {
+  const { handoff } = checkout.surroundings.plugIns;
+  if (handoff === undefined)
+    throw new BatonError("UNAVAILABLE", "This server keeps no tasks.", "Use from and to instead.");
+  const task = await handoff.task(taskId);
+  const isWork = (path: string): boolean => !handoff.artifacts.includes(path);
+  const commits = (await findByTrailer(checkout, "Task", task.id)).reverse();
+  page.note([
+    `${task.id} has ${count(commits.length, "commit")}. They come oldest first, and then its uncommitted work.`,
+  ]);
+  const committed = commits.map(({ commit, parents, author, subject }) => ({
+    id: commit,
+    commit,
+    heading: `commit ${commit.slice(0, 12)} by ${showName(author)}: ${showName(subject)}\n`,
+    from: parents[0] ?? checkout.emptyTree,
+    to: commit,
+    includes: isWork,
+  }));
+  const from = (await headOf(checkout)) ?? checkout.emptyTree;
+  const includes = (path: string): boolean => isWork(path) && task.covers(path);
+  return [...committed, { id: "", heading: "uncommitted:\n", from, to: "disk", includes }];
+}
+
+function fillSection(checkout: Checkout, section: Section, path: string | undefined, page: DiffPage): Promise<void> {
+  const { id, commit, includes = () => true } = section;
+  return compare(checkout, section, { path, renames: true }, async (comparison) => {
+    const wanted = comparison.differences.filter((difference) => includes(difference.path));
+    // Without its filter, a file on disk cannot be compared with what git stores.
+    const onDisk = section.to === "disk" ? wanted.filter(({ status }) => status !== "deleted") : [];
+    const unfiltered = await unfilteredAmong(
+      checkout,
+      onDisk.map((difference) => difference.path),
+    );
+    const differences = wanted.filter((difference) => !unfiltered.has(difference.path));
+    const nested = listSome(comparison.nested.filter(includes).map(showName));
+    page.note([
+      ...comparison.hidden.notes("Not shown"),
+      ...filterNotes(unfiltered, "Not shown"),
+      ...(nested === "" ? [] : [`Not shown, as each is a repository of its own (pass it as repo): ${nested}.`]),
+    ]);
+
+    const patches = new Patches(checkout, { ...comparison, differences });
+    const resumeAt = page.start?.section === id ? page.start.path : "";
+    for (const [position, difference] of differences.entries()) {
+      if (difference.path < resumeAt) continue;
+      const { before: _before, after: _after, ...file } = difference;
+      const heading = position === 0 ? section.heading : "";
+      page.add(id, { ...file, ...(commit && { commit }) }, await patches.at(position, difference), heading);
+      if (page.next === undefined) continue;
+      if (section.includes === undefined)
+        page.note([`${count(differences.length, "file")} in all. stat: true lists them, and path picks one.`]);
+      return;
+    }
+  });
+}

@@ -1,0 +1,45 @@
+import type { Checkout, GitOptions } from "../checkout.js";
+import type { Blob } from "../content/index-files.js";
+import type { FileState } from "../types.js";
+
+/** How one file differs between two states. */
+export interface Difference {
+  readonly path: string;
+  readonly status: FileState;
+  /** The earlier name of a renamed file. */
+  readonly from?: string;
+  readonly before: Blob;
+  readonly after: Blob;
+}
+
+const STATES: Readonly<Record<string, FileState>> = { A: "added", D: "deleted", R: "renamed", U: "conflicted" };
+
+/** What keeps any `git diff` from starting a program, and its output from following the user's taste. */
+export const PLAIN_DIFF = [
+  "diff",
+  "--no-ext-diff",
+  "--no-textconv",
+  "--no-color",
+  "--no-relative",
+  "--ignore-submodules=dirty",
+  "--submodule=short",
+];
+
+/** The files that `git diff` finds with these arguments, by git's names. */
+export async function rawDifferences(
+  checkout: Checkout,
+  args: readonly string[],
+  options?: GitOptions,
+): Promise<Difference[]> {
+  const fields = (await checkout.fields([...PLAIN_DIFF, "--raw", "-z", "--no-abbrev", ...args], options)).values();
+  const next = (): string => String(fields.next().value);
+  const differences: Difference[] = [];
+  for (const record of fields) {
+    const [oldMode = "", newMode = "", oldId = "", newId = "", letter = ""] = record.slice(1).split(" ");
+    const status = STATES[letter.charAt(0)] ?? "modified";
+    const origin = status === "renamed" && { from: next() };
+    const blobs = { before: { mode: oldMode, id: oldId }, after: { mode: newMode, id: newId } };
+    differences.push({ path: next(), status, ...origin, ...blobs });
+  }
+  return differences;
+}

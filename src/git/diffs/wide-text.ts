@@ -1,0 +1,39 @@
+import { unifiedDiff } from "../../text/diff.js";
+import { type DecodedText, decodeText } from "../../text/encoding.js";
+import type { Checkout } from "../checkout.js";
+import { readFromDisk } from "../content/disk.js";
+import { type Blob, MODES } from "../content/index-files.js";
+import type { Difference } from "./raw.js";
+
+const MOST_BYTES = 2 * 1024 * 1024;
+
+async function readBlob(checkout: Checkout, { id }: Blob): Promise<Buffer | undefined> {
+  const { stdout, truncated, exitCode } = await checkout.attempt(["cat-file", "blob", id], {
+    maxOutputBytes: MOST_BYTES,
+  });
+  return truncated || exitCode !== 0 ? undefined : stdout;
+}
+
+/** The diff of a UTF-16 file, which git takes for binary. Undefined for any other file. */
+export async function wideTextDiff(
+  checkout: Checkout,
+  { path, from = path, before, after }: Difference,
+  endsOnDisk: boolean,
+): Promise<string | undefined> {
+  const read = async (blob: Blob, isOnDisk: boolean): Promise<DecodedText | undefined> => {
+    if (blob.mode === MODES.absent) return decodeText(Buffer.alloc(0));
+    const bytes = await (isOnDisk
+      ? readFromDisk(checkout.workspace, path, MOST_BYTES).catch(() => undefined)
+      : readBlob(checkout, blob));
+    return bytes && decodeText(bytes);
+  };
+  const now = await read(after, endsOnDisk);
+  const then = now && (await read(before, false));
+  if (now === undefined || then === undefined) return undefined;
+  if (![now, then].some(({ encoding }) => /^utf-(16|32)/.test(encoding.name))) return undefined;
+
+  const label = (name: string, { mode }: Blob): string => (mode === MODES.absent ? "/dev/null" : name);
+  const names = [label(`a/${from}`, before), label(`b/${path}`, after)] as const;
+  const { text } = unifiedDiff(then.text, now.text, { names, maxBytes: Infinity });
+  return text || `The text is the same, in ${then.encoding.name} before and ${now.encoding.name} now.\n`;
+}

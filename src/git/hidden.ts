@@ -1,0 +1,35 @@
+import { count, listSome, showName } from "../base/wording.js";
+import { matcherFor } from "../workspace/globs.js";
+import type { Workspace } from "../workspace/workspace.js";
+
+/** Sifts the names that git reports, and keeps the account of those that the caller may not read. */
+export class Hidden {
+  /** Secrets within the caller's paths. Their names may be told, and never their content. */
+  readonly secrets = new Set<string>();
+  private readonly others = new Set<string>();
+  private readonly isWithinLimits: (name: string) => boolean;
+
+  constructor(private readonly workspace: Workspace) {
+    const { paths } = workspace.principal;
+    this.isWithinLimits = paths === undefined ? () => true : matcherFor(paths);
+  }
+
+  /** Whether the caller may read the file. If not, it is counted. */
+  passes(name: string): boolean {
+    if (this.workspace.allows(name, "read")) return true;
+    const closure = this.workspace.protection.closureOf(name);
+    if (closure === "secret" && this.isWithinLimits(name)) this.secrets.add(name);
+    else if (closure !== "temporary") this.others.add(name);
+    return false;
+  }
+
+  /** @param fate Such as `Not shown`. */
+  notes(fate: string): string[] {
+    const secrets = listSome([...this.secrets].map(showName));
+    const others = count(this.others.size, "changed file");
+    return [
+      ...(secrets === "" ? [] : [`${fate}, as possible secrets: ${secrets}.`]),
+      ...(this.others.size === 0 ? [] : [`${fate}: ${others} that this credential may not read.`]),
+    ];
+  }
+}

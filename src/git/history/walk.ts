@@ -1,0 +1,56 @@
+import { cutToLength } from "../../base/budget.js";
+import { LIMITS } from "../../base/limits.js";
+import type { Checkout } from "../checkout.js";
+import type { CommitSummary } from "../types.js";
+
+export interface Logged {
+  readonly summary: CommitSummary;
+  readonly parents: readonly string[];
+  readonly message: string;
+  /** By git's names, when the arguments ask for them. */
+  readonly files: readonly string[];
+}
+
+const PLACEHOLDERS = ["%H", "%P", "%an", "%aI", "%s", "%B"];
+/** Each commit starts with an empty field, which no name of a file can be. */
+const FORMAT = `--format=${PLACEHOLDERS.map((placeholder) => `%x00${placeholder}`).join("")}`;
+
+export function summarise(commit: string, author: string, time: string | number, subject: string): CommitSummary {
+  return {
+    commit,
+    author: cutToLength(author, LIMITS.lineCharacters),
+    time: new Date(time).toJSON() ?? "",
+    subject: cutToLength(subject, LIMITS.lineCharacters),
+  };
+}
+
+function parse([
+  commit = "",
+  parents = "",
+  author = "",
+  time = "",
+  subject = "",
+  message = "",
+  ...files
+]: string[]): Logged {
+  return {
+    summary: summarise(commit, author, time, subject),
+    parents: parents === "" ? [] : parents.split(" "),
+    message,
+    files: files.map((file, position) => (position === 0 ? file.replace(/^\n/, "") : file)),
+  };
+}
+
+/** The commits of `git log`, one at a time. */
+export async function* walkLog(checkout: Checkout, args: readonly string[]): AsyncGenerator<Logged> {
+  let fields: string[] | undefined;
+  for await (const field of checkout.stream(["log", "-z", "--no-notes", FORMAT, ...args])) {
+    if (fields !== undefined && (field !== "" || fields.length < PLACEHOLDERS.length)) {
+      fields.push(field);
+      continue;
+    }
+    if (fields !== undefined) yield parse(fields);
+    fields = [];
+  }
+  if (fields !== undefined) yield parse(fields);
+}

@@ -1,0 +1,23 @@
+/** A workspace name and every folder above it, up to the root. */
+export function lineage(name: string): string[] {
+  const names = [];
+  for (let end = name.length; end > 0; end = name.lastIndexOf("/", end - 1)) names.push(name.slice(0, end));
+  return [...names, "."];
+}
+
+/** The same order on every machine, so that a cursor can name a place in it. */
+export function byPath(a: { readonly path: string }, b: { readonly path: string }): number {
+  return a.path < b.path ? -1 : Number(a.path > b.path);
+}
+
+const MOST_NAMES = 200;
+/** Windows allows a command line 32,000 characters. */
+const MOST_CHARACTERS = 16_000;
+
+/** As many of the items from `start` on as one command line can name, and at least one. */
+export function batchFrom<Item extends { readonly path: string }>(items: readonly Item[], start: number): Item[] {
+  const batch = items.slice(start, start + MOST_NAMES);
+  let characters = 0;
+  const tooLong = batch.findIndex(({ path }) => (characters += path.length) > MOST_CHARACTERS);
+  return tooLong === -1 ? batch : batch.slice(0, Math.max(1, tooLong));
+}

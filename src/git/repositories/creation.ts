@@ -1,0 +1,51 @@
+import { copyFile, mkdir, mkdtemp, rename, rm, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { explainSystemError, systemCode } from "../../base/system-errors.js";
+import { runProgram } from "../../process/run-program.js";
+import { TEMPORARY_PREFIX } from "../../workspace/protection.js";
+import { gitFailure } from "../running/failures.js";
+import type { Scratch } from "../running/scratch.js";
+import { hasDotGit } from "./nested.js";
+import type { Site } from "./site.js";
+
+/** A folder that never was a repository seldom has a .gitignore, and its first commit should not take these. */
+const EXCLUDED = ["node_modules/", "__pycache__/", ".venv/", ".DS_Store", `${TEMPORARY_PREFIX}*`];
+const DEFAULT_BRANCH = "main";
+
+/** An empty git folder outside the workspace, with which a root that has none can be read as a repository. */
+export async function makeStandIn(folder: string, scratch: Scratch): Promise<string> {
+  await scratch.use(async (draft) => {
+    for (const name of ["objects", "refs", "info"]) await mkdir(join(draft, name));
+    await writeFile(join(draft, "HEAD"), `ref: refs/heads/${DEFAULT_BRANCH}\n`);
+    await writeFile(join(draft, "info", "exclude"), `${EXCLUDED.join("\n")}\n`);
+    await rename(draft, folder).catch((error: unknown) => {
+      // An earlier start or another process has made it.
+      if (!["ENOTEMPTY", "EEXIST", "EPERM"].includes(systemCode(error) ?? "")) throw error;
+    });
+  });
+  return folder;
+}
+
+/** Gives the root that a stand-in served a repository of its own. HEAD comes last, so that it appears whole. */
+export async function createRepository({ installation, top, gitDir: standIn, config }: Site): Promise<void> {
+  const draft = await mkdtemp(join(top, TEMPORARY_PREFIX)).catch((error: unknown) => {
+    throw explainSystemError(error, "make the root a repository");
+  });
+  try {
+    const branch = config.get("init.defaultbranch") ?? DEFAULT_BRANCH;
+    const args = ["init", "--quiet", "--template=", `--initial-branch=${branch}`];
+    const completed = await runProgram(installation.git, args, { cwd: draft, environment: installation.environment });
+    if (completed.exitCode !== 0) throw gitFailure("init", completed, [top]);
+    // An empty .git is filled and not replaced, since a running command's sandbox may be mounted on it.
+    const [made, dotGit] = [join(draft, ".git"), join(top, ".git")];
+    for (const folder of ["info", "objects", "refs/heads", "refs/tags"])
+      await mkdir(join(dotGit, folder), { recursive: true });
+    await copyFile(join(standIn, "info", "exclude"), join(dotGit, "info", "exclude"));
+    if (await hasDotGit(top)) return;
+    for (const file of ["config", "HEAD"]) await rename(join(made, file), join(dotGit, file));
+  } catch (error) {
+    if (!(await hasDotGit(top))) throw explainSystemError(error, "make the root a repository");
+  } finally {
+    await rm(draft, { recursive: true, force: true });
+  }
+}

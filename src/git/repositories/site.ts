@@ -1,0 +1,130 @@
+import { lstat, readFile, realpath } from "node:fs/promises";
+import { dirname, join, resolve } from "node:path";
+import { BatonError } from "../../base/errors.js";
+import { unlessMissing } from "../../base/system-errors.js";
+import { showName } from "../../base/wording.js";
+import type { Environment } from "../../process/environment.js";
+import { runProgram } from "../../process/run-program.js";
+import type { Workspace } from "../../workspace/workspace.js";
+import { GitConfig, LIST_CONFIG } from "../running/config.js";
+import { gitFailure } from "../running/failures.js";
+import { gitUnavailable, type Installation } from "../running/installation.js";
+import { overrideEnvironment, type Safeguards, safeguardsFor } from "../running/safeguards.js";
+
+/** A repository on the host, and how to run git in it safely. */
+export interface Site {
+  readonly installation: Installation;
+  /** The top of the working tree. */
+  readonly top: string;
+  readonly gitDir: string;
+  /** Where a linked worktree's objects, refs and hooks are. Otherwise the same as `gitDir`. */
+  readonly commonDir: string;
+  readonly config: GitConfig;
+  readonly safeguards: Safeguards;
+  readonly environment: Environment;
+}
+
+export interface SiteParts {
+  readonly installation: Installation;
+  readonly workspace: Workspace;
+  readonly listedFilters: readonly string[];
+}
+
+const PROBE_SECONDS = 30;
+const ALTERNATES = "objects/info/alternates";
+const PROBE_KEY = "baton.probe";
+
+async function ask(git: string, top: string, environment: Environment, args: readonly string[]): Promise<string> {
+  const signal = AbortSignal.timeout(PROBE_SECONDS * 1_000);
+  const completed = await runProgram(git, args, { cwd: top, environment, signal });
+  if (completed.exitCode !== 0) throw gitFailure(args[0] ?? "", completed, [top]);
+  return completed.stdout.toString();
+}
+
+/** Lets git judge the `.git` in this very folder, ownership included. From then on it is told where to look. */
+async function findFolders({ git, environment }: Installation, top: string): Promise<string[]> {
+  const confined = {
+    ...environment,
+    ...overrideEnvironment([["safe.bareRepository", "explicit"]]),
+    GIT_CEILING_DIRECTORIES: dirname(top),
+  };
+  const answer = await ask(git, top, confined, ["rev-parse", "--git-dir", "--git-common-dir"]);
+  return Promise.all(answer.split("\n", 2).map((folder) => realpath(resolve(top, folder))));
+}
+
+/**
+ * Learns all that is needed of a repository, and from which files.
+ * @param standIn A git folder to use for a `top` that has none.
+ */
+export async function examineSite(
+  parts: SiteParts,
+  top: string,
+  standIn?: string,
+): Promise<{ value: Site; files: string[] }> {
+  const { installation, workspace, listedFilters } = parts;
+  const [gitDir = "", commonDir = gitDir] = standIn === undefined ? await findFolders(installation, top) : [standIn];
+  // Naming the working tree also overrules a core.worktree that points elsewhere.
+  const located = { ...installation.environment, GIT_DIR: gitDir, GIT_WORK_TREE: top };
+  const probing = { ...located, ...overrideEnvironment([[PROBE_KEY, "true"]]) };
+  const config = new GitConfig(await ask(installation.git, top, probing, LIST_CONFIG), top, located);
+  if (!config.isOn(PROBE_KEY)) throw gitUnavailable("This git is older than 2.31, and cannot be made safe to run.");
+
+  const configFiles = [...config.files(), join(commonDir, "config"), join(gitDir, "config.worktree")];
+  for (const path of [gitDir, commonDir, ...configFiles]) await checkOutOfReach(workspace, path);
+  if (standIn === undefined) await checkBelongs(workspace, top, { gitDir, commonDir, config });
+
+  const safeguards = safeguardsFor(config, listedFilters, installation.lfs);
+  const environment = { ...located, ...overrideEnvironment(safeguards.overrides) };
+  const followsBranch = config.keys().some((key) => key.startsWith("includeif.onbranch:"));
+  const layout = [
+    join(top, ".git"),
+    gitDir,
+    join(gitDir, "commondir"),
+    join(commonDir, "objects"),
+    join(commonDir, ALTERNATES),
+  ];
+  return {
+    value: { installation, top, gitDir, commonDir, config, safeguards, environment },
+    files: [...layout, ...configFiles, ...(followsBranch ? [join(gitDir, "HEAD")] : [])],
+  };
+}
+
+/** Whoever can write git's settings can make it run a program, at a moment when no check would see it. */
+async function checkOutOfReach(workspace: Workspace, path: string): Promise<void> {
+  for (const spelling of [path, await realpath(path).catch(() => path)]) {
+    const name = workspace.mounts.place(spelling)?.relative;
+    if (name === undefined || !workspace.allows(name, "write")) continue;
+    throw new BatonError(
+      "GIT_FAILED",
+      `Git takes its settings from ${showName(name)}, which agents can write, so it is not safe to run.`,
+      "Ask the owner to list it in PROTECTED_PATHS, or to move it out of the workspace.",
+    );
+  }
+}
+
+/**
+ * A command can lay out a `.git` below the root. So one found there may lead outside only to a repository that knows of
+ * it as a worktree or submodule.
+ */
+async function checkBelongs(
+  { mounts }: Workspace,
+  top: string,
+  { gitDir, commonDir, config }: Pick<Site, "gitDir" | "commonDir" | "config">,
+): Promise<void> {
+  const place = mounts.place(top);
+  if (place === undefined || place.mount.real === top) return;
+  if (mounts.place(gitDir) === undefined) {
+    const linked = await readFile(join(gitDir, "gitdir"), "utf8").catch(() => undefined);
+    const claimed = linked === undefined ? config.get("core.worktree") : dirname(linked.trimEnd());
+    if (claimed !== undefined && (await realpath(resolve(gitDir, claimed)).catch(() => "")) === top) return;
+  } else {
+    const stores = await Promise.all(["objects", "objects/pack"].map((name) => mounts.hold(join(commonDir, name))));
+    const borrows = await unlessMissing(lstat(join(commonDir, ALTERNATES)));
+    if (stores.every(Boolean) && borrows === undefined) return;
+  }
+  throw new BatonError(
+    "OUTSIDE_WORKSPACE",
+    `The .git in ${showName(place.relative)} takes its content from another repository, which may lie outside the workspace.`,
+    "Ask the owner to make it a clone of its own, or to serve that folder by itself.",
+  );
+}

@@ -1,0 +1,65 @@
+import { cutToLength } from "../../base/budget.js";
+import { BatonError, type ErrorCode } from "../../base/errors.js";
+import type { Completed } from "../../process/run-program.js";
+
+type Explanation = readonly [sign: RegExp, code: ErrorCode, message: string, suggestion: string];
+
+const EXPLANATIONS: readonly Explanation[] = [
+  [
+    /dubious ownership|unsafe repository/,
+    "GIT_FAILED",
+    "The repository belongs to another user of this machine than the server runs as, so git does not trust it.",
+    "Ask the owner to run the server as that user, or to list the folder in git's safe.directory.",
+  ],
+  [
+    /not a git repository|invalid gitfile|cannot use bare repository/,
+    "GIT_FAILED",
+    "The folder has a .git that is damaged, or that points to a repository which is gone.",
+    "Ask the owner to repair or remove it. For a moved worktree, `git worktree repair` does that.",
+  ],
+  [
+    /No space left on device|Disk quota/,
+    "IO_FAILED",
+    "Git cannot write: the disk is full.",
+    "Ask the owner to free some space.",
+  ],
+  [
+    /could not read (Username|Password)|Authentication failed|Permission denied \(|Host key verification failed/,
+    "GIT_FAILED",
+    "The remote wants credentials or a known host key, and git has none that work without a prompt.",
+    "Ask the owner to set up a credential helper or an SSH key for the user that the server runs as.",
+  ],
+];
+
+/** Git's words without credentials, addresses and paths of the host. */
+function scrub(text: string, hostPaths: readonly string[]): string {
+  const withoutAddresses = text.replaceAll(
+    /\b[a-z][a-z+]{1,10}:\/\/[^\s'"]+|(?<![^\s'"])[^\s'"@]+@[^\s'"]+/gi,
+    "<remote>",
+  );
+  return hostPaths
+    .reduce((rest, path) => rest.replaceAll(`${path}/`, "").replaceAll(path, "."), withoutAddresses)
+    .replaceAll(/(?<=['"])(\/|[a-z]:[\\/])[^'"\n]*|(?<!\S)(\/|[a-z]:[\\/])\S*/gi, "<path>");
+}
+
+/** @param hostPaths Folders whose files are better named from within. */
+export function gitFailure(
+  command: string,
+  { stderr, exitCode }: Pick<Completed, "stderr" | "exitCode">,
+  hostPaths: readonly string[],
+): BatonError {
+  const known = EXPLANATIONS.find(([sign]) => sign.test(stderr));
+  if (known !== undefined) return new BatonError(known[1], known[2], known[3]);
+
+  const lines = stderr.split("\n").filter((line) => line.trim() !== "" && !/^(hint|warning):/.test(line));
+  const said = scrub(cutToLength(lines.slice(0, 6).join(" "), 1_000), hostPaths) || `exit code ${exitCode}`;
+  const isLocked = /\.lock': File exists/.test(stderr);
+  return new BatonError(
+    "GIT_FAILED",
+    `git ${command} failed: ${said}`,
+    isLocked
+      ? "Try again in a moment. If no other git is running, ask the owner to delete that lock file."
+      : "Check the state with git_status. If it persists, tell the owner.",
+    { retryable: isLocked },
+  );
+}

@@ -1,0 +1,51 @@
+import { delimiter, isAbsolute } from "node:path";
+import { BatonError } from "../../base/errors.js";
+import { type Environment, essentialEnvironment } from "../../process/environment.js";
+import { findProgram } from "../../process/find-program.js";
+import type { Workspace } from "../../workspace/workspace.js";
+
+/** Git as this machine has it, and the environment that it runs in. */
+export interface Installation {
+  readonly git: string;
+  readonly lfs: string | undefined;
+  readonly environment: Environment;
+  /** What fetching and pushing add to that. */
+  readonly networkEnvironment: Environment;
+}
+
+const CONFIG_LOCATIONS = /^GIT_CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)$/;
+const NETWORK = /^(SSH_AUTH_SOCK|GIT_SSH\w*|GIT_SSL_\w+|SSL_CERT_\w+|(HTTPS?|ALL|NO)_PROXY|DBUS_SESSION_BUS_ADDRESS)$/i;
+
+const UNATTENDED = {
+  // Failures are recognised by their English text.
+  LC_ALL: "C",
+  GIT_TERMINAL_PROMPT: "0",
+  GCM_INTERACTIVE: "never",
+  SSH_ASKPASS_REQUIRE: "never",
+  GIT_EDITOR: "false",
+  // Reading must not take index.lock from under a person's own git.
+  GIT_OPTIONAL_LOCKS: "0",
+  GIT_NO_LAZY_FETCH: "1",
+  GIT_ALLOW_PROTOCOL: "none",
+};
+
+export async function findInstallation(host: Environment, workspace: Workspace): Promise<Installation | undefined> {
+  const { Path, PATH = Path, ...essentials } = essentialEnvironment(host, CONFIG_LOCATIONS);
+  // npx puts the project's node_modules/.bin first, where an agent could leave a program called git.
+  const folders = (PATH ?? "").split(delimiter).filter((folder) => isAbsolute(folder));
+  const inReach = await Promise.all(folders.map((folder) => workspace.mounts.hold(folder)));
+  const safePath = folders.filter((_, index) => !inReach[index]).join(delimiter);
+
+  const environment = { ...essentials, ...UNATTENDED, PATH: safePath };
+  const [git, lfs] = await Promise.all([findProgram("git", environment), findProgram("git-lfs", environment)]);
+  if (git === undefined) return undefined;
+  const networkEnvironment = {
+    ...Object.fromEntries(Object.entries(host).filter(([name]) => NETWORK.test(name))),
+    GIT_ALLOW_PROTOCOL: "https:http:ssh:git:file",
+  };
+  return { git, lfs, environment, networkEnvironment };
+}
+
+export function gitUnavailable(problem: string): BatonError {
+  return new BatonError("UNAVAILABLE", problem, "Ask the owner to install a current git and restart the server.");
+}

@@ -1,0 +1,86 @@
+import { devNull } from "node:os";
+import { pathToFileURL } from "node:url";
+import type { Environment } from "../../process/environment.js";
+import type { GitConfig } from "./config.js";
+
+export type Override = readonly [key: string, value: string];
+
+/** Whatever would start a program, reach another repository, or change the output that is parsed. */
+const ALWAYS: readonly Override[] = Object.entries({
+  "core.hooksPath": devNull,
+  // Git before 2.36 would take "false" for the name of a program.
+  "core.fsmonitor": "",
+  "core.askPass": "",
+  "core.quotePath": "false",
+  "gc.auto": "0",
+  "maintenance.auto": "false",
+  "submodule.recurse": "false",
+  "diff.ignoreSubmodules": "dirty",
+  "diff.autoRefreshIndex": "true",
+  "diff.suppressBlankEmpty": "false",
+  "diff.orderFile": devNull,
+  "log.showSignature": "false",
+  "log.follow": "false",
+  "merge.renormalize": "false",
+  "push.gpgSign": "false",
+  "color.ui": "false",
+  "i18n.commitEncoding": "UTF-8",
+  "i18n.logOutputEncoding": "UTF-8",
+});
+
+/** A checkout must not download from wherever a .lfsconfig in the workspace points. It leaves the pointer instead. */
+const LFS_OFFLINE: readonly Override[] = [
+  ["lfs.url", pathToFileURL(devNull).href],
+  ["lfs.skipDownloadErrors", "true"],
+];
+
+export interface Safeguards {
+  readonly overrides: readonly Override[];
+  /** The filters that run. */
+  readonly filters: ReadonlySet<string>;
+  /** Whether the configuration has a filter that was switched off. */
+  readonly skipsFilters: boolean;
+  readonly skippedMergeDrivers: readonly string[];
+}
+
+/** @param listed The filters and merge drivers that the operator allows. */
+export function safeguardsFor(config: GitConfig, listed: readonly string[], lfs: string | undefined): Safeguards {
+  const configured = config.subsections("filter");
+  const filters = new Set(configured.filter((name) => listed.includes(name) && name !== "lfs"));
+  // Extensions and custom transfers make LFS start other programs, so they need the operator's word as a filter does.
+  const lfsIsPlain = !config.keys().some((key) => /^lfs\.(extension|customtransfer)\./i.test(key));
+  const overrides = [...ALWAYS];
+  if (lfs !== undefined && (lfsIsPlain || listed.includes("lfs"))) {
+    filters.add("lfs");
+    const program = `'${lfs.replaceAll("'", String.raw`'\''`)}'`;
+    overrides.push(...filterOverrides("lfs", `${program} filter-process`), ...LFS_OFFLINE);
+  }
+
+  const skipped = configured.filter((name) => !filters.has(name));
+  const skippedMergeDrivers = config.subsections("merge").filter((name) => !listed.includes(name));
+  overrides.push(
+    ...skipped.flatMap((name) => filterOverrides(name, "")),
+    ...skippedMergeDrivers.map((name): Override => [`merge.${name}.driver`, "exit 1"]),
+    ...config.subsections("hook").map((name): Override => [`hook.${name}.enabled`, "false"]),
+  );
+  return { overrides, filters, skipsFilters: skipped.length > 0, skippedMergeDrivers };
+}
+
+function filterOverrides(name: string, process: string): Override[] {
+  return [
+    [`filter.${name}.clean`, ""],
+    [`filter.${name}.smudge`, ""],
+    [`filter.${name}.process`, process],
+    [`filter.${name}.required`, String(process !== "")],
+  ];
+}
+
+/** Unlike `-c`, these variables keep key and value apart, whatever characters a driver's name has. */
+export function overrideEnvironment(overrides: readonly Override[]): Environment {
+  const environment: Record<string, string> = { GIT_CONFIG_COUNT: String(overrides.length) };
+  for (const [index, [key, value]] of overrides.entries()) {
+    environment[`GIT_CONFIG_KEY_${index}`] = key;
+    environment[`GIT_CONFIG_VALUE_${index}`] = value;
+  }
+  return environment;
+}

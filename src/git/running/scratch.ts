@@ -1,0 +1,40 @@
+import { mkdir, mkdtemp, readdir, rm, stat } from "node:fs/promises";
+import { join } from "node:path";
+import { DAY } from "../../base/clock.js";
+
+/** Short-lived folders beside the store, where nothing of the workspace can be seen by other users. */
+export class Scratch {
+  private ready: Promise<void> | undefined;
+
+  constructor(private readonly folder: string) {}
+
+  async make(): Promise<string> {
+    await (this.ready ??= this.sweep());
+    await mkdir(this.folder, { recursive: true });
+    return mkdtemp(join(this.folder, "work-"));
+  }
+
+  remove(folder: string): Promise<void> {
+    return rm(folder, { recursive: true, force: true });
+  }
+
+  async use<T>(work: (folder: string) => Promise<T>): Promise<T> {
+    const folder = await this.make();
+    try {
+      return await work(folder);
+    } finally {
+      await this.remove(folder);
+    }
+  }
+
+  /** Removes what a crash left. Anything younger may belong to another process. */
+  private async sweep(): Promise<void> {
+    const names = await readdir(this.folder).catch(() => []);
+    await Promise.allSettled(
+      names.map(async (name) => {
+        const path = join(this.folder, name);
+        if ((await stat(path)).mtimeMs < Date.now() - DAY) await this.remove(path);
+      }),
+    );
+  }
+}

@@ -1,0 +1,126 @@
+import { readdir } from "node:fs/promises";
+import { BatonError } from "../base/errors.js";
+import type { Checkout } from "./checkout.js";
+import { Hidden } from "./hidden.js";
+import { byPath } from "./names.js";
+import { filterNotes, unfilteredAmong } from "./skipped.js";
+import type { FileState, FileStatus, Status } from "./types.js";
+
+export interface StatusEntry extends FileStatus {
+  /** Whether the file on disk differs from git's index. */
+  readonly unstaged: boolean;
+}
+
+/** All that git reports, whoever asks. */
+export interface RawStatus extends Omit<Status, "files" | "notes"> {
+  readonly entries: readonly StatusEntry[];
+}
+
+const OPERATIONS: readonly (readonly [marker: string, operation: string])[] = [
+  ["rebase-merge", "rebase"],
+  ["rebase-apply", "rebase"],
+  ["MERGE_HEAD", "merge"],
+  ["CHERRY_PICK_HEAD", "cherry-pick"],
+  ["REVERT_HEAD", "revert"],
+  ["BISECT_LOG", "bisection"],
+];
+
+// A submodule's own changes are not looked for: that would run git there, under settings that were not examined.
+const STATUS = ["status", "--porcelain=v2", "-z", "--branch", "--untracked-files=all", "--ignore-submodules=dirty"];
+
+/** By a record's first character, how many fields precede its path. */
+const FIELDS_BEFORE_PATH: Readonly<Record<string, number>> = { "?": 1, "1": 8, "2": 9, u: 10 };
+
+function stateOf(record: string): FileState {
+  if (record[0] === "?") return "untracked";
+  if (record[0] === "u") return "conflicted";
+  const letters = record.slice(2, 4);
+  if (letters.includes("D")) return "deleted";
+  if (letters.includes("R")) return "renamed";
+  return letters.includes("A") ? "added" : "modified";
+}
+
+function pathOf(record: string): string {
+  let start = 0;
+  for (let left = FIELDS_BEFORE_PATH[record[0] ?? ""] ?? 0; left > 0; left--) start = record.indexOf(" ", start) + 1;
+  return record.slice(start);
+}
+
+export async function readStatus(checkout: Checkout, renames = false): Promise<RawStatus> {
+  const [records, markers] = await Promise.all([
+    checkout.fields([...STATUS, renames ? "--find-renames" : "--no-renames", ...checkout.only()]),
+    readdir(checkout.site.gitDir),
+  ]);
+  const headers = new Map<string, string>();
+  const entries: StatusEntry[] = [];
+  const rest = records.values();
+  for (const record of rest) {
+    if (record.startsWith("# ")) {
+      const end = record.indexOf(" ", 2);
+      headers.set(record.slice(2, end), record.slice(end + 1));
+      continue;
+    }
+    const from = record[0] === "2" ? checkout.nameOf(String(rest.next().value)) : undefined;
+    const path = checkout.nameOf(pathOf(record));
+    if (path === undefined) continue;
+    const status = stateOf(record);
+    const isTracked = status !== "untracked";
+    const staged = isTracked && status !== "conflicted" && record[2] !== ".";
+    const unstaged = !isTracked || record[3] !== ".";
+    entries.push({ path, status, ...(from !== undefined && { from }), ...(staged && { staged }), unstaged });
+  }
+  const operation = OPERATIONS.find(([marker]) => markers.includes(marker))?.[1];
+  return { ...positionOf(headers), ...(operation !== undefined && { operation }), entries };
+}
+
+function positionOf(headers: ReadonlyMap<string, string>): Pick<Status, "branch" | "commit" | "upstream"> {
+  const unless = (header: string, none: string): string | null =>
+    headers.get(header) === none ? null : (headers.get(header) ?? null);
+  const name = headers.get("branch.upstream");
+  const [ahead, behind] = headers.get("branch.ab")?.match(/\d+/g)?.map(Number) ?? [];
+  const hasUpstream = name !== undefined && ahead !== undefined && behind !== undefined;
+  return {
+    branch: unless("branch.head", "(detached)"),
+    commit: unless("branch.oid", "(initial)"),
+    ...(hasUpstream && { upstream: { name, ahead, behind } }),
+  };
+}
+
+/** The status as the caller may see it, in the order of the names. */
+export async function status(checkout: Checkout): Promise<Status> {
+  const { entries, ...position } = await readStatus(checkout, true);
+  const hidden = new Hidden(checkout.workspace);
+  const files = new Map<string, FileStatus>();
+  for (const { unstaged: _, from, ...file } of entries) {
+    const showsOrigin = from !== undefined && hidden.passes(from);
+    if (!hidden.passes(file.path)) {
+      if (showsOrigin) files.set(from, { ...file, path: from, status: "deleted" });
+    } else if (showsOrigin) {
+      files.set(file.path, { ...file, from });
+    } else if (files.has(file.path)) {
+      // Taken out of the index and still on disk, which git reports as two things.
+      files.set(file.path, { ...file, staged: true });
+    } else {
+      files.set(file.path, file.status === "renamed" ? { ...file, status: "added" } : file);
+    }
+  }
+
+  const notes = hidden.notes("Not listed");
+  if (checkout.site.safeguards.skipsFilters) {
+    notes.push(
+      ...filterNotes(await unfilteredAmong(checkout, [...files.keys()]), "Perhaps unchanged, and never committed"),
+    );
+  }
+  return { ...position, files: [...files.values()].sort(byPath), notes };
+}
+
+/** @param action Such as `commit`. */
+export function checkSettled({ operation, entries }: RawStatus, action: string): void {
+  if (operation === undefined && !entries.some((entry) => entry.status === "conflicted")) return;
+  const cause = operation === undefined ? "git has unresolved conflicts" : `a ${operation} is in progress`;
+  throw new BatonError(
+    "GIT_FAILED",
+    `Cannot ${action}: ${cause}, begun outside Baton.`,
+    "Ask the owner to finish or abort it with git. Files can still be edited meanwhile, and git_status shows any conflicts.",
+  );
+}

@@ -1,0 +1,73 @@
+import { z } from "zod";
+import { decodeCursor } from "../../base/cursor.js";
+import { BatonError } from "../../base/errors.js";
+import { showName } from "../../base/wording.js";
+import type { Branch } from "../../git/branches/branches.js";
+import { cursor } from "../arguments.js";
+import { defineTool, OVERWRITES, type Reply } from "../tool.js";
+import { describeArrival, fitting, optionalText, paged, repo, short } from "./replies.js";
+
+function describeBranch({ name, commit, current, remote, upstream }: Branch): string {
+  const marks = [current && "current", remote && "remote", upstream && `follows ${showName(upstream)}`].filter(Boolean);
+  return `${showName(name)} ${short(commit)}${marks.length === 0 ? "" : ` (${marks.join(", ")})`}`;
+}
+
+function describeList(all: readonly Branch[], query: object, cursor: string | undefined): Reply {
+  const start = cursor ? decodeCursor(cursor, query, z.number().int().min(0)) : 0;
+  const branches = fitting(all.slice(start));
+  const end = start + branches.length;
+  const text = branches.map(describeBranch).join("\n") || "There is no branch until something is committed.";
+  const current = all.find((branch) => branch.current)?.name ?? null;
+  return paged({ data: { current, branches }, text }, query, end < all.length ? end : undefined);
+}
+
+export const gitBranch = defineTool({
+  name: "git_branch",
+  title: "Git branches",
+  description:
+    "Lists, creates (without switching), switches to, merges or deletes a branch. It never discards work: a conflict " +
+    "changes nothing. Switch and merge change the files for every agent.",
+  returns:
+    "For `list`, `current` and `branches: [{name, commit, current?, remote?, upstream?}]`. Otherwise `outcome`, `branch` " +
+    "and `commit`, and for `switch` and `merge` also `changeId` and `files`.",
+  needs: "builder",
+  hints: OVERWRITES,
+  input: z.object({
+    action: z.enum(["list", "create", "switch", "merge", "delete"]).default("list"),
+    name: optionalText.describe("For merge, what to merge into the current branch"),
+    from: optionalText.describe("For create: ref or checkpoint id. Default HEAD"),
+    repo,
+    cursor,
+  }),
+  async run({ cursor, ...query }, { git, call }) {
+    const { action, from } = query;
+    const repository = await git.open(call, query);
+    if (action === "list") return describeList(await repository.branches(), query, cursor);
+
+    const name = query.name ?? (action === "merge" ? from : undefined);
+    if (name === undefined)
+      throw new BatonError("INVALID_ARGUMENT", `There is no branch to ${action}.`, "Give its name.");
+    if (action !== "create" && from !== undefined && from !== name) {
+      throw new BatonError(
+        "INVALID_ARGUMENT",
+        `${action} takes no from.`,
+        "Give only name. A merge goes into the current branch.",
+      );
+    }
+    if (action === "switch") return describeArrival(await repository.switchBranch(name));
+    if (action === "merge") return describeArrival(await repository.merge(name));
+    if (action === "delete") {
+      const commit = await repository.deleteBranch(name);
+      return {
+        data: { outcome: "deleted", branch: name, commit },
+        text: `Deleted ${showName(name)}, which was at ${short(commit)}.`,
+      };
+    }
+    const commit = await repository.createBranch(name, from);
+    return {
+      data: { outcome: "created", branch: name, commit },
+      text: `Created ${showName(name)} at ${short(commit)}.`,
+      notes: ['The current branch is unchanged. Use action "switch" to work on the new one.'],
+    };
+  },
+});

@@ -1,0 +1,78 @@
+import { z } from "zod";
+import { decodeCursor } from "../../base/cursor.js";
+import { contradiction } from "../../git/diffs/diff.js";
+import { DIFF_POSITION, type DiffFile, DiffPage } from "../../git/diffs/page.js";
+import { cursor, flag } from "../arguments.js";
+import { defineTool, READS, type ToolContext } from "../tool.js";
+import { missingNotes, pathInRepository } from "./paths.js";
+import { describeFile, NO_REPOSITORY, optionalText, paged, repo, short } from "./replies.js";
+
+const input = z.object({
+  path: optionalText,
+  from: optionalText.describe("Ref, checkpoint id, or range a..b or a...b. Default HEAD"),
+  to: optionalText.describe("Ref. Default: the files on disk"),
+  taskId: optionalText.describe("Only this task's work, committed or not"),
+  staged: flag,
+  stat: flag.describe("Only files and line counts"),
+  against: optionalText.describe("A second file: shows the change from path to it"),
+  repo,
+  cursor,
+});
+
+async function fill(
+  query: Omit<z.output<typeof input>, "cursor">,
+  page: DiffPage,
+  context: ToolContext,
+): Promise<void> {
+  const { git, workspace, call } = context;
+  const { against, taskId, from, to, staged, repo } = query;
+  const namesRefs = from !== undefined || to !== undefined || staged;
+  if (against !== undefined) {
+    if (query.path === undefined || namesRefs || taskId !== undefined) {
+      throw contradiction(
+        "against compares two files on disk.",
+        "Give it with path, and without from, to, staged and taskId.",
+      );
+    }
+    return git.compareFiles(
+      await workspace.resolve(query.path, "read"),
+      await workspace.resolve(against, "read"),
+      page,
+    );
+  }
+  if (taskId !== undefined && namesRefs)
+    throw contradiction("taskId chooses its own commits.", "Leave out from, to and staged.");
+
+  const path = await pathInRepository(query, context);
+  const repository = await git.open(call, { repo, path });
+  if (!repository.exists) page.note([NO_REPOSITORY]);
+  await repository.diff({ ...query, path: path?.realRelative }, page);
+  if (path !== undefined && page.files.length === 0) page.note(await missingNotes(path));
+}
+
+function describeCounts(file: DiffFile): string {
+  const counts = file.added === undefined ? "binary" : `+${file.added} -${file.removed}`;
+  return `${describeFile(file)} ${counts}${file.commit === undefined ? "" : ` in ${short(file.commit)}`}`;
+}
+
+export const gitDiff = defineTool({
+  name: "git_diff",
+  title: "Git diff",
+  description: "Shows a unified diff: by default of all that is uncommitted, new files too.",
+  returns:
+    "`diff`, and `files: [{path, status, from?, added, removed}]` for this page. With `taskId`, a file also has its `commit`.",
+  needs: "reader",
+  hints: READS,
+  input,
+  async run({ cursor, ...query }, context) {
+    const page = new DiffPage(cursor ? decodeCursor(cursor, query, DIFF_POSITION) : undefined, query.stat);
+    await fill(query, page, context);
+    const { files, notes, next } = page;
+    const diff = query.stat ? files.map((file) => `${describeCounts(file)}\n`).join("") : page.text;
+    return paged(
+      { data: query.stat ? { files } : { diff, files }, text: diff || "No differences.", notes },
+      query,
+      next,
+    );
+  },
+});

@@ -1,0 +1,81 @@
+import { z } from "zod";
+import { decodeCursor } from "../../base/cursor.js";
+import { BatonError } from "../../base/errors.js";
+import { LIMITS } from "../../base/limits.js";
+import { showName } from "../../base/wording.js";
+import type { BlamePage } from "../../git/history/blame.js";
+import { LOG_POSITION } from "../../git/history/log.js";
+import type { CommitSummary } from "../../git/types.js";
+import { cursor, flag, lowered } from "../arguments.js";
+import { defineTool, READS } from "../tool.js";
+import { missingNotes, pathInRepository } from "./paths.js";
+import { NO_REPOSITORY, optionalText, paged, repo, short } from "./replies.js";
+
+const DEFAULT_COMMITS = 20;
+const DEFAULT_LINES = 200;
+const lineNumber = z
+  .number()
+  .int()
+  .min(1)
+  .max(2 ** 30);
+
+function describeCommit({ commit, time, author, subject }: CommitSummary): string {
+  return `${short(commit)} ${time.replace(/\.\d+Z$/, "Z")} ${showName(author)}: ${showName(subject)}`;
+}
+
+/** Each run of lines stands under its commit. */
+function describeBlame({ lines, commits }: BlamePage): string {
+  const headings = new Map<string | null, string>(commits.map((commit) => [commit.commit, describeCommit(commit)]));
+  const rows = lines.flatMap(({ line, commit, text }, position) => {
+    const heading = headings.get(commit) ?? (commit === null ? "uncommitted" : short(commit));
+    headings.delete(commit);
+    return [...(lines[position - 1]?.commit === commit ? [] : [heading]), `${line}\t${text}`];
+  });
+  return rows.join("\n") || "The file is empty.";
+}
+
+export const gitLog = defineTool({
+  name: "git_log",
+  title: "Git log",
+  description:
+    "Lists commits, newest first. With blame, shows the commit that last changed each line of the file at path.",
+  returns: "`commits: [{commit, author, time, subject}]`. With `blame` also `lines: [{line, commit, text}]`.",
+  needs: "reader",
+  hints: READS,
+  input: z.object({
+    path: optionalText,
+    ref: optionalText.describe("Ref, checkpoint id or range a..b"),
+    blame: flag,
+    startLine: z.number().int().min(1).optional().describe("For blame"),
+    limit: z.number().int().min(1).optional().describe(`Default ${DEFAULT_COMMITS} commits or ${DEFAULT_LINES} lines`),
+    repo,
+    cursor,
+  }),
+  async run({ cursor, limit: asked, ...query }, context) {
+    const { ref, repo } = query;
+    const path = await pathInRepository(query, context);
+    const repository = await context.git.open(context.call, { repo, path });
+
+    if (query.blame) {
+      if (path === undefined)
+        throw new BatonError("INVALID_ARGUMENT", "blame is about one file.", "Name it with path.");
+      const { value: limit, notes } = lowered("limit", asked ?? DEFAULT_LINES, LIMITS.maxLines);
+      const startLine = cursor ? decodeCursor(cursor, query, lineNumber) : Math.min(query.startLine ?? 1, 2 ** 30);
+      const { nextLine, ...page } = await repository.blame({ path: path.realRelative, ref, startLine, limit });
+      return paged({ data: page, text: describeBlame(page), notes }, query, nextLine);
+    }
+
+    const { value: limit, notes } = lowered("limit", asked ?? DEFAULT_COMMITS, LIMITS.logCommits);
+    const start = cursor ? decodeCursor(cursor, query, LOG_POSITION) : undefined;
+    const { commits, next } = await repository.log({ path: path?.realRelative, ref, limit, start });
+    if (!repository.exists) notes.push(NO_REPOSITORY);
+    if (path !== undefined && commits.length === 0) notes.push(...(await missingNotes(path)));
+    if (context.workspace.principal.paths !== undefined)
+      notes.push("Only commits within this credential's paths are listed.");
+    return paged(
+      { data: { commits }, text: commits.map(describeCommit).join("\n") || "No commits.", notes },
+      query,
+      next,
+    );
+  },
+});

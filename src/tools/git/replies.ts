@@ -1,0 +1,61 @@
+import { z } from "zod";
+import { Budget } from "../../base/budget.js";
+import { encodeCursor } from "../../base/cursor.js";
+import { count, showName } from "../../base/wording.js";
+import type { Arrival } from "../../git/branches/switch.js";
+import type { FileStatus } from "../../git/types.js";
+import type { Reply } from "../tool.js";
+
+/** Models often send an empty text for an argument that they mean to leave out. */
+export const optionalText = z
+  .string()
+  .transform((text) => (text === "" ? undefined : text))
+  .optional();
+
+export const repo = optionalText.describe("Folder, if the root holds several repositories");
+
+export const NO_REPOSITORY = "The root is not a git repository yet. The first git_commit makes it one.";
+
+export const short = (commit: string): string => commit.slice(0, 12);
+
+export function describeFile({ path, status, from, staged }: FileStatus): string {
+  return `${status} ${from === undefined ? "" : `${showName(from)} -> `}${showName(path)}${staged ? " (staged)" : ""}`;
+}
+
+/** The first items, as many as fit. */
+export function fitting<Item>(items: readonly Item[], budget = new Budget()): Item[] {
+  const end = items.findIndex((item) => !budget.take(item));
+  return items.slice(0, end === -1 ? undefined : end);
+}
+
+/** Marks a reply as one page of several, when there is a position to go on from. */
+export function paged(reply: Reply, query: unknown, next: unknown): Reply {
+  if (next === undefined) return reply;
+  const nextCursor = encodeCursor(query, next);
+  return {
+    ...reply,
+    data: { ...reply.data, truncated: true, nextCursor },
+    text: `${reply.text.replace(/\n$/, "")}\n[Truncated. For the rest, repeat the call with cursor "${nextCursor}".]`,
+  };
+}
+
+/** The reply to a switch, a merge or a pull. */
+export function describeArrival({ outcome, branch, commit, change, notes }: Arrival, extra: object = {}): Reply {
+  const { changeId = null, files = [], fileCount = 0 } = change ?? {};
+  const written =
+    changeId === null ? "No file changed." : `${count(fileCount, "file")} changed, as change ${changeId}:`;
+  const position = `${outcome}: ${branch === null ? "HEAD" : showName(branch)} is at ${short(commit)}. ${written}`;
+  return {
+    data: {
+      ...extra,
+      outcome,
+      branch,
+      commit,
+      changeId,
+      files,
+      ...(files.length < fileCount && { fileCount, truncated: true }),
+    },
+    text: [position, ...files.map(({ action, path }) => `${action} ${showName(path)}`)].join("\n"),
+    notes: [...notes, ...(change?.notes ?? [])],
+  };
+}
