@@ -1,7 +1,120 @@
-export interface Edits {
-  close(): Promise<void>;
+import type { Call } from "../base/caller.js";
+import { BatonError } from "../base/errors.js";
+import { LIMITS } from "../base/limits.js";
+import { count } from "../base/wording.js";
+import type { ChangeOptions, ChangeResult, Changes } from "../changes/changes.js";
+import type { Search } from "../search/search.js";
+import type { Workspace } from "../workspace/workspace.js";
+import { Failures } from "./failures.js";
+import { OpenTexts } from "./open-texts.js";
+import { asEdit, cutsOf, type Edit, type GivenEdit } from "./operations.js";
+import { paceOf } from "./pace.js";
+import { planEdit } from "./plan-edit.js";
+import type { Planning } from "./planning.js";
+import { Report } from "./report.js";
+import { isSlow, SlowWork } from "./slow-work.js";
+
+export interface EditParts {
+  readonly workspace: Workspace;
+  readonly changes: Changes;
+  readonly search: Search;
+  readonly settings: { readonly defaultEncoding?: string | undefined };
 }
 
-export async function openEdits(_parts: object): Promise<Edits> {
-  return { close: async () => {} };
+/** `replacements` counts the matches that `replace` and `regex` edits changed. */
+export type EditResult = ChangeResult<{ readonly replacements: number }>;
+
+/** Turns what callers ask for into changes. Each call lands whole or not at all. */
+export class Edits {
+  constructor(private readonly parts: EditParts) {}
+
+  one(call: Call, edit: Edit, options: ChangeOptions): Promise<EditResult> {
+    return this.apply(call, options, [edit], (planning) => planEdit(edit, 1, planning));
+  }
+
+  /** A failure names every edit that failed. */
+  async many(call: Call, given: readonly GivenEdit[], options: ChangeOptions): Promise<EditResult> {
+    if (given.length > LIMITS.editsPerCall) {
+      const message = `One call takes at most ${count(LIMITS.editsPerCall, "edit")}.`;
+      throw new BatonError("TOO_LARGE", message, "Split them over several calls.");
+    }
+    const checked = given.map(orRefusal);
+    const edits = checked.filter((edit): edit is Edit => !(edit instanceof BatonError));
+    return this.apply(call, options, edits, async (planning) => {
+      for (const [index, edit] of checked.entries()) {
+        await planning.pace();
+        await planning.failures.attempt({ edit: index + 1, label: `Edit ${index + 1} (${given[index]?.op})` }, () =>
+          edit instanceof BatonError ? Promise.reject(edit) : planEdit(edit, index + 1, planning),
+        );
+      }
+    });
+  }
+
+  async patch(call: Call, patch: string, options: ChangeOptions & { encoding?: string }): Promise<EditResult> {
+    const [{ parsePatch }, { planPatch }] = await Promise.all([
+      import("../text/patch/parse-patch.js"),
+      import("./plan-patch.js"),
+    ]);
+    const files = parsePatch(patch);
+    return this.apply(call, options, [], (planning) => planPatch(files, options.encoding, planning));
+  }
+
+  async close(): Promise<void> {
+    // The regex worker ends by itself when idle, and never keeps the process alive.
+  }
+
+  private async apply(
+    call: Call,
+    { dryRun, force }: ChangeOptions,
+    edits: readonly Edit[],
+    plan: (planning: Planning) => Promise<void>,
+  ): Promise<EditResult> {
+    const {
+      changes,
+      search,
+      settings: { defaultEncoding },
+    } = this.parts;
+    const workspace = this.parts.workspace.as(call.caller.principal);
+    const shared = { call, workspace, changes, search, defaultEncoding, slow: new SlowWork(call.signal) };
+    const cuts = cutsOf(edits);
+    const options = { dryRun, force, rehearse: edits.some(isSlow) };
+    let lastReport: Report | undefined;
+
+    const result = await changes.apply(call, options, async (draft) => {
+      const [report, failures, pace] = [new Report(), new Failures(call.signal), paceOf(call.signal)];
+      const texts = new OpenTexts(draft, report, defaultEncoding, cuts);
+      await plan({ ...shared, draft, texts, report, failures, pace, arrivals: { files: new Set(), folder: false } });
+      for (const file of texts.all()) {
+        await pace();
+        const { edit } = file.text;
+        await failures.attempt({ edit, ...(edits.length > 1 && { label: `After edit ${edit}` }) }, () =>
+          texts.write(file),
+        );
+      }
+      failures.throwIfAny();
+      for (const note of report.notes()) draft.note(note);
+      lastReport = report;
+      return { replacements: report.replacements };
+    });
+
+    // Parsing waits until the lock is free, so a warning is added to the result that a repeated request will get.
+    const warnings = (await lastReport?.syntaxWarnings(call.signal)) ?? [];
+    if (warnings.length === 0) return result;
+    const warned = { ...result, notes: [...warnings, ...result.notes] };
+    if (!result.dryRun) await changes.remember(call, warned);
+    return warned;
+  }
+}
+
+function orRefusal(given: GivenEdit): Edit | BatonError {
+  try {
+    return asEdit(given);
+  } catch (error) {
+    if (error instanceof BatonError) return error;
+    throw error;
+  }
+}
+
+export async function openEdits(parts: EditParts): Promise<Edits> {
+  return new Edits(parts);
 }

@@ -18,6 +18,22 @@ export function decodeText(bytes: Uint8Array, options: DetectOptions = {}): Deco
   return encoding && { text: decodeBytes(bytes.subarray(bomOf(encoding).length), encoding.name), encoding };
 }
 
+export function notText(path: string): BatonError {
+  return new BatonError(
+    "NOT_TEXT",
+    `${showName(path)} is a binary file, so it cannot be changed as text.`,
+    'To replace all of it, use write_file with encoding "base64", or delete it first.',
+  );
+}
+
+export function unknownEncoding(path: string): BatonError {
+  return new BatonError(
+    "ENCODING",
+    `${showName(path)} is not valid UTF-8 or UTF-16, and its encoding cannot be told from its content.`,
+    "Name it in `encoding`, such as windows-1252, shift_jis, gbk or big5.",
+  );
+}
+
 function isExact(bytes: Uint8Array, { text, encoding }: DecodedText): boolean {
   if (encoding.name === "utf-8") return (encoding.basis === "certain" && !encoding.bom) || isUtf8(bytes);
   return text.isWellFormed() && encodeLoosely(text, encoding.name).equals(bytes.subarray(bomOf(encoding).length));
@@ -26,21 +42,9 @@ function isExact(bytes: Uint8Array, { text, encoding }: DecodedText): boolean {
 /** A file as text that `encodeText` turns back into the very same bytes. Otherwise NOT_TEXT or ENCODING. */
 export function decodeForEditing(bytes: Uint8Array, path: string, options: DetectOptions = {}): DecodedText {
   const decoded = decodeText(bytes, options);
-  if (decoded === undefined) {
-    throw new BatonError(
-      "NOT_TEXT",
-      `${showName(path)} is a binary file, so it cannot be edited as text.`,
-      'To replace all of it, use write_file with encoding "base64".',
-    );
-  }
+  if (decoded === undefined) throw notText(path);
   const { name, basis } = decoded.encoding;
-  if (basis === "unsure" && name !== "utf-8") {
-    throw new BatonError(
-      "ENCODING",
-      `${showName(path)} is not UTF-8 or UTF-16, and its encoding cannot be told from its content.`,
-      "Name it in `encoding`, such as windows-1252, shift_jis, gbk or big5.",
-    );
-  }
+  if (basis === "unsure" && name !== "utf-8") throw unknownEncoding(path);
   if (isExact(bytes, decoded)) return decoded;
   const fault = decoded.text.indexOf("\ufffd");
   const where = fault === -1 ? "" : `, first on line ${lineAt(decoded.text, fault)}`;

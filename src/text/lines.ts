@@ -71,3 +71,29 @@ export function withLineEnds(text: string, lineEnd: LineEnd): string {
   const plain = text.replaceAll("\r\n", "\n");
   return lineEnd === "\n" ? plain : plain.replaceAll("\n", lineEnd);
 }
+
+/** The offset of each line, and last the length of the text. */
+export function lineStarts(text: string): number[] {
+  const starts = [0];
+  for (let offset = 0; offset < text.length;) starts.push((offset = startOfNextLine(text, offset)));
+  return starts;
+}
+
+/** The line of each of some ascending offsets, in one pass. */
+export function linesAt(text: string, offsets: readonly number[]): number[] {
+  let line = 1;
+  return offsets.map((offset, index) => (line += countBreaks(text, offsets[index - 1] ?? 0, offset)));
+}
+
+/** New text for a place whose lines end in `lineEnd`. A CRLF that the caller spelled out is kept. */
+export function fitLineEnds(text: string, lineEnd: LineEnd): string {
+  return lineEnd === "\n" ? text : withLineEnds(text, lineEnd);
+}
+
+export function endingOf(line: string): string {
+  return line.slice(withoutLineEnd(line).length);
+}
+
+export function indentOf(line: string): string {
+  return /^[ \t]*/.exec(line)?.[0] ?? "";
+}

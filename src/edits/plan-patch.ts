@@ -1,0 +1,120 @@
+import { BatonError } from "../base/errors.js";
+import { showName } from "../base/wording.js";
+import { requireEncoding } from "../text/codecs.js";
+import { encodeText } from "../text/encoding.js";
+import type { FilePatch, Hunk } from "../text/patch/file-patch.js";
+import { PatchedText } from "../text/patch/patched-text.js";
+import { planDelete, planEdit } from "./plan-edit.js";
+import type { Planning } from "./planning.js";
+import { alreadyExists } from "./write-content.js";
+
+/** One file's part of a patch. `number` is its place there, from 1. */
+interface Part extends FilePatch {
+  readonly number: number;
+  readonly encoding: string | undefined;
+}
+
+/** Such a hunk is placed by its number alone, so nothing in it would show that the file has changed. */
+const goesByLine = ({ lines, linesBefore }: Hunk): boolean =>
+  linesBefore !== undefined && lines.every(({ sign }) => sign === "+");
+
+/** Whoever may read the file may run it, as with git. */
+const withExecutable = (mode: number, executable: boolean): number =>
+  executable ? mode | ((mode & 0o444) >> 2) : mode & ~0o111;
+
+/** Undefined when a hunk failed, which is then among the failures. */
+async function patched(
+  path: string,
+  text: string,
+  part: Part,
+  { failures, pace }: Planning,
+): Promise<PatchedText | undefined> {
+  const result = new PatchedText(path, text);
+  const failedBefore = failures.count;
+  for (const [index, hunk] of part.hunks.entries()) {
+    await pace();
+    await failures.attempt({ edit: part.number }, () => result.add(hunk, `Hunk ${index + 1}`));
+  }
+  return failures.count === failedBefore ? result : undefined;
+}
+
+async function planAdd(part: Part, { draft, report, texts }: Planning): Promise<void> {
+  const path = await draft.resolve(part.path, "write", { followLink: false });
+  if ((await draft.stat(path, { followLink: false })) !== undefined) throw alreadyExists(path.relative);
+  const lines = part.hunks.flatMap((hunk) => hunk.lines);
+  if (lines.some(({ sign }) => sign !== "+")) {
+    const message = `The patch makes ${showName(path.relative)} anew, but has lines for it that are not added.`;
+    throw new BatonError("INVALID_ARGUMENT", message, "Start each line of a new file with +.");
+  }
+  const text = lines.map((line) => `${line.text}\n`).join("");
+  const content = part.hunks.at(-1)?.finalBreak === false ? text.slice(0, -1) : text;
+  const bytes = encodeText(content, { name: requireEncoding(part.encoding ?? "utf-8"), bom: false }, path.relative);
+  await texts.around(path, () =>
+    draft.write(path, bytes, { basis: "context", mode: part.executable ? 0o755 : undefined }),
+  );
+  report.touched.add(path.realRelative);
+}
+
+async function planRemoval(part: Part, planning: Planning): Promise<void> {
+  if (part.hunks.length === 0) {
+    const entry = await planning.draft.stat(part.path, { followLink: false });
+    if (entry?.kind !== "folder") return planDelete(part.path, {}, planning);
+    const message = `${showName(part.path)} is a folder, and a patch deletes only files.`;
+    throw new BatonError("INVALID_ARGUMENT", message, "Use delete_file.");
+  }
+  const { text } = await planning.texts.open(part.path, part.number, { basis: "context", encoding: part.encoding });
+  const result = await patched(text.path, text.toString(), part, planning);
+  if (result === undefined) return;
+  if (result.toString() === "") return planDelete(part.path, { basis: "context" }, planning);
+  const message = `The patch deletes ${showName(text.path)}, which has lines that the patch does not show.`;
+  throw new BatonError("NO_MATCH", message, "Read the file again. If it should still go, use delete_file.");
+}
+
+async function planMode(path: string, executable: boolean, { draft, texts, report }: Planning): Promise<void> {
+  const target = await draft.resolve(path, "write");
+  await texts.save(target);
+  const { bytes } = await draft.read(target);
+  const mode = withExecutable((await draft.stat(target))?.mode ?? 0o644, executable);
+  await draft.write(target, bytes, { basis: "context", mode });
+  report.touched.add(target.realRelative);
+}
+
+async function planUpdate(path: string, part: Part, planning: Planning): Promise<void> {
+  if (part.hunks.length > 0) {
+    const basis = part.hunks.some(goesByLine) ? "lines" : "context";
+    const file = await planning.texts.open(path, part.number, { basis, encoding: part.encoding });
+    const { text } = file;
+    const result = await patched(text.path, text.toString(), part, planning);
+    if (result === undefined) return;
+    text.splice([{ start: 0, end: text.rope.length, text: result.toString() }]);
+    for (const note of result.notes) text.notes.add(note);
+    if (result.bom !== undefined && file.encoding.name === "utf-8") file.encoding = { name: "utf-8", bom: result.bom };
+  }
+  if (part.executable !== undefined) await planMode(path, part.executable, planning);
+}
+
+async function planPart(part: Part, planning: Planning): Promise<void> {
+  const { action, path, otherPath, destination = path } = part;
+  if (action === "add") return planAdd(part, planning);
+  if (action === "delete") return planRemoval(part, planning);
+  if (action === "update") {
+    const isOther = otherPath !== undefined && (await planning.draft.stat(path)) === undefined;
+    return planUpdate(isOther ? otherPath : path, part, planning);
+  }
+  if (action === "move") await planUpdate(path, part, planning);
+  if (destination !== path) await planEdit({ op: action, path, destination }, part.number, planning);
+  if (action === "copy") await planUpdate(destination, part, planning);
+}
+
+export async function planPatch(
+  files: readonly FilePatch[],
+  encoding: string | undefined,
+  planning: Planning,
+): Promise<void> {
+  const parts = files.map((file, index): Part => ({ ...file, number: index + 1, encoding }));
+  // In a git diff, a copy is made from the file as it was before the patch.
+  for (const part of parts.toSorted((a, b) => Number(b.action === "copy") - Number(a.action === "copy"))) {
+    await planning.pace();
+    await planning.failures.attempt({ edit: part.number }, () => planPart(part, planning));
+  }
+}

@@ -1,0 +1,25 @@
+import { z } from "zod";
+import { BatonError } from "../../base/errors.js";
+import { describeChange } from "../../changes/describe-change.js";
+import { changeOptions, expectedHash, pathArgument } from "../arguments.js";
+import { defineTool, OVERWRITES } from "../tool.js";
+
+export const deleteFile = defineTool({
+  name: "delete_file",
+  title: "Delete a file or folder",
+  description: "Deletes a file, a link, or a folder with all that it holds. confirm must be true. Can be undone.",
+  returns: "`changeId`, `files: [{path, hash, action}]` and a short `diff`.",
+  needs: "planner",
+  hints: OVERWRITES,
+  input: z.object({ path: pathArgument, confirm: z.boolean(), expectedHash, ...changeOptions }),
+  async run(args, { edits, call }) {
+    if (!args.confirm) {
+      throw new BatonError(
+        "INVALID_ARGUMENT",
+        "Nothing was deleted, since confirm is not true.",
+        "Set confirm to true.",
+      );
+    }
+    return describeChange(await edits.one(call, { op: "delete", ...args }, args));
+  },
+});

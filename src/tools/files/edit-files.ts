@@ -1,0 +1,56 @@
+import { z } from "zod";
+import { OPERATIONS } from "../../edits/operations.js";
+import { changeOptions, expectedHash } from "../arguments.js";
+import { defineTool, OVERWRITES } from "../tool.js";
+import { describeEdits } from "./describe-edits.js";
+
+const text = z.string().optional();
+const fromOne = z.int().min(1).optional();
+
+const edit = z.object({
+  op: z.enum(OPERATIONS),
+  path: text,
+  glob: text,
+  old_str: text,
+  new_str: text,
+  expectedMatches: fromOne,
+  pattern: text,
+  replacement: text,
+  flags: text,
+  content: text,
+  startLine: fromOne,
+  endLine: fromOne,
+  expectedText: text,
+  startText: text,
+  endText: text,
+  afterLine: z.int().min(0).optional(),
+  before: text,
+  after: text,
+  heading: text,
+  name: text,
+  destination: text,
+  encoding: text,
+  expectedHash,
+});
+
+export const editFiles = defineTool({
+  name: "edit_files",
+  title: "Edit many files at once",
+  description: `Makes many edits as one change: all land or none. Each has op, path and:
+replace: old_str, new_str, expectedMatches?
+regex: pattern (JavaScript, all matches), replacement ($1), flags?, expectedMatches?
+lines: startLine, endLine, content ("" deletes), expectedText?
+span: startText, endText (both replaced), content
+insert: content, and afterLine (0 is the top) or the text it goes before or after
+section: heading, content (Markdown under it)
+symbol: name (Class.method), content (the whole declaration)
+write: content; move, copy: destination; delete; mkdir
+replace and regex take glob for path, to change many files. Edits see earlier ones, but line numbers mean the file before the call.`,
+  returns: "`changeId`, `files: [{path, hash, action}]`, a short `diff` and the number of `replacements`.",
+  needs: "planner",
+  hints: OVERWRITES,
+  input: z.object({ edits: z.array(edit).min(1), ...changeOptions }),
+  async run({ edits: list, ...options }, { edits, call }) {
+    return describeEdits(await edits.many(call, list, options));
+  },
+});
