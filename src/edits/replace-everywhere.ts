@@ -5,8 +5,8 @@ import { isDocument } from "../documents/documents.js";
 import { EditedText } from "../text/edited-text.js";
 import { decodeText } from "../text/encoding.js";
 import { locateAll, replaceRanges } from "../text/replace-text.js";
-import { isWithin } from "../workspace/checked-path.js";
-import { matcherFor } from "../workspace/globs.js";
+import { fileFilter } from "../search/tree/file-filter.js";
+import { type CheckedPath, isWithin } from "../workspace/checked-path.js";
 import { openFile } from "../workspace/open-file.js";
 import { guardBreadth } from "./guards.js";
 import type { RegexEdit, ReplaceEdit } from "./operations.js";
@@ -60,9 +60,9 @@ async function textOnDisk(
 }
 
 /** Reads past the draft, which would keep every file of the project in memory. */
-async function survey(edit: GlobEdit, planning: Planning): Promise<Survey> {
+async function survey(edit: GlobEdit, folder: CheckedPath, planning: Planning): Promise<Survey> {
   const { workspace, search, call, pace } = planning;
-  const { files, notes } = await search.files({ workspace, path: edit.path, glob: edit.glob, signal: call.signal });
+  const { files, notes } = await search.files({ workspace, path: folder, glob: edit.glob, signal: call.signal });
   const matching: string[] = [];
   const skipped = new Map<string, string[]>();
   for (let first = 0; first < files.length; first += READ_AT_ONCE) {
@@ -87,11 +87,10 @@ async function survey(edit: GlobEdit, planning: Planning): Promise<Survey> {
 }
 
 /** The files that earlier edits of the call have changed or made, where the disk says nothing about a match. */
-async function changedCandidates(edit: GlobEdit, { workspace, draft, texts, arrivals }: Planning): Promise<string[]> {
-  const folder = workspace.normalize(edit.path);
-  const covers = matcherFor([edit.glob ?? ""], { anyDepth: true });
-  const isCovered = (name: string): boolean =>
-    isWithin(folder, name) && (covers(name) || (folder !== "." && covers(name.slice(folder.length + 1))));
+async function changedCandidates(edit: GlobEdit, folder: string, planning: Planning): Promise<string[]> {
+  const { workspace, draft, texts, arrivals } = planning;
+  const filter = fileFilter(edit.glob, folder, workspace);
+  const isCovered = (name: string): boolean => isWithin(folder, name) && filter.matches(name);
   const names = texts
     .all()
     .map(({ path }) => path.realRelative)
@@ -130,10 +129,11 @@ export async function replaceEverywhere(edit: GlobEdit, number: number, planning
     const message = "A glob cannot see into a folder that the same call has moved or copied.";
     throw new BatonError("INVALID_ARGUMENT", message, "Put this edit before the move, or into another call.");
   }
-  const found = await slow.once(edit, "", "", () => survey(edit, planning));
+  const folder = await draft.resolve(edit.path, "read");
+  const found = await slow.once(edit, "", "", () => survey(edit, folder, planning));
   const all: Matches[] = [];
   const perFile: string[] = [];
-  for (const name of new Set([...found.matching, ...(await changedCandidates(edit, planning))])) {
+  for (const name of new Set([...found.matching, ...(await changedCandidates(edit, folder.realRelative, planning))])) {
     await pace();
     if ((await draft.stat(name, { followLink: false }))?.kind !== "file") continue;
     const { text } = await texts.open(name, number, { basis: "context", encoding: edit.encoding });
