@@ -1,6 +1,6 @@
 import { BatonError } from "../base/errors.js";
 import { showName } from "../base/wording.js";
-import type { Draft, WriteOptions } from "../changes/changes.js";
+import type { Draft, Expectation } from "../changes/changes.js";
 import { documentEditRefusal, isDocument } from "../documents/documents.js";
 import type { DetectedEncoding, Encoding } from "../text/detect-encoding.js";
 import { EditedText } from "../text/edited-text.js";
@@ -14,10 +14,10 @@ export interface OpenText {
   path: CheckedPath;
   encoding: Encoding;
   /** How to write it, when it may have edits that the draft lacks. */
-  pending?: WriteOptions | undefined;
+  pending?: Expectation | undefined;
 }
 
-export interface OpenOptions extends WriteOptions {
+export interface OpenOptions extends Expectation {
   readonly encoding?: string | undefined;
 }
 
@@ -51,7 +51,6 @@ export class OpenTexts {
     file.pending = {
       basis: file.pending?.basis === "lines" ? "lines" : options.basis,
       expectedHash: options.expectedHash ?? file.pending?.expectedHash,
-      mode: options.mode ?? file.pending?.mode,
     };
     return file;
   }

@@ -85,8 +85,7 @@ async function planTransfer(edit: TransferEdit, { draft, texts, report, arrivals
     followLink: false,
     kind: isFolder ? "folder" : "file",
   });
-  // The draft gets the caller's own spelling, which tells it of a change of only letter case or Unicode form.
-  const transfer = (): Promise<void> => draft[op](source, edit.destination, { expectedHash, overwrite });
+  const transfer = (): Promise<void> => draft[op](source, destination, { expectedHash, overwrite });
   await texts.save(source);
   if (op === "move") await texts.around(source, transfer, destination);
   else await texts.around(destination, transfer);

@@ -41,8 +41,9 @@ export class Report {
     const warnings: string[] = [];
     let unchecked = this.unchecked.size;
     for (const [path, { before, after }] of this.parsable) {
-      const fault = await newSyntaxError(path, before, after, signal).catch(() => void unchecked++);
-      if (fault === undefined) continue;
+      const fault = await newSyntaxError(path, before, after, signal).catch(() => "failed" as const);
+      if (fault === "failed") unchecked++;
+      if (typeof fault !== "object") continue;
       warnings.push(
         `${showName(path)} parsed as ${fault.language} before this change, and now has a syntax error at line ${fault.line}, column ${fault.column}: ${fault.message}.`,
       );

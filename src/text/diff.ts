@@ -1,8 +1,9 @@
-import { cutToLength, replySize } from "../base/budget.js";
+import { replySize } from "../base/budget.js";
 import { LIMITS } from "../base/limits.js";
 import { showName } from "../base/wording.js";
+import { commonPrefixLength } from "./characters.js";
 import { differences } from "./differences.js";
-import { countBreaks, startOfLine, startOfNextLine } from "./lines.js";
+import { countBreaks, startOfLine, startOfNextLine, withoutLineEnd } from "./lines.js";
 
 export interface DiffOptions {
   /** The names for the `---` and `+++` lines, such as `a/x` and `/dev/null`. With none, the diff is only hunks. */
@@ -21,6 +22,14 @@ export interface Diff {
 }
 
 const HUNK_HEADER_BYTES = 40;
+const EXCERPT_LENGTH = 300;
+
+/** A little of a line that is too long to show, from around the place that matters. */
+function excerptOf(line: string, focus: number): string {
+  const start = Math.max(0, Math.min(focus, line.length) - EXCERPT_LENGTH / 3);
+  const part = withoutLineEnd(line.slice(start, start + EXCERPT_LENGTH)).toWellFormed();
+  return `${start > 0 ? "…" : ""}${part}${start + EXCERPT_LENGTH < line.length ? "…" : ""}\n`;
+}
 
 /** Collects hunks until the room runs out. */
 class Hunks {
@@ -34,10 +43,11 @@ class Hunks {
 
   constructor(private room: number) {}
 
-  add(sign: " " | "-" | "+", lines: string): void {
+  /** `focus` is the column that matters on the first line. */
+  add(sign: " " | "-" | "+", lines: string, focus = 0): void {
     for (let start = 0; start < lines.length && !this.full;) {
       const end = startOfNextLine(lines, start);
-      this.addLine(sign, lines.slice(start, end));
+      this.addLine(sign, lines.slice(start, end), start === 0 ? focus : 0);
       start = end;
     }
   }
@@ -53,9 +63,9 @@ class Hunks {
     this.body = "";
   }
 
-  private addLine(sign: string, line: string): void {
+  private addLine(sign: string, line: string, focus: number): void {
     const isLong = line.length > LIMITS.lineCharacters + 2;
-    const content = isLong ? `${cutToLength(line, LIMITS.lineCharacters)}…\n` : line;
+    const content = isLong ? excerptOf(line, focus) : line;
     const shown = sign + content + (content.endsWith("\n") ? "" : "\n\\ No newline at end of file\n");
     this.room -= replySize(shown) - 2 + (this.body === "" ? HUNK_HEADER_BYTES : 0);
     this.full = this.room < 0;
@@ -92,8 +102,11 @@ export function unifiedDiff(before: string, after: string, options: DiffOptions 
     hunks.add(" ", same.slice(0, trailEnd));
     if (leadStart > trailEnd) hunks.close(countBreaks(same, trailEnd, leadStart));
     hunks.add(" ", same.slice(leadStart));
-    hunks.add("-", before.slice(difference.before.start, difference.before.end));
-    hunks.add("+", after.slice(difference.after.start, difference.after.end));
+    const removed = before.slice(difference.before.start, difference.before.end);
+    const added = after.slice(difference.after.start, difference.after.end);
+    const focus = commonPrefixLength(removed, added);
+    hunks.add("-", removed, focus);
+    hunks.add("+", added, focus);
     shownTo = difference.before.end;
     if (hunks.full) break;
   }
