@@ -121,7 +121,8 @@ test("any bytes are either refused or written back exactly", () => {
       try {
         decoded = decodeForEditing(bytes, "f", { requested: name });
       } catch (error) {
-        return void expect(error).toBeInstanceOf(BatonError);
+        expect(error).toBeInstanceOf(BatonError);
+        return;
       }
       expect(encodeText(decoded.text, decoded.encoding, "f")).toEqual(bytes);
     }),

@@ -107,8 +107,8 @@ describe("properties", () => {
   });
 
   test("any jumble of patch lines gives a result or a clear error", () => {
-    const line = fc.constantFrom(
-      ...[
+    const kinds = [
+      [
         "--- a/f",
         "+++ b/f",
         "--- /dev/null",
@@ -117,7 +117,7 @@ describe("properties", () => {
         'diff --git "a/\\303',
         "rename to g",
       ],
-      ...[
+      [
         "*** Begin Patch",
         "*** End Patch",
         "*** Update File: f",
@@ -125,7 +125,7 @@ describe("properties", () => {
         "*** Move to: g",
         "*** End of File",
       ],
-      ...[
+      [
         "@@",
         "@@ a",
         "@@ -1 +1 @@",
@@ -137,8 +137,9 @@ describe("properties", () => {
         "",
         "?",
       ],
-      ...[" a", " b", "-a", "-b", "+c", "+\ufeff"],
-    );
+      [" a", " b", "-a", "-b", "+c", "+\ufeff"],
+    ];
+    const line = fc.constantFrom(...kinds.flat());
     const opening = fc.constantFrom("", unified("@@\n"), unified(""), "*** Update File: f\n");
     fc.assert(
       fc.property(anyText, opening, fc.array(line), (text, start, lines) => {
