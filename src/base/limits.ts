@@ -158,4 +158,10 @@ export const LIMITS = {
   tasksInOneCall: 2_000,
   /** Paths and globs in the `files` of one task. */
   taskFiles: 200,
+  /** Files and folders that one listing or search looks at, not counting those inside ignored folders. */
+  walkedEntries: 500_000,
+  /** Bytes in an ignore file. A larger one has no effect on listing and search. */
+  ignoreFileBytes: 64 * 1024,
+  /** Globs, joined by commas, in one `glob` argument. */
+  globsAtOnce: 30,
 } as const;
