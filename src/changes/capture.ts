@@ -73,10 +73,13 @@ export class Snapshot {
   async record(): Promise<Outcome<void>> {
     const { workspace, journal, defaultEncoding } = this.parts;
     const tree = new Tree(workspace.mounts);
+    this.deposit.commit(() => {});
     const movedMeanwhile = this.catchUp();
     const planned: PlannedStep[] = [];
     for (const [path, before] of this.kept) {
       if ([path, ...ancestorsOf(path)].some((name) => movedMeanwhile.has(name))) continue;
+      // A purge, or a command that ran for days, may have cost the old content.
+      if (before?.kind === "file" && !journal.contents.has(before.hash)) this.unreadable.add(path);
       const after = await this.observe(tree, path);
       if (!this.unreadable.has(path) && !isSame(before, after))
         planned.push({ step: { stage: 0, path, before, after } });
@@ -97,7 +100,7 @@ export class Snapshot {
     const notes =
       skipped.length === 0
         ? []
-        : [`Undo does not cover ${count(skipped.length, "file")} that could not be read: ${listSome(skipped)}.`];
+        : [`Undo does not cover ${count(skipped.length, "file")} that could not be kept: ${listSome(skipped)}.`];
     const result = {
       ...summary,
       notes: [...summary.notes, ...notes],

@@ -78,6 +78,7 @@ export async function openChanges({ settings, workspace, store, clock, log }: Ch
   async function expire(): Promise<void> {
     requests.expire();
     sights.trim();
+    await settle();
     if (!settings.readOnly) await retention.expire((work) => engine.hold(work, upkeep.signal));
   }
 

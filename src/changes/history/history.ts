@@ -48,12 +48,12 @@ export class History {
       store.sql<{ oldest: number | null }>("SELECT min(position) AS oldest FROM changes").get()?.oldest ?? Infinity;
     const changes: HistoryEntry[] = [];
     const room = new Budget();
-    const path = query.path === "." ? undefined : query.path;
+    const path = await this.nameOf(workspace, query.path);
     let before = Math.min(query.before ?? Infinity, this.journal.position() + 1);
     for (let size = query.limit + 1; before > oldest; before -= size, size = Math.min(size * 4, WINDOW)) {
       const rows = store
         .sql<PathRow>(IN_WINDOW)
-        .all(before, before - size, query.by ?? null, path ?? null, Number(query.deleted ?? false));
+        .all(before, before - size, query.by ?? null, path === "." ? null : path, Number(query.deleted ?? false));
       const groups = new Map<number, PathRow[]>();
       for (const row of rows) {
         await pace();
@@ -74,7 +74,13 @@ export class History {
     return { changes };
   }
 
-  async detail(workspace: Workspace, changeId: string, path = ".", from: DiffPosition = [0, 0]): Promise<ChangeDetail> {
+  async detail(
+    workspace: Workspace,
+    changeId: string,
+    given = ".",
+    from: DiffPosition = [0, 0],
+  ): Promise<ChangeDetail> {
+    const path = await this.nameOf(workspace, given);
     const { row, steps: all } = this.find(workspace, changeId);
     const visible = all.filter(
       (step) => isVisible(workspace, step) && pathsOf(step).some((each) => isWithin(path, each)),
@@ -100,6 +106,13 @@ export class History {
       await pace();
     }
     return { ...entry, diff };
+  }
+
+  /** The name under which the journal knows a caller's path. An edit through a link is journaled under its target. */
+  async nameOf(workspace: Workspace, input = "."): Promise<string> {
+    const { realRelative } = await workspace.resolve(input, "read", { followLink: false, kind: "folder" });
+    if (this.touches.last(realRelative) !== undefined) return realRelative;
+    return (await workspace.resolve(input, "read", { kind: "folder" })).realRelative;
   }
 
   /** A change with all its steps, if the principal may read any of them. */

@@ -51,7 +51,7 @@ export class Undo {
   async plan({ changeId, path }: UndoRequest): Promise<void> {
     // What has been undone is read from the journal, which must hold every earlier change first.
     await this.draft.sketch.tree.catchUp();
-    const name = path === undefined ? undefined : await this.nameOf(path);
+    const name = path === undefined ? undefined : await this.parts.history.nameOf(this.draft.workspace, path);
     if (changeId !== undefined) return this.takeBackChange(changeId, name ?? ".");
     if (name !== undefined && name !== ".") return this.stepBack(name);
     throw new BatonError(
@@ -59,14 +59,6 @@ export class Undo {
       "Say what to undo: a changeId, a ref, or a path below the root.",
       "Call history for the ids.",
     );
-  }
-
-  /** An edit through a link is journaled under the link's target. */
-  private async nameOf(path: string): Promise<string> {
-    const { realRelative } = await this.draft.resolve(path, "read", { followLink: false });
-    const isUntouchedLink =
-      (await this.draft.sketch.tree.find(realRelative))?.kind === "link" && !this.parts.touches.last(realRelative);
-    return isUntouchedLink ? (await this.draft.resolve(path, "read")).realRelative : realRelative;
   }
 
   private async takeBackChange(changeId: string, name: string): Promise<void> {

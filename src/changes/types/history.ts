@@ -26,7 +26,7 @@ export interface TouchQuery {
 }
 
 export interface HistoryQuery {
-  /** A workspace name. A folder covers all that it holds. */
+  /** As a caller spells it. A folder covers all that it holds. */
   readonly path?: string;
   /** A label or a principal. */
   readonly by?: string;

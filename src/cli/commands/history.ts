@@ -1,0 +1,88 @@
+import { type Command, InvalidArgumentError } from "commander";
+import { OWNER } from "../../base/caller.js";
+import { DAY } from "../../base/clock.js";
+import { BatonError } from "../../base/errors.js";
+import { LIMITS } from "../../base/limits.js";
+import { count, formatBytes } from "../../base/wording.js";
+import { withBaton } from "../open.js";
+import { print, remark } from "../terminal.js";
+import type { Baton } from "../wiring/baton.js";
+
+interface ListOptions {
+  readonly by?: string;
+  readonly change?: string;
+  readonly deleted?: boolean;
+  readonly limit: number;
+}
+
+interface PurgeOptions {
+  readonly olderThan?: number;
+  readonly all?: boolean;
+}
+
+export function addHistory(program: Command): void {
+  const history = program.command("history").description("show who changed what, or purge old versions");
+
+  history
+    .command("list", { isDefault: true })
+    .description("list changes, newest first (the default)")
+    .argument("[path]", "only this file or folder, relative to the root")
+    .option("--by <name>", "only this agent or principal")
+    .option("--deleted", "only deleted files that can be brought back")
+    .option("--change <id>", "show the diff of this change")
+    .option("-n, --limit <count>", "how many to list", wholeNumber, 20)
+    .action((path: string | undefined, options: ListOptions) =>
+      withBaton(history, (baton) => list(baton, path, options)),
+    );
+
+  history
+    .command("purge")
+    .description("forget changes and their content for good; the workspace's files are not touched")
+    .argument("[path]", "only the versions of this file or folder")
+    .option("--older-than <days>", "only changes older than this many days", wholeNumber)
+    .option("--all", "every change, whatever its age")
+    .action((path: string | undefined, options: PurgeOptions) =>
+      withBaton(history, (baton) => purge(baton, path, options)),
+    );
+}
+
+async function list(
+  { pipeline }: Baton,
+  path: string | undefined,
+  { change, limit, ...filters }: ListOptions,
+): Promise<void> {
+  let cursor: string | undefined;
+  let left = limit;
+  do {
+    const args = { ...filters, path, changeId: change, limit: Math.min(left, LIMITS.historyEntries), cursor };
+    const reply = await pipeline.invoke("history", args, { caller: { principal: OWNER } });
+    const page = reply.data as { changes: unknown[]; diff?: string; nextCursor?: string };
+    print(page.diff !== undefined && cursor !== undefined ? page.diff.replace(/\n$/, "") : reply.text);
+    if (change === undefined) left -= page.changes.length;
+    cursor = page.nextCursor;
+  } while (cursor !== undefined && left > 0);
+  if (cursor !== undefined) remark("There are more. Raise --limit to see them.");
+}
+
+async function purge(
+  { services, workspace, clock }: Baton,
+  path: string | undefined,
+  { olderThan, all }: PurgeOptions,
+): Promise<void> {
+  const name = path === undefined ? "." : workspace.normalize(path);
+  if (olderThan === undefined && !all) {
+    throw new BatonError(
+      "INVALID_ARGUMENT",
+      "What is purged can no longer be undone.",
+      "Choose with --older-than DAYS or --all.",
+    );
+  }
+  const before = olderThan === undefined ? undefined : clock.now() - olderThan * DAY;
+  const { changes, bytes } = await services.changes.purge({ before, path: name });
+  print(`Purged ${count(changes, "change")} and freed ${formatBytes(bytes)}.`);
+}
+
+function wholeNumber(value: string): number {
+  if (/^[1-9]\d{0,8}d?$/.test(value)) return Number.parseInt(value, 10);
+  throw new InvalidArgumentError("Use a whole number above 0.");
+}

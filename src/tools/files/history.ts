@@ -1,0 +1,83 @@
+import { z } from "zod";
+import { decodeCursor, encodeCursor } from "../../base/cursor.js";
+import { LIMITS } from "../../base/limits.js";
+import { count, formatBytes, showName } from "../../base/wording.js";
+import type { HistoryEntry } from "../../changes/changes.js";
+import { cursor, flag, lowered, pathArgument } from "../arguments.js";
+import { defineTool, READS, type Reply, type ToolContext } from "../tool.js";
+
+const input = z.object({
+  path: pathArgument.optional().describe("Only this file or folder"),
+  by: z.string().optional().describe("Only this agent or principal"),
+  changeId: z.string().optional().describe("Show this change's diff"),
+  deleted: flag.describe("Only deleted files that undo can bring back"),
+  limit: z.number().int().min(1).default(20),
+  cursor,
+});
+type Arguments = z.output<typeof input>;
+
+const offset = z.number().int().min(0);
+
+export const history = defineTool({
+  name: "history",
+  title: "History of changes",
+  description:
+    "Lists who changed which files through Baton, newest first, committed or not. With changeId, shows that change's diff. For commits use git_log.",
+  returns:
+    "`changes: [{changeId, time, agent, principal, tool, paths, pathCount, undoes?}]`; with `changeId` also `diff`, and else `space: {changes, bytes}`",
+  needs: "reader",
+  hints: READS,
+  input,
+  run: (args, context) => (args.changeId ? showOne(args.changeId, args, context) : list(args, context)),
+});
+
+async function list({ cursor: page, limit, ...query }: Arguments, { changes, call }: ToolContext): Promise<Reply> {
+  const { principal } = call.caller;
+  const most = lowered("limit", limit, LIMITS.historyEntries);
+  const before = page ? decodeCursor(page, query, offset) : undefined;
+  const found = await changes.history(principal, { ...query, by: query.by || undefined, before, limit: most.value });
+  // The totals would tell a narrowed credential about the rest of the workspace.
+  const space = principal.paths === undefined && before === undefined ? changes.space() : undefined;
+  const lines = found.changes.length === 0 ? ["No changes match."] : found.changes.map(describe);
+  if (space) lines.push(`The history holds ${count(space.changes, "change")} in ${formatBytes(space.bytes)}.`);
+  return paged({ changes: found.changes.map(present), space }, lines.join("\n"), most.notes, query, found.next);
+}
+
+async function showOne(
+  changeId: string,
+  { path, cursor: page }: Arguments,
+  { changes, call }: ToolContext,
+): Promise<Reply> {
+  const query = { changeId, path };
+  const from = page ? decodeCursor(page, query, z.tuple([offset, offset])) : undefined;
+  const change = await changes.detail(call.caller.principal, changeId, { path, from });
+  const { diff, next } = change;
+  return paged({ changes: [present(change)], diff }, `${describe(change)}\n\n${diff.trimEnd()}`, [], query, next);
+}
+
+function paged(data: object, text: string, notes: string[], query: object, next: unknown): Reply {
+  if (next === undefined) return { data, text, notes };
+  const nextCursor = encodeCursor(query, next);
+  const more = `There is more. Call again with cursor "${nextCursor}".`;
+  return { data: { ...data, truncated: true, nextCursor }, text, notes: [...notes, more] };
+}
+
+function present({ changeId, time, agent, principal, tool, paths, pathCount, undoes }: HistoryEntry): object {
+  return {
+    changeId,
+    time: new Date(time).toISOString(),
+    agent: agent ?? principal,
+    principal,
+    tool,
+    paths,
+    pathCount,
+    undoes,
+  };
+}
+
+function describe({ changeId, time, agent, principal, tool, paths, pathCount, undoes }: HistoryEntry): string {
+  const when = new Date(time).toISOString().replace(/\.\d+/, "");
+  const who = agent === undefined ? principal : `${agent} (${principal})`;
+  const rest = pathCount > paths.length ? ` and ${pathCount - paths.length} more` : "";
+  return `${changeId}  ${when}  ${who}  ${tool}${undoes ? ` of ${undoes}` : ""}  ${paths.map(showName).join(", ")}${rest}`;
+}

@@ -1,0 +1,33 @@
+import { z } from "zod";
+import { BatonError } from "../../base/errors.js";
+import { describeChange } from "../../changes/describe-change.js";
+import { changeOptions, pathArgument } from "../arguments.js";
+import { defineTool, OVERWRITES } from "../tool.js";
+
+export const undo = defineTool({
+  name: "undo",
+  title: "Undo",
+  description:
+    "Takes back the change changeId, deletions included, unless later work would be lost. Or restores files to ref without moving the branch. path narrows either; alone, it steps that file one version back each time. An undo can be undone.",
+  returns: "`changeId`, `files` and `diff`, as for any change. `changeId` is null when there was nothing left to undo",
+  needs: "planner",
+  hints: OVERWRITES,
+  input: z.object({
+    changeId: z.string().optional(),
+    ref: z.string().optional().describe("A commit, branch or checkpoint id"),
+    path: pathArgument.optional(),
+    repo: pathArgument.optional().describe("With ref, where the workspace holds several repositories"),
+    ...changeOptions,
+  }),
+  async run({ changeId, ref, path, repo, dryRun, force }, { changes, git, call }) {
+    if (ref && changeId) {
+      throw new BatonError("INVALID_ARGUMENT", "changeId and ref cannot be combined.", "Pass one of them.");
+    }
+    const options = { path, dryRun, force };
+    return describeChange(
+      await (ref
+        ? git.restore(call, { ...options, ref, repo })
+        : changes.undo(call, { ...options, changeId: changeId || undefined })),
+    );
+  },
+});

@@ -1,0 +1,82 @@
+import { chmodSync } from "node:fs";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { BatonError } from "../../src/base/errors.js";
+import type { Draft } from "../../src/changes/changes.js";
+import { exactTree, openEngine } from "./engine.js";
+
+const path = fc.array(fc.constantFrom("a", "b", "c"), { minLength: 1, maxLength: 3 }).map((names) => names.join("/"));
+const operation = fc.record({
+  op: fc.constantFrom("write", "append", "delete", "mkdir", "move", "move", "copy"),
+  path,
+  to: path,
+  content: fc.uint8Array({ maxLength: 6 }),
+  overwrite: fc.boolean(),
+});
+const changes = fc.array(fc.array(operation, { minLength: 1, maxLength: 8 }), { minLength: 1, maxLength: 5 });
+
+async function run(draft: Draft, { op, path, to, content, overwrite }: any) {
+  try {
+    if (op === "move" || op === "copy") await draft[op as "move"](path, to, { overwrite });
+    else if (op === "write" || op === "append") await draft[op as "write"](path, content);
+    else await draft[op as "delete"](path);
+  } catch (error) {
+    if (!(error instanceof BatonError)) throw error;
+  }
+}
+
+async function sample() {
+  const engine = await openEngine({
+    files: {
+      "a/a": "one\r\n",
+      "a/b/a": Buffer.from([0xff, 0, 1]),
+      "a/b/b/": "",
+      "a/c": { link: "../kept" },
+      b: "#!/bin/sh\n",
+      kept: "",
+    },
+  });
+  chmodSync(engine.path("b"), 0o755);
+  chmodSync(engine.path("a/b"), 0o700);
+  return engine;
+}
+
+test("any sequence of changes, undone in reverse, passes back through each tree byte for byte", async () => {
+  const engine = await sample();
+  await fc.assert(
+    fc.asyncProperty(changes, async (sequence) => {
+      const landed = [];
+      for (const operations of sequence) {
+        const before = exactTree(engine);
+        const { changeId } = await engine.apply(async (draft) => {
+          for (const each of operations) await run(draft, each);
+        });
+        if (changeId === null) expect(exactTree(engine)).toEqual(before);
+        else landed.unshift({ changeId, before });
+      }
+      for (const { changeId, before } of landed) {
+        await engine.undo(changeId);
+        expect(exactTree(engine)).toEqual(before);
+      }
+    }),
+    { seed: 4, numRuns: Number(process.env.RUNS ?? 120), endOnFailure: true },
+  );
+});
+
+test("operations in one change give the tree that they give one at a time", async () => {
+  const [together, apart] = [await sample(), await sample()];
+  const withoutLinks = (tree: object) => Object.values(tree).every((entry) => !entry.startsWith("link"));
+  // A link that a change has moved is not followed within that change.
+  for (const engine of [together, apart]) await engine.apply((draft) => draft.delete("a/c"));
+  expect(withoutLinks(exactTree(together))).toBe(true);
+  await fc.assert(
+    fc.asyncProperty(fc.array(operation, { minLength: 2, maxLength: 10 }), async (operations) => {
+      await together.apply(async (draft) => {
+        for (const each of operations) await run(draft, each);
+      });
+      for (const each of operations) await apart.apply((draft) => run(draft, each));
+      expect(exactTree(together)).toEqual(exactTree(apart));
+    }),
+    { seed: 5, numRuns: Number(process.env.RUNS ?? 120), endOnFailure: true },
+  );
+});
