@@ -41,7 +41,7 @@ function failAt(engine: Engine, n: number, code: string, lasting: (name: string)
   let calls = 0;
   const isDue = (name: string) => ++calls === n || (calls > n && lasting(name));
   for (const [name, real] of Object.entries<any>({ ...disk })) {
-    vi.spyOn(disk, name as any).mockImplementation(async (...args: any[]) => {
+    vi.spyOn(disk, name as "flush").mockImplementation(async (...args: any[]) => {
       if (!isDue(name)) return real(...args);
       // A disk fills up in the middle of a file, not before it.
       if (name === "create") await real(args[0], { bytes: bytes("hal"), size: 3 }, {});
@@ -101,7 +101,7 @@ describe.each(Object.entries(PLANS))("%s", (_, plan) => {
 
 test("a full disk is named, and stops a change before any of it shows", async () => {
   const engine = await openEngine({ files: { a: "old", b: "old" } });
-  const create = disk.create;
+  const { create } = disk;
   vi.spyOn(disk, "create").mockImplementationOnce(create).mockRejectedValue(systemError("ENOSPC"));
   const change = engine.apply(async (draft) => {
     await draft.write("a", bytes("new"));
@@ -125,7 +125,7 @@ test("a request that was rolled back is not taken for done", async () => {
 
 test("what an editor saves between the plan and the rename is planned on, not overwritten", async () => {
   const engine = await openEngine({ files: { log: "one\n" } });
-  const create = disk.create;
+  const { create } = disk;
   vi.spyOn(disk, "create").mockImplementationOnce((...args) => {
     engine.write({ log: "one\nby a person\n" });
     return create(...args);

@@ -67,7 +67,7 @@ function createSmall(path: string, bytes: Buffer, { mode, uid, gid }: Ownership)
 
 /** Every way in which the engine changes a disk. The fault tests fail each call of these in turn. */
 export const disk = {
-  async create(path: string, content: Content, ownership: Ownership): Promise<void> {
+  async create(this: void, path: string, content: Content, ownership: Ownership): Promise<void> {
     if (content.bytes !== undefined && content.size <= SMALL_BYTES) return createSmall(path, content.bytes, ownership);
     await writeFile(path, content.read(), { flag: "wx", mode: firstMode(ownership) });
     await disk.own(path, ownership);
