@@ -3,11 +3,12 @@ import { BatonError } from "../base/errors.js";
 import { VERSION } from "../base/installation.js";
 import { addConnect } from "./commands/connect.js";
 import { addPair } from "./commands/pair.js";
+import { addHistory } from "./commands/history.js";
 import { addServe } from "./commands/serve.js";
 import { addToken } from "./commands/token.js";
 import { remark } from "./terminal.js";
 
-const COMMANDS = [addServe, addToken, addConnect, addPair];
+const COMMANDS = [addServe, addToken, addConnect, addPair, addHistory];
 
 const EXAMPLES = `
 Examples:
