@@ -4,11 +4,12 @@ import { VERSION } from "../base/installation.js";
 import { addConnect } from "./commands/connect.js";
 import { addPair } from "./commands/pair.js";
 import { addHistory } from "./commands/history.js";
+import { addUndo } from "./commands/undo.js";
 import { addServe } from "./commands/serve.js";
 import { addToken } from "./commands/token.js";
 import { remark } from "./terminal.js";
 
-const COMMANDS = [addServe, addToken, addConnect, addPair, addHistory];
+const COMMANDS = [addServe, addToken, addConnect, addPair, addHistory, addUndo];
 
 const EXAMPLES = `
 Examples:
