@@ -164,4 +164,6 @@ export const LIMITS = {
   ignoreFileBytes: 64 * 1024,
   /** Globs, joined by commas, in one `glob` argument. */
   globsAtOnce: 30,
+  /** Bytes in a file that undo covers when git or a command changes it. A larger one is named in the reply. */
+  capturedBytes: 64 * MIB,
 } as const;
