@@ -1,3 +1,99 @@
-export const RUN_SETTINGS = {} as const;
+import { z } from "zod";
+import { messageOf } from "../../base/errors.js";
+import { LIMITS } from "../../base/limits.js";
+import { matcherFor } from "../../workspace/globs.js";
+import { boolean, hostPath, integer, listOf, oneOf } from "./setting.js";
 
-export const RUN_CONFIG = {};
+function variableName(value: string): string {
+  if (!/^[A-Za-z_]\w*$/.test(value)) throw new Error("must list names of variables, such as CI,DATABASE_URL");
+  if (/^(AUTH|TUNNEL)_TOKEN$/i.test(value)) throw new Error(`must not pass on ${value}, which is Baton's own secret`);
+  return value;
+}
+
+export const RUN_SETTINGS = {
+  runSandbox: {
+    variable: "RUN_SANDBOX",
+    about: "With off, commands have all the rights of the server. Only for a container that holds nothing else.",
+    parse: oneOf(["on", "off"]),
+    fallback: "on",
+  },
+  runNetwork: {
+    variable: "RUN_NETWORK",
+    about: "Let commands use the network, this machine's own ports included.",
+    parse: boolean,
+    fallback: "false",
+  },
+  runOnlyScripts: {
+    variable: "RUN_ONLY_SCRIPTS",
+    about: "Allow only the scripts named in the configuration file.",
+    parse: boolean,
+    fallback: "false",
+  },
+  runReadable: {
+    variable: "RUN_READABLE",
+    about: "More folders that commands may read, such as ~/.cargo/bin,~/.rustup.",
+    parse: listOf(hostPath),
+    fallback: "",
+  },
+  runWritable: {
+    variable: "RUN_WRITABLE",
+    about: "More folders that commands may write, such as ~/.m2/repository.",
+    parse: listOf(hostPath),
+    fallback: "",
+  },
+  runVariables: {
+    variable: "RUN_ENV",
+    about: "Names of the server's environment variables that commands get.",
+    parse: listOf(variableName),
+    fallback: "",
+  },
+  runMaxProcesses: {
+    variable: "RUN_MAX_PROCESSES",
+    about: "How many processes one command may have at a time.",
+    parse: integer(8, 100_000),
+    fallback: "512",
+  },
+} as const;
+
+const glob = z.string().superRefine((value, context) => {
+  try {
+    matcherFor([value]);
+  } catch (error) {
+    context.addIssue({ code: "custom", message: messageOf(error).replace(/\.$/, "") });
+  }
+});
+
+const commandLine = z.string().trim().min(1);
+
+const script = z.preprocess(
+  (value) => (typeof value === "string" ? { command: value } : value),
+  z.strictObject({
+    command: commandLine,
+    timeoutSeconds: z.int().min(1).max(LIMITS.commandMaxSeconds).optional(),
+    network: z.boolean().default(false),
+  }),
+);
+
+const hook = z.strictObject({
+  name: z.string().min(1).optional(),
+  command: commandLine,
+  glob: z.preprocess((value) => (typeof value === "string" ? [value] : value), z.array(glob).min(1).optional()),
+  timeoutSeconds: z.number().positive().max(LIMITS.hookMaxSeconds).default(10),
+  sandbox: z.boolean().default(true),
+});
+
+const hooks = z.array(hook).default([]);
+const jars = z.array(z.string().min(1).transform(hostPath)).min(1).optional();
+
+export const RUN_CONFIG = {
+  scripts: z.record(z.string().regex(/^\w[\w:.-]*$/), script).default({}),
+  hooks: z.strictObject({ format: hooks, beforeChange: hooks, afterChange: hooks, beforeCommit: hooks }).prefault({}),
+  java: z
+    .strictObject({
+      junit: jars,
+      jacoco: jars,
+      libraries: jars,
+      mavenRepository: z.string().min(1).transform(hostPath).optional(),
+    })
+    .prefault({}),
+};

@@ -1,0 +1,30 @@
+import type { Sandbox } from "../../sandbox/sandbox.js";
+import type { Core } from "./core.js";
+import { userStateFolder } from "./state-folder.js";
+
+/** A sandbox as the operator set it up. Whoever opens one closes it. */
+export async function openSandbox({ settings, workspace, store }: Core): Promise<Sandbox> {
+  const { hostEnvironment } = settings;
+  const parts = {
+    workspace,
+    settings: {
+      network: settings.runNetwork,
+      readable: settings.runReadable,
+      writable: settings.runWritable,
+      hidden: [userStateFolder(hostEnvironment), store.folder, ...settings.settingsFiles],
+      passedVariables: settings.runVariables,
+      maxProcesses: settings.runMaxProcesses,
+      hostEnvironment,
+    },
+  };
+  if (settings.runSandbox === "off") return new (await import("../../sandbox/unconfined.js")).Unconfined(parts);
+  return new (await import("../../sandbox/bubblewrap.js")).Bubblewrap(parts);
+}
+
+/** What the start-up banner has to say about a sandbox. */
+export async function sandboxWarnings(sandbox: Sandbox, { settings }: Core): Promise<string[]> {
+  if (!sandbox.confines) return ["RUN_SANDBOX=off: commands can do all that this server can, and read its secrets."];
+  const obstacle = await sandbox.obstacle();
+  if (obstacle !== undefined) return [`Nothing can be run: ${obstacle}. See docs/run.md.`];
+  return settings.runNetwork ? ["RUN_NETWORK is on: commands can reach the network and this machine's ports."] : [];
+}

@@ -1,0 +1,157 @@
+import { writeFile } from "node:fs/promises";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { BatonError } from "../base/errors.js";
+import { findProgram } from "../process/find-program.js";
+import { runProgram } from "../process/run-program.js";
+import { startProgram } from "../process/start-program.js";
+import { confinedEnvironment, trustedPath } from "./environment.js";
+import { GitStandIn } from "./git-stand-in.js";
+import { hostLayers, inMountOrder, type Layer, systemLayers } from "./host-view.js";
+import {
+  type ConfinedProgram,
+  type Confinement,
+  makeScratch,
+  noSandbox,
+  type Sandbox,
+  type SandboxParts,
+  type Scratch,
+} from "./sandbox.js";
+import { SharedLoopback } from "./shared-loopback.js";
+import { supervise } from "./supervise.js";
+import { findToolchains } from "./toolchains.js";
+import { WorkspaceView } from "./workspace-view.js";
+
+// Root would keep its capabilities inside, and with them could take the covers off.
+const ISOLATION = ["--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--die-with-parent", "--new-session"];
+const KERNEL_FOLDERS = ["--proc", "/proc", "--dev", "/dev"];
+/** A comment in most of the formats that secrets come in, so that a program which loads the file carries on. */
+const PLACEHOLDER = "# Baton hides this file from commands.\n";
+/** The kernel's limit counts threads, of which one runtime has dozens. */
+const THREADS_PER_PROCESS = 8;
+
+/** What is found out once about this machine. */
+interface Setup {
+  readonly bubblewrap: string;
+  readonly system: readonly Layer[];
+  readonly toolchains: readonly string[];
+  /** The words before a command that set the kernel's limits. */
+  readonly limiter: readonly string[];
+  readonly loopback: SharedLoopback;
+  readonly scratch: Scratch;
+  readonly placeholder: string;
+}
+
+/** The sandbox on Linux. It looks at the machine on first use. */
+export class Bubblewrap implements Sandbox {
+  readonly confines = true;
+  private readonly running = new Set<ConfinedProgram>();
+  private readonly gitStandIn: GitStandIn;
+  private setup: Promise<Setup | string> | undefined;
+  private closed = false;
+
+  constructor(private readonly parts: SandboxParts) {
+    this.gitStandIn = new GitStandIn(parts.workspace.root);
+  }
+
+  async obstacle(): Promise<string | undefined> {
+    const setup = await (this.setup ??= prepare(this.parts));
+    return typeof setup === "string" ? setup : undefined;
+  }
+
+  async start(command: string, args: readonly string[], confinement: Confinement = {}): Promise<ConfinedProgram> {
+    const setup = await (this.setup ??= prepare(this.parts));
+    if (typeof setup === "string") throw noSandbox(setup);
+    const { workspace, settings } = this.parts;
+    const readOnly = confinement.readOnlyWorkspace === true || workspace.mounts.root.readOnly;
+    const release = readOnly ? () => {} : this.gitStandIn.hold();
+    const view = new WorkspaceView(workspace, setup.placeholder);
+    try {
+      await view.build(readOnly);
+      const [launcher = "", ...words] = await this.commandLine(setup, view, confinement);
+      confinement.signal?.throwIfAborted();
+      if (this.closed) throw new BatonError("UNAVAILABLE", "The server is stopping.", "Try again when it is back.");
+      const started = startProgram(launcher, [...words, "--", ...setup.limiter, command, ...args], {
+        environment: { ...confinedEnvironment(settings), ...confinement.environment },
+        descriptors: view.descriptors,
+      });
+      const program = supervise(started, settings.maxProcesses, confinement.signal);
+      const forget = (): void => {
+        this.running.delete(program);
+        release();
+      };
+      this.running.add(program);
+      program.exited.then(forget, forget);
+      return program;
+    } catch (error) {
+      release();
+      throw error;
+    } finally {
+      // Not awaited: the caller must get to the program's output before it ends, or Node discards it.
+      void view.close();
+    }
+  }
+
+  async close(): Promise<void> {
+    this.closed = true;
+    await Promise.all([...this.running].map((program) => program.stop()));
+    const setup = await this.setup;
+    if (typeof setup === "object") await Promise.all([setup.loopback.close(), setup.scratch.remove()]);
+  }
+
+  private async commandLine(setup: Setup, view: WorkspaceView, confinement: Confinement): Promise<string[]> {
+    const { workspace, settings } = this.parts;
+    const { readable = [], writable = [], cwd } = confinement;
+    const network = settings.network ? "host" : confinement.network;
+    const entrance = network === "shared" ? await setup.loopback.entrance() : undefined;
+    const outside = {
+      home: settings.hostEnvironment.HOME ?? homedir(),
+      readable: [...setup.toolchains, ...settings.readable, ...readable],
+      writable: [...settings.writable, ...writable],
+      hidden: settings.hidden,
+      placeholder: setup.placeholder,
+    };
+    const layers = [...(await hostLayers(setup.system, outside, workspace.mounts)), ...view.layers];
+    return [
+      ...(entrance ?? []),
+      setup.bubblewrap,
+      ...ISOLATION,
+      ...(network === "host" || entrance !== undefined ? ["--share-net"] : []),
+      ...KERNEL_FOLDERS,
+      ...inMountOrder(layers).flatMap((layer) => layer.args),
+      ...["--remount-ro", "/", "--chdir", cwd?.real ?? workspace.root],
+    ];
+  }
+}
+
+/** Tries the sandbox out. The answer is a reason where it does not work. */
+async function prepare(parts: SandboxParts): Promise<Setup | string> {
+  if (process.platform !== "linux") return "the sandbox needs Linux, or WSL 2 on Windows";
+  const environment = trustedPath(parts);
+  const bubblewrap = await findProgram("bwrap", environment);
+  if (bubblewrap === undefined) return "bubblewrap is not installed";
+  const help = await runProgram(bubblewrap, ["--help"], { environment });
+  if (!help.stdout.includes("--bind-fd")) return "this bubblewrap is too old to have --bind-fd, which came with 0.10";
+  const trial = await runProgram(bubblewrap, [...ISOLATION, "--ro-bind", "/", "/", ...KERNEL_FOLDERS, "true"], {
+    environment,
+  });
+  if (trial.exitCode !== 0) return `bubblewrap does not work here (${trial.stderr.trim().split("\n", 1)[0]})`;
+
+  const { maxProcesses, hostEnvironment } = parts.settings;
+  const prlimit = await findProgram("/usr/bin/prlimit", environment);
+  const limits = [`--nproc=${maxProcesses * THREADS_PER_PROCESS}`, "--core=0", "--"];
+  // Setting a limit fails where the present one is already lower.
+  const canLimit = prlimit && (await runProgram(prlimit, [...limits, "true"], { environment })).exitCode === 0;
+  const scratch = await makeScratch();
+  const placeholder = join(scratch.folder, "hidden");
+  await writeFile(placeholder, PLACEHOLDER);
+  return {
+    bubblewrap,
+    system: await systemLayers(),
+    toolchains: await findToolchains(hostEnvironment),
+    limiter: canLimit ? [prlimit, ...limits] : [],
+    loopback: new SharedLoopback(bubblewrap, environment),
+    scratch,
+    placeholder,
+  };
+}

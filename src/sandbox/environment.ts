@@ -1,0 +1,32 @@
+import { delimiter, isAbsolute } from "node:path";
+import { essentialEnvironment, type Environment } from "../process/environment.js";
+import { segmentsBelow } from "../workspace/locate.js";
+import type { SandboxParts, SandboxSettings } from "./sandbox.js";
+
+const TOOLCHAIN_VARIABLE = /^(JAVA_HOME|CONDA_PREFIX|VIRTUAL_ENV|PYENV_ROOT|PYENV_VERSION|GOROOT)$/;
+
+/** What a program gets of the server's environment. */
+export function programEnvironment({ hostEnvironment, passedVariables }: SandboxSettings): Record<string, string> {
+  const kept = essentialEnvironment(hostEnvironment, TOOLCHAIN_VARIABLE);
+  for (const name of passedVariables) {
+    const value = hostEnvironment[name];
+    if (value !== undefined) kept[name] = value;
+  }
+  return { TERM: "dumb", NO_COLOR: "1", ...kept };
+}
+
+/** The same, less the variables that name folders which the sandbox does not have. */
+export function confinedEnvironment(settings: SandboxSettings): Record<string, string> {
+  const kept = Object.entries(programEnvironment(settings)).filter(([name]) => !/^(XDG_\w+|TMPDIR|TE?MP)$/.test(name));
+  return Object.fromEntries(kept);
+}
+
+/** A PATH on which no agent can have put a program, for finding those that run outside the sandbox. */
+export function trustedPath({ workspace, settings }: SandboxParts): Environment {
+  const isWritable = (folder: string): boolean =>
+    workspace.mounts.place(folder) !== undefined ||
+    settings.writable.some((writable) => segmentsBelow(writable, folder) !== undefined);
+  const folders = (settings.hostEnvironment.PATH ?? "").split(delimiter);
+  const trusted = ["/usr/bin", "/bin", ...folders].filter((folder) => isAbsolute(folder) && !isWritable(folder));
+  return { PATH: trusted.join(delimiter) };
+}
