@@ -25,6 +25,7 @@ import { WorkspaceView } from "./workspace-view.js";
 // Root would keep its capabilities inside, and with them could take the covers off.
 const ISOLATION = ["--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--die-with-parent", "--new-session"];
 const KERNEL_FOLDERS = ["--proc", "/proc", "--dev", "/dev"];
+const SEAL = ["--remount-ro", "/"];
 /** A comment in most of the formats that secrets come in, so that a program which loads the file carries on. */
 const PLACEHOLDER = "# Baton hides this file from commands.\n";
 /** The kernel's limit counts threads, of which one runtime has dozens. */
@@ -119,7 +120,9 @@ export class Bubblewrap implements Sandbox {
       ...(network === "host" || entrance !== undefined ? ["--share-net"] : []),
       ...KERNEL_FOLDERS,
       ...inMountOrder(layers).flatMap((layer) => layer.args),
-      ...["--remount-ro", "/", "--chdir", cwd?.real ?? workspace.root],
+      ...SEAL,
+      "--chdir",
+      cwd?.real ?? workspace.root,
     ];
   }
 }

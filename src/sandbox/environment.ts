@@ -27,6 +27,6 @@ export function trustedPath({ workspace, settings }: SandboxParts): Environment 
     workspace.mounts.place(folder) !== undefined ||
     settings.writable.some((writable) => segmentsBelow(writable, folder) !== undefined);
   const folders = (settings.hostEnvironment.PATH ?? "").split(delimiter);
-  const trusted = ["/usr/bin", "/bin", ...folders].filter((folder) => isAbsolute(folder) && !isWritable(folder));
+  const trusted = [...folders, "/usr/bin", "/bin"].filter((folder) => isAbsolute(folder) && !isWritable(folder));
   return { PATH: trusted.join(delimiter) };
 }

@@ -47,6 +47,12 @@ export const RUN_SETTINGS = {
     parse: listOf(variableName),
     fallback: "",
   },
+  runWaitSeconds: {
+    variable: "RUN_WAIT_SECONDS",
+    about: "How long a call waits for a command before it answers with a processId. Lower it for an impatient client.",
+    parse: integer(1, LIMITS.callSeconds - 5),
+    fallback: "40",
+  },
   runMaxProcesses: {
     variable: "RUN_MAX_PROCESSES",
     about: "How many processes one command may have at a time.",

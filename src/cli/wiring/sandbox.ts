@@ -1,11 +1,10 @@
-import type { Sandbox } from "../../sandbox/sandbox.js";
+import type { Sandbox, SandboxParts } from "../../sandbox/sandbox.js";
 import type { Core } from "./core.js";
 import { userStateFolder } from "./state-folder.js";
 
-/** A sandbox as the operator set it up. Whoever opens one closes it. */
-export async function openSandbox({ settings, workspace, store }: Core): Promise<Sandbox> {
+function partsOf({ settings, workspace, store }: Core): SandboxParts {
   const { hostEnvironment } = settings;
-  const parts = {
+  return {
     workspace,
     settings: {
       network: settings.runNetwork,
@@ -17,8 +16,16 @@ export async function openSandbox({ settings, workspace, store }: Core): Promise
       hostEnvironment,
     },
   };
-  if (settings.runSandbox === "off") return new (await import("../../sandbox/unconfined.js")).Unconfined(parts);
-  return new (await import("../../sandbox/bubblewrap.js")).Bubblewrap(parts);
+}
+
+/** A sandbox as the operator set it up. Whoever opens one closes it. */
+export async function openSandbox(core: Core): Promise<Sandbox> {
+  if (core.settings.runSandbox === "off") return unconfined(core);
+  return new (await import("../../sandbox/bubblewrap.js")).Bubblewrap(partsOf(core));
+}
+
+export async function unconfined(core: Core): Promise<Sandbox> {
+  return new (await import("../../sandbox/unconfined.js")).Unconfined(partsOf(core));
 }
 
 /** What the start-up banner has to say about a sandbox. */

@@ -1,0 +1,42 @@
+import type { Invocation } from "../../shell.js";
+import type { Bench, RawResults, RunnerName } from "../runner.js";
+import type { JavaTest } from "./select.js";
+
+export interface JavaSettings {
+  /** The jars of JUnit's console launcher, of JaCoCo, and of the libraries of a project with no build file. */
+  readonly junit?: readonly string[];
+  readonly jacoco?: readonly string[];
+  readonly libraries?: readonly string[];
+  readonly mavenRepository?: string;
+  /** Whether a build would find no network. */
+  readonly offline: boolean;
+}
+
+export interface Compiled {
+  /** Host paths of all that the tests need, the project's own classes first. */
+  readonly classpath: readonly string[];
+}
+
+/** One way to build a Java project: Maven, Gradle, or plain javac. */
+export interface JavaBuild {
+  readonly name: RunnerName;
+  /** Compiles the code and the tests, with the names of variables. Throws `compileError` where it cannot. */
+  compile(bench: Bench): Promise<Compiled>;
+  /**
+   * Runs these tests, or all.
+   * @param environment Must reach the JVM of the tests.
+   */
+  test(
+    bench: Bench,
+    tests: readonly JavaTest[] | undefined,
+    environment: Invocation["environment"],
+  ): Promise<RawResults & { readonly classFolders: readonly string[] }>;
+}
+
+/** The host paths that a Java program must be allowed to read. */
+export function javaReadable({ junit = [], jacoco = [], libraries = [], mavenRepository }: JavaSettings): string[] {
+  return [...junit, ...jacoco, ...libraries, ...(mavenRepository === undefined ? [] : [mavenRepository])];
+}
+
+/** A word in a file of arguments for javac or java, or in JAVA_TOOL_OPTIONS. */
+export const quoted = (path: string): string => `"${path.replaceAll("\\", "/").replaceAll('"', '\\"')}"`;

@@ -1,0 +1,42 @@
+import { isAbsolute, join } from "node:path";
+import { NODE_JAVASCRIPT } from "../affected/javascript.js";
+import { readJUnitXml, type TestCase } from "../junit-xml.js";
+import type { Project } from "../project.js";
+import { compileError, escapeRegex, readScratch, type Runner } from "../runner.js";
+
+/** How Node reports a file that it cannot parse or link: the place, the line, a marker under it, and the error. */
+const SYNTAX_ERROR = /^.+:\d+\n.*\n.*\n+SyntaxError\b.*$/gm;
+
+const reporter = (name: string, destination: string): string[] => [
+  `--test-reporter=${name}`,
+  `--test-reporter-destination=${destination}`,
+];
+
+/** Node reports a whole file as one test when it holds none, or fails outside them. */
+const isWholeFile = ({ name, suite }: TestCase, project: Project): boolean =>
+  suite === "" && (isAbsolute(name) || project.fileAt(name) !== undefined);
+
+export const NODE_TEST: Runner = {
+  name: "node",
+  language: NODE_JAVASCRIPT,
+  async run(bench, { files = [], name }, coverage) {
+    const { project, scratch } = bench;
+    const args = [
+      "--test",
+      ...reporter("spec", "stdout"),
+      ...reporter("junit", join(scratch, "report.xml")),
+      ...(coverage ? ["--experimental-test-coverage", ...reporter("lcov", join(scratch, "lcov.info"))] : []),
+      ...(name === undefined ? [] : [`--test-name-pattern=/${escapeRegex(name)}/`]),
+      ...files.map((file) => project.local(file)),
+    ];
+    const step = await bench.execute({ program: "node", args });
+    const all = await readJUnitXml(await readScratch(bench, "report.xml"));
+    const unloaded = all.filter((one) => one.outcome === "failed" && isWholeFile(one, project));
+    const syntaxErrors = unloaded.length > 0 ? step.output().match(SYNTAX_ERROR) : null;
+    if (syntaxErrors !== null) throw compileError([...new Set(syntaxErrors)].join("\n\n"), project);
+
+    for (const one of unloaded) one.message = "The file failed outside its tests. The runner's output says why.";
+    const cases = all.filter((one) => one.outcome === "failed" || !isWholeFile(one, project));
+    return { cases, step, lcov: await readScratch(bench, "lcov.info") };
+  },
+};

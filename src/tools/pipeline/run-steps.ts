@@ -1,0 +1,98 @@
+import { BatonError } from "../../base/errors.js";
+import { listSome } from "../../base/wording.js";
+import { isWithin } from "../../workspace/checked-path.js";
+import { namedPaths } from "../calls/named-paths.js";
+import type { Reply, Tool, ToolContext } from "../tool.js";
+import { argumentsOf, conditionHolds, sourcesOf, type Step } from "./steps.js";
+
+export interface StepOutcome {
+  readonly id: string;
+  readonly tool: string;
+  /** A dry run leaves `unchecked` a step that needs what an earlier one would have written. */
+  readonly status: "done" | "skipped" | "unchecked";
+  readonly reply?: Reply;
+}
+
+/** Runs the steps in order. When one fails, it takes back the changes of the earlier ones and throws. */
+export async function runSteps(
+  steps: readonly Step[],
+  tools: ReadonlyMap<string, Tool>,
+  dryRun: boolean,
+  context: ToolContext,
+): Promise<StepOutcome[]> {
+  const outcomes: StepOutcome[] = [];
+  const results = new Map<string, object>();
+  const unwritten: string[] = [];
+  const isUnwritten = (input: string): boolean => {
+    const path = context.workspace.normalize(input);
+    return unwritten.some((other) => isWithin(other, path));
+  };
+
+  async function take(step: Step): Promise<Pick<StepOutcome, "status" | "reply">> {
+    const unchecked = outcomes.filter(({ status }) => status === "unchecked");
+    if (unchecked.some(({ id }) => sourcesOf(step).includes(id))) return { status: "unchecked" };
+    if (!conditionHolds(step, results)) return { status: "skipped" };
+    const args = argumentsOf(step, results);
+    if (unwritten.length > 0 && namedPaths(args, undefined).some(isUnwritten)) return { status: "unchecked" };
+
+    const isTrial = dryRun && tools.get(step.tool)?.hints.readOnly === false;
+    const reply = await context.callTool(step.tool, isTrial ? { ...args, dryRun } : args);
+    results.set(step.id, reply.data);
+    if (isTrial && "files" in reply.data) unwritten.push(...namedPaths({}, reply.data.files));
+    return { status: "done", reply };
+  }
+
+  for (const step of steps) {
+    try {
+      context.progress(`Step ${step.id}: ${step.tool}`);
+      outcomes.push({ id: step.id, tool: step.tool, ...(await take(step)) });
+    } catch (error) {
+      const aftermath = await takeBack(changeIdsOf(outcomes, tools), context);
+      if (!(error instanceof BatonError)) throw error;
+      const message = `Step ${step.id} (${step.tool}) failed. ${aftermath.words} ${error.message}`;
+      const details = { ...error.details, step: step.id, undone: aftermath.undone, notUndone: aftermath.notUndone };
+      throw new BatonError(error.code, message, error.suggestion, { retryable: error.retryable, details });
+    }
+  }
+  return outcomes;
+}
+
+/** `history` also answers with a changeId, which is not the pipeline's to undo. */
+export function changeIdsOf(outcomes: readonly StepOutcome[], tools: ReadonlyMap<string, Tool>): string[] {
+  return outcomes.flatMap(({ tool, reply: { data } = { data: {} } }) => {
+    const wrote = tools.get(tool)?.hints.readOnly === false && "changeId" in data;
+    return wrote && typeof data.changeId === "string" ? [data.changeId] : [];
+  });
+}
+
+async function takeBack(
+  changeIds: readonly string[],
+  { changes, call }: ToolContext,
+): Promise<{ undone: string[]; notUndone: string[]; words: string }> {
+  // The failure may be that the call's own time is up.
+  const undoing = { caller: call.caller, tool: "undo", signal: new AbortController().signal };
+  const undone: string[] = [];
+  const notUndone: string[] = [];
+  let reason = "";
+  for (const changeId of changeIds.toReversed()) {
+    try {
+      await changes.undo(undoing, { changeId, force: true });
+      undone.push(changeId);
+    } catch (error) {
+      notUndone.push(changeId);
+      if (error instanceof BatonError) reason ||= ` (${error.code})`;
+    }
+  }
+  if (notUndone.length > 0) {
+    return {
+      undone,
+      notUndone,
+      words: `These changes could not be undone${reason} and still stand: ${listSome(notUndone, 20)}.`,
+    };
+  }
+  return {
+    undone,
+    notUndone,
+    words: undone.length > 0 ? "The earlier steps' changes were undone." : "Nothing was changed.",
+  };
+}

@@ -1,0 +1,89 @@
+import { z } from "zod";
+import { decodeCursor, encodeCursor } from "../../base/cursor.js";
+import { count, listSome, showName } from "../../base/wording.js";
+import type { ChangeResult } from "../../changes/changes.js";
+import { explainStop } from "../../run/jobs/explain-stop.js";
+import type { Job } from "../../run/jobs/job.js";
+import type { Excerpt } from "../../run/jobs/output-log.js";
+import type { Reply } from "../tool.js";
+import { describeTests } from "./describe-tests.js";
+
+/** Less than a page, since most of a build's output is of no use to a model. The rest can be asked for. */
+const OVERVIEW_BYTES = 16_000;
+const FILES_SHOWN = 50;
+
+export function positionOf(job: Job, cursor: string | undefined): number {
+  return cursor === undefined ? 0 : decodeCursor(cursor, job.id, z.int().min(0));
+}
+
+export function stateOf({ ending }: Job): "running" | "exited" | "stopped" | "failed" {
+  if (ending === undefined) return "running";
+  return ending.stoppedFor !== undefined ? "stopped" : ending.error === undefined ? "exited" : "failed";
+}
+
+function headline(job: Job): string {
+  const { ending, id, seconds } = job;
+  if (ending === undefined) return `${id} is still running after ${seconds} s.`;
+  if (ending.stoppedFor !== undefined) return `${id} ran for ${seconds} s. ${explainStop(ending.stoppedFor, job)}`;
+  return ending.exitCode === null ? `${id} failed.` : `Exit code ${ending.exitCode} after ${seconds} s.`;
+}
+
+function describeFiles(change: ChangeResult | undefined): { data: object; lines: string[] } {
+  if (change === undefined || change.changeId === null) return { data: {}, lines: [] };
+  const { changeId, fileCount } = change;
+  const files = change.files.slice(0, FILES_SHOWN);
+  const names = listSome(
+    files.map(({ action, path }) => `${action} ${showName(path)}`),
+    FILES_SHOWN,
+  );
+  const rest = files.length < fileCount ? " See history for the rest." : "";
+  return {
+    data: { changeId, files, fileCount },
+    lines: [`It changed ${count(fileCount, "file")}, as change ${changeId}: ${names}.${rest}`],
+  };
+}
+
+/** A job's state with a stretch of its output. */
+export function describeOutput(job: Job, { text, resumeAt }: Excerpt): Reply {
+  const { id: processId, ending } = job;
+  const changed = describeFiles(ending?.change);
+  const next = resumeAt ?? (ending === undefined ? job.output.size : undefined);
+  const nextCursor = next === undefined ? undefined : encodeCursor(processId, next);
+  const how = `processId "${processId}" and cursor "${nextCursor}"`;
+  return {
+    data: {
+      processId,
+      state: stateOf(job),
+      exitCode: ending?.exitCode ?? null,
+      stoppedFor: ending?.stoppedFor,
+      seconds: job.seconds,
+      output: text,
+      ...(resumeAt !== undefined && { truncated: true }),
+      nextCursor,
+      ...changed.data,
+    },
+    text: [headline(job), ...changed.lines, ...(text === "" ? [] : ["", text.trimEnd()])].join("\n"),
+    notes: [
+      ...(resumeAt === undefined
+        ? []
+        : [`The output was cut. For the rest call process with action "output", ${how}.`]),
+      ...(ending === undefined ? [`It carries on. Call process with action "wait" or "stop", ${how}.`] : []),
+      ...(ending?.stoppedFor === "time" ? ["Pass a larger timeoutSeconds if it needs longer."] : []),
+      ...(ending?.notes ?? []),
+    ],
+  };
+}
+
+/** The answer to whoever started or awaited a job: its test report, its failure, or else its output. */
+export function describeJob(job: Job, from = 0): Reply {
+  const { ending } = job;
+  if (ending?.error !== undefined) throw ending.error;
+  if (ending?.tests === undefined) return describeOutput(job, job.output.overview(from, OVERVIEW_BYTES));
+  const { data, text, notes = [] } = describeTests(ending.tests);
+  const changed = describeFiles(ending.change);
+  return {
+    data: { ...data, processId: job.id, state: stateOf(job), seconds: job.seconds, ...changed.data },
+    text: [text, ...changed.lines, `The tool process has the runner's output, as ${job.id}.`].join("\n"),
+    notes: [...notes, ...ending.notes],
+  };
+}

@@ -1,0 +1,71 @@
+import { z } from "zod";
+import { cutToLength } from "../../base/budget.js";
+import { signatureOf } from "../../base/caller.js";
+import { BatonError } from "../../base/errors.js";
+import { LIMITS } from "../../base/limits.js";
+import { showName } from "../../base/wording.js";
+import type { Job } from "../../run/jobs/job.js";
+import type { Jobs } from "../../run/jobs/jobs.js";
+import { cursor, lowered } from "../arguments.js";
+import { defineTool, type Reply, type Tool } from "../tool.js";
+import { describeJob, describeOutput, positionOf, stateOf } from "./describe-job.js";
+
+const TITLE_CHARACTERS = 200;
+const LAST_WORDS_BYTES = 4_000;
+
+function describeList(jobs: readonly Job[]): Reply {
+  const processes = jobs.map((job) => ({
+    processId: job.id,
+    command: cutToLength(job.title, TITLE_CHARACTERS),
+    agent: signatureOf(job.caller),
+    state: stateOf(job),
+    exitCode: job.ending?.exitCode ?? null,
+    seconds: job.seconds,
+  }));
+  const lines = processes.map(
+    ({ processId, state, exitCode, seconds, agent, command }) =>
+      `${processId} ${state}${exitCode === null ? "" : ` with ${exitCode}`}, ${seconds} s, by ${agent}: ${showName(command)}`,
+  );
+  return { data: { processes }, text: lines.join("\n") || "There are no processes." };
+}
+
+export function processTool(jobs: Jobs): Tool {
+  return defineTool({
+    name: "process",
+    title: "Manage running commands",
+    description:
+      "Lists your commands and test runs, pages through the output of one, waits for it to end or to print a text, or stops it with all that it started. Pass the last nextCursor to see only newer output.",
+    returns: "`processes`; or the fields of `run_command` or `run_tests`, with `matched` after a wait with `until`",
+    needs: "builder",
+    hints: { readOnly: false, destructive: true, idempotent: true, openWorld: false },
+    input: z.object({
+      action: z.enum(["list", "output", "wait", "stop"]),
+      processId: z.string().optional(),
+      until: z.string().min(1).max(500).optional().describe("Literal text that ends the wait."),
+      timeoutSeconds: z.int().min(0).default(jobs.waitSeconds).describe("How long to wait. The process carries on."),
+      cursor,
+    }),
+    async run(args, { call, progress }) {
+      if (args.action === "list") return describeList(jobs.visibleTo(call.caller.principal));
+      if (args.processId === undefined) {
+        throw new BatonError("INVALID_ARGUMENT", `${args.action} needs a processId.`, 'Find it with action "list".');
+      }
+      const job = jobs.find(call.caller.principal, args.processId);
+      const from = positionOf(job, args.cursor);
+      if (args.action === "output") return describeOutput(job, job.output.page(from, LIMITS.densePageBytes));
+      if (args.action === "stop") {
+        job.stop("request");
+        await job.wait({ seconds: LIMITS.callSeconds, signal: call.signal });
+        return describeOutput(job, job.output.overview(from, LAST_WORDS_BYTES));
+      }
+
+      const limit = lowered("timeoutSeconds", args.timeoutSeconds, jobs.waitSeconds);
+      const until = args.until === undefined ? undefined : { text: args.until, from };
+      await job.wait({ seconds: limit.value, signal: call.signal, until, progress });
+      const { data, text, notes = [] } = describeJob(job, from);
+      const matched = until && job.output.includes(until.text, from);
+      const verdict = matched === undefined ? "" : `The text ${matched ? "has" : "has not"} appeared. `;
+      return { data: { ...data, matched }, text: verdict + text, notes: [...limit.notes, ...notes] };
+    },
+  });
+}

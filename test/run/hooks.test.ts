@@ -1,0 +1,102 @@
+import { beforeEach, describe, expect, test } from "vitest";
+import { startBaton } from "../support/baton.js";
+import { needsSandbox } from "../support/sandbox.js";
+import { startProject } from "./project.js";
+
+beforeEach(needsSandbox);
+
+const withHooks = (hooks, files = {}) =>
+  startProject({ files, config: { hooks }, env: { TOOLSETS: "files,git,handoff" } });
+const inputOf = (notes) => JSON.parse(/says: (.*)/.exec(notes.join("\n"))![1]!);
+
+describe("before a change", () => {
+  test("a hook gets the matching files as JSON, and what it prints is a note", async () => {
+    const { builder } = await withHooks({ beforeChange: [{ command: "cat", glob: "*.ts" }] });
+    const edits = ["src/a.ts", "b.md"].map((path) => ({ op: "write", path, content: "text" }));
+    expect(inputOf((await builder.ok("edit_files", { edits })).notes)).toEqual({
+      event: "beforeChange",
+      tool: "edit_files",
+      principal: "builder",
+      role: "builder",
+      agent: "ada",
+      dryRun: false,
+      files: [{ path: "src/a.ts", kind: "file", action: "created", content: "text" }],
+    });
+  });
+
+  test("a refusal holds against force, and against moving the folder around the file", async () => {
+    const hook = { name: "frozen", command: "echo Frozen until May. >&2; exit 1", glob: "api/v1/*.json" };
+    const { baton, builder } = await withHooks({ beforeChange: [hook] }, { "api/v1/a.json": "{}" });
+    const error = await builder.fails("write_file", { path: "api/v1/a.json", content: "[]", force: true });
+    expect(error).toMatchObject({ code: "FORBIDDEN", message: expect.stringMatching(/frozen.*Frozen until May/) });
+    expect((await builder.fails("move_file", { source: "api", destination: "old" })).code).toBe("FORBIDDEN");
+    await builder.ok("write_file", { path: "other.json", content: "[]" });
+    expect(baton.tree()).toEqual({ "api/v1/a.json": "{}", "other.json": "[]" });
+  });
+
+  test.each([
+    ["trap '' TERM; sleep 100", 0.2, "did not end"],
+    ["kill -SEGV $$", 30, "crashed"],
+    ["no-such-program", 30, "crashed"],
+    ["yes", 30, "printed too much"],
+  ])("a hook that does `%s` lets nothing through", async (command, timeoutSeconds, words) => {
+    const { baton, builder } = await withHooks({ beforeChange: [{ command, timeoutSeconds }] });
+    const error = await builder.fails("write_file", { path: "a.txt", content: "" });
+    expect(error).toMatchObject({ code: "UNAVAILABLE", message: expect.stringContaining(words) });
+    expect(baton.tree()).toEqual({});
+  });
+});
+
+describe("a formatter", () => {
+  const upper = { command: "tr a-z A-Z", glob: "*.txt" };
+
+  test("rewrites within the same change, and leaves an undo alone", async () => {
+    const { baton, builder } = await withHooks({ format: [upper] }, { "a.txt": "old\n" });
+    const { changeId, diff } = await builder.ok("str_replace", { path: "a.txt", old_str: "old", new_str: "new" });
+    expect([baton.read("a.txt"), diff]).toEqual(["NEW\n", expect.stringContaining("+NEW")]);
+    expect((await builder.ok("history")).changes).toHaveLength(1);
+    await builder.ok("undo", { changeId });
+    expect(baton.read("a.txt")).toBe("old\n");
+  });
+
+  test("gets UTF-8 and the file's name as data, and the file keeps its encoding", async () => {
+    const utf16 = (text) => Buffer.from(`\ufeff${text}`, "utf16le");
+    const path = "-$(id) a.txt";
+    const format = [{ command: 'cat; printf %s "$BATON_FILE"' }, upper];
+    const { baton, builder } = await withHooks({ format }, { [path]: utf16("é old\r\n") });
+    await builder.ok("str_replace", { path, old_str: "old", new_str: "new" });
+    expect(baton.bytes(path)).toEqual(utf16("é NEW\r\n./-$(ID) A.TXT"));
+  });
+
+  test.each(["echo half; exit 2", "true", "sleep 100", String.raw`printf '\377'`])(
+    "that does `%s` costs no text",
+    async (command) => {
+      const { baton, builder } = await withHooks({ format: [{ command, timeoutSeconds: 0.5 }] });
+      const { notes } = await builder.ok("write_file", { path: "a.txt", content: "mine\n" });
+      expect([baton.read("a.txt"), notes.join()]).toEqual(["mine\n", expect.stringContaining("was not formatted")]);
+    },
+  );
+});
+
+test("after a change a hook can only remark, and writes nothing unless it is out of the sandbox", async () => {
+  const afterChange = [{ command: "touch extra.txt" }, { command: "cat > ../heard.json", sandbox: false }];
+  const { baton, builder } = await withHooks({ afterChange });
+  const { changeId, notes } = await builder.ok("write_file", { path: "a.txt", content: "x" });
+  expect(notes.join()).toMatch(/The change stands.*Read-only file system/);
+  expect(baton.tree()).toEqual({ "a.txt": "x" });
+  expect(JSON.parse(baton.outside.read("heard.json"))).toMatchObject({ changeId, files: [{ path: "a.txt" }] });
+});
+
+test("a hook can refuse a commit and a checkpoint, or annotate them", async () => {
+  const { builder } = await withHooks({ beforeCommit: [{ command: "! grep TODO a.ts && cat", glob: "*.ts" }] });
+  await builder.ok("write_file", { path: "a.ts", content: "// TODO\n" });
+  expect((await builder.fails("git_commit", { message: "Add a" })).message).toContain("// TODO");
+  expect((await builder.fails("checkpoint", { summary: "Add a" })).code).toBe("FORBIDDEN");
+  await builder.ok("write_file", { path: "a.ts", content: "export {};\n" });
+  const { notes } = await builder.ok("git_commit", { message: "Add a" });
+  expect(inputOf(notes)).toMatchObject({ event: "beforeCommit", message: "Add a", files: [{ path: "a.ts" }] });
+});
+
+test("a misspelt event stops the start", async () => {
+  await expect(startBaton({ config: { hooks: { beforeChanges: [] } } })).rejects.toThrow("beforeChanges");
+});
