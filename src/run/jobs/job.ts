@@ -21,7 +21,7 @@ export interface Ending {
   readonly tests?: TestReport;
   readonly notes: readonly string[];
   /** What the work threw. It is the answer to whoever awaits the job. */
-  readonly error?: unknown;
+  readonly error?: Error;
 }
 
 export interface Step extends Omit<Confinement, "signal"> {
@@ -120,7 +120,7 @@ export class Job {
   ): Promise<void> {
     const outcome = await work(this.execute).then(
       (tests) => ({ exitCode: this.exitCode, tests }),
-      (error: unknown) => ({ exitCode: null, ...(this.stoppedFor ? { stoppedFor: this.stoppedFor } : { error }) }),
+      (error: Error) => ({ exitCode: null, ...(this.stoppedFor ? { stoppedFor: this.stoppedFor } : { error }) }),
     );
     clearTimeout(this.deadline);
     const ending = { ...outcome, ...(await afterwards()) };

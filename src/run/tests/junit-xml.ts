@@ -25,7 +25,7 @@ export async function readJUnitXml(xml: string): Promise<TestCase[]> {
   let depth = 0;
 
   const parser = new SaxesParser();
-  // Node 20 leaves quotes and ampersands unescaped in places. The parser carries on past them.
+  // Runners let through what XML forbids, such as `]]>` in a message. The parser carries on past it.
   parser.on("error", () => {});
   parser.on("opentag", ({ name: tag, attributes: { name = "", classname = "", message = "" } }) => {
     depth++;

@@ -12,6 +12,9 @@ const reporter = (name: string, destination: string): string[] => [
   `--test-reporter-destination=${destination}`,
 ];
 
+/** Node escapes the quotes in an attribute twice. */
+const withQuotesMended = (xml: string): string => xml.replaceAll("&amp;quot;", "&quot;");
+
 /** Node reports a whole file as one test when it holds none, or fails outside them. */
 const isWholeFile = ({ name, suite }: TestCase, project: Project): boolean =>
   suite === "" && (isAbsolute(name) || project.fileAt(name) !== undefined);
@@ -30,7 +33,7 @@ export const NODE_TEST: Runner = {
       ...files.map((file) => project.local(file)),
     ];
     const step = await bench.execute({ program: "node", args });
-    const all = await readJUnitXml(await readScratch(bench, "report.xml"));
+    const all = await readJUnitXml(withQuotesMended(await readScratch(bench, "report.xml")));
     const unloaded = all.filter((one) => one.outcome === "failed" && isWholeFile(one, project));
     const syntaxErrors = unloaded.length > 0 ? step.output().match(SYNTAX_ERROR) : null;
     if (syntaxErrors !== null) throw compileError([...new Set(syntaxErrors)].join("\n\n"), project);
