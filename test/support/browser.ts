@@ -1,5 +1,5 @@
 import { type Browser, type BrowserContextOptions, chromium, type Page } from "playwright-core";
-import { afterAll, onTestFinished } from "vitest";
+import { afterAll, onTestFinished, type TestContext } from "vitest";
 import { findProgram } from "../../src/process/find-program.js";
 
 const NAMES = [
@@ -9,10 +9,13 @@ const NAMES = [
   "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
 ];
 
-/** Undefined when there is none. Skip with `needs("chromium")`. */
-export const CHROMIUM = (await Promise.all(NAMES.map((name) => findProgram(name, process.env)))).find(Boolean);
+const CHROMIUM = (await Promise.all(NAMES.map((name) => findProgram(name, process.env)))).find(Boolean);
 
 export const PHONE: BrowserContextOptions = { viewport: { width: 360, height: 740 }, isMobile: true, hasTouch: true };
+
+export function needsBrowser(context: Pick<TestContext, "skip">) {
+  if (CHROMIUM === undefined) context.skip("Chromium is not installed");
+}
 
 let browser: Promise<Browser> | undefined;
 afterAll(async () => (await browser)?.close());

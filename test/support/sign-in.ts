@@ -66,8 +66,7 @@ export class SignIn {
     return next ? this.visit(next) : (this.page = { ...reply, path });
   }
 
-  async open(parameters: Fields = {}) {
-    if (!this.clientId) await this.register();
+  authorizationPath(parameters: Fields = {}) {
     const query = encode({
       client_id: this.clientId,
       redirect_uri: this.redirectUri,
@@ -77,7 +76,12 @@ export class SignIn {
       code_challenge_method: "S256",
       ...parameters,
     });
-    return this.visit(`/oauth/authorize?${query}`);
+    return `/oauth/authorize?${query}`;
+  }
+
+  async open(parameters: Fields = {}) {
+    if (!this.clientId) await this.register();
+    return this.visit(this.authorizationPath(parameters));
   }
 
   submit(fields: Fields, headers?: Record<string, string>) {

@@ -32,7 +32,7 @@ async function freePort() {
 
 /**
  * nginx with TLS at https://baton.test, as the least helpful proxy that users put in front: it buffers replies,
- * rewrites Host and does not say that the request came over TLS. It marks any event stream, which `fetch` then drops.
+ * lets no event of a stream through, rewrites Host and does not say that the request came over TLS.
  */
 export async function tlsProxy() {
   const { folder, cert } = certificateFor("baton.test");
@@ -44,12 +44,12 @@ export async function tlsProxy() {
       "nginx.conf": `daemon off; master_process off; pid nginx.pid; events {}
         http {
           access_log off; ${temporary.join(" ")}
-          map $upstream_http_content_type $is_stream { ~event-stream 1; default ""; }
+          map $upstream_http_content_type $data_field { ~event-stream ':'; default 'data:'; }
           server {
             listen 127.0.0.1:${port} ssl; ssl_certificate cert.pem; ssl_certificate_key key.pem;
             location / {
               proxy_pass ${origin}; proxy_buffering on; proxy_ignore_headers X-Accel-Buffering;
-              add_header X-Event-Stream $is_stream always;
+              sub_filter_types text/event-stream; sub_filter_once off; sub_filter 'data:' $data_field;
             }
           }
         }`,
@@ -70,7 +70,6 @@ export async function tlsProxy() {
     const target = { host: "127.0.0.1", port, servername: "baton.test", ca: cert, path: pathname + search };
     const [reply] = await once(request({ ...target, method: asked.method, headers }).end(body), "response");
     const content = Buffer.concat(await reply.toArray());
-    if (reply.headers["x-event-stream"]) return new Response("No event streams", { status: 502 });
     return new Response(content.length > 0 ? content : null, { status: reply.statusCode, headers: reply.headers });
   }
 

@@ -25,7 +25,7 @@ export function configurationFor(issuer: string, state: SignInState): Configurat
       keys: [cookieKey(store)],
       names: { interaction: "baton_approval", resume: "baton_resume", session: "baton_unused" },
     },
-    features: featuresFor(issuer),
+    features: featuresFor(issuer, state),
 
     clients: state.listedClients.map(metadataOfListed),
     // client_secret_jwt needs the secret itself, and only its hash is kept.
@@ -79,7 +79,7 @@ export function configurationFor(issuer: string, state: SignInState): Configurat
   };
 }
 
-function featuresFor(issuer: string): Configuration["features"] {
+function featuresFor(issuer: string, { acceptsMetadataDocuments }: SignInState): Configuration["features"] {
   const resource = resourceOf(issuer);
   return {
     devInteractions: OFF,
@@ -89,7 +89,7 @@ function featuresFor(issuer: string): Configuration["features"] {
     userinfo: OFF,
     registration: { enabled: true, issueRegistrationAccessToken: false },
     clientIdMetadataDocument: {
-      enabled: true,
+      enabled: acceptsMetadataDocuments,
       ack: "draft-03",
       cacheDuration: { min: HOUR / SECOND, max: DAY / SECOND },
     },

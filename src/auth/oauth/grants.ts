@@ -52,6 +52,12 @@ export class Grants {
     this.store.transaction(() => {
       this.store.sql("DELETE FROM oauth_grants WHERE expires_at <= ?").run(now - REMEMBERED_MS);
       this.store
+        .sql(
+          `DELETE FROM oauth_grants WHERE id IN
+           (SELECT id FROM oauth_grants WHERE name = ? ORDER BY expires_at DESC LIMIT -1 OFFSET ?)`,
+        )
+        .run(principal.name, LIMITS.grantsPerName - 1);
+      this.store
         .sql("INSERT INTO oauth_grants VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")
         .run(id, issuer, clientId, clientName, principal.name, principal.role, paths, tokenId ?? null, now, lapse);
       this.clients.keep(clientId);

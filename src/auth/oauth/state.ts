@@ -9,7 +9,10 @@ import { Grants } from "./grants.js";
 import { PairingCodes } from "./pairing-codes.js";
 
 export interface SignInParts {
-  readonly settings: { readonly config: { readonly oauthClients: readonly ListedClient[] } };
+  readonly settings: {
+    readonly metadataDocuments: boolean;
+    readonly config: { readonly oauthClients: readonly ListedClient[] };
+  };
   readonly store: Store;
   readonly clock: Clock;
   readonly log: Log;
@@ -18,6 +21,7 @@ export interface SignInParts {
 /** All that sign-in keeps. None of it loads oidc-provider, which only the sign-in itself needs. */
 export interface SignInState extends Omit<SignInParts, "settings"> {
   readonly tokens: Tokens;
+  readonly acceptsMetadataDocuments: boolean;
   readonly listedClients: readonly ListedClient[];
   readonly clients: RegisteredClients;
   readonly grants: Grants;
@@ -33,6 +37,7 @@ export function openSignInState({ settings, store, clock, log }: SignInParts, to
     clock,
     log,
     tokens,
+    acceptsMetadataDocuments: settings.metadataDocuments,
     listedClients: settings.config.oauthClients,
     clients,
     grants,

@@ -17,13 +17,15 @@ const ALGORITHMS = "RS256 RS384 RS512 PS256 PS384 PS512 ES256 ES384 ES512 EdDSA 
 const CLOCK_TOLERANCE_SECONDS = 5;
 /** A token is checked again this often, so that it ends soon after the provider withdraws its key. */
 const RECHECK_MS = MINUTE;
+/** Anyone can send a token, so a failure is logged, and a failed discovery repeated, no more often than this. */
 const RETRY_MS = 5 * SECOND;
 
 /** Checks the access tokens of an outside identity provider. */
 export class OutsideTokens implements CredentialSource {
   private readonly principals: VerifiedTokens<Principal>;
   private keys: Promise<JWTVerifyGetKey> | undefined;
-  private failedAt = -Infinity;
+  private rediscoverAt = Infinity;
+  private loggedAt = -Infinity;
 
   constructor(
     private readonly provider: OutsideProvider,
@@ -87,8 +89,8 @@ export class OutsideTokens implements CredentialSource {
       return await keys(header, input);
     } catch (cause) {
       if (cause instanceof errors.JWKSNoMatchingKey || cause instanceof errors.JWKSMultipleMatchingKeys) throw cause;
-      if (this.clock.now() - this.failedAt >= RETRY_MS) {
-        this.failedAt = this.clock.now();
+      if (this.clock.now() - this.loggedAt >= RETRY_MS) {
+        this.loggedAt = this.clock.now();
         this.log.error({ err: cause }, "The keys of OIDC_ISSUER could not be fetched");
       }
       throw new BatonError(
@@ -101,10 +103,11 @@ export class OutsideTokens implements CredentialSource {
   };
 
   private discovered(): Promise<JWTVerifyGetKey> {
+    if (this.clock.now() >= this.rediscoverAt) [this.keys, this.rediscoverAt] = [undefined, Infinity];
     this.keys ??= import("./provider-keys.js")
       .then(({ discoverKeys }) => discoverKeys(this.provider.issuer))
       .catch((error: unknown) => {
-        this.keys = undefined;
+        this.rediscoverAt = this.clock.now() + RETRY_MS;
         throw error;
       });
     return this.keys;

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { isSafeToTrust } from "../../auth/oidc/issuer.js";
 import { type Role, ROLES } from "../../base/caller.js";
-import { listOf, oneOf, text } from "./setting.js";
+import { boolean, listOf, oneOf, text } from "./setting.js";
 
 /** Kept as written: a token's `iss` must match to the letter, and providers differ on the final slash. */
 function issuer(value: string): string {
@@ -30,6 +30,12 @@ export const SIGN_IN_SETTINGS = {
     about: "How cloudflared reaches Cloudflare: http2, quic or auto. quic needs outgoing UDP.",
     parse: oneOf(["http2", "quic", "auto"]),
     fallback: "http2",
+  },
+  metadataDocuments: {
+    variable: "OAUTH_METADATA_DOCUMENTS",
+    about: "Let clients name a metadata document for Baton to fetch. When false, they register instead.",
+    parse: boolean,
+    fallback: "true",
   },
   oidcIssuer: {
     variable: "OIDC_ISSUER",

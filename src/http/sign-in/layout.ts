@@ -31,7 +31,7 @@ dl div { padding: .6rem .85rem; }
 dl div + div { border-top: 1px solid var(--line); }
 dt { color: var(--soft); font-size: .8rem; }
 dd { margin: 0; font-weight: 600; }
-fieldset { min-width: 0; margin: 0; padding: 0; border: 0; }
+fieldset { min-width: 0; margin: 1.25rem 0 0; padding: 0; border: 0; }
 legend, label[for] { display: block; margin: 1.25rem 0 .35rem; padding: 0; font-weight: 600; }
 input[id] {
   width: 100%; margin-bottom: .35rem; padding: .65rem .75rem; border: 1px solid var(--edge); border-radius: .5rem;

@@ -21,10 +21,8 @@ const DISCOVERY = ["/.well-known/oauth-authorization-server", "/.well-known/open
 export function signInRoutes(parts: RouteParts): Router {
   let loading: Promise<RequestHandler> | undefined;
   const serve: RequestHandler = async (request, response, next) => {
-    loading ??= loadServer(parts);
-    await (
-      await loading
-    )(request, response, next);
+    const server = await (loading ??= loadServer(parts));
+    await server(request, response, next);
   };
 
   const starts = new RateLimiter(parts.state.clock, LIMITS.signInStartsPerMinute);

@@ -8,7 +8,7 @@ import { LIMITS } from "../../../src/base/limits.js";
 import { type LocalBaton, startBaton } from "../../support/baton.js";
 import { TestClock } from "../../support/clock.js";
 import { needs } from "../../support/programs.js";
-import { CALLBACK, SignIn, statusWith } from "../../support/sign-in.js";
+import { CALLBACK, send, SignIn, statusWith } from "../../support/sign-in.js";
 import { certificateFor, listenOnLoopback } from "../../support/tls.js";
 
 // The real fetch, on a network where every name is loopback and the test says whether that counts as public.
@@ -204,6 +204,15 @@ describe("a metadata document", () => {
     network.isPublic = false;
     expect((await flow.open()).text).toContain("fetch failed");
     expect(connections).toBe(0);
+  });
+
+  test("is neither advertised nor fetched when the operator says so", async () => {
+    const closed = await startBaton({ env: { OAUTH_METADATA_DOCUMENTS: "false" } });
+    const { json } = await send(closed, "/.well-known/oauth-authorization-server");
+    expect(json).not.toHaveProperty("client_id_metadata_document_supported");
+    flow = new SignIn(closed);
+    publish({});
+    expect([(await flow.open()).status, connections]).toEqual([400, 0]);
   });
 
   test("cannot make Baton fetch without end", async () => {

@@ -4,6 +4,7 @@ import { decodeJwt, decodeProtectedHeader, generateKeyPair, importJWK, SignJWT }
 import { beforeAll, beforeEach, describe, expect, test } from "vitest";
 import { signingKey } from "../../../src/auth/oauth/keys.js";
 import { PairingCodes } from "../../../src/auth/oauth/pairing-codes.js";
+import { openSignInState } from "../../../src/auth/oauth/state.js";
 import { DAY, HOUR, MINUTE, SECOND } from "../../../src/base/clock.js";
 import { LIMITS } from "../../../src/base/limits.js";
 import { type LocalBaton, startBaton } from "../../support/baton.js";
@@ -204,6 +205,18 @@ describe("a refresh token", () => {
     clock.advance(LIMITS.refreshTokenDays * DAY);
     expect(await flow.refresh(tokens.refresh_token)).toMatchObject(INVALID_GRANT);
   });
+});
+
+test("a name keeps only so many sign-ins, and others' stay", async () => {
+  const [oldest, others] = [await flow.complete({}, { name: "many" }), await flow.complete()];
+  clock.advance(MINUTE);
+  const { grants } = openSignInState(baton.inside, baton.server!.tokens);
+  const like = grants.live().find(({ principal }) => principal.name === "many")!;
+  for (let made = 1; made < LIMITS.grantsPerName; made++) grants.renew(grants.find(grants.create(like))!);
+  expect(await statusWith(baton, oldest.access_token)).toBe(200);
+  grants.create(like);
+  expect(await statusWith(baton, oldest.access_token)).toBe(401);
+  expect(await statusWith(baton, others.access_token)).toBe(200);
 });
 
 test("tokens and an open approval page survive a restart", async () => {

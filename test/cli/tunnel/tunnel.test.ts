@@ -1,0 +1,114 @@
+import { chmodSync, readFileSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { beforeEach, expect, test, vi } from "vitest";
+import { startTunnel } from "../../../src/cli/tunnel/tunnel.js";
+import { spawnBaton, SpawnedBaton, startBaton } from "../../support/baton.js";
+import { cleanUp } from "../../support/clean-up.js";
+import { type Folder, temporaryFolder } from "../../support/folder.js";
+import { needsPosix } from "../../support/programs.js";
+import { callWith, SignIn, statusWith } from "../../support/sign-in.js";
+import { OWNER_TOKEN, Site } from "../../support/site.js";
+
+const NAMED = { TUNNEL_TOKEN: "the-tunnels-token", PUBLIC_URL: "https://baton.test" };
+const args = ["--tunnel"];
+
+let bin: Folder;
+let PATH: string;
+beforeEach((context) => {
+  needsPosix(context);
+  const standIn = readFileSync(join(import.meta.dirname, "stand-in.cjs"), "utf8");
+  bin = temporaryFolder({ cloudflared: `#!${process.execPath}\n${standIn}`, mode: "", starts: "" });
+  chmodSync(bin.path("cloudflared"), 0o755);
+  PATH = bin.root + delimiter + process.env.PATH;
+});
+
+const starts = () => (bin.read("starts").match(/.+/g) ?? []).map((line) => JSON.parse(line));
+const hostOf = (start: number) => `stand-in-${starts().at(start).pid}.trycloudflare.com`;
+const until = (check: () => unknown) => vi.waitFor(check, { timeout: 60_000 });
+const expectEnded = (pid: number) => expect(() => process.kill(pid, 0)).toThrow("ESRCH");
+
+test("a quick tunnel's address is printed, allowed and signed in at, and the tunnel ends with Baton", async () => {
+  const baton = await spawnBaton({ args, env: { PATH } });
+  const host = hostOf(0);
+  expect(baton.stdout).toMatch(
+    new RegExp(`Address +https://${host}/mcp.*new address at each start.*TUNNEL_TOKEN`, "s"),
+  );
+  const [{ pid, args: given, env }] = starts();
+  expect(given.join(" ")).toMatch(new RegExp(`^tunnel --config .* --protocol http2 .*--url ${baton.origin}$`));
+  expect(readFileSync(given[2], "utf8")).toBe("{}\n");
+  expect(Object.values(env)).not.toContain(OWNER_TOKEN);
+
+  const tokens = await new SignIn(baton, { host }).complete({ resource: `https://${host}/mcp` });
+  expect((await callWith(baton, tokens.access_token, { host })).status).toBe(200);
+  expect((await baton.command("connect", "claude.ai")).stdout).toContain(`https://${host}/mcp`);
+  expect((await baton.command("connect", "codex")).stdout).toContain(baton.url);
+
+  expect(await baton.stop()).toBe(0);
+  expectEnded(pid);
+  await baton.start();
+  expect(baton.stdout).toContain(`The address has changed: https://${host} no longer works`);
+});
+
+test("a tunnel that dies comes back, and only the sign-ins of its old address end", async () => {
+  const baton = await spawnBaton({ args, env: { PATH, LOG_LEVEL: "warn" } });
+  const remote = await new SignIn(baton, { host: hostOf(0) }).complete({}, { name: "remote", role: "reader" });
+  bin.write({ mode: "fail" });
+  process.kill(starts()[0].pid, "SIGKILL");
+  await until(() => expect(baton.stderr).toContain("The tunnel is still down"));
+  bin.write({ mode: "" });
+  await until(() => expect(baton.stdout).toContain("The address has changed"));
+  const host = hostOf(-1);
+  expect(baton.stdout).toContain(`https://${host}/mcp`);
+  expect((await callWith(baton, OWNER_TOKEN, { host: hostOf(0) })).status).toBe(403);
+  expect((await callWith(baton, remote.access_token, { host })).status).toBe(401);
+  expect((await baton.command("token", "list")).stdout).not.toContain("remote");
+
+  const again = new SignIn(baton, { host });
+  await again.open();
+  expect((await again.submit({ secret: OWNER_TOKEN })).text).toMatch(/value="remote".*value="reader" checked/s);
+
+  const local = await new SignIn(baton).complete({ resource: baton.url });
+  await baton.restart();
+  expect(await statusWith(baton, local.access_token)).toBe(200);
+});
+
+test("a named tunnel gets its token in the environment, and keeps its address", async () => {
+  const baton = await spawnBaton({ args, env: { PATH, ...NAMED } });
+  const banner = baton.stdout;
+  expect(banner).toContain("https://baton.test/mcp");
+  expect(banner).not.toContain("quick tunnel");
+  const [first] = starts();
+  expect(first).toMatchObject({ args: expect.arrayContaining(["run"]), env: { TUNNEL_TOKEN: NAMED.TUNNEL_TOKEN } });
+  expect(first.args).not.toContain(NAMED.TUNNEL_TOKEN);
+  process.kill(first.pid, "SIGKILL");
+  await until(() => expect(starts()).toHaveLength(2));
+  expect([await baton.stop(), baton.stdout]).toEqual([0, banner]);
+  expectEnded(starts()[1].pid);
+});
+
+test("no address is printed before the tunnel connects, and Ctrl-C ends the wait", async () => {
+  bin.write({ mode: "hang" });
+  const baton = new SpawnedBaton({ args, env: { PATH } });
+  const starting = baton.start().catch(() => {});
+  cleanUp(() => baton.kill());
+  await until(() => expect(starts()).toHaveLength(1));
+  expect([await baton.kill("SIGINT"), baton.stdout]).toEqual([0, ""]);
+  await starting;
+  expectEnded(starts()[0].pid);
+});
+
+test("without cloudflared, Baton says how to install it and stops", async () => {
+  const result = await new Site({ env: { PATH: bin.path("nothing") } }).command("--tunnel");
+  expect(result).toEqual({ exitCode: 1, stdout: "", stderr: expect.stringMatching(/needs cloudflared.*Install/) });
+});
+
+test.each([
+  ["cloudflared fails", NAMED, "ended before it connected: Provided Tunnel token is not valid: [TUNNEL_TOKEN]"],
+  ["a named tunnel has no address", { TUNNEL_TOKEN: "t" }, "does not tell Baton its address"],
+  ["there is another address", { PUBLIC_URL: NAMED.PUBLIC_URL }, "but PUBLIC_URL is"],
+])("the start is refused when %s", async (_when, env, message) => {
+  bin.write({ mode: "fail" });
+  const { inside, server } = await startBaton({ env: { PATH, ...env } });
+  const options = { signal: new AbortController().signal, onMoved: () => {} };
+  await expect(startTunnel(inside, server!.address, options)).rejects.toThrow(message);
+});
