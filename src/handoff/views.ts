@@ -2,6 +2,7 @@
 
 export const TASK_STATUSES = ["todo", "in_progress", "review", "blocked", "done", "dropped"] as const;
 export type TaskStatus = (typeof TASK_STATUSES)[number];
+export type TaskCounts = Readonly<Record<TaskStatus | "total" | "ready", number>>;
 
 export interface TaskSummary {
   readonly id: string;

@@ -1,0 +1,68 @@
+import type { Command } from "commander";
+import { describeProblem } from "../../handoff/artifacts/artifact.js";
+import { isOpen } from "../../handoff/board.js";
+import { countsOf } from "../../handoff/operations/overview.js";
+import type { BoardView, WholeTask } from "../../handoff/views.js";
+import { describeCounts, oneLine, shortCommit, statusWords } from "../../handoff/wording.js";
+import { withBaton } from "../open.js";
+import { columns, print } from "../terminal.js";
+
+const USUAL_TASKS = 30;
+const USUAL_CHECKPOINTS = 5;
+
+export function addStatus(program: Command): void {
+  const status = program
+    .command("status")
+    .description("show the goal, the tasks, who holds them and the latest checkpoints")
+    .option("--all", "show every task and checkpoint")
+    .option("--json", "print the whole board as JSON")
+    .action(({ all = false, json }: { all?: boolean; json?: boolean }) =>
+      withBaton(status, async ({ services }) => {
+        const board = await services.handoff.board();
+        print(json ? JSON.stringify(board, undefined, 2) : describeBoard(board, all));
+      }),
+    );
+}
+
+function describeBoard(board: BoardView, all: boolean): string {
+  const { goal, phase, directives, problems } = board;
+  const checkpoints = board.checkpoints
+    .slice(all ? 0 : -USUAL_CHECKPOINTS)
+    .map(({ id, commit, time, author, taskId = "", summary }) =>
+      [id, shortCommit(commit), time, author, taskId, summary].map((cell) => oneLine(cell, 60)),
+    );
+  const sections = {
+    Directives: directives.map(({ to, text }) => [to, oneLine(text, 100)]),
+    Checkpoints: checkpoints,
+    Problems: problems.map((problem) => [describeProblem(problem)]),
+  };
+  return [
+    columns([
+      ["Goal", oneLine(goal ?? "none yet", 200)],
+      ["Phase", oneLine(phase ?? "none", 100)],
+    ]),
+    describeTasks(board.tasks, all),
+    ...Object.entries(sections).flatMap(([name, rows]) => (rows.length > 0 ? `${name}\n${columns(rows, "  ")}` : [])),
+  ].join("\n\n");
+}
+
+function describeTasks(tasks: readonly WholeTask[], all: boolean): string {
+  if (tasks.length === 0) return "There are no tasks yet.";
+  const isActive = (task: WholeTask): boolean => isOpen(task) && task.status !== "todo";
+  const wanted = [...tasks.filter(isActive), ...tasks.filter(({ ready }) => ready), ...tasks.filter(isOpen), ...tasks];
+  const kept = new Set([...new Set(wanted)].slice(0, all ? undefined : USUAL_TASKS));
+  const rows = tasks.filter((task) => kept.has(task)).map(describeTask);
+  const rest = tasks.length > rows.length ? [`  and ${tasks.length - rows.length} more, which --all shows`] : [];
+  return [describeCounts(countsOf(tasks)), columns(rows, "  "), ...rest].join("\n");
+}
+
+function describeTask(task: WholeTask): string[] {
+  const { id, title, status, ready, assignee, claim, waitingOn, verified } = task;
+  const remarks = [
+    claim !== null && `held by ${claim.agent} until ${claim.expires}`,
+    claim === null && isOpen(task) && assignee !== null && `for ${assignee}`,
+    isOpen(task) && waitingOn.length > 0 && `waits on ${oneLine(waitingOn.join(", "), 40)}`,
+    verified !== null && (verified ? "verified" : "unverified"),
+  ];
+  return [id, ready ? "ready" : statusWords(status), oneLine(title, 60), remarks.filter(Boolean).join("; ")];
+}

@@ -1,0 +1,47 @@
+import { type Command, InvalidArgumentError } from "commander";
+import { OWNER } from "../../base/caller.js";
+import { SECOND } from "../../base/clock.js";
+import { LIMITS } from "../../base/limits.js";
+import { checkName } from "../../base/names.js";
+import { oneLine } from "../../handoff/wording.js";
+import { withBaton } from "../open.js";
+import { stopSignal } from "../stop-signal.js";
+import { print, remark } from "../terminal.js";
+
+interface WaitOptions {
+  readonly agent: string;
+  readonly review?: boolean;
+  readonly timeout?: number;
+}
+
+const TIMED_OUT = 2;
+const INTERRUPTED = 130;
+
+export function addWait(program: Command): void {
+  const wait = program
+    .command("wait")
+    .description("wait until a task is ready, print it and exit; it claims nothing")
+    .option("--agent <label>", "whom the task must suit", "builder")
+    .option("--review", "wait for a task in review instead")
+    .option("--timeout <seconds>", `give up after this long, with exit code ${TIMED_OUT}`, seconds)
+    .action(({ agent, review, timeout }: WaitOptions) =>
+      withBaton(wait, async ({ services }) => {
+        const caller = { principal: OWNER, agent: checkName(agent, "--agent") };
+        const stop = stopSignal();
+        const over = new AbortController();
+        stop.addEventListener("abort", () => over.abort());
+        if (timeout !== undefined) setTimeout(() => over.abort(), timeout * SECOND).unref();
+
+        const call = { caller, tool: "wait", signal: over.signal };
+        const task = await services.handoff.waitForWork(call, review ? "review" : "ready");
+        if (task !== undefined) return print(`${task.id} ${oneLine(task.title, LIMITS.handoffTitleCharacters)}`);
+        if (!stop.aborted) remark(`No task became ready for ${review ? "review" : caller.agent} in time.`);
+        process.exitCode = stop.aborted ? INTERRUPTED : TIMED_OUT;
+      }),
+    );
+}
+
+function seconds(value: string): number {
+  if (/^\d{1,6}$/.test(value)) return Number(value);
+  throw new InvalidArgumentError("Use a whole number of seconds, up to 999999.");
+}

@@ -1,0 +1,88 @@
+import { escapeInline, unescapeInline } from "../markdown/escaping.js";
+import { fieldsIn, labelFor, textField, textOf } from "../markdown/fields.js";
+import type { Page } from "../markdown/page.js";
+import { Revision } from "../markdown/revision.js";
+import { proseOf, type Section, sectionsWhere } from "../markdown/sections.js";
+import type { Decision } from "../views.js";
+import { type Format, serialId, type Signature } from "./format.js";
+
+export interface DecisionLog {
+  readonly decisions: readonly Decision[];
+  readonly sections: ReadonlyMap<string, Section>;
+}
+
+export interface NewDecision extends Omit<Decision, "supersededBy"> {
+  readonly supersedes: string | undefined;
+  readonly by: Signature;
+}
+
+const HEADING = /^[*_[]{0,2}ADR[-‑ ]?(\d{1,9})[*_\]]{0,2}\s?[:.–—-]?\s*/i;
+const FIELD_NAMES = ["context", "decision", "consequences", "supersedes", "superseded by", "recorded", "status"];
+
+function decisionIdIn(text: string): string | undefined {
+  const digits = /\bADR[-‑ ]?(\d{1,9})/i.exec(text)?.[1];
+  return digits === undefined ? undefined : serialId("ADR", Number(digits));
+}
+
+export const DECISIONS: Format<DecisionLog> = {
+  file: "DECISIONS.md",
+  template: "# Decisions\n\n## Decision Record\n",
+  read(page, report) {
+    const decisions: Decision[] = [];
+    const sections = new Map<string, Section>();
+    const successors = new Map<string | undefined, string>();
+    for (const section of sectionsWhere(page.blocks, ({ title }) => HEADING.test(title))) {
+      const { title, start } = section.heading;
+      const id = serialId("ADR", Number(HEADING.exec(title)?.[1]));
+      if (sections.has(id)) report(start, `${id} is also the id of an earlier decision.`);
+      sections.set(id, section);
+      const fields = fieldsIn(page, section.blocks, FIELD_NAMES);
+      const text = (name: string): string => {
+        const field = fields.find((known) => known.name === name);
+        return field === undefined ? "" : textOf(page, field);
+      };
+      successors.set(decisionIdIn(text("supersedes")), id);
+      decisions.push({
+        id,
+        title: unescapeInline(title.replace(HEADING, "").replace(/\\#$/, "#")),
+        context: text("context"),
+        decision: text("decision") || proseOf(page, section.blocks),
+        consequences: text("consequences"),
+        supersededBy: decisionIdIn(text("superseded by")) ?? null,
+      });
+    }
+    return {
+      decisions: decisions.map((one) => ({ ...one, supersededBy: one.supersededBy ?? successors.get(one.id) ?? null })),
+      sections,
+    };
+  },
+};
+
+export function addDecision(page: Page, { sections }: DecisionLog, decision: NewDecision): string {
+  const revision = new Revision(page);
+  const superseded = sections.get(decision.supersedes ?? "");
+  if (superseded !== undefined) {
+    const line = labelFor("- ", "Superseded by") + decision.id;
+    const first = superseded.blocks[0];
+    if (first?.kind === "item" && page.lines[first.start]?.startsWith("- ")) revision.insert(first.start, [line]);
+    else revision.replaceApart({ start: superseded.start, end: superseded.start }, [line]);
+  }
+
+  const last = [...sections.values()].at(-1);
+  const fields = Object.entries({
+    Context: decision.context,
+    Decision: decision.decision,
+    Consequences: decision.consequences,
+    Supersedes: decision.supersedes ?? "",
+    Recorded: `${decision.by.time} by ${decision.by.author}`,
+  });
+  const lines = [
+    // Markdown drops a heading's closing #.
+    `${"#".repeat(last?.heading.depth ?? 3)} ${decision.id}: ${escapeInline(decision.title).replace(/#$/, "\\#")}`,
+    "",
+    ...fields.flatMap(([name, text]) => (text === "" ? [] : textField(labelFor("- ", name), text))),
+  ];
+  if (last === undefined) revision.append(lines);
+  else revision.replaceApart({ start: last.end, end: last.end }, lines);
+  return revision.toText();
+}

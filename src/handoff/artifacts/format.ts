@@ -1,0 +1,47 @@
+import type { Page } from "../markdown/page.js";
+
+/** Notes a line, counted from 0, that cannot be understood. A blocking one stops the tools from writing the file. */
+export type Report = (line: number, message: string, blocking?: boolean) => void;
+
+/** One of the four artifacts. */
+export interface Format<Content> {
+  readonly file: string;
+  /** What a missing or empty file is taken to hold. */
+  readonly template: string;
+  read(page: Page, report: Report): Content;
+}
+
+/** `ADR-007` from 7. */
+export function serialId(prefix: "CP" | "ADR", number: number): string {
+  return `${prefix}-${String(number).padStart(3, "0")}`;
+}
+
+export function numberOf(id: string): number {
+  return Number(/\d+/.exec(id)?.[0] ?? 0);
+}
+
+export function highestNumber(ids: readonly (string | undefined)[]): number {
+  return ids.reduce((highest, id) => Math.max(highest, numberOf(id ?? "")), 0);
+}
+
+/** `T2` from `t2`, `Task 2`, `#2` or `2`. */
+export function taskIdIn(text: string): string | undefined {
+  const digits = /^(?:task ?#?t?|t|#)?(\d{1,9})$/i.exec(text.trim())?.[1];
+  return digits === undefined ? undefined : `T${Number(digits)}`;
+}
+
+/** `CP-003` from `cp-3` or `CP 003`. */
+export function serialIdIn(prefix: "CP" | "ADR", text: string): string | undefined {
+  const [, letters, digits] = /^([a-z]+)[-‑ ]?(\d{1,9})$/i.exec(text.trim()) ?? [];
+  return letters?.toUpperCase() === prefix ? serialId(prefix, Number(digits)) : undefined;
+}
+
+export function timestamp(time: number): string {
+  return new Date(time).toISOString().replace(/\.\d+Z$/, "Z");
+}
+
+/** Who wrote something and when, as it stands in parentheses. */
+export interface Signature {
+  readonly author: string;
+  readonly time: string;
+}

@@ -1,0 +1,137 @@
+import { escapeInline, unescapeInline } from "../markdown/escaping.js";
+import { type Field, fieldsIn, labelFor, textOf, withValue } from "../markdown/fields.js";
+import { type Block, bulletOf, isBlank, type Page } from "../markdown/page.js";
+import { Revision } from "../markdown/revision.js";
+import { proseLines, proseOf, replaceBody, type Section, sectionsNamed, sectionsWhere } from "../markdown/sections.js";
+import type { Directive } from "../views.js";
+import type { Format, Signature } from "./format.js";
+
+export const EVERYONE = "everyone";
+
+export interface ProjectState {
+  readonly goal: string | null;
+  readonly phase: string | null;
+  /** `section` is absent for text that is addressed to nobody, which the tools never replace. */
+  readonly directives: readonly (Directive & { readonly section?: Section })[];
+  readonly fields: readonly Field[];
+  readonly sections: Readonly<Record<"goal" | "status" | "directives", Section | undefined>>;
+}
+
+export interface StateChange {
+  readonly by: Signature;
+  readonly activeTask: string;
+  readonly goal?: string;
+  readonly phase?: string;
+  /** Empty text takes the directive away. */
+  readonly directive?: { readonly to: string; readonly text: string };
+}
+
+const FIELD_NAMES = ["goal", "current phase", "active task", "last updated by", "timestamp"];
+const ADDRESS = /^for (.{1,100}?):?(?: \(from (.{1,100}?)(?:, [\dTZ:-]+)?\))?$/i;
+
+export const PROJECT_STATE: Format<ProjectState> = {
+  file: "PROJECT_STATE.md",
+  template: [
+    "# Project State",
+    "## Goal",
+    "## Status",
+    "- **Current Phase**: Planning\n- **Active Task**: None",
+    "## Handoff Directives\n",
+  ].join("\n\n"),
+  read(page) {
+    const [goal] = sectionsNamed(page, "goal");
+    const [status] = sectionsNamed(page, "status");
+    const [directives] = sectionsNamed(page, "handoff directives");
+    const firstSection = page.blocks.findIndex((block, index) => block.kind === "heading" && index > 0);
+    const opening =
+      page.blocks[0]?.depth === 2 ? [] : page.blocks.slice(0, firstSection === -1 ? undefined : firstSection);
+    const fields = fieldsIn(page, [...(status?.blocks ?? []), ...opening], FIELD_NAMES);
+    const goalField = fields.find(({ name }) => name === "goal");
+    const phase = fields.find(({ name }) => name === "current phase")?.value;
+    return {
+      goal: proseOf(page, goal?.blocks ?? []) || (goalField && textOf(page, goalField)) || goalInTitle(page.blocks),
+      phase: unescapeInline(phase ?? "") || null,
+      directives: readDirectives(page, directives?.blocks ?? []),
+      fields,
+      sections: { goal, status, directives },
+    };
+  },
+};
+
+function goalInTitle(blocks: readonly Block[]): string | null {
+  const title = blocks.find(({ kind }) => kind === "heading")?.title ?? "";
+  return /^project state ?[:–—-] *(.+)/i.exec(title)?.[1] ?? null;
+}
+
+function readDirectives(page: Page, blocks: readonly Block[]): ProjectState["directives"] {
+  const sections = sectionsWhere(blocks, ({ title }) => ADDRESS.test(title));
+  const addressed = sections.map((section) => {
+    const [, to = EVERYONE, from = null] = ADDRESS.exec(section.heading.title) ?? [];
+    return { to, from, text: proseOf(page, section.blocks), section };
+  });
+  const taken = new Set(sections.flatMap((section) => [section.heading, ...section.blocks]));
+  const rest = blocks.filter((block) => !taken.has(block));
+  const general = proseOf(page, rest);
+  return general === "" ? addressed : [{ to: EVERYONE, from: null, text: general }, ...addressed];
+}
+
+export async function reviseState(page: Page, state: ProjectState, change: StateChange): Promise<string> {
+  const revision = new Revision(page);
+  if (change.goal !== undefined && change.goal !== state.goal) await setGoal(revision, state, change.goal);
+  setFields(revision, state, {
+    "Current Phase": change.phase,
+    "Active Task": change.activeTask,
+    "Last Updated By": change.by.author,
+    Timestamp: change.by.time,
+  });
+  if (change.directive !== undefined) await setDirective(revision, state, change.directive, change.by);
+  return revision.toText();
+}
+
+async function setGoal(revision: Revision, { sections, fields }: ProjectState, goal: string): Promise<void> {
+  const body = await proseLines(goal);
+  if (sections.goal !== undefined) return replaceBody(revision, sections.goal, body);
+  const field = fields.find(({ name }) => name === "goal");
+  if (field !== undefined) return revision.replace(field, [withValue(field, escapeInline(goal))]);
+  const below = sections.status?.heading;
+  if (below?.depth !== 2) return revision.append(["## Goal", "", ...body]);
+  revision.replaceApart({ start: below.start, end: below.start }, ["## Goal", "", ...body]);
+}
+
+function setFields(revision: Revision, state: ProjectState, values: Record<string, string | undefined>): void {
+  const { status } = state.sections;
+  const last = state.fields.findLast(({ start }) => status !== undefined && start >= status.start)?.item;
+  const bullet = bulletOf(revision.page.lines[last?.start ?? -1] ?? "- ");
+  const added: string[] = [];
+  for (const [name, value] of Object.entries(values)) {
+    if (value === undefined) continue;
+    const field = state.fields.find((known) => known.name === name.toLowerCase());
+    if (field === undefined) added.push(labelFor(bullet, name) + escapeInline(value));
+    else revision.replaceLine(field.start, withValue(field, escapeInline(value)));
+  }
+  if (added.length === 0) return;
+  if (status === undefined) revision.append(["## Status", "", ...added]);
+  else if (last === undefined) revision.replaceApart({ start: status.end, end: status.end }, added);
+  else revision.insert(last.end, added);
+}
+
+async function setDirective(
+  revision: Revision,
+  state: ProjectState,
+  { to, text }: { to: string; text: string },
+  by: Signature,
+): Promise<void> {
+  const parent = state.sections.directives;
+  const old = state.directives.find((one) => one.section && one.to.toLowerCase() === to.toLowerCase())?.section;
+  const depth = old?.heading.depth ?? Math.min(6, Math.max(3, (parent?.heading.depth ?? 2) + 1));
+  const lines = [`${"#".repeat(depth)} For ${to} (from ${by.author}, ${by.time})`, "", ...(await proseLines(text))];
+  if (old !== undefined) {
+    const { start } = old.heading;
+    const withGap = isBlank(revision.page.lines[start - 1]) ? start - 1 : start;
+    if (text === "") revision.replace({ start: withGap, end: old.end }, []);
+    else revision.replaceApart({ start, end: old.end }, lines);
+  } else if (text !== "") {
+    if (parent === undefined) revision.append(["## Handoff Directives", "", ...lines]);
+    else revision.replaceApart({ start: parent.end, end: parent.end }, lines);
+  }
+}

@@ -1,0 +1,204 @@
+import { cutToLength } from "../base/budget.js";
+import type { Caller } from "../base/caller.js";
+import { BatonError } from "../base/errors.js";
+import { showName } from "../base/wording.js";
+import { highestNumber, taskIdIn, timestamp } from "./artifacts/format.js";
+import type { HandoffRecord } from "./artifacts/record-files.js";
+import type { TaskFacts, TaskItem } from "./artifacts/task-item.js";
+import { type Claim, isHolder } from "./claims/claim-table.js";
+import { addressee } from "./claims/labels.js";
+import { overlap } from "./claims/overlap.js";
+import { describeCycle, findCycle } from "./cycles.js";
+import type { BoardView, Checkpoint, Directive, Problem, TaskStatus, TaskSummary, WholeTask } from "./views.js";
+
+export interface Task extends TaskFacts {
+  readonly id: string;
+  readonly item: TaskItem;
+}
+
+export const isOpen = ({ status }: { status: TaskStatus }): boolean => status !== "done" && status !== "dropped";
+
+/** The record and the claims at one moment, and all that follows from them. */
+export class Board {
+  readonly tasks: readonly Task[];
+  /** The number of the next new task. */
+  readonly nextNumber: number;
+  /** The claims that hold now. One on a task that was finished or deleted by hand does not. */
+  readonly liveClaims: readonly Claim[];
+  private readonly byId: ReadonlyMap<string, Task>;
+  private readonly claimsByTask: ReadonlyMap<string, Claim>;
+  private readonly checkpointsByTask = new Map<string, Checkpoint[]>();
+  private readyTasks: ReadonlySet<Task> | undefined;
+
+  /** @param leastNumber The lowest task number that the store does not know to have been used. */
+  constructor(
+    readonly record: HandoffRecord,
+    readonly claims: readonly Claim[],
+    private readonly leastNumber: number,
+  ) {
+    for (const row of record.checkpoints.content.rows) {
+      if (row.taskId === undefined) continue;
+      const rows = this.checkpointsByTask.get(row.taskId);
+      if (rows === undefined) this.checkpointsByTask.set(row.taskId, [row]);
+      else rows.push(row);
+    }
+    const plan = record.plan.content;
+    let next = Math.max(plan.nextNumber, leastNumber, highestNumber([...this.checkpointsByTask.keys()]) + 1);
+    this.tasks = plan.items.map((item) => ({ ...item.facts, id: item.line.id ?? `T${next++}`, item }));
+    this.nextNumber = next;
+    this.byId = new Map(this.tasks.map((task) => [task.id, task]));
+    this.claimsByTask = new Map(claims.map((claim) => [claim.taskId, claim]));
+    this.liveClaims = claims.filter(({ taskId }) => this.liveClaimOn(taskId) !== undefined);
+  }
+
+  /** The board as it will be once some files are written and some claims have ended. */
+  after(files: Partial<HandoffRecord>, endedClaims: readonly string[] = []): Board {
+    const claims = this.claims.filter(({ taskId }) => !endedClaims.includes(taskId));
+    return new Board({ ...this.record, ...files }, claims, this.leastNumber);
+  }
+
+  find(id: string): Task | undefined {
+    return this.byId.get(id);
+  }
+
+  /** A task by any spelling of its id. */
+  demand(given: string, suggestion = "Call resume to see the tasks."): Task {
+    const task = this.find(taskIdIn(given) ?? "");
+    if (task !== undefined) return task;
+    throw new BatonError("NOT_FOUND", `There is no task ${showName(cutToLength(given, 40))}.`, suggestion);
+  }
+
+  /** The latest claim, whether or not it still holds. */
+  lastClaimOn(id: string): Claim | undefined {
+    return this.claimsByTask.get(id);
+  }
+
+  liveClaimOn(id: string): Claim | undefined {
+    const claim = this.lastClaimOn(id);
+    const task = this.find(id);
+    return claim?.state === "live" && task !== undefined && isOpen(task) ? claim : undefined;
+  }
+
+  heldBy(caller: Caller): Claim | undefined {
+    return this.liveClaims.find((claim) => isHolder(claim, caller));
+  }
+
+  filesOf({ taskId }: Claim): readonly string[] {
+    return this.find(taskId)?.files ?? [];
+  }
+
+  checkpointsOf(id: string): readonly Checkpoint[] {
+    return this.checkpointsByTask.get(id) ?? [];
+  }
+
+  /** A claim writes nothing to the plan, so it shows only here. */
+  statusOf({ id, status }: Task): TaskStatus {
+    return status !== "review" && this.liveClaimOn(id) !== undefined ? "in_progress" : status;
+  }
+
+  waitingOn({ dependsOn }: Task): string[] {
+    return dependsOn.filter((id) => !this.isDone(id));
+  }
+
+  /** A live claim on another task that shares files with this one. */
+  rivalOf({ id, files }: Task): Claim | undefined {
+    return this.liveClaims.find((claim) => claim.taskId !== id && overlap(files, this.filesOf(claim)));
+  }
+
+  /** The tasks that can be handed out, in the order that they are: by priority, then half-done ones first. */
+  get ready(): ReadonlySet<Task> {
+    const isFree = (task: Task): boolean =>
+      (task.status === "todo" || task.status === "in_progress") &&
+      this.liveClaimOn(task.id) === undefined &&
+      this.waitingOn(task).length === 0 &&
+      this.rivalOf(task) === undefined;
+    const rank = (task: Task): number =>
+      task.priority * 2 - (task.status === "in_progress" || this.lastClaimOn(task.id)?.state === "lapsed" ? 1 : 0);
+    return (this.readyTasks ??= new Set(this.tasks.filter(isFree).toSorted((a, b) => rank(a) - rank(b))));
+  }
+
+  readyFor(caller: Caller): Task[] {
+    const isMeant = addressee(caller);
+    return [...this.ready].filter(({ assignee }) => isMeant(assignee));
+  }
+
+  get directives(): Directive[] {
+    return this.record.state.content.directives.map(({ to, from, text }) => ({ to, from, text }));
+  }
+
+  directivesFor(caller: Caller): Directive[] {
+    const isMeant = addressee(caller);
+    return this.directives.filter(({ to, text }) => text !== "" && isMeant(to));
+  }
+
+  summarise(task: Task): TaskSummary {
+    const { id, title, assignee, dependsOn, files } = task;
+    const claimedBy = this.liveClaimOn(id)?.agent ?? null;
+    return { id, title, status: this.statusOf(task), assignee, claimedBy, dependsOn, files };
+  }
+
+  whole(task: Task): WholeTask {
+    const { id, status, details, priority, check, notes, verification } = task;
+    const claim = this.liveClaimOn(id);
+    const isJudged = check !== null && (status === "done" || status === "review");
+    return {
+      ...this.summarise(task),
+      details,
+      priority,
+      check,
+      verified: isJudged ? /^verified\b/i.test(verification ?? "") : null,
+      notes,
+      commits: this.checkpointsOf(id),
+      ready: this.ready.has(task),
+      waitingOn: this.waitingOn(task),
+      claim: claim ? { agent: claim.agent, principal: claim.principal, expires: timestamp(claim.expires) } : null,
+    };
+  }
+
+  /** Those that block a write come first. */
+  get problems(): Problem[] {
+    const { state, plan, checkpoints, decisions } = this.record;
+    const inPlan = (task: Task, message: string): Problem => {
+      return { file: plan.format.file, line: task.item.block.start + 1, message, blocking: false };
+    };
+    const open = this.tasks.filter(isOpen);
+    const stuck = open.flatMap((task) =>
+      this.waitingOn(task).flatMap((id) => {
+        const status = this.find(id)?.status;
+        if (status !== undefined && status !== "dropped") return [];
+        return inPlan(
+          task,
+          `${task.id} can never start: it depends on ${id}, which is ${status ?? "not in the plan"}.`,
+        );
+      }),
+    );
+    const openIds = new Set(open.map(({ id }) => id));
+    const cycle = findCycle(openIds, (id) => (openIds.has(id) ? this.demand(id).dependsOn : []));
+    const looped = cycle
+      ? [inPlan(this.demand(cycle[0] ?? ""), `These wait on each other: ${describeCycle(cycle)}.`)]
+      : [];
+    return [state, plan, checkpoints, decisions]
+      .flatMap(({ problems }) => problems)
+      .concat(stuck, looped)
+      .toSorted((a, b) => Number(b.blocking) - Number(a.blocking));
+  }
+
+  view(): BoardView {
+    const { state, plan, checkpoints, decisions } = this.record;
+    return {
+      goal: state.content.goal,
+      phase: state.content.phase,
+      blueprint: plan.content.blueprint,
+      directives: this.directives,
+      tasks: this.tasks.map((task) => this.whole(task)),
+      checkpoints: checkpoints.content.rows,
+      decisions: decisions.content.decisions,
+      problems: this.problems,
+    };
+  }
+
+  /** People tidy finished tasks away, and then the checkpoints still tell. */
+  private isDone(id: string): boolean {
+    return (this.find(id) ?? this.checkpointsOf(id).at(-1))?.status === "done";
+  }
+}

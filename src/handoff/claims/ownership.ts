@@ -1,0 +1,47 @@
+import { ARTIFACT_FILES } from "../artifacts/record-files.js";
+import type { Board, Task } from "../board.js";
+import type { Desk } from "../desk.js";
+import { stampOf, type UncommittedFile } from "../uncommitted.js";
+import type { Holder } from "./claim-table.js";
+import { isSame, mayBeSame, type Party } from "./labels.js";
+import { covers } from "./overlap.js";
+
+/** Whether a path is among the files of a live claim on any task but this one. */
+export function isClaimedElsewhere(board: Board, taskId: string | undefined, path: string): boolean {
+  return board.liveClaims.some((claim) => claim.taskId !== taskId && covers(board.filesOf(claim), path));
+}
+
+/** Those who hold or held a task. One who has moved on to another is left out, since its edits now serve that one. */
+export function holdersOf(board: Board, taskId: string): Holder[] {
+  const claim = board.lastClaimOn(taskId);
+  const elsewhere = board.liveClaims.filter((other) => other !== claim);
+  const holders = claim === undefined ? [] : [...claim.predecessors, claim];
+  return holders.filter((holder) => !elsewhere.some((other) => isSame(other, holder)));
+}
+
+/**
+ * Which uncommitted files are the work of a party, or on a task: what they or its holders changed through Baton, and
+ * what the task's `files` cover. A glob or a folder does not take in what was there before the task was claimed.
+ */
+export async function workAmong(
+  desk: Desk,
+  board: Board,
+  files: readonly UncommittedFile[],
+  { task, party }: { task?: Task; party?: Party },
+): Promise<string[]> {
+  const parties = [...(party ? [party] : []), ...(task ? holdersOf(board, task.id) : [])];
+  const isTheirs = (author: Party): boolean =>
+    parties.some((one) => (author.agent === undefined ? mayBeSame(author, one) : isSame(author, one)));
+  const found = task ? desk.claims.found(task.id) : new Map<string, string>();
+
+  const work: string[] = [];
+  for (const { path, author } of files) {
+    if (ARTIFACT_FILES.includes(path) || isClaimedElsewhere(board, task?.id, path)) continue;
+    if (author !== undefined && isTheirs(author)) work.push(path);
+    else if (task !== undefined && covers(task.files, path)) {
+      const wasThere = found.has(path) && found.get(path) === (await stampOf(desk.parts.workspace, path));
+      if (!wasThere || task.files.includes(path)) work.push(path);
+    }
+  }
+  return work;
+}

@@ -1,0 +1,63 @@
+import type { Call } from "../../base/caller.js";
+import { BatonError } from "../../base/errors.js";
+import type { Git } from "../../git/git.js";
+import type { Repository } from "../../git/types.js";
+import { NOT_COMMITTED } from "../artifacts/checkpoint-log.js";
+import { highestNumber, numberOf } from "../artifacts/format.js";
+import { repositoryFor } from "../uncommitted.js";
+import type { Checkpoint } from "../views.js";
+import { oneLine, shortCommit } from "../wording.js";
+
+const COMMITS_TO_COMPARE = 20;
+
+/**
+ * Where some checkpoints disagree with git, in sentences.
+ * @param all Every row, to tell whether git has a later checkpoint than the record.
+ */
+export async function disagreements(
+  git: Git,
+  call: Call,
+  shown: readonly Checkpoint[],
+  all: readonly Checkpoint[],
+): Promise<string[]> {
+  const sentences: string[] = [];
+  const rows = shown.filter(({ commit }) => commit !== NOT_COMMITTED);
+  for (const repo of new Set(rows.map((row) => row.repo))) {
+    const within = rows.filter((row) => row.repo === repo);
+    try {
+      const repository = await repositoryFor(git, call, repo);
+      if (repository !== undefined) sentences.push(...(await compare(repository, within, all)));
+    } catch (error) {
+      if (!(error instanceof BatonError) || call.signal.aborted) throw error;
+      sentences.push(
+        `${within.map(({ id }) => id).join(", ")} could not be compared with git. ${oneLine(error.message, 150)}`,
+      );
+    }
+  }
+  return sentences;
+}
+
+async function compare(
+  repository: Repository,
+  rows: readonly Checkpoint[],
+  all: readonly Checkpoint[],
+): Promise<string[]> {
+  const [existing, trailed] = await Promise.all([
+    repository.existing(rows.map(({ commit }) => commit)),
+    repository.findByTrailer("Checkpoint", undefined, COMMITS_TO_COMPARE),
+  ]);
+  const sentences = rows.flatMap(({ id, commit }) => {
+    const now = trailed.find(({ trailers }) => trailers.Checkpoint === id)?.commit;
+    const named = `${id} names ${shortCommit(commit) || "no commit"}`;
+    if (now === undefined) return existing.has(commit) ? [] : [`${named}, which is not in git.`];
+    return now === existing.get(commit)
+      ? []
+      : [`${named}, but history was rewritten and it is now ${shortCommit(now)}.`];
+  });
+  const [latest] = trailed;
+  const id = latest?.trailers.Checkpoint ?? "";
+  if (latest !== undefined && numberOf(id) > highestNumber(all.map((row) => row.id))) {
+    sentences.push(`Commit ${shortCommit(latest.commit)} is ${oneLine(id, 20)}, which has no row in CHECKPOINTS.md.`);
+  }
+  return sentences;
+}

@@ -1,0 +1,235 @@
+import type { Call, Caller } from "../../base/caller.js";
+import { BatonError } from "../../base/errors.js";
+import { listSome, showName } from "../../base/wording.js";
+import type { Exclusive } from "../../changes/changes.js";
+import type { Committed, Repository, Status } from "../../git/types.js";
+import { matcherFor } from "../../workspace/globs.js";
+import { serialId } from "../artifacts/format.js";
+import { ARTIFACT_FILES, asRecordKeeper } from "../artifacts/record-files.js";
+import { type Board, isOpen, type Task } from "../board.js";
+import { isHolder } from "../claims/claim-table.js";
+import { isSame, partyOf } from "../claims/labels.js";
+import { workAmong } from "../claims/ownership.js";
+import { claimed, passClaim } from "../claims/rules.js";
+import type { Desk } from "../desk.js";
+import { tidy } from "../markdown/escaping.js";
+import { pathsOf, repositoryFor, withAuthors } from "../uncommitted.js";
+import { oneLine } from "../wording.js";
+import {
+  CHECKPOINT_INTENT,
+  type CheckpointResult,
+  completeCheckpoint,
+  type Pending,
+  recordFor,
+  workCommitOf,
+} from "./checkpoint-record.js";
+import { createMissingArtifacts } from "./first-start.js";
+import { completerOf, newlyReady, runChecks, unverifiedNote, type Verdicts, verificationOf } from "./task-rules.js";
+import { type Address, directiveOf } from "./update-plan.js";
+
+export const CHECKPOINT_STATUSES = ["done", "review", "blocked", "in_progress"] as const;
+
+export interface CheckpointRequest extends Address {
+  readonly summary: string;
+  readonly taskId?: string;
+  readonly status?: (typeof CHECKPOINT_STATUSES)[number];
+  readonly paths?: readonly string[];
+  readonly phase?: string;
+  readonly repo?: string;
+}
+
+/** The task of a checkpoint, with the status that it is to get, and whom the checkpoint is by. */
+interface Subject {
+  readonly task: Task | undefined;
+  readonly caller: Caller;
+  readonly notes: string[];
+}
+
+const MOST_PATHS = 50;
+const NOT_YOURS =
+  "What is not known to be your work stays uncommitted. If some of it is yours, checkpoint again with paths.";
+
+export async function checkpoint(desk: Desk, call: Call, request: CheckpointRequest): Promise<CheckpointResult> {
+  const repeat = (): CheckpointResult | undefined => desk.parts.changes.recall(call);
+  const mayNeedCheck = repeat() === undefined && request.status !== undefined;
+  const { task } = mayNeedCheck ? subjectOf(await desk.board(), call.caller, request) : {};
+  const verdicts = await runChecks(desk, call, task ? [task] : []);
+  return desk.locked(call, async (board, held) => repeat() ?? make({ desk, board, held, call }, request, verdicts));
+}
+
+function subjectOf(board: Board, caller: Caller, { taskId, status }: CheckpointRequest): Subject {
+  const id = taskId?.trim() || impliedTask(board, caller, status !== undefined && status !== "in_progress");
+  if (id === undefined) {
+    return { task: undefined, caller, notes: status ? ["You hold no task and named none, so no status was set."] : [] };
+  }
+  const task = board.demand(id);
+  const claim = board.lastClaimOn(task.id);
+  const notes = passClaim("This checkpoint is for", board.liveClaimOn(task.id), caller);
+  const isOwn = claim?.state !== "ended" && claim !== undefined && (isHolder(claim, caller) || notes.length > 0);
+  if (!isOpen(task) && !isOwn) {
+    throw new BatonError(
+      "CONFLICT",
+      `${task.id} is already ${task.status}.`,
+      "Leave out taskId and status to commit your changes alone, or set it to todo with update_plan first.",
+    );
+  }
+  // Saving work must not quietly take a task out of review, or untick a box.
+  const unstated = task.status === "todo" || (isOwn && task.status === "blocked") ? "in_progress" : task.status;
+  return {
+    task: { ...task, status: status ?? unstated },
+    caller: isOwn ? { ...caller, agent: claim.agent } : caller,
+    notes,
+  };
+}
+
+/** The caller's claim, also one that has lapsed. @param needsOne Whether the caller plainly believes it has a task. */
+function impliedTask(board: Board, caller: Caller, needsOne: boolean): string | undefined {
+  const kin = board.claims.filter(
+    ({ state, principal, taskId }) => state !== "ended" && principal === caller.principal.name && board.find(taskId),
+  );
+  const held = kin.filter((claim) => isHolder(claim, caller));
+  const unlabelled = caller.agent === undefined ? kin.filter((claim) => claim.unlabelled) : [];
+  const candidates = held.length > 0 ? held : unlabelled;
+  if (candidates.length === 1) return candidates[0]?.taskId;
+  if (!needsOne) return undefined;
+
+  if (caller.agent === undefined && kin.length > 0) {
+    const shown = listSome(kin.map(({ taskId, agent }) => `${taskId} by ${agent}`));
+    throw new BatonError(
+      "INVALID_ARGUMENT",
+      `It is not clear which task you mean: ${shown}.`,
+      "Pass taskId and agent.",
+    );
+  }
+  const lost = board.liveClaims.find(({ predecessors }) => predecessors.some((one) => isSame(one, partyOf(caller))));
+  if (lost !== undefined) throw claimed("You no longer hold", lost, caller);
+  return undefined;
+}
+
+interface Scene {
+  readonly desk: Desk;
+  readonly board: Board;
+  readonly held: Exclusive;
+  readonly call: Call;
+}
+
+async function make(scene: Scene, request: CheckpointRequest, verdicts: Verdicts): Promise<CheckpointResult> {
+  const { desk, board, held } = scene;
+  const { task, caller, notes } = subjectOf(board, scene.call.caller, request);
+  const call = { ...scene.call, caller };
+  const repository = await repositoryFor(desk.parts.git, call, request.repo);
+  const status = await repository?.status();
+  if (status?.operation !== undefined) {
+    const message = `A ${status.operation} is under way, so nothing was committed or recorded.`;
+    throw new BatonError("GIT_FAILED", message, "Ask the owner to finish or abort it, then call again.");
+  }
+
+  const by = desk.signature(call);
+  const isStated = request.status !== undefined;
+  const pending: Pending = {
+    id: serialId("CP", desk.highestUsed("checkpoint") + 1),
+    caller,
+    requestKey: call.requestKey,
+    by,
+    summary: tidy(request.summary),
+    phase: tidy(request.phase ?? "") || undefined,
+    directive: directiveOf(request),
+    task: task && {
+      id: task.id,
+      status: task.status,
+      completedBy: isStated ? completerOf(board, task, by.author) : task.completedBy,
+      verification: isStated ? verificationOf(task, verdicts) : task.verification,
+    },
+    repo: repository?.folder === "." ? undefined : repository?.folder,
+    head: status?.commit ?? null,
+  };
+  // Refuses, before anything is committed, if the record could not be written afterwards.
+  await recordFor(board, pending);
+  const work = await selectWork({ ...scene, call }, task, request, status);
+  if (status?.commit === null && pending.repo === undefined) await createMissingArtifacts(desk, held, call);
+
+  const intent = await held.intend(CHECKPOINT_INTENT, pending);
+  const committed = await commitWork(repository, held, pending, work.paths).catch(async (error: unknown) => {
+    // Git may have been stopped just after it made the commit. Recovery then completes the checkpoint.
+    const ours = await repositoryFor(
+      desk.parts.git,
+      { ...asRecordKeeper(call), signal: new AbortController().signal },
+      pending.repo,
+    );
+    if ((await workCommitOf(ours, pending)) === undefined) intent.done();
+    throw error;
+  });
+  const decided = { ...pending, commit: committed?.head ?? null };
+  await intent.update(decided);
+  const completed = await completeCheckpoint(desk, held, decided);
+
+  const files = (committed?.files ?? []).map(({ path }) => path);
+  const leftOut = (committed?.leftOut ?? []).map(({ path }) => path).filter((path) => !ARTIFACT_FILES.includes(path));
+  const result: CheckpointResult = {
+    ...completed,
+    committed: files.slice(0, MOST_PATHS),
+    committedCount: files.length,
+    leftOut: leftOut.slice(0, MOST_PATHS),
+    leftOutCount: leftOut.length,
+    ready: newlyReady(board, await desk.board()).slice(0, MOST_PATHS),
+    notes: [
+      ...notes,
+      ...work.notes,
+      ...(committed?.notes ?? []),
+      ...(committed?.leftOut.some(({ path, reason }) => reason === "not selected" && leftOut.includes(path))
+        ? [NOT_YOURS]
+        : []),
+      ...completed.notes,
+      ...(pending.task && isStated ? unverifiedNote(pending.task) : []),
+    ],
+  };
+  await desk.parts.changes.remember(call, result);
+  intent.done();
+  return result;
+}
+
+async function selectWork(
+  { desk, board, call }: Scene,
+  task: Task | undefined,
+  request: CheckpointRequest,
+  status: Status | undefined,
+): Promise<{ paths: Set<string>; notes: string[] }> {
+  const uncommitted = pathsOf(status);
+  const party = partyOf(call.caller);
+  const paths = new Set(await workAmong(desk, board, await withAuthors(desk.parts, uncommitted), { task, party }));
+  // A task's commit holds just that task's work. The artifacts follow in the record's commit.
+  if (task === undefined) for (const file of ARTIFACT_FILES) paths.add(file);
+
+  const notes: string[] = [];
+  for (const given of request.paths ?? []) {
+    const matching = uncommitted.filter(matcherFor([desk.parts.workspace.normalize(given)]));
+    if (matching.length === 0) notes.push(`Nothing uncommitted matches ${showName(given)} in paths.`);
+    for (const path of matching) paths.add(path);
+  }
+  if (status === undefined && (await desk.parts.git.isInstalled())) {
+    notes.push("No work was committed, because the root holds several repositories. Name one in repo.");
+  }
+  return { paths, notes };
+}
+
+async function commitWork(
+  repository: Repository | undefined,
+  held: Exclusive,
+  { id, summary, task, by, head }: Pending,
+  paths: ReadonlySet<string>,
+): Promise<Committed | undefined> {
+  const subject = oneLine(summary.split("\n", 1)[0] ?? "", 72);
+  return repository?.commit(
+    {
+      message:
+        subject === summary
+          ? summary
+          : `${subject}\n\n${summary.slice(summary.startsWith(`${subject}\n`) ? subject.length : 0).trim()}`,
+      trailers: { Checkpoint: id, Task: task?.id, Agent: by.author },
+      select: (path) => paths.has(path),
+      // The row needs a commit to name.
+      allowEmpty: head === null,
+    },
+    held,
+  );
+}

@@ -1,0 +1,128 @@
+import type { Call, Caller } from "../../base/caller.js";
+import { describeProblem } from "../artifacts/artifact.js";
+import { numberOf } from "../artifacts/format.js";
+import { ARTIFACT_FILES } from "../artifacts/record-files.js";
+import { type Board, isOpen, type Task } from "../board.js";
+import { isSame, partyOf } from "../claims/labels.js";
+import type { Desk } from "../desk.js";
+import { focusOf, nextStep, takeOverHint } from "../next-step.js";
+import { pathsOf, statOf, statusIfAny, type UncommittedFile, withAuthors } from "../uncommitted.js";
+import type { WholeTask } from "../views.js";
+import { disagreements } from "./agreement.js";
+import { type LeftBehind, leftBehindOn } from "./left-behind.js";
+import { fitOverview, MOST_RECENT, type Overview } from "./overview.js";
+import { concerning } from "./wait.js";
+
+export interface TaskReport {
+  readonly task: WholeTask;
+  readonly leftBehind?: LeftBehind;
+  readonly notes: readonly string[];
+}
+
+const GUIDES = ["AGENTS.md", "CLAUDE.md"];
+const OUTSIDE_BATON = "outside Baton";
+
+export async function resumeTask(desk: Desk, call: Call, taskId: string): Promise<TaskReport> {
+  const { git } = desk.parts;
+  const board = await desk.board();
+  const task = board.demand(taskId);
+  const previous = board.lastClaimOn(task.id);
+  const wasLeft = previous !== undefined && previous.state !== "live" && isOpen(task);
+  const { status } = wasLeft ? await statusIfAny(git, call) : {};
+  const recent = board.checkpointsOf(task.id).slice(-MOST_RECENT);
+  return {
+    task: board.whole(task),
+    leftBehind: wasLeft ? await leftBehindOn(desk, board, task, previous, status) : undefined,
+    notes: await disagreements(git, call, recent, board.record.checkpoints.content.rows),
+  };
+}
+
+export async function resume(desk: Desk, call: Call, since: number | undefined): Promise<Overview> {
+  const { caller } = call;
+  const { git, changes } = desk.parts;
+  const change = changes.position();
+  const { board, position } = await desk.look();
+  const { state, plan, checkpoints, decisions } = board.record;
+  const rows = checkpoints.content.rows.toSorted((a, b) => numberOf(b.id) - numberOf(a.id));
+  const [{ status, notes }, mismatches, guides] = await Promise.all([
+    statusIfAny(git, call),
+    disagreements(git, call, rows.slice(0, MOST_RECENT), rows),
+    guidesFor(desk, caller),
+  ]);
+
+  const last = desk.agents.lastLook(caller);
+  const from = since ?? last.event;
+  const events = from === null ? [] : concerning(board, caller, desk.events.between(from, position));
+  const changedFiles = last.change === null ? [] : await changedByOthers(desk, caller, last.change);
+  desk.agents.note(caller, { event: position, change });
+
+  const focus = focusOf(board, caller);
+  const previous = focus?.action === "claim" ? board.lastClaimOn(focus.task.id) : undefined;
+  if (status?.operation !== undefined)
+    notes.push(`A ${status.operation} is under way. Checkpoints fail until it ends.`);
+  return fitOverview({
+    goal: state.content.goal,
+    phase: state.content.phase,
+    branch: status?.branch ?? null,
+    blueprint: plan.content.blueprint,
+    guides,
+    directives: board.directivesFor(caller).toReversed(),
+    task: focus && board.whole(focus.task),
+    leftBehind: focus && previous && (await leftBehindOn(desk, board, focus.task, previous, status)),
+    tasks: byRelevance(board, caller).map((task) => board.whole(task)),
+    decisions: decisions.content.decisions.filter(({ supersededBy }) => supersededBy === null).toReversed(),
+    checkpoints: rows,
+    uncommitted: byAuthor(await withAuthors(desk.parts, pathsOf(status))),
+    events: events.map(({ event }) => event.text).toReversed(),
+    changedFiles,
+    problems: [...board.problems.map(describeProblem), ...mismatches],
+    next: [nextStep(board, caller), takeOverHint(board, caller)].filter(Boolean).join(" "),
+    since: position,
+    notes,
+  });
+}
+
+/** What the caller holds, what needs a review, what it could take, what others hold, and then the rest. */
+function byRelevance(board: Board, caller: Caller): Task[] {
+  const held = (taskId: string): Task => board.demand(taskId);
+  const having = (status: string): Task[] => board.tasks.filter((task) => task.status === status);
+  const own = board.heldBy(caller);
+  const groups = [
+    own ? [held(own.taskId)] : [],
+    having("review"),
+    board.readyFor(caller),
+    board.liveClaims.map(({ taskId }) => held(taskId)),
+    having("blocked"),
+    [...board.ready],
+  ];
+  // The first few of each kind come ahead of the rest, so that no kind crowds the others out.
+  const ordered = [
+    ...groups.flatMap((group) => group.slice(0, 3)),
+    ...board.liveClaims.map(({ taskId }) => held(taskId)),
+  ];
+  return [...new Set([...ordered, ...groups.flat(), ...board.tasks.filter(isOpen), ...board.tasks.toReversed()])];
+}
+
+async function guidesFor({ parts }: Desk, { principal }: Caller): Promise<string[]> {
+  const workspace = parts.workspace.as(principal);
+  const found = await Promise.all(GUIDES.map((name) => statOf(workspace, name)));
+  return GUIDES.filter((_, index) => found[index] !== undefined);
+}
+
+async function changedByOthers({ parts }: Desk, caller: Caller, after: number): Promise<string[]> {
+  const workspace = parts.workspace.as(caller.principal);
+  const touches = (await parts.changes.touches({ after })).filter((touch) => !isSame(touch, partyOf(caller)));
+  const paths = new Set(touches.map(({ path }) => path).toReversed());
+  return [...paths].filter((path) => !ARTIFACT_FILES.includes(path) && workspace.allows(path, "read"));
+}
+
+function byAuthor(files: readonly UncommittedFile[]): { by: string; files: string[] }[] {
+  const groups = new Map<string, string[]>();
+  for (const { path, author } of files) {
+    const by = author?.agent ?? author?.principal ?? OUTSIDE_BATON;
+    const group = groups.get(by);
+    if (group === undefined) groups.set(by, [path]);
+    else group.push(path);
+  }
+  return [...groups].map(([by, paths]) => ({ by, files: paths }));
+}

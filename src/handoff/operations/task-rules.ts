@@ -1,0 +1,125 @@
+// What update_plan and checkpoint share: the check, the change of status, and how both reach the files.
+
+import { isDeepStrictEqual } from "node:util";
+import type { Call } from "../../base/caller.js";
+import { BatonError } from "../../base/errors.js";
+import { listSome } from "../../base/wording.js";
+import { timestamp } from "../artifacts/format.js";
+import { revisePlan, type WrittenTask } from "../artifacts/plan-writing.js";
+import type { PlanLog } from "../artifacts/plan-log.js";
+import { revise, type Revised } from "../artifacts/record-files.js";
+import { type Board, isOpen } from "../board.js";
+import type { CheckOutcome } from "../check-runner.js";
+import type { Desk } from "../desk.js";
+import { tidy } from "../markdown/escaping.js";
+import type { TaskStatus } from "../views.js";
+import { nameTask, oneLine } from "../wording.js";
+
+/** What the record says of each check that a call ran, by its command. */
+export type Verdicts = ReadonlyMap<string, string>;
+
+const isJudged = (status: TaskStatus): boolean => status === "done" || status === "review";
+const NO_RUNNER: CheckOutcome = { state: "unverified", reason: "this server does not run commands" };
+
+/** Runs the checks of tasks that are about to get these statuses. Never call it under the lock. */
+export async function runChecks(desk: Desk, call: Call, tasks: readonly WrittenTask[]): Promise<Verdicts> {
+  const verdicts = new Map<string, string>();
+  for (const { id: taskId, check: command, status } of tasks) {
+    if (command === null || !isJudged(status) || verdicts.has(command)) continue;
+    const outcome = (await desk.checkRunner?.({ taskId, command }, call)) ?? NO_RUNNER;
+    if (outcome.state === "failed") {
+      const exit = outcome.exitCode === null ? "" : ` with exit code ${outcome.exitCode}`;
+      throw new BatonError(
+        "CHECK_FAILED",
+        `The check of ${taskId} failed${exit}, so nothing was recorded: ${command}\n${outcome.output}`,
+        "Fix the cause and call again. To save unfinished work, call checkpoint with status in_progress or blocked.",
+        { details: { taskId, exitCode: outcome.exitCode } },
+      );
+    }
+    if (outcome.state === "running") {
+      throw new BatonError(
+        "TIMEOUT",
+        `The check of ${taskId} is still running, so nothing is recorded yet.${outcome.output ? `\n${outcome.output}` : ""}`,
+        "Make the same call again to wait for it.",
+      );
+    }
+    const passed = `verified: the check passed at ${timestamp(desk.parts.clock.now())}`;
+    verdicts.set(
+      command,
+      outcome.state === "passed" ? passed : oneLine(tidy(`unverified, because ${outcome.reason}`), 300),
+    );
+  }
+  return verdicts;
+}
+
+/** What the record is to say of a task's check once it has its new status. */
+export function verificationOf(task: WrittenTask, verdicts: Verdicts): string | null {
+  if (task.check === null || !isJudged(task.status)) return null;
+  const verdict = verdicts.get(task.check);
+  if (verdict === undefined) {
+    throw new BatonError("CONFLICT", `${task.id} was changed while its check ran.`, "Call again.", { retryable: true });
+  }
+  // A reviewer who cannot run the check does not undo the builder's proof.
+  const old = task.item?.facts;
+  const isProven = old?.status === "review" && old.check === task.check && old.verification?.startsWith("verified");
+  return isProven && !verdict.startsWith("verified") ? old.verification : verdict;
+}
+
+export function unverifiedNote({ id, verification }: Pick<WrittenTask, "id" | "verification">): string[] {
+  return verification?.startsWith("unverified") ? [`${id} is recorded as ${verification.replace(/\.$/, "")}.`] : [];
+}
+
+/** Work that is accepted after a review was done by whoever submitted it. */
+export function completerOf(board: Board, task: WrittenTask, author: string): string | null {
+  if (task.status !== "done") return null;
+  const submitted = task.item?.facts.status === "review" ? board.checkpointsOf(task.id).at(-1)?.author : undefined;
+  return submitted !== undefined && /^[^()]{1,64}$/.test(submitted) ? submitted : author;
+}
+
+/** The plan with these tasks in it. Tasks that had no id in the file now get theirs. */
+export async function planWith(
+  board: Board,
+  tasks: readonly WrittenTask[],
+  blueprint?: string,
+): Promise<Revised<PlanLog>> {
+  const written = new Set(tasks.map(({ id }) => id));
+  const unnamed = board.tasks.filter(({ id, item }) => item.line.id === undefined && !written.has(id));
+  const nextNumber = board.nextNumber + tasks.filter(({ item }) => item === undefined).length;
+  const change = { tasks: [...unnamed, ...tasks], blueprint, nextNumber };
+  const plan = await revise(board.record.plan, (page, content) => revisePlan(page, content, change));
+
+  // Odd Markdown around a task, such as a fence left open inside it, can swallow what is added.
+  const readBack = new Map(plan.content.items.map(({ line, facts }) => [line.id, facts]));
+  for (const { id, item, details: _details, ...facts } of change.tasks) {
+    const { details: _read, ...found } = readBack.get(id) ?? {};
+    if (isDeepStrictEqual(found, facts)) continue;
+    const where = item === undefined ? "at the end of its Objectives" : `from line ${item.block.start + 1}`;
+    throw new BatonError(
+      "CONFLICT",
+      `${id} would not read back as it was written, because of the Markdown in ${plan.format.file} ${where}.`,
+      "Mend it with the file tools, for example by closing a code fence, then call again.",
+    );
+  }
+  return plan;
+}
+
+/** Ends the claim on a task that is no longer in progress. A finished task needs no memory of its holders. */
+export function settleClaim(desk: Desk, { id, status }: { id: string; status: TaskStatus }): void {
+  if (!isOpen({ status })) desk.claims.forget(id);
+  else if (status !== "in_progress") desk.claims.end(id);
+}
+
+/** The value of Active Task in PROJECT_STATE.md. */
+export function activeTaskOf(board: Board): string {
+  const active = board.tasks.filter((task) => ["in_progress", "review"].includes(board.statusOf(task)));
+  const shown = active.map((task) => nameTask(task) + (task.status === "review" ? " in review" : ""));
+  if (active.length > 0) return listSome(shown, 3);
+  const [next] = board.ready;
+  if (next !== undefined) return `None. Next is ${nameTask(next)}`;
+  return board.tasks.length > 0 && !board.tasks.some(isOpen) ? "None. Every task is finished" : "None";
+}
+
+export function newlyReady(before: Board, after: Board): string[] {
+  const known = new Set([...before.ready].map(({ id }) => id));
+  return [...after.ready].map(({ id }) => id).filter((id) => !known.has(id));
+}

@@ -1,0 +1,34 @@
+import { cutToLength } from "../base/budget.js";
+import { count, listSome } from "../base/wording.js";
+import { TASK_STATUSES, type TaskCounts, type TaskStatus } from "./views.js";
+
+/** Text of at most about this length, which shows where it was cut. */
+export function shorten(text: string, length: number): string {
+  return text.length <= length ? text : `${cutToLength(text, length).trimEnd()}…`;
+}
+
+export function oneLine(text: string, length: number): string {
+  return shorten(text, length).replaceAll(/\s+/g, " ");
+}
+
+export function nameTask({ id, title }: { id: string; title: string }): string {
+  return `${id} (${oneLine(title, 70)})`;
+}
+
+export function listIds(tasks: readonly { id: string }[]): string {
+  return listSome(tasks.map(({ id }) => id));
+}
+
+export function statusWords(status: TaskStatus): string {
+  return { todo: "to do", in_progress: "in progress", review: "in review" }[status as string] ?? status;
+}
+
+export function shortCommit(commit: string): string {
+  return /^[\da-f]{40,}$/.test(commit) ? commit.slice(0, 10) : oneLine(commit, 30);
+}
+
+export function describeCounts(counts: TaskCounts): string {
+  const present = TASK_STATUSES.filter((status) => counts[status] > 0);
+  const parts = present.map((status) => `${counts[status]} ${statusWords(status)}`);
+  return `${count(counts.total, "task")}: ${parts.join(", ")}; ${counts.ready} ready to claim`;
+}

@@ -1,0 +1,34 @@
+import { z } from "zod";
+import { LIMITS } from "../../base/limits.js";
+import { shorten } from "../../handoff/wording.js";
+import { ADDS, defineTool } from "../tool.js";
+import { taskId } from "./arguments.js";
+import { directivesText, fitTask, joinBlocks, wholeTaskText } from "./task-text.js";
+
+export const claimTask = defineTool({
+  name: "claim_task",
+  title: "Claim a task",
+  description:
+    "Takes the next ready task, or the one named, and reserves its files for you while you stay active. Use the agent label that it returns from then on, and finish with checkpoint. release gives a task back. takeOver takes one, with its uncommitted files, from a chat of yours that has stopped.",
+  returns:
+    "The whole `task`, `agent`, `leftBehind: {by, how, files, fileCount}` after an earlier holder, `directives`, `next`. Or `task: null` with `reason`: `no_tasks`, `all_done`, `assigned_to_others`, `waiting` or `released`",
+  needs: "planner",
+  hints: ADDS,
+  input: z.object({ taskId, release: z.boolean().optional(), takeOver: z.boolean().optional() }),
+  async run(request, { handoff, call }) {
+    const { notes, ...result } = await handoff.claimTask(call, request);
+    if (result.task === null) return { data: result, text: result.next, notes };
+
+    const { notes: cut, ...fitted } = fitTask(result.task);
+    const all = result.directives ?? [];
+    const room = Math.floor(LIMITS.resumeCharacters / 2 / all.length);
+    const directives = all.map((directive) => ({ ...directive, text: shorten(directive.text, room) }));
+    if (all.some(({ text }) => text.length > room)) cut.push("The rest of the directives is in PROJECT_STATE.md.");
+    const text = joinBlocks([
+      `Claimed ${wholeTaskText(fitted.task, result.leftBehind)}`,
+      directivesText(directives),
+      `Next: ${result.next}`,
+    ]);
+    return { data: { ...result, ...fitted, directives }, text, notes: [...notes, ...cut] };
+  },
+});

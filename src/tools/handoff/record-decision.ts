@@ -1,0 +1,28 @@
+import { z } from "zod";
+import { requestId } from "../arguments.js";
+import { ADDS, defineTool } from "../tool.js";
+import { prose, title } from "./arguments.js";
+
+export const recordDecision = defineTool({
+  name: "record_decision",
+  title: "Record a decision",
+  description:
+    "Adds a decision to DECISIONS.md, so that later agents keep to it and know why. supersedes names the one that it replaces, such as ADR-002.",
+  returns: "`id`, `supersedes`, `changeId`, `files`",
+  needs: "planner",
+  hints: ADDS,
+  input: z.object({
+    title: title.trim().min(1),
+    context: prose.trim().min(1),
+    decision: prose.trim().min(1),
+    consequences: prose.optional(),
+    supersedes: z.string().optional(),
+    requestId,
+  }),
+  async run(request, { handoff, call }) {
+    const { changeId, files, value, notes } = await handoff.recordDecision(call, request);
+    const replaced = value.supersedes === undefined ? "" : `, which supersedes ${value.supersedes}`;
+    const text = `Recorded ${value.id}${replaced}. The next checkpoint commits it.`;
+    return { data: { ...value, changeId, files }, text, notes };
+  },
+});

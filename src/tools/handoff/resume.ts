@@ -1,0 +1,71 @@
+import { z } from "zod";
+import type { Overview } from "../../handoff/operations/overview.js";
+import { describeCounts } from "../../handoff/wording.js";
+import { defineTool, READS } from "../tool.js";
+import { since, taskId } from "./arguments.js";
+import {
+  bullets,
+  checkpointText,
+  directivesText,
+  fitTask,
+  hanging,
+  joinBlocks,
+  joinLines,
+  pathsText,
+  taskText,
+  wholeTaskText,
+} from "./task-text.js";
+
+export const resume = defineTool({
+  name: "resume",
+  title: "See where the work stands",
+  description:
+    "Call this first, and whenever you have lost track. Gives the goal, your directives, the tasks and who holds them, recent decisions and checkpoints, uncommitted work, what changed since you last looked, and your next step. With taskId, gives that one task in full.",
+  returns:
+    "`goal`, `phase`, `branch`, `blueprint`, `guides`, `directives`, `task` (the one that `next` is about), `leftBehind`, `counts`, `tasks`, `decisions`, `checkpoints`, `uncommitted: [{by, files, count}]`, `events`, `changedFiles`, `problems`, `next`, `since`. With `taskId`: `task`, `leftBehind`",
+  needs: "reader",
+  hints: READS,
+  input: z.object({ taskId, since }),
+  async run({ taskId, since }, { handoff, call }) {
+    if (taskId?.trim()) {
+      const { task: whole, leftBehind, notes } = await handoff.resumeTask(call, taskId);
+      const { notes: cut, ...fitted } = fitTask(whole);
+      return {
+        data: { ...fitted, leftBehind },
+        text: wholeTaskText(fitted.task, leftBehind),
+        notes: [...notes, ...cut],
+      };
+    }
+    const { notes, ...overview } = await handoff.resume(call, since);
+    return { data: overview, text: overviewText(overview), notes };
+  },
+});
+
+function overviewText(overview: Omit<Overview, "notes">): string {
+  const { goal, phase, branch, blueprint, guides, task, counts, tasks, changedFiles } = overview;
+  const changed = changedFiles.length > 0 ? [`Files changed: ${pathsText(changedFiles, changedFiles.length)}`] : [];
+  return joinBlocks([
+    joinLines([
+      hanging("Goal:", goal ?? "none yet"),
+      phase && `Phase: ${phase}`,
+      branch && `Branch: ${branch}`,
+      guides.length > 0 && `The project's rules for agents are in ${guides.join(" and ")}. Read them before you start.`,
+    ]),
+    bullets("Problems:", overview.problems),
+    directivesText(overview.directives),
+    blueprint && hanging("Blueprint:", blueprint),
+    counts.total > 0 && joinLines([describeCounts(counts), ...tasks.map((listed) => `- ${taskText(listed)}`)]),
+    bullets(
+      "Decisions:",
+      overview.decisions.map(({ id, title, decision }) => `${id} ${title}: ${decision}`),
+    ),
+    bullets("Checkpoints:", overview.checkpoints.map(checkpointText)),
+    bullets(
+      "Uncommitted:",
+      overview.uncommitted.map((group) => `${group.by}: ${pathsText(group.files, group.count)}`),
+    ),
+    bullets("Since you last looked, latest first:", [...overview.events, ...changed]),
+    task && `Your next task: ${wholeTaskText(task, overview.leftBehind)}`,
+    `Next: ${overview.next}\n(since: ${overview.since})`,
+  ]);
+}

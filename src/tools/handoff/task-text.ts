@@ -1,0 +1,98 @@
+import { Budget, cutToSize } from "../../base/budget.js";
+import { LIMITS } from "../../base/limits.js";
+import { count, showName } from "../../base/wording.js";
+import type { LeftBehind } from "../../handoff/operations/left-behind.js";
+import type { ListedTask } from "../../handoff/operations/overview.js";
+import type { Checkpoint, Directive, WholeTask } from "../../handoff/views.js";
+import { oneLine, shortCommit, statusWords } from "../../handoff/wording.js";
+
+type Lines = readonly (string | false | null | undefined)[];
+
+export const joinLines = (lines: Lines): string => lines.filter(Boolean).join("\n");
+export const joinBlocks = (blocks: Lines): string => blocks.filter(Boolean).join("\n\n");
+const flat = (text: string): string => oneLine(text, LIMITS.lineCharacters);
+
+/** Further lines are indented, so that another agent's text never passes for a part of the reply. */
+export function hanging(label: string, text: string): string {
+  return `${label} ${text.replaceAll(/\n(?!\n)/g, "\n    ")}`;
+}
+
+export function bullets(heading: string, items: readonly string[]): string | undefined {
+  return items.length === 0 ? undefined : joinLines([heading, ...items.map((item) => hanging("-", item))]);
+}
+
+export function pathsText(paths: readonly string[], total: number): string {
+  const shown = paths.map(showName).join(", ");
+  if (total === paths.length) return shown;
+  return shown === "" ? count(total, "file") : `${shown} and ${total - paths.length} more`;
+}
+
+export function taskText(task: ListedTask): string {
+  const { id, title, status, assignee, claimedBy, dependsOn, expires, ready, verified } = task;
+  const facts = [
+    ready && status === "todo" ? "ready" : statusWords(status) + (ready ? ", free to take" : ""),
+    claimedBy !== null && `held by ${claimedBy}${expires === undefined ? "" : ` until ${expires}`}`,
+    claimedBy === null && assignee !== null && status !== "done" && `for ${assignee}`,
+    !ready && status === "todo" && dependsOn.length > 0 && `after ${dependsOn.join(", ")}`,
+    verified !== undefined && (verified ? "verified" : "unverified"),
+  ];
+  return `${id} ${flat(title)} [${facts.filter(Boolean).join("; ")}]`;
+}
+
+export function checkpointText({ id, commit, repo, author, taskId, status, summary }: Checkpoint): string {
+  const about = taskId && status ? `, ${taskId} ${statusWords(status)}` : "";
+  return `${id} (${shortCommit(commit)}${repo ? ` in ${showName(repo)}` : ""}) by ${flat(author)}${about}: ${summary}`;
+}
+
+export function directivesText(directives: readonly Directive[]): string | undefined {
+  const items = directives.map(({ to, from, text }) => `For ${to}${from === null ? "" : `, from ${from}`}: ${text}`);
+  return bullets("Directives:", items);
+}
+
+export function wholeTaskText(task: WholeTask, leftBehind?: LeftBehind): string {
+  const { details, priority, dependsOn, waitingOn, files, check, notes, commits, claim, verified } = task;
+  const waits = waitingOn.length > 0 ? `waiting on ${waitingOn.join(", ")}` : "all done";
+  return joinLines([
+    taskText({
+      ...task,
+      dependsOn: [],
+      ready: task.ready || undefined,
+      expires: claim?.expires,
+      verified: verified ?? undefined,
+    }),
+    details && hanging("Details:", details),
+    priority !== 3 && `Priority: ${priority}`,
+    dependsOn.length > 0 && `Depends on: ${dependsOn.join(", ")} (${waits})`,
+    files.length > 0 && `Files: ${files.join(", ")}`,
+    check && `Check: ${check}`,
+    bullets(
+      "Notes:",
+      notes.map(({ author, text }) => (author === null ? text : `${author}: ${text}`)),
+    ),
+    bullets("Its checkpoints:", commits.map(checkpointText)),
+    leftBehind && leftBehindText(task.id, leftBehind),
+  ]);
+}
+
+function leftBehindText(taskId: string, { by, how, files, fileCount }: LeftBehind): string {
+  const left = fileCount === 0 ? "nothing uncommitted." : `uncommitted: ${pathsText(files, fileCount)}.`;
+  const advice = ` Read git_diff with taskId ${taskId} before you go on. The next checkpoint of ${taskId} commits them.`;
+  return `${by} held it before (${how}) and left ${left}${fileCount === 0 ? "" : advice}`;
+}
+
+/** A task within one page. Its details come first, and then its latest notes and checkpoints. */
+export function fitTask(whole: WholeTask): { task: WholeTask; truncated?: true; notes: string[] } {
+  const details = cutToSize(whole.details, LIMITS.pageBytes * 0.75);
+  const budget = new Budget(LIMITS.pageBytes - LIMITS.resumeCharacters);
+  budget.take({ ...whole, details, notes: [], commits: [] });
+  const latest = <T>(list: readonly T[]): T[] => list.slice(list.findLastIndex((item) => !budget.take(item)) + 1);
+  const task = { ...whole, details, notes: latest(whole.notes), commits: latest(whole.commits) };
+  const isWhole =
+    details === whole.details && task.notes.length + task.commits.length === whole.notes.length + whole.commits.length;
+  if (isWhole) return { task, notes: [] };
+  return {
+    task,
+    truncated: true,
+    notes: [`${task.id} is too long for one reply. PLAN_LOG.md and CHECKPOINTS.md have all of it.`],
+  };
+}

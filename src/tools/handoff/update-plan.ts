@@ -1,0 +1,58 @@
+import { z } from "zod";
+import { Budget } from "../../base/budget.js";
+import { LIMITS } from "../../base/limits.js";
+import { count, listSome } from "../../base/wording.js";
+import { TASK_STATUSES } from "../../handoff/views.js";
+import { requestId } from "../arguments.js";
+import { defineTool, OVERWRITES } from "../tool.js";
+import { address, prose, title } from "./arguments.js";
+import { joinLines, taskText } from "./task-text.js";
+
+const task = z.object({
+  id: z.string().optional(),
+  title: title.optional(),
+  details: prose.optional().describe("Enough for an agent with no other context"),
+  assignee: z.string().optional(),
+  priority: z.int().min(1).max(5).optional().describe("1 is first; default 3"),
+  dependsOn: z.array(z.string()).optional(),
+  files: z.array(z.string()).max(LIMITS.taskFiles).optional().describe("Paths or globs, reserved for its holder"),
+  check: prose.optional().describe("A command that must pass before done or review"),
+  status: z.enum(TASK_STATUSES).optional(),
+  note: prose.optional(),
+});
+
+export const updatePlan = defineTool({
+  name: "update_plan",
+  title: "Write the plan",
+  description:
+    'Sets the goal, the blueprint (design, in Markdown), tasks or directives, without committing. An id such as "T2" changes that task: omitted fields stay, lists replace, note is appended. No id, or a name such as "a" for dependsOn in this call, adds a task. A reviewer accepts a task with status done, or sends it back with todo and a note.',
+  returns: "`tasks` (those that it changed), `ids` (of new tasks, by the names given), `ready`, `changeId`, `files`",
+  needs: "planner",
+  hints: OVERWRITES,
+  input: z.object({
+    goal: prose.optional(),
+    blueprint: z.string().max(LIMITS.blueprintCharacters).optional(),
+    tasks: z.array(task).max(LIMITS.tasksInOneCall).optional(),
+    ...address,
+    requestId,
+  }),
+  async run(request, { handoff, call }) {
+    const { changeId, files, value, notes } = await handoff.updatePlan(call, request);
+    const { ids, ready } = value;
+    const budget = new Budget(LIMITS.pageBytes);
+    budget.take({ ids, ready });
+    const beyond = value.tasks.findIndex((summary) => !budget.take(summary));
+    const tasks = beyond === -1 ? value.tasks : value.tasks.slice(0, beyond);
+    const unlisted = `${count(value.tasks.length - tasks.length, "more task")}, up to ${value.tasks.at(-1)?.id}, went into PLAN_LOG.md too.`;
+
+    const names = new Map(Object.entries(ids).map(([name, id]) => [id, `${JSON.stringify(name)} is `]));
+    const text = joinLines([
+      changeId === null ? "Nothing changed." : `Updated ${files.map(({ path }) => path).join(" and ")}.`,
+      ...tasks.map((summary) => `- ${names.get(summary.id) ?? ""}${taskText(summary)}`),
+      ready.length > 0 && `Now ready: ${listSome(ready, 20)}.`,
+      changeId !== null && "Other agents see this at once. The next checkpoint commits it.",
+    ]);
+    const data = { tasks, ids, ready, changeId, files, ...(beyond !== -1 && { truncated: true }) };
+    return { data, text, notes: [...value.notes, ...notes, ...(beyond === -1 ? [] : [unlisted])] };
+  },
+});
