@@ -5,11 +5,12 @@ import { addConnect } from "./commands/connect.js";
 import { addPair } from "./commands/pair.js";
 import { addHistory } from "./commands/history.js";
 import { addUndo } from "./commands/undo.js";
+import { addStatus } from "./commands/status.js";
 import { addServe } from "./commands/serve.js";
 import { addToken } from "./commands/token.js";
 import { remark } from "./terminal.js";
 
-const COMMANDS = [addServe, addToken, addConnect, addPair, addHistory, addUndo];
+const COMMANDS = [addServe, addToken, addConnect, addPair, addHistory, addUndo, addStatus];
 
 const EXAMPLES = `
 Examples:
