@@ -6,11 +6,12 @@ import { addPair } from "./commands/pair.js";
 import { addHistory } from "./commands/history.js";
 import { addUndo } from "./commands/undo.js";
 import { addStatus } from "./commands/status.js";
+import { addWait } from "./commands/wait.js";
 import { addServe } from "./commands/serve.js";
 import { addToken } from "./commands/token.js";
 import { remark } from "./terminal.js";
 
-const COMMANDS = [addServe, addToken, addConnect, addPair, addHistory, addUndo, addStatus];
+const COMMANDS = [addServe, addToken, addConnect, addPair, addHistory, addUndo, addStatus, addWait];
 
 const EXAMPLES = `
 Examples:
