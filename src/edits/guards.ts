@@ -55,8 +55,9 @@ export function guardUnseenLines(path: string, before: string, after: string, se
   );
 }
 
-const OPENING = String.raw`^(?:\/\/+|#+|\{?\/\*+|\*|<!--|--|;+|%+|[[(<]?(?:\.{3}|…)|[[(])`;
-const REMARK = new RegExp(OPENING);
+const OPENING = String.raw`(?:\/\/|\{?\/\*|<!--|--|<?\.{3}|[#*;%…[(])`;
+const REMARK = new RegExp(`^${OPENING}`);
+const SHORT_REMARKS = new RegExp(`^[ \\t]*${OPENING}.{0,120}$`, "gm");
 const ONLY_DOTS = /^(?:\/\/|#|\{?\/\*|<!--) ?(?:\.{3}|…) ?(?:\*\/\}?|-->)?$/;
 const THINGS = "(?:code|file|content|class|function|method|implementation|logic|import|component|test|document|config)";
 const LEAVES_OUT = new RegExp(
@@ -70,7 +71,6 @@ const LEAVES_OUT = new RegExp(
 );
 
 function isPlaceholder(line: string): boolean {
-  if (line.length > 120 || !REMARK.test(line)) return false;
   return ONLY_DOTS.test(line) || LEAVES_OUT.test(line.replaceAll(/^[^\p{L}]+|[^\p{L}]+$/gu, ""));
 }
 
@@ -82,15 +82,12 @@ function changedParts(before: string, after: string): [string, string] {
   return [part(before), part(after)];
 }
 
-/** Words that any placeholder has. Looking for them first spares a large change from being split into lines. */
-const HINT = /\.{3}|…|rest|remain|existing|previous|original|other|unchanged|same|before|omitted|brevity/i;
-
 export function guardPlaceholder(path: string, before: string, after: string): void {
   const [removed, added] = changedParts(before, after);
-  if (!HINT.test(added)) return;
-  const newLines = trimmedLines(added);
-  const remarks = newLines.filter(isPlaceholder);
+  const remarks: string[] = [];
+  for (const [line] of added.matchAll(SHORT_REMARKS)) if (isPlaceholder(line.trim())) remarks.push(line.trim());
   if (remarks.length === 0) return;
+  const newLines = trimmedLines(added);
   const oldLines = trimmedLines(removed);
   const placeholder = remarks[(lostLines(remarks, oldLines)[0] ?? 0) - 1];
   const lost = lostLines(oldLines, newLines).filter((line) => !REMARK.test(oldLines[line - 1] ?? "")).length;

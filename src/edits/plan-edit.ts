@@ -3,11 +3,12 @@ import { showName } from "../base/wording.js";
 import type { Basis } from "../changes/changes.js";
 import { findSection, findSymbol } from "../syntax/syntax.js";
 import type { EditedText } from "../text/edited-text.js";
+import { locate } from "../text/locate-text.js";
 import { wrongCount } from "../text/match-errors.js";
 import { insertLines, replaceLines } from "../text/replace-lines.js";
-import { insertBeside, locate, replaceRanges, replaceSpan } from "../text/replace-text.js";
+import { insertBeside, replaceRanges, replaceSpan } from "../text/replace-text.js";
 import { replaceSection, replaceSymbol } from "./declarations.js";
-import { checkValues, type Edit, type RegexEdit, type TextEdit, type TransferEdit } from "./operations.js";
+import { checkValues, demandFileName, type Edit, type RegexEdit, type TextEdit, type TransferEdit } from "./operations.js";
 import type { Planning } from "./planning.js";
 import { replaceEverywhere } from "./replace-everywhere.js";
 import { writeContent } from "./write-content.js";
@@ -81,6 +82,7 @@ async function planTransfer(edit: TransferEdit, { draft, texts, report, arrivals
   const { op, expectedHash, overwrite } = edit;
   const source = await draft.resolve(edit.path, op === "move" ? "write" : "read", { followLink: false });
   const isFolder = (await draft.stat(source, { followLink: false }))?.kind === "folder";
+  if (!isFolder) demandFileName("destination", edit.destination);
   const destination = await draft.resolve(edit.destination, "write", {
     followLink: false,
     kind: isFolder ? "folder" : "file",

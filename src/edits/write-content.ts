@@ -17,7 +17,7 @@ import { keepingUnchangedLines } from "../text/loose-match.js";
 import type { CheckedPath } from "../workspace/checked-path.js";
 import { guardPlaceholder, guardSize, guardUnseenLines } from "./guards.js";
 import { noteGuess } from "./open-texts.js";
-import type { WriteEdit } from "./operations.js";
+import { demandFileName, type WriteEdit } from "./operations.js";
 import type { Planning } from "./planning.js";
 
 /** A file that is there already. Its text is only its start when it is large or is being appended to. */
@@ -138,13 +138,7 @@ async function bytesFor(edit: WriteEdit, path: CheckedPath, size: number, planni
 /** Writes or appends. A file that is there keeps its encoding, BOM and line ends. */
 export async function writeContent(edit: WriteEdit, number: number, planning: Planning): Promise<void> {
   const { draft, texts, report } = planning;
-  if (/[^\\/.][\\/]+$/.test(edit.path)) {
-    throw new BatonError(
-      "INVALID_ARGUMENT",
-      "path ends in a slash, so it names a folder.",
-      "Add the name of the file.",
-    );
-  }
+  demandFileName("path", edit.path);
   const path = await draft.resolve(edit.path, "write");
   await texts.around(path, async () => {
     const entry = await draft.stat(path);

@@ -73,9 +73,9 @@ export function withLineEnds(text: string, lineEnd: LineEnd): string {
 }
 
 /** The offset of each line, and last the length of the text. */
-export function lineStarts(text: string): number[] {
-  const starts = [0];
-  for (let offset = 0; offset < text.length;) starts.push((offset = startOfNextLine(text, offset)));
+export function lineStarts(text: string): Int32Array {
+  const starts = new Int32Array(countLines(text) + 1);
+  for (let line = 1, offset = 0; line < starts.length; line++) starts[line] = offset = startOfNextLine(text, offset);
   return starts;
 }
 

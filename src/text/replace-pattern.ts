@@ -2,7 +2,7 @@ import { BatonError, messageOf } from "../base/errors.js";
 import { LIMITS } from "../base/limits.js";
 import { tooLargeToEdit } from "./edited-text.js";
 import { fitLineEnds, usualLineEnd, withLineEnds } from "./lines.js";
-import { tooManyMatches } from "./replace-text.js";
+import { tooManyMatches } from "./locate-text.js";
 import type { Splice } from "./splices.js";
 
 export interface PatternEdit {

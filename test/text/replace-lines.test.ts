@@ -2,7 +2,8 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { EditedText } from "../../src/text/edited-text.js";
 import { insertLines, replaceLines } from "../../src/text/replace-lines.js";
-import { locate, replaceRanges } from "../../src/text/replace-text.js";
+import { locate } from "../../src/text/locate-text.js";
+import { replaceRanges } from "../../src/text/replace-text.js";
 import { SEEDED } from "./arbitraries.js";
 
 const LINES = 12;

@@ -4,7 +4,8 @@ import { BatonError } from "../../src/base/errors.js";
 import { EditedText } from "../../src/text/edited-text.js";
 import { findLoosely, loosened } from "../../src/text/loose-match.js";
 import { patternSplices } from "../../src/text/replace-pattern.js";
-import { locate, replaceRanges } from "../../src/text/replace-text.js";
+import { locate } from "../../src/text/locate-text.js";
+import { replaceRanges } from "../../src/text/replace-text.js";
 import { applySplices } from "../../src/text/splices.js";
 import { anyText, SEEDED, textWith } from "./arbitraries.js";
 
@@ -67,6 +68,7 @@ describe("matching", () => {
       /at line 2 and differs at line 3, column 9[^]*3: let b = 2;/,
     ],
     ["say 😀 now\n", "say 😁 now", /U\+1F600 \(😀\) where old_str has U\+1F601/],
+    ["one\rtwo\r", "one\ntwo", /U\+000D \(carriage return\) where old_str has a line break/],
     ["alpha\n", "zzzzzz", /Nothing there is close/],
   ])("the closest text in %j is shown", (text, old, message) => {
     expect(() => replace(text, old, "x")).toThrow(message);
@@ -110,7 +112,11 @@ describe("properties", () => {
       fc.property(anyText, fc.nat(), length, (text, at, size) => {
         const needle = cut(loosened(text), at, size).replace("\n", " \n");
         fc.pre(needle !== "");
-        for (const { start, end } of findLoosely(text, needle, Infinity)) {
+        const ranges = findLoosely(text, needle, Infinity);
+        if (ranges.length === 1 && !text.replaceAll("\r", "").includes(needle)) {
+          expect(locate(new EditedText("f", text), "old_str", needle)).toEqual(ranges);
+        }
+        for (const { start, end } of ranges) {
           expect(loosened(text.slice(start, end))).toBe(loosened(needle));
         }
         expect(outcome(() => replace(text, needle, "NEW"))).toMatch(/NEW|NO_MATCH|AMBIGUOUS_MATCH/);

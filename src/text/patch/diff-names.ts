@@ -19,7 +19,7 @@ export function nameOnLine(line: string): string | undefined {
   return isMissing ? undefined : unquoted(name.trim());
 }
 
-type Names = readonly [before: string | undefined, after: string | undefined];
+export type Names = readonly [before: string | undefined, after: string | undefined];
 
 /** Drops `a/` and `b/`, or the letters that git's `diff.mnemonicPrefix` puts in their place. */
 export function withoutPrefixes([before, after]: Names, isGit: boolean): Names {

@@ -17,7 +17,7 @@ export class PatchedText {
   bom: boolean | undefined;
   /** The text with a final line break, so that every line is alike. */
   private readonly text: string;
-  private readonly starts: number[];
+  private readonly starts: Int32Array;
   private readonly usual: LineEnd;
   private readonly placer: HunkPlacer;
   private readonly splices: (Splice & { readonly label: string })[] = [];
@@ -31,7 +31,7 @@ export class PatchedText {
     this.finalBreak = original === "" || original.endsWith("\n");
     this.text = this.finalBreak ? original : original + (original.endsWith("\r") ? "\n" : this.usual);
     this.starts = lineStarts(this.text);
-    this.placer = new HunkPlacer(this.text, this.starts.length - 1, path);
+    this.placer = new HunkPlacer(this.text, this.starts, path);
   }
 
   add(given: Hunk, label: string): void {

@@ -1,55 +1,11 @@
 import { cutToLength } from "../../base/budget.js";
 import { BatonError } from "../../base/errors.js";
-import { LIMITS } from "../../base/limits.js";
 import { count, showName } from "../../base/wording.js";
-import { indentOf, lineStarts, withLineEnds } from "../lines.js";
+import { indentOf, withLineEnds } from "../lines.js";
 import { loosened } from "../loose-match.js";
 import { describeLines, noMatch } from "../match-errors.js";
-import { Rope } from "../rope.js";
 import type { Hunk } from "./file-patch.js";
-
-/** A text in which runs of whole lines are looked for, after both have been through `fold`. Lines count from 0. */
-class LineFinder {
-  private readonly text: string;
-  private readonly rope: Rope;
-  private readonly starts: number[];
-
-  constructor(
-    text: string,
-    private readonly fold: (text: string) => string,
-  ) {
-    this.text = fold(text);
-    this.rope = new Rope(`\n${this.text}`);
-    this.starts = lineStarts(this.text);
-  }
-
-  line(index: number): string {
-    return this.text.slice(this.starts[index], this.starts[index + 1]);
-  }
-
-  isAt(lines: string, index: number): boolean {
-    const start = this.starts[index];
-    return start !== undefined && this.text.startsWith(this.fold(lines), start);
-  }
-
-  find(lines: string): number[] {
-    return this.rope.find(`\n${this.fold(lines)}`, LIMITS.editMatches).map((offset) => this.lineHolding(offset));
-  }
-
-  findPart(part: string): number[] {
-    return [...new Set(this.rope.find(this.fold(part), LIMITS.editMatches).map((at) => this.lineHolding(at - 1)))];
-  }
-
-  private lineHolding(offset: number): number {
-    let [low, high] = [0, this.starts.length - 1];
-    while (low < high) {
-      const middle = (low + high + 1) >> 1;
-      if ((this.starts[middle] ?? 0) <= offset) low = middle;
-      else high = middle - 1;
-    }
-    return low;
-  }
-}
+import { LineFinder } from "./line-finder.js";
 
 /** The lines that an anchor heads: down to the first that is indented no deeper, which may close them. */
 interface Scope {
@@ -61,6 +17,7 @@ const MOST_SCOPES = 200;
 
 /** Finds where each hunk of one file belongs. It never chooses between two places that fit equally well. */
 export class HunkPlacer {
+  private readonly lineCount: number;
   private readonly exact: LineFinder;
   private loose: LineFinder | undefined;
   /** The line after the last change so far. Hunks come in order, which tells repeated text apart. */
@@ -71,10 +28,11 @@ export class HunkPlacer {
   /** The text is empty or ends in a line break. */
   constructor(
     private readonly text: string,
-    private readonly lineCount: number,
+    private readonly starts: Int32Array,
     private readonly path: string,
   ) {
-    this.exact = new LineFinder(text, (lines) => withLineEnds(lines, "\n"));
+    this.lineCount = starts.length - 1;
+    this.exact = new LineFinder(text, starts, (lines) => withLineEnds(lines, "\n"));
   }
 
   /** The index of the hunk's first line. `old` is the text that it expects there. */
@@ -125,7 +83,7 @@ export class HunkPlacer {
       return within.length > 0 ? within : places.filter((place) => scopes.some(({ first }) => first <= place));
     };
     const places = search(this.exact);
-    return places.length > 0 ? places : search((this.loose ??= new LineFinder(this.text, loosened)));
+    return places.length > 0 ? places : search((this.loose ??= new LineFinder(this.text, this.starts, loosened)));
   }
 
   private scopesOf(anchors: readonly string[], label: string): Scope[] {

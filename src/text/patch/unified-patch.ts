@@ -1,4 +1,4 @@
-import { nameInGitHeader, nameOnLine, unquoted, withoutPrefixes } from "./diff-names.js";
+import { nameInGitHeader, nameOnLine, type Names, unquoted, withoutPrefixes } from "./diff-names.js";
 import { type FilePatch, type Hunk, hunkOf, isHunkLine, type PatchLines, withoutTrailingBlanks } from "./file-patch.js";
 
 const NUMBERS = /^@@ -(\d+)(?:,(\d+))? \+\d+(?:,(\d+))? @@/;
@@ -81,14 +81,18 @@ function takeGitFields(patch: PatchLines): Map<string, string> {
   }
 }
 
+/** git's own header, where it gives the name, also settles whether `a/` is a prefix or a folder. */
+function takeNames(patch: PatchLines, isGit: boolean, named: string | undefined): Names {
+  const [before, after] = [nameOnLine(patch.take()), nameOnLine(patch.take())];
+  return named === undefined ? withoutPrefixes([before, after], isGit) : [before && named, after && named];
+}
+
 function takeFile(patch: PatchLines): FilePatch {
   const gitHeader = patch.peek()?.startsWith("diff --git ") ? patch.take() : undefined;
   const fields = gitHeader === undefined ? new Map<string, string>() : takeGitFields(patch);
   if (BINARY.test(patch.peek() ?? "")) return refuseBinary(patch);
   const named = gitHeader === undefined ? undefined : nameInGitHeader(gitHeader);
-  const [before, after] = atNames(patch)
-    ? withoutPrefixes([nameOnLine(patch.take()), nameOnLine(patch.take())], gitHeader !== undefined)
-    : [named, named];
+  const [before, after] = atNames(patch) ? takeNames(patch, gitHeader !== undefined, named) : [named, named];
   const source = fields.get("rename from") ?? fields.get("copy from");
   const destination = fields.get("rename to") ?? fields.get("copy to");
   const path = source ?? after ?? before;

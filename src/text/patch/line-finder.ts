@@ -1,0 +1,48 @@
+import { LIMITS } from "../../base/limits.js";
+import { lineStarts } from "../lines.js";
+import { Rope } from "../rope.js";
+
+/** A text in which runs of whole lines are looked for, after both have been through `fold`. Lines count from 0. */
+export class LineFinder {
+  private readonly text: string;
+  private readonly rope: Rope;
+  private readonly starts: Int32Array;
+
+  constructor(
+    text: string,
+    starts: Int32Array,
+    private readonly fold: (text: string) => string,
+  ) {
+    this.text = fold(text);
+    this.rope = new Rope(`\n${this.text}`);
+    this.starts = this.text === text ? starts : lineStarts(this.text);
+  }
+
+  line(index: number): string {
+    return this.text.slice(this.starts[index], this.starts[index + 1]);
+  }
+
+  isAt(lines: string, index: number): boolean {
+    const start = this.starts[index];
+    return start !== undefined && this.text.startsWith(this.fold(lines), start);
+  }
+
+  find(lines: string): number[] {
+    return this.rope.find(`\n${this.fold(lines)}`, LIMITS.editMatches).map((offset) => this.lineHolding(offset));
+  }
+
+  findPart(part: string): number[] {
+    return [...new Set(this.rope.find(this.fold(part), LIMITS.editMatches).map((at) => this.lineHolding(at - 1)))];
+  }
+
+  private lineHolding(offset: number): number {
+    let [low, high] = [0, this.starts.length - 1];
+    while (low < high) {
+      const middle = (low + high + 1) >> 1;
+      if ((this.starts[middle] ?? 0) <= offset) low = middle;
+      else high = middle - 1;
+    }
+    return low;
+  }
+}
+
