@@ -2,7 +2,7 @@ import { BatonError } from "../base/errors.js";
 import { showName } from "../base/wording.js";
 import type { Draft, Expectation } from "../changes/changes.js";
 import { documentEditRefusal, isDocument } from "../documents/documents.js";
-import type { DetectedEncoding, Encoding } from "../text/detect-encoding.js";
+import type { DetectedEncoding, DetectOptions, Encoding } from "../text/detect-encoding.js";
 import { EditedText } from "../text/edited-text.js";
 import { decodeForEditing, encodeText } from "../text/encoding.js";
 import { type CheckedPath, isWithin } from "../workspace/checked-path.js";
@@ -13,12 +13,16 @@ export interface OpenText {
   readonly text: EditedText;
   path: CheckedPath;
   encoding: Encoding;
-  /** How to write it, when it may have edits that the draft lacks. */
+  /** What the draft holds. */
+  saved: { readonly text: string; readonly encoding: Encoding };
+  /** What the edits since then rest on. */
   pending?: Expectation | undefined;
 }
 
 export interface OpenOptions extends Expectation {
   readonly encoding?: string | undefined;
+  /** Takes the place of DEFAULT_ENCODING. Unlike `encoding`, it leaves Unicode files alone. */
+  readonly fallback?: string | undefined;
 }
 
 export function noteGuess(report: Report, path: string, { name, basis }: DetectedEncoding): void {
@@ -42,10 +46,14 @@ export class OpenTexts {
     private readonly cuts: readonly number[],
   ) {}
 
-  async open(input: string, edit: number, { encoding, ...options }: OpenOptions): Promise<OpenText> {
+  async open(
+    input: string,
+    edit: number,
+    { encoding, fallback = this.defaultEncoding, ...options }: OpenOptions,
+  ): Promise<OpenText> {
     const path = this.paths.get(input) ?? (await this.draft.resolve(input, "write"));
     this.paths.set(input, path);
-    const file = this.files.get(path.realRelative) ?? (await this.read(path, encoding));
+    const file = this.files.get(path.realRelative) ?? (await this.read(path, { requested: encoding, fallback }));
     if (options.basis !== "context" || options.expectedHash !== undefined) await this.draft.expect(path, options);
     file.text.edit = edit;
     file.pending = {
@@ -70,7 +78,7 @@ export class OpenTexts {
     for (const file of await this.within(path)) await this.write(file);
   }
 
-  /** Each must be saved for the draft to be complete. */
+  /** Each must be written for the draft to be complete. */
   all(): OpenText[] {
     return [...this.files.values()];
   }
@@ -79,8 +87,10 @@ export class OpenTexts {
     const { text, path, encoding, pending } = file;
     if (pending === undefined) return;
     const after = text.toString();
+    if (after === file.saved.text && encoding === file.saved.encoding) return;
     if (!this.draft.force) guardPlaceholder(path.relative, text.original, after);
     await this.draft.write(path, encodeText(after, encoding, path.relative), pending);
+    file.saved = { text: after, encoding };
     file.pending = undefined;
     for (const note of text.notes) this.report.note(note);
     this.report.changed(path, text.original, after);
@@ -116,14 +126,14 @@ export class OpenTexts {
     return this.all().filter((open) => isWithin(path.realRelative, open.path.realRelative));
   }
 
-  private async read(path: CheckedPath, requested: string | undefined): Promise<OpenText> {
+  private async read(path: CheckedPath, options: DetectOptions): Promise<OpenText> {
     if (isDocument(path.realRelative) && (await this.draft.stat(path))?.kind === "file") {
       throw documentEditRefusal(path.relative);
     }
     const { bytes } = await this.draft.read(path);
-    const { text, encoding } = decodeForEditing(bytes, path.relative, { requested, fallback: this.defaultEncoding });
+    const { text, encoding } = decodeForEditing(bytes, path.relative, options);
     noteGuess(this.report, path.relative, encoding);
-    const file = { path, encoding, text: new EditedText(path.relative, text, this.cuts) };
+    const file = { path, encoding, saved: { text, encoding }, text: new EditedText(path.relative, text, this.cuts) };
     this.files.set(path.realRelative, file);
     return file;
   }

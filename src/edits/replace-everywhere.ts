@@ -49,7 +49,7 @@ async function textOnDisk(
     const { handle, stats } = await openFile(await planning.workspace.resolve(name, "read"));
     try {
       if (stats.size > LIMITS.editableBytes) return { skip: "too large to edit" };
-      const options = { requested: edit.encoding, fallback: planning.defaultEncoding };
+      const options = { fallback: edit.encoding ?? planning.defaultEncoding };
       return decodeText(await handle.readFile(), options) ?? { skip: "binary" };
     } finally {
       await handle.close();
@@ -137,7 +137,7 @@ export async function replaceEverywhere(edit: GlobEdit, number: number, planning
   for (const name of new Set([...found.matching, ...(await changedCandidates(edit, folder.realRelative, planning))])) {
     await pace();
     if ((await draft.stat(name, { followLink: false }))?.kind !== "file") continue;
-    const { text } = await texts.open(name, number, { basis: "context", encoding: edit.encoding });
+    const { text } = await texts.open(name, number, { basis: "context", fallback: edit.encoding });
     const matches = await matchesIn(text, edit, planning);
     if (matches.count === 0) continue;
     all.push(matches);

@@ -2,10 +2,16 @@ import { describe, expect, test } from "vitest";
 import { LIMITS } from "../../src/base/limits.js";
 import { startBaton } from "../support/baton.js";
 import { numbered } from "../text/arbitraries.js";
-import { editsOn, PNG, sharedServer } from "./shared-server.js";
+import { editsOn, latin1, PNG, sharedServer } from "./shared-server.js";
 
 const server = sharedServer();
-const lines = (startLine: number, endLine: number, content: string, more = {}) => ({ op: "lines", startLine, endLine, content, ...more });
+const lines = (startLine: number, endLine: number, content: string, more = {}) => ({
+  op: "lines",
+  startLine,
+  endLine,
+  content,
+  ...more,
+});
 const replace = (old_str: string, new_str: string, more = {}) => ({ op: "replace", old_str, new_str, ...more });
 const insert = (content: string, place: object) => ({ op: "insert", content, ...place });
 const regex = (pattern: string, replacement: string, more = {}) => ({ op: "regex", pattern, replacement, ...more });
@@ -25,11 +31,26 @@ describe.each(["\n", "\r\n"])("with the line end %j", (end) => {
     ["old line numbers", ABC, [insert("0\n0", { afterLine: 0 }), replace("a\n", ""), lines(3, 3, "C")], "0\n0\nb\nC\n"],
     ["text that an earlier edit made", ABC, [lines(1, 1, "new"), replace("new\nb", "newer")], "newer\nc\n"],
     ["a span", "a [x\ny] b ]\n", [{ op: "span", startText: "[", endText: "]", content: "1\n2" }], "a 1\n2 b ]\n"],
-    ["lines beside a text", "  a;\n", [insert("up\n", { before: "a" }), insert("down\n", { after: "a" })], "up\n  a;\ndown\n"],
+    [
+      "lines beside a text",
+      "  a;\n",
+      [insert("up\n", { before: "a" }), insert("down\n", { after: "a" })],
+      "up\n  a;\ndown\n",
+    ],
     ["words beside a text", "f(a)\n", [insert(", b", { after: "a" })], "f(a, b)\n"],
     ["a regex", ABC, [regex("^([ab])$", "$1\n$1", { flags: "m", expectedMatches: 2 })], "a\na\nb\nb\nc\n"],
-    ["a section", GUIDE, [section("Setup", "New.\n"), section("## Use", "Go.\n")], GUIDE.replace("Old", "New").replace("Run", "Go")],
-    ["a section and its heading", GUIDE, [section("Setup", "## Install\nIt.")], "# Guide\n\n## Install\nIt.\n\n## Use\n\nRun."],
+    [
+      "a section",
+      GUIDE,
+      [section("Setup", "New.\n"), section("## Use", "Go.\n")],
+      GUIDE.replace("Old", "New").replace("Run", "Go"),
+    ],
+    [
+      "a section and its heading",
+      GUIDE,
+      [section("Setup", "## Install\nIt.")],
+      "# Guide\n\n## Install\nIt.\n\n## Use\n\nRun.",
+    ],
     ["an empty section", "# A\n\n# B", [section("A", "x"), section("B", "y")], "# A\nx\n\n# B\ny"],
   ])("%s", async (_name, before, edits, after) => {
     const { text } = await server.change(before.replaceAll("\n", end), "edit_files", editsOn(...edits), "f.md");
@@ -40,7 +61,12 @@ describe.each(["\n", "\r\n"])("with the line end %j", (end) => {
     ["a.ts", CART, symbol("Cart.total", "  total() {\n    return 2;\n  }\n"), CART.replace("1", "2")],
     ["a.ts", CART, symbol("Cart.total", "total() {\n    return 2;\n  }"), CART.replace("1", "2")],
     ["a.ts", CART, symbol("total", "total() {\n  return 2;\n}"), CART.replace("1", "2")],
-    ["a.ts", CART, symbol("total", "  /** New. */\n  sum() {}"), "class Cart {\n  /** New. */\n  sum() {}\n  other() {}\n}\n"],
+    [
+      "a.ts",
+      CART,
+      symbol("total", "  /** New. */\n  sum() {}"),
+      "class Cart {\n  /** New. */\n  sum() {}\n  other() {}\n}\n",
+    ],
     ["a.ts", CART, symbol("total", ""), "class Cart {\n  other() {}\n}\n"],
     ["a.py", PYTHON, symbol("A.f", "def f(self):\n    return 2\n"), PYTHON.replace("1", "2")],
     ["a.py", PYTHON, symbol("A.f", "@other\ndef f(self):\n    return 1"), PYTHON.replace("cached", "other")],
@@ -65,7 +91,10 @@ test.each([
   [[replace("a", "b", { expectedHash: "0123456789abcdef" })], "CONFLICT", /hash/],
   [[{ op: "delete" }, replace("a", "b")], "NOT_FOUND", /Edit 2/],
 ])("refusal %#", async (edits, code, message) => {
-  expect(await server.refusal(ABC, "edit_files", editsOn(...edits))).toMatchObject({ code, message: expect.stringMatching(message) });
+  expect(await server.refusal(ABC, "edit_files", editsOn(...edits))).toMatchObject({
+    code,
+    message: expect.stringMatching(message),
+  });
 });
 
 test("nothing lands when any edit fails, and every failure is named", async () => {
@@ -79,7 +108,10 @@ test("nothing lands when any edit fails, and every failure is named", async () =
   ];
   const error = await (await baton.connect()).fails("edit_files", { edits });
   expect(error.message).toMatch(/Edit 3 \(replace\): NO_MATCH[^]*Edit 4 \(replace\): AMBIGUOUS_MATCH/);
-  expect(error.details.failures).toEqual([{ edit: 3, code: "NO_MATCH" }, { edit: 4, code: "AMBIGUOUS_MATCH" }]);
+  expect(error.details.failures).toEqual([
+    { edit: 3, code: "NO_MATCH" },
+    { edit: 4, code: "AMBIGUOUS_MATCH" },
+  ]);
   expect(baton.tree()).toEqual(files);
 });
 
@@ -106,8 +138,14 @@ test("edits follow a file through copies and moves, and one undo takes all of it
 
 test("10,000 edits of one file land", async () => {
   const edit = (_: unknown, index: number) =>
-    index % 2 === 0 ? replace(`line ${index + 1}\n`, `row ${index + 1}\n`) : lines(index + 1, index + 1, `row ${index + 1}`);
-  const { text } = await server.change(numbered(10_000), "edit_files", editsOn(...Array.from({ length: 10_000 }, edit)));
+    index % 2 === 0
+      ? replace(`line ${index + 1}\n`, `row ${index + 1}\n`)
+      : lines(index + 1, index + 1, `row ${index + 1}`);
+  const { text } = await server.change(
+    numbered(10_000),
+    "edit_files",
+    editsOn(...Array.from({ length: 10_000 }, edit)),
+  );
   expect(text).toBe(numbered(10_000, "row"));
 });
 
@@ -124,7 +162,9 @@ test("a regex that runs away is stopped, and other writes go on meanwhile", asyn
 describe("a replace by glob", () => {
   test("changes the text files that it covers, as earlier edits left them, and counts what it skipped", async () => {
     const kept = { ".gitignore": "out/\n", "out/a.ts": "old", "notes.md": "old", "logo.ts": PNG, "none.ts": "x" };
-    const baton = await startBaton({ files: { ...kept, "a.ts": "old old", "deep/b.ts": "x\r\nold\r\n", "gone.ts": "old" } });
+    const baton = await startBaton({
+      files: { ...kept, "a.ts": "old old", "deep/b.ts": "x\r\nold\r\n", "gone.ts": "old" },
+    });
     const edits = [
       { op: "write", path: "made.ts", content: "old" },
       { op: "delete", path: "gone.ts" },
@@ -133,7 +173,17 @@ describe("a replace by glob", () => {
     ];
     const reply = await (await baton.connect()).ok("edit_files", { edits });
     expect(baton.tree()).toEqual({ ...kept, "a.ts": "new new", "deep/b.ts": "new\r\ny\r\n", "made.ts": "new" });
-    expect(reply).toMatchObject({ replacements: 5, notes: expect.arrayContaining([expect.stringContaining("(binary): logo.ts")]) });
+    expect(reply).toMatchObject({
+      replacements: 5,
+      notes: expect.arrayContaining([expect.stringContaining("(binary): logo.ts")]),
+    });
+  });
+
+  test("applies a named encoding only to files that are not Unicode", async () => {
+    const baton = await startBaton({ files: { old: latin1("thé"), new: "thé" } });
+    const edits = [replace("é", "è", { glob: "*", encoding: "windows-1252" })];
+    await (await baton.connect()).ok("edit_files", { edits });
+    expect(baton.tree()).toEqual({ old: latin1("thè"), new: "thè" });
   });
 
   test("needs the right expectedMatches, or force, once it is wide", async () => {
@@ -142,7 +192,10 @@ describe("a replace by glob", () => {
     const baton = await startBaton({ files: { ...files, ".env": "old" } });
     const client = await baton.connect();
     const call = (more = {}) => ({ edits: [replace("old", "new", { glob: "**", ...more })] });
-    expect(await client.fails("edit_files", call())).toMatchObject({ code: "GUARDED", suggestion: expect.stringContaining(`expectedMatches: ${total}`) });
+    expect(await client.fails("edit_files", call())).toMatchObject({
+      code: "GUARDED",
+      suggestion: expect.stringContaining(`expectedMatches: ${total}`),
+    });
     expect((await client.fails("edit_files", call({ expectedMatches: 3 }))).code).toBe("AMBIGUOUS_MATCH");
     expect((await client.fails("edit_files", call({ glob: "*.md" }))).code).toBe("NO_MATCH");
     expect((await client.ok("edit_files", { ...call(), force: true, dryRun: true })).replacements).toBe(total);
