@@ -168,7 +168,8 @@ export class Scope {
   private openOrSkip(place: Place): Promise<Folder | void> {
     return this.open(place).catch((error: unknown) => {
       if (systemCode(error) === undefined) throw error;
-      if (!isMissing(error)) this.unreadable.push(place.path);
+      // A name that is not valid Unicode cannot be spelled back to the system, which then finds no such folder.
+      if (!isMissing(error) || place.path.includes("\ufffd")) this.unreadable.push(place.path);
     });
   }
 
