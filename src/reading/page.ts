@@ -10,7 +10,7 @@ export interface Selection {
   readonly line: number | undefined;
   /** The line that holds the byte before this offset is the last. */
   readonly end: number;
-  /** Then only the rest of that one line is wanted, however long. */
+  /** Then only the rest of that one line is wanted, however long, and nothing of it past `end`. */
   readonly startsInLine?: boolean;
 }
 
@@ -29,8 +29,8 @@ export interface Cut {
 }
 
 export interface Page {
-  /** Each with its line end. */
-  readonly lines: string[];
+  readonly content: string;
+  readonly lines: number;
   readonly cuts: Cut[];
   /** The offset of the first line that is not on the page. Unknown after a line too long to look for its end. */
   readonly next: number | undefined;
@@ -38,6 +38,8 @@ export interface Page {
 
 /** What the list of cut lines and its note take for each. */
 const ROOM_FOR_A_CUT = 80;
+/** JSON spells a control character in six bytes. */
+const MOST_ESCAPED = 6;
 const SAMPLE_BYTES = 4_096;
 
 /** Base64, hashes and columns of numbers take about twice the tokens of prose or code. */
@@ -58,40 +60,59 @@ function bytesBehind(file: TextFile, line: Buffer, kept: string): number {
   return low * file.unit;
 }
 
-/** Takes as many lines as the shape allows from a block that begins at the selection's start. */
-export function takePage(file: TextFile, block: Buffer, selection: Selection, shape: PageShape): Page {
-  const { start, line: firstLine, end, startsInLine } = selection;
-  const holdsEnd = start + block.length >= file.size;
-  const mayOverflow = block.length > LIMITS.densePageBytes / 2;
-  let room = mayOverflow && isDense(file, block) ? Math.min(shape.room, LIMITS.densePageBytes) : shape.room;
-  const longest = startsInLine ? room : LIMITS.lineCharacters;
-  const maxLines = startsInLine ? 1 : shape.maxLines;
-  const lines: string[] = [];
-  const cuts: Cut[] = [];
-
-  let at = 0;
-  while (at < block.length && start + at < end && lines.length < maxLines) {
+/** The usual page, in which no line needs cutting or numbering and all of them fit, costs one decoding. */
+function takeAtOnce(file: TextFile, block: Buffer, { start, end }: Selection, shape: PageShape): Page | undefined {
+  let [at, lines] = [0, 0];
+  for (; at < block.length && start + at < end && lines < shape.maxLines; lines++) {
     const afterBreak = file.afterBreak(block, at);
-    const isWhole = afterBreak !== -1 || holdsEnd;
     const lineEnd = afterBreak === -1 ? block.length : afterBreak;
-    if (!isWhole && lines.length > 0) break;
+    if (lineEnd - at > LIMITS.lineCharacters || lineEnd > shape.room) return undefined;
+    at = lineEnd;
+  }
+  const content = file.decode(block.subarray(0, at));
+  const fits = at * MOST_ESCAPED <= shape.room || replySize(content) <= shape.room;
+  return fits ? { content, lines, cuts: [], next: start + at } : undefined;
+}
 
-    const bytes = block.subarray(at, Math.min(lineEnd, at + 4 * (longest + 2)));
-    const number = shape.numbered && firstLine !== undefined ? `${firstLine + lines.length}\t` : "";
+function takeLineByLine(file: TextFile, block: Buffer, selection: Selection, shape: PageShape): Page {
+  const { start, line: firstLine, end, startsInLine } = selection;
+  const reach = startsInLine ? block.subarray(0, end - start) : block;
+  const holdsEnd = start + reach.length >= (startsInLine ? end : file.size);
+  const [longest, maxLines] = startsInLine ? [shape.room, 1] : [LIMITS.lineCharacters, shape.maxLines];
+  const cuts: Cut[] = [];
+  let [content, lines, at, room] = ["", 0, 0, shape.room];
+
+  while (at < reach.length && start + at < end && lines < maxLines) {
+    const afterBreak = file.afterBreak(reach, at);
+    const isWhole = afterBreak !== -1 || holdsEnd;
+    const lineEnd = afterBreak === -1 ? reach.length : afterBreak;
+    if (!isWhole && lines > 0) break;
+
+    const bytes = reach.subarray(at, Math.min(lineEnd, at + 4 * (longest + 3)));
     let text = file.decode(bytes);
-    let isCut = text.length > longest && withoutLineEnd(text).length > longest;
+    let isCut = withoutLineEnd(text).length > longest;
     if (isCut) text = cutToLength(text, longest);
+    const number = shape.numbered && firstLine !== undefined ? `${firstLine + lines}\t` : "";
     const cost = replySize(text) + number.length + (isCut ? ROOM_FOR_A_CUT : -1);
     if (cost > room) {
-      if (lines.length > 0) break;
+      if (lines > 0) break;
       [text, isCut] = [cutToSize(withoutLineEnd(text), room - ROOM_FOR_A_CUT), true];
     }
 
-    if (isCut) cuts.push({ index: lines.length, offset: start + at + bytesBehind(file, bytes, text) });
-    lines.push(number + text + (isCut ? "\n" : ""));
+    content += (cuts.at(-1)?.index === lines - 1 ? "\n" : "") + number + text;
+    if (isCut) cuts.push({ index: lines, offset: start + at + bytesBehind(file, bytes, text) });
+    lines++;
     room -= cost;
-    if (!isWhole) return { lines, cuts, next: undefined };
+    if (!isWhole) return { content, lines, cuts, next: undefined };
     at = lineEnd;
   }
-  return { lines, cuts, next: start + at };
+  return { content, lines, cuts, next: start + at };
+}
+
+/** Takes as many lines as the shape allows from a block that begins at the selection's start. */
+export function takePage(file: TextFile, block: Buffer, selection: Selection, asked: PageShape): Page {
+  const mayOverflow = block.length > LIMITS.densePageBytes / 2 && asked.room > LIMITS.densePageBytes;
+  const shape = mayOverflow && isDense(file, block) ? { ...asked, room: LIMITS.densePageBytes } : asked;
+  const usual = shape.numbered || selection.startsInLine ? undefined : takeAtOnce(file, block, selection, shape);
+  return usual ?? takeLineByLine(file, block, selection, shape);
 }

@@ -2,10 +2,12 @@ import { BatonError } from "../base/errors.js";
 import { LIMITS } from "../base/limits.js";
 import { formatBytes, showName } from "../base/wording.js";
 import { findSymbol, outlineLines, outlineOf } from "../syntax/syntax.js";
+import { encodeLoosely } from "../text/codecs.js";
 import type { DetectedEncoding } from "../text/detect-encoding.js";
+import { startOfLine, startOfNextLine } from "../text/lines.js";
 import type { PageShape } from "./page.js";
 import type { Reading, ReadOptions } from "./reading.js";
-import { isMeasurable } from "./select.js";
+import { isMeasurable, type Part } from "./select.js";
 import { TextFile } from "./text-file.js";
 import { readWindow, type Window } from "./window.js";
 
@@ -22,8 +24,8 @@ function shapeOf({ tail, maxLines, view, room = LIMITS.pageBytes }: ReadOptions)
 
 function linesShown(window: Window): Reading["shown"] {
   const { startLine, endLine, totalLines, offset, cutLines = [] } = window;
-  if (startLine === undefined || endLine === undefined) return [];
-  if (startLine === 1 && endLine === totalLines && offset === undefined && cutLines.length === 0) return "all";
+  if (startLine === undefined || endLine === undefined || offset !== undefined) return [];
+  if (startLine === 1 && endLine === totalLines && cutLines.length === 0) return "all";
   const gaps = [startLine - 1, ...cutLines.map(({ line = 0 }) => line), endLine + 1];
   return gaps
     .slice(1)
@@ -60,17 +62,25 @@ async function readOutline(subject: Subject, options: ReadOptions): Promise<Read
   return { fields: window, notes, shown: [] };
 }
 
+async function locateSymbol(subject: Subject, symbol: string, options: ReadOptions): Promise<Part & { note?: string }> {
+  const text = await textToParse(subject);
+  const { documented: span, note } = await findSymbol(subject.parsedAs, text, symbol, options.signal);
+  const isMinified = startOfNextLine(text, span.start) - startOfLine(text, span.start) > LIMITS.lineCharacters;
+  if (isMinified && span.startLine === span.endLine) {
+    const { start, encoding } = subject.file;
+    const offsetOf = (index: number): number => start + encodeLoosely(text.slice(0, index), encoding.name).length;
+    return { startLine: 1, offset: offsetOf(span.start), endOffset: offsetOf(span.end), note };
+  }
+  // With the same symbol, a startLine inside it asks for its next page.
+  const continues = options.startLine > span.startLine && options.startLine <= span.endLine;
+  return { startLine: continues ? options.startLine : span.startLine, endLine: span.endLine, note };
+}
+
 export async function readText(subject: Subject, options: ReadOptions): Promise<Reading> {
   if (options.view === "outline") return readOutline(subject, options);
-  const { file, path, parsedAs } = subject;
-  const { symbol, signal } = options;
-  const found =
-    symbol === undefined ? undefined : await findSymbol(parsedAs, await textToParse(subject), symbol, signal);
-  const span = found?.documented;
-  // With the same symbol, a startLine inside it asks for its next page.
-  const continues = span && options.startLine > span.startLine && options.startLine <= span.endLine;
-  const part = span ? { startLine: continues ? options.startLine : span.startLine, endLine: span.endLine } : options;
-  const { window, notes } = await readWindow(file, showName(path), part, shapeOf(options));
+  const { file, path } = subject;
+  const found = options.symbol === undefined ? undefined : await locateSymbol(subject, options.symbol, options);
+  const { window, notes } = await readWindow(file, showName(path), found ?? options, shapeOf(options));
 
   if (found?.note !== undefined) notes.push(found.note);
   if (window.totalLines === 0) notes.push("The file is empty.");

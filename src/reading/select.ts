@@ -2,7 +2,7 @@ import { BatonError } from "../base/errors.js";
 import { LIMITS } from "../base/limits.js";
 import { count } from "../base/wording.js";
 import { type PageShape, type Selection, takePage } from "./page.js";
-import { BLOCK_BYTES, type TextFile } from "./text-file.js";
+import type { TextFile } from "./text-file.js";
 
 /** The ways to name a part of a text. At most one of `tail`, `offset` and `startText` is set. */
 export interface Part {
@@ -10,6 +10,7 @@ export interface Part {
   readonly endLine?: number | undefined;
   readonly tail?: number | undefined;
   readonly offset?: number | undefined;
+  readonly endOffset?: number | undefined;
   readonly startText?: string | undefined;
   readonly endText?: string | undefined;
 }
@@ -28,9 +29,10 @@ export class Selector {
     private readonly shape: PageShape,
   ) {}
 
-  async select({ startLine, endLine, tail, offset, startText, endText }: Part): Promise<Selection> {
+  async select({ startLine, endLine, tail, offset, endOffset, startText, endText }: Part): Promise<Selection> {
     if (tail !== undefined) return this.lastLines(tail);
     const from = offset === undefined ? await this.fromLine(startLine) : await this.fromOffset(offset);
+    if (endOffset !== undefined) return { ...from, end: endOffset };
     if (endLine !== undefined) return { ...from, end: (await this.file.offsetOfLine(endLine + 1)) ?? from.end };
     const opening = startText === undefined ? undefined : await this.demand("startText", startText, from.start);
     const closing = endText === undefined ? from : await this.demand("endText", endText, opening?.end ?? from.start);
@@ -74,12 +76,17 @@ export class Selector {
     const earliest = starts.at(-1);
     if (earliest === undefined) {
       this.notes.push("The last line is very long, so this is only its end.");
-      return this.fromOffset(file.size - Math.min(BLOCK_BYTES, LIMITS.lineCharacters * file.unit));
+      return this.fromOffset(file.size - LIMITS.lineCharacters * file.unit);
     }
 
     // Where the lines do not all fit, it is the first ones that have to go.
     const block = await file.block(earliest);
-    const selectionOf = (lines: number): Selection => ({ start: starts[lines - 1] ?? 0, line: 1e7, end: file.size });
+    // No line that gets a number has a longer one than this.
+    const selectionOf = (lines: number): Selection => ({
+      start: starts[lines - 1] ?? 0,
+      line: LIMITS.editableBytes,
+      end: file.size,
+    });
     const fits = (lines: number): boolean => {
       const selection = selectionOf(lines);
       return takePage(file, block.subarray(selection.start - earliest), selection, this.shape).next === file.size;

@@ -34,23 +34,22 @@ export async function readWindow(
   const selector = new Selector(file, name, shape);
   const selection = await selector.select(part);
   const { start, line: startLine, startsInLine } = selection;
-  const { lines, cuts, next } = takePage(file, await file.block(start), selection, shape);
+  const { content, lines, cuts, next } = takePage(file, await file.block(start), selection, shape);
 
   const lineOf = (index: number): number | undefined => (startLine === undefined ? undefined : startLine + index);
-  const endLine = lineOf(lines.length - 1);
+  const endLine = lineOf(lines - 1);
   const isSmall = isMeasurable(file.size);
   const totalLines = (next === file.size ? endLine : undefined) ?? (isSmall ? await file.countLines() : undefined);
   const linesFollow = next === undefined ? (totalLines ?? 0) > (endLine ?? 0) : next < selection.end;
-  const lastCut = cuts.find(({ index }) => index === lines.length - 1);
-  const content = lines.join("");
+  const lastCut = cuts.find(({ index }) => index === lines - 1);
   const window: Window = {
-    content: lastCut ? content.slice(0, -1) : content,
+    content,
     startLine,
     endLine,
     totalLines,
     offset: startsInLine || startLine === undefined ? start : undefined,
     truncated: linesFollow || cuts.length > 0,
-    nextLine: linesFollow ? lineOf(lines.length) : undefined,
+    nextLine: linesFollow ? lineOf(lines) : undefined,
     nextOffset: lastCut?.offset ?? (linesFollow && !isSmall ? next : undefined),
     cutLines: cuts.length > 0 ? cuts.map(({ index, offset }) => ({ line: lineOf(index), offset })) : undefined,
   };

@@ -173,11 +173,23 @@ describe("kinds of file", () => {
     expect((await client.ok("read_file", { ...symbol, startLine: nextLine })).content).toBe("  }\r\n");
   });
 
+  test("a symbol or a span deep in a minified line is given alone", async () => {
+    const { client } = await serve({ "a.json": JSON.stringify({ pad: "é".repeat(9_000), deep: [1, 2], last: 3 }) });
+    for (const part of [{ symbol: "deep" }, { startText: '"deep"', endText: "]" }]) {
+      const read = await client.ok("read_file", { path: "a.json", ...part });
+      expect(read).toMatchObject({ content: '"deep":[1,2]', truncated: false });
+    }
+  });
+
   test("documents are text that can be paged and outlined", async () => {
     const word = docx(styled("Heading1", "Scope") + paragraph("All of it."));
     const { client } = await serve({ "a.docx": word, "b.pdf": pdf(["one", "two"]), "c.docx": "not a zip" });
     const read = await client.ok("read_file", { path: "a.docx" });
-    expect(read).toMatchObject({ document: "docx", hash: hashOf(word), content: expect.stringContaining("All of it.") });
+    expect(read).toMatchObject({
+      document: "docx",
+      hash: hashOf(word),
+      content: expect.stringContaining("All of it."),
+    });
     expect((await client.ok("read_file", { path: "b.pdf", symbol: "Page 2" })).content).toMatch(/^# Page 2\s+two\s*$/);
     expect((await client.fails("read_file", { path: "c.docx" })).code).toBe("NOT_TEXT");
   });

@@ -10,7 +10,13 @@ import { needs, needsPosix } from "../support/programs.js";
 const listed = async (client, args = {}) => pathsOf((await client.ok("list_files", args)).entries);
 
 test("a folder shows hidden files, and counts what it ignores", async () => {
-  const files = { ".github/ci.yml": "", ".gitignore": "*.log\r\n", "a.log": "", "b.txt": "abc", "node_modules/x/y": "" };
+  const files = {
+    ".github/ci.yml": "",
+    ".gitignore": "*.log\r\n",
+    "a.log": "",
+    "b.txt": "abc",
+    "node_modules/x/y": "",
+  };
   const { client } = await serve(files);
   const result = await client.call("list_files");
   expect(result.structuredContent).toMatchObject({
@@ -20,7 +26,10 @@ test("a folder shows hidden files, and counts what it ignores", async () => {
   });
   expect(result.text).toContain("a.log, node_modules/");
   expect(await listed(client, { includeIgnored: true })).toContain("a.log");
-  expect(await listed(client, { path: "node_modules", recursive: true })).toEqual(["node_modules/x", "node_modules/x/y"]);
+  expect(await listed(client, { path: "node_modules", recursive: true })).toEqual([
+    "node_modules/x",
+    "node_modules/x/y",
+  ]);
   expect(await listed(client, { path: "b.txt" })).toEqual(["b.txt"]);
   expect((await client.fails("list_files", { path: "gone" })).code).toBe("NOT_FOUND");
 });
@@ -64,7 +73,7 @@ test("links are shown and not followed, and nothing hangs on a pipe", async (con
     { path: "out", type: "link", size: 0 },
   ]);
   expect(pathsOf((await client.ok("search_files", { query: "hit" })).matches)).toEqual(["d/a"]);
-  expect((await client.ok("search_files", { query: "hit", path: ".gitignore" })).matches).toEqual([]);
+  expect((await client.fails("search_files", { query: "hit", path: ".gitignore" })).code).toBe("NOT_TEXT");
   expect((await client.fails("search_files", { query: "hit", path: "out" })).code).toBe("OUTSIDE_WORKSPACE");
 });
 
@@ -79,7 +88,7 @@ test("a folder that cannot be read is counted, and the rest is listed", async (c
 });
 
 test("mounts are listed and searched under their names, with their own ignore files", async () => {
-  const docs = temporaryFolder({ "guide/a.md": "hit", ".gitignore": "/b.md", "b.md": "hit", "id_rsa": "hit" });
+  const docs = temporaryFolder({ "guide/a.md": "hit", ".gitignore": "/b.md", "b.md": "hit", id_rsa: "hit" });
   const { client } = await serve({ "z.md": "hit", ".gitignore": "a.md" }, { MOUNTS: `docs=${docs.root}:ro` });
   expect((await client.ok("list_files")).mounts).toEqual([{ name: "docs", readOnly: true }]);
   expect((await client.ok("list_files", { glob: "*.md" })).entries).toMatchObject([
@@ -117,14 +126,37 @@ test("what is ignored is what git ignores", async (context) => {
   const { baton, client } = await serve(Object.fromEntries(names.map((name) => [name, "hit"])));
   const git = (...args) => execFileSync("git", args, { cwd: baton.root, env: baton.env, encoding: "utf8" });
   git("init", "-q");
-  const pattern = fc.constantFrom("*.log", "/a.log", "c/", "c/*", "c/d.txt", "**/f", "f/", "b/**", "*.txt ", "\\#g", "#g");
+  const pattern = fc.constantFrom(
+    "*.log",
+    "/a.log",
+    "c/",
+    "c/*",
+    "c/d.txt",
+    "**/f",
+    "f/",
+    "b/**",
+    "*.txt ",
+    "\\#g",
+    "#g",
+  );
   const ignoreFile = fc.array(fc.tuple(fc.constantFrom("", "", "!"), pattern), { maxLength: 3 });
   const places = [".gitignore", "b/.gitignore", "[x]/.gitignore", ".git/info/exclude"];
   const property = fc.asyncProperty(fc.array(ignoreFile, { minLength: 4, maxLength: 4 }), async (files) => {
-    for (const [index, lines] of files.entries()) baton.write({ [places[index]]: lines.map((l) => l.join("")).join("\n") });
+    for (const [index, lines] of files.entries())
+      baton.write({ [places[index]]: lines.map((l) => l.join("")).join("\n") });
     const kept = git("ls-files", "-z", "--others", "--exclude-standard").split("\0");
     const { matches } = await client.ok("search_files", { query: "hit", mode: "files" });
     expect(pathsOf(matches)).toEqual(names.filter((name) => kept.includes(name)).sort());
   });
   await fc.assert(property, { seed: 7, numRuns: 50 });
+});
+
+test("no ignore file can break a listing", async () => {
+  const { baton, client } = await serve({ "d/a": "" });
+  const junk = fc.string({ unit: fc.constantFrom(...Array.from("[]\\*?!/-^(){}$+:az \n\r")), maxLength: 30 });
+  const property = fc.asyncProperty(junk, junk, async (top, inner) => {
+    baton.write({ ".gitignore": `${top}\n!/d/`, "d/.gitignore": `${inner}\n!a` });
+    expect(await listed(client, { recursive: true })).toContain("d/a");
+  });
+  await fc.assert(property, { seed: 7, numRuns: 100 });
 });

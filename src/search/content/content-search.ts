@@ -6,7 +6,7 @@ import { isDocument } from "../../documents/documents.js";
 import { byPath, fitting, type Page } from "../page.js";
 import type { Scope } from "../tree/scope.js";
 import { countOnDisk } from "./count-on-disk.js";
-import { fileText } from "./file-text.js";
+import { fileText, isUtf8File } from "./file-text.js";
 import { matchTexts, type Text } from "./match-texts.js";
 import { type Match, Matches, type SearchPosition } from "./matches.js";
 import { patternArguments, type Query } from "./pattern.js";
@@ -18,10 +18,11 @@ export interface FileCount {
   readonly count: number;
 }
 
-/** Finds the lines that are not UTF-8 or hold a NUL. ripgrep has by then decoded UTF-16 with a BOM. */
-const NOT_PLAIN = ["--text", "--invert-match", "--max-count=1", String.raw`--regexp=^[^\x00]*$`];
-/** That is a second pass. Text in ASCII is found in legacy encodings without it, so then it runs only where cheap. */
-const CHEAP = { entries: 2_000, size: "--max-filesize=4M" };
+// A second pass finds the files that need decoding. ripgrep has by then decoded UTF-16 with a BOM itself.
+const HOLDS_NUL = ["--text", "--max-count=1", String.raw`--regexp=\x00`];
+const HOLDS_NUL_OR_NOT_UTF8 = ["--text", "--max-count=1", "--invert-match", String.raw`--regexp=^[^\x00]*$`];
+/** Text in ASCII is found in legacy encodings without that pass, so for such a query it is made only up to here. */
+const FEW_ENTRIES = 2_000;
 /** Formats that hold no text to find, and are common enough that opening each would be felt. */
 const MEDIA = /\.(png|jpe?g|gif|webp|avif|ico|woff2?|[ot]tf|mp[34]|mov|wav|zip|gz|jar|class|pyc|o|so|dll|exe|wasm)$/i;
 const CONVERTING_MS = (LIMITS.callSeconds / 2) * SECOND;
@@ -116,13 +117,14 @@ export class ContentSearch {
     return notes;
   }
 
+  /** The files that ripgrep would misread, or pass over as binary. */
   private async findNotPlain(): Promise<string[]> {
-    const { folders, single } = this.scope;
+    const { size, single, request } = this.scope;
     const isAscii = /^[\0-\x7f]*$/.test(this.query.text);
-    const entries = folders.reduce((sum, folder) => sum + folder.entries.length, 0);
-    this.isThorough = !isAscii || entries <= CHEAP.entries;
+    this.isThorough = !isAscii || size <= FEW_ENTRIES;
+    if (single) return (await isUtf8File(request.path)) ? [] : [single.path];
     if (!this.isThorough) return [];
-    const args = isAscii && !single ? [...NOT_PLAIN, CHEAP.size] : NOT_PLAIN;
+    const args = isAscii && this.query.kind !== "regex" ? HOLDS_NUL : HOLDS_NUL_OR_NOT_UTF8;
     return [...(await countOnDisk(this.ripgrep, this.scope, args)).lines.keys()];
   }
 

@@ -74,7 +74,7 @@ export async function countOnDisk(ripgrep: Ripgrep, scope: Scope, pattern: reado
   const { signal, path: start } = scope.request;
   const counts: Counts = { lines: new Map(), unreadable: [] };
   if (scope.single?.type === "file") {
-    const args = [...COUNT, "--text", ...pattern, `./${basename(start.real)}`];
+    const args = [...COUNT, "--text", "--no-mmap", ...pattern, `./${basename(start.real)}`];
     const onOutput = countReader((_, lines) => counts.lines.set(start.realRelative, lines));
     const unread = await ripgrep.run({ args, cwd: dirname(start.real), signal, onOutput });
     if (unread.length > 0) counts.unreadable.push(start.realRelative);

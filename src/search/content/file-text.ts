@@ -3,6 +3,7 @@ import { BatonError } from "../../base/errors.js";
 import { checkDocumentSize, isDocument, readDocument } from "../../documents/documents.js";
 import { decodeBytes, encodeLoosely } from "../../text/codecs.js";
 import { bomOf, detectEncoding } from "../../text/detect-encoding.js";
+import type { CheckedPath } from "../../workspace/checked-path.js";
 import { openFile } from "../../workspace/open-file.js";
 import type { ScopeRequest } from "../tree/scope.js";
 
@@ -19,6 +20,13 @@ function wholeLines(chunk: Buffer, encoding: string): number {
   let at = chunk.lastIndexOf(lineFeed);
   while (at > 0 && at % lineFeed.length !== 0) at = chunk.lastIndexOf(lineFeed, at - 1);
   return at === -1 ? chunk.length : at + lineFeed.length;
+}
+
+/** Judges by the file's start. Like a read, it refuses a pipe or a device. */
+export async function isUtf8File(path: CheckedPath): Promise<boolean> {
+  const { handle, stats } = await openFile(path);
+  const head = await readChunk(handle, 0, stats.size).finally(() => handle.close());
+  return detectEncoding(head, { partial: head.length < stats.size })?.name === "utf-8";
 }
 
 /** A file's text as `read_file` shows it, in pieces of UTF-8. Throws NOT_TEXT for a binary file. */

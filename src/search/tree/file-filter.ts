@@ -1,3 +1,5 @@
+import { BatonError } from "../../base/errors.js";
+import { LIMITS } from "../../base/limits.js";
 import { isWithin } from "../../workspace/checked-path.js";
 import { type Matcher, matcherFor } from "../../workspace/globs.js";
 import type { Workspace } from "../../workspace/workspace.js";
@@ -29,9 +31,8 @@ function endingsOf(glob: string): string[] | undefined {
 }
 
 function matcherOf(glob: string, folder: string, workspace: Workspace): Matcher {
-  const isAbsolute = /^([a-z]:)?[\\/]/i.test(glob);
   const inRoot = workspace.mounts.anchors.some(({ absolute }) => glob.startsWith(absolute));
-  const covers = matcherFor([isAbsolute && inRoot ? workspace.normalize(glob) : glob], { anyDepth: true });
+  const covers = matcherFor([inRoot ? workspace.normalize(glob) : glob], { anyDepth: true });
   const endings = endingsOf(glob);
   const byName = !/[\\/]./.test(glob);
   return (path) => {
@@ -45,8 +46,13 @@ function matcherOf(glob: string, folder: string, workspace: Workspace): Matcher 
  * Reads one glob or several with commas, of which those that start with `!` exclude. A glob without `/` matches at any
  * depth. One with `/` may start at `folder` or at the root, since callers mean either.
  */
-export function fileFilter(list: string | undefined, folder: string, workspace: Workspace): FileFilter {
-  const globs = splitList(list ?? "");
+export function fileFilter(given: string | undefined, folder: string, workspace: Workspace): FileFilter {
+  const list = given ?? "";
+  const globs = splitList(list.slice(0, LIMITS.pathCharacters));
+  if (list.length > LIMITS.pathCharacters || globs.length > LIMITS.globsAtOnce) {
+    const message = `glob may hold up to ${LIMITS.globsAtOnce} globs and ${LIMITS.pathCharacters} characters.`;
+    throw new BatonError("INVALID_ARGUMENT", message, "Use wider globs, such as *.{ts,js}.");
+  }
   if (globs.length === 0) return { matches: () => true };
   const wanted = globs.filter((glob) => !glob.startsWith("!"));
   const includes = wanted.map((glob) => matcherOf(glob, folder, workspace));

@@ -136,11 +136,12 @@ export class Folders {
 
   private remember(known: Remembered): void {
     const weight = FOLDER_WEIGHT + known.folder.entries.length;
-    if (weight > MOST_ENTRIES) return;
-    for (const oldest of this.remembered.keys()) {
-      if (this.weight + weight <= MOST_ENTRIES) break;
-      this.forget(oldest);
+    // Were the oldest to make room, each walk of a larger tree would push out what the next one needs first.
+    for (const [path, { readAt }] of this.remembered) {
+      if (known.readAt - readAt <= LONGEST_TRUST) break;
+      this.forget(path);
     }
+    if (this.weight + weight > MOST_ENTRIES) return;
     this.remembered.set(known.folder.path, known);
     this.weight += weight;
   }

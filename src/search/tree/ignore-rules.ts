@@ -1,15 +1,15 @@
 import { constants, open } from "node:fs/promises";
 import ignore, { type Ignore } from "ignore";
+import { LIMITS } from "../../base/limits.js";
 import { decodeText } from "../../text/encoding.js";
 
 /** Left out even where no ignore file says so. An ignore file can bring one back with `!`. */
 const USUALLY_IGNORED = ["node_modules/", "__pycache__/", ".venv/", ".hg/", ".svn/"];
-const LARGEST_IGNORE_FILE = 256 * 1024;
 
 /** A pattern becomes a regular expression, whose worst time grows with the power of its number of wildcards. */
 function isAffordable(pattern: string): boolean {
   const wildcards = (text: string): number => text.match(/\*+/g)?.length ?? 0;
-  return wildcards(pattern) <= 6 && pattern.split("/").every((name) => wildcards(name) <= 4);
+  return wildcards(pattern) <= 6 && pattern.split("/").every((name) => wildcards(name) <= 3);
 }
 
 /** A pattern of the ignore file in `folder`, as the root's own ignore file would have to spell it. */
@@ -56,7 +56,7 @@ export async function readIgnoreFile(real: string): Promise<string> {
   if (handle === undefined) return "";
   try {
     const stats = await handle.stat();
-    if (!stats.isFile() || stats.size > LARGEST_IGNORE_FILE) return "";
+    if (!stats.isFile() || stats.size > LIMITS.ignoreFileBytes) return "";
     return decodeText(await handle.readFile())?.text ?? "";
   } finally {
     await handle.close();

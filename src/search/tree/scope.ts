@@ -1,5 +1,7 @@
 import type { Stats } from "node:fs";
 import { join, posix } from "node:path";
+import { BatonError } from "../../base/errors.js";
+import { LIMITS } from "../../base/limits.js";
 import { explainSystemError, isMissing, systemCode } from "../../base/system-errors.js";
 import { count, listSome, showName } from "../../base/wording.js";
 import { type CheckedPath, childName } from "../../workspace/checked-path.js";
@@ -25,7 +27,7 @@ export interface ScopeRequest {
 export interface WalkOptions {
   /** 1 is only what the folder itself holds. */
   readonly depth?: number;
-  /** Reads every folder from disk, whatever is remembered. */
+  /** Reads the named folder itself from disk, whatever is remembered. */
   readonly fresh?: boolean;
 }
 
@@ -39,6 +41,11 @@ function placeOf(entry: Pick<Entry, "path" | "ignored">, parent: Pick<Folder, "r
   return { path: entry.path, real, inherited: entry.ignored ? undefined : parent.rules };
 }
 
+function tooMany({ relative }: CheckedPath): BatonError {
+  const message = `${showName(relative)} holds more than ${count(LIMITS.walkedEntries, "entry", "entries")}.`;
+  return new BatonError("TOO_LARGE", message, "Name a folder further down, or add large folders to .gitignore.");
+}
+
 /** All that a request covers. Listing, search and project-wide edits see the same files, because each asks a scope. */
 export class Scope {
   /** Shallow ones first. None when the request names one file. */
@@ -50,6 +57,8 @@ export class Scope {
   /** Folders that lie outside the caller's path limits. No reply may name or count them. */
   readonly forbidden: string[] = [];
   readonly unreadable: string[] = [];
+  /** The entries in all of `folders`, covered or not. No reply may show it. */
+  size = 0;
   /** Folders that were not opened because of the depth. */
   unopened = 0;
   /** Set when the request names something else than a folder. */
@@ -132,12 +141,13 @@ export class Scope {
     let place: Place = { path: mount.name || ".", real: mount.real, inherited: IgnoreRules.USUAL };
     const names = posix.relative(`/${place.path}`, `/${realRelative}`).split("/");
     for (const name of names.filter((other) => other !== "")) {
-      const above = this.source.recall(place) ?? (await this.source.read(place, this.pace).catch(() => undefined));
+      const above = await this.open(place).catch(() => undefined);
       const path = childName(place.path, name);
       const entry = above?.notable.find((other) => other.path === path) ?? { path, ignored: false };
       place = placeOf(entry, above ?? { real: place.real, rules: place.inherited });
     }
-    const start = await this.open(place).catch((error: unknown) => {
+    const opening = this.options.fresh ? this.source.read(place, this.pace) : this.open(place);
+    const start = await opening.catch((error: unknown) => {
       throw explainSystemError(error, `list ${showName(relative)}`);
     });
     // Whoever names a folder wants its content, also where the rule is `dist/*` instead of `dist/`.
@@ -148,7 +158,7 @@ export class Scope {
   }
 
   private async open(place: Place): Promise<Folder> {
-    return (this.options.fresh ? undefined : this.source.recall(place)) ?? this.source.read(place, this.pace);
+    return this.source.recall(place) ?? this.source.read(place, this.pace);
   }
 
   private async descend(start: Folder): Promise<void> {
@@ -176,6 +186,8 @@ export class Scope {
   /** Takes a folder into the scope, and gives those of its subfolders that are to follow. */
   private enter(folder: Folder): Place[] {
     this.folders.push(folder);
+    this.size += folder.entries.length;
+    if (this.size > LIMITS.walkedEntries) throw tooMany(this.request.path);
     const below: Place[] = [];
     for (const entry of folder.notable) {
       if (!this.mayRead(entry)) {

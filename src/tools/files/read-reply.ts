@@ -13,7 +13,8 @@ export function noteAsSeen({ changes, call }: ToolContext, path: CheckedPath, re
 
 function extentOf({ unchanged, startLine, endLine, totalLines, offset }: ReadFields): string | undefined {
   if (unchanged) return "unchanged";
-  if (startLine === undefined) return offset === undefined ? undefined : `from byte ${offset}`;
+  if (offset !== undefined) return `from byte ${offset}`;
+  if (startLine === undefined) return undefined;
   if (totalLines === 0 || (startLine === 1 && endLine === totalLines)) return count(totalLines ?? 0, "line");
   return `lines ${startLine}-${endLine}${totalLines === undefined ? "" : ` of ${totalLines}`}`;
 }
