@@ -43,6 +43,7 @@ const FORMATS: readonly (readonly [signature: RegExp, mimeType: string, descript
   [/^ID3/, "audio/mpeg", "MP3 sound"],
   [/^%PDF-/, "application/pdf", "a PDF document"],
   [/^PK[\x03\x05]/, "application/zip", "a zip archive"],
+  [/^\xd0\xcf\x11\xe0/, "application/x-ole-storage", "an old or encrypted Office file"],
   [/^\x1f\x8b/, "application/gzip", "a gzip archive"],
   [/^SQLite format 3\0/, "application/vnd.sqlite3", "an SQLite database"],
   [/^\0asm/, "application/wasm", "a WebAssembly module"],
@@ -50,11 +51,13 @@ const FORMATS: readonly (readonly [signature: RegExp, mimeType: string, descript
   [/^(\x7fELF|MZ|\xcf\xfa\xed\xfe|\xca\xfe\xba\xbe)/, "application/octet-stream", "a compiled program or library"],
 ];
 
+export const UNKNOWN_MEDIA: Media = { mimeType: "application/octet-stream", description: "a binary file" };
+
 /** What a binary file is, from as much of its start as is at hand. */
 export function mediaOf(bytes: Buffer): Media {
   const head = bytes.toString("latin1", 0, 32);
   const format = FORMATS.find(([signature]) => signature.test(head));
-  if (format === undefined) return { mimeType: "application/octet-stream", description: "a binary file" };
+  if (format === undefined) return UNKNOWN_MEDIA;
   const [, mimeType, description, measure] = format;
   try {
     const [width = 0, height = 0] = measure?.(bytes) ?? [];

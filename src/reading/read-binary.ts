@@ -1,7 +1,7 @@
 import { LIMITS } from "../base/limits.js";
 import { formatBytes } from "../base/wording.js";
 import type { Bytes } from "./bytes.js";
-import { mediaOf } from "./media.js";
+import { mediaOf, UNKNOWN_MEDIA } from "./media.js";
 import type { Reading } from "./reading.js";
 import { offsetPastEnd } from "./select.js";
 import { BLOCK_BYTES } from "./text-file.js";
@@ -26,7 +26,8 @@ export async function readBase64(bytes: Bytes, name: string, offset: number): Pr
 export async function readBinary(bytes: Bytes, name: string, withImage: boolean): Promise<Reading> {
   const { size } = bytes;
   const head = await bytes.read(0, size <= LIMITS.imageBytes ? size : BLOCK_BYTES);
-  const { mimeType, description, pixels } = mediaOf(head);
+  const media = mediaOf(head);
+  const { mimeType, description, pixels } = media;
   const fields = { binary: true, mimeType, size, ...pixels };
   const dimensions = pixels ? `, ${pixels.width} by ${pixels.height} pixels` : "";
   const notes = [`${name} is ${description} of ${formatBytes(size)}${dimensions}.`];
@@ -36,7 +37,9 @@ export async function readBinary(bytes: Bytes, name: string, withImage: boolean)
     if (withImage) return { fields, notes, shown: "all", image: { base64: head.toString("base64"), mimeType } };
     return { fields, notes: [...notes, "Use read_file to see it."], shown: [] };
   }
-  if (isTooLarge) {
+  if (media === UNKNOWN_MEDIA) {
+    notes.push("It holds NUL or other control bytes. To read it as text all the same, name an encoding.");
+  } else if (isTooLarge) {
     notes.push(`Images are shown up to ${formatBytes(LIMITS.imageBytes)} and ${LIMITS.imagePixels} pixels a side.`);
   }
   return { fields, notes: [...notes, 'For its bytes, use read_file with view "base64".'], shown: [] };

@@ -1,7 +1,10 @@
 import { shortHash } from "../base/hash.js";
 import { formatBytes, showName } from "../base/wording.js";
 import { checkDocumentSize, type ConvertedDocument, isDocument, readDocument } from "../documents/documents.js";
+import { requireEncoding } from "../text/codecs.js";
+import { SNIFF_BYTES } from "../text/detect-encoding.js";
 import { type Bytes, checksumOf } from "./bytes.js";
+import { mediaOf, UNKNOWN_MEDIA } from "./media.js";
 import { readBase64, readBinary } from "./read-binary.js";
 import { readText } from "./read-text.js";
 import type { Reading, ReadOptions } from "./reading.js";
@@ -17,14 +20,17 @@ async function readContent(path: string, bytes: Bytes, options: ReadOptions, fal
   const { view, encoding: requested, signal } = options;
   if (view === "base64") return readBase64(bytes, showName(path), options.offset ?? 0);
 
-  if (isDocument(path) && requested === undefined) {
+  // Naming an encoding insists on text, but not against a known format: some callers name one for every file.
+  const insists = requested !== undefined && mediaOf(await bytes.read(0, SNIFF_BYTES)) === UNKNOWN_MEDIA;
+  if (isDocument(path) && !insists) {
     const { format, text, notes } = await convertDocument(path, bytes, signal);
     const read = await readText({ file: TextFile.of(text, signal), path, parsedAs: `${path}.md` }, options);
     const fields = { ...read.fields, encoding: "utf-8", document: format };
     return { fields, notes: [...notes, ...read.notes], shown: read.shown === "all" ? "all" : [] };
   }
 
-  const file = await TextFile.open(bytes, { requested, fallback }, signal);
+  const detected = await TextFile.open(bytes, { requested, fallback }, signal);
+  const file = detected ?? (insists ? TextFile.as(requireEncoding(requested), bytes, signal) : undefined);
   if (file === undefined) return readBinary(bytes, showName(path), options.room === undefined);
   const read = await readText({ file, path, parsedAs: path }, options);
   return { ...read, fields: { ...read.fields, encoding: file.encoding.name } };

@@ -1,5 +1,5 @@
 import { decodeBytes, encodeLoosely } from "../text/codecs.js";
-import { bomOf, type DetectedEncoding, detectEncoding, type DetectOptions, UTF8 } from "../text/detect-encoding.js";
+import { bomOf, type DetectedEncoding, detectEncoding, type DetectOptions } from "../text/detect-encoding.js";
 import { withLineEnds } from "../text/lines.js";
 import { type Bytes, inMemory, scan } from "./bytes.js";
 
@@ -34,9 +34,14 @@ export class TextFile {
     return encoding && new TextFile(bytes, encoding, options, signal);
   }
 
+  /** Takes any bytes for text in this encoding. */
+  static as(encoding: string, bytes: Bytes, signal: AbortSignal): TextFile {
+    return new TextFile(bytes, { name: encoding, bom: false, basis: "requested" }, {}, signal);
+  }
+
   /** For text that is no file's own, such as an outline or a converted document. */
   static of(text: string, signal: AbortSignal): TextFile {
-    return new TextFile(inMemory(Buffer.from(text)), { ...UTF8, basis: "certain" }, {}, signal);
+    return new TextFile(inMemory(Buffer.from(text)), { name: "utf-8", bom: false, basis: "certain" }, {}, signal);
   }
 
   get size(): number {

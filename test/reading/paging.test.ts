@@ -10,7 +10,9 @@ test("the pages of a file give every character exactly once", async () => {
   const piece = fc.constantFrom("a", "word ", "é", "語", "😀", '"', "\t", "\u0a0a\u0100");
   const length = fc.oneof({ arbitrary: fc.nat(30), weight: 8 }, fc.integer({ min: 990, max: 2_010 }), fc.nat(15_000));
   const line = fc.tuple(piece, length, fc.constantFrom("\n", "\r\n")).map(([a, n, end]) => a.repeat(n) + end);
-  const text = fc.tuple(fc.array(line, { maxLength: 20, size: "max" }), piece).map(([lines, last]) => lines.join("") + last);
+  const text = fc
+    .tuple(fc.array(line, { maxLength: 20, size: "max" }), piece)
+    .map(([lines, last]) => lines.join("") + last);
 
   async function restOfLine(offset) {
     const page = await client.ok("read_file", { path: "a", offset });
@@ -35,7 +37,9 @@ test("the pages of a file give every character exactly once", async () => {
 });
 
 const folder = fc.array(fc.constantFrom("a", "a-b", "é", "[x]"), { maxLength: 3 });
-const file = fc.tuple(folder, fc.constantFrom("1.txt", "a.txt", "Z z.txt", "語.txt")).map((parts) => parts.flat().join("/"));
+const file = fc
+  .tuple(folder, fc.constantFrom("1.txt", "a.txt", "Z z.txt", "語.txt"))
+  .map((parts) => parts.flat().join("/"));
 const tree = fc.dictionary(file, fc.array(fc.constantFrom("hit", "miss", "hit hit"), { maxLength: 5 }), { minKeys: 1 });
 
 async function forEachTree(check) {

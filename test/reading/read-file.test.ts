@@ -163,6 +163,20 @@ describe("kinds of file", () => {
     expect(joined).toBe(bytes.toString("base64"));
   });
 
+  test("an encoding reads text with a stray NUL, but spoils no image or document", async () => {
+    const { client } = await serve({ a: "one\0two\n", b: PNG, "c.docx": docx(paragraph("Hello")) });
+    expect((await client.ok("read_file", { path: "a" })).notes.join()).toContain("NUL");
+    const read = (path) => client.ok("read_file", { path, encoding: "utf-8" });
+    expect((await read("a")).content).toBe("one\0two\n");
+    expect((await read("b")).mimeType).toBe("image/png");
+    expect((await read("c.docx")).document).toBe("docx");
+  });
+
+  test("lines that end in CR alone are explained", async () => {
+    const { client } = await serve({ a: "one\rtwo\r" });
+    expect(await client.ok("read_file", { path: "a" })).toMatchObject({ notes: [expect.stringContaining("CR alone")] });
+  });
+
   test("code has an outline and symbols", async () => {
     const method = "  /** Sums. */\r\n  total() {\r\n    return 1;\r\n  }\r\n";
     const { client } = await serve({ "a.ts": utf16(`class Cart {\r\n${method}  clear() {}\r\n}\r\n`) });

@@ -68,6 +68,7 @@ describe("file_info", () => {
     const texts = Object.fromEntries(Object.keys(samples).entries());
     const { client } = await serve(texts);
     const { files } = await client.ok("file_info", { paths: Object.keys(texts) });
+    expect(files.map(({ words }) => words)).toEqual(Object.values(samples));
   });
 
   test("a manifest has every file once, over several pages, and nothing closed", async () => {

@@ -23,13 +23,20 @@ test("a query that cannot work is an error with its reason", async () => {
     const error = await client.fails("search_files", { query: "a(b", regex: true, mode });
     expect(error).toMatchObject({ code: "INVALID_ARGUMENT", message: expect.stringContaining("unclosed group") });
   }
+  const { message } = await client.fails("search_files", { query: "((a{1000}){1000}){1000}", regex: true });
+  expect(message).toContain("size limit");
   for (const query of ["", "a\nb", "a\0", "a".repeat(2_001)]) {
     expect((await client.fails("search_files", { query })).code).toBe("INVALID_ARGUMENT");
   }
 });
 
 test("no matches says what was searched and what was left out", async () => {
-  const { client } = await serve({ ".gitignore": "dist/*", "dist/a.js": "foo", "node_modules/b.js": "foo", "c.png": PNG });
+  const { client } = await serve({
+    ".gitignore": "dist/*",
+    "dist/a.js": "foo",
+    "node_modules/b.js": "foo",
+    "c.png": PNG,
+  });
   const result = await client.call("search_files", { query: "foo|bar" });
   expect(result.structuredContent).toMatchObject({ matches: [], searchedFiles: 2, skipped: { ignored: 2, binary: 1 } });
   expect(result.text).toMatch(/^No matches[^]*set regex to true[^]*node_modules\/.*includeIgnored[^]*1 binary file/);
@@ -46,7 +53,10 @@ test("each mode gives its own kind of match", async () => {
     { path: ".github/ci.yml", count: 1 },
     { path: "src/hit/a.ts", count: 2 },
   ]);
-  expect(await client.ok("search_files", { query: "hit", maxMatches: 1 })).toMatchObject({ totalMatches: 4, totalFiles: 3 });
+  expect(await client.ok("search_files", { query: "hit", maxMatches: 1 })).toMatchObject({
+    totalMatches: 4,
+    totalFiles: 3,
+  });
   const names = async (args) => pathsOf(await matchesOf(client, { mode: "names", ...args }));
   expect(await names({ query: "HIT" })).toEqual(["src/hit", "src/hit/a.ts"]);
   expect(await names({ query: "*.ts" })).toEqual(["src/hit/a.ts"]);
@@ -86,11 +96,31 @@ test("text is found in every encoding that can be read", async () => {
   };
   const { client } = await serve({ ...files, binary: Buffer.from(`\0\x01\x02${text}`) });
   const expected = Object.keys(files).map((path) => ({ path, line: 2, text: "Le café est prêt." }));
-  for (const args of [{ query: "CAFÉ" }, { query: "est" }, { query: "caf. .*\\.$", regex: true }]) {
+  for (const args of [
+    { query: "CAFÉ" },
+    { query: "est" },
+    { query: "est", mode: "identifier" },
+    { query: "caf. .*\\.$", regex: true },
+  ]) {
     expect(await client.ok("search_files", args)).toMatchObject({ matches: expected, skipped: { binary: 1 } });
   }
   for (const match of expected) expect(await matchesOf(client, { query: "café", path: match.path })).toEqual([match]);
   expect(await matchesOf(client, { query: "est", path: "binary" })).toEqual([]);
+});
+
+test("a large file is decoded to its end", async () => {
+  const text = `${"plain line\n".repeat(150_000)}café crème\n`;
+  const { client } = await serve({ legacy: Buffer.from(text, "latin1"), utf16: utf16(text) });
+  const expected = ["legacy", "utf16"].map((path) => ({ path, line: 150_001, text: "café crème" }));
+  expect(await matchesOf(client, { query: "café" })).toEqual(expected);
+  for (const match of expected) expect(await matchesOf(client, { query: "café", path: match.path })).toEqual([match]);
+});
+
+test("a large folder gets one pass for an ASCII query, and says what that leaves out", async () => {
+  const many = Object.fromEntries(Array.from({ length: 2_001 }, (_, index) => [`many/${index}`, ""]));
+  const { client } = await serve({ ...many, legacy: Buffer.from("le café\n", "latin1"), utf16: utf16("le café\n") });
+  for (const query of ["caf", "café"]) expect(await textsOf(client, { query })).toEqual(["le café", "le café"]);
+  expect((await client.call("search_files", { query: "absent" })).text).toContain("UTF-16 without a BOM");
 });
 
 test("documents are searched as read_file shows them, and a bad one is named", async () => {
@@ -126,7 +156,9 @@ test("closed files and those outside a credential's paths change no reply, not e
   const before = await replies();
   expect(before[0].structuredContent.matches).toHaveLength(1);
 
-  const closed = [".env", "hit.pem", ".git/hit", "private/hit.txt", "private/hit.docx"].map((name) => `src/app/${name}`);
+  const closed = [".env", "hit.pem", ".git/hit", "private/hit.txt", "private/hit.docx"].map(
+    (name) => `src/app/${name}`,
+  );
   const beyond = ["hit.txt", "src/hit/b.ts", "node_modules/hit", "src/hit.docx"];
   baton.write({ ...Object.fromEntries([...closed, ...beyond].map((path) => [path, "hit é"])), "src/hit.png": PNG });
   expect(await replies()).toEqual(before);

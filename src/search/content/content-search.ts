@@ -122,8 +122,8 @@ export class ContentSearch {
     const { size, single, request } = this.scope;
     const isAscii = /^[\0-\x7f]*$/.test(this.query.text);
     this.isThorough = !isAscii || size <= FEW_ENTRIES;
-    if (single) return (await isUtf8File(request.path)) ? [] : [single.path];
-    if (!this.isThorough) return [];
+    if (single && !(await isUtf8File(request.path))) return [single.path];
+    if (!this.isThorough || (single && isAscii)) return [];
     const args = isAscii && this.query.kind !== "regex" ? HOLDS_NUL : HOLDS_NUL_OR_NOT_UTF8;
     return [...(await countOnDisk(this.ripgrep, this.scope, args)).lines.keys()];
   }

@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import type { FileHandle } from "node:fs/promises";
 import { BatonError } from "../../base/errors.js";
 import { checkDocumentSize, isDocument, readDocument } from "../../documents/documents.js";
@@ -10,6 +11,7 @@ import type { ScopeRequest } from "../tree/scope.js";
 const CHUNK_BYTES = 1024 * 1024;
 
 async function readChunk(handle: FileHandle, position: number, size: number): Promise<Buffer> {
+  if (position >= size) return Buffer.alloc(0);
   const buffer = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, size - position));
   return buffer.subarray(0, (await handle.read(buffer, 0, buffer.length, position)).bytesRead);
 }
@@ -43,18 +45,21 @@ export async function* fileText(
       return;
     }
     const head = await readChunk(handle, 0, stats.size);
-    const encoding = detectEncoding(head, { fallback: defaultEncoding, partial: head.length < stats.size });
-    if (encoding === undefined) throw new BatonError("NOT_TEXT", "It is binary.", "Search another file.");
+    const detected = detectEncoding(head, { fallback: defaultEncoding, partial: head.length < stats.size });
+    if (detected === undefined) throw new BatonError("NOT_TEXT", "It is binary.", "Search another file.");
 
-    let position = bomOf(encoding).length;
-    let chunk = head.subarray(position);
-    while (chunk.length > 0) {
-      const isUtf8 = encoding.name === "utf-8";
-      if (!isUtf8 && position + chunk.length < stats.size) chunk = chunk.subarray(0, wholeLines(chunk, encoding.name));
-      yield isUtf8 ? chunk : Buffer.from(decodeBytes(chunk, encoding.name));
+    let encoding = detected.name;
+    let position = bomOf(detected).length;
+    for (let chunk = head.subarray(position); chunk.length > 0; chunk = await readChunk(handle, position, stats.size)) {
+      const partial = position + chunk.length < stats.size;
+      if (partial) chunk = chunk.subarray(0, wholeLines(chunk, encoding));
+      // The head may have been plain ASCII, which says nothing about the rest.
+      if (encoding === "utf-8" && !detected.bom && !isUtf8(chunk)) {
+        const later = detectEncoding(chunk, { fallback: defaultEncoding, partial });
+        if (later && !later.name.startsWith("utf-")) encoding = later.name;
+      }
+      yield encoding === "utf-8" ? chunk : Buffer.from(decodeBytes(chunk, encoding));
       position += chunk.length;
-      if (position >= stats.size) return;
-      chunk = await readChunk(handle, position, stats.size);
     }
   } finally {
     await handle.close();

@@ -14,6 +14,8 @@ export interface Run {
 
 const MOST_COMPLAINT_CHARACTERS = 256 * 1024;
 const FILE_COMPLAINT = /^rg: \.[\\/](.*?): .*$/gm;
+/** From the clearest to the vaguest. Where both engines refuse a pattern, the first one explains it better. */
+const REASONS = [/^error: (.*)/m, /engine error:\n~+\n(.*)/, /^rg: (.*)/];
 
 async function locateProgram(): Promise<string> {
   try {
@@ -29,10 +31,10 @@ function refusal(complaint: string): BatonError {
     const cause = new Error(complaint);
     return new BatonError("IO_FAILED", "The search ended early.", "Try again with a narrower path.", { cause });
   }
-  const reason = /^error: (.*)$/m.exec(complaint)?.[1] ?? complaint.replace(/^rg: /, "").split("\n", 1)[0];
+  const reason = REASONS.map((pattern) => pattern.exec(complaint)?.[1]).find(Boolean);
   return new BatonError(
     "INVALID_ARGUMENT",
-    `query is not a regular expression that can be used: ${reason?.replace(/\.$/, "")}.`,
+    `query is not a regular expression that can be used: ${reason?.replace(/\.$/, "") ?? "ripgrep refuses it"}.`,
     "Correct it, or set regex to false to search for the text as it is. Each line is searched alone.",
   );
 }

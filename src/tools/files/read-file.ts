@@ -73,7 +73,8 @@ export const readFile = defineTool({
       endText: args.endText || undefined,
       symbol: args.symbol || undefined,
       encoding: args.encoding || undefined,
-      view: args.view,
+      // This is how write_file spells it.
+      view: args.encoding === "base64" ? "base64" : args.view,
       knownHash: args.knownHash,
       signal: call.signal,
     };

@@ -40,14 +40,20 @@ function headline({ totalMatches, totalFiles }: Findings): string {
   return `${count(totalMatches, "matching line")} in ${count(totalFiles, "file")}`;
 }
 
-function noMatches(query: Query, where: string, glob: string | undefined, { searchedFiles = 0 }: Findings): string[] {
+function whatWasSearched(
+  query: Query,
+  where: string,
+  glob: string | undefined,
+  { searchedFiles = 0 }: Findings,
+): string[] {
   const manner = { literal: "literal text", regex: "regular expression", identifier: "identifier" }[query.kind];
   const letterCase = query.caseSensitive && query.kind !== "identifier" ? "this letter case" : "any letter case";
   const files = count(searchedFiles, "file") + (glob ? ` that match ${showName(glob)}` : "");
   const mayMeanRegex = query.kind === "literal" && LOOKS_LIKE_REGEX.test(query.text);
   return [
-    `No matches for the ${manner} "${cutToLength(query.text, 200)}", in ${letterCase}, among ${files} in ${where}.`,
+    `Searched ${files} in ${where} for the ${manner} "${cutToLength(query.text, 200)}", in ${letterCase}.`,
     ...(mayMeanRegex ? ["If the query is meant as a regular expression, set regex to true."] : []),
+    ...(query.text.includes("\\n") ? ["Each line is searched alone, so nothing matches across a line break."] : []),
     "Secret and protected files are never searched, and links are not followed.",
   ];
 }
@@ -94,7 +100,7 @@ export const searchFiles = defineTool({
     const data = { matches: items, ...totals, truncated: next !== undefined, nextCursor };
     if (totals.totalMatches === 0) {
       const where = path.relative === "." ? "the workspace" : showName(path.relative);
-      return { data, text: "No matches.", notes: [...noMatches(query, where, glob, findings), ...notes] };
+      return { data, text: "No matches.", notes: [...whatWasSearched(query, where, glob, findings), ...notes] };
     }
     const more = nextCursor
       ? [`[Truncated after ${items.length}. For more, call again with cursor "${nextCursor}".]`]
