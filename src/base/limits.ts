@@ -166,4 +166,18 @@ export const LIMITS = {
   globsAtOnce: 30,
   /** Bytes in a file that undo covers when git or a command changes it. A larger one is named in the reply. */
   capturedBytes: 64 * MIB,
+  /** Queries in one call of `find_symbols`. */
+  symbolQueries: 20,
+  /** Declarations listed for one query of `find_symbols`. */
+  symbolMatches: 50,
+  /** Lines of a definition that `find_symbols` shows. */
+  definitionLines: 60,
+  /** Files that one question to a language server may open or look through. */
+  codeOpenFiles: 500,
+  /** Levels that `code_hierarchy` and `analyze_code` follow. */
+  codeHierarchyDepth: 6,
+  /** Symbols that `code_hierarchy` and `analyze_code` visit in one call. */
+  codeHierarchyNodes: 300,
+  /** Seconds that a language server may take to start and import a project. */
+  codeStartSeconds: 1_200,
 } as const;
