@@ -1,5 +1,5 @@
 import type { Call } from "../base/caller.js";
-import { type CaptureParts, Snapshot } from "./capture.js";
+import { type CaptureParts, Snapshot } from "./capture/snapshot.js";
 import { CrossesVolumes, Interference } from "./interference.js";
 import type { BatchParts, Outcome } from "./landing/batch.js";
 import type { Intents } from "./landing/intents.js";

@@ -150,6 +150,44 @@ test("a rename that crosses volumes becomes a copy and a deletion, and can be un
   expect(exactTree(engine)).toEqual(old);
 });
 
+test("a change of many files that is cut off while it is being journaled leaves no trace", async () => {
+  const engine = await openEngine({
+    files: Object.fromEntries(Array.from({ length: 600 }, (_, n) => [`d/${n}`, `${n}`])),
+  });
+  const old = exactTree(engine);
+  const { store } = engine.core;
+  const sql = store.sql.bind(store);
+  let parts = 0;
+  vi.spyOn(store, "sql").mockImplementation((text: string) => {
+    if (text.startsWith("INSERT INTO change_steps") && ++parts === 2) throw new Error("database or disk is full");
+    return sql(text);
+  });
+  await expect(engine.apply((draft) => draft.delete("d"))).rejects.toThrow("full");
+  await engine.changes.recover();
+  expect([exactTree(engine), await engine.ids()]).toEqual([old, []]);
+  await engine.undo((await engine.apply((draft) => draft.delete("d"))).changeId);
+  expect(exactTree(engine)).toEqual(old);
+});
+
+test("an interrupted change that the disk will never accept is taken back, so that other writes can go on", async () => {
+  const engine = await openEngine({ files: { a: "old", b: "old" } });
+  const old = exactTree(engine);
+  const { store } = engine.core;
+  const { rename } = disk;
+  vi.spyOn(disk, "rename").mockImplementation((from, to) =>
+    to === engine.path("b") ? Promise.reject(systemError("EACCES")) : rename(from, to),
+  );
+  vi.spyOn(disk, "remove").mockRejectedValueOnce(systemError("EIO"));
+  await expect(
+    engine.apply((draft) => draft.write("a", bytes("new")).then(() => draft.write("b", bytes("new")))),
+  ).rejects.toThrow();
+  // As a process leaves it that dies before it meets the refusal.
+  expect(store.sql("UPDATE unsettled_changes SET state = 'applying'").run().changes).toBe(1);
+  expect(engine.read("a")).toBe("new");
+  await engine.changes.recover();
+  expect([exactTree(engine), await engine.ids()]).toEqual([old, []]);
+});
+
 describe("after a power cut", () => {
   async function cutOff(damage: Record<string, string>, isNewBoot = true) {
     const engine = await openEngine({ files: { a: "v0", b: "v0" } });

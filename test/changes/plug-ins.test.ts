@@ -1,6 +1,8 @@
-import { rmSync } from "node:fs";
+import { rmSync, truncateSync } from "node:fs";
+import { setTimeout } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { HOUR, MINUTE } from "../../src/base/clock.js";
+import { LIMITS } from "../../src/base/limits.js";
 import { TestClock } from "../support/clock.js";
 import { bytes, callBy, openEngine } from "./engine.js";
 
@@ -93,6 +95,7 @@ describe("a capture", () => {
     const files = { dirty: "uncommitted", clean: "in git", gone: "bye", same: "same", ".env": "KEY=1" };
     const engine = await openEngine({ files });
     const capture = await engine.changes.capture(callBy({ agent: "runner" }), ["dirty", "gone", "same", ".env"]);
+    await setTimeout(25);
     engine.write({ dirty: "1", clean: "2", "out/new": "3", ".env": "KEY=2" });
     rmSync(engine.path("gone"));
     async function* fromGit() {
@@ -106,7 +109,19 @@ describe("a capture", () => {
     expect(result.files.map(({ path }) => path).sort()).toEqual(["clean", "dirty", "gone", "out/new"]);
     expect(engine.changes.lastTouch("clean")).toMatchObject({ agent: "runner" });
     await engine.undo(result.changeId);
-    expect(engine.tree()).toEqual({ ...files, ".env": "KEY=2", "out/": "" });
+    expect(engine.tree()).toEqual({ ...files, ".env": "KEY=2" });
+  });
+
+  test("can be undone when a file became a folder, and names a file that was too large to keep", async () => {
+    const engine = await openEngine({ files: { x: "file", huge: "", idle: "" } });
+    for (const name of ["huge", "idle"]) truncateSync(engine.path(name), LIMITS.capturedBytes + 1);
+    const capture = await engine.changes.capture(callBy(), ["x", "huge", "idle"]);
+    rmSync(engine.path("x"));
+    engine.write({ "x/y": "", huge: "small" });
+    const { changeId, notes } = await capture.finish([{ path: "x/y" }]);
+    expect(notes).toEqual([expect.stringMatching(/1 changed file.*: huge\.$/)]);
+    await engine.undo(changeId);
+    expect(engine.read("x")).toBe("file");
   });
 
   test("does not claim what others changed through Baton meanwhile", async () => {

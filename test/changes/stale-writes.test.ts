@@ -87,6 +87,14 @@ test("overwriting a file that was never read says how much it replaced, and whos
   expect((await engine.put("f", "y", A)).notes).toEqual([]);
 });
 
+test("what a caller moved over a file that it had read is not taken for another's change", async () => {
+  const engine = await openEngine({ files: { f: "seen", g: "unseen" } });
+  await read(engine, A);
+  await engine.apply((draft) => draft.move("g", "f", { overwrite: true }), A);
+  await engine.put("f", "mine", A);
+  expect(engine.tree()).toEqual({ f: "mine" });
+});
+
 test("partial reads add up, follow the caller's own edits and outlast a restart", async () => {
   const engine = await openEngine({ files: { f: "1\n2\n3\n4\n5\n6\n7\n8\n" } });
   await read(engine, A, [[1, 2]]);

@@ -19,7 +19,7 @@ const WINDOW = 1_000;
 const FILE_DIFF_BYTES = 2_000_000;
 
 const IN_WINDOW = `
-  SELECT DISTINCT position, tag, time, principal, agent, tool, undoes, path, kind
+  SELECT position, tag, time, principal, agent, tool, undoes, path, kind
   FROM changes JOIN change_steps USING (position)
   WHERE position < ?1 AND position >= ?2
     AND (?3 IS NULL OR principal = ?3 COLLATE NOCASE OR agent = ?3 COLLATE NOCASE)
@@ -48,6 +48,7 @@ export class History {
       store.sql<{ oldest: number | null }>("SELECT min(position) AS oldest FROM changes").get()?.oldest ?? Infinity;
     const changes: HistoryEntry[] = [];
     const room = new Budget();
+    const readable = new Map<string, boolean>();
     const path = await this.nameOf(workspace, query.path);
     let before = Math.min(query.before ?? Infinity, this.journal.position() + 1);
     for (let size = query.limit + 1; before > oldest; before -= size, size = Math.min(size * 4, WINDOW)) {
@@ -56,8 +57,11 @@ export class History {
         .all(before, before - size, query.by ?? null, path === "." ? null : path, Number(query.deleted ?? false));
       const groups = new Map<number, PathRow[]>();
       for (const row of rows) {
-        await pace();
-        if (!workspace.allows(row.path, "read") || (query.deleted && !this.isStillDeleted(row))) continue;
+        if (!readable.has(row.path)) {
+          readable.set(row.path, workspace.allows(row.path, "read"));
+          await pace();
+        }
+        if (!readable.get(row.path) || (query.deleted && !this.isStillDeleted(row))) continue;
         if (!groups.get(row.position)?.push(row)) groups.set(row.position, [row]);
       }
       for (const [position, group] of groups) {
@@ -86,7 +90,7 @@ export class History {
       (step) => isVisible(workspace, step) && pathsOf(step).some((each) => isWithin(path, each)),
     );
     const steps = withoutImpliedFolders(visible.map((step) => ({ step }))).map(({ step }) => step);
-    const entry = this.entryOf(row, [...new Set(steps.flatMap(pathsOf))]);
+    const entry = this.entryOf(row, steps.flatMap(pathsOf));
     const room = new Budget(LIMITS.pageBytes);
     room.take(entry);
 
@@ -139,7 +143,8 @@ export class History {
 
   private entryOf(row: ChangeRow, paths: readonly string[]): HistoryEntry {
     const undone = row.undoes === null ? undefined : this.row(row.undoes);
+    const distinct = new Set(paths);
     const undoes = undone && changeIdOf(undone.position, undone.tag);
-    return { ...summaryOf(row), paths: paths.slice(0, PATHS_SHOWN), pathCount: paths.length, undoes };
+    return { ...summaryOf(row), paths: [...distinct].slice(0, PATHS_SHOWN), pathCount: distinct.size, undoes };
   }
 }

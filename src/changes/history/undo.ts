@@ -21,7 +21,7 @@ import {
 } from "../journal/steps.js";
 import { ancestorsOf, folded } from "../names.js";
 import type { WorkingDraft } from "../planning/draft.js";
-import { isSameEntry, kindFor, type Node } from "../planning/node.js";
+import { isSameEntry, type Node } from "../planning/node.js";
 import { inWorkingOrder, outcomeOf } from "../planning/restoring.js";
 import type { UndoRequest } from "../types/changes.js";
 import { type History, isVisible } from "./history.js";
@@ -142,15 +142,12 @@ export class Undo {
   }
 
   private async moveBack({ from, path: to }: Move): Promise<void> {
-    const { sketch, workspace, staleWrites } = this.draft;
+    const { sketch, staleWrites } = this.draft;
     const [node, occupant] = [await sketch.tree.find(from), await sketch.tree.find(to)];
     if (node === undefined) throw await this.conflict(from, node);
     if (occupant !== undefined && !(folded(from) === folded(to) && isSameEntry(node, occupant)))
       throw await this.conflict(to, occupant);
-    for await (const [name, each] of sketch.tree.walk(from, node)) {
-      workspace.demand(name, "write", kindFor(each));
-      workspace.demand(to + name.slice(from.length), "write", kindFor(each));
-    }
+    await this.draft.demandTransfer(from, to, node, "write");
     await this.demandRoom(to);
     await staleWrites.check(from, node, "context");
     await sketch.move(from, to, node);

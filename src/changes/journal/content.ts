@@ -38,7 +38,7 @@ export async function bytesOf(content: Pick<Content, "bytes" | "read">): Promise
   if (content.bytes !== undefined) return content.bytes;
   const chunks: Uint8Array[] = [];
   for await (const chunk of content.read()) chunks.push(chunk);
-  return Buffer.concat(chunks);
+  return chunks.length === 1 && Buffer.isBuffer(chunks[0]) ? chunks[0] : Buffer.concat(chunks);
 }
 
 export async function* joined(first: Content, second: Content): AsyncGenerator<Uint8Array> {

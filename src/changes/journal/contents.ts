@@ -12,12 +12,13 @@ import {
 } from "node:zlib";
 import { type Clock, DAY } from "../../base/clock.js";
 import { BatonError } from "../../base/errors.js";
+import { sha256 } from "../../base/hash.js";
 import { shortId } from "../../base/ids.js";
 import { unlessMissing } from "../../base/system-errors.js";
 import type { Store } from "../../store/store.js";
 import { disk } from "../landing/disk.js";
 import { pace } from "../pace.js";
-import { type Chunks, type Content, contentOfBytes, SMALL_BYTES } from "./content.js";
+import { bytesOf, type Chunks, type Content, SMALL_BYTES } from "./content.js";
 
 const QUICK = { params: { [constants.BROTLI_PARAM_QUALITY]: 1 } };
 const STREAMING = { ...QUICK, chunkSize: SMALL_BYTES };
@@ -30,6 +31,11 @@ export interface Packed {
   readonly size: number;
   readonly storedSize: number;
   readonly data?: Buffer;
+}
+
+export function packBytes(bytes: Buffer, hash = sha256(bytes)): Packed {
+  const data = brotliCompressSync(bytes, { ...QUICK, chunkSize: bytes.length + 64 });
+  return { hash, size: bytes.length, storedSize: data.length, data };
 }
 
 interface Row {
@@ -69,25 +75,25 @@ export class Contents {
 
   async pack(source: Chunks, expectedSize: number): Promise<Packed> {
     if (expectedSize > SMALL_BYTES) return this.packToFile(source);
-    const chunks: Uint8Array[] = [];
-    for await (const chunk of source) chunks.push(chunk);
-    const bytes = Buffer.concat(chunks);
-    const data = brotliCompressSync(bytes, QUICK);
-    return { hash: contentOfBytes(bytes).hash, size: bytes.length, storedSize: data.length, data };
+    return packBytes(await bytesOf({ read: () => source }));
   }
 
   /** Call it within a transaction. */
   insert({ hash, size, storedSize, data }: Packed): void {
-    if (this.refresh(hash)) return;
+    if (this.hold(hash)) return;
     const id = data && this.store.sql("INSERT INTO content_data (data) VALUES (?)").run(data).lastInsertRowid;
     this.store
       .sql("INSERT INTO contents (hash, size, stored_size, data_id, time) VALUES (?, ?, ?, ?, ?)")
       .run(hash, size, storedSize, id ?? null, this.clock.now());
   }
 
-  /** Starts the grace of content anew, and says whether it is there. */
-  refresh(hash: string): boolean {
-    return this.store.sql("UPDATE contents SET time = ? WHERE hash = ?").run(this.clock.now(), hash).changes > 0;
+  /** Like `has`, and sees to it that most of the content's grace is still to come. */
+  hold(hash: string): boolean {
+    const now = this.clock.now();
+    const row = this.store.sql<{ time: number }>("SELECT time FROM contents WHERE hash = ?").get(hash);
+    if (row !== undefined && row.time < now - GRACE_MS / 4)
+      this.store.sql("UPDATE contents SET time = ? WHERE hash = ?").run(now, hash);
+    return row !== undefined;
   }
 
   use(hash: string, written: boolean): void {
@@ -130,11 +136,11 @@ export class Contents {
     this.store.sql("DELETE FROM content_data WHERE id = ?").run(data_id);
   }
 
-  private async *read({ hash, data_id }: Row): AsyncGenerator<Uint8Array> {
+  private async *read({ hash, size, data_id }: Row): AsyncGenerator<Uint8Array> {
     if (data_id !== null) {
       const row = this.store.sql<{ data: Uint8Array }>("SELECT data FROM content_data WHERE id = ?").get(data_id);
-      const bytes = row && brotliDecompressSync(row.data);
-      if (bytes === undefined || contentOfBytes(bytes).hash !== hash) throw gone();
+      const bytes = row && brotliDecompressSync(row.data, { chunkSize: size + 64 });
+      if (bytes === undefined || sha256(bytes) !== hash) throw gone();
       yield bytes;
       return;
     }

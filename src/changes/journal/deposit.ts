@@ -1,8 +1,8 @@
 import type { Store } from "../../store/store.js";
 import { Interference } from "../interference.js";
 import { pace } from "../pace.js";
-import type { Chunks, Content } from "./content.js";
-import type { Contents, Packed } from "./contents.js";
+import { type Chunks, type Content, SMALL_BYTES } from "./content.js";
+import { type Contents, type Packed, packBytes } from "./contents.js";
 
 const MOST_HELD_BYTES = 1024 * 1024;
 const MOST_HELD_VERSIONS = 200;
@@ -19,22 +19,24 @@ export class Deposit {
 
   async add(name: string, content: Content): Promise<void> {
     if (this.held.has(content.hash) || this.contents.has(content.hash)) return;
-    const { hash } = await this.addUnknown(content.read(), content.size);
-    if (hash !== content.hash) throw new Interference(name);
+    const { hash, bytes, size } = content;
+    if (bytes !== undefined && size <= SMALL_BYTES) return this.take(packBytes(bytes, hash));
+    if ((await this.addUnknown(content.read(), size)).hash !== hash) throw new Interference(name);
   }
 
   /** For content whose hash is not known beforehand. */
   async addUnknown(source: Chunks, expectedSize: number): Promise<Packed> {
     const packed = await this.contents.pack(source, expectedSize);
-    this.held.set(packed.hash, packed);
-    this.heldBytes += packed.data?.length ?? 0;
-    if (this.heldBytes > MOST_HELD_BYTES || this.held.size > MOST_HELD_VERSIONS) this.commit(() => {});
-    await pace();
+    await this.take(packed);
     return packed;
   }
 
+  commit(): void {
+    if (this.held.size > 0) this.commitWith(() => {});
+  }
+
   /** Inserts what is held, in one transaction with `work`. */
-  commit<T>(work: () => T): T {
+  commitWith<T>(work: () => T): T {
     const result = this.store.transaction(() => {
       for (const packed of this.held.values()) this.contents.insert(packed);
       return work();
@@ -42,5 +44,13 @@ export class Deposit {
     this.held.clear();
     this.heldBytes = 0;
     return result;
+  }
+
+  /** Large content is committed at once, so that a call which runs out of time need not store it again. */
+  private take(packed: Packed): Promise<void> {
+    this.held.set(packed.hash, packed);
+    this.heldBytes += packed.data?.length ?? Infinity;
+    if (this.heldBytes > MOST_HELD_BYTES || this.held.size > MOST_HELD_VERSIONS) this.commit();
+    return pace();
   }
 }

@@ -6,9 +6,12 @@ import { shortHash } from "../../base/hash.js";
 import type { Store } from "../../store/store.js";
 import type { Mounts } from "../../workspace/mounts.js";
 import { mountOf } from "../names.js";
+import { pace } from "../pace.js";
 import { Contents } from "./contents.js";
 import { Deposit } from "./deposit.js";
 import { contentsOf, hashOf, isMove, kindOf, pathsOf, type Step } from "./steps.js";
+
+const STEPS_AT_ONCE = 500;
 
 export interface NewChange {
   readonly caller: Caller;
@@ -25,11 +28,12 @@ export interface Recorded {
 }
 
 /**
- * How far a change has come. It is `applying` from the moment that it is journaled, `applied` once its files are
- * written, and settled, with no state at all, once they are flushed. After a failure it is `reverting`. After a restart
- * of the machine it is `replaying`, since it may have been acknowledged and yet be missing from the disk.
+ * How far a change has come. A large one is `recording` at first. It is `applying` from the moment that it is journaled
+ * whole, `applied` once its files are written, and settled, with no state at all, once they are flushed. After a failure
+ * it is `reverting`. After a restart of the machine it is `replaying`, since it may have been acknowledged and yet be
+ * missing from the disk.
  */
-export type State = "applying" | "applied" | "reverting" | "replaying";
+export type State = "recording" | "applying" | "applied" | "reverting" | "replaying";
 
 export interface Unsettled {
   readonly position: number;
@@ -56,43 +60,24 @@ export class Journal {
     return new Deposit(this.store, this.contents);
   }
 
-  /** Call it within the commit of the deposit that holds the steps' content. */
-  record({ caller, tool, steps, captured = false, undoes }: NewChange): Recorded {
-    const tag = randomInt(0x1000, 0x10000).toString(16);
-    const mounts = new Set(steps.flatMap(pathsOf).map((path) => mountOf(this.mounts, path).name));
-    mounts.delete("");
-    const { lastInsertRowid: position } = this.store
-      .sql("INSERT INTO changes (tag, time, principal, agent, tool, captured, mounts, undoes) VALUES (?,?,?,?,?,?,?,?)")
-      .run(
-        tag,
-        this.clock.now(),
-        caller.principal.name,
-        caller.agent ?? null,
-        tool,
-        Number(captured),
-        mounts.size === 0 ? null : JSON.stringify([...mounts]),
-        undoes ?? null,
-      );
-
-    const insert = this.store.sql("INSERT INTO change_steps VALUES (?, ?, ?, ?, ?, ?, ?)");
-    let number = 0;
-    for (const step of steps) {
-      const left = isMove(step) ? step.hash : hashOf(step.after);
-      const outcome = isMove(step) || step.after !== undefined ? "present" : "deleted";
-      if (isMove(step)) insert.run(position, number++, step.from, step.kind, "moved", null, null);
-      insert.run(
-        position,
-        number++,
-        step.path,
-        kindOf(step),
-        outcome,
-        left ? shortHash(left) : null,
-        JSON.stringify(step),
-      );
-      for (const hash of contentsOf(step)) this.contents.use(hash, !captured && hash === left);
+  /** Writes the steps of a large change ahead, a few at a time. They count for nothing until `record` gets the result. */
+  async begin(change: NewChange, deposit: Deposit): Promise<Recorded | undefined> {
+    if (change.steps.length <= STEPS_AT_ONCE) return undefined;
+    const begun = deposit.commitWith(() => this.insertChange(change, "recording"));
+    for (let start = 0; start < change.steps.length; start += STEPS_AT_ONCE) {
+      this.store.transaction(() => this.insertSteps(begun.position, change, start, start + STEPS_AT_ONCE));
+      await pace();
     }
-    if (!captured) this.store.sql("INSERT INTO unsettled_changes VALUES (?, 'applying', 0)").run(position);
-    return { position, changeId: changeIdOf(position, tag) };
+    return begun;
+  }
+
+  /** Call it within the commit of the deposit that holds the steps' content. */
+  record(change: NewChange, begun?: Recorded): Recorded {
+    const recorded = begun ?? this.insertChange(change, "applying");
+    if (begun === undefined) this.insertSteps(recorded.position, change, 0, Infinity);
+    else this.mark(recorded.position, "applying");
+    if (change.captured) this.settle(recorded.position);
+    return recorded;
   }
 
   steps(position: number): Step[] {
@@ -141,5 +126,45 @@ export class Journal {
 
   position(): number {
     return this.store.sql<{ seq: number }>("SELECT seq FROM sqlite_sequence WHERE name = 'changes'").get()?.seq ?? 0;
+  }
+
+  private insertChange({ caller, tool, steps, captured = false, undoes }: NewChange, state: State): Recorded {
+    const tag = randomInt(0x1000, 0x10000).toString(16);
+    const paths = this.mounts.others.length === 0 ? [] : steps.flatMap(pathsOf);
+    const mounts = [...new Set(paths.map((path) => mountOf(this.mounts, path).name))].filter((name) => name !== "");
+    const { lastInsertRowid: position } = this.store
+      .sql("INSERT INTO changes (tag, time, principal, agent, tool, captured, mounts, undoes) VALUES (?,?,?,?,?,?,?,?)")
+      .run(
+        tag,
+        this.clock.now(),
+        caller.principal.name,
+        caller.agent ?? null,
+        tool,
+        Number(captured),
+        mounts.length === 0 ? null : JSON.stringify(mounts),
+        undoes ?? null,
+      );
+    this.store.sql("INSERT INTO unsettled_changes VALUES (?, ?, 0)").run(position, state);
+    return { position, changeId: changeIdOf(position, tag) };
+  }
+
+  private insertSteps(position: number, { steps, captured }: NewChange, start: number, end: number): void {
+    const insert = this.store.sql("INSERT INTO change_steps VALUES (?, ?, ?, ?, ?, ?, ?)");
+    for (const [offset, step] of steps.slice(start, end).entries()) {
+      const number = 2 * (start + offset);
+      const left = isMove(step) ? step.hash : hashOf(step.after);
+      const outcome = isMove(step) || step.after !== undefined ? "present" : "deleted";
+      if (isMove(step)) insert.run(position, number, step.from, step.kind, "moved", null, null);
+      insert.run(
+        position,
+        number + 1,
+        step.path,
+        kindOf(step),
+        outcome,
+        left ? shortHash(left) : null,
+        JSON.stringify(step),
+      );
+      for (const hash of contentsOf(step)) this.contents.use(hash, !captured && hash === left);
+    }
   }
 }

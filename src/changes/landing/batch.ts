@@ -2,9 +2,9 @@ import { BatonError } from "../../base/errors.js";
 import type { Log } from "../../base/log.js";
 import type { Mounts } from "../../workspace/mounts.js";
 import type { Deposit } from "../journal/deposit.js";
-import type { Journal, Recorded } from "../journal/journal.js";
+import type { Journal, NewChange, Recorded } from "../journal/journal.js";
 import type { Requests } from "../journal/requests.js";
-import { isReplayable, isSwap, pathsOf } from "../journal/steps.js";
+import { isReplayable, isSwap } from "../journal/steps.js";
 import type { Sights } from "../memory/sights.js";
 import { ancestorsOf, folded } from "../names.js";
 import type { Planner, Proposal, Request } from "../planning/planner.js";
@@ -14,6 +14,7 @@ import { Lander } from "./lander.js";
 import { recoverChanges } from "./recovery.js";
 import { settleApplied } from "./settling.js";
 
+const MOST_STEPS_TO_SHARE = 100;
 const MOST_WAITING_BYTES = 8 * 1024 * 1024;
 
 export interface BatchParts {
@@ -37,7 +38,7 @@ export interface Job {
   readonly reject: (error: unknown) => void;
 }
 
-type Waiting = Job & Proposal;
+type Waiting = Job & Proposal & { readonly entry: NewChange; readonly begun?: Recorded };
 
 /**
  * Changes that share one hold of the lock, one transaction and one flush. They are planned one after another. When a
@@ -76,7 +77,8 @@ export class Batch {
         await proposal.draft.staleWrites.remember();
         return job.resolve({ result: proposal.result });
       }
-      const standsAlone = !isReplayable(proposal.planned.map(({ step }) => step));
+      const steps = proposal.planned.map(({ step }) => step);
+      const standsAlone = !isReplayable(steps) || steps.length > MOST_STEPS_TO_SHARE;
       if (standsAlone) {
         await this.land();
         await this.recover();
@@ -84,9 +86,10 @@ export class Batch {
       }
       await this.keepContent(proposal);
       call.signal.throwIfAborted();
-      this.waiting.push({ ...job, ...proposal });
-      for (const path of proposal.planned.flatMap(({ step }) => pathsOf(step))) this.waitingNames.add(folded(path));
+      const entry = { caller: call.caller, tool: call.tool, steps, undoes: proposal.draft.undoes };
+      this.waiting.push({ ...job, ...proposal, entry, begun: await journal.begin(entry, this.deposit) });
       if (standsAlone || this.waitingBytes > MOST_WAITING_BYTES) await this.land();
+      else for (const { path } of steps) this.waitingNames.add(folded(path));
     } catch (error) {
       job.reject(error);
     }
@@ -103,7 +106,7 @@ export class Batch {
 
     let recorded: (Waiting & Recorded)[];
     try {
-      recorded = deposit.commit(() => waiting.map((each) => ({ ...each, ...this.record(each) })));
+      recorded = deposit.commitWith(() => waiting.map((each) => ({ ...each, ...this.record(each) })));
     } catch (error) {
       this.deposit = journal.deposit();
       return waiting.forEach(({ reject }) => reject(error));
@@ -146,19 +149,14 @@ export class Batch {
     }
   }
 
-  private record({ request: { call }, planned, draft, result }: Waiting): Recorded {
-    const steps = planned.map(({ step }) => step);
-    const recorded = this.parts.journal.record({ caller: call.caller, tool: call.tool, steps, undoes: draft.undoes });
+  private record({ request: { call }, entry, begun, result }: Waiting): Recorded {
+    const recorded = this.parts.journal.record(entry, begun);
     this.parts.requests.keep(call, { ...result, changeId: recorded.changeId }, recorded.position);
     return recorded;
   }
 
   private async write<W extends Waiting & Recorded>(each: W, flushed: Promise<void>): Promise<W | undefined> {
-    const lander = new Lander(
-      this.parts,
-      each.position,
-      each.planned.map(({ step }) => step),
-    );
+    const lander = new Lander(this.parts, each.position, each.entry.steps);
     try {
       await flushed;
       await lander.land(each.planned);

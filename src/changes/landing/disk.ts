@@ -15,7 +15,7 @@ import {
 } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isMissing, systemCode } from "../../base/system-errors.js";
-import { type Content, SMALL_BYTES } from "../journal/content.js";
+import { bytesOf, type Content, SMALL_BYTES } from "../journal/content.js";
 import type { Ownership } from "../journal/steps.js";
 
 const isWindows = process.platform === "win32";
@@ -68,7 +68,7 @@ function createSmall(path: string, bytes: Buffer, { mode, uid, gid }: Ownership)
 /** Every way in which the engine changes a disk. The fault tests fail each call of these in turn. */
 export const disk = {
   async create(this: void, path: string, content: Content, ownership: Ownership): Promise<void> {
-    if (content.bytes !== undefined && content.size <= SMALL_BYTES) return createSmall(path, content.bytes, ownership);
+    if (content.size <= SMALL_BYTES) return createSmall(path, await bytesOf(content), ownership);
     await writeFile(path, content.read(), { flag: "wx", mode: firstMode(ownership) });
     await disk.own(path, ownership);
   },

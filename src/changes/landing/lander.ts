@@ -141,7 +141,7 @@ export class Lander {
     const deposit = journal.deposit();
     for (const { step, before } of planned) if (before) await deposit.add(step.path, before);
     const steps = planned.map(({ step }) => step);
-    const { changeId } = deposit.commit(() =>
+    const { changeId } = deposit.commitWith(() =>
       journal.record({ caller: { principal: OWNER }, tool: "recovery", steps, captured: true }),
     );
     await journal.store.flush();

@@ -34,7 +34,7 @@ export function noteBoot(store: Store): void {
   if (isSameBoot()) return;
   store.transaction(() => {
     if (isSameBoot()) return;
-    store.sql("UPDATE unsettled_changes SET state = 'replaying' WHERE state != 'reverting'").run();
+    store.sql("UPDATE unsettled_changes SET state = 'replaying' WHERE state IN ('applying', 'applied')").run();
     store.setFact("boot", boot);
   });
 }
@@ -42,8 +42,12 @@ export function noteBoot(store: Store): void {
 /** Completes or takes back every change that was cut off. Call it on taking the write lock. */
 export async function recoverChanges(parts: RecoveryParts): Promise<void> {
   const { journal, log } = parts;
-  const changes = journal.interrupted().map((row) => ({ ...row, steps: journal.steps(row.position) }));
-  if (changes.length === 0) return;
+  const interrupted = journal.interrupted();
+  if (interrupted.length === 0) return;
+  for (const { position, state } of interrupted) if (state === "recording") journal.discard(position);
+  const changes = interrupted
+    .filter(({ state }) => state !== "recording")
+    .map((row) => ({ ...row, steps: journal.steps(row.position) }));
 
   // After a power cut a file may hold any of its unsettled versions, and only the last is worth writing.
   const versions = new Map<string, (Entry | undefined)[]>();
@@ -57,13 +61,18 @@ export async function recoverChanges(parts: RecoveryParts): Promise<void> {
   const recognise: Recognise = (path, found) => versions.get(path)?.some((known) => holdsSame(known, found)) ?? false;
 
   for (const { position, state, stage, steps } of changes) {
-    const isSuperseded = state !== "reverting" && isReplayable(steps);
-    const due = isSuperseded ? steps.filter(({ path }) => lastWriter.get(path) === position) : steps;
+    const skipsAhead = state !== "reverting" && isReplayable(steps);
+    const due = skipsAhead ? steps.filter(({ path }) => lastWriter.get(path) === position) : steps;
     const lander = new Lander(parts, position, due, stage);
     try {
       journal.demandMounts(position);
       if (state === "reverting") await lander.revert(recognise);
-      else await lander.finish(recognise);
+      else
+        await lander.finish(recognise).catch((error: unknown) => {
+          // What the disk refuses, it would have refused the dead process too, which had not acknowledged the change.
+          if (state !== "applying" || !(error instanceof BatonError) || error.code !== "IO_FAILED") throw error;
+          return lander.revert(recognise);
+        });
       log.info({ position, state }, "An interrupted change was recovered");
     } catch (error) {
       throw stuck(error);

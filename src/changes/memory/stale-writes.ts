@@ -8,6 +8,7 @@ import { diffOfContents } from "../history/step-diff.js";
 import { authorship, type Touches } from "../history/touches.js";
 import { type Content, contentOfBytes } from "../journal/content.js";
 import type { Contents } from "../journal/contents.js";
+import { pace } from "../pace.js";
 import { type Node, sizeOf } from "../planning/node.js";
 import type { Tree } from "../planning/tree.js";
 import type { Basis } from "../types/draft.js";
@@ -31,7 +32,8 @@ export class StaleWrites {
   private readonly known = new Map<Node, Knowledge>();
   /** Files on disk that the caller has shown to know, by sight or by hash. */
   private readonly vouched = new Set<Node>();
-  private readonly written = new Set<string>();
+  /** The names to remember anew, each with whether what was seen there before has ceased to matter. */
+  private readonly written = new Map<string, boolean>();
 
   constructor(
     private readonly parts: StaleWriteParts,
@@ -61,7 +63,7 @@ export class StaleWrites {
   edited(name: string, old: Node | undefined, node: Node): void {
     const knowledge = old && this.known.get(old);
     if (knowledge !== undefined) this.known.set(node, knowledge);
-    this.written.add(name);
+    this.written.set(name, this.written.get(name) ?? false);
   }
 
   async replacedWhole(name: string, old: Node | undefined, node: Node): Promise<void> {
@@ -81,15 +83,20 @@ export class StaleWrites {
   async moved(from: string, to: string, node: Node): Promise<void> {
     const arrived = await this.tree.find(to);
     if (arrived?.kind === "file") this.edited(to, node, arrived);
-    this.written.add(from);
+    this.written.set(from, true).set(to, true);
+  }
+
+  copied(to: string): void {
+    this.written.set(to, true);
   }
 
   /** Call it once the change has landed. */
   async remember(): Promise<void> {
-    for (const name of this.written) {
+    for (const [name, isVoid] of this.written) {
       const node = await this.tree.find(name);
       const knowledge = node && this.known.get(node);
-      if (node === undefined) this.parts.sights.wrote(this.caller, name, undefined);
+      await pace();
+      if (isVoid) this.parts.sights.wrote(this.caller, name, undefined);
       if (knowledge === undefined || node?.content === undefined) continue;
       const lines = knowledge.lines && this.shifted(knowledge.lines, knowledge.of, node.content);
       this.parts.sights.wrote(this.caller, name, { hash: shortHash(node.content.hash), lines });

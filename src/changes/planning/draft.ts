@@ -163,6 +163,7 @@ export class WorkingDraft implements Draft {
     const entries = await this.sketch.gather(from, node);
     await this.sketch.remove(replaced);
     await this.sketch.duplicate(entries, from, to);
+    this.staleWrites.copied(to);
   }
 
   note(text: string): void {
@@ -180,6 +181,14 @@ export class WorkingDraft implements Draft {
       this.note(`${showName(name)} has another hard link. That other name keeps the old text.`);
     }
     return node;
+  }
+
+  /** Judges all that a move or a copy takes along, at both ends. */
+  async demandTransfer(from: string, to: string, node: Node, access: Access): Promise<void> {
+    for await (const [name, kind] of this.tree.survey(from, node)) {
+      this.workspace.demand(name, access, kind);
+      this.workspace.demand(to + name.slice(from.length), "write", kind);
+    }
   }
 
   private async look(
@@ -212,9 +221,8 @@ export class WorkingDraft implements Draft {
   private async deletable(path: CheckedPath, node: Node, expectation: Expectation): Promise<[string, Node][]> {
     const { basis = "whole", expectedHash } = expectation;
     demandNotRoot(path);
-    for await (const [name, each] of this.tree.walk(path.realRelative, node)) {
-      this.workspace.demand(name, "write", kindFor(each));
-    }
+    for await (const [name, kind] of this.tree.survey(path.realRelative, node))
+      this.workspace.demand(name, "write", kind);
     const entries = await this.sketch.gather(path.realRelative, node);
     for (const [name, each] of entries) {
       await this.staleWrites.check(name, each, basis, each === node ? expectedHash : undefined);
@@ -250,10 +258,7 @@ export class WorkingDraft implements Draft {
     this.workspace.demand(from, "read", "file");
     await this.sketch.demandRoom(to);
     await this.staleWrites.check(from, node, basis, expectedHash);
-    for await (const [name, each] of this.tree.walk(from, node)) {
-      this.workspace.demand(name, access, kindFor(each));
-      this.workspace.demand(to + name.slice(from.length), "write", kindFor(each));
-    }
+    await this.demandTransfer(from, to, node, access);
     const replaced = occupant === undefined ? [] : await this.deletable(toPath, occupant, {});
     this.count(to);
     return { from, to, node, replaced };

@@ -16,11 +16,14 @@ import { Interference } from "../interference.js";
 import { type Content, SMALL_BYTES } from "../journal/content.js";
 import type { Ownership } from "../journal/steps.js";
 
+/** The part of a `Stats` that the engine uses. A plan may hold a great many. */
+export type Look = Pick<Stats, "dev" | "ino" | "nlink" | "size" | "mtimeMs" | "ctimeMs" | "birthtimeMs">;
+
 /** Where something lies on the disk while a change is being planned, and how it looked. */
 export interface Origin {
   readonly name: string;
   readonly real: string;
-  readonly stats: Stats;
+  readonly stats: Look;
 }
 
 /** A file, folder or link in a planned tree. Writing a file makes a new node. */
@@ -53,7 +56,8 @@ export function loadNode(name: string, real: string): Node | undefined {
   try {
     const stats = statIfPresent(real);
     if (stats === undefined) return undefined;
-    const origin = { name, real, stats };
+    const { dev, ino, nlink, size, mtimeMs, ctimeMs, birthtimeMs } = stats;
+    const origin = { name, real, stats: { dev, ino, nlink, size, mtimeMs, ctimeMs, birthtimeMs } };
     if (stats.isSymbolicLink()) return { kind: "link", origin, target: readlinkSync(real) };
     const kind = stats.isFile() ? "file" : stats.isDirectory() ? "folder" : "special";
     return { kind, origin, mode: stats.mode & 0o7777, uid: stats.uid, gid: stats.gid };

@@ -1,4 +1,3 @@
-import type { Stats } from "node:fs";
 import { BatonError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import { showName } from "../../base/wording.js";
@@ -6,7 +5,7 @@ import type { Content } from "../journal/content.js";
 import { isSame, type Move, type Step } from "../journal/steps.js";
 import { ancestorsOf, folded, parentOf } from "../names.js";
 import { pace } from "../pace.js";
-import { type Node, sizeOf } from "./node.js";
+import { type Look, type Node, sizeOf } from "./node.js";
 import type { Tree } from "./tree.js";
 
 /** A step with what landing it needs besides. */
@@ -15,7 +14,7 @@ export interface PlannedStep {
   readonly before?: Content;
   readonly after?: Content;
   /** How the file that it replaces looked, to tell whether another program has changed it since. */
-  readonly found?: Stats;
+  readonly found?: Look;
 }
 
 interface OpenSwap {

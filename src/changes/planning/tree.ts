@@ -1,18 +1,19 @@
+import type { Dirent } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { BatonError } from "../../base/errors.js";
 import { explainSystemError } from "../../base/system-errors.js";
 import { showName } from "../../base/wording.js";
-import { childName } from "../../workspace/checked-path.js";
+import { childName, type EntryKind } from "../../workspace/checked-path.js";
 import type { Mounts } from "../../workspace/mounts.js";
 import { bytesOf, type Content, contentOfBytes, contentOfStream, SMALL_BYTES } from "../journal/content.js";
 import type { Entry } from "../journal/steps.js";
 import { baseOf, mountOf, parentOf } from "../names.js";
 import { pace } from "../pace.js";
-import { loadNode, type Node, notRegular, readSmall, streamOrigin } from "./node.js";
+import { kindFor, loadNode, type Node, notRegular, type Origin, readSmall, streamOrigin } from "./node.js";
 
 /** What a tree holds of the files that it only had to hash, as when a folder is deleted. */
-const MOST_HELD_BYTES = 8 * 1024 * 1024;
+const MOST_HELD_BYTES = 4 * 1024 * 1024;
 
 /** Waits until the disk shows every earlier change to a name, or with no name to anything. */
 export type Barrier = (name?: string) => Promise<void> | undefined;
@@ -57,12 +58,7 @@ export class Tree {
 
   async list(name: string, folder: Node): Promise<[name: string, node: Node][]> {
     await this.catchUp();
-    const onDisk =
-      folder.origin === undefined
-        ? []
-        : await readdir(folder.origin.real).catch((error: unknown) => {
-            throw explainSystemError(error, `list ${showName(name)}`);
-          });
+    const onDisk = (await entriesOnDisk(name, folder.origin)).map((entry) => entry.name);
     const entries: [string, Node][] = [];
     for (const segment of new Set([...onDisk, ...(folder.children?.keys() ?? [])])) {
       const child = childOf(folder, segment);
@@ -81,6 +77,29 @@ export class Tree {
       yield next;
       if (next[1].kind !== "folder") continue;
       for (const entry of await this.list(...next)) ahead.push(entry);
+    }
+  }
+
+  /** The names at and below a node, for judging rights. Unlike `walk` it holds none of them, so a folder may be any size. */
+  async *survey(name: string, node: Node): AsyncGenerator<[name: string, kind: EntryKind]> {
+    yield [name, kindFor(node)];
+    const ahead: [string, Node][] = node.kind === "folder" ? [[name, node]] : [];
+    for (let next = ahead.pop(); next !== undefined; next = ahead.pop()) {
+      const [folder, { origin, children }] = next;
+      await this.catchUp();
+      this.signal?.throwIfAborted();
+      const known = new Map(children);
+      for (const entry of await entriesOnDisk(folder, origin)) {
+        if (origin === undefined || known.has(entry.name)) continue;
+        if (entry.isDirectory())
+          known.set(entry.name, loadNode(childName(origin.name, entry.name), join(origin.real, entry.name)));
+        else yield [childName(folder, entry.name), "file"];
+        await pace();
+      }
+      for (const [segment, child] of known) {
+        if (child !== undefined) yield [childName(folder, segment), kindFor(child)];
+        if (child?.kind === "folder") ahead.push([childName(folder, segment), child]);
+      }
     }
   }
 
@@ -115,6 +134,14 @@ export class Tree {
     if (kind === "folder") return { kind, mode, uid, gid };
     const { hash, size } = await this.contentOf(node);
     return { kind, hash, size, mode, uid, gid };
+  }
+}
+
+async function entriesOnDisk(name: string, origin: Origin | undefined): Promise<Dirent[]> {
+  try {
+    return origin === undefined ? [] : await readdir(origin.real, { withFileTypes: true });
+  } catch (error) {
+    throw explainSystemError(error, `list ${showName(name)}`);
   }
 }
 

@@ -25,13 +25,13 @@ CREATE TABLE change_steps (
   PRIMARY KEY (position, number)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX change_steps_by_path ON change_steps (path, position);
-CREATE INDEX change_steps_deleted ON change_steps (position) WHERE outcome = 'deleted';
 
 CREATE TABLE unsettled_changes (
   position INTEGER PRIMARY KEY REFERENCES changes ON DELETE CASCADE,
   state TEXT NOT NULL,
   stage INTEGER NOT NULL
 ) STRICT;
+CREATE INDEX interrupted_changes ON unsettled_changes (position) WHERE state != 'applied';
 
 CREATE TABLE contents (
   hash TEXT PRIMARY KEY,
