@@ -23,6 +23,7 @@ import type { CommitHook, HandoffSource, RootKind, Where } from "./types.js";
 export interface GitParts {
   readonly settings: {
     readonly hostEnvironment: Environment;
+    readonly toolsets: readonly string[];
     readonly gitFilters: readonly string[];
     readonly gitRemotes: readonly string[];
     readonly defaultEncoding: string | undefined;
@@ -39,6 +40,7 @@ export interface RestoreRequest extends ChangeOptions {
   readonly repo?: string | undefined;
 }
 
+const RUN_COMMANDS = ["run", "code", "debug"];
 const INTENT_DATA = z.object({ folder: z.string() });
 
 /** The way to the workspace's repositories. Git is not looked for until something needs it. */
@@ -106,7 +108,8 @@ export class Git {
     const { settings, workspace, store } = this.parts;
     return (this.finding ??= findInstallation(settings.hostEnvironment, workspace).then((installation) => {
       if (installation === undefined) return undefined;
-      const parts = { installation, workspace, listedFilters: settings.gitFilters };
+      const runsCommands = settings.toolsets.some((toolset) => RUN_COMMANDS.includes(toolset));
+      const parts = { installation, workspace, listedFilters: settings.gitFilters, runsCommands };
       return new Finder(parts, this.surroundings.scratch, join(store.folder, "git-stand-in"));
     }));
   }
@@ -131,8 +134,8 @@ export class Git {
     }
   }
 
-  /** Whatever cannot be shown to be in git counts as not being there. */
-  private async holds(versions: readonly Version[]): Promise<boolean[]> {
+  /** For each version, whether a commit holds it. Whatever cannot be shown to be there counts as not being there. */
+  async holds(versions: readonly Version[]): Promise<boolean[]> {
     const call = housekeeping();
     const groups = new Map<string, { checkout: Checkout; versions: Version[] }>();
     for (const version of versions) {

@@ -7,6 +7,7 @@ import { withIndex } from "../commits/index-lock.js";
 import { formerFiles, isFile } from "../content/former-files.js";
 import { MODES } from "../content/index-files.js";
 import { type Difference, rawDifferences } from "../diffs/raw.js";
+import { headOf } from "../history/refs.js";
 import { ALLOW_FILTER, describeUnfiltered, unfilteredAmong } from "../skipped.js";
 import { checkSettled, type RawStatus, readStatus } from "../status.js";
 import { checkWholeRepository } from "./branches.js";
@@ -53,6 +54,7 @@ export async function moveHead(checkout: Checkout, held: Exclusive, move: Move):
   await checkFilters(checkout, differences, move);
 
   const uncommitted = new Set(status.entries.map(({ path }) => path));
+  const committed = differences.filter(({ path }) => !uncommitted.has(path));
   const capture = await held.capture(
     checkout.call,
     differences.map(({ path }) => path).filter((path) => uncommitted.has(path)),
@@ -60,21 +62,30 @@ export async function moveHead(checkout: Checkout, held: Exclusive, move: Move):
   // From here on the work is finished and journalled even if the caller leaves.
   const call = { ...checkout.call, signal: new AbortController().signal };
   const steady = new Checkout(checkout.found, checkout.workspace, call, checkout.surroundings);
+  const finish = (): Promise<ChangeResult> => capture.finish(formerFiles(steady, committed));
   const warnings = await withIndex(steady, held, async (draft) => {
+    // A person may have committed before the index was locked, and moving their branch now would drop that commit.
+    if ((await headOf(steady)) !== status.commit) {
+      throw new BatonError("CONFLICT", `Cannot ${action}: HEAD has just moved.`, "Try again.", { retryable: true });
+    }
     await draft.aimAt(target);
     const args = ["switch", "--quiet", "--no-overwrite-ignore", "--no-guess", ...switchArguments];
     const completed = await steady.attempt(args, { index: draft.file, environment: { GIT_REFLOG_ACTION: action } });
-    if (completed.exitCode !== 0)
-      throw refusal(checkout, completed.stderr, action) ?? checkout.failure(args, completed);
-    return completed.stderr;
+    if (completed.exitCode === 0) return completed.stderr;
+    throw refusal(checkout, completed.stderr, action) ?? halfDone(checkout.failure(args, completed), await finish());
   });
-  const change = await capture.finish(
-    formerFiles(
-      steady,
-      differences.filter(({ path }) => !uncommitted.has(path)),
-    ),
+  return { change: await finish(), notes: notesOn(differences, warnings) };
+}
+
+/** Git writes the files before it moves the branch, so it can fail between the two. */
+function halfDone(failure: BatonError, { changeId }: ChangeResult): BatonError {
+  if (changeId === null) return failure;
+  return new BatonError(
+    failure.code,
+    `${failure.message} HEAD has not moved, but files were already written, as change ${changeId}.`,
+    `Take that back with undo. ${failure.suggestion}`,
+    { details: { changeId } },
   );
-  return { change, notes: notesOn(differences, warnings) };
 }
 
 function writableName(checkout: Checkout, gitPath: string, action: string): string {

@@ -23,7 +23,14 @@ export async function openRemote(
   allowed: readonly string[],
   isForPush: boolean,
 ): Promise<Remote> {
-  const { config, top, installation } = checkout.site;
+  const { config, top, installation, mayBePlanted } = checkout.site;
+  if (mayBePlanted) {
+    throw new BatonError(
+      "FORBIDDEN",
+      "Agents can run commands here, and a command could have set up this nested repository and its remotes.",
+      "Ask the owner to sync it, or to serve it as a root or a mount.",
+    );
+  }
   const configured = config.subsections("remote").filter((remote) => config.get(`remote.${remote}.url`) !== undefined);
   const usable = listSome(configured.filter((remote) => allowed.includes(remote)).map(showName));
   if (!allowed.includes(name) || name.startsWith("-")) {

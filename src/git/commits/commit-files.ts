@@ -1,5 +1,6 @@
 import { lstat } from "node:fs/promises";
 import { signatureOf } from "../../base/caller.js";
+import { BatonError } from "../../base/errors.js";
 import { listSome, showName } from "../../base/wording.js";
 import type { Changes } from "../../changes/changes.js";
 import type { CheckedPath } from "../../workspace/checked-path.js";
@@ -30,7 +31,7 @@ export async function commitFiles(
   const select = paths === undefined ? () => true : coveredBy(paths);
 
   const committed = await changes.exclusive(call, async (held) => {
-    await checkKnown(checkout, paths ?? []);
+    await checkNamed(checkout, paths ?? []);
     return repository.commit({ message, trailers, select }, held);
   });
   const notes = [...(await authorNotes(checkout, changes, committed.files)), ...unchangedNotes(paths ?? [], committed)];
@@ -42,15 +43,25 @@ function coveredBy(paths: readonly CheckedPath[]): (path: string) => boolean {
   return (path) => lineage(path).some((name) => named.has(name));
 }
 
-/** A misspelt path must stop the commit, or the rest would go in under a message that describes more. */
-async function checkKnown(checkout: Checkout, paths: readonly CheckedPath[]): Promise<void> {
+/** A named file that cannot go in stops the commit, or the rest would go in under a message that describes more. */
+async function checkNamed(checkout: Checkout, paths: readonly CheckedPath[]): Promise<void> {
+  if (paths.length === 0) return;
+  const { workspace, call, surroundings } = checkout;
   const stats = await Promise.all(paths.map(({ real }) => lstat(real).catch(() => undefined)));
+  const claims = (await surroundings.plugIns.handoff?.claimsAgainst(call.caller)) ?? [];
+  for (const { realRelative: name } of paths.filter((_, position) => stats[position]?.isDirectory() === false)) {
+    workspace.demand(name, "write");
+    const claim = claims.find((candidate) => candidate.covers(name));
+    if (claim === undefined) continue;
+    const message = `${claim.agent} is working on ${showName(name)} for ${claim.taskId}.`;
+    throw new BatonError("CLAIMED", message, "Leave it out of paths. That agent will commit it.");
+  }
+
   const gone = paths.filter((_, position) => stats[position] === undefined);
   if (gone.length === 0) return;
-  const { entries } = await readStatus(checkout);
-  const changed = new Set(entries.flatMap(({ path }) => lineage(path)));
+  const changed = new Set((await readStatus(checkout)).entries.flatMap(({ path }) => lineage(path)));
   const unknown = gone.find(({ realRelative }) => !changed.has(realRelative));
-  if (unknown !== undefined) throw await notFound(checkout.workspace, unknown);
+  if (unknown !== undefined) throw await notFound(workspace, unknown);
 }
 
 function unchangedNotes(paths: readonly CheckedPath[], { files, leftOut }: Committed): string[] {

@@ -40,6 +40,7 @@ export async function withIndex<T>(
   let hasSucceeded = false;
   try {
     await acquire(checkout);
+    await removeDraft(draft);
     await copyIndex(index, draft);
     const result = await work({ file: draft, aimAt: (commit) => appendFile(lock, commit) });
     hasSucceeded = true;
@@ -80,6 +81,10 @@ export async function settleIndex(checkout: Checkout, hasSucceeded = false): Pro
   const aim = content.slice(mark.length);
   const hasArrived = aim !== "" && (hasSucceeded || aim === (await headOf(checkout, { unstoppable: true })));
   if (hasArrived) await unlessMissing(rename(draft, index));
-  await Promise.all([draft, `${draft}.lock`].map((file) => rm(file, { force: true })));
+  await removeDraft(draft);
   await rm(lock);
+}
+
+async function removeDraft(draft: string): Promise<void> {
+  await Promise.all([draft, `${draft}.lock`].map((file) => rm(file, { force: true })));
 }

@@ -1,4 +1,4 @@
-import { copyFile, stat, utimes } from "node:fs/promises";
+import { constants, copyFile, stat, utimes } from "node:fs/promises";
 import { unlessMissing } from "../../base/system-errors.js";
 import type { Checkout } from "../checkout.js";
 
@@ -16,7 +16,7 @@ export const MODES = { absent: "000000", file: "100644", executable: "100755", l
 export async function copyIndex(source: string, copy: string): Promise<void> {
   const stats = await unlessMissing(stat(source));
   if (stats === undefined) return;
-  await copyFile(source, copy);
+  await copyFile(source, copy, constants.COPYFILE_EXCL);
   // Git trusts the size and time of a file only if it is older than the index. A newer copy would hide quick edits.
   await utimes(copy, stats.atime, Math.floor(stats.mtimeMs / 1_000));
 }

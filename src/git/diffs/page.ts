@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Budget, cutToLength } from "../../base/budget.js";
+import { cutToLength, replySize } from "../../base/budget.js";
 import { sha256, shortHash } from "../../base/hash.js";
 import { LIMITS } from "../../base/limits.js";
 import { count, showName } from "../../base/wording.js";
@@ -27,6 +27,9 @@ export interface DiffFile {
   readonly removed?: number;
 }
 
+/** The lines of a page share one pair. */
+const QUOTES = 2;
+
 function countLines(patch: string): Pick<DiffFile, "added" | "removed"> {
   const counts = { added: 0, removed: 0 };
   let isInHunk = false;
@@ -45,7 +48,7 @@ export class DiffPage {
   text = "";
   readonly files: DiffFile[] = [];
   next: DiffPosition | undefined;
-  private readonly budget = new Budget();
+  private room: number = LIMITS.pageBytes;
   private readonly remarks = new Set<string>();
   private cutLines = 0;
 
@@ -77,9 +80,8 @@ export class DiffPage {
     let offset = this.offsetIn(section, path, patch);
     const listed = { ...file, ...countLines(patch) };
     // A small patch reads better whole on the next page than torn in two.
-    const wouldTear =
-      this.files.length > 0 && text.length < LIMITS.pageBytes / 4 && text.length * 1.2 > this.budget.remaining;
-    if (wouldTear || !this.budget.take(listed)) return stopAt(offset);
+    const wouldTear = this.files.length > 0 && text.length < LIMITS.pageBytes / 4 && text.length * 1.2 > this.room;
+    if (wouldTear || !this.take(replySize(listed) + 1)) return stopAt(offset);
 
     this.files.push(listed);
     while (offset < text.length) {
@@ -87,7 +89,7 @@ export class DiffPage {
       const isLong = end - offset > LIMITS.lineCharacters + 2;
       const whole = text.slice(offset, end);
       const line = isLong ? `${cutToLength(whole, LIMITS.lineCharacters + 1)}[…]\n` : whole;
-      if (!this.budget.take(line)) {
+      if (!this.take(replySize(line) - QUOTES)) {
         if (offset === 0) this.files.pop();
         return stopAt(offset);
       }
@@ -95,6 +97,12 @@ export class DiffPage {
       this.text += line;
       offset = end;
     }
+  }
+
+  private take(bytes: number): boolean {
+    if (bytes > this.room) return false;
+    this.room -= bytes;
+    return true;
   }
 
   private offsetIn(section: string, path: string, patch: string): number {

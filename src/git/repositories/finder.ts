@@ -10,6 +10,7 @@ import type { Scratch } from "../running/scratch.js";
 import type { RootKind, Where } from "../types.js";
 import { createRepository, makeStandIn } from "./creation.js";
 import { collectedRepositories, hasDotGit } from "./nested.js";
+import { checkNoLinks } from "./planted.js";
 import { examineSite, type Site, type SiteParts } from "./site.js";
 import { StampedCache } from "./stamps.js";
 
@@ -109,14 +110,25 @@ export class Finder {
   }
 
   private async own(top: string, folder: string): Promise<Found> {
-    return { kind: "repository", site: await this.site(top), folder, prefix: "" };
+    const site = await this.site(top);
+    if (site.mayBePlanted) await checkNoLinks(this.parts.workspace, top, site);
+    return { kind: "repository", site, folder, prefix: "" };
   }
 
   private async enclosing(root: string): Promise<Found | undefined> {
     for (let below = root, top = dirname(root); top !== below; below = top, top = dirname(top)) {
       if (!(await hasDotGit(top))) continue;
       const prefix = `${segmentsBelow(top, root)?.join("/")}/`;
-      return { kind: "subfolder", site: await this.site(top), folder: ".", prefix };
+      const site = await this.site(top).catch((error: unknown) => {
+        if (!(error instanceof BatonError)) throw error;
+        const message = `The root lies within a repository that cannot be used. ${error.message}`;
+        throw new BatonError(
+          error.code,
+          message,
+          `${error.suggestion} If the root is a project of its own, git init there will do.`,
+        );
+      });
+      return { kind: "subfolder", site, folder: ".", prefix };
     }
     return undefined;
   }

@@ -1,7 +1,6 @@
-import { lstat, readFile, realpath } from "node:fs/promises";
+import { realpath } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { BatonError } from "../../base/errors.js";
-import { unlessMissing } from "../../base/system-errors.js";
 import { showName } from "../../base/wording.js";
 import type { Environment } from "../../process/environment.js";
 import { runProgram } from "../../process/run-program.js";
@@ -10,6 +9,7 @@ import { GitConfig, LIST_CONFIG } from "../running/config.js";
 import { gitFailure } from "../running/failures.js";
 import { gitUnavailable, type Installation } from "../running/installation.js";
 import { overrideEnvironment, type Safeguards, safeguardsFor } from "../running/safeguards.js";
+import { ALTERNATES, checkBelongs, isBelowTop } from "./planted.js";
 
 /** A repository on the host, and how to run git in it safely. */
 export interface Site {
@@ -22,16 +22,19 @@ export interface Site {
   readonly config: GitConfig;
   readonly safeguards: Safeguards;
   readonly environment: Environment;
+  /** Whether an agent's command could have made this `.git`, so that nothing in it counts as the owner's word. */
+  readonly mayBePlanted: boolean;
 }
 
 export interface SiteParts {
   readonly installation: Installation;
   readonly workspace: Workspace;
   readonly listedFilters: readonly string[];
+  /** Whether any toolset runs the workspace's code. */
+  readonly runsCommands: boolean;
 }
 
 const PROBE_SECONDS = 30;
-const ALTERNATES = "objects/info/alternates";
 const PROBE_KEY = "baton.probe";
 
 async function ask(git: string, top: string, environment: Environment, args: readonly string[]): Promise<string> {
@@ -61,7 +64,7 @@ export async function examineSite(
   top: string,
   standIn?: string,
 ): Promise<{ value: Site; files: string[] }> {
-  const { installation, workspace, listedFilters } = parts;
+  const { installation, workspace, listedFilters, runsCommands } = parts;
   const [gitDir = "", commonDir = gitDir] = standIn === undefined ? await findFolders(installation, top) : [standIn];
   // Naming the working tree also overrules a core.worktree that points elsewhere.
   const located = { ...installation.environment, GIT_DIR: gitDir, GIT_WORK_TREE: top };
@@ -71,9 +74,12 @@ export async function examineSite(
 
   const configFiles = [...config.files(), join(commonDir, "config"), join(gitDir, "config.worktree")];
   for (const path of [gitDir, commonDir, ...configFiles]) await checkOutOfReach(workspace, path);
-  if (standIn === undefined) await checkBelongs(workspace, top, { gitDir, commonDir, config });
+  const isNested = isBelowTop(workspace, top);
+  if (isNested) await checkBelongs(workspace, top, { gitDir, commonDir, config });
 
-  const safeguards = safeguardsFor(config, listedFilters, installation.lfs);
+  const mayBePlanted = runsCommands && isNested && workspace.mounts.place(gitDir) !== undefined;
+  const lfs = mayBePlanted && config.get("lfs.storage") !== undefined ? undefined : installation.lfs;
+  const safeguards = safeguardsFor(config, mayBePlanted ? [] : listedFilters, lfs);
   const environment = { ...located, ...overrideEnvironment(safeguards.overrides) };
   const followsBranch = config.keys().some((key) => key.startsWith("includeif.onbranch:"));
   const layout = [
@@ -84,7 +90,7 @@ export async function examineSite(
     join(commonDir, ALTERNATES),
   ];
   return {
-    value: { installation, top, gitDir, commonDir, config, safeguards, environment },
+    value: { installation, top, gitDir, commonDir, config, safeguards, environment, mayBePlanted },
     files: [...layout, ...configFiles, ...(followsBranch ? [join(gitDir, "HEAD")] : [])],
   };
 }
@@ -100,31 +106,4 @@ async function checkOutOfReach(workspace: Workspace, path: string): Promise<void
       "Ask the owner to list it in PROTECTED_PATHS, or to move it out of the workspace.",
     );
   }
-}
-
-/**
- * A command can lay out a `.git` below the root. So one found there may lead outside only to a repository that knows of
- * it as a worktree or submodule.
- */
-async function checkBelongs(
-  { mounts }: Workspace,
-  top: string,
-  { gitDir, commonDir, config }: Pick<Site, "gitDir" | "commonDir" | "config">,
-): Promise<void> {
-  const place = mounts.place(top);
-  if (place === undefined || place.mount.real === top) return;
-  if (mounts.place(gitDir) === undefined) {
-    const linked = await readFile(join(gitDir, "gitdir"), "utf8").catch(() => undefined);
-    const claimed = linked === undefined ? config.get("core.worktree") : dirname(linked.trimEnd());
-    if (claimed !== undefined && (await realpath(resolve(gitDir, claimed)).catch(() => "")) === top) return;
-  } else {
-    const stores = await Promise.all(["objects", "objects/pack"].map((name) => mounts.hold(join(commonDir, name))));
-    const borrows = await unlessMissing(lstat(join(commonDir, ALTERNATES)));
-    if (stores.every(Boolean) && borrows === undefined) return;
-  }
-  throw new BatonError(
-    "OUTSIDE_WORKSPACE",
-    `The .git in ${showName(place.relative)} takes its content from another repository, which may lie outside the workspace.`,
-    "Ask the owner to make it a clone of its own, or to serve that folder by itself.",
-  );
 }

@@ -1,0 +1,58 @@
+import { lstat, readdir, readFile, realpath } from "node:fs/promises";
+import { dirname, join, resolve } from "node:path";
+import { BatonError } from "../../base/errors.js";
+import { unlessMissing } from "../../base/system-errors.js";
+import { showName } from "../../base/wording.js";
+import type { Workspace } from "../../workspace/workspace.js";
+import type { GitConfig } from "../running/config.js";
+
+// No file tool can write a .git, but a command can lay out a new one below the root, with any content.
+
+export const ALTERNATES = "objects/info/alternates";
+
+interface Layout {
+  readonly gitDir: string;
+  readonly commonDir: string;
+}
+
+/** Whether a folder is in the workspace, and is neither the root nor a mount, which the owner chose. */
+export function isBelowTop({ mounts }: Workspace, folder: string): boolean {
+  const place = mounts.place(folder);
+  return place !== undefined && place.mount.real !== folder;
+}
+
+/** A nested `.git` may lead outside only to a repository that knows of it as a worktree or submodule. */
+export async function checkBelongs(
+  workspace: Workspace,
+  top: string,
+  { gitDir, commonDir, config }: Layout & { readonly config: GitConfig },
+): Promise<void> {
+  const { mounts } = workspace;
+  if (mounts.place(gitDir) === undefined) {
+    const linked = await readFile(join(gitDir, "gitdir"), "utf8").catch(() => undefined);
+    const claimed = linked === undefined ? config.get("core.worktree") : dirname(linked.trimEnd());
+    if (claimed !== undefined && (await realpath(resolve(gitDir, claimed)).catch(() => "")) === top) return;
+  } else if (await mounts.hold(join(commonDir, "objects"))) {
+    if ((await unlessMissing(lstat(join(commonDir, ALTERNATES)))) === undefined) return;
+  }
+  throw leadsOutside(workspace, top, "takes its content from another repository");
+}
+
+/** Git would read and write through a link in its own folder, wherever that leads. Hooks are never opened by it here. */
+export async function checkNoLinks(workspace: Workspace, top: string, { gitDir, commonDir }: Layout): Promise<void> {
+  const visit = async (folder: string): Promise<void> => {
+    const entries = (await unlessMissing(readdir(folder, { withFileTypes: true }))) ?? [];
+    const used = entries.filter(({ name }) => folder !== commonDir || name !== "hooks");
+    if (used.some((entry) => entry.isSymbolicLink())) throw leadsOutside(workspace, top, "holds a link to a place");
+    await Promise.all(used.filter((entry) => entry.isDirectory()).map(({ name }) => visit(join(folder, name))));
+  };
+  for (const folder of new Set([gitDir, commonDir])) await visit(folder);
+}
+
+function leadsOutside({ mounts }: Workspace, top: string, how: string): BatonError {
+  return new BatonError(
+    "OUTSIDE_WORKSPACE",
+    `The .git in ${showName(mounts.place(top)?.relative ?? ".")} ${how}, which may lie outside the workspace.`,
+    "Ask the owner to make it a plain clone, or to serve that folder as a root or a mount.",
+  );
+}

@@ -1,0 +1,117 @@
+import { expect, test } from "vitest";
+import { OWNER } from "../../src/base/caller.js";
+import { startInRepository } from "../support/git.js";
+
+const call = { caller: { principal: OWNER }, tool: "test", signal: new AbortController().signal };
+const subjects = ({ commits }) => commits.map(({ subject }) => subject);
+
+/** The handoff's side, as git sees it. */
+const handoff = (overrides) => ({
+  claimsAgainst: async () => [],
+  taskOf: async () => undefined,
+  checkpointHash: async () => undefined,
+  task: async (id) => ({ id, covers: () => false }),
+  artifacts: ["PLAN_LOG.md"],
+  ...overrides,
+});
+
+test("lists commits by path, ref and range", async () => {
+  const { repo, client, first } = await startInRepository({ files: { "a.txt": "a\n" } });
+  repo.commit("Zweiter Schritt 日本語\n\nWhy.", { "b.txt": "b\n" });
+  repo.commit("Third", { "a.txt": "A\n" });
+  const { commits } = await client.ok("git_log");
+  expect(commits[2]).toEqual({
+    commit: first,
+    author: "Person",
+    time: expect.stringMatching(/^\d{4}-.*Z$/),
+    subject: "First",
+  });
+  expect(subjects(await client.ok("git_log", { path: "a.txt" }))).toEqual(["Third", "First"]);
+  expect(subjects(await client.ok("git_log", { ref: `${first}..HEAD~1` }))).toEqual(["Zweiter Schritt 日本語"]);
+  expect((await client.ok("git_log", { limit: 9_999 })).notes.join()).toContain("lowered");
+});
+
+test("blames each line, on disk or at a ref", async () => {
+  const files = { "é.txt": "één\r\ntwo\r\n", empty: "", "wide.txt": Buffer.from("\ufeffa\nb\n", "utf16le") };
+  const { repo, client, first } = await startInRepository({ files });
+  const second = repo.commit("Second", { "é.txt": "één\r\n\t2\r\n" });
+  repo.write({ "é.txt": "één\r\n\t2\r\nthree", "new.txt": "n" });
+  const blame = { path: "é.txt", blame: true };
+  const result = await client.ok("git_log", blame);
+  expect(result.lines).toEqual([
+    { line: 1, commit: first, text: "één" },
+    { line: 2, commit: second, text: "\t2" },
+    { line: 3, commit: null, text: "three" },
+  ]);
+  expect(subjects(result)).toEqual(["First", "Second"]);
+  expect((await client.ok("git_log", { ...blame, ref: first, startLine: 2 })).lines).toEqual([
+    { line: 2, commit: first, text: "two" },
+  ]);
+  expect((await client.ok("git_log", { ...blame, path: "empty" })).lines).toEqual([]);
+  expect((await client.fails("git_log", { ...blame, startLine: 9 })).message).toContain("ends at line 3");
+  expect((await client.fails("git_log", { ...blame, path: "new.txt" })).code).toBe("NOT_FOUND");
+  expect((await client.fails("git_log", { ...blame, path: "wide.txt" })).code).toBe("NOT_TEXT");
+});
+
+test("a checkpoint id resolves by trailer, also after a rebase, and then by its recorded hash", async () => {
+  const { baton, repo, first } = await startInRepository();
+  const { git } = baton.inside.services;
+  git.useHandoff(handoff({ checkpointHash: async (id) => ({ "CP-001": first.slice(0, 7), "CP-002": "init" })[id] }));
+  const original = repo.commit("Work\n\nCheckpoint: CP-003\nTask: T1", { "a.txt": "a" });
+  repo.commit("Mentions\n\nCheckpoint: CP-003\n\nin its body");
+  repo.commit("Longer\n\nCheckpoint: CP-0031");
+  repo.git("switch", "--create", "base", first);
+  const base = repo.commit("Base moved", { "b.txt": "b" });
+  repo.git("rebase", "base", "main");
+
+  const repository = await git.open(call);
+  const rebased = repo.git("rev-parse", "HEAD~2");
+  expect(rebased).not.toBe(original);
+  expect(await Promise.all(["CP-003", "cp-3", "CP-003~1", "CP-001"].map((ref) => repository.resolve(ref)))).toEqual([
+    rebased,
+    rebased,
+    base,
+    first,
+  ]);
+  await expect(repository.resolve("CP-002")).rejects.toMatchObject({ code: "NOT_FOUND" });
+  expect(await repository.existing([first.slice(0, 7), "init", "0000000", "a\nb"])).toEqual(
+    new Map([[first.slice(0, 7), first]]),
+  );
+});
+
+test("a task's diff has its commits and its uncommitted files, and nobody else's", async () => {
+  const { baton, repo, client } = await startInRepository({ files: { "shared.txt": "0\n" } });
+  const task = async (id) => ({ id, covers: (path) => path === "open.txt" });
+  baton.inside.services.git.useHandoff(handoff({ taskOf: async () => "T1", task }));
+  const one = repo.commit("One\n\nTask: T1", { "shared.txt": "0\nmine\n", "PLAN_LOG.md": "plan" });
+  repo.commit("Other\n\nTask: T10", { "shared.txt": `0\nmine\n${"\n".repeat(5)}theirs\n` });
+  repo.write({ "second.txt": "line\n".repeat(9_000) });
+  const { commit: two } = await client.ok("git_commit", { message: "Two" });
+  repo.write({ "open.txt": "open\n", "stray.txt": "theirs\n" });
+
+  const start = await client.ok("git_diff", { taskId: "T1" });
+  const end = await client.ok("git_diff", { taskId: "T1", cursor: start.nextCursor });
+  const files = [...start.files, ...end.files].map(({ path, commit }) => [path, commit]);
+  expect(files).toEqual([
+    ["shared.txt", one],
+    ["second.txt", two],
+    ["second.txt", two],
+    ["open.txt", undefined],
+  ]);
+  expect((start.diff + end.diff).match(/^\+line$/gm)).toHaveLength(9_000);
+  expect(start.diff + end.diff).not.toContain("theirs");
+});
+
+test("another agent's claim keeps its files out of a commit, and stops a switch or a merge", async () => {
+  const { baton, repo, client } = await startInRepository();
+  const claim = { taskId: "T7", agent: "other", covers: (path) => path === "theirs.txt" };
+  baton.inside.services.git.useHandoff(handoff({ claimsAgainst: async () => [claim] }));
+  repo.write({ "mine.txt": "m", "theirs.txt": "t" }).git("branch", "side");
+  expect((await client.fails("git_commit", { message: "x", paths: ["theirs.txt"] })).code).toBe("CLAIMED");
+  const { leftOut, notes } = await client.ok("git_commit", { message: "x" });
+  expect([repo.tracked(), leftOut]).toEqual([["mine.txt"], [{ path: "theirs.txt", reason: "claimed" }]]);
+  expect(notes).toContain("Left out, as other is working on them for T7: theirs.txt.");
+  for (const action of ["switch", "merge"]) {
+    expect((await client.fails("git_branch", { action, name: "side" })).code).toBe("CLAIMED");
+  }
+});
