@@ -50,7 +50,7 @@ test("no route shows what a closed file holds or held", async () => {
       ["undo", { ref: first }],
     ]) {
       if (tool === "undo" && path === "link") continue;
-      expect((await client.fails(tool, { ...args, path })).code, `${tool} ${path}`).toBe("PROTECTED_PATH");
+      expect((await client.fails(tool, { ...args, path })).code, path).toBe("PROTECTED_PATH");
     }
   }
 });
