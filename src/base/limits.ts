@@ -180,4 +180,6 @@ export const LIMITS = {
   codeHierarchyNodes: 300,
   /** Seconds that a language server may take to start and import a project. */
   codeStartSeconds: 1_200,
+  /** Refusals a minute that get their own line in the audit, for each principal and for all anonymous callers together. The rest are counted. */
+  auditedRefusalsPerMinute: 120,
 } as const;
