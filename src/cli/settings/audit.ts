@@ -1,1 +1,10 @@
-export const AUDIT_SETTINGS = {} as const;
+import { integer } from "./setting.js";
+
+export const AUDIT_SETTINGS = {
+  auditMegabytes: {
+    variable: "AUDIT_MEGABYTES",
+    about: "Disk space for the record of calls, past which the oldest go. Refusals may take a quarter as much again.",
+    parse: integer(1, 100_000),
+    fallback: "64",
+  },
+} as const;

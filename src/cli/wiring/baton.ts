@@ -1,3 +1,4 @@
+import type { Audit } from "../../audit/audit.js";
 import { openChanges } from "../../changes/changes.js";
 import { openEdits } from "../../edits/edits.js";
 import { openGit } from "../../git/git.js";
@@ -7,9 +8,11 @@ import { openSearch } from "../../search/search.js";
 import { Catalogue } from "../../tools/calls/catalogue.js";
 import { Pipeline } from "../../tools/calls/pipeline.js";
 import type { Services } from "../../tools/services.js";
+import { wireAudit } from "./audit.js";
 import { wireCode } from "./code.js";
 import type { Core } from "./core.js";
 import { wireDebug } from "./debug.js";
+import { wirePause } from "./pause.js";
 import { wireRun } from "./run.js";
 import { BUILT_IN_TOOLSETS, selectTools } from "./toolsets.js";
 
@@ -17,6 +20,8 @@ import { BUILT_IN_TOOLSETS, selectTools } from "./toolsets.js";
 export interface Baton extends Core {
   readonly services: Services;
   readonly pipeline: Pipeline;
+  /** Every call of every process on this state folder: `recent` lists them, and `figures` sums them up. */
+  readonly audit: Audit;
   readonly warnings: readonly string[];
   /** Waits for the calls in flight, then closes every part and the store. */
   close(): Promise<void>;
@@ -40,6 +45,7 @@ export async function openBaton(core: Core): Promise<Baton> {
   };
 
   try {
+    const audit = keep(wireAudit(core));
     const reader = keep(await openReader(core));
     const search = keep(await openSearch(core));
     const changes = keep(await openChanges(core));
@@ -55,9 +61,11 @@ export async function openBaton(core: Core): Promise<Baton> {
 
     const catalogue = new Catalogue(selectTools([...BUILT_IN_TOOLSETS, ...optIns], settings), settings.readOnly);
     const pipeline = new Pipeline({ catalogue, services, clock, log });
+    wirePause(core, pipeline, services);
+    pipeline.observe((record) => audit.noteCall(record));
     pipeline.observe((record) => handoff.noteCall(record));
     const warnings = [run, code, debug].flatMap((feature) => feature?.warnings ?? []);
-    return { ...core, services, pipeline, warnings, close: () => pipeline.drain().then(closeAll) };
+    return { ...core, services, pipeline, audit, warnings, close: () => pipeline.drain().then(closeAll) };
   } catch (error) {
     await closeAll();
     throw error;

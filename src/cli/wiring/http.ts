@@ -6,7 +6,9 @@ import { createApp } from "../../http/app.js";
 import { authenticate, everyoneIsOwner } from "../../http/guards/authenticate.js";
 import { listen } from "../../http/listener.js";
 import { mcpRoute } from "../../http/mcp/route.js";
+import { metricsRoute } from "../../http/metrics.js";
 import type { Baton } from "./baton.js";
+import { wireDashboard } from "./dashboard.js";
 import { wireSignIn } from "./sign-in.js";
 
 export interface HttpServer {
@@ -19,7 +21,7 @@ export interface HttpServer {
 }
 
 export async function serveHttp(baton: Baton, { noAuth }: { noAuth: boolean }): Promise<HttpServer> {
-  const { settings, pipeline, clock } = baton;
+  const { settings, pipeline, audit, clock } = baton;
   const address = new PublicAddress(settings.publicUrl);
   const tokens = new Tokens(baton);
   const sessions = new Sessions(baton);
@@ -27,6 +29,7 @@ export async function serveHttp(baton: Baton, { noAuth }: { noAuth: boolean }): 
   const credentials = new Credentials([tokens, ...(signIn?.sources ?? [])]);
   const guard = signIn ? authenticate({ credentials, clock, challenge: signIn.challenge }) : everyoneIsOwner;
   const mcp = mcpRoute({ ...baton, sessions });
+  const dashboard = wireDashboard({ ...baton, tokens, credentials, sessions, address, noAuth });
 
   const app = createApp({
     ...baton,
@@ -34,8 +37,8 @@ export async function serveHttp(baton: Baton, { noAuth }: { noAuth: boolean }): 
     noAuth,
     authenticate: guard,
     mcp: mcp.router,
-    routes: [...(signIn?.routes ?? [])],
-    onRefusal: () => {},
+    routes: [...(signIn?.routes ?? []), metricsRoute(audit, guard), ...dashboard.routes],
+    onRefusal: (refusal) => audit.noteRefusal(refusal),
   });
   const listener = await listen(app, settings.host, settings.port);
   address.listensOn(settings.host, listener.port);
@@ -45,5 +48,5 @@ export async function serveHttp(baton: Baton, { noAuth }: { noAuth: boolean }): 
     await mcp.close();
     await signIn?.close();
   }
-  return { address, tokens, banner: () => [...(signIn?.banner() ?? [])], close };
+  return { address, tokens, banner: () => [...(signIn?.banner() ?? []), ...dashboard.banner()], close };
 }

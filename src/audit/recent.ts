@@ -1,0 +1,59 @@
+import { type CallEntry, parseCall } from "./entries.js";
+import type { Segments } from "./segments.js";
+
+/** A position is a file's number times this, plus an offset in that file. */
+const SEGMENT_SPAN = 2 ** 28;
+const MOST_CALLS = 1_000;
+
+export interface RecentQuery {
+  /** Only calls past this position. To follow the calls live, pass the `position` of the last answer. */
+  readonly after?: number;
+  /** Only calls before this one. To page back, pass the `position` of the oldest call so far. */
+  readonly before?: number;
+  readonly agent?: string;
+  readonly tool?: string;
+  /** `ok`, an error code, or `error` for any of the codes. */
+  readonly outcome?: string;
+  /** 100 by default, and at most 1,000. */
+  readonly limit?: number;
+}
+
+export interface RecentCall extends CallEntry {
+  /** Unique, and larger for each later call. */
+  readonly position: number;
+}
+
+export interface Recent {
+  /** The newest first. */
+  readonly calls: readonly RecentCall[];
+  /** The newest line that was looked at, whether or not it matched. */
+  readonly position: number;
+  /** Whether the limit left out older calls that match. */
+  readonly truncated: boolean;
+}
+
+export async function recentCalls(segments: Segments, query: RecentQuery): Promise<Recent> {
+  const { after = 0, before = Infinity } = query;
+  const limit = Math.min(query.limit ?? 100, MOST_CALLS);
+  const calls: RecentCall[] = [];
+  let position = after;
+  for (const number of await segments.numbers()) {
+    const base = number * SEGMENT_SPAN;
+    if (base + SEGMENT_SPAN <= after) break;
+    for await (const lines of segments.linesBackwards(number, Math.max(0, after - base), before - 1 - base)) {
+      for (const { text, end } of lines) {
+        position = Math.max(position, base + end);
+        const entry = parseCall(text);
+        if (entry === undefined || !matches(entry, query)) continue;
+        if (calls.length >= limit) return { calls, position, truncated: true };
+        calls.push({ ...entry, position: base + end });
+      }
+    }
+  }
+  return { calls, position, truncated: false };
+}
+
+function matches(entry: CallEntry, { agent, tool, outcome }: RecentQuery): boolean {
+  if ((agent !== undefined && entry.agent !== agent) || (tool !== undefined && entry.tool !== tool)) return false;
+  return outcome === undefined || entry.outcome === outcome || (outcome === "error" && entry.outcome !== "ok");
+}
