@@ -44,8 +44,8 @@ export const LIMITS = {
   documentSeconds: 30,
   /** Bytes of memory to convert one document. */
   documentMemoryBytes: 128 * MIB,
-  /** Files and folders that one transaction may delete or copy, counting all that a folder holds. */
-  journaledEntries: 200_000,
+  /** Files and folders in all that one transaction may keep versions of, as when a folder moves to another volume. */
+  journaledEntries: 30_000,
   /** The largest `limit` of `history`. A larger value is lowered. */
   historyEntries: 200,
   /** Characters in a commit message. */
