@@ -75,8 +75,8 @@ export class Commands {
       cwd,
       timeoutSeconds,
       work: async (execute) => {
-        const step = { cwd, input: request.stdin, onStart, ...(network && { network: "host" as const }) };
-        await execute(inShellWithOneOutput(command), step);
+        const step = { cwd, input: request.stdin, keepInputOpen: request.background, onStart };
+        await execute(inShellWithOneOutput(command), network ? { ...step, network: "host" } : step);
         return undefined;
       },
     });

@@ -1,22 +1,14 @@
-import { writeFile } from "node:fs/promises";
-import { homedir } from "node:os";
+import { existsSync } from "node:fs";
+import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { BatonError } from "../base/errors.js";
 import { findProgram } from "../process/find-program.js";
 import { runProgram } from "../process/run-program.js";
 import { startProgram } from "../process/start-program.js";
-import { confinedEnvironment, trustedPath } from "./environment.js";
+import { confinedEnvironment, homeFolders, trustedPath } from "./environment.js";
 import { GitStandIn } from "./git-stand-in.js";
 import { hostLayers, inMountOrder, type Layer, systemLayers } from "./host-view.js";
-import {
-  type ConfinedProgram,
-  type Confinement,
-  makeScratch,
-  noSandbox,
-  type Sandbox,
-  type SandboxParts,
-  type Scratch,
-} from "./sandbox.js";
+import { type ConfinedProgram, type Confinement, noSandbox, type Sandbox, type SandboxParts } from "./sandbox.js";
 import { SharedLoopback } from "./shared-loopback.js";
 import { supervise } from "./supervise.js";
 import { findToolchains } from "./toolchains.js";
@@ -26,6 +18,9 @@ import { WorkspaceView } from "./workspace-view.js";
 const ISOLATION = ["--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--die-with-parent", "--new-session"];
 const KERNEL_FOLDERS = ["--proc", "/proc", "--dev", "/dev"];
 const SEAL = ["--remount-ro", "/"];
+const BASH = "/bin/bash";
+/** Node's own pipes are sockets, which a program cannot open as /dev/stdout or /dev/stderr. */
+const ONE_PIPE = [BASH, "--norc", "-c", 'exec "$@" > >(exec /bin/cat) 2>&1', BASH];
 /** A comment in most of the formats that secrets come in, so that a program which loads the file carries on. */
 const PLACEHOLDER = "# Baton hides this file from commands.\n";
 /** The kernel's limit counts threads, of which one runtime has dozens. */
@@ -39,7 +34,6 @@ interface Setup {
   /** The words before a command that set the kernel's limits. */
   readonly limiter: readonly string[];
   readonly loopback: SharedLoopback;
-  readonly scratch: Scratch;
   readonly placeholder: string;
 }
 
@@ -97,7 +91,7 @@ export class Bubblewrap implements Sandbox {
     this.closed = true;
     await Promise.all([...this.running].map((program) => program.stop()));
     const setup = await this.setup;
-    if (typeof setup === "object") await Promise.all([setup.loopback.close(), setup.scratch.remove()]);
+    if (typeof setup === "object") await setup.loopback.close();
   }
 
   private async commandLine(setup: Setup, view: WorkspaceView, confinement: Confinement): Promise<string[]> {
@@ -106,7 +100,7 @@ export class Bubblewrap implements Sandbox {
     const network = settings.network ? "host" : confinement.network;
     const entrance = network === "shared" ? await setup.loopback.entrance() : undefined;
     const outside = {
-      home: settings.hostEnvironment.HOME ?? homedir(),
+      homes: homeFolders(settings),
       readable: [...setup.toolchains, ...settings.readable, ...readable],
       writable: [...settings.writable, ...writable],
       hidden: settings.hidden,
@@ -114,6 +108,7 @@ export class Bubblewrap implements Sandbox {
     };
     const layers = [...(await hostLayers(setup.system, outside, workspace.mounts)), ...view.layers];
     return [
+      ...(confinement.oneOutput && existsSync(BASH) ? ONE_PIPE : []),
       ...(entrance ?? []),
       setup.bubblewrap,
       ...ISOLATION,
@@ -140,13 +135,13 @@ async function prepare(parts: SandboxParts): Promise<Setup | string> {
   });
   if (trial.exitCode !== 0) return `bubblewrap does not work here (${trial.stderr.trim().split("\n", 1)[0]})`;
 
-  const { maxProcesses, hostEnvironment } = parts.settings;
+  const { maxProcesses, hostEnvironment, folder } = parts.settings;
   const prlimit = await findProgram("/usr/bin/prlimit", environment);
   const limits = [`--nproc=${maxProcesses * THREADS_PER_PROCESS}`, "--core=0", "--"];
   // Setting a limit fails where the present one is already lower.
   const canLimit = prlimit && (await runProgram(prlimit, [...limits, "true"], { environment })).exitCode === 0;
-  const scratch = await makeScratch();
-  const placeholder = join(scratch.folder, "hidden");
+  const placeholder = join(folder, "hidden");
+  await mkdir(folder, { recursive: true });
   await writeFile(placeholder, PLACEHOLDER);
   return {
     bubblewrap,
@@ -154,7 +149,6 @@ async function prepare(parts: SandboxParts): Promise<Setup | string> {
     toolchains: await findToolchains(hostEnvironment),
     limiter: canLimit ? [prlimit, ...limits] : [],
     loopback: new SharedLoopback(bubblewrap, environment),
-    scratch,
     placeholder,
   };
 }

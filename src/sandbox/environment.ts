@@ -1,3 +1,4 @@
+import { userInfo } from "node:os";
 import { delimiter, isAbsolute } from "node:path";
 import { essentialEnvironment, type Environment } from "../process/environment.js";
 import { segmentsBelow } from "../workspace/locate.js";
@@ -19,6 +20,17 @@ export function programEnvironment({ hostEnvironment, passedVariables }: Sandbox
 export function confinedEnvironment(settings: SandboxSettings): Record<string, string> {
   const kept = Object.entries(programEnvironment(settings)).filter(([name]) => !/^(XDG_\w+|TMPDIR|TE?MP)$/.test(name));
   return Object.fromEntries(kept);
+}
+
+/** Most programs take the home folder from HOME, but a JVM asks the table of users, and the two can differ. */
+export function homeFolders({ hostEnvironment: { HOME = "" } }: SandboxSettings): string[] {
+  let listed = "";
+  try {
+    listed = userInfo().homedir;
+  } catch {
+    // A container may run as a user that the table does not have.
+  }
+  return [...new Set([HOME, listed])].filter((folder) => isAbsolute(folder));
 }
 
 /** A PATH on which no agent can have put a program, for finding those that run outside the sandbox. */

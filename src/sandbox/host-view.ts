@@ -12,7 +12,7 @@ export interface Layer {
 }
 
 export interface HostView {
-  readonly home: string;
+  readonly homes: readonly string[];
   readonly readable: readonly string[];
   readonly writable: readonly string[];
   readonly hidden: readonly string[];
@@ -55,7 +55,7 @@ export async function systemLayers(): Promise<Layer[]> {
 
 /** The system's layers, and with them all else that a program sees outside the workspace. */
 export async function hostLayers(system: readonly Layer[], view: HostView, mounts: Mounts): Promise<Layer[]> {
-  const empty = ["/tmp", "/var/tmp", view.home].filter((path) => path !== "/" && mounts.place(path) === undefined);
+  const empty = ["/tmp", "/var/tmp", ...view.homes].filter((path) => path !== "/" && mounts.place(path) === undefined);
   const layers: Layer[] = [...system, ...empty.map((path) => ({ path, args: ["--tmpfs", path] }))];
   const extras = await Promise.all([
     ...view.readable.toSorted().map((path) => bind("--ro-bind", path)),

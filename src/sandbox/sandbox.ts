@@ -8,6 +8,8 @@ import type { CheckedPath } from "../workspace/checked-path.js";
 import type { Workspace } from "../workspace/workspace.js";
 
 export interface SandboxSettings {
+  /** Where it may keep a few files of its own. */
+  readonly folder: string;
   /** Whether programs may use the host's network. */
   readonly network: boolean;
   /** Host folders that every program may read or write, besides the system's and the workspace. */
@@ -40,6 +42,8 @@ export interface Confinement {
    * that a test reaches a dev server. `host` is the real network, which all get when the operator allows it.
    */
   readonly network?: "private" | "shared" | "host";
+  /** Asks for standard error to come on standard output, through a real pipe. Read both all the same. */
+  readonly oneOutput?: boolean;
   /** Stops the program when it aborts. */
   readonly signal?: AbortSignal;
 }

@@ -5,11 +5,13 @@ import type { ConfinedProgram } from "./sandbox.js";
 
 const COUNT_EVERY_MS = 250;
 const GRACE_MS = 2_000;
+const LOOK_EVERY_MS = 20;
+const LONGEST_SETUP_MS = 5_000;
 
 /** The host's number for the first process in a sandbox. It leads the process group, and its end ends all the others. */
 async function firstProcess({ child: { pid } }: Program): Promise<number | undefined> {
   const children = await readFile(`/proc/${pid}/task/${pid}/children`, "utf8").catch(() => "");
-  return Number.parseInt(children, 10) || undefined;
+  return Number(children.trim().split(" ").at(-1)) || undefined;
 }
 
 async function countProcesses(program: Program): Promise<number> {
@@ -43,21 +45,27 @@ export function supervise(program: Program, maxProcesses: number, signal?: Abort
       signal?.removeEventListener("abort", onAbort);
     });
 
-  /** A signal to bubblewrap itself would kill the program at once, with no chance to tidy up. */
+  /**
+   * Signals go to the processes inside. One to bubblewrap itself would kill them with no chance to tidy up, or, while it
+   * is still setting up, leave them running with no parent.
+   */
   async function stop(graceMs = GRACE_MS): Promise<void> {
-    const { exitCode, signalCode } = program.child;
-    const leader = exitCode === null && signalCode === null ? await firstProcess(program) : undefined;
-    if (leader !== undefined && askToEnd(leader))
-      await Promise.race([ended, sleep(graceMs, undefined, { ref: false })]);
+    const isAlive = (): boolean => program.child.exitCode === null && program.child.signalCode === null;
+    const signalInside = async (name: NodeJS.Signals): Promise<boolean> =>
+      isAlive() && signalGroup(await firstProcess(program), name);
+    const patience = performance.now() + LONGEST_SETUP_MS;
+    while (isAlive() && !(await signalInside("SIGTERM")) && performance.now() < patience) await sleep(LOOK_EVERY_MS);
+    await Promise.race([ended, sleep(graceMs, undefined, { ref: false })]);
+    await signalInside("SIGKILL");
     await program.stop(graceMs);
   }
 
   return { child: program.child, exited: program.exited, stop, overran: () => overran };
 }
 
-function askToEnd(group: number): boolean {
+function signalGroup(leader: number | undefined, name: NodeJS.Signals): boolean {
   try {
-    return process.kill(-group, "SIGTERM");
+    return leader !== undefined && process.kill(-leader, name);
   } catch {
     return false;
   }

@@ -1,4 +1,4 @@
-import { constants } from "node:fs";
+import { constants, existsSync } from "node:fs";
 import { type FileHandle, open, readlink, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { BatonError } from "../base/errors.js";
@@ -68,7 +68,8 @@ export class WorkspaceView {
     const cleaned = config.replaceAll(GIT_CREDENTIAL, "");
     if (cleaned === config) return;
     const copy = join(dirname(this.placeholder), sha256(cleaned));
-    await writeFile(copy, cleaned);
+    // Another sandbox may be showing this very file.
+    if (!existsSync(copy)) await writeFile(copy, cleaned);
     this.layers.push({ path, args: ["--ro-bind", copy, path] });
   }
 

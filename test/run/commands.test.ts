@@ -26,7 +26,7 @@ describe("run_command", () => {
 
   test("gives the exit code and both outputs in order, from cwd and with stdin", async () => {
     const { builder } = await startProject({ files: { "app/x": "" } });
-    const command = String.raw`ls; echo two >&2; cat; printf '\033[31mred\033[0m\r\n'; exit 3`;
+    const command = String.raw`ls; echo two > /dev/stderr; cat; printf '\033[31mred\033[0m\r\n'; exit 3`;
     const result = await builder.ok("run_command", { command, cwd: "app", stdin: "thrée\n" });
     expect(result).toMatchObject({ exitCode: 3, output: "x\ntwo\nthrée\nred\n" });
   });
@@ -89,9 +89,9 @@ describe("run_command", () => {
     const files = { ".gitignore": "out\n", "edit.txt": "old\n", "gone.txt": "kept\n", "theirs.txt": "a\n" };
     const { baton, builder } = await startProject({ files });
     baton.write({ "draft.txt": "uncommitted\n" });
-    const command = "echo new | tee edit.txt draft.txt made.txt out; rm gone.txt; exec sleep 100";
+    const command = "echo new | tee edit.txt draft.txt made.txt out; rm gone.txt; echo ready; cat";
     const { processId } = await builder.ok("run_command", {
-      command: command.replace("exec", "echo ready; exec"),
+      command,
       background: true,
     });
     await waitFor(builder, processId, "ready");

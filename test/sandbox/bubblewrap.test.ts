@@ -170,6 +170,15 @@ describe("processes", () => {
     await expect.poll(() => processesNamed(word), { timeout: 30_000 }).toBe(0);
   });
 
+  test("a stop that comes while the sandbox is being set up leaves nothing behind", async () => {
+    const word = randomUUID();
+    const { start } = await open();
+    for (let round = 0; round < 10; round++) {
+      await (await start(`sleep 100; : ${word}`, { oneOutput: round % 2 === 0 })).stop(50);
+    }
+    await expect.poll(() => processesNamed(word), { timeout: 30_000 }).toBe(0);
+  });
+
   test("too many processes end the program", async () => {
     const { sh } = await open({ env: { RUN_MAX_PROCESSES: "10" } });
     expect(await sh("for i in $(seq 20); do sleep 100 & done; wait")).toMatchObject({ exitCode: null, overran: true });

@@ -69,6 +69,10 @@ const glob = z.string().superRefine((value, context) => {
   }
 });
 
+/** A list, or its one item alone. */
+const oneOrMore = <Item extends z.ZodType>(item: Item) =>
+  z.preprocess((value) => (typeof value === "string" ? [value] : value), z.array(item).min(1).optional());
+
 const commandLine = z.string().trim().min(1);
 
 const script = z.preprocess(
@@ -83,13 +87,13 @@ const script = z.preprocess(
 const hook = z.strictObject({
   name: z.string().min(1).optional(),
   command: commandLine,
-  glob: z.preprocess((value) => (typeof value === "string" ? [value] : value), z.array(glob).min(1).optional()),
+  glob: oneOrMore(glob),
   timeoutSeconds: z.number().positive().max(LIMITS.hookMaxSeconds).default(10),
   sandbox: z.boolean().default(true),
 });
 
 const hooks = z.array(hook).default([]);
-const jars = z.array(z.string().min(1).transform(hostPath)).min(1).optional();
+const jars = oneOrMore(z.string().min(1).transform(hostPath));
 
 export const RUN_CONFIG = {
   scripts: z.record(z.string().regex(/^\w[\w:.-]*$/), script).default({}),

@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import type { Sandbox, SandboxParts } from "../../sandbox/sandbox.js";
 import type { Core } from "./core.js";
 import { userStateFolder } from "./state-folder.js";
@@ -7,6 +8,7 @@ function partsOf({ settings, workspace, store }: Core): SandboxParts {
   return {
     workspace,
     settings: {
+      folder: join(store.folder, "sandbox"),
       network: settings.runNetwork,
       readable: settings.runReadable,
       writable: settings.runWritable,

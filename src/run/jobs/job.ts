@@ -26,6 +26,8 @@ export interface Ending {
 
 export interface Step extends Omit<Confinement, "signal"> {
   readonly input?: string;
+  /** Watchers and dev servers take the end of their input for the end of their terminal, and leave. */
+  readonly keepInputOpen?: boolean;
   /** Called once the program has started. */
   readonly onStart?: () => void;
 }
@@ -83,11 +85,13 @@ export class Job {
     return Math.round(((this.result?.at ?? performance.now()) - this.began) / 100) / 10;
   }
 
-  readonly execute: Execute = async ({ program: name, args, environment }, { input, onStart, ...step } = {}) => {
+  readonly execute: Execute = async ({ program: name, args, environment }, options = {}) => {
+    const { input, keepInputOpen, onStart, ...step } = options;
     const { signal } = this.controller;
     const from = this.output.size;
     const program = await this.sandbox.start(name, args, {
       network: "shared",
+      oneOutput: true,
       ...step,
       environment: { ...step.environment, ...environment },
       signal,
@@ -98,7 +102,7 @@ export class Job {
         if (this.output.size > LIMITS.commandOutputBytes) this.stop("output");
       });
     }
-    program.child.stdin.end(input);
+    if (input !== undefined || !keepInputOpen) program.child.stdin.end(input);
     onStart?.();
     const exit = await program.exited;
     if (program.overran()) this.stop("processes");

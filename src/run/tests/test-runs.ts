@@ -41,7 +41,7 @@ export interface TestParts {
 
 interface Choice {
   readonly files?: readonly string[];
-  readonly explanation: string;
+  readonly explanation?: string;
 }
 
 /** Chooses tests, and starts the job that runs them. */
@@ -69,9 +69,9 @@ export class TestRuns {
     const { project } = found;
     const runner = this.runners.find((one) => one.name === found.runner) ?? NODE_TEST;
     const changed = affected ? await this.uncommitted(call, project) : [];
-    const choice = affected ? await findAffected(project, runner.language, changed) : { explanation: "All tests." };
+    const choice = affected ? await findAffected(project, runner.language, changed) : {};
     const { files, explanation } = narrow(choice, path, project, runner);
-    const selection = name === undefined ? explanation : `${explanation} Of those, the ones named ${showName(name)}.`;
+    const selection = (name === undefined ? explanation : only(explanation, `named ${showName(name)}`)) ?? "All tests.";
 
     return jobs.start(call, {
       title: `tests of ${path.relative} with ${runner.name}`,
@@ -96,13 +96,17 @@ export class TestRuns {
   }
 }
 
+function only(explanation: string | undefined, which: string): string {
+  return explanation === undefined ? `The tests ${which}.` : `${explanation} Of those, the ones ${which}.`;
+}
+
 /** Keeps the tests below a path. A file that is named outright counts as a test, whatever it is called. */
 function narrow(choice: Choice, { realRelative: path }: CheckedPath, project: Project, { language }: Runner): Choice {
   if (isWithin(path, project.folder.realRelative)) return choice;
   const candidates =
     choice.files ?? project.files.filter((file) => language.isTest(file) || (file === path && language.isSource(file)));
   const files = candidates.filter((file) => isWithin(path, file));
-  if (files.length > 0) return { files, explanation: `${choice.explanation} Of those, the ones in ${showName(path)}.` };
+  if (files.length > 0) return { files, explanation: only(choice.explanation, `in ${showName(path)}`) };
   throw new BatonError(
     "NOT_FOUND",
     `No tests ran: ${showName(path)} holds no ${choice.files === undefined ? "" : "affected "}test file.`,

@@ -68,7 +68,9 @@ export function describeOutput(job: Job, { text, resumeAt }: Excerpt): Reply {
         ? []
         : [`The output was cut. For the rest call process with action "output", ${how}.`]),
       ...(ending === undefined ? [`It carries on. Call process with action "wait" or "stop", ${how}.`] : []),
-      ...(ending?.stoppedFor === "time" ? ["Pass a larger timeoutSeconds if it needs longer."] : []),
+      ...(ending?.stoppedFor === "time"
+        ? ["If it needs longer, raise timeoutSeconds. Only the owner can raise a script's."]
+        : []),
       ...(ending?.notes ?? []),
     ],
   };

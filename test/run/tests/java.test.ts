@@ -12,6 +12,13 @@ beforeEach((context) => {
 
 const PRICE = "src/main/java/shop/Price.java";
 const LABEL = "src/main/java/shop/Label.java";
+const SIZES = `import org.junit.jupiter.api.*;
+class Sizes {
+  @Test void unrelated() { Assertions.fail(); }
+  @Nested class Small {
+    @RepeatedTest(2) void fits(TestInfo info) {}
+  }
+}`;
 
 test("with no build file: both kinds of JUnit, then just the affected tests with what they miss", async () => {
   const { baton, builder } = await startProject({ files: SHOP });
@@ -40,8 +47,8 @@ test("with no build file: both kinds of JUnit, then just the affected tests with
 });
 
 test("a method is run by name, and an unknown name or a compile error is an error", async () => {
-  const { baton, builder } = await startProject({ files: SHOP });
-  expect(await runTests(builder, { name: "PriceTest#single" })).toMatchObject({ passed: 1, failed: 0, skipped: 0 });
+  const { baton, builder } = await startProject({ files: { ...SHOP, "src/test/java/Sizes.java": SIZES } });
+  expect(await runTests(builder, { name: "Sizes#fits" })).toMatchObject({ ok: true, passed: 2, failed: 0 });
   expect((await runTests(builder, { name: "singel" })).error).toMatchObject({ suggestion: "Did you mean single?" });
   baton.write({ [LABEL]: "package shop;\nclass Label { int }" });
   const { error } = await runTests(builder);

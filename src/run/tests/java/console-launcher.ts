@@ -64,8 +64,10 @@ export function testLaunch(
   };
 }
 
-function selector({ className, method }: JavaTest): string {
-  return method === undefined ? `--select-class=${className}` : `--select-method=${className}#${method}`;
+/** The launcher finds a method only by its exact class and parameter types. Where those are unknown its class runs. */
+function selector({ className, method, nests, takesParameters }: JavaTest): string {
+  const isExact = method !== undefined && !nests && !takesParameters;
+  return isExact ? `--select-method=${className}#${method}` : `--select-class=${className}`;
 }
 
 export function javaArguments({ classpath, mainClass, args }: Launch): string[] {

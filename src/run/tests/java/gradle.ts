@@ -8,6 +8,7 @@ import type { Project } from "../project.js";
 import { type Bench, compileError, runnerError } from "../runner.js";
 import type { JavaBuild, JavaSettings } from "./build.js";
 import { modulesOf, watchReports } from "./modules.js";
+import { patternsFor } from "./select.js";
 
 const INIT_SCRIPT = builtFile("run/tests/java/baton.init.gradle");
 const DOES_NOT_COMPILE = /^> Compilation (failed|error)/m;
@@ -43,8 +44,11 @@ export function gradleBuild({ offline }: JavaSettings): JavaBuild {
     async test(bench, tests, environment) {
       const { project } = bench;
       const readReports = await watchReports(project, "build/test-results/test");
-      const patterns = tests?.map(({ className, method }) => (method ? `${className}.${method}` : className)) ?? [];
-      const step = await gradle(bench, [`-Dbaton.tests=${patterns.join(",")}`, "--continue", "test"], environment);
+      const step = await gradle(
+        bench,
+        [`-Dbaton.tests=${patternsFor(tests ?? [], ".")}`, "--continue", "test"],
+        environment,
+      );
       const cases = await readReports();
       if (step.exitCode !== 0 && (cases.length === 0 || DOES_NOT_COMPILE.test(step.output()))) {
         throw explainFailure(step, project);

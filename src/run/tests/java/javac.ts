@@ -2,10 +2,11 @@ import { writeFile } from "node:fs/promises";
 import { delimiter, join } from "node:path";
 import { BatonError } from "../../../base/errors.js";
 import { shortId } from "../../../base/ids.js";
-import { readJUnitXml } from "../junit-xml.js";
+import { readJUnitXml, type TestCase } from "../junit-xml.js";
 import { type Bench, compileError, readScratch, runnerError } from "../runner.js";
 import { type Compiled, type JavaBuild, type JavaSettings, quoted } from "./build.js";
 import { demandLauncher, javaArguments, launcherJars, ownJars, testLaunch } from "./console-launcher.js";
+import type { JavaTest } from "./select.js";
 
 const ENGINE_REPORTS = ["TEST-junit-jupiter.xml", "TEST-junit-vintage.xml"];
 /** These programs end within seconds, too soon for the optimising compiler to pay. */
@@ -27,6 +28,11 @@ export async function compileSources(
   const step = await bench.execute({ program: "javac", args });
   if (step.exitCode === 0) return classes;
   throw /\berror: /.test(step.output()) ? compileError(step.output(), project) : runnerError(step, project);
+}
+
+/** Whether a case ran only because its class had to, for the sake of one method. */
+function isOtherMethod({ suite, name }: TestCase, { className, method }: JavaTest): boolean {
+  return method !== undefined && `${suite}$`.startsWith(`${className}$`) && name.split(/[([]/, 1)[0] !== method;
 }
 
 /** For a project with no build file: all its sources in one go, and JUnit's console launcher. */
@@ -55,7 +61,10 @@ export function javacBuild(settings: JavaSettings): JavaBuild {
       const reports = await Promise.all(
         ENGINE_REPORTS.map(async (name) => readJUnitXml(await readScratch(bench, name))),
       );
-      return { cases: reports.flat(), step, classFolders: compiled.classpath.slice(0, 1) };
+      const cases = reports.flat().filter((one) => !tests?.some((test) => isOtherMethod(one, test)));
+      // The launcher's exit code also counts the failures of methods that were not asked for.
+      const isExcused = step.exitCode === 1 && cases.length < reports.flat().length;
+      return { cases, step: isExcused ? { ...step, exitCode: 0 } : step, classFolders: compiled.classpath.slice(0, 1) };
     },
   };
 }

@@ -7,6 +7,7 @@ import type { Project } from "../project.js";
 import { type Bench, compileError, readScratch, runnerError } from "../runner.js";
 import type { JavaBuild, JavaSettings } from "./build.js";
 import { modulesOf, watchReports } from "./modules.js";
+import { patternsFor } from "./select.js";
 
 const TEST_OPTIONS = [
   // Every module's tests run, whatever an earlier one's did, and a module may hold none of those that were chosen.
@@ -50,8 +51,7 @@ export function mavenBuild({ offline, mavenRepository }: JavaSettings): JavaBuil
     async test(bench, tests, environment) {
       const { project } = bench;
       const readReports = await watchReports(project, "target/surefire-reports");
-      const patterns = tests?.map(({ className, method }) => (method ? `${className}#${method}` : className));
-      const args = [...TEST_OPTIONS, ...(patterns ? [`-Dtest=${patterns.join(",")}`] : []), "test"];
+      const args = [...TEST_OPTIONS, ...(tests ? [`-Dtest=${patternsFor(tests, "#")}`] : []), "test"];
       const step = await bench.execute({ ...maven(bench, args), environment });
       const cases = await readReports();
       if (step.exitCode !== 0 && (cases.length === 0 || step.output().includes("COMPILATION ERROR"))) {

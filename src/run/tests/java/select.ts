@@ -10,10 +10,21 @@ export interface JavaTest {
   /** With its package. */
   readonly className: string;
   readonly method?: string;
+  /** Whether its file holds `@Nested` classes, in which the method may lie. */
+  readonly nests: boolean;
+  readonly takesParameters: boolean;
+}
+
+/** The patterns by which Maven and Gradle know these tests. They differ in what stands before a method. */
+export function patternsFor(tests: readonly JavaTest[], separator: string): string {
+  const patterns = tests.flatMap(({ className, method, nests }) =>
+    [className, ...(nests ? [`${className}$*`] : [])].map((name) => (method ? name + separator + method : name)),
+  );
+  return patterns.join(",");
 }
 
 const TEST_ANNOTATION = /@(\w+\.)*(Test|ParameterizedTest|RepeatedTest|TestFactory|TestTemplate)\b/;
-const METHOD = /\b(?:void|fun|[\w>\]]{1,80})[ \t]+([\p{L}\p{N}_$]+)[ \t]*\(/gu;
+const METHOD = /(?:\bvoid|\bfun|>)\s{1,20}([\p{L}\p{N}_$]+)[ \t]*\(/gu;
 
 /**
  * The classes and methods that a selection means, or undefined for all. A name is `Class`, `method`, `Class#method` or
@@ -30,8 +41,10 @@ export async function selectJavaTests(project: Project, { files, name }: Selecti
     const isMeant = (full: string): boolean => `.${full}`.endsWith(`.${wanted}`);
     const methods = captured(text, METHOD);
     const method = methods.find((one) => isMeant(`${className}.${one}`));
-    if (wanted === undefined || isMeant(className)) chosen.push({ className });
-    else if (method !== undefined) chosen.push({ className, method });
+    const nests = /@(\w+\.)*Nested\b/.test(text);
+    const takesParameters = method !== undefined && !text.includes(` ${method}()`);
+    if (wanted === undefined || isMeant(className)) chosen.push({ className, nests, takesParameters });
+    else if (method !== undefined) chosen.push({ className, method, nests, takesParameters });
     else offered.push(className.replace(/.*\./, ""), ...methods);
   });
   if (chosen.length > 0) return chosen.toSorted((a, b) => a.className.localeCompare(b.className));
