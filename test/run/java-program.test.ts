@@ -22,8 +22,9 @@ test("a Maven project gives the command that runs one test, and recompiles one c
     config: { java: { mavenRepository: MAVEN_REPOSITORY } },
   });
   const parts = { ...baton.inside, ...baton.inside.services };
-  const { runtime, close } = (await wireRun(parts, undefined))!;
-  cleanUp(close);
+  const run = (await wireRun(parts, undefined))!;
+  cleanUp(() => run.close());
+  const { runtime } = run;
   const call = { caller: { principal: OWNER }, tool: "test", signal: context.signal };
   const program = await buildJavaProgram({ ...parts, ...runtime! }, call, await parts.workspace.resolve(".", "read"));
   cleanUp(() => program.remove());

@@ -16,7 +16,7 @@ const DOES_NOT_COMPILE = /^> Compilation (failed|error)/m;
 function explainFailure(step: StepResult, project: Project): BatonError {
   const output = step.output();
   if (DOES_NOT_COMPILE.test(output)) {
-    return compileError(/^(.*: error: |e: )[^]*?(?=^FAILURE:)/m.exec(output)?.[0] ?? output, project);
+    return compileError(/^(.*: error: |e: )[^]*?(?=^(> Task|FAILURE:))/m.exec(output)?.[0] ?? output, project);
   }
   const suggestion = /offline mode/.test(output)
     ? "Commands have no network. Ask the owner to list a filled ~/.gradle in RUN_WRITABLE."
