@@ -1,0 +1,19 @@
+import { expect, test } from "vitest";
+import { Site } from "../support/site.js";
+
+test("the demo hands a project from planner to builders, and records the real calls", async () => {
+  const site = new Site({ env: { READ_ONLY: "true" } });
+  expect(await site.command("demo")).toMatchObject({ exitCode: 0, stderr: "" });
+
+  const { scenes } = JSON.parse(site.outside.read("DEMO_TRANSCRIPT.json"));
+  const calls = scenes.flatMap((scene: any) => scene.calls);
+  const last = (tool: string) => calls.findLast((call: any) => call.tool === tool).result;
+  const exhibit = (name: string) => scenes.at(-1).exhibits.find((shown: any) => shown.name === name).text;
+  expect(new Set(calls.map((call: any) => call.protocol))).toEqual(new Set(["2025-11-25", "2026-07-28"]));
+  expect(exhibit("node --test")).toMatch(/# pass 2\n# fail 0/);
+  expect(exhibit("PLAN_LOG.md").match(/^- \[x\]/gm)).toHaveLength(3);
+  expect(last("git_status").clean).toBe(true);
+  expect(last("git_log").commits.map(({ commit }: any) => commit)).toContain(last("checkpoint").commit);
+  expect(site.outside.read("DEMO_TRANSCRIPT.md")).toContain("### builder-a calls `claim_task`");
+  expect(site.tree()).toEqual({});
+});
