@@ -7,11 +7,12 @@ import { addHistory } from "./commands/history.js";
 import { addUndo } from "./commands/undo.js";
 import { addStatus } from "./commands/status.js";
 import { addWait } from "./commands/wait.js";
+import { addDemo } from "./commands/demo.js";
 import { addServe } from "./commands/serve.js";
 import { addToken } from "./commands/token.js";
 import { remark } from "./terminal.js";
 
-const COMMANDS = [addServe, addToken, addConnect, addPair, addHistory, addUndo, addStatus, addWait];
+const COMMANDS = [addServe, addToken, addConnect, addPair, addHistory, addUndo, addStatus, addWait, addDemo];
 
 const EXAMPLES = `
 Examples:
