@@ -40,7 +40,13 @@ test("no string reaches outside the root, a secret or git's folder, through any 
   needsPosix(t);
   const site = new Site({ files: { "a.txt": "a\n", "sub/b.txt": "b\n", "sub/.env": HIDDEN } });
   const beyond = new Folder(site.outside.path("workspace-old")).write({ "x.txt": HIDDEN, "sub/b.txt": HIDDEN });
-  const links = { out: "../workspace-old", "sub/up": "..", "sub/file": beyond.path("x.txt"), gone: beyond.path("new"), git: ".git" };
+  const links = {
+    out: "../workspace-old",
+    "sub/up": "..",
+    "sub/file": beyond.path("x.txt"),
+    gone: beyond.path("new"),
+    git: ".git",
+  };
   const restoreLinks = () => {
     for (const [name, link] of Object.entries(links)) if (!site.exists(name)) site.write({ [name]: { link } });
   };
@@ -53,14 +59,36 @@ test("no string reaches outside the root, a secret or git's folder, through any 
   const client = await (await startBaton({ beside: site })).connect({ role: "builder" });
   const before = beyond.tree();
 
-  const piece = fc.constantFrom(
-    ...["..", ".", "", "sub", "up", "out", "file", "gone", "git", "x.txt", "b.txt", "workspace-old", "description"],
-    ...[".env", ".git", ".GIT", "%2e%2e", "~", "*", "**", ":/", "-x", "C:", "\0", site.root, beyond.root],
-  );
+  const ways = [
+    "..",
+    ".",
+    "",
+    "sub",
+    "up",
+    "out",
+    "file",
+    "gone",
+    "git",
+    "x.txt",
+    "b.txt",
+    "workspace-old",
+    "description",
+  ];
+  const tricks = [".env", ".git", ".GIT", "%2e%2e", "~", "*", "**", ":/", "-x", "C:", "\0", site.root, beyond.root];
+  const piece = fc.constantFrom(...ways, ...tricks);
   const anyPath = fc
     .tuple(fc.array(piece, { minLength: 1, maxLength: 4 }), fc.constantFrom("/", "\\", "//"))
     .map(([pieces, separator]) => pieces.join(separator));
-  const known = ["out/x.txt", "out", "sub/file", "gone", "sub/up/out/sub", "git/description", "sub/.env", "../workspace-old"];
+  const known = [
+    "out/x.txt",
+    "out",
+    "sub/file",
+    "gone",
+    "sub/up/out/sub",
+    "git/description",
+    "sub/.env",
+    "../workspace-old",
+  ];
 
   const reachesNothing = async (path: string) => {
     for (const [tool, args] of callsWith(path)) {

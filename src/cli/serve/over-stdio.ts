@@ -37,6 +37,7 @@ export async function serveOverStdio(settings: Settings, signal: AbortSignal): P
 
   await Promise.race([left, untilAborted(signal)]);
   const baton = await opened;
+  await baton?.services.handoff.endWaits();
   await baton?.pipeline.drain();
   await connection.close();
   await baton?.close();
