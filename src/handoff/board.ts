@@ -126,9 +126,11 @@ export class Board {
     return this.record.state.content.directives.map(({ to, from, text }) => ({ to, from, text }));
   }
 
-  directivesFor(caller: Caller): Directive[] {
+  /** Whoever takes a task also needs what was said to its assignee. */
+  directivesFor(caller: Caller, task?: Task): Directive[] {
     const isMeant = addressee(caller);
-    return this.directives.filter(({ to, text }) => text !== "" && isMeant(to));
+    const isForTask = addressee({ ...caller, agent: task?.assignee ?? caller.agent });
+    return this.directives.filter(({ to, text }) => text !== "" && (isMeant(to) || isForTask(to)));
   }
 
   summarise(task: Task): TaskSummary {

@@ -104,6 +104,11 @@ export class Desk {
     if (number > this.highestUsed(series)) this.parts.store.setFact(`handoff.highest.${series}`, String(number));
   }
 
+  /** Frees a number that was set aside and never used. */
+  giveBack(series: Series, number: number): void {
+    if (number === this.highestUsed(series)) this.parts.store.setFact(`handoff.highest.${series}`, String(number - 1));
+  }
+
   private async announce(call?: Call): Promise<Board> {
     const board = await this.board();
     this.noteNumbers(board.record);

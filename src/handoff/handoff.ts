@@ -49,6 +49,8 @@ export async function openHandoff(parts: HandoffParts): Promise<Handoff> {
   parts.changes.addGuard(claimGuard(desk));
   parts.changes.addRecovery(CHECKPOINT_INTENT, checkpointRecovery(desk));
   parts.git.useHandoff(handoffSource(desk));
+  // The first reply after a crash must not show a checkpoint half made.
+  await parts.changes.recover().catch((error: unknown) => parts.log.error({ err: error }, "Recovery failed"));
   return {
     resume: (call, since) => resume(desk, call, since),
     resumeTask: (call, taskId) => resumeTask(desk, call, taskId),

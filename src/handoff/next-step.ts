@@ -2,11 +2,15 @@ import { type Caller, hasRole } from "../base/caller.js";
 import { listSome } from "../base/wording.js";
 import { describeProblem } from "./artifacts/artifact.js";
 import { type Board, isOpen, type Task } from "./board.js";
+import { labelStem } from "./claims/labels.js";
 import { listIds, nameTask, oneLine } from "./wording.js";
 
 export type IdleReason = "no_tasks" | "all_done" | "assigned_to_others" | "waiting";
 
-const REVIEWING = /plan|review|architect/i;
+/** A label grants nothing, but it tells which advice fits. */
+function oversees({ principal, agent = principal.name }: Caller): boolean {
+  return principal.role === "planner" || /plan|review|architect/i.test(agent);
+}
 
 /** Why no task is ready for a caller, and what to do instead. */
 export function whyIdle(board: Board): { reason: IdleReason; message: string } {
@@ -51,9 +55,9 @@ export function focusOf(
   const held = board.heldBy(caller);
   if (held !== undefined) return { task: board.demand(held.taskId), action: "continue" };
   const [ready] = board.readyFor(caller);
-  const reviews = caller.principal.role === "planner" || REVIEWING.test(caller.agent ?? "");
+  const isBuilder = caller.agent !== undefined && labelStem(caller).toLowerCase() === "builder";
   const [inReview] = reviewsFor(board, caller);
-  if (inReview !== undefined && (reviews || ready === undefined)) return { task: inReview, action: "review" };
+  if (inReview !== undefined && (oversees(caller) || (ready === undefined && !isBuilder))) return { task: inReview, action: "review" };
   return ready && { task: ready, action: "claim" };
 }
 
@@ -81,8 +85,7 @@ export function nextStep(board: Board, caller: Caller): string {
     return `Review ${nameTask(task)}: read git_diff with taskId ${task.id}, then update_plan with status done, or todo and a note.`;
   }
   const take = `claim_task to take ${nameTask(task)}`;
-  const isPlanner = caller.principal.role === "planner" || REVIEWING.test(caller.agent ?? "");
-  return isPlanner
+  return oversees(caller)
     ? `Leave the ready tasks to builders and call wait_for_handoff, or call ${take} yourself.`
     : `Call ${take}.`;
 }

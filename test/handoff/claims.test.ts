@@ -179,3 +179,18 @@ test("a holder releases its task, and the owner frees anyone's", async () => {
   await planner.ok("claim_task", { taskId: "T1", release: true, takeOver: true });
   expect(await task("T1")).toMatchObject({ status: "todo", ready: true });
 });
+
+test("once a holder uses the label that it was given, an unlabelled checkpoint is someone else's", async () => {
+  const { baton } = await startTeam({ tasks: three });
+  const client = await baton.connect({ era: 2026 });
+  const { agent } = await client.ok("claim_task");
+  await client.ok("write_file", { ...write("src/a/x.ts"), agent });
+  expect(await client.ok("checkpoint", { summary: "Plan" })).toMatchObject({ taskId: null, leftOut: ["src/a/x.ts"] });
+  expect((await client.fails("checkpoint", { summary: "s", status: "done" })).message).toContain(`T1 by ${agent}`);
+});
+
+test("whoever takes a task is shown the directives for its assignee", async () => {
+  const { planner, first } = await startTeam({ tasks: [{ title: "A", assignee: "tester" }] });
+  await planner.ok("update_plan", { handoffTo: "tester", directives: "Use fakes." });
+  expect((await first.ok("claim_task", { taskId: "T1" })).directives).toMatchObject([{ text: "Use fakes." }]);
+});

@@ -77,3 +77,10 @@ test("a first poll, or one with a since from elsewhere, does not sleep while the
     notes: [expect.stringContaining("lowered"), expect.stringContaining("resume")],
   });
 });
+
+test("a poll answers at once when the server is about to stop", async () => {
+  const { baton, first } = await startTeam();
+  const poll = first.ok("wait_for_handoff", { timeoutSeconds: 45 });
+  await baton.inside.services.handoff.endWaits();
+  expect((await poll).events).toEqual([]);
+});

@@ -11,6 +11,7 @@ export interface Holder extends Party {
 export interface Claim extends Holder {
   readonly taskId: string;
   readonly sessionId: string | null;
+  /** The holder has not yet used the label that it was given, so a call without one is probably its own. */
   readonly unlabelled: boolean;
   readonly state: "live" | "lapsed" | "ended";
   readonly expires: number;
@@ -105,10 +106,14 @@ export class ClaimTable {
     const now = this.clock.now();
     const worthRenewing = now + this.leaseMs - Math.min(SECOND, this.leaseMs / 10);
     const rows = this.store
-      .sql<Row>(`SELECT ${COLUMNS} FROM claims WHERE principal = ? AND state != 'ended' AND expires < ?`)
+      .sql<Row>(`SELECT ${COLUMNS} FROM claims WHERE principal = ? AND state != 'ended' AND (expires < ? OR unlabelled)`)
       .all(caller.principal.name, worthRenewing);
     for (const claim of rows.map(toClaim)) {
-      if (isHolder(claim, caller) && (claim.expires > now || !ARRIVING.has(tool))) this.renew(claim, now);
+      if (!isHolder(claim, caller) || (claim.expires <= now && ARRIVING.has(tool))) continue;
+      if (claim.expires < worthRenewing) this.renew(claim, now);
+      if (claim.unlabelled && caller.agent !== undefined) {
+        this.store.sql("UPDATE claims SET unlabelled = 0 WHERE task_id = ? AND agent = ?").run(claim.taskId, claim.agent);
+      }
     }
   }
 

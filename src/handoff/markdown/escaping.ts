@@ -43,11 +43,13 @@ export function codeSpan(text: string): string {
   return longest === 0 ? fence + text + fence : `${fence} ${text} ${fence}`;
 }
 
-const CODE_SPAN = /(?<!`)(`+)(?!`)(.+?)(?<!`)\1(?!`)/gs;
+const FIRST_CODE_SPAN = /^(`+)(?!`)(.+?)(?<!`)\1(?!`)/s;
+/** No longer than a path, so that backticks which never close cannot make the search quadratic. */
+const CODE_SPAN = /(?<!`)(`+)(?!`)(.{1,4100}?)(?<!`)\1(?!`)/gs;
 
 /** The content of a value that is one code span and nothing else. */
 export function wholeCodeSpan(markdown: string): string | undefined {
-  const [first] = markdown.matchAll(CODE_SPAN);
+  const first = FIRST_CODE_SPAN.exec(markdown);
   return first?.[0] === markdown ? first[2]?.trim() : undefined;
 }
 

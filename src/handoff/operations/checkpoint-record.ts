@@ -3,7 +3,6 @@
 import type { Call, Caller } from "../../base/caller.js";
 import { BatonError } from "../../base/errors.js";
 import type { Exclusive, Recovery } from "../../changes/changes.js";
-import type { Repository } from "../../git/types.js";
 import { addCheckpoint, NOT_COMMITTED } from "../artifacts/checkpoint-log.js";
 import { numberOf, type Signature } from "../artifacts/format.js";
 import { reviseState, type StateChange } from "../artifacts/project-state.js";
@@ -86,9 +85,7 @@ export async function recordFor(board: Board, pending: Pending): Promise<Revised
 /** Writes the record and commits it. Each step is skipped, or does nothing, when it has been done before. */
 export async function completeCheckpoint(desk: Desk, held: Exclusive, pending: Pending): Promise<CheckpointResult> {
   const { id, caller, task } = pending;
-  // The work is committed, so the caller's leaving must not stop this.
-  const call: Call = { caller, tool: "checkpoint", signal: new AbortController().signal };
-  desk.noteUsed("checkpoint", numberOf(id));
+  const call = steadyCall(pending);
   const board = await desk.board();
   if (!board.record.checkpoints.content.rows.some((row) => row.id === id)) {
     await desk.files.save(held, call, await recordFor(board, pending), null);
@@ -142,30 +139,30 @@ async function commitRecord(
   }
 }
 
-/** The work commit of a checkpoint, if it was made. */
-export async function workCommitOf(
-  repository: Repository | undefined,
-  { id, head }: Pending,
-): Promise<string | undefined> {
-  if (repository === undefined || (await repository.status()).commit === head) return undefined;
-  return (await repository.findByTrailer("Checkpoint", id, 1))[0]?.commit;
+/** The work commit of an interrupted checkpoint. Where there is none, its id is free again. */
+export async function findWorkOrAbandon(desk: Desk, pending: Pending): Promise<string | undefined> {
+  const repository = await repositoryFor(desk.parts.git, asRecordKeeper(steadyCall(pending)), pending.repo);
+  const hasMoved = repository !== undefined && (await repository.status()).commit !== pending.head;
+  const [work] = hasMoved ? await repository.findByTrailer("Checkpoint", pending.id, 1) : [];
+  if (work === undefined) desk.giveBack("checkpoint", numberOf(pending.id));
+  return work?.commit;
+}
+
+/** Once the work may be committed, the caller's leaving must stop nothing. */
+function steadyCall({ caller }: Pending): Call {
+  return { caller, tool: "checkpoint", signal: new AbortController().signal };
 }
 
 /** Completes a checkpoint whose work was committed. One that had not got so far never happened. */
 export function checkpointRecovery(desk: Desk): Recovery {
   return async (data, held) => {
     const pending = data as Pending;
-    const { caller, requestKey, repo } = pending;
-    const call: Call = { caller, tool: "checkpoint", signal: new AbortController().signal, requestKey };
     try {
-      const commit =
-        pending.commit === undefined
-          ? await workCommitOf(await repositoryFor(desk.parts.git, asRecordKeeper(call), repo), pending)
-          : pending.commit;
+      const commit = pending.commit === undefined ? await findWorkOrAbandon(desk, pending) : pending.commit;
       if (commit === undefined) return;
       const result = await completeCheckpoint(desk, held, { ...pending, commit });
       const notes = [`${pending.id} was interrupted and completed later, so its files are not listed here.`];
-      await desk.parts.changes.remember(call, { ...result, notes });
+      await desk.parts.changes.remember({ ...steadyCall(pending), requestKey: pending.requestKey }, { ...result, notes });
     } catch (error) {
       if (!(error instanceof BatonError) || error.retryable) throw error;
       // Trying for ever would keep anyone from mending the files. `resume` reports the commit that has no row.

@@ -1,16 +1,14 @@
-import type { Call, Caller } from "../../base/caller.js";
+import type { Call } from "../../base/caller.js";
 import { BatonError } from "../../base/errors.js";
-import { listSome, showName } from "../../base/wording.js";
+import { showName } from "../../base/wording.js";
 import type { Exclusive } from "../../changes/changes.js";
 import type { Committed, Repository, Status } from "../../git/types.js";
 import { matcherFor } from "../../workspace/globs.js";
-import { serialId } from "../artifacts/format.js";
-import { ARTIFACT_FILES, asRecordKeeper } from "../artifacts/record-files.js";
-import { type Board, isOpen, type Task } from "../board.js";
-import { isHolder } from "../claims/claim-table.js";
-import { isSame, partyOf } from "../claims/labels.js";
-import { workAmong } from "../claims/ownership.js";
-import { claimed, passClaim } from "../claims/rules.js";
+import { numberOf, serialId } from "../artifacts/format.js";
+import { ARTIFACT_FILES } from "../artifacts/record-files.js";
+import type { Board, Task } from "../board.js";
+import { partyOf } from "../claims/labels.js";
+import { isClaimedElsewhere, workAmong } from "../claims/ownership.js";
 import type { Desk } from "../desk.js";
 import { tidy } from "../markdown/escaping.js";
 import { pathsOf, repositoryFor, withAuthors } from "../uncommitted.js";
@@ -19,10 +17,11 @@ import {
   CHECKPOINT_INTENT,
   type CheckpointResult,
   completeCheckpoint,
+  findWorkOrAbandon,
   type Pending,
   recordFor,
-  workCommitOf,
 } from "./checkpoint-record.js";
+import { subjectOf } from "./checkpoint-subject.js";
 import { createMissingArtifacts } from "./first-start.js";
 import { completerOf, newlyReady, runChecks, unverifiedNote, type Verdicts, verificationOf } from "./task-rules.js";
 import { type Address, directiveOf } from "./update-plan.js";
@@ -38,13 +37,6 @@ export interface CheckpointRequest extends Address {
   readonly repo?: string;
 }
 
-/** The task of a checkpoint, with the status that it is to get, and whom the checkpoint is by. */
-interface Subject {
-  readonly task: Task | undefined;
-  readonly caller: Caller;
-  readonly notes: string[];
-}
-
 const MOST_PATHS = 50;
 const NOT_YOURS =
   "What is not known to be your work stays uncommitted. If some of it is yours, checkpoint again with paths.";
@@ -55,55 +47,6 @@ export async function checkpoint(desk: Desk, call: Call, request: CheckpointRequ
   const { task } = mayNeedCheck ? subjectOf(await desk.board(), call.caller, request) : {};
   const verdicts = await runChecks(desk, call, task ? [task] : []);
   return desk.locked(call, async (board, held) => repeat() ?? make({ desk, board, held, call }, request, verdicts));
-}
-
-function subjectOf(board: Board, caller: Caller, { taskId, status }: CheckpointRequest): Subject {
-  const id = taskId?.trim() || impliedTask(board, caller, status !== undefined && status !== "in_progress");
-  if (id === undefined) {
-    return { task: undefined, caller, notes: status ? ["You hold no task and named none, so no status was set."] : [] };
-  }
-  const task = board.demand(id);
-  const claim = board.lastClaimOn(task.id);
-  const notes = passClaim("This checkpoint is for", board.liveClaimOn(task.id), caller);
-  const isOwn = claim?.state !== "ended" && claim !== undefined && (isHolder(claim, caller) || notes.length > 0);
-  if (!isOpen(task) && !isOwn) {
-    throw new BatonError(
-      "CONFLICT",
-      `${task.id} is already ${task.status}.`,
-      "Leave out taskId and status to commit your changes alone, or set it to todo with update_plan first.",
-    );
-  }
-  // Saving work must not quietly take a task out of review, or untick a box.
-  const unstated = task.status === "todo" || (isOwn && task.status === "blocked") ? "in_progress" : task.status;
-  return {
-    task: { ...task, status: status ?? unstated },
-    caller: isOwn ? { ...caller, agent: claim.agent } : caller,
-    notes,
-  };
-}
-
-/** The caller's claim, also one that has lapsed. @param needsOne Whether the caller plainly believes it has a task. */
-function impliedTask(board: Board, caller: Caller, needsOne: boolean): string | undefined {
-  const kin = board.claims.filter(
-    ({ state, principal, taskId }) => state !== "ended" && principal === caller.principal.name && board.find(taskId),
-  );
-  const held = kin.filter((claim) => isHolder(claim, caller));
-  const unlabelled = caller.agent === undefined ? kin.filter((claim) => claim.unlabelled) : [];
-  const candidates = held.length > 0 ? held : unlabelled;
-  if (candidates.length === 1) return candidates[0]?.taskId;
-  if (!needsOne) return undefined;
-
-  if (caller.agent === undefined && kin.length > 0) {
-    const shown = listSome(kin.map(({ taskId, agent }) => `${taskId} by ${agent}`));
-    throw new BatonError(
-      "INVALID_ARGUMENT",
-      `It is not clear which task you mean: ${shown}.`,
-      "Pass taskId and agent.",
-    );
-  }
-  const lost = board.liveClaims.find(({ predecessors }) => predecessors.some((one) => isSame(one, partyOf(caller))));
-  if (lost !== undefined) throw claimed("You no longer hold", lost, caller);
-  return undefined;
 }
 
 interface Scene {
@@ -149,39 +92,24 @@ async function make(scene: Scene, request: CheckpointRequest, verdicts: Verdicts
   if (status?.commit === null && pending.repo === undefined) await createMissingArtifacts(desk, held, call);
 
   const intent = await held.intend(CHECKPOINT_INTENT, pending);
+  desk.noteUsed("checkpoint", numberOf(pending.id));
   const committed = await commitWork(repository, held, pending, work.paths).catch(async (error: unknown) => {
     // Git may have been stopped just after it made the commit. Recovery then completes the checkpoint.
-    const ours = await repositoryFor(
-      desk.parts.git,
-      { ...asRecordKeeper(call), signal: new AbortController().signal },
-      pending.repo,
-    );
-    if ((await workCommitOf(ours, pending)) === undefined) intent.done();
+    if ((await findWorkOrAbandon(desk, pending)) === undefined) intent.done();
     throw error;
   });
   const decided = { ...pending, commit: committed?.head ?? null };
   await intent.update(decided);
   const completed = await completeCheckpoint(desk, held, decided);
 
-  const files = (committed?.files ?? []).map(({ path }) => path);
-  const leftOut = (committed?.leftOut ?? []).map(({ path }) => path).filter((path) => !ARTIFACT_FILES.includes(path));
+  const after = await desk.board();
+  const { notes: commitNotes, ...files } = describeCommit(after, committed);
+  const unverified = pending.task && isStated ? unverifiedNote(pending.task) : [];
   const result: CheckpointResult = {
     ...completed,
-    committed: files.slice(0, MOST_PATHS),
-    committedCount: files.length,
-    leftOut: leftOut.slice(0, MOST_PATHS),
-    leftOutCount: leftOut.length,
-    ready: newlyReady(board, await desk.board()).slice(0, MOST_PATHS),
-    notes: [
-      ...notes,
-      ...work.notes,
-      ...(committed?.notes ?? []),
-      ...(committed?.leftOut.some(({ path, reason }) => reason === "not selected" && leftOut.includes(path))
-        ? [NOT_YOURS]
-        : []),
-      ...completed.notes,
-      ...(pending.task && isStated ? unverifiedNote(pending.task) : []),
-    ],
+    ...files,
+    ready: newlyReady(board, after).slice(0, MOST_PATHS),
+    notes: [...notes, ...work.notes, ...commitNotes, ...completed.notes, ...unverified],
   };
   await desk.parts.changes.remember(call, result);
   intent.done();
@@ -232,4 +160,21 @@ async function commitWork(
     },
     held,
   );
+}
+
+function describeCommit(
+  board: Board,
+  commit: Committed | undefined,
+): Pick<CheckpointResult, "committed" | "committedCount" | "leftOut" | "leftOutCount" | "notes"> {
+  const { files = [], leftOut: unfiltered = [], notes = [] } = commit ?? {};
+  const leftOut = unfiltered.filter(({ path }) => !ARTIFACT_FILES.includes(path));
+  const mayBeOwn = leftOut.some(({ path, reason }) => reason === "not selected" && !isClaimedElsewhere(board, undefined, path));
+  const firstOf = (list: readonly { path: string }[]): string[] => list.slice(0, MOST_PATHS).map(({ path }) => path);
+  return {
+    committed: firstOf(files),
+    committedCount: files.length,
+    leftOut: firstOf(leftOut),
+    leftOutCount: leftOut.length,
+    notes: mayBeOwn ? [...notes, NOT_YOURS] : notes,
+  };
 }

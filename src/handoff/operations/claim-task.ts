@@ -57,7 +57,7 @@ export async function claimTask(desk: Desk, call: Call, request: ClaimRequest): 
     task: board.whole(task),
     agent,
     leftBehind: previous && (await leftBehindOn(desk, board, task, previous, status)),
-    directives: board.directivesFor({ ...call.caller, agent }),
+    directives: board.directivesFor({ ...call.caller, agent }, task),
     next:
       task.status === "review"
         ? reviewing

@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import type { Call, Caller } from "../../base/caller.js";
 import { describeProblem } from "../artifacts/artifact.js";
 import { numberOf } from "../artifacts/format.js";
@@ -66,7 +67,7 @@ export async function resume(desk: Desk, call: Call, since: number | undefined):
     branch: status?.branch ?? null,
     blueprint: plan.content.blueprint,
     guides,
-    directives: board.directivesFor(caller).toReversed(),
+    directives: board.directivesFor(caller, focus?.action === "review" ? undefined : focus?.task).toReversed(),
     task: focus && board.whole(focus.task),
     leftBehind: focus && previous && (await leftBehindOn(desk, board, focus.task, previous, status)),
     tasks: byRelevance(board, caller).map((task) => board.whole(task)),
@@ -113,7 +114,8 @@ async function changedByOthers({ parts }: Desk, caller: Caller, after: number): 
   const workspace = parts.workspace.as(caller.principal);
   const touches = (await parts.changes.touches({ after })).filter((touch) => !isSame(touch, partyOf(caller)));
   const paths = new Set(touches.map(({ path }) => path).toReversed());
-  return [...paths].filter((path) => !ARTIFACT_FILES.includes(path) && workspace.allows(path, "read"));
+  const folders = new Set([...paths].map((path) => posix.dirname(path)));
+  return [...paths].filter((path) => !folders.has(path) && !ARTIFACT_FILES.includes(path) && workspace.allows(path, "read"));
 }
 
 function byAuthor(files: readonly UncommittedFile[]): { by: string; files: string[] }[] {

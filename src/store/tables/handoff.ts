@@ -5,7 +5,7 @@ CREATE TABLE claims (
   principal TEXT NOT NULL,
   agent TEXT NOT NULL,
   session_id TEXT,
-  -- 1 when the caller stated no label, and Baton made one up.
+  -- 1 while the holder has not used the label that Baton made up for it.
   unlabelled INTEGER NOT NULL,
   -- A lapsed claim comes back to life when its holder does. An ended one does not.
   state TEXT NOT NULL CHECK (state IN ('live', 'lapsed', 'ended')),

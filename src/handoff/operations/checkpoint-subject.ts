@@ -1,0 +1,65 @@
+import type { Caller } from "../../base/caller.js";
+import { BatonError } from "../../base/errors.js";
+import { listSome } from "../../base/wording.js";
+import { type Board, isOpen, type Task } from "../board.js";
+import { isHolder } from "../claims/claim-table.js";
+import { isSame, partyOf } from "../claims/labels.js";
+import { claimed, passClaim } from "../claims/rules.js";
+import type { TaskStatus } from "../views.js";
+
+/** The task of a checkpoint, with the status that it is to get, and whom the checkpoint is by. */
+interface Subject {
+  readonly task: Task | undefined;
+  readonly caller: Caller;
+  readonly notes: string[];
+}
+
+export function subjectOf(board: Board, caller: Caller, { taskId, status }: { taskId?: string; status?: TaskStatus }): Subject {
+  const id = taskId?.trim() || impliedTask(board, caller, status !== undefined && status !== "in_progress");
+  if (id === undefined) {
+    return { task: undefined, caller, notes: status ? ["You hold no task and named none, so no status was set."] : [] };
+  }
+  const task = board.demand(id);
+  const claim = board.lastClaimOn(task.id);
+  const notes = passClaim("This checkpoint is for", board.liveClaimOn(task.id), caller);
+  const isOwn = claim?.state !== "ended" && claim !== undefined && (isHolder(claim, caller) || notes.length > 0);
+  if (!isOpen(task) && !isOwn) {
+    throw new BatonError(
+      "CONFLICT",
+      `${task.id} is already ${task.status}.`,
+      "Leave out taskId and status to commit your changes alone, or set it to todo with update_plan first.",
+    );
+  }
+  // Saving work must not quietly take a task out of review, or untick a box.
+  const unstated = task.status === "todo" || (isOwn && task.status === "blocked") ? "in_progress" : task.status;
+  return {
+    task: { ...task, status: status ?? unstated },
+    caller: isOwn ? { ...caller, agent: claim.agent } : caller,
+    notes,
+  };
+}
+
+/** The caller's claim, also one that has lapsed. @param needsOne Whether the caller plainly believes it has a task. */
+function impliedTask(board: Board, caller: Caller, needsOne: boolean): string | undefined {
+  const kin = board.claims.filter(
+    ({ state, principal, taskId }) => state !== "ended" && principal === caller.principal.name && board.find(taskId),
+  );
+  const held = kin.filter((claim) => isHolder(claim, caller));
+  const unlabelled = caller.agent === undefined ? kin.filter((claim) => claim.unlabelled) : [];
+  const candidates = held.length > 0 ? held : unlabelled;
+  if (candidates.length === 1) return candidates[0]?.taskId;
+  if (!needsOne) return undefined;
+
+  if (caller.agent === undefined && kin.length > 0) {
+    const shown = listSome(kin.map(({ taskId, agent }) => `${taskId} by ${agent}`));
+    throw new BatonError(
+      "INVALID_ARGUMENT",
+      `It is not clear which task you mean: ${shown}.`,
+      "Pass taskId and agent.",
+    );
+  }
+  const lost = board.liveClaims.find(({ predecessors }) => predecessors.some((one) => isSame(one, partyOf(caller))));
+  if (lost !== undefined) throw claimed("You no longer hold", lost, caller);
+  return undefined;
+}
+
