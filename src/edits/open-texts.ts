@@ -1,6 +1,6 @@
 import { BatonError } from "../base/errors.js";
 import { showName } from "../base/wording.js";
-import type { Draft, Expectation } from "../changes/changes.js";
+import type { Draft, Expectation, Target } from "../changes/changes.js";
 import { documentEditRefusal, isDocument } from "../documents/documents.js";
 import type { DetectedEncoding, DetectOptions, Encoding } from "../text/detect-encoding.js";
 import { EditedText } from "../text/edited-text.js";
@@ -47,12 +47,11 @@ export class OpenTexts {
   ) {}
 
   async open(
-    input: string,
+    target: Target,
     edit: number,
     { encoding, fallback = this.defaultEncoding, ...options }: OpenOptions,
   ): Promise<OpenText> {
-    const path = this.paths.get(input) ?? (await this.draft.resolve(input, "write"));
-    this.paths.set(input, path);
+    const path = typeof target === "string" ? await this.resolve(target) : target;
     const file = this.files.get(path.realRelative) ?? (await this.read(path, { requested: encoding, fallback }));
     if (options.basis !== "context" || options.expectedHash !== undefined) await this.draft.expect(path, options);
     file.text.edit = edit;
@@ -105,8 +104,10 @@ export class OpenTexts {
     for (const file of leaving) {
       const name = file.path.realRelative;
       this.files.delete(name);
-      if (to === undefined) continue;
-      file.path = await this.draft.resolve(to.relative + name.slice(path.realRelative.length), "write");
+      const newName = to && to.relative + name.slice(path.realRelative.length);
+      this.report.left(file.path.relative, newName);
+      if (newName === undefined) continue;
+      file.path = await this.draft.resolve(newName, "write");
       file.text.path = file.path.relative;
       this.files.set(file.path.realRelative, file);
     }
@@ -117,6 +118,12 @@ export class OpenTexts {
 
   rewritten(path: CheckedPath, edit: number): void {
     this.rewrittenBy.set(path.realRelative, edit);
+  }
+
+  private async resolve(input: string): Promise<CheckedPath> {
+    const path = this.paths.get(input) ?? (await this.draft.resolve(input, "write"));
+    this.paths.set(input, path);
+    return path;
   }
 
   private async within(path: CheckedPath): Promise<OpenText[]> {

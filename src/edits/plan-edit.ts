@@ -8,7 +8,14 @@ import { wrongCount } from "../text/match-errors.js";
 import { insertLines, replaceLines } from "../text/replace-lines.js";
 import { insertBeside, replaceRanges, replaceSpan } from "../text/replace-text.js";
 import { replaceSection, replaceSymbol } from "./declarations.js";
-import { checkValues, demandFileName, type Edit, type RegexEdit, type TextEdit, type TransferEdit } from "./operations.js";
+import {
+  checkValues,
+  demandFileName,
+  type Edit,
+  type RegexEdit,
+  type TextEdit,
+  type TransferEdit,
+} from "./operations.js";
 import type { Planning } from "./planning.js";
 import { replaceEverywhere } from "./replace-everywhere.js";
 import { writeContent } from "./write-content.js";
@@ -94,7 +101,7 @@ async function planTransfer(edit: TransferEdit, { draft, texts, report, arrivals
   if (op === "move") report.touched.add(source.realRelative);
   report.touched.add(destination.realRelative);
   if (isFolder) arrivals.folder = true;
-  else arrivals.files.add(destination.realRelative);
+  else arrivals.files.add(destination);
 }
 
 export async function planDelete(

@@ -93,14 +93,21 @@ async function planUpdate(path: string, part: Part, planning: Planning): Promise
   if (part.executable !== undefined) await planMode(path, part.executable, planning);
 }
 
+/** A plain diff may compare two names, and may show a new file only by a hunk that starts from nothing. */
+async function planInPlace(part: Part, planning: Planning): Promise<void> {
+  const { path, otherPath, hunks } = part;
+  const exists = async (name: string): Promise<boolean> => (await planning.draft.stat(name)) !== undefined;
+  const mayBeNew = hunks.length === 1 && hunks.every((hunk) => goesByLine(hunk) && hunk.linesBefore === 0);
+  if ((otherPath === undefined && !mayBeNew) || (await exists(path))) return planUpdate(path, part, planning);
+  if (otherPath !== undefined && (await exists(otherPath))) return planUpdate(otherPath, part, planning);
+  return mayBeNew ? planAdd(part, planning) : planUpdate(path, part, planning);
+}
+
 async function planPart(part: Part, planning: Planning): Promise<void> {
-  const { action, path, otherPath, destination = path } = part;
+  const { action, path, destination = path } = part;
   if (action === "add") return planAdd(part, planning);
   if (action === "delete") return planRemoval(part, planning);
-  if (action === "update") {
-    const isOther = otherPath !== undefined && (await planning.draft.stat(path)) === undefined;
-    return planUpdate(isOther ? otherPath : path, part, planning);
-  }
+  if (action === "update") return planInPlace(part, planning);
   if (action === "move") await planUpdate(path, part, planning);
   if (destination !== path) await planEdit({ op: action, path, destination }, part.number, planning);
   if (action === "copy") await planUpdate(destination, part, planning);

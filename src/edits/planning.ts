@@ -1,6 +1,7 @@
 import type { Call } from "../base/caller.js";
 import type { Changes, Draft } from "../changes/changes.js";
 import type { Search } from "../search/search.js";
+import type { CheckedPath } from "../workspace/checked-path.js";
 import type { Workspace } from "../workspace/workspace.js";
 import type { Failures } from "./failures.js";
 import type { OpenTexts } from "./open-texts.js";
@@ -24,5 +25,5 @@ export interface Planning {
   /** The only part that outlasts the run. */
   readonly slow: SlowWork;
   /** The files that earlier edits of the run made, and whether any moved or copied a folder. */
-  readonly arrivals: { readonly files: Set<string>; folder: boolean };
+  readonly arrivals: { readonly files: Set<CheckedPath>; folder: boolean };
 }

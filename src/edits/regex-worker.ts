@@ -2,9 +2,14 @@ import { serveJobs } from "../process/worker-jobs.js";
 import { type PatternEdit, patternSplices } from "../text/replace-pattern.js";
 import type { Splice } from "../text/splices.js";
 
+export interface NamedText {
+  readonly path: string;
+  readonly text: string;
+}
+
 const jobs = {
-  replace: ({ text, edit, path }: { text: string; edit: PatternEdit; path: string }): Splice[] =>
-    patternSplices(text, edit, path),
+  replace: ({ files, edit }: { files: readonly NamedText[]; edit: PatternEdit }): Splice[][] =>
+    files.map(({ path, text }) => patternSplices(text, edit, path)),
 };
 
 export type RegexJobs = typeof jobs;

@@ -29,6 +29,13 @@ export class Report {
     else this.parsable.set(path.relative, { before: known?.before ?? before, after });
   }
 
+  /** A warning about syntax goes with its file to a new name, and lapses when there is none. */
+  left(path: string, newPath: string | undefined): void {
+    const texts = this.parsable.get(path);
+    this.parsable.delete(path);
+    if (texts !== undefined && newPath !== undefined) this.parsable.set(newPath, texts);
+  }
+
   notes(): string[] {
     const notes = [...this.remarks].slice(0, MOST_NOTES);
     if (this.remarks.size > MOST_NOTES) notes.push(`${count(this.remarks.size - MOST_NOTES, "more note")} left out.`);

@@ -3,7 +3,7 @@ import { LIMITS } from "../base/limits.js";
 import { JobWorker } from "../process/worker.js";
 import type { Splice } from "../text/splices.js";
 import type { Edit, RegexEdit } from "./operations.js";
-import type { RegexJobs } from "./regex-worker.js";
+import type { NamedText, RegexJobs } from "./regex-worker.js";
 
 const regexWorker = new JobWorker<RegexJobs>({
   script: "edits/regex-worker.js",
@@ -35,6 +35,18 @@ export class SlowWork {
   }
 
   patternSplices(edit: RegexEdit, path: string, text: string): Promise<Splice[]> {
-    return this.once(edit, path, text, () => regexWorker.run("replace", { text, edit, path }, this.signal));
+    const run = (): Promise<Splice[][]> => regexWorker.run("replace", { files: [{ path, text }], edit }, this.signal);
+    return this.once(edit, path, text, async () => (await run()).flat());
+  }
+
+  /** The files that have a match. For small ones a trip to the worker costs more than the search, so they share one. */
+  async filterByPattern<File extends NamedText>(edit: RegexEdit, files: readonly File[]): Promise<File[]> {
+    const texts = files.map(({ path, text }) => ({ path, text }));
+    const found = await regexWorker.run("replace", { files: texts, edit }, this.signal);
+    return files.filter(({ path, text }, index) => {
+      const splices = found[index] ?? [];
+      if (splices.length > 0) void this.once(edit, path, text, () => Promise.resolve(splices));
+      return splices.length > 0;
+    });
   }
 }

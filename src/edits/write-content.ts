@@ -156,7 +156,7 @@ export async function writeContent(edit: WriteEdit, number: number, planning: Pl
   });
   texts.rewritten(path, number);
   report.touched.add(path.realRelative);
-  planning.arrivals.files.add(path.realRelative);
+  planning.arrivals.files.add(path);
 }
 
 export function alreadyExists(path: string): BatonError {

@@ -60,11 +60,15 @@ test.each([
   const { baton, client } = await serve(BEFORE);
   const repository = temporaryFolder(BEFORE);
   const git = (...args: string[]) =>
-    execFileSync("git", ["-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "core.autocrlf=false", ...args], {
-      cwd: repository.root,
-      env: baton.env,
-      encoding: "utf8",
-    });
+    execFileSync(
+      "git",
+      ["-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "core.autocrlf=false", ...args],
+      {
+        cwd: repository.root,
+        env: baton.env,
+        encoding: "utf8",
+      },
+    );
   git("init", "-qb", "main");
   git("add", ".");
   git("commit", "-qm", "Before");
@@ -80,15 +84,28 @@ test.each([
 
 test("the Begin Patch form adds, moves, updates and deletes", async () => {
   const { baton, client } = await serve({ "a.py": "def one():\n    pass\n\ndef two():\n    pass\n", old: "x" });
-  const patch = begin("*** Add File: new/n.txt\n+1\n\n+2\n*** Delete File: old\n*** Update File: a.py\n*** Move to: b.py\n@@ def one():\n+    first()\n");
+  const patch = begin(
+    "*** Add File: new/n.txt\n+1\n\n+2\n*** Delete File: old\n*** Update File: a.py\n*** Move to: b.py\n@@ def one():\n+    first()\n",
+  );
   await client.ok("apply_patch", { patch });
-  expect(baton.tree()).toEqual({ "new/n.txt": "1\n\n2\n", "b.py": "def one():\n    first()\n    pass\n\ndef two():\n    pass\n" });
+  expect(baton.tree()).toEqual({
+    "new/n.txt": "1\n\n2\n",
+    "b.py": "def one():\n    first()\n    pass\n\ndef two():\n    pass\n",
+  });
 });
 
 test("a plain diff of a backup and its file changes the file", async () => {
   const { baton, client } = await serve({ f: "a\n" });
-  await client.ok("apply_patch", { patch: "--- f.orig\t2024-01-01 10:00:00 +0000\n+++ f\t2024-01-01 10:01:00 +0000\n@@ -1 +1 @@\n-a\n+b\n" });
+  await client.ok("apply_patch", {
+    patch: "--- f.orig\t2024-01-01 10:00:00 +0000\n+++ f\t2024-01-01 10:01:00 +0000\n@@ -1 +1 @@\n-a\n+b\n",
+  });
   expect(baton.tree()).toEqual({ f: "b\n" });
+});
+
+test("a hunk that starts from nothing makes its file", async () => {
+  const { baton, client } = await serve({ f: "" });
+  await client.ok("apply_patch", { patch: "--- a/new\n+++ b/new\n@@ -0,0 +1 @@\n+a\n" });
+  expect(baton.tree()).toEqual({ f: "", new: "a\n" });
 });
 
 test("no part lands when one fails, and each failure is named", async () => {
@@ -98,11 +115,18 @@ test("no part lands when one fails, and each failure is named", async () => {
   for (const [patch, code, message] of [
     [begin(`${update}*** Add File: notes.txt\n+x\n`), "ALREADY_EXISTS", /notes\.txt/],
     [begin(`${update}*** Delete File: folder\n`), "INVALID_ARGUMENT", /is a folder/],
-    [begin(`${update}@@\n-x\n@@ nowhere\n+y\n*** Delete File: absent\n`), "NO_MATCH", /3 edits failed[^]*Hunk 2[^]*hunk 3[^]*absent/],
+    [
+      begin(`${update}@@\n-x\n@@ nowhere\n+y\n*** Delete File: absent\n`),
+      "NO_MATCH",
+      /3 edits failed[^]*Hunk 2[^]*hunk 3[^]*absent/,
+    ],
     ["--- a/f\n+++ /dev/null\n@@ -1 +0,0 @@\n-a\n", "NO_MATCH", /lines that the patch does not show/],
     ["Just words.", "INVALID_ARGUMENT", /names no file/],
   ] as const) {
-    expect(await client.fails("apply_patch", { patch })).toMatchObject({ code, message: expect.stringMatching(message) });
+    expect(await client.fails("apply_patch", { patch })).toMatchObject({
+      code,
+      message: expect.stringMatching(message),
+    });
   }
   expect(baton.tree()).toEqual(files);
 });

@@ -136,6 +136,17 @@ test("edits follow a file through copies and moves, and one undo takes all of it
   expect(baton.tree()).toEqual(files);
 });
 
+test("a syntax warning names the file where it ends up, and none is given for a deleted one", async () => {
+  const [moved, deleted] = [server.file("f();\n", "a.ts"), server.file("f();\n", "a.ts")];
+  const edits = [
+    ...[moved, deleted].map((path) => replace("()", "(", { path })),
+    { op: "move", path: moved, destination: "moved.ts" },
+    { op: "delete", path: deleted },
+  ];
+  const { notes } = await server.client.ok("edit_files", { edits });
+  expect(notes.filter((note: string) => note.includes("syntax"))).toEqual([expect.stringMatching(/^moved\.ts /)]);
+});
+
 test("10,000 edits of one file land", async () => {
   const edit = (_: unknown, index: number) =>
     index % 2 === 0
@@ -177,6 +188,15 @@ describe("a replace by glob", () => {
       replacements: 5,
       notes: expect.arrayContaining([expect.stringContaining("(binary): logo.ts")]),
     });
+  });
+
+  test("reaches large files too, and names those past the limit", async () => {
+    const baton = await startBaton({
+      files: { large: numbered(50_000), huge: Buffer.alloc(LIMITS.editableBytes + 1, "line 7\n") },
+    });
+    const { notes } = await (await baton.connect()).ok("edit_files", { edits: [regex("line 7\n", "", { glob: "*" })] });
+    expect(baton.read("large")).toBe(numbered(50_000).replace("line 7\n", ""));
+    expect(notes).toContain("Skipped 1 file (too large to edit): huge.");
   });
 
   test("applies a named encoding only to files that are not Unicode", async () => {
