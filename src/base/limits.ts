@@ -182,4 +182,6 @@ export const LIMITS = {
   codeStartSeconds: 1_200,
   /** Refusals a minute that get their own line in the audit, for each principal and for all anonymous callers together. The rest are counted. */
   auditedRefusalsPerMinute: 120,
+  /** Files that a switch, merge or pull may change and still have a `changeId`. A larger one is left to git to take back. */
+  journalledSwitchFiles: 5_000,
 } as const;
