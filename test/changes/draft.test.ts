@@ -110,6 +110,17 @@ test("a change past the limit of files is refused", async () => {
   expect(engine.tree()).toEqual({});
 });
 
+test("the files of a deleted folder count towards that limit, and a moved folder counts as one", async () => {
+  const engine = await openEngine({ files: { "d/1": "", "d/2": "" } });
+  const afterMany = (last: (draft: Draft) => Promise<void>) =>
+    engine.changes.apply(callBy(), { dryRun: true }, async (draft) => {
+      for (let n = 1; n < LIMITS.transactionFiles; n++) await draft.write(`new/${n}`, bytes(""));
+      await last(draft);
+    });
+  await expect(afterMany((draft) => draft.delete("d"))).rejects.toMatchObject({ code: "TOO_LARGE" });
+  expect((await afterMany((draft) => draft.move("d", "e"))).fileCount).toBe(LIMITS.transactionFiles);
+});
+
 test("a move changes only the letter case of a name, and keeps the very file", async () => {
   const engine = await openEngine({ files: { "readme.md": "text" } });
   const { ino } = fs.statSync(engine.path("readme.md"));

@@ -1,4 +1,6 @@
 import { randomBytes } from "node:crypto";
+import { renameSync, rmSync } from "node:fs";
+import { basename } from "node:path";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import type { Draft } from "../../src/changes/changes.js";
 import { disk } from "../../src/changes/landing/disk.js";
@@ -135,6 +137,31 @@ test("what an editor saves between the plan and the rename is planned on, not ov
   expect(await engine.ids()).toHaveLength(1);
 });
 
+test("a file that a person deletes during a change is not brought back by the rollback", async () => {
+  const engine = await openEngine({ files: { a: "old" } });
+  const { create } = disk;
+  vi.spyOn(disk, "create").mockImplementationOnce((...args) => create(...args).then(() => rmSync(engine.path("a"))));
+  await expect(
+    engine.apply((draft) => draft.read("a").then(() => draft.write("a", bytes("new")))),
+  ).rejects.toMatchObject({ code: "NOT_FOUND" });
+  expect(engine.tree()).toEqual({});
+});
+
+test.runIf(process.platform === "linux")(
+  "a folder that becomes a link during a change does not lead it out of the root",
+  async () => {
+    const engine = await openEngine({ files: { "d/": "" } });
+    const { create } = disk;
+    vi.spyOn(disk, "create").mockImplementationOnce((...args) => {
+      renameSync(engine.path("d"), engine.path("aside"));
+      engine.write({ d: { link: "../home" } });
+      return create(...args);
+    });
+    await expect(engine.put("d/new", "text")).rejects.toMatchObject({ code: "OUTSIDE_WORKSPACE" });
+    expect(engine.outside.tree("home/")).toEqual({ "home/": "" });
+  },
+);
+
 test("a rename that crosses volumes becomes a copy and a deletion, and can be undone", async () => {
   const engine = await openEngine({ files: FILES });
   const old = exactTree(engine);
@@ -175,7 +202,7 @@ test("an interrupted change that the disk will never accept is taken back, so th
   const { store } = engine.core;
   const { rename } = disk;
   vi.spyOn(disk, "rename").mockImplementation((from, to) =>
-    to === engine.path("b") ? Promise.reject(systemError("EACCES")) : rename(from, to),
+    basename(to) === "b" ? Promise.reject(systemError("EACCES")) : rename(from, to),
   );
   vi.spyOn(disk, "remove").mockRejectedValueOnce(systemError("EIO"));
   await expect(

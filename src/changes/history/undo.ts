@@ -1,32 +1,15 @@
 import { BatonError } from "../../base/errors.js";
-import { shortHash } from "../../base/hash.js";
-import { LIMITS } from "../../base/limits.js";
 import { listSome, showName } from "../../base/wording.js";
 import { isWithin } from "../../workspace/checked-path.js";
-import { bytesOf, type Content, contentOfBytes } from "../journal/content.js";
 import { changeIdOf, type Journal } from "../journal/journal.js";
-import {
-  type Entry,
-  hashOf,
-  holdsSame,
-  inverse,
-  isMove,
-  isSwap,
-  modeOf,
-  type Move,
-  pathsOf,
-  stagesOf,
-  type Step,
-  type Swap,
-} from "../journal/steps.js";
-import { ancestorsOf, folded } from "../names.js";
+import { inverse, isMove, isSwap, pathsOf, stagesOf, type Step } from "../journal/steps.js";
+import { ancestorsOf } from "../names.js";
 import type { WorkingDraft } from "../planning/draft.js";
-import { isSameEntry, type Node } from "../planning/node.js";
-import { inWorkingOrder, outcomeOf } from "../planning/restoring.js";
+import { inWorkingOrder } from "../planning/restoring.js";
 import type { UndoRequest } from "../types/changes.js";
 import { type History, isVisible } from "./history.js";
-import { merge } from "./merge.js";
-import { authorship, type ChangeRow, type Touches } from "./touches.js";
+import { Reversal } from "./reversal.js";
+import type { ChangeRow, Touches } from "./touches.js";
 
 export interface UndoParts {
   readonly journal: Journal;
@@ -40,13 +23,14 @@ const EARLIER_CHANGE = `
 
 /** Plans the taking back of a change, as a new change. */
 export class Undo {
-  private didSomething = false;
-  private readonly merged: string[] = [];
+  private readonly reversal: Reversal;
 
   constructor(
     private readonly parts: UndoParts,
     private readonly draft: WorkingDraft,
-  ) {}
+  ) {
+    this.reversal = new Reversal(draft, parts.journal.contents, parts.touches);
+  }
 
   async plan({ changeId, path }: UndoRequest): Promise<void> {
     // What has been undone is read from the journal, which must hold every earlier change first.
@@ -73,12 +57,12 @@ export class Undo {
       );
     }
     await this.takeBack(row, chosen);
-    if (!this.didSomething) this.draft.note(`Change ${changeId} is undone already.`);
+    if (!this.reversal.didSomething) this.draft.note(`Change ${changeId} is undone already.`);
   }
 
   private async stepBack(name: string): Promise<void> {
     const { journal, history } = this.parts;
-    for (let before = Number.MAX_SAFE_INTEGER; !this.didSomething;) {
+    for (let before = Number.MAX_SAFE_INTEGER; !this.reversal.didSomething;) {
       const position = journal.store.sql<{ position: number | null }>(EARLIER_CHANGE).get(name, before)?.position;
       const row = position ? history.row(position) : undefined;
       if (row === undefined) {
@@ -99,13 +83,14 @@ export class Undo {
     const undone = this.undonePaths(row.position);
     const steps = chosen.filter((step) => !pathsOf(step).every((path) => undone.has(path))).map(inverse);
     for (const [, stage] of stagesOf(steps).toReversed()) {
-      for (const move of stage.filter(isMove)) await this.moveBack(move);
-      for (const swap of inWorkingOrder(stage.filter(isSwap))) await this.swapBack(swap);
+      for (const move of stage.filter(isMove)) await this.reversal.moveBack(move);
+      for (const swap of inWorkingOrder(stage.filter(isSwap))) await this.reversal.swapBack(swap);
     }
-    if (!this.didSomething) return;
+    if (!this.reversal.didSomething) return;
     this.draft.undoes = row.position;
     this.draft.note(`This takes back change ${changeIdOf(row.position, row.tag)}.`);
-    if (this.merged.length > 0) this.draft.note(`Later edits to other lines were kept in ${listSome(this.merged)}.`);
+    if (this.reversal.merged.length > 0)
+      this.draft.note(`Later edits to other lines were kept in ${listSome(this.reversal.merged)}.`);
   }
 
   /** The paths for which a change has an undo that is not itself undone. */
@@ -139,89 +124,6 @@ export class Undo {
       }
       for (const path of pathsOf(step)) workspace.demand(path, "write", isFolder ? "folder" : "file");
     }
-  }
-
-  private async moveBack({ from, path: to }: Move): Promise<void> {
-    const { sketch, staleWrites } = this.draft;
-    const [node, occupant] = [await sketch.tree.find(from), await sketch.tree.find(to)];
-    if (node === undefined) throw await this.conflict(from, node);
-    if (occupant !== undefined && !(folded(from) === folded(to) && isSameEntry(node, occupant)))
-      throw await this.conflict(to, occupant);
-    await this.draft.demandTransfer(from, to, node, "write");
-    await this.demandRoom(to);
-    await staleWrites.check(from, node, "context");
-    await sketch.move(from, to, node);
-    await staleWrites.moved(from, to, node);
-    this.didSomething = true;
-  }
-
-  private async swapBack(swap: Swap): Promise<void> {
-    const { sketch, staleWrites } = this.draft;
-    const { path, before, after } = swap;
-    const node = await sketch.tree.find(path);
-    const found = await sketch.tree.entryOf(path, node);
-    // A mode that the change did not touch stays as it is now.
-    const keepsMode = found?.kind === after?.kind && (before?.kind !== after?.kind || modeOf(before) === modeOf(after));
-    const mode = keepsMode
-      ? modeOf(found)
-      : (modeOf(after) ?? (found?.kind === after?.kind ? modeOf(found) : undefined));
-    if (holdsSame(found, after) && modeOf(found) === mode) return;
-
-    if (node?.kind === "folder" && (await sketch.tree.list(path, node)).length > 0) {
-      if (after !== undefined || before?.kind !== "folder") throw await this.conflict(path, node);
-      return this.draft.note(`The folder ${showName(path)} stays, since it holds other things now.`);
-    }
-    let outcome: Node | undefined;
-    if (holdsSame(found, before)) outcome = outcomeOf(swap, node?.content, this.parts.journal.contents);
-    else
-      outcome = node && {
-        ...node,
-        origin: undefined,
-        content: holdsSame(found, after) ? node.content : await this.mergeBack(swap, node, found),
-      };
-    if (outcome === undefined && after !== undefined) throw await this.conflict(path, node);
-
-    await this.demandRoom(path);
-    await staleWrites.check(path, node, "context");
-    const restored = outcome && { ...outcome, mode };
-    await sketch.put(path, restored);
-    if (restored?.kind === "file") staleWrites.edited(path, node, restored);
-    this.didSomething = true;
-  }
-
-  /** Takes a change out of a file that has been edited since. */
-  private async mergeBack({ path, before, after, tail }: Swap, node: Node, found: Entry | undefined): Promise<Content> {
-    const isMergeable = [before, after, found].every(
-      (entry) => entry?.kind === "file" && entry.size <= LIMITS.editableBytes,
-    );
-    if (isMergeable && tail === undefined) {
-      const load = (entry: Entry | undefined): Promise<Buffer> =>
-        bytesOf(this.parts.journal.contents.open(hashOf(entry) ?? ""));
-      const merged = merge(await load(before), await load(after), (await this.draft.sketch.tree.load(node)).bytes);
-      if (merged !== undefined) {
-        this.merged.push(showName(path));
-        return contentOfBytes(merged);
-      }
-    }
-    throw await this.conflict(path, node);
-  }
-
-  private async demandRoom(path: string): Promise<void> {
-    const [above, node] = await this.draft.sketch.nearestAbove(path);
-    if (node?.kind !== "folder") throw await this.conflict(above, node);
-  }
-
-  private async conflict(path: string, node: Node | undefined): Promise<BatonError> {
-    const hash = hashOf(await this.draft.sketch.tree.entryOf(path, node));
-    const currentHash = hash && shortHash(hash);
-    const touch = this.parts.touches.last(path);
-    const later = touch?.deleted === (node === undefined) && touch.hash === currentHash ? touch : undefined;
-    return new BatonError(
-      "CONFLICT",
-      `Undoing this would lose later work: ${showName(path)} was ${node ? "changed" : "removed"} since, ${authorship(later, currentHash)}.`,
-      `${later ? `Undo ${later.changeId} first, or edit` : "Edit"} the file yourself: history with the changeId shows the diff. Pass path to undo other files of the change.`,
-      { details: { path, currentHash: currentHash ?? null, changeId: later?.changeId } },
-    );
   }
 }
 

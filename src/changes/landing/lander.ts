@@ -121,8 +121,10 @@ export class Lander {
     if (isSame(found, after) || (found?.kind === "folder" && after?.kind === "folder")) return false;
     const isExpected = holdsSame(found, before) || holdsSame(found, after);
     const isStranger = found !== undefined && !isExpected && !recognise?.(path, found);
+    // A swap leaves a gap only while a file and a folder trade places.
+    const isMissing = found === undefined && before?.kind === after?.kind;
     const isBlocked =
-      (isStranger && recognise === undefined) ||
+      ((isStranger || isMissing) && recognise === undefined) ||
       (tail !== undefined && !holdsSame(found, before)) ||
       (node?.kind === "folder" && (await sketch.tree.list(path, node)).length > 0) ||
       (await sketch.nearestAbove(path))[1]?.kind !== "folder";

@@ -1,18 +1,12 @@
 import type { Mounts } from "../../workspace/mounts.js";
 import type { Journal } from "../journal/journal.js";
 import { hostPathOf, parentOf } from "../names.js";
+import { fewAtOnce } from "../pace.js";
 import { disk } from "./disk.js";
-
-/** Half of Node's thread pool, which leaves the rest to reads. */
-const FLUSHES_AT_ONCE = 2;
 
 /** Flushes these paths and the folders that hold them. */
 export async function flushPaths(mounts: Mounts, paths: readonly string[]): Promise<void> {
-  const queue = new Set([...paths, ...paths.map(parentOf)]).values();
-  const flushSome = async (): Promise<void> => {
-    for (const name of queue) await disk.flush(hostPathOf(mounts, name));
-  };
-  await Promise.all(Array.from({ length: FLUSHES_AT_ONCE }, flushSome));
+  await fewAtOnce(new Set([...paths, ...paths.map(parentOf)]), (name) => disk.flush(hostPathOf(mounts, name)));
 }
 
 /** Flushes what any process has applied, after which those changes need no replay. It needs no lock. */

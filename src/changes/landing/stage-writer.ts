@@ -1,14 +1,16 @@
 import { readdir } from "node:fs/promises";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { explainSystemError, systemCode, unlessMissing } from "../../base/system-errors.js";
 import { showName } from "../../base/wording.js";
+import { childName } from "../../workspace/checked-path.js";
 import type { Mounts } from "../../workspace/mounts.js";
 import { TEMPORARY_PREFIX } from "../../workspace/protection.js";
 import { CrossesVolumes, Interference } from "../interference.js";
 import type { Contents } from "../journal/contents.js";
 import { isMove, isSwap, type Move, type Step, type Swap } from "../journal/steps.js";
-import { ancestorsOf, byPath, folded, hostPathOf, parentOf } from "../names.js";
-import { pace } from "../pace.js";
+import { ancestorsOf, baseOf, byPath, folded, hostPathOf, parentOf } from "../names.js";
+import { fewAtOnce, pace } from "../pace.js";
+import { pinned } from "../pinning.js";
 import { statIfPresent } from "../planning/node.js";
 import type { PlannedStep } from "../planning/sketch.js";
 import { Tree } from "../planning/tree.js";
@@ -32,7 +34,7 @@ export class StageWriter {
     const swaps: PlannedSwap[] = [];
     for (const planned of stage) {
       const { step } = planned;
-      if (isMove(step)) await this.attempt("move", step.from, () => this.move(step));
+      if (isMove(step)) await this.attempt("move", step.from, (source) => this.move(step, source));
       else swaps.push({ planned, ...step });
     }
     await this.swap(swaps.toSorted(byPath));
@@ -44,8 +46,8 @@ export class StageWriter {
     for (const folder of new Set([".", ...steps.filter(isSwap).flatMap(({ path }) => ancestorsOf(path))])) {
       if ((await tree.find(folder))?.kind !== "folder") continue;
       const names = (await unlessMissing(readdir(this.real(folder)))) ?? [];
-      for (const name of names.filter((each) => each.startsWith(this.prefix)))
-        await disk.remove(join(this.real(folder), name));
+      const leftovers = names.filter((name) => name.startsWith(this.prefix));
+      await fewAtOnce(leftovers, (name) => this.at(childName(folder, name), disk.remove));
     }
   }
 
@@ -57,71 +59,93 @@ export class StageWriter {
       if (swap.after === undefined || swap.after.kind === "folder") continue;
       let folder = parentOf(swap.path);
       while (newFolders.has(folder)) folder = parentOf(folder);
-      const temporary = join(this.real(folder), `${this.prefix}${filled.length}`);
+      const temporary = childName(folder, `${this.prefix}${filled.length}`);
       filled.push([swap, temporary]);
-      await this.attempt("write", swap.path, () => this.fill(swap, temporary));
+      await this.attempt("write", swap.path, (path) => this.fill(swap, path), temporary);
     }
 
-    for (const swap of swaps.toReversed()) {
-      if (!needsRemoval(swap)) continue;
-      this.checkUntouched(swap);
-      const remove = swap.before?.kind === "folder" ? disk.removeFolder : disk.remove;
-      await this.attempt("delete", swap.path, () => remove(this.real(swap.path)));
-    }
-    for (const path of newFolders) await this.attempt("make", path, () => disk.makeFolder(this.real(path)));
-    for (const [swap, temporary] of filled) {
-      if (!needsRemoval(swap)) this.checkUntouched(swap);
-      await this.attempt("write", swap.path, () => disk.rename(temporary, this.real(swap.path)));
-    }
+    await this.remove(swaps.filter(needsRemoval));
+    for (const name of newFolders) await this.attempt("make", name, disk.makeFolder);
+    await fewAtOnce(filled, ([swap, temporary]) =>
+      this.attempt("write", swap.path, async (path) => {
+        if (!needsRemoval(swap)) checkUntouched(swap, path);
+        const isBeside = parentOf(temporary) === parentOf(swap.path);
+        if (isBeside) await disk.rename(join(dirname(path), baseOf(temporary)), path);
+        else await this.at(temporary, (source) => disk.rename(source, path));
+      }),
+    );
     // Last, since a folder's mode may forbid writing in it.
-    for (const { path, after } of swaps.toReversed()) {
-      if (after?.kind === "folder") await this.attempt("make", path, () => disk.own(this.real(path), after));
+    for (const { path: name, after } of swaps.toReversed()) {
+      if (after?.kind !== "folder" || after.mode === undefined) continue;
+      await this.attempt("make", name, (path) => disk.ownFolder(path, after));
     }
   }
 
-  private async fill({ path, before, after, tail, planned }: PlannedSwap, temporary: string): Promise<void> {
+  private async fill({ path: name, before, after, tail, planned }: PlannedSwap, temporary: string): Promise<void> {
     if (after?.kind === "link") return disk.link(temporary, after.target);
     if (after?.kind !== "file") return;
     if (tail === undefined) {
       return disk.create(temporary, planned.after?.bytes ? planned.after : this.contents.open(after.hash), after);
     }
-    const grows = before?.kind === "file" && after.size > before.size;
-    await disk.splice(this.real(path), temporary, grows ? this.contents.open(tail) : after.size);
-    // The journal does not hold the rest of this file, so the copy must be safe before the original goes.
-    await disk.flush(temporary);
-    await disk.own(temporary, after);
+    const change = before?.kind === "file" && after.size > before.size ? this.contents.open(tail) : after.size;
+    await this.at(name, (source) => disk.splice(source, temporary, change, after));
   }
 
-  private async move({ from, path }: Move): Promise<void> {
-    const occupant = statIfPresent(this.real(path));
-    const isItself = folded(from) === folded(path) && occupant?.ino === statIfPresent(this.real(from))?.ino;
-    if (occupant !== undefined && !isItself) throw new Interference(path);
-    await disk.rename(this.real(from), this.real(path));
+  private async remove(swaps: readonly PlannedSwap[]): Promise<void> {
+    const isFolder = ({ before }: Swap): boolean => before?.kind === "folder";
+    await fewAtOnce(
+      swaps.filter((swap) => !isFolder(swap)),
+      (swap) =>
+        this.attempt("delete", swap.path, (path) => {
+          checkUntouched(swap, path);
+          return disk.remove(path);
+        }),
+    );
+    for (const { path } of swaps.filter(isFolder).toReversed()) await this.attempt("delete", path, disk.removeFolder);
   }
 
-  /** The last look before a file is replaced, for what an editor saved since the plan read it. */
-  private checkUntouched({ path, before, planned: { found } }: PlannedSwap): void {
-    if (before?.kind === "folder" || (before !== undefined && found === undefined)) return;
-    const now = statIfPresent(this.real(path));
-    if (now?.ino !== found?.ino || now?.size !== found?.size || now?.mtimeMs !== found?.mtimeMs)
-      throw new Interference(path);
+  private move({ from, path: to }: Move, source: string): Promise<void> {
+    return this.at(to, (destination) => {
+      const occupant = statIfPresent(destination);
+      const isItself = folded(from) === folded(to) && occupant?.ino === statIfPresent(source)?.ino;
+      if (occupant !== undefined && !isItself) throw new Interference(to);
+      return disk.rename(source, destination);
+    });
   }
 
-  private async attempt(verb: string, name: string, operation: () => Promise<void>): Promise<void> {
+  /** Works at a name, or at `place` on its behalf, and words a failure for the caller. */
+  private async attempt(
+    verb: string,
+    name: string,
+    work: (path: string) => Promise<void>,
+    place = name,
+  ): Promise<void> {
     try {
-      await operation();
+      await this.at(place, work);
     } catch (error) {
       const code = systemCode(error) ?? "";
       if (code === "EXDEV" && verb === "move") throw new CrossesVolumes();
-      if (["ENOENT", "ENOTEMPTY", "EEXIST"].includes(code)) throw new Interference(name);
+      if (["ENOENT", "ENOTDIR", "ENOTEMPTY", "EEXIST"].includes(code)) throw new Interference(name);
       throw explainSystemError(error, `${verb} ${showName(name)}`);
     }
     await pace();
   }
 
+  private at(name: string, work: (path: string) => Promise<void>): Promise<void> {
+    return pinned(name, this.real(name), work);
+  }
+
   private real(name: string): string {
     return hostPathOf(this.mounts, name);
   }
+}
+
+/** The last look before a file is replaced, for what an editor saved since the plan read it. */
+function checkUntouched({ path: name, before, planned: { found } }: PlannedSwap, path: string): void {
+  if (before !== undefined && found === undefined) return;
+  const now = statIfPresent(path);
+  if (now?.ino !== found?.ino || now?.size !== found?.size || now?.mtimeMs !== found?.mtimeMs)
+    throw new Interference(name);
 }
 
 /** A rename replaces a file or a link in one step. It can neither replace a folder nor put one in a file's place. */

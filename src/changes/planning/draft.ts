@@ -1,10 +1,8 @@
-import { BatonError } from "../../base/errors.js";
 import { shortHash } from "../../base/hash.js";
 import { LIMITS } from "../../base/limits.js";
 import { showName } from "../../base/wording.js";
 import { type Access, type CheckedPath, childName, isWithin } from "../../workspace/checked-path.js";
-import { notFound } from "../../workspace/not-found.js";
-import { checkNewName } from "../../workspace/spelling.js";
+
 import type { ResolveOptions, Workspace } from "../../workspace/workspace.js";
 import {
   bytesOf,
@@ -16,7 +14,7 @@ import {
   SMALL_BYTES,
 } from "../journal/content.js";
 import type { StaleWrites } from "../memory/stale-writes.js";
-import { baseOf, folded, hostPathOf, mountOf, parentOf } from "../names.js";
+import { baseOf, folded, parentOf } from "../names.js";
 import type {
   Draft,
   DraftEntry,
@@ -26,8 +24,17 @@ import type {
   TransferOptions,
   WriteOptions,
 } from "../types/draft.js";
+import { Lookup } from "./lookup.js";
 import { isSameEntry, kindFor, type Node, sizeOf, streamOrigin } from "./node.js";
-import { alreadyExists, demandFile, demandNotRoot, demandWritable, overlapping, tooLargeToEdit } from "./refusals.js";
+import {
+  alreadyExists,
+  demandFile,
+  demandNotRoot,
+  demandWritable,
+  overlapping,
+  tooLargeToEdit,
+  tooManyFiles,
+} from "./refusals.js";
 import type { Sketch } from "./sketch.js";
 import type { Tree } from "./tree.js";
 
@@ -38,6 +45,7 @@ export class WorkingDraft implements Draft {
   readonly notes = new Set<string>();
   /** The change that this one takes back. */
   undoes: number | undefined;
+  readonly lookup: Lookup;
   private readonly named = new Set<string>();
   private readonly tree: Tree;
 
@@ -48,51 +56,31 @@ export class WorkingDraft implements Draft {
     readonly force: boolean,
   ) {
     this.tree = sketch.tree;
+    this.lookup = new Lookup(workspace, sketch);
   }
 
-  async resolve(input: string, access: Access, options: ResolveOptions = {}): Promise<CheckedPath> {
-    const name = this.workspace.normalize(input);
-    if (!this.sketch.affects(name)) return this.workspace.resolve(input, access, options);
-    // The disk would mislead here: it may still hold a link or a file where the draft has put something else.
-    const node = await this.tree.find(name);
-    this.workspace.demand(name, access, node === undefined ? options.kind : kindFor(node));
-    if (access === "write" && node === undefined) {
-      const [above] = await this.sketch.nearestAbove(name);
-      name
-        .split("/")
-        .slice(above === "." ? 0 : above.split("/").length)
-        .forEach(checkNewName);
-    }
-    const { mounts } = this.workspace;
-    const path = { relative: name, realRelative: name, real: hostPathOf(mounts, name), mount: mountOf(mounts, name) };
-    return path as CheckedPath;
+  resolve(input: string, access: Access, options?: ResolveOptions): Promise<CheckedPath> {
+    return this.lookup.resolve(input, access, options);
   }
 
   async stat(target: Target, options?: ResolveOptions): Promise<DraftEntry | undefined> {
-    const [path, node] = await this.look(target, "read", options);
+    const [path, node] = await this.lookup.find(target, "read", options);
     if (node === undefined) return undefined;
     const kind = node.kind === "special" ? demandFile(path, node) : node.kind;
     return { kind, size: sizeOf(node), mode: node.mode ?? (kind === "file" ? 0o644 : 0o755) };
   }
 
   async read(target: Target): Promise<DraftFile> {
-    const [path] = await this.look(target, "read");
-    const file = await this.readIfPresent(path);
-    if (file === undefined) throw await notFound(this.workspace, path);
-    return file;
+    return this.load(...(await this.lookup.existing(target, "read")));
   }
 
   async readIfPresent(target: Target): Promise<DraftFile | undefined> {
-    const [path, node] = await this.look(target, "read");
-    if (node === undefined) return undefined;
-    demandFile(path, node);
-    if (sizeOf(node) > LIMITS.editableBytes) throw tooLargeToEdit(path, sizeOf(node));
-    const { bytes, hash } = await this.tree.load(node);
-    return { path, bytes, hash: shortHash(hash) };
+    const [path, node] = await this.lookup.find(target, "read");
+    return node && this.load(path, node);
   }
 
   async peek(target: Target, end: "head" | "tail", length: number): Promise<Buffer> {
-    const [path, node] = await this.existing(target, "read");
+    const [path, node] = await this.lookup.existing(target, "read");
     demandFile(path, node);
     const start = end === "head" ? 0 : Math.max(0, sizeOf(node) - length);
     const { origin, content } = node;
@@ -101,7 +89,7 @@ export class WorkingDraft implements Draft {
   }
 
   async expect(target: Target, { basis = "whole", expectedHash }: Expectation): Promise<void> {
-    const [path, node] = await this.look(target, "read");
+    const [path, node] = await this.lookup.find(target, "read");
     await this.staleWrites.check(path.realRelative, node, basis, expectedHash);
   }
 
@@ -130,14 +118,13 @@ export class WorkingDraft implements Draft {
   }
 
   async delete(target: Target, { basis = "whole", expectedHash }: Expectation = {}): Promise<void> {
-    const [path, node] = await this.existing(target, "write", ITSELF);
+    const [path, node] = await this.lookup.existing(target, "write", ITSELF);
     const entries = await this.deletable(path, node, { basis, expectedHash });
-    this.count(path.realRelative);
     await this.sketch.remove(entries);
   }
 
   async mkdir(target: Target): Promise<void> {
-    const [path, node] = await this.look(target, "write", { kind: "folder" });
+    const [path, node] = await this.lookup.find(target, "write", { kind: "folder" });
     if (node?.kind === "folder") return;
     if (node !== undefined) throw alreadyExists(path, "Choose another name.");
     this.count(path.realRelative);
@@ -145,7 +132,7 @@ export class WorkingDraft implements Draft {
   }
 
   async link(target: Target, linkTarget: string): Promise<void> {
-    const [path, node] = await this.look(target, "write", ITSELF);
+    const [path, node] = await this.lookup.find(target, "write", ITSELF);
     if (node !== undefined && node.kind !== "link") demandFile(path, node);
     this.count(path.realRelative);
     await this.sketch.put(path.realRelative, { kind: "link", target: linkTarget });
@@ -160,6 +147,7 @@ export class WorkingDraft implements Draft {
 
   async copy(source: Target, destination: Target, options: TransferOptions = {}): Promise<void> {
     const { from, to, node, replaced } = await this.prepareTransfer(source, destination, "read", options);
+    await this.admit(from, node, "read", to);
     const entries = await this.sketch.gather(from, node);
     await this.sketch.remove(replaced);
     await this.sketch.duplicate(entries, from, to);
@@ -183,37 +171,15 @@ export class WorkingDraft implements Draft {
     return node;
   }
 
-  /** Judges all that a move or a copy takes along, at both ends. */
-  async demandTransfer(from: string, to: string, node: Node, access: Access): Promise<void> {
-    for await (const [name, kind] of this.tree.survey(from, node)) {
-      this.workspace.demand(name, access, kind);
-      this.workspace.demand(to + name.slice(from.length), "write", kind);
-    }
-  }
-
-  private async look(
-    target: Target,
-    access: Access,
-    options?: ResolveOptions,
-  ): Promise<[CheckedPath, Node | undefined]> {
-    const isStale =
-      typeof target !== "string" && target.relative !== target.realRelative && this.sketch.affects(target.relative);
-    const input = isStale ? target.relative : target;
-    const path = typeof input === "string" ? await this.resolve(input, access, options) : input;
-    const node = await this.tree.find(path.realRelative);
-    // A checked path does not say for whom, or for what access, it was checked.
-    this.workspace.demand(path.realRelative, access, node === undefined ? options?.kind : kindFor(node));
-    return [path, node];
-  }
-
-  private async existing(target: Target, access: Access, options?: ResolveOptions): Promise<[CheckedPath, Node]> {
-    const [path, node] = await this.look(target, access, options);
-    if (node === undefined) throw await notFound(this.workspace, path);
-    return [path, node];
+  private async load(path: CheckedPath, node: Node): Promise<DraftFile> {
+    demandFile(path, node);
+    if (sizeOf(node) > LIMITS.editableBytes) throw tooLargeToEdit(path, sizeOf(node));
+    const { bytes, hash } = await this.tree.load(node);
+    return { path, bytes, hash: shortHash(hash) };
   }
 
   private async writable(target: Target): Promise<[CheckedPath, Node | undefined]> {
-    const [path, node] = await this.look(target, "write");
+    const [path, node] = await this.lookup.find(target, "write");
     if (node !== undefined) demandWritable(path, node);
     return [path, node];
   }
@@ -221,8 +187,7 @@ export class WorkingDraft implements Draft {
   private async deletable(path: CheckedPath, node: Node, expectation: Expectation): Promise<[string, Node][]> {
     const { basis = "whole", expectedHash } = expectation;
     demandNotRoot(path);
-    for await (const [name, kind] of this.tree.survey(path.realRelative, node))
-      this.workspace.demand(name, "write", kind);
+    await this.admit(path.realRelative, node, "write");
     const entries = await this.sketch.gather(path.realRelative, node);
     for (const [name, each] of entries) {
       await this.staleWrites.check(name, each, basis, each === node ? expectedHash : undefined);
@@ -237,8 +202,8 @@ export class WorkingDraft implements Draft {
     access: Access,
     { overwrite = false, basis = "context", expectedHash }: TransferOptions,
   ): Promise<{ from: string; to: string; node: Node; replaced: [string, Node][] }> {
-    const [fromPath, node] = await this.existing(source, access, ITSELF);
-    const [toPath, found] = await this.look(destination, "write", { ...ITSELF, kind: kindFor(node) });
+    const [fromPath, node] = await this.lookup.existing(source, access, ITSELF);
+    const [toPath, found] = await this.lookup.find(destination, "write", { ...ITSELF, kind: kindFor(node) });
     const from = fromPath.realRelative;
     if (access === "write") demandNotRoot(fromPath);
     // Where letter case is ignored, the destination resolves to the source, and only its given name tells them apart.
@@ -258,17 +223,26 @@ export class WorkingDraft implements Draft {
     this.workspace.demand(from, "read", "file");
     await this.sketch.demandRoom(to);
     await this.staleWrites.check(from, node, basis, expectedHash);
-    await this.demandTransfer(from, to, node, access);
+    await this.lookup.demandTransfer(from, to, node, access);
     const replaced = occupant === undefined ? [] : await this.deletable(toPath, occupant, {});
-    this.count(to);
+    if (access === "write") this.count(to);
     return { from, to, node, replaced };
   }
 
-  private count(name: string): void {
-    if (!this.named.has(name) && this.named.size >= LIMITS.transactionFiles) {
-      const message = `One change may touch at most ${LIMITS.transactionFiles} files.`;
-      throw new BatonError("TOO_LARGE", message, "Split it into several calls.");
+  /** Judges and counts all that a folder holds, before any of it is read. A copy counts under its new names. */
+  private async admit(name: string, node: Node, access: Access, as = name): Promise<void> {
+    const files: string[] = [];
+    for await (const [each, kind] of this.tree.survey(name, node)) {
+      this.workspace.demand(each, access, kind);
+      const counted = as + each.slice(name.length);
+      if (kind === "file" && !this.named.has(counted)) files.push(counted);
+      if (this.named.size + files.length > LIMITS.transactionFiles) throw tooManyFiles();
     }
+    for (const file of files) this.named.add(file);
+  }
+
+  private count(name: string): void {
+    if (!this.named.has(name) && this.named.size >= LIMITS.transactionFiles) throw tooManyFiles();
     this.named.add(name);
   }
 }

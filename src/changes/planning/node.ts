@@ -15,6 +15,7 @@ import { showName } from "../../base/wording.js";
 import { Interference } from "../interference.js";
 import { type Content, SMALL_BYTES } from "../journal/content.js";
 import type { Ownership } from "../journal/steps.js";
+import { isOpenAt } from "../pinning.js";
 
 /** The part of a `Stats` that the engine uses. A plan may hold a great many. */
 export type Look = Pick<Stats, "dev" | "ino" | "nlink" | "size" | "mtimeMs" | "ctimeMs" | "birthtimeMs">;
@@ -80,7 +81,7 @@ function openOrigin({ name, real, stats }: Origin): number {
     throw explainSystemError(error, `read ${showName(name)}`);
   }
   const { ino, dev } = fstatSync(descriptor);
-  if (ino === stats.ino && dev === stats.dev) return descriptor;
+  if (ino === stats.ino && dev === stats.dev && isOpenAt(descriptor, real)) return descriptor;
   closeSync(descriptor);
   throw new Interference(name);
 }

@@ -2,7 +2,7 @@ import { accessSync, constants } from "node:fs";
 import { BatonError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import { explainSystemError } from "../../base/system-errors.js";
-import { formatBytes, showName } from "../../base/wording.js";
+import { count, formatBytes, showName } from "../../base/wording.js";
 import type { CheckedPath } from "../../workspace/checked-path.js";
 import { type Node, notRegular } from "./node.js";
 
@@ -54,5 +54,13 @@ export function tooLargeToEdit(path: CheckedPath, size: number): BatonError {
     "TOO_LARGE",
     `${showName(path.relative)} has ${formatBytes(size)}, and a file to edit may have ${formatBytes(LIMITS.editableBytes)}.`,
     "It can still be read in parts, appended to, moved and deleted.",
+  );
+}
+
+export function tooManyFiles(): BatonError {
+  return new BatonError(
+    "TOO_LARGE",
+    `One change may touch at most ${count(LIMITS.transactionFiles, "file")}.`,
+    "Split it into several calls, such as one for each subfolder.",
   );
 }
