@@ -15,7 +15,7 @@ import { committedAmong } from "./content/archive.js";
 import type { DiffPage } from "./diffs/page.js";
 import { fillTwoFiles } from "./diffs/two-files.js";
 import { Finder } from "./repositories/finder.js";
-import { OpenRepository } from "./repository.js";
+import type { OpenRepository } from "./repository.js";
 import { findInstallation, gitUnavailable } from "./running/installation.js";
 import { Scratch } from "./running/scratch.js";
 import type { CommitHook, HandoffSource, RootKind, Where } from "./types.js";
@@ -78,6 +78,8 @@ export class Git {
   async open(call: Call, where: Where = {}): Promise<OpenRepository> {
     const { changes, settings } = this.parts;
     const parts = { finder: await this.finder(), changes, remotes: settings.gitRemotes };
+    // Most of this folder is loaded here, so that start-up does not wait for it.
+    const { OpenRepository } = await import("./repository.js");
     return new OpenRepository(await this.checkout(call, where), parts);
   }
 

@@ -1,5 +1,6 @@
 import { rmSync } from "node:fs";
 import { expect, test } from "vitest";
+import { LIMITS } from "../../src/base/limits.js";
 import { startInRepository } from "../support/git.js";
 
 /** A repository on `main`, with a branch `side` that has these changes. */
@@ -113,4 +114,14 @@ test("a merge that git cannot finish says what it wrote, and that can be undone"
   const { details } = await fails("merge", "side");
   await client.ok("undo", { changeId: details.changeId });
   expect([repo.head(), repo.status()]).toEqual([first, []]);
+});
+
+test("a switch of too many files to journal says where the earlier ones are", async () => {
+  const { repo, first, ok } = await withSide({}, {});
+  const blob = repo.feed("", "hash-object", "-w", "--stdin");
+  const entries = Array.from({ length: LIMITS.journalledSwitchFiles + 1 }, (_, n) => `100644 blob ${blob}\t${n}\n`);
+  repo.git("branch", "large", repo.git("commit-tree", "-m", "Large", repo.feed(entries.join(""), "mktree")));
+  const { changeId, notes } = await ok("switch", "large");
+  expect([changeId, repo.exists("5000"), repo.status()]).toEqual([null, true, []]);
+  expect(notes).toEqual([`5,001 files changed, too many to journal. Git holds the earlier ones, at ${first}.`]);
 });

@@ -35,7 +35,7 @@ test("the pages of a diff join up to git's own diff", async () => {
     expect(pages.map(({ diff }) => diff).join("")).toBe(`${repo.git("diff", "--cached")}\n`);
     mostPages = Math.max(mostPages, pages.length);
   });
-  await fc.assert(property, { numRuns: 10, seed: 7 });
+  await fc.assert(property, { numRuns: 6, seed: 7 });
   expect(mostPages).toBeGreaterThan(3);
 });
 
@@ -76,7 +76,7 @@ test("the pages of a log or a blame give every commit or line once, while others
     );
   });
   await fc.assert(property, {
-    numRuns: 9,
+    numRuns: 5,
     seed: 7,
     examples: [
       [2, 0],

@@ -155,3 +155,26 @@ test("where commands run, a nested repository's own filters, remotes and links a
   expect((await client.fails("git_log", { repo: "nested" })).code).toBe("OUTSIDE_WORKSPACE");
   expect(baton.outside.exists("ran")).toBe(false);
 });
+
+test("a submodule's own filter never runs, whatever .gitmodules asks for", async () => {
+  const { baton, repo, client } = await startInRepository();
+  const module = new GitFolder(repo.path("module")).init();
+  module.commit("One", { ".gitattributes": "* filter=inner\n", "m.txt": "one" });
+  const first = repo.commit("Add", {
+    ".gitmodules": '[submodule "module"]\npath = module\nurl = ./module\nignore = none\n',
+  });
+  repo.git("branch", "side");
+  module.commit("Two", { "m.txt": "two" });
+  module.git("config", "filter.inner.clean", tripwire(baton, module, ".git/program"));
+  module.write({ "m.txt": "six" });
+
+  await client.ok("git_status");
+  await client.ok("git_diff");
+  await client.ok("git_commit", { message: "Move the pointer" });
+  expect((await client.ok("undo", { ref: first })).notes.join()).toContain("submodules");
+  expect((await client.ok("git_branch", { action: "switch", name: "side" })).notes.join()).toContain("not updated");
+  await client.ok("git_branch", { action: "merge", name: "main" });
+  expect(baton.outside.exists("ran")).toBe(false);
+  repo.status();
+  expect(baton.outside.exists("ran")).toBe(true);
+});

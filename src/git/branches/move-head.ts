@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { BatonError } from "../../base/errors.js";
-import { listSome, showName } from "../../base/wording.js";
+import { LIMITS } from "../../base/limits.js";
+import { count, listSome, showName } from "../../base/wording.js";
 import type { ChangeResult, Exclusive } from "../../changes/changes.js";
 import { Checkout } from "../checkout.js";
 import { withIndex } from "../commits/index-lock.js";
@@ -22,7 +23,7 @@ export interface Move {
 }
 
 export interface Moved {
-  readonly change: ChangeResult;
+  readonly change: ChangeResult | undefined;
   readonly notes: readonly string[];
 }
 
@@ -62,7 +63,10 @@ export async function moveHead(checkout: Checkout, held: Exclusive, move: Move):
   // From here on the work is finished and journalled even if the caller leaves.
   const call = { ...checkout.call, signal: new AbortController().signal };
   const steady = new Checkout(checkout.found, checkout.workspace, call, checkout.surroundings);
-  const finish = (): Promise<ChangeResult> => capture.finish(formerFiles(steady, committed));
+  // Git holds all that is replaced, so a move that would keep the lock for minutes can do without a second copy.
+  const isJournalled = differences.length <= LIMITS.journalledSwitchFiles;
+  const finish = async (): Promise<ChangeResult | undefined> =>
+    isJournalled ? capture.finish(formerFiles(steady, committed)) : undefined;
   const warnings = await withIndex(steady, held, async (draft) => {
     // A person may have committed before the index was locked, and moving their branch now would drop that commit.
     if ((await headOf(steady)) !== status.commit) {
@@ -74,11 +78,13 @@ export async function moveHead(checkout: Checkout, held: Exclusive, move: Move):
     if (completed.exitCode === 0) return completed.stderr;
     throw refusal(checkout, completed.stderr, action) ?? halfDone(checkout.failure(args, completed), await finish());
   });
-  return { change: await finish(), notes: notesOn(differences, warnings) };
+  const tooMany = `${count(differences.length, "file")} changed, too many to journal. Git holds the earlier ones, at ${status.commit}.`;
+  return { change: await finish(), notes: [...notesOn(differences, warnings), ...(isJournalled ? [] : [tooMany])] };
 }
 
 /** Git writes the files before it moves the branch, so it can fail between the two. */
-function halfDone(failure: BatonError, { changeId }: ChangeResult): BatonError {
+function halfDone(failure: BatonError, change: ChangeResult | undefined): BatonError {
+  const changeId = change?.changeId ?? null;
   if (changeId === null) return failure;
   return new BatonError(
     failure.code,

@@ -11,7 +11,7 @@ export interface Arrival {
   readonly outcome: "switched" | "up to date" | "fast-forward" | "merged";
   readonly branch: string | null;
   readonly commit: string;
-  /** Absent when HEAD stayed where it was. */
+  /** Absent when HEAD stayed where it was, and when too many files changed to journal. */
   readonly change?: ChangeResult;
   readonly notes: readonly string[];
 }

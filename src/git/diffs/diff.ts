@@ -57,7 +57,7 @@ async function sidesOf(checkout: Checkout, { from, to, staged }: DiffRequest): P
   return { from: older ?? checkout.emptyTree, to: newer ?? (staged ? "index" : "disk") };
 }
 
-export function contradiction(message: string, suggestion: string): BatonError {
+function contradiction(message: string, suggestion: string): BatonError {
   return new BatonError("INVALID_ARGUMENT", message, suggestion);
 }
 

@@ -1,4 +1,4 @@
-import { dirname, join, posix } from "node:path";
+import { dirname, posix } from "node:path";
 import { BatonError } from "../../base/errors.js";
 import { listSome, showName } from "../../base/wording.js";
 import { runProgram } from "../../process/run-program.js";
@@ -142,7 +142,7 @@ export class Finder {
   }
 
   private ignores({ site, prefix }: Found): Promise<boolean> {
-    return prints(site, ["check-ignore", "--no-index", "--", join(".", prefix, "any-new-file")]);
+    return prints(site, ["check-ignore", "--no-index", "--", `./${prefix}any-new-file`]);
   }
 }
 

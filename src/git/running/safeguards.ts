@@ -1,5 +1,4 @@
 import { devNull } from "node:os";
-import { pathToFileURL } from "node:url";
 import type { Environment } from "../../process/environment.js";
 import type { GitConfig } from "./config.js";
 
@@ -18,7 +17,7 @@ const ALWAYS: readonly Override[] = Object.entries({
   "diff.ignoreSubmodules": "dirty",
   "diff.autoRefreshIndex": "true",
   "diff.suppressBlankEmpty": "false",
-  "diff.orderFile": devNull,
+  "diff.orderFile": "/dev/null",
   "log.showSignature": "false",
   "log.follow": "false",
   "merge.renormalize": "false",
@@ -30,7 +29,7 @@ const ALWAYS: readonly Override[] = Object.entries({
 
 /** A checkout must not download from wherever a .lfsconfig in the workspace points. It leaves the pointer instead. */
 const LFS_OFFLINE: readonly Override[] = [
-  ["lfs.url", pathToFileURL(devNull).href],
+  ["lfs.url", "file:///dev/null"],
   ["lfs.skipDownloadErrors", "true"],
 ];
 

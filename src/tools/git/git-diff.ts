@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { decodeCursor } from "../../base/cursor.js";
-import { contradiction } from "../../git/diffs/diff.js";
+import { BatonError } from "../../base/errors.js";
 import { DIFF_POSITION, type DiffFile, DiffPage } from "../../git/diffs/page.js";
 import { cursor, flag } from "../arguments.js";
 import { defineTool, READS, type ToolContext } from "../tool.js";
@@ -29,7 +29,8 @@ async function fill(
   const namesRefs = from !== undefined || to !== undefined || staged;
   if (against !== undefined) {
     if (query.path === undefined || namesRefs || taskId !== undefined) {
-      throw contradiction(
+      throw new BatonError(
+        "INVALID_ARGUMENT",
         "against compares two files on disk.",
         "Give it with path, and without from, to, staged and taskId.",
       );
@@ -41,7 +42,7 @@ async function fill(
     );
   }
   if (taskId !== undefined && namesRefs)
-    throw contradiction("taskId chooses its own commits.", "Leave out from, to and staged.");
+    throw new BatonError("INVALID_ARGUMENT", "taskId chooses its own commits.", "Leave out from, to and staged.");
 
   const path = await pathInRepository(query, context);
   const repository = await git.open(call, { repo, path });

@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { Budget } from "../../base/budget.js";
 import { encodeCursor } from "../../base/cursor.js";
-import { count, showName } from "../../base/wording.js";
+import { showName } from "../../base/wording.js";
+import { describeChange } from "../../changes/describe-change.js";
 import type { Arrival } from "../../git/branches/switch.js";
 import type { FileStatus } from "../../git/types.js";
 import type { Reply } from "../tool.js";
@@ -41,21 +42,9 @@ export function paged(reply: Reply, query: unknown, next: unknown): Reply {
 
 /** The reply to a switch, a merge or a pull. */
 export function describeArrival({ outcome, branch, commit, change, notes }: Arrival, extra: object = {}): Reply {
-  const { changeId = null, files = [], fileCount = 0 } = change ?? {};
-  const written =
-    changeId === null ? "No file changed." : `${count(fileCount, "file")} changed, as change ${changeId}:`;
-  const position = `${outcome}: ${branch === null ? "HEAD" : showName(branch)} is at ${short(commit)}. ${written}`;
-  return {
-    data: {
-      ...extra,
-      outcome,
-      branch,
-      commit,
-      changeId,
-      files,
-      ...(files.length < fileCount && { fileCount, truncated: true }),
-    },
-    text: [position, ...files.map(({ action, path }) => `${action} ${showName(path)}`)].join("\n"),
-    notes: [...notes, ...(change?.notes ?? [])],
-  };
+  const fields = { ...extra, outcome, branch, commit };
+  const position = `${outcome}: ${branch === null ? "HEAD" : showName(branch)} is at ${short(commit)}.`;
+  if (!change?.changeId) return { data: { ...fields, changeId: null }, text: position, notes };
+  const written = describeChange(change, fields);
+  return { data: written.data, text: `${position}\n${written.text}`, notes: [...notes, ...written.notes] };
 }
