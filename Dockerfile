@@ -1,0 +1,35 @@
+ARG BASE=node:24-bookworm-slim
+
+FROM ${BASE} AS build
+WORKDIR /app
+COPY package.json package-lock.json ./
+# No dependency needs its install script: native code comes prebuilt, and grammars as WebAssembly.
+RUN npm ci --ignore-scripts --no-audit --no-fund
+COPY tsconfig.json ./
+COPY scripts scripts
+COPY src src
+RUN npm run build && npm prune --omit=dev --ignore-scripts --no-audit --no-fund
+
+FROM ${BASE}
+# A mounted folder rarely belongs to the very user that Baton runs as. Git distrusts such a repository because of its
+# hooks and filters, which Baton switches off in any case.
+RUN apt-get update \
+  && apt-get install -y --no-install-recommends ca-certificates git git-lfs openssh-client tini \
+  && rm -rf /var/lib/apt/lists/* \
+  && git config --system --add safe.directory '*'
+
+COPY --from=build /app/node_modules /app/node_modules
+COPY --from=build /app/dist /app/dist
+COPY package.json LICENSE /app/
+# A new volume takes these modes, and so works with any --user. Baton keeps its state in a private folder below /state.
+RUN ln -s /app/dist/main.js /usr/local/bin/baton \
+  && install -d -m 1777 /state \
+  && install -d -m 0777 -o 1000 -g 1000 /workspace
+
+ENV NODE_ENV=production HOST=0.0.0.0 PORT=3000 WORKSPACE_ROOT=/workspace STATE_DIR=/state/baton HOME=/state/home
+USER 1000:1000
+VOLUME ["/workspace", "/state"]
+EXPOSE 3000
+HEALTHCHECK --interval=30s --timeout=5s --start-period=20s \
+  CMD ["node", "-e", "fetch(`http://127.0.0.1:${process.env.PORT}/health`).then((reply) => process.exit(reply.ok ? 0 : 1), () => process.exit(1))"]
+ENTRYPOINT ["tini", "-s", "--", "baton"]

@@ -1,0 +1,25 @@
+import type { Command } from "commander";
+import { formatBytes } from "../../base/wording.js";
+import { withCore } from "../open.js";
+import { hostPath } from "../settings/setting.js";
+import { print } from "../terminal.js";
+
+const MORE_HELP = `
+The copy holds history, tokens, claims and the audit, but not the workspace's own files.
+To restore it, stop Baton and put it in place of the state folder.`;
+
+export function addBackup(program: Command): void {
+  const backup = program
+    .command("backup")
+    .description("copy the state folder safely, also while the server runs")
+    .argument("<folder>", "a new or empty folder outside the workspace")
+    .addHelpText("after", MORE_HELP)
+    .action((folder: string) =>
+      withCore(backup, async (core) => {
+        const { backUp } = await import("../backup.js");
+        const destination = hostPath(folder);
+        const size = formatBytes(await backUp(core, destination));
+        print(`Copied ${core.store.folder} to ${destination} (${size}). It holds keys, so keep it private.`);
+      }),
+    );
+}

@@ -1,0 +1,92 @@
+import { resourceOf } from "../../auth/oauth/addresses.js";
+import { discoverKeys } from "../../auth/oidc/provider-keys.js";
+import { SECOND } from "../../base/clock.js";
+import { VERSION } from "../../base/installation.js";
+import { isLoopback, PublicAddress } from "../../http/address.js";
+import { isRecord } from "../../tools/calls/parse-arguments.js";
+import type { Settings } from "../settings/settings.js";
+import type { Core } from "../wiring/core.js";
+import { lastAddress } from "../wiring/last-address.js";
+import { fail, type Finding, note, ok, reasonOf } from "./finding.js";
+
+const TIMEOUT_MS = 10 * SECOND;
+
+interface Answer {
+  readonly status: number;
+  readonly body: Readonly<Record<string, unknown>>;
+}
+
+/** Asks as a stranger would: no credential is sent. */
+export async function checkAddresses({ settings, store }: Core): Promise<Finding[]> {
+  const last = lastAddress(store);
+  const server = await checkServer(last?.local ?? plannedOrigin(settings));
+  const isRunning = server.status === "ok";
+  const outside = settings.publicUrl ?? (isRunning ? last?.outside : undefined);
+  const others = await Promise.all([
+    ...(outside === undefined ? [] : [checkOutside(outside, isRunning)]),
+    ...(settings.oidcIssuer === undefined ? [] : [checkProvider(settings.oidcIssuer)]),
+  ]);
+  return [server, ...others];
+}
+
+function plannedOrigin({ host, port }: Settings): string | undefined {
+  if (port === 0) return undefined;
+  const address = new PublicAddress(undefined);
+  address.listensOn(host, port);
+  return address.local;
+}
+
+async function ask(url: string): Promise<Answer> {
+  const response = await fetch(url, { redirect: "manual", signal: AbortSignal.timeout(TIMEOUT_MS) });
+  const body: unknown = await response.json().catch(() => undefined);
+  return { status: response.status, body: isRecord(body) ? body : {} };
+}
+
+const isBaton = ({ body }: Answer): boolean =>
+  typeof body.version === "string" && (body.status === "ok" || body.status === "unavailable");
+
+async function checkServer(origin: string | undefined): Promise<Finding> {
+  const subject = "Server";
+  const health = origin === undefined ? undefined : await ask(`${origin}/health`).catch(() => undefined);
+  if (health === undefined) {
+    const detail = origin === undefined ? "It is not running." : `Nothing answers at ${origin}.`;
+    return note(subject, detail, "Start Baton, unless a client starts it with --stdio.");
+  }
+  if (!isBaton(health)) return fail(subject, `Another program answers at ${origin}.`, "Stop it, or set PORT.");
+  if (health.status !== 200) {
+    return fail(subject, `${origin} cannot reach its workspace or state folder.`, "Put them back, and restart Baton.");
+  }
+  const version = String(health.body.version);
+  return ok(subject, `${version} at ${origin}${version === VERSION ? "" : `; restart it to run ${VERSION}`}`);
+}
+
+async function checkOutside(origin: string, isRunning: boolean): Promise<Finding> {
+  const subject = "Public address";
+  const forward = isRunning ? "Make the tunnel or proxy forward every path to Baton." : "Start Baton, and ask again.";
+  try {
+    const health = await ask(`${origin}/health`);
+    if (!isBaton(health)) return fail(subject, `${origin}/health gives ${health.status}, not from Baton.`, forward);
+    const { status, body } = await ask(`${origin}/.well-known/oauth-protected-resource/mcp`);
+    if (status === 403 || (status === 200 && body.resource !== resourceOf(origin))) {
+      const fix = `Restart Baton with PUBLIC_URL=${origin}. If the proxy rewrites Host, add that name to ALLOWED_HOSTS.`;
+      return fail(subject, `The Baton behind ${origin} does not know that address as its own.`, fix);
+    }
+    if (status !== 200) return fail(subject, `${origin}/.well-known/ gives ${status}, so sign-in fails.`, forward);
+  } catch (error) {
+    const fix = isRunning ? "Check its DNS name and certificate, and that the tunnel or proxy runs." : forward;
+    return fail(subject, `${origin} cannot be reached: ${reasonOf(error)}`, fix);
+  }
+  const { protocol, hostname } = new URL(origin);
+  if (protocol === "https:" || isLoopback(hostname)) return ok(subject, origin);
+  return fail(subject, `${origin} carries tokens unencrypted.`, "Put TLS in front, and use its https address.");
+}
+
+async function checkProvider(issuer: string): Promise<Finding> {
+  try {
+    await discoverKeys(issuer);
+    return ok("Identity provider", issuer);
+  } catch (error) {
+    const fix = "Set OIDC_ISSUER to the `issuer` of the provider's discovery document, and check that it is up.";
+    return fail("Identity provider", `${issuer} cannot be used: ${reasonOf(error)}`, fix);
+  }
+}

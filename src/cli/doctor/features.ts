@@ -1,0 +1,41 @@
+import { OWNER } from "../../base/caller.js";
+import { BatonError } from "../../base/errors.js";
+import { count } from "../../base/wording.js";
+import type { Baton } from "../wiring/baton.js";
+import { openSandbox } from "../wiring/sandbox.js";
+import { fail, failure, type Finding, note, ok } from "./finding.js";
+
+/** What can only be known with the tools ready to call. */
+export async function checkFeatures(baton: Baton): Promise<Finding[]> {
+  const tools = ok("Tools", `${count(baton.pipeline.catalogue.entries.length, "tool")} switched on`);
+  return [tools, ...(await checkRepository(baton)), await checkSandbox(baton)];
+}
+
+async function checkRepository({ pipeline }: Baton): Promise<Finding[]> {
+  const status = pipeline.catalogue.find("git_status");
+  if (status === undefined) return [];
+  try {
+    await pipeline.invoke(status, {}, { caller: { principal: OWNER, agent: "doctor" } });
+    return [ok("Repository", "git_status works")];
+  } catch (error) {
+    // A folder of several repositories is no fault, and a missing git has its own line.
+    if (error instanceof BatonError && ["INVALID_ARGUMENT", "NOT_FOUND", "UNAVAILABLE"].includes(error.code)) return [];
+    return [failure("Repository", error, "Run `git status` in the workspace.")];
+  }
+}
+
+async function checkSandbox(baton: Baton): Promise<Finding> {
+  const { toolsets, config } = baton.settings;
+  const isNeeded =
+    toolsets.some((name) => name === "run" || name === "debug") ||
+    Object.values(config.hooks).some((hooks) => hooks.some((hook) => hook.sandbox));
+  const sandbox = await openSandbox(baton);
+  const obstacle = await sandbox.obstacle().finally(() => sandbox.close());
+  if (!sandbox.confines) {
+    const fix = "Unset RUN_SANDBOX, unless Baton has a container to itself.";
+    return note("Sandbox", "It is off: commands can do all that the server can.", fix);
+  }
+  if (obstacle === undefined) return ok("Sandbox", "bubblewrap works");
+  const detail = `${isNeeded ? "Nothing can be run" : "The toolsets run and debug would not work"}: ${obstacle}.`;
+  return (isNeeded ? fail : note)("Sandbox", detail, "Set up bubblewrap on Linux, as docs/run.md says.");
+}

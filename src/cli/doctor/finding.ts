@@ -1,0 +1,34 @@
+import { BatonError, messageOf } from "../../base/errors.js";
+
+/** `note` is something to know, such as an optional program that is missing. Only `fail` sets the exit code. */
+export type Finding =
+  | { readonly status: "ok"; readonly subject: string; readonly detail: string }
+  | { readonly status: "note" | "fail"; readonly subject: string; readonly detail: string; readonly fix: string };
+
+export const ok = (subject: string, detail: string): Finding => ({ status: "ok", subject, detail });
+export const note = (subject: string, detail: string, fix: string): Finding => ({
+  status: "note",
+  subject,
+  detail,
+  fix,
+});
+export const fail = (subject: string, detail: string, fix: string): Finding => ({
+  status: "fail",
+  subject,
+  detail,
+  fix,
+});
+
+/** @param fix For an error that brings no suggestion of its own. */
+export function failure(subject: string, error: unknown, fix: string): Finding {
+  if (!(error instanceof BatonError)) return fail(subject, reasonOf(error), fix);
+  // Suggestions are written for agents, and here the owner is the reader.
+  const direct = error.suggestion.replace(/^Ask the owner to (.)/, (_, first: string) => first.toUpperCase());
+  return fail(subject, error.message.trimEnd(), direct);
+}
+
+/** `fetch` says only "fetch failed", and keeps the reason in the cause. */
+export function reasonOf(error: unknown): string {
+  const cause = error instanceof TypeError && error.cause !== undefined ? error.cause : error;
+  return messageOf(cause instanceof AggregateError ? cause.errors[0] : cause).trim();
+}

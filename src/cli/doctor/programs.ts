@@ -1,0 +1,74 @@
+import { tmpdir } from "node:os";
+import { SECOND } from "../../base/clock.js";
+import { essentialEnvironment } from "../../process/environment.js";
+import { findProgram } from "../../process/find-program.js";
+import { runProgram } from "../../process/run-program.js";
+import type { Settings } from "../settings/settings.js";
+import { howToInstallCloudflared } from "../tunnel/cloudflared.js";
+import { fail, type Finding, note, ok, reasonOf } from "./finding.js";
+
+const OLDEST_NODE = "20.19";
+const OLDEST_GIT = "2.31";
+/** The first with `merge-tree --write-tree`. */
+const MERGING_GIT = "2.38";
+const GET_GIT = "Install a current git from https://git-scm.com/downloads, and put it on the PATH.";
+
+export async function checkPrograms(settings: Settings): Promise<Finding[]> {
+  const checks = [checkGit, checkRipgrep, checkLfs, checkTunnel];
+  return [checkNode(), ...(await Promise.all(checks.map((check) => check(settings))))];
+}
+
+const isOlder = (version: string, than: string): boolean => version.localeCompare(than, "en", { numeric: true }) < 0;
+
+async function versionOf(program: string, { hostEnvironment }: Settings): Promise<string> {
+  const environment = essentialEnvironment(hostEnvironment);
+  const options = { cwd: tmpdir(), environment, signal: AbortSignal.timeout(20 * SECOND) };
+  const { stdout, stderr, exitCode } = await runProgram(program, ["--version"], options);
+  const version = /\d+\.\d+(\.\d+)?/.exec(stdout.toString())?.[0];
+  if (exitCode === 0 && version !== undefined) return version;
+  throw new Error(stderr.trim().split("\n")[0] || `it ended with code ${exitCode}, and gave no version`);
+}
+
+function checkNode(): Finding {
+  const { node } = process.versions;
+  if (!isOlder(node, OLDEST_NODE)) return ok("Node", node);
+  return fail("Node", `${node} is older than ${OLDEST_NODE}.`, "Install a current LTS from https://nodejs.org.");
+}
+
+async function checkGit(settings: Settings): Promise<Finding> {
+  const usesGit = settings.toolsets.some((name) => ["git", "handoff", "sync", "basic"].includes(name));
+  const problem = usesGit ? fail : note;
+  const git = await findProgram("git", settings.hostEnvironment);
+  if (git === undefined) return problem("git", "It is not on the PATH.", GET_GIT);
+  try {
+    const version = await versionOf(git, settings);
+    if (isOlder(version, OLDEST_GIT)) return problem("git", `${version} is older than ${OLDEST_GIT}.`, GET_GIT);
+    if (isOlder(version, MERGING_GIT))
+      return note("git", `${version} works, but merging needs ${MERGING_GIT}.`, GET_GIT);
+    return ok("git", `${version} at ${git}`);
+  } catch (error) {
+    return problem("git", `${git} does not run: ${reasonOf(error)}`, GET_GIT);
+  }
+}
+
+async function checkRipgrep(settings: Settings): Promise<Finding> {
+  try {
+    return ok("ripgrep", await versionOf((await import("@vscode/ripgrep")).rgPath, settings));
+  } catch (error) {
+    const fix = "Install Baton again on this machine, without --omit=optional.";
+    return fail("ripgrep", `It does not run, so nothing can be searched: ${reasonOf(error)}`, fix);
+  }
+}
+
+async function checkLfs({ hostEnvironment }: Settings): Promise<Finding> {
+  const lfs = await findProgram("git-lfs", hostEnvironment);
+  if (lfs !== undefined) return ok("Git LFS", lfs);
+  return note("Git LFS", "It is not on the PATH. Only a repository that uses it needs it.", "See https://git-lfs.com.");
+}
+
+async function checkTunnel({ hostEnvironment, tunnelToken }: Settings): Promise<Finding> {
+  const cloudflared = await findProgram("cloudflared", hostEnvironment);
+  if (cloudflared !== undefined) return ok("cloudflared", cloudflared);
+  const problem = tunnelToken === undefined ? note : fail;
+  return problem("cloudflared", "It is not on the PATH, so --tunnel will not work.", howToInstallCloudflared());
+}
