@@ -8,11 +8,12 @@ import { addUndo } from "./commands/undo.js";
 import { addStatus } from "./commands/status.js";
 import { addWait } from "./commands/wait.js";
 import { addDemo } from "./commands/demo.js";
+import { addDoctor } from "./commands/doctor.js";
 import { addServe } from "./commands/serve.js";
 import { addToken } from "./commands/token.js";
 import { remark } from "./terminal.js";
 
-const COMMANDS = [addServe, addToken, addConnect, addPair, addHistory, addUndo, addStatus, addWait, addDemo];
+const COMMANDS = [addServe, addToken, addConnect, addPair, addHistory, addUndo, addStatus, addWait, addDemo, addDoctor];
 
 const EXAMPLES = `
 Examples:
