@@ -9,11 +9,24 @@ import { addStatus } from "./commands/status.js";
 import { addWait } from "./commands/wait.js";
 import { addDemo } from "./commands/demo.js";
 import { addDoctor } from "./commands/doctor.js";
+import { addConfig } from "./commands/config.js";
 import { addServe } from "./commands/serve.js";
 import { addToken } from "./commands/token.js";
 import { remark } from "./terminal.js";
 
-const COMMANDS = [addServe, addToken, addConnect, addPair, addHistory, addUndo, addStatus, addWait, addDemo, addDoctor];
+const COMMANDS = [
+  addServe,
+  addToken,
+  addConnect,
+  addPair,
+  addHistory,
+  addUndo,
+  addStatus,
+  addWait,
+  addDemo,
+  addDoctor,
+  addConfig,
+];
 
 const EXAMPLES = `
 Examples:
