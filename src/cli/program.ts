@@ -10,6 +10,7 @@ import { addWait } from "./commands/wait.js";
 import { addDemo } from "./commands/demo.js";
 import { addDoctor } from "./commands/doctor.js";
 import { addConfig } from "./commands/config.js";
+import { addTools } from "./commands/tools.js";
 import { addServe } from "./commands/serve.js";
 import { addToken } from "./commands/token.js";
 import { remark } from "./terminal.js";
@@ -26,6 +27,7 @@ const COMMANDS = [
   addDemo,
   addDoctor,
   addConfig,
+  addTools,
 ];
 
 const EXAMPLES = `
