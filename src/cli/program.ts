@@ -11,6 +11,7 @@ import { addDemo } from "./commands/demo.js";
 import { addDoctor } from "./commands/doctor.js";
 import { addConfig } from "./commands/config.js";
 import { addTools } from "./commands/tools.js";
+import { addBackup } from "./commands/backup.js";
 import { addServe } from "./commands/serve.js";
 import { addToken } from "./commands/token.js";
 import { remark } from "./terminal.js";
@@ -28,6 +29,7 @@ const COMMANDS = [
   addDoctor,
   addConfig,
   addTools,
+  addBackup,
 ];
 
 const EXAMPLES = `
