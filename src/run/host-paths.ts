@@ -1,18 +1,15 @@
-import { sep } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Workspace } from "../workspace/workspace.js";
+import { escapeRegex } from "./escape-regex.js";
 
 /** Puts the workspace's names in place of the absolute paths that programs print. */
 export function withWorkspaceNames(text: string, { mounts }: Workspace): string {
   let named = text;
   for (const { name, real } of [mounts.root, ...mounts.others]) {
-    const prefix = name === "" ? "" : `${name}/`;
-    named = named
-      .replaceAll(`${pathToFileURL(real).href}/`, () => prefix)
-      .replaceAll(`${real}${sep}`, () => prefix)
-      .split(real)
-      // What merely starts with the root's name, such as a sibling folder, is another path.
-      .reduce((before, after) => before + (/^[\w.-]/.test(after) ? real : name || ".") + after);
+    const spellings = [pathToFileURL(real).href, real].map(escapeRegex).join("|");
+    // A path that merely starts or ends like the root is another one.
+    const pattern = new RegExp(String.raw`(?<![\w./-])(?:${spellings})(?:([\\/])|(?![\w.-]))`, "g");
+    named = named.replaceAll(pattern, (_, slash?: string) => (slash ? name && `${name}/` : name || "."));
   }
   return named;
 }

@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { BatonError } from "../base/errors.js";
@@ -13,26 +12,20 @@ import { SharedLoopback } from "./shared-loopback.js";
 import { supervise } from "./supervise.js";
 import { findToolchains } from "./toolchains.js";
 import { WorkspaceView } from "./workspace-view.js";
+import { throughOnePipe, withinLimits } from "./wrappers.js";
 
 // Root would keep its capabilities inside, and with them could take the covers off.
 const ISOLATION = ["--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--die-with-parent", "--new-session"];
 const KERNEL_FOLDERS = ["--proc", "/proc", "--dev", "/dev"];
 const SEAL = ["--remount-ro", "/"];
-const BASH = "/bin/bash";
-/** Node's own pipes are sockets, which a program cannot open as /dev/stdout or /dev/stderr. */
-const ONE_PIPE = [BASH, "--norc", "-c", 'exec "$@" > >(exec /bin/cat) 2>&1', BASH];
 /** A comment in most of the formats that secrets come in, so that a program which loads the file carries on. */
 const PLACEHOLDER = "# Baton hides this file from commands.\n";
-/** The kernel's limit counts threads, of which one runtime has dozens. */
-const THREADS_PER_PROCESS = 8;
 
 /** What is found out once about this machine. */
 interface Setup {
   readonly bubblewrap: string;
   readonly system: readonly Layer[];
   readonly toolchains: readonly string[];
-  /** The words before a command that set the kernel's limits. */
-  readonly limiter: readonly string[];
   readonly loopback: SharedLoopback;
   readonly placeholder: string;
 }
@@ -66,10 +59,14 @@ export class Bubblewrap implements Sandbox {
       const [launcher = "", ...words] = await this.commandLine(setup, view, confinement);
       confinement.signal?.throwIfAborted();
       if (this.closed) throw new BatonError("UNAVAILABLE", "The server is stopping.", "Try again when it is back.");
-      const started = startProgram(launcher, [...words, "--", ...setup.limiter, command, ...args], {
-        environment: { ...confinedEnvironment(settings), ...confinement.environment },
-        descriptors: view.descriptors,
-      });
+      const started = startProgram(
+        launcher,
+        [...words, "--", ...withinLimits(settings.maxProcesses), command, ...args],
+        {
+          environment: { ...confinedEnvironment(settings), ...confinement.environment },
+          descriptors: view.descriptors,
+        },
+      );
       const program = supervise(started, settings.maxProcesses, confinement.signal);
       const forget = (): void => {
         this.running.delete(program);
@@ -108,7 +105,7 @@ export class Bubblewrap implements Sandbox {
     };
     const layers = [...(await hostLayers(setup.system, outside, workspace.mounts)), ...view.layers];
     return [
-      ...(confinement.oneOutput && existsSync(BASH) ? ONE_PIPE : []),
+      ...(confinement.oneOutput ? throughOnePipe() : []),
       ...(entrance ?? []),
       setup.bubblewrap,
       ...ISOLATION,
@@ -135,11 +132,7 @@ async function prepare(parts: SandboxParts): Promise<Setup | string> {
   });
   if (trial.exitCode !== 0) return `bubblewrap does not work here (${trial.stderr.trim().split("\n", 1)[0]})`;
 
-  const { maxProcesses, hostEnvironment, folder } = parts.settings;
-  const prlimit = await findProgram("/usr/bin/prlimit", environment);
-  const limits = [`--nproc=${maxProcesses * THREADS_PER_PROCESS}`, "--core=0", "--"];
-  // Setting a limit fails where the present one is already lower.
-  const canLimit = prlimit && (await runProgram(prlimit, [...limits, "true"], { environment })).exitCode === 0;
+  const { hostEnvironment, folder } = parts.settings;
   const placeholder = join(folder, "hidden");
   await mkdir(folder, { recursive: true });
   await writeFile(placeholder, PLACEHOLDER);
@@ -147,7 +140,6 @@ async function prepare(parts: SandboxParts): Promise<Setup | string> {
     bubblewrap,
     system: await systemLayers(),
     toolchains: await findToolchains(hostEnvironment),
-    limiter: canLimit ? [prlimit, ...limits] : [],
     loopback: new SharedLoopback(bubblewrap, environment),
     placeholder,
   };

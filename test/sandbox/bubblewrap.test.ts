@@ -179,6 +179,12 @@ describe("processes", () => {
     await expect.poll(() => processesNamed(word), { timeout: 30_000 }).toBe(0);
   });
 
+  test("a program inherits no open file, and has the kernel's limit on processes", async () => {
+    const { sh } = await open({ env: { RUN_MAX_PROCESSES: "10" } });
+    const { output } = await sh("ls /proc/$$/fd; grep processes /proc/self/limits", { oneOutput: true });
+    expect(output).toMatch(/^0\n1\n2\nMax processes +80 /);
+  });
+
   test("too many processes end the program", async () => {
     const { sh } = await open({ env: { RUN_MAX_PROCESSES: "10" } });
     expect(await sh("for i in $(seq 20); do sleep 100 & done; wait")).toMatchObject({ exitCode: null, overran: true });

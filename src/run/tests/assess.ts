@@ -22,7 +22,7 @@ export interface Run {
 const MESSAGE_CHARACTERS = 1_500;
 const MOST_FAILURES = 100;
 const NOTE_CHARACTERS = 2_000;
-const STACK_LINE = /^\s*(at |❯ )/m;
+const STACK_LINE = /^[ \t]*(at |❯ )/m;
 
 /** Judges what a runner left. A run in which nothing was tested is an error, never a pass. */
 export async function assess(results: RawResults, run: Run): Promise<TestReport> {

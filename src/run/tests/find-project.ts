@@ -44,6 +44,8 @@ const KINDS: readonly Kind[] = [
   { runners: ["pytest"], marks: [], isCode: isPython },
 ];
 
+const OTHER_RUNNERS = ["jest", "mocha", "ava", "jasmine"];
+
 export interface Found {
   readonly project: Project;
   readonly runner: RunnerName;
@@ -115,11 +117,11 @@ function lineage(path: string): string[] {
 
 async function javaScriptRunner(all: Project, folder: string): Promise<RunnerName> {
   for (const one of lineage(folder)) {
-    const manifest = await all.source(childName(one, "package.json"));
-    const script = /"test"\s*:\s*"(.*)"/.exec(manifest)?.[1] ?? "";
-    if (/\bnode\b.* --test\b/.test(script)) return "node";
-    if (/"vitest"\s*:/.test(manifest) || script.includes("vitest")) return "vitest";
-    const [, other] = /"(jest|mocha|ava|jasmine)"\s*:/.exec(manifest) ?? [];
+    const { scripts, dependencies, devDependencies } = manifestIn(await all.source(childName(one, "package.json")));
+    const packages = { ...dependencies, ...devDependencies };
+    if (/\bnode .*--test\b/.test(scripts?.test ?? "")) return "node";
+    if ("vitest" in packages) return "vitest";
+    const other = OTHER_RUNNERS.find((name) => name in packages);
     if (other !== undefined) {
       throw new BatonError(
         "UNAVAILABLE",
@@ -129,4 +131,13 @@ async function javaScriptRunner(all: Project, folder: string): Promise<RunnerNam
     }
   }
   return "node";
+}
+
+function manifestIn(text: string): Partial<Record<string, Record<string, string>>> {
+  try {
+    return { ...(JSON.parse(text) as object) };
+  } catch {
+    // There is none, or it is broken, which the runner will say.
+    return {};
+  }
 }

@@ -64,7 +64,8 @@ export function compileError(diagnostics: string, { workspace }: Project): Baton
 
 export function runnerError({ exitCode, output }: StepResult, project: Project, suggestion?: string): BatonError {
   const words = lastWords(output(), project);
-  const isMissing = /^(prlimit: failed to execute|bwrap: execvp) |: No module named pytest$/m.test(words);
+  const isMissing =
+    /^(sandbox: .*(not found|No such file or directory)$|bwrap: execvp )|: No module named pytest$/m.test(words);
   return new BatonError(
     isMissing ? "UNAVAILABLE" : "CHECK_FAILED",
     `${isMissing ? "The test runner is not installed where commands can see it" : `The test runner exited with code ${exitCode} before any test had run`}:\n${words}`,
@@ -88,8 +89,6 @@ export async function readScratch({ scratch }: Bench, name: string): Promise<str
     await handle.close();
   }
 }
-
-export const escapeRegex = (text: string): string => text.replaceAll(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 
 /** A bench whose programs run in the project's folder, and can write to the scratch folder. */
 export function benchFor(project: Project, scratch: string, execute: Execute): Bench {

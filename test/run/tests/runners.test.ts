@@ -92,6 +92,21 @@ test("a file with no tests in it is not a pass, and neither is a project with no
   expect((await runTests(builder, { path: "docs" })).error.code).toBe("NOT_FOUND");
 });
 
+test("a runner that is unknown or not installed is named, and one that dies halfway is no pass", async () => {
+  const { builder } = await startProject({
+    files: {
+      "jest/package.json": '\ufeff{"devDependencies": {"jest": "29"}}',
+      "jest/a.test.js": "",
+      "python/test_a.py": "",
+      "python/.venv/bin/python": { link: "/missing/python" },
+      "dies/a.test.js": 'const test = require("node:test"); test("a", () => {}); test("b", () => process.exit(3));',
+    },
+  });
+  expect((await runTests(builder, { path: "jest" })).error.message).toContain("uses jest");
+  expect((await runTests(builder, { path: "python" })).error.code).toBe("UNAVAILABLE");
+  expect(await runTests(builder, { path: "dies" })).toMatchObject({ ok: false, failed: 1 });
+});
+
 test("of several projects one has to be named", async () => {
   const one = { "package.json": "{}", "a.test.js": 'require("node:test")("a", () => {});' };
   const files = Object.fromEntries(

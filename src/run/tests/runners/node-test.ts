@@ -1,8 +1,9 @@
 import { isAbsolute, join } from "node:path";
+import { escapeRegex } from "../../escape-regex.js";
 import { NODE_JAVASCRIPT } from "../affected/javascript.js";
 import { readJUnitXml, type TestCase } from "../junit-xml.js";
 import type { Project } from "../project.js";
-import { compileError, escapeRegex, readScratch, type Runner } from "../runner.js";
+import { compileError, readScratch, type Runner } from "../runner.js";
 
 /** How Node reports a file that it cannot parse or link: the place, the line, a marker under it, and the error. */
 const SYNTAX_ERROR = /^.+:\d+\n.*\n.*\n+SyntaxError\b.*$/gm;
