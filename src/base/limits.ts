@@ -184,4 +184,12 @@ export const LIMITS = {
   auditedRefusalsPerMinute: 120,
   /** Files that a switch, merge or pull may change and still have a `changeId`. A larger one is left to git to take back. */
   journalledSwitchFiles: 5_000,
+  /** Minutes for which a one-time link to the dashboard works. */
+  dashboardLinkMinutes: 15,
+  /** Days for which a browser stays signed in to the dashboard. */
+  dashboardSignInDays: 30,
+  /** Browsers signed in to the dashboard, and unused links to it. One more ends the oldest. */
+  dashboardSignIns: 20,
+  /** Items that the dashboard shows in one list of the board. Its filter finds any task. */
+  dashboardListItems: 2_000,
 } as const;
