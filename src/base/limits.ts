@@ -192,4 +192,16 @@ export const LIMITS = {
   dashboardSignIns: 20,
   /** Items that the dashboard shows in one list of the board. Its filter finds any task. */
   dashboardListItems: 2_000,
+  /** Debug sessions that are open at one time. */
+  debugSessions: 4,
+  /** Breakpoints in one debug session. */
+  debugBreakpoints: 100,
+  /** Characters in the condition of a breakpoint or the path of a variable. */
+  debugExpressionCharacters: 500,
+  /** Threads, frames or variables in one page of `debug_inspect`. */
+  debugPageItems: 200,
+  /** Seconds that a debugged program may take to answer the debugger. */
+  debugAnswerSeconds: 20,
+  /** Bytes of compiled code in one hot swap. */
+  debugSwapBytes: 16 * MIB,
 } as const;
