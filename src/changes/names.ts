@@ -17,7 +17,7 @@ export function baseOf(name: string): string {
 }
 
 export function mountOf(mounts: Mounts, name: string): Mounts["root"] {
-  return mounts.named(name.split("/", 1)[0]);
+  return mounts.others.length === 0 ? mounts.root : mounts.named(name.split("/", 1)[0]);
 }
 
 /** Where a real name lies on the host. */

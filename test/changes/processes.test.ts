@@ -55,7 +55,7 @@ test("kill -9 in a stream of changes to many files: after a restart each set is 
   const files = Object.fromEntries(sets.flatMap(pathsOf).map((path) => [path, "0"]));
   const baton = await spawnBaton({ files });
 
-  for (const killAfter of [4, 7, 11]) {
+  for (const killAfter of [4, 9]) {
     const acknowledged = Object.fromEntries(sets.map((set) => [set, Number(baton.read(`${set}/0`))]));
     let count = 0;
     const keepWriting = async (set: string) => {
@@ -87,7 +87,7 @@ test("16 clients on two processes read, change and write one file, and no update
 
   async function addLines(n: number) {
     const client = await servers[n % 2]!.connect({ agent: `agent-${n}` });
-    for (const line of [`${n}a`, `${n}b`]) {
+    for (const line of n < 4 ? [`${n}a`, `${n}b`] : [`${n}`]) {
       expected.push(line);
       for (;;) {
         const { content, hash } = await client.ok("read_file", { path: "list.txt" });

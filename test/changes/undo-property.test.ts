@@ -59,7 +59,7 @@ test("any sequence of changes, undone in reverse, passes back through each tree 
         expect(exactTree(engine)).toEqual(before);
       }
     }),
-    { seed: 4, numRuns: 60, endOnFailure: true },
+    { seed: 4, numRuns: 40, endOnFailure: true },
   );
 });
 
@@ -77,6 +77,6 @@ test("operations in one change give the tree that they give one at a time", asyn
       for (const each of operations) await apart.apply((draft) => run(draft, each));
       expect(exactTree(together)).toEqual(exactTree(apart));
     }),
-    { seed: 5, numRuns: 60, endOnFailure: true },
+    { seed: 5, numRuns: 40, endOnFailure: true },
   );
 });

@@ -61,6 +61,8 @@ export class Retention {
     // People purge to be rid of something that should never have been written, so freed pages are wiped.
     store.sql("PRAGMA secure_delete = ON").get();
     try {
+      // A result that is kept for a retry quotes content too.
+      store.sql("UPDATE requests SET result = json_replace(result, '$.diff', '')").run();
       const positions = store.sql<{ position: number }>(PURGED).all(before, path);
       while (positions.length > 0) {
         const some = positions.splice(-CHANGES_AT_ONCE);
@@ -80,9 +82,7 @@ export class Retention {
   /** Forgets what a change did at or below a path. Its moves hold no content, and its other steps may rest on them. */
   private forget(position: number, path: string): void {
     const { store, contents } = this.journal;
-    store
-      .sql("UPDATE requests SET position = NULL, result = json_replace(result, '$.diff', '') WHERE position = ?")
-      .run(position);
+    store.sql("UPDATE requests SET position = NULL WHERE position = ?").run(position);
     const steps = this.journal.steps(position);
     if (steps.flatMap(pathsOf).every((each) => isWithin(path, each))) return this.journal.discard(position);
     for (const step of steps.filter((each) => isSwap(each) && isWithin(path, each.path))) {

@@ -130,7 +130,7 @@ export class Journal {
 
   private insertChange({ caller, tool, steps, captured = false, undoes }: NewChange, state: State): Recorded {
     const tag = randomInt(0x1000, 0x10000).toString(16);
-    const paths = this.mounts.others.length === 0 ? [] : steps.flatMap(pathsOf);
+    const paths = steps.flatMap(pathsOf);
     const mounts = [...new Set(paths.map((path) => mountOf(this.mounts, path).name))].filter((name) => name !== "");
     const { lastInsertRowid: position } = this.store
       .sql("INSERT INTO changes (tag, time, principal, agent, tool, captured, mounts, undoes) VALUES (?,?,?,?,?,?,?,?)")

@@ -1,0 +1,30 @@
+import { expect, test } from "vitest";
+import { openEngine } from "./engine.js";
+
+test("each caller's last change to each path is found, after a position and by principal", async () => {
+  const engine = await openEngine();
+  await engine.put("early", "");
+  const after = engine.changes.position();
+  await engine.put("a", "1", { agent: "anna" });
+  await engine.put("a", "2", { agent: "bob" });
+  await engine.put("b", "", { principal: { name: "guest", role: "builder" } });
+  await engine.apply((draft) => draft.move("a", "c", { basis: "context" }), { agent: "anna" });
+
+  expect(await engine.changes.touches({ after, principal: "owner" })).toMatchObject([
+    { path: "a", agent: "bob", deleted: false },
+    { path: "a", agent: "anna", deleted: true },
+    { path: "c", agent: "anna", deleted: false },
+  ]);
+  expect(await engine.changes.touches({})).toHaveLength(5);
+  expect(await engine.changes.touches({ after: engine.changes.position() })).toEqual([]);
+});
+
+test("whoever moved a folder is the last to have touched what it holds", async () => {
+  const engine = await openEngine({ files: { "d/f": "" } });
+  expect(engine.changes.lastTouch("d/f")).toBeUndefined();
+  await engine.apply((draft) => draft.move("d", "e"), { agent: "mover" });
+  expect(engine.changes.lastTouch("e/f")).toMatchObject({ agent: "mover", deleted: false });
+  expect(engine.changes.lastTouch("d/f")).toMatchObject({ agent: "mover", deleted: true });
+  await engine.put("e/f", "new", { agent: "writer" });
+  expect(engine.changes.lastTouch("e/f")).toMatchObject({ agent: "writer" });
+});
