@@ -104,6 +104,7 @@ export async function openChanges({ settings, workspace, store, clock, log }: Ch
     saw: (caller, path, sight, bytes) => sights.read(caller, path.realRelative, sight, bytes),
     seen: (caller, path) => sights.of(caller, path.realRelative),
 
+    addGate: (gate) => void engine.gates.push(gate),
     addGuard: (guard) => void planner.guards.push(guard),
     addPreparer: (preparer) => void planner.preparers.push(preparer),
     addListener: (listener) => void engine.listeners.push(listener),

@@ -10,7 +10,7 @@ import type { Request } from "./planning/planner.js";
 import type { Capture } from "./types/capture.js";
 import type { Exclusive } from "./types/changes.js";
 import type { ChangeOptions, ChangeResult } from "./types/draft.js";
-import type { Listener } from "./types/plug-ins.js";
+import type { Gate, Listener } from "./types/plug-ins.js";
 
 const MOST_ATTEMPTS = 4;
 
@@ -22,6 +22,7 @@ type Hold = <T>(work: () => Promise<T>) => Promise<T>;
 
 /** The way to the write lock, and the writes that go through it. */
 export class Engine {
+  readonly gates: Gate[] = [];
   readonly listeners: Listener[] = [];
   private readonly queue: Queue;
 
@@ -39,7 +40,10 @@ export class Engine {
   }
 
   exclusive<T>(call: Call, work: (held: Exclusive) => Promise<T>): Promise<T> {
-    return this.hold(() => work(this.held()), call.signal);
+    return this.hold(
+      this.gated(call, () => work(this.held())),
+      call.signal,
+    );
   }
 
   async apply<T>(
@@ -49,13 +53,10 @@ export class Engine {
     queue = this.queue,
   ): Promise<ChangeResult<T>> {
     const { planner, requests } = this.parts;
-    const request: Request<T> = { call, options, plan, mayRename: true };
+    const takesLock = queue === this.queue && !options.dryRun;
+    const request: Request<T> = { call, options, plan: takesLock ? this.gated(call, plan) : plan, mayRename: true };
     if (options.dryRun) return (await planner.propose(request)).result;
-    if (
-      (options.rehearse || planner.preparers.length > 0) &&
-      queue === this.queue &&
-      requests.recall(call) === undefined
-    ) {
+    if ((options.rehearse || planner.preparers.length > 0) && takesLock && requests.recall(call) === undefined) {
       await planner.rehearse(request);
     }
     for (let attempt = 1; ; attempt++) {
@@ -84,6 +85,13 @@ export class Engine {
 
   drain(): Promise<void> {
     return this.queue.drain();
+  }
+
+  private gated<Args extends unknown[], T>(call: Call, work: (...args: Args) => Promise<T>): typeof work {
+    return async (...args) => {
+      for (const gate of this.gates) gate(call);
+      return work(...args);
+    };
   }
 
   private held(): Exclusive {

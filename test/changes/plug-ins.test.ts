@@ -45,6 +45,22 @@ test("a call that is cancelled while it waits for the lock writes nothing", asyn
   expect(engine.tree()).toEqual({ inside: "", after: "" });
 });
 
+test("a gate stops the calls that wait for the lock, and not the one that holds it", async () => {
+  const engine = await openEngine();
+  let isShut = false;
+  engine.changes.addGate(() => {
+    if (isShut) throw new Error("paused");
+  });
+  const { waiting } = await engine.changes.exclusive(callBy(), async (held) => {
+    const waiting = Promise.allSettled([engine.put("late", ""), engine.changes.exclusive(callBy(), async () => {})]);
+    isShut = true;
+    await held.apply(callBy(), {}, (draft) => draft.write("begun", bytes("")));
+    return { waiting };
+  });
+  expect(await waiting).toMatchObject([{ reason: { message: "paused" } }, { reason: { message: "paused" } }]);
+  expect(engine.tree()).toEqual({ begun: "" });
+});
+
 test("an intent that is not done is recovered once, by whoever takes the lock next", async () => {
   const first = await openEngine();
   await first.changes.exclusive(callBy(), async (held) => {

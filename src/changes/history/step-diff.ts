@@ -12,6 +12,12 @@ export interface DiffSettings {
 
 const line = (text: string): Diff => ({ text: `${text}\n`, truncated: false });
 
+/** A line for what a unified diff cannot show. */
+function transition(path: string, before: string | undefined, after: string | undefined): Diff {
+  const what = before && after ? `${before} became ${after}` : before ? `deleted ${before}` : `created ${after}`;
+  return line(`${showName(path)}: ${what}`);
+}
+
 async function textOf(content: Content | undefined, fallback: string | undefined): Promise<string | undefined> {
   if (content === undefined) return "";
   return content.size > LIMITS.editableBytes ? undefined : decodeText(await bytesOf(content), { fallback })?.text;
@@ -25,10 +31,8 @@ export async function diffOfContents(
 ): Promise<Diff> {
   const [old, fresh] = [await textOf(before, defaultEncoding), await textOf(after, defaultEncoding)];
   if (old === undefined || fresh === undefined || old === fresh) {
-    const [from, to] = [before, after].map((content) => (content ? formatBytes(content.size) : "nothing"));
-    return line(
-      `${showName(path)}: ${from} became ${to}${old === undefined || fresh === undefined ? " (binary or too large to show)" : ""}`,
-    );
+    const [from, to] = [before, after].map((content) => content && `a file of ${formatBytes(content.size)}`);
+    return transition(path, from, to);
   }
   return unifiedDiff(old, fresh, {
     names: [before ? `a/${path}` : "/dev/null", after ? `b/${path}` : "/dev/null"],
@@ -36,8 +40,7 @@ export async function diffOfContents(
   });
 }
 
-function describe(entry: Entry | undefined): string {
-  if (entry === undefined) return "nothing";
+function describe(entry: Entry): string {
   return entry.kind === "link" ? `a link to ${showName(entry.target)}` : `a ${entry.kind}`;
 }
 
@@ -49,7 +52,7 @@ export async function diffOfStep(step: Step, open: (hash: string) => Content, se
   if (holdsSame(before, after))
     return line(`${name}: mode ${modeOf(before)?.toString(8)} became ${modeOf(after)?.toString(8)}`);
   if ((before && before.kind !== "file") || (after && after.kind !== "file")) {
-    return line(`${name}: ${describe(before)} became ${describe(after)}`);
+    return transition(step.path, before && describe(before), after && describe(after));
   }
   if (tail === undefined)
     return diffOfContents(step.path, before && open(before.hash), after && open(after.hash), settings);

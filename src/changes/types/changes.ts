@@ -13,7 +13,7 @@ import type {
   Touch,
   TouchQuery,
 } from "./history.js";
-import type { Archive, Guard, Listener, Preparer } from "./plug-ins.js";
+import type { Archive, Gate, Guard, Listener, Preparer } from "./plug-ins.js";
 
 /** The two ways to change the workspace. `Changes` takes the lock for them, and `Exclusive` holds it already. */
 export interface Writer {
@@ -69,6 +69,7 @@ export interface Changes extends Writer {
   /** What the caller last saw of a file. It may be of an older version, so compare the hash. */
   seen(caller: Caller, path: CheckedPath): Sight | undefined;
 
+  addGate(gate: Gate): void;
   addGuard(guard: Guard): void;
   addPreparer(preparer: Preparer): void;
   /** It hears of captured changes too. */

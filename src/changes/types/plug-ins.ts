@@ -24,6 +24,12 @@ export interface LandedChange extends PlannedChange {
 
 type Notes = readonly string[] | undefined;
 
+/**
+ * Refuses a call by throwing when its turn at the lock comes, in `apply`, `undo` and `exclusive`. It is not asked again
+ * within `exclusive`, nor for a dry run, a capture or a recovery, so work that has begun is never stopped half way.
+ */
+export type Gate = (call: Call) => void;
+
 /** Refuses a change by throwing, or returns notes. It runs under the lock, for dry runs too, so it must be quick. */
 export type Guard = (change: PlannedChange) => Notes | Promise<Notes>;
 
