@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { BatonError } from "../../src/base/errors.js";
 import type { CheckOutcome } from "../../src/handoff/check-runner.js";
 import { startBaton } from "../support/baton.js";
 import { commitAll, filesIn, git, startTeam } from "./team.js";
@@ -22,7 +23,7 @@ test("a checkpoint commits the work, then the record that names it, and frees wh
   expect(filesIn(baton, "HEAD~")).toEqual(["README.md", "src/on-disk.ts"]);
   expect(filesIn(baton, "HEAD")).toEqual(RECORD);
   expect(git(baton, "log", "-1", "--format=%an%n%s%n%(trailers)", "HEAD~")).toBe(
-    "builder-1\nDid | it\nCheckpoint: CP-001\nTask: T1\nAgent: builder-1",
+    "builder-1\nDid | it\nCheckpoint: CP-001\nTask: T1\nAgent: builder-1\n",
   );
   expect(git(baton, "status", "--porcelain")).toBe("");
   expect(await task("T1")).toMatchObject({
@@ -164,7 +165,7 @@ test("when the commit fails, the task stays open and no row is added", async () 
   expect((await first.fails("checkpoint", done)).message).toContain("merge");
   git(baton, "merge", "--abort");
   baton.inside.services.git.beforeCommit(async ({ message }) =>
-    message.startsWith("s") ? Promise.reject(new Error("refused")) : [],
+    message.startsWith("s") ? Promise.reject(new BatonError("GUARDED", "Refused.", "")) : [],
   );
   await first.fails("checkpoint", done);
   expect(await task("T1")).toMatchObject({ status: "in_progress", commits: [] });
@@ -229,4 +230,21 @@ test("narrow credentials keep the record too, and commit only what they may writ
   expect((await builder.call("resume")).text).not.toContain("hidden");
   expect((await builder.ok("checkpoint", { summary: "s", status: "done" })).committed).toEqual(["src/a.ts"]);
   expect(filesIn(baton, "HEAD")).toEqual(RECORD);
+});
+
+test("when the record cannot follow the commit, the reply says so and the record catches up", async () => {
+  const { baton, first, task } = await startTeam({ tasks: two });
+  await first.ok("claim_task");
+  await first.ok("write_file", write("src/a.ts"));
+  const faults = [new BatonError("IO_FAILED", "The disk is full.", "", { retryable: true })];
+  baton.inside.services.changes.addGuard(() => {
+    if (faults.length > 0) throw faults.pop();
+    return undefined;
+  });
+  const request = { summary: "s", status: "done", requestId: "r" };
+  const { message } = await first.fails("checkpoint", request);
+  const commit = git(baton, "log", "--format=%H", "--", "src/a.ts");
+  expect(message).toContain(commit);
+  expect(await first.ok("checkpoint", request)).toMatchObject({ id: "CP-001", commit });
+  expect(await task("T1")).toMatchObject({ status: "done", commits: [{ commit }] });
 });

@@ -9,11 +9,11 @@ import { revisePlan } from "../../src/handoff/artifacts/plan-writing.js";
 import { PROJECT_STATE, reviseState } from "../../src/handoff/artifacts/project-state.js";
 import { tidy } from "../../src/handoff/markdown/escaping.js";
 
-const RUNS = { seed: 5, numRuns: Number(process.env.PROPERTY_RUNS ?? 200) };
+const RUNS = { seed: 5, numRuns: 3000 };
 const by = { author: "builder-2", time: "2026-01-02T03:04:05Z" };
 
 const PIECES = [
-  Array.from("\n\n\n \t|\\`*<>()#:é😀a"),
+  Array.from("\n\n\n \u00a0\t|\\`*<>()#:é😀a"),
   ["\r\n", "\n\n", "    ", "```", "~~~", "<!--", "-->", "<br>", "<pre>", "---", "===", "> ", "- ", "1. ", "&lt;"],
   ["## Status", "## Objectives", "### For builder", "### ADR-009: x", "- [ ] Task 9: x", "<<<<<<< a", ">>>>>>> b"],
   ["(Assigned to x)", "(completed by y)", "**T1 done**: ", "- **Status**: dropped", "**Current Phase**: x"],
@@ -65,7 +65,7 @@ async function revised<T>(
 
 test("a plan keeps all foreign text, and agents' text reads back as it was given", async () => {
   const facts = fc.record({
-    title: agentText,
+    title: fc.oneof(agentText, fc.constant("old too")),
     details: agentText,
     check: oneLine,
     files: fc.array(
@@ -89,7 +89,7 @@ test("a plan keeps all foreign text, and agents' text reads back as it was given
       facts,
       agentText,
       async ([a, b, c, d], eol, mark, one, two, blueprint) => {
-        const text = `# Mine\n\n${a}## Objectives\n\n${b}${mark}[ ] T1: old\n${mark}[X] task 2 - kept\n\n${c}## Extra\n\n${d}- [ ] last`;
+        const text = `# Mine\n\n${a}## Objectives\n\n${b}${mark}[ ] T1: old (assigned to x) too\n${mark}[X] task 2 - kept\n\n${c}## Extra\n\n${d}- [ ] last`;
         let expected: any[] = [];
         const plan = await revised(PLAN_LOG, text, eol, /T1: old/, (page, old) => {
           const [first, kept] = old.items;

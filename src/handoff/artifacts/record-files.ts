@@ -47,6 +47,8 @@ interface Cached {
 }
 
 const COARSEST_FILE_TIME = 2 * SECOND;
+/** A checkpoint makes the same revision twice, before and after its commit. */
+const lastRevised = new WeakMap<Loaded<unknown>, Artifact<unknown>>();
 
 /** The four files on disk. They are looked at for every use, since anyone may edit them, and parsed once a version. */
 export class RecordFiles {
@@ -143,7 +145,9 @@ export async function revise<Content>(
   const text = await write(old.page, old.content);
   const bytes = encodeText(text, encoding, format.file);
   demandSize(format.file, bytes.length);
-  const next = await parseArtifact(format, text);
+  const last = lastRevised.get(old) as Artifact<Content> | undefined;
+  const next = last?.text === text ? last : await parseArtifact(format, text);
+  lastRevised.set(old, next);
   demandWritable(next);
   return { ...next, encoding, bytes, hash: shortHash(sha256(bytes)), replaces: old.hash };
 }

@@ -13,13 +13,14 @@ export interface TaskHead {
 
 /** The line in pieces that join to give it back, so that changing one keeps the spelling of the others. */
 export interface TaskLine extends TaskHead {
-  readonly pieces: Readonly<Record<"bullet" | "box" | "id" | "title" | "people", string>>;
+  readonly pieces: Readonly<Record<"bullet" | "box" | "id" | "title" | "people" | "tail", string>>;
 }
 
-const BOX = /^\[ ?(x?) ?\](?!\()[ \t]*/i;
+const BOX = /^\[\s?(x?)\s?\](?!\()\s*/i;
 const ID = /^(\*\*|__|)(?:task\s?#?t?|t)(\d{1,9})(?:[:.]\1(?!\d)|\1(?:\s?[:)]|\.(?=\s)|\s?[-–—](?!\d)|(?=\s|$))|:)\s*/i;
-const PEOPLE = /\s?(?<!\\)\(((?:assigned to|completed by)\b(?:[^()]|\([^()]*\))*)\)\s*$/i;
-const LONGEST_PEOPLE = 300;
+const ROLE = String.raw`\s?(?<!\\)\((?:assigned\sto|completed\sby)\b(?:[^()]|\([^()]{0,80}\)){0,200}\)`;
+/** They end the line, or an assignee has a remark after it. */
+const PEOPLE = new RegExp(String.raw`(?:${ROLE}){1,2}(?=\s*$)|(?=\s?\(assigned)${ROLE}`, "i");
 
 export function parseTaskLine(line: string): TaskLine | undefined {
   const bullet = bulletOf(line);
@@ -29,12 +30,10 @@ export function parseTaskLine(line: string): TaskLine | undefined {
   const id = ID.exec(text);
   const rest = text.slice(id?.[0].length ?? 0);
 
-  let title = rest;
-  const roles: string[] = [];
-  for (let found; roles.length < 2 && (found = PEOPLE.exec(title.slice(-LONGEST_PEOPLE))) !== null;) {
-    roles.push(...(found[1] ?? "").split(/[,;] (?=completed by|assigned to)/i));
-    title = title.slice(0, -found[0].length);
-  }
+  const people = PEOPLE.exec(rest);
+  const title = rest.slice(0, people?.index);
+  const tail = rest.slice(title.length + (people?.[0].length ?? 0));
+  const roles = (people?.[0].trim().slice(1, -1) ?? "").split(/(?:[,;]\s|\)\s?\()(?=completed\sby|assigned\sto)/i);
   const named = (role: RegExp): string | null =>
     roles
       .find((phrase) => role.test(phrase))
@@ -45,10 +44,10 @@ export function parseTaskLine(line: string): TaskLine | undefined {
   return {
     ticked: box[1] !== "",
     id: id ? `T${Number(id[2])}` : undefined,
-    title: unescapeInline(leftOpen ? title.trim().slice(0, -2) : title.trim()),
-    assignee: named(/^assigned to:?/i),
-    completedBy: named(/^completed by:?/i),
-    pieces: { bullet, box: box[0], id: id?.[0] ?? "", title, people: rest.slice(title.length) },
+    title: unescapeInline(((leftOpen ? title.trimEnd().slice(0, -2) : title) + tail).trim()),
+    assignee: named(/^assigned\sto:?/i),
+    completedBy: named(/^completed\sby:?/i),
+    pieces: { bullet, box: box[0], id: id?.[0] ?? "", title, people: people?.[0] ?? "", tail },
   };
 }
 
@@ -64,10 +63,8 @@ export function writeTaskLine(head: TaskHead & { readonly id: string }, old: Tas
   if (typeof old === "string") return old + box + named + escapeInline(head.title) + describePeople(head);
   const { pieces } = old;
   const samePeople = head.assignee === old.assignee && head.completedBy === old.completedBy;
-  return [
-    pieces.bullet,
-    head.ticked === old.ticked && pieces.box.endsWith(" ") ? pieces.box : box,
-    head.title === old.title ? (pieces.id || named) + pieces.title : named + escapeInline(head.title),
-    samePeople ? pieces.people : describePeople(head),
-  ].join("");
+  const start = pieces.bullet + (head.ticked === old.ticked && pieces.box.endsWith(" ") ? pieces.box : box);
+  if (head.title !== old.title) return start + named + escapeInline(head.title) + describePeople(head);
+  const end = samePeople ? pieces.people + pieces.tail : pieces.tail.trimEnd() + describePeople(head);
+  return start + (pieces.id || named) + pieces.title + end;
 }

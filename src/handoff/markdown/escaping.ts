@@ -34,7 +34,7 @@ export function quote(text: string, indent = ""): string[] {
 }
 
 export function unquote(line: string): string {
-  return line.replace(/^[ \t]*> ?/, "");
+  return line.replace(/^\s*> ?/, "");
 }
 
 export function codeSpan(text: string): string {

@@ -16,7 +16,7 @@ export interface Field extends Span {
 }
 
 // The colon may stand inside or outside the emphasis, which may be absent.
-const LABEL = /^(\*\*|__|)([a-z][a-z -]{0,30})(?::\1|\1(?: \(([^()]{1,120})\))?:)[ \t]*/i;
+const LABEL = /^(\*\*|__|)([a-z][a-z\s-]{0,30})(?::\1|\1(?:\s\(([^()]{1,120})\))?\s?:)\s*/i;
 
 function fieldAt(page: Page, start: number, end: number, item?: Block): Field | undefined {
   const line = page.lines[start] ?? "";
@@ -24,7 +24,7 @@ function fieldAt(page: Page, start: number, end: number, item?: Block): Field | 
   const match = LABEL.exec(line.slice(lead.length));
   if (match === null) return undefined;
   const label = lead + match[0];
-  const name = (match[2] ?? "").trim().toLowerCase();
+  const name = (match[2] ?? "").replaceAll(/\s+/g, " ").trim().toLowerCase();
   return { start, end, name, remark: match[3], label, value: line.slice(label.length).trim(), item };
 }
 

@@ -38,7 +38,7 @@ const KINDS: Readonly<Record<string, Block["kind"]>> = {
   hr: "rule",
 };
 
-const LINES_PER_SLICE = 1_500;
+const LINES_PER_SLICE = 600;
 
 let loading: Promise<MarkdownIt> | undefined;
 
@@ -68,7 +68,9 @@ async function parseInSlices(lines: readonly string[]): Promise<Block[]> {
   const parser = await (loading ??= loadParser());
   const slices: Block[][] = [];
   for (let start = 0, size = LINES_PER_SLICE; ; await yieldToOthers()) {
-    const blocks = toBlocks(parser.parse(lines.slice(start, start + size).join("\n"), {}), lines, start);
+    // Pasted text brings no-break spaces, which nobody can see and Markdown does not take for spaces.
+    const slice = lines.slice(start, start + size).join("\n").replaceAll("\u00a0", " ");
+    const blocks = toBlocks(parser.parse(slice, {}), lines, start);
     slices.push(blocks);
     if (start + size >= lines.length) return slices.flat();
     const next = blocks.pop()?.start ?? start + size;
@@ -99,7 +101,7 @@ function toBlocks(tokens: readonly Token[], lines: readonly string[], offset: nu
 }
 
 export function isBlank(line: string | undefined): boolean {
-  return line === undefined || /^[ \t]*$/.test(line);
+  return line === undefined || /^[ \t\u00a0]*$/.test(line);
 }
 
 export function linesOf(page: Page, { start, end }: Span): string[] {
@@ -110,7 +112,7 @@ export function isComment(page: Page, block: Block): boolean {
   return block.kind === "html" && /^\s*<!--/.test(page.lines[block.start] ?? "");
 }
 
-const BULLET = /^[ \t]*(?:[-*+]|\d{1,9}[.)])(?:[ \t]+|$)/;
+const BULLET = /^[ \t\u00a0]*(?:[-*+]|\d{1,9}[.)])(?:[ \t\u00a0]+|$)/;
 
 /** The start of a list item's first line, up to its text. */
 export function bulletOf(line: string): string {
@@ -127,7 +129,7 @@ export function indentWithin(line: string): string {
 
 export function dedent(line: string, indent: string): string {
   let at = 0;
-  for (let column = 0; column < indent.length && /[ \t]/.test(line.charAt(at)); at++) {
+  for (let column = 0; column < indent.length && /[ \t\u00a0]/.test(line.charAt(at)); at++) {
     column = columnAfter(column, line.charAt(at));
   }
   return line.slice(at);

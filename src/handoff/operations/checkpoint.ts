@@ -100,7 +100,9 @@ async function make(scene: Scene, request: CheckpointRequest, verdicts: Verdicts
   });
   const decided = { ...pending, commit: committed?.head ?? null };
   await intent.update(decided);
-  const completed = await completeCheckpoint(desk, held, decided);
+  const completed = await completeCheckpoint(desk, held, decided).catch((error: unknown) => {
+    throw error instanceof BatonError && committed?.commit ? recordLags(error, pending.id, committed.commit) : error;
+  });
 
   const after = await desk.board();
   const { notes: commitNotes, ...files } = describeCommit(after, committed);
@@ -177,4 +179,13 @@ function describeCommit(
     leftOutCount: leftOut.length,
     notes: mayBeOwn ? [...notes, NOT_YOURS] : notes,
   };
+}
+
+function recordLags({ code, message, cause }: BatonError, id: string, commit: string): BatonError {
+  return new BatonError(
+    code,
+    `The work is committed as ${commit}, but the record of ${id} could not be written. ${message}`,
+    "Baton tries again by itself. Call resume to see whether it has succeeded before you checkpoint again.",
+    { cause },
+  );
 }
