@@ -57,7 +57,8 @@ export function focusOf(
   const [ready] = board.readyFor(caller);
   const isBuilder = caller.agent !== undefined && labelStem(caller).toLowerCase() === "builder";
   const [inReview] = reviewsFor(board, caller);
-  if (inReview !== undefined && (oversees(caller) || (ready === undefined && !isBuilder))) return { task: inReview, action: "review" };
+  if (inReview !== undefined && (oversees(caller) || (ready === undefined && !isBuilder)))
+    return { task: inReview, action: "review" };
   return ready && { task: ready, action: "claim" };
 }
 

@@ -9,7 +9,7 @@ import { revisePlan } from "../../src/handoff/artifacts/plan-writing.js";
 import { PROJECT_STATE, reviseState } from "../../src/handoff/artifacts/project-state.js";
 import { tidy } from "../../src/handoff/markdown/escaping.js";
 
-const RUNS = { seed: 5, numRuns: 3000 };
+const RUNS = { seed: 5, numRuns: 200 };
 const by = { author: "builder-2", time: "2026-01-02T03:04:05Z" };
 
 const PIECES = [

@@ -27,7 +27,7 @@ export interface StateChange {
 }
 
 const FIELD_NAMES = ["goal", "current phase", "active task", "last updated by", "timestamp"];
-const ADDRESS = /^for (.{1,100}?):?(?: \(from (.{1,100}?)(?:, [\dTZ:-]+)?\))?$/i;
+const ADDRESS = /^for\s(.{1,100}?):?(?:\s\(from\s(.{1,100}?)(?:,\s[\dTZ:-]+)?\))?$/i;
 
 export const PROJECT_STATE: Format<ProjectState> = {
   file: "PROJECT_STATE.md",
@@ -60,7 +60,7 @@ export const PROJECT_STATE: Format<ProjectState> = {
 
 function goalInTitle(blocks: readonly Block[]): string | null {
   const title = blocks.find(({ kind }) => kind === "heading")?.title ?? "";
-  return /^project state ?[:–—-] *(.+)/i.exec(title)?.[1] ?? null;
+  return /^project\sstate\s?[:–—-]\s*(.+)/i.exec(title)?.[1] ?? null;
 }
 
 function readDirectives(page: Page, blocks: readonly Block[]): ProjectState["directives"] {

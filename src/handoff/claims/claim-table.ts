@@ -106,13 +106,17 @@ export class ClaimTable {
     const now = this.clock.now();
     const worthRenewing = now + this.leaseMs - Math.min(SECOND, this.leaseMs / 10);
     const rows = this.store
-      .sql<Row>(`SELECT ${COLUMNS} FROM claims WHERE principal = ? AND state != 'ended' AND (expires < ? OR unlabelled)`)
+      .sql<Row>(
+        `SELECT ${COLUMNS} FROM claims WHERE principal = ? AND state != 'ended' AND (expires < ? OR unlabelled)`,
+      )
       .all(caller.principal.name, worthRenewing);
     for (const claim of rows.map(toClaim)) {
       if (!isHolder(claim, caller) || (claim.expires <= now && ARRIVING.has(tool))) continue;
       if (claim.expires < worthRenewing) this.renew(claim, now);
       if (claim.unlabelled && caller.agent !== undefined) {
-        this.store.sql("UPDATE claims SET unlabelled = 0 WHERE task_id = ? AND agent = ?").run(claim.taskId, claim.agent);
+        this.store
+          .sql("UPDATE claims SET unlabelled = 0 WHERE task_id = ? AND agent = ?")
+          .run(claim.taskId, claim.agent);
       }
     }
   }

@@ -68,8 +68,7 @@ async function parseInSlices(lines: readonly string[]): Promise<Block[]> {
   const parser = await (loading ??= loadParser());
   const slices: Block[][] = [];
   for (let start = 0, size = LINES_PER_SLICE; ; await yieldToOthers()) {
-    // Pasted text brings no-break spaces, which nobody can see and Markdown does not take for spaces.
-    const slice = lines.slice(start, start + size).join("\n").replaceAll("\u00a0", " ");
+    const slice = withPlainSpaces(lines.slice(start, start + size).join("\n"));
     const blocks = toBlocks(parser.parse(slice, {}), lines, start);
     slices.push(blocks);
     if (start + size >= lines.length) return slices.flat();
@@ -91,13 +90,24 @@ function toBlocks(tokens: readonly Token[], lines: readonly string[], offset: nu
       let end = offset + token.map[1];
       while (end > start + 1 && isBlank(lines[end - 1])) end--;
       const depth = kind === "heading" ? Number(token.tag.slice(1)) : 0;
+      const title = depth > 0 ? asWritten(tokens[index + 1]?.content ?? "", lines[start] ?? "") : "";
       const children: Block[] = [];
-      siblings.push({ kind, start, end, depth, title: depth > 0 ? (tokens[index + 1]?.content ?? "") : "", children });
+      siblings.push({ kind, start, end, depth, title, children });
       siblings = children;
     }
     if (token.nesting === 1) open.push(siblings);
   }
   return top;
+}
+
+/** Pasted text brings no-break spaces, which nobody can see and Markdown does not take for spaces. */
+function withPlainSpaces(text: string): string {
+  return text.replaceAll("\u00a0", " ");
+}
+
+function asWritten(parsed: string, line: string): string {
+  const at = withPlainSpaces(line).indexOf(parsed);
+  return at === -1 ? parsed : line.slice(at, at + parsed.length);
 }
 
 export function isBlank(line: string | undefined): boolean {

@@ -162,7 +162,10 @@ export function checkpointRecovery(desk: Desk): Recovery {
       if (commit === undefined) return;
       const result = await completeCheckpoint(desk, held, { ...pending, commit });
       const notes = [`${pending.id} was interrupted and completed later, so its files are not listed here.`];
-      await desk.parts.changes.remember({ ...steadyCall(pending), requestKey: pending.requestKey }, { ...result, notes });
+      await desk.parts.changes.remember(
+        { ...steadyCall(pending), requestKey: pending.requestKey },
+        { ...result, notes },
+      );
     } catch (error) {
       if (!(error instanceof BatonError) || error.retryable) throw error;
       // Trying for ever would keep anyone from mending the files. `resume` reports the commit that has no row.

@@ -14,7 +14,11 @@ interface Subject {
   readonly notes: string[];
 }
 
-export function subjectOf(board: Board, caller: Caller, { taskId, status }: { taskId?: string; status?: TaskStatus }): Subject {
+export function subjectOf(
+  board: Board,
+  caller: Caller,
+  { taskId, status }: { taskId?: string; status?: TaskStatus },
+): Subject {
   const id = taskId?.trim() || impliedTask(board, caller, status !== undefined && status !== "in_progress");
   if (id === undefined) {
     return { task: undefined, caller, notes: status ? ["You hold no task and named none, so no status was set."] : [] };
@@ -62,4 +66,3 @@ function impliedTask(board: Board, caller: Caller, needsOne: boolean): string | 
   if (lost !== undefined) throw claimed("You no longer hold", lost, caller);
   return undefined;
 }
-

@@ -170,7 +170,9 @@ function describeCommit(
 ): Pick<CheckpointResult, "committed" | "committedCount" | "leftOut" | "leftOutCount" | "notes"> {
   const { files = [], leftOut: unfiltered = [], notes = [] } = commit ?? {};
   const leftOut = unfiltered.filter(({ path }) => !ARTIFACT_FILES.includes(path));
-  const mayBeOwn = leftOut.some(({ path, reason }) => reason === "not selected" && !isClaimedElsewhere(board, undefined, path));
+  const mayBeOwn = leftOut.some(
+    ({ path, reason }) => reason === "not selected" && !isClaimedElsewhere(board, undefined, path),
+  );
   const firstOf = (list: readonly { path: string }[]): string[] => list.slice(0, MOST_PATHS).map(({ path }) => path);
   return {
     committed: firstOf(files),

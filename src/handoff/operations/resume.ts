@@ -115,7 +115,9 @@ async function changedByOthers({ parts }: Desk, caller: Caller, after: number): 
   const touches = (await parts.changes.touches({ after })).filter((touch) => !isSame(touch, partyOf(caller)));
   const paths = new Set(touches.map(({ path }) => path).toReversed());
   const folders = new Set([...paths].map((path) => posix.dirname(path)));
-  return [...paths].filter((path) => !folders.has(path) && !ARTIFACT_FILES.includes(path) && workspace.allows(path, "read"));
+  return [...paths].filter(
+    (path) => !folders.has(path) && !ARTIFACT_FILES.includes(path) && workspace.allows(path, "read"),
+  );
 }
 
 function byAuthor(files: readonly UncommittedFile[]): { by: string; files: string[] }[] {
