@@ -238,7 +238,8 @@ test("when the record cannot follow the commit, the reply says so and the record
   await first.ok("write_file", write("src/a.ts"));
   const faults = [new BatonError("IO_FAILED", "The disk is full.", "", { retryable: true })];
   baton.inside.services.changes.addGuard(() => {
-    if (faults.length > 0) throw faults.pop();
+    const fault = faults.pop();
+    if (fault) throw fault;
     return undefined;
   });
   const request = { summary: "s", status: "done", requestId: "r" };

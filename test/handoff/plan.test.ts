@@ -85,7 +85,13 @@ test("omitted fields stay, lists replace, and empty values clear", async () => {
     tasks: [{ id: "t2", assignee: "", files: ["b"], dependsOn: [], check: "", note: "Why" }],
   });
   expect(await task("2")).toMatchObject({
-    title: "B", details: "d", priority: 1, assignee: null, files: ["b"], dependsOn: [], check: null,
+    title: "B",
+    details: "d",
+    priority: 1,
+    assignee: null,
+    files: ["b"],
+    dependsOn: [],
+    check: null,
     notes: [{ text: "Changed the check from `c`." }, { author: "planner", text: "Why" }],
   });
 });

@@ -27,7 +27,10 @@ describe("a task", () => {
     ["- [ ] T7: Go (assigned to Agent 2 (Builder))  ", { title: "Go", assignee: "Agent 2 (Builder)" }],
     ["- [ ] T8: Go (Assigned to Ops) - see the notes", { title: "Go - see the notes", assignee: "Ops" }],
     ["- [x] T8: Go (Assigned to Ops) (Completed by b)", { title: "Go", assignee: "Ops", completedBy: "b" }],
-    ["- [ ] Task 9: A (Assigned to B)\n  - Depends on: T1".replaceAll(" ", "\u00a0"), { id: "T9", assignee: "B", dependsOn: ["T1"] }],
+    [
+      "- [ ] Task 9: A (Assigned to B)\n  - Depends on: T1".replaceAll(" ", "\u00a0"),
+      { id: "T9", assignee: "B", dependsOn: ["T1"] },
+    ],
     ["- [ ] T1: A\n  - [ ] T2: nested\n  - [x] too", { id: "T1", details: "- [ ] T2: nested\n- [x] too" }],
     ["- [ ] T1: A\n\t- depends on: task 2 and #3\n\t- Priority: 1", { dependsOn: ["T2", "T3"], priority: 1 }],
     ["- [ ] T1: A\n  - Files: a.ts, src/*.{js,ts}", { files: ["a.ts", "src/*.{js,ts}"] }],

@@ -78,7 +78,10 @@ test("it tells what others did since the caller last looked", async () => {
 test("it stays under 6,000 characters for 1,000 long tasks, and points to the rest", async () => {
   const long = (length: number) => '"word" '.repeat(length).slice(0, length);
   const tasks = Array.from({ length: 1_000 }, (_, index) => ({
-    id: `n${index}`, title: long(290), details: long(index === 0 ? 19_000 : 200), note: long(500),
+    id: `n${index}`,
+    title: long(290),
+    details: long(index === 0 ? 19_000 : 200),
+    note: long(500),
     files: [1, 2, 3].map((part) => `packages/part-${index}/source/file-${part}.ts`),
     dependsOn: index > 500 ? [`n${index - 1}`] : [],
   }));
@@ -123,7 +126,10 @@ test("files in Caoile's forms open as they are, and hashes that git lacks are re
   };
   const builder = await baton.write(files).connect({ agent: "builder" });
   expect(await builder.ok("resume")).toMatchObject({
-    goal: "Billing rewrite", phase: "PLANNED", directives: [{ text: "- Read the plan." }], task: { id: "T2" },
+    goal: "Billing rewrite",
+    phase: "PLANNED",
+    directives: [{ text: "- Read the plan." }],
+    task: { id: "T2" },
     problems: ["CP-003 names 1234567", "CP-001 names committed", "CP-000 names init"].map(
       (start) => `${start}, which is not in git.`,
     ),

@@ -5,11 +5,11 @@ import type { Exclusive } from "../../changes/changes.js";
 import { type Board, isOpen, type Task } from "../board.js";
 import { type Claim, isHolder } from "../claims/claim-table.js";
 import { isSame, partyOf } from "../claims/labels.js";
-import { covers, overlap } from "../claims/overlap.js";
+import { covers, isGlob, overlap } from "../claims/overlap.js";
 import { claimed, describeClaim, passClaim } from "../claims/rules.js";
 import type { Desk } from "../desk.js";
 import { howToFinish, type IdleReason, nextStep, whyIdle } from "../next-step.js";
-import { pathsOf, stampOf, statusIfAny } from "../uncommitted.js";
+import { pathsOf, stampOf, statOf, statusIfAny } from "../uncommitted.js";
 import type { Directive, WholeTask } from "../views.js";
 import { type LeftBehind, leftBehindOn } from "./left-behind.js";
 import { planWith } from "./task-rules.js";
@@ -50,7 +50,7 @@ export async function claimTask(desk: Desk, call: Call, request: ClaimRequest): 
   const { taskId, agent, previous, notes } = won;
   const board = await desk.board();
   const task = board.demand(taskId);
-  const { status } = previous || task.files.length > 0 ? await statusIfAny(desk.parts.git, call) : {};
+  const { status } = previous || (await reachesWidely(desk, task)) ? await statusIfAny(desk.parts.git, call) : {};
   if (previous === undefined) await noteWhatWasThere(desk, task, pathsOf(status));
   const reviewing = `Read git_diff with taskId ${taskId}, then call update_plan with status done, or todo and a note.`;
   return {
@@ -131,6 +131,13 @@ async function take(
   });
   const notes = busy ? [`${busy.agent} already holds ${busy.taskId}, so for ${task.id} you are ${agent}.`] : [];
   return { taskId: task.id, agent, previous, notes };
+}
+
+/** Only a glob or a folder can take in files that the planner did not name. */
+async function reachesWidely({ parts }: Desk, { files }: Task): Promise<boolean> {
+  if (files.some(isGlob)) return true;
+  const entries = await Promise.all(files.map((path) => statOf(parts.workspace, path)));
+  return entries.some((stats) => stats?.isDirectory());
 }
 
 async function noteWhatWasThere(desk: Desk, task: Task, uncommitted: readonly string[]): Promise<void> {
