@@ -6,7 +6,7 @@ import { runProgram } from "../process/run-program.js";
 import { startProgram } from "../process/start-program.js";
 import { confinedEnvironment, homeFolders, trustedPath } from "./environment.js";
 import { GitStandIn } from "./git-stand-in.js";
-import { hostLayers, inMountOrder, type Layer, systemLayers } from "./host-view.js";
+import { hiding, hostLayers, inMountOrder, type Layer, systemLayers } from "./host-view.js";
 import { type ConfinedProgram, type Confinement, noSandbox, type Sandbox, type SandboxParts } from "./sandbox.js";
 import { SharedLoopback } from "./shared-loopback.js";
 import { supervise } from "./supervise.js";
@@ -100,10 +100,9 @@ export class Bubblewrap implements Sandbox {
       homes: homeFolders(settings),
       readable: [...setup.toolchains, ...settings.readable, ...readable],
       writable: [...settings.writable, ...writable],
-      hidden: settings.hidden,
-      placeholder: setup.placeholder,
     };
-    const layers = [...(await hostLayers(setup.system, outside, workspace.mounts)), ...view.layers];
+    const shown = [...(await hostLayers(setup.system, outside, workspace.mounts)), ...view.layers];
+    const layers = await hiding(settings.hidden, shown, setup.placeholder);
     return [
       ...(confinement.oneOutput ? throughOnePipe() : []),
       ...(entrance ?? []),

@@ -15,9 +15,6 @@ export interface HostView {
   readonly homes: readonly string[];
   readonly readable: readonly string[];
   readonly writable: readonly string[];
-  readonly hidden: readonly string[];
-  /** The file to show in place of a hidden one. */
-  readonly placeholder: string;
 }
 
 const SYSTEM_FOLDERS = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/nix/store"];
@@ -71,7 +68,16 @@ export async function hostLayers(system: readonly Layer[], view: HostView, mount
     if (option === "--bind" || !isShown(layers, place))
       layers.push({ path: place, args: [option, shows, place], shows });
   }
-  const covers = await Promise.all(view.hidden.map((path) => cover(path, layers, view.placeholder)));
+  return layers;
+}
+
+/** The same layers, with the hidden paths covered wherever one of them would show any. */
+export async function hiding(
+  hidden: readonly string[],
+  layers: readonly Layer[],
+  placeholder: string,
+): Promise<Layer[]> {
+  const covers = await Promise.all(hidden.map((path) => cover(path, layers, placeholder)));
   return [...layers, ...covers.flat()];
 }
 
@@ -80,7 +86,6 @@ function isShown(layers: readonly Layer[], path: string): boolean {
   return top !== undefined && top.args[0] !== "--tmpfs";
 }
 
-/** Covers a hidden path wherever one of the layers would show it. */
 async function cover(hidden: string, layers: readonly Layer[], placeholder: string): Promise<Layer[]> {
   const real = await realpath(hidden).catch(() => undefined);
   if (real === undefined) return [];

@@ -44,7 +44,8 @@ export class WorkspaceView {
       const pinned = isWritable ? foldersAbove(entries, mount) : [];
       if (this.layers.length + entries.length + pinned.length > LIMITS.sandboxCovers) throw tooMany(entries.length);
 
-      this.layers.push({ path: mount.real, args: [isWritable ? "--bind" : "--ro-bind", mount.real, mount.real] });
+      const { real } = mount;
+      this.layers.push({ path: real, args: [isWritable ? "--bind" : "--ro-bind", real, real], shows: real });
       // A mount point cannot be renamed. Otherwise a secret's folder could move to where the next search would miss it.
       for (const folder of pinned) await this.bind("--bind-fd", folder);
       for (const entry of entries) await (entry.isGit ? this.showGit(entry) : this.hide(entry));

@@ -29,7 +29,7 @@ test("a task cannot be marked done or for review while its check fails", async (
   await builder.ok("write_file", { path: "answer.txt", content: "right\n" });
   await builder.ok("checkpoint", DONE);
   expect(await status()).toBe("done");
-  expect(baton.read("PLAN_LOG.md")).not.toMatch(/unverified/i);
+  expect(baton.read("PLAN_LOG.md")).toMatch(/\bverified/i);
 });
 
 const SLOW = "echo run >> runs.log; grep -q wrong answer.txt; r=$?; until [ -e go ]; do sleep 0.05; done; exit $r";

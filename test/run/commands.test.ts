@@ -1,7 +1,11 @@
 import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { createServer } from "node:http";
 import { beforeEach, describe, expect, test } from "vitest";
 import { LIMITS } from "../../src/base/limits.js";
 import { spawnBaton, startBaton } from "../support/baton.js";
+import { cleanUp } from "../support/clean-up.js";
+import { ERAS } from "../support/client.js";
 import { needsSandbox, processesNamed } from "../support/sandbox.js";
 import { OWNER_TOKEN } from "../support/site.js";
 import { startProject, TOOLSETS, toTheEnd } from "./project.js";
@@ -83,6 +87,21 @@ describe("run_command", () => {
     baton.write({ go: "" });
     const rest = await builder.ok("process", { action: "wait", processId: first.processId, cursor: first.nextCursor });
     expect(rest).toMatchObject({ exitCode: 0, output: "finished\n" });
+  });
+
+  test.each(ERAS)("a client of %i that cancels the call stops the command", async (era) => {
+    const { baton } = await startProject();
+    const client = await baton.connect({ era });
+    const [word, controller] = [randomUUID(), new AbortController()];
+    const call = client.call(
+      "run_command",
+      { command: `touch begun; sleep 100; : ${word}` },
+      { signal: controller.signal },
+    );
+    await expect.poll(() => baton.exists("begun"), { timeout: 30_000 }).toBe(true);
+    controller.abort();
+    await expect(call).rejects.toThrow(/abort/i);
+    await expectGone(word);
   });
 
   test("what it changed is listed, signed and undone, and another agent's edit is left alone", async () => {
@@ -179,6 +198,16 @@ describe("who may run what", () => {
       expect((await builder.fails("run_command", args)).code).toBe("FORBIDDEN");
     }
     expect(await builder.toolNames()).not.toContain("run_tests");
+  });
+
+  test("a server of the host is reached only by the script that the owner gave the network", async () => {
+    const server = createServer((_, response) => response.end()).listen(0, "127.0.0.1");
+    cleanUp(() => server.close());
+    await once(server, "listening");
+    const command = `echo > /dev/tcp/127.0.0.1/${(server.address() as any).port}`;
+    const { builder } = await startProject({ config: { scripts: { fetch: { command, network: true } } } });
+    expect((await builder.ok("run_command", { command })).output).toContain("Connection refused");
+    expect((await builder.ok("run_command", { script: "fetch" })).exitCode).toBe(0);
   });
 
   test("with the sandbox off, the banner says so, the environment is withheld and strays are ended", async () => {

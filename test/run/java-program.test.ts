@@ -5,7 +5,7 @@ import { wireRun } from "../../src/cli/wiring/run.js";
 import { buildJavaProgram } from "../../src/run/java-program.js";
 import { javaArguments } from "../../src/run/tests/java/console-launcher.js";
 import { cleanUp } from "../support/clean-up.js";
-import { MAVEN_REPOSITORY, needsJavaLibraries, pom, SHOP } from "../support/java.js";
+import { MAVEN_REPOSITORY, needsJavaLibraries, pom, QUICK_JVMS, SHOP } from "../support/java.js";
 import { needs } from "../support/programs.js";
 import { needsSandbox } from "../support/sandbox.js";
 import { startProject } from "./project.js";
@@ -18,6 +18,7 @@ test("a Maven project gives the command that runs one test, and recompiles one c
   needs(context, "javac", "mvn");
   needsJavaLibraries(context);
   const { baton } = await startProject({
+    env: QUICK_JVMS,
     files: { "pom.xml": pom("shop"), [LABEL]: SHOP[LABEL], [LABEL_TEST]: SHOP[LABEL_TEST] },
     config: { java: { mavenRepository: MAVEN_REPOSITORY } },
   });

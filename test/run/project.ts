@@ -1,19 +1,10 @@
-import { execFileSync } from "node:child_process";
-import { startBaton } from "../support/baton.js";
+import { startInRepository } from "../support/git.js";
 
 export const TOOLSETS = "files,git,handoff,run";
 
-export function commitAll(site) {
-  const git = (...args) => execFileSync("git", ["-C", site.root, ...args], { env: site.env });
-  git("init", "-q");
-  git("add", "-A");
-  git("-c", "user.name=Test", "-c", "user.email=test@example.invalid", "commit", "-q", "--allow-empty", "-m", "Start");
-}
-
 /** A repository with these files committed, served with the toolset `run`, and a builder. */
 export async function startProject({ files = {}, env = {}, ...options }: any = {}) {
-  const baton = await startBaton({ files, env: { TOOLSETS, ...env }, ...options });
-  commitAll(baton);
+  const { baton } = await startInRepository({ files, env: { TOOLSETS, ...env }, ...options });
   return { baton, builder: await baton.connect({ role: "builder", agent: "ada" }) };
 }
 

@@ -70,6 +70,14 @@ describe("files", () => {
     expect(site.tree()).toMatchObject(files);
   });
 
+  test("Baton's own settings stay hidden where it is installed as a package of the project", async () => {
+    const { site } = await open({ files: { "node_modules/baton-mcp/.env": "marker" } });
+    const settings = { ...site.inside.settings, settingsFiles: [site.path("node_modules/baton-mcp/.env")] };
+    const sandbox = await openSandbox({ ...site.inside, settings });
+    const { child } = await sandbox.start("cat", ["node_modules/baton-mcp/.env"]);
+    expect((await child.stdout.toArray()).join("")).toMatch(/^# Baton hides/);
+  });
+
   test("installed packages keep their certificates, and can be removed", async () => {
     const { sh } = await open({ files: { "node_modules/p/ca.pem": "public" } });
     expect(await sh("cat node_modules/p/ca.pem && rm -r node_modules")).toMatchObject({

@@ -115,3 +115,9 @@ public class LabelTest {
 }
 `,
 };
+
+/** Settings under which the short-lived JVMs of a test take less time. */
+export const QUICK_JVMS = {
+  JDK_JAVA_OPTIONS: "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
+  RUN_ENV: "JDK_JAVA_OPTIONS",
+};

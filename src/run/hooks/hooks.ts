@@ -40,7 +40,7 @@ export function installHooks(
   );
   on("beforeCommit", (hooks, event) =>
     git.beforeCommit(({ call, files, message }) =>
-      consult(hooks, { event, call, files, facts: { message }, describe: (file) => file }),
+      consult(hooks, { event, call, files, facts: { message: message.trimEnd() }, describe: (file) => file }),
     ),
   );
 }

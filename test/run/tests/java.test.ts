@@ -1,5 +1,5 @@
 import { beforeEach, expect, test } from "vitest";
-import { MAVEN_REPOSITORY, needsJavaLibraries, pom, SHOP } from "../../support/java.js";
+import { MAVEN_REPOSITORY, needsJavaLibraries, pom, QUICK_JVMS, SHOP } from "../../support/java.js";
 import { needs } from "../../support/programs.js";
 import { needsSandbox } from "../../support/sandbox.js";
 import { runTests, startProject } from "../project.js";
@@ -21,7 +21,7 @@ class Sizes {
 }`;
 
 test("with no build file: both kinds of JUnit, then just the affected tests with what they miss", async () => {
-  const { baton, builder } = await startProject({ files: SHOP });
+  const { baton, builder } = await startProject({ env: QUICK_JVMS, files: SHOP });
   const all = await runTests(builder);
   expect(all).toMatchObject({ runner: "junit", ok: false, passed: 2, failed: 1, skipped: 1 });
   expect(all.failures).toEqual([
@@ -47,7 +47,10 @@ test("with no build file: both kinds of JUnit, then just the affected tests with
 });
 
 test("a method is run by name, and an unknown name or a compile error is an error", async () => {
-  const { baton, builder } = await startProject({ files: { ...SHOP, "src/test/java/Sizes.java": SIZES } });
+  const { baton, builder } = await startProject({
+    env: QUICK_JVMS,
+    files: { ...SHOP, "src/test/java/Sizes.java": SIZES },
+  });
   expect(await runTests(builder, { name: "Sizes#fits" })).toMatchObject({ ok: true, passed: 2, failed: 0 });
   expect((await runTests(builder, { name: "singel" })).error).toMatchObject({ suggestion: "Did you mean single?" });
   baton.write({ [LABEL]: "package shop;\nclass Label { int }" });
@@ -66,7 +69,11 @@ test("Maven: a test in one module covers another, old reports do not count, and 
     "app/pom.xml": pom("app", { uses: ["core"] }),
     "app/src/test/java/shop/LabelTest.java": SHOP["src/test/java/shop/LabelTest.java"],
   };
-  const { baton, builder } = await startProject({ files, config: { java: { mavenRepository: MAVEN_REPOSITORY } } });
+  const { baton, builder } = await startProject({
+    env: QUICK_JVMS,
+    files,
+    config: { java: { mavenRepository: MAVEN_REPOSITORY } },
+  });
   baton.write({ [`core/${LABEL}`]: SHOP[LABEL].replace('"["', '"<"') });
   const result = await runTests(builder, { affected: true, coverage: true });
   expect(result).toMatchObject({ runner: "maven", passed: 0, failed: 1, failures: [{ name: "brackets" }] });

@@ -87,9 +87,14 @@ describe.each([
 });
 
 test("a file with no tests in it is not a pass, and neither is a project with none", async () => {
-  const { builder } = await startProject({ files: { "web/empty.test.js": "", "docs/a.md": "" } });
-  expect((await runTests(builder)).error.code).toBe("NOT_FOUND");
-  expect((await runTests(builder, { path: "docs" })).error.code).toBe("NOT_FOUND");
+  const { builder } = await startProject({
+    files: {
+      "web/empty.test.js": "",
+      "suite/a.test.js": 'require("node:test").describe("empty", () => {});',
+      "docs/a.md": "",
+    },
+  });
+  for (const path of ["web", "suite", "docs"]) expect((await runTests(builder, { path })).error.code).toBe("NOT_FOUND");
 });
 
 test("a runner that is unknown or not installed is named, and one that dies halfway is no pass", async () => {

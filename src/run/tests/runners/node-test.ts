@@ -40,7 +40,9 @@ export const NODE_TEST: Runner = {
     if (syntaxErrors !== null) throw compileError([...new Set(syntaxErrors)].join("\n\n"), project);
 
     for (const one of unloaded) one.message = "The file failed outside its tests. The runner's output says why.";
-    const cases = all.filter((one) => one.outcome === "failed" || !isWholeFile(one, project));
+    // In the report an empty suite looks like a test that passed. Only the summary tells them apart.
+    const nonePassed = /^ℹ pass 0$/m.test(step.output());
+    const cases = all.filter((one) => one.outcome !== "passed" || !(nonePassed || isWholeFile(one, project)));
     return { cases, step, lcov: await readScratch(bench, "lcov.info") };
   },
 };
