@@ -34,7 +34,7 @@ export interface JavaProgram {
   /** How to run tests in one JVM. `javaArguments` makes a command line of it. */
   testLaunch(selection: Selection): Promise<Launch>;
   /** Compiles these files as they are now, and returns a new host folder that holds only their classes. */
-  recompile(call: Call, files: readonly string[]): Promise<string>;
+  recompile(call: Call, files: readonly string[], release?: number): Promise<string>;
   /** Removes the classes that were compiled outside the workspace. */
   remove(): Promise<void>;
 }
@@ -75,7 +75,8 @@ export async function buildJavaProgram(parts: JavaParts, call: Call, path: Check
       confinement: { cwd: project.folder, readable: javaReadable(java), writable: [scratch.folder] },
       testLaunch: async (selection) =>
         testLaunch(await demandLauncher(project, java), compiled, await selectJavaTests(project, selection)),
-      recompile: (during, files) => onBench(during, (bench) => compileSources(bench, files, compiled.classpath)),
+      recompile: (during, files, release) =>
+        onBench(during, (bench) => compileSources(bench, files, compiled.classpath, release)),
       remove: () => scratch.remove(),
     };
   } catch (error) {

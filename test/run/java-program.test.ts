@@ -1,4 +1,4 @@
-import { readdirSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { OWNER } from "../../src/base/caller.js";
 import { wireRun } from "../../src/cli/wiring/run.js";
@@ -33,5 +33,8 @@ test("a Maven project gives the command that runs one test, and recompiles one c
   const launch = await program.testLaunch({ name: "LabelTest#brackets" });
   const jvm = await runtime!.sandbox.start("java", javaArguments(launch), program.confinement);
   expect((await jvm.child.stdout.toArray()).join("")).toMatch(/ 1 tests successful/);
-  expect(readdirSync(`${await program.recompile(call, [LABEL_TEST])}/shop`)).toEqual(["LabelTest.class"]);
+  const classes = `${await program.recompile(call, [LABEL_TEST], 8)}/shop`;
+  expect(readdirSync(classes)).toEqual(["LabelTest.class"]);
+  const JAVA_8 = 52;
+  expect(readFileSync(`${classes}/LabelTest.class`).readUInt16BE(6)).toBe(JAVA_8);
 });

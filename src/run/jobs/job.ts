@@ -1,5 +1,6 @@
 import { EventEmitter } from "node:events";
 import { constants } from "node:os";
+import type { Readable, Writable } from "node:stream";
 import type { Caller } from "../../base/caller.js";
 import { SECOND } from "../../base/clock.js";
 import { shortId } from "../../base/ids.js";
@@ -28,6 +29,8 @@ export interface Step extends Omit<Confinement, "signal"> {
   readonly input?: string;
   /** Watchers and dev servers take the end of their input for the end of their terminal, and leave. */
   readonly keepInputOpen?: boolean;
+  /** Takes over standard input and output, for a program that speaks a protocol there. Only its errors are logged. */
+  readonly converse?: (input: Writable, output: Readable) => void;
   /** Called once the program has started. */
   readonly onStart?: () => void;
 }
@@ -86,23 +89,25 @@ export class Job {
   }
 
   readonly execute: Execute = async ({ program: name, args, environment }, options = {}) => {
-    const { input, keepInputOpen, onStart, ...step } = options;
+    const { input, keepInputOpen, converse, onStart, ...step } = options;
     const { signal } = this.controller;
     const from = this.output.size;
     const program = await this.sandbox.start(name, args, {
       network: "shared",
-      oneOutput: true,
+      oneOutput: converse === undefined,
       ...step,
       environment: { ...step.environment, ...environment },
       signal,
     });
-    for (const stream of [program.child.stdout, program.child.stderr]) {
+    const { stdin, stdout, stderr } = program.child;
+    for (const stream of converse ? [stderr] : [stdout, stderr]) {
       stream.on("data", (chunk: Buffer) => {
         this.output.append(chunk);
         if (this.output.size > LIMITS.commandOutputBytes) this.stop("output");
       });
     }
-    if (input !== undefined || !keepInputOpen) program.child.stdin.end(input);
+    if (converse) converse(stdin, stdout);
+    else if (input !== undefined || !keepInputOpen) stdin.end(input);
     onStart?.();
     const exit = await program.exited;
     if (program.overran()) this.stop("processes");

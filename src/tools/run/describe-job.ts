@@ -28,7 +28,7 @@ function headline(job: Job): string {
   return ending.exitCode === null ? `${id} failed.` : `Exit code ${ending.exitCode} after ${seconds} s.`;
 }
 
-function describeFiles(change: ChangeResult | undefined): { data: object; lines: string[] } {
+export function describeFiles(change: ChangeResult | undefined): { data: object; lines: string[] } {
   if (change === undefined || change.changeId === null) return { data: {}, lines: [] };
   const { changeId, fileCount } = change;
   const files = change.files.slice(0, FILES_SHOWN);

@@ -12,11 +12,15 @@ const ENGINE_REPORTS = ["TEST-junit-jupiter.xml", "TEST-junit-vintage.xml"];
 /** These programs end within seconds, too soon for the optimising compiler to pay. */
 export const QUICK_START = "-XX:TieredStopAtLevel=1";
 
-/** Compiles source files, by their workspace names, into a new folder within the scratch folder, and returns that. */
+/**
+ * Compiles source files, by their workspace names, into a new folder within the scratch folder, and returns that.
+ * @param release The version of Java to compile for, such as 8. By default the JDK's own.
+ */
 export async function compileSources(
   bench: Bench,
   files: readonly string[],
   classpath: readonly string[],
+  release?: number,
 ): Promise<string> {
   const { project, scratch } = bench;
   const classes = join(scratch, shortId("classes"));
@@ -24,7 +28,8 @@ export async function compileSources(
   // "wx" refuses to write through a link that an earlier program left.
   await writeFile(list, files.map((file) => quoted(project.absolute(file))).join("\n"), { flag: "wx" });
   const options = [`-J${QUICK_START}`, "-g", "-parameters", "-encoding", "UTF-8", "-implicit:none", "-d", classes];
-  const args = [...options, "-cp", [classes, ...classpath].join(delimiter), `@${list}`];
+  const level = release === undefined ? [] : ["-source", `${release}`, "-target", `${release}`, "-Xlint:-options"];
+  const args = [...options, ...level, "-cp", [classes, ...classpath].join(delimiter), `@${list}`];
   const step = await bench.execute({ program: "javac", args });
   if (step.exitCode === 0) return classes;
   throw /\berror: /.test(step.output()) ? compileError(step.output(), project) : runnerError(step, project);
