@@ -23,7 +23,7 @@ COPY --from=build /app/dist /app/dist
 COPY package.json LICENSE /app/
 # A new volume takes these modes, and so works with any --user. Baton keeps its state in a private folder below /state.
 RUN ln -s /app/dist/main.js /usr/local/bin/baton \
-  && install -d -m 1777 /state \
+  && install -d -m 1777 -o 1000 -g 1000 /state \
   && install -d -m 0777 -o 1000 -g 1000 /workspace
 
 ENV NODE_ENV=production HOST=0.0.0.0 PORT=3000 WORKSPACE_ROOT=/workspace STATE_DIR=/state/baton HOME=/state/home
