@@ -1,8 +1,14 @@
-import type { RequestHandler } from "express";
+import { type RequestHandler, Router } from "express";
 import type { Credentials } from "../../auth/credentials.js";
 import type { Sessions } from "../../auth/sessions.js";
 import type { Tokens } from "../../auth/tokens/tokens.js";
+import { LIMITS } from "../../base/limits.js";
+import { Pause } from "../../dashboard/pause.js";
+import { SignIns } from "../../dashboard/sign-ins.js";
 import type { PublicAddress } from "../../http/address.js";
+import { authenticate, everyoneIsOwner } from "../../http/guards/authenticate.js";
+import { Refusal } from "../../http/refusal.js";
+import { ownCommand } from "../terminal.js";
 import type { Baton } from "./baton.js";
 
 export interface DashboardParts extends Baton {
@@ -19,6 +25,34 @@ export interface Dashboard {
   readonly banner: () => readonly (readonly [string, string])[];
 }
 
-export function wireDashboard(_parts: DashboardParts): Dashboard {
-  return { routes: [], banner: () => [] };
+export function wireDashboard(parts: DashboardParts): Dashboard {
+  const { address, noAuth, store } = parts;
+  const signIns = new SignIns(parts);
+
+  async function load(): Promise<RequestHandler> {
+    const { dashboardRoutes } = await import("../../dashboard/routes.js");
+    return dashboardRoutes({
+      ...parts,
+      signIns,
+      authenticate: noAuth ? everyoneIsOwner : authenticate({ ...parts, challenge: () => ({}) }),
+      refusal: (status, message) => new Refusal(status, message),
+    });
+  }
+  let loaded: Promise<RequestHandler> | undefined;
+  const route = Router().use("/dashboard", async (request, response, next) => {
+    (await (loaded ??= load()))(request, response, next);
+  });
+
+  /** A link is shown to a person at a terminal, and never written to what may be a log. */
+  function wayIn(): string {
+    const page = `${address.origin}/dashboard`;
+    if (noAuth) return page;
+    if (!process.stdout.isTTY) return `${page} (run \`${ownCommand()} dashboard\` for a sign-in link)`;
+    return `${signIns.createLink(address.origin)} (works once, for ${LIMITS.dashboardLinkMinutes} minutes)`;
+  }
+  const paused = ["Paused", "agents cannot write until you resume in the dashboard"] as const;
+  return {
+    routes: [route],
+    banner: () => [["Dashboard", wayIn()], ...(new Pause(store).since === undefined ? [] : [paused])],
+  };
 }

@@ -1,5 +1,13 @@
+import { Pause } from "../../dashboard/pause.js";
 import type { Pipeline } from "../../tools/calls/pipeline.js";
 import type { Services } from "../../tools/services.js";
 import type { Core } from "./core.js";
 
-export function wirePause(_core: Core, _pipeline: Pipeline, _services: Services): void {}
+export function wirePause({ store }: Core, pipeline: Pipeline, { changes }: Services): void {
+  const pause = new Pause(store);
+  pipeline.addGate(({ tool }, caller) => {
+    if (!tool.hints.readOnly) pause.check(caller);
+  });
+  // Once more under the lock, for a write that was already waiting for it.
+  changes.addGate(({ caller }) => pause.check(caller));
+}

@@ -1,0 +1,104 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import { count, formatBytes } from "../../../base/wording.js";
+import type { HistoryEntry } from "../../../changes/types/history.js";
+import { useLive, useView } from "../data/live.js";
+import { useRoute } from "../data/route.js";
+import { Button, Filter, Pager } from "../ui/controls.js";
+import { Icon } from "../ui/icon.js";
+import { Await, Empty } from "../ui/layout.js";
+import { Path, Tag, When, Who } from "../ui/marks.js";
+import { formatCount } from "../ui/numbers.js";
+import { ChangeDiff } from "./diff.js";
+
+export function UndoButton({ changeId }: { changeId: string }): VNode {
+  const { act, pulse } = useLive();
+  const undo = (): Promise<boolean> =>
+    act("undo", { changeId }, (done) => (done.changeId === null ? "Nothing was left to undo." : "Undone."));
+  return (
+    <Button label={`Undo ${changeId}`} disabled={pulse.readOnly} onClick={undo}>
+      <Icon name="undo" /> Undo
+    </Button>
+  );
+}
+
+/** Those that a later change in the list took back whole, where that change still stands. */
+function undoneAmong(changes: readonly HistoryEntry[]): Set<string> {
+  const sizes = new Map(changes.map(({ changeId, pathCount }) => [changeId, pathCount]));
+  const undone = new Set<string>();
+  for (const { changeId, undoes, pathCount } of changes) {
+    if (undoes && !undone.has(changeId) && pathCount === sizes.get(undoes)) undone.add(undoes);
+  }
+  return undone;
+}
+
+function Change({ change, isUndone }: { change: HistoryEntry; isUndone: boolean }): VNode {
+  const { changeId, time, agent, principal, tool, paths, pathCount } = change;
+  const [isOpen, setOpen] = useState(false);
+  return (
+    <li class={`change ${isUndone ? "undone" : ""}`}>
+      <div class="row">
+        <button type="button" class="opener" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
+          <Icon name="chevron" />
+          <span class="what">
+            <Path path={paths[0] ?? ""} />
+            {pathCount > 1 && <span class="soft small"> and {formatCount(pathCount - 1)} more</span>}
+          </span>
+          <span class="about">
+            <Who name={agent ?? principal} />
+            <code class="soft cut">{tool}</code>
+            <span class="soft small">
+              <When time={time} />
+            </span>
+          </span>
+        </button>
+        <div class="verb">{isUndone ? <Tag>Undone</Tag> : <UndoButton changeId={changeId} />}</div>
+      </div>
+      {isOpen && <ChangeDiff changeId={changeId} />}
+    </li>
+  );
+}
+
+export function Changes(): VNode {
+  const { agent, path, before } = useRoute().query;
+  const view = useView("changes", { by: agent?.trim(), path: path?.trim(), before }, "changes");
+  const space = useView("space", {}, "changes").data;
+  return (
+    <>
+      <div class="filters">
+        <Filter name="agent" label="Agent" />
+        <Filter name="path" label="File or folder" />
+        {space && space.changes > 0 && (
+          <span class="soft small">
+            {count(space.changes, "change")} kept, in {formatBytes(space.bytes)}
+          </span>
+        )}
+      </div>
+      <Await view={view}>
+        {({ changes, next }) => {
+          const undone = undoneAmong(changes);
+          return (
+            <div class="panel">
+              {changes.length === 0 &&
+                (agent || path ? (
+                  <Empty icon="search" title="No change matches">
+                    Give an agent's whole name, or a path from the root such as <code>src</code>.
+                  </Empty>
+                ) : (
+                  <Empty icon="undo" title="No changes yet">
+                    Whatever an agent writes appears here at once, with its diff and a way to undo it.
+                  </Empty>
+                ))}
+              <ul class="rows" aria-label="Changes">
+                {changes.map((change) => (
+                  <Change key={change.changeId} change={change} isUndone={undone.has(change.changeId)} />
+                ))}
+              </ul>
+              <Pager next={next} />
+            </div>
+          );
+        }}
+      </Await>
+    </>
+  );
+}

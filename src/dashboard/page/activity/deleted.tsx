@@ -1,0 +1,96 @@
+import type { VNode } from "preact";
+import { count, showName } from "../../../base/wording.js";
+import type { HistoryEntry } from "../../../changes/types/history.js";
+import { useLive, useView } from "../data/live.js";
+import { useRoute } from "../data/route.js";
+import { Button, Confirm, Filter, Pager } from "../ui/controls.js";
+import { Await, Empty } from "../ui/layout.js";
+import { Path, When, Who } from "../ui/marks.js";
+import { UndoButton } from "./changes.js";
+
+function DeletedFile({ change, path }: { change: HistoryEntry; path: string }): VNode {
+  const { act, pulse } = useLive();
+  const { changeId, agent, principal, time } = change;
+  const name = showName(path);
+  return (
+    <li class="row">
+      <div class="what">
+        <Path path={path} />
+      </div>
+      <div class="about">
+        <Who name={agent ?? principal} />
+        <span class="soft small">
+          <When time={time} />
+        </span>
+      </div>
+      <div class="buttons">
+        <Button
+          label={`Restore ${name}`}
+          disabled={pulse.readOnly}
+          onClick={() => act("undo", { changeId, path }, `Restored ${name}.`)}
+        >
+          Restore
+        </Button>
+        <Confirm
+          verb="Purge"
+          subject={name}
+          disabled={pulse.readOnly}
+          onConfirm={() => act("purge", { path }, `Purged ${name}.`)}
+        >
+          Baton forgets every version of this file, so it can no longer be restored here. What was committed stays in
+          git.
+        </Confirm>
+      </div>
+    </li>
+  );
+}
+
+function Deletion({ change }: { change: HistoryEntry }): VNode {
+  const { changeId, paths, pathCount } = change;
+  return (
+    <>
+      {paths.map((path) => (
+        <DeletedFile key={path} change={change} path={path} />
+      ))}
+      {pathCount > paths.length && (
+        <li class="row">
+          <div class="what soft">
+            The same change deleted {count(pathCount - paths.length, "more file")}. Filter by path to find one, or undo
+            all of it.
+          </div>
+          <UndoButton changeId={changeId} />
+        </li>
+      )}
+    </>
+  );
+}
+
+export function Deleted(): VNode {
+  const { agent, path, before } = useRoute().query;
+  const view = useView("changes", { deleted: true, by: agent?.trim(), path: path?.trim(), before }, "changes");
+  return (
+    <>
+      <div class="filters">
+        <Filter name="agent" label="Agent" />
+        <Filter name="path" label="File or folder" />
+      </div>
+      <Await view={view}>
+        {({ changes, next }) => (
+          <div class="panel">
+            {changes.length === 0 && (
+              <Empty icon="bin" title={agent || path ? "No deleted file matches" : "No deleted files"}>
+                A file that an agent deletes waits here until you restore or purge it.
+              </Empty>
+            )}
+            <ul class="rows" aria-label="Deleted files">
+              {changes.map((change) => (
+                <Deletion key={change.changeId} change={change} />
+              ))}
+            </ul>
+            <Pager next={next} />
+          </div>
+        )}
+      </Await>
+    </>
+  );
+}

@@ -1,0 +1,54 @@
+import type { Actions, Done, Failure, Views } from "../../api.js";
+
+const KEY = "baton.key";
+/** Longer than any call may take. */
+const PATIENCE_MS = 60_000;
+
+export type Query = Readonly<Record<string, string | number | boolean | undefined>>;
+
+export class RequestFailed extends Error {
+  /** @param status 0 when no answer came. */
+  constructor(
+    readonly status: number,
+    readonly failure: Failure,
+  ) {
+    super(failure.message);
+  }
+}
+
+async function request<Answer>(path: string, body?: object): Promise<Answer> {
+  const response = await fetch(`/dashboard/api/${path}`, {
+    method: body === undefined ? "GET" : "POST",
+    headers: { "Content-Type": "application/json", "X-Baton-Key": localStorage.getItem(KEY) ?? "" },
+    body: body && JSON.stringify(body),
+    signal: AbortSignal.timeout(PATIENCE_MS),
+  }).catch(() => undefined);
+  // A tunnel whose server is gone answers with a page of its own.
+  const answer = (await response?.json().catch(() => undefined)) as (Answer & { error?: Failure }) | undefined;
+  if (response?.ok && answer !== undefined) return answer;
+  if (response && answer?.error) throw new RequestFailed(response.status, answer.error);
+  throw new RequestFailed(0, { code: "UNAVAILABLE", message: "Baton does not answer." });
+}
+
+export function asFailure(error: unknown): RequestFailed {
+  return error instanceof RequestFailed ? error : new RequestFailed(0, { code: "INTERNAL", message: String(error) });
+}
+
+export function queryString(query: Query): string {
+  const given = Object.entries(query).filter(([, value]) => value !== undefined && value !== "");
+  return given.length === 0
+    ? ""
+    : `?${new URLSearchParams(given.map(([name, value]) => [name, String(value)])).toString()}`;
+}
+
+export function fetchView<Name extends keyof Views>(name: Name, query: Query = {}): Promise<Views[Name]> {
+  return request(name + queryString(query));
+}
+
+export function sendAction<Name extends keyof Actions>(name: Name, args: Actions[Name]): Promise<Done> {
+  return request(`actions/${name}`, args);
+}
+
+export async function signIn(proof: { token: string } | { code: string }): Promise<void> {
+  localStorage.setItem(KEY, (await request<{ key: string }>("sign-in", proof)).key);
+}

@@ -1,0 +1,89 @@
+import { createContext } from "preact";
+import { useContext, useEffect, useRef, useState } from "preact/hooks";
+import type { Actions, Done, Pulse, Views } from "../../api.js";
+import { asFailure, fetchView, type Query, queryString, type RequestFailed } from "./client.js";
+
+/** How long a view rests after loading, as a multiple of the time that took. Watching must not slow the agents. */
+const REST = 3;
+const LONGEST_REST_MS = 10_000;
+/** A hand edit, a lapsed claim or a new token moves no position, and is seen within this time. */
+const SWEEP_MS = 5_000;
+
+export interface Live {
+  readonly pulse: Pulse;
+  /** How many actions this page has made. After each, every view loads again. */
+  readonly actions: number;
+  /** Runs an action and tells the owner how it went. It resolves to whether it succeeded. */
+  readonly act: <Name extends keyof Actions>(
+    name: Name,
+    args: Actions[Name],
+    success: string | ((done: Done) => string),
+  ) => Promise<boolean>;
+}
+
+export const LiveContext = createContext<Live | undefined>(undefined);
+
+export function useLive(): Live {
+  const live = useContext(LiveContext);
+  if (live === undefined) throw new Error("The component is outside the signed-in page");
+  return live;
+}
+
+export interface Loaded<Data> {
+  /** The last good answer. It stays while the next one loads, so that nothing flickers. */
+  readonly data?: Data;
+  readonly error?: RequestFailed;
+}
+
+/** Loads a view, and again whenever `revision` differs. Loads never overlap, and the last revision is never missed. */
+export function useFetched<Name extends keyof Views>(
+  name: Name,
+  query: Query,
+  revision: string | number,
+  urgent = 0,
+): Loaded<Views[Name]> {
+  const [loaded, setLoaded] = useState<Loaded<Views[Name]>>({});
+  const refresh = useRef(() => {});
+
+  useEffect(() => {
+    const state = { wanted: true, busy: false, stale: false };
+    async function load(): Promise<void> {
+      state.stale = true;
+      if (state.busy) return;
+      state.busy = true;
+      while (state.stale && state.wanted) {
+        state.stale = false;
+        const started = performance.now();
+        const outcome = await fetchView(name, query).then(
+          (data) => ({ data, error: undefined }),
+          (error: unknown) => ({ error: asFailure(error) }),
+        );
+        if (state.wanted) setLoaded((earlier) => ({ ...earlier, ...outcome }));
+        const rest = Math.min(REST * (performance.now() - started), LONGEST_REST_MS);
+        await new Promise((resolve) => setTimeout(resolve, rest));
+      }
+      state.busy = false;
+    }
+    refresh.current = () => void load();
+    return () => void (state.wanted = false);
+  }, [name, queryString(query), urgent]);
+
+  useEffect(() => refresh.current(), [name, queryString(query), urgent, revision]);
+  return loaded;
+}
+
+/** A view that keeps itself up to date. One that follows `changes` does not load again for a call that only read. */
+export function useView<Name extends keyof Views>(
+  name: Name,
+  query: Query = {},
+  follows: "calls" | "changes" | "time" = "calls",
+): Loaded<Views[Name]> {
+  const { pulse, actions } = useLive();
+  const sweep = Math.floor(pulse.now / SWEEP_MS);
+  const revisions = {
+    calls: `${pulse.lastCall} ${pulse.lastChange} ${sweep}`,
+    changes: `${pulse.lastChange} ${Math.floor(sweep / 6)}`,
+    time: sweep,
+  };
+  return useFetched(name, query, revisions[follows], actions);
+}

@@ -1,0 +1,42 @@
+import type { VNode } from "preact";
+import { useEffect, useRef, useState } from "preact/hooks";
+import { asFailure, signIn } from "../data/client.js";
+import { Logo } from "../ui/icon.js";
+import { Problem } from "../ui/layout.js";
+
+export function SignIn({ problem, onDone }: { problem: string | undefined; onDone: () => void }): VNode {
+  const [refusal, setRefusal] = useState(problem);
+  const field = useRef<HTMLInputElement>(null);
+  useEffect(() => {
+    document.title = "Sign in · Baton";
+    field.current?.focus();
+  }, []);
+
+  function submit(event: Event): void {
+    event.preventDefault();
+    signIn({ token: field.current?.value ?? "" }).then(onDone, (error: unknown) =>
+      setRefusal(asFailure(error).message),
+    );
+  }
+  return (
+    <main class="sign-in">
+      <div class="brand">
+        <Logo /> Baton
+      </div>
+      <form class="panel" onSubmit={submit}>
+        <h1>Sign in to the dashboard</h1>
+        <p class="soft">Watch the agents work, and take back any change.</p>
+        {refusal && <Problem>{refusal}</Problem>}
+        <label class="field">
+          Owner's token
+          <input ref={field} type="password" autocomplete="current-password" required />
+        </label>
+        <button class="button primary">Sign in</button>
+      </form>
+      <p class="soft small">
+        <code>baton token owner</code> shows the token, and <code>baton dashboard</code> prints a link that signs you
+        in.
+      </p>
+    </main>
+  );
+}

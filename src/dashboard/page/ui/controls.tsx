@@ -1,0 +1,154 @@
+import type { ComponentChildren, VNode } from "preact";
+import { useEffect, useId, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { linkWith, setQuery, useRoute } from "../data/route.js";
+import { Icon } from "./icon.js";
+
+const TYPING_MS = 200;
+
+interface ButtonProps {
+  readonly kind?: "primary" | "danger" | "quiet";
+  /** For a button whose text does not say what it acts on. */
+  readonly label?: string;
+  readonly disabled?: boolean;
+  readonly onClick: () => unknown;
+  readonly children: ComponentChildren;
+}
+
+/** While its work runs it ignores clicks, yet keeps the keyboard's focus. */
+export function Button({ kind, label, disabled, onClick, children }: ButtonProps): VNode {
+  const [busy, setBusy] = useState(false);
+  function click(): void {
+    if (busy) return;
+    setBusy(true);
+    void Promise.resolve(onClick()).finally(() => setBusy(false));
+  }
+  return (
+    <button
+      type="button"
+      class={`button ${kind ?? ""}`}
+      aria-label={label}
+      aria-busy={busy}
+      disabled={disabled}
+      onClick={click}
+    >
+      {children}
+    </button>
+  );
+}
+
+interface DialogProps {
+  readonly title: ComponentChildren;
+  readonly wide?: boolean;
+  readonly onClose: () => void;
+  readonly children: ComponentChildren;
+}
+
+/** The browser's own modal, which traps the focus, closes on Escape and gives the focus back. */
+export function Dialog({ title, wide, onClose, children }: DialogProps): VNode {
+  const id = useId();
+  const element = useRef<HTMLDialogElement>(null);
+  useLayoutEffect(() => {
+    const opener = document.activeElement;
+    element.current?.showModal();
+    element.current?.querySelector<HTMLElement>("[autofocus]")?.focus();
+    return () => queueMicrotask(() => opener instanceof HTMLElement && opener.focus());
+  }, []);
+  return (
+    <dialog
+      ref={element}
+      class={wide ? "wide" : ""}
+      aria-labelledby={id}
+      onClose={onClose}
+      onMouseDown={(event) => event.target === element.current && onClose()}
+    >
+      <header>
+        <h2 id={id}>{title}</h2>
+        <Button kind="quiet" label="Close" onClick={onClose}>
+          <Icon name="close" />
+        </Button>
+      </header>
+      <div class="content">{children}</div>
+    </dialog>
+  );
+}
+
+interface ConfirmProps {
+  readonly verb: string;
+  readonly subject: string;
+  readonly disabled?: boolean;
+  readonly onConfirm: () => Promise<unknown>;
+  /** What will happen. */
+  readonly children: ComponentChildren;
+}
+
+/** A button for what cannot be taken back. */
+export function Confirm({ verb, subject, disabled, onConfirm, children }: ConfirmProps): VNode {
+  const [asking, setAsking] = useState(false);
+  const close = (): void => setAsking(false);
+  return (
+    <>
+      <Button label={`${verb} ${subject}`} disabled={disabled} onClick={() => setAsking(true)}>
+        {verb}
+      </Button>
+      {asking && (
+        <Dialog title={`${verb} ${subject}?`} onClose={close}>
+          <p>{children}</p>
+          <footer>
+            <Button onClick={close}>Cancel</Button>
+            <Button kind="danger" onClick={() => onConfirm().then(close)}>
+              {verb}
+            </Button>
+          </footer>
+        </Dialog>
+      )}
+    </>
+  );
+}
+
+/** A search field that keeps one name of the address's query. */
+export function Filter({ name, label }: { name: string; label: string }): VNode {
+  const applied = useRoute().query[name] ?? "";
+  const [typed, setTyped] = useState<string>();
+  useEffect(() => {
+    if (typed === undefined) return undefined;
+    if (typed === applied) return setTyped(undefined);
+    const timer = setTimeout(() => setQuery({ [name]: typed, before: undefined }), TYPING_MS);
+    return () => clearTimeout(timer);
+  }, [typed, applied]);
+  return (
+    <label class="filter">
+      <Icon name="search" />
+      <input
+        type="search"
+        aria-label={label}
+        placeholder={label}
+        autocapitalize="off"
+        spellcheck={false}
+        maxLength={500}
+        value={typed ?? applied}
+        onInput={(event) => setTyped(event.currentTarget.value)}
+      />
+    </label>
+  );
+}
+
+/** Steps back through a list that has the newest first. */
+export function Pager({ next }: { next: number | undefined }): VNode | null {
+  const { before } = useRoute().query;
+  if (before === undefined && next === undefined) return null;
+  const toTop = (): void => scrollTo(0, 0);
+  return (
+    <nav class="pager" aria-label="Pages">
+      {before !== undefined && (
+        <a class="button" href={linkWith({ before: undefined })} onClick={toTop}>
+          Newest
+        </a>
+      )}
+      {next !== undefined && (
+        <a class="button" href={linkWith({ before: next })} onClick={toTop}>
+          Older
+        </a>
+      )}
+    </nav>
+  );
+}
