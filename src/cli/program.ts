@@ -12,6 +12,7 @@ import { addDoctor } from "./commands/doctor.js";
 import { addConfig } from "./commands/config.js";
 import { addTools } from "./commands/tools.js";
 import { addBackup } from "./commands/backup.js";
+import { addDashboard } from "./commands/dashboard.js";
 import { addServe } from "./commands/serve.js";
 import { addToken } from "./commands/token.js";
 import { remark } from "./terminal.js";
@@ -30,6 +31,7 @@ const COMMANDS = [
   addConfig,
   addTools,
   addBackup,
+  addDashboard,
 ];
 
 const EXAMPLES = `
