@@ -25,6 +25,8 @@ describe.skipIf(!canBuild)("the image (needs root, buildah, and debootstrap or B
     await buildah("build", "--pull-never", "--format", "docker", "--build-arg", `BASE=${base}`, "--tag", "baton", ".");
     config = JSON.parse(await buildah("inspect", "--type", "image", "baton")).Docker.config;
     container = (await buildah("from", "--pull-never", "baton")).trim();
+    // Unlike an engine, buildah would lay its own empty volumes over the mounts.
+    await buildah("config", "--volume", "/workspace-", "--volume", "/state-", container);
   });
 
   /** A project of that user's, and a state folder as an engine prepares a new volume: like the image's own. */
@@ -102,8 +104,9 @@ describe.skipIf(!canBuild)("the image (needs root, buildah, and debootstrap or B
     expect((await stop())[0]).toBe(0);
   });
 
-  test("doctor names the user to run as when the mount belongs to another", async () => {
-    const { mounts } = await volumesOf(4321);
+  test.for(["project", "state/baton"])("doctor names the user to run as when %s belongs to another", async (name) => {
+    const { host, mounts } = await volumesOf(1000);
+    await run("chown", ["4321:4321", host.write({ [`${name}/`]: "" }).path(name)]);
     const args = ["--env", "PORT=0", ...mounts, container, "--", "baton", "doctor"];
     await expect(buildah("run", ...args)).rejects.toMatchObject({
       stdout: expect.stringContaining("--user 4321:4321"),

@@ -1,14 +1,17 @@
+import { realpath } from "node:fs/promises";
 import { BatonError } from "../../base/errors.js";
 import { chooseRoot } from "../known-workspaces.js";
 import { coreFor } from "../open.js";
 import type { Settings } from "../settings/settings.js";
 import { type Baton, openBaton } from "../wiring/baton.js";
-import type { Core } from "../wiring/core.js";
+import { type Core, stateFolderOf } from "../wiring/core.js";
 import { checkAddresses } from "./addresses.js";
 import { checkFeatures } from "./features.js";
 import { failure, type Finding, note, ok } from "./finding.js";
 import { checkPrograms } from "./programs.js";
-import { checkStorage, RESTORE } from "./storage.js";
+import { checkStorage, explainClosedStore } from "./storage.js";
+
+const NAME_IT = "Name the workspace with --root.";
 
 /** Goes as far as it can: a failure ends only the checks that rest on what failed. */
 export async function examine(readSettings: () => Settings): Promise<Finding[]> {
@@ -23,15 +26,22 @@ export async function examine(readSettings: () => Settings): Promise<Finding[]> 
 }
 
 async function examineWorkspace(settings: Settings): Promise<Finding[]> {
-  let core: Core;
+  let root: string;
   try {
-    core = await coreFor({ ...settings, root: chooseRoot(settings), logLevel: "silent" });
+    root = await realpath(chooseRoot(settings));
   } catch (error) {
-    if (!(error instanceof BatonError)) return [failure("Store", error, RESTORE)];
-    const isUnused = error.code === "NOT_FOUND" && settings.provenance.WORKSPACE_ROOT?.origin === "default";
-    return [isUnused ? note("Workspace", error.message, error.suggestion) : failure("Workspace", error, "")];
+    const isDefault = settings.provenance.WORKSPACE_ROOT?.origin === "default";
+    const isUnused = isDefault && error instanceof BatonError && error.code === "NOT_FOUND";
+    return [isUnused ? note("Workspace", error.message, error.suggestion) : failure("Workspace", error, NAME_IT)];
   }
+  return coreFor({ ...settings, root, logLevel: "silent" }).then(examineOpened, async (error: unknown) => [
+    error instanceof BatonError
+      ? failure("Workspace", error, NAME_IT)
+      : await explainClosedStore(stateFolderOf(settings, root), error),
+  ]);
+}
 
+async function examineOpened(core: Core): Promise<Finding[]> {
   const findings: Finding[] = [];
   let baton: Baton | undefined;
   let isHandedOver = false;

@@ -6,7 +6,7 @@ import { count, formatBytes } from "../../base/wording.js";
 import { STORE_VERSION } from "../../store/migrations.js";
 import type { Store } from "../../store/store.js";
 import type { Core } from "../wiring/core.js";
-import { fail, failure, type Finding, note, ok } from "./finding.js";
+import { fail, failure, type Finding, note, ok, reasonOf } from "./finding.js";
 
 const MIB = 1024 * 1024;
 const LEAST_FREE = 64 * MIB;
@@ -19,7 +19,7 @@ const NETWORK_DISKS: ReadonlyMap<number, string> = new Map([
   [0x01021997, "9P"],
 ]);
 
-export const RESTORE = "Stop Baton and restore a backup, or move the state folder away to begin without its history.";
+const RESTORE = "Stop Baton and restore a backup, or move the state folder away to begin without its history.";
 
 export async function checkStorage({ settings, workspace, store }: Core): Promise<Finding[]> {
   const { root, others } = workspace.mounts;
@@ -31,6 +31,14 @@ export async function checkStorage({ settings, workspace, store }: Core): Promis
     checkSpace("State disk", store.folder),
     Promise.resolve(checkStore(store)),
   ]);
+}
+
+/** SQLite says only that it cannot open its file, so the folder is asked before the store is blamed. */
+export async function explainClosedStore(folder: string, error: unknown): Promise<Finding> {
+  const finding = await checkFolder("State folder", folder, false);
+  if (finding.status === "fail") return finding;
+  const isDamaged = /malformed|not a database|no such table/.test(reasonOf(error));
+  return failure("Store", error, isDamaged ? RESTORE : `Give this user the files in ${folder}, and room on its disk.`);
 }
 
 async function checkFolder(subject: string, folder: string, readOnly: boolean): Promise<Finding> {
