@@ -1,0 +1,38 @@
+import type { CallHierarchyItem, TypeHierarchyItem } from "vscode-languageserver-protocol";
+import type { Session } from "../servers/session.js";
+import { WITHHELD } from "../sources/place.js";
+import type { Spot } from "../sources/source.js";
+import { inLibrary } from "../symbols/by-position.js";
+import { declarationsIn, declaredAt, enclosing, kindName, type Subject } from "../symbols/declarations.js";
+
+/** One step in a hierarchy. */
+export interface Relative {
+  readonly subject: Subject;
+  /** Where the calls are made. */
+  readonly calls?: readonly Spot[];
+  /** The steps onward in the same direction. */
+  readonly next: () => Promise<Relative[]>;
+}
+
+/** Undefined for what the caller may not see. */
+export async function subjectOf(session: Session, item: CallHierarchyItem | TypeHierarchyItem): Promise<Subject | undefined> {
+  const { uri, selectionRange, range } = item;
+  const anchor = { uri, position: selectionRange.start };
+  const kind = kindName(item.kind);
+  const name = /^[^(<]+/.exec(item.name)?.[0].trim() ?? item.name;
+  const { library } = session.place(uri);
+  if (library !== undefined) return { ...inLibrary(name, library), kind, anchor };
+  const source = await session.sourceAt(uri);
+  if (source === undefined) {
+    session.notes.add(WITHHELD);
+    return undefined;
+  }
+  // Code outside any function is named after its file on the host.
+  if (kind === "module" || kind === "file") {
+    return { name: source.path, qualifiedName: source.path, kind: "module", anchor, source };
+  }
+  const declarations = await declarationsIn(session, source);
+  // JDT LS selects the call, and not the caller's name.
+  const declared = [declaredAt(declarations, selectionRange), enclosing(declarations, selectionRange.start)];
+  return declared.find((found) => found?.name === name) ?? { name, qualifiedName: name, kind, anchor, source, range };
+}

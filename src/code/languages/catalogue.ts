@@ -1,0 +1,41 @@
+import { posix } from "node:path";
+import type { CodeSettings } from "../settings.js";
+import { java } from "./java/java.js";
+import type { Language } from "./language.js";
+import { otherLanguage } from "./other.js";
+import { python } from "./python.js";
+import { typescript } from "./typescript.js";
+
+/** The operator's come first, so that one of them can take a file ending over. */
+export function languagesOf(settings: CodeSettings): Language[] {
+  const others = Object.entries(settings.config.languageServers.others);
+  return [
+    ...others.map(([name, config]) => otherLanguage(name, config, settings)),
+    java(settings),
+    typescript(settings),
+    python(settings),
+  ];
+}
+
+/** The protocol's name for the language of a file, or undefined when the file is not in this one. */
+export function languageIdOf(language: Language, path: string): string | undefined {
+  return language.extensions[posix.extname(path).toLowerCase()];
+}
+
+export interface ServerCheck {
+  readonly language: string;
+  readonly found: boolean;
+  /** On the host. */
+  readonly location?: string;
+  readonly install: string;
+}
+
+/** Looks for each language's server, and starts none. */
+export function checkLanguageServers(settings: CodeSettings): Promise<ServerCheck[]> {
+  return Promise.all(
+    languagesOf(settings).map(async (language) => {
+      const location = (await language.find())?.location;
+      return { language: language.name, found: location !== undefined, location, install: language.install };
+    }),
+  );
+}

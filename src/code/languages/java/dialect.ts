@@ -1,0 +1,74 @@
+import { join } from "node:path";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import { DiagnosticSeverity, FileChangeType } from "vscode-languageserver-protocol";
+import { BatonError } from "../../../base/errors.js";
+import { segmentsBelow } from "../../../workspace/locate.js";
+import type { Connection } from "../../servers/connection.js";
+import { type Dialect, ImportFailure } from "../language.js";
+
+/** The answers to `java/buildWorkspace` after which the published problems are whole: with and without errors. */
+const COMPLETED_BUILDS = new Set([1, 2]);
+
+/** What Eclipse JDT LS adds to the protocol. */
+export class JavaDialect implements Dialect {
+  private readonly serviceReady: Promise<void>;
+  private failure: string | undefined;
+  private sourceFolders: string[] = [];
+  private markers = 0;
+
+  constructor(
+    private readonly connection: Connection,
+    private readonly dataFolder: string,
+  ) {
+    this.serviceReady = new Promise((resolve) => {
+      connection.listen<{ type: string; message: string }>("language/status", ({ type, message }) => {
+        if (type === "Starting") connection.progress.set("import", message);
+        if (type === "Error") this.failure ??= message;
+        if (type === "ServiceReady") resolve();
+      });
+    });
+  }
+
+  /** The server calls itself ready after a failed import too, and then answers every question with nothing. */
+  async ready(): Promise<void> {
+    await this.connection.during(this.serviceReady);
+    this.connection.progress.delete("import");
+    if (this.failure !== undefined) throw new ImportFailure(this.failure);
+    await this.absorb();
+    const listed = await this.connection.execute<{ data?: { path: string }[] }>("java.project.listSourcePaths", []);
+    this.sourceFolders = listed.data?.map(({ path }) => path) ?? [];
+    if ((await this.projects()).length === 0) throw new ImportFailure(this.firstError() ?? "it yielded no Java project");
+    // This waits for the index, which the first real question would otherwise have to.
+    await this.connection.request("workspace/symbol", { query: "java.lang.Object" });
+  }
+
+  async projects(): Promise<string[]> {
+    return (await this.connection.execute<string[]>("java.project.getAll", [])).map((uri) => fileURLToPath(uri));
+  }
+
+  /**
+   * The server works through file events in order on a thread of its own, from the end of its first build, and
+   * acknowledges none. But it answers a deletion by clearing that file's problems, so one more event marks the end.
+   */
+  async absorb(): Promise<void> {
+    const uri = pathToFileURL(join(this.dataFolder, `marker-${++this.markers}`)).href;
+    const reached = this.connection.nextPublication(uri);
+    this.connection.notify("workspace/didChangeWatchedFiles", { changes: [{ uri, type: FileChangeType.Deleted }] });
+    await reached;
+  }
+
+  async compile(everything: boolean, signal: AbortSignal): Promise<void> {
+    if (COMPLETED_BUILDS.has(await this.connection.request<number>("java/buildWorkspace", everything, signal))) return;
+    throw new BatonError("UNAVAILABLE", "The Java compiler did not finish.", "Call diagnostics with reload set.");
+  }
+
+  compiles(file: string): boolean {
+    return this.sourceFolders.some((folder) => segmentsBelow(folder, file) !== undefined);
+  }
+
+  private firstError(): string | undefined {
+    const all = [...this.connection.published.values()].flat();
+    const message = all.find(({ severity }) => severity === DiagnosticSeverity.Error)?.message;
+    return typeof message === "object" ? message.value : message;
+  }
+}

@@ -1,0 +1,84 @@
+import type { Diagnostic } from "vscode-languageserver-protocol";
+import type { Connection } from "../servers/connection.js";
+import type { FileChange } from "../servers/snapshot.js";
+import type { Source } from "../sources/source.js";
+
+/** What Baton knows of a language before its server runs. */
+export interface Language {
+  readonly name: string;
+  /** The protocol's name for the language, by file ending in lower case. */
+  readonly extensions: Readonly<Record<string, string>>;
+  /** The command that installs the server. */
+  readonly install: string;
+  /** Where the server ends a line, if that is not where the protocol does. */
+  readonly lineBreak?: RegExp;
+  /** Whether a change to this file, by its name in the workspace, means that the project must be imported again. */
+  isBuildFile(path: string): boolean;
+  isExcluded?(path: string): boolean;
+  find(): Promise<Installation | undefined>;
+}
+
+export interface Installation {
+  /** On the host. */
+  readonly location: string;
+  launch(context: LaunchContext): Promise<Launch>;
+}
+
+export interface LaunchContext {
+  readonly root: string;
+  /** The language's source and build files. */
+  readonly files: readonly string[];
+  readonly read: (path: string) => Promise<Source | undefined>;
+  /** The server may write here. It holds what the last run left, unless that could be out of date. */
+  readonly dataFolder: string;
+  /** For files that Baton writes for the server, which may only read them. */
+  readonly setupFolder: string;
+  /** Set when importing the build has just failed, so that the server should do without. */
+  readonly withoutBuild: boolean;
+}
+
+/** How to run one server, and all in which it departs from the protocol. */
+export interface Launch {
+  readonly command: string;
+  readonly args: readonly string[];
+  readonly environment?: Readonly<Record<string, string>>;
+  /** Host folders that it needs in the sandbox. */
+  readonly readable: readonly string[];
+  readonly writable?: readonly string[];
+  /** Such a server may write the build's output, and use the network unless Baton is offline. */
+  readonly importsBuild?: boolean;
+  /** The folder to present as the project, if not the root. */
+  readonly projectFolder?: string;
+  readonly initializationOptions?: object;
+  readonly settings: object;
+  /** What limits every answer, in sentences for the caller. */
+  readonly notes?: readonly string[];
+  /** Whether the server tells of problems unasked. Otherwise it is not invited to, which spares it the work. */
+  readonly publishes?: boolean;
+  /** Called before the first message, so that it can listen. */
+  attach(connection: Connection): Dialect;
+}
+
+/** The conversation with one running server. */
+export interface Dialect {
+  /** Resolves once answers are complete. Throws an `ImportFailure` when the build could not be read. */
+  ready?(): Promise<void>;
+  /** The project folders on the host. */
+  projects(): Promise<string[]>;
+  /** Whether these changes go beyond what the running server can take in. */
+  isOutgrown?(changes: readonly FileChange[]): Promise<boolean>;
+  /** Resolves once the server has taken in changes that it was just told of. */
+  absorb?(changes: readonly FileChange[]): Promise<void>;
+  /** For a server that compiles the files on disk, and then publishes the problems of all. Files stay closed for it. */
+  compile?(everything: boolean, signal: AbortSignal): Promise<void>;
+  /** Whether `compile` reaches a file on the host. */
+  compiles?(file: string): boolean;
+  /** The problems of an open file, for a server that has its own way to ask. */
+  diagnose?(uri: string, signal: AbortSignal): Promise<Diagnostic[]>;
+  /** The server's own command that organises the imports of a file, where it has no code action for that. */
+  readonly organizeImportsCommand?: string;
+  /** Set where the server loads a project only once one of its files is open. */
+  readonly loadsOnOpen?: boolean;
+}
+
+export class ImportFailure extends Error {}

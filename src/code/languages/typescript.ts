@@ -1,0 +1,96 @@
+import { join } from "node:path";
+import { type Diagnostic, DiagnosticSeverity, DiagnosticTag, FileChangeType } from "vscode-languageserver-protocol";
+import type { Connection } from "../servers/connection.js";
+import type { CodeSettings } from "../settings.js";
+import type { Dialect, Language } from "./language.js";
+import { findModules, foldersOf } from "./node-package.js";
+
+const SERVER = "typescript-language-server/lib/cli.mjs";
+const COMPILER = "typescript/lib/tsserver.js";
+const PROJECT_FILE = /(^|\/)[jt]sconfig[^/]*\.json$/;
+const CHECKS = ["syntacticDiagnosticsSync", "semanticDiagnosticsSync", "suggestionDiagnosticsSync"];
+
+interface CompilerDiagnostic {
+  readonly start: { readonly line: number; readonly offset: number };
+  readonly end: { readonly line: number; readonly offset: number };
+  readonly text: string;
+  readonly code: number;
+  readonly category: string;
+  readonly reportsUnnecessary?: boolean;
+}
+
+export function typescript({ config, hostEnvironment: environment }: CodeSettings): Language {
+  return {
+    name: "typescript",
+    extensions: {
+      ".ts": "typescript",
+      ".mts": "typescript",
+      ".cts": "typescript",
+      ".tsx": "typescriptreact",
+      ".js": "javascript",
+      ".mjs": "javascript",
+      ".cjs": "javascript",
+      ".jsx": "javascriptreact",
+    },
+    install: "npm install --global typescript-language-server@5 typescript@6",
+    lineBreak: /\r\n|[\n\r\u2028\u2029]/g,
+    isBuildFile: (path) => PROJECT_FILE.test(path) || /(^|\/)package\.json$/.test(path),
+    async find() {
+      const { home } = config.languageServers.typescript;
+      const modules = await findModules([SERVER, COMPILER], { home, program: "typescript-language-server", environment });
+      if (modules === undefined) return undefined;
+      return {
+        location: join(modules, SERVER),
+        launch: async ({ root, files }) => ({
+          command: process.execPath,
+          args: [join(modules, SERVER), "--stdio"],
+          readable: [modules],
+          initializationOptions: {
+            disableAutomaticTypingAcquisition: true,
+            // The default is the project's own compiler, which is the project's code. The second, syntax-only server
+            // answers in part while a project loads.
+            tsserver: { path: join(modules, COMPILER), useSyntaxServer: "never" },
+          },
+          settings: {},
+          attach: (connection) => dialect(connection, foldersOf(root, files, PROJECT_FILE)),
+        }),
+      };
+    },
+  };
+}
+
+function dialect(connection: Connection, projects: string[]): Dialect {
+  const ask = <Body>(name: string, args: object, signal?: AbortSignal): Promise<{ body?: Body } | null> =>
+    connection.execute("typescript.tsserverRequest", [name, args], signal);
+  return {
+    loadsOnOpen: true,
+    projects: async () => projects,
+    async absorb(changes) {
+      // The compiler watches the disk itself, and may not have noticed yet. An open file has been sent in full.
+      const isKnown = changes.every(({ type, uri }) => type === FileChangeType.Changed && connection.documents.has(uri));
+      if (!isKnown) await ask("reloadProjects", {});
+    },
+    async diagnose(uri, signal) {
+      const answers = await Promise.all(CHECKS.map((check) => ask<CompilerDiagnostic[]>(check, { file: uri }, signal)));
+      return answers.flatMap((answer) => answer?.body ?? []).map(toDiagnostic);
+    },
+  };
+}
+
+function toDiagnostic({ start, end, text, code, category, reportsUnnecessary }: CompilerDiagnostic): Diagnostic {
+  const severities: Record<string, DiagnosticSeverity> = {
+    error: DiagnosticSeverity.Error,
+    warning: DiagnosticSeverity.Warning,
+  };
+  return {
+    range: {
+      start: { line: start.line - 1, character: start.offset - 1 },
+      end: { line: end.line - 1, character: end.offset - 1 },
+    },
+    message: text,
+    code,
+    source: "typescript",
+    severity: severities[category] ?? DiagnosticSeverity.Hint,
+    tags: reportsUnnecessary ? [DiagnosticTag.Unnecessary] : [],
+  };
+}

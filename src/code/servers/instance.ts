@@ -1,0 +1,166 @@
+import { mkdir } from "node:fs/promises";
+import { FileChangeType } from "vscode-languageserver-protocol";
+import { SECOND } from "../../base/clock.js";
+import { BatonError, messageOf } from "../../base/errors.js";
+import { sha256 } from "../../base/hash.js";
+import { LIMITS } from "../../base/limits.js";
+import { languageIdOf } from "../languages/catalogue.js";
+import { type Dialect, ImportFailure, type Installation, type Language, type Launch } from "../languages/language.js";
+import { readSource, type Source } from "../sources/source.js";
+import { Connection } from "./connection.js";
+import { DataFolder } from "./data-folder.js";
+import type { ServerParts } from "./parts.js";
+import { changesBetween, type FileChange, type Snapshot } from "./snapshot.js";
+import { endsWithin } from "./waiting.js";
+
+export const KEPT_OPEN = 100;
+
+export interface Running {
+  readonly connection: Connection;
+  readonly dialect: Dialect;
+  readonly launch: Launch;
+}
+
+/** One life of a language server, from its start to its stop. */
+export class Instance {
+  readonly started: Promise<Running>;
+  running: Running | undefined;
+  /** Why it did not start. */
+  failure: string | undefined;
+  /** Why the build could not be imported. The server then runs without it. */
+  importFailure: string | undefined;
+  /** Whether the data of the last run would not load. */
+  wasRebuilt = false;
+  private connection: Connection | undefined;
+  private folder: DataFolder | undefined;
+  private setup = "";
+  private absorbed: Promise<void> = Promise.resolve();
+  private isStopped = false;
+
+  constructor(
+    private readonly parts: ServerParts,
+    private readonly language: Language,
+    installation: Installation,
+    /** The files as the server knows them. */
+    public snapshot: Snapshot,
+    reusesData: boolean,
+  ) {
+    this.started = this.start(installation, reusesData).then((running) => (this.running = running));
+    // Whoever waits for it reports the failure, and there may be nobody just now.
+    this.started.catch((error: unknown) => (this.failure = messageOf(error)));
+  }
+
+  get progress(): string[] {
+    return [...new Set(this.connection?.progress.values())];
+  }
+
+  /** Whether the server has to start afresh to know these files. */
+  async isOutgrown({ dialect }: Running, now: Snapshot): Promise<boolean> {
+    const changes = this.changesTo(now);
+    return this.touchesBuild(changes) || (await dialect.isOutgrown?.(changes)) === true;
+  }
+
+  /** Tells the server what changed. It resolves once the server has taken that in, and all before it. */
+  async catchUp({ connection, dialect }: Running, now: Snapshot): Promise<void> {
+    const changes = this.changesTo(now);
+    if (changes.length === 0) return this.absorbed;
+    const opens = dialect.loadsOnOpen === true && changes.length <= KEPT_OPEN;
+    for (const { path, uri, type } of changes) {
+      const isShown = type !== FileChangeType.Deleted && (opens || connection.documents.has(uri));
+      const source = isShown ? await this.read(path) : undefined;
+      if (source === undefined) connection.documents.close(uri);
+      else connection.documents.show(uri, languageIdOf(this.language, path) ?? "", source.text);
+    }
+    connection.notify("workspace/didChangeWatchedFiles", { changes: changes.map(({ uri, type }) => ({ uri, type })) });
+    this.snapshot = now;
+    this.absorbed = dialect.absorb?.(changes) ?? Promise.resolve();
+    return this.absorbed;
+  }
+
+  async stop(): Promise<void> {
+    this.isStopped = true;
+    const isSettled = this.running !== undefined && (await endsWithin(this.absorbed, 0));
+    const isOrderly = isSettled && (await this.connection?.close());
+    await this.connection?.kill();
+    await this.started.catch(() => {});
+    if (isOrderly && this.importFailure === undefined) await this.folder?.keepRecord(this.setup, this.snapshot);
+    await this.folder?.release();
+  }
+
+  private changesTo(now: Snapshot): FileChange[] {
+    return changesBetween(this.parts.workspace.root, this.snapshot, now);
+  }
+
+  private touchesBuild(changes: readonly FileChange[]): boolean {
+    return changes.some(({ path }) => this.language.isBuildFile(path));
+  }
+
+  private read(path: string): Promise<Source | undefined> {
+    return readSource(this.parts, path, this.language).catch(() => undefined);
+  }
+
+  private async start(installation: Installation, reusesData: boolean): Promise<Running> {
+    const { settings, stateFolder, log } = this.parts;
+    const folder = (this.folder = await DataFolder.claim(stateFolder, this.language.name));
+    const { trustWorkspace, readOnly, codeOffline, config } = settings;
+    const setup = [installation.location, this.parts.workspace.root, trustWorkspace, readOnly, codeOffline];
+    this.setup = sha256(JSON.stringify([setup, config.java, config.languageServers]));
+    const recorded = await folder.takeRecord(this.setup);
+    if (reusesData && recorded !== undefined && !this.touchesBuild(this.changesTo(recorded))) {
+      try {
+        const running = await this.run(installation, folder, false);
+        // The next question catches up from there.
+        this.snapshot = recorded;
+        return running;
+      } catch (error) {
+        log.warn({ err: error, language: this.language.name }, "A language server's index is being rebuilt");
+        this.wasRebuilt = true;
+      }
+    }
+    try {
+      await folder.empty();
+      return await this.run(installation, folder, false);
+    } catch (error) {
+      if (!(error instanceof ImportFailure)) throw error;
+      this.importFailure = messageOf(error);
+      await folder.empty();
+      return this.run(installation, folder, true);
+    }
+  }
+
+  private async run(installation: Installation, folder: DataFolder, withoutBuild: boolean): Promise<Running> {
+    const { workspace, sandbox, settings, log } = this.parts;
+    const launch = await installation.launch({
+      root: workspace.root,
+      files: [...this.snapshot.keys()],
+      read: (path) => this.read(path),
+      dataFolder: folder.data,
+      setupFolder: folder.setup,
+      withoutBuild,
+    });
+    const { importsBuild = false, writable = [] } = launch;
+    for (const path of writable) await mkdir(path, { recursive: true });
+    const program = await sandbox.start(launch.command, launch.args, {
+      environment: launch.environment,
+      readable: [...launch.readable, folder.setup],
+      writable: [folder.data, ...writable],
+      readOnlyWorkspace: !importsBuild,
+      network: importsBuild && !settings.codeOffline ? "host" : "private",
+    });
+    const connection = (this.connection = new Connection(program, launch));
+    try {
+      if (this.isStopped) throw new BatonError("UNAVAILABLE", "The language server was stopped.", "Call again.");
+      const dialect = launch.attach(connection);
+      const ready = connection.initialize(launch.projectFolder ?? workspace.root).then(() => dialect.ready?.());
+      const isInTime = await endsWithin(ready, LIMITS.codeStartSeconds * SECOND);
+      if (!isInTime) throw new Error(`it was not ready after ${LIMITS.codeStartSeconds} seconds`);
+      await ready;
+      return { connection, dialect, launch };
+    } catch (error) {
+      await connection.kill();
+      const { errorOutput } = connection;
+      if (!this.isStopped) log.warn({ err: error, errorOutput }, `The ${this.language.name} server did not get ready`);
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,15 @@
+import type { Log } from "../../base/log.js";
+import type { Sandbox } from "../../sandbox/sandbox.js";
+import type { Search } from "../../search/search.js";
+import type { Workspace } from "../../workspace/workspace.js";
+import type { CodeSettings } from "../settings.js";
+
+export interface ServerParts {
+  readonly settings: CodeSettings;
+  /** With the owner's rights. Only callers who may read all of it get these tools. */
+  readonly workspace: Workspace;
+  readonly search: Search;
+  readonly sandbox: Sandbox;
+  readonly stateFolder: string;
+  readonly log: Log;
+}

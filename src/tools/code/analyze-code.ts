@@ -1,0 +1,99 @@
+import { z } from "zod";
+import { Budget } from "../../base/budget.js";
+import { SECOND } from "../../base/clock.js";
+import { LIMITS } from "../../base/limits.js";
+import { count, showName } from "../../base/wording.js";
+import { showProblem } from "../../code/diagnostics/problems.js";
+import { verdictOn } from "../../code/diagnostics/verdict.js";
+import { type Affected, exposedBy, type Impact, impactOf, isTestFile } from "../../code/impact.js";
+import type { Visit } from "../../code/servers/server.js";
+import { gather, type Servers } from "../../code/servers/servers.js";
+import { bySpot } from "../../code/sources/source.js";
+import { showSymbol } from "../../code/symbols/describe.js";
+import { withSymbol } from "../../code/symbols/lookup.js";
+import { cursor, lowered } from "../arguments.js";
+import { defineTool, READS, type Reply, type Tool, type ToolContext } from "../tool.js";
+import { filesMeant, pageOf, target } from "./shared.js";
+
+/** A step may start until then, and must still end within the call. */
+const IMPACT_SECONDS = LIMITS.callSeconds - 10;
+
+const input = z.object({ analysis: z.enum(["unused", "impact"]), ...target, depth: z.int().min(1).default(4), cursor });
+type Arguments = z.output<typeof input>;
+
+async function unused(servers: Servers, visit: Visit, { path, cursor: from }: Arguments, context: ToolContext): Promise<Reply> {
+  const verdict = await verdictOn(servers, visit, await filesMeant(servers, { path, changed: false }, context));
+  const all = verdict.problems.filter((problem) => problem.unused).sort(bySpot);
+  const page = await pageOf(all, { query: { path }, cursor: from, limit: LIMITS.maxMatches }, (items) => items);
+  const headline = `${count(all.length, "unused import or declaration", "unused imports and declarations")} in ${count(verdict.checked, "checked file")}.`;
+  return {
+    data: { unused: page.items, checkedFiles: verdict.checked, complete: verdict.unchecked === 0, ...page.data },
+    text: [headline, ...page.items.map(showProblem), ...page.more].join("\n"),
+    notes: [...visit.notes],
+  };
+}
+
+async function impactsOf(servers: Servers, visit: Visit, args: Arguments, context: ToolContext): Promise<Impact[]> {
+  const until = performance.now() + IMPACT_SECONDS * SECOND;
+  const { value: depth, notes } = lowered("depth", args.depth, LIMITS.codeHierarchyDepth);
+  for (const note of notes) visit.notes.add(note);
+  if (args.symbol !== undefined || args.line !== undefined) {
+    return [await withSymbol(servers, visit, args, (session, subject) => impactOf(session, [subject], depth, until))];
+  }
+  const groups = servers.group(await filesMeant(servers, { path: args.path, changed: args.path === undefined }, context));
+  if (groups.size === 0) visit.notes.add(`No source file ${args.path === undefined ? "has uncommitted changes" : "is there"}.`);
+  const questions = [...groups].map(([server, paths]) =>
+    server.use(visit, async (session) => {
+      const impact = await impactOf(session, await exposedBy(session, paths), depth, until);
+      return { ...impact, files: [...impact.files, ...paths.filter(isTestFile)] };
+    }),
+  );
+  return (await gather(visit, questions)).answers;
+}
+
+function describeImpacts(impacts: readonly Impact[], visit: Visit): Reply {
+  const budget = new Budget();
+  let truncated = impacts.some((impact) => impact.truncated);
+  const fit = <Item>(items: readonly Item[]): Item[] => {
+    const kept = items.filter((item) => budget.take(item));
+    truncated ||= kept.length < items.length;
+    return kept;
+  };
+  const all = [...new Set(impacts.flatMap((impact) => impact.files))].sort();
+  const testFiles = fit(all.filter(isTestFile));
+  const files = fit(all.filter((path) => !isTestFile(path)));
+  const tests = fit(impacts.flatMap((impact) => impact.tests));
+  const affected = fit(impacts.flatMap((impact) => impact.affected));
+  const show = (symbol: Affected): string => `- ${showSymbol(symbol)} (distance ${symbol.distance})`;
+  const text = [
+    `Affects ${count(affected.length, "symbol")} in ${count(files.length, "file")}: ${files.map(showName).join(", ")}`,
+    ...affected.map(show),
+    `Reached by ${count(testFiles.length, "test file")}: ${testFiles.map(showName).join(", ")}`,
+    ...tests.map(show),
+  ];
+  const notes = [
+    ...(truncated ? ["Truncated: more is affected. Ask about fewer symbols, or with less depth."] : []),
+    "Only uses that the compiler sees are followed: none by reflection, by configuration or from another language.",
+  ];
+  return { data: { affected, files, tests, testFiles, truncated }, text: text.join("\n"), notes: [...notes, ...visit.notes] };
+}
+
+export const analyzeCode = (servers: Servers): Tool =>
+  defineTool({
+    name: "analyze_code",
+    title: "Analyze code",
+    description:
+      "unused lists unused imports and private code, in a path or everywhere. impact lists what a change would " +
+      "affect and the tests that reach it: of a symbol, of a path, or by default of the uncommitted files.",
+    returns:
+      "`unused`, each as in `diagnostics`; or `affected` and `tests`, each a symbol with its `distance`, with their " +
+      "`files` and `testFiles`.",
+    needs: "reader",
+    hints: READS,
+    input,
+    async run(args, context) {
+      const visit = servers.visit(context.call);
+      if (args.analysis === "unused") return unused(servers, visit, args, context);
+      return describeImpacts(await impactsOf(servers, visit, args, context), visit);
+    },
+  });

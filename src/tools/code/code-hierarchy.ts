@@ -1,0 +1,41 @@
+import { z } from "zod";
+import { LIMITS } from "../../base/limits.js";
+import { DIRECTIONS, type HierarchyNode, hierarchyOf } from "../../code/hierarchy/hierarchy.js";
+import type { Servers } from "../../code/servers/servers.js";
+import { showSymbol, summarise } from "../../code/symbols/describe.js";
+import { withSymbol } from "../../code/symbols/lookup.js";
+import { lowered } from "../arguments.js";
+import { defineTool, READS, type Tool } from "../tool.js";
+import { target } from "./shared.js";
+
+function linesOf(nodes: readonly HierarchyNode[], indent = ""): string[] {
+  return nodes.flatMap((node) => {
+    const calls = node.calls?.length ? `, call on line ${node.calls.map(({ line }) => line).join(", ")}` : "";
+    return [`${indent}- ${showSymbol(node)}${calls}${node.repeated ? " (repeated)" : ""}`, ...linesOf(node.children, `${indent}  `)];
+  });
+}
+
+export const codeHierarchy = (servers: Servers): Tool =>
+  defineTool({
+    name: "code_hierarchy",
+    title: "Call or type hierarchy",
+    description: "Shows as a tree who calls a function, what it calls, or the supertypes or subtypes of a type.",
+    returns: "`symbol`, and `nodes`, each a symbol with `children`, `calls?: [{path, line, column}]` and `repeated?`.",
+    needs: "reader",
+    hints: READS,
+    input: z.object({ ...target, direction: z.enum(DIRECTIONS).default("callers"), depth: z.int().min(1).default(1) }),
+    run({ direction, depth, ...query }, { call }) {
+      const visit = servers.visit(call);
+      const levels = lowered("depth", depth, LIMITS.codeHierarchyDepth);
+      return withSymbol(servers, visit, query, async (session, subject) => {
+        const { nodes, truncated } = await hierarchyOf(session, subject, direction, levels.value);
+        const symbol = summarise(subject);
+        const headline = `${nodes.length === 0 ? "No" : "The"} ${direction} of ${showSymbol(symbol)}`;
+        return {
+          data: { symbol, direction, nodes, truncated },
+          text: [headline, ...linesOf(nodes)].join("\n"),
+          notes: [...levels.notes, ...visit.notes],
+        };
+      });
+    },
+  });

@@ -1,0 +1,38 @@
+import { z } from "zod";
+import { count, listSome, showName } from "../../base/wording.js";
+import type { Servers } from "../../code/servers/servers.js";
+import { type ServerStatus, statusOf } from "../../code/status.js";
+import { defineTool, READS, type Tool } from "../tool.js";
+
+const SHOWN_PROJECTS = 100;
+
+function show({ language, state, files, projects, progress = [], problems, install, crashes }: ServerStatus): string {
+  const details = [
+    projects && `Projects: ${listSome(projects.map(showName), SHOWN_PROJECTS)}`,
+    ...progress,
+    ...problems,
+    install && `To install it: ${install}`,
+    crashes > 0 && `Started again after ${count(crashes, "crash", "crashes")}`,
+  ];
+  return [`${language}: ${state}, ${count(files, "source file")}`, ...details].filter(Boolean).join("\n  ");
+}
+
+export const codeStatus = (servers: Servers): Tool =>
+  defineTool({
+    name: "code_status",
+    title: "Language servers",
+    description: "Each language server's state, projects and indexing progress. A stopped one starts on first use.",
+    returns:
+      "`trusted`, `offline`, `sandboxed`, and `servers`, each `{language, state, files, projects?, progress?, " +
+      "problems, install?, crashes}`. `state` is `missing`, `stopped`, `indexing`, `ready`, `crashed` or `failed`.",
+    needs: "reader",
+    hints: READS,
+    input: z.object({}),
+    async run(_args, { call }) {
+      const { settings, sandbox } = servers.parts;
+      const modes = { trusted: settings.trustWorkspace, offline: settings.codeOffline, sandboxed: sandbox.confines };
+      const statuses = await statusOf(servers, call.signal);
+      const summary = Object.entries(modes).map(([mode, isOn]) => (isOn ? mode : `not ${mode}`));
+      return { data: { ...modes, servers: statuses }, text: [...statuses.map(show), `The workspace is ${summary.join(", ")}.`].join("\n") };
+    },
+  });

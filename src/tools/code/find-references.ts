@@ -1,0 +1,51 @@
+import { z } from "zod";
+import { LIMITS } from "../../base/limits.js";
+import { count, showName } from "../../base/wording.js";
+import { implementationsOf } from "../../code/hierarchy/types.js";
+import { explainUses, type Reference, usesOf } from "../../code/references.js";
+import type { Servers } from "../../code/servers/servers.js";
+import { showSymbol, summarise } from "../../code/symbols/describe.js";
+import { withSymbol } from "../../code/symbols/lookup.js";
+import { cursor, lowered } from "../arguments.js";
+import { defineTool, READS, type Tool } from "../tool.js";
+import { pageOf, target } from "./shared.js";
+
+function linesOf(references: readonly Reference[]): string[] {
+  return references.flatMap(({ path, line, column, access, within, text }, index) => [
+    ...(path === references[index - 1]?.path ? [] : [showName(path)]),
+    `${[`${line}:${column}`, access, within && `in ${showName(within)}`].filter(Boolean).join(" ")}: ${text}`,
+  ]);
+}
+
+export const findReferences = (servers: Servers): Tool =>
+  defineTool({
+    name: "find_references",
+    title: "Find references",
+    description:
+      "Lists every use of one symbol across the project, telling reads from writes, and leaving out others of the " +
+      'same name. With kind "implementations": the subtypes of a type, or what overrides a method.',
+    returns: "`symbol`, `total`, and `references`, each `{path, line, column, text, within?, access?}`.",
+    needs: "reader",
+    hints: READS,
+    input: z.object({
+      ...target,
+      kind: z.enum(["references", "implementations"]).default("references"),
+      limit: z.int().min(1).default(50),
+      cursor,
+    }),
+    run({ cursor: from, limit, ...query }, { call }) {
+      const visit = servers.visit(call);
+      const most = lowered("limit", limit, LIMITS.maxMatches);
+      return withSymbol(servers, visit, query, async (session, subject) => {
+        const all = await (query.kind === "references" ? usesOf : implementationsOf)(session, subject);
+        const page = await pageOf(all, { query, cursor: from, limit: most.value }, (uses) => explainUses(session, subject, uses));
+        const symbol = summarise(subject);
+        const headline = `${count(all.length, query.kind.slice(0, -1))} of ${showSymbol(symbol)}`;
+        return {
+          data: { symbol, references: page.items, ...page.data },
+          text: [headline, ...linesOf(page.items), ...page.more].join("\n"),
+          notes: [...most.notes, ...visit.notes],
+        };
+      });
+    },
+  });

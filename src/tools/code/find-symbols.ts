@@ -1,0 +1,82 @@
+import { z } from "zod";
+import { Budget } from "../../base/budget.js";
+import { BatonError } from "../../base/errors.js";
+import { LIMITS } from "../../base/limits.js";
+import { count } from "../../base/wording.js";
+import type { Servers } from "../../code/servers/servers.js";
+import { showSymbol, type SymbolDetails } from "../../code/symbols/describe.js";
+import { findSymbols as find, showTarget, type Target } from "../../code/symbols/lookup.js";
+import { defineTool, READS, type Tool } from "../tool.js";
+import { target } from "./shared.js";
+
+interface Result {
+  readonly query: Target;
+  readonly symbols: SymbolDetails[];
+  readonly omitted?: number;
+  readonly error?: BatonError;
+}
+
+/** Models often send `"Cart.total"` or `"src/cart.ts:12"` for a query. */
+function fromText(value: unknown): unknown {
+  if (typeof value !== "string") return value;
+  const [, path, line] = /^(.+\.\w+):(\d+)$/.exec(value) ?? [];
+  return path === undefined ? { symbol: value } : { path, line: Number(line) };
+}
+
+/** Lists as many symbols as fit, and spends what room is left on their docs and then on their source. */
+function fit(results: readonly Result[]): Result[] {
+  const share = Math.floor((LIMITS.pageBytes * 0.9) / results.length);
+  return results.map((result) => {
+    const budget = new Budget(share);
+    const listed = result.symbols.filter((symbol) => budget.take({ ...symbol, doc: "", definition: "" }));
+    const symbols = listed
+      .map((symbol) => (budget.take(symbol.doc) ? symbol : { ...symbol, doc: "[No room. Ask for it alone.]" }))
+      .map((symbol) => (budget.take(symbol.definition) ? symbol : { ...symbol, definition: "[No room. Use read_file.]" }));
+    return { ...result, symbols, omitted: result.symbols.length - listed.length || undefined };
+  });
+}
+
+function show({ query, symbols, omitted, error }: Result): string {
+  const heading = `## ${showTarget(query)}`;
+  if (error !== undefined) return `${heading}\n${error.code}: ${error.message} ${error.suggestion}`;
+  if (symbols.length === 0) return `${heading}\nNothing found. Letter case counts. Try the last name alone.`;
+  const entries = symbols.map((symbol) => [showSymbol(symbol), symbol.signature, symbol.doc, symbol.definition].filter(Boolean).join("\n"));
+  const rest = omitted === undefined ? [] : [`[Truncated: ${count(omitted, "more symbol")}. Ask for this one alone.]`];
+  return `${heading}\n${[...entries, ...rest].join("\n\n")}`;
+}
+
+export const findSymbols = (servers: Servers): Tool =>
+  defineTool({
+    name: "find_symbols",
+    title: "Find symbols",
+    description:
+      "Finds classes, functions, methods and fields by name, or whatever a line declares or uses, as the compiler " +
+      "sees them. Gives the place, signature, doc comment and source of each. Lists all overloads, and library symbols too.",
+    returns:
+      "`results`, one for each query: `{query, symbols, omitted?, error?}`. A symbol is `{name, qualifiedName, kind, " +
+      "path, line, column, endLine, signature, doc, definition}`, or has `library` in place of a path.",
+    needs: "reader",
+    hints: READS,
+    input: z.object({ queries: z.array(z.preprocess(fromText, z.strictObject(target))).min(1).max(LIMITS.symbolQueries) }),
+    async run({ queries }, { call }) {
+      const visit = servers.visit(call);
+      const found: Result[] = [];
+      for (const query of queries) {
+        try {
+          found.push({ query, symbols: await find(servers, visit, query) });
+        } catch (error) {
+          if (!(error instanceof BatonError) || call.signal.aborted) throw error;
+          found.push({ query, symbols: [], error });
+        }
+      }
+      const failure = found[0]?.error;
+      if (failure !== undefined && found.every(({ error }) => error?.message === failure.message)) throw failure;
+      const results = fit(found);
+      const plain = results.map(({ error, ...result }) => ({
+        ...result,
+        error: error && { code: error.code, message: error.message, suggestion: error.suggestion, retryable: error.retryable },
+      }));
+      const truncated = results.some(({ omitted }) => omitted !== undefined);
+      return { data: { results: plain, truncated }, text: results.map(show).join("\n\n"), notes: [...visit.notes] };
+    },
+  });

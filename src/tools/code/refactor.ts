@@ -1,0 +1,92 @@
+import { z } from "zod";
+import { BatonError } from "../../base/errors.js";
+import { count } from "../../base/wording.js";
+import type { ChangeResult } from "../../changes/changes.js";
+import { describeChange } from "../../changes/describe-change.js";
+import { showProblem } from "../../code/diagnostics/problems.js";
+import { fixEdits, fixesIn, formatEdits, importEdits } from "../../code/refactor/file-actions.js";
+import { carryOut, type Proposal, propose } from "../../code/refactor/proposal.js";
+import { checkNewName, renameEdits } from "../../code/refactor/rename.js";
+import type { Visit } from "../../code/servers/server.js";
+import type { Servers } from "../../code/servers/servers.js";
+import type { Session } from "../../code/servers/session.js";
+import type { Source } from "../../code/sources/source.js";
+import { withSymbol } from "../../code/symbols/lookup.js";
+import { fitting } from "../../search/page.js";
+import { changeOptions } from "../arguments.js";
+import { defineTool, OVERWRITES, type Reply, type Tool } from "../tool.js";
+import { target } from "./shared.js";
+
+const input = z.object({
+  action: z.enum(["rename", "organize_imports", "format", "list_fixes", "apply_fix"]),
+  ...target,
+  newName: z.string().optional(),
+  fix: z.string().optional().describe("A title from list_fixes"),
+  ...changeOptions,
+});
+type Arguments = z.output<typeof input>;
+
+function required(value: string | undefined, name: string, { action }: Arguments): string {
+  if (value !== undefined) return value;
+  throw new BatonError("INVALID_ARGUMENT", `The action ${action} needs ${name}.`, "Add it and call again.");
+}
+
+async function withFile<T>(servers: Servers, visit: Visit, args: Arguments, work: (session: Session, source: Source) => Promise<T>): Promise<T> {
+  const path = await servers.parts.workspace.resolve(required(args.path, "path", args), "read");
+  return servers.demandServerOf(path).use(visit, async (session) => work(session, await session.read(path.relative)));
+}
+
+async function listFixes(servers: Servers, visit: Visit, args: Arguments): Promise<Reply> {
+  const all = await withFile(servers, visit, args, (session, source) => fixesIn(session, source, args.line));
+  const fixes = fitting(all.map(({ title, problem }) => ({ title, problem })));
+  const lines = fixes.flatMap(({ title, problem }, index) => [
+    ...(problem === fixes[index - 1]?.problem ? [] : [showProblem(problem)]),
+    `- ${title}`,
+  ]);
+  const truncated = fixes.length < all.length;
+  return {
+    data: { fixes, truncated },
+    text: [count(all.length, "fix", "fixes"), ...lines].join("\n"),
+    notes: [...(truncated ? ["Truncated. Give a line to see its fixes."] : []), ...visit.notes],
+  };
+}
+
+function proposalFor(servers: Servers, visit: Visit, args: Arguments): Promise<Proposal> {
+  if (args.action === "rename") {
+    const newName = checkNewName(args.newName);
+    return withSymbol(servers, visit, args, async (session, subject) =>
+      propose(session, await renameEdits(session, subject, newName, args.force === true)),
+    );
+  }
+  const title = args.action === "apply_fix" ? required(args.fix, "fix", args) : undefined;
+  return withFile(servers, visit, args, async (session, source) => {
+    if (title !== undefined) return propose(session, await fixEdits(session, source, args.line, title));
+    return propose(session, await (args.action === "format" ? formatEdits : importEdits)(session, source));
+  });
+}
+
+export const refactor = (servers: Servers): Tool =>
+  defineTool({
+    name: "refactor",
+    title: "Refactor",
+    description:
+      "Has the compiler make a change, which lands whole and can be undone. rename takes a symbol and newName, and " +
+      "changes every use in the project. The other actions take the path of one file, and the fixes an optional line.",
+    returns: "`changeId`, `files` and `diff`; or for `list_fixes`, `fixes`, each `{title, problem}`.",
+    needs: "builder",
+    hints: OVERWRITES,
+    input,
+    async run(args, { call, changes }) {
+      const visit = servers.visit(call);
+      if (args.action === "list_fixes") return listFixes(servers, visit, args);
+      // After a rename has landed, a repeat of the request would no longer find the symbol.
+      const earlier = changes.recall<ChangeResult>(call);
+      if (earlier !== undefined) return describeChange(earlier);
+      const proposal = await proposalFor(servers, visit, args);
+      const result = await changes.apply(call, { dryRun: args.dryRun, force: args.force }, async (draft) => {
+        for (const note of visit.notes) draft.note(note);
+        await carryOut(proposal, draft);
+      });
+      return describeChange(result);
+    },
+  });
