@@ -2,12 +2,10 @@ import { LIMITS } from "../base/limits.js";
 import { usesOf } from "./references.js";
 import type { Session } from "./servers/session.js";
 import { keyOf } from "./symbols/by-position.js";
-import { type Declaration, declarationsIn, enclosing, isLocal, type Subject } from "./symbols/declarations.js";
+import { type Declaration, declarationsIn, enclosing, nearestNamed, type Subject } from "./symbols/declarations.js";
 import { summarise, type SymbolSummary } from "./symbols/describe.js";
 
-const TEST_FILE =
-  /(^|\/)(tests?|__tests__|spec)\/|(^|\/)test_[^/]+$|[._](test|spec)\.\w+$|[a-z\d](Tests?|IT)\.java$/;
-const IS_NAME = /^[\p{ID_Continue}$#]+$/u;
+const TEST_FILE = /(^|\/)(tests?|__tests__|spec)\/|(^|\/)test_[^/]+$|[._](test|spec)\.\w+$|[a-z\d](Tests?|IT)\.java$/;
 
 export interface Affected extends SymbolSummary {
   /** 1 for what uses the changed code itself, 2 for what uses that, and so on. */
@@ -28,11 +26,16 @@ export const isTestFile = (path: string): boolean => TEST_FILE.test(path);
 export async function exposedBy(session: Session, paths: readonly string[]): Promise<Declaration[]> {
   const declarations: Declaration[] = [];
   for (const source of await session.readAll(paths)) declarations.push(...(await declarationsIn(session, source)));
-  return declarations.filter((declaration) => !isLocal(declaration) && IS_NAME.test(declaration.name));
+  return declarations.filter((declaration) => nearestNamed(declaration) === declaration);
 }
 
 /** Follows uses outward from some symbols, the nearest first, until `until` by `performance.now()` at the latest. */
-export async function impactOf(session: Session, changed: readonly Subject[], depth: number, until: number): Promise<Impact> {
+export async function impactOf(
+  session: Session,
+  changed: readonly Subject[],
+  depth: number,
+  until: number,
+): Promise<Impact> {
   const reached: Affected[] = [];
   const files = new Set<string>();
   const seen = new Set(changed.map(({ anchor }) => keyOf(anchor)));
@@ -53,11 +56,10 @@ export async function impactOf(session: Session, changed: readonly Subject[], de
     }
   }
   const inTests = ({ path = "" }: Affected): boolean => isTestFile(path);
-  return { affected: reached.filter((user) => !inTests(user)), tests: reached.filter(inTests), files: [...files], truncated };
-}
-
-/** Nothing refers to a callback, so it is reached through the function that holds it. */
-function nearestNamed(declaration: Declaration | undefined): Declaration | undefined {
-  if (declaration === undefined || (IS_NAME.test(declaration.name) && !isLocal(declaration))) return declaration;
-  return nearestNamed(declaration.parent);
+  return {
+    affected: reached.filter((user) => !inTests(user)),
+    tests: reached.filter(inTests),
+    files: [...files],
+    truncated,
+  };
 }

@@ -1,8 +1,21 @@
-import { type DocumentHighlight, DocumentHighlightKind, type Location, type Range } from "vscode-languageserver-protocol";
+import {
+  type DocumentHighlight,
+  DocumentHighlightKind,
+  type Location,
+  type Range,
+} from "vscode-languageserver-protocol";
 import type { Session } from "./servers/session.js";
 import { WITHHELD } from "./sources/place.js";
 import { bySpot, type Source, type Spot } from "./sources/source.js";
-import { compare, declarationsIn, enclosing, isCallable, isType, type Subject } from "./symbols/declarations.js";
+import {
+  compare,
+  declarationsIn,
+  declaredAt,
+  enclosing,
+  isCallable,
+  isType,
+  type Subject,
+} from "./symbols/declarations.js";
 
 export interface Occurrence extends Spot {
   readonly source: Source;
@@ -49,12 +62,20 @@ export async function occurrencesOf(session: Session, locations: readonly Locati
 }
 
 /** Every use of a symbol, without its declaration. */
-export async function usesOf(session: Session, { anchor }: Subject): Promise<Occurrence[]> {
+export async function usesOf(session: Session, { anchor, source, qualifiedName }: Subject): Promise<Occurrence[]> {
   session.demand("referencesProvider", "find references");
   noteBlindSpots(session);
   const question = async (): Promise<Location[]> =>
     (await session.ask<Location[]>("references", anchor, { context: { includeDeclaration: false } })) ?? [];
-  return occurrencesOf(session, await askExactly(session, question, (locations) => locations.map(({ uri }) => uri)));
+  const found = await occurrencesOf(
+    session,
+    await askExactly(session, question, (locations) => locations.map(({ uri }) => uri)),
+  );
+  // Some servers count a function's other overloads as uses of it.
+  const own = (source === undefined ? [] : await declarationsIn(session, source)).filter(
+    (other) => other.qualifiedName === qualifiedName,
+  );
+  return found.filter((use) => use.source !== source || declaredAt(own, use.range) === undefined);
 }
 
 export function noteBlindSpots({ parts, notes }: Session): void {
@@ -64,15 +85,16 @@ export function noteBlindSpots({ parts, notes }: Session): void {
 }
 
 /** Adds to each occurrence what a reader needs to judge it. That costs questions, so pass one page at a time. */
-export async function explainUses(session: Session, subject: Subject, uses: readonly Occurrence[]): Promise<Reference[]> {
+export async function explainUses(
+  session: Session,
+  subject: Subject,
+  uses: readonly Occurrence[],
+): Promise<Reference[]> {
   const holdsValue = !isCallable(subject) && !isType(subject) && session.can("documentHighlightProvider");
   const highlights = new Map<Source, DocumentHighlight[]>();
   const references: Reference[] = [];
   for (const { source, range, ...spot } of uses) {
-    if (holdsValue && !highlights.has(source)) {
-      const anchor = { uri: source.uri, position: range.start };
-      highlights.set(source, (await session.ask<DocumentHighlight[]>("documentHighlight", anchor)) ?? []);
-    }
+    if (holdsValue && !highlights.has(source)) highlights.set(source, await highlightsIn(session, source, range));
     const kind = highlights.get(source)?.find((highlight) => compare(highlight.range.end, range.end) === 0)?.kind;
     references.push({
       ...spot,
@@ -82,4 +104,15 @@ export async function explainUses(session: Session, subject: Subject, uses: read
     });
   }
   return references;
+}
+
+async function highlightsIn(
+  session: Session,
+  source: Source,
+  { start: position }: Range,
+): Promise<DocumentHighlight[]> {
+  const { uri } = source;
+  session.prepare(source);
+  const own = session.dialect.highlights?.(uri, position, session.signal);
+  return (await (own ?? session.ask<DocumentHighlight[]>("documentHighlight", { uri, position }))) ?? [];
 }

@@ -3,11 +3,10 @@ import { LIMITS } from "../../base/limits.js";
 import { count } from "../../base/wording.js";
 import type { Session } from "../servers/session.js";
 import type { Spot } from "../sources/source.js";
-import { keyOf } from "../symbols/by-position.js";
 import type { Subject } from "../symbols/declarations.js";
 import { showSymbol, summarise, type SymbolSummary } from "../symbols/describe.js";
 import { callsOf } from "./calls.js";
-import type { Relative } from "./items.js";
+import { identityOf, type Relative } from "./items.js";
 import { typesOf } from "./types.js";
 
 export const DIRECTIONS = ["callers", "callees", "supertypes", "subtypes"] as const;
@@ -28,18 +27,19 @@ export async function hierarchyOf(
   depth: number,
 ): Promise<{ nodes: HierarchyNode[]; truncated: boolean }> {
   const first = (): Promise<Relative[]> =>
-    direction === "callers" || direction === "callees" ? callsOf(session, root, direction) : typesOf(session, root, direction);
-  const identity = ({ anchor, name }: Subject): string => `${keyOf(anchor)} ${name}`;
+    direction === "callers" || direction === "callees"
+      ? callsOf(session, root, direction)
+      : typesOf(session, root, direction);
   const nodes: HierarchyNode[] = [];
   const queue = [{ next: first, into: nodes, level: 1 }];
-  const seen = new Set([identity(root)]);
+  const seen = new Set([identityOf(root)]);
   const budget = new Budget();
   let size = 0;
   for (const { next, into, level } of queue) {
     const relatives = (await next()).map((relative) => ({ ...relative, summary: summarise(relative.subject) }));
     relatives.sort((a, b) => showSymbol(a.summary).localeCompare(showSymbol(b.summary), "en"));
     for (const { subject, summary, calls, next: onward } of relatives) {
-      const repeated = seen.has(identity(subject)) || undefined;
+      const repeated = seen.has(identityOf(subject)) || undefined;
       const node: HierarchyNode = { ...summary, calls, repeated, children: [] };
       if (++size > LIMITS.codeHierarchyNodes || !budget.take(node)) {
         session.notes.add(
@@ -48,7 +48,7 @@ export async function hierarchyOf(
         return { nodes, truncated: true };
       }
       into.push(node);
-      seen.add(identity(subject));
+      seen.add(identityOf(subject));
       if (!repeated && level < depth) queue.push({ next: onward, into: node.children, level: level + 1 });
     }
   }

@@ -1,7 +1,7 @@
 import type { CallHierarchyItem, TypeHierarchyItem } from "vscode-languageserver-protocol";
 import type { Session } from "../servers/session.js";
 import { WITHHELD } from "../sources/place.js";
-import type { Spot } from "../sources/source.js";
+import type { Source, Spot } from "../sources/source.js";
 import { inLibrary } from "../symbols/by-position.js";
 import { declarationsIn, declaredAt, enclosing, kindName, type Subject } from "../symbols/declarations.js";
 
@@ -14,8 +14,21 @@ export interface Relative {
   readonly next: () => Promise<Relative[]>;
 }
 
+/** The same for all declarations of one overloaded function. */
+export function identityOf({ source, library, qualifiedName }: Subject): string {
+  return `${source?.path ?? library} ${qualifiedName}`;
+}
+
+export function moduleOf(source: Source): Subject {
+  const { path, uri } = source;
+  return { name: path, qualifiedName: path, kind: "module", anchor: { uri, position: source.positionAt(0) }, source };
+}
+
 /** Undefined for what the caller may not see. */
-export async function subjectOf(session: Session, item: CallHierarchyItem | TypeHierarchyItem): Promise<Subject | undefined> {
+export async function subjectOf(
+  session: Session,
+  item: CallHierarchyItem | TypeHierarchyItem,
+): Promise<Subject | undefined> {
   const { uri, selectionRange, range } = item;
   const anchor = { uri, position: selectionRange.start };
   const kind = kindName(item.kind);
@@ -28,9 +41,7 @@ export async function subjectOf(session: Session, item: CallHierarchyItem | Type
     return undefined;
   }
   // Code outside any function is named after its file on the host.
-  if (kind === "module" || kind === "file") {
-    return { name: source.path, qualifiedName: source.path, kind: "module", anchor, source };
-  }
+  if (kind === "module" || kind === "file") return moduleOf(source);
   const declarations = await declarationsIn(session, source);
   // JDT LS selects the call, and not the caller's name.
   const declared = [declaredAt(declarations, selectionRange), enclosing(declarations, selectionRange.start)];

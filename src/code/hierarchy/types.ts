@@ -12,12 +12,20 @@ type Direction = "supertypes" | "subtypes";
 export async function typesOf(session: Session, subject: Subject, direction: Direction): Promise<Relative[]> {
   if (!isType(subject) && subject.library === undefined) {
     const message = `The ${subject.kind} ${subject.qualifiedName} is not a class or an interface.`;
-    throw new BatonError("INVALID_ARGUMENT", message, 'For what overrides a method, use find_references with kind "implementations".');
+    throw new BatonError(
+      "INVALID_ARGUMENT",
+      message,
+      'For what overrides a method, use find_references with kind "implementations".',
+    );
   }
   if (!session.can("typeHierarchyProvider")) return derive(session, subject, direction);
   const [item] = (await session.ask<TypeHierarchyItem[]>("prepareTypeHierarchy", subject.anchor)) ?? [];
   if (item !== undefined) return step(session, item, direction);
-  throw new BatonError("NOT_FOUND", `The server has no hierarchy for ${subject.qualifiedName}.`, "Use find_references.");
+  throw new BatonError(
+    "NOT_FOUND",
+    `The server has no hierarchy for ${subject.qualifiedName}.`,
+    "Use find_references.",
+  );
 }
 
 async function step(session: Session, item: TypeHierarchyItem, direction: Direction): Promise<Relative[]> {
@@ -58,11 +66,15 @@ async function heirsOf(session: Session, subject: Subject): Promise<Subject[]> {
 
 /** The subtypes of a type, or what overrides a member. */
 export async function implementationsOf(session: Session, subject: Subject): Promise<Occurrence[]> {
-  const locations = session.can("implementationProvider")
-    ? locationsOf(await session.ask<Locations>("implementation", subject.anchor))
-    : (await inheritors(session, subject)).map(({ anchor: { uri, position } }) => ({ uri, range: { start: position, end: position } }));
+  const isOffered = session.can("implementationProvider");
+  const locations = isOffered ? locationsOf(await session.ask<Locations>("implementation", subject.anchor)) : [];
+  for (const { anchor } of !isOffered || session.dialect.staysInProject ? await inheritors(session, subject) : []) {
+    locations.push({ uri: anchor.uri, range: { start: anchor.position, end: anchor.position } });
+  }
   const found = await occurrencesOf(session, locations);
-  return found.filter(({ source, range }) => source !== subject.source || compare(range.start, subject.anchor.position) !== 0);
+  return found.filter(
+    ({ source, range }) => source !== subject.source || compare(range.start, subject.anchor.position) !== 0,
+  );
 }
 
 async function inheritors(session: Session, subject: Subject): Promise<Subject[]> {

@@ -1,4 +1,9 @@
-import type { Diagnostic } from "vscode-languageserver-protocol";
+import type {
+  Diagnostic,
+  DocumentHighlight,
+  Position,
+  TextDocumentClientCapabilities,
+} from "vscode-languageserver-protocol";
 import type { Connection } from "../servers/connection.js";
 import type { FileChange } from "../servers/snapshot.js";
 import type { Source } from "../sources/source.js";
@@ -15,6 +20,8 @@ export interface Language {
   /** Whether a change to this file, by its name in the workspace, means that the project must be imported again. */
   isBuildFile(path: string): boolean;
   isExcluded?(path: string): boolean;
+  /** For a server that would rename a symbol to a keyword. */
+  isReserved?(name: string, isMember: boolean): boolean;
   find(): Promise<Installation | undefined>;
 }
 
@@ -53,8 +60,8 @@ export interface Launch {
   readonly settings: object;
   /** What limits every answer, in sentences for the caller. */
   readonly notes?: readonly string[];
-  /** Whether the server tells of problems unasked. Otherwise it is not invited to, which spares it the work. */
-  readonly publishes?: boolean;
+  /** What to declare to this server, beyond what all are told. */
+  readonly capabilities?: TextDocumentClientCapabilities;
   /** Called before the first message, so that it can listen. */
   attach(connection: Connection): Dialect;
 }
@@ -75,8 +82,14 @@ export interface Dialect {
   compiles?(file: string): boolean;
   /** The problems of an open file, for a server that has its own way to ask. */
   diagnose?(uri: string, signal: AbortSignal): Promise<Diagnostic[]>;
-  /** The server's own command that organises the imports of a file, where it has no code action for that. */
-  readonly organizeImportsCommand?: string;
+  /** The reads and writes of a symbol in one file, where the protocol's answer does not tell them apart. */
+  highlights?(uri: string, position: Position, signal: AbortSignal): Promise<DocumentHighlight[]>;
+  /** The server's own command that organises the imports of a file, where its code action does less or is missing. */
+  organizeImports?(uri: string): { command: string; args: unknown[] };
+  /** The offsets of a function's name in its overloads, which the server leaves out of a file's symbols. */
+  overloadsIn?(text: string, name: string): number[];
+  /** Set where callers and implementations are sought in one project only, though references cross projects. */
+  readonly staysInProject?: boolean;
   /** Set where the server loads a project only once one of its files is open. */
   readonly loadsOnOpen?: boolean;
 }

@@ -2,6 +2,7 @@ import { realpath } from "node:fs/promises";
 import { posix } from "node:path";
 import { BatonError } from "../../base/errors.js";
 import { findProgram } from "../../process/find-program.js";
+import { PUBLISHED_PROBLEMS } from "../servers/capabilities.js";
 import type { CodeSettings, OtherConfig } from "../settings.js";
 import type { Language } from "./language.js";
 
@@ -33,7 +34,7 @@ export function otherLanguage(name: string, config: OtherConfig, settings: CodeS
             importsBuild: config.needsTrust,
             initializationOptions: config.initializationOptions,
             settings: config.settings,
-            publishes: true,
+            capabilities: PUBLISHED_PROBLEMS,
             attach: () => ({ loadsOnOpen: true, projects: async () => [root] }),
           };
         },

@@ -1,10 +1,16 @@
 import { dirname, join } from "node:path";
+import type { FullDocumentDiagnosticReport } from "vscode-languageserver-protocol";
+import { PUBLISHED_PROBLEMS } from "../servers/capabilities.js";
+import type { Connection } from "../servers/connection.js";
 import type { CodeSettings } from "../settings.js";
-import type { Language } from "./language.js";
+import type { Dialect, Language } from "./language.js";
 import { exists, findModules, foldersOf } from "./node-package.js";
 
 const SERVER = "pyright/langserver.index.js";
 const PROJECT_FILE = /(^|\/)(pyrightconfig\.json|pyproject\.toml)$/;
+const OVERLOAD = /@(?:\w+\.)?overload\b.*\s+(?:@.*\s+){0,5}(?:async +)?def +(\p{ID_Continue}+)/gu;
+const KEYWORD =
+  /^(False|None|True|and|as|assert|async|await|break|class|continue|def|del|elif|else|except|finally|for|from|global|if|import|in|is|lambda|nonlocal|not|or|pass|raise|return|try|while|with|yield)$/;
 const OWN_INTERPRETERS = [".venv", "venv"].flatMap((name) => [`${name}/bin/python`, `${name}/Scripts/python.exe`]);
 
 export function python({ config, trustWorkspace, hostEnvironment: environment }: CodeSettings): Language {
@@ -14,6 +20,7 @@ export function python({ config, trustWorkspace, hostEnvironment: environment }:
     extensions: { ".py": "python", ".pyi": "python" },
     install: "npm install --global pyright",
     isBuildFile: (path) => PROJECT_FILE.test(path),
+    isReserved: (name) => KEYWORD.test(name) || /[$#]/.test(name),
     async find() {
       const modules = await findModules([SERVER], { home, program: "pyright-langserver", environment });
       if (modules === undefined) return undefined;
@@ -28,19 +35,36 @@ export function python({ config, trustWorkspace, hostEnvironment: environment }:
             args: [join(modules, SERVER), "--stdio"],
             readable: [modules, ...(interpreter === undefined ? [] : [dirname(dirname(interpreter))])],
             settings: {
-              python: { pythonPath: isPassedOver ? undefined : (interpreter ?? own), analysis: { autoSearchPaths: true } },
+              python: {
+                pythonPath: isPassedOver ? undefined : (interpreter ?? own),
+                analysis: { autoSearchPaths: true },
+              },
             },
             notes: isPassedOver
               ? ["The project's virtual environment is not used without TRUST_WORKSPACE, so its packages are unknown."]
               : [],
-            attach: () => ({
-              loadsOnOpen: true,
-              organizeImportsCommand: "pyright.organizeimports",
-              projects: async () => foldersOf(root, files, PROJECT_FILE),
-            }),
+            // It marks unused code only with the first, and answers requests for problems only with the second.
+            capabilities: { ...PUBLISHED_PROBLEMS, diagnostic: { dynamicRegistration: true } },
+            attach: (connection) => dialect(connection, foldersOf(root, files, PROJECT_FILE)),
           };
         },
       };
+    },
+  };
+}
+
+function dialect(connection: Connection, projects: string[]): Dialect {
+  return {
+    loadsOnOpen: true,
+    projects: async () => projects,
+    organizeImports: (uri) => ({ command: "pyright.organizeimports", args: [uri] }),
+    overloadsIn: (text, name) =>
+      [...text.matchAll(OVERLOAD)]
+        .filter((match) => match[1] === name)
+        .map((match) => match.index + match[0].length - name.length),
+    async diagnose(uri, signal) {
+      const params = { textDocument: { uri } };
+      return (await connection.request<FullDocumentDiagnosticReport>("textDocument/diagnostic", params, signal)).items;
     },
   };
 }

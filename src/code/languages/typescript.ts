@@ -1,5 +1,13 @@
 import { join } from "node:path";
-import { type Diagnostic, DiagnosticSeverity, DiagnosticTag, FileChangeType } from "vscode-languageserver-protocol";
+import { fileURLToPath } from "node:url";
+import {
+  type Diagnostic,
+  DiagnosticSeverity,
+  DiagnosticTag,
+  DocumentHighlightKind,
+  FileChangeType,
+  type Range,
+} from "vscode-languageserver-protocol";
 import type { Connection } from "../servers/connection.js";
 import type { CodeSettings } from "../settings.js";
 import type { Dialect, Language } from "./language.js";
@@ -10,9 +18,20 @@ const COMPILER = "typescript/lib/tsserver.js";
 const PROJECT_FILE = /(^|\/)[jt]sconfig[^/]*\.json$/;
 const CHECKS = ["syntacticDiagnosticsSync", "semanticDiagnosticsSync", "suggestionDiagnosticsSync"];
 
-interface CompilerDiagnostic {
+const KEYWORD =
+  /^(break|case|catch|class|const|continue|debugger|default|delete|do|else|enum|export|extends|false|finally|for|function|if|import|in|instanceof|new|null|return|super|switch|this|throw|true|try|typeof|var|void|while|with)$/;
+
+/** The compiler counts from 1. */
+interface CompilerSpan {
   readonly start: { readonly line: number; readonly offset: number };
   readonly end: { readonly line: number; readonly offset: number };
+}
+
+interface CompilerHighlights {
+  readonly highlightSpans: readonly (CompilerSpan & { readonly kind: string })[];
+}
+
+interface CompilerDiagnostic extends CompilerSpan {
   readonly text: string;
   readonly code: number;
   readonly category: string;
@@ -35,9 +54,14 @@ export function typescript({ config, hostEnvironment: environment }: CodeSetting
     install: "npm install --global typescript-language-server@5 typescript@6",
     lineBreak: /\r\n|[\n\r\u2028\u2029]/g,
     isBuildFile: (path) => PROJECT_FILE.test(path) || /(^|\/)package\.json$/.test(path),
+    isReserved: (name, isMember) => !isMember && KEYWORD.test(name),
     async find() {
       const { home } = config.languageServers.typescript;
-      const modules = await findModules([SERVER, COMPILER], { home, program: "typescript-language-server", environment });
+      const modules = await findModules([SERVER, COMPILER], {
+        home,
+        program: "typescript-language-server",
+        environment,
+      });
       if (modules === undefined) return undefined;
       return {
         location: join(modules, SERVER),
@@ -64,10 +88,24 @@ function dialect(connection: Connection, projects: string[]): Dialect {
     connection.execute("typescript.tsserverRequest", [name, args], signal);
   return {
     loadsOnOpen: true,
+    staysInProject: true,
     projects: async () => projects,
+    organizeImports: (uri) => ({ command: "_typescript.organizeImports", args: [fileURLToPath(uri), { mode: "All" }] }),
+    async highlights(uri, { line, character }, signal) {
+      const place = { file: uri, line: line + 1, offset: character + 1, filesToSearch: [fileURLToPath(uri)] };
+      const answer = await ask<CompilerHighlights[]>("documentHighlights", place, signal);
+      return (answer?.body ?? [])
+        .flatMap(({ highlightSpans }) => highlightSpans)
+        .map((span) => ({
+          range: toRange(span),
+          kind: span.kind === "reference" ? DocumentHighlightKind.Read : DocumentHighlightKind.Write,
+        }));
+    },
     async absorb(changes) {
       // The compiler watches the disk itself, and may not have noticed yet. An open file has been sent in full.
-      const isKnown = changes.every(({ type, uri }) => type === FileChangeType.Changed && connection.documents.has(uri));
+      const isKnown = changes.every(
+        ({ type, uri }) => type === FileChangeType.Changed && connection.documents.has(uri),
+      );
       if (!isKnown) await ask("reloadProjects", {});
     },
     async diagnose(uri, signal) {
@@ -77,16 +115,20 @@ function dialect(connection: Connection, projects: string[]): Dialect {
   };
 }
 
-function toDiagnostic({ start, end, text, code, category, reportsUnnecessary }: CompilerDiagnostic): Diagnostic {
+function toRange({ start, end }: CompilerSpan): Range {
+  return {
+    start: { line: start.line - 1, character: start.offset - 1 },
+    end: { line: end.line - 1, character: end.offset - 1 },
+  };
+}
+
+function toDiagnostic({ text, code, category, reportsUnnecessary, ...span }: CompilerDiagnostic): Diagnostic {
   const severities: Record<string, DiagnosticSeverity> = {
     error: DiagnosticSeverity.Error,
     warning: DiagnosticSeverity.Warning,
   };
   return {
-    range: {
-      start: { line: start.line - 1, character: start.offset - 1 },
-      end: { line: end.line - 1, character: end.offset - 1 },
-    },
+    range: toRange(span),
     message: text,
     code,
     source: "typescript",

@@ -33,17 +33,24 @@ export function indentationOf(text: string): FormattingOptions {
 }
 
 export async function formatEdits(session: Session, source: Source): Promise<WorkspaceEdit[]> {
-  session.demand("documentFormattingProvider", "format", "Run the project's formatter, by run_command or a format hook.");
+  session.demand(
+    "documentFormattingProvider",
+    "format",
+    "Run the project's formatter, by run_command or a format hook.",
+  );
   session.open(source);
   const { uri, text } = source;
-  const edits = await session.request<TextEdit[]>("textDocument/formatting", { textDocument: { uri }, options: indentationOf(text) });
+  const edits = await session.request<TextEdit[]>("textDocument/formatting", {
+    textDocument: { uri },
+    options: indentationOf(text),
+  });
   return [{ changes: { [uri]: edits ?? [] } }];
 }
 
 export async function importEdits(session: Session, source: Source): Promise<WorkspaceEdit[]> {
   session.open(source);
-  const command = session.dialect.organizeImportsCommand;
-  if (command !== undefined) return session.connection.editsOf(command, [source.uri], session.signal);
+  const own = session.dialect.organizeImports?.(source.uri);
+  if (own !== undefined) return session.connection.editsOf(own.command, own.args, session.signal);
   const whole = { start: source.positionAt(0), end: source.positionAt(source.text.length) };
   const [action] = await actionsAt(session, source, whole, CodeActionKind.SourceOrganizeImports, []);
   return action === undefined ? [] : editsOfAction(session, action);
@@ -56,10 +63,14 @@ export async function fixesIn(session: Session, source: Source, line: number | u
     line === undefined || (source.spotAt(range.start).line <= line && line <= source.spotAt(range.end).line);
   const diagnostics = (await diagnosticsOf(session, source)).filter(isOnLine);
   if (diagnostics.length > PROBLEMS_WITH_FIXES) {
-    session.notes.add(`Only the ${PROBLEMS_WITH_FIXES} gravest of ${diagnostics.length} problems were looked at. Give a line for others.`);
+    session.notes.add(
+      `Only the ${PROBLEMS_WITH_FIXES} gravest of ${diagnostics.length} problems were looked at. Give a line for others.`,
+    );
   }
   const fixes: Fix[] = [];
-  for (const diagnostic of diagnostics.toSorted((a, b) => (a.severity ?? 1) - (b.severity ?? 1)).slice(0, PROBLEMS_WITH_FIXES)) {
+  for (const diagnostic of diagnostics
+    .toSorted((a, b) => (a.severity ?? 1) - (b.severity ?? 1))
+    .slice(0, PROBLEMS_WITH_FIXES)) {
     const problem = toProblem(session, source, diagnostic);
     for (const action of await actionsAt(session, source, diagnostic.range, CodeActionKind.QuickFix, [diagnostic])) {
       fixes.push({ title: session.clean(action.title), problem, action });
@@ -68,19 +79,44 @@ export async function fixesIn(session: Session, source: Source, line: number | u
   return fixes;
 }
 
-export async function fixEdits(session: Session, source: Source, line: number | undefined, title: string): Promise<WorkspaceEdit[]> {
+export async function fixEdits(
+  session: Session,
+  source: Source,
+  line: number | undefined,
+  title: string,
+): Promise<WorkspaceEdit[]> {
   const fixes = await fixesIn(session, source, line);
   const [fix, ...others] = fixes.filter((candidate) => candidate.title === title);
   if (fix === undefined) {
-    const offered = fixes.length === 0 ? "It has none." : `It has: ${listSome(fixes.map((other) => `"${other.title}"`), 20)}.`;
-    throw new BatonError("NO_MATCH", `${showName(source.path)} has no such fix. ${offered}`, "Copy a title from list_fixes.");
+    const offered =
+      fixes.length === 0
+        ? "It has none."
+        : `It has: ${listSome(
+            fixes.map((other) => `"${other.title}"`),
+            20,
+          )}.`;
+    throw new BatonError(
+      "NO_MATCH",
+      `${showName(source.path)} has no such fix. ${offered}`,
+      "Copy a title from list_fixes.",
+    );
   }
   const lines = new Set([fix, ...others].map(({ problem }) => problem.line));
   if (lines.size === 1) return editsOfAction(session, fix.action);
-  throw new BatonError("AMBIGUOUS_MATCH", `That fix is offered on lines ${[...lines].join(", ")}.`, "Give one as line.");
+  throw new BatonError(
+    "AMBIGUOUS_MATCH",
+    `That fix is offered on lines ${[...lines].join(", ")}.`,
+    "Give one as line.",
+  );
 }
 
-async function actionsAt(session: Session, source: Source, range: Range, kind: string, diagnostics: Diagnostic[]): Promise<CodeAction[]> {
+async function actionsAt(
+  session: Session,
+  source: Source,
+  range: Range,
+  kind: string,
+  diagnostics: Diagnostic[],
+): Promise<CodeAction[]> {
   session.demand("codeActionProvider", "offer fixes", "Make the change with edit_files.");
   session.prepare(source);
   const params = { textDocument: { uri: source.uri }, range, context: { diagnostics, only: [kind] } };
@@ -92,10 +128,12 @@ async function actionsAt(session: Session, source: Source, range: Range, kind: s
 
 async function editsOfAction(session: Session, offered: CodeAction): Promise<WorkspaceEdit[]> {
   const isUnresolved = offered.edit === undefined && offered.data !== undefined;
-  const { edit, command } = (isUnresolved && (await session.request<CodeAction>("codeAction/resolve", offered))) || offered;
+  const { edit, command } =
+    (isUnresolved && (await session.request<CodeAction>("codeAction/resolve", offered))) || offered;
   if (edit !== undefined) return [edit];
   if (command === undefined) return [];
   const { commands = [] } = session.connection.capabilities.executeCommandProvider ?? {};
-  if (commands.includes(command.command)) return session.connection.editsOf(command.command, command.arguments ?? [], session.signal);
+  if (commands.includes(command.command))
+    return session.connection.editsOf(command.command, command.arguments ?? [], session.signal);
   throw new BatonError("UNAVAILABLE", "That fix needs an editor's dialog.", "Choose another, or use edit_files.");
 }

@@ -1,4 +1,4 @@
-import type { WorkspaceEdit } from "vscode-languageserver-protocol";
+import { ResponseError, type WorkspaceEdit } from "vscode-languageserver-protocol";
 import { BatonError } from "../../base/errors.js";
 import { showName } from "../../base/wording.js";
 import { askExactly, noteBlindSpots } from "../references.js";
@@ -13,19 +13,43 @@ export function checkNewName(newName: string | undefined): string {
   throw new BatonError("INVALID_ARGUMENT", `newName ${problem}.`, "Give the bare new name, with no qualifier.");
 }
 
-export async function renameEdits(session: Session, subject: Subject, newName: string, force: boolean): Promise<WorkspaceEdit[]> {
+export async function renameEdits(
+  session: Session,
+  subject: Subject,
+  newName: string,
+  force: boolean,
+): Promise<WorkspaceEdit[]> {
   session.demand("renameProvider", "rename");
   if (subject.source === undefined) {
-    throw new BatonError("INVALID_ARGUMENT", `${subject.qualifiedName} belongs to a library.`, "Rename only the project's own symbols.");
+    throw new BatonError(
+      "INVALID_ARGUMENT",
+      `${subject.qualifiedName} belongs to a library.`,
+      "Rename only the project's own symbols.",
+    );
   }
   if (subject.name === newName) return [];
+  if (session.language.isReserved?.(newName, subject.kind === "method" || subject.kind === "property")) {
+    throw new BatonError(
+      "INVALID_ARGUMENT",
+      `newName ${newName} is not allowed in ${session.language.name}.`,
+      "Choose another.",
+    );
+  }
   if (!force) await checkFree(session, subject, newName);
   noteBlindSpots(session);
   const question = async (): Promise<WorkspaceEdit[]> => {
     const edit = await session.ask<WorkspaceEdit>("rename", subject.anchor, { newName });
     return edit === null ? [] : [edit];
   };
-  const edits = await askExactly(session, question, editedUris);
+  const edits = await askExactly(session, question, editedUris).catch((error: unknown) => {
+    if (!(error instanceof ResponseError)) throw error;
+    const message = `The server would not rename ${subject.qualifiedName}: ${session.clean(error.message, 300)}`;
+    throw new BatonError(
+      "INVALID_ARGUMENT",
+      message,
+      "Choose another name, or mend the errors that diagnostics lists.",
+    );
+  });
   if (editedUris(edits).length > 0) return edits;
   throw new BatonError(
     "INVALID_ARGUMENT",
@@ -43,5 +67,9 @@ async function checkFree(session: Session, subject: Subject, newName: string): P
     ({ name, parent, parameters }) => name === newName && parent === own.parent && parameters === own.parameters,
   );
   if (taken === undefined) return;
-  throw new BatonError("GUARDED", `That name is taken by the ${showSymbol(summarise(taken))}.`, "Choose another, or set force.");
+  throw new BatonError(
+    "GUARDED",
+    `That name is taken by the ${showSymbol(summarise(taken))}.`,
+    "Choose another, or set force.",
+  );
 }

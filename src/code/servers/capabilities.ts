@@ -1,9 +1,17 @@
-import { type ClientCapabilities, DiagnosticTag, SymbolKind } from "vscode-languageserver-protocol";
+import {
+  type ClientCapabilities,
+  DiagnosticTag,
+  SymbolKind,
+  type TextDocumentClientCapabilities,
+} from "vscode-languageserver-protocol";
 
 const tagSupport = { valueSet: [DiagnosticTag.Unnecessary] };
 
+/** Invites a server to tell of problems unasked. One that Baton can ask is spared that work. */
+export const PUBLISHED_PROBLEMS: TextDocumentClientCapabilities = { publishDiagnostics: { tagSupport } };
+
 /** What Baton tells a server that it understands. Positions are in UTF-16 units, the protocol's default. */
-export function clientCapabilities(publishes: boolean): ClientCapabilities {
+export function clientCapabilities(more: TextDocumentClientCapabilities = {}): ClientCapabilities {
   return {
     window: { workDoneProgress: true },
     workspace: {
@@ -32,9 +40,8 @@ export function clientCapabilities(publishes: boolean): ClientCapabilities {
         dataSupport: true,
         resolveSupport: { properties: ["edit"] },
       },
-      // Pyright answers requests for problems only to a client that lets it register them.
-      diagnostic: { dynamicRegistration: true, tagSupport },
-      ...(publishes && { publishDiagnostics: { tagSupport } }),
+      diagnostic: { tagSupport },
+      ...more,
     },
   };
 }

@@ -66,10 +66,10 @@ export class Connection {
       processId: null,
       rootUri: uri,
       workspaceFolders: [{ uri, name: basename(folder) }],
-      capabilities: clientCapabilities(this.launch.publishes === true),
+      capabilities: clientCapabilities(this.launch.capabilities),
       initializationOptions: this.launch.initializationOptions,
     });
-    this.capabilities = { ...this.capabilities, ...capabilities };
+    this.capabilities = capabilities;
     this.notify("initialized", {});
     this.notify("workspace/didChangeConfiguration", { settings: this.launch.settings });
   }
@@ -128,7 +128,11 @@ export class Connection {
       await this.program.exited;
     };
     let isOrderly = false;
-    if (this.isAlive) await endsWithin(leave().then(() => (isOrderly = true)), SHUTDOWN_MS);
+    if (this.isAlive)
+      await endsWithin(
+        leave().then(() => (isOrderly = true)),
+        SHUTDOWN_MS,
+      );
     await this.kill();
     return isOrderly;
   }
@@ -145,11 +149,7 @@ export class Connection {
       this.offeredEdits?.push(edit);
       return { applied: this.offeredEdits !== undefined };
     });
-    this.rpc.onRequest("client/registerCapability", ({ registrations }: lsp.RegistrationParams) => {
-      if (!registrations.some(({ method }) => method === "textDocument/diagnostic")) return;
-      this.capabilities.diagnosticProvider = { interFileDependencies: true, workspaceDiagnostics: false };
-    });
-    // The rest offer a choice or a refresh, and nothing is a valid answer to each.
+    // The rest register something or offer a choice, and nothing is a valid answer to each.
     this.rpc.onRequest(() => null);
     this.listen<lsp.PublishDiagnosticsParams>("textDocument/publishDiagnostics", (params) => {
       const uri = normalUri(params.uri);

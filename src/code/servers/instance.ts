@@ -1,4 +1,5 @@
 import { mkdir } from "node:fs/promises";
+import { dirname } from "node:path";
 import { FileChangeType } from "vscode-languageserver-protocol";
 import { SECOND } from "../../base/clock.js";
 import { BatonError, messageOf } from "../../base/errors.js";
@@ -95,6 +96,13 @@ export class Instance {
     return changes.some(({ path }) => this.language.isBuildFile(path));
   }
 
+  /** Whether the build files and the folders are the same, so that what was imported then still holds. */
+  private hasLayoutOf(earlier: Snapshot): boolean {
+    const folders = (snapshot: Snapshot): string =>
+      [...new Set([...snapshot.keys()].map((path) => dirname(path)))].sort().join("\0");
+    return !this.touchesBuild(this.changesTo(earlier)) && folders(earlier) === folders(this.snapshot);
+  }
+
   private read(path: string): Promise<Source | undefined> {
     return readSource(this.parts, path, this.language).catch(() => undefined);
   }
@@ -106,7 +114,7 @@ export class Instance {
     const setup = [installation.location, this.parts.workspace.root, trustWorkspace, readOnly, codeOffline];
     this.setup = sha256(JSON.stringify([setup, config.java, config.languageServers]));
     const recorded = await folder.takeRecord(this.setup);
-    if (reusesData && recorded !== undefined && !this.touchesBuild(this.changesTo(recorded))) {
+    if (reusesData && recorded !== undefined && this.hasLayoutOf(recorded)) {
       try {
         const running = await this.run(installation, folder, false);
         // The next question catches up from there.

@@ -98,7 +98,9 @@ export class Server {
       return isIndexing ? this.stopWhenIdle() : this.stop();
     };
     const onIdle = (): void => {
-      this.turn = this.turn.then(stop).catch((err: unknown) => parts.log.error({ err }, "A language server did not stop"));
+      this.turn = this.turn
+        .then(stop)
+        .catch((err: unknown) => parts.log.error({ err }, "A language server did not stop"));
     };
     if (instance !== undefined) this.idleTimer = setTimeout(onIdle, parts.settings.codeIdleSeconds * SECOND).unref();
   }
@@ -191,11 +193,13 @@ export class Server {
     const subject = `The ${this.language.name} language server`;
     if (error instanceof ServerGone) {
       const suggestion = "The next call starts it again. If this goes on, tell the owner.";
-      return new BatonError("UNAVAILABLE", `${subject} crashed twice on this question.`, suggestion, { retryable: true });
+      return new BatonError("UNAVAILABLE", `${subject} crashed twice on this question.`, suggestion, {
+        retryable: true,
+      });
     }
     if (!(error instanceof ResponseError)) return error;
     const suggestion = "Check the arguments. If they are right, call diagnostics with reload set and try again.";
-    const message = `${subject} refused: ${this.clean(error.message.split("\n", 2).join(" "))}`;
+    const message = `${subject} refused: ${this.clean(error.message.split("\n", 2).join(" "))}.`;
     return new BatonError("UNAVAILABLE", message, suggestion, { cause: error });
   }
 

@@ -1,5 +1,10 @@
 import { fileURLToPath } from "node:url";
-import { type Diagnostic, DiagnosticSeverity, type Position, type ServerCapabilities } from "vscode-languageserver-protocol";
+import {
+  type Diagnostic,
+  DiagnosticSeverity,
+  type Position,
+  type ServerCapabilities,
+} from "vscode-languageserver-protocol";
 import { cutToLength } from "../../base/budget.js";
 import { BatonError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
@@ -151,16 +156,24 @@ export class Session {
       );
     }
     for (const [uri, problems] of this.connection.published) {
-      const isBuildFile = uri.startsWith("file:") && this.language.isBuildFile(this.place(uri).path ?? fileURLToPath(uri));
+      const isBuildFile =
+        uri.startsWith("file:") && this.language.isBuildFile(this.place(uri).path ?? fileURLToPath(uri));
       const error = isBuildFile && problems.find(({ severity }) => severity === DiagnosticSeverity.Error);
       if (!error) continue;
       const where = this.place(uri).path ?? "a build file";
-      this.notes.add(`The build has errors, so answers may be incomplete. In ${where}: ${this.clean(textOf(error), 300)}`);
+      this.notes.add(
+        `The build has errors, so answers may be incomplete. In ${where}: ${this.clean(textOf(error), 300)}`,
+      );
       return;
     }
   }
 
   end(): void {
-    this.connection.documents.keep(this.dialect.compile === undefined ? KEPT_OPEN : 0);
+    const { documents } = this.connection;
+    // Nothing would tell the server of a change to an ignored file, so it must go back to reading the disk.
+    for (const uri of documents.uris) {
+      if (!this.snapshot.has(this.place(uri).path ?? "")) documents.close(uri);
+    }
+    documents.keep(this.dialect.compile === undefined ? KEPT_OPEN : 0);
   }
 }

@@ -1,7 +1,9 @@
+import { posix } from "node:path";
 import type { SymbolInformation } from "vscode-languageserver-protocol";
 import { BatonError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import { count, showName } from "../../base/wording.js";
+import { byPath } from "../../search/page.js";
 import { type Declaration as Outlined, hasOutline, outlineOf } from "../../syntax/syntax.js";
 import type { Session } from "../servers/session.js";
 import { wordsIn } from "../sources/mentions.js";
@@ -25,10 +27,17 @@ export interface SymbolName {
 /** Reads `add`, `shop.Cart.add`, `Cart#add`, `Cart::add`, `Cart.add(String, int)` and `Cart.add@41`. */
 export function parseName(symbol: string): SymbolName {
   const [, dotted = "", parameters, line] = /^([^(@]*)(\(.*\))?(?:@(\d+))?$/s.exec(symbol.trim()) ?? [];
-  const segments = withoutTypeArguments(dotted).split(/[./]|::|(?<=[^.])#/).map((segment) => segment.trim());
+  const segments = withoutTypeArguments(dotted)
+    .split(/[./]|::|(?<=[^.])#/)
+    .map((segment) => segment.trim());
   const name = segments.pop() ?? "";
   if (/^#?[\p{ID_Continue}$]+$/u.test(name) && symbol.length <= LIMITS.queryCharacters) {
-    return { name, qualifiers: segments.filter(Boolean), parameters, line: line === undefined ? undefined : Number(line) };
+    return {
+      name,
+      qualifiers: segments.filter(Boolean),
+      parameters,
+      line: line === undefined ? undefined : Number(line),
+    };
   }
   throw new BatonError(
     "INVALID_ARGUMENT",
@@ -48,38 +57,64 @@ function withoutTypeArguments(text: string): string {
 const typesIn = (parameters: string): string => withoutTypeArguments(parameters).replaceAll(/\w+\.(?=\w)|\s/g, "");
 
 function isMeant(declaration: Declaration, { name, qualifiers, parameters, line }: SymbolName): boolean {
-  const { source, range, segments, kind, parent } = declaration;
+  const { source, range, segments, modulePath, kind, parent } = declaration;
   if (declaration.name !== name || isLocal(declaration)) return false;
-  if (line !== undefined && (line < source.spotAt(range.start).line || line > source.spotAt(range.end).line)) return false;
-  if (parameters !== undefined && declaration.parameters !== "" && typesIn(declaration.parameters) !== typesIn(parameters)) {
+  if (line !== undefined && (line < source.spotAt(range.start).line || line > source.spotAt(range.end).line))
+    return false;
+  if (
+    parameters !== undefined &&
+    declaration.parameters !== "" &&
+    typesIn(declaration.parameters) !== typesIn(parameters)
+  ) {
     return false;
   }
   const above = segments.slice(0, -1);
-  const follows = (names: readonly string[]): boolean =>
-    qualifiers.every((qualifier, index) => names.at(index - qualifiers.length) === qualifier);
+  const follows = (names: readonly string[]): boolean => leadsTo(qualifiers, modulePath, names);
   // A constructor has the name of its class, which is what that name means unless parameters follow.
   if (kind === "constructor" && parent?.name === name) {
     return (qualifiers.at(-1) === name && follows(above)) || (parameters !== undefined && follows(above.slice(0, -1)));
   }
   if (parameters !== undefined && kind === "class" && source.path.endsWith(".java")) return false;
-  return follows(above) || follows(above.filter((segment) => segment !== "index"));
+  return follows(above);
+}
+
+/** The names around a symbol must be given without gaps. Of its module's path any parts will do, as with re-exports. */
+function leadsTo(qualifiers: readonly string[], modulePath: readonly string[], names: readonly string[]): boolean {
+  const spare = Math.max(0, qualifiers.length - names.length);
+  const inner = qualifiers.slice(spare);
+  let next = 0;
+  return (
+    inner.every((qualifier, index) => names.at(index - inner.length) === qualifier) &&
+    qualifiers.slice(0, spare).every((qualifier) => (next = modulePath.indexOf(qualifier, next) + 1) > 0)
+  );
 }
 
 /** The declarations that a name means, among files that mention it. */
-export async function declarationsNamed(session: Session, paths: readonly string[], wanted: SymbolName): Promise<Declaration[]> {
+export async function declarationsNamed(
+  session: Session,
+  paths: readonly string[],
+  wanted: SymbolName,
+): Promise<Declaration[]> {
   const mayHold = ({ path, text }: Source): boolean =>
     wanted.qualifiers.every((qualifier) => path.includes(qualifier) || text.includes(qualifier));
-  const sources = (await session.readAll(paths)).filter(mayHold);
+  // Should the limit cut the search short, it spares the files that are named after the symbol or its class.
+  const isNamesake = ({ path }: Source): boolean =>
+    [...wanted.qualifiers, wanted.name].includes(posix.parse(path).name);
+  const sources = (await session.readAll(paths))
+    .filter(mayHold)
+    .sort((a, b) => Number(isNamesake(b)) - Number(isNamesake(a)));
   const declaredIn = async (candidates: readonly Source[]): Promise<Declaration[]> => {
     if (candidates.length > LIMITS.codeOpenFiles) {
       const files = count(candidates.length, "file");
-      session.notes.add(`Of ${files} with ${wanted.name}, the first ${LIMITS.codeOpenFiles} were searched. Qualify it, or give a path.`);
+      session.notes.add(
+        `Of ${files} with ${wanted.name}, the first ${LIMITS.codeOpenFiles} were searched. Qualify it, or give a path.`,
+      );
     }
     const found: Declaration[] = [];
     for (const source of candidates.slice(0, LIMITS.codeOpenFiles)) {
       found.push(...(await declarationsIn(session, source)).filter((declaration) => isMeant(declaration, wanted)));
     }
-    return found;
+    return found.sort((a, b) => byPath(a.source, b.source));
   };
   if (sources.length <= ASKED_DIRECTLY || !session.dialect.loadsOnOpen) return declaredIn(sources);
   const likely: Source[] = [];
@@ -100,7 +135,11 @@ async function mayDeclare({ path, text }: Source, name: string, signal: AbortSig
 }
 
 /** The symbols of libraries that a name means: those that the project uses, or else any that the server has indexed. */
-export async function librarySymbolsNamed(session: Session, paths: readonly string[], wanted: SymbolName): Promise<Subject[]> {
+export async function librarySymbolsNamed(
+  session: Session,
+  paths: readonly string[],
+  wanted: SymbolName,
+): Promise<Subject[]> {
   const found: Subject[] = [];
   for (const subject of distinct(await usedFromLibraries(session, paths, wanted.name))) {
     const { signature } = await hoverAt(session, subject.anchor);
@@ -129,5 +168,7 @@ async function usedFromLibraries(session: Session, paths: readonly string[], nam
     }
   }
   // Reversed, so that the first use of each is the one that `distinct` keeps.
-  return subjects.filter(({ library, source }) => library !== undefined || source?.path.includes("node_modules/")).reverse();
+  return subjects
+    .filter(({ library, source }) => library !== undefined || source?.path.includes("node_modules/"))
+    .reverse();
 }

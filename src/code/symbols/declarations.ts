@@ -13,6 +13,7 @@ import type { Source } from "../sources/source.js";
 const KIND_NAMES = new Map<number, string>(
   Object.entries(SymbolKind).map(([name, kind]) => [kind, name.replace(/\B[A-Z]/, " $&").toLowerCase()]),
 );
+const IS_NAME = /^[\p{ID_Continue}$#]+$/u;
 const CALLABLE = new Set(["function", "method", "constructor"]);
 const TYPE = new Set(["class", "interface", "enum", "struct"]);
 
@@ -38,8 +39,10 @@ export interface Declaration extends Subject {
   readonly source: Source;
   readonly range: Range;
   readonly parent: Declaration | undefined;
-  /** The package, or else the module's path, then the names down to its own. */
+  /** The package, if the language has those, then the names down to its own. */
   readonly segments: readonly string[];
+  /** The folders and name of its file, in a language that has no packages. */
+  readonly modulePath: readonly string[];
   /** Such as `(String, int)`, where the language tells overloads apart by them. */
   readonly parameters: string;
 }
@@ -61,11 +64,13 @@ async function ask(session: Session, source: Source): Promise<Declaration[]> {
     "location" in symbol ? { ...symbol, range: symbol.location.range, selectionRange: symbol.location.range } : symbol,
   );
   const packageName = tree.find(({ kind }) => kind === SymbolKind.Package)?.name;
-  const scope = packageName?.split(".") ?? modulePathOf(source.path);
+  const scope = packageName?.split(".") ?? [];
+  const modulePath = packageName === undefined ? modulePathOf(source.path) : [];
   const found: Declaration[] = [];
 
   function add(symbol: DocumentSymbol, parent: Declaration | undefined): void {
-    const [, name = symbol.name, parameters = ""] = /^([\p{ID_Continue}$]+)(?:<.*>)?(\(.*\))?$/u.exec(symbol.name) ?? [];
+    const [, name = symbol.name, parameters = ""] =
+      /^([\p{ID_Continue}$]+)(?:<.*>)?(\(.*\))?$/u.exec(symbol.name) ?? [];
     const above = parent === undefined ? packageName : parent.qualifiedName.replace(/\(.*\)$/, "");
     const declaration: Declaration = {
       name,
@@ -76,9 +81,10 @@ async function ask(session: Session, source: Source): Promise<Declaration[]> {
       range: symbol.range,
       parent,
       segments: [...(parent?.segments ?? scope), name],
+      modulePath,
       parameters,
     };
-    found.push(declaration);
+    found.push(...overloadsOf(session, declaration), declaration);
     for (const child of inOrder(symbol.children ?? [])) add(child, declaration);
   }
 
@@ -88,11 +94,23 @@ async function ask(session: Session, source: Source): Promise<Declaration[]> {
   return found;
 }
 
+function overloadsOf({ dialect }: Session, declaration: Declaration): Declaration[] {
+  const { source, name, anchor, parent } = declaration;
+  const offsets =
+    isCallable(declaration) && source.text.includes("overload") ? dialect.overloadsIn?.(source.text, name) : [];
+  return (offsets ?? []).flatMap((offset) => {
+    const position = source.positionAt(offset);
+    const isInScope =
+      position.character === anchor.position.character &&
+      (parent === undefined || compare(parent.range.start, position) < 0);
+    if (!isInScope || compare(position, anchor.position) >= 0) return [];
+    const range = { start: position, end: source.positionAt(offset + name.length) };
+    return [{ ...declaration, anchor: { uri: source.uri, position }, range }];
+  });
+}
+
 function modulePathOf(path: string): string[] {
-  return path
-    .slice(0, path.length - posix.extname(path).length)
-    .split(/[/.]/)
-    .filter((segment) => segment !== "__init__");
+  return path.slice(0, path.length - posix.extname(path).length).split(/[/.]/);
 }
 
 /** Some servers give a whole declaration where its name is asked for. */
@@ -111,7 +129,9 @@ function inOrder(symbols: readonly DocumentSymbol[]): DocumentSymbol[] {
 
 /** A parameter, or a variable within a function. */
 export function isLocal({ kind, parent }: Declaration): boolean {
-  return parent !== undefined && !isType(parent) && parent.kind !== "module" && !isCallable({ kind }) && !isType({ kind });
+  return (
+    parent !== undefined && !isType(parent) && parent.kind !== "module" && !isCallable({ kind }) && !isType({ kind })
+  );
 }
 
 /** The innermost member, function or type that holds a position. */
@@ -124,4 +144,10 @@ export function enclosing(declarations: readonly Declaration[], position: Positi
 /** The declaration whose name stands at the start of a range, or else the first one named within it. */
 export function declaredAt(declarations: readonly Declaration[], { start, end }: Range): Declaration | undefined {
   return declarations.find(({ anchor: { position } }) => compare(start, position) <= 0 && compare(position, end) <= 0);
+}
+
+/** Nothing refers to a callback, so it is reached through the function that holds it. */
+export function nearestNamed(declaration: Declaration | undefined): Declaration | undefined {
+  if (declaration === undefined || (IS_NAME.test(declaration.name) && !isLocal(declaration))) return declaration;
+  return nearestNamed(declaration.parent);
 }

@@ -46,6 +46,7 @@ export async function hoverAt(session: Session, anchor: Anchor): Promise<{ signa
   const markdown = [hover?.contents ?? []].flat().map(markdownOf).join("\n");
   const doc = markdown
     .replace(FENCED, "")
+    .replaceAll(/\n\n *<!-- -->\n/g, "")
     // Links lead to the host's files, and JDT LS ends with one that names the project.
     .replace(/^Source: \*.*\*$/m, "")
     .replaceAll(/\[([^\]\n]*)\]\((?:file|jdt):[^)\s]*\)/g, "$1");

@@ -4,21 +4,30 @@ import { DiagnosticSeverity, FileChangeType } from "vscode-languageserver-protoc
 import { BatonError } from "../../../base/errors.js";
 import { segmentsBelow } from "../../../workspace/locate.js";
 import type { Connection } from "../../servers/connection.js";
+import type { FileChange } from "../../servers/snapshot.js";
 import { type Dialect, ImportFailure } from "../language.js";
 
 /** The answers to `java/buildWorkspace` after which the published problems are whole: with and without errors. */
 const COMPLETED_BUILDS = new Set([1, 2]);
 
+export interface Layout {
+  /** On the host. Without them, the server is asked. */
+  readonly sourceFolders?: readonly string[];
+  /** Whether some new files need a source folder that the server does not have. */
+  lacksFolderFor(created: readonly string[], dialect: JavaDialect): Promise<boolean>;
+}
+
 /** What Eclipse JDT LS adds to the protocol. */
 export class JavaDialect implements Dialect {
   private readonly serviceReady: Promise<void>;
   private failure: string | undefined;
-  private sourceFolders: string[] = [];
+  private sourceFolders: readonly string[] = [];
   private markers = 0;
 
   constructor(
     private readonly connection: Connection,
     private readonly dataFolder: string,
+    private readonly layout: Layout,
   ) {
     this.serviceReady = new Promise((resolve) => {
       connection.listen<{ type: string; message: string }>("language/status", ({ type, message }) => {
@@ -36,8 +45,9 @@ export class JavaDialect implements Dialect {
     if (this.failure !== undefined) throw new ImportFailure(this.failure);
     await this.absorb();
     const listed = await this.connection.execute<{ data?: { path: string }[] }>("java.project.listSourcePaths", []);
-    this.sourceFolders = listed.data?.map(({ path }) => path) ?? [];
-    if ((await this.projects()).length === 0) throw new ImportFailure(this.firstError() ?? "it yielded no Java project");
+    this.sourceFolders = this.layout.sourceFolders ?? listed.data?.map(({ path }) => path) ?? [];
+    if ((await this.projects()).length === 0)
+      throw new ImportFailure(this.firstError() ?? "it yielded no Java project");
     // This waits for the index, which the first real question would otherwise have to.
     await this.connection.request("workspace/symbol", { query: "java.lang.Object" });
   }
@@ -55,6 +65,11 @@ export class JavaDialect implements Dialect {
     const reached = this.connection.nextPublication(uri);
     this.connection.notify("workspace/didChangeWatchedFiles", { changes: [{ uri, type: FileChangeType.Deleted }] });
     await reached;
+  }
+
+  isOutgrown(changes: readonly FileChange[]): Promise<boolean> {
+    const created = changes.filter(({ type }) => type === FileChangeType.Created).map(({ path }) => path);
+    return this.layout.lacksFolderFor(created, this);
   }
 
   async compile(everything: boolean, signal: AbortSignal): Promise<void> {

@@ -1,28 +1,20 @@
-import { mkdir, writeFile } from "node:fs/promises";
-import { homedir } from "node:os";
 import { join, posix } from "node:path";
-import { FileChangeType } from "vscode-languageserver-protocol";
 import { isWithin } from "../../../workspace/checked-path.js";
-import type { FileChange } from "../../servers/snapshot.js";
+import { PUBLISHED_PROBLEMS } from "../../servers/capabilities.js";
 import type { CodeSettings } from "../../settings.js";
 import type { Language, Launch, LaunchContext } from "../language.js";
 import { JavaDialect } from "./dialect.js";
-import { findJdtls, homeOf, type Jdtls, versionOf } from "./installation.js";
-import { escapeXml, localJars, sourceRootsOf, writeSourceProject } from "./source-project.js";
+import { findJdtls, type Jdtls, versionOf } from "./installation.js";
+import { buildMode, sourceMode } from "./modes.js";
 
 const PROJECT_FILE = /(^|\/)(pom\.xml|(build|settings)\.gradle(\.kts)?|\.classpath)$/;
-const OTHER_BUILD_FILE = /(^|\/)(\.project|gradle\.properties|[^/]+\.versions\.toml)$|\.gradle(\.kts)?$|^libs?\/[^/]+\.jar$/;
-const NOT_IMPORTED = ["**/node_modules/**", "**/.metadata/**", "**/archetype-resources/**", "**/META-INF/maven/**"];
+const OTHER_BUILD_FILE =
+  /(^|\/)(\.project|gradle\.properties|[^/]+\.versions\.toml)$|\.gradle(\.kts)?$|^libs?\/[^/]+\.jar$/;
+/** A build file here is a test's data, or the copy that every import makes of one. */
+const NO_PART_OF_BUILD = /(^|\/)(target|bin|src\/\w+\/resources)\//;
 const UNTRUSTED =
   "The Java build was not imported, which needs TRUST_WORKSPACE and a server that may write. The sources are read " +
   "as one project without the build's dependencies, so uses of those show as errors.";
-
-/** The part of a launch that depends on whether the build is imported. */
-type Mode = Pick<Launch, "readable" | "writable" | "importsBuild" | "projectFolder" | "notes"> & {
-  readonly import: object;
-  readonly configuration?: object;
-  isOutgrown(changes: readonly FileChange[], dialect: JavaDialect): Promise<boolean>;
-};
 
 export function java(settings: CodeSettings): Language {
   const config = settings.config.languageServers.java;
@@ -31,7 +23,7 @@ export function java(settings: CodeSettings): Language {
     name: "java",
     extensions: { ".java": "java" },
     install: "conda install -c conda-forge jdtls (or: brew install jdtls). It needs Java 21 or later",
-    isBuildFile: (path) => PROJECT_FILE.test(path) || OTHER_BUILD_FILE.test(path),
+    isBuildFile: (path) => (PROJECT_FILE.test(path) || OTHER_BUILD_FILE.test(path)) && !NO_PART_OF_BUILD.test(path),
     isExcluded: (path) => excluded.some((folder) => isWithin(folder, path)),
     async find() {
       const jdtls = await findJdtls(config, settings.hostEnvironment);
@@ -40,7 +32,12 @@ export function java(settings: CodeSettings): Language {
   };
 }
 
-async function launch(jdtls: Jdtls, settings: CodeSettings, excluded: string[], context: LaunchContext): Promise<Launch> {
+async function launch(
+  jdtls: Jdtls,
+  settings: CodeSettings,
+  excluded: string[],
+  context: LaunchContext,
+): Promise<Launch> {
   const { projectJdks, heapMegabytes } = settings.config.languageServers.java;
   const { dataFolder } = context;
   const hasBuild = context.files.some((file) => PROJECT_FILE.test(file));
@@ -51,14 +48,18 @@ async function launch(jdtls: Jdtls, settings: CodeSettings, excluded: string[], 
       : await sourceMode(settings, excluded, context);
   const preferences = {
     java: {
-      import: mode.import,
-      configuration: { ...mode.configuration, updateBuildConfiguration: "disabled", runtimes: await runtimes(projectJdks) },
+      ...mode.preferences,
+      configuration: {
+        ...mode.preferences.configuration,
+        updateBuildConfiguration: "disabled",
+        runtimes: await runtimes(projectJdks),
+      },
       references: { includeAccessors: false, includeDecompiledSources: false },
       maven: { downloadSources: false },
     },
   };
   return {
-    ...mode,
+    ...mode.launch,
     command: join(jdtls.jdk, "bin", "java"),
     args: [
       `-Xmx${heapMegabytes}m`,
@@ -73,19 +74,27 @@ async function launch(jdtls: Jdtls, settings: CodeSettings, excluded: string[], 
       "-Djava.import.generatesMetadataFilesAtProjectRoot=false",
       "--add-modules=ALL-SYSTEM",
       ...["java.util", "java.lang"].map((name) => `--add-opens=java.base/${name}=ALL-UNNAMED`),
-      ...["-jar", jdtls.launcher, "-configuration", join(dataFolder, "configuration"), "-data", join(dataFolder, "index")],
+      ...[
+        "-jar",
+        jdtls.launcher,
+        "-configuration",
+        join(dataFolder, "configuration"),
+        "-data",
+        join(dataFolder, "index"),
+      ],
     ],
     // Without a UTF-8 locale, Java cannot open a file whose name is not ASCII.
     environment: process.platform === "linux" ? { LC_ALL: "C.UTF-8" } : {},
-    readable: [jdtls.prefix, jdtls.jdk, ...projectJdks, ...mode.readable],
-    initializationOptions: { settings: preferences, extendedClientCapabilities: { classFileContentsSupport: true } },
+    readable: [jdtls.prefix, jdtls.jdk, ...projectJdks, ...mode.launch.readable],
+    initializationOptions: {
+      settings: preferences,
+      projectConfigurations: mode.projectConfigurations,
+      extendedClientCapabilities: { classFileContentsSupport: true },
+    },
     settings: preferences,
     notes: hasBuild && !mayImport ? [UNTRUSTED] : [],
-    publishes: true,
-    attach(connection) {
-      const dialect = new JavaDialect(connection, dataFolder);
-      return Object.assign(dialect, { isOutgrown: (changes: readonly FileChange[]) => mode.isOutgrown(changes, dialect) });
-    },
+    capabilities: PUBLISHED_PROBLEMS,
+    attach: (connection) => new JavaDialect(connection, dataFolder, mode.layout),
   };
 }
 
@@ -97,54 +106,4 @@ function runtimes(jdks: readonly string[]): Promise<object[]> {
       return { name: `JavaSE-${version <= 8 ? "1." : ""}${version}`, path, default: index === 0 };
     }),
   );
-}
-
-const createdIn = (changes: readonly FileChange[]): string[] =>
-  changes.filter(({ type }) => type === FileChangeType.Created).map(({ path }) => path);
-
-async function buildMode(settings: CodeSettings, excluded: string[], context: LaunchContext): Promise<Mode> {
-  const { codeOffline: offline, hostEnvironment, config } = settings;
-  const { root, dataFolder, setupFolder } = context;
-  const { mavenSettings, gradleUserHome = join(dataFolder, "gradle") } = config.languageServers.java;
-  const gradleHome = config.languageServers.java.gradleHome ?? (await homeOf("gradle", hostEnvironment));
-  const repository = config.java.mavenRepository ?? join(hostEnvironment.HOME ?? homedir(), ".m2", "repository");
-  const globalSettings = join(setupFolder, "maven.xml");
-  await writeFile(globalSettings, `<settings><localRepository>${escapeXml(repository)}</localRepository></settings>`);
-  if (!offline) await mkdir(repository, { recursive: true });
-  return {
-    importsBuild: true,
-    readable: [repository, mavenSettings, gradleHome].filter((path) => path !== undefined),
-    writable: [gradleUserHome, ...(offline ? [] : [repository])],
-    import: {
-      exclusions: [...NOT_IMPORTED, ...excluded.flatMap((folder) => [join(root, folder), join(root, folder, "**")])],
-      maven: { enabled: true, offline: { enabled: offline } },
-      gradle: {
-        enabled: true,
-        offline: { enabled: offline },
-        // The wrapper downloads its Gradle.
-        wrapper: { enabled: !offline || gradleHome === undefined },
-        home: gradleHome,
-        user: { home: gradleUserHome },
-      },
-    },
-    configuration: { maven: { globalSettings, userSettings: mavenSettings } },
-    // A source folder that did not exist at the import, such as a first src/test/java, is on no classpath.
-    isOutgrown: async (changes, dialect) =>
-      createdIn(changes).some((path) => /(^|\/)src\/\w+\/java\//.test(path) && !dialect.compiles(join(root, path))),
-  };
-}
-
-async function sourceMode({ config }: CodeSettings, excluded: string[], context: LaunchContext): Promise<Mode> {
-  const { root, files, read, dataFolder } = context;
-  const projectFolder = join(dataFolder, "sources");
-  const sourceRoots = await sourceRootsOf(files, read);
-  const given = [...config.languageServers.java.classpath, ...(config.java.libraries ?? []), ...(config.java.junit ?? [])];
-  await writeSourceProject(projectFolder, { root, sourceRoots, excluded, jars: [...given, ...(await localJars(root))] });
-  return {
-    projectFolder,
-    readable: given,
-    import: { maven: { enabled: false }, gradle: { enabled: false } },
-    isOutgrown: async (changes) =>
-      (await sourceRootsOf(createdIn(changes), read)).some((folder) => !sourceRoots.includes(folder)),
-  };
 }

@@ -1,0 +1,6 @@
+package shop.core;
+
+/** Anything with a price. */
+public interface Priced {
+  int price();
+}
