@@ -45,7 +45,9 @@ async function searchesFor(servers: Servers, target: Target, signal: AbortSignal
   const groups = servers.group(mentions.filter((file) => isWithin(path?.realRelative ?? ".", file)));
   if (groups.size === 0 && path === undefined) {
     // Only Java's server can find a library's class that the project never mentions.
-    const java = [...servers.group(await servers.files(signal)).keys()].find(({ language }) => language.name === "java");
+    const java = [...servers.group(await servers.files(signal)).keys()].find(
+      ({ language }) => language.name === "java",
+    );
     if (java !== undefined) groups.set(java, []);
   }
   return [...groups].map(([server, paths]) => ({
@@ -69,7 +71,9 @@ export async function findSymbols(servers: Servers, visit: Visit, target: Target
       const subjects = await find(session);
       if (subjects.length > LIMITS.symbolMatches) {
         const matches = count(subjects.length, "symbol");
-        visit.notes.add(`${showTarget(target)} means ${matches}, of which the first ${LIMITS.symbolMatches} are listed. Qualify it.`);
+        visit.notes.add(
+          `${showTarget(target)} means ${matches}, of which the first ${LIMITS.symbolMatches} are listed. Qualify it.`,
+        );
       }
       const details: SymbolDetails[] = [];
       for (const subject of subjects.slice(0, LIMITS.symbolMatches)) details.push(await describe(session, subject));
@@ -103,21 +107,23 @@ export async function withSymbol<T>(
 
 async function chooseLanguage(searches: readonly Search[], visit: Visit, target: Target): Promise<Search | undefined> {
   const questions = searches.map((search) =>
-    search.server.use(visit, async (session) => (await search.find(session)).map((subject) => ({ ...summarise(subject), search }))),
+    search.server.use(visit, async (session) => ({ search, symbols: (await search.find(session)).map(summarise) })),
   );
   const { answers, gaps } = await gather(visit, questions);
-  const found = preferOwn(answers.flat());
+  const found = preferOwn(answers.flatMap(({ symbols }) => symbols));
   // A server that is still indexing may hold another symbol of this name.
   const gap = found.length === 0 ? gaps[0] : gaps.find(({ retryable }) => retryable);
   if (gap !== undefined) throw gap;
-  if (found.every(({ search }) => search === found[0]?.search)) return found[0]?.search;
-  throw ambiguous(target, found.map(({ search: _, ...summary }) => summary));
+  const holders = answers.filter(({ symbols }) => symbols.some((symbol) => found.includes(symbol)));
+  if (holders.length > 1) throw ambiguous(target, found);
+  return holders[0]?.search;
 }
 
 /** Overloads in TypeScript and Python, and a getter with its setter, are several declarations of one symbol. */
 async function areOne(session: Session, first: Subject, all: readonly Subject[]): Promise<boolean> {
   if (all.length === 1) return true;
-  if (all.some(({ qualifiedName, source }) => qualifiedName !== first.qualifiedName || source !== first.source)) return false;
+  if (all.some(({ qualifiedName, source }) => qualifiedName !== first.qualifiedName || source !== first.source))
+    return false;
   const uses = await session.ask<Location[]>("references", first.anchor, { context: { includeDeclaration: true } });
   const here = (uses ?? []).filter(({ uri }) => session.place(uri).path === first.source?.path);
   return all.every(({ anchor }) => here.some(({ range }) => compare(range.start, anchor.position) === 0));

@@ -64,7 +64,11 @@ async function launch(
     args: [
       `-Xmx${heapMegabytes}m`,
       // The server mostly waits, so a quick start is worth more than the optimising compiler.
-      ...["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xlog:disable", "-Dfile.encoding=UTF-8"],
+      "-XX:TieredStopAtLevel=1",
+      "-XX:+UseSerialGC",
+      // Its warnings would go to standard output, among the messages.
+      "-Xlog:disable",
+      "-Dfile.encoding=UTF-8",
       "-Declipse.application=org.eclipse.jdt.ls.core.id1",
       "-Declipse.product=org.eclipse.jdt.ls.core.product",
       "-Dosgi.bundles.defaultStartLevel=4",
@@ -74,14 +78,12 @@ async function launch(
       "-Djava.import.generatesMetadataFilesAtProjectRoot=false",
       "--add-modules=ALL-SYSTEM",
       ...["java.util", "java.lang"].map((name) => `--add-opens=java.base/${name}=ALL-UNNAMED`),
-      ...[
-        "-jar",
-        jdtls.launcher,
-        "-configuration",
-        join(dataFolder, "configuration"),
-        "-data",
-        join(dataFolder, "index"),
-      ],
+      "-jar",
+      jdtls.launcher,
+      "-configuration",
+      join(dataFolder, "configuration"),
+      "-data",
+      join(dataFolder, "index"),
     ],
     // Without a UTF-8 locale, Java cannot open a file whose name is not ASCII.
     environment: process.platform === "linux" ? { LC_ALL: "C.UTF-8" } : {},
