@@ -1,5 +1,6 @@
 import { tmpdir } from "node:os";
 import { SECOND } from "../../base/clock.js";
+import { checkLanguageServers } from "../../code/languages/catalogue.js";
 import { essentialEnvironment } from "../../process/environment.js";
 import { findProgram } from "../../process/find-program.js";
 import { runProgram } from "../../process/run-program.js";
@@ -15,7 +16,11 @@ const GET_GIT = "Install a current git from https://git-scm.com/downloads, and p
 
 export async function checkPrograms(settings: Settings): Promise<Finding[]> {
   const checks = [checkGit, checkRipgrep, checkLfs, checkTunnel];
-  return [checkNode(), ...(await Promise.all(checks.map((check) => check(settings))))];
+  return [
+    checkNode(),
+    ...(await Promise.all(checks.map((check) => check(settings)))),
+    ...(await checkServers(settings)),
+  ];
 }
 
 const isOlder = (version: string, than: string): boolean => version.localeCompare(than, "en", { numeric: true }) < 0;
@@ -71,4 +76,15 @@ async function checkTunnel({ hostEnvironment, tunnelToken }: Settings): Promise<
   if (cloudflared !== undefined) return ok("cloudflared", cloudflared);
   const problem = tunnelToken === undefined ? note : fail;
   return problem("cloudflared", "It is not on the PATH, so --tunnel will not work.", howToInstallCloudflared());
+}
+
+/** Few projects need every language, so it is a failure only when there is no server at all. */
+async function checkServers(settings: Settings): Promise<Finding[]> {
+  if (!settings.toolsets.includes("code")) return [];
+  const servers = await checkLanguageServers(settings);
+  const problem = servers.some(({ found }) => found) ? note : fail;
+  return servers.map(({ language, found, location = "", install }) => {
+    const subject = `Language ${language}`;
+    return found ? ok(subject, location) : problem(subject, "Its language server was not found.", install);
+  });
 }

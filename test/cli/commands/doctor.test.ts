@@ -47,6 +47,17 @@ test("a missing program fails only where the settings need it", async () => {
   });
 });
 
+test("with the toolset code, each missing language server comes with its install command", async () => {
+  const site = new Site({ env: { TOOLSETS: "code" } });
+  const PATH = site.outside.path("home");
+  expect((await findings(site, { PATH }))["Language python"]).toMatchObject(fails(/not found/, /pyright/));
+  const config = { languageServers: { others: { mine: { command: process.execPath, extensions: [".mine"] } } } };
+  expect(await findings(new Site({ beside: site, config }), { PATH })).toMatchObject({
+    "Language mine": { status: "ok" },
+    "Language python": { status: "note" },
+  });
+});
+
 test("an old git and a sandbox that cannot start are named", async (t) => {
   needsPosix(t);
   const site = new Site();
