@@ -1,7 +1,8 @@
 import { randomBytes } from "node:crypto";
-import { renameSync, rmSync } from "node:fs";
+import { renameSync, rmSync, utimesSync } from "node:fs";
 import { basename } from "node:path";
 import { afterEach, describe, expect, test, vi } from "vitest";
+import { DAY } from "../../src/base/clock.js";
 import type { Draft } from "../../src/changes/changes.js";
 import { disk } from "../../src/changes/landing/disk.js";
 import { bytes, callBy, type Engine, exactTree, openEngine, systemError } from "./engine.js";
@@ -216,7 +217,7 @@ test("an interrupted change that the disk will never accept is taken back, so th
 });
 
 describe("after a power cut", () => {
-  async function cutOff(damage: Record<string, string>, isNewBoot = true) {
+  async function cutOff(damage: Record<string, string>, isNewBoot = true, savedAt = new Date()) {
     const engine = await openEngine({ files: { a: "v0", b: "v0" } });
     // Nothing settles while files cannot be flushed.
     vi.spyOn(disk, "flush").mockRejectedValue(systemError("EIO"));
@@ -229,7 +230,9 @@ describe("after a power cut", () => {
     if (isNewBoot) engine.core.store.setFact("boot", "an earlier one");
     await engine.close().catch(() => engine.core.store.close());
     vi.restoreAllMocks();
-    return engine.write(damage).open();
+    engine.write(damage);
+    for (const path of Object.keys(damage)) utimesSync(engine.path(path), savedAt, savedAt);
+    return engine.open();
   }
 
   test("acknowledged changes that never reached the disk are replayed", async () => {
@@ -244,6 +247,27 @@ describe("after a power cut", () => {
     expect(engine.changes.lastTouch("b")).toMatchObject({ tool: "recovery" });
     await engine.undo({ path: "b" });
     expect(engine.read("b")).toBe("a person's work");
+  });
+
+  test("a file that a person saved long after the change stays, unless it is empty", async () => {
+    const engine = await cutOff({ a: "", b: "the next day's work" }, true, new Date(Date.now() + DAY));
+    expect(engine.tree()).toEqual({ a: "v2", b: "the next day's work" });
+  });
+
+  test("an earlier change is not replayed over one that recovery completed", async () => {
+    const engine = await openEngine({ files: { a: "v0" } });
+    const { store } = engine.core;
+    vi.spyOn(disk, "flush").mockRejectedValue(systemError("EIO"));
+    await engine.put("a", "v1");
+    await engine.put("a", "v2");
+    store.sql("UPDATE unsettled_changes SET state = 'applying' WHERE position = 2").run();
+    vi.restoreAllMocks();
+    await engine.changes.recover();
+    vi.spyOn(disk, "flush").mockRejectedValue(systemError("EIO"));
+    store.setFact("boot", "an earlier one");
+    await engine.close().catch(() => store.close());
+    vi.restoreAllMocks();
+    expect((await engine.open()).read("a")).toBe("v2");
   });
 
   test("but a mere restart of the server replays nothing", async () => {

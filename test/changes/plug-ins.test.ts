@@ -91,7 +91,7 @@ test("a result is kept for an hour, across a restart", async () => {
   expect(engine.read("log")).toBe("xx");
 });
 
-test("the hourly budget counts each agent's different files, and force does not pass it", async () => {
+test("the hourly budget counts each principal's different files, and neither force nor a label passes it", async () => {
   const clock = new TestClock();
   const engine = await openEngine({ clock, env: { FILES_PER_HOUR: "2" } });
   const outcomes = await Promise.allSettled(["d/a", "b", "d/a", "c"].map((path, n) => engine.put(path, `${n}`)));
@@ -101,7 +101,8 @@ test("the hourly budget counts each agent's different files, and force does not 
     code: "RATE_LIMITED",
     suggestion: expect.stringContaining("60 minutes"),
   });
-  await engine.put("e", "", { agent: "other" });
+  await expect(engine.put("e", "", { agent: "other" })).rejects.toMatchObject({ code: "RATE_LIMITED" });
+  await engine.put("e", "", { principal: { ...callBy().caller.principal, name: "other" } });
   clock.advance(HOUR);
   await engine.put("c", "");
 });

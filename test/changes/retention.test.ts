@@ -3,7 +3,7 @@ import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
 import { DAY } from "../../src/base/clock.js";
 import { TestClock } from "../support/clock.js";
-import { bytes, callBy, openEngine } from "./engine.js";
+import { bytes, callBy, type Engine, openEngine } from "./engine.js";
 
 test("content is stored once and compressed", async () => {
   const engine = await openEngine();
@@ -35,6 +35,21 @@ test("after 30 days only deleted files, and content that is nowhere else, can st
   expect(engine.changes.space().bytes).toBeLessThan(full.bytes);
   for (const changeId of await engine.ids()) await engine.undo(changeId);
   expect(engine.tree()).toMatchObject({ personal: "only copy", doomed: "deleted" });
+});
+
+test.each<[string, (engine: Engine) => Promise<unknown>]>([
+  ["an undo", async (engine) => engine.undo((await engine.put("mine", "x")).changeId)],
+  ["writing the same bytes", (engine) => engine.put("mine", "x").then(() => engine.put("mine", "only copy"))],
+  ["a copy", (engine) => engine.apply((draft) => draft.copy("mine", "twin")).then(() => engine.put("twin", "x"))],
+])("a person's content that came back through %s still never expires", async (_, bringBack) => {
+  const clock = new TestClock();
+  const engine = await openEngine({ clock, files: { mine: "only copy" } });
+  await bringBack(engine);
+  const { changeId } = await engine.put("mine", "overwritten");
+  clock.advance(31 * DAY);
+  await engine.changes.expire();
+  await engine.undo(changeId);
+  expect(engine.read("mine")).toBe("only copy");
 });
 
 test("purging a path wipes its content from the state folder, and leaves the rest of the change", async () => {

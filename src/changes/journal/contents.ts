@@ -96,8 +96,9 @@ export class Contents {
     return row !== undefined;
   }
 
+  /** Content that a change has met as someone else's stays so, even if Baton later writes the same bytes. */
   use(hash: string, written: boolean): void {
-    const sql = "UPDATE contents SET uses = uses + 1, written = written OR ? WHERE hash = ?";
+    const sql = "UPDATE contents SET uses = uses + 1, written = written OR (? AND uses = 0) WHERE hash = ?";
     if (this.store.sql(sql).run(Number(written), hash).changes === 0) throw gone();
   }
 

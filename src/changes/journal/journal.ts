@@ -20,6 +20,8 @@ export interface NewChange {
   /** Set when the steps have happened already, by another hand than Baton's. */
   readonly captured?: boolean;
   readonly undoes?: number;
+  /** The hashes of content that it only copies, which may be a person's. */
+  readonly copied?: ReadonlySet<string>;
 }
 
 export interface Recorded {
@@ -40,6 +42,7 @@ export interface Unsettled {
   readonly state: State;
   /** The stage under way. Those on the far side of it are flushed. */
   readonly stage: number;
+  readonly time: number;
 }
 
 export const changeIdOf = (position: number, tag: string): string => `ch-${position}-${tag}`;
@@ -104,7 +107,10 @@ export class Journal {
   /** The changes that a dead or failed holder of the lock left half done. To others, also those under way. */
   interrupted(): Unsettled[] {
     return this.store
-      .sql<Unsettled>("SELECT * FROM unsettled_changes WHERE state != 'applied' ORDER BY position")
+      .sql<Unsettled>(
+        `SELECT position, state, stage, time FROM unsettled_changes CROSS JOIN changes USING (position)
+         WHERE state != 'applied' ORDER BY position`,
+      )
       .all();
   }
 
@@ -148,7 +154,14 @@ export class Journal {
     return { position, changeId: changeIdOf(position, tag) };
   }
 
-  private insertSteps(position: number, { steps, captured }: NewChange, start: number, end: number): void {
+  private insertSteps(
+    position: number,
+    { steps, captured, undoes, copied }: NewChange,
+    start: number,
+    end: number,
+  ): void {
+    // Putting a person's content back, or in a second place, does not make it Baton's to forget.
+    const isAuthor = !captured && undoes === undefined;
     const insert = this.store.sql("INSERT INTO change_steps VALUES (?, ?, ?, ?, ?, ?, ?)");
     for (const [offset, step] of steps.slice(start, end).entries()) {
       const number = 2 * (start + offset);
@@ -164,7 +177,7 @@ export class Journal {
         left ? shortHash(left) : null,
         JSON.stringify(step),
       );
-      for (const hash of contentsOf(step)) this.contents.use(hash, !captured && hash === left);
+      for (const hash of contentsOf(step)) this.contents.use(hash, isAuthor && hash === left && !copied?.has(hash));
     }
   }
 }

@@ -86,7 +86,8 @@ export class Batch {
       }
       await this.keepContent(proposal);
       call.signal.throwIfAborted();
-      const entry = { caller: call.caller, tool: call.tool, steps, undoes: proposal.draft.undoes };
+      const { undoes, sketch } = proposal.draft;
+      const entry = { caller: call.caller, tool: call.tool, steps, undoes, copied: sketch.copied };
       this.waiting.push({ ...job, ...proposal, entry, begun: await journal.begin(entry, this.deposit) });
       if (standsAlone || this.waitingBytes > MOST_WAITING_BYTES) await this.land();
       else for (const { path } of steps) this.waitingNames.add(folded(path));

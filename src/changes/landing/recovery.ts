@@ -6,8 +6,13 @@ import type { Log } from "../../base/log.js";
 import type { Store } from "../../store/store.js";
 import type { Mounts } from "../../workspace/mounts.js";
 import type { Journal } from "../journal/journal.js";
-import { type Entry, holdsSame, isReplayable, isSwap } from "../journal/steps.js";
+import { type Entry, holdsSame, isReplayable, isSwap, type Step } from "../journal/steps.js";
+import { hostPathOf } from "../names.js";
+import { statIfPresent } from "../planning/node.js";
 import { Lander, type Recognise } from "./lander.js";
+import { settleApplied } from "./settling.js";
+
+const LONGEST_LANDING_MS = 5 * MINUTE;
 
 interface RecoveryParts {
   readonly journal: Journal;
@@ -44,6 +49,8 @@ export async function recoverChanges(parts: RecoveryParts): Promise<void> {
   const { journal, log } = parts;
   const interrupted = journal.interrupted();
   if (interrupted.length === 0) return;
+  // A recovered change is settled at once. An earlier one that was not could then be replayed over it.
+  await settleApplied(journal, parts.mounts).catch((error: unknown) => Promise.reject(stuck(error)));
   for (const { position, state } of interrupted) if (state === "recording") journal.discard(position);
   const changes = interrupted
     .filter(({ state }) => state !== "recording")
@@ -60,12 +67,13 @@ export async function recoverChanges(parts: RecoveryParts): Promise<void> {
   }
   const recognise: Recognise = (path, found) => versions.get(path)?.some((known) => holdsSame(known, found)) ?? false;
 
-  for (const { position, state, stage, steps } of changes) {
+  for (const { position, state, stage, time, steps } of changes) {
     const skipsAhead = state !== "reverting" && isReplayable(steps);
-    const due = skipsAhead ? steps.filter(({ path }) => lastWriter.get(path) === position) : steps;
-    const lander = new Lander(parts, position, due, stage);
+    const isDue = ({ path }: Step): boolean =>
+      lastWriter.get(path) === position && !(state === "replaying" && isLaterWork(parts, path, time));
     try {
       journal.demandMounts(position);
+      const lander = new Lander(parts, position, skipsAhead ? steps.filter(isDue) : steps, stage);
       if (state === "reverting") await lander.revert(recognise);
       else
         await lander.finish(recognise).catch((error: unknown) => {
@@ -79,6 +87,18 @@ export async function recoverChanges(parts: RecoveryParts): Promise<void> {
     }
   }
   await journal.store.flush();
+}
+
+/**
+ * A server that is killed just after a change leaves it unsettled, and the machine may run on for days. A file that was
+ * saved long after the change is someone's work, and not what a power cut left of it.
+ */
+function isLaterWork({ mounts, log }: RecoveryParts, path: string, changeTime: number): boolean {
+  const stats = statIfPresent(hostPathOf(mounts, path));
+  const isLater =
+    stats !== undefined && stats.isFile() && stats.size > 0 && stats.mtimeMs > changeTime + LONGEST_LANDING_MS;
+  if (isLater) log.warn({ path }, "A file that was saved after an unsettled change was left as it is");
+  return isLater;
 }
 
 function stuck(cause: unknown): BatonError {

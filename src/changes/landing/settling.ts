@@ -24,4 +24,6 @@ export async function settleApplied({ store }: Journal, mounts: Mounts): Promise
     rows.map(({ path }) => path),
   );
   store.sql("DELETE FROM unsettled_changes WHERE position IN (SELECT value FROM json_each(?))").run(positions);
+  // Were this lost, a replay would go over whatever people and commands have written since.
+  await store.flush();
 }

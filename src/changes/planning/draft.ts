@@ -31,6 +31,7 @@ import {
   demandFile,
   demandNotRoot,
   demandWritable,
+  folderTooLarge,
   overlapping,
   tooLargeToEdit,
   tooManyFiles,
@@ -236,7 +237,8 @@ export class WorkingDraft implements Draft {
       this.workspace.demand(each, access, kind);
       const counted = as + each.slice(name.length);
       if (kind === "file" && !this.named.has(counted)) files.push(counted);
-      if (this.named.size + files.length > LIMITS.transactionFiles) throw tooManyFiles();
+      if (this.named.size + files.length > LIMITS.transactionFiles)
+        throw node.kind === "folder" ? folderTooLarge(name) : tooManyFiles();
     }
     for (const file of files) this.named.add(file);
   }

@@ -7,10 +7,13 @@ import type { PlannedFile } from "../types/plug-ins.js";
 
 const LATELY_CHANGED = `
   SELECT path, max(time) AS time FROM changes JOIN change_steps USING (position)
-  WHERE kept = 0 AND time > ? AND principal = ? AND agent IS ? AND NOT captured AND undoes IS NULL AND kind != 'folder'
+  WHERE kept = 0 AND time > ? AND principal = ? AND NOT captured AND undoes IS NULL AND kind != 'folder'
   GROUP BY path ORDER BY time`;
 
-/** Caps the different files that one agent changes within an hour, which bounds what a runaway loop can do. */
+/**
+ * Caps the different files that one principal changes within an hour, which bounds what a runaway loop can do. Labels do
+ * not divide it, since a caller may state any.
+ */
 export class FileBudget {
   constructor(
     private readonly store: Store,
@@ -18,12 +21,12 @@ export class FileBudget {
     private readonly filesPerHour: number,
   ) {}
 
-  check({ principal, agent }: Caller, files: readonly PlannedFile[]): void {
+  check({ principal }: Caller, files: readonly PlannedFile[]): void {
     const now = this.clock.now();
     const wanted = new Set(files.filter(({ kind }) => kind !== "folder").map(({ path }) => path));
     const others = this.store
       .sql<{ path: string; time: number }>(LATELY_CHANGED)
-      .all(now - HOUR, principal.name, agent ?? null)
+      .all(now - HOUR, principal.name)
       .filter(({ path }) => !wanted.has(path));
     const excess = others.length + wanted.size - this.filesPerHour;
     if (excess <= 0 || wanted.size === 0) return;
@@ -31,7 +34,7 @@ export class FileBudget {
     const freedAt = others[excess - 1]?.time;
     throw new BatonError(
       "RATE_LIMITED",
-      `One agent may change ${count(this.filesPerHour, "file")} in an hour. This change has ${wanted.size}, on top of ${count(others.length, "other")}.`,
+      `One credential may change ${count(this.filesPerHour, "file")} in an hour, whatever its labels. This change has ${wanted.size}, on top of ${count(others.length, "other")}.`,
       freedAt === undefined
         ? "Change fewer files, or ask the owner to raise FILES_PER_HOUR."
         : `Try again in ${count(Math.ceil((freedAt + HOUR - now) / MINUTE), "minute")}, or ask the owner to raise FILES_PER_HOUR.`,

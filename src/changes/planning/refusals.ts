@@ -57,6 +57,15 @@ export function tooLargeToEdit(path: CheckedPath, size: number): BatonError {
   );
 }
 
+export function folderTooLarge(name: string): BatonError {
+  return new BatonError(
+    "TOO_LARGE",
+    `${showName(name)} takes this change past ${count(LIMITS.transactionFiles, "file")}, the most that Baton keeps for one undo. Nothing was changed.`,
+    "To get it out of the way, use move_file, which takes a folder of any size. To delete or copy it, take its subfolders " +
+      "in several calls, use run_command if you have it, or ask the owner.",
+  );
+}
+
 export function tooManyFiles(): BatonError {
   return new BatonError(
     "TOO_LARGE",

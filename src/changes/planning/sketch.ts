@@ -26,6 +26,8 @@ interface OpenSwap {
 
 /** Changes a tree, and keeps the steps that would do the same to the disk. It judges no rights. */
 export class Sketch {
+  /** The hashes of the content that was duplicated. */
+  readonly copied = new Set<string>();
   private readonly swaps = new Map<string, OpenSwap>();
   private readonly moves: Move[] = [];
   /** The last stage that touches a name, and the last that touches it or anything below it. */
@@ -92,6 +94,7 @@ export class Sketch {
 
   async duplicate(entries: readonly [string, Node][], from: string, to: string): Promise<void> {
     for (const [name, { kind, mode, target, content }] of entries) {
+      if (content !== undefined) this.copied.add(content.hash);
       await this.put(to + name.slice(from.length), { kind, mode, target, content });
     }
   }

@@ -9,7 +9,7 @@ export const CHANGE_SETTINGS = {
   },
   filesPerHour: {
     variable: "FILES_PER_HOUR",
-    about: "The most files that one agent may change in an hour. 0 is no limit.",
+    about: "The most files that one credential may change in an hour. 0 is no limit.",
     parse: integer(0),
     fallback: "0",
   },
