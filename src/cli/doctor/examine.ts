@@ -1,5 +1,6 @@
 import { realpath } from "node:fs/promises";
 import { BatonError } from "../../base/errors.js";
+import { systemCode } from "../../base/system-errors.js";
 import { chooseRoot } from "../known-workspaces.js";
 import { coreFor } from "../open.js";
 import type { Settings } from "../settings/settings.js";
@@ -34,11 +35,15 @@ async function examineWorkspace(settings: Settings): Promise<Finding[]> {
     const isUnused = isDefault && error instanceof BatonError && error.code === "NOT_FOUND";
     return [isUnused ? note("Workspace", error.message, error.suggestion) : failure("Workspace", error, NAME_IT)];
   }
-  return coreFor({ ...settings, root, logLevel: "silent" }).then(examineOpened, async (error: unknown) => [
-    error instanceof BatonError
-      ? failure("Workspace", error, NAME_IT)
-      : await explainClosedStore(stateFolderOf(settings, root), error),
-  ]);
+  return coreFor({ ...settings, root, logLevel: "silent" }).then(examineOpened, async (error: unknown) => {
+    const cause = error instanceof BatonError ? error.cause : error;
+    const isFromSqlite = cause !== undefined && systemCode(cause) === undefined;
+    return [
+      isFromSqlite
+        ? await explainClosedStore(stateFolderOf(settings, root), cause)
+        : failure("Workspace", error, NAME_IT),
+    ];
+  });
 }
 
 async function examineOpened(core: Core): Promise<Finding[]> {
