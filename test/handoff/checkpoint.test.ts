@@ -232,6 +232,43 @@ test("narrow credentials keep the record too, and commit only what they may writ
   expect(filesIn(baton, "HEAD")).toEqual(RECORD);
 });
 
+test("a credential with path limits neither sees nor commits other files, whatever its task names", async () => {
+  const { baton, first } = await startTeam({ tasks: [{ title: "A", files: ["src/**", "lib/**"] }] });
+  await first.ok("claim_task");
+  await first.ok("write_file", write("lib/hidden.ts"));
+  await first.ok("claim_task", { release: true });
+  baton.write({ "hidden-staged.txt": "", "lib/hidden.env": "" });
+  git(baton, "add", "hidden-staged.txt");
+  const narrow = await baton.connect({ role: "builder", name: "narrow", paths: ["src/**"] });
+  const replies = [];
+  for (const [tool, args] of [
+    ["resume", {}],
+    ["resume", { taskId: "T1" }],
+    ["claim_task", {}],
+    ["write_file", write("src/a.ts")],
+    ["git_diff", { taskId: "T1" }],
+    ["checkpoint", { summary: "s", status: "done", paths: ["**"] }],
+    ["checkpoint", { summary: "again", paths: ["lib"] }],
+    ["resume", {}],
+  ] as const) {
+    replies.push(await narrow.ok(tool, args));
+  }
+  expect(JSON.stringify(replies)).not.toContain("hidden");
+  expect(git(baton, "log", "--name-only", "--format=")).not.toContain("hidden");
+  expect(replies[5].committed).toEqual(["src/a.ts"]);
+});
+
+test("work added to a task in review is not covered by its earlier check", async () => {
+  const { baton, first, task } = await startTeam({ tasks: [{ title: "A", check: "make" }] });
+  baton.inside.services.handoff.useCheckRunner(async () => ({ state: "passed" }));
+  await first.ok("checkpoint", { summary: "s", taskId: "T1", status: "review" });
+  await first.ok("checkpoint", { summary: "A remark", taskId: "T1" });
+  expect((await task("T1")).verified).toBe(true);
+  await first.ok("write_file", write("late.ts"));
+  await first.ok("checkpoint", { summary: "One more thing", taskId: "T1" });
+  expect(await task("T1")).toMatchObject({ status: "review", verified: false });
+});
+
 test("when the record cannot follow the commit, the reply says so and the record catches up", async () => {
   const { baton, first, task } = await startTeam({ tasks: two });
   await first.ok("claim_task");

@@ -96,6 +96,45 @@ test("omitted fields stay, lists replace, and empty values clear", async () => {
   });
 });
 
+test("a check is changed neither by the task's holder nor in the call that finishes it", async () => {
+  const { planner, first, task } = await startTeam({ tasks: [{ title: "A", check: "npm test" }] });
+  const edit = (fields: object) => ({ tasks: [{ id: "T1", ...fields }] });
+  expect((await planner.fails("update_plan", edit({ check: "", status: "done" }))).code).toBe("FORBIDDEN");
+  await first.ok("claim_task");
+  for (const check of ["true", ""]) expect((await first.fails("update_plan", edit({ check }))).code).toBe("FORBIDDEN");
+  await first.ok("update_plan", edit({ check: "npm test", note: "The script is called unit." }));
+  await planner.ok("update_plan", edit({ check: "npm run unit" }));
+  expect(await task("T1")).toMatchObject({ check: "npm run unit", claimedBy: "builder-1" });
+});
+
+test("path limits that leave out the plan allow notes and new tasks, but no check or files", async () => {
+  const { baton } = await startTeam({ tasks: [{ title: "A", files: ["src/a.ts"] }] });
+  const narrow = await baton.connect({ role: "builder", name: "narrow", paths: ["src/**"] });
+  for (const edit of [
+    { id: "T1", check: "cp lib/* src" },
+    { title: "B", files: ["**"] },
+  ]) {
+    expect((await narrow.fails("update_plan", { tasks: [edit] })).code).toBe("FORBIDDEN");
+  }
+  await narrow.ok("update_plan", { tasks: [{ id: "T1", note: "Half done." }, { title: "B" }] });
+});
+
+test("other words for a dependency count, and a task that is struck out keeps its id", async () => {
+  const plan = [
+    "## Objectives",
+    "- [x] ~~Task 1: A~~",
+    "- [ ] ~~Task 2: B~~",
+    "- [ ] Task 3: C\n  - Blocked by: T2\n  - Dependencies: Task 1\n  - Dependencies: lodash",
+  ];
+  const { planner, task } = await startTeam({ files: { "PLAN_LOG.md": plan.join("\n") } });
+  expect(await task("T3")).toMatchObject({
+    dependsOn: ["T2", "T1"],
+    waitingOn: ["T2"],
+    details: "- Dependencies: lodash",
+  });
+  expect((await planner.ok("resume")).problems).toEqual([expect.stringMatching(/line 3: .*struck out/)]);
+});
+
 test("a refused call writes nothing", async () => {
   const { baton, planner } = await startTeam({
     tasks: [

@@ -77,7 +77,7 @@ test.each([
   ["- [ ] A\n  - Priority: high", 3, false, /priority/],
   ["- [ ] A\n  - Status: done", 3, false, /not ticked/],
   ["- [ ] A\n  - Depends on: the parser", 3, false, /task ids/],
-  ["- [ ] A\n  - Files: `*a*b*c*d`", 3, false, /too complex/],
+  ["- [ ] A\n  - Files: `{a,b}{a,b}{a,b}{a,b}{a,b}{a,b}{a,b}{a,b}{a,b}{a,b}`", 3, false, /too complex/],
 ])("%j is reported with its line", async (text, line, blocking, message) => {
   expect((await plan(text)).problems).toEqual([
     { file: "PLAN_LOG.md", line, blocking, message: expect.stringMatching(message) },

@@ -1,4 +1,5 @@
 import fc from "fast-check";
+import MarkdownIt from "markdown-it";
 import { expect, test } from "vitest";
 import { parseArtifact } from "../../src/handoff/artifacts/artifact.js";
 import { addCheckpoint, CHECKPOINTS } from "../../src/handoff/artifacts/checkpoint-log.js";
@@ -7,7 +8,7 @@ import type { Format } from "../../src/handoff/artifacts/format.js";
 import { PLAN_LOG } from "../../src/handoff/artifacts/plan-log.js";
 import { revisePlan } from "../../src/handoff/artifacts/plan-writing.js";
 import { PROJECT_STATE, reviseState } from "../../src/handoff/artifacts/project-state.js";
-import { tidy } from "../../src/handoff/markdown/escaping.js";
+import { quote, tidy } from "../../src/handoff/markdown/escaping.js";
 
 const RUNS = { seed: 5, numRuns: 200 };
 const by = { author: "builder-2", time: "2026-01-02T03:04:05Z" };
@@ -124,6 +125,40 @@ test("the state keeps all foreign text, and the other directives", async () => {
     }),
     RUNS,
   );
+});
+
+test("a viewer finds no HTML in an agent's text, and code keeps its angle brackets", () => {
+  const viewer = new MarkdownIt({ html: true });
+  const pieces = [
+    "<b>",
+    "<!--",
+    "`",
+    "`a`",
+    "\\",
+    "\n",
+    "\n\n",
+    "\n```\n",
+    "\n  ```\n",
+    "\n~~~\n",
+    "  ",
+    "- ",
+    "|",
+    "\n-|-\n",
+    "[a](",
+    ")",
+  ];
+  const texts = fc.array(fc.constantFrom(...pieces), { maxLength: 12 }).map((some) => tidy(some.join("")));
+  const rendered = (text: string) => viewer.render(quote(text).join("\n"));
+  fc.assert(
+    fc.property(texts, (text) => !/<b>|<!--/.test(rendered(text))),
+    { ...RUNS, numRuns: 2_000 },
+  );
+  expect(quote("Use `List<A>`, not <div>:\n```ts\nlet a: Set<B>;\n```")).toEqual([
+    "> Use `List<A>`, not \\<div>:",
+    "> ```ts",
+    "> let a: Set<B>;",
+    "> ```",
+  ]);
 });
 
 test("a checkpoint adds one row", async () => {

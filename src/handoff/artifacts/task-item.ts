@@ -3,6 +3,7 @@ import { matcherFor } from "../../workspace/globs.js";
 import { listItems, unescapeInline, unquote, wholeCodeSpan } from "../markdown/escaping.js";
 import { type Field, fieldsIn, textOf } from "../markdown/fields.js";
 import { type Block, bulletOf, dedent, indentWithin, isComment, linesOf, type Page } from "../markdown/page.js";
+import { unescapeHtml } from "../markdown/raw-html.js";
 import { type Note, TASK_STATUSES, type TaskStatus } from "../views.js";
 import { type Report, taskIdIn } from "./format.js";
 import type { TaskLine } from "./task-line.js";
@@ -35,6 +36,8 @@ export interface TaskItem {
 }
 
 const FIELD_NAMES = ["status", "priority", "depends on", "files", "check", "verification", "note"];
+const STRUCK_OUT = /^~~.*~~\s*$/;
+const NAMES_A_TASK = /^$|\b(t|tasks?\s)\d/i;
 const NOTHING = /^(none|nothing|n\/a|[-–—])?$/i;
 
 export function readTaskItem(page: Page, block: Block, line: TaskLine, report: Report): TaskItem {
@@ -42,6 +45,8 @@ export function readTaskItem(page: Page, block: Block, line: TaskLine, report: R
   const fields = fieldsIn(page, items, FIELD_NAMES)
     // "Check: that it looks right" is advice, and must not be run as a command.
     .filter((field) => field.name !== "check" || /\*\*|__/.test(field.label) || wholeCodeSpan(field.value))
+    // "Dependencies: lodash" is about no task.
+    .filter((field) => field.name !== "depends on" || /\bon\b/i.test(field.label) || NAMES_A_TASK.test(field.value))
     .map((field) => (spansLines(field) ? field : { ...field, end: field.start + 1 }));
   const named = (name: string): Field[] => fields.filter((field) => field.name === name);
   const [check] = named("check");
@@ -60,6 +65,9 @@ export function readTaskItem(page: Page, block: Block, line: TaskLine, report: R
     verification: verification === undefined ? null : unescapeInline(verification.value),
     notes: named("note").map((field) => readNote(page, field)),
   };
+  if (facts.status === "todo" && STRUCK_OUT.test(line.pieces.id + line.pieces.title)) {
+    report(block.start, 'This task is struck out but still open. Tick it, or add "- Status: dropped" below it.');
+  }
   return { facts, block, line, fields, detailLines };
 }
 
@@ -83,7 +91,7 @@ function readDetails(page: Page, block: Block, fields: readonly Field[]): { deta
   const detailLines = [...positions([{ start: block.start + 1, end: block.end }])].filter((at) => !taken.has(at));
   const indent = indentWithin(page.lines[block.start] ?? "");
   const text = detailLines.map((at) => (quoted.has(at) ? unquote : dedent)(page.lines[at] ?? "", indent));
-  return { details: text.join("\n").trim(), detailLines };
+  return { details: unescapeHtml(text.join("\n").trim()), detailLines };
 }
 
 function readStatus(field: Field | undefined, report: Report): TaskStatus {

@@ -17,7 +17,8 @@ export interface TaskLine extends TaskHead {
 }
 
 const BOX = /^\[\s?(x?)\s?\](?!\()\s*/i;
-const ID = /^(\*\*|__|)(?:task\s?#?t?|t)(\d{1,9})(?:[:.]\1(?!\d)|\1(?:\s?[:)]|\.(?=\s)|\s?[-–—](?!\d)|(?=\s|$))|:)\s*/i;
+const ID =
+  /^(\*\*|__|~~|)(?:task\s?#?t?|t)(\d{1,9})(?:[:.]\1(?!\d)|\1(?:\s?[:)]|\.(?=\s)|\s?[-–—](?!\d)|(?=\s|$))|:)\s*/i;
 const ROLE = String.raw`\s?(?<!\\)\((?:assigned\sto|completed\sby)\b(?:[^()]|\([^()]{0,80}\)){0,200}\)`;
 /** They end the line, or an assignee has a remark after it. */
 const PEOPLE = new RegExp(String.raw`(?:${ROLE}){1,2}(?=\s*$)|(?=\s?\(assigned)${ROLE}`, "i");

@@ -1,5 +1,7 @@
 // An agent's text goes into the artifacts in forms that it cannot break out of, and that read back as it was given.
 
+import { escapeHtml } from "./raw-html.js";
+
 /** Text as the artifacts can hold it: with LF line ends, and no control character that would make a file binary. */
 export function tidy(text: string): string {
   return text
@@ -30,7 +32,9 @@ export function unescapeInline(markdown: string): string {
 
 /** Text of any form as a block quote, which ends whatever the text leaves open. */
 export function quote(text: string, indent = ""): string[] {
-  return text.split("\n").map((line) => (line === "" ? `${indent}>` : `${indent}> ${line}`));
+  return escapeHtml(text)
+    .split("\n")
+    .map((line) => (line === "" ? `${indent}>` : `${indent}> ${line}`));
 }
 
 export function unquote(line: string): string {

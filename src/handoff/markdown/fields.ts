@@ -1,5 +1,6 @@
 import { escapeInline, quote, unescapeInline, unquote } from "./escaping.js";
 import { type Block, bulletOf, dedent, indentWithin, linesOf, type Page, type Span } from "./page.js";
+import { unescapeHtml } from "./raw-html.js";
 
 /** A line such as `- **Current Phase**: Building`, with what hangs below it. */
 export interface Field extends Span {
@@ -17,6 +18,8 @@ export interface Field extends Span {
 
 // The colon may stand inside or outside the emphasis, which may be absent.
 const LABEL = /^(\*\*|__|)([a-z][a-z\s-]{0,30})(?::\1|\1(?:\s\(([^()]{1,120})\))?\s?:)\s*/i;
+/** Read as details, these would let a task start too early. */
+const DEPENDS_ON = /^(depends|dependson|dependency|dependencies|blocked by)$/;
 
 function fieldAt(page: Page, start: number, end: number, item?: Block): Field | undefined {
   const line = page.lines[start] ?? "";
@@ -24,7 +27,11 @@ function fieldAt(page: Page, start: number, end: number, item?: Block): Field | 
   const match = LABEL.exec(line.slice(lead.length));
   if (match === null) return undefined;
   const label = lead + match[0];
-  const name = (match[2] ?? "").replaceAll(/\s+/g, " ").trim().toLowerCase();
+  const written = (match[2] ?? "")
+    .replaceAll(/[\s-]+/g, " ")
+    .trim()
+    .toLowerCase();
+  const name = DEPENDS_ON.test(written) ? "depends on" : written;
   return { start, end, name, remark: match[3], label, value: line.slice(label.length).trim(), item };
 }
 
@@ -45,7 +52,8 @@ export function fieldsIn(page: Page, blocks: readonly Block[], names: readonly s
 export function textOf(page: Page, field: Field): string {
   const below = linesOf(page, { start: field.start + 1, end: field.end });
   const [, only, more] = field.item?.children ?? [];
-  if (field.value === "" && only?.kind === "quote" && more === undefined) return below.map(unquote).join("\n").trim();
+  if (field.value === "" && only?.kind === "quote" && more === undefined)
+    return unescapeHtml(below.map(unquote).join("\n").trim());
   const indent = indentWithin(field.label);
   return [unescapeInline(field.value), ...below.map((line) => dedent(line, indent))].join("\n").trim();
 }

@@ -1,5 +1,6 @@
 import { quote, unquote } from "./escaping.js";
 import { type Block, isComment, linesOf, type Page, parsePage, type Span } from "./page.js";
+import { escapeHtml, unescapeHtml } from "./raw-html.js";
 import type { Revision } from "./revision.js";
 
 const SECTION_NAMES = ["goal", "status", "handoff directives", "objectives", "architecture blueprint"] as const;
@@ -46,13 +47,14 @@ export function sectionsNamed(page: Page, name: SectionName): Section[] {
 export function proseOf(page: Page, blocks: readonly Block[]): string {
   const shown = blocks.filter((block) => !isComment(page, block));
   const [first] = shown;
-  if (shown.length === 1 && first?.kind === "quote") return linesOf(page, first).map(unquote).join("\n").trim();
+  if (shown.length === 1 && first?.kind === "quote")
+    return unescapeHtml(linesOf(page, first).map(unquote).join("\n").trim());
   const spans = shown.map((block, index) => {
     const previousEnd = shown[index - 1]?.end ?? block.start;
     const gap = page.lines.slice(previousEnd, block.start);
     return [...(gap.join("").trim() === "" ? gap : [""]), ...linesOf(page, block)].join("\n");
   });
-  return spans.join("\n").trim();
+  return unescapeHtml(spans.join("\n").trim());
 }
 
 /** A checkbox, a bold field, a merge marker or a checkpoint's row. */
@@ -64,7 +66,7 @@ const LOOKS_LIKE_THE_RECORD = /^\W*\[[ x]?\]|^\W*\*\*(?:current|active|last|time
  */
 export async function proseLines(text: string, belowDepth = 6): Promise<string[]> {
   if (text === "") return [];
-  const page = await parsePage(text);
+  const page = await parsePage(escapeHtml(text));
   const escapes = (block: Block): boolean =>
     block.kind === "html" || (block.kind === "heading" && (block.depth <= belowDepth || nameOf(block) !== undefined));
   const isHarmless =

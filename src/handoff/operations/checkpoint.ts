@@ -67,6 +67,7 @@ async function make(scene: Scene, request: CheckpointRequest, verdicts: Verdicts
     throw new BatonError("GIT_FAILED", message, "Ask the owner to finish or abort it, then call again.");
   }
 
+  const work = await selectWork({ ...scene, call }, task, request, status);
   const by = desk.signature(call);
   const isStated = request.status !== undefined;
   const pending: Pending = {
@@ -81,14 +82,13 @@ async function make(scene: Scene, request: CheckpointRequest, verdicts: Verdicts
       id: task.id,
       status: task.status,
       completedBy: isStated ? completerOf(board, task, by.author) : task.completedBy,
-      verification: isStated ? verificationOf(task, verdicts) : task.verification,
+      verification: isStated ? verificationOf(task, verdicts) : verificationAfter(task, work.paths),
     },
     repo: repository?.folder === "." ? undefined : repository?.folder,
     head: status?.commit ?? null,
   };
   // Refuses, before anything is committed, if the record could not be written afterwards.
   await recordFor(board, pending);
-  const work = await selectWork({ ...scene, call }, task, request, status);
   if (status?.commit === null && pending.repo === undefined) await createMissingArtifacts(desk, held, call);
 
   const intent = await held.intend(CHECKPOINT_INTENT, pending);
@@ -116,6 +116,11 @@ async function make(scene: Scene, request: CheckpointRequest, verdicts: Verdicts
   await desk.parts.changes.remember(call, result);
   intent.done();
   return result;
+}
+
+/** A checkpoint with no status runs no check, so an earlier pass says nothing of the work that it adds. */
+function verificationAfter({ verification }: Task, paths: ReadonlySet<string>): string | null {
+  return verification !== null && paths.size > 0 ? "unverified, because work was added after the check" : verification;
 }
 
 async function selectWork(

@@ -92,7 +92,6 @@ export function applyEdits(board: Board, edits: readonly TaskEdit[], workspace: 
 function edited(old: WrittenTask, edit: TaskEdit, by: Signature): WrittenTask {
   const check = edit.check === undefined ? old.check : singleLine(edit.check, "A check") || null;
   const assignee = edit.assignee?.trim() ?? old.assignee;
-  // Whoever must pass a check can also change it, so the record says that they did.
   const replaced = old.check !== null && check !== old.check ? `Changed the check from ${codeSpan(old.check)}.` : "";
   const notes = [replaced, tidy(edit.note ?? "")].filter(Boolean).map((text) => ({ ...by, text }));
   return {

@@ -18,7 +18,7 @@ import { nameTask, oneLine } from "../wording.js";
 /** What the record says of each check that a call ran, by its command. */
 export type Verdicts = ReadonlyMap<string, string>;
 
-const isJudged = (status: TaskStatus): boolean => status === "done" || status === "review";
+export const isJudged = (status: TaskStatus): boolean => status === "done" || status === "review";
 const NO_RUNNER: CheckOutcome = { state: "unverified", reason: "this server does not run commands" };
 
 /** Runs the checks of tasks that are about to get these statuses. Never call it under the lock. */

@@ -10,6 +10,7 @@ import { passClaim } from "../claims/rules.js";
 import type { Desk } from "../desk.js";
 import { tidy } from "../markdown/escaping.js";
 import type { TaskSummary } from "../views.js";
+import { demandRightToEdit } from "./edit-rights.js";
 import { applyEdits, type TaskEdit } from "./task-edits.js";
 import {
   activeTaskOf,
@@ -64,6 +65,7 @@ export async function updatePlan(desk: Desk, call: Call, request: PlanRequest): 
   const prepare = (board: Board) => {
     const by = desk.signature(call);
     const { tasks, ids } = applyEdits(board, edits, workspace, by);
+    for (const task of tasks) demandRightToEdit(board, workspace, call.caller, task);
     const moved = tasks.filter(changesStatus);
     const warnings = moved.flatMap(({ id }) =>
       passClaim("This changes the status of", board.liveClaimOn(id), call.caller),
