@@ -5,6 +5,7 @@ import { SECOND } from "../base/clock.js";
 import { BatonError, messageOf } from "../base/errors.js";
 import { LIMITS } from "../base/limits.js";
 import { systemCode } from "../base/system-errors.js";
+import { prepareHandOver } from "./hand-over.js";
 
 export interface Listener {
   readonly port: number;
@@ -26,11 +27,13 @@ export async function listen(app: RequestListener, host: string, port: number): 
     },
     app,
   );
+  const handOver = prepareHandOver(server);
   await once(server.listen(port, host), "listening").catch((error: unknown) => {
     throw cannotListen(error, host, port);
   });
 
   async function close(finishCalls: () => Promise<void>): Promise<void> {
+    await handOver();
     const closed = new Promise((resolve) => server.close(resolve));
     const sweep = setInterval(() => server.closeIdleConnections(), 10);
     await finishCalls();
