@@ -107,6 +107,7 @@ export async function openChanges({ settings, workspace, store, clock, log }: Ch
     addGate: (gate) => void engine.gates.push(gate),
     addGuard: (guard) => void planner.guards.push(guard),
     addPreparer: (preparer) => void planner.preparers.push(preparer),
+    addAmender: (amender) => void engine.amenders.push(amender),
     addListener: (listener) => void engine.listeners.push(listener),
     setArchive: (archive) => void (retention.archive = archive),
     addRecovery: (kind, recovery) => intents.register(kind, recovery),

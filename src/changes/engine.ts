@@ -1,4 +1,5 @@
 import type { Call } from "../base/caller.js";
+import { amend } from "./capture/amendment.js";
 import { type CaptureParts, Snapshot } from "./capture/snapshot.js";
 import { CrossesVolumes, Interference } from "./interference.js";
 import type { BatchParts, Outcome } from "./landing/batch.js";
@@ -10,7 +11,7 @@ import type { Request } from "./planning/planner.js";
 import type { Capture } from "./types/capture.js";
 import type { Exclusive } from "./types/changes.js";
 import type { ChangeOptions, ChangeResult } from "./types/draft.js";
-import type { Gate, Listener } from "./types/plug-ins.js";
+import type { Amender, Gate, Listener } from "./types/plug-ins.js";
 
 const MOST_ATTEMPTS = 4;
 
@@ -23,6 +24,7 @@ type Hold = <T>(work: () => Promise<T>) => Promise<T>;
 /** The way to the write lock, and the writes that go through it. */
 export class Engine {
   readonly gates: Gate[] = [];
+  readonly amenders: Amender[] = [];
   readonly listeners: Listener[] = [];
   private readonly queue: Queue;
 
@@ -61,7 +63,8 @@ export class Engine {
     }
     for (let attempt = 1; ; attempt++) {
       try {
-        return await this.announce(await queue.submit(request));
+        const outcome = await queue.submit(request);
+        return await this.announce(takesLock ? await this.amended(outcome) : outcome);
       } catch (error) {
         if (error instanceof CrossesVolumes && request.mayRename) request.mayRename = false;
         else if (!(error instanceof Interference) || attempt >= MOST_ATTEMPTS) throw error;
@@ -102,6 +105,21 @@ export class Engine {
       capture: (call, paths) => this.capture(call, paths, (work) => queue.drain().then(work)),
       intend: (kind, data) => this.parts.intents.intend(kind, data),
     };
+  }
+
+  private async amended<T>(first: Outcome<T>): Promise<Outcome<T>> {
+    let outcome = first;
+    for (const amender of this.amenders) {
+      const { result, landed } = outcome;
+      const work = landed && amender(landed);
+      if (landed === undefined || work === undefined) continue;
+      try {
+        outcome = await this.hold(() => amend(this.parts, result, landed, work));
+      } catch (error) {
+        this.parts.log.error({ err: error, changeId: landed.changeId }, "A change could not be amended");
+      }
+    }
+    return outcome;
   }
 
   private async announce<T>({ result, landed }: Outcome<T>): Promise<ChangeResult<T>> {

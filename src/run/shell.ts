@@ -8,15 +8,15 @@ export interface Invocation {
 }
 
 /** Runs a command line in the platform's shell: bash where there is one, since that is what models write. */
-export function inShell(commandLine: string): Invocation {
+export function inShell(commandLine: string, operands: readonly string[] = []): Invocation {
   if (process.platform === "win32") {
     // cmd.exe does not understand the quoting that Node gives an argument, but takes a variable as it is.
     const environment = { BATON_COMMAND: commandLine };
     return { program: "cmd.exe", args: ["/d", "/c", "%BATON_COMMAND%"], environment };
   }
   // With a socket as its input, which is what Node's pipes are, bash would take itself for a remote login and read .bashrc.
-  if (existsSync("/bin/bash")) return { program: "/bin/bash", args: ["--norc", "-c", "--", commandLine] };
-  return { program: "/bin/sh", args: ["-c", "--", commandLine] };
+  const [program, ...options] = existsSync("/bin/bash") ? (["/bin/bash", "--norc"] as const) : (["/bin/sh"] as const);
+  return { program, args: [...options, "-c", "--", commandLine, program, ...operands] };
 }
 
 /** The same, with errors sent down the output's own pipe, which alone keeps the two in their order. */

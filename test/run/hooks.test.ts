@@ -68,7 +68,7 @@ describe("a formatter", () => {
     expect(baton.bytes(path)).toEqual(utf16("é NEW\r\n./-$(ID) A.TXT"));
   });
 
-  test.each(["echo half; exit 2", "true", "sleep 100", String.raw`printf '\377'`])(
+  test.each(["echo half; exit 2", "true", "echo $BATON_FILE 12ms", "sleep 100", String.raw`printf '\377'`])(
     "that does `%s` costs no text",
     async (command) => {
       const { baton, builder } = await withHooks({ format: [{ command, timeoutSeconds: 0.5 }] });
@@ -78,13 +78,53 @@ describe("a formatter", () => {
   );
 });
 
-test("after a change a hook can only remark, and writes nothing unless it is out of the sandbox", async () => {
-  const afterChange = [{ command: "touch extra.txt" }, { command: "cat > ../heard.json", sandbox: false }];
-  const { baton, builder } = await withHooks({ afterChange });
-  const { changeId, notes } = await builder.ok("write_file", { path: "a.txt", content: "x" });
-  expect(notes.join()).toMatch(/The change stands.*Read-only file system/);
-  expect(baton.tree()).toEqual({ "a.txt": "x" });
-  expect(JSON.parse(baton.outside.read("heard.json"))).toMatchObject({ changeId, files: [{ path: "a.txt" }] });
+describe("after a change", () => {
+  const inPlace = { command: 'sed -i "s/  */ /g" "$@"', glob: "*.txt" };
+
+  test("a hook hears of it, and its failure is only a note", async () => {
+    const afterChange = [{ command: "echo No. >&2; false" }, { command: "cat > ../heard.json", sandbox: false }];
+    const { baton, builder } = await withHooks({ afterChange });
+    const { changeId, notes } = await builder.ok("write_file", { path: "a.txt", content: "x" });
+    expect(notes.join()).toMatch(/The change stands.*No\./);
+    expect(baton.tree()).toEqual({ "a.txt": "x" });
+    expect(JSON.parse(baton.outside.read("heard.json"))).toMatchObject({ changeId, files: [{ path: "a.txt" }] });
+  });
+
+  test.each([true, false])("a rewrite in place is part of the same change, with sandbox %s", async (sandbox) => {
+    const { baton, builder } = await withHooks({ afterChange: [{ ...inPlace, sandbox }] }, { "a.txt": "old  old\n" });
+    const edits = ["a.txt", "new/-b c.txt"].map((path) => ({ op: "write", path, content: "x   y\n" }));
+    const reply = await builder.ok("edit_files", { edits, requestId: "r" });
+    expect(baton.tree()).toEqual({ "a.txt": "x y\n", "new/-b c.txt": "x y\n" });
+    expect(reply.diff).toContain("-old  old\n+x y\n");
+    expect(await builder.ok("edit_files", { edits, requestId: "r" })).toEqual(reply);
+    expect((await builder.ok("history")).changes).toMatchObject([{ changeId: reply.changeId }]);
+
+    const next = await builder.ok("write_file", { path: "a.txt", content: "x    y\n" });
+    expect(next.files).toEqual([reply.files[0]]);
+    expect((await builder.ok("read_file", { path: "a.txt" })).hash).toBe(next.files[0].hash);
+    await builder.ok("undo", { changeId: reply.changeId });
+    expect(baton.tree()).toEqual({ "a.txt": "old  old\n" });
+  });
+
+  test("a slow rewrite overwrites no other edit, and one after an append is named", async () => {
+    const command = 'text=$(tr -s " " < "$@"); sleep 0.1; echo "$text" > "$@"';
+    const { baton, builder } = await withHooks({ afterChange: [{ command }] }, { "a.txt": "a\nb\nc\n" });
+    const edit = (old_str) => builder.ok("str_replace", { path: "a.txt", old_str, new_str: `${old_str}  !` });
+    await Promise.all(["a", "b", "c"].map(edit));
+    expect(baton.read("a.txt")).toBe("a !\nb !\nc !\n");
+    const { notes } = await builder.ok("write_file", { path: "a.txt", content: "d  !\n", mode: "append" });
+    expect([baton.read("a.txt"), notes.join()]).toEqual([
+      "a !\nb !\nc !\nd !\n",
+      expect.stringContaining("rewrote a.txt"),
+    ]);
+  });
+
+  test("a hook writes nothing for a credential with path limits", async () => {
+    const { baton } = await withHooks({ afterChange: [{ command: "touch extra.txt" }] });
+    const narrow = await baton.connect({ role: "builder", name: "narrow", paths: ["*.md"] });
+    expect((await narrow.ok("write_file", { path: "a.md", content: "x" })).notes.join()).toContain("Read-only");
+    expect(baton.tree()).toEqual({ "a.md": "x" });
+  });
 });
 
 test("a hook can refuse a commit and a checkpoint, or annotate them", async () => {

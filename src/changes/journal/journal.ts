@@ -130,6 +130,15 @@ export class Journal {
     });
   }
 
+  /** Gives a settled change other steps, whose content is stored already. */
+  replaceSteps(position: number, change: NewChange): void {
+    this.store.transaction(() => {
+      for (const hash of this.steps(position).flatMap(contentsOf)) this.contents.release(hash);
+      this.store.sql("DELETE FROM change_steps WHERE position = ?").run(position);
+      this.insertSteps(position, change, 0, Infinity);
+    });
+  }
+
   position(): number {
     return this.store.sql<{ seq: number }>("SELECT seq FROM sqlite_sequence WHERE name = 'changes'").get()?.seq ?? 0;
   }

@@ -13,7 +13,7 @@ import type {
   Touch,
   TouchQuery,
 } from "./history.js";
-import type { Archive, Gate, Guard, Listener, Preparer } from "./plug-ins.js";
+import type { Amender, Archive, Gate, Guard, Listener, Preparer } from "./plug-ins.js";
 
 /** The two ways to change the workspace. `Changes` takes the lock for them, and `Exclusive` holds it already. */
 export interface Writer {
@@ -72,6 +72,7 @@ export interface Changes extends Writer {
   addGate(gate: Gate): void;
   addGuard(guard: Guard): void;
   addPreparer(preparer: Preparer): void;
+  addAmender(amender: Amender): void;
   /** It hears of captured changes too. */
   addListener(listener: Listener): void;
   setArchive(archive: Archive): void;

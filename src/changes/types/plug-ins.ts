@@ -45,6 +45,12 @@ export interface Preparation {
  */
 export type Preparer = (change: PlannedChange) => Promise<Preparation | undefined>;
 
+/** May rewrite a landed change's files on disk. It runs under the lock, so it overwrites nobody's next change. */
+export type Amendment = () => Promise<Notes>;
+
+/** Asked after each `apply` outside `exclusive`, ahead of the listeners. What its work rewrites joins the change. */
+export type Amender = (change: LandedChange) => Amendment | undefined;
+
 /** Runs once a change has landed and `apply` has freed the lock. It may return notes. A failure is only logged. */
 export type Listener = (change: LandedChange) => Notes | Promise<Notes>;
 

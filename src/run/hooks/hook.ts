@@ -31,15 +31,26 @@ export type HookResult =
   /** `problem` follows the hook's name in a sentence. It `answered` when it ended by itself with an exit code. */
   | { readonly ok: false; readonly problem: string; readonly answered: boolean };
 
+export interface HookRun {
+  readonly input: string;
+  /** Workspace names of files that are on disk, which the command gets as `"$@"`. */
+  readonly files?: readonly string[];
+  readonly environment?: Environment;
+  readonly mayWrite?: boolean;
+  readonly signal?: AbortSignal;
+}
+
 const MESSAGE_CHARACTERS = 2_000;
 const STOP_GRACE_MS = 200;
 /** Shells keep the codes from here up for a program that is missing, cannot run, or was killed. */
 const FIRST_CRASH_CODE = 126;
 
-/** One of the operator's hooks. In the sandbox it sees the workspace read-only, so it can change nothing unrecorded. */
+/** One of the operator's hooks. In the sandbox it sees the workspace read-only, unless a run says otherwise. */
 export class Hook {
   /** Its command may hold a credential, so replies know it only by this. */
   readonly name: string;
+  /** Whether its command names the files, as in `prettier --write "$@"`. */
+  readonly takesFiles: boolean;
   private readonly matches: Matcher;
   private readonly mayHold: Matcher;
 
@@ -50,6 +61,7 @@ export class Hook {
   ) {
     const { name = fallbackName, glob = ["."] } = setting;
     this.name = name;
+    this.takesFiles = /\$\{?[@*]/.test(setting.command);
     this.matches = matcherFor(glob, { anyDepth: true, ignoreCase: true });
     this.mayHold = glob.some((one) => !/[\\/]./.test(one)) ? () => true : approachesFor(glob);
   }
@@ -60,11 +72,11 @@ export class Hook {
   }
 
   /** Throws only when `signal` aborts. */
-  async run(input: string, signal?: AbortSignal, environment?: Environment): Promise<HookResult> {
+  async run(run: HookRun): Promise<HookResult> {
     try {
-      return await this.attempt(input, signal, environment);
+      return await this.attempt(run);
     } catch (error) {
-      signal?.throwIfAborted();
+      run.signal?.throwIfAborted();
       if (!(error instanceof BatonError)) throw error;
       return { ok: false, problem: `could not start. ${error.message}`, answered: false };
     }
@@ -77,12 +89,13 @@ export class Hook {
     return whole.length > MESSAGE_CHARACTERS ? `${cutToLength(whole, MESSAGE_CHARACTERS)} [cut]` : whole;
   }
 
-  private async attempt(input: string, signal?: AbortSignal, environment?: Environment): Promise<HookResult> {
+  private async attempt({ input, files = [], environment, mayWrite, signal }: HookRun): Promise<HookResult> {
     const { command, timeoutSeconds, sandbox: isConfined } = this.setting;
-    const shell = inShell(command);
+    // With ./ in front, no name can pass for an option.
+    const shell = inShell(command, this.takesFiles ? files.map((path) => `./${path}`) : []);
     const program = await (isConfined ? this.parts.sandbox : this.parts.unconfined).start(shell.program, shell.args, {
       environment: { ...environment, ...shell.environment },
-      readOnlyWorkspace: true,
+      readOnlyWorkspace: !mayWrite,
       signal,
     });
     let problem: string | undefined;

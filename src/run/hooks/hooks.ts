@@ -1,9 +1,9 @@
 import { type Call, signatureOf } from "../../base/caller.js";
 import { BatonError } from "../../base/errors.js";
-import type { Changes, PlannedFile } from "../../changes/changes.js";
+import type { Changes, LandedChange, PlannedFile } from "../../changes/changes.js";
 import type { Git } from "../../git/git.js";
 import { decodeText } from "../../text/encoding.js";
-import { format } from "./format.js";
+import { format, isAuthored } from "./format.js";
 import { Hook, type HookParts, type HookResult, type HookSetting } from "./hook.js";
 
 export type HookEvent = "format" | "beforeChange" | "afterChange" | "beforeCommit";
@@ -15,6 +15,14 @@ interface Occasion<File> {
   /** More fields for the hook's input. */
   readonly facts: object;
   readonly describe: (file: File) => object;
+  readonly mayWrite?: boolean;
+}
+
+interface Concerned {
+  readonly path: string;
+  readonly kind?: string;
+  readonly from?: string;
+  readonly action?: string;
 }
 
 /** Plugs the operator's hooks into changes and commits. An event with no hook costs nothing. */
@@ -33,16 +41,32 @@ export function installHooks(
       notes: await consult(hooks, { event, call, files, facts: { dryRun }, describe: withContent }),
     })),
   );
-  on("afterChange", (hooks, event) =>
-    changes.addListener(({ call, files, changeId }) =>
-      consult(hooks, { event, call, files, facts: { changeId }, describe: withoutContent }),
-    ),
-  );
+  on("afterChange", (hooks, event) => {
+    const report = (chosen: Hook[], { call, files, changeId }: LandedChange, mayWrite = false): Promise<string[]> =>
+      consult(chosen, { event, call, files, facts: { changeId }, describe: withoutContent, mayWrite });
+    changes.addAmender((change) => {
+      const isWanted = isAuthored(change) && hooks.some((hook) => filesFor(hook, change.files).length > 0);
+      // A formatter may load its settings as code, by which a credential with path limits could write anywhere.
+      return isWanted ? () => report(hooks, change, change.call.caller.principal.paths === undefined) : undefined;
+    });
+    const observers = hooks.filter((hook) => !hook.takesFiles);
+    changes.addListener((change) => (isAuthored(change) ? undefined : report(observers, change)));
+  });
   on("beforeCommit", (hooks, event) =>
     git.beforeCommit(({ call, files, message }) =>
       consult(hooks, { event, call, files, facts: { message: message.trimEnd() }, describe: (file) => file }),
     ),
   );
+}
+
+function filesFor<File extends Concerned>(hook: Hook, files: readonly File[]): File[] {
+  return files.filter(
+    ({ path, kind, from }) => hook.concerns(path, kind === "folder") || (from !== undefined && hook.concerns(from)),
+  );
+}
+
+function isOnDisk({ kind, action }: Concerned): boolean {
+  return kind === "file" && action !== "deleted";
 }
 
 function withoutContent({ path, kind, action }: PlannedFile): object {
@@ -54,22 +78,22 @@ function withContent(file: PlannedFile): object {
 }
 
 /** Runs the hooks that the files concern, in order. Before an event, anything but a clean exit refuses it. */
-async function consult<File extends { readonly path: string; readonly kind?: string; readonly from?: string }>(
+async function consult<File extends Concerned>(
   hooks: readonly Hook[],
-  { event, call, files, facts, describe }: Occasion<File>,
+  { event, call, files, facts, describe, mayWrite }: Occasion<File>,
 ): Promise<string[]> {
   const { caller, tool } = call;
   const hasLanded = event === "afterChange";
   const notes: string[] = [];
   for (const hook of hooks) {
-    const concerned = files.filter(
-      ({ path, kind, from }) => hook.concerns(path, kind === "folder") || (from !== undefined && hook.concerns(from)),
-    );
-    if (concerned.length === 0) continue;
+    const concerned = filesFor(hook, files);
+    const onDisk = hasLanded ? concerned.filter(isOnDisk).map(({ path }) => path) : [];
+    if (concerned.length === 0 || (hasLanded && hook.takesFiles && onDisk.length === 0)) continue;
     const who = { principal: caller.principal.name, role: caller.principal.role, agent: signatureOf(caller) };
     const input = JSON.stringify({ event, tool, ...who, ...facts, files: concerned.map(describe) });
     // What has landed is reported even if its caller has left.
-    const result = await hook.run(`${input}\n`, hasLanded ? undefined : call.signal);
+    const signal = hasLanded ? undefined : call.signal;
+    const result = await hook.run({ input: `${input}\n`, files: onDisk, mayWrite, signal });
     if (result.ok) {
       const said = hook.words(result.output);
       if (said !== "") notes.push(`The hook ${hook.name} says: ${said}`);
