@@ -7,7 +7,7 @@ import { explainSystemError } from "../base/system-errors.js";
 import { showName } from "../base/wording.js";
 import type { CheckedPath } from "../workspace/checked-path.js";
 import { notFound } from "../workspace/not-found.js";
-import { openFile } from "../workspace/open-file.js";
+import { openFile, readIfSmall } from "../workspace/open-file.js";
 import type { Workspace } from "../workspace/workspace.js";
 
 /** A file's content, in memory or on disk. Whatever reads through it works at any size. */
@@ -44,6 +44,8 @@ export async function withBytes<T>(
   path: CheckedPath,
   use: (bytes: Bytes) => Promise<T>,
 ): Promise<T> {
+  const small = readIfSmall(path);
+  if (small !== undefined) return use(inMemory(small));
   const { handle, stats } = await openFile(path).catch(async (error: unknown) => {
     throw error instanceof BatonError && error.code === "NOT_FOUND" ? await notFound(workspace, path) : error;
   });

@@ -1,7 +1,8 @@
-import type { Stats } from "node:fs";
+import { realpathSync, type Stats } from "node:fs";
 import { lstat, readdir, readlink, realpath } from "node:fs/promises";
 import { dirname, isAbsolute, join, parse, relative, sep } from "node:path";
 import { systemCode } from "../base/system-errors.js";
+import { quickDisk } from "./quick-disk.js";
 
 export interface Location {
   /** Absolute and free of links as far as it exists. After a `fault`, the place where the fault lies. */
@@ -24,14 +25,17 @@ export function segmentsBelow(folder: string, path: string): string[] | undefine
   return isAbsolute(way) || segments[0] === ".." ? undefined : segments;
 }
 
+const realOf = (path: string): string | Promise<string> =>
+  quickDisk.attempt(() => realpathSync.native(path)) ?? realpath(path);
+
 /** Finds where a path below `base` really leads, whether or not it exists. It judges nothing. */
 export async function locate(base: string, segments: readonly string[], followLastLink: boolean): Promise<Location> {
   try {
     const name = followLastLink ? undefined : segments.at(-1);
-    if (name === undefined) return { real: await realpath(join(base, ...segments)), segments, missing: [] };
-    const entry = join(await realpath(join(base, ...segments.slice(0, -1))), name);
+    if (name === undefined) return { real: await realOf(join(base, ...segments)), segments, missing: [] };
+    const entry = join(await realOf(join(base, ...segments.slice(0, -1))), name);
     // realpath also undoes another letter case and Windows' short names, which a link's own name has to keep.
-    return { real: (await lstat(entry)).isSymbolicLink() ? entry : await realpath(entry), segments, missing: [] };
+    return { real: (await lstat(entry)).isSymbolicLink() ? entry : await realOf(entry), segments, missing: [] };
   } catch {
     return stepThrough(base, segments, followLastLink);
   }

@@ -1,9 +1,10 @@
-import { constants, readlinkSync, type Stats } from "node:fs";
+import { closeSync, constants, fstatSync, openSync, readlinkSync, readSync, realpathSync, type Stats } from "node:fs";
 import { type FileHandle, open, realpath } from "node:fs/promises";
 import { BatonError } from "../base/errors.js";
 import { explainSystemError, systemCode } from "../base/system-errors.js";
 import { showName } from "../base/wording.js";
 import type { CheckedPath } from "./checked-path.js";
+import { quickDisk } from "./quick-disk.js";
 
 export interface OpenFile {
   /** The caller closes it. */
@@ -14,13 +15,15 @@ export interface OpenFile {
 // Without O_NONBLOCK, opening a named pipe would wait for a writer. Windows has none of these flags and needs none.
 const FLAGS = constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW | constants.O_NOCTTY;
 
+const SMALL_BYTES = 128 * 1024;
+
 /** Opens a regular file for reading, and checks again that it is the one that was judged. */
 export async function openFile(path: CheckedPath): Promise<OpenFile> {
   let handle: FileHandle | undefined;
   try {
     handle = await open(path.real, FLAGS);
     const stats = await handle.stat();
-    if (!(await isAt(handle, path.real))) throw moved(path);
+    if (!(kernelSeesAt(handle.fd, path.real) ?? (await realpath(path.real)) === path.real)) throw moved(path);
     if (!stats.isFile()) throw notAFile(path, stats.isDirectory());
     return { handle, stats };
   } catch (error) {
@@ -30,14 +33,43 @@ export async function openFile(path: CheckedPath): Promise<OpenFile> {
   }
 }
 
-/** Another process may have put a link in place of a folder on the way since the path was checked. */
-async function isAt(handle: FileHandle, real: string): Promise<boolean> {
+/**
+ * The usual case, with the same checks and no waiting: all of a small regular file. For anything else, a failure too,
+ * it gives undefined, and `openFile` has the content or the reason.
+ */
+export function readIfSmall(path: CheckedPath): Buffer | undefined {
+  try {
+    return quickDisk.attempt(() => readSmall(path.real));
+  } catch {
+    return undefined;
+  }
+}
+
+function readSmall(real: string): Buffer | undefined {
+  const descriptor = openSync(real, FLAGS);
+  try {
+    const stats = fstatSync(descriptor);
+    if (!stats.isFile() || stats.size > SMALL_BYTES) return undefined;
+    if (!(kernelSeesAt(descriptor, real) ?? realpathSync.native(real) === real)) return undefined;
+    const bytes = Buffer.allocUnsafeSlow(stats.size);
+    return readSync(descriptor, bytes, 0, bytes.length, 0) === bytes.length ? bytes : undefined;
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+/**
+ * Another process may have put a link in place of a folder on the way since the path was checked. Undefined on a
+ * system that does not tell where an open file is.
+ */
+function kernelSeesAt(descriptor: number, real: string): boolean | undefined {
+  if (process.platform !== "linux") return undefined;
   try {
     // The kernel answers from memory. A file that an edit has just replaced is still the right one to read.
-    const opened = readlinkSync(`/proc/self/fd/${handle.fd}`);
+    const opened = readlinkSync(`/proc/self/fd/${descriptor}`);
     return opened === real || opened === `${real} (deleted)`;
   } catch {
-    return (await realpath(real)) === real;
+    return undefined;
   }
 }
 
