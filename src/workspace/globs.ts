@@ -1,7 +1,7 @@
-import picomatch from "picomatch";
 import { BatonError } from "../base/errors.js";
 import { LIMITS } from "../base/limits.js";
 import { showName } from "../base/wording.js";
+import { type NameTest, nameTestFor } from "./name-glob.js";
 
 export type Matcher = (relative: string) => boolean;
 
@@ -11,72 +11,90 @@ export interface GlobOptions {
   readonly ignoreCase?: boolean;
 }
 
-/** A glob becomes a regular expression, whose worst time grows with the power of its number of wildcards. */
-function checkCost(glob: string): void {
-  const mostInOneName = Math.max(...glob.split(/[/,]/).map((name) => name.match(/\*+/g)?.length ?? 0));
-  const total = glob.match(/\*\*|\{/g)?.length ?? 0;
-  if (glob.length <= LIMITS.pathCharacters && mostInOneName <= 3 && total <= 6) return;
-  throw new BatonError(
-    "INVALID_ARGUMENT",
-    `The glob ${showName(glob.slice(0, 100))} is too complex.`,
-    "Use at most three * in one name, and at most six ** and {…} in all.",
-  );
-}
+/** A glob with no choices left in it, cut at each `**` into runs of names that follow one another. */
+type Runs = readonly (readonly NameTest[])[];
+
+const INNERMOST_CHOICE = /\{([^{},]*,[^{}]*)\}/;
 
 const tidy = (glob: string): string =>
   glob
     .normalize("NFC")
     .replaceAll("\\", "/")
-    .replace(/^(\.?\/)+/, "")
-    .replace(/\/$/, "");
+    .replace(/^(\.?\/)+/, "");
 
-function compile(glob: string, ignoreCase = false): Matcher {
-  if (glob === "" || glob === ".") return () => true;
-  checkCost(glob);
-  // Parentheses and bars are ordinary in file names, and picomatch would pass them into its regular expression.
-  const pattern = picomatch.makeRe(glob.replaceAll(/[()|]/g, "\\$&"), {
-    dot: true,
-    nonegate: true,
-    noextglob: true,
-    windows: false,
-    flags: ignoreCase ? "is" : "s",
+const namesOf = (relative: string): string[] => (relative === "." ? [] : relative.normalize("NFC").split("/"));
+
+function withOneChoiceMade(glob: string): string[] {
+  const match = INNERMOST_CHOICE.exec(glob);
+  if (match?.[1] === undefined) return [glob];
+  const [before, after] = [glob.slice(0, match.index), glob.slice(match.index + match[0].length)];
+  return match[1].split(",").map((choice) => before + choice + after);
+}
+
+/** What `{a,b}` stands for, and the glob as it is, since a file's own name may hold braces. */
+function readingsOf(glob: string): string[] {
+  let readings = [glob];
+  while (readings.reduce((total, { length }) => total + length, 0) <= LIMITS.pathCharacters) {
+    // An empty reading, as of `{a,}`, would cover everything.
+    if (!readings.some((reading) => INNERMOST_CHOICE.test(reading))) {
+      return [...new Set([glob, ...readings.filter((reading) => /[^./]/.test(reading))])];
+    }
+    readings = [...new Set(readings.flatMap(withOneChoiceMade))];
+  }
+  throw new BatonError(
+    "INVALID_ARGUMENT",
+    `The glob ${showName(glob.slice(0, 100))} is too complex.`,
+    `It may have ${LIMITS.pathCharacters} characters in all once each choice in {…} is written out.`,
+  );
+}
+
+function runsOf(glob: string, ignoreCase: boolean): Runs {
+  const parts = glob.split("/").filter((part) => part !== "" && part !== ".");
+  // `src/**` covers `src` itself, but `src/*/**` must not cover the files directly in `src`.
+  if (parts.at(-1) === "**" && parts.at(-2)?.endsWith("*")) parts.push("*");
+  const runs: NameTest[][] = [[]];
+  for (const part of parts) {
+    if (part === "**") runs.push([]);
+    else runs.at(-1)?.push(nameTestFor(part, ignoreCase));
+  }
+  return runs;
+}
+
+function compile(globs: readonly string[], { anyDepth = false, ignoreCase = false }: GlobOptions): Runs[] {
+  return globs.flatMap((glob) => {
+    const start = anyDepth && !/[\\/]./.test(glob) ? [[]] : [];
+    return readingsOf(tidy(glob)).map((reading) => [...start, ...runsOf(reading, ignoreCase)]);
   });
-  return (relative) => relative === glob || pattern.test(relative);
+}
+
+/** The first run starts the path, and each other is taken where it first fits, so nothing is tried twice. */
+function covers(runs: Runs, names: readonly string[]): boolean {
+  let at = 0;
+  const fitsHere = (test: NameTest, offset: number): boolean => test(names[at + offset] ?? "");
+  return runs.every((run, index) => {
+    const last = Math.min(names.length - run.length, index === 0 ? 0 : Infinity);
+    while (at <= last && !run.every(fitsHere)) at++;
+    const fits = at <= last;
+    at += run.length;
+    return fits;
+  });
 }
 
 /** Matches workspace names against paths or globs. One that names a folder covers all that the folder holds. */
-export function matcherFor(globs: readonly string[], { anyDepth, ignoreCase }: GlobOptions = {}): Matcher {
+export function matcherFor(globs: readonly string[], options: GlobOptions = {}): Matcher {
   if (globs.length === 0) return () => false;
-  const rules = globs.map((glob) => ({
-    matches: compile(tidy(glob), ignoreCase),
-    byName: anyDepth === true && !/[\\/]./.test(glob),
-  }));
+  const all = compile(globs, options);
   return (relative) => {
-    let prefix = "";
-    for (const name of relative.normalize("NFC").split("/")) {
-      prefix = prefix === "" ? name : `${prefix}/${name}`;
-      if (rules.some(({ matches, byName }) => matches(byName ? name : prefix))) return true;
-    }
-    return false;
+    const names = namesOf(relative);
+    return all.some((runs) => covers(runs, names));
   };
 }
 
 /** Matches the folders that one passes on the way to something that the globs cover. */
 export function approachesFor(globs: readonly string[]): Matcher {
-  const ways = globs.map((glob) =>
-    tidy(glob)
-      .split("/")
-      .map((part) => (part === "**" ? part : compile(part))),
-  );
+  const all = compile(globs, {});
   return (folder) => {
-    const names = folder === "." ? [] : folder.normalize("NFC").split("/");
-    return ways.some((parts) => {
-      for (const [index, name] of names.entries()) {
-        const part = parts[index];
-        if (part === "**") return true;
-        if (part?.(name) !== true) return false;
-      }
-      return true;
-    });
+    const names = namesOf(folder);
+    return all.some(([start = [], ...rest]) => names.every((name, index) => start[index]?.(name) ?? rest.length > 0));
   };
 }

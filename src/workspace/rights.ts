@@ -3,10 +3,11 @@ import { BatonError } from "../base/errors.js";
 import { listSome, showName } from "../base/wording.js";
 import type { Access, EntryKind } from "./checked-path.js";
 import { approachesFor, type Matcher, matcherFor } from "./globs.js";
+import { asOpened } from "./protection.js";
 
 const MARKDOWN = /\.(md|markdown)$/i;
 /** Other agents obey these files, so whoever may write them can act through those agents. */
-const INSTRUCTIONS = /(^|\/)(agents|claude|gemini)(\.(local|override))?\.md$/i;
+const INSTRUCTIONS = /^(agents|claude|gemini)(\.(local|override))?\.md$/;
 
 /** What one principal's role and path limits allow. */
 export class Rights {
@@ -42,9 +43,10 @@ export class Rights {
 
   private roleMayWrite(relative: string, kind: EntryKind): boolean {
     if (this.principal.role !== "planner") return hasRole(this.principal, "builder");
-    const folders = relative.split("/").slice(0, kind === "folder" ? undefined : -1);
+    const names = relative.split("/");
+    const folders = names.slice(0, kind === "folder" ? undefined : -1);
     if (folders.some((folder) => folder.startsWith("."))) return false;
-    return kind === "folder" || (MARKDOWN.test(relative) && !INSTRUCTIONS.test(relative));
+    return kind === "folder" || (MARKDOWN.test(relative) && !INSTRUCTIONS.test(asOpened(names.at(-1) ?? "")));
   }
 }
 

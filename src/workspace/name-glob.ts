@@ -1,0 +1,47 @@
+export type NameTest = (name: string) => boolean;
+
+/** A set such as `[a-z]`, a range such as `{1..3}`, or one character. */
+const TOKEN = /\[([!^]?)([^[\]]+)\]|\{(\w)\.\.(\w)\}|./gsu;
+
+const codeOf = (character: string): number => character.codePointAt(0) ?? 0;
+const literal = (text: string): string =>
+  text.replaceAll(/\W/gu, (character) => `\\u{${codeOf(character).toString(16)}}`);
+
+function setOf(members: string, isNegated = false): string {
+  const source = members.replaceAll(/(.)-(.)|./gsu, (whole, from?: string, to: string = "") =>
+    from !== undefined && codeOf(from) <= codeOf(to) ? `${literal(from)}-${literal(to)}` : literal(whole),
+  );
+  return `[${isNegated ? "^" : ""}${source}]`;
+}
+
+function sourceOf([token, negation, members, from, to]: RegExpExecArray): string {
+  if (token === "?") return ".";
+  if (from !== undefined) return setOf(`${from}-${to}`);
+  if (members === undefined) return literal(token);
+  // Web frameworks name files `[id].tsx` and `[...slug]`, so brackets also stand for themselves.
+  return `(?:${literal(token)}|(?!${literal(token)})${setOf(members, negation !== "")})`;
+}
+
+/**
+ * Matches one name against a glob that has no `/` and no choices in braces.
+ *
+ * The pieces between its stars are looked for in turn, each as early as it occurs. One regular expression for the whole
+ * would go back over them, and take a time that grows with the power of the number of stars.
+ */
+export function nameTestFor(glob: string, ignoreCase: boolean): NameTest {
+  if (!ignoreCase && !/[*?[{]/.test(glob)) return (name) => name === glob;
+  const source = Array.from(glob.matchAll(TOKEN), (match) => (match[0] === "*" ? "*" : sourceOf(match))).join("");
+  const pieces = `^${source}$`
+    .split("*")
+    .filter((piece) => !["", "^", "$"].includes(piece))
+    .map((piece) => new RegExp(piece, ignoreCase ? "gisu" : "gsu"));
+  return (name) => {
+    let reached = 0;
+    for (const piece of pieces) {
+      piece.lastIndex = reached;
+      if (!piece.test(name)) return false;
+      reached = piece.lastIndex;
+    }
+    return true;
+  };
+}
