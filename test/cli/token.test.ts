@@ -53,6 +53,7 @@ test.each([
   [["a", "--role", "reader", "--expires", "soon"], "such as 30d"],
   [["a", "--role", "reader", "--paths", ","], "list of paths is empty"],
   [["a", "--role", "reader", "--paths", "../x"], "outside the workspace"],
+  [["a", "--role", "reader", "--paths", "src,!src/billing"], "cannot exclude"],
   [["a", "--role", "owner", "--paths", "src"], "cannot be narrowed"],
 ])("token create %j is refused", async (args, reason) => {
   const result = await new Site().command("token", "create", ...args);

@@ -1,5 +1,7 @@
+import { cutToLength } from "../../base/budget.js";
 import { OWNER, type Principal, type Role } from "../../base/caller.js";
 import { BatonError } from "../../base/errors.js";
+import { LIMITS } from "../../base/limits.js";
 import { checkName } from "../../base/names.js";
 import type { Token } from "../tokens/tokens.js";
 import { isSameName, type SignInState } from "./state.js";
@@ -25,11 +27,19 @@ export function knownPrincipals({ tokens, grants }: SignInState): Principal[] {
   return [...new Map(all.map((principal) => [principal.name.toLowerCase(), principal])).values()];
 }
 
-/** What the owner chose for a client of this name last time, or else a name made from the client's. */
-export function suggestChoice({ grants }: SignInState, clientName: string): Choice {
-  const earlier = grants.remembered().findLast((grant) => grant.clientName === clientName && !grant.tokenId);
+/**
+ * What the owner chose for a client of this name last time, or else a name made from the client's. That one is never in
+ * use, or a client could have another principal's tasks and sessions offered to it just by naming itself so.
+ */
+export function suggestChoice(state: SignInState, clientName: string): Choice {
+  const earlier = state.grants.remembered().findLast((grant) => grant.clientName === clientName && !grant.tokenId);
+  if (earlier !== undefined) return earlier.principal;
   const words = clientName.toLowerCase().match(/[\p{L}\p{N}][\p{L}\p{M}\p{N}]*/gu) ?? ["client"];
-  return earlier?.principal ?? { name: words.slice(0, 3).join("-"), role: "builder" };
+  const stem = cutToLength(words.slice(0, 3).join("-"), LIMITS.nameCharacters / 2);
+  const taken = new Set([OWNER, ...knownPrincipals(state)].map(({ name }) => name.toLowerCase()));
+  let name = stem;
+  for (let number = 2; taken.has(name); number++) name = `${stem}-${number}`;
+  return { name, role: "builder" };
 }
 
 /** A known name continues that principal, in its own spelling and within its path limits. */

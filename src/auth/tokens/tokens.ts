@@ -34,6 +34,8 @@ const OWNER_TOKEN = "ownerToken";
 
 /** The prefix lets people and secret scanners recognise a token that has leaked. */
 const newSecret = (): string => `baton_${secretId()}`;
+/** Also matches the start of one, since a form's field may cut what is pasted. */
+const MADE_SECRET = /baton_[\w-]{24}/;
 
 function principalOf({ name, role, paths }: Row): Principal {
   return paths === null ? { name, role } : { name, role, paths: JSON.parse(paths) as string[] };
@@ -88,6 +90,11 @@ export class Tokens implements CredentialSource {
     return principal && { id, principal };
   }
 
+  /** Whether text that is meant to be public holds the owner's token, or what looks like one that Baton made. */
+  appearsIn(text: string): boolean {
+    return MADE_SECRET.test(text) || text.includes(this.ownerSecret());
+  }
+
   /** Whom a token stands for, while it lives. */
   holderOf(id: string): Principal | undefined {
     const verdict = this.judge(id);
@@ -129,6 +136,10 @@ export class Tokens implements CredentialSource {
 function checkPaths(paths: readonly string[], role: Role): void {
   if (role === "owner") throw invalid("An owner cannot be narrowed to paths.", "Use the role builder.");
   if (paths.length === 0) throw invalid("The list of paths is empty.", "Name a path or glob, such as docs/**.");
+  // The `glob` argument of the tools excludes with `!`. Read as a name, it would leave open what was meant to be closed.
+  if (paths.some((path) => path.startsWith("!"))) {
+    throw invalid("A path limit cannot exclude with !.", "Name only what is allowed, or use PROTECTED_PATHS.");
+  }
   matcherFor(paths);
 }
 

@@ -26,7 +26,8 @@ export function banner({ baton, server, noAuth, notes }: BannerParts): string {
     outside === undefined
       ? ["claude.ai", "start Baton with --tunnel"]
       : ["claude.ai", "Settings > Connectors > Add custom connector, then paste the address"],
-    ["Claude Code", `claude mcp add --transport http baton ${origin}/mcp`],
+    // A quick tunnel's address will change, so a client that can do without it should.
+    ["Claude Code", `claude mcp add --transport http baton ${settings.publicUrl ?? local}/mcp`],
     ["Other clients", `${command} connect`],
   ];
   return [

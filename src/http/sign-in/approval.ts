@@ -1,7 +1,13 @@
 import { promisify } from "node:util";
 import express, { type Request, type Response } from "express";
 import { type Client, errors, type Interaction, type InteractionResults, type Provider } from "oidc-provider";
-import { chosenPrincipal, identifyApprover, knownPrincipals, suggestChoice } from "../../auth/oauth/approver.js";
+import {
+  type Choice,
+  chosenPrincipal,
+  identifyApprover,
+  knownPrincipals,
+  suggestChoice,
+} from "../../auth/oauth/approver.js";
 import type { SignInState } from "../../auth/oauth/state.js";
 import { RateLimiter } from "../../auth/rate-limiter.js";
 import { cutToLength } from "../../base/budget.js";
@@ -116,12 +122,21 @@ export class Approval {
   }
 
   private async checkChoice(pending: Pending, name: string, role: string): Promise<Reply> {
+    const { asking } = pending;
+    const askAgain = (choice: Choice, problem: string): Reply => ({
+      status: 400,
+      page: choicePage(asking, choice, knownPrincipals(this.state), problem),
+    });
+    // The token is still on the clipboard from the page before, and a name goes into logs and commits.
+    if (this.state.tokens.appearsIn(name)) {
+      const problem = "That is a token, which must stay secret. Give a name that others may see.";
+      return askAgain({ name: suggestChoice(this.state, asking.clientName).name, role }, problem);
+    }
     try {
       return await this.grant(pending, chosenPrincipal(this.state, { name, role }), undefined);
     } catch (error) {
       if (!(error instanceof BatonError)) throw error;
-      const problem = `${error.message} ${error.suggestion}`;
-      return { status: 400, page: choicePage(pending.asking, { name, role }, knownPrincipals(this.state), problem) };
+      return askAgain({ name, role }, `${error.message} ${error.suggestion}`);
     }
   }
 

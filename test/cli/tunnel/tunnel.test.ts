@@ -30,6 +30,7 @@ const expectEnded = (pid: number) => expect(() => process.kill(pid, 0)).toThrow(
 test("a quick tunnel's address is printed, allowed and signed in at, and the tunnel ends with Baton", async () => {
   const baton = await spawnBaton({ args, env: { PATH } });
   const host = hostOf(0);
+  expect(baton.stdout).toContain(`claude mcp add --transport http baton ${baton.url}`);
   expect(baton.stdout).toMatch(
     new RegExp(`Address +https://${host}/mcp.*new address at each start.*TUNNEL_TOKEN`, "s"),
   );

@@ -170,3 +170,23 @@ describe("the page", () => {
     expect((await flow.submit({ secret: OWNER_TOKEN })).text).toContain("connect again");
   });
 });
+
+test("the suggested name is nobody else's, and a token pasted as the name is refused", async () => {
+  const named = await baton.token({ name: "ci", role: "reader" });
+  for (const [client_name, suggested] of [
+    ["Owner", "owner-2"],
+    ["CI", "ci-2"],
+  ]) {
+    await flow.register({ client_name });
+    await flow.open();
+    expect((await flow.submit({ secret: OWNER_TOKEN })).text).toContain(`value="${suggested}"`);
+  }
+  for (const [secret, name] of [
+    [OWNER_TOKEN, ` ${OWNER_TOKEN} `],
+    [named.slice(0, 40), `ci-2${named.slice(0, 40)}`],
+  ]) {
+    const { status, text } = await flow.submit({ name, role: "builder" });
+    expect([status, text.includes("That is a token"), text.includes(secret)]).toEqual([400, true, false]);
+  }
+  expect((await flow.submit({ name: "ci-2", role: "reader" })).status).toBe(303);
+});
