@@ -3,9 +3,10 @@ import { BatonError } from "../base/errors.js";
 import { LIMITS } from "../base/limits.js";
 import { showName } from "../base/wording.js";
 import { JobWorker } from "../process/worker.js";
+import { CheckGroup } from "./check-group.js";
 import type { FoundSymbol, Outline, Section, SyntaxFault } from "./declaration.js";
 import { type Language, LANGUAGE_NAMES, languageOf } from "./languages.js";
-import type { SyntaxJobs } from "./worker.js";
+import type { Check, SyntaxJobs } from "./worker.js";
 
 export { outlineLines } from "./declaration.js";
 export type { Declaration, FoundSymbol, Outline, Section, Span, SyntaxFault } from "./declaration.js";
@@ -21,6 +22,9 @@ const worker = new JobWorker<SyntaxJobs>({
   memoryBytes: LIMITS.parseMemoryBytes,
   idleSeconds: 30,
 });
+
+const MOST_GROUPED_CHARACTERS = 32 * 1024;
+const group = new CheckGroup<Check>((checks) => worker.run("whichParse", checks));
 
 function requireLanguage(path: string, text: string): Language {
   const language = languageOf(path);
@@ -42,7 +46,7 @@ export function hasOutline(path: string): boolean {
 
 /** Throws `INVALID_ARGUMENT` for an unknown language. For a converted document, pass its path plus `.md`. */
 export async function outlineOf(path: string, text: string, signal?: AbortSignal): Promise<Outline> {
-  return worker.run("outline", { language: requireLanguage(path, text), text }, signal);
+  return worker.run("outline", { language: requireLanguage(path, text), path, text }, signal);
 }
 
 /**
@@ -71,7 +75,7 @@ export async function firstSyntaxError(
   signal?: AbortSignal,
 ): Promise<SyntaxFault | undefined> {
   if (!canCheckSyntax(path, text)) return undefined;
-  return worker.run("firstError", { language: requireLanguage(path, text), text, strict: false }, signal);
+  return worker.run("firstError", { language: requireLanguage(path, text), path, text, strict: false }, signal);
 }
 
 /** The first error of `after`, if `before` had none. A parse that passes a limit gives `undefined`: it fails no edit. */
@@ -86,9 +90,11 @@ export async function newSyntaxError(
     const language = requireLanguage(path, after);
     // A file that was plain JSON is held to that. One that had comments or trailing commas may keep them.
     for (const strict of language.reader === "json" && !ALLOWS_COMMENTS.test(path) ? [true, false] : [false]) {
-      const fault = await worker.run("firstError", { language, text: after, strict }, signal);
+      const check = { language, path, text: after, strict };
+      if (after.length <= MOST_GROUPED_CHARACTERS && (await group.passes(check, signal))) return undefined;
+      const fault = await worker.run("firstError", check, signal);
       if (!fault) return undefined;
-      if (!(await worker.run("firstError", { language, text: before, strict }, signal))) return fault;
+      if (!(await worker.run("firstError", { language, path, text: before, strict }, signal))) return fault;
     }
     return undefined;
   } catch (error) {

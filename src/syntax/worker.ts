@@ -12,13 +12,24 @@ import { headingsOf } from "./markdown.js";
 
 interface Source {
   readonly language: Language;
+  readonly path: string;
   readonly text: string;
 }
+
+export interface Check extends Source {
+  readonly strict: boolean;
+}
+
+/** Importing a module anew costs more than checking a small edit. */
+let parsing: Promise<typeof import("./grammars/parse.js")> | undefined;
 
 /** The parsers do not take a lone CR for a line break. Its stand-in keeps every offset. */
 const parsable = (text: string): string => text.replaceAll(/\r(?!\n)/g, "\n");
 
-async function read({ language, text: original }: Source, wanted: "all" | "fault" | "strict fault"): Promise<Reading> {
+async function read(
+  { language, path, text: original }: Source,
+  wanted: "all" | "fault" | "strict fault",
+): Promise<Reading> {
   const text = parsable(original);
   switch (language.reader) {
     case "markdown":
@@ -36,8 +47,8 @@ async function read({ language, text: original }: Source, wanted: "all" | "fault
     case "yaml":
       return (await import("./yaml.js")).readYaml(text);
     case "grammar": {
-      const { firstFault, withTree } = await import("./grammars/parse.js");
-      return withTree(language.grammar, text, (root) => ({
+      const { firstFault, withTree } = await (parsing ??= import("./grammars/parse.js"));
+      return withTree({ grammar: language.grammar, path, text }, (root) => ({
         declarations: wanted === "all" ? new DeclarationReader(RULES[language.grammar], text, root).read() : [],
         fault: firstFault(root),
       }));
@@ -74,12 +85,18 @@ async function outline(source: Source): Promise<Outline> {
   return { ...whole, declarations, note: [whole.note, note].filter(Boolean).join(" ") || undefined };
 }
 
-async function firstError(source: Source & { strict: boolean }): Promise<SyntaxFault | undefined> {
+async function firstError(source: Check): Promise<SyntaxFault | undefined> {
   const { fault } = await read(source, source.strict ? "strict fault" : "fault").catch(refuseDeepNesting);
   return fault && locate(source, fault);
 }
 
-async function symbol(input: Source & { path: string; name: string }): Promise<FoundSymbol> {
+async function whichParse(checks: readonly Check[]): Promise<boolean[]> {
+  const verdicts: boolean[] = [];
+  for (const check of checks) verdicts.push((await firstError(check)) === undefined);
+  return verdicts;
+}
+
+async function symbol(input: Source & { name: string }): Promise<FoundSymbol> {
   const { declarations, approximate, note } = await wholeOutline(input);
   const pick = input.language.reader === "markdown" ? pickHeading : pickSymbol;
   const { declaration, qualifiedName } = pick(declarations, input.name, input.path);
@@ -96,6 +113,6 @@ function section({ path, text, heading }: { path: string; text: string; heading:
   return { title: name, level, start, end, bodyStart, startLine, endLine };
 }
 
-const jobs = { outline, firstError, symbol, section };
+const jobs = { outline, firstError, whichParse, symbol, section };
 export type SyntaxJobs = typeof jobs;
 serveJobs(jobs);

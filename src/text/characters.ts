@@ -33,7 +33,7 @@ export function describeCharacter(text: string, offset: number): string {
 }
 
 /** Comparing slices runs at the speed of memory, where a loop over characters would not. */
-function longestAgreement(most: number, agree: (from: number, to: number) => boolean): number {
+export function longestAgreement(most: number, agree: (from: number, to: number) => boolean): number {
   let length = 0;
   let step = 64;
   for (; length + step <= most && agree(length, length + step); step = Math.min(step * 2, 65_536)) length += step;

@@ -10,6 +10,8 @@ export interface DiffOptions {
   readonly names?: readonly [string, string];
   /** Unchanged lines around each change. The default is 3. */
   readonly context?: number;
+  /** The lines that come before both texts, when those are only a part of a file. */
+  readonly linesAbove?: number;
   /** About the most that the diff may take in a reply. The default is 4,000. */
   readonly maxBytes?: number;
 }
@@ -91,9 +93,10 @@ function beforeLastLines(text: string, lines: number): number {
 
 /** A unified diff. The work stops when `maxBytes` is reached, so it is quick whatever the texts are. */
 export function unifiedDiff(before: string, after: string, options: DiffOptions = {}): Diff {
-  const { names, context = 3, maxBytes = 4_000 } = options;
+  const { names, context = 3, linesAbove = 0, maxBytes = 4_000 } = options;
   const header = names ? `--- ${showName(names[0])}\n+++ ${showName(names[1])}\n` : "";
   const hunks = new Hunks(maxBytes - replySize(header));
+  hunks.close(linesAbove);
   let shownTo: number | undefined;
   for (const difference of differences(before, after)) {
     const same = before.slice(shownTo ?? 0, difference.before.start);

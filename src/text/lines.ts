@@ -6,16 +6,47 @@ export interface Range {
   readonly end: number;
 }
 
-function occurrences(text: string, part: string, start = 0, end = text.length): number {
-  const stretch = text.slice(start, end);
+const LF = 0x0a;
+const CR = 0x0d;
+const PIECE_LENGTH = 64 * 1024;
+
+/** The first line break from an offset on, or -1. A search has a cost of its own, which runs of empty lines are spared. */
+function nextBreak(text: string, offset: number): number {
+  return text.charCodeAt(offset) === LF ? offset : text.indexOf("\n", offset);
+}
+
+function countPairs(text: string): number {
+  if (!text.includes("\r")) return 0;
   let found = 0;
-  for (let at = stretch.indexOf(part); at !== -1; at = stretch.indexOf(part, at + part.length)) found++;
+  for (let at = nextBreak(text, 1); at !== -1; at = nextBreak(text, at + 1))
+    if (text.charCodeAt(at - 1) === CR) found++;
   return found;
 }
 
 /** The line breaks between two offsets. As in git, a line ends at LF, and a lone CR is an ordinary character. */
 export function countBreaks(text: string, start = 0, end = text.length): number {
-  return occurrences(text, "\n", start, end);
+  const stretch = text.slice(start, end);
+  let found = 0;
+  for (let at = nextBreak(stretch, 0); at !== -1; at = nextBreak(stretch, at + 1)) found++;
+  return found;
+}
+
+/**
+ * Applies a change that stays within lines to some whole lines at a time. Splitting or replacing in all of a text at
+ * once takes tens of bytes for each of its lines, of which there may be millions.
+ */
+export function changeByLines(text: string, change: (lines: string) => string): string {
+  if (text.length <= PIECE_LENGTH) return change(text);
+  const pieces: string[] = [];
+  let isChanged = false;
+  for (let start = 0, end = 0; start < text.length; start = end) {
+    end = startOfNextLine(text, start + PIECE_LENGTH);
+    const piece = text.slice(start, end);
+    const changed = change(piece);
+    isChanged ||= changed !== piece;
+    pieces.push(changed);
+  }
+  return isChanged ? pieces.join("") : text;
 }
 
 /** A last line counts whether or not it ends in a line break. An empty text has none. */
@@ -34,7 +65,7 @@ export function startOfLine(text: string, offset: number): number {
 
 /** The offset after the line break of the line that holds an offset, or the end of the text. */
 export function startOfNextLine(text: string, offset: number): number {
-  return text.indexOf("\n", offset) + 1 || text.length;
+  return nextBreak(text, offset) + 1 || text.length;
 }
 
 /** Each line with its own ending, so that joining them gives the text back. */
@@ -54,22 +85,21 @@ export function withoutLineEnd(line: string): string {
 }
 
 export function lineEndsOf(text: string): "lf" | "crlf" | "cr" | "mixed" | "none" {
-  const breaks = countBreaks(text);
-  if (breaks === 0) return text.includes("\r") ? "cr" : "none";
-  const pairs = occurrences(text, "\r\n");
+  if (!text.includes("\n")) return text.includes("\r") ? "cr" : "none";
+  const pairs = countPairs(text);
   if (pairs === 0) return "lf";
-  return pairs === breaks ? "crlf" : "mixed";
+  return pairs === countBreaks(text) ? "crlf" : "mixed";
 }
 
 /** The ending that most lines have. LF when there is none. */
 export function usualLineEnd(text: string): LineEnd {
-  const pairs = occurrences(text, "\r\n");
+  const pairs = countPairs(text);
   return pairs > 0 && pairs * 2 > countBreaks(text) ? "\r\n" : "\n";
 }
 
 export function withLineEnds(text: string, lineEnd: LineEnd): string {
-  const plain = text.replaceAll("\r\n", "\n");
-  return lineEnd === "\n" ? plain : plain.replaceAll("\n", lineEnd);
+  if (lineEnd === "\n" && !text.includes("\r")) return text;
+  return changeByLines(text, (lines) => lines.split(/\r?\n/).join(lineEnd));
 }
 
 /** The offset of each line, and last the length of the text. */

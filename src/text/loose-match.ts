@@ -1,6 +1,7 @@
 import { differences } from "./differences.js";
 import { findText } from "./find-text.js";
 import {
+  changeByLines,
   countBreaks,
   countLines,
   endingOf,
@@ -19,7 +20,7 @@ const decomposed = (text: string): string => text.normalize("NFD");
 
 /** A text without the differences that nobody can see. It keeps its lines. */
 export function loosened(text: string): string {
-  return decomposed(trimmed(plainEnds(text)));
+  return changeByLines(text, (lines) => decomposed(trimmed(plainEnds(lines))));
 }
 
 /** In what two texts differ that are the same once loosened, such as "line ends and trailing space". */

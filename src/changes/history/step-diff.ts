@@ -1,5 +1,6 @@
 import { LIMITS } from "../../base/limits.js";
 import { formatBytes, showName } from "../../base/wording.js";
+import { changedPart } from "../../text/changed-part.js";
 import { type Diff, unifiedDiff } from "../../text/diff.js";
 import { decodeText } from "../../text/encoding.js";
 import { bytesOf, type Content } from "../journal/content.js";
@@ -18,9 +19,9 @@ function transition(path: string, before: string | undefined, after: string | un
   return line(`${showName(path)}: ${what}`);
 }
 
-async function textOf(content: Content | undefined, fallback: string | undefined): Promise<string | undefined> {
-  if (content === undefined) return "";
-  return content.size > LIMITS.editableBytes ? undefined : decodeText(await bytesOf(content), { fallback })?.text;
+async function load(content: Content | undefined): Promise<Buffer | undefined> {
+  if (content === undefined) return Buffer.alloc(0);
+  return content.size > LIMITS.editableBytes ? undefined : bytesOf(content);
 }
 
 export async function diffOfContents(
@@ -29,12 +30,14 @@ export async function diffOfContents(
   after: Content | undefined,
   { defaultEncoding, maxBytes }: DiffSettings,
 ): Promise<Diff> {
-  const [old, fresh] = [await textOf(before, defaultEncoding), await textOf(after, defaultEncoding)];
-  if (old === undefined || fresh === undefined || old === fresh) {
+  const [old, fresh] = [await load(before), await load(after)];
+  const part = old && fresh && changedPart(old, fresh, defaultEncoding);
+  if (part === undefined || part.before === part.after) {
     const [from, to] = [before, after].map((content) => content && `a file of ${formatBytes(content.size)}`);
     return transition(path, from, to);
   }
-  return unifiedDiff(old, fresh, {
+  return unifiedDiff(part.before, part.after, {
+    linesAbove: part.linesAbove,
     names: [before ? `a/${path}` : "/dev/null", after ? `b/${path}` : "/dev/null"],
     maxBytes,
   });
@@ -59,7 +62,8 @@ export async function diffOfStep(step: Step, open: (hash: string) => Content, se
 
   const grew = (after?.size ?? 0) > (before?.size ?? 0);
   const content = open(tail);
-  const text = (await textOf(content, settings.defaultEncoding)) ?? "";
+  const bytes = await load(content);
+  const text = (bytes && decodeText(bytes, { fallback: settings.defaultEncoding })?.text) ?? "";
   const diff = unifiedDiff(grew ? "" : text, grew ? text : "", settings);
   const heading = `${name}: ${formatBytes(content.size)} ${grew ? "added at" : "cut from"} its end\n`;
   return { ...diff, text: heading + diff.text.slice(diff.text.indexOf("\n") + 1) };

@@ -18,8 +18,8 @@ export interface UndoParts {
 }
 
 const EARLIER_CHANGE = `
-  SELECT max(position) AS position FROM change_steps JOIN changes USING (position)
-  WHERE (path = ?1 OR (path > ?1 || '/' AND path < ?1 || '0')) AND position < ?2 AND undoes IS NULL`;
+  SELECT max(position) AS position FROM change_steps INDEXED BY change_steps_by_path JOIN changes USING (position)
+  WHERE path >= ?1 AND path < ?1 || '0' AND (path = ?1 OR path > ?1 || '/') AND position < ?2 AND undoes IS NULL`;
 
 /** Plans the taking back of a change, as a new change. */
 export class Undo {

@@ -19,7 +19,27 @@ export interface Content {
 
 export function contentOfBytes(data: Uint8Array): Content {
   const bytes = Buffer.from(data.buffer, data.byteOffset, data.byteLength);
-  return { hash: sha256(bytes), size: bytes.length, bytes, read: () => [bytes] };
+  return { hash: sha256(bytes), size: bytes.length, bytes, read: () => slicesOf(bytes) };
+}
+
+/** So that hashing or compressing a large file lets other calls run in between. */
+function* slicesOf(bytes: Buffer): Generator<Buffer> {
+  for (let start = 0; start < bytes.length; start += SMALL_BYTES) yield bytes.subarray(start, start + SMALL_BYTES);
+}
+
+/** Reads a source of about this size straight into one buffer, and hashes it on the way. */
+export async function loadedContent(chunks: Chunks, expectedSize: number): Promise<Content & { bytes: Buffer }> {
+  const hash = createHash("sha256");
+  let room = Buffer.allocUnsafe(expectedSize);
+  let size = 0;
+  for await (const chunk of chunks) {
+    if (size + chunk.length > room.length) room = Buffer.concat([room], 2 * (size + chunk.length));
+    room.set(chunk, size);
+    hash.update(chunk);
+    size += chunk.length;
+  }
+  const bytes = room.subarray(0, size);
+  return { hash: hash.digest("hex"), size, bytes, read: () => slicesOf(bytes) };
 }
 
 /** Reads a source once for its hash, and holds none of it. */

@@ -68,7 +68,7 @@ export const disk = {
   async create(this: void, path: string, content: Content, ownership: Ownership): Promise<void> {
     if (content.size > SMALL_BYTES) {
       return withHandle(open(path, "wx", firstMode(ownership)), async (handle) => {
-        await writeFile(handle, content.read());
+        await writeFile(handle, content.bytes ?? content.read());
         setOwnership(handle.fd, ownership);
       });
     }

@@ -1,3 +1,4 @@
+import type { ChangedPart } from "../../text/changed-part.js";
 import { commonPrefixLength, commonSuffixLength } from "../../text/characters.js";
 import { countBreaks } from "../../text/lines.js";
 import type { LineRange } from "../types/history.js";
@@ -17,10 +18,10 @@ export function joinRanges(ranges: readonly LineRange[]): LineRange[] {
 }
 
 /** Where lines of one text are in an edit of it. All the edits count as one, from the first to the last. */
-export function shiftRanges(ranges: readonly LineRange[], before: string, after: string): LineRange[] {
+export function shiftRanges(ranges: readonly LineRange[], { before, after, linesAbove }: ChangedPart): LineRange[] {
   const prefix = commonPrefixLength(before, after);
   const suffix = commonSuffixLength(before.slice(prefix), after.slice(prefix));
-  const firstEdited = countBreaks(before, 0, prefix) + 1;
+  const firstEdited = linesAbove + countBreaks(before, 0, prefix) + 1;
   const lastEdited = firstEdited + countBreaks(before, prefix, before.length - suffix);
   const growth = firstEdited + countBreaks(after, prefix, after.length - suffix) - lastEdited;
   return joinRanges(

@@ -3,7 +3,7 @@ import { BatonError } from "../../base/errors.js";
 import { shortHash } from "../../base/hash.js";
 import { LIMITS } from "../../base/limits.js";
 import { formatBytes, showName } from "../../base/wording.js";
-import { decodeText } from "../../text/encoding.js";
+import { changedPart } from "../../text/changed-part.js";
 import { diffOfContents } from "../history/step-diff.js";
 import { authorship, type Touches } from "../history/touches.js";
 import { type Content, contentOfBytes } from "../journal/content.js";
@@ -104,8 +104,8 @@ export class StaleWrites {
   }
 
   private shifted(lines: NonNullable<Sight["lines"]>, before: Content, after: Content): Sight["lines"] {
-    const [old, fresh] = [before, after].map(({ bytes }) => bytes && decodeText(bytes)?.text);
-    return old === undefined || fresh === undefined ? lines : shiftRanges(lines, old, fresh);
+    const part = before.bytes && after.bytes && changedPart(before.bytes, after.bytes);
+    return part === undefined ? lines : shiftRanges(lines, part);
   }
 
   private async conflict(name: string, assumed: string, current: Content, wasStated: boolean): Promise<BatonError> {

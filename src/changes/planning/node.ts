@@ -5,10 +5,12 @@ import {
   fstatSync,
   lstatSync,
   openSync,
+  read,
   readFileSync,
   readlinkSync,
   type Stats,
 } from "node:fs";
+import { promisify } from "node:util";
 import { BatonError } from "../../base/errors.js";
 import { explainSystemError, isMissing, systemCode } from "../../base/system-errors.js";
 import { showName } from "../../base/wording.js";
@@ -43,6 +45,8 @@ export interface Node extends Ownership {
 
 // Without O_NONBLOCK, a named pipe put in a file's place would hang the server.
 const READ_FLAGS = constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW | constants.O_NOCTTY;
+
+const readInto = promisify(read);
 
 export function statIfPresent(real: string): Stats | undefined {
   try {
@@ -101,6 +105,21 @@ export async function* streamOrigin(origin: Origin, start = 0): AsyncGenerator<U
   } else {
     const options = { fd: openOrigin(origin), start, highWaterMark: SMALL_BYTES };
     yield* createReadStream(origin.real, options) as AsyncIterable<Buffer>;
+  }
+}
+
+/** The chunks of a file in one buffer that is used again, for a reader that is done with each before the next. */
+export async function* skimOrigin(origin: Origin): AsyncGenerator<Uint8Array> {
+  const descriptor = openOrigin(origin);
+  try {
+    const chunk = Buffer.allocUnsafe(SMALL_BYTES);
+    for (;;) {
+      const { bytesRead } = await readInto(descriptor, chunk, 0, chunk.length, null);
+      if (bytesRead === 0) return;
+      yield chunk.subarray(0, bytesRead);
+    }
+  } finally {
+    closeSync(descriptor);
   }
 }
 

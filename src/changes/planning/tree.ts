@@ -6,11 +6,21 @@ import { explainSystemError } from "../../base/system-errors.js";
 import { showName } from "../../base/wording.js";
 import { childName, type EntryKind } from "../../workspace/checked-path.js";
 import type { Mounts } from "../../workspace/mounts.js";
-import { bytesOf, type Content, contentOfBytes, contentOfStream, SMALL_BYTES } from "../journal/content.js";
+import { type Content, contentOfBytes, contentOfStream, loadedContent, SMALL_BYTES } from "../journal/content.js";
 import type { Entry } from "../journal/steps.js";
 import { baseOf, mountOf, parentOf } from "../names.js";
 import { pace } from "../pace.js";
-import { kindFor, loadNode, type Node, notRegular, type Origin, readSmall, streamOrigin } from "./node.js";
+import {
+  kindFor,
+  loadNode,
+  type Node,
+  notRegular,
+  type Origin,
+  readSmall,
+  sizeOf,
+  skimOrigin,
+  streamOrigin,
+} from "./node.js";
 
 /** What a tree holds of the files that it only had to hash, as when a folder is deleted. */
 const MOST_HELD_BYTES = 4 * 1024 * 1024;
@@ -120,8 +130,9 @@ export class Tree {
     const { origin } = file;
     const isUnread = file.content === undefined && origin !== undefined && origin.stats.size > SMALL_BYTES;
     const known = isUnread ? undefined : await this.contentOf(file);
-    const bytes = await bytesOf(known ?? { read: () => (origin ? streamOrigin(origin) : []) });
-    const content = { ...(known?.bytes ? known : contentOfBytes(bytes)), bytes };
+    const content = known?.bytes
+      ? { ...known, bytes: known.bytes }
+      : await loadedContent(known?.read() ?? (origin ? skimOrigin(origin) : []), sizeOf(file));
     file.content = content;
     return content;
   }

@@ -4,6 +4,7 @@ import TreeSitter from "@vscode/tree-sitter-wasm";
 import { builtFile } from "../../base/installation.js";
 import { type Fault, oneLine } from "../declaration.js";
 import type { Grammar } from "../languages.js";
+import { RecentTrees } from "./recent-trees.js";
 import type { Node } from "./rules.js";
 
 // V8's optimising compiler spends tens of megabytes on each grammar, and the baseline one parses fast enough.
@@ -12,6 +13,7 @@ setFlagsFromString("--liftoff-only");
 await TreeSitter.Parser.init();
 const parser = new TreeSitter.Parser();
 const loaded = new Map<Grammar, TreeSitter.Language>();
+const recent = new RecentTrees();
 
 function grammarFile(grammar: Grammar): string {
   if (grammar === "c") return builtFile("syntax/tree-sitter-c.wasm");
@@ -23,16 +25,30 @@ function withoutKnownGaps(grammar: Grammar, text: string): string {
   return grammar === "typescript" || grammar === "tsx" ? text.replaceAll("export type *", "export      *") : text;
 }
 
-/** The tree lives outside the JavaScript heap and is freed on return, so `read` must keep no node. */
-export async function withTree<Result>(grammar: Grammar, text: string, read: (root: Node) => Result): Promise<Result> {
+function parse(grammar: Grammar, text: string, earlier?: TreeSitter.Tree): TreeSitter.Tree {
+  const tree = parser.parse(text, earlier);
+  earlier?.delete();
+  if (!tree) throw new Error(`tree-sitter gave no tree for ${grammar}`);
+  if (earlier === undefined || !tree.rootNode.hasError) return tree;
+  // Where an error is put must not depend on what the file held before.
+  tree.delete();
+  return parse(grammar, text);
+}
+
+/** The tree lives outside the JavaScript heap and may be freed on return, so `read` must keep no node. */
+export async function withTree<Result>(
+  { grammar, path, text: original }: { grammar: Grammar; path: string; text: string },
+  read: (root: Node) => Result,
+): Promise<Result> {
   const language = loaded.get(grammar) ?? (await TreeSitter.Language.load(grammarFile(grammar)));
   loaded.set(grammar, language);
-  const tree = parser.setLanguage(language).parse(withoutKnownGaps(grammar, text));
-  if (!tree) throw new Error(`tree-sitter gave no tree for ${grammar}`);
+  if (parser.language !== language) parser.setLanguage(language);
+  const text = withoutKnownGaps(grammar, original);
+  const tree = parse(grammar, text, recent.take(path, text));
   try {
     return read(tree.rootNode);
   } finally {
-    tree.delete();
+    recent.keep(path, text, tree);
   }
 }
 

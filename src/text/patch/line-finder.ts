@@ -18,6 +18,11 @@ export class LineFinder {
     this.starts = this.text === text ? starts : lineStarts(this.text);
   }
 
+  /** A finder for a fold that goes further than this one's. */
+  refolded(fold: (text: string) => string): LineFinder {
+    return new LineFinder(this.text, this.starts, fold);
+  }
+
   line(index: number): string {
     return this.text.slice(this.starts[index], this.starts[index + 1]);
   }
@@ -45,4 +50,3 @@ export class LineFinder {
     return low;
   }
 }
-

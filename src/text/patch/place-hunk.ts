@@ -28,7 +28,7 @@ export class HunkPlacer {
   /** The text is empty or ends in a line break. */
   constructor(
     private readonly text: string,
-    private readonly starts: Int32Array,
+    starts: Int32Array,
     private readonly path: string,
   ) {
     this.lineCount = starts.length - 1;
@@ -83,7 +83,7 @@ export class HunkPlacer {
       return within.length > 0 ? within : places.filter((place) => scopes.some(({ first }) => first <= place));
     };
     const places = search(this.exact);
-    return places.length > 0 ? places : search((this.loose ??= new LineFinder(this.text, this.starts, loosened)));
+    return places.length > 0 ? places : search((this.loose ??= this.exact.refolded(loosened)));
   }
 
   private scopesOf(anchors: readonly string[], label: string): Scope[] {
