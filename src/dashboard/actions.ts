@@ -5,6 +5,7 @@ import { count, formatBytes, showName } from "../base/wording.js";
 import { pathArgument } from "../tools/arguments.js";
 import { Entry } from "../tools/calls/catalogue.js";
 import { undo } from "../tools/files/undo.js";
+import { gitDiff } from "../tools/git/git-diff.js";
 import { claimTask } from "../tools/handoff/claim-task.js";
 import { updatePlan } from "../tools/handoff/update-plan.js";
 import { defineTool, type Hints, OVERWRITES, type Reply, type Tool, type ToolContext } from "../tools/tool.js";
@@ -61,6 +62,7 @@ export function actionsOf(parts: Parts): ReadonlyMap<string, Entry> {
     undo,
     update_plan: updatePlan,
     claim_task: claimTask,
+    git_diff: gitDiff,
     pause: pauseAction(parts),
     purge,
     revoke: action("revoke", CONTROLS_ACCESS, z.object({ name: z.string() }), ({ name }) =>

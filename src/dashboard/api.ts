@@ -71,7 +71,8 @@ export interface Views {
   readonly pulse: Pulse;
   readonly board: Board;
   readonly task: WholeTask;
-  readonly changes: HistoryPage;
+  /** `position` is that of the latest change of all when the list was made. */
+  readonly changes: HistoryPage & { readonly position: number };
   readonly change: ChangeDetail;
   readonly space: Space;
   readonly calls: { readonly calls: readonly RecentCall[]; readonly next?: number; readonly tools: readonly string[] };
@@ -88,6 +89,7 @@ export interface Actions {
     handoffTo?: string;
   };
   readonly claim_task: { taskId: string; release: true; takeOver: true };
+  readonly git_diff: { taskId: string; cursor?: string };
   readonly pause: { paused: boolean };
   readonly purge: { path: string };
   readonly revoke: { name: string };
@@ -98,6 +100,8 @@ export interface Actions {
 export interface Done {
   /** Null when the action found nothing to change. */
   readonly changeId?: string | null;
+  readonly diff?: string;
+  readonly nextCursor?: string;
   readonly notes: readonly string[];
 }
 

@@ -31,18 +31,29 @@ function inOrder(status: TaskStatus, tasks: readonly WholeTask[]): WholeTask[] {
   return tasks.toSorted((a, b) => Number(b.ready) - Number(a.ready) || a.priority - b.priority);
 }
 
-/** Those who hold a task or called in the last hour. They are in the order of their names, so that none jumps about. */
+/** Each agent's last call, if it was in the last hour. */
+function lastCalls(newestFirst: readonly RecentCall[], now: number): Map<string, RecentCall> {
+  const calls = new Map<string, RecentCall>();
+  for (const call of newestFirst) {
+    const isDashboard = call.agent === DASHBOARD_LABEL && call.role === "owner";
+    if (!isDashboard && !calls.has(call.agent) && now - Date.parse(call.time) < HOUR) calls.set(call.agent, call);
+  }
+  return calls;
+}
+
+/** Those who hold a task or called lately. They are in the order of their names, so that none jumps about. */
 export function agentsOf({ tasks }: BoardView, calls: readonly RecentCall[], now: number): Agent[] {
-  const agents = new Map<string, Agent>();
-  for (const { id, title, claimedBy } of tasks) {
-    if (claimedBy !== null) agents.set(claimedBy, { name: claimedBy, task: { id, title } });
-  }
-  for (const call of calls) {
-    const agent = agents.get(call.agent) ?? { name: call.agent };
-    const isNews = agent.lastCall === undefined && now - Date.parse(call.time) < HOUR;
-    if (isNews && agent.name !== DASHBOARD_LABEL) agents.set(agent.name, { ...agent, lastCall: call });
-  }
-  return [...agents.values()].slice(0, MOST_AGENTS).toSorted((a, b) => a.name.localeCompare(b.name));
+  const last = lastCalls(calls, now);
+  const claims = tasks.flatMap(({ id, title, claim }) => (claim ? [{ ...claim, task: { id, title } }] : []));
+  const silent = claims.filter(({ agent }) => !last.has(agent));
+  const holders = claims.map(({ agent, principal, task }): Agent => {
+    // Models forget the label that a claim gave them, and their calls are then signed by their principal.
+    const isUnlabelled = !last.has(agent) && silent.filter((claim) => claim.principal === principal).length === 1;
+    return { name: agent, task, lastCall: last.get(isUnlabelled ? principal : agent) };
+  });
+  const shown = new Set(holders.map(({ lastCall }) => lastCall));
+  const others = [...last].flatMap(([name, lastCall]) => (shown.has(lastCall) ? [] : [{ name, lastCall }]));
+  return [...holders, ...others].slice(0, MOST_AGENTS).toSorted((a, b) => a.name.localeCompare(b.name));
 }
 
 /** The board cut to what a page shows, so that its size does not grow with the plan. */

@@ -79,7 +79,10 @@ export function viewsOf(parts: Parts): { readonly [Name in keyof Views]: View<Vi
 
     changes: view(
       { path: text.optional(), by: text.optional(), deleted: z.stringbool().optional(), before: whole.optional() },
-      (query, { principal }) => changes.history(principal, { ...query, limit: PAGE_ITEMS }),
+      async (query, { principal }) => ({
+        position: changes.position(),
+        ...(await changes.history(principal, { ...query, limit: PAGE_ITEMS })),
+      }),
     ),
 
     change: view({ id: text, file: whole.default(0), character: whole.default(0) }, (query, { principal }) =>

@@ -10,6 +10,7 @@ import { Await, Empty } from "../ui/layout.js";
 import { Path, Tag, When, Who } from "../ui/marks.js";
 import { formatCount } from "../ui/numbers.js";
 import { ChangeDiff } from "./diff.js";
+import { useSteadyList } from "./steady.js";
 
 export function UndoButton({ changeId }: { changeId: string }): VNode {
   const { act, pulse } = useLive();
@@ -32,13 +33,19 @@ function undoneAmong(changes: readonly HistoryEntry[]): Set<string> {
   return undone;
 }
 
-function Change({ change, isUndone }: { change: HistoryEntry; isUndone: boolean }): VNode {
+interface ChangeProps {
+  readonly change: HistoryEntry;
+  readonly isUndone: boolean;
+  readonly isOpen: boolean;
+  readonly onToggle: () => void;
+}
+
+function Change({ change, isUndone, isOpen, onToggle }: ChangeProps): VNode {
   const { changeId, time, agent, principal, tool, paths, pathCount } = change;
-  const [isOpen, setOpen] = useState(false);
   return (
     <li class={`change ${isUndone ? "undone" : ""}`}>
       <div class="row">
-        <button type="button" class="opener" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
+        <button type="button" class="opener" aria-expanded={isOpen} onClick={onToggle}>
           <Icon name="chevron" />
           <span class="what">
             <Path path={paths[0] ?? ""} />
@@ -60,9 +67,13 @@ function Change({ change, isUndone }: { change: HistoryEntry; isUndone: boolean 
 }
 
 export function Changes(): VNode {
-  const { agent, path, before } = useRoute().query;
-  const view = useView("changes", { by: agent?.trim(), path: path?.trim(), before }, "changes");
-  const space = useView("space", {}, "changes").data;
+  const { agent, path } = useRoute().query;
+  const [opened, setOpened] = useState<readonly string[]>([]);
+  const isOpen = ({ changeId }: HistoryEntry): boolean => opened.includes(changeId);
+  const toggle = (change: HistoryEntry): void =>
+    setOpened(isOpen(change) ? opened.filter((id) => id !== change.changeId) : [...opened, change.changeId]);
+  const { view, pointer, waiting } = useSteadyList({}, ({ changes }) => changes.some(isOpen));
+  const space = useView("space", {}, view.data?.position ?? 0).data;
   return (
     <>
       <div class="filters">
@@ -78,7 +89,8 @@ export function Changes(): VNode {
         {({ changes, next }) => {
           const undone = undoneAmong(changes);
           return (
-            <div class="panel">
+            <div class="panel" {...pointer}>
+              {waiting}
               {changes.length === 0 &&
                 (agent || path ? (
                   <Empty icon="search" title="No change matches">
@@ -91,7 +103,13 @@ export function Changes(): VNode {
                 ))}
               <ul class="rows" aria-label="Changes">
                 {changes.map((change) => (
-                  <Change key={change.changeId} change={change} isUndone={undone.has(change.changeId)} />
+                  <Change
+                    key={change.changeId}
+                    change={change}
+                    isUndone={undone.has(change.changeId)}
+                    isOpen={isOpen(change)}
+                    onToggle={() => toggle(change)}
+                  />
                 ))}
               </ul>
               <Pager next={next} />

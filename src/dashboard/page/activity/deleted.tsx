@@ -1,12 +1,13 @@
 import type { VNode } from "preact";
 import { count, showName } from "../../../base/wording.js";
 import type { HistoryEntry } from "../../../changes/types/history.js";
-import { useLive, useView } from "../data/live.js";
+import { useLive } from "../data/live.js";
 import { useRoute } from "../data/route.js";
 import { Button, Confirm, Filter, Pager } from "../ui/controls.js";
 import { Await, Empty } from "../ui/layout.js";
 import { Path, When, Who } from "../ui/marks.js";
 import { UndoButton } from "./changes.js";
+import { useSteadyList } from "./steady.js";
 
 function DeletedFile({ change, path }: { change: HistoryEntry; path: string }): VNode {
   const { act, pulse } = useLive();
@@ -66,8 +67,8 @@ function Deletion({ change }: { change: HistoryEntry }): VNode {
 }
 
 export function Deleted(): VNode {
-  const { agent, path, before } = useRoute().query;
-  const view = useView("changes", { deleted: true, by: agent?.trim(), path: path?.trim(), before }, "changes");
+  const { agent, path } = useRoute().query;
+  const { view, pointer, waiting } = useSteadyList({ deleted: true });
   return (
     <>
       <div class="filters">
@@ -76,7 +77,8 @@ export function Deleted(): VNode {
       </div>
       <Await view={view}>
         {({ changes, next }) => (
-          <div class="panel">
+          <div class="panel" {...pointer}>
+            {waiting}
             {changes.length === 0 && (
               <Empty icon="bin" title={agent || path ? "No deleted file matches" : "No deleted files"}>
                 A file that an agent deletes waits here until you restore or purge it.

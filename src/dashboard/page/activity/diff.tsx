@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
-import type { ChangeDetail } from "../../../changes/types/history.js";
-import { asFailure, fetchView } from "../data/client.js";
+import type { DiffPosition } from "../../../changes/types/history.js";
+import { asFailure, fetchView, sendAction } from "../data/client.js";
 import type { Loaded } from "../data/live.js";
 import { Button } from "../ui/controls.js";
 import { Await } from "../ui/layout.js";
@@ -45,19 +45,21 @@ function Part({ heading, fate, lines }: DiffPart): VNode {
   );
 }
 
-/** A change never changes, so its diff is loaded once, a page at a time. */
-export function ChangeDiff({ changeId: id }: { changeId: string }): VNode {
-  const [view, setView] = useState<Loaded<ChangeDetail>>({});
-  async function loadMore(): Promise<void> {
-    const [file, character] = view.data?.next ?? [];
-    try {
-      const page = await fetchView("change", { id, file, character });
-      setView({ data: { ...page, diff: (view.data?.diff ?? "") + page.diff } });
-    } catch (error) {
-      setView({ ...view, error: asFailure(error) });
-    }
-  }
-  useEffect(() => void loadMore(), []);
+interface DiffPage {
+  readonly diff: string;
+  readonly footnote: string;
+  readonly next?: () => Promise<DiffPage>;
+}
+
+/** A diff that is loaded once, a page at a time. */
+function Diff({ first }: { first: () => Promise<DiffPage> }): VNode {
+  const [view, setView] = useState<Loaded<DiffPage>>({});
+  const load = (fetchPage: () => Promise<DiffPage>): Promise<void> =>
+    fetchPage().then(
+      (page) => setView({ data: { ...page, diff: (view.data?.diff ?? "") + page.diff } }),
+      (error: unknown) => setView({ ...view, error: asFailure(error) }),
+    );
+  useEffect(() => void load(first), []);
   // The same nodes each time, which spares a long diff from being compared at every pulse.
   const parts = useMemo(
     () => parseDiff(view.data?.diff ?? "").map((part, index) => <Part key={index} {...part} />),
@@ -66,17 +68,36 @@ export function ChangeDiff({ changeId: id }: { changeId: string }): VNode {
   return (
     <div class="diff">
       <Await view={view}>
-        {({ next, principal, time, undoes }) => (
+        {({ next, footnote }) => (
           <>
             {parts}
-            {next && <Button onClick={loadMore}>Show more of this diff</Button>}
-            <p class="small soft">
-              <code>{id}</code> · {new Date(time).toLocaleString()} · with the credential of {principal}
-              {undoes && ` · takes back ${undoes}`}
-            </p>
+            {next && <Button onClick={() => load(next)}>Show more of this diff</Button>}
+            {footnote && <p class="small soft">{footnote}</p>}
           </>
         )}
       </Await>
     </div>
   );
+}
+
+async function pageOfChange(id: string, [file, character]: DiffPosition = [0, 0]): Promise<DiffPage> {
+  const { diff, next, time, principal, undoes } = await fetchView("change", { id, file, character });
+  const facts = [id, new Date(time).toLocaleString(), `with the credential of ${principal}`];
+  const footnote = [...facts, ...(undoes ? [`takes back ${undoes}`] : [])].join(" · ");
+  return { diff, footnote, next: next && (() => pageOfChange(id, next)) };
+}
+
+async function pageOfTask(taskId: string, cursor?: string): Promise<DiffPage> {
+  const { diff = "", nextCursor, notes } = await sendAction("git_diff", { taskId, cursor });
+  if (nextCursor !== undefined) return { diff, footnote: "", next: () => pageOfTask(taskId, nextCursor) };
+  return { diff, footnote: diff === "" && cursor === undefined ? "It has changed no file." : notes.join(" ") };
+}
+
+export function ChangeDiff({ changeId }: { changeId: string }): VNode {
+  return <Diff key={changeId} first={() => pageOfChange(changeId)} />;
+}
+
+/** All of a task's work, committed or not. */
+export function TaskDiff({ taskId }: { taskId: string }): VNode {
+  return <Diff key={taskId} first={() => pageOfTask(taskId)} />;
 }

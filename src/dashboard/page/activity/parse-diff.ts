@@ -14,37 +14,69 @@ export interface DiffPart {
 
 const HUNK = /^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/;
 const NOTHING = "/dev/null";
+const GIT_HEADER = /^diff --git .* "?b\/(.*?)"?$/;
+const GIT_BOOKKEEPING = /^(index|(dis)?similarity index|(new|deleted) file mode) /;
+const GIT_REMARK = /^((old|new) mode|(rename|copy) (from|to)|Binary files) /;
 
-function partFor(oldName: string, newName: string): DiffPart {
+function partFor(oldName: string, newName: string, lines: DiffLine[]): DiffPart {
   const fate = oldName === NOTHING ? "created" : newName === NOTHING ? "deleted" : undefined;
-  return { heading: (fate === "deleted" ? oldName : newName).replace(/^("?)[ab]\//, "$1"), fate, lines: [] };
+  const name = fate === "deleted" ? oldName : newName;
+  return { heading: name.replace(/^("?)[ab]\//, "$1").replace(/\t$/, ""), fate, lines };
 }
 
-/** Reads the diff of a change, which may end anywhere. Lines are counted off, so content never passes for a heading. */
+/** Counts a hunk's lines off, so that content never passes for a heading. */
+class Hunk {
+  private old: number;
+  private fresh: number;
+  private readonly oldEnd: number;
+  private readonly freshEnd: number;
+
+  constructor([, old, oldCount = "1", fresh, freshCount = "1"]: RegExpExecArray) {
+    this.old = Number(old);
+    this.fresh = Number(fresh);
+    this.oldEnd = this.old + Number(oldCount);
+    this.freshEnd = this.fresh + Number(freshCount);
+  }
+
+  /** Undefined for a line that is not the hunk's. */
+  read(line: string): DiffLine | undefined {
+    const [sign, text] = [line[0], line.slice(1)];
+    if (sign === "\\") return { kind: "remark", text: text.trim() };
+    if (sign === "+" && this.fresh < this.freshEnd) return { kind: "added", text, newNumber: this.fresh++ };
+    if (this.old >= this.oldEnd) return undefined;
+    if (sign === "-") return { kind: "removed", text, oldNumber: this.old++ };
+    return sign === " " ? { kind: "same", text, oldNumber: this.old++, newNumber: this.fresh++ } : undefined;
+  }
+}
+
+/** Reads the journal's diffs and git's. The text may end anywhere. */
 export function parseDiff(diff: string): DiffPart[] {
   const parts: DiffPart[] = [];
-  const at = { old: 0, oldEnd: 0, new: 0, newEnd: 0 };
+  let hunk: Hunk | undefined;
   let oldName: string | undefined;
+  let inGitHeader = false;
   for (const line of diff.split(/\r?\n/)) {
-    const lines = parts.at(-1)?.lines;
-    const text = line.slice(1);
-    const [hasOld, hasNew] = [at.old < at.oldEnd, at.new < at.newEnd];
-    const hunk = HUNK.exec(line);
-    if (line.startsWith("-") && hasOld) lines?.push({ kind: "removed", text, oldNumber: at.old++ });
-    else if (line.startsWith("+") && hasNew) lines?.push({ kind: "added", text, newNumber: at.new++ });
-    else if (line.startsWith(" ") && hasOld)
-      lines?.push({ kind: "same", text, oldNumber: at.old++, newNumber: at.new++ });
-    else if (line.startsWith("\\ ")) lines?.push({ kind: "remark", text: text.trim() });
-    else if (hunk) {
-      const [, old, oldCount = 1, fresh, newCount = 1] = hunk;
-      [at.old, at.new] = [Number(old), Number(fresh)];
-      [at.oldEnd, at.newEnd] = [at.old + Number(oldCount), at.new + Number(newCount)];
-      if (lines?.length) lines.push({ kind: "gap", text: "" });
-    } else if (line.startsWith("--- ")) oldName = line.slice(4);
-    else if (line.startsWith("+++ ") && oldName !== undefined) parts.push(partFor(oldName, line.slice(4)));
-    else if (line !== "") {
-      parts.push({ heading: line, lines: [] });
-      at.oldEnd = at.newEnd = 0;
+    const lines = parts.at(-1)?.lines ?? [];
+    const content = hunk?.read(line);
+    if (content !== undefined) {
+      lines.push(content);
+      continue;
+    }
+    const range = HUNK.exec(line);
+    hunk = range ? new Hunk(range) : undefined;
+    if (hunk) {
+      if (lines.length > 0) lines.push({ kind: "gap", text: "" });
+    } else if (line.startsWith("--- ")) {
+      oldName = line.slice(4);
+    } else if (line.startsWith("+++ ") && oldName !== undefined) {
+      parts.push(partFor(oldName, line.slice(4), (inGitHeader && parts.pop()?.lines) || []));
+      inGitHeader = false;
+    } else if (inGitHeader && GIT_REMARK.test(line)) {
+      lines.push({ kind: "remark", text: line });
+    } else if (line !== "" && !(inGitHeader && GIT_BOOKKEEPING.test(line))) {
+      const name = GIT_HEADER.exec(line)?.[1];
+      parts.push({ heading: name ?? line, lines: [] });
+      inGitHeader = name !== undefined;
     }
   }
   return parts;

@@ -50,7 +50,7 @@ function AgentCard({ name, task, lastCall }: Agent): VNode {
   const isActive = lastCall !== undefined && now - Date.parse(lastCall.time) < ACTIVE_MS;
   const [path] = lastCall?.paths ?? [];
   return (
-    <a class={`agent ${isActive ? "active" : ""}`} href={linkTo("calls", { agent: name })}>
+    <a class={`agent ${isActive ? "active" : ""}`} href={linkTo("calls", { agent: lastCall?.agent ?? name })}>
       <Avatar name={name} />
       <span class="line">
         <strong class="cut">{name}</strong>

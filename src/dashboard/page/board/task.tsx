@@ -1,5 +1,7 @@
 import type { ComponentChildren, VNode } from "preact";
+import { useState } from "preact/hooks";
 import type { WholeTask } from "../../../handoff/views.js";
+import { TaskDiff } from "../activity/diff.js";
 import { useLive, useView } from "../data/live.js";
 import { linkWith, setQuery } from "../data/route.js";
 import { Button, Dialog } from "../ui/controls.js";
@@ -64,6 +66,8 @@ function Facts({ task }: { task: WholeTask }): VNode {
 function Task({ task }: { task: WholeTask }): VNode {
   const { act, pulse } = useLive();
   const { id, status, details, claim, notes, commits } = task;
+  const [showsWork, setShowsWork] = useState(status === "review");
+  const hasWork = claim !== null || commits.length > 0;
   const free = (): Promise<boolean> =>
     act("claim_task", { taskId: id, release: true, takeOver: true }, `${id} is free. Its uncommitted work stays.`);
   return (
@@ -82,8 +86,11 @@ function Task({ task }: { task: WholeTask }): VNode {
       ))}
       {commits.length > 0 && <h3>Checkpoints</h3>}
       {commits.length > 0 && <Timeline checkpoints={commits.toReversed()} />}
-      {(claim || status === "review") && (
+      {showsWork && <h3>The work</h3>}
+      {showsWork && <TaskDiff taskId={id} />}
+      {(claim || status === "review" || (hasWork && !showsWork)) && (
         <footer>
+          {hasWork && !showsWork && <Button onClick={() => setShowsWork(true)}>Show the work</Button>}
           {claim && (
             <Button disabled={pulse.readOnly} onClick={free}>
               Free the claim

@@ -72,18 +72,17 @@ export function useFetched<Name extends keyof Views>(
   return loaded;
 }
 
-/** A view that keeps itself up to date. One that follows `changes` does not load again for a call that only read. */
+/** A view that keeps itself up to date. It follows every call, unless it is given a revision of its own to follow. */
 export function useView<Name extends keyof Views>(
   name: Name,
   query: Query = {},
-  follows: "calls" | "changes" | "time" = "calls",
+  revision?: number,
 ): Loaded<Views[Name]> {
   const { pulse, actions } = useLive();
-  const sweep = Math.floor(pulse.now / SWEEP_MS);
-  const revisions = {
-    calls: `${pulse.lastCall} ${pulse.lastChange} ${sweep}`,
-    changes: `${pulse.lastChange} ${Math.floor(sweep / 6)}`,
-    time: sweep,
-  };
-  return useFetched(name, query, revisions[follows], actions);
+  return useFetched(name, query, revision ?? `${pulse.lastCall} ${pulse.lastChange} ${sweepOf(pulse)}`, actions);
+}
+
+/** A revision that moves with time alone. */
+export function sweepOf({ now }: Pulse): number {
+  return Math.floor(now / SWEEP_MS);
 }

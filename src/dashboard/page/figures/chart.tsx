@@ -49,7 +49,10 @@ function optionsFor(
     legend: { show: false },
     cursor: { y: false, drag: { x: false }, points: { show: false } },
     hooks: { setCursor: [({ cursor }) => onPoint(cursor.idx ?? undefined)] },
-    scales: { y: { range: (_plot, _least, most) => [0, Math.max(most * 1.1, 1)] } },
+    scales: {
+      x: { range: (_plot, first, last) => [first - (last - first) / 100, last + (last - first) / 100] },
+      y: { range: (_plot, _least, most) => [0, Math.max(most * 1.1, 1)] },
+    },
     axes: [
       {
         ...axis,
@@ -60,7 +63,7 @@ function optionsFor(
       },
       {
         ...axis,
-        size: 58,
+        size: isBars ? 48 : 58,
         space: 40,
         grid: { stroke: () => colour("line"), width: 1 },
         values: (_plot, ticks) => ticks.map((tick) => (isBars && tick % 1 !== 0 ? "" : format(tick))),

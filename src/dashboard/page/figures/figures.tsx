@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import type { Figures, Measures } from "../../../audit/figures.js";
 import type { ErrorCode } from "../../../base/errors.js";
 import { formatBytes } from "../../../base/wording.js";
-import { useView } from "../data/live.js";
+import { sweepOf, useLive, useView } from "../data/live.js";
 import { linkTo, useRoute } from "../data/route.js";
 import { Await, Empty, Panel, Segments } from "../ui/layout.js";
 import type { Tone } from "../ui/marks.js";
@@ -154,7 +154,7 @@ function Report({ figures }: { figures: Figures }): VNode {
 
 export function FiguresPage(): VNode {
   const { hours = "1" } = useRoute().query;
-  const view = useView("figures", { hours }, "time");
+  const view = useView("figures", { hours }, sweepOf(useLive().pulse));
   const choices = Object.entries(PERIODS).map(([each, label]) => ({
     label,
     href: linkTo("figures", { hours: each }),

@@ -25,7 +25,7 @@ export function SignIn({ problem, onDone }: { problem: string | undefined; onDon
       </div>
       <form class="panel" onSubmit={submit}>
         <h1>Sign in to the dashboard</h1>
-        <p class="soft">Watch the agents work, and take back any change.</p>
+        <p class="soft">Watch the agents, and take a change back.</p>
         {refusal && <Problem>{refusal}</Problem>}
         <label class="field">
           Owner's token
