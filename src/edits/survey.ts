@@ -6,7 +6,7 @@ import { EditedText } from "../text/edited-text.js";
 import { decodeText } from "../text/encoding.js";
 import { locateAll } from "../text/locate-text.js";
 import type { CheckedPath } from "../workspace/checked-path.js";
-import { openFile } from "../workspace/open-file.js";
+import { openFile, readIfSmall } from "../workspace/open-file.js";
 import type { RegexEdit, ReplaceEdit } from "./operations.js";
 import type { Planning } from "./planning.js";
 import type { NamedText } from "./regex-worker.js";
@@ -30,6 +30,15 @@ type Skip = "documents" | "too large to edit" | "binary" | "unreadable";
 const GROUP_FILES = 32;
 const SMALL_BYTES = 256 * 1024;
 
+async function readUpTo(path: CheckedPath, mostBytes: number): Promise<Buffer | undefined> {
+  const { handle, stats } = await openFile(path);
+  try {
+    return stats.size > mostBytes ? undefined : await handle.readFile();
+  } finally {
+    await handle.close();
+  }
+}
+
 async function textOnDisk(
   name: string,
   mostBytes: number,
@@ -39,14 +48,10 @@ async function textOnDisk(
   if (isDocument(name)) return "documents";
   try {
     const checked = await planning.workspace.resolve(name, "read");
-    const { handle, stats } = await openFile(checked);
-    try {
-      if (stats.size > mostBytes) return "too large to edit";
-      const decoded = decodeText(await handle.readFile(), { fallback: edit.encoding ?? planning.defaultEncoding });
-      return decoded === undefined ? "binary" : { checked, path: name, text: decoded.text };
-    } finally {
-      await handle.close();
-    }
+    const bytes = readIfSmall(checked) ?? (await readUpTo(checked, mostBytes));
+    if (bytes === undefined) return "too large to edit";
+    const decoded = decodeText(bytes, { fallback: edit.encoding ?? planning.defaultEncoding });
+    return decoded === undefined ? "binary" : { checked, path: name, text: decoded.text };
   } catch (error) {
     if (error instanceof BatonError && error.code !== "INVALID_ARGUMENT") return "unreadable";
     throw error;

@@ -10,6 +10,7 @@ import { type Content, contentOfBytes, contentOfStream, loadedContent, SMALL_BYT
 import type { Entry } from "../journal/steps.js";
 import { baseOf, mountOf, parentOf } from "../names.js";
 import { pace } from "../pace.js";
+import { makeRoomFor } from "./large-loads.js";
 import {
   kindFor,
   loadNode,
@@ -129,6 +130,7 @@ export class Tree {
   async load(file: Node): Promise<Content & { bytes: Buffer }> {
     const { origin } = file;
     const isUnread = file.content === undefined && origin !== undefined && origin.stats.size > SMALL_BYTES;
+    if (isUnread) makeRoomFor(origin.stats.size);
     const known = isUnread ? undefined : await this.contentOf(file);
     const content = known?.bytes
       ? { ...known, bytes: known.bytes }
