@@ -3,7 +3,7 @@ import type { Sandbox, SandboxParts } from "../../sandbox/sandbox.js";
 import type { Core } from "./core.js";
 import { userStateFolder } from "./state-folder.js";
 
-function partsOf({ settings, workspace, store }: Core): SandboxParts {
+export function sandboxParts({ settings, workspace, store }: Core): SandboxParts {
   const { hostEnvironment } = settings;
   return {
     workspace,
@@ -23,11 +23,11 @@ function partsOf({ settings, workspace, store }: Core): SandboxParts {
 /** A sandbox as the operator set it up. Whoever opens one closes it. */
 export async function openSandbox(core: Core): Promise<Sandbox> {
   if (core.settings.runSandbox === "off") return unconfined(core);
-  return new (await import("../../sandbox/bubblewrap.js")).Bubblewrap(partsOf(core));
+  return new (await import("../../sandbox/bubblewrap.js")).Bubblewrap(sandboxParts(core));
 }
 
 export async function unconfined(core: Core): Promise<Sandbox> {
-  return new (await import("../../sandbox/unconfined.js")).Unconfined(partsOf(core));
+  return new (await import("../../sandbox/unconfined.js")).Unconfined(sandboxParts(core));
 }
 
 /** What the start-up banner has to say about a sandbox. */

@@ -23,7 +23,7 @@ export function patternsFor(tests: readonly JavaTest[], separator: string): stri
   return patterns.join(",");
 }
 
-const TEST_ANNOTATION = /@(\w+\.)*(Test|ParameterizedTest|RepeatedTest|TestFactory|TestTemplate)\b/;
+export const TEST_ANNOTATION = /@(\w+\.)*(Test|ParameterizedTest|RepeatedTest|TestFactory|TestTemplate)\b/;
 const METHOD = /(?:\bvoid|\bfun|>)\s{1,20}([\p{L}\p{N}_$]+)[ \t]*\(/gu;
 
 /**

@@ -1,0 +1,102 @@
+import { z } from "zod";
+import { decodeCursor, encodeCursor } from "../../base/cursor.js";
+import { LIMITS } from "../../base/limits.js";
+import { showName } from "../../base/wording.js";
+import type { Page, Range } from "../../debug/debugger.js";
+import { demandSameStop, frameIdOf, frameOf } from "../../debug/handles.js";
+import type { Session } from "../../debug/session.js";
+import type { Sessions } from "../../debug/sessions.js";
+import { cursor, lowered } from "../arguments.js";
+import { defineTool, type Hints, type Reply, type Tool } from "../tool.js";
+import { expression, sessionId, threadId } from "./arguments.js";
+import { fitting, showFrame, showVariable } from "./describe-items.js";
+import { topOfStack } from "./describe-state.js";
+
+const input = z.object({
+  view: z.enum(["variables", "stack", "threads"]).default("variables"),
+  expression: expression.describe('A path such as order.items[2].name or prices["tea"]. By default all variables.'),
+  frameId: z.string().max(100).optional().describe("By default the innermost frame in the workspace."),
+  threadId,
+  limit: z.int().min(1).default(50),
+  cursor,
+  sessionId,
+});
+type Arguments = z.output<typeof input>;
+
+const POSITION = z.tuple([z.int(), z.int32().min(0)]);
+
+interface View extends Page<{ readonly data: object; readonly line: string }> {
+  readonly field: string;
+  /** What stands before the items. */
+  readonly head?: { readonly data: object; readonly line: string };
+}
+
+async function threads(session: Session, _: Arguments, range: Range): Promise<View> {
+  const { items, total } = await session.demandLive().threads(range);
+  const shown = items.map((data) => ({ data, line: `${data.threadId} ${showName(data.name)}: ${data.state}` }));
+  return { field: "threads", items: shown, total };
+}
+
+async function stack(session: Session, args: Arguments, range: Range): Promise<View> {
+  const stop = session.demandStop();
+  const thread = args.threadId || stop.threadId;
+  const { items, total } = await session.demandLive().stack(thread, range);
+  const frames = items.map((frame, at) => ({
+    frameId: frameIdOf(session, { threadId: thread, depth: range.from + at }),
+    ...frame,
+  }));
+  return { field: "frames", items: frames.map((data) => ({ data, line: showFrame(data) })), total };
+}
+
+async function variables(session: Session, args: Arguments, range: Range): Promise<View> {
+  const named = args.frameId ? frameOf(session, args.frameId) : undefined;
+  const stop = session.demandStop();
+  const thread = args.threadId || stop.threadId;
+  const frame = named ?? { threadId: thread, depth: (await topOfStack(session, thread)).focus };
+  const path = args.expression?.trim() || undefined;
+  const { items, total, subject } = await session.demandLive().variables(frame, path, range);
+  const frameId = frameIdOf(session, frame);
+  return {
+    field: "variables",
+    head: { data: { frameId, ...subject }, line: subject ? showVariable(subject) : `In frame ${frameId}:` },
+    items: items.map((data) => ({ data, line: `  ${showVariable(data)}` })),
+    total,
+  };
+}
+
+const VIEWS = { threads, stack, variables };
+
+async function inspect(session: Session, args: Arguments): Promise<Reply> {
+  const query = [session.id, args.view, args.expression, args.frameId, args.threadId];
+  const [stopNumber, from] = args.cursor ? decodeCursor(args.cursor, query, POSITION) : [session.stopNumber, 0];
+  if (args.cursor && args.view !== "threads") demandSameStop(session, stopNumber, "cursor");
+  const limit = lowered("limit", args.limit, LIMITS.debugPageItems);
+  const { field, head, items, total } = await VIEWS[args.view](session, args, { from, count: limit.value });
+  const shown = fitting(items.map(({ data }) => data));
+  const next = from + shown.length;
+  const nextCursor = shown.length > 0 && next < total ? encodeCursor(query, [stopNumber, next]) : undefined;
+  const lines = [...(head ? [head] : []), ...items.slice(0, shown.length)].map(({ line }) => line);
+  return {
+    data: { ...head?.data, [field]: shown, total, ...(nextCursor && { truncated: true, nextCursor }) },
+    text: lines.join("\n") || `There are no ${field}.`,
+    notes: [...limit.notes, ...(nextCursor ? [`${total - next} more follow. Pass cursor "${nextCursor}".`] : [])],
+  };
+}
+
+export function debugInspect(sessions: Sessions, hints: Hints): Tool {
+  return defineTool({
+    name: "debug_inspect",
+    title: "Inspect a paused program",
+    description:
+      "Shows a frame's variables, one value with its fields or elements, a thread's stack, or the threads. It runs none of the program's code. A frameId or cursor holds only until the program moves.",
+    returns:
+      "`total`, with `variables: [{name, type, value}]` and the expression's own `type` and `value`; or `frames: [{frameId, function, path, line}]`; or `threads: [{threadId, name, state}]`",
+    needs: "builder",
+    hints,
+    input,
+    async run(args, { call }) {
+      const session = sessions.find(call.caller, args.sessionId);
+      return session.inTurn(call, () => inspect(session, args));
+    },
+  });
+}

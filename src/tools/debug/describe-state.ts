@@ -1,0 +1,102 @@
+import { cutToLength } from "../../base/budget.js";
+import { count, listSome, showName } from "../../base/wording.js";
+import { placeOf } from "../../debug/breakpoints.js";
+import type { Stop } from "../../debug/debugger.js";
+import { frameIdOf } from "../../debug/handles.js";
+import type { Session } from "../../debug/session.js";
+import { readSourceLines } from "../../debug/source-text.js";
+import { explainStop } from "../../run/jobs/explain-stop.js";
+import { describeFiles } from "../run/describe-job.js";
+import type { Reply, ToolContext } from "../tool.js";
+import { fitting, type NamedFrame, showFrame, showPlace, showVariable } from "./describe-items.js";
+
+const FRAMES_SEARCHED = 60;
+const FRAMES_SHOWN = 8;
+const VARIABLES_SHOWN = 20;
+const VARIABLE_BYTES = 8_000;
+const OUTPUT_BYTES = 8_000;
+const LINE_CHARACTERS = 200;
+
+/** Where a session stands, and what its program has printed since the last such reply. Call it in the session's turn. */
+export async function describeState(session: Session, context: ToolContext): Promise<Reply> {
+  if (session.failure !== undefined) throw session.failure;
+  const { id: sessionId, state, stop, job } = session;
+  const {
+    data,
+    text,
+    notes = [],
+  } = await (state === "paused" && stop ? describeStop(session, stop, context) : describeOther(session));
+  const { text: output = "", resumeAt } = job?.output.overview(session.outputShown, OUTPUT_BYTES) ?? {};
+  session.outputShown = job?.output.size ?? 0;
+  const cut = `The output was cut in the middle. If you have the tool process, it has all of it as ${job?.id}.`;
+  return {
+    data: { sessionId, state, ...data, output, ...(resumeAt !== undefined && { truncated: true }) },
+    text: output === "" ? text : `${text}\n\nOutput:\n${output.trimEnd()}`,
+    notes: [...notes, ...(resumeAt === undefined ? [] : [cut])],
+  };
+}
+
+/** The innermost frames of a thread. The focus is the first of them in the workspace, whose variables are of most use. */
+export async function topOfStack(
+  session: Session,
+  threadId: string,
+): Promise<{ frames: NamedFrame[]; focus: number; total: number }> {
+  const { items, total } = await session.demandLive().stack(threadId, { from: 0, count: FRAMES_SEARCHED });
+  const frames = items.map((frame, depth) => ({ frameId: frameIdOf(session, { threadId, depth }), ...frame }));
+  const own = frames.findIndex(({ path }) => path !== undefined);
+  return { frames, focus: Math.max(own, 0), total };
+}
+
+async function describeStop(session: Session, stop: Stop, { workspace }: ToolContext): Promise<Reply> {
+  const { threadId, reason, breakpointId, exception, conditionError } = stop;
+  const { frames, focus, total } = await topOfStack(session, threadId);
+  const headline = `${session.id} is paused in thread ${showName(stop.thread)}: ${reason}${breakpointId ? ` ${breakpointId}` : ""}.`;
+  const here = frames[focus];
+  if (here === undefined) {
+    const next = 'Set breakpoints with debug_breakpoints, then call debug_step with action "continue".';
+    return { data: { stop, frames: [], variables: [] }, text: headline, notes: [next] };
+  }
+
+  const shown = frames.filter(({ path }, depth) => depth === 0 || path !== undefined).slice(0, FRAMES_SHOWN);
+  const range = { from: 0, count: VARIABLES_SHOWN };
+  const locals = await session.demandLive().variables({ threadId, depth: focus }, undefined, range);
+  const variables = fitting(locals.items, VARIABLE_BYTES);
+  const lines = here.path === undefined ? [] : await readSourceLines(workspace, here.path).catch(() => []);
+  const source = lines[(here.line ?? 0) - 1]?.trim();
+  const at = { ...here, source: source && cutToLength(source, LINE_CHARACTERS) };
+  return {
+    data: { stop, at, variables, variableCount: locals.total, frames: shown, frameCount: total },
+    text: [
+      headline,
+      ...(exception === undefined ? [] : [showName(exception)]),
+      `At ${showPlace(here)}${at.source ? `: ${at.source}` : ""}`,
+      ...variables.map((variable) => `  ${showVariable(variable)}`),
+      `Stack, ${shown.length} of ${count(total, "frame")}:`,
+      ...shown.map((frame) => `  ${showFrame(frame)}`),
+    ].join("\n"),
+    notes: [
+      ...(conditionError === undefined ? [] : [`It stopped because the condition failed: ${conditionError}`]),
+      ...(variables.length < locals.total ? [`debug_inspect has all ${count(locals.total, "variable")}.`] : []),
+    ],
+  };
+}
+
+async function describeOther(session: Session): Promise<Reply> {
+  const { id, state, job, endReason, exitCode } = session;
+  if (state !== "ended") {
+    const text = state === "starting" ? `${id} is still building or starting its program.` : `${id} is running.`;
+    return { data: {}, text, notes: ['Call debug_step with action "wait" for its next stop.'] };
+  }
+  const { change, stoppedFor, notes = [] } = job?.ending ?? {};
+  const changed = describeFiles(change);
+  const missed = endReason === "exited" ? session.breakpoints.all().filter(({ hits }) => hits === 0) : [];
+  return {
+    data: { endReason, exitCode, ...changed.data },
+    text: [session.explainEnd(), ...changed.lines].join("\n"),
+    notes: [
+      ...(job && stoppedFor && endReason === "lost" ? [explainStop(stoppedFor, job)] : []),
+      ...(missed.length > 0 ? [`It never stopped at ${listSome(missed.map(placeOf))}.`] : []),
+      ...notes,
+    ],
+  };
+}
