@@ -26,6 +26,12 @@ export interface LaunchRequest {
   readonly args: readonly string[];
 }
 
+export interface AttachRequest {
+  readonly address: Address;
+  /** The project that the program was built from, if the caller named it. */
+  readonly path?: CheckedPath;
+}
+
 export type Breakpoint = { readonly condition?: string } & (
   { readonly path: string; readonly line: number } | { readonly exception: string; readonly uncaughtOnly: boolean }
 );
@@ -127,5 +133,5 @@ export interface Debugger {
   targets(call: Call, path: CheckedPath): Promise<Target[]>;
   /** Builds and starts a program, and leaves it paused at its entry. */
   launch(call: Call, request: LaunchRequest, listener: Listener): Promise<Debuggee>;
-  attach(call: Call, address: Address, listener: Listener): Promise<Debuggee>;
+  attach(call: Call, request: AttachRequest, listener: Listener): Promise<Debuggee>;
 }

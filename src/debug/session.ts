@@ -139,7 +139,9 @@ export class Session {
       this.job?.stop("request");
     }
     await this.debuggee?.ended;
-    this.endReason ??= "lost";
+    // Stopped from outside, the program may be seen to die just before its debugger does.
+    const wasStopped = this.job?.ending?.stoppedFor !== undefined && !call.signal.aborted;
+    if (wasStopped || this.endReason === undefined) [this.endReason, this.exitCode] = ["lost", undefined];
     this.stop = undefined;
     this.phase = "ended";
     this.changes.emit("state");

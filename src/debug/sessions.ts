@@ -49,7 +49,7 @@ export class Sessions {
   }
 
   /** The caller's text only picks from the operator's list. It is never resolved or connected to. */
-  attach(call: Call, wanted: string, breakpoints: readonly Breakpoint[]): Session {
+  attach(call: Call, wanted: string, path: CheckedPath | undefined, breakpoints: readonly Breakpoint[]): Session {
     const { addresses } = this.policy;
     const address = addresses.find((listed) => showAddress(listed) === wanted.trim().toLowerCase());
     if (address === undefined) {
@@ -64,7 +64,7 @@ export class Sessions {
       title: showAddress(address),
       isLaunched: false,
       breakpoints,
-      start: (lasting, listener) => this.language.attach(lasting, address, listener),
+      start: (lasting, listener) => this.language.attach(lasting, { address, path }, listener),
     });
   }
 
@@ -120,7 +120,7 @@ export class Sessions {
   private sweep(): void {
     for (const [session, usedAt] of this.used) {
       const isIdle = this.clock.now() - usedAt >= this.policy.idleSeconds * SECOND;
-      if (isIdle && session.endReason === undefined) void session.end("idle");
+      if (isIdle && session.state !== "ended") void session.end("idle");
     }
   }
 }

@@ -64,12 +64,14 @@ export class Bridge {
         title,
         cwd: confinement.cwd,
         timeoutSeconds: LIMITS.commandMaxSeconds,
-        work: async (execute) =>
-          void (await execute(invocation, {
+        async work(execute) {
+          await execute(invocation, {
             ...confinement,
             writable: [scratch.folder],
             converse: (input, output) => onChannel(new Channel(input, output, listener)),
-          })),
+          });
+          return undefined;
+        },
       });
       const channel = await Promise.race([opened, job.ended.then(() => Promise.reject(explainEnd(job)))]);
       const ended = job.ended.then(() => channel.close(explainEnd(job))).then(() => scratch.remove());

@@ -3,7 +3,7 @@ import type { Call } from "../../base/caller.js";
 import { BatonError } from "../../base/errors.js";
 import { showName } from "../../base/wording.js";
 import { buildJavaProgram, type JavaParts, type JavaProgram } from "../../run/java-program.js";
-import { isWithin } from "../../workspace/checked-path.js";
+import { type CheckedPath, isWithin } from "../../workspace/checked-path.js";
 import { readClasses } from "./class-files.js";
 import { findSources } from "./sources.js";
 
@@ -30,8 +30,8 @@ export function compilerForLaunched(parts: JavaParts, program: JavaProgram, buil
   };
 }
 
-/** Baton did not build such a program, so it builds the project around the sources to learn their class path. */
-export function compilerForAttached(parts: JavaParts): Compiler {
+/** Baton did not build such a program, so it builds its project, or the one around the sources, for a class path. */
+export function compilerForAttached(parts: JavaParts, project: CheckedPath | undefined): Compiler {
   return {
     async edited() {
       throw new BatonError(
@@ -42,7 +42,7 @@ export function compilerForAttached(parts: JavaParts): Compiler {
     },
     async compile(call, paths, release) {
       const first = await parts.workspace.as(call.caller.principal).resolve(paths[0] ?? ".", "read");
-      const program = await buildJavaProgram(parts, call, first);
+      const program = await buildJavaProgram(parts, call, project ?? first);
       try {
         return await compileIn(program, call, paths, release);
       } finally {

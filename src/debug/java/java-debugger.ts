@@ -7,7 +7,7 @@ import type { Project } from "../../run/tests/project.js";
 import type { Sandbox } from "../../sandbox/sandbox.js";
 import type { CheckedPath } from "../../workspace/checked-path.js";
 import {
-  type Address,
+  type AttachRequest,
   type Debuggee,
   type Debugger,
   type LaunchRequest,
@@ -39,9 +39,8 @@ export class JavaDebugger implements Debugger {
   /** The bridge starts the program itself, so the two share one sandbox and need no network beyond it. */
   async launch(call: Call, request: LaunchRequest, listener: Listener): Promise<Debuggee> {
     const main = request.test ? undefined : chooseMain(await this.targets(call, request.path), request.main);
-    const place = main ? await this.parts.workspace.as(call.caller.principal).resolve(main.path, "read") : request.path;
     const builtAt = Date.now();
-    const program = await buildJavaProgram(this.parts, call, place);
+    const program = await buildJavaProgram(this.parts, call, request.path);
     try {
       const launch = await launchOf(program, main, request);
       const { cwd, readable, writable } = program.confinement;
@@ -66,16 +65,16 @@ export class JavaDebugger implements Debugger {
     }
   }
 
-  async attach(call: Call, address: Address, listener: Listener): Promise<Debuggee> {
+  async attach(call: Call, { address, path }: AttachRequest, listener: Listener): Promise<Debuggee> {
     const root = await this.parts.workspace.as(call.caller.principal).resolve(".", "read");
-    const sources = new Sources(await this.sourcesAt(call, root));
+    const sources = new Sources(await this.sourcesAt(call, path ?? root));
     const bridge = await this.bridge.start(call, {
       title: `debugging of ${showAddress(address)}`,
       confinement: { cwd: root, network: "host", readOnlyWorkspace: true },
       listener,
     });
     await orStop(bridge, () => bridge.channel.ask("attach", { ...address }, NOTHING));
-    return new Jvm({ ...bridge, sources, compiler: compilerForAttached(this.parts) });
+    return new Jvm({ ...bridge, sources, compiler: compilerForAttached(this.parts, path) });
   }
 
   private sourcesAt({ caller, signal }: Call, path: CheckedPath): Promise<Project> {

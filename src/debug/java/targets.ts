@@ -29,7 +29,7 @@ export function chooseMain(targets: readonly Target[], wanted: string | undefine
     throw new BatonError(
       "INVALID_ARGUMENT",
       `There are several main classes: ${listSome(names, 20)}.`,
-      "Name one in full as main, or its file as path.",
+      "Name one in full as main, or its project as path.",
     );
   }
   if (only !== undefined) return only;

@@ -16,7 +16,7 @@ const word = z.string().regex(/^[^\0]*$/);
 
 const input = z.object({
   action: z.enum(["list", "launch", "attach", "detach"]),
-  path: pathArgument.default(".").describe("The project."),
+  path: pathArgument.optional().describe("The project, where there are several."),
   main: word.max(500).optional().describe("A main class. By default the only one."),
   test: word.max(500).optional().describe("Class, method or Class#method."),
   args: z.array(word.max(LIMITS.commandCharacters)).max(200).default([]).describe("For the main class."),
@@ -49,14 +49,14 @@ async function list(sessions: Sessions, path: string, { call, workspace }: ToolC
 async function open(sessions: Sessions, request: Arguments, { call, workspace }: ToolContext): Promise<Session> {
   const { action, main, test, args, address } = request;
   const checked = await Promise.all(request.breakpoints.map((one) => checkBreakpoint(workspace, one)));
+  const path = await workspace.resolve(request.path ?? ".", "read");
   if (action === "attach") {
-    if (address) return sessions.attach(call, address, checked);
+    if (address) return sessions.attach(call, address, request.path ? path : undefined, checked);
     throw new BatonError("INVALID_ARGUMENT", "attach needs an address.", 'See those allowed with action "list".');
   }
   if (test && (main || args.length > 0)) {
     throw new BatonError("INVALID_ARGUMENT", "A test takes neither main nor args.", "Leave those out, or the test.");
   }
-  const path = await workspace.resolve(request.path, "read");
   return sessions.launch(call, { path, main: main || undefined, test: test || undefined, args }, checked);
 }
 
@@ -72,7 +72,7 @@ export function debugSession(sessions: Sessions, hints: Hints): Tool {
     input,
     async run(request, context) {
       const { call } = context;
-      if (request.action === "list") return list(sessions, request.path, context);
+      if (request.action === "list") return list(sessions, request.path ?? ".", context);
       if (request.action === "detach") {
         const session = sessions.find(call.caller, request.sessionId);
         await session.end("detached");

@@ -17,6 +17,12 @@ public final class Main {
   private Execution execution;
 
   public static void main(String[] args) throws IOException {
+    // With either of its threads gone, the bridge would leave the program hanging.
+    Thread.setDefaultUncaughtExceptionHandler(
+        (thread, failure) -> {
+          failure.printStackTrace();
+          System.exit(1);
+        });
     var bridge = new Main();
     var input = new BufferedReader(new InputStreamReader(System.in, UTF_8));
     for (String line = input.readLine(); line != null; line = input.readLine()) bridge.answer(Request.parse(line));
@@ -90,10 +96,8 @@ public final class Main {
     } catch (VMDisconnectedException ended) {
       Json.send(Json.object("event", "exited", "exitCode", target.awaitExit()));
       System.exit(0);
-    } catch (InterruptedException | RuntimeException failure) {
-      // With nobody to follow its events, the program would hang at the next one.
-      failure.printStackTrace();
-      System.exit(1);
+    } catch (InterruptedException interrupted) {
+      throw new IllegalStateException(interrupted);
     }
   }
 }
