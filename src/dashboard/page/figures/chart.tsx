@@ -4,6 +4,7 @@ import uPlot from "uplot";
 import { Panel } from "../ui/layout.js";
 
 const HEIGHT = 200;
+const WHOLE_STEPS = [1, 10, 1e2, 1e3, 1e4, 1e5, 1e6].flatMap((power) => [power, 2 * power, 5 * power]);
 const DARK = matchMedia("(prefers-color-scheme: dark)");
 
 export interface Series {
@@ -66,7 +67,8 @@ function optionsFor(
         size: isBars ? 48 : 58,
         space: 40,
         grid: { stroke: () => colour("line"), width: 1 },
-        values: (_plot, ticks) => ticks.map((tick) => (isBars && tick % 1 !== 0 ? "" : format(tick))),
+        values: (_plot, ticks) => ticks.map(format),
+        incrs: WHOLE_STEPS,
       },
     ],
     series: [
