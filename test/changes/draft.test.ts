@@ -117,7 +117,10 @@ test("the files of a deleted folder count towards that limit, and a moved folder
       for (let n = 1; n < LIMITS.transactionFiles; n++) await draft.write(`new/${n}`, bytes(""));
       await last(draft);
     });
-  await expect(afterMany((draft) => draft.delete("d"))).rejects.toMatchObject({ code: "TOO_LARGE" });
+  await expect(afterMany((draft) => draft.delete("d"))).rejects.toMatchObject({
+    code: "TOO_LARGE",
+    suggestion: expect.stringContaining("move_file"),
+  });
   expect((await afterMany((draft) => draft.move("d", "e"))).fileCount).toBe(LIMITS.transactionFiles);
 });
 
