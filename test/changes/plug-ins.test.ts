@@ -141,13 +141,21 @@ describe("a capture", () => {
     expect(engine.read("x")).toBe("file");
   });
 
+  test("names a file whose change it cannot take back, since another call built on it", async () => {
+    const engine = await openEngine({ files: { a: "mine" } });
+    const capture = await engine.changes.capture(callBy(), ["a"]);
+    await engine.write({ a: "command" }).put("a", "agent");
+    expect((await capture.finish()).notes).toEqual([expect.stringMatching(/another call edited meanwhile: a\.$/)]);
+  });
+
   test("does not claim what others changed through Baton meanwhile", async () => {
     const engine = await openEngine({ files: { theirs: "0", both: "0", moved: "0" } });
     const capture = await engine.changes.capture(callBy(), ["theirs", "both", "moved"]);
     for (const path of ["theirs", "both", "made"]) await engine.put(path, "agent");
     await engine.apply((draft) => draft.move("moved", "there"));
     engine.write({ both: "command" });
-    const { files, diff } = await capture.finish([{ path: "made" }, { path: "there" }]);
+    const { files, diff, notes } = await capture.finish([{ path: "made" }, { path: "there" }]);
+    expect(notes).toEqual([]);
     expect(files).toMatchObject([{ path: "both" }]);
     expect(diff).toContain("-agent");
   });

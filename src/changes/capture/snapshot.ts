@@ -4,7 +4,7 @@ import type { Workspace } from "../../workspace/workspace.js";
 import type { Content } from "../journal/content.js";
 import type { Deposit } from "../journal/deposit.js";
 import type { Journal, Recorded } from "../journal/journal.js";
-import { isMove, isSame, type Swap } from "../journal/steps.js";
+import { holdsSame, isMove, isSame, type Swap } from "../journal/steps.js";
 import type { Outcome } from "../landing/batch.js";
 import { ancestorsOf } from "../names.js";
 import { pace } from "../pace.js";
@@ -23,6 +23,8 @@ export interface CaptureParts {
 /** What some paths held before git or a command ran, and the change that comparing them afterwards gives. */
 export class Snapshot {
   private readonly kept = new Map<string, Observation>();
+  /** Files that were changed during the capture, and then by another call before it ended. */
+  private readonly overtaken = new Set<string>();
   private readonly deposit: Deposit;
   private readonly observer: Observer;
   private readonly position: number;
@@ -70,8 +72,7 @@ export class Snapshot {
     const planned = steps.map((step) => ({ step }));
     const open = (hash: string): Content => parts.journal.contents.open(hash);
     const summary = await summarise(planned, { defaultEncoding: parts.defaultEncoding, dryRun: false, open });
-    const warning = `Undo does not cover ${count(lost.length, "changed file")}, too large to keep or unreadable: ${listSome(lost)}.`;
-    const notes = lost.length === 0 ? summary.notes : [...summary.notes, warning];
+    const notes = [...summary.notes, ...gapsInUndo(lost, [...this.overtaken].map(showName))];
     const change = { call, force: false, dryRun: false, files: plannedFiles(planned) };
     return {
       result: { ...summary, notes, changeId: recorded?.changeId ?? null, dryRun: false, value: undefined },
@@ -130,11 +131,24 @@ export class Snapshot {
       for (const step of journal.steps(position)) {
         if (isMove(step)) unknown.add(step.from).add(step.path);
         else if (step.tail !== undefined) unknown.add(step.path);
-        else if (this.kept.has(step.path))
-          this.kept.set(step.path, step.after?.kind === "folder" ? undefined : step.after);
+        else if (this.kept.has(step.path)) this.follow(step);
       }
       await pace();
     }
     return unknown;
   }
+
+  private follow({ path, before, after }: Swap): void {
+    const kept = this.kept.get(path);
+    if (kept?.kind === "file" && !holdsSame(kept, before)) this.overtaken.add(path);
+    this.kept.set(path, after?.kind === "folder" ? undefined : after);
+  }
+}
+
+function gapsInUndo(lost: readonly string[], overtaken: readonly string[]): string[] {
+  const gap = (names: readonly string[], reason: string): string[] =>
+    names.length === 0
+      ? []
+      : [`Undo does not cover ${count(names.length, "changed file")}, ${reason}: ${listSome(names)}.`];
+  return [...gap(lost, "too large to keep or unreadable"), ...gap(overtaken, "which another call edited meanwhile")];
 }
