@@ -1,9 +1,11 @@
 import { execFileSync, spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
+import { chmodSync } from "node:fs";
 import { createServer } from "node:net";
 import { expect, test } from "vitest";
 import { MINUTE } from "../../src/base/clock.js";
+import { LIMITS } from "../../src/base/limits.js";
 import { startBaton } from "../support/baton.js";
 import { cleanUp } from "../support/clean-up.js";
 import { TestClock } from "../support/clock.js";
@@ -143,9 +145,11 @@ test("a listed JVM is attached to and swapped, and runs on once the session ends
   const address = `127.0.0.1:${/address: (\d+)/.exec(printed)![1]}`;
   const notJava = `127.0.0.1:${(await listen()).port}`;
   const { baton, builder } = await startDebugging({
-    files: { "Ticker.java": TICKER },
-    env: { DEBUG_ATTACH: `${address},${notJava}` },
+    files: { "Ticker.java": TICKER, "bin/java": "#!/bin/sh\nexit 1\n" },
+    env: { DEBUG_ATTACH: `${address},${notJava}`, PATH: `bin:${process.env.PATH}` },
   });
+  // The bridge gets the host's network, so a java that an agent put on the PATH must not stand in for it.
+  chmodSync(baton.path("bin/java"), 0o755);
 
   const refused = await untilStop(builder, "debug_session", { action: "attach", address: notJava });
   expect(refused.error).toMatchObject({ code: "UNAVAILABLE", message: expect.stringContaining("No JVM") });
@@ -187,4 +191,18 @@ test("a paused program runs no further line when its process or the server is st
   await baton.stop();
   expect(processesNamed(mark)).toBe(0);
   expect(Object.keys(baton.tree())).toEqual(["Writer.java"]);
+});
+
+test("sessions are limited in number, and one of several must be named", async (context) => {
+  needsDebugger(context);
+  const { builder } = await startDebugging({ files: { "Ticker.java": TICKER }, env: { RUN_WAIT_SECONDS: "1" } });
+  const request = { action: "launch" };
+  const opened = await Promise.all(
+    Array.from({ length: LIMITS.debugSessions }, () => builder.ok("debug_session", request)),
+  );
+  expect(await builder.fails("debug_session", request)).toMatchObject({ code: "UNAVAILABLE", retryable: true });
+  expect((await builder.fails("debug_session", { action: "detach" })).message).toContain("several debug sessions");
+  for (const { sessionId } of opened) {
+    expect(await builder.ok("debug_session", { action: "detach", sessionId })).toMatchObject({ endReason: "detached" });
+  }
 });

@@ -37,7 +37,7 @@ final class Previews {
     if (Values.isBox(value)) return brief(Values.field(value, "value"));
     if (decimal(value) != null) return cut(decimal(value).toString());
     Object plain = Values.plain(value);
-    if (plain instanceof Character character) return literal(character.toString()).replaceAll("^\"|\"$", "'");
+    if (plain instanceof Character unit) return literal(unit.toString()).replaceAll("^\"|\"$", "'");
     if (plain instanceof String text) return Values.isEnum(value) ? text : ofText(text);
     if (plain instanceof StringReference) return "a string too long to read";
     if (!(plain instanceof ObjectReference object)) return String.valueOf(plain);
