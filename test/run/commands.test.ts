@@ -129,6 +129,14 @@ describe("run_command", () => {
     expect(baton.tree()).toEqual({ ...files, "draft.txt": "uncommitted\n", "theirs.txt": "b\n", out: "new\n" });
   });
 
+  test("a repository that it makes is named, ignored or not, and is read-only from then on", async () => {
+    const { builder } = await startProject({ files: { ".gitignore": "out\n" } });
+    const { notes } = await builder.ok("run_command", { command: "git init -q sub; git init -q out/deep" });
+    expect(notes.join()).toContain("A new git repository is in out/deep, sub.");
+    const later = await builder.ok("run_command", { command: "touch sub/.git/hooks/pre-commit" });
+    expect([later.exitCode, String(later.notes)]).toEqual([1, expect.not.stringContaining("repository")]);
+  });
+
   test("changes are recorded in a folder that is no repository, which stays none", async () => {
     const baton = await startBaton({ files: { "a.txt": "old" }, env: { TOOLSETS } });
     const owner = await baton.connect();

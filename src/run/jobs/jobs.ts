@@ -6,7 +6,8 @@ import { demandSandbox, type Sandbox } from "../../sandbox/sandbox.js";
 import type { CheckedPath } from "../../workspace/checked-path.js";
 import type { TestReport } from "../tests/report.js";
 import { type Execute, Job } from "./job.js";
-import { beginRecording, type RecordingParts } from "./record-changes.js";
+import { reportNewRepositories } from "./new-repositories.js";
+import { beginRecording, type Recorded, type RecordingParts } from "./record-changes.js";
 
 export interface JobRequest {
   readonly title: string;
@@ -40,7 +41,12 @@ export class Jobs {
     }
     const job = new Job(title, call.caller, timeoutSeconds, this.sandbox);
     this.byId.set(job.id, job);
-    void job.perform(work, finishRecording).then(() => this.retire(job));
+    const began = Date.now();
+    const afterwards = async (): Promise<Recorded> => {
+      const [recorded, notes] = await Promise.all([finishRecording(), reportNewRepositories(this.parts, call, began)]);
+      return { ...recorded, notes: [...recorded.notes, ...notes] };
+    };
+    void job.perform(work, afterwards).then(() => this.retire(job));
     return job;
   }
 

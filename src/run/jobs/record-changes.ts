@@ -4,9 +4,11 @@ import type { Log } from "../../base/log.js";
 import type { Changes } from "../../changes/changes.js";
 import type { Git } from "../../git/git.js";
 import type { CheckedPath } from "../../workspace/checked-path.js";
+import type { Workspace } from "../../workspace/workspace.js";
 import type { Ending } from "./job.js";
 
 export interface RecordingParts {
+  readonly workspace: Workspace;
   readonly changes: Changes;
   readonly git: Git;
   readonly log: Log;
