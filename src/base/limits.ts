@@ -204,4 +204,10 @@ export const LIMITS = {
   debugAnswerSeconds: 20,
   /** Bytes of compiled code in one hot swap. */
   debugSwapBytes: 16 * MIB,
+  /** Bytes from which a request is large. Large ones are served in turn, so that together they hold no more than one request may. */
+  largeRequestBytes: MIB / 2,
+  /** Seconds that a large request waits for its turn before it gets 429. */
+  largeRequestWaitSeconds: 30,
+  /** Searches of folders that run at one time. More wait for their turn. */
+  searchesAtOnce: 4,
 } as const;
