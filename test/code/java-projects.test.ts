@@ -1,7 +1,7 @@
-import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeEach, expect, test, vi } from "vitest";
 import { homeOf, versionOf } from "../../src/code/languages/java/installation.js";
+import { Folder } from "../support/folder.js";
 import { pom } from "../support/java.js";
 import { needsServers, places, POMS, sample, serve, whenIndexed } from "./projects.js";
 
@@ -44,9 +44,9 @@ test("without trust it serves the sources, keeps its index across restarts and r
   expect((await status(client)).problems).toHaveLength(1);
 
   await baton.stop();
-  const resources = join(baton.stateFolder, "code/java-1/data/index/.metadata/.plugins/org.eclipse.core.resources");
-  rmSync(join(resources, ".root"), { recursive: true });
-  writeFileSync(join(resources, ".root"), "not a folder");
+  const index = new Folder(join(baton.stateFolder, "code/java-1/data/index"));
+  const saved = Object.keys(index.tree()).filter((path) => /\.(tree|index)$/.test(path));
+  index.write(Object.fromEntries(saved.map((path) => [path, "damaged"])));
   await baton.start();
   expect((await uses(client)).total).toBe(2);
   expect((await status(client)).problems).toContain("Its index would not load, and was rebuilt.");

@@ -37,6 +37,13 @@ describeShop("java", files, shop, (site, { errors }) => {
     expect((await client.ok("find_references", { symbol: "Item(int)" })).symbol.kind).toBe("constructor");
   });
 
+  test("lists an overload that is generic", async () => {
+    const generic = "  static <U extends Comparable<U>> void add(U... all) {}\n}\n";
+    site.baton.write({ [shop.cart]: files[shop.cart].replace(/}\n$/, generic) });
+    const { results } = await site.client.ok("find_symbols", { queries: ["Cart.add", "Cart.add(U...)"] });
+    expect(results.map(({ symbols }) => symbols.length)).toEqual([3, 1]);
+  });
+
   test("finds the uses of a dependency's method, and will not rename it", async () => {
     const symbol = "org.junit.Assert.assertEquals";
     expect((await site.client.ok("find_symbols", { queries: [symbol] })).results[0].symbols[0].library).toContain(

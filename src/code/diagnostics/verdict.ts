@@ -1,16 +1,16 @@
-import { SECOND } from "../../base/clock.js";
-import { LIMITS } from "../../base/limits.js";
 import type { Visit } from "../servers/server.js";
 import { gather, type Servers } from "../servers/servers.js";
 import { bySpot } from "../sources/source.js";
 import { check, SEVERITIES, type Verdict } from "./problems.js";
 
-/** What is left of a call's time for sorting and replying. */
-const RESERVE_SECONDS = 8;
-
 /** Has each server check its share of some files. The gravest problems come first. */
-export async function verdictOn(servers: Servers, visit: Visit, paths: readonly string[], everything = false): Promise<Verdict> {
-  const until = performance.now() + (LIMITS.callSeconds - RESERVE_SECONDS) * SECOND;
+export async function verdictOn(
+  servers: Servers,
+  visit: Visit,
+  paths: readonly string[],
+  everything = false,
+): Promise<Verdict> {
+  const { until } = visit;
   const groups = servers.group(paths);
   const sourceCount = [...groups.values()].flat().length;
   for (const server of servers.all) {
@@ -22,7 +22,11 @@ export async function verdictOn(servers: Servers, visit: Visit, paths: readonly 
     server.use(visit, async (session) => {
       const verdict = await check(session, sources, { everything, until });
       if (session.dialect.compile === undefined) return verdict;
-      const ofBuild = await check(session, paths.filter((path) => server.language.isBuildFile(path)), { until });
+      const ofBuild = await check(
+        session,
+        paths.filter((path) => server.language.isBuildFile(path)),
+        { until },
+      );
       return { ...verdict, problems: [...ofBuild.problems, ...verdict.problems] };
     }),
   );

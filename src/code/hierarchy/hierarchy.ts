@@ -24,7 +24,7 @@ export async function hierarchyOf(
   session: Session,
   root: Subject,
   direction: Direction,
-  depth: number,
+  { depth, until }: { depth: number; until: number },
 ): Promise<{ nodes: HierarchyNode[]; truncated: boolean }> {
   const first = (): Promise<Relative[]> =>
     direction === "callers" || direction === "callees"
@@ -36,6 +36,10 @@ export async function hierarchyOf(
   const budget = new Budget();
   let size = 0;
   for (const { next, into, level } of queue) {
+    if (level > 1 && performance.now() > until) {
+      session.notes.add(`Truncated: time ran out at level ${level}. Ask about one of the symbols above it.`);
+      return { nodes, truncated: true };
+    }
     const relatives = (await next()).map((relative) => ({ ...relative, summary: summarise(relative.subject) }));
     relatives.sort((a, b) => showSymbol(a.summary).localeCompare(showSymbol(b.summary), "en"));
     for (const { subject, summary, calls, next: onward } of relatives) {

@@ -7,7 +7,7 @@ import { clientCapabilities } from "./capabilities.js";
 import { Documents } from "./documents.js";
 import { endsWithin, unlessAborted } from "./waiting.js";
 
-const SHUTDOWN_MS = 5_000;
+const SHUTDOWN_MS = 10_000;
 const KEPT_ERROR_OUTPUT = 2_000;
 
 /** The server's process ended. */

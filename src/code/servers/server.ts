@@ -18,6 +18,8 @@ export interface Visit {
   readonly notes: Set<string>;
   /** When, by `performance.now()`, to stop waiting for a server that is indexing. */
   readonly patientUntil: number;
+  /** When to start no further step and answer with what there is, ahead of the call's own deadline. */
+  readonly until: number;
   /** Imports the project again first. */
   readonly reload?: boolean;
 }

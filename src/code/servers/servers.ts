@@ -1,22 +1,32 @@
 import type { Call } from "../../base/caller.js";
 import { SECOND } from "../../base/clock.js";
 import { BatonError } from "../../base/errors.js";
+import { LIMITS } from "../../base/limits.js";
 import { showName } from "../../base/wording.js";
 import type { CheckedPath } from "../../workspace/checked-path.js";
 import { languageIdOf, languagesOf } from "../languages/catalogue.js";
 import type { ServerParts } from "./parts.js";
 import { Server, type Visit } from "./server.js";
 
+const LAST_STEP_SECONDS = 10;
+
 /** Every language's server. None runs until it is used. */
 export class Servers {
   readonly all: readonly Server[];
 
   constructor(readonly parts: ServerParts) {
-    this.all = languagesOf(parts.settings).map((language) => new Server(parts, language, (signal) => this.files(signal)));
+    this.all = languagesOf(parts.settings).map(
+      (language) => new Server(parts, language, (signal) => this.files(signal)),
+    );
   }
 
   visit({ signal }: Pick<Call, "signal">): Visit {
-    return { signal, notes: new Set(), patientUntil: performance.now() + this.parts.settings.codeWaitSeconds * SECOND };
+    return {
+      signal,
+      notes: new Set(),
+      patientUntil: performance.now() + this.parts.settings.codeWaitSeconds * SECOND,
+      until: performance.now() + (LIMITS.callSeconds - LAST_STEP_SECONDS) * SECOND,
+    };
   }
 
   /** The files of the root that are neither ignored nor closed. Other mounts are no part of the project. */

@@ -6,6 +6,8 @@ import {
   type SymbolInformation,
   SymbolKind,
 } from "vscode-languageserver-protocol";
+import { LIMITS } from "../../base/limits.js";
+import type { Connection } from "../servers/connection.js";
 import type { Anchor, Session } from "../servers/session.js";
 import { wordsIn } from "../sources/mentions.js";
 import type { Source } from "../sources/source.js";
@@ -47,6 +49,10 @@ export interface Declaration extends Subject {
   readonly parameters: string;
 }
 
+type Symbols = (DocumentSymbol | SymbolInformation)[];
+type Answer = { readonly stamp: string; readonly symbols: Symbols };
+
+const answers = new WeakMap<Connection, Map<string, Answer>>();
 const known = new WeakMap<Source, Promise<Declaration[]>>();
 
 /** All that a file declares, each before what it contains. */
@@ -56,11 +62,22 @@ export function declarationsIn(session: Session, source: Source): Promise<Declar
   return declarations;
 }
 
-async function ask(session: Session, source: Source): Promise<Declaration[]> {
+/** JDT LS takes seconds over a long file, so an answer is kept for as long as the file and the server stay the same. */
+async function symbolsOf(session: Session, source: Source): Promise<Symbols> {
+  const { uri, path, stamp } = source;
+  const kept = answers.get(session.connection) ?? new Map<string, Answer>();
+  answers.set(session.connection, kept);
+  const earlier = kept.get(uri);
+  if (earlier?.stamp === stamp) return earlier.symbols;
   session.prepare(source);
-  const params = { textDocument: { uri: source.uri } };
-  const symbols = await session.request<(DocumentSymbol | SymbolInformation)[]>("textDocument/documentSymbol", params);
-  const tree = (symbols ?? []).map((symbol) =>
+  const symbols = (await session.request<Symbols>("textDocument/documentSymbol", { textDocument: { uri } })) ?? [];
+  if (kept.size >= LIMITS.codeOpenFiles) kept.clear();
+  if (session.snapshot.get(path) === stamp) kept.set(uri, { stamp, symbols });
+  return symbols;
+}
+
+async function ask(session: Session, source: Source): Promise<Declaration[]> {
+  const tree = (await symbolsOf(session, source)).map((symbol) =>
     "location" in symbol ? { ...symbol, range: symbol.location.range, selectionRange: symbol.location.range } : symbol,
   );
   const packageName = tree.find(({ kind }) => kind === SymbolKind.Package)?.name;
@@ -70,7 +87,7 @@ async function ask(session: Session, source: Source): Promise<Declaration[]> {
 
   function add(symbol: DocumentSymbol, parent: Declaration | undefined): void {
     const [, name = symbol.name, parameters = ""] =
-      /^([\p{ID_Continue}$]+)(?:<.*>)?(\(.*\))?$/u.exec(symbol.name) ?? [];
+      /^([\p{ID_Continue}$]+)(?:<[^(]*>)?(\(.*\))?(?: <.*>)?$/u.exec(symbol.name) ?? [];
     const above = parent === undefined ? packageName : parent.qualifiedName.replace(/\(.*\)$/, "");
     const declaration: Declaration = {
       name,

@@ -1,6 +1,5 @@
 import { z } from "zod";
 import { Budget } from "../../base/budget.js";
-import { SECOND } from "../../base/clock.js";
 import { LIMITS } from "../../base/limits.js";
 import { count, showName } from "../../base/wording.js";
 import { showProblem } from "../../code/diagnostics/problems.js";
@@ -15,13 +14,15 @@ import { cursor, lowered } from "../arguments.js";
 import { defineTool, READS, type Reply, type Tool, type ToolContext } from "../tool.js";
 import { filesMeant, pageOf, target } from "./shared.js";
 
-/** A step may start until then, and must still end within the call. */
-const IMPACT_SECONDS = LIMITS.callSeconds - 10;
-
 const input = z.object({ analysis: z.enum(["unused", "impact"]), ...target, depth: z.int().min(1).default(4), cursor });
 type Arguments = z.output<typeof input>;
 
-async function unused(servers: Servers, visit: Visit, { path, cursor: from }: Arguments, context: ToolContext): Promise<Reply> {
+async function unused(
+  servers: Servers,
+  visit: Visit,
+  { path, cursor: from }: Arguments,
+  context: ToolContext,
+): Promise<Reply> {
   const verdict = await verdictOn(servers, visit, await filesMeant(servers, { path, changed: false }, context));
   const all = verdict.problems.filter((problem) => problem.unused).sort(bySpot);
   const page = await pageOf(all, { query: { path }, cursor: from, limit: LIMITS.maxMatches }, (items) => items);
@@ -34,14 +35,17 @@ async function unused(servers: Servers, visit: Visit, { path, cursor: from }: Ar
 }
 
 async function impactsOf(servers: Servers, visit: Visit, args: Arguments, context: ToolContext): Promise<Impact[]> {
-  const until = performance.now() + IMPACT_SECONDS * SECOND;
+  const { until } = visit;
   const { value: depth, notes } = lowered("depth", args.depth, LIMITS.codeHierarchyDepth);
   for (const note of notes) visit.notes.add(note);
   if (args.symbol !== undefined || args.line !== undefined) {
     return [await withSymbol(servers, visit, args, (session, subject) => impactOf(session, [subject], depth, until))];
   }
-  const groups = servers.group(await filesMeant(servers, { path: args.path, changed: args.path === undefined }, context));
-  if (groups.size === 0) visit.notes.add(`No source file ${args.path === undefined ? "has uncommitted changes" : "is there"}.`);
+  const groups = servers.group(
+    await filesMeant(servers, { path: args.path, changed: args.path === undefined }, context),
+  );
+  if (groups.size === 0)
+    visit.notes.add(`No source file ${args.path === undefined ? "has uncommitted changes" : "is there"}.`);
   const questions = [...groups].map(([server, paths]) =>
     server.use(visit, async (session) => {
       const impact = await impactOf(session, await exposedBy(session, paths), depth, until);
@@ -75,7 +79,11 @@ function describeImpacts(impacts: readonly Impact[], visit: Visit): Reply {
     ...(truncated ? ["Truncated: more is affected. Ask about fewer symbols, or with less depth."] : []),
     "Only uses that the compiler sees are followed: none by reflection, by configuration or from another language.",
   ];
-  return { data: { affected, files, tests, testFiles, truncated }, text: text.join("\n"), notes: [...notes, ...visit.notes] };
+  return {
+    data: { affected, files, tests, testFiles, truncated },
+    text: text.join("\n"),
+    notes: [...notes, ...visit.notes],
+  };
 }
 
 export const analyzeCode = (servers: Servers): Tool =>

@@ -11,7 +11,10 @@ import { target } from "./shared.js";
 function linesOf(nodes: readonly HierarchyNode[], indent = ""): string[] {
   return nodes.flatMap((node) => {
     const calls = node.calls?.length ? `, call on line ${node.calls.map(({ line }) => line).join(", ")}` : "";
-    return [`${indent}- ${showSymbol(node)}${calls}${node.repeated ? " (repeated)" : ""}`, ...linesOf(node.children, `${indent}  `)];
+    return [
+      `${indent}- ${showSymbol(node)}${calls}${node.repeated ? " (repeated)" : ""}`,
+      ...linesOf(node.children, `${indent}  `),
+    ];
   });
 }
 
@@ -28,7 +31,10 @@ export const codeHierarchy = (servers: Servers): Tool =>
       const visit = servers.visit(call);
       const levels = lowered("depth", depth, LIMITS.codeHierarchyDepth);
       return withSymbol(servers, visit, query, async (session, subject) => {
-        const { nodes, truncated } = await hierarchyOf(session, subject, direction, levels.value);
+        const { nodes, truncated } = await hierarchyOf(session, subject, direction, {
+          depth: levels.value,
+          until: visit.until,
+        });
         const symbol = summarise(subject);
         const headline = `${nodes.length === 0 ? "No" : "The"} ${direction} of ${showSymbol(symbol)}`;
         return {

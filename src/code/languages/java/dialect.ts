@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { DiagnosticSeverity, FileChangeType } from "vscode-languageserver-protocol";
 import { BatonError } from "../../../base/errors.js";
@@ -9,6 +9,7 @@ import { type Dialect, ImportFailure } from "../language.js";
 
 /** The answers to `java/buildWorkspace` after which the published problems are whole: with and without errors. */
 const COMPLETED_BUILDS = new Set([1, 2]);
+const PROJECT_OF_STRAY_FILES = "jdt.ls-java-project";
 
 export interface Layout {
   /** On the host. Without them, the server is asked. */
@@ -53,7 +54,8 @@ export class JavaDialect implements Dialect {
   }
 
   async projects(): Promise<string[]> {
-    return (await this.connection.execute<string[]>("java.project.getAll", [])).map((uri) => fileURLToPath(uri));
+    const uris = await this.connection.execute<string[]>("java.project.getAll", []);
+    return uris.map((uri) => fileURLToPath(uri)).filter((folder) => basename(folder) !== PROJECT_OF_STRAY_FILES);
   }
 
   /**
