@@ -5,6 +5,9 @@ import type { Client } from "./clients/client.js";
 import type { Job } from "./race.js";
 import { editable, KB, revisionLine, sourceCode } from "./samples/text.js";
 
+/** It has more than one page of matches in the tree. */
+export const QUERY = "createContext";
+
 export type AddFile = (name: string, content: string | Buffer) => string;
 
 /** Reads a 4 KB file of its own. */

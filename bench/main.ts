@@ -1,7 +1,11 @@
 import { type Outcome, report, type Row } from "./report.js";
+import { beside } from "./rows/beside.js";
 import { edit } from "./rows/edit.js";
 import { gitStatus, names, search } from "./rows/find.js";
 import { hugeFile } from "./rows/huge-file.js";
+import { limits } from "./rows/limits.js";
+import { mixed, soak } from "./rows/mixed.js";
+import { scale } from "./rows/scale.js";
 import { read, readOnStdio } from "./rows/read.js";
 import { idleSessions, sessions } from "./rows/sessions.js";
 import { start } from "./rows/start.js";
@@ -18,8 +22,12 @@ const USUAL: Readonly<Record<string, Row>> = {
   sessions,
   idle: idleSessions,
   huge: hugeFile,
+  beside,
+  mixed,
+  scale,
+  limits,
 };
-const ROWS: Readonly<Record<string, Row>> = { ...USUAL };
+const ROWS: Readonly<Record<string, Row>> = { ...USUAL, soak };
 
 function refuse(reason: string): never {
   console.error(reason);

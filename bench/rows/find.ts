@@ -3,13 +3,11 @@ import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { rgPath } from "@vscode/ripgrep";
 import { run, sourceTree } from "../downloads.js";
+import { QUERY } from "../jobs.js";
 import { type Contender, type Measured, race, timed } from "../race.js";
 import { atLeast, atMost, type Outcome, type Row } from "../report.js";
 import { ownChildrenCpuMs } from "../servers/program.js";
 import { batonOverHttp, bridgedPeer } from "../servers/servers.js";
-
-/** It has more than one page of matches in the tree. */
-export const QUERY = "createContext";
 
 const linesIn = (text: string): number => text.split("\n").filter(Boolean).length;
 

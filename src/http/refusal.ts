@@ -1,9 +1,8 @@
 import type { ErrorRequestHandler } from "express";
 import type { Principal } from "../base/caller.js";
 import { BatonError } from "../base/errors.js";
-import { LIMITS } from "../base/limits.js";
 import type { Log } from "../base/log.js";
-import { formatBytes } from "../base/wording.js";
+import { REQUEST_TOO_LARGE } from "../mcp/line-transport.js";
 
 const PARSE_ERROR = -32_700;
 const SERVER_ERROR = -32_000;
@@ -34,8 +33,7 @@ export interface RefusalRecord {
 }
 
 export function tooLarge(): Refusal {
-  const limit = formatBytes(LIMITS.requestBytes);
-  return new Refusal(413, `TOO_LARGE: A request may have ${limit}. Write a large file in parts, with mode "append".`);
+  return new Refusal(413, REQUEST_TOO_LARGE);
 }
 
 export function tooMany(message: string, waitSeconds: number): Refusal {

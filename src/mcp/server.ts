@@ -1,9 +1,10 @@
 import {
+  type ProgressNotification,
+  type ProgressToken,
   ProtocolError,
   ProtocolErrorCode,
   ResourceNotFoundError,
   Server,
-  type ServerContext,
   type Tool,
 } from "@modelcontextprotocol/server";
 import type { Caller } from "../base/caller.js";
@@ -23,11 +24,11 @@ export interface Connection {
   readonly face: () => Face | Promise<Face>;
 }
 
-const IDENTITY = { name: "baton", title: "Baton", version: VERSION };
+export const IDENTITY = { name: "baton", title: "Baton", version: VERSION };
 const CAPABILITIES = { tools: {}, prompts: {}, resources: {} };
 const INSTRUCTIONS = { withHandoff: instructionsFor(true), without: instructionsFor(false) };
 
-/** The protocol face for one caller, in either era. It is cheap, so HTTP makes one for every request. */
+/** The protocol face for one caller, in either era. It is cheap, so HTTP makes one for each request that needs it. */
 export function createServer(connection: Connection): Server {
   const instructions = connection.hasHandoff ? INSTRUCTIONS.withHandoff : INSTRUCTIONS.without;
   const server = new Server(IDENTITY, { capabilities: CAPABILITIES, instructions });
@@ -41,12 +42,12 @@ function serveTools(server: Server, { face, caller }: Connection): void {
   server.setRequestHandler("tools/list", async () => ({
     tools: (await face()).pipeline.catalogue.listFor(caller.principal) as Tool[],
   }));
-  server.setRequestHandler("tools/call", async ({ params }, context) => {
+  server.setRequestHandler("tools/call", async ({ params }, { mcpReq }) => {
     const { pipeline } = await face();
     const entry = pipeline.catalogue.find(params.name);
     if (entry === undefined) throw unknown("tool", params.name, pipeline.catalogue.listFor(caller.principal));
-    const origin = { caller, signal: context.mcpReq.signal, progress: progressOf(context) };
-    return pipeline.call(entry, params.arguments, origin);
+    const progress = progressReporter(mcpReq._meta?.progressToken, mcpReq.notify);
+    return pipeline.call(entry, params.arguments, { caller, signal: mcpReq.signal, progress });
   });
 }
 
@@ -95,13 +96,16 @@ function serveResources(server: Server, { face, caller }: Connection): void {
   });
 }
 
-function progressOf({ mcpReq }: ServerContext): ((message: string) => void) | undefined {
-  const progressToken = mcpReq._meta?.progressToken;
+/** Undefined for a client that did not ask for progress. */
+export function progressReporter(
+  progressToken: ProgressToken | undefined,
+  notify: (notification: ProgressNotification) => Promise<void>,
+): ((message: string) => void) | undefined {
   if (progressToken === undefined) return undefined;
   let progress = 0;
   return (message) => {
     const params = { progressToken, progress: ++progress, message };
-    mcpReq.notify({ method: "notifications/progress", params }).catch(() => {
+    notify({ method: "notifications/progress", params }).catch(() => {
       // The client has left, and the call's signal says so.
     });
   };

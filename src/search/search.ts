@@ -1,3 +1,5 @@
+import { LIMITS } from "../base/limits.js";
+import { Turns } from "../base/turns.js";
 import { type Environment, essentialEnvironment } from "../process/environment.js";
 import { matcherFor } from "../workspace/globs.js";
 import type { Workspace } from "../workspace/workspace.js";
@@ -39,6 +41,7 @@ export interface SearchParts {
 export async function openSearch({ workspace, settings }: SearchParts): Promise<Search> {
   const folders = new Folders(workspace.protection, matcherFor(settings.ignoredPaths, { anyDepth: true }));
   const ripgrep = new Ripgrep(essentialEnvironment(settings.hostEnvironment));
+  const turns = new Turns(LIMITS.searchesAtOnce);
   return {
     async files(request) {
       const scope = await Scope.walk(request, folders);
@@ -56,8 +59,10 @@ export async function openSearch({ workspace, settings }: SearchParts): Promise<
       const walk = { depth: options.depth, fresh: options.after === undefined };
       return listEntries(await Scope.walk(request, folders, walk), options);
     },
-    async find(request, options) {
-      return find(ripgrep, await Scope.walk(request, folders), options, settings.defaultEncoding);
+    find(request, options) {
+      return turns.during(request.signal, async () =>
+        find(ripgrep, await Scope.walk(request, folders), options, settings.defaultEncoding),
+      );
     },
     // Each search process ends with the call that started it.
     close: async () => {},

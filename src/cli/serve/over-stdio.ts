@@ -1,10 +1,11 @@
 import { fileURLToPath } from "node:url";
 import type { Server } from "@modelcontextprotocol/server";
-import { serveStdio, StdioServerTransport } from "@modelcontextprotocol/server/stdio";
+import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import { type Caller, OWNER } from "../../base/caller.js";
 import { SECOND } from "../../base/clock.js";
 import { secretId } from "../../base/ids.js";
-import { LIMITS } from "../../base/limits.js";
+import { LineTransport } from "../../mcp/line-transport.js";
+import { asPlainCall, type Era, PlainCalls } from "../../mcp/plain-calls.js";
 import { createServer } from "../../mcp/server.js";
 import type { Settings } from "../settings/settings.js";
 import { untilAborted } from "../stop-signal.js";
@@ -24,15 +25,21 @@ export async function serveOverStdio(settings: Settings, signal: AbortSignal): P
   const hasFolder = settings.provenance.WORKSPACE_ROOT?.origin !== "default";
   let opened = hasFolder ? Promise.resolve(await open(undefined)) : undefined;
 
-  const serverForClient = (): Server => {
+  const transport = new LineTransport(process.stdin, process.stdout);
+  let plainCalls: PlainCalls | undefined;
+  const serverForClient = ({ era }: { era: Era }): Server => {
+    // The SDK settles the era of a 2026 connection message by message, so it has to see them all.
+    if (era === "legacy") void opened?.then((baton) => (plainCalls = takePlainCalls(transport, baton, caller)));
     const server = createServer({ caller, hasHandoff, face: () => (opened ??= rootOfClient(server).then(open)) });
     return server;
   };
-  const transport = new StdioServerTransport(process.stdin, process.stdout, { maxBufferSize: LIMITS.requestBytes });
   const connection = serveStdio(serverForClient, { transport, onerror: (error) => remark(`baton: ${error.message}`) });
   const left = new Promise<void>((resolve) => {
     const { onclose } = transport;
-    transport.onclose = (): void => resolve(onclose?.());
+    transport.onclose = (): void => {
+      plainCalls?.stopAll();
+      resolve(onclose?.());
+    };
   });
 
   await Promise.race([left, untilAborted(signal)]);
@@ -41,6 +48,17 @@ export async function serveOverStdio(settings: Settings, signal: AbortSignal): P
   await baton?.pipeline.drain();
   await connection.close();
   await baton?.close();
+}
+
+function takePlainCalls(transport: LineTransport, { pipeline }: Baton, caller: Caller): PlainCalls {
+  const calls = new PlainCalls(pipeline, caller, "legacy", transport);
+  transport.intercept = (message): boolean => {
+    const call = asPlainCall(message, pipeline);
+    if (call === undefined) calls.heed(message);
+    else void calls.serve(call);
+    return call !== undefined;
+  };
+  return calls;
 }
 
 /** Only clients of 2025 can be asked: the 2026 protocol has no requests from server to client. */

@@ -1,5 +1,6 @@
 import type { ServerResponse } from "node:http";
 import type { JSONRPCMessage, RequestId, Server, Transport } from "@modelcontextprotocol/server";
+import type { PlainCall, PlainCalls } from "../../mcp/plain-calls.js";
 
 export function requestIdOf(message: JSONRPCMessage): RequestId | undefined {
   return "method" in message && "id" in message ? message.id : undefined;
@@ -29,6 +30,14 @@ export class Exchange implements Transport {
     const messages = [this.body].flat();
     for (const id of messages.map(requestIdOf)) if (id !== undefined) this.unanswered.add(id);
     if (!this.response.destroyed) for (const message of messages) this.onmessage?.(message);
+  }
+
+  /** For a body that is this one call. */
+  async servePlain(calls: PlainCalls, call: PlainCall): Promise<void> {
+    this.onmessage = (message) => calls.heed(message);
+    this.response.once("close", () => calls.stopAll());
+    this.unanswered.add(call.id);
+    if (!this.response.destroyed) await calls.serve(call);
   }
 
   /** Stops one request, or all. By the protocol, a cancelled request gets no answer. */

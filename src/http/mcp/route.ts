@@ -1,4 +1,4 @@
-import { classifyInboundRequest, type Server } from "@modelcontextprotocol/server";
+import { classifyInboundRequest, type InboundClassificationOutcome, type Server } from "@modelcontextprotocol/server";
 import { type Request, type RequestHandler, type Response, Router } from "express";
 import { RateLimiter } from "../../auth/rate-limiter.js";
 import type { Sessions } from "../../auth/sessions.js";
@@ -10,7 +10,7 @@ import type { Face } from "../../mcp/face.js";
 import { createServer } from "../../mcp/server.js";
 import { isRecord } from "../../tools/calls/parse-arguments.js";
 import { principalOf } from "../guards/authenticate.js";
-import { readJsonBody } from "../guards/body.js";
+import { jsonBodyReader } from "../guards/body.js";
 import { Refusal, tooMany } from "../refusal.js";
 import { SessionEra } from "./session-era.js";
 import { StatelessEra } from "./stateless-era.js";
@@ -31,8 +31,8 @@ export function mcpRoute(parts: McpRouteParts): McpRoute {
   const { settings, sessions, pipeline, clock, log } = parts;
   const hasHandoff = pipeline.catalogue.find("resume") !== undefined;
   const serverFor = (caller: Caller): Server => createServer({ caller, hasHandoff, face: () => parts });
-  const sessionEra = new SessionEra(sessions, serverFor);
-  const statelessEra = new StatelessEra(serverFor, log);
+  const sessionEra = new SessionEra(sessions, pipeline, serverFor);
+  const statelessEra = new StatelessEra(pipeline, serverFor, log);
 
   const rate = new RateLimiter(clock, settings.rateLimit);
   const charge = (response: Response, calls: number): void => {
@@ -52,13 +52,16 @@ export function mcpRoute(parts: McpRouteParts): McpRoute {
     }
     dropNullArguments(body);
     const caller: Caller = { principal: principalOf(response), agent: agentOf(request) };
-    return (isSessionEra(request) ? sessionEra : statelessEra).post(request, response, caller);
+    const route = classify(request);
+    // What is malformed goes to the SDK's handler too, which has the protocol's answer for each fault.
+    if (route.kind !== "legacy") return statelessEra.post(request, response, caller, route);
+    return sessionEra.post(request, response, caller);
   };
 
   const router = Router();
   router
     .route("/")
-    .post(limitRate, readJsonBody, post)
+    .post(limitRate, jsonBodyReader(), post)
     .delete((request, response) => sessionEra.delete(request, response, principalOf(response)))
     .all((_request, response) => {
       // Every client tries GET, for a stream that Baton has nothing to send on. That is no refusal worth recording.
@@ -68,16 +71,14 @@ export function mcpRoute(parts: McpRouteParts): McpRoute {
   return { router, close: () => statelessEra.close() };
 }
 
-/** What is malformed goes to the SDK's handler too, which has the protocol's answer for each fault. */
-function isSessionEra(request: Request): boolean {
-  const { kind } = classifyInboundRequest({
+function classify(request: Request): InboundClassificationOutcome {
+  return classifyInboundRequest({
     httpMethod: "POST",
     protocolVersionHeader: request.get("mcp-protocol-version"),
     mcpMethodHeader: request.get("mcp-method"),
     mcpNameHeader: request.get("mcp-name"),
     body: request.body,
   });
-  return kind === "legacy";
 }
 
 function agentOf(request: Request): string | undefined {

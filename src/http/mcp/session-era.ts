@@ -8,6 +8,8 @@ import {
 import type { Request, Response } from "express";
 import type { Sessions } from "../../auth/sessions.js";
 import type { Caller, Principal } from "../../base/caller.js";
+import { asPlainCall, PlainCalls } from "../../mcp/plain-calls.js";
+import type { Pipeline } from "../../tools/calls/pipeline.js";
 import { Refusal } from "../refusal.js";
 import { Exchange, requestIdOf } from "./exchange.js";
 
@@ -20,6 +22,7 @@ export class SessionEra {
 
   constructor(
     private readonly sessions: Sessions,
+    private readonly pipeline: Pipeline,
     private readonly serverFor: (caller: Caller) => Server,
   ) {}
 
@@ -33,7 +36,10 @@ export class SessionEra {
 
     const exchange = new Exchange(body, response);
     if (sessionId !== undefined) this.track(sessionId, exchange, response);
-    await exchange.serve(this.serverFor({ ...caller, sessionId }));
+    const member = { ...caller, sessionId };
+    const call = Array.isArray(body) ? undefined : asPlainCall(body, this.pipeline);
+    if (call === undefined) return exchange.serve(this.serverFor(member));
+    return exchange.servePlain(new PlainCalls(this.pipeline, member, "legacy", exchange), call);
   }
 
   delete(request: Request, response: Response, principal: Principal): void {

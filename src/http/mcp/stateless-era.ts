@@ -1,15 +1,31 @@
 import { toNodeHandler } from "@modelcontextprotocol/node";
-import { type AuthInfo, createMcpHandler, type Server } from "@modelcontextprotocol/server";
+import {
+  type AuthInfo,
+  createMcpHandler,
+  type InboundClassificationOutcome,
+  type JSONRPCMessage,
+  type Server,
+} from "@modelcontextprotocol/server";
 import type { Request, Response } from "express";
 import type { Caller } from "../../base/caller.js";
 import type { Log } from "../../base/log.js";
+import { asPlainCall, type PlainCall, PlainCalls } from "../../mcp/plain-calls.js";
+import type { Pipeline } from "../../tools/calls/pipeline.js";
+import { Exchange } from "./exchange.js";
 
-/** Serves the clients of 2026, which have no handshake and no session, through the SDK's own handler. */
+/** The revision whose replies `PlainCalls` is known to write. */
+const REVISION = "2026-07-28";
+
+/** Serves the clients of 2026, which have no handshake and no session. */
 export class StatelessEra {
   private readonly handler: ReturnType<typeof createMcpHandler>;
   private readonly handle: ReturnType<typeof toNodeHandler>;
 
-  constructor(serverFor: (caller: Caller) => Server, log: Log) {
+  constructor(
+    private readonly pipeline: Pipeline,
+    serverFor: (caller: Caller) => Server,
+    log: Log,
+  ) {
     this.handler = createMcpHandler(({ authInfo }) => serverFor(authInfo?.extra?.caller as Caller), {
       legacy: "reject",
       onerror: (error) => log.debug({ err: error }, "A request was rejected"),
@@ -17,7 +33,12 @@ export class StatelessEra {
     this.handle = toNodeHandler(this.handler);
   }
 
-  post(request: Request, response: Response, caller: Caller): Promise<void> {
+  post(request: Request, response: Response, caller: Caller, route: InboundClassificationOutcome): Promise<void> {
+    const call = route.kind === "modern" ? this.plainCallIn(request, route.message) : undefined;
+    if (call !== undefined) {
+      const exchange = new Exchange(request.body as JSONRPCMessage, response);
+      return exchange.servePlain(new PlainCalls(this.pipeline, caller, "modern", exchange), call);
+    }
     // This is the SDK's one way to carry a value from the request to the server's factory.
     const auth: AuthInfo = { token: "", clientId: caller.principal.name, scopes: [], extra: { caller } };
     return this.handle(Object.assign(request, { auth }), response, request.body);
@@ -26,5 +47,12 @@ export class StatelessEra {
   /** Ends subscriptions, which would otherwise keep their connections open for ever. */
   close(): Promise<void> {
     return this.handler.close();
+  }
+
+  /** The SDK has found the envelope valid, and no header at odds with it. One that is missing is the SDK's to refuse. */
+  private plainCallIn({ headers }: Request, message: JSONRPCMessage): PlainCall | undefined {
+    if (headers["mcp-protocol-version"] !== REVISION || headers["mcp-method"] === undefined) return undefined;
+    const call = asPlainCall(message, this.pipeline);
+    return call?.entry.tool.name === headers["mcp-name"] ? call : undefined;
   }
 }

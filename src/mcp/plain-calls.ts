@@ -1,0 +1,70 @@
+import {
+  type JSONRPCMessage,
+  type ProgressToken,
+  RELATED_TASK_META_KEY,
+  type RequestId,
+  SERVER_INFO_META_KEY,
+  type Transport,
+} from "@modelcontextprotocol/server";
+import type { Caller } from "../base/caller.js";
+import type { Entry } from "../tools/calls/catalogue.js";
+import { isRecord } from "../tools/calls/parse-arguments.js";
+import type { Pipeline } from "../tools/calls/pipeline.js";
+import { IDENTITY, progressReporter } from "./server.js";
+
+export type Era = "legacy" | "modern";
+
+export interface PlainCall {
+  readonly id: RequestId;
+  readonly entry: Entry;
+  readonly args: unknown;
+  readonly progressToken: ProgressToken | undefined;
+}
+
+const PLAIN_PARAMS = new Set(["name", "arguments", "_meta"]);
+const STAMPS = { legacy: {}, modern: { resultType: "complete", _meta: { [SERVER_INFO_META_KEY]: IDENTITY } } };
+
+/** A call of a known tool that uses nothing else of the protocol. The message is known to be well-formed JSON-RPC. */
+export function asPlainCall(message: JSONRPCMessage, { catalogue }: Pipeline): PlainCall | undefined {
+  if (!("method" in message && "id" in message) || message.method !== "tools/call") return undefined;
+  const { id, params = {} } = message;
+  const { name, arguments: args = {}, _meta: meta = {} } = params;
+  const isPlain = Object.keys(params).every((key) => PLAIN_PARAMS.has(key)) && !(RELATED_TASK_META_KEY in meta);
+  const entry = isPlain && typeof name === "string" && isRecord(args) ? catalogue.find(name) : undefined;
+  return entry && { id, entry, args, progressToken: meta.progressToken };
+}
+
+/**
+ * Hands plain calls to the pipeline, and answers as the SDK's Server would. That Server serves every other message.
+ * For these it would cost more than reading a file does, mostly to check a result whose type is already known.
+ */
+export class PlainCalls {
+  private readonly running = new Map<AbortController, RequestId>();
+
+  constructor(
+    private readonly pipeline: Pipeline,
+    private readonly caller: Caller,
+    private readonly era: Era,
+    private readonly transport: Pick<Transport, "send">,
+  ) {}
+
+  async serve({ id, entry, args, progressToken }: PlainCall): Promise<void> {
+    const controller = new AbortController();
+    const { signal } = controller;
+    const progress = progressReporter(progressToken, (note) => this.transport.send({ jsonrpc: "2.0", ...note }));
+    this.running.set(controller, id);
+    const result = await this.pipeline.call(entry, args, { caller: this.caller, signal, progress });
+    this.running.delete(controller);
+    if (!signal.aborted) await this.transport.send({ result: { ...result, ...STAMPS[this.era] }, jsonrpc: "2.0", id });
+  }
+
+  /** Stops the call that this message cancels, if it is such a message. */
+  heed(message: JSONRPCMessage): void {
+    if (!("method" in message) || message.method !== "notifications/cancelled") return;
+    for (const [controller, id] of this.running) if (id === message.params?.requestId) controller.abort();
+  }
+
+  stopAll(): void {
+    for (const controller of this.running.keys()) controller.abort();
+  }
+}
