@@ -1,5 +1,5 @@
 import type { Readable, Writable } from "node:stream";
-import { deserializeMessage, type JSONRPCMessage, type RequestId, type Transport } from "@modelcontextprotocol/server";
+import { type JSONRPCMessage, parseJSONRPCMessage, type RequestId, type Transport } from "@modelcontextprotocol/server";
 import { LIMITS } from "../base/limits.js";
 import { formatBytes } from "../base/wording.js";
 
@@ -28,8 +28,8 @@ export class LineTransport implements Transport {
   onclose?: () => void;
   onerror?: (error: Error) => void;
   onmessage?: (message: JSONRPCMessage) => void;
-  /** Sees each message first. One for which it returns true goes no further. */
-  intercept?: (message: JSONRPCMessage) => boolean;
+  /** Sees each message first, before it is checked. One for which it returns true goes no further. */
+  intercept?: (message: unknown) => boolean;
 
   private pieces: Buffer[] = [];
   private lineBytes = 0;
@@ -85,8 +85,8 @@ export class LineTransport implements Transport {
       return void this.send({ jsonrpc: "2.0", id, error: { code: -32_000, message: REQUEST_TOO_LARGE } });
     }
     try {
-      const message = deserializeMessage(Buffer.concat(pieces).toString());
-      if (!this.intercept?.(message)) this.onmessage?.(message);
+      const message: unknown = JSON.parse(Buffer.concat(pieces).toString());
+      if (!this.intercept?.(message)) this.onmessage?.(parseJSONRPCMessage(message));
     } catch (error) {
       // A line that is no JSON at all is noise, such as a blank one.
       if (!(error instanceof SyntaxError)) this.onerror?.(error as Error);

@@ -1,5 +1,4 @@
 import {
-  type JSONRPCMessage,
   type ProgressToken,
   RELATED_TASK_META_KEY,
   type RequestId,
@@ -19,19 +18,31 @@ export interface PlainCall {
   readonly entry: Entry;
   readonly args: unknown;
   readonly progressToken: ProgressToken | undefined;
+  /** Whether it has fields that only a client of 2026 sends. */
+  readonly hasEnvelope: boolean;
 }
 
-const PLAIN_PARAMS = new Set(["name", "arguments", "_meta"]);
+const FIELDS = new Set(["jsonrpc", "id", "method", "params"]);
+const PARAMS = new Set(["name", "arguments", "_meta"]);
 const STAMPS = { legacy: {}, modern: { resultType: "complete", _meta: { [SERVER_INFO_META_KEY]: IDENTITY } } };
 
-/** A call of a known tool that uses nothing else of the protocol. The message is known to be well-formed JSON-RPC. */
-export function asPlainCall(message: JSONRPCMessage, { catalogue }: Pipeline): PlainCall | undefined {
-  if (!("method" in message && "id" in message) || message.method !== "tools/call") return undefined;
-  const { id, params = {} } = message;
+const isId = (value: unknown): value is RequestId => typeof value === "string" || Number.isSafeInteger(value);
+
+const hasOnly = (value: unknown, keys: ReadonlySet<string>): value is Record<string, unknown> =>
+  isRecord(value) && Object.keys(value).every((key) => keys.has(key));
+
+/** A well-formed call of a known tool that uses nothing else of the protocol. Its envelope is not judged here. */
+export function asPlainCall(message: unknown, { catalogue }: Pipeline): PlainCall | undefined {
+  if (!hasOnly(message, FIELDS) || message.jsonrpc !== "2.0" || message.method !== "tools/call") return undefined;
+  const { id, params } = message;
+  if (!isId(id) || !hasOnly(params, PARAMS)) return undefined;
   const { name, arguments: args = {}, _meta: meta = {} } = params;
-  const isPlain = Object.keys(params).every((key) => PLAIN_PARAMS.has(key)) && !(RELATED_TASK_META_KEY in meta);
-  const entry = isPlain && typeof name === "string" && isRecord(args) ? catalogue.find(name) : undefined;
-  return entry && { id, entry, args, progressToken: meta.progressToken };
+  if (typeof name !== "string" || !isRecord(args) || !isRecord(meta) || RELATED_TASK_META_KEY in meta) return undefined;
+  const { progressToken } = meta;
+  if (progressToken !== undefined && !isId(progressToken)) return undefined;
+  const entry = catalogue.find(name);
+  const hasEnvelope = Object.keys(meta).some((key) => key.startsWith("io.modelcontextprotocol/"));
+  return entry && { id, entry, args, progressToken, hasEnvelope };
 }
 
 /**
@@ -59,9 +70,9 @@ export class PlainCalls {
   }
 
   /** Stops the call that this message cancels, if it is such a message. */
-  heed(message: JSONRPCMessage): void {
-    if (!("method" in message) || message.method !== "notifications/cancelled") return;
-    for (const [controller, id] of this.running) if (id === message.params?.requestId) controller.abort();
+  heed(message: unknown): void {
+    if (!isRecord(message) || message.method !== "notifications/cancelled" || !isRecord(message.params)) return;
+    for (const [controller, id] of this.running) if (id === message.params.requestId) controller.abort();
   }
 
   stopAll(): void {

@@ -37,3 +37,18 @@ test.each([
     json: { error: { code: -32_020 } },
   });
 });
+
+test.each([
+  { id: 1.5 },
+  { id: null },
+  { jsonrpc: "1.0" },
+  { extra: true },
+  { params: { name: "git_status", arguments: [] } },
+  { params: { name: "git_status", _meta: "text" } },
+  { params: { name: "git_status", _meta: { progressToken: {} } } },
+  { params: { name: "git_status", _meta: ENVELOPE } },
+])("a call that is malformed by %j is not served", async (fault) => {
+  const { url } = await startBaton({ files: { "a.txt": "one\n" } });
+  const { json } = await send(url, { ...rpc("tools/call", { name: "git_status" }), ...fault });
+  expect(json).toHaveProperty("error.code");
+});

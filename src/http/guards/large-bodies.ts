@@ -34,23 +34,22 @@ export function inTurnIfLarge(read: RequestHandler): RequestHandler {
       return awaitTurn(weight, response).then(() => read(request, response, next));
     }
 
-    let isRefused = false;
+    const pauseForTurn = async (): Promise<void> => {
+      request.off("data", count).pause();
+      try {
+        await awaitTurn(weight, response);
+      } catch (refusal) {
+        // Without its listeners the parser never ends, and what it has read is dropped.
+        request.removeAllListeners("data").removeAllListeners("end").removeAllListeners("aborted");
+        if (!response.closed) next(refusal);
+      }
+      request.resume();
+    };
     let received = 0;
     const count = (chunk: Buffer): void => {
-      if ((received += chunk.length) <= LIMITS.largeRequestBytes) return;
-      request.off("data", count).pause();
-      awaitTurn(weight, response).then(
-        () => request.resume(),
-        (refusal: unknown) => {
-          if (response.closed) return;
-          isRefused = true;
-          // What was read so far is dropped with the parser's listener, and the rest as it comes.
-          request.removeAllListeners("data").resume();
-          next(refusal);
-        },
-      );
+      if ((received += chunk.length) > LIMITS.largeRequestBytes) void pauseForTurn();
     };
     request.on("data", count);
-    return read(request, response, (error?: unknown) => void (isRefused || next(error)));
+    return read(request, response, next);
   };
 }

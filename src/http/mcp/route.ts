@@ -1,4 +1,4 @@
-import { classifyInboundRequest, type InboundClassificationOutcome, type Server } from "@modelcontextprotocol/server";
+import { classifyInboundRequest, type Server } from "@modelcontextprotocol/server";
 import { type Request, type RequestHandler, type Response, Router } from "express";
 import { RateLimiter } from "../../auth/rate-limiter.js";
 import type { Sessions } from "../../auth/sessions.js";
@@ -7,6 +7,7 @@ import type { Clock } from "../../base/clock.js";
 import { LIMITS } from "../../base/limits.js";
 import { checkName } from "../../base/names.js";
 import type { Face } from "../../mcp/face.js";
+import { asPlainCall, type Era, type PlainCall } from "../../mcp/plain-calls.js";
 import { createServer } from "../../mcp/server.js";
 import { isRecord } from "../../tools/calls/parse-arguments.js";
 import { principalOf } from "../guards/authenticate.js";
@@ -52,10 +53,11 @@ export function mcpRoute(parts: McpRouteParts): McpRoute {
     }
     dropNullArguments(body);
     const caller: Caller = { principal: principalOf(response), agent: agentOf(request) };
-    const route = classify(request);
-    // What is malformed goes to the SDK's handler too, which has the protocol's answer for each fault.
-    if (route.kind !== "legacy") return statelessEra.post(request, response, caller, route);
-    return sessionEra.post(request, response, caller);
+    const call = asPlainCall(body, pipeline);
+    const era = eraOf(request, call);
+    if (era === "legacy") return sessionEra.post(request, response, caller, call);
+    // What is malformed goes to the SDK's handler, which has the protocol's answer for each fault.
+    return statelessEra.post(request, response, caller, era === "modern" ? call : undefined);
   };
 
   const router = Router();
@@ -71,14 +73,17 @@ export function mcpRoute(parts: McpRouteParts): McpRoute {
   return { router, close: () => statelessEra.close() };
 }
 
-function classify(request: Request): InboundClassificationOutcome {
+function eraOf(request: Request, call: PlainCall | undefined): Era | "reject" {
+  const version = request.get("mcp-protocol-version");
+  // The usual case is clear without the SDK, whose verdict takes a tenth of a whole call.
+  if (call?.hasEnvelope === false && (version === undefined || version.startsWith("2025-"))) return "legacy";
   return classifyInboundRequest({
     httpMethod: "POST",
-    protocolVersionHeader: request.get("mcp-protocol-version"),
+    protocolVersionHeader: version,
     mcpMethodHeader: request.get("mcp-method"),
     mcpNameHeader: request.get("mcp-name"),
     body: request.body,
-  });
+  }).kind;
 }
 
 function agentOf(request: Request): string | undefined {

@@ -8,7 +8,7 @@ import {
 import type { Request, Response } from "express";
 import type { Sessions } from "../../auth/sessions.js";
 import type { Caller, Principal } from "../../base/caller.js";
-import { asPlainCall, PlainCalls } from "../../mcp/plain-calls.js";
+import { type PlainCall, PlainCalls } from "../../mcp/plain-calls.js";
 import type { Pipeline } from "../../tools/calls/pipeline.js";
 import { Refusal } from "../refusal.js";
 import { Exchange, requestIdOf } from "./exchange.js";
@@ -27,7 +27,7 @@ export class SessionEra {
   ) {}
 
   /** The body is known to hold well-formed messages. */
-  async post(request: Request, response: Response, caller: Caller): Promise<void> {
+  async post(request: Request, response: Response, caller: Caller, call: PlainCall | undefined): Promise<void> {
     const body = request.body as JSONRPCMessage | JSONRPCMessage[];
     const sessionId = this.join(request, response, caller.principal);
     const messages = [body].flat();
@@ -37,7 +37,6 @@ export class SessionEra {
     const exchange = new Exchange(body, response);
     if (sessionId !== undefined) this.track(sessionId, exchange, response);
     const member = { ...caller, sessionId };
-    const call = Array.isArray(body) ? undefined : asPlainCall(body, this.pipeline);
     if (call === undefined) return exchange.serve(this.serverFor(member));
     return exchange.servePlain(new PlainCalls(this.pipeline, member, "legacy", exchange), call);
   }

@@ -1,15 +1,9 @@
 import { toNodeHandler } from "@modelcontextprotocol/node";
-import {
-  type AuthInfo,
-  createMcpHandler,
-  type InboundClassificationOutcome,
-  type JSONRPCMessage,
-  type Server,
-} from "@modelcontextprotocol/server";
+import { type AuthInfo, createMcpHandler, type JSONRPCMessage, type Server } from "@modelcontextprotocol/server";
 import type { Request, Response } from "express";
 import type { Caller } from "../../base/caller.js";
 import type { Log } from "../../base/log.js";
-import { asPlainCall, type PlainCall, PlainCalls } from "../../mcp/plain-calls.js";
+import { type PlainCall, PlainCalls } from "../../mcp/plain-calls.js";
 import type { Pipeline } from "../../tools/calls/pipeline.js";
 import { Exchange } from "./exchange.js";
 
@@ -33,9 +27,8 @@ export class StatelessEra {
     this.handle = toNodeHandler(this.handler);
   }
 
-  post(request: Request, response: Response, caller: Caller, route: InboundClassificationOutcome): Promise<void> {
-    const call = route.kind === "modern" ? this.plainCallIn(request, route.message) : undefined;
-    if (call !== undefined) {
+  post(request: Request, response: Response, caller: Caller, call: PlainCall | undefined): Promise<void> {
+    if (call !== undefined && hasAllHeaders(request, call)) {
       const exchange = new Exchange(request.body as JSONRPCMessage, response);
       return exchange.servePlain(new PlainCalls(this.pipeline, caller, "modern", exchange), call);
     }
@@ -48,11 +41,10 @@ export class StatelessEra {
   close(): Promise<void> {
     return this.handler.close();
   }
+}
 
-  /** The SDK has found the envelope valid, and no header at odds with it. One that is missing is the SDK's to refuse. */
-  private plainCallIn({ headers }: Request, message: JSONRPCMessage): PlainCall | undefined {
-    if (headers["mcp-protocol-version"] !== REVISION || headers["mcp-method"] === undefined) return undefined;
-    const call = asPlainCall(message, this.pipeline);
-    return call?.entry.tool.name === headers["mcp-name"] ? call : undefined;
-  }
+/** The SDK has found the envelope valid, and no header at odds with it. One that is missing is the SDK's to refuse. */
+function hasAllHeaders({ headers }: Request, { entry }: PlainCall): boolean {
+  const { "mcp-protocol-version": version, "mcp-method": method, "mcp-name": name } = headers;
+  return version === REVISION && method !== undefined && name === entry.tool.name;
 }
