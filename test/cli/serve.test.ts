@@ -47,6 +47,12 @@ test("a state folder inside the root is refused, also by way of a link", async (
   expect(site.tree()).toEqual({});
 });
 
+test("a damaged store stops the start with one line", async () => {
+  const site = new Site();
+  site.outside.write({ "state/baton.db": "This is no database, and long enough for SQLite to say so. ".repeat(20) });
+  expect(await site.command()).toEqual(oneLine("Cannot open the store.*baton doctor"));
+});
+
 test("one state folder serves one workspace", async () => {
   const baton = await startBaton();
   expect(await baton.command(baton.outside.path("other"))).toEqual(oneLine("belongs to the workspace"));

@@ -37,6 +37,7 @@ test.each([
   ["READ_ONLY=maybe", "READ_ONLY must be true or false"],
   ["TOOLSETS=files,gti", 'and not "gti"'],
   ["PUBLIC_URL=https://example.com/baton", "PUBLIC_URL must be an address with no path"],
+  ["ALLOWED_SECRETS=keys/**,!keys/prod.pem", "ALLOWED_SECRETS cannot exclude"],
   ["MOUNTS=docs", "MOUNTS must look like"],
 ])("%s is refused by name", (line, reason) => {
   expect(() => load(line)).toThrow(reason);

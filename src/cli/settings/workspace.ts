@@ -17,6 +17,7 @@ function mounts(value: string): MountSetting[] {
 
 function globs(value: string): string[] {
   const all = listOf((glob) => glob)(value);
+  if (all.some((glob) => glob.startsWith("!"))) throw new Error("cannot exclude with !, so list only what it covers");
   try {
     matcherFor(all);
   } catch {

@@ -2,7 +2,7 @@ import { mkdir, realpath } from "node:fs/promises";
 import { join } from "node:path";
 import type { Logger } from "pino";
 import type { Clock } from "../../base/clock.js";
-import { BatonError } from "../../base/errors.js";
+import { BatonError, messageOf } from "../../base/errors.js";
 import { explainSystemError, unlessMissing } from "../../base/system-errors.js";
 import { Store } from "../../store/store.js";
 import { Workspace } from "../../workspace/workspace.js";
@@ -38,7 +38,10 @@ export async function openCore(settings: Settings, clock: Clock, log: Logger): P
   for (const file of settings.settingsFiles) await checkOutOfReach(file, workspace);
 
   const store = await Store.open(stateFolder).catch((error: unknown) => {
-    throw explainSystemError(error, `open the state folder ${stateFolder} (STATE_DIR)`);
+    const explained = explainSystemError(error, `open the state folder ${stateFolder} (STATE_DIR)`);
+    if (explained instanceof BatonError) throw explained;
+    const message = `Cannot open the store in ${stateFolder}: ${messageOf(error)}.`;
+    throw new BatonError("IO_FAILED", message, "Run `baton doctor`.", { cause: error });
   });
   try {
     await bindToRoot(store, workspace.root);

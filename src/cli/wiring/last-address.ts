@@ -1,3 +1,4 @@
+import { isDiskFull } from "../../store/sqlite.js";
 import type { Store } from "../../store/store.js";
 
 /** Where the workspace was last served, for commands that run beside the server. */
@@ -7,7 +8,12 @@ export interface LastAddress {
 }
 
 export function rememberAddress(store: Store, { local, outside }: LastAddress): void {
-  store.setFact("address", JSON.stringify({ local, outside }));
+  try {
+    store.setFact("address", JSON.stringify({ local, outside }));
+  } catch (error) {
+    // On a full disk the server must still start, so that files can be read and space be freed.
+    if (!isDiskFull(error)) throw error;
+  }
 }
 
 export function lastAddress(store: Store): LastAddress | undefined {
