@@ -112,5 +112,9 @@ export function cutsOf(edits: readonly Edit[]): number[] {
 /** A final slash means nothing to the workspace, so without this `docs/` would become a file named `docs`. */
 export function demandFileName(argument: string, path: string): void {
   if (!/[\\/]$/.test(path)) return;
-  throw new BatonError("INVALID_ARGUMENT", `${argument} ends in a slash, so it names a folder.`, "Add the file's name.");
+  throw new BatonError(
+    "INVALID_ARGUMENT",
+    `${argument} ends in a slash, so it names a folder.`,
+    "Add the file's name.",
+  );
 }

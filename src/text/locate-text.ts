@@ -48,7 +48,8 @@ function findInvisiblyDifferent(file: EditedText, needle: string): Range[] {
   const found = new Map<number, Range>();
   for (const place of places) {
     let [from, to] = [file.startOfLine(place), file.startOfNextLine(place)];
-    for (let line = 0; line < breaks; line++) [from, to] = [file.startOfLine(Math.max(0, from - 1)), file.startOfNextLine(to)];
+    for (let line = 0; line < breaks; line++)
+      [from, to] = [file.startOfLine(Math.max(0, from - 1)), file.startOfNextLine(to)];
     for (const range of findLooselyWithin(file, needle, from, to)) found.set(range.start, range);
   }
   return [...found.values()].sort((a, b) => a.start - b.start);

@@ -21,7 +21,10 @@ const SAMPLE_ENVIRONMENT = /^\.env\b.*\b(example|sample|template|dist|defaults|s
 /** The name that macOS or Windows would open: they ignore letter case, some invisible characters and some endings. */
 export function asOpened(name: string): string {
   // Going through upper case also folds letters such as the long s, as those systems do.
-  const visible = name.toUpperCase().toLowerCase().replaceAll(/[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]/g, "");
+  const visible = name
+    .toUpperCase()
+    .toLowerCase()
+    .replaceAll(/[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]/g, "");
   let end = visible.includes(":") ? visible.indexOf(":") : visible.length;
   while (visible[end - 1] === "." || visible[end - 1] === " ") end--;
   return visible.slice(0, end);

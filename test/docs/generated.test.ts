@@ -15,7 +15,8 @@ const MARK = "<!-- `npm run docs` writes the rest of this page from the source. 
 
 const read = (path: string) => readFileSync(join(PACKAGE_ROOT, path), "utf8");
 const plain = (text: string) => text.replaceAll(/`[^`]*`|[*<]/g, (part) => (part.length > 1 ? part : `\\${part}`));
-const row = (cells: string[]) => `| ${cells.map((cell) => cell.replaceAll("|", "\\|").replaceAll("\n", " ")).join(" | ")} |`;
+const row = (cells: string[]) =>
+  `| ${cells.map((cell) => cell.replaceAll("|", "\\|").replaceAll("\n", " ")).join(" | ")} |`;
 const table = (head: string[], rows: string[][]) => [head, head.map(() => "---"), ...rows].map(row).join("\n");
 
 /** What stands before the mark is written by hand. */
@@ -31,7 +32,12 @@ function argumentRows({ properties = {}, required = [] }: JsonSchema, prefix = "
     .flatMap(([name, schema]) => {
       const type = schema.enum?.join(", ") ?? (schema.items ? `list of ${schema.items.type}s` : `${schema.type}`);
       const given = schema.default === undefined ? "" : `\`${JSON.stringify(schema.default)}\``;
-      const own = [`\`${prefix}${name}\``, type, required.includes(name) ? "required" : given, plain(schema.description ?? "")];
+      const own = [
+        `\`${prefix}${name}\``,
+        type,
+        required.includes(name) ? "required" : given,
+        plain(schema.description ?? ""),
+      ];
       return [own, ...argumentRows(schema.items ?? schema, `${prefix}${name}${schema.items ? "[]" : ""}.`)];
     });
 }
@@ -71,7 +77,8 @@ test("docs/settings.md and .env.example list every setting", async () => {
   const rows = settings.map((s) => [`\`${s.variable}\``, s.fallback ? `\`${s.fallback}\`` : "", plain(s.about)]);
   await expectPage("docs/settings.md", table(["Variable", "Default", "Meaning"], rows));
 
-  const opening = "# Copy this to .env in Baton's own folder, or name it with --env-file. The values shown are the defaults.";
+  const opening =
+    "# Copy this to .env in Baton's own folder, or name it with --env-file. The values shown are the defaults.";
   const entries = settings.map(({ variable, fallback = "", about }) => `# ${about}\n#${variable}=${fallback}`);
   await expect(`${[opening, ...entries].join("\n\n")}\n`).toMatchFileSnapshot(join(PACKAGE_ROOT, ".env.example"));
 });

@@ -35,25 +35,38 @@ test("no writing tool leaves the root or enters what is closed", async () => {
       expect([tool, args, (await client.fails(tool, args)).code]).toEqual([tool, args, code]);
     }
   }
-  expect([baton.tree(), baton.outside.tree("beyond/"), baton.read("sub/.git/config")]).toEqual([before, { "beyond/x": "a\n" }, "a\n"]);
+  expect([baton.tree(), baton.outside.tree("beyond/"), baton.read("sub/.git/config")]).toEqual([
+    before,
+    { "beyond/x": "a\n" },
+    "a\n",
+  ]);
 });
 
 test("a planner writes only Markdown, through every tool", async () => {
   const { baton } = await serve({ plain: "p", "a.ts": "a\n", "a.md": "a\n" });
   const planner = await baton.connect({ role: "planner" });
   const byGlob = ["edit_files", { edits: [{ op: "replace", glob: "*", old_str: "a", new_str: "b" }] }] as const;
-  for (const [tool, args] of [...writesTo("a.ts"), byGlob]) expect((await planner.fails(tool, args)).code).toBe("FORBIDDEN");
+  for (const [tool, args] of [...writesTo("a.ts"), byGlob])
+    expect((await planner.fails(tool, args)).code).toBe("FORBIDDEN");
   await planner.ok("str_replace", { path: "a.md", old_str: "a", new_str: "b" });
   expect(baton.tree()).toEqual({ plain: "p", "a.ts": "a\n", "a.md": "b\n" });
 });
 
 test("every spelling of a path means one file, and a write makes no twin", async () => {
   const { baton, client } = await serve({ "cafe\u0301": "x" });
-  for (const path of ["src\\a.ts", "./src//a.ts", "src/../src/a.ts", baton.path("src/a.ts"), "caf\u00e9", ".env.example"]) {
+  for (const path of [
+    "src\\a.ts",
+    "./src//a.ts",
+    "src/../src/a.ts",
+    baton.path("src/a.ts"),
+    "caf\u00e9",
+    ".env.example",
+  ]) {
     await client.ok("write_file", { path, content: "1", mode: "append" });
   }
   expect(baton.tree()).toEqual({ "src/a.ts": "1111", "cafe\u0301": "x1", ".env.example": "1" });
-  for (const path of ["src", "", "new/"]) expect((await client.fails("write_file", { path, content: "" })).code).toBe("INVALID_ARGUMENT");
+  for (const path of ["src", "", "new/"])
+    expect((await client.fails("write_file", { path, content: "" })).code).toBe("INVALID_ARGUMENT");
 });
 
 describe("delete_file", () => {

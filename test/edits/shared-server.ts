@@ -22,7 +22,12 @@ export function sharedServer() {
     async change(content: string | Uint8Array, tool: string, args: (path: string) => object, name?: string) {
       const path = server.file(content, name);
       const reply = await server.client.ok(tool, args(path));
-      return { ...reply, notes: reply.notes?.join("\n") ?? "", text: server.baton.read(path), bytes: server.baton.bytes(path) };
+      return {
+        ...reply,
+        notes: reply.notes?.join("\n") ?? "",
+        text: server.baton.read(path),
+        bytes: server.baton.bytes(path),
+      };
     },
 
     /** The error of a call, which must leave the file as it was. */
@@ -41,4 +46,6 @@ export function sharedServer() {
 }
 
 export const withPath = (args: object) => (path: string) => ({ path, ...args });
-export const editsOn = (...edits: object[]) => (path: string) => ({ edits: edits.map((edit) => ({ path, ...edit })) });
+export const editsOn =
+  (...edits: object[]) =>
+  (path: string) => ({ edits: edits.map((edit) => ({ path, ...edit })) });

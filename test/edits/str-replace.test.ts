@@ -43,7 +43,11 @@ test("expectedMatches must be the number of matches", async () => {
 });
 
 test("a dry run shows the diff and writes nothing", async () => {
-  expect(await replace("a\n", "a", "b", { dryRun: true })).toMatchObject({ text: "a\n", changeId: null, diff: expect.stringContaining("-a\n+b") });
+  expect(await replace("a\n", "a", "b", { dryRun: true })).toMatchObject({
+    text: "a\n",
+    changeId: null,
+    diff: expect.stringContaining("-a\n+b"),
+  });
 });
 
 describe("encodings", () => {
@@ -55,7 +59,9 @@ describe("encodings", () => {
 
   test.each(["utf-16le", "utf-16be", "shift_jis"])("%s is written back", async (name) => {
     const saved = (text: string) => iconv.encode(text, name, { addBOM: true });
-    expect((await replace(saved("これは本です。\r\n"), "本", "猫\n犬")).bytes).toEqual(saved("これは猫\r\n犬です。\r\n"));
+    expect((await replace(saved("これは本です。\r\n"), "本", "猫\n犬")).bytes).toEqual(
+      saved("これは猫\r\n犬です。\r\n"),
+    );
   });
 
   test("the argument or DEFAULT_ENCODING settles what cannot be guessed", async () => {
@@ -82,13 +88,17 @@ test("an edit that breaks the syntax lands with a warning, which a repeat gets t
   const args = { path, old_str: "return 1;", new_str: "return (1;", requestId: "once" };
   const first = await server.client.ok("str_replace", args);
   expect(first.notes).toEqual([expect.stringMatching(/syntax error at line 2/)]);
-  expect(await server.client.ok("str_replace", args)).toMatchObject({ changeId: first.changeId, notes: expect.arrayContaining(first.notes) });
+  expect(await server.client.ok("str_replace", args)).toMatchObject({
+    changeId: first.changeId,
+    notes: expect.arrayContaining(first.notes),
+  });
   expect((await server.client.ok("str_replace", { path, old_str: "1", new_str: "2" })).notes).toBeUndefined();
 });
 
 test("ten parallel edits of one file all land", async () => {
   const path = server.file(numbered(10));
-  const edit = (_: unknown, index: number) => server.client.ok("str_replace", { path, old_str: `line ${index + 1}\n`, new_str: `row ${index + 1}\n` });
+  const edit = (_: unknown, index: number) =>
+    server.client.ok("str_replace", { path, old_str: `line ${index + 1}\n`, new_str: `row ${index + 1}\n` });
   await Promise.all(Array.from({ length: 10 }, edit));
   expect(server.baton.read(path)).toBe(numbered(10, "row"));
 });
@@ -104,5 +114,7 @@ test("a mode and a link are kept, a hard link is mentioned, and a read-only file
   expect(lstatSync(baton.path("alias")).isSymbolicLink()).toBe(true);
   expect(notes.join()).toContain("keeps the old text");
   chmodSync(baton.path("run.sh"), 0o444);
-  expect((await client.fails("str_replace", { path: "run.sh", old_str: "b", new_str: "c" })).message).toContain("read-only");
+  expect((await client.fails("str_replace", { path: "run.sh", old_str: "b", new_str: "c" })).message).toContain(
+    "read-only",
+  );
 });

@@ -20,7 +20,10 @@ test.each(["", "&lt;b&gt;", "[1]", "a\r\nb\n日本", "\ufeffa"])("a new file hol
 
 describe("a file that exists", () => {
   test("keeps its CRLF and BOM, and the reply says so", async () => {
-    expect(await write("\ufeffa\r\n", "x\ny\n")).toMatchObject({ text: "\ufeffx\r\ny\r\n", notes: expect.stringContaining("CRLF line ends and BOM") });
+    expect(await write("\ufeffa\r\n", "x\ny\n")).toMatchObject({
+      text: "\ufeffx\r\ny\r\n",
+      notes: expect.stringContaining("CRLF line ends and BOM"),
+    });
     expect((await write("\ufeffa\n", "\ufeffb\n")).text).toBe("\ufeffb\n");
   });
 
@@ -31,7 +34,10 @@ describe("a file that exists", () => {
   test("keeps its encoding, unless another is named", async () => {
     expect((await write(latin1("café\n"), "thé\n")).bytes).toEqual(latin1("thé\n"));
     expect((await refusal(latin1("café\n"), "日本\n")).code).toBe("ENCODING");
-    expect(await write(latin1("café\n"), "日本\n", { encoding: "utf-8" })).toMatchObject({ text: "日本\n", notes: expect.stringContaining("now in utf-8") });
+    expect(await write(latin1("café\n"), "日本\n", { encoding: "utf-8" })).toMatchObject({
+      text: "日本\n",
+      notes: expect.stringContaining("now in utf-8"),
+    });
   });
 
   test("takes exact bytes as base64", async () => {
@@ -51,14 +57,19 @@ describe("append", () => {
   const append = { mode: "append" };
 
   test("adds nothing of its own", async () => {
-    expect(await write("one", "two", append)).toMatchObject({ text: "onetwo", diff: expect.stringContaining("+onetwo") });
+    expect(await write("one", "two", append)).toMatchObject({
+      text: "onetwo",
+      diff: expect.stringContaining("+onetwo"),
+    });
   });
 
   test("follows the file's encoding and line ends, with no second BOM", async () => {
     const saved = (text: string) => iconv.encode(text, "utf-16le", { addBOM: true });
     expect((await write(saved("a\r\n"), "é\n", append)).bytes).toEqual(saved("a\r\né\r\n"));
     const longAscii = numbered(2_000);
-    expect((await write(latin1(`${longAscii}café\n`), "thé\n", append)).bytes.subarray(-9)).toEqual(latin1("café\nthé\n"));
+    expect((await write(latin1(`${longAscii}café\n`), "thé\n", append)).bytes.subarray(-9)).toEqual(
+      latin1("café\nthé\n"),
+    );
   });
 
   test("works past the size of a file to edit", async () => {
@@ -66,7 +77,12 @@ describe("append", () => {
     truncateSync(server.baton.path(path), LIMITS.editableBytes + 1);
     expect((await server.client.fails("str_replace", { path, old_str: "a", new_str: "b" })).code).toBe("TOO_LARGE");
     await server.client.ok("write_file", { path, content: "end", ...append });
-    expect(server.baton.bytes(path).subarray(LIMITS.editableBytes + 1).toString()).toBe("end");
+    expect(
+      server.baton
+        .bytes(path)
+        .subarray(LIMITS.editableBytes + 1)
+        .toString(),
+    ).toBe("end");
   });
 });
 
@@ -75,7 +91,9 @@ describe("guards", () => {
 
   test("keeping under a fifth of a sizeable file needs force", async () => {
     expect((await refusal(numbered(300), "x\n")).code).toBe("GUARDED");
-    expect((await server.refusal(numbered(300), "edit_files", editsOn({ op: "write", content: "" }))).code).toBe("GUARDED");
+    expect((await server.refusal(numbered(300), "edit_files", editsOn({ op: "write", content: "" }))).code).toBe(
+      "GUARDED",
+    );
     expect((await write(numbered(300), "x\n", { force: true })).text).toBe("x\n");
     expect((await write(numbered(30), "x\n")).text).toBe("x\n");
   });
@@ -85,7 +103,10 @@ describe("guards", () => {
     const path = server.file(numbered(900));
     const { content } = await client.ok("read_file", { path });
     const args = { path, content: content.replace("line 1\n", "first\n") };
-    expect(await client.fails("write_file", args)).toMatchObject({ code: "GUARDED", message: expect.stringMatching(/700 lines .* from line 201/) });
+    expect(await client.fails("write_file", args)).toMatchObject({
+      code: "GUARDED",
+      message: expect.stringMatching(/700 lines .* from line 201/),
+    });
     await client.ok("read_file", { path, startLine: 201, maxLines: 700 });
     await client.ok("write_file", args);
     expect(baton.read(path)).toBe(args.content);
@@ -101,7 +122,10 @@ describe("guards", () => {
     "// ...",
   ])("the placeholder %s in place of code needs force", async (placeholder) => {
     const content = `function a() {\n  zero();\n  ${placeholder}\n}\n`;
-    expect(await refusal(CODE, content)).toMatchObject({ code: "GUARDED", message: expect.stringContaining(placeholder) });
+    expect(await refusal(CODE, content)).toMatchObject({
+      code: "GUARDED",
+      message: expect.stringContaining(placeholder),
+    });
     const edit = { old_str: "  two();\n  three();", new_str: placeholder };
     expect((await server.refusal(CODE, "str_replace", withPath(edit))).code).toBe("GUARDED");
     expect((await write(CODE, content, { force: true })).text).toBe(content);
@@ -116,9 +140,12 @@ describe("guards", () => {
     expect((await write(before, content)).text).toBe(content);
   });
 
-  test.each([".github/workflows/ci.yml", "Dockerfile.dev", "compose.yaml", "app/build.gradle.kts", "Makefile"])("a change to %s is pointed out", async (name) => {
-    expect((await write("a: 1\n", "a: 2\n", {}, name)).notes).toMatch(/CI, Docker or build files/);
-  });
+  test.each([".github/workflows/ci.yml", "Dockerfile.dev", "compose.yaml", "app/build.gradle.kts", "Makefile"])(
+    "a change to %s is pointed out",
+    async (name) => {
+      expect((await write("a: 1\n", "a: 2\n", {}, name)).notes).toMatch(/CI, Docker or build files/);
+    },
+  );
 });
 
 test("overwriting what another agent changed is a conflict, also after a replace elsewhere", async () => {
@@ -136,6 +163,9 @@ test("overwriting what another agent changed is a conflict, also after a replace
   ]) {
     expect((await a.fails("edit_files", editsOn(edit)(path))).code).toBe("CONFLICT");
   }
-  await a.ok("edit_files", editsOn({ op: "lines", startLine: 2, endLine: 2, content: "x", expectedHash: error.details.currentHash })(path));
+  await a.ok(
+    "edit_files",
+    editsOn({ op: "lines", startLine: 2, endLine: 2, content: "x", expectedHash: error.details.currentHash })(path),
+  );
   expect(server.baton.read(path)).toMatch(/^by b\nx\n[^]*by a/);
 });

@@ -19,7 +19,8 @@ test.each([
 ] as const)("with just nine tools, a planner of %i hands a real package to a builder of %i", async (first, second) => {
   const site = new Site({ env: { TOOLSETS: "basic" } });
   cpSync(dirname(createRequire(import.meta.url).resolve("picomatch/package.json")), site.root, { recursive: true });
-  const run = (program: string, ...args: string[]) => execFileSync(program, args, { cwd: site.root, env: site.env }).toString();
+  const run = (program: string, ...args: string[]) =>
+    execFileSync(program, args, { cwd: site.root, env: site.env }).toString();
   run("git", "init", "-q");
   run("git", "add", ".");
   run("git", "-c", "user.name=Owner", "-c", "user.email=owner@example.com", "commit", "-qm", "Import");
@@ -44,7 +45,11 @@ test.each([
   expect((await builder.call("git_diff")).text).toContain('+picomatch.greeting = "hello";');
   const { commit } = await builder.ok("git_commit", { message: "Export a greeting" });
   await builder.ok("str_replace", { path: "PLAN_LOG.md", old_str: "[ ]", new_str: "[x]" });
-  await builder.ok("write_file", { path: "CHECKPOINTS.md", mode: "append", content: `| CP-001 | now | builder | Done | ${commit} |\n` });
+  await builder.ok("write_file", {
+    path: "CHECKPOINTS.md",
+    mode: "append",
+    content: `| CP-001 | now | builder | Done | ${commit} |\n`,
+  });
   await builder.ok("git_commit", { message: "Record the checkpoint" });
 
   expect((await builder.ok("git_status")).clean).toBe(true);

@@ -117,7 +117,11 @@ const changesAround = (changeIds: string[]): Calls => [
 ];
 
 async function resourcesOf({ sdk }: TestClient) {
-  const read = (name: string) => sdk.readResource({ uri: `baton://workspace/${name}` }).then(() => name, () => undefined);
+  const read = (name: string) =>
+    sdk.readResource({ uri: `baton://workspace/${name}` }).then(
+      () => name,
+      () => undefined,
+    );
   const listed = (await sdk.listResources()).resources.map(({ name }: any) => name);
   return { listed, read: (await Promise.all(ARTIFACTS.map(read))).filter(Boolean) };
 }
@@ -127,7 +131,11 @@ const CREDENTIALS: [string, ConnectOptions, mayChange: (path: string) => boolean
   ["a planner", { role: "planner" }, isPlainMarkdown],
   ["a builder", { role: "builder" }, (path) => !path.includes(".env")],
   ["a reader with path limits", { role: "reader", paths: LIMITED }, () => false],
-  ["a planner with path limits", { role: "planner", paths: LIMITED }, (path) => isInOpen(path) && isPlainMarkdown(path)],
+  [
+    "a planner with path limits",
+    { role: "planner", paths: LIMITED },
+    (path) => isInOpen(path) && isPlainMarkdown(path),
+  ],
   ["a builder with path limits", { role: "builder", paths: LIMITED }, isInOpen],
 ];
 
@@ -138,12 +146,31 @@ test.for(CREDENTIALS)(
     needsPosix(t);
     const { baton, repo, first, owner, changeIds } = await busyProject();
     const client = await baton.connect(credential);
-    const isForbidden = (path: string) => !mayChange(path) && (credential.role === "reader" || !ARTIFACTS.includes(path));
+    const isForbidden = (path: string) =>
+      !mayChange(path) && (credential.role === "reader" || !ARTIFACTS.includes(path));
     const forbiddenFiles = () => Object.entries(repo.tree()).filter(([path]) => isForbidden(path));
-    const forbiddenEntries = () => repo.git("ls-files", "--stage").split("\n").filter((line) => isForbidden(line.split("\t")[1]!));
-    const before = { files: forbiddenFiles(), index: forbiddenEntries(), tips: repo.git("rev-parse", "--all").split("\n") };
+    const forbiddenEntries = () =>
+      repo
+        .git("ls-files", "--stage")
+        .split("\n")
+        .filter((line) => isForbidden(line.split("\t")[1]!));
+    const before = {
+      files: forbiddenFiles(),
+      index: forbiddenEntries(),
+      tips: repo.git("rev-parse", "--all").split("\n"),
+    };
 
-    const targets = ["open/link.md", "open/door/known.md", "shut/known.ts", "shut/known.md", "open/AGENTS.md", "open/.hidden/notes.md", "shut", "open/door", "."];
+    const targets = [
+      "open/link.md",
+      "open/door/known.md",
+      "shut/known.ts",
+      "shut/known.md",
+      "open/AGENTS.md",
+      "open/.hidden/notes.md",
+      "shut",
+      "open/door",
+      ".",
+    ];
     const calls = [
       ...looksAround(first, changeIds),
       ...[...targets.slice(0, 3), ...targets.slice(-3), "open"].flatMap((path) => looksAt(path, first)),
@@ -164,7 +191,9 @@ test.for(CREDENTIALS)(
     if (credential.paths) expect(revealing).toEqual([]);
     else expect(revealing.length).toBeGreaterThan(20);
 
-    const committed = repo.git("log", "--format=", "--name-only", "--no-renames", "--all", "--not", ...before.tips).split("\n");
+    const committed = repo
+      .git("log", "--format=", "--name-only", "--no-renames", "--all", "--not", ...before.tips)
+      .split("\n");
     expect(committed.filter((path) => path !== "" && isForbidden(path))).toEqual([]);
     expect(forbiddenEntries()).toEqual(before.index);
     // What is allowed did go through.
@@ -177,7 +206,8 @@ test("resources keep to path limits", async () => {
   await client.ok("checkpoint", { summary: "Start" });
   await client.ok("record_decision", { title: "Try", context: "A test", decision: "Go on" });
   await client.ok("update_plan", { goal: "Finish", tasks: [{ title: "First" }] });
-  const seenBy = async (name: string, paths?: string[]) => resourcesOf(await baton.connect({ role: "reader", name, paths }));
+  const seenBy = async (name: string, paths?: string[]) =>
+    resourcesOf(await baton.connect({ role: "reader", name, paths }));
   expect(await seenBy("whole")).toEqual({ listed: ARTIFACTS, read: ARTIFACTS });
   expect(await seenBy("plan", ["PLAN_LOG.md"])).toEqual({ listed: ["PLAN_LOG.md"], read: ["PLAN_LOG.md"] });
   expect(await seenBy("narrow", LIMITED)).toEqual({ listed: [], read: [] });

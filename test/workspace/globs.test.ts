@@ -59,9 +59,12 @@ test.each([
   expect(matcherFor([glob], { ignoreCase: true })(name)).toBe(false);
 });
 
-test.each(["{a,b}".repeat(30), "a".repeat(4_097)])("a glob that is too long once written out is refused (%#)", (glob) => {
-  expect(() => matcherFor([glob])).toThrow(/too complex/);
-});
+test.each(["{a,b}".repeat(30), "a".repeat(4_097)])(
+  "a glob that is too long once written out is refused (%#)",
+  (glob) => {
+    expect(() => matcherFor([glob])).toThrow(/too complex/);
+  },
+);
 
 test("the way to a path limit is open, also through choices", () => {
   const folders = [".", "src", "docs", "docs/api", "docs/api/v1", "docs/other", "test"];

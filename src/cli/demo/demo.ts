@@ -51,7 +51,11 @@ async function plan(planner: Agent): Promise<void> {
   await planner.call("list_files", { recursive: true });
   await planner.call("search_files", { query: "module.exports", glob: "*.js" });
   await planner.call("read_file", { path: "index.js" });
-  await planner.call("write_file", { path: "index.js", content: "// A planner may write only Markdown.\n" }, "FORBIDDEN");
+  await planner.call(
+    "write_file",
+    { path: "index.js", content: "// A planner may write only Markdown.\n" },
+    "FORBIDDEN",
+  );
   await planner.call("update_plan", PLAN);
   await planner.call("record_decision", DECISION);
   await planner.call("checkpoint", {

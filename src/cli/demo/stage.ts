@@ -35,7 +35,9 @@ export class Stage {
   /** Starts the server, after stopping the one before, and returns its address. */
   async restart(): Promise<URL> {
     await this.server?.stop();
-    const { child, exited } = (this.server = startProgram(process.execPath, this.baton, { environment: this.environment }));
+    const { child, exited } = (this.server = startProgram(process.execPath, this.baton, {
+      environment: this.environment,
+    }));
     child.stderr.pipe(process.stderr, { end: false });
     return new Promise((resolve, reject) => {
       let banner = "";

@@ -39,7 +39,8 @@ export class Transcript {
   /** Returns the path of the Markdown form. */
   async save(folder: string): Promise<string> {
     const stem = join(folder, "DEMO_TRANSCRIPT");
-    const opening = "# Baton demo\n\nThe agents follow a script. The clients, the server, git and every reply are real.";
+    const opening =
+      "# Baton demo\n\nThe agents follow a script. The clients, the server, git and every reply are real.";
     await writeFile(`${stem}.json`, `${JSON.stringify({ scenes: this.scenes }, null, 2)}\n`);
     await writeFile(`${stem}.md`, `${[opening, ...this.scenes.flatMap(asMarkdown)].join("\n\n")}\n`);
     return `${stem}.md`;

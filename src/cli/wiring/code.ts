@@ -17,7 +17,9 @@ export async function wireCode(parts: OptInParts): Promise<OptIn | undefined> {
   const isExposed = settings.trustWorkspace && !sandbox.confines;
   return {
     toolsets: [codeToolset(servers)],
-    warnings: isExposed ? ["TRUST_WORKSPACE is on with no sandbox: an agent that edits a build file can run code as you."] : [],
+    warnings: isExposed
+      ? ["TRUST_WORKSPACE is on with no sandbox: an agent that edits a build file can run code as you."]
+      : [],
     async close() {
       await servers.close();
       await sandbox.close();

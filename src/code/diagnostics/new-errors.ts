@@ -93,7 +93,9 @@ async function afterReplaying(session: Session, files: readonly PlannedFile[]): 
     const errors: Problem[] = [];
     for (const [source, after] of faulty) {
       const isKnown = oldTexts.has(source.path) || oldTexts.size === files.length;
-      const before = isKnown ? await diagnosticsOf(session, source.withText(oldTexts.get(source.path) ?? source.text)) : [];
+      const before = isKnown
+        ? await diagnosticsOf(session, source.withText(oldTexts.get(source.path) ?? source.text))
+        : [];
       errors.push(...added(before, after).map((diagnostic) => toProblem(session, source, diagnostic)));
     }
     return errors;

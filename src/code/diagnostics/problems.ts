@@ -33,7 +33,8 @@ export interface Verdict {
   readonly unchecked: number;
 }
 
-export const isError = ({ severity = DiagnosticSeverity.Error }: Diagnostic): boolean => severity === DiagnosticSeverity.Error;
+export const isError = ({ severity = DiagnosticSeverity.Error }: Diagnostic): boolean =>
+  severity === DiagnosticSeverity.Error;
 
 export function toProblem(session: Session, source: Source, diagnostic: Diagnostic): Problem {
   const { range, severity = DiagnosticSeverity.Error, code, tags } = diagnostic;
@@ -58,7 +59,9 @@ export async function diagnosticsOf(session: Session, source: Source): Promise<D
   if (dialect.diagnose !== undefined || session.can("diagnosticProvider")) {
     session.open(source);
     if (dialect.diagnose !== undefined) return dialect.diagnose(uri, signal);
-    const report = await session.request<FullDocumentDiagnosticReport>("textDocument/diagnostic", { textDocument: { uri } });
+    const report = await session.request<FullDocumentDiagnosticReport>("textDocument/diagnostic", {
+      textDocument: { uri },
+    });
     return report?.items ?? [];
   }
   // Such a server speaks only when a file is opened. Closing may make it clear the file's problems first, and a
@@ -87,7 +90,8 @@ export async function check(session: Session, paths: readonly string[], options:
   const isReached = (path: string): boolean =>
     session.language.isBuildFile(path) || dialect.compiles?.(join(parts.workspace.root, path)) !== false;
   const outside = paths.filter((path) => !isReached(path));
-  if (outside.length > 0) notes.add(`Not checked, being in no source folder of the build: ${listSome(outside.map(showName))}.`);
+  if (outside.length > 0)
+    notes.add(`Not checked, being in no source folder of the build: ${listSome(outside.map(showName))}.`);
 
   const reached = paths.filter(isReached);
   const withProblems = new Set([...connection.published.keys()].map((uri) => session.place(uri).path));
@@ -96,11 +100,14 @@ export async function check(session: Session, paths: readonly string[], options:
   let checked = reached.length - toAsk.length;
   for (const [index, path] of toAsk.entries()) {
     if (index > 0 && performance.now() > options.until) {
-      notes.add(`Time ran out with ${count(toAsk.length - index, "file")} unchecked, from ${showName(path)} on. Ask by folder.`);
+      notes.add(
+        `Time ran out with ${count(toAsk.length - index, "file")} unchecked, from ${showName(path)} on. Ask by folder.`,
+      );
       break;
     }
     for (const source of await session.readAll([path])) {
-      for (const diagnostic of await diagnosticsOf(session, source)) problems.push(toProblem(session, source, diagnostic));
+      for (const diagnostic of await diagnosticsOf(session, source))
+        problems.push(toProblem(session, source, diagnostic));
       checked++;
     }
     connection.documents.keep(KEPT_OPEN);

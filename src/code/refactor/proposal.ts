@@ -21,7 +21,9 @@ function operationsOf({ changes = {}, documentChanges }: WorkspaceEdit): Operati
 }
 
 export function editedUris(edits: readonly WorkspaceEdit[]): string[] {
-  return edits.flatMap(operationsOf).flatMap((operation) => ("textDocument" in operation ? [operation.textDocument.uri] : []));
+  return edits
+    .flatMap(operationsOf)
+    .flatMap((operation) => ("textDocument" in operation ? [operation.textDocument.uri] : []));
 }
 
 /** Edits all refer to the text as it was. Those at one place apply in their order. */
@@ -29,7 +31,11 @@ export function applyEdits(source: Source, edits: readonly TextEdit[]): string {
   const lineEnds = lineEndsOf(source.text);
   const inStyle = (text: string): string =>
     lineEnds === "crlf" || lineEnds === "lf" ? withLineEnds(text, lineEnds === "lf" ? "\n" : "\r\n") : text;
-  const spans = edits.map(({ range, newText }) => ({ start: source.offsetAt(range.start), end: source.offsetAt(range.end), newText }));
+  const spans = edits.map(({ range, newText }) => ({
+    start: source.offsetAt(range.start),
+    end: source.offsetAt(range.end),
+    newText,
+  }));
   let text = "";
   let copied = 0;
   for (const { start, end, newText } of spans.toSorted((a, b) => a.start - b.start || a.end - b.end)) {
@@ -78,7 +84,10 @@ export async function propose(session: Session, edits: readonly WorkspaceEdit[])
     if ("textDocument" in operation) {
       const path = pathOf(session, operation.textDocument.uri);
       const source = await sourceOf(path);
-      const text = applyEdits(source, operation.edits.filter((edit) => "newText" in edit));
+      const text = applyEdits(
+        source,
+        operation.edits.filter((edit) => "newText" in edit),
+      );
       if (text === source.text) continue;
       edited.set(path, source.withText(text));
       const bytes = encodeText(text, decodeForEditing(source.bytes, path, { fallback }).encoding, path);

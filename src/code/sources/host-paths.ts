@@ -4,7 +4,8 @@ import { pathToFileURL } from "node:url";
 import type { ServerParts } from "../servers/parts.js";
 
 const FILE_ADDRESS = /\b(?:file|jdt):\/[^\s"')\]>]*/g;
-const SYSTEM_PATH = /(?<![\w.*/<-])(?:\/(?:usr|opt|home|root|Users|var|tmp|etc|nix|mnt|srv)\/|[A-Z]:\\)[^\s"'`)\]>,;]*/g;
+const SYSTEM_PATH =
+  /(?<![\w.*/<-])(?:\/(?:usr|opt|home|root|Users|var|tmp|etc|nix|mnt|srv)\/|[A-Z]:\\)[^\s"'`)\]>,;]*/g;
 
 const lastSegment = (path: string): string => `…/${path.split("?", 1)[0]?.split(/[\\/]/).at(-1) ?? ""}`;
 

@@ -31,7 +31,12 @@ export async function subjectAt(session: Session, source: Source, range: Range):
 }
 
 /** What a word in a file stands for. */
-export async function meaningsOf(session: Session, source: Source, { name, offset }: Word, { orAlias = false } = {}): Promise<Subject[]> {
+export async function meaningsOf(
+  session: Session,
+  source: Source,
+  { name, offset }: Word,
+  { orAlias = false } = {},
+): Promise<Subject[]> {
   const anchor = { uri: source.uri, position: source.positionAt(offset) };
   const found: Subject[] = [];
   for (const { uri, range } of locationsOf(await session.ask<Locations>("definition", anchor))) {

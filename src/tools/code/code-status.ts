@@ -33,6 +33,9 @@ export const codeStatus = (servers: Servers): Tool =>
       const modes = { trusted: settings.trustWorkspace, offline: settings.codeOffline, sandboxed: sandbox.confines };
       const statuses = await statusOf(servers, call.signal);
       const summary = Object.entries(modes).map(([mode, isOn]) => (isOn ? mode : `not ${mode}`));
-      return { data: { ...modes, servers: statuses }, text: [...statuses.map(show), `The workspace is ${summary.join(", ")}.`].join("\n") };
+      return {
+        data: { ...modes, servers: statuses },
+        text: [...statuses.map(show), `The workspace is ${summary.join(", ")}.`].join("\n"),
+      };
     },
   });

@@ -34,14 +34,23 @@ export const diagnostics = (servers: Servers): Tool =>
       const paths = await filesMeant(servers, { path: query.path, changed: query.scope === "changed" }, context);
       const { problems, checked, unchecked } = await verdictOn(servers, visit, paths, compile && from === undefined);
       const most = lowered("limit", limit, LIMITS.maxMatches);
-      const listed = problems.filter(({ severity }) => SEVERITIES.indexOf(severity) <= SEVERITIES.indexOf(query.severity));
+      const listed = problems.filter(
+        ({ severity }) => SEVERITIES.indexOf(severity) <= SEVERITIES.indexOf(query.severity),
+      );
       const page = await pageOf(listed, { query, cursor: from, limit: most.value }, (items) => items);
       const amountOf = (wanted: Severity): number => problems.filter(({ severity }) => severity === wanted).length;
       const [errors, warnings] = [amountOf("error"), amountOf("warning")];
       const gap = unchecked > 0 ? ` Not checked: ${count(unchecked, "file")}.` : "";
       const headline = `${count(errors, "error")} and ${count(warnings, "warning")} in ${count(checked, "checked file")}.${gap}`;
       return {
-        data: { diagnostics: page.items, errors, warnings, checkedFiles: checked, complete: unchecked === 0, ...page.data },
+        data: {
+          diagnostics: page.items,
+          errors,
+          warnings,
+          checkedFiles: checked,
+          complete: unchecked === 0,
+          ...page.data,
+        },
         text: [headline, ...page.items.map(showProblem), ...page.more].join("\n"),
         notes: [...most.notes, ...visit.notes],
       };

@@ -38,7 +38,9 @@ export const findReferences = (servers: Servers): Tool =>
       const most = lowered("limit", limit, LIMITS.maxMatches);
       return withSymbol(servers, visit, query, async (session, subject) => {
         const all = await (query.kind === "references" ? usesOf : implementationsOf)(session, subject);
-        const page = await pageOf(all, { query, cursor: from, limit: most.value }, (uses) => explainUses(session, subject, uses));
+        const page = await pageOf(all, { query, cursor: from, limit: most.value }, (uses) =>
+          explainUses(session, subject, uses),
+        );
         const symbol = summarise(subject);
         const headline = `${count(all.length, query.kind.slice(0, -1))} of ${showSymbol(symbol)}`;
         return {

@@ -31,7 +31,9 @@ function fit(results: readonly Result[]): Result[] {
     const listed = result.symbols.filter((symbol) => budget.take({ ...symbol, doc: "", definition: "" }));
     const symbols = listed
       .map((symbol) => (budget.take(symbol.doc) ? symbol : { ...symbol, doc: "[No room. Ask for it alone.]" }))
-      .map((symbol) => (budget.take(symbol.definition) ? symbol : { ...symbol, definition: "[No room. Use read_file.]" }));
+      .map((symbol) =>
+        budget.take(symbol.definition) ? symbol : { ...symbol, definition: "[No room. Use read_file.]" },
+      );
     return { ...result, symbols, omitted: result.symbols.length - listed.length || undefined };
   });
 }
@@ -40,7 +42,9 @@ function show({ query, symbols, omitted, error }: Result): string {
   const heading = `## ${showTarget(query)}`;
   if (error !== undefined) return `${heading}\n${error.code}: ${error.message} ${error.suggestion}`;
   if (symbols.length === 0) return `${heading}\nNothing found. Letter case counts. Try the last name alone.`;
-  const entries = symbols.map((symbol) => [showSymbol(symbol), symbol.signature, symbol.doc, symbol.definition].filter(Boolean).join("\n"));
+  const entries = symbols.map((symbol) =>
+    [showSymbol(symbol), symbol.signature, symbol.doc, symbol.definition].filter(Boolean).join("\n"),
+  );
   const rest = omitted === undefined ? [] : [`[Truncated: ${count(omitted, "more symbol")}. Ask for this one alone.]`];
   return `${heading}\n${[...entries, ...rest].join("\n\n")}`;
 }
@@ -57,7 +61,12 @@ export const findSymbols = (servers: Servers): Tool =>
       "path, line, column, endLine, signature, doc, definition}`, or has `library` in place of a path.",
     needs: "reader",
     hints: READS,
-    input: z.object({ queries: z.array(z.preprocess(fromText, z.strictObject(target))).min(1).max(LIMITS.symbolQueries) }),
+    input: z.object({
+      queries: z
+        .array(z.preprocess(fromText, z.strictObject(target)))
+        .min(1)
+        .max(LIMITS.symbolQueries),
+    }),
     async run({ queries }, { call }) {
       const visit = servers.visit(call);
       const found: Result[] = [];
@@ -74,7 +83,12 @@ export const findSymbols = (servers: Servers): Tool =>
       const results = fit(found);
       const plain = results.map(({ error, ...result }) => ({
         ...result,
-        error: error && { code: error.code, message: error.message, suggestion: error.suggestion, retryable: error.retryable },
+        error: error && {
+          code: error.code,
+          message: error.message,
+          suggestion: error.suggestion,
+          retryable: error.retryable,
+        },
       }));
       const truncated = results.some(({ omitted }) => omitted !== undefined);
       return { data: { results: plain, truncated }, text: results.map(show).join("\n\n"), notes: [...visit.notes] };

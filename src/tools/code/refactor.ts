@@ -31,7 +31,12 @@ function required(value: string | undefined, name: string, { action }: Arguments
   throw new BatonError("INVALID_ARGUMENT", `The action ${action} needs ${name}.`, "Add it and call again.");
 }
 
-async function withFile<T>(servers: Servers, visit: Visit, args: Arguments, work: (session: Session, source: Source) => Promise<T>): Promise<T> {
+async function withFile<T>(
+  servers: Servers,
+  visit: Visit,
+  args: Arguments,
+  work: (session: Session, source: Source) => Promise<T>,
+): Promise<T> {
   const path = await servers.parts.workspace.resolve(required(args.path, "path", args), "read");
   return servers.demandServerOf(path).use(visit, async (session) => work(session, await session.read(path.relative)));
 }

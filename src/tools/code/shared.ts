@@ -27,7 +27,11 @@ export async function filesMeant(
   if (!isBuildFile && (await stat(place.real)).isFile()) servers.demandServerOf(place);
   if (!changed) return files;
   if ((await git.rootKind()) === "none") {
-    throw new BatonError("INVALID_ARGUMENT", "There is no git repository to tell what changed.", "Give a path instead.");
+    throw new BatonError(
+      "INVALID_ARGUMENT",
+      "There is no git repository to tell what changed.",
+      "Give a path instead.",
+    );
   }
   const status = await (await git.open(call, { path: place })).status();
   const uncommitted = new Set(status.files.map((file) => file.path));
@@ -61,6 +65,8 @@ export async function pageOf<Raw, Item>(
   return {
     items,
     data: { total: all.length, truncated: nextCursor !== undefined, nextCursor },
-    more: nextCursor ? [`[Truncated after ${end} of ${all.length}. For more, call again with cursor "${nextCursor}".]`] : [],
+    more: nextCursor
+      ? [`[Truncated after ${end} of ${all.length}. For more, call again with cursor "${nextCursor}".]`]
+      : [],
   };
 }

@@ -39,7 +39,12 @@ export async function findJdtls(config: JavaConfig, environment: Environment): P
     const jdk = launcher && (await findToolingJdk(prefix, config, environment));
     if (!launcher || !jdk) continue;
     const system = process.platform === "win32" ? "win" : process.platform === "darwin" ? "mac" : "linux";
-    return { prefix, jdk, launcher: join(folder, "plugins", launcher), configuration: join(folder, `config_${system}`) };
+    return {
+      prefix,
+      jdk,
+      launcher: join(folder, "plugins", launcher),
+      configuration: join(folder, `config_${system}`),
+    };
   }
   return undefined;
 }

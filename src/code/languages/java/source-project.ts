@@ -34,7 +34,9 @@ export async function localJars(root: string): Promise<string[]> {
   );
   const jars = folders.map(async ({ name: folder }) => {
     const entries = await readdir(join(root, folder), { withFileTypes: true });
-    return entries.filter((entry) => entry.isFile() && entry.name.endsWith(".jar")).map(({ name }) => join(root, folder, name));
+    return entries
+      .filter((entry) => entry.isFile() && entry.name.endsWith(".jar"))
+      .map(({ name }) => join(root, folder, name));
   });
   return (await Promise.all(jars)).flat();
 }
