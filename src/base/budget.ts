@@ -22,6 +22,18 @@ export class Budget {
   }
 }
 
+/** The first items that fit in so many bytes of a reply. There is always one, so that paging cannot stall. */
+export function fitting<Item>(items: readonly Item[], bytes?: number): Item[] {
+  const budget = new Budget(bytes);
+  const firstTooMany = items.findIndex((item) => !budget.take(item));
+  return items.slice(0, firstTooMany === -1 ? undefined : Math.max(1, firstTooMany));
+}
+
+/** Whether a byte of UTF-8 lies inside a character, so that a cut before it would split one. */
+export function continuesCharacter(byte = 0): boolean {
+  return (byte & 0xc0) === 0x80;
+}
+
 /** At most `length` UTF-16 units from the start of a text, never half a character. */
 export function cutToLength(text: string, length: number): string {
   if (text.length <= length) return text;

@@ -50,6 +50,10 @@ export class BatonError extends Error {
   }
 }
 
+export function invalid(message: string, suggestion: string): BatonError {
+  return new BatonError("INVALID_ARGUMENT", message, suggestion);
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

@@ -69,11 +69,6 @@ export class Git {
     return (await (await this.finder()).root()).kind;
   }
 
-  /** Makes the root a repository if its kind is `none`, and gives its kind after that. It needs no lock. */
-  async ensureRepository(): Promise<RootKind> {
-    return (await (await this.finder()).ensureRoot()).kind;
-  }
-
   /** Creates nothing. Throws INVALID_ARGUMENT when the root holds several repositories and `where` names none. */
   async open(call: Call, where: Where = {}): Promise<OpenRepository> {
     const { changes, settings } = this.parts;

@@ -1,8 +1,8 @@
 import { readdir } from "node:fs/promises";
 import { BatonError } from "../base/errors.js";
+import { byPath } from "../base/paths.js";
 import type { Checkout } from "./checkout.js";
 import { Hidden } from "./hidden.js";
-import { byPath } from "./names.js";
 import { filterNotes, unfilteredAmong } from "./skipped.js";
 import type { FileState, FileStatus, Status } from "./types.js";
 

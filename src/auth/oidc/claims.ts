@@ -1,5 +1,5 @@
 import { type Principal, type Role, ROLES } from "../../base/caller.js";
-import { sha256 } from "../../base/hash.js";
+import { sha256, shortHash } from "../../base/hash.js";
 import { LIMITS } from "../../base/limits.js";
 
 type Claims = Readonly<Record<string, unknown>>;
@@ -38,6 +38,6 @@ function valuesOf(claim: unknown): string[] {
 function nameFor(original: string): string {
   const plain = PREFIX + original.replaceAll(/[^\w.@+-]/g, "-");
   if (plain === PREFIX + original && plain.length <= LIMITS.nameCharacters) return plain;
-  const suffix = `/${sha256(original).slice(0, 16)}`;
+  const suffix = `/${shortHash(sha256(original))}`;
   return plain.slice(0, LIMITS.nameCharacters - suffix.length) + suffix;
 }

@@ -1,7 +1,7 @@
 import { timingSafeEqual } from "node:crypto";
 import { OWNER, type Principal, type Role } from "../../base/caller.js";
 import type { Clock } from "../../base/clock.js";
-import { BatonError } from "../../base/errors.js";
+import { BatonError, invalid } from "../../base/errors.js";
 import { sha256 } from "../../base/hash.js";
 import { secretId } from "../../base/ids.js";
 import { checkName } from "../../base/names.js";
@@ -141,8 +141,4 @@ function checkPaths(paths: readonly string[], role: Role): void {
     throw invalid("A path limit cannot exclude with !.", "Name only what is allowed, or use PROTECTED_PATHS.");
   }
   matcherFor(paths);
-}
-
-function invalid(message: string, suggestion: string): BatonError {
-  return new BatonError("INVALID_ARGUMENT", message, suggestion);
 }

@@ -1,12 +1,12 @@
 import { lstat } from "node:fs/promises";
 import { signatureOf } from "../../base/caller.js";
 import { BatonError } from "../../base/errors.js";
+import { lineage } from "../../base/paths.js";
 import { listSome, showName } from "../../base/wording.js";
 import type { Changes } from "../../changes/changes.js";
 import type { CheckedPath } from "../../workspace/checked-path.js";
 import { notFound } from "../../workspace/not-found.js";
 import type { Checkout } from "../checkout.js";
-import { lineage } from "../names.js";
 import { readStatus } from "../status.js";
 import type { Committed, Repository } from "../types.js";
 import { authorNotes } from "./authors.js";

@@ -1,6 +1,6 @@
 import type { Version } from "../../changes/changes.js";
 import type { Checkout } from "../checkout.js";
-import { batchFrom } from "../names.js";
+import { batchFrom } from "../running/batches.js";
 
 /** Those versions whose exact bytes a commit on some branch or tag holds. A loose object would not do: git prunes it. */
 export async function committedAmong(checkout: Checkout, versions: readonly Version[]): Promise<Version[]> {

@@ -1,8 +1,8 @@
 import { join } from "node:path";
+import { byPath } from "../../base/paths.js";
 import type { Checkout } from "../checkout.js";
 import { copyIndex, MODES, setEntries } from "../content/index-files.js";
 import { Hidden } from "../hidden.js";
-import { byPath } from "../names.js";
 import { type Difference, rawDifferences } from "./raw.js";
 
 export interface Sides {

@@ -1,4 +1,4 @@
-import { BatonError } from "../../base/errors.js";
+import { BatonError, invalid } from "../../base/errors.js";
 import { count, listSome, showName } from "../../base/wording.js";
 import type { Checkout } from "../checkout.js";
 import { headOf, mergeBase, resolveRange, resolveRef } from "../history/refs.js";
@@ -47,18 +47,13 @@ export async function fillDiff(checkout: Checkout, request: DiffRequest, page: D
 async function sidesOf(checkout: Checkout, { from, to, staged }: DiffRequest): Promise<Sides> {
   const range = from === undefined ? undefined : await resolveRange(checkout, from);
   if (range !== undefined) {
-    if (to !== undefined || staged)
-      throw contradiction("A range in from already has both ends.", "Leave out to and staged.");
+    if (to !== undefined || staged) throw invalid("A range in from already has both ends.", "Leave out to and staged.");
     return { from: range.sinceParting ? await mergeBase(checkout, range.from, range.to) : range.from, to: range.to };
   }
-  if (to !== undefined && staged) throw contradiction("to and staged each name the newer side.", "Give one of them.");
+  if (to !== undefined && staged) throw invalid("to and staged each name the newer side.", "Give one of them.");
   const older = from === undefined ? await headOf(checkout) : await resolveRef(checkout, from);
   const newer = to === undefined ? undefined : await resolveRef(checkout, to);
   return { from: older ?? checkout.emptyTree, to: newer ?? (staged ? "index" : "disk") };
-}
-
-function contradiction(message: string, suggestion: string): BatonError {
-  return new BatonError("INVALID_ARGUMENT", message, suggestion);
 }
 
 /** Commit by commit, since a diff from the first to the last would take in what other tasks did between them. */

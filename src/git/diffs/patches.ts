@@ -3,7 +3,7 @@ import { LIMITS } from "../../base/limits.js";
 import { formatBytes } from "../../base/wording.js";
 import { decodeText } from "../../text/encoding.js";
 import type { Checkout } from "../checkout.js";
-import { batchFrom } from "../names.js";
+import { batchFrom } from "../running/batches.js";
 import type { Comparison } from "./comparison.js";
 import { type Difference, PLAIN_DIFF } from "./raw.js";
 import { wideTextDiff } from "./wide-text.js";

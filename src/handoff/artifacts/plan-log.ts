@@ -4,7 +4,7 @@ import { type Format, highestNumber, type Report } from "./format.js";
 import { readTaskItem, type TaskItem } from "./task-item.js";
 import { parseTaskLine } from "./task-line.js";
 
-export const PLAN_FORMAT_VERSION = 1;
+const PLAN_FORMAT_VERSION = 1;
 
 export interface PlanLog {
   readonly items: readonly TaskItem[];

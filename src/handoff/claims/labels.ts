@@ -23,7 +23,7 @@ export function mayBeSame(a: Party, b: Party): boolean {
 }
 
 /** `builder` from `builder-2`. */
-export function familyOf(label: string): string {
+function familyOf(label: string): string {
   return label.replace(/(?<=.)[-_ ]\d{1,6}$/, "");
 }
 

@@ -1,4 +1,4 @@
-import { BatonError } from "../../base/errors.js";
+import { invalid } from "../../base/errors.js";
 import { checkName } from "../../base/names.js";
 import { showName } from "../../base/wording.js";
 import { matcherFor } from "../../workspace/globs.js";
@@ -47,9 +47,6 @@ const BLANK: TaskFacts = {
 const TASK_ID = /^T\d+$/i;
 const HOW_TO_ADD =
   'To add a task, leave out its id, or give it a name such as "a" that dependsOn can use in the same call.';
-
-const invalid = (message: string, suggestion: string): BatonError =>
-  new BatonError("INVALID_ARGUMENT", message, suggestion);
 
 /** The tasks as the edits leave them, or the first reason to refuse them all. */
 export function applyEdits(board: Board, edits: readonly TaskEdit[], workspace: Workspace, by: Signature): EditedTasks {

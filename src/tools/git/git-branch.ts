@@ -1,11 +1,12 @@
 import { z } from "zod";
+import { fitting } from "../../base/budget.js";
 import { decodeCursor } from "../../base/cursor.js";
 import { BatonError } from "../../base/errors.js";
 import { showName } from "../../base/wording.js";
 import type { Branch } from "../../git/branches/branches.js";
 import { cursor } from "../arguments.js";
 import { defineTool, OVERWRITES, type Reply } from "../tool.js";
-import { describeArrival, fitting, optionalText, paged, repo, short } from "./replies.js";
+import { describeArrival, optionalText, paged, repo, short } from "./replies.js";
 
 function describeBranch({ name, commit, current, remote, upstream }: Branch): string {
   const marks = [current && "current", remote && "remote", upstream && `follows ${showName(upstream)}`].filter(Boolean);

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { z } from "zod";
-import { Budget } from "../../base/budget.js";
+import { fitting } from "../../base/budget.js";
 import { BatonError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import { count, showName } from "../../base/wording.js";
@@ -8,14 +8,14 @@ import type { Committed } from "../../git/types.js";
 import { type CheckedPath, isWithin } from "../../workspace/checked-path.js";
 import { pathList } from "../arguments.js";
 import { ADDS, defineTool, type Reply } from "../tool.js";
-import { describeFile, fitting, repo } from "./replies.js";
+import { describeFile, repo } from "./replies.js";
 
 /** The caller knows what it changed, so long lists would only cost it tokens. */
 const LIST_BYTES = 6_000;
 
 function describeCommit({ commit, branch, notes, ...all }: Committed): Reply {
-  const files = fitting(all.files, new Budget(LIST_BYTES));
-  const leftOut = fitting(all.leftOut, new Budget(LIST_BYTES));
+  const files = fitting(all.files, LIST_BYTES);
+  const leftOut = fitting(all.leftOut, LIST_BYTES);
   const isCut = files.length < all.files.length || leftOut.length < all.leftOut.length;
   const counts = isCut && { truncated: true, fileCount: all.files.length, leftOutCount: all.leftOut.length };
   const place = branch === null ? "" : ` on ${showName(branch)}`;

@@ -1,10 +1,11 @@
 import { z } from "zod";
+import { fitting } from "../../base/budget.js";
 import { decodeCursor } from "../../base/cursor.js";
 import { count, showName } from "../../base/wording.js";
 import type { Status } from "../../git/types.js";
 import { cursor } from "../arguments.js";
 import { defineTool, READS } from "../tool.js";
-import { describeFile, fitting, NO_REPOSITORY, paged, repo, short } from "./replies.js";
+import { describeFile, NO_REPOSITORY, paged, repo, short } from "./replies.js";
 
 function headline({ branch, commit, upstream, files }: Status): string {
   const place = branch === null ? "Detached HEAD" : `On ${showName(branch)}`;

@@ -1,7 +1,8 @@
 import { z } from "zod";
+import { fitting } from "../../base/budget.js";
 import { count, showName } from "../../base/wording.js";
 import { defineTool, OVERWRITES } from "../tool.js";
-import { describeArrival, fitting, optionalText, repo, short } from "./replies.js";
+import { describeArrival, optionalText, repo, short } from "./replies.js";
 
 export const gitSync = defineTool({
   name: "git_sync",

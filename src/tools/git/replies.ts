@@ -1,5 +1,4 @@
 import { z } from "zod";
-import { Budget } from "../../base/budget.js";
 import { encodeCursor } from "../../base/cursor.js";
 import { showName } from "../../base/wording.js";
 import { describeChange } from "../../changes/describe-change.js";
@@ -21,12 +20,6 @@ export const short = (commit: string): string => commit.slice(0, 12);
 
 export function describeFile({ path, status, from, staged }: FileStatus): string {
   return `${status} ${from === undefined ? "" : `${showName(from)} -> `}${showName(path)}${staged ? " (staged)" : ""}`;
-}
-
-/** The first items, as many as fit. */
-export function fitting<Item>(items: readonly Item[], budget = new Budget()): Item[] {
-  const end = items.findIndex((item) => !budget.take(item));
-  return items.slice(0, end === -1 ? undefined : end);
 }
 
 /** Marks a reply as one page of several, when there is a position to go on from. */

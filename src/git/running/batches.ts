@@ -1,15 +1,3 @@
-/** A workspace name and every folder above it, up to the root. */
-export function lineage(name: string): string[] {
-  const names = [];
-  for (let end = name.length; end > 0; end = name.lastIndexOf("/", end - 1)) names.push(name.slice(0, end));
-  return [...names, "."];
-}
-
-/** The same order on every machine, so that a cursor can name a place in it. */
-export function byPath(a: { readonly path: string }, b: { readonly path: string }): number {
-  return a.path < b.path ? -1 : Number(a.path > b.path);
-}
-
 const MOST_NAMES = 200;
 /** Windows allows a command line 32,000 characters. */
 const MOST_CHARACTERS = 16_000;
