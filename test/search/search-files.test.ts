@@ -116,11 +116,36 @@ test("a large file is decoded to its end", async () => {
   for (const match of expected) expect(await matchesOf(client, { query: "café", path: match.path })).toEqual([match]);
 });
 
-test("a large folder gets one pass for an ASCII query, and says what that leaves out", async () => {
+test("in a large folder too, every file is searched or counted as skipped", async () => {
   const many = Object.fromEntries(Array.from({ length: 2_001 }, (_, index) => [`many/${index}`, ""]));
-  const { client } = await serve({ ...many, legacy: Buffer.from("le café\n", "latin1"), utf16: utf16("le café\n") });
-  for (const query of ["caf", "café"]) expect(await textsOf(client, { query })).toEqual(["le café", "le café"]);
-  expect((await client.call("search_files", { query: "absent" })).text).toContain("UTF-16 without a BOM");
+  const text = "le café\n";
+  const texts = {
+    "a/legacy.txt": Buffer.from(text, "latin1"),
+    "b/stray nul.txt": `${text}${"plain line\n".repeat(20_000)}\0\n`,
+    "c/unmarked.txt": Buffer.from(text, "utf16le"),
+    "d/utf16.txt": utf16(text),
+    "e/utf32.txt": iconv.encode(text, "utf-32le", { addBOM: true }),
+  };
+  const binary = Buffer.from(`\0\x01\x02${text.repeat(2_000)}`);
+  const others = { "binary.txt": binary, "c.png": PNG, ".env": binary, "node_modules/x.txt": binary };
+  const { client } = await serve({ ...many, ...texts, ...others });
+  const matches = Object.keys(texts).map((path) => ({ path, line: 1, text: "le café" }));
+  for (const args of [{ query: "caf" }, { query: "café" }, { query: "^le c", regex: true }]) {
+    expect(await client.ok("search_files", args)).toMatchObject({ matches, skipped: { binary: 2, unreadable: 0 } });
+    expect(await client.ok("search_files", { ...args, glob: "*.txt" })).toMatchObject({
+      matches,
+      skipped: { binary: 1 },
+    });
+  }
+  expect((await client.fails("search_files", { query: "a(b", regex: true })).message).toContain("unclosed group");
+  expect((await client.call("search_files", { query: "abs.nt", regex: true })).text).toContain("legacy encodings");
+});
+
+test("a match in a file whose lines end in CR alone says why it is on line 1", async () => {
+  const { client } = await serve({ "mac.txt": "one\rhit\rthree\r", "windows.txt": "one\r\nhit\r\n" });
+  const { matches, notes } = await client.ok("search_files", { query: "hit" });
+  expect(matches.map(({ line }) => line)).toEqual([1, 2]);
+  expect(notes).toEqual([expect.stringMatching(/^CR alone.* in mac\.txt\.$/)]);
 });
 
 test("documents are searched as read_file shows them, and a bad one is named", async () => {

@@ -4,8 +4,9 @@ import { LIMITS } from "../../base/limits.js";
 import { count, listSome, showName } from "../../base/wording.js";
 import { isDocument } from "../../documents/documents.js";
 import { byPath, fitting, type Page } from "../page.js";
+import { isMedia } from "../tree/media.js";
 import type { Scope } from "../tree/scope.js";
-import { countOnDisk } from "./count-on-disk.js";
+import { countOnDisk, type Counts, isLogShort, NAME_BINARY_FILES } from "./count-on-disk.js";
 import { fileText, isUtf8File } from "./file-text.js";
 import { matchTexts, type Text } from "./match-texts.js";
 import { type Match, Matches, type SearchPosition } from "./matches.js";
@@ -21,10 +22,8 @@ export interface FileCount {
 // A second pass finds the files that need decoding. ripgrep has by then decoded UTF-16 with a BOM itself.
 const HOLDS_NUL = ["--text", "--max-count=1", String.raw`--regexp=\x00`];
 const HOLDS_NUL_OR_NOT_UTF8 = ["--text", "--max-count=1", "--invert-match", String.raw`--regexp=^[^\x00]*$`];
-/** Text in ASCII is found in legacy encodings without that pass, so for such a query it is made only up to here. */
+/** Up to here that pass costs too little to avoid. */
 const FEW_ENTRIES = 2_000;
-/** Formats that hold no text to find, and are common enough that opening each would be felt. */
-const MEDIA = /\.(png|jpe?g|gif|webp|avif|ico|woff2?|[ot]tf|mp[34]|mov|wav|zip|gz|jar|class|pyc|o|so|dll|exe|wasm)$/i;
 const CONVERTING_MS = (LIMITS.callSeconds / 2) * SECOND;
 
 /** One search of content: first a count of every file, which gives the order and the totals, then one page of lines. */
@@ -33,7 +32,10 @@ export class ContentSearch {
   readonly unreadable: string[] = [];
   private readonly pattern: string[];
   private readonly documentFaults: string[] = [];
-  private isThorough = false;
+  private readonly withLoneReturns = new Set<string>();
+  private readonly isAscii: boolean;
+  /** ASCII is found in legacy encodings as it is. But the `.` of a regular expression may stand for an accent. */
+  private readonly decodesLegacy: boolean;
 
   constructor(
     private readonly ripgrep: Ripgrep,
@@ -42,18 +44,16 @@ export class ContentSearch {
     private readonly defaultEncoding: string | undefined,
   ) {
     this.pattern = patternArguments(query);
+    this.isAscii = /^[\0-\x7f]*$/.test(query.text);
+    this.decodesLegacy = !this.isAscii || (query.kind === "regex" && scope.size <= FEW_ENTRIES);
   }
 
   /** The files with a match, by path. */
   async countFiles(): Promise<FileCount[]> {
-    const [onDisk, notPlain] = await Promise.all([
-      countOnDisk(this.ripgrep, this.scope, this.pattern),
-      this.findNotPlain(),
-    ]);
+    const { lines, unreadable, notPlain } = await this.survey();
     const documents = this.documents();
-    const encoded = notPlain.filter((path) => !MEDIA.test(path) && !isDocument(path));
-    this.skipped.binary += notPlain.filter((path) => MEDIA.test(path)).length;
-    const { lines, unreadable } = onDisk;
+    const encoded = notPlain.filter((path) => !isMedia(path) && !isDocument(path));
+    this.skipped.binary += notPlain.filter(isMedia).length;
     for (const path of [...notPlain, ...documents]) lines.delete(path);
     for (const path of unreadable) if (!isDocument(path)) this.unreadable.push(path);
 
@@ -91,6 +91,7 @@ export class ContentSearch {
     this.countFailures(failures);
 
     const items = fitting(matches.found);
+    for (const { path, text } of items) if (/\r./s.test(text)) this.withLoneReturns.add(path);
     const last = items.at(-1);
     if (last && (matches.overflowed || items.length < matches.found.length)) {
       return { items, next: { path: last.path, line: last.line } };
@@ -110,21 +111,33 @@ export class ContentSearch {
       const names = listSome(this.unreadable.toSorted().map(showName));
       notes.push(`Skipped ${count(this.unreadable.length, "file")} that could not be read: ${names}.`);
     }
+    if (this.withLoneReturns.size > 0) {
+      const names = listSome([...this.withLoneReturns].map(showName));
+      notes.push(`CR alone is no line break here or in git, so what looks like several lines is one in ${names}.`);
+    }
     if (foundNothing && binary > 0) notes.push(`Skipped ${count(binary, "binary file")}.`);
-    if (foundNothing && !this.isThorough) {
-      notes.push("In so large a folder, files with NUL bytes are skipped: binary ones, and UTF-16 without a BOM.");
+    if (foundNothing && this.query.kind === "regex" && !this.decodesLegacy) {
+      notes.push("In so large a folder, this query can match only the ASCII text of files in legacy encodings.");
     }
     return notes;
   }
 
-  /** The files that ripgrep would misread, or pass over as binary. */
+  /** Counts the files as they lie on disk, and finds those that ripgrep misreads or passes over as binary. */
+  private async survey(): Promise<Counts & { notPlain: string[] }> {
+    const { ripgrep, scope, pattern } = this;
+    if (scope.size > FEW_ENTRIES && this.isAscii && isLogShort(scope)) {
+      const counts = await countOnDisk(ripgrep, scope, [NAME_BINARY_FILES, ...pattern]);
+      return { ...counts, notPlain: counts.binary };
+    }
+    const [counts, notPlain] = await Promise.all([countOnDisk(ripgrep, scope, pattern), this.findNotPlain()]);
+    return { ...counts, notPlain };
+  }
+
   private async findNotPlain(): Promise<string[]> {
-    const { size, single, request } = this.scope;
-    const isAscii = /^[\0-\x7f]*$/.test(this.query.text);
-    this.isThorough = !isAscii || size <= FEW_ENTRIES;
+    const { single, request } = this.scope;
     if (single && !(await isUtf8File(request.path))) return [single.path];
-    if (!this.isThorough || (single && isAscii)) return [];
-    const args = isAscii && this.query.kind !== "regex" ? HOLDS_NUL : HOLDS_NUL_OR_NOT_UTF8;
+    if (single && this.isAscii) return [];
+    const args = this.decodesLegacy ? HOLDS_NUL_OR_NOT_UTF8 : HOLDS_NUL;
     return [...(await countOnDisk(this.ripgrep, this.scope, args)).lines.keys()];
   }
 

@@ -9,7 +9,14 @@ export interface Counts {
   /** The matching lines of each file that has any. */
   readonly lines: Map<string, number>;
   readonly unreadable: string[];
+  /** The files that were passed over for a NUL byte. Known only with NAME_BINARY_FILES. */
+  readonly binary: string[];
 }
+
+/** ripgrep has no other way to name them. It then also logs each file that a shortcut keeps or drops. */
+export const NAME_BINARY_FILES = "--debug";
+/** A line of that log takes about as long as searching this many source files. */
+const FILES_FOR_A_LINE = 10;
 
 const COUNT = ["--count", "--with-filename", "--null", "--path-separator=/"];
 /** The scope decides what is ignored. So ripgrep opens no ignore file, and none outside the root can have a say. */
@@ -37,6 +44,16 @@ function shortcuts(scope: Scope, top: Place): string[] {
     args.push(argument);
   }
   return args;
+}
+
+/** Whether NAME_BINARY_FILES would cost less than a second pass over the scope. */
+export function isLogShort({ filter, folders, ignored, forbidden, size }: Scope): boolean {
+  if (filter.endings !== undefined) return false;
+  const lines = folders.reduce(
+    (sum, { media, closed }) => sum + media + closed.length,
+    ignored.length + forbidden.length,
+  );
+  return lines * FILES_FOR_A_LINE < size;
 }
 
 /** Reads ripgrep's `./name NUL count LF`, in which a name may hold anything but NUL. */
@@ -72,12 +89,12 @@ function judgeFor(scope: Scope): (path: string) => boolean {
  */
 export async function countOnDisk(ripgrep: Ripgrep, scope: Scope, pattern: readonly string[]): Promise<Counts> {
   const { signal, path: start } = scope.request;
-  const counts: Counts = { lines: new Map(), unreadable: [] };
+  const counts: Counts = { lines: new Map(), unreadable: [], binary: [] };
   if (scope.single?.type === "file") {
     const args = [...COUNT, "--text", "--no-mmap", ...pattern, `./${basename(start.real)}`];
     const onOutput = countReader((_, lines) => counts.lines.set(start.realRelative, lines));
-    const unread = await ripgrep.run({ args, cwd: dirname(start.real), signal, onOutput });
-    if (unread.length > 0) counts.unreadable.push(start.realRelative);
+    const { unreadable } = await ripgrep.run({ args, cwd: dirname(start.real), signal, onOutput });
+    if (unreadable.length > 0) counts.unreadable.push(start.realRelative);
   }
 
   const isCovered = judgeFor(scope);
@@ -88,9 +105,11 @@ export async function countOnDisk(ripgrep: Ripgrep, scope: Scope, pattern: reado
       if (isCovered(path)) counts.lines.set(path, lines);
     });
     const args = [...COUNT, ...WALK, ...shortcuts(scope, top), ...pattern, "./"];
-    const unread = await ripgrep.run({ args, cwd: top.real, signal, onOutput });
-    for (const path of unread.map((name) => childName(top.path, name))) {
-      if (isCovered(path) && !unopened.has(path)) counts.unreadable.push(path);
+    const passedOver = await ripgrep.run({ args, cwd: top.real, signal, onOutput });
+    for (const kind of ["unreadable", "binary"] as const) {
+      for (const path of passedOver[kind].map((name) => childName(top.path, name))) {
+        if (isCovered(path) && !unopened.has(path)) counts[kind].push(path);
+      }
     }
   }
   return counts;

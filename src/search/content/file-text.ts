@@ -3,12 +3,14 @@ import type { FileHandle } from "node:fs/promises";
 import { BatonError } from "../../base/errors.js";
 import { checkDocumentSize, isDocument, readDocument } from "../../documents/documents.js";
 import { decodeBytes, encodeLoosely } from "../../text/codecs.js";
-import { bomOf, detectEncoding } from "../../text/detect-encoding.js";
+import { bomOf, detectEncoding, isBinary, SNIFF_BYTES } from "../../text/detect-encoding.js";
 import type { CheckedPath } from "../../workspace/checked-path.js";
 import { openFile } from "../../workspace/open-file.js";
 import type { ScopeRequest } from "../tree/scope.js";
 
 const CHUNK_BYTES = 1024 * 1024;
+
+const notText = (): BatonError => new BatonError("NOT_TEXT", "It is binary.", "Search another file.");
 
 async function readChunk(handle: FileHandle, position: number, size: number): Promise<Buffer> {
   if (position >= size) return Buffer.alloc(0);
@@ -44,9 +46,11 @@ export async function* fileText(
       yield Buffer.from((await readDocument(name, await handle.readFile(), signal)).text);
       return;
     }
+    // Most files that are opened for their NUL bytes are binary, and their first bytes show it.
+    if (stats.size > SNIFF_BYTES && isBinary(await readChunk(handle, 0, SNIFF_BYTES))) throw notText();
     const head = await readChunk(handle, 0, stats.size);
     const detected = detectEncoding(head, { fallback: defaultEncoding, partial: head.length < stats.size });
-    if (detected === undefined) throw new BatonError("NOT_TEXT", "It is binary.", "Search another file.");
+    if (detected === undefined) throw notText();
 
     let encoding = detected.name;
     let position = bomOf(detected).length;

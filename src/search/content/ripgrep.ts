@@ -2,6 +2,7 @@ import { pipeline } from "node:stream/promises";
 import { BatonError } from "../../base/errors.js";
 import type { Environment } from "../../process/environment.js";
 import { startProgram } from "../../process/start-program.js";
+import { Messages } from "./messages.js";
 
 export interface Run {
   readonly args: readonly string[];
@@ -12,8 +13,9 @@ export interface Run {
   readonly onOutput: (chunk: Buffer) => boolean | void;
 }
 
-const MOST_COMPLAINT_CHARACTERS = 256 * 1024;
-const FILE_COMPLAINT = /^rg: \.[\\/](.*?): .*$/gm;
+/** The files that a run passed over, relative to `cwd`. */
+export type PassedOver = Pick<Messages, "unreadable" | "binary">;
+
 /** From the clearest to the vaguest. Where both engines refuse a pattern, the first one explains it better. */
 const REASONS = [/^error: (.*)/m, /engine error:\n~+\n(.*)/, /^rg: (.*)/];
 
@@ -44,16 +46,14 @@ export class Ripgrep {
 
   constructor(private readonly environment: Environment) {}
 
-  /** Resolves, once the process has ended, to the files that it could not read, relative to `cwd`. */
-  async run({ args, cwd, input, signal, onOutput }: Run): Promise<string[]> {
+  /** Resolves once the process has ended. */
+  async run({ args, cwd, input, signal, onOutput }: Run): Promise<PassedOver> {
     const command = await (this.program ??= locateProgram());
     const program = startProgram(command, ["--no-config", ...args], { cwd, environment: this.environment, signal });
     const { stdin, stdout, stderr } = program.child;
-    let complaints = "";
+    const messages = new Messages();
     let hasEnough = false;
-    stderr.setEncoding("utf8").on("data", (text: string) => {
-      if (complaints.length < MOST_COMPLAINT_CHARACTERS) complaints += text;
-    });
+    stderr.setEncoding("utf8").on("data", (text: string) => messages.add(text));
     stdout.on("data", (chunk: Buffer) => {
       if (hasEnough || onOutput(chunk) !== false) return;
       hasEnough = true;
@@ -65,9 +65,10 @@ export class Ripgrep {
 
     signal.throwIfAborted();
     if (inputFault instanceof BatonError) throw inputFault;
-    if (hasEnough || exitCode === 0 || exitCode === 1) return [];
-    const unread = [...complaints.matchAll(FILE_COMPLAINT)].map(([, name = ""]) => name.replaceAll("\\", "/"));
-    if (exitCode === 2 && unread.length > 0) return unread;
-    throw refusal(complaints);
+    messages.end();
+    const { unreadable, binary } = messages;
+    const isDone = hasEnough || exitCode === 0 || exitCode === 1 || (exitCode === 2 && unreadable.length > 0);
+    if (!isDone) throw refusal(messages.complaints);
+    return { unreadable, binary };
   }
 }

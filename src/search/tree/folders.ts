@@ -7,6 +7,7 @@ import { childName } from "../../workspace/checked-path.js";
 import type { Matcher } from "../../workspace/globs.js";
 import type { Protection } from "../../workspace/protection.js";
 import { IgnoreRules, readIgnoreFile } from "./ignore-rules.js";
+import { isMedia } from "./media.js";
 import type { Pace } from "./pace.js";
 
 export type EntryType = "file" | "folder" | "link" | "special";
@@ -34,6 +35,8 @@ export interface Folder extends Place {
   /** The folders, documents and ignored entries among them: all that a search of content has to look at. */
   readonly notable: readonly Entry[];
   readonly closed: readonly string[];
+  /** How many of the entries are named like images, archives and other binary files. */
+  readonly media: number;
 }
 
 interface Remembered {
@@ -121,17 +124,19 @@ export class Folders {
     found: readonly Dirent[],
     rules: IgnoreRules | undefined,
     pace: Pace,
-  ): Promise<Pick<Folder, "entries" | "notable" | "closed">> {
+  ): Promise<Pick<Folder, "entries" | "notable" | "closed" | "media">> {
     const isIgnored = rules?.tester() ?? ((): boolean => true);
     const [entries, notable, closed]: [Entry[], Entry[], string[]] = [[], [], []];
+    let media = 0;
     await pace.each(found, (dirent) => {
       const [path, type] = [childName(folder, dirent.name), typeOf(dirent)];
       if (this.protection.closureOf(path) !== undefined) return void closed.push(path);
       const entry = { path, type, ignored: isIgnored(path, type === "folder") || this.isIgnoredBySetting(path) };
       entries.push(entry);
+      if (isMedia(dirent.name)) media++;
       if (type === "folder" || entry.ignored || isDocument(dirent.name)) notable.push(entry);
     });
-    return { entries, notable, closed };
+    return { entries, notable, closed, media };
   }
 
   private remember(known: Remembered): void {
