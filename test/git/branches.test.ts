@@ -38,7 +38,7 @@ test("creates, lists and deletes, but never a branch with unmerged work", async 
   expect(repo.git("branch", "--format=%(refname:short)")).toBe("main\nside");
 });
 
-test("a switch carries uncommitted work along, is journalled, and can be undone", async () => {
+test("a switch carries uncommitted work along, is journaled, and can be undone", async () => {
   const { baton, repo, client, side, ok } = await withSide(
     { "a.txt": "a\n", "b.txt": "b\n" },
     { "a.txt": "side\n", "d/new.txt": "n\n" },

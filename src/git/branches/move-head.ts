@@ -60,13 +60,13 @@ export async function moveHead(checkout: Checkout, held: Exclusive, move: Move):
     checkout.call,
     differences.map(({ path }) => path).filter((path) => uncommitted.has(path)),
   );
-  // From here on the work is finished and journalled even if the caller leaves.
+  // From here on the work is finished and journaled even if the caller leaves.
   const call = { ...checkout.call, signal: new AbortController().signal };
   const steady = new Checkout(checkout.found, checkout.workspace, call, checkout.surroundings);
   // Git holds all that is replaced, so a move that would keep the lock for minutes can do without a second copy.
-  const isJournalled = differences.length <= LIMITS.journalledSwitchFiles;
+  const isJournaled = differences.length <= LIMITS.journalledSwitchFiles;
   const finish = async (): Promise<ChangeResult | undefined> =>
-    isJournalled ? capture.finish(formerFiles(steady, committed)) : undefined;
+    isJournaled ? capture.finish(formerFiles(steady, committed)) : undefined;
   const warnings = await withIndex(steady, held, async (draft) => {
     // A person may have committed before the index was locked, and moving their branch now would drop that commit.
     if ((await headOf(steady)) !== status.commit) {
@@ -79,7 +79,7 @@ export async function moveHead(checkout: Checkout, held: Exclusive, move: Move):
     throw refusal(checkout, completed.stderr, action) ?? halfDone(checkout.failure(args, completed), await finish());
   });
   const tooMany = `${count(differences.length, "file")} changed, too many to journal. Git holds the earlier ones, at ${status.commit}.`;
-  return { change: await finish(), notes: [...notesOn(differences, warnings), ...(isJournalled ? [] : [tooMany])] };
+  return { change: await finish(), notes: [...notesOn(differences, warnings), ...(isJournaled ? [] : [tooMany])] };
 }
 
 /** Git writes the files before it moves the branch, so it can fail between the two. */
