@@ -1,6 +1,7 @@
 import type { Call } from "../base/caller.js";
 import { BatonError } from "../base/errors.js";
 import { LIMITS } from "../base/limits.js";
+import type { Environment } from "../process/environment.js";
 import { type Confinement, makeScratch } from "../sandbox/sandbox.js";
 import type { Search } from "../search/search.js";
 import type { CheckedPath } from "../workspace/checked-path.js";
@@ -22,6 +23,8 @@ export interface JavaParts {
   readonly search: Search;
   readonly jobs: Jobs;
   readonly java: JavaSettings;
+  /** With the PATH of the JDK that will run the program. */
+  readonly jdk: Environment;
 }
 
 /** A compiled Java project, for whoever starts its JVM themselves, as the debugger does. */
@@ -76,7 +79,9 @@ export async function buildJavaProgram(parts: JavaParts, call: Call, path: Check
       testLaunch: async (selection) =>
         testLaunch(await demandLauncher(project, java), compiled, await selectJavaTests(project, selection)),
       recompile: (during, files, release) =>
-        onBench(during, (bench) => compileSources(bench, files, compiled.classpath, release)),
+        onBench(during, (bench) =>
+          compileSources(bench, files, compiled.classpath, { release, environment: parts.jdk }),
+        ),
       remove: () => scratch.remove(),
     };
   } catch (error) {

@@ -5,7 +5,7 @@ import { findProgram } from "../process/find-program.js";
 import { runProgram } from "../process/run-program.js";
 import { startProgram } from "../process/start-program.js";
 import { confinedEnvironment, homeFolders, trustedPath } from "./environment.js";
-import { GitStandIn } from "./git-stand-in.js";
+import { holdGitStandIn } from "./git-stand-in.js";
 import { hiding, hostLayers, inMountOrder, type Layer, systemLayers } from "./host-view.js";
 import { type ConfinedProgram, type Confinement, noSandbox, type Sandbox, type SandboxParts } from "./sandbox.js";
 import { SharedLoopback } from "./shared-loopback.js";
@@ -34,13 +34,10 @@ interface Setup {
 export class Bubblewrap implements Sandbox {
   readonly confines = true;
   private readonly running = new Set<ConfinedProgram>();
-  private readonly gitStandIn: GitStandIn;
   private setup: Promise<Setup | string> | undefined;
   private closed = false;
 
-  constructor(private readonly parts: SandboxParts) {
-    this.gitStandIn = new GitStandIn(parts.workspace.root);
-  }
+  constructor(private readonly parts: SandboxParts) {}
 
   async obstacle(): Promise<string | undefined> {
     const setup = await (this.setup ??= prepare(this.parts));
@@ -52,7 +49,7 @@ export class Bubblewrap implements Sandbox {
     if (typeof setup === "string") throw noSandbox(setup);
     const { workspace, settings } = this.parts;
     const readOnly = confinement.readOnlyWorkspace === true || workspace.mounts.root.readOnly;
-    const release = readOnly ? () => {} : this.gitStandIn.hold();
+    const release = readOnly ? () => {} : holdGitStandIn(workspace.root);
     const view = new WorkspaceView(workspace, setup.placeholder);
     try {
       await view.build(readOnly);

@@ -1,5 +1,6 @@
+import { realpathSync } from "node:fs";
 import { userInfo } from "node:os";
-import { delimiter, isAbsolute } from "node:path";
+import { delimiter, dirname, isAbsolute } from "node:path";
 import { essentialEnvironment, type Environment } from "../process/environment.js";
 import { segmentsBelow } from "../workspace/locate.js";
 import type { SandboxParts, SandboxSettings } from "./sandbox.js";
@@ -33,12 +34,30 @@ export function homeFolders({ hostEnvironment: { HOME = "" } }: SandboxSettings)
   return [...new Set([HOME, listed])].filter((folder) => isAbsolute(folder));
 }
 
-/** A PATH on which no agent can have put a program, for finding those that run outside the sandbox. */
-export function trustedPath({ workspace, settings }: SandboxParts): Environment {
-  const isWritable = (folder: string): boolean =>
-    workspace.mounts.place(folder) !== undefined ||
-    settings.writable.some((writable) => segmentsBelow(writable, folder) !== undefined);
-  const folders = (settings.hostEnvironment.PATH ?? "").split(delimiter);
-  const trusted = [...folders, "/usr/bin", "/bin"].filter((folder) => isAbsolute(folder) && !isWritable(folder));
+/** Whether an agent could decide what lies at a host path, or where a link on the way to it leads. */
+export function isWithinReach({ workspace, settings }: SandboxParts, path: string): boolean {
+  const writable = settings.writable.flatMap((folder) => [folder, realOrSame(folder)]);
+  for (let step = path; ; step = dirname(step)) {
+    const real = realOrSame(step);
+    if (workspace.mounts.place(real) !== undefined) return true;
+    if (writable.some((folder) => segmentsBelow(folder, real) !== undefined)) return true;
+    if (step === dirname(step)) return false;
+  }
+}
+
+function realOrSame(path: string): string {
+  try {
+    return realpathSync.native(path);
+  } catch {
+    return path;
+  }
+}
+
+/** A PATH on which no agent can have put a program. */
+export function trustedPath(parts: SandboxParts): Environment {
+  const folders = (parts.settings.hostEnvironment.PATH ?? "").split(delimiter);
+  const trusted = [...folders, "/usr/bin", "/bin"].filter(
+    (folder) => isAbsolute(folder) && !isWithinReach(parts, folder),
+  );
   return { PATH: trusted.join(delimiter) };
 }

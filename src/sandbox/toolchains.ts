@@ -10,6 +10,7 @@ const MARKS = [
   "lib/jrt-fs.jar",
   "conda-meta",
   "pyvenv.cfg",
+  "bin/python3-config",
   "libexec/pyenv",
   "libexec/rbenv",
   "pkg/tool",

@@ -1,5 +1,5 @@
-import { constants, existsSync } from "node:fs";
-import { type FileHandle, open, readlink, writeFile } from "node:fs/promises";
+import { existsSync } from "node:fs";
+import { type FileHandle, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { BatonError } from "../base/errors.js";
 import { sha256 } from "../base/hash.js";
@@ -9,10 +9,9 @@ import type { Mount } from "../workspace/checked-path.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { type ClosedEntry, findClosedEntries } from "./closed-entries.js";
 import type { Layer } from "./host-view.js";
+import { openExactly, readGitFile } from "./open-exactly.js";
 
 const FIRST_DESCRIPTOR = 3;
-const PLAIN_OPEN = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
-const GIT_CONFIG_BYTES = 1024 * 1024;
 const GIT_CREDENTIAL = /(?<=https?:\/\/)[^/\s]+@|^[ \t]*(extraheader|password|smtppass|token)[ \t]*=.*$/gim;
 
 /**
@@ -65,7 +64,7 @@ export class WorkspaceView {
     await this.bind("--ro-bind-fd", real);
     if (!isFolder) return;
     const path = join(real, "config");
-    const config = await readGitConfig(path);
+    const config = (await readGitFile(path)) ?? "";
     const cleaned = config.replaceAll(GIT_CREDENTIAL, "");
     if (cleaned === config) return;
     const copy = join(dirname(this.placeholder), sha256(cleaned));
@@ -88,26 +87,6 @@ function foldersAbove(entries: readonly ClosedEntry[], mount: Mount): string[] {
     for (let folder = dirname(real); folder !== mount.real; folder = dirname(folder)) folders.add(folder);
   }
   return [...folders];
-}
-
-/** Opens a path only if no part of it is a link. */
-async function openExactly(path: string): Promise<FileHandle | undefined> {
-  const handle = await open(path, PLAIN_OPEN).catch(() => undefined);
-  if (handle === undefined || (await readlink(`/proc/self/fd/${handle.fd}`)) === path) return handle;
-  await handle.close();
-  return undefined;
-}
-
-async function readGitConfig(path: string): Promise<string> {
-  const handle = await openExactly(path);
-  try {
-    const stats = await handle?.stat();
-    return handle !== undefined && stats?.isFile() && stats.size <= GIT_CONFIG_BYTES
-      ? await handle.readFile("utf8")
-      : "";
-  } finally {
-    await handle?.close();
-  }
 }
 
 function tooMany(found: number): BatonError {

@@ -27,7 +27,11 @@ test("a Maven project gives the command that runs one test, and recompiles one c
   cleanUp(() => run.close());
   const { runtime } = run;
   const call = { caller: { principal: OWNER }, tool: "test", signal: context.signal };
-  const program = await buildJavaProgram({ ...parts, ...runtime! }, call, await parts.workspace.resolve(".", "read"));
+  const program = await buildJavaProgram(
+    { ...parts, ...runtime!, jdk: {} },
+    call,
+    await parts.workspace.resolve(".", "read"),
+  );
   cleanUp(() => program.remove());
 
   const launch = await program.testLaunch({ name: "LabelTest#brackets" });

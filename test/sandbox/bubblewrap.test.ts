@@ -4,7 +4,8 @@ import { once } from "node:events";
 import { chmodSync } from "node:fs";
 import { createServer } from "node:http";
 import { beforeEach, describe, expect, test } from "vitest";
-import { openSandbox } from "../../src/cli/wiring/sandbox.js";
+import { openSandbox, sandboxParts } from "../../src/cli/wiring/sandbox.js";
+import { trustedPath } from "../../src/sandbox/environment.js";
 import { startBaton } from "../support/baton.js";
 import { cleanUp } from "../support/clean-up.js";
 import { temporaryFolder } from "../support/folder.js";
@@ -102,6 +103,13 @@ describe("files", () => {
     const { site, sh } = await open();
     expect((await sh("mkdir -p .git/hooks")).output).toContain("Read-only file system");
     expect(site.exists(".git")).toBe(false);
+  });
+
+  test("a folder on the PATH is not trusted if a link leads from it into the workspace", async () => {
+    const links = temporaryFolder();
+    const { site } = await open({ env: { PATH: `${links.path("project/.venv/bin")}:${links.root}` } });
+    links.write({ project: { link: site.root } });
+    expect(trustedPath(sandboxParts(site.inside)).PATH).toBe(`${links.root}:/usr/bin:/bin`);
   });
 
   test("read-only mounts and a read-only workspace hold, and more folders can be opened", async () => {

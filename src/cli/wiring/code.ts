@@ -1,30 +1,39 @@
 import type { Sandbox } from "../../sandbox/sandbox.js";
 import type { OptIn, OptInParts } from "./opt-in.js";
-import { openSandbox, unconfined } from "./sandbox.js";
+import { openSandbox, sandboxParts, unconfined } from "./sandbox.js";
 
 /** Code intelligence. Nothing of it is loaded unless its toolset is on. */
 export async function wireCode(parts: OptInParts): Promise<OptIn | undefined> {
   const { settings, store, changes } = parts;
   if (!settings.toolsets.includes("code")) return undefined;
-  const [{ Servers }, { noteNewErrors }, { codeToolset }, sandbox] = await Promise.all([
+  const [{ Servers }, { noteNewErrors }, { codeToolset }, { trustedPath }, sandbox] = await Promise.all([
     import("../../code/servers/servers.js"),
     import("../../code/diagnostics/new-errors.js"),
     import("../../tools/code/code-tools.js"),
+    import("../../sandbox/environment.js"),
     sandboxIfAny(parts),
   ]);
-  const servers = new Servers({ ...parts, sandbox, stateFolder: store.folder });
+  const trustedEnvironment = trustedPath(sandboxParts(parts));
+  const servers = new Servers({ ...parts, sandbox, trustedEnvironment, stateFolder: store.folder });
   if (settings.codeCheckSeconds > 0) changes.addListener((change) => noteNewErrors(servers, change));
-  const isExposed = settings.trustWorkspace && !sandbox.confines;
   return {
     toolsets: [codeToolset(servers)],
-    warnings: isExposed
-      ? ["TRUST_WORKSPACE is on with no sandbox: an agent that edits a build file can run code as you."]
-      : [],
+    warnings: warningsFor(parts, sandbox),
     async close() {
       await servers.close();
       await sandbox.close();
     },
   };
+}
+
+function warningsFor({ settings }: OptInParts, sandbox: Sandbox): string[] {
+  if (!settings.trustWorkspace) return [];
+  const agent = "an agent that edits a build file can";
+  if (!sandbox.confines) return [`TRUST_WORKSPACE is on with no sandbox: ${agent} run code as you.`];
+  return [
+    ...(settings.codeOffline ? [] : [`CODE_OFFLINE is off: ${agent} reach the network and this machine's ports.`]),
+    ...(settings.runOnlyScripts ? [`TRUST_WORKSPACE is on: ${agent} run code despite RUN_ONLY_SCRIPTS.`] : []),
+  ];
 }
 
 async function sandboxIfAny(parts: OptInParts): Promise<Sandbox> {

@@ -12,16 +12,16 @@ export async function wireDebug(parts: OptInParts, run: RunOptIn | undefined): P
     return { toolsets: [], warnings: [warning], close: async () => {} };
   }
 
-  const [{ showAddress }, { Sessions }, { JavaDebugger }, { trustedPath }, { debugTools }] = await Promise.all([
+  const [{ showAddress }, { Sessions }, { JavaDebugger }, { jdkEnvironment }, { debugTools }] = await Promise.all([
     import("../../debug/debugger.js"),
     import("../../debug/sessions.js"),
     import("../../debug/java/java-debugger.js"),
-    import("../../sandbox/environment.js"),
+    import("../../debug/java/jdk.js"),
     import("../../tools/debug/debug-tools.js"),
   ]);
   const { debugAddresses: addresses, debugIdleSeconds: idleSeconds, runNetwork } = settings;
-  const bridge = { folder: join(store.folder, "debug"), environment: trustedPath(sandboxParts(parts)) };
-  const java = new JavaDebugger({ ...parts, ...runtime }, bridge);
+  const bridge = { folder: join(store.folder, "debug"), environment: await jdkEnvironment(sandboxParts(parts)) };
+  const java = new JavaDebugger({ ...parts, ...runtime, jdk: bridge.environment }, bridge);
   const sessions = new Sessions(java, parts.clock, { addresses, idleSeconds, waitSeconds: runtime.jobs.waitSeconds });
   const openWorld = runNetwork || !runtime.sandbox.confines || addresses.length > 0;
   const reach = `DEBUG_ATTACH: builders can run any code in the program at ${addresses.map(showAddress).join(", ")}.`;

@@ -28,6 +28,8 @@ export interface Language {
 export interface Installation {
   /** On the host. */
   readonly location: string;
+  /** The installation that runs it, where that was looked for too. */
+  readonly runtime?: string;
   launch(context: LaunchContext): Promise<Launch>;
 }
 
@@ -70,6 +72,8 @@ export interface Launch {
 export interface Dialect {
   /** Resolves once answers are complete. Throws an `ImportFailure` when the build could not be read. */
   ready?(): Promise<void>;
+  /** Why answers may be partial just now, for a server that cannot say when they are complete. */
+  doubt?(): string | undefined;
   /** The project folders on the host. */
   projects(): Promise<string[]>;
   /** Whether these changes go beyond what the running server can take in. */

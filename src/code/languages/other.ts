@@ -1,10 +1,12 @@
 import { realpath } from "node:fs/promises";
 import { posix } from "node:path";
+import { MINUTE } from "../../base/clock.js";
 import { BatonError } from "../../base/errors.js";
 import { findProgram } from "../../process/find-program.js";
 import { PUBLISHED_PROBLEMS } from "../servers/capabilities.js";
+import type { Connection } from "../servers/connection.js";
 import type { CodeSettings, OtherConfig } from "../settings.js";
-import type { Language } from "./language.js";
+import type { Dialect, Language } from "./language.js";
 
 /** A server that the operator added. It is spoken to in the plain protocol. */
 export function otherLanguage(name: string, config: OtherConfig, settings: CodeSettings): Language {
@@ -35,10 +37,24 @@ export function otherLanguage(name: string, config: OtherConfig, settings: CodeS
             initializationOptions: config.initializationOptions,
             settings: config.settings,
             capabilities: PUBLISHED_PROBLEMS,
-            attach: () => ({ loadsOnOpen: true, projects: async () => [root] }),
+            attach: (connection) => dialect(name, connection, root),
           };
         },
       };
+    },
+  };
+}
+
+/** The protocol has no signal for the end of indexing, and a server need not report its progress. */
+function dialect(name: string, { progress }: Connection, root: string): Dialect {
+  const started = performance.now();
+  return {
+    loadsOnOpen: true,
+    projects: async () => [root],
+    doubt() {
+      const subject = `This answer may be incomplete: the ${name} language server`;
+      if (progress.size > 0) return `${subject} is still at work (${[...progress.values()].join("; ")}).`;
+      return performance.now() - started < MINUTE ? `${subject} has just started, and may be indexing.` : undefined;
     },
   };
 }

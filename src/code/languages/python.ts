@@ -1,5 +1,8 @@
-import { dirname, join } from "node:path";
+import { readdir, realpath } from "node:fs/promises";
+import { delimiter, dirname, join } from "node:path";
 import type { FullDocumentDiagnosticReport } from "vscode-languageserver-protocol";
+import type { Environment } from "../../process/environment.js";
+import { findToolchains } from "../../sandbox/toolchains.js";
 import { PUBLISHED_PROBLEMS } from "../servers/capabilities.js";
 import type { Connection } from "../servers/connection.js";
 import type { CodeSettings } from "../settings.js";
@@ -11,7 +14,7 @@ const PROJECT_FILE = /(^|\/)(pyrightconfig\.json|pyproject\.toml)$/;
 const OVERLOAD = /@(?:\w+\.)?overload\b.*\s+(?:@.*\s+){0,5}(?:async +)?def +(\p{ID_Continue}+)/gu;
 const KEYWORD =
   /^(False|None|True|and|as|assert|async|await|break|class|continue|def|del|elif|else|except|finally|for|from|global|if|import|in|is|lambda|nonlocal|not|or|pass|raise|return|try|while|with|yield)$/;
-const OWN_INTERPRETERS = [".venv", "venv"].flatMap((name) => [`${name}/bin/python`, `${name}/Scripts/python.exe`]);
+const OWN_ENVIRONMENTS = [".venv", "venv"];
 
 export function python({ config, trustWorkspace, hostEnvironment: environment }: CodeSettings): Language {
   const { home, interpreter } = config.languageServers.python;
@@ -28,21 +31,18 @@ export function python({ config, trustWorkspace, hostEnvironment: environment }:
         location: join(modules, SERVER),
         async launch({ root, files }) {
           // Pyright runs the interpreter to find its packages, and one in the workspace is the project's code.
-          const own = interpreter === undefined ? await ownInterpreter(root) : undefined;
-          const isPassedOver = own !== undefined && !trustWorkspace;
+          const own = interpreter === undefined ? await ownEnvironment(root) : undefined;
           return {
             command: process.execPath,
             args: [join(modules, SERVER), "--stdio"],
-            readable: [modules, ...(interpreter === undefined ? [] : [dirname(dirname(interpreter))])],
+            readable: [modules, ...(interpreter === undefined ? [] : await installationsOf(interpreter, environment))],
             settings: {
               python: {
-                pythonPath: isPassedOver ? undefined : (interpreter ?? own),
-                analysis: { autoSearchPaths: true },
+                pythonPath: trustWorkspace ? (interpreter ?? own?.interpreter) : interpreter,
+                // These need no interpreter, which may also be a link to a place that the sandbox lacks.
+                analysis: { autoSearchPaths: true, extraPaths: own?.packages },
               },
             },
-            notes: isPassedOver
-              ? ["The project's virtual environment is not used without TRUST_WORKSPACE, so its packages are unknown."]
-              : [],
             // It marks unused code only with the first, and answers requests for problems only with the second.
             capabilities: { ...PUBLISHED_PROBLEMS, diagnostic: { dynamicRegistration: true } },
             attach: (connection) => dialect(connection, foldersOf(root, files, PROJECT_FILE)),
@@ -69,9 +69,24 @@ function dialect(connection: Connection, projects: string[]): Dialect {
   };
 }
 
-async function ownInterpreter(root: string): Promise<string | undefined> {
-  for (const name of OWN_INTERPRETERS) {
-    if (await exists(join(root, name))) return join(root, name);
+async function ownEnvironment(root: string): Promise<{ interpreter: string; packages: string[] } | undefined> {
+  for (const folder of OWN_ENVIRONMENTS.map((name) => join(root, name))) {
+    if (!(await exists(join(folder, "pyvenv.cfg")))) continue;
+    if (process.platform === "win32") {
+      return { interpreter: join(folder, "Scripts/python.exe"), packages: [join(folder, "Lib/site-packages")] };
+    }
+    const versions = await readdir(join(folder, "lib")).catch(() => []);
+    const packages = versions.map((version) => join(folder, "lib", version, "site-packages"));
+    return { interpreter: join(folder, "bin/python"), packages };
   }
   return undefined;
+}
+
+/** Only folders that are an installation: above `~/bin/python` lies the home folder. */
+async function installationsOf(interpreter: string, { HOME }: Environment): Promise<string[]> {
+  const programs = [interpreter, await realpath(interpreter).catch(() => interpreter)];
+  return [
+    interpreter,
+    ...(await findToolchains({ PATH: programs.map((program) => dirname(program)).join(delimiter), HOME })),
+  ];
 }

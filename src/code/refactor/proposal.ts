@@ -5,6 +5,7 @@ import type { Draft } from "../../changes/changes.js";
 import { decodeForEditing, encodeText } from "../../text/encoding.js";
 import { lineEndsOf, withLineEnds } from "../../text/lines.js";
 import type { Session } from "../servers/session.js";
+import { isInstalled } from "../sources/place.js";
 import { Source } from "../sources/source.js";
 
 type Operation = NonNullable<WorkspaceEdit["documentChanges"]>[number];
@@ -56,7 +57,7 @@ function changedMeanwhile(path: string): BatonError {
 
 function pathOf(session: Session, uri: string): string {
   const { path } = session.place(uri);
-  if (path !== undefined) return path;
+  if (path !== undefined && !isInstalled(path)) return path;
   throw new BatonError(
     "PROTECTED_PATH",
     "This would also have to change a protected file, a library or a file outside the root. Nothing was written.",

@@ -3,6 +3,7 @@ import { BatonError } from "../../base/errors.js";
 import { showName } from "../../base/wording.js";
 import { askExactly, noteBlindSpots } from "../references.js";
 import type { Session } from "../servers/session.js";
+import { isInstalled } from "../sources/place.js";
 import { declarationsIn, isLocal, type Subject } from "../symbols/declarations.js";
 import { showSymbol, summarise } from "../symbols/describe.js";
 import { editedUris } from "./proposal.js";
@@ -20,7 +21,7 @@ export async function renameEdits(
   force: boolean,
 ): Promise<WorkspaceEdit[]> {
   session.demand("renameProvider", "rename");
-  if (subject.source === undefined) {
+  if (subject.source === undefined || isInstalled(subject.source.path)) {
     throw new BatonError(
       "INVALID_ARGUMENT",
       `${subject.qualifiedName} belongs to a library.`,

@@ -2,6 +2,7 @@ import { mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
 import { systemCode } from "../../base/system-errors.js";
+import { isLiving } from "../../process/is-living.js";
 import type { Snapshot } from "./snapshot.js";
 
 const RECORD = z.object({ setup: z.string(), files: z.array(z.tuple([z.string(), z.string()])) });
@@ -62,7 +63,7 @@ async function hold(folder: string): Promise<boolean> {
   const file = join(folder, "holder");
   const holder = await readFile(file, "utf8").catch(() => undefined);
   if (holder !== undefined) {
-    if (isAnotherLivingProcess(Number(holder))) return false;
+    if (Number(holder) !== process.pid && isLiving(Number(holder))) return false;
     await rm(file, { force: true });
   }
   try {
@@ -73,12 +74,4 @@ async function hold(folder: string): Promise<boolean> {
   }
   heldHere.add(folder);
   return true;
-}
-
-function isAnotherLivingProcess(pid: number): boolean {
-  try {
-    return pid > 0 && pid !== process.pid && process.kill(pid, 0);
-  } catch (error) {
-    return systemCode(error) === "EPERM";
-  }
 }

@@ -5,6 +5,7 @@ import { SECOND } from "../../base/clock.js";
 import { BatonError, messageOf } from "../../base/errors.js";
 import { sha256 } from "../../base/hash.js";
 import { LIMITS } from "../../base/limits.js";
+import { watchRepositories } from "../../sandbox/new-repositories.js";
 import { languageIdOf } from "../languages/catalogue.js";
 import { type Dialect, ImportFailure, type Installation, type Language, type Launch } from "../languages/language.js";
 import { readSource, type Source } from "../sources/source.js";
@@ -36,6 +37,7 @@ export class Instance {
   private folder: DataFolder | undefined;
   private setup = "";
   private absorbed: Promise<void> = Promise.resolve();
+  private disarmed: Promise<unknown> | undefined;
   private isStopped = false;
 
   constructor(
@@ -84,6 +86,7 @@ export class Instance {
     const isOrderly = isSettled && (await this.connection?.close());
     await this.connection?.kill();
     await this.started.catch(() => {});
+    await this.disarmed;
     if (isOrderly && this.importFailure === undefined) await this.folder?.keepRecord(this.setup, this.snapshot);
     await this.folder?.release();
   }
@@ -137,7 +140,7 @@ export class Instance {
   }
 
   private async run(installation: Installation, folder: DataFolder, withoutBuild: boolean): Promise<Running> {
-    const { workspace, sandbox, settings, log } = this.parts;
+    const { workspace, sandbox, settings, log, trustedEnvironment } = this.parts;
     const launch = await installation.launch({
       root: workspace.root,
       files: [...this.snapshot.keys()],
@@ -148,13 +151,16 @@ export class Instance {
     });
     const { importsBuild = false, writable = [] } = launch;
     for (const path of writable) await mkdir(path, { recursive: true });
+    const disarmNew = importsBuild ? await watchRepositories(this.parts, { language: this.language.name }) : undefined;
     const program = await sandbox.start(launch.command, launch.args, {
-      environment: launch.environment,
+      // A server starts programs by name, as Pyright does `python`.
+      environment: { ...(settings.trustWorkspace ? {} : trustedEnvironment), ...launch.environment },
       readable: [...launch.readable, folder.setup],
       writable: [folder.data, ...writable],
       readOnlyWorkspace: !importsBuild,
       network: importsBuild && !settings.codeOffline ? "host" : "private",
     });
+    this.disarmed = program.exited.then(disarmNew, disarmNew);
     const connection = (this.connection = new Connection(program, launch));
     try {
       if (this.isStopped) throw new BatonError("UNAVAILABLE", "The language server was stopped.", "Call again.");

@@ -1,4 +1,5 @@
 import type { Log } from "../../base/log.js";
+import type { Environment } from "../../process/environment.js";
 import type { Sandbox } from "../../sandbox/sandbox.js";
 import type { Search } from "../../search/search.js";
 import type { Workspace } from "../../workspace/workspace.js";
@@ -10,6 +11,8 @@ export interface ServerParts {
   readonly workspace: Workspace;
   readonly search: Search;
   readonly sandbox: Sandbox;
+  /** With a PATH on which no agent can have put a program. */
+  readonly trustedEnvironment: Environment;
   readonly stateFolder: string;
   readonly log: Log;
 }

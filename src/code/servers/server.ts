@@ -154,12 +154,13 @@ export class Server {
       const suggestion = `Ask the owner to install it: ${install}. Meanwhile, use search_files.`;
       throw new BatonError("UNAVAILABLE", `The ${name} language server is not installed.`, suggestion);
     }
-    if (this.parts.settings.trustWorkspace || !(await this.parts.workspace.mounts.hold(installation.location))) {
-      return installation;
-    }
+    const { location, runtime = location } = installation;
+    const { settings, workspace } = this.parts;
+    const isInside = (await workspace.mounts.hold(location)) || (await workspace.mounts.hold(runtime));
+    if (settings.trustWorkspace || !isInside) return installation;
     throw new BatonError(
       "UNAVAILABLE",
-      `The ${name} language server lies inside the workspace, where it counts as the project's code.`,
+      `The ${name} language server, or what runs it, lies inside the workspace, where it counts as the project's code.`,
       `Ask the owner to set TRUST_WORKSPACE=true, or to install it outside: ${install}.`,
     );
   }

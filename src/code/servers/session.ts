@@ -149,6 +149,8 @@ export class Session {
   /** Notes what makes this server's answers less than whole. */
   noteLimits(importFailure: string | undefined): void {
     for (const note of this.running.launch.notes ?? []) this.notes.add(note);
+    const doubt = this.dialect.doubt?.();
+    if (doubt !== undefined) this.notes.add(this.clean(doubt, 500));
     if (importFailure !== undefined) {
       this.notes.add(
         `Importing the ${this.language.name} build failed: ${this.clean(importFailure, 500)} The sources are read ` +

@@ -11,6 +11,9 @@ export interface Place {
 const CLASS_FILE = /^jdt:\/\/contents\/([^?]+)/;
 const INSTALLED = /.*\/(?:node_modules|site-packages|dist-packages|typeshed-fallback|lib\/python[\d.]+)\/(.+)/;
 
+/** Whether a file of the workspace belongs to an installed package, and not to the project. */
+export const isInstalled = (path: string): boolean => /(^|\/)(node_modules|(site|dist)-packages)\//.test(path);
+
 export function placeOf(uri: string, workspace: Workspace): Place {
   const classFile = CLASS_FILE.exec(uri)?.[1];
   if (classFile !== undefined) return { library: decodeURIComponent(classFile) };

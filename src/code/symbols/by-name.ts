@@ -7,6 +7,7 @@ import { byPath } from "../../search/page.js";
 import { type Declaration as Outlined, hasOutline, outlineOf } from "../../syntax/syntax.js";
 import type { Session } from "../servers/session.js";
 import { wordsIn } from "../sources/mentions.js";
+import { isInstalled } from "../sources/place.js";
 import type { Source } from "../sources/source.js";
 import { distinct, inLibrary, meaningsOf } from "./by-position.js";
 import { type Declaration, declarationsIn, isLocal, kindName, type Subject } from "./declarations.js";
@@ -168,7 +169,5 @@ async function usedFromLibraries(session: Session, paths: readonly string[], nam
     }
   }
   // Reversed, so that the first use of each is the one that `distinct` keeps.
-  return subjects
-    .filter(({ library, source }) => library !== undefined || source?.path.includes("node_modules/"))
-    .reverse();
+  return subjects.filter(({ library, source }) => library !== undefined || isInstalled(source?.path ?? "")).reverse();
 }

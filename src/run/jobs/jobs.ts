@@ -2,11 +2,11 @@ import type { Call, Principal } from "../../base/caller.js";
 import { BatonError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import { showName } from "../../base/wording.js";
+import { watchRepositories } from "../../sandbox/new-repositories.js";
 import { demandSandbox, type Sandbox } from "../../sandbox/sandbox.js";
 import type { CheckedPath } from "../../workspace/checked-path.js";
 import type { TestReport } from "../tests/report.js";
 import { type Execute, Job } from "./job.js";
-import { reportNewRepositories } from "./new-repositories.js";
 import { beginRecording, type Recorded, type RecordingParts } from "./record-changes.js";
 
 export interface JobRequest {
@@ -29,7 +29,11 @@ export class Jobs {
 
   async start(call: Call, { title, cwd, timeoutSeconds, work }: JobRequest): Promise<Job> {
     await demandSandbox(this.sandbox);
-    const finishRecording = await beginRecording(this.parts, call, cwd);
+    const who = { principal: call.caller.principal.name, agent: call.caller.agent };
+    const [finishRecording, disarmNew] = await Promise.all([
+      beginRecording(this.parts, call, cwd),
+      watchRepositories({ ...this.parts, sandbox: this.sandbox }, who),
+    ]);
     call.signal.throwIfAborted();
     if (this.all().filter((job) => job.ending === undefined).length >= LIMITS.runningCommands) {
       throw new BatonError(
@@ -41,9 +45,9 @@ export class Jobs {
     }
     const job = new Job(title, call.caller, timeoutSeconds, this.sandbox);
     this.byId.set(job.id, job);
-    const began = Date.now();
     const afterwards = async (): Promise<Recorded> => {
-      const [recorded, notes] = await Promise.all([finishRecording(), reportNewRepositories(this.parts, call, began)]);
+      const notes = await disarmNew();
+      const recorded = await finishRecording();
       return { ...recorded, notes: [...recorded.notes, ...notes] };
     };
     void job.perform(work, afterwards).then(() => this.retire(job));

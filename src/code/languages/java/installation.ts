@@ -29,6 +29,13 @@ export async function homeOf(name: string, environment: Environment): Promise<st
   return program && dirname(dirname(await realpath(program)));
 }
 
+/** The sandbox shows this folder, so it must be a Gradle. Above a wrapper script or a link could lie the home folder. */
+export async function findGradle(environment: Environment): Promise<string | undefined> {
+  const home = await homeOf("gradle", environment);
+  const libraries = home === undefined ? [] : await readdir(join(home, "lib")).catch(() => []);
+  return libraries.some((name) => /^gradle-launcher-.*\.jar$/.test(name)) ? home : undefined;
+}
+
 /** Its own start script needs Python and takes any `java`, so Baton starts the launcher itself. */
 export async function findJdtls(config: JavaConfig, environment: Environment): Promise<Jdtls | undefined> {
   const prefix = config.home ?? (await homeOf("jdtls", environment));

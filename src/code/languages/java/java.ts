@@ -27,7 +27,13 @@ export function java(settings: CodeSettings): Language {
     isExcluded: (path) => excluded.some((folder) => isWithin(folder, path)),
     async find() {
       const jdtls = await findJdtls(config, settings.hostEnvironment);
-      return jdtls && { location: jdtls.launcher, launch: (context) => launch(jdtls, settings, excluded, context) };
+      return (
+        jdtls && {
+          location: jdtls.launcher,
+          runtime: jdtls.jdk,
+          launch: (context) => launch(jdtls, settings, excluded, context),
+        }
+      );
     },
   };
 }

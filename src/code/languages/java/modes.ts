@@ -6,7 +6,7 @@ import { isWithin } from "../../../workspace/checked-path.js";
 import type { CodeSettings } from "../../settings.js";
 import type { Launch, LaunchContext } from "../language.js";
 import type { Layout } from "./dialect.js";
-import { homeOf } from "./installation.js";
+import { findGradle } from "./installation.js";
 import { escapeXml, localJars, sourceRootsOf, writeSourceProject } from "./source-project.js";
 
 const NOT_IMPORTED = ["**/node_modules/**", "**/.metadata/**", "**/archetype-resources/**", "**/META-INF/maven/**"];
@@ -25,7 +25,7 @@ export async function buildMode(settings: CodeSettings, excluded: string[], cont
   const { codeOffline: offline, hostEnvironment, config } = settings;
   const { root, dataFolder, setupFolder } = context;
   const { mavenSettings, gradleUserHome = join(dataFolder, "gradle") } = config.languageServers.java;
-  const gradleHome = config.languageServers.java.gradleHome ?? (await homeOf("gradle", hostEnvironment));
+  const gradleHome = config.languageServers.java.gradleHome ?? (await findGradle(hostEnvironment));
   const repository = config.java.mavenRepository ?? join(hostEnvironment.HOME ?? homedir(), ".m2", "repository");
   const globalSettings = join(setupFolder, "maven.xml");
   await writeFile(globalSettings, `<settings><localRepository>${escapeXml(repository)}</localRepository></settings>`);

@@ -2,6 +2,7 @@ import { writeFile } from "node:fs/promises";
 import { delimiter, join } from "node:path";
 import { BatonError } from "../../../base/errors.js";
 import { shortId } from "../../../base/ids.js";
+import type { Environment } from "../../../process/environment.js";
 import { readJUnitXml, type TestCase } from "../junit-xml.js";
 import { type Bench, compileError, readScratch, runnerError } from "../runner.js";
 import { type Compiled, type JavaBuild, type JavaSettings, quoted } from "./build.js";
@@ -12,15 +13,19 @@ const ENGINE_REPORTS = ["TEST-junit-jupiter.xml", "TEST-junit-vintage.xml"];
 /** These programs end within seconds, too soon for the optimising compiler to pay. */
 export const QUICK_START = "-XX:TieredStopAtLevel=1";
 
-/**
- * Compiles source files, by their workspace names, into a new folder within the scratch folder, and returns that.
- * @param release The version of Java to compile for, such as 8. By default the JDK's own.
- */
+interface Compiler {
+  /** The version of Java to compile for, such as 8. By default the JDK's own. */
+  readonly release?: number;
+  /** Chooses the JDK, by its PATH. */
+  readonly environment?: Environment;
+}
+
+/** Compiles source files, by their workspace names, into a new folder within the scratch folder, and returns that. */
 export async function compileSources(
   bench: Bench,
   files: readonly string[],
   classpath: readonly string[],
-  release?: number,
+  { release, environment }: Compiler = {},
 ): Promise<string> {
   const { project, scratch } = bench;
   const classes = join(scratch, shortId("classes"));
@@ -30,7 +35,7 @@ export async function compileSources(
   const options = [`-J${QUICK_START}`, "-g", "-parameters", "-encoding", "UTF-8", "-implicit:none", "-d", classes];
   const level = release === undefined ? [] : ["-source", `${release}`, "-target", `${release}`, "-Xlint:-options"];
   const args = [...options, ...level, "-cp", [classes, ...classpath].join(delimiter), `@${list}`];
-  const step = await bench.execute({ program: "javac", args });
+  const step = await bench.execute({ program: "javac", args, environment });
   if (step.exitCode === 0) return classes;
   throw /\berror: /.test(step.output()) ? compileError(step.output(), project) : runnerError(step, project);
 }
