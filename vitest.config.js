@@ -1,14 +1,28 @@
 import { defineConfig } from "vitest/config";
 
+/** Files that replace a module, which only works before anything has loaded it. */
+const MOCKING = ["test/auth/oauth/clients.test.ts"];
+
 export default defineConfig({
   test: {
-    include: ["test/**/*.test.ts"],
-    exclude: ["**/samples/**"],
     setupFiles: ["test/support/setup.ts"],
     reporters: ["default", ...(process.env.NO_SKIPS ? ["./test/support/no-skips.ts"] : [])],
     // These only catch a hang. Speed is the benchmark's business, never a test's.
     testTimeout: 120_000,
     hookTimeout: 120_000,
     maxWorkers: "100%",
+    projects: [
+      // Loading the source anew for every file would take longer than most files' tests do.
+      {
+        extends: true,
+        test: {
+          name: "shared",
+          isolate: false,
+          include: ["test/**/*.test.ts"],
+          exclude: ["**/samples/**", ...MOCKING],
+        },
+      },
+      { extends: true, test: { name: "isolated", include: MOCKING } },
+    ],
   },
 });

@@ -26,7 +26,7 @@ export function settingsOf(command: Command, flags: Environment = {}): Settings 
 }
 
 /** The settings, with the root that a subcommand means. */
-export function workspaceSettingsOf(command: Command): Settings {
+function workspaceSettingsOf(command: Command): Settings {
   const settings = settingsOf(command);
   return { ...settings, root: chooseRoot(settings) };
 }

@@ -1,37 +1,38 @@
 import { Command } from "commander";
 import { BatonError } from "../base/errors.js";
 import { VERSION } from "../base/installation.js";
+import { addBackup } from "./commands/backup.js";
+import { addConfig } from "./commands/config.js";
 import { addConnect } from "./commands/connect.js";
-import { addPair } from "./commands/pair.js";
-import { addHistory } from "./commands/history.js";
-import { addUndo } from "./commands/undo.js";
-import { addStatus } from "./commands/status.js";
-import { addWait } from "./commands/wait.js";
+import { addDashboard } from "./commands/dashboard.js";
 import { addDemo } from "./commands/demo.js";
 import { addDoctor } from "./commands/doctor.js";
-import { addConfig } from "./commands/config.js";
-import { addTools } from "./commands/tools.js";
-import { addBackup } from "./commands/backup.js";
-import { addDashboard } from "./commands/dashboard.js";
+import { addHistory } from "./commands/history.js";
+import { addPair } from "./commands/pair.js";
 import { addServe } from "./commands/serve.js";
+import { addStatus } from "./commands/status.js";
 import { addToken } from "./commands/token.js";
+import { addTools } from "./commands/tools.js";
+import { addUndo } from "./commands/undo.js";
+import { addWait } from "./commands/wait.js";
 import { remark } from "./terminal.js";
 
+/** In the order of the help page. */
 const COMMANDS = [
   addServe,
-  addToken,
+  addDemo,
   addConnect,
   addPair,
-  addHistory,
-  addUndo,
+  addToken,
+  addDashboard,
   addStatus,
   addWait,
-  addDemo,
+  addHistory,
+  addUndo,
   addDoctor,
   addConfig,
   addTools,
   addBackup,
-  addDashboard,
 ];
 
 const EXAMPLES = `

@@ -1,9 +1,8 @@
-import { execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
 
 // All of these come from Debian's packages, which .ci/install/java.sh installs.
-export const JUNIT_LAUNCHER = "/usr/share/java/junit-platform-console-standalone.jar";
-export const JACOCO_AGENT = "/usr/share/java/org.jacoco.agent.jar";
+const JUNIT_LAUNCHER = "/usr/share/java/junit-platform-console-standalone.jar";
+const JACOCO_AGENT = "/usr/share/java/org.jacoco.agent.jar";
 /** Enough for an offline `mvn test` of a `pom()`. Treat it as read-only. */
 export const MAVEN_REPOSITORY = "/usr/share/maven-repo";
 
@@ -13,12 +12,6 @@ const SUREFIRE = `${MAVEN_REPOSITORY}/org/apache/maven/plugins/maven-surefire-pl
 export function needsJavaLibraries(context) {
   const missing = [JUNIT_LAUNCHER, JACOCO_AGENT, SUREFIRE].find((path) => !existsSync(path));
   if (missing !== undefined) context.skip(`${missing} is missing: see .ci/install/java.sh`);
-}
-
-/** A repository that a program may write to, made of links to the system's files. */
-export function linkMavenRepository(destination) {
-  execFileSync("cp", ["-rsL", MAVEN_REPOSITORY, destination]);
-  return destination;
 }
 
 const PLUGINS = { resources: "3.3.0", compiler: "3.10.1", surefire: "2.22.3", jar: "3.3.0" };

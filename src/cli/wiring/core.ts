@@ -2,7 +2,7 @@ import { mkdir, realpath } from "node:fs/promises";
 import { join } from "node:path";
 import type { Logger } from "pino";
 import type { Clock } from "../../base/clock.js";
-import { BatonError, messageOf } from "../../base/errors.js";
+import { BatonError, invalid, messageOf } from "../../base/errors.js";
 import { explainSystemError, unlessMissing } from "../../base/system-errors.js";
 import { Store } from "../../store/store.js";
 import { Workspace } from "../../workspace/workspace.js";
@@ -30,7 +30,7 @@ export async function openCore(settings: Settings, clock: Clock, log: Logger): P
   const workspace = await Workspace.open(settings);
   const stateFolder = stateFolderOf(settings, workspace.root);
   if (await workspace.mounts.hold(stateFolder)) {
-    throw refusal(
+    throw invalid(
       `The state folder ${stateFolder} is inside the workspace, where agents could read its tokens and rewrite its history.`,
       "Set STATE_DIR to a folder outside, or serve a narrower folder.",
     );
@@ -55,7 +55,7 @@ export async function openCore(settings: Settings, clock: Clock, log: Logger): P
 async function checkOutOfReach(file: string, workspace: Workspace): Promise<void> {
   const place = workspace.mounts.place(await realpath(file));
   if (place === undefined || workspace.protection.closureOf(place.relative) !== undefined) return;
-  throw refusal(`${file} is inside the workspace, where agents could change Baton's settings.`, "Move it outside.");
+  throw invalid(`${file} is inside the workspace, where agents could change Baton's settings.`, "Move it outside.");
 }
 
 /** One folder's journal must never be replayed into another. A root that is gone was moved, and its state follows. */
@@ -63,12 +63,8 @@ async function bindToRoot(store: Store, root: string): Promise<void> {
   const known = store.ensureFact("root", () => root);
   if (known === root) return;
   if (((await unlessMissing(realpath(known))) ?? root) === root) return store.setFact("root", root);
-  throw refusal(
+  throw invalid(
     `The state folder ${store.folder} belongs to the workspace ${known}.`,
     "Give each workspace its own STATE_DIR.",
   );
-}
-
-function refusal(message: string, suggestion: string): BatonError {
-  return new BatonError("INVALID_ARGUMENT", message, suggestion);
 }
