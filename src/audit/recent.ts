@@ -4,6 +4,7 @@ import type { Segments } from "./segments.js";
 /** A position is a file's number times this, plus an offset in that file. */
 const SEGMENT_SPAN = 2 ** 28;
 const MOST_CALLS = 1_000;
+const SUCCESS = '"outcome":"ok"';
 
 export interface RecentQuery {
   /** Only calls past this position. To follow the calls live, pass the `position` of the last answer. */
@@ -35,6 +36,7 @@ export interface Recent {
 export async function recentCalls(segments: Segments, query: RecentQuery): Promise<Recent> {
   const { after = 0, before = Infinity } = query;
   const limit = Math.min(query.limit ?? 100, MOST_CALLS);
+  const mayMatch = glanceFor(query);
   const calls: RecentCall[] = [];
   let position = after;
   for (const number of await segments.numbers()) {
@@ -43,7 +45,7 @@ export async function recentCalls(segments: Segments, query: RecentQuery): Promi
     for await (const lines of segments.linesBackwards(number, Math.max(0, after - base), before - 1 - base)) {
       for (const { text, end } of lines) {
         position = Math.max(position, base + end);
-        const entry = parseCall(text);
+        const entry = mayMatch(text) ? parseCall(text) : undefined;
         if (entry === undefined || !matches(entry, query)) continue;
         if (calls.length >= limit) return { calls, position, truncated: true };
         calls.push({ ...entry, position: base + end });
@@ -51,6 +53,13 @@ export async function recentCalls(segments: Segments, query: RecentQuery): Promi
     }
   }
   return { calls, position, truncated: false };
+}
+
+/** Rules out most lines unparsed, since a filter that matches nothing goes through the whole audit. */
+function glanceFor({ agent, tool, outcome }: RecentQuery): (line: string) => boolean {
+  const values = [agent, tool, outcome === "error" ? undefined : outcome];
+  const wanted = values.filter((value) => value !== undefined).map((value) => JSON.stringify(value));
+  return (line) => wanted.every((text) => line.includes(text)) && !(outcome === "error" && line.includes(SUCCESS));
 }
 
 function matches(entry: CallEntry, { agent, tool, outcome }: RecentQuery): boolean {

@@ -5,7 +5,7 @@ import type { Segments } from "./segments.js";
 const MOST_SEGMENTS = 16;
 
 /** The measurements of one file's calls. Columns take a third of the memory that an object for each call would. */
-export class Columns {
+class Columns {
   readonly time: number[] = [];
   readonly tool: string[] = [];
   readonly outcome: string[] = [];

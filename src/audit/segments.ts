@@ -68,7 +68,7 @@ export class Segments {
       const lines: Line[] = [];
       let end = bytes.lastIndexOf(NEWLINE) + 1;
       while (end > 0) {
-        const begin = bytes.subarray(0, end - 1).lastIndexOf(NEWLINE) + 1;
+        const begin = end === 1 ? 0 : bytes.lastIndexOf(NEWLINE, end - 2) + 1;
         if (begin === 0 && start > from) break;
         lines.push({ text: bytes.toString("utf8", begin, end - 1), end: start + end });
         end = begin;

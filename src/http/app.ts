@@ -7,7 +7,7 @@ import type { PublicAddress } from "./address.js";
 import { checkHost, localOnly } from "./guards/host.js";
 import { checkOrigin, HOSTED_CLIENTS } from "./guards/origin.js";
 import { health } from "./health.js";
-import { answerFailures, Refusal, type RefusalRecord } from "./refusal.js";
+import { answerFailures, recordFailedSignIns, Refusal, type RefusalRecord } from "./refusal.js";
 import { logRequests } from "./request-log.js";
 
 export interface AppParts {
@@ -39,6 +39,7 @@ export function createApp(parts: AppParts): Express {
   if (noAuth) app.use(localOnly);
   app.use(checkHost(settings.allowedHosts, address));
   app.use("/mcp", checkOrigin(origins, address), parts.authenticate, parts.mcp);
+  app.use("/oauth", recordFailedSignIns(parts.onRefusal));
   for (const route of parts.routes) app.use(route);
   app.use(() => {
     throw new Refusal(404, "There is nothing here. MCP clients connect to /mcp.");

@@ -1,4 +1,4 @@
-import type { ErrorRequestHandler } from "express";
+import type { ErrorRequestHandler, RequestHandler } from "express";
 import type { Principal } from "../base/caller.js";
 import { BatonError } from "../base/errors.js";
 import type { Log } from "../base/log.js";
@@ -6,6 +6,7 @@ import { REQUEST_TOO_LARGE } from "../mcp/line-transport.js";
 
 const PARSE_ERROR = -32_700;
 const SERVER_ERROR = -32_000;
+const SIGN_IN_STEP = /^\/(register|authorize|approve|token|revoke)(?:\/|$)/;
 
 export interface RefusalExtras {
   readonly headers?: Readonly<Record<string, string>>;
@@ -55,6 +56,20 @@ function asRefusal(error: unknown): Refusal | undefined {
   return status < 500 ? new Refusal(status, `The request cannot be read (${type ?? "bad address"}).`) : undefined;
 }
 
+/** Records what the sign-in routes refuse. They answer with pages and OAuth's own errors, and throw no Refusal. */
+export function recordFailedSignIns(onRefusal: (record: RefusalRecord) => void): RequestHandler {
+  return (request, response, next) => {
+    const { baseUrl: route, ip: address } = request;
+    const step = SIGN_IN_STEP.exec(request.path)?.[1] ?? "an unknown step";
+    response.on("finish", () => {
+      const { statusCode: status, locals } = response;
+      if (status < 400 || locals.isRecorded) return;
+      onRefusal({ status, reason: `A sign-in failed at ${step}.`, route, address, principal: undefined });
+    });
+    next();
+  };
+}
+
 /** Answers every failure as a JSON-RPC error, and never with a page, a stack or a path of the host. */
 export function answerFailures(log: Log, onRefusal: (record: RefusalRecord) => void): ErrorRequestHandler {
   return (error: unknown, request, response, _next) => {
@@ -63,6 +78,7 @@ export function answerFailures(log: Log, onRefusal: (record: RefusalRecord) => v
     const { status, message, extras } = known ?? new Refusal(500, "INTERNAL: Baton failed. Its log has the cause.");
     const { principal } = response.locals;
     onRefusal({ status, reason: message, route: request.path.slice(0, 200), address: request.ip, principal });
+    response.locals.isRecorded = true;
     if (response.headersSent) return void response.destroy();
     response.status(status).set(extras.headers ?? {});
     response.json({ jsonrpc: "2.0", id: null, error: { code: extras.rpcCode ?? SERVER_ERROR, message } });

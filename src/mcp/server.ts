@@ -45,7 +45,10 @@ function serveTools(server: Server, { face, caller }: Connection): void {
   server.setRequestHandler("tools/call", async ({ params }, { mcpReq }) => {
     const { pipeline } = await face();
     const entry = pipeline.catalogue.find(params.name);
-    if (entry === undefined) throw unknown("tool", params.name, pipeline.catalogue.listFor(caller.principal));
+    if (entry === undefined) {
+      pipeline.recordUnknown(caller);
+      throw unknown("tool", params.name, pipeline.catalogue.listFor(caller.principal));
+    }
     const progress = progressReporter(mcpReq._meta?.progressToken, mcpReq.notify);
     return pipeline.call(entry, params.arguments, { caller, signal: mcpReq.signal, progress });
   });

@@ -1,21 +1,18 @@
 import { BatonError } from "../base/errors.js";
 import { LIMITS } from "../base/limits.js";
 import { formatBytes, showName } from "../base/wording.js";
-import { findSymbol, outlineLines, outlineOf } from "../syntax/syntax.js";
 import { encodeLoosely } from "../text/codecs.js";
 import type { DetectedEncoding } from "../text/detect-encoding.js";
 import { startOfLine, startOfNextLine } from "../text/lines.js";
 import type { PageShape } from "./page.js";
 import type { Reading, ReadOptions } from "./reading.js";
-import { isMeasurable, type Part } from "./select.js";
+import { isMeasurable, ONE_LINE_BY_CR, type Part } from "./select.js";
+import { LONE_RETURN, outlineRows, type Source, spanOfSymbol } from "./structure.js";
 import { TextFile } from "./text-file.js";
 import { readWindow, type Window } from "./window.js";
 
-export interface Subject {
+export interface Subject extends Omit<Source, "text"> {
   readonly file: TextFile;
-  readonly path: string;
-  /** The name whose ending tells the language. */
-  readonly parsedAs: string;
 }
 
 function shapeOf({ tail, maxLines, view, room = LIMITS.pageBytes }: ReadOptions): PageShape {
@@ -43,8 +40,8 @@ function encodingNotes({ name, basis }: DetectedEncoding, content: string): stri
   return isDamaged ? [`Bytes that are not valid ${name} are shown as U+FFFD. ${remedy}`] : [];
 }
 
-async function textToParse({ file, path }: Subject): Promise<string> {
-  if (isMeasurable(file.size)) return file.text();
+async function sourceOf({ file, path, isConverted }: Subject): Promise<Source> {
+  if (isMeasurable(file.size)) return { path, text: await file.text(), isConverted };
   throw new BatonError(
     "TOO_LARGE",
     `${showName(path)} is ${formatBytes(file.size)}, which is too large for an outline or a symbol.`,
@@ -53,18 +50,21 @@ async function textToParse({ file, path }: Subject): Promise<string> {
 }
 
 async function readOutline(subject: Subject, options: ReadOptions): Promise<Reading> {
-  const { declarations, note } = await outlineOf(subject.parsedAs, await textToParse(subject), options.signal);
-  const outline = TextFile.of(outlineLines(declarations).join("\n"), options.signal);
+  const source = await sourceOf(subject);
+  const { rows, note } = await outlineRows(source, options.signal);
+  const outline = TextFile.of(rows.join("\n"), options.signal);
   const { window, notes } = await readWindow(outline, "the outline", options, shapeOf(options));
   if (note !== undefined) notes.push(note);
-  if (declarations.length === 0) notes.push("The file has no declarations, headings or keys.");
+  if (!source.text.includes("\n") && LONE_RETURN.test(source.text)) notes.push(ONE_LINE_BY_CR);
+  if (rows.length === 0) notes.push("The file has no declarations, headings or keys.");
   if (window.truncated) notes.push("In this view, startLine and nextLine count lines of the outline.");
-  return { fields: window, notes, shown: [] };
+  return { fields: { ...window, outline: true }, notes, shown: [] };
 }
 
 async function locateSymbol(subject: Subject, symbol: string, options: ReadOptions): Promise<Part & { note?: string }> {
-  const text = await textToParse(subject);
-  const { documented: span, note } = await findSymbol(subject.parsedAs, text, symbol, options.signal);
+  const source = await sourceOf(subject);
+  const { text } = source;
+  const { span, note } = await spanOfSymbol(source, symbol, options.signal);
   const isMinified = startOfNextLine(text, span.start) - startOfLine(text, span.start) > LIMITS.lineCharacters;
   if (isMinified && span.startLine === span.endLine) {
     const { start, encoding } = subject.file;
@@ -84,9 +84,7 @@ export async function readText(subject: Subject, options: ReadOptions): Promise<
 
   if (found?.note !== undefined) notes.push(found.note);
   if (window.totalLines === 0) notes.push("The file is empty.");
-  if (window.totalLines === 1 && /\r[^\n]/.test(window.content)) {
-    notes.push("The file's lines end in CR alone, which is no line break here or in git, so it counts as one line.");
-  }
+  if (window.totalLines === 1 && LONE_RETURN.test(window.content)) notes.push(ONE_LINE_BY_CR);
   notes.push(...encodingNotes(file.encoding, window.content));
   return { fields: window, notes, shown: linesShown(window) };
 }

@@ -24,7 +24,7 @@ async function readContent(path: string, bytes: Bytes, options: ReadOptions, fal
   const insists = requested !== undefined && mediaOf(await bytes.read(0, SNIFF_BYTES)) === UNKNOWN_MEDIA;
   if (isDocument(path) && !insists) {
     const { format, text, notes } = await convertDocument(path, bytes, signal);
-    const read = await readText({ file: TextFile.of(text, signal), path, parsedAs: `${path}.md` }, options);
+    const read = await readText({ file: TextFile.of(text, signal), path, isConverted: true }, options);
     const fields = { ...read.fields, encoding: "utf-8", document: format };
     return { fields, notes: [...notes, ...read.notes], shown: read.shown === "all" ? "all" : [] };
   }
@@ -32,7 +32,7 @@ async function readContent(path: string, bytes: Bytes, options: ReadOptions, fal
   const detected = await TextFile.open(bytes, { requested, fallback }, signal);
   const file = detected ?? (insists ? TextFile.as(requireEncoding(requested), bytes, signal) : undefined);
   if (file === undefined) return readBinary(bytes, showName(path), options.room === undefined);
-  const read = await readText({ file, path, parsedAs: path }, options);
+  const read = await readText({ file, path, isConverted: false }, options);
   return { ...read, fields: { ...read.fields, encoding: file.encoding.name } };
 }
 

@@ -17,6 +17,8 @@ export interface ReadOptions extends Part {
 export interface ReadFields extends Partial<Window> {
   readonly hash?: string;
   readonly unchanged?: true;
+  /** The lines of the window are then those of the outline, not of the file. */
+  readonly outline?: true;
   readonly encoding?: string;
   readonly size?: number;
   readonly binary?: boolean;

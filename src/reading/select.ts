@@ -2,6 +2,7 @@ import { BatonError } from "../base/errors.js";
 import { LIMITS } from "../base/limits.js";
 import { count } from "../base/wording.js";
 import { type PageShape, type Selection, takePage } from "./page.js";
+import { LONE_RETURN } from "./structure.js";
 import type { TextFile } from "./text-file.js";
 
 /** The ways to name a part of a text. At most one of `tail`, `offset` and `startText` is set. */
@@ -17,6 +18,9 @@ export interface Part {
 
 /** Whether a pass over all of a file, for its hash or its line numbers, is cheap enough to make unasked. */
 export const isMeasurable = (size: number): boolean => size <= LIMITS.editableBytes;
+
+export const ONE_LINE_BY_CR =
+  "The file's lines end in CR alone, which is no line break here or in git, so it counts as one line.";
 
 /** Turns a part into byte offsets, and says in `notes` where it had to choose. */
 export class Selector {
@@ -53,11 +57,13 @@ export class Selector {
   private async fromLine(line: number): Promise<Selection> {
     const start = await this.file.offsetOfLine(line);
     if (start !== undefined) return { start, line, end: this.file.size };
-    const totalLines = await this.file.countLines();
+    const { file } = this;
+    const totalLines = await file.countLines();
+    const endsInReturns = totalLines === 1 && LONE_RETURN.test(file.decode(await file.block(file.start)));
     throw new BatonError(
       "INVALID_ARGUMENT",
       `startLine ${line} is past the end: ${this.name} has ${count(totalLines, "line")}.`,
-      "Give an earlier line, or use tail for the last ones.",
+      endsInReturns ? `${ONE_LINE_BY_CR} Read on with offset.` : "Give an earlier line, or use tail for the last ones.",
       { details: { totalLines } },
     );
   }

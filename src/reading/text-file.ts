@@ -1,3 +1,4 @@
+import { continuesCharacter } from "../base/budget.js";
 import { decodeBytes, encodeLoosely } from "../text/codecs.js";
 import { bomOf, type DetectedEncoding, detectEncoding, type DetectOptions } from "../text/detect-encoding.js";
 import { withLineEnds } from "../text/lines.js";
@@ -118,7 +119,7 @@ export class TextFile {
     const from = Math.max(this.start, aligned - 3);
     const near = await this.bytes.read(from, aligned - from + this.unit);
     let at = aligned - from;
-    if (this.encoding.name === "utf-8") while (at > 0 && ((near[at] ?? 0) & 0xc0) === 0x80) at--;
+    if (this.encoding.name === "utf-8") while (at > 0 && continuesCharacter(near[at])) at--;
     else if (this.unit === 2 && at >= 2 && /^[\udc00-\udfff]/.test(this.decode(near.subarray(at)))) at -= 2;
     return from + at;
   }

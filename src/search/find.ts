@@ -1,9 +1,10 @@
+import { fitting } from "../base/budget.js";
 import { ContentSearch, type FileCount } from "./content/content-search.js";
 import type { Match, SearchPosition } from "./content/matches.js";
 import { checkQuery, type Query } from "./content/pattern.js";
 import type { Ripgrep } from "./content/ripgrep.js";
 import { findNames } from "./names.js";
-import { fitting, type Page } from "./page.js";
+import type { Page } from "./page.js";
 import type { EntryType } from "./tree/folders.js";
 import { INCLUDE_IGNORED, type Scope } from "./tree/scope.js";
 
@@ -41,7 +42,7 @@ async function aboutScope(
   return {
     searchedFiles: foundNothing ? (await scope.entries(({ type }) => type === "file")).length : undefined,
     skipped: { ignored: scope.ignored.length, unreadable: scope.unreadable.length },
-    notes: scope.notes({ withIgnored: foundNothing, remedy: INCLUDE_IGNORED }),
+    notes: scope.notes({ withIgnored: foundNothing, foundNothing, remedy: INCLUDE_IGNORED }),
   };
 }
 

@@ -1,5 +1,7 @@
+import { fitting } from "../base/budget.js";
+import { byPath } from "../base/paths.js";
 import { count } from "../base/wording.js";
-import { byPath, fitting, type Page } from "./page.js";
+import type { Page } from "./page.js";
 import type { Entry, EntryType } from "./tree/folders.js";
 import { INCLUDE_IGNORED, type Scope } from "./tree/scope.js";
 
@@ -82,7 +84,7 @@ export async function listEntries(scope: Scope, { depth, sort, limit, after }: L
   const items = fitting(described);
   const last = items.length < ahead.length ? ahead[items.length - 1] : undefined;
 
-  const notes = scope.notes({ remedy: INCLUDE_IGNORED });
+  const notes = scope.notes({ remedy: INCLUDE_IGNORED, foundNothing: entries.length === 0 });
   if (depth > 1 && scope.unopened > 0) {
     notes.push(`Did not open ${count(scope.unopened, "folder")} at depth ${depth}. Raise depth, or list one by path.`);
   }

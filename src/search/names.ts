@@ -1,8 +1,8 @@
+import { byPath } from "../base/paths.js";
 import { matcherFor } from "../workspace/globs.js";
 import { matchTexts } from "./content/match-texts.js";
 import { patternArguments, type Query, unicodeForms } from "./content/pattern.js";
 import type { Ripgrep } from "./content/ripgrep.js";
-import { byPath } from "./page.js";
 import type { Entry } from "./tree/folders.js";
 import type { Scope } from "./tree/scope.js";
 

@@ -2,6 +2,7 @@ import { expect, test, vi } from "vitest";
 import { spawnBaton, startBaton } from "../support/baton.js";
 import { connectOverStdio } from "../support/client.js";
 import { INITIALIZE, send } from "../support/raw-http.js";
+import { SignIn } from "../support/sign-in.js";
 import { OWNER_TOKEN } from "../support/site.js";
 import { auditLines } from "./lines.js";
 
@@ -46,6 +47,29 @@ test("calls and refusals are recorded without content or credentials", async () 
   ]) {
     expect(all).not.toContain(secret);
   }
+});
+
+test("calls of unknown tools and failed sign-ins are recorded once, without what the caller sent", async () => {
+  const baton = await startBaton();
+  await expect((await baton.connect({ role: "reader" })).call("SECRET-1")).rejects.toThrow(/Unknown tool/);
+  const client = new SignIn(baton);
+  await client.open();
+  await client.submit({ secret: "SECRET-2" });
+  await client.redeem("SECRET-3");
+  await client.visit("/oauth/SECRET-4");
+  await send(`${baton.origin}/dashboard/api/sign-in`, { token: "SECRET-5" });
+  await client.complete();
+  await baton.stop();
+
+  const [calls, refusals] = [auditLines(baton.stateFolder, "calls"), auditLines(baton.stateFolder, "refusals")];
+  expect(calls).toMatchObject([{ principal: "reader", tool: "(unknown)", outcome: "UNAVAILABLE" }]);
+  expect(refusals).toMatchObject([
+    { status: 403, route: "/oauth", reason: "A sign-in failed at approve.", address: "127.0.0.1" },
+    { status: 400, route: "/oauth", reason: "A sign-in failed at token." },
+    { status: 404, route: "/oauth" },
+    { status: 401, route: "/dashboard" },
+  ]);
+  expect(JSON.stringify([calls, refusals])).not.toContain("SECRET");
 });
 
 test("HTTP, stdio and commands share one audit, from processes of their own", async () => {

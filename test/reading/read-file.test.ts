@@ -177,6 +177,17 @@ describe("kinds of file", () => {
     expect(await client.ok("read_file", { path: "a" })).toMatchObject({ notes: [expect.stringContaining("CR alone")] });
   });
 
+  test("an outline and a symbol count lines as a read does, also after a CR alone", async () => {
+    const stray = "// one\r\r\nfunction a() {}\nfunction b() {}\nfunction c() {}\n";
+    const { client } = await serve({ "stray.ts": stray, "mac.py": "def a():\r  pass\rdef b():\r  pass\r" });
+    const outline = await client.call("read_file", { path: "stray.ts", view: "outline" });
+    expect(outline.text).toMatch(/^stray\.ts \(outline, 3 lines.*\n2 function a\(\)\n3 function b\(\)/);
+    expect((await client.ok("read_file", { path: "stray.ts", symbol: "b" })).content).toBe("function b() {}\n");
+    for (const part of [{ symbol: "b" }, { view: "outline" }, { startLine: 2 }]) {
+      expect((await client.call("read_file", { path: "mac.py", ...part })).text).toContain("CR alone");
+    }
+  });
+
   test("code has an outline and symbols", async () => {
     const method = "  /** Sums. */\r\n  total() {\r\n    return 1;\r\n  }\r\n";
     const { client } = await serve({ "a.ts": utf16(`class Cart {\r\n${method}  clear() {}\r\n}\r\n`) });
@@ -205,6 +216,7 @@ describe("kinds of file", () => {
       content: expect.stringContaining("All of it."),
     });
     expect((await client.ok("read_file", { path: "b.pdf", symbol: "Page 2" })).content).toMatch(/^# Page 2\s+two\s*$/);
+    expect((await client.fails("read_file", { path: "b.pdf", symbol: "Page 9" })).message).toMatch(/^b\.pdf has no/);
     expect((await client.fails("read_file", { path: "c.docx" })).code).toBe("NOT_TEXT");
   });
 });

@@ -47,6 +47,13 @@ test("no matches says what was searched and what was left out", async () => {
   }
 });
 
+test("a glob that finds nothing says that letter case counts", async () => {
+  const { client } = await serve({ "NOTES.TXT": "hit" });
+  expect((await client.call("search_files", { query: "hit", glob: "*.txt" })).text).toContain("letter case exactly");
+  expect((await client.call("list_files", { glob: "*.txt" })).text).toContain("letter case exactly");
+  expect((await client.call("list_files", { glob: "*.TXT" })).text).not.toContain("letter case exactly");
+});
+
 test("each mode gives its own kind of match", async () => {
   const { client } = await serve({ ".github/ci.yml": "hit", "src/hit/a.ts": "hit hit\nhit\n", "src/b.md": "hit" });
   expect(await matchesOf(client, { query: "hit", mode: "count", glob: "*.ts,*.yml" })).toEqual([

@@ -19,12 +19,13 @@ export function addConfig(program: Command): void {
     .option("--json", "print them as JSON, each with its explanation")
     .action(({ json }: { json?: boolean }) => {
       const settings = settingsOf(config);
+      const folders = foldersOf(settings);
+      const provenance = provenanceOf(settings, folders?.workspace);
       const variables = Object.values(SETTINGS).map(({ variable, about, secret }) => {
-        const { origin = "default", text } = settings.provenance[variable] ?? {};
+        const { origin = "default", text } = provenance[variable] ?? {};
         return { variable, value: text === undefined ? null : secret ? HIDDEN : text, origin, about };
       });
       const { settingsFiles: files } = settings;
-      const folders = foldersOf(settings);
       const fromFile = config.optsWithGlobals().config === undefined ? undefined : withoutSecrets(settings.config);
       if (json) return print(JSON.stringify({ ...folders, files, variables, config: fromFile }, undefined, 2));
 
@@ -52,6 +53,15 @@ function foldersOf(settings: Settings): { workspace: string; stateFolder: string
     if (error instanceof BatonError) return undefined;
     throw error;
   }
+}
+
+/** With no workspace named, a command acts on one that was served before, and not on the default. */
+function provenanceOf(
+  { provenance }: Settings,
+  workspace: string | undefined,
+): Partial<Record<string, { origin: string; text?: string }>> {
+  if (workspace === undefined || provenance.WORKSPACE_ROOT?.origin !== "default") return provenance;
+  return { ...provenance, WORKSPACE_ROOT: { origin: "served before", text: workspace } };
 }
 
 function withoutSecrets(config: object): object {

@@ -1,9 +1,11 @@
+import { fitting } from "../../base/budget.js";
 import { SECOND } from "../../base/clock.js";
 import type { BatonError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
+import { byPath } from "../../base/paths.js";
 import { count, listSome, showName } from "../../base/wording.js";
 import { isDocument } from "../../documents/documents.js";
-import { byPath, fitting, type Page } from "../page.js";
+import type { Page } from "../page.js";
 import { isMedia } from "../tree/media.js";
 import type { Scope } from "../tree/scope.js";
 import { countOnDisk, type Counts, isLogShort, NAME_BINARY_FILES } from "./count-on-disk.js";

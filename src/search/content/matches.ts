@@ -1,4 +1,4 @@
-import { cutToLength } from "../../base/budget.js";
+import { continuesCharacter, cutToLength } from "../../base/budget.js";
 import { LIMITS } from "../../base/limits.js";
 import type { FoundLine } from "./match-texts.js";
 
@@ -18,7 +18,6 @@ export interface SearchPosition {
 }
 
 const LEAD_BYTES = 100;
-const continuesCharacter = (byte = 0): boolean => (byte & 0xc0) === 0x80;
 
 function excerpt({ bytes, hit = 0 }: FoundLine): string {
   const most = LIMITS.matchCharacters;

@@ -2,13 +2,14 @@ import { type Dirent, lstatSync, type Stats } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { MINUTE, SECOND } from "../../base/clock.js";
+import { stampOf } from "../../base/host-files.js";
+import type { Pace } from "../../base/pace.js";
 import { isDocument } from "../../documents/documents.js";
 import { childName } from "../../workspace/checked-path.js";
 import type { Matcher } from "../../workspace/globs.js";
 import type { Protection } from "../../workspace/protection.js";
 import { IgnoreRules, readIgnoreFile } from "./ignore-rules.js";
 import { isMedia } from "./media.js";
-import type { Pace } from "./pace.js";
 
 export type EntryType = "file" | "folder" | "link" | "special";
 
@@ -69,7 +70,7 @@ export function statsOf(real: string): Stats | undefined {
   }
 }
 
-const stampOf = (stats: Stats | undefined): string => (stats ? `${stats.ino} ${stats.mtimeMs} ${stats.ctimeMs}` : "");
+const stampIfThere = (stats: Stats | undefined): string => (stats ? stampOf(stats) : "");
 
 function typeOf(entry: Dirent): EntryType {
   if (entry.isFile()) return "file";
@@ -92,7 +93,7 @@ export class Folders {
     const known = this.remembered.get(place.path);
     if (known === undefined || known.folder.inherited?.source !== place.inherited?.source) return undefined;
     if (Date.now() - known.readAt > LONGEST_TRUST) return undefined;
-    return known.stamps.every(([real, stamp]) => stampOf(statsOf(real)) === stamp) ? known.folder : undefined;
+    return known.stamps.every(([real, stamp]) => stampIfThere(statsOf(real)) === stamp) ? known.folder : undefined;
   }
 
   async read(place: Place, pace: Pace): Promise<Folder> {
@@ -114,7 +115,7 @@ export class Folders {
     const folder = { ...place, rules, ...(await this.classify(place.path, found, rules, pace)) };
     this.forget(place.path);
     if (watched.every(([, stats]) => readAt - (stats?.ctimeMs ?? 0) > COARSEST_TICK)) {
-      this.remember({ folder, readAt, stamps: watched.map(([real, stats]) => [real, stampOf(stats)]) });
+      this.remember({ folder, readAt, stamps: watched.map(([real, stats]) => [real, stampIfThere(stats)]) });
     }
     return folder;
   }

@@ -2,6 +2,7 @@ import type { Stats } from "node:fs";
 import { join, posix } from "node:path";
 import { BatonError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
+import { Pace } from "../../base/pace.js";
 import { explainSystemError, isMissing, systemCode } from "../../base/system-errors.js";
 import { count, listSome, showName } from "../../base/wording.js";
 import { type CheckedPath, childName } from "../../workspace/checked-path.js";
@@ -10,7 +11,6 @@ import type { Workspace } from "../../workspace/workspace.js";
 import { type FileFilter, fileFilter } from "./file-filter.js";
 import { type Entry, type Folder, type Folders, type Place, statsOf } from "./folders.js";
 import { IgnoreRules } from "./ignore-rules.js";
-import { Pace } from "./pace.js";
 
 /** A part of the workspace, as one caller asks for it. */
 export interface ScopeRequest {
@@ -113,7 +113,7 @@ export class Scope {
   }
 
   /** What the walk left out, in sentences for the caller. */
-  notes(options: { withIgnored?: boolean; remedy?: string } = {}): string[] {
+  notes(options: { withIgnored?: boolean; foundNothing?: boolean; remedy?: string } = {}): string[] {
     const { relative, realRelative } = this.request.path;
     const notes = relative === realRelative ? [] : [`${showName(relative)} leads to ${showName(realRelative)}.`];
     const ignored = this.ignored.filter(({ path, type }) => type === "folder" || this.filter.matches(path));
@@ -122,6 +122,8 @@ export class Scope {
       const amount = count(ignored.length, "ignored file or folder was", "ignored files or folders were");
       notes.push(`${amount} left out: ${names}. ${options.remedy ?? "To cover one, name it as the path."}`);
     }
+    if (options.foundNothing && this.request.glob)
+      notes.push("A glob matches letter case exactly: *.pdf is not *.PDF.");
     if (this.unreadable.length > 0) {
       const names = listSome(this.unreadable.toSorted().map(showName));
       notes.push(`Skipped ${count(this.unreadable.length, "folder")} that could not be read: ${names}.`);

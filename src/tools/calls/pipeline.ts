@@ -69,6 +69,12 @@ export class Pipeline {
     return outcome.reply;
   }
 
+  /** Records a call of a tool that is not there. The name is left out, since it is whatever the caller sent. */
+  recordUnknown(caller: Caller): void {
+    const time = this.parts.clock.now();
+    this.record({ time, caller, tool: "(unknown)", paths: [], outcome: "UNAVAILABLE", durationMs: 0, replyBytes: 0 });
+  }
+
   /** Resolves once no call is running and the last is answered. Calls that take too long are asked to stop. */
   async drain(): Promise<void> {
     const reason = new BatonError("UNAVAILABLE", "Baton is shutting down.", "Call again in a moment.", {

@@ -32,7 +32,9 @@ function wayOn({ truncated, nextLine, nextOffset, cutLines }: ReadFields): strin
 export function textOfRead(name: string, fields: ReadFields): string {
   const { content = "", hash, encoding, document } = fields;
   const form = document ? `converted from ${document}` : encoding !== "utf-8" && encoding;
-  const facts = [extentOf(fields), form, hash && `hash ${hash}`].filter(Boolean).join(", ");
+  const facts = [fields.outline && "outline", extentOf(fields), form, hash && `hash ${hash}`]
+    .filter(Boolean)
+    .join(", ");
   const footer = wayOn(fields);
   const gap = footer === "" || content.endsWith("\n") ? "" : "\n";
   return `${showName(name)}${facts && ` (${facts})`}${content && "\n"}${content}${gap}${footer}`;

@@ -48,7 +48,7 @@ function whatWasSearched(
 ): string[] {
   const manner = { literal: "literal text", regex: "regular expression", identifier: "identifier" }[query.kind];
   const letterCase = query.caseSensitive && query.kind !== "identifier" ? "this letter case" : "any letter case";
-  const files = count(searchedFiles, "file") + (glob ? ` that match ${showName(glob)}` : "");
+  const files = count(searchedFiles, "file") + (glob ? ` matching ${showName(glob)}` : "");
   const mayMeanRegex = query.kind === "literal" && LOOKS_LIKE_REGEX.test(query.text);
   return [
     `Searched ${files} in ${where} for the ${manner} "${cutToLength(query.text, 200)}", in ${letterCase}.`,

@@ -27,6 +27,13 @@ test("config shows where each setting came from, and no secret", async () => {
   expect(site.outside.exists("state")).toBe(false);
 });
 
+test("config names the workspace that commands act on when none is set", async () => {
+  const baton = await startBaton();
+  delete baton.env.WORKSPACE_ROOT;
+  const { variables } = JSON.parse((await baton.command("config", "--json")).stdout);
+  expect(variables[0]).toMatchObject({ variable: "WORKSPACE_ROOT", origin: "served before", value: baton.root });
+});
+
 test("tools prints what a client is offered, with the operator's changes", async () => {
   const config = { tools: { hide: ["delete_file"], descriptions: { read_file: "Reads our contracts." } } };
   const baton = await startBaton({ config });
