@@ -3,7 +3,7 @@ import { connect } from "node:net";
 import { setTimeout } from "node:timers/promises";
 import { LIMITS } from "../../src/base/limits.js";
 import type { Client } from "../clients/client.js";
-import { type Endpoint, JSON_HEADERS } from "../clients/http-client.js";
+import { type Endpoint, type HttpClient, JSON_HEADERS } from "../clients/http-client.js";
 import { type AddFile, reading } from "../jobs.js";
 import { type Job, repeat, spread, timed } from "../race.js";
 import { atMost, type Row } from "../report.js";
@@ -71,11 +71,18 @@ function pastTheEdge(client: Client, { endpoint }: HttpServer, add: AddFile): Re
 }
 
 /** What has to be outlasted, since it cannot be refused at once. */
-function slowAndMany(client: Client, { endpoint }: HttpServer, add: AddFile): Record<string, Job> {
+function slowAndMany(client: HttpClient, { endpoint }: HttpServer, add: AddFile): Record<string, Job> {
   const many = (amount: number, job: Job): Promise<unknown[]> => Promise.all(Array.from({ length: amount }, job));
   const largest = headOf(endpoint, `content-length: ${LIMITS.requestBytes}`);
-  const path = add("written.txt", "");
+  // Made beforehand, or the other client would wait for the benchmark itself.
+  const writing = (name: string): Job => {
+    const params = { name: "write_file", arguments: { path: add(name, ""), content: `${name}\n${content}` } };
+    const body = Buffer.from(JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params }));
+    return async () => assert.match((await client.post(body)).body, /"changeId":"/);
+  };
   const content = sourceCode("written", 14 * MB);
+  const writeOne = writing("one.txt");
+  const writers = Array.from({ length: 8 }, (_, index) => writing(`copy${index}.txt`));
   return {
     async "200 requests that stop within their headers, until 408"() {
       assert.deepEqual(new Set(await many(200, () => sendRaw(endpoint, [largest.slice(0, 40)]))), new Set(["408"]));
@@ -83,12 +90,8 @@ function slowAndMany(client: Client, { endpoint }: HttpServer, add: AddFile): Re
     "40 requests that stop after 15 MB, for 3 seconds": () =>
       many(40, () => sendRaw(endpoint, [largest, PAST_THE_LIMIT.subarray(0, 15 * MB)], 3_000)),
     "200 requests that stop after 1 KB, and a large write beside them": () =>
-      Promise.all([
-        many(200, () => sendRaw(endpoint, [largest, PAST_THE_LIMIT.subarray(0, KB)], 3_000)),
-        client.call("write_file", { path, content }),
-      ]),
-    "8 writes of 14 MB at once": () =>
-      many(8, () => client.call("write_file", { path: add(`copy${performance.now()}.txt`, ""), content })),
+      Promise.all([many(200, () => sendRaw(endpoint, [largest, PAST_THE_LIMIT.subarray(0, KB)], 3_000)), writeOne()]),
+    "8 writes of 14 MB at once": () => Promise.all(writers.map((write) => write())),
   };
 }
 

@@ -10,7 +10,7 @@ import { Undo } from "./history/undo.js";
 import { Journal } from "./journal/journal.js";
 import { Requests } from "./journal/requests.js";
 import { Intents } from "./landing/intents.js";
-import { noteBoot } from "./landing/recovery.js";
+import { noteBoot } from "./landing/boot.js";
 import { settleApplied } from "./landing/settling.js";
 import { Sights } from "./memory/sights.js";
 import { FileBudget } from "./planning/file-budget.js";
@@ -71,6 +71,7 @@ export async function openChanges({ settings, workspace, store, clock, log }: Ch
   }
 
   async function recover(): Promise<void> {
+    noteBoot(store);
     const isDue = journal.interrupted().length > 0 || intents.due().length > 0;
     if (isDue && !settings.readOnly) await engine.hold(async () => {}, upkeep.signal);
   }
@@ -84,10 +85,13 @@ export async function openChanges({ settings, workspace, store, clock, log }: Ch
 
   const settle = (): Promise<void> => settleApplied(journal, mounts);
 
-  noteBoot(store);
+  async function recoverAtStart(): Promise<void> {
+    noteBoot(store);
+    if (journal.interrupted().length > 0) await recover();
+  }
+
   // Reading must stay possible whatever is wrong. Every write tries again, and says why it cannot.
-  if (journal.interrupted().length > 0)
-    await recover().catch((error: unknown) => log.error({ err: error }, "Recovery failed"));
+  await recoverAtStart().catch((error: unknown) => log.error({ err: error }, "Recovery failed"));
   upkeep.schedule(recover, SECOND, SECOND);
   upkeep.schedule(settle, SECOND, SECOND);
   upkeep.schedule(expire, MINUTE, HOUR);

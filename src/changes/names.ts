@@ -30,8 +30,3 @@ export function hostPathOf(mounts: Mounts, name: string): string {
 export function folded(name: string): string {
   return name.normalize("NFC").toLowerCase();
 }
-
-/** Puts a folder before all that it holds. */
-export function byPath(a: { readonly path: string }, b: { readonly path: string }): number {
-  return a.path < b.path ? -1 : Number(a.path > b.path);
-}

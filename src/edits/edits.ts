@@ -1,14 +1,15 @@
 import type { Call } from "../base/caller.js";
 import { BatonError } from "../base/errors.js";
 import { LIMITS } from "../base/limits.js";
+import { Pace } from "../base/pace.js";
 import { count } from "../base/wording.js";
 import type { ChangeOptions, ChangeResult, Changes } from "../changes/changes.js";
+import { tooManyFiles } from "../changes/planning/refusals.js";
 import type { Search } from "../search/search.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { Failures } from "./failures.js";
 import { OpenTexts } from "./open-texts.js";
 import { asEdit, cutsOf, type Edit, type GivenEdit } from "./operations.js";
-import { paceOf } from "./pace.js";
 import { planEdit } from "./plan-edit.js";
 import type { Planning } from "./planning.js";
 import { Report } from "./report.js";
@@ -40,9 +41,12 @@ export class Edits {
     }
     const checked = given.map(orRefusal);
     const edits = checked.filter((edit): edit is Edit => !(edit instanceof BatonError));
+    // The draft counts files too, but only as it plans them, which it does under the write lock.
+    const written = new Set(edits.flatMap((edit) => (edit.op === "write" ? [edit.path] : [])));
+    if (written.size > LIMITS.transactionFiles) throw tooManyFiles();
     return this.apply(call, options, edits, async (planning) => {
       for (const [index, edit] of checked.entries()) {
-        await planning.pace();
+        await planning.pace.breathe();
         await planning.failures.attempt({ edit: index + 1, label: `Edit ${index + 1} (${given[index]?.op})` }, () =>
           edit instanceof BatonError ? Promise.reject(edit) : planEdit(edit, index + 1, planning),
         );
@@ -81,11 +85,11 @@ export class Edits {
     let lastReport: Report | undefined;
 
     const result = await changes.apply(call, options, async (draft) => {
-      const [report, failures, pace] = [new Report(), new Failures(call.signal), paceOf(call.signal)];
+      const [report, failures, pace] = [new Report(), new Failures(call.signal), new Pace(call.signal)];
       const texts = new OpenTexts(draft, report, defaultEncoding, cuts);
       await plan({ ...shared, draft, texts, report, failures, pace, arrivals: { files: new Set(), folder: false } });
       for (const file of texts.all()) {
-        await pace();
+        await pace.breathe();
         const { edit } = file.text;
         await failures.attempt({ edit, ...(edits.length > 1 && { label: `After edit ${edit}` }) }, () =>
           texts.write(file),

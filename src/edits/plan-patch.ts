@@ -32,7 +32,7 @@ async function patched(
   const result = new PatchedText(path, text);
   const failedBefore = failures.count;
   for (const [index, hunk] of part.hunks.entries()) {
-    await pace();
+    await pace.breathe();
     await failures.attempt({ edit: part.number }, () => result.add(hunk, `Hunk ${index + 1}`));
   }
   return failures.count === failedBefore ? result : undefined;
@@ -121,7 +121,7 @@ export async function planPatch(
   const parts = files.map((file, index): Part => ({ ...file, number: index + 1, encoding }));
   // In a git diff, a copy is made from the file as it was before the patch.
   for (const part of parts.toSorted((a, b) => Number(b.action === "copy") - Number(a.action === "copy"))) {
-    await planning.pace();
+    await planning.pace.breathe();
     await planning.failures.attempt({ edit: part.number }, () => planPart(part, planning));
   }
 }

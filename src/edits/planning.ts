@@ -1,11 +1,11 @@
 import type { Call } from "../base/caller.js";
+import type { Pace } from "../base/pace.js";
 import type { Changes, Draft } from "../changes/changes.js";
 import type { Search } from "../search/search.js";
 import type { CheckedPath } from "../workspace/checked-path.js";
 import type { Workspace } from "../workspace/workspace.js";
 import type { Failures } from "./failures.js";
 import type { OpenTexts } from "./open-texts.js";
-import type { Pace } from "./pace.js";
 import type { Report } from "./report.js";
 import type { SlowWork } from "./slow-work.js";
 

@@ -76,7 +76,7 @@ export async function replaceEverywhere(edit: GlobEdit, number: number, planning
   const perFile: string[] = [];
   const candidates = [...found.matching, ...(await changedCandidates(edit, folder.realRelative, planning))];
   for (const [name, path] of new Map(candidates.map((each) => [each.realRelative, each]))) {
-    await pace();
+    await pace.breathe();
     if ((await draft.stat(path))?.kind !== "file") continue;
     const { text } = await texts.open(path, number, { basis: "context", fallback: edit.encoding });
     const matches = await matchesIn(text, edit, planning);
@@ -87,7 +87,7 @@ export async function replaceEverywhere(edit: GlobEdit, number: number, planning
   const total = all.reduce((sum, matches) => sum + matches.count, 0);
   checkTotal(edit, total, perFile, found, draft.force);
   for (const matches of all) {
-    await pace();
+    await pace.breathe();
     matches.replace();
   }
   report.replacements += total;

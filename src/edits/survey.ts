@@ -66,7 +66,7 @@ export async function survey(edit: GlobEdit, folder: CheckedPath, planning: Plan
   const skipped = new Map<Skip, string[]>();
 
   const searchGroup = async (names: readonly string[], mostBytes: number): Promise<void> => {
-    await pace();
+    await pace.breathe();
     const reads = await Promise.all(names.map((name) => textOnDisk(name, mostBytes, edit, planning)));
     const texts = reads.filter((read) => typeof read === "object");
     const hits =

@@ -5,6 +5,7 @@ import { afterEach, describe, expect, test, vi } from "vitest";
 import { DAY } from "../../src/base/clock.js";
 import type { Draft } from "../../src/changes/changes.js";
 import { disk } from "../../src/changes/landing/disk.js";
+import { Store } from "../../src/store/store.js";
 import { bytes, callBy, type Engine, exactTree, openEngine, systemError } from "./engine.js";
 
 afterEach(() => void vi.restoreAllMocks());
@@ -217,7 +218,12 @@ test("an interrupted change that the disk will never accept is taken back, so th
 });
 
 describe("after a power cut", () => {
-  async function cutOff(damage: Record<string, string>, isNewBoot = true, savedAt = new Date()) {
+  async function cutOff(
+    damage: Record<string, string>,
+    isNewBoot = true,
+    savedAt = new Date(),
+    beforeStart = () => {},
+  ) {
     const engine = await openEngine({ files: { a: "v0", b: "v0" } });
     // Nothing settles while files cannot be flushed.
     vi.spyOn(disk, "flush").mockRejectedValue(systemError("EIO"));
@@ -232,6 +238,7 @@ describe("after a power cut", () => {
     vi.restoreAllMocks();
     engine.write(damage);
     for (const path of Object.keys(damage)) utimesSync(engine.path(path), savedAt, savedAt);
+    beforeStart();
     return engine.open();
   }
 
@@ -239,6 +246,20 @@ describe("after a power cut", () => {
     const engine = await cutOff({ a: "v1", b: "v0" });
     expect(engine.tree()).toEqual({ a: "v2", b: "v1" });
     expect(await engine.ids()).toHaveLength(3);
+  });
+
+  test("a full state disk does not stop the start, and the replay comes before the next change", async () => {
+    const fillDisk = () => {
+      vi.spyOn(Store.prototype, "transaction").mockImplementation(() => {
+        throw systemError("ENOSPC");
+      });
+    };
+    const engine = await cutOff({ a: "v1", b: "v0" }, true, new Date(), fillDisk);
+    await expect(engine.put("c", "v1")).rejects.toThrow();
+    expect(engine.tree()).toEqual({ a: "v1", b: "v0" });
+    vi.restoreAllMocks();
+    await engine.put("c", "v1");
+    expect(engine.tree()).toEqual({ a: "v2", b: "v1", c: "v1" });
   });
 
   test("content that the journal does not know is kept before it is replaced", async () => {

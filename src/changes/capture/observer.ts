@@ -1,3 +1,4 @@
+import { stampOf } from "../../base/host-files.js";
 import { BatonError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import { type Chunks, SMALL_BYTES } from "../journal/content.js";
@@ -23,8 +24,6 @@ export interface Unkept {
 }
 
 export type Observation = Entry | Unkept | undefined;
-
-const stampOf = ({ ino, size, mtimeMs, ctimeMs }: Look): string => `${ino} ${size} ${mtimeMs} ${ctimeMs}`;
 
 /** Puts what a path holds, or held, into a deposit. */
 export class Observer {

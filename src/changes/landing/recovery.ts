@@ -1,14 +1,12 @@
-import { readFileSync } from "node:fs";
-import { uptime } from "node:os";
-import { MINUTE, SECOND } from "../../base/clock.js";
+import { MINUTE } from "../../base/clock.js";
 import { BatonError } from "../../base/errors.js";
 import type { Log } from "../../base/log.js";
-import type { Store } from "../../store/store.js";
 import type { Mounts } from "../../workspace/mounts.js";
 import type { Journal } from "../journal/journal.js";
 import { type Entry, holdsSame, isReplayable, isSwap, type Step } from "../journal/steps.js";
 import { hostPathOf } from "../names.js";
 import { statIfPresent } from "../planning/node.js";
+import { noteBoot } from "./boot.js";
 import { Lander, type Recognise } from "./lander.js";
 import { settleApplied } from "./settling.js";
 
@@ -20,33 +18,10 @@ interface RecoveryParts {
   readonly log: Log;
 }
 
-/** Names this run of the machine: by the kernel's id where it has one, and else by when it started. */
-function currentBoot(): string {
-  try {
-    return readFileSync("/proc/sys/kernel/random/boot_id", "latin1").trim();
-  } catch {
-    return String(Math.round(Date.now() - uptime() * SECOND));
-  }
-}
-
-/** Unflushed files outlive a killed process but not a power cut, so only a restart of the machine calls for a replay. */
-export function noteBoot(store: Store): void {
-  const boot = currentBoot();
-  const isSameBoot = (): boolean => {
-    const known = store.fact("boot");
-    return known === boot || Math.abs(Number(known) - Number(boot)) < MINUTE / 6;
-  };
-  if (isSameBoot()) return;
-  store.transaction(() => {
-    if (isSameBoot()) return;
-    store.sql("UPDATE unsettled_changes SET state = 'replaying' WHERE state IN ('applying', 'applied')").run();
-    store.setFact("boot", boot);
-  });
-}
-
 /** Completes or takes back every change that was cut off. Call it on taking the write lock. */
 export async function recoverChanges(parts: RecoveryParts): Promise<void> {
   const { journal, log } = parts;
+  noteBoot(journal.store);
   const interrupted = journal.interrupted();
   if (interrupted.length === 0) return;
   // A recovered change is settled at once. An earlier one that was not could then be replayed over it.

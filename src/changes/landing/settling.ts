@@ -2,6 +2,7 @@ import type { Mounts } from "../../workspace/mounts.js";
 import type { Journal } from "../journal/journal.js";
 import { hostPathOf, parentOf } from "../names.js";
 import { fewAtOnce } from "../pace.js";
+import { noteBoot } from "./boot.js";
 import { disk } from "./disk.js";
 
 /** Flushes these paths and the folders that hold them. */
@@ -11,6 +12,7 @@ export async function flushPaths(mounts: Mounts, paths: readonly string[]): Prom
 
 /** Flushes what any process has applied, after which those changes need no replay. It needs no lock. */
 export async function settleApplied({ store }: Journal, mounts: Mounts): Promise<void> {
+  noteBoot(store);
   const applied = store
     .sql<{ position: number }>("SELECT position FROM unsettled_changes WHERE state = 'applied'")
     .all();

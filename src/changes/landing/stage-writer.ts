@@ -1,5 +1,6 @@
 import { readdir } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { byPath } from "../../base/paths.js";
 import { explainSystemError, systemCode, unlessMissing } from "../../base/system-errors.js";
 import { showName } from "../../base/wording.js";
 import { childName } from "../../workspace/checked-path.js";
@@ -8,7 +9,7 @@ import { TEMPORARY_PREFIX } from "../../workspace/protection.js";
 import { CrossesVolumes, Interference } from "../interference.js";
 import type { Contents } from "../journal/contents.js";
 import { isMove, isSwap, type Move, type Step, type Swap } from "../journal/steps.js";
-import { ancestorsOf, baseOf, byPath, folded, hostPathOf, parentOf } from "../names.js";
+import { ancestorsOf, baseOf, folded, hostPathOf, parentOf } from "../names.js";
 import { fewAtOnce, pace } from "../pace.js";
 import { pinned } from "../pinning.js";
 import { statIfPresent } from "../planning/node.js";

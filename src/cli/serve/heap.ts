@@ -5,5 +5,5 @@ import { setFlagsFromString } from "node:v8";
  * busy server past pm2's cap. This costs a few percent of CPU time, and unlike a ceiling it can never end the process.
  */
 export function keepHeapSmall(): void {
-  setFlagsFromString("--heap-growing-percent=30");
+  setFlagsFromString("--optimize-for-size");
 }
