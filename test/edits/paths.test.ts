@@ -114,3 +114,24 @@ describe("move_file", () => {
     expect(baton.tree()).toEqual(files);
   });
 });
+
+test("a path that is too long below a new folder is refused whole, and later changes go on", async () => {
+  const files = { plain: "a", [`tree/${"leaf".repeat(60)}`]: "a" };
+  const { baton, client } = await serve(files);
+  const deep = (length: number) => `${"d".repeat(99)}/`.repeat(41).slice(0, length - 1) + "e";
+  const calls: [string, object][] = [
+    ["write_file", { path: `new/${"n".repeat(256)}`, content: "x" }],
+    ["write_file", { path: `new/${"n".repeat(256)}/file`, content: "x", dryRun: true }],
+    ["write_file", { path: deep(4_090), content: "x" }],
+    ["move_file", { source: "plain", destination: `new/${"n".repeat(256)}` }],
+    ["move_file", { source: "tree", destination: deep(3_900), copy: true }],
+  ];
+  for (const [tool, args] of calls) {
+    expect(await client.fails(tool, args)).toMatchObject({
+      code: "INVALID_ARGUMENT",
+      message: expect.stringContaining("too long"),
+    });
+  }
+  expect(baton.tree()).toEqual(files);
+  await client.ok("write_file", { path: `new/${"n".repeat(255)}`, content: "x" });
+});

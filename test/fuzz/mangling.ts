@@ -28,7 +28,7 @@ export function mangled(originals: string[], words: string[]) {
 }
 
 /** What the disk and git rightly refuse: a loop of links, and a hash that names no commit. */
-const RIGHTFUL = /its links form a loop|bad object/;
+const RIGHTFUL = /its links form a loop|fatal: bad (object|revision)/;
 
 /** Bad input may be refused, but never by a crash or an unexplained failure, nor with a path of the host. */
 export function expectOrderly(result: any, root: string) {

@@ -1,12 +1,12 @@
-import { stampOf } from "../../base/host-files.js";
 import { BatonError } from "../../base/errors.js";
+import { stampOf } from "../../base/host-files.js";
 import { LIMITS } from "../../base/limits.js";
 import { type Chunks, SMALL_BYTES } from "../journal/content.js";
 import type { Contents } from "../journal/contents.js";
 import type { Deposit } from "../journal/deposit.js";
 import type { Entry } from "../journal/steps.js";
 import { pace } from "../pace.js";
-import { type Look, type Node, type Origin, streamOrigin } from "../planning/node.js";
+import { type Node, type Origin, streamOrigin } from "../planning/node.js";
 import type { Tree } from "../planning/tree.js";
 import type { Former } from "../types/capture.js";
 

@@ -18,6 +18,7 @@ import { Interference } from "../interference.js";
 import { type Content, SMALL_BYTES } from "../journal/content.js";
 import type { Ownership } from "../journal/steps.js";
 import { isOpenAt } from "../pinning.js";
+import { isWithinReach } from "./path-length.js";
 
 /** The part of a `Stats` that the engine uses. A plan may hold a great many. */
 export type Look = Pick<Stats, "dev" | "ino" | "nlink" | "size" | "mtimeMs" | "ctimeMs" | "birthtimeMs">;
@@ -52,7 +53,8 @@ export function statIfPresent(real: string): Stats | undefined {
   try {
     return lstatSync(real, { throwIfNoEntry: false });
   } catch (error) {
-    if (isMissing(error)) return undefined;
+    // Nothing can have a name that its file system finds too long, and some allow fewer than 255 bytes.
+    if (isMissing(error) || (systemCode(error) === "ENAMETOOLONG" && isWithinReach(real))) return undefined;
     throw error;
   }
 }

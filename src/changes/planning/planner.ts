@@ -2,11 +2,14 @@ import type { Call } from "../../base/caller.js";
 import type { Workspace } from "../../workspace/workspace.js";
 import { Interference } from "../interference.js";
 import { contentOfBytes } from "../journal/content.js";
+import { isMove } from "../journal/steps.js";
 import { type StaleWriteParts, StaleWrites } from "../memory/stale-writes.js";
+import { hostPathOf } from "../names.js";
 import type { ChangeOptions, ChangeResult } from "../types/draft.js";
 import type { Guard, PlannedChange, Preparer } from "../types/plug-ins.js";
 import { WorkingDraft } from "./draft.js";
 import type { FileBudget } from "./file-budget.js";
+import { checkLength } from "./path-length.js";
 import { type PlannedStep, Sketch } from "./sketch.js";
 import { plannedFiles, summarise } from "./summary.js";
 import { type Barrier, Tree } from "./tree.js";
@@ -66,6 +69,10 @@ export class Planner {
     const draft = this.draftFor(request, barrier);
     const value = await request.plan(draft);
     let planned = await draft.sketch.finish();
+    for (const { step } of planned) {
+      const isNewPath = isMove(step) || step.before === undefined;
+      if (isNewPath) checkLength(step.path, hostPathOf(this.parts.workspace.mounts, step.path));
+    }
     const notes: string[] = [];
 
     // An undo must give back the very bytes, and must stay possible whatever a hook or the budget says.
