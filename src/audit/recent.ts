@@ -4,7 +4,7 @@ import type { Segments } from "./segments.js";
 /** A position is a file's number times this, plus an offset in that file. */
 const SEGMENT_SPAN = 2 ** 28;
 const MOST_CALLS = 1_000;
-const SUCCESS = '"outcome":"ok"';
+const FAILURE = /"outcome":"(?!ok")/;
 
 export interface RecentQuery {
   /** Only calls past this position. To follow the calls live, pass the `position` of the last answer. */
@@ -42,7 +42,8 @@ export async function recentCalls(segments: Segments, query: RecentQuery): Promi
   for (const number of await segments.numbers()) {
     const base = number * SEGMENT_SPAN;
     if (base + SEGMENT_SPAN <= after) break;
-    for await (const lines of segments.linesBackwards(number, Math.max(0, after - base), before - 1 - base)) {
+    const range = { from: Math.max(0, after - base), until: before - 1 - base, mayMatch };
+    for await (const lines of segments.linesBackwards(number, range)) {
       for (const { text, end } of lines) {
         position = Math.max(position, base + end);
         const entry = mayMatch(text) ? parseCall(text) : undefined;
@@ -55,11 +56,11 @@ export async function recentCalls(segments: Segments, query: RecentQuery): Promi
   return { calls, position, truncated: false };
 }
 
-/** Rules out most lines unparsed, since a filter that matches nothing goes through the whole audit. */
-function glanceFor({ agent, tool, outcome }: RecentQuery): (line: string) => boolean {
+/** Rules out a line, or many at once, unparsed, since a filter that matches nothing goes through the whole audit. */
+function glanceFor({ agent, tool, outcome }: RecentQuery): (text: string) => boolean {
   const values = [agent, tool, outcome === "error" ? undefined : outcome];
   const wanted = values.filter((value) => value !== undefined).map((value) => JSON.stringify(value));
-  return (line) => wanted.every((text) => line.includes(text)) && !(outcome === "error" && line.includes(SUCCESS));
+  return (text) => wanted.every((value) => text.includes(value)) && (outcome !== "error" || FAILURE.test(text));
 }
 
 function matches(entry: CallEntry, { agent, tool, outcome }: RecentQuery): boolean {

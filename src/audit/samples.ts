@@ -49,7 +49,7 @@ export class Samples {
   }
 
   private async catchUp(number: number, columns: Columns): Promise<void> {
-    for await (const lines of this.segments.linesBackwards(number, columns.readUntil)) {
+    for await (const lines of this.segments.linesBackwards(number, { from: columns.readUntil })) {
       for (const { text, end } of lines) {
         columns.readUntil = Math.max(columns.readUntil, end);
         const entry = parseCall(text);

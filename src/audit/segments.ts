@@ -16,6 +16,13 @@ export interface Line {
   readonly end: number;
 }
 
+export interface LineRange {
+  readonly from: number;
+  readonly until?: number;
+  /** A stretch of lines that fails this test may be left out. The last line of the range never is. */
+  readonly mayMatch?: (text: string) => boolean;
+}
+
 /**
  * Lines in numbered files, such as `calls-000007.jsonl`, to which any number of processes append. A full file is
  * followed by the next and never renamed, so a file's number and an offset name one place for good.
@@ -57,14 +64,19 @@ export class Segments {
   }
 
   /** The whole lines of one file that begin at `from` or later, the last first, a few hundred at a time. */
-  async *linesBackwards(number: number, from: number, until = Infinity): AsyncGenerator<Line[]> {
+  async *linesBackwards(number: number, { from, until = Infinity, mayMatch }: LineRange): AsyncGenerator<Line[]> {
     await using file = await unlessMissing(open(this.pathOf(number)));
     if (file === undefined) return;
     let rest: Buffer = Buffer.alloc(0);
+    let hasGivenLast = false;
     for (let start = Math.min(until, (await file.stat()).size); start > from;) {
       const length = Math.min(CHUNK_BYTES, start - from);
       start -= length;
       const bytes = Buffer.concat([await readAt(file, start, length), rest]);
+      if (hasGivenLast && mayMatch?.(bytes.toString()) === false) {
+        rest = bytes.subarray(0, bytes.indexOf(NEWLINE) + 1);
+        continue;
+      }
       const lines: Line[] = [];
       let end = bytes.lastIndexOf(NEWLINE) + 1;
       while (end > 0) {
@@ -74,6 +86,7 @@ export class Segments {
         end = begin;
       }
       rest = bytes.subarray(0, end);
+      hasGivenLast ||= lines.length > 0;
       yield lines;
     }
   }

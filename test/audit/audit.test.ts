@@ -148,3 +148,16 @@ test("figures give exact percentiles by tool and by time, and the reasons for fa
     expect([again.total.calls, again.series[1].errors, again.failedEdits.length]).toEqual([105, 1, 2]);
   }
 });
+
+test("a filter finds each rare call in a long audit, wherever the reads are cut", async () => {
+  const { audit, call } = setUp();
+  // The rare lines are long, so that some of them lie across two reads.
+  const rare = { caller: { principal: OWNER, agent: "é" }, outcome: "NOT_FOUND", paths: ["x".repeat(100_000)] };
+  const wanted = [5_000, 4_000, 2_000, 1, 0];
+  for (let n = 0; n < 8_000; n++) call({ replyBytes: n, ...(wanted.includes(n) && rare) });
+  for (const filter of [{ agent: "é" }, { outcome: "error" }, { outcome: "NOT_FOUND", tool: "read_file" }]) {
+    expect(numbers(await audit.recent(filter))).toEqual(wanted);
+  }
+  const { position } = await audit.recent();
+  expect(await audit.recent({ agent: "nobody" })).toEqual({ calls: [], position, truncated: false });
+});
