@@ -34,7 +34,8 @@ export function createApp(parts: AppParts): Express {
   const origins = [...settings.allowedOrigins, ...(noAuth ? [] : HOSTED_CLIENTS)];
   const app = express().disable("x-powered-by").disable("etag").set("trust proxy", settings.trustProxy);
 
-  app.use(logRequests(log), helmet());
+  if (log.isLevelEnabled("debug")) app.use(logRequests(log));
+  app.use(helmet());
   app.get("/health", health(parts));
   if (noAuth) app.use(localOnly);
   app.use(checkHost(settings.allowedHosts, address));

@@ -3,6 +3,7 @@ import type { Principal } from "../base/caller.js";
 import { BatonError } from "../base/errors.js";
 import type { Log } from "../base/log.js";
 import { REQUEST_TOO_LARGE } from "../mcp/line-transport.js";
+import { routeOf } from "./request-log.js";
 
 const PARSE_ERROR = -32_700;
 const SERVER_ERROR = -32_000;
@@ -76,6 +77,7 @@ export function answerFailures(log: Log, onRefusal: (record: RefusalRecord) => v
     const known = asRefusal(error);
     if (known === undefined) log.error({ err: error }, "A request failed unexpectedly");
     const { status, message, extras } = known ?? new Refusal(500, "INTERNAL: Baton failed. Its log has the cause.");
+    log.info({ status, route: routeOf(request.originalUrl), reason: message }, "A request was refused");
     const { principal } = response.locals;
     onRefusal({ status, reason: message, route: request.path.slice(0, 200), address: request.ip, principal });
     response.locals.isRecorded = true;

@@ -1,18 +1,23 @@
-import { pathToFileURL } from "node:url";
+import { sep } from "node:path";
 import { expect, test, vi } from "vitest";
 import { spawnBaton, startBaton } from "../support/baton.js";
-import { MAIN } from "../support/site.js";
 import { exactTree } from "./engine.js";
 
 /** Node options that make the server send itself SIGKILL right after its Nth write to the workspace. */
-function dyingAt(n: number) {
+function dyingAt(n: number, root: string) {
   const script = `
-    import { disk } from "${new URL("changes/landing/disk.js", pathToFileURL(MAIN)).href}";
+    import fs from "node:fs";
+    import { syncBuiltinESMExports } from "node:module";
     let calls = 0;
-    for (const [name, real] of Object.entries(disk)) {
-      if (name === "flush") continue;
-      disk[name] = (...args) => real(...args).then(() => ++calls === ${n} && process.kill(process.pid, "SIGKILL"));
-    }`;
+    const count = () => ++calls === ${n} && process.kill(process.pid, "SIGKILL");
+    const isInWorkspace = (path) => ["/proc/self/fd/", ${JSON.stringify(root)}].some((start) => path.startsWith(start));
+    for (const name of ["mkdir", "rename", "unlink", "rmdir"]) {
+      const real = fs.promises[name];
+      fs.promises[name] = (path, ...rest) => real(path, ...rest).then((result) => (isInWorkspace(path) && count(), result));
+    }
+    const { writeFileSync } = fs;
+    fs.writeFileSync = (file, ...rest) => (writeFileSync(file, ...rest), typeof file === "number" && count());
+    syncBuiltinESMExports();`;
   return ["--import", `data:text/javascript,${encodeURIComponent(script)}`];
 }
 
@@ -35,7 +40,7 @@ test("kill -9 after each write of a change: a second process completes it, once,
 
   let kills = 0;
   for (;;) {
-    const victim = await spawnBaton({ beside: survivor, nodeOptions: dyingAt(kills + 1) });
+    const victim = await spawnBaton({ beside: survivor, nodeOptions: dyingAt(kills + 1, survivor.root + sep) });
     const request = { edits: EDITS, requestId: `try-${kills}` };
     if (await (await victim.connect()).ok("edit_files", request).catch(() => undefined)) break;
     expect(await victim.exited).not.toBe(0);

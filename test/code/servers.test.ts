@@ -27,16 +27,19 @@ test("the tools exist only with the toolset, and not for a credential with path 
 
 test("with the toolset off, none of its code is loaded", async () => {
   const asModule = (code) => `data:text/javascript,${encodeURIComponent(code)}`;
-  const hook = `export const load = (url, context, next) => {
-    if (/dist\\/(tools\\/)?code\\/|vscode-languageserver/.test(url)) throw new Error("loaded " + url);
-    return next(url, context);
+  // The build joins modules, and heads each with a comment that names it.
+  const hook = `export const load = async (url, context, next) => {
+    const loaded = await next(url, context);
+    const names = url + (String(loaded.source).match(/^\\/\\/ .*\\.js$/gm) ?? "");
+    if (/dist\\/(tools\\/)?code\\/|vscode-languageserver/.test(names)) throw new Error("loaded " + url);
+    return loaded;
   };`;
   const register = `import { register } from "node:module"; register(${JSON.stringify(asModule(hook))});`;
   const nodeOptions = ["--import", asModule(register)];
   await (
     await (await spawnBaton({ nodeOptions })).connect()
   ).ok("write_file", { path: "A.java", content: "class A {}" });
-  await expect(spawnBaton({ nodeOptions, env: { TOOLSETS: "code" } })).rejects.toThrow("loaded file:");
+  await expect(spawnBaton({ nodeOptions, env: { TOOLSETS: "code" } })).rejects.toThrow(/loaded file:\S*dist\/joined/);
 });
 
 test("a missing server gives the install command, and costs only its own language", async (context) => {

@@ -153,3 +153,16 @@ test("no credential gets into the log or the banner", async () => {
   expect(baton.stderr).toContain('"statusCode":200');
   expect(baton.stdout + baton.stderr).not.toMatch(new RegExp(`secret-in|${OWNER_TOKEN}`));
 });
+
+test("by default the log has each refusal with its reason, and no other request", async () => {
+  const baton = await spawnBaton({ env: { LOG_LEVEL: "info" } });
+  await send(baton.url, PING);
+  await send(`${baton.url}/secret-in-path`, PING, { headers: { authorization: "Bearer secret-in-header" } });
+  await expect.poll(() => baton.stderr).toContain("\n");
+  expect(JSON.parse(baton.stderr)).toMatchObject({
+    status: 401,
+    route: "/mcp",
+    reason: expect.stringContaining("unknown"),
+  });
+  expect(baton.stderr).not.toContain("secret-in");
+});
