@@ -120,6 +120,8 @@ export class Session {
   /** Stops a launched program, or frees an attached one. It never rejects. */
   end(reason: "detached" | "idle"): Promise<void> {
     this.endReason ??= reason;
+    // The program may be gone well before its job ends, and a caller must wait for that and not ask it about a stop.
+    this.stop = undefined;
     this.controller.abort();
     this.job?.stop("request");
     return this.life;
@@ -150,6 +152,7 @@ export class Session {
   private listener(): Listener {
     return {
       paused: (stop) => {
+        if (this.endReason !== undefined) return;
         this.stop = stop;
         this.stopNumber++;
         if (stop.breakpointId !== undefined) this.breakpoints.noteHit(stop.breakpointId);

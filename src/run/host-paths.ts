@@ -1,6 +1,6 @@
 import { pathToFileURL } from "node:url";
+import { escapeRegex } from "../base/escape-regex.js";
 import type { Workspace } from "../workspace/workspace.js";
-import { escapeRegex } from "./escape-regex.js";
 
 /** Puts the workspace's names in place of the absolute paths that programs print. */
 export function withWorkspaceNames(text: string, { mounts }: Workspace): string {

@@ -2,7 +2,7 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { BatonError } from "../base/errors.js";
 import { findProgram } from "../process/find-program.js";
-import { runProgram } from "../process/run-program.js";
+import { type Completed, runProgram } from "../process/run-program.js";
 import { startProgram } from "../process/start-program.js";
 import { confinedEnvironment, homeFolders, trustedPath } from "./environment.js";
 import { holdGitStandIn } from "./git-stand-in.js";
@@ -16,6 +16,8 @@ import { throughOnePipe, withinLimits } from "./wrappers.js";
 
 // Root would keep its capabilities inside, and with them could take the covers off.
 const ISOLATION = ["--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--die-with-parent", "--new-session"];
+/** The kernel keeps a mount point from being renamed only within its own namespace, so a program must not leave that. */
+const NO_NESTING = "--disable-userns";
 const KERNEL_FOLDERS = ["--proc", "/proc", "--dev", "/dev"];
 const SEAL = ["--remount-ro", "/"];
 /** A comment in most of the formats that secrets come in, so that a program which loads the file carries on. */
@@ -24,6 +26,7 @@ const PLACEHOLDER = "# Baton hides this file from commands.\n";
 /** What is found out once about this machine. */
 interface Setup {
   readonly bubblewrap: string;
+  readonly isolation: readonly string[];
   readonly system: readonly Layer[];
   readonly toolchains: readonly string[];
   readonly loopback: SharedLoopback;
@@ -104,7 +107,7 @@ export class Bubblewrap implements Sandbox {
       ...(confinement.oneOutput ? throughOnePipe() : []),
       ...(entrance ?? []),
       setup.bubblewrap,
-      ...ISOLATION,
+      ...setup.isolation,
       ...(network === "host" || entrance !== undefined ? ["--share-net"] : []),
       ...KERNEL_FOLDERS,
       ...inMountOrder(layers).flatMap((layer) => layer.args),
@@ -123,9 +126,13 @@ async function prepare(parts: SandboxParts): Promise<Setup | string> {
   if (bubblewrap === undefined) return "bubblewrap is not installed";
   const help = await runProgram(bubblewrap, ["--help"], { environment });
   if (!help.stdout.includes("--bind-fd")) return "this bubblewrap is too old to have --bind-fd, which came with 0.10";
-  const trial = await runProgram(bubblewrap, [...ISOLATION, "--ro-bind", "/", "/", ...KERNEL_FOLDERS, "true"], {
-    environment,
-  });
+  const tryOut = async (isolation: readonly string[]): Promise<Completed & Pick<Setup, "isolation">> => {
+    const args = [...isolation, "--ro-bind", "/", "/", ...KERNEL_FOLDERS, "true"];
+    return { ...(await runProgram(bubblewrap, args, { environment })), isolation };
+  };
+  const strict = await tryOut([...ISOLATION, NO_NESTING]);
+  // An older bubblewrap lacks the option, and some containers refuse it.
+  const trial = strict.exitCode === 0 ? strict : await tryOut(ISOLATION);
   if (trial.exitCode !== 0) return `bubblewrap does not work here (${trial.stderr.trim().split("\n", 1)[0]})`;
 
   const { hostEnvironment, folder } = parts.settings;
@@ -134,6 +141,7 @@ async function prepare(parts: SandboxParts): Promise<Setup | string> {
   await writeFile(placeholder, PLACEHOLDER);
   return {
     bubblewrap,
+    isolation: trial.isolation,
     system: await systemLayers(),
     toolchains: await findToolchains(hostEnvironment),
     loopback: new SharedLoopback(bubblewrap, environment),

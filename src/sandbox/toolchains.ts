@@ -1,6 +1,7 @@
-import { access, realpath } from "node:fs/promises";
+import { realpath } from "node:fs/promises";
 import { homedir } from "node:os";
 import { basename, delimiter, dirname, isAbsolute, join } from "node:path";
+import { exists } from "../base/host-files.js";
 import type { Environment } from "../process/environment.js";
 import { segmentsBelow } from "../workspace/locate.js";
 
@@ -17,12 +18,6 @@ const MARKS = [
   "bin/m2.conf",
   "init.d/readme.txt",
 ];
-
-const exists = (path: string): Promise<boolean> =>
-  access(path).then(
-    () => true,
-    () => false,
-  );
 
 /** The installations that PATH and JAVA_HOME lead to, such as nvm's Node, a JDK or conda; and the Node that runs Baton. */
 export async function findToolchains({ PATH = "", JAVA_HOME, HOME = homedir() }: Environment): Promise<string[]> {

@@ -1,4 +1,4 @@
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { chmodSync } from "node:fs";
@@ -110,6 +110,15 @@ describe("files", () => {
     const { site } = await open({ env: { PATH: `${links.path("project/.venv/bin")}:${links.root}` } });
     links.write({ project: { link: site.root } });
     expect(trustedPath(sandboxParts(site.inside)).PATH).toBe(`${links.root}:/usr/bin:/bin`);
+  });
+
+  test("a program cannot move to a namespace of its own", async (context) => {
+    const trial = spawnSync("bwrap", ["--unshare-user", "--disable-userns", "--ro-bind", "/", "/", "true"]);
+    if (trial.status !== 0) context.skip("this system cannot forbid nested namespaces");
+    const { sh } = await open();
+    for (const network of ["private", "shared"]) {
+      expect((await sh("unshare --user true", { network })).output).toContain("unshare failed");
+    }
   });
 
   test("read-only mounts and a read-only workspace hold, and more folders can be opened", async () => {

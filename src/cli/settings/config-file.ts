@@ -1,7 +1,6 @@
 import { z } from "zod";
 import { BatonError, messageOf } from "../../base/errors.js";
 import { CODE_CONFIG } from "./code.js";
-import { DEBUG_CONFIG } from "./debug.js";
 import { readSettingsFile } from "./read-text.js";
 import { RUN_CONFIG } from "./run.js";
 import { SIGN_IN_CONFIG } from "./sign-in.js";
@@ -16,7 +15,6 @@ const CONFIG = z.strictObject({
   ...SIGN_IN_CONFIG,
   ...RUN_CONFIG,
   ...CODE_CONFIG,
-  ...DEBUG_CONFIG,
 });
 
 /** What does not fit a variable. */

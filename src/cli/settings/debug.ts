@@ -21,5 +21,3 @@ export const DEBUG_SETTINGS = {
     fallback: "900",
   },
 } as const;
-
-export const DEBUG_CONFIG = {};

@@ -1,13 +1,8 @@
-import { access, realpath } from "node:fs/promises";
+import { realpath } from "node:fs/promises";
 import { dirname, join, sep } from "node:path";
+import { exists } from "../../base/host-files.js";
 import type { Environment } from "../../process/environment.js";
 import { findProgram } from "../../process/find-program.js";
-
-export const exists = (path: string): Promise<boolean> =>
-  access(path).then(
-    () => true,
-    () => false,
-  );
 
 /** The `node_modules` that holds all of these files: the one in `home`, or else the one that a program on PATH is from. */
 export async function findModules(

@@ -1,13 +1,14 @@
 import { readdir, realpath } from "node:fs/promises";
 import { delimiter, dirname, join } from "node:path";
 import type { FullDocumentDiagnosticReport } from "vscode-languageserver-protocol";
+import { exists } from "../../base/host-files.js";
 import type { Environment } from "../../process/environment.js";
 import { findToolchains } from "../../sandbox/toolchains.js";
 import { PUBLISHED_PROBLEMS } from "../servers/capabilities.js";
 import type { Connection } from "../servers/connection.js";
 import type { CodeSettings } from "../settings.js";
 import type { Dialect, Language } from "./language.js";
-import { exists, findModules, foldersOf } from "./node-package.js";
+import { findModules, foldersOf } from "./node-package.js";
 
 const SERVER = "pyright/langserver.index.js";
 const PROJECT_FILE = /(^|\/)(pyrightconfig\.json|pyproject\.toml)$/;

@@ -14,7 +14,7 @@ const KEPT_ERROR_OUTPUT = 2_000;
 export class ServerGone extends Error {}
 
 /** One spelling for a file's address. Servers differ in what they escape. */
-export function normalUri(uri: string): string {
+function normalUri(uri: string): string {
   try {
     return pathToFileURL(fileURLToPath(uri)).href;
   } catch {

@@ -1,8 +1,8 @@
-import type { Stats } from "node:fs";
 import { lstat } from "node:fs/promises";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { FileChangeType } from "vscode-languageserver-protocol";
+import { stampOf } from "../../base/host-files.js";
 
 const STATS_AT_ONCE = 256;
 
@@ -13,10 +13,6 @@ export interface FileChange {
   readonly path: string;
   readonly uri: string;
   readonly type: FileChangeType;
-}
-
-export function stampOf({ ino, size, mtimeMs, ctimeMs }: Stats): string {
-  return `${ino} ${size} ${mtimeMs} ${ctimeMs}`;
 }
 
 export function uriOf(root: string, path: string): string {

@@ -1,3 +1,4 @@
+import { escapeRegex } from "../../base/escape-regex.js";
 import type { SearchPosition } from "../../search/content/matches.js";
 import type { ServerParts } from "../servers/parts.js";
 
@@ -19,8 +20,7 @@ export async function filesMentioning(
   name: string,
   signal: AbortSignal,
 ): Promise<string[]> {
-  const literal = name.replaceAll(/[\\^$.*+?()[\]{}|]/g, "\\$&");
-  const text = `${/^\w/.test(name) ? "(?-u:\\b)" : ""}${literal}${/\w$/.test(name) ? "(?-u:\\b)" : ""}`;
+  const text = `${/^\w/.test(name) ? "(?-u:\\b)" : ""}${escapeRegex(name)}${/\w$/.test(name) ? "(?-u:\\b)" : ""}`;
   const query = { text, kind: "regex", caseSensitive: true } as const;
   const scope = { workspace, path: await workspace.resolve(".", "read"), glob: "!*.{pdf,docx,xlsx}", signal };
   const paths: string[] = [];

@@ -2,12 +2,12 @@ import { pathToFileURL } from "node:url";
 import type { Position, Range } from "vscode-languageserver-protocol";
 import { cutToLength } from "../../base/budget.js";
 import { BatonError } from "../../base/errors.js";
+import { stampOf } from "../../base/host-files.js";
 import { LIMITS } from "../../base/limits.js";
 import { formatBytes, showName } from "../../base/wording.js";
 import { decodeText } from "../../text/encoding.js";
 import { openFile } from "../../workspace/open-file.js";
 import type { Workspace } from "../../workspace/workspace.js";
-import { stampOf } from "../servers/snapshot.js";
 
 const PROTOCOL_LINE_BREAK = /\r\n|[\n\r]/g;
 const SHOWN_LINE_CHARACTERS = 200;

@@ -23,7 +23,7 @@ export function distinct<Item extends Subject>(subjects: readonly Item[]): Item[
 }
 
 /** What is declared at a place in the workspace. A server's list of symbols leaves out some, such as locals. */
-export async function subjectAt(session: Session, source: Source, range: Range): Promise<Subject> {
+async function subjectAt(session: Session, source: Source, range: Range): Promise<Subject> {
   const declared = declaredAt(await declarationsIn(session, source), range);
   const name = source.slice(range).split("\n", 1)[0] ?? "";
   const anchor = { uri: source.uri, position: range.start };

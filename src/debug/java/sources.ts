@@ -1,7 +1,8 @@
 import { posix } from "node:path";
 import { BatonError } from "../../base/errors.js";
 import { showName } from "../../base/wording.js";
-import { JAVA, packageOf } from "../../run/tests/affected/java.js";
+import { packageOf } from "../../code/languages/java/package-name.js";
+import { JAVA } from "../../run/tests/affected/java.js";
 import { Project } from "../../run/tests/project.js";
 import type { Search } from "../../search/search.js";
 import type { CheckedPath } from "../../workspace/checked-path.js";

@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
-import { replySize } from "../../base/budget.js";
+import { continuesCharacter, replySize } from "../../base/budget.js";
 import { LIMITS } from "../../base/limits.js";
 import { formatBytes } from "../../base/wording.js";
 
@@ -11,8 +11,6 @@ export interface Excerpt {
 
 const HEAD_BYTES = LIMITS.commandKeptBytes / 8;
 const TAIL_BYTES = LIMITS.commandKeptBytes - HEAD_BYTES;
-
-const continuesCharacter = (byte = 0): boolean => (byte & 0xc0) === 0x80;
 
 function readable(bytes: Buffer): string {
   return stripVTControlCharacters(bytes.toString()).replaceAll("\r\n", "\n");

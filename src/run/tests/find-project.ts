@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import type { Call } from "../../base/caller.js";
 import { BatonError } from "../../base/errors.js";
+import { lineage } from "../../base/paths.js";
 import { listSome, showName } from "../../base/wording.js";
 import type { Search } from "../../search/search.js";
 import { type CheckedPath, childName, isWithin } from "../../workspace/checked-path.js";
@@ -108,11 +109,6 @@ function choose(all: Project, path: string, kinds: readonly Kind[]): [folder: st
     `There are no tests for JUnit, vitest, node --test or pytest in ${showName(path)}.`,
     "Name another path, or use run_command for another runner.",
   );
-}
-
-/** A path and the folders above it, nearest first. */
-function lineage(path: string): string[] {
-  return path === "." ? ["."] : [path, ...lineage(posix.dirname(path))];
 }
 
 async function javaScriptRunner(all: Project, folder: string): Promise<RunnerName> {

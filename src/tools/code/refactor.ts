@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { fitting } from "../../base/budget.js";
 import { BatonError } from "../../base/errors.js";
 import { count } from "../../base/wording.js";
 import type { ChangeResult } from "../../changes/changes.js";
@@ -12,7 +13,6 @@ import type { Servers } from "../../code/servers/servers.js";
 import type { Session } from "../../code/servers/session.js";
 import type { Source } from "../../code/sources/source.js";
 import { withSymbol } from "../../code/symbols/lookup.js";
-import { fitting } from "../../search/page.js";
 import { changeOptions } from "../arguments.js";
 import { defineTool, OVERWRITES, type Reply, type Tool } from "../tool.js";
 import { target } from "./shared.js";

@@ -1,9 +1,9 @@
 import { stat } from "node:fs/promises";
 import { z } from "zod";
+import { fitting } from "../../base/budget.js";
 import { decodeCursor, encodeCursor } from "../../base/cursor.js";
 import { BatonError } from "../../base/errors.js";
 import type { Servers } from "../../code/servers/servers.js";
-import { fitting } from "../../search/page.js";
 import { pathArgument } from "../arguments.js";
 import type { ToolContext } from "../tool.js";
 

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { fitting } from "../../base/budget.js";
 import { LIMITS } from "../../base/limits.js";
 import { count, showName } from "../../base/wording.js";
 import { checkBreakpoint, placeOf } from "../../debug/breakpoints.js";
@@ -8,7 +9,6 @@ import type { Sessions } from "../../debug/sessions.js";
 import { flag } from "../arguments.js";
 import { defineTool, type Hints, type Reply, type Tool } from "../tool.js";
 import { breakpoints, sessionId } from "./arguments.js";
-import { fitting } from "./describe-items.js";
 
 const MEANINGS: Partial<Record<Binding, string>> = {
   pending: "pending: its class is not loaded yet. It is set when that happens.",

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { fitting } from "../../base/budget.js";
 import { decodeCursor, encodeCursor } from "../../base/cursor.js";
 import { LIMITS } from "../../base/limits.js";
 import { showName } from "../../base/wording.js";
@@ -9,7 +10,7 @@ import type { Sessions } from "../../debug/sessions.js";
 import { cursor, lowered } from "../arguments.js";
 import { defineTool, type Hints, type Reply, type Tool } from "../tool.js";
 import { expression, sessionId, threadId } from "./arguments.js";
-import { fitting, showFrame, showVariable } from "./describe-items.js";
+import { showFrame, showVariable } from "./describe-items.js";
 import { topOfStack } from "./describe-state.js";
 
 const input = z.object({

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { fitting } from "../../base/budget.js";
 import { BatonError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import { count, showName } from "../../base/wording.js";
@@ -9,7 +10,6 @@ import type { Sessions } from "../../debug/sessions.js";
 import { pathArgument } from "../arguments.js";
 import { defineTool, type Hints, type Reply, type Tool, type ToolContext } from "../tool.js";
 import { breakpoints, sessionId } from "./arguments.js";
-import { fitting } from "./describe-items.js";
 import { describeState } from "./describe-state.js";
 
 const word = z.string().regex(/^[^\0]*$/);

@@ -1,4 +1,3 @@
-import { Budget } from "../../base/budget.js";
 import { showName } from "../../base/wording.js";
 import type { Frame, Variable } from "../../debug/debugger.js";
 
@@ -12,11 +11,4 @@ export const showFrame = (frame: NamedFrame): string => `${frame.frameId} ${show
 
 export function showVariable({ name, key, type, value }: Variable): string {
   return showName(`${name}${key ? ` (key ${key})` : ""}${type ? `: ${type}` : ""} = ${value}`);
-}
-
-/** The first items, as many as fit in a reply. */
-export function fitting<Item>(items: readonly Item[], bytes?: number): Item[] {
-  const budget = new Budget(bytes);
-  const cut = items.findIndex((item) => !budget.take(item));
-  return items.slice(0, cut === -1 ? undefined : cut);
 }

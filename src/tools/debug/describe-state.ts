@@ -1,4 +1,4 @@
-import { cutToLength } from "../../base/budget.js";
+import { cutToLength, fitting } from "../../base/budget.js";
 import { count, listSome, showName } from "../../base/wording.js";
 import { placeOf } from "../../debug/breakpoints.js";
 import type { Stop } from "../../debug/debugger.js";
@@ -8,7 +8,7 @@ import { readSourceLines } from "../../debug/source-text.js";
 import { explainStop } from "../../run/jobs/explain-stop.js";
 import { describeFiles } from "../run/describe-job.js";
 import type { Reply, ToolContext } from "../tool.js";
-import { fitting, type NamedFrame, showFrame, showPlace, showVariable } from "./describe-items.js";
+import { type NamedFrame, showFrame, showPlace, showVariable } from "./describe-items.js";
 
 const FRAMES_SEARCHED = 60;
 const FRAMES_SHOWN = 8;

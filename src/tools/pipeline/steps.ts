@@ -7,7 +7,7 @@ import { isRecord } from "../calls/parse-arguments.js";
 const anyValues = <Value extends z.ZodType>(value: Value) =>
   z.record(z.string(), value).meta({ additionalProperties: true });
 
-export const STEP = z.object({
+const STEP = z.object({
   id: z.string().optional(),
   tool: z.string(),
   args: anyValues(z.unknown()).optional(),
@@ -55,7 +55,7 @@ export function checkSteps(given: z.output<typeof STEPS>, tools: readonly string
 }
 
 /** Follows a reference such as `find.matches.0.path`. A `*` takes each item of a list, and drops repeats. */
-export function lookUp(reference: string, results: ReadonlyMap<string, object>): unknown {
+function lookUp(reference: string, results: ReadonlyMap<string, object>): unknown {
   return follow(results.get(stepOf(reference)), reference.split(".").slice(1));
 }
 

@@ -2,25 +2,18 @@ import { mkdir, readdir, writeFile } from "node:fs/promises";
 import { join, posix } from "node:path";
 import { isWithin } from "../../../workspace/checked-path.js";
 import type { LaunchContext } from "../language.js";
+import { packageOf } from "./package-name.js";
 
 const LINK = "root";
-const PACKAGE = /\/\*[^]*?\*\/|\/\/.*|\bpackage\s+([\p{ID_Continue}$.\s]+);|\b(?:import|class|interface)\b/gu;
 
 export const escapeXml = (text: string): string => text.replaceAll(/[<>&"']/g, (mark) => `&#${mark.charCodeAt(0)};`);
-
-function packageOf(text: string): string[] {
-  for (const [whole, name] of text.matchAll(PACKAGE)) {
-    if (!whole.startsWith("/")) return name?.replaceAll(/\s/g, "").split(".") ?? [];
-  }
-  return [];
-}
 
 /** The folders at which package names start, told from one file in each folder. */
 export async function sourceRootsOf(files: readonly string[], read: LaunchContext["read"]): Promise<string[]> {
   const sources = files.filter((file) => file.endsWith(".java") && !file.endsWith("module-info.java"));
   const roots = new Set<string>();
   for (const [folder, file] of new Map(sources.map((source) => [posix.dirname(source), source]))) {
-    const packagePath = packageOf((await read(file))?.text ?? "").join("/");
+    const packagePath = packageOf((await read(file))?.text ?? "").replaceAll(".", "/");
     const fits = packagePath !== "" && `/${folder}`.endsWith(`/${packagePath}`);
     roots.add(fits ? folder.slice(0, -packagePath.length).replace(/\/$/, "") || "." : folder);
   }

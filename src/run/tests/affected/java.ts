@@ -1,12 +1,9 @@
 import { posix } from "node:path";
+import { packageOf } from "../../../code/languages/java/package-name.js";
 import { captured, endingsOf, type Language } from "./language.js";
 
 const stemOf = (path: string): string => posix.basename(path).replace(/\.\w+$/, "");
 const qualified = (packageName: string, name: string): string => (packageName === "" ? name : `${packageName}.${name}`);
-
-export function packageOf(text: string): string {
-  return /^[ \t]*package[ \t]+([\p{L}\p{N}_$.]+)/mu.exec(text)?.[1] ?? "";
-}
 
 /** The class that a source file is named after, with its package. */
 export function classNameOf(path: string, text: string): string {

@@ -1,5 +1,5 @@
 import { isAbsolute, join } from "node:path";
-import { escapeRegex } from "../../escape-regex.js";
+import { escapeRegex } from "../../../base/escape-regex.js";
 import { NODE_JAVASCRIPT } from "../affected/javascript.js";
 import { readJUnitXml, type TestCase } from "../junit-xml.js";
 import type { Project } from "../project.js";

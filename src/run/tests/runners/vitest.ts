@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { BatonError } from "../../../base/errors.js";
-import { escapeRegex } from "../../escape-regex.js";
+import { escapeRegex } from "../../../base/escape-regex.js";
 import { JAVASCRIPT } from "../affected/javascript.js";
 import { readJUnitXml } from "../junit-xml.js";
 import type { Project } from "../project.js";
