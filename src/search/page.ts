@@ -1,6 +1,3 @@
-export { fitting } from "../base/budget.js";
-export { byPath } from "../base/paths.js";
-
 /** One page of items that have a fixed order. */
 export interface Page<Item, Position> {
   readonly items: Item[];
