@@ -60,7 +60,8 @@ test("a failed import is reported with every answer", async () => {
   const { baton, client } = await serve({ ...SOURCES, "pom.xml": broken }, TRUSTED);
   const answer = await uses(client);
   expect(answer.total).toBe(1);
-  expect(answer.notes).toEqual([expect.stringMatching(/^Importing the java build failed: .*no:parent/s)]);
+  expect(answer.notes).toHaveLength(1);
+  expect(answer.notes[0]).toMatch(/^Importing the java build failed: .*no:parent/s);
   expect((await status(client)).problems).toEqual([expect.stringContaining("Importing the build failed")]);
   expect(JSON.stringify(answer)).not.toContain(baton.outside.root);
 });

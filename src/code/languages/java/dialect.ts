@@ -1,4 +1,5 @@
 import { basename, join } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { DiagnosticSeverity, FileChangeType } from "vscode-languageserver-protocol";
 import { BatonError } from "../../../base/errors.js";
@@ -9,6 +10,8 @@ import { type Dialect, ImportFailure } from "../language.js";
 
 /** The answers to `java/buildWorkspace` after which the published problems are whole: with and without errors. */
 const COMPLETED_BUILDS = new Set([1, 2]);
+const LATE_ERROR_MS = 15_000;
+const LOOK_EVERY_MS = 100;
 const PROJECT_OF_STRAY_FILES = "jdt.ls-java-project";
 
 export interface Layout {
@@ -48,7 +51,7 @@ export class JavaDialect implements Dialect {
     const listed = await this.connection.execute<{ data?: { path: string }[] }>("java.project.listSourcePaths", []);
     this.sourceFolders = this.layout.sourceFolders ?? listed.data?.map(({ path }) => path) ?? [];
     if ((await this.projects()).length === 0)
-      throw new ImportFailure(this.firstError() ?? "it yielded no Java project");
+      throw new ImportFailure((await this.awaitError()) ?? "it yielded no Java project");
     // This waits for the index, which the first real question would otherwise have to.
     await this.connection.request("workspace/symbol", { query: "java.lang.Object" });
   }
@@ -81,6 +84,14 @@ export class JavaDialect implements Dialect {
 
   compiles(file: string): boolean {
     return this.sourceFolders.some((folder) => segmentsBelow(folder, file) !== undefined);
+  }
+
+  /** The server may call itself ready before it has published the problems of the build files. */
+  private async awaitError(): Promise<string | undefined> {
+    for (let waited = 0; waited < LATE_ERROR_MS && this.firstError() === undefined; waited += LOOK_EVERY_MS) {
+      await this.connection.during(delay(LOOK_EVERY_MS));
+    }
+    return this.firstError();
   }
 
   private firstError(): string | undefined {
