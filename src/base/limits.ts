@@ -183,7 +183,7 @@ export const LIMITS = {
   /** Refusals a minute that get their own line in the audit, for each principal and for all anonymous callers together. The rest are counted. */
   auditedRefusalsPerMinute: 120,
   /** Files that a switch, merge or pull may change and still have a `changeId`. A larger one is left to git to take back. */
-  journalledSwitchFiles: 5_000,
+  journaledSwitchFiles: 5_000,
   /** Minutes for which a one-time link to the dashboard works. */
   dashboardLinkMinutes: 15,
   /** Days for which a browser stays signed in to the dashboard. */

@@ -31,7 +31,7 @@ export class Rights {
     }
     if (this.principal.role === "reader") return forbidden("A reader cannot write.", "Ask the owner for another role.");
     return forbidden(
-      `A planner cannot change ${name}: only Markdown files, and not AGENTS.md, CLAUDE.md or those in dot-folders.`,
+      `A planner cannot change ${name}: only Markdown files, and not AGENTS.md, CLAUDE.md, GEMINI.md or those in dot-folders.`,
       "Put the change in the plan as a task for a builder.",
     );
   }

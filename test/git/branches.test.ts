@@ -119,7 +119,7 @@ test("a merge that git cannot finish says what it wrote, and that can be undone"
 test("a switch of too many files to journal says where the earlier ones are", async () => {
   const { repo, first, ok } = await withSide({}, {});
   const blob = repo.feed("", "hash-object", "-w", "--stdin");
-  const entries = Array.from({ length: LIMITS.journalledSwitchFiles + 1 }, (_, n) => `100644 blob ${blob}\t${n}\n`);
+  const entries = Array.from({ length: LIMITS.journaledSwitchFiles + 1 }, (_, n) => `100644 blob ${blob}\t${n}\n`);
   repo.git("branch", "large", repo.git("commit-tree", "-m", "Large", repo.feed(entries.join(""), "mktree")));
   const { changeId, notes } = await ok("switch", "large");
   expect([changeId, repo.exists("5000"), repo.status()]).toEqual([null, true, []]);

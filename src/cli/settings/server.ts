@@ -44,7 +44,7 @@ export const SERVER_SETTINGS = {
   },
   allowedOrigins: {
     variable: "ALLOWED_ORIGINS",
-    about: "Web pages that may call, besides loopback, the public address, claude.ai and chatgpt.com.",
+    about: "Web pages that may call, besides loopback, the public address, claude.ai, claude.com and chatgpt.com.",
     parse: listOf(origin),
     fallback: "",
   },

@@ -64,7 +64,7 @@ export async function moveHead(checkout: Checkout, held: Exclusive, move: Move):
   const call = { ...checkout.call, signal: new AbortController().signal };
   const steady = new Checkout(checkout.found, checkout.workspace, call, checkout.surroundings);
   // Git holds all that is replaced, so a move that would keep the lock for minutes can do without a second copy.
-  const isJournaled = differences.length <= LIMITS.journalledSwitchFiles;
+  const isJournaled = differences.length <= LIMITS.journaledSwitchFiles;
   const finish = async (): Promise<ChangeResult | undefined> =>
     isJournaled ? capture.finish(formerFiles(steady, committed)) : undefined;
   const warnings = await withIndex(steady, held, async (draft) => {
