@@ -4,6 +4,8 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { LIMITS } from "../../src/base/limits.js";
 import { LineTransport } from "../../src/mcp/line-transport.js";
+import { connectOverStdio, ERAS } from "../support/client.js";
+import { Site } from "../support/site.js";
 
 async function feed(text: string, pieceBytes: number) {
   const [input, output] = [new PassThrough(), new PassThrough()];
@@ -46,4 +48,12 @@ test.each([
     error: { code: -32_000, message: expect.stringMatching(/^TOO_LARGE/) },
   });
   expect(received).toEqual([ping]);
+});
+
+test.each(ERAS)("a real client of %d hears that its call is too large, and carries on", async (era) => {
+  const site = new Site({ files: { "a.txt": "one\n" } });
+  const server = { command: process.execPath, args: site.nodeArguments("--stdio"), env: site.env };
+  const client = await connectOverStdio(server, era);
+  await expect(client.call("write_file", { path: "a.txt", content: params.text })).rejects.toThrow("TOO_LARGE");
+  expect((await client.ok("read_file", { path: "a.txt" })).content).toBe("one\n");
 });
