@@ -1,6 +1,7 @@
 import { once } from "node:events";
-import { createServer, type RequestListener } from "node:http";
+import { createServer, IncomingMessage, ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
+import type { Express } from "express";
 import { SECOND } from "../base/clock.js";
 import { BatonError, messageOf } from "../base/errors.js";
 import { LIMITS } from "../base/limits.js";
@@ -17,9 +18,25 @@ export interface Listener {
 const KEEP_ALIVE_MS = 100 * SECOND;
 const LAST_REPLIES_MS = SECOND;
 
-export async function listen(app: RequestListener, host: string, port: number): Promise<Listener> {
+/**
+ * Express gives each request and response its own prototype, and V8 is slow with an object whose prototype has changed.
+ * These classes have that prototype from the start.
+ */
+function classesFor(app: Express): {
+  IncomingMessage: typeof IncomingMessage;
+  ServerResponse: typeof ServerResponse<IncomingMessage>;
+} {
+  class AppRequest extends IncomingMessage {}
+  class AppResponse extends ServerResponse {}
+  app.request = Object.setPrototypeOf(AppRequest.prototype, app.request) as Express["request"];
+  app.response = Object.setPrototypeOf(AppResponse.prototype, app.response) as Express["response"];
+  return { IncomingMessage: AppRequest, ServerResponse: AppResponse };
+}
+
+export async function listen(app: Express, host: string, port: number): Promise<Listener> {
   const server = createServer(
     {
+      ...classesFor(app),
       keepAliveTimeout: KEEP_ALIVE_MS,
       headersTimeout: LIMITS.headerSeconds * SECOND,
       requestTimeout: LIMITS.requestSeconds * SECOND,
