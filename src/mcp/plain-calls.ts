@@ -7,6 +7,7 @@ import {
 } from "@modelcontextprotocol/server";
 import type { Caller } from "../base/caller.js";
 import type { Entry } from "../tools/calls/catalogue.js";
+import { Cancellation } from "../tools/calls/deadline.js";
 import { isRecord } from "../tools/calls/parse-arguments.js";
 import type { Pipeline } from "../tools/calls/pipeline.js";
 import { IDENTITY, progressReporter } from "./server.js";
@@ -50,7 +51,7 @@ export function asPlainCall(message: unknown, { catalogue }: Pipeline): PlainCal
  * For these it would cost more than reading a file does, mostly to check a result whose type is already known.
  */
 export class PlainCalls {
-  private readonly running = new Map<AbortController, RequestId>();
+  private readonly running = new Map<Cancellation, RequestId>();
 
   constructor(
     private readonly pipeline: Pipeline,
@@ -60,22 +61,21 @@ export class PlainCalls {
   ) {}
 
   async serve({ id, entry, args, progressToken }: PlainCall): Promise<void> {
-    const controller = new AbortController();
-    const { signal } = controller;
+    const signal = new Cancellation();
     const progress = progressReporter(progressToken, (note) => this.transport.send({ jsonrpc: "2.0", ...note }));
-    this.running.set(controller, id);
+    this.running.set(signal, id);
     const result = await this.pipeline.call(entry, args, { caller: this.caller, signal, progress });
-    this.running.delete(controller);
+    this.running.delete(signal);
     if (!signal.aborted) await this.transport.send({ result: { ...result, ...STAMPS[this.era] }, jsonrpc: "2.0", id });
   }
 
   /** Stops the call that this message cancels, if it is such a message. */
   heed(message: unknown): void {
     if (!isRecord(message) || message.method !== "notifications/cancelled" || !isRecord(message.params)) return;
-    for (const [controller, id] of this.running) if (id === message.params.requestId) controller.abort();
+    for (const [signal, id] of this.running) if (id === message.params.requestId) signal.abort();
   }
 
   stopAll(): void {
-    for (const controller of this.running.keys()) controller.abort();
+    for (const signal of this.running.keys()) signal.abort();
   }
 }

@@ -12,6 +12,26 @@ const timedOut = (): BatonError =>
 const cancelled = (): BatonError =>
   new BatonError("CANCELLED", "The call was cancelled.", "Call again if you still need it.", { retryable: true });
 
+/** Tells one call that its caller has left. It stands in for an AbortController, which is slow to make and to collect. */
+export class Cancellation {
+  aborted = false;
+  readonly reason = undefined;
+  private listener: (() => void) | undefined;
+
+  abort(): void {
+    this.aborted = true;
+    this.listener?.();
+  }
+
+  addEventListener(_type: "abort", listener: () => void): void {
+    this.listener = listener;
+  }
+
+  removeEventListener(_type: "abort", _listener: () => void): void {
+    this.listener = undefined;
+  }
+}
+
 export type Stop = (reason: BatonError) => void;
 
 /**
@@ -20,7 +40,7 @@ export type Stop = (reason: BatonError) => void;
  * of no return, and "stopped" would be a lie.
  */
 export async function withDeadline<T>(
-  callerSignal: AbortSignal | undefined,
+  callerSignal: AbortSignal | Cancellation | undefined,
   mayAbandon: boolean,
   work: (signal: AbortSignal, stop: Stop) => Promise<T>,
 ): Promise<T> {

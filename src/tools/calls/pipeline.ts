@@ -11,7 +11,7 @@ import { showName } from "../../base/wording.js";
 import type { Services } from "../services.js";
 import type { Reply, ToolContext } from "../tool.js";
 import type { Catalogue, Entry } from "./catalogue.js";
-import { type Stop, withDeadline } from "./deadline.js";
+import { type Cancellation, type Stop, withDeadline } from "./deadline.js";
 import { explainFailure } from "./failures.js";
 import { namedPaths } from "./named-paths.js";
 import { parseArguments } from "./parse-arguments.js";
@@ -20,7 +20,7 @@ import { type Rendered, renderError, renderReply, type ToolResult } from "./resu
 /** Where a call comes from. The `agent` argument, when there is one, replaces the caller's label. */
 export interface Origin {
   readonly caller: Caller;
-  readonly signal?: AbortSignal;
+  readonly signal?: AbortSignal | Cancellation;
   readonly progress?: (message: string) => void;
 }
 
