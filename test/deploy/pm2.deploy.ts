@@ -62,7 +62,7 @@ test("pm2 waits for the ready signal, caps memory, keeps the log and stops Baton
   expect(site.outside.read("state/audit/calls-000001.jsonl")).toContain("list_files");
   expect(await pm2("logs", "baton", "--nostream", "--raw", "--out")).toContain("is serving");
   expect(site.outside.read((await app()).pm2_env.pm_err_log_path.slice(site.outside.root.length))).toContain(
-    '"statusCode":401',
+    '"status":401',
   );
 });
 

@@ -1,6 +1,7 @@
 import { type Browser, type BrowserContextOptions, chromium, type Page } from "playwright-core";
-import { afterAll, onTestFinished, type TestContext } from "vitest";
+import { onTestFinished, type TestContext } from "vitest";
 import { findProgram } from "../../src/process/find-program.js";
+import { atEndOfFile } from "./clean-up.js";
 
 const NAMES = [
   "chromium",
@@ -18,7 +19,21 @@ export function needsBrowser(context: Pick<TestContext, "skip">) {
 }
 
 let browser: Promise<Browser> | undefined;
-afterAll(async () => (await browser)?.close());
+
+function launch() {
+  atEndOfFile(async () => {
+    const launched = browser;
+    browser = undefined;
+    await (await launched)?.close();
+  });
+  return chromium.launch({
+    executablePath: CHROMIUM,
+    args: [
+      "--no-proxy-server",
+      "--host-resolver-rules=MAP *.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
+    ],
+  });
+}
 
 /**
  * A page with cookies of its own, closed when the test ends. One Chromium serves the whole test file. It can reach only
@@ -27,13 +42,7 @@ afterAll(async () => (await browser)?.close());
  * `problems` collects script errors and what the content security policy blocked.
  */
 export async function openPage(options: BrowserContextOptions = {}): Promise<Page & { problems: string[] }> {
-  browser ??= chromium.launch({
-    executablePath: CHROMIUM,
-    args: [
-      "--no-proxy-server",
-      "--host-resolver-rules=MAP *.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
-    ],
-  });
+  browser ??= launch();
   const context = await (await browser).newContext(options);
   onTestFinished(() => context.close());
   const page = await context.newPage();

@@ -57,7 +57,11 @@ export async function tlsProxy() {
     const nginx = spawn("nginx", ["-p", folder.root, "-c", "nginx.conf", "-e", "stderr"], { stdio: ["ignore", 2, 2] });
     const ended = once(nginx, "close");
     cleanUp(() => (nginx.kill("SIGKILL"), ended));
-    await vi.waitFor(() => once(connect(port, "127.0.0.1").end(), "connect"), { timeout: 30_000 });
+    const knock = () => {
+      const socket = connect(port, "127.0.0.1");
+      return once(socket, "connect").finally(() => socket.destroy());
+    };
+    await vi.waitFor(knock, { timeout: 30_000 });
   }
 
   /** Trusts the proxy's certificate, and reaches nothing else. */
