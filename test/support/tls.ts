@@ -1,7 +1,7 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { request } from "node:https";
-import { type AddressInfo, connect, createServer, type Server } from "node:net";
+import { type AddressInfo, connect, createServer } from "node:net";
 import { vi } from "vitest";
 import { cleanUp } from "./clean-up.js";
 import { temporaryFolder } from "./folder.js";
@@ -14,7 +14,7 @@ export function certificateFor(host: string) {
   return { folder, key: folder.read("key.pem"), cert: folder.read("cert.pem") };
 }
 
-export async function listenOnLoopback(server: Server & { closeAllConnections?(): void }) {
+export async function listenOnLoopback(server) {
   await once(server.listen(0, "127.0.0.1"), "listening");
   cleanUp(() => {
     server.close();
