@@ -14,20 +14,19 @@ const MIGRATIONS: readonly string[] = [
 
 export const STORE_VERSION = MIGRATIONS.length;
 
+/** The store's format. One that a later release wrote is refused, before anything touches it. */
 export function versionOf(database: Database): number {
-  return database.prepare<{ user_version: number }>("PRAGMA user_version").get()?.user_version ?? 0;
+  const version = database.prepare<{ user_version: number }>("PRAGMA user_version").get()?.user_version ?? 0;
+  if (version <= STORE_VERSION) return version;
+  throw new BatonError(
+    "UNAVAILABLE",
+    `The state folder has format ${version}, and this release of Baton reads up to ${STORE_VERSION}.`,
+    "Upgrade Baton. Nothing was changed.",
+  );
 }
 
 /** Brings a store up to date. The caller supplies the transaction, so that it happens whole and once. */
 export function migrate(database: Database): void {
-  const version = versionOf(database);
-  if (version > STORE_VERSION) {
-    throw new BatonError(
-      "UNAVAILABLE",
-      `The state folder has format ${version}, and this release of Baton reads up to ${STORE_VERSION}.`,
-      "Upgrade Baton. Nothing was changed.",
-    );
-  }
-  for (const migration of MIGRATIONS.slice(version)) database.exec(migration);
+  for (const migration of MIGRATIONS.slice(versionOf(database))) database.exec(migration);
   database.exec(`PRAGMA user_version = ${STORE_VERSION}`);
 }
