@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import { BatonError } from "./errors.js";
 import { sha256 } from "./hash.js";
 

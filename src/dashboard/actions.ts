@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { SECOND } from "../base/clock.js";
 import { BatonError } from "../base/errors.js";
 import { count, formatBytes, showName } from "../base/wording.js";

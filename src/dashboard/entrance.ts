@@ -1,5 +1,5 @@
 import type { Request, RequestHandler, Response } from "express";
-import { z } from "zod";
+import * as z from "zod";
 import { RateLimiter } from "../auth/rate-limiter.js";
 import type { Token } from "../auth/tokens/tokens.js";
 import { hasRole, type Principal } from "../base/caller.js";

@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { HOUR } from "../base/clock.js";
 import { BatonError } from "../base/errors.js";
 import { VERSION } from "../base/installation.js";

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { type Call, OWNER } from "../base/caller.js";
 import { MINUTE } from "../base/clock.js";
 import { sha256, shortHash } from "../base/hash.js";

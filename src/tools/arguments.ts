@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 // Arguments that many tools share. The server's instructions explain them once, which keeps the tool list small.
 

@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import type { Call, Role } from "../base/caller.js";
 import type { Services } from "./services.js";
 

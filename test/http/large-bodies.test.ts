@@ -1,6 +1,6 @@
 import { request } from "node:http";
 import { afterEach, expect, test, vi } from "vitest";
-import { z } from "zod";
+import * as z from "zod";
 import { LIMITS } from "../../src/base/limits.js";
 import { heldTool, serveTools } from "../support/own-tools.js";
 import { rpc, send } from "../support/raw-http.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { serveHttp } from "../../src/cli/wiring/http.js";
 import { Catalogue } from "../../src/tools/calls/catalogue.js";
 import { Pipeline } from "../../src/tools/calls/pipeline.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { BatonError, messageOf } from "../../base/errors.js";
 import { CODE_CONFIG } from "./code.js";
 import { readSettingsFile } from "./read-text.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { messageOf } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import { matcherFor } from "../../workspace/globs.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { isSafeToTrust } from "../../auth/oidc/issuer.js";
 import { type Role, ROLES } from "../../base/caller.js";
 import { boolean, listOf, oneOf, text } from "./setting.js";

@@ -1,6 +1,6 @@
 import { mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { systemCode } from "../../base/system-errors.js";
 import { isLiving } from "../../process/is-living.js";
 import type { Snapshot } from "./snapshot.js";

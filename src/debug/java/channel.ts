@@ -1,5 +1,5 @@
 import type { Readable, Writable } from "node:stream";
-import type { z } from "zod";
+import type * as z from "zod";
 import { SECOND } from "../../base/clock.js";
 import { BatonError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";

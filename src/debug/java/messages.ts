@@ -1,5 +1,5 @@
 // What the bridge says. It shares a sandbox with a program that nobody vouches for, so every message is checked.
-import { z } from "zod";
+import * as z from "zod";
 
 const text = z.string().max(8_000);
 const optionalText = text.optional();

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { cutToLength, replySize } from "../../base/budget.js";
 import { sha256, shortHash } from "../../base/hash.js";
 import { LIMITS } from "../../base/limits.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Budget } from "../../base/budget.js";
 import type { Checkout } from "../checkout.js";
 import type { CommitSummary } from "../types.js";

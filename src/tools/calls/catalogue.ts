@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { hasRole, type Principal } from "../../base/caller.js";
 import { BatonError } from "../../base/errors.js";
 import type { Tool, Toolset } from "../tool.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 /** The plain part of JSON Schema that every client accepts. */
 export interface JsonSchema {

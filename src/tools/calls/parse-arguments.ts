@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import { cutToLength } from "../../base/budget.js";
 import { BatonError } from "../../base/errors.js";
 import { nearest } from "../../base/nearest.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { LIMITS } from "../../base/limits.js";
 import { DIRECTIONS, type HierarchyNode, hierarchyOf } from "../../code/hierarchy/hierarchy.js";
 import type { Servers } from "../../code/servers/servers.js";

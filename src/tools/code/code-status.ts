@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { count, listSome, showName } from "../../base/wording.js";
 import type { Servers } from "../../code/servers/servers.js";
 import { type ServerStatus, statusOf } from "../../code/status.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { LIMITS } from "../../base/limits.js";
 import { count } from "../../base/wording.js";
 import { SEVERITIES, type Severity, showProblem } from "../../code/diagnostics/problems.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Budget } from "../../base/budget.js";
 import { BatonError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { fitting } from "../../base/budget.js";
 import { BatonError } from "../../base/errors.js";
 import { count } from "../../base/wording.js";

@@ -1,5 +1,5 @@
 import { stat } from "node:fs/promises";
-import { z } from "zod";
+import * as z from "zod";
 import { fitting } from "../../base/budget.js";
 import { decodeCursor, encodeCursor } from "../../base/cursor.js";
 import { BatonError } from "../../base/errors.js";

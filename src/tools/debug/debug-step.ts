@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Sessions } from "../../debug/sessions.js";
 import { lowered } from "../arguments.js";
 import { defineTool, type Hints, type Tool } from "../tool.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { count, listSome, showName } from "../../base/wording.js";
 import type { Swapped } from "../../debug/debugger.js";
 import type { Sessions } from "../../debug/sessions.js";

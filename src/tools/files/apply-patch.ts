@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { describeChange } from "../../changes/describe-change.js";
 import { changeOptions } from "../arguments.js";
 import { defineTool, OVERWRITES } from "../tool.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { OPERATIONS } from "../../edits/operations.js";
 import { changeOptions, expectedHash } from "../arguments.js";
 import { defineTool, OVERWRITES } from "../tool.js";

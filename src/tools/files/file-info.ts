@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Budget } from "../../base/budget.js";
 import { SECOND } from "../../base/clock.js";
 import { decodeCursor, encodeCursor } from "../../base/cursor.js";

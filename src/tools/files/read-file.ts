@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { BatonError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import { type Reading, type ReadOptions, VIEWS } from "../../reading/reading.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { replySize } from "../../base/budget.js";
 import { LIMITS } from "../../base/limits.js";
 import { count, showName } from "../../base/wording.js";

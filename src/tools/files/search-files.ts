@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { cutToLength } from "../../base/budget.js";
 import { decodeCursor, encodeCursor } from "../../base/cursor.js";
 import { LIMITS } from "../../base/limits.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { changeOptions, expectedHash, pathArgument } from "../arguments.js";
 import { defineTool, OVERWRITES } from "../tool.js";
 import { describeEdits } from "./describe-edits.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { BatonError } from "../../base/errors.js";
 import { describeChange } from "../../changes/describe-change.js";
 import { changeOptions, pathArgument } from "../arguments.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { decodeCursor } from "../../base/cursor.js";
 import { BatonError } from "../../base/errors.js";
 import { DIFF_POSITION, type DiffFile, DiffPage } from "../../git/diffs/page.js";

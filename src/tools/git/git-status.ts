@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { fitting } from "../../base/budget.js";
 import { decodeCursor } from "../../base/cursor.js";
 import { count, showName } from "../../base/wording.js";

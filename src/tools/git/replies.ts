@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { encodeCursor } from "../../base/cursor.js";
 import { showName } from "../../base/wording.js";
 import { describeChange } from "../../changes/describe-change.js";

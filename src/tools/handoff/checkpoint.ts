@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { listSome } from "../../base/wording.js";
 import { CHECKPOINT_STATUSES } from "../../handoff/operations/checkpoint.js";
 import { statusWords } from "../../handoff/wording.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { LIMITS } from "../../base/limits.js";
 import { shorten } from "../../handoff/wording.js";
 import { ADDS, defineTool } from "../tool.js";

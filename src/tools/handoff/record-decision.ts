@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { requestId } from "../arguments.js";
 import { ADDS, defineTool } from "../tool.js";
 import { prose, title } from "./arguments.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Overview } from "../../handoff/operations/overview.js";
 import { describeCounts } from "../../handoff/wording.js";
 import { defineTool, READS } from "../tool.js";

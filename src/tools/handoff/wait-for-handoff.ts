@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { SECOND } from "../../base/clock.js";
 import { LIMITS } from "../../base/limits.js";
 import { lowered } from "../arguments.js";

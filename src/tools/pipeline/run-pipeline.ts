@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Budget } from "../../base/budget.js";
 import { requestId } from "../arguments.js";
 import { defineTool, OVERWRITES, type Reply, type Tool } from "../tool.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { decodeCursor, encodeCursor } from "../../base/cursor.js";
 import { count, listSome, showName } from "../../base/wording.js";
 import type { ChangeResult } from "../../changes/changes.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { cutToLength } from "../../base/budget.js";
 import { signatureOf } from "../../base/caller.js";
 import { BatonError } from "../../base/errors.js";

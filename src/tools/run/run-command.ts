@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { LIMITS } from "../../base/limits.js";
 import type { Commands } from "../../run/commands.js";
 import type { Jobs } from "../../run/jobs/jobs.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { LIMITS } from "../../base/limits.js";
 import { RUNNER_NAMES } from "../../run/tests/runner.js";
 import type { TestParts, TestRuns } from "../../run/tests/test-runs.js";

@@ -1,5 +1,5 @@
 import { expect, test, vi } from "vitest";
-import { z } from "zod";
+import * as z from "zod";
 import { OWNER } from "../../../src/base/caller.js";
 import { LIMITS } from "../../../src/base/limits.js";
 import { OVERWRITES } from "../../../src/tools/tool.js";
