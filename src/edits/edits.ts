@@ -85,7 +85,7 @@ export class Edits {
     let lastReport: Report | undefined;
 
     const result = await changes.apply(call, options, async (draft) => {
-      const [report, failures, pace] = [new Report(), new Failures(call.signal), new Pace(call.signal)];
+      const [report, failures, pace] = [new Report(call.signal), new Failures(call.signal), new Pace(call.signal)];
       const texts = new OpenTexts(draft, report, defaultEncoding, cuts);
       await plan({ ...shared, draft, texts, report, failures, pace, arrivals: { files: new Set(), folder: false } });
       for (const file of texts.all()) {
@@ -98,11 +98,13 @@ export class Edits {
       failures.throwIfAny();
       for (const note of report.notes()) draft.note(note);
       lastReport = report;
+      // Another thread parses while this one writes. A plan that is rehearsed would have it do so twice.
+      if (!options.rehearse) void report.syntaxWarnings();
       return { replacements: report.replacements };
     });
 
-    // Parsing waits until the lock is free, so a warning is added to the result that a repeated request will get.
-    const warnings = (await lastReport?.syntaxWarnings(call.signal)) ?? [];
+    // The lock is not held for parsing, so a warning is added to the result that a repeated request will get.
+    const warnings = (await lastReport?.syntaxWarnings()) ?? [];
     if (warnings.length === 0) return result;
     const warned = { ...result, notes: [...warnings, ...result.notes] };
     if (!result.dryRun) await changes.remember(call, warned);

@@ -15,6 +15,9 @@ export class Report {
   private readonly remarks = new Set<string>();
   private readonly parsable = new Map<string, { before: string; after: string }>();
   private readonly unchecked = new Set<string>();
+  private warnings: Promise<string[]> | undefined;
+
+  constructor(private readonly signal: AbortSignal) {}
 
   note(text: string): void {
     this.remarks.add(text);
@@ -43,12 +46,16 @@ export class Report {
     return aboutBuild === undefined ? notes : [aboutBuild, ...notes];
   }
 
-  /** Never fails, since by now the change has landed and the caller must hear of that. */
-  async syntaxWarnings(signal: AbortSignal): Promise<string[]> {
+  /** The first call starts the check. It never fails, since the caller must hear that the change has landed. */
+  syntaxWarnings(): Promise<string[]> {
+    return (this.warnings ??= this.checkSyntax());
+  }
+
+  private async checkSyntax(): Promise<string[]> {
     const warnings: string[] = [];
     let unchecked = this.unchecked.size;
     for (const [path, { before, after }] of this.parsable) {
-      const fault = await newSyntaxError(path, before, after, signal).catch(() => "failed" as const);
+      const fault = await newSyntaxError(path, before, after, this.signal).catch(() => "failed" as const);
       if (fault === "failed") unchecked++;
       if (typeof fault !== "object") continue;
       warnings.push(
