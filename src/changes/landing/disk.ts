@@ -1,7 +1,8 @@
-import { closeSync, constants, fchmodSync, fchownSync, fstatSync, openSync, writeFileSync } from "node:fs";
+import { closeSync, constants, fchmodSync, fchownSync, fstatSync, openSync, renameSync, writeFileSync } from "node:fs";
 import { copyFile, type FileHandle, mkdir, open, rename, rmdir, symlink, unlink, writeFile } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isMissing, systemCode } from "../../base/system-errors.js";
+import { QuickDisk } from "../../workspace/quick-disk.js";
 import { bytesOf, type Content, SMALL_BYTES } from "../journal/content.js";
 import type { Ownership } from "../journal/steps.js";
 import { pathOfOpen } from "../pinning.js";
@@ -35,6 +36,14 @@ async function patiently(operation: () => Promise<void>): Promise<void> {
       await sleep(wait);
     }
   }
+}
+
+/** Apart from that of the reads, since a disk may well be slow only to write. */
+const quickWrites = new QuickDisk();
+
+function renameNow(from: string, to: string): true {
+  renameSync(from, to);
+  return true;
 }
 
 /** A file that is to keep a mode starts private, so that it is never more open than the one that it replaces. */
@@ -100,7 +109,11 @@ export const disk = {
 
   link: (path: string, target: string): Promise<void> => symlink(target, path),
   makeFolder: (path: string): Promise<void> => mkdir(path),
-  rename: (from: string, to: string): Promise<void> => patiently(() => rename(from, to)),
+  /** @param bytes The size of the larger of two files, which the rename may have to write out or free. */
+  rename: (from: string, to: string, bytes = Infinity): Promise<void> =>
+    patiently(async () => {
+      if (bytes > SMALL_BYTES || !quickWrites.attempt(() => renameNow(from, to))) await rename(from, to);
+    }),
   remove: (path: string): Promise<void> => patiently(() => unlink(path)),
   removeFolder: (path: string): Promise<void> => patiently(() => rmdir(path)),
 

@@ -71,7 +71,8 @@ export class StageWriter {
       this.attempt("write", swap.path, async (path) => {
         if (!needsRemoval(swap)) checkUntouched(swap, path);
         const isBeside = parentOf(temporary) === parentOf(swap.path);
-        if (isBeside) await disk.rename(join(dirname(path), baseOf(temporary)), path);
+        const bytes = Math.max(...[swap.before, swap.after].map((entry) => (entry?.kind === "file" ? entry.size : 0)));
+        if (isBeside) await disk.rename(join(dirname(path), baseOf(temporary)), path, bytes);
         else await this.at(temporary, (source) => disk.rename(source, path));
       }),
     );
