@@ -7,7 +7,7 @@ import { MB } from "./samples/text.js";
 
 /** The work that could hold up everyone else, by name. */
 export function heavyJobs(client: Client, add: AddFile): Record<string, Job> {
-  const large = new EditedFile(add, "large", 15 * MB);
+  const large = new EditedFile(add, "large.ts", 15 * MB);
   const trap = add("trap.txt", `${"a".repeat(64)}!\n`);
   let reports = 0;
   return {

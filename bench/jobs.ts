@@ -27,7 +27,7 @@ export class EditedFile {
     private readonly name: string,
     private readonly bytes = 4 * KB,
   ) {
-    this.path = add(`${name}.ts`, editable(name, bytes));
+    this.path = add(name, editable(name, bytes));
   }
 
   async editWithBaton(client: Client, more: object = {}): Promise<void> {

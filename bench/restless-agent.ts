@@ -18,7 +18,7 @@ export class RestlessAgent {
 
   constructor(server: HttpServer, add: AddFile, number: number) {
     const client = (this.client = server.newClient(number % 2 === 0 ? 2025 : 2026, `agent-${number}`));
-    this.file = new EditedFile(add, `edited${number}`);
+    this.file = new EditedFile(add, `edited${number}.ts`);
     this.seed = 1 + number * 7_919;
     const shares: [number, Job][] = [
       [120, reading(client, add, `read${number}`)],

@@ -43,7 +43,7 @@ const DIMENSIONS: readonly Dimension[] = [
     what: "MB in a file to edit",
     usual: 1.5,
     prepare(client, add, size) {
-      const file = new EditedFile(add, "long", size * MB);
+      const file = new EditedFile(add, "long.ts", size * MB);
       return () => file.editWithBaton(client);
     },
   },
@@ -51,13 +51,13 @@ const DIMENSIONS: readonly Dimension[] = [
     what: "changes in the journal",
     usual: 500,
     async prepare(client, add, size) {
-      const files = upTo(20).map((index) => new EditedFile(add, `journaled${index}`));
+      const files = upTo(20).map((index) => new EditedFile(add, `journaled${index}.ts`));
       let made = 0;
       await repeat(
         files.map((file) => () => file.editWithBaton(client)),
         () => ++made < size,
       );
-      const file = new EditedFile(add, "undone");
+      const file = new EditedFile(add, "undone.ts");
       return async () => {
         await file.editWithBaton(client);
         const { changes } = await client.call<{ changes: { changeId: string }[] }>("history", { path: file.path });
