@@ -14,7 +14,7 @@ export class LineFinder {
     private readonly fold: (text: string) => string,
   ) {
     this.text = fold(text);
-    this.rope = new Rope(`\n${this.text}`);
+    this.rope = new Rope(this.text);
     this.starts = this.text === text ? starts : lineStarts(this.text);
   }
 
@@ -33,11 +33,13 @@ export class LineFinder {
   }
 
   find(lines: string): number[] {
-    return this.rope.find(`\n${this.fold(lines)}`, LIMITS.editMatches).map((offset) => this.lineHolding(offset));
+    const sought = this.fold(lines);
+    const later = this.rope.find(`\n${sought}`, LIMITS.editMatches).map((offset) => this.lineHolding(offset + 1));
+    return this.text.startsWith(sought) ? [0, ...later] : later;
   }
 
   findPart(part: string): number[] {
-    return [...new Set(this.rope.find(this.fold(part), LIMITS.editMatches).map((at) => this.lineHolding(at - 1)))];
+    return [...new Set(this.rope.find(this.fold(part), LIMITS.editMatches).map((at) => this.lineHolding(at)))];
   }
 
   private lineHolding(offset: number): number {
