@@ -92,6 +92,14 @@ function slowAndMany(client: HttpClient, { endpoint }: HttpServer, add: AddFile)
     "200 requests that stop after 1 KB, and a large write beside them": () =>
       Promise.all([many(200, () => sendRaw(endpoint, [largest, PAST_THE_LIMIT.subarray(0, KB)], 3_000)), writeOne()]),
     "8 writes of 14 MB at once": () => Promise.all(writers.map((write) => write())),
+    async "A call that would take many minutes, until TIMEOUT"() {
+      const edit = { op: "regex", path: add("endless.txt", content), pattern: "^.", replacement: "$&$&" };
+      const edits = Array.from({ length: LIMITS.editsPerCall }, () => edit);
+      const ms = await timed(async () => {
+        assert.match((await client.attempt("edit_files", { edits })).content[0]?.text ?? "", /^TIMEOUT: The call took/);
+      });
+      assert.ok(ms < 1_000 * LIMITS.callSeconds + QUICK_MS, `It ended after ${ms} ms`);
+    },
   };
 }
 

@@ -1,3 +1,4 @@
+import { makeRoomFor } from "../process/large-loads.js";
 import { serveJobs } from "../process/worker-jobs.js";
 import { type PatternEdit, patternSplices } from "../text/replace-pattern.js";
 import type { Splice } from "../text/splices.js";
@@ -9,7 +10,10 @@ export interface NamedText {
 
 const jobs = {
   replace: ({ files, edit }: { files: readonly NamedText[]; edit: PatternEdit }): Splice[][] =>
-    files.map(({ path, text }) => patternSplices(text, edit, path)),
+    files.map(({ path, text }) => {
+      makeRoomFor(text.length);
+      return patternSplices(text, edit, path);
+    }),
 };
 
 export type RegexJobs = typeof jobs;

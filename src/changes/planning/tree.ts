@@ -4,13 +4,13 @@ import { join } from "node:path";
 import { BatonError } from "../../base/errors.js";
 import { explainSystemError } from "../../base/system-errors.js";
 import { showName } from "../../base/wording.js";
+import { makeRoomFor } from "../../process/large-loads.js";
 import { childName, type EntryKind } from "../../workspace/checked-path.js";
 import type { Mounts } from "../../workspace/mounts.js";
 import { type Content, contentOfBytes, contentOfStream, loadedContent, SMALL_BYTES } from "../journal/content.js";
 import type { Entry } from "../journal/steps.js";
 import { baseOf, mountOf, parentOf } from "../names.js";
 import { pace } from "../pace.js";
-import { makeRoomFor } from "./large-loads.js";
 import {
   kindFor,
   loadNode,
