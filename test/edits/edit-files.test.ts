@@ -223,3 +223,25 @@ describe("a replace by glob", () => {
     expect([baton.read("0.txt"), baton.read(".env")]).toEqual(["new", "old"]);
   });
 });
+
+test("files that are edited and then moved with their folder are reported where they end up, and history shows the move", async () => {
+  const baton = await startBaton({ files: { "old/in/a.txt": "a\n" } });
+  const client = await baton.connect();
+  const { files } = await client.ok("edit_files", {
+    edits: [
+      replace("a", "b", { path: "old/in/a.txt" }),
+      { op: "move", path: "old", destination: "new" },
+      { op: "write", path: "old/in/a.txt", content: "c\n" },
+      { op: "mkdir", path: "empty" },
+    ],
+  });
+  const hashOf = async (path: string) => (await client.ok("read_file", { path })).hash;
+  expect(files).toEqual([
+    { path: "empty", action: "created", hash: null },
+    { path: "new", from: "old", action: "moved", hash: null },
+    { path: "new/in/a.txt", action: "changed", hash: await hashOf("new/in/a.txt") },
+    { path: "old/in/a.txt", action: "created", hash: await hashOf("old/in/a.txt") },
+  ]);
+  const [{ paths }] = (await client.ok("history")).changes;
+  expect(paths.toSorted()).toEqual(["empty", "new", "old", "old/in/a.txt"]);
+});

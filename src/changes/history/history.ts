@@ -6,6 +6,7 @@ import { isWithin } from "../../workspace/checked-path.js";
 import type { Workspace } from "../../workspace/workspace.js";
 import { changeIdOf, type Journal } from "../journal/journal.js";
 import { kindOf, pathsOf, type Step } from "../journal/steps.js";
+import { parentOf } from "../names.js";
 import { pace } from "../pace.js";
 import { withoutImpliedFolders } from "../planning/summary.js";
 import type { ChangeDetail, DiffPosition, HistoryEntry, HistoryPage, HistoryQuery } from "../types/history.js";
@@ -19,16 +20,25 @@ const WINDOW = 1_000;
 const FILE_DIFF_BYTES = 2_000_000;
 
 const IN_WINDOW = `
-  SELECT position, tag, time, principal, agent, tool, undoes, path, kind
+  SELECT position, tag, time, principal, agent, tool, undoes, path, kind,
+    kind = 'folder' AND (step IS NULL OR step ->> 'from' IS NOT NULL) AS isMovedFolder
   FROM changes JOIN change_steps USING (position)
   WHERE position < ?1 AND position >= ?2
     AND (?3 IS NULL OR principal = ?3 COLLATE NOCASE OR agent = ?3 COLLATE NOCASE)
     AND (?4 IS NULL OR path = ?4 OR (path > ?4 || '/' AND path < ?4 || '0')
-      OR (kind = 'folder' AND ?4 > path || '/' AND ?4 < path || '0' AND (step IS NULL OR step ->> 'from' IS NOT NULL)))
+      OR (?4 > path || '/' AND ?4 < path || '0' AND isMovedFolder))
     AND (NOT ?5 OR (outcome = 'deleted' AND kind != 'folder'))
   ORDER BY position DESC, number`;
 
-type PathRow = ChangeRow & { readonly path: string; readonly kind: string };
+type PathRow = ChangeRow & { readonly path: string; readonly kind: string; readonly isMovedFolder: number };
+
+/** Leaves out the folders that only come and go with what they hold. */
+function pathsToShow(rows: readonly PathRow[]): string[] {
+  const parents = new Set(rows.map(({ path }) => parentOf(path)));
+  const isImplied = ({ path, kind, isMovedFolder }: PathRow): boolean =>
+    kind === "folder" && isMovedFolder === 0 && parents.has(path);
+  return rows.filter((row) => !isImplied(row)).map(({ path }) => path);
+}
 
 export function isVisible(workspace: Workspace, step: Step): boolean {
   return pathsOf(step).every((path) => workspace.allows(path, "read", kindOf(step) === "folder" ? "folder" : "file"));
@@ -65,11 +75,7 @@ export class History {
         if (!groups.get(row.position)?.push(row)) groups.set(row.position, [row]);
       }
       for (const [position, group] of groups) {
-        const files = group.filter(({ kind }) => kind !== "folder");
-        const entry = this.entryOf(
-          group[0] as PathRow,
-          (files.length > 0 ? files : group).map((row) => row.path),
-        );
+        const entry = this.entryOf(group[0] as PathRow, pathsToShow(group));
         if (changes.length === query.limit || !room.take(entry)) return { changes, next: position + 1 };
         changes.push(entry);
       }

@@ -1,12 +1,12 @@
 import { Budget, replySize } from "../../base/budget.js";
-import { shortHash } from "../../base/hash.js";
 import { count } from "../../base/wording.js";
 import { diffOfStep } from "../history/step-diff.js";
 import type { Content } from "../journal/content.js";
-import { hashOf, isMove, isSwap, kindOf, pathsOf, type Swap } from "../journal/steps.js";
+import { isSwap, kindOf, pathsOf, type Swap } from "../journal/steps.js";
 import { parentOf } from "../names.js";
-import type { ChangedFile, ChangeResult } from "../types/draft.js";
+import type { ChangeResult } from "../types/draft.js";
 import type { PlannedFile } from "../types/plug-ins.js";
+import { actionOf, changedFiles } from "./changed-files.js";
 import type { PlannedStep } from "./sketch.js";
 
 const FILES_BYTES = 16_000;
@@ -20,10 +20,6 @@ interface SummarySettings {
   readonly dryRun: boolean;
   /** Finds the content that the steps do not carry. */
   readonly open: (hash: string) => Content;
-}
-
-function actionOf({ before, after }: Swap): PlannedFile["action"] {
-  return before === undefined ? "created" : after === undefined ? "deleted" : "changed";
 }
 
 /** Leaves out the folders that only come and go with what they hold. */
@@ -46,36 +42,13 @@ export function plannedFiles(planned: readonly PlannedStep[]): PlannedFile[] {
   });
 }
 
-/** One entry a path, with the hash that the whole change leaves. */
-function changedFiles(planned: readonly PlannedStep[]): ChangedFile[] {
-  const files = new Map<string, ChangedFile>();
-  for (const { step } of planned) {
-    const { path } = step;
-    const full = isMove(step) ? step.hash : hashOf(step.after);
-    const hash = full === undefined ? null : shortHash(full);
-    const earlier = files.get(path);
-    if (isMove(step)) {
-      files.delete(step.from);
-      files.set(path, { path, hash, action: "moved", from: step.from });
-    } else {
-      files.set(
-        path,
-        earlier && earlier.action !== "deleted" && step.after
-          ? { ...earlier, hash }
-          : { path, hash, action: actionOf(step) },
-      );
-    }
-  }
-  return [...files.values()];
-}
-
 /** What a reply says of a change, cut to size. */
 export async function summarise(
   all: readonly PlannedStep[],
   { defaultEncoding, dryRun, open: openStored }: SummarySettings,
 ): Promise<Summary> {
   const planned = withoutImpliedFolders(all);
-  const files = changedFiles(planned);
+  const files = changedFiles(planned.map(({ step }) => step));
   const room = new Budget(FILES_BYTES);
   const firstLeftOut = files.findIndex((file) => !room.take(file));
 
