@@ -63,6 +63,25 @@ test("any sequence of changes, undone in reverse, passes back through each tree 
   );
 });
 
+test("undoing a part of a change and then the rest gives back the tree", async () => {
+  const engine = await sample();
+  const before = exactTree(engine);
+  await fc.assert(
+    fc.asyncProperty(fc.array(operation, { minLength: 2, maxLength: 12 }), path, async (operations, part) => {
+      const { changeId } = await engine.apply(async (draft) => {
+        for (const each of operations) await run(draft, each);
+      });
+      if (changeId === null) return;
+      await engine.undo({ changeId, path: part }).catch((error) => {
+        expect(error).toBeInstanceOf(BatonError);
+      });
+      await engine.undo(changeId);
+      expect(exactTree(engine)).toEqual(before);
+    }),
+    { seed: 6, numRuns: 60, endOnFailure: true },
+  );
+});
+
 test("operations in one change give the tree that they give one at a time", async () => {
   const [together, apart] = [await sample(), await sample()];
 

@@ -1,6 +1,5 @@
 import { BatonError } from "../../base/errors.js";
 import { listSome, showName } from "../../base/wording.js";
-import { isWithin } from "../../workspace/checked-path.js";
 import { changeIdOf, type Journal } from "../journal/journal.js";
 import { inverse, isMove, isSwap, pathsOf, stagesOf, type Step } from "../journal/steps.js";
 import { ancestorsOf } from "../names.js";
@@ -8,6 +7,7 @@ import type { WorkingDraft } from "../planning/draft.js";
 import { inWorkingOrder } from "../planning/restoring.js";
 import type { UndoRequest } from "../types/changes.js";
 import { type History, isVisible } from "./history.js";
+import { partOfChange } from "./part-of-change.js";
 import { Reversal } from "./reversal.js";
 import type { ChangeRow, Touches } from "./touches.js";
 
@@ -47,7 +47,7 @@ export class Undo {
 
   private async takeBackChange(changeId: string, name: string): Promise<void> {
     const { row, steps } = this.parts.history.find(this.draft.workspace, changeId);
-    const chosen = within(name, steps);
+    const chosen = await partOfChange(name, steps, this.draft.sketch.tree);
     if (chosen.length === 0) {
       const message = `Change ${changeId} did nothing to ${showName(name)} by itself.`;
       throw new BatonError(
@@ -72,7 +72,7 @@ export class Undo {
           "To go back to a commit, pass ref as well.",
         );
       }
-      await this.takeBack(row, within(name, journal.steps(row.position)));
+      await this.takeBack(row, await partOfChange(name, journal.steps(row.position), this.draft.sketch.tree));
       before = row.position;
     }
   }
@@ -125,8 +125,4 @@ export class Undo {
       for (const path of pathsOf(step)) workspace.demand(path, "write", isFolder ? "folder" : "file");
     }
   }
-}
-
-function within(name: string, steps: readonly Step[]): Step[] {
-  return steps.filter((step) => pathsOf(step).some((path) => isWithin(name, path)));
 }

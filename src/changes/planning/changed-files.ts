@@ -35,8 +35,9 @@ export function changedFiles(steps: readonly Step[]): ChangedFile[] {
     const hash = full === undefined ? null : shortHash(full);
     const earlier = files.get(path);
     if (isMove(step)) {
+      const { action, from = step.from } = files.get(step.from) ?? {};
       files.delete(step.from);
-      list({ path, hash, action: "moved", from: step.from });
+      list(action === "created" ? { path, hash, action } : { path, hash, action: "moved", from });
       takeAlong(step);
     } else if (earlier !== undefined && earlier.action !== "deleted" && step.after !== undefined) {
       list({ ...earlier, hash });

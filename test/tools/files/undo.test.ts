@@ -1,4 +1,5 @@
 import { execFileSync } from "node:child_process";
+import { chmodSync, statSync } from "node:fs";
 import { expect, test } from "vitest";
 import { startBaton } from "../../support/baton.js";
 
@@ -103,4 +104,42 @@ test("a ref restores files without moving the branch, as a change that can be un
   expect([baton.read("f"), git("rev-parse", "HEAD").trim()]).toEqual([TEXT, second.commit]);
   await anna.ok("undo", { changeId });
   expect(baton.read("f")).toBe(TEXT.replace("one", "1"));
+});
+
+test("a file that one change edited and moved goes back with its edit, by either name", async () => {
+  const { baton, anna } = await start();
+  const edits = [
+    { op: "replace", path: "f", old_str: "one", new_str: "1" },
+    { op: "move", path: "f", destination: "g" },
+    { op: "move", path: "g", destination: "h" },
+  ];
+  for (const path of ["f", "h"]) {
+    const { files } = await anna.ok("edit_files", { edits });
+    expect(files).toMatchObject([{ path: "h", from: "f", action: "moved" }]);
+    await anna.ok("undo", { path });
+    expect(baton.tree()).toEqual({ f: TEXT });
+  }
+});
+
+test("a file is not restored into a folder that the same change moved away", async () => {
+  const { baton, anna } = await start({ "d/gone": "1", "d/kept": "2" });
+  const edits = [
+    { op: "delete", path: "d/gone" },
+    { op: "move", path: "d", destination: "e" },
+  ];
+  const { changeId } = await anna.ok("edit_files", { edits });
+  expect((await anna.fails("undo", { changeId, path: "d/gone" })).message).toContain("move the folder d");
+  await anna.ok("undo", { changeId, path: "d" });
+  expect(baton.tree()).toEqual({ "d/gone": "1", "d/kept": "2" });
+});
+
+test("one file of a deleted private folder comes back in a private folder", async () => {
+  const { baton, anna } = await start({ "private/a": "1", "private/b": "2" });
+  chmodSync(baton.path("private"), 0o700);
+  const { mode } = statSync(baton.path("private"));
+  await anna.ok("delete_file", { path: "private", confirm: true });
+  await anna.ok("undo", { path: "private/a" });
+  expect([baton.tree(), statSync(baton.path("private")).mode]).toEqual([{ "private/a": "1" }, mode]);
+  await anna.ok("undo", { path: "private/b" });
+  expect(baton.tree()).toEqual({ "private/a": "1", "private/b": "2" });
 });
