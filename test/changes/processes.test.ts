@@ -15,7 +15,8 @@ function dyingAt(n: number, root: string) {
       const real = fs.promises[name];
       fs.promises[name] = (path, ...rest) => real(path, ...rest).then((result) => (isInWorkspace(path) && count(), result));
     }
-    const { writeFileSync } = fs;
+    const { renameSync, writeFileSync } = fs;
+    fs.renameSync = (path, to) => (renameSync(path, to), isInWorkspace(path) && count());
     fs.writeFileSync = (file, ...rest) => (writeFileSync(file, ...rest), typeof file === "number" && count());
     syncBuiltinESMExports();`;
   return ["--import", `data:text/javascript,${encodeURIComponent(script)}`];

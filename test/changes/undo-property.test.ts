@@ -68,6 +68,8 @@ test("undoing a part of a change and then the rest gives back the tree", async (
   const before = exactTree(engine);
   await fc.assert(
     fc.asyncProperty(fc.array(operation, { minLength: 2, maxLength: 12 }), path, async (operations, part) => {
+      // What is restored into a folder that was moved there leaves with that folder, as any later work would.
+      fc.pre(!operations.some(({ op, to }) => op === "move" && part.startsWith(`${to}/`)));
       const { changeId } = await engine.apply(async (draft) => {
         for (const each of operations) await run(draft, each);
       });
@@ -80,6 +82,16 @@ test("undoing a part of a change and then the rest gives back the tree", async (
     }),
     { seed: 6, numRuns: 60, endOnFailure: true },
   );
+});
+
+test("a folder that is replaced by one with another mode gets that mode, and its own back with undo", async () => {
+  const engine = await sample();
+  await engine.apply((draft) => draft.write("open/a", Buffer.from("new")));
+  const before = exactTree(engine);
+  const { changeId } = await engine.apply((draft) => draft.copy("open", "a/b", { overwrite: true }));
+  expect(exactTree(engine)).toMatchObject({ "a/b": before.open, "a/b/a": before["open/a"] });
+  await engine.undo(changeId);
+  expect(exactTree(engine)).toEqual(before);
 });
 
 test("operations in one change give the tree that they give one at a time", async () => {

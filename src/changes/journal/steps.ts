@@ -96,5 +96,5 @@ export function stagesOf<S extends { readonly stage: number }>(steps: readonly S
 
 /** Whether the journal alone can rebuild the outcome. Other changes rest on the disk, so they flush it as they go. */
 export function isReplayable(steps: readonly Step[]): boolean {
-  return steps.every((step) => isSwap(step) && step.tail === undefined);
+  return steps.every((step) => isSwap(step) && step.stage === 0 && step.tail === undefined);
 }

@@ -67,8 +67,7 @@ export class Sketch {
     const before = await this.tree.find(name);
     if (before === undefined && node === undefined) return;
     if (before === undefined) await this.makeParents(name);
-    const last = this.lastStageAround(name);
-    const stage = last + (last % 2);
+    const stage = this.stageToPut(name, node);
     const key = `${stage}/${name}`;
     const swap = this.swaps.get(key) ?? { stage, path: name, before, after: node };
     swap.after = node;
@@ -132,6 +131,15 @@ export class Sketch {
       await pace();
     }
     return planned.toSorted((a, b) => a.step.stage - b.step.stage);
+  }
+
+  /** No step changes only a folder's mode. So a folder that replaces one with another mode waits for a later stage. */
+  private stageToPut(name: string, node: Node | undefined): number {
+    const last = this.lastStageAround(name);
+    const stage = last + (last % 2);
+    const old = this.swaps.get(`${stage}/${name}`)?.before;
+    const isOtherMode = old?.kind === "folder" && node?.kind === "folder" && (node.mode ?? old.mode) !== old.mode;
+    return isOtherMode ? stage + 2 : stage;
   }
 
   private async makeParents(name: string): Promise<void> {
