@@ -15,6 +15,9 @@ export interface Subject extends Omit<Source, "text"> {
   readonly file: TextFile;
 }
 
+const JOINED_BY_CR =
+  "Some lines here end in CR alone, which is no line break here or in git, so they count as one with the next.";
+
 function shapeOf({ tail, maxLines, view, room = LIMITS.pageBytes }: ReadOptions): PageShape {
   return { maxLines: tail ?? maxLines, room, numbered: view === "numbered" };
 }
@@ -84,7 +87,7 @@ export async function readText(subject: Subject, options: ReadOptions): Promise<
 
   if (found?.note !== undefined) notes.push(found.note);
   if (window.totalLines === 0) notes.push("The file is empty.");
-  if (window.totalLines === 1 && LONE_RETURN.test(window.content)) notes.push(ONE_LINE_BY_CR);
+  if (/\r[^\r\n]/.test(window.content)) notes.push(window.totalLines === 1 ? ONE_LINE_BY_CR : JOINED_BY_CR);
   notes.push(...encodingNotes(file.encoding, window.content));
   return { fields: window, notes, shown: linesShown(window) };
 }

@@ -173,8 +173,10 @@ describe("kinds of file", () => {
   });
 
   test("lines that end in CR alone are explained", async () => {
-    const { client } = await serve({ a: "one\rtwo\r" });
-    expect(await client.ok("read_file", { path: "a" })).toMatchObject({ notes: [expect.stringContaining("CR alone")] });
+    const { client } = await serve({ a: "one\rtwo\r", "mac.csv": 'id,text\r1,"two\nlines"\r2,x\r' });
+    for (const path of ["a", "mac.csv"]) {
+      expect(await client.ok("read_file", { path })).toMatchObject({ notes: [expect.stringContaining("CR alone")] });
+    }
   });
 
   test("an outline and a symbol count lines as a read does, also after a CR alone", async () => {

@@ -47,11 +47,22 @@ test("no matches says what was searched and what was left out", async () => {
   }
 });
 
-test("a glob that finds nothing says that letter case counts", async () => {
-  const { client } = await serve({ "NOTES.TXT": "hit" });
-  expect((await client.call("search_files", { query: "hit", glob: "*.txt" })).text).toContain("letter case exactly");
-  expect((await client.call("list_files", { glob: "*.txt" })).text).toContain("letter case exactly");
-  expect((await client.call("list_files", { glob: "*.TXT" })).text).not.toContain("letter case exactly");
+test("a glob's ending matches in any letter case, and a miss says that the rest does not", async () => {
+  const { client } = await serve({ "a/NOTES.TXT": "hit", "a/b.txt": "hit", "c.Md": "hit", "log.2": "hit" });
+  for (const [glob, ...paths] of [
+    ["*.txt", "a/NOTES.TXT", "a/b.txt"],
+    ["a/*.TXT", "a/NOTES.TXT", "a/b.txt"],
+    ["*.{md,csv}", "c.Md"],
+    ["*.*,!*.txt", "c.Md", "log.2"],
+    ["*.{1..3}", "log.2"],
+  ]) {
+    const found = paths.map((path) => ({ path }));
+    expect(await client.ok("search_files", { query: "hit", glob })).toMatchObject({ matches: found });
+    expect(await client.ok("list_files", { glob })).toMatchObject({ entries: found });
+  }
+  expect((await client.call("search_files", { query: "hit", glob: "notes*" })).text).toContain("letter case exactly");
+  expect((await client.call("list_files", { glob: "notes*" })).text).toContain("letter case exactly");
+  expect((await client.call("list_files", { glob: "*.csv" })).text).not.toContain("letter case exactly");
 });
 
 test("each mode gives its own kind of match", async () => {
@@ -137,7 +148,12 @@ test("in a large folder too, every file is searched or counted as skipped", asyn
   const others = { "binary.txt": binary, "c.png": PNG, ".env": binary, "node_modules/x.txt": binary };
   const { client } = await serve({ ...many, ...texts, ...others });
   const matches = Object.keys(texts).map((path) => ({ path, line: 1, text: "le café" }));
-  for (const args of [{ query: "caf" }, { query: "café" }, { query: "^le c", regex: true }]) {
+  for (const args of [
+    { query: "caf" },
+    { query: "café" },
+    { query: "^le c", regex: true },
+    { query: "caf.$", regex: true },
+  ]) {
     expect(await client.ok("search_files", args)).toMatchObject({ matches, skipped: { binary: 2, unreadable: 0 } });
     expect(await client.ok("search_files", { ...args, glob: "*.txt" })).toMatchObject({
       matches,
@@ -145,7 +161,7 @@ test("in a large folder too, every file is searched or counted as skipped", asyn
     });
   }
   expect((await client.fails("search_files", { query: "a(b", regex: true })).message).toContain("unclosed group");
-  expect((await client.call("search_files", { query: "abs.nt", regex: true })).text).toContain("legacy encodings");
+  expect((await client.ok("search_files", { query: "caf\\w", regex: true })).matches).toEqual(matches);
 });
 
 test("a match in a file whose lines end in CR alone says why it is on line 1", async () => {

@@ -64,8 +64,11 @@ async function taskSections(checkout: Checkout, taskId: string, page: DiffPage):
   const task = await handoff.task(taskId);
   const isWork = (path: string): boolean => !handoff.artifacts.includes(path);
   const commits = (await findByTrailer(checkout, "Task", task.id)).reverse();
+  const order = commits.length > 1 ? ", shown oldest first" : "";
   page.note([
-    `${task.id} has ${count(commits.length, "commit")}. They come oldest first, and then its uncommitted work.`,
+    commits.length === 0
+      ? `${task.id} has no commits yet, so this is only its uncommitted work.`
+      : `${task.id} has ${count(commits.length, "commit")}${order}. Any uncommitted work on it comes last.`,
   ]);
   const committed = commits.map(({ commit, parents, author, subject }) => ({
     id: commit,

@@ -12,7 +12,7 @@ import { countOnDisk, type Counts, isLogShort, NAME_BINARY_FILES } from "./count
 import { fileText, isUtf8File } from "./file-text.js";
 import { matchTexts, type Text } from "./match-texts.js";
 import { type Match, Matches, type SearchPosition } from "./matches.js";
-import { patternArguments, type Query } from "./pattern.js";
+import { hasWildcard, patternArguments, type Query } from "./pattern.js";
 import type { Ripgrep } from "./ripgrep.js";
 
 export interface FileCount {
@@ -47,7 +47,7 @@ export class ContentSearch {
   ) {
     this.pattern = patternArguments(query);
     this.isAscii = /^[\0-\x7f]*$/.test(query.text);
-    this.decodesLegacy = !this.isAscii || (query.kind === "regex" && scope.size <= FEW_ENTRIES);
+    this.decodesLegacy = !this.isAscii || hasWildcard(query);
   }
 
   /** The files with a match, by path. */
@@ -118,16 +118,13 @@ export class ContentSearch {
       notes.push(`CR alone is no line break here or in git, so what looks like several lines is one in ${names}.`);
     }
     if (foundNothing && binary > 0) notes.push(`Skipped ${count(binary, "binary file")}.`);
-    if (foundNothing && this.query.kind === "regex" && !this.decodesLegacy) {
-      notes.push("In so large a folder, this query can match only the ASCII text of files in legacy encodings.");
-    }
     return notes;
   }
 
   /** Counts the files as they lie on disk, and finds those that ripgrep misreads or passes over as binary. */
   private async survey(): Promise<Counts & { notPlain: string[] }> {
     const { ripgrep, scope, pattern } = this;
-    if (scope.size > FEW_ENTRIES && this.isAscii && isLogShort(scope)) {
+    if (scope.size > FEW_ENTRIES && !this.decodesLegacy && isLogShort(scope)) {
       const counts = await countOnDisk(ripgrep, scope, [NAME_BINARY_FILES, ...pattern]);
       return { ...counts, notPlain: counts.binary };
     }

@@ -28,6 +28,11 @@ function identifierPattern(identifier: string): string {
   return `${WORD_EDGE}(?i:${words.join("[_-]?")})${WORD_EDGE}`;
 }
 
+/** Whether an ASCII query has a part, such as `.`, `\w` or `[^x]`, that can stand for other characters too. */
+export function hasWildcard({ text, kind }: Query): boolean {
+  return kind === "regex" && /\.|\[\^|\[:|\\/.test(text.replaceAll(/\\[^a-z\d]/gi, ""));
+}
+
 export function checkQuery({ text }: Query): void {
   if (text.length > LIMITS.queryCharacters) {
     throw invalid(`is longer than ${LIMITS.queryCharacters} characters`, "Search for a telling part of it.");

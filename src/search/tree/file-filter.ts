@@ -7,7 +7,7 @@ import type { Workspace } from "../../workspace/workspace.js";
 /** A caller's `glob` argument. */
 export interface FileFilter {
   readonly matches: Matcher;
-  /** Set when only names with these endings can match, which spares a search from opening the others. */
+  /** Globs for the only endings that can match, when that is known. It spares a search from opening other files. */
   readonly endings?: readonly string[];
 }
 
@@ -24,19 +24,31 @@ function splitList(list: string): string[] {
   return globs.map((glob) => glob.trim()).filter((glob) => glob !== "");
 }
 
+const ENDING = /\*\.(?:([\w.]+)|\{(?!\w\.\.)([\w.,]+)\})$/;
+
+/** Cameras, scanners and Windows write `.PDF` and `.JPG`, and whoever asks for `*.pdf` means those too. */
+const inAnyCase = (text: string): string =>
+  text.replaceAll(/[a-z]/gi, (letter) => `[${letter.toLowerCase()}${letter.toUpperCase()}]`);
+
+/** Whether a glob has letters that match in one case only. */
+export function mindsCase(list: string): boolean {
+  return splitList(list).some((glob) => glob[0] !== "!" && /[\p{Lu}\p{Ll}]/u.test(glob.replace(ENDING, "")));
+}
+
 /** The endings in `*.ts` or `*.{ts,tsx}`. Such a glob means files, not all that a folder named `three.js` holds. */
 function endingsOf(glob: string): string[] | undefined {
-  const [, one, several] = /\*\.(?:([\w.]+)|\{([\w.,]+)\})$/.exec(glob) ?? [];
-  return (one ?? several)?.split(",").map((extension) => `.${extension}`);
+  const [, one, several] = ENDING.exec(glob) ?? [];
+  return (one ?? several)?.split(",").map((extension) => `.${extension.toLowerCase()}`);
 }
 
 function matcherOf(glob: string, folder: string, workspace: Workspace): Matcher {
   const inRoot = workspace.mounts.anchors.some(({ absolute }) => glob.startsWith(absolute));
-  const covers = matcherFor([inRoot ? workspace.normalize(glob) : glob], { anyDepth: true });
+  const relative = inRoot ? workspace.normalize(glob) : glob;
+  const covers = matcherFor([relative.replace(ENDING, inAnyCase)], { anyDepth: true });
   const endings = endingsOf(glob);
   const byName = !/[\\/]./.test(glob);
   return (path) => {
-    if (endings?.some((ending) => path.endsWith(ending)) === false) return false;
+    if (endings?.some((ending) => path.slice(-ending.length).toLowerCase() === ending) === false) return false;
     if (folder === "." || !isWithin(folder, path)) return covers(path);
     return covers(path.slice(folder.length + 1)) || (!byName && covers(path));
   };
@@ -61,6 +73,7 @@ export function fileFilter(given: string | undefined, folder: string, workspace:
   return {
     matches: (path) =>
       (includes.length === 0 || includes.some((covers) => covers(path))) && !excludes.some((covers) => covers(path)),
-    endings: wanted.length > 0 && endings.every((some) => some !== undefined) ? endings.flat() : undefined,
+    endings:
+      wanted.length > 0 && endings.every((some) => some !== undefined) ? endings.flat().map(inAnyCase) : undefined,
   };
 }

@@ -8,7 +8,7 @@ import { count, listSome, showName } from "../../base/wording.js";
 import { type CheckedPath, childName } from "../../workspace/checked-path.js";
 import { notFound } from "../../workspace/not-found.js";
 import type { Workspace } from "../../workspace/workspace.js";
-import { type FileFilter, fileFilter } from "./file-filter.js";
+import { type FileFilter, fileFilter, mindsCase } from "./file-filter.js";
 import { type Entry, type Folder, type Folders, type Place, statsOf } from "./folders.js";
 import { IgnoreRules } from "./ignore-rules.js";
 
@@ -122,8 +122,9 @@ export class Scope {
       const amount = count(ignored.length, "ignored file or folder was", "ignored files or folders were");
       notes.push(`${amount} left out: ${names}. ${options.remedy ?? "To cover one, name it as the path."}`);
     }
-    if (options.foundNothing && this.request.glob)
-      notes.push("A glob matches letter case exactly: *.pdf is not *.PDF.");
+    if (options.foundNothing && mindsCase(this.request.glob ?? "")) {
+      notes.push("A glob matches letter case exactly, except in an ending such as *.pdf.");
+    }
     if (this.unreadable.length > 0) {
       const names = listSome(this.unreadable.toSorted().map(showName));
       notes.push(`Skipped ${count(this.unreadable.length, "folder")} that could not be read: ${names}.`);
