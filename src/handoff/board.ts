@@ -9,6 +9,9 @@ import { type Claim, isHolder } from "./claims/claim-table.js";
 import { addressee } from "./claims/labels.js";
 import { overlap } from "./claims/overlap.js";
 import { describeCycle, findCycle } from "./cycles.js";
+import { formerCheckOf, type KnownChecks } from "./known-checks.js";
+import { codeSpan } from "./markdown/escaping.js";
+import { canReach } from "./path-limits.js";
 import type { BoardView, Checkpoint, Directive, Problem, TaskStatus, TaskSummary, WholeTask } from "./views.js";
 
 export interface Task extends TaskFacts {
@@ -35,6 +38,7 @@ export class Board {
     readonly record: HandoffRecord,
     readonly claims: readonly Claim[],
     private readonly leastNumber: number,
+    private readonly knownChecks: KnownChecks,
   ) {
     for (const row of record.checkpoints.content.rows) {
       if (row.taskId === undefined) continue;
@@ -54,7 +58,7 @@ export class Board {
   /** The board as it will be once some files are written and some claims have ended. */
   after(files: Partial<HandoffRecord>, endedClaims: readonly string[] = []): Board {
     const claims = this.claims.filter(({ taskId }) => !endedClaims.includes(taskId));
-    return new Board({ ...this.record, ...files }, claims, this.leastNumber);
+    return new Board({ ...this.record, ...files }, claims, this.leastNumber, this.knownChecks);
   }
 
   find(id: string): Task | undefined {
@@ -91,6 +95,12 @@ export class Board {
     return this.checkpointsByTask.get(id) ?? [];
   }
 
+  /** The check that a task had before an edit of the file, and not `update_plan`, removed or replaced it. */
+  formerCheck(id: string): string | undefined {
+    const task = this.find(id);
+    return task && formerCheckOf(task, this.knownChecks[id]);
+  }
+
   /** A claim writes nothing to the plan, so it shows only here. */
   statusOf({ id, status }: Task): TaskStatus {
     return status !== "review" && this.liveClaimOn(id) !== undefined ? "in_progress" : status;
@@ -119,17 +129,17 @@ export class Board {
 
   readyFor(caller: Caller): Task[] {
     const isMeant = addressee(caller);
-    return [...this.ready].filter(({ assignee }) => isMeant(assignee));
+    return [...this.ready].filter((task) => isMeant(task.assignee) && canReach(caller.principal, task));
   }
 
   get directives(): Directive[] {
     return this.record.state.content.directives.map(({ to, from, text }) => ({ to, from, text }));
   }
 
-  /** Whoever takes a task also needs what was said to its assignee. */
+  /** Whoever takes a task also needs what was said to its assignee, or without one to builders. */
   directivesFor(caller: Caller, task?: Task): Directive[] {
     const isMeant = addressee(caller);
-    const isForTask = addressee({ ...caller, agent: task?.assignee ?? caller.agent });
+    const isForTask = addressee({ ...caller, agent: task ? (task.assignee ?? "builder") : caller.agent });
     return this.directives.filter(({ to, text }) => text !== "" && (isMeant(to) || isForTask(to)));
   }
 
@@ -142,13 +152,15 @@ export class Board {
   whole(task: Task): WholeTask {
     const { id, status, details, priority, check, notes, verification } = task;
     const claim = this.liveClaimOn(id);
-    const isJudged = check !== null && (status === "done" || status === "review");
+    const isAltered = this.formerCheck(id) !== undefined;
+    const isUnverified = isAltered || /^unverified\b/i.test(verification ?? "");
+    const isJudged = (check !== null || isUnverified) && (status === "done" || status === "review");
     return {
       ...this.summarise(task),
       details,
       priority,
       check,
-      verified: isJudged ? /^verified\b/i.test(verification ?? "") : null,
+      verified: isJudged ? !isAltered && /^verified\b/i.test(verification ?? "") : null,
       notes,
       commits: this.checkpointsOf(id),
       ready: this.ready.has(task),
@@ -174,6 +186,12 @@ export class Board {
         );
       }),
     );
+    const altered = open.flatMap((task) => {
+      const former = this.formerCheck(task.id);
+      if (former === undefined) return [];
+      const remedy = "It will count as unverified until a planner sets check with update_plan.";
+      return inPlan(task, `The check of ${task.id} was edited in the file. ${remedy} It was ${codeSpan(former)}.`);
+    });
     const openIds = new Set(open.map(({ id }) => id));
     const cycle = findCycle(openIds, (id) => (openIds.has(id) ? this.demand(id).dependsOn : []));
     const looped = cycle
@@ -181,7 +199,7 @@ export class Board {
       : [];
     return [state, plan, checkpoints, decisions]
       .flatMap(({ problems }) => problems)
-      .concat(stuck, looped)
+      .concat(stuck, looped, altered)
       .toSorted((a, b) => Number(b.blocking) - Number(a.blocking));
   }
 

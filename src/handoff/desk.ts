@@ -14,6 +14,7 @@ import { type Claim, ClaimTable } from "./claims/claim-table.js";
 import { partyOf } from "./claims/labels.js";
 import { covers, isGlob } from "./claims/overlap.js";
 import { EventLog } from "./events.js";
+import { CheckMemory } from "./known-checks.js";
 import { pathsOf, statOf, statusIfAny } from "./uncommitted.js";
 
 export interface HandoffParts {
@@ -43,6 +44,7 @@ export class Desk {
   readonly claims: ClaimTable;
   readonly agents: AgentTable;
   readonly events: EventLog;
+  readonly checks: CheckMemory;
   checkRunner: CheckRunner | undefined;
 
   constructor(readonly parts: HandoffParts) {
@@ -51,11 +53,12 @@ export class Desk {
     this.claims = new ClaimTable(store, clock, settings.leaseSeconds * SECOND);
     this.agents = new AgentTable(store, clock);
     this.events = new EventLog(store, clock);
+    this.checks = new CheckMemory(store);
   }
 
   async board(): Promise<Board> {
     const record = await this.files.read();
-    const read = (): Board => new Board(record, this.claims.all(), this.highestUsed("task") + 1);
+    const read = (): Board => new Board(record, this.claims.all(), this.highestUsed("task") + 1, this.checks.all());
     const board = read();
     const due = board.claims.filter(({ state, expires }) => state === "live" && expires <= this.parts.clock.now());
     if (due.length === 0) return board;
@@ -112,6 +115,7 @@ export class Desk {
   private async announce(call?: Call): Promise<Board> {
     const board = await this.board();
     this.noteNumbers(board.record);
+    this.checks.learn(board.tasks, call !== undefined);
     this.events.announce(board, call && partyOf(call.caller));
     return board;
   }

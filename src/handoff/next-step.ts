@@ -3,6 +3,7 @@ import { listSome } from "../base/wording.js";
 import { describeProblem } from "./artifacts/artifact.js";
 import { type Board, isOpen, type Task } from "./board.js";
 import { labelStem } from "./claims/labels.js";
+import { canReach } from "./path-limits.js";
 import { listIds, nameTask, oneLine } from "./wording.js";
 
 export type IdleReason = "no_tasks" | "all_done" | "assigned_to_others" | "waiting";
@@ -12,8 +13,12 @@ function oversees({ principal, agent = principal.name }: Caller): boolean {
   return principal.role === "planner" || /plan|review|architect/i.test(agent);
 }
 
+function plans({ principal, agent = principal.name }: Caller): boolean {
+  return principal.role === "planner" || /plan|architect/i.test(agent);
+}
+
 /** Why no task is ready for a caller, and what to do instead. */
-export function whyIdle(board: Board): { reason: IdleReason; message: string } {
+export function whyIdle(board: Board, { principal }: Caller): { reason: IdleReason; message: string } {
   if (board.tasks.length === 0) {
     return {
       reason: "no_tasks",
@@ -24,7 +29,11 @@ export function whyIdle(board: Board): { reason: IdleReason; message: string } {
   if (open.length === 0) {
     return { reason: "all_done", message: "Every task is done or dropped. Stop, or plan more with update_plan." };
   }
-  const ready = [...board.ready];
+  const ready = [...board.ready].filter((task) => canReach(principal, task));
+  if (ready.length === 0 && board.ready.size > 0) {
+    const message = `The ready tasks have their files outside your paths: ${listIds([...board.ready])}. Call wait_for_handoff.`;
+    return { reason: "assigned_to_others", message };
+  }
   if (ready.length > 0) {
     const assigned = listSome(ready.map(({ id, assignee }) => `${id} to ${oneLine(assignee ?? "", 40)}`));
     const message = `The ready tasks are assigned to others: ${assigned}. Call wait_for_handoff, or name one in claim_task to take it anyway.`;
@@ -51,7 +60,7 @@ export function whyIdle(board: Board): { reason: IdleReason; message: string } {
 export function focusOf(
   board: Board,
   caller: Caller,
-): { task: Task; action: "continue" | "claim" | "review" } | undefined {
+): { task: Task; action: "continue" | "claim" | "review" | "unblock" } | undefined {
   const held = board.heldBy(caller);
   if (held !== undefined) return { task: board.demand(held.taskId), action: "continue" };
   const [ready] = board.readyFor(caller);
@@ -59,13 +68,17 @@ export function focusOf(
   const [inReview] = reviewsFor(board, caller);
   if (inReview !== undefined && (oversees(caller) || (ready === undefined && !isBuilder)))
     return { task: inReview, action: "review" };
+  const blocked = plans(caller) ? board.tasks.find((task) => board.statusOf(task) === "blocked") : undefined;
+  if (blocked !== undefined && !ready?.assignee) return { task: blocked, action: "unblock" };
   return ready && { task: ready, action: "claim" };
 }
 
 /** Nobody is asked to review their own work. */
-export function reviewsFor(board: Board, { agent }: Caller): Task[] {
+export function reviewsFor(board: Board, { agent, principal }: Caller): Task[] {
   const isOwn = ({ id }: Task): boolean => board.checkpointsOf(id).at(-1)?.author === (agent ?? null);
-  return board.tasks.filter((task) => task.status === "review" && !board.liveClaimOn(task.id) && !isOwn(task));
+  return board.tasks.filter(
+    (task) => task.status === "review" && !board.liveClaimOn(task.id) && !isOwn(task) && canReach(principal, task),
+  );
 }
 
 export function howToFinish({ id, check }: Task): string {
@@ -79,11 +92,14 @@ export function nextStep(board: Board, caller: Caller): string {
   const [problem] = board.problems;
   if (problem?.blocking) return `Mend this with the file tools first. ${oneLine(describeProblem(problem), 250)}`;
   const focus = focusOf(board, caller);
-  if (focus === undefined) return whyIdle(board).message;
+  if (focus === undefined) return whyIdle(board, caller).message;
   const { task, action } = focus;
   if (action === "continue") return `Carry on with ${nameTask(task)}. Then ${howToFinish(task)}`;
   if (action === "review") {
     return `Review ${nameTask(task)}: read git_diff with taskId ${task.id}, then update_plan with status done, or todo and a note.`;
+  }
+  if (action === "unblock") {
+    return `${nameTask(task)} is blocked, and its notes say why. If you can settle that, call update_plan with status todo and a note. Otherwise ask the user, or call wait_for_handoff.`;
   }
   const take = `claim_task to take ${nameTask(task)}`;
   return oversees(caller)

@@ -1,5 +1,5 @@
 import type * as z from "zod";
-import type { Call, Role } from "../base/caller.js";
+import type { Call, Principal, Role } from "../base/caller.js";
 import type { Services } from "./services.js";
 
 /** What a tool answers. Clients show the model either `text` or `data`, so each must be complete alone. */
@@ -41,6 +41,8 @@ export interface Tool<Input extends z.ZodObject = z.ZodObject> {
   readonly returns: string;
   /** The least role that may call it. */
   readonly needs: Role;
+  /** Why a credential that has the role may still not call it. */
+  readonly objection?: (principal: Principal) => string | undefined;
   readonly hints: Hints;
   /** The pipeline adds `agent`, forgives loosely typed values and refuses unknown arguments. */
   readonly input: Input;

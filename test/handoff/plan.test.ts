@@ -107,18 +107,6 @@ test("a check is changed neither by the task's holder nor in the call that finis
   expect(await task("T1")).toMatchObject({ check: "npm run unit", claimedBy: "builder-1" });
 });
 
-test("path limits that leave out the plan allow notes and new tasks, but no check or files", async () => {
-  const { baton } = await startTeam({ tasks: [{ title: "A", files: ["src/a.ts"] }] });
-  const narrow = await baton.connect({ role: "builder", name: "narrow", paths: ["src/**"] });
-  for (const edit of [
-    { id: "T1", check: "cp lib/* src" },
-    { title: "B", files: ["**"] },
-  ]) {
-    expect((await narrow.fails("update_plan", { tasks: [edit] })).code).toBe("FORBIDDEN");
-  }
-  await narrow.ok("update_plan", { tasks: [{ id: "T1", note: "Half done." }, { title: "B" }] });
-});
-
 test("other words for a dependency count, and a task that is struck out keeps its id", async () => {
   const plan = [
     "## Objectives",

@@ -185,3 +185,25 @@ test("the prompts name real tools, and the artifacts are resources", async () =>
     "no DECISIONS.md yet",
   );
 });
+
+test("whoever takes an unassigned task gets the directives for builders, and hears that no check will run", async () => {
+  const { baton, planner } = await startTeam();
+  const plan = { tasks: [{ title: "A", check: "make" }], handoffTo: "builder", directives: "No new packages." };
+  expect((await planner.ok("update_plan", plan)).notes).toEqual([expect.stringContaining("runs no check")]);
+  const newcomer = await baton.connect({ agent: "claude" });
+  const directives = [{ text: "No new packages." }];
+  expect(await newcomer.ok("resume")).toMatchObject({ directives });
+  expect(await newcomer.ok("claim_task")).toMatchObject({ directives, notes: [expect.stringContaining("yourself")] });
+});
+
+test("a planner is sent to a blocked task with its reason, and to a checkpoint after the last verdict", async () => {
+  const { planner, first } = await startTeam({ tasks: [{ title: "A" }, { title: "B" }] });
+  await first.ok("checkpoint", { summary: "Which currency?", taskId: "T1", status: "blocked" });
+  expect(await planner.ok("resume")).toMatchObject({
+    task: { id: "T1", notes: [{ text: "Blocked: Which currency?" }] },
+    next: expect.stringMatching(/^T1 \(A\) is blocked/),
+  });
+  const close = async (id: string) => (await planner.ok("update_plan", { tasks: [{ id, status: "done" }] })).notes;
+  expect(await close("T1")).toBeUndefined();
+  expect(await close("T2")).toEqual([expect.stringContaining("Call checkpoint")]);
+});

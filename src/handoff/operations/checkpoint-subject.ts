@@ -5,6 +5,7 @@ import { type Board, isOpen, type Task } from "../board.js";
 import { isHolder } from "../claims/claim-table.js";
 import { isSame, partyOf } from "../claims/labels.js";
 import { claimed, passClaim } from "../claims/rules.js";
+import { demandReach } from "../path-limits.js";
 import type { TaskStatus } from "../views.js";
 
 /** The task of a checkpoint, with the status that it is to get, and whom the checkpoint is by. */
@@ -27,6 +28,7 @@ export function subjectOf(
   const claim = board.lastClaimOn(task.id);
   const notes = passClaim("This checkpoint is for", board.liveClaimOn(task.id), caller);
   const isOwn = claim?.state !== "ended" && claim !== undefined && (isHolder(claim, caller) || notes.length > 0);
+  if (!isOwn) demandReach(caller.principal, task);
   if (!isOpen(task) && !isOwn) {
     throw new BatonError(
       "CONFLICT",

@@ -24,7 +24,7 @@ import {
 import { subjectOf } from "./checkpoint-subject.js";
 import { createMissingArtifacts } from "./first-start.js";
 import { completerOf, newlyReady, runChecks, unverifiedNote, type Verdicts, verificationOf } from "./task-rules.js";
-import { type Address, directiveOf } from "./update-plan.js";
+import { type Address, demandRightToDirect, directiveOf } from "./update-plan.js";
 
 export const CHECKPOINT_STATUSES = ["done", "review", "blocked", "in_progress"] as const;
 
@@ -42,6 +42,7 @@ const NOT_YOURS =
   "What is not known to be your work stays uncommitted. If some of it is yours, checkpoint again with paths.";
 
 export async function checkpoint(desk: Desk, call: Call, request: CheckpointRequest): Promise<CheckpointResult> {
+  demandRightToDirect(call.caller, { phase: request.phase || undefined, directives: request.directives });
   const repeat = (): CheckpointResult | undefined => desk.parts.changes.recall(call);
   const mayNeedCheck = repeat() === undefined && request.status !== undefined;
   const { task } = mayNeedCheck ? subjectOf(await desk.board(), call.caller, request) : {};
@@ -82,7 +83,7 @@ async function make(scene: Scene, request: CheckpointRequest, verdicts: Verdicts
       id: task.id,
       status: task.status,
       completedBy: isStated ? completerOf(board, task, by.author) : task.completedBy,
-      verification: isStated ? verificationOf(task, verdicts) : verificationAfter(task, work.paths),
+      verification: isStated ? verificationOf(board, task, verdicts) : verificationAfter(task, work.paths),
     },
     repo: repository?.folder === "." ? undefined : repository?.folder,
     head: status?.commit ?? null,

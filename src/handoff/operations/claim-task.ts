@@ -9,10 +9,11 @@ import { covers, isGlob, overlap } from "../claims/overlap.js";
 import { claimed, describeClaim, passClaim } from "../claims/rules.js";
 import type { Desk } from "../desk.js";
 import { howToFinish, type IdleReason, nextStep, whyIdle } from "../next-step.js";
+import { demandReach } from "../path-limits.js";
 import { pathsOf, stampOf, statOf, statusIfAny } from "../uncommitted.js";
 import type { Directive, WholeTask } from "../views.js";
 import { type LeftBehind, leftBehindOn } from "./left-behind.js";
-import { planWith } from "./task-rules.js";
+import { planWith, unrunNote } from "./task-rules.js";
 
 export interface ClaimRequest {
   readonly taskId?: string;
@@ -62,7 +63,7 @@ export async function claimTask(desk: Desk, call: Call, request: ClaimRequest): 
       task.status === "review"
         ? reviewing
         : `Do the work, sending agent "${agent}" with every call. Then ${howToFinish(task)}`,
-    notes,
+    notes: task.check === null ? notes : [...notes, ...unrunNote(desk, "Run it yourself if you can.")],
   };
 }
 
@@ -74,6 +75,7 @@ function choose(board: Board, caller: Caller, { taskId, takeOver }: ClaimRequest
   if (!isOpen(task)) {
     throw new BatonError("CONFLICT", `${task.id} is ${task.status}.`, "To reopen it, set it to todo with update_plan.");
   }
+  demandReach(caller.principal, task);
   const claim = board.liveClaimOn(task.id);
   if (claim !== undefined) {
     if (takeOver && claim.principal === caller.principal.name) return task;
@@ -101,7 +103,7 @@ function soleClaim(board: Board, caller: Caller, verb: string): Claim {
 }
 
 function idle(board: Board, caller: Caller): ClaimResult {
-  const { reason, message } = whyIdle(board);
+  const { reason, message } = whyIdle(board, caller);
   const own = board.heldBy(caller);
   const notes = own === undefined ? [] : [`Your label already has ${describeClaim(own)}.`];
   return { task: null, agent: caller.agent ?? null, reason, next: message, notes };
@@ -128,6 +130,11 @@ async function take(
     }
     desk.claims.take(task.id, caller, agent, previous);
     desk.agents.note({ ...caller, agent });
+    // People correct checks in their editors. The one that a task has when work on it starts is the one to pass.
+    const isFresh = previous === undefined || previous.state === "ended";
+    if (isFresh && task.check !== null && task.status !== "review") {
+      desk.checks.accept(task.id, { title: task.title, check: task.check });
+    }
   });
   const notes = busy ? [`${busy.agent} already holds ${busy.taskId}, so for ${task.id} you are ${agent}.`] : [];
   return { taskId: task.id, agent, previous, notes };

@@ -58,6 +58,7 @@ export async function resume(desk: Desk, call: Call, since: number | undefined):
   desk.agents.note(caller, { event: position, change });
 
   const focus = focusOf(board, caller);
+  const isToBuild = focus?.action === "claim" || focus?.action === "continue";
   const previous = focus?.action === "claim" ? board.lastClaimOn(focus.task.id) : undefined;
   if (status?.operation !== undefined)
     notes.push(`A ${status.operation} is under way. Checkpoints fail until it ends.`);
@@ -67,7 +68,7 @@ export async function resume(desk: Desk, call: Call, since: number | undefined):
     branch: status?.branch ?? null,
     blueprint: plan.content.blueprint,
     guides,
-    directives: board.directivesFor(caller, focus?.action === "review" ? undefined : focus?.task).toReversed(),
+    directives: board.directivesFor(caller, isToBuild ? focus.task : undefined).toReversed(),
     task: focus && board.whole(focus.task),
     leftBehind: focus && previous && (await leftBehindOn(desk, board, focus.task, previous, status)),
     tasks: byRelevance(board, caller).map((task) => board.whole(task)),

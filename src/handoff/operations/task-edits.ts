@@ -8,7 +8,8 @@ import type { WrittenTask } from "../artifacts/plan-writing.js";
 import { DEFAULT_PRIORITY, type TaskFacts } from "../artifacts/task-item.js";
 import type { Board } from "../board.js";
 import { describeCycle, findCycle } from "../cycles.js";
-import { codeSpan, tidy } from "../markdown/escaping.js";
+import { changedCheckNote } from "../known-checks.js";
+import { tidy } from "../markdown/escaping.js";
 import type { TaskStatus } from "../views.js";
 
 /** Omitted fields stay, lists replace, and an empty text clears. */
@@ -65,7 +66,7 @@ export function applyEdits(board: Board, edits: readonly TaskEdit[], workspace: 
     ids.get(name.trim()) ?? board.demand(name, "dependsOn takes task ids, and the names given as id in this call.").id;
   const tasks = new Map<string, WrittenTask>();
   for (const [index, { edit, id }] of targets.entries()) {
-    const task = edited(tasks.get(id) ?? board.find(id) ?? { ...BLANK, id }, edit, by);
+    const task = edited(tasks.get(id) ?? board.find(id) ?? { ...BLANK, id }, edit, by, board.formerCheck(id));
     if (task.title === "" && (task.item === undefined || edit.title !== undefined)) {
       throw invalid(`tasks[${index}] needs a title.`, 'To change a task instead, give its id in full, such as "T2".');
     }
@@ -86,10 +87,11 @@ export function applyEdits(board: Board, edits: readonly TaskEdit[], workspace: 
   return { tasks: [...tasks.values()], ids };
 }
 
-function edited(old: WrittenTask, edit: TaskEdit, by: Signature): WrittenTask {
+function edited(old: WrittenTask, edit: TaskEdit, by: Signature, formerCheck: string | undefined): WrittenTask {
   const check = edit.check === undefined ? old.check : singleLine(edit.check, "A check") || null;
   const assignee = edit.assignee?.trim() ?? old.assignee;
-  const replaced = old.check !== null && check !== old.check ? `Changed the check from ${codeSpan(old.check)}.` : "";
+  const accepted = edit.check === undefined ? null : (formerCheck ?? old.check);
+  const replaced = accepted !== null && check !== accepted ? changedCheckNote(accepted) : "";
   const notes = [replaced, tidy(edit.note ?? "")].filter(Boolean).map((text) => ({ ...by, text }));
   return {
     ...old,

@@ -11,7 +11,7 @@ import { revise, type Revised } from "../artifacts/record-files.js";
 import { type Board, isOpen } from "../board.js";
 import type { CheckOutcome } from "../check-runner.js";
 import type { Desk } from "../desk.js";
-import { tidy } from "../markdown/escaping.js";
+import { codeSpan, tidy } from "../markdown/escaping.js";
 import type { TaskStatus } from "../views.js";
 import { nameTask, oneLine } from "../wording.js";
 
@@ -53,8 +53,14 @@ export async function runChecks(desk: Desk, call: Call, tasks: readonly WrittenT
 }
 
 /** What the record is to say of a task's check once it has its new status. */
-export function verificationOf(task: WrittenTask, verdicts: Verdicts): string | null {
-  if (task.check === null || !isJudged(task.status)) return null;
+export function verificationOf(board: Board, task: WrittenTask, verdicts: Verdicts): string | null {
+  if (!isJudged(task.status)) return null;
+  const former = board.formerCheck(task.id);
+  if (former !== undefined && former !== task.check) {
+    const edit = task.check === null ? "removed from" : "replaced in";
+    return `unverified, because its check was ${edit} the file. It was ${codeSpan(oneLine(former, 200))}`;
+  }
+  if (task.check === null) return null;
   const verdict = verdicts.get(task.check);
   if (verdict === undefined) {
     throw new BatonError("CONFLICT", `${task.id} was changed while its check ran.`, "Call again.", { retryable: true });
@@ -63,6 +69,11 @@ export function verificationOf(task: WrittenTask, verdicts: Verdicts): string | 
   const old = task.item?.facts;
   const isProven = old?.status === "review" && old.check === task.check && old.verification?.startsWith("verified");
   return isProven && !verdict.startsWith("verified") ? old.verification : verdict;
+}
+
+/** Said when a check is set or handed out, so that nobody counts on the server to run it. */
+export function unrunNote({ checkRunner }: Desk, advice: string): string[] {
+  return checkRunner === undefined ? [`This server does not run commands, so it runs no check. ${advice}`] : [];
 }
 
 export function unverifiedNote({ id, verification }: Pick<WrittenTask, "id" | "verification">): string[] {

@@ -1,16 +1,18 @@
-import type { Call } from "../../base/caller.js";
+import type { Call, Caller } from "../../base/caller.js";
 import { BatonError } from "../../base/errors.js";
 import { checkName } from "../../base/names.js";
 import type { ChangeResult } from "../../changes/changes.js";
+import { PLAN_LOG } from "../artifacts/plan-log.js";
 import type { WrittenTask } from "../artifacts/plan-writing.js";
-import { EVERYONE, reviseState, type StateChange } from "../artifacts/project-state.js";
+import { EVERYONE, PROJECT_STATE, reviseState, type StateChange } from "../artifacts/project-state.js";
 import { revise } from "../artifacts/record-files.js";
-import type { Board } from "../board.js";
+import { type Board, isOpen } from "../board.js";
 import { passClaim } from "../claims/rules.js";
 import type { Desk } from "../desk.js";
 import { tidy } from "../markdown/escaping.js";
+import { demandWithinPaths } from "../path-limits.js";
 import type { TaskSummary } from "../views.js";
-import { demandRightToEdit } from "./edit-rights.js";
+import { demandRightToEdit, demandRightToPlan } from "./edit-rights.js";
 import { applyEdits, type TaskEdit } from "./task-edits.js";
 import {
   activeTaskOf,
@@ -19,6 +21,7 @@ import {
   planWith,
   runChecks,
   settleClaim,
+  unrunNote,
   unverifiedNote,
   verificationOf,
 } from "./task-rules.js";
@@ -48,6 +51,14 @@ export function directiveOf({ handoffTo, directives }: Address): StateChange["di
   return directives === undefined ? undefined : { to, text: tidy(directives) };
 }
 
+/** @param given The arguments that go into PROJECT_STATE.md. */
+export function demandRightToDirect({ principal }: Caller, given: Readonly<Record<string, string | undefined>>): void {
+  const names = Object.keys(given).filter((name) => given[name] !== undefined);
+  if (names.length > 0) demandWithinPaths(principal, PROJECT_STATE.file, `set ${names.join(" or ")}`);
+}
+
+const UNCOMMITTED_END = "No task is open now, so no builder will commit this. Call checkpoint with a summary.";
+
 const changesStatus = ({ status, item }: WrittenTask): boolean => status !== (item?.facts.status ?? "todo");
 
 export async function updatePlan(desk: Desk, call: Call, request: PlanRequest): Promise<ChangeResult<PlanUpdate>> {
@@ -62,10 +73,14 @@ export async function updatePlan(desk: Desk, call: Call, request: PlanRequest): 
       "Pass goal, blueprint, tasks or directives.",
     );
   }
+  demandRightToDirect(call.caller, { goal, directives: request.directives });
+  if (blueprint !== undefined) demandWithinPaths(call.caller.principal, PLAN_LOG.file, "set blueprint");
+  demandRightToPlan(call.caller, edits);
+
   const prepare = (board: Board) => {
     const by = desk.signature(call);
     const { tasks, ids } = applyEdits(board, edits, workspace, by);
-    for (const task of tasks) demandRightToEdit(board, workspace, call.caller, task);
+    for (const task of tasks) demandRightToEdit(board, call.caller, task);
     const moved = tasks.filter(changesStatus);
     const warnings = moved.flatMap(({ id }) =>
       passClaim("This changes the status of", board.liveClaimOn(id), call.caller),
@@ -86,7 +101,7 @@ export async function updatePlan(desk: Desk, call: Call, request: PlanRequest): 
       return {
         ...task,
         completedBy: completerOf(board, task, by.author),
-        verification: verificationOf(task, verdicts),
+        verification: verificationOf(board, task, verdicts),
       };
     });
 
@@ -110,7 +125,12 @@ export async function updatePlan(desk: Desk, call: Call, request: PlanRequest): 
         tasks: tasks.map(({ id }) => after.summarise(after.demand(id))),
         ids: Object.fromEntries(ids),
         ready: newlyReady(board, after),
-        notes: [...warnings, ...tasks.filter(changesStatus).flatMap(unverifiedNote)],
+        notes: [
+          ...warnings,
+          ...tasks.filter(changesStatus).flatMap(unverifiedNote),
+          ...(edits.some(({ check }) => check) ? unrunNote(desk, "Finished tasks will show as unverified.") : []),
+          ...(moved.length > 0 && !after.tasks.some(isOpen) ? [UNCOMMITTED_END] : []),
+        ],
       },
     );
     for (const task of moved) settleClaim(desk, task);

@@ -82,6 +82,6 @@ export class Catalogue {
     if (toolset?.needsWholeWorkspace && principal.paths !== undefined) {
       return `${tool.name} cannot keep to path limits, and this credential has some.`;
     }
-    return this.readOnly && !tool.hints.readOnly ? "The workspace is served read-only." : undefined;
+    return this.readOnly && !tool.hints.readOnly ? "The workspace is served read-only." : tool.objection?.(principal);
   }
 }

@@ -1,4 +1,6 @@
 import * as z from "zod";
+import { DECISIONS } from "../../handoff/artifacts/decision-log.js";
+import { leavesOut } from "../../handoff/path-limits.js";
 import { requestId } from "../arguments.js";
 import { ADDS, defineTool } from "../tool.js";
 import { prose, title } from "./arguments.js";
@@ -10,6 +12,8 @@ export const recordDecision = defineTool({
     "Adds a decision to DECISIONS.md, so that later agents keep to it and know why. supersedes names the one that it replaces, such as ADR-002.",
   returns: "`id`, `supersedes`, `changeId`, `files`",
   needs: "planner",
+  objection: (principal) =>
+    leavesOut(principal, DECISIONS.file) ? `This credential's paths leave out ${DECISIONS.file}.` : undefined,
   hints: ADDS,
   input: z.object({
     title: title.trim().min(1),

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import type { Overview } from "../../handoff/operations/overview.js";
+import { objectionToLooking } from "../../handoff/path-limits.js";
 import { describeCounts } from "../../handoff/wording.js";
 import { defineTool, READS } from "../tool.js";
 import { since, taskId } from "./arguments.js";
@@ -24,6 +25,7 @@ export const resume = defineTool({
   returns:
     "`goal`, `phase`, `branch`, `blueprint`, `guides`, `directives`, `task` (the one that `next` is about), `leftBehind`, `counts`, `tasks`, `decisions`, `checkpoints`, `uncommitted: [{by, files, count}]`, `events`, `changedFiles`, `problems`, `next`, `since`. With `taskId`: `task`, `leftBehind`",
   needs: "reader",
+  objection: objectionToLooking,
   hints: READS,
   input: z.object({ taskId, since }),
   async run({ taskId, since }, { handoff, call }) {
@@ -65,7 +67,7 @@ function overviewText(overview: Omit<Overview, "notes">): string {
       overview.uncommitted.map((group) => `${group.by}: ${pathsText(group.files, group.count)}`),
     ),
     bullets("Since you last looked, latest first:", [...overview.events, ...changed]),
-    task && `Your next task: ${wholeTaskText(task, overview.leftBehind)}`,
+    task && `Next task: ${wholeTaskText(task, overview.leftBehind)}`,
     `Next: ${overview.next}\n(since: ${overview.since})`,
   ]);
 }

@@ -1,0 +1,39 @@
+// A credential whose paths leave out the four files may work on tasks, and may not steer agents who have wider rights.
+
+import { hasRole, type Principal } from "../base/caller.js";
+import { BatonError } from "../base/errors.js";
+import { listSome } from "../base/wording.js";
+import { ARTIFACT_FILES } from "./artifacts/record-files.js";
+import { covers, overlap } from "./claims/overlap.js";
+
+export const leavesOut = ({ paths }: Principal, file: string): boolean => paths !== undefined && !covers(paths, file);
+
+/** @param act Completes "so you may not". */
+export function demandWithinPaths(principal: Principal, file: string, act: string): void {
+  if (!leavesOut(principal, file)) return;
+  throw new BatonError(
+    "FORBIDDEN",
+    `Your paths leave out ${file}, so you may not ${act}.`,
+    "Call again without that, and ask the planner for it in a task's note or a checkpoint's summary.",
+  );
+}
+
+/** Whether a credential could touch any of a task's files. A task that names none is anyone's. */
+export function canReach({ paths }: Principal, { files }: { files: readonly string[] }): boolean {
+  return paths === undefined || files.length === 0 || overlap(paths, files);
+}
+
+export function demandReach(principal: Principal, task: { id: string; files: readonly string[] }): void {
+  if (canReach(principal, task)) return;
+  throw new BatonError(
+    "FORBIDDEN",
+    `The files of ${task.id} are all outside this credential's paths: ${listSome(principal.paths ?? [], 10)}.`,
+    "Call claim_task without taskId for a task that you can do.",
+  );
+}
+
+/** Working on a task takes seeing the plan. A reader works on none, so for it the path limits hold in full. */
+export function objectionToLooking(principal: Principal): string | undefined {
+  const hidden = hasRole(principal, "planner") ? [] : ARTIFACT_FILES.filter((file) => leavesOut(principal, file));
+  return hidden.length === 0 ? undefined : `This reader's paths leave out ${hidden.join(", ")}.`;
+}
