@@ -10,6 +10,14 @@ const MOST_CANDIDATES = 2_000;
 
 /** The error for a missing path. It suggests a neighbour with a like name, among those that the caller may read. */
 export async function notFound(workspace: Workspace, path: CheckedPath): Promise<BatonError> {
+  const message = `${showName(path.relative)} does not exist.`;
+  if (path.relative.includes("*")) {
+    return new BatonError(
+      "NOT_FOUND",
+      message,
+      "A path is taken literally. list_files and search_files take a pattern in glob.",
+    );
+  }
   const { dir, base } = posix.parse(path.relative);
   const folder = dir || ".";
   const neighbours = await readdir(dirname(path.real)).catch(() => []);
@@ -21,5 +29,5 @@ export async function notFound(workspace: Workspace, path: CheckedPath): Promise
     near === undefined
       ? 'Find it with list_files, or with search_files and mode "names".'
       : `Did you mean ${showName(childName(folder, near))}?`;
-  return new BatonError("NOT_FOUND", `${showName(path.relative)} does not exist.`, suggestion);
+  return new BatonError("NOT_FOUND", message, suggestion);
 }

@@ -280,3 +280,21 @@ test("a decision supersedes another, once", async () => {
   expect((await planner.fails("record_decision", record("X", { supersedes: "ADR-001" }))).code).toBe("CONFLICT");
   expect((await planner.fails("record_decision", record("X", { supersedes: "ADR-007" }))).code).toBe("NOT_FOUND");
 });
+
+test("a reply says what a change to the plan did not do", async () => {
+  const tasks = [{ id: "a", title: "A" }, { title: "B" }, { title: "C", dependsOn: ["a"] }];
+  const { planner, first } = await startTeam({ tasks });
+  const notesOf = async (client: typeof first, edit: object) =>
+    (await client.ok("update_plan", { tasks: [edit] })).notes;
+  await first.ok("claim_task", { taskId: "T2" });
+  await first.ok("write_file", { path: "b.js", content: "b" });
+
+  expect(await notesOf(planner, { id: "T2", details: "Use tabs" })).toEqual([expect.stringMatching(/builder-1 on T2/)]);
+  expect(await notesOf(first, { id: "T2", status: "review" })).toEqual([expect.stringContaining("taskId T2")]);
+  expect(await notesOf(first, { id: "T2", status: "done" })).toEqual([expect.stringMatching(/not committed: b\.js/)]);
+  expect(await notesOf(planner, { id: "2", title: "B again" })).toEqual([expect.stringMatching(/^Added T4 for "2"/)]);
+  const early = await first.ok("checkpoint", { summary: "s", taskId: "T3", status: "done", handoffTo: "tester" });
+  expect(early.notes).toEqual([expect.stringMatching(/^T3 is done ahead.*T1/), expect.stringContaining("assignee")]);
+  const { message } = await planner.fails("update_plan", { tasks: [{ title: "D", description: "d" }] });
+  expect(message).toContain("tasks[0] takes: id, title, details");
+});

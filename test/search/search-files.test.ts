@@ -65,6 +65,11 @@ test("a glob's ending matches in any letter case, and a miss says that the rest 
   expect((await client.call("list_files", { glob: "*.csv" })).text).not.toContain("letter case exactly");
 });
 
+test("a glob in place of a path is pointed to the glob argument", async () => {
+  const { client } = await serve({ "src/a.ts": "hit" });
+  expect((await client.fails("search_files", { query: "hit", path: "src/*.ts" })).suggestion).toContain("in glob");
+});
+
 test("each mode gives its own kind of match", async () => {
   const { client } = await serve({ ".github/ci.yml": "hit", "src/hit/a.ts": "hit hit\nhit\n", "src/b.md": "hit" });
   expect(await matchesOf(client, { query: "hit", mode: "count", glob: "*.ts,*.yml" })).toEqual([

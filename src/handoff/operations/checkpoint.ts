@@ -23,6 +23,7 @@ import {
 } from "./checkpoint-record.js";
 import { subjectOf } from "./checkpoint-subject.js";
 import { createMissingArtifacts } from "./first-start.js";
+import { outOfOrderNote, unaddressedNote } from "./plan-warnings.js";
 import { completerOf, newlyReady, runChecks, unverifiedNote, type Verdicts, verificationOf } from "./task-rules.js";
 import { type Address, demandRightToDirect, directiveOf } from "./update-plan.js";
 
@@ -108,11 +109,12 @@ async function make(scene: Scene, request: CheckpointRequest, verdicts: Verdicts
   const after = await desk.board();
   const { notes: commitNotes, ...files } = describeCommit(after, committed);
   const unverified = pending.task && isStated ? unverifiedNote(pending.task) : [];
+  const warnings = [...(task && isStated ? outOfOrderNote(after, task) : []), ...unaddressedNote(request)];
   const result: CheckpointResult = {
     ...completed,
     ...files,
     ready: newlyReady(board, after).slice(0, MOST_PATHS),
-    notes: [...notes, ...work.notes, ...commitNotes, ...completed.notes, ...unverified],
+    notes: [...notes, ...work.notes, ...commitNotes, ...completed.notes, ...unverified, ...warnings],
   };
   await desk.parts.changes.remember(call, result);
   intent.done();

@@ -13,6 +13,7 @@ import { tidy } from "../markdown/escaping.js";
 import { demandWithinPaths } from "../path-limits.js";
 import type { TaskSummary } from "../views.js";
 import { demandRightToEdit, demandRightToPlan } from "./edit-rights.js";
+import { lookalikeNotes, outOfOrderNote, unaddressedNote, uncommittedNotes, unseenNotes } from "./plan-warnings.js";
 import { applyEdits, type TaskEdit } from "./task-edits.js";
 import {
   activeTaskOf,
@@ -57,6 +58,7 @@ export function demandRightToDirect({ principal }: Caller, given: Readonly<Recor
   if (names.length > 0) demandWithinPaths(principal, PROJECT_STATE.file, `set ${names.join(" or ")}`);
 }
 
+const MOST_WARNINGS = 5;
 const UNCOMMITTED_END = "No task is open now, so no builder will commit this. Call checkpoint with a summary.";
 
 const changesStatus = ({ status, item }: WrittenTask): boolean => status !== (item?.facts.status ?? "todo");
@@ -90,7 +92,10 @@ export async function updatePlan(desk: Desk, call: Call, request: PlanRequest): 
 
   const repeat = (): ChangeResult<PlanUpdate> | undefined => changes.recall(call);
   const mayNeedChecks = repeat() === undefined && edits.some(({ status }) => status !== undefined);
-  const verdicts = await runChecks(desk, call, mayNeedChecks ? prepare(await desk.board()).moved : []);
+  const before = mayNeedChecks ? await desk.board() : undefined;
+  const moving = before ? prepare(before).moved : [];
+  const uncommitted = before ? await uncommittedNotes(desk, call, before, moving) : [];
+  const verdicts = await runChecks(desk, call, moving);
 
   return desk.locked(call, async (board, held) => {
     const first = repeat();
@@ -127,6 +132,11 @@ export async function updatePlan(desk: Desk, call: Call, request: PlanRequest): 
         ready: newlyReady(board, after),
         notes: [
           ...warnings,
+          ...uncommitted,
+          ...lookalikeNotes(board, ids),
+          ...unseenNotes(board, call, tasks),
+          ...unaddressedNote(request),
+          ...moved.flatMap(({ id }) => outOfOrderNote(after, after.demand(id))).slice(0, MOST_WARNINGS),
           ...tasks.filter(changesStatus).flatMap(unverifiedNote),
           ...(edits.some(({ check }) => check) ? unrunNote(desk, "Finished tasks will show as unverified.") : []),
           ...(moved.length > 0 && !after.tasks.some(isOpen) ? [UNCOMMITTED_END] : []),

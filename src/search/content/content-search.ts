@@ -42,7 +42,7 @@ export class ContentSearch {
   constructor(
     private readonly ripgrep: Ripgrep,
     private readonly scope: Scope,
-    private readonly query: Query,
+    query: Query,
     private readonly defaultEncoding: string | undefined,
   ) {
     this.pattern = patternArguments(query);

@@ -73,7 +73,9 @@ function fieldsAsMeant(
     } else if (problems.length < MOST_PROBLEMS) {
       const near = nearest(key, Object.keys(properties));
       const unknown = `Unknown argument ${showName(nameOf(name, cutToLength(key, 100)))}.`;
-      problems.push(near === undefined ? unknown : `${unknown} Did you mean ${near}?`);
+      // The error's own suggestion lists only the outermost arguments.
+      const fitting = name === "" ? "" : ` ${name} takes: ${Object.keys(properties).join(", ")}.`;
+      problems.push(unknown + (near === undefined ? fitting : ` Did you mean ${near}?`));
     }
   }
   return fields;

@@ -1,0 +1,62 @@
+// What a change to the plan does not do, though its caller may well think so.
+
+import type { Call } from "../../base/caller.js";
+import { listSome, showName } from "../../base/wording.js";
+import { taskIdIn } from "../artifacts/format.js";
+import type { WrittenTask } from "../artifacts/plan-writing.js";
+import type { Board, Task } from "../board.js";
+import { blocks } from "../claims/rules.js";
+import type { Desk } from "../desk.js";
+import { statusIfAny } from "../uncommitted.js";
+import { leftBehindOn } from "./left-behind.js";
+import { isJudged } from "./task-rules.js";
+
+/** A name such as "2" adds a task, where T2 may have been meant. */
+export function lookalikeNotes(board: Board, ids: ReadonlyMap<string, string>): string[] {
+  const added = [...ids].filter(([name]) => board.find(taskIdIn(name) ?? ""));
+  if (added.length === 0) return [];
+  const shown = listSome(added.map(([name, id]) => `${id} for ${JSON.stringify(name)}`));
+  return [`Added ${shown}. If you meant to change a task, drop the new one, and give the id in full, such as "T2".`];
+}
+
+export function unseenNotes(board: Board, { caller }: Call, tasks: readonly WrittenTask[]): string[] {
+  const holders = tasks.flatMap(({ id }) => {
+    const claim = board.liveClaimOn(id);
+    return claim !== undefined && blocks(claim, caller) ? `${claim.agent} on ${id}` : [];
+  });
+  if (holders.length === 0) return [];
+  return [`An agent at work sees this only when it next calls resume: ${listSome(holders)}.`];
+}
+
+export function outOfOrderNote(board: Board, task: Task): string[] {
+  const open = task.status === "done" ? board.waitingOn(task) : [];
+  return open.length === 0 ? [] : [`${task.id} is done ahead of what it depends on: ${listSome(open)}.`];
+}
+
+export function unaddressedNote({ handoffTo, directives }: { handoffTo?: string; directives?: string }): string[] {
+  if (!handoffTo?.trim() || directives !== undefined) return [];
+  return ["handoffTo only says whom directives are for. To give someone a task, set its assignee with update_plan."];
+}
+
+/** Left as it is, such work would go into the checkpoint of the agent's next task. Never call it under the lock. */
+export async function uncommittedNotes(
+  desk: Desk,
+  call: Call,
+  board: Board,
+  moved: readonly WrittenTask[],
+): Promise<string[]> {
+  const worked = moved.flatMap(({ id, status }) => (isJudged(status) && board.lastClaimOn(id)) || []);
+  if (worked.length === 0) return [];
+  const { status } = await statusIfAny(desk.parts.git, call);
+  const notes: string[] = [];
+  for (const claim of worked) {
+    const { files } = await leftBehindOn(desk, board, board.demand(claim.taskId), claim, status);
+    if (files.length === 0) continue;
+    const names = listSome(files.map(showName));
+    // A reviewer finds a task's commits by their trailer, but a task that is done takes no more checkpoints.
+    const isInReview = moved.some(({ id, status: next }) => id === claim.taskId && next === "review");
+    const how = isInReview ? `taskId ${claim.taskId} and those paths` : "those paths";
+    notes.push(`The work on ${claim.taskId} is not committed: ${names}. Call checkpoint with ${how} now.`);
+  }
+  return notes;
+}
