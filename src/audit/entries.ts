@@ -36,7 +36,7 @@ export interface RefusalEntry {
   readonly principal?: string;
 }
 
-/** Stands for lines that were not written, in either kind of file. */
+/** Stands for lines that were not written, in any kind of file. */
 export interface OmissionEntry {
   readonly time: string;
   readonly omitted: number;

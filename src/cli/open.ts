@@ -3,6 +3,7 @@ import { systemClock } from "../base/clock.js";
 import type { Environment } from "../process/environment.js";
 import { chooseRoot } from "./known-workspaces.js";
 import { loadSettings, type Settings } from "./settings/settings.js";
+import { type AuditedCore, wireAudit } from "./wiring/audit.js";
 import { type Baton, openBaton } from "./wiring/baton.js";
 import { type Core, openCore } from "./wiring/core.js";
 import { createLogger } from "./wiring/logger.js";
@@ -35,12 +36,14 @@ export function coreFor(settings: Settings): Promise<Core> {
   return openCore(settings, systemClock, createLogger(settings.logLevel));
 }
 
-/** Runs a subcommand that needs only the workspace and its store. */
-export async function withCore<T>(command: Command, work: (core: Core) => Promise<T> | T): Promise<T> {
+/** Runs a subcommand that needs only the workspace, its store and its audit. */
+export async function withCore<T>(command: Command, work: (core: AuditedCore) => Promise<T> | T): Promise<T> {
   const core = await coreFor(workspaceSettingsOf(command));
+  const audit = wireAudit(core);
   try {
-    return await work(core);
+    return await work({ ...core, audit });
   } finally {
+    await audit.close();
     await core.store.close();
   }
 }

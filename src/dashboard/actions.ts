@@ -40,18 +40,25 @@ export function pauseAction({ store, clock }: Pick<Parts, "store" | "clock">): T
   });
 }
 
-const purge = action("purge", OVERWRITES, z.object({ path: pathArgument }), async ({ path }, context) => {
-  const name = context.workspace.normalize(path);
-  if (name === ".") {
-    throw new BatonError("INVALID_ARGUMENT", "Name a file or folder to purge.", "For all, run `baton history purge`.");
-  }
-  const freed = await context.changes.purge({ path: name });
-  return { data: freed, text: `Purged ${count(freed.changes, "change")} and freed ${formatBytes(freed.bytes)}.` };
-});
+const purgeAction = ({ audit }: Parts): Tool =>
+  action("purge", OVERWRITES, z.object({ path: pathArgument }), async ({ path }, context) => {
+    const name = context.workspace.normalize(path);
+    if (name === ".") {
+      throw new BatonError(
+        "INVALID_ARGUMENT",
+        "Name a file or folder to purge.",
+        "For all, run `baton history purge`.",
+      );
+    }
+    const freed = await context.changes.purge({ path: name });
+    const by = context.call.caller.principal.name;
+    audit.noteEvent({ event: "history_purged", path: name, changes: freed.changes, by });
+    return { data: freed, text: `Purged ${count(freed.changes, "change")} and freed ${formatBytes(freed.bytes)}.` };
+  });
 
 /** Everything that the dashboard does. It has entries of its own, so it works whichever tools the agents are offered. */
 export function actionsOf(parts: Parts): ReadonlyMap<string, Entry> {
-  const { credentials, sessions, signIns, store } = parts;
+  const { credentials, sessions, signIns, store, audit } = parts;
   const byId = z.object({ id: z.string() });
   const ended = async (amount: number, what: string): Promise<Reply> => {
     if (amount === 0) throw new BatonError("NOT_FOUND", `There is no ${what}.`, "It may have ended already.");
@@ -64,10 +71,12 @@ export function actionsOf(parts: Parts): ReadonlyMap<string, Entry> {
     claim_task: claimTask,
     git_diff: gitDiff,
     pause: pauseAction(parts),
-    purge,
-    revoke: action("revoke", CONTROLS_ACCESS, z.object({ name: z.string() }), ({ name }) =>
-      ended(credentials.revoke(name), `token or grant named ${showName(name.slice(0, 100))}`),
-    ),
+    purge: purgeAction(parts),
+    revoke: action("revoke", CONTROLS_ACCESS, z.object({ name: z.string() }), ({ name }, { call }) => {
+      const amount = credentials.revoke(name);
+      if (amount > 0) audit.noteEvent({ event: "revoked", name, ended: amount, by: call.caller.principal.name });
+      return ended(amount, `token or grant named ${showName(name.slice(0, 100))}`);
+    }),
     end_session: action("end_session", CONTROLS_ACCESS, byId, ({ id }) =>
       ended(Number(sessions.end(id)), "such session"),
     ),

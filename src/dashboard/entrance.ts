@@ -1,5 +1,6 @@
 import type { Request, RequestHandler, Response } from "express";
 import * as z from "zod";
+import { looksLikeJwt } from "../auth/oauth/verified-tokens.js";
 import { RateLimiter } from "../auth/rate-limiter.js";
 import type { Token } from "../auth/tokens/tokens.js";
 import { hasRole, type Principal } from "../base/caller.js";
@@ -15,6 +16,14 @@ export interface Visitor {
 
 const KEY_HEADER = "X-Baton-Key";
 const signInRequest = z.union([z.object({ token: z.string() }), z.object({ code: z.string() })]);
+type SignInRequest = z.output<typeof signInRequest>;
+
+function whyRefused(data: SignInRequest): string {
+  if ("code" in data) return "That link has been used, or has run out.";
+  if (!looksLikeJwt(data.token.trim())) return "That token is unknown, expired or revoked.";
+  // A browser stays signed in for weeks, and Baton would not learn that the provider has withdrawn the role.
+  return "An access token cannot sign in here. On the server, run `baton dashboard` for a link, or `baton token create NAME --role owner` for a token of your own.";
+}
 
 /** Servers on different ports of one host share their cookies, and must not replace each other's. */
 const cookieName = (request: Request): string => `baton-${sha256(request.headers.host ?? "").slice(0, 8)}`;
@@ -45,9 +54,13 @@ export class Entrance {
   };
 
   readonly signIn: RequestHandler = (request, response) => {
-    const token = this.tokenFor(request);
-    this.demandOwner(token.principal);
+    const { data } = signInRequest.safeParse(request.body);
+    if (data === undefined) throw this.parts.refusal(400, "Send a token, or the code of a sign-in link.");
+    const token = this.tokenFor(data, request);
+    const { name: by } = this.demandOwner(token.principal);
     const { cookie, key } = this.parts.signIns.open(token.id, request.get("User-Agent") ?? "");
+    const proof = "token" in data ? "token" : "link";
+    this.parts.audit.noteEvent({ event: "dashboard_sign_in", by, proof, address: request.ip });
     response.cookie(cookieName(request), cookie, {
       path: "/dashboard/api",
       httpOnly: true,
@@ -79,20 +92,15 @@ export class Entrance {
     throw refusal(401, "Sign in at /dashboard, or send an owner's token in the header Authorization: Bearer.");
   }
 
-  private tokenFor(request: Request): Token {
+  private tokenFor(data: SignInRequest, request: Request): Token {
     const { tokens, signIns, refusal } = this.parts;
-    const { data } = signInRequest.safeParse(request.body);
-    if (data === undefined) throw refusal(400, "Send a token, or the code of a sign-in link.");
     const secret = "token" in data ? data.token.trim() : signIns.redeemLink(data.code) && tokens.ownerSecret();
     const token = secret ? tokens.identify(secret) : undefined;
     if (token !== undefined) return token;
 
     const wait = this.failures.take(request.ip ?? "");
     if (wait > 0) throw refusal(429, `Too many wrong tokens came from this address. Try again in ${wait} seconds.`);
-    throw refusal(
-      401,
-      "token" in data ? "That token is unknown, expired or revoked." : "That link has been used, or has run out.",
-    );
+    throw refusal(401, whyRefused(data));
   }
 
   private demandOwner(principal: Principal): Principal {

@@ -57,6 +57,10 @@ class ExpiringList<Item extends Expiring> {
     });
   }
 
+  removeAll(matches: (item: Item) => boolean): void {
+    this.parts.store.transaction(() => this.save(this.live().filter((item) => !matches(item))));
+  }
+
   private save(items: readonly Item[]): void {
     this.parts.store.setFact(this.fact, JSON.stringify(items));
   }
@@ -105,5 +109,11 @@ export class SignIns {
 
   end(id: string): boolean {
     return this.browsers.remove(id);
+  }
+
+  /** For an owner's token that was replaced: its browsers, and the links that are still unused. */
+  endAllOfOwner(tokenId: string | undefined): void {
+    this.browsers.removeAll((signIn) => signIn.tokenId === tokenId);
+    this.links.removeAll(() => true);
   }
 }

@@ -2,7 +2,7 @@ import { type Adapter, type AdapterPayload, Provider } from "oidc-provider";
 import { SCOPE, spellingsOfResource } from "./addresses.js";
 import type { Grant } from "./grants.js";
 import { Records } from "./records.js";
-import type { SignInState } from "./state.js";
+import { endGrant, type SignInState } from "./state.js";
 
 const nothing = async (): Promise<undefined> => undefined;
 
@@ -18,7 +18,8 @@ const KEEPS_NOTHING: Adapter = {
 };
 
 /** Where oidc-provider keeps each kind of its models. */
-export function adapterFor(kind: string, issuer: string, { store, clock, clients, grants }: SignInState): Adapter {
+export function adapterFor(kind: string, issuer: string, state: SignInState): Adapter {
+  const { store, clock, clients, grants } = state;
   // A browser is never remembered, so every sign-in needs its own approval.
   if (kind === "Session") return KEEPS_NOTHING;
   if (kind === "Client") {
@@ -35,7 +36,7 @@ export function adapterFor(kind: string, issuer: string, { store, clock, clients
         const grant = grants.find(id);
         return grant?.issuer === issuer ? payloadOf(grant) : undefined;
       },
-      destroy: async (id) => grants.end(id),
+      destroy: async (id) => endGrant(state, id, Provider.ctx?.oidc.route === "revocation" ? "signed out" : "replayed"),
     };
   }
   const records = new Records(kind, store, clock);

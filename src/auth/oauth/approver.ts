@@ -3,7 +3,6 @@ import { OWNER, type Principal, type Role } from "../../base/caller.js";
 import { BatonError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import { checkName } from "../../base/names.js";
-import type { Token } from "../tokens/tokens.js";
 import { isSameName, type SignInState } from "./state.js";
 
 /** The owner's role is not among them: it adds the dashboard and tokens, which no client needs. */
@@ -14,11 +13,18 @@ export interface Choice {
   readonly role: string;
 }
 
-/** Who typed this on the approval page: the owner, the holder of a named token, or nobody known. */
-export function identifyApprover({ tokens, pairingCodes }: SignInState, typed: string): "owner" | Token | undefined {
+/** The person at the approval page. Their word counts for as long as the token lives. */
+export interface Approver {
+  readonly tokenId: string;
+  readonly proof: "token" | "pairing code";
+}
+
+/** Who typed this on the approval page. A pairing code stands for the owner's token of the moment. */
+export function identifyApprover({ tokens, pairingCodes }: SignInState, typed: string): Approver | undefined {
   const token = tokens.identify(typed.trim());
-  if (token !== undefined) return token.principal.name === OWNER.name ? "owner" : token;
-  return pairingCodes.redeem(typed) ? "owner" : undefined;
+  if (token !== undefined) return { tokenId: token.id, proof: "token" };
+  const tokenId = tokens.ownerId();
+  return pairingCodes.redeem(typed) ? { tokenId, proof: "pairing code" } : undefined;
 }
 
 /** The principals that an approval can continue, each as it was last set up. */

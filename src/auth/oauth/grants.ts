@@ -95,6 +95,13 @@ export class Grants {
     this.store.sql("DELETE FROM oauth_grants WHERE id = ?").run(id);
   }
 
+  /** Ends those that the owner approved, and counts the ones that were live. None is remembered as the owner's choice. */
+  endAllOfOwner(): number {
+    const { length } = this.live().filter(({ tokenId }) => tokenId === undefined);
+    this.store.sql("DELETE FROM oauth_grants WHERE token_id IS NULL").run();
+    return length;
+  }
+
   /** For an address that will never come back. */
   lapseAllOf(issuer: string): void {
     const lapse = this.store.sql("UPDATE oauth_grants SET expires_at = min(expires_at, ?) WHERE issuer = ?");

@@ -39,6 +39,10 @@ export class PairingCodes {
     const remove = this.store.sql("DELETE FROM pairing_codes WHERE hash = ? AND expires_at > ?");
     return remove.run(hashOf(typed), this.clock.now()).changes > 0;
   }
+
+  cancelAll(): void {
+    this.store.sql("DELETE FROM pairing_codes").run();
+  }
 }
 
 function hashOf(typed: string): string {

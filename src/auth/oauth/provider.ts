@@ -2,7 +2,7 @@ import { type ErrorOut, type KoaContextWithOIDC, Provider } from "oidc-provider"
 import { ROUTES, SCOPE } from "./addresses.js";
 import { secretMatches } from "./clients.js";
 import { configurationFor } from "./configuration.js";
-import type { SignInState } from "./state.js";
+import { endGrant, type SignInState } from "./state.js";
 
 /** The provider's context, which has `oidc` only once one of its routes has matched. */
 type Context = Omit<KoaContextWithOIDC, "oidc"> & Partial<Pick<KoaContextWithOIDC, "oidc">>;
@@ -59,7 +59,7 @@ async function finish(context: Context, state: SignInState): Promise<void> {
   if (oidc?.route === "revocation" && (context.body as Partial<ErrorOut>).error === "unsupported_token_type") {
     // The provider has authenticated the client but cannot revoke a JWT. Baton can, through the grant that it names.
     const grant = await state.accessTokens.grantOf(String(oidc.params?.token));
-    if (typeof grant === "object" && grant.clientId === oidc.client?.clientId) state.grants.end(grant.id);
+    if (typeof grant === "object" && grant.clientId === oidc.client?.clientId) endGrant(state, grant.id, "signed out");
     context.status = 200;
     context.type = "text";
     context.body = "";

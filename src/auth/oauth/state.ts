@@ -1,3 +1,4 @@
+import type { EventRecorder } from "../../base/audit-event.js";
 import type { Clock } from "../../base/clock.js";
 import type { Log } from "../../base/log.js";
 import type { Store } from "../../store/store.js";
@@ -16,6 +17,7 @@ export interface SignInParts {
   readonly store: Store;
   readonly clock: Clock;
   readonly log: Log;
+  readonly audit: EventRecorder;
 }
 
 /** All that sign-in keeps. None of it loads oidc-provider, which only the sign-in itself needs. */
@@ -29,13 +31,14 @@ export interface SignInState extends Omit<SignInParts, "settings"> {
   readonly pairingCodes: PairingCodes;
 }
 
-export function openSignInState({ settings, store, clock, log }: SignInParts, tokens: Tokens): SignInState {
+export function openSignInState({ settings, store, clock, log, audit }: SignInParts, tokens: Tokens): SignInState {
   const clients = new RegisteredClients(store, clock);
   const grants = new Grants(store, clock, clients, (id) => tokens.holderOf(id));
   return {
     store,
     clock,
     log,
+    audit,
     tokens,
     acceptsMetadataDocuments: settings.metadataDocuments,
     listedClients: settings.config.oauthClients,
@@ -71,6 +74,14 @@ export function grantsAsCredentials(
       return named.length;
     },
   };
+}
+
+/** Ends a grant that the owner did not revoke: its client gave it up, or a code or refresh token of it came twice. */
+export function endGrant({ grants, audit }: SignInState, id: string, reason: "signed out" | "replayed"): void {
+  const grant = grants.find(id);
+  if (grant === undefined) return;
+  grants.end(id);
+  audit.noteEvent({ event: "grant_ended", name: grant.principal.name, client: grant.clientName, reason });
 }
 
 export function isSameName(one: string, other: string): boolean {

@@ -52,12 +52,21 @@ export class Tokens implements CredentialSource {
     return this.parts.settings.ownerToken ?? this.parts.store.ensureFact(OWNER_TOKEN, newSecret);
   }
 
+  ownerId(): string {
+    return sha256(this.ownerSecret());
+  }
+
   replaceOwnerSecret(): string {
     if (this.parts.settings.ownerToken !== undefined) {
       throw invalid("The owner's token comes from AUTH_TOKEN.", "Change that setting and restart Baton.");
     }
     this.parts.store.setFact(OWNER_TOKEN, newSecret());
     return this.ownerSecret();
+  }
+
+  /** Once AUTH_TOKEN has replaced the token that Baton made, that one must not come back with a start that lacks it. */
+  forgetReplacedSecret(): void {
+    if (this.parts.settings.ownerToken !== undefined) this.parts.store.setFact(OWNER_TOKEN, undefined);
   }
 
   /** Returns the secret, which is not kept. */

@@ -19,6 +19,7 @@ export function addBackup(program: Command): void {
         const { backUp } = await import("../backup.js");
         const destination = hostPath(folder);
         const size = formatBytes(await backUp(core, destination));
+        core.audit.noteEvent({ event: "backup_made", folder: destination });
         print(`Copied ${core.store.folder} to ${destination} (${size}). It holds keys, so keep it private.`);
       }),
     );

@@ -65,7 +65,7 @@ async function list(
 }
 
 async function purge(
-  { services, workspace, clock }: Baton,
+  { services, workspace, clock, audit }: Baton,
   path: string | undefined,
   { olderThan, all }: PurgeOptions,
 ): Promise<void> {
@@ -79,6 +79,7 @@ async function purge(
   }
   const before = olderThan === undefined ? undefined : clock.now() - olderThan * DAY;
   const { changes, bytes } = await services.changes.purge({ before, path: name });
+  audit.noteEvent({ event: "history_purged", path: name, changes, by: OWNER.name });
   print(`Purged ${count(changes, "change")} and freed ${formatBytes(bytes)}.`);
 }
 

@@ -1,14 +1,15 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { isoTime } from "../../audit/entries.js";
 import { type CredentialInfo, Credentials } from "../../auth/credentials.js";
 import { Tokens } from "../../auth/tokens/tokens.js";
-import { type Role, ROLES } from "../../base/caller.js";
+import { OWNER, type Role, ROLES } from "../../base/caller.js";
 import { DAY, HOUR, MINUTE, SECOND } from "../../base/clock.js";
 import { BatonError } from "../../base/errors.js";
 import { count } from "../../base/wording.js";
 import { withCore } from "../open.js";
 import { listOf, text } from "../settings/setting.js";
 import { columns, print, remark } from "../terminal.js";
-import type { Core } from "../wiring/core.js";
+import type { AuditedCore } from "../wiring/audit.js";
 
 const UNITS: Readonly<Record<string, number>> = { s: SECOND, m: MINUTE, h: HOUR, d: DAY, w: 7 * DAY, y: 365 * DAY };
 
@@ -28,12 +29,7 @@ export function addToken(program: Command): void {
     .addOption(new Option("--role <role>", "what it may do").choices(ROLES).makeOptionMandatory())
     .option("--paths <glob>", "narrow it to these paths; repeat it, or use commas", collect)
     .option("--expires <time>", "how long it lasts, such as 12h or 30d", duration)
-    .action((name: string, { role, paths, expires }: CreateOptions) =>
-      withCore(token, (core) => {
-        const globs = paths?.map((glob) => core.workspace.normalize(glob));
-        print(new Tokens(core).create({ name, role, paths: globs }, expires));
-      }),
-    );
+    .action((name: string, options: CreateOptions) => withCore(token, (core) => create(core, name, options)));
 
   token
     .command("list")
@@ -50,28 +46,53 @@ export function addToken(program: Command): void {
     .command("revoke")
     .description("end every token and grant of a name, at once")
     .argument("<name>")
-    .action((name: string) =>
-      withCore(token, async (core) => {
-        const ended = (await credentialsOf(core)).revoke(name.trim().normalize("NFC"));
-        if (ended > 0) return print(`Revoked ${count(ended, "credential")} of ${name}.`);
-        const next = name === "owner" ? "To replace the owner's, run `baton token owner --rotate`." : undefined;
-        throw new BatonError("NOT_FOUND", `No token or grant is named ${name}.`, next ?? "See `baton token list`.");
-      }),
-    );
+    .action((name: string) => withCore(token, (core) => revoke(core, name.trim().normalize("NFC"))));
 
   token
     .command("owner")
     .description("print the owner's token")
-    .option("--rotate", "replace it first; the old one stops working at once")
-    .action(({ rotate }: { rotate?: boolean }) =>
-      withCore(token, (core) => {
-        const tokens = new Tokens(core);
-        print(rotate ? tokens.replaceOwnerSecret() : tokens.ownerSecret());
-      }),
-    );
+    .option("--rotate", "replace it first; the old one ends at once, with every sign-in that the owner approved")
+    .action(({ rotate }: { rotate?: boolean }) => withCore(token, rotate ? replaceOwners : showOwners));
 }
 
-async function credentialsOf(core: Core): Promise<Credentials> {
+function create(core: AuditedCore, name: string, { role, paths, expires: lifetime }: CreateOptions): void {
+  const tokens = new Tokens(core);
+  const asked = { name, role, paths: paths?.map((glob) => core.workspace.normalize(glob)) };
+  const secret = tokens.create(asked, lifetime);
+  const expires = lifetime === undefined ? undefined : isoTime(core.clock.now() + lifetime);
+  core.audit.noteEvent({ event: "token_created", ...(tokens.identify(secret)?.principal ?? asked), expires });
+  print(secret);
+}
+
+async function revoke(core: AuditedCore, name: string): Promise<void> {
+  const ended = (await credentialsOf(core)).revoke(name);
+  if (ended === 0) {
+    const next = name === OWNER.name ? "To replace the owner's, run `baton token owner --rotate`." : undefined;
+    throw new BatonError("NOT_FOUND", `No token or grant is named ${name}.`, next ?? "See `baton token list`.");
+  }
+  core.audit.noteEvent({ event: "revoked", name, ended, by: OWNER.name });
+  print(`Revoked ${count(ended, "credential")} of ${name}.`);
+}
+
+async function showOwners(core: AuditedCore): Promise<void> {
+  const { isOwnerTokenInForce } = await import("../wiring/owner-token.js");
+  const tokens = new Tokens(core);
+  print(tokens.ownerSecret());
+  if (isOwnerTokenInForce(core, tokens)) return;
+  remark(
+    "Baton was last started with another AUTH_TOKEN setting. This token works once it is restarted with this one.",
+  );
+}
+
+async function replaceOwners(core: AuditedCore): Promise<void> {
+  const { rotateOwnerToken } = await import("../wiring/owner-token.js");
+  const tokens = new Tokens(core);
+  const grants = count(await rotateOwnerToken(core, tokens), "grant");
+  print(tokens.ownerSecret());
+  remark(`The old token has ended, with the owner's dashboard sign-ins and ${grants}. Named tokens still work.`);
+}
+
+async function credentialsOf(core: AuditedCore): Promise<Credentials> {
   const { storedGrants } = await import("../wiring/sign-in.js");
   const tokens = new Tokens(core);
   return new Credentials([tokens, ...(await storedGrants(core, tokens))]);

@@ -3,7 +3,7 @@ import { Tokens } from "../../auth/tokens/tokens.js";
 import { BatonError } from "../../base/errors.js";
 import type { PublicAddress } from "../../http/address.js";
 import type { Settings } from "../settings/settings.js";
-import type { Core } from "../wiring/core.js";
+import type { AuditedCore } from "../wiring/audit.js";
 import type { TunnelPlan } from "./cloudflared.js";
 import { keepOpen } from "./keep-open.js";
 
@@ -24,7 +24,7 @@ const FIXED_ADDRESS =
  * The signal aborts when the user stops Baton before then.
  */
 export async function startTunnel(
-  core: Core,
+  core: AuditedCore,
   address: PublicAddress,
   { signal, onMoved }: { readonly signal: AbortSignal; readonly onMoved: () => void },
 ): Promise<Tunnel> {
@@ -66,7 +66,7 @@ function namedTunnelOf({ tunnelToken: token, publicUrl: origin }: Settings): Tun
 }
 
 /** Ends the sign-ins of the last quick tunnel, which nobody can reach any more, and gives the note that says so. */
-function retireEarlierAddress(core: Core, origin: string): string[] {
+function retireEarlierAddress(core: AuditedCore, origin: string): string[] {
   const earlier = core.store.fact(LAST_QUICK_ADDRESS);
   core.store.setFact(LAST_QUICK_ADDRESS, origin);
   if (earlier === undefined || earlier === origin) return [];

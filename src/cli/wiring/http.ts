@@ -1,6 +1,7 @@
 import { Credentials } from "../../auth/credentials.js";
 import { Sessions } from "../../auth/sessions.js";
 import { Tokens } from "../../auth/tokens/tokens.js";
+import { count } from "../../base/wording.js";
 import { PublicAddress } from "../../http/address.js";
 import { createApp } from "../../http/app.js";
 import { authenticate, everyoneIsOwner } from "../../http/guards/authenticate.js";
@@ -9,6 +10,7 @@ import { mcpRoute } from "../../http/mcp/route.js";
 import { metricsRoute } from "../../http/metrics.js";
 import type { Baton } from "./baton.js";
 import { wireDashboard } from "./dashboard.js";
+import { adoptOwnerToken } from "./owner-token.js";
 import { wireSignIn } from "./sign-in.js";
 
 export interface HttpServer {
@@ -48,5 +50,13 @@ export async function serveHttp(baton: Baton, { noAuth }: { noAuth: boolean }): 
     await mcp.close();
     await signIn?.close();
   }
-  return { address, tokens, banner: () => [...(signIn?.banner() ?? []), ...dashboard.banner()], close };
+  try {
+    // Only with the port in hand: a second start by mistake, in a shell without AUTH_TOKEN, must sign nobody out.
+    const ended = noAuth ? 0 : await adoptOwnerToken(baton, tokens);
+    const news = ended === 0 ? [] : [["Signed out", `${count(ended, "grant")}, as the owner's token changed`] as const];
+    return { address, tokens, banner: () => [...(signIn?.banner() ?? []), ...dashboard.banner(), ...news], close };
+  } catch (error) {
+    await close();
+    throw error;
+  }
 }

@@ -13,6 +13,7 @@ import { Issuers } from "../../http/sign-in/issuers.js";
 import { challengeFor, resourceMetadata } from "../../http/sign-in/resource-metadata.js";
 import { signInRoutes } from "../../http/sign-in/routes.js";
 import { ownCommand, print } from "../terminal.js";
+import type { AuditedCore } from "./audit.js";
 import type { Core } from "./core.js";
 
 /** The HTTP side of OAuth. */
@@ -27,7 +28,7 @@ export interface SignIn {
   close(): Promise<void>;
 }
 
-export async function wireSignIn(core: Core, tokens: Tokens, address: PublicAddress): Promise<SignIn> {
+export async function wireSignIn(core: AuditedCore, tokens: Tokens, address: PublicAddress): Promise<SignIn> {
   const { settings } = core;
   const issuers = new Issuers(settings, address);
   if (settings.oidcIssuer !== undefined) return outsideSignIn(core, settings.oidcIssuer, issuers);
@@ -83,6 +84,6 @@ function pairingInTerminal(codes: PairingCodes): { hint: () => string; renew: ()
 }
 
 /** The grants, for `baton token list` and `revoke`, which run beside the server and serve no route. */
-export async function storedGrants(core: Core, tokens: Tokens): Promise<readonly CredentialSource[]> {
+export async function storedGrants(core: AuditedCore, tokens: Tokens): Promise<readonly CredentialSource[]> {
   return [grantsAsCredentials(openSignInState(core, tokens), () => false)];
 }

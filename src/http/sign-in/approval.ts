@@ -2,6 +2,7 @@ import { promisify } from "node:util";
 import express, { type Request, type Response } from "express";
 import { type Client, errors, type Interaction, type InteractionResults, type Provider } from "oidc-provider";
 import {
+  type Approver,
   type Choice,
   chosenPrincipal,
   identifyApprover,
@@ -19,12 +20,15 @@ import { type Asking, choicePage, EXPIRED_PAGE, failurePage, proofPage } from ".
 
 const readForm = promisify(express.urlencoded({ extended: false, limit: LIMITS.clientMetadataBytes }));
 
+const WRONG_PROOF = "That code or token is wrong, used or expired.";
+
 /** One request for approval, as this browser holds it. */
 interface Pending {
   readonly issuer: string;
   readonly interaction: Interaction;
   readonly clientId: string;
   readonly asking: Asking;
+  readonly address: string | undefined;
 }
 
 type Reply = { readonly status: number; readonly page: string } | { readonly goTo: string };
@@ -61,7 +65,7 @@ export class Approval {
         redirectUri: String(interaction.params.redirect_uri),
         formToken: sha256(interaction.cid),
       };
-      return { issuer: provider.issuer, interaction, clientId: client.clientId, asking };
+      return { issuer: provider.issuer, interaction, clientId: client.clientId, asking, address: request.ip };
     } catch (error) {
       if (error instanceof errors.OIDCProviderError) return undefined;
       throw error;
@@ -88,14 +92,21 @@ export class Approval {
       return { status: 403, page: failurePage("This form was not sent from Baton's own page.") };
     }
     if (field("deny") !== "") return finish(interaction, { error: "access_denied" });
-    if (result?.isOwner !== true) return this.checkProof(pending, field("secret"), request);
+    const owner = this.ownerAt(interaction);
+    if (owner === undefined) return this.checkProof(pending, field("secret"), request);
     // The first form once more, after a double click or the Back button.
     if (form.name === undefined) return { goTo: request.path };
-    return this.checkChoice(pending, field("name"), field("role"));
+    return this.checkChoice(pending, owner, { name: field("name"), role: field("role") });
+  }
+
+  /** The owner's proof from the first page, unless the owner's token has been replaced since. */
+  private ownerAt({ result }: Interaction): Approver | undefined {
+    const owner = result?.owner as Approver | undefined;
+    return owner?.tokenId === this.state.tokens.ownerId() ? owner : undefined;
   }
 
   private show({ interaction, asking }: Pending): Reply {
-    if (interaction.result?.isOwner === true) {
+    if (this.ownerAt(interaction) !== undefined) {
       const choice = suggestChoice(this.state, asking.clientName);
       return { status: 200, page: choicePage(asking, choice, knownPrincipals(this.state)) };
     }
@@ -111,17 +122,17 @@ export class Approval {
     if (approver === undefined) {
       this.state.log.warn({ address: ip }, "A wrong code or token was given on the approval page");
       this.onAsked();
-      return { status: 403, page: proofPage(asking, "That code or token is wrong, used or expired.") };
+      return { status: 403, page: proofPage(asking, WRONG_PROOF) };
     }
     // Only wrong attempts count.
     this.guesses.take(ip, -1);
-    if (approver !== "owner") return this.grant(pending, approver.principal, approver.id);
-    interaction.result = { isOwner: true };
+    if (approver.tokenId !== this.state.tokens.ownerId()) return this.grant(pending, approver);
+    interaction.result = { owner: approver };
     await interaction.persist();
     return { goTo: path };
   }
 
-  private async checkChoice(pending: Pending, name: string, role: string): Promise<Reply> {
+  private async checkChoice(pending: Pending, owner: Approver, { name, role }: Choice): Promise<Reply> {
     const { asking } = pending;
     const askAgain = (choice: Choice, problem: string): Reply => ({
       status: 400,
@@ -133,18 +144,34 @@ export class Approval {
       return askAgain({ name: suggestChoice(this.state, asking.clientName).name, role }, problem);
     }
     try {
-      return await this.grant(pending, chosenPrincipal(this.state, { name, role }), undefined);
+      return await this.grant(pending, owner, chosenPrincipal(this.state, { name, role }));
     } catch (error) {
       if (!(error instanceof BatonError)) throw error;
       return askAgain({ name, role }, `${error.message} ${error.suggestion}`);
     }
   }
 
-  private grant(pending: Pending, principal: Principal, tokenId: string | undefined): Promise<Reply> {
-    const { issuer, interaction, clientId, asking } = pending;
-    const grantId = this.state.grants.create({ issuer, clientId, clientName: asking.clientName, principal, tokenId });
-    this.state.log.info({ client: asking.clientName, name: principal.name, role: principal.role }, "Client approved");
-    return finish(interaction, { login: { accountId: principal.name, remember: false }, consent: { grantId } });
+  /** @param chosen Whom the owner lets the client be. Without it, the client gets the rights of the approver's token. */
+  private async grant(pending: Pending, { tokenId, proof }: Approver, chosen?: Principal): Promise<Reply> {
+    const { issuer, interaction, clientId, asking, address } = pending;
+    const { store, tokens, grants, audit, log } = this.state;
+    const { clientName: client, redirectUri } = asking;
+    // One transaction, so that no grant slips in behind another process that replaces the token.
+    const made = store.transaction(() => {
+      const holder = tokens.holderOf(tokenId);
+      if (holder === undefined) return undefined;
+      const principal = chosen ?? holder;
+      const grant = { issuer, clientId, clientName: client, principal, tokenId: chosen ? undefined : tokenId };
+      return { grantId: grants.create(grant), principal, by: holder.name };
+    });
+    if (made === undefined) return { status: 403, page: proofPage(asking, WRONG_PROOF) };
+
+    const { grantId, principal, by } = made;
+    const { name, role, paths } = principal;
+    const redirect = redirectUri.replace(/\?.*/s, "").slice(0, 200);
+    audit.noteEvent({ event: "client_approved", name, role, paths, client, redirect, by, proof, address });
+    log.info({ client, name, role }, "Client approved");
+    return finish(interaction, { login: { accountId: name, remember: false }, consent: { grantId } });
   }
 }
 

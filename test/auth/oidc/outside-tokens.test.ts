@@ -5,6 +5,7 @@ import { afterEach, expect, test, vi } from "vitest";
 import { principalOf } from "../../../src/auth/oidc/claims.js";
 import { MINUTE } from "../../../src/base/clock.js";
 import { checkName } from "../../../src/base/names.js";
+import { signIn, view } from "../../dashboard/owner.js";
 import { startBaton } from "../../support/baton.js";
 import { callWith, send, statusWith } from "../../support/sign-in.js";
 import { listenOnLoopback } from "../../support/tls.js";
@@ -85,6 +86,15 @@ test("a token that was accepted still ends on time", async () => {
   expect(await statusWith(baton, token)).toBe(200);
   wait(20_000);
   expect(await statusWith(baton, token)).toBe(401);
+});
+
+test("an owner from the provider can use the dashboard's API, and is told the way in to its page", async () => {
+  const { baton, sign } = await setUp({ OIDC_ROLES: "admins=owner" });
+  const token = await sign({ roles: ["admins"] });
+  expect((await view(baton, "pulse", { authorization: `Bearer ${token}` })).status).toBe(200);
+  const { status, json } = await signIn(baton, { token });
+  expect([status, json.error.message]).toEqual([401, expect.stringContaining("baton token create NAME --role owner")]);
+  expect((await signIn(baton, { token: await baton.token({ name: "ada", role: "owner" }) })).status).toBe(200);
 });
 
 test("claims give the highest role that they map to, or nothing", async () => {

@@ -37,7 +37,7 @@ function PauseSwitch(): VNode {
       class="switch"
       role="switch"
       aria-checked={paused}
-      title="Make the workspace read-only for every agent"
+      title="Stop running commands, and make the workspace read-only for every agent"
       onClick={() => void act("pause", { paused: !paused }, outcome)}
     >
       Pause
@@ -106,7 +106,7 @@ export function Shell({ pulse, trouble, actions, onActed }: ShellProps): VNode {
               <strong>
                 Paused <When time={pulse.pausedAt} />.
               </strong>{" "}
-              Agents can read but not write. What you do here still works.
+              Agents can read, but not write or run commands. What you do here still works.
             </div>
           </div>
         )}

@@ -1,0 +1,54 @@
+import { openSignInState } from "../../auth/oauth/state.js";
+import type { Tokens } from "../../auth/tokens/tokens.js";
+import { BatonError, invalid, messageOf } from "../../base/errors.js";
+import { SignIns } from "../../dashboard/sign-ins.js";
+import type { AuditedCore } from "./audit.js";
+
+/**
+ * The digest of the owner's token as a server last took it. AUTH_TOKEN can change between two starts, and a command
+ * may be run without it, so neither can tell from its own settings.
+ */
+const IN_FORCE = "ownerTokenInForce";
+
+/** Whether the server takes the owner's token that this process knows. */
+export function isOwnerTokenInForce({ store }: AuditedCore, tokens: Tokens): boolean {
+  const id = tokens.ownerId();
+  return (store.fact(IN_FORCE) ?? id) === id;
+}
+
+/** For a server that starts. Gives the number of grants that ended because the token is not the last start's. */
+export async function adoptOwnerToken(core: AuditedCore, tokens: Tokens): Promise<number> {
+  try {
+    core.store.ensureFact(IN_FORCE, () => tokens.ownerId());
+    if (isOwnerTokenInForce(core, tokens)) return 0;
+    return await changeOver(core, tokens, () => tokens.forgetReplacedSecret());
+  } catch (cause) {
+    const message = `Cannot record the owner's token in ${core.store.folder}: ${messageOf(cause)}.`;
+    throw new BatonError("IO_FAILED", message, "Run `baton doctor`.", { cause });
+  }
+}
+
+/** Makes a new owner's token. Gives the number of grants that ended with the old one. */
+export function rotateOwnerToken(core: AuditedCore, tokens: Tokens): Promise<number> {
+  if (core.settings.ownerToken === undefined && !isOwnerTokenInForce(core, tokens)) {
+    throw invalid("Baton was last started with AUTH_TOKEN.", "Change or remove that setting, and restart Baton.");
+  }
+  return changeOver(core, tokens, () => tokens.replaceOwnerSecret());
+}
+
+/** Pairing codes, links and what they let in end too: they stand beside the token in the banner, and leak with it. */
+async function changeOver(core: AuditedCore, tokens: Tokens, replace: () => void): Promise<number> {
+  const { store, audit } = core;
+  const { grants, pairingCodes } = openSignInState(core, tokens);
+  const ended = store.transaction(() => {
+    const earlier = store.fact(IN_FORCE);
+    replace();
+    store.setFact(IN_FORCE, tokens.ownerId());
+    pairingCodes.cancelAll();
+    new SignIns(core).endAllOfOwner(earlier);
+    return grants.endAllOfOwner();
+  });
+  audit.noteEvent({ event: "owner_token_replaced", ended });
+  await store.flush();
+  return ended;
+}
