@@ -50,11 +50,11 @@ function createProgram(): Command {
     .option("--root <folder>", "the workspace that a command acts on")
     .option("--env-file <file>", "read settings from this file")
     .option("--config <file>", "a JSON file with scripts, hooks and other settings")
-    .configureHelp({ showGlobalOptions: true })
     .helpCommand(true)
     .addHelpText("after", EXAMPLES);
   for (const add of COMMANDS) add(program);
-  return program;
+  // Last, so that the commands do not inherit it.
+  return program.showHelpAfterError("See `baton --help`. Settings such as PORT come from the environment.");
 }
 
 /** Runs a command line. A known failure is one line and exit code 1; anything else is a bug, and keeps its stack. */

@@ -7,6 +7,9 @@ import { DASHBOARD_LABEL } from "./pause.js";
 
 const MOST_AGENTS = 24;
 
+/** Signs the calls of `baton doctor`. */
+export const DOCTOR_LABEL = "doctor";
+
 export interface BoardQuery {
   /** Words that must all be in a task's id, title, agent or files. */
   readonly filter: string;
@@ -35,8 +38,8 @@ function inOrder(status: TaskStatus, tasks: readonly WholeTask[]): WholeTask[] {
 function lastCalls(newestFirst: readonly RecentCall[], now: number): Map<string, RecentCall> {
   const calls = new Map<string, RecentCall>();
   for (const call of newestFirst) {
-    const isDashboard = call.agent === DASHBOARD_LABEL && call.role === "owner";
-    if (!isDashboard && !calls.has(call.agent) && now - Date.parse(call.time) < HOUR) calls.set(call.agent, call);
+    const isBatons = [DASHBOARD_LABEL, DOCTOR_LABEL].includes(call.agent) && call.role === "owner";
+    if (!isBatons && !calls.has(call.agent) && now - Date.parse(call.time) < HOUR) calls.set(call.agent, call);
   }
   return calls;
 }

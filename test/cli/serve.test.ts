@@ -35,6 +35,10 @@ test.each([
   [{ PUBLIC_URL: "https://baton.example" }, ["--no-auth"], "loopback only"],
   [{ PORT: "http" }, [], "PORT must be a whole number"],
   [{}, ["tokn"], "Did you mean `baton token`"],
+  [{}, ["start"], "no command or folder start.*write ./start"],
+  [{}, ["--config", "none.json"], "none.json: it does not exist. Name a settings file"],
+  [{}, ["token", "create", "ci", "--role", "builder", "--read-only"], "--read-only is for serving"],
+  [{}, ["--no-auth", "connect", "cursor"], "--no-auth is for serving"],
 ])("%j with %j does not start", async (env, args, reason) => {
   expect(await new Site({ env }).command(...args)).toEqual(oneLine(reason));
 });

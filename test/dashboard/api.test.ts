@@ -20,6 +20,15 @@ test("actions are audited and work with their tools switched off, and looking is
   await expect(agent.call("pause", { paused: true })).rejects.toThrow(/pause/);
 });
 
+test("the board takes neither the dashboard nor the doctor for an agent", async () => {
+  const baton = await startBaton({ files: { "a.txt": "a" } });
+  await (await baton.connect({ role: "reader" })).ok("read_file", { path: "a.txt" });
+  await act(baton, "pause", { paused: false });
+  await baton.command("doctor");
+  expect((await view(baton, "calls?agent=doctor")).json.calls).toHaveLength(1);
+  expect((await view(baton, "board")).json.agents).toMatchObject([{ name: "reader" }]);
+});
+
 test("a read-only server changes no file for the dashboard, but still revokes", async () => {
   const baton = await startBaton({ env: { READ_ONLY: "true" } });
   await baton.token({ role: "reader" });

@@ -5,6 +5,7 @@ import { builtFile } from "../../base/installation.js";
 import { type Recipe, RECIPES, type Ways } from "../connect/recipes.js";
 import { withCore } from "../open.js";
 import { hostPath } from "../settings/setting.js";
+import type { Settings } from "../settings/settings.js";
 import { columns, ownCommand, print } from "../terminal.js";
 import type { Core } from "../wiring/core.js";
 import { lastAddress } from "../wiring/last-address.js";
@@ -52,15 +53,26 @@ function waysInto(core: Core, program: Command): Ways {
   };
 }
 
+/** What narrows the agents' reach. A desktop app does not get the terminal's environment, and would serve without it. */
+function limitsFromEnvironment({ provenance }: Settings): [string, string | undefined][] {
+  const given = ["READ_ONLY", "TOOLSETS", "PROTECTED_PATHS"].filter(
+    (name) => provenance[name]?.origin === "environment",
+  );
+  return given.map((name) => [name, provenance[name]?.text]);
+}
+
 /** Every path is absolute, because a desktop app has neither the terminal's PATH nor its folder. */
 function stdioCommand({ settings, workspace }: Core, program: Command): Ways["stdio"] {
   const { envFile, config } = program.opts<{ envFile?: string; config?: string }>();
   const files = Object.entries({ "--env-file": envFile, "--config": config });
   const options = files.flatMap(([option, file]) => (file === undefined ? [] : [option, hostPath(file)]));
+  const variables = [["STATE_DIR", settings.stateFolder], ...limitsFromEnvironment(settings)].filter(
+    ([, text]) => text,
+  );
   return {
     command: process.execPath,
     args: [builtFile("main.js"), workspace.root, "--stdio", ...options],
-    ...(settings.stateFolder !== undefined && { env: { STATE_DIR: settings.stateFolder } }),
+    ...(variables.length > 0 && { env: Object.fromEntries(variables) as Record<string, string> }),
   };
 }
 

@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { OWNER } from "../../base/caller.js";
+import { invalid } from "../../base/errors.js";
 import { withBaton } from "../open.js";
 import { print, remark } from "../terminal.js";
 
@@ -13,8 +14,11 @@ export function addUndo(program: Command): void {
     .option("--repo <folder>", "with --ref, the repository, where there are several")
     .option("--dry-run", "show what would change")
     .option("--force", "pass a guard")
-    .action((changeId: string | undefined, options: object) =>
+    .action((changeId: string | undefined, options: { path?: string; ref?: string }) =>
       withBaton(undo, async ({ pipeline }) => {
+        if (changeId === undefined && options.path === undefined && options.ref === undefined) {
+          throw invalid("Name a change, or give --path or --ref.", "`baton history` lists the changes.");
+        }
         const reply = await pipeline.invoke("undo", { ...options, changeId }, { caller: { principal: OWNER } });
         print(reply.text);
         reply.notes?.forEach(remark);

@@ -1,6 +1,7 @@
 import { OWNER } from "../../base/caller.js";
 import { BatonError } from "../../base/errors.js";
 import { count } from "../../base/wording.js";
+import { DOCTOR_LABEL } from "../../dashboard/board.js";
 import type { Baton } from "../wiring/baton.js";
 import { openSandbox } from "../wiring/sandbox.js";
 import { fail, failure, type Finding, note, ok } from "./finding.js";
@@ -15,7 +16,7 @@ async function checkRepository({ pipeline }: Baton): Promise<Finding[]> {
   const status = pipeline.catalogue.find("git_status");
   if (status === undefined) return [];
   try {
-    await pipeline.invoke(status, {}, { caller: { principal: OWNER, agent: "doctor" } });
+    await pipeline.invoke(status, {}, { caller: { principal: OWNER, agent: DOCTOR_LABEL } });
     return [ok("Repository", "git_status works")];
   } catch (error) {
     // A folder of several repositories is no fault, and a missing git has its own line.

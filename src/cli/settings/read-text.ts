@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { invalid } from "../../base/errors.js";
 import { explainSystemError } from "../../base/system-errors.js";
 
 /** Reads a settings file however an editor saved it. Windows PowerShell, for one, writes UTF-16. */
@@ -10,6 +11,7 @@ export function readSettingsFile(path: string): string {
     const isBig = mark === "feff" || bytes[0] === 0;
     return new TextDecoder(isBig ? "utf-16be" : isLittle ? "utf-16le" : "utf-8").decode(bytes);
   } catch (error) {
-    throw explainSystemError(error, `read ${path}`);
+    const { message } = explainSystemError(error, `read ${path}`);
+    throw invalid(message, "Name a settings file that this user can read.");
   }
 }

@@ -22,11 +22,16 @@ test("a fixed public address is given to every client, by any spelling of its na
   expect(jsonIn(stdout)).toEqual({ servers: { baton: { type: "http", url: "https://baton.test/mcp" } } });
 });
 
-test("the configuration for Claude Desktop starts a server on the folder", async () => {
-  const site = new Site({ files: { "notes.md": "hello\n" } });
+test("the configuration for Claude Desktop starts a server on the folder, within the same limits", async () => {
+  const site = new Site({
+    files: { "notes.md": "hello\n", "pay.md": "" },
+    env: { READ_ONLY: "true", PROTECTED_PATHS: "pay.md" },
+  });
   const { baton } = jsonIn((await site.command("connect", "claude-desktop")).stdout).mcpServers;
   const client = await connectOverStdio(baton, 2025);
   expect((await client.ok("read_file", { path: "notes.md" })).content).toContain("hello");
+  expect(await client.toolNames()).not.toContain("write_file");
+  expect((await client.fails("read_file", { path: "pay.md" })).code).toBe("PROTECTED_PATH");
 });
 
 test("with no client or an unknown one, the known ones are listed", async () => {
