@@ -1,6 +1,5 @@
 import type { Command } from "commander";
 import { systemClock } from "../base/clock.js";
-import type { Environment } from "../process/environment.js";
 import { chooseRoot } from "./known-workspaces.js";
 import { loadSettings, type Settings } from "./settings/settings.js";
 import { type AuditedCore, wireAudit } from "./wiring/audit.js";
@@ -8,18 +7,18 @@ import { type Baton, openBaton } from "./wiring/baton.js";
 import { type Core, openCore } from "./wiring/core.js";
 import { createLogger } from "./wiring/logger.js";
 
-/** The options that every command takes. */
+/** The program's own options that bear on settings. */
 interface SharedOptions {
   readonly root?: string;
   readonly envFile?: string;
   readonly config?: string;
+  readonly readOnly?: boolean;
 }
 
-/** @param flags What a command's own arguments set, by the name of the variable. */
-export function settingsOf(command: Command, flags: Environment = {}): Settings {
-  const { root, envFile, config } = command.optsWithGlobals<SharedOptions>();
+export function settingsOf(command: Command, folder?: string): Settings {
+  const { root, envFile, config, readOnly } = command.optsWithGlobals<SharedOptions>();
   return loadSettings({
-    flags: { ...flags, WORKSPACE_ROOT: flags.WORKSPACE_ROOT ?? root },
+    flags: { WORKSPACE_ROOT: folder ?? root, READ_ONLY: readOnly?.toString() },
     environment: process.env,
     envFile,
     configFile: config,

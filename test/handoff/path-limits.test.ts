@@ -45,6 +45,7 @@ test("a reader sees the plan only if its paths cover the four files", async () =
     expect(await narrow.toolNames()).not.toContain(tool);
     expect((await narrow.fails(tool)).code).toBe("FORBIDDEN");
   }
+  expect(narrow.sdk.getInstructions()).not.toContain("resume");
   const wide = await baton.connect({ role: "reader", name: "wide", paths: ["*.md"] });
   expect((await wide.ok("resume")).counts.total).toBe(2);
 });

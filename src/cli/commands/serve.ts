@@ -8,9 +8,11 @@ import { stopSignal } from "../stop-signal.js";
 interface ServeOptions {
   readonly stdio?: boolean;
   readonly tunnel?: boolean;
-  readonly readOnly?: boolean;
   readonly auth: boolean;
 }
+
+/** These show what a server would do, so its `--read-only` means something to them. */
+const SHOW_SETTINGS = new Set(["config", "tools"]);
 
 export function addServe(program: Command): void {
   const flags = [
@@ -25,7 +27,7 @@ export function addServe(program: Command): void {
     .argument("[folder]", "the folder to serve (default: WORKSPACE_ROOT, or ./workspace)")
     .action(async (folder: string | undefined, options: ServeOptions) => {
       if (folder !== undefined) checkNotACommand(folder, program);
-      const settings = settingsOf(program, { WORKSPACE_ROOT: folder, READ_ONLY: options.readOnly?.toString() });
+      const settings = settingsOf(program, folder);
       // Each way in loads only its own libraries.
       if (options.stdio) {
         const { serveOverStdio } = await import("../serve/over-stdio.js");
@@ -42,7 +44,9 @@ function keepFromCommands(flags: readonly Option[], program: Command): void {
   const shared = program.options.filter((option) => !flags.includes(option));
   program.configureHelp({ showGlobalOptions: true, visibleGlobalOptions: ({ parent }) => (parent ? shared : []) });
   program.hook("preSubcommand", (_program, command) => {
-    const given = flags.find((flag) => program.getOptionValueSource(flag.attributeName()) === "cli");
+    const given = flags
+      .filter(({ long }) => !(long === "--read-only" && SHOW_SETTINGS.has(command.name())))
+      .find((flag) => program.getOptionValueSource(flag.attributeName()) === "cli");
     if (given === undefined) return;
     const name = `baton ${command.name()}`;
     throw invalid(`${given.long} is for serving a folder, and does nothing in \`${name}\`.`, `See \`${name} --help\`.`);

@@ -30,8 +30,8 @@ export interface McpRoute {
 
 export function mcpRoute(parts: McpRouteParts): McpRoute {
   const { settings, sessions, pipeline, clock, log } = parts;
-  const hasHandoff = pipeline.catalogue.find("resume") !== undefined;
-  const serverFor = (caller: Caller): Server => createServer({ caller, hasHandoff, face: () => parts });
+  const serverFor = (caller: Caller): Server =>
+    createServer({ caller, hasHandoff: pipeline.catalogue.offers("resume", caller.principal), face: () => parts });
   const sessionEra = new SessionEra(sessions, pipeline, serverFor);
   const statelessEra = new StatelessEra(pipeline, serverFor, log);
 

@@ -64,6 +64,11 @@ export class Catalogue {
     return this.byName.get(name);
   }
 
+  offers(name: string, principal: Principal): boolean {
+    const entry = this.find(name);
+    return entry !== undefined && this.objection(entry, principal) === undefined;
+  }
+
   listFor(principal: Principal): Listing[] {
     return this.entries.filter((entry) => this.objection(entry, principal) === undefined).map(({ listing }) => listing);
   }

@@ -43,6 +43,8 @@ test("tools prints what a client is offered, with the operator's changes", async
   const { stdout } = await baton.command("tools");
   expect(stdout).toMatch(/^read_file +files +reader /m);
   expect(stdout).not.toContain("delete_file");
+  expect(stdout).toContain("write_file");
+  expect((await baton.command("tools", "--read-only")).stdout).toMatch(/^(?!.*write_file).*read_file/s);
   expect((await baton.command("tools", "read_file")).stdout).toMatch(/Reads our contracts\.\n\n {2}path +string/);
   expect(await baton.command("tools", "read_fil")).toMatchObject({
     exitCode: 1,
