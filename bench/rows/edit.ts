@@ -1,7 +1,6 @@
-import type { Client } from "../clients/client.js";
 import { sourceTree } from "../downloads.js";
 import { EditedFile } from "../jobs.js";
-import { type Job, race } from "../race.js";
+import { type Contender, race } from "../race.js";
 import { atLeast, type Row } from "../report.js";
 import { batonOverHttp, bridgedPeer } from "../servers/servers.js";
 
@@ -11,20 +10,21 @@ const CLIENTS = 16;
 export const edit: Row = async (stage) => {
   const root = sourceTree();
   const add = stage.filesIn(root);
-  const [baton, peer] = await Promise.all([batonOverHttp(stage, root), bridgedPeer(stage, root)]);
   const files: EditedFile[] = [];
-  const editors = (clients: readonly Client[], type: string, method: "editWithBaton" | "editWithPeer"): Job[] =>
-    clients.map((client) => {
+  async function contender(name: string, start: typeof batonOverHttp, type: string): Promise<Contender> {
+    const server = await start(stage, root);
+    const jobs = (await server.clients(CLIENTS)).map((client) => {
       const file = new EditedFile(add, `edited${files.length}.${type}`);
       files.push(file);
-      return () => file[method](client);
+      return () => (start === bridgedPeer ? file.editWithPeer(client) : file.editWithBaton(client));
     });
+    return { name, program: server.program, jobs };
+  }
 
-  const [ours, theirs] = [await baton.clients(CLIENTS), await peer.clients(CLIENTS)];
   const figures = await race([
-    { name: "Baton, TypeScript", program: baton.program, jobs: editors(ours, "ts", "editWithBaton") },
-    { name: "Baton, plain text", program: baton.program, jobs: editors(ours, "txt", "editWithBaton") },
-    { name: "Bridged peer", program: peer.program, jobs: editors(theirs, "ts", "editWithPeer") },
+    await contender("Baton, TypeScript", batonOverHttp, "ts"),
+    await contender("Baton, plain text", batonOverHttp, "txt"),
+    await contender("Bridged peer", bridgedPeer, "ts"),
   ]);
   for (const file of files) file.checkOnDisk(root);
   const [code, text, { rate }] = figures;
