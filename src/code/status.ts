@@ -26,7 +26,7 @@ export async function statusOf(servers: Servers, signal: AbortSignal): Promise<S
     servers.all.map(async (server) => {
       const { language, instance, running, crashes } = server;
       const state = await stateOf(server);
-      const failure = instance?.failure ?? server.failure;
+      const failure = instance?.wasHalted ? undefined : (instance?.failure ?? server.failure);
       const problems = [
         failure && `It did not start: ${failure}`,
         instance?.importFailure && `Importing the build failed: ${instance.importFailure}`,
@@ -48,6 +48,7 @@ export async function statusOf(servers: Servers, signal: AbortSignal): Promise<S
 }
 
 async function stateOf({ instance, running, failure, language }: Server): Promise<ServerStatus["state"]> {
+  if (instance?.wasHalted) return "stopped";
   if (running !== undefined) return "ready";
   if (instance?.running !== undefined) return "crashed";
   if (instance !== undefined) return instance.failure === undefined ? "indexing" : "failed";

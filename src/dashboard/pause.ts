@@ -35,9 +35,13 @@ export class Pause {
     return this.store.flush();
   }
 
+  binds({ principal }: Caller): boolean {
+    return !(IN_PERSON in principal) && this.since !== undefined;
+  }
+
   /** Throws if this caller may not write now. */
-  check({ principal }: Caller): void {
-    if (IN_PERSON in principal || this.since === undefined) return;
+  check(caller: Caller): void {
+    if (!this.binds(caller)) return;
     throw new BatonError(
       "FORBIDDEN",
       "The owner has paused the workspace, so it is read-only for now.",

@@ -96,6 +96,7 @@ export class Session {
       case "idle":
         return `${this.id} was ended for lying idle. ${fate}`;
       default:
+        if (this.job?.ending?.stoppedFor === "pause") return `${this.id} was ended by the owner's pause. ${fate}`;
         return this.failure ? `${this.id} did not start.` : `${this.id} lost its debugger. ${fate}`;
     }
   }

@@ -1,6 +1,7 @@
 import { type Call, hasRole } from "../base/caller.js";
 import { type Clock, MINUTE } from "../base/clock.js";
 import type { Changes } from "../changes/changes.js";
+import type { PauseSwitch } from "../sandbox/pause-switch.js";
 import type { Sandbox } from "../sandbox/sandbox.js";
 import type { Workspace } from "../workspace/workspace.js";
 import type { Commands } from "./commands.js";
@@ -20,6 +21,7 @@ export interface CheckParts {
   readonly changes: Changes;
   readonly clock: Clock;
   readonly sandbox: Sandbox;
+  readonly pause: PauseSwitch;
   readonly jobs: Jobs;
   readonly commands: Commands;
 }
@@ -58,6 +60,7 @@ export class Checks {
 
     this.attempts.delete(key);
     if (ending.error !== undefined) throw ending.error;
+    if (ending.stoppedFor === "pause") this.parts.pause.check(call.caller);
     if (ending.exitCode === 0) return { state: "passed" };
     const remarks = [
       ...(ending.stoppedFor === undefined ? [] : [explainStop(ending.stoppedFor, job)]),
@@ -88,7 +91,7 @@ export class Checks {
     return attempt;
   }
 
-  /** A run that began before the caller's latest edit has tested other code. */
+  /** A run that began before the caller's latest edit has tested other code, and one that a pause stopped gave no verdict. */
   private async discardIfStale(key: string, { caller }: Call): Promise<void> {
     const { changes, clock } = this.parts;
     for (const [other, { endedAt = Infinity }] of this.attempts) {
@@ -100,7 +103,8 @@ export class Checks {
     const touches = await changes.touches({ after: attempt.position, principal: caller.principal.name });
     const isCallers = (agent?: string): boolean => agent === undefined || (caller.agent ?? agent) === agent;
     const ownChange = job.ending?.change?.changeId;
-    if (!touches.some(({ agent, changeId }) => isCallers(agent) && changeId !== ownChange)) return;
+    const isOvertaken = touches.some(({ agent, changeId }) => isCallers(agent) && changeId !== ownChange);
+    if (!isOvertaken && job.ending?.stoppedFor !== "pause") return;
     job.stop("request");
     await job.ended;
     if (this.attempts.get(key) === attempt) this.attempts.delete(key);

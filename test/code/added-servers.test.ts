@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { beforeEach, expect, test } from "vitest";
+import { act, eventually } from "../dashboard/owner.js";
 import { needsSandbox } from "../support/sandbox.js";
 import { serve } from "./projects.js";
 
@@ -46,4 +47,18 @@ test("restarting a server does not let a running command give the root a reposit
   expect((await client.ok("process", { action: "wait", processId })).exitCode).toBe(1);
   await baton.stop();
   expect(baton.exists(".git")).toBe(false);
+});
+
+test("a build writes nothing during a pause, while its server still answers", async () => {
+  const { baton, client } = await serveSlowly({ build: "echo built >> log || true" });
+  const status = async () => (await client.ok("code_status", {})).servers.at(-1);
+  await client.ok("diagnostics", {});
+  await act(baton, "pause", { paused: true });
+  await eventually(status).toMatchObject({ state: "stopped", problems: [] });
+  await client.ok("diagnostics", {});
+  expect(baton.read("log")).toBe("built\n");
+
+  await act(baton, "pause", { paused: false });
+  await client.ok("diagnostics", {});
+  expect([baton.read("log"), (await status()).crashes]).toEqual(["built\nbuilt\n", 0]);
 });

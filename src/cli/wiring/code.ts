@@ -1,3 +1,4 @@
+import { Pause } from "../../dashboard/pause.js";
 import type { Sandbox } from "../../sandbox/sandbox.js";
 import type { OptIn, OptInParts } from "./opt-in.js";
 import { openSandbox, sandboxParts, unconfined } from "./sandbox.js";
@@ -14,7 +15,8 @@ export async function wireCode(parts: OptInParts): Promise<OptIn | undefined> {
     sandboxIfAny(parts),
   ]);
   const trustedEnvironment = trustedPath(sandboxParts(parts));
-  const servers = new Servers({ ...parts, sandbox, trustedEnvironment, stateFolder: store.folder });
+  const pause = new Pause(store);
+  const servers = new Servers({ ...parts, sandbox, pause, trustedEnvironment, stateFolder: store.folder });
   if (settings.codeCheckSeconds > 0) changes.addListener((change) => noteNewErrors(servers, change));
   return {
     toolsets: [codeToolset(servers)],

@@ -1,3 +1,4 @@
+import { Pause } from "../../dashboard/pause.js";
 import type { Jobs } from "../../run/jobs/jobs.js";
 import type { JavaSettings } from "../../run/tests/java/build.js";
 import type { Sandbox } from "../../sandbox/sandbox.js";
@@ -9,6 +10,7 @@ import { BUILT_IN_TOOLSETS } from "./toolsets.js";
 /** What the debugger shares with the toolset `run`. */
 export interface Runtime {
   readonly sandbox: Sandbox;
+  readonly pause: Pause;
   readonly jobs: Jobs;
   readonly java: JavaSettings;
 }
@@ -48,7 +50,8 @@ async function openRuntime(parts: OptInParts, sandbox: Sandbox): Promise<Runtime
   const { config, runNetwork, runWaitSeconds } = parts.settings;
   const { Jobs } = await import("../../run/jobs/jobs.js");
   const java = { ...config.java, offline: sandbox.confines && !runNetwork };
-  return { sandbox, jobs: new Jobs(parts, sandbox, runWaitSeconds), java };
+  const pause = new Pause(parts.store);
+  return { sandbox, pause, jobs: new Jobs({ ...parts, pause }, sandbox, runWaitSeconds), java };
 }
 
 async function runToolset(parts: OptInParts, runtime: Runtime): Promise<Toolset> {

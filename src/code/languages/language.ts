@@ -44,6 +44,8 @@ export interface LaunchContext {
   readonly setupFolder: string;
   /** Set when importing the build has just failed, so that the server should do without. */
   readonly withoutBuild: boolean;
+  /** Set during the owner's pause, when no server may write to the workspace. */
+  readonly isPaused: boolean;
 }
 
 /** How to run one server, and all in which it departs from the protocol. */
@@ -56,6 +58,8 @@ export interface Launch {
   readonly writable?: readonly string[];
   /** Such a server may write the build's output, and use the network unless Baton is offline. */
   readonly importsBuild?: boolean;
+  /** Set where it would import the build but for a pause, so that it starts afresh after that. */
+  readonly awaitsResume?: boolean;
   /** The folder to present as the project, if not the root. */
   readonly projectFolder?: string;
   readonly initializationOptions?: object;

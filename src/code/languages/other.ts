@@ -21,7 +21,7 @@ export function otherLanguage(name: string, config: OtherConfig, settings: CodeS
       const location = await realpath(command);
       return {
         location,
-        async launch({ root }) {
+        async launch({ root, isPaused }) {
           if (config.needsTrust && !settings.trustWorkspace) {
             throw new BatonError(
               "UNAVAILABLE",
@@ -33,7 +33,8 @@ export function otherLanguage(name: string, config: OtherConfig, settings: CodeS
             command,
             args: config.args,
             readable: [command, location, ...config.readable],
-            importsBuild: config.needsTrust,
+            importsBuild: config.needsTrust && !isPaused,
+            awaitsResume: config.needsTrust && isPaused,
             initializationOptions: config.initializationOptions,
             settings: config.settings,
             capabilities: PUBLISHED_PROBLEMS,

@@ -5,11 +5,13 @@ import { SECOND } from "../../base/clock.js";
 import { BatonError, messageOf } from "../../base/errors.js";
 import { sha256 } from "../../base/hash.js";
 import { LIMITS } from "../../base/limits.js";
+import type { Program } from "../../process/start-program.js";
 import { watchRepositories } from "../../sandbox/new-repositories.js";
+import { whilePaused } from "../../sandbox/pause-switch.js";
 import { languageIdOf } from "../languages/catalogue.js";
 import { type Dialect, ImportFailure, type Installation, type Language, type Launch } from "../languages/language.js";
 import { readSource, type Source } from "../sources/source.js";
-import { Connection } from "./connection.js";
+import { Connection, ServerGone } from "./connection.js";
 import { DataFolder } from "./data-folder.js";
 import type { ServerParts } from "./parts.js";
 import { changesBetween, type FileChange, type Snapshot } from "./snapshot.js";
@@ -33,6 +35,9 @@ export class Instance {
   importFailure: string | undefined;
   /** Whether the data of the last run would not load. */
   wasRebuilt = false;
+  /** Whether it was killed at a pause, because its build writes to the workspace. */
+  wasHalted = false;
+  private isPaused = false;
   private connection: Connection | undefined;
   private folder: DataFolder | undefined;
   private setup = "";
@@ -58,7 +63,8 @@ export class Instance {
   }
 
   /** Whether the server has to start afresh to know these files. */
-  async isOutgrown({ dialect }: Running, now: Snapshot): Promise<boolean> {
+  async isOutgrown({ dialect, launch }: Running, now: Snapshot): Promise<boolean> {
+    if (launch.awaitsResume && this.parts.pause.since === undefined) return true;
     const changes = this.changesTo(now);
     return this.touchesBuild(changes) || (await dialect.isOutgrown?.(changes)) === true;
   }
@@ -111,10 +117,11 @@ export class Instance {
   }
 
   private async start(installation: Installation, reusesData: boolean): Promise<Running> {
-    const { settings, stateFolder, log } = this.parts;
+    const { settings, stateFolder, workspace, pause, log } = this.parts;
     const folder = (this.folder = await DataFolder.claim(stateFolder, this.language.name));
     const { trustWorkspace, readOnly, codeOffline, config } = settings;
-    const setup = [installation.location, this.parts.workspace.root, trustWorkspace, readOnly, codeOffline];
+    this.isPaused = trustWorkspace && pause.since !== undefined;
+    const setup = [installation.location, workspace.root, trustWorkspace, readOnly || this.isPaused, codeOffline];
     this.setup = sha256(JSON.stringify([setup, config.java, config.languageServers]));
     const recorded = await folder.takeRecord(this.setup);
     if (reusesData && recorded !== undefined && this.hasLayoutOf(recorded)) {
@@ -124,6 +131,7 @@ export class Instance {
         this.snapshot = recorded;
         return running;
       } catch (error) {
+        if (this.wasHalted) throw error;
         log.warn({ err: error, language: this.language.name }, "A language server's index is being rebuilt");
         this.wasRebuilt = true;
       }
@@ -148,6 +156,7 @@ export class Instance {
       dataFolder: folder.data,
       setupFolder: folder.setup,
       withoutBuild,
+      isPaused: this.isPaused,
     });
     const { importsBuild = false, writable = [] } = launch;
     for (const path of writable) await mkdir(path, { recursive: true });
@@ -162,6 +171,7 @@ export class Instance {
     });
     this.disarmed = program.exited.then(disarmNew, disarmNew);
     const connection = (this.connection = new Connection(program, launch));
+    if (importsBuild) this.haltAtPause(program);
     try {
       if (this.isStopped) throw new BatonError("UNAVAILABLE", "The language server was stopped.", "Call again.");
       const dialect = launch.attach(connection);
@@ -173,8 +183,18 @@ export class Instance {
     } catch (error) {
       await connection.kill();
       const { errorOutput } = connection;
+      if (this.wasHalted) throw new ServerGone("the owner paused the workspace");
       if (!this.isStopped) log.warn({ err: error, errorOutput }, `The ${this.language.name} server did not get ready`);
       throw error;
     }
+  }
+
+  private haltAtPause(program: Program): void {
+    const unwatch = whilePaused(this.parts.pause, () => {
+      unwatch();
+      this.wasHalted = true;
+      void program.stop(0);
+    });
+    program.exited.then(unwatch, unwatch);
   }
 }

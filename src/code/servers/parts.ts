@@ -1,5 +1,6 @@
 import type { Log } from "../../base/log.js";
 import type { Environment } from "../../process/environment.js";
+import type { PauseSwitch } from "../../sandbox/pause-switch.js";
 import type { Sandbox } from "../../sandbox/sandbox.js";
 import type { Search } from "../../search/search.js";
 import type { Workspace } from "../../workspace/workspace.js";
@@ -11,6 +12,7 @@ export interface ServerParts {
   readonly workspace: Workspace;
   readonly search: Search;
   readonly sandbox: Sandbox;
+  readonly pause: PauseSwitch;
   /** With a PATH on which no agent can have put a program. */
   readonly trustedEnvironment: Environment;
   readonly stateFolder: string;

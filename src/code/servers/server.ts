@@ -108,6 +108,7 @@ export class Server {
   }
 
   private async attempt<T>(visit: Visit, work: (session: Session) => Promise<T>): Promise<T> {
+    if (this.instance?.wasHalted) await this.stop();
     if (this.instance?.running !== undefined && this.running === undefined) {
       this.crashes++;
       await this.stop();
@@ -178,6 +179,7 @@ export class Server {
     }
     return instance.started.catch(async (error: unknown) => {
       await this.stop();
+      if (instance.wasHalted) throw error;
       this.failure = this.clean(messageOf(error));
       if (error instanceof BatonError) throw error;
       const suggestion = "Ask the owner to look at Baton's log, and to run `baton doctor`.";

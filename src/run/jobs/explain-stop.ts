@@ -12,5 +12,7 @@ export function explainStop(reason: StopReason, job: Job): string {
       return `It was stopped for printing more than ${formatBytes(LIMITS.commandOutputBytes)}.`;
     case "processes":
       return "It was stopped for starting more processes than the owner's RUN_MAX_PROCESSES allows.";
+    case "pause":
+      return "It was stopped because the owner paused the workspace. Tell the user, and start it again once they resume.";
   }
 }

@@ -12,7 +12,7 @@ import type { TestReport } from "../tests/report.js";
 import { OutputLog } from "./output-log.js";
 
 /** Why Baton ended a job. */
-export type StopReason = "request" | "time" | "output" | "processes";
+export type StopReason = "request" | "time" | "output" | "processes" | "pause";
 
 export interface Ending {
   /** Of its last program. Null when it was stopped. */

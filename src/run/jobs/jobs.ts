@@ -3,6 +3,7 @@ import { BatonError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import { showName } from "../../base/wording.js";
 import { watchRepositories } from "../../sandbox/new-repositories.js";
+import { type PauseSwitch, whilePaused } from "../../sandbox/pause-switch.js";
 import { demandSandbox, type Sandbox } from "../../sandbox/sandbox.js";
 import type { CheckedPath } from "../../workspace/checked-path.js";
 import type { TestReport } from "../tests/report.js";
@@ -21,7 +22,7 @@ export class Jobs {
   private readonly byId = new Map<string, Job>();
 
   constructor(
-    private readonly parts: RecordingParts,
+    private readonly parts: RecordingParts & { readonly pause: PauseSwitch },
     private readonly sandbox: Sandbox,
     /** How long a call waits for a job before it answers with the job's id. */
     readonly waitSeconds: number,
@@ -35,6 +36,8 @@ export class Jobs {
       watchRepositories({ ...this.parts, sandbox: this.sandbox }, who),
     ]);
     call.signal.throwIfAborted();
+    const { pause } = this.parts;
+    pause.check(call.caller);
     if (this.all().filter((job) => job.ending === undefined).length >= LIMITS.runningCommands) {
       throw new BatonError(
         "UNAVAILABLE",
@@ -45,7 +48,11 @@ export class Jobs {
     }
     const job = new Job(title, call.caller, timeoutSeconds, this.sandbox);
     this.byId.set(job.id, job);
+    const unwatch = whilePaused(pause, () => {
+      if (pause.binds(call.caller)) job.stop("pause");
+    });
     const afterwards = async (): Promise<Recorded> => {
+      unwatch();
       const notes = await disarmNew();
       const recorded = await finishRecording();
       return { ...recorded, notes: [...recorded.notes, ...notes] };

@@ -33,7 +33,7 @@ export function runCommand(commands: Commands, jobs: Jobs, reach: Reach): Tool {
     title: "Run a command",
     description: describe(commands, jobs, reach),
     returns:
-      "`processId`, `state` (running, exited, stopped), `exitCode`, `output`; `stoppedFor` (request, time, output, processes); `changeId` and `files` when files changed",
+      "`processId`, `state` (running, exited, stopped), `exitCode`, `output`; `stoppedFor` (request, time, output, processes, pause); `changeId` and `files` when files changed",
     needs: "builder",
     hints: runsCode(reach.network),
     input: z.object({

@@ -15,6 +15,8 @@ const NO_PART_OF_BUILD = /(^|\/)(target|bin|src\/\w+\/resources)\//;
 const UNTRUSTED =
   "The Java build was not imported, which needs TRUST_WORKSPACE and a server that may write. The sources are read " +
   "as one project without the build's dependencies, so uses of those show as errors.";
+const PAUSED =
+  "The Java build is not imported while the workspace is paused, so uses of its dependencies show as errors.";
 
 export function java(settings: CodeSettings): Language {
   const config = settings.config.languageServers.java;
@@ -48,8 +50,9 @@ async function launch(
   const { dataFolder } = context;
   const hasBuild = context.files.some((file) => PROJECT_FILE.test(file));
   const mayImport = settings.trustWorkspace && !settings.readOnly;
+  const awaitsResume = hasBuild && mayImport && context.isPaused;
   const mode =
-    hasBuild && mayImport && !context.withoutBuild
+    hasBuild && mayImport && !awaitsResume && !context.withoutBuild
       ? await buildMode(settings, excluded, context)
       : await sourceMode(settings, excluded, context);
   const preferences = {
@@ -100,7 +103,8 @@ async function launch(
       extendedClientCapabilities: { classFileContentsSupport: true },
     },
     settings: preferences,
-    notes: hasBuild && !mayImport ? [UNTRUSTED] : [],
+    awaitsResume,
+    notes: [...(hasBuild && !mayImport ? [UNTRUSTED] : []), ...(awaitsResume ? [PAUSED] : [])],
     capabilities: PUBLISHED_PROBLEMS,
     attach: (connection) => new JavaDialect(connection, dataFolder, mode.layout),
   };
