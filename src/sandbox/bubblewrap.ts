@@ -53,7 +53,7 @@ export class Bubblewrap implements Sandbox {
     const { workspace, settings } = this.parts;
     const readOnly = confinement.readOnlyWorkspace === true || workspace.mounts.root.readOnly;
     const release = readOnly ? () => {} : holdGitStandIn(workspace.root);
-    const view = new WorkspaceView(workspace, setup.placeholder);
+    const view = new WorkspaceView(workspace, setup.placeholder, settings.protectedPaths);
     try {
       await view.build(readOnly);
       const [launcher = "", ...words] = await this.commandLine(setup, view, confinement);

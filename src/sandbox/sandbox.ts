@@ -17,6 +17,8 @@ export interface SandboxSettings {
   readonly writable: readonly string[];
   /** Host files and folders that stay out of sight even within one of those. */
   readonly hidden: readonly string[];
+  /** The globs of PROTECTED_PATHS. */
+  readonly protectedPaths: readonly string[];
   /** Names of the server's variables that programs get. */
   readonly passedVariables: readonly string[];
   readonly maxProcesses: number;

@@ -28,6 +28,7 @@ export class WorkspaceView {
     private readonly workspace: Workspace,
     /** The file to show in place of a hidden one. Other stand-ins are written beside it. */
     private readonly placeholder: string,
+    private readonly protectedPaths: readonly string[],
   ) {}
 
   /** To be passed to bubblewrap, in this order. */
@@ -39,7 +40,7 @@ export class WorkspaceView {
     const { mounts, protection } = this.workspace;
     for (const mount of [mounts.root, ...mounts.others]) {
       const isWritable = !readOnly && !mount.readOnly;
-      const entries = await findClosedEntries(mount, protection);
+      const entries = await findClosedEntries(mount, protection, this.protectedPaths);
       const pinned = isWritable ? foldersAbove(entries, mount) : [];
       if (this.layers.length + entries.length + pinned.length > LIMITS.sandboxCovers) throw tooMany(entries.length);
 

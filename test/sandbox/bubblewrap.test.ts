@@ -87,6 +87,21 @@ describe("files", () => {
     });
   });
 
+  test("a secret beside the packages is hidden, and so is what the operator protects within one", async () => {
+    const { sh } = await open({
+      files: {
+        "node_modules/.env": "marker",
+        "node_modules/ours/config/licence.txt": "marker",
+        "venv/site-packages/ours/.env": "marker",
+        "node_modules/p/rates.csv": "public",
+      },
+      env: { PROTECTED_PATHS: "*.csv,node_modules/ours/config,**/site-packages/**/.env" },
+    });
+    const { output } = await sh("grep -r . node_modules venv");
+    expect(output).toContain("public");
+    expect(output).not.toContain("marker");
+  });
+
   test("every repository is readable and not writable, and shows no credential", async () => {
     const { site, sh } = await open({ files: { "vendor/lib/a": "" } });
     for (const folder of [".", "vendor/lib"]) execFileSync("git", ["init", "-q", "--template=", site.path(folder)]);

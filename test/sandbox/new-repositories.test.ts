@@ -59,3 +59,16 @@ test("one is also disarmed if it was prepared under another name, or leads elsew
   );
   expect(found.map((name) => name.split(".disarmed")[0])).toEqual(["hooks", ".git", ".git", "commondir", "config"]);
 });
+
+test("one in a package folder is disarmed whenever it is armed, and can be removed", async () => {
+  const { baton, builder } = await startProject();
+  const [one, two] = ["node_modules/@a/b/deep", ".venv/lib/site-packages/c"];
+  expect((await run(builder, `git init -q ${one}`)).notes).toBeUndefined();
+  const { notes } = await run(
+    builder,
+    `${HOOK(`${one}/.git/hooks/pre-commit`)}; git init -q ${two}; git -C ${two} config core.fsmonitor ': > ran'`,
+  );
+  const [[hooks], [config]] = [one, two].map((folder) => setAside(baton.path(`${folder}/.git`))) as any;
+  expect(notes).toEqual([expect.stringContaining(`renamed to ${two}/.git/${config}, ${one}/.git/${hooks}.`)]);
+  expect((await run(builder, "rm -r node_modules .venv")).exitCode).toBe(0);
+});

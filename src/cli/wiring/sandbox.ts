@@ -13,6 +13,7 @@ export function sandboxParts({ settings, workspace, store }: Core): SandboxParts
       readable: settings.runReadable,
       writable: settings.runWritable,
       hidden: [userStateFolder(hostEnvironment), store.folder, ...settings.settingsFiles],
+      protectedPaths: settings.protectedPaths,
       passedVariables: settings.runVariables,
       maxProcesses: settings.runMaxProcesses,
       hostEnvironment,
