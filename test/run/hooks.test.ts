@@ -1,5 +1,6 @@
 import { beforeEach, describe, expect, test } from "vitest";
 import { startBaton } from "../support/baton.js";
+import { temporaryFolder } from "../support/folder.js";
 import { needsSandbox } from "../support/sandbox.js";
 import { startProject } from "./project.js";
 
@@ -87,7 +88,11 @@ describe("after a change", () => {
     const { changeId, notes } = await builder.ok("write_file", { path: "a.txt", content: "x" });
     expect(notes.join()).toMatch(/The change stands.*No\./);
     expect(baton.tree()).toEqual({ "a.txt": "x" });
-    expect(JSON.parse(baton.outside.read("heard.json"))).toMatchObject({ changeId, files: [{ path: "a.txt" }] });
+    expect(JSON.parse(baton.outside.read("heard.json"))).toMatchObject({
+      changeId,
+      mayRewrite: true,
+      files: [{ path: "a.txt" }],
+    });
   });
 
   test.each([true, false])("a rewrite in place is part of the same change, with sandbox %s", async (sandbox) => {
@@ -106,6 +111,28 @@ describe("after a change", () => {
     expect(baton.tree()).toEqual({ "a.txt": "old  old\n" });
   });
 
+  test("a formatter that is kept outside the workspace and reads the JSON joins the change too", async () => {
+    const folder = temporaryFolder({
+      "my hooks/upper.cjs": `const fs = require("node:fs");
+        for (const { path } of JSON.parse(fs.readFileSync(0, "utf8")).files)
+          fs.writeFileSync(path, fs.readFileSync(path, "utf8").toUpperCase());
+        console.log(fs.readdirSync(__dirname).join());`,
+      "my hooks/private.txt": "",
+    });
+    const command = `node --no-warnings "${folder.path("my hooks/upper.cjs")}"`;
+    const { baton, builder } = await withHooks({ afterChange: [{ command, glob: "*.txt" }] }, { "a.txt": "old\n" });
+    const { changeId, diff, notes } = await builder.ok("str_replace", {
+      path: "a.txt",
+      old_str: "old",
+      new_str: "new",
+    });
+    expect([baton.read("a.txt"), diff]).toEqual(["NEW\n", expect.stringContaining("-old\n+NEW")]);
+    expect(notes).toContain("The hook afterChange[0] says: upper.cjs");
+    expect((await builder.ok("history")).changes).toMatchObject([{ changeId }]);
+    expect((await builder.ok("undo", { changeId })).notes.join()).toContain("may not rewrite files after this undo");
+    expect(baton.read("a.txt")).toBe("old\n");
+  });
+
   test("a slow rewrite overwrites no other edit, and one after an append is named", async () => {
     const command = 'text=$(tr -s " " < "$@"); sleep 0.1; echo "$text" > "$@"';
     const { baton, builder } = await withHooks({ afterChange: [{ command }] }, { "a.txt": "a\nb\nc\n" });
@@ -122,7 +149,7 @@ describe("after a change", () => {
   test("a hook writes nothing for a credential with path limits", async () => {
     const { baton } = await withHooks({ afterChange: [{ command: "touch extra.txt" }] });
     const narrow = await baton.connect({ role: "builder", name: "narrow", paths: ["*.md"] });
-    expect((await narrow.ok("write_file", { path: "a.md", content: "x" })).notes.join()).toContain("Read-only");
+    expect((await narrow.ok("write_file", { path: "a.md", content: "x" })).notes.join()).toContain("read-only");
     expect(baton.tree()).toEqual({ "a.md": "x" });
   });
 });

@@ -4,7 +4,7 @@ import type { JavaSettings } from "../../run/tests/java/build.js";
 import type { Sandbox } from "../../sandbox/sandbox.js";
 import type { Toolset } from "../../tools/tool.js";
 import type { OptIn, OptInParts } from "./opt-in.js";
-import { openSandbox, sandboxWarnings, unconfined } from "./sandbox.js";
+import { openSandbox, sandboxParts, sandboxWarnings, unconfined } from "./sandbox.js";
 import { BUILT_IN_TOOLSETS } from "./toolsets.js";
 
 /** What the debugger shares with the toolset `run`. */
@@ -31,7 +31,7 @@ export async function wireRun(parts: OptInParts, _code: OptIn | undefined): Prom
   const [sandbox, host] = await Promise.all([openSandbox(parts), unconfined(parts)]);
   if (hooks.length > 0) {
     const { installHooks } = await import("../../run/hooks/hooks.js");
-    installHooks(config.hooks, { ...parts, sandbox, unconfined: host });
+    installHooks(config.hooks, { ...parts, ...sandboxParts(parts), sandbox, unconfined: host });
   }
   const runtime = runsCode ? await openRuntime(parts, sandbox) : undefined;
   const run = runtime && wanted.includes("run") ? [await runToolset(parts, runtime)] : [];

@@ -50,7 +50,7 @@ export async function format(hooks: readonly Hook[], change: PlannedChange): Pro
 function flawOf(output: Buffer, input: string, path: string, { encoding }: DecodedText): string | undefined {
   const text = output.toString();
   if (isReport(text, input, path))
-    return "did not print the new text. One that rewrites files belongs under afterChange.";
+    return "did not print the new text. One that reads JSON or rewrites files belongs under afterChange.";
   const isStorable = Buffer.from(text).equals(output) && attempt(() => encodeText(text, encoding, "")) !== undefined;
   return isStorable ? undefined : "printed text that the file's encoding cannot hold.";
 }

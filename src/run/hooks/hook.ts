@@ -5,11 +5,12 @@ import { BatonError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import { count } from "../../base/wording.js";
 import type { Environment } from "../../process/environment.js";
-import type { Sandbox } from "../../sandbox/sandbox.js";
+import type { Sandbox, SandboxSettings } from "../../sandbox/sandbox.js";
 import { approachesFor, type Matcher, matcherFor } from "../../workspace/globs.js";
 import type { Workspace } from "../../workspace/workspace.js";
 import { withWorkspaceNames } from "../host-paths.js";
 import { inShell } from "../shell.js";
+import { ownScriptsOf } from "./own-script.js";
 
 export interface HookSetting {
   readonly name?: string;
@@ -21,6 +22,7 @@ export interface HookSetting {
 
 export interface HookParts {
   readonly workspace: Workspace;
+  readonly settings: SandboxSettings;
   readonly sandbox: Sandbox;
   /** For the hooks that the operator took out of the sandbox. */
   readonly unconfined: Sandbox;
@@ -95,6 +97,7 @@ export class Hook {
     const shell = inShell(command, this.takesFiles ? files.map((path) => `./${path}`) : []);
     const program = await (isConfined ? this.parts.sandbox : this.parts.unconfined).start(shell.program, shell.args, {
       environment: { ...environment, ...shell.environment },
+      readable: ownScriptsOf(command, this.parts),
       readOnlyWorkspace: !mayWrite,
       signal,
     });

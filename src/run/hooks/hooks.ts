@@ -8,6 +8,8 @@ import { Hook, type HookParts, type HookResult, type HookSetting } from "./hook.
 
 export type HookEvent = "format" | "beforeChange" | "afterChange" | "beforeCommit";
 
+const WRITE_REFUSED = /\bEROFS\b|Read-only file system/;
+
 interface Occasion<File> {
   readonly event: HookEvent;
   readonly call: Call;
@@ -43,7 +45,14 @@ export function installHooks(
   );
   on("afterChange", (hooks, event) => {
     const report = (chosen: Hook[], { call, files, changeId }: LandedChange, mayWrite = false): Promise<string[]> =>
-      consult(chosen, { event, call, files, facts: { changeId }, describe: withoutContent, mayWrite });
+      consult(chosen, {
+        event,
+        call,
+        files,
+        facts: { changeId, mayRewrite: mayWrite },
+        describe: withoutContent,
+        mayWrite,
+      });
     changes.addAmender((change) => {
       const isWanted = isAuthored(change) && hooks.some((hook) => filesFor(hook, change.files).length > 0);
       // A formatter may load its settings as code, by which a credential with path limits could write anywhere.
@@ -98,7 +107,11 @@ async function consult<File extends Concerned>(
       const said = hook.words(result.output);
       if (said !== "") notes.push(`The hook ${hook.name} says: ${said}`);
     } else if (hasLanded) {
-      notes.push(`The change stands, but the hook ${hook.name} ${result.problem}`);
+      const wasKeptOut = !mayWrite && WRITE_REFUSED.test(result.problem);
+      const problem = wasKeptOut
+        ? `may not rewrite files after this ${tool}: they are read-only to it.`
+        : result.problem;
+      notes.push(`The change stands, but the hook ${hook.name} ${problem}`);
     } else {
       throw refusal(hook, result, event === "beforeCommit" ? "committed" : "written");
     }
