@@ -56,11 +56,11 @@ async function stateOf({ instance, running, failure, language }: Server): Promis
   return failure === undefined ? "stopped" : "failed";
 }
 
-async function projectsOf({ parts }: Servers, { running }: Server): Promise<string[] | undefined> {
+async function projectsOf({ parts }: Servers, { running, language }: Server): Promise<string[] | undefined> {
   if (running === undefined) return undefined;
   const folders = running.dialect.projects().catch(() => undefined);
   if (!(await endsWithin(folders, PROJECTS_MS))) return undefined;
   // A project outside is the one that Baton made to stand for the root.
   const names = (await folders)?.map((folder) => parts.workspace.mounts.place(folder)?.relative ?? ".");
-  return names && [...new Set(names)].sort();
+  return names && [...new Set(names)].filter((name) => !language.isExcluded?.(name)).sort();
 }

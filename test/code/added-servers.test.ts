@@ -51,7 +51,7 @@ test("restarting a server does not let a running command give the root a reposit
 
 test("a build writes nothing during a pause, while its server still answers", async () => {
   const { baton, client } = await serveSlowly({ build: "echo built >> log || true" });
-  const status = async () => (await client.ok("code_status", {})).servers.at(-1);
+  const status = async () => (await client.ok("code_status", {})).servers.find(({ language }) => language === "slow");
   await client.ok("diagnostics", {});
   await act(baton, "pause", { paused: true });
   await eventually(status).toMatchObject({ state: "stopped", problems: [] });

@@ -66,13 +66,18 @@ test("a failed import is reported with every answer", async () => {
   expect(JSON.stringify(answer)).not.toContain(baton.outside.root);
 });
 
-test("a Gradle build of two modules", async () => {
+test("a Gradle build of two modules, without an excluded third and with an extra jar", async () => {
   const build = {
-    "settings.gradle": 'rootProject.name = "shop"\ninclude "core", "app"\n',
+    "settings.gradle": 'rootProject.name = "shop"\ninclude "core", "app", "legacy"\n',
+    "build.gradle": 'subprojects { apply plugin: "java" }\n',
+    "legacy/build.gradle": 'throw new GradleException("too old")\n',
+    "legacy/src/main/java/Broken.java": "class Broken { int total() { return missing; } }\n",
+    "core/src/main/java/Extra.java": "class Extra extends org.junit.Assert {}\n",
     "core/build.gradle": 'plugins { id "java" }\n',
     "app/build.gradle": 'plugins { id "java" }\ndependencies { implementation project(":core") }\n',
   };
-  const { client } = await serve({ ...SOURCES, ...build }, TRUSTED);
+  const java = { excludedModules: ["legacy"], classpath: ["/usr/share/java/junit4.jar"] };
+  const { client } = await serve({ ...SOURCES, ...build }, { ...TRUSTED, java });
   expect(places((await uses(client)).references)).toEqual(["Checkout.java:8"]);
   expect(await status(client)).toMatchObject({ projects: ["app", "core"], problems: [] });
   expect(

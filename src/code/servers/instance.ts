@@ -64,7 +64,7 @@ export class Instance {
 
   /** Whether the server has to start afresh to know these files. */
   async isOutgrown({ dialect, launch }: Running, now: Snapshot): Promise<boolean> {
-    if (launch.awaitsResume && this.parts.pause.since === undefined) return true;
+    if (this.parts.pause.since === undefined ? launch.awaitsResume : launch.importsBuild) return true;
     const changes = this.changesTo(now);
     return this.touchesBuild(changes) || (await dialect.isOutgrown?.(changes)) === true;
   }

@@ -1,12 +1,14 @@
 import { basename, join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import { DiagnosticSeverity, FileChangeType } from "vscode-languageserver-protocol";
+import { DiagnosticSeverity, FileChangeType, ResponseError } from "vscode-languageserver-protocol";
 import { BatonError } from "../../../base/errors.js";
+import { listSome } from "../../../base/wording.js";
 import { segmentsBelow } from "../../../workspace/locate.js";
 import type { Connection } from "../../servers/connection.js";
 import type { FileChange } from "../../servers/snapshot.js";
 import { type Dialect, ImportFailure } from "../language.js";
+import { addJars } from "./extra-jars.js";
 
 /** The answers to `java/buildWorkspace` after which the published problems are whole: with and without errors. */
 const COMPLETED_BUILDS = new Set([1, 2]);
@@ -17,6 +19,8 @@ const PROJECT_OF_STRAY_FILES = "jdt.ls-java-project";
 export interface Layout {
   /** On the host. Without them, the server is asked. */
   readonly sourceFolders?: readonly string[];
+  /** To add to every project of an imported build. */
+  readonly extraJars?: readonly string[];
   /** Whether some new files need a source folder that the server does not have. */
   lacksFolderFor(created: readonly string[], dialect: JavaDialect): Promise<boolean>;
 }
@@ -26,6 +30,7 @@ export class JavaDialect implements Dialect {
   private readonly serviceReady: Promise<void>;
   private failure: string | undefined;
   private sourceFolders: readonly string[] = [];
+  private readonly withoutExtraJars: string[] = [];
   private markers = 0;
 
   constructor(
@@ -52,8 +57,14 @@ export class JavaDialect implements Dialect {
     this.sourceFolders = this.layout.sourceFolders ?? listed.data?.map(({ path }) => path) ?? [];
     if ((await this.projects()).length === 0)
       throw new ImportFailure((await this.awaitError()) ?? "it yielded no Java project");
+    await this.addExtraJars();
     // This waits for the index, which the first real question would otherwise have to.
     await this.connection.request("workspace/symbol", { query: "java.lang.Object" });
+  }
+
+  doubt(): string | undefined {
+    if (this.withoutExtraJars.length === 0) return undefined;
+    return `The owner's extra classpath could not be added to ${listSome(this.withoutExtraJars)}, so uses of it show as errors there.`;
   }
 
   async projects(): Promise<string[]> {
@@ -84,6 +95,18 @@ export class JavaDialect implements Dialect {
 
   compiles(file: string): boolean {
     return this.sourceFolders.some((folder) => segmentsBelow(folder, file) !== undefined);
+  }
+
+  private async addExtraJars(): Promise<void> {
+    const { extraJars = [] } = this.layout;
+    if (extraJars.length === 0) return;
+    for (const folder of await this.projects()) {
+      const isAdded = await addJars(this.connection, folder, extraJars).catch((error: unknown) => {
+        if (error instanceof ResponseError) return false;
+        throw error;
+      });
+      if (!isAdded) this.withoutExtraJars.push(basename(folder));
+    }
   }
 
   /** The server may call itself ready before it has published the problems of the build files. */

@@ -24,7 +24,7 @@ export interface Mode {
 export async function buildMode(settings: CodeSettings, excluded: string[], context: LaunchContext): Promise<Mode> {
   const { codeOffline: offline, hostEnvironment, config } = settings;
   const { root, dataFolder, setupFolder } = context;
-  const { mavenSettings, gradleUserHome = join(dataFolder, "gradle") } = config.languageServers.java;
+  const { classpath, mavenSettings, gradleUserHome = join(dataFolder, "gradle") } = config.languageServers.java;
   const gradleHome = config.languageServers.java.gradleHome ?? (await findGradle(hostEnvironment));
   const repository = config.java.mavenRepository ?? join(hostEnvironment.HOME ?? homedir(), ".m2", "repository");
   const globalSettings = join(setupFolder, "maven.xml");
@@ -36,7 +36,7 @@ export async function buildMode(settings: CodeSettings, excluded: string[], cont
   return {
     launch: {
       importsBuild: true,
-      readable: [repository, mavenSettings, gradleHome].filter((path) => path !== undefined),
+      readable: [repository, mavenSettings, gradleHome, ...classpath].filter((path) => path !== undefined),
       writable: [gradleUserHome, ...(offline ? [] : [repository])],
     },
     preferences: {
@@ -49,6 +49,7 @@ export async function buildMode(settings: CodeSettings, excluded: string[], cont
           // The wrapper downloads its Gradle.
           wrapper: { enabled: !offline || gradleHome === undefined },
           home: gradleHome,
+          arguments: excluded.length === 0 ? [] : ["--init-script", await gradleScriptWithout(excluded, context)],
           user: { home: gradleUserHome },
         },
       },
@@ -58,6 +59,7 @@ export async function buildMode(settings: CodeSettings, excluded: string[], cont
     },
     projectConfigurations: await pomsWithout(excluded, context),
     layout: {
+      extraJars: classpath,
       // A source folder that did not exist at the import, such as a first src/test/java, may be on no classpath.
       lacksFolderFor: async (created, dialect) =>
         created.some((path) => /(^|\/)src\/(main|test)\/java\//.test(path) && !dialect.compiles(join(root, path))),
@@ -77,6 +79,27 @@ async function pomsWithout(
     if (!isAbove || !(await read(pom))?.text.includes("<module>")) kept.push(pathToFileURL(join(root, pom)).href);
   }
   return kept.length > 0 ? kept : undefined;
+}
+
+/** Gradle takes every project that its settings include. An excluded one is left with no build file and no sources. */
+async function gradleScriptWithout(excluded: readonly string[], { root, setupFolder }: LaunchContext): Promise<string> {
+  const folders = excluded.map((folder) => `'${join(root, folder).replaceAll(/[\\']/g, "\\$&")}'`);
+  const script = join(setupFolder, "exclusions.gradle");
+  await writeFile(
+    script,
+    `def isExcluded = { project -> [${folders.join(", ")}].any { project.projectDir.toPath().startsWith(it) } }
+def visit
+visit = { project ->
+  if (isExcluded(project)) project.buildFileName = 'excluded-from-import.gradle'
+  project.children.each(visit)
+}
+settingsEvaluated { settings -> visit(settings.rootProject) }
+afterProject { project ->
+  if (isExcluded(project)) project.extensions.findByName('sourceSets')?.each { it.java.srcDirs = [] }
+}
+`,
+  );
+  return script;
 }
 
 export async function sourceMode({ config }: CodeSettings, excluded: string[], context: LaunchContext): Promise<Mode> {
