@@ -15,7 +15,7 @@ import { OutputLog } from "./output-log.js";
 export type StopReason = "request" | "time" | "output" | "processes" | "pause";
 
 export interface Ending {
-  /** Of its last program. Null when it was stopped. */
+  /** Of its last program, or 1 for tests that did not pass. Null when it was stopped. */
   readonly exitCode: number | null;
   readonly stoppedFor?: StopReason;
   readonly change?: ChangeResult;
@@ -128,7 +128,8 @@ export class Job {
     afterwards: () => Promise<Pick<Ending, "change" | "notes">>,
   ): Promise<void> {
     const outcome = await work(this.execute).then(
-      (tests) => ({ exitCode: this.exitCode, tests }),
+      // The last program of a test run may only gather coverage, or be a build that is told to pass over failures.
+      (tests) => ({ exitCode: tests === undefined ? this.exitCode : Number(!tests.ok), tests }),
       (error: Error) => ({ exitCode: null, ...(this.stoppedFor ? { stoppedFor: this.stoppedFor } : { error }) }),
     );
     clearTimeout(this.deadline);

@@ -79,6 +79,7 @@ test("Maven: a test in one module covers another, old reports do not count, and 
   expect(result).toMatchObject({ runner: "maven", passed: 0, failed: 1, failures: [{ name: "brackets" }] });
   expect(result.failures[0].frames).toMatchObject([{ path: "app/src/test/java/shop/LabelTest.java", line: 10 }]);
   expect(result.coverage.files).toMatchObject([{ path: `core/${LABEL}`, lines: { covered: 1, total: 2 } }]);
+  expect((await builder.ok("process", { action: "output", processId: result.processId })).exitCode).toBe(1);
 
   baton.write({ [`core/${LABEL}`]: "class {" });
   expect((await runTests(builder, { path: "app" })).error.message).toContain(`does not compile:\ncore/${LABEL}:[1,`);
