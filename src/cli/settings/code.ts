@@ -5,7 +5,8 @@ import { boolean, hostPath, integer } from "./setting.js";
 export const CODE_SETTINGS = {
   trustWorkspace: {
     variable: "TRUST_WORKSPACE",
-    about: "Let language servers import the project's build, which runs the project's code.",
+    about:
+      "Let language servers import the project's build, which runs the project's code, even with RUN_ONLY_SCRIPTS.",
     parse: boolean,
     fallback: "false",
   },

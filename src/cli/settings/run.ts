@@ -25,7 +25,7 @@ export const RUN_SETTINGS = {
   },
   runOnlyScripts: {
     variable: "RUN_ONLY_SCRIPTS",
-    about: "Allow only the scripts named in the configuration file.",
+    about: "Let agents run only the scripts named in the configuration file. TRUST_WORKSPACE still runs builds.",
     parse: boolean,
     fallback: "false",
   },

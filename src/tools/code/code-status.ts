@@ -32,10 +32,13 @@ export const codeStatus = (servers: Servers): Tool =>
       const { settings, sandbox } = servers.parts;
       const modes = { trusted: settings.trustWorkspace, offline: settings.codeOffline, sandboxed: sandbox.confines };
       const statuses = await statusOf(servers, call.signal);
-      const summary = Object.entries(modes).map(([mode, isOn]) => (isOn ? mode : `not ${mode}`));
+      const summary = [
+        `The workspace is ${modes.trusted ? "" : "not "}trusted.`,
+        `Servers run ${modes.sandboxed ? "in the" : "with no"} sandbox, ${modes.offline ? "offline" : "and builds may use the network"}.`,
+      ];
       return {
         data: { ...modes, servers: statuses },
-        text: [...statuses.map(show), `The workspace is ${summary.join(", ")}.`].join("\n"),
+        text: [...statuses.map(show), summary.join(" ")].join("\n"),
       };
     },
   });
