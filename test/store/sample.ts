@@ -46,7 +46,7 @@ export async function makeSample() {
   const baton = await startBaton({ files, env });
   const planner = await baton.connect({ role: "planner", agent: "planner" });
   const tasks = [
-    { id: "a", title: "Count", files: ["app.js"], details: "From two." },
+    { id: "a", title: "Count", files: ["app.js"], details: "From two.", check: "node app.js" },
     { title: "Announce", dependsOn: ["a"] },
   ];
   await planner.ok("update_plan", { goal: "Ship it", tasks });
