@@ -1,5 +1,6 @@
 import { BatonError } from "../base/errors.js";
 import { showName } from "../base/wording.js";
+import { ancestorsOf, parentOf } from "../changes/names.js";
 import { requireEncoding } from "../text/codecs.js";
 import { encodeText } from "../text/encoding.js";
 import type { FilePatch, Hunk } from "../text/patch/file-patch.js";
@@ -113,15 +114,42 @@ async function planPart(part: Part, planning: Planning): Promise<void> {
   if (action === "copy") await planUpdate(destination, part, planning);
 }
 
+const takesAway = ({ action }: Part): boolean => action === "delete" || action === "move";
+
+/** git lists files by name, so one may come before the parts that clear its way: a file and a folder trade places. */
+function waitingParts(parts: readonly Part[]): Set<Part> {
+  const leaving = new Map(parts.filter(takesAway).map(({ path, number }) => [path, number]));
+  const emptying = new Set([...leaving.keys()].flatMap(ancestorsOf));
+  const mustWait = ({ action, path, destination = path, number }: Part): boolean =>
+    (action === "add" || action === "move") &&
+    (emptying.has(destination) || ancestorsOf(destination).some((name) => (leaving.get(name) ?? 0) > number));
+  return new Set(parts.filter(mustWait));
+}
+
+async function planParts(parts: readonly Part[], planning: Planning): Promise<void> {
+  const { draft, failures, pace } = planning;
+  for (const part of parts) {
+    await pace.breathe();
+    await failures.attempt({ edit: part.number }, () => planPart(part, planning));
+  }
+  if (failures.count > 0) return;
+  // A patch cannot name a folder. As with git, one goes with its last file.
+  const oneInEach = new Map(parts.filter(takesAway).map(({ path }) => [parentOf(path), path]));
+  for (const path of oneInEach.values()) await draft.prune(path);
+}
+
 export async function planPatch(
   files: readonly FilePatch[],
   encoding: string | undefined,
   planning: Planning,
 ): Promise<void> {
-  const parts = files.map((file, index): Part => ({ ...file, number: index + 1, encoding }));
+  const given = files.map((file, index): Part => ({ ...file, number: index + 1, encoding }));
   // In a git diff, a copy is made from the file as it was before the patch.
-  for (const part of parts.toSorted((a, b) => Number(b.action === "copy") - Number(a.action === "copy"))) {
-    await planning.pace.breathe();
-    await planning.failures.attempt({ edit: part.number }, () => planPart(part, planning));
-  }
+  const parts = given.toSorted((a, b) => Number(b.action === "copy") - Number(a.action === "copy"));
+  const waiting = waitingParts(parts);
+  await planParts(
+    parts.filter((part) => !waiting.has(part)),
+    planning,
+  );
+  await planParts([...waiting], planning);
 }

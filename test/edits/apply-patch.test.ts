@@ -29,6 +29,9 @@ const BEFORE = {
   same: numbered(30, "row"),
   source: numbered(30, "item"),
   "run.sh": "a\n",
+  "only bom": "\ufeff",
+  "was folder/f": "inner\n",
+  "was file": numbered(30, "entry"),
 };
 
 const AFTER = {
@@ -48,6 +51,10 @@ const AFTER = {
   copy: numbered(31, "item"),
   "new/open": "no end",
   "run.sh": "a\n",
+  "only bom": "\ufeffa\n",
+  "was folder": "outer\n",
+  "was file/f": "new\n",
+  "went on": BEFORE["was file"],
 };
 
 test.each([
@@ -72,13 +79,13 @@ test.each([
   git("init", "-qb", "main");
   git("add", ".");
   git("commit", "-qm", "Before");
-  for (const name of Object.keys(BEFORE)) rmSync(repository.path(name));
+  for (const name of [...Object.keys(BEFORE), "was folder"]) rmSync(repository.path(name), { recursive: true });
   chmodSync(repository.write(after).path("run.sh"), 0o755);
   git("add", ".");
   if (command[0] === "format-patch") git("commit", "-qm", "After\n\n- one\n- two");
 
   await client.ok("apply_patch", { patch: git(...command) });
-  expect(baton.tree()).toEqual({ ...after, "a/": "" });
+  expect(baton.tree()).toEqual(after);
   expect(statSync(baton.path("run.sh")).mode & 0o100).toBe(statSync(repository.path("run.sh")).mode & 0o100);
 });
 
@@ -92,6 +99,17 @@ test("the Begin Patch form adds, moves, updates and deletes", async () => {
     "new/n.txt": "1\n\n2\n",
     "b.py": "def one():\n    first()\n    pass\n\ndef two():\n    pass\n",
   });
+});
+
+test("a folder goes with its last file, unless a link leads to it, and comes back by undo", async () => {
+  const files = { "a/b/c/f": "1", "a/kept": "2", "real/f": "3", link: { link: "real" } };
+  const { baton, client } = await serve(files);
+  const patch = begin("*** Delete File: a/b/c/f\n*** Delete File: link/f\n");
+  const { changeId, files: listed } = await client.ok("apply_patch", { patch });
+  expect(listed.map(({ path }: any) => path)).toEqual(["a/b/c/f", "real/f"]);
+  expect(baton.tree()).toEqual({ "a/kept": "2", "real/": "", link: files.link });
+  await client.ok("undo", { changeId });
+  expect(baton.tree()).toEqual(files);
 });
 
 test("a plain diff of a backup and its file changes the file", async () => {
@@ -121,6 +139,7 @@ test("no part lands when one fails, and each failure is named", async () => {
       /3 edits failed[^]*Hunk 2[^]*hunk 3[^]*absent/,
     ],
     ["--- a/f\n+++ /dev/null\n@@ -1 +0,0 @@\n-a\n", "NO_MATCH", /lines that the patch does not show/],
+    ["diff --git a/f b/f\ndeleted file mode 100644\nindex e69de29..0000000\n", "NO_MATCH", /does not show/],
     ["Just words.", "INVALID_ARGUMENT", /names no file/],
   ] as const) {
     expect(await client.fails("apply_patch", { patch })).toMatchObject({

@@ -5,13 +5,14 @@ import { showName } from "../../base/wording.js";
 import { isWithin } from "../../workspace/checked-path.js";
 import type { Workspace } from "../../workspace/workspace.js";
 import { changeIdOf, type Journal } from "../journal/journal.js";
-import { kindOf, pathsOf, type Step } from "../journal/steps.js";
+import { isMove, kindOf, pathsOf, type Step } from "../journal/steps.js";
 import { parentOf } from "../names.js";
 import { pace } from "../pace.js";
 import { withoutImpliedFolders } from "../planning/summary.js";
+import { Tree } from "../planning/tree.js";
 import type { ChangeDetail, DiffPosition, HistoryEntry, HistoryPage, HistoryQuery } from "../types/history.js";
 import { diffOfStep } from "./step-diff.js";
-import { type ChangeRow, summaryOf, type Touches } from "./touches.js";
+import { type ChangeRow, type Place, summaryOf, type Touches } from "./touches.js";
 
 const PATHS_SHOWN = 10;
 /** Changes looked through in one query, so that a filter which few pass does not hold up the event loop. */
@@ -20,7 +21,7 @@ const WINDOW = 1_000;
 const FILE_DIFF_BYTES = 2_000_000;
 
 const IN_WINDOW = `
-  SELECT position, tag, time, principal, agent, tool, undoes, path, kind,
+  SELECT position, number, tag, time, principal, agent, tool, undoes, path, kind,
     kind = 'folder' AND (step IS NULL OR step ->> 'from' IS NOT NULL) AS isMovedFolder
   FROM changes JOIN change_steps USING (position)
   WHERE position < ?1 AND position >= ?2
@@ -30,7 +31,7 @@ const IN_WINDOW = `
     AND (NOT ?5 OR (outcome = 'deleted' AND kind != 'folder'))
   ORDER BY position DESC, number`;
 
-type PathRow = ChangeRow & { readonly path: string; readonly kind: string; readonly isMovedFolder: number };
+type PathRow = ChangeRow & Place & { readonly path: string; readonly kind: string; readonly isMovedFolder: number };
 
 /** Leaves out the folders that only come and go with what they hold. */
 function pathsToShow(rows: readonly PathRow[]): string[] {
@@ -38,6 +39,11 @@ function pathsToShow(rows: readonly PathRow[]): string[] {
   const isImplied = ({ path, kind, isMovedFolder }: PathRow): boolean =>
     kind === "folder" && isMovedFolder === 0 && parents.has(path);
   return rows.filter((row) => !isImplied(row)).map(({ path }) => path);
+}
+
+/** Whether a step is at or below a path, or moves a folder above it. */
+function concerns(step: Step, path: string): boolean {
+  return pathsOf(step).some((each) => isWithin(path, each) || (isMove(step) && isWithin(each, path)));
 }
 
 export function isVisible(workspace: Workspace, step: Step): boolean {
@@ -71,7 +77,7 @@ export class History {
           readable.set(row.path, workspace.allows(row.path, "read"));
           await pace();
         }
-        if (!readable.get(row.path) || (query.deleted && !this.isStillDeleted(row))) continue;
+        if (!readable.get(row.path) || (query.deleted && !(await this.isStillDeleted(workspace, row)))) continue;
         if (!groups.get(row.position)?.push(row)) groups.set(row.position, [row]);
       }
       for (const [position, group] of groups) {
@@ -92,9 +98,7 @@ export class History {
   ): Promise<ChangeDetail> {
     const path = await this.nameOf(workspace, given);
     const { row, steps: all } = this.find(workspace, changeId);
-    const visible = all.filter(
-      (step) => isVisible(workspace, step) && pathsOf(step).some((each) => isWithin(path, each)),
-    );
+    const visible = all.filter((step) => isVisible(workspace, step) && concerns(step, path));
     const steps = withoutImpliedFolders(visible.map((step) => ({ step }))).map(({ step }) => step);
     const entry = this.entryOf(row, steps.flatMap(pathsOf));
     const room = new Budget(LIMITS.pageBytes);
@@ -143,8 +147,8 @@ export class History {
     return this.journal.store.sql<ChangeRow>("SELECT * FROM changes WHERE position = ?").get(position);
   }
 
-  private isStillDeleted({ path, position }: PathRow): boolean {
-    return this.touches.last(path)?.position === position;
+  private async isStillDeleted(workspace: Workspace, row: PathRow): Promise<boolean> {
+    return this.touches.isLastStep(row.path, row) && (await new Tree(workspace.mounts).find(row.path)) === undefined;
   }
 
   private entryOf(row: ChangeRow, paths: readonly string[]): HistoryEntry {

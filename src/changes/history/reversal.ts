@@ -1,4 +1,4 @@
-import { BatonError } from "../../base/errors.js";
+import { BatonError, invalid } from "../../base/errors.js";
 import { shortHash } from "../../base/hash.js";
 import { LIMITS } from "../../base/limits.js";
 import { showName } from "../../base/wording.js";
@@ -10,7 +10,7 @@ import type { WorkingDraft } from "../planning/draft.js";
 import { isSameEntry, type Node } from "../planning/node.js";
 import { outcomeOf } from "../planning/restoring.js";
 import { merge } from "./merge.js";
-import { authorship, type Touches } from "./touches.js";
+import { authorship, type ChangeRow, type Touches } from "./touches.js";
 
 /** Sketches the inverses of journaled steps on the workspace as it is now, unless that would lose later work. */
 export class Reversal {
@@ -22,19 +22,24 @@ export class Reversal {
     private readonly draft: WorkingDraft,
     private readonly contents: Contents,
     private readonly touches: Touches,
+    private readonly change: ChangeRow,
   ) {}
 
-  async moveBack({ from, path: to }: Move): Promise<void> {
+  /** @param wasVacated Whether a later change deleted what was moved, or moved it on. Something else may have its name. */
+  async moveBack({ from, path: to, hash }: Move, wasVacated: boolean): Promise<void> {
     const { sketch, staleWrites } = this.draft;
     const [node, occupant] = [await sketch.tree.find(from), await sketch.tree.find(to)];
     if (node === undefined) throw await this.conflict(from, node);
+    if (wasVacated && (hash === undefined || hash !== hashOf(await sketch.tree.entryOf(from, node))))
+      throw await this.conflict(from, node);
     if (occupant !== undefined && !(folded(from) === folded(to) && isSameEntry(node, occupant)))
       throw await this.conflict(to, occupant);
     await this.draft.lookup.demandTransfer(from, to, node, "write");
     await this.demandRoom(to);
     await staleWrites.check(from, node, "context");
+    const carried = await staleWrites.luggage(from, node);
     await sketch.move(from, to, node);
-    await staleWrites.moved(from, to, node);
+    staleWrites.carry(carried, from, to, "return");
     this.didSomething = true;
   }
 
@@ -59,6 +64,8 @@ export class Reversal {
     const restored = outcome && { ...outcome, mode };
     await sketch.put(path, restored);
     if (restored?.kind === "file") staleWrites.edited(path, node, restored);
+    const isOwn = staleWrites.isCaller(this.change.principal, this.change.agent ?? undefined);
+    if (isOwn && node === undefined) staleWrites.broughtBack(path, restored);
     this.didSomething = true;
   }
 
@@ -91,11 +98,17 @@ export class Reversal {
   private async conflict(path: string, node: Node | undefined): Promise<BatonError> {
     const hash = hashOf(await this.draft.sketch.tree.entryOf(path, node));
     const currentHash = hash && shortHash(hash);
-    const touch = this.touches.last(path);
-    const later = touch?.deleted === (node === undefined) && touch.hash === currentHash ? touch : undefined;
+    const modifiedMs = node?.kind === "file" ? node.origin?.stats.mtimeMs : undefined;
+    const later = this.touches.behind(path, node && { hash: currentHash, modifiedMs });
+    if (later?.position === this.change.position) {
+      return invalid(
+        `The same change put something else at ${showName(path)}.`,
+        "Pass the changeId alone, to take back all of it.",
+      );
+    }
     return new BatonError(
       "CONFLICT",
-      `Undoing this would lose later work: ${showName(path)} was ${node ? "changed" : "removed"} since, ${authorship(later, currentHash)}.`,
+      `Undoing this would lose later work: ${showName(path)} was ${node ? "changed" : "removed"} since, ${authorship(later)}.`,
       `${later ? `Undo ${later.changeId} first, or edit` : "Edit"} the file yourself: history with the changeId shows the diff. Pass path to undo other files of the change.`,
       { details: { path, currentHash: currentHash ?? null, changeId: later?.changeId } },
     );

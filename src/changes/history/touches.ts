@@ -14,16 +14,27 @@ export interface ChangeRow {
   readonly undoes: number | null;
 }
 
-interface TouchRow extends ChangeRow {
+/** Where a step stands in the journal. */
+export interface Place {
+  readonly position: number;
+  readonly number: number;
+}
+
+const END: Place = { position: Number.MAX_SAFE_INTEGER, number: 0 };
+const inOrder = (a: Place, b: Place): number => a.position - b.position || a.number - b.number;
+
+interface TouchRow extends ChangeRow, Place {
   readonly path: string;
   readonly kind: Touch["kind"];
   readonly outcome: string;
   readonly hash: string | null;
   readonly isMove: number;
+  /** Where a move came from. */
+  readonly source: string | null;
 }
 
 const TOUCHES = `
-  SELECT position, tag, time, principal, agent, tool, undoes, path, kind, outcome, hash,
+  SELECT position, number, tag, time, principal, agent, tool, undoes, path, kind, outcome, hash, step ->> 'from' AS source,
     step IS NULL OR step ->> 'from' IS NOT NULL AS isMove
   FROM change_steps JOIN changes USING (position)`;
 const CHANGES_AT_ONCE = 500;
@@ -42,10 +53,22 @@ function touchOf(row: TouchRow): Touch {
   };
 }
 
-/** Completes "It was last changed …" for a file that now has this hash, or none. */
-export function authorship(touch: Touch | undefined, currentHash: string | undefined): string {
-  const isCurrent = touch !== undefined && (touch.hash === currentHash || (touch.hash === undefined && !touch.deleted));
-  if (!isCurrent) return "outside Baton, by a person or another program";
+/** What is at a path now. Only a file has a short hash, and a time at which it was last written. */
+export interface Present {
+  readonly hash?: string | undefined;
+  readonly modifiedMs?: number | undefined;
+}
+
+/** Whether a path is as a change left it. The files of a moved folder have no hash on record, but keep their times. */
+export function isAsLeft(touch: Touch, now: Present | undefined): boolean {
+  if (now === undefined || touch.deleted) return now === undefined && touch.deleted;
+  if (touch.hash !== undefined && now.hash !== undefined) return touch.hash === now.hash;
+  return touch.hash !== undefined || Math.floor(now.modifiedMs ?? 0) <= touch.time;
+}
+
+/** Completes "It was last changed …". */
+export function authorship(touch: Touch | undefined): string {
+  if (touch === undefined) return "outside Baton, by a person or another program";
   const who = touch.agent === undefined ? touch.principal : `${touch.agent} (${touch.principal})`;
   return `by ${who} with ${touch.tool} at ${new Date(touch.time).toISOString()}, in change ${touch.changeId}`;
 }
@@ -55,12 +78,26 @@ export class Touches {
   constructor(private readonly store: Store) {}
 
   last(path: string): Touch | undefined {
-    let last = this.lastRow(path);
-    for (const folder of ancestorsOf(path)) {
-      const row = this.lastRow(folder);
-      if (row?.isMove && row.position > (last?.position ?? 0)) last = { ...row, path, kind: last?.kind ?? "file" };
-    }
-    return last && touchOf(last);
+    const row = this.lastBefore(path, END);
+    return row && touchOf(row);
+  }
+
+  /** The change that left a path as it is now. Undefined when that happened outside Baton. */
+  behind(path: string, now: Present | undefined): Touch | undefined {
+    const touch = this.last(path);
+    return touch !== undefined && isAsLeft(touch, now) ? touch : undefined;
+  }
+
+  /** Whether a step is the last on this very name, whatever has become of the folders above it. */
+  isLastStep(path: string, { position, number }: Place): boolean {
+    const row = this.lastRow(path, END);
+    return row?.position === position && row.number === number;
+  }
+
+  /** The move, if it still stands, that brought or took away a folder above a path. */
+  folderMove(path: string): Touch | undefined {
+    const row = this.lastMoveAbove(path, END);
+    return row?.undoes === null ? touchOf(row) : undefined;
   }
 
   /** Whether one of the latest changes to a path started from or left the content with this short hash. */
@@ -96,7 +133,32 @@ export class Touches {
     return [...latest.values()].map(touchOf);
   }
 
-  private lastRow(path: string): TouchRow | undefined {
-    return this.store.sql<TouchRow>(`${TOUCHES} WHERE path = ? ORDER BY position DESC, number DESC LIMIT 1`).get(path);
+  /** @param from Moves before this position are not followed back. */
+  private lastBefore(path: string, limit: Place, from = 0): TouchRow | undefined {
+    const [own, move] = [this.lastRow(path, limit), this.lastMoveAbove(path, limit)];
+    if (move === undefined || (own !== undefined && inOrder(own, move) > 0)) return own;
+    // The change that moved the folder may have written the file first, under its old name.
+    const oldName =
+      move.position < from || move.source === null ? undefined : move.source + path.slice(move.path.length);
+    const earlier =
+      oldName === undefined ? undefined : this.lastBefore(oldName, { ...move, number: move.number - 1 }, move.position);
+    const left = earlier?.position === move.position ? earlier : undefined;
+    return { ...move, path, kind: left?.kind ?? own?.kind ?? "file", hash: left?.hash ?? null };
+  }
+
+  private lastMoveAbove(path: string, limit: Place): TouchRow | undefined {
+    const rows = ancestorsOf(path).map((folder) => this.lastRow(folder, limit));
+    return rows
+      .filter((row): row is TouchRow => Boolean(row?.isMove))
+      .toSorted(inOrder)
+      .at(-1);
+  }
+
+  private lastRow(path: string, { position, number }: Place): TouchRow | undefined {
+    return this.store
+      .sql<TouchRow>(
+        `${TOUCHES} WHERE path = ? AND (position, number) < (?, ?) ORDER BY position DESC, number DESC LIMIT 1`,
+      )
+      .get(path, position, number);
   }
 }

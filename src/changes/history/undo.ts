@@ -21,16 +21,18 @@ const EARLIER_CHANGE = `
   SELECT max(position) AS position FROM change_steps INDEXED BY change_steps_by_path JOIN changes USING (position)
   WHERE path >= ?1 AND path < ?1 || '0' AND (path = ?1 OR path > ?1 || '/') AND position < ?2 AND undoes IS NULL`;
 
+const LATER_REMOVALS = `
+  SELECT position FROM change_steps INDEXED BY change_steps_by_path JOIN changes USING (position)
+  WHERE path = ? AND position > ? AND outcome != 'present' AND undoes IS NULL`;
+
 /** Plans the taking back of a change, as a new change. */
 export class Undo {
-  private readonly reversal: Reversal;
+  private readonly undone = new Map<number, Set<string>>();
 
   constructor(
     private readonly parts: UndoParts,
     private readonly draft: WorkingDraft,
-  ) {
-    this.reversal = new Reversal(draft, parts.journal.contents, parts.touches);
-  }
+  ) {}
 
   async plan({ changeId, path }: UndoRequest): Promise<void> {
     // What has been undone is read from the journal, which must hold every earlier change first.
@@ -56,47 +58,65 @@ export class Undo {
         "Call history with the changeId for its paths. A moved folder goes back whole.",
       );
     }
-    await this.takeBack(row, chosen);
-    if (!this.reversal.didSomething) this.draft.note(`Change ${changeId} is undone already.`);
+    if (!(await this.takeBack(row, chosen))) this.draft.note(`Change ${changeId} is undone already.`);
   }
 
   private async stepBack(name: string): Promise<void> {
     const { journal, history } = this.parts;
-    for (let before = Number.MAX_SAFE_INTEGER; !this.reversal.didSomething;) {
+    for (let before = Number.MAX_SAFE_INTEGER; ;) {
       const position = journal.store.sql<{ position: number | null }>(EARLIER_CHANGE).get(name, before)?.position;
       const row = position ? history.row(position) : undefined;
-      if (row === undefined) {
-        throw new BatonError(
-          "NOT_FOUND",
-          `Baton has no earlier version of ${showName(name)}.`,
-          "To go back to a commit, pass ref as well.",
-        );
-      }
-      await this.takeBack(row, await partOfChange(name, journal.steps(row.position), this.draft.sketch.tree));
+      if (row === undefined) throw this.noEarlierVersion(name);
+      const chosen = await partOfChange(name, journal.steps(row.position), this.draft.sketch.tree);
+      if (await this.takeBack(row, chosen)) return;
       before = row.position;
     }
   }
 
-  private async takeBack(row: ChangeRow, chosen: readonly Step[]): Promise<void> {
-    this.parts.journal.demandMounts(row.position);
+  private noEarlierVersion(name: string): BatonError {
+    const move = this.parts.touches.folderMove(name);
+    const message = `Baton has no earlier version of ${showName(name)}`;
+    if (move === undefined || !this.draft.workspace.allows(move.path, "read", "folder"))
+      return new BatonError("NOT_FOUND", `${message}.`, "To go back to a commit, pass ref as well.");
+    return new BatonError(
+      "NOT_FOUND",
+      `${message} by itself. Change ${move.changeId} moved the folder ${showName(move.path)}, which goes back whole.`,
+      "Pass that folder as path.",
+    );
+  }
+
+  /** False when there was nothing left to do. */
+  private async takeBack(row: ChangeRow, chosen: readonly Step[]): Promise<boolean> {
+    const { journal, touches } = this.parts;
+    journal.demandMounts(row.position);
     this.demandRights(chosen);
+    const reversal = new Reversal(this.draft, journal.contents, touches, row);
     const undone = this.undonePaths(row.position);
     const steps = chosen.filter((step) => !pathsOf(step).every((path) => undone.has(path))).map(inverse);
     for (const [, stage] of stagesOf(steps).toReversed()) {
-      for (const move of stage.filter(isMove)) await this.reversal.moveBack(move);
-      for (const swap of inWorkingOrder(stage.filter(isSwap))) await this.reversal.swapBack(swap);
+      for (const move of stage.filter(isMove)) await reversal.moveBack(move, this.wasVacated(move.from, row.position));
+      for (const swap of inWorkingOrder(stage.filter(isSwap))) await reversal.swapBack(swap);
     }
-    if (!this.reversal.didSomething) return;
+    if (!reversal.didSomething) return false;
     this.draft.undoes = row.position;
     this.draft.note(`This takes back change ${changeIdOf(row.position, row.tag)}.`);
-    if (this.reversal.merged.length > 0)
-      this.draft.note(`Later edits to other lines were kept in ${listSome(this.reversal.merged)}.`);
+    if (reversal.merged.length > 0)
+      this.draft.note(`Later edits to other lines were kept in ${listSome(reversal.merged)}.`);
+    return true;
+  }
+
+  private wasVacated(path: string, since: number): boolean {
+    const removals = this.parts.journal.store.sql<{ position: number }>(LATER_REMOVALS).all(path, since);
+    return removals.some(({ position }) => !this.undonePaths(position).has(path));
   }
 
   /** The paths for which a change has an undo that is not itself undone. */
   private undonePaths(position: number): Set<string> {
+    const known = this.undone.get(position);
+    if (known !== undefined) return known;
     const { journal } = this.parts;
     const paths = new Set<string>();
+    this.undone.set(position, paths);
     for (const undo of journal.store
       .sql<{ position: number }>("SELECT position FROM changes WHERE undoes = ?")
       .all(position)) {

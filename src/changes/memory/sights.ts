@@ -9,6 +9,9 @@ const MOST_SIGHTS = 200_000;
 const MOST_UNSAVED = 20_000;
 const MOST_RECENT_BYTES = 8 * 1024 * 1024;
 
+/** In a session's record, it keeps the shared one from speaking for a file that the session has replaced unseen. */
+const UNSEEN: Sight = { hash: "" };
+
 interface Unsaved {
   readonly viewer: string;
   readonly path: string;
@@ -63,16 +66,28 @@ export class Sights {
 
   /** A write never advances the shared record, or one chat's write would count as seen by all the others. */
   wrote(caller: Caller, path: string, sight: Sight | undefined): void {
-    const [own] = viewersOf(caller);
-    if (own !== undefined) this.set(own, path, sight);
+    const [own, shared] = viewersOf(caller);
+    if (own !== undefined) this.set(own, path, sight ?? (shared === undefined ? undefined : UNSEEN));
   }
 
   of(caller: Caller, path: string): Sight | undefined {
     for (const viewer of viewersOf(caller)) {
       const sight = viewer === undefined ? undefined : this.get(viewer, path);
-      if (sight !== undefined) return sight;
+      if (sight !== undefined) return sight.hash === UNSEEN.hash ? undefined : sight;
     }
     return undefined;
+  }
+
+  /** The paths below a folder of which the caller may have a sight. */
+  below(caller: Caller, folder: string): string[] {
+    const viewers = viewersOf(caller).filter((viewer) => viewer !== undefined);
+    const saved = this.store.sql<{ path: string }>(
+      "SELECT path FROM sights WHERE viewer = ?1 AND path > ?2 || '/' AND path < ?2 || '0'",
+    );
+    const unsaved = [...this.unsaved.values()].filter(
+      ({ viewer, path }) => viewers.includes(viewer) && path.startsWith(`${folder}/`),
+    );
+    return [...viewers.flatMap((viewer) => saved.all(viewer, folder)), ...unsaved].map(({ path }) => path);
   }
 
   recentVersion(hash: string): Buffer | undefined {

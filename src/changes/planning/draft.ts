@@ -14,7 +14,7 @@ import {
   SMALL_BYTES,
 } from "../journal/content.js";
 import type { StaleWrites } from "../memory/stale-writes.js";
-import { baseOf, folded, parentOf } from "../names.js";
+import { ancestorsOf, baseOf, folded, parentOf } from "../names.js";
 import type {
   Draft,
   DraftEntry,
@@ -124,6 +124,19 @@ export class WorkingDraft implements Draft {
     await this.sketch.remove(entries);
   }
 
+  async prune(target: Target): Promise<void> {
+    const [{ relative, realRelative, mount }] = await this.lookup.find(target, "write", ITSELF);
+    // A folder that a link leads to is still in use, and so is one that is a volume of its own.
+    if (relative !== realRelative || !this.sketch.affects(realRelative)) return;
+    for (const name of ancestorsOf(realRelative).toReversed()) {
+      const node = await this.tree.find(name);
+      if (node === undefined) continue;
+      const isVolume = node.origin && node.origin.stats.dev !== (await this.sketch.deviceAbove(name));
+      if (name === mount.name || isVolume || !(await this.tree.isEmptyFolder(name, node))) return;
+      await this.sketch.put(name, undefined);
+    }
+  }
+
   async mkdir(target: Target): Promise<void> {
     const [path, node] = await this.lookup.find(target, "write", { kind: "folder" });
     if (node?.kind === "folder") return;
@@ -142,8 +155,9 @@ export class WorkingDraft implements Draft {
   async move(source: Target, destination: Target, options: TransferOptions = {}): Promise<void> {
     const { from, to, node, replaced } = await this.prepareTransfer(source, destination, "write", options);
     await this.sketch.remove(replaced);
+    const carried = await this.staleWrites.luggage(from, node);
     await this.sketch.move(from, to, node);
-    await this.staleWrites.moved(from, to, node);
+    this.staleWrites.carry(carried, from, to, "move");
   }
 
   async copy(source: Target, destination: Target, options: TransferOptions = {}): Promise<void> {
@@ -152,7 +166,7 @@ export class WorkingDraft implements Draft {
     const entries = await this.sketch.gather(from, node);
     await this.sketch.remove(replaced);
     await this.sketch.duplicate(entries, from, to);
-    this.staleWrites.copied(to);
+    this.staleWrites.carry(await this.staleWrites.luggage(from, node), from, to, "copy");
   }
 
   note(text: string): void {

@@ -98,6 +98,7 @@ export class Planner {
       defaultEncoding,
       dryRun: change.dryRun,
       open: (hash) => contents.open(hash),
+      tree: draft.sketch.tree,
     });
     const allNotes = [...draft.notes, ...draft.staleWrites.notes, ...notes, ...summary.notes];
     return {

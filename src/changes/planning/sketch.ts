@@ -52,6 +52,11 @@ export class Sketch {
     return node !== undefined || parent === "." ? [parent, node] : this.nearestAbove(parent);
   }
 
+  async deviceAbove(name: string): Promise<number | undefined> {
+    const [above, node] = await this.nearestAbove(name);
+    return node?.origin?.stats.dev ?? (above === "." ? undefined : this.deviceAbove(above));
+  }
+
   async demandRoom(name: string): Promise<Node> {
     const [above, node] = await this.nearestAbove(name);
     if (node?.kind === "folder") return node;
@@ -146,11 +151,6 @@ export class Sketch {
     await this.demandRoom(name);
     const parent = parentOf(name);
     if ((await this.tree.find(parent)) === undefined) await this.put(parent, { kind: "folder" });
-  }
-
-  private async deviceAbove(name: string): Promise<number | undefined> {
-    const [above, node] = await this.nearestAbove(name);
-    return node?.origin?.stats.dev ?? (above === "." ? undefined : this.deviceAbove(above));
   }
 
   /** Swaps take the even stages and moves the odd ones, each as early as the steps that it depends on allow. */

@@ -1,13 +1,15 @@
 import { Budget, replySize } from "../../base/budget.js";
+import { shortHash } from "../../base/hash.js";
 import { count } from "../../base/wording.js";
 import { diffOfStep } from "../history/step-diff.js";
 import type { Content } from "../journal/content.js";
-import { isSwap, kindOf, pathsOf, type Swap } from "../journal/steps.js";
+import { isMove, isSwap, kindOf, pathsOf, type Step, type Swap } from "../journal/steps.js";
 import { parentOf } from "../names.js";
-import type { ChangeResult } from "../types/draft.js";
+import type { ChangedFile, ChangeResult } from "../types/draft.js";
 import type { PlannedFile } from "../types/plug-ins.js";
 import { actionOf, changedFiles } from "./changed-files.js";
 import type { PlannedStep } from "./sketch.js";
+import type { Tree } from "./tree.js";
 
 const FILES_BYTES = 16_000;
 const DIFF_BYTES = 6_000;
@@ -20,6 +22,8 @@ interface SummarySettings {
   readonly dryRun: boolean;
   /** Finds the content that the steps do not carry. */
   readonly open: (hash: string) => Content;
+  /** The workspace as the steps leave it. Only a change with moves needs it. */
+  readonly tree?: Tree;
 }
 
 /** Leaves out the folders that only come and go with what they hold. */
@@ -42,13 +46,29 @@ export function plannedFiles(planned: readonly PlannedStep[]): PlannedFile[] {
   });
 }
 
+/** The steps do not say what a moved folder holds, which may fill the name of something deleted. */
+async function listFiles(steps: readonly Step[], tree: Tree | undefined): Promise<ChangedFile[]> {
+  const files = changedFiles(steps);
+  if (tree === undefined || !steps.some((step) => isMove(step) && step.kind === "folder")) return files;
+  const listed: ChangedFile[] = [];
+  for (const file of files) {
+    const node = file.action === "deleted" ? await tree.find(file.path) : undefined;
+    const content = node?.kind === "file" ? await tree.contentOf(node) : undefined;
+    listed.push(node ? { path: file.path, hash: content ? shortHash(content.hash) : null, action: "changed" } : file);
+  }
+  return listed;
+}
+
 /** What a reply says of a change, cut to size. */
 export async function summarise(
   all: readonly PlannedStep[],
-  { defaultEncoding, dryRun, open: openStored }: SummarySettings,
+  { defaultEncoding, dryRun, open: openStored, tree }: SummarySettings,
 ): Promise<Summary> {
   const planned = withoutImpliedFolders(all);
-  const files = changedFiles(planned.map(({ step }) => step));
+  const files = await listFiles(
+    all.map(({ step }) => step),
+    tree,
+  );
   const room = new Budget(FILES_BYTES);
   const firstLeftOut = files.findIndex((file) => !room.take(file));
 

@@ -80,6 +80,12 @@ export class Tree {
     return entries;
   }
 
+  async isEmptyFolder(name: string, { kind, origin, children }: Node): Promise<boolean> {
+    if (kind !== "folder" || [...(children?.values() ?? [])].some((child) => child !== undefined)) return false;
+    await this.catchUp();
+    return (await entriesOnDisk(name, origin)).every((entry) => children?.has(entry.name));
+  }
+
   /** A node and all below it, each folder before what it holds. */
   async *walk(name: string, node: Node): AsyncGenerator<[name: string, node: Node]> {
     const ahead: [string, Node][] = [[name, node]];

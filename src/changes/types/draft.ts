@@ -65,6 +65,8 @@ export interface Draft {
   append(target: Target, bytes: Uint8Array, options?: Expectation): Promise<void>;
   /** A file, a link, or a folder with all that it holds. */
   delete(target: Target, options?: Expectation): Promise<void>;
+  /** Removes the folders above a path that the draft has taken away, as far as they are empty now. */
+  prune(target: Target): Promise<void>;
   /** Does nothing when the folder exists. */
   mkdir(target: Target): Promise<void>;
   /** Puts a symbolic link in place of a file or link, as when restoring one from git. */

@@ -85,6 +85,8 @@ export class PatchedText {
     this.bom = has;
     const strip = (line: HunkLine): HunkLine =>
       line === firstOld || line === firstNew ? { ...line, text: line.text.replace(/^\ufeff/, "") } : line;
-    return { ...hunk, lines: hunk.lines.map(strip) };
+    // To git, a file that holds only a BOM has one line.
+    const isPhantom = (line: HunkLine): boolean => this.original === "" && line.sign === "-" && line.text === BOM;
+    return { ...hunk, lines: hunk.lines.filter((line) => !isPhantom(line)).map(strip) };
   }
 }

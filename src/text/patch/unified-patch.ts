@@ -4,6 +4,8 @@ import { type FilePatch, type Hunk, hunkOf, isHunkLine, type PatchLines, without
 const NUMBERS = /^@@ -(\d+)(?:,(\d+))? \+\d+(?:,(\d+))? @@/;
 const GIT_FIELD =
   /^(old mode|new mode|deleted file mode|new file mode|(?:rename|copy) (?:from|to)|(?:dis)?similarity index|index) (.*)$/;
+/** The start of git's hash of an empty file, in SHA-1 and in SHA-256. */
+const EMPTY_BLOB = /^(?:e69de29|473a0f4)/;
 const BINARY = /^(?:GIT binary patch|Binary files .* differ)$/;
 
 const atNames = (patch: PatchLines, ahead = 0): boolean =>
@@ -102,6 +104,9 @@ function takeFile(patch: PatchLines): FilePatch {
   const change = { path, hunks: takeHunks(patch), executable: mode === undefined ? undefined : mode.endsWith("755") };
   if (destination !== undefined) return { action: fields.has("copy to") ? "copy" : "move", destination, ...change };
   if (before === undefined || fields.has("new file mode")) return { action: "add", ...change };
+  // The deletion of an empty file has no hunk. One with no lines makes sure that it is still empty.
+  if (fields.has("deleted file mode") && EMPTY_BLOB.test(fields.get("index") ?? ""))
+    return { action: "delete", path, hunks: [hunkOf([], { atEnd: true })] };
   if (after === undefined || fields.has("deleted file mode")) return { action: "delete", ...change };
   if (change.hunks.length === 0 && mode === undefined) {
     throw patch.fault("should start a hunk", "Start each hunk with a line such as @@ -1,3 +1,4 @@.");

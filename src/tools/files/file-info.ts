@@ -4,6 +4,7 @@ import { SECOND } from "../../base/clock.js";
 import { decodeCursor, encodeCursor } from "../../base/cursor.js";
 import { LIMITS } from "../../base/limits.js";
 import { showName } from "../../base/wording.js";
+import { isAsLeft } from "../../changes/history/touches.js";
 import type { Facts } from "../../reading/facts.js";
 import type { CheckedPath } from "../../workspace/checked-path.js";
 import { cursor, pathList } from "../arguments.js";
@@ -23,12 +24,16 @@ const position = z.object({ index: z.int().min(0), after: z.string() });
 /** A page ends early rather than lose its work to the time limit. */
 const PAGE_MS = (LIMITS.callSeconds / 3) * SECOND;
 
-function lastChangeOf({ changes }: ToolContext, path: CheckedPath, { hash }: Facts): object | undefined {
+function lastChangeOf(
+  { changes }: ToolContext,
+  path: CheckedPath,
+  { type, hash, modified }: Facts,
+): object | undefined {
   const touch = changes.lastTouch(path.realRelative);
   if (touch === undefined) return undefined;
   const { changeId, time, agent, principal, tool } = touch;
-  const differs = touch.deleted || (touch.hash !== undefined && hash !== undefined && touch.hash !== hash);
-  const changedOutsideSince = differs || undefined;
+  const now = type === "file" ? { hash, modifiedMs: Date.parse(modified) } : {};
+  const changedOutsideSince = !isAsLeft(touch, now) || undefined;
   return {
     changeId,
     time: new Date(time).toISOString(),
