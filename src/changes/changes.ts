@@ -6,6 +6,7 @@ import { Engine } from "./engine.js";
 import { History } from "./history/history.js";
 import { Retention } from "./history/retention.js";
 import { Touches } from "./history/touches.js";
+import { trailOf } from "./history/trail.js";
 import { Undo } from "./history/undo.js";
 import { Journal } from "./journal/journal.js";
 import { Requests } from "./journal/requests.js";
@@ -119,6 +120,7 @@ export async function openChanges({ settings, workspace, store, clock, log }: Ch
 
     position: () => journal.position(),
     lastTouch: (path) => touches.last(path),
+    trail: (path, before) => trailOf(store, path, before),
     touches: (query) => touches.since(query),
     history: (principal, query) => history.list(workspace.as(principal), query),
     detail: (principal, changeId, { path, from } = {}) => history.detail(workspace.as(principal), changeId, path, from),

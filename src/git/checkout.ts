@@ -3,6 +3,7 @@ import type { Call } from "../base/caller.js";
 import { BatonError } from "../base/errors.js";
 import { LIMITS } from "../base/limits.js";
 import { formatBytes } from "../base/wording.js";
+import type { Changes } from "../changes/changes.js";
 import type { Environment } from "../process/environment.js";
 import { type Completed, runProgram } from "../process/run-program.js";
 import { startProgram } from "../process/start-program.js";
@@ -33,6 +34,7 @@ export interface PlugIns {
 
 /** What all checkouts of one server share. */
 export interface Surroundings {
+  readonly changes: Pick<Changes, "trail">;
   readonly scratch: Scratch;
   readonly plugIns: PlugIns;
   /** Tells this workspace's locks from those of another Baton in the same repository. */

@@ -51,6 +51,7 @@ export class Git {
   constructor(private readonly parts: GitParts) {
     const { store, settings, changes } = parts;
     this.surroundings = {
+      changes,
       scratch: new Scratch(join(store.folder, "git-scratch")),
       plugIns: { handoff: undefined, commitHooks: [] },
       identity: shortHash(sha256(store.folder)),

@@ -1,6 +1,7 @@
 import { OWNER } from "../base/caller.js";
 import type { Changes, ChangeOptions, ChangeResult, Exclusive } from "../changes/changes.js";
 import type { CheckedPath } from "../workspace/checked-path.js";
+import { withAuthors } from "./authorship/authorship.js";
 import { type Branch, createBranch, deleteBranch, listBranches } from "./branches/branches.js";
 import { merge } from "./branches/merge.js";
 import { type Arrival, switchBranch } from "./branches/switch.js";
@@ -20,7 +21,15 @@ import { existingCommits, resolveRef } from "./history/refs.js";
 import { findByTrailer } from "./history/trailers.js";
 import type { Finder } from "./repositories/finder.js";
 import { status } from "./status.js";
-import type { CommitRequest, Committed, Repository, Snapshot, Status, TrailedCommit } from "./types.js";
+import type {
+  CommitRequest,
+  Committed,
+  Repository,
+  Snapshot,
+  Status,
+  TrailedCommit,
+  UncommittedFile,
+} from "./types.js";
 
 export interface RepositoryParts {
   readonly finder: Finder;
@@ -50,6 +59,10 @@ export class OpenRepository implements Repository {
 
   status(): Promise<Status> {
     return status(this.checkout);
+  }
+
+  withAuthors({ files }: Status): Promise<UncommittedFile[]> {
+    return withAuthors(this.checkout, files);
   }
 
   async commit(request: CommitRequest, held: Exclusive): Promise<Committed> {

@@ -47,6 +47,12 @@ export interface Status {
   readonly notes: readonly string[];
 }
 
+export interface UncommittedFile {
+  readonly path: string;
+  /** Whose work it is. Absent when that was done outside Baton. */
+  readonly author: { readonly principal: string; readonly agent?: string | undefined } | undefined;
+}
+
 export interface CommitRequest {
   readonly message: string;
   /** Such as `{ Checkpoint: "CP-001", Task: "T1" }`. Undefined values are dropped. */
@@ -88,6 +94,7 @@ export interface CommitSummary {
 }
 
 export interface TrailedCommit extends CommitSummary {
+  readonly parents: readonly string[];
   readonly trailers: Readonly<Record<string, string>>;
 }
 
@@ -106,6 +113,8 @@ export interface Repository {
   /** False until the root has been made a repository. It then reads as an empty one. */
   readonly exists: boolean;
   status(): Promise<Status>;
+  /** Every path of a status, with both ends of a rename. */
+  withAuthors(status: Status): Promise<UncommittedFile[]>;
   /**
    * Commits as the caller, making the repository first if need be. Whatever else is staged stays staged. Secrets, what
    * the role may not write and the files of another agent's claim are left out even when selected.
@@ -132,14 +141,17 @@ export interface Claim {
 
 /** What git needs to know of the handoff, which lies above it. */
 export interface HandoffSource {
-  /** The live claims that block this caller. */
-  claimsAgainst(caller: Caller): Promise<readonly Claim[]>;
+  /**
+   * The live claims that block this caller.
+   * @param uncommitted Called only if there are any. Without it, a claim covers just its task's `files`.
+   */
+  claimsAgainst(caller: Caller, uncommitted?: () => Promise<readonly UncommittedFile[]>): Promise<readonly Claim[]>;
   /** The task that the caller holds. git_commit names it in a `Task:` trailer. */
   taskOf(caller: Caller): Promise<string | undefined>;
-  /** The hash that the record gives for an id such as `CP-003`. */
-  checkpointHash(id: string): Promise<string | undefined>;
+  /** What the record gives for an id such as `CP-003`. */
+  checkpointRow(id: string): Promise<{ readonly commit: string; readonly repo?: string } | undefined>;
   /** A task's id as trailers spell it, and which uncommitted files are its work. Throws NOT_FOUND. */
-  task(id: string): Promise<{ readonly id: string; covers(path: string): boolean }>;
+  task(id: string): Promise<{ readonly id: string; workAmong(files: readonly UncommittedFile[]): Promise<string[]> }>;
   /** The files of the record, which a task's diff leaves out. */
   readonly artifacts: readonly string[];
 }

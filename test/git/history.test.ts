@@ -9,8 +9,8 @@ const subjects = ({ commits }) => commits.map(({ subject }) => subject);
 const handoff = (overrides) => ({
   claimsAgainst: async () => [],
   taskOf: async () => undefined,
-  checkpointHash: async () => undefined,
-  task: async (id) => ({ id, covers: () => false }),
+  checkpointRow: async () => undefined,
+  task: async (id) => ({ id, workAmong: async () => [] }),
   artifacts: ["PLAN_LOG.md"],
   ...overrides,
 });
@@ -56,7 +56,11 @@ test("blames each line, on disk or at a ref", async () => {
 test("a checkpoint id resolves by trailer, also after a rebase, and then by its recorded hash", async () => {
   const { baton, repo, first } = await startInRepository();
   const { git } = baton.inside.services;
-  git.useHandoff(handoff({ checkpointHash: async (id) => ({ "CP-001": first.slice(0, 7), "CP-002": "init" })[id] }));
+  git.useHandoff(
+    handoff({
+      checkpointRow: async (id) => ({ "CP-001": { commit: first.slice(0, 7) }, "CP-002": { commit: "init" } })[id],
+    }),
+  );
   const original = repo.commit("Work\n\nCheckpoint: CP-003\nTask: T1", { "a.txt": "a" });
   repo.commit("Mentions\n\nCheckpoint: CP-003\n\nin its body");
   repo.commit("Longer\n\nCheckpoint: CP-0031");
@@ -81,7 +85,7 @@ test("a checkpoint id resolves by trailer, also after a rebase, and then by its 
 
 test("a task's diff has its commits and its uncommitted files, and nobody else's", async () => {
   const { baton, repo, client } = await startInRepository({ files: { "shared.txt": "0\n" } });
-  const task = async (id) => ({ id, covers: (path) => path === "open.txt" });
+  const task = async (id) => ({ id, workAmong: async () => ["open.txt"] });
   baton.inside.services.git.useHandoff(handoff({ taskOf: async () => "T1", task }));
   const one = repo.commit("One\n\nTask: T1", { "shared.txt": "0\nmine\n", "PLAN_LOG.md": "plan" });
   repo.commit("Other\n\nTask: T10", { "shared.txt": `0\nmine\n${"\n".repeat(5)}theirs\n` });

@@ -5,6 +5,7 @@ import type { ChangeOptions, ChangeResult, Plan } from "./draft.js";
 import type {
   ChangeDetail,
   DiffPosition,
+  Footprint,
   HistoryPage,
   HistoryQuery,
   PurgeQuery,
@@ -84,6 +85,8 @@ export interface Changes extends Writer {
   position(): number;
   /** The last change to a path, by its real name. It applies no path limits. */
   lastTouch(path: string): Touch | undefined;
+  /** The latest steps at a path, newest first, back to its last move. It applies no path limits. */
+  trail(path: string, before?: Footprint): Footprint[];
   /** For each path and each caller who changed it, their last change, oldest first. It applies no path limits. */
   touches(query: TouchQuery): Promise<Touch[]>;
   history(principal: Principal, query: HistoryQuery): Promise<HistoryPage>;

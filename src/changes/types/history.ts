@@ -19,6 +19,13 @@ export interface Touch extends ChangeSummary {
   readonly hash?: string;
 }
 
+/** One step in the past of a path. Content is given by its short hash, which for a link is that of its target. */
+export type Footprint = ChangeSummary & { readonly number: number } & (
+    | { readonly action: "replaced"; readonly before: string | null; readonly after: string | null }
+    | { readonly action: "arrived"; readonly from: string; readonly inFolder: boolean; readonly hash?: string }
+    | { readonly action: "left" }
+  );
+
 export interface TouchQuery {
   /** Only changes after this position. */
   readonly after?: number;

@@ -6,9 +6,10 @@ import { listSome, showName } from "../../base/wording.js";
 import type { Changes } from "../../changes/changes.js";
 import type { CheckedPath } from "../../workspace/checked-path.js";
 import { notFound } from "../../workspace/not-found.js";
+import { withAuthors } from "../authorship/authorship.js";
 import type { Checkout } from "../checkout.js";
 import { readStatus } from "../status.js";
-import type { Committed, Repository } from "../types.js";
+import type { Committed, Repository, UncommittedFile } from "../types.js";
 import { authorNotes } from "./authors.js";
 import { trailersOf } from "./message.js";
 
@@ -48,7 +49,9 @@ async function checkNamed(checkout: Checkout, paths: readonly CheckedPath[]): Pr
   if (paths.length === 0) return;
   const { workspace, call, surroundings } = checkout;
   const stats = await Promise.all(paths.map(({ real }) => lstat(real).catch(() => undefined)));
-  const claims = (await surroundings.plugIns.handoff?.claimsAgainst(call.caller)) ?? [];
+  const authored = async (): Promise<UncommittedFile[]> =>
+    withAuthors(checkout, (await readStatus(checkout)).entries, coveredBy(paths));
+  const claims = (await surroundings.plugIns.handoff?.claimsAgainst(call.caller, authored)) ?? [];
   for (const { realRelative: name } of paths.filter((_, position) => stats[position]?.isDirectory() === false)) {
     workspace.demand(name, "write");
     const claim = claims.find((candidate) => candidate.covers(name));

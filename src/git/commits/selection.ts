@@ -1,9 +1,11 @@
+import { lineage } from "../../base/paths.js";
 import { listSome, showName } from "../../base/wording.js";
+import { withAuthors } from "../authorship/authorship.js";
 import type { Checkout } from "../checkout.js";
 import { Hidden } from "../hidden.js";
 import { filterNotes, unfilteredAmong } from "../skipped.js";
 import type { StatusEntry } from "../status.js";
-import type { Claim, LeftOut, LeftOutReason } from "../types.js";
+import type { Claim, LeftOut, LeftOutReason, UncommittedFile } from "../types.js";
 
 export interface Selection {
   readonly chosen: readonly StatusEntry[];
@@ -21,10 +23,17 @@ const EXPLANATIONS: Partial<Record<LeftOutReason, string>> = {
 export async function selectFiles(
   checkout: Checkout,
   entries: readonly StatusEntry[],
-  select: (path: string) => boolean,
+  isAsked: (path: string) => boolean,
 ): Promise<Selection> {
   const { workspace, call, surroundings } = checkout;
-  const claims = (await surroundings.plugIns.handoff?.claimsAgainst(call.caller)) ?? [];
+  const clashes = clashesAmong(
+    entries.filter(({ status }) => status === "deleted"),
+    entries.filter(({ path, status }) => status !== "deleted" && isAsked(path)),
+  );
+  const inTheWay = new Set(clashes.map(({ removed }) => removed));
+  const select = (path: string): boolean => isAsked(path) || inTheWay.has(path);
+  const authored = (): Promise<UncommittedFile[]> => withAuthors(checkout, entries, select);
+  const claims = (await surroundings.plugIns.handoff?.claimsAgainst(call.caller, authored)) ?? [];
   const hidden = new Hidden(workspace);
   const hiddenUnasked = new Hidden(workspace);
   const reasons = new Map<string, LeftOutReason>();
@@ -47,13 +56,40 @@ export async function selectFiles(
   const unfiltered = await unfilteredAmong(checkout, toHash);
   for (const path of unfiltered.keys()) reasons.set(path, "filter");
   for (const path of [...hidden.secrets, ...hiddenUnasked.secrets]) reasons.set(path, "secret");
+  const stays = new Map(reasons);
+  for (const { added, removed } of clashes) {
+    const reason = stays.get(removed) ?? (workspace.allows(removed, "read") ? undefined : "role");
+    if (reason !== undefined && workspace.allows(added, "read")) reasons.set(added, reason);
+  }
 
   const leftOut = [...reasons].map(([path, reason]) => ({ path, reason }));
   return {
-    chosen: wanted.filter(({ path }) => !unfiltered.has(path)),
+    chosen: wanted.filter(({ path }) => !reasons.has(path)),
     leftOut,
     notes: [...hidden.notes("Left out"), ...filterNotes(unfiltered, "Left out"), ...explain(leftOut, claims)],
   };
+}
+
+/** A commit cannot hold a file and a folder of one name, so what took another's place goes in only with its removal. */
+function clashesAmong(
+  gone: readonly StatusEntry[],
+  present: readonly StatusEntry[],
+): { added: string; removed: string }[] {
+  const pairs = (inner: readonly StatusEntry[], outer: readonly StatusEntry[]): [string, string][] => {
+    const names = new Set(outer.map(({ path }) => path));
+    return inner.flatMap(({ path }) =>
+      lineage(path)
+        .slice(1)
+        .filter((folder) => names.has(folder))
+        .map((folder): [string, string] => [path, folder]),
+    );
+  };
+  if (gone.length === 0) return [];
+  const files = present.filter(({ path }) => !path.endsWith("/"));
+  return [
+    ...pairs(files, gone).map(([added, removed]) => ({ added, removed })),
+    ...pairs(gone, files).map(([removed, added]) => ({ added, removed })),
+  ];
 }
 
 function explain(leftOut: readonly LeftOut[], claims: readonly Claim[]): string[] {

@@ -71,18 +71,18 @@ export async function compare<T>(
   });
 }
 
-/** A rename of which the caller may see only one end is that end's addition or deletion. */
 function visiblePart(checkout: Checkout, hidden: Hidden, difference: Difference): Difference[] {
-  const shown = (gitPath: string | undefined): string | undefined => {
-    const name = gitPath === undefined ? undefined : checkout.nameOf(gitPath);
-    return name !== undefined && hidden.passes(name) ? name : undefined;
-  };
-  const { status, before, after } = difference;
-  const [path, from] = [shown(difference.path), shown(difference.from)];
+  const [path, from] = [difference.path, difference.from].map((gitPath) => gitPath && (checkout.nameOf(gitPath) ?? ""));
+  const named = { ...difference, path: path ?? "", ...(from !== undefined && { from }) };
+  return partOf(named, (name) => name !== "" && hidden.passes(name));
+}
+
+/** A rename of which only one end is included is that end's addition or deletion. */
+export function partOf(difference: Difference, includes: (path: string) => boolean): Difference[] {
+  const { path, from, before, after } = difference;
+  if (from === undefined) return includes(path) ? [difference] : [];
   const absent = { mode: MODES.absent, id: "0".repeat(before.id.length) };
-  if (path === undefined) return from === undefined ? [] : [{ path: from, status: "deleted", before, after: absent }];
-  if (status !== "renamed") return [{ path, status, before, after }];
-  return [
-    from === undefined ? { path, status: "added", before: absent, after } : { path, from, status, before, after },
-  ];
+  const [hasEnd, hasOrigin] = [includes(path), includes(from)];
+  if (!hasEnd) return hasOrigin ? [{ path: from, status: "deleted", before, after: absent }] : [];
+  return [hasOrigin ? difference : { path, status: "added", before: absent, after }];
 }

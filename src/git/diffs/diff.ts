@@ -1,10 +1,13 @@
 import { BatonError, invalid } from "../../base/errors.js";
+import { byPath } from "../../base/paths.js";
 import { count, listSome, showName } from "../../base/wording.js";
+import { withAuthors } from "../authorship/authorship.js";
 import type { Checkout } from "../checkout.js";
 import { headOf, mergeBase, resolveRange, resolveRef } from "../history/refs.js";
 import { findByTrailer } from "../history/trailers.js";
 import { filterNotes, unfilteredAmong } from "../skipped.js";
-import { compare, type Sides } from "./comparison.js";
+import { status } from "../status.js";
+import { compare, partOf, type Sides } from "./comparison.js";
 import type { DiffPage } from "./page.js";
 import { Patches } from "./patches.js";
 
@@ -79,14 +82,15 @@ async function taskSections(checkout: Checkout, taskId: string, page: DiffPage):
     includes: isWork,
   }));
   const from = (await headOf(checkout)) ?? checkout.emptyTree;
-  const includes = (path: string): boolean => isWork(path) && task.covers(path);
+  const work = new Set(await task.workAmong(await withAuthors(checkout, (await status(checkout)).files)));
+  const includes = (path: string): boolean => work.has(path);
   return [...committed, { id: "", heading: "uncommitted:\n", from, to: "disk", includes }];
 }
 
 function fillSection(checkout: Checkout, section: Section, path: string | undefined, page: DiffPage): Promise<void> {
   const { id, commit, includes = () => true } = section;
   return compare(checkout, section, { path, renames: true }, async (comparison) => {
-    const wanted = comparison.differences.filter((difference) => includes(difference.path));
+    const wanted = comparison.differences.flatMap((difference) => partOf(difference, includes)).sort(byPath);
     // Without its filter, a file on disk cannot be compared with what git stores.
     const onDisk = section.to === "disk" ? wanted.filter(({ status }) => status !== "deleted") : [];
     const unfiltered = await unfilteredAmong(

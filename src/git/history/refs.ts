@@ -55,8 +55,21 @@ async function checkpointCommit(checkout: Checkout, ref: string): Promise<string
   if (number === undefined) return null;
   const id = `CP-${String(Number(number)).padStart(3, "0")}`;
   const [trailed] = await findByTrailer(checkout, "Checkpoint", id, 1);
-  const hash = trailed?.commit ?? (await checkout.surroundings.plugIns.handoff?.checkpointHash(id));
-  return hash !== undefined && HASH.test(hash) ? commitOf(checkout, `${hash}${steps}`) : null;
+  const hash = trailed?.commit ?? (await recordedCommit(checkout, id));
+  return hash === undefined ? null : commitOf(checkout, `${hash}${steps}`);
+}
+
+/** A checkpoint with no work has no commit of its own. After a rebase, the one that it named is just below its record. */
+async function recordedCommit(checkout: Checkout, id: string): Promise<string | undefined> {
+  const row = await checkout.surroundings.plugIns.handoff?.checkpointRow(id);
+  const named = row !== undefined && HASH.test(row.commit) ? row.commit : undefined;
+  const isElsewhere = row !== undefined && (row.repo ?? ".") !== checkout.found.folder;
+  const [record] = isElsewhere ? [] : await findByTrailer(checkout, "Checkpoint-Record", id, 1);
+  if (record === undefined) return named;
+  const isBehind =
+    named !== undefined &&
+    (await checkout.attempt(["merge-base", "--is-ancestor", named, record.commit])).exitCode === 0;
+  return isBehind ? named : (record.parents[0] ?? named);
 }
 
 export interface Range {

@@ -8,7 +8,7 @@ export async function findByTrailer(
   key: string,
   value?: string,
   limit = Infinity,
-): Promise<(TrailedCommit & { readonly parents: readonly string[] })[]> {
+): Promise<TrailedCommit[]> {
   const found = [];
   // --ignore-missing makes a branch with no commit yet an empty history.
   const args = ["--fixed-strings", `--grep=${key}: ${value ?? ""}`, "--ignore-missing", "HEAD", ...checkout.only()];

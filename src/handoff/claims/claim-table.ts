@@ -38,6 +38,9 @@ export function isHolder(claim: Claim, caller: Caller): boolean {
   return claim.principal === caller.principal.name && claim.sessionId === caller.sessionId;
 }
 
+/** Whether a claim ended with all its work committed. Such a one is kept with no expiry. */
+export const leftNothing = ({ state, expires }: Claim): boolean => state === "ended" && expires === 0;
+
 /** The claims in the store. Take and end them under the write lock; renewing needs none. */
 export class ClaimTable {
   constructor(
@@ -81,6 +84,11 @@ export class ClaimTable {
     this.store.sql("UPDATE claims SET state = 'ended' WHERE task_id = ?").run(taskId);
   }
 
+  /** Notes that a checkpoint ended the claim, so that what is uncommitted later is not taken for its work. */
+  noteCommitted(taskId: string): void {
+    this.store.sql("UPDATE claims SET expires = 0 WHERE task_id = ? AND state = 'ended'").run(taskId);
+  }
+
   forget(taskId: string): void {
     this.store.sql("DELETE FROM claims WHERE task_id = ?").run(taskId);
   }
@@ -121,7 +129,7 @@ export class ClaimTable {
     }
   }
 
-  /** The stamps of the files that were uncommitted before anyone claimed the task. */
+  /** The stamps of the files that were uncommitted when work on the task began. */
   found(taskId: string): Map<string, string> {
     const row = this.store.sql<{ found: string }>("SELECT found FROM claims WHERE task_id = ?").get(taskId);
     return new Map(Object.entries(JSON.parse(row?.found ?? "{}") as Record<string, string>));

@@ -1,16 +1,15 @@
-import type { Caller } from "../../base/caller.js";
 import { showName } from "../../base/wording.js";
 import type { Guard, PlannedFile } from "../../changes/changes.js";
-import type { HandoffSource } from "../../git/types.js";
+import type { HandoffSource, UncommittedFile } from "../../git/types.js";
+import type { Matcher } from "../../workspace/globs.js";
 import { serialIdIn } from "../artifacts/format.js";
 import { ARTIFACT_FILES } from "../artifacts/record-files.js";
-import type { Board } from "../board.js";
+import { type Board, isOpen } from "../board.js";
 import type { Desk } from "../desk.js";
-import { lastTouchOf } from "../uncommitted.js";
 import { isHolder } from "./claim-table.js";
 import { isSame } from "./labels.js";
 import { covers, overlap } from "./overlap.js";
-import { holdersOf, isClaimedElsewhere } from "./ownership.js";
+import { holdersOf, isClaimedElsewhere, workAmong } from "./ownership.js";
 import { blocks, passClaim } from "./rules.js";
 
 function reaches({ path, kind, action }: PlannedFile, files: readonly string[]): boolean {
@@ -31,37 +30,40 @@ export function claimGuard(desk: Desk): Guard {
 }
 
 export function handoffSource(desk: Desk): HandoffSource {
-  const isWorkOn = (board: Board, taskId: string): ((path: string) => boolean) => {
+  /** A call with no label could be anyone's, so only what a holder signed is kept from others. */
+  const belongsTo = (board: Board, taskId: string, uncommitted: readonly UncommittedFile[]): Matcher => {
     const { files } = board.demand(taskId);
     const holders = holdersOf(board, taskId);
-    return (path) => {
-      if (ARTIFACT_FILES.includes(path)) return false;
-      if (covers(files, path)) return true;
-      const touch = holders.length > 0 ? lastTouchOf(desk.parts.changes, path) : undefined;
-      const isTheirs = touch !== undefined && holders.some((holder) => isSame(holder, touch));
-      return isTheirs && !isClaimedElsewhere(board, taskId, path);
-    };
+    const signed = uncommitted.filter(({ author }) => author && holders.some((holder) => isSame(holder, author)));
+    const theirs = new Set(signed.map(({ path }) => path));
+    return (path) =>
+      !ARTIFACT_FILES.includes(path) &&
+      (covers(files, path) || (theirs.has(path) && !isClaimedElsewhere(board, taskId, path)));
   };
   const boardIfClaimed = async (): Promise<Board | undefined> =>
     desk.claims.live().length > 0 ? desk.board() : undefined;
 
   return {
     artifacts: ARTIFACT_FILES,
-    async claimsAgainst(caller: Caller) {
+    async claimsAgainst(caller, uncommitted) {
       const board = await boardIfClaimed();
       if (board === undefined) return [];
       const blocking = board.liveClaims.filter((claim) => blocks(claim, caller));
-      return blocking.map(({ taskId, agent }) => ({ taskId, agent, covers: isWorkOn(board, taskId) }));
+      const files = (blocking.length > 0 && (await uncommitted?.())) || [];
+      return blocking.map(({ taskId, agent }) => ({ taskId, agent, covers: belongsTo(board, taskId, files) }));
     },
     taskOf: async (caller) => (await boardIfClaimed())?.heldBy(caller)?.taskId,
-    async checkpointHash(given) {
+    async checkpointRow(given) {
       const id = serialIdIn("CP", given);
-      return (await desk.files.read()).checkpoints.content.rows.find((row) => row.id === id)?.commit;
+      return (await desk.files.read()).checkpoints.content.rows.find((row) => row.id === id);
     },
     async task(given) {
       const board = await desk.board();
-      const { id } = board.demand(given);
-      return { id, covers: isWorkOn(board, id) };
+      const task = board.demand(given);
+      const { id } = task;
+      // Later edits to the files of a task that a checkpoint closed are someone else's.
+      const isOver = !isOpen(task) && board.lastClaimOn(id) === undefined && board.checkpointsOf(id).length > 0;
+      return { id, workAmong: async (files) => (isOver ? [] : workAmong(desk, board, files, { task })) };
     },
   };
 }

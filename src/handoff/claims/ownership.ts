@@ -1,7 +1,8 @@
+import type { UncommittedFile } from "../../git/types.js";
 import { ARTIFACT_FILES } from "../artifacts/record-files.js";
 import type { Board, Task } from "../board.js";
 import type { Desk } from "../desk.js";
-import { stampOf, type UncommittedFile } from "../uncommitted.js";
+import { stampOf } from "../uncommitted.js";
 import type { Holder } from "./claim-table.js";
 import { isSame, mayBeSame, type Party } from "./labels.js";
 import { covers } from "./overlap.js";
@@ -21,7 +22,8 @@ export function holdersOf(board: Board, taskId: string): Holder[] {
 
 /**
  * Which uncommitted files are the work of a party, or on a task: what they or its holders changed through Baton, and
- * what the task's `files` cover. A glob or a folder does not take in what was there before the task was claimed.
+ * what the task's `files` cover. A glob or a folder does not take in what was there before the task was claimed,
+ * nor what another agent is known to have written.
  */
 export async function workAmong(
   desk: Desk,
@@ -40,7 +42,7 @@ export async function workAmong(
     if (author !== undefined && isTheirs(author)) work.push(path);
     else if (task !== undefined && covers(task.files, path)) {
       const wasThere = found.has(path) && found.get(path) === (await stampOf(desk.parts.workspace, path));
-      if (!wasThere || task.files.includes(path)) work.push(path);
+      if ((!wasThere && author === undefined) || task.files.includes(path)) work.push(path);
     }
   }
   return work;

@@ -46,8 +46,14 @@ async function compare(
     repository.existing(rows.map(({ commit }) => commit)),
     repository.findByTrailer("Checkpoint", undefined, COMMITS_TO_COMPARE),
   ]);
+  const workOf = (id: string): string | undefined => trailed.find(({ trailers }) => trailers.Checkpoint === id)?.commit;
+  const moved = await movedWithoutWork(
+    repository,
+    rows.filter(({ id }) => workOf(id) === undefined),
+    existing,
+  );
   const sentences = rows.flatMap(({ id, commit }) => {
-    const now = trailed.find(({ trailers }) => trailers.Checkpoint === id)?.commit;
+    const now = workOf(id) ?? moved.get(id);
     const named = `${id} names ${shortCommit(commit) || "no commit"}`;
     if (now === undefined) return existing.has(commit) ? [] : [`${named}, which is not in git.`];
     return now === existing.get(commit)
@@ -60,4 +66,20 @@ async function compare(
     sentences.push(`Commit ${shortCommit(latest.commit)} is ${oneLine(id, 20)}, which has no row in CHECKPOINTS.md.`);
   }
   return sentences;
+}
+
+/** Where checkpoints with no commit of their own stand now, if their record no longer follows the one that they name. */
+async function movedWithoutWork(
+  repository: Repository,
+  rows: readonly Checkpoint[],
+  existing: ReadonlyMap<string, string>,
+): Promise<Map<string, string>> {
+  const moved = new Map<string, string>();
+  if (rows.length === 0) return moved;
+  const records = await repository.findByTrailer("Checkpoint-Record", undefined, COMMITS_TO_COMPARE);
+  for (const { id, commit } of rows) {
+    const below = records.find(({ trailers }) => trailers["Checkpoint-Record"] === id)?.parents[0];
+    if (below !== undefined && below !== existing.get(commit)) moved.set(id, await repository.resolve(id));
+  }
+  return moved;
 }

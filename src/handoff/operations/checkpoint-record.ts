@@ -90,7 +90,10 @@ export async function completeCheckpoint(desk: Desk, held: Exclusive, pending: P
   if (!board.record.checkpoints.content.rows.some((row) => row.id === id)) {
     await desk.files.save(held, call, await recordFor(board, pending), null);
   }
-  if (task !== undefined) settleClaim(desk, task);
+  if (task !== undefined) {
+    settleClaim(desk, task);
+    desk.claims.noteCommitted(task.id);
+  }
 
   const { recordCommit, notes } = await commitRecord(desk, held, asRecordKeeper(call), pending);
   return {

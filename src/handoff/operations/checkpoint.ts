@@ -1,8 +1,9 @@
 import type { Call } from "../../base/caller.js";
 import { BatonError } from "../../base/errors.js";
+import { lineage } from "../../base/paths.js";
 import { showName } from "../../base/wording.js";
 import type { Exclusive } from "../../changes/changes.js";
-import type { Committed, Repository, Status } from "../../git/types.js";
+import type { Committed, Repository } from "../../git/types.js";
 import { matcherFor } from "../../workspace/globs.js";
 import { numberOf, serialId } from "../artifacts/format.js";
 import { ARTIFACT_FILES } from "../artifacts/record-files.js";
@@ -11,7 +12,7 @@ import { partyOf } from "../claims/labels.js";
 import { isClaimedElsewhere, workAmong } from "../claims/ownership.js";
 import type { Desk } from "../desk.js";
 import { tidy } from "../markdown/escaping.js";
-import { pathsOf, repositoryFor, withAuthors } from "../uncommitted.js";
+import { authorsIn, type GitView, pathsOf, repositoryFor } from "../uncommitted.js";
 import { oneLine } from "../wording.js";
 import {
   CHECKPOINT_INTENT,
@@ -69,7 +70,7 @@ async function make(scene: Scene, request: CheckpointRequest, verdicts: Verdicts
     throw new BatonError("GIT_FAILED", message, "Ask the owner to finish or abort it, then call again.");
   }
 
-  const work = await selectWork({ ...scene, call }, task, request, status);
+  const work = await selectWork({ ...scene, call }, task, request, { repository, status });
   const by = desk.signature(call);
   const isStated = request.status !== undefined;
   const pending: Pending = {
@@ -130,21 +131,24 @@ async function selectWork(
   { desk, board, call }: Scene,
   task: Task | undefined,
   request: CheckpointRequest,
-  status: Status | undefined,
+  view: GitView,
 ): Promise<{ paths: Set<string>; notes: string[] }> {
-  const uncommitted = pathsOf(status);
+  const uncommitted = pathsOf(view.status);
   const party = partyOf(call.caller);
-  const paths = new Set(await workAmong(desk, board, await withAuthors(desk.parts, uncommitted), { task, party }));
+  const paths = new Set(await workAmong(desk, board, await authorsIn(view), { task, party }));
   // A task's commit holds just that task's work. The artifacts follow in the record's commit.
   if (task === undefined) for (const file of ARTIFACT_FILES) paths.add(file);
 
   const notes: string[] = [];
   for (const given of request.paths ?? []) {
-    const matching = uncommitted.filter(matcherFor([desk.parts.workspace.normalize(given)]));
+    const name = desk.parts.workspace.normalize(given);
+    // Read as a glob, a name such as app/[id] would take in app/i too.
+    const named = uncommitted.filter((path) => lineage(path).includes(name));
+    const matching = named.length > 0 ? named : uncommitted.filter(matcherFor([name]));
     if (matching.length === 0) notes.push(`Nothing uncommitted matches ${showName(given)} in paths.`);
     for (const path of matching) paths.add(path);
   }
-  if (status === undefined && (await desk.parts.git.isInstalled())) {
+  if (view.status === undefined && (await desk.parts.git.isInstalled())) {
     notes.push("No work was committed, because the root holds several repositories. Name one in repo.");
   }
   return { paths, notes };

@@ -3,14 +3,14 @@ import { BatonError } from "../../base/errors.js";
 import { listSome } from "../../base/wording.js";
 import type { Exclusive } from "../../changes/changes.js";
 import { type Board, isOpen, type Task } from "../board.js";
-import { type Claim, isHolder } from "../claims/claim-table.js";
+import { type Claim, isHolder, leftNothing } from "../claims/claim-table.js";
 import { isSame, partyOf } from "../claims/labels.js";
-import { covers, isGlob, overlap } from "../claims/overlap.js";
+import { covers, overlap } from "../claims/overlap.js";
 import { claimed, describeClaim, passClaim } from "../claims/rules.js";
 import type { Desk } from "../desk.js";
 import { howToFinish, type IdleReason, nextStep, whyIdle } from "../next-step.js";
 import { demandReach } from "../path-limits.js";
-import { pathsOf, stampOf, statOf, statusIfAny } from "../uncommitted.js";
+import { pathsOf, stampOf, statusIfAny } from "../uncommitted.js";
 import type { Directive, WholeTask } from "../views.js";
 import { type LeftBehind, leftBehindOn } from "./left-behind.js";
 import { planWith, unrunNote } from "./task-rules.js";
@@ -39,6 +39,8 @@ interface Won {
   readonly notes: string[];
 }
 
+const MOST_NOTED_ELSEWHERE = 500;
+
 export async function claimTask(desk: Desk, call: Call, request: ClaimRequest): Promise<ClaimResult> {
   if (request.release) return desk.locked(call, async (board) => release(desk, board, call.caller, request));
   const won = await desk.locked(call, async (board, held) => {
@@ -51,13 +53,13 @@ export async function claimTask(desk: Desk, call: Call, request: ClaimRequest): 
   const { taskId, agent, previous, notes } = won;
   const board = await desk.board();
   const task = board.demand(taskId);
-  const { status } = previous || (await reachesWidely(desk, task)) ? await statusIfAny(desk.parts.git, call) : {};
-  if (previous === undefined) await noteWhatWasThere(desk, task, pathsOf(status));
+  const view = await statusIfAny(desk.parts.git, call);
+  if (previous === undefined || leftNothing(previous)) await noteWhatWasThere(desk, task, pathsOf(view.status));
   const reviewing = `Read git_diff with taskId ${taskId}, then call update_plan with status done, or todo and a note.`;
   return {
     task: board.whole(task),
     agent,
-    leftBehind: previous && (await leftBehindOn(desk, board, task, previous, status)),
+    leftBehind: previous && (await leftBehindOn(desk, board, task, previous, view)),
     directives: board.directivesFor({ ...call.caller, agent }, task),
     next:
       task.status === "review"
@@ -140,19 +142,14 @@ async function take(
   return { taskId: task.id, agent, previous, notes };
 }
 
-/** Only a glob or a folder can take in files that the planner did not name. */
-async function reachesWidely({ parts }: Desk, { files }: Task): Promise<boolean> {
-  if (files.some(isGlob)) return true;
-  const entries = await Promise.all(files.map((path) => statOf(parts.workspace, path)));
-  return entries.some((stats) => stats?.isDirectory());
-}
-
+/** Files outside the task's are noted too, since a planner may yet widen those. */
 async function noteWhatWasThere(desk: Desk, task: Task, uncommitted: readonly string[]): Promise<void> {
   const stamps = new Map<string, string>();
-  for (const path of uncommitted) {
-    if (covers(task.files, path)) stamps.set(path, await stampOf(desk.parts.workspace, path));
+  for (const [position, path] of uncommitted.entries()) {
+    const isWorthNoting = position < MOST_NOTED_ELSEWHERE || covers(task.files, path);
+    if (isWorthNoting) stamps.set(path, await stampOf(desk.parts.workspace, path));
   }
-  if (stamps.size > 0) desk.claims.setFound(task.id, stamps);
+  desk.claims.setFound(task.id, stamps);
 }
 
 function release(desk: Desk, board: Board, caller: Caller, { taskId, takeOver }: ClaimRequest): ClaimResult {

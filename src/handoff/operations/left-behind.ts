@@ -1,9 +1,8 @@
-import type { Status } from "../../git/types.js";
 import type { Board, Task } from "../board.js";
 import type { Claim } from "../claims/claim-table.js";
 import { workAmong } from "../claims/ownership.js";
 import type { Desk } from "../desk.js";
-import { pathsOf, withAuthors } from "../uncommitted.js";
+import { authorsIn, type GitView } from "../uncommitted.js";
 
 /** What an earlier holder of a task left half done. */
 export interface LeftBehind {
@@ -22,8 +21,8 @@ export async function leftBehindOn(
   board: Board,
   task: Task,
   previous: Claim,
-  status: Status | undefined,
+  view: GitView,
 ): Promise<LeftBehind> {
-  const files = await workAmong(desk, board, await withAuthors(desk.parts, pathsOf(status)), { task });
+  const files = await workAmong(desk, board, await authorsIn(view), { task });
   return { by: previous.agent, how: HOW[previous.state], files: files.slice(0, MOST_FILES), fileCount: files.length };
 }

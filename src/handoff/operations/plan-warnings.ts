@@ -47,10 +47,10 @@ export async function uncommittedNotes(
 ): Promise<string[]> {
   const worked = moved.flatMap(({ id, status }) => (isJudged(status) && board.lastClaimOn(id)) || []);
   if (worked.length === 0) return [];
-  const { status } = await statusIfAny(desk.parts.git, call);
+  const view = await statusIfAny(desk.parts.git, call);
   const notes: string[] = [];
   for (const claim of worked) {
-    const { files } = await leftBehindOn(desk, board, board.demand(claim.taskId), claim, status);
+    const { files } = await leftBehindOn(desk, board, board.demand(claim.taskId), claim, view);
     if (files.length === 0) continue;
     const names = listSome(files.map(showName));
     // A reviewer finds a task's commits by their trailer, but a task that is done takes no more checkpoints.

@@ -1,13 +1,14 @@
 import { posix } from "node:path";
 import type { Call, Caller } from "../../base/caller.js";
 import { describeProblem } from "../artifacts/artifact.js";
+import type { UncommittedFile } from "../../git/types.js";
 import { numberOf } from "../artifacts/format.js";
 import { ARTIFACT_FILES } from "../artifacts/record-files.js";
 import { type Board, isOpen, type Task } from "../board.js";
 import { isSame, partyOf } from "../claims/labels.js";
 import type { Desk } from "../desk.js";
 import { focusOf, nextStep, takeOverHint } from "../next-step.js";
-import { pathsOf, statOf, statusIfAny, type UncommittedFile, withAuthors } from "../uncommitted.js";
+import { authorsIn, statOf, statusIfAny } from "../uncommitted.js";
 import type { WholeTask } from "../views.js";
 import { disagreements } from "./agreement.js";
 import { type LeftBehind, leftBehindOn } from "./left-behind.js";
@@ -29,11 +30,11 @@ export async function resumeTask(desk: Desk, call: Call, taskId: string): Promis
   const task = board.demand(taskId);
   const previous = board.lastClaimOn(task.id);
   const wasLeft = previous !== undefined && previous.state !== "live" && isOpen(task);
-  const { status } = wasLeft ? await statusIfAny(git, call) : {};
+  const view = wasLeft ? await statusIfAny(git, call) : {};
   const recent = board.checkpointsOf(task.id).slice(-MOST_RECENT);
   return {
     task: board.whole(task),
-    leftBehind: wasLeft ? await leftBehindOn(desk, board, task, previous, status) : undefined,
+    leftBehind: wasLeft ? await leftBehindOn(desk, board, task, previous, view) : undefined,
     notes: await disagreements(git, call, recent, board.record.checkpoints.content.rows),
   };
 }
@@ -45,12 +46,13 @@ export async function resume(desk: Desk, call: Call, since: number | undefined):
   const { board, position } = await desk.look();
   const { state, plan, checkpoints, decisions } = board.record;
   const rows = checkpoints.content.rows.toSorted((a, b) => numberOf(b.id) - numberOf(a.id));
-  const [{ status, notes }, mismatches, guides] = await Promise.all([
+  const [{ notes, ...view }, mismatches, guides] = await Promise.all([
     statusIfAny(git, call),
     disagreements(git, call, rows.slice(0, MOST_RECENT), rows),
     guidesFor(desk, caller),
   ]);
 
+  const { status } = view;
   const last = desk.agents.lastLook(caller);
   const from = since ?? last.event;
   const events = from === null ? [] : concerning(board, caller, desk.events.between(from, position));
@@ -70,11 +72,11 @@ export async function resume(desk: Desk, call: Call, since: number | undefined):
     guides,
     directives: board.directivesFor(caller, isToBuild ? focus.task : undefined).toReversed(),
     task: focus && board.whole(focus.task),
-    leftBehind: focus && previous && (await leftBehindOn(desk, board, focus.task, previous, status)),
+    leftBehind: focus && previous && (await leftBehindOn(desk, board, focus.task, previous, view)),
     tasks: byRelevance(board, caller).map((task) => board.whole(task)),
     decisions: decisions.content.decisions.filter(({ supersededBy }) => supersededBy === null).toReversed(),
     checkpoints: rows,
-    uncommitted: byAuthor(await withAuthors(desk.parts, pathsOf(status))),
+    uncommitted: byAuthor(await authorsIn(view)),
     events: events.map(({ event }) => event.text).toReversed(),
     changedFiles,
     problems: [...board.problems.map(describeProblem), ...mismatches],

@@ -5,17 +5,21 @@ import type { ToolContext } from "../tool.js";
 
 /** The file or folder that narrows a diff or a log. It may be gone from the disk, and the root narrows nothing. */
 export async function pathInRepository(
-  { path }: { readonly path?: string | undefined },
+  { path, blame }: { readonly path?: string | undefined; readonly blame?: boolean },
   { workspace }: ToolContext,
 ): Promise<CheckedPath | undefined> {
-  const resolved = path === undefined ? undefined : await workspace.resolve(path, "read", { kind: "folder" });
-  return resolved?.realRelative === "." ? undefined : resolved;
+  if (path === undefined) return undefined;
+  const target = await workspace.resolve(path, "read", { kind: "folder" });
+  // To git a link is a file of its own, but the lines to blame are those of its target.
+  const resolved = blame ? target : await workspace.resolve(path, "read", { kind: "folder", followLink: false });
+  return resolved.realRelative === "." ? undefined : resolved;
 }
 
 /** For an empty answer, which a misspelt path would otherwise pass off as "nothing changed". */
 export function missingNotes(path: CheckedPath): Promise<string[]> {
   return lstat(path.real).then(
-    () => [],
+    (stats) =>
+      stats.isSymbolicLink() ? [`${showName(path.relative)} is a link. For what it points to, name that.`] : [],
     () => [`${showName(path.relative)} does not exist on disk either. Paths are relative to the root.`],
   );
 }
