@@ -139,6 +139,16 @@ export interface Claim {
   covers(path: string): boolean;
 }
 
+/** A file's text where two branches parted, which is empty if it was not there, and on each of them. */
+export type Versions = Readonly<Record<"base" | "ours" | "theirs", string>>;
+
+export interface RecordClash {
+  /** The files of the record that git could not merge. */
+  readonly files: ReadonlyMap<string, Versions>;
+  /** The merged text of one that it could. */
+  read(file: string): Promise<string>;
+}
+
 /** What git needs to know of the handoff, which lies above it. */
 export interface HandoffSource {
   /**
@@ -152,6 +162,8 @@ export interface HandoffSource {
   checkpointRow(id: string): Promise<{ readonly commit: string; readonly repo?: string } | undefined>;
   /** A task's id as trailers spell it, and which uncommitted files are its work. Throws NOT_FOUND. */
   task(id: string): Promise<{ readonly id: string; workAmong(files: readonly UncommittedFile[]): Promise<string[]> }>;
+  /** The merged text of those clashing files that need no choice between the two sides. */
+  mergeRecord(call: Call, clash: RecordClash): Promise<ReadonlyMap<string, string>>;
   /** The files of the record, which a task's diff leaves out. */
   readonly artifacts: readonly string[];
 }

@@ -2,6 +2,7 @@ import { cutToLength } from "../base/budget.js";
 import type { Caller } from "../base/caller.js";
 import { BatonError } from "../base/errors.js";
 import { showName } from "../base/wording.js";
+import { demandWritable } from "./artifacts/artifact.js";
 import { highestNumber, taskIdIn, timestamp } from "./artifacts/format.js";
 import type { HandoffRecord } from "./artifacts/record-files.js";
 import type { TaskFacts, TaskItem } from "./artifacts/task-item.js";
@@ -69,6 +70,8 @@ export class Board {
   demand(given: string, suggestion = "Call resume to see the tasks."): Task {
     const task = this.find(taskIdIn(given) ?? "");
     if (task !== undefined) return task;
+    // It may be in a part of the file that could not be read.
+    demandWritable(this.record.plan);
     throw new BatonError("NOT_FOUND", `There is no task ${showName(cutToLength(given, 40))}.`, suggestion);
   }
 

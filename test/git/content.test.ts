@@ -1,4 +1,4 @@
-import { chmodSync, rmSync, statSync } from "node:fs";
+import { chmodSync, rmSync, statSync, utimesSync } from "node:fs";
 import { Readable } from "node:stream";
 import { expect, test } from "vitest";
 import { OWNER } from "../../src/base/caller.js";
@@ -52,6 +52,21 @@ test("undo to a ref leaves ignored and closed files alone, and path narrows it",
   const { notes } = await client.ok("undo", { ref: first });
   expect(repo.tree()).toEqual({ ...kept, "src/a.ts": "a", "b.txt": "b" });
   expect(notes.join()).toMatch(/\.env.*cache, data\/seed\.csv/);
+});
+
+test("undo to a ref keeps what that commit left out, and says whose work it discards", async () => {
+  const { repo, client } = await startInRepository({ files: { "a.txt": "a", "b.txt": "b", "at 10:30.log": "l" } });
+  rmSync(repo.path("at 10:30.log"));
+  repo.write({ "never-added.txt": "old", "a.txt": "by a person" });
+  utimesSync(repo.path("never-added.txt"), 1_000, 1_000);
+  await client.ok("write_file", { path: "b.txt", content: "mine" });
+  await client.ok("write_file", { path: "new.txt", content: "mine" });
+
+  const { notes } = await client.ok("undo", { ref: "HEAD" });
+  expect(repo.tree()).toEqual({ "a.txt": "a", "b.txt": "b", "never-added.txt": "old" });
+  expect(notes.join()).toMatch(/no copy.*never-added\.txt.*cannot be written.*10:30\.log.*not yours, in a\.txt\./);
+  await client.ok("undo", { ref: "HEAD", path: "never-added.txt" });
+  expect(repo.exists("never-added.txt")).toBe(false);
 });
 
 test("a planner restores only Markdown", async () => {

@@ -131,3 +131,12 @@ test("a file that changes between pages starts again, and others do not shift th
   ]);
   expect((await client.fails("git_diff", { cursor, staged: true })).code).toBe("INVALID_ARGUMENT");
 });
+
+test("the path of a link shows the link's own change", async () => {
+  const { repo, client } = await startInRepository({
+    files: { "a.txt": "a\n", "b.txt": "b\n", link: { link: "a.txt" } },
+  });
+  repo.git("rm", "link");
+  repo.write({ link: { link: "b.txt" } });
+  expect((await client.ok("git_diff", { path: "link" })).diff).toMatch(/^-a\.txt$.*^\+b\.txt$/ms);
+});

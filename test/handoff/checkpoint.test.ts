@@ -216,6 +216,10 @@ test("in a folder of repositories, the work goes to `repo` and the record is not
   expect(result).toMatchObject({ commit: git(baton, "-C", "api", "rev-parse", "HEAD"), recordCommit: null });
   expect(result.notes.join()).toContain("not committed");
   expect(await builder.ok("resume")).toMatchObject({ checkpoints: [{ repo: "api" }, {}], problems: [] });
+  await builder.ok("update_plan", { tasks: [{ title: "Web", files: ["web/src/**", "web/index.ts"] }] });
+  await builder.ok("claim_task");
+  await builder.ok("write_file", write("web/src/b.ts"));
+  expect((await builder.ok("checkpoint", { summary: "s", status: "done" })).committed).toEqual(["web/src/b.ts"]);
   expect(baton.exists(".git")).toBe(false);
 });
 

@@ -298,3 +298,9 @@ test("a reply says what a change to the plan did not do", async () => {
   const { message } = await planner.fails("update_plan", { tasks: [{ title: "D", description: "d" }] });
   expect(message).toContain("tasks[0] takes: id, title, details");
 });
+
+test("a task that an open fence hides is not called missing", async () => {
+  const { planner } = await startTeam({ files: { "PLAN_LOG.md": "## Objectives\n\n```\n- [ ] Task 1: Hidden\n" } });
+  const error = await planner.fails("update_plan", { tasks: [{ id: "T1", status: "done" }] });
+  expect(error).toMatchObject({ code: "CONFLICT", message: expect.stringContaining("line 3") });
+});

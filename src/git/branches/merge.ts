@@ -7,6 +7,7 @@ import { mergeBase, resolveRef } from "../history/refs.js";
 import { gitUnavailable } from "../running/installation.js";
 import { hookNotes, signingNotes } from "../skipped.js";
 import { moveHead, prepareToMove } from "./move-head.js";
+import { settleRecord } from "./record-clash.js";
 import type { Arrival } from "./switch.js";
 
 /**
@@ -46,14 +47,22 @@ export async function merge(checkout: Checkout, held: Exclusive, ref: string, la
 }
 
 async function mergeTrees(checkout: Checkout, ours: string, theirs: string, action: string): Promise<string> {
-  const args = ["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs];
+  const args = ["merge-tree", "--write-tree", "--no-messages", "-z", ours, theirs];
   const completed = await checkout.attempt(args);
-  const [tree = "", ...conflicted] = completed.stdout.toString().split("\0").filter(Boolean);
+  const [tree = "", ...records] = completed.stdout.toString().split("\0").filter(Boolean);
   if (completed.exitCode === 0) return tree;
   if (/usage: git merge-tree|unknown rev --write-tree/.test(completed.stderr)) {
     throw gitUnavailable("Merging branches that have diverged needs git 2.38 or later.");
   }
   if (completed.exitCode !== 1 || tree === "") throw checkout.failure(args, completed);
+
+  const stages = records.map((record) => {
+    const [, mode = "", id = "", stage = "", path = ""] = /^(\d+) (\w+) (\d)\t(.*)$/s.exec(record) ?? [];
+    return { mode, id, stage, path };
+  });
+  const { tree: withRecord, settled } = await settleRecord(checkout, tree, stages);
+  const conflicted = [...new Set(stages.map(({ path }) => path))].filter((path) => !settled.includes(path));
+  if (settled.length > 0 && conflicted.length === 0) return withRecord;
 
   const conflicts = conflicted
     .flatMap((path) => checkout.nameOf(path) ?? [])

@@ -6,6 +6,7 @@ import { lineage } from "../../base/paths.js";
 import { count, formatBytes, listSome, showName } from "../../base/wording.js";
 import type { Draft } from "../../changes/changes.js";
 import { type CheckedPath, childName } from "../../workspace/checked-path.js";
+import { checkNewName } from "../../workspace/spelling.js";
 import type { Checkout } from "../checkout.js";
 import { compare } from "../diffs/comparison.js";
 import type { Difference } from "../diffs/raw.js";
@@ -13,6 +14,7 @@ import { resolveRef } from "../history/refs.js";
 import { filterNotes, unfilteredAmong } from "../skipped.js";
 import { exportFiles, indexOfFormer, isFile } from "./former-files.js";
 import { MODES } from "./index-files.js";
+import { othersWork } from "./others-work.js";
 import { isLfsPointer } from "./read-at.js";
 
 const CONTEXT = { basis: "context" } as const;
@@ -36,7 +38,8 @@ export async function planRestore(
     },
   );
   if (all.length === 0 && path !== undefined) await checkExists(checkout, draft, commit, path);
-  const differences = await restorable(checkout, draft, all, named);
+  const others = await othersWork(checkout, commit, new Set(all.map((difference) => difference.path)));
+  const differences = await restorable(checkout, draft, all, named, others.older);
   if (differences.length > LIMITS.transactionFiles)
     throw tooMuch(`more than ${count(LIMITS.transactionFiles, "file")}`);
 
@@ -54,6 +57,11 @@ export async function planRestore(
       else writes.push(file);
     }
     noteLeft(draft, obstructed, "as git now ignores them or what is in their place");
+    const replaced = [...removals, ...writes.map((write) => write.path)].filter((name) => others.all.has(name));
+    if (replaced.length > 0) {
+      const names = listSome(replaced.map(showName));
+      draft.note(`This discards uncommitted work that is not yours, in ${names}. Undoing this change brings it back.`);
+    }
 
     for (const name of removals) await draft.delete(name, CONTEXT);
     await writeFiles(
@@ -87,6 +95,7 @@ async function restorable(
   draft: Draft,
   all: readonly Difference[],
   named: string | undefined,
+  older: ReadonlySet<string>,
 ): Promise<Difference[]> {
   let rest = [...all];
   const leave = (why: string, test: (difference: Difference) => boolean): void => {
@@ -104,13 +113,29 @@ async function restorable(
   );
   leave("as this credential may not change them", ({ path }) => !checkout.workspace.allows(path, "write"));
   leave("as they are submodules", ({ before, after }) => [before.mode, after.mode].includes(MODES.submodule));
-  leave("as their names cannot be written here", ({ path }) => /[\\\ufffd]/.test(path));
+  leave(
+    "as they were there before that commit and git has no copy (name one as path to remove it)",
+    ({ path, status }) => status === "added" && path !== named && older.has(path),
+  );
+  leave(
+    "as their names cannot be written here",
+    ({ path, status }) => /[\\\ufffd]/.test(path) || (status === "deleted" && !canBeNew(path)),
+  );
   const unfiltered = await unfilteredAmong(
     checkout,
     rest.filter(({ before }) => isFile(before)).map(({ path }) => path),
   );
   filterNotes(unfiltered, "Left as they are").forEach((note) => draft.note(note));
   return rest.filter(({ path }) => !unfiltered.has(path));
+}
+
+function canBeNew(path: string): boolean {
+  try {
+    path.split("/").forEach(checkNewName);
+    return true;
+  } catch {
+    return false;
+  }
 }
 
 /** Whether writing a file that git misses would destroy something that git does not list. */

@@ -53,6 +53,7 @@ export function handoffSource(desk: Desk): HandoffSource {
       return blocking.map(({ taskId, agent }) => ({ taskId, agent, covers: belongsTo(board, taskId, files) }));
     },
     taskOf: async (caller) => (await boardIfClaimed())?.heldBy(caller)?.taskId,
+    mergeRecord: async (call, clash) => (await import("../operations/merge-record.js")).mergeRecord(desk, call, clash),
     async checkpointRow(given) {
       const id = serialIdIn("CP", given);
       return (await desk.files.read()).checkpoints.content.rows.find((row) => row.id === id);

@@ -63,7 +63,11 @@ async function make(scene: Scene, request: CheckpointRequest, verdicts: Verdicts
   const { desk, board, held } = scene;
   const { task, caller, notes } = subjectOf(board, scene.call.caller, request);
   const call = { ...scene.call, caller };
-  const repository = await repositoryFor(desk.parts.git, call, request.repo);
+  const repository = await repositoryFor(
+    desk.parts.git,
+    call,
+    request.repo ?? (await impliedRepo(desk, call, [...(request.paths ?? []), ...(task?.files ?? [])])),
+  );
   const status = await repository?.status();
   if (status?.operation !== undefined) {
     const message = `A ${status.operation} is under way, so nothing was committed or recorded.`;
@@ -120,6 +124,21 @@ async function make(scene: Scene, request: CheckpointRequest, verdicts: Verdicts
   await desk.parts.changes.remember(call, result);
   intent.done();
   return result;
+}
+
+/** In a folder of repositories, the only one that these paths or globs lie in. */
+async function impliedRepo(
+  { parts: { git, workspace } }: Desk,
+  call: Call,
+  paths: readonly string[],
+): Promise<string | undefined> {
+  if (paths.length === 0 || !(await git.isInstalled()) || (await git.rootKind()) !== "repositories") return undefined;
+  const folders = new Set<string | undefined>();
+  for (const given of paths) {
+    const opening = workspace.resolve(given, "read", { followLink: false }).then((path) => git.open(call, { path }));
+    folders.add((await opening.catch(() => undefined))?.folder);
+  }
+  return folders.size === 1 ? [...folders][0] : undefined;
 }
 
 /** A checkpoint with no status runs no check, so an earlier pass says nothing of the work that it adds. */

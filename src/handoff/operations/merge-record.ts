@@ -1,0 +1,122 @@
+// Every checkpoint writes the same few lines, so to git any two branches with checkpoints are in conflict.
+
+import { isDeepStrictEqual } from "node:util";
+import type { Call } from "../../base/caller.js";
+import type { RecordClash, Versions } from "../../git/types.js";
+import { type Artifact, parseArtifact } from "../artifacts/artifact.js";
+import { CHECKPOINTS } from "../artifacts/checkpoint-log.js";
+import { DECISIONS } from "../artifacts/decision-log.js";
+import { type Format, numberOf } from "../artifacts/format.js";
+import { mergeLines } from "../artifacts/merge-lines.js";
+import { markerFor, PLAN_LOG, type PlanLog } from "../artifacts/plan-log.js";
+import { PROJECT_STATE, type ProjectState, reviseState } from "../artifacts/project-state.js";
+import type { Desk } from "../desk.js";
+import { Revision } from "../markdown/revision.js";
+import { activeTaskOf } from "./task-rules.js";
+
+type Entries = readonly (readonly [key: string, value: unknown])[];
+
+interface Rules<Content> {
+  readonly format: Format<Content>;
+  /** What the file means. Each entry may be changed by one side, or by both alike. */
+  entriesOf(content: Content): Entries;
+  /** Gives a version the lines that the server keeps as they are to be, so that those never clash. */
+  align?(version: Artifact<Content>, all: readonly Artifact<Content>[]): string | Promise<string>;
+}
+
+const BOM = /^\ufeff/;
+
+const PLAN_RULES: Rules<PlanLog> = {
+  format: PLAN_LOG,
+  entriesOf: ({ items, blueprint }) => [
+    ["blueprint", blueprint],
+    ...items.flatMap(({ line, facts: { notes, ...fields } }) =>
+      [...Object.entries(fields), ...notes.map((note) => [JSON.stringify(note), true] as const)].map(
+        ([name, value]) => [`${line.id ?? line.title} ${name}`, value] as const,
+      ),
+    ),
+  ],
+  align({ page, content }, all) {
+    const revision = new Revision(page);
+    const marker = markerFor(Math.max(...all.map((version) => version.content.nextNumber)));
+    if (content.markerLine !== undefined) revision.replaceLine(content.markerLine, marker);
+    return revision.toText();
+  },
+};
+
+/** The merged text of each clashing file that can be merged without a choice between the two sides. */
+export async function mergeRecord(desk: Desk, call: Call, clash: RecordClash): Promise<Map<string, string>> {
+  const merged = new Map<string, string>();
+  const settle = async <Content>(rules: Rules<Content>): Promise<void> => {
+    const versions = clash.files.get(rules.format.file);
+    const text = versions && (await mergeFile(rules, versions));
+    if (text !== undefined) merged.set(rules.format.file, text);
+  };
+  await settle(PLAN_RULES);
+  await settle({ format: CHECKPOINTS, entriesOf: ({ rows }) => rows.map((row) => [row.id, row]) });
+  await settle({ format: DECISIONS, entriesOf: ({ decisions }) => decisions.map((one) => [one.id, one]) });
+
+  const board = await desk.board();
+  const plan = await parse(PLAN_LOG, merged.get(PLAN_LOG.file) ?? (await clash.read(PLAN_LOG.file)));
+  const activeTask = activeTaskOf(board.after({ plan: { ...board.record.plan, ...plan } }));
+  const change = { by: desk.signature(call), activeTask };
+  await settle<ProjectState>({
+    format: PROJECT_STATE,
+    entriesOf: ({ goal, phase, directives }) => [
+      ["goal", goal],
+      ["phase", phase],
+      ...directives.map(
+        ({ to, from, text }) => [`for ${from === null ? "" : "agent "}${to.toLowerCase()}`, text] as const,
+      ),
+    ],
+    align: ({ page, content }) => reviseState(page, content, change),
+  });
+  return merged;
+}
+
+async function mergeFile<Content>(
+  rules: Rules<Content>,
+  { base, ours, theirs }: Versions,
+): Promise<string | undefined> {
+  const versions = await Promise.all([base, ours, theirs].map((text) => parse(rules.format, text)));
+  if (versions.some(({ problems }) => problems.some(({ blocking }) => blocking))) return undefined;
+  const entries = (version: Artifact<Content>): Map<string, unknown> => new Map(rules.entriesOf(version.content));
+  const expected = mergeEntries(versions.map(entries));
+  if (expected === undefined) return undefined;
+
+  const [start = "", ...sides] = await Promise.all(
+    versions.map(async (version) => rules.align?.(version, versions) ?? version.text),
+  );
+  const text = mergeLines(withLastLineEnd(start), sides.map(withLastLineEnd), inOrder);
+  if (text === undefined) return undefined;
+  const result = await parseArtifact(rules.format, text);
+  const isSound = !result.problems.some(({ blocking }) => blocking) && isDeepStrictEqual(entries(result), expected);
+  return isSound ? (BOM.exec(ours)?.[0] ?? "") + text : undefined;
+}
+
+function parse<Content>(format: Format<Content>, text: string): Promise<Artifact<Content>> {
+  return parseArtifact(format, text.replace(BOM, ""));
+}
+
+function withLastLineEnd(text: string): string {
+  return text.endsWith("\n") ? text : text + (/\r?\n/.exec(text)?.[0] ?? "\n");
+}
+
+function mergeEntries([base, ours, theirs]: readonly Map<string, unknown>[]): Map<string, unknown> | undefined {
+  const merged = new Map<string, unknown>();
+  for (const key of new Set([...(ours?.keys() ?? []), ...(theirs?.keys() ?? [])])) {
+    const [old, one, other] = [base?.get(key), ours?.get(key), theirs?.get(key)];
+    const changed = [one, other].filter((value) => !isDeepStrictEqual(value, old));
+    if (changed.length === 2 && !isDeepStrictEqual(one, other)) return undefined;
+    const value = changed.length === 0 ? old : changed[0];
+    if (value !== undefined) merged.set(key, value);
+  }
+  return merged;
+}
+
+/** Indented lines belong to what stands above them. New rows, tasks and decisions follow in the order of their ids. */
+function inOrder(one: string, other: string): number {
+  const rank = (text: string): number =>
+    /^[\r\n]*[ \t]/.test(text) ? -1 : numberOf(/(CP-|ADR-|Task )\d+/.exec(text)?.[0] ?? "");
+  return rank(one) - rank(other);
+}

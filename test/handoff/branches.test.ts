@@ -1,0 +1,66 @@
+import { expect, test } from "vitest";
+import { GitFolder } from "../support/git.js";
+import { idsOf, startTeam } from "./team.js";
+
+/** The plan is committed on main, and the workspace is on a branch that starts there. */
+async function startOnBranch(files = {}) {
+  const team = await startTeam({ files, tasks: [{ title: "One" }, { title: "Two" }] });
+  await team.planner.ok("checkpoint", { summary: "Plan" });
+  const person = new GitFolder(team.baton.root);
+  person.git("switch", "--create", "side");
+  return { ...team, person };
+}
+
+test.each([
+  ["Baton", {}],
+  ["Notepad", { "PLAN_LOG.md": "\ufeff## Objectives\r\n\r\nKeep this." }],
+])("two branches with checkpoints merge, in a plan begun by %s", async (_, files) => {
+  const { person, planner, first, clock, task } = await startOnBranch(files);
+  const work = async (taskId: string, title: string) => {
+    clock.advance(5_000);
+    await first.ok("claim_task", { taskId });
+    await first.ok("write_file", { path: `${taskId}.txt`, content: taskId });
+    await planner.ok("update_plan", { tasks: [{ title }, { id: "T2", note: `About ${title}` }] });
+    await planner.ok("record_decision", { title, context: "Why", decision: "So" });
+    await first.ok("checkpoint", { summary: title, status: "done" });
+  };
+  await work("T1", "Three");
+  await first.ok("git_branch", { action: "switch", name: "main" });
+  await work("T2", "Four");
+
+  expect((await first.ok("git_branch", { action: "merge", name: "side" })).outcome).toBe("merged");
+  const { counts, decisions, problems } = await planner.ok("resume");
+  expect([counts.total, counts.done, idsOf(decisions), problems]).toEqual([4, 2, ["ADR-002", "ADR-001"], []]);
+  expect((await task("T2")).notes.map(({ text }) => text).sort()).toEqual(["About Four", "About Three"]);
+  expect(person.read("CHECKPOINTS.md").match(/CP-\d+/g)).toEqual(["CP-001", "CP-002", "CP-003"]);
+  expect(person.read("PROJECT_STATE.md")).toContain("Next is T3 (Three)");
+  expect(person.read("PLAN_LOG.md")).toContain("next task 5");
+  expect(person.read("PLAN_LOG.md").startsWith(files["PLAN_LOG.md"]?.slice(0, 16) ?? "# Plan")).toBe(true);
+  expect(person.status()).toEqual([]);
+});
+
+test("a task that two branches gave different statuses is a conflict, and only its file is named", async () => {
+  const { person, planner } = await startOnBranch();
+  await planner.ok("checkpoint", { summary: "Done", taskId: "T1", status: "done" });
+  person.git("switch", "main");
+  await planner.ok("checkpoint", { summary: "Stuck", taskId: "T1", status: "blocked" });
+  const before = person.tree();
+  expect(await planner.fails("git_branch", { action: "merge", name: "side" })).toMatchObject({
+    code: "CONFLICT",
+    details: { conflicts: ["PLAN_LOG.md"] },
+  });
+  expect(person.tree()).toEqual(before);
+});
+
+test("a checkpoint with no work of its own survives a rebase", async () => {
+  const { person, first } = await startOnBranch();
+  person.commit("Work", { "work.txt": "w\n" });
+  const { id } = await first.ok("checkpoint", { summary: "Nothing new" });
+  person.git("switch", "main");
+  person.commit("Meanwhile", { "other.txt": "o\n" });
+  person.git("rebase", "main", "side");
+
+  const now = person.git("rev-parse", "HEAD~");
+  expect((await first.ok("git_log", { ref: id, limit: 1 })).commits).toMatchObject([{ commit: now, subject: "Work" }]);
+  expect((await first.ok("resume")).problems).toEqual([expect.stringContaining(`it is now ${now.slice(0, 10)}`)]);
+});
