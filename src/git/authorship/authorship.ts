@@ -9,6 +9,8 @@ import type { FileStatus, UncommittedFile } from "../types.js";
 import { type Doubt, lastCommitTimes } from "./recent-commits.js";
 import { type Present, trace } from "./trace.js";
 
+const FILES_AT_ONCE = 16;
+
 type Found = Present & Pick<Doubt, "kind">;
 
 /**
@@ -34,15 +36,21 @@ export async function withAuthors(
 
   // Git is asked only about files that are back at an earlier version, and about all of those at once.
   const doubts: (Found & Doubt)[] = [];
-  for (const path of wanted) {
-    const found = changes.trail(path).length > 0 && (await look(checkout.workspace, path).catch(() => undefined));
-    if (!found) continue;
+  const examine = async (path: string): Promise<void> => {
+    const [last] = changes.trail(path);
+    // A moved folder may be huge, and the journal has no hashes to compare its tracked files with.
+    const isCarried = last?.action === "arrived" && last.inFolder && last.from !== path && inHead.has(last.from);
+    const found = last && (await look(checkout.workspace, path, !isCarried).catch(() => undefined));
+    if (found === undefined) return;
     let since: number | undefined;
     judge(found, (time) => {
       since = time;
       return false;
     });
     if (since !== undefined) doubts.push({ ...found, since });
+  };
+  for (let start = 0; start < wanted.length; start += FILES_AT_ONCE) {
+    await Promise.all(wanted.slice(start, start + FILES_AT_ONCE).map(examine));
   }
   const committed = await lastCommitTimes(checkout, doubts);
   for (const found of doubts) judge(found, (time) => (committed.get(found.path) ?? 0) >= time);
@@ -53,7 +61,7 @@ export async function withAuthors(
   });
 }
 
-async function look(workspace: Workspace, path: string): Promise<Found> {
+async function look(workspace: Workspace, path: string, shouldRead: boolean): Promise<Found> {
   const absent = { path, kind: "absent", content: null, modified: 0 } as const;
   const checked = await workspace.resolve(path, "read", { followLink: false }).catch(() => undefined);
   // To git, nothing lies below a link.
@@ -63,6 +71,7 @@ async function look(workspace: Workspace, path: string): Promise<Found> {
   if (stats.isSymbolicLink()) {
     return { path, kind: "link", content: shortHash(sha256(await readlink(checked.real))), modified };
   }
+  if (!shouldRead) return { path, kind: "file", content: "", modified };
   const { handle } = await openFile(checked);
   const hash = createHash("sha256");
   for await (const chunk of handle.createReadStream()) hash.update(chunk as Buffer);

@@ -5,7 +5,7 @@ type Replacement = Extract<Footprint, { action: "replaced" }>;
 /** An uncommitted path as it is now. */
 export interface Present {
   readonly path: string;
-  /** The short hash of its content or of a link's target. Null where there is neither. */
+  /** The short hash of its content or of a link's target. Null where there is neither, and empty if it was not read. */
   readonly content: string | null;
   readonly modified: number;
 }
