@@ -61,6 +61,8 @@ export interface CommitRequest {
   readonly select: (path: string) => boolean;
   /** False for a commit that only keeps Baton's own record. */
   readonly runHooks?: boolean;
+  /** Says in the notes which files were the work of others. */
+  readonly namesAuthors?: boolean;
   /** Commits although no file changed, so that the trailers are on record. */
   readonly allowEmpty?: boolean;
 }

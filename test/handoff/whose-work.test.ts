@@ -26,6 +26,8 @@ test("taking a change back does not make a person's work the agent's", async () 
     expect((await first.ok("resume")).uncommitted, tool).toMatchObject([{ by: "outside Baton", count: 2 }]);
   }
   expect(await taken()).toEqual([]);
+  const { notes } = await first.ok("git_commit", { message: "All" });
+  expect(notes).toEqual(["The commit includes what someone outside Baton changed: src/a.txt, src/new.txt."]);
 });
 
 test("an undo gives a file back to the agent who wrote it, unless it takes back what was committed", async () => {

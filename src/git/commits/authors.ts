@@ -1,43 +1,25 @@
-import { sha256, shortHash } from "../../base/hash.js";
+import type { Caller } from "../../base/caller.js";
+import { byPath } from "../../base/paths.js";
 import { listSome, showName } from "../../base/wording.js";
-import type { Changes, Touch } from "../../changes/changes.js";
-import type { Checkout } from "../checkout.js";
-import { readFromDisk } from "../content/disk.js";
-import type { FileStatus } from "../types.js";
+import type { FileStatus, UncommittedFile } from "../types.js";
 
-/** How much is read back in all to see whether files still are as Baton left them. */
-const MOST_BYTES = 32 * 1024 * 1024;
-const MOST_FILES = 500;
 const OUTSIDER = "someone outside Baton";
 
-/** Names the committed files whose last change was not the caller's. */
-export async function authorNotes(
-  checkout: Checkout,
-  changes: Changes,
-  files: readonly FileStatus[],
-): Promise<string[]> {
-  const { caller } = checkout.call;
-  let room = MOST_BYTES;
-  const stillHolds = async (touch: Touch, { path, status }: FileStatus, position: number): Promise<boolean> => {
-    if (touch.kind === "folder") return true;
-    if (touch.deleted !== (status === "deleted")) return false;
-    if (touch.hash === undefined || position >= MOST_FILES) return true;
-    const bytes = await readFromDisk(checkout.workspace, path, room).catch(() => undefined);
-    room -= bytes?.length ?? 0;
-    return bytes === undefined || shortHash(sha256(bytes)) === touch.hash;
-  };
+/** Whether the caller did this work. A call with no label may have been anyone's of its principal. */
+export function isOwnWork({ author }: UncommittedFile, { principal, agent }: Caller): boolean {
+  return author?.principal === principal.name && (author.agent ?? agent) === agent;
+}
 
+/** Names the committed files that were not the caller's work. */
+export function authorNotes(caller: Caller, work: readonly UncommittedFile[], files: readonly FileStatus[]): string[] {
+  const committed = new Set(files.map(({ path }) => path));
+  const foreign = work.filter((file) => committed.has(file.path) && !isOwnWork(file, caller));
   const byAuthor = new Map<string, string[]>();
-  for (const [position, file] of files.entries()) {
-    const last = changes.lastTouch(file.path);
-    const touch = last !== undefined && (await stillHolds(last, file, position)) ? last : undefined;
-    const isOwn =
-      touch?.principal === caller.principal.name && (touch.agent === undefined || touch.agent === caller.agent);
-    if (isOwn) continue;
-    const author = touch?.agent ?? touch?.principal ?? OUTSIDER;
-    const paths = byAuthor.get(author) ?? [];
-    paths.push(showName(file.path));
-    byAuthor.set(author, paths);
+  for (const { path, author } of foreign.sort(byPath)) {
+    const name = author?.agent ?? author?.principal ?? OUTSIDER;
+    const paths = byAuthor.get(name) ?? [];
+    paths.push(showName(path));
+    byAuthor.set(name, paths);
   }
   return [...byAuthor].map(([author, paths]) => `The commit includes what ${author} changed: ${listSome(paths)}.`);
 }

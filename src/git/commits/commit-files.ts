@@ -10,7 +10,6 @@ import { withAuthors } from "../authorship/authorship.js";
 import type { Checkout } from "../checkout.js";
 import { readStatus } from "../status.js";
 import type { Committed, Repository, UncommittedFile } from "../types.js";
-import { authorNotes } from "./authors.js";
 import { trailersOf } from "./message.js";
 
 /** The trailers by which checkpoints are found. A message must not be able to pass for one. */
@@ -33,10 +32,9 @@ export async function commitFiles(
 
   const committed = await changes.exclusive(call, async (held) => {
     await checkNamed(checkout, paths ?? []);
-    return repository.commit({ message, trailers, select }, held);
+    return repository.commit({ message, trailers, select, namesAuthors: true }, held);
   });
-  const notes = [...(await authorNotes(checkout, changes, committed.files)), ...unchangedNotes(paths ?? [], committed)];
-  return { ...committed, notes: [...committed.notes, ...notes] };
+  return { ...committed, notes: [...committed.notes, ...unchangedNotes(paths ?? [], committed)] };
 }
 
 function coveredBy(paths: readonly CheckedPath[]): (path: string) => boolean {

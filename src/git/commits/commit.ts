@@ -1,12 +1,14 @@
 import { join } from "node:path";
 import { signatureOf } from "../../base/caller.js";
 import type { Exclusive } from "../../changes/changes.js";
+import { withAuthors } from "../authorship/authorship.js";
 import type { Checkout } from "../checkout.js";
 import { copyIndex, setEntries } from "../content/index-files.js";
 import { type Difference, rawDifferences } from "../diffs/raw.js";
 import { hookNotes, signingNotes } from "../skipped.js";
 import { checkSettled, readStatus, type StatusEntry } from "../status.js";
 import type { CommitRequest, Committed, FileStatus } from "../types.js";
+import { authorNotes } from "./authors.js";
 import { withIndex } from "./index-lock.js";
 import { composeMessage } from "./message.js";
 import { selectFiles } from "./selection.js";
@@ -24,6 +26,8 @@ export async function commit(checkout: Checkout, request: CommitRequest, held: E
   if (chosen.length === 0 && !request.allowEmpty) return nothing;
 
   const annotations = request.runHooks === false ? [] : await askHooks(checkout, message, chosen);
+  const names = new Set(chosen.map(({ path }) => path));
+  const work = request.namesAuthors ? await withAuthors(checkout, status.entries, (path) => names.has(path)) : [];
   return withIndex(checkout, held, async (draft) => {
     await stage(checkout, draft.file, chosen);
     const { tree, files } = await writeTree(checkout, draft.file, parent, chosen);
@@ -37,7 +41,13 @@ export async function commit(checkout: Checkout, request: CommitRequest, held: E
     const detached =
       branch === null ? ["HEAD is detached, so the commit is on no branch. git_branch can create one."] : [];
     const skipped = [...(await hookNotes(checkout, HOOKS)), ...signingNotes(checkout)];
-    return { ...nothing, commit: made, head: made, files, notes: [...notes, ...annotations, ...skipped, ...detached] };
+    return {
+      ...nothing,
+      commit: made,
+      head: made,
+      files,
+      notes: [...notes, ...annotations, ...skipped, ...detached, ...authorNotes(checkout.call.caller, work, files)],
+    };
   });
 }
 

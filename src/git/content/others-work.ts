@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { SECOND } from "../../base/clock.js";
 import { withAuthors } from "../authorship/authorship.js";
 import type { Checkout } from "../checkout.js";
+import { isOwnWork } from "../commits/authors.js";
 import { status } from "../status.js";
 
 export interface OthersWork {
@@ -14,12 +15,11 @@ export interface OthersWork {
 
 /** What going back to a commit would take from other people, among these paths. */
 export async function othersWork(checkout: Checkout, commit: string, paths: ReadonlySet<string>): Promise<OthersWork> {
-  const { principal, agent } = checkout.call.caller;
   const { files } = await status(checkout);
   const states = new Map(files.map((file) => [file.path, file.status]));
   const hasContent = (path: string): boolean => paths.has(path) && (states.get(path) ?? "deleted") !== "deleted";
   const foreign = (await withAuthors(checkout, files, hasContent)).filter(
-    ({ author }) => author?.principal !== principal.name || (author.agent ?? agent) !== agent,
+    (file) => !isOwnWork(file, checkout.call.caller),
   );
   const all = new Set(foreign.map(({ path }) => path));
 
