@@ -20,12 +20,11 @@ body {
 }
 header, main { max-width: 29rem; margin: 0 auto; }
 header { display: flex; gap: .5rem; align-items: center; padding: 0 .25rem .75rem; font-weight: 650; }
-header svg { color: var(--accent); }
 main { padding: clamp(1.1rem, 5vw, 2rem); background: var(--card); border: 1px solid var(--line); border-radius: .9rem; }
 h1 { margin: 0 0 1rem; font-size: 1.35rem; line-height: 1.3; }
 p { margin: .75rem 0 0; }
 small { display: block; color: var(--soft); font-size: .875rem; font-weight: 400; }
-code { font: .92em ui-monospace, monospace; }
+code { font: .92em ui-monospace, monospace; white-space: nowrap; }
 dl { margin: 0; border: 1px solid var(--line); border-radius: .6rem; }
 dl div { padding: .6rem .85rem; }
 dl div + div { border-top: 1px solid var(--line); }
@@ -80,8 +79,9 @@ export function page(title: string, content: Html): string {
       </head>
       <body>
         <header>
-          <svg width="22" height="22" viewBox="0 0 22 22" aria-hidden="true">
-            <path d="M4 18 18 4" stroke="currentColor" stroke-width="6" stroke-linecap="round" />
+          <svg width="26" height="26" viewBox="0 0 32 32" aria-hidden="true">
+            <rect width="32" height="32" rx="8" fill="#2450c8" />
+            <path d="M10 22 22 10" stroke="#fff" stroke-width="5.5" stroke-linecap="round" />
           </svg>
           Baton
         </header>
