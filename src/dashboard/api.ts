@@ -4,7 +4,7 @@ import type { Figures } from "../audit/figures.js";
 import type { RecentCall } from "../audit/recent.js";
 import type { CredentialInfo } from "../auth/credentials.js";
 import type { Session } from "../auth/sessions.js";
-import type { ChangeDetail, HistoryPage, Space } from "../changes/types/history.js";
+import type { ChangeDetail, HistoryEntry, Space } from "../changes/types/history.js";
 import type { Checkpoint, Decision, Directive, Problem, TaskStatus, WholeTask } from "../handoff/views.js";
 
 /** The one thing that the page polls. It fetches the rest when a position moves. */
@@ -66,13 +66,18 @@ export interface Access {
   readonly browsers: readonly Browser[];
 }
 
+export interface ListedChange extends HistoryEntry {
+  /** In the list of deleted files, the folders that went with them. */
+  readonly goneFolders?: readonly string[];
+}
+
 /** The answer to `GET /dashboard/api/NAME`, by name. */
 export interface Views {
   readonly pulse: Pulse;
   readonly board: Board;
   readonly task: WholeTask;
   /** `position` is that of the latest change of all when the list was made. */
-  readonly changes: HistoryPage & { readonly position: number };
+  readonly changes: { readonly changes: readonly ListedChange[]; readonly next?: number; readonly position: number };
   readonly change: ChangeDetail;
   readonly space: Space;
   readonly calls: { readonly calls: readonly RecentCall[]; readonly next?: number; readonly tools: readonly string[] };

@@ -8,6 +8,7 @@ import { showName } from "../base/wording.js";
 import type { Access, Views } from "./api.js";
 import { agentsOf, boardOf } from "./board.js";
 import type { Visitor } from "./entrance.js";
+import { goneFolders } from "./gone-folders.js";
 import type { Parts } from "./parts.js";
 import { Pause } from "./pause.js";
 
@@ -79,10 +80,19 @@ export function viewsOf(parts: Parts): { readonly [Name in keyof Views]: View<Vi
 
     changes: view(
       { path: text.optional(), by: text.optional(), deleted: z.stringbool().optional(), before: whole.optional() },
-      async (query, { principal }) => ({
-        position: changes.position(),
-        ...(await changes.history(principal, { ...query, limit: PAGE_ITEMS })),
-      }),
+      async (query, { principal }) => {
+        const page = {
+          position: changes.position(),
+          ...(await changes.history(principal, { ...query, limit: PAGE_ITEMS })),
+        };
+        if (!query.deleted) return page;
+        const within = workspace.normalize(query.path ?? ".");
+        const deletions = page.changes.map(async (change) => ({
+          ...change,
+          goneFolders: change.pathCount > 1 ? await goneFolders(workspace, change.paths, within) : [],
+        }));
+        return { ...page, changes: await Promise.all(deletions) };
+      },
     ),
 
     change: view({ id: text, file: whole.default(0), character: whole.default(0) }, (query, { principal }) =>

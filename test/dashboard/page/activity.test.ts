@@ -18,6 +18,7 @@ test("the owner signs in, sees a change arrive, undoes it, pauses and revokes a 
   await page.getByRole("button", { name: /app\.ts.*builder/ }).click();
   expect(await page.locator("del").textContent()).toBe("const port = 80;");
   expect(await page.locator("ins").textContent()).toBe("const port = 8080;");
+  expect(await page.locator("mark").allTextContents()).toEqual(["80", "8080"]);
   await page.getByRole("button", { name: /^Undo/ }).click();
   await page.getByRole("listitem").getByText("Undone", { exact: true }).waitFor();
   expect(baton.read("app.ts")).toBe("const port = 80;\n");
@@ -55,6 +56,13 @@ test("the list holds still under the pointer, and an undo that would lose later 
   expect(await page.getByRole("dialog").getByRole("alert").textContent()).toContain("a.txt");
   expect(baton.read("a.txt")).toBe("three\n");
   await eventually(() => page.locator(".change").count()).toBe(2);
+
+  await page.getByRole("link", { name: "Show the file's changes" }).click();
+  await eventually(() => page.getByLabel("File or folder").inputValue()).toBe("a.txt");
+  await page.goto(`${baton.origin}/dashboard#changes?agent=builder`);
+  await page.getByRole("button", { name: /^Undo/ }).first().click();
+  await page.getByRole("listitem").getByText("Undone", { exact: true }).waitFor();
+  expect(baton.read("a.txt")).toBe("two\n");
 });
 
 test("deleted files are restored and purged one by one", async () => {
@@ -69,6 +77,25 @@ test("deleted files are restored and purged one by one", async () => {
   await page.getByText("No deleted files").waitFor();
   expect(baton.tree()).toEqual({ "old/keep.txt": "keep\n" });
   expect((await view(baton, "changes?path=old/leak.txt")).json.changes).toEqual([]);
+});
+
+test("a deleted folder is restored or purged whole, and the rest of its change stands", async () => {
+  const files = { "src/main.ts": "old\n", "src/keep/a": "a", "src/keep/deep/b": "b", "leak/c": "c", "leak/d": "d" };
+  const baton = await startBaton({ files });
+  const deletions = ["src/keep", "leak"].map((path) => ({ op: "delete", path }));
+  const edits = [{ op: "write", path: "src/main.ts", content: "new\n" }, ...deletions];
+  await (await baton.connect()).ok("edit_files", { edits });
+  const foldersIn = async (query: string) =>
+    (await view(baton, `changes?deleted=true${query}`)).json.changes[0].goneFolders;
+  expect([await foldersIn(""), await foldersIn("&path=./src/")]).toEqual([["leak", "src/keep"], ["src/keep"]]);
+  const page = await openDashboard(baton.origin, "deleted");
+
+  await page.getByRole("button", { name: "Purge leak", exact: true }).click();
+  await page.getByRole("dialog").getByRole("button", { name: "Purge" }).click();
+  await page.getByText("Purged leak.").waitFor();
+  await page.getByRole("button", { name: "Restore src/keep", exact: true }).click();
+  await page.getByText("No deleted files").waitFor();
+  expect(baton.tree()).toEqual({ "src/main.ts": "new\n", "src/keep/a": "a", "src/keep/deep/b": "b" });
 });
 
 test("a long diff and a long history come a page at a time", async () => {

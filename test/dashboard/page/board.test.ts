@@ -21,10 +21,11 @@ test("the owner reads a review, sends it back, accepts another, and leaves a dir
   await page.getByLabel("What should change?").fill("Handle empty input");
   await page.getByRole("button", { name: "Send back", exact: true }).click();
   await page.getByRole("dialog").getByRole("article").getByText("Handle empty input").waitFor();
+  await eventually(() => titlesIn("To do")).toEqual(["Parse"]);
   await page.keyboard.press("Escape");
+  await eventually(() => page.locator(":focus").textContent()).toBe("Parse");
   await page.getByRole("button", { name: "Accept T2" }).click();
   await eventually(() => titlesIn("Done")).toEqual(["Print"]);
-  expect(await titlesIn("To do")).toEqual(["Parse"]);
 
   await page.getByRole("button", { name: "Leave a directive" }).press("Enter");
   await page.getByRole("dialog").waitFor();
@@ -33,7 +34,46 @@ test("the owner reads a review, sends it back, accepts another, and leaves a dir
   await page.getByRole("article").getByText("Keep it small").waitFor();
   await eventually(() => page.locator(":focus").textContent()).toBe("Leave a directive");
   expect((await builder.ok("resume")).directives).toMatchObject([{ text: "Keep it small" }]);
+  await page.getByRole("button", { name: "Withdraw the directive for everyone" }).press("Enter");
+  await page.getByText("Tell one agent").waitFor();
+  expect((await builder.ok("resume")).directives).toEqual([]);
   expect(page.problems).toEqual([]);
+});
+
+test("a slip of the pointer accepts no second task, and closes no dialog that is in use", async () => {
+  const baton = await startBaton();
+  const tasks = ["One", "Two"].map((title) => ({ title, status: "review" }));
+  await (await baton.connect()).ok("update_plan", { tasks });
+  const page = await openDashboard(baton.origin);
+
+  await page.getByRole("button", { name: "Accept T1" }).click();
+  await page.getByRole("region", { name: "Done" }).getByText("One").waitFor();
+  await page.mouse.down({ clickCount: 2 });
+  await page.mouse.up({ clickCount: 2 });
+
+  await page.getByRole("button", { name: "Send back T2" }).click();
+  const { x, y, height } = (await page.getByRole("dialog").boundingBox())!;
+  await page.mouse.click(x + 0.5, y + height / 2);
+  await page.getByLabel("What should change?").fill("A draft");
+  await page.mouse.click(5, 300);
+  await page.getByRole("button", { name: "Send back", exact: true }).click();
+  await page.getByRole("region", { name: "To do" }).getByText("A draft").waitFor();
+  expect(baton.read("PLAN_LOG.md")?.match(/\[x\]/g)).toHaveLength(1);
+});
+
+test("the work of an open task follows its checkpoints", async () => {
+  const baton = await startBaton();
+  const builder = await baton.connect({ role: "builder", agent: "builder" });
+  await builder.ok("update_plan", { tasks: [{ title: "Parse" }] });
+  await builder.ok("claim_task");
+  await builder.ok("write_file", { path: "a.ts", content: "early\n" });
+  const page = await openDashboard(baton.origin, "board?task=T1");
+  await page.getByRole("button", { name: "Show the work" }).click();
+  await page.getByText("early").waitFor();
+
+  await builder.ok("write_file", { path: "b.ts", content: "late\n" });
+  await builder.ok("checkpoint", { summary: "Add the parser", status: "review" });
+  await eventually(() => page.locator("ins").allTextContents()).toEqual(["early", "late"]);
 });
 
 test("the owner frees a claim, also one that stands in the way of an undo", async () => {

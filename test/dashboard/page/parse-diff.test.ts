@@ -42,3 +42,8 @@ test("git's headings and the journal's sentences each make one part", () => {
     { heading: "a.txt moved to b.txt", lines: [] },
   ]);
 });
+
+test("a carriage return shows only where nothing else changed in the line", () => {
+  const [{ lines }] = parseDiff("--- a/a\n+++ b/a\n@@ -1,3 +1,3 @@\n same\r\n-end\r\n-old\r\n+end\n+new\r\n");
+  expect(lines.map(({ text }) => text)).toEqual(["same", "end\r", "old", "end", "new"]);
+});

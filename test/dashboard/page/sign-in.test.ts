@@ -23,7 +23,7 @@ test("a builder's token gets nothing, a link signs in once, and signing out ends
   await page.getByText("No tasks yet").waitFor();
   expect(page.url()).toBe(`${baton.origin}/dashboard`);
   await page.getByRole("button", { name: "Sign out" }).click();
-  await page.getByLabel("Owner's token").waitFor();
+  await page.getByText("Your sign-in has ended.").waitFor();
   await page.goto("about:blank");
   await page.goto(link);
   expect(await page.getByRole("alert").textContent()).toContain("has been used");
@@ -41,7 +41,10 @@ test("one browser stays signed in to two servers on one host, and sees a server 
 
   await first.stop();
   await page.getByText("Offline").waitFor();
+  await page.getByRole("link", { name: "Activity" }).click();
+  await page.getByText("Baton does not answer.", { exact: true }).waitFor();
   await first.start();
+  await page.getByText("No changes yet").waitFor();
   await page.getByText("Live", { exact: true }).waitFor();
 });
 

@@ -126,7 +126,7 @@ export function Calls(): VNode {
           <ChangeDiff changeId={shown} />
           <footer>
             <Button onClick={() => setShown(undefined)}>Close</Button>
-            <UndoButton changeId={shown} />
+            <UndoButton changeId={shown} onUndone={() => setShown(undefined)} />
           </footer>
         </Dialog>
       )}

@@ -1,7 +1,8 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import { count, formatBytes } from "../../../base/wording.js";
 import type { HistoryEntry } from "../../../changes/types/history.js";
+import type { Done } from "../../api.js";
 import { useLive, useView } from "../data/live.js";
 import { useRoute } from "../data/route.js";
 import { Button, Filter, Pager } from "../ui/controls.js";
@@ -12,10 +13,12 @@ import { formatCount } from "../ui/numbers.js";
 import { ChangeDiff } from "./diff.js";
 import { useSteadyList } from "./steady.js";
 
-export function UndoButton({ changeId }: { changeId: string }): VNode {
+export function UndoButton({ changeId, onUndone }: { changeId: string; onUndone?: () => void }): VNode {
   const { act, pulse } = useLive();
-  const undo = (): Promise<boolean> =>
-    act("undo", { changeId }, (done) => (done.changeId === null ? "Nothing was left to undo." : "Undone."));
+  const outcome = (done: Done): string => (done.changeId === null ? "Nothing was left to undo." : "Undone.");
+  async function undo(): Promise<void> {
+    if (await act("undo", { changeId }, outcome)) onUndone?.();
+  }
   return (
     <Button label={`Undo ${changeId}`} disabled={pulse.readOnly} onClick={undo}>
       <Icon name="undo" /> Undo
@@ -23,10 +26,10 @@ export function UndoButton({ changeId }: { changeId: string }): VNode {
   );
 }
 
-/** Those that a later change in the list took back whole, where that change still stands. */
-function undoneAmong(changes: readonly HistoryEntry[]): Set<string> {
+/** Those that a later change in the list took back whole, where that change still stands, and those undone here. */
+function undoneAmong(changes: readonly HistoryEntry[], undoneHere: readonly string[]): Set<string> {
   const sizes = new Map(changes.map(({ changeId, pathCount }) => [changeId, pathCount]));
-  const undone = new Set<string>();
+  const undone = new Set(undoneHere.filter((id) => !changes.some(({ undoes }) => undoes === id)));
   for (const { changeId, undoes, pathCount } of changes) {
     if (undoes && !undone.has(changeId) && pathCount === sizes.get(undoes)) undone.add(undoes);
   }
@@ -38,9 +41,10 @@ interface ChangeProps {
   readonly isUndone: boolean;
   readonly isOpen: boolean;
   readonly onToggle: () => void;
+  readonly onUndone: () => void;
 }
 
-function Change({ change, isUndone, isOpen, onToggle }: ChangeProps): VNode {
+function Change({ change, isUndone, isOpen, onToggle, onUndone }: ChangeProps): VNode {
   const { changeId, time, agent, principal, tool, paths, pathCount } = change;
   return (
     <li class={`change ${isUndone ? "undone" : ""}`}>
@@ -59,7 +63,7 @@ function Change({ change, isUndone, isOpen, onToggle }: ChangeProps): VNode {
             </span>
           </span>
         </button>
-        <div class="verb">{isUndone ? <Tag>Undone</Tag> : <UndoButton changeId={changeId} />}</div>
+        <div class="verb">{isUndone ? <Tag>Undone</Tag> : <UndoButton changeId={changeId} onUndone={onUndone} />}</div>
       </div>
       {isOpen && <ChangeDiff changeId={changeId} />}
     </li>
@@ -67,7 +71,10 @@ function Change({ change, isUndone, isOpen, onToggle }: ChangeProps): VNode {
 }
 
 export function Changes(): VNode {
-  const { agent, path } = useRoute().query;
+  const { agent, path, before } = useRoute().query;
+  // A list of one agent's changes, or of older ones, does not hold the undos that are made from it.
+  const [undoneHere, setUndoneHere] = useState<readonly string[]>([]);
+  useEffect(() => setUndoneHere([]), [agent, path, before]);
   const [opened, setOpened] = useState<readonly string[]>([]);
   const isOpen = ({ changeId }: HistoryEntry): boolean => opened.includes(changeId);
   const toggle = (change: HistoryEntry): void =>
@@ -87,7 +94,7 @@ export function Changes(): VNode {
       </div>
       <Await view={view}>
         {({ changes, next }) => {
-          const undone = undoneAmong(changes);
+          const undone = undoneAmong(changes, undoneHere);
           return (
             <div class="panel" {...pointer}>
               {waiting}
@@ -109,6 +116,7 @@ export function Changes(): VNode {
                     isUndone={undone.has(change.changeId)}
                     isOpen={isOpen(change)}
                     onToggle={() => toggle(change)}
+                    onUndone={() => setUndoneHere((ids) => [...ids, change.changeId])}
                   />
                 ))}
               </ul>

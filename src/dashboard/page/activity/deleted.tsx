@@ -1,22 +1,26 @@
 import type { VNode } from "preact";
 import { count, showName } from "../../../base/wording.js";
-import type { HistoryEntry } from "../../../changes/types/history.js";
+import type { ListedChange } from "../../api.js";
 import { useLive } from "../data/live.js";
 import { useRoute } from "../data/route.js";
 import { Button, Confirm, Filter, Pager } from "../ui/controls.js";
 import { Await, Empty } from "../ui/layout.js";
-import { Path, When, Who } from "../ui/marks.js";
+import { Path, Tag, When, Who } from "../ui/marks.js";
 import { UndoButton } from "./changes.js";
 import { useSteadyList } from "./steady.js";
 
-function DeletedFile({ change, path }: { change: HistoryEntry; path: string }): VNode {
+const PURGE_FILE = "Baton forgets every version of this file, so it can no longer be restored here.";
+const PURGE_FOLDER =
+  "Baton forgets every version of every file that was ever in this folder, so none can be restored here.";
+
+function DeletedPath({ change, path, isFolder }: { change: ListedChange; path: string; isFolder?: boolean }): VNode {
   const { act, pulse } = useLive();
   const { changeId, agent, principal, time } = change;
   const name = showName(path);
   return (
     <li class="row">
       <div class="what">
-        <Path path={path} />
+        <Path path={path} /> {isFolder && <Tag>Whole folder</Tag>}
       </div>
       <div class="about">
         <Who name={agent ?? principal} />
@@ -38,26 +42,28 @@ function DeletedFile({ change, path }: { change: HistoryEntry; path: string }): 
           disabled={pulse.readOnly}
           onConfirm={() => act("purge", { path }, `Purged ${name}.`)}
         >
-          Baton forgets every version of this file, so it can no longer be restored here. What was committed stays in
-          git.
+          {isFolder ? PURGE_FOLDER : PURGE_FILE} What was committed stays in git.
         </Confirm>
       </div>
     </li>
   );
 }
 
-function Deletion({ change }: { change: HistoryEntry }): VNode {
-  const { changeId, paths, pathCount } = change;
+function Deletion({ change }: { change: ListedChange }): VNode {
+  const { changeId, paths, pathCount, goneFolders = [] } = change;
   return (
     <>
+      {goneFolders.map((path) => (
+        <DeletedPath key={path} change={change} path={path} isFolder />
+      ))}
       {paths.map((path) => (
-        <DeletedFile key={path} change={change} path={path} />
+        <DeletedPath key={path} change={change} path={path} />
       ))}
       {pathCount > paths.length && (
         <li class="row">
           <div class="what soft">
             The same change deleted {count(pathCount - paths.length, "more file")}. Filter by path to find one, or undo
-            all of it.
+            the whole change.
           </div>
           <UndoButton changeId={changeId} />
         </li>

@@ -4,8 +4,9 @@ import type { DiffPosition } from "../../../changes/types/history.js";
 import { asFailure, fetchView, sendAction } from "../data/client.js";
 import type { Loaded } from "../data/live.js";
 import { Button } from "../ui/controls.js";
-import { Await } from "../ui/layout.js";
+import { Await, Problem } from "../ui/layout.js";
 import { Path, Tag } from "../ui/marks.js";
+import { changedSpans, type Span } from "./changed-spans.js";
 import { type DiffLine, type DiffPart, parseDiff } from "./parse-diff.js";
 
 /** Characters that would reorder or hide code, where the owner must see what was really written. */
@@ -13,11 +14,16 @@ const HIDDEN = /[\0-\x08\x0b-\x1f\x7f\u200b\u202a-\u202e\u2066-\u2069]/g;
 const reveal = (text: string): string =>
   text.replaceAll(HIDDEN, (unit) => `⟨U+${unit.charCodeAt(0).toString(16).toUpperCase().padStart(4, "0")}⟩`);
 
-function Line({ kind, text, oldNumber, newNumber }: DiffLine): VNode {
+function Line({ kind, text, oldNumber, newNumber, span }: DiffLine & { span: Span | undefined }): VNode {
   const Text = kind === "added" ? "ins" : kind === "removed" ? "del" : "span";
+  const [start, end] = span ?? [0, 0];
   return (
     <div class={kind} data-old={oldNumber} data-new={newNumber}>
-      <Text>{reveal(text)}</Text>
+      <Text>
+        {reveal(text.slice(0, start))}
+        {start < end && <mark>{reveal(text.slice(start, end))}</mark>}
+        {reveal(text.slice(end))}
+      </Text>
     </div>
   );
 }
@@ -25,6 +31,7 @@ function Line({ kind, text, oldNumber, newNumber }: DiffLine): VNode {
 function Part({ heading, fate, lines }: DiffPart): VNode {
   const amount = (wanted: DiffLine["kind"]): number => lines.filter(({ kind }) => kind === wanted).length;
   const [added, removed] = [amount("added"), amount("removed")];
+  const spans = changedSpans(lines);
   return (
     <section class="file">
       <header>
@@ -37,7 +44,7 @@ function Part({ heading, fate, lines }: DiffPart): VNode {
       {lines.length > 0 && (
         <div class="lines">
           {lines.map((line, index) => (
-            <Line key={index} {...line} />
+            <Line key={index} {...line} span={spans.get(index)} />
           ))}
         </div>
       )}
@@ -67,15 +74,17 @@ function Diff({ first }: { first: () => Promise<DiffPage> }): VNode {
   );
   return (
     <div class="diff">
-      <Await view={view}>
+      <Await view={view.data ? { data: view.data } : view}>
         {({ next, footnote }) => (
           <>
             {parts}
+            {view.error && <Problem>{view.error.message}</Problem>}
             {next && <Button onClick={() => load(next)}>Show more of this diff</Button>}
             {footnote && <p class="small soft">{footnote}</p>}
           </>
         )}
       </Await>
+      {view.data === undefined && view.error?.isPassing && <Button onClick={() => load(first)}>Try again</Button>}
     </div>
   );
 }

@@ -49,15 +49,32 @@ class Hunk {
   }
 }
 
+const withoutReturn = (text: string): string => text.replace(/\r$/, "");
+
+/** Keeps a carriage return only where it is all that tells a removed line from an added one. */
+function withTellingReturns(lines: readonly DiffLine[]): DiffLine[] {
+  const textsOf = (wanted: DiffLine["kind"]): Set<string> =>
+    new Set(lines.flatMap(({ kind, text }) => (kind === wanted ? [text] : [])));
+  const opposite: Partial<Record<DiffLine["kind"], Set<string>>> = {
+    added: textsOf("removed"),
+    removed: textsOf("added"),
+  };
+  return lines.map((line) => {
+    const text = withoutReturn(line.text);
+    return opposite[line.kind]?.has(text) ? line : { ...line, text };
+  });
+}
+
 /** Reads the journal's diffs and git's. The text may end anywhere. */
 export function parseDiff(diff: string): DiffPart[] {
   const parts: DiffPart[] = [];
   let hunk: Hunk | undefined;
   let oldName: string | undefined;
   let inGitHeader = false;
-  for (const line of diff.split(/\r?\n/)) {
+  for (const whole of diff.split("\n")) {
+    const line = withoutReturn(whole);
     const lines = parts.at(-1)?.lines ?? [];
-    const content = hunk?.read(line);
+    const content = hunk?.read(whole);
     if (content !== undefined) {
       lines.push(content);
       continue;
@@ -79,5 +96,5 @@ export function parseDiff(diff: string): DiffPart[] {
       inGitHeader = name !== undefined;
     }
   }
-  return parts;
+  return parts.map((part) => ({ ...part, lines: withTellingReturns(part.lines) }));
 }

@@ -24,7 +24,9 @@ function TaskCard({ card }: { card: Card }): VNode {
           </span>
         )}
       </div>
-      <a href={linkWith({ task: id })}>{title}</a>
+      <a href={linkWith({ task: id })} data-task={id}>
+        {title}
+      </a>
       {isOpen && lastNote && <p class="last-note small soft">{lastNote}</p>}
       {isOpen && (
         <div class="tags small">

@@ -63,6 +63,30 @@ function DirectiveDialog({ directives, agents, onClose }: Props & { onClose: () 
   );
 }
 
+function DirectiveNote({ to, from, text }: Directive): VNode {
+  const { act, pulse } = useLive();
+  const withdraw = (): Promise<boolean> =>
+    act("update_plan", { directives: "", handoffTo: to }, `Withdrew the directive for ${to}.`);
+  // Unsigned text was typed into the file, where no tool replaces it.
+  const canWithdraw = from !== null && !pulse.readOnly;
+  return (
+    <article class="note directive">
+      <div class="line">
+        <p class="small soft">
+          For <strong>{to}</strong>
+          {from && `, from ${from}`}
+        </p>
+        {canWithdraw && (
+          <Button kind="quiet" label={`Withdraw the directive for ${to}`} onClick={withdraw}>
+            Withdraw
+          </Button>
+        )}
+      </div>
+      <p class="prose">{text}</p>
+    </article>
+  );
+}
+
 export function Directives({ directives, agents }: Props): VNode {
   const { readOnly } = useLive().pulse;
   const [writing, setWriting] = useState(false);
@@ -75,14 +99,8 @@ export function Directives({ directives, agents }: Props): VNode {
     <Panel title="Directives" aside={write}>
       <div class="padded stack">
         {directives.length === 0 && <p class="soft">Tell one agent, or all of them, what to keep in mind next.</p>}
-        {directives.map(({ to, from, text }) => (
-          <article key={to} class="note">
-            <p class="small soft">
-              For <strong>{to}</strong>
-              {from && `, from ${from}`}
-            </p>
-            <p class="prose">{text}</p>
-          </article>
+        {directives.map((directive) => (
+          <DirectiveNote key={`${directive.to} ${directive.from}`} {...directive} />
         ))}
       </div>
       {writing && <DirectiveDialog directives={directives} agents={agents} onClose={() => setWriting(false)} />}

@@ -87,7 +87,7 @@ function Task({ task }: { task: WholeTask }): VNode {
       {commits.length > 0 && <h3>Checkpoints</h3>}
       {commits.length > 0 && <Timeline checkpoints={commits.toReversed()} />}
       {showsWork && <h3>The work</h3>}
-      {showsWork && <TaskDiff taskId={id} />}
+      {showsWork && <TaskDiff key={`${status} ${commits.length}`} taskId={id} />}
       {(claim || status === "review" || (hasWork && !showsWork)) && (
         <footer>
           {hasWork && !showsWork && <Button onClick={() => setShowsWork(true)}>Show the work</Button>}
@@ -111,7 +111,12 @@ export function TaskDialog({ id }: { id: string }): VNode {
     </>
   );
   return (
-    <Dialog wide title={title} onClose={() => setQuery({ task: undefined })}>
+    <Dialog
+      wide
+      title={title}
+      returnTo={`[data-task="${CSS.escape(id)}"]`}
+      onClose={() => setQuery({ task: undefined })}
+    >
       <Await view={view}>{(task) => <Task task={task} />}</Await>
     </Dialog>
   );

@@ -14,6 +14,11 @@ export class RequestFailed extends Error {
   ) {
     super(failure.message);
   }
+
+  /** Whether the same request may well succeed in a moment, as while the server restarts. */
+  get isPassing(): boolean {
+    return this.status === 0 || this.status === 429 || this.status > 500;
+  }
 }
 
 async function request<Answer>(path: string, body?: object): Promise<Answer> {

@@ -6,6 +6,7 @@ import { asFailure, fetchView, type Query, queryString, type RequestFailed } fro
 /** How long a view rests after loading, as a multiple of the time that took. Watching must not slow the agents. */
 const REST = 3;
 const LONGEST_REST_MS = 10_000;
+const RETRY_MS = 1_000;
 /** A hand edit, a lapsed claim or a new token moves no position, and is seen within this time. */
 const SWEEP_MS = 5_000;
 
@@ -35,7 +36,10 @@ export interface Loaded<Data> {
   readonly error?: RequestFailed;
 }
 
-/** Loads a view, and again whenever `revision` differs. Loads never overlap, and the last revision is never missed. */
+/**
+ * Loads a view, and again whenever `revision` differs or the server was away.
+ * Loads never overlap, and the last revision is never missed.
+ */
 export function useFetched<Name extends keyof Views>(
   name: Name,
   query: Query,
@@ -59,8 +63,10 @@ export function useFetched<Name extends keyof Views>(
           (error: unknown) => ({ error: asFailure(error) }),
         );
         if (state.wanted) setLoaded((earlier) => ({ ...earlier, ...outcome }));
+        const mustRetry = outcome.error?.isPassing === true;
+        state.stale ||= mustRetry;
         const rest = Math.min(REST * (performance.now() - started), LONGEST_REST_MS);
-        await new Promise((resolve) => setTimeout(resolve, rest));
+        await new Promise((resolve) => setTimeout(resolve, mustRetry ? Math.max(rest, RETRY_MS) : rest));
       }
       state.busy = false;
     }

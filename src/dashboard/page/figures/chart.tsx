@@ -9,7 +9,7 @@ const DARK = matchMedia("(prefers-color-scheme: dark)");
 
 export interface Series {
   readonly label: string;
-  readonly tone: "accent" | "bad" | "review";
+  readonly tone: "accent" | "bad" | "warn";
   /** Null leaves a gap. */
   readonly values: readonly (number | null)[];
 }

@@ -15,7 +15,7 @@ const MEASURES: readonly { key: keyof Measures; label: string; tone: Tone; forma
   { key: "calls", label: "Calls", tone: "accent", format: formatCount },
   { key: "errors", label: "Errors", tone: "bad", format: formatCount },
   { key: "p50Ms", label: "p50", tone: "accent", format: formatDuration },
-  { key: "p95Ms", label: "p95", tone: "review", format: formatDuration },
+  { key: "p95Ms", label: "p95", tone: "warn", format: formatDuration },
   { key: "meanReplyBytes", label: "Mean reply", tone: "plain", format: formatBytes },
 ];
 
@@ -140,7 +140,7 @@ function Report({ figures }: { figures: Figures }): VNode {
           format={formatDuration}
           series={[
             { label: "p50", tone: "accent", values: valuesOf("p50Ms") },
-            { label: "p95", tone: "review", values: valuesOf("p95Ms") },
+            { label: "p95", tone: "warn", values: valuesOf("p95Ms") },
           ]}
         />
       </div>

@@ -25,11 +25,11 @@ function useBeat(): number {
 
 const codeInAddress = (): string | undefined => /^#code=([\w-]+)/.exec(location.hash)?.[1];
 
-function Watching({ onSignedOut }: { onSignedOut: () => void }): VNode | null {
+function Watching({ onSignedOut }: { onSignedOut: (wasIn: boolean) => void }): VNode | null {
   const [actions, setActions] = useState(0);
   const { data: pulse, error } = useFetched("pulse", {}, useBeat(), actions);
   const isSignedOut = error?.status === 401;
-  useEffect(() => (isSignedOut ? onSignedOut() : undefined), [isSignedOut]);
+  useEffect(() => (isSignedOut ? onSignedOut(pulse !== undefined) : undefined), [isSignedOut]);
   if (isSignedOut) return null;
   if (pulse === undefined) return error ? <Problem>{error.message}</Problem> : null;
   return (
@@ -40,6 +40,7 @@ function Watching({ onSignedOut }: { onSignedOut: () => void }): VNode | null {
 export function App(): VNode | null {
   const [stage, setStage] = useState<"link" | "form" | "in">(codeInAddress() ? "link" : "in");
   const [linkProblem, setLinkProblem] = useState<string>();
+  const [hasEnded, setHasEnded] = useState(false);
 
   useEffect(() => {
     function followLink(): void {
@@ -61,10 +62,15 @@ export function App(): VNode | null {
     setLinkProblem(undefined);
     setStage("in");
   }
+  function leave(wasIn: boolean): void {
+    if (wasIn) setLinkProblem(undefined);
+    setHasEnded(wasIn);
+    setStage("form");
+  }
   if (stage === "link") return null;
   return stage === "in" ? (
-    <Watching onSignedOut={() => setStage("form")} />
+    <Watching onSignedOut={leave} />
   ) : (
-    <SignIn problem={linkProblem} onDone={enter} />
+    <SignIn problem={linkProblem} hasEnded={hasEnded} onDone={enter} />
   );
 }

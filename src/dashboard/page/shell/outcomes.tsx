@@ -3,6 +3,7 @@ import { useEffect, useState } from "preact/hooks";
 import type { Failure } from "../../api.js";
 import { asFailure, sendAction } from "../data/client.js";
 import type { Live } from "../data/live.js";
+import { linkTo } from "../data/route.js";
 import { Button, Dialog } from "../ui/controls.js";
 import { Icon } from "../ui/icon.js";
 
@@ -23,15 +24,30 @@ function claimInTheWay({ code, details }: Failure): string | undefined {
   return code === "CLAIMED" && typeof details?.taskId === "string" ? details.taskId : undefined;
 }
 
+/** The file whose later change stands in the way of an undo. An edit made outside Baton is in no list. */
+function fileInTheWay({ code, details }: Failure): string | undefined {
+  return code === "CONFLICT" && details?.changeId && typeof details.path === "string" ? details.path : undefined;
+}
+
+const inLocalTime = (text: string): string =>
+  text.replaceAll(/(?<= at )\d{4}-\d\d-\d\dT[\d:.]+Z/g, (time) => new Date(time).toLocaleString());
+
 function RefusalDialog({ failure, answer }: Refused): VNode {
   const taskId = claimInTheWay(failure);
-  const [reason, ...evidence] = failure.message.split("\n");
+  const path = fileInTheWay(failure);
+  const [reason = "", ...evidence] = failure.message.split("\n");
   return (
     <Dialog title={taskId ? "An agent is working there" : "That did not work"} onClose={() => answer(false)}>
-      <p role="alert">{reason}</p>
+      <p role="alert">{inLocalTime(reason)}</p>
       {evidence.length > 0 && <pre>{evidence.join("\n").trim()}</pre>}
+      {path && <p>Nothing was changed. Undo the later change first, and then this one.</p>}
       <footer>
         <Button onClick={() => answer(false)}>{taskId ? "Leave it" : "OK"}</Button>
+        {path && (
+          <a class="button primary" href={linkTo("changes", { path })} onClick={() => answer(false)}>
+            Show the file's changes
+          </a>
+        )}
         {taskId && (
           <Button kind="primary" onClick={() => answer(true)}>
             Free the claim and go on
@@ -60,6 +76,7 @@ export function useOutcomes(onActed: () => void): { act: Live["act"]; outcomes: 
         return true;
       } catch (error) {
         const { failure } = asFailure(error);
+        setToast(undefined);
         const overrule = await new Promise<boolean>((answer) => setRefused({ failure, answer }));
         setRefused(undefined);
         if (!overrule) return false;

@@ -4,7 +4,14 @@ import { asFailure, signIn } from "../data/client.js";
 import { Logo } from "../ui/icon.js";
 import { Problem } from "../ui/layout.js";
 
-export function SignIn({ problem, onDone }: { problem: string | undefined; onDone: () => void }): VNode {
+interface Props {
+  readonly problem: string | undefined;
+  /** Whether the page was open until a moment ago. */
+  readonly hasEnded: boolean;
+  readonly onDone: () => void;
+}
+
+export function SignIn({ problem, hasEnded, onDone }: Props): VNode {
   const [refusal, setRefusal] = useState(problem);
   const field = useRef<HTMLInputElement>(null);
   useEffect(() => {
@@ -25,7 +32,11 @@ export function SignIn({ problem, onDone }: { problem: string | undefined; onDon
       </div>
       <form class="panel" onSubmit={submit}>
         <h1>Sign in to the dashboard</h1>
-        <p class="soft">Watch the agents, and take a change back.</p>
+        <p class="soft">
+          {hasEnded
+            ? "Your sign-in has ended. Sign in again to go on where you were."
+            : "Watch the agents, and take a change back."}
+        </p>
         {refusal && <Problem>{refusal}</Problem>}
         <label class="field">
           Owner's token

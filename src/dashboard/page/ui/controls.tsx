@@ -14,11 +14,14 @@ interface ButtonProps {
   readonly children: ComponentChildren;
 }
 
-/** While its work runs it ignores clicks, yet keeps the keyboard's focus. */
+/**
+ * While its work runs it ignores clicks, yet keeps the keyboard's focus. It also ignores the second half of a double
+ * click, which was meant for the button that stood here a moment ago.
+ */
 export function Button({ kind, label, disabled, onClick, children }: ButtonProps): VNode {
   const [busy, setBusy] = useState(false);
-  function click(): void {
-    if (busy) return;
+  function click({ detail: clicks }: MouseEvent): void {
+    if (busy || clicks > 1) return;
     setBusy(true);
     void Promise.resolve(onClick()).finally(() => setBusy(false));
   }
@@ -39,27 +42,43 @@ export function Button({ kind, label, disabled, onClick, children }: ButtonProps
 interface DialogProps {
   readonly title: ComponentChildren;
   readonly wide?: boolean;
+  /** Selects what gets the focus afterwards, if what opened the dialog is gone by then. */
+  readonly returnTo?: string;
   readonly onClose: () => void;
   readonly children: ComponentChildren;
 }
 
 /** The browser's own modal, which traps the focus, closes on Escape and gives the focus back. */
-export function Dialog({ title, wide, onClose, children }: DialogProps): VNode {
+export function Dialog({ title, wide, returnTo, onClose, children }: DialogProps): VNode {
   const id = useId();
   const element = useRef<HTMLDialogElement>(null);
   useLayoutEffect(() => {
     const opener = document.activeElement;
     element.current?.showModal();
     element.current?.querySelector<HTMLElement>("[autofocus]")?.focus();
-    return () => queueMicrotask(() => opener instanceof HTMLElement && opener.focus());
+    return () =>
+      queueMicrotask(() => {
+        const isThere = opener?.isConnected && opener !== document.body;
+        const next = isThere || returnTo === undefined ? opener : document.querySelector(returnTo);
+        if (next instanceof HTMLElement) next.focus();
+      });
   }, []);
+  function closeFromBackdrop({ target, clientX: x, clientY: y, detail: clicks }: MouseEvent): void {
+    const dialog = element.current;
+    if (dialog === null || target !== dialog || clicks > 1) return;
+    // The dialog's own scroll bar has the same target as its backdrop.
+    const { left, right, top, bottom } = dialog.getBoundingClientRect();
+    const isInside = x >= left && x <= right && y >= top && y <= bottom;
+    const hasDraft = [...dialog.querySelectorAll("textarea")].some(({ value }) => value !== "");
+    if (!isInside && !hasDraft) onClose();
+  }
   return (
     <dialog
       ref={element}
       class={wide ? "wide" : ""}
       aria-labelledby={id}
       onClose={onClose}
-      onMouseDown={(event) => event.target === element.current && onClose()}
+      onMouseDown={closeFromBackdrop}
     >
       <header>
         <h2 id={id}>{title}</h2>
