@@ -98,6 +98,18 @@ const dotted = (name: string): string =>
     .replaceAll(/::|->|\\|(?<=\w)#/g, ".")
     .replace(/(?<!operator ?)\(\)$/, "");
 
+/** Go writes a method as `(*Cart).Total`, PHP a field as `Cart::$items`, and Ruby a class's method as `self.load`. */
+const withoutMarks = (name: string): string =>
+  dotted(name)
+    .replace(/\(\*?(\w+)\)(?=\.)/, "$1")
+    .replace(/(?<=\.)\$|(?<=^|\.)self\./, "");
+
+/** In C# and PHP, `namespace Shop;` has no body and holds for all that follows it. */
+function namespaceAt(declarations: readonly Declaration[], offset: number): string | undefined {
+  const last = declarations.findLast(({ kind, end }) => kind === "namespace" && end <= offset);
+  return last?.children.length === 0 ? last.name : undefined;
+}
+
 /** A full name wins over the tail of a longer one, so that a top-level `run` can be named beside `Job.run`. */
 export function pickSymbol(declarations: readonly Declaration[], name: string, path: string): Candidate<Declaration> {
   // A Rust `impl` and a constructor share the name of their type, which is what the bare name means.
@@ -112,6 +124,12 @@ export function pickSymbol(declarations: readonly Declaration[], name: string, p
     named(isTail, "impl", "constructor"),
     named(isTail),
     ({ declaration }, wanted) => declaration.signature === wanted,
+    ({ qualifiedName, declaration }, wanted) => {
+      const bare = withoutMarks(wanted).replace(/^\./, "");
+      if (isTail(qualifiedName, bare)) return true;
+      const namespace = isTail(bare, qualifiedName) ? namespaceAt(declarations, declaration.start) : undefined;
+      return namespace !== undefined && isTail(`${namespace}.${qualifiedName}`, bare);
+    },
   ]);
 }
 

@@ -23,7 +23,19 @@ const PYTHON: Rules = {
     type_alias_statement: named("type", "left"),
   },
   wrappers: ["decorated_definition", "expression_statement"],
-  blocks: ["block", "if_statement", "elif_clause", "else_clause", "try_statement", "except_clause", "with_statement"],
+  blocks: [
+    "block",
+    "if_statement",
+    "elif_clause",
+    "else_clause",
+    "try_statement",
+    "except_clause",
+    "finally_clause",
+    "with_statement",
+    "match_statement",
+    "case_clause",
+  ],
+  loops: ["for_statement", "while_statement"],
   decorators: ["decorator"],
 };
 
@@ -132,11 +144,23 @@ const C_SHARP: Rules = {
   decorators: ["attribute_list"],
 };
 
-/** `describe "carts" do` and `task :build do`. */
+const RUBY_LABELS = ["string", "simple_symbol", "constant", "scope_resolution"];
+
+/** `describe "carts" do` and `task :build do`. A block with no label, such as `included do`, counts if it holds methods. */
 const rubyBlock: Describe = (node) => {
   const [block, first] = [field(node, "block"), childrenOf(field(node, "arguments"))[0]];
-  if (!block || !first || !["string", "simple_symbol", "constant"].includes(first.type)) return undefined;
-  return { name: first.text.replaceAll(/^["':]|["']$/g, ""), kind: "call", body: field(block, "body") };
+  if (!block) return undefined;
+  const body = field(block, "body");
+  if (first && RUBY_LABELS.includes(first.type))
+    return { name: first.text.replaceAll(/^["':]|["']$/g, ""), kind: "call", body };
+  const holdsMethods = childrenOf(body).some(({ type }) => type === "method" || type === "singleton_method");
+  return holdsMethods ? { name: field(node, "method")?.text ?? "", kind: "call", body } : undefined;
+};
+
+/** `Point = Struct.new(:x) do` has methods as a class does. */
+const rubyConstant: Describe = (node) => {
+  const constant = assignedTo("constant", "constant")(node);
+  return constant && { ...constant, body: field(field(field(node, "right"), "block"), "body") };
 };
 
 const RUBY: Rules = {
@@ -145,12 +169,12 @@ const RUBY: Rules = {
     class: named("class"),
     method: named("method"),
     singleton_method: named("method"),
-    assignment: assignedTo("constant", "constant"),
+    assignment: rubyConstant,
     call: rubyBlock,
   },
   // `private def total` is a call with the method as its argument.
   wrappers: ["call", "argument_list"],
-  blocks: ["body_statement", "singleton_class", "if", "unless", "then", "else", "begin"],
+  blocks: ["body_statement", "singleton_class", "if", "unless", "then", "elsif", "else", "begin", "rescue"],
   decorators: [],
 };
 
@@ -168,7 +192,7 @@ const PHP: Rules = {
     const_element: namedByChild("constant", "name"),
   },
   wrappers: ["property_declaration", "const_declaration"],
-  blocks: ["if_statement", "compound_statement"],
+  blocks: ["if_statement", "else_if_clause", "else_clause", "compound_statement", "colon_block"],
   decorators: ["attribute_list"],
 };
 

@@ -49,9 +49,14 @@ export class DeclarationReader {
   #find(node: Node, depth: number): Found[] {
     if (depth > DEEPEST) return [];
     const { type } = node;
-    const { declarations, wrappers, blocks } = this.rules;
+    const { declarations, wrappers, blocks, loops } = this.rules;
     const description = Object.hasOwn(declarations, type) ? declarations[type]?.(node) : undefined;
     if (description) return [{ ...description, node }];
+    if (loops?.includes(type)) {
+      return childrenOf(node)
+        .flatMap((child) => this.#find(child, depth + 1))
+        .filter(({ kind }) => !VALUES.has(kind));
+    }
     const wraps = wrappers.includes(type);
     if (!wraps && !blocks.includes(type) && type !== "ERROR") return [];
     const children = childrenOf(node);

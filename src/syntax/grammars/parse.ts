@@ -4,6 +4,7 @@ import TreeSitter from "@vscode/tree-sitter-wasm";
 import { builtFile } from "../../base/installation.js";
 import { type Fault, oneLine } from "../declaration.js";
 import type { Grammar } from "../languages.js";
+import { withoutKnownGaps } from "./known-gaps.js";
 import { RecentTrees } from "./recent-trees.js";
 import type { Node } from "./rules.js";
 
@@ -18,11 +19,6 @@ const recent = new RecentTrees();
 function grammarFile(grammar: Grammar): string {
   if (grammar === "c") return builtFile("syntax/tree-sitter-c.wasm");
   return fileURLToPath(import.meta.resolve(`@vscode/tree-sitter-wasm/wasm/tree-sitter-${grammar}.wasm`));
-}
-
-/** Blanks out valid syntax that a grammar does not know yet, keeping every offset. */
-function withoutKnownGaps(grammar: Grammar, text: string): string {
-  return grammar === "typescript" || grammar === "tsx" ? text.replaceAll("export type *", "export      *") : text;
 }
 
 function parse(grammar: Grammar, text: string, earlier?: TreeSitter.Tree): TreeSitter.Tree {

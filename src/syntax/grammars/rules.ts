@@ -18,6 +18,8 @@ export interface Rules {
   readonly wrappers: readonly string[];
   /** Nodes such as `#if` and `try`, whose declarations count as their parent's. */
   readonly blocks: readonly string[];
+  /** Blocks whose variables are only working values, and are left out. */
+  readonly loops?: readonly string[];
   readonly decorators: readonly string[];
 }
 
