@@ -81,7 +81,7 @@ export class Selector {
     const starts = await file.lineStartsBefore(Math.max(file.start, file.size - 1), wanted);
     const earliest = starts.at(-1);
     if (earliest === undefined) {
-      this.notes.push("The last line is very long, so this is only its end.");
+      this.notes.push("The last line is very long, so this is only its end. For more of it, give a smaller offset.");
       return this.fromOffset(file.size - LIMITS.lineCharacters * file.unit);
     }
 
@@ -104,8 +104,12 @@ export class Selector {
       else high = middle - 1;
     }
     const { start, end } = selectionOf(low);
-    if (low < wanted && start > file.start) this.notes.push(`There was room for only the last ${count(low, "line")}.`);
-    return { start, line: await this.cheapLineAt(start), end };
+    const line = await this.cheapLineAt(start);
+    if (low < wanted && start > file.start) {
+      const way = line === undefined ? `an offset below ${start}` : `a startLine below ${line}`;
+      this.notes.push(`There was room for only the last ${count(low, "line")}. For earlier ones, give ${way}.`);
+    }
+    return { start, line, end };
   }
 
   private async cheapLineAt(offset: number): Promise<number | undefined> {

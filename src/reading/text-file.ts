@@ -1,3 +1,4 @@
+import { isAscii } from "node:buffer";
 import { continuesCharacter } from "../base/budget.js";
 import { decodeBytes, encodeLoosely } from "../text/codecs.js";
 import { bomOf, type DetectedEncoding, detectEncoding, type DetectOptions } from "../text/detect-encoding.js";
@@ -49,6 +50,11 @@ export class TextFile {
     return this.bytes.size;
   }
 
+  private get mayBeMisjudged(): boolean {
+    const { name, basis, bom } = this.encoding;
+    return !this.bytes.whole && name === "utf-8" && basis === "certain" && !bom;
+  }
+
   decode(bytes: Buffer): string {
     return decodeBytes(bytes, this.encoding.name);
   }
@@ -61,7 +67,7 @@ export class TextFile {
   async block(offset: number): Promise<Buffer> {
     if (this.bytes.whole) return this.bytes.whole.subarray(offset);
     const block = await this.bytes.read(offset, BLOCK_BYTES);
-    if (this.encoding.name === "utf-8" && this.encoding.basis === "certain" && !this.encoding.bom) {
+    if (this.mayBeMisjudged) {
       const found = detectEncoding(block, { ...this.options, partial: true });
       if (found && !found.name.startsWith("utf-")) this.encoding = found;
     }
@@ -126,6 +132,16 @@ export class TextFile {
 
   /** The first place, from an offset on, of a text with either kind of line end and either form of accent. */
   async find(text: string, from: number): Promise<{ start: number; end: number } | undefined> {
+    const found = await this.findAsEncoded(text, from);
+    if (found || !this.mayBeMisjudged || isAscii(Buffer.from(text))) return found;
+    const telling = await scan(this.bytes, { from, signal: this.signal }, (chunk, offset) =>
+      isAscii(chunk) ? undefined : offset + chunk.findIndex((byte) => byte > 0x7f),
+    );
+    if (telling !== undefined) await this.block(telling);
+    return this.mayBeMisjudged ? undefined : this.findAsEncoded(text, from);
+  }
+
+  private async findAsEncoded(text: string, from: number): Promise<{ start: number; end: number } | undefined> {
     const spellings = [text, text.normalize("NFC"), text.normalize("NFD")].flatMap((form) => [
       withLineEnds(form, "\n"),
       withLineEnds(form, "\r\n"),

@@ -59,5 +59,9 @@ export async function readWindow(
   if (linesFollow && selection.end < file.size && part.tail === undefined) {
     notes.push(`The part that you asked for goes on to line ${await file.lineAt(selection.end - 1)}.`);
   }
+  if (linesFollow && part.startText !== undefined) notes.push("To read on, leave out startText.");
+  if (lastCut && part.endOffset !== undefined) {
+    notes.push(`The symbol ends before byte ${part.endOffset}. To read on, give offset without symbol.`);
+  }
   return { window, notes };
 }

@@ -52,7 +52,9 @@ describe("windows", () => {
     const { client } = await serve({ a: `${"some words ".repeat(100)}\n`.repeat(99) + "the end\n" });
     const read = await client.ok("read_file", { path: "a", tail: 90 });
     expect(read.endLine).toBe(100);
-    expect(read.notes).toEqual([`There was room for only the last ${101 - read.startLine} lines.`]);
+    expect(read.notes).toEqual([
+      `There was room for only the last ${101 - read.startLine} lines. For earlier ones, give a startLine below ${read.startLine}.`,
+    ]);
   });
 
   test("a line of 5 MB is cut between characters, and offset continues it", async () => {
@@ -242,4 +244,30 @@ describe("paths", () => {
       expect((await client.ok("read_files", { paths: [path] })).files[0].error.code).toBe(code);
     }
   });
+});
+
+describe("reading on", () => {
+  test("a cut span says which argument must go", async () => {
+    const { client } = await serve({ a: numberedLines(30) });
+    const first = await client.ok("read_file", { path: "a", startText: "line 5", endText: "line 9", maxLines: 3 });
+    expect(first.notes).toContain("To read on, leave out startText.");
+    const rest = await client.ok("read_file", { path: "a", startLine: first.nextLine, endText: "line 9" });
+    expect(first.content + rest.content).toBe(numberedLines(5, 5));
+  });
+
+  test("a cut symbol in a minified line says where it ends", async () => {
+    const symbol = `function f(){g("${"a b ".repeat(15_000)}")}`;
+    const { client } = await serve({ "a.js": `${symbol}function h(){}` });
+    const { notes } = await client.ok("read_file", { path: "a.js", symbol: "f" });
+    expect(notes).toContain(`The symbol ends before byte ${symbol.length}. To read on, give offset without symbol.`);
+  });
+});
+
+test("startText and endText are found in a large legacy file whose head is ASCII", async () => {
+  const line = "le café est très bon, déjà été\n";
+  const { client } = await serve({ a: Buffer.from(`${numberedLines(220_000)}${line}fin\n`, "latin1") });
+  for (const startText of ["café", "le caf"]) {
+    const read = await client.ok("read_file", { path: "a", startText, endText: "déjà" });
+    expect(read).toMatchObject({ content: line, startLine: 220_001, encoding: "windows-1252" });
+  }
 });
