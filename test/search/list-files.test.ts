@@ -160,3 +160,21 @@ test("no ignore file can break a listing", async () => {
   });
   await fc.assert(property, { seed: 7, numRuns: 100 });
 });
+
+test("a depth that has no effect is pointed out", async () => {
+  const { client } = await serve({ "src/a/b.ts": "" });
+  expect((await client.ok("list_files", { path: "src", depth: 2 })).notes).toEqual([
+    expect.stringMatching(/recursive/),
+  ]);
+  expect((await client.call("list_files", { path: "src", depth: 5 })).text).not.toMatch(/recursive/);
+});
+
+test("a repository inside a node_modules that was brought back is covered", async () => {
+  const { client } = await serve({
+    ".gitignore": "!node_modules/\n",
+    "node_modules/p/.git/HEAD": "",
+    "node_modules/p/a.js": "",
+    "node_modules/p/node_modules/b.js": "",
+  });
+  expect(await listed(client, { glob: "*.js" })).toEqual(["node_modules/p/a.js"]);
+});

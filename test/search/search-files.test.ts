@@ -237,3 +237,32 @@ test("a cancelled search stops ripgrep", async (context) => {
   await expect(call).rejects.toThrow();
   await vi.waitFor(() => expect(isRunning()).toBe(false), 20_000);
 });
+
+test("a regular expression finds a CR when it asks for one", async () => {
+  const { client } = await serve({ dos: "a\r\n", unix: "a\n" });
+  const found = async (query) => pathsOf(await matchesOf(client, { query, regex: true }));
+  expect(await found(String.raw`\r$`)).toEqual(["dos"]);
+  expect(await found(String.raw`a\x0D`)).toEqual(["dos"]);
+  expect(await found(String.raw`^[^\r\n]$`)).toEqual(["dos", "unix"]);
+  expect(await found(String.raw`\\r|a$`)).toEqual(["dos", "unix"]);
+});
+
+test("identifier finds either form of an accent", async () => {
+  const { client } = await serve({ a: "cafe\u0301Noir\nCAF\u00c9_NOIR\n" });
+  for (const query of ["caf\u00e9_noir", "cafe\u0301Noir"]) {
+    expect(await textsOf(client, { query, mode: "identifier" })).toHaveLength(2);
+  }
+});
+
+test("half of a Shift JIS character is no backslash", async () => {
+  const { client } = await serve({ a: iconv.encode("これは日本語のソフトの表示です。\nC:\\dir\n", "shift_jis") });
+  expect(await client.ok("search_files", { query: "\\" })).toMatchObject({ totalMatches: 1, matches: [{ line: 2 }] });
+});
+
+test("a search says how it took its arguments", async () => {
+  const { client } = await serve({ "src/deep/a.ts": "hit\n" });
+  const notesOf = async (args) => (await client.ok("search_files", args)).notes.join("\n");
+  expect(await notesOf({ query: "deep/*", mode: "names" })).toMatch(/paths of 1 file .* the glob [^]*with \*\*\//);
+  expect(await notesOf({ query: "miss", maxMatches: 9_999 })).toMatch(/maxMatches/);
+  expect(await notesOf({ query: "hit", path: "src/deep/a.ts", glob: "*.md" })).toMatch(/glob does not match it/);
+});

@@ -12,7 +12,7 @@ import { countOnDisk, type Counts, isLogShort, NAME_BINARY_FILES } from "./count
 import { fileText, isUtf8File } from "./file-text.js";
 import { matchTexts, type Text } from "./match-texts.js";
 import { type Match, Matches, type SearchPosition } from "./matches.js";
-import { hasWildcard, patternArguments, type Query } from "./pattern.js";
+import { hasWildcard, mayMatchHalfCharacter, patternArguments, type Query } from "./pattern.js";
 import type { Ripgrep } from "./ripgrep.js";
 
 export interface FileCount {
@@ -47,7 +47,7 @@ export class ContentSearch {
   ) {
     this.pattern = patternArguments(query);
     this.isAscii = /^[\0-\x7f]*$/.test(query.text);
-    this.decodesLegacy = !this.isAscii || hasWildcard(query);
+    this.decodesLegacy = !this.isAscii || hasWildcard(query) || mayMatchHalfCharacter(query);
   }
 
   /** The files with a match, by path. */

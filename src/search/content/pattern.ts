@@ -22,15 +22,27 @@ export function unicodeForms(text: string): string[] {
 
 function identifierPattern(identifier: string): string {
   const words = identifier
+    .normalize()
     .replaceAll(/(?<=[\p{Ll}\p{N}])(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll})|(?<=\p{L})(?=\p{N})/gu, " ")
     .match(/[\p{L}\p{M}\p{N}]+/gu);
   if (words === null) throw invalid("holds no letter or digit", "Give a name such as userId, or use another mode.");
-  return `${WORD_EDGE}(?i:${words.join("[_-]?")})${WORD_EDGE}`;
+  return `${WORD_EDGE}(?i:${unicodeForms(words.join("[_-]?")).join("|")})${WORD_EDGE}`;
 }
 
 /** Whether an ASCII query has a part, such as `.`, `\w` or `[^x]`, that can stand for other characters too. */
 export function hasWildcard({ text, kind }: Query): boolean {
   return kind === "regex" && /\.|\[\^|\[:|\\/.test(text.replaceAll(/\\[^a-z\d]/gi, ""));
+}
+
+/** Whether a regular expression looks for a CR. One in a set, as in `[^\r\n]`, is left to the usual rule. */
+function asksForReturn(regex: string): boolean {
+  const tokens = regex.match(/\[(?:\\.|[^\\\]])*\]|\\x0d|\\./gis) ?? [];
+  return tokens.some((token) => /^\\(?:r|x0[dD])$/.test(token));
+}
+
+/** The second byte of a character in Shift JIS, GBK or Big5 can look like ASCII, as that of 表 looks like `\`. */
+export function mayMatchHalfCharacter({ text, kind }: Query): boolean {
+  return kind === "literal" && /^[@-~]$|^\\/.test(text);
 }
 
 export function checkQuery({ text }: Query): void {
@@ -48,6 +60,9 @@ export function patternArguments({ text, kind, caseSensitive }: Query): string[]
   if (text === "") throw invalid("is empty", 'Give the text to find. To find files by glob alone, use mode "names".');
   if (kind === "identifier") return ["--pcre2", `--regexp=${identifierPattern(text)}`];
   const letterCase = caseSensitive ? "--case-sensitive" : "--ignore-case";
-  if (kind === "regex") return [letterCase, "--crlf", "--engine=auto", `--regexp=${text}`];
+  if (kind === "regex") {
+    // --crlf lets `$` match before CRLF, but then nothing matches the CR itself.
+    return [letterCase, ...(asksForReturn(text) ? [] : ["--crlf"]), "--engine=auto", `--regexp=${text}`];
+  }
   return [letterCase, "--fixed-strings", ...unicodeForms(text).map((form) => `--regexp=${form}`)];
 }

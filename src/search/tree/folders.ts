@@ -104,7 +104,7 @@ export class Folders {
     const holds = (name: string): boolean => found.some((entry) => entry.name === name && !entry.isSymbolicLink());
 
     const watched: [string, Stats | undefined][] = [[place.real, own]];
-    let rules = place.inherited && holds(".git") ? IgnoreRules.USUAL : place.inherited;
+    let rules = place.inherited && holds(".git") ? IgnoreRules.ofRepository(place.path) : place.inherited;
     for (const [sign, name] of IGNORE_FILES) {
       if (rules === undefined || !holds(sign)) continue;
       const real = join(place.real, name);

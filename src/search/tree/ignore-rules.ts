@@ -34,6 +34,11 @@ export class IgnoreRules {
     private readonly list: Ignore,
   ) {}
 
+  /** What a repository starts with. The folders above it have been let in, so no pattern may speak of them. */
+  static ofRepository(folder: string): IgnoreRules {
+    return folder === "." ? IgnoreRules.USUAL : new IgnoreRules("", emptyList()).with(folder, IgnoreRules.USUAL.source);
+  }
+
   with(folder: string, ignoreFile: string): IgnoreRules {
     const patterns = ignoreFile
       .split(/\r?\n/)

@@ -122,7 +122,9 @@ export class Scope {
       const amount = count(ignored.length, "ignored file or folder was", "ignored files or folders were");
       notes.push(`${amount} left out: ${names}. ${options.remedy ?? "To cover one, name it as the path."}`);
     }
-    if (options.foundNothing && mindsCase(this.request.glob ?? "")) {
+    if (this.single && !this.filter.matches(this.single.path)) {
+      notes.push("path names one file, which is covered although glob does not match it.");
+    } else if (options.foundNothing && !this.single && mindsCase(this.request.glob ?? "")) {
       notes.push("A glob matches letter case exactly, except in an ending such as *.pdf.");
     }
     if (this.unreadable.length > 0) {

@@ -8,6 +8,7 @@ import { cursor, flag, lowered, pathArgument } from "../arguments.js";
 import { defineTool, READS } from "../tool.js";
 
 const DEFAULT_LIMIT = 200;
+const DEFAULT_DEPTH = 5;
 const position = z.object({ rank: z.number(), path: z.string() });
 
 function lineFor({ path, type, size, modified, target }: ListedEntry): string {
@@ -46,7 +47,7 @@ export const listFiles = defineTool({
   input: z.object({
     path: pathArgument.default("."),
     recursive: flag,
-    depth: z.int().min(1).default(5).describe("Levels, when recursive or with glob"),
+    depth: z.int().min(1).default(DEFAULT_DEPTH).describe("Levels, when recursive or with glob"),
     glob: z.string().optional().describe("Such as *.ts, which matches at any depth. Commas join, ! excludes"),
     sort: z.enum(SORT_ORDERS).optional().describe("Largest or newest first"),
     includeIgnored: z.boolean().optional(),
@@ -63,6 +64,10 @@ export const listFiles = defineTool({
       { workspace, path, glob, includeIgnored, signal: call.signal },
       { depth, sort, limit: limit.value, after },
     );
+
+    if (depth !== query.depth && query.depth !== DEFAULT_DEPTH) {
+      notes.push("This is one level only. For depth to count, set recursive to true.");
+    }
 
     const nextCursor = next && encodeCursor(query, next);
     const root = path.relative === "." && after === undefined ? aboutRoot(workspace) : undefined;

@@ -43,15 +43,19 @@ function headline({ totalMatches, totalFiles }: Findings): string {
 function whatWasSearched(
   query: Query,
   where: string,
-  glob: string | undefined,
+  { glob, mode }: { glob?: string | undefined; mode?: string | undefined },
   { searchedFiles = 0 }: Findings,
 ): string[] {
-  const manner = { literal: "literal text", regex: "regular expression", identifier: "identifier" }[query.kind];
+  const isGlob = mode === "names" && query.kind === "literal" && /[*?]/.test(query.text);
+  const manner = { literal: isGlob ? "glob" : "literal text", regex: "regular expression", identifier: "identifier" }[
+    query.kind
+  ];
   const letterCase = query.caseSensitive && query.kind !== "identifier" ? "this letter case" : "any letter case";
   const files = count(searchedFiles, "file") + (glob ? ` matching ${showName(glob)}` : "");
   const mayMeanRegex = query.kind === "literal" && LOOKS_LIKE_REGEX.test(query.text);
   return [
-    `Searched ${files} in ${where} for the ${manner} "${cutToLength(query.text, 200)}", in ${letterCase}.`,
+    `Searched ${mode === "names" ? "the paths of " : ""}${files} in ${where} for the ${manner} "${cutToLength(query.text, 200)}", in ${letterCase}.`,
+    ...(isGlob && /^[^*].*\//.test(query.text) ? ["To match a glob with / at any depth, start it with **/."] : []),
     ...(mayMeanRegex ? ["If the query is meant as a regular expression, set regex to true."] : []),
     ...(query.text.includes("\\n") ? ["Each line is searched alone, so nothing matches across a line break."] : []),
     "Secret and protected files are never searched, and links are not followed.",
@@ -98,14 +102,15 @@ export const searchFiles = defineTool({
     const { items, next, notes, ...totals } = findings;
     const nextCursor = next && encodeCursor(args, next);
     const data = { matches: items, ...totals, truncated: next !== undefined, nextCursor };
+    const allNotes = [...most.notes, ...context.notes, ...notes];
     if (totals.totalMatches === 0) {
       const where = path.relative === "." ? "the workspace" : showName(path.relative);
-      return { data, text: "No matches.", notes: [...whatWasSearched(query, where, glob, findings), ...notes] };
+      return { data, text: "No matches.", notes: [...whatWasSearched(query, where, args, findings), ...allNotes] };
     }
     const more = nextCursor
       ? [`[Truncated after ${items.length}. For more, call again with cursor "${nextCursor}".]`]
       : [];
     const text = [headline(findings), ...linesOf(items), ...more].join("\n");
-    return { data, text, notes: [...most.notes, ...context.notes, ...notes] };
+    return { data, text, notes: allNotes };
   },
 });
