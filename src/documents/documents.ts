@@ -3,13 +3,11 @@ import { sha256 } from "../base/hash.js";
 import { LIMITS } from "../base/limits.js";
 import { formatBytes, showName } from "../base/wording.js";
 import { JobWorker } from "../process/worker.js";
+import { ConversionCache } from "./cache.js";
 import { type ConvertedDocument, formatOf, SPLIT_IT, unsupported } from "./formats.js";
 import type { DocumentJobs } from "./worker.js";
 
 export { type ConvertedDocument, DOCUMENT_EXTENSIONS, type DocumentFormat, isDocument } from "./formats.js";
-
-const CACHED_CHARACTERS = 12_000_000;
-const ENTRY_OVERHEAD = 1_000;
 
 const worker = new JobWorker<DocumentJobs>({
   script: "documents/worker.js",
@@ -20,24 +18,7 @@ const worker = new JobWorker<DocumentJobs>({
   idleSeconds: 5,
 });
 
-/** By hash, least recently used first. Refusals are kept too, so that each search does not meet them anew. */
-const cache = new Map<string, ConvertedDocument | BatonError>();
-let cachedCharacters = 0;
-
-const weightOf = (outcome: ConvertedDocument | BatonError): number =>
-  ENTRY_OVERHEAD + (outcome instanceof BatonError ? 0 : outcome.text.length);
-
-function remember(hash: string, outcome: ConvertedDocument | BatonError): void {
-  const known = cache.get(hash);
-  cachedCharacters += weightOf(outcome) - (known ? weightOf(known) : 0);
-  cache.delete(hash);
-  cache.set(hash, outcome);
-  for (const [oldest, evicted] of cache) {
-    if (cachedCharacters <= CACHED_CHARACTERS) break;
-    cache.delete(oldest);
-    cachedCharacters -= weightOf(evicted);
-  }
-}
+const cache = new ConversionCache();
 
 const about = (path: string, { code, message, suggestion, retryable }: BatonError): BatonError =>
   new BatonError(code, `${showName(path)} ${message}`, suggestion, { retryable });
@@ -58,17 +39,17 @@ export async function readDocument(path: string, bytes: Uint8Array, signal?: Abo
   if (!format) throw about(path, unsupported(path));
   checkDocumentSize(path, bytes.length);
   const key = `${format} ${sha256(bytes)}`;
-  let outcome = cache.get(key);
-  try {
-    outcome ??= await worker.run("convert", { format, bytes }, signal);
-  } catch (error) {
-    signal?.throwIfAborted();
-    if (!(error instanceof BatonError)) throw error;
-    // Time and memory also depend on what else the machine is doing, so those refusals are not kept.
-    if (error.code !== "NOT_TEXT") throw about(path, error);
-    outcome = error;
+  let outcome = await cache.get(key);
+  if (outcome === undefined) {
+    outcome = await worker.run("convert", { format, bytes }, signal).catch((error: unknown) => {
+      signal?.throwIfAborted();
+      if (!(error instanceof BatonError)) throw error;
+      // Time and memory also depend on what else the machine is doing, so those refusals are not kept.
+      if (error.code !== "NOT_TEXT") throw about(path, error);
+      return error;
+    });
+    await cache.set(key, outcome);
   }
-  remember(key, outcome);
   if (outcome instanceof BatonError) throw about(path, outcome);
   return outcome;
 }

@@ -1,9 +1,13 @@
+import { randomBytes } from "node:crypto";
 import { deflateSync } from "node:zlib";
 import fc from "fast-check";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, vi } from "vitest";
 import { BatonError } from "../../src/base/errors.js";
 import { LIMITS } from "../../src/base/limits.js";
 import { isDocument, readDocument } from "../../src/documents/documents.js";
+import { ConversionCache } from "../../src/documents/cache.js";
+import { JobWorker } from "../../src/process/worker.js";
+import { cleanUp } from "../support/clean-up.js";
 import { docx, paragraph, pdf, relationships, xlsx, zip } from "./samples.js";
 
 const refusal = (code: string, cause: string) => ({ code, message: expect.stringContaining(cause) });
@@ -111,7 +115,10 @@ describe("limits", () => {
 
 it("converts the same bytes once, and names the file that was asked for", async () => {
   const bytes = docx(paragraph("cached"));
-  expect(await readDocument("b.docx", Buffer.from(bytes))).toBe(await readDocument("a.docx", bytes));
+  const run = vi.spyOn(JobWorker.prototype, "run");
+  cleanUp(() => run.mockRestore());
+  expect(await readDocument("b.docx", Buffer.from(bytes))).toEqual(await readDocument("a.docx", bytes));
+  expect(run).toHaveBeenCalledOnce();
   for (const name of ["first.pdf", "second.pdf"]) await expect(readDocument(name, pdf([""]))).rejects.toThrow(name);
 });
 
@@ -128,4 +135,20 @@ it("knows a document by its name, in any letter case", () => {
     "a.dotx",
     "a.doc",
   ]);
+});
+
+it("the cache gives back the same text, and keeps the most recently used within its room", async () => {
+  const cache = new ConversionCache();
+  const hardToPack = () => ({
+    format: "pdf" as const,
+    notes: ["n"],
+    text: `漢${randomBytes(3_000_000).toString("hex")}`,
+  });
+  const [first, second, third] = [hardToPack(), hardToPack(), hardToPack()];
+  await cache.set("first", first);
+  await cache.set("second", second);
+  await cache.get("first");
+  await cache.set("third", third);
+  expect(await cache.get("second")).toBeUndefined();
+  expect([await cache.get("first"), await cache.get("third")]).toEqual([first, third]);
 });
