@@ -1,7 +1,7 @@
 import { defineConfig } from "vitest/config";
 
 /** Files that replace a module, which only works before anything has loaded it. */
-const MOCKING = ["test/auth/oauth/clients.test.ts"];
+const MOCKING = ["test/server/auth/oauth/clients.test.ts"];
 
 export default defineConfig({
   test: {

@@ -4,8 +4,8 @@ import { build } from "esbuild";
 
 /** Bundles the dashboard's page with its libraries, so that it needs nothing from outside and they are not installed. */
 export default async function bundleDashboard({ root, dist }) {
-  const source = join(root, "src/dashboard/page");
-  const outdir = join(dist, "dashboard/page");
+  const source = join(root, "src/server/dashboard/page");
+  const outdir = join(dist, "server/dashboard/page");
   await build({
     entryPoints: [join(source, "main.tsx"), join(source, "styles/main.css")],
     entryNames: "[name]",

@@ -3,5 +3,5 @@ import { cpSync } from "node:fs";
 import { join } from "node:path";
 
 export default function copyJavaDebugBridge({ root, dist }) {
-  cpSync(join(root, "src/debug/java/bridge"), join(dist, "debug/java/bridge"), { recursive: true });
+  cpSync(join(root, "src/execution/debug/java/bridge"), join(dist, "execution/debug/java/bridge"), { recursive: true });
 }

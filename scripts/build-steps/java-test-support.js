@@ -4,6 +4,6 @@ import { join } from "node:path";
 
 export default function copyJavaTestSupport({ root, dist }) {
   for (const name of ["JacocoToLcov.java", "baton.init.gradle"]) {
-    copyFileSync(join(root, "src/run/tests/java", name), join(dist, "run/tests/java", name));
+    copyFileSync(join(root, "src/execution/run/tests/java", name), join(dist, "execution/run/tests/java", name));
   }
 }

@@ -1,9 +1,9 @@
 import { existsSync, readdirSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import { BatonError } from "../base/errors.js";
-import { openDatabase } from "../store/sqlite.js";
-import { STORE_FILE } from "../store/store.js";
-import { segmentsBelow } from "../workspace/locate.js";
+import { openDatabase } from "../base/store/sqlite.js";
+import { STORE_FILE } from "../base/store/store.js";
+import { segmentsBelow } from "../files/workspace/locate.js";
 import type { Settings } from "./settings/settings.js";
 import { userStateFolder } from "./wiring/state-folder.js";
 

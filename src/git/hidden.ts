@@ -1,6 +1,6 @@
 import { count, listSome, showName } from "../base/wording.js";
-import { matcherFor } from "../workspace/globs.js";
-import type { Workspace } from "../workspace/workspace.js";
+import { matcherFor } from "../files/workspace/globs.js";
+import type { Workspace } from "../files/workspace/workspace.js";
 
 /** Sifts the names that git reports, and keeps the account of those that the caller may not read. */
 export class Hidden {

@@ -1,6 +1,6 @@
 import { OWNER } from "../base/caller.js";
-import type { Changes, ChangeOptions, ChangeResult, Exclusive } from "../changes/changes.js";
-import type { CheckedPath } from "../workspace/checked-path.js";
+import type { Changes, ChangeOptions, ChangeResult, Exclusive } from "../files/changes/changes.js";
+import type { CheckedPath } from "../files/workspace/checked-path.js";
 import { withAuthors } from "./authorship/authorship.js";
 import { type Branch, createBranch, deleteBranch, listBranches } from "./branches/branches.js";
 import { merge } from "./branches/merge.js";

@@ -1,6 +1,6 @@
 import type { Call, Caller } from "../base/caller.js";
-import type { Candidate, Exclusive } from "../changes/changes.js";
-import type { CheckedPath } from "../workspace/checked-path.js";
+import type { Candidate, Exclusive } from "../files/changes/changes.js";
+import type { CheckedPath } from "../files/workspace/checked-path.js";
 
 // Every path in these types is a workspace name, whichever repository it lies in. Every hash is a full one.
 

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { PairingCodes } from "../../src/auth/oauth/pairing-codes.js";
-import { SignIns } from "../../src/dashboard/sign-ins.js";
-import { signIn, view } from "../dashboard/owner.js";
+import { PairingCodes } from "../../src/server/auth/oauth/pairing-codes.js";
+import { SignIns } from "../../src/server/dashboard/sign-ins.js";
+import { signIn, view } from "../server/dashboard/owner.js";
 import { startBaton } from "../support/baton.js";
 import { SignIn, statusWith } from "../support/sign-in.js";
 import { OWNER_TOKEN, Site } from "../support/site.js";

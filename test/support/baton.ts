@@ -1,6 +1,6 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
-import type { Tokens } from "../../src/auth/tokens/tokens.js";
+import type { Tokens } from "../../src/server/auth/tokens/tokens.js";
 import { loadSettings } from "../../src/cli/settings/settings.js";
 import { type Baton, openBaton } from "../../src/cli/wiring/baton.js";
 import { openCore } from "../../src/cli/wiring/core.js";

@@ -1,6 +1,6 @@
 import { type Browser, type BrowserContextOptions, chromium, type Page } from "playwright-core";
 import { onTestFinished, type TestContext } from "vitest";
-import { findProgram } from "../../src/process/find-program.js";
+import { findProgram } from "../../src/base/process/find-program.js";
 import { atEndOfFile } from "./clean-up.js";
 
 const NAMES = [

@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { chmodSync } from "node:fs";
 import { devNull } from "node:os";
-import { essentialEnvironment } from "../../src/process/environment.js";
+import { essentialEnvironment } from "../../src/base/process/environment.js";
 import { startBaton } from "./baton.js";
 import { type Files, Folder } from "./folder.js";
 import type { SiteOptions } from "./site.js";

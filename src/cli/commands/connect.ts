@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { resourceOf } from "../../auth/oauth/addresses.js";
+import { resourceOf } from "../../server/auth/oauth/addresses.js";
 import { BatonError } from "../../base/errors.js";
 import { builtFile } from "../../base/installation.js";
 import { type Recipe, RECIPES, type Ways } from "../connect/recipes.js";

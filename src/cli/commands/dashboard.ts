@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { OWNER } from "../../base/caller.js";
 import { BatonError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
-import { SignIns } from "../../dashboard/sign-ins.js";
+import { SignIns } from "../../server/dashboard/sign-ins.js";
 import { Entry } from "../../tools/calls/catalogue.js";
 import { withBaton, withCore } from "../open.js";
 import { print, remark } from "../terminal.js";
@@ -30,7 +30,7 @@ function printLink(core: Core): void {
 }
 
 async function endPause(baton: Baton): Promise<void> {
-  const { pauseAction } = await import("../../dashboard/actions.js");
+  const { pauseAction } = await import("../../server/dashboard/actions.js");
   const entry = new Entry(pauseAction(baton));
   print((await baton.pipeline.invoke(entry, { paused: false }, { caller: { principal: OWNER } })).text);
 }

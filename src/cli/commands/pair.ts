@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { PairingCodes } from "../../auth/oauth/pairing-codes.js";
+import { PairingCodes } from "../../server/auth/oauth/pairing-codes.js";
 import { LIMITS } from "../../base/limits.js";
 import { withCore } from "../open.js";
 import { print, remark } from "../terminal.js";

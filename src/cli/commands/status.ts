@@ -1,9 +1,9 @@
 import type { Command } from "commander";
-import { describeProblem } from "../../handoff/artifacts/artifact.js";
-import { isOpen } from "../../handoff/board.js";
-import { countsOf } from "../../handoff/operations/overview.js";
-import type { BoardView, WholeTask } from "../../handoff/views.js";
-import { describeCounts, oneLine, shortCommit, statusWords } from "../../handoff/wording.js";
+import { describeProblem } from "../../project/artifacts/artifact.js";
+import { isOpen } from "../../project/board.js";
+import { countsOf } from "../../project/operations/overview.js";
+import type { BoardView, WholeTask } from "../../project/views.js";
+import { describeCounts, oneLine, shortCommit, statusWords } from "../../project/wording.js";
 import { withBaton } from "../open.js";
 import { columns, print } from "../terminal.js";
 

@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { isoTime } from "../../audit/entries.js";
-import { type CredentialInfo, Credentials } from "../../auth/credentials.js";
-import { Tokens } from "../../auth/tokens/tokens.js";
+import { isoTime } from "../../server/audit/entries.js";
+import { type CredentialInfo, Credentials } from "../../server/auth/credentials.js";
+import { Tokens } from "../../server/auth/tokens/tokens.js";
 import { OWNER, type Role, ROLES } from "../../base/caller.js";
 import { DAY, HOUR, MINUTE, SECOND } from "../../base/clock.js";
 import { BatonError } from "../../base/errors.js";

@@ -3,7 +3,7 @@ import { OWNER } from "../../base/caller.js";
 import { SECOND } from "../../base/clock.js";
 import { LIMITS } from "../../base/limits.js";
 import { checkName } from "../../base/names.js";
-import { oneLine } from "../../handoff/wording.js";
+import { oneLine } from "../../project/wording.js";
 import { withBaton } from "../open.js";
 import { stopSignal } from "../stop-signal.js";
 import { print, remark } from "../terminal.js";

@@ -4,9 +4,9 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { BatonError } from "../../base/errors.js";
 import { builtFile } from "../../base/installation.js";
-import { type Environment, essentialEnvironment } from "../../process/environment.js";
-import { runProgram } from "../../process/run-program.js";
-import { type Program, startProgram } from "../../process/start-program.js";
+import { type Environment, essentialEnvironment } from "../../base/process/environment.js";
+import { runProgram } from "../../base/process/run-program.js";
+import { type Program, startProgram } from "../../base/process/start-program.js";
 
 /** A real package that is always at hand, because Baton depends on it, and that needs no others to run. */
 const PROJECT = dirname(createRequire(import.meta.url).resolve("picomatch/package.json"));

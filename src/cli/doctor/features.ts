@@ -1,7 +1,7 @@
 import { OWNER } from "../../base/caller.js";
 import { BatonError } from "../../base/errors.js";
 import { count } from "../../base/wording.js";
-import { DOCTOR_LABEL } from "../../dashboard/board.js";
+import { DOCTOR_LABEL } from "../../server/dashboard/board.js";
 import type { Baton } from "../wiring/baton.js";
 import { openSandbox } from "../wiring/sandbox.js";
 import { fail, failure, type Finding, note, ok } from "./finding.js";

@@ -1,5 +1,5 @@
 import { BatonError } from "../../base/errors.js";
-import { isLoopback } from "../../http/address.js";
+import { isLoopback } from "../../server/http/address.js";
 import type { Settings } from "../settings/settings.js";
 import { untilAborted } from "../stop-signal.js";
 import { print } from "../terminal.js";

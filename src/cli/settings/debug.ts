@@ -1,4 +1,4 @@
-import type { Address } from "../../debug/debugger.js";
+import type { Address } from "../../execution/debug/debugger.js";
 import { integer, listOf } from "./setting.js";
 
 function address(value: string): Address {

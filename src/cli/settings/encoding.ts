@@ -1,4 +1,4 @@
-import { encodingNamed } from "../../text/codecs.js";
+import { encodingNamed } from "../../base/text/codecs.js";
 
 function encoding(value: string): string {
   const name = encodingNamed(value);

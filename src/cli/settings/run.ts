@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { messageOf } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
-import { matcherFor } from "../../workspace/globs.js";
+import { matcherFor } from "../../files/workspace/globs.js";
 import { boolean, hostPath, integer, listOf, oneOf } from "./setting.js";
 
 function variableName(value: string): string {

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { parse } from "dotenv";
 import { BatonError, messageOf } from "../../base/errors.js";
 import { PACKAGE_ROOT } from "../../base/installation.js";
-import type { Environment } from "../../process/environment.js";
+import type { Environment } from "../../base/process/environment.js";
 import { AUDIT_SETTINGS } from "./audit.js";
 import { CHANGE_SETTINGS } from "./changes.js";
 import { CODE_SETTINGS } from "./code.js";

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { isSafeToTrust } from "../../auth/oidc/issuer.js";
+import { isSafeToTrust } from "../../server/auth/oidc/issuer.js";
 import { type Role, ROLES } from "../../base/caller.js";
 import { boolean, listOf, oneOf, text } from "./setting.js";
 

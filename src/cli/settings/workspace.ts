@@ -1,6 +1,6 @@
 import { TOOLSET_NAMES } from "../../tools/tool.js";
-import { matcherFor } from "../../workspace/globs.js";
-import type { MountSetting } from "../../workspace/mounts.js";
+import { matcherFor } from "../../files/workspace/globs.js";
+import type { MountSetting } from "../../files/workspace/mounts.js";
 import { boolean, hostPath, listOf, oneOf } from "./setting.js";
 
 function mount(value: string): MountSetting {

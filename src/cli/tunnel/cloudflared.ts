@@ -5,9 +5,9 @@ import { cutToLength } from "../../base/budget.js";
 import { SECOND } from "../../base/clock.js";
 import { BatonError } from "../../base/errors.js";
 import type { Log } from "../../base/log.js";
-import { type Environment, essentialEnvironment } from "../../process/environment.js";
-import { findProgram } from "../../process/find-program.js";
-import { type Program, startProgram } from "../../process/start-program.js";
+import { type Environment, essentialEnvironment } from "../../base/process/environment.js";
+import { findProgram } from "../../base/process/find-program.js";
+import { type Program, startProgram } from "../../base/process/start-program.js";
 
 export interface TunnelPlan {
   /** Where Baton listens. */

@@ -1,7 +1,7 @@
-import { openSignInState } from "../../auth/oauth/state.js";
-import { Tokens } from "../../auth/tokens/tokens.js";
+import { openSignInState } from "../../server/auth/oauth/state.js";
+import { Tokens } from "../../server/auth/tokens/tokens.js";
 import { BatonError } from "../../base/errors.js";
-import type { PublicAddress } from "../../http/address.js";
+import type { PublicAddress } from "../../server/http/address.js";
 import type { Settings } from "../settings/settings.js";
 import type { AuditedCore } from "../wiring/audit.js";
 import type { TunnelPlan } from "./cloudflared.js";

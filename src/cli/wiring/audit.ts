@@ -1,4 +1,4 @@
-import { Audit } from "../../audit/audit.js";
+import { Audit } from "../../server/audit/audit.js";
 import { EDITING_TOOLS } from "../../tools/files/editing-tools.js";
 import type { Core } from "./core.js";
 

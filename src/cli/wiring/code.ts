@@ -1,5 +1,5 @@
-import { Pause } from "../../dashboard/pause.js";
-import type { Sandbox } from "../../sandbox/sandbox.js";
+import { Pause } from "../../server/dashboard/pause.js";
+import type { Sandbox } from "../../execution/sandbox/sandbox.js";
 import type { OptIn, OptInParts } from "./opt-in.js";
 import { openSandbox, sandboxParts, unconfined } from "./sandbox.js";
 
@@ -8,10 +8,10 @@ export async function wireCode(parts: OptInParts): Promise<OptIn | undefined> {
   const { settings, store, changes } = parts;
   if (!settings.toolsets.includes("code")) return undefined;
   const [{ Servers }, { noteNewErrors }, { codeToolset }, { trustedPath }, sandbox] = await Promise.all([
-    import("../../code/servers/servers.js"),
-    import("../../code/diagnostics/new-errors.js"),
+    import("../../execution/code/servers/servers.js"),
+    import("../../execution/code/diagnostics/new-errors.js"),
     import("../../tools/code/code-tools.js"),
-    import("../../sandbox/environment.js"),
+    import("../../execution/sandbox/environment.js"),
     sandboxIfAny(parts),
   ]);
   const trustedEnvironment = trustedPath(sandboxParts(parts));

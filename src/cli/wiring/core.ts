@@ -4,8 +4,8 @@ import type { Logger } from "pino";
 import type { Clock } from "../../base/clock.js";
 import { BatonError, invalid, messageOf } from "../../base/errors.js";
 import { explainSystemError, unlessMissing } from "../../base/system-errors.js";
-import { Store } from "../../store/store.js";
-import { Workspace } from "../../workspace/workspace.js";
+import { Store } from "../../base/store/store.js";
+import { Workspace } from "../../files/workspace/workspace.js";
 import type { Settings } from "../settings/settings.js";
 import { userStateFolder, workspaceKey } from "./state-folder.js";
 

@@ -1,13 +1,13 @@
 import { type RequestHandler, Router } from "express";
-import type { Credentials } from "../../auth/credentials.js";
-import type { Sessions } from "../../auth/sessions.js";
-import type { Tokens } from "../../auth/tokens/tokens.js";
+import type { Credentials } from "../../server/auth/credentials.js";
+import type { Sessions } from "../../server/auth/sessions.js";
+import type { Tokens } from "../../server/auth/tokens/tokens.js";
 import { LIMITS } from "../../base/limits.js";
-import { Pause } from "../../dashboard/pause.js";
-import { SignIns } from "../../dashboard/sign-ins.js";
-import type { PublicAddress } from "../../http/address.js";
-import { authenticate, everyoneIsOwner } from "../../http/guards/authenticate.js";
-import { Refusal } from "../../http/refusal.js";
+import { Pause } from "../../server/dashboard/pause.js";
+import { SignIns } from "../../server/dashboard/sign-ins.js";
+import type { PublicAddress } from "../../server/http/address.js";
+import { authenticate, everyoneIsOwner } from "../../server/http/guards/authenticate.js";
+import { Refusal } from "../../server/http/refusal.js";
 import { ownCommand } from "../terminal.js";
 import type { Baton } from "./baton.js";
 
@@ -30,7 +30,7 @@ export function wireDashboard(parts: DashboardParts): Dashboard {
   const signIns = new SignIns(parts);
 
   async function load(): Promise<RequestHandler> {
-    const { dashboardRoutes } = await import("../../dashboard/routes.js");
+    const { dashboardRoutes } = await import("../../server/dashboard/routes.js");
     return dashboardRoutes({
       ...parts,
       signIns,

@@ -13,10 +13,10 @@ export async function wireDebug(parts: OptInParts, run: RunOptIn | undefined): P
   }
 
   const [{ showAddress }, { Sessions }, { JavaDebugger }, { jdkEnvironment }, { debugTools }] = await Promise.all([
-    import("../../debug/debugger.js"),
-    import("../../debug/sessions.js"),
-    import("../../debug/java/java-debugger.js"),
-    import("../../debug/java/jdk.js"),
+    import("../../execution/debug/debugger.js"),
+    import("../../execution/debug/sessions.js"),
+    import("../../execution/debug/java/java-debugger.js"),
+    import("../../execution/debug/java/jdk.js"),
     import("../../tools/debug/debug-tools.js"),
   ]);
   const { debugAddresses: addresses, debugIdleSeconds: idleSeconds, runNetwork } = settings;

@@ -1,5 +1,5 @@
-import { isDiskFull } from "../../store/sqlite.js";
-import type { Store } from "../../store/store.js";
+import { isDiskFull } from "../../base/store/sqlite.js";
+import type { Store } from "../../base/store/store.js";
 
 /** Where the workspace was last served, for commands that run beside the server. */
 export interface LastAddress {

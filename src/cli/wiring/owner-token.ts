@@ -1,7 +1,7 @@
-import { openSignInState } from "../../auth/oauth/state.js";
-import type { Tokens } from "../../auth/tokens/tokens.js";
+import { openSignInState } from "../../server/auth/oauth/state.js";
+import type { Tokens } from "../../server/auth/tokens/tokens.js";
 import { BatonError, invalid, messageOf } from "../../base/errors.js";
-import { SignIns } from "../../dashboard/sign-ins.js";
+import { SignIns } from "../../server/dashboard/sign-ins.js";
 import type { AuditedCore } from "./audit.js";
 
 /**

@@ -1,4 +1,4 @@
-import { Pause } from "../../dashboard/pause.js";
+import { Pause } from "../../server/dashboard/pause.js";
 import type { Pipeline } from "../../tools/calls/pipeline.js";
 import type { Services } from "../../tools/services.js";
 import type { Core } from "./core.js";

@@ -1,7 +1,7 @@
-import { Pause } from "../../dashboard/pause.js";
-import type { Jobs } from "../../run/jobs/jobs.js";
-import type { JavaSettings } from "../../run/tests/java/build.js";
-import type { Sandbox } from "../../sandbox/sandbox.js";
+import { Pause } from "../../server/dashboard/pause.js";
+import type { Jobs } from "../../execution/run/jobs/jobs.js";
+import type { JavaSettings } from "../../execution/run/tests/java/build.js";
+import type { Sandbox } from "../../execution/sandbox/sandbox.js";
 import type { Toolset } from "../../tools/tool.js";
 import type { OptIn, OptInParts } from "./opt-in.js";
 import { openSandbox, sandboxParts, sandboxWarnings, unconfined } from "./sandbox.js";
@@ -30,7 +30,7 @@ export async function wireRun(parts: OptInParts, _code: OptIn | undefined): Prom
 
   const [sandbox, host] = await Promise.all([openSandbox(parts), unconfined(parts)]);
   if (hooks.length > 0) {
-    const { installHooks } = await import("../../run/hooks/hooks.js");
+    const { installHooks } = await import("../../execution/run/hooks/hooks.js");
     installHooks(config.hooks, { ...parts, ...sandboxParts(parts), sandbox, unconfined: host });
   }
   const runtime = runsCode ? await openRuntime(parts, sandbox) : undefined;
@@ -48,7 +48,7 @@ export async function wireRun(parts: OptInParts, _code: OptIn | undefined): Prom
 
 async function openRuntime(parts: OptInParts, sandbox: Sandbox): Promise<Runtime> {
   const { config, runNetwork, runWaitSeconds } = parts.settings;
-  const { Jobs } = await import("../../run/jobs/jobs.js");
+  const { Jobs } = await import("../../execution/run/jobs/jobs.js");
   const java = { ...config.java, offline: sandbox.confines && !runNetwork };
   const pause = new Pause(parts.store);
   return { sandbox, pause, jobs: new Jobs({ ...parts, pause }, sandbox, runWaitSeconds), java };
@@ -58,8 +58,8 @@ async function runToolset(parts: OptInParts, runtime: Runtime): Promise<Toolset>
   const { config, runNetwork, runOnlyScripts: onlyScripts } = parts.settings;
   const { sandbox, jobs } = runtime;
   const [{ Commands }, { Checks }, { runCommand }, { processTool }, { runTests }] = await Promise.all([
-    import("../../run/commands.js"),
-    import("../../run/checks.js"),
+    import("../../execution/run/commands.js"),
+    import("../../execution/run/checks.js"),
     import("../../tools/run/run-command.js"),
     import("../../tools/run/process.js"),
     import("../../tools/run/run-tests.js"),

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { Sandbox, SandboxParts } from "../../sandbox/sandbox.js";
+import type { Sandbox, SandboxParts } from "../../execution/sandbox/sandbox.js";
 import type { Core } from "./core.js";
 import { userStateFolder } from "./state-folder.js";
 
@@ -24,11 +24,11 @@ export function sandboxParts({ settings, workspace, store }: Core): SandboxParts
 /** A sandbox as the operator set it up. Whoever opens one closes it. */
 export async function openSandbox(core: Core): Promise<Sandbox> {
   if (core.settings.runSandbox === "off") return unconfined(core);
-  return new (await import("../../sandbox/bubblewrap.js")).Bubblewrap(sandboxParts(core));
+  return new (await import("../../execution/sandbox/bubblewrap.js")).Bubblewrap(sandboxParts(core));
 }
 
 export async function unconfined(core: Core): Promise<Sandbox> {
-  return new (await import("../../sandbox/unconfined.js")).Unconfined(sandboxParts(core));
+  return new (await import("../../execution/sandbox/unconfined.js")).Unconfined(sandboxParts(core));
 }
 
 /** What the start-up banner has to say about a sandbox. */

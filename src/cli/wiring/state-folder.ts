@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
 import { basename, isAbsolute, join } from "node:path";
 import { sha256 } from "../../base/hash.js";
-import type { Environment } from "../../process/environment.js";
+import type { Environment } from "../../base/process/environment.js";
 
 /** The user's folder for Baton's state, by each platform's convention. It has a subfolder for each workspace. */
 export function userStateFolder(environment: Environment): string {

@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
 import { lstat, readlink } from "node:fs/promises";
 import { sha256, shortHash } from "../../base/hash.js";
-import type { Footprint } from "../../changes/changes.js";
-import { openFile } from "../../workspace/open-file.js";
-import type { Workspace } from "../../workspace/workspace.js";
+import type { Footprint } from "../../files/changes/changes.js";
+import { openFile } from "../../files/workspace/open-file.js";
+import type { Workspace } from "../../files/workspace/workspace.js";
 import type { Checkout } from "../checkout.js";
 import type { FileStatus, UncommittedFile } from "../types.js";
 import { type Doubt, lastCommitTimes } from "./recent-commits.js";

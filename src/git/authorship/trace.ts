@@ -1,4 +1,4 @@
-import type { Changes, Footprint } from "../../changes/changes.js";
+import type { Changes, Footprint } from "../../files/changes/changes.js";
 
 type Replacement = Extract<Footprint, { action: "replaced" }>;
 

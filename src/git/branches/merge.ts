@@ -1,6 +1,6 @@
 import { BatonError } from "../../base/errors.js";
 import { listSome, showName } from "../../base/wording.js";
-import type { Exclusive } from "../../changes/changes.js";
+import type { Exclusive } from "../../files/changes/changes.js";
 import type { Checkout } from "../checkout.js";
 import { makeCommit } from "../commits/commit.js";
 import { mergeBase, resolveRef } from "../history/refs.js";

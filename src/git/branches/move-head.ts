@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { BatonError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import { count, listSome, showName } from "../../base/wording.js";
-import type { ChangeResult, Exclusive } from "../../changes/changes.js";
+import type { ChangeResult, Exclusive } from "../../files/changes/changes.js";
 import { Checkout } from "../checkout.js";
 import { withIndex } from "../commits/index-lock.js";
 import { formerFiles, isFile } from "../content/former-files.js";

@@ -1,6 +1,6 @@
 import { BatonError } from "../../base/errors.js";
 import { showName } from "../../base/wording.js";
-import type { ChangeResult, Exclusive } from "../../changes/changes.js";
+import type { ChangeResult, Exclusive } from "../../files/changes/changes.js";
 import type { Checkout } from "../checkout.js";
 import { checkRef } from "../history/refs.js";
 import { hookNotes } from "../skipped.js";

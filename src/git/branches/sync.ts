@@ -1,6 +1,6 @@
 import { BatonError } from "../../base/errors.js";
 import { showName } from "../../base/wording.js";
-import type { Changes } from "../../changes/changes.js";
+import type { Changes } from "../../files/changes/changes.js";
 import type { Checkout } from "../checkout.js";
 import { hookNotes } from "../skipped.js";
 import { type Branch, checkWholeRepository, listBranches } from "./branches.js";

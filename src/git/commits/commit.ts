@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { signatureOf } from "../../base/caller.js";
-import type { Exclusive } from "../../changes/changes.js";
+import type { Exclusive } from "../../files/changes/changes.js";
 import { withAuthors } from "../authorship/authorship.js";
 import type { Checkout } from "../checkout.js";
 import { copyIndex, setEntries } from "../content/index-files.js";

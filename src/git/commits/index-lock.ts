@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { BatonError } from "../../base/errors.js";
 import { explainSystemError, systemCode, unlessMissing } from "../../base/system-errors.js";
-import type { Exclusive } from "../../changes/changes.js";
+import type { Exclusive } from "../../files/changes/changes.js";
 import type { Checkout } from "../checkout.js";
 import { copyIndex } from "../content/index-files.js";
 import { headOf } from "../history/refs.js";

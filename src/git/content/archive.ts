@@ -1,4 +1,4 @@
-import type { Version } from "../../changes/changes.js";
+import type { Version } from "../../files/changes/changes.js";
 import type { Checkout } from "../checkout.js";
 import { batchFrom } from "../running/batches.js";
 

@@ -1,6 +1,6 @@
-import type { CheckedPath } from "../../workspace/checked-path.js";
-import { openFile } from "../../workspace/open-file.js";
-import type { Workspace } from "../../workspace/workspace.js";
+import type { CheckedPath } from "../../files/workspace/checked-path.js";
+import { openFile } from "../../files/workspace/open-file.js";
+import type { Workspace } from "../../files/workspace/workspace.js";
 
 /** A whole file, or undefined when it is larger than `most`. A name from git is never followed as a link. */
 export async function readFromDisk(

@@ -1,7 +1,7 @@
 import { createReadStream } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import type { Candidate } from "../../changes/changes.js";
+import type { Candidate } from "../../files/changes/changes.js";
 import type { Checkout } from "../checkout.js";
 import type { Difference } from "../diffs/raw.js";
 import { MODES, setEntries } from "./index-files.js";

@@ -1,7 +1,7 @@
 import { BatonError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import { formatBytes, showName } from "../../base/wording.js";
-import type { CheckedPath } from "../../workspace/checked-path.js";
+import type { CheckedPath } from "../../files/workspace/checked-path.js";
 import type { Checkout } from "../checkout.js";
 import { resolveRef } from "../history/refs.js";
 import { filterNotes, unfilteredAmong } from "../skipped.js";

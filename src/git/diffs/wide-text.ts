@@ -1,5 +1,5 @@
-import { unifiedDiff } from "../../text/diff.js";
-import { type DecodedText, decodeText } from "../../text/encoding.js";
+import { unifiedDiff } from "../../base/text/diff.js";
+import { type DecodedText, decodeText } from "../../base/text/encoding.js";
 import type { Checkout } from "../checkout.js";
 import { readFromDisk } from "../content/disk.js";
 import { type Blob, MODES } from "../content/index-files.js";

@@ -1,10 +1,10 @@
 import { dirname, posix } from "node:path";
 import { BatonError } from "../../base/errors.js";
 import { listSome, showName } from "../../base/wording.js";
-import { runProgram } from "../../process/run-program.js";
-import { type CheckedPath, isWithin } from "../../workspace/checked-path.js";
-import { segmentsBelow } from "../../workspace/locate.js";
-import type { Workspace } from "../../workspace/workspace.js";
+import { runProgram } from "../../base/process/run-program.js";
+import { type CheckedPath, isWithin } from "../../files/workspace/checked-path.js";
+import { segmentsBelow } from "../../files/workspace/locate.js";
+import type { Workspace } from "../../files/workspace/workspace.js";
 import { gitFailure } from "../running/failures.js";
 import type { Scratch } from "../running/scratch.js";
 import type { RootKind, Where } from "../types.js";

@@ -3,7 +3,7 @@ import { dirname, join, resolve } from "node:path";
 import { BatonError } from "../../base/errors.js";
 import { unlessMissing } from "../../base/system-errors.js";
 import { showName } from "../../base/wording.js";
-import type { Workspace } from "../../workspace/workspace.js";
+import type { Workspace } from "../../files/workspace/workspace.js";
 import type { GitConfig } from "../running/config.js";
 
 // No file tool can write a .git, but a command can lay out a new one below the root, with any content.

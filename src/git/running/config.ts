@@ -1,5 +1,5 @@
 import { dirname, join, resolve } from "node:path";
-import type { Environment } from "../../process/environment.js";
+import type { Environment } from "../../base/process/environment.js";
 
 interface ConfigEntry {
   /** The file that it came from. */

@@ -1,6 +1,6 @@
 import { cutToLength } from "../../base/budget.js";
 import { BatonError, type ErrorCode } from "../../base/errors.js";
-import type { Completed } from "../../process/run-program.js";
+import type { Completed } from "../../base/process/run-program.js";
 
 type Explanation = readonly [sign: RegExp, code: ErrorCode, message: string, suggestion: string];
 

@@ -1,8 +1,8 @@
 import { delimiter, isAbsolute } from "node:path";
 import { BatonError } from "../../base/errors.js";
-import { type Environment, essentialEnvironment } from "../../process/environment.js";
-import { findProgram } from "../../process/find-program.js";
-import type { Workspace } from "../../workspace/workspace.js";
+import { type Environment, essentialEnvironment } from "../../base/process/environment.js";
+import { findProgram } from "../../base/process/find-program.js";
+import type { Workspace } from "../../files/workspace/workspace.js";
 
 /** Git as this machine has it, and the environment that it runs in. */
 export interface Installation {

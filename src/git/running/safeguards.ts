@@ -1,5 +1,5 @@
 import { devNull } from "node:os";
-import type { Environment } from "../../process/environment.js";
+import type { Environment } from "../../base/process/environment.js";
 import type { GitConfig } from "./config.js";
 
 export type Override = readonly [key: string, value: string];

@@ -1,9 +1,9 @@
 import * as z from "zod";
 import { LIMITS } from "../../base/limits.js";
-import { DIRECTIONS, type HierarchyNode, hierarchyOf } from "../../code/hierarchy/hierarchy.js";
-import type { Servers } from "../../code/servers/servers.js";
-import { showSymbol, summarise } from "../../code/symbols/describe.js";
-import { withSymbol } from "../../code/symbols/lookup.js";
+import { DIRECTIONS, type HierarchyNode, hierarchyOf } from "../../execution/code/hierarchy/hierarchy.js";
+import type { Servers } from "../../execution/code/servers/servers.js";
+import { showSymbol, summarise } from "../../execution/code/symbols/describe.js";
+import { withSymbol } from "../../execution/code/symbols/lookup.js";
 import { lowered } from "../arguments.js";
 import { defineTool, READS, type Tool } from "../tool.js";
 import { target } from "./shared.js";

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { count, listSome, showName } from "../../base/wording.js";
-import type { Servers } from "../../code/servers/servers.js";
-import { type ServerStatus, statusOf } from "../../code/status.js";
+import type { Servers } from "../../execution/code/servers/servers.js";
+import { type ServerStatus, statusOf } from "../../execution/code/status.js";
 import { defineTool, READS, type Tool } from "../tool.js";
 
 const SHOWN_PROJECTS = 100;

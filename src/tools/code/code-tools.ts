@@ -1,4 +1,4 @@
-import type { Servers } from "../../code/servers/servers.js";
+import type { Servers } from "../../execution/code/servers/servers.js";
 import type { Toolset } from "../tool.js";
 import { analyzeCode } from "./analyze-code.js";
 import { codeHierarchy } from "./code-hierarchy.js";

@@ -1,9 +1,9 @@
 import * as z from "zod";
 import { LIMITS } from "../../base/limits.js";
 import { count } from "../../base/wording.js";
-import { SEVERITIES, type Severity, showProblem } from "../../code/diagnostics/problems.js";
-import { verdictOn } from "../../code/diagnostics/verdict.js";
-import type { Servers } from "../../code/servers/servers.js";
+import { SEVERITIES, type Severity, showProblem } from "../../execution/code/diagnostics/problems.js";
+import { verdictOn } from "../../execution/code/diagnostics/verdict.js";
+import type { Servers } from "../../execution/code/servers/servers.js";
 import { cursor, flag, lowered, pathArgument } from "../arguments.js";
 import { defineTool, READS, type Tool } from "../tool.js";
 import { filesMeant, pageOf } from "./shared.js";

@@ -1,11 +1,11 @@
 import * as z from "zod";
 import { LIMITS } from "../../base/limits.js";
 import { count, showName } from "../../base/wording.js";
-import { implementationsOf } from "../../code/hierarchy/types.js";
-import { explainUses, type Reference, usesOf } from "../../code/references.js";
-import type { Servers } from "../../code/servers/servers.js";
-import { showSymbol, summarise } from "../../code/symbols/describe.js";
-import { withSymbol } from "../../code/symbols/lookup.js";
+import { implementationsOf } from "../../execution/code/hierarchy/types.js";
+import { explainUses, type Reference, usesOf } from "../../execution/code/references.js";
+import type { Servers } from "../../execution/code/servers/servers.js";
+import { showSymbol, summarise } from "../../execution/code/symbols/describe.js";
+import { withSymbol } from "../../execution/code/symbols/lookup.js";
 import { cursor, lowered } from "../arguments.js";
 import { defineTool, READS, type Tool } from "../tool.js";
 import { pageOf, target } from "./shared.js";

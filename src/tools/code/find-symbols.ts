@@ -3,9 +3,9 @@ import { Budget } from "../../base/budget.js";
 import { BatonError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import { count } from "../../base/wording.js";
-import type { Servers } from "../../code/servers/servers.js";
-import { showSymbol, type SymbolDetails } from "../../code/symbols/describe.js";
-import { findSymbols as find, showTarget, type Target } from "../../code/symbols/lookup.js";
+import type { Servers } from "../../execution/code/servers/servers.js";
+import { showSymbol, type SymbolDetails } from "../../execution/code/symbols/describe.js";
+import { findSymbols as find, showTarget, type Target } from "../../execution/code/symbols/lookup.js";
 import { defineTool, READS, type Tool } from "../tool.js";
 import { target } from "./shared.js";
 

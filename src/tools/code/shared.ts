@@ -3,7 +3,7 @@ import * as z from "zod";
 import { fitting } from "../../base/budget.js";
 import { decodeCursor, encodeCursor } from "../../base/cursor.js";
 import { BatonError } from "../../base/errors.js";
-import type { Servers } from "../../code/servers/servers.js";
+import type { Servers } from "../../execution/code/servers/servers.js";
 import { pathArgument } from "../arguments.js";
 import type { ToolContext } from "../tool.js";
 

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { Sessions } from "../../debug/sessions.js";
+import type { Sessions } from "../../execution/debug/sessions.js";
 import { lowered } from "../arguments.js";
 import { defineTool, type Hints, type Tool } from "../tool.js";
 import { sessionId, threadId } from "./arguments.js";

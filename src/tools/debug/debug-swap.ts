@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { count, listSome, showName } from "../../base/wording.js";
-import type { Swapped } from "../../debug/debugger.js";
-import type { Sessions } from "../../debug/sessions.js";
+import type { Swapped } from "../../execution/debug/debugger.js";
+import type { Sessions } from "../../execution/debug/sessions.js";
 import { pathList } from "../arguments.js";
 import { defineTool, type Hints, type Reply, type Tool } from "../tool.js";
 import { sessionId } from "./arguments.js";

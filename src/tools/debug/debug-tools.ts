@@ -1,4 +1,4 @@
-import type { Sessions } from "../../debug/sessions.js";
+import type { Sessions } from "../../execution/debug/sessions.js";
 import { runsCode } from "../run/await-job.js";
 import type { Tool } from "../tool.js";
 import { debugBreakpoints } from "./debug-breakpoints.js";

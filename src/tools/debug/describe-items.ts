@@ -1,5 +1,5 @@
 import { showName } from "../../base/wording.js";
-import type { Frame, Variable } from "../../debug/debugger.js";
+import type { Frame, Variable } from "../../execution/debug/debugger.js";
 
 export type NamedFrame = Frame & { readonly frameId: string };
 

@@ -1,11 +1,11 @@
 import { cutToLength, fitting } from "../../base/budget.js";
 import { count, listSome, showName } from "../../base/wording.js";
-import { placeOf } from "../../debug/breakpoints.js";
-import type { Stop } from "../../debug/debugger.js";
-import { frameIdOf } from "../../debug/handles.js";
-import type { Session } from "../../debug/session.js";
-import { readSourceLines } from "../../debug/source-text.js";
-import { explainStop } from "../../run/jobs/explain-stop.js";
+import { placeOf } from "../../execution/debug/breakpoints.js";
+import type { Stop } from "../../execution/debug/debugger.js";
+import { frameIdOf } from "../../execution/debug/handles.js";
+import type { Session } from "../../execution/debug/session.js";
+import { readSourceLines } from "../../execution/debug/source-text.js";
+import { explainStop } from "../../execution/run/jobs/explain-stop.js";
 import { describeFiles } from "../run/describe-job.js";
 import type { Reply, ToolContext } from "../tool.js";
 import { type NamedFrame, showFrame, showPlace, showVariable } from "./describe-items.js";

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { BatonError } from "../../base/errors.js";
-import { describeChange } from "../../changes/describe-change.js";
+import { describeChange } from "../../files/changes/describe-change.js";
 import { changeOptions, expectedHash, pathArgument } from "../arguments.js";
 import { defineTool, OVERWRITES } from "../tool.js";
 

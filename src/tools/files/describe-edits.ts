@@ -1,6 +1,6 @@
 import { count } from "../../base/wording.js";
-import { describeChange } from "../../changes/describe-change.js";
-import type { EditResult } from "../../edits/edits.js";
+import { describeChange } from "../../files/changes/describe-change.js";
+import type { EditResult } from "../../files/edits/edits.js";
 import type { Reply } from "../tool.js";
 
 /** A change as a reply, with the number of matches where any were replaced. */

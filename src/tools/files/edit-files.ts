@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { OPERATIONS } from "../../edits/operations.js";
+import { OPERATIONS } from "../../files/edits/operations.js";
 import { changeOptions, expectedHash } from "../arguments.js";
 import { defineTool, OVERWRITES } from "../tool.js";
 import { describeEdits } from "./describe-edits.js";

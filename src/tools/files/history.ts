@@ -2,7 +2,7 @@ import * as z from "zod";
 import { decodeCursor, encodeCursor } from "../../base/cursor.js";
 import { LIMITS } from "../../base/limits.js";
 import { count, formatBytes, showName } from "../../base/wording.js";
-import type { HistoryEntry } from "../../changes/changes.js";
+import type { HistoryEntry } from "../../files/changes/changes.js";
 import { cursor, flag, lowered, pathArgument } from "../arguments.js";
 import { defineTool, READS, type Reply, type ToolContext } from "../tool.js";
 

@@ -2,8 +2,8 @@ import * as z from "zod";
 import { decodeCursor, encodeCursor } from "../../base/cursor.js";
 import { LIMITS } from "../../base/limits.js";
 import { count, formatBytes, showName } from "../../base/wording.js";
-import { type ListedEntry, SORT_ORDERS } from "../../search/listing.js";
-import type { Workspace } from "../../workspace/workspace.js";
+import { type ListedEntry, SORT_ORDERS } from "../../files/search/listing.js";
+import type { Workspace } from "../../files/workspace/workspace.js";
 import { cursor, flag, lowered, pathArgument } from "../arguments.js";
 import { defineTool, READS } from "../tool.js";
 

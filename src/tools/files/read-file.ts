@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { BatonError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
-import { type Reading, type ReadOptions, VIEWS } from "../../reading/reading.js";
-import type { CheckedPath } from "../../workspace/checked-path.js";
+import { type Reading, type ReadOptions, VIEWS } from "../../files/reading/reading.js";
+import type { CheckedPath } from "../../files/workspace/checked-path.js";
 import { lowered, pathArgument } from "../arguments.js";
 import { defineTool, READS, type ToolContext } from "../tool.js";
 import { noteAsSeen, textOfRead } from "./read-reply.js";

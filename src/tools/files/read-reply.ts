@@ -1,7 +1,7 @@
 import { BatonError } from "../../base/errors.js";
 import { count, showName } from "../../base/wording.js";
-import type { ReadFields, Reading } from "../../reading/reading.js";
-import type { CheckedPath } from "../../workspace/checked-path.js";
+import type { ReadFields, Reading } from "../../files/reading/reading.js";
+import type { CheckedPath } from "../../files/workspace/checked-path.js";
 import type { ToolContext } from "../tool.js";
 
 /** Lets a later write tell whether the file changed since, and whether the caller knows all that it replaces. */

@@ -3,9 +3,9 @@ import { cutToLength } from "../../base/budget.js";
 import { decodeCursor, encodeCursor } from "../../base/cursor.js";
 import { LIMITS } from "../../base/limits.js";
 import { count, showName } from "../../base/wording.js";
-import type { Match } from "../../search/content/matches.js";
-import type { Query } from "../../search/content/pattern.js";
-import type { Finding, Findings } from "../../search/find.js";
+import type { Match } from "../../files/search/content/matches.js";
+import type { Query } from "../../files/search/content/pattern.js";
+import type { Finding, Findings } from "../../files/search/find.js";
 import { cursor, flag, lowered, pathArgument } from "../arguments.js";
 import { defineTool, READS } from "../tool.js";
 

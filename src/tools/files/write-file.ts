@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { describeChange } from "../../changes/describe-change.js";
+import { describeChange } from "../../files/changes/describe-change.js";
 import { changeOptions, expectedHash, pathArgument } from "../arguments.js";
 import { defineTool, OVERWRITES } from "../tool.js";
 

@@ -5,7 +5,7 @@ import { BatonError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import { count, showName } from "../../base/wording.js";
 import type { Committed } from "../../git/types.js";
-import { type CheckedPath, isWithin } from "../../workspace/checked-path.js";
+import { type CheckedPath, isWithin } from "../../files/workspace/checked-path.js";
 import { pathList } from "../arguments.js";
 import { ADDS, defineTool, type Reply } from "../tool.js";
 import { describeFile, repo } from "./replies.js";

@@ -1,6 +1,6 @@
 import { lstat } from "node:fs/promises";
 import { showName } from "../../base/wording.js";
-import type { CheckedPath } from "../../workspace/checked-path.js";
+import type { CheckedPath } from "../../files/workspace/checked-path.js";
 import type { ToolContext } from "../tool.js";
 
 /** The file or folder that narrows a diff or a log. It may be gone from the disk, and the root narrows nothing. */

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { encodeCursor } from "../../base/cursor.js";
 import { showName } from "../../base/wording.js";
-import { describeChange } from "../../changes/describe-change.js";
+import { describeChange } from "../../files/changes/describe-change.js";
 import type { Arrival } from "../../git/branches/switch.js";
 import type { FileStatus } from "../../git/types.js";
 import type { Reply } from "../tool.js";

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { listSome } from "../../base/wording.js";
-import { CHECKPOINT_STATUSES } from "../../handoff/operations/checkpoint.js";
-import { statusWords } from "../../handoff/wording.js";
+import { CHECKPOINT_STATUSES } from "../../project/operations/checkpoint.js";
+import { statusWords } from "../../project/wording.js";
 import { pathArgument, requestId } from "../arguments.js";
 import { ADDS, defineTool } from "../tool.js";
 import { address, prose, taskId, title } from "./arguments.js";

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { LIMITS } from "../../base/limits.js";
-import { shorten } from "../../handoff/wording.js";
+import { shorten } from "../../project/wording.js";
 import { ADDS, defineTool } from "../tool.js";
 import { taskId } from "./arguments.js";
 import { directivesText, fitTask, joinBlocks, wholeTaskText } from "./task-text.js";

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { DECISIONS } from "../../handoff/artifacts/decision-log.js";
-import { leavesOut } from "../../handoff/path-limits.js";
+import { DECISIONS } from "../../project/artifacts/decision-log.js";
+import { leavesOut } from "../../project/path-limits.js";
 import { requestId } from "../arguments.js";
 import { ADDS, defineTool } from "../tool.js";
 import { prose, title } from "./arguments.js";

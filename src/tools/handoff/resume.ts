@@ -1,7 +1,7 @@
 import * as z from "zod";
-import type { Overview } from "../../handoff/operations/overview.js";
-import { objectionToLooking } from "../../handoff/path-limits.js";
-import { describeCounts } from "../../handoff/wording.js";
+import type { Overview } from "../../project/operations/overview.js";
+import { objectionToLooking } from "../../project/path-limits.js";
+import { describeCounts } from "../../project/wording.js";
 import { defineTool, READS } from "../tool.js";
 import { since, taskId } from "./arguments.js";
 import {

@@ -1,10 +1,10 @@
 import { Budget, cutToSize } from "../../base/budget.js";
 import { LIMITS } from "../../base/limits.js";
 import { count, showName } from "../../base/wording.js";
-import type { LeftBehind } from "../../handoff/operations/left-behind.js";
-import type { ListedTask } from "../../handoff/operations/overview.js";
-import type { Checkpoint, Directive, WholeTask } from "../../handoff/views.js";
-import { oneLine, shortCommit, statusWords } from "../../handoff/wording.js";
+import type { LeftBehind } from "../../project/operations/left-behind.js";
+import type { ListedTask } from "../../project/operations/overview.js";
+import type { Checkpoint, Directive, WholeTask } from "../../project/views.js";
+import { oneLine, shortCommit, statusWords } from "../../project/wording.js";
 
 type Lines = readonly (string | false | null | undefined)[];
 

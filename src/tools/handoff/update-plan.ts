@@ -2,7 +2,7 @@ import * as z from "zod";
 import { Budget } from "../../base/budget.js";
 import { LIMITS } from "../../base/limits.js";
 import { count, listSome } from "../../base/wording.js";
-import { TASK_STATUSES } from "../../handoff/views.js";
+import { TASK_STATUSES } from "../../project/views.js";
 import { requestId } from "../arguments.js";
 import { defineTool, OVERWRITES } from "../tool.js";
 import { address, prose, title } from "./arguments.js";

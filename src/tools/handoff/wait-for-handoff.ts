@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { SECOND } from "../../base/clock.js";
 import { LIMITS } from "../../base/limits.js";
-import { objectionToLooking } from "../../handoff/path-limits.js";
+import { objectionToLooking } from "../../project/path-limits.js";
 import { lowered } from "../arguments.js";
 import { defineTool, READS } from "../tool.js";
 import { since } from "./arguments.js";

@@ -1,5 +1,5 @@
-import type { Job } from "../../run/jobs/job.js";
-import type { Jobs } from "../../run/jobs/jobs.js";
+import type { Job } from "../../execution/run/jobs/job.js";
+import type { Jobs } from "../../execution/run/jobs/jobs.js";
 import type { Hints, Reply, ToolContext } from "../tool.js";
 import { describeJob } from "./describe-job.js";
 

@@ -1,6 +1,6 @@
 import { Budget, cutToLength } from "../../base/budget.js";
 import { count, showName } from "../../base/wording.js";
-import type { FileCoverage, Ratio, TestFailure, TestReport } from "../../run/tests/report.js";
+import type { FileCoverage, Ratio, TestFailure, TestReport } from "../../execution/run/tests/report.js";
 import type { Reply } from "../tool.js";
 
 const FAILURES_BYTES = 20_000;

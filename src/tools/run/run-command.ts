@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { LIMITS } from "../../base/limits.js";
-import type { Commands } from "../../run/commands.js";
-import type { Jobs } from "../../run/jobs/jobs.js";
+import type { Commands } from "../../execution/run/commands.js";
+import type { Jobs } from "../../execution/run/jobs/jobs.js";
 import { flag, lowered, pathArgument } from "../arguments.js";
 import { defineTool, type Tool } from "../tool.js";
 import { awaitJob, runsCode } from "./await-job.js";

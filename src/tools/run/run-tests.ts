@@ -1,14 +1,15 @@
 import * as z from "zod";
 import { LIMITS } from "../../base/limits.js";
-import { RUNNER_NAMES } from "../../run/tests/runner.js";
-import type { TestParts, TestRuns } from "../../run/tests/test-runs.js";
+import { RUNNER_NAMES } from "../../execution/run/tests/runner.js";
+import type { TestParts, TestRuns } from "../../execution/run/tests/test-runs.js";
 import { flag, lowered, pathArgument } from "../arguments.js";
 import { defineTool, type Tool } from "../tool.js";
 import { awaitJob, runsCode } from "./await-job.js";
 
 export function runTests(parts: TestParts, openWorld: boolean): Tool {
   let loading: Promise<TestRuns> | undefined;
-  const load = async (): Promise<TestRuns> => new (await import("../../run/tests/test-runs.js")).TestRuns(parts);
+  const load = async (): Promise<TestRuns> =>
+    new (await import("../../execution/run/tests/test-runs.js")).TestRuns(parts);
   return defineTool({
     name: "run_tests",
     title: "Run tests",

@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
 import { cpSync, readdirSync, rmSync } from "node:fs";
 import { expect, test } from "vitest";
-import { Store } from "../../../src/store/store.js";
-import { auditLines } from "../../audit/lines.js";
+import { Store } from "../../../src/base/store/store.js";
+import { auditLines } from "../../server/audit/lines.js";
 import { startBaton } from "../../support/baton.js";
 
 test("a backup made under load restores with history, tokens and audit intact", async () => {

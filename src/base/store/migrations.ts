@@ -1,0 +1,32 @@
+import { BatonError } from "../errors.js";
+import type { Database } from "./sqlite.js";
+import { CHANGE_TABLES } from "./tables/changes.js";
+import { FACT_TABLES } from "./tables/facts.js";
+import { HANDOFF_TABLES } from "./tables/handoff.js";
+import { OAUTH_TABLES } from "./tables/oauth.js";
+import { SESSION_TABLES } from "./tables/sessions.js";
+import { TOKEN_TABLES } from "./tables/tokens.js";
+
+/** Entry N takes a store from version N to N + 1. A released entry never changes: add another, with a test. */
+const MIGRATIONS: readonly string[] = [
+  [FACT_TABLES, TOKEN_TABLES, OAUTH_TABLES, SESSION_TABLES, CHANGE_TABLES, HANDOFF_TABLES].join("\n"),
+];
+
+export const STORE_VERSION = MIGRATIONS.length;
+
+/** The store's format. One that a later release wrote is refused, before anything touches it. */
+export function versionOf(database: Database): number {
+  const version = database.prepare<{ user_version: number }>("PRAGMA user_version").get()?.user_version ?? 0;
+  if (version <= STORE_VERSION) return version;
+  throw new BatonError(
+    "UNAVAILABLE",
+    `The state folder has format ${version}, and this release of Baton reads up to ${STORE_VERSION}.`,
+    "Upgrade Baton. Nothing was changed.",
+  );
+}
+
+/** Brings a store up to date. The caller supplies the transaction, so that it happens whole and once. */
+export function migrate(database: Database): void {
+  for (const migration of MIGRATIONS.slice(versionOf(database))) database.exec(migration);
+  database.exec(`PRAGMA user_version = ${STORE_VERSION}`);
+}

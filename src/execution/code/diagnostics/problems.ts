@@ -1,0 +1,116 @@
+import { join } from "node:path";
+import {
+  type Diagnostic,
+  DiagnosticSeverity,
+  DiagnosticTag,
+  type FullDocumentDiagnosticReport,
+} from "vscode-languageserver-protocol";
+import { BatonError } from "../../../base/errors.js";
+import { count, listSome, showName } from "../../../base/wording.js";
+import { KEPT_OPEN } from "../servers/instance.js";
+import { type Session, textOf } from "../servers/session.js";
+import { endsWithin, unlessAborted } from "../servers/waiting.js";
+import type { Source, Spot } from "../sources/source.js";
+
+export const SEVERITIES = ["error", "warning", "info", "hint"] as const;
+export type Severity = (typeof SEVERITIES)[number];
+
+const MESSAGE_CHARACTERS = 1_000;
+const PUBLICATION_MS = 10_000;
+
+export interface Problem extends Spot {
+  readonly severity: Severity;
+  readonly message: string;
+  readonly code?: string;
+  /** The code that it points at has no effect. */
+  readonly unused?: true;
+}
+
+export interface Verdict {
+  readonly problems: Problem[];
+  readonly checked: number;
+  /** Files that were asked about and that the verdict does not cover. */
+  readonly unchecked: number;
+}
+
+export const isError = ({ severity = DiagnosticSeverity.Error }: Diagnostic): boolean =>
+  severity === DiagnosticSeverity.Error;
+
+export function toProblem(session: Session, source: Source, diagnostic: Diagnostic): Problem {
+  const { range, severity = DiagnosticSeverity.Error, code, tags } = diagnostic;
+  return {
+    ...source.spotAt(range.start),
+    severity: SEVERITIES[severity - 1] ?? "error",
+    message: session.clean(textOf(diagnostic), MESSAGE_CHARACTERS),
+    code: code?.toString(),
+    unused: tags?.includes(DiagnosticTag.Unnecessary) || undefined,
+  };
+}
+
+export function showProblem({ path, line, column, severity, message }: Problem): string {
+  return `${showName(path)}:${line}:${column} ${severity}: ${message.replaceAll(/\s*\n\s*/g, " ")}`;
+}
+
+/** What the server finds in one file. Where the server compiles, call `compile` first. */
+export async function diagnosticsOf(session: Session, source: Source): Promise<Diagnostic[]> {
+  const { connection, dialect, signal } = session;
+  const { uri } = source;
+  if (dialect.compile !== undefined) return connection.published.get(uri) ?? [];
+  if (dialect.diagnose !== undefined || session.can("diagnosticProvider")) {
+    session.open(source);
+    if (dialect.diagnose !== undefined) return dialect.diagnose(uri, signal);
+    const report = await session.request<FullDocumentDiagnosticReport>("textDocument/diagnostic", {
+      textDocument: { uri },
+    });
+    return report?.items ?? [];
+  }
+  // Such a server speaks only when a file is opened. Closing may make it clear the file's problems first, and a
+  // question in between keeps that from being taken for the answer.
+  connection.documents.close(uri);
+  await connection.request("baton/roundTrip", {}, signal).catch(() => {});
+  const publication = connection.nextPublication(uri);
+  session.open(source);
+  if (await unlessAborted(endsWithin(publication, PUBLICATION_MS), signal)) {
+    return publication.then(() => connection.published.get(uri) ?? []);
+  }
+  const message = `The ${session.language.name} language server said nothing of ${showName(source.path)}.`;
+  throw new BatonError("UNAVAILABLE", message, "It may still be indexing. Call again.", { retryable: true });
+}
+
+export interface CheckOptions {
+  /** Compile everything again, and not just what changed. */
+  readonly everything?: boolean;
+  /** When, by `performance.now()`, to stop and leave the remaining files unchecked. */
+  readonly until: number;
+}
+
+export async function check(session: Session, paths: readonly string[], options: CheckOptions): Promise<Verdict> {
+  const { dialect, connection, parts, notes } = session;
+  await dialect.compile?.(options.everything === true, session.signal);
+  const isReached = (path: string): boolean =>
+    session.language.isBuildFile(path) || dialect.compiles?.(join(parts.workspace.root, path)) !== false;
+  const outside = paths.filter((path) => !isReached(path));
+  if (outside.length > 0)
+    notes.add(`Not checked, being in no source folder of the build: ${listSome(outside.map(showName))}.`);
+
+  const reached = paths.filter(isReached);
+  const withProblems = new Set([...connection.published.keys()].map((uri) => session.place(uri).path));
+  const toAsk = dialect.compile === undefined ? reached : reached.filter((path) => withProblems.has(path));
+  const problems: Problem[] = [];
+  let checked = reached.length - toAsk.length;
+  for (const [index, path] of toAsk.entries()) {
+    if (index > 0 && performance.now() > options.until) {
+      notes.add(
+        `Time ran out with ${count(toAsk.length - index, "file")} unchecked, from ${showName(path)} on. Ask by folder.`,
+      );
+      break;
+    }
+    for (const source of await session.readAll([path])) {
+      for (const diagnostic of await diagnosticsOf(session, source))
+        problems.push(toProblem(session, source, diagnostic));
+      checked++;
+    }
+    connection.documents.keep(KEPT_OPEN);
+  }
+  return { problems, checked, unchecked: paths.length - checked };
+}

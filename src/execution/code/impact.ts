@@ -1,0 +1,65 @@
+import { LIMITS } from "../../base/limits.js";
+import { usesOf } from "./references.js";
+import type { Session } from "./servers/session.js";
+import { keyOf } from "./symbols/by-position.js";
+import { type Declaration, declarationsIn, enclosing, nearestNamed, type Subject } from "./symbols/declarations.js";
+import { summarise, type SymbolSummary } from "./symbols/describe.js";
+
+const TEST_FILE = /(^|\/)(tests?|__tests__|spec)\/|(^|\/)test_[^/]+$|[._](test|spec)\.\w+$|[a-z\d](Tests?|IT)\.java$/;
+
+export interface Affected extends SymbolSummary {
+  /** 1 for what uses the changed code itself, 2 for what uses that, and so on. */
+  readonly distance: number;
+}
+
+export interface Impact {
+  readonly affected: Affected[];
+  readonly tests: Affected[];
+  /** Every file with a use, in an import or outside any function too. */
+  readonly files: string[];
+  readonly truncated: boolean;
+}
+
+export const isTestFile = (path: string): boolean => TEST_FILE.test(path);
+
+/** What other files could use of these. */
+export async function exposedBy(session: Session, paths: readonly string[]): Promise<Declaration[]> {
+  const declarations: Declaration[] = [];
+  for (const source of await session.readAll(paths)) declarations.push(...(await declarationsIn(session, source)));
+  return declarations.filter((declaration) => nearestNamed(declaration) === declaration);
+}
+
+/** Follows uses outward from some symbols, the nearest first, until `until` by `performance.now()` at the latest. */
+export async function impactOf(
+  session: Session,
+  changed: readonly Subject[],
+  depth: number,
+  until: number,
+): Promise<Impact> {
+  const reached: Affected[] = [];
+  const files = new Set<string>();
+  const seen = new Set(changed.map(({ anchor }) => keyOf(anchor)));
+  const queue = changed.map((subject) => ({ subject, distance: 1 }));
+  let truncated = false;
+  for (const [index, { subject, distance }] of queue.entries()) {
+    truncated = index >= LIMITS.codeHierarchyNodes || performance.now() > until;
+    if (truncated) break;
+    await session.loadUsesOf(subject.name);
+    for (const { source, range } of await usesOf(session, subject)) {
+      files.add(source.path);
+      const user = enclosing(await declarationsIn(session, source), range.start);
+      if (user === undefined || seen.has(keyOf(user.anchor))) continue;
+      seen.add(keyOf(user.anchor));
+      reached.push({ ...summarise(user), distance });
+      const named = nearestNamed(user);
+      if (distance < depth && named !== undefined) queue.push({ subject: named, distance: distance + 1 });
+    }
+  }
+  const inTests = ({ path = "" }: Affected): boolean => isTestFile(path);
+  return {
+    affected: reached.filter((user) => !inTests(user)),
+    tests: reached.filter(inTests),
+    files: [...files],
+    truncated,
+  };
+}

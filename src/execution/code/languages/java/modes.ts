@@ -1,0 +1,126 @@
+import { writeFile } from "node:fs/promises";
+import { homedir } from "node:os";
+import { join, posix } from "node:path";
+import { pathToFileURL } from "node:url";
+import { isWithin } from "../../../../files/workspace/checked-path.js";
+import type { CodeSettings } from "../../settings.js";
+import type { Launch, LaunchContext } from "../language.js";
+import type { Layout } from "./dialect.js";
+import { findGradle } from "./installation.js";
+import { escapeXml, localJars, sourceRootsOf, writeSourceProject } from "./source-project.js";
+
+const NOT_IMPORTED = ["**/node_modules/**", "**/.metadata/**", "**/archetype-resources/**", "**/META-INF/maven/**"];
+
+/** The part of a launch that depends on whether the build is imported. */
+export interface Mode {
+  readonly launch: Pick<Launch, "readable" | "writable" | "importsBuild" | "projectFolder">;
+  /** The server's settings below `java`. */
+  readonly preferences: { readonly import: object; readonly configuration?: object; readonly project?: object };
+  /** The addresses of the build files to import, when that is not all. */
+  readonly projectConfigurations?: readonly string[];
+  readonly layout: Layout;
+}
+
+export async function buildMode(settings: CodeSettings, excluded: string[], context: LaunchContext): Promise<Mode> {
+  const { codeOffline: offline, hostEnvironment, config } = settings;
+  const { root, dataFolder, setupFolder } = context;
+  const { classpath, mavenSettings, gradleUserHome = join(dataFolder, "gradle") } = config.languageServers.java;
+  const gradleHome = config.languageServers.java.gradleHome ?? (await findGradle(hostEnvironment));
+  const repository = config.java.mavenRepository ?? join(hostEnvironment.HOME ?? homedir(), ".m2", "repository");
+  const globalSettings = join(setupFolder, "maven.xml");
+  await writeFile(globalSettings, `<settings><localRepository>${escapeXml(repository)}</localRepository></settings>`);
+  const exclusions = [
+    ...NOT_IMPORTED,
+    ...excluded.map((folder) => join(root, folder).replaceAll(/[\\*?[\]{}]/g, "\\$&")),
+  ];
+  return {
+    launch: {
+      importsBuild: true,
+      readable: [repository, mavenSettings, gradleHome, ...classpath].filter((path) => path !== undefined),
+      writable: [gradleUserHome, ...(offline ? [] : [repository])],
+    },
+    preferences: {
+      import: {
+        exclusions,
+        maven: { enabled: true, offline: { enabled: offline } },
+        gradle: {
+          enabled: true,
+          offline: { enabled: offline },
+          // The wrapper downloads its Gradle.
+          wrapper: { enabled: !offline || gradleHome === undefined },
+          home: gradleHome,
+          arguments: excluded.length === 0 ? [] : ["--init-script", await gradleScriptWithout(excluded, context)],
+          user: { home: gradleUserHome },
+        },
+      },
+      configuration: { maven: { globalSettings, userSettings: mavenSettings } },
+      // The server would write its default filters into the project's own .project files.
+      project: { resourceFilters: [] },
+    },
+    projectConfigurations: await pomsWithout(excluded, context),
+    layout: {
+      extraJars: classpath,
+      // A source folder that did not exist at the import, such as a first src/test/java, may be on no classpath.
+      lacksFolderFor: async (created, dialect) =>
+        created.some((path) => /(^|\/)src\/(main|test)\/java\//.test(path) && !dialect.compiles(join(root, path))),
+    },
+  };
+}
+
+/** Maven's importer takes every module that a pom lists, excluded or not. So it is given the modules, and no such pom. */
+async function pomsWithout(
+  excluded: readonly string[],
+  { root, files, read }: LaunchContext,
+): Promise<string[] | undefined> {
+  if (excluded.length === 0) return undefined;
+  const kept: string[] = [];
+  for (const pom of files.filter((file) => posix.basename(file) === "pom.xml")) {
+    const isAbove = excluded.some((folder) => isWithin(posix.dirname(pom), folder));
+    if (!isAbove || !(await read(pom))?.text.includes("<module>")) kept.push(pathToFileURL(join(root, pom)).href);
+  }
+  return kept.length > 0 ? kept : undefined;
+}
+
+/** Gradle takes every project that its settings include. An excluded one is left with no build file and no sources. */
+async function gradleScriptWithout(excluded: readonly string[], { root, setupFolder }: LaunchContext): Promise<string> {
+  const folders = excluded.map((folder) => `'${join(root, folder).replaceAll(/[\\']/g, "\\$&")}'`);
+  const script = join(setupFolder, "exclusions.gradle");
+  await writeFile(
+    script,
+    `def isExcluded = { project -> [${folders.join(", ")}].any { project.projectDir.toPath().startsWith(it) } }
+def visit
+visit = { project ->
+  if (isExcluded(project)) project.buildFileName = 'excluded-from-import.gradle'
+  project.children.each(visit)
+}
+settingsEvaluated { settings -> visit(settings.rootProject) }
+afterProject { project ->
+  if (isExcluded(project)) project.extensions.findByName('sourceSets')?.each { it.java.srcDirs = [] }
+}
+`,
+  );
+  return script;
+}
+
+export async function sourceMode({ config }: CodeSettings, excluded: string[], context: LaunchContext): Promise<Mode> {
+  const { root, files, read, dataFolder } = context;
+  const projectFolder = join(dataFolder, "sources");
+  const sourceRoots = await sourceRootsOf(files, read);
+  const { libraries = [], junit = [] } = config.java;
+  const given = [...config.languageServers.java.classpath, ...libraries, ...junit];
+  await writeSourceProject(projectFolder, {
+    root,
+    sourceRoots,
+    excluded,
+    jars: [...given, ...(await localJars(root))],
+  });
+  return {
+    launch: { projectFolder, readable: given },
+    preferences: { import: { maven: { enabled: false }, gradle: { enabled: false } } },
+    layout: {
+      sourceFolders: sourceRoots.map((folder) => join(root, folder)),
+      lacksFolderFor: async (created) =>
+        (await sourceRootsOf(created, read)).some((folder) => !sourceRoots.includes(folder)),
+    },
+  };
+}

@@ -1,0 +1,61 @@
+import { realpath } from "node:fs/promises";
+import { posix } from "node:path";
+import { MINUTE } from "../../../base/clock.js";
+import { BatonError } from "../../../base/errors.js";
+import { findProgram } from "../../../base/process/find-program.js";
+import { PUBLISHED_PROBLEMS } from "../servers/capabilities.js";
+import type { Connection } from "../servers/connection.js";
+import type { CodeSettings, OtherConfig } from "../settings.js";
+import type { Dialect, Language } from "./language.js";
+
+/** A server that the operator added. It is spoken to in the plain protocol. */
+export function otherLanguage(name: string, config: OtherConfig, settings: CodeSettings): Language {
+  return {
+    name,
+    extensions: Object.fromEntries(config.extensions.map((ending) => [ending.toLowerCase(), name])),
+    install: `Install the program that languageServers.others.${name}.command names`,
+    isBuildFile: (path) => config.buildFiles.includes(posix.basename(path)),
+    async find() {
+      const command = await findProgram(config.command, settings.hostEnvironment);
+      if (command === undefined) return undefined;
+      const location = await realpath(command);
+      return {
+        location,
+        async launch({ root, isPaused }) {
+          if (config.needsTrust && !settings.trustWorkspace) {
+            throw new BatonError(
+              "UNAVAILABLE",
+              `The ${name} language server may run the project's code, and the workspace is not trusted.`,
+              "Ask the owner to set TRUST_WORKSPACE=true.",
+            );
+          }
+          return {
+            command,
+            args: config.args,
+            readable: [command, location, ...config.readable],
+            importsBuild: config.needsTrust && !isPaused,
+            awaitsResume: config.needsTrust && isPaused,
+            initializationOptions: config.initializationOptions,
+            settings: config.settings,
+            capabilities: PUBLISHED_PROBLEMS,
+            attach: (connection) => dialect(name, connection, root),
+          };
+        },
+      };
+    },
+  };
+}
+
+/** The protocol has no signal for the end of indexing, and a server need not report its progress. */
+function dialect(name: string, { progress }: Connection, root: string): Dialect {
+  const started = performance.now();
+  return {
+    loadsOnOpen: true,
+    projects: async () => [root],
+    doubt() {
+      const subject = `This answer may be incomplete: the ${name} language server`;
+      if (progress.size > 0) return `${subject} is still at work (${[...progress.values()].join("; ")}).`;
+      return performance.now() - started < MINUTE ? `${subject} has just started, and may be indexing.` : undefined;
+    },
+  };
+}

@@ -1,0 +1,139 @@
+import {
+  type CodeAction,
+  CodeActionKind,
+  Command,
+  type Diagnostic,
+  type FormattingOptions,
+  type Range,
+  type TextEdit,
+  type WorkspaceEdit,
+} from "vscode-languageserver-protocol";
+import { BatonError } from "../../../base/errors.js";
+import { listSome, showName } from "../../../base/wording.js";
+import { diagnosticsOf, type Problem, toProblem } from "../diagnostics/problems.js";
+import type { Session } from "../servers/session.js";
+import type { Source } from "../sources/source.js";
+
+const PROBLEMS_WITH_FIXES = 20;
+
+export interface Fix {
+  readonly title: string;
+  readonly problem: Problem;
+  readonly action: CodeAction;
+}
+
+/** The file's own indentation: tabs, or the commonest step between the depths of neighbouring lines. */
+export function indentationOf(text: string): FormattingOptions {
+  const indents = [...text.matchAll(/^[ \t]*(?=[^\s*])/gm)].map(([indent]) => indent);
+  const startingWith = (character: string): number => indents.filter((indent) => indent.startsWith(character)).length;
+  if (startingWith("\t") > startingWith(" ")) return { insertSpaces: false, tabSize: 4 };
+  const steps = indents.map((indent, index) => indent.length - (indents[index - 1]?.length ?? 0));
+  const uses = (size: number): number => steps.filter((step) => step === size).length;
+  return { insertSpaces: true, tabSize: [4, 2, 3, 8].reduce((best, size) => (uses(size) > uses(best) ? size : best)) };
+}
+
+export async function formatEdits(session: Session, source: Source): Promise<WorkspaceEdit[]> {
+  session.demand(
+    "documentFormattingProvider",
+    "format",
+    "Run the project's formatter, by run_command or a format hook.",
+  );
+  session.open(source);
+  const { uri, text } = source;
+  const edits = await session.request<TextEdit[]>("textDocument/formatting", {
+    textDocument: { uri },
+    options: indentationOf(text),
+  });
+  return [{ changes: { [uri]: edits ?? [] } }];
+}
+
+export async function importEdits(session: Session, source: Source): Promise<WorkspaceEdit[]> {
+  session.open(source);
+  const own = session.dialect.organizeImports?.(source.uri);
+  if (own !== undefined) return session.connection.editsOf(own.command, own.args, session.signal);
+  const whole = { start: source.positionAt(0), end: source.positionAt(source.text.length) };
+  const [action] = await actionsAt(session, source, whole, CodeActionKind.SourceOrganizeImports, []);
+  return action === undefined ? [] : editsOfAction(session, action);
+}
+
+/** The fixes for the problems of a file, or of one of its lines. */
+export async function fixesIn(session: Session, source: Source, line: number | undefined): Promise<Fix[]> {
+  await session.dialect.compile?.(false, session.signal);
+  const isOnLine = ({ range }: Diagnostic): boolean =>
+    line === undefined || (source.spotAt(range.start).line <= line && line <= source.spotAt(range.end).line);
+  const diagnostics = (await diagnosticsOf(session, source)).filter(isOnLine);
+  if (diagnostics.length > PROBLEMS_WITH_FIXES) {
+    session.notes.add(
+      `Only the ${PROBLEMS_WITH_FIXES} gravest of ${diagnostics.length} problems were looked at. Give a line for others.`,
+    );
+  }
+  const fixes: Fix[] = [];
+  for (const diagnostic of diagnostics
+    .toSorted((a, b) => (a.severity ?? 1) - (b.severity ?? 1))
+    .slice(0, PROBLEMS_WITH_FIXES)) {
+    const problem = toProblem(session, source, diagnostic);
+    for (const action of await actionsAt(session, source, diagnostic.range, CodeActionKind.QuickFix, [diagnostic])) {
+      fixes.push({ title: session.clean(action.title), problem, action });
+    }
+  }
+  return fixes;
+}
+
+export async function fixEdits(
+  session: Session,
+  source: Source,
+  line: number | undefined,
+  title: string,
+): Promise<WorkspaceEdit[]> {
+  const fixes = await fixesIn(session, source, line);
+  const [fix, ...others] = fixes.filter((candidate) => candidate.title === title);
+  if (fix === undefined) {
+    const offered =
+      fixes.length === 0
+        ? "It has none."
+        : `It has: ${listSome(
+            fixes.map((other) => `"${other.title}"`),
+            20,
+          )}.`;
+    throw new BatonError(
+      "NO_MATCH",
+      `${showName(source.path)} has no such fix. ${offered}`,
+      "Copy a title from list_fixes.",
+    );
+  }
+  const lines = new Set([fix, ...others].map(({ problem }) => problem.line));
+  if (lines.size === 1) return editsOfAction(session, fix.action);
+  throw new BatonError(
+    "AMBIGUOUS_MATCH",
+    `That fix is offered on lines ${[...lines].join(", ")}.`,
+    "Give one as line.",
+  );
+}
+
+async function actionsAt(
+  session: Session,
+  source: Source,
+  range: Range,
+  kind: string,
+  diagnostics: Diagnostic[],
+): Promise<CodeAction[]> {
+  session.demand("codeActionProvider", "offer fixes", "Make the change with edit_files.");
+  session.prepare(source);
+  const params = { textDocument: { uri: source.uri }, range, context: { diagnostics, only: [kind] } };
+  const offers = await session.request<(Command | CodeAction)[]>("textDocument/codeAction", params);
+  return (offers ?? [])
+    .map((offer): CodeAction => (Command.is(offer) ? { title: offer.title, command: offer } : offer))
+    .filter((action) => action.disabled === undefined && (action.kind ?? kind).startsWith(kind));
+}
+
+async function editsOfAction(session: Session, offered: CodeAction): Promise<WorkspaceEdit[]> {
+  const isUnresolved = offered.edit === undefined && offered.data !== undefined;
+  const { edit, command } =
+    (isUnresolved && (await session.request<CodeAction>("codeAction/resolve", offered))) || offered;
+  if (edit !== undefined) return [edit];
+  if (command === undefined) return [];
+  const { commands = [] } = session.connection.capabilities.executeCommandProvider ?? {};
+  if (commands.includes(command.command))
+    return session.connection.editsOf(command.command, command.arguments ?? [], session.signal);
+  throw new BatonError("UNAVAILABLE", "That fix needs an editor's dialog.", "Choose another, or use edit_files.");
+}

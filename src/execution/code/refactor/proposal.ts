@@ -1,0 +1,126 @@
+import type { TextEdit, WorkspaceEdit } from "vscode-languageserver-protocol";
+import { BatonError } from "../../../base/errors.js";
+import { showName } from "../../../base/wording.js";
+import type { Draft } from "../../../files/changes/changes.js";
+import { decodeForEditing, encodeText } from "../../../base/text/encoding.js";
+import { lineEndsOf, withLineEnds } from "../../../base/text/lines.js";
+import type { Session } from "../servers/session.js";
+import { isInstalled } from "../sources/place.js";
+import { Source } from "../sources/source.js";
+
+type Operation = NonNullable<WorkspaceEdit["documentChanges"]>[number];
+
+/** A server's edits as steps for `changes/`, with the bytes that they were computed from. */
+export interface Proposal {
+  readonly basis: ReadonlyMap<string, Buffer>;
+  readonly steps: readonly ((draft: Draft) => Promise<void>)[];
+}
+
+function operationsOf({ changes = {}, documentChanges }: WorkspaceEdit): Operation[] {
+  if (documentChanges?.length) return documentChanges;
+  return Object.entries(changes).map(([uri, edits]) => ({ textDocument: { uri, version: null }, edits }));
+}
+
+export function editedUris(edits: readonly WorkspaceEdit[]): string[] {
+  return edits
+    .flatMap(operationsOf)
+    .flatMap((operation) => ("textDocument" in operation ? [operation.textDocument.uri] : []));
+}
+
+/** Edits all refer to the text as it was. Those at one place apply in their order. */
+export function applyEdits(source: Source, edits: readonly TextEdit[]): string {
+  const lineEnds = lineEndsOf(source.text);
+  const inStyle = (text: string): string =>
+    lineEnds === "crlf" || lineEnds === "lf" ? withLineEnds(text, lineEnds === "lf" ? "\n" : "\r\n") : text;
+  const spans = edits.map(({ range, newText }) => ({
+    start: source.offsetAt(range.start),
+    end: source.offsetAt(range.end),
+    newText,
+  }));
+  let text = "";
+  let copied = 0;
+  for (const { start, end, newText } of spans.toSorted((a, b) => a.start - b.start || a.end - b.end)) {
+    if (start < copied || end < start) {
+      const message = `The language server's edits to ${showName(source.path)} overlap.`;
+      throw new BatonError("UNAVAILABLE", message, "Make the change with edit_files.");
+    }
+    text += source.text.slice(copied, start) + inStyle(newText);
+    copied = end;
+  }
+  return text + source.text.slice(copied);
+}
+
+function changedMeanwhile(path: string): BatonError {
+  const message = `${showName(path)} changed while the edits were being worked out. Nothing was written.`;
+  return new BatonError("CONFLICT", message, "Call again.", { retryable: true });
+}
+
+function pathOf(session: Session, uri: string): string {
+  const { path } = session.place(uri);
+  if (path !== undefined && !isInstalled(path)) return path;
+  throw new BatonError(
+    "PROTECTED_PATH",
+    "This would also have to change a protected file, a library or a file outside the root. Nothing was written.",
+    "Leave it as it is, or ask the owner.",
+  );
+}
+
+/** Refuses the whole when any part may not be written: half a rename breaks the build. */
+export async function propose(session: Session, edits: readonly WorkspaceEdit[]): Promise<Proposal> {
+  const basis = new Map<string, Buffer>();
+  const steps: Proposal["steps"][number][] = [];
+  const edited = new Map<string, Source>();
+  const { defaultEncoding: fallback } = session.parts.settings;
+
+  async function sourceOf(path: string): Promise<Source> {
+    const known = edited.get(path);
+    if (known !== undefined) return known;
+    const source = await session.read(path);
+    if ((session.snapshot.get(path) ?? source.stamp) !== source.stamp) throw changedMeanwhile(path);
+    basis.set(path, source.bytes);
+    return source;
+  }
+
+  for (const operation of edits.flatMap(operationsOf)) {
+    if ("textDocument" in operation) {
+      const path = pathOf(session, operation.textDocument.uri);
+      const source = await sourceOf(path);
+      const text = applyEdits(
+        source,
+        operation.edits.filter((edit) => "newText" in edit),
+      );
+      if (text === source.text) continue;
+      edited.set(path, source.withText(text));
+      const bytes = encodeText(text, decodeForEditing(source.bytes, path, { fallback }).encoding, path);
+      steps.push((draft) => draft.write(path, bytes, { basis: "context" }));
+    } else if (operation.kind === "rename") {
+      const [from, to] = [pathOf(session, operation.oldUri), pathOf(session, operation.newUri)];
+      if (session.snapshot.has(from)) edited.set(to, await sourceOf(from));
+      steps.push((draft) => draft.move(from, to));
+    } else if (operation.kind === "create") {
+      const path = pathOf(session, operation.uri);
+      edited.set(path, emptySource(path, operation.uri));
+      steps.push((draft) => create(draft, path));
+    } else {
+      const path = pathOf(session, operation.uri);
+      steps.push((draft) => draft.delete(path));
+    }
+  }
+  return { basis, steps };
+}
+
+function emptySource(path: string, uri: string): Source {
+  return new Source({ path, uri, bytes: Buffer.alloc(0), stamp: "", isPlain: true }, "");
+}
+
+async function create(draft: Draft, path: string): Promise<void> {
+  if ((await draft.stat(path)) === undefined) return draft.write(path, Buffer.alloc(0));
+  throw new BatonError("ALREADY_EXISTS", `This would create ${showName(path)}, which exists.`, "Choose another fix.");
+}
+
+export async function carryOut({ basis, steps }: Proposal, draft: Draft): Promise<void> {
+  for (const [path, bytes] of basis) {
+    if (!(await draft.readIfPresent(path))?.bytes.equals(bytes)) throw changedMeanwhile(path);
+  }
+  for (const step of steps) await step(draft);
+}

@@ -1,0 +1,77 @@
+import { mkdir, readFile, rm, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import * as z from "zod";
+import { systemCode } from "../../../base/system-errors.js";
+import { isLiving } from "../../../base/process/is-living.js";
+import type { Snapshot } from "./snapshot.js";
+
+const RECORD = z.object({ setup: z.string(), files: z.array(z.tuple([z.string(), z.string()])) });
+const heldHere = new Set<string>();
+
+/**
+ * One server's place in the state folder. Several Baton processes may share that, and an index has one writer, so each
+ * takes the first numbered folder that no living process holds.
+ */
+export class DataFolder {
+  /** The server's to write. Baton follows nothing in it after the project's code may have run. */
+  readonly data: string;
+  readonly setup: string;
+  private readonly record: string;
+
+  private constructor(private readonly folder: string) {
+    this.data = join(folder, "data");
+    this.setup = join(folder, "setup");
+    this.record = join(folder, "indexed.json");
+  }
+
+  static async claim(stateFolder: string, language: string): Promise<DataFolder> {
+    for (let number = 1; ; number++) {
+      const folder = join(stateFolder, "code", `${language}-${number}`);
+      await mkdir(folder, { recursive: true });
+      if (await hold(folder)) return new DataFolder(folder);
+    }
+  }
+
+  /** The files as the data knows them, if the last run had this setup and ended in good order. It answers once. */
+  async takeRecord(setup: string): Promise<Snapshot | undefined> {
+    const stored = await readFile(this.record, "utf8")
+      .then((text) => RECORD.parse(JSON.parse(text)))
+      .catch(() => undefined);
+    await rm(this.record, { force: true });
+    return stored?.setup === setup ? new Map(stored.files) : undefined;
+  }
+
+  keepRecord(setup: string, snapshot: Snapshot): Promise<void> {
+    return writeFile(this.record, JSON.stringify({ setup, files: [...snapshot] }));
+  }
+
+  async empty(): Promise<void> {
+    for (const folder of [this.data, this.setup]) {
+      await rm(folder, { recursive: true, force: true, maxRetries: 3 });
+      await mkdir(folder);
+    }
+  }
+
+  async release(): Promise<void> {
+    await rm(join(this.folder, "holder"), { force: true });
+    heldHere.delete(this.folder);
+  }
+}
+
+async function hold(folder: string): Promise<boolean> {
+  if (heldHere.has(folder)) return false;
+  const file = join(folder, "holder");
+  const holder = await readFile(file, "utf8").catch(() => undefined);
+  if (holder !== undefined) {
+    if (Number(holder) !== process.pid && isLiving(Number(holder))) return false;
+    await rm(file, { force: true });
+  }
+  try {
+    await writeFile(file, String(process.pid), { flag: "wx" });
+  } catch (error) {
+    if (systemCode(error) === "EEXIST") return false;
+    throw error;
+  }
+  heldHere.add(folder);
+  return true;
+}

@@ -1,0 +1,200 @@
+import { mkdir } from "node:fs/promises";
+import { dirname } from "node:path";
+import { FileChangeType } from "vscode-languageserver-protocol";
+import { SECOND } from "../../../base/clock.js";
+import { BatonError, messageOf } from "../../../base/errors.js";
+import { sha256 } from "../../../base/hash.js";
+import { LIMITS } from "../../../base/limits.js";
+import type { Program } from "../../../base/process/start-program.js";
+import { watchRepositories } from "../../sandbox/new-repositories.js";
+import { whilePaused } from "../../sandbox/pause-switch.js";
+import { languageIdOf } from "../languages/catalogue.js";
+import { type Dialect, ImportFailure, type Installation, type Language, type Launch } from "../languages/language.js";
+import { readSource, type Source } from "../sources/source.js";
+import { Connection, ServerGone } from "./connection.js";
+import { DataFolder } from "./data-folder.js";
+import type { ServerParts } from "./parts.js";
+import { changesBetween, type FileChange, type Snapshot } from "./snapshot.js";
+import { endsWithin } from "./waiting.js";
+
+export const KEPT_OPEN = 100;
+
+export interface Running {
+  readonly connection: Connection;
+  readonly dialect: Dialect;
+  readonly launch: Launch;
+}
+
+/** One life of a language server, from its start to its stop. */
+export class Instance {
+  readonly started: Promise<Running>;
+  running: Running | undefined;
+  /** Why it did not start. */
+  failure: string | undefined;
+  /** Why the build could not be imported. The server then runs without it. */
+  importFailure: string | undefined;
+  /** Whether the data of the last run would not load. */
+  wasRebuilt = false;
+  /** Whether it was killed at a pause, because its build writes to the workspace. */
+  wasHalted = false;
+  private isPaused = false;
+  private connection: Connection | undefined;
+  private folder: DataFolder | undefined;
+  private setup = "";
+  private absorbed: Promise<void> = Promise.resolve();
+  private disarmed: Promise<unknown> | undefined;
+  private isStopped = false;
+
+  constructor(
+    private readonly parts: ServerParts,
+    private readonly language: Language,
+    installation: Installation,
+    /** The files as the server knows them. */
+    public snapshot: Snapshot,
+    reusesData: boolean,
+  ) {
+    this.started = this.start(installation, reusesData).then((running) => (this.running = running));
+    // Whoever waits for it reports the failure, and there may be nobody just now.
+    this.started.catch((error: unknown) => (this.failure = messageOf(error)));
+  }
+
+  get progress(): string[] {
+    return [...new Set(this.connection?.progress.values())];
+  }
+
+  /** Whether the server has to start afresh to know these files. */
+  async isOutgrown({ dialect, launch }: Running, now: Snapshot): Promise<boolean> {
+    if (this.parts.pause.since === undefined ? launch.awaitsResume : launch.importsBuild) return true;
+    const changes = this.changesTo(now);
+    return this.touchesBuild(changes) || (await dialect.isOutgrown?.(changes)) === true;
+  }
+
+  /** Tells the server what changed. It resolves once the server has taken that in, and all before it. */
+  async catchUp({ connection, dialect }: Running, now: Snapshot): Promise<void> {
+    const changes = this.changesTo(now);
+    if (changes.length === 0) return this.absorbed;
+    const opens = dialect.loadsOnOpen === true && changes.length <= KEPT_OPEN;
+    for (const { path, uri, type } of changes) {
+      const isShown = type !== FileChangeType.Deleted && (opens || connection.documents.has(uri));
+      const source = isShown ? await this.read(path) : undefined;
+      if (source === undefined) connection.documents.close(uri);
+      else connection.documents.show(uri, languageIdOf(this.language, path) ?? "", source.text);
+    }
+    connection.notify("workspace/didChangeWatchedFiles", { changes: changes.map(({ uri, type }) => ({ uri, type })) });
+    this.snapshot = now;
+    this.absorbed = dialect.absorb?.(changes) ?? Promise.resolve();
+    return this.absorbed;
+  }
+
+  async stop(): Promise<void> {
+    this.isStopped = true;
+    const isSettled = this.running !== undefined && (await endsWithin(this.absorbed, 0));
+    const isOrderly = isSettled && (await this.connection?.close());
+    await this.connection?.kill();
+    await this.started.catch(() => {});
+    await this.disarmed;
+    if (isOrderly && this.importFailure === undefined) await this.folder?.keepRecord(this.setup, this.snapshot);
+    await this.folder?.release();
+  }
+
+  private changesTo(now: Snapshot): FileChange[] {
+    return changesBetween(this.parts.workspace.root, this.snapshot, now);
+  }
+
+  private touchesBuild(changes: readonly FileChange[]): boolean {
+    return changes.some(({ path }) => this.language.isBuildFile(path));
+  }
+
+  /** Whether the build files and the folders are the same, so that what was imported then still holds. */
+  private hasLayoutOf(earlier: Snapshot): boolean {
+    const folders = (snapshot: Snapshot): string =>
+      [...new Set([...snapshot.keys()].map((path) => dirname(path)))].sort().join("\0");
+    return !this.touchesBuild(this.changesTo(earlier)) && folders(earlier) === folders(this.snapshot);
+  }
+
+  private read(path: string): Promise<Source | undefined> {
+    return readSource(this.parts, path, this.language).catch(() => undefined);
+  }
+
+  private async start(installation: Installation, reusesData: boolean): Promise<Running> {
+    const { settings, stateFolder, workspace, pause, log } = this.parts;
+    const folder = (this.folder = await DataFolder.claim(stateFolder, this.language.name));
+    const { trustWorkspace, readOnly, codeOffline, config } = settings;
+    this.isPaused = trustWorkspace && pause.since !== undefined;
+    const setup = [installation.location, workspace.root, trustWorkspace, readOnly || this.isPaused, codeOffline];
+    this.setup = sha256(JSON.stringify([setup, config.java, config.languageServers]));
+    const recorded = await folder.takeRecord(this.setup);
+    if (reusesData && recorded !== undefined && this.hasLayoutOf(recorded)) {
+      try {
+        const running = await this.run(installation, folder, false);
+        // The next question catches up from there.
+        this.snapshot = recorded;
+        return running;
+      } catch (error) {
+        if (this.wasHalted) throw error;
+        log.warn({ err: error, language: this.language.name }, "A language server's index is being rebuilt");
+        this.wasRebuilt = true;
+      }
+    }
+    try {
+      await folder.empty();
+      return await this.run(installation, folder, false);
+    } catch (error) {
+      if (!(error instanceof ImportFailure)) throw error;
+      this.importFailure = messageOf(error);
+      await folder.empty();
+      return this.run(installation, folder, true);
+    }
+  }
+
+  private async run(installation: Installation, folder: DataFolder, withoutBuild: boolean): Promise<Running> {
+    const { workspace, sandbox, settings, log, trustedEnvironment } = this.parts;
+    const launch = await installation.launch({
+      root: workspace.root,
+      files: [...this.snapshot.keys()],
+      read: (path) => this.read(path),
+      dataFolder: folder.data,
+      setupFolder: folder.setup,
+      withoutBuild,
+      isPaused: this.isPaused,
+    });
+    const { importsBuild = false, writable = [] } = launch;
+    for (const path of writable) await mkdir(path, { recursive: true });
+    const disarmNew = importsBuild ? await watchRepositories(this.parts, { language: this.language.name }) : undefined;
+    const program = await sandbox.start(launch.command, launch.args, {
+      // A server starts programs by name, as Pyright does `python`.
+      environment: { ...(settings.trustWorkspace ? {} : trustedEnvironment), ...launch.environment },
+      readable: [...launch.readable, folder.setup],
+      writable: [folder.data, ...writable],
+      readOnlyWorkspace: !importsBuild,
+      network: importsBuild && !settings.codeOffline ? "host" : "private",
+    });
+    this.disarmed = program.exited.then(disarmNew, disarmNew);
+    const connection = (this.connection = new Connection(program, launch));
+    if (importsBuild) this.haltAtPause(program);
+    try {
+      if (this.isStopped) throw new BatonError("UNAVAILABLE", "The language server was stopped.", "Call again.");
+      const dialect = launch.attach(connection);
+      const ready = connection.initialize(launch.projectFolder ?? workspace.root).then(() => dialect.ready?.());
+      const isInTime = await endsWithin(ready, LIMITS.codeStartSeconds * SECOND);
+      if (!isInTime) throw new Error(`it was not ready after ${LIMITS.codeStartSeconds} seconds`);
+      await ready;
+      return { connection, dialect, launch };
+    } catch (error) {
+      await connection.kill();
+      const { errorOutput } = connection;
+      if (this.wasHalted) throw new ServerGone("the owner paused the workspace");
+      if (!this.isStopped) log.warn({ err: error, errorOutput }, `The ${this.language.name} server did not get ready`);
+      throw error;
+    }
+  }
+
+  private haltAtPause(program: Program): void {
+    const unwatch = whilePaused(this.parts.pause, () => {
+      unwatch();
+      this.wasHalted = true;
+      void program.stop(0);
+    });
+    program.exited.then(unwatch, unwatch);
+  }
+}

@@ -1,0 +1,214 @@
+import { ResponseError } from "vscode-languageserver-protocol";
+import { cutToLength } from "../../../base/budget.js";
+import { SECOND } from "../../../base/clock.js";
+import { BatonError, messageOf } from "../../../base/errors.js";
+import { languageIdOf } from "../languages/catalogue.js";
+import type { Installation, Language } from "../languages/language.js";
+import { withoutHostPaths } from "../sources/host-paths.js";
+import { ServerGone } from "./connection.js";
+import { Instance, type Running } from "./instance.js";
+import type { ServerParts } from "./parts.js";
+import { Session } from "./session.js";
+import { type Snapshot, takeSnapshot } from "./snapshot.js";
+import { endsWithin, unlessAborted } from "./waiting.js";
+
+export interface Visit {
+  readonly signal: AbortSignal;
+  /** Collects what the caller must be told with the answer. */
+  readonly notes: Set<string>;
+  /** When, by `performance.now()`, to stop waiting for a server that is indexing. */
+  readonly patientUntil: number;
+  /** When to start no further step and answer with what there is, ahead of the call's own deadline. */
+  readonly until: number;
+  /** Imports the project again first. */
+  readonly reload?: boolean;
+}
+
+/** The language server of one language, which all callers share. It answers one question at a time. */
+export class Server {
+  instance: Instance | undefined;
+  /** Why the last start failed. */
+  failure: string | undefined;
+  crashes = 0;
+  private turn: Promise<unknown> = Promise.resolve();
+  private idleTimer: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly parts: ServerParts,
+    readonly language: Language,
+    /** The files of the root that are neither ignored nor closed. */
+    private readonly listFiles: (signal: AbortSignal) => Promise<string[]>,
+  ) {}
+
+  /** Present while the server can answer without starting or indexing first. */
+  get running(): Running | undefined {
+    const running = this.instance?.running;
+    return running?.connection.isAlive ? running : undefined;
+  }
+
+  /** Starts the server if need be, brings it up to date and lends it out. `work` runs again after a crash. */
+  use<T>(visit: Visit, work: (session: Session) => Promise<T>): Promise<T> {
+    return this.inTurn(visit.signal, async () => {
+      if (visit.reload) await this.stop();
+      try {
+        return await this.attempt(visit, work).catch((error: unknown) => {
+          if (error instanceof ServerGone) return this.attempt({ ...visit, reload: false }, work);
+          throw error;
+        });
+      } catch (error) {
+        throw this.explain(error);
+      }
+    });
+  }
+
+  /** Like `use`, but gives undefined where that would start or restart the server. */
+  useIfReady<T>(visit: Visit, work: (session: Session) => Promise<T>): Promise<T | undefined> {
+    return this.inTurn(visit.signal, async () => {
+      const { instance, running } = this;
+      if (instance === undefined || running === undefined) return undefined;
+      const now = await this.snapshot(visit.signal);
+      return (await instance.isOutgrown(running, now)) ? undefined : this.lend(instance, running, now, visit, work);
+    });
+  }
+
+  async stop(): Promise<void> {
+    const { instance } = this;
+    this.instance = undefined;
+    await instance?.stop();
+  }
+
+  async close(): Promise<void> {
+    await this.turn;
+    clearTimeout(this.idleTimer);
+    await this.stop();
+  }
+
+  private inTurn<T>(signal: AbortSignal, work: () => Promise<T>): Promise<T> {
+    const result = this.turn.then(() => {
+      signal.throwIfAborted();
+      clearTimeout(this.idleTimer);
+      return work().finally(() => this.stopWhenIdle());
+    });
+    this.turn = result.catch(() => {});
+    return unlessAborted(result, signal);
+  }
+
+  private stopWhenIdle(): void {
+    const { instance, parts } = this;
+    const stop = async (): Promise<void> => {
+      const isIndexing = instance !== undefined && !(await endsWithin(instance.started, 0));
+      return isIndexing ? this.stopWhenIdle() : this.stop();
+    };
+    const onIdle = (): void => {
+      this.turn = this.turn
+        .then(stop)
+        .catch((err: unknown) => parts.log.error({ err }, "A language server did not stop"));
+    };
+    if (instance !== undefined) this.idleTimer = setTimeout(onIdle, parts.settings.codeIdleSeconds * SECOND).unref();
+  }
+
+  private async attempt<T>(visit: Visit, work: (session: Session) => Promise<T>): Promise<T> {
+    if (this.instance?.wasHalted) await this.stop();
+    if (this.instance?.running !== undefined && this.running === undefined) {
+      this.crashes++;
+      await this.stop();
+    }
+    let reusesData = !visit.reload;
+    for (;;) {
+      const instance = (this.instance ??= await this.start(visit.signal, reusesData));
+      const running = instance.running ?? (await this.awaitStart(instance, visit));
+      const now = await this.snapshot(visit.signal);
+      if (!(await instance.isOutgrown(running, now))) return this.lend(instance, running, now, visit, work);
+      await this.stop();
+      reusesData = false;
+    }
+  }
+
+  private async lend<T>(
+    instance: Instance,
+    running: Running,
+    now: Snapshot,
+    visit: Visit,
+    work: (session: Session) => Promise<T>,
+  ): Promise<T> {
+    const earlier = new Map(running.connection.published);
+    await unlessAborted(instance.catchUp(running, now), visit.signal);
+    const session = new Session(this.parts, this.language, running, { ...visit, snapshot: now, earlier });
+    try {
+      session.noteLimits(instance.importFailure);
+      return await work(session);
+    } finally {
+      session.end();
+    }
+  }
+
+  private async start(signal: AbortSignal, reusesData: boolean): Promise<Instance> {
+    const installation = await this.findInstallation();
+    this.failure = undefined;
+    return new Instance(this.parts, this.language, installation, await this.snapshot(signal), reusesData);
+  }
+
+  private async findInstallation(): Promise<Installation> {
+    const { name, install } = this.language;
+    const installation = await this.language.find();
+    if (installation === undefined) {
+      const suggestion = `Ask the owner to install it: ${install}. Meanwhile, use search_files.`;
+      throw new BatonError("UNAVAILABLE", `The ${name} language server is not installed.`, suggestion);
+    }
+    const { location, runtime = location } = installation;
+    const { settings, workspace } = this.parts;
+    const isInside = (await workspace.mounts.hold(location)) || (await workspace.mounts.hold(runtime));
+    if (settings.trustWorkspace || !isInside) return installation;
+    throw new BatonError(
+      "UNAVAILABLE",
+      `The ${name} language server, or what runs it, lies inside the workspace, where it counts as the project's code.`,
+      `Ask the owner to set TRUST_WORKSPACE=true, or to install it outside: ${install}.`,
+    );
+  }
+
+  private async awaitStart(instance: Instance, { signal, patientUntil }: Visit): Promise<Running> {
+    const subject = `The ${this.language.name} language server`;
+    if (!(await unlessAborted(endsWithin(instance.started, patientUntil - performance.now()), signal))) {
+      const progress = this.clean(instance.progress.join("; "));
+      throw new BatonError(
+        "UNAVAILABLE",
+        `${subject} is still indexing${progress && ` (${progress})`}, so any answer would be incomplete.`,
+        "It carries on meanwhile. Call again, or watch it with code_status.",
+        { retryable: true, details: { state: "indexing" } },
+      );
+    }
+    return instance.started.catch(async (error: unknown) => {
+      await this.stop();
+      if (instance.wasHalted) throw error;
+      this.failure = this.clean(messageOf(error));
+      if (error instanceof BatonError) throw error;
+      const suggestion = "Ask the owner to look at Baton's log, and to run `baton doctor`.";
+      throw new BatonError("UNAVAILABLE", `${subject} did not start: ${this.failure}.`, suggestion, { cause: error });
+    });
+  }
+
+  private async snapshot(signal: AbortSignal): Promise<Snapshot> {
+    const { language } = this;
+    const matters = (path: string): boolean =>
+      (languageIdOf(language, path) !== undefined || language.isBuildFile(path)) && !language.isExcluded?.(path);
+    return takeSnapshot(this.parts.workspace.root, (await this.listFiles(signal)).filter(matters));
+  }
+
+  private explain(error: unknown): unknown {
+    const subject = `The ${this.language.name} language server`;
+    if (error instanceof ServerGone) {
+      const suggestion = "The next call starts it again. If this goes on, tell the owner.";
+      return new BatonError("UNAVAILABLE", `${subject} crashed twice on this question.`, suggestion, {
+        retryable: true,
+      });
+    }
+    if (!(error instanceof ResponseError)) return error;
+    const suggestion = "Check the arguments. If they are right, call diagnostics with reload set and try again.";
+    const message = `${subject} refused: ${this.clean(error.message.split("\n", 2).join(" "))}.`;
+    return new BatonError("UNAVAILABLE", message, suggestion, { cause: error });
+  }
+
+  private clean(message: string): string {
+    return cutToLength(withoutHostPaths(message, this.parts), 500);
+  }
+}

@@ -1,0 +1,93 @@
+import type { Call } from "../../../base/caller.js";
+import { SECOND } from "../../../base/clock.js";
+import { BatonError } from "../../../base/errors.js";
+import { LIMITS } from "../../../base/limits.js";
+import { showName } from "../../../base/wording.js";
+import type { CheckedPath } from "../../../files/workspace/checked-path.js";
+import { languageIdOf, languagesOf } from "../languages/catalogue.js";
+import type { ServerParts } from "./parts.js";
+import { Server, type Visit } from "./server.js";
+
+const LAST_STEP_SECONDS = 10;
+
+/** Every language's server. None runs until it is used. */
+export class Servers {
+  readonly all: readonly Server[];
+
+  constructor(readonly parts: ServerParts) {
+    this.all = languagesOf(parts.settings).map(
+      (language) => new Server(parts, language, (signal) => this.files(signal)),
+    );
+  }
+
+  visit({ signal }: Pick<Call, "signal">): Visit {
+    return {
+      signal,
+      notes: new Set(),
+      patientUntil: performance.now() + this.parts.settings.codeWaitSeconds * SECOND,
+      until: performance.now() + (LIMITS.callSeconds - LAST_STEP_SECONDS) * SECOND,
+    };
+  }
+
+  /** The files of the root that are neither ignored nor closed. Other mounts are no part of the project. */
+  async files(signal: AbortSignal): Promise<string[]> {
+    const { workspace, search } = this.parts;
+    const { files } = await search.files({ workspace, path: await workspace.resolve(".", "read"), signal });
+    return workspace.mounts.others.length === 0 ? files : files.filter((path) => this.isInRoot(path));
+  }
+
+  serverOf(path: string): Server | undefined {
+    const server = this.all.find(({ language }) => languageIdOf(language, path) !== undefined);
+    return this.isInRoot(path) && !server?.language.isExcluded?.(path) ? server : undefined;
+  }
+
+  demandServerOf({ relative, realRelative }: CheckedPath): Server {
+    const server = this.serverOf(realRelative);
+    if (server !== undefined) return server;
+    const endings = this.all.flatMap(({ language }) => Object.keys(language.extensions));
+    throw new BatonError(
+      "INVALID_ARGUMENT",
+      `No language server covers ${showName(relative)}.`,
+      `Name a file of the root, outside any excluded module, that ends in ${endings.join(" ")}.`,
+    );
+  }
+
+  /** Sorts files by their server, and leaves out those that have none. */
+  group(paths: Iterable<string>): Map<Server, string[]> {
+    const groups = new Map<Server, string[]>();
+    for (const path of paths) {
+      const server = this.serverOf(path);
+      if (server !== undefined) (groups.get(server) ?? groups.set(server, []).get(server))?.push(path);
+    }
+    return groups;
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.all.map((server) => server.close()));
+  }
+
+  private isInRoot(path: string): boolean {
+    const { mounts } = this.parts.workspace;
+    return mounts.named(path.split("/", 1)[0]) === mounts.root;
+  }
+}
+
+export interface Gathered<T> {
+  readonly answers: T[];
+  /** Why some servers gave none. */
+  readonly gaps: BatonError[];
+}
+
+/** Waits for several servers. One that is missing or indexing costs only its own part, unless no other answers. */
+export async function gather<T>(visit: Visit, questions: readonly Promise<T>[]): Promise<Gathered<T>> {
+  const answers: T[] = [];
+  const gaps: BatonError[] = [];
+  for (const outcome of await Promise.allSettled(questions)) {
+    if (outcome.status === "fulfilled") answers.push(outcome.value);
+    else if (outcome.reason instanceof BatonError && outcome.reason.code === "UNAVAILABLE") gaps.push(outcome.reason);
+    else throw outcome.reason;
+  }
+  if (answers.length === 0 && gaps[0] !== undefined) throw gaps[0];
+  for (const { message, suggestion } of gaps) visit.notes.add(`This answer is incomplete. ${message} ${suggestion}`);
+  return { answers, gaps };
+}

@@ -1,0 +1,181 @@
+import { fileURLToPath } from "node:url";
+import {
+  type Diagnostic,
+  DiagnosticSeverity,
+  type Position,
+  type ServerCapabilities,
+} from "vscode-languageserver-protocol";
+import { cutToLength } from "../../../base/budget.js";
+import { BatonError } from "../../../base/errors.js";
+import { LIMITS } from "../../../base/limits.js";
+import { count } from "../../../base/wording.js";
+import { languageIdOf } from "../languages/catalogue.js";
+import type { Dialect, Language } from "../languages/language.js";
+import { withoutHostPaths } from "../sources/host-paths.js";
+import { filesMentioning } from "../sources/mentions.js";
+import { type Place, placeOf } from "../sources/place.js";
+import { readSource, type Source } from "../sources/source.js";
+import type { Connection } from "./connection.js";
+import { KEPT_OPEN, type Running } from "./instance.js";
+import type { ServerParts } from "./parts.js";
+import type { Snapshot } from "./snapshot.js";
+
+/** A position in a file of the workspace or of a library, in the server's terms. */
+export interface Anchor {
+  readonly uri: string;
+  readonly position: Position;
+}
+
+interface Circumstances {
+  readonly signal: AbortSignal;
+  readonly notes: Set<string>;
+  readonly snapshot: Snapshot;
+  /** The published problems from before the server was brought up to date. */
+  readonly earlier: ReadonlyMap<string, Diagnostic[]>;
+}
+
+export const textOf = ({ message }: Diagnostic): string => (typeof message === "string" ? message : message.value);
+
+/** A server that is up to date, lent to one call. */
+export class Session {
+  readonly connection: Connection;
+  readonly dialect: Dialect;
+  readonly signal: AbortSignal;
+  readonly notes: Set<string>;
+  readonly snapshot: Snapshot;
+  readonly earlier: ReadonlyMap<string, Diagnostic[]>;
+  private readonly sources = new Map<string, Promise<Source>>();
+
+  constructor(
+    readonly parts: ServerParts,
+    readonly language: Language,
+    private readonly running: Running,
+    { signal, notes, snapshot, earlier }: Circumstances,
+  ) {
+    this.connection = running.connection;
+    this.dialect = running.dialect;
+    this.signal = signal;
+    this.notes = notes;
+    this.snapshot = snapshot;
+    this.earlier = earlier;
+  }
+
+  /** The project's source files in this language. */
+  get files(): string[] {
+    return [...this.snapshot.keys()].filter((path) => languageIdOf(this.language, path) !== undefined);
+  }
+
+  can(capability: keyof ServerCapabilities): boolean {
+    return Boolean(this.connection.capabilities[capability]);
+  }
+
+  /** @param ability Completes "The server cannot …". */
+  demand(capability: keyof ServerCapabilities, ability: string, instead = "Use search_files and edit_files."): void {
+    if (this.can(capability)) return;
+    throw new BatonError("UNAVAILABLE", `The ${this.language.name} language server cannot ${ability}.`, instead);
+  }
+
+  request<Result>(method: string, params: object): Promise<Result | null> {
+    return this.connection.request(method, params, this.signal);
+  }
+
+  /** Asks about a position, such as `hover` or `references`. */
+  async ask<Result>(what: string, { uri, position }: Anchor, more: object = {}): Promise<Result | null> {
+    const source = await this.sourceAt(uri);
+    if (source !== undefined) this.prepare(source);
+    return this.request(`textDocument/${what}`, { textDocument: { uri }, position, ...more });
+  }
+
+  /** Read once a session, so that all positions in one answer refer to the same text. */
+  read(path: string): Promise<Source> {
+    const source = this.sources.get(path) ?? readSource(this.parts, path, this.language);
+    this.sources.set(path, source);
+    return source;
+  }
+
+  /** Passes over the files that cannot be read as text, with a note. */
+  async readAll(paths: readonly string[]): Promise<Source[]> {
+    const sources: Source[] = [];
+    for (const path of paths) {
+      this.signal.throwIfAborted();
+      try {
+        sources.push(await this.read(path));
+      } catch (error) {
+        if (!(error instanceof BatonError)) throw error;
+        if (this.notes.size < LIMITS.reportedFailures) this.notes.add(`Skipped: ${error.message}`);
+      }
+    }
+    return sources;
+  }
+
+  place(uri: string): Place {
+    return placeOf(uri, this.parts.workspace);
+  }
+
+  /** Undefined for a library, and for what the caller may not see. */
+  async sourceAt(uri: string): Promise<Source | undefined> {
+    const { path } = this.place(uri);
+    return path === undefined ? undefined : this.read(path).catch(() => undefined);
+  }
+
+  open({ uri, path, text }: Source, shown = text): void {
+    this.connection.documents.show(uri, languageIdOf(this.language, path) ?? this.language.name, shown);
+  }
+
+  /** Opens a file, unless the server reads it from the disk and gets the same text. */
+  prepare(source: Source): void {
+    if (this.dialect.compile === undefined || !source.isPlain) this.open(source);
+  }
+
+  /** Makes sure that the server has loaded every project and loose file in which a name could be used. */
+  async loadUsesOf(name: string): Promise<void> {
+    if (!this.dialect.loadsOnOpen) return;
+    const paths = (await filesMentioning(this.parts, name, this.signal)).filter((path) => this.snapshot.has(path));
+    const sources = paths.filter((path) => languageIdOf(this.language, path) !== undefined);
+    // One file loads its whole project, so each folder gets a turn before any gets a second.
+    const oneEach = new Map(sources.map((path) => [path.slice(0, path.lastIndexOf("/") + 1), path])).values();
+    const chosen = [...new Set([...oneEach, ...sources])].slice(0, LIMITS.codeOpenFiles);
+    for (const source of await this.readAll(chosen)) this.open(source);
+    if (chosen.length === sources.length) return;
+    const left = count(sources.length - chosen.length, "file");
+    this.notes.add(`${left} that mention ${name} were not opened. Those that belong to no project were not searched.`);
+  }
+
+  /** A server's words, fit to show. */
+  clean(message: string, most: number = LIMITS.lineCharacters): string {
+    return cutToLength(withoutHostPaths(message, this.parts), most);
+  }
+
+  /** Notes what makes this server's answers less than whole. */
+  noteLimits(importFailure: string | undefined): void {
+    for (const note of this.running.launch.notes ?? []) this.notes.add(note);
+    const doubt = this.dialect.doubt?.();
+    if (doubt !== undefined) this.notes.add(this.clean(doubt, 500));
+    if (importFailure !== undefined) {
+      this.notes.add(
+        `Importing the ${this.language.name} build failed: ${this.clean(importFailure, 500)} The sources are read ` +
+          "without it, so uses of its dependencies show as errors. Mend the build, or call diagnostics with reload set.",
+      );
+    }
+    for (const [uri, problems] of this.connection.published) {
+      const isBuildFile =
+        uri.startsWith("file:") && this.language.isBuildFile(this.place(uri).path ?? fileURLToPath(uri));
+      const error = isBuildFile && problems.find(({ severity }) => severity === DiagnosticSeverity.Error);
+      if (!error) continue;
+      const where = this.place(uri).path ?? "a build file";
+      this.notes.add(
+        `The build has errors, so answers may be incomplete. In ${where}: ${this.clean(textOf(error), 300)}`,
+      );
+      return;
+    }
+  }
+
+  end(): void {
+    const { documents } = this.connection;
+    // Nothing would tell the server of a change to an ignored file, so it must go back to reading the disk.
+    for (const uri of documents.uris) {
+      if (!this.snapshot.has(this.place(uri).path ?? "")) documents.close(uri);
+    }
+    documents.keep(this.dialect.compile === undefined ? KEPT_OPEN : 0);
+  }
+}

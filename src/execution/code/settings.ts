@@ -1,0 +1,53 @@
+import type { Environment } from "../../base/process/environment.js";
+
+export interface JavaConfig {
+  readonly home?: string;
+  /** Runs the server. */
+  readonly toolingJdk?: string;
+  /** What projects compile against. The first is the default. */
+  readonly projectJdks: readonly string[];
+  /** Folders, relative to the root. */
+  readonly excludedModules: readonly string[];
+  readonly classpath: readonly string[];
+  readonly mavenSettings?: string;
+  readonly gradleHome?: string;
+  readonly gradleUserHome?: string;
+  readonly heapMegabytes: number;
+}
+
+export interface OtherConfig {
+  readonly command: string;
+  readonly args: readonly string[];
+  readonly extensions: readonly string[];
+  readonly buildFiles: readonly string[];
+  readonly readable: readonly string[];
+  readonly needsTrust: boolean;
+  readonly initializationOptions?: object;
+  readonly settings: object;
+}
+
+export interface CodeSettings {
+  readonly trustWorkspace: boolean;
+  readonly codeOffline: boolean;
+  readonly codeIdleSeconds: number;
+  readonly codeWaitSeconds: number;
+  readonly codeCheckSeconds: number;
+  readonly readOnly: boolean;
+  readonly protectedPaths: readonly string[];
+  readonly defaultEncoding?: string;
+  readonly hostEnvironment: Environment;
+  readonly config: {
+    /** Shared with the test runner. */
+    readonly java: {
+      readonly mavenRepository?: string;
+      readonly junit?: readonly string[];
+      readonly libraries?: readonly string[];
+    };
+    readonly languageServers: {
+      readonly java: JavaConfig;
+      readonly typescript: { readonly home?: string };
+      readonly python: { readonly home?: string; readonly interpreter?: string };
+      readonly others: Readonly<Record<string, OtherConfig>>;
+    };
+  };
+}

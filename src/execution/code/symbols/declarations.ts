@@ -1,0 +1,170 @@
+import { posix } from "node:path";
+import {
+  type DocumentSymbol,
+  type Position,
+  type Range,
+  type SymbolInformation,
+  SymbolKind,
+} from "vscode-languageserver-protocol";
+import { LIMITS } from "../../../base/limits.js";
+import type { Connection } from "../servers/connection.js";
+import type { Anchor, Session } from "../servers/session.js";
+import { wordsIn } from "../sources/mentions.js";
+import type { Source } from "../sources/source.js";
+
+const KIND_NAMES = new Map<number, string>(
+  Object.entries(SymbolKind).map(([name, kind]) => [kind, name.replace(/\B[A-Z]/, " $&").toLowerCase()]),
+);
+const IS_NAME = /^[\p{ID_Continue}$#]+$/u;
+const CALLABLE = new Set(["function", "method", "constructor"]);
+const TYPE = new Set(["class", "interface", "enum", "struct"]);
+
+export const kindName = (kind: number): string => KIND_NAMES.get(kind) ?? "symbol";
+export const isCallable = ({ kind }: { kind: string }): boolean => CALLABLE.has(kind);
+export const isType = ({ kind }: { kind: string }): boolean => TYPE.has(kind);
+
+/** A symbol that a call is about. */
+export interface Subject {
+  readonly name: string;
+  /** With its package and the types around it, and in Java with the types of its parameters. */
+  readonly qualifiedName: string;
+  readonly kind: string;
+  /** Where to ask about it: its name in its declaration, or for a library's symbol in a use of it. */
+  readonly anchor: Anchor;
+  readonly source?: Source;
+  /** The whole declaration. */
+  readonly range?: Range;
+  readonly library?: string;
+}
+
+export interface Declaration extends Subject {
+  readonly source: Source;
+  readonly range: Range;
+  readonly parent: Declaration | undefined;
+  /** The package, if the language has those, then the names down to its own. */
+  readonly segments: readonly string[];
+  /** The folders and name of its file, in a language that has no packages. */
+  readonly modulePath: readonly string[];
+  /** Such as `(String, int)`, where the language tells overloads apart by them. */
+  readonly parameters: string;
+}
+
+type Symbols = (DocumentSymbol | SymbolInformation)[];
+type Answer = { readonly stamp: string; readonly symbols: Symbols };
+
+const answers = new WeakMap<Connection, Map<string, Answer>>();
+const known = new WeakMap<Source, Promise<Declaration[]>>();
+
+/** All that a file declares, each before what it contains. */
+export function declarationsIn(session: Session, source: Source): Promise<Declaration[]> {
+  const declarations = known.get(source) ?? ask(session, source);
+  known.set(source, declarations);
+  return declarations;
+}
+
+/** JDT LS takes seconds over a long file, so an answer is kept for as long as the file and the server stay the same. */
+async function symbolsOf(session: Session, source: Source): Promise<Symbols> {
+  const { uri, path, stamp } = source;
+  const kept = answers.get(session.connection) ?? new Map<string, Answer>();
+  answers.set(session.connection, kept);
+  const earlier = kept.get(uri);
+  if (earlier?.stamp === stamp) return earlier.symbols;
+  session.prepare(source);
+  const symbols = (await session.request<Symbols>("textDocument/documentSymbol", { textDocument: { uri } })) ?? [];
+  if (kept.size >= LIMITS.codeOpenFiles) kept.clear();
+  if (session.snapshot.get(path) === stamp) kept.set(uri, { stamp, symbols });
+  return symbols;
+}
+
+async function ask(session: Session, source: Source): Promise<Declaration[]> {
+  const tree = (await symbolsOf(session, source)).map((symbol) =>
+    "location" in symbol ? { ...symbol, range: symbol.location.range, selectionRange: symbol.location.range } : symbol,
+  );
+  const packageName = tree.find(({ kind }) => kind === SymbolKind.Package)?.name;
+  const scope = packageName?.split(".") ?? [];
+  const modulePath = packageName === undefined ? modulePathOf(source.path) : [];
+  const found: Declaration[] = [];
+
+  function add(symbol: DocumentSymbol, parent: Declaration | undefined): void {
+    const [, name = symbol.name, parameters = ""] =
+      /^([\p{ID_Continue}$]+)(?:<[^(]*>)?(\(.*\))?(?: <.*>)?$/u.exec(symbol.name) ?? [];
+    const above = parent === undefined ? packageName : parent.qualifiedName.replace(/\(.*\)$/, "");
+    const declaration: Declaration = {
+      name,
+      qualifiedName: (above === undefined ? name : `${above}.${name}`) + parameters,
+      kind: kindName(symbol.kind),
+      anchor: { uri: source.uri, position: startOfName(source, name, symbol.selectionRange) },
+      source,
+      range: symbol.range,
+      parent,
+      segments: [...(parent?.segments ?? scope), name],
+      modulePath,
+      parameters,
+    };
+    found.push(...overloadsOf(session, declaration), declaration);
+    for (const child of inOrder(symbol.children ?? [])) add(child, declaration);
+  }
+
+  for (const symbol of inOrder(tree)) {
+    if (symbol.kind !== SymbolKind.Package) add(symbol, undefined);
+  }
+  return found;
+}
+
+function overloadsOf({ dialect }: Session, declaration: Declaration): Declaration[] {
+  const { source, name, anchor, parent } = declaration;
+  const offsets =
+    isCallable(declaration) && source.text.includes("overload") ? dialect.overloadsIn?.(source.text, name) : [];
+  return (offsets ?? []).flatMap((offset) => {
+    const position = source.positionAt(offset);
+    const isInScope =
+      position.character === anchor.position.character &&
+      (parent === undefined || compare(parent.range.start, position) < 0);
+    if (!isInScope || compare(position, anchor.position) >= 0) return [];
+    const range = { start: position, end: source.positionAt(offset + name.length) };
+    return [{ ...declaration, anchor: { uri: source.uri, position }, range }];
+  });
+}
+
+function modulePathOf(path: string): string[] {
+  return path.slice(0, path.length - posix.extname(path).length).split(/[/.]/);
+}
+
+/** Some servers give a whole declaration where its name is asked for. */
+function startOfName(source: Source, name: string, { start, end }: Range): Position {
+  for (const word of wordsIn(source.text, source.offsetAt(start), source.offsetAt(end))) {
+    if (word.name === name) return source.positionAt(word.offset);
+  }
+  return start;
+}
+
+export const compare = (a: Position, b: Position): number => a.line - b.line || a.character - b.character;
+
+function inOrder(symbols: readonly DocumentSymbol[]): DocumentSymbol[] {
+  return symbols.toSorted((a, b) => compare(a.range.start, b.range.start));
+}
+
+/** A parameter, or a variable within a function. */
+export function isLocal({ kind, parent }: Declaration): boolean {
+  return (
+    parent !== undefined && !isType(parent) && parent.kind !== "module" && !isCallable({ kind }) && !isType({ kind })
+  );
+}
+
+/** The innermost member, function or type that holds a position. */
+export function enclosing(declarations: readonly Declaration[], position: Position): Declaration | undefined {
+  const holds = ({ range }: Declaration): boolean =>
+    compare(range.start, position) <= 0 && compare(position, range.end) <= 0;
+  return declarations.findLast((declaration) => holds(declaration) && !isLocal(declaration));
+}
+
+/** The declaration whose name stands at the start of a range, or else the first one named within it. */
+export function declaredAt(declarations: readonly Declaration[], { start, end }: Range): Declaration | undefined {
+  return declarations.find(({ anchor: { position } }) => compare(start, position) <= 0 && compare(position, end) <= 0);
+}
+
+/** Nothing refers to a callback, so it is reached through the function that holds it. */
+export function nearestNamed(declaration: Declaration | undefined): Declaration | undefined {
+  if (declaration === undefined || (IS_NAME.test(declaration.name) && !isLocal(declaration))) return declaration;
+  return nearestNamed(declaration.parent);
+}

@@ -1,0 +1,170 @@
+import { EventEmitter } from "node:events";
+import type { Call, Caller } from "../../base/caller.js";
+import { SECOND } from "../../base/clock.js";
+import { BatonError } from "../../base/errors.js";
+import { shortId } from "../../base/ids.js";
+import type { Job } from "../run/jobs/job.js";
+import { Breakpoints } from "./breakpoints.js";
+import type { Breakpoint, Debuggee, Listener, Stop } from "./debugger.js";
+
+export type State = "starting" | "running" | "paused" | "ended";
+/** `lost` is any end that neither the program nor the session chose. */
+export type EndReason = "exited" | "detached" | "idle" | "lost";
+
+export interface Opening {
+  readonly title: string;
+  readonly isLaunched: boolean;
+  /** With any, the program runs on from its entry. */
+  readonly breakpoints: readonly Breakpoint[];
+  start(call: Call, listener: Listener): Promise<Debuggee>;
+}
+
+/** One program under a debugger, from its build to its end. It outlives the call that opened it. */
+export class Session {
+  readonly id = shortId("debug");
+  readonly caller: Caller;
+  readonly breakpoints = new Breakpoints();
+  /** Present while the program is paused. */
+  stop: Stop | undefined;
+  /** Counts the stops, so that a handle from an earlier one can be told. */
+  stopNumber = 0;
+  endReason: EndReason | undefined;
+  exitCode: number | undefined;
+  /** Why it never started. */
+  failure: Error | undefined;
+  /** How much of the program's output the replies have covered. */
+  outputShown = 0;
+
+  private phase: "starting" | "live" | "ended" = "starting";
+  private debuggee: Debuggee | undefined;
+  private turns: Promise<unknown> = Promise.resolve();
+  private readonly changes = new EventEmitter().setMaxListeners(0);
+  private readonly controller = new AbortController();
+  private readonly life: Promise<void>;
+
+  constructor(
+    { caller, tool }: Call,
+    readonly opening: Opening,
+  ) {
+    this.caller = caller;
+    this.life = this.live({ caller, tool, signal: this.controller.signal });
+  }
+
+  get state(): State {
+    if (this.phase !== "live") return this.phase;
+    return this.stop === undefined ? "running" : "paused";
+  }
+
+  get job(): Job | undefined {
+    return this.debuggee?.job;
+  }
+
+  /** Runs after all earlier work on this session, so that no other call can resume the program under it. */
+  inTurn<T>(call: Call, work: () => Promise<T>): Promise<T> {
+    const turn = this.turns.then(() => {
+      call.signal.throwIfAborted();
+      return work();
+    });
+    this.turns = turn.catch(() => {});
+    return turn;
+  }
+
+  demandLive(): Debuggee {
+    if (this.phase === "live" && this.debuggee !== undefined) return this.debuggee;
+    if (this.phase === "starting") {
+      const suggestion = 'Call debug_step with action "wait".';
+      throw new BatonError("CONFLICT", `${this.id} is still starting.`, suggestion, { retryable: true });
+    }
+    throw this.failure ?? new BatonError("CONFLICT", this.explainEnd(), "Start a new one with debug_session.");
+  }
+
+  demandStop(): Stop {
+    this.demandLive();
+    if (this.stop !== undefined) return this.stop;
+    throw new BatonError("CONFLICT", "The program is running.", 'Call debug_step with action "pause" or "wait".');
+  }
+
+  explainEnd(): string {
+    const fate = this.opening.isLaunched ? "The program was stopped." : "The program runs on, with no breakpoints.";
+    switch (this.endReason) {
+      case "exited":
+        return this.exitCode === undefined
+          ? `${this.id} is over: the program ended, or closed the connection.`
+          : `${this.id} is over: the program exited with code ${this.exitCode}.`;
+      case "detached":
+        return `${this.id} was ended on request. ${fate}`;
+      case "idle":
+        return `${this.id} was ended for lying idle. ${fate}`;
+      default:
+        if (this.job?.ending?.stoppedFor === "pause") return `${this.id} was ended by the owner's pause. ${fate}`;
+        return this.failure ? `${this.id} did not start.` : `${this.id} lost its debugger. ${fate}`;
+    }
+  }
+
+  /** Resolves when the state is one of these, the seconds have passed or the signal aborts. */
+  waitFor(states: readonly State[], seconds: number, signal: AbortSignal): Promise<void> {
+    if (states.includes(this.state) || signal.aborted) return Promise.resolve();
+    return new Promise((resolve) => {
+      const look = (): void => (states.includes(this.state) ? finish() : undefined);
+      const finish = (): void => {
+        clearTimeout(timer);
+        this.changes.off("state", look);
+        signal.removeEventListener("abort", finish);
+        resolve();
+      };
+      const timer = setTimeout(finish, seconds * SECOND);
+      this.changes.on("state", look);
+      signal.addEventListener("abort", finish);
+    });
+  }
+
+  /** Stops a launched program, or frees an attached one. It never rejects. */
+  end(reason: "detached" | "idle"): Promise<void> {
+    this.endReason ??= reason;
+    // The program may be gone well before its job ends, and a caller must wait for that and not ask it about a stop.
+    this.stop = undefined;
+    this.controller.abort();
+    this.job?.stop("request");
+    return this.life;
+  }
+
+  private async live(call: Call): Promise<void> {
+    try {
+      const debuggee = (this.debuggee = await this.opening.start(call, this.listener()));
+      call.signal.throwIfAborted();
+      const { breakpoints } = this.opening;
+      await this.breakpoints.change(debuggee, breakpoints, []);
+      if (breakpoints.length > 0 && this.stop?.reason === "entry") await debuggee.resume("continue");
+      this.phase = "live";
+      this.changes.emit("state");
+    } catch (error) {
+      if (this.endReason === undefined) this.failure = error as Error;
+      this.job?.stop("request");
+    }
+    await this.debuggee?.ended;
+    // Stopped from outside, the program may be seen to die just before its debugger does.
+    const wasStopped = this.job?.ending?.stoppedFor !== undefined && !call.signal.aborted;
+    if (wasStopped || this.endReason === undefined) [this.endReason, this.exitCode] = ["lost", undefined];
+    this.stop = undefined;
+    this.phase = "ended";
+    this.changes.emit("state");
+  }
+
+  private listener(): Listener {
+    return {
+      paused: (stop) => {
+        if (this.endReason !== undefined) return;
+        this.stop = stop;
+        this.stopNumber++;
+        if (stop.breakpointId !== undefined) this.breakpoints.noteHit(stop.breakpointId);
+        this.changes.emit("state");
+      },
+      resumed: () => (this.stop = undefined),
+      exited: (exitCode) => {
+        this.stop = undefined;
+        this.endReason ??= "exited";
+        if (this.endReason === "exited") this.exitCode = exitCode;
+      },
+    };
+  }
+}

@@ -1,0 +1,126 @@
+import type { Call, Caller } from "../../base/caller.js";
+import { type Clock, SECOND } from "../../base/clock.js";
+import { BatonError } from "../../base/errors.js";
+import { LIMITS } from "../../base/limits.js";
+import { count, listSome, showName } from "../../base/wording.js";
+import type { CheckedPath } from "../../files/workspace/checked-path.js";
+import {
+  type Address,
+  type Breakpoint,
+  type Debugger,
+  type LaunchRequest,
+  showAddress,
+  type Target,
+} from "./debugger.js";
+import { type Opening, Session } from "./session.js";
+
+export interface DebugPolicy {
+  readonly addresses: readonly Address[];
+  readonly idleSeconds: number;
+  /** How long a call waits for a stop. */
+  readonly waitSeconds: number;
+}
+
+const ENDED_KEPT = 16;
+
+/** The debug sessions of this server process. Each is known only to the principal that opened it. */
+export class Sessions {
+  /** With the time of each one's last call. */
+  private readonly used = new Map<Session, number>();
+  private readonly sweeper = setInterval(() => this.sweep(), SECOND).unref();
+
+  constructor(
+    private readonly language: Debugger,
+    private readonly clock: Clock,
+    readonly policy: DebugPolicy,
+  ) {}
+
+  targets(call: Call, path: CheckedPath): Promise<Target[]> {
+    return this.language.targets(call, path);
+  }
+
+  launch(call: Call, request: LaunchRequest, breakpoints: readonly Breakpoint[]): Session {
+    return this.open(call, {
+      title: request.test ?? request.main ?? request.path.relative,
+      isLaunched: true,
+      breakpoints,
+      start: (lasting, listener) => this.language.launch(lasting, request, listener),
+    });
+  }
+
+  /** The caller's text only picks from the operator's list. It is never resolved or connected to. */
+  attach(call: Call, wanted: string, path: CheckedPath | undefined, breakpoints: readonly Breakpoint[]): Session {
+    const { addresses } = this.policy;
+    const address = addresses.find((listed) => showAddress(listed) === wanted.trim().toLowerCase());
+    if (address === undefined) {
+      const listed = addresses.length > 0 ? `Use ${listSome(addresses.map(showAddress), 20)}` : "Launch the program";
+      throw new BatonError(
+        "FORBIDDEN",
+        `The owner has not listed ${showName(wanted)} for debugging.`,
+        `${listed}, or ask the owner to add the address to DEBUG_ATTACH.`,
+      );
+    }
+    return this.open(call, {
+      title: showAddress(address),
+      isLaunched: false,
+      breakpoints,
+      start: (lasting, listener) => this.language.attach(lasting, { address, path }, listener),
+    });
+  }
+
+  ownedBy({ principal }: Caller): Session[] {
+    return [...this.used.keys()].filter((session) => session.caller.principal.name === principal.name);
+  }
+
+  /** The session with that id, or else the one that the caller must mean. Finding it counts as using it. */
+  find(caller: Caller, id: string | undefined): Session {
+    const session = id ? this.ownedBy(caller).find((own) => own.id === id) : this.obviousFor(caller);
+    if (session === undefined) {
+      throw new BatonError(
+        "NOT_FOUND",
+        id ? `You have no debug session ${showName(id)}. None outlasts a restart.` : "You have no debug session.",
+        'Start one with debug_session, whose action "list" shows yours.',
+      );
+    }
+    this.used.set(session, this.clock.now());
+    return session;
+  }
+
+  async close(): Promise<void> {
+    clearInterval(this.sweeper);
+    await Promise.all([...this.used.keys()].map((session) => session.end("detached")));
+  }
+
+  private obviousFor(caller: Caller): Session | undefined {
+    const isAnothers = ({ caller: { agent } }: Session): boolean => !!agent && !!caller.agent && agent !== caller.agent;
+    const own = this.ownedBy(caller).filter((session) => !isAnothers(session));
+    const open = own.filter(({ state }) => state !== "ended");
+    if (open.length <= 1) return open[0] ?? own.at(-1);
+    const names = open.map(({ id, opening }) => `${id} (${showName(opening.title)})`).join(", ");
+    throw new BatonError("INVALID_ARGUMENT", `You have several debug sessions: ${names}.`, "Name one as sessionId.");
+  }
+
+  private open(call: Call, opening: Opening): Session {
+    const all = [...this.used.keys()];
+    const ended = all.filter(({ state }) => state === "ended");
+    if (all.length - ended.length >= LIMITS.debugSessions) {
+      throw new BatonError(
+        "UNAVAILABLE",
+        `${count(LIMITS.debugSessions, "debug session")} are open already.`,
+        'End one of yours with action "detach", or wait for another to end.',
+        { retryable: true },
+      );
+    }
+    for (const old of ended.slice(0, -ENDED_KEPT)) this.used.delete(old);
+    const session = new Session(call, opening);
+    this.used.set(session, this.clock.now());
+    return session;
+  }
+
+  private sweep(): void {
+    for (const [session, usedAt] of this.used) {
+      const isIdle = this.clock.now() - usedAt >= this.policy.idleSeconds * SECOND;
+      if (isIdle && session.state !== "ended") void session.end("idle");
+    }
+  }
+}

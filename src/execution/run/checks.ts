@@ -1,0 +1,112 @@
+import { type Call, hasRole } from "../../base/caller.js";
+import { type Clock, MINUTE } from "../../base/clock.js";
+import type { Changes } from "../../files/changes/changes.js";
+import type { PauseSwitch } from "../sandbox/pause-switch.js";
+import type { Sandbox } from "../sandbox/sandbox.js";
+import type { Workspace } from "../../files/workspace/workspace.js";
+import type { Commands } from "./commands.js";
+import { withWorkspaceNames } from "./host-paths.js";
+import { explainStop } from "./jobs/explain-stop.js";
+import type { Job } from "./jobs/job.js";
+import type { Jobs } from "./jobs/jobs.js";
+
+export type Verdict =
+  | { readonly state: "passed" }
+  | { readonly state: "failed"; readonly exitCode: number | null; readonly output: string }
+  | { readonly state: "running"; readonly output: string }
+  | { readonly state: "unverified"; readonly reason: string };
+
+export interface CheckParts {
+  readonly workspace: Workspace;
+  readonly changes: Changes;
+  readonly clock: Clock;
+  readonly sandbox: Sandbox;
+  readonly pause: PauseSwitch;
+  readonly jobs: Jobs;
+  readonly commands: Commands;
+}
+
+interface Attempt {
+  readonly job: Promise<Job>;
+  /** Where the journal stood when it began. */
+  readonly position: number;
+  endedAt?: number;
+}
+
+const OUTPUT_BYTES = 12_000;
+/** A verdict that nobody came back for says little about the files as they are now. */
+const VERDICT_LIFETIME = 10 * MINUTE;
+
+/** Runs the checks of tasks. One that outlasts its call is joined by the next call for the same task. */
+export class Checks {
+  private readonly attempts = new Map<string, Attempt>();
+
+  constructor(private readonly parts: CheckParts) {}
+
+  async run(taskId: string, command: string, call: Call): Promise<Verdict> {
+    const began = performance.now();
+    const reason = await this.objection(command, call);
+    if (reason !== undefined) return { state: "unverified", reason };
+
+    const key = JSON.stringify([call.caller.principal.name, taskId, command]);
+    await this.discardIfStale(key, call);
+    const job = await (this.attempts.get(key) ?? this.begin(key, command, call)).job;
+    const seconds = this.parts.jobs.waitSeconds - (performance.now() - began) / 1000;
+    await job.wait({ seconds, signal: call.signal });
+    const { ending } = job;
+    const { text, resumeAt } = job.output.overview(0, OUTPUT_BYTES);
+    const output = withWorkspaceNames(text, this.parts.workspace);
+    if (ending === undefined) return { state: "running", output: `${output}\n[It runs as ${job.id}.]` };
+
+    this.attempts.delete(key);
+    if (ending.error !== undefined) throw ending.error;
+    if (ending.stoppedFor === "pause") this.parts.pause.check(call.caller);
+    if (ending.exitCode === 0) return { state: "passed" };
+    const remarks = [
+      ...(ending.stoppedFor === undefined ? [] : [explainStop(ending.stoppedFor, job)]),
+      ...(resumeAt === undefined ? [] : [`The tool process has the whole output, as ${job.id}.`]),
+    ];
+    return { state: "failed", exitCode: ending.exitCode, output: [output, ...remarks].join("\n") };
+  }
+
+  private async objection(command: string, { caller: { principal } }: Call): Promise<string | undefined> {
+    const { commands, sandbox } = this.parts;
+    if (!hasRole(principal, "builder")) return `a ${principal.role} may not run commands`;
+    if (principal.paths !== undefined) return "a credential with path limits may not run commands";
+    if (commands.onlyScripts && commands.scriptFor(command) === undefined)
+      return "it is not one of the owner's scripts";
+    return sandbox.obstacle();
+  }
+
+  private begin(key: string, command: string, call: Call): Attempt {
+    const { commands, changes, clock } = this.parts;
+    const script = commands.scriptFor(command);
+    const job = commands.start(call, script === undefined ? { command } : { script });
+    const attempt: Attempt = { job, position: changes.position() };
+    this.attempts.set(key, attempt);
+    void job.then(
+      ({ ended }) => ended.then(() => (attempt.endedAt = clock.now())),
+      () => this.attempts.delete(key),
+    );
+    return attempt;
+  }
+
+  /** A run that began before the caller's latest edit has tested other code, and one that a pause stopped gave no verdict. */
+  private async discardIfStale(key: string, { caller }: Call): Promise<void> {
+    const { changes, clock } = this.parts;
+    for (const [other, { endedAt = Infinity }] of this.attempts) {
+      if (clock.now() - endedAt > VERDICT_LIFETIME) this.attempts.delete(other);
+    }
+    const attempt = this.attempts.get(key);
+    if (attempt === undefined) return;
+    const job = await attempt.job;
+    const touches = await changes.touches({ after: attempt.position, principal: caller.principal.name });
+    const isCallers = (agent?: string): boolean => agent === undefined || (caller.agent ?? agent) === agent;
+    const ownChange = job.ending?.change?.changeId;
+    const isOvertaken = touches.some(({ agent, changeId }) => isCallers(agent) && changeId !== ownChange);
+    if (!isOvertaken && job.ending?.stoppedFor !== "pause") return;
+    job.stop("request");
+    await job.ended;
+    if (this.attempts.get(key) === attempt) this.attempts.delete(key);
+  }
+}

@@ -1,0 +1,106 @@
+import type { Call } from "../../base/caller.js";
+import { BatonError } from "../../base/errors.js";
+import { LIMITS } from "../../base/limits.js";
+import type { Environment } from "../../base/process/environment.js";
+import { type Confinement, makeScratch } from "../sandbox/sandbox.js";
+import type { Search } from "../../files/search/search.js";
+import type { CheckedPath } from "../../files/workspace/checked-path.js";
+import type { Workspace } from "../../files/workspace/workspace.js";
+import { explainStop } from "./jobs/explain-stop.js";
+import type { Job } from "./jobs/job.js";
+import type { Jobs } from "./jobs/jobs.js";
+import { findProject } from "./tests/find-project.js";
+import { javaReadable, type JavaSettings } from "./tests/java/build.js";
+import { demandLauncher, type Launch, testLaunch } from "./tests/java/console-launcher.js";
+import { javaBuilds, withJavaPaths } from "./tests/java/java-runner.js";
+import { compileSources, javacBuild } from "./tests/java/javac.js";
+import { selectJavaTests } from "./tests/java/select.js";
+import type { Project } from "./tests/project.js";
+import { type Bench, benchFor, type Selection } from "./tests/runner.js";
+
+export interface JavaParts {
+  readonly workspace: Workspace;
+  readonly search: Search;
+  readonly jobs: Jobs;
+  readonly java: JavaSettings;
+  /** With the PATH of the JDK that will run the program. */
+  readonly jdk: Environment;
+}
+
+/** A compiled Java project, for whoever starts its JVM themselves, as the debugger does. */
+export interface JavaProgram {
+  readonly project: Project;
+  /** Host paths of the project's classes, those of its tests, and their libraries. */
+  readonly classpath: readonly string[];
+  /** The folder and the host paths that its JVM needs in the sandbox. */
+  readonly confinement: Required<Pick<Confinement, "cwd" | "readable" | "writable">>;
+  /** How to run tests in one JVM. `javaArguments` makes a command line of it. */
+  testLaunch(selection: Selection): Promise<Launch>;
+  /** Compiles these files as they are now, and returns a new host folder that holds only their classes. */
+  recompile(call: Call, files: readonly string[], release?: number): Promise<string>;
+  /** Removes the classes that were compiled outside the workspace. */
+  remove(): Promise<void>;
+}
+
+/** Builds the Java project at a path, as `run_tests` would. A compile error is CHECK_FAILED. */
+export async function buildJavaProgram(parts: JavaParts, call: Call, path: CheckedPath): Promise<JavaProgram> {
+  const { search, jobs, java } = parts;
+  const workspace = parts.workspace.as(call.caller.principal);
+  const builds = javaBuilds(java);
+  const { project, runner } = await findProject(
+    { workspace, search },
+    call,
+    path,
+    builds.map(({ name }) => name),
+  );
+  const build = builds.find(({ name }) => name === runner) ?? javacBuild(java);
+  const scratch = await makeScratch();
+
+  /** As a job, so that it is bounded, and what a build writes into the workspace is recorded. */
+  async function onBench<T>(during: Call, work: (bench: Bench) => Promise<T>): Promise<T> {
+    const results: T[] = [];
+    const job = await jobs.start(during, {
+      title: `build of ${project.folder.relative} with ${runner}`,
+      cwd: project.folder,
+      timeoutSeconds: LIMITS.commandSeconds,
+      work: async (execute) =>
+        void results.push(await work(withJavaPaths(benchFor(project, scratch.folder, execute), java))),
+    });
+    await finish(job, during.signal);
+    return results[0] as T;
+  }
+
+  try {
+    const compiled = await onBench(call, (bench) => build.compile(bench));
+    return {
+      project,
+      classpath: compiled.classpath,
+      confinement: { cwd: project.folder, readable: javaReadable(java), writable: [scratch.folder] },
+      testLaunch: async (selection) =>
+        testLaunch(await demandLauncher(project, java), compiled, await selectJavaTests(project, selection)),
+      recompile: (during, files, release) =>
+        onBench(during, (bench) =>
+          compileSources(bench, files, compiled.classpath, { release, environment: parts.jdk }),
+        ),
+      remove: () => scratch.remove(),
+    };
+  } catch (error) {
+    await scratch.remove();
+    throw error;
+  }
+}
+
+async function finish(job: Job, signal: AbortSignal): Promise<void> {
+  await job.wait({ seconds: LIMITS.commandMaxSeconds, signal });
+  job.stop("request");
+  const { error, stoppedFor } = await job.ended;
+  signal.throwIfAborted();
+  if (error !== undefined) throw error;
+  if (stoppedFor !== undefined) {
+    throw new BatonError(
+      "CHECK_FAILED",
+      `The build did not finish. ${explainStop(stoppedFor, job)}`,
+      "Try it with run_tests.",
+    );
+  }
+}

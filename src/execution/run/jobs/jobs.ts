@@ -1,0 +1,96 @@
+import type { Call, Principal } from "../../../base/caller.js";
+import { BatonError } from "../../../base/errors.js";
+import { LIMITS } from "../../../base/limits.js";
+import { showName } from "../../../base/wording.js";
+import { watchRepositories } from "../../sandbox/new-repositories.js";
+import { type PauseSwitch, whilePaused } from "../../sandbox/pause-switch.js";
+import { demandSandbox, type Sandbox } from "../../sandbox/sandbox.js";
+import type { CheckedPath } from "../../../files/workspace/checked-path.js";
+import type { TestReport } from "../tests/report.js";
+import { type Execute, Job } from "./job.js";
+import { beginRecording, type Recorded, type RecordingParts } from "./record-changes.js";
+
+export interface JobRequest {
+  readonly title: string;
+  readonly cwd: CheckedPath;
+  readonly timeoutSeconds: number;
+  readonly work: (execute: Execute) => Promise<TestReport | undefined>;
+}
+
+/** The jobs of this server process: those that run, and the last few that have ended. */
+export class Jobs {
+  private readonly byId = new Map<string, Job>();
+
+  constructor(
+    private readonly parts: RecordingParts & { readonly pause: PauseSwitch },
+    private readonly sandbox: Sandbox,
+    /** How long a call waits for a job before it answers with the job's id. */
+    readonly waitSeconds: number,
+  ) {}
+
+  async start(call: Call, { title, cwd, timeoutSeconds, work }: JobRequest): Promise<Job> {
+    await demandSandbox(this.sandbox);
+    const who = { principal: call.caller.principal.name, agent: call.caller.agent };
+    const [finishRecording, disarmNew] = await Promise.all([
+      beginRecording(this.parts, call, cwd),
+      watchRepositories({ ...this.parts, sandbox: this.sandbox }, who),
+    ]);
+    call.signal.throwIfAborted();
+    const { pause } = this.parts;
+    pause.check(call.caller);
+    if (this.all().filter((job) => job.ending === undefined).length >= LIMITS.runningCommands) {
+      throw new BatonError(
+        "UNAVAILABLE",
+        `${LIMITS.runningCommands} commands are running already.`,
+        "Wait for one or stop one, with the tool process.",
+        { retryable: true },
+      );
+    }
+    const job = new Job(title, call.caller, timeoutSeconds, this.sandbox);
+    this.byId.set(job.id, job);
+    const unwatch = whilePaused(pause, () => {
+      if (pause.binds(call.caller)) job.stop("pause");
+    });
+    const afterwards = async (): Promise<Recorded> => {
+      unwatch();
+      const notes = await disarmNew();
+      const recorded = await finishRecording();
+      return { ...recorded, notes: [...recorded.notes, ...notes] };
+    };
+    void job.perform(work, afterwards).then(() => this.retire(job));
+    return job;
+  }
+
+  /** A principal's own jobs. The owner sees all. */
+  visibleTo(principal: Principal): Job[] {
+    return this.all().filter((job) => principal.role === "owner" || job.caller.principal.name === principal.name);
+  }
+
+  find(principal: Principal, id: string): Job {
+    const job = this.visibleTo(principal).find((candidate) => candidate.id === id);
+    if (job !== undefined) return job;
+    throw new BatonError(
+      "NOT_FOUND",
+      `You have no process ${showName(id)}. Only the last ${LIMITS.finishedCommands} that ended are kept, and none outlasts a restart.`,
+      'See those that there are with action "list".',
+    );
+  }
+
+  /** Stops every job, and waits until what each changed is recorded. */
+  async close(): Promise<void> {
+    for (const job of this.all()) job.stop("request");
+    await Promise.all(this.all().map((job) => job.ended));
+  }
+
+  private all(): Job[] {
+    return [...this.byId.values()];
+  }
+
+  private retire(job: Job): void {
+    // To the back of the queue, so that a server that ran for hours is not the first to be forgotten.
+    this.byId.delete(job.id);
+    this.byId.set(job.id, job);
+    const ended = this.all().filter(({ ending }) => ending !== undefined);
+    for (const { id } of ended.slice(0, -LIMITS.finishedCommands)) this.byId.delete(id);
+  }
+}

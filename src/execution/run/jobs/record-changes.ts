@@ -1,0 +1,43 @@
+import type { Call } from "../../../base/caller.js";
+import { BatonError } from "../../../base/errors.js";
+import type { Log } from "../../../base/log.js";
+import type { Changes } from "../../../files/changes/changes.js";
+import type { Git } from "../../../git/git.js";
+import type { CheckedPath } from "../../../files/workspace/checked-path.js";
+import type { Workspace } from "../../../files/workspace/workspace.js";
+import type { Ending } from "./job.js";
+
+export interface RecordingParts {
+  readonly workspace: Workspace;
+  readonly changes: Changes;
+  readonly git: Git;
+  readonly log: Log;
+}
+
+export type Recorded = Pick<Ending, "change" | "notes">;
+
+/**
+ * Notes how the files stand before a command. The function that it returns journals what differs afterwards, and never
+ * rejects. Where there can be no record the command still runs, and its reply says so.
+ */
+export async function beginRecording(
+  { changes, git, log }: RecordingParts,
+  call: Call,
+  cwd: CheckedPath,
+): Promise<() => Promise<Recorded>> {
+  const unrecorded = (error: unknown): Recorded => {
+    if (!(error instanceof BatonError)) log.error({ err: error }, "A command's changes could not be recorded");
+    const reason = error instanceof BatonError ? error.message : "The server's log says why.";
+    return { notes: [`Any files that it changed are not recorded and cannot be undone. ${reason}`] };
+  };
+  // The command outlives the call, and with it the call's signal.
+  const lasting: Call = { caller: call.caller, tool: call.tool, signal: new AbortController().signal };
+  try {
+    const snapshot = await (await git.open(lasting, { path: cwd })).snapshot();
+    const capture = await changes.capture(lasting, snapshot.uncommitted);
+    return () => capture.finish(snapshot.candidates()).then((change) => ({ change, notes: change.notes }), unrecorded);
+  } catch (error) {
+    const recorded = unrecorded(error);
+    return async () => recorded;
+  }
+}

@@ -1,0 +1,77 @@
+import { BatonError } from "../../../../base/errors.js";
+import { count, listSome, showName } from "../../../../base/wording.js";
+import type { Project } from "../project.js";
+import type { Language } from "./language.js";
+
+export interface Affected {
+  /** Undefined when all the tests have to run. */
+  readonly files?: readonly string[];
+  readonly explanation: string;
+}
+
+/** Files that no test is taken to depend on: prose, pictures, and what builds leave behind. */
+const INERT =
+  /\.(md|markdown|rst|adoc|png|jpe?g|gif|svg|pyc|class)$|(^|\/)(LICEN[CS]E[^/]*|\.gitignore|\.gitattributes|\.editorconfig)$|(^|\/)(\.github|\.gradle|\.pytest_cache|node_modules)\//;
+const BUILD_OUTPUT = /^(?!(.*\/)?src\/)(.*\/)?(target|build|coverage)\//;
+
+const names = (paths: readonly string[]): string => listSome(paths.map(showName));
+
+/** The test files that changed, or that depend on a changed file through any chain of others. */
+export async function findAffected(
+  project: Project,
+  language: Language,
+  uncommitted: readonly string[],
+): Promise<Affected> {
+  const changed = uncommitted.filter(
+    (path) => language.isSource(path) || !(INERT.test(path) || BUILD_OUTPUT.test(path)),
+  );
+  const opaque = changed.filter((path) => !language.isSource(path) || language.isGlobal(path));
+  if (opaque.length > 0) {
+    return { explanation: `All tests, because the source does not show which of them depend on ${names(opaque)}.` };
+  }
+
+  const { provided, dependents } = await readLinks(project, language, changed);
+  const reached = new Set(changed);
+  for (const path of reached) {
+    for (const key of provided.get(path) ?? []) dependents.get(key)?.forEach((dependent) => reached.add(dependent));
+  }
+  const global = [...reached].filter((path) => language.isGlobal(path));
+  if (global.length > 0) return { explanation: `All tests, because the changes reach ${names(global)}.` };
+
+  const files = [...reached].filter((path) => language.isTest(path) && project.holds(path)).toSorted();
+  if (files.length === 0) {
+    throw new BatonError(
+      "NOT_FOUND",
+      changed.length === 0
+        ? "No tests ran, because no code has uncommitted changes."
+        : `No tests ran, because none reaches ${names(changed)} by ${language.links}.`,
+      "Leave out affected to run them all, or write a test.",
+    );
+  }
+  return {
+    files,
+    explanation:
+      `${count(files.length, "test file")} (${names(files)}), found by following ${language.links} back from the uncommitted ${names(changed)}. ` +
+      "What is reached only at run time, as by reflection or injection, is not seen.",
+  };
+}
+
+async function readLinks(
+  project: Project,
+  language: Language,
+  changed: readonly string[],
+): Promise<{ provided: Map<string, string[]>; dependents: Map<string, string[]> }> {
+  const sources = [...new Set([...project.files.filter((path) => language.isSource(path)), ...changed])];
+  const provided = new Map<string, string[]>();
+  const dependents = new Map<string, string[]>();
+  await project.eachSource(sources, (path, text) => {
+    const keys = language.provides(path, text);
+    provided.set(path, keys);
+    for (const key of keys) dependents.set(key, []);
+  });
+  // A second pass, so that the many names which lead to nothing in the project are never held.
+  await project.eachSource(sources, (path, text) => {
+    for (const key of new Set(language.needs(path, text))) dependents.get(key)?.push(path);
+  });
+  return { provided, dependents };
+}

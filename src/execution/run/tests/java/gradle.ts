@@ -1,0 +1,63 @@
+import { join } from "node:path";
+import type { BatonError } from "../../../../base/errors.js";
+import { builtFile } from "../../../../base/installation.js";
+import type { StepResult } from "../../jobs/job.js";
+import { asBatchFile, type Invocation } from "../../shell.js";
+import { captured } from "../affected/language.js";
+import type { Project } from "../project.js";
+import { type Bench, compileError, runnerError } from "../runner.js";
+import type { JavaBuild, JavaSettings } from "./build.js";
+import { modulesOf, watchReports } from "./modules.js";
+import { patternsFor } from "./select.js";
+
+const INIT_SCRIPT = builtFile("execution/run/tests/java/baton.init.gradle");
+const DOES_NOT_COMPILE = /^> Compilation (failed|error)/m;
+
+function explainFailure(step: StepResult, project: Project): BatonError {
+  const output = step.output();
+  if (DOES_NOT_COMPILE.test(output)) {
+    return compileError(/^(.*: error: |e: )[^]*?(?=^(> Task|FAILURE:))/m.exec(output)?.[0] ?? output, project);
+  }
+  const suggestion = /offline mode/.test(output)
+    ? "Commands have no network. Ask the owner to list a filled ~/.gradle in RUN_WRITABLE."
+    : undefined;
+  return runnerError(step, project, suggestion);
+}
+
+export function gradleBuild({ offline }: JavaSettings): JavaBuild {
+  function gradle(bench: Bench, args: readonly string[], environment?: Invocation["environment"]): Promise<StepResult> {
+    const { project } = bench;
+    // The wrapper downloads its Gradle.
+    const program =
+      !offline && project.holds(project.child("gradlew")) ? join(project.folder.real, "gradlew") : "gradle";
+    const options = ["--no-daemon", "--console=plain", "--init-script", INIT_SCRIPT, ...(offline ? ["--offline"] : [])];
+    return bench.execute({ ...asBatchFile(program, [...options, ...args]), environment }, { readable: [INIT_SCRIPT] });
+  }
+
+  return {
+    name: "gradle",
+    async compile(bench) {
+      const step = await gradle(bench, ["batonClasspath"]);
+      if (step.exitCode !== 0) throw explainFailure(step, bench.project);
+      return { classpath: [...new Set(captured(step.output(), /^baton-classpath (.+)$/gm))] };
+    },
+    async test(bench, tests, environment) {
+      const { project } = bench;
+      const readReports = await watchReports(project, "build/test-results/test");
+      const step = await gradle(
+        bench,
+        [`-Dbaton.tests=${patternsFor(tests ?? [], ".")}`, "--continue", "test"],
+        environment,
+      );
+      const cases = await readReports();
+      if (step.exitCode !== 0 && (cases.length === 0 || DOES_NOT_COMPILE.test(step.output()))) {
+        throw explainFailure(step, project);
+      }
+      const classes = ["build/classes/java/main", "build/classes/kotlin/main"];
+      const classFolders = modulesOf(project).flatMap((module) =>
+        classes.map((name) => join(project.absolute(module), name)),
+      );
+      return { cases, step, classFolders };
+    },
+  };
+}

@@ -1,0 +1,66 @@
+import { join } from "node:path";
+import type { BatonError } from "../../../../base/errors.js";
+import type { StepResult } from "../../jobs/job.js";
+import { asBatchFile, type Invocation } from "../../shell.js";
+import { captured } from "../affected/language.js";
+import type { Project } from "../project.js";
+import { type Bench, compileError, readScratch, runnerError } from "../runner.js";
+import type { JavaBuild, JavaSettings } from "./build.js";
+import { modulesOf, watchReports } from "./modules.js";
+import { patternsFor } from "./select.js";
+
+const TEST_OPTIONS = [
+  // Every module's tests run, whatever an earlier one's did, and a module may hold none of those that were chosen.
+  "-Dmaven.test.failure.ignore=true",
+  "-DfailIfNoTests=false",
+  "-Dsurefire.failIfNoSpecifiedTests=false",
+  "-DtrimStackTrace=false",
+];
+/** How the compiler plugin logs the class path of the tests, which needs no further plugin to find. */
+const TEST_PATH = /^\[DEBUG\] +\(f\) (?:testPath|classpathElements) = \[(.*)\]\r?$/gm;
+
+function explainFailure(step: StepResult, project: Project, log = step.output()): BatonError {
+  const [, diagnostics] = /^\[ERROR\] COMPILATION ERROR.*\r?\n.*\r?\n([^]*?)^\[INFO\] \d+ errors?/m.exec(log) ?? [];
+  if (diagnostics !== undefined) return compileError(diagnostics.replaceAll(/^\[ERROR\] /gm, ""), project);
+  const errors = log.match(/^\[ERROR\] .*\S.*$/gm)?.join("\n") ?? log;
+  const suggestion = /offline mode/.test(errors)
+    ? "Commands have no network. Ask the owner to fill a Maven repository and name it under java.mavenRepository."
+    : undefined;
+  return runnerError({ ...step, output: () => errors }, project, suggestion);
+}
+
+export function mavenBuild({ offline, mavenRepository }: JavaSettings): JavaBuild {
+  function maven({ project }: Bench, args: readonly string[]): Invocation {
+    // The wrapper downloads its Maven.
+    const program = !offline && project.holds(project.child("mvnw")) ? join(project.folder.real, "mvnw") : "mvn";
+    const repository = mavenRepository === undefined ? [] : [`-Dmaven.repo.local=${mavenRepository}`];
+    return asBatchFile(program, ["--batch-mode", ...(offline ? ["--offline"] : []), ...repository, ...args]);
+  }
+
+  return {
+    name: "maven",
+    async compile(bench) {
+      const step = await bench.execute(
+        maven(bench, ["-X", "--log-file", join(bench.scratch, "maven.log"), "test-compile"]),
+      );
+      const log = await readScratch(bench, "maven.log");
+      if (step.exitCode !== 0) throw explainFailure(step, bench.project, log || undefined);
+      const entries = [...new Set(captured(log, TEST_PATH).flatMap((list) => list.split(", ")))];
+      return { classpath: entries.toSorted((a, b) => Number(a.endsWith(".jar")) - Number(b.endsWith(".jar"))) };
+    },
+    async test(bench, tests, environment) {
+      const { project } = bench;
+      const readReports = await watchReports(project, "target/surefire-reports");
+      const args = [...TEST_OPTIONS, ...(tests ? [`-Dtest=${patternsFor(tests, "#")}`] : []), "test"];
+      const step = await bench.execute({ ...maven(bench, args), environment });
+      const cases = await readReports();
+      if (step.exitCode !== 0 && (cases.length === 0 || step.output().includes("COMPILATION ERROR"))) {
+        throw explainFailure(step, project);
+      }
+      // Told to ignore failures, Maven also passes over a JVM that died halfway.
+      const crashed = /forked VM terminated without|There was a timeout/.test(step.output());
+      const classFolders = modulesOf(project).map((module) => join(project.absolute(module), "target", "classes"));
+      return { cases, step: crashed ? { ...step, exitCode: 1 } : step, classFolders };
+    },
+  };
+}

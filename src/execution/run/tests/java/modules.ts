@@ -1,0 +1,45 @@
+import { lstat, readdir } from "node:fs/promises";
+import { join, posix } from "node:path";
+import { LIMITS } from "../../../../base/limits.js";
+import { childName } from "../../../../files/workspace/checked-path.js";
+import { readJUnitXml, type TestCase } from "../junit-xml.js";
+import type { Project } from "../project.js";
+
+/** The workspace's names for the folders that a build may write into. */
+export function modulesOf(project: Project): string[] {
+  const folders = project.files.flatMap((path) => {
+    if (/(^|\/)(pom\.xml|build\.gradle(\.kts)?)$/.test(path)) return [posix.dirname(path)];
+    const at = `/${path}`.search(/\/src\/(main|test)\//);
+    return at === -1 ? [] : [path.slice(0, Math.max(0, at - 1)) || "."];
+  });
+  return [...new Set(folders)];
+}
+
+/** Each report in that folder of each module, with a stamp that changes when it is written again. */
+async function listReports(project: Project, local: string): Promise<Map<string, string>> {
+  const stamps = new Map<string, string>();
+  for (const module of modulesOf(project)) {
+    const name = childName(module, local);
+    const folder = await project.workspace.resolve(name, "read", { kind: "folder" }).catch(() => undefined);
+    if (folder === undefined) continue;
+    for (const file of await readdir(folder.real).catch(() => [])) {
+      if (!/^TEST-.*\.xml$/.test(file)) continue;
+      const stats = await lstat(join(folder.real, file)).catch(() => undefined);
+      if (stats !== undefined) stamps.set(childName(name, file), `${stats.ino} ${stats.ctimeMs}`);
+    }
+  }
+  return stamps;
+}
+
+/** Call this before a build. The function that it returns reads the reports written since, and none of an earlier run. */
+export async function watchReports(project: Project, local: string): Promise<() => Promise<TestCase[]>> {
+  const earlier = await listReports(project, local);
+  return async () => {
+    const reports: TestCase[][] = [];
+    for (const [path, stamp] of await listReports(project, local)) {
+      if (earlier.get(path) !== stamp)
+        reports.push(await readJUnitXml(await project.read(path, LIMITS.testReportBytes)));
+    }
+    return reports.flat();
+  };
+}

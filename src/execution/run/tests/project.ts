@@ -1,0 +1,87 @@
+import { isAbsolute, posix, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import { BatonError } from "../../../base/errors.js";
+import { formatBytes, showName } from "../../../base/wording.js";
+import { decodeText } from "../../../base/text/encoding.js";
+import { type CheckedPath, childName } from "../../../files/workspace/checked-path.js";
+import { openFile } from "../../../files/workspace/open-file.js";
+import type { Workspace } from "../../../files/workspace/workspace.js";
+
+const SOURCE_BYTES = 1024 * 1024;
+const READS_AT_ONCE = 16;
+
+/** A folder that one test runner serves, with its files as they were when it was found. All names are the workspace's. */
+export class Project {
+  private readonly known: ReadonlySet<string>;
+
+  constructor(
+    readonly workspace: Workspace,
+    readonly folder: CheckedPath,
+    /** Those that git does not ignore. */
+    readonly files: readonly string[],
+  ) {
+    this.known = new Set(files);
+  }
+
+  holds(path: string): boolean {
+    return this.known.has(path);
+  }
+
+  /** The workspace's name for a path within the project. */
+  child(local: string): string {
+    return childName(this.folder.realRelative, local);
+  }
+
+  /** A path as a program that runs in the project's folder takes it. With `./` in front it cannot pass for an option. */
+  local(path: string): string {
+    return `./${posix.relative(`/${this.folder.realRelative}`, `/${path}`)}`;
+  }
+
+  absolute(path: string): string {
+    return resolve(this.folder.real, this.local(path));
+  }
+
+  /** The file of the project that a runner means by an absolute path, a URL, or a path from the project's folder. */
+  fileAt(printed: string): string | undefined {
+    let path = printed;
+    try {
+      if (printed.startsWith("file:")) path = fileURLToPath(printed);
+    } catch {
+      return undefined;
+    }
+    const name = this.workspace.mounts.place(isAbsolute(path) ? path : resolve(this.folder.real, path))?.relative;
+    return name !== undefined && this.holds(name) ? name : undefined;
+  }
+
+  /** The text of a source file. It is empty for one that is gone, binary, or too large to be written by hand. */
+  source(path: string): Promise<string> {
+    return this.read(path, SOURCE_BYTES).catch(() => "");
+  }
+
+  /** Visits source files in no fixed order. */
+  async eachSource(paths: readonly string[], visit: (path: string, text: string) => void): Promise<void> {
+    const queue = paths.values();
+    const work = async (): Promise<void> => {
+      for (const path of queue) visit(path, await this.source(path));
+    };
+    await Promise.all(Array.from({ length: READS_AT_ONCE }, work));
+  }
+
+  async read(path: string, mostBytes: number): Promise<string> {
+    const { handle, stats } = await openFile(await this.workspace.resolve(path, "read"));
+    try {
+      if (stats.size <= mostBytes) return decodeText(await handle.readFile())?.text ?? "";
+      throw tooLargeToRead(path, mostBytes);
+    } finally {
+      await handle.close();
+    }
+  }
+}
+
+export function tooLargeToRead(name: string, mostBytes: number): BatonError {
+  return new BatonError(
+    "TOO_LARGE",
+    `${showName(name)} is over ${formatBytes(mostBytes)}.`,
+    "Run fewer tests at a time.",
+  );
+}

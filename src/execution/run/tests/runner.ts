@@ -1,0 +1,100 @@
+import { constants } from "node:fs";
+import { open } from "node:fs/promises";
+import { join } from "node:path";
+import { cutToLength } from "../../../base/budget.js";
+import { BatonError } from "../../../base/errors.js";
+import { LIMITS } from "../../../base/limits.js";
+import { withWorkspaceNames } from "../host-paths.js";
+import type { Execute, StepResult } from "../jobs/job.js";
+import type { Language } from "./affected/language.js";
+import type { TestCase } from "./junit-xml.js";
+import { type Project, tooLargeToRead } from "./project.js";
+
+export const RUNNER_NAMES = ["maven", "gradle", "junit", "vitest", "node", "pytest"] as const;
+export type RunnerName = (typeof RUNNER_NAMES)[number];
+
+/** With neither field, all of the project's tests. */
+export interface Selection {
+  readonly files?: readonly string[];
+  readonly name?: string;
+}
+
+/** Where and how a project's programs run. */
+export interface Bench {
+  readonly project: Project;
+  readonly execute: Execute;
+  /** A host folder for what should not land in the workspace. Programs can write to it. */
+  readonly scratch: string;
+}
+
+export interface RawResults {
+  readonly cases: readonly TestCase[];
+  /** The step that ran the tests. */
+  readonly step: StepResult;
+  /** The coverage, or else why there is none. */
+  readonly lcov?: string;
+  readonly noCoverage?: string;
+}
+
+/** One way to run tests. A language joins by adding one of these to `TestRuns`, and its build files to `findProject`. */
+export interface Runner {
+  readonly name: RunnerName;
+  readonly language: Language;
+  /** Throws `compileError` when the code does not build. */
+  run(bench: Bench, selection: Selection, coverage: boolean): Promise<RawResults>;
+}
+
+const OUTPUT_CHARACTERS = 6_000;
+
+/** The end of a program's output, for an error. */
+export function lastWords(output: string, { workspace }: Project): string {
+  const text = withWorkspaceNames(output, workspace).trim();
+  if (text.length <= OUTPUT_CHARACTERS) return text;
+  return `[…]\n${text.slice(-OUTPUT_CHARACTERS).replace(/^.*\n/, "").toWellFormed()}`;
+}
+
+export function compileError(diagnostics: string, { workspace }: Project): BatonError {
+  const text = withWorkspaceNames(diagnostics, workspace).trim();
+  const shown =
+    text.length > OUTPUT_CHARACTERS ? `${cutToLength(text, OUTPUT_CHARACTERS)}\n[More errors follow.]` : text;
+  return new BatonError("CHECK_FAILED", `The code does not compile:\n${shown}`, "Mend it and run the tests again.", {
+    details: { reason: "compile" },
+  });
+}
+
+export function runnerError({ exitCode, output }: StepResult, project: Project, suggestion?: string): BatonError {
+  const words = lastWords(output(), project);
+  const isMissing =
+    /^(sandbox: .*(not found|No such file or directory)$|bwrap: execvp )|: No module named pytest$/m.test(words);
+  return new BatonError(
+    isMissing ? "UNAVAILABLE" : "CHECK_FAILED",
+    `${isMissing ? "The test runner is not installed where commands can see it" : `The test runner exited with code ${exitCode} before any test had run`}:\n${words}`,
+    suggestion ??
+      (isMissing ? "Ask the owner to install it, or to list its folder in RUN_READABLE." : "Mend what it names."),
+    { details: { reason: "runner" } },
+  );
+}
+
+/** Reads a file that a program left directly in the scratch folder. It is empty when there is none. */
+export async function readScratch({ scratch }: Bench, name: string): Promise<string> {
+  // The program could have left a link to a file that only the server may read.
+  const flags = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
+  const handle = await open(join(scratch, name), flags).catch(() => undefined);
+  if (handle === undefined) return "";
+  try {
+    const stats = await handle.stat();
+    if (stats.size > LIMITS.testReportBytes) throw tooLargeToRead(`The runner's ${name}`, LIMITS.testReportBytes);
+    return stats.isFile() ? await handle.readFile("utf8") : "";
+  } finally {
+    await handle.close();
+  }
+}
+
+/** A bench whose programs run in the project's folder, and can write to the scratch folder. */
+export function benchFor(project: Project, scratch: string, execute: Execute): Bench {
+  return {
+    project,
+    scratch,
+    execute: (invocation, step) => execute(invocation, { cwd: project.folder, writable: [scratch], ...step }),
+  };
+}

@@ -1,0 +1,48 @@
+import { isAbsolute, join } from "node:path";
+import { escapeRegex } from "../../../../base/escape-regex.js";
+import { NODE_JAVASCRIPT } from "../affected/javascript.js";
+import { readJUnitXml, type TestCase } from "../junit-xml.js";
+import type { Project } from "../project.js";
+import { compileError, readScratch, type Runner } from "../runner.js";
+
+/** How Node reports a file that it cannot parse or link: the place, the line, a marker under it, and the error. */
+const SYNTAX_ERROR = /^.+:\d+\n.*\n.*\n+SyntaxError\b.*$/gm;
+
+const reporter = (name: string, destination: string): string[] => [
+  `--test-reporter=${name}`,
+  `--test-reporter-destination=${destination}`,
+];
+
+/** Node escapes the quotes in an attribute twice. */
+const withQuotesMended = (xml: string): string => xml.replaceAll("&amp;quot;", "&quot;");
+
+/** Node reports a whole file as one test when it holds none, or fails outside them. */
+const isWholeFile = ({ name, suite }: TestCase, project: Project): boolean =>
+  suite === "" && (isAbsolute(name) || project.fileAt(name) !== undefined);
+
+export const NODE_TEST: Runner = {
+  name: "node",
+  language: NODE_JAVASCRIPT,
+  async run(bench, { files = [], name }, coverage) {
+    const { project, scratch } = bench;
+    const args = [
+      "--test",
+      ...reporter("spec", "stdout"),
+      ...reporter("junit", join(scratch, "report.xml")),
+      ...(coverage ? ["--experimental-test-coverage", ...reporter("lcov", join(scratch, "lcov.info"))] : []),
+      ...(name === undefined ? [] : [`--test-name-pattern=/${escapeRegex(name)}/`]),
+      ...files.map((file) => project.local(file)),
+    ];
+    const step = await bench.execute({ program: "node", args });
+    const all = await readJUnitXml(withQuotesMended(await readScratch(bench, "report.xml")));
+    const unloaded = all.filter((one) => one.outcome === "failed" && isWholeFile(one, project));
+    const syntaxErrors = unloaded.length > 0 ? step.output().match(SYNTAX_ERROR) : null;
+    if (syntaxErrors !== null) throw compileError([...new Set(syntaxErrors)].join("\n\n"), project);
+
+    for (const one of unloaded) one.message = "The file failed outside its tests. The runner's output says why.";
+    // In the report an empty suite looks like a test that passed. Only the summary tells them apart.
+    const nonePassed = /^ℹ pass 0$/m.test(step.output());
+    const cases = all.filter((one) => one.outcome !== "passed" || !(nonePassed || isWholeFile(one, project)));
+    return { cases, step, lcov: await readScratch(bench, "lcov.info") };
+  },
+};

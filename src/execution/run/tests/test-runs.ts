@@ -1,0 +1,115 @@
+import { lstat } from "node:fs/promises";
+import type { Call } from "../../../base/caller.js";
+import { BatonError } from "../../../base/errors.js";
+import { unlessMissing } from "../../../base/system-errors.js";
+import { showName } from "../../../base/wording.js";
+import type { Git } from "../../../git/git.js";
+import { makeScratch } from "../../sandbox/sandbox.js";
+import type { Search } from "../../../files/search/search.js";
+import { type CheckedPath, isWithin } from "../../../files/workspace/checked-path.js";
+import { notFound } from "../../../files/workspace/not-found.js";
+import type { Workspace } from "../../../files/workspace/workspace.js";
+import type { Job } from "../jobs/job.js";
+import type { Jobs } from "../jobs/jobs.js";
+import { findAffected } from "./affected/affected.js";
+import { assess } from "./assess.js";
+import { findProject } from "./find-project.js";
+import type { JavaSettings } from "./java/build.js";
+import { javaBuilds, javaRunner } from "./java/java-runner.js";
+import type { Project } from "./project.js";
+import { benchFor, type Runner, RUNNER_NAMES, type RunnerName } from "./runner.js";
+import { NODE_TEST } from "./runners/node-test.js";
+import { PYTEST } from "./runners/pytest.js";
+import { VITEST } from "./runners/vitest.js";
+
+export interface TestRequest {
+  readonly path: string;
+  readonly name?: string;
+  readonly affected: boolean;
+  readonly coverage: boolean;
+  readonly runner?: RunnerName;
+  readonly timeoutSeconds: number;
+}
+
+export interface TestParts {
+  readonly workspace: Workspace;
+  readonly search: Search;
+  readonly git: Git;
+  readonly jobs: Jobs;
+  readonly java: JavaSettings;
+}
+
+interface Choice {
+  readonly files?: readonly string[];
+  readonly explanation?: string;
+}
+
+/** Chooses tests, and starts the job that runs them. */
+export class TestRuns {
+  private readonly runners: readonly Runner[];
+
+  constructor(private readonly parts: TestParts) {
+    this.runners = [...javaBuilds(parts.java).map((build) => javaRunner(build, parts.java)), VITEST, NODE_TEST, PYTEST];
+  }
+
+  async start(call: Call, request: TestRequest): Promise<Job> {
+    const { search, jobs } = this.parts;
+    const { affected, coverage, timeoutSeconds } = request;
+    const name = request.name?.trim() || undefined;
+    const workspace = this.parts.workspace.as(call.caller.principal);
+    const path = await workspace.resolve(request.path, "read");
+    if ((await unlessMissing(lstat(path.real))) === undefined) throw await notFound(workspace, path);
+
+    const found = await findProject(
+      { workspace, search },
+      call,
+      path,
+      request.runner ? [request.runner] : RUNNER_NAMES,
+    );
+    const { project } = found;
+    const runner = this.runners.find((one) => one.name === found.runner) ?? NODE_TEST;
+    const changed = affected ? await this.uncommitted(call, project) : [];
+    const choice = affected ? await findAffected(project, runner.language, changed) : {};
+    const { files, explanation } = narrow(choice, path, project, runner);
+    const selection = (name === undefined ? explanation : only(explanation, `named ${showName(name)}`)) ?? "All tests.";
+
+    return jobs.start(call, {
+      title: `tests of ${path.relative} with ${runner.name}`,
+      cwd: project.folder,
+      timeoutSeconds,
+      work: async (execute) => {
+        const scratch = await makeScratch();
+        try {
+          const results = await runner.run(benchFor(project, scratch.folder, execute), { files, name }, coverage);
+          return await assess(results, { project, runner, selection, name, coverage, changed });
+        } finally {
+          await scratch.remove();
+        }
+      },
+    });
+  }
+
+  private async uncommitted(call: Call, { folder }: Project): Promise<string[]> {
+    const { files } = await (await this.parts.git.open(call, { path: folder })).status();
+    const paths = files.flatMap(({ path, from }) => (from === undefined ? [path] : [path, from]));
+    return paths.filter((path) => isWithin(folder.realRelative, path));
+  }
+}
+
+function only(explanation: string | undefined, which: string): string {
+  return explanation === undefined ? `The tests ${which}.` : `${explanation} Of those, the ones ${which}.`;
+}
+
+/** Keeps the tests below a path. A file that is named outright counts as a test, whatever it is called. */
+function narrow(choice: Choice, { realRelative: path }: CheckedPath, project: Project, { language }: Runner): Choice {
+  if (isWithin(path, project.folder.realRelative)) return choice;
+  const candidates =
+    choice.files ?? project.files.filter((file) => language.isTest(file) || (file === path && language.isSource(file)));
+  const files = candidates.filter((file) => isWithin(path, file));
+  if (files.length > 0) return { files, explanation: only(choice.explanation, `in ${showName(path)}`) };
+  throw new BatonError(
+    "NOT_FOUND",
+    `No tests ran: ${showName(path)} holds no ${choice.files === undefined ? "" : "affected "}test file.`,
+    "path says where the tests are. To find those for code that you changed, pass only affected: true.",
+  );
+}

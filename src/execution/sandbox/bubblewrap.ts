@@ -1,0 +1,150 @@
+import { mkdir, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { BatonError } from "../../base/errors.js";
+import { findProgram } from "../../base/process/find-program.js";
+import { type Completed, runProgram } from "../../base/process/run-program.js";
+import { startProgram } from "../../base/process/start-program.js";
+import { confinedEnvironment, homeFolders, trustedPath } from "./environment.js";
+import { holdGitStandIn } from "./git-stand-in.js";
+import { hiding, hostLayers, inMountOrder, type Layer, systemLayers } from "./host-view.js";
+import { type ConfinedProgram, type Confinement, noSandbox, type Sandbox, type SandboxParts } from "./sandbox.js";
+import { SharedLoopback } from "./shared-loopback.js";
+import { supervise } from "./supervise.js";
+import { findToolchains } from "./toolchains.js";
+import { WorkspaceView } from "./workspace-view.js";
+import { throughOnePipe, withinLimits } from "./wrappers.js";
+
+// Root would keep its capabilities inside, and with them could take the covers off.
+const ISOLATION = ["--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--die-with-parent", "--new-session"];
+/** The kernel keeps a mount point from being renamed only within its own namespace, so a program must not leave that. */
+const NO_NESTING = "--disable-userns";
+const KERNEL_FOLDERS = ["--proc", "/proc", "--dev", "/dev"];
+const SEAL = ["--remount-ro", "/"];
+/** A comment in most of the formats that secrets come in, so that a program which loads the file carries on. */
+const PLACEHOLDER = "# Baton hides this file from commands.\n";
+
+/** What is found out once about this machine. */
+interface Setup {
+  readonly bubblewrap: string;
+  readonly isolation: readonly string[];
+  readonly system: readonly Layer[];
+  readonly toolchains: readonly string[];
+  readonly loopback: SharedLoopback;
+  readonly placeholder: string;
+}
+
+/** The sandbox on Linux. It looks at the machine on first use. */
+export class Bubblewrap implements Sandbox {
+  readonly confines = true;
+  private readonly running = new Set<ConfinedProgram>();
+  private setup: Promise<Setup | string> | undefined;
+  private closed = false;
+
+  constructor(private readonly parts: SandboxParts) {}
+
+  async obstacle(): Promise<string | undefined> {
+    const setup = await (this.setup ??= prepare(this.parts));
+    return typeof setup === "string" ? setup : undefined;
+  }
+
+  async start(command: string, args: readonly string[], confinement: Confinement = {}): Promise<ConfinedProgram> {
+    const setup = await (this.setup ??= prepare(this.parts));
+    if (typeof setup === "string") throw noSandbox(setup);
+    const { workspace, settings } = this.parts;
+    const readOnly = confinement.readOnlyWorkspace === true || workspace.mounts.root.readOnly;
+    const release = readOnly ? () => {} : holdGitStandIn(workspace.root);
+    const view = new WorkspaceView(workspace, setup.placeholder, settings.protectedPaths);
+    try {
+      await view.build(readOnly);
+      const [launcher = "", ...words] = await this.commandLine(setup, view, confinement);
+      confinement.signal?.throwIfAborted();
+      if (this.closed) throw new BatonError("UNAVAILABLE", "The server is stopping.", "Try again when it is back.");
+      const started = startProgram(
+        launcher,
+        [...words, "--", ...withinLimits(settings.maxProcesses), command, ...args],
+        {
+          environment: { ...confinedEnvironment(settings), ...confinement.environment },
+          descriptors: view.descriptors,
+        },
+      );
+      const program = supervise(started, settings.maxProcesses, confinement.signal);
+      const forget = (): void => {
+        this.running.delete(program);
+        release();
+      };
+      this.running.add(program);
+      program.exited.then(forget, forget);
+      return program;
+    } catch (error) {
+      release();
+      throw error;
+    } finally {
+      // Not awaited: the caller must get to the program's output before it ends, or Node discards it.
+      void view.close();
+    }
+  }
+
+  async close(): Promise<void> {
+    this.closed = true;
+    await Promise.all([...this.running].map((program) => program.stop()));
+    const setup = await this.setup;
+    if (typeof setup === "object") await setup.loopback.close();
+  }
+
+  private async commandLine(setup: Setup, view: WorkspaceView, confinement: Confinement): Promise<string[]> {
+    const { workspace, settings } = this.parts;
+    const { readable = [], writable = [], cwd } = confinement;
+    const network = settings.network ? "host" : confinement.network;
+    const entrance = network === "shared" ? await setup.loopback.entrance() : undefined;
+    const outside = {
+      homes: homeFolders(settings),
+      readable: [...setup.toolchains, ...settings.readable, ...readable],
+      writable: [...settings.writable, ...writable],
+    };
+    const shown = [...(await hostLayers(setup.system, outside, workspace.mounts)), ...view.layers];
+    const layers = await hiding(settings.hidden, shown, setup.placeholder);
+    return [
+      ...(confinement.oneOutput ? throughOnePipe() : []),
+      ...(entrance ?? []),
+      setup.bubblewrap,
+      ...setup.isolation,
+      ...(network === "host" || entrance !== undefined ? ["--share-net"] : []),
+      ...KERNEL_FOLDERS,
+      ...inMountOrder(layers).flatMap((layer) => layer.args),
+      ...SEAL,
+      "--chdir",
+      cwd?.real ?? workspace.root,
+    ];
+  }
+}
+
+/** Tries the sandbox out. The answer is a reason where it does not work. */
+async function prepare(parts: SandboxParts): Promise<Setup | string> {
+  if (process.platform !== "linux") return "the sandbox needs Linux, or WSL 2 on Windows";
+  const environment = trustedPath(parts);
+  const bubblewrap = await findProgram("bwrap", environment);
+  if (bubblewrap === undefined) return "bubblewrap is not installed";
+  const help = await runProgram(bubblewrap, ["--help"], { environment });
+  if (!help.stdout.includes("--bind-fd")) return "this bubblewrap is too old to have --bind-fd, which came with 0.10";
+  const tryOut = async (isolation: readonly string[]): Promise<Completed & Pick<Setup, "isolation">> => {
+    const args = [...isolation, "--ro-bind", "/", "/", ...KERNEL_FOLDERS, "true"];
+    return { ...(await runProgram(bubblewrap, args, { environment })), isolation };
+  };
+  const strict = await tryOut([...ISOLATION, NO_NESTING]);
+  // An older bubblewrap lacks the option, and some containers refuse it.
+  const trial = strict.exitCode === 0 ? strict : await tryOut(ISOLATION);
+  if (trial.exitCode !== 0) return `bubblewrap does not work here (${trial.stderr.trim().split("\n", 1)[0]})`;
+
+  const { hostEnvironment, folder } = parts.settings;
+  const placeholder = join(folder, "hidden");
+  await mkdir(folder, { recursive: true });
+  await writeFile(placeholder, PLACEHOLDER);
+  return {
+    bubblewrap,
+    isolation: trial.isolation,
+    system: await systemLayers(),
+    toolchains: await findToolchains(hostEnvironment),
+    loopback: new SharedLoopback(bubblewrap, environment),
+    placeholder,
+  };
+}

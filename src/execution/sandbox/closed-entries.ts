@@ -1,0 +1,109 @@
+import { readdir } from "node:fs/promises";
+import { join } from "node:path";
+import { isMissing } from "../../base/system-errors.js";
+import { childName, type Mount } from "../../files/workspace/checked-path.js";
+import { matcherFor } from "../../files/workspace/globs.js";
+import type { Protection } from "../../files/workspace/protection.js";
+
+export interface ClosedEntry {
+  readonly real: string;
+  readonly isFolder: boolean;
+  readonly isLink: boolean;
+  /** Git's own files stay readable. All others are hidden. */
+  readonly isGit: boolean;
+}
+
+export interface GitEntries {
+  /** Read-only to every program that starts from now on. */
+  readonly guarded: string[];
+  /** Never read-only, since a package must stay free to be replaced. */
+  readonly inPackages: string[];
+}
+
+/** Installed packages hold public certificates and test keys that they need, and a covered file cannot be removed. */
+const PACKAGE_FOLDER = /^(node_modules|site-packages)$/;
+const NAMES_PACKAGE_FOLDER = /node_modules|site-packages/i;
+
+interface Survey {
+  readonly closed: ClosedEntry[];
+  readonly packageFolders: Place[];
+}
+
+interface Place {
+  readonly real: string;
+  readonly relative: string;
+}
+
+/**
+ * All in one served folder that the file tools may not open, ignored by git or not. A link cannot be covered. Within an
+ * installed package only a protected path counts, and only if its glob speaks of the package folder.
+ */
+export async function findClosedEntries(
+  mount: Mount,
+  protection: Protection,
+  protectedPaths: readonly string[],
+): Promise<ClosedEntry[]> {
+  const { closed, packageFolders } = await survey(mount, protection);
+  const globs = protectedPaths.filter((glob) => NAMES_PACKAGE_FOLDER.test(glob));
+  const isNamed = matcherFor(globs, { anyDepth: true, ignoreCase: true });
+  const inPackages = packageFolders.map(async (folder) => {
+    const isLoose = ({ relative }: Place): boolean => !relative.includes("/", folder.relative.length + 1);
+    return walk(folder, (place, isFolder) => {
+      // A file that lies beside the packages belongs to none of them.
+      const isStray = !isFolder && isLoose(place) && protection.closureOf(place.relative) === "secret";
+      return isStray || isNamed(place.relative) ? "hidden" : globs.length > 0 ? "enter" : "pass";
+    });
+  });
+  return [...closed, ...(await Promise.all(inPackages)).flat()].filter(({ isLink }) => !isLink);
+}
+
+/** The host path of every `.git` in one served folder, be it a folder, a file or a link. */
+export async function findGitEntries(mount: Mount, protection: Protection, withPackages: boolean): Promise<GitEntries> {
+  const { closed, packageFolders } = await survey(mount, protection);
+  const inPackages = (withPackages ? packageFolders : []).map((folder) =>
+    walk(folder, ({ relative }) => (relative.slice(-5).toLowerCase() === "/.git" ? "git" : "enter")),
+  );
+  const pathsOf = (entries: ClosedEntry[]): string[] => entries.filter(({ isGit }) => isGit).map(({ real }) => real);
+  return { guarded: pathsOf(closed), inPackages: pathsOf((await Promise.all(inPackages)).flat()) };
+}
+
+async function survey({ real, name }: Mount, protection: Protection): Promise<Survey> {
+  const packageFolders: Place[] = [];
+  const judge: Judge = (place, isFolder, entryName) => {
+    const closure = protection.closureOf(place.relative);
+    if (closure !== undefined) return closure === "temporary" ? "pass" : closure === "git" ? "git" : "hidden";
+    if (!isFolder || !PACKAGE_FOLDER.test(entryName)) return "enter";
+    packageFolders.push(place);
+    return "pass";
+  };
+  return { closed: await walk({ real, relative: name || "." }, judge, true), packageFolders };
+}
+
+type Judge = (place: Place, isFolder: boolean, name: string) => "git" | "hidden" | "enter" | "pass";
+
+async function walk(top: Place, judge: Judge, mustBeListed = false): Promise<ClosedEntry[]> {
+  const found: ClosedEntry[] = [];
+
+  async function visit(folder: Place): Promise<void> {
+    const entries = await readdir(folder.real, { withFileTypes: true }).catch((error: unknown) => {
+      if (folder === top && mustBeListed) throw error;
+      // What cannot be listed may hold anything, and its files could still be opened by name.
+      if (!isMissing(error)) found.push({ real: folder.real, isFolder: true, isLink: false, isGit: false });
+      return [];
+    });
+    const below: Promise<void>[] = [];
+    for (const entry of entries) {
+      const place = { real: join(folder.real, entry.name), relative: childName(folder.relative, entry.name) };
+      const isFolder = entry.isDirectory();
+      const verdict = judge(place, isFolder, entry.name);
+      if (verdict === "enter" && isFolder) below.push(visit(place));
+      if (verdict === "git" || verdict === "hidden") {
+        found.push({ real: place.real, isFolder, isLink: entry.isSymbolicLink(), isGit: verdict === "git" });
+      }
+    }
+    await Promise.all(below);
+  }
+
+  await visit(top);
+  return found;
+}

@@ -1,0 +1,63 @@
+import { lstatSync, mkdirSync, readdirSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { BatonError } from "../../base/errors.js";
+import { shortId } from "../../base/ids.js";
+import { systemCode } from "../../base/system-errors.js";
+import { isLiving } from "../../base/process/is-living.js";
+
+const CLAIM = /^baton-(\d+)-\w+$/;
+
+/**
+ * Keeps a `.git` in a root that has none for as long as a program runs, so that the sandbox has something to make
+ * read-only. Without it a program could plant a repository, hooks and all. Git takes one with no HEAD for none.
+ *
+ * Removing the folder would lift that guard in every sandbox, including those of another toolset or Baton process. So
+ * each holder keeps a file in it, and only the last can remove it. It returns the function that lets go.
+ */
+export function holdGitStandIn(root: string): () => void {
+  const folder = join(root, ".git");
+  const stats = lstatSync(folder, { throwIfNoEntry: false });
+  if (stats?.isSymbolicLink()) {
+    throw new BatonError(
+      "UNAVAILABLE",
+      "The root's .git is a link, which the sandbox cannot make read-only.",
+      "Ask the owner to replace it by a file that holds `gitdir: ` and the link's target.",
+    );
+  }
+  if (stats !== undefined && !(stats.isDirectory() && isStandIn(folder))) return () => {};
+  const claim = join(folder, shortId(`baton-${process.pid}`));
+  stake(folder, claim);
+  return () => release(folder, claim);
+}
+
+function isStandIn(folder: string): boolean {
+  try {
+    return readdirSync(folder).every((name) => CLAIM.test(name));
+  } catch (error) {
+    return systemCode(error) === "ENOENT";
+  }
+}
+
+function stake(folder: string, claim: string): void {
+  mkdirSync(folder, { recursive: true });
+  try {
+    writeFileSync(claim, "");
+  } catch (error) {
+    if (systemCode(error) !== "ENOENT") throw error;
+    // Another process let go in between.
+    stake(folder, claim);
+  }
+}
+
+function release(folder: string, claim: string): void {
+  try {
+    rmSync(claim, { force: true });
+    for (const name of readdirSync(folder)) {
+      const pid = CLAIM.exec(name)?.[1];
+      if (pid !== undefined && !isLiving(Number(pid))) rmSync(join(folder, name), { force: true });
+    }
+    rmdirSync(folder);
+  } catch {
+    // Another holder needs it, or it has become a real repository.
+  }
+}

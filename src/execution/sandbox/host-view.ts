@@ -1,0 +1,105 @@
+import { readdir, readlink, realpath, stat } from "node:fs/promises";
+import { join } from "node:path";
+import { segmentsBelow } from "../../files/workspace/locate.js";
+import type { Mounts } from "../../files/workspace/mounts.js";
+
+/** One step in building the sandbox's file system: where it acts, and its arguments for bubblewrap. */
+export interface Layer {
+  readonly path: string;
+  readonly args: readonly string[];
+  /** The real host location that it shows, if any. */
+  readonly shows?: string;
+}
+
+export interface HostView {
+  readonly homes: readonly string[];
+  readonly readable: readonly string[];
+  readonly writable: readonly string[];
+}
+
+const SYSTEM_FOLDERS = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/nix/store"];
+/** /etc also holds keys and passwords, which a server that runs as root could read. So only these parts are shown. */
+const SYSTEM_SETTINGS =
+  /^(alternatives|ld\.so\..*|passwd|group|nsswitch\.conf|hosts?(\.conf)?|resolv\.conf|gai\.conf|protocols|services|localtime|timezone|locale\..*|os-release|debian_version|mime\.types|ca-certificates|crypto-policies|fonts|terminfo|java.*|python.*|perl|php|R)$/;
+const SYSTEM_FILES = [
+  "/etc/ssl/certs",
+  "/etc/ssl/cert.pem",
+  "/etc/ssl/openssl.cnf",
+  "/etc/pki/ca-trust",
+  "/etc/pki/java",
+  "/etc/pki/tls/certs",
+  "/etc/maven/m2.conf",
+  "/etc/maven/logging",
+];
+
+const holds = (folder: string, path: string): boolean => segmentsBelow(folder, path) !== undefined;
+
+async function bind(option: string, path: string): Promise<Layer[]> {
+  const real = await realpath(path).catch(() => undefined);
+  return real === undefined ? [] : [{ path, args: [option, real, path], shows: real }];
+}
+
+/** The programs, libraries and settings of the operating system, read-only. */
+export async function systemLayers(): Promise<Layer[]> {
+  const folders = SYSTEM_FOLDERS.map(async (path): Promise<Layer[]> => {
+    const target = await readlink(path).catch(() => undefined);
+    return target === undefined ? bind("--ro-bind", path) : [{ path, args: ["--symlink", target, path] }];
+  });
+  const settings = (await readdir("/etc")).filter((name) => SYSTEM_SETTINGS.test(name)).map((name) => `/etc/${name}`);
+  const files = [...settings, ...SYSTEM_FILES].map((path) => bind("--ro-bind", path));
+  return (await Promise.all([...folders, ...files])).flat();
+}
+
+/** The system's layers, and with them all else that a program sees outside the workspace. */
+export async function hostLayers(system: readonly Layer[], view: HostView, mounts: Mounts): Promise<Layer[]> {
+  const empty = ["/tmp", "/var/tmp", ...view.homes].filter((path) => path !== "/" && mounts.place(path) === undefined);
+  const layers: Layer[] = [...system, ...empty.map((path) => ({ path, args: ["--tmpfs", path] }))];
+  const extras = await Promise.all([
+    ...view.readable.toSorted().map((path) => bind("--ro-bind", path)),
+    ...view.writable.map((path) => bind("--bind", path)),
+  ]);
+  for (const extra of extras.flat()) {
+    const { path, shows = path, args } = extra;
+    // An agent can make a path in the workspace lead anywhere.
+    if (mounts.place(path) !== undefined || mounts.place(shows) !== undefined) continue;
+    // A path within another layer may be a link there, on which nothing can be mounted. Its target is what is missing.
+    const place = isShown(layers, path) ? shows : path;
+    const [option = ""] = args;
+    if (option === "--bind" || !isShown(layers, place))
+      layers.push({ path: place, args: [option, shows, place], shows });
+  }
+  return layers;
+}
+
+/** The same layers, with the hidden paths covered wherever one of them would show any. */
+export async function hiding(
+  hidden: readonly string[],
+  layers: readonly Layer[],
+  placeholder: string,
+): Promise<Layer[]> {
+  const covers = await Promise.all(hidden.map((path) => cover(path, layers, placeholder)));
+  return [...layers, ...covers.flat()];
+}
+
+function isShown(layers: readonly Layer[], path: string): boolean {
+  const top = inMountOrder(layers).findLast((layer) => holds(layer.path, path));
+  return top !== undefined && top.args[0] !== "--tmpfs";
+}
+
+async function cover(hidden: string, layers: readonly Layer[], placeholder: string): Promise<Layer[]> {
+  const real = await realpath(hidden).catch(() => undefined);
+  if (real === undefined) return [];
+  const isFolder = (await stat(real)).isDirectory();
+  return layers.flatMap((layer) => {
+    const below = layer.shows === undefined ? undefined : segmentsBelow(layer.shows, real);
+    if (below === undefined) return [];
+    const path = join(layer.path, ...below);
+    return [{ path, args: isFolder ? ["--tmpfs", path] : ["--ro-bind", placeholder, path] }];
+  });
+}
+
+/** A mount hides what was mounted below it earlier, so the shallow ones go first. Of two at one path the later wins. */
+export function inMountOrder(layers: readonly Layer[]): Layer[] {
+  const depth = ({ path }: Layer): number => path.split("/").filter(Boolean).length;
+  return layers.toSorted((a, b) => depth(a) - depth(b));
+}

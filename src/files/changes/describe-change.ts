@@ -1,0 +1,26 @@
+import { count, showName } from "../../base/wording.js";
+import type { ChangedFile, ChangeResult } from "./types/draft.js";
+
+function describeFile({ path, hash, action, from }: ChangedFile): string {
+  const name = from === undefined ? showName(path) : `${showName(from)} to ${showName(path)}`;
+  return `${action} ${name}${hash === null ? "" : ` (hash ${hash})`}`;
+}
+
+function headline({ changeId, dryRun, fileCount }: ChangeResult<unknown>): string {
+  if (dryRun) return `Dry run: nothing was written. It would change ${count(fileCount, "path")}.`;
+  return changeId === null ? "Nothing changed." : `Change ${changeId}:`;
+}
+
+/** A change as a tool's reply. `extra` adds fields to its data. */
+export function describeChange(
+  result: ChangeResult<unknown>,
+  extra: object = {},
+): { data: object; text: string; notes: readonly string[] } {
+  const { changeId, files, fileCount, diff, notes, dryRun } = result;
+  const cut = files.length < fileCount && { fileCount, truncated: true };
+  return {
+    data: { changeId, files, diff, ...(dryRun && { dryRun }), ...cut, ...extra },
+    text: [headline(result), ...files.map(describeFile), ...(diff === "" ? [] : ["", diff.trimEnd()])].join("\n"),
+    notes,
+  };
+}

@@ -1,0 +1,160 @@
+import { Budget, cutToSize } from "../../../base/budget.js";
+import { BatonError } from "../../../base/errors.js";
+import { LIMITS } from "../../../base/limits.js";
+import { showName } from "../../../base/wording.js";
+import { isWithin } from "../../workspace/checked-path.js";
+import type { Workspace } from "../../workspace/workspace.js";
+import { changeIdOf, type Journal } from "../journal/journal.js";
+import { isMove, kindOf, pathsOf, type Step } from "../journal/steps.js";
+import { parentOf } from "../names.js";
+import { pace } from "../pace.js";
+import { withoutImpliedFolders } from "../planning/summary.js";
+import { Tree } from "../planning/tree.js";
+import type { ChangeDetail, DiffPosition, HistoryEntry, HistoryPage, HistoryQuery } from "../types/history.js";
+import { diffOfStep } from "./step-diff.js";
+import { type ChangeRow, type Place, summaryOf, type Touches } from "./touches.js";
+
+const PATHS_SHOWN = 10;
+/** Changes looked through in one query, so that a filter which few pass does not hold up the event loop. */
+const WINDOW = 1_000;
+/** The most of one file's diff that can be paged through. */
+const FILE_DIFF_BYTES = 2_000_000;
+
+const IN_WINDOW = `
+  SELECT position, number, tag, time, principal, agent, tool, undoes, path, kind,
+    kind = 'folder' AND (step IS NULL OR step ->> 'from' IS NOT NULL) AS isMovedFolder
+  FROM changes JOIN change_steps USING (position)
+  WHERE position < ?1 AND position >= ?2
+    AND (?3 IS NULL OR principal = ?3 COLLATE NOCASE OR agent = ?3 COLLATE NOCASE)
+    AND (?4 IS NULL OR path = ?4 OR (path > ?4 || '/' AND path < ?4 || '0')
+      OR (?4 > path || '/' AND ?4 < path || '0' AND isMovedFolder))
+    AND (NOT ?5 OR (outcome = 'deleted' AND kind != 'folder'))
+  ORDER BY position DESC, number`;
+
+type PathRow = ChangeRow & Place & { readonly path: string; readonly kind: string; readonly isMovedFolder: number };
+
+/** Leaves out the folders that only come and go with what they hold. */
+function pathsToShow(rows: readonly PathRow[]): string[] {
+  const parents = new Set(rows.map(({ path }) => parentOf(path)));
+  const isImplied = ({ path, kind, isMovedFolder }: PathRow): boolean =>
+    kind === "folder" && isMovedFolder === 0 && parents.has(path);
+  return rows.filter((row) => !isImplied(row)).map(({ path }) => path);
+}
+
+/** Whether a step is at or below a path, or moves a folder above it. */
+function concerns(step: Step, path: string): boolean {
+  return pathsOf(step).some((each) => isWithin(path, each) || (isMove(step) && isWithin(each, path)));
+}
+
+export function isVisible(workspace: Workspace, step: Step): boolean {
+  return pathsOf(step).every((path) => workspace.allows(path, "read", kindOf(step) === "folder" ? "folder" : "file"));
+}
+
+/** The journal as one principal may see it. A change with no path that they may read does not exist for them. */
+export class History {
+  constructor(
+    private readonly journal: Journal,
+    private readonly touches: Touches,
+    private readonly defaultEncoding?: string,
+  ) {}
+
+  async list(workspace: Workspace, query: HistoryQuery): Promise<HistoryPage> {
+    const { store } = this.journal;
+    const oldest =
+      store.sql<{ oldest: number | null }>("SELECT min(position) AS oldest FROM changes").get()?.oldest ?? Infinity;
+    const changes: HistoryEntry[] = [];
+    const room = new Budget();
+    const readable = new Map<string, boolean>();
+    const path = await this.nameOf(workspace, query.path);
+    let before = Math.min(query.before ?? Infinity, this.journal.position() + 1);
+    for (let size = query.limit + 1; before > oldest; before -= size, size = Math.min(size * 4, WINDOW)) {
+      const rows = store
+        .sql<PathRow>(IN_WINDOW)
+        .all(before, before - size, query.by ?? null, path === "." ? null : path, Number(query.deleted ?? false));
+      const groups = new Map<number, PathRow[]>();
+      for (const row of rows) {
+        if (!readable.has(row.path)) {
+          readable.set(row.path, workspace.allows(row.path, "read"));
+          await pace();
+        }
+        if (!readable.get(row.path) || (query.deleted && !(await this.isStillDeleted(workspace, row)))) continue;
+        if (!groups.get(row.position)?.push(row)) groups.set(row.position, [row]);
+      }
+      for (const [position, group] of groups) {
+        const entry = this.entryOf(group[0] as PathRow, pathsToShow(group));
+        if (changes.length === query.limit || !room.take(entry)) return { changes, next: position + 1 };
+        changes.push(entry);
+      }
+      await pace();
+    }
+    return { changes };
+  }
+
+  async detail(
+    workspace: Workspace,
+    changeId: string,
+    given = ".",
+    from: DiffPosition = [0, 0],
+  ): Promise<ChangeDetail> {
+    const path = await this.nameOf(workspace, given);
+    const { row, steps: all } = this.find(workspace, changeId);
+    const visible = all.filter((step) => isVisible(workspace, step) && concerns(step, path));
+    const steps = withoutImpliedFolders(visible.map((step) => ({ step }))).map(({ step }) => step);
+    const entry = this.entryOf(row, steps.flatMap(pathsOf));
+    const room = new Budget(LIMITS.pageBytes);
+    room.take(entry);
+
+    let diff = "";
+    const settings = { defaultEncoding: this.defaultEncoding, maxBytes: FILE_DIFF_BYTES };
+    for (const [index, step] of steps.entries()) {
+      if (index < from[0]) continue;
+      const part = await diffOfStep(step, (hash) => this.journal.contents.open(hash), settings);
+      const start = index === from[0] ? from[1] : 0;
+      const text = (part.text + (part.truncated ? `(The diff of ${showName(step.path)} is cut.)\n` : "")).slice(start);
+      if (!room.take(text)) {
+        const fitting = cutToSize(text, room.remaining);
+        const lines = fitting.slice(0, fitting.lastIndexOf("\n") + 1) || (diff === "" ? fitting : "");
+        return { ...entry, diff: diff + lines, next: [index, start + lines.length] };
+      }
+      diff += text;
+      await pace();
+    }
+    return { ...entry, diff };
+  }
+
+  /** The name under which the journal knows a caller's path. An edit through a link is journaled under its target. */
+  async nameOf(workspace: Workspace, input = "."): Promise<string> {
+    const { realRelative } = await workspace.resolve(input, "read", { followLink: false, kind: "folder" });
+    if (this.touches.last(realRelative) !== undefined) return realRelative;
+    return (await workspace.resolve(input, "read", { kind: "folder" })).realRelative;
+  }
+
+  /** A change with all its steps, if the principal may read any of them. */
+  find(workspace: Workspace, changeId: string): { row: ChangeRow; steps: Step[] } {
+    const [, position, tag] = /^ch-(\d{1,15})-(\w+)$/.exec(changeId.trim().toLowerCase()) ?? [];
+    const row = position === undefined ? undefined : this.row(Number(position));
+    const steps = row !== undefined && row.tag === tag ? this.journal.steps(row.position) : [];
+    if (row !== undefined && steps.some((step) => pathsOf(step).some((path) => workspace.allows(path, "read"))))
+      return { row, steps };
+    throw new BatonError(
+      "NOT_FOUND",
+      `There is no change ${showName(changeId.slice(0, 40))}. It may have expired.`,
+      "Call history for the ids.",
+    );
+  }
+
+  row(position: number): ChangeRow | undefined {
+    return this.journal.store.sql<ChangeRow>("SELECT * FROM changes WHERE position = ?").get(position);
+  }
+
+  private async isStillDeleted(workspace: Workspace, row: PathRow): Promise<boolean> {
+    return this.touches.isLastStep(row.path, row) && (await new Tree(workspace.mounts).find(row.path)) === undefined;
+  }
+
+  private entryOf(row: ChangeRow, paths: readonly string[]): HistoryEntry {
+    const undone = row.undoes === null ? undefined : this.row(row.undoes);
+    const distinct = new Set(paths);
+    const undoes = undone && changeIdOf(undone.position, undone.tag);
+    return { ...summaryOf(row), paths: [...distinct].slice(0, PATHS_SHOWN), pathCount: distinct.size, undoes };
+  }
+}

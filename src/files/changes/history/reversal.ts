@@ -1,0 +1,123 @@
+import { BatonError, invalid } from "../../../base/errors.js";
+import { shortHash } from "../../../base/hash.js";
+import { LIMITS } from "../../../base/limits.js";
+import { showName } from "../../../base/wording.js";
+import { bytesOf, type Content, contentOfBytes } from "../journal/content.js";
+import type { Contents } from "../journal/contents.js";
+import { type Entry, hashOf, holdsSame, modeOf, type Move, type Swap } from "../journal/steps.js";
+import { folded } from "../names.js";
+import type { WorkingDraft } from "../planning/draft.js";
+import { isSameEntry, type Node } from "../planning/node.js";
+import { outcomeOf } from "../planning/restoring.js";
+import { merge } from "./merge.js";
+import { authorship, type ChangeRow, type Touches } from "./touches.js";
+
+/** Sketches the inverses of journaled steps on the workspace as it is now, unless that would lose later work. */
+export class Reversal {
+  didSomething = false;
+  /** The files in which later edits were kept. */
+  readonly merged: string[] = [];
+
+  constructor(
+    private readonly draft: WorkingDraft,
+    private readonly contents: Contents,
+    private readonly touches: Touches,
+    private readonly change: ChangeRow,
+  ) {}
+
+  /** @param wasVacated Whether a later change deleted what was moved, or moved it on. Something else may have its name. */
+  async moveBack({ from, path: to, hash }: Move, wasVacated: boolean): Promise<void> {
+    const { sketch, staleWrites } = this.draft;
+    const [node, occupant] = [await sketch.tree.find(from), await sketch.tree.find(to)];
+    if (node === undefined) throw await this.conflict(from, node);
+    if (wasVacated && (hash === undefined || hash !== hashOf(await sketch.tree.entryOf(from, node))))
+      throw await this.conflict(from, node);
+    if (occupant !== undefined && !(folded(from) === folded(to) && isSameEntry(node, occupant)))
+      throw await this.conflict(to, occupant);
+    await this.draft.lookup.demandTransfer(from, to, node, "write");
+    await this.demandRoom(to);
+    await staleWrites.check(from, node, "context");
+    const carried = await staleWrites.luggage(from, node);
+    await sketch.move(from, to, node);
+    staleWrites.carry(carried, from, to, "return");
+    this.didSomething = true;
+  }
+
+  async swapBack(swap: Swap): Promise<void> {
+    const { sketch, staleWrites } = this.draft;
+    const { path, before, after } = swap;
+    const node = await sketch.tree.find(path);
+    const found = await sketch.tree.entryOf(path, node);
+    const mode = restoredMode(swap, found);
+    if (holdsSame(found, after) && modeOf(found) === mode) return;
+
+    if (node?.kind === "folder" && (await sketch.tree.list(path, node)).length > 0) {
+      if (after !== undefined || before?.kind !== "folder") throw await this.conflict(path, node);
+      return this.draft.note(`The folder ${showName(path)} stays, since it holds other things now.`);
+    }
+    const outcome = holdsSame(found, before)
+      ? outcomeOf(swap, node?.content, this.contents)
+      : await this.adapt(swap, node, found);
+
+    await this.demandRoom(path);
+    await staleWrites.check(path, node, "context");
+    const restored = outcome && { ...outcome, mode };
+    await sketch.put(path, restored);
+    if (restored?.kind === "file") staleWrites.edited(path, node, restored);
+    const isOwn = staleWrites.isCaller(this.change.principal, this.change.agent ?? undefined);
+    if (isOwn && node === undefined) staleWrites.broughtBack(path, restored);
+    this.didSomething = true;
+  }
+
+  /** The outcome for a path that is no longer as the change left it: it needs only its mode, or a merge. */
+  private async adapt(swap: Swap, node: Node | undefined, found: Entry | undefined): Promise<Node> {
+    const content = node && (holdsSame(found, swap.after) ? node.content : await this.mergeBack(swap, node, found));
+    if (content === undefined) throw await this.conflict(swap.path, node);
+    return { kind: "file", content, uid: node?.uid, gid: node?.gid };
+  }
+
+  private async mergeBack(
+    { path, before, after, tail }: Swap,
+    node: Node,
+    found: Entry | undefined,
+  ): Promise<Content | undefined> {
+    const isSmallFile = (entry: Entry | undefined): boolean =>
+      entry?.kind === "file" && entry.size <= LIMITS.editableBytes;
+    if (tail !== undefined || ![before, after, found].every(isSmallFile)) return undefined;
+    const load = (entry: Entry | undefined): Promise<Buffer> => bytesOf(this.contents.open(hashOf(entry) ?? ""));
+    const merged = merge(await load(before), await load(after), (await this.draft.sketch.tree.load(node)).bytes);
+    if (merged !== undefined) this.merged.push(showName(path));
+    return merged && contentOfBytes(merged);
+  }
+
+  private async demandRoom(path: string): Promise<void> {
+    const [above, node] = await this.draft.sketch.nearestAbove(path);
+    if (node?.kind !== "folder") throw await this.conflict(above, node);
+  }
+
+  private async conflict(path: string, node: Node | undefined): Promise<BatonError> {
+    const hash = hashOf(await this.draft.sketch.tree.entryOf(path, node));
+    const currentHash = hash && shortHash(hash);
+    const modifiedMs = node?.kind === "file" ? node.origin?.stats.mtimeMs : undefined;
+    const later = this.touches.behind(path, node && { hash: currentHash, modifiedMs });
+    if (later?.position === this.change.position) {
+      return invalid(
+        `The same change put something else at ${showName(path)}.`,
+        "Pass the changeId alone, to take back all of it.",
+      );
+    }
+    return new BatonError(
+      "CONFLICT",
+      `Undoing this would lose later work: ${showName(path)} was ${node ? "changed" : "removed"} since, ${authorship(later)}.`,
+      `${later ? `Undo ${later.changeId} first, or edit` : "Edit"} the file yourself: history with the changeId shows the diff. Pass path to undo other files of the change.`,
+      { details: { path, currentHash: currentHash ?? null, changeId: later?.changeId } },
+    );
+  }
+}
+
+/** A mode that the change did not touch stays as it is now. */
+function restoredMode({ before, after }: Swap, found: Entry | undefined): number | undefined {
+  if (found?.kind !== after?.kind) return modeOf(after);
+  const wasTouched = before?.kind === after?.kind && modeOf(before) !== modeOf(after);
+  return (wasTouched ? modeOf(after) : undefined) ?? modeOf(found);
+}

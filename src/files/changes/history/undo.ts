@@ -1,0 +1,148 @@
+import { BatonError } from "../../../base/errors.js";
+import { listSome, showName } from "../../../base/wording.js";
+import { changeIdOf, type Journal } from "../journal/journal.js";
+import { inverse, isMove, isSwap, pathsOf, stagesOf, type Step } from "../journal/steps.js";
+import { ancestorsOf } from "../names.js";
+import type { WorkingDraft } from "../planning/draft.js";
+import { inWorkingOrder } from "../planning/restoring.js";
+import type { UndoRequest } from "../types/changes.js";
+import { type History, isVisible } from "./history.js";
+import { partOfChange } from "./part-of-change.js";
+import { Reversal } from "./reversal.js";
+import type { ChangeRow, Touches } from "./touches.js";
+
+export interface UndoParts {
+  readonly journal: Journal;
+  readonly history: History;
+  readonly touches: Touches;
+}
+
+const EARLIER_CHANGE = `
+  SELECT max(position) AS position FROM change_steps INDEXED BY change_steps_by_path JOIN changes USING (position)
+  WHERE path >= ?1 AND path < ?1 || '0' AND (path = ?1 OR path > ?1 || '/') AND position < ?2 AND undoes IS NULL`;
+
+const LATER_REMOVALS = `
+  SELECT position FROM change_steps INDEXED BY change_steps_by_path JOIN changes USING (position)
+  WHERE path = ? AND position > ? AND outcome != 'present' AND undoes IS NULL`;
+
+/** Plans the taking back of a change, as a new change. */
+export class Undo {
+  private readonly undone = new Map<number, Set<string>>();
+
+  constructor(
+    private readonly parts: UndoParts,
+    private readonly draft: WorkingDraft,
+  ) {}
+
+  async plan({ changeId, path }: UndoRequest): Promise<void> {
+    // What has been undone is read from the journal, which must hold every earlier change first.
+    await this.draft.sketch.tree.catchUp();
+    const name = path === undefined ? undefined : await this.parts.history.nameOf(this.draft.workspace, path);
+    if (changeId !== undefined) return this.takeBackChange(changeId, name ?? ".");
+    if (name !== undefined && name !== ".") return this.stepBack(name);
+    throw new BatonError(
+      "INVALID_ARGUMENT",
+      "Say what to undo: a changeId, a ref, or a path below the root.",
+      "Call history for the ids.",
+    );
+  }
+
+  private async takeBackChange(changeId: string, name: string): Promise<void> {
+    const { row, steps } = this.parts.history.find(this.draft.workspace, changeId);
+    const chosen = await partOfChange(name, steps, this.draft.sketch.tree);
+    if (chosen.length === 0) {
+      const message = `Change ${changeId} did nothing to ${showName(name)} by itself.`;
+      throw new BatonError(
+        "NOT_FOUND",
+        message,
+        "Call history with the changeId for its paths. A moved folder goes back whole.",
+      );
+    }
+    if (!(await this.takeBack(row, chosen))) this.draft.note(`Change ${changeId} is undone already.`);
+  }
+
+  private async stepBack(name: string): Promise<void> {
+    const { journal, history } = this.parts;
+    for (let before = Number.MAX_SAFE_INTEGER; ;) {
+      const position = journal.store.sql<{ position: number | null }>(EARLIER_CHANGE).get(name, before)?.position;
+      const row = position ? history.row(position) : undefined;
+      if (row === undefined) throw this.noEarlierVersion(name);
+      const chosen = await partOfChange(name, journal.steps(row.position), this.draft.sketch.tree);
+      if (await this.takeBack(row, chosen)) return;
+      before = row.position;
+    }
+  }
+
+  private noEarlierVersion(name: string): BatonError {
+    const move = this.parts.touches.folderMove(name);
+    const message = `Baton has no earlier version of ${showName(name)}`;
+    if (move === undefined || !this.draft.workspace.allows(move.path, "read", "folder"))
+      return new BatonError("NOT_FOUND", `${message}.`, "To go back to a commit, pass ref as well.");
+    return new BatonError(
+      "NOT_FOUND",
+      `${message} by itself. Change ${move.changeId} moved the folder ${showName(move.path)}, which goes back whole.`,
+      "Pass that folder as path.",
+    );
+  }
+
+  /** False when there was nothing left to do. */
+  private async takeBack(row: ChangeRow, chosen: readonly Step[]): Promise<boolean> {
+    const { journal, touches } = this.parts;
+    journal.demandMounts(row.position);
+    this.demandRights(chosen);
+    const reversal = new Reversal(this.draft, journal.contents, touches, row);
+    const undone = this.undonePaths(row.position);
+    const steps = chosen.filter((step) => !pathsOf(step).every((path) => undone.has(path))).map(inverse);
+    for (const [, stage] of stagesOf(steps).toReversed()) {
+      for (const move of stage.filter(isMove)) await reversal.moveBack(move, this.wasVacated(move.from, row.position));
+      for (const swap of inWorkingOrder(stage.filter(isSwap))) await reversal.swapBack(swap);
+    }
+    if (!reversal.didSomething) return false;
+    this.draft.undoes = row.position;
+    this.draft.note(`This takes back change ${changeIdOf(row.position, row.tag)}.`);
+    if (reversal.merged.length > 0)
+      this.draft.note(`Later edits to other lines were kept in ${listSome(reversal.merged)}.`);
+    return true;
+  }
+
+  private wasVacated(path: string, since: number): boolean {
+    const removals = this.parts.journal.store.sql<{ position: number }>(LATER_REMOVALS).all(path, since);
+    return removals.some(({ position }) => !this.undonePaths(position).has(path));
+  }
+
+  /** The paths for which a change has an undo that is not itself undone. */
+  private undonePaths(position: number): Set<string> {
+    const known = this.undone.get(position);
+    if (known !== undefined) return known;
+    const { journal } = this.parts;
+    const paths = new Set<string>();
+    this.undone.set(position, paths);
+    for (const undo of journal.store
+      .sql<{ position: number }>("SELECT position FROM changes WHERE undoes = ?")
+      .all(position)) {
+      const redone = this.undonePaths(undo.position);
+      for (const path of journal.steps(undo.position).flatMap(pathsOf)) if (!redone.has(path)) paths.add(path);
+    }
+    return paths;
+  }
+
+  private demandRights(steps: readonly Step[]): void {
+    const { workspace } = this.draft;
+    // Whoever may write a file may make and remove the folders on the way to it.
+    const onTheWay = new Set(steps.flatMap(pathsOf).flatMap(ancestorsOf));
+    for (const step of steps) {
+      const isFolder = isMove(step)
+        ? step.kind === "folder"
+        : [step.before, step.after].every((entry) => !entry || entry.kind === "folder");
+      if (isFolder && isSwap(step) && onTheWay.has(step.path)) continue;
+      if (!isVisible(workspace, step)) {
+        throw new BatonError(
+          "FORBIDDEN",
+          "The change also holds paths that are closed to you.",
+          "Pass path to undo only your part.",
+        );
+      }
+      for (const path of pathsOf(step)) workspace.demand(path, "write", isFolder ? "folder" : "file");
+    }
+  }
+}

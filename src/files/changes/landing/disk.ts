@@ -1,0 +1,128 @@
+import { closeSync, constants, fchmodSync, fchownSync, fstatSync, openSync, renameSync, writeFileSync } from "node:fs";
+import { copyFile, type FileHandle, mkdir, open, rename, rmdir, symlink, unlink, writeFile } from "node:fs/promises";
+import { setTimeout as sleep } from "node:timers/promises";
+import { isMissing, systemCode } from "../../../base/system-errors.js";
+import { QuickDisk } from "../../workspace/quick-disk.js";
+import { bytesOf, type Content, SMALL_BYTES } from "../journal/content.js";
+import type { Ownership } from "../journal/steps.js";
+import { pathOfOpen } from "../pinning.js";
+
+const { COPYFILE_EXCL, COPYFILE_FICLONE, O_APPEND, O_RDONLY, O_WRONLY } = constants;
+/** Neither follows a link nor waits for a pipe that someone has put in a file's place. */
+const PLAIN = constants.O_NOFOLLOW | constants.O_NONBLOCK;
+const isWindows = process.platform === "win32";
+/** What a file system says when it has no owners, modes or flushes, or keeps them from this user. */
+const UNSUPPORTED = new Set(["EPERM", "EACCES", "EINVAL", "ENOTSUP", "ENOSYS", "EISDIR"]);
+
+function unlessUnsupported(error: unknown): void {
+  if (!UNSUPPORTED.has(systemCode(error) ?? "")) throw error;
+}
+
+function tolerating(operation: () => void): void {
+  try {
+    operation();
+  } catch (error) {
+    unlessUnsupported(error);
+  }
+}
+
+/** On Windows, a virus scanner or an indexer holds a file for a moment after each write. */
+async function patiently(operation: () => Promise<void>): Promise<void> {
+  for (let wait = 10; ; wait *= 2) {
+    try {
+      return await operation();
+    } catch (error) {
+      if (!isWindows || wait > 1_000 || !["EPERM", "EACCES", "EBUSY"].includes(systemCode(error) ?? "")) throw error;
+      await sleep(wait);
+    }
+  }
+}
+
+/** Apart from that of the reads, since a disk may well be slow only to write. */
+const quickWrites = new QuickDisk();
+
+function renameNow(from: string, to: string): true {
+  renameSync(from, to);
+  return true;
+}
+
+/** A file that is to keep a mode starts private, so that it is never more open than the one that it replaces. */
+const firstMode = ({ mode }: Ownership): number => (mode === undefined ? 0o666 : 0o600);
+
+function setOwnership(descriptor: number, { mode, uid, gid }: Ownership): void {
+  if (uid !== undefined && gid !== undefined) {
+    const made = fstatSync(descriptor);
+    // Apart, since a user who may not give a file away may still keep its group.
+    if (made.gid !== gid) tolerating(() => fchownSync(descriptor, -1, gid));
+    if (made.uid !== uid) tolerating(() => fchownSync(descriptor, uid, -1));
+  }
+  if (mode !== undefined) tolerating(() => fchmodSync(descriptor, mode));
+}
+
+function withOpen(descriptor: number, work: (descriptor: number) => void): void {
+  try {
+    work(descriptor);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+async function withHandle(opening: Promise<FileHandle>, work: (handle: FileHandle) => Promise<void>): Promise<void> {
+  const handle = await opening;
+  await work(handle).finally(() => handle.close());
+}
+
+/** Every way in which the engine changes a disk. None follows a link at the end of its path. */
+export const disk = {
+  async create(this: void, path: string, content: Content, ownership: Ownership): Promise<void> {
+    if (content.size > SMALL_BYTES) {
+      return withHandle(open(path, "wx", firstMode(ownership)), async (handle) => {
+        await writeFile(handle, content.bytes ?? content.read());
+        setOwnership(handle.fd, ownership);
+      });
+    }
+    const bytes = await bytesOf(content);
+    withOpen(openSync(path, "wx", firstMode(ownership)), (descriptor) => {
+      writeFileSync(descriptor, bytes);
+      setOwnership(descriptor, ownership);
+    });
+  },
+
+  /**
+   * Copies a file with bytes added, or cut to a length, sharing its blocks where the file system can. The journal does
+   * not hold the rest of such a file, so the copy is flushed before it may replace the original.
+   */
+  async splice(source: string, path: string, change: Content | number, ownership: Ownership): Promise<void> {
+    await withHandle(open(source, O_RDONLY | PLAIN), ({ fd }) =>
+      copyFile(pathOfOpen(fd, source), path, COPYFILE_EXCL | COPYFILE_FICLONE),
+    );
+    await withHandle(open(path, O_WRONLY | PLAIN | (typeof change === "number" ? 0 : O_APPEND)), async (handle) => {
+      await (typeof change === "number" ? handle.truncate(change) : writeFile(handle, change.read()));
+      setOwnership(handle.fd, ownership);
+      await handle.sync();
+    });
+  },
+
+  async ownFolder(path: string, ownership: Ownership): Promise<void> {
+    tolerating(() => withOpen(openSync(path, O_RDONLY | PLAIN), (descriptor) => setOwnership(descriptor, ownership)));
+  },
+
+  link: (path: string, target: string): Promise<void> => symlink(target, path),
+  makeFolder: (path: string): Promise<void> => mkdir(path),
+  /** @param bytes The size of the larger of two files, which the rename may have to write out or free. */
+  rename: (from: string, to: string, bytes = Infinity): Promise<void> =>
+    patiently(async () => {
+      if (bytes > SMALL_BYTES || !quickWrites.attempt(() => renameNow(from, to))) await rename(from, to);
+    }),
+  remove: (path: string): Promise<void> => patiently(() => unlink(path)),
+  removeFolder: (path: string): Promise<void> => patiently(() => rmdir(path)),
+
+  /** Flushes a file or a folder, if it is still there. */
+  async flush(path: string): Promise<void> {
+    try {
+      await withHandle(open(path, isWindows ? O_WRONLY : O_RDONLY | PLAIN), (handle) => handle.sync());
+    } catch (error) {
+      if (!isMissing(error) && !["ELOOP", "ENXIO"].includes(systemCode(error) ?? "")) unlessUnsupported(error);
+    }
+  },
+};

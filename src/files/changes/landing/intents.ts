@@ -1,0 +1,68 @@
+import { type Clock, MINUTE } from "../../../base/clock.js";
+import type { Log } from "../../../base/log.js";
+import type { Store } from "../../../base/store/store.js";
+import type { Exclusive, Intent, Recovery } from "../types/changes.js";
+
+interface Row {
+  readonly id: number;
+  readonly kind: string;
+  readonly data: string;
+}
+
+/** Work of higher layers that has to be finished if the lock's holder dies. */
+export class Intents {
+  private readonly recoveries = new Map<string, Recovery>();
+  /** A recovery that failed waits, so that it does not slow every write. */
+  private readonly notBefore = new Map<number, number>();
+
+  constructor(
+    private readonly store: Store,
+    private readonly clock: Clock,
+    private readonly log: Log,
+  ) {}
+
+  register(kind: string, recovery: Recovery): void {
+    this.recoveries.set(kind, recovery);
+  }
+
+  async intend(kind: string, data: unknown): Promise<Intent> {
+    const { store } = this;
+    const id = store
+      .sql("INSERT INTO intents (kind, data) VALUES (?, ?)")
+      .run(kind, JSON.stringify(data ?? null)).lastInsertRowid;
+    await store.flush();
+    return {
+      update: async (newData) => {
+        store.sql("UPDATE intents SET data = ? WHERE id = ?").run(JSON.stringify(newData ?? null), id);
+        await store.flush();
+      },
+      done: () => this.remove(id),
+    };
+  }
+
+  /** The innermost first: a checkpoint cannot be completed while its commit's lock file is still there. */
+  due(): Row[] {
+    return this.store
+      .sql<Row>("SELECT * FROM intents ORDER BY id DESC")
+      .all()
+      .filter(({ id, kind }) => this.recoveries.has(kind) && (this.notBefore.get(id) ?? 0) <= this.clock.now());
+  }
+
+  /** Call it on taking the write lock. */
+  async recover(held: () => Exclusive): Promise<void> {
+    for (const { id, kind, data } of this.due()) {
+      try {
+        await this.recoveries.get(kind)?.(JSON.parse(data), held());
+        this.remove(id);
+      } catch (error) {
+        this.notBefore.set(id, this.clock.now() + MINUTE);
+        this.log.error({ err: error, kind }, "Interrupted work could not be recovered, and will be tried again");
+      }
+    }
+  }
+
+  private remove(id: number): void {
+    this.store.sql("DELETE FROM intents WHERE id = ?").run(id);
+    this.notBefore.delete(id);
+  }
+}

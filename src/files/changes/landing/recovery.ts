@@ -1,0 +1,87 @@
+import { MINUTE } from "../../../base/clock.js";
+import { BatonError } from "../../../base/errors.js";
+import type { Log } from "../../../base/log.js";
+import type { Mounts } from "../../workspace/mounts.js";
+import type { Journal } from "../journal/journal.js";
+import { type Entry, holdsSame, isReplayable, isSwap, type Step } from "../journal/steps.js";
+import { hostPathOf } from "../names.js";
+import { statIfPresent } from "../planning/node.js";
+import { noteBoot } from "./boot.js";
+import { Lander, type Recognise } from "./lander.js";
+import { settleApplied } from "./settling.js";
+
+const LONGEST_LANDING_MS = 5 * MINUTE;
+
+interface RecoveryParts {
+  readonly journal: Journal;
+  readonly mounts: Mounts;
+  readonly log: Log;
+}
+
+/** Completes or takes back every change that was cut off. Call it on taking the write lock. */
+export async function recoverChanges(parts: RecoveryParts): Promise<void> {
+  const { journal, log } = parts;
+  noteBoot(journal.store);
+  const interrupted = journal.interrupted();
+  if (interrupted.length === 0) return;
+  // A recovered change is settled at once. An earlier one that was not could then be replayed over it.
+  await settleApplied(journal, parts.mounts).catch((error: unknown) => Promise.reject(stuck(error)));
+  for (const { position, state } of interrupted) if (state === "recording") journal.discard(position);
+  const changes = interrupted
+    .filter(({ state }) => state !== "recording")
+    .map((row) => ({ ...row, steps: journal.steps(row.position) }));
+
+  // After a power cut a file may hold any of its unsettled versions, and only the last is worth writing.
+  const versions = new Map<string, (Entry | undefined)[]>();
+  const lastWriter = new Map<string, number>();
+  for (const { position, state, steps } of changes) {
+    for (const { path, before, after } of steps.filter(isSwap)) {
+      if (!versions.get(path)?.push(before, after)) versions.set(path, [before, after]);
+      if (state !== "reverting") lastWriter.set(path, position);
+    }
+  }
+  const recognise: Recognise = (path, found) => versions.get(path)?.some((known) => holdsSame(known, found)) ?? false;
+
+  for (const { position, state, stage, time, steps } of changes) {
+    const skipsAhead = state !== "reverting" && isReplayable(steps);
+    const isDue = ({ path }: Step): boolean =>
+      lastWriter.get(path) === position && !(state === "replaying" && isLaterWork(parts, path, time));
+    try {
+      journal.demandMounts(position);
+      const lander = new Lander(parts, position, skipsAhead ? steps.filter(isDue) : steps, stage);
+      if (state === "reverting") await lander.revert(recognise);
+      else
+        await lander.finish(recognise).catch((error: unknown) => {
+          // What the disk refuses, it would have refused the dead process too, which had not acknowledged the change.
+          if (state !== "applying" || !(error instanceof BatonError) || error.code !== "IO_FAILED") throw error;
+          return lander.revert(recognise);
+        });
+      log.info({ position, state }, "An interrupted change was recovered");
+    } catch (error) {
+      throw stuck(error);
+    }
+  }
+  await journal.store.flush();
+}
+
+/**
+ * A server that is killed just after a change leaves it unsettled, and the machine may run on for days. A file that was
+ * saved long after the change is someone's work, and not what a power cut left of it.
+ */
+function isLaterWork({ mounts, log }: RecoveryParts, path: string, changeTime: number): boolean {
+  const stats = statIfPresent(hostPathOf(mounts, path));
+  const isLater =
+    stats !== undefined && stats.isFile() && stats.size > 0 && stats.mtimeMs > changeTime + LONGEST_LANDING_MS;
+  if (isLater) log.warn({ path }, "A file that was saved after an unsettled change was left as it is");
+  return isLater;
+}
+
+function stuck(cause: unknown): BatonError {
+  const reason = cause instanceof BatonError ? ` ${cause.message}` : "";
+  return new BatonError(
+    "UNAVAILABLE",
+    `An interrupted change must be completed before any other, and that failed.${reason}`,
+    cause instanceof BatonError ? cause.suggestion : "Ask the owner to check the disk and the server's log.",
+    { cause, retryable: true },
+  );
+}

@@ -1,0 +1,156 @@
+import { readdir } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { byPath } from "../../../base/paths.js";
+import { explainSystemError, systemCode, unlessMissing } from "../../../base/system-errors.js";
+import { showName } from "../../../base/wording.js";
+import { childName } from "../../workspace/checked-path.js";
+import type { Mounts } from "../../workspace/mounts.js";
+import { TEMPORARY_PREFIX } from "../../workspace/protection.js";
+import { CrossesVolumes, Interference } from "../interference.js";
+import type { Contents } from "../journal/contents.js";
+import { isMove, isSwap, type Move, type Step, type Swap } from "../journal/steps.js";
+import { ancestorsOf, baseOf, folded, hostPathOf, parentOf } from "../names.js";
+import { fewAtOnce, pace } from "../pace.js";
+import { pinned } from "../pinning.js";
+import { statIfPresent } from "../planning/node.js";
+import type { PlannedStep } from "../planning/sketch.js";
+import { Tree } from "../planning/tree.js";
+import { disk } from "./disk.js";
+
+type PlannedSwap = Swap & { readonly planned: PlannedStep };
+
+/** Writes the stages of one change to the disk. */
+export class StageWriter {
+  private readonly prefix: string;
+
+  constructor(
+    private readonly mounts: Mounts,
+    private readonly contents: Contents,
+    position: number,
+  ) {
+    this.prefix = `${TEMPORARY_PREFIX}${position}-`;
+  }
+
+  async write(stage: readonly PlannedStep[]): Promise<void> {
+    const swaps: PlannedSwap[] = [];
+    for (const planned of stage) {
+      const { step } = planned;
+      if (isMove(step)) await this.attempt("move", step.from, (source) => this.move(step, source));
+      else swaps.push({ planned, ...step });
+    }
+    await this.swap(swaps.toSorted(byPath));
+  }
+
+  /** Removes the temporary files that writing these steps may have left. */
+  async clean(steps: readonly Step[]): Promise<void> {
+    const tree = new Tree(this.mounts);
+    for (const folder of new Set([".", ...steps.filter(isSwap).flatMap(({ path }) => ancestorsOf(path))])) {
+      if ((await tree.find(folder))?.kind !== "folder") continue;
+      const names = (await unlessMissing(readdir(this.real(folder)))) ?? [];
+      const leftovers = names.filter((name) => name.startsWith(this.prefix));
+      await fewAtOnce(leftovers, (name) => this.at(childName(folder, name), disk.remove));
+    }
+  }
+
+  /** All that takes space comes first, so that a full disk stops a stage before any of it shows. */
+  private async swap(swaps: readonly PlannedSwap[]): Promise<void> {
+    const newFolders = new Set(swaps.filter(({ after }) => after?.kind === "folder").map(({ path }) => path));
+    const filled: [PlannedSwap, temporary: string][] = [];
+    for (const swap of swaps) {
+      if (swap.after === undefined || swap.after.kind === "folder") continue;
+      let folder = parentOf(swap.path);
+      while (newFolders.has(folder)) folder = parentOf(folder);
+      const temporary = childName(folder, `${this.prefix}${filled.length}`);
+      filled.push([swap, temporary]);
+      await this.attempt("write", swap.path, (path) => this.fill(swap, path), temporary);
+    }
+
+    await this.remove(swaps.filter(needsRemoval));
+    for (const name of newFolders) await this.attempt("make", name, disk.makeFolder);
+    await fewAtOnce(filled, ([swap, temporary]) =>
+      this.attempt("write", swap.path, async (path) => {
+        if (!needsRemoval(swap)) checkUntouched(swap, path);
+        const isBeside = parentOf(temporary) === parentOf(swap.path);
+        const bytes = Math.max(...[swap.before, swap.after].map((entry) => (entry?.kind === "file" ? entry.size : 0)));
+        if (isBeside) await disk.rename(join(dirname(path), baseOf(temporary)), path, bytes);
+        else await this.at(temporary, (source) => disk.rename(source, path));
+      }),
+    );
+    // Last, since a folder's mode may forbid writing in it.
+    for (const { path: name, after } of swaps.toReversed()) {
+      if (after?.kind !== "folder" || after.mode === undefined) continue;
+      await this.attempt("make", name, (path) => disk.ownFolder(path, after));
+    }
+  }
+
+  private async fill({ path: name, before, after, tail, planned }: PlannedSwap, temporary: string): Promise<void> {
+    if (after?.kind === "link") return disk.link(temporary, after.target);
+    if (after?.kind !== "file") return;
+    if (tail === undefined) {
+      return disk.create(temporary, planned.after?.bytes ? planned.after : this.contents.open(after.hash), after);
+    }
+    const change = before?.kind === "file" && after.size > before.size ? this.contents.open(tail) : after.size;
+    await this.at(name, (source) => disk.splice(source, temporary, change, after));
+  }
+
+  private async remove(swaps: readonly PlannedSwap[]): Promise<void> {
+    const isFolder = ({ before }: Swap): boolean => before?.kind === "folder";
+    await fewAtOnce(
+      swaps.filter((swap) => !isFolder(swap)),
+      (swap) =>
+        this.attempt("delete", swap.path, (path) => {
+          checkUntouched(swap, path);
+          return disk.remove(path);
+        }),
+    );
+    for (const { path } of swaps.filter(isFolder).toReversed()) await this.attempt("delete", path, disk.removeFolder);
+  }
+
+  private move({ from, path: to }: Move, source: string): Promise<void> {
+    return this.at(to, (destination) => {
+      const occupant = statIfPresent(destination);
+      const isItself = folded(from) === folded(to) && occupant?.ino === statIfPresent(source)?.ino;
+      if (occupant !== undefined && !isItself) throw new Interference(to);
+      return disk.rename(source, destination);
+    });
+  }
+
+  /** Works at a name, or at `place` on its behalf, and words a failure for the caller. */
+  private async attempt(
+    verb: string,
+    name: string,
+    work: (path: string) => Promise<void>,
+    place = name,
+  ): Promise<void> {
+    try {
+      await this.at(place, work);
+    } catch (error) {
+      const code = systemCode(error) ?? "";
+      if (code === "EXDEV" && verb === "move") throw new CrossesVolumes();
+      if (["ENOENT", "ENOTDIR", "ENOTEMPTY", "EEXIST"].includes(code)) throw new Interference(name);
+      throw explainSystemError(error, `${verb} ${showName(name)}`);
+    }
+    await pace();
+  }
+
+  private at(name: string, work: (path: string) => Promise<void>): Promise<void> {
+    return pinned(name, this.real(name), work);
+  }
+
+  private real(name: string): string {
+    return hostPathOf(this.mounts, name);
+  }
+}
+
+/** The last look before a file is replaced, for what an editor saved since the plan read it. */
+function checkUntouched({ path: name, before, planned: { found } }: PlannedSwap, path: string): void {
+  if (before !== undefined && found === undefined) return;
+  const now = statIfPresent(path);
+  if (now?.ino !== found?.ino || now?.size !== found?.size || now?.mtimeMs !== found?.mtimeMs)
+    throw new Interference(name);
+}
+
+/** A rename replaces a file or a link in one step. It can neither replace a folder nor put one in a file's place. */
+function needsRemoval({ before, after }: Swap): boolean {
+  return before !== undefined && (after === undefined || before.kind === "folder" || after.kind === "folder");
+}

@@ -1,0 +1,144 @@
+import {
+  closeSync,
+  constants,
+  createReadStream,
+  fstatSync,
+  lstatSync,
+  openSync,
+  read,
+  readFileSync,
+  readlinkSync,
+  type Stats,
+} from "node:fs";
+import { promisify } from "node:util";
+import { BatonError } from "../../../base/errors.js";
+import { explainSystemError, isMissing, systemCode } from "../../../base/system-errors.js";
+import { showName } from "../../../base/wording.js";
+import { Interference } from "../interference.js";
+import { type Content, SMALL_BYTES } from "../journal/content.js";
+import type { Ownership } from "../journal/steps.js";
+import { isOpenAt } from "../pinning.js";
+import { isWithinReach } from "./path-length.js";
+
+/** The part of a `Stats` that the engine uses. A plan may hold a great many. */
+export type Look = Pick<Stats, "dev" | "ino" | "nlink" | "size" | "mtimeMs" | "ctimeMs" | "birthtimeMs">;
+
+/** Where something lies on the disk while a change is being planned, and how it looked. */
+export interface Origin {
+  readonly name: string;
+  readonly real: string;
+  readonly stats: Look;
+}
+
+/** A file, folder or link in a planned tree. Writing a file makes a new node. */
+export interface Node extends Ownership {
+  readonly kind: "file" | "folder" | "link" | "special";
+  /** Absent for what the plan made. */
+  readonly origin?: Origin;
+  /** The file on disk that this one is an edit of. */
+  readonly original?: Node;
+  readonly target?: string;
+  /** For a file on disk, filled in when it is first needed. */
+  content?: Content;
+  /** The entries looked at so far. Undefined stands for one known not to be there. */
+  children?: Map<string, Node | undefined>;
+}
+
+// Without O_NONBLOCK, a named pipe put in a file's place would hang the server.
+const READ_FLAGS = constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW | constants.O_NOCTTY;
+
+const readInto = promisify(read);
+
+export function statIfPresent(real: string): Stats | undefined {
+  try {
+    return lstatSync(real, { throwIfNoEntry: false });
+  } catch (error) {
+    // Nothing can have a name that its file system finds too long, and some allow fewer than 255 bytes.
+    if (isMissing(error) || (systemCode(error) === "ENAMETOOLONG" && isWithinReach(real))) return undefined;
+    throw error;
+  }
+}
+
+export function loadNode(name: string, real: string): Node | undefined {
+  try {
+    const stats = statIfPresent(real);
+    if (stats === undefined) return undefined;
+    const { dev, ino, nlink, size, mtimeMs, ctimeMs, birthtimeMs } = stats;
+    const origin = { name, real, stats: { dev, ino, nlink, size, mtimeMs, ctimeMs, birthtimeMs } };
+    if (stats.isSymbolicLink()) return { kind: "link", origin, target: readlinkSync(real) };
+    const kind = stats.isFile() ? "file" : stats.isDirectory() ? "folder" : "special";
+    return { kind, origin, mode: stats.mode & 0o7777, uid: stats.uid, gid: stats.gid };
+  } catch (error) {
+    throw explainSystemError(error, `reach ${showName(name)}`);
+  }
+}
+
+export function sizeOf(node: Node): number {
+  return node.content?.size ?? node.origin?.stats.size ?? 0;
+}
+
+/** Opens the very file that was looked at, whatever has been put on the way to it since. */
+function openOrigin({ name, real, stats }: Origin): number {
+  let descriptor: number;
+  try {
+    descriptor = openSync(real, READ_FLAGS);
+  } catch (error) {
+    if (isMissing(error) || systemCode(error) === "ELOOP") throw new Interference(name);
+    throw explainSystemError(error, `read ${showName(name)}`);
+  }
+  const { ino, dev } = fstatSync(descriptor);
+  if (ino === stats.ino && dev === stats.dev && isOpenAt(descriptor, real)) return descriptor;
+  closeSync(descriptor);
+  throw new Interference(name);
+}
+
+export function readSmall(origin: Origin): Buffer {
+  const descriptor = openOrigin(origin);
+  try {
+    return readFileSync(descriptor);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+export async function* streamOrigin(origin: Origin, start = 0): AsyncGenerator<Uint8Array> {
+  if (origin.stats.size <= SMALL_BYTES) {
+    yield readSmall(origin).subarray(start);
+  } else {
+    const options = { fd: openOrigin(origin), start, highWaterMark: SMALL_BYTES };
+    yield* createReadStream(origin.real, options) as AsyncIterable<Buffer>;
+  }
+}
+
+/** The chunks of a file in one buffer that is used again, for a reader that is done with each before the next. */
+export async function* skimOrigin(origin: Origin): AsyncGenerator<Uint8Array> {
+  const descriptor = openOrigin(origin);
+  try {
+    const chunk = Buffer.allocUnsafe(SMALL_BYTES);
+    for (;;) {
+      const { bytesRead } = await readInto(descriptor, chunk, 0, chunk.length, null);
+      if (bytesRead === 0) return;
+      yield chunk.subarray(0, bytesRead);
+    }
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+export function notRegular(name: string): BatonError {
+  return new BatonError(
+    "NOT_TEXT",
+    `${showName(name)} is a pipe, socket or device, not a file.`,
+    "Choose a regular file.",
+  );
+}
+
+/** The kind that rights are judged by. */
+export function kindFor(node: Node): "file" | "folder" {
+  return node.kind === "folder" ? "folder" : "file";
+}
+
+/** Whether two names lead to one entry on the disk. */
+export function isSameEntry(a: Node, b: Node | undefined): boolean {
+  return a.origin !== undefined && a.origin.stats.ino === b?.origin?.stats.ino;
+}

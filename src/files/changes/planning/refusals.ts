@@ -1,0 +1,75 @@
+import { accessSync, constants } from "node:fs";
+import { BatonError } from "../../../base/errors.js";
+import { LIMITS } from "../../../base/limits.js";
+import { explainSystemError } from "../../../base/system-errors.js";
+import { count, formatBytes, showName } from "../../../base/wording.js";
+import type { CheckedPath } from "../../workspace/checked-path.js";
+import { type Node, notRegular } from "./node.js";
+
+export function demandFile(path: CheckedPath, { kind }: Node): "file" {
+  const name = showName(path.relative);
+  if (kind === "file") return kind;
+  if (kind === "special") throw notRegular(path.relative);
+  throw kind === "folder"
+    ? new BatonError("INVALID_ARGUMENT", `${name} is a folder.`, "Name a file. list_files shows what it holds.")
+    : new BatonError("CONFLICT", `${name} became a link during this call.`, "Edit it in a call of its own.");
+}
+
+/** A rename needs only the right to write the folder, so it would pass over the file's own protection. */
+export function demandWritable(path: CheckedPath, node: Node): void {
+  demandFile(path, node);
+  const name = showName(path.relative);
+  if (node.mode !== undefined && (node.mode & 0o222) === 0) {
+    const message = `${name} is read-only (mode ${node.mode.toString(8)}).`;
+    throw new BatonError("FORBIDDEN", message, "Ask the owner to make it writable.");
+  }
+  if (node.origin === undefined || node.uid === process.geteuid?.()) return;
+  try {
+    accessSync(node.origin.real, constants.W_OK);
+  } catch (error) {
+    throw explainSystemError(error, `write ${name}`);
+  }
+}
+
+export function demandNotRoot({ realRelative, mount }: CheckedPath): void {
+  if (realRelative !== (mount.name || ".")) return;
+  const what = mount.name === "" ? "The root" : `The mount ${mount.name}`;
+  throw new BatonError("INVALID_ARGUMENT", `${what} cannot be deleted, moved or replaced.`, "Name something in it.");
+}
+
+export function alreadyExists(path: CheckedPath, suggestion: string): BatonError {
+  return new BatonError("ALREADY_EXISTS", `${showName(path.relative)} already exists.`, suggestion);
+}
+
+export function overlapping(source: CheckedPath, destination: CheckedPath): BatonError {
+  return new BatonError(
+    "INVALID_ARGUMENT",
+    `${showName(source.relative)} and ${showName(destination.relative)} are the same, or one lies within the other.`,
+    "Choose a destination apart from the source.",
+  );
+}
+
+export function tooLargeToEdit(path: CheckedPath, size: number): BatonError {
+  return new BatonError(
+    "TOO_LARGE",
+    `${showName(path.relative)} has ${formatBytes(size)}, and a file to edit may have ${formatBytes(LIMITS.editableBytes)}.`,
+    "It can still be read in parts, appended to, moved and deleted.",
+  );
+}
+
+export function folderTooLarge(name: string): BatonError {
+  return new BatonError(
+    "TOO_LARGE",
+    `${showName(name)} takes this change past ${count(LIMITS.transactionFiles, "file")}, the most that Baton keeps for one undo. Nothing was changed.`,
+    "To get it out of the way, use move_file, which takes a folder of any size. To delete or copy it, take its subfolders " +
+      "in several calls, use run_command if you have it, or ask the owner.",
+  );
+}
+
+export function tooManyFiles(): BatonError {
+  return new BatonError(
+    "TOO_LARGE",
+    `One change may touch at most ${count(LIMITS.transactionFiles, "file")}.`,
+    "Split it into several calls, such as one for each subfolder.",
+  );
+}

@@ -1,0 +1,72 @@
+import { showName } from "../../base/wording.js";
+import type { FoundSymbol, Section } from "../syntax/syntax.js";
+import type { EditedText } from "../../base/text/edited-text.js";
+import { fitLineEnds, indentOf, splitLines, startOfNextLine, withoutLineEnd } from "../../base/text/lines.js";
+import { asLinesAt } from "../../base/text/replace-text.js";
+
+const COMMENT = /^(?:\/[/*]|#(?!\[)|=begin)/;
+const DECORATOR = /^(?:@|#?\[)/;
+
+/** Whether content with no indentation on its first line was written as if the declaration had none at all. */
+function isFlushLeft(lines: readonly string[], indent: string): boolean {
+  const filled = lines.filter((line) => line.trim() !== "");
+  if (filled.slice(1).some((line) => indentOf(line).length < indent.length && /^\s*(?:[}\])@]|end\b|def )/.test(line)))
+    return true;
+  const header = filled.findIndex((line) => line.trimEnd().endsWith(":"));
+  const body = header === 0 ? filled[1] : undefined;
+  return body !== undefined && indentOf(body).length <= indent.length;
+}
+
+/** The doc comment and decorators stay, unless the content starts with its own. */
+export function replaceSymbol(file: EditedText, symbol: FoundSymbol, content: string): void {
+  const code = content.trim();
+  const { start } =
+    code === "" || COMMENT.test(code) ? symbol.documented : DECORATOR.test(code) ? symbol.decorated : symbol;
+  const lineStart = file.startOfLine(start);
+  const lead = file.rope.slice(lineStart, start);
+  const name = `${symbol.qualifiedName} in ${showName(file.path)}`;
+  if (symbol.approximate)
+    file.notes.add(`The range of ${name} is approximate, so check the diff. ${symbol.note ?? ""}`.trim());
+
+  if (code === "") {
+    const lineEnd = file.startOfNextLine(symbol.end - 1);
+    const hasOwnLines = (lead + file.rope.slice(symbol.end, lineEnd)).trim() === "";
+    return file.splice([
+      hasOwnLines ? { start: lineStart, end: lineEnd, text: "" } : { start, end: symbol.end, text: "" },
+    ]);
+  }
+  const indent = indentOf(lead);
+  const lines = splitLines(code);
+  const shifts = indent !== "" && !/^(?:\r?\n)*[ \t]/.test(content) && isFlushLeft(lines, indent);
+  if (shifts) file.notes.add(`The content was indented to the depth of ${name}.`);
+  const text = lines.map((line, index) => (shifts && index > 0 && line.trim() !== "" ? indent + line : line)).join("");
+  const old = file.rope.slice(start, symbol.end);
+  file.splice([{ start, end: start + old.trimEnd().length, text: fitLineEnds(text, file.lineEndAt(start)) }]);
+}
+
+function startsWithHeading(content: string, { level, title }: Section): boolean {
+  const firstLine = withoutLineEnd(content.slice(0, startOfNextLine(content, 0)));
+  const hashes = /^#+(?= )/.exec(firstLine)?.[0].length;
+  if (hashes !== undefined) return hashes <= level || firstLine.slice(hashes).trim() === title;
+  return (
+    firstLine.trim() === title &&
+    /^\r?\n(?:=+|-+)[ \t]*\r?$/m.test(content.slice(firstLine.length, firstLine.length + 200))
+  );
+}
+
+/** The heading stays, unless the content starts with one of its level. So do the blank lines around the text. */
+export function replaceSection(file: EditedText, section: Section, content: string): void {
+  const given = splitLines(content);
+  const isFilled = (line: string): boolean => line.trim() !== "";
+  const filled = given.slice(Math.max(0, given.findIndex(isFilled)), given.findLastIndex(isFilled) + 1).join("");
+  const body = splitLines(file.rope.slice(section.bodyStart, section.end));
+  const offsetOf = (line: number): number => section.bodyStart + body.slice(0, Math.max(0, line)).join("").length;
+  const end = offsetOf(body.findLastIndex(isFilled) + 1);
+  if (filled === "") return file.splice([{ start: section.bodyStart, end, text: "" }]);
+
+  const start = startsWithHeading(filled, section) ? section.start : offsetOf(body.findIndex(isFilled));
+  const blankLine = start === section.bodyStart && given[0]?.trim() === "" ? "\n" : "";
+  const text = asLinesAt(file, start, blankLine + filled);
+  const isOpenEnd = end === file.rope.length && file.rope.slice(end - 1, end) !== "\n";
+  file.splice([{ start, end, text: isOpenEnd ? withoutLineEnd(text) : text }]);
+}

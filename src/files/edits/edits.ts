@@ -1,0 +1,126 @@
+import type { Call } from "../../base/caller.js";
+import { BatonError } from "../../base/errors.js";
+import { LIMITS } from "../../base/limits.js";
+import { Pace } from "../../base/pace.js";
+import { count } from "../../base/wording.js";
+import type { ChangeOptions, ChangeResult, Changes } from "../changes/changes.js";
+import { tooManyFiles } from "../changes/planning/refusals.js";
+import type { Search } from "../search/search.js";
+import type { Workspace } from "../workspace/workspace.js";
+import { Failures } from "./failures.js";
+import { OpenTexts } from "./open-texts.js";
+import { asEdit, cutsOf, type Edit, type GivenEdit } from "./operations.js";
+import { planEdit } from "./plan-edit.js";
+import type { Planning } from "./planning.js";
+import { Report } from "./report.js";
+import { isSlow, SlowWork } from "./slow-work.js";
+
+export interface EditParts {
+  readonly workspace: Workspace;
+  readonly changes: Changes;
+  readonly search: Search;
+  readonly settings: { readonly defaultEncoding?: string | undefined };
+}
+
+/** `replacements` counts the matches that `replace` and `regex` edits changed. */
+export type EditResult = ChangeResult<{ readonly replacements: number }>;
+
+/** Turns what callers ask for into changes. Each call lands whole or not at all. */
+export class Edits {
+  constructor(private readonly parts: EditParts) {}
+
+  one(call: Call, edit: Edit, options: ChangeOptions): Promise<EditResult> {
+    return this.apply(call, options, [edit], (planning) => planEdit(edit, 1, planning));
+  }
+
+  /** A failure names every edit that failed. */
+  async many(call: Call, given: readonly GivenEdit[], options: ChangeOptions): Promise<EditResult> {
+    if (given.length > LIMITS.editsPerCall) {
+      const message = `One call takes at most ${count(LIMITS.editsPerCall, "edit")}.`;
+      throw new BatonError("TOO_LARGE", message, "Split them over several calls.");
+    }
+    const checked = given.map(orRefusal);
+    const edits = checked.filter((edit): edit is Edit => !(edit instanceof BatonError));
+    // The draft counts files too, but only as it plans them, which it does under the write lock.
+    const written = new Set(edits.flatMap((edit) => (edit.op === "write" ? [edit.path] : [])));
+    if (written.size > LIMITS.transactionFiles) throw tooManyFiles();
+    return this.apply(call, options, edits, async (planning) => {
+      for (const [index, edit] of checked.entries()) {
+        await planning.pace.breathe();
+        await planning.failures.attempt({ edit: index + 1, label: `Edit ${index + 1} (${given[index]?.op})` }, () =>
+          edit instanceof BatonError ? Promise.reject(edit) : planEdit(edit, index + 1, planning),
+        );
+      }
+    });
+  }
+
+  async patch(call: Call, patch: string, options: ChangeOptions & { encoding?: string }): Promise<EditResult> {
+    const [{ parsePatch }, { planPatch }] = await Promise.all([
+      import("../../base/text/patch/parse-patch.js"),
+      import("./plan-patch.js"),
+    ]);
+    const files = parsePatch(patch);
+    return this.apply(call, options, [], (planning) => planPatch(files, options.encoding, planning));
+  }
+
+  async close(): Promise<void> {
+    // The regex worker ends by itself when idle, and never keeps the process alive.
+  }
+
+  private async apply(
+    call: Call,
+    { dryRun, force }: ChangeOptions,
+    edits: readonly Edit[],
+    plan: (planning: Planning) => Promise<void>,
+  ): Promise<EditResult> {
+    const {
+      changes,
+      search,
+      settings: { defaultEncoding },
+    } = this.parts;
+    const workspace = this.parts.workspace.as(call.caller.principal);
+    const shared = { call, workspace, changes, search, defaultEncoding, slow: new SlowWork(call.signal) };
+    const cuts = cutsOf(edits);
+    const options = { dryRun, force, rehearse: edits.some(isSlow) };
+    let lastReport: Report | undefined;
+
+    const result = await changes.apply(call, options, async (draft) => {
+      const [report, failures, pace] = [new Report(call.signal), new Failures(call.signal), new Pace(call.signal)];
+      const texts = new OpenTexts(draft, report, defaultEncoding, cuts);
+      await plan({ ...shared, draft, texts, report, failures, pace, arrivals: { files: new Set(), folder: false } });
+      for (const file of texts.all()) {
+        await pace.breathe();
+        const { edit } = file.text;
+        await failures.attempt({ edit, ...(edits.length > 1 && { label: `After edit ${edit}` }) }, () =>
+          texts.write(file),
+        );
+      }
+      failures.throwIfAny();
+      for (const note of report.notes()) draft.note(note);
+      lastReport = report;
+      // Another thread parses while this one writes. A plan that is rehearsed would have it do so twice.
+      if (!options.rehearse) void report.syntaxWarnings();
+      return { replacements: report.replacements };
+    });
+
+    // The lock is not held for parsing, so a warning is added to the result that a repeated request will get.
+    const warnings = (await lastReport?.syntaxWarnings()) ?? [];
+    if (warnings.length === 0) return result;
+    const warned = { ...result, notes: [...warnings, ...result.notes] };
+    if (!result.dryRun) await changes.remember(call, warned);
+    return warned;
+  }
+}
+
+function orRefusal(given: GivenEdit): Edit | BatonError {
+  try {
+    return asEdit(given);
+  } catch (error) {
+    if (error instanceof BatonError) return error;
+    throw error;
+  }
+}
+
+export async function openEdits(parts: EditParts): Promise<Edits> {
+  return new Edits(parts);
+}

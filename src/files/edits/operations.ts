@@ -1,0 +1,120 @@
+import { BatonError } from "../../base/errors.js";
+
+/** The fields of each operation. A `?` marks those that may be left out. */
+const FIELDS = {
+  replace: "old_str new_str expectedMatches? glob? encoding?",
+  regex: "pattern replacement flags? expectedMatches? glob? encoding?",
+  lines: "startLine endLine content expectedText? encoding?",
+  span: "startText endText content encoding?",
+  insert: "content afterLine? before? after? encoding?",
+  section: "heading content encoding?",
+  symbol: "name content encoding?",
+  write: "content encoding?",
+  delete: "",
+  mkdir: "",
+  move: "destination",
+  copy: "destination",
+} as const;
+
+export type Operation = keyof typeof FIELDS;
+export const OPERATIONS = Object.keys(FIELDS) as [Operation, ...Operation[]];
+
+export type WriteMode = "overwrite" | "create" | "append";
+
+interface Common {
+  /** With `glob`, the folder to look in. */
+  readonly path: string;
+  readonly expectedHash?: string;
+  readonly encoding?: string;
+}
+
+interface Matching extends Common {
+  readonly glob?: string;
+  readonly expectedMatches?: number;
+}
+
+export type ReplaceEdit = Matching & { op: "replace"; old_str: string; new_str: string };
+export type RegexEdit = Matching & { op: "regex"; pattern: string; replacement: string; flags?: string };
+export type WriteEdit = Common & { op: "write"; content: string; mode?: WriteMode };
+export type InsertEdit = Common & {
+  op: "insert";
+  content: string;
+  afterLine?: number;
+  before?: string;
+  after?: string;
+};
+export type TransferEdit = Common & { op: "move" | "copy"; destination: string; overwrite?: boolean };
+
+export type TextEdit =
+  | ReplaceEdit
+  | RegexEdit
+  | InsertEdit
+  | (Common & { op: "lines"; startLine: number; endLine: number; content: string; expectedText?: string })
+  | (Common & { op: "span"; startText: string; endText: string; content: string })
+  | (Common & { op: "section"; heading: string; content: string })
+  | (Common & { op: "symbol"; name: string; content: string });
+
+export type Edit = TextEdit | WriteEdit | TransferEdit | (Common & { op: "delete" }) | (Common & { op: "mkdir" });
+
+/** An edit as `edit_files` takes it: one flat object for every operation, whose values have their right types. */
+export type GivenEdit = { readonly op: Operation } & Readonly<Record<string, unknown>>;
+
+const NEVER_EMPTY = ["old_str", "pattern", "startText", "endText", "before", "after", "heading", "name", "glob"];
+
+function problemOf(given: GivenEdit, fields: readonly string[]): string | undefined {
+  const has = (name: string): boolean => given[name] !== undefined;
+  const missing = fields.filter((field) => !field.endsWith("?") && !has(field));
+  if (!has("path") && !has("glob")) missing.unshift("path");
+  if (missing.length > 0) return `It lacks ${missing.join(" and ")}.`;
+  const known = ["op", "path", "expectedHash", ...fields.map((field) => field.replace("?", ""))];
+  const stray = Object.keys(given).find((name) => has(name) && !known.includes(name));
+  if (stray !== undefined) return `${stray} does not belong to this operation.`;
+  if (has("glob") && has("expectedHash")) return "expectedHash is about one file, so it cannot go with glob.";
+  if (given.op === "insert" && ["afterLine", "before", "after"].filter(has).length !== 1) {
+    return "It needs exactly one of afterLine, before and after.";
+  }
+  return undefined;
+}
+
+/** Checks that an edit has the fields of its operation, and no others. */
+export function asEdit(given: GivenEdit): Edit {
+  const fields = FIELDS[given.op].split(" ").filter(Boolean);
+  const problem = problemOf(given, fields);
+  if (problem === undefined) return { ...given, path: given.path ?? "." } as Edit;
+  throw new BatonError("INVALID_ARGUMENT", problem, `"${given.op}" takes ${["path", ...fields].join(", ")}.`);
+}
+
+/** Refuses values that could mean nothing, whatever the file holds. */
+export function checkValues(edit: Edit): void {
+  const refuse = (problem: string, suggestion: string): never => {
+    throw new BatonError("INVALID_ARGUMENT", problem, suggestion);
+  };
+  const empty = Object.entries(edit).find(([name, value]) => value === "" && NEVER_EMPTY.includes(name))?.[0];
+  if (empty !== undefined) refuse(`${empty} is empty.`, "Say what to look for. To fill an empty file, use write_file.");
+  if (edit.op === "replace" && edit.old_str === edit.new_str) {
+    refuse("old_str and new_str are the same.", "Put the changed text in new_str.");
+  }
+  if (edit.op === "insert" && edit.content === "") refuse("content is empty.", 'For an empty line, send "\\n".');
+  if (edit.op === "lines" && edit.endLine < edit.startLine) {
+    refuse("endLine is before startLine.", 'Both are part of the range. To add lines, use op "insert".');
+  }
+}
+
+/** The lines, in ascending order, after which an edit by line number starts or ends. */
+export function cutsOf(edits: readonly Edit[]): number[] {
+  const cuts = edits.flatMap((edit) => {
+    if (edit.op === "lines") return [edit.startLine - 1, edit.endLine];
+    return edit.op === "insert" && edit.afterLine !== undefined ? [edit.afterLine] : [];
+  });
+  return [...new Set(cuts)].sort((a, b) => a - b);
+}
+
+/** A final slash means nothing to the workspace, so without this `docs/` would become a file named `docs`. */
+export function demandFileName(argument: string, path: string): void {
+  if (!/[\\/]$/.test(path)) return;
+  throw new BatonError(
+    "INVALID_ARGUMENT",
+    `${argument} ends in a slash, so it names a folder.`,
+    "Add the file's name.",
+  );
+}

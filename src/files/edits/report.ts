@@ -1,0 +1,67 @@
+import { LIMITS } from "../../base/limits.js";
+import { count, showName } from "../../base/wording.js";
+import { canCheckSyntax, newSyntaxError } from "../syntax/syntax.js";
+import type { CheckedPath } from "../workspace/checked-path.js";
+import { buildFileNote } from "./build-files.js";
+
+const MOST_NOTES = 12;
+
+/** What one run of a plan has to tell the caller, beyond the diff. */
+export class Report {
+  /** The matches that `replace` and `regex` edits changed. */
+  replacements = 0;
+  /** The real names of all that was changed, made, moved or deleted. */
+  readonly touched = new Set<string>();
+  private readonly remarks = new Set<string>();
+  private readonly parsable = new Map<string, { before: string; after: string }>();
+  private readonly unchecked = new Set<string>();
+  private warnings: Promise<string[]> | undefined;
+
+  constructor(private readonly signal: AbortSignal) {}
+
+  note(text: string): void {
+    this.remarks.add(text);
+  }
+
+  changed(path: CheckedPath, before: string, after: string): void {
+    if (before === after) return;
+    this.touched.add(path.realRelative);
+    if (before === "" || !canCheckSyntax(path.relative, after)) return;
+    const known = this.parsable.get(path.relative);
+    if (known === undefined && this.parsable.size === LIMITS.syntaxCheckedFiles) this.unchecked.add(path.relative);
+    else this.parsable.set(path.relative, { before: known?.before ?? before, after });
+  }
+
+  /** A warning about syntax goes with its file to a new name, and lapses when there is none. */
+  left(path: string, newPath: string | undefined): void {
+    const texts = this.parsable.get(path);
+    this.parsable.delete(path);
+    if (texts !== undefined && newPath !== undefined) this.parsable.set(newPath, texts);
+  }
+
+  notes(): string[] {
+    const notes = [...this.remarks].slice(0, MOST_NOTES);
+    if (this.remarks.size > MOST_NOTES) notes.push(`${count(this.remarks.size - MOST_NOTES, "more note")} left out.`);
+    const aboutBuild = buildFileNote([...this.touched]);
+    return aboutBuild === undefined ? notes : [aboutBuild, ...notes];
+  }
+
+  /** The first call starts the check. It never fails, since the caller must hear that the change has landed. */
+  syntaxWarnings(): Promise<string[]> {
+    return (this.warnings ??= this.checkSyntax());
+  }
+
+  private async checkSyntax(): Promise<string[]> {
+    const warnings: string[] = [];
+    let unchecked = this.unchecked.size;
+    for (const [path, { before, after }] of this.parsable) {
+      const fault = await newSyntaxError(path, before, after, this.signal).catch(() => "failed" as const);
+      if (fault === "failed") unchecked++;
+      if (typeof fault !== "object") continue;
+      warnings.push(
+        `${showName(path)} parsed as ${fault.language} before this change, and now has a syntax error at line ${fault.line}, column ${fault.column}: ${fault.message}.`,
+      );
+    }
+    return unchecked === 0 ? warnings : [...warnings, `Syntax was not checked in ${count(unchecked, "changed file")}.`];
+  }
+}

@@ -1,0 +1,93 @@
+import { BatonError } from "../../base/errors.js";
+import { LIMITS } from "../../base/limits.js";
+import { formatBytes, showName } from "../../base/wording.js";
+import { encodeLoosely } from "../../base/text/codecs.js";
+import type { DetectedEncoding } from "../../base/text/detect-encoding.js";
+import { startOfLine, startOfNextLine } from "../../base/text/lines.js";
+import type { PageShape } from "./page.js";
+import type { Reading, ReadOptions } from "./reading.js";
+import { isMeasurable, ONE_LINE_BY_CR, type Part } from "./select.js";
+import { LONE_RETURN, outlineRows, type Source, spanOfSymbol } from "./structure.js";
+import { TextFile } from "./text-file.js";
+import { readWindow, type Window } from "./window.js";
+
+export interface Subject extends Omit<Source, "text"> {
+  readonly file: TextFile;
+}
+
+const JOINED_BY_CR =
+  "Some lines here end in CR alone, which is no line break here or in git, so they count as one with the next.";
+
+function shapeOf({ tail, maxLines, view, room = LIMITS.pageBytes }: ReadOptions): PageShape {
+  return { maxLines: tail ?? maxLines, room, numbered: view === "numbered" };
+}
+
+function linesShown(window: Window): Reading["shown"] {
+  const { startLine, endLine, totalLines, offset, cutLines = [] } = window;
+  if (startLine === undefined || endLine === undefined || offset !== undefined) return [];
+  if (startLine === 1 && endLine === totalLines && cutLines.length === 0) return "all";
+  const gaps = [startLine - 1, ...cutLines.map(({ line = 0 }) => line), endLine + 1];
+  return gaps
+    .slice(1)
+    .map((gap, index) => [(gaps[index] ?? 0) + 1, gap - 1] as const)
+    .filter(([first, last]) => first <= last);
+}
+
+function encodingNotes({ name, basis }: DetectedEncoding, content: string): string[] {
+  const remedy = "If it reads wrongly, name the true one in encoding.";
+  if (basis === "default") return [`The file is not Unicode, and was read as ${name} (DEFAULT_ENCODING). ${remedy}`];
+  if (name !== "utf-8" && (basis === "guessed" || basis === "unsure")) {
+    return [`The file is not Unicode. Its encoding was guessed to be ${name}. ${remedy}`];
+  }
+  const isDamaged = basis !== "certain" && content.includes("\ufffd");
+  return isDamaged ? [`Bytes that are not valid ${name} are shown as U+FFFD. ${remedy}`] : [];
+}
+
+async function sourceOf({ file, path, isConverted }: Subject): Promise<Source> {
+  if (isMeasurable(file.size)) return { path, text: await file.text(), isConverted };
+  throw new BatonError(
+    "TOO_LARGE",
+    `${showName(path)} is ${formatBytes(file.size)}, which is too large for an outline or a symbol.`,
+    "Find the place with search_files, and read it by lines.",
+  );
+}
+
+async function readOutline(subject: Subject, options: ReadOptions): Promise<Reading> {
+  const source = await sourceOf(subject);
+  const { rows, note } = await outlineRows(source, options.signal);
+  const outline = TextFile.of(rows.join("\n"), options.signal);
+  const { window, notes } = await readWindow(outline, "the outline", options, shapeOf(options));
+  if (note !== undefined) notes.push(note);
+  if (!source.text.includes("\n") && LONE_RETURN.test(source.text)) notes.push(ONE_LINE_BY_CR);
+  if (rows.length === 0) notes.push("The file has no declarations, headings or keys.");
+  if (window.truncated) notes.push("In this view, startLine and nextLine count lines of the outline.");
+  return { fields: { ...window, outline: true }, notes, shown: [] };
+}
+
+async function locateSymbol(subject: Subject, symbol: string, options: ReadOptions): Promise<Part & { note?: string }> {
+  const source = await sourceOf(subject);
+  const { text } = source;
+  const { span, note } = await spanOfSymbol(source, symbol, options.signal);
+  const isMinified = startOfNextLine(text, span.start) - startOfLine(text, span.start) > LIMITS.lineCharacters;
+  if (isMinified && span.startLine === span.endLine) {
+    const { start, encoding } = subject.file;
+    const offsetOf = (index: number): number => start + encodeLoosely(text.slice(0, index), encoding.name).length;
+    return { startLine: 1, offset: offsetOf(span.start), endOffset: offsetOf(span.end), note };
+  }
+  // With the same symbol, a startLine inside it asks for its next page.
+  const continues = options.startLine > span.startLine && options.startLine <= span.endLine;
+  return { startLine: continues ? options.startLine : span.startLine, endLine: span.endLine, note };
+}
+
+export async function readText(subject: Subject, options: ReadOptions): Promise<Reading> {
+  if (options.view === "outline") return readOutline(subject, options);
+  const { file, path } = subject;
+  const found = options.symbol === undefined ? undefined : await locateSymbol(subject, options.symbol, options);
+  const { window, notes } = await readWindow(file, showName(path), found ?? options, shapeOf(options));
+
+  if (found?.note !== undefined) notes.push(found.note);
+  if (window.totalLines === 0) notes.push("The file is empty.");
+  if (/\r[^\r\n]/.test(window.content)) notes.push(window.totalLines === 1 ? ONE_LINE_BY_CR : JOINED_BY_CR);
+  notes.push(...encodingNotes(file.encoding, window.content));
+  return { fields: window, notes, shown: linesShown(window) };
+}

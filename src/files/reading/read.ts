@@ -1,0 +1,52 @@
+import { shortHash } from "../../base/hash.js";
+import { formatBytes, showName } from "../../base/wording.js";
+import { checkDocumentSize, type ConvertedDocument, isDocument, readDocument } from "../documents/documents.js";
+import { requireEncoding } from "../../base/text/codecs.js";
+import { SNIFF_BYTES } from "../../base/text/detect-encoding.js";
+import { type Bytes, checksumOf } from "./bytes.js";
+import { mediaOf, UNKNOWN_MEDIA } from "./media.js";
+import { readBase64, readBinary } from "./read-binary.js";
+import { readText } from "./read-text.js";
+import type { Reading, ReadOptions } from "./reading.js";
+import { isMeasurable } from "./select.js";
+import { TextFile } from "./text-file.js";
+
+export async function convertDocument(path: string, bytes: Bytes, signal: AbortSignal): Promise<ConvertedDocument> {
+  checkDocumentSize(path, bytes.size);
+  return readDocument(path, await bytes.read(0, bytes.size), signal);
+}
+
+async function readContent(path: string, bytes: Bytes, options: ReadOptions, fallback?: string): Promise<Reading> {
+  const { view, encoding: requested, signal } = options;
+  if (view === "base64") return readBase64(bytes, showName(path), options.offset ?? 0);
+
+  // Naming an encoding insists on text, but not against a known format: some callers name one for every file.
+  const insists = requested !== undefined && mediaOf(await bytes.read(0, SNIFF_BYTES)) === UNKNOWN_MEDIA;
+  if (isDocument(path) && !insists) {
+    const { format, text, notes } = await convertDocument(path, bytes, signal);
+    const read = await readText({ file: TextFile.of(text, signal), path, isConverted: true }, options);
+    const fields = { ...read.fields, encoding: "utf-8", document: format };
+    return { fields, notes: [...notes, ...read.notes], shown: read.shown === "all" ? "all" : [] };
+  }
+
+  const detected = await TextFile.open(bytes, { requested, fallback }, signal);
+  const file = detected ?? (insists ? TextFile.as(requireEncoding(requested), bytes, signal) : undefined);
+  if (file === undefined) return readBinary(bytes, showName(path), options.room === undefined);
+  const read = await readText({ file, path, isConverted: false }, options);
+  return { ...read, fields: { ...read.fields, encoding: file.encoding.name } };
+}
+
+/** Reads content in the way that suits it: as text, as a document, as an image or as a description. */
+export async function read(path: string, bytes: Bytes, options: ReadOptions, fallback?: string): Promise<Reading> {
+  const hash = isMeasurable(bytes.size) ? shortHash(await checksumOf(bytes, options.signal)) : undefined;
+  if (hash !== undefined && hash === shortHash(options.knownHash?.trim().toLowerCase() ?? "")) {
+    return { fields: { hash, unchanged: true }, notes: [], shown: [], bytes: bytes.whole };
+  }
+
+  const reading = await readContent(path, bytes, options, fallback);
+  if (hash !== undefined) return { ...reading, fields: { ...reading.fields, hash }, bytes: bytes.whole };
+  const note =
+    `The file is ${formatBytes(bytes.size)}, so its hash and any line numbers that would take a pass over all of it ` +
+    "are left out. file_info with checksums gives the hash and the number of lines.";
+  return { ...reading, fields: { ...reading.fields, size: bytes.size }, notes: [...reading.notes, note] };
+}

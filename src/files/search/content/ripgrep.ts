@@ -1,0 +1,74 @@
+import { pipeline } from "node:stream/promises";
+import { BatonError } from "../../../base/errors.js";
+import type { Environment } from "../../../base/process/environment.js";
+import { startProgram } from "../../../base/process/start-program.js";
+import { Messages } from "./messages.js";
+
+export interface Run {
+  readonly args: readonly string[];
+  readonly cwd?: string;
+  readonly input?: AsyncIterable<Buffer>;
+  readonly signal: AbortSignal;
+  /** Takes the next piece of the output. Returning false ends the run. */
+  readonly onOutput: (chunk: Buffer) => boolean | void;
+}
+
+/** The files that a run passed over, relative to `cwd`. */
+export type PassedOver = Pick<Messages, "unreadable" | "binary">;
+
+/** From the clearest to the vaguest. Where both engines refuse a pattern, the first one explains it better. */
+const REASONS = [/^error: (.*)/m, /engine error:\n~+\n(.*)/, /^rg: (.*)/];
+
+async function locateProgram(): Promise<string> {
+  try {
+    return (await import("@vscode/ripgrep")).rgPath;
+  } catch (cause) {
+    const suggestion = "Ask the owner to install Baton again, with its optional dependencies.";
+    throw new BatonError("UNAVAILABLE", "ripgrep is not installed for this platform.", suggestion, { cause });
+  }
+}
+
+function refusal(complaint: string): BatonError {
+  if (!/regex|pattern|PCRE2/i.test(complaint)) {
+    const cause = new Error(complaint);
+    return new BatonError("IO_FAILED", "The search ended early.", "Try again with a narrower path.", { cause });
+  }
+  const reason = REASONS.map((pattern) => pattern.exec(complaint)?.[1]).find(Boolean);
+  return new BatonError(
+    "INVALID_ARGUMENT",
+    `query is not a regular expression that can be used: ${reason?.replace(/\.$/, "") ?? "ripgrep refuses it"}.`,
+    "Correct it, or set regex to false to search for the text as it is. Each line is searched alone.",
+  );
+}
+
+export class Ripgrep {
+  private program: Promise<string> | undefined;
+
+  constructor(private readonly environment: Environment) {}
+
+  /** Resolves once the process has ended. */
+  async run({ args, cwd, input, signal, onOutput }: Run): Promise<PassedOver> {
+    const command = await (this.program ??= locateProgram());
+    const program = startProgram(command, ["--no-config", ...args], { cwd, environment: this.environment, signal });
+    const { stdin, stdout, stderr } = program.child;
+    const messages = new Messages();
+    let hasEnough = false;
+    stderr.setEncoding("utf8").on("data", (text: string) => messages.add(text));
+    stdout.on("data", (chunk: Buffer) => {
+      if (hasEnough || onOutput(chunk) !== false) return;
+      hasEnough = true;
+      void program.stop();
+    });
+    // A broken pipe only means that ripgrep has ended, and its exit tells why.
+    const fed = pipeline(input ?? [], stdin).catch((error: unknown) => error);
+    const [{ exitCode }, inputFault] = await Promise.all([program.exited, fed]);
+
+    signal.throwIfAborted();
+    if (inputFault instanceof BatonError) throw inputFault;
+    messages.end();
+    const { unreadable, binary } = messages;
+    const isDone = hasEnough || exitCode === 0 || exitCode === 1 || (exitCode === 2 && unreadable.length > 0);
+    if (!isDone) throw refusal(messages.complaints);
+    return { unreadable, binary };
+  }
+}

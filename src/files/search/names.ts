@@ -1,0 +1,48 @@
+import { byPath } from "../../base/paths.js";
+import { matcherFor } from "../workspace/globs.js";
+import { matchTexts } from "./content/match-texts.js";
+import { patternArguments, type Query, unicodeForms } from "./content/pattern.js";
+import type { Ripgrep } from "./content/ripgrep.js";
+import type { Entry } from "./tree/folders.js";
+import type { Scope } from "./tree/scope.js";
+
+function plainTest({ text, caseSensitive }: Query): (path: string) => boolean {
+  if (/[*?]/.test(text)) {
+    const matches = matcherFor([text], { ignoreCase: !caseSensitive });
+    return /[\\/]/.test(text) ? matches : (path) => matches(path.slice(path.lastIndexOf("/") + 1));
+  }
+  const forms = unicodeForms(text.replaceAll("\\", "/")).map((form) => form.replaceAll(/[$()+.[\]^{|}]/g, "\\$&"));
+  const pattern = new RegExp(forms.join("|"), caseSensitive ? "" : "i");
+  return (path) => pattern.test(path);
+}
+
+/** The entries whose path matches, in order. A query with `*` or `?` is a glob, unless it is a regular expression. */
+export async function findNames(ripgrep: Ripgrep, scope: Scope, query: Query): Promise<Entry[]> {
+  const folder = scope.request.path.realRelative;
+  // The searched folder's own name would make every path below it match.
+  const skipped = folder === "." || scope.single ? 0 : folder.length + 1;
+  const spellings = (path: string): string[] =>
+    skipped > 0 && query.text.includes("/") ? [path, path.slice(skipped)] : [path.slice(skipped)];
+
+  if (query.kind !== "regex") {
+    const test = plainTest(query);
+    return (await scope.entries(({ path }) => spellings(path).some(test))).sort(byPath);
+  }
+
+  const lines: string[] = [];
+  const owners: Entry[] = [];
+  await scope.pace.each(await scope.entries(() => true), (entry) => {
+    for (const spelling of spellings(entry.path)) {
+      lines.push(spelling.replaceAll("\n", " "));
+      owners.push(entry);
+    }
+  });
+  const found = new Set<Entry | undefined>();
+  await matchTexts(ripgrep, {
+    texts: [{ path: folder, chunks: [Buffer.from(lines.join("\n"))] }],
+    args: patternArguments(query),
+    signal: scope.request.signal,
+    onLine: ({ line }) => void found.add(owners[line - 1]),
+  });
+  return [...found].filter((entry) => entry !== undefined).sort(byPath);
+}

@@ -1,0 +1,79 @@
+import { BatonError } from "../../../base/errors.js";
+import { LIMITS } from "../../../base/limits.js";
+import { isWithin } from "../../workspace/checked-path.js";
+import { type Matcher, matcherFor } from "../../workspace/globs.js";
+import type { Workspace } from "../../workspace/workspace.js";
+
+/** A caller's `glob` argument. */
+export interface FileFilter {
+  readonly matches: Matcher;
+  /** Globs for the only endings that can match, when that is known. It spares a search from opening other files. */
+  readonly endings?: readonly string[];
+}
+
+/** Splits at the commas that stand outside braces. */
+function splitList(list: string): string[] {
+  const globs = [""];
+  let depth = 0;
+  for (const character of list) {
+    if (character === "{") depth++;
+    if (character === "}") depth--;
+    if (character === "," && depth <= 0) globs.push("");
+    else globs[globs.length - 1] += character;
+  }
+  return globs.map((glob) => glob.trim()).filter((glob) => glob !== "");
+}
+
+const ENDING = /\*\.(?:([\w.]+)|\{(?!\w\.\.)([\w.,]+)\})$/;
+
+/** Cameras, scanners and Windows write `.PDF` and `.JPG`, and whoever asks for `*.pdf` means those too. */
+const inAnyCase = (text: string): string =>
+  text.replaceAll(/[a-z]/gi, (letter) => `[${letter.toLowerCase()}${letter.toUpperCase()}]`);
+
+/** Whether a glob has letters that match in one case only. */
+export function mindsCase(list: string): boolean {
+  return splitList(list).some((glob) => glob[0] !== "!" && /[\p{Lu}\p{Ll}]/u.test(glob.replace(ENDING, "")));
+}
+
+/** The endings in `*.ts` or `*.{ts,tsx}`. Such a glob means files, not all that a folder named `three.js` holds. */
+function endingsOf(glob: string): string[] | undefined {
+  const [, one, several] = ENDING.exec(glob) ?? [];
+  return (one ?? several)?.split(",").map((extension) => `.${extension.toLowerCase()}`);
+}
+
+function matcherOf(glob: string, folder: string, workspace: Workspace): Matcher {
+  const inRoot = workspace.mounts.anchors.some(({ absolute }) => glob.startsWith(absolute));
+  const relative = inRoot ? workspace.normalize(glob) : glob;
+  const covers = matcherFor([relative.replace(ENDING, inAnyCase)], { anyDepth: true });
+  const endings = endingsOf(glob);
+  const byName = !/[\\/]./.test(glob);
+  return (path) => {
+    if (endings?.some((ending) => path.slice(-ending.length).toLowerCase() === ending) === false) return false;
+    if (folder === "." || !isWithin(folder, path)) return covers(path);
+    return covers(path.slice(folder.length + 1)) || (!byName && covers(path));
+  };
+}
+
+/**
+ * Reads one glob or several with commas, of which those that start with `!` exclude. A glob without `/` matches at any
+ * depth. One with `/` may start at `folder` or at the root, since callers mean either.
+ */
+export function fileFilter(given: string | undefined, folder: string, workspace: Workspace): FileFilter {
+  const list = given ?? "";
+  const globs = splitList(list.slice(0, LIMITS.pathCharacters));
+  if (list.length > LIMITS.pathCharacters || globs.length > LIMITS.globsAtOnce) {
+    const message = `glob may hold up to ${LIMITS.globsAtOnce} globs and ${LIMITS.pathCharacters} characters.`;
+    throw new BatonError("INVALID_ARGUMENT", message, "Use wider globs, such as *.{ts,js}.");
+  }
+  if (globs.length === 0) return { matches: () => true };
+  const wanted = globs.filter((glob) => !glob.startsWith("!"));
+  const includes = wanted.map((glob) => matcherOf(glob, folder, workspace));
+  const excludes = globs.filter((glob) => glob[0] === "!").map((glob) => matcherOf(glob.slice(1), folder, workspace));
+  const endings = wanted.map(endingsOf);
+  return {
+    matches: (path) =>
+      (includes.length === 0 || includes.some((covers) => covers(path))) && !excludes.some((covers) => covers(path)),
+    endings:
+      wanted.length > 0 && endings.every((some) => some !== undefined) ? endings.flat().map(inAnyCase) : undefined,
+  };
+}

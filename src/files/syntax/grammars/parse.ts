@@ -1,0 +1,60 @@
+import { fileURLToPath } from "node:url";
+import { setFlagsFromString } from "node:v8";
+import TreeSitter from "@vscode/tree-sitter-wasm";
+import { builtFile } from "../../../base/installation.js";
+import { type Fault, oneLine } from "../declaration.js";
+import type { Grammar } from "../languages.js";
+import { withoutKnownGaps } from "./known-gaps.js";
+import { RecentTrees } from "./recent-trees.js";
+import type { Node } from "./rules.js";
+
+// V8's optimising compiler spends tens of megabytes on each grammar, and the baseline one parses fast enough.
+// The flag holds for the whole process, where no other WebAssembly does heavy work.
+setFlagsFromString("--liftoff-only");
+await TreeSitter.Parser.init();
+const parser = new TreeSitter.Parser();
+const loaded = new Map<Grammar, TreeSitter.Language>();
+const recent = new RecentTrees();
+
+function grammarFile(grammar: Grammar): string {
+  if (grammar === "c") return builtFile("files/syntax/tree-sitter-c.wasm");
+  return fileURLToPath(import.meta.resolve(`@vscode/tree-sitter-wasm/wasm/tree-sitter-${grammar}.wasm`));
+}
+
+function parse(grammar: Grammar, text: string, earlier?: TreeSitter.Tree): TreeSitter.Tree {
+  const tree = parser.parse(text, earlier);
+  earlier?.delete();
+  if (!tree) throw new Error(`tree-sitter gave no tree for ${grammar}`);
+  if (earlier === undefined || !tree.rootNode.hasError) return tree;
+  // Where an error is put must not depend on what the file held before.
+  tree.delete();
+  return parse(grammar, text);
+}
+
+/** The tree lives outside the JavaScript heap and may be freed on return, so `read` must keep no node. */
+export async function withTree<Result>(
+  { grammar, path, text: original }: { grammar: Grammar; path: string; text: string },
+  read: (root: Node) => Result,
+): Promise<Result> {
+  const language = loaded.get(grammar) ?? (await TreeSitter.Language.load(grammarFile(grammar)));
+  loaded.set(grammar, language);
+  if (parser.language !== language) parser.setLanguage(language);
+  const text = withoutKnownGaps(grammar, original);
+  const tree = parse(grammar, text, recent.take(path, text));
+  try {
+    return read(tree.rootNode);
+  } finally {
+    recent.keep(path, text, tree);
+  }
+}
+
+export function firstFault(root: Node): Fault | undefined {
+  if (!root.hasError) return undefined;
+  let node = root;
+  // The innermost error is the nearest to the mistake: an outer one can cover the whole file.
+  for (let inner: Node | null | undefined = root; inner; inner = inner.children.find((child) => child?.hasError))
+    node = inner;
+  if (node.isMissing)
+    return { offset: node.startIndex, message: `missing ${node.isNamed ? node.type : JSON.stringify(node.type)}` };
+  return { offset: node.startIndex, message: `cannot parse ${JSON.stringify(oneLine(node.text, 40))}` };
+}

@@ -1,0 +1,100 @@
+import { BatonError } from "../../base/errors.js";
+import { LIMITS } from "../../base/limits.js";
+import { showName } from "../../base/wording.js";
+import { type NameTest, nameTestFor } from "./name-glob.js";
+
+export type Matcher = (relative: string) => boolean;
+
+export interface GlobOptions {
+  /** Lets a glob with no `/`, such as `*.ts`, match at any depth. */
+  readonly anyDepth?: boolean;
+  readonly ignoreCase?: boolean;
+}
+
+/** A glob with no choices left in it, cut at each `**` into runs of names that follow one another. */
+type Runs = readonly (readonly NameTest[])[];
+
+const INNERMOST_CHOICE = /\{([^{},]*,[^{}]*)\}/;
+
+const tidy = (glob: string): string =>
+  glob
+    .normalize("NFC")
+    .replaceAll("\\", "/")
+    .replace(/^(\.?\/)+/, "");
+
+const namesOf = (relative: string): string[] => (relative === "." ? [] : relative.normalize("NFC").split("/"));
+
+function withOneChoiceMade(glob: string): string[] {
+  const match = INNERMOST_CHOICE.exec(glob);
+  if (match?.[1] === undefined) return [glob];
+  const [before, after] = [glob.slice(0, match.index), glob.slice(match.index + match[0].length)];
+  return match[1].split(",").map((choice) => before + choice + after);
+}
+
+/** What `{a,b}` stands for, and the glob as it is, since a file's own name may hold braces. */
+function readingsOf(glob: string): string[] {
+  let readings = [glob];
+  while (readings.reduce((total, { length }) => total + length, 0) <= LIMITS.pathCharacters) {
+    // An empty reading, as of `{a,}`, would cover everything.
+    if (!readings.some((reading) => INNERMOST_CHOICE.test(reading))) {
+      return [...new Set([glob, ...readings.filter((reading) => /[^./]/.test(reading))])];
+    }
+    readings = [...new Set(readings.flatMap(withOneChoiceMade))];
+  }
+  throw new BatonError(
+    "INVALID_ARGUMENT",
+    `The glob ${showName(glob.slice(0, 100))} is too complex.`,
+    `It may have ${LIMITS.pathCharacters} characters in all once each choice in {…} is written out.`,
+  );
+}
+
+function runsOf(glob: string, ignoreCase: boolean): Runs {
+  const parts = glob.split("/").filter((part) => part !== "" && part !== ".");
+  // `src/**` covers `src` itself, but `src/*/**` must not cover the files directly in `src`.
+  if (parts.at(-1) === "**" && parts.at(-2)?.endsWith("*")) parts.push("*");
+  const runs: NameTest[][] = [[]];
+  for (const part of parts) {
+    if (part === "**") runs.push([]);
+    else runs.at(-1)?.push(nameTestFor(part, ignoreCase));
+  }
+  return runs;
+}
+
+function compile(globs: readonly string[], { anyDepth = false, ignoreCase = false }: GlobOptions): Runs[] {
+  return globs.flatMap((glob) => {
+    const start = anyDepth && !/[\\/]./.test(glob) ? [[]] : [];
+    return readingsOf(tidy(glob)).map((reading) => [...start, ...runsOf(reading, ignoreCase)]);
+  });
+}
+
+/** The first run starts the path, and each other is taken where it first fits, so nothing is tried twice. */
+function covers(runs: Runs, names: readonly string[]): boolean {
+  let at = 0;
+  const fitsHere = (test: NameTest, offset: number): boolean => test(names[at + offset] ?? "");
+  return runs.every((run, index) => {
+    const last = Math.min(names.length - run.length, index === 0 ? 0 : Infinity);
+    while (at <= last && !run.every(fitsHere)) at++;
+    const fits = at <= last;
+    at += run.length;
+    return fits;
+  });
+}
+
+/** Matches workspace names against paths or globs. One that names a folder covers all that the folder holds. */
+export function matcherFor(globs: readonly string[], options: GlobOptions = {}): Matcher {
+  if (globs.length === 0) return () => false;
+  const all = compile(globs, options);
+  return (relative) => {
+    const names = namesOf(relative);
+    return all.some((runs) => covers(runs, names));
+  };
+}
+
+/** Matches the folders that one passes on the way to something that the globs cover. */
+export function approachesFor(globs: readonly string[]): Matcher {
+  const all = compile(globs, {});
+  return (folder) => {
+    const names = namesOf(folder);
+    return all.some(([start = [], ...rest]) => names.every((name, index) => start[index]?.(name) ?? rest.length > 0));
+  };
+}

@@ -1,0 +1,100 @@
+import { realpathSync, type Stats } from "node:fs";
+import { lstat, readdir, readlink, realpath } from "node:fs/promises";
+import { dirname, isAbsolute, join, parse, relative, sep } from "node:path";
+import { systemCode } from "../../base/system-errors.js";
+import { quickDisk } from "./quick-disk.js";
+
+export interface Location {
+  /** Absolute and free of links as far as it exists. After a `fault`, the place where the fault lies. */
+  readonly real: string;
+  /** The given segments, spelled as they are on disk. */
+  readonly segments: readonly string[];
+  /** The last segments of `real` that do not exist yet. */
+  readonly missing: readonly string[];
+  /** What the operating system would say instead of opening or creating it. */
+  readonly fault?: unknown;
+}
+
+const MOST_LINKS = 40;
+
+/** The segments that lead from one absolute folder down to a path, or undefined when the path is not below it. */
+export function segmentsBelow(folder: string, path: string): string[] | undefined {
+  const way = relative(folder, path);
+  if (way === "") return [];
+  const segments = way.split(sep);
+  return isAbsolute(way) || segments[0] === ".." ? undefined : segments;
+}
+
+const realOf = (path: string): string | Promise<string> =>
+  quickDisk.attempt(() => realpathSync.native(path)) ?? realpath(path);
+
+/** Finds where a path below `base` really leads, whether or not it exists. It judges nothing. */
+export async function locate(base: string, segments: readonly string[], followLastLink: boolean): Promise<Location> {
+  try {
+    const name = followLastLink ? undefined : segments.at(-1);
+    if (name === undefined) return { real: await realOf(join(base, ...segments)), segments, missing: [] };
+    const entry = join(await realOf(join(base, ...segments.slice(0, -1))), name);
+    // realpath also undoes another letter case and Windows' short names, which a link's own name has to keep.
+    return { real: (await lstat(entry)).isSymbolicLink() ? entry : await realOf(entry), segments, missing: [] };
+  } catch {
+    return stepThrough(base, segments, followLastLink);
+  }
+}
+
+/** Does by hand what the kernel does, so as to know how far a path gets and where a dangling link points. */
+async function stepThrough(base: string, given: readonly string[], followLastLink: boolean): Promise<Location> {
+  const segments = [...given];
+  const ahead: { name: string; index?: number }[] = given.map((name, index) => ({ name, index }));
+  let real = base;
+  let links = 0;
+  try {
+    for (let step = ahead.shift(); step !== undefined; step = ahead.shift()) {
+      if (step.name === "..") {
+        real = dirname(real);
+        continue;
+      }
+      const entry = await findEntry(real, step.name, step.index !== undefined);
+      if (entry === undefined) {
+        const missing = [step, ...ahead].map(({ name }) => name);
+        // To fold `gone/../x` into `x` would skip the check of whatever `x` is.
+        if (missing.includes("..")) throw systemError("ENOENT");
+        return { real: join(await realpath(real), ...missing), segments, missing };
+      }
+      if (step.index !== undefined) segments[step.index] = entry.name;
+      if (entry.stats.isSymbolicLink() && (followLastLink || ahead.length > 0)) {
+        if (++links > MOST_LINKS) throw systemError("ELOOP");
+        const target = await readlink(join(real, entry.name));
+        const { root } = parse(target);
+        const names = target.slice(root.length).split(sep);
+        ahead.unshift(...names.filter((name) => name !== "" && name !== ".").map((name) => ({ name })));
+        real = root || real;
+      } else {
+        real = join(real, entry.name);
+      }
+    }
+    return { real, segments, missing: [] };
+  } catch (fault) {
+    return { real, segments, missing: [], fault };
+  }
+}
+
+const systemError = (code: string): Error => Object.assign(new Error(code), { code, errno: -1 });
+
+/** Names that a person cannot tell apart: the two Unicode forms of an accent, and the kinds of space. */
+const appearance = (name: string): string => name.normalize("NFC").replaceAll(/[\u00a0\u2007\u202f]/g, " ");
+
+async function findEntry(
+  folder: string,
+  name: string,
+  orLookalike: boolean,
+): Promise<{ name: string; stats: Stats } | undefined> {
+  try {
+    return { name, stats: await lstat(join(folder, name)) };
+  } catch (error) {
+    if (systemCode(error) !== "ENOENT") throw error;
+  }
+  if (!orLookalike || /^[!-~]*$/.test(name)) return undefined;
+  const wanted = appearance(name);
+  const [only, another] = (await readdir(folder)).filter((other) => appearance(other) === wanted);
+  return only === undefined || another !== undefined ? undefined : findEntry(folder, only, false);
+}

@@ -1,0 +1,79 @@
+import { lstat, realpath, stat } from "node:fs/promises";
+import { join, parse, resolve } from "node:path";
+import { BatonError } from "../../base/errors.js";
+import { explainSystemError, unlessMissing } from "../../base/system-errors.js";
+import type { Mount } from "./checked-path.js";
+import { locate, segmentsBelow } from "./locate.js";
+import type { Anchor } from "./spelling.js";
+
+export interface MountSetting {
+  readonly name: string;
+  readonly folder: string;
+  readonly readOnly: boolean;
+}
+
+/** The folders that make up a workspace, and the names that it gives to places in them. */
+export class Mounts {
+  private constructor(
+    readonly root: Mount,
+    readonly others: readonly Mount[],
+    /** Each folder by the spelling that the operator gave and by its real one. */
+    readonly anchors: readonly Anchor[],
+  ) {}
+
+  /** This runs at start-up, so its errors are for the operator and do name host paths. */
+  static async open(rootSetting: MountSetting, otherSettings: readonly MountSetting[]): Promise<Mounts> {
+    const root = await openMount(rootSetting);
+    const others = await Promise.all(otherSettings.map(openMount));
+    const all = [root, ...others];
+    for (const mount of others) {
+      const nested = (other: Mount): boolean =>
+        other !== mount &&
+        (segmentsBelow(other.real, mount.real) ?? segmentsBelow(mount.real, other.real)) !== undefined;
+      if (all.some(nested)) throw badMount(mount, "overlaps the root or another mount", "Name a separate folder.");
+      if (await unlessMissing(lstat(join(root.real, mount.name)))) {
+        throw badMount(mount, "would hide the entry of that name in the root", "Give it another name.");
+      }
+    }
+    const anchors = [
+      ...all.map(({ name, real }) => ({ name, absolute: real })),
+      ...[rootSetting, ...otherSettings].map(({ name, folder }) => ({ name, absolute: resolve(folder) })),
+    ];
+    return new Mounts(root, others, anchors);
+  }
+
+  /** The mount that a workspace name falls in, by its first segment. */
+  named(firstSegment: string | undefined): Mount {
+    return this.others.find(({ name }) => name === firstSegment) ?? this.root;
+  }
+
+  /** The workspace's name for a real location, or undefined when it lies outside. */
+  place(real: string): { mount: Mount; relative: string } | undefined {
+    for (const mount of [this.root, ...this.others]) {
+      const segments = segmentsBelow(mount.real, real);
+      if (segments === undefined) continue;
+      if (mount !== this.root) segments.unshift(mount.name);
+      return this.named(segments[0]) === mount ? { mount, relative: segments.join("/") || "." } : undefined;
+    }
+    return undefined;
+  }
+
+  /** Whether a path of the host, which need not exist yet, lies in the workspace. */
+  async hold(hostPath: string): Promise<boolean> {
+    const absolute = resolve(hostPath);
+    const { root } = parse(absolute);
+    return this.place((await locate(root, segmentsBelow(root, absolute) ?? [], true)).real) !== undefined;
+  }
+}
+
+async function openMount({ name, folder, readOnly }: MountSetting): Promise<Mount> {
+  const real = await realpath(folder).catch((error: unknown) => {
+    throw explainSystemError(error, `serve ${folder}`);
+  });
+  if ((await stat(real)).isDirectory()) return { name, real, readOnly };
+  throw new BatonError("INVALID_ARGUMENT", `Cannot serve ${folder}: it is not a folder.`, "Name a folder.");
+}
+
+function badMount(mount: Mount, problem: string, suggestion: string): BatonError {
+  return new BatonError("INVALID_ARGUMENT", `MOUNTS: ${mount.name} ${problem}.`, suggestion);
+}

@@ -1,0 +1,87 @@
+import { closeSync, constants, fstatSync, openSync, readlinkSync, readSync, realpathSync, type Stats } from "node:fs";
+import { type FileHandle, open, realpath } from "node:fs/promises";
+import { BatonError } from "../../base/errors.js";
+import { explainSystemError, systemCode } from "../../base/system-errors.js";
+import { showName } from "../../base/wording.js";
+import type { CheckedPath } from "./checked-path.js";
+import { quickDisk } from "./quick-disk.js";
+
+export interface OpenFile {
+  /** The caller closes it. */
+  readonly handle: FileHandle;
+  readonly stats: Stats;
+}
+
+// Without O_NONBLOCK, opening a named pipe would wait for a writer. Windows has none of these flags and needs none.
+const FLAGS = constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW | constants.O_NOCTTY;
+
+const SMALL_BYTES = 128 * 1024;
+
+/** Opens a regular file for reading, and checks again that it is the one that was judged. */
+export async function openFile(path: CheckedPath): Promise<OpenFile> {
+  let handle: FileHandle | undefined;
+  try {
+    handle = await open(path.real, FLAGS);
+    const stats = await handle.stat();
+    if (!(kernelSeesAt(handle.fd, path.real) ?? (await realpath(path.real)) === path.real)) throw moved(path);
+    if (!stats.isFile()) throw notAFile(path, stats.isDirectory());
+    return { handle, stats };
+  } catch (error) {
+    await handle?.close();
+    if (systemCode(error) === "ENXIO") throw notAFile(path, false);
+    throw explainSystemError(error, `read ${showName(path.relative)}`);
+  }
+}
+
+/**
+ * The usual case, with the same checks and no waiting: all of a small regular file. For anything else, a failure too,
+ * it gives undefined, and `openFile` has the content or the reason.
+ */
+export function readIfSmall(path: CheckedPath): Buffer | undefined {
+  try {
+    return quickDisk.attempt(() => readSmall(path.real));
+  } catch {
+    return undefined;
+  }
+}
+
+function readSmall(real: string): Buffer | undefined {
+  const descriptor = openSync(real, FLAGS);
+  try {
+    const stats = fstatSync(descriptor);
+    if (!stats.isFile() || stats.size > SMALL_BYTES) return undefined;
+    if (!(kernelSeesAt(descriptor, real) ?? realpathSync.native(real) === real)) return undefined;
+    const bytes = Buffer.allocUnsafeSlow(stats.size);
+    return readSync(descriptor, bytes, 0, bytes.length, 0) === bytes.length ? bytes : undefined;
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+/**
+ * Another process may have put a link in place of a folder on the way since the path was checked. Undefined on a
+ * system that does not tell where an open file is.
+ */
+function kernelSeesAt(descriptor: number, real: string): boolean | undefined {
+  if (process.platform !== "linux") return undefined;
+  try {
+    // The kernel answers from memory. A file that an edit has just replaced is still the right one to read.
+    const opened = readlinkSync(`/proc/self/fd/${descriptor}`);
+    return opened === real || opened === `${real} (deleted)`;
+  } catch {
+    return undefined;
+  }
+}
+
+function moved(path: CheckedPath): BatonError {
+  return new BatonError("CONFLICT", `${showName(path.relative)} moved while it was being opened.`, "Try again.", {
+    retryable: true,
+  });
+}
+
+function notAFile(path: CheckedPath, isFolder: boolean): BatonError {
+  const name = showName(path.relative);
+  return isFolder
+    ? new BatonError("INVALID_ARGUMENT", `${name} is a folder.`, "Use list_files to see what it holds.")
+    : new BatonError("NOT_TEXT", `${name} is a pipe, socket or device, not a file.`, "Choose a regular file.");
+}

@@ -1,0 +1,78 @@
+import { posix } from "node:path";
+import { BatonError } from "../../base/errors.js";
+import { LIMITS } from "../../base/limits.js";
+import { showName } from "../../base/wording.js";
+
+/** An absolute spelling of the root or of a mount. */
+export interface Anchor {
+  readonly absolute: string;
+  /** The mount's name, or empty for the root. */
+  readonly name: string;
+}
+
+export interface Host {
+  readonly isWindows: boolean;
+  /** Set under WSL, where people paste Windows paths to files that Linux knows by another name. */
+  readonly wslDistribution?: string;
+}
+
+const DEVICE_NAME = /^(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[0-9¹²³]) *(\..*)?$/i;
+const DIRECTION_OVERRIDE = /[\u202a-\u202e\u2066-\u2069]/;
+
+const split = (path: string): string[] => path.split("/").filter((segment) => segment !== "" && segment !== ".");
+
+export function outsideWorkspace(suggestion = "Give a path relative to the root, such as src/app.ts."): BatonError {
+  // The same words whatever the path, so that nothing is learnt about the host.
+  return new BatonError("OUTSIDE_WORKSPACE", "The path leads outside the workspace.", suggestion);
+}
+
+/** Turns any accepted spelling into segments below the root, without touching the disk. */
+export function parsePath(input: string, anchors: readonly Anchor[], host: Host): string[] {
+  if (input.length > LIMITS.pathCharacters) throw invalid(`is longer than ${LIMITS.pathCharacters} characters`);
+  if (input.includes("\0")) throw invalid("holds a NUL character");
+  if (!input.isWellFormed()) throw invalid("holds half of a Unicode character");
+
+  const path = fromWindowsView(input.replaceAll("\\", "/"), host);
+  if (path === "/") return [];
+  const isAbsolute = path.startsWith("/") || /^[a-z]:(\/|$)/i.test(path);
+  const segments = isAbsolute ? belowAnchor(path, anchors, host) : split(posix.normalize(path));
+  if (segments[0] === "..") throw outsideWorkspace();
+  // Windows would open a device or a stream under such a name even for reading.
+  if (host.isWindows) segments.forEach(checkNewName);
+  return segments;
+}
+
+function fromWindowsView(path: string, { wslDistribution }: Host): string {
+  if (wslDistribution === undefined) return path;
+  const [, distribution, inside] = /^\/\/wsl(?:\$|\.localhost)\/([^/]+)(\/.*)$/is.exec(path) ?? [];
+  if (inside !== undefined && distribution?.toLowerCase() === wslDistribution.toLowerCase()) return inside;
+  return path.replace(/^([a-z]):(?=\/)/i, (_, drive: string) => `/mnt/${drive.toLowerCase()}`);
+}
+
+function belowAnchor(path: string, anchors: readonly Anchor[], host: Host): string[] {
+  const comparable = (segment = ""): string => (host.isWindows ? segment.toLowerCase() : segment).normalize("NFC");
+  const isShare = (absolute: string): boolean => /^[\\/]{2}/.test(absolute);
+  const segments = split(posix.normalize(path));
+  let resemblesHostPath = !path.startsWith("/") || isShare(path);
+  for (const { absolute, name } of anchors) {
+    const prefix = split(absolute.replaceAll("\\", "/"));
+    const matches = prefix.map((segment, index) => comparable(segment) === comparable(segments[index]));
+    if (isShare(path) === isShare(absolute) && matches.every(Boolean)) {
+      return [...split(name), ...segments.slice(prefix.length)];
+    }
+    resemblesHostPath ||= matches[0] === true;
+  }
+  if (resemblesHostPath || segments.length === 0) throw outsideWorkspace();
+  throw outsideWorkspace(`Paths are relative to the root. Did you mean ${showName(segments.join("/"))}?`);
+}
+
+/** Refuses a new name that Windows would take for something else, or that shows as another name than it is. */
+export function checkNewName(name: string): void {
+  if (DEVICE_NAME.test(name)) throw invalid(`holds ${showName(name)}, which names a device on Windows`);
+  if (name.includes(":")) throw invalid("holds a colon, which names a hidden stream on Windows");
+  if (DIRECTION_OVERRIDE.test(name)) throw invalid("holds a character that overrides the direction of text");
+}
+
+function invalid(reason: string): BatonError {
+  return new BatonError("INVALID_ARGUMENT", `The path ${reason}.`, "Choose another name.");
+}

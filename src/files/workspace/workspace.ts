@@ -1,0 +1,128 @@
+import { lstat } from "node:fs/promises";
+import { OWNER, type Principal } from "../../base/caller.js";
+import { BatonError } from "../../base/errors.js";
+import { explainSystemError } from "../../base/system-errors.js";
+import { showName } from "../../base/wording.js";
+import type { Access, CheckedPath, EntryKind } from "./checked-path.js";
+import { locate } from "./locate.js";
+import { Mounts, type MountSetting } from "./mounts.js";
+import { type Closure, Protection } from "./protection.js";
+import { Rights } from "./rights.js";
+import { checkNewName, type Host, outsideWorkspace, parsePath } from "./spelling.js";
+
+export interface WorkspaceSettings {
+  readonly root: string;
+  readonly readOnly: boolean;
+  readonly mounts: readonly MountSetting[];
+  readonly protectedPaths: readonly string[];
+  readonly allowedSecrets: readonly string[];
+  readonly wslDistribution?: string;
+}
+
+export interface ResolveOptions {
+  /** False means a link itself rather than its target, as for deleting, moving or describing it. */
+  readonly followLink?: boolean;
+  /** What the path is going to be, when it does not exist yet. */
+  readonly kind?: EntryKind;
+}
+
+const CLOSURES: Readonly<Record<Closure, readonly [reason: string, suggestion: string]>> = {
+  git: ["belongs to git's own folder", "Use the git tools instead."],
+  secret: ["may hold secrets", "Work without it, or ask the owner to list it in ALLOWED_SECRETS."],
+  protected: ["is closed by the owner's PROTECTED_PATHS", "Work without it."],
+  temporary: ["is a name that Baton keeps for its temporary files", "Choose another name."],
+};
+
+/** The served folders as one principal may use them. It is the only code that turns a caller's string into a path. */
+export class Workspace {
+  private constructor(
+    readonly mounts: Mounts,
+    readonly protection: Protection,
+    private readonly rights: Rights,
+    private readonly host: Host,
+  ) {}
+
+  /** The workspace with the owner's rights. */
+  static async open(settings: WorkspaceSettings): Promise<Workspace> {
+    const { root, readOnly, protectedPaths, allowedSecrets, wslDistribution } = settings;
+    const others = settings.mounts.map((mount) => ({ ...mount, readOnly: readOnly || mount.readOnly }));
+    return new Workspace(
+      await Mounts.open({ name: "", folder: root, readOnly }, others),
+      new Protection(protectedPaths, allowedSecrets),
+      new Rights(OWNER),
+      { isWindows: process.platform === "win32", wslDistribution },
+    );
+  }
+
+  /** The root's absolute location, after links. */
+  get root(): string {
+    return this.mounts.root.real;
+  }
+
+  get principal(): Principal {
+    return this.rights.principal;
+  }
+
+  /** The same folders with another principal's rights. */
+  as(principal: Principal): Workspace {
+    return new Workspace(this.mounts, this.protection, new Rights(principal), this.host);
+  }
+
+  /** The workspace's spelling of a path or glob. It grants nothing and does not look at the disk. */
+  normalize(input: string): string {
+    return parsePath(input, this.mounts.anchors, this.host).join("/") || ".";
+  }
+
+  /**
+   * Judges a path, which need not exist, by its name and by where it really leads. Passing for a folder says nothing
+   * about its content: ask `allows` or `demand` about each entry.
+   */
+  async resolve(input: string, access: Access, options: ResolveOptions = {}): Promise<CheckedPath> {
+    const given = parsePath(input, this.mounts.anchors, this.host);
+    const name = given.join("/") || ".";
+    // Refusing by name first keeps the answer the same whether or not the path exists.
+    if (!this.allows(name, "read", "folder")) this.demand(name, access, "file");
+
+    const start = this.mounts.named(given[0]);
+    const mountName = start.name === "" ? [] : [start.name];
+    const location = await locate(start.real, given.slice(mountName.length), options.followLink ?? true);
+    const place = this.mounts.place(location.real);
+    if (place === undefined) throw outsideWorkspace();
+
+    const relative = [...mountName, ...location.segments].join("/") || ".";
+    const passesAs = (kind: EntryKind): boolean =>
+      this.allows(relative, "read", kind) && this.allows(place.relative, access, kind);
+    if (!passesAs("file") || (access === "write" && !passesAs("folder"))) {
+      const stats = await lstat(location.real).catch(() => undefined);
+      const kind = stats === undefined ? (options.kind ?? "file") : stats.isDirectory() ? "folder" : "file";
+      this.demand(relative, "read", kind);
+      this.demand(place.relative, access, kind);
+    }
+    if (location.fault !== undefined) throw explainSystemError(location.fault, `reach ${showName(relative)}`);
+    if (access === "write") location.missing.forEach(checkNewName);
+    return { relative, realRelative: place.relative, real: location.real, mount: place.mount } as CheckedPath;
+  }
+
+  /** Judges a name that is known to pass through no link, such as one from a walk, a search or git. */
+  allows(relative: string, access: Access, kind: EntryKind = "file"): boolean {
+    if (this.protection.closureOf(relative) !== undefined) return false;
+    return this.rights.allows(relative, access, kind) && !(access === "write" && this.isReadOnly(relative));
+  }
+
+  /** Like `allows`, but throws the reason. */
+  demand(relative: string, access: Access, kind: EntryKind = "file"): void {
+    const closure = this.protection.closureOf(relative);
+    if (closure !== undefined) {
+      const [reason, suggestion] = CLOSURES[closure];
+      throw new BatonError("PROTECTED_PATH", `${showName(relative)} ${reason}.`, suggestion);
+    }
+    if (!this.rights.allows(relative, access, kind)) throw this.rights.refusal(relative, access, kind);
+    if (access === "write" && this.isReadOnly(relative)) {
+      throw new BatonError("FORBIDDEN", `${showName(relative)} is served read-only.`, "Ask the owner to change it.");
+    }
+  }
+
+  private isReadOnly(relative: string): boolean {
+    return this.mounts.named(relative.split("/", 1)[0]).readOnly;
+  }
+}

@@ -1,0 +1,142 @@
+import type { CallRecord } from "../../base/call-record.js";
+import type { Caller } from "../../base/caller.js";
+import { type Clock, SECOND } from "../../base/clock.js";
+import type { Store } from "../../base/store/store.js";
+import { isSame, type Party, partyOf } from "./labels.js";
+
+export interface Holder extends Party {
+  readonly agent: string;
+}
+
+export interface Claim extends Holder {
+  readonly taskId: string;
+  readonly sessionId: string | null;
+  /** The holder has not yet used the label that it was given, so a call without one is probably its own. */
+  readonly unlabelled: boolean;
+  readonly state: "live" | "lapsed" | "ended";
+  readonly expires: number;
+  readonly predecessors: readonly Holder[];
+}
+
+type Row = Omit<Claim, "unlabelled" | "predecessors"> & { unlabelled: number; predecessors: string };
+
+const COLUMNS =
+  "task_id AS taskId, principal, agent, session_id AS sessionId, unlabelled, state, expires, predecessors";
+const MOST_PREDECESSORS = 10;
+/** A newcomer under a vanished agent's label starts with these, and must find the task free. */
+const ARRIVING = new Set(["resume", "wait_for_handoff", "claim_task"]);
+
+const toClaim = (row: Row): Claim => ({
+  ...row,
+  unlabelled: row.unlabelled === 1,
+  predecessors: JSON.parse(row.predecessors) as Holder[],
+});
+
+/** Whether a call comes from a claim's holder: by its label or, lacking one, by its session. */
+export function isHolder(claim: Claim, caller: Caller): boolean {
+  if (caller.agent !== undefined) return isSame(claim, partyOf(caller));
+  return claim.principal === caller.principal.name && claim.sessionId === caller.sessionId;
+}
+
+/** Whether a claim ended with all its work committed. Such a one is kept with no expiry. */
+export const leftNothing = ({ state, expires }: Claim): boolean => state === "ended" && expires === 0;
+
+/** The claims in the store. Take and end them under the write lock; renewing needs none. */
+export class ClaimTable {
+  constructor(
+    private readonly store: Store,
+    private readonly clock: Clock,
+    readonly leaseMs: number,
+  ) {}
+
+  all(): Claim[] {
+    return this.store.sql<Row>(`SELECT ${COLUMNS} FROM claims`).all().map(toClaim);
+  }
+
+  /** Those not yet found to have lapsed. */
+  live(): Claim[] {
+    return this.store.sql<Row>(`SELECT ${COLUMNS} FROM claims WHERE state = 'live'`).all().map(toClaim);
+  }
+
+  take(taskId: string, caller: Caller, agent: string, previous: Claim | undefined): void {
+    const earlier = previous
+      ? [...previous.predecessors, { principal: previous.principal, agent: previous.agent }]
+      : [];
+    this.store
+      .sql(
+        `INSERT INTO claims (task_id, principal, agent, session_id, unlabelled, state, expires, predecessors)
+         VALUES (?1, ?2, ?3, ?4, ?5, 'live', ?6, ?7)
+         ON CONFLICT DO UPDATE SET principal = ?2, agent = ?3, session_id = ?4, unlabelled = ?5, state = 'live',
+           expires = ?6, predecessors = ?7`,
+      )
+      .run(
+        taskId,
+        caller.principal.name,
+        agent,
+        caller.sessionId ?? null,
+        caller.agent === undefined ? 1 : 0,
+        this.clock.now() + this.leaseMs,
+        JSON.stringify(earlier.slice(-MOST_PREDECESSORS)),
+      );
+  }
+
+  end(taskId: string): void {
+    this.store.sql("UPDATE claims SET state = 'ended' WHERE task_id = ?").run(taskId);
+  }
+
+  /** Notes that a checkpoint ended the claim, so that what is uncommitted later is not taken for its work. */
+  noteCommitted(taskId: string): void {
+    this.store.sql("UPDATE claims SET expires = 0 WHERE task_id = ? AND state = 'ended'").run(taskId);
+  }
+
+  forget(taskId: string): void {
+    this.store.sql("DELETE FROM claims WHERE task_id = ?").run(taskId);
+  }
+
+  /** Does nothing if the claim was renewed since it was read. */
+  lapse({ taskId, expires }: Claim): void {
+    const sql = "UPDATE claims SET state = 'lapsed' WHERE task_id = ? AND expires = ? AND state = 'live'";
+    this.store.sql(sql).run(taskId, expires);
+  }
+
+  /** @param activeAt When the holder was last known to be at work. */
+  renew({ taskId, principal, agent }: Claim, activeAt: number): void {
+    this.store
+      .sql(
+        `UPDATE claims SET state = 'live', expires = max(expires, ?)
+         WHERE task_id = ? AND principal = ? AND agent = ? AND state != 'ended'`,
+      )
+      .run(Math.floor(activeAt) + this.leaseMs, taskId, principal, agent);
+  }
+
+  /** It runs for every call, so it writes only when that gains the lease a noticeable time. */
+  renewFor({ caller, tool }: CallRecord): void {
+    const now = this.clock.now();
+    const worthRenewing = now + this.leaseMs - Math.min(SECOND, this.leaseMs / 10);
+    const rows = this.store
+      .sql<Row>(
+        `SELECT ${COLUMNS} FROM claims WHERE principal = ? AND state != 'ended' AND (expires < ? OR unlabelled)`,
+      )
+      .all(caller.principal.name, worthRenewing);
+    for (const claim of rows.map(toClaim)) {
+      if (!isHolder(claim, caller) || (claim.expires <= now && ARRIVING.has(tool))) continue;
+      if (claim.expires < worthRenewing) this.renew(claim, now);
+      if (claim.unlabelled && caller.agent !== undefined) {
+        this.store
+          .sql("UPDATE claims SET unlabelled = 0 WHERE task_id = ? AND agent = ?")
+          .run(claim.taskId, claim.agent);
+      }
+    }
+  }
+
+  /** The stamps of the files that were uncommitted when work on the task began. */
+  found(taskId: string): Map<string, string> {
+    const row = this.store.sql<{ found: string }>("SELECT found FROM claims WHERE task_id = ?").get(taskId);
+    return new Map(Object.entries(JSON.parse(row?.found ?? "{}") as Record<string, string>));
+  }
+
+  setFound(taskId: string, stamps: ReadonlyMap<string, string>): void {
+    const found = JSON.stringify(Object.fromEntries(stamps));
+    this.store.sql("UPDATE claims SET found = ? WHERE task_id = ?").run(found, taskId);
+  }
+}

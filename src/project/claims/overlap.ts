@@ -1,0 +1,48 @@
+import { type Matcher, matcherFor } from "../../files/workspace/globs.js";
+
+const WILDCARD = /[*?{]/;
+const matchers = new WeakMap<readonly string[], Matcher>();
+
+export function isGlob(entry: string): boolean {
+  return WILDCARD.test(entry);
+}
+
+/** Whether a task's `files` cover a path. */
+export function covers(files: readonly string[], path: string): boolean {
+  let matcher = matchers.get(files);
+  if (matcher === undefined) matchers.set(files, (matcher = matcherFor(files)));
+  return matcher(path);
+}
+
+/** Whether two lists of paths and globs could name one file. In doubt they do, which costs only a wait. */
+export function overlap(first: readonly string[], second: readonly string[]): boolean {
+  const others = second.map(partsOf);
+  return first.map(partsOf).some((one) => others.some((other) => pathsMeet(one, other)));
+}
+
+function partsOf(glob: string): string[] {
+  const flat = glob.replace(/\{[^{}]*\/.*/s, "**");
+  return flat.split(/[\\/]/).filter((part) => part !== "" && part !== ".");
+}
+
+function pathsMeet(a: readonly string[], b: readonly string[]): boolean {
+  for (const [index, one] of a.entries()) {
+    const other = b[index];
+    if (other === undefined) return true;
+    if (one.includes("**") || other.includes("**")) {
+      const ends = [a.at(-1) ?? "", b.at(-1) ?? ""] as const;
+      // A last part without a dot may be a folder, and hold anything.
+      return ends.some((end) => !end.includes(".")) || namesMeet(...ends);
+    }
+    if (!namesMeet(one, other)) return false;
+  }
+  return true;
+}
+
+/** Compares what stands before the first wildcard and after the last. */
+function namesMeet(a: string, b: string): boolean {
+  if (!isGlob(a) && !isGlob(b)) return a === b;
+  const [startA = "", startB = ""] = [a, b].map((name) => name.split(WILDCARD, 1)[0]);
+  const [endA = "", endB = ""] = [a, b].map((name) => name.split(/[*?}]/).at(-1));
+  return (startA.startsWith(startB) || startB.startsWith(startA)) && (endA.endsWith(endB) || endB.endsWith(endA));
+}

@@ -1,0 +1,146 @@
+import { type Call, OWNER } from "../base/caller.js";
+import { type Clock, SECOND } from "../base/clock.js";
+import type { Log } from "../base/log.js";
+import type { Changes, Exclusive } from "../files/changes/changes.js";
+import type { Git } from "../git/git.js";
+import type { Store } from "../base/store/store.js";
+import type { Workspace } from "../files/workspace/workspace.js";
+import { highestNumber, type Signature, timestamp } from "./artifacts/format.js";
+import { ARTIFACT_FILES, type HandoffRecord, RecordFiles } from "./artifacts/record-files.js";
+import { Board } from "./board.js";
+import type { CheckRunner } from "./check-runner.js";
+import { AgentTable } from "./claims/agent-table.js";
+import { type Claim, ClaimTable } from "./claims/claim-table.js";
+import { partyOf } from "./claims/labels.js";
+import { covers, isGlob } from "./claims/overlap.js";
+import { EventLog } from "./events.js";
+import { CheckMemory } from "./known-checks.js";
+import { pathsOf, statOf, statusIfAny } from "./uncommitted.js";
+
+export interface HandoffParts {
+  readonly settings: { readonly leaseSeconds: number; readonly readOnly: boolean; readonly defaultEncoding?: string };
+  /** With the owner's rights. */
+  readonly workspace: Workspace;
+  readonly store: Store;
+  readonly changes: Changes;
+  readonly git: Git;
+  readonly clock: Clock;
+  readonly log: Log;
+}
+
+type Series = "task" | "checkpoint" | "decision";
+
+/** A read waits no longer than this to announce what it found. The next one tries again. */
+const PATIENCE_FOR_LOCK = SECOND / 2;
+
+/** A call that the server makes for itself. */
+export function ownCall(tool: string, signal: AbortSignal = new AbortController().signal): Call {
+  return { caller: { principal: OWNER, agent: "baton" }, tool, signal };
+}
+
+/** What every handoff operation works with: the files, the tables, and the board that they make together. */
+export class Desk {
+  readonly files: RecordFiles;
+  readonly claims: ClaimTable;
+  readonly agents: AgentTable;
+  readonly events: EventLog;
+  readonly checks: CheckMemory;
+  checkRunner: CheckRunner | undefined;
+
+  constructor(readonly parts: HandoffParts) {
+    const { workspace, settings, store, clock } = parts;
+    this.files = new RecordFiles(workspace, settings.defaultEncoding);
+    this.claims = new ClaimTable(store, clock, settings.leaseSeconds * SECOND);
+    this.agents = new AgentTable(store, clock);
+    this.events = new EventLog(store, clock);
+    this.checks = new CheckMemory(store);
+  }
+
+  async board(): Promise<Board> {
+    const record = await this.files.read();
+    const read = (): Board => new Board(record, this.claims.all(), this.highestUsed("task") + 1, this.checks.all());
+    const board = read();
+    const due = board.claims.filter(({ state, expires }) => state === "live" && expires <= this.parts.clock.now());
+    if (due.length === 0) return board;
+    await this.renewOrLapse(board, due);
+    return read();
+  }
+
+  /** The board, and the position of the events that led to it. It takes the lock only when there is news. */
+  async look(): Promise<{ board: Board; position: number }> {
+    // Taken first, so that it never covers an event that the board does not show.
+    const position = this.events.position();
+    const board = await this.board();
+    if (!this.events.isBehind(board)) return { board, position };
+    const signal = AbortSignal.timeout(PATIENCE_FOR_LOCK);
+    try {
+      return await this.parts.store.lock.hold(async () => {
+        return { board: await this.announce(), position: this.events.position() };
+      }, signal);
+    } catch (error) {
+      if (signal.aborted) return { board, position };
+      throw error;
+    }
+  }
+
+  /** Runs work under the write lock, and announces what it changed as the caller's doing. */
+  locked<T>(call: Call, work: (board: Board, held: Exclusive) => Promise<T>): Promise<T> {
+    return this.parts.changes.exclusive(call, async (held) => {
+      const result = await work(await this.announce(), held);
+      await this.announce(call).catch((error: unknown) => {
+        this.parts.log.warn({ err: error }, "A change to the handoff was not announced");
+      });
+      return result;
+    });
+  }
+
+  signature({ caller }: Call): Signature {
+    return { author: caller.agent ?? caller.principal.name, time: timestamp(this.parts.clock.now()) };
+  }
+
+  /** The highest number that this state folder has ever seen in a series, whatever has been deleted since. */
+  highestUsed(series: Series): number {
+    return Number(this.parts.store.fact(`handoff.highest.${series}`) ?? 0);
+  }
+
+  noteUsed(series: Series, number: number): void {
+    if (number > this.highestUsed(series)) this.parts.store.setFact(`handoff.highest.${series}`, String(number));
+  }
+
+  /** Frees a number that was set aside and never used. */
+  giveBack(series: Series, number: number): void {
+    if (number === this.highestUsed(series)) this.parts.store.setFact(`handoff.highest.${series}`, String(number - 1));
+  }
+
+  private async announce(call?: Call): Promise<Board> {
+    const board = await this.board();
+    this.noteNumbers(board.record);
+    this.checks.learn(board.tasks, call !== undefined);
+    this.events.announce(board, call && partyOf(call.caller));
+    return board;
+  }
+
+  private noteNumbers({ plan, checkpoints, decisions }: HandoffRecord): void {
+    this.noteUsed("task", plan.content.nextNumber - 1);
+    this.noteUsed("checkpoint", highestNumber(checkpoints.content.rows.map(({ id }) => id)));
+    this.noteUsed("decision", highestNumber([...decisions.content.sections.keys()]));
+  }
+
+  /** A builder that edits on disk makes no calls, so a lease that is due gets one look at its task's files. */
+  private async renewOrLapse(board: Board, due: readonly Claim[]): Promise<void> {
+    const { git, workspace, clock } = this.parts;
+    const hasFiles = due.some((claim) => board.filesOf(claim).length > 0);
+    const changed = hasFiles ? pathsOf((await statusIfAny(git, ownCall("resume"))).status) : [];
+    for (const claim of due) {
+      const files = board.filesOf(claim);
+      const paths = [...files.filter((entry) => !isGlob(entry)), ...changed.filter((path) => covers(files, path))];
+      let activeAt = 0;
+      for (const path of new Set(paths)) {
+        const written = ARTIFACT_FILES.includes(path) ? 0 : ((await statOf(workspace, path))?.mtimeMs ?? 0);
+        if (written <= clock.now() + SECOND) activeAt = Math.max(activeAt, written);
+      }
+      if (activeAt + this.claims.leaseMs > clock.now()) this.claims.renew(claim, activeAt);
+      else this.claims.lapse(claim);
+    }
+  }
+}

@@ -1,0 +1,178 @@
+// The second half of a checkpoint. It starts from what an intent holds, so that recovery can run it just the same.
+
+import type { Call, Caller } from "../../base/caller.js";
+import { BatonError } from "../../base/errors.js";
+import type { Exclusive, Recovery } from "../../files/changes/changes.js";
+import { addCheckpoint, NOT_COMMITTED } from "../artifacts/checkpoint-log.js";
+import { numberOf, type Signature } from "../artifacts/format.js";
+import { reviseState, type StateChange } from "../artifacts/project-state.js";
+import { ARTIFACT_FILES, asRecordKeeper, revise, type Revised } from "../artifacts/record-files.js";
+import type { Board } from "../board.js";
+import type { Desk } from "../desk.js";
+import { nextStep } from "../next-step.js";
+import { repositoryFor } from "../uncommitted.js";
+import type { TaskStatus } from "../views.js";
+import { activeTaskOf, planWith, settleClaim } from "./task-rules.js";
+
+export const CHECKPOINT_INTENT = "checkpoint";
+
+/** All that is decided before the first commit. */
+export interface Pending {
+  readonly id: string;
+  readonly caller: Caller;
+  readonly requestKey?: string;
+  readonly by: Signature;
+  readonly summary: string;
+  readonly phase?: string;
+  readonly directive?: StateChange["directive"];
+  readonly task?: {
+    readonly id: string;
+    readonly status: TaskStatus;
+    readonly completedBy: string | null;
+    readonly verification: string | null;
+  };
+  /** The folder of the repository, when that is not the root's. */
+  readonly repo?: string;
+  /** HEAD before the checkpoint. */
+  readonly head: string | null;
+  /** The commit that the row is to name, once that is known. Null where there is no repository. */
+  readonly commit?: string | null;
+}
+
+export interface CheckpointResult {
+  readonly id: string;
+  readonly commit: string | null;
+  /** The commit of the four artifacts that name `commit`. */
+  readonly recordCommit: string | null;
+  readonly taskId: string | null;
+  readonly status: TaskStatus | null;
+  /** The first of the files in `commit`. None when the checkpoint stands on the commit that was there. */
+  readonly committed: readonly string[];
+  readonly committedCount: number;
+  readonly leftOut: readonly string[];
+  readonly leftOutCount: number;
+  /** The tasks that it made ready. */
+  readonly ready: readonly string[];
+  readonly next: string;
+  readonly notes: readonly string[];
+}
+
+/** The artifacts as the checkpoint leaves them. It writes nothing, so it also tells beforehand whether they can be. */
+export async function recordFor(board: Board, pending: Pending): Promise<Revised<unknown>[]> {
+  const { id, by, summary, phase, directive, repo } = pending;
+  const old = pending.task && board.find(pending.task.id);
+  const task = old && { ...old, ...pending.task };
+  // Whoever unblocks a task looks at the task, so the reason goes there too.
+  const reason = task?.status === "blocked" ? [{ ...by, text: `Blocked: ${summary}` }] : [];
+  const plan = task && (await planWith(board, [{ ...task, notes: [...task.notes, ...reason] }]));
+
+  const row = {
+    id,
+    ...by,
+    summary,
+    commit: pending.commit ?? NOT_COMMITTED,
+    repo,
+    taskId: task?.id,
+    status: task?.status,
+  };
+  const checkpoints = await revise(board.record.checkpoints, (page, content) => addCheckpoint(page, content, row));
+  const after = board.after(plan ? { plan } : {}, task && task.status !== "in_progress" ? [task.id] : []);
+  const change = { by, phase, directive, activeTask: activeTaskOf(after) };
+  const state = await revise(board.record.state, (page, content) => reviseState(page, content, change));
+  return [plan, checkpoints, state].filter((file) => file !== undefined);
+}
+
+/** Writes the record and commits it. Each step is skipped, or does nothing, when it has been done before. */
+export async function completeCheckpoint(desk: Desk, held: Exclusive, pending: Pending): Promise<CheckpointResult> {
+  const { id, caller, task } = pending;
+  const call = steadyCall(pending);
+  const board = await desk.board();
+  if (!board.record.checkpoints.content.rows.some((row) => row.id === id)) {
+    await desk.files.save(held, call, await recordFor(board, pending), null);
+  }
+  if (task !== undefined) {
+    settleClaim(desk, task);
+    desk.claims.noteCommitted(task.id);
+  }
+
+  const { recordCommit, notes } = await commitRecord(desk, held, asRecordKeeper(call), pending);
+  return {
+    id,
+    commit: pending.commit ?? null,
+    recordCommit,
+    taskId: task?.id ?? null,
+    status: task?.status ?? null,
+    committed: [],
+    committedCount: 0,
+    leftOut: [],
+    leftOutCount: 0,
+    ready: [],
+    next: nextStep(await desk.board(), caller),
+    notes,
+  };
+}
+
+async function commitRecord(
+  desk: Desk,
+  held: Exclusive,
+  call: Call,
+  { id, by }: Pending,
+): Promise<{ recordCommit: string | null; notes: string[] }> {
+  const uncommitted = (why: string) => ({
+    recordCommit: null,
+    notes: [`The record is written but not committed. ${why}`],
+  });
+  try {
+    const repository = await repositoryFor(desk.parts.git, call);
+    if (repository === undefined) return uncommitted("The root is not in a repository that Baton can use.");
+    const { commit, notes } = await repository.commit(
+      {
+        message: `Record ${id}`,
+        trailers: { "Checkpoint-Record": id, Agent: by.author },
+        select: (path) => ARTIFACT_FILES.includes(path),
+        runHooks: false,
+      },
+      held,
+    );
+    if (commit !== null) return { recordCommit: commit, notes: [] };
+    return uncommitted(notes.join(" ") || "Git may be set to ignore its files.");
+  } catch (error) {
+    if (!(error instanceof BatonError)) throw error;
+    return uncommitted(`${error.message} The next checkpoint will commit it.`);
+  }
+}
+
+/** The work commit of an interrupted checkpoint. Where there is none, its id is free again. */
+export async function findWorkOrAbandon(desk: Desk, pending: Pending): Promise<string | undefined> {
+  const repository = await repositoryFor(desk.parts.git, asRecordKeeper(steadyCall(pending)), pending.repo);
+  const hasMoved = repository !== undefined && (await repository.status()).commit !== pending.head;
+  const [work] = hasMoved ? await repository.findByTrailer("Checkpoint", pending.id, 1) : [];
+  if (work === undefined) desk.giveBack("checkpoint", numberOf(pending.id));
+  return work?.commit;
+}
+
+/** Once the work may be committed, the caller's leaving must stop nothing. */
+function steadyCall({ caller }: Pending): Call {
+  return { caller, tool: "checkpoint", signal: new AbortController().signal };
+}
+
+/** Completes a checkpoint whose work was committed. One that had not got so far never happened. */
+export function checkpointRecovery(desk: Desk): Recovery {
+  return async (data, held) => {
+    const pending = data as Pending;
+    try {
+      const commit = pending.commit === undefined ? await findWorkOrAbandon(desk, pending) : pending.commit;
+      if (commit === undefined) return;
+      const result = await completeCheckpoint(desk, held, { ...pending, commit });
+      const notes = [`${pending.id} was interrupted and completed later, so its files are not listed here.`];
+      await desk.parts.changes.remember(
+        { ...steadyCall(pending), requestKey: pending.requestKey },
+        { ...result, notes },
+      );
+    } catch (error) {
+      if (!(error instanceof BatonError) || error.retryable) throw error;
+      // Trying for ever would keep anyone from mending the files. `resume` reports the commit that has no row.
+      desk.parts.log.error({ err: error, checkpoint: pending.id }, "An interrupted checkpoint could not be completed");
+    }
+  };
+}

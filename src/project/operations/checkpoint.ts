@@ -1,0 +1,224 @@
+import type { Call } from "../../base/caller.js";
+import { BatonError } from "../../base/errors.js";
+import { lineage } from "../../base/paths.js";
+import { showName } from "../../base/wording.js";
+import type { Exclusive } from "../../files/changes/changes.js";
+import type { Committed, Repository } from "../../git/types.js";
+import { matcherFor } from "../../files/workspace/globs.js";
+import { numberOf, serialId } from "../artifacts/format.js";
+import { ARTIFACT_FILES } from "../artifacts/record-files.js";
+import type { Board, Task } from "../board.js";
+import { partyOf } from "../claims/labels.js";
+import { isClaimedElsewhere, workAmong } from "../claims/ownership.js";
+import type { Desk } from "../desk.js";
+import { tidy } from "../markdown/escaping.js";
+import { authorsIn, type GitView, pathsOf, repositoryFor } from "../uncommitted.js";
+import { oneLine } from "../wording.js";
+import {
+  CHECKPOINT_INTENT,
+  type CheckpointResult,
+  completeCheckpoint,
+  findWorkOrAbandon,
+  type Pending,
+  recordFor,
+} from "./checkpoint-record.js";
+import { subjectOf } from "./checkpoint-subject.js";
+import { createMissingArtifacts } from "./first-start.js";
+import { outOfOrderNote, unaddressedNote } from "./plan-warnings.js";
+import { completerOf, newlyReady, runChecks, unverifiedNote, type Verdicts, verificationOf } from "./task-rules.js";
+import { type Address, demandRightToDirect, directiveOf } from "./update-plan.js";
+
+export const CHECKPOINT_STATUSES = ["done", "review", "blocked", "in_progress"] as const;
+
+export interface CheckpointRequest extends Address {
+  readonly summary: string;
+  readonly taskId?: string;
+  readonly status?: (typeof CHECKPOINT_STATUSES)[number];
+  readonly paths?: readonly string[];
+  readonly phase?: string;
+  readonly repo?: string;
+}
+
+const MOST_PATHS = 50;
+const NOT_YOURS =
+  "What is not known to be your work stays uncommitted. If some of it is yours, checkpoint again with paths.";
+
+export async function checkpoint(desk: Desk, call: Call, request: CheckpointRequest): Promise<CheckpointResult> {
+  demandRightToDirect(call.caller, { phase: request.phase || undefined, directives: request.directives });
+  const repeat = (): CheckpointResult | undefined => desk.parts.changes.recall(call);
+  const mayNeedCheck = repeat() === undefined && request.status !== undefined;
+  const { task } = mayNeedCheck ? subjectOf(await desk.board(), call.caller, request) : {};
+  const verdicts = await runChecks(desk, call, task ? [task] : []);
+  return desk.locked(call, async (board, held) => repeat() ?? make({ desk, board, held, call }, request, verdicts));
+}
+
+interface Scene {
+  readonly desk: Desk;
+  readonly board: Board;
+  readonly held: Exclusive;
+  readonly call: Call;
+}
+
+async function make(scene: Scene, request: CheckpointRequest, verdicts: Verdicts): Promise<CheckpointResult> {
+  const { desk, board, held } = scene;
+  const { task, caller, notes } = subjectOf(board, scene.call.caller, request);
+  const call = { ...scene.call, caller };
+  const repository = await repositoryFor(
+    desk.parts.git,
+    call,
+    request.repo ?? (await impliedRepo(desk, call, [...(request.paths ?? []), ...(task?.files ?? [])])),
+  );
+  const status = await repository?.status();
+  if (status?.operation !== undefined) {
+    const message = `A ${status.operation} is under way, so nothing was committed or recorded.`;
+    throw new BatonError("GIT_FAILED", message, "Ask the owner to finish or abort it, then call again.");
+  }
+
+  const work = await selectWork({ ...scene, call }, task, request, { repository, status });
+  const by = desk.signature(call);
+  const isStated = request.status !== undefined;
+  const pending: Pending = {
+    id: serialId("CP", desk.highestUsed("checkpoint") + 1),
+    caller,
+    requestKey: call.requestKey,
+    by,
+    summary: tidy(request.summary),
+    phase: tidy(request.phase ?? "") || undefined,
+    directive: directiveOf(request),
+    task: task && {
+      id: task.id,
+      status: task.status,
+      completedBy: isStated ? completerOf(board, task, by.author) : task.completedBy,
+      verification: isStated ? verificationOf(board, task, verdicts) : verificationAfter(task, work.paths),
+    },
+    repo: repository?.folder === "." ? undefined : repository?.folder,
+    head: status?.commit ?? null,
+  };
+  // Refuses, before anything is committed, if the record could not be written afterwards.
+  await recordFor(board, pending);
+  if (status?.commit === null && pending.repo === undefined) await createMissingArtifacts(desk, held, call);
+
+  const intent = await held.intend(CHECKPOINT_INTENT, pending);
+  desk.noteUsed("checkpoint", numberOf(pending.id));
+  const committed = await commitWork(repository, held, pending, work.paths).catch(async (error: unknown) => {
+    // Git may have been stopped just after it made the commit. Recovery then completes the checkpoint.
+    if ((await findWorkOrAbandon(desk, pending)) === undefined) intent.done();
+    throw error;
+  });
+  const decided = { ...pending, commit: committed?.head ?? null };
+  await intent.update(decided);
+  const completed = await completeCheckpoint(desk, held, decided).catch((error: unknown) => {
+    throw error instanceof BatonError && committed?.commit ? recordLags(error, pending.id, committed.commit) : error;
+  });
+
+  const after = await desk.board();
+  const { notes: commitNotes, ...files } = describeCommit(after, committed);
+  const unverified = pending.task && isStated ? unverifiedNote(pending.task) : [];
+  const warnings = [...(task && isStated ? outOfOrderNote(after, task) : []), ...unaddressedNote(request)];
+  const result: CheckpointResult = {
+    ...completed,
+    ...files,
+    ready: newlyReady(board, after).slice(0, MOST_PATHS),
+    notes: [...notes, ...work.notes, ...commitNotes, ...completed.notes, ...unverified, ...warnings],
+  };
+  await desk.parts.changes.remember(call, result);
+  intent.done();
+  return result;
+}
+
+/** In a folder of repositories, the only one that these paths or globs lie in. */
+async function impliedRepo(
+  { parts: { git, workspace } }: Desk,
+  call: Call,
+  paths: readonly string[],
+): Promise<string | undefined> {
+  if (paths.length === 0 || !(await git.isInstalled()) || (await git.rootKind()) !== "repositories") return undefined;
+  const folders = new Set<string | undefined>();
+  for (const given of paths) {
+    const opening = workspace.resolve(given, "read", { followLink: false }).then((path) => git.open(call, { path }));
+    folders.add((await opening.catch(() => undefined))?.folder);
+  }
+  return folders.size === 1 ? [...folders][0] : undefined;
+}
+
+/** A checkpoint with no status runs no check, so an earlier pass says nothing of the work that it adds. */
+function verificationAfter({ verification }: Task, paths: ReadonlySet<string>): string | null {
+  return verification !== null && paths.size > 0 ? "unverified, because work was added after the check" : verification;
+}
+
+async function selectWork(
+  { desk, board, call }: Scene,
+  task: Task | undefined,
+  request: CheckpointRequest,
+  view: GitView,
+): Promise<{ paths: Set<string>; notes: string[] }> {
+  const uncommitted = pathsOf(view.status);
+  const party = partyOf(call.caller);
+  const paths = new Set(await workAmong(desk, board, await authorsIn(view), { task, party }));
+  // A task's commit holds just that task's work. The artifacts follow in the record's commit.
+  if (task === undefined) for (const file of ARTIFACT_FILES) paths.add(file);
+
+  const notes: string[] = [];
+  for (const given of request.paths ?? []) {
+    const name = desk.parts.workspace.normalize(given);
+    // Read as a glob, a name such as app/[id] would take in app/i too.
+    const named = uncommitted.filter((path) => lineage(path).includes(name));
+    const matching = named.length > 0 ? named : uncommitted.filter(matcherFor([name]));
+    if (matching.length === 0) notes.push(`Nothing uncommitted matches ${showName(given)} in paths.`);
+    for (const path of matching) paths.add(path);
+  }
+  if (view.status === undefined && (await desk.parts.git.isInstalled())) {
+    notes.push("No work was committed, because the root holds several repositories. Name one in repo.");
+  }
+  return { paths, notes };
+}
+
+async function commitWork(
+  repository: Repository | undefined,
+  held: Exclusive,
+  { id, summary, task, by, head }: Pending,
+  paths: ReadonlySet<string>,
+): Promise<Committed | undefined> {
+  const subject = oneLine(summary.split("\n", 1)[0] ?? "", 72);
+  return repository?.commit(
+    {
+      message:
+        subject === summary
+          ? summary
+          : `${subject}\n\n${summary.slice(summary.startsWith(`${subject}\n`) ? subject.length : 0).trim()}`,
+      trailers: { Checkpoint: id, Task: task?.id, Agent: by.author },
+      select: (path) => paths.has(path),
+      // The row needs a commit to name.
+      allowEmpty: head === null,
+    },
+    held,
+  );
+}
+
+function describeCommit(
+  board: Board,
+  commit: Committed | undefined,
+): Pick<CheckpointResult, "committed" | "committedCount" | "leftOut" | "leftOutCount" | "notes"> {
+  const { files = [], leftOut: unfiltered = [], notes = [] } = commit ?? {};
+  const leftOut = unfiltered.filter(({ path }) => !ARTIFACT_FILES.includes(path));
+  const mayBeOwn = leftOut.some(
+    ({ path, reason }) => reason === "not selected" && !isClaimedElsewhere(board, undefined, path),
+  );
+  const firstOf = (list: readonly { path: string }[]): string[] => list.slice(0, MOST_PATHS).map(({ path }) => path);
+  return {
+    committed: firstOf(files),
+    committedCount: files.length,
+    leftOut: firstOf(leftOut),
+    leftOutCount: leftOut.length,
+    notes: mayBeOwn ? [...notes, NOT_YOURS] : notes,
+  };
+}
+
+function recordLags({ code, message, cause }: BatonError, id: string, commit: string): BatonError {
+  return new BatonError(
+    code,
+    `The work is committed as ${commit}, but the record of ${id} could not be written. ${message}`,
+    "Baton tries again by itself. Call resume to see whether it has succeeded before you checkpoint again.",
+    { cause },
+  );
+}

@@ -1,0 +1,170 @@
+import { type Call, type Caller, hasRole } from "../../base/caller.js";
+import { BatonError } from "../../base/errors.js";
+import { listSome } from "../../base/wording.js";
+import type { Exclusive } from "../../files/changes/changes.js";
+import { type Board, isOpen, type Task } from "../board.js";
+import { type Claim, isHolder, leftNothing } from "../claims/claim-table.js";
+import { isSame, partyOf } from "../claims/labels.js";
+import { covers, overlap } from "../claims/overlap.js";
+import { claimed, describeClaim, passClaim } from "../claims/rules.js";
+import type { Desk } from "../desk.js";
+import { howToFinish, type IdleReason, nextStep, whyIdle } from "../next-step.js";
+import { demandReach } from "../path-limits.js";
+import { pathsOf, stampOf, statusIfAny } from "../uncommitted.js";
+import type { Directive, WholeTask } from "../views.js";
+import { type LeftBehind, leftBehindOn } from "./left-behind.js";
+import { planWith, unrunNote } from "./task-rules.js";
+
+export interface ClaimRequest {
+  readonly taskId?: string;
+  readonly release?: boolean;
+  readonly takeOver?: boolean;
+}
+
+export interface ClaimResult {
+  readonly task: WholeTask | null;
+  /** The label to use from now on. Null only where the caller has none and got no task. */
+  readonly agent: string | null;
+  readonly reason?: IdleReason | "released";
+  readonly leftBehind?: LeftBehind;
+  readonly directives?: readonly Directive[];
+  readonly next: string;
+  readonly notes: readonly string[];
+}
+
+interface Won {
+  readonly taskId: string;
+  readonly agent: string;
+  readonly previous: Claim | undefined;
+  readonly notes: string[];
+}
+
+const MOST_NOTED_ELSEWHERE = 500;
+
+export async function claimTask(desk: Desk, call: Call, request: ClaimRequest): Promise<ClaimResult> {
+  if (request.release) return desk.locked(call, async (board) => release(desk, board, call.caller, request));
+  const won = await desk.locked(call, async (board, held) => {
+    const task = choose(board, call.caller, request);
+    return task === undefined ? idle(board, call.caller) : take(desk, { board, held, call }, task);
+  });
+  if (!("taskId" in won)) return won;
+  await desk.parts.store.flush();
+
+  const { taskId, agent, previous, notes } = won;
+  const board = await desk.board();
+  const task = board.demand(taskId);
+  const view = await statusIfAny(desk.parts.git, call);
+  if (previous === undefined || leftNothing(previous)) await noteWhatWasThere(desk, task, pathsOf(view.status));
+  const reviewing = `Read git_diff with taskId ${taskId}, then call update_plan with status done, or todo and a note.`;
+  return {
+    task: board.whole(task),
+    agent,
+    leftBehind: previous && (await leftBehindOn(desk, board, task, previous, view)),
+    directives: board.directivesFor({ ...call.caller, agent }, task),
+    next:
+      task.status === "review"
+        ? reviewing
+        : `Do the work, sending agent "${agent}" with every call. Then ${howToFinish(task)}`,
+    notes: task.check === null ? notes : [...notes, ...unrunNote(desk, "Run it yourself if you can.")],
+  };
+}
+
+function choose(board: Board, caller: Caller, { taskId, takeOver }: ClaimRequest): Task | undefined {
+  const named = taskId?.trim() || (takeOver ? soleClaim(board, caller, "take over").taskId : undefined);
+  if (named === undefined) return board.readyFor(caller)[0];
+
+  const task = board.demand(named);
+  if (!isOpen(task)) {
+    throw new BatonError("CONFLICT", `${task.id} is ${task.status}.`, "To reopen it, set it to todo with update_plan.");
+  }
+  demandReach(caller.principal, task);
+  const claim = board.liveClaimOn(task.id);
+  if (claim !== undefined) {
+    if (takeOver && claim.principal === caller.principal.name) return task;
+    throw claimed("You asked for", claim, caller);
+  }
+  const waitingOn = board.waitingOn(task);
+  if (waitingOn.length > 0) {
+    const suggestion = "Call claim_task without taskId for a ready task, or wait_for_handoff.";
+    throw new BatonError("CONFLICT", `${task.id} waits on ${listSome(waitingOn)}.`, suggestion, { retryable: true });
+  }
+  const rival = board.rivalOf(task);
+  if (rival !== undefined) throw claimed(`${task.id} shares files with`, rival, caller);
+  return task;
+}
+
+/** The claim that a caller means without naming a task. */
+function soleClaim(board: Board, caller: Caller, verb: string): Claim {
+  const kin = board.liveClaims.filter(({ principal }) => principal === caller.principal.name);
+  const claim = board.heldBy(caller) ?? (kin.length === 1 ? kin[0] : undefined);
+  if (claim !== undefined) return claim;
+  if (kin.length === 0)
+    throw new BatonError("NOT_FOUND", `There is no claim to ${verb}.`, "Call resume to see the tasks.");
+  const held = listSome(kin.map(({ taskId, agent }) => `${taskId} by ${agent}`));
+  throw new BatonError("INVALID_ARGUMENT", `Several tasks are held: ${held}.`, `Name the one to ${verb} in taskId.`);
+}
+
+function idle(board: Board, caller: Caller): ClaimResult {
+  const { reason, message } = whyIdle(board, caller);
+  const own = board.heldBy(caller);
+  const notes = own === undefined ? [] : [`Your label already has ${describeClaim(own)}.`];
+  return { task: null, agent: caller.agent ?? null, reason, next: message, notes };
+}
+
+async function take(
+  desk: Desk,
+  { board, held, call }: { board: Board; held: Exclusive; call: Call },
+  task: Task,
+): Promise<Won> {
+  // An id that is not in the file yet would move to another task if a line were added above.
+  if (task.item.line.id === undefined) await desk.files.save(held, call, [await planWith(board, [])], null);
+
+  const { caller } = call;
+  const busy = board.liveClaims.find((claim) => claim.taskId !== task.id && isSame(claim, partyOf(caller)));
+  const labels = board.claims.map((claim) => claim.agent);
+  const agent = caller.agent === undefined || busy ? desk.agents.freshLabel(caller, labels) : caller.agent;
+  const previous = board.lastClaimOn(task.id);
+  desk.parts.store.transaction(() => {
+    for (const other of board.claims.filter((claim) => claim.state !== "ended" && !board.liveClaims.includes(claim))) {
+      // If it came back to life, one label would hold two tasks, or two claims one file.
+      const clashes = isSame(other, { ...partyOf(caller), agent }) || overlap(board.filesOf(other), task.files);
+      if (clashes) desk.claims.end(other.taskId);
+    }
+    desk.claims.take(task.id, caller, agent, previous);
+    desk.agents.note({ ...caller, agent });
+    // People correct checks in their editors. The one that a task has when work on it starts is the one to pass.
+    const isFresh = previous === undefined || previous.state === "ended";
+    if (isFresh && task.check !== null && task.status !== "review") {
+      desk.checks.accept(task.id, { title: task.title, check: task.check });
+    }
+  });
+  const notes = busy ? [`${busy.agent} already holds ${busy.taskId}, so for ${task.id} you are ${agent}.`] : [];
+  return { taskId: task.id, agent, previous, notes };
+}
+
+/** Files outside the task's are noted too, since a planner may yet widen those. */
+async function noteWhatWasThere(desk: Desk, task: Task, uncommitted: readonly string[]): Promise<void> {
+  const stamps = new Map<string, string>();
+  for (const [position, path] of uncommitted.entries()) {
+    const isWorthNoting = position < MOST_NOTED_ELSEWHERE || covers(task.files, path);
+    if (isWorthNoting) stamps.set(path, await stampOf(desk.parts.workspace, path));
+  }
+  desk.claims.setFound(task.id, stamps);
+}
+
+function release(desk: Desk, board: Board, caller: Caller, { taskId, takeOver }: ClaimRequest): ClaimResult {
+  const lapsed = board.claims.find((claim) => claim.state === "lapsed" && isHolder(claim, caller));
+  const { id } = board.demand(taskId?.trim() || (lapsed ?? soleClaim(board, caller, "release")).taskId);
+  const claim = board.liveClaimOn(id);
+  const mayOverrule = takeOver && (claim?.principal === caller.principal.name || hasRole(caller.principal, "owner"));
+  const warnings = mayOverrule ? [] : passClaim("This releases", claim, caller);
+  desk.claims.end(id);
+  const after = board.after({}, [id]);
+  return {
+    task: null,
+    agent: caller.agent ?? null,
+    reason: "released",
+    next: `${id} is free, and its uncommitted work stays for the next holder. ${after.readyFor(caller)[0]?.id === id ? "Say why in a note, with update_plan." : nextStep(after, caller)}`,
+    notes: warnings,
+  };
+}

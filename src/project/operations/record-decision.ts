@@ -1,0 +1,66 @@
+import type { Call } from "../../base/caller.js";
+import { BatonError } from "../../base/errors.js";
+import { showName } from "../../base/wording.js";
+import type { ChangeResult } from "../../files/changes/changes.js";
+import { addDecision } from "../artifacts/decision-log.js";
+import { serialId, serialIdIn } from "../artifacts/format.js";
+import { revise } from "../artifacts/record-files.js";
+import type { Desk } from "../desk.js";
+import { tidy } from "../markdown/escaping.js";
+import type { Decision } from "../views.js";
+import { shorten } from "../wording.js";
+
+export interface DecisionRequest {
+  readonly title: string;
+  readonly context: string;
+  readonly decision: string;
+  readonly consequences?: string;
+  readonly supersedes?: string;
+}
+
+export interface RecordedDecision {
+  readonly id: string;
+  readonly supersedes?: string;
+}
+
+export function recordDecision(
+  desk: Desk,
+  call: Call,
+  request: DecisionRequest,
+): Promise<ChangeResult<RecordedDecision>> {
+  return desk.locked(call, async ({ record }, held) => {
+    const first = desk.parts.changes.recall<ChangeResult<RecordedDecision>>(call);
+    if (first !== undefined) return first;
+    const id = serialId("ADR", desk.highestUsed("decision") + 1);
+    const supersedes = request.supersedes
+      ? standing(record.decisions.content.decisions, request.supersedes)
+      : undefined;
+    const decision = {
+      id,
+      title: tidy(request.title),
+      context: tidy(request.context),
+      decision: tidy(request.decision),
+      consequences: tidy(request.consequences ?? ""),
+      supersedes,
+      by: desk.signature(call),
+    };
+    const file = await revise(record.decisions, (page, content) => addDecision(page, content, decision));
+    return desk.files.save(held, call, [file], { id, supersedes });
+  });
+}
+
+/** The id of a decision that is still in force. */
+function standing(decisions: readonly Decision[], given: string): string {
+  const id = serialIdIn("ADR", given);
+  const found = decisions.findLast((decision) => decision.id === id);
+  if (found === undefined) {
+    const message = `There is no decision ${showName(shorten(given, 40))}.`;
+    throw new BatonError("NOT_FOUND", message, "supersedes takes one id from DECISIONS.md, such as ADR-001.");
+  }
+  if (found.supersededBy === null) return found.id;
+  throw new BatonError(
+    "CONFLICT",
+    `${found.id} was already superseded by ${found.supersededBy}.`,
+    `Read ${found.supersededBy} in DECISIONS.md, and supersede that one if you still mean to.`,
+  );
+}

@@ -1,0 +1,149 @@
+import type { Call, Caller } from "../../base/caller.js";
+import { BatonError } from "../../base/errors.js";
+import { checkName } from "../../base/names.js";
+import type { ChangeResult } from "../../files/changes/changes.js";
+import { PLAN_LOG } from "../artifacts/plan-log.js";
+import type { WrittenTask } from "../artifacts/plan-writing.js";
+import { EVERYONE, PROJECT_STATE, reviseState, type StateChange } from "../artifacts/project-state.js";
+import { revise } from "../artifacts/record-files.js";
+import { type Board, isOpen } from "../board.js";
+import { passClaim } from "../claims/rules.js";
+import type { Desk } from "../desk.js";
+import { tidy } from "../markdown/escaping.js";
+import { demandWithinPaths } from "../path-limits.js";
+import type { TaskSummary } from "../views.js";
+import { demandRightToEdit, demandRightToPlan } from "./edit-rights.js";
+import { lookalikeNotes, outOfOrderNote, unaddressedNote, uncommittedNotes, unseenNotes } from "./plan-warnings.js";
+import { applyEdits, type TaskEdit } from "./task-edits.js";
+import {
+  activeTaskOf,
+  completerOf,
+  newlyReady,
+  planWith,
+  runChecks,
+  settleClaim,
+  unrunNote,
+  unverifiedNote,
+  verificationOf,
+} from "./task-rules.js";
+
+export interface Address {
+  readonly handoffTo?: string;
+  readonly directives?: string;
+}
+
+export interface PlanRequest extends Address {
+  readonly goal?: string;
+  readonly blueprint?: string;
+  readonly tasks?: readonly TaskEdit[];
+}
+
+export interface PlanUpdate {
+  readonly tasks: readonly TaskSummary[];
+  /** The ids of new tasks, by the names that the call gave them. */
+  readonly ids: Readonly<Record<string, string>>;
+  /** The tasks that this call made ready. */
+  readonly ready: readonly string[];
+  readonly notes: readonly string[];
+}
+
+export function directiveOf({ handoffTo, directives }: Address): StateChange["directive"] {
+  const to = handoffTo?.trim() ? checkName(handoffTo, "handoffTo").replace(/:+$/, "") : EVERYONE;
+  return directives === undefined ? undefined : { to, text: tidy(directives) };
+}
+
+/** @param given The arguments that go into PROJECT_STATE.md. */
+export function demandRightToDirect({ principal }: Caller, given: Readonly<Record<string, string | undefined>>): void {
+  const names = Object.keys(given).filter((name) => given[name] !== undefined);
+  if (names.length > 0) demandWithinPaths(principal, PROJECT_STATE.file, `set ${names.join(" or ")}`);
+}
+
+const MOST_WARNINGS = 5;
+const UNCOMMITTED_END = "No task is open now, so no builder will commit this. Call checkpoint with a summary.";
+
+const changesStatus = ({ status, item }: WrittenTask): boolean => status !== (item?.facts.status ?? "todo");
+
+export async function updatePlan(desk: Desk, call: Call, request: PlanRequest): Promise<ChangeResult<PlanUpdate>> {
+  const { changes, workspace } = desk.parts;
+  const { tasks: edits = [] } = request;
+  const [goal, blueprint] = [request.goal, request.blueprint].map((text) => text && tidy(text));
+  const directive = directiveOf(request);
+  if (edits.length === 0 && [goal, blueprint, directive].every((given) => given === undefined)) {
+    throw new BatonError(
+      "INVALID_ARGUMENT",
+      "There is nothing to update.",
+      "Pass goal, blueprint, tasks or directives.",
+    );
+  }
+  demandRightToDirect(call.caller, { goal, directives: request.directives });
+  if (blueprint !== undefined) demandWithinPaths(call.caller.principal, PLAN_LOG.file, "set blueprint");
+  demandRightToPlan(call.caller, edits);
+
+  const prepare = (board: Board) => {
+    const by = desk.signature(call);
+    const { tasks, ids } = applyEdits(board, edits, workspace, by);
+    for (const task of tasks) demandRightToEdit(board, call.caller, task);
+    const moved = tasks.filter(changesStatus);
+    const warnings = moved.flatMap(({ id }) =>
+      passClaim("This changes the status of", board.liveClaimOn(id), call.caller),
+    );
+    return { by, tasks, ids, moved, warnings };
+  };
+
+  const repeat = (): ChangeResult<PlanUpdate> | undefined => changes.recall(call);
+  const mayNeedChecks = repeat() === undefined && edits.some(({ status }) => status !== undefined);
+  const before = mayNeedChecks ? await desk.board() : undefined;
+  const moving = before ? prepare(before).moved : [];
+  const uncommitted = before ? await uncommittedNotes(desk, call, before, moving) : [];
+  const verdicts = await runChecks(desk, call, moving);
+
+  return desk.locked(call, async (board, held) => {
+    const first = repeat();
+    if (first !== undefined) return first;
+    const { by, tasks: edited, ids, moved, warnings } = prepare(board);
+    const tasks = edited.map((task) => {
+      if (!changesStatus(task)) return task;
+      return {
+        ...task,
+        completedBy: completerOf(board, task, by.author),
+        verification: verificationOf(board, task, verdicts),
+      };
+    });
+
+    const plan = tasks.length > 0 || blueprint !== undefined ? await planWith(board, tasks, blueprint) : undefined;
+    const ended = moved.filter(({ status }) => status !== "in_progress").map(({ id }) => id);
+    const after = board.after(plan ? { plan } : {}, ended);
+
+    const old = board.record.state;
+    const followsStatus = moved.length > 0 && old.hash !== undefined && !old.problems.some(({ blocking }) => blocking);
+    const change = { by, goal, directive, activeTask: activeTaskOf(after) };
+    const state =
+      goal !== undefined || directive !== undefined || followsStatus
+        ? await revise(old, (page, content) => reviseState(page, content, change))
+        : undefined;
+
+    const result = await desk.files.save(
+      held,
+      call,
+      [plan, state].filter((file) => file !== undefined),
+      {
+        tasks: tasks.map(({ id }) => after.summarise(after.demand(id))),
+        ids: Object.fromEntries(ids),
+        ready: newlyReady(board, after),
+        notes: [
+          ...warnings,
+          ...uncommitted,
+          ...lookalikeNotes(board, ids),
+          ...unseenNotes(board, call, tasks),
+          ...unaddressedNote(request),
+          ...moved.flatMap(({ id }) => outOfOrderNote(after, after.demand(id))).slice(0, MOST_WARNINGS),
+          ...tasks.filter(changesStatus).flatMap(unverifiedNote),
+          ...(edits.some(({ check }) => check) ? unrunNote(desk, "Finished tasks will show as unverified.") : []),
+          ...(moved.length > 0 && !after.tasks.some(isOpen) ? [UNCOMMITTED_END] : []),
+        ],
+      },
+    );
+    for (const task of moved) settleClaim(desk, task);
+    return result;
+  });
+}

@@ -1,0 +1,56 @@
+import type { Stats } from "node:fs";
+import { lstat } from "node:fs/promises";
+import type { Call } from "../base/caller.js";
+import { BatonError } from "../base/errors.js";
+import type { Git } from "../git/git.js";
+import type { Repository, Status, UncommittedFile } from "../git/types.js";
+import type { Workspace } from "../files/workspace/workspace.js";
+
+/** Both are absent where there is no repository to ask. */
+export interface GitView {
+  readonly repository?: Repository | undefined;
+  readonly status?: Status | undefined;
+}
+
+/** The repository that a call means, or undefined where there is none to commit to. */
+export async function repositoryFor(git: Git, call: Call, repo?: string): Promise<Repository | undefined> {
+  if (repo !== undefined) return git.open(call, { repo });
+  return (await git.isInstalled()) && (await git.rootKind()) !== "repositories" ? git.open(call) : undefined;
+}
+
+/** For a reply that is still of use when git fails: the failure becomes a note. */
+export async function statusIfAny(git: Git, call: Call): Promise<GitView & { notes: string[] }> {
+  try {
+    const repository = await repositoryFor(git, call);
+    if (repository !== undefined) return { repository, status: await repository.status(), notes: [] };
+    const why = (await git.isInstalled())
+      ? "The root holds several repositories: use git_status with repo."
+      : "Git is not installed.";
+    return { notes: [`Uncommitted work is not shown. ${why}`] };
+  } catch (error) {
+    if (!(error instanceof BatonError) || call.signal.aborted) throw error;
+    return { notes: [`Uncommitted work is not shown. ${error.message}`] };
+  }
+}
+
+export function pathsOf(status: Status | undefined): string[] {
+  return (status?.files ?? []).flatMap(({ path, from }) => (from === undefined ? [path] : [from, path]));
+}
+
+export async function authorsIn({ repository, status }: GitView): Promise<UncommittedFile[]> {
+  return repository === undefined || status === undefined ? [] : repository.withAuthors(status);
+}
+
+export async function statOf(workspace: Workspace, path: string): Promise<Stats | undefined> {
+  try {
+    return await lstat((await workspace.resolve(path, "read", { followLink: false })).real);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Differs whenever the file has been written. */
+export async function stampOf(workspace: Workspace, path: string): Promise<string> {
+  const stats = await statOf(workspace, path);
+  return stats === undefined ? "missing" : `${stats.size} ${stats.ctimeMs}`;
+}

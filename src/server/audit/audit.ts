@@ -1,0 +1,88 @@
+import { join } from "node:path";
+import type { AuditEvent } from "../../base/audit-event.js";
+import type { CallRecord } from "../../base/call-record.js";
+import type { Clock } from "../../base/clock.js";
+import type { Log } from "../../base/log.js";
+import { Batches } from "./batches.js";
+import { Counters } from "./counters.js";
+import { callEntry, isoTime, type RefusedRequest } from "./entries.js";
+import { type Figures, figuresOf, type Period } from "./figures.js";
+import { type Recent, recentCalls, type RecentQuery } from "./recent.js";
+import { Refusals } from "./refusals.js";
+import { Samples } from "./samples.js";
+import { Segments } from "./segments.js";
+
+export const AUDIT_FOLDER = "audit";
+const MIB = 1024 * 1024;
+/** Refusals and events each have files and room of their own, so that a flood of one kind pushes out no other. */
+const LESSER_SHARE = 1 / 4;
+
+export interface AuditParts {
+  readonly settings: { readonly auditMegabytes: number };
+  readonly store: { readonly folder: string };
+  readonly clock: Clock;
+  readonly log: Log;
+  /** The tools whose failures count as failed edits. */
+  readonly editTools: ReadonlySet<string>;
+}
+
+/**
+ * The record of every call, refusal and event, shared by all processes with one state folder. A reader sees this process's
+ * calls at once, and another's a fraction of a second later. Until it is used, it touches no file.
+ */
+export class Audit {
+  readonly counters = new Counters();
+  private readonly callFiles: Segments;
+  private readonly calls: Batches;
+  private readonly refusals: Refusals;
+  private readonly events: Batches;
+  private readonly samples: Samples;
+
+  constructor(private readonly parts: AuditParts) {
+    const { settings, store, clock, log } = parts;
+    const folder = join(store.folder, AUDIT_FOLDER);
+    const bytes = settings.auditMegabytes * MIB;
+    const refusalFiles = new Segments(folder, "refusals", bytes * LESSER_SHARE);
+    this.callFiles = new Segments(folder, "calls", bytes);
+    this.calls = new Batches(this.callFiles, clock, log);
+    this.refusals = new Refusals(new Batches(refusalFiles, clock, log), clock);
+    this.events = new Batches(new Segments(folder, "events", bytes * LESSER_SHARE), clock, log);
+    this.samples = new Samples(this.callFiles);
+  }
+
+  /** Calls of this process that could not be recorded, because the disk failed for too long. */
+  get lostCalls(): number {
+    return this.calls.lost;
+  }
+
+  noteCall(record: CallRecord): void {
+    this.counters.countCall(record);
+    this.calls.add(callEntry(record));
+  }
+
+  noteRefusal(refusal: RefusedRequest): void {
+    this.counters.countRefusal(refusal.status);
+    this.refusals.add(refusal);
+  }
+
+  noteEvent(event: AuditEvent): void {
+    this.events.add({ time: isoTime(this.parts.clock.now()), ...event });
+    void this.events.flush();
+  }
+
+  /** The latest calls that match. With `after`, it reads only what is new, so it is cheap to poll. */
+  async recent(query: RecentQuery = {}): Promise<Recent> {
+    await this.calls.flush();
+    return recentCalls(this.callFiles, query);
+  }
+
+  /** Counts, percentiles and sizes over a period: in all, by tool and by time. */
+  async figures(period: Period): Promise<Figures> {
+    await this.calls.flush();
+    return figuresOf(await this.samples.since(period.from), period, this.parts.editTools);
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.calls.close(), this.refusals.close(), this.events.close()]);
+  }
+}

@@ -1,0 +1,116 @@
+import { type FileHandle, mkdir, open, readdir, rm } from "node:fs/promises";
+import { join } from "node:path";
+import { SECOND } from "../../base/clock.js";
+import { unlessMissing } from "../../base/system-errors.js";
+import { FileLock } from "../../base/store/file-lock.js";
+
+const LARGEST_SEGMENT = 4 * 1024 * 1024;
+const FEWEST_SEGMENTS = 4;
+const CHUNK_BYTES = 128 * 1024;
+const LOCK_WAIT_MS = 2 * SECOND;
+const NEWLINE = 0x0a;
+
+export interface Line {
+  readonly text: string;
+  /** The offset just past its line end. */
+  readonly end: number;
+}
+
+export interface LineRange {
+  readonly from: number;
+  readonly until?: number;
+  /** A stretch of lines that fails this test may be left out. The last line of the range never is. */
+  readonly mayMatch?: (text: string) => boolean;
+}
+
+/**
+ * Lines in numbered files, such as `calls-000007.jsonl`, to which any number of processes append. A full file is
+ * followed by the next and never renamed, so a file's number and an offset name one place for good.
+ */
+export class Segments {
+  private readonly segmentBytes: number;
+  private readonly mostSegments: number;
+  private lock: FileLock | undefined;
+
+  constructor(
+    private readonly folder: string,
+    private readonly name: string,
+    totalBytes: number,
+  ) {
+    this.segmentBytes = Math.min(LARGEST_SEGMENT, totalBytes / FEWEST_SEGMENTS);
+    this.mostSegments = Math.floor(totalBytes / this.segmentBytes);
+  }
+
+  /** The newest first. */
+  async numbers(): Promise<number[]> {
+    const pattern = new RegExp(`^${this.name}-(\\d{6,})\\.jsonl$`);
+    const names = (await unlessMissing(readdir(this.folder))) ?? [];
+    return names.flatMap((name) => pattern.exec(name)?.slice(1).map(Number) ?? []).toSorted((a, b) => b - a);
+  }
+
+  /** Under a lock, so that no process adds to a file after a reader has seen its successor. One call at a time. */
+  async append(lines: string): Promise<void> {
+    await mkdir(this.folder, { recursive: true, mode: 0o700 });
+    const lock = (this.lock ??= new FileLock(`${this.folder}-${this.name}.lock`));
+    if (!lock.tryAcquire()) await lock.acquire(AbortSignal.timeout(LOCK_WAIT_MS));
+    try {
+      const numbers = await this.numbers();
+      let newest = numbers[0] ?? 1;
+      while (!(await this.appendIfRoom(newest, lines))) newest += 1;
+      for (const number of numbers) if (number <= newest - this.mostSegments) await rm(this.pathOf(number));
+    } finally {
+      lock.release();
+    }
+  }
+
+  /** The whole lines of one file that begin at `from` or later, the last first, a few hundred at a time. */
+  async *linesBackwards(number: number, { from, until = Infinity, mayMatch }: LineRange): AsyncGenerator<Line[]> {
+    await using file = await unlessMissing(open(this.pathOf(number)));
+    if (file === undefined) return;
+    let rest: Buffer = Buffer.alloc(0);
+    let hasGivenLast = false;
+    for (let start = Math.min(until, (await file.stat()).size); start > from;) {
+      const length = Math.min(CHUNK_BYTES, start - from);
+      start -= length;
+      const bytes = Buffer.concat([await readAt(file, start, length), rest]);
+      if (hasGivenLast && mayMatch?.(bytes.toString()) === false) {
+        rest = bytes.subarray(0, bytes.indexOf(NEWLINE) + 1);
+        continue;
+      }
+      const lines: Line[] = [];
+      let end = bytes.lastIndexOf(NEWLINE) + 1;
+      while (end > 0) {
+        const begin = end === 1 ? 0 : bytes.lastIndexOf(NEWLINE, end - 2) + 1;
+        if (begin === 0 && start > from) break;
+        lines.push({ text: bytes.toString("utf8", begin, end - 1), end: start + end });
+        end = begin;
+      }
+      rest = bytes.subarray(0, end);
+      hasGivenLast ||= lines.length > 0;
+      yield lines;
+    }
+  }
+
+  close(): void {
+    this.lock?.close();
+    this.lock = undefined;
+  }
+
+  private async appendIfRoom(number: number, lines: string): Promise<boolean> {
+    await using file = await open(this.pathOf(number), "a+", 0o600);
+    const { size } = await file.stat();
+    if (size > 0 && size + Buffer.byteLength(lines) > this.segmentBytes) return false;
+    // A line that a crash or a full disk cut short must not swallow the next one.
+    const isCut = size > 0 && (await readAt(file, size - 1, 1))[0] !== NEWLINE;
+    await file.appendFile(isCut ? `\n${lines}` : lines);
+    return true;
+  }
+
+  private pathOf(number: number): string {
+    return join(this.folder, `${this.name}-${String(number).padStart(6, "0")}.jsonl`);
+  }
+}
+
+async function readAt(file: FileHandle, position: number, length: number): Promise<Buffer> {
+  return (await file.read(Buffer.alloc(length), 0, length, position)).buffer;
+}

@@ -1,0 +1,44 @@
+import { createPublicKey, type KeyObject } from "node:crypto";
+import { type Clock, SECOND } from "../../../base/clock.js";
+import type { Store } from "../../../base/store/store.js";
+import { resourceOf } from "./addresses.js";
+import type { Grant, Grants } from "./grants.js";
+import { SIGNING_ALGORITHM, signingKey } from "./keys.js";
+import { looksLikeJwt, VerifiedTokens } from "./verified-tokens.js";
+
+/** Checks the access tokens that Baton issued. The signature is checked once, and the grant at every use. */
+export class AccessTokens {
+  private readonly grantIds: VerifiedTokens<string>;
+  private publicKey: KeyObject | undefined;
+
+  constructor(
+    private readonly store: Store,
+    private readonly clock: Clock,
+    private readonly grants: Grants,
+  ) {
+    this.grantIds = new VerifiedTokens(clock);
+  }
+
+  async grantOf(token: string): Promise<Grant | "lapsed" | undefined> {
+    const grantId = this.grantIds.recall(token);
+    if (grantId !== undefined) return this.grants.find(grantId) ?? "lapsed";
+    return looksLikeJwt(token) ? this.verify(token) : undefined;
+  }
+
+  private async verify(token: string): Promise<Grant | "lapsed" | undefined> {
+    const { errors, jwtVerify } = await import("jose");
+    this.publicKey ??= createPublicKey({ key: signingKey(this.store), format: "jwk" });
+    const checks = { algorithms: [SIGNING_ALGORITHM], typ: "at+jwt", currentDate: new Date(this.clock.now()) };
+    const claims = await jwtVerify(token, this.publicKey, checks).then(
+      ({ payload }) => payload,
+      (error: unknown) => (error instanceof errors.JWTExpired ? "lapsed" : undefined),
+    );
+    if (typeof claims !== "object") return claims;
+    if (typeof claims.grant_id !== "string" || claims.exp === undefined) return undefined;
+    const grant = this.grants.find(claims.grant_id);
+    if (grant === undefined) return "lapsed";
+    if (claims.iss !== grant.issuer || claims.aud !== resourceOf(grant.issuer)) return undefined;
+    this.grantIds.remember(token, grant.id, claims.exp * SECOND);
+    return grant;
+  }
+}

@@ -1,0 +1,89 @@
+import type { EventRecorder } from "../../../base/audit-event.js";
+import type { Clock } from "../../../base/clock.js";
+import type { Log } from "../../../base/log.js";
+import type { Store } from "../../../base/store/store.js";
+import type { CredentialSource } from "../credentials.js";
+import type { Tokens } from "../tokens/tokens.js";
+import { AccessTokens } from "./access-tokens.js";
+import { type ListedClient, RegisteredClients } from "./clients.js";
+import { Grants } from "./grants.js";
+import { PairingCodes } from "./pairing-codes.js";
+
+export interface SignInParts {
+  readonly settings: {
+    readonly metadataDocuments: boolean;
+    readonly config: { readonly oauthClients: readonly ListedClient[] };
+  };
+  readonly store: Store;
+  readonly clock: Clock;
+  readonly log: Log;
+  readonly audit: EventRecorder;
+}
+
+/** All that sign-in keeps. None of it loads oidc-provider, which only the sign-in itself needs. */
+export interface SignInState extends Omit<SignInParts, "settings"> {
+  readonly tokens: Tokens;
+  readonly acceptsMetadataDocuments: boolean;
+  readonly listedClients: readonly ListedClient[];
+  readonly clients: RegisteredClients;
+  readonly grants: Grants;
+  readonly accessTokens: AccessTokens;
+  readonly pairingCodes: PairingCodes;
+}
+
+export function openSignInState({ settings, store, clock, log, audit }: SignInParts, tokens: Tokens): SignInState {
+  const clients = new RegisteredClients(store, clock);
+  const grants = new Grants(store, clock, clients, (id) => tokens.holderOf(id));
+  return {
+    store,
+    clock,
+    log,
+    audit,
+    tokens,
+    acceptsMetadataDocuments: settings.metadataDocuments,
+    listedClients: settings.config.oauthClients,
+    clients,
+    grants,
+    accessTokens: new AccessTokens(store, clock, grants),
+    pairingCodes: new PairingCodes(store, clock),
+  };
+}
+
+/** @param isServedAt Whether Baton still has an address. A token for one that it lost is for another audience. */
+export function grantsAsCredentials(
+  { grants, accessTokens }: SignInState,
+  isServedAt: (issuer: string) => boolean,
+): CredentialSource {
+  return {
+    async verify(secret) {
+      const grant = await accessTokens.grantOf(secret);
+      if (typeof grant !== "object") return grant;
+      return isServedAt(grant.issuer) ? grant.principal : "lapsed";
+    },
+    list: () =>
+      grants.live().map(({ principal, clientName, createdAt, expiresAt }) => ({
+        ...principal,
+        kind: "grant",
+        client: clientName,
+        created: createdAt,
+        expires: expiresAt,
+      })),
+    revoke(name) {
+      const named = grants.live().filter(({ principal }) => isSameName(principal.name, name));
+      for (const { id } of named) grants.end(id);
+      return named.length;
+    },
+  };
+}
+
+/** Ends a grant that the owner did not revoke: its client gave it up, or a code or refresh token of it came twice. */
+export function endGrant({ grants, audit }: SignInState, id: string, reason: "signed out" | "replayed"): void {
+  const grant = grants.find(id);
+  if (grant === undefined) return;
+  grants.end(id);
+  audit.noteEvent({ event: "grant_ended", name: grant.principal.name, client: grant.clientName, reason });
+}
+
+export function isSameName(one: string, other: string): boolean {
+  return one.toLowerCase() === other.toLowerCase();
+}

@@ -1,0 +1,84 @@
+import type { Principal } from "../../base/caller.js";
+import { type Clock, MINUTE, SECOND } from "../../base/clock.js";
+import { secretId } from "../../base/ids.js";
+import { LIMITS } from "../../base/limits.js";
+import type { Store } from "../../base/store/store.js";
+
+export interface SessionParts {
+  readonly settings: { readonly sessionIdleSeconds: number };
+  readonly store: Store;
+  readonly clock: Clock;
+}
+
+export interface Session {
+  readonly id: string;
+  readonly principal: string;
+  /** The name that the client gave itself. */
+  readonly client: string;
+  readonly created: number;
+  readonly used: number;
+}
+
+/** One opening in this many clears out, so that the table is bounded without a timer or a long pause. */
+const OPENINGS_PER_SWEEP = 500;
+
+/** The sessions of 2025-era clients. Each is one row and nothing in memory, so it outlasts a restart. */
+export class Sessions {
+  private readonly idleMs: number;
+  private readonly openings = new Map<string, number>();
+
+  constructor(private readonly parts: SessionParts) {
+    this.idleMs = parts.settings.sessionIdleSeconds * SECOND;
+  }
+
+  open({ name }: Principal, client: string): string {
+    const id = secretId();
+    const now = this.parts.clock.now();
+    const label = client.slice(0, LIMITS.nameCharacters).toWellFormed();
+    this.parts.store.sql("INSERT INTO sessions VALUES (?, ?, ?, ?, ?)").run(id, name, label, now, now);
+    const earlier = this.openings.get(name) ?? 0;
+    this.openings.set(name, earlier + 1);
+    if (earlier % OPENINGS_PER_SWEEP === 0) this.sweep(name, now);
+    return id;
+  }
+
+  /** Whether this principal has such a session, which then counts as used. Another's is as good as unknown. */
+  touch(id: string, { name }: Principal): boolean {
+    const { store, clock } = this.parts;
+    const now = clock.now();
+    const row = store.sql<{ used: number }>("SELECT used FROM sessions WHERE id = ? AND principal = ?").get(id, name);
+    if (row === undefined || now - row.used >= this.idleMs) return false;
+    // A write on every call would cost more than most calls do.
+    if (now - row.used > Math.min(MINUTE, this.idleMs / 20)) {
+      store.sql("UPDATE sessions SET used = ? WHERE id = ?").run(now, id);
+    }
+    return true;
+  }
+
+  end(id: string): boolean {
+    return this.parts.store.sql("DELETE FROM sessions WHERE id = ?").run(id).changes > 0;
+  }
+
+  /** The live sessions that were used last. */
+  recent(limit: number): Session[] {
+    return this.parts.store
+      .sql<Session>("SELECT * FROM sessions WHERE used > ? ORDER BY used DESC LIMIT ?")
+      .all(this.parts.clock.now() - this.idleMs, limit);
+  }
+
+  count(): number {
+    const live = this.parts.store.sql<{ total: number }>("SELECT count(*) AS total FROM sessions WHERE used > ?");
+    return live.get(this.parts.clock.now() - this.idleMs)?.total ?? 0;
+  }
+
+  /** A principal that opens too many loses only its own, and the least used first. */
+  private sweep(principal: string, now: number): void {
+    const { store } = this.parts;
+    const sql = `DELETE FROM sessions WHERE id IN (
+      SELECT id FROM sessions WHERE principal = ? ORDER BY used DESC LIMIT ? OFFSET ?)`;
+    store.sql(sql).run(principal, 2 * OPENINGS_PER_SWEEP, LIMITS.sessionsPerPrincipal);
+    store
+      .sql("DELETE FROM sessions WHERE id IN (SELECT id FROM sessions WHERE principal = ? AND used <= ? LIMIT ?)")
+      .run(principal, now - this.idleMs, 2 * OPENINGS_PER_SWEEP);
+  }
+}

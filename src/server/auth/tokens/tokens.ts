@@ -1,0 +1,153 @@
+import { timingSafeEqual } from "node:crypto";
+import { OWNER, type Principal, type Role } from "../../../base/caller.js";
+import type { Clock } from "../../../base/clock.js";
+import { BatonError, invalid } from "../../../base/errors.js";
+import { sha256 } from "../../../base/hash.js";
+import { secretId } from "../../../base/ids.js";
+import { checkName } from "../../../base/names.js";
+import type { Store } from "../../../base/store/store.js";
+import { matcherFor } from "../../../files/workspace/globs.js";
+import type { CredentialInfo, CredentialSource, Verdict } from "../credentials.js";
+
+export interface TokenParts {
+  readonly settings: { readonly ownerToken: string | undefined };
+  readonly store: Store;
+  readonly clock: Clock;
+}
+
+/** A live token. Its id is no secret, and never comes back once the token is revoked or replaced. */
+export interface Token {
+  readonly id: string;
+  readonly principal: Principal;
+}
+
+interface Row {
+  readonly hash: string;
+  readonly name: string;
+  readonly role: Role;
+  readonly paths: string | null;
+  readonly created: number;
+  readonly expires: number | null;
+}
+
+const OWNER_TOKEN = "ownerToken";
+
+/** The prefix lets people and secret scanners recognise a token that has leaked. */
+const newSecret = (): string => `baton_${secretId()}`;
+/** Also matches the start of one, since a form's field may cut what is pasted. */
+const MADE_SECRET = /baton_[\w-]{24}/;
+
+function principalOf({ name, role, paths }: Row): Principal {
+  return paths === null ? { name, role } : { name, role, paths: JSON.parse(paths) as string[] };
+}
+
+/** The owner's token and the named ones. Each check reads the store, so a change by any process holds at once. */
+export class Tokens implements CredentialSource {
+  private owner = { secret: "", id: Buffer.alloc(0) };
+
+  constructor(private readonly parts: TokenParts) {}
+
+  /** This one token is kept readable, so that `baton token owner` can show it. */
+  ownerSecret(): string {
+    return this.parts.settings.ownerToken ?? this.parts.store.ensureFact(OWNER_TOKEN, newSecret);
+  }
+
+  ownerId(): string {
+    return sha256(this.ownerSecret());
+  }
+
+  replaceOwnerSecret(): string {
+    if (this.parts.settings.ownerToken !== undefined) {
+      throw invalid("The owner's token comes from AUTH_TOKEN.", "Change that setting and restart Baton.");
+    }
+    this.parts.store.setFact(OWNER_TOKEN, newSecret());
+    return this.ownerSecret();
+  }
+
+  /** Once AUTH_TOKEN has replaced the token that Baton made, that one must not come back with a start that lacks it. */
+  forgetReplacedSecret(): void {
+    if (this.parts.settings.ownerToken !== undefined) this.parts.store.setFact(OWNER_TOKEN, undefined);
+  }
+
+  /** Returns the secret, which is not kept. */
+  create(principal: Principal, lifetimeMs?: number): string {
+    const { store, clock } = this.parts;
+    const { role, paths } = principal;
+    const name = checkName(principal.name, "A token's name");
+    if (name.toLowerCase() === OWNER.name) throw invalid("The name owner is taken.", "Choose another name.");
+    if (paths !== undefined) checkPaths(paths, role);
+
+    const secret = newSecret();
+    const now = clock.now();
+    const expires = lifetimeMs === undefined ? null : now + lifetimeMs;
+    store.transaction(() => {
+      store.sql("DELETE FROM tokens WHERE name = ? AND expires <= ?").run(name, now);
+      const { changes } = store
+        .sql("INSERT OR IGNORE INTO tokens VALUES (?, ?, ?, ?, ?, ?)")
+        .run(sha256(secret), name, role, paths === undefined ? null : JSON.stringify(paths), now, expires);
+      if (changes === 0) {
+        throw new BatonError("ALREADY_EXISTS", `There is a token named ${name}.`, "Revoke it, or choose another name.");
+      }
+    });
+    return secret;
+  }
+
+  /** The live token with this secret. Only digests are compared, so timing tells nothing about a secret. */
+  identify(secret: string): Token | undefined {
+    const id = sha256(secret);
+    const principal = this.holderOf(id);
+    return principal && { id, principal };
+  }
+
+  /** Whether text that is meant to be public holds the owner's token, or what looks like one that Baton made. */
+  appearsIn(text: string): boolean {
+    return MADE_SECRET.test(text) || text.includes(this.ownerSecret());
+  }
+
+  /** Whom a token stands for, while it lives. */
+  holderOf(id: string): Principal | undefined {
+    const verdict = this.judge(id);
+    return verdict === "lapsed" ? undefined : verdict;
+  }
+
+  verify(secret: string): Verdict {
+    return this.judge(sha256(secret));
+  }
+
+  list(): CredentialInfo[] {
+    const rows = this.parts.store.sql<Row>("SELECT * FROM tokens ORDER BY created, name").all();
+    return rows.map((row) => ({
+      ...principalOf(row),
+      kind: "token",
+      created: row.created,
+      expires: row.expires ?? undefined,
+    }));
+  }
+
+  revoke(name: string): number {
+    return this.parts.store.sql("DELETE FROM tokens WHERE name = ?").run(name).changes;
+  }
+
+  private judge(id: string): Verdict {
+    if (this.isOwner(Buffer.from(id))) return OWNER;
+    const row = this.parts.store.sql<Row>("SELECT * FROM tokens WHERE hash = ?").get(id);
+    if (row === undefined) return undefined;
+    return row.expires !== null && row.expires <= this.parts.clock.now() ? "lapsed" : principalOf(row);
+  }
+
+  private isOwner(id: Buffer): boolean {
+    const secret = this.ownerSecret();
+    if (secret !== this.owner.secret) this.owner = { secret, id: Buffer.from(sha256(secret)) };
+    return id.length === this.owner.id.length && timingSafeEqual(id, this.owner.id);
+  }
+}
+
+function checkPaths(paths: readonly string[], role: Role): void {
+  if (role === "owner") throw invalid("An owner cannot be narrowed to paths.", "Use the role builder.");
+  if (paths.length === 0) throw invalid("The list of paths is empty.", "Name a path or glob, such as docs/**.");
+  // The `glob` argument of the tools excludes with `!`. Read as a name, it would leave open what was meant to be closed.
+  if (paths.some((path) => path.startsWith("!"))) {
+    throw invalid("A path limit cannot exclude with !.", "Name only what is allowed, or use PROTECTED_PATHS.");
+  }
+  matcherFor(paths);
+}

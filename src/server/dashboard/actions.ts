@@ -1,0 +1,86 @@
+import * as z from "zod";
+import { SECOND } from "../../base/clock.js";
+import { BatonError } from "../../base/errors.js";
+import { count, formatBytes, showName } from "../../base/wording.js";
+import { pathArgument } from "../../tools/arguments.js";
+import { Entry } from "../../tools/calls/catalogue.js";
+import { undo } from "../../tools/files/undo.js";
+import { gitDiff } from "../../tools/git/git-diff.js";
+import { claimTask } from "../../tools/handoff/claim-task.js";
+import { updatePlan } from "../../tools/handoff/update-plan.js";
+import { defineTool, type Hints, OVERWRITES, type Reply, type Tool, type ToolContext } from "../../tools/tool.js";
+import type { Actions } from "./api.js";
+import type { Parts } from "./parts.js";
+import { Pause } from "./pause.js";
+
+/** For what touches no file, and so is still needed where the workspace is served read-only. */
+const CONTROLS_ACCESS: Hints = { readOnly: true, destructive: true, idempotent: true, openWorld: false };
+const PATIENCE_FOR_LOCK = 2 * SECOND;
+
+/** A tool for the owner that no client is shown. */
+function action<Input extends z.ZodObject>(
+  name: keyof Actions,
+  hints: Hints,
+  input: Input,
+  run: (args: z.output<Input>, context: ToolContext) => Promise<Reply>,
+): Tool {
+  return defineTool({ name, title: name, description: "", returns: "", needs: "owner", hints, input, run });
+}
+
+export function pauseAction({ store, clock }: Pick<Parts, "store" | "clock">): Tool {
+  const pause = new Pause(store);
+  return action("pause", CONTROLS_ACCESS, z.object({ paused: z.boolean() }), async ({ paused }) => {
+    await (paused ? pause.begin(clock.now()) : pause.end());
+    if (!paused) return { data: { paused }, text: "The workspace is open for writing." };
+    // A write that has the lock is let finish, so the answer waits for it.
+    const notes = await store.lock
+      .hold(async () => [], AbortSignal.timeout(PATIENCE_FOR_LOCK))
+      .catch(() => ["A write that had already begun is still finishing."]);
+    return { data: { paused }, text: "The workspace is paused.", notes };
+  });
+}
+
+const purgeAction = ({ audit }: Parts): Tool =>
+  action("purge", OVERWRITES, z.object({ path: pathArgument }), async ({ path }, context) => {
+    const name = context.workspace.normalize(path);
+    if (name === ".") {
+      throw new BatonError(
+        "INVALID_ARGUMENT",
+        "Name a file or folder to purge.",
+        "For all, run `baton history purge`.",
+      );
+    }
+    const freed = await context.changes.purge({ path: name });
+    const by = context.call.caller.principal.name;
+    audit.noteEvent({ event: "history_purged", path: name, changes: freed.changes, by });
+    return { data: freed, text: `Purged ${count(freed.changes, "change")} and freed ${formatBytes(freed.bytes)}.` };
+  });
+
+/** Everything that the dashboard does. It has entries of its own, so it works whichever tools the agents are offered. */
+export function actionsOf(parts: Parts): ReadonlyMap<string, Entry> {
+  const { credentials, sessions, signIns, store, audit } = parts;
+  const byId = z.object({ id: z.string() });
+  const ended = async (amount: number, what: string): Promise<Reply> => {
+    if (amount === 0) throw new BatonError("NOT_FOUND", `There is no ${what}.`, "It may have ended already.");
+    await store.flush();
+    return { data: { ended: amount }, text: `Ended ${amount}.` };
+  };
+  const tools: Record<keyof Actions, Tool> = {
+    undo,
+    update_plan: updatePlan,
+    claim_task: claimTask,
+    git_diff: gitDiff,
+    pause: pauseAction(parts),
+    purge: purgeAction(parts),
+    revoke: action("revoke", CONTROLS_ACCESS, z.object({ name: z.string() }), ({ name }, { call }) => {
+      const amount = credentials.revoke(name);
+      if (amount > 0) audit.noteEvent({ event: "revoked", name, ended: amount, by: call.caller.principal.name });
+      return ended(amount, `token or grant named ${showName(name.slice(0, 100))}`);
+    }),
+    end_session: action("end_session", CONTROLS_ACCESS, byId, ({ id }) =>
+      ended(Number(sessions.end(id)), "such session"),
+    ),
+    sign_out: action("sign_out", CONTROLS_ACCESS, byId, ({ id }) => ended(Number(signIns.end(id)), "such sign-in")),
+  };
+  return new Map(Object.entries(tools).map(([name, tool]) => [name, new Entry(tool)]));
+}

@@ -1,0 +1,117 @@
+// What passes between the page and the server. Times are milliseconds since 1970, but for those of the handoff and audit.
+
+import type { Figures } from "../audit/figures.js";
+import type { RecentCall } from "../audit/recent.js";
+import type { CredentialInfo } from "../auth/credentials.js";
+import type { Session } from "../auth/sessions.js";
+import type { ChangeDetail, HistoryEntry, Space } from "../../files/changes/types/history.js";
+import type { Checkpoint, Decision, Directive, Problem, TaskStatus, WholeTask } from "../../project/views.js";
+
+/** The one thing that the page polls. It fetches the rest when a position moves. */
+export interface Pulse {
+  readonly workspace: string;
+  readonly version: string;
+  readonly mcpUrl: string;
+  readonly readOnly: boolean;
+  readonly pausedAt: number | null;
+  /** This browser's sign-in. Null under --no-auth, and for a credential in a header. */
+  readonly signInId: string | null;
+  readonly now: number;
+  readonly lastCall: number;
+  readonly lastChange: number;
+}
+
+export interface Some<Item> {
+  readonly items: readonly Item[];
+  readonly total: number;
+}
+
+export type Card = Pick<
+  WholeTask,
+  "id" | "title" | "status" | "assignee" | "claimedBy" | "priority" | "ready" | "waitingOn" | "verified"
+> & { readonly noteCount: number; readonly lastNote: string | null };
+
+export interface Agent {
+  readonly name: string;
+  readonly task?: Pick<WholeTask, "id" | "title">;
+  readonly lastCall?: RecentCall;
+}
+
+export interface Board {
+  readonly goal: string | null;
+  readonly phase: string | null;
+  readonly blueprint: string;
+  readonly agents: readonly Agent[];
+  /** Of all tasks, whatever the filter. */
+  readonly counts: Readonly<Record<TaskStatus, number>>;
+  readonly columns: Readonly<Record<TaskStatus, Some<Card>>>;
+  readonly directives: readonly Directive[];
+  /** Both with the newest first. */
+  readonly checkpoints: Some<Checkpoint>;
+  readonly decisions: Some<Decision>;
+  readonly problems: Some<Problem>;
+}
+
+export interface Browser {
+  readonly id: string;
+  readonly principal: string;
+  readonly userAgent: string;
+  readonly created: number;
+}
+
+export interface Access {
+  readonly noAuth: boolean;
+  readonly credentials: readonly CredentialInfo[];
+  readonly sessions: Some<Session>;
+  readonly browsers: readonly Browser[];
+}
+
+export interface ListedChange extends HistoryEntry {
+  /** In the list of deleted files, the folders that went with them. */
+  readonly goneFolders?: readonly string[];
+}
+
+/** The answer to `GET /dashboard/api/NAME`, by name. */
+export interface Views {
+  readonly pulse: Pulse;
+  readonly board: Board;
+  readonly task: WholeTask;
+  /** `position` is that of the latest change of all when the list was made. */
+  readonly changes: { readonly changes: readonly ListedChange[]; readonly next?: number; readonly position: number };
+  readonly change: ChangeDetail;
+  readonly space: Space;
+  readonly calls: { readonly calls: readonly RecentCall[]; readonly next?: number; readonly tools: readonly string[] };
+  readonly access: Access;
+  readonly figures: Figures;
+}
+
+/** The body of `POST /dashboard/api/actions/NAME`, by name, as far as the page uses it. */
+export interface Actions {
+  readonly undo: { changeId: string; path?: string };
+  readonly update_plan: {
+    tasks?: { id: string; status?: TaskStatus; note?: string }[];
+    directives?: string;
+    handoffTo?: string;
+  };
+  readonly claim_task: { taskId: string; release: true; takeOver: true };
+  readonly git_diff: { taskId: string; cursor?: string };
+  readonly pause: { paused: boolean };
+  readonly purge: { path: string };
+  readonly revoke: { name: string };
+  readonly end_session: { id: string };
+  readonly sign_out: { id: string };
+}
+
+export interface Done {
+  /** Null when the action found nothing to change. */
+  readonly changeId?: string | null;
+  readonly diff?: string;
+  readonly nextCursor?: string;
+  readonly notes: readonly string[];
+}
+
+export interface Failure {
+  readonly code: string | number;
+  readonly message: string;
+  readonly details?: Readonly<Record<string, unknown>>;
+}

@@ -1,0 +1,120 @@
+import type { Request, RequestHandler, Response } from "express";
+import * as z from "zod";
+import { looksLikeJwt } from "../auth/oauth/verified-tokens.js";
+import { RateLimiter } from "../auth/rate-limiter.js";
+import type { Token } from "../auth/tokens/tokens.js";
+import { hasRole, type Principal } from "../../base/caller.js";
+import { DAY } from "../../base/clock.js";
+import { sha256 } from "../../base/hash.js";
+import { LIMITS } from "../../base/limits.js";
+import type { Parts } from "./parts.js";
+
+export interface Visitor {
+  readonly principal: Principal;
+  readonly signInId?: string;
+}
+
+const KEY_HEADER = "X-Baton-Key";
+const signInRequest = z.union([z.object({ token: z.string() }), z.object({ code: z.string() })]);
+type SignInRequest = z.output<typeof signInRequest>;
+
+function whyRefused(data: SignInRequest): string {
+  if ("code" in data) return "That link has been used, or has run out.";
+  if (!looksLikeJwt(data.token.trim())) return "That token is unknown, expired or revoked.";
+  // A browser stays signed in for weeks, and Baton would not learn that the provider has withdrawn the role.
+  return "An access token cannot sign in here. On the server, run `baton dashboard` for a link, or `baton token create NAME --role owner` for a token of your own.";
+}
+
+/** Servers on different ports of one host share their cookies, and must not replace each other's. */
+const cookieName = (request: Request): string => `baton-${sha256(request.headers.host ?? "").slice(0, 8)}`;
+
+/** A neighbour may have set a cookie of the same name, so there can be several. */
+function cookiesOf(request: Request): string[] {
+  const prefix = `${cookieName(request)}=`;
+  const pairs = request.headers.cookie?.split(/;\s*/) ?? [];
+  return pairs.filter((pair) => pair.startsWith(prefix)).map((pair) => pair.slice(prefix.length));
+}
+
+/** Who may use the dashboard's API: an owner, from the dashboard's own page or from no page at all. */
+export class Entrance {
+  private readonly failures: RateLimiter;
+
+  constructor(private readonly parts: Parts) {
+    this.failures = new RateLimiter(parts.clock, LIMITS.failedAttemptsPerMinute);
+  }
+
+  /** It needs no credential, so it holds under --no-auth too. */
+  readonly refuseOtherPages: RequestHandler = (request, _response, next) => {
+    if (this.comesFromAnotherPage(request)) throw this.parts.refusal(403, "Only the dashboard's own page may call.");
+    // A page cannot post JSON to another origin without asking first, and that question is never answered.
+    if (request.method === "POST" && !request.is("application/json")) {
+      throw this.parts.refusal(415, "Content-Type must be application/json.");
+    }
+    next();
+  };
+
+  readonly signIn: RequestHandler = (request, response) => {
+    const { data } = signInRequest.safeParse(request.body);
+    if (data === undefined) throw this.parts.refusal(400, "Send a token, or the code of a sign-in link.");
+    const token = this.tokenFor(data, request);
+    const { name: by } = this.demandOwner(token.principal);
+    const { cookie, key } = this.parts.signIns.open(token.id, request.get("User-Agent") ?? "");
+    const proof = "token" in data ? "token" : "link";
+    this.parts.audit.noteEvent({ event: "dashboard_sign_in", by, proof, address: request.ip });
+    response.cookie(cookieName(request), cookie, {
+      path: "/dashboard/api",
+      httpOnly: true,
+      sameSite: "strict",
+      // Behind a tunnel the request itself arrives in the clear.
+      secure: request.secure || request.get("Origin")?.startsWith("https:"),
+      maxAge: LIMITS.dashboardSignInDays * DAY,
+    });
+    response.json({ key });
+  };
+
+  async admit(request: Request, response: Response): Promise<Visitor> {
+    const { authorization, "x-api-key": apiKey } = request.headers;
+    // A proxy in front may add Basic credentials of its own.
+    const hasToken = /^bearer /i.test(authorization ?? "") || apiKey !== undefined;
+    if (!hasToken && !this.parts.noAuth) return this.signedIn(request);
+    await this.parts.authenticate(request, response, () => {});
+    return { principal: this.demandOwner(response.locals.principal as Principal) };
+  }
+
+  private signedIn(request: Request): Visitor {
+    const { signIns, tokens, refusal } = this.parts;
+    const key = request.get(KEY_HEADER) ?? "";
+    for (const cookie of cookiesOf(request)) {
+      const signIn = signIns.find({ cookie, key });
+      const principal = signIn && tokens.holderOf(signIn.tokenId);
+      if (principal !== undefined) return { principal: this.demandOwner(principal), signInId: signIn?.id };
+    }
+    throw refusal(401, "Sign in at /dashboard, or send an owner's token in the header Authorization: Bearer.");
+  }
+
+  private tokenFor(data: SignInRequest, request: Request): Token {
+    const { tokens, signIns, refusal } = this.parts;
+    const secret = "token" in data ? data.token.trim() : signIns.redeemLink(data.code) && tokens.ownerSecret();
+    const token = secret ? tokens.identify(secret) : undefined;
+    if (token !== undefined) return token;
+
+    const wait = this.failures.take(request.ip ?? "");
+    if (wait > 0) throw refusal(429, `Too many wrong tokens came from this address. Try again in ${wait} seconds.`);
+    throw refusal(401, whyRefused(data));
+  }
+
+  private demandOwner(principal: Principal): Principal {
+    if (hasRole(principal, "owner") && principal.paths === undefined) return principal;
+    const { name, role } = principal;
+    throw this.parts.refusal(403, `The dashboard is for the owner, and ${name} has the role ${role}.`);
+  }
+
+  private comesFromAnotherPage(request: Request): boolean {
+    // Browsers send this to HTTPS and loopback. It stays true behind a proxy that rewrites Host.
+    const site = request.get("Sec-Fetch-Site");
+    if (site !== undefined) return site !== "same-origin" && site !== "none";
+    const origin = request.get("Origin");
+    if (origin === undefined || origin === this.parts.address.origin) return false;
+    return !URL.canParse(origin) || new URL(origin).host !== request.headers.host;
+  }
+}

@@ -1,0 +1,71 @@
+import type { VNode } from "preact";
+import { count, listSome } from "../../../../base/wording.js";
+import type { TaskStatus } from "../../../../project/views.js";
+import type { Card, Some } from "../../api.js";
+import { linkWith } from "../data/route.js";
+import { Icon } from "../ui/icon.js";
+import { Tag, Who } from "../ui/marks.js";
+import { formatCount } from "../ui/numbers.js";
+import { More } from "./record.js";
+import { STATUSES } from "./statuses.js";
+import { Verdict } from "./verdict.js";
+
+function TaskCard({ card }: { card: Card }): VNode {
+  const { id, title, status, assignee, claimedBy, priority, ready, waitingOn, verified, noteCount, lastNote } = card;
+  const isOpen = status !== "done" && status !== "dropped";
+  return (
+    <li class={`card ${isOpen ? "" : "closed"}`}>
+      <div class="line small soft">
+        <code>{id}</code>
+        {isOpen && priority < 3 && <Tag tone="warn">Priority {priority}</Tag>}
+        {noteCount > 0 && (
+          <span class="notes" role="img" aria-label={count(noteCount, "note")}>
+            <Icon name="note" /> {noteCount}
+          </span>
+        )}
+      </div>
+      <a href={linkWith({ task: id })} data-task={id}>
+        {title}
+      </a>
+      {isOpen && lastNote && <p class="last-note small soft">{lastNote}</p>}
+      {isOpen && (
+        <div class="tags small">
+          {claimedBy ? <Who name={claimedBy} /> : assignee && <span class="soft cut">For {assignee}</span>}
+          {ready && <Tag tone="good">Ready</Tag>}
+          {waitingOn.length > 0 && <Tag>Waits on {listSome(waitingOn, 2)}</Tag>}
+          {verified !== null && <Tag tone={verified ? "good" : "warn"}>{verified ? "Check passed" : "Unverified"}</Tag>}
+        </div>
+      )}
+      {status === "review" && (
+        <div class="buttons">
+          <Verdict id={id} />
+        </div>
+      )}
+    </li>
+  );
+}
+
+interface ColumnProps {
+  readonly status: TaskStatus;
+  readonly cards: Some<Card>;
+  readonly isFiltered: boolean;
+  readonly showMore?: () => void;
+}
+
+export function Column({ status, cards, isFiltered, showMore }: ColumnProps): VNode {
+  const { label, tone, whenEmpty } = STATUSES[status];
+  return (
+    <section class={`column ${status}`} aria-label={label}>
+      <h3>
+        <span class={`dot ${tone}`} /> {label} <span class="total">{formatCount(cards.total)}</span>
+      </h3>
+      {cards.total === 0 && <p class="vacant">{isFiltered ? "No match" : whenEmpty}</p>}
+      <ul>
+        {cards.items.map((card) => (
+          <TaskCard key={card.id} card={card} />
+        ))}
+      </ul>
+      <More list={cards} showMore={showMore} />
+    </section>
+  );
+}

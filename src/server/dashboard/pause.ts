@@ -1,0 +1,52 @@
+import type { Caller, Principal } from "../../base/caller.js";
+import { BatonError } from "../../base/errors.js";
+import type { Store } from "../../base/store/store.js";
+
+const PAUSED_AT = "pausedAt";
+
+/** Signs what the owner does at the dashboard. */
+export const DASHBOARD_LABEL = "dashboard";
+
+/** Agents often hold the owner's token and choose their own labels, so the mark is one that no request can carry. */
+const IN_PERSON = Symbol("in person");
+
+/** The owner at the dashboard, whom a pause does not stop. */
+export function inPerson(principal: Principal): Caller {
+  const marked = { ...principal, [IN_PERSON]: true };
+  return { principal: marked, agent: DASHBOARD_LABEL };
+}
+
+/** The switch is in the store and is read at every write, so it holds at once in all processes and after a restart. */
+export class Pause {
+  constructor(private readonly store: Store) {}
+
+  get since(): number | undefined {
+    const time = this.store.fact(PAUSED_AT);
+    return time === undefined ? undefined : Number(time);
+  }
+
+  begin(now: number): Promise<void> {
+    this.store.ensureFact(PAUSED_AT, () => String(now));
+    return this.store.flush();
+  }
+
+  end(): Promise<void> {
+    this.store.setFact(PAUSED_AT, undefined);
+    return this.store.flush();
+  }
+
+  binds({ principal }: Caller): boolean {
+    return !(IN_PERSON in principal) && this.since !== undefined;
+  }
+
+  /** Throws if this caller may not write now. */
+  check(caller: Caller): void {
+    if (!this.binds(caller)) return;
+    throw new BatonError(
+      "FORBIDDEN",
+      "The owner has paused the workspace, so it is read-only for now.",
+      "Stop and tell the user. The owner resumes it in the dashboard, or with `baton dashboard --resume`.",
+      { retryable: true, details: { paused: true } },
+    );
+  }
+}

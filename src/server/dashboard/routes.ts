@@ -1,0 +1,81 @@
+import express, { type Response, Router } from "express";
+import { BatonError } from "../../base/errors.js";
+import { builtFile } from "../../base/installation.js";
+import { actionsOf } from "./actions.js";
+import { Entrance } from "./entrance.js";
+import type { Parts } from "./parts.js";
+import { inPerson } from "./pause.js";
+import { viewsOf } from "./views.js";
+
+/** It replaces helmet's policy, whose upgrade-insecure-requests would break the page over plain HTTP on a LAN. */
+const POLICY = [
+  "default-src 'none'",
+  "script-src 'self'",
+  "style-src 'self'",
+  "img-src 'self'",
+  "connect-src 'self'",
+  "base-uri 'none'",
+  "form-action 'none'",
+  "frame-ancestors 'none'",
+  "require-trusted-types-for 'script'",
+].join("; ");
+
+const HEADERS = { "Content-Security-Policy": POLICY, "X-Frame-Options": "DENY", "Cache-Control": "no-cache" };
+
+const STATUS_OF: Partial<Record<BatonError["code"], number>> = {
+  INVALID_ARGUMENT: 400,
+  FORBIDDEN: 403,
+  NOT_FOUND: 404,
+  INTERNAL: 500,
+};
+
+/** Answers a known failure as a tool does, since the page needs its code and details. */
+async function answer(response: Response, work: Promise<unknown>): Promise<void> {
+  try {
+    response.json(await work);
+  } catch (error) {
+    if (!(error instanceof BatonError)) throw error;
+    const { code, message, suggestion, details } = error;
+    response.status(STATUS_OF[code] ?? 409).json({ error: { code, message, suggestion, details } });
+  }
+}
+
+function api(parts: Parts): Router {
+  const entrance = new Entrance(parts);
+  const router = Router().use(entrance.refuseOtherPages, (_request, response, next) => {
+    response.set("Cache-Control", "no-store");
+    next();
+  });
+  router.post("/sign-in", express.json({ limit: "8kb" }), entrance.signIn);
+
+  for (const [name, view] of Object.entries(viewsOf(parts))) {
+    router.get(`/${name}`, async (request, response) => {
+      const visitor = await entrance.admit(request, response);
+      await answer(response, view(request.query, visitor));
+    });
+  }
+  for (const [name, entry] of actionsOf(parts)) {
+    router.post(`/actions/${name}`, express.json({ limit: "256kb" }), async (request, response) => {
+      const { principal } = await entrance.admit(request, response);
+      const reply = parts.pipeline.invoke(entry, request.body, { caller: inPerson(principal) });
+      await answer(
+        response,
+        reply.then(({ data, notes = [] }) => ({ ...data, notes })),
+      );
+    });
+  }
+  return router;
+}
+
+/** All below /dashboard. The page's files are the same for everyone and hold nothing of the workspace. */
+export function dashboardRoutes(parts: Parts): Router {
+  const root = builtFile("server/dashboard/page");
+  return Router()
+    .use((_request, response, next) => {
+      response.set(HEADERS);
+      next();
+    })
+    .get("/", (_request, response) => response.sendFile("index.html", { root, cacheControl: false }))
+    .use("/assets", express.static(root, { index: false, redirect: false, cacheControl: false }))
+    .use("/api", api(parts));
+}

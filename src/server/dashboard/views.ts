@@ -1,0 +1,133 @@
+import { basename } from "node:path";
+import * as z from "zod";
+import { HOUR } from "../../base/clock.js";
+import { BatonError } from "../../base/errors.js";
+import { VERSION } from "../../base/installation.js";
+import { LIMITS } from "../../base/limits.js";
+import { showName } from "../../base/wording.js";
+import type { Access, Views } from "./api.js";
+import { agentsOf, boardOf } from "./board.js";
+import type { Visitor } from "./entrance.js";
+import { goneFolders } from "./gone-folders.js";
+import type { Parts } from "./parts.js";
+import { Pause } from "./pause.js";
+
+const PAGE_ITEMS = 50;
+const CALLS_FOR_AGENTS = 500;
+const CHART_STEPS = 60;
+
+type View<Answer> = (query: unknown, visitor: Visitor) => Promise<Answer>;
+
+const whole = z.coerce.number().int().min(0);
+const text = z.string().max(1_000);
+
+function view<Shape extends z.ZodRawShape, Answer>(
+  shape: Shape,
+  answer: (query: z.output<z.ZodObject<Shape>>, visitor: Visitor) => Answer | Promise<Answer>,
+): View<Answer> {
+  const schema = z.strictObject(shape);
+  return async (query, visitor) => {
+    const { data, error } = schema.safeParse(query);
+    if (error === undefined) return answer(data, visitor);
+    throw new BatonError("INVALID_ARGUMENT", z.prettifyError(error), "Correct the query.");
+  };
+}
+
+function accessOf({ noAuth, credentials, sessions, signIns, tokens }: Parts): Access {
+  const browsers = signIns.list().flatMap(({ id, tokenId, userAgent, created }) => {
+    const holder = tokens.holderOf(tokenId);
+    return holder === undefined ? [] : [{ id, principal: holder.name, userAgent, created }];
+  });
+  return {
+    noAuth,
+    credentials: credentials.list(),
+    sessions: { items: sessions.recent(PAGE_ITEMS), total: sessions.count() },
+    browsers,
+  };
+}
+
+/** Everything that the dashboard reads. Looking is no call: it would fill the audit that it shows. */
+export function viewsOf(parts: Parts): { readonly [Name in keyof Views]: View<Views[Name]> } {
+  const { settings, audit, clock, address, pipeline } = parts;
+  const { workspace, changes, handoff } = parts.services;
+  const pause = new Pause(parts.store);
+  return {
+    pulse: view({}, async (_query, { signInId }) => ({
+      workspace: basename(workspace.root),
+      version: VERSION,
+      mcpUrl: `${address.origin}/mcp`,
+      readOnly: settings.readOnly,
+      pausedAt: pause.since ?? null,
+      signInId: signInId ?? null,
+      now: clock.now(),
+      lastCall: (await audit.recent({ limit: 1 })).position,
+      lastChange: changes.position(),
+    })),
+
+    board: view(
+      { filter: text.default(""), limit: whole.max(LIMITS.dashboardListItems).default(20) },
+      async (query) => {
+        const [board, { calls }] = await Promise.all([handoff.board(), audit.recent({ limit: CALLS_FOR_AGENTS })]);
+        return boardOf(board, agentsOf(board, calls, clock.now()), query);
+      },
+    ),
+
+    task: view({ id: text }, async ({ id }) => {
+      const task = (await handoff.board()).tasks.find((each) => each.id === id);
+      if (task !== undefined) return task;
+      throw new BatonError("NOT_FOUND", `There is no task ${showName(id)} in the plan.`, "See the board.");
+    }),
+
+    changes: view(
+      { path: text.optional(), by: text.optional(), deleted: z.stringbool().optional(), before: whole.optional() },
+      async (query, { principal }) => {
+        const page = {
+          position: changes.position(),
+          ...(await changes.history(principal, { ...query, limit: PAGE_ITEMS })),
+        };
+        if (!query.deleted) return page;
+        const within = workspace.normalize(query.path ?? ".");
+        const deletions = page.changes.map(async (change) => ({
+          ...change,
+          goneFolders: change.pathCount > 1 ? await goneFolders(workspace, change.paths, within) : [],
+        }));
+        return { ...page, changes: await Promise.all(deletions) };
+      },
+    ),
+
+    change: view({ id: text, file: whole.default(0), character: whole.default(0) }, (query, { principal }) =>
+      changes.detail(principal, query.id, { from: [query.file, query.character] }),
+    ),
+
+    space: view({}, () => changes.space()),
+
+    calls: view(
+      { agent: text.optional(), tool: text.optional(), outcome: text.optional(), before: whole.optional() },
+      async (query) => {
+        const { calls, truncated } = await audit.recent({ ...query, limit: PAGE_ITEMS });
+        const tools = new Set([
+          ...pipeline.catalogue.entries.map(({ tool }) => tool.name),
+          ...calls.map(({ tool }) => tool),
+        ]);
+        return { calls, next: truncated ? calls.at(-1)?.position : undefined, tools: [...tools].toSorted() };
+      },
+    ),
+
+    access: view({}, () => accessOf(parts)),
+
+    figures: view(
+      {
+        hours: whole
+          .min(1)
+          .max(24 * 365)
+          .default(1),
+      },
+      ({ hours }) => {
+        // Steps begin at round times, so that a bar keeps its calls from one look to the next.
+        const step = (hours * HOUR) / CHART_STEPS;
+        const to = Math.ceil(clock.now() / step) * step;
+        return audit.figures({ from: to - hours * HOUR, to, steps: CHART_STEPS });
+      },
+    ),
+  };
+}

@@ -1,0 +1,49 @@
+import express, { type Express, type RequestHandler } from "express";
+import helmet from "helmet";
+import type { Logger } from "pino";
+import type { Store } from "../../base/store/store.js";
+import type { Workspace } from "../../files/workspace/workspace.js";
+import type { PublicAddress } from "./address.js";
+import { checkHost, localOnly } from "./guards/host.js";
+import { checkOrigin, HOSTED_CLIENTS } from "./guards/origin.js";
+import { health } from "./health.js";
+import { answerFailures, recordFailedSignIns, Refusal, type RefusalRecord } from "./refusal.js";
+import { logRequests } from "./request-log.js";
+
+export interface AppParts {
+  readonly settings: {
+    readonly allowedHosts: readonly string[];
+    readonly allowedOrigins: readonly string[];
+    readonly trustProxy: number | string[];
+  };
+  readonly workspace: Workspace;
+  readonly store: Store;
+  readonly log: Logger;
+  readonly address: PublicAddress;
+  readonly noAuth: boolean;
+  readonly authenticate: RequestHandler;
+  readonly mcp: RequestHandler;
+  /** Further routes, mounted at the root. They are behind the Host check, and see to their own credentials. */
+  readonly routes: readonly RequestHandler[];
+  readonly onRefusal: (record: RefusalRecord) => void;
+}
+
+/** Every route, and the order of the guards in front of each. */
+export function createApp(parts: AppParts): Express {
+  const { settings, address, noAuth, log } = parts;
+  const origins = [...settings.allowedOrigins, ...(noAuth ? [] : HOSTED_CLIENTS)];
+  const app = express().disable("x-powered-by").disable("etag").set("trust proxy", settings.trustProxy);
+
+  if (log.isLevelEnabled("debug")) app.use(logRequests(log));
+  app.use(helmet());
+  app.get("/health", health(parts));
+  if (noAuth) app.use(localOnly);
+  app.use(checkHost(settings.allowedHosts, address));
+  app.use("/mcp", checkOrigin(origins, address), parts.authenticate, parts.mcp);
+  app.use("/oauth", recordFailedSignIns(parts.onRefusal));
+  for (const route of parts.routes) app.use(route);
+  app.use(() => {
+    throw new Refusal(404, "There is nothing here. MCP clients connect to /mcp.");
+  });
+  return app.use(answerFailures(log, parts.onRefusal));
+}

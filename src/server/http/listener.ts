@@ -1,0 +1,76 @@
+import { once } from "node:events";
+import { createServer, IncomingMessage, ServerResponse } from "node:http";
+import type { AddressInfo } from "node:net";
+import type { Express } from "express";
+import { SECOND } from "../../base/clock.js";
+import { BatonError, messageOf } from "../../base/errors.js";
+import { LIMITS } from "../../base/limits.js";
+import { systemCode } from "../../base/system-errors.js";
+import { prepareHandOver } from "./hand-over.js";
+
+export interface Listener {
+  readonly port: number;
+  /** Takes no more connections, and ends the others once `finishCalls` has resolved and the replies are out. */
+  close(finishCalls: () => Promise<void>): Promise<void>;
+}
+
+/** Longer than proxies keep an idle connection (cloudflared: 90 s), or one would reuse it just as it closes. */
+const KEEP_ALIVE_MS = 100 * SECOND;
+const LAST_REPLIES_MS = SECOND;
+
+/**
+ * Express gives each request and response its own prototype, and V8 is slow with an object whose prototype has changed.
+ * These classes have that prototype from the start.
+ */
+function classesFor(app: Express): {
+  IncomingMessage: typeof IncomingMessage;
+  ServerResponse: typeof ServerResponse<IncomingMessage>;
+} {
+  class AppRequest extends IncomingMessage {}
+  class AppResponse extends ServerResponse {}
+  app.request = Object.setPrototypeOf(AppRequest.prototype, app.request) as Express["request"];
+  app.response = Object.setPrototypeOf(AppResponse.prototype, app.response) as Express["response"];
+  return { IncomingMessage: AppRequest, ServerResponse: AppResponse };
+}
+
+export async function listen(app: Express, host: string, port: number): Promise<Listener> {
+  const server = createServer(
+    {
+      ...classesFor(app),
+      keepAliveTimeout: KEEP_ALIVE_MS,
+      headersTimeout: LIMITS.headerSeconds * SECOND,
+      requestTimeout: LIMITS.requestSeconds * SECOND,
+      connectionsCheckingInterval: 2 * SECOND,
+    },
+    app,
+  );
+  const handOver = prepareHandOver(server);
+  await once(server.listen(port, host), "listening").catch((error: unknown) => {
+    throw cannotListen(error, host, port);
+  });
+
+  async function close(finishCalls: () => Promise<void>): Promise<void> {
+    await handOver();
+    const closed = new Promise((resolve) => server.close(resolve));
+    const sweep = setInterval(() => server.closeIdleConnections(), 10);
+    await finishCalls();
+    const deadline = setTimeout(() => server.closeAllConnections(), LAST_REPLIES_MS);
+    await closed;
+    clearInterval(sweep);
+    clearTimeout(deadline);
+  }
+  return { port: (server.address() as AddressInfo).port, close };
+}
+
+function cannotListen(error: unknown, host: string, port: number): BatonError {
+  const unavailable = (message: string, suggestion: string): BatonError =>
+    new BatonError("UNAVAILABLE", message, suggestion, { cause: error });
+  switch (systemCode(error)) {
+    case "EADDRINUSE":
+      return unavailable(`Port ${port} is already in use.`, "Set PORT to another, or to 0 for any free one.");
+    case "EACCES":
+      return unavailable(`This user may not listen on port ${port}.`, "Set PORT to one above 1023.");
+    default:
+      return unavailable(`Cannot listen on ${host}: ${messageOf(error)}.`, "Set HOST to an address of this machine.");
+  }
+}

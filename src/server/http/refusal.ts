@@ -1,0 +1,88 @@
+import type { ErrorRequestHandler, RequestHandler } from "express";
+import type { Principal } from "../../base/caller.js";
+import { BatonError } from "../../base/errors.js";
+import type { Log } from "../../base/log.js";
+import { REQUEST_TOO_LARGE } from "../mcp/line-transport.js";
+import { routeOf } from "./request-log.js";
+
+const PARSE_ERROR = -32_700;
+const SERVER_ERROR = -32_000;
+const SIGN_IN_STEP = /^\/(register|authorize|approve|token|revoke)(?:\/|$)/;
+
+export interface RefusalExtras {
+  readonly headers?: Readonly<Record<string, string>>;
+  readonly rpcCode?: number;
+}
+
+/** A request that is turned away before any tool runs. Throw it from a route or a guard. */
+export class Refusal extends Error {
+  constructor(
+    readonly status: number,
+    message: string,
+    readonly extras: RefusalExtras = {},
+  ) {
+    super(message);
+  }
+}
+
+/** What is known of a refused request. It holds no credential and no query string. */
+export interface RefusalRecord {
+  readonly status: number;
+  readonly reason: string;
+  readonly route: string;
+  readonly address: string | undefined;
+  readonly principal: Principal | undefined;
+}
+
+export function tooLarge(): Refusal {
+  return new Refusal(413, REQUEST_TOO_LARGE);
+}
+
+export function tooMany(message: string, waitSeconds: number): Refusal {
+  const headers = { "Retry-After": String(waitSeconds) };
+  return new Refusal(429, `RATE_LIMITED: ${message} Try again in ${waitSeconds} seconds.`, { headers });
+}
+
+const STATUS_OF: Partial<Record<BatonError["code"], number>> = { FORBIDDEN: 403, UNAVAILABLE: 503, NOT_FOUND: 404 };
+
+function asRefusal(error: unknown): Refusal | undefined {
+  if (error instanceof Refusal) return error;
+  if (error instanceof BatonError) {
+    return new Refusal(STATUS_OF[error.code] ?? 400, `${error.code}: ${error.message} ${error.suggestion}`);
+  }
+  // Express and its body parsers mark the faults of a request in this way.
+  const { type, status = 500 } = error as { type?: string; status?: number };
+  if (type === "entity.too.large") return tooLarge();
+  if (type === "entity.parse.failed") return new Refusal(400, "Parse error: not JSON.", { rpcCode: PARSE_ERROR });
+  return status < 500 ? new Refusal(status, `The request cannot be read (${type ?? "bad address"}).`) : undefined;
+}
+
+/** Records what the sign-in routes refuse. They answer with pages and OAuth's own errors, and throw no Refusal. */
+export function recordFailedSignIns(onRefusal: (record: RefusalRecord) => void): RequestHandler {
+  return (request, response, next) => {
+    const { baseUrl: route, ip: address } = request;
+    const step = SIGN_IN_STEP.exec(request.path)?.[1] ?? "an unknown step";
+    response.on("finish", () => {
+      const { statusCode: status, locals } = response;
+      if (status < 400 || locals.isRecorded) return;
+      onRefusal({ status, reason: `A sign-in failed at ${step}.`, route, address, principal: undefined });
+    });
+    next();
+  };
+}
+
+/** Answers every failure as a JSON-RPC error, and never with a page, a stack or a path of the host. */
+export function answerFailures(log: Log, onRefusal: (record: RefusalRecord) => void): ErrorRequestHandler {
+  return (error: unknown, request, response, _next) => {
+    const known = asRefusal(error);
+    if (known === undefined) log.error({ err: error }, "A request failed unexpectedly");
+    const { status, message, extras } = known ?? new Refusal(500, "INTERNAL: Baton failed. Its log has the cause.");
+    log.info({ status, route: routeOf(request.originalUrl), reason: message }, "A request was refused");
+    const { principal } = response.locals;
+    onRefusal({ status, reason: message, route: request.path.slice(0, 200), address: request.ip, principal });
+    response.locals.isRecorded = true;
+    if (response.headersSent) return void response.destroy();
+    response.status(status).set(extras.headers ?? {});
+    response.json({ jsonrpc: "2.0", id: null, error: { code: extras.rpcCode ?? SERVER_ERROR, message } });
+  };
+}

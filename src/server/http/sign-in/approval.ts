@@ -1,0 +1,188 @@
+import { promisify } from "node:util";
+import express, { type Request, type Response } from "express";
+import { type Client, errors, type Interaction, type InteractionResults, type Provider } from "oidc-provider";
+import {
+  type Approver,
+  type Choice,
+  chosenPrincipal,
+  identifyApprover,
+  knownPrincipals,
+  suggestChoice,
+} from "../../auth/oauth/approver.js";
+import type { SignInState } from "../../auth/oauth/state.js";
+import { RateLimiter } from "../../auth/rate-limiter.js";
+import { cutToLength } from "../../../base/budget.js";
+import type { Principal } from "../../../base/caller.js";
+import { BatonError } from "../../../base/errors.js";
+import { sha256 } from "../../../base/hash.js";
+import { LIMITS } from "../../../base/limits.js";
+import { type Asking, choicePage, EXPIRED_PAGE, failurePage, proofPage } from "./pages.js";
+
+const readForm = promisify(express.urlencoded({ extended: false, limit: LIMITS.clientMetadataBytes }));
+
+const WRONG_PROOF = "That code or token is wrong, used or expired.";
+
+/** One request for approval, as this browser holds it. */
+interface Pending {
+  readonly issuer: string;
+  readonly interaction: Interaction;
+  readonly clientId: string;
+  readonly asking: Asking;
+  readonly address: string | undefined;
+}
+
+type Reply = { readonly status: number; readonly page: string } | { readonly goTo: string };
+
+/** The approval page: first the proof of who approves, and then, for the owner, the choice of a name and role. */
+export class Approval {
+  private readonly guesses: RateLimiter;
+
+  constructor(
+    private readonly state: SignInState,
+    private readonly onAsked: () => void,
+  ) {
+    this.guesses = new RateLimiter(state.clock, LIMITS.approvalAttemptsPerMinute);
+  }
+
+  async serve(provider: Provider, request: Request, response: Response): Promise<void> {
+    await readForm(request, response);
+    const pending = await this.pendingOf(provider, request, response);
+    const reply = pending === undefined ? { status: 400, page: EXPIRED_PAGE } : await this.replyTo(request, pending);
+    // 307 would post the form, with its secret, on to the next address.
+    if ("goTo" in reply) response.redirect(303, reply.goTo);
+    else response.status(reply.status).send(reply.page);
+  }
+
+  /** The cookie ties a request to the browser that began it, so a link to this page is of no use in another. */
+  private async pendingOf(provider: Provider, request: Request, response: Response): Promise<Pending | undefined> {
+    try {
+      const interaction = await provider.interactionDetails(request, response);
+      const client = await provider.Client.find(String(interaction.params.client_id));
+      if (client === undefined || interaction.uid !== request.params.uid) return undefined;
+      const asking = {
+        clientName: nameOf(client),
+        vouchedBy: this.voucherOf(client),
+        redirectUri: String(interaction.params.redirect_uri),
+        formToken: sha256(interaction.cid),
+      };
+      return { issuer: provider.issuer, interaction, clientId: client.clientId, asking, address: request.ip };
+    } catch (error) {
+      if (error instanceof errors.OIDCProviderError) return undefined;
+      throw error;
+    }
+  }
+
+  private voucherOf({ clientId }: Client): string | undefined {
+    if (this.state.listedClients.some(({ id }) => id === clientId)) return "this server's configuration";
+    return URL.canParse(clientId) ? new URL(clientId).host : undefined;
+  }
+
+  private async replyTo(request: Request, pending: Pending): Promise<Reply> {
+    const { interaction, asking } = pending;
+    const { result } = interaction;
+    // A second click on Approve must lead where the first did.
+    if (result?.login !== undefined || result?.error !== undefined) return { goTo: interaction.returnTo };
+    if (request.method !== "POST") return this.show(pending);
+
+    const form = (request.body ?? {}) as Record<string, unknown>;
+    const field = (name: string): string => (typeof form[name] === "string" ? form[name] : "");
+    const { origin = pending.issuer } = request.headers;
+    // A proxy that adds "Referrer-Policy: no-referrer" makes the origin null. The form's token still stands guard.
+    if (![pending.issuer, "null"].includes(origin) || sha256(field("formToken")) !== sha256(asking.formToken)) {
+      return { status: 403, page: failurePage("This form was not sent from Baton's own page.") };
+    }
+    if (field("deny") !== "") return finish(interaction, { error: "access_denied" });
+    const owner = this.ownerAt(interaction);
+    if (owner === undefined) return this.checkProof(pending, field("secret"), request);
+    // The first form once more, after a double click or the Back button.
+    if (form.name === undefined) return { goTo: request.path };
+    return this.checkChoice(pending, owner, { name: field("name"), role: field("role") });
+  }
+
+  /** The owner's proof from the first page, unless the owner's token has been replaced since. */
+  private ownerAt({ result }: Interaction): Approver | undefined {
+    const owner = result?.owner as Approver | undefined;
+    return owner?.tokenId === this.state.tokens.ownerId() ? owner : undefined;
+  }
+
+  private show({ interaction, asking }: Pending): Reply {
+    if (this.ownerAt(interaction) !== undefined) {
+      const choice = suggestChoice(this.state, asking.clientName);
+      return { status: 200, page: choicePage(asking, choice, knownPrincipals(this.state)) };
+    }
+    this.onAsked();
+    return { status: 200, page: proofPage(asking) };
+  }
+
+  private async checkProof(pending: Pending, secret: string, { ip = "", path }: Request): Promise<Reply> {
+    const { interaction, asking } = pending;
+    const wait = this.guesses.take(ip);
+    if (wait > 0) return { status: 429, page: proofPage(asking, `Too many attempts. Try again in ${wait} seconds.`) };
+    const approver = identifyApprover(this.state, secret);
+    if (approver === undefined) {
+      this.state.log.warn({ address: ip }, "A wrong code or token was given on the approval page");
+      this.onAsked();
+      return { status: 403, page: proofPage(asking, WRONG_PROOF) };
+    }
+    // Only wrong attempts count.
+    this.guesses.take(ip, -1);
+    if (approver.tokenId !== this.state.tokens.ownerId()) return this.grant(pending, approver);
+    interaction.result = { owner: approver };
+    await interaction.persist();
+    return { goTo: path };
+  }
+
+  private async checkChoice(pending: Pending, owner: Approver, { name, role }: Choice): Promise<Reply> {
+    const { asking } = pending;
+    const askAgain = (choice: Choice, problem: string): Reply => ({
+      status: 400,
+      page: choicePage(asking, choice, knownPrincipals(this.state), problem),
+    });
+    // The token is still on the clipboard from the page before, and a name goes into logs and commits.
+    if (this.state.tokens.appearsIn(name)) {
+      const problem = "That is a token, which must stay secret. Give a name that others may see.";
+      return askAgain({ name: suggestChoice(this.state, asking.clientName).name, role }, problem);
+    }
+    try {
+      return await this.grant(pending, owner, chosenPrincipal(this.state, { name, role }));
+    } catch (error) {
+      if (!(error instanceof BatonError)) throw error;
+      return askAgain({ name, role }, `${error.message} ${error.suggestion}`);
+    }
+  }
+
+  /** @param chosen Whom the owner lets the client be. Without it, the client gets the rights of the approver's token. */
+  private async grant(pending: Pending, { tokenId, proof }: Approver, chosen?: Principal): Promise<Reply> {
+    const { issuer, interaction, clientId, asking, address } = pending;
+    const { store, tokens, grants, audit, log } = this.state;
+    const { clientName: client, redirectUri } = asking;
+    // One transaction, so that no grant slips in behind another process that replaces the token.
+    const made = store.transaction(() => {
+      const holder = tokens.holderOf(tokenId);
+      if (holder === undefined) return undefined;
+      const principal = chosen ?? holder;
+      const grant = { issuer, clientId, clientName: client, principal, tokenId: chosen ? undefined : tokenId };
+      return { grantId: grants.create(grant), principal, by: holder.name };
+    });
+    if (made === undefined) return { status: 403, page: proofPage(asking, WRONG_PROOF) };
+
+    const { grantId, principal, by } = made;
+    const { name, role, paths } = principal;
+    const redirect = redirectUri.replace(/\?.*/s, "").slice(0, 200);
+    audit.noteEvent({ event: "client_approved", name, role, paths, client, redirect, by, proof, address });
+    log.info({ client, name, role }, "Client approved");
+    return finish(interaction, { login: { accountId: name, remember: false }, consent: { grantId } });
+  }
+}
+
+async function finish(interaction: Interaction, result: InteractionResults): Promise<Reply> {
+  interaction.result = result;
+  await interaction.persist();
+  return { goTo: interaction.returnTo };
+}
+
+/** One short line with nothing hidden in it, since it goes on the page and into `baton token list`. */
+function nameOf({ clientName = "" }: Client): string {
+  const plain = clientName.replaceAll(/[\p{C}\s]+/gu, " ").trim();
+  return cutToLength(plain, LIMITS.nameCharacters) || "Unnamed client";
+}

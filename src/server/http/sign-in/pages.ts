@@ -1,0 +1,133 @@
+import { type Choice, OFFERED_ROLES } from "../../auth/oauth/approver.js";
+import type { Principal } from "../../../base/caller.js";
+import { LIMITS } from "../../../base/limits.js";
+import { listSome } from "../../../base/wording.js";
+import { html, type Html } from "./html.js";
+import { page } from "./layout.js";
+
+/** A client's request, as a person needs to see it. The client chose every text in it. */
+export interface Asking {
+  readonly clientName: string;
+  /** Who vouches for the name: the host of the client's metadata document, or the operator. */
+  readonly vouchedBy: string | undefined;
+  readonly redirectUri: string;
+  readonly formToken: string;
+}
+
+const ABOUT_ROLE = {
+  reader: ["Reader", "Reads and searches. Changes nothing."],
+  planner: ["Planner", "Also plans, hands over work and edits Markdown files."],
+  builder: ["Builder", "Edits any file, commits, and uses every tool that is on."],
+} as const;
+
+function destinationOf(redirectUri: string): string {
+  const { protocol, hostname, host } = new URL(redirectUri);
+  if (protocol === "http:") return `A program on this device (${hostname})`;
+  return protocol === "https:" ? host : `The app that opens ${protocol}// links`;
+}
+
+function summary({ clientName, vouchedBy, redirectUri }: Asking): Html {
+  const origin = vouchedBy === undefined ? "The client gave this name itself." : `Named by ${vouchedBy}.`;
+  return html`<dl>
+    <div>
+      <dt>Client</dt>
+      <dd><bdi>${clientName}</bdi><small>${origin}</small></dd>
+    </div>
+    <div>
+      <dt>Access goes to</dt>
+      <dd>${destinationOf(redirectUri)}<small>${new URL(redirectUri).href}</small></dd>
+    </div>
+  </dl>`;
+}
+
+function form(asking: Asking, problem: string | undefined, fields: Html, action: string): Html {
+  return html`${summary(asking)} ${problem !== undefined && html`<p role="alert">${problem}</p>`}
+    <form method="post">
+      <input type="hidden" name="formToken" value="${asking.formToken}" />
+      ${fields}
+      <div class="buttons">
+        <button>${action}</button>
+        <button name="deny" value="yes" formnovalidate>Deny</button>
+      </div>
+    </form>`;
+}
+
+/** Anyone can open this page, so it says nothing about the workspace. */
+export function proofPage(asking: Asking, problem?: string): string {
+  const fields = html`<p>Go on only if you started this yourself, just now.</p>
+    <label for="secret">Pairing code or token</label>
+    <input id="secret" name="secret" type="password" autocomplete="off" aria-describedby="hint" required />
+    <small id="hint">
+      The code is in Baton's terminal, and <code>baton pair</code> prints a new one. The owner's token works too. A
+      teammate's token approves at once, with its own name and rights.
+    </small>`;
+  return page(
+    "Approve access",
+    html`<h1>A client asks to use your workspace</h1>
+      ${form(asking, problem, fields, "Continue")}`,
+  );
+}
+
+export function choicePage(asking: Asking, choice: Choice, known: readonly Principal[], problem?: string): string {
+  const inUse = known.map(({ name, role, paths }) => `${name} (${role}${paths ? `, only ${listSome(paths, 2)}` : ""})`);
+  const roles = OFFERED_ROLES.map(
+    (role) =>
+      html`<label class="choice">
+        <input type="radio" name="role" value="${role}" ${role === choice.role && "checked"} required />
+        <span>${ABOUT_ROLE[role][0]}<small>${ABOUT_ROLE[role][1]}</small></span>
+      </label>`,
+  );
+  const fields = html`<label for="name">Name</label>
+    <input
+      id="name"
+      name="name"
+      value="${choice.name}"
+      maxlength="${LIMITS.nameCharacters}"
+      list="names"
+      autocomplete="off"
+      autocapitalize="none"
+      aria-describedby="hint"
+      required
+    />
+    <datalist id="names">${known.map(({ name }) => html`<option value="${name}"></option>`)}</datalist>
+    <small id="hint">
+      It signs the client's changes. A name that was used before keeps its tasks and history.
+      ${inUse.length > 0 && `In use: ${listSome(inUse)}.`}
+    </small>
+    <fieldset>
+      <legend>Role</legend>
+      ${roles}
+    </fieldset>`;
+  return page(
+    "Choose a name and role",
+    html`<h1>Choose a name and role</h1>
+      ${form(asking, problem, fields, "Approve")}`,
+  );
+}
+
+export function failurePage(cause: string, advice = "Go back to your client and connect again."): string {
+  return page(
+    "Sign-in stopped",
+    html`<h1>Sign-in stopped</h1>
+      <p role="alert">${cause}</p>
+      <p>${advice}</p>`,
+  );
+}
+
+export const EXPIRED_PAGE = failurePage(
+  `This request is finished, older than ${LIMITS.approvalMinutes} minutes, or from another browser.`,
+  "Go back to your client and connect again. The page needs cookies.",
+);
+
+/** For what the provider refuses before any approval. */
+export function refusalPage({
+  error,
+  error_description: cause,
+}: {
+  error: string;
+  error_description?: string;
+}): string {
+  if (/session|expired/.test(cause ?? "")) return EXPIRED_PAGE;
+  const advice = error === "invalid_client" ? "Remove the server from your client and add it again." : undefined;
+  return failurePage(`The client's request was refused: ${cause ?? "no reason given"} (${error}).`, advice);
+}

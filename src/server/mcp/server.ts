@@ -1,0 +1,125 @@
+import {
+  type ProgressNotification,
+  type ProgressToken,
+  ProtocolError,
+  ProtocolErrorCode,
+  ResourceNotFoundError,
+  Server,
+  type Tool,
+} from "@modelcontextprotocol/server";
+import type { Caller } from "../../base/caller.js";
+import { VERSION } from "../../base/installation.js";
+import { nearest } from "../../base/nearest.js";
+import { showName } from "../../base/wording.js";
+import { explainFailure } from "../../tools/calls/failures.js";
+import type { Face, Resource } from "./face.js";
+import { instructionsFor } from "./instructions.js";
+import { PROMPTS } from "./prompts.js";
+import { RESOURCES } from "./resources.js";
+
+export interface Connection {
+  readonly caller: Caller;
+  readonly hasHandoff: boolean;
+  /** A promise, because on stdio the workspace may be known only once the client has named its root. */
+  readonly face: () => Face | Promise<Face>;
+}
+
+export const IDENTITY = { name: "baton", title: "Baton", version: VERSION };
+const CAPABILITIES = { tools: {}, prompts: {}, resources: {} };
+const INSTRUCTIONS = { withHandoff: instructionsFor(true), without: instructionsFor(false) };
+
+/** The protocol face for one caller, in either era. It is cheap, so HTTP makes one for each request that needs it. */
+export function createServer(connection: Connection): Server {
+  const instructions = connection.hasHandoff ? INSTRUCTIONS.withHandoff : INSTRUCTIONS.without;
+  const server = new Server(IDENTITY, { capabilities: CAPABILITIES, instructions });
+  serveTools(server, connection);
+  servePrompts(server, connection);
+  serveResources(server, connection);
+  return server;
+}
+
+function serveTools(server: Server, { face, caller }: Connection): void {
+  server.setRequestHandler("tools/list", async () => ({
+    tools: (await face()).pipeline.catalogue.listFor(caller.principal) as Tool[],
+  }));
+  server.setRequestHandler("tools/call", async ({ params }, { mcpReq }) => {
+    const { pipeline } = await face();
+    const entry = pipeline.catalogue.find(params.name);
+    if (entry === undefined) {
+      pipeline.recordUnknown(caller);
+      throw unknown("tool", params.name, pipeline.catalogue.listFor(caller.principal));
+    }
+    const progress = progressReporter(mcpReq._meta?.progressToken, mcpReq.notify);
+    return pipeline.call(entry, params.arguments, { caller, signal: mcpReq.signal, progress });
+  });
+}
+
+function servePrompts(server: Server, { hasHandoff }: Connection): void {
+  const prompts = hasHandoff ? PROMPTS : [];
+  server.setRequestHandler("prompts/list", () => ({
+    prompts: prompts.map(({ name, title, description, arguments: args }) => ({
+      name,
+      title,
+      description,
+      arguments: [...args],
+    })),
+  }));
+  server.setRequestHandler("prompts/get", ({ params: { name, arguments: args = {} } }) => {
+    const prompt = prompts.find((candidate) => candidate.name === name);
+    if (prompt === undefined) throw unknown("prompt", name, prompts);
+    const missing = prompt.arguments.find((argument) => argument.required && !args[argument.name]);
+    if (missing) throw new ProtocolError(ProtocolErrorCode.InvalidParams, `The prompt ${name} needs ${missing.name}.`);
+    const content = { type: "text", text: prompt.render(args) } as const;
+    return { description: prompt.description, messages: [{ role: "user", content }] };
+  });
+}
+
+function serveResources(server: Server, { face, caller }: Connection): void {
+  const visible = async (): Promise<Resource[]> => {
+    const workspace = (await face()).services.workspace.as(caller.principal);
+    return RESOURCES.filter(({ path }) => workspace.allows(path, "read"));
+  };
+  server.setRequestHandler("resources/templates/list", () => ({ resourceTemplates: [] }));
+  server.setRequestHandler("resources/list", async () => ({
+    resources: (await visible()).map(({ uri, name, description, mimeType }) => ({ uri, name, description, mimeType })),
+  }));
+  server.setRequestHandler("resources/read", async ({ params: { uri } }, context) => {
+    const resource = (await visible()).find((candidate) => candidate.uri === uri);
+    if (resource === undefined) throw new ResourceNotFoundError(uri);
+    const parts = await face();
+    try {
+      const text = await resource.read(parts, caller, context.mcpReq.signal);
+      return { contents: [{ uri, mimeType: resource.mimeType, text }] };
+    } catch (thrown) {
+      const { code, message, suggestion } = explainFailure(thrown, "resources/read", parts.log);
+      const text = `${code}: ${message} ${suggestion}`;
+      if (code === "NOT_FOUND") throw new ResourceNotFoundError(uri, text);
+      throw new ProtocolError(ProtocolErrorCode.InternalError, text);
+    }
+  });
+}
+
+/** Undefined for a client that did not ask for progress. */
+export function progressReporter(
+  progressToken: ProgressToken | undefined,
+  notify: (notification: ProgressNotification) => Promise<void>,
+): ((message: string) => void) | undefined {
+  if (progressToken === undefined) return undefined;
+  let progress = 0;
+  return (message) => {
+    const params = { progressToken, progress: ++progress, message };
+    notify({ method: "notifications/progress", params }).catch(() => {
+      // The client has left, and the call's signal says so.
+    });
+  };
+}
+
+function unknown(kind: string, name: string, known: readonly { readonly name: string }[]): ProtocolError {
+  const shown = name.slice(0, 100);
+  const near = nearest(
+    shown,
+    known.map((candidate) => candidate.name),
+  );
+  const hint = near === undefined ? "" : ` Did you mean ${near}?`;
+  return new ProtocolError(ProtocolErrorCode.InvalidParams, `Unknown ${kind} ${showName(shown)}.${hint}`);
+}
