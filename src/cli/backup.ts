@@ -1,12 +1,12 @@
 import { chmod, copyFile, mkdir, readdir, realpath, rename, rm, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { AUDIT_FOLDER } from "../server/audit/audit.js";
 import { BatonError, messageOf } from "../base/errors.js";
-import { explainSystemError, systemCode, unlessMissing } from "../base/system-errors.js";
-import { disk } from "../files/changes/landing/disk.js";
 import { openDatabase } from "../base/store/sqlite.js";
 import { type Store, STORE_FILE } from "../base/store/store.js";
+import { explainSystemError, systemCode, unlessMissing } from "../base/system-errors.js";
+import { disk } from "../files/changes/landing/disk.js";
 import { segmentsBelow } from "../files/workspace/locate.js";
+import { AUDIT_FOLDER } from "../server/audit/audit.js";
 import type { Core } from "./wiring/core.js";
 
 /** Large versions and the audit. All else beside the database is locks, scratch and caches. */

@@ -1,10 +1,10 @@
 import { type Call, OWNER } from "../base/caller.js";
 import { type Clock, SECOND } from "../base/clock.js";
 import type { Log } from "../base/log.js";
-import type { Changes, Exclusive } from "../files/changes/changes.js";
-import type { Git } from "../git/git.js";
 import type { Store } from "../base/store/store.js";
+import type { Changes, Exclusive } from "../files/changes/changes.js";
 import type { Workspace } from "../files/workspace/workspace.js";
+import type { Git } from "../git/git.js";
 import { highestNumber, type Signature, timestamp } from "./artifacts/format.js";
 import { ARTIFACT_FILES, type HandoffRecord, RecordFiles } from "./artifacts/record-files.js";
 import { Board } from "./board.js";

@@ -2,9 +2,9 @@ import type { Stats } from "node:fs";
 import { lstat } from "node:fs/promises";
 import type { Call } from "../base/caller.js";
 import { BatonError } from "../base/errors.js";
+import type { Workspace } from "../files/workspace/workspace.js";
 import type { Git } from "../git/git.js";
 import type { Repository, Status, UncommittedFile } from "../git/types.js";
-import type { Workspace } from "../files/workspace/workspace.js";
 
 /** Both are absent where there is no repository to ask. */
 export interface GitView {

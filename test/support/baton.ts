@@ -1,11 +1,11 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
-import type { Tokens } from "../../src/server/auth/tokens/tokens.js";
 import { loadSettings } from "../../src/cli/settings/settings.js";
 import { type Baton, openBaton } from "../../src/cli/wiring/baton.js";
 import { openCore } from "../../src/cli/wiring/core.js";
 import { type HttpServer, serveHttp } from "../../src/cli/wiring/http.js";
 import { createLogger } from "../../src/cli/wiring/logger.js";
+import type { Tokens } from "../../src/server/auth/tokens/tokens.js";
 import { cleanUp } from "./clean-up.js";
 import { Site, type SiteOptions } from "./site.js";
 

@@ -1,11 +1,11 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
-import { Tokens } from "../../src/server/auth/tokens/tokens.js";
 import type { Role } from "../../src/base/caller.js";
 import { type Clock, systemClock } from "../../src/base/clock.js";
 import { essentialEnvironment } from "../../src/base/process/environment.js";
 import { Store } from "../../src/base/store/store.js";
+import { Tokens } from "../../src/server/auth/tokens/tokens.js";
 import { connectOverHttp, type Era } from "./client.js";
 import { type Files, Folder, temporaryFolder } from "./folder.js";
 

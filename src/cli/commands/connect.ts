@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import { resourceOf } from "../../server/auth/oauth/addresses.js";
 import { BatonError } from "../../base/errors.js";
 import { builtFile } from "../../base/installation.js";
+import { resourceOf } from "../../server/auth/oauth/addresses.js";
 import { type Recipe, RECIPES, type Ways } from "../connect/recipes.js";
 import { withCore } from "../open.js";
 import { hostPath } from "../settings/setting.js";

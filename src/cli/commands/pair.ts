@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { PairingCodes } from "../../server/auth/oauth/pairing-codes.js";
 import { LIMITS } from "../../base/limits.js";
+import { PairingCodes } from "../../server/auth/oauth/pairing-codes.js";
 import { withCore } from "../open.js";
 import { print, remark } from "../terminal.js";
 

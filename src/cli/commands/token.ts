@@ -1,11 +1,11 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { isoTime } from "../../server/audit/entries.js";
-import { type CredentialInfo, Credentials } from "../../server/auth/credentials.js";
-import { Tokens } from "../../server/auth/tokens/tokens.js";
 import { OWNER, type Role, ROLES } from "../../base/caller.js";
 import { DAY, HOUR, MINUTE, SECOND } from "../../base/clock.js";
 import { BatonError } from "../../base/errors.js";
 import { count } from "../../base/wording.js";
+import { isoTime } from "../../server/audit/entries.js";
+import { type CredentialInfo, Credentials } from "../../server/auth/credentials.js";
+import { Tokens } from "../../server/auth/tokens/tokens.js";
 import { withCore } from "../open.js";
 import { listOf, text } from "../settings/setting.js";
 import { columns, print, remark } from "../terminal.js";

@@ -1,7 +1,7 @@
-import { resourceOf } from "../../server/auth/oauth/addresses.js";
-import { discoverKeys } from "../../server/auth/oidc/provider-keys.js";
 import { SECOND } from "../../base/clock.js";
 import { VERSION } from "../../base/installation.js";
+import { resourceOf } from "../../server/auth/oauth/addresses.js";
+import { discoverKeys } from "../../server/auth/oidc/provider-keys.js";
 import { isLoopback, PublicAddress } from "../../server/http/address.js";
 import { isRecord } from "../../tools/calls/parse-arguments.js";
 import type { Settings } from "../settings/settings.js";

@@ -1,9 +1,9 @@
 import { tmpdir } from "node:os";
 import { SECOND } from "../../base/clock.js";
-import { checkLanguageServers } from "../../execution/code/languages/catalogue.js";
 import { essentialEnvironment } from "../../base/process/environment.js";
 import { findProgram } from "../../base/process/find-program.js";
 import { runProgram } from "../../base/process/run-program.js";
+import { checkLanguageServers } from "../../execution/code/languages/catalogue.js";
 import type { Settings } from "../settings/settings.js";
 import { howToInstallCloudflared } from "../tunnel/cloudflared.js";
 import { fail, type Finding, note, ok, reasonOf } from "./finding.js";

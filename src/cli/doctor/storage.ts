@@ -1,10 +1,10 @@
 import { access, constants, stat, statfs } from "node:fs/promises";
 import { join } from "node:path";
-import { AUDIT_FOLDER } from "../../server/audit/audit.js";
-import { isMissing } from "../../base/system-errors.js";
-import { count, formatBytes } from "../../base/wording.js";
 import { STORE_VERSION } from "../../base/store/migrations.js";
 import type { Store } from "../../base/store/store.js";
+import { isMissing } from "../../base/system-errors.js";
+import { count, formatBytes } from "../../base/wording.js";
+import { AUDIT_FOLDER } from "../../server/audit/audit.js";
 import type { Core } from "../wiring/core.js";
 import { fail, failure, type Finding, note, ok, reasonOf } from "./finding.js";
 

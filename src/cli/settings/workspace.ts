@@ -1,6 +1,6 @@
-import { TOOLSET_NAMES } from "../../tools/tool.js";
 import { matcherFor } from "../../files/workspace/globs.js";
 import type { MountSetting } from "../../files/workspace/mounts.js";
+import { TOOLSET_NAMES } from "../../tools/tool.js";
 import { boolean, hostPath, listOf, oneOf } from "./setting.js";
 
 function mount(value: string): MountSetting {

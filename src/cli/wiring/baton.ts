@@ -1,10 +1,10 @@
-import type { Audit } from "../../server/audit/audit.js";
 import { openChanges } from "../../files/changes/changes.js";
 import { openEdits } from "../../files/edits/edits.js";
-import { openGit } from "../../git/git.js";
-import { openHandoff } from "../../project/handoff.js";
 import { openReader } from "../../files/reading/reader.js";
 import { openSearch } from "../../files/search/search.js";
+import { openGit } from "../../git/git.js";
+import { openHandoff } from "../../project/handoff.js";
+import type { Audit } from "../../server/audit/audit.js";
 import { Catalogue } from "../../tools/calls/catalogue.js";
 import { Pipeline } from "../../tools/calls/pipeline.js";
 import type { Services } from "../../tools/services.js";

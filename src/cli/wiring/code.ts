@@ -1,5 +1,5 @@
-import { Pause } from "../../server/dashboard/pause.js";
 import type { Sandbox } from "../../execution/sandbox/sandbox.js";
+import { Pause } from "../../server/dashboard/pause.js";
 import type { OptIn, OptInParts } from "./opt-in.js";
 import { openSandbox, sandboxParts, unconfined } from "./sandbox.js";
 

@@ -1,8 +1,8 @@
 import { type RequestHandler, Router } from "express";
+import { LIMITS } from "../../base/limits.js";
 import type { Credentials } from "../../server/auth/credentials.js";
 import type { Sessions } from "../../server/auth/sessions.js";
 import type { Tokens } from "../../server/auth/tokens/tokens.js";
-import { LIMITS } from "../../base/limits.js";
 import { Pause } from "../../server/dashboard/pause.js";
 import { SignIns } from "../../server/dashboard/sign-ins.js";
 import type { PublicAddress } from "../../server/http/address.js";

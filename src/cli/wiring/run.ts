@@ -1,7 +1,7 @@
-import { Pause } from "../../server/dashboard/pause.js";
 import type { Jobs } from "../../execution/run/jobs/jobs.js";
 import type { JavaSettings } from "../../execution/run/tests/java/build.js";
 import type { Sandbox } from "../../execution/sandbox/sandbox.js";
+import { Pause } from "../../server/dashboard/pause.js";
 import type { Toolset } from "../../tools/tool.js";
 import type { OptIn, OptInParts } from "./opt-in.js";
 import { openSandbox, sandboxParts, sandboxWarnings, unconfined } from "./sandbox.js";

@@ -1,7 +1,7 @@
 // What a language must supply to be debugged. Sessions and tools know nothing else of it.
 import type { Call } from "../../base/caller.js";
-import type { Job } from "../run/jobs/job.js";
 import type { CheckedPath } from "../../files/workspace/checked-path.js";
+import type { Job } from "../run/jobs/job.js";
 
 export interface Address {
   readonly host: string;

@@ -1,6 +1,6 @@
 import { BatonError } from "../../base/errors.js";
-import { formatBytes, showName } from "../../base/wording.js";
 import { decodeText } from "../../base/text/encoding.js";
+import { formatBytes, showName } from "../../base/wording.js";
 import { openFile } from "../../files/workspace/open-file.js";
 import type { Workspace } from "../../files/workspace/workspace.js";
 

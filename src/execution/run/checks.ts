@@ -1,9 +1,9 @@
 import { type Call, hasRole } from "../../base/caller.js";
 import { type Clock, MINUTE } from "../../base/clock.js";
 import type { Changes } from "../../files/changes/changes.js";
+import type { Workspace } from "../../files/workspace/workspace.js";
 import type { PauseSwitch } from "../sandbox/pause-switch.js";
 import type { Sandbox } from "../sandbox/sandbox.js";
-import type { Workspace } from "../../files/workspace/workspace.js";
 import type { Commands } from "./commands.js";
 import { withWorkspaceNames } from "./host-paths.js";
 import { explainStop } from "./jobs/explain-stop.js";

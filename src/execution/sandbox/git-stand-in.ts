@@ -2,8 +2,8 @@ import { lstatSync, mkdirSync, readdirSync, rmdirSync, rmSync, writeFileSync } f
 import { join } from "node:path";
 import { BatonError } from "../../base/errors.js";
 import { shortId } from "../../base/ids.js";
-import { systemCode } from "../../base/system-errors.js";
 import { isLiving } from "../../base/process/is-living.js";
+import { systemCode } from "../../base/system-errors.js";
 
 const CLAIM = /^baton-(\d+)-\w+$/;
 

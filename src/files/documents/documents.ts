@@ -1,8 +1,8 @@
 import { BatonError } from "../../base/errors.js";
 import { sha256 } from "../../base/hash.js";
 import { LIMITS } from "../../base/limits.js";
-import { formatBytes, showName } from "../../base/wording.js";
 import { JobWorker } from "../../base/process/worker.js";
+import { formatBytes, showName } from "../../base/wording.js";
 import { ConversionCache } from "./cache.js";
 import { type ConvertedDocument, formatOf, SPLIT_IT, unsupported } from "./formats.js";
 import type { DocumentJobs } from "./worker.js";

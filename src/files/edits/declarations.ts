@@ -1,8 +1,8 @@
-import { showName } from "../../base/wording.js";
-import type { FoundSymbol, Section } from "../syntax/syntax.js";
 import type { EditedText } from "../../base/text/edited-text.js";
 import { fitLineEnds, indentOf, splitLines, startOfNextLine, withoutLineEnd } from "../../base/text/lines.js";
 import { asLinesAt } from "../../base/text/replace-text.js";
+import { showName } from "../../base/wording.js";
+import type { FoundSymbol, Section } from "../syntax/syntax.js";
 
 const COMMENT = /^(?:\/[/*]|#(?!\[)|=begin)/;
 const DECORATOR = /^(?:@|#?\[)/;

@@ -2,10 +2,10 @@
 import { cutToLength } from "../../base/budget.js";
 import { BatonError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
-import { count, formatBytes, showName } from "../../base/wording.js";
-import type { LineRange } from "../changes/changes.js";
 import { commonPrefixLength, commonSuffixLength } from "../../base/text/characters.js";
 import { countLines, startOfLine, startOfNextLine } from "../../base/text/lines.js";
+import { count, formatBytes, showName } from "../../base/wording.js";
+import type { LineRange } from "../changes/changes.js";
 
 const SIZEABLE_BYTES = 2_000;
 const SIZEABLE_LINES = 100;

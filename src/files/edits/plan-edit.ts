@@ -1,12 +1,12 @@
 import { BatonError } from "../../base/errors.js";
-import { showName } from "../../base/wording.js";
-import type { Basis } from "../changes/changes.js";
-import { findSection, findSymbol } from "../syntax/syntax.js";
 import type { EditedText } from "../../base/text/edited-text.js";
 import { locate } from "../../base/text/locate-text.js";
 import { wrongCount } from "../../base/text/match-errors.js";
 import { insertLines, replaceLines } from "../../base/text/replace-lines.js";
 import { insertBeside, replaceRanges, replaceSpan } from "../../base/text/replace-text.js";
+import { showName } from "../../base/wording.js";
+import type { Basis } from "../changes/changes.js";
+import { findSection, findSymbol } from "../syntax/syntax.js";
 import { replaceSection, replaceSymbol } from "./declarations.js";
 import {
   checkValues,

@@ -1,10 +1,10 @@
 import { BatonError } from "../../base/errors.js";
-import { showName } from "../../base/wording.js";
-import { ancestorsOf, parentOf } from "../changes/names.js";
 import { requireEncoding } from "../../base/text/codecs.js";
 import { encodeText } from "../../base/text/encoding.js";
 import type { FilePatch, Hunk } from "../../base/text/patch/file-patch.js";
 import { PatchedText } from "../../base/text/patch/patched-text.js";
+import { showName } from "../../base/wording.js";
+import { ancestorsOf, parentOf } from "../changes/names.js";
 import { planDelete, planEdit } from "./plan-edit.js";
 import type { Planning } from "./planning.js";
 import { alreadyExists } from "./write-content.js";

@@ -1,11 +1,11 @@
 import { BatonError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
-import { count, listSome, showName } from "../../base/wording.js";
-import { isDocument } from "../documents/documents.js";
 import { isBinary } from "../../base/text/detect-encoding.js";
 import type { EditedText } from "../../base/text/edited-text.js";
 import { locateAll } from "../../base/text/locate-text.js";
 import { replaceRanges } from "../../base/text/replace-text.js";
+import { count, listSome, showName } from "../../base/wording.js";
+import { isDocument } from "../documents/documents.js";
 import { fileFilter } from "../search/tree/file-filter.js";
 import { type CheckedPath, isWithin } from "../workspace/checked-path.js";
 import { guardBreadth } from "./guards.js";

@@ -1,10 +1,10 @@
 import { BatonError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
-import { count, listSome, showName } from "../../base/wording.js";
-import { isDocument } from "../documents/documents.js";
 import { EditedText } from "../../base/text/edited-text.js";
 import { decodeText } from "../../base/text/encoding.js";
 import { locateAll } from "../../base/text/locate-text.js";
+import { count, listSome, showName } from "../../base/wording.js";
+import { isDocument } from "../documents/documents.js";
 import type { CheckedPath } from "../workspace/checked-path.js";
 import { openFile, readIfSmall } from "../workspace/open-file.js";
 import type { RegexEdit, ReplaceEdit } from "./operations.js";

@@ -1,7 +1,5 @@
 import { BatonError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
-import { showName } from "../../base/wording.js";
-import { documentEditRefusal, isDocument } from "../documents/documents.js";
 import { requireEncoding } from "../../base/text/codecs.js";
 import { type Encoding, SNIFF_BYTES, UTF8 } from "../../base/text/detect-encoding.js";
 import {
@@ -14,6 +12,8 @@ import {
 } from "../../base/text/encoding.js";
 import { fitLineEnds, lineEndsOf, usualLineEnd } from "../../base/text/lines.js";
 import { keepingUnchangedLines } from "../../base/text/loose-match.js";
+import { showName } from "../../base/wording.js";
+import { documentEditRefusal, isDocument } from "../documents/documents.js";
 import type { CheckedPath } from "../workspace/checked-path.js";
 import { guardPlaceholder, guardSize, guardUnseenLines } from "./guards.js";
 import { noteGuess } from "./open-texts.js";

@@ -1,9 +1,9 @@
 import { BatonError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
-import { formatBytes, showName } from "../../base/wording.js";
 import { encodeLoosely } from "../../base/text/codecs.js";
 import type { DetectedEncoding } from "../../base/text/detect-encoding.js";
 import { startOfLine, startOfNextLine } from "../../base/text/lines.js";
+import { formatBytes, showName } from "../../base/wording.js";
 import type { PageShape } from "./page.js";
 import type { Reading, ReadOptions } from "./reading.js";
 import { isMeasurable, ONE_LINE_BY_CR, type Part } from "./select.js";

@@ -1,8 +1,8 @@
 import { shortHash } from "../../base/hash.js";
-import { formatBytes, showName } from "../../base/wording.js";
-import { checkDocumentSize, type ConvertedDocument, isDocument, readDocument } from "../documents/documents.js";
 import { requireEncoding } from "../../base/text/codecs.js";
 import { SNIFF_BYTES } from "../../base/text/detect-encoding.js";
+import { formatBytes, showName } from "../../base/wording.js";
+import { checkDocumentSize, type ConvertedDocument, isDocument, readDocument } from "../documents/documents.js";
 import { type Bytes, checksumOf } from "./bytes.js";
 import { mediaOf, UNKNOWN_MEDIA } from "./media.js";
 import { readBase64, readBinary } from "./read-binary.js";

@@ -1,6 +1,6 @@
 import { LIMITS } from "../../base/limits.js";
-import { Turns } from "../../base/turns.js";
 import { type Environment, essentialEnvironment } from "../../base/process/environment.js";
+import { Turns } from "../../base/turns.js";
 import { matcherFor } from "../workspace/globs.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { Ripgrep } from "./content/ripgrep.js";

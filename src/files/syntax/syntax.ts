@@ -1,8 +1,8 @@
 // Everything here takes decoded text with any line endings. `path` picks the language and appears in messages.
 import { BatonError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
-import { showName } from "../../base/wording.js";
 import { JobWorker } from "../../base/process/worker.js";
+import { showName } from "../../base/wording.js";
 import { CheckGroup } from "./check-group.js";
 import type { FoundSymbol, Outline, Section, SyntaxFault } from "./declaration.js";
 import { type Language, LANGUAGE_NAMES, languageOf } from "./languages.js";

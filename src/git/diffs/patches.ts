@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { LIMITS } from "../../base/limits.js";
-import { formatBytes } from "../../base/wording.js";
 import { decodeText } from "../../base/text/encoding.js";
+import { formatBytes } from "../../base/wording.js";
 import type { Checkout } from "../checkout.js";
 import { batchFrom } from "../running/batches.js";
 import type { Comparison } from "./comparison.js";

@@ -1,8 +1,8 @@
 import { BatonError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
-import { formatBytes, showName } from "../../base/wording.js";
 import { unifiedDiff } from "../../base/text/diff.js";
 import { decodeText, describeEncoding } from "../../base/text/encoding.js";
+import { formatBytes, showName } from "../../base/wording.js";
 import type { CheckedPath } from "../../files/workspace/checked-path.js";
 import type { Workspace } from "../../files/workspace/workspace.js";
 import { readFromDisk } from "../content/disk.js";

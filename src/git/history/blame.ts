@@ -1,8 +1,8 @@
 import { Budget, cutToLength } from "../../base/budget.js";
 import { BatonError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
-import { showName } from "../../base/wording.js";
 import { decodeText } from "../../base/text/encoding.js";
+import { showName } from "../../base/wording.js";
 import type { Checkout } from "../checkout.js";
 import type { CommitSummary } from "../types.js";
 import { resolveRef } from "./refs.js";

@@ -1,7 +1,7 @@
 import { copyFile, mkdir, mkdtemp, rename, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { explainSystemError, systemCode } from "../../base/system-errors.js";
 import { runProgram } from "../../base/process/run-program.js";
+import { explainSystemError, systemCode } from "../../base/system-errors.js";
 import { TEMPORARY_PREFIX } from "../../files/workspace/protection.js";
 import { gitFailure } from "../running/failures.js";
 import type { Scratch } from "../running/scratch.js";

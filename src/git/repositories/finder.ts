@@ -1,7 +1,7 @@
 import { dirname, posix } from "node:path";
 import { BatonError } from "../../base/errors.js";
-import { listSome, showName } from "../../base/wording.js";
 import { runProgram } from "../../base/process/run-program.js";
+import { listSome, showName } from "../../base/wording.js";
 import { type CheckedPath, isWithin } from "../../files/workspace/checked-path.js";
 import { segmentsBelow } from "../../files/workspace/locate.js";
 import type { Workspace } from "../../files/workspace/workspace.js";

@@ -1,9 +1,9 @@
 import { realpath } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { BatonError } from "../../base/errors.js";
-import { showName } from "../../base/wording.js";
 import type { Environment } from "../../base/process/environment.js";
 import { runProgram } from "../../base/process/run-program.js";
+import { showName } from "../../base/wording.js";
 import type { Workspace } from "../../files/workspace/workspace.js";
 import { GitConfig, LIST_CONFIG } from "../running/config.js";
 import { gitFailure } from "../running/failures.js";

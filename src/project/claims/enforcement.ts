@@ -1,7 +1,7 @@
 import { showName } from "../../base/wording.js";
 import type { Guard, PlannedFile } from "../../files/changes/changes.js";
-import type { HandoffSource, UncommittedFile } from "../../git/types.js";
 import type { Matcher } from "../../files/workspace/globs.js";
+import type { HandoffSource, UncommittedFile } from "../../git/types.js";
 import { serialIdIn } from "../artifacts/format.js";
 import { ARTIFACT_FILES } from "../artifacts/record-files.js";
 import { type Board, isOpen } from "../board.js";

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import type { Call, Caller } from "../../base/caller.js";
-import { describeProblem } from "../artifacts/artifact.js";
 import type { UncommittedFile } from "../../git/types.js";
+import { describeProblem } from "../artifacts/artifact.js";
 import { numberOf } from "../artifacts/format.js";
 import { ARTIFACT_FILES } from "../artifacts/record-files.js";
 import { type Board, isOpen, type Task } from "../board.js";

@@ -1,7 +1,7 @@
-import type { RecentCall } from "../audit/recent.js";
 import { HOUR } from "../../base/clock.js";
 import { type BoardView, TASK_STATUSES, type TaskStatus, type WholeTask } from "../../project/views.js";
 import { oneLine } from "../../project/wording.js";
+import type { RecentCall } from "../audit/recent.js";
 import type { Agent, Board, Card, Some } from "./api.js";
 import { DASHBOARD_LABEL } from "./pause.js";
 

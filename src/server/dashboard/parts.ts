@@ -1,12 +1,12 @@
 import type { RequestHandler } from "express";
-import type { Audit } from "../audit/audit.js";
-import type { Credentials } from "../auth/credentials.js";
-import type { Sessions } from "../auth/sessions.js";
-import type { Tokens } from "../auth/tokens/tokens.js";
 import type { Clock } from "../../base/clock.js";
 import type { Store } from "../../base/store/store.js";
 import type { Pipeline } from "../../tools/calls/pipeline.js";
 import type { Services } from "../../tools/services.js";
+import type { Audit } from "../audit/audit.js";
+import type { Credentials } from "../auth/credentials.js";
+import type { Sessions } from "../auth/sessions.js";
+import type { Tokens } from "../auth/tokens/tokens.js";
 import type { SignIns } from "./sign-ins.js";
 
 /** All that the dashboard's server side is built from. */

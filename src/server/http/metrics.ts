@@ -1,7 +1,7 @@
 import { type RequestHandler, Router } from "express";
+import { VERSION } from "../../base/installation.js";
 import type { Audit } from "../audit/audit.js";
 import { DURATION_BOUNDS, type ToolCounters } from "../audit/counters.js";
-import { VERSION } from "../../base/installation.js";
 import { principalOf } from "./guards/authenticate.js";
 import { Refusal } from "./refusal.js";
 

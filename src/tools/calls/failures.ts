@@ -1,8 +1,8 @@
 import { BatonError } from "../../base/errors.js";
 import { shortId } from "../../base/ids.js";
 import type { Log } from "../../base/log.js";
-import { explainSystemError } from "../../base/system-errors.js";
 import { isBusy, isDiskFull } from "../../base/store/sqlite.js";
+import { explainSystemError } from "../../base/system-errors.js";
 
 /** Turns whatever a tool threw into an error that is fit to show. What is not understood goes only to the log. */
 export function explainFailure(thrown: unknown, tool: string, log: Log): BatonError {

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { EditedText } from "../../../src/base/text/edited-text.js";
-import { insertLines, replaceLines } from "../../../src/base/text/replace-lines.js";
 import { locate } from "../../../src/base/text/locate-text.js";
+import { insertLines, replaceLines } from "../../../src/base/text/replace-lines.js";
 import { replaceRanges } from "../../../src/base/text/replace-text.js";
 import { SEEDED } from "./arbitraries.js";
 

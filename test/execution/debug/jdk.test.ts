@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { needsServers } from "../code/projects.js";
 import { MAVEN_REPOSITORY, pom } from "../../support/java.js";
+import { needsServers } from "../code/projects.js";
 import { launch, needsDebugger, startDebugging, step } from "./debugging.js";
 
 const PATH = "src/main/java/Hello.java";

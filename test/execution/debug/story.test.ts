@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { runTests } from "../run/project.js";
 import { SHOP } from "../../support/java.js";
+import { runTests } from "../run/project.js";
 import { launch, needsDebugger, startDebugging, step, valuesOf } from "./debugging.js";
 
 const PRICE = "src/main/java/shop/Price.java";

@@ -1,8 +1,8 @@
 import { execFileSync } from "node:child_process";
 import { readdirSync } from "node:fs";
 import { beforeEach, expect, test } from "vitest";
-import { startProject, toTheEnd } from "../run/project.js";
 import { needsSandbox } from "../../support/sandbox.js";
+import { startProject, toTheEnd } from "../run/project.js";
 
 beforeEach(needsSandbox);
 

@@ -3,9 +3,9 @@ import { renameSync, rmSync, utimesSync } from "node:fs";
 import { basename } from "node:path";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { DAY } from "../../../src/base/clock.js";
+import { Store } from "../../../src/base/store/store.js";
 import type { Draft } from "../../../src/files/changes/changes.js";
 import { disk } from "../../../src/files/changes/landing/disk.js";
-import { Store } from "../../../src/base/store/store.js";
 import { bytes, callBy, type Engine, exactTree, openEngine, systemError } from "./engine.js";
 
 afterEach(() => void vi.restoreAllMocks());

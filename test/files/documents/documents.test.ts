@@ -4,9 +4,9 @@ import fc from "fast-check";
 import { describe, expect, it, vi } from "vitest";
 import { BatonError } from "../../../src/base/errors.js";
 import { LIMITS } from "../../../src/base/limits.js";
-import { isDocument, readDocument } from "../../../src/files/documents/documents.js";
-import { ConversionCache } from "../../../src/files/documents/cache.js";
 import { JobWorker } from "../../../src/base/process/worker.js";
+import { ConversionCache } from "../../../src/files/documents/cache.js";
+import { isDocument, readDocument } from "../../../src/files/documents/documents.js";
 import { cleanUp } from "../../support/clean-up.js";
 import { docx, paragraph, pdf, relationships, xlsx, zip } from "./samples.js";
 

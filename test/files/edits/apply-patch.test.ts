@@ -1,9 +1,9 @@
 import { execFileSync } from "node:child_process";
 import { chmodSync, rmSync, statSync } from "node:fs";
 import { expect, test } from "vitest";
+import { numbered } from "../../base/text/arbitraries.js";
 import { startBaton } from "../../support/baton.js";
 import { type Files, temporaryFolder } from "../../support/folder.js";
-import { numbered } from "../../base/text/arbitraries.js";
 
 const begin = (body: string) => `*** Begin Patch\n${body}*** End Patch`;
 

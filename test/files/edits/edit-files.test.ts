@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { LIMITS } from "../../../src/base/limits.js";
-import { startBaton } from "../../support/baton.js";
 import { numbered } from "../../base/text/arbitraries.js";
+import { startBaton } from "../../support/baton.js";
 import { editsOn, latin1, PNG, sharedServer } from "./shared-server.js";
 
 const server = sharedServer();

@@ -1,9 +1,9 @@
 import { chmodSync, linkSync, lstatSync, statSync } from "node:fs";
 import iconv from "iconv-lite";
 import { describe, expect, test } from "vitest";
-import { docx, paragraph } from "../documents/samples.js";
-import { startBaton } from "../../support/baton.js";
 import { numbered } from "../../base/text/arbitraries.js";
+import { startBaton } from "../../support/baton.js";
+import { docx, paragraph } from "../documents/samples.js";
 import { latin1, PNG, sharedServer, withPath } from "./shared-server.js";
 
 const server = sharedServer();

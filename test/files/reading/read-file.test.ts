@@ -2,8 +2,8 @@ import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import iconv from "iconv-lite";
 import { describe, expect, test } from "vitest";
-import { docx, paragraph, pdf, styled } from "../documents/samples.js";
 import { needsPosix } from "../../support/programs.js";
+import { docx, paragraph, pdf, styled } from "../documents/samples.js";
 import { numberedLines, PNG, serve, utf16 } from "./served.js";
 
 const hashOf = (content) => createHash("sha256").update(content).digest("hex").slice(0, 16);

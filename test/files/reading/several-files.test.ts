@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { describe, expect, test } from "vitest";
-import { docx, paragraph } from "../documents/samples.js";
 import { needsPosix } from "../../support/programs.js";
+import { docx, paragraph } from "../documents/samples.js";
 import { allPages, numberedLines, pathsOf, PNG, serve, utf16 } from "./served.js";
 
 const sha256 = (content) => createHash("sha256").update(content).digest("hex");

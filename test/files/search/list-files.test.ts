@@ -2,10 +2,10 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, utimesSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
-import { pathsOf, serve } from "../reading/served.js";
 import { cleanUp } from "../../support/clean-up.js";
 import { temporaryFolder } from "../../support/folder.js";
 import { needs, needsPosix } from "../../support/programs.js";
+import { pathsOf, serve } from "../reading/served.js";
 
 const listed = async (client, args = {}) => pathsOf((await client.ok("list_files", args)).entries);
 

@@ -1,9 +1,9 @@
 import { execFileSync } from "node:child_process";
 import iconv from "iconv-lite";
 import { expect, test, vi } from "vitest";
+import { needs } from "../../support/programs.js";
 import { docx, paragraph, pdf, xlsx } from "../documents/samples.js";
 import { pathsOf, PNG, serve, utf16 } from "../reading/served.js";
-import { needs } from "../../support/programs.js";
 
 const matchesOf = async (client, args) => (await client.ok("search_files", args)).matches;
 const textsOf = async (client, args) => (await matchesOf(client, args)).map(({ text }) => text);

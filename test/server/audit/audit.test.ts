@@ -1,10 +1,10 @@
 import { appendFileSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
-import { Audit } from "../../../src/server/audit/audit.js";
 import { OWNER } from "../../../src/base/caller.js";
 import { MINUTE } from "../../../src/base/clock.js";
 import { LIMITS } from "../../../src/base/limits.js";
+import { Audit } from "../../../src/server/audit/audit.js";
 import { cleanUp } from "../../support/clean-up.js";
 import { temporaryFolder } from "../../support/folder.js";
 import { auditLines } from "./lines.js";

@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
 import { PairingCodes } from "../../../src/server/auth/oauth/pairing-codes.js";
 import { SignIns } from "../../../src/server/dashboard/sign-ins.js";
-import { act, signIn } from "../dashboard/owner.js";
 import { startBaton } from "../../support/baton.js";
 import { CALLBACK, SignIn } from "../../support/sign-in.js";
 import { OWNER_TOKEN } from "../../support/site.js";
+import { act, signIn } from "../dashboard/owner.js";
 import { auditLines } from "./lines.js";
 
 /** Whole lines are compared, so that a field with a secret in it would show. */

@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
-import { Sessions } from "../../../src/server/auth/sessions.js";
 import { OWNER } from "../../../src/base/caller.js";
 import { DAY } from "../../../src/base/clock.js";
 import { LIMITS } from "../../../src/base/limits.js";
+import { Sessions } from "../../../src/server/auth/sessions.js";
 import { startBaton } from "../../support/baton.js";
 import { ERAS } from "../../support/client.js";
 import { TestClock } from "../../support/clock.js";

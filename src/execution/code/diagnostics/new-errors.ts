@@ -1,9 +1,9 @@
 import { posix } from "node:path";
 import type { Diagnostic } from "vscode-languageserver-protocol";
 import { SECOND } from "../../../base/clock.js";
+import { decodeText } from "../../../base/text/encoding.js";
 import { count } from "../../../base/wording.js";
 import type { LandedChange, PlannedFile } from "../../../files/changes/changes.js";
-import { decodeText } from "../../../base/text/encoding.js";
 import { languageIdOf } from "../languages/catalogue.js";
 import type { Server } from "../servers/server.js";
 import type { Servers } from "../servers/servers.js";

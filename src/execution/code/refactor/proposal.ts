@@ -1,9 +1,9 @@
 import type { TextEdit, WorkspaceEdit } from "vscode-languageserver-protocol";
 import { BatonError } from "../../../base/errors.js";
-import { showName } from "../../../base/wording.js";
-import type { Draft } from "../../../files/changes/changes.js";
 import { decodeForEditing, encodeText } from "../../../base/text/encoding.js";
 import { lineEndsOf, withLineEnds } from "../../../base/text/lines.js";
+import { showName } from "../../../base/wording.js";
+import type { Draft } from "../../../files/changes/changes.js";
 import type { Session } from "../servers/session.js";
 import { isInstalled } from "../sources/place.js";
 import { Source } from "../sources/source.js";

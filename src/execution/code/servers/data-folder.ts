@@ -1,8 +1,8 @@
 import { mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import * as z from "zod";
-import { systemCode } from "../../../base/system-errors.js";
 import { isLiving } from "../../../base/process/is-living.js";
+import { systemCode } from "../../../base/system-errors.js";
 import type { Snapshot } from "./snapshot.js";
 
 const RECORD = z.object({ setup: z.string(), files: z.array(z.tuple([z.string(), z.string()])) });

@@ -1,9 +1,9 @@
 import type { Log } from "../../../base/log.js";
 import type { Environment } from "../../../base/process/environment.js";
-import type { PauseSwitch } from "../../sandbox/pause-switch.js";
-import type { Sandbox } from "../../sandbox/sandbox.js";
 import type { Search } from "../../../files/search/search.js";
 import type { Workspace } from "../../../files/workspace/workspace.js";
+import type { PauseSwitch } from "../../sandbox/pause-switch.js";
+import type { Sandbox } from "../../sandbox/sandbox.js";
 import type { CodeSettings } from "../settings.js";
 
 export interface ServerParts {

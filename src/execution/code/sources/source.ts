@@ -4,8 +4,8 @@ import { cutToLength } from "../../../base/budget.js";
 import { BatonError } from "../../../base/errors.js";
 import { stampOf } from "../../../base/host-files.js";
 import { LIMITS } from "../../../base/limits.js";
-import { formatBytes, showName } from "../../../base/wording.js";
 import { decodeText } from "../../../base/text/encoding.js";
+import { formatBytes, showName } from "../../../base/wording.js";
 import { openFile } from "../../../files/workspace/open-file.js";
 import type { Workspace } from "../../../files/workspace/workspace.js";
 

@@ -7,12 +7,12 @@ import { sha256, shortHash } from "../../../base/hash.js";
 import { builtFile } from "../../../base/installation.js";
 import { LIMITS } from "../../../base/limits.js";
 import type { Environment } from "../../../base/process/environment.js";
+import type { CheckedPath } from "../../../files/workspace/checked-path.js";
 import { explainStop } from "../../run/jobs/explain-stop.js";
 import type { Job } from "../../run/jobs/job.js";
 import type { Jobs } from "../../run/jobs/jobs.js";
 import { QUICK_START } from "../../run/tests/java/javac.js";
 import { type Confinement, makeScratch, type Sandbox } from "../../sandbox/sandbox.js";
-import type { CheckedPath } from "../../../files/workspace/checked-path.js";
 import type { Listener } from "../debugger.js";
 import { Channel } from "./channel.js";
 

@@ -1,11 +1,11 @@
 import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import type { Call } from "../../../base/caller.js";
+import type { CheckedPath } from "../../../files/workspace/checked-path.js";
 import { buildJavaProgram, type JavaParts, type JavaProgram } from "../../run/java-program.js";
 import { javaArguments, type Launch } from "../../run/tests/java/console-launcher.js";
 import type { Project } from "../../run/tests/project.js";
 import type { Sandbox } from "../../sandbox/sandbox.js";
-import type { CheckedPath } from "../../../files/workspace/checked-path.js";
 import {
   type AttachRequest,
   type Debuggee,

@@ -1,6 +1,6 @@
 import { delimiter, isAbsolute, join } from "node:path";
-import { homeOf, versionOf } from "../../code/languages/java/installation.js";
 import type { Environment } from "../../../base/process/environment.js";
+import { homeOf, versionOf } from "../../code/languages/java/installation.js";
 import { isWithinReach, trustedPath } from "../../sandbox/environment.js";
 import type { SandboxParts } from "../../sandbox/sandbox.js";
 

@@ -1,6 +1,6 @@
 import type { Call } from "../../../base/caller.js";
-import type { Job } from "../../run/jobs/job.js";
 import type { CheckedPath } from "../../../files/workspace/checked-path.js";
+import type { Job } from "../../run/jobs/job.js";
 import type {
   Binding,
   Breakpoint,

@@ -1,12 +1,12 @@
 import { posix } from "node:path";
 import { BatonError } from "../../../base/errors.js";
 import { showName } from "../../../base/wording.js";
-import { packageOf } from "../../code/languages/java/package-name.js";
-import { JAVA } from "../../run/tests/affected/java.js";
-import { Project } from "../../run/tests/project.js";
 import type { Search } from "../../../files/search/search.js";
 import type { CheckedPath } from "../../../files/workspace/checked-path.js";
 import type { Workspace } from "../../../files/workspace/workspace.js";
+import { packageOf } from "../../code/languages/java/package-name.js";
+import { JAVA } from "../../run/tests/affected/java.js";
+import { Project } from "../../run/tests/project.js";
 import { readSource } from "../source-text.js";
 
 /** The sources at or below a path, as they are now. */

@@ -2,9 +2,9 @@ import { posix } from "node:path";
 import { SECOND } from "../../../base/clock.js";
 import { BatonError } from "../../../base/errors.js";
 import { LIMITS } from "../../../base/limits.js";
+import { type DecodedText, decodeForEditing, encodeText } from "../../../base/text/encoding.js";
 import { count, listSome, showName } from "../../../base/wording.js";
 import type { PlannedChange, Preparation } from "../../../files/changes/changes.js";
-import { type DecodedText, decodeForEditing, encodeText } from "../../../base/text/encoding.js";
 import type { Hook } from "./hook.js";
 
 /** The tools whose content an agent wrote. An undo and the handoff's files must land byte for byte. */

@@ -1,8 +1,8 @@
 import { type Call, signatureOf } from "../../../base/caller.js";
 import { BatonError } from "../../../base/errors.js";
+import { decodeText } from "../../../base/text/encoding.js";
 import type { Changes, LandedChange, PlannedFile } from "../../../files/changes/changes.js";
 import type { Git } from "../../../git/git.js";
-import { decodeText } from "../../../base/text/encoding.js";
 import { format, isAuthored } from "./format.js";
 import { Hook, type HookParts, type HookResult, type HookSetting } from "./hook.js";
 

@@ -2,9 +2,9 @@ import type { Call } from "../../../base/caller.js";
 import { BatonError } from "../../../base/errors.js";
 import type { Log } from "../../../base/log.js";
 import type { Changes } from "../../../files/changes/changes.js";
-import type { Git } from "../../../git/git.js";
 import type { CheckedPath } from "../../../files/workspace/checked-path.js";
 import type { Workspace } from "../../../files/workspace/workspace.js";
+import type { Git } from "../../../git/git.js";
 import type { Ending } from "./job.js";
 
 export interface RecordingParts {

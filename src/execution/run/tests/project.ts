@@ -1,8 +1,8 @@
 import { isAbsolute, posix, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { BatonError } from "../../../base/errors.js";
-import { formatBytes, showName } from "../../../base/wording.js";
 import { decodeText } from "../../../base/text/encoding.js";
+import { formatBytes, showName } from "../../../base/wording.js";
 import { type CheckedPath, childName } from "../../../files/workspace/checked-path.js";
 import { openFile } from "../../../files/workspace/open-file.js";
 import type { Workspace } from "../../../files/workspace/workspace.js";

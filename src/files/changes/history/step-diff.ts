@@ -1,8 +1,8 @@
 import { LIMITS } from "../../../base/limits.js";
-import { formatBytes, showName } from "../../../base/wording.js";
 import { changedPart } from "../../../base/text/changed-part.js";
 import { type Diff, unifiedDiff } from "../../../base/text/diff.js";
 import { decodeText } from "../../../base/text/encoding.js";
+import { formatBytes, showName } from "../../../base/wording.js";
 import { bytesOf, type Content } from "../journal/content.js";
 import { type Entry, holdsSame, isMove, modeOf, type Step } from "../journal/steps.js";
 

@@ -1,8 +1,8 @@
 import type { Caller } from "../../../base/caller.js";
 import { type Clock, HOUR, MINUTE } from "../../../base/clock.js";
 import { BatonError } from "../../../base/errors.js";
-import { count } from "../../../base/wording.js";
 import type { Store } from "../../../base/store/store.js";
+import { count } from "../../../base/wording.js";
 import type { PlannedFile } from "../types/plug-ins.js";
 
 const LATELY_CHANGED = `

@@ -1,7 +1,7 @@
+import { byPath } from "../../../base/paths.js";
 import { type Content, joined, sliced } from "../journal/content.js";
 import type { Contents } from "../journal/contents.js";
 import type { Swap } from "../journal/steps.js";
-import { byPath } from "../../../base/paths.js";
 import type { Node } from "./node.js";
 
 /** An order in which swaps can be sketched: removals from the inside out, then the rest from the outside in. */

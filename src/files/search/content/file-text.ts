@@ -1,9 +1,9 @@
 import { isUtf8 } from "node:buffer";
 import type { FileHandle } from "node:fs/promises";
 import { BatonError } from "../../../base/errors.js";
-import { checkDocumentSize, isDocument, readDocument } from "../../documents/documents.js";
 import { decodeBytes, encodeLoosely } from "../../../base/text/codecs.js";
 import { bomOf, detectEncoding, isBinary, SNIFF_BYTES } from "../../../base/text/detect-encoding.js";
+import { checkDocumentSize, isDocument, readDocument } from "../../documents/documents.js";
 import type { CheckedPath } from "../../workspace/checked-path.js";
 import { openFile } from "../../workspace/open-file.js";
 import type { ScopeRequest } from "../tree/scope.js";

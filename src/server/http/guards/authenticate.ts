@@ -1,9 +1,9 @@
 import type { Request, RequestHandler, Response } from "express";
-import type { CredentialSource } from "../../auth/credentials.js";
-import { RateLimiter } from "../../auth/rate-limiter.js";
 import { OWNER, type Principal } from "../../../base/caller.js";
 import type { Clock } from "../../../base/clock.js";
 import { LIMITS } from "../../../base/limits.js";
+import type { CredentialSource } from "../../auth/credentials.js";
+import { RateLimiter } from "../../auth/rate-limiter.js";
 import { Refusal, tooMany } from "../refusal.js";
 
 declare global {

@@ -1,15 +1,15 @@
 import { classifyInboundRequest, type Server } from "@modelcontextprotocol/server";
 import { type Request, type RequestHandler, type Response, Router } from "express";
-import { RateLimiter } from "../../auth/rate-limiter.js";
-import type { Sessions } from "../../auth/sessions.js";
 import type { Caller } from "../../../base/caller.js";
 import type { Clock } from "../../../base/clock.js";
 import { LIMITS } from "../../../base/limits.js";
 import { checkName } from "../../../base/names.js";
+import { isRecord } from "../../../tools/calls/parse-arguments.js";
+import { RateLimiter } from "../../auth/rate-limiter.js";
+import type { Sessions } from "../../auth/sessions.js";
 import type { Face } from "../../mcp/face.js";
 import { asPlainCall, type Era, type PlainCall } from "../../mcp/plain-calls.js";
 import { createServer } from "../../mcp/server.js";
-import { isRecord } from "../../../tools/calls/parse-arguments.js";
 import { principalOf } from "../guards/authenticate.js";
 import { jsonBodyReader } from "../guards/body.js";
 import { Refusal, tooMany } from "../refusal.js";

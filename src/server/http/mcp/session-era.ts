@@ -6,10 +6,10 @@ import {
   SUPPORTED_PROTOCOL_VERSIONS,
 } from "@modelcontextprotocol/server";
 import type { Request, Response } from "express";
-import type { Sessions } from "../../auth/sessions.js";
 import type { Caller, Principal } from "../../../base/caller.js";
-import { type PlainCall, PlainCalls } from "../../mcp/plain-calls.js";
 import type { Pipeline } from "../../../tools/calls/pipeline.js";
+import type { Sessions } from "../../auth/sessions.js";
+import { type PlainCall, PlainCalls } from "../../mcp/plain-calls.js";
 import { Refusal } from "../refusal.js";
 import { Exchange, requestIdOf } from "./exchange.js";
 

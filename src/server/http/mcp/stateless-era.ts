@@ -3,8 +3,8 @@ import { type AuthInfo, createMcpHandler, type JSONRPCMessage, type Server } fro
 import type { Request, Response } from "express";
 import type { Caller } from "../../../base/caller.js";
 import type { Log } from "../../../base/log.js";
-import { type PlainCall, PlainCalls } from "../../mcp/plain-calls.js";
 import type { Pipeline } from "../../../tools/calls/pipeline.js";
+import { type PlainCall, PlainCalls } from "../../mcp/plain-calls.js";
 import { Exchange } from "./exchange.js";
 
 /** The revision whose replies `PlainCalls` is known to write. */

@@ -1,6 +1,11 @@
 import { promisify } from "node:util";
 import express, { type Request, type Response } from "express";
 import { type Client, errors, type Interaction, type InteractionResults, type Provider } from "oidc-provider";
+import { cutToLength } from "../../../base/budget.js";
+import type { Principal } from "../../../base/caller.js";
+import { BatonError } from "../../../base/errors.js";
+import { sha256 } from "../../../base/hash.js";
+import { LIMITS } from "../../../base/limits.js";
 import {
   type Approver,
   type Choice,
@@ -11,11 +16,6 @@ import {
 } from "../../auth/oauth/approver.js";
 import type { SignInState } from "../../auth/oauth/state.js";
 import { RateLimiter } from "../../auth/rate-limiter.js";
-import { cutToLength } from "../../../base/budget.js";
-import type { Principal } from "../../../base/caller.js";
-import { BatonError } from "../../../base/errors.js";
-import { sha256 } from "../../../base/hash.js";
-import { LIMITS } from "../../../base/limits.js";
 import { type Asking, choicePage, EXPIRED_PAGE, failurePage, proofPage } from "./pages.js";
 
 const readForm = promisify(express.urlencoded({ extended: false, limit: LIMITS.clientMetadataBytes }));

@@ -1,9 +1,9 @@
 import type { Request, RequestHandler } from "express";
 import type { Provider } from "oidc-provider";
+import { LIMITS } from "../../../base/limits.js";
 import { APPROVAL_ROUTE, ROUTES } from "../../auth/oauth/addresses.js";
 import { createProvider } from "../../auth/oauth/provider.js";
 import type { SignInState } from "../../auth/oauth/state.js";
-import { LIMITS } from "../../../base/limits.js";
 import { Approval } from "./approval.js";
 import type { Issuers } from "./issuers.js";
 import { PAGE_HEADERS } from "./layout.js";

@@ -1,7 +1,7 @@
-import { type Choice, OFFERED_ROLES } from "../../auth/oauth/approver.js";
 import type { Principal } from "../../../base/caller.js";
 import { LIMITS } from "../../../base/limits.js";
 import { listSome } from "../../../base/wording.js";
+import { type Choice, OFFERED_ROLES } from "../../auth/oauth/approver.js";
 import { html, type Html } from "./html.js";
 import { page } from "./layout.js";
 

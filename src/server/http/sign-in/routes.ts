@@ -1,9 +1,9 @@
 import cors from "cors";
 import { type RequestHandler, Router } from "express";
+import { LIMITS } from "../../../base/limits.js";
 import { APPROVAL_ROUTE, ROUTES } from "../../auth/oauth/addresses.js";
 import type { SignInState } from "../../auth/oauth/state.js";
 import { RateLimiter } from "../../auth/rate-limiter.js";
-import { LIMITS } from "../../../base/limits.js";
 import type { Issuers } from "./issuers.js";
 
 export interface RouteParts {

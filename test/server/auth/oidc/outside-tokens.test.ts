@@ -2,13 +2,13 @@ import { createServer } from "node:http";
 import fc from "fast-check";
 import { exportJWK, generateKeyPair, SignJWT } from "jose";
 import { afterEach, expect, test, vi } from "vitest";
-import { principalOf } from "../../../../src/server/auth/oidc/claims.js";
 import { MINUTE } from "../../../../src/base/clock.js";
 import { checkName } from "../../../../src/base/names.js";
-import { signIn, view } from "../../dashboard/owner.js";
+import { principalOf } from "../../../../src/server/auth/oidc/claims.js";
 import { startBaton } from "../../../support/baton.js";
 import { callWith, send, statusWith } from "../../../support/sign-in.js";
 import { listenOnLoopback } from "../../../support/tls.js";
+import { signIn, view } from "../../dashboard/owner.js";
 
 const PUBLIC_URL = "https://baton.test";
 afterEach(() => void vi.useRealTimers());

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { parseDiff } from "../../../../src/server/dashboard/page/activity/parse-diff.js";
 import { unifiedDiff } from "../../../../src/base/text/diff.js";
+import { parseDiff } from "../../../../src/server/dashboard/page/activity/parse-diff.js";
 
 test("every line has its true number, however much the content looks like a diff", () => {
   const line = fc.constantFrom("", "a", "b", "-- a/x", "++ b/x", "@@ -1 +1 @@", "\\ c", "diff --git a/x b/x");

@@ -1,8 +1,8 @@
 import { beforeEach, describe, expect, test } from "vitest";
-import { PairingCodes } from "../../../../src/server/auth/oauth/pairing-codes.js";
-import { storedGrants } from "../../../../src/cli/wiring/sign-in.js";
 import { HOUR, MINUTE } from "../../../../src/base/clock.js";
 import { LIMITS } from "../../../../src/base/limits.js";
+import { storedGrants } from "../../../../src/cli/wiring/sign-in.js";
+import { PairingCodes } from "../../../../src/server/auth/oauth/pairing-codes.js";
 import { type LocalBaton, spawnBaton, startBaton } from "../../../support/baton.js";
 import { TestClock } from "../../../support/clock.js";
 import { SignIn, statusWith } from "../../../support/sign-in.js";

@@ -1,8 +1,8 @@
 import { createServer } from "node:http";
 import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
-import { PairingCodes } from "../../../../src/server/auth/oauth/pairing-codes.js";
 import { HOUR } from "../../../../src/base/clock.js";
+import { PairingCodes } from "../../../../src/server/auth/oauth/pairing-codes.js";
 import { startBaton } from "../../../support/baton.js";
 import { needsBrowser, openPage, PHONE } from "../../../support/browser.js";
 import { cleanUp } from "../../../support/clean-up.js";

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { RecentCall } from "../../../audit/recent.js";
 import { formatBytes } from "../../../../base/wording.js";
+import type { RecentCall } from "../../../audit/recent.js";
 import { useLive, useView } from "../data/live.js";
 import { linkWith, setQuery, useRoute } from "../data/route.js";
 import { Button, Dialog, Filter, Pager } from "../ui/controls.js";

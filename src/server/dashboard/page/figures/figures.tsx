@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
-import type { Figures, Measures } from "../../../audit/figures.js";
 import type { ErrorCode } from "../../../../base/errors.js";
 import { formatBytes } from "../../../../base/wording.js";
+import type { Figures, Measures } from "../../../audit/figures.js";
 import { sweepOf, useLive, useView } from "../data/live.js";
 import { linkTo, useRoute } from "../data/route.js";
 import { Await, Empty, Panel, Segments } from "../ui/layout.js";
