@@ -25,7 +25,7 @@ export interface Call {
   readonly tool: string;
   /** Aborts, with a BatonError as its reason, when the caller leaves or the time is up. */
   readonly signal: AbortSignal;
-  /** A digest of the principal, tool, `requestId` and arguments. Present when the caller sent a `requestId`. */
+  /** Stands for the agent, tool, `requestId` and arguments. Present when the caller sent a `requestId`. */
   readonly requestKey?: string;
 }
 

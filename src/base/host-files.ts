@@ -1,5 +1,7 @@
-import type { Stats } from "node:fs";
-import { access } from "node:fs/promises";
+import type { Dirent } from "node:fs";
+import { access, readdir } from "node:fs/promises";
+import { join } from "node:path";
+import { childName } from "./paths.js";
 
 export function exists(hostPath: string): Promise<boolean> {
   return access(hostPath).then(
@@ -8,7 +10,39 @@ export function exists(hostPath: string): Promise<boolean> {
   );
 }
 
-/** Differs once a file has been written or replaced. */
-export function stampOf({ ino, size, mtimeMs, ctimeMs }: Pick<Stats, "ino" | "size" | "mtimeMs" | "ctimeMs">): string {
-  return `${ino} ${size} ${mtimeMs} ${ctimeMs}`;
+export interface WalkedEntry {
+  readonly dirent: Dirent;
+  readonly hostPath: string;
+  /** Its name below the top of the walk, with `/`. */
+  readonly relative: string;
+}
+
+export interface WalkOptions {
+  /** Sees every entry as it is found. Returning false keeps the walk out of a folder. */
+  readonly visit: (entry: WalkedEntry) => boolean | void;
+  /** Lets the walk go on past a folder that cannot be listed. */
+  readonly onUnlisted?: (error: unknown, hostPath: string) => void;
+}
+
+/** Walks a folder of the host in no fixed order, and follows no link. It knows nothing of rights or ignore files. */
+export async function walk(top: string, { visit, onUnlisted }: WalkOptions): Promise<void> {
+  async function enter(folder: string, name: string): Promise<void> {
+    const dirents = await readdir(folder, { withFileTypes: true }).catch((error: unknown) => {
+      if (onUnlisted === undefined) throw error;
+      onUnlisted(error, folder);
+      return [];
+    });
+    const folders = dirents
+      .map((dirent) => ({ dirent, hostPath: join(folder, dirent.name), relative: childName(name, dirent.name) }))
+      .filter((entry) => visit(entry) !== false && entry.dirent.isDirectory());
+    await Promise.all(folders.map(({ hostPath, relative }) => enter(hostPath, relative)));
+  }
+  await enter(top, ".");
+}
+
+/** All but the folders below a folder of the host. */
+export async function filesBelow(top: string): Promise<WalkedEntry[]> {
+  const entries: WalkedEntry[] = [];
+  await walk(top, { visit: (entry) => void entries.push(entry) });
+  return entries.filter(({ dirent }) => !dirent.isDirectory());
 }

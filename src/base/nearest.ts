@@ -1,17 +1,6 @@
-const plain = (word: string): string => word.toLowerCase().replaceAll(/[-_ ]/g, "");
+import { distance as editDistance } from "fastest-levenshtein";
 
-function editDistance(a: string, b: string): number {
-  let previous = Array.from({ length: b.length + 1 }, (_, index) => index);
-  for (let row = 1; row <= a.length; row++) {
-    const current = [row];
-    for (let column = 1; column <= b.length; column++) {
-      const substitution = (previous[column - 1] ?? 0) + (a[row - 1] === b[column - 1] ? 0 : 1);
-      current.push(Math.min(substitution, (previous[column] ?? 0) + 1, (current[column - 1] ?? 0) + 1));
-    }
-    previous = current;
-  }
-  return previous[b.length] ?? 0;
-}
+const plain = (word: string): string => word.toLowerCase().replaceAll(/[-_ ]/g, "");
 
 /** The candidate that a mistyped word most likely meant, if any is close. */
 export function nearest(word: string, candidates: Iterable<string>): string | undefined {

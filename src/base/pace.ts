@@ -1,25 +1,29 @@
 import { setImmediate } from "node:timers/promises";
 
 const SLICE_MS = 4;
+const ITEMS_BETWEEN_CHECKS = 128;
 
-/** Lets other calls run, and notices a cancellation, in the middle of long synchronous work. */
-export class Pace {
-  private due = performance.now() + SLICE_MS;
+/** One for the process, like the event loop that it shares out. */
+let sliceStart = 0;
 
-  constructor(readonly signal: AbortSignal) {}
-
-  async breathe(): Promise<void> {
-    if (performance.now() < this.due) return;
+/** Await it in each round of a long loop. It notices a cancellation, and every few milliseconds lets other calls run. */
+export async function pace(signal?: AbortSignal): Promise<void> {
+  if (performance.now() - sliceStart >= SLICE_MS) {
     await setImmediate();
-    this.signal.throwIfAborted();
-    this.due = performance.now() + SLICE_MS;
+    sliceStart = performance.now();
   }
+  signal?.throwIfAborted();
+}
 
-  async each<Item>(items: readonly Item[], visit: (item: Item) => void): Promise<void> {
-    let visited = 0;
-    for (const item of items) {
-      visit(item);
-      if (++visited % 128 === 0) await this.breathe();
-    }
+/** A paced loop for visits so short that an `await` for each would cost more than they do. */
+export async function pacedForEach<Item>(
+  items: readonly Item[],
+  signal: AbortSignal,
+  visit: (item: Item) => void,
+): Promise<void> {
+  let visited = 0;
+  for (const item of items) {
+    visit(item);
+    if (++visited % ITEMS_BETWEEN_CHECKS === 0) await pace(signal);
   }
 }

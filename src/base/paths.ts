@@ -1,13 +1,56 @@
+// Workspace names: relative to the root, with `/` between their parts, and `.` for the root itself.
+
 /** By UTF-16 unit: the same on every machine, so a cursor can name a place in it, and a folder precedes what it holds. */
 export function byPath(a: { readonly path: string }, b: { readonly path: string }): number {
   return a.path < b.path ? -1 : Number(a.path > b.path);
 }
 
-/** A workspace name and every folder above it, nearest first, up to the root. */
+export function childName(folder: string, name: string): string {
+  return folder === "." ? name : `${folder}/${name}`;
+}
+
+export function parentOf(name: string): string {
+  return name.includes("/") ? name.slice(0, name.lastIndexOf("/")) : ".";
+}
+
+export function baseOf(name: string): string {
+  return name.slice(name.lastIndexOf("/") + 1);
+}
+
+/** The folders above a name, outermost first, without the root. */
+export function ancestorsOf(name: string): string[] {
+  const ancestors: string[] = [];
+  for (let end = name.indexOf("/"); end !== -1; end = name.indexOf("/", end + 1)) ancestors.push(name.slice(0, end));
+  return ancestors;
+}
+
+/** A name and every folder above it, nearest first, up to the root. */
 export function lineage(name: string): string[] {
-  const names = [];
-  for (let end = name === "." ? 0 : name.length; end > 0; end = name.lastIndexOf("/", end - 1)) {
-    names.push(name.slice(0, end));
-  }
-  return [...names, "."];
+  return name === "." ? [name] : [name, ...ancestorsOf(name).reverse(), "."];
+}
+
+/** Whether a name is the folder or lies below it. */
+export function isWithin(folder: string, name: string): boolean {
+  return folder === "." || name === folder || name.startsWith(`${folder}/`);
+}
+
+/** A name as a file system that ignores letter case and Unicode form would know it. */
+export function foldPath(name: string): string {
+  return name.normalize("NFC").toLowerCase();
+}
+
+/**
+ * Leaves the implied folders out of a list of changes: those that were only made or removed along with what they hold.
+ * @param namesOf The names that a change touches.
+ * @param isFolderMadeOrRemoved False for a file, and for a folder that was moved or changed.
+ */
+export function withoutImpliedFolders<Change>(
+  changes: readonly Change[],
+  namesOf: (change: Change) => readonly string[],
+  isFolderMadeOrRemoved: (change: Change) => boolean,
+): Change[] {
+  const parents = new Set(changes.flatMap((change) => namesOf(change).map(parentOf)));
+  return changes.filter(
+    (change) => !(isFolderMadeOrRemoved(change) && namesOf(change).some((name) => parents.has(name))),
+  );
 }

@@ -2,12 +2,12 @@ import { createHash, type Hash } from "node:crypto";
 import type { Call } from "../base/caller.js";
 import { BatonError } from "../base/errors.js";
 import { LIMITS } from "../base/limits.js";
+import { childName } from "../base/paths.js";
 import type { Environment } from "../base/process/environment.js";
 import { type Completed, runProgram } from "../base/process/run-program.js";
 import { startProgram } from "../base/process/start-program.js";
 import { formatBytes } from "../base/wording.js";
 import type { Changes } from "../files/changes/changes.js";
-import { childName } from "../files/workspace/checked-path.js";
 import type { Workspace } from "../files/workspace/workspace.js";
 import type { Found } from "./repositories/finder.js";
 import type { Site } from "./repositories/site.js";
@@ -62,8 +62,7 @@ export class Checkout {
     if (!gitPath.startsWith(prefix)) return undefined;
     const name = childName(folder, gitPath.slice(prefix.length));
     const { mounts } = this.workspace;
-    const isBehindMount =
-      folder === "." && mounts.others.length > 0 && mounts.named(name.split("/", 1)[0]) !== mounts.root;
+    const isBehindMount = folder === "." && mounts.mountOf(name) !== mounts.root;
     return isBehindMount ? undefined : name;
   }
 

@@ -1,4 +1,5 @@
 import type { Call, Caller } from "../base/caller.js";
+import type { Identity } from "../base/identity.js";
 import type { Candidate, Exclusive } from "../files/changes/changes.js";
 import type { CheckedPath } from "../files/workspace/checked-path.js";
 
@@ -50,7 +51,7 @@ export interface Status {
 export interface UncommittedFile {
   readonly path: string;
   /** Whose work it is. Absent when that was done outside Baton. */
-  readonly author: { readonly principal: string; readonly agent?: string | undefined } | undefined;
+  readonly author: Identity | undefined;
 }
 
 export interface CommitRequest {

@@ -1,5 +1,6 @@
-import { type Call, OWNER } from "../base/caller.js";
+import { type Call, OWNER, signatureOf } from "../base/caller.js";
 import { type Clock, SECOND } from "../base/clock.js";
+import { identityOf } from "../base/identity.js";
 import type { Log } from "../base/log.js";
 import type { Store } from "../base/store/store.js";
 import type { Changes, Exclusive } from "../files/changes/changes.js";
@@ -11,7 +12,6 @@ import { Board } from "./board.js";
 import type { CheckRunner } from "./check-runner.js";
 import { AgentTable } from "./claims/agent-table.js";
 import { type Claim, ClaimTable } from "./claims/claim-table.js";
-import { partyOf } from "./claims/labels.js";
 import { covers, isGlob } from "./claims/overlap.js";
 import { EventLog } from "./events.js";
 import { CheckMemory } from "./known-checks.js";
@@ -95,7 +95,7 @@ export class Desk {
   }
 
   signature({ caller }: Call): Signature {
-    return { author: caller.agent ?? caller.principal.name, time: timestamp(this.parts.clock.now()) };
+    return { author: signatureOf(caller), time: timestamp(this.parts.clock.now()) };
   }
 
   /** The highest number that this state folder has ever seen in a series, whatever has been deleted since. */
@@ -116,7 +116,7 @@ export class Desk {
     const board = await this.board();
     this.noteNumbers(board.record);
     this.checks.learn(board.tasks, call !== undefined);
-    this.events.announce(board, call && partyOf(call.caller));
+    this.events.announce(board, call && identityOf(call.caller));
     return board;
   }
 

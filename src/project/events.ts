@@ -1,10 +1,10 @@
 import type { Clock } from "../base/clock.js";
 import { sha256, shortHash } from "../base/hash.js";
+import type { Identity } from "../base/identity.js";
 import { LIMITS } from "../base/limits.js";
 import type { Store } from "../base/store/store.js";
 import { timestamp } from "./artifacts/format.js";
 import type { Board } from "./board.js";
-import type { Party } from "./claims/labels.js";
 import { nameTask, oneLine, statusWords } from "./wording.js";
 
 export interface HandoffEvent {
@@ -22,7 +22,7 @@ export interface StoredEvent {
   readonly position: number;
   readonly event: HandoffEvent;
   /** Absent for an edit to the files, or a lease that ran out. */
-  readonly by?: Party;
+  readonly by?: Identity;
 }
 
 type Describe = () => Omit<HandoffEvent, "time">;
@@ -77,7 +77,7 @@ export class EventLog {
   }
 
   /** Call it under the write lock, with a board that was read there. */
-  announce(board: Board, by?: Party): void {
+  announce(board: Board, by?: Identity): void {
     const facts = factsOf(board);
     const keys = JSON.stringify([...facts.keys()]);
     const before = this.store.fact(ANNOUNCED);

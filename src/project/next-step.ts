@@ -1,4 +1,5 @@
 import { type Caller, hasRole } from "../base/caller.js";
+import { foldName } from "../base/identity.js";
 import { listSome } from "../base/wording.js";
 import { describeProblem } from "./artifacts/artifact.js";
 import { type Board, isOpen, type Task } from "./board.js";
@@ -64,7 +65,7 @@ export function focusOf(
   const held = board.heldBy(caller);
   if (held !== undefined) return { task: board.demand(held.taskId), action: "continue" };
   const [ready] = board.readyFor(caller);
-  const isBuilder = caller.agent !== undefined && labelStem(caller).toLowerCase() === "builder";
+  const isBuilder = caller.agent !== undefined && foldName(labelStem(caller)) === "builder";
   const [inReview] = reviewsFor(board, caller);
   if (inReview !== undefined && (oversees(caller) || (ready === undefined && !isBuilder)))
     return { task: inReview, action: "review" };
@@ -75,7 +76,8 @@ export function focusOf(
 
 /** Nobody is asked to review their own work. */
 export function reviewsFor(board: Board, { agent, principal }: Caller): Task[] {
-  const isOwn = ({ id }: Task): boolean => board.checkpointsOf(id).at(-1)?.author === (agent ?? null);
+  const isOwn = ({ id }: Task): boolean =>
+    agent !== undefined && foldName(board.checkpointsOf(id).at(-1)?.author ?? "") === foldName(agent);
   return board.tasks.filter(
     (task) => task.status === "review" && !board.liveClaimOn(task.id) && !isOwn(task) && canReach(principal, task),
   );

@@ -48,9 +48,3 @@ export async function statOf(workspace: Workspace, path: string): Promise<Stats 
     return undefined;
   }
 }
-
-/** Differs whenever the file has been written. */
-export async function stampOf(workspace: Workspace, path: string): Promise<string> {
-  const stats = await statOf(workspace, path);
-  return stats === undefined ? "missing" : `${stats.size} ${stats.ctimeMs}`;
-}

@@ -1,6 +1,7 @@
 import { Worker } from "node:worker_threads";
 import { BatonError } from "../errors.js";
 import { builtFile } from "../installation.js";
+import { Semaphore } from "../semaphore.js";
 import { count } from "../wording.js";
 import type { JobReply, JobRequest, Jobs } from "./worker-jobs.js";
 
@@ -28,7 +29,7 @@ const MEMORY_CHECK_MS = 25;
  */
 export class JobWorker<Served extends Jobs> {
   #thread: Worker | undefined;
-  #queue: Promise<unknown> = Promise.resolve();
+  readonly #oneAtATime = new Semaphore(1);
   #idleTimer: NodeJS.Timeout | undefined;
 
   constructor(private readonly options: WorkerOptions) {}
@@ -39,15 +40,8 @@ export class JobWorker<Served extends Jobs> {
     input: Parameters<Served[Name]>[0],
     signal?: AbortSignal,
   ): Promise<Awaited<ReturnType<Served[Name]>>> {
-    return new Promise((resolve, reject) => {
-      signal?.throwIfAborted();
-      const leaveQueue = (): void => reject(signal?.reason);
-      signal?.addEventListener("abort", leaveQueue);
-      this.#queue = this.#queue
-        .then(() => this.#runNow({ name, input }, signal))
-        .then((value) => resolve(value as Awaited<ReturnType<Served[Name]>>), reject)
-        .finally(() => signal?.removeEventListener("abort", leaveQueue));
-    });
+    const value = this.#oneAtATime.run(() => this.#runNow({ name, input }, signal), signal);
+    return value as Promise<Awaited<ReturnType<Served[Name]>>>;
   }
 
   async #runNow(request: JobRequest, signal: AbortSignal | undefined): Promise<unknown> {

@@ -10,6 +10,10 @@ import { TOKEN_TABLES } from "./tables/tokens.js";
 /** Entry N takes a store from version N to N + 1. A released entry never changes: add another, with a test. */
 const MIGRATIONS: readonly string[] = [
   [FACT_TABLES, TOKEN_TABLES, OAUTH_TABLES, SESSION_TABLES, CHANGE_TABLES, HANDOFF_TABLES].join("\n"),
+  // Reads are remembered under the folded label, which follows the principal's name and a line feed.
+  `UPDATE OR REPLACE sights
+   SET viewer = substr(viewer, 1, instr(viewer, char(10))) || fold_name(substr(viewer, instr(viewer, char(10)) + 1))
+   WHERE instr(viewer, char(10) || 'agent ') > 0`,
 ];
 
 export const STORE_VERSION = MIGRATIONS.length;

@@ -13,6 +13,7 @@ export interface Statement<Row> {
 export interface Database {
   exec(sql: string): void;
   prepare<Row>(sql: string): Statement<Row>;
+  function(name: string, options: { deterministic: boolean }, body: (value: SqlValue) => SqlValue): void;
   close(): void;
 }
 

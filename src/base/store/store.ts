@@ -1,5 +1,6 @@
 import { chmod, type FileHandle, mkdir, open } from "node:fs/promises";
 import { join } from "node:path";
+import { foldName } from "../identity.js";
 import { migrate, STORE_VERSION, versionOf } from "./migrations.js";
 import { type Database, openDatabase, type Statement } from "./sqlite.js";
 import { WriteLock } from "./write-lock.js";
@@ -32,6 +33,10 @@ export class Store {
     const lock = new WriteLock(folder);
     const database = openDatabase(join(folder, STORE_FILE));
     try {
+      // SQLite's own lower() and NOCASE know only ASCII.
+      database.function("fold_name", { deterministic: true }, (name) =>
+        typeof name === "string" ? foldName(name) : name,
+      );
       database.exec("PRAGMA busy_timeout = 5000; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON");
       if (versionOf(database) !== STORE_VERSION) await lock.hold(async () => upgrade(database));
       // A restored backup comes without its log. Reading once more creates it.

@@ -1,8 +1,8 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { OWNER } from "../../base/caller.js";
 import { SECOND } from "../../base/clock.js";
+import { checkName } from "../../base/identity.js";
 import { LIMITS } from "../../base/limits.js";
-import { checkName } from "../../base/names.js";
 import { oneLine } from "../../project/wording.js";
 import { withBaton } from "../open.js";
 import { stopSignal } from "../stop-signal.js";

@@ -1,6 +1,7 @@
 import type { Call, Caller } from "../../base/caller.js";
 import { type Clock, SECOND } from "../../base/clock.js";
 import { BatonError } from "../../base/errors.js";
+import { identityOf, mayBeSameAgent } from "../../base/identity.js";
 import { LIMITS } from "../../base/limits.js";
 import { count, listSome, showName } from "../../base/wording.js";
 import type { CheckedPath } from "../../files/workspace/checked-path.js";
@@ -92,8 +93,9 @@ export class Sessions {
   }
 
   private obviousFor(caller: Caller): Session | undefined {
-    const isAnothers = ({ caller: { agent } }: Session): boolean => !!agent && !!caller.agent && agent !== caller.agent;
-    const own = this.ownedBy(caller).filter((session) => !isAnothers(session));
+    const own = this.ownedBy(caller).filter((session) =>
+      mayBeSameAgent(identityOf(session.caller), identityOf(caller)),
+    );
     const open = own.filter(({ state }) => state !== "ended");
     if (open.length <= 1) return open[0] ?? own.at(-1);
     const names = open.map(({ id, opening }) => `${id} (${showName(opening.title)})`).join(", ");

@@ -1,5 +1,6 @@
 import { type Call, hasRole } from "../../base/caller.js";
 import { type Clock, MINUTE } from "../../base/clock.js";
+import { identityOf, mayBeSameAgent } from "../../base/identity.js";
 import type { Changes } from "../../files/changes/changes.js";
 import type { Workspace } from "../../files/workspace/workspace.js";
 import type { PauseSwitch } from "../sandbox/pause-switch.js";
@@ -101,9 +102,11 @@ export class Checks {
     if (attempt === undefined) return;
     const job = await attempt.job;
     const touches = await changes.touches({ after: attempt.position, principal: caller.principal.name });
-    const isCallers = (agent?: string): boolean => agent === undefined || (caller.agent ?? agent) === agent;
+
     const ownChange = job.ending?.change?.changeId;
-    const isOvertaken = touches.some(({ agent, changeId }) => isCallers(agent) && changeId !== ownChange);
+    const isOvertaken = touches.some(
+      (touch) => mayBeSameAgent(touch, identityOf(caller)) && touch.changeId !== ownChange,
+    );
     if (!isOvertaken && job.ending?.stoppedFor !== "pause") return;
     job.stop("request");
     await job.ended;

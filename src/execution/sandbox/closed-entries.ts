@@ -1,7 +1,7 @@
-import { readdir } from "node:fs/promises";
-import { join } from "node:path";
+import { walk } from "../../base/host-files.js";
+import { childName } from "../../base/paths.js";
 import { isMissing } from "../../base/system-errors.js";
-import { childName, type Mount } from "../../files/workspace/checked-path.js";
+import type { Mount } from "../../files/workspace/checked-path.js";
 import { matcherFor } from "../../files/workspace/globs.js";
 import type { Protection } from "../../files/workspace/protection.js";
 
@@ -48,7 +48,7 @@ export async function findClosedEntries(
   const isNamed = matcherFor(globs, { anyDepth: true, ignoreCase: true });
   const inPackages = packageFolders.map(async (folder) => {
     const isLoose = ({ relative }: Place): boolean => !relative.includes("/", folder.relative.length + 1);
-    return walk(folder, (place, isFolder) => {
+    return closedBelow(folder, (place, isFolder) => {
       // A file that lies beside the packages belongs to none of them.
       const isStray = !isFolder && isLoose(place) && protection.closureOf(place.relative) === "secret";
       return isStray || isNamed(place.relative) ? "hidden" : globs.length > 0 ? "enter" : "pass";
@@ -61,7 +61,7 @@ export async function findClosedEntries(
 export async function findGitEntries(mount: Mount, protection: Protection, withPackages: boolean): Promise<GitEntries> {
   const { closed, packageFolders } = await survey(mount, protection);
   const inPackages = (withPackages ? packageFolders : []).map((folder) =>
-    walk(folder, ({ relative }) => (relative.slice(-5).toLowerCase() === "/.git" ? "git" : "enter")),
+    closedBelow(folder, ({ relative }) => (relative.slice(-5).toLowerCase() === "/.git" ? "git" : "enter")),
   );
   const pathsOf = (entries: ClosedEntry[]): string[] => entries.filter(({ isGit }) => isGit).map(({ real }) => real);
   return { guarded: pathsOf(closed), inPackages: pathsOf((await Promise.all(inPackages)).flat()) };
@@ -76,34 +76,28 @@ async function survey({ real, name }: Mount, protection: Protection): Promise<Su
     packageFolders.push(place);
     return "pass";
   };
-  return { closed: await walk({ real, relative: name || "." }, judge, true), packageFolders };
+  return { closed: await closedBelow({ real, relative: name || "." }, judge, true), packageFolders };
 }
 
 type Judge = (place: Place, isFolder: boolean, name: string) => "git" | "hidden" | "enter" | "pass";
 
-async function walk(top: Place, judge: Judge, mustBeListed = false): Promise<ClosedEntry[]> {
+async function closedBelow(top: Place, judge: Judge, mustBeListed = false): Promise<ClosedEntry[]> {
   const found: ClosedEntry[] = [];
 
-  async function visit(folder: Place): Promise<void> {
-    const entries = await readdir(folder.real, { withFileTypes: true }).catch((error: unknown) => {
-      if (folder === top && mustBeListed) throw error;
-      // What cannot be listed may hold anything, and its files could still be opened by name.
-      if (!isMissing(error)) found.push({ real: folder.real, isFolder: true, isLink: false, isGit: false });
-      return [];
-    });
-    const below: Promise<void>[] = [];
-    for (const entry of entries) {
-      const place = { real: join(folder.real, entry.name), relative: childName(folder.relative, entry.name) };
-      const isFolder = entry.isDirectory();
-      const verdict = judge(place, isFolder, entry.name);
-      if (verdict === "enter" && isFolder) below.push(visit(place));
+  await walk(top.real, {
+    visit({ dirent, hostPath: real, relative }) {
+      const isFolder = dirent.isDirectory();
+      const verdict = judge({ real, relative: childName(top.relative, relative) }, isFolder, dirent.name);
       if (verdict === "git" || verdict === "hidden") {
-        found.push({ real: place.real, isFolder, isLink: entry.isSymbolicLink(), isGit: verdict === "git" });
+        found.push({ real, isFolder, isLink: dirent.isSymbolicLink(), isGit: verdict === "git" });
       }
-    }
-    await Promise.all(below);
-  }
-
-  await visit(top);
+      return verdict === "enter";
+    },
+    onUnlisted(error, real) {
+      if (real === top.real && mustBeListed) throw error;
+      // What cannot be listed may hold anything, and its files could still be opened by name.
+      if (!isMissing(error)) found.push({ real, isFolder: true, isLink: false, isGit: false });
+    },
+  });
   return found;
 }

@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import { type Clock, HOUR, MINUTE, SECOND } from "../../base/clock.js";
 import type { Log } from "../../base/log.js";
 import type { Store } from "../../base/store/store.js";
@@ -27,6 +28,7 @@ export type * from "./types/plug-ins.js";
 
 /** How long a read may be known only to the process that served it. */
 const SAVE_SIGHTS_MS = 50;
+const MOST_CACHED_HASHES = 50_000;
 
 export interface ChangeParts {
   readonly settings: {
@@ -64,7 +66,7 @@ export async function openChanges({ settings, workspace, store, clock, log }: Ch
     planner,
     log,
     defaultEncoding,
-    hashes: new Map(),
+    hashes: new LRUCache({ maxSize: MOST_CACHED_HASHES, sizeCalculation: () => 1 }),
   });
 
   function saveSights(): void {

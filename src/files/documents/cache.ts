@@ -1,5 +1,6 @@
 import { promisify } from "node:util";
 import { brotliCompress, brotliDecompress, constants } from "node:zlib";
+import { LRUCache } from "lru-cache";
 import { BatonError } from "../../base/errors.js";
 import type { ConvertedDocument } from "./formats.js";
 
@@ -20,34 +21,20 @@ async function pack({ text, ...rest }: ConvertedDocument): Promise<Entry> {
 
 /** The latest conversions. Their text is compressed and off the heap, where it would also raise the room for garbage. */
 export class ConversionCache {
-  /** Least recently used first. */
-  private readonly entries = new Map<string, Entry>();
-  private bytes = 0;
+  /** An entry that is too large counts as the whole cache, and so stays while it is the newest: its next page is about to be read. */
+  private readonly entries = new LRUCache<string, Entry>({
+    maxSize: MOST_BYTES,
+    sizeCalculation: (entry) => Math.min(weightOf(entry), MOST_BYTES),
+  });
 
   async get(key: string): Promise<Outcome | undefined> {
     const entry = this.entries.get(key);
-    if (entry === undefined) return undefined;
-    this.put(key, entry);
-    if (entry instanceof BatonError) return entry;
+    if (entry === undefined || entry instanceof BatonError) return entry;
     const { packed, ...rest } = entry;
     return { ...rest, text: (await promisify(brotliDecompress)(packed)).toString() };
   }
 
   async set(key: string, outcome: Outcome): Promise<void> {
-    this.put(key, outcome instanceof BatonError ? outcome : await pack(outcome));
-  }
-
-  /** The newest stays whatever its size, since its next page is about to be read. */
-  private put(key: string, entry: Entry): void {
-    this.remove(key);
-    this.bytes += weightOf(entry);
-    for (const oldest of this.entries.keys()) if (this.bytes > MOST_BYTES) this.remove(oldest);
-    this.entries.set(key, entry);
-  }
-
-  private remove(key: string): void {
-    const entry = this.entries.get(key);
-    if (entry !== undefined) this.bytes -= weightOf(entry);
-    this.entries.delete(key);
+    this.entries.set(key, outcome instanceof BatonError ? outcome : await pack(outcome));
   }
 }

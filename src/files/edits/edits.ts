@@ -1,7 +1,7 @@
 import type { Call } from "../../base/caller.js";
 import { BatonError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
-import { Pace } from "../../base/pace.js";
+import { pace } from "../../base/pace.js";
 import { count } from "../../base/wording.js";
 import type { ChangeOptions, ChangeResult, Changes } from "../changes/changes.js";
 import { tooManyFiles } from "../changes/planning/refusals.js";
@@ -46,7 +46,7 @@ export class Edits {
     if (written.size > LIMITS.transactionFiles) throw tooManyFiles();
     return this.apply(call, options, edits, async (planning) => {
       for (const [index, edit] of checked.entries()) {
-        await planning.pace.breathe();
+        await pace(call.signal);
         await planning.failures.attempt({ edit: index + 1, label: `Edit ${index + 1} (${given[index]?.op})` }, () =>
           edit instanceof BatonError ? Promise.reject(edit) : planEdit(edit, index + 1, planning),
         );
@@ -85,11 +85,11 @@ export class Edits {
     let lastReport: Report | undefined;
 
     const result = await changes.apply(call, options, async (draft) => {
-      const [report, failures, pace] = [new Report(call.signal), new Failures(call.signal), new Pace(call.signal)];
+      const [report, failures] = [new Report(call.signal), new Failures(call.signal)];
       const texts = new OpenTexts(draft, report, defaultEncoding, cuts);
-      await plan({ ...shared, draft, texts, report, failures, pace, arrivals: { files: new Set(), folder: false } });
+      await plan({ ...shared, draft, texts, report, failures, arrivals: { files: new Set(), folder: false } });
       for (const file of texts.all()) {
-        await pace.breathe();
+        await pace(call.signal);
         const { edit } = file.text;
         await failures.attempt({ edit, ...(edits.length > 1 && { label: `After edit ${edit}` }) }, () =>
           texts.write(file),

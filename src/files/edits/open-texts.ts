@@ -1,11 +1,12 @@
 import { BatonError } from "../../base/errors.js";
+import { isWithin } from "../../base/paths.js";
 import type { DetectedEncoding, DetectOptions, Encoding } from "../../base/text/detect-encoding.js";
 import { EditedText } from "../../base/text/edited-text.js";
 import { decodeForEditing, encodeText } from "../../base/text/encoding.js";
 import { showName } from "../../base/wording.js";
 import type { Draft, Expectation, Target } from "../changes/changes.js";
 import { documentEditRefusal, isDocument } from "../documents/documents.js";
-import { type CheckedPath, isWithin } from "../workspace/checked-path.js";
+import type { CheckedPath } from "../workspace/checked-path.js";
 import { guardPlaceholder } from "./guards.js";
 import type { Report } from "./report.js";
 

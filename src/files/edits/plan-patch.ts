@@ -1,10 +1,11 @@
 import { BatonError } from "../../base/errors.js";
+import { pace } from "../../base/pace.js";
+import { ancestorsOf, parentOf } from "../../base/paths.js";
 import { requireEncoding } from "../../base/text/codecs.js";
 import { encodeText } from "../../base/text/encoding.js";
 import type { FilePatch, Hunk } from "../../base/text/patch/file-patch.js";
 import { PatchedText } from "../../base/text/patch/patched-text.js";
 import { showName } from "../../base/wording.js";
-import { ancestorsOf, parentOf } from "../changes/names.js";
 import { planDelete, planEdit } from "./plan-edit.js";
 import type { Planning } from "./planning.js";
 import { alreadyExists } from "./write-content.js";
@@ -28,12 +29,12 @@ async function patched(
   path: string,
   text: string,
   part: Part,
-  { failures, pace }: Planning,
+  { failures, call }: Planning,
 ): Promise<PatchedText | undefined> {
   const result = new PatchedText(path, text);
   const failedBefore = failures.count;
   for (const [index, hunk] of part.hunks.entries()) {
-    await pace.breathe();
+    await pace(call.signal);
     await failures.attempt({ edit: part.number }, () => result.add(hunk, `Hunk ${index + 1}`));
   }
   return failures.count === failedBefore ? result : undefined;
@@ -127,9 +128,9 @@ function waitingParts(parts: readonly Part[]): Set<Part> {
 }
 
 async function planParts(parts: readonly Part[], planning: Planning): Promise<void> {
-  const { draft, failures, pace } = planning;
+  const { draft, failures, call } = planning;
   for (const part of parts) {
-    await pace.breathe();
+    await pace(call.signal);
     await failures.attempt({ edit: part.number }, () => planPart(part, planning));
   }
   if (failures.count > 0) return;

@@ -1,5 +1,4 @@
 import type { Call } from "../../base/caller.js";
-import type { Pace } from "../../base/pace.js";
 import type { Changes, Draft } from "../changes/changes.js";
 import type { Search } from "../search/search.js";
 import type { CheckedPath } from "../workspace/checked-path.js";
@@ -21,7 +20,7 @@ export interface Planning {
   readonly texts: OpenTexts;
   readonly report: Report;
   readonly failures: Failures;
-  readonly pace: Pace;
+
   /** The only part that outlasts the run. */
   readonly slow: SlowWork;
   /** The files that earlier edits of the run made, and whether any moved or copied a folder. */

@@ -1,4 +1,3 @@
-import { makeRoomFor } from "../../base/process/large-loads.js";
 import { serveJobs } from "../../base/process/worker-jobs.js";
 import { type PatternEdit, patternSplices } from "../../base/text/replace-pattern.js";
 import type { Splice } from "../../base/text/splices.js";
@@ -10,10 +9,7 @@ export interface NamedText {
 
 const jobs = {
   replace: ({ files, edit }: { files: readonly NamedText[]; edit: PatternEdit }): Splice[][] =>
-    files.map(({ path, text }) => {
-      makeRoomFor(text.length);
-      return patternSplices(text, edit, path);
-    }),
+    files.map(({ path, text }) => patternSplices(text, edit, path)),
 };
 
 export type RegexJobs = typeof jobs;

@@ -1,5 +1,7 @@
 import { BatonError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
+import { pace } from "../../base/pace.js";
+import { isWithin } from "../../base/paths.js";
 import { isBinary } from "../../base/text/detect-encoding.js";
 import type { EditedText } from "../../base/text/edited-text.js";
 import { locateAll } from "../../base/text/locate-text.js";
@@ -7,7 +9,7 @@ import { replaceRanges } from "../../base/text/replace-text.js";
 import { count, listSome, showName } from "../../base/wording.js";
 import { isDocument } from "../documents/documents.js";
 import { fileFilter } from "../search/tree/file-filter.js";
-import { type CheckedPath, isWithin } from "../workspace/checked-path.js";
+import type { CheckedPath } from "../workspace/checked-path.js";
 import { guardBreadth } from "./guards.js";
 import type { Planning } from "./planning.js";
 import { type GlobEdit, type Survey, survey } from "./survey.js";
@@ -65,7 +67,7 @@ function checkTotal(edit: GlobEdit, total: number, perFile: readonly string[], f
 
 /** Replaces in every text file that a glob covers. `expectedMatches` counts the matches in all of them together. */
 export async function replaceEverywhere(edit: GlobEdit, number: number, planning: Planning): Promise<void> {
-  const { draft, texts, report, slow, pace, arrivals } = planning;
+  const { draft, texts, report, slow, call, arrivals } = planning;
   if (arrivals.folder) {
     const message = "A glob cannot see into a folder that the same call has moved or copied.";
     throw new BatonError("INVALID_ARGUMENT", message, "Put this edit before the move, or into another call.");
@@ -76,7 +78,7 @@ export async function replaceEverywhere(edit: GlobEdit, number: number, planning
   const perFile: string[] = [];
   const candidates = [...found.matching, ...(await changedCandidates(edit, folder.realRelative, planning))];
   for (const [name, path] of new Map(candidates.map((each) => [each.realRelative, each]))) {
-    await pace.breathe();
+    await pace(call.signal);
     if ((await draft.stat(path))?.kind !== "file") continue;
     const { text } = await texts.open(path, number, { basis: "context", fallback: edit.encoding });
     const matches = await matchesIn(text, edit, planning);
@@ -87,7 +89,7 @@ export async function replaceEverywhere(edit: GlobEdit, number: number, planning
   const total = all.reduce((sum, matches) => sum + matches.count, 0);
   checkTotal(edit, total, perFile, found, draft.force);
   for (const matches of all) {
-    await pace.breathe();
+    await pace(call.signal);
     matches.replace();
   }
   report.replacements += total;

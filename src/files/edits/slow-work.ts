@@ -1,6 +1,5 @@
 import { sha256 } from "../../base/hash.js";
 import { LIMITS } from "../../base/limits.js";
-import { makeRoomFor } from "../../base/process/large-loads.js";
 import { JobWorker } from "../../base/process/worker.js";
 import type { Splice } from "../../base/text/splices.js";
 import type { Edit, RegexEdit } from "./operations.js";
@@ -28,7 +27,6 @@ export class SlowWork {
   constructor(readonly signal: AbortSignal) {}
 
   once<T>(edit: Edit, path: string, text: string, work: () => Promise<T>): Promise<T> {
-    makeRoomFor(text.length);
     const ofEdit = this.results.get(edit) ?? new Map<string, Promise<unknown>>();
     const key = `${sha256(text)} ${path}`;
     const result = (ofEdit.get(key) as Promise<T> | undefined) ?? work();

@@ -1,5 +1,6 @@
 import { BatonError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
+import { pace } from "../../base/pace.js";
 import { EditedText } from "../../base/text/edited-text.js";
 import { decodeText } from "../../base/text/encoding.js";
 import { locateAll } from "../../base/text/locate-text.js";
@@ -60,13 +61,13 @@ async function textOnDisk(
 
 /** Finds the files that an edit by glob would change. It reads past the draft, which would keep them all in memory. */
 export async function survey(edit: GlobEdit, folder: CheckedPath, planning: Planning): Promise<Survey> {
-  const { workspace, search, slow, call, pace } = planning;
+  const { workspace, search, slow, call } = planning;
   const { files, notes } = await search.files({ workspace, path: folder, glob: edit.glob, signal: call.signal });
   const matching: CheckedPath[] = [];
   const skipped = new Map<Skip, string[]>();
 
   const searchGroup = async (names: readonly string[], mostBytes: number): Promise<void> => {
-    await pace.breathe();
+    await pace(call.signal);
     const reads = await Promise.all(names.map((name) => textOnDisk(name, mostBytes, edit, planning)));
     const texts = reads.filter((read) => typeof read === "object");
     const hits =

@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import type { FileHandle } from "node:fs/promises";
-import { setImmediate } from "node:timers/promises";
 import { BatonError } from "../../base/errors.js";
 import { sha256 } from "../../base/hash.js";
+import { pace } from "../../base/pace.js";
 import { explainSystemError } from "../../base/system-errors.js";
 import { showName } from "../../base/wording.js";
 import type { CheckedPath } from "../workspace/checked-path.js";
@@ -69,8 +69,7 @@ export async function scan<T>(
 ): Promise<T | undefined> {
   const { from, to = bytes.size, overlap = 0, signal } = range;
   for (let offset = from; offset < to; offset += CHUNK_BYTES) {
-    if (offset > from && bytes.whole) await setImmediate();
-    signal.throwIfAborted();
+    if (offset > from) await pace(signal);
     const result = visit(await bytes.read(offset, Math.min(CHUNK_BYTES + overlap, to - offset)), offset);
     if (result !== undefined) return result;
   }

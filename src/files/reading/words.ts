@@ -1,4 +1,4 @@
-import { setImmediate } from "node:timers/promises";
+import { pace } from "../../base/pace.js";
 
 const IDEOGRAPH = String.raw`\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}ー`;
 const UNSPACED = String.raw`\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}`;
@@ -6,7 +6,7 @@ const SEPARATOR = String.raw`\s—、。，；：！？`;
 /** Runs are bounded to keep each step short. A longer one goes on in the next token. */
 const TOKEN = new RegExp(`([${IDEOGRAPH}])|([${UNSPACED}]{1,500})|[^${SEPARATOR}${IDEOGRAPH}${UNSPACED}]{1,500}`, "gu");
 const LETTER_OR_DIGIT = /[\p{L}\p{N}]/u;
-const CHARACTERS_A_TURN = 32_768;
+const CHARACTERS_BETWEEN_CHECKS = 32_768;
 
 let segmenter: Intl.Segmenter | undefined;
 
@@ -22,7 +22,7 @@ function countByDictionary(run: string): number {
 export async function countWords(text: string, signal: AbortSignal): Promise<number> {
   let words = 0;
   let countedTo = -1;
-  let pauseAt = CHARACTERS_A_TURN;
+  let pauseAt = CHARACTERS_BETWEEN_CHECKS;
   for (const { 0: token, 1: ideograph, 2: unspaced, index } of text.matchAll(TOKEN)) {
     if (ideograph !== undefined) words++;
     else if (unspaced !== undefined) words += countByDictionary(unspaced);
@@ -31,9 +31,8 @@ export async function countWords(text: string, signal: AbortSignal): Promise<num
       countedTo = index + token.length;
     }
     if (index < pauseAt) continue;
-    pauseAt = index + CHARACTERS_A_TURN;
-    await setImmediate();
-    signal.throwIfAborted();
+    pauseAt = index + CHARACTERS_BETWEEN_CHECKS;
+    await pace(signal);
   }
   return words;
 }

@@ -1,4 +1,5 @@
 import { fitting } from "../../base/budget.js";
+import { pace, pacedForEach } from "../../base/pace.js";
 import { byPath } from "../../base/paths.js";
 import { count } from "../../base/wording.js";
 import type { Page } from "./page.js";
@@ -69,7 +70,7 @@ function asTree(entries: readonly ListedEntry[]): ListedEntry[] {
 export async function listEntries(scope: Scope, { depth, sort, limit, after }: ListOptions): Promise<Listing> {
   const entries = await scope.entries(() => true);
   const ahead: (ListPosition & { entry: Entry })[] = [];
-  await scope.pace.each(entries, (entry) => {
+  await pacedForEach(entries, scope.request.signal, (entry) => {
     const position = { rank: rankOf(entry, sort, scope), path: entry.path, entry };
     if (after === undefined || inOrder(position, after) > 0) ahead.push(position);
     // Sorting a little at a time keeps each step short, and the memory small.
@@ -79,7 +80,7 @@ export async function listEntries(scope: Scope, { depth, sort, limit, after }: L
   const described: ListedEntry[] = [];
   for (const { entry } of ahead.sort(inOrder).slice(0, limit)) {
     described.push(await describe(entry, sort, scope));
-    await scope.pace.breathe();
+    await pace(scope.request.signal);
   }
   const items = fitting(described);
   const last = items.length < ahead.length ? ahead[items.length - 1] : undefined;

@@ -1,3 +1,4 @@
+import { pacedForEach } from "../../base/pace.js";
 import { byPath } from "../../base/paths.js";
 import { matcherFor } from "../workspace/globs.js";
 import { matchTexts } from "./content/match-texts.js";
@@ -31,7 +32,7 @@ export async function findNames(ripgrep: Ripgrep, scope: Scope, query: Query): P
 
   const lines: string[] = [];
   const owners: Entry[] = [];
-  await scope.pace.each(await scope.entries(() => true), (entry) => {
+  await pacedForEach(await scope.entries(() => true), scope.request.signal, (entry) => {
     for (const spelling of spellings(entry.path)) {
       lines.push(spelling.replaceAll("\n", " "));
       owners.push(entry);

@@ -1,6 +1,7 @@
 import { LIMITS } from "../../base/limits.js";
+import { pacedForEach } from "../../base/pace.js";
 import { type Environment, essentialEnvironment } from "../../base/process/environment.js";
-import { Turns } from "../../base/turns.js";
+import { Semaphore } from "../../base/semaphore.js";
 import { matcherFor } from "../workspace/globs.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { Ripgrep } from "./content/ripgrep.js";
@@ -41,7 +42,7 @@ export interface SearchParts {
 export async function openSearch({ workspace, settings }: SearchParts): Promise<Search> {
   const folders = new Folders(workspace.protection, matcherFor(settings.ignoredPaths, { anyDepth: true }));
   const ripgrep = new Ripgrep(essentialEnvironment(settings.hostEnvironment));
-  const turns = new Turns(LIMITS.searchesAtOnce);
+  const searches = new Semaphore(LIMITS.searchesAtOnce);
   return {
     async files(request) {
       const scope = await Scope.walk(request, folders);
@@ -52,7 +53,7 @@ export async function openSearch({ workspace, settings }: SearchParts): Promise<
       const scope = await Scope.walk(request, folders);
       const entries = await scope.entries(({ type }) => type === "file");
       let size = 0;
-      await scope.pace.each(entries, (entry) => (size += scope.statsOf(entry)?.size ?? 0));
+      await pacedForEach(entries, scope.request.signal, (entry) => (size += scope.statsOf(entry)?.size ?? 0));
       return { files: entries.length, size, notes: scope.notes() };
     },
     async list(request, options) {
@@ -60,8 +61,9 @@ export async function openSearch({ workspace, settings }: SearchParts): Promise<
       return listEntries(await Scope.walk(request, folders, walk), options);
     },
     find(request, options) {
-      return turns.during(request.signal, async () =>
-        find(ripgrep, await Scope.walk(request, folders), options, settings.defaultEncoding),
+      return searches.run(
+        async () => find(ripgrep, await Scope.walk(request, folders), options, settings.defaultEncoding),
+        request.signal,
       );
     },
     // Each search process ends with the call that started it.

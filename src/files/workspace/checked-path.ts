@@ -23,13 +23,3 @@ export interface CheckedPath {
 
 export type Access = "read" | "write";
 export type EntryKind = "file" | "folder";
-
-/** The workspace's name for an entry of a folder. */
-export function childName(folder: string, name: string): string {
-  return folder === "." ? name : `${folder}/${name}`;
-}
-
-/** Whether one workspace name is the other or lies below it. */
-export function isWithin(folder: string, relative: string): boolean {
-  return folder === "." || relative === folder || relative.startsWith(`${folder}/`);
-}

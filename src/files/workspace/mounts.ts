@@ -1,6 +1,7 @@
 import { lstat, realpath, stat } from "node:fs/promises";
 import { join, parse, resolve } from "node:path";
 import { BatonError } from "../../base/errors.js";
+import { isWithin } from "../../base/paths.js";
 import { explainSystemError, unlessMissing } from "../../base/system-errors.js";
 import type { Mount } from "./checked-path.js";
 import { locate, segmentsBelow } from "./locate.js";
@@ -43,8 +44,14 @@ export class Mounts {
   }
 
   /** The mount that a workspace name falls in, by its first segment. */
-  named(firstSegment: string | undefined): Mount {
-    return this.others.find(({ name }) => name === firstSegment) ?? this.root;
+  mountOf(name: string): Mount {
+    return this.others.find((mount) => isWithin(mount.name, name)) ?? this.root;
+  }
+
+  /** Where a name that passes through no link lies on the host. */
+  hostPathOf(name: string): string {
+    const mount = this.mountOf(name);
+    return join(mount.real, name.slice(mount.name.length));
   }
 
   /** The workspace's name for a real location, or undefined when it lies outside. */
@@ -53,7 +60,8 @@ export class Mounts {
       const segments = segmentsBelow(mount.real, real);
       if (segments === undefined) continue;
       if (mount !== this.root) segments.unshift(mount.name);
-      return this.named(segments[0]) === mount ? { mount, relative: segments.join("/") || "." } : undefined;
+      const relative = segments.join("/") || ".";
+      return this.mountOf(relative) === mount ? { mount, relative } : undefined;
     }
     return undefined;
   }

@@ -2,8 +2,9 @@ import { readdir } from "node:fs/promises";
 import { dirname, posix } from "node:path";
 import { BatonError } from "../../base/errors.js";
 import { nearest } from "../../base/nearest.js";
+import { childName } from "../../base/paths.js";
 import { showName } from "../../base/wording.js";
-import { type CheckedPath, childName } from "./checked-path.js";
+import type { CheckedPath } from "./checked-path.js";
 import type { Workspace } from "./workspace.js";
 
 const MOST_CANDIDATES = 2_000;

@@ -83,7 +83,7 @@ export class Workspace {
     // Refusing by name first keeps the answer the same whether or not the path exists.
     if (!this.allows(name, "read", "folder")) this.demand(name, access, "file");
 
-    const start = this.mounts.named(given[0]);
+    const start = this.mounts.mountOf(name);
     const mountName = start.name === "" ? [] : [start.name];
     const location = await locate(start.real, given.slice(mountName.length), options.followLink ?? true);
     const place = this.mounts.place(location.real);
@@ -123,6 +123,6 @@ export class Workspace {
   }
 
   private isReadOnly(relative: string): boolean {
-    return this.mounts.named(relative.split("/", 1)[0]).readOnly;
+    return this.mounts.mountOf(relative).readOnly;
   }
 }

@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { lstat, readlink } from "node:fs/promises";
+import pMap from "p-map";
 import { sha256, shortHash } from "../../base/hash.js";
 import type { Footprint } from "../../files/changes/changes.js";
 import { openFile } from "../../files/workspace/open-file.js";
@@ -49,9 +50,7 @@ export async function withAuthors(
     });
     if (since !== undefined) doubts.push({ ...found, since });
   };
-  for (let start = 0; start < wanted.length; start += FILES_AT_ONCE) {
-    await Promise.all(wanted.slice(start, start + FILES_AT_ONCE).map(examine));
-  }
+  await pMap(wanted, examine, { concurrency: FILES_AT_ONCE });
   const committed = await lastCommitTimes(checkout, doubts);
   for (const found of doubts) judge(found, (time) => (committed.get(found.path) ?? 0) >= time);
 

@@ -1,3 +1,4 @@
+import { isSameIdentity } from "../../base/identity.js";
 import type { Changes, Footprint } from "../../files/changes/changes.js";
 
 type Replacement = Extract<Footprint, { action: "replaced" }>;
@@ -80,7 +81,7 @@ function detourIn(trail: readonly Footprint[], content: string | null): Replacem
     steps.push(step);
     if (step.before !== content) continue;
     // Whoever writes what another once removed has made it anew.
-    const isTakenBack = last.tool === "undo" || (last.principal === step.principal && last.agent === step.agent);
+    const isTakenBack = last.tool === "undo" || isSameIdentity(last, step);
     return isTakenBack ? steps : [];
   }
   return [];

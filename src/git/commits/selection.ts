@@ -1,4 +1,4 @@
-import { lineage } from "../../base/paths.js";
+import { ancestorsOf } from "../../base/paths.js";
 import { listSome, showName } from "../../base/wording.js";
 import { withAuthors } from "../authorship/authorship.js";
 import type { Checkout } from "../checkout.js";
@@ -78,8 +78,7 @@ function clashesAmong(
   const pairs = (inner: readonly StatusEntry[], outer: readonly StatusEntry[]): [string, string][] => {
     const names = new Set(outer.map(({ path }) => path));
     return inner.flatMap(({ path }) =>
-      lineage(path)
-        .slice(1)
+      ancestorsOf(path)
         .filter((folder) => names.has(folder))
         .map((folder): [string, string] => [path, folder]),
     );

@@ -1,9 +1,9 @@
 import { lstat } from "node:fs/promises";
 import { join } from "node:path";
 import { SECOND } from "../../base/clock.js";
+import { identityOf, isWorkOf } from "../../base/identity.js";
 import { withAuthors } from "../authorship/authorship.js";
 import type { Checkout } from "../checkout.js";
-import { isOwnWork } from "../commits/authors.js";
 import { status } from "../status.js";
 
 export interface OthersWork {
@@ -19,7 +19,7 @@ export async function othersWork(checkout: Checkout, commit: string, paths: Read
   const states = new Map(files.map((file) => [file.path, file.status]));
   const hasContent = (path: string): boolean => paths.has(path) && (states.get(path) ?? "deleted") !== "deleted";
   const foreign = (await withAuthors(checkout, files, hasContent)).filter(
-    (file) => !isOwnWork(file, checkout.call.caller),
+    (file) => !isWorkOf(file.author, identityOf(checkout.call.caller)),
   );
   const all = new Set(foreign.map(({ path }) => path));
 

@@ -1,11 +1,11 @@
-import { readdir, readFile, stat } from "node:fs/promises";
-import { join, relative, sep } from "node:path";
+import { readFile, stat } from "node:fs/promises";
 import { BatonError } from "../../base/errors.js";
+import { filesBelow } from "../../base/host-files.js";
 import { LIMITS } from "../../base/limits.js";
-import { lineage } from "../../base/paths.js";
+import { ancestorsOf, childName } from "../../base/paths.js";
 import { count, formatBytes, listSome, showName } from "../../base/wording.js";
 import type { Draft } from "../../files/changes/changes.js";
-import { type CheckedPath, childName } from "../../files/workspace/checked-path.js";
+import type { CheckedPath } from "../../files/workspace/checked-path.js";
 import { checkNewName } from "../../files/workspace/spelling.js";
 import type { Checkout } from "../checkout.js";
 import { compare } from "../diffs/comparison.js";
@@ -146,18 +146,14 @@ async function isObstructed(
   removals: ReadonlySet<string>,
 ): Promise<boolean> {
   if (file.status !== "deleted") return false;
-  for (const folder of lineage(file.path).slice(1, -1).reverse()) {
+  for (const folder of ancestorsOf(file.path)) {
     if (removals.has(folder)) return false;
     const entry = await draft.stat(folder, { followLink: false });
     if (entry?.kind !== "folder") return entry !== undefined;
   }
   if ((await draft.stat(file.path, { followLink: false }))?.kind !== "folder") return false;
   const { real } = await checkout.workspace.resolve(file.path, "read");
-  const inside = (await readdir(real, { recursive: true, withFileTypes: true })).filter(
-    (entry) => !entry.isDirectory(),
-  );
-  const names = inside.map((entry) => relative(real, join(entry.parentPath, entry.name)).replaceAll(sep, "/"));
-  return names.some((name) => !removals.has(childName(file.path, name)));
+  return (await filesBelow(real)).some(({ relative }) => !removals.has(childName(file.path, relative)));
 }
 
 async function writeFiles(

@@ -2,6 +2,7 @@ import { copyFile, mkdir, mkdtemp, rename, rm, writeFile } from "node:fs/promise
 import { join } from "node:path";
 import { runProgram } from "../../base/process/run-program.js";
 import { explainSystemError, systemCode } from "../../base/system-errors.js";
+import { DEFAULT_IGNORES } from "../../files/search/tree/ignore-rules.js";
 import { TEMPORARY_PREFIX } from "../../files/workspace/protection.js";
 import { gitFailure } from "../running/failures.js";
 import type { Scratch } from "../running/scratch.js";
@@ -9,7 +10,7 @@ import { hasDotGit } from "./nested.js";
 import type { Site } from "./site.js";
 
 /** A folder that never was a repository seldom has a .gitignore, and its first commit should not take these. */
-const EXCLUDED = ["node_modules/", "__pycache__/", ".venv/", ".DS_Store", `${TEMPORARY_PREFIX}*`];
+const EXCLUDED = [...DEFAULT_IGNORES, ".DS_Store", `${TEMPORARY_PREFIX}*`];
 const DEFAULT_BRANCH = "main";
 
 /** An empty git folder outside the workspace, with which a root that has none can be read as a repository. */

@@ -1,8 +1,9 @@
 import { dirname, posix } from "node:path";
 import { BatonError } from "../../base/errors.js";
+import { isWithin, parentOf } from "../../base/paths.js";
 import { runProgram } from "../../base/process/run-program.js";
 import { listSome, showName } from "../../base/wording.js";
-import { type CheckedPath, isWithin } from "../../files/workspace/checked-path.js";
+import type { CheckedPath } from "../../files/workspace/checked-path.js";
 import { segmentsBelow } from "../../files/workspace/locate.js";
 import type { Workspace } from "../../files/workspace/workspace.js";
 import { gitFailure } from "../running/failures.js";
@@ -87,7 +88,7 @@ export class Finder {
 
   private async holding(workspace: Workspace, path: CheckedPath | undefined): Promise<Found> {
     if (path !== undefined) {
-      for (let real = path.real, name = path.realRelative; name !== "."; name = posix.dirname(name)) {
+      for (let real = path.real, name = path.realRelative; name !== "."; name = parentOf(name)) {
         if (await hasDotGit(real)) return this.own(real, name);
         real = dirname(real);
       }

@@ -1,6 +1,6 @@
 import { lstat, readdir } from "node:fs/promises";
 import { join } from "node:path";
-import { childName } from "../../files/workspace/checked-path.js";
+import { childName } from "../../base/paths.js";
 
 const MOST_LEVELS = 3;
 const MOST_FOLDERS = 2_000;

@@ -1,7 +1,8 @@
-import { lstat, readdir, readFile, realpath } from "node:fs/promises";
+import { lstat, readFile, realpath } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { BatonError } from "../../base/errors.js";
-import { unlessMissing } from "../../base/system-errors.js";
+import { walk, type WalkOptions } from "../../base/host-files.js";
+import { isMissing, unlessMissing } from "../../base/system-errors.js";
 import { showName } from "../../base/wording.js";
 import type { Workspace } from "../../files/workspace/workspace.js";
 import type { GitConfig } from "../running/config.js";
@@ -40,13 +41,17 @@ export async function checkBelongs(
 
 /** Git would read and write through a link in its own folder, wherever that leads. Hooks are never opened by it here. */
 export async function checkNoLinks(workspace: Workspace, top: string, { gitDir, commonDir }: Layout): Promise<void> {
-  const visit = async (folder: string): Promise<void> => {
-    const entries = (await unlessMissing(readdir(folder, { withFileTypes: true }))) ?? [];
-    const used = entries.filter(({ name }) => folder !== commonDir || name !== "hooks");
-    if (used.some((entry) => entry.isSymbolicLink())) throw leadsOutside(workspace, top, "holds a link to a place");
-    await Promise.all(used.filter((entry) => entry.isDirectory()).map(({ name }) => visit(join(folder, name))));
+  const options: WalkOptions = {
+    visit({ dirent, hostPath }) {
+      if (hostPath === join(commonDir, "hooks")) return false;
+      if (dirent.isSymbolicLink()) throw leadsOutside(workspace, top, "holds a link to a place");
+      return true;
+    },
+    onUnlisted(error) {
+      if (!isMissing(error)) throw error;
+    },
   };
-  for (const folder of new Set([gitDir, commonDir])) await visit(folder);
+  for (const folder of new Set([gitDir, commonDir])) await walk(folder, options);
 }
 
 function leadsOutside({ mounts }: Workspace, top: string, how: string): BatonError {

@@ -1,8 +1,8 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import type { Call, Principal } from "../../base/caller.js";
-import { SECOND } from "../../base/clock.js";
 import { BatonError } from "../../base/errors.js";
+import { fingerprintOf, isSettled } from "../../base/fingerprint.js";
 import { sha256, shortHash } from "../../base/hash.js";
 import { LIMITS } from "../../base/limits.js";
 import { type Encoding, UTF8 } from "../../base/text/detect-encoding.js";
@@ -43,10 +43,9 @@ interface Cached {
   readonly hash: string | undefined;
   readonly loaded: Promise<Loaded<unknown>>;
   /** What `stat` said before the read, once that is old enough to tell every later write apart. */
-  readonly stamp?: string;
+  readonly fingerprint?: string;
 }
 
-const COARSEST_FILE_TIME = 2 * SECOND;
 /** A checkpoint makes the same revision twice, before and after its commit. */
 const lastRevised = new WeakMap<Loaded<unknown>, Artifact<unknown>>();
 
@@ -92,15 +91,15 @@ export class RecordFiles {
   }
 
   private async load<Content>(format: Format<Content>): Promise<Loaded<Content>> {
-    const stamp = this.stampOf(format.file);
+    const fingerprint = this.settledFingerprintOf(format.file);
     let cached = this.cache.get(format.file);
     try {
-      if (stamp === undefined || cached?.stamp !== stamp) {
+      if (fingerprint === undefined || cached?.fingerprint !== fingerprint) {
         const bytes = await bytesOf(this.workspace, format.file);
         const hash = bytes && shortHash(sha256(bytes));
         cached = this.cache.get(format.file);
         const loaded = cached !== undefined && cached.hash === hash ? cached.loaded : this.parse(format, bytes, hash);
-        this.cache.set(format.file, (cached = { hash, loaded, stamp }));
+        this.cache.set(format.file, (cached = { hash, loaded, fingerprint }));
       }
       return (await cached.loaded) as Loaded<Content>;
     } catch (error) {
@@ -109,12 +108,10 @@ export class RecordFiles {
     }
   }
 
-  private stampOf(file: string): string | undefined {
+  private settledFingerprintOf(file: string): string | undefined {
     try {
       const stats = statSync(join(this.workspace.root, file), { throwIfNoEntry: false });
-      if (stats === undefined) return "missing";
-      const { ino, size, mtimeMs, ctimeMs } = stats;
-      return Date.now() - ctimeMs > COARSEST_FILE_TIME ? [ino, size, mtimeMs, ctimeMs].join() : undefined;
+      return isSettled(stats) ? fingerprintOf(stats) : undefined;
     } catch {
       // Reading the file says what is wrong.
       return undefined;

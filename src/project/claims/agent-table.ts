@@ -1,5 +1,6 @@
 import type { Caller } from "../../base/caller.js";
 import { type Clock, DAY } from "../../base/clock.js";
+import { foldName } from "../../base/identity.js";
 import { LIMITS } from "../../base/limits.js";
 import type { Store } from "../../base/store/store.js";
 import { labelStem } from "./labels.js";
@@ -12,7 +13,7 @@ export interface Look {
 
 const REMEMBERED_FOR = 30 * DAY;
 
-const keyOf = ({ principal, agent = "" }: Caller): [string, string] => [principal.name, agent.toLowerCase()];
+const keyOf = ({ principal, agent = "" }: Caller): [string, string] => [principal.name, foldName(agent)];
 
 /** The labels that agents have used lately. */
 export class AgentTable {
@@ -43,10 +44,10 @@ export class AgentTable {
   /** A numbered label that nobody goes by, not even an agent that is between two tasks. */
   freshLabel(caller: Caller, taken: readonly string[]): string {
     const known = this.store.sql<{ agent: string }>("SELECT agent FROM agents").all();
-    const used = new Set([...known.map(({ agent }) => agent), ...taken.map((label) => label.toLowerCase())]);
+    const used = new Set([...known.map(({ agent }) => agent), ...taken.map(foldName)]);
     const stem = labelStem(caller).slice(0, LIMITS.nameCharacters - 7);
     let number = caller.agent === undefined ? 1 : 2;
-    while (used.has(`${stem}-${number}`.toLowerCase())) number++;
+    while (used.has(foldName(`${stem}-${number}`))) number++;
     return `${stem}-${number}`;
   }
 }

@@ -1,10 +1,10 @@
 import type { CallRecord } from "../../base/call-record.js";
 import type { Caller } from "../../base/caller.js";
 import { type Clock, SECOND } from "../../base/clock.js";
+import { type Identity, identityOf, isSameAgent } from "../../base/identity.js";
 import type { Store } from "../../base/store/store.js";
-import { isSame, type Party, partyOf } from "./labels.js";
 
-export interface Holder extends Party {
+export interface Holder extends Identity {
   readonly agent: string;
 }
 
@@ -34,7 +34,7 @@ const toClaim = (row: Row): Claim => ({
 
 /** Whether a call comes from a claim's holder: by its label or, lacking one, by its session. */
 export function isHolder(claim: Claim, caller: Caller): boolean {
-  if (caller.agent !== undefined) return isSame(claim, partyOf(caller));
+  if (caller.agent !== undefined) return isSameAgent(claim, identityOf(caller));
   return claim.principal === caller.principal.name && claim.sessionId === caller.sessionId;
 }
 
@@ -129,14 +129,14 @@ export class ClaimTable {
     }
   }
 
-  /** The stamps of the files that were uncommitted when work on the task began. */
+  /** The fingerprints of the files that were uncommitted when work on the task began. */
   found(taskId: string): Map<string, string> {
     const row = this.store.sql<{ found: string }>("SELECT found FROM claims WHERE task_id = ?").get(taskId);
     return new Map(Object.entries(JSON.parse(row?.found ?? "{}") as Record<string, string>));
   }
 
-  setFound(taskId: string, stamps: ReadonlyMap<string, string>): void {
-    const found = JSON.stringify(Object.fromEntries(stamps));
+  setFound(taskId: string, fingerprints: ReadonlyMap<string, string>): void {
+    const found = JSON.stringify(Object.fromEntries(fingerprints));
     this.store.sql("UPDATE claims SET found = ? WHERE task_id = ?").run(found, taskId);
   }
 }

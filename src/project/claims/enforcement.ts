@@ -1,3 +1,4 @@
+import { isSameAgent } from "../../base/identity.js";
 import { showName } from "../../base/wording.js";
 import type { Guard, PlannedFile } from "../../files/changes/changes.js";
 import type { Matcher } from "../../files/workspace/globs.js";
@@ -7,7 +8,6 @@ import { ARTIFACT_FILES } from "../artifacts/record-files.js";
 import { type Board, isOpen } from "../board.js";
 import type { Desk } from "../desk.js";
 import { isHolder } from "./claim-table.js";
-import { isSame } from "./labels.js";
 import { covers, overlap } from "./overlap.js";
 import { holdersOf, isClaimedElsewhere, workAmong } from "./ownership.js";
 import { blocks, passClaim } from "./rules.js";
@@ -34,7 +34,7 @@ export function handoffSource(desk: Desk): HandoffSource {
   const belongsTo = (board: Board, taskId: string, uncommitted: readonly UncommittedFile[]): Matcher => {
     const { files } = board.demand(taskId);
     const holders = holdersOf(board, taskId);
-    const signed = uncommitted.filter(({ author }) => author && holders.some((holder) => isSame(holder, author)));
+    const signed = uncommitted.filter(({ author }) => author && holders.some((holder) => isSameAgent(holder, author)));
     const theirs = new Set(signed.map(({ path }) => path));
     return (path) =>
       !ARTIFACT_FILES.includes(path) &&

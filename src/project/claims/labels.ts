@@ -1,26 +1,7 @@
 import { type Caller, hasRole, OWNER } from "../../base/caller.js";
-
-/** Whoever holds a claim or made a change. */
-export interface Party {
-  readonly principal: string;
-  readonly agent?: string | undefined;
-}
+import { foldName } from "../../base/identity.js";
 
 const ANYONE = /^(everyone|anyone|all|any)$/i;
-
-export function partyOf({ principal, agent }: Caller): Party {
-  return { principal: principal.name, agent };
-}
-
-/** Both stated the same label, within one principal. */
-export function isSame(a: Party, b: Party): boolean {
-  return a.agent !== undefined && a.principal === b.principal && a.agent.toLowerCase() === b.agent?.toLowerCase();
-}
-
-/** Models forget arguments, so a call without a label may be anyone of its principal. */
-export function mayBeSame(a: Party, b: Party): boolean {
-  return a.principal === b.principal && (a.agent === undefined || b.agent === undefined || isSame(a, b));
-}
 
 /** `builder` from `builder-2`. */
 function familyOf(label: string): string {
@@ -39,10 +20,10 @@ export function addressee(caller: Caller): (name: string | null) => boolean {
   // A label that only repeats the principal says nothing of the agent's job, so then the role does.
   const jobs = agent === undefined || stem === familyOf(principal.name) ? [principal.role] : [];
   if (jobs.length > 0 && hasRole(principal, "builder")) jobs.push("builder");
-  const names = new Set([agent ?? stem, stem, principal.name, ...jobs].map((name) => name.toLowerCase()));
+  const names = new Set([agent ?? stem, stem, principal.name, ...jobs].map(foldName));
   return (name) => {
     if (name === null || ANYONE.test(name)) return true;
     // As in "Agent 2 (Builder)" and "@builder".
-    return name.split(/[(),]/).some((part) => names.has(part.trim().replace(/^@/, "").toLowerCase()));
+    return name.split(/[(),]/).some((part) => names.has(foldName(part.trim().replace(/^@/, ""))));
   };
 }

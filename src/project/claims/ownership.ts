@@ -1,10 +1,11 @@
+import { durableFingerprintOf } from "../../base/fingerprint.js";
+import { type Identity, isSameAgent, isWorkOf } from "../../base/identity.js";
 import type { UncommittedFile } from "../../git/types.js";
 import { ARTIFACT_FILES } from "../artifacts/record-files.js";
 import type { Board, Task } from "../board.js";
 import type { Desk } from "../desk.js";
-import { stampOf } from "../uncommitted.js";
+import { statOf } from "../uncommitted.js";
 import type { Holder } from "./claim-table.js";
-import { isSame, mayBeSame, type Party } from "./labels.js";
 import { covers } from "./overlap.js";
 
 /** Whether a path is among the files of a live claim on any task but this one. */
@@ -17,7 +18,7 @@ export function holdersOf(board: Board, taskId: string): Holder[] {
   const claim = board.lastClaimOn(taskId);
   const elsewhere = board.liveClaims.filter((other) => other !== claim);
   const holders = claim === undefined ? [] : [...claim.predecessors, claim];
-  return holders.filter((holder) => !elsewhere.some((other) => isSame(other, holder)));
+  return holders.filter((holder) => !elsewhere.some((other) => isSameAgent(other, holder)));
 }
 
 /**
@@ -29,19 +30,19 @@ export async function workAmong(
   desk: Desk,
   board: Board,
   files: readonly UncommittedFile[],
-  { task, party }: { task?: Task; party?: Party },
+  { task, identity }: { task?: Task; identity?: Identity },
 ): Promise<string[]> {
-  const parties = [...(party ? [party] : []), ...(task ? holdersOf(board, task.id) : [])];
-  const isTheirs = (author: Party): boolean =>
-    parties.some((one) => (author.agent === undefined ? mayBeSame(author, one) : isSame(author, one)));
+  const workers = [...(identity ? [identity] : []), ...(task ? holdersOf(board, task.id) : [])];
+
   const found = task ? desk.claims.found(task.id) : new Map<string, string>();
 
   const work: string[] = [];
   for (const { path, author } of files) {
     if (ARTIFACT_FILES.includes(path) || isClaimedElsewhere(board, task?.id, path)) continue;
-    if (author !== undefined && isTheirs(author)) work.push(path);
+    if (workers.some((worker) => isWorkOf(author, worker))) work.push(path);
     else if (task !== undefined && covers(task.files, path)) {
-      const wasThere = found.has(path) && found.get(path) === (await stampOf(desk.parts.workspace, path));
+      const wasThere =
+        found.has(path) && found.get(path) === durableFingerprintOf(await statOf(desk.parts.workspace, path));
       if ((!wasThere && author === undefined) || task.files.includes(path)) work.push(path);
     }
   }

@@ -1,12 +1,12 @@
 import type { Caller } from "../../base/caller.js";
 import { BatonError } from "../../base/errors.js";
+import { identityOf, mayBeSameAgent } from "../../base/identity.js";
 import { timestamp } from "../artifacts/format.js";
 import { type Claim, isHolder } from "./claim-table.js";
-import { mayBeSame, partyOf } from "./labels.js";
 
 /** Whether the caller is known to be someone other than the holder. */
 export function blocks(claim: Claim, caller: Caller): boolean {
-  return !mayBeSame(claim, partyOf(caller));
+  return !mayBeSameAgent(claim, identityOf(caller));
 }
 
 export function describeClaim({ taskId, agent, expires }: Claim): string {

@@ -1,9 +1,9 @@
 import type { Caller } from "../../base/caller.js";
 import { BatonError } from "../../base/errors.js";
+import { identityOf, isSameAgent } from "../../base/identity.js";
 import { listSome } from "../../base/wording.js";
 import { type Board, isOpen, type Task } from "../board.js";
 import { isHolder } from "../claims/claim-table.js";
-import { isSame, partyOf } from "../claims/labels.js";
 import { claimed, passClaim } from "../claims/rules.js";
 import { demandReach } from "../path-limits.js";
 import type { TaskStatus } from "../views.js";
@@ -64,7 +64,9 @@ function impliedTask(board: Board, caller: Caller, needsOne: boolean): string | 
       "Pass taskId and agent.",
     );
   }
-  const lost = board.liveClaims.find(({ predecessors }) => predecessors.some((one) => isSame(one, partyOf(caller))));
+  const lost = board.liveClaims.find(({ predecessors }) =>
+    predecessors.some((one) => isSameAgent(one, identityOf(caller))),
+  );
   if (lost !== undefined) throw claimed("You no longer hold", lost, caller);
   return undefined;
 }

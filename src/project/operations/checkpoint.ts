@@ -1,5 +1,6 @@
 import type { Call } from "../../base/caller.js";
 import { BatonError } from "../../base/errors.js";
+import { identityOf } from "../../base/identity.js";
 import { lineage } from "../../base/paths.js";
 import { showName } from "../../base/wording.js";
 import type { Exclusive } from "../../files/changes/changes.js";
@@ -8,7 +9,6 @@ import type { Committed, Repository } from "../../git/types.js";
 import { numberOf, serialId } from "../artifacts/format.js";
 import { ARTIFACT_FILES } from "../artifacts/record-files.js";
 import type { Board, Task } from "../board.js";
-import { partyOf } from "../claims/labels.js";
 import { isClaimedElsewhere, workAmong } from "../claims/ownership.js";
 import type { Desk } from "../desk.js";
 import { tidy } from "../markdown/escaping.js";
@@ -153,8 +153,8 @@ async function selectWork(
   view: GitView,
 ): Promise<{ paths: Set<string>; notes: string[] }> {
   const uncommitted = pathsOf(view.status);
-  const party = partyOf(call.caller);
-  const paths = new Set(await workAmong(desk, board, await authorsIn(view), { task, party }));
+  const identity = identityOf(call.caller);
+  const paths = new Set(await workAmong(desk, board, await authorsIn(view), { task, identity }));
   // A task's commit holds just that task's work. The artifacts follow in the record's commit.
   if (task === undefined) for (const file of ARTIFACT_FILES) paths.add(file);
 

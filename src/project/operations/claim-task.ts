@@ -1,16 +1,17 @@
 import { type Call, type Caller, hasRole } from "../../base/caller.js";
 import { BatonError } from "../../base/errors.js";
+import { durableFingerprintOf } from "../../base/fingerprint.js";
+import { identityOf, isSameAgent } from "../../base/identity.js";
 import { listSome } from "../../base/wording.js";
 import type { Exclusive } from "../../files/changes/changes.js";
 import { type Board, isOpen, type Task } from "../board.js";
 import { type Claim, isHolder, leftNothing } from "../claims/claim-table.js";
-import { isSame, partyOf } from "../claims/labels.js";
 import { covers, overlap } from "../claims/overlap.js";
 import { claimed, describeClaim, passClaim } from "../claims/rules.js";
 import type { Desk } from "../desk.js";
 import { howToFinish, type IdleReason, nextStep, whyIdle } from "../next-step.js";
 import { demandReach } from "../path-limits.js";
-import { pathsOf, stampOf, statusIfAny } from "../uncommitted.js";
+import { pathsOf, statOf, statusIfAny } from "../uncommitted.js";
 import type { Directive, WholeTask } from "../views.js";
 import { type LeftBehind, leftBehindOn } from "./left-behind.js";
 import { planWith, unrunNote } from "./task-rules.js";
@@ -120,14 +121,14 @@ async function take(
   if (task.item.line.id === undefined) await desk.files.save(held, call, [await planWith(board, [])], null);
 
   const { caller } = call;
-  const busy = board.liveClaims.find((claim) => claim.taskId !== task.id && isSame(claim, partyOf(caller)));
+  const busy = board.liveClaims.find((claim) => claim.taskId !== task.id && isSameAgent(claim, identityOf(caller)));
   const labels = board.claims.map((claim) => claim.agent);
   const agent = caller.agent === undefined || busy ? desk.agents.freshLabel(caller, labels) : caller.agent;
   const previous = board.lastClaimOn(task.id);
   desk.parts.store.transaction(() => {
     for (const other of board.claims.filter((claim) => claim.state !== "ended" && !board.liveClaims.includes(claim))) {
       // If it came back to life, one label would hold two tasks, or two claims one file.
-      const clashes = isSame(other, { ...partyOf(caller), agent }) || overlap(board.filesOf(other), task.files);
+      const clashes = isSameAgent(other, { ...identityOf(caller), agent }) || overlap(board.filesOf(other), task.files);
       if (clashes) desk.claims.end(other.taskId);
     }
     desk.claims.take(task.id, caller, agent, previous);
@@ -144,12 +145,12 @@ async function take(
 
 /** Files outside the task's are noted too, since a planner may yet widen those. */
 async function noteWhatWasThere(desk: Desk, task: Task, uncommitted: readonly string[]): Promise<void> {
-  const stamps = new Map<string, string>();
+  const fingerprints = new Map<string, string>();
   for (const [position, path] of uncommitted.entries()) {
     const isWorthNoting = position < MOST_NOTED_ELSEWHERE || covers(task.files, path);
-    if (isWorthNoting) stamps.set(path, await stampOf(desk.parts.workspace, path));
+    if (isWorthNoting) fingerprints.set(path, durableFingerprintOf(await statOf(desk.parts.workspace, path)));
   }
-  desk.claims.setFound(task.id, stamps);
+  desk.claims.setFound(task.id, fingerprints);
 }
 
 function release(desk: Desk, board: Board, caller: Caller, { taskId, takeOver }: ClaimRequest): ClaimResult {

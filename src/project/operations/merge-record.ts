@@ -2,12 +2,13 @@
 
 import { isDeepStrictEqual } from "node:util";
 import type { Call } from "../../base/caller.js";
+import { foldName } from "../../base/identity.js";
+import { merge } from "../../base/text/merge.js";
 import type { RecordClash, Versions } from "../../git/types.js";
 import { type Artifact, parseArtifact } from "../artifacts/artifact.js";
 import { CHECKPOINTS } from "../artifacts/checkpoint-log.js";
 import { DECISIONS } from "../artifacts/decision-log.js";
 import { type Format, numberOf } from "../artifacts/format.js";
-import { mergeLines } from "../artifacts/merge-lines.js";
 import { markerFor, PLAN_LOG, type PlanLog } from "../artifacts/plan-log.js";
 import { PROJECT_STATE, type ProjectState, reviseState } from "../artifacts/project-state.js";
 import type { Desk } from "../desk.js";
@@ -65,9 +66,7 @@ export async function mergeRecord(desk: Desk, call: Call, clash: RecordClash): P
     entriesOf: ({ goal, phase, directives }) => [
       ["goal", goal],
       ["phase", phase],
-      ...directives.map(
-        ({ to, from, text }) => [`for ${from === null ? "" : "agent "}${to.toLowerCase()}`, text] as const,
-      ),
+      ...directives.map(({ to, from, text }) => [`for ${from === null ? "" : "agent "}${foldName(to)}`, text] as const),
     ],
     align: ({ page, content }) => reviseState(page, content, change),
   });
@@ -87,7 +86,7 @@ async function mergeFile<Content>(
   const [start = "", ...sides] = await Promise.all(
     versions.map(async (version) => rules.align?.(version, versions) ?? version.text),
   );
-  const text = mergeLines(withLastLineEnd(start), sides.map(withLastLineEnd), inOrder);
+  const text = merge(withLastLineEnd(start), sides.map(withLastLineEnd), inOrder);
   if (text === undefined) return undefined;
   const result = await parseArtifact(rules.format, text);
   const isSound = !result.problems.some(({ blocking }) => blocking) && isDeepStrictEqual(entries(result), expected);

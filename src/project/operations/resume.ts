@@ -1,11 +1,11 @@
-import { posix } from "node:path";
 import type { Call, Caller } from "../../base/caller.js";
+import { identityOf, isSameAgent } from "../../base/identity.js";
+import { withoutImpliedFolders } from "../../base/paths.js";
 import type { UncommittedFile } from "../../git/types.js";
 import { describeProblem } from "../artifacts/artifact.js";
 import { numberOf } from "../artifacts/format.js";
 import { ARTIFACT_FILES } from "../artifacts/record-files.js";
 import { type Board, isOpen, type Task } from "../board.js";
-import { isSame, partyOf } from "../claims/labels.js";
 import type { Desk } from "../desk.js";
 import { focusOf, nextStep, takeOverHint } from "../next-step.js";
 import { authorsIn, statOf, statusIfAny } from "../uncommitted.js";
@@ -115,12 +115,14 @@ async function guidesFor({ parts }: Desk, { principal }: Caller): Promise<string
 
 async function changedByOthers({ parts }: Desk, caller: Caller, after: number): Promise<string[]> {
   const workspace = parts.workspace.as(caller.principal);
-  const touches = (await parts.changes.touches({ after })).filter((touch) => !isSame(touch, partyOf(caller)));
-  const paths = new Set(touches.map(({ path }) => path).toReversed());
-  const folders = new Set([...paths].map((path) => posix.dirname(path)));
-  return [...paths].filter(
-    (path) => !folders.has(path) && !ARTIFACT_FILES.includes(path) && workspace.allows(path, "read"),
+  const touches = (await parts.changes.touches({ after })).filter((touch) => !isSameAgent(touch, identityOf(caller)));
+  const shown = withoutImpliedFolders(
+    touches,
+    ({ path }) => [path],
+    ({ kind }) => kind === "folder",
   );
+  const paths = new Set(shown.map(({ path }) => path).reverse());
+  return [...paths].filter((path) => !ARTIFACT_FILES.includes(path) && workspace.allows(path, "read"));
 }
 
 function byAuthor(files: readonly UncommittedFile[]): { by: string; files: string[] }[] {

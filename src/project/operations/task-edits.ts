@@ -1,5 +1,5 @@
 import { invalid } from "../../base/errors.js";
-import { checkName } from "../../base/names.js";
+import { checkName } from "../../base/identity.js";
 import { showName } from "../../base/wording.js";
 import { matcherFor } from "../../files/workspace/globs.js";
 import type { Workspace } from "../../files/workspace/workspace.js";

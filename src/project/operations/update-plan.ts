@@ -1,6 +1,6 @@
 import type { Call, Caller } from "../../base/caller.js";
 import { BatonError } from "../../base/errors.js";
-import { checkName } from "../../base/names.js";
+import { checkName } from "../../base/identity.js";
 import type { ChangeResult } from "../../files/changes/changes.js";
 import { PLAN_LOG } from "../artifacts/plan-log.js";
 import type { WrittenTask } from "../artifacts/plan-writing.js";

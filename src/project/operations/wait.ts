@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Call, Caller } from "../../base/caller.js";
+import { identityOf, isSameAgent } from "../../base/identity.js";
 import { LIMITS } from "../../base/limits.js";
 import { timestamp } from "../artifacts/format.js";
 import type { Board } from "../board.js";
-import { addressee, isSame, partyOf } from "../claims/labels.js";
+import { addressee } from "../claims/labels.js";
 import type { Desk } from "../desk.js";
 import type { HandoffEvent, StoredEvent } from "../events.js";
 import { nextStep, reviewsFor } from "../next-step.js";
@@ -35,7 +36,7 @@ export function concerning(board: Board, caller: Caller, events: readonly Stored
   const ready = new Set(board.readyFor(caller).map(({ id }) => id));
   return events.filter(({ event: { kind, taskId = "", to = null }, by }) => {
     if (kind === "ready") return ready.delete(taskId);
-    return isMeant(to) && (by === undefined || !isSame(by, partyOf(caller)));
+    return isMeant(to) && (by === undefined || !isSameAgent(by, identityOf(caller)));
   });
 }
 

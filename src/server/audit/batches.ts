@@ -1,5 +1,6 @@
 import type { Clock } from "../../base/clock.js";
 import type { Log } from "../../base/log.js";
+import { Semaphore } from "../../base/semaphore.js";
 import { isoTime, type OmissionEntry } from "./entries.js";
 import type { Segments } from "./segments.js";
 
@@ -14,7 +15,7 @@ export class Batches {
   lost = 0;
   private readonly waiting: object[] = [];
   private timer: NodeJS.Timeout | undefined;
-  private writing: Promise<void> = Promise.resolve();
+  private readonly writing = new Semaphore(1);
   private unreported = 0;
   private isFailing = false;
   private isClosed = false;
@@ -39,7 +40,7 @@ export class Batches {
   flush(): Promise<void> {
     clearTimeout(this.timer);
     this.timer = undefined;
-    return (this.writing = this.writing.then(() => this.write()));
+    return this.writing.run(() => this.write());
   }
 
   async close(): Promise<void> {

@@ -1,4 +1,4 @@
-import { setImmediate } from "node:timers/promises";
+import { pace } from "../../base/pace.js";
 import type { SampleSet } from "./samples.js";
 
 const MOST_STEPS = 1_000;
@@ -72,7 +72,7 @@ export async function figuresOf(samples: SampleSet, period: Period, editTools: R
       }
       if (outcome !== "ok" && editTools.has(tool)) failures.set(outcome, (failures.get(outcome) ?? 0) + 1);
     });
-    await setImmediate();
+    await pace();
   }
 
   const mostFirst = (a: { calls: number }, b: { calls: number }): number => b.calls - a.calls;

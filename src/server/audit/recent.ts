@@ -1,3 +1,4 @@
+import { foldName } from "../../base/identity.js";
 import { type CallEntry, parseCall } from "./entries.js";
 import type { Segments } from "./segments.js";
 
@@ -59,11 +60,13 @@ export async function recentCalls(segments: Segments, query: RecentQuery): Promi
 /** Rules out a line, or many at once, unparsed, since a filter that matches nothing goes through the whole audit. */
 function glanceFor({ agent, tool, outcome }: RecentQuery): (text: string) => boolean {
   const values = [agent, tool, outcome === "error" ? undefined : outcome];
-  const wanted = values.filter((value) => value !== undefined).map((value) => JSON.stringify(value));
-  return (text) => wanted.every((value) => text.includes(value)) && (outcome !== "error" || FAILURE.test(text));
+  const wanted = values.filter((value) => value !== undefined).map((value) => foldName(JSON.stringify(value)));
+  return (text) =>
+    wanted.every((value) => foldName(text).includes(value)) && (outcome !== "error" || FAILURE.test(text));
 }
 
 function matches(entry: CallEntry, { agent, tool, outcome }: RecentQuery): boolean {
-  if ((agent !== undefined && entry.agent !== agent) || (tool !== undefined && entry.tool !== tool)) return false;
+  if ((agent !== undefined && foldName(entry.agent) !== foldName(agent)) || (tool !== undefined && entry.tool !== tool))
+    return false;
   return outcome === undefined || entry.outcome === outcome || (outcome === "error" && entry.outcome !== "ok");
 }

@@ -1,3 +1,4 @@
+import { Semaphore } from "../../base/semaphore.js";
 import { parseCall } from "./entries.js";
 import type { Segments } from "./segments.js";
 
@@ -25,14 +26,17 @@ export interface SampleSet {
 export class Samples {
   private known = new Map<number, Columns>();
   private readonly names = new Map<string, string>();
-  private reading: Promise<unknown> = Promise.resolve();
+  private readonly reading = new Semaphore(1);
 
   constructor(private readonly segments: Segments) {}
 
   since(time: number): Promise<SampleSet> {
-    const read = this.reading.then(() => this.read(time));
-    this.reading = read.catch(() => this.known.clear());
-    return read;
+    return this.reading.run(() =>
+      this.read(time).catch((error: unknown) => {
+        this.known.clear();
+        throw error;
+      }),
+    );
   }
 
   private async read(since: number): Promise<SampleSet> {

@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import { type Clock, MINUTE, SECOND } from "../../base/clock.js";
 
 const MOST_KEYS = 10_000;
@@ -9,7 +10,7 @@ interface Window {
 
 /** Counts events by key in fixed windows. Its memory is bounded, whoever picks the keys. */
 export class RateLimiter {
-  private readonly windows = new Map<string, Window>();
+  private readonly windows = new LRUCache<string, Window>({ max: MOST_KEYS });
 
   /** @param most Events in one window. 0 means any number. */
   constructor(
@@ -23,17 +24,11 @@ export class RateLimiter {
     if (this.most === 0) return 0;
     const now = this.clock.now();
     let window = this.windows.get(key);
-    if (window === undefined || window.ends <= now) window = this.start(key, now);
+    if (window === undefined || window.ends <= now) {
+      window = { ends: now + this.windowMs, used: 0 };
+      this.windows.set(key, window);
+    }
     window.used += amount;
     return window.used > this.most ? Math.ceil((window.ends - now) / SECOND) : 0;
-  }
-
-  private start(key: string, now: number): Window {
-    this.windows.delete(key);
-    const [oldest] = this.windows.keys();
-    if (oldest !== undefined && this.windows.size >= MOST_KEYS) this.windows.delete(oldest);
-    const window = { ends: now + this.windowMs, used: 0 };
-    this.windows.set(key, window);
-    return window;
   }
 }

@@ -1,4 +1,5 @@
 import { HOUR } from "../../base/clock.js";
+import { foldName } from "../../base/identity.js";
 import { type BoardView, TASK_STATUSES, type TaskStatus, type WholeTask } from "../../project/views.js";
 import { oneLine } from "../../project/wording.js";
 import type { RecentCall } from "../audit/recent.js";
@@ -34,12 +35,13 @@ function inOrder(status: TaskStatus, tasks: readonly WholeTask[]): WholeTask[] {
   return tasks.toSorted((a, b) => Number(b.ready) - Number(a.ready) || a.priority - b.priority);
 }
 
-/** Each agent's last call, if it was in the last hour. */
+/** Each agent's last call by its folded name, if it was in the last hour. */
 function lastCalls(newestFirst: readonly RecentCall[], now: number): Map<string, RecentCall> {
   const calls = new Map<string, RecentCall>();
   for (const call of newestFirst) {
     const isBatons = [DASHBOARD_LABEL, DOCTOR_LABEL].includes(call.agent) && call.role === "owner";
-    if (!isBatons && !calls.has(call.agent) && now - Date.parse(call.time) < HOUR) calls.set(call.agent, call);
+    const key = foldName(call.agent);
+    if (!isBatons && !calls.has(key) && now - Date.parse(call.time) < HOUR) calls.set(key, call);
   }
   return calls;
 }
@@ -48,14 +50,17 @@ function lastCalls(newestFirst: readonly RecentCall[], now: number): Map<string,
 export function agentsOf({ tasks }: BoardView, calls: readonly RecentCall[], now: number): Agent[] {
   const last = lastCalls(calls, now);
   const claims = tasks.flatMap(({ id, title, claim }) => (claim ? [{ ...claim, task: { id, title } }] : []));
-  const silent = claims.filter(({ agent }) => !last.has(agent));
+  const silent = claims.filter(({ agent }) => !last.has(foldName(agent)));
   const holders = claims.map(({ agent, principal, task }): Agent => {
     // Models forget the label that a claim gave them, and their calls are then signed by their principal.
-    const isUnlabelled = !last.has(agent) && silent.filter((claim) => claim.principal === principal).length === 1;
-    return { name: agent, task, lastCall: last.get(isUnlabelled ? principal : agent) };
+    const isUnlabelled =
+      !last.has(foldName(agent)) && silent.filter((claim) => claim.principal === principal).length === 1;
+    return { name: agent, task, lastCall: last.get(foldName(isUnlabelled ? principal : agent)) };
   });
   const shown = new Set(holders.map(({ lastCall }) => lastCall));
-  const others = [...last].flatMap(([name, lastCall]) => (shown.has(lastCall) ? [] : [{ name, lastCall }]));
+  const others = [...last.values()]
+    .filter((call) => !shown.has(call))
+    .map((lastCall) => ({ name: lastCall.agent, lastCall }));
   return [...holders, ...others].slice(0, MOST_AGENTS).toSorted((a, b) => a.name.localeCompare(b.name));
 }
 

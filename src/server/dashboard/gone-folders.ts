@@ -1,6 +1,5 @@
-import { ancestorsOf } from "../../files/changes/names.js";
+import { ancestorsOf, isWithin } from "../../base/paths.js";
 import { Tree } from "../../files/changes/planning/tree.js";
-import { isWithin } from "../../files/workspace/checked-path.js";
 import type { Workspace } from "../../files/workspace/workspace.js";
 
 /**

@@ -3,11 +3,11 @@ import type { CallRecord } from "../../base/call-record.js";
 import type { Call, Caller } from "../../base/caller.js";
 import { type Clock, SECOND } from "../../base/clock.js";
 import { BatonError } from "../../base/errors.js";
-import { sha256 } from "../../base/hash.js";
+import { checkName } from "../../base/identity.js";
 import { LIMITS } from "../../base/limits.js";
 import type { Log } from "../../base/log.js";
-import { checkName } from "../../base/names.js";
 import { showName } from "../../base/wording.js";
+import { requestKeyOf } from "../../files/changes/journal/requests.js";
 import type { Services } from "../services.js";
 import type { Reply, ToolContext } from "../tool.js";
 import type { Catalogue, Entry } from "./catalogue.js";
@@ -132,10 +132,7 @@ export class Pipeline {
     const { caller, progress = () => {} } = origin;
     const { services } = this.parts;
     return withDeadline(origin.signal, tool.hints.readOnly, (signal, stop) => {
-      // Parsing puts the arguments in the schema's order, so equal requests give equal text.
-      const requestKey =
-        args.requestId === undefined ? undefined : sha256(JSON.stringify([caller.principal.name, tool.name, args]));
-      const call: Call = { caller, tool: tool.name, signal, requestKey };
+      const call: Call = { caller, tool: tool.name, signal, requestKey: requestKeyOf(caller, tool.name, args) };
       const context: ToolContext = {
         ...services,
         workspace: services.workspace.as(caller.principal),

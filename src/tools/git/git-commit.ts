@@ -1,10 +1,10 @@
-import { posix } from "node:path";
 import * as z from "zod";
 import { fitting } from "../../base/budget.js";
 import { BatonError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
+import { isWithin, parentOf } from "../../base/paths.js";
 import { count, showName } from "../../base/wording.js";
-import { type CheckedPath, isWithin } from "../../files/workspace/checked-path.js";
+import type { CheckedPath } from "../../files/workspace/checked-path.js";
 import type { Committed } from "../../git/types.js";
 import { pathList } from "../arguments.js";
 import { ADDS, defineTool, type Reply } from "../tool.js";
@@ -53,7 +53,7 @@ export const gitCommit = defineTool({
     const narrower = paths.filter(({ realRelative }) => realRelative !== ".");
     // By its folder, so that naming a submodule commits its pointer and not the work inside it.
     const first =
-      narrower[0] && (await workspace.resolve(posix.dirname(narrower[0].realRelative), "read").catch(() => undefined));
+      narrower[0] && (await workspace.resolve(parentOf(narrower[0].realRelative), "read").catch(() => undefined));
     const repository = await git.open(call, { repo, path: repo === undefined ? first : undefined });
     const stranger = narrower.find(({ realRelative }) => !isWithin(repository.folder, realRelative));
     if (stranger !== undefined) {

@@ -1,6 +1,6 @@
 import { BatonError } from "../../base/errors.js";
+import { isWithin } from "../../base/paths.js";
 import { listSome } from "../../base/wording.js";
-import { isWithin } from "../../files/workspace/checked-path.js";
 import { namedPaths } from "../calls/named-paths.js";
 import type { Reply, Tool, ToolContext } from "../tool.js";
 import { argumentsOf, conditionHolds, sourcesOf, type Step } from "./steps.js";

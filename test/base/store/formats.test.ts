@@ -60,3 +60,12 @@ describe.each(Array.from({ length: STORE_VERSION }, (_, index) => index + 1))("w
     expect((await builder.ok("resume", { taskId: "T2" })).task).toMatchObject({ title: "Announce", dependsOn: ["T1"] });
   });
 });
+
+test("what format 1 stored under a label in capitals counts for that label in any letter case", async () => {
+  const sample = JSON.parse(readFileSync(fileOf(1), "utf8"));
+  sample.store = sample.store.map((sql: string) => sql.replace("\nagent builder'", "\nagent ÄRGER'"));
+  const baton = await serveSample(sample);
+  const builder = await baton.connect({ token: sample.known.token, agent: "Ärger" });
+  baton.write({ "app.js": "let a = 3;\n" });
+  expect((await builder.fails("write_file", { path: "app.js", content: "let a = 4;\n" })).code).toBe("CONFLICT");
+});

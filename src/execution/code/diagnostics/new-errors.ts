@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import type { Diagnostic } from "vscode-languageserver-protocol";
 import { SECOND } from "../../../base/clock.js";
+import { baseOf } from "../../../base/paths.js";
 import { decodeText } from "../../../base/text/encoding.js";
 import { count } from "../../../base/wording.js";
 import type { LandedChange, PlannedFile } from "../../../files/changes/changes.js";
@@ -112,7 +113,7 @@ async function filesAround(session: Session, files: readonly PlannedFile[]): Pro
   const paths = new Set(files.map(({ path }) => path));
   for (const { path } of files.slice(0, CHECKED_FILES)) {
     const { name, dir } = posix.parse(path);
-    const imported = /^(index|__init__)$/.test(name) && dir !== "" ? posix.basename(dir) : name;
+    const imported = /^(index|__init__)$/.test(name) && dir !== "" ? baseOf(dir) : name;
     for (const importer of await filesMentioning(session.parts, imported, session.signal)) paths.add(importer);
   }
   const own = new Set(session.files);

@@ -1,7 +1,7 @@
 import { realpath } from "node:fs/promises";
-import { posix } from "node:path";
 import { MINUTE } from "../../../base/clock.js";
 import { BatonError } from "../../../base/errors.js";
+import { baseOf } from "../../../base/paths.js";
 import { findProgram } from "../../../base/process/find-program.js";
 import { PUBLISHED_PROBLEMS } from "../servers/capabilities.js";
 import type { Connection } from "../servers/connection.js";
@@ -14,7 +14,7 @@ export function otherLanguage(name: string, config: OtherConfig, settings: CodeS
     name,
     extensions: Object.fromEntries(config.extensions.map((ending) => [ending.toLowerCase(), name])),
     install: `Install the program that languageServers.others.${name}.command names`,
-    isBuildFile: (path) => config.buildFiles.includes(posix.basename(path)),
+    isBuildFile: (path) => config.buildFiles.includes(baseOf(path)),
     async find() {
       const command = await findProgram(config.command, settings.hostEnvironment);
       if (command === undefined) return undefined;

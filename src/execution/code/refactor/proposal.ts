@@ -76,7 +76,7 @@ export async function propose(session: Session, edits: readonly WorkspaceEdit[])
     const known = edited.get(path);
     if (known !== undefined) return known;
     const source = await session.read(path);
-    if ((session.snapshot.get(path) ?? source.stamp) !== source.stamp) throw changedMeanwhile(path);
+    if ((session.snapshot.get(path) ?? source.fingerprint) !== source.fingerprint) throw changedMeanwhile(path);
     basis.set(path, source.bytes);
     return source;
   }
@@ -110,7 +110,7 @@ export async function propose(session: Session, edits: readonly WorkspaceEdit[])
 }
 
 function emptySource(path: string, uri: string): Source {
-  return new Source({ path, uri, bytes: Buffer.alloc(0), stamp: "", isPlain: true }, "");
+  return new Source({ path, uri, bytes: Buffer.alloc(0), fingerprint: "", isPlain: true }, "");
 }
 
 async function create(draft: Draft, path: string): Promise<void> {

@@ -68,7 +68,7 @@ export class Servers {
 
   private isInRoot(path: string): boolean {
     const { mounts } = this.parts.workspace;
-    return mounts.named(path.split("/", 1)[0]) === mounts.root;
+    return mounts.mountOf(path) === mounts.root;
   }
 }
 

@@ -2,7 +2,7 @@ import { pathToFileURL } from "node:url";
 import type { Position, Range } from "vscode-languageserver-protocol";
 import { cutToLength } from "../../../base/budget.js";
 import { BatonError } from "../../../base/errors.js";
-import { stampOf } from "../../../base/host-files.js";
+import { fingerprintOf } from "../../../base/fingerprint.js";
 import { LIMITS } from "../../../base/limits.js";
 import { decodeText } from "../../../base/text/encoding.js";
 import { formatBytes, showName } from "../../../base/wording.js";
@@ -27,7 +27,7 @@ export interface SourceFile {
   readonly path: string;
   readonly uri: string;
   readonly bytes: Buffer;
-  readonly stamp: string;
+  readonly fingerprint: string;
   /** Whether it is UTF-8 with no BOM, which every server reads from the disk as Baton does. */
   readonly isPlain: boolean;
 }
@@ -37,7 +37,7 @@ export class Source implements SourceFile {
   readonly path: string;
   readonly uri: string;
   readonly bytes: Buffer;
-  readonly stamp: string;
+  readonly fingerprint: string;
   readonly isPlain: boolean;
   private readonly serverLines: number[];
   private readonly callerLines: number[];
@@ -47,7 +47,13 @@ export class Source implements SourceFile {
     readonly text: string,
     private readonly lineBreak = PROTOCOL_LINE_BREAK,
   ) {
-    ({ path: this.path, uri: this.uri, bytes: this.bytes, stamp: this.stamp, isPlain: this.isPlain } = file);
+    ({
+      path: this.path,
+      uri: this.uri,
+      bytes: this.bytes,
+      fingerprint: this.fingerprint,
+      isPlain: this.isPlain,
+    } = file);
     this.serverLines = lineStarts(text, lineBreak);
     this.callerLines = lineStarts(text, /\n/g);
   }
@@ -137,7 +143,11 @@ export async function readSource(
     if (decoded === undefined) throw new BatonError("NOT_TEXT", `${showName(name)} is binary.`, "Name a source file.");
     const isPlain = decoded.encoding.name === "utf-8" && !decoded.encoding.bom;
     const uri = pathToFileURL(path.real).href;
-    return new Source({ path: path.realRelative, uri, bytes, stamp: stampOf(stats), isPlain }, decoded.text, lineBreak);
+    return new Source(
+      { path: path.realRelative, uri, bytes, fingerprint: fingerprintOf(stats), isPlain },
+      decoded.text,
+      lineBreak,
+    );
   } finally {
     await handle.close();
   }

@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { LRUCache } from "lru-cache";
 import {
   type DocumentSymbol,
   type Position,
@@ -50,9 +51,9 @@ export interface Declaration extends Subject {
 }
 
 type Symbols = (DocumentSymbol | SymbolInformation)[];
-type Answer = { readonly stamp: string; readonly symbols: Symbols };
+type Answer = { readonly fingerprint: string; readonly symbols: Symbols };
 
-const answers = new WeakMap<Connection, Map<string, Answer>>();
+const answers = new WeakMap<Connection, LRUCache<string, Answer>>();
 const known = new WeakMap<Source, Promise<Declaration[]>>();
 
 /** All that a file declares, each before what it contains. */
@@ -64,15 +65,15 @@ export function declarationsIn(session: Session, source: Source): Promise<Declar
 
 /** JDT LS takes seconds over a long file, so an answer is kept for as long as the file and the server stay the same. */
 async function symbolsOf(session: Session, source: Source): Promise<Symbols> {
-  const { uri, path, stamp } = source;
-  const kept = answers.get(session.connection) ?? new Map<string, Answer>();
+  const { uri, path, fingerprint } = source;
+  const kept = answers.get(session.connection) ?? new LRUCache<string, Answer>({ max: LIMITS.codeOpenFiles });
   answers.set(session.connection, kept);
   const earlier = kept.get(uri);
-  if (earlier?.stamp === stamp) return earlier.symbols;
+  if (earlier?.fingerprint === fingerprint) return earlier.symbols;
   session.prepare(source);
   const symbols = (await session.request<Symbols>("textDocument/documentSymbol", { textDocument: { uri } })) ?? [];
-  if (kept.size >= LIMITS.codeOpenFiles) kept.clear();
-  if (session.snapshot.get(path) === stamp) kept.set(uri, { stamp, symbols });
+
+  if (session.snapshot.get(path) === fingerprint) kept.set(uri, { fingerprint, symbols });
   return symbols;
 }
 

@@ -1,8 +1,8 @@
 import type { Location } from "vscode-languageserver-protocol";
 import { BatonError } from "../../../base/errors.js";
 import { LIMITS } from "../../../base/limits.js";
+import { isWithin } from "../../../base/paths.js";
 import { count, listSome, showName } from "../../../base/wording.js";
-import { isWithin } from "../../../files/workspace/checked-path.js";
 import type { Server, Visit } from "../servers/server.js";
 import { gather, type Servers } from "../servers/servers.js";
 import type { Session } from "../servers/session.js";

@@ -1,6 +1,6 @@
-import { readdir, readFile, realpath, stat } from "node:fs/promises";
-import { join } from "node:path";
+import { readFile, realpath, stat } from "node:fs/promises";
 import { BatonError } from "../../../base/errors.js";
+import { filesBelow } from "../../../base/host-files.js";
 import { LIMITS } from "../../../base/limits.js";
 import { formatBytes } from "../../../base/wording.js";
 
@@ -10,22 +10,16 @@ import { formatBytes } from "../../../base/wording.js";
  */
 export async function readClasses(root: string): Promise<Map<string, Buffer>> {
   const classes = new Map<string, Buffer>();
+  if ((await realpath(root).catch(() => undefined)) !== root) return classes;
   let bytes = 0;
-
-  async function visit(folder: string, prefix: string): Promise<void> {
-    for (const entry of await readdir(folder, { withFileTypes: true })) {
-      const path = join(folder, entry.name);
-      if (entry.isDirectory()) await visit(path, `${prefix}${entry.name}.`);
-      if (!entry.isFile() || !entry.name.endsWith(".class")) continue;
-      bytes += (await stat(path)).size;
-      if (bytes > LIMITS.debugSwapBytes) {
-        const message = `The new classes are over ${formatBytes(LIMITS.debugSwapBytes)}.`;
-        throw new BatonError("TOO_LARGE", message, "Name fewer paths, or start the program again.");
-      }
-      classes.set(prefix + entry.name.slice(0, -".class".length), await readFile(path));
+  for (const { dirent, hostPath, relative } of await filesBelow(root)) {
+    if (!dirent.isFile() || !relative.endsWith(".class")) continue;
+    bytes += (await stat(hostPath)).size;
+    if (bytes > LIMITS.debugSwapBytes) {
+      const message = `The new classes are over ${formatBytes(LIMITS.debugSwapBytes)}.`;
+      throw new BatonError("TOO_LARGE", message, "Name fewer paths, or start the program again.");
     }
+    classes.set(relative.slice(0, -".class".length).replaceAll("/", "."), await readFile(hostPath));
   }
-
-  if ((await realpath(root).catch(() => undefined)) === root) await visit(root, "");
   return classes;
 }

@@ -1,8 +1,9 @@
 import { stat } from "node:fs/promises";
 import type { Call } from "../../../base/caller.js";
 import { BatonError } from "../../../base/errors.js";
+import { isWithin } from "../../../base/paths.js";
 import { showName } from "../../../base/wording.js";
-import { type CheckedPath, isWithin } from "../../../files/workspace/checked-path.js";
+import type { CheckedPath } from "../../../files/workspace/checked-path.js";
 import { buildJavaProgram, type JavaParts, type JavaProgram } from "../../run/java-program.js";
 import { readClasses } from "./class-files.js";
 import { findSources } from "./sources.js";

@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import { BatonError } from "../../../base/errors.js";
+import { baseOf } from "../../../base/paths.js";
 import { showName } from "../../../base/wording.js";
 import type { Search } from "../../../files/search/search.js";
 import type { CheckedPath } from "../../../files/workspace/checked-path.js";
@@ -49,7 +50,7 @@ export class Sources {
   }
 
   private async search(name: string): Promise<string | undefined> {
-    const ending = `/${posix.basename(name)}`;
+    const ending = `/${baseOf(name)}`;
     for (const path of this.project.files.filter((file) => `/${file}`.endsWith(ending))) {
       if (nameFor(path, await this.project.source(path)) === name) return path;
     }
@@ -58,5 +59,5 @@ export class Sources {
 }
 
 function nameFor(path: string, text: string): string {
-  return posix.join(packageOf(text).replaceAll(".", "/"), posix.basename(path));
+  return posix.join(packageOf(text).replaceAll(".", "/"), baseOf(path));
 }

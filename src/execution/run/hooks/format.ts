@@ -1,7 +1,7 @@
-import { posix } from "node:path";
 import { SECOND } from "../../../base/clock.js";
 import { BatonError } from "../../../base/errors.js";
 import { LIMITS } from "../../../base/limits.js";
+import { baseOf } from "../../../base/paths.js";
 import { type DecodedText, decodeForEditing, encodeText } from "../../../base/text/encoding.js";
 import { count, listSome, showName } from "../../../base/wording.js";
 import type { PlannedChange, Preparation } from "../../../files/changes/changes.js";
@@ -59,7 +59,7 @@ function flawOf(output: Buffer, input: string, path: string, { encoding }: Decod
 function isReport(output: string, input: string, path: string): boolean {
   if (output.trim() === "") return input.trim() !== "";
   if (output.length > REPORT_CHARACTERS) return false;
-  if (output.length >= input.length / 2 && !output.includes(posix.basename(path))) return false;
+  if (output.length >= input.length / 2 && !output.includes(baseOf(path))) return false;
   const words =
     input
       .slice(0, REPORT_CHARACTERS)

@@ -1,10 +1,9 @@
-import { posix } from "node:path";
 import type { Call } from "../../../base/caller.js";
 import { BatonError } from "../../../base/errors.js";
-import { lineage } from "../../../base/paths.js";
+import { baseOf, childName, isWithin, lineage, parentOf } from "../../../base/paths.js";
 import { listSome, showName } from "../../../base/wording.js";
 import type { Search } from "../../../files/search/search.js";
-import { type CheckedPath, childName, isWithin } from "../../../files/workspace/checked-path.js";
+import type { CheckedPath } from "../../../files/workspace/checked-path.js";
 import type { Workspace } from "../../../files/workspace/workspace.js";
 import { JAVA } from "./affected/java.js";
 import { NODE_JAVASCRIPT } from "./affected/javascript.js";
@@ -64,7 +63,7 @@ export async function findProject(
 ): Promise<Found> {
   const top = await workspace.resolve(path.mount.name || ".", "read");
   const listed = (await search.files({ workspace, path: top, signal })).files;
-  const files = listed.filter((file) => workspace.mounts.named(file.split("/", 1)[0]) === path.mount);
+  const files = listed.filter((file) => workspace.mounts.mountOf(file) === path.mount);
   const all = new Project(workspace, top, files);
   const kinds = KINDS.filter((kind) => kind.runners.some((runner) => runners.includes(runner)));
   const [folder, kind] = choose(all, path.realRelative, kinds);
@@ -89,7 +88,7 @@ function choose(all: Project, path: string, kinds: readonly Kind[]): [folder: st
     if (kind !== undefined) return [outermost(folder, kind), kind];
   }
   const inner = new Map<string, Kind>();
-  for (const folder of new Set(below.map((file) => posix.dirname(file)))) {
+  for (const folder of new Set(below.map((file) => parentOf(file)))) {
     const kind = present.find((one) => isMarked(folder, one));
     if (kind !== undefined) inner.set(outermost(folder, kind), kind);
   }
@@ -101,9 +100,8 @@ function choose(all: Project, path: string, kinds: readonly Kind[]): [folder: st
   if (only !== undefined) return only;
   const [bare] = present.filter(({ marks }) => marks.length === 0);
   // With no build file, a project starts above its src or test folder.
-  const sources = lineage(path).findLast((folder) => /^(src|tests?)$/.test(posix.basename(folder)));
-  if (bare !== undefined)
-    return [sources ? posix.dirname(sources) : all.holds(path) ? posix.dirname(path) : path, bare];
+  const sources = lineage(path).findLast((folder) => /^(src|tests?)$/.test(baseOf(folder)));
+  if (bare !== undefined) return [sources ? parentOf(sources) : all.holds(path) ? parentOf(path) : path, bare];
   throw new BatonError(
     "NOT_FOUND",
     `There are no tests for JUnit, vitest, node --test or pytest in ${showName(path)}.`,

@@ -1,4 +1,4 @@
-import { posix } from "node:path";
+import { baseOf } from "../../../base/paths.js";
 import type { Project } from "./project.js";
 import type { Frame } from "./report.js";
 
@@ -14,11 +14,10 @@ const PYTEST = /^(?<file>.+\.py):(?<line>\d+): in (?<name>.+)$/;
 export function jvmSources(project: Project): (packagePath: string) => string | undefined {
   const byName = new Map<string, string[]>();
   for (const path of project.files.filter((file) => /\.(java|kt)$/.test(file))) {
-    const name = posix.basename(path);
+    const name = baseOf(path);
     byName.set(name, [...(byName.get(name) ?? []), path]);
   }
-  return (packagePath) =>
-    byName.get(posix.basename(packagePath))?.find((path) => `/${path}`.endsWith(`/${packagePath}`));
+  return (packagePath) => byName.get(baseOf(packagePath))?.find((path) => `/${path}`.endsWith(`/${packagePath}`));
 }
 
 /** Makes a reader of stack traces, which keeps the frames that lie in the project. */

@@ -1,9 +1,11 @@
 import { isAbsolute, posix, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
+import pMap from "p-map";
 import { BatonError } from "../../../base/errors.js";
+import { childName } from "../../../base/paths.js";
 import { decodeText } from "../../../base/text/encoding.js";
 import { formatBytes, showName } from "../../../base/wording.js";
-import { type CheckedPath, childName } from "../../../files/workspace/checked-path.js";
+import type { CheckedPath } from "../../../files/workspace/checked-path.js";
 import { openFile } from "../../../files/workspace/open-file.js";
 import type { Workspace } from "../../../files/workspace/workspace.js";
 
@@ -60,11 +62,7 @@ export class Project {
 
   /** Visits source files in no fixed order. */
   async eachSource(paths: readonly string[], visit: (path: string, text: string) => void): Promise<void> {
-    const queue = paths.values();
-    const work = async (): Promise<void> => {
-      for (const path of queue) visit(path, await this.source(path));
-    };
-    await Promise.all(Array.from({ length: READS_AT_ONCE }, work));
+    await pMap(paths, async (path) => visit(path, await this.source(path)), { concurrency: READS_AT_ONCE });
   }
 
   async read(path: string, mostBytes: number): Promise<string> {

@@ -1,10 +1,11 @@
 import { lstat } from "node:fs/promises";
 import type { Call } from "../../../base/caller.js";
 import { BatonError } from "../../../base/errors.js";
+import { isWithin } from "../../../base/paths.js";
 import { unlessMissing } from "../../../base/system-errors.js";
 import { showName } from "../../../base/wording.js";
 import type { Search } from "../../../files/search/search.js";
-import { type CheckedPath, isWithin } from "../../../files/workspace/checked-path.js";
+import type { CheckedPath } from "../../../files/workspace/checked-path.js";
 import { notFound } from "../../../files/workspace/not-found.js";
 import type { Workspace } from "../../../files/workspace/workspace.js";
 import type { Git } from "../../../git/git.js";

@@ -1,26 +1,23 @@
+import type { LRUCache } from "lru-cache";
 import { BatonError } from "../../../base/errors.js";
-import { stampOf } from "../../../base/host-files.js";
+import { fingerprintOf, isSettled } from "../../../base/fingerprint.js";
 import { LIMITS } from "../../../base/limits.js";
+import { pace } from "../../../base/pace.js";
 import { type Chunks, SMALL_BYTES } from "../journal/content.js";
 import type { Contents } from "../journal/contents.js";
 import type { Deposit } from "../journal/deposit.js";
 import type { Entry } from "../journal/steps.js";
-import { pace } from "../pace.js";
 import { type Node, type Origin, streamOrigin } from "../planning/node.js";
 import type { Tree } from "../planning/tree.js";
 import type { Former } from "../types/capture.js";
 
-const MOST_REMEMBERED_FILES = 50_000;
-/** A file changed within a tick of the file system's clock could change again and look the same. */
-const SETTLED_MS = 2_000;
-
 /** A file's hash by its path, for as long as it looks the same. It spares each capture from reading every file. */
-export type HashCache = Map<string, { readonly stamp: string; readonly hash: string }>;
+export type HashCache = LRUCache<string, { readonly fingerprint: string; readonly hash: string }>;
 
-/** A file that is too large to keep, or cannot be read. Its stamp still tells whether it changes. */
+/** A file that is too large to keep, or cannot be read. Its fingerprint still tells whether it changes. */
 export interface Unkept {
   readonly kind: "unkept";
-  readonly stamp: string;
+  readonly fingerprint: string;
 }
 
 export type Observation = Entry | Unkept | undefined;
@@ -45,7 +42,7 @@ export class Observer {
     } catch (error) {
       if (!(error instanceof BatonError)) throw error;
     }
-    return { kind: "unkept", stamp: node?.origin ? stampOf(node.origin.stats) : "" };
+    return { kind: "unkept", fingerprint: fingerprintOf(node?.origin?.stats) };
   }
 
   async past(former: Former): Promise<Entry> {
@@ -58,13 +55,13 @@ export class Observer {
 
   private async keepFile(tree: Tree, node: Node, origin: Origin): Promise<Entry> {
     const { stats, name } = origin;
-    const stamp = stampOf(stats);
+    const fingerprint = fingerprintOf(stats);
     const known = this.hashes.get(name);
-    let { hash, size } = known?.stamp === stamp ? { hash: known.hash, size: stats.size } : await tree.contentOf(node);
+    let { hash, size } =
+      known?.fingerprint === fingerprint ? { hash: known.hash, size: stats.size } : await tree.contentOf(node);
     // A log may have grown since it was hashed, so what counts is what gets stored.
     if (!this.contents.hold(hash)) ({ hash, size } = await this.deposit.addUnknown(streamOrigin(origin), size));
-    if (this.hashes.size >= MOST_REMEMBERED_FILES) this.hashes.clear();
-    if (Date.now() - stats.ctimeMs > SETTLED_MS) this.hashes.set(name, { stamp, hash });
+    if (isSettled(stats)) this.hashes.set(name, { fingerprint, hash });
     return { kind: "file", hash, size, mode: node.mode, uid: node.uid, gid: node.gid };
   }
 }

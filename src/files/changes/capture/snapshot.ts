@@ -1,4 +1,6 @@
 import type { Call } from "../../../base/caller.js";
+import { pace } from "../../../base/pace.js";
+import { ancestorsOf } from "../../../base/paths.js";
 import { count, listSome, showName } from "../../../base/wording.js";
 import type { Workspace } from "../../workspace/workspace.js";
 import type { Content } from "../journal/content.js";
@@ -6,8 +8,6 @@ import type { Deposit } from "../journal/deposit.js";
 import type { Journal, Recorded } from "../journal/journal.js";
 import { holdsSame, isMove, isSame, type Swap } from "../journal/steps.js";
 import type { Outcome } from "../landing/batch.js";
-import { ancestorsOf } from "../names.js";
-import { pace } from "../pace.js";
 import { plannedFiles, summarise } from "../planning/summary.js";
 import { Tree } from "../planning/tree.js";
 import type { Candidate } from "../types/capture.js";

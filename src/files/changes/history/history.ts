@@ -1,14 +1,13 @@
 import { Budget, cutToSize } from "../../../base/budget.js";
 import { BatonError } from "../../../base/errors.js";
 import { LIMITS } from "../../../base/limits.js";
+import { pace } from "../../../base/pace.js";
+import { isWithin, withoutImpliedFolders } from "../../../base/paths.js";
 import { showName } from "../../../base/wording.js";
-import { isWithin } from "../../workspace/checked-path.js";
 import type { Workspace } from "../../workspace/workspace.js";
 import { changeIdOf, type Journal } from "../journal/journal.js";
 import { isMove, kindOf, pathsOf, type Step } from "../journal/steps.js";
-import { parentOf } from "../names.js";
-import { pace } from "../pace.js";
-import { withoutImpliedFolders } from "../planning/summary.js";
+import { significantSteps } from "../planning/summary.js";
 import { Tree } from "../planning/tree.js";
 import type { ChangeDetail, DiffPosition, HistoryEntry, HistoryPage, HistoryQuery } from "../types/history.js";
 import { diffOfStep } from "./step-diff.js";
@@ -25,7 +24,7 @@ const IN_WINDOW = `
     kind = 'folder' AND (step IS NULL OR step ->> 'from' IS NOT NULL) AS isMovedFolder
   FROM changes JOIN change_steps USING (position)
   WHERE position < ?1 AND position >= ?2
-    AND (?3 IS NULL OR principal = ?3 COLLATE NOCASE OR agent = ?3 COLLATE NOCASE)
+    AND (?3 IS NULL OR fold_name(?3) IN (fold_name(principal), fold_name(agent)))
     AND (?4 IS NULL OR path = ?4 OR (path > ?4 || '/' AND path < ?4 || '0')
       OR (?4 > path || '/' AND ?4 < path || '0' AND isMovedFolder))
     AND (NOT ?5 OR (outcome = 'deleted' AND kind != 'folder'))
@@ -33,12 +32,13 @@ const IN_WINDOW = `
 
 type PathRow = ChangeRow & Place & { readonly path: string; readonly kind: string; readonly isMovedFolder: number };
 
-/** Leaves out the folders that only come and go with what they hold. */
 function pathsToShow(rows: readonly PathRow[]): string[] {
-  const parents = new Set(rows.map(({ path }) => parentOf(path)));
-  const isImplied = ({ path, kind, isMovedFolder }: PathRow): boolean =>
-    kind === "folder" && isMovedFolder === 0 && parents.has(path);
-  return rows.filter((row) => !isImplied(row)).map(({ path }) => path);
+  const shown = withoutImpliedFolders(
+    rows,
+    ({ path }) => [path],
+    (row) => row.kind === "folder" && !row.isMovedFolder,
+  );
+  return shown.map(({ path }) => path);
 }
 
 /** Whether a step is at or below a path, or moves a folder above it. */
@@ -99,7 +99,7 @@ export class History {
     const path = await this.nameOf(workspace, given);
     const { row, steps: all } = this.find(workspace, changeId);
     const visible = all.filter((step) => isVisible(workspace, step) && concerns(step, path));
-    const steps = withoutImpliedFolders(visible.map((step) => ({ step }))).map(({ step }) => step);
+    const steps = significantSteps(visible.map((step) => ({ step }))).map(({ step }) => step);
     const entry = this.entryOf(row, steps.flatMap(pathsOf));
     const room = new Budget(LIMITS.pageBytes);
     room.take(entry);

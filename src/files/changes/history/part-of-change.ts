@@ -1,16 +1,14 @@
 import { invalid } from "../../../base/errors.js";
+import { ancestorsOf, lineage } from "../../../base/paths.js";
 import { showName } from "../../../base/wording.js";
 import { isMove, isSwap, kindOf, type Move, pathsOf, type Step } from "../journal/steps.js";
-import { ancestorsOf } from "../names.js";
 import type { Tree } from "../planning/tree.js";
-
-const withAncestors = (path: string): string[] => [".", ...ancestorsOf(path), path];
 
 /** The steps to take back for one name. */
 export async function partOfChange(name: string, steps: readonly Step[], tree: Tree): Promise<Step[]> {
   const moves = steps.filter(isMove);
   const names = namesTiedTo(name, moves);
-  const chosen = new Set(steps.filter(({ path }) => withAncestors(path).some((each) => names.has(each))));
+  const chosen = new Set(steps.filter(({ path }) => lineage(path).some((each) => names.has(each))));
   demandStillThere(chosen, moves);
 
   // A deleted folder on the way comes back with its own mode, which may be what kept its files private.
@@ -26,8 +24,7 @@ export async function partOfChange(name: string, steps: readonly Step[], tree: T
 function namesTiedTo(name: string, moves: readonly Move[]): Set<string> {
   const endsWithin = new Map<string, string[]>();
   for (const ends of moves.map(pathsOf)) {
-    for (const key of ends.flatMap(withAncestors))
-      if (!endsWithin.get(key)?.push(...ends)) endsWithin.set(key, [...ends]);
+    for (const key of ends.flatMap(lineage)) if (!endsWithin.get(key)?.push(...ends)) endsWithin.set(key, [...ends]);
   }
   const names = new Set([name]);
   for (const known of names) for (const end of endsWithin.get(known) ?? []) names.add(end);

@@ -1,8 +1,8 @@
 import { type Clock, DAY } from "../../../base/clock.js";
-import { isWithin } from "../../workspace/checked-path.js";
+import { pace } from "../../../base/pace.js";
+import { isWithin } from "../../../base/paths.js";
 import type { Journal } from "../journal/journal.js";
 import { contentsOf, isSwap, pathsOf } from "../journal/steps.js";
-import { pace } from "../pace.js";
 import type { PurgeQuery, Space } from "../types/history.js";
 import type { Archive, Version } from "../types/plug-ins.js";
 

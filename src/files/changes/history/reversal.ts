@@ -1,16 +1,16 @@
 import { BatonError, invalid } from "../../../base/errors.js";
 import { shortHash } from "../../../base/hash.js";
 import { LIMITS } from "../../../base/limits.js";
+import { foldPath } from "../../../base/paths.js";
+import { mergeBytes } from "../../../base/text/merge.js";
 import { showName } from "../../../base/wording.js";
 import { bytesOf, type Content, contentOfBytes } from "../journal/content.js";
 import type { Contents } from "../journal/contents.js";
 import { type Entry, hashOf, holdsSame, modeOf, type Move, type Swap } from "../journal/steps.js";
-import { folded } from "../names.js";
 import type { WorkingDraft } from "../planning/draft.js";
 import { isSameEntry, type Node } from "../planning/node.js";
 import { outcomeOf } from "../planning/restoring.js";
-import { merge } from "./merge.js";
-import { authorship, type ChangeRow, type Touches } from "./touches.js";
+import { authorship, type ChangeRow, summaryOf, type Touches } from "./touches.js";
 
 /** Sketches the inverses of journaled steps on the workspace as it is now, unless that would lose later work. */
 export class Reversal {
@@ -32,7 +32,7 @@ export class Reversal {
     if (node === undefined) throw await this.conflict(from, node);
     if (wasVacated && (hash === undefined || hash !== hashOf(await sketch.tree.entryOf(from, node))))
       throw await this.conflict(from, node);
-    if (occupant !== undefined && !(folded(from) === folded(to) && isSameEntry(node, occupant)))
+    if (occupant !== undefined && !(foldPath(from) === foldPath(to) && isSameEntry(node, occupant)))
       throw await this.conflict(to, occupant);
     await this.draft.lookup.demandTransfer(from, to, node, "write");
     await this.demandRoom(to);
@@ -64,7 +64,7 @@ export class Reversal {
     const restored = outcome && { ...outcome, mode };
     await sketch.put(path, restored);
     if (restored?.kind === "file") staleWrites.edited(path, node, restored);
-    const isOwn = staleWrites.isCaller(this.change.principal, this.change.agent ?? undefined);
+    const isOwn = staleWrites.isCaller(summaryOf(this.change));
     if (isOwn && node === undefined) staleWrites.broughtBack(path, restored);
     this.didSomething = true;
   }
@@ -85,7 +85,7 @@ export class Reversal {
       entry?.kind === "file" && entry.size <= LIMITS.editableBytes;
     if (tail !== undefined || ![before, after, found].every(isSmallFile)) return undefined;
     const load = (entry: Entry | undefined): Promise<Buffer> => bytesOf(this.contents.open(hashOf(entry) ?? ""));
-    const merged = merge(await load(before), await load(after), (await this.draft.sketch.tree.load(node)).bytes);
+    const merged = mergeBytes(await load(before), await load(after), (await this.draft.sketch.tree.load(node)).bytes);
     if (merged !== undefined) this.merged.push(showName(path));
     return merged && contentOfBytes(merged);
   }

@@ -1,7 +1,8 @@
+import { identityKey } from "../../../base/identity.js";
+import { pace } from "../../../base/pace.js";
+import { ancestorsOf } from "../../../base/paths.js";
 import type { Store } from "../../../base/store/store.js";
 import { changeIdOf } from "../journal/journal.js";
-import { ancestorsOf } from "../names.js";
-import { pace } from "../pace.js";
 import type { ChangeSummary, Touch, TouchQuery } from "../types/history.js";
 
 export interface ChangeRow {
@@ -124,7 +125,7 @@ export class Touches {
         )
         .all(start, start + CHANGES_AT_ONCE, principal ?? null);
       for (const row of rows) {
-        const key = `${row.principal}\n${row.agent ?? ""}\n${row.path}`;
+        const key = `${identityKey(summaryOf(row))}\n${row.path}`;
         latest.delete(key);
         latest.set(key, row);
       }

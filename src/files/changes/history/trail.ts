@@ -1,7 +1,7 @@
 import { sha256, shortHash } from "../../../base/hash.js";
+import { ancestorsOf } from "../../../base/paths.js";
 import type { Store } from "../../../base/store/store.js";
 import { type Entry, isMove, type Step } from "../journal/steps.js";
-import { ancestorsOf } from "../names.js";
 import type { Footprint } from "../types/history.js";
 import { type ChangeRow, summaryOf } from "./touches.js";
 

@@ -1,8 +1,8 @@
 import { BatonError } from "../../../base/errors.js";
+import { ancestorsOf } from "../../../base/paths.js";
 import { listSome, showName } from "../../../base/wording.js";
 import { changeIdOf, type Journal } from "../journal/journal.js";
 import { inverse, isMove, isSwap, pathsOf, stagesOf, type Step } from "../journal/steps.js";
-import { ancestorsOf } from "../names.js";
 import type { WorkingDraft } from "../planning/draft.js";
 import { inWorkingOrder } from "../planning/restoring.js";
 import type { UndoRequest } from "../types/changes.js";

@@ -14,10 +14,10 @@ import { type Clock, DAY } from "../../../base/clock.js";
 import { BatonError } from "../../../base/errors.js";
 import { sha256 } from "../../../base/hash.js";
 import { shortId } from "../../../base/ids.js";
+import { pace } from "../../../base/pace.js";
 import type { Store } from "../../../base/store/store.js";
 import { unlessMissing } from "../../../base/system-errors.js";
 import { disk } from "../landing/disk.js";
-import { pace } from "../pace.js";
 import { bytesOf, type Chunks, type Content, SMALL_BYTES } from "./content.js";
 
 const QUICK = { params: { [constants.BROTLI_PARAM_QUALITY]: 1 } };

@@ -1,8 +1,8 @@
+import { pace } from "../../../base/pace.js";
 import type { Store } from "../../../base/store/store.js";
 import { Interference } from "../interference.js";
-import { pace } from "../pace.js";
 import { type Chunks, type Content, SMALL_BYTES } from "./content.js";
-import { type Contents, type Packed, packBytes } from "./contents.js";
+import { type Contents, packBytes, type Packed } from "./contents.js";
 
 const MOST_HELD_BYTES = 1024 * 1024;
 const MOST_HELD_VERSIONS = 200;

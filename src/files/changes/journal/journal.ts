@@ -3,10 +3,9 @@ import type { Caller } from "../../../base/caller.js";
 import type { Clock } from "../../../base/clock.js";
 import { BatonError } from "../../../base/errors.js";
 import { shortHash } from "../../../base/hash.js";
+import { pace } from "../../../base/pace.js";
 import type { Store } from "../../../base/store/store.js";
 import type { Mounts } from "../../workspace/mounts.js";
-import { mountOf } from "../names.js";
-import { pace } from "../pace.js";
 import { Contents } from "./contents.js";
 import { Deposit } from "./deposit.js";
 import { contentsOf, hashOf, isMove, kindOf, pathsOf, type Step } from "./steps.js";
@@ -95,7 +94,7 @@ export class Journal {
     const row = this.store
       .sql<{ mounts: string | null }>("SELECT mounts FROM changes WHERE position = ?")
       .get(position);
-    const missing = (JSON.parse(row?.mounts ?? "[]") as string[]).find((name) => this.mounts.named(name).name === "");
+    const missing = (JSON.parse(row?.mounts ?? "[]") as string[]).find((name) => this.mounts.mountOf(name).name === "");
     if (missing === undefined) return;
     throw new BatonError(
       "UNAVAILABLE",
@@ -146,7 +145,7 @@ export class Journal {
   private insertChange({ caller, tool, steps, captured = false, undoes }: NewChange, state: State): Recorded {
     const tag = randomInt(0x1000, 0x10000).toString(16);
     const paths = steps.flatMap(pathsOf);
-    const mounts = [...new Set(paths.map((path) => mountOf(this.mounts, path).name))].filter((name) => name !== "");
+    const mounts = [...new Set(paths.map((path) => this.mounts.mountOf(path).name))].filter((name) => name !== "");
     const { lastInsertRowid: position } = this.store
       .sql("INSERT INTO changes (tag, time, principal, agent, tool, captured, mounts, undoes) VALUES (?,?,?,?,?,?,?,?)")
       .run(

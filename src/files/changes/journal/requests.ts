@@ -1,5 +1,7 @@
-import type { Call } from "../../../base/caller.js";
+import type { Call, Caller } from "../../../base/caller.js";
 import { type Clock, SECOND } from "../../../base/clock.js";
+import { sha256 } from "../../../base/hash.js";
+import { foldName } from "../../../base/identity.js";
 import { LIMITS } from "../../../base/limits.js";
 import type { Store } from "../../../base/store/store.js";
 
@@ -7,8 +9,19 @@ import type { Store } from "../../../base/store/store.js";
 const RECALL = `
   SELECT result FROM requests
   LEFT JOIN changes USING (position) LEFT JOIN unsettled_changes USING (position)
-  WHERE key = ? AND requests.time > ?
+  WHERE key IN (?1, ?2) AND requests.time > ?3
     AND (requests.position IS NULL OR (tag IS NOT NULL AND coalesce(state, 'applied') = 'applied'))`;
+
+/** The same for a repeat of a call, and for no other agent's. Undefined for a call without a `requestId`. */
+export function requestKeyOf(
+  { principal, agent = "" }: Caller,
+  tool: string,
+  args: Record<string, unknown>,
+): string | undefined {
+  if (args.requestId === undefined) return undefined;
+  // Parsing puts the arguments in the schema's order, so equal requests give equal text.
+  return `${sha256(JSON.stringify([principal.name, tool, args]))} ${foldName(agent)}`;
+}
 
 /** The results of calls that carried a `requestId`. */
 export class Requests {
@@ -19,7 +32,9 @@ export class Requests {
 
   recall<T>({ requestKey }: Call): T | undefined {
     if (requestKey === undefined) return undefined;
-    const row = this.store.sql<{ result: string }>(RECALL).get(requestKey, this.oldest());
+    // Store format 1 kept a result under the digest alone.
+    const [digest = ""] = requestKey.split(" ", 1);
+    const row = this.store.sql<{ result: string }>(RECALL).get(requestKey, digest, this.oldest());
     return row && (JSON.parse(row.result) as T);
   }
 

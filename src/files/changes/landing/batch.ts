@@ -1,12 +1,12 @@
 import { BatonError } from "../../../base/errors.js";
 import type { Log } from "../../../base/log.js";
+import { ancestorsOf, foldPath } from "../../../base/paths.js";
 import type { Mounts } from "../../workspace/mounts.js";
 import type { Deposit } from "../journal/deposit.js";
 import type { Journal, NewChange, Recorded } from "../journal/journal.js";
 import type { Requests } from "../journal/requests.js";
 import { isReplayable, isSwap } from "../journal/steps.js";
 import type { Sights } from "../memory/sights.js";
-import { ancestorsOf, folded } from "../names.js";
 import type { Planner, Proposal, Request } from "../planning/planner.js";
 import type { ChangeResult } from "../types/draft.js";
 import type { LandedChange } from "../types/plug-ins.js";
@@ -90,7 +90,7 @@ export class Batch {
       const entry = { caller: call.caller, tool: call.tool, steps, undoes, copied: sketch.copied };
       this.waiting.push({ ...job, ...proposal, entry, begun: await journal.begin(entry, this.deposit) });
       if (standsAlone || this.waitingBytes > MOST_WAITING_BYTES) await this.land();
-      else for (const { path } of steps) this.waitingNames.add(folded(path));
+      else for (const { path } of steps) this.waitingNames.add(foldPath(path));
     } catch (error) {
       job.reject(error);
     }
@@ -130,7 +130,7 @@ export class Batch {
 
   private barrier(name?: string): Promise<void> | undefined {
     if (this.waiting.length === 0) return undefined;
-    const key = name === undefined ? undefined : folded(name);
+    const key = name === undefined ? undefined : foldPath(name);
     const collides = key === undefined || [key, ...ancestorsOf(key)].some((each) => this.waitingNames.has(each));
     return collides ? this.land().then(() => this.recover()) : undefined;
   }

@@ -1,6 +1,7 @@
 import { closeSync, constants, fchmodSync, fchownSync, fstatSync, openSync, renameSync, writeFileSync } from "node:fs";
 import { copyFile, type FileHandle, mkdir, open, rename, rmdir, symlink, unlink, writeFile } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
+import pMap from "p-map";
 import { isMissing, systemCode } from "../../../base/system-errors.js";
 import { QuickDisk } from "../../workspace/quick-disk.js";
 import { bytesOf, type Content, SMALL_BYTES } from "../journal/content.js";
@@ -126,3 +127,15 @@ export const disk = {
     }
   },
 };
+
+/** One less than Node's thread pool, which leaves a thread to reads. */
+const WRITES_AT_ONCE = 3;
+
+/** After a failure it starts no more work, and throws only once the rest has ended, so that a rollback races no write. */
+export async function fewAtOnce<T>(items: Iterable<T>, work: (item: T) => Promise<void>): Promise<void> {
+  const failures: unknown[] = [];
+  const attempt = (item: T): unknown =>
+    failures.length > 0 || work(item).catch((error: unknown) => failures.push(error));
+  await pMap(items, attempt, { concurrency: WRITES_AT_ONCE });
+  if (failures.length > 0) throw failures[0];
+}

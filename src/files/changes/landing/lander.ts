@@ -1,5 +1,6 @@
 import { OWNER } from "../../../base/caller.js";
 import type { Log } from "../../../base/log.js";
+import { foldPath, parentOf } from "../../../base/paths.js";
 import type { Mounts } from "../../workspace/mounts.js";
 import type { Journal } from "../journal/journal.js";
 import {
@@ -15,7 +16,6 @@ import {
   type Step,
   type Swap,
 } from "../journal/steps.js";
-import { folded, parentOf } from "../names.js";
 import { isSameEntry } from "../planning/node.js";
 import { inWorkingOrder, outcomeOf } from "../planning/restoring.js";
 import { type PlannedStep, Sketch } from "../planning/sketch.js";
@@ -98,7 +98,7 @@ export class Lander {
     for (const step of steps.filter(isMove)) {
       const [source, occupant] = [await sketch.tree.find(step.from), await sketch.tree.find(step.path)];
       if (source === undefined || (await sketch.tree.find(parentOf(step.path)))?.kind !== "folder") continue;
-      const isItself = folded(step.from) === folded(step.path) && isSameEntry(source, occupant);
+      const isItself = foldPath(step.from) === foldPath(step.path) && isSameEntry(source, occupant);
       if (occupant === undefined || isItself) await this.writer.write([{ step }]);
     }
 

@@ -4,7 +4,6 @@ import type { Log } from "../../../base/log.js";
 import type { Mounts } from "../../workspace/mounts.js";
 import type { Journal } from "../journal/journal.js";
 import { type Entry, holdsSame, isReplayable, isSwap, type Step } from "../journal/steps.js";
-import { hostPathOf } from "../names.js";
 import { statIfPresent } from "../planning/node.js";
 import { noteBoot } from "./boot.js";
 import { Lander, type Recognise } from "./lander.js";
@@ -69,7 +68,7 @@ export async function recoverChanges(parts: RecoveryParts): Promise<void> {
  * saved long after the change is someone's work, and not what a power cut left of it.
  */
 function isLaterWork({ mounts, log }: RecoveryParts, path: string, changeTime: number): boolean {
-  const stats = statIfPresent(hostPathOf(mounts, path));
+  const stats = statIfPresent(mounts.hostPathOf(path));
   const isLater =
     stats !== undefined && stats.isFile() && stats.size > 0 && stats.mtimeMs > changeTime + LONGEST_LANDING_MS;
   if (isLater) log.warn({ path }, "A file that was saved after an unsettled change was left as it is");

@@ -1,13 +1,12 @@
+import { parentOf } from "../../../base/paths.js";
 import type { Mounts } from "../../workspace/mounts.js";
 import type { Journal } from "../journal/journal.js";
-import { hostPathOf, parentOf } from "../names.js";
-import { fewAtOnce } from "../pace.js";
 import { noteBoot } from "./boot.js";
-import { disk } from "./disk.js";
+import { disk, fewAtOnce } from "./disk.js";
 
 /** Flushes these paths and the folders that hold them. */
 export async function flushPaths(mounts: Mounts, paths: readonly string[]): Promise<void> {
-  await fewAtOnce(new Set([...paths, ...paths.map(parentOf)]), (name) => disk.flush(hostPathOf(mounts, name)));
+  await fewAtOnce(new Set([...paths, ...paths.map(parentOf)]), (name) => disk.flush(mounts.hostPathOf(name)));
 }
 
 /** Flushes what any process has applied, after which those changes need no replay. It needs no lock. */

@@ -1,21 +1,19 @@
 import { readdir } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { byPath } from "../../../base/paths.js";
+import { pace } from "../../../base/pace.js";
+import { ancestorsOf, baseOf, byPath, childName, foldPath, parentOf } from "../../../base/paths.js";
 import { explainSystemError, systemCode, unlessMissing } from "../../../base/system-errors.js";
 import { showName } from "../../../base/wording.js";
-import { childName } from "../../workspace/checked-path.js";
 import type { Mounts } from "../../workspace/mounts.js";
 import { TEMPORARY_PREFIX } from "../../workspace/protection.js";
 import { CrossesVolumes, Interference } from "../interference.js";
 import type { Contents } from "../journal/contents.js";
 import { isMove, isSwap, type Move, type Step, type Swap } from "../journal/steps.js";
-import { ancestorsOf, baseOf, folded, hostPathOf, parentOf } from "../names.js";
-import { fewAtOnce, pace } from "../pace.js";
 import { pinned } from "../pinning.js";
 import { statIfPresent } from "../planning/node.js";
 import type { PlannedStep } from "../planning/sketch.js";
 import { Tree } from "../planning/tree.js";
-import { disk } from "./disk.js";
+import { disk, fewAtOnce } from "./disk.js";
 
 type PlannedSwap = Swap & { readonly planned: PlannedStep };
 
@@ -109,7 +107,7 @@ export class StageWriter {
   private move({ from, path: to }: Move, source: string): Promise<void> {
     return this.at(to, (destination) => {
       const occupant = statIfPresent(destination);
-      const isItself = folded(from) === folded(to) && occupant?.ino === statIfPresent(source)?.ino;
+      const isItself = foldPath(from) === foldPath(to) && occupant?.ino === statIfPresent(source)?.ino;
       if (occupant !== undefined && !isItself) throw new Interference(to);
       return disk.rename(source, destination);
     });
@@ -138,7 +136,7 @@ export class StageWriter {
   }
 
   private real(name: string): string {
-    return hostPathOf(this.mounts, name);
+    return this.mounts.hostPathOf(name);
   }
 }
 

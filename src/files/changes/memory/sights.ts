@@ -1,5 +1,7 @@
+import { LRUCache } from "lru-cache";
 import type { Caller } from "../../../base/caller.js";
 import type { Clock } from "../../../base/clock.js";
+import { foldName } from "../../../base/identity.js";
 import type { Store } from "../../../base/store/store.js";
 import { SMALL_BYTES } from "../journal/content.js";
 import type { LineRange, Sight } from "../types/history.js";
@@ -8,6 +10,7 @@ import { joinRanges } from "./line-ranges.js";
 const MOST_SIGHTS = 200_000;
 const MOST_UNSAVED = 20_000;
 const MOST_RECENT_BYTES = 8 * 1024 * 1024;
+const ENTRY_OVERHEAD = 200;
 
 /** In a session's record, it keeps the shared one from speaking for a file that the session has replaced unseen. */
 const UNSEEN: Sight = { hash: "" };
@@ -25,7 +28,7 @@ interface Unsaved {
  * be told apart only by their sessions, and hosted clients open a new one for every call.
  */
 function viewersOf({ principal: { name }, agent, sessionId }: Caller): [own: string | undefined, shared?: string] {
-  if (agent !== undefined) return [`${name}\nagent ${agent}`];
+  if (agent !== undefined) return [`${name}\nagent ${foldName(agent)}`];
   return [sessionId === undefined ? undefined : `${name}\nsession ${sessionId}`, name];
 }
 
@@ -40,8 +43,10 @@ function combine(earlier: Sight | undefined, later: Sight): Sight {
 export class Sights {
   private readonly unsaved = new Map<string, Unsaved>();
   /** Versions read lately, by hash, to show what a person changed in them. */
-  private readonly recent = new Map<string, Buffer>();
-  private recentBytes = 0;
+  private readonly recent = new LRUCache<string, Buffer>({
+    maxSize: MOST_RECENT_BYTES,
+    sizeCalculation: ({ length }) => length + ENTRY_OVERHEAD,
+  });
 
   /** @param saveSoon Asks for a call of `save`. */
   constructor(
@@ -56,12 +61,6 @@ export class Sights {
     }
     if (bytes === undefined || bytes.length > SMALL_BYTES || this.recent.has(sight.hash)) return;
     this.recent.set(sight.hash, Buffer.from(bytes));
-    this.recentBytes += bytes.length + 200;
-    for (const [hash, oldest] of this.recent) {
-      if (this.recentBytes <= MOST_RECENT_BYTES) break;
-      this.recent.delete(hash);
-      this.recentBytes -= oldest.length + 200;
-    }
   }
 
   /** A write never advances the shared record, or one chat's write would count as seen by all the others. */

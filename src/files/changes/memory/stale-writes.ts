@@ -1,15 +1,16 @@
 import type { Caller } from "../../../base/caller.js";
 import { BatonError } from "../../../base/errors.js";
 import { shortHash } from "../../../base/hash.js";
+import { type Identity, identityOf, isSameIdentity } from "../../../base/identity.js";
 import { LIMITS } from "../../../base/limits.js";
+import { pace } from "../../../base/pace.js";
+import { ancestorsOf } from "../../../base/paths.js";
 import { changedPart } from "../../../base/text/changed-part.js";
 import { formatBytes, showName } from "../../../base/wording.js";
 import { diffOfContents } from "../history/step-diff.js";
 import { authorship, type Touches } from "../history/touches.js";
 import { type Content, contentOfBytes } from "../journal/content.js";
 import type { Contents } from "../journal/contents.js";
-import { ancestorsOf } from "../names.js";
-import { pace } from "../pace.js";
 import { type Node, type Origin, sizeOf } from "../planning/node.js";
 import type { Tree } from "../planning/tree.js";
 import type { Basis } from "../types/draft.js";
@@ -120,8 +121,8 @@ export class StaleWrites {
     if (node?.kind === "file" && knowledgeFrom(this.sightOf(name), node) === undefined) this.inherit(name, undefined);
   }
 
-  isCaller(principal: string, agent: string | undefined): boolean {
-    return principal === this.caller.principal.name && agent === this.caller.agent;
+  isCaller(identity: Identity): boolean {
+    return isSameIdentity(identity, identityOf(this.caller));
   }
 
   /** Call it once the change has landed. */
@@ -193,8 +194,7 @@ export class StaleWrites {
       seen && (await diffOfContents(name, seen, current, { defaultEncoding, maxBytes: LIMITS.pageBytes / 8 }));
 
     const since = wasStated ? "does not have the expected hash" : "changed since you last saw it";
-    const maybeOwn =
-      this.caller.agent === undefined && byBaton?.principal === this.caller.principal.name && !byBaton.agent;
+    const maybeOwn = this.caller.agent === undefined && byBaton !== undefined && this.isCaller(byBaton);
     return new BatonError(
       "CONFLICT",
       `${showName(name)} ${since}. It was last changed ${authorship(byBaton)}, and its hash is now ${currentHash}.` +

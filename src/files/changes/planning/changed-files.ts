@@ -1,6 +1,6 @@
 import { shortHash } from "../../../base/hash.js";
+import { ancestorsOf, withoutImpliedFolders } from "../../../base/paths.js";
 import { hashOf, isMove, type Move, type Step, type Swap } from "../journal/steps.js";
-import { ancestorsOf, parentOf } from "../names.js";
 import type { ChangedFile } from "../types/draft.js";
 import type { PlannedFile } from "../types/plug-ins.js";
 
@@ -90,12 +90,15 @@ export function changedFiles(steps: readonly Step[]): ChangedFile[] {
     if (isMove(step)) trails.move(step);
     else trails.swap(step);
   }
-  const names = [...trails.all].flatMap(({ start, end }) => [start, end]);
-  const parents = new Set(names.filter((name) => name !== undefined).map(parentOf));
+  const significant = withoutImpliedFolders(
+    [...trails.all],
+    ({ start, end }) => [start, end].filter((name) => name !== undefined),
+    (trail) => trail.isFolder && outcomeOf(trail)?.action !== "moved",
+  );
   const files = new Map<string, ChangedFile>();
-  for (const trail of trails.all) {
+  for (const trail of significant) {
     const file = outcomeOf(trail);
-    if (file === undefined || (trail.isFolder && file.action !== "moved" && parents.has(file.path))) continue;
+    if (file === undefined) continue;
     // A name has two trails when one thing was deleted there and another took its place.
     const other = files.get(file.path);
     const kept = other === undefined || other.action === "deleted" ? file : other;

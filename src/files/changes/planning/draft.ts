@@ -1,7 +1,8 @@
 import { shortHash } from "../../../base/hash.js";
 import { LIMITS } from "../../../base/limits.js";
+import { ancestorsOf, baseOf, childName, foldPath, isWithin, parentOf } from "../../../base/paths.js";
 import { showName } from "../../../base/wording.js";
-import { type Access, type CheckedPath, childName, isWithin } from "../../workspace/checked-path.js";
+import type { Access, CheckedPath } from "../../workspace/checked-path.js";
 
 import type { ResolveOptions, Workspace } from "../../workspace/workspace.js";
 import {
@@ -14,7 +15,6 @@ import {
   SMALL_BYTES,
 } from "../journal/content.js";
 import type { StaleWrites } from "../memory/stale-writes.js";
-import { ancestorsOf, baseOf, folded, parentOf } from "../names.js";
 import type {
   Draft,
   DraftEntry,
@@ -224,7 +224,7 @@ export class WorkingDraft implements Draft {
     // Where letter case is ignored, the destination resolves to the source, and only its given name tells them apart.
     const respelt = childName(parentOf(toPath.realRelative), baseOf(toPath.relative));
     const isRespelling =
-      access === "write" && respelt !== from && folded(respelt) === folded(from) && isSameEntry(node, found);
+      access === "write" && respelt !== from && foldPath(respelt) === foldPath(from) && isSameEntry(node, found);
     const [to, occupant] = isRespelling ? [respelt, undefined] : [toPath.realRelative, found];
 
     if (occupant !== undefined && !overwrite && from !== to) {

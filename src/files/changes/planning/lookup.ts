@@ -2,7 +2,6 @@ import type { Access, CheckedPath } from "../../workspace/checked-path.js";
 import { notFound } from "../../workspace/not-found.js";
 import { checkNewName } from "../../workspace/spelling.js";
 import type { ResolveOptions, Workspace } from "../../workspace/workspace.js";
-import { hostPathOf, mountOf } from "../names.js";
 import type { Target } from "../types/draft.js";
 import { kindFor, type Node } from "./node.js";
 import type { Sketch } from "./sketch.js";
@@ -26,7 +25,7 @@ export class Lookup {
       missing.split("/").forEach(checkNewName);
     }
     const { mounts } = this.workspace;
-    const path = { relative: name, realRelative: name, real: hostPathOf(mounts, name), mount: mountOf(mounts, name) };
+    const path = { relative: name, realRelative: name, real: mounts.hostPathOf(name), mount: mounts.mountOf(name) };
     return path as CheckedPath;
   }
 

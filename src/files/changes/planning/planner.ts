@@ -4,7 +4,6 @@ import { Interference } from "../interference.js";
 import { contentOfBytes } from "../journal/content.js";
 import { isMove } from "../journal/steps.js";
 import { type StaleWriteParts, StaleWrites } from "../memory/stale-writes.js";
-import { hostPathOf } from "../names.js";
 import type { ChangeOptions, ChangeResult } from "../types/draft.js";
 import type { Guard, PlannedChange, Preparer } from "../types/plug-ins.js";
 import { WorkingDraft } from "./draft.js";
@@ -71,7 +70,7 @@ export class Planner {
     let planned = await draft.sketch.finish();
     for (const { step } of planned) {
       const isNewPath = isMove(step) || step.before === undefined;
-      if (isNewPath) checkLength(step.path, hostPathOf(this.parts.workspace.mounts, step.path));
+      if (isNewPath) checkLength(step.path, this.parts.workspace.mounts.hostPathOf(step.path));
     }
     const notes: string[] = [];
 

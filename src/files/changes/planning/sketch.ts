@@ -1,10 +1,10 @@
 import { BatonError } from "../../../base/errors.js";
 import { LIMITS } from "../../../base/limits.js";
+import { pace } from "../../../base/pace.js";
+import { ancestorsOf, foldPath, parentOf } from "../../../base/paths.js";
 import { showName } from "../../../base/wording.js";
 import type { Content } from "../journal/content.js";
 import { isSame, type Move, type Step } from "../journal/steps.js";
-import { ancestorsOf, folded, parentOf } from "../names.js";
-import { pace } from "../pace.js";
 import { type Look, type Node, sizeOf } from "./node.js";
 import type { Tree } from "./tree.js";
 
@@ -106,7 +106,7 @@ export class Sketch {
   /** Nothing may be at `to`, unless it is the same entry in another letter case. */
   async move(from: string, to: string, node: Node): Promise<void> {
     const [source, destination] = [await this.deviceAbove(from), await this.deviceAbove(to)];
-    if (node.kind === "special" || !(folded(from) === folded(to) || (this.mayRename && source === destination))) {
+    if (node.kind === "special" || !(foldPath(from) === foldPath(to) || (this.mayRename && source === destination))) {
       const entries = await this.gather(from, node);
       await this.duplicate(entries, from, to);
       return this.remove(entries);

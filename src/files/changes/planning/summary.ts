@@ -1,10 +1,10 @@
 import { Budget, replySize } from "../../../base/budget.js";
 import { shortHash } from "../../../base/hash.js";
+import { withoutImpliedFolders } from "../../../base/paths.js";
 import { count } from "../../../base/wording.js";
 import { diffOfStep } from "../history/step-diff.js";
 import type { Content } from "../journal/content.js";
-import { isMove, isSwap, kindOf, pathsOf, type Step, type Swap } from "../journal/steps.js";
-import { parentOf } from "../names.js";
+import { isMove, isSwap, kindOf, pathsOf, type Step } from "../journal/steps.js";
 import type { ChangedFile, ChangeResult } from "../types/draft.js";
 import type { PlannedFile } from "../types/plug-ins.js";
 import { actionOf, changedFiles } from "./changed-files.js";
@@ -26,16 +26,16 @@ interface SummarySettings {
   readonly tree?: Tree;
 }
 
-/** Leaves out the folders that only come and go with what they hold. */
-export function withoutImpliedFolders<P extends Pick<PlannedStep, "step">>(planned: readonly P[]): P[] {
-  const parents = new Set(planned.flatMap(({ step }) => pathsOf(step).map(parentOf)));
-  const isImplied = ({ path, before, after }: Swap): boolean =>
-    parents.has(path) && (before ?? after)?.kind === "folder" && (before === undefined || after === undefined);
-  return planned.filter(({ step }) => !(isSwap(step) && isImplied(step)));
+export function significantSteps<P extends Pick<PlannedStep, "step">>(planned: readonly P[]): P[] {
+  return withoutImpliedFolders(
+    planned,
+    ({ step }) => pathsOf(step),
+    ({ step }) => isSwap(step) && actionOf(step) !== "changed" && kindOf(step) === "folder",
+  );
 }
 
 export function plannedFiles(planned: readonly PlannedStep[]): PlannedFile[] {
-  return withoutImpliedFolders(planned).flatMap(({ step, before, after }): PlannedFile[] => {
+  return significantSteps(planned).flatMap(({ step, before, after }): PlannedFile[] => {
     const kind = kindOf(step);
     if (isSwap(step))
       return [{ path: step.path, kind, action: actionOf(step), before: before?.bytes, after: after?.bytes }];
@@ -64,7 +64,7 @@ export async function summarise(
   all: readonly PlannedStep[],
   { defaultEncoding, dryRun, open: openStored, tree }: SummarySettings,
 ): Promise<Summary> {
-  const planned = withoutImpliedFolders(all);
+  const planned = significantSteps(all);
   const files = await listFiles(
     all.map(({ step }) => step),
     tree,

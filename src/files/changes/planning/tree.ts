@@ -2,15 +2,14 @@ import type { Dirent } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { BatonError } from "../../../base/errors.js";
-import { makeRoomFor } from "../../../base/process/large-loads.js";
+import { pace } from "../../../base/pace.js";
+import { baseOf, childName, parentOf } from "../../../base/paths.js";
 import { explainSystemError } from "../../../base/system-errors.js";
 import { showName } from "../../../base/wording.js";
-import { childName, type EntryKind } from "../../workspace/checked-path.js";
+import type { EntryKind } from "../../workspace/checked-path.js";
 import type { Mounts } from "../../workspace/mounts.js";
 import { type Content, contentOfBytes, contentOfStream, loadedContent, SMALL_BYTES } from "../journal/content.js";
 import type { Entry } from "../journal/steps.js";
-import { baseOf, mountOf, parentOf } from "../names.js";
-import { pace } from "../pace.js";
 import {
   kindFor,
   loadNode,
@@ -45,7 +44,7 @@ export class Tree {
 
   async find(name: string): Promise<Node | undefined> {
     await this.barrier?.(name);
-    const mount = mountOf(this.mounts, name);
+    const mount = this.mounts.mountOf(name);
     if (!this.roots.has(mount.name)) this.roots.set(mount.name, loadNode(mount.name || ".", mount.real));
     let node = this.roots.get(mount.name);
     for (const segment of name === "." ? [] : name.split("/").slice(mount.name === "" ? 0 : 1)) {
@@ -136,7 +135,6 @@ export class Tree {
   async load(file: Node): Promise<Content & { bytes: Buffer }> {
     const { origin } = file;
     const isUnread = file.content === undefined && origin !== undefined && origin.stats.size > SMALL_BYTES;
-    if (isUnread) makeRoomFor(origin.stats.size);
     const known = isUnread ? undefined : await this.contentOf(file);
     const content = known?.bytes
       ? { ...known, bytes: known.bytes }

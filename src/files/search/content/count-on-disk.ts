@@ -1,6 +1,6 @@
-import { basename, dirname, posix } from "node:path";
+import { basename, dirname } from "node:path";
 import { StringDecoder } from "node:string_decoder";
-import { childName, isWithin } from "../../workspace/checked-path.js";
+import { childName, isWithin, parentOf } from "../../../base/paths.js";
 import type { Place } from "../tree/folders.js";
 import type { Scope } from "../tree/scope.js";
 import type { Ripgrep } from "./ripgrep.js";
@@ -28,7 +28,7 @@ const NEEDS_NO_ESCAPE = /^[^\\*?[\]{}\p{Cc}]*[^\\*?[\]{}\p{Cc}\s]$/u;
 /** Spares ripgrep from reading what is outside the scope. It need not be complete, since every result is judged. */
 function shortcuts(scope: Scope, top: Place): string[] {
   const { mounts } = scope.request.workspace;
-  const mountOf = (path: string): unknown => mounts.named(path.split("/", 1)[0]);
+
   const unwanted = [
     ...scope.ignored.filter(({ type }) => type === "folder").map(({ path }) => path),
     ...scope.forbidden,
@@ -38,7 +38,8 @@ function shortcuts(scope: Scope, top: Place): string[] {
   const args = (scope.filter.endings ?? []).flatMap((ending) => [`--type-add=wanted:*${ending}`, "--type=wanted"]);
   let room = ARGUMENT_CHARACTERS;
   for (const path of unwanted) {
-    if (!isWithin(top.path, path) || mountOf(path) !== mountOf(top.path) || !NEEDS_NO_ESCAPE.test(path)) continue;
+    if (!isWithin(top.path, path) || mounts.mountOf(path) !== mounts.mountOf(top.path) || !NEEDS_NO_ESCAPE.test(path))
+      continue;
     const argument = `--glob=!/${top.path === "." ? path : path.slice(top.path.length + 1)}`;
     if ((room -= argument.length + 3) < 0) break;
     args.push(argument);
@@ -77,7 +78,7 @@ function judgeFor(scope: Scope): (path: string) => boolean {
   const walked = new Set(scope.folders.map(({ path }) => path));
   const ignored = new Set(scope.ignored.map(({ path }) => path));
   return (path) =>
-    walked.has(posix.dirname(path)) &&
+    walked.has(parentOf(path)) &&
     !ignored.has(path) &&
     scope.filter.matches(path) &&
     scope.request.workspace.allows(path, "read");

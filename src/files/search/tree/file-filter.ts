@@ -1,6 +1,6 @@
 import { BatonError } from "../../../base/errors.js";
 import { LIMITS } from "../../../base/limits.js";
-import { isWithin } from "../../workspace/checked-path.js";
+import { isWithin } from "../../../base/paths.js";
 import { type Matcher, matcherFor } from "../../workspace/globs.js";
 import type { Workspace } from "../../workspace/workspace.js";
 

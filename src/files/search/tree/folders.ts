@@ -1,11 +1,12 @@
 import { type Dirent, lstatSync, type Stats } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
-import { MINUTE, SECOND } from "../../../base/clock.js";
-import { stampOf } from "../../../base/host-files.js";
-import type { Pace } from "../../../base/pace.js";
+import { LRUCache } from "lru-cache";
+import { MINUTE } from "../../../base/clock.js";
+import { fingerprintOf, isSettled } from "../../../base/fingerprint.js";
+import { pacedForEach } from "../../../base/pace.js";
+import { childName } from "../../../base/paths.js";
 import { isDocument } from "../../documents/documents.js";
-import { childName } from "../../workspace/checked-path.js";
 import type { Matcher } from "../../workspace/globs.js";
 import type { Protection } from "../../workspace/protection.js";
 import { IgnoreRules, readIgnoreFile } from "./ignore-rules.js";
@@ -42,9 +43,9 @@ export interface Folder extends Place {
 
 interface Remembered {
   readonly folder: Folder;
-  readonly readAt: number;
+
   /** The folder and its ignore files, each as it was just before it was read. */
-  readonly stamps: readonly (readonly [real: string, stamp: string])[];
+  readonly fingerprints: readonly (readonly [real: string, fingerprint: string])[];
 }
 
 /** By the entry that tells of each, from the weakest to the strongest. */
@@ -56,8 +57,7 @@ const IGNORE_FILES = [
 const MOST_ENTRIES = 200_000;
 /** A folder costs about as much memory as this many entries. */
 const FOLDER_WEIGHT = 5;
-/** A second change within one tick of a file system's clock would leave the times as they were. */
-const COARSEST_TICK = 2 * SECOND;
+
 /** A few network file systems do not keep folders' times. */
 const LONGEST_TRUST = 10 * MINUTE;
 
@@ -70,8 +70,6 @@ export function statsOf(real: string): Stats | undefined {
   }
 }
 
-const stampIfThere = (stats: Stats | undefined): string => (stats ? stampOf(stats) : "");
-
 function typeOf(entry: Dirent): EntryType {
   if (entry.isFile()) return "file";
   if (entry.isDirectory()) return "folder";
@@ -80,8 +78,11 @@ function typeOf(entry: Dirent): EntryType {
 
 /** Reads folders, and remembers each for as long as its times and those of its ignore files stay the same. */
 export class Folders {
-  private readonly remembered = new Map<string, Remembered>();
-  private weight = 0;
+  private readonly remembered = new LRUCache<string, Remembered>({
+    maxSize: MOST_ENTRIES,
+    ttl: LONGEST_TRUST,
+    ttlAutopurge: true,
+  });
 
   constructor(
     private readonly protection: Protection,
@@ -92,11 +93,13 @@ export class Folders {
   recall(place: Place): Folder | undefined {
     const known = this.remembered.get(place.path);
     if (known === undefined || known.folder.inherited?.source !== place.inherited?.source) return undefined;
-    if (Date.now() - known.readAt > LONGEST_TRUST) return undefined;
-    return known.stamps.every(([real, stamp]) => stampIfThere(statsOf(real)) === stamp) ? known.folder : undefined;
+
+    return known.fingerprints.every(([real, fingerprint]) => fingerprintOf(statsOf(real)) === fingerprint)
+      ? known.folder
+      : undefined;
   }
 
-  async read(place: Place, pace: Pace): Promise<Folder> {
+  async read(place: Place, signal: AbortSignal): Promise<Folder> {
     const readAt = Date.now();
     const own = statsOf(place.real);
     // A link that has taken the folder's place since its parent was read must not be followed.
@@ -112,10 +115,14 @@ export class Folders {
       rules = rules.with(place.path, await readIgnoreFile(real));
     }
 
-    const folder = { ...place, rules, ...(await this.classify(place.path, found, rules, pace)) };
-    this.forget(place.path);
-    if (watched.every(([, stats]) => readAt - (stats?.ctimeMs ?? 0) > COARSEST_TICK)) {
-      this.remember({ folder, readAt, stamps: watched.map(([real, stats]) => [real, stampIfThere(stats)]) });
+    const folder = { ...place, rules, ...(await this.classify(place.path, found, rules, signal)) };
+    this.remembered.delete(place.path);
+    const size = FOLDER_WEIGHT + folder.entries.length;
+    // Nothing is evicted to make room, or each walk of a larger tree would push out what the next one needs first.
+    const fits = this.remembered.calculatedSize + size <= MOST_ENTRIES;
+    if (fits && watched.every(([, stats]) => isSettled(stats, readAt))) {
+      const fingerprints = watched.map(([real, stats]) => [real, fingerprintOf(stats)] as const);
+      this.remembered.set(place.path, { folder, fingerprints }, { size });
     }
     return folder;
   }
@@ -124,12 +131,12 @@ export class Folders {
     folder: string,
     found: readonly Dirent[],
     rules: IgnoreRules | undefined,
-    pace: Pace,
+    signal: AbortSignal,
   ): Promise<Pick<Folder, "entries" | "notable" | "closed" | "media">> {
     const isIgnored = rules?.tester() ?? ((): boolean => true);
     const [entries, notable, closed]: [Entry[], Entry[], string[]] = [[], [], []];
     let media = 0;
-    await pace.each(found, (dirent) => {
+    await pacedForEach(found, signal, (dirent) => {
       const [path, type] = [childName(folder, dirent.name), typeOf(dirent)];
       if (this.protection.closureOf(path) !== undefined) return void closed.push(path);
       const entry = { path, type, ignored: isIgnored(path, type === "folder") || this.isIgnoredBySetting(path) };
@@ -138,23 +145,5 @@ export class Folders {
       if (type === "folder" || entry.ignored || isDocument(dirent.name)) notable.push(entry);
     });
     return { entries, notable, closed, media };
-  }
-
-  private remember(known: Remembered): void {
-    const weight = FOLDER_WEIGHT + known.folder.entries.length;
-    // Were the oldest to make room, each walk of a larger tree would push out what the next one needs first.
-    for (const [path, { readAt }] of this.remembered) {
-      if (known.readAt - readAt <= LONGEST_TRUST) break;
-      this.forget(path);
-    }
-    if (this.weight + weight > MOST_ENTRIES) return;
-    this.remembered.set(known.folder.path, known);
-    this.weight += weight;
-  }
-
-  private forget(path: string): void {
-    const known = this.remembered.get(path);
-    if (known !== undefined) this.weight -= FOLDER_WEIGHT + known.folder.entries.length;
-    this.remembered.delete(path);
   }
 }

@@ -3,8 +3,8 @@ import ignore, { type Ignore } from "ignore";
 import { LIMITS } from "../../../base/limits.js";
 import { decodeText } from "../../../base/text/encoding.js";
 
-/** Left out even where no ignore file says so. An ignore file can bring one back with `!`. */
-const USUALLY_IGNORED = ["node_modules/", "__pycache__/", ".venv/", ".hg/", ".svn/"];
+/** Left out of listings and of a new repository even where no ignore file says so. One can bring them back with `!`. */
+export const DEFAULT_IGNORES = ["node_modules/", "__pycache__/", ".venv/", ".hg/", ".svn/"];
 
 /** A pattern becomes a regular expression, whose worst time grows with the power of its number of wildcards. */
 function isAffordable(pattern: string): boolean {
@@ -26,7 +26,7 @@ const emptyList = (): Ignore => ignore({ ignoreCase: false, allowRelativePaths: 
 
 /** The rules of every ignore file from the root down to one folder. They form one list, so that the last one wins. */
 export class IgnoreRules {
-  static readonly USUAL = new IgnoreRules(USUALLY_IGNORED.join("\n"), emptyList().add(USUALLY_IGNORED));
+  static readonly USUAL = new IgnoreRules(DEFAULT_IGNORES.join("\n"), emptyList().add(DEFAULT_IGNORES));
 
   private constructor(
     /** Equal for rules that are the same. */

@@ -2,10 +2,11 @@ import type { Stats } from "node:fs";
 import { join, posix } from "node:path";
 import { BatonError } from "../../../base/errors.js";
 import { LIMITS } from "../../../base/limits.js";
-import { Pace } from "../../../base/pace.js";
+import { pace, pacedForEach } from "../../../base/pace.js";
+import { childName } from "../../../base/paths.js";
 import { explainSystemError, isMissing, systemCode } from "../../../base/system-errors.js";
 import { count, listSome, showName } from "../../../base/wording.js";
-import { type CheckedPath, childName } from "../../workspace/checked-path.js";
+import type { CheckedPath } from "../../workspace/checked-path.js";
 import { notFound } from "../../workspace/not-found.js";
 import type { Workspace } from "../../workspace/workspace.js";
 import { type FileFilter, fileFilter, mindsCase } from "./file-filter.js";
@@ -64,7 +65,7 @@ export class Scope {
   /** Set when the request names something else than a folder. */
   single: Entry | undefined;
   readonly filter: FileFilter;
-  readonly pace: Pace;
+
   private includeIgnored: boolean;
   private readonly mounts: Entry[] = [];
 
@@ -74,7 +75,7 @@ export class Scope {
     private readonly options: WalkOptions,
   ) {
     this.filter = fileFilter(request.glob, request.path.realRelative, request.workspace);
-    this.pace = new Pace(request.signal);
+
     this.includeIgnored = request.includeIgnored ?? false;
   }
 
@@ -101,14 +102,14 @@ export class Scope {
       if (test(entry) && this.covers(entry)) found.push(entry);
     };
     for (const { entries } of this.folders) {
-      await this.pace.each(entries, visit);
-      await this.pace.breathe();
+      await pacedForEach(entries, this.request.signal, visit);
+      await pace(this.request.signal);
     }
     return found;
   }
 
   statsOf({ path }: Entry): Stats | undefined {
-    const mount = this.request.workspace.mounts.named(path.split("/", 1)[0]);
+    const mount = this.request.workspace.mounts.mountOf(path);
     return statsOf(join(mount.real, path.slice(mount.name.length)));
   }
 
@@ -151,7 +152,7 @@ export class Scope {
       const entry = above?.notable.find((other) => other.path === path) ?? { path, ignored: false };
       place = placeOf(entry, above ?? { real: place.real, rules: place.inherited });
     }
-    const opening = this.options.fresh ? this.source.read(place, this.pace) : this.open(place);
+    const opening = this.options.fresh ? this.source.read(place, this.request.signal) : this.open(place);
     const start = await opening.catch((error: unknown) => {
       throw explainSystemError(error, `list ${showName(relative)}`);
     });
@@ -163,7 +164,7 @@ export class Scope {
   }
 
   private async open(place: Place): Promise<Folder> {
-    return this.source.recall(place) ?? this.source.read(place, this.pace);
+    return this.source.recall(place) ?? this.source.read(place, this.request.signal);
   }
 
   private async descend(start: Folder): Promise<void> {
@@ -173,7 +174,7 @@ export class Scope {
       for (let first = 0; first < places.length; first += FOLDERS_AT_ONCE) {
         const opening = places.slice(first, first + FOLDERS_AT_ONCE).map((place) => this.openOrSkip(place));
         for (const folder of await Promise.all(opening)) if (folder) below.push(this.enter(folder));
-        await this.pace.breathe();
+        await pace(this.request.signal);
       }
       places = below.flat();
     }

@@ -1,4 +1,5 @@
 import type TreeSitter from "@vscode/tree-sitter-wasm";
+import { LRUCache } from "lru-cache";
 import { commonPrefixLength, commonSuffixLength } from "../../../base/text/characters.js";
 import { countBreaks, startOfLine } from "../../../base/text/lines.js";
 
@@ -27,12 +28,19 @@ function editBetween(before: string, after: string): TreeSitter.Edit {
 
 /** The trees of the files parsed last, so that parsing one again costs only as much as what has changed in it. */
 export class RecentTrees {
-  private readonly kept = new Map<string, { text: string; tree: TreeSitter.Tree }>();
-  private characters = 0;
+  private readonly kept = new LRUCache<string, { text: string; tree: TreeSitter.Tree }>({
+    max: MOST_TREES,
+    maxSize: MOST_CHARACTERS,
+    sizeCalculation: ({ text }) => Math.max(1, text.length),
+    dispose: ({ tree }, _path, reason) => {
+      if (reason !== "delete") tree.delete();
+    },
+  });
 
   /** Hands over a file's tree, marked with where the text now differs. The caller frees it. */
   take(path: string, text: string): TreeSitter.Tree | undefined {
-    const last = this.remove(path);
+    const last = this.kept.get(path);
+    this.kept.delete(path);
     if (last !== undefined && last.text !== text) last.tree.edit(editBetween(last.text, text));
     return last?.tree;
   }
@@ -41,17 +49,5 @@ export class RecentTrees {
   keep(path: string, text: string, tree: TreeSitter.Tree): void {
     if (text.length > MOST_CHARACTERS || tree.rootNode.hasError) return tree.delete();
     this.kept.set(path, { text, tree });
-    this.characters += text.length;
-    for (const oldest of this.kept.keys()) {
-      if (this.characters <= MOST_CHARACTERS && this.kept.size <= MOST_TREES) break;
-      this.remove(oldest)?.tree.delete();
-    }
-  }
-
-  private remove(path: string): { text: string; tree: TreeSitter.Tree } | undefined {
-    const entry = this.kept.get(path);
-    this.kept.delete(path);
-    this.characters -= entry?.text.length ?? 0;
-    return entry;
   }
 }

@@ -1,8 +1,8 @@
 import { cutToLength } from "../../../base/budget.js";
 import { OWNER, type Principal, type Role } from "../../../base/caller.js";
 import { BatonError } from "../../../base/errors.js";
+import { checkName, foldName } from "../../../base/identity.js";
 import { LIMITS } from "../../../base/limits.js";
-import { checkName } from "../../../base/names.js";
 import { isSameName, type SignInState } from "./state.js";
 
 /** The owner's role is not among them: it adds the dashboard and tokens, which no client needs. */
@@ -30,7 +30,7 @@ export function identifyApprover({ tokens, pairingCodes }: SignInState, typed: s
 /** The principals that an approval can continue, each as it was last set up. */
 export function knownPrincipals({ tokens, grants }: SignInState): Principal[] {
   const all = [...grants.remembered().map(({ principal }) => principal), ...tokens.list()];
-  return [...new Map(all.map((principal) => [principal.name.toLowerCase(), principal])).values()];
+  return [...new Map(all.map((principal) => [foldName(principal.name), principal])).values()];
 }
 
 /**

@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import type { Clock } from "../../../base/clock.js";
 
 const MOST_REMEMBERED = 1_000;
@@ -9,7 +10,9 @@ export function looksLikeJwt(credential: string): boolean {
 
 /** What tokens were found to say. A client sends one token many times, and its signature costs more than most calls. */
 export class VerifiedTokens<Meaning> {
-  private readonly known = new Map<string, { readonly meaning: Meaning; readonly until: number }>();
+  private readonly known = new LRUCache<string, { readonly meaning: Meaning; readonly until: number }>({
+    max: MOST_REMEMBERED,
+  });
 
   constructor(private readonly clock: Clock) {}
 
@@ -19,8 +22,6 @@ export class VerifiedTokens<Meaning> {
   }
 
   remember(token: string, meaning: Meaning, until: number): void {
-    const [oldest] = this.known.keys();
-    if (oldest !== undefined && this.known.size >= MOST_REMEMBERED) this.known.delete(oldest);
     this.known.set(token, { meaning, until });
   }
 }

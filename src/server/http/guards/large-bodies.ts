@@ -1,7 +1,7 @@
 import type { Request, RequestHandler, Response } from "express";
 import { SECOND } from "../../../base/clock.js";
 import { LIMITS } from "../../../base/limits.js";
-import { Turns } from "../../../base/turns.js";
+import { Semaphore } from "../../../base/semaphore.js";
 import { tooMany } from "../refusal.js";
 
 /** The most that a body can come to. A compressed or chunked one does not say. */
@@ -15,14 +15,14 @@ function weightOf({ headers }: Request): number {
  * its place in the line only once it has really sent a large amount, and the network holds back the rest meanwhile.
  */
 export function inTurnIfLarge(read: RequestHandler): RequestHandler {
-  const turns = new Turns(LIMITS.requestBytes);
+  const bodies = new Semaphore(LIMITS.requestBytes);
 
   async function awaitTurn(weight: number, response: Response): Promise<void> {
     const waiting = new AbortController();
     const giveUp = (): void => waiting.abort(tooMany("Other large requests are being served.", 5));
     const timer = setTimeout(giveUp, LIMITS.largeRequestWaitSeconds * SECOND);
     response.once("close", giveUp);
-    const end = await turns.take(waiting.signal, weight).finally(() => clearTimeout(timer));
+    const end = await bodies.acquire(waiting.signal, weight).finally(() => clearTimeout(timer));
     if (response.closed) end();
     else response.once("close", end);
   }

@@ -2,8 +2,8 @@ import { classifyInboundRequest, type Server } from "@modelcontextprotocol/serve
 import { type Request, type RequestHandler, type Response, Router } from "express";
 import type { Caller } from "../../../base/caller.js";
 import type { Clock } from "../../../base/clock.js";
+import { checkName } from "../../../base/identity.js";
 import { LIMITS } from "../../../base/limits.js";
-import { checkName } from "../../../base/names.js";
 import { isRecord } from "../../../tools/calls/parse-arguments.js";
 import { RateLimiter } from "../../auth/rate-limiter.js";
 import type { Sessions } from "../../auth/sessions.js";

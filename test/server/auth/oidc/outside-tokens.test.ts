@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { exportJWK, generateKeyPair, SignJWT } from "jose";
 import { afterEach, expect, test, vi } from "vitest";
 import { MINUTE } from "../../../../src/base/clock.js";
-import { checkName } from "../../../../src/base/names.js";
+import { checkName } from "../../../../src/base/identity.js";
 import { principalOf } from "../../../../src/server/auth/oidc/claims.js";
 import { startBaton } from "../../../support/baton.js";
 import { callWith, send, statusWith } from "../../../support/sign-in.js";

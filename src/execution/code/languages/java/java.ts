@@ -1,5 +1,5 @@
 import { join, posix } from "node:path";
-import { isWithin } from "../../../../files/workspace/checked-path.js";
+import { isWithin } from "../../../../base/paths.js";
 import { PUBLISHED_PROBLEMS } from "../../servers/capabilities.js";
 import type { CodeSettings } from "../../settings.js";
 import type { Language, Launch, LaunchContext } from "../language.js";

@@ -1,8 +1,8 @@
 import { writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
-import { join, posix } from "node:path";
+import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { isWithin } from "../../../../files/workspace/checked-path.js";
+import { baseOf, isWithin, parentOf } from "../../../../base/paths.js";
 import type { CodeSettings } from "../../settings.js";
 import type { Launch, LaunchContext } from "../language.js";
 import type { Layout } from "./dialect.js";
@@ -74,8 +74,8 @@ async function pomsWithout(
 ): Promise<string[] | undefined> {
   if (excluded.length === 0) return undefined;
   const kept: string[] = [];
-  for (const pom of files.filter((file) => posix.basename(file) === "pom.xml")) {
-    const isAbove = excluded.some((folder) => isWithin(posix.dirname(pom), folder));
+  for (const pom of files.filter((file) => baseOf(file) === "pom.xml")) {
+    const isAbove = excluded.some((folder) => isWithin(parentOf(pom), folder));
     if (!isAbove || !(await read(pom))?.text.includes("<module>")) kept.push(pathToFileURL(join(root, pom)).href);
   }
   return kept.length > 0 ? kept : undefined;

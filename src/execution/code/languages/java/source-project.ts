@@ -1,6 +1,6 @@
 import { mkdir, readdir, writeFile } from "node:fs/promises";
 import { join, posix } from "node:path";
-import { isWithin } from "../../../../files/workspace/checked-path.js";
+import { isWithin, parentOf } from "../../../../base/paths.js";
 import type { LaunchContext } from "../language.js";
 import { packageOf } from "./package-name.js";
 
@@ -12,7 +12,7 @@ export const escapeXml = (text: string): string => text.replaceAll(/[<>&"']/g, (
 export async function sourceRootsOf(files: readonly string[], read: LaunchContext["read"]): Promise<string[]> {
   const sources = files.filter((file) => file.endsWith(".java") && !file.endsWith("module-info.java"));
   const roots = new Set<string>();
-  for (const [folder, file] of new Map(sources.map((source) => [posix.dirname(source), source]))) {
+  for (const [folder, file] of new Map(sources.map((source) => [parentOf(source), source]))) {
     const packagePath = packageOf((await read(file))?.text ?? "").replaceAll(".", "/");
     const fits = packagePath !== "" && `/${folder}`.endsWith(`/${packagePath}`);
     roots.add(fits ? folder.slice(0, -packagePath.length).replace(/\/$/, "") || "." : folder);

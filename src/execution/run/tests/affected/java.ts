@@ -1,8 +1,8 @@
-import { posix } from "node:path";
+import { baseOf } from "../../../../base/paths.js";
 import { packageOf } from "../../../code/languages/java/package-name.js";
 import { captured, endingsOf, type Language } from "./language.js";
 
-const stemOf = (path: string): string => posix.basename(path).replace(/\.\w+$/, "");
+const stemOf = (path: string): string => baseOf(path).replace(/\.\w+$/, "");
 const qualified = (packageName: string, name: string): string => (packageName === "" ? name : `${packageName}.${name}`);
 
 /** The class that a source file is named after, with its package. */

@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { parentOf } from "../../../../base/paths.js";
 import { captured, endingsOf, type Language } from "./language.js";
 
 const EXTENSION = /\.([cm]?[jt]sx?|vue|svelte)$/;
@@ -21,7 +22,7 @@ export const JAVASCRIPT: Language = {
   needs: (path, text) =>
     captured(text, SPECIFIER).map((specifier) =>
       specifier.startsWith(".")
-        ? `/${moduleOf(posix.join(posix.dirname(path), specifier))}`
+        ? `/${moduleOf(posix.join(parentOf(path), specifier))}`
         : // An alias such as @/lib/price or #lib/price is taken to name the end of a path.
           moduleOf(specifier.replace(/^[@~#$]\/?/, "")),
     ),

@@ -1,4 +1,4 @@
-import { posix } from "node:path";
+import { baseOf } from "../../../../base/paths.js";
 import { captured, endingsOf, type Language } from "./language.js";
 
 const FROM_IMPORT = /^[ \t]*from[ \t]+(\.*)([\p{L}\p{N}_.]*)[ \t]+import[ \t]*(\([^()]*\)|(?:\\\r?\n|.)*)/gmu;
@@ -13,7 +13,7 @@ export const PYTHON: Language = {
   links: "imports",
   isSource: (path) => path.endsWith(".py"),
   isTest: (path) => /(^|\/)test_[^/]*\.py$|_test\.py$/.test(path),
-  isGlobal: (path) => posix.basename(path) === "conftest.py",
+  isGlobal: (path) => baseOf(path) === "conftest.py",
   provides: (path) => endingsOf(path.replace(/(\/__init__)?\.py$/, ""), "."),
   needs(path, text) {
     const plain = captured(text, /^[ \t]*import[ \t]+(.+)/gm).flatMap((list) => list.match(NAME) ?? []);

@@ -1,23 +1,24 @@
 import { lstat, readdir } from "node:fs/promises";
-import { join, posix } from "node:path";
+import { join } from "node:path";
+import { fingerprintOf } from "../../../../base/fingerprint.js";
 import { LIMITS } from "../../../../base/limits.js";
-import { childName } from "../../../../files/workspace/checked-path.js";
+import { childName, parentOf } from "../../../../base/paths.js";
 import { readJUnitXml, type TestCase } from "../junit-xml.js";
 import type { Project } from "../project.js";
 
 /** The workspace's names for the folders that a build may write into. */
 export function modulesOf(project: Project): string[] {
   const folders = project.files.flatMap((path) => {
-    if (/(^|\/)(pom\.xml|build\.gradle(\.kts)?)$/.test(path)) return [posix.dirname(path)];
+    if (/(^|\/)(pom\.xml|build\.gradle(\.kts)?)$/.test(path)) return [parentOf(path)];
     const at = `/${path}`.search(/\/src\/(main|test)\//);
     return at === -1 ? [] : [path.slice(0, Math.max(0, at - 1)) || "."];
   });
   return [...new Set(folders)];
 }
 
-/** Each report in that folder of each module, with a stamp that changes when it is written again. */
+/** Each report in that folder of each module, with a fingerprint that changes when it is written again. */
 async function listReports(project: Project, local: string): Promise<Map<string, string>> {
-  const stamps = new Map<string, string>();
+  const fingerprints = new Map<string, string>();
   for (const module of modulesOf(project)) {
     const name = childName(module, local);
     const folder = await project.workspace.resolve(name, "read", { kind: "folder" }).catch(() => undefined);
@@ -25,10 +26,10 @@ async function listReports(project: Project, local: string): Promise<Map<string,
     for (const file of await readdir(folder.real).catch(() => [])) {
       if (!/^TEST-.*\.xml$/.test(file)) continue;
       const stats = await lstat(join(folder.real, file)).catch(() => undefined);
-      if (stats !== undefined) stamps.set(childName(name, file), `${stats.ino} ${stats.ctimeMs}`);
+      if (stats !== undefined) fingerprints.set(childName(name, file), fingerprintOf(stats));
     }
   }
-  return stamps;
+  return fingerprints;
 }
 
 /** Call this before a build. The function that it returns reads the reports written since, and none of an earlier run. */
@@ -36,8 +37,8 @@ export async function watchReports(project: Project, local: string): Promise<() 
   const earlier = await listReports(project, local);
   return async () => {
     const reports: TestCase[][] = [];
-    for (const [path, stamp] of await listReports(project, local)) {
-      if (earlier.get(path) !== stamp)
+    for (const [path, fingerprint] of await listReports(project, local)) {
+      if (earlier.get(path) !== fingerprint)
         reports.push(await readJUnitXml(await project.read(path, LIMITS.testReportBytes)));
     }
     return reports.flat();

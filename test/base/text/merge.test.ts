@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { merge } from "../../../src/files/changes/history/merge.js";
+import { mergeBytes } from "../../../src/base/text/merge.js";
 
 const latin1 = (text: string) => Buffer.from(text, "latin1");
 
@@ -9,7 +9,7 @@ test("edits to lines that lie apart are both kept, byte for byte", () => {
   const text = (top: string, bottom: string) => latin1(`${top}middle 1\r\nmiddle 2\n${bottom}`);
   fc.assert(
     fc.property(edit, edit, (top, bottom) => {
-      expect(merge(text("top\n", "end"), text(top, "end"), text("top\n", bottom))).toEqual(text(top, bottom));
+      expect(mergeBytes(text("top\n", "end"), text(top, "end"), text("top\n", bottom))).toEqual(text(top, bottom));
     }),
     { seed: 6 },
   );
@@ -21,5 +21,5 @@ test.each([
   ["insertions at one place", "a\nb\n", "a\nx\nb\n", "a\ny\nb\n"],
   ["binary content", "a\n\0\nb\nc\n", "A\n\0\nb\nc\n", "a\n\0\nb\nC\n"],
 ])("edits to %s are not merged", (_, base, ours, theirs) => {
-  expect(merge(latin1(base), latin1(ours), latin1(theirs))).toBeUndefined();
+  expect(mergeBytes(latin1(base), latin1(ours), latin1(theirs))).toBeUndefined();
 });

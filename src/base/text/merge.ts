@@ -1,0 +1,60 @@
+import { differences } from "./differences.js";
+
+/** Puts `text` in place of a range of the base. */
+interface Replacement {
+  readonly start: number;
+  readonly end: number;
+  readonly text: string;
+}
+
+/** Orders two texts that both sides added at one place. */
+type Order = (one: string, other: string) => number;
+
+const linesOf = (text: string): string[] => text.match(/[^\n]*\n|[^\n]+/g) ?? [];
+
+/** Splits a replacement line for line as far as that goes, so that what both sides did alike is seen to be so. */
+function byLine(base: string, { start: from, end, text }: Replacement): Replacement[] {
+  const [removed, added] = [linesOf(base.slice(from, end)), linesOf(text)];
+  let start = from;
+  const replaced = removed.map((line, at) => ({ start, end: (start += line.length), text: added[at] ?? "" }));
+  // Added lines that are indented belong to what stands above, so they must not end up below the other side's.
+  const rest = added.slice(removed.length).join("");
+  const unindented = rest.search(/^[^\s]/m);
+  const hanging = unindented === -1 ? rest : rest.slice(0, unindented).replace(/(?<=^|\n)[\r\n]+$/, "");
+  const additions = [hanging, rest.slice(hanging.length)].filter((part) => part !== "");
+  return [...replaced, ...additions.map((part) => ({ start, end, text: part }))];
+}
+
+/**
+ * A three-way merge by lines, or undefined when the sides conflict. As in git, edits to neighbouring lines do.
+ * @param inOrder Makes the merge lenient: only different edits of one line conflict, so check what the result means.
+ */
+export function merge(base: string, sides: readonly string[], inOrder?: Order): string | undefined {
+  const replacements = sides
+    .flatMap((side) =>
+      Array.from(differences(base, side), ({ before, after }) => ({
+        ...before,
+        text: side.slice(after.start, after.end),
+      })),
+    )
+    .flatMap((replacement) => (inOrder ? byLine(base, replacement) : replacement))
+    .sort((a, b) => a.start - b.start || a.end - b.end || (inOrder?.(a.text, b.text) ?? 0));
+  let merged = "";
+  let last: Replacement | undefined;
+  for (const next of replacements) {
+    const done = last?.end ?? 0;
+    if (inOrder === undefined && last !== undefined && next.start <= done) return undefined;
+    if (next.start === last?.start && next.end === done && next.text === last.text) continue;
+    if (next.start < done) return undefined;
+    merged += base.slice(done, next.start) + next.text;
+    last = next;
+  }
+  return merged + base.slice(last?.end ?? 0);
+}
+
+/** Merges text in any encoding in which a line feed is a single byte. Binary content is a conflict. */
+export function mergeBytes(base: Buffer, ours: Buffer, theirs: Buffer): Buffer | undefined {
+  if ([base, ours, theirs].some((bytes) => bytes.includes(0))) return undefined;
+  const merged = merge(base.toString("latin1"), [ours.toString("latin1"), theirs.toString("latin1")]);
+  return merged === undefined ? undefined : Buffer.from(merged, "latin1");
+}
