@@ -3,9 +3,9 @@ import { systemClock } from "../base/clock.js";
 import { chooseRoot } from "./known-workspaces.js";
 import { loadSettings, type Settings } from "./settings/settings.js";
 import { type AuditedCore, wireAudit } from "./wiring/audit.js";
-import { type Baton, openBaton } from "./wiring/baton.js";
 import { type Core, openCore } from "./wiring/core.js";
 import { createLogger } from "./wiring/logger.js";
+import { openServer, type Server } from "./wiring/server.js";
 
 /** The program's own options that bear on settings. */
 interface SharedOptions {
@@ -36,7 +36,7 @@ export function coreFor(settings: Settings): Promise<Core> {
 }
 
 /** Runs a subcommand that needs only the workspace, its store and its audit. */
-export async function withCore<T>(command: Command, work: (core: AuditedCore) => Promise<T> | T): Promise<T> {
+export async function withCore<T>(command: Command, work: (core: Core & AuditedCore) => Promise<T> | T): Promise<T> {
   const core = await coreFor(workspaceSettingsOf(command));
   const audit = wireAudit(core);
   try {
@@ -47,12 +47,12 @@ export async function withCore<T>(command: Command, work: (core: AuditedCore) =>
   }
 }
 
-/** Runs a subcommand that calls tools, with `baton.pipeline.invoke`, or the services under them. */
-export async function withBaton<T>(command: Command, work: (baton: Baton) => Promise<T> | T): Promise<T> {
+/** Runs a subcommand that calls tools, with `baton.pipeline.invoke`, or the project under them. */
+export async function withBaton<T>(command: Command, work: (baton: Server) => Promise<T> | T): Promise<T> {
   // The owner's commands work whichever tools the agents are offered.
   const settings = workspaceSettingsOf(command);
   const config = { ...settings.config, tools: { hide: [], descriptions: {} } };
-  const baton = await openBaton(await coreFor({ ...settings, config, toolsets: ["files", "git", "handoff"] }));
+  const baton = await openServer(await coreFor({ ...settings, config, toolsets: ["files", "git", "handoff"] }));
   try {
     return await work(baton);
   } finally {

@@ -7,14 +7,14 @@ import type { Environment } from "../base/process/environment.js";
 import { type Completed, runProgram } from "../base/process/run-program.js";
 import { startProgram } from "../base/process/start-program.js";
 import { formatBytes } from "../base/wording.js";
-import type { Changes } from "../files/changes/changes.js";
+import type { PathHistory } from "../files/changes/history/path-history.js";
 import type { Workspace } from "../files/workspace/workspace.js";
 import type { Found } from "./repositories/finder.js";
 import type { Site } from "./repositories/site.js";
 import { gitFailure } from "./running/failures.js";
 import { type Override, overrideEnvironment } from "./running/safeguards.js";
 import type { Scratch } from "./running/scratch.js";
-import type { CommitHook, HandoffSource } from "./types.js";
+import type { CommitHook } from "./types.js";
 
 export interface GitOptions {
   readonly input?: string;
@@ -27,16 +27,11 @@ export interface GitOptions {
   readonly unstoppable?: boolean;
 }
 
-export interface PlugIns {
-  handoff: HandoffSource | undefined;
-  readonly commitHooks: CommitHook[];
-}
-
 /** What all checkouts of one server share. */
 export interface Surroundings {
-  readonly changes: Pick<Changes, "trail">;
+  readonly pathHistory: PathHistory;
   readonly scratch: Scratch;
-  readonly plugIns: PlugIns;
+  readonly commitHooks: CommitHook[];
   /** Tells this workspace's locks from those of another Baton in the same repository. */
   readonly identity: string;
   readonly defaultEncoding: string | undefined;
@@ -45,6 +40,8 @@ export interface Surroundings {
 /** A repository as one call sees it. It runs git there, and translates between git's names and the workspace's. */
 export class Checkout {
   readonly site: Site;
+  /** Further names that refs may use, each for a commit. */
+  readonly aliases = new Map<string, string>();
 
   constructor(
     readonly found: Found,

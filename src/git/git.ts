@@ -6,7 +6,7 @@ import { sha256, shortHash } from "../base/hash.js";
 import type { Log } from "../base/log.js";
 import type { Environment } from "../base/process/environment.js";
 import type { Store } from "../base/store/store.js";
-import type { ChangeOptions, ChangeResult, Changes, Version } from "../files/changes/changes.js";
+import type { Changes, Version } from "../files/changes/changes.js";
 import type { CheckedPath } from "../files/workspace/checked-path.js";
 import type { Workspace } from "../files/workspace/workspace.js";
 import { Checkout, type Surroundings } from "./checkout.js";
@@ -15,10 +15,10 @@ import { committedAmong } from "./content/archive.js";
 import type { DiffPage } from "./diffs/page.js";
 import { fillTwoFiles } from "./diffs/two-files.js";
 import { Finder } from "./repositories/finder.js";
-import type { OpenRepository } from "./repository.js";
+import type { Repository } from "./repository.js";
 import { findInstallation, gitUnavailable } from "./running/installation.js";
 import { Scratch } from "./running/scratch.js";
-import type { CommitHook, HandoffSource, RootKind, Where } from "./types.js";
+import type { CommitHook, RootKind, Where } from "./types.js";
 
 export interface GitParts {
   readonly settings: {
@@ -34,12 +34,6 @@ export interface GitParts {
   readonly log: Log;
 }
 
-export interface RestoreRequest extends ChangeOptions {
-  readonly ref: string;
-  readonly path?: string | undefined;
-  readonly repo?: string | undefined;
-}
-
 const RUN_COMMANDS = ["run", "code", "debug"];
 const INTENT_DATA = z.object({ folder: z.string() });
 
@@ -51,9 +45,9 @@ export class Git {
   constructor(private readonly parts: GitParts) {
     const { store, settings, changes } = parts;
     this.surroundings = {
-      changes,
+      pathHistory: changes.pathHistory,
       scratch: new Scratch(join(store.folder, "git-scratch")),
-      plugIns: { handoff: undefined, commitHooks: [] },
+      commitHooks: [],
       identity: shortHash(sha256(store.folder)),
       defaultEncoding: settings.defaultEncoding,
     };
@@ -71,36 +65,21 @@ export class Git {
   }
 
   /** Creates nothing. Throws INVALID_ARGUMENT when the root holds several repositories and `where` names none. */
-  async open(call: Call, where: Where = {}): Promise<OpenRepository> {
+  async open(call: Call, where: Where = {}): Promise<Repository> {
     const { changes, settings } = this.parts;
     const parts = { finder: await this.finder(), changes, remotes: settings.gitRemotes };
     // Most of this folder is loaded here, so that start-up does not wait for it.
-    const { OpenRepository } = await import("./repository.js");
-    return new OpenRepository(await this.checkout(call, where), parts);
-  }
-
-  /** Makes files what they were at a commit or checkpoint, as one change that can be undone. */
-  async restore(call: Call, { ref, path: input, repo, ...options }: RestoreRequest): Promise<ChangeResult> {
-    const workspace = this.parts.workspace.as(call.caller.principal);
-    const path =
-      input === undefined ? undefined : await workspace.resolve(input, "read", { followLink: false, kind: "folder" });
-    return (await this.open(call, { repo, path })).restore(ref, path, options);
+    const { Repository } = await import("./repository.js");
+    return new Repository(await this.checkout(call, where), parts);
   }
 
   compareFiles(older: CheckedPath, newer: CheckedPath, page: DiffPage): Promise<void> {
     return fillTwoFiles(this.parts.workspace, [older, newer], this.surroundings.defaultEncoding, page);
   }
 
-  useHandoff(source: HandoffSource): void {
-    this.surroundings.plugIns.handoff = source;
-  }
-
   beforeCommit(hook: CommitHook): void {
-    this.surroundings.plugIns.commitHooks.push(hook);
+    this.surroundings.commitHooks.push(hook);
   }
-
-  /** Every git process belongs to a call and ends with it, so nothing is left to stop. */
-  async close(): Promise<void> {}
 
   private findFinder(): Promise<Finder | undefined> {
     const { settings, workspace, store } = this.parts;
@@ -156,8 +135,4 @@ export class Git {
 
 function housekeeping(): Call {
   return { caller: { principal: OWNER }, tool: "git", signal: AbortSignal.timeout(5 * MINUTE) };
-}
-
-export async function openGit(parts: GitParts): Promise<Git> {
-  return new Git(parts);
 }

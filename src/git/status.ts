@@ -4,17 +4,7 @@ import { byPath } from "../base/paths.js";
 import type { Checkout } from "./checkout.js";
 import { Hidden } from "./hidden.js";
 import { filterNotes, unfilteredAmong } from "./skipped.js";
-import type { FileState, FileStatus, Status } from "./types.js";
-
-export interface StatusEntry extends FileStatus {
-  /** Whether the file on disk differs from git's index. */
-  readonly unstaged: boolean;
-}
-
-/** All that git reports, whoever asks. */
-export interface RawStatus extends Omit<Status, "files" | "notes"> {
-  readonly entries: readonly StatusEntry[];
-}
+import type { FileState, FileStatus, RawStatus, Status, StatusEntry } from "./types.js";
 
 const OPERATIONS: readonly (readonly [marker: string, operation: string])[] = [
   ["rebase-merge", "rebase"],

@@ -1,6 +1,6 @@
-import type { Call, Caller } from "../base/caller.js";
+import type { Call } from "../base/caller.js";
 import type { Identity } from "../base/identity.js";
-import type { Candidate, Exclusive } from "../files/changes/changes.js";
+import type { Candidate } from "../files/changes/changes.js";
 import type { CheckedPath } from "../files/workspace/checked-path.js";
 
 // Every path in these types is a workspace name, whichever repository it lies in. Every hash is a full one.
@@ -48,22 +48,42 @@ export interface Status {
   readonly notes: readonly string[];
 }
 
+export interface StatusEntry extends FileStatus {
+  /** Whether the file on disk differs from git's index. */
+  readonly unstaged: boolean;
+}
+
+/** All that git reports, whoever asks. */
+export interface RawStatus extends Omit<Status, "files" | "notes"> {
+  readonly entries: readonly StatusEntry[];
+}
+
 export interface UncommittedFile {
   readonly path: string;
   /** Whose work it is. Absent when that was done outside Baton. */
   readonly author: Identity | undefined;
 }
 
+/** Files that an operation is to leave alone. */
+export interface Exclusion {
+  readonly paths: readonly string[];
+  /** Completes "Left out, …" in the reply. */
+  readonly why: string;
+}
+
 export interface CommitRequest {
   readonly message: string;
-  /** Such as `{ Checkpoint: "CP-001", Task: "T1" }`. Undefined values are dropped. */
+  /** Undefined values are dropped. */
   readonly trailers?: Readonly<Record<string, string | undefined>>;
-  /** Picks among the changed files, as `matcherFor(globs)` or a set's `has` does. The rest is `not selected`. */
-  readonly select: (path: string) => boolean;
+  /** The files to take, if they have changed. The rest is `not selected`. */
+  readonly paths: ReadonlySet<string>;
+  /** Files that stay out as `claimed`, even when they are among `paths`. */
+  readonly claimed?: readonly Exclusion[];
+  /** Spares reading the status again, if it was read under the same hold of the lock. */
+  readonly status?: RawStatus;
   /** False for a commit that only keeps Baton's own record. */
   readonly runHooks?: boolean;
-  /** Says in the notes which files were the work of others. */
-  readonly namesAuthors?: boolean;
+
   /** Commits although no file changed, so that the trailers are on record. */
   readonly allowEmpty?: boolean;
 }
@@ -107,68 +127,6 @@ export interface Snapshot {
   readonly uncommitted: readonly string[];
   /** The other files that have changed since, with what they held, for `Capture.finish`. */
   candidates(): AsyncIterable<Candidate>;
-}
-
-/** One repository as one call may use it: with that caller's rights, name and deadline. Do not keep it. */
-export interface Repository {
-  /** The workspace's name for its top, which is `.` for a subfolder too. */
-  readonly folder: string;
-  /** False until the root has been made a repository. It then reads as an empty one. */
-  readonly exists: boolean;
-  status(): Promise<Status>;
-  /** Every path of a status, with both ends of a rename. */
-  withAuthors(status: Status): Promise<UncommittedFile[]>;
-  /**
-   * Commits as the caller, making the repository first if need be. Whatever else is staged stays staged. Secrets, what
-   * the role may not write and the files of another agent's claim are left out even when selected.
-   */
-  commit(request: CommitRequest, held: Exclusive): Promise<Committed>;
-  /** The commit of a branch, tag, hash or checkpoint id. Throws NOT_FOUND. */
-  resolve(ref: string): Promise<string>;
-  /** The full hash of each whole or shortened one that names a commit. Any text may be passed. */
-  existing(hashes: readonly string[]): Promise<Map<string, string>>;
-  /** Commits behind HEAD that carry a trailer, with this value if one is given. Newest first. */
-  findByTrailer(key: string, value?: string, limit?: number): Promise<TrailedCommit[]>;
-  /** A file at a ref. Throws NOT_FOUND, and TOO_LARGE past the limit of a file to edit. */
-  readAt(ref: string, path: CheckedPath): Promise<{ commit: string; bytes: Buffer; notes: string[] }>;
-  /** It leaves out what the caller may not read. */
-  snapshot(): Promise<Snapshot>;
-}
-
-export interface Claim {
-  readonly taskId: string;
-  readonly agent: string;
-  /** Whether a file belongs to that work. */
-  covers(path: string): boolean;
-}
-
-/** A file's text where two branches parted, which is empty if it was not there, and on each of them. */
-export type Versions = Readonly<Record<"base" | "ours" | "theirs", string>>;
-
-export interface RecordClash {
-  /** The files of the record that git could not merge. */
-  readonly files: ReadonlyMap<string, Versions>;
-  /** The merged text of one that it could. */
-  read(file: string): Promise<string>;
-}
-
-/** What git needs to know of the handoff, which lies above it. */
-export interface HandoffSource {
-  /**
-   * The live claims that block this caller.
-   * @param uncommitted Called only if there are any. Without it, a claim covers just its task's `files`.
-   */
-  claimsAgainst(caller: Caller, uncommitted?: () => Promise<readonly UncommittedFile[]>): Promise<readonly Claim[]>;
-  /** The task that the caller holds. git_commit names it in a `Task:` trailer. */
-  taskOf(caller: Caller): Promise<string | undefined>;
-  /** What the record gives for an id such as `CP-003`. */
-  checkpointRow(id: string): Promise<{ readonly commit: string; readonly repo?: string } | undefined>;
-  /** A task's id as trailers spell it, and which uncommitted files are its work. Throws NOT_FOUND. */
-  task(id: string): Promise<{ readonly id: string; workAmong(files: readonly UncommittedFile[]): Promise<string[]> }>;
-  /** The merged text of those clashing files that need no choice between the two sides. */
-  mergeRecord(call: Call, clash: RecordClash): Promise<ReadonlyMap<string, string>>;
-  /** The files of the record, which a task's diff leaves out. */
-  readonly artifacts: readonly string[];
 }
 
 export interface PendingCommit {

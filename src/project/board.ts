@@ -9,6 +9,7 @@ import type { TaskFacts, TaskItem } from "./artifacts/task-item.js";
 import { type Claim, isHolder } from "./claims/claim-table.js";
 import { addressee } from "./claims/labels.js";
 import { overlap } from "./claims/overlap.js";
+import { blocks } from "./claims/rules.js";
 import { describeCycle, findCycle } from "./cycles.js";
 import { formerCheckOf, type KnownChecks } from "./known-checks.js";
 import { codeSpan } from "./markdown/escaping.js";
@@ -88,6 +89,11 @@ export class Board {
 
   heldBy(caller: Caller): Claim | undefined {
     return this.liveClaims.find((claim) => isHolder(claim, caller));
+  }
+
+  /** The live claims that are known to be someone else's. */
+  claimsAgainst(caller: Caller): Claim[] {
+    return this.liveClaims.filter((claim) => blocks(claim, caller));
   }
 
   filesOf({ taskId }: Claim): readonly string[] {

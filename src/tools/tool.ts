@@ -1,6 +1,7 @@
 import type * as z from "zod";
-import type { Call, Principal, Role } from "../base/caller.js";
-import type { Services } from "./services.js";
+import type { Principal, Role } from "../base/caller.js";
+import type { Scope } from "../project/project.js";
+import type { Execution, WorkingCopy } from "../project/working-copy.js";
 
 /** What a tool answers. Clients show the model either `text` or `data`, so each must be complete alone. */
 export interface Reply {
@@ -11,9 +12,10 @@ export interface Reply {
   readonly images?: readonly { readonly base64: string; readonly mimeType: string }[];
 }
 
-/** All that a tool may use. Its `workspace` has the caller's rights. */
-export interface ToolContext extends Services {
-  readonly call: Call;
+/** All that a tool may use. For brevity it repeats the working copy's services, and its `workspace` has the caller's rights. */
+export interface ToolContext extends Scope, Omit<WorkingCopy, "execution" | "warnings" | "close"> {
+  /** A service of the tool's opt-in toolset. */
+  readonly service: <Name extends keyof Execution>(name: Name) => NonNullable<Execution[Name]>;
   /** Tells a client that asked for progress how the work is going. */
   readonly progress: (message: string) => void;
   /** Calls another tool as the same caller, through the whole pipeline. A failure is thrown as its BatonError. */
@@ -44,6 +46,8 @@ export interface Tool<Input extends z.ZodObject = z.ZodObject> {
   /** Why a credential that has the role may still not call it. */
   readonly objection?: (principal: Principal) => string | undefined;
   readonly hints: Hints;
+  /** Lets a tool that is not read-only be called during a pause. */
+  readonly runsWhilePaused?: boolean;
   /** The pipeline adds `agent`, forgives loosely typed values and refuses unknown arguments. */
   readonly input: Input;
   run(args: z.output<Input>, context: ToolContext): Promise<Reply>;

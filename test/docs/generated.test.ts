@@ -6,7 +6,7 @@ import { expect, test } from "vitest";
 import { PACKAGE_ROOT } from "../../src/base/installation.js";
 import { LIMITS } from "../../src/base/limits.js";
 import { SETTINGS } from "../../src/cli/settings/settings.js";
-import type { Entry } from "../../src/tools/calls/catalogue.js";
+import type { CatalogueEntry } from "../../src/tools/calls/catalogue.js";
 import type { JsonSchema } from "../../src/tools/calls/input-schema.js";
 import { TOOLSET_NAMES } from "../../src/tools/tool.js";
 import { startBaton } from "../support/baton.js";
@@ -42,7 +42,7 @@ function argumentRows({ properties = {}, required = [] }: JsonSchema, prefix = "
     });
 }
 
-function describeTool({ tool, listing }: Entry) {
+function describeTool({ tool, listing }: CatalogueEntry) {
   const rows = argumentRows(listing.inputSchema);
   return [
     `### \`${tool.name}\``,

@@ -97,7 +97,7 @@ test("calls that arrive together each get their own commit", async () => {
 
 test("names what others had changed", async () => {
   const { baton, repo, client } = await startInRepository();
-  const { changes } = baton.inside.services;
+  const { changes } = baton.inside.project.workingCopy;
   const write = (agent, path) =>
     changes.apply(
       { caller: { principal: OWNER, agent }, tool: "test", signal: new AbortController().signal },
@@ -116,7 +116,7 @@ test("names what others had changed", async () => {
 
 test("a hook of the operator can annotate or refuse", async () => {
   const { baton, repo, client } = await startInRepository();
-  baton.inside.services.git.beforeCommit(async ({ files, message }) => {
+  baton.inside.project.workingCopy.git.beforeCommit(async ({ files, message }) => {
     if (message.startsWith("WIP")) throw new BatonError("CHECK_FAILED", "No drafts.", "Finish it.");
     return [`Checked ${files.map(({ path }) => path).join()}.`];
   });

@@ -81,7 +81,7 @@ test("reads a file at a ref as a checkout would write it", async () => {
   const { baton, repo, first } = await startInRepository({ files });
   rmSync(repo.path("a b.bat"));
   repo.commit("Remove");
-  const { git, workspace } = baton.inside.services;
+  const { git, workspace } = baton.inside.project.workingCopy;
   const read = async (ref, name) => (await git.open(call)).readAt(ref, await workspace.resolve(name, "read"));
   expect(await read("HEAD~1", "a b.bat")).toEqual({ commit: first, bytes: Buffer.from("one\r\n"), notes: [] });
   await expect(read("HEAD", "a b.bat")).rejects.toMatchObject({ code: "NOT_FOUND" });
@@ -92,7 +92,7 @@ test("a snapshot lets a capture undo what a command did, even across a commit", 
   const files = { "clean.txt": "clean", "dirty.txt": "old", "gone.txt": "gone", ".gitignore": "*.log" };
   const { baton, repo, client } = await startInRepository({ files });
   const before = repo.write({ "dirty.txt": "dirty" }).tree();
-  const { git, changes } = baton.inside.services;
+  const { git, changes } = baton.inside.project.workingCopy;
   const snapshot = await (await git.open(call)).snapshot();
   expect(snapshot.uncommitted).toEqual(["dirty.txt"]);
 
@@ -108,10 +108,7 @@ test("only content that a commit holds counts as being in git", async () => {
   repo.commit("Second", { "a.txt": "second" });
   repo.write({ "a.txt": "staged" }).git("add", "--all");
   const version = (text) => ({ path: "a.txt", size: text.length, read: () => Readable.from([Buffer.from(text)]) });
-  expect(await baton.inside.services.git.holds(["first", "second", "staged", "never"].map(version))).toEqual([
-    true,
-    true,
-    false,
-    false,
-  ]);
+  expect(await baton.inside.project.workingCopy.git.holds(["first", "second", "staged", "never"].map(version))).toEqual(
+    [true, true, false, false],
+  );
 });

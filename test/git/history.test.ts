@@ -5,16 +5,6 @@ import { startInRepository } from "../support/git.js";
 const call = { caller: { principal: OWNER }, tool: "test", signal: new AbortController().signal };
 const subjects = ({ commits }) => commits.map(({ subject }) => subject);
 
-/** The handoff's side, as git sees it. */
-const handoff = (overrides) => ({
-  claimsAgainst: async () => [],
-  taskOf: async () => undefined,
-  checkpointRow: async () => undefined,
-  task: async (id) => ({ id, workAmong: async () => [] }),
-  artifacts: ["PLAN_LOG.md"],
-  ...overrides,
-});
-
 test("lists commits by path, ref and range", async () => {
   const { repo, client, first } = await startInRepository({ files: { "a.txt": "a\n" } });
   repo.commit("Zweiter Schritt 日本語\n\nWhy.", { "b.txt": "b\n" });
@@ -54,13 +44,18 @@ test("blames each line, on disk or at a ref", async () => {
 });
 
 test("a checkpoint id resolves by trailer, also after a rebase, and then by its recorded hash", async () => {
-  const { baton, repo, first } = await startInRepository();
-  const { git } = baton.inside.services;
-  git.useHandoff(
-    handoff({
-      checkpointRow: async (id) => ({ "CP-001": { commit: first.slice(0, 7) }, "CP-002": { commit: "init" } })[id],
-    }),
-  );
+  const { baton, repo, client, first } = await startInRepository();
+  const rows = [
+    `| CP-001 | 2026-01-01 | planner | First | ${first.slice(0, 7)} |`,
+    "| CP-002 | 2026-01-01 | planner | Second | init |",
+  ];
+  repo.write({
+    "CHECKPOINTS.md": [
+      "| Checkpoint ID | Timestamp | Author | Description | Git Commit Hash |",
+      "|-|-|-|-|-|",
+      ...rows,
+    ].join("\n"),
+  });
   const original = repo.commit("Work\n\nCheckpoint: CP-003\nTask: T1", { "a.txt": "a" });
   repo.commit("Mentions\n\nCheckpoint: CP-003\n\nin its body");
   repo.commit("Longer\n\nCheckpoint: CP-0031");
@@ -68,26 +63,29 @@ test("a checkpoint id resolves by trailer, also after a rebase, and then by its 
   const base = repo.commit("Base moved", { "b.txt": "b" });
   repo.git("rebase", "base", "main");
 
-  const repository = await git.open(call);
+  const resolve = async (ref) => (await client.ok("git_log", { ref, limit: 1 })).commits[0].commit;
   const rebased = repo.git("rev-parse", "HEAD~2");
   expect(rebased).not.toBe(original);
-  expect(await Promise.all(["CP-003", "cp-3", "CP-003~1", "CP-001"].map((ref) => repository.resolve(ref)))).toEqual([
+  expect(await Promise.all(["CP-003", "cp-3", "CP-003~1", "CP-001"].map(resolve))).toEqual([
     rebased,
     rebased,
     base,
     first,
   ]);
-  await expect(repository.resolve("CP-002")).rejects.toMatchObject({ code: "NOT_FOUND" });
+  expect((await client.fails("git_log", { ref: "CP-002" })).code).toBe("NOT_FOUND");
+  expect(subjects(await client.ok("git_log", { ref: "CP-001..cp-3" }))).toEqual(["Work", "Base moved"]);
+  const repository = await baton.inside.project.workingCopy.git.open(call);
   expect(await repository.existing([first.slice(0, 7), "init", "0000000", "a\nb"])).toEqual(
     new Map([[first.slice(0, 7), first]]),
   );
 });
 
 test("a task's diff has its commits and its uncommitted files, and nobody else's", async () => {
-  const { baton, repo, client } = await startInRepository({ files: { "shared.txt": "0\n" } });
-  const task = async (id) => ({ id, workAmong: async () => ["open.txt"] });
-  baton.inside.services.git.useHandoff(handoff({ taskOf: async () => "T1", task }));
-  const one = repo.commit("One\n\nTask: T1", { "shared.txt": "0\nmine\n", "PLAN_LOG.md": "plan" });
+  const { repo, client } = await startInRepository({ files: { "shared.txt": "0\n" } });
+  await client.ok("update_plan", { tasks: [{ title: "Work", files: ["open.txt"] }] });
+  await client.ok("claim_task");
+  const one = repo.commit("One\n\nTask: T1", { "shared.txt": "0\nmine\n" });
+  expect(repo.git("show", "--name-only", one)).toContain("PLAN_LOG.md");
   repo.commit("Other\n\nTask: T10", { "shared.txt": `0\nmine\n${"\n".repeat(5)}theirs\n` });
   repo.write({ "second.txt": "line\n".repeat(9_000) });
   const { commit: two } = await client.ok("git_commit", { message: "Two" });
@@ -108,8 +106,11 @@ test("a task's diff has its commits and its uncommitted files, and nobody else's
 
 test("another agent's claim keeps its files out of a commit, and stops a switch or a merge", async () => {
   const { baton, repo, client } = await startInRepository();
-  const claim = { taskId: "T7", agent: "other", covers: (path) => path === "theirs.txt" };
-  baton.inside.services.git.useHandoff(handoff({ claimsAgainst: async () => [claim] }));
+  repo.write({
+    "PLAN_LOG.md": "## Objectives\n\n- [ ] Task 7: Theirs\n  - **Files**: `theirs.txt`\n",
+    ".git/info/exclude": "PLAN_LOG.md\n",
+  });
+  await (await baton.connect({ name: "other", role: "builder", agent: "other" })).ok("claim_task");
   repo.write({ "mine.txt": "m", "theirs.txt": "t" }).git("branch", "side");
   expect((await client.fails("git_commit", { message: "x", paths: ["theirs.txt"] })).code).toBe("CLAIMED");
   const { leftOut, notes } = await client.ok("git_commit", { message: "x" });

@@ -133,10 +133,10 @@ test("a check runs outside the lock, keeps a failing task open, and shows in the
     { state: "passed" },
     { state: "unverified", reason: "a planner cannot run commands" },
   ];
-  baton.inside.services.handoff.useCheckRunner(async ({ command }) => {
+  baton.inside.project.checkRunner = async ({ command }) => {
     await planner.ok("write_file", write("ran.txt", command));
     return outcomes.shift()!;
-  });
+  };
   await first.ok("claim_task");
   const submit = { summary: "s", status: "review" };
   expect(await first.fails("checkpoint", submit)).toMatchObject({
@@ -164,7 +164,7 @@ test("when the commit fails, the task stays open and no row is added", async () 
   const done = { summary: "s", status: "done" };
   expect((await first.fails("checkpoint", done)).message).toContain("merge");
   git(baton, "merge", "--abort");
-  baton.inside.services.git.beforeCommit(async ({ message }) =>
+  baton.inside.project.workingCopy.git.beforeCommit(async ({ message }) =>
     message.startsWith("s") ? Promise.reject(new BatonError("GUARDED", "Refused.", "")) : [],
   );
   await first.fails("checkpoint", done);
@@ -264,7 +264,7 @@ test("a credential with path limits neither sees nor commits other files, whatev
 
 test("work added to a task in review is not covered by its earlier check", async () => {
   const { baton, first, task } = await startTeam({ tasks: [{ title: "A", check: "make" }] });
-  baton.inside.services.handoff.useCheckRunner(async () => ({ state: "passed" }));
+  baton.inside.project.checkRunner = async () => ({ state: "passed" });
   await first.ok("checkpoint", { summary: "s", taskId: "T1", status: "review" });
   await first.ok("checkpoint", { summary: "A remark", taskId: "T1" });
   expect((await task("T1")).verified).toBe(true);
@@ -278,7 +278,7 @@ test("when the record cannot follow the commit, the reply says so and the record
   await first.ok("claim_task");
   await first.ok("write_file", write("src/a.ts"));
   const faults = [new BatonError("IO_FAILED", "The disk is full.", "", { retryable: true })];
-  baton.inside.services.changes.addGuard(() => {
+  baton.inside.project.workingCopy.changes.addGuard(() => {
     const fault = faults.pop();
     if (fault) throw fault;
     return undefined;

@@ -7,7 +7,7 @@ const DONE = { summary: "s", taskId: "T1", status: "done" };
 
 async function withCheck() {
   const team = await startTeam({ tasks: [{ title: "A", check: "npm test" }] });
-  team.baton.inside.services.handoff.useCheckRunner(async () => ({ state: "passed" }));
+  team.baton.inside.project.checkRunner = async () => ({ state: "passed" });
   const edit = (old_str: string, new_str: string) =>
     team.first.ok("str_replace", { path: "PLAN_LOG.md", old_str, new_str });
   return { ...team, edit };

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { prepareEmptyWorkspace } from "../../src/project/operations/first-start.js";
 import { startBaton } from "../support/baton.js";
 import { commitAll, git, idsOf, LEASE, startTeam } from "./team.js";
 
@@ -164,7 +165,7 @@ test("a reader may resume and wait, and nothing is created for it", async () => 
   expect(await reader.ok("resume")).toMatchObject({ goal: null, tasks: [] });
   expect((await reader.ok("wait_for_handoff", { timeoutSeconds: 0 })).events).toEqual([]);
   expect((await reader.fails("claim_task")).code).toBe("FORBIDDEN");
-  await baton.inside.services.handoff.prepareEmptyWorkspace();
+  await prepareEmptyWorkspace(baton.inside.project);
   expect([baton.tree(), baton.exists(".git")]).toEqual([{ "a.txt": "a" }, false]);
 });
 

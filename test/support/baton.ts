@@ -1,10 +1,10 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { loadSettings } from "../../src/cli/settings/settings.js";
-import { type Baton, openBaton } from "../../src/cli/wiring/baton.js";
 import { openCore } from "../../src/cli/wiring/core.js";
 import { type HttpServer, serveHttp } from "../../src/cli/wiring/http.js";
 import { createLogger } from "../../src/cli/wiring/logger.js";
+import { openServer, type Server } from "../../src/cli/wiring/server.js";
 import type { Tokens } from "../../src/server/auth/tokens/tokens.js";
 import { cleanUp } from "./clean-up.js";
 import { Site, type SiteOptions } from "./site.js";
@@ -19,14 +19,19 @@ export interface SpawnOptions extends SiteOptions {
 /** The source, served in the test's own process: quick, and with a clock that the test can move. */
 export class LocalBaton extends Site {
   /** The opened parts, for a test that must reach past the protocol. */
-  inside!: Baton;
+  inside!: Server;
   server: HttpServer | undefined;
 
-  async start(noAuth = false) {
+  /** Opens the folder and its store, and no more. */
+  openCore() {
     const { envFile, configFile } = this;
     const port = this.origin === "" ? undefined : new URL(this.origin).port;
     const settings = loadSettings({ flags: { PORT: port }, environment: this.env, envFile, configFile });
-    this.inside = await openBaton(await openCore(settings, this.clock, createLogger(settings.logLevel)));
+    return openCore(settings, this.clock, createLogger(settings.logLevel));
+  }
+
+  async start(noAuth = false, routerFor?: Parameters<typeof openServer>[1]) {
+    this.inside = await openServer(await this.openCore(), routerFor);
     this.server = await serveHttp(this.inside, { noAuth });
     this.origin = this.server.address.local;
   }

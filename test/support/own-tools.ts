@@ -36,7 +36,10 @@ export async function serveTools(tools: Tool[], options?: SiteOptions) {
   const baton = await startBaton(options);
   await baton.server!.close();
   const catalogue = new Catalogue([{ name: "files", tools }], baton.inside.settings.readOnly);
-  baton.inside = { ...baton.inside, pipeline: new Pipeline({ ...baton.inside, catalogue }) };
+  baton.inside = {
+    ...baton.inside,
+    pipeline: new Pipeline({ ...baton.inside, catalogue, router: baton.inside.pipeline.router }),
+  };
   baton.server = await serveHttp(baton.inside, { noAuth: false });
   baton.origin = baton.server.address.local;
   return baton;

@@ -3,12 +3,12 @@ import { OWNER } from "../../base/caller.js";
 import { BatonError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import { SignIns } from "../../server/dashboard/sign-ins.js";
-import { Entry } from "../../tools/calls/catalogue.js";
+import { CatalogueEntry } from "../../tools/calls/catalogue.js";
 import { withBaton, withCore } from "../open.js";
 import { print, remark } from "../terminal.js";
-import type { Baton } from "../wiring/baton.js";
 import type { Core } from "../wiring/core.js";
 import { lastAddress } from "../wiring/last-address.js";
+import type { Server } from "../wiring/server.js";
 
 export function addDashboard(program: Command): void {
   const dashboard = program
@@ -29,8 +29,8 @@ function printLink(core: Core): void {
   remark(`Open it in a browser. It works once, for ${LIMITS.dashboardLinkMinutes} minutes.`);
 }
 
-async function endPause(baton: Baton): Promise<void> {
+async function endPause(baton: Server): Promise<void> {
   const { pauseAction } = await import("../../server/dashboard/actions.js");
-  const entry = new Entry(pauseAction(baton));
+  const entry = new CatalogueEntry(pauseAction);
   print((await baton.pipeline.invoke(entry, { paused: false }, { caller: { principal: OWNER } })).text);
 }

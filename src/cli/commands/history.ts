@@ -6,7 +6,7 @@ import { LIMITS } from "../../base/limits.js";
 import { count, formatBytes } from "../../base/wording.js";
 import { withBaton } from "../open.js";
 import { print, remark } from "../terminal.js";
-import type { Baton } from "../wiring/baton.js";
+import type { Server } from "../wiring/server.js";
 
 interface ListOptions {
   readonly by?: string;
@@ -47,7 +47,7 @@ export function addHistory(program: Command): void {
 }
 
 async function list(
-  { pipeline }: Baton,
+  { pipeline }: Server,
   path: string | undefined,
   { change, limit, ...filters }: ListOptions,
 ): Promise<void> {
@@ -65,11 +65,11 @@ async function list(
 }
 
 async function purge(
-  { services, workspace, clock, audit }: Baton,
+  { project: { workingCopy }, clock, audit }: Server,
   path: string | undefined,
   { olderThan, all }: PurgeOptions,
 ): Promise<void> {
-  const name = path === undefined ? "." : workspace.normalize(path);
+  const name = path === undefined ? "." : workingCopy.workspace.normalize(path);
   if (olderThan === undefined && !all) {
     throw new BatonError(
       "INVALID_ARGUMENT",
@@ -78,7 +78,7 @@ async function purge(
     );
   }
   const before = olderThan === undefined ? undefined : clock.now() - olderThan * DAY;
-  const { changes, bytes } = await services.changes.purge({ before, path: name });
+  const { changes, bytes } = await workingCopy.changes.purge({ before, path: name });
   audit.noteEvent({ event: "history_purged", path: name, changes, by: OWNER.name });
   print(`Purged ${count(changes, "change")} and freed ${formatBytes(bytes)}.`);
 }

@@ -17,8 +17,8 @@ export function addStatus(program: Command): void {
     .option("--all", "show every task and checkpoint")
     .option("--json", "print the whole board as JSON")
     .action(({ all = false, json }: { all?: boolean; json?: boolean }) =>
-      withBaton(status, async ({ services }) => {
-        const board = await services.handoff.board();
+      withBaton(status, async ({ project }) => {
+        const board = (await project.board()).view();
         print(json ? JSON.stringify(board, undefined, 2) : describeBoard(board, all));
       }),
     );

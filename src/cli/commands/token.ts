@@ -10,6 +10,7 @@ import { withCore } from "../open.js";
 import { listOf, text } from "../settings/setting.js";
 import { columns, print, remark } from "../terminal.js";
 import type { AuditedCore } from "../wiring/audit.js";
+import type { Core } from "../wiring/core.js";
 
 const UNITS: Readonly<Record<string, number>> = { s: SECOND, m: MINUTE, h: HOUR, d: DAY, w: 7 * DAY, y: 365 * DAY };
 
@@ -55,7 +56,7 @@ export function addToken(program: Command): void {
     .action(({ rotate }: { rotate?: boolean }) => withCore(token, rotate ? replaceOwners : showOwners));
 }
 
-function create(core: AuditedCore, name: string, { role, paths, expires: lifetime }: CreateOptions): void {
+function create(core: Core & AuditedCore, name: string, { role, paths, expires: lifetime }: CreateOptions): void {
   const tokens = new Tokens(core);
   const asked = { name, role, paths: paths?.map((glob) => core.workspace.normalize(glob)) };
   const secret = tokens.create(asked, lifetime);

@@ -1,16 +1,12 @@
-import { mkdtemp, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { type Command, Option } from "commander";
 import { type Role, ROLES } from "../../base/caller.js";
 import { BatonError } from "../../base/errors.js";
 import { nearest } from "../../base/nearest.js";
 import { count, formatBytes } from "../../base/wording.js";
-import type { Catalogue, Entry } from "../../tools/calls/catalogue.js";
-import { coreFor, settingsOf } from "../open.js";
-import type { Settings } from "../settings/settings.js";
+import type { CatalogueEntry } from "../../tools/calls/catalogue.js";
+import { settingsOf } from "../open.js";
 import { columns, print } from "../terminal.js";
-import { openBaton } from "../wiring/baton.js";
+import { catalogueFor } from "../wiring/toolsets.js";
 
 const MORE_HELP = `
 TOOLSETS and READ_ONLY choose the tools. To hide one or reword it, name a file with --config:
@@ -38,20 +34,7 @@ export function addTools(program: Command): void {
     });
 }
 
-/** The tools depend on the settings alone, so an empty folder stands in for the workspace, which need not exist yet. */
-async function catalogueFor(settings: Settings): Promise<Catalogue> {
-  const folder = await mkdtemp(join(tmpdir(), "baton-tools-"));
-  try {
-    const empty = { root: join(folder, "workspace"), stateFolder: join(folder, "state"), mounts: [] };
-    const baton = await openBaton(await coreFor({ ...settings, ...empty }));
-    await baton.close();
-    return baton.pipeline.catalogue;
-  } finally {
-    await rm(folder, { recursive: true, force: true });
-  }
-}
-
-function demand(name: string, entries: readonly Entry[]): Entry {
+function demand(name: string, entries: readonly CatalogueEntry[]): CatalogueEntry {
   const entry = entries.find(({ tool }) => tool.name === name);
   if (entry !== undefined) return entry;
   const near = nearest(
@@ -62,7 +45,7 @@ function demand(name: string, entries: readonly Entry[]): Entry {
   throw new BatonError("NOT_FOUND", `No tool ${name} is offered with these settings.`, suggestion);
 }
 
-function describe({ tool, listing }: Entry): string {
+function describe({ tool, listing }: CatalogueEntry): string {
   const { properties = {}, required = [] } = listing.inputSchema;
   const rows = Object.entries(properties).map(([name, schema]) => [
     required.includes(name) ? name : `${name}?`,

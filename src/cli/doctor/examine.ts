@@ -4,8 +4,8 @@ import { systemCode } from "../../base/system-errors.js";
 import { chooseRoot } from "../known-workspaces.js";
 import { coreFor } from "../open.js";
 import type { Settings } from "../settings/settings.js";
-import { type Baton, openBaton } from "../wiring/baton.js";
 import { type Core, stateFolderOf } from "../wiring/core.js";
+import { openServer, type Server } from "../wiring/server.js";
 import { checkAddresses } from "./addresses.js";
 import { checkFeatures } from "./features.js";
 import { failure, type Finding, note, ok } from "./finding.js";
@@ -48,14 +48,14 @@ async function examineWorkspace(settings: Settings): Promise<Finding[]> {
 
 async function examineOpened(core: Core): Promise<Finding[]> {
   const findings: Finding[] = [];
-  let baton: Baton | undefined;
+  let baton: Server | undefined;
   let isHandedOver = false;
   try {
     findings.push(...(await checkStorage(core)), ...(await checkAddresses(core)));
     // Opening the tools may complete an interrupted change, which nobody wants from a damaged journal.
     if (findings.some(({ subject, status }) => subject === "Store" && status === "fail")) return findings;
     isHandedOver = true;
-    baton = await openBaton(core);
+    baton = await openServer(core);
     findings.push(...(await checkFeatures(baton)));
   } catch (error) {
     findings.push(failure("Start-up", error, "Start Baton with LOG_LEVEL=debug to see more."));

@@ -2,17 +2,17 @@ import { OWNER } from "../../base/caller.js";
 import { BatonError } from "../../base/errors.js";
 import { count } from "../../base/wording.js";
 import { DOCTOR_LABEL } from "../../server/dashboard/board.js";
-import type { Baton } from "../wiring/baton.js";
 import { openSandbox } from "../wiring/sandbox.js";
+import type { Server } from "../wiring/server.js";
 import { fail, failure, type Finding, note, ok } from "./finding.js";
 
 /** What can only be known with the tools ready to call. */
-export async function checkFeatures(baton: Baton): Promise<Finding[]> {
+export async function checkFeatures(baton: Server): Promise<Finding[]> {
   const tools = ok("Tools", `${count(baton.pipeline.catalogue.entries.length, "tool")} switched on`);
   return [tools, ...(await checkRepository(baton)), await checkSandbox(baton)];
 }
 
-async function checkRepository({ pipeline }: Baton): Promise<Finding[]> {
+async function checkRepository({ pipeline }: Server): Promise<Finding[]> {
   const status = pipeline.catalogue.find("git_status");
   if (status === undefined) return [];
   try {
@@ -25,12 +25,12 @@ async function checkRepository({ pipeline }: Baton): Promise<Finding[]> {
   }
 }
 
-async function checkSandbox(baton: Baton): Promise<Finding> {
+async function checkSandbox(baton: Server): Promise<Finding> {
   const { toolsets, config } = baton.settings;
   const isNeeded =
     toolsets.some((name) => name === "run" || name === "debug") ||
     Object.values(config.hooks).some((hooks) => hooks.some((hook) => hook.sandbox));
-  const sandbox = await openSandbox(baton);
+  const sandbox = await openSandbox({ ...baton, workspace: baton.project.workingCopy.workspace });
   const obstacle = await sandbox.obstacle().finally(() => sandbox.close());
   if (!sandbox.confines) {
     const fix = "Unset RUN_SANDBOX, unless Baton has a container to itself.";

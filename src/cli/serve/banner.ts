@@ -1,10 +1,10 @@
 import { VERSION } from "../../base/installation.js";
 import { columns, ownCommand } from "../terminal.js";
-import type { Baton } from "../wiring/baton.js";
 import type { HttpServer } from "../wiring/http.js";
+import type { Server } from "../wiring/server.js";
 
 export interface BannerParts {
-  readonly baton: Baton;
+  readonly baton: Server;
   readonly server: HttpServer;
   readonly noAuth: boolean;
   readonly notes: readonly string[];
@@ -12,7 +12,8 @@ export interface BannerParts {
 
 /** What a user needs in order to connect. */
 export function banner({ baton, server, noAuth, notes }: BannerParts): string {
-  const { settings, workspace } = baton;
+  const { settings } = baton;
+  const { workspace } = baton.project.workingCopy;
   const { origin, local, outside } = server.address;
   const command = ownCommand();
   const rows = [
@@ -35,12 +36,12 @@ export function banner({ baton, server, noAuth, notes }: BannerParts): string {
     columns(rows, "  "),
     `To connect:\n${columns(ways, "  ")}`,
     ...notes,
-    ...baton.warnings.map((warning) => `Warning: ${warning}`),
+    ...baton.project.workingCopy.warnings.map((warning) => `Warning: ${warning}`),
   ].join("\n\n");
 }
 
 /** A token is shown to a person at a terminal, and never written to what may be a log. */
-function tokenHint({ settings }: Baton, server: HttpServer): string {
+function tokenHint({ settings }: Server, server: HttpServer): string {
   if (settings.ownerToken !== undefined) return "the value of AUTH_TOKEN";
   return process.stdout.isTTY ? server.tokens.ownerSecret() : `run \`${ownCommand()} token owner\` to see it`;
 }

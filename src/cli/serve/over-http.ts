@@ -32,7 +32,7 @@ export async function serveOverHttp(settings: Settings, options: HttpOptions, si
       process.send?.("ready");
       await untilAborted(signal);
     } finally {
-      await baton.services.handoff.endWaits();
+      await baton.project.waiting.close();
       await server.close();
     }
   } catch (error) {

@@ -1,5 +1,5 @@
 import { fileURLToPath } from "node:url";
-import type { Server } from "@modelcontextprotocol/server";
+import type { Server as McpServer } from "@modelcontextprotocol/server";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import { type Caller, OWNER } from "../../base/caller.js";
 import { SECOND } from "../../base/clock.js";
@@ -10,16 +10,16 @@ import { createServer } from "../../server/mcp/server.js";
 import type { Settings } from "../settings/settings.js";
 import { untilAborted } from "../stop-signal.js";
 import { remark } from "../terminal.js";
-import type { Baton } from "../wiring/baton.js";
+import type { Server } from "../wiring/server.js";
 import { openToServe } from "./open-to-serve.js";
 
 /** Serves the program that started Baton, as the owner, until it leaves or the signal aborts. */
 export async function serveOverStdio(settings: Settings, signal: AbortSignal): Promise<void> {
   const caller: Caller = { principal: OWNER, sessionId: secretId() };
   const hasHandoff = settings.toolsets.includes("handoff");
-  const open = async (root: string | undefined): Promise<Baton> => {
+  const open = async (root: string | undefined): Promise<Server> => {
     const baton = await openToServe({ ...settings, root: root ?? settings.root });
-    for (const warning of baton.warnings) remark(`Warning: ${warning}`);
+    for (const warning of baton.project.workingCopy.warnings) remark(`Warning: ${warning}`);
     return baton;
   };
   const hasFolder = settings.provenance.WORKSPACE_ROOT?.origin !== "default";
@@ -27,10 +27,10 @@ export async function serveOverStdio(settings: Settings, signal: AbortSignal): P
 
   const transport = new LineTransport(process.stdin, process.stdout);
   let plainCalls: PlainCalls | undefined;
-  const serverForClient = ({ era }: { era: Era }): Server => {
+  const serverForClient = ({ era }: { era: Era }): McpServer => {
     // The SDK settles the era of a 2026 connection message by message, so it has to see them all.
     if (era === "legacy") void opened?.then((baton) => (plainCalls = takePlainCalls(transport, baton, caller)));
-    const server = createServer({ caller, hasHandoff, face: () => (opened ??= rootOfClient(server).then(open)) });
+    const server = createServer({ caller, hasHandoff, context: () => (opened ??= rootOfClient(server).then(open)) });
     return server;
   };
   const connection = serveStdio(serverForClient, { transport, onerror: (error) => remark(`baton: ${error.message}`) });
@@ -44,13 +44,13 @@ export async function serveOverStdio(settings: Settings, signal: AbortSignal): P
 
   await Promise.race([left, untilAborted(signal)]);
   const baton = await opened;
-  await baton?.services.handoff.endWaits();
+  await baton?.project.waiting.close();
   await baton?.pipeline.drain();
   await connection.close();
   await baton?.close();
 }
 
-function takePlainCalls(transport: LineTransport, { pipeline }: Baton, caller: Caller): PlainCalls {
+function takePlainCalls(transport: LineTransport, { pipeline }: Server, caller: Caller): PlainCalls {
   const calls = new PlainCalls(pipeline, caller, "legacy", transport);
   transport.intercept = (message): boolean => {
     const call = asPlainCall(message, pipeline);
@@ -62,7 +62,7 @@ function takePlainCalls(transport: LineTransport, { pipeline }: Baton, caller: C
 }
 
 /** Only clients of 2025 can be asked: the 2026 protocol has no requests from server to client. */
-async function rootOfClient(server: Server): Promise<string | undefined> {
+async function rootOfClient(server: McpServer): Promise<string | undefined> {
   if (server.getClientCapabilities()?.roots === undefined) return undefined;
   const { roots } = await server.listRoots(undefined, { timeout: 10 * SECOND }).catch(() => ({ roots: [] }));
   const uri = roots.find((root) => root.uri.startsWith("file:"))?.uri;

@@ -9,14 +9,18 @@ import { Workspace } from "../../files/workspace/workspace.js";
 import type { Settings } from "../settings/settings.js";
 import { userStateFolder, workspaceKey } from "./state-folder.js";
 
-/** What every part is built from. Each part declares the slice of it, and of the settings, that it needs. */
-export interface Core {
+/** What the server's parts are built from. Each part declares the slice of it, and of the settings, that it needs. */
+export interface ServerCore {
   readonly settings: Settings;
-  /** With the owner's rights. */
-  readonly workspace: Workspace;
   readonly store: Store;
   readonly clock: Clock;
   readonly log: Logger;
+}
+
+/** What a project or a working copy is built from: the same, for one folder and its state folder. */
+export interface Core extends ServerCore {
+  /** With the owner's rights. */
+  readonly workspace: Workspace;
 }
 
 export function stateFolderOf(settings: Settings, realRoot: string): string {

@@ -3,15 +3,14 @@ import { LIMITS } from "../../base/limits.js";
 import type { Credentials } from "../../server/auth/credentials.js";
 import type { Sessions } from "../../server/auth/sessions.js";
 import type { Tokens } from "../../server/auth/tokens/tokens.js";
-import { Pause } from "../../server/dashboard/pause.js";
 import { SignIns } from "../../server/dashboard/sign-ins.js";
 import type { PublicAddress } from "../../server/http/address.js";
 import { authenticate, everyoneIsOwner } from "../../server/http/guards/authenticate.js";
 import { Refusal } from "../../server/http/refusal.js";
 import { ownCommand } from "../terminal.js";
-import type { Baton } from "./baton.js";
+import type { Server } from "./server.js";
 
-export interface DashboardParts extends Baton {
+export interface DashboardParts extends Server {
   readonly tokens: Tokens;
   readonly credentials: Credentials;
   readonly sessions: Sessions;
@@ -26,7 +25,7 @@ export interface Dashboard {
 }
 
 export function wireDashboard(parts: DashboardParts): Dashboard {
-  const { address, noAuth, store } = parts;
+  const { address, noAuth, project } = parts;
   const signIns = new SignIns(parts);
 
   async function load(): Promise<RequestHandler> {
@@ -53,6 +52,6 @@ export function wireDashboard(parts: DashboardParts): Dashboard {
   const paused = ["Paused", "agents cannot write until you resume in the dashboard"] as const;
   return {
     routes: [route],
-    banner: () => [["Dashboard", wayIn()], ...(new Pause(store).since === undefined ? [] : [paused])],
+    banner: () => [["Dashboard", wayIn()], ...(project.pause.since === undefined ? [] : [paused])],
   };
 }

@@ -8,9 +8,9 @@ import { authenticate, everyoneIsOwner } from "../../server/http/guards/authenti
 import { listen } from "../../server/http/listener.js";
 import { mcpRoute } from "../../server/http/mcp/route.js";
 import { metricsRoute } from "../../server/http/metrics.js";
-import type { Baton } from "./baton.js";
 import { wireDashboard } from "./dashboard.js";
 import { adoptOwnerToken } from "./owner-token.js";
+import type { Server } from "./server.js";
 import { wireSignIn } from "./sign-in.js";
 
 export interface HttpServer {
@@ -22,7 +22,7 @@ export interface HttpServer {
   close(): Promise<void>;
 }
 
-export async function serveHttp(baton: Baton, { noAuth }: { noAuth: boolean }): Promise<HttpServer> {
+export async function serveHttp(baton: Server, { noAuth }: { noAuth: boolean }): Promise<HttpServer> {
   const { settings, pipeline, audit, clock } = baton;
   const address = new PublicAddress(settings.publicUrl);
   const tokens = new Tokens(baton);
@@ -35,6 +35,7 @@ export async function serveHttp(baton: Baton, { noAuth }: { noAuth: boolean }): 
 
   const app = createApp({
     ...baton,
+    workspace: baton.project.workingCopy.workspace,
     address,
     noAuth,
     authenticate: guard,

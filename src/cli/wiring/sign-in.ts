@@ -14,7 +14,7 @@ import { challengeFor, resourceMetadata } from "../../server/http/sign-in/resour
 import { signInRoutes } from "../../server/http/sign-in/routes.js";
 import { ownCommand, print } from "../terminal.js";
 import type { AuditedCore } from "./audit.js";
-import type { Core } from "./core.js";
+import type { ServerCore } from "./core.js";
 
 /** The HTTP side of OAuth. */
 export interface SignIn {
@@ -49,7 +49,7 @@ export async function wireSignIn(core: AuditedCore, tokens: Tokens, address: Pub
   };
 }
 
-function outsideSignIn({ settings, clock, log }: Core, issuer: string, issuers: Issuers): SignIn {
+function outsideSignIn({ settings, clock, log }: ServerCore, issuer: string, issuers: Issuers): SignIn {
   const audience = settings.oidcAudience ?? (settings.publicUrl && resourceOf(settings.publicUrl));
   if (audience === undefined) {
     throw new BatonError(

@@ -1,5 +1,7 @@
 import { BatonError } from "../../base/errors.js";
 import { nearest } from "../../base/nearest.js";
+import type { DebugPolicy } from "../../execution/debug/sessions.js";
+import { Catalogue } from "../../tools/calls/catalogue.js";
 import { EDITING_TOOLS } from "../../tools/files/editing-tools.js";
 import { HISTORY_TOOLS } from "../../tools/files/history-tools.js";
 import { READING_TOOLS } from "../../tools/files/reading-tools.js";
@@ -8,8 +10,10 @@ import { HANDOFF_TOOLS } from "../../tools/handoff/handoff-tools.js";
 import type { Toolset } from "../../tools/tool.js";
 import type { Settings } from "../settings/settings.js";
 
-export const BUILT_IN_TOOLSETS: readonly Toolset[] = [
-  { name: "files", tools: [...READING_TOOLS, ...EDITING_TOOLS, ...HISTORY_TOOLS] },
+const FILE_TOOLS = [...READING_TOOLS, ...EDITING_TOOLS, ...HISTORY_TOOLS];
+
+const BUILT_IN_TOOLSETS: readonly Toolset[] = [
+  { name: "files", tools: FILE_TOOLS },
   { name: "git", tools: GIT_TOOLS },
   { name: "handoff", tools: HANDOFF_TOOLS },
   { name: "sync", tools: SYNC_TOOLS },
@@ -27,8 +31,50 @@ const BASIC_TOOLS = new Set([
   "git_commit",
 ]);
 
+export function debugPolicy({ debugAddresses, debugIdleSeconds, runWaitSeconds }: Settings): DebugPolicy {
+  return { addresses: debugAddresses, idleSeconds: debugIdleSeconds, waitSeconds: runWaitSeconds };
+}
+
+/** The tools depend on the settings alone. Those of an opt-in toolset are loaded only when it is on. */
+export async function catalogueFor(settings: Settings): Promise<Catalogue> {
+  const { toolsets: wanted, config, runOnlyScripts: onlyScripts } = settings;
+  const confined = settings.runSandbox !== "off";
+  const network = settings.runNetwork || !confined;
+  const toolsets = [...BUILT_IN_TOOLSETS];
+  if (wanted.includes("run")) {
+    const [{ runCommand }, { processTool }, { runTests }] = await Promise.all([
+      import("../../tools/run/run-command.js"),
+      import("../../tools/run/process.js"),
+      import("../../tools/run/run-tests.js"),
+    ]);
+    const policy = {
+      scriptNames: Object.keys(config.scripts),
+      onlyScripts,
+      waitSeconds: settings.runWaitSeconds,
+      confined,
+      network,
+    };
+    const tools = [runCommand(policy), processTool(policy), ...(onlyScripts ? [] : [runTests(policy)])];
+    toolsets.push({ name: "run", tools, needsWholeWorkspace: true });
+  }
+  if (wanted.includes("pipeline")) {
+    const { runPipeline } = await import("../../tools/pipeline/run-pipeline.js");
+    toolsets.push({ name: "pipeline", tools: [runPipeline(FILE_TOOLS)] });
+  }
+  if (wanted.includes("code")) {
+    const { CODE_TOOLS } = await import("../../tools/code/code-tools.js");
+    toolsets.push({ name: "code", tools: CODE_TOOLS, needsWholeWorkspace: true });
+  }
+  if (wanted.includes("debug") && !onlyScripts) {
+    const { debugTools } = await import("../../tools/debug/debug-tools.js");
+    const tools = debugTools(debugPolicy(settings), network || settings.debugAddresses.length > 0);
+    toolsets.push({ name: "debug", tools, needsWholeWorkspace: true });
+  }
+  return new Catalogue(selectTools(toolsets, settings), settings.readOnly);
+}
+
 /** The tools that the operator switched on and did not hide, with the operator's descriptions. */
-export function selectTools(available: readonly Toolset[], { toolsets, config }: Settings): Toolset[] {
+function selectTools(available: readonly Toolset[], { toolsets, config }: Settings): Toolset[] {
   const { hide, descriptions } = config.tools;
   const known = available.flatMap(({ tools }) => tools.map(({ name }) => name));
   for (const name of [...hide, ...Object.keys(descriptions)]) checkKnown(name, known);

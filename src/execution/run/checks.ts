@@ -101,11 +101,14 @@ export class Checks {
     const attempt = this.attempts.get(key);
     if (attempt === undefined) return;
     const job = await attempt.job;
-    const touches = await changes.touches({ after: attempt.position, principal: caller.principal.name });
+    const entries = await changes.pathHistory.lastChanges({
+      after: attempt.position,
+      principal: caller.principal.name,
+    });
 
     const ownChange = job.ending?.change?.changeId;
-    const isOvertaken = touches.some(
-      (touch) => mayBeSameAgent(touch, identityOf(caller)) && touch.changeId !== ownChange,
+    const isOvertaken = entries.some(
+      (entry) => mayBeSameAgent(entry, identityOf(caller)) && entry.changeId !== ownChange,
     );
     if (!isOvertaken && job.ending?.stoppedFor !== "pause") return;
     job.stop("request");

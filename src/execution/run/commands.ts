@@ -47,7 +47,7 @@ export class Commands {
     this.onlyScripts = policy.onlyScripts;
   }
 
-  get scriptNames(): string[] {
+  private get scriptNames(): string[] {
     return [...this.scripts.keys()];
   }
 

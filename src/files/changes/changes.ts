@@ -5,9 +5,8 @@ import type { Store } from "../../base/store/store.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { Engine } from "./engine.js";
 import { History } from "./history/history.js";
+import { PathHistory } from "./history/path-history.js";
 import { Retention } from "./history/retention.js";
-import { Touches } from "./history/touches.js";
-import { trailOf } from "./history/trail.js";
 import { Undo } from "./history/undo.js";
 import { Journal } from "./journal/journal.js";
 import { Requests } from "./journal/requests.js";
@@ -50,12 +49,12 @@ export async function openChanges({ settings, workspace, store, clock, log }: Ch
   const journal = new Journal(store, mounts, clock);
   const requests = new Requests(store, clock);
   const intents = new Intents(store, clock, log);
-  const touches = new Touches(store);
-  const history = new History(journal, touches, defaultEncoding);
+  const pathHistory = new PathHistory(store);
+  const history = new History(journal, pathHistory, defaultEncoding);
   const retention = new Retention(journal, clock, settings.historyDays);
   const sights: Sights = new Sights(store, clock, () => upkeep.schedule(saveSights, SAVE_SIGHTS_MS));
   const budget = filesPerHour > 0 ? new FileBudget(store, clock, filesPerHour) : undefined;
-  const planner = new Planner({ workspace, sights, touches, contents: journal.contents, budget, defaultEncoding });
+  const planner = new Planner({ workspace, sights, pathHistory, contents: journal.contents, budget, defaultEncoding });
   const engine = new Engine({
     workspace,
     mounts,
@@ -104,7 +103,7 @@ export async function openChanges({ settings, workspace, store, clock, log }: Ch
     capture: (call, paths) => engine.capture(call, paths),
     exclusive: (call, work) => engine.exclusive(call, work),
     undo: (call, request) =>
-      engine.apply(call, request, (draft) => new Undo({ journal, history, touches }, draft).plan(request)),
+      engine.apply(call, request, (draft) => new Undo({ journal, history, pathHistory }, draft).plan(request)),
 
     recall: (call) => requests.recall(call),
     remember: (call, result) => requests.keepDurably(call, result),
@@ -121,9 +120,7 @@ export async function openChanges({ settings, workspace, store, clock, log }: Ch
     recover,
 
     position: () => journal.position(),
-    lastTouch: (path) => touches.last(path),
-    trail: (path, before) => trailOf(store, path, before),
-    touches: (query) => touches.since(query),
+    pathHistory,
     history: (principal, query) => history.list(workspace.as(principal), query),
     detail: (principal, changeId, { path, from } = {}) => history.detail(workspace.as(principal), changeId, path, from),
     space: () => retention.space(),

@@ -6,70 +6,107 @@ import { makeCommit } from "../commits/commit.js";
 import { mergeBase, resolveRef } from "../history/refs.js";
 import { gitUnavailable } from "../running/installation.js";
 import { hookNotes, signingNotes } from "../skipped.js";
+import { MergedTree } from "./conflicts.js";
 import { moveHead, prepareToMove } from "./move-head.js";
-import { settleRecord } from "./record-clash.js";
 import type { Arrival } from "./switch.js";
+
+export interface MergeRequest {
+  readonly ref: string;
+  /** How to name `ref` to people. */
+  readonly label: string;
+  /** The branch that has to be the current one. */
+  readonly into?: string;
+}
+
+/** A merge that has changed nothing yet. Finish it under the same hold of the lock. */
+export interface PendingMerge {
+  /** Absent when the branches have not diverged. */
+  readonly tree?: MergedTree | undefined;
+  /** Throws CONFLICT unless `resolved` has a text for each of the tree's conflicts. */
+  finish(held: Exclusive, resolved: ReadonlyMap<string, string>): Promise<Arrival>;
+}
 
 /**
  * Merges in memory, and only then moves to the result. So a conflict changes nothing, where git's own merge would leave
  * markers in files that other agents are using, and block their commits.
- * @param label How to name `ref` to people.
  */
-export async function merge(checkout: Checkout, held: Exclusive, ref: string, label = ref): Promise<Arrival> {
+export async function startMerge(checkout: Checkout, { ref, label, into }: MergeRequest): Promise<PendingMerge> {
   const action = `merge ${showName(label)}`;
   const status = await prepareToMove(checkout, action);
   const { branch, commit: ours } = status;
+  if (into !== undefined && into !== branch) {
+    throw new BatonError("CONFLICT", "The branch was switched during the pull.", "Check git_status, and pull again.");
+  }
   const theirs = await resolveRef(checkout, ref);
   const base = ours === null ? null : await mergeBase(checkout, ours, theirs);
-  if (ours !== null && base === theirs) return { outcome: "up to date", branch, commit: ours, notes: [] };
+  if (ours !== null && base === theirs) {
+    return { finish: async () => ({ outcome: "up to date", branch, commit: ours, notes: [] }) };
+  }
   if (checkout.site.config.isOn("merge.verifysignatures")) {
     const message = `Cannot ${action}: merge.verifySignatures is set, and signatures are not checked here.`;
     throw new BatonError("GIT_FAILED", message, "Ask the owner to merge with git.");
   }
 
-  const isFastForward = ours === null || base === ours;
-  const message = `Merge ${label}${branch === null ? "" : ` into ${branch}`}\n`;
-  const target = isFastForward
-    ? theirs
-    : await makeCommit(checkout, await mergeTrees(checkout, ours, theirs, action), [ours, theirs], message);
-  const switchArguments = branch === null ? ["--detach", target] : ["--no-track", "--force-create", branch, target];
-  const { change, notes } = await moveHead(checkout, held, { action, status, target, switchArguments });
+  const arrive = async (held: Exclusive, target: string): Promise<Arrival> => {
+    const isFastForward = target === theirs;
+    const switchArguments = branch === null ? ["--detach", target] : ["--no-track", "--force-create", branch, target];
+    const { change, notes } = await moveHead(checkout, held, { action, status, target, switchArguments });
+    const hooks = isFastForward
+      ? ["post-merge"]
+      : ["pre-merge-commit", "prepare-commit-msg", "commit-msg", "post-merge"];
+    const skipped = [...(await hookNotes(checkout, hooks)), ...(isFastForward ? [] : signingNotes(checkout))];
+    return {
+      outcome: isFastForward ? "fast-forward" : "merged",
+      branch,
+      commit: target,
+      change,
+      notes: [...notes, ...skipped],
+    };
+  };
+  if (ours === null || base === ours) return { finish: (held) => arrive(held, theirs) };
 
-  const hooks = isFastForward ? ["post-merge"] : ["pre-merge-commit", "prepare-commit-msg", "commit-msg", "post-merge"];
-  const skipped = [...(await hookNotes(checkout, hooks)), ...(isFastForward ? [] : signingNotes(checkout))];
+  const { tree, isClean } = await mergeTrees(checkout, ours, theirs);
   return {
-    outcome: isFastForward ? "fast-forward" : "merged",
-    branch,
-    commit: target,
-    change,
-    notes: [...notes, ...skipped],
+    tree,
+    async finish(held, resolved) {
+      const unresolved = tree.conflicts.filter((path) => !resolved.has(path));
+      // Some conflicts, as between renamed folders, name no file.
+      if (!isClean && (resolved.size === 0 || unresolved.length > 0))
+        throw conflict(checkout, unresolved, theirs, action);
+      const message = `Merge ${label}${branch === null ? "" : ` into ${branch}`}\n`;
+      return arrive(held, await makeCommit(checkout, await tree.write(resolved), [ours, theirs], message));
+    },
   };
 }
 
-async function mergeTrees(checkout: Checkout, ours: string, theirs: string, action: string): Promise<string> {
+async function mergeTrees(
+  checkout: Checkout,
+  ours: string,
+  theirs: string,
+): Promise<{ tree: MergedTree; isClean: boolean }> {
   const args = ["merge-tree", "--write-tree", "--no-messages", "-z", ours, theirs];
   const completed = await checkout.attempt(args);
   const [tree = "", ...records] = completed.stdout.toString().split("\0").filter(Boolean);
-  if (completed.exitCode === 0) return tree;
+  const isClean = completed.exitCode === 0;
   if (/usage: git merge-tree|unknown rev --write-tree/.test(completed.stderr)) {
     throw gitUnavailable("Merging branches that have diverged needs git 2.38 or later.");
   }
-  if (completed.exitCode !== 1 || tree === "") throw checkout.failure(args, completed);
+  if (!isClean && (completed.exitCode !== 1 || tree === "")) throw checkout.failure(args, completed);
 
   const stages = records.map((record) => {
     const [, mode = "", id = "", stage = "", path = ""] = /^(\d+) (\w+) (\d)\t(.*)$/s.exec(record) ?? [];
     return { mode, id, stage, path };
   });
-  const { tree: withRecord, settled } = await settleRecord(checkout, tree, stages);
-  const conflicted = [...new Set(stages.map(({ path }) => path))].filter((path) => !settled.includes(path));
-  if (settled.length > 0 && conflicted.length === 0) return withRecord;
+  return { tree: new MergedTree(checkout, tree, stages), isClean };
+}
 
-  const conflicts = conflicted
+function conflict(checkout: Checkout, paths: readonly string[], theirs: string, action: string): BatonError {
+  const conflicts = paths
     .flatMap((path) => checkout.nameOf(path) ?? [])
     .filter((name) => checkout.workspace.allows(name, "read"));
   const { skippedMergeDrivers } = checkout.site.safeguards;
   const drivers = listSome(skippedMergeDrivers.map(showName));
-  throw new BatonError(
+  return new BatonError(
     "CONFLICT",
     `Cannot ${action}: both sides changed ${listSome(conflicts.map(showName), 20) || "files that are closed to agents"}. Nothing was changed.` +
       (drivers === "" ? "" : ` Merge drivers not listed in GIT_FILTERS did not run: ${drivers}.`),

@@ -10,7 +10,8 @@ import { MODES } from "../content/index-files.js";
 import { type Difference, rawDifferences } from "../diffs/raw.js";
 import { headOf } from "../history/refs.js";
 import { ALLOW_FILTER, describeUnfiltered, unfilteredAmong } from "../skipped.js";
-import { checkSettled, type RawStatus, readStatus } from "../status.js";
+import { checkSettled, readStatus } from "../status.js";
+import type { RawStatus } from "../types.js";
 import { checkWholeRepository } from "./branches.js";
 
 export interface Move {
@@ -30,15 +31,7 @@ export interface Moved {
 /** The checks that need no target. Call it under the write lock. */
 export async function prepareToMove(checkout: Checkout, action: string): Promise<RawStatus> {
   checkWholeRepository(checkout, action);
-  const [claim] = (await checkout.surroundings.plugIns.handoff?.claimsAgainst(checkout.call.caller)) ?? [];
-  if (claim !== undefined) {
-    throw new BatonError(
-      "CLAIMED",
-      `Cannot ${action}: ${claim.agent} is working on ${claim.taskId}, and the files would change under it.`,
-      "Wait with wait_for_handoff until that claim has ended.",
-      { retryable: true },
-    );
-  }
+
   const status = await readStatus(checkout);
   checkSettled(status, action);
   return status;

@@ -1,13 +1,11 @@
 import { BatonError } from "../../base/errors.js";
 import { showName } from "../../base/wording.js";
-import type { Changes } from "../../files/changes/changes.js";
 import type { Checkout } from "../checkout.js";
 import { hookNotes } from "../skipped.js";
 import { type Branch, checkWholeRepository, listBranches } from "./branches.js";
 import { transferLfs } from "./lfs.js";
-import { merge } from "./merge.js";
+import type { MergeRequest } from "./merge.js";
 import { openRemote, type Remote } from "./remote.js";
-import type { Arrival } from "./switch.js";
 
 export interface Fetched {
   readonly remote: string;
@@ -27,7 +25,7 @@ export interface Pushed {
 export class Sync {
   constructor(
     private readonly checkout: Checkout,
-    private readonly changes: Changes,
+
     private readonly allowed: readonly string[],
   ) {}
 
@@ -40,8 +38,8 @@ export class Sync {
     return { remote: remote.name, updated };
   }
 
-  /** The network is waited for before the write lock is taken. */
-  async pull(remoteName?: string): Promise<Arrival & { readonly remote: string }> {
+  /** The first half of a pull, which needs no lock. It gives the merge that completes it. */
+  async fetchUpstream(remoteName?: string): Promise<MergeRequest & { readonly remote: string }> {
     const { checkout } = this;
     checkWholeRepository(checkout, "pull");
     const branch = await this.demandBranch("pull");
@@ -61,16 +59,7 @@ export class Sync {
       );
     }
     await transferLfs(checkout, remote, theirs.commit);
-    return this.changes.exclusive(checkout.call, async (held) => {
-      if ((await this.currentBranch()) !== branch) {
-        throw new BatonError(
-          "CONFLICT",
-          "The branch was switched during the pull.",
-          "Check git_status, and pull again.",
-        );
-      }
-      return { ...(await merge(checkout, held, theirs.commit, name)), remote: remote.name };
-    });
+    return { ref: theirs.commit, label: name, into: branch, remote: remote.name };
   }
 
   /** Sends the current branch to the remote's branch of the same name. */

@@ -1,14 +1,12 @@
 import { join } from "node:path";
 import { signatureOf } from "../../base/caller.js";
 import type { Exclusive } from "../../files/changes/changes.js";
-import { withAuthors } from "../authorship/authorship.js";
 import type { Checkout } from "../checkout.js";
 import { copyIndex, setEntries } from "../content/index-files.js";
 import { type Difference, rawDifferences } from "../diffs/raw.js";
 import { hookNotes, signingNotes } from "../skipped.js";
-import { checkSettled, readStatus, type StatusEntry } from "../status.js";
-import type { CommitRequest, Committed, FileStatus } from "../types.js";
-import { authorNotes } from "./authors.js";
+import { checkSettled, readStatus } from "../status.js";
+import type { CommitRequest, Committed, FileStatus, StatusEntry } from "../types.js";
 import { withIndex } from "./index-lock.js";
 import { composeMessage } from "./message.js";
 import { selectFiles } from "./selection.js";
@@ -18,16 +16,15 @@ const HOOKS = ["pre-commit", "prepare-commit-msg", "commit-msg", "post-commit"];
 /** Commits with plumbing, on a draft of the index, so that a failure at any step leaves the repository as it was. */
 export async function commit(checkout: Checkout, request: CommitRequest, held: Exclusive): Promise<Committed> {
   const message = composeMessage(request);
-  const status = await readStatus(checkout);
+  const status = request.status ?? (await readStatus(checkout));
   checkSettled(status, "commit");
-  const { chosen, leftOut, notes } = await selectFiles(checkout, status.entries, request.select);
+  const { chosen, leftOut, notes } = await selectFiles(checkout, status.entries, request);
   const { branch, commit: parent } = status;
   const nothing: Committed = { commit: null, head: parent, branch, files: [], leftOut, notes };
   if (chosen.length === 0 && !request.allowEmpty) return nothing;
 
   const annotations = request.runHooks === false ? [] : await askHooks(checkout, message, chosen);
-  const names = new Set(chosen.map(({ path }) => path));
-  const work = request.namesAuthors ? await withAuthors(checkout, status.entries, (path) => names.has(path)) : [];
+
   return withIndex(checkout, held, async (draft) => {
     await stage(checkout, draft.file, chosen);
     const { tree, files } = await writeTree(checkout, draft.file, parent, chosen);
@@ -46,7 +43,7 @@ export async function commit(checkout: Checkout, request: CommitRequest, held: E
       commit: made,
       head: made,
       files,
-      notes: [...notes, ...annotations, ...skipped, ...detached, ...authorNotes(checkout.call.caller, work, files)],
+      notes: [...notes, ...annotations, ...skipped, ...detached],
     };
   });
 }
@@ -54,7 +51,7 @@ export async function commit(checkout: Checkout, request: CommitRequest, held: E
 async function askHooks(checkout: Checkout, message: string, chosen: readonly StatusEntry[]): Promise<string[]> {
   const files = chosen.map(({ path, status }) => ({ path, status }));
   const notes: string[] = [];
-  for (const hook of checkout.surroundings.plugIns.commitHooks) {
+  for (const hook of checkout.surroundings.commitHooks) {
     notes.push(...(await hook({ call: checkout.call, message, files })));
   }
   return notes;

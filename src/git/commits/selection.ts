@@ -1,11 +1,9 @@
 import { ancestorsOf } from "../../base/paths.js";
 import { listSome, showName } from "../../base/wording.js";
-import { withAuthors } from "../authorship/authorship.js";
 import type { Checkout } from "../checkout.js";
 import { Hidden } from "../hidden.js";
 import { filterNotes, unfilteredAmong } from "../skipped.js";
-import type { StatusEntry } from "../status.js";
-import type { Claim, LeftOut, LeftOutReason, UncommittedFile } from "../types.js";
+import type { CommitRequest, Exclusion, LeftOut, LeftOutReason, StatusEntry } from "../types.js";
 
 export interface Selection {
   readonly chosen: readonly StatusEntry[];
@@ -23,17 +21,16 @@ const EXPLANATIONS: Partial<Record<LeftOutReason, string>> = {
 export async function selectFiles(
   checkout: Checkout,
   entries: readonly StatusEntry[],
-  isAsked: (path: string) => boolean,
+  { paths, claimed = [] }: CommitRequest,
 ): Promise<Selection> {
-  const { workspace, call, surroundings } = checkout;
+  const { workspace } = checkout;
   const clashes = clashesAmong(
     entries.filter(({ status }) => status === "deleted"),
-    entries.filter(({ path, status }) => status !== "deleted" && isAsked(path)),
+    entries.filter(({ path, status }) => status !== "deleted" && paths.has(path)),
   );
   const inTheWay = new Set(clashes.map(({ removed }) => removed));
-  const select = (path: string): boolean => isAsked(path) || inTheWay.has(path);
-  const authored = (): Promise<UncommittedFile[]> => withAuthors(checkout, entries, select);
-  const claims = (await surroundings.plugIns.handoff?.claimsAgainst(call.caller, authored)) ?? [];
+  const select = (path: string): boolean => paths.has(path) || inTheWay.has(path);
+  const claimedPaths = new Set(claimed.flatMap((exclusion) => exclusion.paths));
   const hidden = new Hidden(workspace);
   const hiddenUnasked = new Hidden(workspace);
   const reasons = new Map<string, LeftOutReason>();
@@ -42,7 +39,7 @@ export async function selectFiles(
     if (!select(path)) return "not selected";
     if (!workspace.allows(path, "write")) return "role";
     if (path.includes("\ufffd")) return "name";
-    return claims.some((claim) => claim.covers(path)) ? "claimed" : undefined;
+    return claimedPaths.has(path) ? "claimed" : undefined;
   };
 
   const wanted = entries.filter((entry) => {
@@ -66,7 +63,7 @@ export async function selectFiles(
   return {
     chosen: wanted.filter(({ path }) => !reasons.has(path)),
     leftOut,
-    notes: [...hidden.notes("Left out"), ...filterNotes(unfiltered, "Left out"), ...explain(leftOut, claims)],
+    notes: [...hidden.notes("Left out"), ...filterNotes(unfiltered, "Left out"), ...explain(leftOut, claimed)],
   };
 }
 
@@ -91,16 +88,13 @@ function clashesAmong(
   ];
 }
 
-function explain(leftOut: readonly LeftOut[], claims: readonly Claim[]): string[] {
+function explain(leftOut: readonly LeftOut[], claimed: readonly Exclusion[]): string[] {
   const pathsFor = (wanted: string): string[] =>
     leftOut.filter(({ reason }) => reason === wanted).map(({ path }) => path);
-  const claimed = pathsFor("claimed");
+  const withheld = new Set(pathsFor("claimed"));
   const groups = [
     ...Object.entries(EXPLANATIONS).map(([reason, why]) => ({ why, paths: pathsFor(reason) })),
-    ...claims.map((claim) => ({
-      why: `as ${claim.agent} is working on them for ${claim.taskId}`,
-      paths: claimed.filter((path) => claim.covers(path)),
-    })),
+    ...claimed.map(({ why, paths }) => ({ why, paths: paths.filter((path) => withheld.has(path)) })),
   ];
   return groups
     .filter(({ paths }) => paths.length > 0)

@@ -17,8 +17,8 @@ export interface OthersWork {
 export async function othersWork(checkout: Checkout, commit: string, paths: ReadonlySet<string>): Promise<OthersWork> {
   const { files } = await status(checkout);
   const states = new Map(files.map((file) => [file.path, file.status]));
-  const hasContent = (path: string): boolean => paths.has(path) && (states.get(path) ?? "deleted") !== "deleted";
-  const foreign = (await withAuthors(checkout, files, hasContent)).filter(
+  const withContent = new Set([...paths].filter((path) => (states.get(path) ?? "deleted") !== "deleted"));
+  const foreign = (await withAuthors(checkout, files, withContent)).filter(
     (file) => !isWorkOf(file.author, identityOf(checkout.call.caller)),
   );
   const all = new Set(foreign.map(({ path }) => path));

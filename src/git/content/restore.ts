@@ -12,6 +12,7 @@ import { compare } from "../diffs/comparison.js";
 import type { Difference } from "../diffs/raw.js";
 import { resolveRef } from "../history/refs.js";
 import { filterNotes, unfilteredAmong } from "../skipped.js";
+import type { Exclusion } from "../types.js";
 import { exportFiles, indexOfFormer, isFile } from "./former-files.js";
 import { MODES } from "./index-files.js";
 import { othersWork } from "./others-work.js";
@@ -19,12 +20,18 @@ import { isLfsPointer } from "./read-at.js";
 
 const CONTEXT = { basis: "context" } as const;
 
+export interface RestoreRequest {
+  readonly ref: string;
+  readonly path: CheckedPath | undefined;
+  /** These are restored only when named as `path`. */
+  readonly spared: Exclusion;
+}
+
 /** Plans the change that makes the files those of a commit. Ignored and closed files stay, and so do HEAD and the index. */
 export async function planRestore(
   checkout: Checkout,
   draft: Draft,
-  ref: string,
-  path: CheckedPath | undefined,
+  { ref, path, spared }: RestoreRequest,
 ): Promise<void> {
   const commit = await resolveRef(checkout, ref);
   const named = path?.realRelative;
@@ -39,7 +46,7 @@ export async function planRestore(
   );
   if (all.length === 0 && path !== undefined) await checkExists(checkout, draft, commit, path);
   const others = await othersWork(checkout, commit, new Set(all.map((difference) => difference.path)));
-  const differences = await restorable(checkout, draft, all, named, others.older);
+  const differences = await restorable(checkout, draft, all, named, others.older, spared);
   if (differences.length > LIMITS.transactionFiles)
     throw tooMuch(`more than ${count(LIMITS.transactionFiles, "file")}`);
 
@@ -96,6 +103,7 @@ async function restorable(
   all: readonly Difference[],
   named: string | undefined,
   older: ReadonlySet<string>,
+  spared: Exclusion,
 ): Promise<Difference[]> {
   let rest = [...all];
   const leave = (why: string, test: (difference: Difference) => boolean): void => {
@@ -106,11 +114,7 @@ async function restorable(
     );
     rest = rest.filter((difference) => !test(difference));
   };
-  const artifacts = checkout.surroundings.plugIns.handoff?.artifacts ?? [];
-  leave(
-    "so that the record of the work stays whole (name one as path to restore it)",
-    ({ path }) => path !== named && artifacts.includes(path),
-  );
+  leave(`${spared.why} (name one as path to restore it)`, ({ path }) => path !== named && spared.paths.includes(path));
   leave("as this credential may not change them", ({ path }) => !checkout.workspace.allows(path, "write"));
   leave("as they are submodules", ({ before, after }) => [before.mode, after.mode].includes(MODES.submodule));
   leave(

@@ -1,12 +1,10 @@
 import { BatonError, invalid } from "../../base/errors.js";
 import { byPath } from "../../base/paths.js";
 import { count, listSome, showName } from "../../base/wording.js";
-import { withAuthors } from "../authorship/authorship.js";
 import type { Checkout } from "../checkout.js";
 import { headOf, mergeBase, resolveRange, resolveRef } from "../history/refs.js";
-import { findByTrailer } from "../history/trailers.js";
 import { filterNotes, unfilteredAmong } from "../skipped.js";
-import { status } from "../status.js";
+import type { TrailedCommit } from "../types.js";
 import { compare, partOf, type Sides } from "./comparison.js";
 import type { DiffPage } from "./page.js";
 import { Patches } from "./patches.js";
@@ -17,10 +15,19 @@ export interface DiffRequest {
   readonly from?: string | undefined;
   readonly to?: string | undefined;
   readonly staged?: boolean;
-  readonly taskId?: string | undefined;
+  readonly series?: Series | undefined;
 }
 
-/** A diff is one of these, except that a task's is one for each of its commits and one for what is uncommitted. */
+/** One piece of work, which other commits may have come between. */
+export interface Series {
+  /** Oldest first. */
+  readonly commits: readonly TrailedCommit[];
+  /** Files of those commits that are not shown. */
+  readonly except: readonly string[];
+  readonly uncommitted: ReadonlySet<string>;
+}
+
+/** A diff is one of these, except that a series has one for each of its commits and one for what is uncommitted. */
 interface Section extends Sides {
   readonly id: string;
   readonly heading?: string;
@@ -29,18 +36,12 @@ interface Section extends Sides {
 }
 
 export async function fillDiff(checkout: Checkout, request: DiffRequest, page: DiffPage): Promise<void> {
-  const { taskId, path } = request;
+  const { series, path } = request;
   const sections =
-    taskId === undefined
-      ? [{ id: "", ...(await sidesOf(checkout, request)) }]
-      : await taskSections(checkout, taskId, page);
+    series === undefined ? [{ id: "", ...(await sidesOf(checkout, request)) }] : await seriesSections(checkout, series);
   const first = page.start === undefined ? 0 : sections.findIndex(({ id }) => id === page.start?.section);
   if (first === -1) {
-    throw new BatonError(
-      "CONFLICT",
-      "The task's commits were rewritten since the last page.",
-      "Start again without cursor.",
-    );
+    throw new BatonError("CONFLICT", "The commits were rewritten since the last page.", "Start again without cursor.");
   }
   for (const section of sections.slice(first)) {
     if (page.next === undefined) await fillSection(checkout, section, path, page);
@@ -59,31 +60,19 @@ async function sidesOf(checkout: Checkout, { from, to, staged }: DiffRequest): P
   return { from: older ?? checkout.emptyTree, to: newer ?? (staged ? "index" : "disk") };
 }
 
-/** Commit by commit, since a diff from the first to the last would take in what other tasks did between them. */
-async function taskSections(checkout: Checkout, taskId: string, page: DiffPage): Promise<Section[]> {
-  const { handoff } = checkout.surroundings.plugIns;
-  if (handoff === undefined)
-    throw new BatonError("UNAVAILABLE", "This server keeps no tasks.", "Use from and to instead.");
-  const task = await handoff.task(taskId);
-  const isWork = (path: string): boolean => !handoff.artifacts.includes(path);
-  const commits = (await findByTrailer(checkout, "Task", task.id)).reverse();
-  const order = commits.length > 1 ? ", shown oldest first" : "";
-  page.note([
-    commits.length === 0
-      ? `${task.id} has no commits yet, so this is only its uncommitted work.`
-      : `${task.id} has ${count(commits.length, "commit")}${order}. Any uncommitted work on it comes last.`,
-  ]);
+/** Commit by commit, since a diff from the first to the last would take in what was committed between them. */
+async function seriesSections(checkout: Checkout, { commits, except, uncommitted }: Series): Promise<Section[]> {
   const committed = commits.map(({ commit, parents, author, subject }) => ({
     id: commit,
     commit,
     heading: `commit ${commit.slice(0, 12)} by ${showName(author)}: ${showName(subject)}\n`,
     from: parents[0] ?? checkout.emptyTree,
     to: commit,
-    includes: isWork,
+    includes: (path: string) => !except.includes(path),
   }));
   const from = (await headOf(checkout)) ?? checkout.emptyTree;
-  const work = new Set(await task.workAmong(await withAuthors(checkout, (await status(checkout)).files)));
-  const includes = (path: string): boolean => work.has(path);
+
+  const includes = (path: string): boolean => uncommitted.has(path);
   return [...committed, { id: "", heading: "uncommitted:\n", from, to: "disk", includes }];
 }
 

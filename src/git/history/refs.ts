@@ -2,9 +2,7 @@ import { cutToLength } from "../../base/budget.js";
 import { BatonError } from "../../base/errors.js";
 import { showName } from "../../base/wording.js";
 import type { Checkout, GitOptions } from "../checkout.js";
-import { findByTrailer } from "./trailers.js";
 
-const CHECKPOINT = /^CP-(\d{1,9})((?:[~^]\d*)*)$/i;
 const HASH = /^[0-9a-f]{4,64}$/i;
 /** An option, a path within a commit (`HEAD:.env`), a search of messages, a range, or what no ref can hold. */
 const NOT_A_REF = /^[-^]|[:\\\p{Cc} ]|\^\{\/|\.\./u;
@@ -33,7 +31,7 @@ export function checkRef(ref: string): void {
 /** Only the hash that this returns ever reaches another git command. */
 export async function resolveRef(checkout: Checkout, ref: string): Promise<string> {
   checkRef(ref);
-  const commit = (await checkpointCommit(checkout, ref)) ?? (await commitOf(checkout, ref));
+  const commit = (await aliasedCommit(checkout, ref)) ?? (await commitOf(checkout, ref));
   if (commit !== null) return commit;
   if ((await headOf(checkout)) === null) {
     throw new BatonError(
@@ -49,27 +47,10 @@ export async function resolveRef(checkout: Checkout, ref: string): Promise<strin
   );
 }
 
-/** A rebase changes a commit's hash and keeps its trailer, so the trailer is asked first. */
-async function checkpointCommit(checkout: Checkout, ref: string): Promise<string | null> {
-  const [, number, steps] = CHECKPOINT.exec(ref) ?? [];
-  if (number === undefined) return null;
-  const id = `CP-${String(Number(number)).padStart(3, "0")}`;
-  const [trailed] = await findByTrailer(checkout, "Checkpoint", id, 1);
-  const hash = trailed?.commit ?? (await recordedCommit(checkout, id));
-  return hash === undefined ? null : commitOf(checkout, `${hash}${steps}`);
-}
-
-/** A checkpoint with no work has no commit of its own. After a rebase, the one that it named is just below its record. */
-async function recordedCommit(checkout: Checkout, id: string): Promise<string | undefined> {
-  const row = await checkout.surroundings.plugIns.handoff?.checkpointRow(id);
-  const named = row !== undefined && HASH.test(row.commit) ? row.commit : undefined;
-  const isElsewhere = row !== undefined && (row.repo ?? ".") !== checkout.found.folder;
-  const [record] = isElsewhere ? [] : await findByTrailer(checkout, "Checkpoint-Record", id, 1);
-  if (record === undefined) return named;
-  const isBehind =
-    named !== undefined &&
-    (await checkout.attempt(["merge-base", "--is-ancestor", named, record.commit])).exitCode === 0;
-  return isBehind ? named : (record.parents[0] ?? named);
+async function aliasedCommit(checkout: Checkout, ref: string): Promise<string | null> {
+  const [name = ""] = ref.split(/[~^]/, 1);
+  const commit = checkout.aliases.get(name);
+  return commit === undefined ? null : commitOf(checkout, commit + ref.slice(name.length));
 }
 
 export interface Range {

@@ -10,10 +10,10 @@ import { gitFailure } from "../running/failures.js";
 import type { Scratch } from "../running/scratch.js";
 import type { RootKind, Where } from "../types.js";
 import { createRepository, makeStandIn } from "./creation.js";
+import { FingerprintCache } from "./fingerprint-cache.js";
 import { collectedRepositories, hasDotGit } from "./nested.js";
 import { checkNoLinks } from "./planted.js";
 import { examineSite, type Site, type SiteParts } from "./site.js";
-import { StampedCache } from "./stamps.js";
 
 /** A repository, and the part of it that the workspace shows. */
 export interface Found {
@@ -32,7 +32,7 @@ const PLACEHOLDERS = [".gitkeep", ".keep", ".gitignore"];
 
 /** Finds repositories by their `.git` alone. Git's own search would also adopt a bare one that an agent laid out. */
 export class Finder {
-  private readonly sites = new StampedCache<Site>();
+  private readonly sites = new FingerprintCache<Site>();
   private standIn: Promise<string> | undefined;
   /** The enclosing repository that was seen to track the root. A later .gitignore cannot undo that. */
   private trackedBy: string | undefined;

@@ -8,9 +8,9 @@ import { numberOf, type Signature } from "../artifacts/format.js";
 import { reviseState, type StateChange } from "../artifacts/project-state.js";
 import { ARTIFACT_FILES, asRecordKeeper, revise, type Revised } from "../artifacts/record-files.js";
 import type { Board } from "../board.js";
-import type { Desk } from "../desk.js";
+import { repositoryFor } from "../git/uncommitted.js";
 import { nextStep } from "../next-step.js";
-import { repositoryFor } from "../uncommitted.js";
+import type { Project } from "../project.js";
 import type { TaskStatus } from "../views.js";
 import { activeTaskOf, planWith, settleClaim } from "./task-rules.js";
 
@@ -83,19 +83,23 @@ export async function recordFor(board: Board, pending: Pending): Promise<Revised
 }
 
 /** Writes the record and commits it. Each step is skipped, or does nothing, when it has been done before. */
-export async function completeCheckpoint(desk: Desk, held: Exclusive, pending: Pending): Promise<CheckpointResult> {
+export async function completeCheckpoint(
+  project: Project,
+  held: Exclusive,
+  pending: Pending,
+): Promise<CheckpointResult> {
   const { id, caller, task } = pending;
   const call = steadyCall(pending);
-  const board = await desk.board();
+  const board = await project.board();
   if (!board.record.checkpoints.content.rows.some((row) => row.id === id)) {
-    await desk.files.save(held, call, await recordFor(board, pending), null);
+    await project.files.save(held, call, await recordFor(board, pending), null);
   }
   if (task !== undefined) {
-    settleClaim(desk, task);
-    desk.claims.noteCommitted(task.id);
+    settleClaim(project, task);
+    project.claims.noteCommitted(task.id);
   }
 
-  const { recordCommit, notes } = await commitRecord(desk, held, asRecordKeeper(call), pending);
+  const { recordCommit, notes } = await commitRecord(project, held, asRecordKeeper(call), pending);
   return {
     id,
     commit: pending.commit ?? null,
@@ -107,13 +111,13 @@ export async function completeCheckpoint(desk: Desk, held: Exclusive, pending: P
     leftOut: [],
     leftOutCount: 0,
     ready: [],
-    next: nextStep(await desk.board(), caller),
+    next: nextStep(await project.board(), caller),
     notes,
   };
 }
 
 async function commitRecord(
-  desk: Desk,
+  project: Project,
   held: Exclusive,
   call: Call,
   { id, by }: Pending,
@@ -123,13 +127,13 @@ async function commitRecord(
     notes: [`The record is written but not committed. ${why}`],
   });
   try {
-    const repository = await repositoryFor(desk.parts.git, call);
+    const repository = await repositoryFor(project.workingCopy.git, call);
     if (repository === undefined) return uncommitted("The root is not in a repository that Baton can use.");
     const { commit, notes } = await repository.commit(
       {
         message: `Record ${id}`,
         trailers: { "Checkpoint-Record": id, Agent: by.author },
-        select: (path) => ARTIFACT_FILES.includes(path),
+        paths: new Set(ARTIFACT_FILES),
         runHooks: false,
       },
       held,
@@ -143,11 +147,11 @@ async function commitRecord(
 }
 
 /** The work commit of an interrupted checkpoint. Where there is none, its id is free again. */
-export async function findWorkOrAbandon(desk: Desk, pending: Pending): Promise<string | undefined> {
-  const repository = await repositoryFor(desk.parts.git, asRecordKeeper(steadyCall(pending)), pending.repo);
+export async function findWorkOrAbandon(project: Project, pending: Pending): Promise<string | undefined> {
+  const repository = await repositoryFor(project.workingCopy.git, asRecordKeeper(steadyCall(pending)), pending.repo);
   const hasMoved = repository !== undefined && (await repository.status()).commit !== pending.head;
   const [work] = hasMoved ? await repository.findByTrailer("Checkpoint", pending.id, 1) : [];
-  if (work === undefined) desk.giveBack("checkpoint", numberOf(pending.id));
+  if (work === undefined) project.giveBack("checkpoint", numberOf(pending.id));
   return work?.commit;
 }
 
@@ -157,22 +161,22 @@ function steadyCall({ caller }: Pending): Call {
 }
 
 /** Completes a checkpoint whose work was committed. One that had not got so far never happened. */
-export function checkpointRecovery(desk: Desk): Recovery {
+export function checkpointRecovery(project: Project): Recovery {
   return async (data, held) => {
     const pending = data as Pending;
     try {
-      const commit = pending.commit === undefined ? await findWorkOrAbandon(desk, pending) : pending.commit;
+      const commit = pending.commit === undefined ? await findWorkOrAbandon(project, pending) : pending.commit;
       if (commit === undefined) return;
-      const result = await completeCheckpoint(desk, held, { ...pending, commit });
+      const result = await completeCheckpoint(project, held, { ...pending, commit });
       const notes = [`${pending.id} was interrupted and completed later, so its files are not listed here.`];
-      await desk.parts.changes.remember(
+      await project.workingCopy.changes.remember(
         { ...steadyCall(pending), requestKey: pending.requestKey },
         { ...result, notes },
       );
     } catch (error) {
       if (!(error instanceof BatonError) || error.retryable) throw error;
       // Trying for ever would keep anyone from mending the files. `resume` reports the commit that has no row.
-      desk.parts.log.error({ err: error, checkpoint: pending.id }, "An interrupted checkpoint could not be completed");
+      project.log.error({ err: error, checkpoint: pending.id }, "An interrupted checkpoint could not be completed");
     }
   };
 }

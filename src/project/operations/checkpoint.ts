@@ -5,14 +5,15 @@ import { lineage } from "../../base/paths.js";
 import { showName } from "../../base/wording.js";
 import type { Exclusive } from "../../files/changes/changes.js";
 import { matcherFor } from "../../files/workspace/globs.js";
-import type { Committed, Repository } from "../../git/types.js";
+import type { Repository } from "../../git/repository.js";
+import type { CommitRequest, Committed } from "../../git/types.js";
 import { numberOf, serialId } from "../artifacts/format.js";
 import { ARTIFACT_FILES } from "../artifacts/record-files.js";
 import type { Board, Task } from "../board.js";
-import { isClaimedElsewhere, workAmong } from "../claims/ownership.js";
-import type { Desk } from "../desk.js";
+import { claimedByOthers, isClaimedElsewhere, workAmong } from "../claims/task-work.js";
+import { authorsIn, type GitView, pathsOf, repositoryFor } from "../git/uncommitted.js";
 import { tidy } from "../markdown/escaping.js";
-import { authorsIn, type GitView, pathsOf, repositoryFor } from "../uncommitted.js";
+import type { Project } from "../project.js";
 import { oneLine } from "../wording.js";
 import {
   CHECKPOINT_INTENT,
@@ -43,30 +44,33 @@ const MOST_PATHS = 50;
 const NOT_YOURS =
   "What is not known to be your work stays uncommitted. If some of it is yours, checkpoint again with paths.";
 
-export async function checkpoint(desk: Desk, call: Call, request: CheckpointRequest): Promise<CheckpointResult> {
+export async function checkpoint(project: Project, call: Call, request: CheckpointRequest): Promise<CheckpointResult> {
   demandRightToDirect(call.caller, { phase: request.phase || undefined, directives: request.directives });
-  const repeat = (): CheckpointResult | undefined => desk.parts.changes.recall(call);
+  const repeat = (): CheckpointResult | undefined => project.workingCopy.changes.recall(call);
   const mayNeedCheck = repeat() === undefined && request.status !== undefined;
-  const { task } = mayNeedCheck ? subjectOf(await desk.board(), call.caller, request) : {};
-  const verdicts = await runChecks(desk, call, task ? [task] : []);
-  return desk.locked(call, async (board, held) => repeat() ?? make({ desk, board, held, call }, request, verdicts));
+  const { task } = mayNeedCheck ? subjectOf(await project.board(), call.caller, request) : {};
+  const verdicts = await runChecks(project, call, task ? [task] : []);
+  return project.locked(
+    call,
+    async (board, held) => repeat() ?? make({ project, board, held, call }, request, verdicts),
+  );
 }
 
 interface Scene {
-  readonly desk: Desk;
+  readonly project: Project;
   readonly board: Board;
   readonly held: Exclusive;
   readonly call: Call;
 }
 
 async function make(scene: Scene, request: CheckpointRequest, verdicts: Verdicts): Promise<CheckpointResult> {
-  const { desk, board, held } = scene;
+  const { project, board, held } = scene;
   const { task, caller, notes } = subjectOf(board, scene.call.caller, request);
   const call = { ...scene.call, caller };
   const repository = await repositoryFor(
-    desk.parts.git,
+    project.workingCopy.git,
     call,
-    request.repo ?? (await impliedRepo(desk, call, [...(request.paths ?? []), ...(task?.files ?? [])])),
+    request.repo ?? (await impliedRepo(project, call, [...(request.paths ?? []), ...(task?.files ?? [])])),
   );
   const status = await repository?.status();
   if (status?.operation !== undefined) {
@@ -75,10 +79,10 @@ async function make(scene: Scene, request: CheckpointRequest, verdicts: Verdicts
   }
 
   const work = await selectWork({ ...scene, call }, task, request, { repository, status });
-  const by = desk.signature(call);
+  const by = project.signature(call);
   const isStated = request.status !== undefined;
   const pending: Pending = {
-    id: serialId("CP", desk.highestUsed("checkpoint") + 1),
+    id: serialId("CP", project.highestUsed("checkpoint") + 1),
     caller,
     requestKey: call.requestKey,
     by,
@@ -96,22 +100,22 @@ async function make(scene: Scene, request: CheckpointRequest, verdicts: Verdicts
   };
   // Refuses, before anything is committed, if the record could not be written afterwards.
   await recordFor(board, pending);
-  if (status?.commit === null && pending.repo === undefined) await createMissingArtifacts(desk, held, call);
+  if (status?.commit === null && pending.repo === undefined) await createMissingArtifacts(project, held, call);
 
   const intent = await held.intend(CHECKPOINT_INTENT, pending);
-  desk.noteUsed("checkpoint", numberOf(pending.id));
-  const committed = await commitWork(repository, held, pending, work.paths).catch(async (error: unknown) => {
+  project.noteUsed("checkpoint", numberOf(pending.id));
+  const committed = await commitWork(repository, held, pending, work).catch(async (error: unknown) => {
     // Git may have been stopped just after it made the commit. Recovery then completes the checkpoint.
-    if ((await findWorkOrAbandon(desk, pending)) === undefined) intent.done();
+    if ((await findWorkOrAbandon(project, pending)) === undefined) intent.done();
     throw error;
   });
   const decided = { ...pending, commit: committed?.head ?? null };
   await intent.update(decided);
-  const completed = await completeCheckpoint(desk, held, decided).catch((error: unknown) => {
+  const completed = await completeCheckpoint(project, held, decided).catch((error: unknown) => {
     throw error instanceof BatonError && committed?.commit ? recordLags(error, pending.id, committed.commit) : error;
   });
 
-  const after = await desk.board();
+  const after = await project.board();
   const { notes: commitNotes, ...files } = describeCommit(after, committed);
   const unverified = pending.task && isStated ? unverifiedNote(pending.task) : [];
   const warnings = [...(task && isStated ? outOfOrderNote(after, task) : []), ...unaddressedNote(request)];
@@ -121,14 +125,14 @@ async function make(scene: Scene, request: CheckpointRequest, verdicts: Verdicts
     ready: newlyReady(board, after).slice(0, MOST_PATHS),
     notes: [...notes, ...work.notes, ...commitNotes, ...completed.notes, ...unverified, ...warnings],
   };
-  await desk.parts.changes.remember(call, result);
+  await project.workingCopy.changes.remember(call, result);
   intent.done();
   return result;
 }
 
 /** In a folder of repositories, the only one that these paths or globs lie in. */
 async function impliedRepo(
-  { parts: { git, workspace } }: Desk,
+  { workingCopy: { git, workspace } }: Project,
   call: Call,
   paths: readonly string[],
 ): Promise<string | undefined> {
@@ -146,38 +150,43 @@ function verificationAfter({ verification }: Task, paths: ReadonlySet<string>): 
   return verification !== null && paths.size > 0 ? "unverified, because work was added after the check" : verification;
 }
 
+interface Work extends Pick<CommitRequest, "paths" | "claimed"> {
+  readonly notes: readonly string[];
+}
+
 async function selectWork(
-  { desk, board, call }: Scene,
+  { project, board, call }: Scene,
   task: Task | undefined,
   request: CheckpointRequest,
   view: GitView,
-): Promise<{ paths: Set<string>; notes: string[] }> {
+): Promise<Work> {
   const uncommitted = pathsOf(view.status);
   const identity = identityOf(call.caller);
-  const paths = new Set(await workAmong(desk, board, await authorsIn(view), { task, identity }));
+  const authored = await authorsIn(view);
+  const paths = new Set(await workAmong(project, board, authored, { task, identity }));
   // A task's commit holds just that task's work. The artifacts follow in the record's commit.
   if (task === undefined) for (const file of ARTIFACT_FILES) paths.add(file);
 
   const notes: string[] = [];
   for (const given of request.paths ?? []) {
-    const name = desk.parts.workspace.normalize(given);
+    const name = project.workingCopy.workspace.normalize(given);
     // Read as a glob, a name such as app/[id] would take in app/i too.
     const named = uncommitted.filter((path) => lineage(path).includes(name));
     const matching = named.length > 0 ? named : uncommitted.filter(matcherFor([name]));
     if (matching.length === 0) notes.push(`Nothing uncommitted matches ${showName(given)} in paths.`);
     for (const path of matching) paths.add(path);
   }
-  if (view.status === undefined && (await desk.parts.git.isInstalled())) {
+  if (view.status === undefined && (await project.workingCopy.git.isInstalled())) {
     notes.push("No work was committed, because the root holds several repositories. Name one in repo.");
   }
-  return { paths, notes };
+  return { paths, claimed: claimedByOthers(board, call.caller, authored), notes };
 }
 
 async function commitWork(
   repository: Repository | undefined,
   held: Exclusive,
   { id, summary, task, by, head }: Pending,
-  paths: ReadonlySet<string>,
+  { paths, claimed }: Work,
 ): Promise<Committed | undefined> {
   const subject = oneLine(summary.split("\n", 1)[0] ?? "", 72);
   return repository?.commit(
@@ -187,7 +196,8 @@ async function commitWork(
           ? summary
           : `${subject}\n\n${summary.slice(summary.startsWith(`${subject}\n`) ? subject.length : 0).trim()}`,
       trailers: { Checkpoint: id, Task: task?.id, Agent: by.author },
-      select: (path) => paths.has(path),
+      paths,
+      claimed,
       // The row needs a commit to name.
       allowEmpty: head === null,
     },

@@ -8,10 +8,10 @@ import { type Board, isOpen, type Task } from "../board.js";
 import { type Claim, isHolder, leftNothing } from "../claims/claim-table.js";
 import { covers, overlap } from "../claims/overlap.js";
 import { claimed, describeClaim, passClaim } from "../claims/rules.js";
-import type { Desk } from "../desk.js";
+import { pathsOf, statOf, statusIfAny } from "../git/uncommitted.js";
 import { howToFinish, type IdleReason, nextStep, whyIdle } from "../next-step.js";
 import { demandReach } from "../path-limits.js";
-import { pathsOf, statOf, statusIfAny } from "../uncommitted.js";
+import type { Project } from "../project.js";
 import type { Directive, WholeTask } from "../views.js";
 import { type LeftBehind, leftBehindOn } from "./left-behind.js";
 import { planWith, unrunNote } from "./task-rules.js";
@@ -42,31 +42,31 @@ interface Won {
 
 const MOST_NOTED_ELSEWHERE = 500;
 
-export async function claimTask(desk: Desk, call: Call, request: ClaimRequest): Promise<ClaimResult> {
-  if (request.release) return desk.locked(call, async (board) => release(desk, board, call.caller, request));
-  const won = await desk.locked(call, async (board, held) => {
+export async function claimTask(project: Project, call: Call, request: ClaimRequest): Promise<ClaimResult> {
+  if (request.release) return project.locked(call, async (board) => release(project, board, call.caller, request));
+  const won = await project.locked(call, async (board, held) => {
     const task = choose(board, call.caller, request);
-    return task === undefined ? idle(board, call.caller) : take(desk, { board, held, call }, task);
+    return task === undefined ? idle(board, call.caller) : take(project, { board, held, call }, task);
   });
   if (!("taskId" in won)) return won;
-  await desk.parts.store.flush();
+  await project.store.flush();
 
   const { taskId, agent, previous, notes } = won;
-  const board = await desk.board();
+  const board = await project.board();
   const task = board.demand(taskId);
-  const view = await statusIfAny(desk.parts.git, call);
-  if (previous === undefined || leftNothing(previous)) await noteWhatWasThere(desk, task, pathsOf(view.status));
+  const view = await statusIfAny(project.workingCopy.git, call);
+  if (previous === undefined || leftNothing(previous)) await noteWhatWasThere(project, task, pathsOf(view.status));
   const reviewing = `Read git_diff with taskId ${taskId}, then call update_plan with status done, or todo and a note.`;
   return {
     task: board.whole(task),
     agent,
-    leftBehind: previous && (await leftBehindOn(desk, board, task, previous, view)),
+    leftBehind: previous && (await leftBehindOn(project, board, task, previous, view)),
     directives: board.directivesFor({ ...call.caller, agent }, task),
     next:
       task.status === "review"
         ? reviewing
         : `Do the work, sending agent "${agent}" with every call. Then ${howToFinish(task)}`,
-    notes: task.check === null ? notes : [...notes, ...unrunNote(desk, "Run it yourself if you can.")],
+    notes: task.check === null ? notes : [...notes, ...unrunNote(project, "Run it yourself if you can.")],
   };
 }
 
@@ -113,30 +113,30 @@ function idle(board: Board, caller: Caller): ClaimResult {
 }
 
 async function take(
-  desk: Desk,
+  project: Project,
   { board, held, call }: { board: Board; held: Exclusive; call: Call },
   task: Task,
 ): Promise<Won> {
   // An id that is not in the file yet would move to another task if a line were added above.
-  if (task.item.line.id === undefined) await desk.files.save(held, call, [await planWith(board, [])], null);
+  if (task.item.line.id === undefined) await project.files.save(held, call, [await planWith(board, [])], null);
 
   const { caller } = call;
   const busy = board.liveClaims.find((claim) => claim.taskId !== task.id && isSameAgent(claim, identityOf(caller)));
   const labels = board.claims.map((claim) => claim.agent);
-  const agent = caller.agent === undefined || busy ? desk.agents.freshLabel(caller, labels) : caller.agent;
+  const agent = caller.agent === undefined || busy ? project.agents.freshLabel(caller, labels) : caller.agent;
   const previous = board.lastClaimOn(task.id);
-  desk.parts.store.transaction(() => {
+  project.store.transaction(() => {
     for (const other of board.claims.filter((claim) => claim.state !== "ended" && !board.liveClaims.includes(claim))) {
       // If it came back to life, one label would hold two tasks, or two claims one file.
       const clashes = isSameAgent(other, { ...identityOf(caller), agent }) || overlap(board.filesOf(other), task.files);
-      if (clashes) desk.claims.end(other.taskId);
+      if (clashes) project.claims.end(other.taskId);
     }
-    desk.claims.take(task.id, caller, agent, previous);
-    desk.agents.note({ ...caller, agent });
+    project.claims.take(task.id, caller, agent, previous);
+    project.agents.note({ ...caller, agent });
     // People correct checks in their editors. The one that a task has when work on it starts is the one to pass.
     const isFresh = previous === undefined || previous.state === "ended";
     if (isFresh && task.check !== null && task.status !== "review") {
-      desk.checks.accept(task.id, { title: task.title, check: task.check });
+      project.checks.accept(task.id, { title: task.title, check: task.check });
     }
   });
   const notes = busy ? [`${busy.agent} already holds ${busy.taskId}, so for ${task.id} you are ${agent}.`] : [];
@@ -144,22 +144,22 @@ async function take(
 }
 
 /** Files outside the task's are noted too, since a planner may yet widen those. */
-async function noteWhatWasThere(desk: Desk, task: Task, uncommitted: readonly string[]): Promise<void> {
+async function noteWhatWasThere(project: Project, task: Task, uncommitted: readonly string[]): Promise<void> {
   const fingerprints = new Map<string, string>();
   for (const [position, path] of uncommitted.entries()) {
     const isWorthNoting = position < MOST_NOTED_ELSEWHERE || covers(task.files, path);
-    if (isWorthNoting) fingerprints.set(path, durableFingerprintOf(await statOf(desk.parts.workspace, path)));
+    if (isWorthNoting) fingerprints.set(path, durableFingerprintOf(await statOf(project.workingCopy.workspace, path)));
   }
-  desk.claims.setFound(task.id, fingerprints);
+  project.claims.setFound(task.id, fingerprints);
 }
 
-function release(desk: Desk, board: Board, caller: Caller, { taskId, takeOver }: ClaimRequest): ClaimResult {
+function release(project: Project, board: Board, caller: Caller, { taskId, takeOver }: ClaimRequest): ClaimResult {
   const lapsed = board.claims.find((claim) => claim.state === "lapsed" && isHolder(claim, caller));
   const { id } = board.demand(taskId?.trim() || (lapsed ?? soleClaim(board, caller, "release")).taskId);
   const claim = board.liveClaimOn(id);
   const mayOverrule = takeOver && (claim?.principal === caller.principal.name || hasRole(caller.principal, "owner"));
   const warnings = mayOverrule ? [] : passClaim("This releases", claim, caller);
-  desk.claims.end(id);
+  project.claims.end(id);
   const after = board.after({}, [id]);
   return {
     task: null,

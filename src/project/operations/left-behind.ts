@@ -1,8 +1,8 @@
 import type { Board, Task } from "../board.js";
 import type { Claim } from "../claims/claim-table.js";
-import { workAmong } from "../claims/ownership.js";
-import type { Desk } from "../desk.js";
-import { authorsIn, type GitView } from "../uncommitted.js";
+import { workAmong } from "../claims/task-work.js";
+import { authorsIn, type GitView } from "../git/uncommitted.js";
+import type { Project } from "../project.js";
 
 /** What an earlier holder of a task left half done. */
 export interface LeftBehind {
@@ -17,12 +17,12 @@ const MOST_FILES = 50;
 const HOW = { live: "taken over", lapsed: "lease expired", ended: "claim ended" } as const;
 
 export async function leftBehindOn(
-  desk: Desk,
+  project: Project,
   board: Board,
   task: Task,
   previous: Claim,
   view: GitView,
 ): Promise<LeftBehind> {
-  const files = await workAmong(desk, board, await authorsIn(view), { task });
+  const files = await workAmong(project, board, await authorsIn(view), { task });
   return { by: previous.agent, how: HOW[previous.state], files: files.slice(0, MOST_FILES), fileCount: files.length };
 }

@@ -6,8 +6,8 @@ import { taskIdIn } from "../artifacts/format.js";
 import type { WrittenTask } from "../artifacts/plan-writing.js";
 import type { Board, Task } from "../board.js";
 import { blocks } from "../claims/rules.js";
-import type { Desk } from "../desk.js";
-import { statusIfAny } from "../uncommitted.js";
+import { statusIfAny } from "../git/uncommitted.js";
+import type { Project } from "../project.js";
 import { leftBehindOn } from "./left-behind.js";
 import { isJudged } from "./task-rules.js";
 
@@ -40,17 +40,17 @@ export function unaddressedNote({ handoffTo, directives }: { handoffTo?: string;
 
 /** Left as it is, such work would go into the checkpoint of the agent's next task. Never call it under the lock. */
 export async function uncommittedNotes(
-  desk: Desk,
+  project: Project,
   call: Call,
   board: Board,
   moved: readonly WrittenTask[],
 ): Promise<string[]> {
   const worked = moved.flatMap(({ id, status }) => (isJudged(status) && board.lastClaimOn(id)) || []);
   if (worked.length === 0) return [];
-  const view = await statusIfAny(desk.parts.git, call);
+  const view = await statusIfAny(project.workingCopy.git, call);
   const notes: string[] = [];
   for (const claim of worked) {
-    const { files } = await leftBehindOn(desk, board, board.demand(claim.taskId), claim, view);
+    const { files } = await leftBehindOn(project, board, board.demand(claim.taskId), claim, view);
     if (files.length === 0) continue;
     const names = listSome(files.map(showName));
     // A reviewer finds a task's commits by their trailer, but a task that is done takes no more checkpoints.

@@ -5,8 +5,8 @@ import type { ChangeResult } from "../../files/changes/changes.js";
 import { addDecision } from "../artifacts/decision-log.js";
 import { serialId, serialIdIn } from "../artifacts/format.js";
 import { revise } from "../artifacts/record-files.js";
-import type { Desk } from "../desk.js";
 import { tidy } from "../markdown/escaping.js";
+import type { Project } from "../project.js";
 import type { Decision } from "../views.js";
 import { shorten } from "../wording.js";
 
@@ -24,14 +24,14 @@ export interface RecordedDecision {
 }
 
 export function recordDecision(
-  desk: Desk,
+  project: Project,
   call: Call,
   request: DecisionRequest,
 ): Promise<ChangeResult<RecordedDecision>> {
-  return desk.locked(call, async ({ record }, held) => {
-    const first = desk.parts.changes.recall<ChangeResult<RecordedDecision>>(call);
+  return project.locked(call, async ({ record }, held) => {
+    const first = project.workingCopy.changes.recall<ChangeResult<RecordedDecision>>(call);
     if (first !== undefined) return first;
-    const id = serialId("ADR", desk.highestUsed("decision") + 1);
+    const id = serialId("ADR", project.highestUsed("decision") + 1);
     const supersedes = request.supersedes
       ? standing(record.decisions.content.decisions, request.supersedes)
       : undefined;
@@ -42,10 +42,10 @@ export function recordDecision(
       decision: tidy(request.decision),
       consequences: tidy(request.consequences ?? ""),
       supersedes,
-      by: desk.signature(call),
+      by: project.signature(call),
     };
     const file = await revise(record.decisions, (page, content) => addDecision(page, content, decision));
-    return desk.files.save(held, call, [file], { id, supersedes });
+    return project.files.save(held, call, [file], { id, supersedes });
   });
 }
 

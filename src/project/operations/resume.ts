@@ -1,16 +1,15 @@
 import type { Call, Caller } from "../../base/caller.js";
 import { identityOf, isSameAgent } from "../../base/identity.js";
 import { withoutImpliedFolders } from "../../base/paths.js";
-import type { UncommittedFile } from "../../git/types.js";
 import { describeProblem } from "../artifacts/artifact.js";
 import { numberOf } from "../artifacts/format.js";
 import { ARTIFACT_FILES } from "../artifacts/record-files.js";
 import { type Board, isOpen, type Task } from "../board.js";
-import type { Desk } from "../desk.js";
+import { disagreements } from "../git/agreement.js";
+import { authorsIn, byAuthor, statOf, statusIfAny } from "../git/uncommitted.js";
 import { focusOf, nextStep, takeOverHint } from "../next-step.js";
-import { authorsIn, statOf, statusIfAny } from "../uncommitted.js";
+import type { Project } from "../project.js";
 import type { WholeTask } from "../views.js";
-import { disagreements } from "./agreement.js";
 import { type LeftBehind, leftBehindOn } from "./left-behind.js";
 import { fitOverview, MOST_RECENT, type Overview } from "./overview.js";
 import { concerning } from "./wait.js";
@@ -22,11 +21,10 @@ export interface TaskReport {
 }
 
 const GUIDES = ["AGENTS.md", "CLAUDE.md"];
-const OUTSIDE_BATON = "outside Baton";
 
-export async function resumeTask(desk: Desk, call: Call, taskId: string): Promise<TaskReport> {
-  const { git } = desk.parts;
-  const board = await desk.board();
+export async function resumeTask(project: Project, call: Call, taskId: string): Promise<TaskReport> {
+  const { git } = project.workingCopy;
+  const board = await project.board();
   const task = board.demand(taskId);
   const previous = board.lastClaimOn(task.id);
   const wasLeft = previous !== undefined && previous.state !== "live" && isOpen(task);
@@ -34,30 +32,30 @@ export async function resumeTask(desk: Desk, call: Call, taskId: string): Promis
   const recent = board.checkpointsOf(task.id).slice(-MOST_RECENT);
   return {
     task: board.whole(task),
-    leftBehind: wasLeft ? await leftBehindOn(desk, board, task, previous, view) : undefined,
+    leftBehind: wasLeft ? await leftBehindOn(project, board, task, previous, view) : undefined,
     notes: await disagreements(git, call, recent, board.record.checkpoints.content.rows),
   };
 }
 
-export async function resume(desk: Desk, call: Call, since: number | undefined): Promise<Overview> {
+export async function resume(project: Project, call: Call, since: number | undefined): Promise<Overview> {
   const { caller } = call;
-  const { git, changes } = desk.parts;
+  const { git, changes } = project.workingCopy;
   const change = changes.position();
-  const { board, position } = await desk.look();
+  const { board, position } = await project.look();
   const { state, plan, checkpoints, decisions } = board.record;
   const rows = checkpoints.content.rows.toSorted((a, b) => numberOf(b.id) - numberOf(a.id));
   const [{ notes, ...view }, mismatches, guides] = await Promise.all([
     statusIfAny(git, call),
     disagreements(git, call, rows.slice(0, MOST_RECENT), rows),
-    guidesFor(desk, caller),
+    guidesFor(project, caller),
   ]);
 
   const { status } = view;
-  const last = desk.agents.lastLook(caller);
+  const last = project.agents.lastLook(caller);
   const from = since ?? last.event;
-  const events = from === null ? [] : concerning(board, caller, desk.events.between(from, position));
-  const changedFiles = last.change === null ? [] : await changedByOthers(desk, caller, last.change);
-  desk.agents.note(caller, { event: position, change });
+  const events = from === null ? [] : concerning(board, caller, project.events.between(from, position));
+  const changedFiles = last.change === null ? [] : await changedByOthers(project, caller, last.change);
+  project.agents.note(caller, { event: position, change });
 
   const focus = focusOf(board, caller);
   const isToBuild = focus?.action === "claim" || focus?.action === "continue";
@@ -72,11 +70,11 @@ export async function resume(desk: Desk, call: Call, since: number | undefined):
     guides,
     directives: board.directivesFor(caller, isToBuild ? focus.task : undefined).toReversed(),
     task: focus && board.whole(focus.task),
-    leftBehind: focus && previous && (await leftBehindOn(desk, board, focus.task, previous, view)),
+    leftBehind: focus && previous && (await leftBehindOn(project, board, focus.task, previous, view)),
     tasks: byRelevance(board, caller).map((task) => board.whole(task)),
     decisions: decisions.content.decisions.filter(({ supersededBy }) => supersededBy === null).toReversed(),
     checkpoints: rows,
-    uncommitted: byAuthor(await authorsIn(view)),
+    uncommitted: byAuthor(await authorsIn(view), "outside Baton"),
     events: events.map(({ event }) => event.text).toReversed(),
     changedFiles,
     problems: [...board.problems.map(describeProblem), ...mismatches],
@@ -107,31 +105,22 @@ function byRelevance(board: Board, caller: Caller): Task[] {
   return [...new Set([...ordered, ...groups.flat(), ...board.tasks.filter(isOpen), ...board.tasks.toReversed()])];
 }
 
-async function guidesFor({ parts }: Desk, { principal }: Caller): Promise<string[]> {
-  const workspace = parts.workspace.as(principal);
+async function guidesFor({ workingCopy }: Project, { principal }: Caller): Promise<string[]> {
+  const workspace = workingCopy.workspace.as(principal);
   const found = await Promise.all(GUIDES.map((name) => statOf(workspace, name)));
   return GUIDES.filter((_, index) => found[index] !== undefined);
 }
 
-async function changedByOthers({ parts }: Desk, caller: Caller, after: number): Promise<string[]> {
-  const workspace = parts.workspace.as(caller.principal);
-  const touches = (await parts.changes.touches({ after })).filter((touch) => !isSameAgent(touch, identityOf(caller)));
+async function changedByOthers({ workingCopy }: Project, caller: Caller, after: number): Promise<string[]> {
+  const workspace = workingCopy.workspace.as(caller.principal);
+  const entries = (await workingCopy.changes.pathHistory.lastChanges({ after })).filter(
+    (entry) => !isSameAgent(entry, identityOf(caller)),
+  );
   const shown = withoutImpliedFolders(
-    touches,
+    entries,
     ({ path }) => [path],
     ({ kind }) => kind === "folder",
   );
   const paths = new Set(shown.map(({ path }) => path).reverse());
   return [...paths].filter((path) => !ARTIFACT_FILES.includes(path) && workspace.allows(path, "read"));
-}
-
-function byAuthor(files: readonly UncommittedFile[]): { by: string; files: string[] }[] {
-  const groups = new Map<string, string[]>();
-  for (const { path, author } of files) {
-    const by = author?.agent ?? author?.principal ?? OUTSIDE_BATON;
-    const group = groups.get(by);
-    if (group === undefined) groups.set(by, [path]);
-    else group.push(path);
-  }
-  return [...groups].map(([by, paths]) => ({ by, files: paths }));
 }

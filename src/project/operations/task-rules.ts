@@ -10,8 +10,8 @@ import { revisePlan, type WrittenTask } from "../artifacts/plan-writing.js";
 import { revise, type Revised } from "../artifacts/record-files.js";
 import { type Board, isOpen } from "../board.js";
 import type { CheckOutcome } from "../check-runner.js";
-import type { Desk } from "../desk.js";
 import { codeSpan, tidy } from "../markdown/escaping.js";
+import type { Project } from "../project.js";
 import type { TaskStatus } from "../views.js";
 import { nameTask, oneLine } from "../wording.js";
 
@@ -22,11 +22,11 @@ export const isJudged = (status: TaskStatus): boolean => status === "done" || st
 const NO_RUNNER: CheckOutcome = { state: "unverified", reason: "this server does not run commands" };
 
 /** Runs the checks of tasks that are about to get these statuses. Never call it under the lock. */
-export async function runChecks(desk: Desk, call: Call, tasks: readonly WrittenTask[]): Promise<Verdicts> {
+export async function runChecks(project: Project, call: Call, tasks: readonly WrittenTask[]): Promise<Verdicts> {
   const verdicts = new Map<string, string>();
   for (const { id: taskId, check: command, status } of tasks) {
     if (command === null || !isJudged(status) || verdicts.has(command)) continue;
-    const outcome = (await desk.checkRunner?.({ taskId, command }, call)) ?? NO_RUNNER;
+    const outcome = (await project.checkRunner?.({ taskId, command }, call)) ?? NO_RUNNER;
     if (outcome.state === "failed") {
       const exit = outcome.exitCode === null ? "" : ` with exit code ${outcome.exitCode}`;
       throw new BatonError(
@@ -43,7 +43,7 @@ export async function runChecks(desk: Desk, call: Call, tasks: readonly WrittenT
         "Make the same call again to wait for it.",
       );
     }
-    const passed = `verified: the check passed at ${timestamp(desk.parts.clock.now())}`;
+    const passed = `verified: the check passed at ${timestamp(project.clock.now())}`;
     verdicts.set(
       command,
       outcome.state === "passed" ? passed : oneLine(tidy(`unverified, because ${outcome.reason}`), 300),
@@ -72,7 +72,7 @@ export function verificationOf(board: Board, task: WrittenTask, verdicts: Verdic
 }
 
 /** Said when a check is set or handed out, so that nobody counts on the server to run it. */
-export function unrunNote({ checkRunner }: Desk, advice: string): string[] {
+export function unrunNote({ checkRunner }: Project, advice: string): string[] {
   return checkRunner === undefined ? [`This server does not run commands, so it runs no check. ${advice}`] : [];
 }
 
@@ -115,9 +115,9 @@ export async function planWith(
 }
 
 /** Ends the claim on a task that is no longer in progress. A finished task needs no memory of its holders. */
-export function settleClaim(desk: Desk, { id, status }: { id: string; status: TaskStatus }): void {
-  if (!isOpen({ status })) desk.claims.forget(id);
-  else if (status !== "in_progress") desk.claims.end(id);
+export function settleClaim(project: Project, { id, status }: { id: string; status: TaskStatus }): void {
+  if (!isOpen({ status })) project.claims.forget(id);
+  else if (status !== "in_progress") project.claims.end(id);
 }
 
 /** The value of Active Task in PROJECT_STATE.md. */

@@ -8,9 +8,9 @@ import { EVERYONE, PROJECT_STATE, reviseState, type StateChange } from "../artif
 import { revise } from "../artifacts/record-files.js";
 import { type Board, isOpen } from "../board.js";
 import { passClaim } from "../claims/rules.js";
-import type { Desk } from "../desk.js";
 import { tidy } from "../markdown/escaping.js";
 import { demandWithinPaths } from "../path-limits.js";
+import type { Project } from "../project.js";
 import type { TaskSummary } from "../views.js";
 import { demandRightToEdit, demandRightToPlan } from "./edit-rights.js";
 import { lookalikeNotes, outOfOrderNote, unaddressedNote, uncommittedNotes, unseenNotes } from "./plan-warnings.js";
@@ -63,8 +63,12 @@ const UNCOMMITTED_END = "No task is open now, so no builder will commit this. Ca
 
 const changesStatus = ({ status, item }: WrittenTask): boolean => status !== (item?.facts.status ?? "todo");
 
-export async function updatePlan(desk: Desk, call: Call, request: PlanRequest): Promise<ChangeResult<PlanUpdate>> {
-  const { changes, workspace } = desk.parts;
+export async function updatePlan(
+  project: Project,
+  call: Call,
+  request: PlanRequest,
+): Promise<ChangeResult<PlanUpdate>> {
+  const { changes, workspace } = project.workingCopy;
   const { tasks: edits = [] } = request;
   const [goal, blueprint] = [request.goal, request.blueprint].map((text) => text && tidy(text));
   const directive = directiveOf(request);
@@ -80,7 +84,7 @@ export async function updatePlan(desk: Desk, call: Call, request: PlanRequest): 
   demandRightToPlan(call.caller, edits);
 
   const prepare = (board: Board) => {
-    const by = desk.signature(call);
+    const by = project.signature(call);
     const { tasks, ids } = applyEdits(board, edits, workspace, by);
     for (const task of tasks) demandRightToEdit(board, call.caller, task);
     const moved = tasks.filter(changesStatus);
@@ -92,12 +96,12 @@ export async function updatePlan(desk: Desk, call: Call, request: PlanRequest): 
 
   const repeat = (): ChangeResult<PlanUpdate> | undefined => changes.recall(call);
   const mayNeedChecks = repeat() === undefined && edits.some(({ status }) => status !== undefined);
-  const before = mayNeedChecks ? await desk.board() : undefined;
+  const before = mayNeedChecks ? await project.board() : undefined;
   const moving = before ? prepare(before).moved : [];
-  const uncommitted = before ? await uncommittedNotes(desk, call, before, moving) : [];
-  const verdicts = await runChecks(desk, call, moving);
+  const uncommitted = before ? await uncommittedNotes(project, call, before, moving) : [];
+  const verdicts = await runChecks(project, call, moving);
 
-  return desk.locked(call, async (board, held) => {
+  return project.locked(call, async (board, held) => {
     const first = repeat();
     if (first !== undefined) return first;
     const { by, tasks: edited, ids, moved, warnings } = prepare(board);
@@ -122,7 +126,7 @@ export async function updatePlan(desk: Desk, call: Call, request: PlanRequest): 
         ? await revise(old, (page, content) => reviseState(page, content, change))
         : undefined;
 
-    const result = await desk.files.save(
+    const result = await project.files.save(
       held,
       call,
       [plan, state].filter((file) => file !== undefined),
@@ -138,12 +142,12 @@ export async function updatePlan(desk: Desk, call: Call, request: PlanRequest): 
           ...unaddressedNote(request),
           ...moved.flatMap(({ id }) => outOfOrderNote(after, after.demand(id))).slice(0, MOST_WARNINGS),
           ...tasks.filter(changesStatus).flatMap(unverifiedNote),
-          ...(edits.some(({ check }) => check) ? unrunNote(desk, "Finished tasks will show as unverified.") : []),
+          ...(edits.some(({ check }) => check) ? unrunNote(project, "Finished tasks will show as unverified.") : []),
           ...(moved.length > 0 && !after.tasks.some(isOpen) ? [UNCOMMITTED_END] : []),
         ],
       },
     );
-    for (const task of moved) settleClaim(desk, task);
+    for (const task of moved) settleClaim(project, task);
     return result;
   });
 }

@@ -5,9 +5,9 @@ import { LIMITS } from "../../base/limits.js";
 import { timestamp } from "../artifacts/format.js";
 import type { Board } from "../board.js";
 import { addressee } from "../claims/labels.js";
-import type { Desk } from "../desk.js";
 import type { HandoffEvent, StoredEvent } from "../events.js";
 import { nextStep, reviewsFor } from "../next-step.js";
+import type { Project } from "../project.js";
 import type { TaskSummary } from "../views.js";
 import { nameTask } from "../wording.js";
 
@@ -25,7 +25,7 @@ export interface Waited {
   readonly notes: readonly string[];
 }
 
-type Look = Awaited<ReturnType<Desk["look"]>>;
+type Look = Awaited<ReturnType<Project["look"]>>;
 
 const POLL_MS = 200;
 const MOST_EVENTS = 50;
@@ -48,21 +48,21 @@ export class Waiting {
   private nextLook: Promise<Look> | undefined;
   private isClosing = false;
 
-  constructor(private readonly desk: Desk) {}
+  constructor(private readonly project: Project) {}
 
   async forEvents({ caller, signal }: Call, request: WaitRequest): Promise<Waited> {
-    const { desk } = this;
+    const { project } = this;
     const deadline = performance.now() + request.timeoutMs;
-    let { board, position } = await desk.look();
-    const known = request.since ?? desk.agents.lastLook(caller).event;
-    const isForeign = known !== null && known > desk.events.position();
+    let { board, position } = await project.look();
+    const known = request.since ?? project.agents.lastLook(caller).event;
+    const isForeign = known !== null && known > project.events.position();
     const notes = isForeign
       ? ["since is not from this server's record, so events before now may be missed. Call resume."]
       : [];
     if (known !== null && known < position - LIMITS.handoffEvents)
       notes.push("The oldest events are gone. Call resume.");
     const reply = (events: HandoffEvent[], since: number, truncated?: true): Waited => {
-      desk.agents.note(caller, { event: since });
+      project.agents.note(caller, { event: since });
       return { events, since, truncated, next: nextStep(board, caller), notes };
     };
 
@@ -71,7 +71,7 @@ export class Waiting {
     if (waiting.length > 0) return reply(waiting, position);
     for (let since = known === null || isForeign ? position : known; ; { board, position } = await this.look()) {
       signal.throwIfAborted();
-      const found = concerning(board, caller, desk.events.between(since, position));
+      const found = concerning(board, caller, project.events.between(since, position));
       const news = found.filter(({ event }) => event.kind !== "claim");
       const events = news.slice(0, MOST_EVENTS).map(({ event }) => event);
       if (news.length > MOST_EVENTS) return reply(events, news[MOST_EVENTS - 1]?.position ?? since, true);
@@ -82,7 +82,7 @@ export class Waiting {
 
   /** The first task that the caller could claim, or review. Undefined once the signal aborts. It renews no lease. */
   async forWork({ caller, signal }: Call, kind: "ready" | "review"): Promise<TaskSummary | undefined> {
-    for (let { board } = await this.desk.look(); ; { board } = await this.look()) {
+    for (let { board } = await this.project.look(); ; { board } = await this.look()) {
       const [task] = kind === "ready" ? board.readyFor(caller) : reviewsFor(board, caller);
       if (task !== undefined) return board.summarise(task);
       if (signal.aborted || this.isClosing) return undefined;
@@ -96,14 +96,14 @@ export class Waiting {
   }
 
   private readyNow(board: Board, caller: Caller): HandoffEvent[] {
-    const time = timestamp(this.desk.parts.clock.now());
+    const time = timestamp(this.project.clock.now());
     const tasks = board.readyFor(caller).slice(0, MOST_EVENTS);
     return tasks.map((task) => ({ kind: "ready", taskId: task.id, text: `${nameTask(task)} is ready.`, time }));
   }
 
   private look(): Promise<Look> {
     return (this.nextLook ??= sleep(POLL_MS)
-      .then(() => this.desk.look())
+      .then(() => this.project.look())
       .finally(() => (this.nextLook = undefined)));
   }
 }

@@ -3,7 +3,7 @@ import { SECOND } from "../../base/clock.js";
 import { BatonError } from "../../base/errors.js";
 import { count, formatBytes, showName } from "../../base/wording.js";
 import { pathArgument } from "../../tools/arguments.js";
-import { Entry } from "../../tools/calls/catalogue.js";
+import { CatalogueEntry } from "../../tools/calls/catalogue.js";
 import { undo } from "../../tools/files/undo.js";
 import { gitDiff } from "../../tools/git/git-diff.js";
 import { claimTask } from "../../tools/handoff/claim-task.js";
@@ -11,7 +11,6 @@ import { updatePlan } from "../../tools/handoff/update-plan.js";
 import { defineTool, type Hints, OVERWRITES, type Reply, type Tool, type ToolContext } from "../../tools/tool.js";
 import type { Actions } from "./api.js";
 import type { Parts } from "./parts.js";
-import { Pause } from "./pause.js";
 
 /** For what touches no file, and so is still needed where the workspace is served read-only. */
 const CONTROLS_ACCESS: Hints = { readOnly: true, destructive: true, idempotent: true, openWorld: false };
@@ -27,9 +26,12 @@ function action<Input extends z.ZodObject>(
   return defineTool({ name, title: name, description: "", returns: "", needs: "owner", hints, input, run });
 }
 
-export function pauseAction({ store, clock }: Pick<Parts, "store" | "clock">): Tool {
-  const pause = new Pause(store);
-  return action("pause", CONTROLS_ACCESS, z.object({ paused: z.boolean() }), async ({ paused }) => {
+export const pauseAction = action(
+  "pause",
+  CONTROLS_ACCESS,
+  z.object({ paused: z.boolean() }),
+  async ({ paused }, { project }) => {
+    const { pause, store, clock } = project;
     await (paused ? pause.begin(clock.now()) : pause.end());
     if (!paused) return { data: { paused }, text: "The workspace is open for writing." };
     // A write that has the lock is let finish, so the answer waits for it.
@@ -37,8 +39,8 @@ export function pauseAction({ store, clock }: Pick<Parts, "store" | "clock">): T
       .hold(async () => [], AbortSignal.timeout(PATIENCE_FOR_LOCK))
       .catch(() => ["A write that had already begun is still finishing."]);
     return { data: { paused }, text: "The workspace is paused.", notes };
-  });
-}
+  },
+);
 
 const purgeAction = ({ audit }: Parts): Tool =>
   action("purge", OVERWRITES, z.object({ path: pathArgument }), async ({ path }, context) => {
@@ -57,7 +59,7 @@ const purgeAction = ({ audit }: Parts): Tool =>
   });
 
 /** Everything that the dashboard does. It has entries of its own, so it works whichever tools the agents are offered. */
-export function actionsOf(parts: Parts): ReadonlyMap<string, Entry> {
+export function actionsOf(parts: Parts): ReadonlyMap<string, CatalogueEntry> {
   const { credentials, sessions, signIns, store, audit } = parts;
   const byId = z.object({ id: z.string() });
   const ended = async (amount: number, what: string): Promise<Reply> => {
@@ -70,7 +72,7 @@ export function actionsOf(parts: Parts): ReadonlyMap<string, Entry> {
     update_plan: updatePlan,
     claim_task: claimTask,
     git_diff: gitDiff,
-    pause: pauseAction(parts),
+    pause: pauseAction,
     purge: purgeAction(parts),
     revoke: action("revoke", CONTROLS_ACCESS, z.object({ name: z.string() }), ({ name }, { call }) => {
       const amount = credentials.revoke(name);
@@ -82,5 +84,5 @@ export function actionsOf(parts: Parts): ReadonlyMap<string, Entry> {
     ),
     sign_out: action("sign_out", CONTROLS_ACCESS, byId, ({ id }) => ended(Number(signIns.end(id)), "such sign-in")),
   };
-  return new Map(Object.entries(tools).map(([name, tool]) => [name, new Entry(tool)]));
+  return new Map(Object.entries(tools).map(([name, tool]) => [name, new CatalogueEntry(tool)]));
 }

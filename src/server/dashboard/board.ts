@@ -1,10 +1,10 @@
 import { HOUR } from "../../base/clock.js";
 import { foldName } from "../../base/identity.js";
+import { DASHBOARD_LABEL } from "../../project/pause.js";
 import { type BoardView, TASK_STATUSES, type TaskStatus, type WholeTask } from "../../project/views.js";
 import { oneLine } from "../../project/wording.js";
 import type { RecentCall } from "../audit/recent.js";
 import type { Agent, Board, Card, Some } from "./api.js";
-import { DASHBOARD_LABEL } from "./pause.js";
 
 const MOST_AGENTS = 24;
 

@@ -1,10 +1,10 @@
 import express, { type Response, Router } from "express";
 import { BatonError } from "../../base/errors.js";
 import { builtFile } from "../../base/installation.js";
+import { inPerson } from "../../project/pause.js";
 import { actionsOf } from "./actions.js";
 import { Entrance } from "./entrance.js";
 import type { Parts } from "./parts.js";
-import { inPerson } from "./pause.js";
 import { viewsOf } from "./views.js";
 
 /** It replaces helmet's policy, whose upgrade-insecure-requests would break the page over plain HTTP on a LAN. */

@@ -5,12 +5,12 @@ import { BatonError } from "../../base/errors.js";
 import { VERSION } from "../../base/installation.js";
 import { LIMITS } from "../../base/limits.js";
 import { showName } from "../../base/wording.js";
+import type { BoardView } from "../../project/views.js";
 import type { Access, Views } from "./api.js";
 import { agentsOf, boardOf } from "./board.js";
 import type { Visitor } from "./entrance.js";
 import { goneFolders } from "./gone-folders.js";
 import type { Parts } from "./parts.js";
-import { Pause } from "./pause.js";
 
 const PAGE_ITEMS = 50;
 const CALLS_FOR_AGENTS = 500;
@@ -49,15 +49,16 @@ function accessOf({ noAuth, credentials, sessions, signIns, tokens }: Parts): Ac
 /** Everything that the dashboard reads. Looking is no call: it would fill the audit that it shows. */
 export function viewsOf(parts: Parts): { readonly [Name in keyof Views]: View<Views[Name]> } {
   const { settings, audit, clock, address, pipeline } = parts;
-  const { workspace, changes, handoff } = parts.services;
-  const pause = new Pause(parts.store);
+  const { project } = parts;
+  const { workspace, changes } = project.workingCopy;
+  const boardView = async (): Promise<BoardView> => (await project.board()).view();
   return {
     pulse: view({}, async (_query, { signInId }) => ({
       workspace: basename(workspace.root),
       version: VERSION,
       mcpUrl: `${address.origin}/mcp`,
       readOnly: settings.readOnly,
-      pausedAt: pause.since ?? null,
+      pausedAt: project.pause.since ?? null,
       signInId: signInId ?? null,
       now: clock.now(),
       lastCall: (await audit.recent({ limit: 1 })).position,
@@ -67,13 +68,13 @@ export function viewsOf(parts: Parts): { readonly [Name in keyof Views]: View<Vi
     board: view(
       { filter: text.default(""), limit: whole.max(LIMITS.dashboardListItems).default(20) },
       async (query) => {
-        const [board, { calls }] = await Promise.all([handoff.board(), audit.recent({ limit: CALLS_FOR_AGENTS })]);
+        const [board, { calls }] = await Promise.all([boardView(), audit.recent({ limit: CALLS_FOR_AGENTS })]);
         return boardOf(board, agentsOf(board, calls, clock.now()), query);
       },
     ),
 
     task: view({ id: text }, async ({ id }) => {
-      const task = (await handoff.board()).tasks.find((each) => each.id === id);
+      const task = (await boardView()).tasks.find((each) => each.id === id);
       if (task !== undefined) return task;
       throw new BatonError("NOT_FOUND", `There is no task ${showName(id)} in the plan.`, "See the board.");
     }),

@@ -6,7 +6,7 @@ import {
   type Transport,
 } from "@modelcontextprotocol/server";
 import type { Caller } from "../../base/caller.js";
-import type { Entry } from "../../tools/calls/catalogue.js";
+import type { CatalogueEntry } from "../../tools/calls/catalogue.js";
 import { Cancellation } from "../../tools/calls/deadline.js";
 import { isRecord } from "../../tools/calls/parse-arguments.js";
 import type { Pipeline } from "../../tools/calls/pipeline.js";
@@ -16,7 +16,7 @@ export type Era = "legacy" | "modern";
 
 export interface PlainCall {
   readonly id: RequestId;
-  readonly entry: Entry;
+  readonly entry: CatalogueEntry;
   readonly args: unknown;
   readonly progressToken: ProgressToken | undefined;
   /** Whether it has fields that only a client of 2026 sends. */

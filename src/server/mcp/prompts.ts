@@ -1,4 +1,4 @@
-import type { Prompt } from "./face.js";
+import type { Prompt } from "./context.js";
 
 const agentArgument = (fallback: string) => ({ name: "agent", description: `Your label. By default "${fallback}".` });
 const taskArgument = (fallback: string) => ({

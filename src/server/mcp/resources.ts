@@ -1,4 +1,4 @@
-import type { Resource } from "./face.js";
+import type { Resource } from "./context.js";
 
 const ARTIFACTS = {
   "PROJECT_STATE.md": "The goal, the phase and the directives for the next agents.",
@@ -13,5 +13,5 @@ export const RESOURCES: readonly Resource[] = Object.entries(ARTIFACTS).map(([pa
   description,
   mimeType: "text/markdown",
   path,
-  read: ({ services }, caller) => services.handoff.artifactText(caller, path),
+  read: (project, caller) => project.files.textFor(caller.principal, path),
 }));

@@ -11,8 +11,9 @@ import type { Caller } from "../../base/caller.js";
 import { VERSION } from "../../base/installation.js";
 import { nearest } from "../../base/nearest.js";
 import { showName } from "../../base/wording.js";
+import type { Project } from "../../project/project.js";
 import { explainFailure } from "../../tools/calls/failures.js";
-import type { Face, Resource } from "./face.js";
+import type { McpContext, Resource } from "./context.js";
 import { instructionsFor } from "./instructions.js";
 import { PROMPTS } from "./prompts.js";
 import { RESOURCES } from "./resources.js";
@@ -21,14 +22,14 @@ export interface Connection {
   readonly caller: Caller;
   readonly hasHandoff: boolean;
   /** A promise, because on stdio the workspace may be known only once the client has named its root. */
-  readonly face: () => Face | Promise<Face>;
+  readonly context: () => McpContext | Promise<McpContext>;
 }
 
 export const IDENTITY = { name: "baton", title: "Baton", version: VERSION };
 const CAPABILITIES = { tools: {}, prompts: {}, resources: {} };
 const INSTRUCTIONS = { withHandoff: instructionsFor(true), without: instructionsFor(false) };
 
-/** The protocol face for one caller, in either era. It is cheap, so HTTP makes one for each request that needs it. */
+/** The protocol server for one caller, in either era. It is cheap, so HTTP makes one for each request that needs it. */
 export function createServer(connection: Connection): Server {
   const instructions = connection.hasHandoff ? INSTRUCTIONS.withHandoff : INSTRUCTIONS.without;
   const server = new Server(IDENTITY, { capabilities: CAPABILITIES, instructions });
@@ -38,12 +39,12 @@ export function createServer(connection: Connection): Server {
   return server;
 }
 
-function serveTools(server: Server, { face, caller }: Connection): void {
+function serveTools(server: Server, { context, caller }: Connection): void {
   server.setRequestHandler("tools/list", async () => ({
-    tools: (await face()).pipeline.catalogue.listFor(caller.principal) as Tool[],
+    tools: (await context()).pipeline.catalogue.listFor(caller.principal) as Tool[],
   }));
   server.setRequestHandler("tools/call", async ({ params }, { mcpReq }) => {
-    const { pipeline } = await face();
+    const { pipeline } = await context();
     const entry = pipeline.catalogue.find(params.name);
     if (entry === undefined) {
       pipeline.recordUnknown(caller);
@@ -74,24 +75,31 @@ function servePrompts(server: Server, { hasHandoff }: Connection): void {
   });
 }
 
-function serveResources(server: Server, { face, caller }: Connection): void {
-  const visible = async (): Promise<Resource[]> => {
-    const workspace = (await face()).services.workspace.as(caller.principal);
+function serveResources(server: Server, { context, caller }: Connection): void {
+  const projectOfCaller = async (): Promise<Project> => (await context()).pipeline.router.projectFor(caller.principal);
+  const visibleIn = ({ workingCopy }: Project): Resource[] => {
+    const workspace = workingCopy.workspace.as(caller.principal);
     return RESOURCES.filter(({ path }) => workspace.allows(path, "read"));
   };
   server.setRequestHandler("resources/templates/list", () => ({ resourceTemplates: [] }));
   server.setRequestHandler("resources/list", async () => ({
-    resources: (await visible()).map(({ uri, name, description, mimeType }) => ({ uri, name, description, mimeType })),
+    resources: visibleIn(await projectOfCaller()).map(({ uri, name, description, mimeType }) => ({
+      uri,
+      name,
+      description,
+      mimeType,
+    })),
   }));
-  server.setRequestHandler("resources/read", async ({ params: { uri } }, context) => {
-    const resource = (await visible()).find((candidate) => candidate.uri === uri);
+  server.setRequestHandler("resources/read", async ({ params: { uri } }) => {
+    const project = await projectOfCaller();
+    const resource = visibleIn(project).find((candidate) => candidate.uri === uri);
     if (resource === undefined) throw new ResourceNotFoundError(uri);
-    const parts = await face();
+
     try {
-      const text = await resource.read(parts, caller, context.mcpReq.signal);
+      const text = await resource.read(project, caller);
       return { contents: [{ uri, mimeType: resource.mimeType, text }] };
     } catch (thrown) {
-      const { code, message, suggestion } = explainFailure(thrown, "resources/read", parts.log);
+      const { code, message, suggestion } = explainFailure(thrown, "resources/read", (await context()).log);
       const text = `${code}: ${message} ${suggestion}`;
       if (code === "NOT_FOUND") throw new ResourceNotFoundError(uri, text);
       throw new ProtocolError(ProtocolErrorCode.InternalError, text);

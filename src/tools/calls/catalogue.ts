@@ -14,7 +14,7 @@ export interface Listing {
 }
 
 /** A tool with all that derives from its definition. Schemas are made on first use, to keep the start quick. */
-export class Entry {
+export class CatalogueEntry {
   private made: { readonly input: z.ZodObject; readonly listing: Listing } | undefined;
 
   constructor(
@@ -30,7 +30,7 @@ export class Entry {
     return this.derived().listing;
   }
 
-  private derived(): NonNullable<Entry["made"]> {
+  private derived(): NonNullable<CatalogueEntry["made"]> {
     if (this.made !== undefined) return this.made;
     const { name, title, description, hints } = this.tool;
     const input = this.tool.input.safeExtend({ agent: z.string().optional() });
@@ -49,18 +49,18 @@ export class Entry {
 
 /** The tools that are switched on, in a fixed order, and who may use each. */
 export class Catalogue {
-  readonly entries: readonly Entry[];
-  private readonly byName: ReadonlyMap<string, Entry>;
+  readonly entries: readonly CatalogueEntry[];
+  private readonly byName: ReadonlyMap<string, CatalogueEntry>;
 
   constructor(
     toolsets: readonly Toolset[],
     private readonly readOnly: boolean,
   ) {
-    this.entries = toolsets.flatMap((toolset) => toolset.tools.map((tool) => new Entry(tool, toolset)));
+    this.entries = toolsets.flatMap((toolset) => toolset.tools.map((tool) => new CatalogueEntry(tool, toolset)));
     this.byName = new Map(this.entries.map((entry) => [entry.tool.name, entry]));
   }
 
-  find(name: string): Entry | undefined {
+  find(name: string): CatalogueEntry | undefined {
     return this.byName.get(name);
   }
 
@@ -73,14 +73,14 @@ export class Catalogue {
     return this.entries.filter((entry) => this.objection(entry, principal) === undefined).map(({ listing }) => listing);
   }
 
-  authorise(entry: Entry, principal: Principal): void {
+  authorise(entry: CatalogueEntry, principal: Principal): void {
     const objection = this.objection(entry, principal);
     if (objection !== undefined) {
       throw new BatonError("FORBIDDEN", objection, "Use the tools that are listed for you, or ask the owner.");
     }
   }
 
-  private objection({ tool, toolset }: Entry, principal: Principal): string | undefined {
+  private objection({ tool, toolset }: CatalogueEntry, principal: Principal): string | undefined {
     if (!hasRole(principal, tool.needs)) {
       return `${tool.name} needs the role ${tool.needs}, and ${principal.name} has the role ${principal.role}.`;
     }

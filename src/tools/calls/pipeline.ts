@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import type { CallRecord } from "../../base/call-record.js";
-import type { Call, Caller } from "../../base/caller.js";
+import type { Call, Caller, Principal } from "../../base/caller.js";
 import { type Clock, SECOND } from "../../base/clock.js";
 import { BatonError } from "../../base/errors.js";
 import { checkName } from "../../base/identity.js";
@@ -8,9 +8,10 @@ import { LIMITS } from "../../base/limits.js";
 import type { Log } from "../../base/log.js";
 import { showName } from "../../base/wording.js";
 import { requestKeyOf } from "../../files/changes/journal/requests.js";
-import type { Services } from "../services.js";
+import type { Project } from "../../project/project.js";
+import type { WorkingCopy } from "../../project/working-copy.js";
 import type { Reply, ToolContext } from "../tool.js";
-import type { Catalogue, Entry } from "./catalogue.js";
+import type { Catalogue, CatalogueEntry } from "./catalogue.js";
 import { type Cancellation, type Stop, withDeadline } from "./deadline.js";
 import { explainFailure } from "./failures.js";
 import { namedPaths } from "./named-paths.js";
@@ -24,31 +25,31 @@ export interface Origin {
   readonly progress?: (message: string) => void;
 }
 
+/** Where calls act. It is asked anew for each call, so no tool and no session remembers a project or a folder. */
+export interface Router {
+  projectFor(principal: Principal): Project;
+  workingCopyFor(project: Project, caller: Caller): WorkingCopy;
+}
+
 export interface PipelineParts {
   readonly catalogue: Catalogue;
-  readonly services: Services;
+  readonly router: Router;
   readonly clock: Clock;
   readonly log: Log;
 }
 
-/** Refuses a call by throwing. It runs after the caller is authorised and before the tool. */
-export type Gate = (entry: Entry, caller: Caller) => void;
-
 type Outcome = Rendered & ({ readonly reply: Reply; readonly error?: never } | { readonly error: BatonError });
 
-/** The one way that a tool runs, whoever asks: authorise, parse, run, bound the reply, record. */
+/** The one way that a tool runs, whoever asks: authorise, parse, route, run, bound the reply, record. */
 export class Pipeline {
   readonly catalogue: Catalogue;
-  private readonly gates: Gate[] = [];
+  readonly router: Router;
   private readonly observers: ((record: CallRecord) => void)[] = [];
   private readonly inFlight = new Map<Promise<unknown>, Stop>();
 
   constructor(private readonly parts: PipelineParts) {
     this.catalogue = parts.catalogue;
-  }
-
-  addGate(gate: Gate): void {
-    this.gates.push(gate);
+    this.router = parts.router;
   }
 
   /** The observer sees every call and refusal. It runs before the reply is sent, so it must be quick. */
@@ -57,12 +58,12 @@ export class Pipeline {
   }
 
   /** Never rejects: a failure is a result. */
-  async call(entry: Entry, args: unknown, origin: Origin): Promise<ToolResult> {
+  async call(entry: CatalogueEntry, args: unknown, origin: Origin): Promise<ToolResult> {
     return (await this.attempt(entry, args, origin)).result;
   }
 
   /** The same for callers within Baton, who want the reply itself or the error thrown. */
-  async invoke(tool: Entry | string, args: unknown, origin: Origin): Promise<Reply> {
+  async invoke(tool: CatalogueEntry | string, args: unknown, origin: Origin): Promise<Reply> {
     const entry = typeof tool === "string" ? this.demandEntry(tool) : tool;
     const outcome = await this.attempt(entry, args, origin);
     if (outcome.error !== undefined) throw outcome.error;
@@ -72,7 +73,15 @@ export class Pipeline {
   /** Records a call of a tool that is not there. The name is left out, since it is whatever the caller sent. */
   recordUnknown(caller: Caller): void {
     const time = this.parts.clock.now();
-    this.record({ time, caller, tool: "(unknown)", paths: [], outcome: "UNAVAILABLE", durationMs: 0, replyBytes: 0 });
+    this.record(this.router.projectFor(caller.principal), {
+      time,
+      caller,
+      tool: "(unknown)",
+      paths: [],
+      outcome: "UNAVAILABLE",
+      durationMs: 0,
+      replyBytes: 0,
+    });
   }
 
   /** Resolves once no call is running and the last is answered. Calls that take too long are asked to stop. */
@@ -88,25 +97,27 @@ export class Pipeline {
     clearInterval(timer);
   }
 
-  private demandEntry(name: string): Entry {
+  private demandEntry(name: string): CatalogueEntry {
     const entry = this.catalogue.find(name);
     if (entry !== undefined) return entry;
     throw new BatonError("UNAVAILABLE", `There is no tool ${showName(name)}.`, "Use one that is switched on.");
   }
 
-  private async attempt(entry: Entry, rawArgs: unknown, origin: Origin): Promise<Outcome> {
+  private async attempt(entry: CatalogueEntry, rawArgs: unknown, origin: Origin): Promise<Outcome> {
     const time = this.parts.clock.now();
     const started = performance.now();
     let { caller } = origin;
     let args = rawArgs;
+    let project: Project | undefined;
     let outcome: Outcome;
     try {
+      project = this.router.projectFor(caller.principal);
       this.catalogue.authorise(entry, caller.principal);
       const { agent, ...parsed } = parseArguments(rawArgs, entry.input, entry.listing.inputSchema);
       args = parsed;
       if (typeof agent === "string" && agent.trim() !== "") caller = { ...caller, agent: checkName(agent, "agent") };
-      for (const gate of this.gates) gate(entry, caller);
-      const reply = await this.run(entry, parsed, { ...origin, caller });
+      if (!entry.tool.hints.readOnly && !entry.tool.runsWhilePaused) project.pause.check(caller);
+      const reply = await this.run(entry, parsed, project, { ...origin, caller });
       outcome = { reply, ...renderReply(reply) };
     } catch (thrown) {
       const error = explainFailure(thrown, entry.tool.name, this.parts.log);
@@ -115,7 +126,7 @@ export class Pipeline {
 
     const { changeId, files } = outcome.result.structuredContent;
     const wrote = typeof changeId === "string";
-    this.record({
+    this.record(project, {
       time,
       caller,
       tool: entry.tool.name,
@@ -128,15 +139,23 @@ export class Pipeline {
     return outcome;
   }
 
-  private run({ tool }: Entry, args: Record<string, unknown>, origin: Origin): Promise<Reply> {
+  private run(
+    { tool }: CatalogueEntry,
+    args: Record<string, unknown>,
+    project: Project,
+    origin: Origin,
+  ): Promise<Reply> {
     const { caller, progress = () => {} } = origin;
-    const { services } = this.parts;
+    const workingCopy = this.router.workingCopyFor(project, caller);
     return withDeadline(origin.signal, tool.hints.readOnly, (signal, stop) => {
       const call: Call = { caller, tool: tool.name, signal, requestKey: requestKeyOf(caller, tool.name, args) };
       const context: ToolContext = {
-        ...services,
-        workspace: services.workspace.as(caller.principal),
+        ...workingCopy,
+        workspace: workingCopy.workspace.as(caller.principal),
+        project,
+        workingCopy,
         call,
+        service: (name) => workingCopy.execution[name] ?? notOffered(tool.name),
         progress,
         callTool: (name, inner) => this.invoke(name, inner, { caller, signal, progress }),
       };
@@ -148,8 +167,9 @@ export class Pipeline {
     });
   }
 
-  private record(record: CallRecord): void {
-    for (const observer of this.observers) {
+  private record(project: Project | undefined, record: CallRecord): void {
+    const renewLeases = (): void => project?.claims.renewFor(record);
+    for (const observer of [...this.observers, renewLeases]) {
       try {
         observer(record);
       } catch (error) {
@@ -157,4 +177,8 @@ export class Pipeline {
       }
     }
   }
+}
+
+function notOffered(tool: string): never {
+  throw new BatonError("UNAVAILABLE", `${tool} is not switched on for this folder.`, "Use one that is.");
 }

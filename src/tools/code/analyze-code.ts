@@ -11,7 +11,7 @@ import { bySpot } from "../../execution/code/sources/source.js";
 import { showSymbol } from "../../execution/code/symbols/describe.js";
 import { withSymbol } from "../../execution/code/symbols/lookup.js";
 import { cursor, lowered } from "../arguments.js";
-import { defineTool, READS, type Reply, type Tool, type ToolContext } from "../tool.js";
+import { defineTool, READS, type Reply, type ToolContext } from "../tool.js";
 import { filesMeant, pageOf, target } from "./shared.js";
 
 const input = z.object({ analysis: z.enum(["unused", "impact"]), ...target, depth: z.int().min(1).default(4), cursor });
@@ -86,22 +86,22 @@ function describeImpacts(impacts: readonly Impact[], visit: Visit): Reply {
   };
 }
 
-export const analyzeCode = (servers: Servers): Tool =>
-  defineTool({
-    name: "analyze_code",
-    title: "Analyze code",
-    description:
-      "unused lists unused imports and private code, in a path or everywhere. impact lists what a change would " +
-      "affect and the tests that reach it: of a symbol, of a path, or by default of the uncommitted files.",
-    returns:
-      "`unused`, each as in `diagnostics`; or `affected` and `tests`, each a symbol with its `distance`, with their " +
-      "`files` and `testFiles`.",
-    needs: "reader",
-    hints: READS,
-    input,
-    async run(args, context) {
-      const visit = servers.visit(context.call);
-      if (args.analysis === "unused") return unused(servers, visit, args, context);
-      return describeImpacts(await impactsOf(servers, visit, args, context), visit);
-    },
-  });
+export const analyzeCode = defineTool({
+  name: "analyze_code",
+  title: "Analyze code",
+  description:
+    "unused lists unused imports and private code, in a path or everywhere. impact lists what a change would " +
+    "affect and the tests that reach it: of a symbol, of a path, or by default of the uncommitted files.",
+  returns:
+    "`unused`, each as in `diagnostics`; or `affected` and `tests`, each a symbol with its `distance`, with their " +
+    "`files` and `testFiles`.",
+  needs: "reader",
+  hints: READS,
+  input,
+  async run(args, context) {
+    const servers = context.service("languageServers");
+    const visit = servers.visit(context.call);
+    if (args.analysis === "unused") return unused(servers, visit, args, context);
+    return describeImpacts(await impactsOf(servers, visit, args, context), visit);
+  },
+});

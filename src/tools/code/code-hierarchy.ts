@@ -1,11 +1,10 @@
 import * as z from "zod";
 import { LIMITS } from "../../base/limits.js";
 import { DIRECTIONS, type HierarchyNode, hierarchyOf } from "../../execution/code/hierarchy/hierarchy.js";
-import type { Servers } from "../../execution/code/servers/servers.js";
 import { showSymbol, summarise } from "../../execution/code/symbols/describe.js";
 import { withSymbol } from "../../execution/code/symbols/lookup.js";
 import { lowered } from "../arguments.js";
-import { defineTool, READS, type Tool } from "../tool.js";
+import { defineTool, READS } from "../tool.js";
 import { target } from "./shared.js";
 
 function linesOf(nodes: readonly HierarchyNode[], indent = ""): string[] {
@@ -18,30 +17,30 @@ function linesOf(nodes: readonly HierarchyNode[], indent = ""): string[] {
   });
 }
 
-export const codeHierarchy = (servers: Servers): Tool =>
-  defineTool({
-    name: "code_hierarchy",
-    title: "Call or type hierarchy",
-    description: "Shows as a tree who calls a function, what it calls, or the supertypes or subtypes of a type.",
-    returns: "`symbol`, and `nodes`, each a symbol with `children`, `calls?: [{path, line, column}]` and `repeated?`.",
-    needs: "reader",
-    hints: READS,
-    input: z.object({ ...target, direction: z.enum(DIRECTIONS).default("callers"), depth: z.int().min(1).default(1) }),
-    run({ direction, depth, ...query }, { call }) {
-      const visit = servers.visit(call);
-      const levels = lowered("depth", depth, LIMITS.codeHierarchyDepth);
-      return withSymbol(servers, visit, query, async (session, subject) => {
-        const { nodes, truncated } = await hierarchyOf(session, subject, direction, {
-          depth: levels.value,
-          until: visit.until,
-        });
-        const symbol = summarise(subject);
-        const headline = `${nodes.length === 0 ? "No" : "The"} ${direction} of ${showSymbol(symbol)}`;
-        return {
-          data: { symbol, direction, nodes, truncated },
-          text: [headline, ...linesOf(nodes)].join("\n"),
-          notes: [...levels.notes, ...visit.notes],
-        };
+export const codeHierarchy = defineTool({
+  name: "code_hierarchy",
+  title: "Call or type hierarchy",
+  description: "Shows as a tree who calls a function, what it calls, or the supertypes or subtypes of a type.",
+  returns: "`symbol`, and `nodes`, each a symbol with `children`, `calls?: [{path, line, column}]` and `repeated?`.",
+  needs: "reader",
+  hints: READS,
+  input: z.object({ ...target, direction: z.enum(DIRECTIONS).default("callers"), depth: z.int().min(1).default(1) }),
+  async run({ direction, depth, ...query }, { call, service }) {
+    const servers = service("languageServers");
+    const visit = servers.visit(call);
+    const levels = lowered("depth", depth, LIMITS.codeHierarchyDepth);
+    return withSymbol(servers, visit, query, async (session, subject) => {
+      const { nodes, truncated } = await hierarchyOf(session, subject, direction, {
+        depth: levels.value,
+        until: visit.until,
       });
-    },
-  });
+      const symbol = summarise(subject);
+      const headline = `${nodes.length === 0 ? "No" : "The"} ${direction} of ${showSymbol(symbol)}`;
+      return {
+        data: { symbol, direction, nodes, truncated },
+        text: [headline, ...linesOf(nodes)].join("\n"),
+        notes: [...levels.notes, ...visit.notes],
+      };
+    });
+  },
+});

@@ -1,5 +1,4 @@
-import type { Servers } from "../../execution/code/servers/servers.js";
-import type { Toolset } from "../tool.js";
+import type { Tool } from "../tool.js";
 import { analyzeCode } from "./analyze-code.js";
 import { codeHierarchy } from "./code-hierarchy.js";
 import { codeStatus } from "./code-status.js";
@@ -8,7 +7,12 @@ import { findReferences } from "./find-references.js";
 import { findSymbols } from "./find-symbols.js";
 import { refactor } from "./refactor.js";
 
-export function codeToolset(servers: Servers): Toolset {
-  const tools = [findSymbols, findReferences, codeHierarchy, diagnostics, refactor, analyzeCode, codeStatus];
-  return { name: "code", tools: tools.map((make) => make(servers)), needsWholeWorkspace: true };
-}
+export const CODE_TOOLS: readonly Tool[] = [
+  findSymbols,
+  findReferences,
+  codeHierarchy,
+  diagnostics,
+  refactor,
+  analyzeCode,
+  codeStatus,
+];

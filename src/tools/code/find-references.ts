@@ -3,11 +3,10 @@ import { LIMITS } from "../../base/limits.js";
 import { count, showName } from "../../base/wording.js";
 import { implementationsOf } from "../../execution/code/hierarchy/types.js";
 import { explainUses, type Reference, usesOf } from "../../execution/code/references.js";
-import type { Servers } from "../../execution/code/servers/servers.js";
 import { showSymbol, summarise } from "../../execution/code/symbols/describe.js";
 import { withSymbol } from "../../execution/code/symbols/lookup.js";
 import { cursor, lowered } from "../arguments.js";
-import { defineTool, READS, type Tool } from "../tool.js";
+import { defineTool, READS } from "../tool.js";
 import { pageOf, target } from "./shared.js";
 
 function linesOf(references: readonly Reference[]): string[] {
@@ -17,37 +16,37 @@ function linesOf(references: readonly Reference[]): string[] {
   ]);
 }
 
-export const findReferences = (servers: Servers): Tool =>
-  defineTool({
-    name: "find_references",
-    title: "Find references",
-    description:
-      "Lists every use of one symbol across the project, telling reads from writes, and leaving out others of the " +
-      'same name. With kind "implementations": the subtypes of a type, or what overrides a method.',
-    returns: "`symbol`, `total`, and `references`, each `{path, line, column, text, within?, access?}`.",
-    needs: "reader",
-    hints: READS,
-    input: z.object({
-      ...target,
-      kind: z.enum(["references", "implementations"]).default("references"),
-      limit: z.int().min(1).default(50),
-      cursor,
-    }),
-    run({ cursor: from, limit, ...query }, { call }) {
-      const visit = servers.visit(call);
-      const most = lowered("limit", limit, LIMITS.maxMatches);
-      return withSymbol(servers, visit, query, async (session, subject) => {
-        const all = await (query.kind === "references" ? usesOf : implementationsOf)(session, subject);
-        const page = await pageOf(all, { query, cursor: from, limit: most.value }, (uses) =>
-          explainUses(session, subject, uses),
-        );
-        const symbol = summarise(subject);
-        const headline = `${count(all.length, query.kind.slice(0, -1))} of ${showSymbol(symbol)}`;
-        return {
-          data: { symbol, references: page.items, ...page.data },
-          text: [headline, ...linesOf(page.items), ...page.more].join("\n"),
-          notes: [...most.notes, ...visit.notes],
-        };
-      });
-    },
-  });
+export const findReferences = defineTool({
+  name: "find_references",
+  title: "Find references",
+  description:
+    "Lists every use of one symbol across the project, telling reads from writes, and leaving out others of the " +
+    'same name. With kind "implementations": the subtypes of a type, or what overrides a method.',
+  returns: "`symbol`, `total`, and `references`, each `{path, line, column, text, within?, access?}`.",
+  needs: "reader",
+  hints: READS,
+  input: z.object({
+    ...target,
+    kind: z.enum(["references", "implementations"]).default("references"),
+    limit: z.int().min(1).default(50),
+    cursor,
+  }),
+  async run({ cursor: from, limit, ...query }, { call, service }) {
+    const servers = service("languageServers");
+    const visit = servers.visit(call);
+    const most = lowered("limit", limit, LIMITS.maxMatches);
+    return withSymbol(servers, visit, query, async (session, subject) => {
+      const all = await (query.kind === "references" ? usesOf : implementationsOf)(session, subject);
+      const page = await pageOf(all, { query, cursor: from, limit: most.value }, (uses) =>
+        explainUses(session, subject, uses),
+      );
+      const symbol = summarise(subject);
+      const headline = `${count(all.length, query.kind.slice(0, -1))} of ${showSymbol(symbol)}`;
+      return {
+        data: { symbol, references: page.items, ...page.data },
+        text: [headline, ...linesOf(page.items), ...page.more].join("\n"),
+        notes: [...most.notes, ...visit.notes],
+      };
+    });
+  },
+});

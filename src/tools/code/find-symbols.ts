@@ -3,10 +3,9 @@ import { Budget } from "../../base/budget.js";
 import { BatonError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import { count } from "../../base/wording.js";
-import type { Servers } from "../../execution/code/servers/servers.js";
 import { showSymbol, type SymbolDetails } from "../../execution/code/symbols/describe.js";
 import { findSymbols as find, showTarget, type Target } from "../../execution/code/symbols/lookup.js";
-import { defineTool, READS, type Tool } from "../tool.js";
+import { defineTool, READS } from "../tool.js";
 import { target } from "./shared.js";
 
 interface Result {
@@ -49,48 +48,48 @@ function show({ query, symbols, omitted, error }: Result): string {
   return `${heading}\n${[...entries, ...rest].join("\n\n")}`;
 }
 
-export const findSymbols = (servers: Servers): Tool =>
-  defineTool({
-    name: "find_symbols",
-    title: "Find symbols",
-    description:
-      "Finds classes, functions, methods and fields by name, or whatever a line declares or uses, as the compiler " +
-      "sees them. Gives the place, signature, doc comment and source of each. Lists all overloads, and library symbols too.",
-    returns:
-      "`results`, one for each query: `{query, symbols, omitted?, error?}`. A symbol is `{name, qualifiedName, kind, " +
-      "path, line, column, endLine, signature, doc, definition}`, or has `library` in place of a path.",
-    needs: "reader",
-    hints: READS,
-    input: z.object({
-      queries: z
-        .array(z.preprocess(fromText, z.strictObject(target)))
-        .min(1)
-        .max(LIMITS.symbolQueries),
-    }),
-    async run({ queries }, { call }) {
-      const visit = servers.visit(call);
-      const found: Result[] = [];
-      for (const query of queries) {
-        try {
-          found.push({ query, symbols: await find(servers, visit, query) });
-        } catch (error) {
-          if (!(error instanceof BatonError) || call.signal.aborted) throw error;
-          found.push({ query, symbols: [], error });
-        }
+export const findSymbols = defineTool({
+  name: "find_symbols",
+  title: "Find symbols",
+  description:
+    "Finds classes, functions, methods and fields by name, or whatever a line declares or uses, as the compiler " +
+    "sees them. Gives the place, signature, doc comment and source of each. Lists all overloads, and library symbols too.",
+  returns:
+    "`results`, one for each query: `{query, symbols, omitted?, error?}`. A symbol is `{name, qualifiedName, kind, " +
+    "path, line, column, endLine, signature, doc, definition}`, or has `library` in place of a path.",
+  needs: "reader",
+  hints: READS,
+  input: z.object({
+    queries: z
+      .array(z.preprocess(fromText, z.strictObject(target)))
+      .min(1)
+      .max(LIMITS.symbolQueries),
+  }),
+  async run({ queries }, { call, service }) {
+    const servers = service("languageServers");
+    const visit = servers.visit(call);
+    const found: Result[] = [];
+    for (const query of queries) {
+      try {
+        found.push({ query, symbols: await find(servers, visit, query) });
+      } catch (error) {
+        if (!(error instanceof BatonError) || call.signal.aborted) throw error;
+        found.push({ query, symbols: [], error });
       }
-      const failure = found[0]?.error;
-      if (failure !== undefined && found.every(({ error }) => error?.message === failure.message)) throw failure;
-      const results = fit(found);
-      const plain = results.map(({ error, ...result }) => ({
-        ...result,
-        error: error && {
-          code: error.code,
-          message: error.message,
-          suggestion: error.suggestion,
-          retryable: error.retryable,
-        },
-      }));
-      const truncated = results.some(({ omitted }) => omitted !== undefined);
-      return { data: { results: plain, truncated }, text: results.map(show).join("\n\n"), notes: [...visit.notes] };
-    },
-  });
+    }
+    const failure = found[0]?.error;
+    if (failure !== undefined && found.every(({ error }) => error?.message === failure.message)) throw failure;
+    const results = fit(found);
+    const plain = results.map(({ error, ...result }) => ({
+      ...result,
+      error: error && {
+        code: error.code,
+        message: error.message,
+        suggestion: error.suggestion,
+        retryable: error.retryable,
+      },
+    }));
+    const truncated = results.some(({ omitted }) => omitted !== undefined);
+    return { data: { results: plain, truncated }, text: results.map(show).join("\n\n"), notes: [...visit.notes] };
+  },
+});

@@ -14,7 +14,7 @@ import { withSymbol } from "../../execution/code/symbols/lookup.js";
 import type { ChangeResult } from "../../files/changes/changes.js";
 import { describeChange } from "../../files/changes/describe-change.js";
 import { changeOptions } from "../arguments.js";
-import { defineTool, OVERWRITES, type Reply, type Tool } from "../tool.js";
+import { defineTool, OVERWRITES, type Reply } from "../tool.js";
 import { target } from "./shared.js";
 
 const input = z.object({
@@ -70,28 +70,28 @@ function proposalFor(servers: Servers, visit: Visit, args: Arguments): Promise<P
   });
 }
 
-export const refactor = (servers: Servers): Tool =>
-  defineTool({
-    name: "refactor",
-    title: "Refactor",
-    description:
-      "Has the compiler make a change, which lands whole and can be undone. rename takes a symbol and newName, and " +
-      "changes every use in the project. The other actions take the path of one file, and the fixes an optional line.",
-    returns: "`changeId`, `files` and `diff`; or for `list_fixes`, `fixes`, each `{title, problem}`.",
-    needs: "builder",
-    hints: OVERWRITES,
-    input,
-    async run(args, { call, changes }) {
-      const visit = servers.visit(call);
-      if (args.action === "list_fixes") return listFixes(servers, visit, args);
-      // After a rename has landed, a repeat of the request would no longer find the symbol.
-      const earlier = changes.recall<ChangeResult>(call);
-      if (earlier !== undefined) return describeChange(earlier);
-      const proposal = await proposalFor(servers, visit, args);
-      const result = await changes.apply(call, { dryRun: args.dryRun, force: args.force }, async (draft) => {
-        for (const note of visit.notes) draft.note(note);
-        await carryOut(proposal, draft);
-      });
-      return describeChange(result);
-    },
-  });
+export const refactor = defineTool({
+  name: "refactor",
+  title: "Refactor",
+  description:
+    "Has the compiler make a change, which lands whole and can be undone. rename takes a symbol and newName, and " +
+    "changes every use in the project. The other actions take the path of one file, and the fixes an optional line.",
+  returns: "`changeId`, `files` and `diff`; or for `list_fixes`, `fixes`, each `{title, problem}`.",
+  needs: "builder",
+  hints: OVERWRITES,
+  input,
+  async run(args, { call, changes, service }) {
+    const servers = service("languageServers");
+    const visit = servers.visit(call);
+    if (args.action === "list_fixes") return listFixes(servers, visit, args);
+    // After a rename has landed, a repeat of the request would no longer find the symbol.
+    const earlier = changes.recall<ChangeResult>(call);
+    if (earlier !== undefined) return describeChange(earlier);
+    const proposal = await proposalFor(servers, visit, args);
+    const result = await changes.apply(call, { dryRun: args.dryRun, force: args.force }, async (draft) => {
+      for (const note of visit.notes) draft.note(note);
+      await carryOut(proposal, draft);
+    });
+    return describeChange(result);
+  },
+});

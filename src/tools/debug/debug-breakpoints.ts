@@ -5,7 +5,6 @@ import { count, showName } from "../../base/wording.js";
 import { checkBreakpoint, placeOf } from "../../execution/debug/breakpoints.js";
 import type { Binding } from "../../execution/debug/debugger.js";
 import type { Session } from "../../execution/debug/session.js";
-import type { Sessions } from "../../execution/debug/sessions.js";
 import { flag } from "../arguments.js";
 import { defineTool, type Hints, type Reply, type Tool } from "../tool.js";
 import { breakpoints, sessionId } from "./arguments.js";
@@ -35,7 +34,7 @@ async function describeBreakpoints(session: Session): Promise<Reply> {
   };
 }
 
-export function debugBreakpoints(sessions: Sessions, hints: Hints): Tool {
+export function debugBreakpoints(hints: Hints): Tool {
   return defineTool({
     name: "debug_breakpoints",
     title: "Set breakpoints",
@@ -50,7 +49,8 @@ export function debugBreakpoints(sessions: Sessions, hints: Hints): Tool {
       clear: flag.describe("Removes all that were there."),
       sessionId,
     }),
-    async run(args, { call, workspace }) {
+    async run(args, { call, workspace, service }) {
+      const sessions = service("debugSessions");
       const session = sessions.find(call.caller, args.sessionId);
       const add = await Promise.all(args.add.map((one) => checkBreakpoint(workspace, one)));
       return session.inTurn(call, async () => {

@@ -6,7 +6,6 @@ import { showName } from "../../base/wording.js";
 import type { Page, Range } from "../../execution/debug/debugger.js";
 import { demandSameStop, frameIdOf, frameOf } from "../../execution/debug/handles.js";
 import type { Session } from "../../execution/debug/session.js";
-import type { Sessions } from "../../execution/debug/sessions.js";
 import { cursor, lowered } from "../arguments.js";
 import { defineTool, type Hints, type Reply, type Tool } from "../tool.js";
 import { expression, sessionId, threadId } from "./arguments.js";
@@ -84,7 +83,7 @@ async function inspect(session: Session, args: Arguments): Promise<Reply> {
   };
 }
 
-export function debugInspect(sessions: Sessions, hints: Hints): Tool {
+export function debugInspect(hints: Hints): Tool {
   return defineTool({
     name: "debug_inspect",
     title: "Inspect a paused program",
@@ -95,7 +94,8 @@ export function debugInspect(sessions: Sessions, hints: Hints): Tool {
     needs: "builder",
     hints,
     input,
-    async run(args, { call }) {
+    async run(args, { call, service }) {
+      const sessions = service("debugSessions");
       const session = sessions.find(call.caller, args.sessionId);
       return session.inTurn(call, () => inspect(session, args));
     },

@@ -6,7 +6,7 @@ import { count, showName } from "../../base/wording.js";
 import { checkBreakpoint } from "../../execution/debug/breakpoints.js";
 import { showAddress } from "../../execution/debug/debugger.js";
 import type { Session, State } from "../../execution/debug/session.js";
-import type { Sessions } from "../../execution/debug/sessions.js";
+import type { DebugPolicy, Sessions } from "../../execution/debug/sessions.js";
 import { pathArgument } from "../arguments.js";
 import { defineTool, type Hints, type Reply, type Tool, type ToolContext } from "../tool.js";
 import { breakpoints, sessionId } from "./arguments.js";
@@ -60,8 +60,7 @@ async function open(sessions: Sessions, request: Arguments, { call, workspace }:
   return sessions.launch(call, { path, main: main || undefined, test: test || undefined, args }, checked);
 }
 
-export function debugSession(sessions: Sessions, hints: Hints): Tool {
-  const { waitSeconds, idleSeconds } = sessions.policy;
+export function debugSession({ waitSeconds, idleSeconds }: DebugPolicy, hints: Hints): Tool {
   return defineTool({
     name: "debug_session",
     title: "Start or end debugging",
@@ -71,6 +70,7 @@ export function debugSession(sessions: Sessions, hints: Hints): Tool {
     hints,
     input,
     async run(request, context) {
+      const sessions = context.service("debugSessions");
       const { call } = context;
       if (request.action === "list") return list(sessions, request.path ?? ".", context);
       if (request.action === "detach") {

@@ -1,12 +1,11 @@
 import * as z from "zod";
-import type { Sessions } from "../../execution/debug/sessions.js";
+import type { DebugPolicy } from "../../execution/debug/sessions.js";
 import { lowered } from "../arguments.js";
 import { defineTool, type Hints, type Tool } from "../tool.js";
 import { sessionId, threadId } from "./arguments.js";
 import { describeState } from "./describe-state.js";
 
-export function debugStep(sessions: Sessions, hints: Hints): Tool {
-  const { waitSeconds } = sessions.policy;
+export function debugStep({ waitSeconds }: DebugPolicy, hints: Hints): Tool {
   return defineTool({
     name: "debug_step",
     title: "Step or resume",
@@ -23,6 +22,7 @@ export function debugStep(sessions: Sessions, hints: Hints): Tool {
       sessionId,
     }),
     async run({ action, ...args }, context) {
+      const sessions = context.service("debugSessions");
       const { call } = context;
       const session = sessions.find(call.caller, args.sessionId);
       const thread = args.threadId || undefined;

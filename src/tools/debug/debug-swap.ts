@@ -1,7 +1,6 @@
 import * as z from "zod";
 import { count, listSome, showName } from "../../base/wording.js";
 import type { Swapped } from "../../execution/debug/debugger.js";
-import type { Sessions } from "../../execution/debug/sessions.js";
 import { pathList } from "../arguments.js";
 import { defineTool, type Hints, type Reply, type Tool } from "../tool.js";
 import { sessionId } from "./arguments.js";
@@ -36,7 +35,7 @@ function describeSwap(result: Swapped, isLaunched: boolean): Required<Omit<Reply
   };
 }
 
-export function debugSwap(sessions: Sessions, hints: Hints): Tool {
+export function debugSwap(hints: Hints): Tool {
   return defineTool({
     name: "debug_swap",
     title: "Hot swap edited code",
@@ -51,6 +50,7 @@ export function debugSwap(sessions: Sessions, hints: Hints): Tool {
       sessionId,
     }),
     async run(args, context) {
+      const sessions = context.service("debugSessions");
       const { call, workspace } = context;
       const session = sessions.find(call.caller, args.sessionId);
       const paths = args.paths && (await Promise.all(args.paths.map((path) => workspace.resolve(path, "read"))));

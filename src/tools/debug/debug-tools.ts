@@ -1,4 +1,4 @@
-import type { Sessions } from "../../execution/debug/sessions.js";
+import type { DebugPolicy } from "../../execution/debug/sessions.js";
 import { runsCode } from "../run/await-job.js";
 import type { Tool } from "../tool.js";
 import { debugBreakpoints } from "./debug-breakpoints.js";
@@ -7,13 +7,13 @@ import { debugSession } from "./debug-session.js";
 import { debugStep } from "./debug-step.js";
 import { debugSwap } from "./debug-swap.js";
 
-export function debugTools(sessions: Sessions, openWorld: boolean): Tool[] {
+export function debugTools(policy: DebugPolicy, openWorld: boolean): Tool[] {
   const hints = runsCode(openWorld);
   return [
-    debugSession(sessions, hints),
-    debugBreakpoints(sessions, { ...hints, destructive: false }),
-    debugStep(sessions, hints),
-    debugInspect(sessions, { readOnly: true, destructive: false, idempotent: true, openWorld }),
-    debugSwap(sessions, hints),
+    debugSession(policy, hints),
+    debugBreakpoints({ ...hints, destructive: false }),
+    debugStep(policy, hints),
+    debugInspect({ readOnly: true, destructive: false, idempotent: true, openWorld }),
+    debugSwap(hints),
   ];
 }

@@ -4,7 +4,7 @@ import { SECOND } from "../../base/clock.js";
 import { decodeCursor, encodeCursor } from "../../base/cursor.js";
 import { LIMITS } from "../../base/limits.js";
 import { showName } from "../../base/wording.js";
-import { isAsLeft } from "../../files/changes/history/touches.js";
+import { isAsLeft } from "../../files/changes/history/authorship.js";
 import type { Facts } from "../../files/reading/facts.js";
 import type { CheckedPath } from "../../files/workspace/checked-path.js";
 import { cursor, pathList } from "../arguments.js";
@@ -29,11 +29,11 @@ function lastChangeOf(
   path: CheckedPath,
   { type, hash, modified }: Facts,
 ): object | undefined {
-  const touch = changes.lastTouch(path.realRelative);
-  if (touch === undefined) return undefined;
-  const { changeId, time, agent, principal, tool } = touch;
+  const entry = changes.pathHistory.last(path.realRelative);
+  if (entry === undefined) return undefined;
+  const { changeId, time, agent, principal, tool } = entry;
   const now = type === "file" ? { hash, modifiedMs: Date.parse(modified) } : {};
-  const changedOutsideSince = !isAsLeft(touch, now) || undefined;
+  const changedOutsideSince = !isAsLeft(entry, now) || undefined;
   return {
     changeId,
     time: new Date(time).toISOString(),

@@ -3,6 +3,7 @@ import { BatonError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import { type Reading, type ReadOptions, VIEWS } from "../../files/reading/reading.js";
 import type { CheckedPath } from "../../files/workspace/checked-path.js";
+import { openForRefs } from "../../project/git/history.js";
 import { lowered, pathArgument } from "../arguments.js";
 import { defineTool, READS, type ToolContext } from "../tool.js";
 import { noteAsSeen, textOfRead } from "./read-reply.js";
@@ -26,7 +27,7 @@ function checkCombination({ startLine, tail, offset, startText, endText, symbol,
 }
 
 async function readAt(ref: string, path: CheckedPath, options: ReadOptions, context: ToolContext): Promise<Reading> {
-  const repository = await context.git.open(context.call, { path });
+  const repository = await openForRefs(context, { path }, ref);
   const { commit, bytes, notes } = await repository.readAt(ref, path);
   const reading = await context.reader.readVersion(path, bytes, options);
   const version = `This is the file as of commit ${commit.slice(0, 12)}.`;

@@ -1,6 +1,8 @@
 import * as z from "zod";
 import { BatonError } from "../../base/errors.js";
 import { describeChange } from "../../files/changes/describe-change.js";
+import { ARTIFACT_FILES } from "../../project/artifacts/record-files.js";
+import { openForRefs } from "../../project/git/history.js";
 import { changeOptions, pathArgument } from "../arguments.js";
 import { defineTool, OVERWRITES } from "../tool.js";
 
@@ -19,15 +21,21 @@ export const undo = defineTool({
     repo: pathArgument.optional().describe("With ref, where the workspace holds several repositories"),
     ...changeOptions,
   }),
-  async run({ changeId, ref, path, repo, dryRun, force }, { changes, git, call }) {
+  async run({ changeId, ref, path, repo, dryRun, force }, context) {
     if (ref && changeId) {
       throw new BatonError("INVALID_ARGUMENT", "changeId and ref cannot be combined.", "Pass one of them.");
     }
-    const options = { path, dryRun, force };
-    return describeChange(
-      await (ref
-        ? git.restore(call, { ...options, ref, repo })
-        : changes.undo(call, { ...options, changeId: changeId || undefined })),
-    );
+    if (!ref) {
+      return describeChange(
+        await context.changes.undo(context.call, { path, dryRun, force, changeId: changeId || undefined }),
+      );
+    }
+    const checked =
+      path === undefined
+        ? undefined
+        : await context.workspace.resolve(path, "read", { followLink: false, kind: "folder" });
+    const repository = await openForRefs(context, { repo, path: checked }, ref);
+    const spared = { paths: ARTIFACT_FILES, why: "so that the record of the work stays whole" };
+    return describeChange(await repository.restore({ ref, path: checked, spared }, { dryRun, force }));
   },
 });

@@ -4,6 +4,8 @@ import { decodeCursor } from "../../base/cursor.js";
 import { BatonError } from "../../base/errors.js";
 import { showName } from "../../base/wording.js";
 import type { Branch } from "../../git/branches/branches.js";
+import { mergeBranch, switchBranch } from "../../project/git/branches.js";
+import { openForRefs } from "../../project/git/history.js";
 import { cursor } from "../arguments.js";
 import { defineTool, OVERWRITES, type Reply } from "../tool.js";
 import { describeArrival, optionalText, paged, repo, short } from "./replies.js";
@@ -40,9 +42,9 @@ export const gitBranch = defineTool({
     repo,
     cursor,
   }),
-  async run({ cursor, ...query }, { git, call }) {
+  async run({ cursor, ...query }, context) {
     const { action, from } = query;
-    const repository = await git.open(call, query);
+    const repository = await openForRefs(context, query, from, action === "merge" ? query.name : undefined);
     if (action === "list") return describeList(await repository.branches(), query, cursor);
 
     const name = query.name ?? (action === "merge" ? from : undefined);
@@ -55,8 +57,8 @@ export const gitBranch = defineTool({
         "Give only name. A merge goes into the current branch.",
       );
     }
-    if (action === "switch") return describeArrival(await repository.switchBranch(name));
-    if (action === "merge") return describeArrival(await repository.merge(name));
+    if (action === "switch") return describeArrival(await switchBranch(context, repository, name));
+    if (action === "merge") return describeArrival(await mergeBranch(context, repository, { ref: name, label: name }));
     if (action === "delete") {
       const commit = await repository.deleteBranch(name);
       return {

@@ -6,6 +6,7 @@ import { isWithin, parentOf } from "../../base/paths.js";
 import { count, showName } from "../../base/wording.js";
 import type { CheckedPath } from "../../files/workspace/checked-path.js";
 import type { Committed } from "../../git/types.js";
+import { commitFiles } from "../../project/git/commit.js";
 import { pathList } from "../arguments.js";
 import { ADDS, defineTool, type Reply } from "../tool.js";
 import { describeFile, repo } from "./replies.js";
@@ -44,7 +45,8 @@ export const gitCommit = defineTool({
     paths: pathList.max(LIMITS.transactionFiles).optional().describe("Files or folders, not globs"),
     repo,
   }),
-  async run({ message, paths: inputs, repo }, { git, workspace, call }) {
+  async run({ message, paths: inputs, repo }, context) {
+    const { git, workspace, call } = context;
     const paths: CheckedPath[] = [];
     for (const input of inputs ?? []) {
       // A link is committed as the link that it is.
@@ -63,6 +65,6 @@ export const gitCommit = defineTool({
         "Paths are relative to the root, and a commit is made in one repository.",
       );
     }
-    return describeCommit(await repository.commitFiles(message, inputs && paths));
+    return describeCommit(await commitFiles(context, repository, { message, paths: inputs && paths }));
   },
 });

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { decodeCursor } from "../../base/cursor.js";
 import { BatonError } from "../../base/errors.js";
 import { DIFF_POSITION, type DiffFile, DiffPage } from "../../git/diffs/page.js";
+import { openForRefs, workOnTask } from "../../project/git/history.js";
 import { cursor, flag } from "../arguments.js";
 import { defineTool, READS, type ToolContext } from "../tool.js";
 import { missingNotes, pathInRepository } from "./paths.js";
@@ -24,7 +25,7 @@ async function fill(
   page: DiffPage,
   context: ToolContext,
 ): Promise<void> {
-  const { git, workspace, call } = context;
+  const { git, workspace, project } = context;
   const { against, taskId, from, to, staged, repo } = query;
   const namesRefs = from !== undefined || to !== undefined || staged;
   if (against !== undefined) {
@@ -45,9 +46,11 @@ async function fill(
     throw new BatonError("INVALID_ARGUMENT", "taskId chooses its own commits.", "Leave out from, to and staged.");
 
   const path = await pathInRepository(query, context);
-  const repository = await git.open(call, { repo, path });
+  const repository = await openForRefs(context, { repo, path }, from, to);
   if (!repository.exists) page.note([NO_REPOSITORY]);
-  await repository.diff({ ...query, path: path?.realRelative }, page);
+  const work = taskId === undefined ? undefined : await workOnTask(project, repository, taskId);
+  if (work !== undefined) page.note([work.note]);
+  await repository.diff({ from, to, staged, series: work?.series, path: path?.realRelative }, page);
   if (path !== undefined && page.files.length === 0) page.note(await missingNotes(path));
 }
 

@@ -6,6 +6,7 @@ import { showName } from "../../base/wording.js";
 import type { BlamePage } from "../../git/history/blame.js";
 import { LOG_POSITION } from "../../git/history/log.js";
 import type { CommitSummary } from "../../git/types.js";
+import { openForRefs } from "../../project/git/history.js";
 import { cursor, flag, lowered } from "../arguments.js";
 import { defineTool, READS } from "../tool.js";
 import { missingNotes, pathInRepository } from "./paths.js";
@@ -54,7 +55,7 @@ export const gitLog = defineTool({
   async run({ cursor, limit: asked, ...query }, context) {
     const { ref, repo } = query;
     const path = await pathInRepository(query, context);
-    const repository = await context.git.open(context.call, { repo, path });
+    const repository = await openForRefs(context, { repo, path }, ref);
 
     if (query.blame) {
       if (path === undefined)

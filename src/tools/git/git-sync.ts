@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { fitting } from "../../base/budget.js";
 import { count, showName } from "../../base/wording.js";
+import { mergeBranch } from "../../project/git/branches.js";
 import { defineTool, OVERWRITES } from "../tool.js";
 import { describeArrival, optionalText, repo, short } from "./replies.js";
 
@@ -20,11 +21,12 @@ export const gitSync = defineTool({
     remote: optionalText.describe("A name, never a URL"),
     repo,
   }),
-  async run({ action, remote: name, repo }, { git, call }) {
-    const { sync } = await git.open(call, { repo });
+  async run({ action, remote: name, repo }, context) {
+    const repository = await context.git.open(context.call, { repo });
+    const { sync } = repository;
     if (action === "pull") {
-      const arrival = await sync.pull(name);
-      return describeArrival(arrival, { remote: arrival.remote });
+      const { remote, ...merge } = await sync.fetchUpstream(name);
+      return describeArrival(await mergeBranch(context, repository, merge), { remote });
     }
     if (action === "push") {
       const { notes, ...data } = await sync.push(name);

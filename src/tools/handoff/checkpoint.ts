@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { listSome } from "../../base/wording.js";
+import * as operation from "../../project/operations/checkpoint.js";
 import { CHECKPOINT_STATUSES } from "../../project/operations/checkpoint.js";
 import { statusWords } from "../../project/wording.js";
 import { pathArgument, requestId } from "../arguments.js";
@@ -26,8 +27,8 @@ export const checkpoint = defineTool({
     repo: pathArgument.optional(),
     requestId,
   }),
-  async run(request, { handoff, call }) {
-    const { notes, ...result } = await handoff.checkpoint(call, request);
+  async run(request, { project, call }) {
+    const { notes, ...result } = await operation.checkpoint(project, call, request);
     const { id, commit, taskId, status, committed, committedCount, leftOut, leftOutCount, ready } = result;
     const text = joinLines([
       `Recorded ${id} ${commit === null ? "without a commit" : `at commit ${commit}`}.`,

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { LIMITS } from "../../base/limits.js";
+import * as operation from "../../project/operations/claim-task.js";
 import { shorten } from "../../project/wording.js";
 import { ADDS, defineTool } from "../tool.js";
 import { taskId } from "./arguments.js";
@@ -15,8 +16,8 @@ export const claimTask = defineTool({
   needs: "planner",
   hints: ADDS,
   input: z.object({ taskId, release: z.boolean().optional(), takeOver: z.boolean().optional() }),
-  async run(request, { handoff, call }) {
-    const { notes, ...result } = await handoff.claimTask(call, request);
+  async run(request, { project, call }) {
+    const { notes, ...result } = await operation.claimTask(project, call, request);
     if (result.task === null) return { data: result, text: result.next, notes };
 
     const { notes: cut, ...fitted } = fitTask(result.task);

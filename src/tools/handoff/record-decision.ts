@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { DECISIONS } from "../../project/artifacts/decision-log.js";
+import * as operation from "../../project/operations/record-decision.js";
 import { leavesOut } from "../../project/path-limits.js";
 import { requestId } from "../arguments.js";
 import { ADDS, defineTool } from "../tool.js";
@@ -23,8 +24,8 @@ export const recordDecision = defineTool({
     supersedes: z.string().optional(),
     requestId,
   }),
-  async run(request, { handoff, call }) {
-    const { changeId, files, value, notes } = await handoff.recordDecision(call, request);
+  async run(request, { project, call }) {
+    const { changeId, files, value, notes } = await operation.recordDecision(project, call, request);
     const replaced = value.supersedes === undefined ? "" : `, which supersedes ${value.supersedes}`;
     const text = `Recorded ${value.id}${replaced}. The next checkpoint commits it.`;
     return { data: { ...value, changeId, files }, text, notes };

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import type { Overview } from "../../project/operations/overview.js";
+import * as operation from "../../project/operations/resume.js";
 import { objectionToLooking } from "../../project/path-limits.js";
 import { describeCounts } from "../../project/wording.js";
 import { defineTool, READS } from "../tool.js";
@@ -28,9 +29,9 @@ export const resume = defineTool({
   objection: objectionToLooking,
   hints: READS,
   input: z.object({ taskId, since }),
-  async run({ taskId, since }, { handoff, call }) {
+  async run({ taskId, since }, { project, call }) {
     if (taskId?.trim()) {
-      const { task: whole, leftBehind, notes } = await handoff.resumeTask(call, taskId);
+      const { task: whole, leftBehind, notes } = await operation.resumeTask(project, call, taskId);
       const { notes: cut, ...fitted } = fitTask(whole);
       return {
         data: { ...fitted, leftBehind },
@@ -38,7 +39,7 @@ export const resume = defineTool({
         notes: [...notes, ...cut],
       };
     }
-    const { notes, ...overview } = await handoff.resume(call, since);
+    const { notes, ...overview } = await operation.resume(project, call, since);
     return { data: overview, text: overviewText(overview), notes };
   },
 });

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { Budget } from "../../base/budget.js";
 import { LIMITS } from "../../base/limits.js";
 import { count, listSome } from "../../base/wording.js";
+import * as operation from "../../project/operations/update-plan.js";
 import { TASK_STATUSES } from "../../project/views.js";
 import { requestId } from "../arguments.js";
 import { defineTool, OVERWRITES } from "../tool.js";
@@ -36,8 +37,8 @@ export const updatePlan = defineTool({
     ...address,
     requestId,
   }),
-  async run(request, { handoff, call }) {
-    const { changeId, files, value, notes } = await handoff.updatePlan(call, request);
+  async run(request, { project, call }) {
+    const { changeId, files, value, notes } = await operation.updatePlan(project, call, request);
     const { ids, ready } = value;
     const budget = new Budget(LIMITS.pageBytes);
     budget.take({ ids, ready });

@@ -1,5 +1,4 @@
 import type { Job } from "../../execution/run/jobs/job.js";
-import type { Jobs } from "../../execution/run/jobs/jobs.js";
 import type { Hints, Reply, ToolContext } from "../tool.js";
 import { describeJob } from "./describe-job.js";
 
@@ -8,10 +7,14 @@ export function runsCode(openWorld: boolean): Hints {
 }
 
 /** Starts a job and waits for as long as a call may. A caller who cancels means the job too, which it cannot name. */
-export async function awaitJob(jobs: Jobs, { call, progress }: ToolContext, start: () => Promise<Job>): Promise<Reply> {
+export async function awaitJob({ call, progress, service }: ToolContext, start: () => Promise<Job>): Promise<Reply> {
   const began = performance.now();
   const job = await start();
-  await job.wait({ seconds: jobs.waitSeconds - (performance.now() - began) / 1000, signal: call.signal, progress });
+  await job.wait({
+    seconds: service("jobs").waitSeconds - (performance.now() - began) / 1000,
+    signal: call.signal,
+    progress,
+  });
   if (call.signal.aborted) {
     job.stop("request");
     call.signal.throwIfAborted();

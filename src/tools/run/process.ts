@@ -5,10 +5,10 @@ import { BatonError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import { showName } from "../../base/wording.js";
 import type { Job } from "../../execution/run/jobs/job.js";
-import type { Jobs } from "../../execution/run/jobs/jobs.js";
 import { cursor, lowered } from "../arguments.js";
 import { defineTool, type Reply, type Tool } from "../tool.js";
 import { describeJob, describeOutput, positionOf, stateOf } from "./describe-job.js";
+import type { RunPolicy } from "./run-command.js";
 
 const TITLE_CHARACTERS = 200;
 const LAST_WORDS_BYTES = 4_000;
@@ -29,7 +29,7 @@ function describeList(jobs: readonly Job[]): Reply {
   return { data: { processes }, text: lines.join("\n") || "There are no processes." };
 }
 
-export function processTool(jobs: Jobs): Tool {
+export function processTool({ waitSeconds }: RunPolicy): Tool {
   return defineTool({
     name: "process",
     title: "Manage running commands",
@@ -38,14 +38,17 @@ export function processTool(jobs: Jobs): Tool {
     returns: "`processes`; or the fields of `run_command` or `run_tests`, with `matched` after a wait with `until`",
     needs: "builder",
     hints: { readOnly: false, destructive: true, idempotent: true, openWorld: false },
+    // It can only watch and stop, and is how an agent learns what became of its command.
+    runsWhilePaused: true,
     input: z.object({
       action: z.enum(["list", "output", "wait", "stop"]),
       processId: z.string().optional(),
       until: z.string().min(1).max(500).optional().describe("Literal text that ends the wait."),
-      timeoutSeconds: z.int().min(0).default(jobs.waitSeconds).describe("How long to wait. The process carries on."),
+      timeoutSeconds: z.int().min(0).default(waitSeconds).describe("How long to wait. The process carries on."),
       cursor,
     }),
-    async run(args, { call, progress }) {
+    async run(args, { call, progress, service }) {
+      const jobs = service("jobs");
       if (args.action === "list") return describeList(jobs.visibleTo(call.caller.principal));
       if (args.processId === undefined) {
         throw new BatonError("INVALID_ARGUMENT", `${args.action} needs a processId.`, 'Find it with action "list".');

@@ -1,18 +1,20 @@
 import * as z from "zod";
 import { LIMITS } from "../../base/limits.js";
-import type { Commands } from "../../execution/run/commands.js";
-import type { Jobs } from "../../execution/run/jobs/jobs.js";
 import { flag, lowered, pathArgument } from "../arguments.js";
 import { defineTool, type Tool } from "../tool.js";
 import { awaitJob, runsCode } from "./await-job.js";
 import { describeJob } from "./describe-job.js";
 
-export interface Reach {
+/** The settings that the descriptions of the run tools depend on. */
+export interface RunPolicy {
+  readonly scriptNames: readonly string[];
+  readonly onlyScripts: boolean;
+  readonly waitSeconds: number;
   readonly confined: boolean;
   readonly network: boolean;
 }
 
-function describe({ onlyScripts, scriptNames }: Commands, jobs: Jobs, { confined, network }: Reach): string {
+function describe({ onlyScripts, scriptNames, waitSeconds, confined, network }: RunPolicy): string {
   return [
     onlyScripts ? "Runs one of the owner's scripts." : "Runs a shell command, or one of the owner's scripts.",
     scriptNames.length > 0 && `Scripts: ${scriptNames.join(", ")}.`,
@@ -20,22 +22,22 @@ function describe({ onlyScripts, scriptNames }: Commands, jobs: Jobs, { confined
       "It runs in a sandbox: .git is read-only, secret files are hidden, and only the workspace keeps what is written.",
     confined && !network && "There is no network, but commands reach each other on localhost.",
     "Changes to files that git does not ignore are listed and can be undone.",
-    `After ${jobs.waitSeconds} s it carries on, and the tool process awaits it.`,
+    `After ${waitSeconds} s it carries on, and the tool process awaits it.`,
     "Start a server with background: true, since whatever a command leaves running ends with it.",
   ]
     .filter(Boolean)
     .join(" ");
 }
 
-export function runCommand(commands: Commands, jobs: Jobs, reach: Reach): Tool {
+export function runCommand(policy: RunPolicy): Tool {
   return defineTool({
     name: "run_command",
     title: "Run a command",
-    description: describe(commands, jobs, reach),
+    description: describe(policy),
     returns:
       "`processId`, `state` (running, exited, stopped), `exitCode`, `output`; `stoppedFor` (request, time, output, processes, pause); `changeId` and `files` when files changed",
     needs: "builder",
-    hints: runsCode(reach.network),
+    hints: runsCode(policy.network),
     input: z.object({
       command: z.string().max(LIMITS.commandCharacters).optional(),
       script: z.string().optional(),
@@ -51,8 +53,8 @@ export function runCommand(commands: Commands, jobs: Jobs, reach: Reach): Tool {
     async run(request, context) {
       const asked = request.timeoutSeconds;
       const limit = asked === undefined ? undefined : lowered("timeoutSeconds", asked, LIMITS.commandMaxSeconds);
-      const start = () => commands.start(context.call, { ...request, timeoutSeconds: limit?.value });
-      const reply = request.background ? describeJob(await start()) : await awaitJob(jobs, context, start);
+      const start = () => context.service("commands").start(context.call, { ...request, timeoutSeconds: limit?.value });
+      const reply = request.background ? describeJob(await start()) : await awaitJob(context, start);
       return { ...reply, notes: [...(limit?.notes ?? []), ...(reply.notes ?? [])] };
     },
   });

@@ -1,23 +1,20 @@
 import * as z from "zod";
 import { LIMITS } from "../../base/limits.js";
 import { RUNNER_NAMES } from "../../execution/run/tests/runner.js";
-import type { TestParts, TestRuns } from "../../execution/run/tests/test-runs.js";
 import { flag, lowered, pathArgument } from "../arguments.js";
 import { defineTool, type Tool } from "../tool.js";
 import { awaitJob, runsCode } from "./await-job.js";
+import type { RunPolicy } from "./run-command.js";
 
-export function runTests(parts: TestParts, openWorld: boolean): Tool {
-  let loading: Promise<TestRuns> | undefined;
-  const load = async (): Promise<TestRuns> =>
-    new (await import("../../execution/run/tests/test-runs.js")).TestRuns(parts);
+export function runTests({ waitSeconds, network }: RunPolicy): Tool {
   return defineTool({
     name: "run_tests",
     title: "Run tests",
-    description: `Runs JUnit (by Maven, Gradle or javac), vitest, node --test or pytest, and gives the counts and each failure with its frames in the project. Code that does not compile, and a run with no tests, are errors. After ${parts.jobs.waitSeconds} s it carries on, and the tool process awaits it.`,
+    description: `Runs JUnit (by Maven, Gradle or javac), vitest, node --test or pytest, and gives the counts and each failure with its frames in the project. Code that does not compile, and a run with no tests, are errors. After ${waitSeconds} s it carries on, and the tool process awaits it.`,
     returns:
       "`ok`, `passed`, `failed`, `skipped`, `failures: [{suite, name, message, frames: [{path, line, function}]}]`, `runner`, `selection`, `processId`; `coverage: {lines, branches, files: [{path, lines, branches, uncovered, partial}]}`",
     needs: "builder",
-    hints: runsCode(openWorld),
+    hints: runsCode(network),
     input: z.object({
       path: pathArgument.default(".").describe("A project, or a folder or file of tests."),
       name: z
@@ -33,8 +30,10 @@ export function runTests(parts: TestParts, openWorld: boolean): Tool {
     }),
     async run(request, context) {
       const limit = lowered("timeoutSeconds", request.timeoutSeconds, LIMITS.commandMaxSeconds);
-      const reply = await awaitJob(parts.jobs, context, async () =>
-        (await (loading ??= load())).start(context.call, { ...request, timeoutSeconds: limit.value }),
+      const { TestRuns } = await import("../../execution/run/tests/test-runs.js");
+      const tests = new TestRuns(context.service("tests"));
+      const reply = await awaitJob(context, () =>
+        tests.start(context.call, { ...request, timeoutSeconds: limit.value }),
       );
       return { ...reply, notes: [...limit.notes, ...(reply.notes ?? [])] };
     },

@@ -1,7 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { OWNER } from "../../../src/base/caller.js";
-import { wireRun } from "../../../src/cli/wiring/run.js";
 import { buildJavaProgram } from "../../../src/execution/run/java-program.js";
 import { javaArguments } from "../../../src/execution/run/tests/java/console-launcher.js";
 import { cleanUp } from "../../support/clean-up.js";
@@ -22,20 +21,14 @@ test("a Maven project gives the command that runs one test, and recompiles one c
     files: { "pom.xml": pom("shop"), [LABEL]: SHOP[LABEL], [LABEL_TEST]: SHOP[LABEL_TEST] },
     config: { java: { mavenRepository: MAVEN_REPOSITORY } },
   });
-  const parts = { ...baton.inside, ...baton.inside.services };
-  const run = (await wireRun(parts, undefined))!;
-  cleanUp(() => run.close());
-  const { runtime } = run;
+  // The parts from which tests are run also hold the sandbox.
+  const parts: any = baton.inside.project.workingCopy.execution.tests;
   const call = { caller: { principal: OWNER }, tool: "test", signal: context.signal };
-  const program = await buildJavaProgram(
-    { ...parts, ...runtime!, jdk: {} },
-    call,
-    await parts.workspace.resolve(".", "read"),
-  );
+  const program = await buildJavaProgram({ ...parts, jdk: {} }, call, await parts.workspace.resolve(".", "read"));
   cleanUp(() => program.remove());
 
   const launch = await program.testLaunch({ name: "LabelTest#brackets" });
-  const jvm = await runtime!.sandbox.start("java", javaArguments(launch), program.confinement);
+  const jvm = await parts.sandbox.start("java", javaArguments(launch), program.confinement);
   expect((await jvm.child.stdout.toArray()).join("")).toMatch(/ 1 tests successful/);
   const classes = `${await program.recompile(call, [LABEL_TEST], 8)}/shop`;
   expect(readdirSync(classes)).toEqual(["LabelTest.class"]);

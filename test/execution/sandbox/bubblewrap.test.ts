@@ -74,7 +74,7 @@ describe("files", () => {
   test("Baton's own settings stay hidden where it is installed as a package of the project", async () => {
     const { site } = await open({ files: { "node_modules/baton-mcp/.env": "marker" } });
     const settings = { ...site.inside.settings, settingsFiles: [site.path("node_modules/baton-mcp/.env")] };
-    const sandbox = await openSandbox({ ...site.inside, settings });
+    const sandbox = await openSandbox({ ...site.inside, ...site.inside.project.workingCopy, settings });
     const { child } = await sandbox.start("cat", ["node_modules/baton-mcp/.env"]);
     expect((await child.stdout.toArray()).join("")).toMatch(/^# Baton hides/);
   });

@@ -265,7 +265,7 @@ describe("after a power cut", () => {
   test("content that the journal does not know is kept before it is replaced", async () => {
     const engine = await cutOff({ b: "a person's work" });
     expect(engine.read("b")).toBe("v1");
-    expect(engine.changes.lastTouch("b")).toMatchObject({ tool: "recovery" });
+    expect(engine.changes.pathHistory.last("b")).toMatchObject({ tool: "recovery" });
     await engine.undo({ path: "b" });
     expect(engine.read("b")).toBe("a person's work");
   });

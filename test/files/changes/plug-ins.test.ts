@@ -124,7 +124,7 @@ describe("a capture", () => {
       { path: "out/new" },
     ]);
     expect(result.files.map(({ path }) => path).sort()).toEqual(["clean", "dirty", "gone", "out/new"]);
-    expect(engine.changes.lastTouch("clean")).toMatchObject({ agent: "runner" });
+    expect(engine.changes.pathHistory.last("clean")).toMatchObject({ agent: "runner" });
     await engine.undo(result.changeId);
     expect(engine.tree()).toEqual({ ...files, ".env": "KEY=2" });
   });

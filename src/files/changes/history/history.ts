@@ -10,8 +10,8 @@ import { isMove, kindOf, pathsOf, type Step } from "../journal/steps.js";
 import { significantSteps } from "../planning/summary.js";
 import { Tree } from "../planning/tree.js";
 import type { ChangeDetail, DiffPosition, HistoryEntry, HistoryPage, HistoryQuery } from "../types/history.js";
+import { type ChangeRow, type PathHistory, type StepPlace, summaryOf } from "./path-history.js";
 import { diffOfStep } from "./step-diff.js";
-import { type ChangeRow, type Place, summaryOf, type Touches } from "./touches.js";
 
 const PATHS_SHOWN = 10;
 /** Changes looked through in one query, so that a filter which few pass does not hold up the event loop. */
@@ -30,7 +30,7 @@ const IN_WINDOW = `
     AND (NOT ?5 OR (outcome = 'deleted' AND kind != 'folder'))
   ORDER BY position DESC, number`;
 
-type PathRow = ChangeRow & Place & { readonly path: string; readonly kind: string; readonly isMovedFolder: number };
+type PathRow = ChangeRow & StepPlace & { readonly path: string; readonly kind: string; readonly isMovedFolder: number };
 
 function pathsToShow(rows: readonly PathRow[]): string[] {
   const shown = withoutImpliedFolders(
@@ -54,7 +54,7 @@ export function isVisible(workspace: Workspace, step: Step): boolean {
 export class History {
   constructor(
     private readonly journal: Journal,
-    private readonly touches: Touches,
+    private readonly pathHistory: PathHistory,
     private readonly defaultEncoding?: string,
   ) {}
 
@@ -125,7 +125,7 @@ export class History {
   /** The name under which the journal knows a caller's path. An edit through a link is journaled under its target. */
   async nameOf(workspace: Workspace, input = "."): Promise<string> {
     const { realRelative } = await workspace.resolve(input, "read", { followLink: false, kind: "folder" });
-    if (this.touches.last(realRelative) !== undefined) return realRelative;
+    if (this.pathHistory.last(realRelative) !== undefined) return realRelative;
     return (await workspace.resolve(input, "read", { kind: "folder" })).realRelative;
   }
 
@@ -148,7 +148,9 @@ export class History {
   }
 
   private async isStillDeleted(workspace: Workspace, row: PathRow): Promise<boolean> {
-    return this.touches.isLastStep(row.path, row) && (await new Tree(workspace.mounts).find(row.path)) === undefined;
+    return (
+      this.pathHistory.isLastStep(row.path, row) && (await new Tree(workspace.mounts).find(row.path)) === undefined
+    );
   }
 
   private entryOf(row: ChangeRow, paths: readonly string[]): HistoryEntry {

@@ -10,7 +10,8 @@ import { type Entry, hashOf, holdsSame, modeOf, type Move, type Swap } from "../
 import type { WorkingDraft } from "../planning/draft.js";
 import { isSameEntry, type Node } from "../planning/node.js";
 import { outcomeOf } from "../planning/restoring.js";
-import { authorship, type ChangeRow, summaryOf, type Touches } from "./touches.js";
+import { describeWriter, lastWriter } from "./authorship.js";
+import { type ChangeRow, type PathHistory, summaryOf } from "./path-history.js";
 
 /** Sketches the inverses of journaled steps on the workspace as it is now, unless that would lose later work. */
 export class Reversal {
@@ -21,7 +22,7 @@ export class Reversal {
   constructor(
     private readonly draft: WorkingDraft,
     private readonly contents: Contents,
-    private readonly touches: Touches,
+    private readonly pathHistory: PathHistory,
     private readonly change: ChangeRow,
   ) {}
 
@@ -99,7 +100,7 @@ export class Reversal {
     const hash = hashOf(await this.draft.sketch.tree.entryOf(path, node));
     const currentHash = hash && shortHash(hash);
     const modifiedMs = node?.kind === "file" ? node.origin?.stats.mtimeMs : undefined;
-    const later = this.touches.behind(path, node && { hash: currentHash, modifiedMs });
+    const later = lastWriter(this.pathHistory, path, node && { hash: currentHash, modifiedMs });
     if (later?.position === this.change.position) {
       return invalid(
         `The same change put something else at ${showName(path)}.`,
@@ -108,7 +109,7 @@ export class Reversal {
     }
     return new BatonError(
       "CONFLICT",
-      `Undoing this would lose later work: ${showName(path)} was ${node ? "changed" : "removed"} since, ${authorship(later)}.`,
+      `Undoing this would lose later work: ${showName(path)} was ${node ? "changed" : "removed"} since, ${describeWriter(later)}.`,
       `${later ? `Undo ${later.changeId} first, or edit` : "Edit"} the file yourself: history with the changeId shows the diff. Pass path to undo other files of the change.`,
       { details: { path, currentHash: currentHash ?? null, changeId: later?.changeId } },
     );

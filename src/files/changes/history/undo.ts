@@ -8,13 +8,13 @@ import { inWorkingOrder } from "../planning/restoring.js";
 import type { UndoRequest } from "../types/changes.js";
 import { type History, isVisible } from "./history.js";
 import { partOfChange } from "./part-of-change.js";
+import type { ChangeRow, PathHistory } from "./path-history.js";
 import { Reversal } from "./reversal.js";
-import type { ChangeRow, Touches } from "./touches.js";
 
 export interface UndoParts {
   readonly journal: Journal;
   readonly history: History;
-  readonly touches: Touches;
+  readonly pathHistory: PathHistory;
 }
 
 const EARLIER_CHANGE = `
@@ -74,23 +74,27 @@ export class Undo {
   }
 
   private noEarlierVersion(name: string): BatonError {
-    const move = this.parts.touches.folderMove(name);
+    const move = this.parts.pathHistory.last(name);
     const message = `Baton has no earlier version of ${showName(name)}`;
-    if (move === undefined || !this.draft.workspace.allows(move.path, "read", "folder"))
+    if (
+      move?.movedFolder === undefined ||
+      move.isUndo ||
+      !this.draft.workspace.allows(move.movedFolder, "read", "folder")
+    )
       return new BatonError("NOT_FOUND", `${message}.`, "To go back to a commit, pass ref as well.");
     return new BatonError(
       "NOT_FOUND",
-      `${message} by itself. Change ${move.changeId} moved the folder ${showName(move.path)}, which goes back whole.`,
+      `${message} by itself. Change ${move.changeId} moved the folder ${showName(move.movedFolder)}, which goes back whole.`,
       "Pass that folder as path.",
     );
   }
 
   /** False when there was nothing left to do. */
   private async takeBack(row: ChangeRow, chosen: readonly Step[]): Promise<boolean> {
-    const { journal, touches } = this.parts;
+    const { journal, pathHistory } = this.parts;
     journal.demandMounts(row.position);
     this.demandRights(chosen);
-    const reversal = new Reversal(this.draft, journal.contents, touches, row);
+    const reversal = new Reversal(this.draft, journal.contents, pathHistory, row);
     const undone = this.undonePaths(row.position);
     const steps = chosen.filter((step) => !pathsOf(step).every((path) => undone.has(path))).map(inverse);
     for (const [, stage] of stagesOf(steps).toReversed()) {

@@ -7,20 +7,21 @@ import { pace } from "../../../base/pace.js";
 import { ancestorsOf } from "../../../base/paths.js";
 import { changedPart } from "../../../base/text/changed-part.js";
 import { formatBytes, showName } from "../../../base/wording.js";
+import { describeWriter, lastWriter } from "../history/authorship.js";
+import type { PathHistory } from "../history/path-history.js";
 import { diffOfContents } from "../history/step-diff.js";
-import { authorship, type Touches } from "../history/touches.js";
 import { type Content, contentOfBytes } from "../journal/content.js";
 import type { Contents } from "../journal/contents.js";
 import { type Node, type Origin, sizeOf } from "../planning/node.js";
 import type { Tree } from "../planning/tree.js";
 import type { Basis } from "../types/draft.js";
-import type { Sight, Touch } from "../types/history.js";
+import type { PathEntry, Sight } from "../types/history.js";
 import { shiftRanges } from "./line-ranges.js";
 import type { Sights } from "./sights.js";
 
 export interface StaleWriteParts {
   readonly sights: Sights;
-  readonly touches: Touches;
+  readonly pathHistory: PathHistory;
   readonly contents: Contents;
   readonly defaultEncoding?: string;
 }
@@ -91,7 +92,7 @@ export class StaleWrites {
     if (hash === node.content?.hash || this.notes.length >= 5) return;
     this.notes.push(
       `This replaces all ${formatBytes(sizeOf(old))} of ${showName(name)}, which you had not read. It was last changed ` +
-        `${authorship(this.touchBehind(old.origin, hash))}. Calling undo with this change's id brings it back.`,
+        `${describeWriter(this.writerOf(old.origin, hash))}. Calling undo with this change's id brings it back.`,
     );
   }
 
@@ -166,8 +167,8 @@ export class StaleWrites {
     return { hash: shortHash(node.content.hash), lines };
   }
 
-  private touchBehind({ name, stats }: Origin, hash: string): Touch | undefined {
-    return this.parts.touches.behind(name, { hash: shortHash(hash), modifiedMs: stats.mtimeMs });
+  private writerOf({ name, stats }: Origin, hash: string): PathEntry | undefined {
+    return lastWriter(this.parts.pathHistory, name, { hash: shortHash(hash), modifiedMs: stats.mtimeMs });
   }
 
   private shifted(lines: NonNullable<Sight["lines"]>, before: Content, after: Content): Sight["lines"] {
@@ -183,12 +184,12 @@ export class StaleWrites {
     wasStated: boolean,
   ): Promise<BatonError> {
     const name = origin?.name ?? given;
-    const { sights, touches, contents, defaultEncoding } = this.parts;
+    const { sights, pathHistory, contents, defaultEncoding } = this.parts;
     const currentHash = shortHash(current.hash);
-    const byBaton = origin && this.touchBehind(origin, current.hash);
+    const byBaton = origin && this.writerOf(origin, current.hash);
     const recent = sights.recentVersion(assumed);
     // The store is searched only for a version of this very file, lest a guessed hash show another file's content.
-    const isOfThisFile = sights.of(this.caller, name)?.hash === assumed || touches.hadVersion(name, assumed);
+    const isOfThisFile = sights.of(this.caller, name)?.hash === assumed || pathHistory.hadVersion(name, assumed);
     const seen = isOfThisFile ? (recent ? contentOfBytes(recent) : contents.find(assumed)) : undefined;
     const diff =
       seen && (await diffOfContents(name, seen, current, { defaultEncoding, maxBytes: LIMITS.pageBytes / 8 }));
@@ -197,7 +198,7 @@ export class StaleWrites {
     const maybeOwn = this.caller.agent === undefined && byBaton !== undefined && this.isCaller(byBaton);
     return new BatonError(
       "CONFLICT",
-      `${showName(name)} ${since}. It was last changed ${authorship(byBaton)}, and its hash is now ${currentHash}.` +
+      `${showName(name)} ${since}. It was last changed ${describeWriter(byBaton)}, and its hash is now ${currentHash}.` +
         (diff ? `\n${diff.text}${diff.truncated ? "(The diff is cut.)" : ""}`.trimEnd() : ""),
       `Read it again and redo your change, or pass expectedHash "${currentHash}" to go ahead with the file as it is now.` +
         (maybeOwn ? " If that change was your own, state an `agent` label in every call, so that Baton can tell." : ""),
@@ -213,8 +214,8 @@ export class StaleWrites {
         "Leave out expectedHash.",
       );
     }
-    const touch = this.parts.touches.behind(name, undefined);
-    const who = touch ? ` It was removed ${authorship(touch)}.` : "";
+    const removal = lastWriter(this.parts.pathHistory, name, undefined);
+    const who = removal ? ` It was removed ${describeWriter(removal)}.` : "";
     return new BatonError(
       "CONFLICT",
       `${showName(name)} does not exist, so it cannot have the expected hash.${who}`,

@@ -1,19 +1,9 @@
 import type { Call, Caller, Principal } from "../../../base/caller.js";
 import type { CheckedPath } from "../../workspace/checked-path.js";
+import type { PathHistory } from "../history/path-history.js";
 import type { Capture } from "./capture.js";
 import type { ChangeOptions, ChangeResult, Plan } from "./draft.js";
-import type {
-  ChangeDetail,
-  DiffPosition,
-  Footprint,
-  HistoryPage,
-  HistoryQuery,
-  PurgeQuery,
-  Sight,
-  Space,
-  Touch,
-  TouchQuery,
-} from "./history.js";
+import type { ChangeDetail, DiffPosition, HistoryPage, HistoryQuery, PurgeQuery, Sight, Space } from "./history.js";
 import type { Amender, Archive, Gate, Guard, Listener, Preparer } from "./plug-ins.js";
 
 /** The two ways to change the workspace. `Changes` takes the lock for them, and `Exclusive` holds it already. */
@@ -83,12 +73,7 @@ export interface Changes extends Writer {
 
   /** The position of the latest change, or 0. */
   position(): number;
-  /** The last change to a path, by its real name. It applies no path limits. */
-  lastTouch(path: string): Touch | undefined;
-  /** The latest steps at a path, newest first, back to its last move. It applies no path limits. */
-  trail(path: string, before?: Footprint): Footprint[];
-  /** For each path and each caller who changed it, their last change, oldest first. It applies no path limits. */
-  touches(query: TouchQuery): Promise<Touch[]>;
+  readonly pathHistory: PathHistory;
   history(principal: Principal, query: HistoryQuery): Promise<HistoryPage>;
   detail(
     principal: Principal,

@@ -9,24 +9,34 @@ export interface ChangeSummary {
   readonly tool: string;
 }
 
-/** The last thing that some change did to a path. */
-export interface Touch extends ChangeSummary {
+/** What one step of a change did to a path. Content is given by its short hash, which for a link is that of its target. */
+export interface PathEntry extends ChangeSummary {
+  /** The step's place within its change. */
+  readonly number: number;
   readonly path: string;
   /** A `folder` that was moved stands for all that it holds. */
   readonly kind: "file" | "folder" | "link";
+  /** A move is `left` at its source and `arrived` at its destination. Every other step is `replaced`. */
+  readonly action: "replaced" | "arrived" | "left";
   readonly deleted: boolean;
-  /** The short hash that it left, if known. When the file has another now, someone changed it outside Baton. */
-  readonly hash?: string;
+  /** The content that the step left, if known. When the path holds another now, someone changed it outside Baton. */
+  readonly hash?: string | undefined;
+  /** The content that the step replaced. */
+  readonly hashBefore?: string | undefined;
+  /** The name from which the path arrived. */
+  readonly from?: string;
+  /** The folder above the path with which it arrived or left. */
+  readonly movedFolder?: string | undefined;
+  readonly isUndo: boolean;
 }
 
-/** One step in the past of a path. Content is given by its short hash, which for a link is that of its target. */
-export type Footprint = ChangeSummary & { readonly number: number } & (
-    | { readonly action: "replaced"; readonly before: string | null; readonly after: string | null }
-    | { readonly action: "arrived"; readonly from: string; readonly inFolder: boolean; readonly hash?: string }
-    | { readonly action: "left" }
-  );
+/** What is at a path now. */
+export interface CurrentState {
+  readonly hash?: string | undefined;
+  readonly modifiedMs?: number | undefined;
+}
 
-export interface TouchQuery {
+export interface LastChangesQuery {
   /** Only changes after this position. */
   readonly after?: number;
   readonly principal?: string;

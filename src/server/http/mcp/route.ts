@@ -7,7 +7,7 @@ import { LIMITS } from "../../../base/limits.js";
 import { isRecord } from "../../../tools/calls/parse-arguments.js";
 import { RateLimiter } from "../../auth/rate-limiter.js";
 import type { Sessions } from "../../auth/sessions.js";
-import type { Face } from "../../mcp/face.js";
+import type { McpContext } from "../../mcp/context.js";
 import { asPlainCall, type Era, type PlainCall } from "../../mcp/plain-calls.js";
 import { createServer } from "../../mcp/server.js";
 import { principalOf } from "../guards/authenticate.js";
@@ -16,7 +16,7 @@ import { Refusal, tooMany } from "../refusal.js";
 import { SessionEra } from "./session-era.js";
 import { StatelessEra } from "./stateless-era.js";
 
-export interface McpRouteParts extends Face {
+export interface McpRouteParts extends McpContext {
   readonly settings: { readonly rateLimit: number };
   readonly sessions: Sessions;
   readonly clock: Clock;
@@ -31,7 +31,7 @@ export interface McpRoute {
 export function mcpRoute(parts: McpRouteParts): McpRoute {
   const { settings, sessions, pipeline, clock, log } = parts;
   const serverFor = (caller: Caller): Server =>
-    createServer({ caller, hasHandoff: pipeline.catalogue.offers("resume", caller.principal), face: () => parts });
+    createServer({ caller, hasHandoff: pipeline.catalogue.offers("resume", caller.principal), context: () => parts });
   const sessionEra = new SessionEra(sessions, pipeline, serverFor);
   const statelessEra = new StatelessEra(pipeline, serverFor, log);
 

@@ -14,7 +14,7 @@ async function examine(
 }
 
 /** Caches what was learnt from files for as long as none of them changes, appears or goes. */
-export class StampedCache<T> {
+export class FingerprintCache<T> {
   private readonly known = new Map<string, { value: T; files: readonly string[]; fingerprint: string }>();
 
   async get(key: string, learn: () => Promise<{ value: T; files: readonly string[] }>): Promise<T> {

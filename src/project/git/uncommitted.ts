@@ -1,10 +1,12 @@
 import type { Stats } from "node:fs";
 import { lstat } from "node:fs/promises";
-import type { Call } from "../base/caller.js";
-import { BatonError } from "../base/errors.js";
-import type { Workspace } from "../files/workspace/workspace.js";
-import type { Git } from "../git/git.js";
-import type { Repository, Status, UncommittedFile } from "../git/types.js";
+import type { Call } from "../../base/caller.js";
+import { BatonError } from "../../base/errors.js";
+import { foldName } from "../../base/identity.js";
+import type { Workspace } from "../../files/workspace/workspace.js";
+import type { Git } from "../../git/git.js";
+import type { Repository } from "../../git/repository.js";
+import type { Status, UncommittedFile } from "../../git/types.js";
 
 /** Both are absent where there is no repository to ask. */
 export interface GitView {
@@ -38,7 +40,7 @@ export function pathsOf(status: Status | undefined): string[] {
 }
 
 export async function authorsIn({ repository, status }: GitView): Promise<UncommittedFile[]> {
-  return repository === undefined || status === undefined ? [] : repository.withAuthors(status);
+  return repository === undefined || status === undefined ? [] : repository.withAuthors(status.files);
 }
 
 export async function statOf(workspace: Workspace, path: string): Promise<Stats | undefined> {
@@ -47,4 +49,16 @@ export async function statOf(workspace: Workspace, path: string): Promise<Stats 
   } catch {
     return undefined;
   }
+}
+
+/** @param outsider What to call whoever changed a file outside Baton. */
+export function byAuthor(files: readonly UncommittedFile[], outsider: string): { by: string; files: string[] }[] {
+  const groups = new Map<string, { by: string; files: string[] }>();
+  for (const { path, author } of files) {
+    const by = author?.agent ?? author?.principal ?? outsider;
+    const group = groups.get(foldName(by)) ?? { by, files: [] };
+    groups.set(foldName(by), group);
+    group.files.push(path);
+  }
+  return [...groups.values()];
 }

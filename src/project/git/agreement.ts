@@ -1,12 +1,13 @@
 import type { Call } from "../../base/caller.js";
 import { BatonError } from "../../base/errors.js";
 import type { Git } from "../../git/git.js";
-import type { Repository } from "../../git/types.js";
+import type { Repository } from "../../git/repository.js";
 import { NOT_COMMITTED } from "../artifacts/checkpoint-log.js";
 import { highestNumber, numberOf } from "../artifacts/format.js";
-import { repositoryFor } from "../uncommitted.js";
 import type { Checkpoint } from "../views.js";
 import { oneLine, shortCommit } from "../wording.js";
+import { recordedCommit } from "./history.js";
+import { repositoryFor } from "./uncommitted.js";
 
 const COMMITS_TO_COMPARE = 20;
 
@@ -77,9 +78,11 @@ async function movedWithoutWork(
   const moved = new Map<string, string>();
   if (rows.length === 0) return moved;
   const records = await repository.findByTrailer("Checkpoint-Record", undefined, COMMITS_TO_COMPARE);
-  for (const { id, commit } of rows) {
+  for (const row of rows) {
+    const { id, commit } = row;
     const below = records.find(({ trailers }) => trailers["Checkpoint-Record"] === id)?.parents[0];
-    if (below !== undefined && below !== existing.get(commit)) moved.set(id, await repository.resolve(id));
+    if (below !== undefined && below !== existing.get(commit))
+      moved.set(id, (await recordedCommit(repository, row)) ?? below);
   }
   return moved;
 }

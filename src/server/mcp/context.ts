@@ -1,12 +1,12 @@
 import type { Caller } from "../../base/caller.js";
 import type { Log } from "../../base/log.js";
+import type { Project } from "../../project/project.js";
 import type { Pipeline } from "../../tools/calls/pipeline.js";
-import type { Services } from "../../tools/services.js";
 
 /** What the protocol shows to clients. */
-export interface Face {
+export interface McpContext {
   readonly pipeline: Pipeline;
-  readonly services: Services;
+
   readonly log: Log;
 }
 
@@ -27,5 +27,5 @@ export interface Resource {
   /** The workspace file that it shows. Only callers who may read that see the resource. */
   readonly path: string;
   /** Throws a BatonError, such as NOT_FOUND. */
-  read(face: Face, caller: Caller, signal: AbortSignal): Promise<string>;
+  read(project: Project, caller: Caller): Promise<string>;
 }

@@ -1,11 +1,13 @@
+import type { Caller } from "../../base/caller.js";
 import { durableFingerprintOf } from "../../base/fingerprint.js";
 import { type Identity, isSameAgent, isWorkOf } from "../../base/identity.js";
-import type { UncommittedFile } from "../../git/types.js";
+import type { Matcher } from "../../files/workspace/globs.js";
+import type { Exclusion, UncommittedFile } from "../../git/types.js";
 import { ARTIFACT_FILES } from "../artifacts/record-files.js";
 import type { Board, Task } from "../board.js";
-import type { Desk } from "../desk.js";
-import { statOf } from "../uncommitted.js";
-import type { Holder } from "./claim-table.js";
+import { statOf } from "../git/uncommitted.js";
+import type { Project } from "../project.js";
+import type { Claim, Holder } from "./claim-table.js";
 import { covers } from "./overlap.js";
 
 /** Whether a path is among the files of a live claim on any task but this one. */
@@ -27,14 +29,14 @@ export function holdersOf(board: Board, taskId: string): Holder[] {
  * nor what another agent is known to have written.
  */
 export async function workAmong(
-  desk: Desk,
+  project: Project,
   board: Board,
   files: readonly UncommittedFile[],
   { task, identity }: { task?: Task; identity?: Identity },
 ): Promise<string[]> {
   const workers = [...(identity ? [identity] : []), ...(task ? holdersOf(board, task.id) : [])];
 
-  const found = task ? desk.claims.found(task.id) : new Map<string, string>();
+  const found = task ? project.claims.found(task.id) : new Map<string, string>();
 
   const work: string[] = [];
   for (const { path, author } of files) {
@@ -42,9 +44,29 @@ export async function workAmong(
     if (workers.some((worker) => isWorkOf(author, worker))) work.push(path);
     else if (task !== undefined && covers(task.files, path)) {
       const wasThere =
-        found.has(path) && found.get(path) === durableFingerprintOf(await statOf(desk.parts.workspace, path));
+        found.has(path) && found.get(path) === durableFingerprintOf(await statOf(project.workingCopy.workspace, path));
       if ((!wasThere && author === undefined) || task.files.includes(path)) work.push(path);
     }
   }
   return work;
+}
+
+/** Whether a claim keeps others from committing a path: it is among the task's files, or a holder signed a change to it. */
+export function keptBy(board: Board, { taskId }: Claim, uncommitted: readonly UncommittedFile[]): Matcher {
+  const { files } = board.demand(taskId);
+  const holders = holdersOf(board, taskId);
+  // A change with no label could be anyone's.
+  const signed = uncommitted.filter(({ author }) => author && holders.some((holder) => isSameAgent(holder, author)));
+  const theirs = new Set(signed.map(({ path }) => path));
+  return (path) =>
+    !ARTIFACT_FILES.includes(path) &&
+    (covers(files, path) || (theirs.has(path) && !isClaimedElsewhere(board, taskId, path)));
+}
+
+/** The uncommitted files that other agents' claims keep out of a caller's commit. */
+export function claimedByOthers(board: Board, caller: Caller, uncommitted: readonly UncommittedFile[]): Exclusion[] {
+  return board.claimsAgainst(caller).map((claim) => ({
+    paths: uncommitted.map(({ path }) => path).filter(keptBy(board, claim, uncommitted)),
+    why: `as ${claim.agent} is working on them for ${claim.taskId}`,
+  }));
 }

@@ -4,16 +4,16 @@ import { isDeepStrictEqual } from "node:util";
 import type { Call } from "../../base/caller.js";
 import { foldName } from "../../base/identity.js";
 import { merge } from "../../base/text/merge.js";
-import type { RecordClash, Versions } from "../../git/types.js";
+import type { MergedTree, Versions } from "../../git/branches/conflicts.js";
 import { type Artifact, parseArtifact } from "../artifacts/artifact.js";
 import { CHECKPOINTS } from "../artifacts/checkpoint-log.js";
 import { DECISIONS } from "../artifacts/decision-log.js";
 import { type Format, numberOf } from "../artifacts/format.js";
 import { markerFor, PLAN_LOG, type PlanLog } from "../artifacts/plan-log.js";
 import { PROJECT_STATE, type ProjectState, reviseState } from "../artifacts/project-state.js";
-import type { Desk } from "../desk.js";
 import { Revision } from "../markdown/revision.js";
-import { activeTaskOf } from "./task-rules.js";
+import { activeTaskOf } from "../operations/task-rules.js";
+import type { Project } from "../project.js";
 
 type Entries = readonly (readonly [key: string, value: unknown])[];
 
@@ -46,10 +46,10 @@ const PLAN_RULES: Rules<PlanLog> = {
 };
 
 /** The merged text of each clashing file that can be merged without a choice between the two sides. */
-export async function mergeRecord(desk: Desk, call: Call, clash: RecordClash): Promise<Map<string, string>> {
+export async function mergeRecord(project: Project, call: Call, tree: MergedTree): Promise<Map<string, string>> {
   const merged = new Map<string, string>();
   const settle = async <Content>(rules: Rules<Content>): Promise<void> => {
-    const versions = clash.files.get(rules.format.file);
+    const versions = await tree.versionsOf(rules.format.file);
     const text = versions && (await mergeFile(rules, versions));
     if (text !== undefined) merged.set(rules.format.file, text);
   };
@@ -57,10 +57,10 @@ export async function mergeRecord(desk: Desk, call: Call, clash: RecordClash): P
   await settle({ format: CHECKPOINTS, entriesOf: ({ rows }) => rows.map((row) => [row.id, row]) });
   await settle({ format: DECISIONS, entriesOf: ({ decisions }) => decisions.map((one) => [one.id, one]) });
 
-  const board = await desk.board();
-  const plan = await parse(PLAN_LOG, merged.get(PLAN_LOG.file) ?? (await clash.read(PLAN_LOG.file)));
+  const board = await project.board();
+  const plan = await parse(PLAN_LOG, merged.get(PLAN_LOG.file) ?? (await tree.read(PLAN_LOG.file)));
   const activeTask = activeTaskOf(board.after({ plan: { ...board.record.plan, ...plan } }));
-  const change = { by: desk.signature(call), activeTask };
+  const change = { by: project.signature(call), activeTask };
   await settle<ProjectState>({
     format: PROJECT_STATE,
     entriesOf: ({ goal, phase, directives }) => [

@@ -3,29 +3,37 @@ import { type Clock, SECOND } from "../base/clock.js";
 import { identityOf } from "../base/identity.js";
 import type { Log } from "../base/log.js";
 import type { Store } from "../base/store/store.js";
-import type { Changes, Exclusive } from "../files/changes/changes.js";
-import type { Workspace } from "../files/workspace/workspace.js";
-import type { Git } from "../git/git.js";
+import type { Exclusive } from "../files/changes/changes.js";
 import { highestNumber, type Signature, timestamp } from "./artifacts/format.js";
 import { ARTIFACT_FILES, type HandoffRecord, RecordFiles } from "./artifacts/record-files.js";
 import { Board } from "./board.js";
 import type { CheckRunner } from "./check-runner.js";
 import { AgentTable } from "./claims/agent-table.js";
 import { type Claim, ClaimTable } from "./claims/claim-table.js";
+import { claimGuard } from "./claims/enforcement.js";
 import { covers, isGlob } from "./claims/overlap.js";
 import { EventLog } from "./events.js";
+import { pathsOf, statOf, statusIfAny } from "./git/uncommitted.js";
 import { CheckMemory } from "./known-checks.js";
-import { pathsOf, statOf, statusIfAny } from "./uncommitted.js";
+import { CHECKPOINT_INTENT, checkpointRecovery } from "./operations/checkpoint-record.js";
+import { Waiting } from "./operations/wait.js";
+import type { Pause } from "./pause.js";
+import type { WorkingCopy } from "./working-copy.js";
 
-export interface HandoffParts {
-  readonly settings: { readonly leaseSeconds: number; readonly readOnly: boolean; readonly defaultEncoding?: string };
-  /** With the owner's rights. */
-  readonly workspace: Workspace;
+export interface ProjectParts {
+  readonly settings: { readonly leaseSeconds: number; readonly defaultEncoding?: string };
   readonly store: Store;
-  readonly changes: Changes;
-  readonly git: Git;
+  readonly pause: Pause;
+  readonly workingCopy: WorkingCopy;
   readonly clock: Clock;
   readonly log: Log;
+}
+
+/** A call, with the project and the working copy that the pipeline resolved for it. */
+export interface Scope {
+  readonly project: Project;
+  readonly workingCopy: WorkingCopy;
+  readonly call: Call;
 }
 
 type Series = "task" | "checkpoint" | "decision";
@@ -38,29 +46,68 @@ export function ownCall(tool: string, signal: AbortSignal = new AbortController(
   return { caller: { principal: OWNER, agent: "baton" }, tool, signal };
 }
 
-/** What every handoff operation works with: the files, the tables, and the board that they make together. */
-export class Desk {
+/**
+ * One plan and those who work on it. The four files are the record, and the store adds the claims and events. Its lock
+ * is that of its own folder, and is taken before any other working copy's.
+ */
+export class Project {
+  readonly store: Store;
+  readonly pause: Pause;
+  /** The project's own folder, which holds the four files. */
+  readonly workingCopy: WorkingCopy;
+  readonly clock: Clock;
+  readonly log: Log;
   readonly files: RecordFiles;
   readonly claims: ClaimTable;
   readonly agents: AgentTable;
   readonly events: EventLog;
   readonly checks: CheckMemory;
+  readonly waiting: Waiting;
+  /** Without one, every check is recorded as unverified. */
   checkRunner: CheckRunner | undefined;
 
-  constructor(readonly parts: HandoffParts) {
-    const { workspace, settings, store, clock } = parts;
-    this.files = new RecordFiles(workspace, settings.defaultEncoding);
+  private constructor({ settings, store, pause, workingCopy, clock, log }: ProjectParts) {
+    this.store = store;
+    this.pause = pause;
+    this.workingCopy = workingCopy;
+    this.clock = clock;
+    this.log = log;
+    this.files = new RecordFiles(workingCopy.workspace, settings.defaultEncoding);
     this.claims = new ClaimTable(store, clock, settings.leaseSeconds * SECOND);
     this.agents = new AgentTable(store, clock);
     this.events = new EventLog(store, clock);
     this.checks = new CheckMemory(store);
+    this.waiting = new Waiting(this);
+    const { checks } = workingCopy.execution;
+    this.checkRunner = checks && (({ taskId, command }, call) => checks.run(taskId, command, call));
+  }
+
+  static async open(parts: ProjectParts): Promise<Project> {
+    const project = new Project(parts);
+    const { changes } = project.workingCopy;
+    changes.addGuard(claimGuard(project));
+    changes.addRecovery(CHECKPOINT_INTENT, checkpointRecovery(project));
+    // The first reply after a crash must not show a checkpoint half made.
+    await changes.recover().catch((error: unknown) => project.log.error({ err: error }, "Recovery failed"));
+    return project;
+  }
+
+  /** Closes its own folder too. The store is left to whoever opened it. */
+  async close(): Promise<void> {
+    await this.waiting.close();
+    await this.workingCopy.close();
+  }
+
+  /** The board, if a claim may hold in this working copy. Claims reserve files only in the project's own folder. */
+  async boardIfClaimed(workingCopy: WorkingCopy): Promise<Board | undefined> {
+    return workingCopy === this.workingCopy && this.claims.live().length > 0 ? this.board() : undefined;
   }
 
   async board(): Promise<Board> {
     const record = await this.files.read();
     const read = (): Board => new Board(record, this.claims.all(), this.highestUsed("task") + 1, this.checks.all());
     const board = read();
-    const due = board.claims.filter(({ state, expires }) => state === "live" && expires <= this.parts.clock.now());
+    const due = board.claims.filter(({ state, expires }) => state === "live" && expires <= this.clock.now());
     if (due.length === 0) return board;
     await this.renewOrLapse(board, due);
     return read();
@@ -74,7 +121,7 @@ export class Desk {
     if (!this.events.isBehind(board)) return { board, position };
     const signal = AbortSignal.timeout(PATIENCE_FOR_LOCK);
     try {
-      return await this.parts.store.lock.hold(async () => {
+      return await this.store.lock.hold(async () => {
         return { board: await this.announce(), position: this.events.position() };
       }, signal);
     } catch (error) {
@@ -85,31 +132,31 @@ export class Desk {
 
   /** Runs work under the write lock, and announces what it changed as the caller's doing. */
   locked<T>(call: Call, work: (board: Board, held: Exclusive) => Promise<T>): Promise<T> {
-    return this.parts.changes.exclusive(call, async (held) => {
+    return this.workingCopy.changes.exclusive(call, async (held) => {
       const result = await work(await this.announce(), held);
       await this.announce(call).catch((error: unknown) => {
-        this.parts.log.warn({ err: error }, "A change to the handoff was not announced");
+        this.log.warn({ err: error }, "A change to the handoff was not announced");
       });
       return result;
     });
   }
 
   signature({ caller }: Call): Signature {
-    return { author: signatureOf(caller), time: timestamp(this.parts.clock.now()) };
+    return { author: signatureOf(caller), time: timestamp(this.clock.now()) };
   }
 
   /** The highest number that this state folder has ever seen in a series, whatever has been deleted since. */
   highestUsed(series: Series): number {
-    return Number(this.parts.store.fact(`handoff.highest.${series}`) ?? 0);
+    return Number(this.store.fact(`handoff.highest.${series}`) ?? 0);
   }
 
   noteUsed(series: Series, number: number): void {
-    if (number > this.highestUsed(series)) this.parts.store.setFact(`handoff.highest.${series}`, String(number));
+    if (number > this.highestUsed(series)) this.store.setFact(`handoff.highest.${series}`, String(number));
   }
 
   /** Frees a number that was set aside and never used. */
   giveBack(series: Series, number: number): void {
-    if (number === this.highestUsed(series)) this.parts.store.setFact(`handoff.highest.${series}`, String(number - 1));
+    if (number === this.highestUsed(series)) this.store.setFact(`handoff.highest.${series}`, String(number - 1));
   }
 
   private async announce(call?: Call): Promise<Board> {
@@ -128,7 +175,8 @@ export class Desk {
 
   /** A builder that edits on disk makes no calls, so a lease that is due gets one look at its task's files. */
   private async renewOrLapse(board: Board, due: readonly Claim[]): Promise<void> {
-    const { git, workspace, clock } = this.parts;
+    const { clock } = this;
+    const { git, workspace } = this.workingCopy;
     const hasFiles = due.some((claim) => board.filesOf(claim).length > 0);
     const changed = hasFiles ? pathsOf((await statusIfAny(git, ownCall("resume"))).status) : [];
     for (const claim of due) {

@@ -1,6 +1,6 @@
-import type { Caller, Principal } from "../../base/caller.js";
-import { BatonError } from "../../base/errors.js";
-import type { Store } from "../../base/store/store.js";
+import type { Caller, Principal } from "../base/caller.js";
+import { BatonError } from "../base/errors.js";
+import type { Store } from "../base/store/store.js";
 
 const PAUSED_AT = "pausedAt";
 

@@ -10,21 +10,21 @@ test("each caller's last change to each path is found, after a position and by p
   await engine.put("b", "", { principal: { name: "guest", role: "builder" } });
   await engine.apply((draft) => draft.move("a", "c", { basis: "context" }), { agent: "anna" });
 
-  expect(await engine.changes.touches({ after, principal: "owner" })).toMatchObject([
+  expect(await engine.changes.pathHistory.lastChanges({ after, principal: "owner" })).toMatchObject([
     { path: "a", agent: "bob", deleted: false },
     { path: "a", agent: "anna", deleted: true },
     { path: "c", agent: "anna", deleted: false },
   ]);
-  expect(await engine.changes.touches({})).toHaveLength(5);
-  expect(await engine.changes.touches({ after: engine.changes.position() })).toEqual([]);
+  expect(await engine.changes.pathHistory.lastChanges({})).toHaveLength(5);
+  expect(await engine.changes.pathHistory.lastChanges({ after: engine.changes.position() })).toEqual([]);
 });
 
 test("whoever moved a folder is the last to have touched what it holds", async () => {
   const engine = await openEngine({ files: { "d/f": "" } });
-  expect(engine.changes.lastTouch("d/f")).toBeUndefined();
+  expect(engine.changes.pathHistory.last("d/f")).toBeUndefined();
   await engine.apply((draft) => draft.move("d", "e"), { agent: "mover" });
-  expect(engine.changes.lastTouch("e/f")).toMatchObject({ agent: "mover", deleted: false });
-  expect(engine.changes.lastTouch("d/f")).toMatchObject({ agent: "mover", deleted: true });
+  expect(engine.changes.pathHistory.last("e/f")).toMatchObject({ agent: "mover", deleted: false });
+  expect(engine.changes.pathHistory.last("d/f")).toMatchObject({ agent: "mover", deleted: true });
   await engine.put("e/f", "new", { agent: "writer" });
-  expect(engine.changes.lastTouch("e/f")).toMatchObject({ agent: "writer" });
+  expect(engine.changes.pathHistory.last("e/f")).toMatchObject({ agent: "writer" });
 });

@@ -1,0 +1,47 @@
+import { openChanges } from "../../files/changes/changes.js";
+import { openEdits } from "../../files/edits/edits.js";
+import { openReader } from "../../files/reading/reader.js";
+import { openSearch } from "../../files/search/search.js";
+import { Git } from "../../git/git.js";
+import { Pause } from "../../project/pause.js";
+import { Project } from "../../project/project.js";
+import type { WorkingCopy } from "../../project/working-copy.js";
+import type { Core } from "./core.js";
+import { type Closable, openExecution } from "./execution.js";
+
+/** The project whose own folder and state folder these are. */
+export async function openProject(core: Core): Promise<Project> {
+  const pause = new Pause(core.store);
+  return Project.open({ ...core, pause, workingCopy: await openWorkingCopy(core, pause) });
+}
+
+/** @param pause That of the project to which the folder belongs. */
+export async function openWorkingCopy(core: Core, pause: Pause): Promise<WorkingCopy> {
+  const opened: Closable[] = [];
+  const keep = <Part extends Closable>(part: Part): Part => {
+    opened.unshift(part);
+    return part;
+  };
+  const close = async (): Promise<void> => {
+    for (const part of opened.splice(0)) {
+      await part.close().catch((error: unknown) => core.log.error({ err: error }, "A part did not close cleanly"));
+    }
+  };
+
+  try {
+    const reader = keep(await openReader(core));
+    const search = keep(await openSearch(core));
+    const changes = keep(await openChanges(core));
+    // The pipeline has asked already. This is for a write that was waiting for the lock when the pause began.
+    changes.addGate(({ caller }) => pause.check(caller));
+    const edits = keep(await openEdits({ ...core, changes, search }));
+    const git = new Git({ ...core, changes });
+    const warnings: string[] = [];
+    const warn = (...more: string[]): void => void warnings.push(...more);
+    const execution = await openExecution({ ...core, search, changes, git, pause, keep, warn });
+    return { workspace: core.workspace, reader, search, changes, edits, git, execution, warnings, close };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}

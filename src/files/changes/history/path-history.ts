@@ -1,0 +1,141 @@
+import { sha256, shortHash } from "../../../base/hash.js";
+import { identityKey } from "../../../base/identity.js";
+import { pace } from "../../../base/pace.js";
+import { ancestorsOf } from "../../../base/paths.js";
+import type { Store } from "../../../base/store/store.js";
+import { changeIdOf } from "../journal/journal.js";
+import { type Entry, hashOf, isMove, type Step } from "../journal/steps.js";
+import type { ChangeSummary, LastChangesQuery, PathEntry } from "../types/history.js";
+
+export interface ChangeRow {
+  readonly position: number;
+  readonly tag: string;
+  readonly time: number;
+  readonly principal: string;
+  readonly agent: string | null;
+  readonly tool: string;
+  readonly undoes: number | null;
+}
+
+/** Where a step stands in the journal. */
+export interface StepPlace {
+  readonly position: number;
+  readonly number: number;
+}
+
+const END: StepPlace = { position: Number.MAX_SAFE_INTEGER, number: 0 };
+
+interface StepRow extends ChangeRow, StepPlace {
+  readonly path: string;
+  readonly kind: PathEntry["kind"];
+  /** Null in the row for a move's source. */
+  readonly step: string | null;
+}
+
+const STEPS = `
+  SELECT position, number, tag, time, principal, agent, tool, undoes, path, kind, step
+  FROM change_steps JOIN changes USING (position)`;
+const EARLIER_STEPS = `${STEPS} WHERE path = ? AND (position, number) < (?, ?)`;
+const LATEST_FIRST = "ORDER BY position DESC, number DESC";
+const OWN_STEPS = `${EARLIER_STEPS} ${LATEST_FIRST} LIMIT ?`;
+const LAST_MOVE = `${EARLIER_STEPS} AND (step IS NULL OR step ->> 'from' IS NOT NULL) ${LATEST_FIRST} LIMIT 1`;
+const MOST_ENTRIES = 50;
+const CHANGES_AT_ONCE = 500;
+
+export function summaryOf({ position, tag, time, principal, agent, tool }: ChangeRow): ChangeSummary {
+  return { changeId: changeIdOf(position, tag), position, time, principal, agent: agent ?? undefined, tool };
+}
+
+function shortHashOf(entry: Entry | undefined): string | undefined {
+  const hash = entry?.kind === "link" ? sha256(entry.target) : hashOf(entry);
+  return hash && shortHash(hash);
+}
+
+/** @param path The row's own path, or one below the folder that the row moves. */
+function entryOf(row: StepRow, path = row.path): PathEntry {
+  const movedFolder = path === row.path ? undefined : row.path;
+  const shared = {
+    ...summaryOf(row),
+    // The two rows of a move are one step.
+    number: row.number - (row.number % 2),
+    path,
+    kind: movedFolder === undefined ? row.kind : "file",
+    movedFolder,
+    isUndo: row.undoes !== null,
+  };
+  if (row.step === null) return { ...shared, action: "left", deleted: true };
+  const step = JSON.parse(row.step) as Step;
+  if (isMove(step)) {
+    const from = step.from + path.slice(row.path.length);
+    return { ...shared, action: "arrived", deleted: false, from, hash: step.hash && shortHash(step.hash) };
+  }
+  const [hashBefore, hash] = [step.before, step.after].map(shortHashOf);
+  return { ...shared, action: "replaced", deleted: step.after === undefined, hash, hashBefore };
+}
+
+/** The journal, read by path. It applies no path limits. */
+export class PathHistory {
+  constructor(private readonly store: Store) {}
+
+  /** The latest steps that changed what is at a path, newest first, back to the last time that it was moved. */
+  entries(path: string, { position, number }: StepPlace = END, limit = MOST_ENTRIES): PathEntry[] {
+    const rows = [
+      ...this.store.sql<StepRow>(OWN_STEPS).all(path, position, number, limit),
+      ...ancestorsOf(path).flatMap((folder) => this.store.sql<StepRow>(LAST_MOVE).all(folder, position, number)),
+    ];
+    const entries = rows
+      .sort((a, b) => b.position - a.position || b.number - a.number)
+      .map((row) => entryOf(row, path));
+    const lastMove = entries.findIndex(({ action }) => action !== "replaced");
+    return lastMove === -1 ? entries : entries.slice(0, lastMove + 1);
+  }
+
+  last(path: string, before: StepPlace = END, sincePosition = 0): PathEntry | undefined {
+    const [entry] = this.entries(path, before, 1);
+    if (entry === undefined || entry.position < sincePosition) return undefined;
+    if (entry.movedFolder === undefined || entry.from === undefined) return entry;
+    // The change that moved the folder may have written the file first, under its old name.
+    const written = this.last(entry.from, entry, entry.position);
+    return written ? { ...entry, kind: written.kind, hash: written.hash } : entry;
+  }
+
+  /** Whether a step is the last on this very name, whatever has become of the folders above it. */
+  isLastStep(path: string, { position, number }: StepPlace): boolean {
+    const row = this.store.sql<StepRow>(OWN_STEPS).get(path, END.position, END.number, 1);
+    return row?.position === position && row.number === number;
+  }
+
+  /** Whether one of the latest changes to a path started from or left the content with this short hash. */
+  hadVersion(path: string, hash: string): boolean {
+    const sql = `
+      SELECT 1 FROM (SELECT hash, step FROM change_steps WHERE path = ?1 ORDER BY position DESC LIMIT 100)
+      WHERE hash = ?2 OR substr(step ->> '$.before.hash', 1, 16) = ?2`;
+    return this.store.sql(sql).get(path, hash) !== undefined;
+  }
+
+  /** For each path and each caller who changed it, their last change, oldest first. */
+  async lastChanges({ after = 0, principal }: LastChangesQuery): Promise<PathEntry[]> {
+    const latest = new Map<string, StepRow>();
+    const range =
+      "SELECT min(position) AS first, (SELECT max(position) FROM changes) AS last FROM changes WHERE position > ?";
+    const { first, last } = this.store.sql<{ first: number | null; last: number }>(range).get(after) ?? {};
+    for (let start = first ?? Infinity; start <= (last ?? 0); start += CHANGES_AT_ONCE) {
+      const rows = this.store
+        .sql<StepRow>(
+          `${STEPS} WHERE (position, number) IN (
+             SELECT position, number FROM (
+               SELECT position, number, max(position * 1048576 + number) FROM change_steps JOIN changes USING (position)
+               WHERE position >= ?1 AND position < ?2 AND (?3 IS NULL OR principal = ?3) GROUP BY path, principal, agent))
+           ORDER BY position, number`,
+        )
+        .all(start, start + CHANGES_AT_ONCE, principal ?? null);
+      for (const row of rows) {
+        const key = `${identityKey(summaryOf(row))}\n${row.path}`;
+        latest.delete(key);
+        latest.set(key, row);
+      }
+      await pace();
+    }
+    return [...latest.values()].map((row) => entryOf(row));
+  }
+}

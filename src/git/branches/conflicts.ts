@@ -1,0 +1,70 @@
+import { isUtf8 } from "node:buffer";
+import { join } from "node:path";
+import { LIMITS } from "../../base/limits.js";
+import type { Checkout } from "../checkout.js";
+import type { Blob } from "../content/index-files.js";
+import { MODES, setEntries } from "../content/index-files.js";
+
+/** A file's text where two branches parted, which is empty if it was not there, and on each of them. */
+export type Versions = Readonly<Record<"base" | "ours" | "theirs", string>>;
+
+/** One version of a file in conflict. Stage 1 is the common one, 2 ours and 3 theirs. */
+export interface Staged extends Blob {
+  readonly stage: string;
+  readonly path: string;
+}
+
+/** What git could merge of two commits, and the files that it could not. Paths are git's names. */
+export class MergedTree {
+  constructor(
+    private readonly checkout: Checkout,
+    private readonly tree: string,
+    private readonly stages: readonly Staged[],
+  ) {}
+
+  get conflicts(): string[] {
+    return [...new Set(this.stages.map(({ path }) => path))];
+  }
+
+  /** Undefined unless the file is in conflict and both sides have it, as UTF-8 text. */
+  async versionsOf(file: string): Promise<Versions | undefined> {
+    const stages = this.stages.filter(({ path }) => path === file);
+    if (stages.some(({ mode }) => mode !== MODES.file && mode !== MODES.executable)) return undefined;
+    const read = async (wanted: string, ifAbsent?: string): Promise<string | undefined> => {
+      const id = stages.find(({ stage }) => stage === wanted)?.id;
+      return id === undefined ? ifAbsent : this.textOf(id);
+    };
+    const [base, ours, theirs] = await Promise.all([read("1", ""), read("2"), read("3")]);
+    return base === undefined || ours === undefined || theirs === undefined ? undefined : { base, ours, theirs };
+  }
+
+  /** The text of a file that git merged. */
+  async read(file: string): Promise<string> {
+    return (await this.textOf(`${this.tree}:${file}`)) ?? "";
+  }
+
+  /** Writes the tree with these texts in place of files in conflict. */
+  async write(resolved: ReadonlyMap<string, string>): Promise<string> {
+    const { checkout } = this;
+    if (resolved.size === 0) return this.tree;
+    const entries: [string, Blob][] = [];
+    for (const [file, input] of resolved) {
+      const id = (await checkout.run(["hash-object", "-w", "--no-filters", "--stdin"], { input })).trim();
+      const ours = this.stages.find(({ path, stage }) => path === file && stage === "2");
+      entries.push([file, { mode: ours?.mode ?? MODES.file, id }]);
+    }
+    return checkout.surroundings.scratch.use(async (folder) => {
+      const index = join(folder, "index");
+      await checkout.run(["read-tree", this.tree], { index });
+      await setEntries(checkout, index, entries);
+      return (await checkout.run(["write-tree"], { index })).trim();
+    });
+  }
+
+  private async textOf(object: string): Promise<string | undefined> {
+    const { stdout, truncated, exitCode } = await this.checkout.attempt(["cat-file", "blob", object], {
+      maxOutputBytes: LIMITS.artifactBytes,
+    });
+    return truncated || exitCode !== 0 || !isUtf8(stdout) || stdout.includes(0) ? undefined : stdout.toString();
+  }
+}

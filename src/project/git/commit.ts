@@ -1,0 +1,117 @@
+import { lstat } from "node:fs/promises";
+import { type Caller, signatureOf } from "../../base/caller.js";
+import { BatonError } from "../../base/errors.js";
+import { identityOf, isWorkOf } from "../../base/identity.js";
+import { byPath, lineage } from "../../base/paths.js";
+import { listSome, showName } from "../../base/wording.js";
+import type { CheckedPath } from "../../files/workspace/checked-path.js";
+import { notFound } from "../../files/workspace/not-found.js";
+import type { Workspace } from "../../files/workspace/workspace.js";
+import { trailersOf } from "../../git/commits/message.js";
+import type { Repository } from "../../git/repository.js";
+import type { CommitRequest, Committed, UncommittedFile } from "../../git/types.js";
+import type { Board } from "../board.js";
+import type { Claim } from "../claims/claim-table.js";
+import { claimedByOthers, keptBy } from "../claims/task-work.js";
+import type { Scope } from "../project.js";
+import { byAuthor } from "./uncommitted.js";
+
+export interface CommitOrder {
+  readonly message: string;
+  /** Files and folders. Absent for all that the caller may commit. */
+  readonly paths: readonly CheckedPath[] | undefined;
+}
+
+/** The trailers by which checkpoints are found. A message must not be able to pass for one. */
+const RESERVED_TRAILER = /^Checkpoint/;
+
+/** What git_commit does. It keeps to other agents' claims, and names the caller's task in a trailer. */
+export async function commitFiles(
+  { project, workingCopy, call }: Scope,
+  repository: Repository,
+  { message, paths }: CommitOrder,
+): Promise<Committed> {
+  const { caller } = call;
+  const workspace = workingCopy.workspace.as(caller.principal);
+  return workingCopy.changes.exclusive(call, async (held) => {
+    const board = await project.boardIfClaimed(workingCopy);
+    const status = await repository.rawStatus();
+    const named = new Set(paths?.map(({ realRelative }) => realRelative) ?? ["."]);
+    // A nested repository's name ends in a slash.
+    const changed = status.entries.map(({ path }) => path.replace(/\/$/, ""));
+    const selected = new Set(changed.filter((path) => lineage(path).some((name) => named.has(name))));
+    // A deletion goes in unasked when a selected file has taken its place.
+    const deleted = status.entries.filter((entry) => entry.status === "deleted").map(({ path }) => path);
+    const authored = await repository.withAuthors(status.entries, new Set([...selected, ...deleted]));
+    await checkNamed(workspace, paths ?? [], changed, board ? claimOn(board, caller, authored) : undefined);
+
+    const committed = await repository.commit(
+      {
+        message,
+        trailers: trailersFor(message, caller, board?.heldBy(caller)?.taskId),
+        paths: selected,
+        claimed: board && claimedByOthers(board, caller, authored),
+        status,
+      },
+      held,
+    );
+    const notes = [...authorNotes(caller, authored, committed), ...unchangedNotes(paths ?? [], committed)];
+    return { ...committed, notes: [...committed.notes, ...notes] };
+  });
+}
+
+function trailersFor(message: string, caller: Caller, taskId: string | undefined): CommitRequest["trailers"] {
+  const mimicsCheckpoint = Object.keys(trailersOf(message.replaceAll(/\r\n?/g, "\n"))).some((key) =>
+    RESERVED_TRAILER.test(key),
+  );
+  return { Task: taskId, Agent: taskId !== undefined || mimicsCheckpoint ? signatureOf(caller) : undefined };
+}
+
+/** Finds the claim of another agent that keeps a path from this caller. */
+function claimOn(
+  board: Board,
+  caller: Caller,
+  uncommitted: readonly UncommittedFile[],
+): (path: string) => Claim | undefined {
+  const claims = board.claimsAgainst(caller).map((claim) => ({ claim, keeps: keptBy(board, claim, uncommitted) }));
+  return (path) => claims.find(({ keeps }) => keeps(path))?.claim;
+}
+
+/** A named file that cannot go in stops the commit, or the rest would go in under a message that describes more. */
+async function checkNamed(
+  workspace: Workspace,
+  paths: readonly CheckedPath[],
+  changed: readonly string[],
+  claimOf?: (path: string) => Claim | undefined,
+): Promise<void> {
+  const stats = await Promise.all(paths.map(({ real }) => lstat(real).catch(() => undefined)));
+  for (const { realRelative: name } of paths.filter((_, position) => stats[position]?.isDirectory() === false)) {
+    workspace.demand(name, "write");
+    const claim = claimOf?.(name);
+    if (claim === undefined) continue;
+    const message = `${claim.agent} is working on ${showName(name)} for ${claim.taskId}.`;
+    throw new BatonError("CLAIMED", message, "Leave it out of paths. That agent will commit it.");
+  }
+  const gone = paths.filter((_, position) => stats[position] === undefined);
+  if (gone.length === 0) return;
+  const known = new Set(changed.flatMap(lineage));
+  const unknown = gone.find(({ realRelative }) => !known.has(realRelative));
+  if (unknown !== undefined) throw await notFound(workspace, unknown);
+}
+
+/** Names the committed files that were not the caller's work. */
+function authorNotes(caller: Caller, authored: readonly UncommittedFile[], { files }: Committed): string[] {
+  const committed = new Set(files.map(({ path }) => path));
+  const foreign = authored.filter(({ path, author }) => committed.has(path) && !isWorkOf(author, identityOf(caller)));
+  return byAuthor(foreign.sort(byPath), "someone outside Baton").map(
+    ({ by, files: paths }) => `The commit includes what ${by} changed: ${listSome(paths.map(showName))}.`,
+  );
+}
+
+function unchangedNotes(paths: readonly CheckedPath[], { files, leftOut }: Committed): string[] {
+  const accountedFor = new Set([...files, ...leftOut].flatMap(({ path }) => lineage(path)));
+  const idle = paths
+    .filter(({ realRelative }) => !accountedFor.has(realRelative))
+    .map(({ relative }) => showName(relative));
+  return idle.length === 0 ? [] : [`Unchanged, or ignored by git: ${listSome(idle)}.`];
+}

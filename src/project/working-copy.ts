@@ -1,0 +1,37 @@
+import type { Servers } from "../execution/code/servers/servers.js";
+import type { Sessions } from "../execution/debug/sessions.js";
+import type { Checks } from "../execution/run/checks.js";
+import type { Commands } from "../execution/run/commands.js";
+import type { Jobs } from "../execution/run/jobs/jobs.js";
+import type { TestParts } from "../execution/run/tests/test-runs.js";
+import type { Changes } from "../files/changes/changes.js";
+import type { Edits } from "../files/edits/edits.js";
+import type { Reader } from "../files/reading/reader.js";
+import type { Search } from "../files/search/search.js";
+import type { Workspace } from "../files/workspace/workspace.js";
+import type { Git } from "../git/git.js";
+
+/** What runs programs in a working copy. Each is there only while its toolset is on. */
+export interface Execution {
+  readonly jobs?: Jobs;
+  readonly commands?: Commands;
+  readonly checks?: Checks;
+  readonly tests?: TestParts;
+  readonly languageServers?: Servers;
+  readonly debugSessions?: Sessions;
+}
+
+/** One folder of a project's files, with its own journal, lock and programs. */
+export interface WorkingCopy {
+  /** With the owner's rights. */
+  readonly workspace: Workspace;
+  readonly reader: Reader;
+  readonly search: Search;
+  readonly changes: Changes;
+  readonly edits: Edits;
+  readonly git: Git;
+  readonly execution: Execution;
+  /** What the operator should be told at every start. */
+  readonly warnings: readonly string[];
+  close(): Promise<void>;
+}
