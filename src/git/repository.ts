@@ -25,10 +25,10 @@ import type {
   Committed,
   FileStatus,
   RawStatus,
-  Snapshot,
   Status,
   TrailedCommit,
   UncommittedFile,
+  WorkTreeSnapshot,
 } from "./types.js";
 
 export interface RepositoryParts {
@@ -118,7 +118,7 @@ export class Repository {
   }
 
   /** It leaves out what the caller may not read. */
-  snapshot(): Promise<Snapshot> {
+  snapshot(): Promise<WorkTreeSnapshot> {
     return snapshot(this.checkout);
   }
 

@@ -122,7 +122,7 @@ export interface TrailedCommit extends CommitSummary {
 }
 
 /** The files as they stood at one moment, as far as git does not ignore them. */
-export interface Snapshot {
+export interface WorkTreeSnapshot {
   /** Those that were uncommitted then. Git does not hold their content, so whoever may need it must keep it. */
   readonly uncommitted: readonly string[];
   /** The other files that have changed since, with what they held, for `Capture.finish`. */

@@ -73,14 +73,14 @@ export class EventLog {
   ) {}
 
   isBehind(board: Board): boolean {
-    return this.store.fact(ANNOUNCED) !== JSON.stringify([...factsOf(board).keys()]);
+    return this.store.metadata(ANNOUNCED) !== JSON.stringify([...factsOf(board).keys()]);
   }
 
   /** Call it under the write lock, with a board that was read there. */
   announce(board: Board, by?: Identity): void {
     const facts = factsOf(board);
     const keys = JSON.stringify([...facts.keys()]);
-    const before = this.store.fact(ANNOUNCED);
+    const before = this.store.metadata(ANNOUNCED);
     if (before === keys) return;
     // What a new state folder finds in the files is no news.
     const known = new Set(JSON.parse(before ?? keys) as string[]);
@@ -92,7 +92,7 @@ export class EventLog {
         this.store.sql("INSERT INTO handoff_events (event) VALUES (?)").run(stored);
       }
       this.store.sql("DELETE FROM handoff_events WHERE position <= ?").run(this.position() - LIMITS.handoffEvents);
-      this.store.setFact(ANNOUNCED, keys);
+      this.store.setMetadata(ANNOUNCED, keys);
     });
   }
 

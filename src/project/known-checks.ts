@@ -28,7 +28,7 @@ export class CheckMemory {
   constructor(private readonly store: Store) {}
 
   all(): KnownChecks {
-    const text = this.store.fact(FACT) ?? "{}";
+    const text = this.store.metadata(FACT) ?? "{}";
     if (text !== this.parsed.text) this.parsed = { text, checks: JSON.parse(text) as KnownChecks };
     return this.parsed.checks;
   }
@@ -57,6 +57,6 @@ export class CheckMemory {
 
   private save(checks: KnownChecks): void {
     const text = JSON.stringify(checks);
-    if (text !== this.parsed.text) this.store.setFact(FACT, text);
+    if (text !== this.parsed.text) this.store.setMetadata(FACT, text);
   }
 }

@@ -21,17 +21,17 @@ export class Pause {
   constructor(private readonly store: Store) {}
 
   get since(): number | undefined {
-    const time = this.store.fact(PAUSED_AT);
+    const time = this.store.metadata(PAUSED_AT);
     return time === undefined ? undefined : Number(time);
   }
 
   begin(now: number): Promise<void> {
-    this.store.ensureFact(PAUSED_AT, () => String(now));
+    this.store.ensureMetadata(PAUSED_AT, () => String(now));
     return this.store.flush();
   }
 
   end(): Promise<void> {
-    this.store.setFact(PAUSED_AT, undefined);
+    this.store.setMetadata(PAUSED_AT, undefined);
     return this.store.flush();
   }
 

@@ -147,16 +147,16 @@ export class Project {
 
   /** The highest number that this state folder has ever seen in a series, whatever has been deleted since. */
   highestUsed(series: Series): number {
-    return Number(this.store.fact(`handoff.highest.${series}`) ?? 0);
+    return Number(this.store.metadata(`handoff.highest.${series}`) ?? 0);
   }
 
   noteUsed(series: Series, number: number): void {
-    if (number > this.highestUsed(series)) this.store.setFact(`handoff.highest.${series}`, String(number));
+    if (number > this.highestUsed(series)) this.store.setMetadata(`handoff.highest.${series}`, String(number));
   }
 
   /** Frees a number that was set aside and never used. */
   giveBack(series: Series, number: number): void {
-    if (number === this.highestUsed(series)) this.store.setFact(`handoff.highest.${series}`, String(number - 1));
+    if (number === this.highestUsed(series)) this.store.setMetadata(`handoff.highest.${series}`, String(number - 1));
   }
 
   private async announce(call?: Call): Promise<Board> {

@@ -1,5 +1,5 @@
-import type { Servers } from "../execution/code/servers/servers.js";
-import type { Sessions } from "../execution/debug/sessions.js";
+import type { LanguageServers } from "../execution/code/servers/servers.js";
+import type { DebugSessions } from "../execution/debug/sessions.js";
 import type { Checks } from "../execution/run/checks.js";
 import type { Commands } from "../execution/run/commands.js";
 import type { Jobs } from "../execution/run/jobs/jobs.js";
@@ -17,8 +17,8 @@ export interface Execution {
   readonly commands?: Commands;
   readonly checks?: Checks;
   readonly tests?: TestParts;
-  readonly languageServers?: Servers;
-  readonly debugSessions?: Sessions;
+  readonly languageServers?: LanguageServers;
+  readonly debugSessions?: DebugSessions;
 }
 
 /** One folder of a project's files, with its own journal, lock and programs. */

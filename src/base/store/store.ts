@@ -77,23 +77,23 @@ export class Store {
   }
 
   /** A single named value about the workspace. */
-  fact(name: string): string | undefined {
+  metadata(name: string): string | undefined {
     return this.sql<{ value: string }>("SELECT value FROM facts WHERE name = ?").get(name)?.value;
   }
 
-  setFact(name: string, value: string | undefined): void {
+  setMetadata(name: string, value: string | undefined): void {
     if (value === undefined) this.sql("DELETE FROM facts WHERE name = ?").run(name);
     else this.sql("INSERT OR REPLACE INTO facts VALUES (?, ?)").run(name, value);
   }
 
   /** The fact, which the first process to ask for it makes. */
-  ensureFact(name: string, make: () => string): string {
+  ensureMetadata(name: string, make: () => string): string {
     const create = (): string => {
-      const value = this.fact(name) ?? make();
-      this.setFact(name, value);
+      const value = this.metadata(name) ?? make();
+      this.setMetadata(name, value);
       return value;
     };
-    return this.fact(name) ?? this.transaction(create);
+    return this.metadata(name) ?? this.transaction(create);
   }
 
   async close(): Promise<void> {

@@ -67,8 +67,8 @@ function namedTunnelOf({ tunnelToken: token, publicUrl: origin }: Settings): Tun
 
 /** Ends the sign-ins of the last quick tunnel, which nobody can reach any more, and gives the note that says so. */
 function retireEarlierAddress(core: AuditedCore, origin: string): string[] {
-  const earlier = core.store.fact(LAST_QUICK_ADDRESS);
-  core.store.setFact(LAST_QUICK_ADDRESS, origin);
+  const earlier = core.store.metadata(LAST_QUICK_ADDRESS);
+  core.store.setMetadata(LAST_QUICK_ADDRESS, origin);
   if (earlier === undefined || earlier === origin) return [];
   openSignInState(core, new Tokens(core)).grants.lapseAllOf(earlier);
   return [

@@ -64,9 +64,9 @@ async function checkOutOfReach(file: string, workspace: Workspace): Promise<void
 
 /** One folder's journal must never be replayed into another. A root that is gone was moved, and its state follows. */
 async function bindToRoot(store: Store, root: string): Promise<void> {
-  const known = store.ensureFact("root", () => root);
+  const known = store.ensureMetadata("root", () => root);
   if (known === root) return;
-  if (((await unlessMissing(realpath(known))) ?? root) === root) return store.setFact("root", root);
+  if (((await unlessMissing(realpath(known))) ?? root) === root) return store.setMetadata("root", root);
   throw invalid(
     `The state folder ${store.folder} belongs to the workspace ${known}.`,
     "Give each workspace its own STATE_DIR.",

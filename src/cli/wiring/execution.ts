@@ -82,7 +82,7 @@ async function openDebug(runtime: Runtime): Promise<Execution> {
     warn("The toolset debug is off: a debugger can run any code, which RUN_ONLY_SCRIPTS forbids.");
     return {};
   }
-  const [{ showAddress }, { Sessions }, { JavaDebugger }, { jdkEnvironment }] = await Promise.all([
+  const [{ showAddress }, { DebugSessions }, { JavaDebugger }, { jdkEnvironment }] = await Promise.all([
     import("../../execution/debug/debugger.js"),
     import("../../execution/debug/sessions.js"),
     import("../../execution/debug/java/java-debugger.js"),
@@ -92,19 +92,21 @@ async function openDebug(runtime: Runtime): Promise<Execution> {
   if (addresses !== "") warn(`DEBUG_ATTACH: builders can run any code in the program at ${addresses}.`);
   const bridge = { folder: join(store.folder, "debug"), environment: await jdkEnvironment(sandboxParts(runtime)) };
   const java = new JavaDebugger({ ...runtime, jdk: bridge.environment }, bridge);
-  return { debugSessions: keep(new Sessions(java, clock, debugPolicy(settings))) };
+  return { debugSessions: keep(new DebugSessions(java, clock, debugPolicy(settings))) };
 }
 
 async function openCode(parts: ExecutionParts): Promise<Execution> {
   const { settings, store, changes, keep, warn } = parts;
-  const [{ Servers }, { noteNewErrors }, { trustedPath }, sandbox] = await Promise.all([
+  const [{ LanguageServers }, { noteNewErrors }, { trustedPath }, sandbox] = await Promise.all([
     import("../../execution/code/servers/servers.js"),
     import("../../execution/code/diagnostics/new-errors.js"),
     import("../../execution/sandbox/environment.js"),
     sandboxIfAny(parts).then(keep),
   ]);
   const trustedEnvironment = trustedPath(sandboxParts(parts));
-  const languageServers = keep(new Servers({ ...parts, sandbox, trustedEnvironment, stateFolder: store.folder }));
+  const languageServers = keep(
+    new LanguageServers({ ...parts, sandbox, trustedEnvironment, stateFolder: store.folder }),
+  );
   if (settings.codeCheckSeconds > 0) changes.addListener((change) => noteNewErrors(languageServers, change));
   if (settings.trustWorkspace) warn(...trustWarnings(parts, sandbox));
   return { languageServers };

@@ -9,7 +9,7 @@ export interface LastAddress {
 
 export function rememberAddress(store: Store, { local, outside }: LastAddress): void {
   try {
-    store.setFact("address", JSON.stringify({ local, outside }));
+    store.setMetadata("address", JSON.stringify({ local, outside }));
   } catch (error) {
     // On a full disk the server must still start, so that files can be read and space be freed.
     if (!isDiskFull(error)) throw error;
@@ -17,6 +17,6 @@ export function rememberAddress(store: Store, { local, outside }: LastAddress): 
 }
 
 export function lastAddress(store: Store): LastAddress | undefined {
-  const saved = store.fact("address");
+  const saved = store.metadata("address");
   return saved === undefined ? undefined : (JSON.parse(saved) as LastAddress);
 }

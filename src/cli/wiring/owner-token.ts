@@ -13,13 +13,13 @@ const IN_FORCE = "ownerTokenInForce";
 /** Whether the server takes the owner's token that this process knows. */
 export function isOwnerTokenInForce({ store }: AuditedCore, tokens: Tokens): boolean {
   const id = tokens.ownerId();
-  return (store.fact(IN_FORCE) ?? id) === id;
+  return (store.metadata(IN_FORCE) ?? id) === id;
 }
 
 /** For a server that starts. Gives the number of grants that ended because the token is not the last start's. */
 export async function adoptOwnerToken(core: AuditedCore, tokens: Tokens): Promise<number> {
   try {
-    core.store.ensureFact(IN_FORCE, () => tokens.ownerId());
+    core.store.ensureMetadata(IN_FORCE, () => tokens.ownerId());
     if (isOwnerTokenInForce(core, tokens)) return 0;
     return await changeOver(core, tokens, () => tokens.forgetReplacedSecret());
   } catch (cause) {
@@ -41,9 +41,9 @@ async function changeOver(core: AuditedCore, tokens: Tokens, replace: () => void
   const { store, audit } = core;
   const { grants, pairingCodes } = openSignInState(core, tokens);
   const ended = store.transaction(() => {
-    const earlier = store.fact(IN_FORCE);
+    const earlier = store.metadata(IN_FORCE);
     replace();
-    store.setFact(IN_FORCE, tokens.ownerId());
+    store.setMetadata(IN_FORCE, tokens.ownerId());
     pairingCodes.cancelAll();
     new SignIns(core).endAllOfOwner(earlier);
     return grants.endAllOfOwner();

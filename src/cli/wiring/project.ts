@@ -29,12 +29,12 @@ export async function openWorkingCopy(core: Core, pause: Pause): Promise<Working
   };
 
   try {
-    const reader = keep(await openReader(core));
-    const search = keep(await openSearch(core));
+    const reader = await openReader(core);
+    const search = await openSearch(core);
     const changes = keep(await openChanges(core));
     // The pipeline has asked already. This is for a write that was waiting for the lock when the pause began.
     changes.addGate(({ caller }) => pause.check(caller));
-    const edits = keep(await openEdits({ ...core, changes, search }));
+    const edits = await openEdits({ ...core, changes, search });
     const git = new Git({ ...core, changes });
     const warnings: string[] = [];
     const warn = (...more: string[]): void => void warnings.push(...more);

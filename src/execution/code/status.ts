@@ -1,5 +1,5 @@
-import type { Server } from "./servers/server.js";
-import type { Servers } from "./servers/servers.js";
+import type { LanguageServer } from "./servers/server.js";
+import type { LanguageServers } from "./servers/servers.js";
 import { endsWithin } from "./servers/waiting.js";
 import { withoutHostPaths } from "./sources/host-paths.js";
 
@@ -19,7 +19,7 @@ export interface ServerStatus {
 }
 
 /** It starts nothing, and does not wait its turn behind other questions. */
-export async function statusOf(servers: Servers, signal: AbortSignal): Promise<ServerStatus[]> {
+export async function statusOf(servers: LanguageServers, signal: AbortSignal): Promise<ServerStatus[]> {
   const groups = servers.group(await servers.files(signal));
   const clean = (text: string): string => withoutHostPaths(text, servers.parts);
   return Promise.all(
@@ -47,7 +47,7 @@ export async function statusOf(servers: Servers, signal: AbortSignal): Promise<S
   );
 }
 
-async function stateOf({ instance, running, failure, language }: Server): Promise<ServerStatus["state"]> {
+async function stateOf({ instance, running, failure, language }: LanguageServer): Promise<ServerStatus["state"]> {
   if (instance?.wasHalted) return "stopped";
   if (running !== undefined) return "ready";
   if (instance?.running !== undefined) return "crashed";
@@ -56,7 +56,10 @@ async function stateOf({ instance, running, failure, language }: Server): Promis
   return failure === undefined ? "stopped" : "failed";
 }
 
-async function projectsOf({ parts }: Servers, { running, language }: Server): Promise<string[] | undefined> {
+async function projectsOf(
+  { parts }: LanguageServers,
+  { running, language }: LanguageServer,
+): Promise<string[] | undefined> {
   if (running === undefined) return undefined;
   const folders = running.dialect.projects().catch(() => undefined);
   if (!(await endsWithin(folders, PROJECTS_MS))) return undefined;

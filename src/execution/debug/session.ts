@@ -20,7 +20,7 @@ export interface Opening {
 }
 
 /** One program under a debugger, from its build to its end. It outlives the call that opened it. */
-export class Session {
+export class DebugSession {
   readonly id = shortId("debug");
   readonly caller: Caller;
   readonly breakpoints = new Breakpoints();

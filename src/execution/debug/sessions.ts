@@ -13,7 +13,7 @@ import {
   showAddress,
   type Target,
 } from "./debugger.js";
-import { type Opening, Session } from "./session.js";
+import { DebugSession, type Opening } from "./session.js";
 
 export interface DebugPolicy {
   readonly addresses: readonly Address[];
@@ -25,9 +25,9 @@ export interface DebugPolicy {
 const ENDED_KEPT = 16;
 
 /** The debug sessions of this server process. Each is known only to the principal that opened it. */
-export class Sessions {
+export class DebugSessions {
   /** With the time of each one's last call. */
-  private readonly used = new Map<Session, number>();
+  private readonly used = new Map<DebugSession, number>();
   private readonly sweeper = setInterval(() => this.sweep(), SECOND).unref();
 
   constructor(
@@ -40,7 +40,7 @@ export class Sessions {
     return this.language.targets(call, path);
   }
 
-  launch(call: Call, request: LaunchRequest, breakpoints: readonly Breakpoint[]): Session {
+  launch(call: Call, request: LaunchRequest, breakpoints: readonly Breakpoint[]): DebugSession {
     return this.open(call, {
       title: request.test ?? request.main ?? request.path.relative,
       isLaunched: true,
@@ -50,7 +50,7 @@ export class Sessions {
   }
 
   /** The caller's text only picks from the operator's list. It is never resolved or connected to. */
-  attach(call: Call, wanted: string, path: CheckedPath | undefined, breakpoints: readonly Breakpoint[]): Session {
+  attach(call: Call, wanted: string, path: CheckedPath | undefined, breakpoints: readonly Breakpoint[]): DebugSession {
     const { addresses } = this.policy;
     const address = addresses.find((listed) => showAddress(listed) === wanted.trim().toLowerCase());
     if (address === undefined) {
@@ -69,12 +69,12 @@ export class Sessions {
     });
   }
 
-  ownedBy({ principal }: Caller): Session[] {
+  ownedBy({ principal }: Caller): DebugSession[] {
     return [...this.used.keys()].filter((session) => session.caller.principal.name === principal.name);
   }
 
   /** The session with that id, or else the one that the caller must mean. Finding it counts as using it. */
-  find(caller: Caller, id: string | undefined): Session {
+  find(caller: Caller, id: string | undefined): DebugSession {
     const session = id ? this.ownedBy(caller).find((own) => own.id === id) : this.obviousFor(caller);
     if (session === undefined) {
       throw new BatonError(
@@ -92,7 +92,7 @@ export class Sessions {
     await Promise.all([...this.used.keys()].map((session) => session.end("detached")));
   }
 
-  private obviousFor(caller: Caller): Session | undefined {
+  private obviousFor(caller: Caller): DebugSession | undefined {
     const own = this.ownedBy(caller).filter((session) =>
       mayBeSameAgent(identityOf(session.caller), identityOf(caller)),
     );
@@ -102,7 +102,7 @@ export class Sessions {
     throw new BatonError("INVALID_ARGUMENT", `You have several debug sessions: ${names}.`, "Name one as sessionId.");
   }
 
-  private open(call: Call, opening: Opening): Session {
+  private open(call: Call, opening: Opening): DebugSession {
     const all = [...this.used.keys()];
     const ended = all.filter(({ state }) => state === "ended");
     if (all.length - ended.length >= LIMITS.debugSessions) {
@@ -114,7 +114,7 @@ export class Sessions {
       );
     }
     for (const old of ended.slice(0, -ENDED_KEPT)) this.used.delete(old);
-    const session = new Session(call, opening);
+    const session = new DebugSession(call, opening);
     this.used.set(session, this.clock.now());
     return session;
   }

@@ -107,8 +107,8 @@ export async function openChanges({ settings, workspace, store, clock, log }: Ch
 
     recall: (call) => requests.recall(call),
     remember: (call, result) => requests.keepDurably(call, result),
-    saw: (caller, path, sight, bytes) => sights.read(caller, path.realRelative, sight, bytes),
-    seen: (caller, path) => sights.of(caller, path.realRelative),
+    noteRead: (caller, path, sight, bytes) => sights.read(caller, path.realRelative, sight, bytes),
+    readVersionOf: (caller, path) => sights.of(caller, path.realRelative),
 
     addGate: (gate) => void engine.gates.push(gate),
     addGuard: (guard) => void planner.guards.push(guard),

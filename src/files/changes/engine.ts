@@ -58,7 +58,7 @@ export class Engine {
     const takesLock = queue === this.queue && !options.dryRun;
     const request: Request<T> = { call, options, plan: takesLock ? this.gated(call, plan) : plan, mayRename: true };
     if (options.dryRun) return (await planner.propose(request)).result;
-    if ((options.rehearse || planner.preparers.length > 0) && takesLock && requests.recall(call) === undefined) {
+    if ((options.planAhead || planner.preparers.length > 0) && takesLock && requests.recall(call) === undefined) {
       await planner.rehearse(request);
     }
     for (let attempt = 1; ; attempt++) {

@@ -89,7 +89,7 @@ function textFor({ content, mode }: WriteEdit, { text }: Present): string {
 }
 
 function guardContent(path: CheckedPath, { text, hash }: Present, after: string, { changes, call }: Planning): void {
-  const seen = changes.seen(call.caller, path);
+  const seen = changes.readVersionOf(call.caller, path);
   if (seen?.lines !== undefined && seen.hash === hash) guardUnseenLines(path.relative, text, after, seen.lines);
   guardPlaceholder(path.relative, text, after);
 }

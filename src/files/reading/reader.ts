@@ -1,7 +1,7 @@
 import type { CheckedPath } from "../workspace/checked-path.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { checksumOf, inMemory, withBytes } from "./bytes.js";
-import { type FactOptions, type Facts, factsOf } from "./facts.js";
+import { type FileMetadata, metadataOf, type MetadataOptions } from "./metadata.js";
 import { read } from "./read.js";
 import type { Reading, ReadOptions } from "./reading.js";
 
@@ -10,9 +10,8 @@ export interface Reader {
   read(workspace: Workspace, path: CheckedPath, options: ReadOptions): Promise<Reading>;
   /** The same for content from elsewhere, such as a commit. */
   readVersion(path: CheckedPath, content: Buffer, options: ReadOptions): Promise<Reading>;
-  facts(workspace: Workspace, path: CheckedPath, options: FactOptions): Promise<Facts>;
+  metadata(workspace: Workspace, path: CheckedPath, options: MetadataOptions): Promise<FileMetadata>;
   checksum(workspace: Workspace, path: CheckedPath, signal: AbortSignal): Promise<{ size: number; sha256: string }>;
-  close(): Promise<void>;
 }
 
 export interface ReaderParts {
@@ -24,9 +23,8 @@ export async function openReader({ settings: { defaultEncoding } }: ReaderParts)
     read: (workspace, path, options) =>
       withBytes(workspace, path, (bytes) => read(path.relative, bytes, options, defaultEncoding)),
     readVersion: (path, content, options) => read(path.relative, inMemory(content), options, defaultEncoding),
-    facts: (workspace, path, options) => factsOf(workspace, path, options, defaultEncoding),
+    metadata: (workspace, path, options) => metadataOf(workspace, path, options, defaultEncoding),
     checksum: (workspace, path, signal) =>
       withBytes(workspace, path, async (bytes) => ({ size: bytes.size, sha256: await checksumOf(bytes, signal) })),
-    close: async () => {},
   };
 }

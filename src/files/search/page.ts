@@ -1,5 +1,5 @@
 /** One page of items that have a fixed order. */
-export interface Page<Item, Position> {
+export interface ResultPage<Item, Position> {
   readonly items: Item[];
   /** Where the next page starts after. Absent on the last page. */
   readonly next?: Position;

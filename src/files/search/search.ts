@@ -27,7 +27,6 @@ export interface Search {
   totals(request: ScopeRequest): Promise<{ files: number; size: number; notes: string[] }>;
   list(request: ScopeRequest, options: ListOptions): Promise<Listing>;
   find(request: ScopeRequest, options: FindOptions): Promise<Findings>;
-  close(): Promise<void>;
 }
 
 export interface SearchParts {
@@ -67,6 +66,5 @@ export async function openSearch({ workspace, settings }: SearchParts): Promise<
       );
     },
     // Each search process ends with the call that started it.
-    close: async () => {},
   };
 }

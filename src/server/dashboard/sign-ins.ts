@@ -39,7 +39,7 @@ class ExpiringList<Item extends Expiring> {
   ) {}
 
   live(): Item[] {
-    const items = JSON.parse(this.parts.store.fact(this.fact) ?? "[]") as Item[];
+    const items = JSON.parse(this.parts.store.metadata(this.fact) ?? "[]") as Item[];
     return items.filter(({ expires }) => expires > this.parts.clock.now());
   }
 
@@ -62,7 +62,7 @@ class ExpiringList<Item extends Expiring> {
   }
 
   private save(items: readonly Item[]): void {
-    this.parts.store.setFact(this.fact, JSON.stringify(items));
+    this.parts.store.setMetadata(this.fact, JSON.stringify(items));
   }
 }
 

@@ -9,7 +9,7 @@ export function health({ workspace, store }: { workspace: Workspace; store: Stor
   const canServe = async (): Promise<boolean> => {
     try {
       await Promise.all([access(workspace.root, constants.R_OK), access(store.folder, constants.W_OK)]);
-      return store.fact("root") !== undefined;
+      return store.metadata("root") !== undefined;
     } catch {
       return false;
     }

@@ -6,7 +6,7 @@ import { showProblem } from "../../execution/code/diagnostics/problems.js";
 import { verdictOn } from "../../execution/code/diagnostics/verdict.js";
 import { type Affected, exposedBy, type Impact, impactOf, isTestFile } from "../../execution/code/impact.js";
 import type { Visit } from "../../execution/code/servers/server.js";
-import { gather, type Servers } from "../../execution/code/servers/servers.js";
+import { gather, type LanguageServers } from "../../execution/code/servers/servers.js";
 import { bySpot } from "../../execution/code/sources/source.js";
 import { showSymbol } from "../../execution/code/symbols/describe.js";
 import { withSymbol } from "../../execution/code/symbols/lookup.js";
@@ -18,7 +18,7 @@ const input = z.object({ analysis: z.enum(["unused", "impact"]), ...target, dept
 type Arguments = z.output<typeof input>;
 
 async function unused(
-  servers: Servers,
+  servers: LanguageServers,
   visit: Visit,
   { path, cursor: from }: Arguments,
   context: ToolContext,
@@ -34,7 +34,12 @@ async function unused(
   };
 }
 
-async function impactsOf(servers: Servers, visit: Visit, args: Arguments, context: ToolContext): Promise<Impact[]> {
+async function impactsOf(
+  servers: LanguageServers,
+  visit: Visit,
+  args: Arguments,
+  context: ToolContext,
+): Promise<Impact[]> {
   const { until } = visit;
   const { value: depth, notes } = lowered("depth", args.depth, LIMITS.codeHierarchyDepth);
   for (const note of notes) visit.notes.add(note);

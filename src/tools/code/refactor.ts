@@ -7,7 +7,7 @@ import { fixEdits, fixesIn, formatEdits, importEdits } from "../../execution/cod
 import { carryOut, type Proposal, propose } from "../../execution/code/refactor/proposal.js";
 import { checkNewName, renameEdits } from "../../execution/code/refactor/rename.js";
 import type { Visit } from "../../execution/code/servers/server.js";
-import type { Servers } from "../../execution/code/servers/servers.js";
+import type { LanguageServers } from "../../execution/code/servers/servers.js";
 import type { Session } from "../../execution/code/servers/session.js";
 import type { Source } from "../../execution/code/sources/source.js";
 import { withSymbol } from "../../execution/code/symbols/lookup.js";
@@ -32,7 +32,7 @@ function required(value: string | undefined, name: string, { action }: Arguments
 }
 
 async function withFile<T>(
-  servers: Servers,
+  servers: LanguageServers,
   visit: Visit,
   args: Arguments,
   work: (session: Session, source: Source) => Promise<T>,
@@ -41,7 +41,7 @@ async function withFile<T>(
   return servers.demandServerOf(path).use(visit, async (session) => work(session, await session.read(path.relative)));
 }
 
-async function listFixes(servers: Servers, visit: Visit, args: Arguments): Promise<Reply> {
+async function listFixes(servers: LanguageServers, visit: Visit, args: Arguments): Promise<Reply> {
   const all = await withFile(servers, visit, args, (session, source) => fixesIn(session, source, args.line));
   const fixes = fitting(all.map(({ title, problem }) => ({ title, problem })));
   const lines = fixes.flatMap(({ title, problem }, index) => [
@@ -56,7 +56,7 @@ async function listFixes(servers: Servers, visit: Visit, args: Arguments): Promi
   };
 }
 
-function proposalFor(servers: Servers, visit: Visit, args: Arguments): Promise<Proposal> {
+function proposalFor(servers: LanguageServers, visit: Visit, args: Arguments): Promise<Proposal> {
   if (args.action === "rename") {
     const newName = checkNewName(args.newName);
     return withSymbol(servers, visit, args, async (session, subject) =>

@@ -3,7 +3,7 @@ import * as z from "zod";
 import { fitting } from "../../base/budget.js";
 import { decodeCursor, encodeCursor } from "../../base/cursor.js";
 import { BatonError } from "../../base/errors.js";
-import type { Servers } from "../../execution/code/servers/servers.js";
+import type { LanguageServers } from "../../execution/code/servers/servers.js";
 import { pathArgument } from "../arguments.js";
 import type { ToolContext } from "../tool.js";
 
@@ -17,7 +17,7 @@ export const target = {
 
 /** The files that a call is about: those at or below a path, or just the uncommitted ones among them. */
 export async function filesMeant(
-  servers: Servers,
+  servers: LanguageServers,
   { path = ".", changed }: { path?: string | undefined; changed: boolean },
   { workspace, search, git, call }: ToolContext,
 ): Promise<string[]> {

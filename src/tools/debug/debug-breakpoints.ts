@@ -4,7 +4,7 @@ import { LIMITS } from "../../base/limits.js";
 import { count, showName } from "../../base/wording.js";
 import { checkBreakpoint, placeOf } from "../../execution/debug/breakpoints.js";
 import type { Binding } from "../../execution/debug/debugger.js";
-import type { Session } from "../../execution/debug/session.js";
+import type { DebugSession } from "../../execution/debug/session.js";
 import { flag } from "../arguments.js";
 import { defineTool, type Hints, type Reply, type Tool } from "../tool.js";
 import { breakpoints, sessionId } from "./arguments.js";
@@ -15,7 +15,7 @@ const MEANINGS: Partial<Record<Binding, string>> = {
     "noCode: the loaded classes have no code on that line. Move it to a statement, unless it is in a nested class.",
 };
 
-async function describeBreakpoints(session: Session): Promise<Reply> {
+async function describeBreakpoints(session: DebugSession): Promise<Reply> {
   const bindings = await session.demandLive().bindings();
   const all = session.breakpoints.all().map((one) => ({ ...one, state: bindings.get(one.id) ?? "pending" }));
   const shown = fitting(all);

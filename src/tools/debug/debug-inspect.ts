@@ -5,7 +5,7 @@ import { LIMITS } from "../../base/limits.js";
 import { showName } from "../../base/wording.js";
 import type { Page, Range } from "../../execution/debug/debugger.js";
 import { demandSameStop, frameIdOf, frameOf } from "../../execution/debug/handles.js";
-import type { Session } from "../../execution/debug/session.js";
+import type { DebugSession } from "../../execution/debug/session.js";
 import { cursor, lowered } from "../arguments.js";
 import { defineTool, type Hints, type Reply, type Tool } from "../tool.js";
 import { expression, sessionId, threadId } from "./arguments.js";
@@ -31,13 +31,13 @@ interface View extends Page<{ readonly data: object; readonly line: string }> {
   readonly head?: { readonly data: object; readonly line: string };
 }
 
-async function threads(session: Session, _: Arguments, range: Range): Promise<View> {
+async function threads(session: DebugSession, _: Arguments, range: Range): Promise<View> {
   const { items, total } = await session.demandLive().threads(range);
   const shown = items.map((data) => ({ data, line: `${data.threadId} ${showName(data.name)}: ${data.state}` }));
   return { field: "threads", items: shown, total };
 }
 
-async function stack(session: Session, args: Arguments, range: Range): Promise<View> {
+async function stack(session: DebugSession, args: Arguments, range: Range): Promise<View> {
   const stop = session.demandStop();
   const thread = args.threadId || stop.threadId;
   const { items, total } = await session.demandLive().stack(thread, range);
@@ -48,7 +48,7 @@ async function stack(session: Session, args: Arguments, range: Range): Promise<V
   return { field: "frames", items: frames.map((data) => ({ data, line: showFrame(data) })), total };
 }
 
-async function variables(session: Session, args: Arguments, range: Range): Promise<View> {
+async function variables(session: DebugSession, args: Arguments, range: Range): Promise<View> {
   const named = args.frameId ? frameOf(session, args.frameId) : undefined;
   const stop = session.demandStop();
   const thread = args.threadId || stop.threadId;
@@ -66,7 +66,7 @@ async function variables(session: Session, args: Arguments, range: Range): Promi
 
 const VIEWS = { threads, stack, variables };
 
-async function inspect(session: Session, args: Arguments): Promise<Reply> {
+async function inspect(session: DebugSession, args: Arguments): Promise<Reply> {
   const query = [session.id, args.view, args.expression, args.frameId, args.threadId];
   const [stopNumber, from] = args.cursor ? decodeCursor(args.cursor, query, POSITION) : [session.stopNumber, 0];
   if (args.cursor && args.view !== "threads") demandSameStop(session, stopNumber, "cursor");

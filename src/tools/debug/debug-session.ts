@@ -5,8 +5,8 @@ import { LIMITS } from "../../base/limits.js";
 import { count, showName } from "../../base/wording.js";
 import { checkBreakpoint } from "../../execution/debug/breakpoints.js";
 import { showAddress } from "../../execution/debug/debugger.js";
-import type { Session, State } from "../../execution/debug/session.js";
-import type { DebugPolicy, Sessions } from "../../execution/debug/sessions.js";
+import type { DebugSession, State } from "../../execution/debug/session.js";
+import type { DebugPolicy, DebugSessions } from "../../execution/debug/sessions.js";
 import { pathArgument } from "../arguments.js";
 import { defineTool, type Hints, type Reply, type Tool, type ToolContext } from "../tool.js";
 import { breakpoints, sessionId } from "./arguments.js";
@@ -26,7 +26,7 @@ const input = z.object({
 });
 type Arguments = z.output<typeof input>;
 
-async function list(sessions: Sessions, path: string, { call, workspace }: ToolContext): Promise<Reply> {
+async function list(sessions: DebugSessions, path: string, { call, workspace }: ToolContext): Promise<Reply> {
   const all = await sessions.targets(call, await workspace.resolve(path, "read"));
   const targets = fitting(all, LIMITS.pageBytes / 2);
   const addresses = sessions.policy.addresses.map(showAddress);
@@ -46,7 +46,11 @@ async function list(sessions: Sessions, path: string, { call, workspace }: ToolC
   };
 }
 
-async function open(sessions: Sessions, request: Arguments, { call, workspace }: ToolContext): Promise<Session> {
+async function open(
+  sessions: DebugSessions,
+  request: Arguments,
+  { call, workspace }: ToolContext,
+): Promise<DebugSession> {
   const { action, main, test, args, address } = request;
   const checked = await Promise.all(request.breakpoints.map((one) => checkBreakpoint(workspace, one)));
   const path = await workspace.resolve(request.path ?? ".", "read");

@@ -3,7 +3,7 @@ import { count, listSome, showName } from "../../base/wording.js";
 import { placeOf } from "../../execution/debug/breakpoints.js";
 import type { Stop } from "../../execution/debug/debugger.js";
 import { frameIdOf } from "../../execution/debug/handles.js";
-import type { Session } from "../../execution/debug/session.js";
+import type { DebugSession } from "../../execution/debug/session.js";
 import { readSourceLines } from "../../execution/debug/source-text.js";
 import { explainStop } from "../../execution/run/jobs/explain-stop.js";
 import { describeFiles } from "../run/describe-job.js";
@@ -18,7 +18,7 @@ const OUTPUT_BYTES = 8_000;
 const LINE_CHARACTERS = 200;
 
 /** Where a session stands, and what its program has printed since the last such reply. Call it in the session's turn. */
-export async function describeState(session: Session, context: ToolContext): Promise<Reply> {
+export async function describeState(session: DebugSession, context: ToolContext): Promise<Reply> {
   if (session.failure !== undefined) throw session.failure;
   const { id: sessionId, state, stop, job } = session;
   const {
@@ -38,7 +38,7 @@ export async function describeState(session: Session, context: ToolContext): Pro
 
 /** The innermost frames of a thread. The focus is the first of them in the workspace, whose variables are of most use. */
 export async function topOfStack(
-  session: Session,
+  session: DebugSession,
   threadId: string,
 ): Promise<{ frames: NamedFrame[]; focus: number; total: number }> {
   const { items, total } = await session.demandLive().stack(threadId, { from: 0, count: FRAMES_SEARCHED });
@@ -47,7 +47,7 @@ export async function topOfStack(
   return { frames, focus: Math.max(own, 0), total };
 }
 
-async function describeStop(session: Session, stop: Stop, { workspace }: ToolContext): Promise<Reply> {
+async function describeStop(session: DebugSession, stop: Stop, { workspace }: ToolContext): Promise<Reply> {
   const { threadId, reason, breakpointId, exception, conditionError } = stop;
   const { frames, focus, total } = await topOfStack(session, threadId);
   const headline = `${session.id} is paused in thread ${showName(stop.thread)}: ${reason}${breakpointId ? ` ${breakpointId}` : ""}.`;
@@ -81,7 +81,7 @@ async function describeStop(session: Session, stop: Stop, { workspace }: ToolCon
   };
 }
 
-async function describeOther(session: Session): Promise<Reply> {
+async function describeOther(session: DebugSession): Promise<Reply> {
   const { id, state, job, endReason, exitCode } = session;
   if (state !== "ended") {
     const text = state === "starting" ? `${id} is still building or starting its program.` : `${id} is running.`;

@@ -5,7 +5,7 @@ import { decodeCursor, encodeCursor } from "../../base/cursor.js";
 import { LIMITS } from "../../base/limits.js";
 import { showName } from "../../base/wording.js";
 import { isAsLeft } from "../../files/changes/history/authorship.js";
-import type { Facts } from "../../files/reading/facts.js";
+import type { FileMetadata } from "../../files/reading/metadata.js";
 import type { CheckedPath } from "../../files/workspace/checked-path.js";
 import { cursor, pathList } from "../arguments.js";
 import { defineTool, READS, type ToolContext } from "../tool.js";
@@ -13,7 +13,7 @@ import { asFailure, type PathFailure, textOfFailure } from "./read-reply.js";
 
 type Checksum = { readonly path: string; readonly size: number; readonly sha256: string } | PathFailure;
 
-interface Info extends Facts {
+interface Info extends FileMetadata {
   readonly files?: number;
   readonly lastChange?: object;
   readonly manifest?: Checksum[];
@@ -27,7 +27,7 @@ const PAGE_MS = (LIMITS.callSeconds / 3) * SECOND;
 function lastChangeOf(
   { changes }: ToolContext,
   path: CheckedPath,
-  { type, hash, modified }: Facts,
+  { type, hash, modified }: FileMetadata,
 ): object | undefined {
   const entry = changes.pathHistory.last(path.realRelative);
   if (entry === undefined) return undefined;
@@ -46,7 +46,7 @@ function lastChangeOf(
 
 async function describe(path: CheckedPath, checksums: boolean, context: ToolContext): Promise<Info> {
   const { workspace, reader, search, call } = context;
-  const facts = await reader.facts(workspace, path, { checksums, signal: call.signal });
+  const facts = await reader.metadata(workspace, path, { checksums, signal: call.signal });
   if (facts.type !== "folder") return { ...facts, lastChange: lastChangeOf(context, path, facts) };
   const { files, size, notes } = await search.totals({ workspace, path, signal: call.signal });
   return { ...facts, files, size, note: notes.join(" ") || undefined };

@@ -8,7 +8,7 @@ import type { ToolContext } from "../tool.js";
 export function noteAsSeen({ changes, call }: ToolContext, path: CheckedPath, reading: Reading): void {
   const { fields, shown, bytes } = reading;
   if (fields.hash === undefined) return;
-  changes.saw(call.caller, path, { hash: fields.hash, lines: shown === "all" ? undefined : shown }, bytes);
+  changes.noteRead(call.caller, path, { hash: fields.hash, lines: shown === "all" ? undefined : shown }, bytes);
 }
 
 function extentOf({ unchanged, startLine, endLine, totalLines, offset }: ReadFields): string | undefined {

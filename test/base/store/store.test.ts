@@ -30,12 +30,12 @@ function inAnotherProcess(folder: string, script: string) {
 test("a transaction lands whole or not at all", async () => {
   const store = await open();
   const failing = () => {
-    store.setFact("a", "1");
-    store.transaction(() => store.setFact("b", "2"));
+    store.setMetadata("a", "1");
+    store.transaction(() => store.setMetadata("b", "2"));
     throw new Error("half way");
   };
   expect(() => store.transaction(failing)).toThrow("half way");
-  expect([store.fact("a"), store.fact("b")]).toEqual([undefined, undefined]);
+  expect([store.metadata("a"), store.metadata("b")]).toEqual([undefined, undefined]);
 });
 
 test("bytes and large numbers come back as they went in", async () => {
@@ -59,22 +59,22 @@ test("a store of a later format is refused and left alone", async () => {
 test("processes that start together share one new store, and the lock keeps them apart", async () => {
   const { root } = temporaryFolder();
   const count = `for (let n = 0; n < 50; n++) await store.lock.hold(async () => {
-    const seen = Number(store.fact("n") ?? 0);
+    const seen = Number(store.metadata("n") ?? 0);
     await store.flush();
-    store.setFact("n", String(seen + 1));
+    store.setMetadata("n", String(seen + 1));
   }); await store.close();`;
   const exits = await Promise.all([1, 2, 3].map(() => once(inAnotherProcess(root, count), "exit")));
   expect(exits.map(([code]) => code)).toEqual([0, 0, 0]);
-  expect((await open(root)).fact("n")).toBe("150");
+  expect((await open(root)).metadata("n")).toBe("150");
 });
 
 test("the lock is freed when its holder is killed, and what it committed stays", async () => {
   const store = await open();
-  const hold = `await store.lock.hold(() => { store.setFact("said", "yes"); console.log("held");
+  const hold = `await store.lock.hold(() => { store.setMetadata("said", "yes"); console.log("held");
     return new Promise(() => setInterval(() => {}, 1000)); });`;
   const holder = inAnotherProcess(store.folder, hold);
   await once(holder.stdout, "data");
-  const mine = store.lock.hold(async () => store.fact("said"));
+  const mine = store.lock.hold(async () => store.metadata("said"));
   expect(await Promise.race([mine, sleep(100, "still waiting")])).toBe("still waiting");
   holder.kill("SIGKILL");
   expect(await mine).toBe("yes");

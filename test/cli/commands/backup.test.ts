@@ -32,7 +32,7 @@ test("a backup made under load restores with history, tokens and audit intact", 
   cpSync(backup, baton.stateFolder, { recursive: true });
   // As after a restart of the machine, which is when unsettled changes are replayed.
   const store = await Store.open(baton.stateFolder);
-  store.setFact("boot", "another");
+  store.setMetadata("boot", "another");
   await store.close();
   await baton.start();
 

@@ -233,7 +233,7 @@ describe("after a power cut", () => {
       ["b", "v1"],
     ])
       await engine.put(path!, text!);
-    if (isNewBoot) engine.core.store.setFact("boot", "an earlier one");
+    if (isNewBoot) engine.core.store.setMetadata("boot", "an earlier one");
     await engine.close().catch(() => engine.core.store.close());
     vi.restoreAllMocks();
     engine.write(damage);
@@ -285,7 +285,7 @@ describe("after a power cut", () => {
     vi.restoreAllMocks();
     await engine.changes.recover();
     vi.spyOn(disk, "flush").mockRejectedValue(systemError("EIO"));
-    store.setFact("boot", "an earlier one");
+    store.setMetadata("boot", "an earlier one");
     await engine.close().catch(() => store.close());
     vi.restoreAllMocks();
     expect((await engine.open()).read("a")).toBe("v2");

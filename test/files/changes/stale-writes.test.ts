@@ -8,7 +8,7 @@ const hashOf = (text: string) => shortHash(sha256(text));
 
 async function read(engine: Engine, caller: object, lines?: [number, number][]) {
   const path = await engine.core.workspace.resolve("f", "read");
-  engine.changes.saw(
+  engine.changes.noteRead(
     { principal: OWNER, ...caller },
     path,
     { hash: hashOf(engine.read("f")), lines },
@@ -17,7 +17,10 @@ async function read(engine: Engine, caller: object, lines?: [number, number][]) 
 }
 
 async function seen(engine: Engine, caller: object) {
-  return engine.changes.seen({ principal: OWNER, ...caller }, await engine.core.workspace.resolve("f", "read"));
+  return engine.changes.readVersionOf(
+    { principal: OWNER, ...caller },
+    await engine.core.workspace.resolve("f", "read"),
+  );
 }
 
 function replace(engine: Engine, caller: object, from: string, to: string) {

@@ -4,10 +4,10 @@ import { SECOND } from "../../../base/clock.js";
 import { baseOf } from "../../../base/paths.js";
 import { decodeText } from "../../../base/text/encoding.js";
 import { count } from "../../../base/wording.js";
-import type { LandedChange, PlannedFile } from "../../../files/changes/changes.js";
+import type { AppliedChange, PlannedFile } from "../../../files/changes/changes.js";
 import { languageIdOf } from "../languages/catalogue.js";
-import type { Server } from "../servers/server.js";
-import type { Servers } from "../servers/servers.js";
+import type { LanguageServer } from "../servers/server.js";
+import type { LanguageServers } from "../servers/servers.js";
 import { type Session, textOf } from "../servers/session.js";
 import { uriOf } from "../servers/snapshot.js";
 import { filesMentioning } from "../sources/mentions.js";
@@ -18,7 +18,7 @@ const SHOWN_ERRORS = 10;
 const CHECKED_FILES = 30;
 
 /** The notes for a write's reply. It starts no server, and waits for none beyond the operator's time budget. */
-export async function noteNewErrors(servers: Servers, change: LandedChange): Promise<string[]> {
+export async function noteNewErrors(servers: LanguageServers, change: AppliedChange): Promise<string[]> {
   const signal = AbortSignal.timeout(servers.parts.settings.codeCheckSeconds * SECOND);
   const notes = servers.all.map(async (server) => {
     const files = change.files.filter(({ path, kind }) => kind === "folder" || servers.serverOf(path) === server);
@@ -34,7 +34,7 @@ export async function noteNewErrors(servers: Servers, change: LandedChange): Pro
   return (await Promise.all(notes)).flat();
 }
 
-function notChecked({ language }: Server): string {
+function notChecked({ language }: LanguageServer): string {
   return `The ${language.name} language server has not checked this change yet. Call diagnostics for its verdict.`;
 }
 

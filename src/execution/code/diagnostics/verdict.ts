@@ -1,11 +1,11 @@
 import type { Visit } from "../servers/server.js";
-import { gather, type Servers } from "../servers/servers.js";
+import { gather, type LanguageServers } from "../servers/servers.js";
 import { bySpot } from "../sources/source.js";
 import { check, SEVERITIES, type Verdict } from "./problems.js";
 
 /** Has each server check its share of some files. The gravest problems come first. */
 export async function verdictOn(
-  servers: Servers,
+  servers: LanguageServers,
   visit: Visit,
   paths: readonly string[],
   everything = false,

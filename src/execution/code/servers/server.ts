@@ -25,7 +25,7 @@ export interface Visit {
 }
 
 /** The language server of one language, which all callers share. It answers one question at a time. */
-export class Server {
+export class LanguageServer {
   instance: Instance | undefined;
   /** Why the last start failed. */
   failure: string | undefined;

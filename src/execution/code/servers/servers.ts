@@ -6,17 +6,17 @@ import { showName } from "../../../base/wording.js";
 import type { CheckedPath } from "../../../files/workspace/checked-path.js";
 import { languageIdOf, languagesOf } from "../languages/catalogue.js";
 import type { ServerParts } from "./parts.js";
-import { Server, type Visit } from "./server.js";
+import { LanguageServer, type Visit } from "./server.js";
 
 const LAST_STEP_SECONDS = 10;
 
 /** Every language's server. None runs until it is used. */
-export class Servers {
-  readonly all: readonly Server[];
+export class LanguageServers {
+  readonly all: readonly LanguageServer[];
 
   constructor(readonly parts: ServerParts) {
     this.all = languagesOf(parts.settings).map(
-      (language) => new Server(parts, language, (signal) => this.files(signal)),
+      (language) => new LanguageServer(parts, language, (signal) => this.files(signal)),
     );
   }
 
@@ -36,12 +36,12 @@ export class Servers {
     return workspace.mounts.others.length === 0 ? files : files.filter((path) => this.isInRoot(path));
   }
 
-  serverOf(path: string): Server | undefined {
+  serverOf(path: string): LanguageServer | undefined {
     const server = this.all.find(({ language }) => languageIdOf(language, path) !== undefined);
     return this.isInRoot(path) && !server?.language.isExcluded?.(path) ? server : undefined;
   }
 
-  demandServerOf({ relative, realRelative }: CheckedPath): Server {
+  demandServerOf({ relative, realRelative }: CheckedPath): LanguageServer {
     const server = this.serverOf(realRelative);
     if (server !== undefined) return server;
     const endings = this.all.flatMap(({ language }) => Object.keys(language.extensions));
@@ -53,8 +53,8 @@ export class Servers {
   }
 
   /** Sorts files by their server, and leaves out those that have none. */
-  group(paths: Iterable<string>): Map<Server, string[]> {
-    const groups = new Map<Server, string[]>();
+  group(paths: Iterable<string>): Map<LanguageServer, string[]> {
+    const groups = new Map<LanguageServer, string[]>();
     for (const path of paths) {
       const server = this.serverOf(path);
       if (server !== undefined) (groups.get(server) ?? groups.set(server, []).get(server))?.push(path);

@@ -3,8 +3,8 @@ import { BatonError } from "../../../base/errors.js";
 import { LIMITS } from "../../../base/limits.js";
 import { isWithin } from "../../../base/paths.js";
 import { count, listSome, showName } from "../../../base/wording.js";
-import type { Server, Visit } from "../servers/server.js";
-import { gather, type Servers } from "../servers/servers.js";
+import type { LanguageServer, Visit } from "../servers/server.js";
+import { gather, type LanguageServers } from "../servers/servers.js";
 import type { Session } from "../servers/session.js";
 import { filesMentioning } from "../sources/mentions.js";
 import { declarationsNamed, librarySymbolsNamed, parseName } from "./by-name.js";
@@ -24,11 +24,11 @@ export interface Target {
 
 /** How to look for a target in one language. */
 interface Search {
-  readonly server: Server;
+  readonly server: LanguageServer;
   readonly find: (session: Session) => Promise<Subject[]>;
 }
 
-async function searchesFor(servers: Servers, target: Target, signal: AbortSignal): Promise<Search[]> {
+async function searchesFor(servers: LanguageServers, target: Target, signal: AbortSignal): Promise<Search[]> {
   const { symbol, line, column } = target;
   const wanted = symbol === undefined ? undefined : parseName(symbol);
   const path = target.path === undefined ? undefined : await servers.parts.workspace.resolve(target.path, "read");
@@ -65,7 +65,7 @@ function preferOwn<Item extends SymbolSummary>(symbols: readonly Item[]): Item[]
   return own.length > 0 ? own : [...symbols];
 }
 
-export async function findSymbols(servers: Servers, visit: Visit, target: Target): Promise<SymbolDetails[]> {
+export async function findSymbols(servers: LanguageServers, visit: Visit, target: Target): Promise<SymbolDetails[]> {
   const questions = (await searchesFor(servers, target, visit.signal)).map(({ server, find }) =>
     server.use(visit, async (session) => {
       const subjects = await find(session);
@@ -87,7 +87,7 @@ export async function findSymbols(servers: Servers, visit: Visit, target: Target
 
 /** Does some work on the one symbol that a target means. It never picks among several. */
 export async function withSymbol<T>(
-  servers: Servers,
+  servers: LanguageServers,
   visit: Visit,
   target: Target,
   work: (session: Session, subject: Subject) => Promise<T>,

@@ -1,7 +1,7 @@
 import { type Call, signatureOf } from "../../../base/caller.js";
 import { BatonError } from "../../../base/errors.js";
 import { decodeText } from "../../../base/text/encoding.js";
-import type { Changes, LandedChange, PlannedFile } from "../../../files/changes/changes.js";
+import type { AppliedChange, Changes, PlannedFile } from "../../../files/changes/changes.js";
 import type { Git } from "../../../git/git.js";
 import { format, isAuthored } from "./format.js";
 import { Hook, type HookParts, type HookResult, type HookSetting } from "./hook.js";
@@ -44,7 +44,7 @@ export function installHooks(
     })),
   );
   on("afterChange", (hooks, event) => {
-    const report = (chosen: Hook[], { call, files, changeId }: LandedChange, mayWrite = false): Promise<string[]> =>
+    const report = (chosen: Hook[], { call, files, changeId }: AppliedChange, mayWrite = false): Promise<string[]> =>
       consult(chosen, {
         event,
         call,

@@ -5,7 +5,7 @@ import type { BatchParts, Outcome } from "../landing/batch.js";
 import { settleApplied } from "../landing/settling.js";
 import { summarise } from "../planning/summary.js";
 import type { ChangeResult } from "../types/draft.js";
-import type { Amendment, LandedChange } from "../types/plug-ins.js";
+import type { Amendment, AppliedChange } from "../types/plug-ins.js";
 import { type CaptureParts, Snapshot } from "./snapshot.js";
 
 type Parts = BatchParts & CaptureParts;
@@ -19,7 +19,7 @@ const positionOf = (changeId: string): number => Number(changeId.split("-")[1]);
 export async function amend<T>(
   parts: Parts,
   result: ChangeResult<T>,
-  landed: LandedChange,
+  landed: AppliedChange,
   work: Amendment,
 ): Promise<Outcome<T>> {
   const { call, files, changeId } = landed;

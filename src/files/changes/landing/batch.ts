@@ -9,7 +9,7 @@ import { isReplayable, isSwap } from "../journal/steps.js";
 import type { Sights } from "../memory/sights.js";
 import type { Planner, Proposal, Request } from "../planning/planner.js";
 import type { ChangeResult } from "../types/draft.js";
-import type { LandedChange } from "../types/plug-ins.js";
+import type { AppliedChange } from "../types/plug-ins.js";
 import { Lander } from "./lander.js";
 import { recoverChanges } from "./recovery.js";
 import { settleApplied } from "./settling.js";
@@ -29,7 +29,7 @@ export interface BatchParts {
 export interface Outcome<T = unknown> {
   readonly result: ChangeResult<T>;
   /** Absent when nothing was written. */
-  readonly landed?: LandedChange;
+  readonly landed?: AppliedChange;
 }
 
 export interface Job {

@@ -22,13 +22,13 @@ export function noteBoot(store: Store): void {
   if (noted.has(store)) return;
   const boot = currentBoot();
   const isSameBoot = (): boolean => {
-    const known = store.fact("boot");
+    const known = store.metadata("boot");
     return known === boot || Math.abs(Number(known) - Number(boot)) < MINUTE / 6;
   };
   const markForReplay = (): void => {
     if (isSameBoot()) return;
     store.sql("UPDATE unsettled_changes SET state = 'replaying' WHERE state IN ('applying', 'applied')").run();
-    store.setFact("boot", boot);
+    store.setMetadata("boot", boot);
   };
   if (!isSameBoot()) store.transaction(markForReplay);
   noted.add(store);

@@ -4,7 +4,7 @@ import type { Clock } from "../../../base/clock.js";
 import { foldName } from "../../../base/identity.js";
 import type { Store } from "../../../base/store/store.js";
 import { SMALL_BYTES } from "../journal/content.js";
-import type { LineRange, Sight } from "../types/history.js";
+import type { LineRange, ReadVersion } from "../types/history.js";
 import { joinRanges } from "./line-ranges.js";
 
 const MOST_SIGHTS = 200_000;
@@ -13,13 +13,13 @@ const MOST_RECENT_BYTES = 8 * 1024 * 1024;
 const ENTRY_OVERHEAD = 200;
 
 /** In a session's record, it keeps the shared one from speaking for a file that the session has replaced unseen. */
-const UNSEEN: Sight = { hash: "" };
+const UNSEEN: ReadVersion = { hash: "" };
 
 interface Unsaved {
   readonly viewer: string;
   readonly path: string;
   /** Undefined when the file is to be forgotten. */
-  readonly sight: Sight | undefined;
+  readonly sight: ReadVersion | undefined;
   readonly time: number;
 }
 
@@ -32,7 +32,7 @@ function viewersOf({ principal: { name }, agent, sessionId }: Caller): [own: str
   return [sessionId === undefined ? undefined : `${name}\nsession ${sessionId}`, name];
 }
 
-function combine(earlier: Sight | undefined, later: Sight): Sight {
+function combine(earlier: ReadVersion | undefined, later: ReadVersion): ReadVersion {
   if (earlier?.hash !== later.hash || later.lines === undefined) return later;
   return earlier.lines === undefined
     ? earlier
@@ -55,7 +55,7 @@ export class Sights {
     private readonly saveSoon: () => void,
   ) {}
 
-  read(caller: Caller, path: string, sight: Sight, bytes?: Uint8Array): void {
+  read(caller: Caller, path: string, sight: ReadVersion, bytes?: Uint8Array): void {
     for (const viewer of viewersOf(caller)) {
       if (viewer !== undefined) this.set(viewer, path, sight);
     }
@@ -64,12 +64,12 @@ export class Sights {
   }
 
   /** A write never advances the shared record, or one chat's write would count as seen by all the others. */
-  wrote(caller: Caller, path: string, sight: Sight | undefined): void {
+  wrote(caller: Caller, path: string, sight: ReadVersion | undefined): void {
     const [own, shared] = viewersOf(caller);
     if (own !== undefined) this.set(own, path, sight ?? (shared === undefined ? undefined : UNSEEN));
   }
 
-  of(caller: Caller, path: string): Sight | undefined {
+  of(caller: Caller, path: string): ReadVersion | undefined {
     for (const viewer of viewersOf(caller)) {
       const sight = viewer === undefined ? undefined : this.get(viewer, path);
       if (sight !== undefined) return sight.hash === UNSEEN.hash ? undefined : sight;
@@ -125,7 +125,7 @@ export class Sights {
       .run(MOST_SIGHTS);
   }
 
-  private set(viewer: string, path: string, sight: Sight | undefined): void {
+  private set(viewer: string, path: string, sight: ReadVersion | undefined): void {
     const key = `${viewer}\n${path}`;
     const combined = sight && combine(this.unsaved.get(key)?.sight, sight);
     this.unsaved.set(key, { viewer, path, sight: combined, time: this.clock.now() });
@@ -134,7 +134,7 @@ export class Sights {
     this.saveSoon();
   }
 
-  private get(viewer: string, path: string): Sight | undefined {
+  private get(viewer: string, path: string): ReadVersion | undefined {
     const unsaved = this.unsaved.get(`${viewer}\n${path}`);
     const row = this.store
       .sql<{ hash: string; lines: string | null; time: number }>(

@@ -15,7 +15,7 @@ import type { Contents } from "../journal/contents.js";
 import { type Node, type Origin, sizeOf } from "../planning/node.js";
 import type { Tree } from "../planning/tree.js";
 import type { Basis } from "../types/draft.js";
-import type { PathEntry, Sight } from "../types/history.js";
+import type { PathEntry, ReadVersion } from "../types/history.js";
 import { shiftRanges } from "./line-ranges.js";
 import type { Sights } from "./sights.js";
 
@@ -27,14 +27,15 @@ export interface StaleWriteParts {
 }
 
 /** What the caller knows of a node: all of it, or these lines of an earlier content. */
-type Knowledge = { readonly lines?: never } | { readonly lines: NonNullable<Sight["lines"]>; readonly of: Content };
+type Knowledge =
+  { readonly lines?: never } | { readonly lines: NonNullable<ReadVersion["lines"]>; readonly of: Content };
 
 export interface Luggage {
   readonly isFolder: boolean;
-  readonly sights: ReadonlyMap<string, Sight | undefined>;
+  readonly sights: ReadonlyMap<string, ReadVersion | undefined>;
 }
 
-function knowledgeFrom(sight: Sight | undefined, { content }: Node): Knowledge | undefined {
+function knowledgeFrom(sight: ReadVersion | undefined, { content }: Node): Knowledge | undefined {
   if (content === undefined || sight?.hash !== shortHash(content.hash)) return undefined;
   return sight.lines ? { lines: sight.lines, of: content } : {};
 }
@@ -48,7 +49,7 @@ export class StaleWrites {
   /** The names to remember anew, if the caller knows what they come to hold. */
   private readonly written = new Set<string>();
   /** The names that have lost their file or got another, each with the sight that came along, if any did. */
-  private readonly inherited = new Map<string, Sight | undefined>();
+  private readonly inherited = new Map<string, ReadVersion | undefined>();
   /** The names of both by folder. They are indexed only once a folder is moved or copied. */
   private readonly namesBelow = new Map<string, Set<string>>();
   private readonly unindexed: string[] = [];
@@ -99,7 +100,7 @@ export class StaleWrites {
   /** What the caller has seen at and below a name. Ask before it is moved, and hand the answer to `carry`. */
   async luggage(from: string, node: Node): Promise<Luggage> {
     const isFolder = node.kind === "folder";
-    const sights = new Map<string, Sight | undefined>();
+    const sights = new Map<string, ReadVersion | undefined>();
     for (const name of this.namesAt(from, isFolder)) {
       const isKnown = name === from || this.written.has(name);
       sights.set(name, (isKnown ? await this.sightByKnowledge(name) : undefined) ?? this.sightOf(name));
@@ -140,7 +141,7 @@ export class StaleWrites {
     }
   }
 
-  private inherit(name: string, sight: Sight | undefined): void {
+  private inherit(name: string, sight: ReadVersion | undefined): void {
     this.inherited.set(name, sight);
     this.written.delete(name);
     this.unindexed.push(name);
@@ -155,11 +156,11 @@ export class StaleWrites {
     return new Set([...this.parts.sights.below(this.caller, name), ...(this.namesBelow.get(name) ?? [])]);
   }
 
-  private sightOf(name: string): Sight | undefined {
+  private sightOf(name: string): ReadVersion | undefined {
     return this.inherited.has(name) ? this.inherited.get(name) : this.parts.sights.of(this.caller, name);
   }
 
-  private async sightByKnowledge(name: string): Promise<Sight | undefined> {
+  private async sightByKnowledge(name: string): Promise<ReadVersion | undefined> {
     const node = await this.tree.find(name);
     const knowledge = node && this.known.get(node);
     if (knowledge === undefined || node?.content === undefined) return undefined;
@@ -171,7 +172,7 @@ export class StaleWrites {
     return lastWriter(this.parts.pathHistory, name, { hash: shortHash(hash), modifiedMs: stats.mtimeMs });
   }
 
-  private shifted(lines: NonNullable<Sight["lines"]>, before: Content, after: Content): Sight["lines"] {
+  private shifted(lines: NonNullable<ReadVersion["lines"]>, before: Content, after: Content): ReadVersion["lines"] {
     const part = before.bytes && after.bytes && changedPart(before.bytes, after.bytes);
     return part === undefined ? lines : shiftRanges(lines, part);
   }

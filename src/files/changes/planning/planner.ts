@@ -57,7 +57,7 @@ export class Planner {
       .plan(draft)
       .then(() => draft.sketch.finish())
       .catch((error: unknown) => {
-        if (request.options.rehearse && !(error instanceof Interference)) throw error;
+        if (request.options.planAhead && !(error instanceof Interference)) throw error;
         return [];
       });
     if (planned.length > 0 && draft.undoes === undefined) await this.prepare(request, planned);

@@ -3,7 +3,15 @@ import type { CheckedPath } from "../../workspace/checked-path.js";
 import type { PathHistory } from "../history/path-history.js";
 import type { Capture } from "./capture.js";
 import type { ChangeOptions, ChangeResult, Plan } from "./draft.js";
-import type { ChangeDetail, DiffPosition, HistoryPage, HistoryQuery, PurgeQuery, Sight, Space } from "./history.js";
+import type {
+  ChangeDetail,
+  DiffPosition,
+  HistoryPage,
+  HistoryQuery,
+  PurgeQuery,
+  ReadVersion,
+  Space,
+} from "./history.js";
 import type { Amender, Archive, Gate, Guard, Listener, Preparer } from "./plug-ins.js";
 
 /** The two ways to change the workspace. `Changes` takes the lock for them, and `Exclusive` holds it already. */
@@ -56,9 +64,9 @@ export interface Changes extends Writer {
   remember(call: Call, result: unknown): Promise<void>;
 
   /** Notes a read, in memory. Given the whole file's `bytes`, a later CONFLICT can show a person's edit as a diff. */
-  saw(caller: Caller, path: CheckedPath, sight: Sight, bytes?: Uint8Array): void;
+  noteRead(caller: Caller, path: CheckedPath, sight: ReadVersion, bytes?: Uint8Array): void;
   /** What the caller last saw of a file. It may be of an older version, so compare the hash. */
-  seen(caller: Caller, path: CheckedPath): Sight | undefined;
+  readVersionOf(caller: Caller, path: CheckedPath): ReadVersion | undefined;
 
   addGate(gate: Gate): void;
   addGuard(guard: Guard): void;

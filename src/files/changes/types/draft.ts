@@ -87,7 +87,7 @@ export interface ChangeOptions {
   readonly dryRun?: boolean;
   readonly force?: boolean;
   /** Runs the plan once before the lock as well, so that it can do its slow work there and remember the results. */
-  readonly rehearse?: boolean;
+  readonly planAhead?: boolean;
 }
 
 export interface ChangedFile {

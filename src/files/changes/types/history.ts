@@ -94,7 +94,7 @@ export interface PurgeQuery {
 export type LineRange = readonly [first: number, last: number];
 
 /** What a caller knows of a file. */
-export interface Sight {
+export interface ReadVersion {
   /** In the short form. */
   readonly hash: string;
   /** Absent when they saw all of it. Reads of one version add up, and ranges that touch are joined. */

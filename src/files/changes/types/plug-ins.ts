@@ -18,7 +18,7 @@ export interface PlannedChange {
   readonly files: readonly PlannedFile[];
 }
 
-export interface LandedChange extends PlannedChange {
+export interface AppliedChange extends PlannedChange {
   readonly changeId: string;
 }
 
@@ -49,10 +49,10 @@ export type Preparer = (change: PlannedChange) => Promise<Preparation | undefine
 export type Amendment = () => Promise<Notes>;
 
 /** Asked after each `apply` outside `exclusive`, ahead of the listeners. What its work rewrites joins the change. */
-export type Amender = (change: LandedChange) => Amendment | undefined;
+export type Amender = (change: AppliedChange) => Amendment | undefined;
 
 /** Runs once a change has landed and `apply` has freed the lock. It may return notes. A failure is only logged. */
-export type Listener = (change: LandedChange) => Notes | Promise<Notes>;
+export type Listener = (change: AppliedChange) => Notes | Promise<Notes>;
 
 export interface Version {
   readonly path: string;

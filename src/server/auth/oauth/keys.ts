@@ -8,9 +8,9 @@ export const SIGNING_ALGORITHM = "ES256";
 export function signingKey(store: Store): JsonWebKey {
   const generate = (): string =>
     JSON.stringify(generateKeyPairSync("ec", { namedCurve: "P-256" }).privateKey.export({ format: "jwk" }));
-  return JSON.parse(store.ensureFact("oauth-signing-key", generate)) as JsonWebKey;
+  return JSON.parse(store.ensureMetadata("oauth-signing-key", generate)) as JsonWebKey;
 }
 
 export function cookieKey(store: Store): string {
-  return store.ensureFact("oauth-cookie-key", secretId);
+  return store.ensureMetadata("oauth-cookie-key", secretId);
 }

@@ -49,7 +49,7 @@ export class Tokens implements CredentialSource {
 
   /** This one token is kept readable, so that `baton token owner` can show it. */
   ownerSecret(): string {
-    return this.parts.settings.ownerToken ?? this.parts.store.ensureFact(OWNER_TOKEN, newSecret);
+    return this.parts.settings.ownerToken ?? this.parts.store.ensureMetadata(OWNER_TOKEN, newSecret);
   }
 
   ownerId(): string {
@@ -60,13 +60,13 @@ export class Tokens implements CredentialSource {
     if (this.parts.settings.ownerToken !== undefined) {
       throw invalid("The owner's token comes from AUTH_TOKEN.", "Change that setting and restart Baton.");
     }
-    this.parts.store.setFact(OWNER_TOKEN, newSecret());
+    this.parts.store.setMetadata(OWNER_TOKEN, newSecret());
     return this.ownerSecret();
   }
 
   /** Once AUTH_TOKEN has replaced the token that Baton made, that one must not come back with a start that lacks it. */
   forgetReplacedSecret(): void {
-    if (this.parts.settings.ownerToken !== undefined) this.parts.store.setFact(OWNER_TOKEN, undefined);
+    if (this.parts.settings.ownerToken !== undefined) this.parts.store.setMetadata(OWNER_TOKEN, undefined);
   }
 
   /** Returns the secret, which is not kept. */

@@ -16,7 +16,7 @@ import { isMeasurable } from "./select.js";
 import { BLOCK_BYTES, TextFile } from "./text-file.js";
 import { countWords } from "./words.js";
 
-export interface FactOptions {
+export interface MetadataOptions {
   /** Makes the passes over a large file that are otherwise left out, and adds the full SHA-256. */
   readonly checksums: boolean;
   readonly signal: AbortSignal;
@@ -36,7 +36,7 @@ interface ContentFacts {
   readonly note?: string;
 }
 
-export interface Facts extends ContentFacts {
+export interface FileMetadata extends ContentFacts {
   readonly path: string;
   readonly type: "file" | "folder" | "link" | "special";
   readonly size: number;
@@ -57,7 +57,7 @@ async function aboutDocument(path: string, bytes: Bytes, signal: AbortSignal): P
   }
 }
 
-async function aboutText(file: TextFile, { checksums, signal }: FactOptions): Promise<ContentFacts> {
+async function aboutText(file: TextFile, { checksums, signal }: MetadataOptions): Promise<ContentFacts> {
   const { name: encoding, bom, basis } = file.encoding;
   if (isMeasurable(file.size)) {
     const text = await file.text();
@@ -80,7 +80,7 @@ async function aboutText(file: TextFile, { checksums, signal }: FactOptions): Pr
 async function aboutContent(
   path: string,
   bytes: Bytes,
-  options: FactOptions,
+  options: MetadataOptions,
   fallback?: string,
 ): Promise<ContentFacts> {
   const { checksums, signal } = options;
@@ -95,12 +95,12 @@ async function aboutContent(
 }
 
 /** Describes what a path itself is, so it takes one that was resolved without following a last link. */
-export async function factsOf(
+export async function metadataOf(
   workspace: Workspace,
   path: CheckedPath,
-  options: FactOptions,
+  options: MetadataOptions,
   fallback?: string,
-): Promise<Facts> {
+): Promise<FileMetadata> {
   const stats = await lstat(path.real).catch(async (error: unknown) => {
     if (isMissing(error)) throw await notFound(workspace, path);
     throw explainSystemError(error, `describe ${showName(path.relative)}`);
