@@ -1,5 +1,5 @@
 import { Audit } from "../../server/audit/audit.js";
-import { EDITING_TOOLS } from "../../tools/files/editing-tools.js";
+import { EDITING_TOOLS } from "../../tools/toolsets.js";
 import type { ServerCore } from "./core.js";
 
 export interface AuditedCore extends ServerCore {

@@ -2,22 +2,9 @@ import { BatonError } from "../../base/errors.js";
 import { nearest } from "../../base/nearest.js";
 import type { DebugPolicy } from "../../execution/debug/sessions.js";
 import { Catalogue } from "../../tools/calls/catalogue.js";
-import { EDITING_TOOLS } from "../../tools/files/editing-tools.js";
-import { HISTORY_TOOLS } from "../../tools/files/history-tools.js";
-import { READING_TOOLS } from "../../tools/files/reading-tools.js";
-import { GIT_TOOLS, SYNC_TOOLS } from "../../tools/git/git-tools.js";
-import { HANDOFF_TOOLS } from "../../tools/handoff/handoff-tools.js";
 import type { Toolset } from "../../tools/tool.js";
+import { BUILT_IN_TOOLSETS, FILE_TOOLS } from "../../tools/toolsets.js";
 import type { Settings } from "../settings/settings.js";
-
-const FILE_TOOLS = [...READING_TOOLS, ...EDITING_TOOLS, ...HISTORY_TOOLS];
-
-const BUILT_IN_TOOLSETS: readonly Toolset[] = [
-  { name: "files", tools: FILE_TOOLS },
-  { name: "git", tools: GIT_TOOLS },
-  { name: "handoff", tools: HANDOFF_TOOLS },
-  { name: "sync", tools: SYNC_TOOLS },
-];
 
 const BASIC_TOOLS = new Set([
   "list_files",

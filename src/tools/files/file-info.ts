@@ -1,13 +1,13 @@
 import * as z from "zod";
 import { Budget } from "../../base/budget.js";
 import { SECOND } from "../../base/clock.js";
-import { decodeCursor, encodeCursor } from "../../base/cursor.js";
 import { LIMITS } from "../../base/limits.js";
 import { showName } from "../../base/wording.js";
 import { isAsLeft } from "../../files/changes/history/authorship.js";
 import type { FileMetadata } from "../../files/reading/metadata.js";
 import type { CheckedPath } from "../../files/workspace/checked-path.js";
 import { cursor, pathList } from "../arguments.js";
+import { Pager } from "../paging.js";
 import { defineTool, READS, type ToolContext } from "../tool.js";
 import { asFailure, type PathFailure, textOfFailure } from "./read-reply.js";
 
@@ -100,7 +100,8 @@ export const fileInfo = defineTool({
   }),
   async run({ cursor: from, ...query }, context) {
     const { paths, checksums = false } = query;
-    const start = from === undefined ? { index: 0, after: "" } : decodeCursor(from, query, position);
+    const pager = new Pager(query, from, position);
+    const start = pager.start ?? { index: 0, after: "" };
     const budget = new Budget(checksums ? LIMITS.densePageBytes : LIMITS.pageBytes);
     const deadline = performance.now() + PAGE_MS;
     const hasRoom = (item: object): boolean => budget.take(item) && performance.now() < deadline;
@@ -134,11 +135,6 @@ export const fileInfo = defineTool({
     }
 
     const next = await fill();
-    const nextCursor = next && encodeCursor(query, next);
-    const more = nextCursor ? [`[Truncated. For more, call again with cursor "${nextCursor}".]`] : [];
-    return {
-      data: { files, truncated: next !== undefined, nextCursor },
-      text: [...files.map(textOf), ...more].join("\n"),
-    };
+    return pager.reply({ data: { files, truncated: false }, text: files.map(textOf).join("\n") }, next);
   },
 });

@@ -1,9 +1,9 @@
 import * as z from "zod";
-import { decodeCursor, encodeCursor } from "../../base/cursor.js";
 import { LIMITS } from "../../base/limits.js";
 import { count, formatBytes, showName } from "../../base/wording.js";
 import type { HistoryEntry } from "../../files/changes/changes.js";
 import { cursor, flag, lowered, pathArgument } from "../arguments.js";
+import { Pager } from "../paging.js";
 import { defineTool, READS, type Reply, type ToolContext } from "../tool.js";
 
 const input = z.object({
@@ -16,6 +16,7 @@ const input = z.object({
 });
 type Arguments = z.output<typeof input>;
 
+const MORE = "There is more. Pass nextCursor as cursor.";
 const offset = z.number().int().min(0);
 
 export const history = defineTool({
@@ -34,13 +35,16 @@ export const history = defineTool({
 async function list({ cursor: page, limit, ...query }: Arguments, { changes, call }: ToolContext): Promise<Reply> {
   const { principal } = call.caller;
   const most = lowered("limit", limit, LIMITS.historyEntries);
-  const before = page ? decodeCursor(page, query, offset) : undefined;
+  const pager = new Pager(query, page, offset);
+  const before = pager.start;
   const found = await changes.history(principal, { ...query, by: query.by || undefined, before, limit: most.value });
   // The totals would tell a narrowed credential about the rest of the workspace.
   const space = principal.paths === undefined && before === undefined ? changes.space() : undefined;
   const lines = found.changes.length === 0 ? ["No changes match."] : found.changes.map(describe);
   if (space) lines.push(`The history holds ${count(space.changes, "change")} in ${formatBytes(space.bytes)}.`);
-  return paged({ changes: found.changes.map(present), space }, lines.join("\n"), most.notes, query, found.next);
+  const data = { changes: found.changes.map(present), space };
+  const notes = found.next === undefined ? most.notes : [...most.notes, MORE];
+  return pager.reply({ data, text: lines.join("\n"), notes }, found.next);
 }
 
 async function showOne(
@@ -48,18 +52,11 @@ async function showOne(
   { path, cursor: page }: Arguments,
   { changes, call }: ToolContext,
 ): Promise<Reply> {
-  const query = { changeId, path };
-  const from = page ? decodeCursor(page, query, z.tuple([offset, offset])) : undefined;
-  const change = await changes.detail(call.caller.principal, changeId, { path, from });
+  const pager = new Pager({ changeId, path }, page, z.tuple([offset, offset]).readonly());
+  const change = await changes.detail(call.caller.principal, changeId, { path, from: pager.start });
   const { diff, next } = change;
-  return paged({ changes: [present(change)], diff }, `${describe(change)}\n\n${diff.trimEnd()}`, [], query, next);
-}
-
-function paged(data: object, text: string, notes: string[], query: object, next: unknown): Reply {
-  if (next === undefined) return { data, text, notes };
-  const nextCursor = encodeCursor(query, next);
-  const more = `There is more. Call again with cursor "${nextCursor}".`;
-  return { data: { ...data, truncated: true, nextCursor }, text, notes: [...notes, more] };
+  const text = `${describe(change)}\n\n${diff.trimEnd()}`;
+  return pager.reply({ data: { changes: [present(change)], diff }, text, notes: next && [MORE] }, next);
 }
 
 function present({ changeId, time, agent, principal, tool, paths, pathCount, undoes }: HistoryEntry): object {

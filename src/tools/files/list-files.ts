@@ -1,10 +1,10 @@
 import * as z from "zod";
-import { decodeCursor, encodeCursor } from "../../base/cursor.js";
 import { LIMITS } from "../../base/limits.js";
 import { count, formatBytes, showName } from "../../base/wording.js";
 import { type ListedEntry, SORT_ORDERS } from "../../files/search/listing.js";
 import type { Workspace } from "../../files/workspace/workspace.js";
 import { cursor, flag, lowered, pathArgument } from "../arguments.js";
+import { Pager } from "../paging.js";
 import { defineTool, READS } from "../tool.js";
 
 const DEFAULT_LIMIT = 200;
@@ -59,7 +59,8 @@ export const listFiles = defineTool({
     const path = await workspace.resolve(query.path, "read");
     const limit = lowered("limit", asked, LIMITS.listEntries);
     const depth = query.recursive || glob ? query.depth : 1;
-    const after = from === undefined ? undefined : decodeCursor(from, query, position);
+    const pager = new Pager(query, from, position);
+    const after = pager.start;
     const { items, next, total, skipped, notes } = await search.list(
       { workspace, path, glob, includeIgnored, signal: call.signal },
       { depth, sort, limit: limit.value, after },
@@ -69,20 +70,16 @@ export const listFiles = defineTool({
       notes.push("This is one level only. For depth to count, set recursive to true.");
     }
 
-    const nextCursor = next && encodeCursor(query, next);
     const root = path.relative === "." && after === undefined ? aboutRoot(workspace) : undefined;
     const share = items.length === total ? "" : `${items.length} of `;
     const amount = total === 0 && !glob ? "nothing to list" : share + count(total, "entry", "entries");
     const lines = [
       `${showName(path.relative)}: ${amount}${glob ? ` for ${showName(glob)}` : ""}`,
       ...items.map(lineFor),
-      ...(nextCursor ? [`[Truncated. For more, call again with cursor "${nextCursor}".]`] : []),
+
       ...(root?.lines ?? []),
     ];
-    return {
-      data: { entries: items, total, skipped, truncated: next !== undefined, nextCursor, ...root?.data },
-      text: lines.join("\n"),
-      notes: [...limit.notes, ...notes],
-    };
+    const data = { entries: items, total, skipped, truncated: false, ...root?.data };
+    return pager.reply({ data, text: lines.join("\n"), notes: [...limit.notes, ...notes] }, next);
   },
 });

@@ -1,12 +1,12 @@
 import * as z from "zod";
 import { cutToLength } from "../../base/budget.js";
-import { decodeCursor, encodeCursor } from "../../base/cursor.js";
 import { LIMITS } from "../../base/limits.js";
 import { count, showName } from "../../base/wording.js";
 import type { Match } from "../../files/search/content/matches.js";
 import type { Query } from "../../files/search/content/pattern.js";
 import type { Finding, Findings } from "../../files/search/find.js";
 import { cursor, flag, lowered, pathArgument } from "../arguments.js";
+import { Pager } from "../paging.js";
 import { defineTool, READS } from "../tool.js";
 
 const WANTED = { content: "lines", files: "files", count: "counts", names: "names", identifier: "lines" } as const;
@@ -93,24 +93,20 @@ export const searchFiles = defineTool({
     const path = await workspace.resolve(args.path, "read");
     const most = lowered("maxMatches", maxMatches, LIMITS.maxMatches);
     const context = lowered("context", around, LIMITS.contextLines);
-    const after = from === undefined ? undefined : decodeCursor(from, args, position);
+    const pager = new Pager(args, from, position);
     const findings = await search.find(
       { workspace, path, glob, includeIgnored, signal: call.signal },
-      { query, wanted: WANTED[mode], most: most.value, context: context.value, after },
+      { query, wanted: WANTED[mode], most: most.value, context: context.value, after: pager.start },
     );
 
     const { items, next, notes, ...totals } = findings;
-    const nextCursor = next && encodeCursor(args, next);
-    const data = { matches: items, ...totals, truncated: next !== undefined, nextCursor };
+
+    const data = { matches: items, ...totals, truncated: false };
     const allNotes = [...most.notes, ...context.notes, ...notes];
     if (totals.totalMatches === 0) {
       const where = path.relative === "." ? "the workspace" : showName(path.relative);
       return { data, text: "No matches.", notes: [...whatWasSearched(query, where, args, findings), ...allNotes] };
     }
-    const more = nextCursor
-      ? [`[Truncated after ${items.length}. For more, call again with cursor "${nextCursor}".]`]
-      : [];
-    const text = [headline(findings), ...linesOf(items), ...more].join("\n");
-    return { data, text, notes: allNotes };
+    return pager.reply({ data, text: [headline(findings), ...linesOf(items)].join("\n"), notes: allNotes }, next);
   },
 });

@@ -1,14 +1,14 @@
 import * as z from "zod";
 import { fitting } from "../../base/budget.js";
-import { decodeCursor } from "../../base/cursor.js";
 import { BatonError } from "../../base/errors.js";
 import { showName } from "../../base/wording.js";
 import type { Branch } from "../../git/branches/branches.js";
 import { mergeBranch, switchBranch } from "../../project/git/branches.js";
 import { openForRefs } from "../../project/git/history.js";
 import { cursor } from "../arguments.js";
+import { Pager } from "../paging.js";
 import { defineTool, OVERWRITES, type Reply } from "../tool.js";
-import { describeArrival, optionalText, paged, repo, short } from "./replies.js";
+import { describeArrival, optionalText, repo, short } from "./replies.js";
 
 function describeBranch({ name, commit, current, remote, upstream }: Branch): string {
   const marks = [current && "current", remote && "remote", upstream && `follows ${showName(upstream)}`].filter(Boolean);
@@ -16,12 +16,13 @@ function describeBranch({ name, commit, current, remote, upstream }: Branch): st
 }
 
 function describeList(all: readonly Branch[], query: object, cursor: string | undefined): Reply {
-  const start = cursor ? decodeCursor(cursor, query, z.number().int().min(0)) : 0;
+  const pager = new Pager(query, cursor, z.int().min(0));
+  const start = pager.start ?? 0;
   const branches = fitting(all.slice(start));
   const end = start + branches.length;
   const text = branches.map(describeBranch).join("\n") || "There is no branch until something is committed.";
   const current = all.find((branch) => branch.current)?.name ?? null;
-  return paged({ data: { current, branches }, text }, query, end < all.length ? end : undefined);
+  return pager.reply({ data: { current, branches }, text }, end < all.length ? end : undefined);
 }
 
 export const gitBranch = defineTool({

@@ -1,12 +1,12 @@
 import * as z from "zod";
-import { decodeCursor } from "../../base/cursor.js";
 import { BatonError } from "../../base/errors.js";
 import { DIFF_POSITION, type DiffFile, DiffPage } from "../../git/diffs/page.js";
 import { openForRefs, workOnTask } from "../../project/git/history.js";
 import { cursor, flag } from "../arguments.js";
+import { Pager } from "../paging.js";
 import { defineTool, READS, type ToolContext } from "../tool.js";
 import { missingNotes, pathInRepository } from "./paths.js";
-import { describeFile, NO_REPOSITORY, optionalText, paged, repo, short } from "./replies.js";
+import { describeFile, NO_REPOSITORY, optionalText, repo, short } from "./replies.js";
 
 const input = z.object({
   path: optionalText,
@@ -69,13 +69,13 @@ export const gitDiff = defineTool({
   hints: READS,
   input,
   async run({ cursor, ...query }, context) {
-    const page = new DiffPage(cursor ? decodeCursor(cursor, query, DIFF_POSITION) : undefined, query.stat);
+    const pager = new Pager(query, cursor, DIFF_POSITION);
+    const page = new DiffPage(pager.start, query.stat);
     await fill(query, page, context);
     const { files, notes, next } = page;
     const diff = query.stat ? files.map((file) => `${describeCounts(file)}\n`).join("") : page.text;
-    return paged(
+    return pager.reply(
       { data: query.stat ? { files } : { diff, files }, text: diff || "No differences.", notes },
-      query,
       next,
     );
   },

@@ -1,5 +1,4 @@
 import * as z from "zod";
-import { decodeCursor } from "../../base/cursor.js";
 import { BatonError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import { showName } from "../../base/wording.js";
@@ -8,9 +7,10 @@ import { LOG_POSITION } from "../../git/history/log.js";
 import type { CommitSummary } from "../../git/types.js";
 import { openForRefs } from "../../project/git/history.js";
 import { cursor, flag, lowered } from "../arguments.js";
+import { Pager } from "../paging.js";
 import { defineTool, READS } from "../tool.js";
 import { missingNotes, pathInRepository } from "./paths.js";
-import { NO_REPOSITORY, optionalText, paged, repo, short } from "./replies.js";
+import { NO_REPOSITORY, optionalText, repo, short } from "./replies.js";
 
 const DEFAULT_COMMITS = 20;
 const DEFAULT_LINES = 200;
@@ -61,21 +61,21 @@ export const gitLog = defineTool({
       if (path === undefined)
         throw new BatonError("INVALID_ARGUMENT", "blame is about one file.", "Name it with path.");
       const { value: limit, notes } = lowered("limit", asked ?? DEFAULT_LINES, LIMITS.maxLines);
-      const startLine = cursor ? decodeCursor(cursor, query, lineNumber) : Math.min(query.startLine ?? 1, 2 ** 30);
+      const pager = new Pager(query, cursor, lineNumber);
+      const startLine = pager.start ?? Math.min(query.startLine ?? 1, 2 ** 30);
       const { nextLine, ...page } = await repository.blame({ path: path.realRelative, ref, startLine, limit });
-      return paged({ data: page, text: describeBlame(page), notes }, query, nextLine);
+      return pager.reply({ data: page, text: describeBlame(page), notes }, nextLine);
     }
 
     const { value: limit, notes } = lowered("limit", asked ?? DEFAULT_COMMITS, LIMITS.logCommits);
-    const start = cursor ? decodeCursor(cursor, query, LOG_POSITION) : undefined;
-    const { commits, next } = await repository.log({ path: path?.realRelative, ref, limit, start });
+    const pager = new Pager(query, cursor, LOG_POSITION);
+    const { commits, next } = await repository.log({ path: path?.realRelative, ref, limit, start: pager.start });
     if (!repository.exists) notes.push(NO_REPOSITORY);
     if (path !== undefined && commits.length === 0) notes.push(...(await missingNotes(path)));
     if (context.workspace.principal.paths !== undefined)
       notes.push("Only commits within this credential's paths are listed.");
-    return paged(
+    return pager.reply(
       { data: { commits }, text: commits.map(describeCommit).join("\n") || "No commits.", notes },
-      query,
       next,
     );
   },

@@ -1,11 +1,11 @@
 import * as z from "zod";
 import { fitting } from "../../base/budget.js";
-import { decodeCursor } from "../../base/cursor.js";
 import { count, showName } from "../../base/wording.js";
 import type { Status } from "../../git/types.js";
 import { cursor } from "../arguments.js";
+import { Pager } from "../paging.js";
 import { defineTool, READS } from "../tool.js";
-import { describeFile, NO_REPOSITORY, paged, repo, short } from "./replies.js";
+import { describeFile, NO_REPOSITORY, repo, short } from "./replies.js";
 
 function headline({ branch, commit, upstream, files }: Status): string {
   const place = branch === null ? "Detached HEAD" : `On ${showName(branch)}`;
@@ -28,8 +28,8 @@ export const gitStatus = defineTool({
     const repository = await git.open(call, query);
     const status = await repository.status();
     const { files: all, notes, ...position } = status;
-    const start = cursor ? decodeCursor(cursor, query, z.string()) : "";
-    const rest = all.filter(({ path }) => path >= start);
+    const pager = new Pager(query, cursor, z.string());
+    const rest = all.filter(({ path }) => path >= (pager.start ?? ""));
     const files = fitting(rest);
     const reply = {
       data: {
@@ -47,6 +47,6 @@ export const gitStatus = defineTool({
         ...notes,
       ],
     };
-    return paged(reply, query, rest[files.length]?.path);
+    return pager.reply(reply, rest[files.length]?.path);
   },
 });

@@ -1,5 +1,4 @@
 import * as z from "zod";
-import { encodeCursor } from "../../base/cursor.js";
 import { showName } from "../../base/wording.js";
 import { describeChange } from "../../files/changes/describe-change.js";
 import type { Arrival } from "../../git/branches/switch.js";
@@ -20,17 +19,6 @@ export const short = (commit: string): string => commit.slice(0, 12);
 
 export function describeFile({ path, status, from, staged }: FileStatus): string {
   return `${status} ${from === undefined ? "" : `${showName(from)} -> `}${showName(path)}${staged ? " (staged)" : ""}`;
-}
-
-/** Marks a reply as one page of several, when there is a position to go on from. */
-export function paged(reply: Reply, query: unknown, next: unknown): Reply {
-  if (next === undefined) return reply;
-  const nextCursor = encodeCursor(query, next);
-  return {
-    ...reply,
-    data: { ...reply.data, truncated: true, nextCursor },
-    text: `${reply.text.replace(/\n$/, "")}\n[Truncated. For the rest, repeat the call with cursor "${nextCursor}".]`,
-  };
 }
 
 /** The reply to a switch, a merge or a pull. */

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { Budget } from "../../base/budget.js";
+import { fitting, replySize } from "../../base/budget.js";
 import { LIMITS } from "../../base/limits.js";
 import { count, listSome } from "../../base/wording.js";
 import * as operation from "../../project/operations/update-plan.js";
@@ -40,10 +40,8 @@ export const updatePlan = defineTool({
   async run(request, { project, call }) {
     const { changeId, files, value, notes } = await operation.updatePlan(project, call, request);
     const { ids, ready } = value;
-    const budget = new Budget(LIMITS.pageBytes);
-    budget.take({ ids, ready });
-    const beyond = value.tasks.findIndex((summary) => !budget.take(summary));
-    const tasks = beyond === -1 ? value.tasks : value.tasks.slice(0, beyond);
+    const tasks = fitting(value.tasks, LIMITS.pageBytes - replySize({ ids, ready }));
+    const isCut = tasks.length < value.tasks.length;
     const unlisted = `${count(value.tasks.length - tasks.length, "more task")}, up to ${value.tasks.at(-1)?.id}, went into PLAN_LOG.md too.`;
 
     const names = new Map(Object.entries(ids).map(([name, id]) => [id, `${JSON.stringify(name)} is `]));
@@ -53,7 +51,7 @@ export const updatePlan = defineTool({
       ready.length > 0 && `Now ready: ${listSome(ready, 20)}.`,
       changeId !== null && "Other agents see this at once. The next checkpoint commits it.",
     ]);
-    const data = { tasks, ids, ready, changeId, files, ...(beyond !== -1 && { truncated: true }) };
-    return { data, text, notes: [...value.notes, ...notes, ...(beyond === -1 ? [] : [unlisted])] };
+    const data = { tasks, ids, ready, changeId, files, ...(isCut && { truncated: true }) };
+    return { data, text, notes: [...value.notes, ...notes, ...(isCut ? [unlisted] : [])] };
   },
 });
