@@ -81,7 +81,7 @@ export class Edits {
     const workspace = this.parts.workspace.as(call.caller.principal);
     const shared = { call, workspace, changes, search, defaultEncoding, slow: new SlowWork(call.signal) };
     const cuts = cutsOf(edits);
-    const options = { dryRun, force, rehearse: edits.some(isSlow) };
+    const options: ChangeOptions = { dryRun, force, planAhead: edits.some(isSlow) };
     let lastReport: Report | undefined;
 
     const result = await changes.apply(call, options, async (draft) => {
@@ -98,8 +98,8 @@ export class Edits {
       failures.throwIfAny();
       for (const note of report.notes()) draft.note(note);
       lastReport = report;
-      // Another thread parses while this one writes. A plan that is rehearsed would have it do so twice.
-      if (!options.rehearse) void report.syntaxWarnings();
+      // A worker parses while this thread writes. A plan that also runs ahead of the lock would parse twice.
+      if (!options.planAhead) void report.syntaxWarnings();
       return { replacements: report.replacements };
     });
 
