@@ -28,3 +28,20 @@ test("whoever moved a folder is the last to have touched what it holds", async (
   await engine.put("e/f", "new", { agent: "writer" });
   expect(engine.changes.pathHistory.last("e/f")).toMatchObject({ agent: "writer" });
 });
+
+test("stepping back past a file's own changes names the folder move that came before them", async () => {
+  const engine = await openEngine({ files: { "d/f": "old" } });
+  const { changeId } = await engine.apply((draft) => draft.move("d", "e"));
+  await engine.put("e/f", "new");
+  await engine.undo({ path: "e/f" });
+  await expect(engine.undo({ path: "e/f" })).rejects.toThrow(`Change ${changeId} moved the folder e`);
+});
+
+test("a folder's move says nothing about a new folder of the same name", async () => {
+  const engine = await openEngine({ files: { "d/f": "" } });
+  await engine.apply((draft) => draft.move("d", "e"));
+  await engine.put("d/new", "");
+  engine.write({ "d/theirs": "" });
+  expect(engine.changes.pathHistory.last("d/theirs")).toBeUndefined();
+  await expect(engine.undo({ path: "d/theirs" })).rejects.toThrow("Baton has no earlier version of d/theirs.");
+});

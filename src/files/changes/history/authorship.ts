@@ -19,7 +19,7 @@ const MOST_MOVES = 20;
 export function isAsLeft(entry: PathEntry, now: CurrentState | undefined): boolean {
   if (now === undefined || entry.deleted) return now === undefined && entry.deleted;
   if (entry.hash !== undefined && now.hash !== undefined) return entry.hash === now.hash;
-  return entry.hash !== undefined || Math.floor(now.modifiedMs ?? 0) <= entry.time;
+  return (entry.kind === "file" && entry.hash !== undefined) || Math.floor(now.modifiedMs ?? 0) <= entry.time;
 }
 
 /** The step that left a path as it is now. Undefined when that happened outside Baton. */

@@ -73,30 +73,38 @@ function entryOf(row: StepRow, path = row.path): PathEntry {
   return { ...shared, action: "replaced", deleted: step.after === undefined, hash, hashBefore };
 }
 
+function newestFirst(rows: readonly StepRow[], path: string): PathEntry[] {
+  return rows.toSorted((a, b) => b.position - a.position || b.number - a.number).map((row) => entryOf(row, path));
+}
+
 /** The journal, read by path. It applies no path limits. */
 export class PathHistory {
   constructor(private readonly store: Store) {}
 
   /** The latest steps that changed what is at a path, newest first, back to the last time that it was moved. */
-  entries(path: string, { position, number }: StepPlace = END, limit = MOST_ENTRIES): PathEntry[] {
+  entries(path: string, { position, number }: StepPlace = END): PathEntry[] {
     const rows = [
-      ...this.store.sql<StepRow>(OWN_STEPS).all(path, position, number, limit),
+      ...this.store.sql<StepRow>(OWN_STEPS).all(path, position, number, MOST_ENTRIES),
       ...ancestorsOf(path).flatMap((folder) => this.store.sql<StepRow>(LAST_MOVE).all(folder, position, number)),
     ];
-    const entries = rows
-      .sort((a, b) => b.position - a.position || b.number - a.number)
-      .map((row) => entryOf(row, path));
+    const entries = newestFirst(rows, path);
     const lastMove = entries.findIndex(({ action }) => action !== "replaced");
     return lastMove === -1 ? entries : entries.slice(0, lastMove + 1);
   }
 
+  /** The last step on a path, or the move of a folder above it if that came later. */
   last(path: string, before: StepPlace = END, sincePosition = 0): PathEntry | undefined {
-    const [entry] = this.entries(path, before, 1);
+    const [entry] = this.current(path, before);
     if (entry === undefined || entry.position < sincePosition) return undefined;
     if (entry.movedFolder === undefined || entry.from === undefined) return entry;
     // The change that moved the folder may have written the file first, under its old name.
     const written = this.last(entry.from, entry, entry.position);
     return written ? { ...entry, kind: written.kind, hash: written.hash } : entry;
+  }
+
+  /** The last move of a folder above a path, even if the path itself was changed afterwards. */
+  lastFolderMove(path: string): PathEntry | undefined {
+    return this.current(path, END).find(({ movedFolder }) => movedFolder !== undefined);
   }
 
   /** Whether a step is the last on this very name, whatever has become of the folders above it. */
@@ -137,5 +145,14 @@ export class PathHistory {
       await pace();
     }
     return [...latest.values()].map((row) => entryOf(row));
+  }
+
+  /** A path's last step and the moves of the folders above it. A move lapses once its folder's name is used again. */
+  private current(path: string, { position, number }: StepPlace): PathEntry[] {
+    const lastStep = this.store.sql<StepRow>(OWN_STEPS);
+    const rows = [path, ...ancestorsOf(path)].flatMap((name) => lastStep.all(name, position, number, 1));
+    return newestFirst(rows, path).filter(
+      ({ movedFolder, action }) => movedFolder === undefined || action !== "replaced",
+    );
   }
 }

@@ -74,7 +74,7 @@ export class Undo {
   }
 
   private noEarlierVersion(name: string): BatonError {
-    const move = this.parts.pathHistory.last(name);
+    const move = this.parts.pathHistory.lastFolderMove(name);
     const message = `Baton has no earlier version of ${showName(name)}`;
     if (
       move?.movedFolder === undefined ||
