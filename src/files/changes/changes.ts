@@ -1,33 +1,36 @@
 import { LRUCache } from "lru-cache";
+import type { Call, Caller, Principal } from "../../base/caller.js";
 import { type Clock, HOUR, MINUTE, SECOND } from "../../base/clock.js";
 import type { Log } from "../../base/log.js";
 import type { Store } from "../../base/store/store.js";
+import type { CheckedPath } from "../workspace/checked-path.js";
 import type { Workspace } from "../workspace/workspace.js";
-import { Engine } from "./engine.js";
+import { type BatchParts, type ChangeOutcome, GroupCommit } from "./applying/group-commit.js";
+import { Intents } from "./applying/intents.js";
+import { CrossesVolumes } from "./applying/phase-writer.js";
+import { recoverChanges } from "./applying/recovery.js";
+import { runAmenders } from "./capture/amendment.js";
+import { type CaptureParts, CaptureSnapshot } from "./capture/snapshot.js";
+import { type ReadVersion, ReadVersions } from "./conflicts/read-versions.js";
 import { History } from "./history/history.js";
 import { PathHistory } from "./history/path-history.js";
 import { Retention } from "./history/retention.js";
-import { Undo } from "./history/undo.js";
+import { Undo, type UndoRequest } from "./history/undo.js";
+import { Interference } from "./interference.js";
 import { Journal } from "./journal/journal.js";
 import { Requests } from "./journal/requests.js";
-import { noteBoot } from "./landing/boot.js";
-import { Intents } from "./landing/intents.js";
-import { settleApplied } from "./landing/settling.js";
-import { Sights } from "./memory/sights.js";
-import { FileBudget } from "./planning/file-budget.js";
-import { Planner } from "./planning/planner.js";
-import type { Changes } from "./types/changes.js";
+import { type ChangeRequest, FileBudget, Planner } from "./planning/planner.js";
+import type * as Api from "./types.js";
+import type { ChangeDetail, DiffPosition, HistoryPage, HistoryQuery, PurgeQuery, Space } from "./types/history.js";
 import { Upkeep } from "./upkeep.js";
 
-export type * from "./types/capture.js";
-export type * from "./types/changes.js";
-export type * from "./types/draft.js";
+export type * from "./types.js";
 export type * from "./types/history.js";
-export type * from "./types/plug-ins.js";
 
 /** How long a read may be known only to the process that served it. */
-const SAVE_SIGHTS_MS = 50;
+const SAVE_READS_MS = 50;
 const MOST_CACHED_HASHES = 50_000;
+const MOST_ATTEMPTS = 4;
 
 export interface ChangeParts {
   readonly settings: {
@@ -42,96 +45,244 @@ export interface ChangeParts {
   readonly log: Log;
 }
 
-export async function openChanges({ settings, workspace, store, clock, log }: ChangeParts): Promise<Changes> {
-  const { mounts } = workspace;
-  const { defaultEncoding, filesPerHour } = settings;
-  const upkeep = new Upkeep(log);
-  const journal = new Journal(store, mounts, clock);
-  const requests = new Requests(store, clock);
-  const intents = new Intents(store, clock, log);
-  const pathHistory = new PathHistory(store);
-  const history = new History(journal, pathHistory, defaultEncoding);
-  const retention = new Retention(journal, clock, settings.historyDays);
-  const sights: Sights = new Sights(store, clock, () => upkeep.schedule(saveSights, SAVE_SIGHTS_MS));
-  const budget = filesPerHour > 0 ? new FileBudget(store, clock, filesPerHour) : undefined;
-  const planner = new Planner({ workspace, sights, pathHistory, contents: journal.contents, budget, defaultEncoding });
-  const engine = new Engine({
-    workspace,
-    mounts,
-    journal,
-    requests,
-    intents,
-    sights,
-    planner,
-    log,
-    defaultEncoding,
-    hashes: new LRUCache({ maxSize: MOST_CACHED_HASHES, sizeCalculation: () => 1 }),
-  });
+export async function openChanges(parts: ChangeParts): Promise<Changes> {
+  const changes = new Changes(parts);
+  await changes.start();
+  return changes;
+}
 
-  function saveSights(): void {
-    if (sights.hasUnsaved) sights.save();
+/** Every write to the workspace, and the record of them. It owns the write lock. */
+export class Changes implements Api.Writer {
+  readonly pathHistory: PathHistory;
+  private readonly parts: BatchParts & CaptureParts;
+  private readonly readOnly: boolean;
+  private readonly queue: GroupCommit;
+  private readonly intents: Intents;
+  private readonly changeHistory: History;
+  private readonly retention: Retention;
+  private readonly upkeep: Upkeep;
+  private readonly gates: Api.Gate[] = [];
+  private readonly amenders: Api.Amender[] = [];
+  private readonly listeners: Api.Listener[] = [];
+
+  constructor({ settings, workspace, store, clock, log }: ChangeParts) {
+    const { defaultEncoding, filesPerHour } = settings;
+    const { mounts } = workspace;
+    const journal = new Journal(store, mounts, clock);
+    const requests = new Requests(store, clock);
+    const pathHistory = new PathHistory(store);
+    const saveReads = (): void => readVersions.saveIfChanged();
+    const readVersions: ReadVersions = new ReadVersions(store, clock, () =>
+      this.upkeep.schedule(saveReads, SAVE_READS_MS),
+    );
+    const budget = filesPerHour > 0 ? new FileBudget(store, clock, filesPerHour) : undefined;
+    const planner = new Planner({
+      workspace,
+      readVersions,
+      pathHistory,
+      blobs: journal.blobs,
+      budget,
+      defaultEncoding,
+    });
+    const hashes: CaptureParts["hashes"] = new LRUCache({ maxSize: MOST_CACHED_HASHES, sizeCalculation: () => 1 });
+    this.parts = { workspace, mounts, journal, requests, readVersions, planner, hashes, log, defaultEncoding };
+    this.pathHistory = pathHistory;
+    this.readOnly = settings.readOnly;
+    this.queue = new GroupCommit(this.parts, (work) => this.withLock(work));
+    this.intents = new Intents(store, clock, log);
+    this.changeHistory = new History(journal, pathHistory, defaultEncoding);
+    this.retention = new Retention(journal, clock, settings.historyDays);
+    this.upkeep = new Upkeep(log);
   }
 
-  async function recover(): Promise<void> {
-    noteBoot(store);
-    const isDue = journal.interrupted().length > 0 || intents.due().length > 0;
-    if (isDue && !settings.readOnly) await engine.hold(async () => {}, upkeep.signal);
+  /** Completes what a crash left half done, and starts the background chores. */
+  async start(): Promise<void> {
+    const { journal, log } = this.parts;
+    try {
+      await this.recover();
+    } catch (error) {
+      // Reading must stay possible whatever is wrong. Every write tries again, and says why it cannot.
+      log.error({ err: error }, "Recovery failed");
+    }
+    this.upkeep.schedule(() => this.recover(), SECOND, SECOND);
+    this.upkeep.schedule(() => journal.settleApplied(), SECOND, SECOND);
+    this.upkeep.schedule(() => this.expire(), MINUTE, HOUR);
   }
 
-  async function expire(): Promise<void> {
-    requests.expire();
-    sights.trim();
-    await settle();
-    if (!settings.readOnly) await retention.expire((work) => engine.hold(work, upkeep.signal));
+  apply<T>(call: Call, options: Api.ChangeOptions, plan: Api.ChangePlan<T>): Promise<Api.ChangeResult<T>> {
+    return this.submit(call, options, plan);
   }
 
-  const settle = (): Promise<void> => settleApplied(journal, mounts);
-
-  async function recoverAtStart(): Promise<void> {
-    noteBoot(store);
-    if (journal.interrupted().length > 0) await recover();
+  capture(call: Call, paths: Iterable<string>): Promise<Api.Capture> {
+    return this.startCapture(call, paths, (work) => this.withLock(work));
   }
 
-  // Reading must stay possible whatever is wrong. Every write tries again, and says why it cannot.
-  await recoverAtStart().catch((error: unknown) => log.error({ err: error }, "Recovery failed"));
-  upkeep.schedule(recover, SECOND, SECOND);
-  upkeep.schedule(settle, SECOND, SECOND);
-  upkeep.schedule(expire, MINUTE, HOUR);
+  /** Holds the write lock, after recovery, for as long as `work` runs. The call's signal ends only the wait. */
+  exclusive<T>(call: Call, work: (held: Api.Exclusive) => Promise<T>): Promise<T> {
+    const gatedWork = this.gated(call, () => work(this.held()));
+    return this.withLock(gatedWork, call.signal);
+  }
 
-  return {
-    apply: (call, options, plan) => engine.apply(call, options, plan),
-    capture: (call, paths) => engine.capture(call, paths),
-    exclusive: (call, work) => engine.exclusive(call, work),
-    undo: (call, request) =>
-      engine.apply(call, request, (draft) => new Undo({ journal, history, pathHistory }, draft).plan(request)),
+  undo(call: Call, request: UndoRequest): Promise<Api.ChangeResult> {
+    const parts = { journal: this.parts.journal, history: this.changeHistory, pathHistory: this.pathHistory };
+    return this.submit(call, request, (draft) => new Undo(parts, draft).plan(request));
+  }
 
-    recall: (call) => requests.recall(call),
-    remember: (call, result) => requests.keepDurably(call, result),
-    noteRead: (caller, path, sight, bytes) => sights.read(caller, path.realRelative, sight, bytes),
-    readVersionOf: (caller, path) => sights.of(caller, path.realRelative),
+  /** The first result of this request, if it is a repeat: `apply`'s, or whatever was given to `remember`. */
+  recall<T>(call: Call): T | undefined {
+    return this.parts.requests.recall(call);
+  }
 
-    addGate: (gate) => void engine.gates.push(gate),
-    addGuard: (guard) => void planner.guards.push(guard),
-    addPreparer: (preparer) => void planner.preparers.push(preparer),
-    addAmender: (amender) => void engine.amenders.push(amender),
-    addListener: (listener) => void engine.listeners.push(listener),
-    setArchive: (archive) => void (retention.archive = archive),
-    addRecovery: (kind, recovery) => intents.register(kind, recovery),
-    recover,
+  /** Durably keeps a result under `call.requestKey`, in place of any other. Does nothing without a key. */
+  remember(call: Call, result: unknown): Promise<void> {
+    return this.parts.requests.keepDurably(call, result);
+  }
 
-    position: () => journal.position(),
-    pathHistory,
-    history: (principal, query) => history.list(workspace.as(principal), query),
-    detail: (principal, changeId, { path, from } = {}) => history.detail(workspace.as(principal), changeId, path, from),
-    space: () => retention.space(),
-    expire,
-    purge: (query) => engine.hold(() => settle().then(() => retention.purge(query))),
+  /** Notes a read, in memory. Given the whole file's `bytes`, a later CONFLICT can show a person's edit as a diff. */
+  noteRead(caller: Caller, path: CheckedPath, version: ReadVersion, bytes?: Uint8Array): void {
+    this.parts.readVersions.read(caller, path.realRelative, version, bytes);
+  }
 
-    async close() {
-      await upkeep.stop();
-      await engine.drain();
-      saveSights();
-      await settle();
-    },
-  };
+  /** What the caller last saw of a file. It may be of an older version, so compare the hash. */
+  readVersionOf(caller: Caller, path: CheckedPath): ReadVersion | undefined {
+    return this.parts.readVersions.of(caller, path.realRelative);
+  }
+
+  readonly addGate = (gate: Api.Gate): void => void this.gates.push(gate);
+  readonly addGuard = (guard: Api.Guard): void => void this.parts.planner.guards.push(guard);
+  readonly addPreparer = (preparer: Api.Preparer): void => void this.parts.planner.preparers.push(preparer);
+  readonly addAmender = (amender: Api.Amender): void => void this.amenders.push(amender);
+  readonly addListener = (listener: Api.Listener): void => void this.listeners.push(listener);
+  readonly addRecovery = (kind: string, recovery: Api.Recovery): void => this.intents.register(kind, recovery);
+  readonly setArchive = (archive: Api.Archive): void => void (this.retention.archive = archive);
+
+  /** Runs the recoveries that are due now, rather than at the next write or within a second. */
+  async recover(): Promise<void> {
+    const { journal } = this.parts;
+    journal.noteBoot();
+    const isDue = journal.interrupted().length > 0 || this.intents.due().length > 0;
+    if (isDue && !this.readOnly) await this.withLock(async () => {}, this.upkeep.signal);
+  }
+
+  /** The position of the latest change, or 0. */
+  position(): number {
+    return this.parts.journal.position();
+  }
+
+  history(principal: Principal, query: HistoryQuery): Promise<HistoryPage> {
+    return this.changeHistory.list(this.parts.workspace.as(principal), query);
+  }
+
+  detail(principal: Principal, id: string, part: { path?: string; from?: DiffPosition } = {}): Promise<ChangeDetail> {
+    return this.changeHistory.detail(this.parts.workspace.as(principal), id, part.path, part.from);
+  }
+
+  space(): Space {
+    return this.retention.space();
+  }
+
+  /** Drops what has outlived its retention. It also runs by itself, hourly. */
+  async expire(): Promise<void> {
+    this.parts.requests.expire();
+    this.parts.readVersions.trim();
+    await this.parts.journal.settleApplied();
+    if (!this.readOnly) await this.retention.expire((work) => this.withLock(work, this.upkeep.signal));
+  }
+
+  /** Forgets changes and their content for good, and says how much that freed. For the owner only. */
+  purge(query: PurgeQuery): Promise<Space> {
+    return this.withLock(() => this.parts.journal.settleApplied().then(() => this.retention.purge(query)));
+  }
+
+  async close(): Promise<void> {
+    await this.upkeep.stop();
+    await this.queue.drain();
+    this.parts.readVersions.saveIfChanged();
+    await this.parts.journal.settleApplied();
+  }
+
+  /** Takes the write lock, and first finishes what its last holder left. */
+  private withLock<T>(work: () => Promise<T>, signal?: AbortSignal): Promise<T> {
+    return this.parts.journal.store.lock.hold(async () => {
+      await recoverChanges(this.parts);
+      await this.intents.recover(() => this.held());
+      return work();
+    }, signal);
+  }
+
+  /** The writer for whoever holds the lock. Its queue does not take the lock again. */
+  private held(): Api.Exclusive {
+    const queue = new GroupCommit(this.parts, (work) => recoverChanges(this.parts).then(work));
+    return {
+      apply: (call, options, plan) => this.submit(call, options, plan, queue),
+      capture: (call, paths) => this.startCapture(call, paths, (work) => queue.drain().then(work)),
+      intend: (kind, data) => this.intents.intend(kind, data),
+    };
+  }
+
+  /** Queues a change, and plans it again if another program interferes or a rename turns out to cross volumes. */
+  private async submit<T>(
+    call: Call,
+    options: Api.ChangeOptions,
+    plan: ChangeRequest<T>["plan"],
+    queue = this.queue,
+  ): Promise<Api.ChangeResult<T>> {
+    const { planner, requests } = this.parts;
+    const takesLock = queue === this.queue && !options.dryRun;
+    const request: ChangeRequest<T> = {
+      call,
+      options,
+      plan: takesLock ? this.gated(call, plan) : plan,
+      mayRename: true,
+    };
+    if (options.dryRun) return (await planner.propose(request)).result;
+    if ((options.planAhead || planner.preparers.length > 0) && takesLock && requests.recall(call) === undefined) {
+      await planner.planAhead(request);
+    }
+    const amenders = takesLock ? this.amenders : [];
+    for (let attempt = 1; ; attempt++) {
+      try {
+        const outcome = await queue.submit(request);
+        return await this.announce(await runAmenders(this.parts, amenders, (work) => this.withLock(work), outcome));
+      } catch (error) {
+        if (error instanceof CrossesVolumes && request.mayRename) request.mayRename = false;
+        else if (!(error instanceof Interference) || attempt >= MOST_ATTEMPTS) throw error;
+      }
+    }
+  }
+
+  private async startCapture(call: Call, paths: Iterable<string>, withLock: Api.WithLock): Promise<Api.Capture> {
+    // A replay after a power cut must not undo what the command goes on to write.
+    await this.parts.journal.settleApplied();
+    const snapshot = new CaptureSnapshot(this.parts, call);
+    await snapshot.keep(paths);
+    return {
+      covers: (path) => snapshot.covers(path),
+      finish: async (others = []) => {
+        await snapshot.addCandidates(others);
+        return this.announce(await withLock(() => snapshot.record()));
+      },
+    };
+  }
+
+  private gated<Args extends unknown[], T>(call: Call, work: (...args: Args) => Promise<T>): typeof work {
+    return async (...args) => {
+      for (const gate of this.gates) gate(call);
+      return work(...args);
+    };
+  }
+
+  /** Tells the listeners of a change, and adds their notes to its result. */
+  private async announce<T>({ result, applied }: ChangeOutcome<T>): Promise<Api.ChangeResult<T>> {
+    if (applied === undefined || this.listeners.length === 0) return result;
+    const notes = [...result.notes];
+    for (const listener of this.listeners) {
+      try {
+        notes.push(...((await listener(applied)) ?? []));
+      } catch (error) {
+        this.parts.log.error({ err: error, changeId: applied.changeId }, "A listener failed after a change");
+      }
+    }
+    return { ...result, notes };
+  }
 }

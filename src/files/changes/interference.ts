@@ -1,3 +1,6 @@
+// Other programs take no lock, and may change the disk during a call. This notices that, and keeps it harmless.
+import { closeSync, constants, existsSync, openSync, readlinkSync } from "node:fs";
+import { basename, dirname } from "node:path";
 import { BatonError } from "../../base/errors.js";
 import { showName } from "../../base/wording.js";
 
@@ -8,5 +11,32 @@ export class Interference extends BatonError {
   }
 }
 
-/** A rename failed because it crosses volumes, which a bind mount or an overlay does not show beforehand. */
-export class CrossesVolumes extends Error {}
+/** Linux's flag for a descriptor that only marks a place, which takes no right to read it. Node does not export it. */
+const O_PATH = 0o10000000;
+const hasDescriptorPaths = process.platform === "linux" && existsSync("/proc/self/fd");
+
+/** A path that leads to the very thing that is open, where the system has such paths. */
+export function pathOfOpen(descriptor: number, otherwise: string): string {
+  return hasDescriptorPaths ? `/proc/self/fd/${descriptor}` : otherwise;
+}
+
+/** Whether what is open really lies at this path, as far as the system tells. */
+export function isOpenAt(descriptor: number, real: string): boolean {
+  return !hasDescriptorPaths || readlinkSync(pathOfOpen(descriptor, real)) === real;
+}
+
+/**
+ * Runs work on a path whose folder is held open. A running command can put a link in a folder's place at any moment,
+ * which would lead a write by name out of the workspace. Node has no `openat`, but Linux's /proc does the same job.
+ */
+export async function pinned(name: string, real: string, work: (path: string) => Promise<void>): Promise<void> {
+  if (!hasDescriptorPaths) return work(real);
+  const folder = dirname(real);
+  const descriptor = openSync(folder, O_PATH | constants.O_DIRECTORY);
+  try {
+    if (!isOpenAt(descriptor, folder)) throw new Interference(name);
+    await work(`${pathOfOpen(descriptor, folder)}/${basename(real)}`);
+  } finally {
+    closeSync(descriptor);
+  }
+}

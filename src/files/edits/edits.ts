@@ -3,16 +3,16 @@ import { BatonError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import { pace } from "../../base/pace.js";
 import { count } from "../../base/wording.js";
-import type { ChangeOptions, ChangeResult, Changes } from "../changes/changes.js";
+import type { ChangeOptions, ChangeResult, Changes, Draft } from "../changes/changes.js";
 import { tooManyFiles } from "../changes/planning/refusals.js";
 import type { Search } from "../search/search.js";
+import type { CheckedPath } from "../workspace/checked-path.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { Failures } from "./failures.js";
 import { OpenTexts } from "./open-texts.js";
 import { asEdit, cutsOf, type Edit, type GivenEdit } from "./operations.js";
 import { planEdit } from "./plan-edit.js";
-import type { Planning } from "./planning.js";
-import { Report } from "./report.js";
+import { EditReport } from "./report.js";
 import { isSlow, SlowWork } from "./slow-work.js";
 
 export interface EditParts {
@@ -20,6 +20,25 @@ export interface EditParts {
   readonly changes: Changes;
   readonly search: Search;
   readonly settings: { readonly defaultEncoding?: string | undefined };
+}
+
+/** All that one run of a plan works with. */
+export interface EditContext {
+  readonly call: Call;
+  /** With the caller's rights. */
+  readonly workspace: Workspace;
+  readonly changes: Changes;
+  readonly search: Search;
+  readonly defaultEncoding: string | undefined;
+  readonly draft: Draft;
+  readonly texts: OpenTexts;
+  readonly report: EditReport;
+  readonly failures: Failures;
+
+  /** The only part that outlasts the run. */
+  readonly slow: SlowWork;
+  /** The files that earlier edits of the run made, and whether any moved or copied a folder. */
+  readonly arrivals: { readonly files: Set<CheckedPath>; folder: boolean };
 }
 
 /** `replacements` counts the matches that `replace` and `regex` edits changed. */
@@ -30,7 +49,7 @@ export class Edits {
   constructor(private readonly parts: EditParts) {}
 
   one(call: Call, edit: Edit, options: ChangeOptions): Promise<EditResult> {
-    return this.apply(call, options, [edit], (planning) => planEdit(edit, 1, planning));
+    return this.apply(call, options, [edit], (context) => planEdit(edit, 1, context));
   }
 
   /** A failure names every edit that failed. */
@@ -44,11 +63,11 @@ export class Edits {
     // The draft counts files too, but only as it plans them, which it does under the write lock.
     const written = new Set(edits.flatMap((edit) => (edit.op === "write" ? [edit.path] : [])));
     if (written.size > LIMITS.transactionFiles) throw tooManyFiles();
-    return this.apply(call, options, edits, async (planning) => {
+    return this.apply(call, options, edits, async (context) => {
       for (const [index, edit] of checked.entries()) {
         await pace(call.signal);
-        await planning.failures.attempt({ edit: index + 1, label: `Edit ${index + 1} (${given[index]?.op})` }, () =>
-          edit instanceof BatonError ? Promise.reject(edit) : planEdit(edit, index + 1, planning),
+        await context.failures.attempt({ edit: index + 1, label: `Edit ${index + 1} (${given[index]?.op})` }, () =>
+          edit instanceof BatonError ? Promise.reject(edit) : planEdit(edit, index + 1, context),
         );
       }
     });
@@ -60,18 +79,14 @@ export class Edits {
       import("./plan-patch.js"),
     ]);
     const files = parsePatch(patch);
-    return this.apply(call, options, [], (planning) => planPatch(files, options.encoding, planning));
-  }
-
-  async close(): Promise<void> {
-    // The regex worker ends by itself when idle, and never keeps the process alive.
+    return this.apply(call, options, [], (context) => planPatch(files, options.encoding, context));
   }
 
   private async apply(
     call: Call,
     { dryRun, force }: ChangeOptions,
     edits: readonly Edit[],
-    plan: (planning: Planning) => Promise<void>,
+    plan: (context: EditContext) => Promise<void>,
   ): Promise<EditResult> {
     const {
       changes,
@@ -82,10 +97,10 @@ export class Edits {
     const shared = { call, workspace, changes, search, defaultEncoding, slow: new SlowWork(call.signal) };
     const cuts = cutsOf(edits);
     const options: ChangeOptions = { dryRun, force, planAhead: edits.some(isSlow) };
-    let lastReport: Report | undefined;
+    let lastReport: EditReport | undefined;
 
     const result = await changes.apply(call, options, async (draft) => {
-      const [report, failures] = [new Report(call.signal), new Failures(call.signal)];
+      const [report, failures] = [new EditReport(call.signal), new Failures(call.signal)];
       const texts = new OpenTexts(draft, report, defaultEncoding, cuts);
       await plan({ ...shared, draft, texts, report, failures, arrivals: { files: new Set(), folder: false } });
       for (const file of texts.all()) {

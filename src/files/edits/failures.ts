@@ -5,14 +5,14 @@ import { LIMITS } from "../../base/limits.js";
 const LONGEST_OF_MANY = 700;
 
 /** Which edit of a call failed: its number from 1, and the words for it, such as "Edit 3 (replace)". */
-export interface Step {
+export interface EditLabel {
   readonly edit: number;
   readonly label?: string;
 }
 
 /** Collects the failures of a call's edits, so that the caller can mend all of them before the next try. */
 export class Failures {
-  private readonly found: (Step & { readonly error: BatonError })[] = [];
+  private readonly found: (EditLabel & { readonly error: BatonError })[] = [];
 
   constructor(private readonly signal: AbortSignal) {}
 
@@ -20,7 +20,7 @@ export class Failures {
     return this.found.length;
   }
 
-  async attempt(step: Step, work: () => unknown): Promise<void> {
+  async attempt(step: EditLabel, work: () => unknown): Promise<void> {
     try {
       await work();
     } catch (error) {

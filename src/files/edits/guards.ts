@@ -5,7 +5,7 @@ import { LIMITS } from "../../base/limits.js";
 import { commonPrefixLength, commonSuffixLength } from "../../base/text/characters.js";
 import { countLines, startOfLine, startOfNextLine } from "../../base/text/lines.js";
 import { count, formatBytes, showName } from "../../base/wording.js";
-import type { LineRange } from "../changes/changes.js";
+import type { LineRange } from "../changes/conflicts/read-versions.js";
 
 const SIZEABLE_BYTES = 2_000;
 const SIZEABLE_LINES = 100;

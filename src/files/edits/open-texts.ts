@@ -4,11 +4,11 @@ import type { DetectedEncoding, DetectOptions, Encoding } from "../../base/text/
 import { EditedText } from "../../base/text/edited-text.js";
 import { decodeForEditing, encodeText } from "../../base/text/encoding.js";
 import { showName } from "../../base/wording.js";
-import type { Draft, Expectation, Target } from "../changes/changes.js";
+import type { Draft, DraftPath, Expectation } from "../changes/changes.js";
 import { documentEditRefusal, isDocument } from "../documents/documents.js";
 import type { CheckedPath } from "../workspace/checked-path.js";
 import { guardPlaceholder } from "./guards.js";
-import type { Report } from "./report.js";
+import type { EditReport } from "./report.js";
 
 export interface OpenText {
   readonly text: EditedText;
@@ -26,7 +26,7 @@ export interface OpenOptions extends Expectation {
   readonly fallback?: string | undefined;
 }
 
-export function noteGuess(report: Report, path: string, { name, basis }: DetectedEncoding): void {
+export function noteGuess(report: EditReport, path: string, { name, basis }: DetectedEncoding): void {
   if (basis !== "guessed") return;
   report.note(
     `${showName(path)} seems to be in ${name}, and is written back in it. If that is wrong, undo and pass encoding.`,
@@ -42,13 +42,13 @@ export class OpenTexts {
 
   constructor(
     private readonly draft: Draft,
-    private readonly report: Report,
+    private readonly report: EditReport,
     private readonly defaultEncoding: string | undefined,
     private readonly cuts: readonly number[],
   ) {}
 
   async open(
-    target: Target,
+    target: DraftPath,
     edit: number,
     { encoding, fallback = this.defaultEncoding, ...options }: OpenOptions,
   ): Promise<OpenText> {
@@ -97,7 +97,7 @@ export class OpenTexts {
   }
 
   /** Runs an operation that removes or replaces what is at a path. With `to`, the open texts there move along. */
-  async around(path: CheckedPath, operation: () => Promise<void>, to?: CheckedPath): Promise<void> {
+  async replacing(path: CheckedPath, operation: () => Promise<void>, to?: CheckedPath): Promise<void> {
     const leaving = await this.within(path);
     for (const file of leaving) await this.write(file);
     await operation();
@@ -106,7 +106,7 @@ export class OpenTexts {
       const name = file.path.realRelative;
       this.files.delete(name);
       const newName = to && to.relative + name.slice(path.realRelative.length);
-      this.report.left(file.path.relative, newName);
+      this.report.moved(file.path.relative, newName);
       if (newName === undefined) continue;
       file.path = await this.draft.resolve(newName, "write");
       file.text.path = file.path.relative;

@@ -21,40 +21,41 @@ export const OPERATIONS = Object.keys(FIELDS) as [Operation, ...Operation[]];
 
 export type WriteMode = "overwrite" | "create" | "append";
 
-interface Common {
+interface EditFields {
   /** With `glob`, the folder to look in. */
   readonly path: string;
   readonly expectedHash?: string;
   readonly encoding?: string;
 }
 
-interface Matching extends Common {
+interface MatchFields extends EditFields {
   readonly glob?: string;
   readonly expectedMatches?: number;
 }
 
-export type ReplaceEdit = Matching & { op: "replace"; old_str: string; new_str: string };
-export type RegexEdit = Matching & { op: "regex"; pattern: string; replacement: string; flags?: string };
-export type WriteEdit = Common & { op: "write"; content: string; mode?: WriteMode };
-export type InsertEdit = Common & {
+export type ReplaceEdit = MatchFields & { op: "replace"; old_str: string; new_str: string };
+export type RegexEdit = MatchFields & { op: "regex"; pattern: string; replacement: string; flags?: string };
+export type WriteEdit = EditFields & { op: "write"; content: string; mode?: WriteMode };
+export type InsertEdit = EditFields & {
   op: "insert";
   content: string;
   afterLine?: number;
   before?: string;
   after?: string;
 };
-export type TransferEdit = Common & { op: "move" | "copy"; destination: string; overwrite?: boolean };
+export type TransferEdit = EditFields & { op: "move" | "copy"; destination: string; overwrite?: boolean };
 
 export type TextEdit =
   | ReplaceEdit
   | RegexEdit
   | InsertEdit
-  | (Common & { op: "lines"; startLine: number; endLine: number; content: string; expectedText?: string })
-  | (Common & { op: "span"; startText: string; endText: string; content: string })
-  | (Common & { op: "section"; heading: string; content: string })
-  | (Common & { op: "symbol"; name: string; content: string });
+  | (EditFields & { op: "lines"; startLine: number; endLine: number; content: string; expectedText?: string })
+  | (EditFields & { op: "span"; startText: string; endText: string; content: string })
+  | (EditFields & { op: "section"; heading: string; content: string })
+  | (EditFields & { op: "symbol"; name: string; content: string });
 
-export type Edit = TextEdit | WriteEdit | TransferEdit | (Common & { op: "delete" }) | (Common & { op: "mkdir" });
+export type Edit =
+  TextEdit | WriteEdit | TransferEdit | (EditFields & { op: "delete" }) | (EditFields & { op: "mkdir" });
 
 /** An edit as `edit_files` takes it: one flat object for every operation, whose values have their right types. */
 export type GivenEdit = { readonly op: Operation } & Readonly<Record<string, unknown>>;

@@ -5,9 +5,10 @@ import { wrongCount } from "../../base/text/match-errors.js";
 import { insertLines, replaceLines } from "../../base/text/replace-lines.js";
 import { insertBeside, replaceRanges, replaceSpan } from "../../base/text/replace-text.js";
 import { showName } from "../../base/wording.js";
-import type { Basis } from "../changes/changes.js";
+import type { EditBasis } from "../changes/changes.js";
 import { findSection, findSymbol } from "../syntax/syntax.js";
 import { replaceSection, replaceSymbol } from "./declarations.js";
+import type { EditContext } from "./edits.js";
 import {
   checkValues,
   demandFileName,
@@ -16,7 +17,6 @@ import {
   type TextEdit,
   type TransferEdit,
 } from "./operations.js";
-import type { Planning } from "./planning.js";
 import { replaceEverywhere } from "./replace-everywhere.js";
 import { writeContent } from "./write-content.js";
 
@@ -24,11 +24,11 @@ const goesByLine = (edit: TextEdit): boolean =>
   edit.op === "lines" || (edit.op === "insert" && edit.afterLine !== undefined);
 
 /** A span, section or symbol replaces text that the edit does not quote, so it could hide another's change there. */
-function basisOf(edit: TextEdit): Basis {
+function basisOf(edit: TextEdit): EditBasis {
   return goesByLine(edit) || ["span", "section", "symbol"].includes(edit.op) ? "lines" : "context";
 }
 
-async function replacePattern(file: EditedText, edit: RegexEdit, { slow, report }: Planning): Promise<void> {
+async function replacePattern(file: EditedText, edit: RegexEdit, { slow, report }: EditContext): Promise<void> {
   const splices = await slow.patternSplices(edit, file.path, file.toString());
   if (splices.length === 0) {
     const mayLackFlag = /^\^|\$$/.test(edit.pattern) && edit.flags?.includes("m") !== true;
@@ -50,8 +50,8 @@ async function replacePattern(file: EditedText, edit: RegexEdit, { slow, report 
   report.replacements += splices.length;
 }
 
-async function planTextEdit(edit: TextEdit, number: number, planning: Planning): Promise<void> {
-  const { texts, slow, report } = planning;
+async function planTextEdit(edit: TextEdit, number: number, context: EditContext): Promise<void> {
+  const { texts, slow, report } = context;
   const { expectedHash, encoding } = edit;
   const open = await texts.open(edit.path, number, { basis: basisOf(edit), expectedHash, encoding });
   if (goesByLine(edit)) texts.demandOldLines(open);
@@ -69,7 +69,7 @@ async function planTextEdit(edit: TextEdit, number: number, planning: Planning):
       return;
     }
     case "regex":
-      return replacePattern(file, edit, planning);
+      return replacePattern(file, edit, context);
     case "lines":
       return replaceLines(file, edit);
     case "span":
@@ -85,7 +85,7 @@ async function planTextEdit(edit: TextEdit, number: number, planning: Planning):
   }
 }
 
-async function planTransfer(edit: TransferEdit, { draft, texts, report, arrivals }: Planning): Promise<void> {
+async function planTransfer(edit: TransferEdit, { draft, texts, report, arrivals }: EditContext): Promise<void> {
   const { op, expectedHash, overwrite } = edit;
   const source = await draft.resolve(edit.path, op === "move" ? "write" : "read", { followLink: false });
   const isFolder = (await draft.stat(source, { followLink: false }))?.kind === "folder";
@@ -96,8 +96,8 @@ async function planTransfer(edit: TransferEdit, { draft, texts, report, arrivals
   });
   const transfer = (): Promise<void> => draft[op](source, destination, { expectedHash, overwrite });
   await texts.save(source);
-  if (op === "move") await texts.around(source, transfer, destination);
-  else await texts.around(destination, transfer);
+  if (op === "move") await texts.replacing(source, transfer, destination);
+  else await texts.replacing(destination, transfer);
   if (op === "move") report.touched.add(source.realRelative);
   report.touched.add(destination.realRelative);
   if (isFolder) arrivals.folder = true;
@@ -106,32 +106,32 @@ async function planTransfer(edit: TransferEdit, { draft, texts, report, arrivals
 
 export async function planDelete(
   input: string,
-  expectation: { expectedHash?: string; basis?: Basis },
-  planning: Planning,
+  expectation: { expectedHash?: string; basis?: EditBasis },
+  context: EditContext,
 ): Promise<void> {
-  const { draft, texts, report } = planning;
+  const { draft, texts, report } = context;
   const path = await draft.resolve(input, "write", { followLink: false });
-  await texts.around(path, () => draft.delete(path, expectation));
+  await texts.replacing(path, () => draft.delete(path, expectation));
   report.touched.add(path.realRelative);
 }
 
 /** Adds one edit to the plan. `number` is its place in the call, from 1. */
-export async function planEdit(edit: Edit, number: number, planning: Planning): Promise<void> {
+export async function planEdit(edit: Edit, number: number, context: EditContext): Promise<void> {
   checkValues(edit);
   switch (edit.op) {
     case "write":
-      return writeContent(edit, number, planning);
+      return writeContent(edit, number, context);
     case "delete":
-      return planDelete(edit.path, { expectedHash: edit.expectedHash }, planning);
+      return planDelete(edit.path, { expectedHash: edit.expectedHash }, context);
     case "mkdir":
-      return planning.draft.mkdir(edit.path);
+      return context.draft.mkdir(edit.path);
     case "move":
     case "copy":
-      return planTransfer(edit, planning);
+      return planTransfer(edit, context);
     case "replace":
     case "regex":
-      return (edit.glob === undefined ? planTextEdit : replaceEverywhere)(edit, number, planning);
+      return (edit.glob === undefined ? planTextEdit : replaceEverywhere)(edit, number, context);
     default:
-      return planTextEdit(edit, number, planning);
+      return planTextEdit(edit, number, context);
   }
 }

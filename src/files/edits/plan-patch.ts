@@ -6,12 +6,12 @@ import { encodeText } from "../../base/text/encoding.js";
 import type { FilePatch, Hunk } from "../../base/text/patch/file-patch.js";
 import { PatchedText } from "../../base/text/patch/patched-text.js";
 import { showName } from "../../base/wording.js";
+import type { EditContext } from "./edits.js";
 import { planDelete, planEdit } from "./plan-edit.js";
-import type { Planning } from "./planning.js";
 import { alreadyExists } from "./write-content.js";
 
 /** One file's part of a patch. `number` is its place there, from 1. */
-interface Part extends FilePatch {
+interface PatchPart extends FilePatch {
   readonly number: number;
   readonly encoding: string | undefined;
 }
@@ -28,8 +28,8 @@ const withExecutable = (mode: number, executable: boolean): number =>
 async function patched(
   path: string,
   text: string,
-  part: Part,
-  { failures, call }: Planning,
+  part: PatchPart,
+  { failures, call }: EditContext,
 ): Promise<PatchedText | undefined> {
   const result = new PatchedText(path, text);
   const failedBefore = failures.count;
@@ -40,7 +40,7 @@ async function patched(
   return failures.count === failedBefore ? result : undefined;
 }
 
-async function planAdd(part: Part, { draft, report, texts }: Planning): Promise<void> {
+async function planAdd(part: PatchPart, { draft, report, texts }: EditContext): Promise<void> {
   const path = await draft.resolve(part.path, "write", { followLink: false });
   if ((await draft.stat(path, { followLink: false })) !== undefined) throw alreadyExists(path.relative);
   const lines = part.hunks.flatMap((hunk) => hunk.lines);
@@ -51,28 +51,28 @@ async function planAdd(part: Part, { draft, report, texts }: Planning): Promise<
   const text = lines.map((line) => `${line.text}\n`).join("");
   const content = part.hunks.at(-1)?.finalBreak === false ? text.slice(0, -1) : text;
   const bytes = encodeText(content, { name: requireEncoding(part.encoding ?? "utf-8"), bom: false }, path.relative);
-  await texts.around(path, () =>
+  await texts.replacing(path, () =>
     draft.write(path, bytes, { basis: "context", mode: part.executable ? 0o755 : undefined }),
   );
   report.touched.add(path.realRelative);
 }
 
-async function planRemoval(part: Part, planning: Planning): Promise<void> {
+async function planRemoval(part: PatchPart, context: EditContext): Promise<void> {
   if (part.hunks.length === 0) {
-    const entry = await planning.draft.stat(part.path, { followLink: false });
-    if (entry?.kind !== "folder") return planDelete(part.path, {}, planning);
+    const entry = await context.draft.stat(part.path, { followLink: false });
+    if (entry?.kind !== "folder") return planDelete(part.path, {}, context);
     const message = `${showName(part.path)} is a folder, and a patch deletes only files.`;
     throw new BatonError("INVALID_ARGUMENT", message, "Use delete_file.");
   }
-  const { text } = await planning.texts.open(part.path, part.number, { basis: "context", encoding: part.encoding });
-  const result = await patched(text.path, text.toString(), part, planning);
+  const { text } = await context.texts.open(part.path, part.number, { basis: "context", encoding: part.encoding });
+  const result = await patched(text.path, text.toString(), part, context);
   if (result === undefined) return;
-  if (result.toString() === "") return planDelete(part.path, { basis: "context" }, planning);
+  if (result.toString() === "") return planDelete(part.path, { basis: "context" }, context);
   const message = `The patch deletes ${showName(text.path)}, which has lines that the patch does not show.`;
   throw new BatonError("NO_MATCH", message, "Read the file again. If it should still go, use delete_file.");
 }
 
-async function planMode(path: string, executable: boolean, { draft, texts, report }: Planning): Promise<void> {
+async function planMode(path: string, executable: boolean, { draft, texts, report }: EditContext): Promise<void> {
   const target = await draft.resolve(path, "write");
   await texts.save(target);
   const { bytes } = await draft.read(target);
@@ -81,57 +81,57 @@ async function planMode(path: string, executable: boolean, { draft, texts, repor
   report.touched.add(target.realRelative);
 }
 
-async function planUpdate(path: string, part: Part, planning: Planning): Promise<void> {
+async function planUpdate(path: string, part: PatchPart, context: EditContext): Promise<void> {
   if (part.hunks.length > 0) {
     const basis = part.hunks.some(goesByLine) ? "lines" : "context";
-    const file = await planning.texts.open(path, part.number, { basis, encoding: part.encoding });
+    const file = await context.texts.open(path, part.number, { basis, encoding: part.encoding });
     const { text } = file;
-    const result = await patched(text.path, text.toString(), part, planning);
+    const result = await patched(text.path, text.toString(), part, context);
     if (result === undefined) return;
     text.splice([{ start: 0, end: text.rope.length, text: result.toString() }]);
     for (const note of result.notes) text.notes.add(note);
     if (result.bom !== undefined && file.encoding.name === "utf-8") file.encoding = { name: "utf-8", bom: result.bom };
   }
-  if (part.executable !== undefined) await planMode(path, part.executable, planning);
+  if (part.executable !== undefined) await planMode(path, part.executable, context);
 }
 
 /** A plain diff may compare two names, and may show a new file only by a hunk that starts from nothing. */
-async function planInPlace(part: Part, planning: Planning): Promise<void> {
+async function planInPlace(part: PatchPart, context: EditContext): Promise<void> {
   const { path, otherPath, hunks } = part;
-  const exists = async (name: string): Promise<boolean> => (await planning.draft.stat(name)) !== undefined;
+  const exists = async (name: string): Promise<boolean> => (await context.draft.stat(name)) !== undefined;
   const mayBeNew = hunks.length === 1 && hunks.every((hunk) => goesByLine(hunk) && hunk.linesBefore === 0);
-  if ((otherPath === undefined && !mayBeNew) || (await exists(path))) return planUpdate(path, part, planning);
-  if (otherPath !== undefined && (await exists(otherPath))) return planUpdate(otherPath, part, planning);
-  return mayBeNew ? planAdd(part, planning) : planUpdate(path, part, planning);
+  if ((otherPath === undefined && !mayBeNew) || (await exists(path))) return planUpdate(path, part, context);
+  if (otherPath !== undefined && (await exists(otherPath))) return planUpdate(otherPath, part, context);
+  return mayBeNew ? planAdd(part, context) : planUpdate(path, part, context);
 }
 
-async function planPart(part: Part, planning: Planning): Promise<void> {
+async function planPart(part: PatchPart, context: EditContext): Promise<void> {
   const { action, path, destination = path } = part;
-  if (action === "add") return planAdd(part, planning);
-  if (action === "delete") return planRemoval(part, planning);
-  if (action === "update") return planInPlace(part, planning);
-  if (action === "move") await planUpdate(path, part, planning);
-  if (destination !== path) await planEdit({ op: action, path, destination }, part.number, planning);
-  if (action === "copy") await planUpdate(destination, part, planning);
+  if (action === "add") return planAdd(part, context);
+  if (action === "delete") return planRemoval(part, context);
+  if (action === "update") return planInPlace(part, context);
+  if (action === "move") await planUpdate(path, part, context);
+  if (destination !== path) await planEdit({ op: action, path, destination }, part.number, context);
+  if (action === "copy") await planUpdate(destination, part, context);
 }
 
-const takesAway = ({ action }: Part): boolean => action === "delete" || action === "move";
+const takesAway = ({ action }: PatchPart): boolean => action === "delete" || action === "move";
 
 /** git lists files by name, so one may come before the parts that clear its way: a file and a folder trade places. */
-function waitingParts(parts: readonly Part[]): Set<Part> {
+function waitingParts(parts: readonly PatchPart[]): Set<PatchPart> {
   const leaving = new Map(parts.filter(takesAway).map(({ path, number }) => [path, number]));
   const emptying = new Set([...leaving.keys()].flatMap(ancestorsOf));
-  const mustWait = ({ action, path, destination = path, number }: Part): boolean =>
+  const mustWait = ({ action, path, destination = path, number }: PatchPart): boolean =>
     (action === "add" || action === "move") &&
     (emptying.has(destination) || ancestorsOf(destination).some((name) => (leaving.get(name) ?? 0) > number));
   return new Set(parts.filter(mustWait));
 }
 
-async function planParts(parts: readonly Part[], planning: Planning): Promise<void> {
-  const { draft, failures, call } = planning;
+async function planParts(parts: readonly PatchPart[], context: EditContext): Promise<void> {
+  const { draft, failures, call } = context;
   for (const part of parts) {
     await pace(call.signal);
-    await failures.attempt({ edit: part.number }, () => planPart(part, planning));
+    await failures.attempt({ edit: part.number }, () => planPart(part, context));
   }
   if (failures.count > 0) return;
   // A patch cannot name a folder. As with git, one goes with its last file.
@@ -142,15 +142,15 @@ async function planParts(parts: readonly Part[], planning: Planning): Promise<vo
 export async function planPatch(
   files: readonly FilePatch[],
   encoding: string | undefined,
-  planning: Planning,
+  context: EditContext,
 ): Promise<void> {
-  const given = files.map((file, index): Part => ({ ...file, number: index + 1, encoding }));
+  const given = files.map((file, index): PatchPart => ({ ...file, number: index + 1, encoding }));
   // In a git diff, a copy is made from the file as it was before the patch.
   const parts = given.toSorted((a, b) => Number(b.action === "copy") - Number(a.action === "copy"));
   const waiting = waitingParts(parts);
   await planParts(
     parts.filter((part) => !waiting.has(part)),
-    planning,
+    context,
   );
-  await planParts([...waiting], planning);
+  await planParts([...waiting], context);
 }

@@ -3,23 +3,109 @@ import { LIMITS } from "../../base/limits.js";
 import { pace } from "../../base/pace.js";
 import { isWithin } from "../../base/paths.js";
 import { isBinary } from "../../base/text/detect-encoding.js";
-import type { EditedText } from "../../base/text/edited-text.js";
+import { EditedText } from "../../base/text/edited-text.js";
+import { decodeText } from "../../base/text/encoding.js";
 import { locateAll } from "../../base/text/locate-text.js";
 import { replaceRanges } from "../../base/text/replace-text.js";
 import { count, listSome, showName } from "../../base/wording.js";
 import { isDocument } from "../documents/documents.js";
 import { fileFilter } from "../search/tree/file-filter.js";
 import type { CheckedPath } from "../workspace/checked-path.js";
+import { openFile, readIfSmall } from "../workspace/open-file.js";
+import type { EditContext } from "./edits.js";
 import { guardBreadth } from "./guards.js";
-import type { Planning } from "./planning.js";
-import { type GlobEdit, type Survey, survey } from "./survey.js";
+import type { RegexEdit, ReplaceEdit } from "./operations.js";
+import type { NamedText } from "./regex-worker.js";
 
-interface Matches {
+type GlobEdit = ReplaceEdit | RegexEdit;
+
+interface GlobMatches {
+  /** The files that matched on disk. */
+  readonly matching: readonly CheckedPath[];
+  readonly searched: number;
+  readonly notes: readonly string[];
+}
+
+interface FileOnDisk extends NamedText {
+  readonly checked: CheckedPath;
+}
+
+type Skip = "documents" | "too large to edit" | "binary" | "unreadable";
+
+/** Small files are read and searched in groups. Larger ones go alone, which bounds the memory. */
+const GROUP_FILES = 32;
+const SMALL_BYTES = 256 * 1024;
+
+async function readUpTo(path: CheckedPath, mostBytes: number): Promise<Buffer | undefined> {
+  const { handle, stats } = await openFile(path);
+  try {
+    return stats.size > mostBytes ? undefined : await handle.readFile();
+  } finally {
+    await handle.close();
+  }
+}
+
+async function textOnDisk(
+  name: string,
+  mostBytes: number,
+  edit: GlobEdit,
+  context: EditContext,
+): Promise<FileOnDisk | Skip> {
+  if (isDocument(name)) return "documents";
+  try {
+    const checked = await context.workspace.resolve(name, "read");
+    const bytes = readIfSmall(checked) ?? (await readUpTo(checked, mostBytes));
+    if (bytes === undefined) return "too large to edit";
+    const decoded = decodeText(bytes, { fallback: edit.encoding ?? context.defaultEncoding });
+    return decoded === undefined ? "binary" : { checked, path: name, text: decoded.text };
+  } catch (error) {
+    if (error instanceof BatonError && error.code !== "INVALID_ARGUMENT") return "unreadable";
+    throw error;
+  }
+}
+
+/** Finds the files that an edit by glob would change. It reads past the draft, which would keep them all in memory. */
+async function findMatchingFiles(edit: GlobEdit, folder: CheckedPath, context: EditContext): Promise<GlobMatches> {
+  const { workspace, search, slow, call } = context;
+  const { files, notes } = await search.files({ workspace, path: folder, glob: edit.glob, signal: call.signal });
+  const matching: CheckedPath[] = [];
+  const skipped = new Map<Skip, string[]>();
+
+  const searchGroup = async (names: readonly string[], mostBytes: number): Promise<void> => {
+    await pace(call.signal);
+    const reads = await Promise.all(names.map((name) => textOnDisk(name, mostBytes, edit, context)));
+    const texts = reads.filter((read) => typeof read === "object");
+    const hits =
+      edit.op === "regex"
+        ? await slow.filterByPattern(edit, texts)
+        : texts.filter(({ path, text }) => locateAll(new EditedText(path, text), edit.old_str).length > 0);
+    if (matching.push(...hits.map(({ checked }) => checked)) > LIMITS.transactionFiles) {
+      const message = `It matches in more than ${count(LIMITS.transactionFiles, "file")}.`;
+      throw new BatonError("TOO_LARGE", message, "Narrow the glob, and change the rest in another call.");
+    }
+    for (const [index, name] of names.entries()) {
+      const read = reads[index];
+      if (typeof read !== "string") continue;
+      if (read === "too large to edit" && mostBytes === SMALL_BYTES) await searchGroup([name], LIMITS.editableBytes);
+      else if (skipped.get(read)?.push(name) === undefined) skipped.set(read, [name]);
+    }
+  };
+  for (let first = 0; first < files.length; first += GROUP_FILES) {
+    await searchGroup(files.slice(first, first + GROUP_FILES), SMALL_BYTES);
+  }
+
+  const skips = [...skipped].map(
+    ([why, names]) => `Skipped ${count(names.length, "file")} (${why}): ${listSome(names.map(showName), 3)}.`,
+  );
+  return { matching, searched: files.length - [...skipped.values()].flat().length, notes: [...notes, ...skips] };
+}
+
+interface FileMatches {
   readonly count: number;
   replace(): void;
 }
 
-async function matchesIn(file: EditedText, edit: GlobEdit, { slow }: Planning): Promise<Matches> {
+async function matchesIn(file: EditedText, edit: GlobEdit, { slow }: EditContext): Promise<FileMatches> {
   if (edit.op === "regex") {
     const splices = await slow.patternSplices(edit, file.path, file.toString());
     return { count: splices.length, replace: () => file.splice(splices) };
@@ -29,8 +115,8 @@ async function matchesIn(file: EditedText, edit: GlobEdit, { slow }: Planning): 
 }
 
 /** The files that earlier edits of the call have changed or made, where the disk says nothing about a match. */
-async function changedCandidates(edit: GlobEdit, folder: string, planning: Planning): Promise<CheckedPath[]> {
-  const { workspace, draft, texts, arrivals } = planning;
+async function changedCandidates(edit: GlobEdit, folder: string, context: EditContext): Promise<CheckedPath[]> {
+  const { workspace, draft, texts, arrivals } = context;
   const filter = fileFilter(edit.glob, folder, workspace);
   const isCovered = ({ realRelative }: CheckedPath): boolean =>
     isWithin(folder, realRelative) && filter.matches(realRelative);
@@ -46,7 +132,13 @@ async function changedCandidates(edit: GlobEdit, folder: string, planning: Plann
   return paths;
 }
 
-function checkTotal(edit: GlobEdit, total: number, perFile: readonly string[], found: Survey, force: boolean): void {
+function checkTotal(
+  edit: GlobEdit,
+  total: number,
+  perFile: readonly string[],
+  found: GlobMatches,
+  force: boolean,
+): void {
   const label = edit.op === "regex" ? "pattern" : "old_str";
   if (total === 0) {
     const message = [
@@ -66,22 +158,22 @@ function checkTotal(edit: GlobEdit, total: number, perFile: readonly string[], f
 }
 
 /** Replaces in every text file that a glob covers. `expectedMatches` counts the matches in all of them together. */
-export async function replaceEverywhere(edit: GlobEdit, number: number, planning: Planning): Promise<void> {
-  const { draft, texts, report, slow, call, arrivals } = planning;
+export async function replaceEverywhere(edit: GlobEdit, number: number, context: EditContext): Promise<void> {
+  const { draft, texts, report, slow, call, arrivals } = context;
   if (arrivals.folder) {
     const message = "A glob cannot see into a folder that the same call has moved or copied.";
     throw new BatonError("INVALID_ARGUMENT", message, "Put this edit before the move, or into another call.");
   }
   const folder = await draft.resolve(edit.path, "read");
-  const found = await slow.once(edit, "", "", () => survey(edit, folder, planning));
-  const all: Matches[] = [];
+  const found = await slow.once(edit, "", "", () => findMatchingFiles(edit, folder, context));
+  const all: FileMatches[] = [];
   const perFile: string[] = [];
-  const candidates = [...found.matching, ...(await changedCandidates(edit, folder.realRelative, planning))];
+  const candidates = [...found.matching, ...(await changedCandidates(edit, folder.realRelative, context))];
   for (const [name, path] of new Map(candidates.map((each) => [each.realRelative, each]))) {
     await pace(call.signal);
     if ((await draft.stat(path))?.kind !== "file") continue;
     const { text } = await texts.open(path, number, { basis: "context", fallback: edit.encoding });
-    const matches = await matchesIn(text, edit, planning);
+    const matches = await matchesIn(text, edit, context);
     if (matches.count === 0) continue;
     all.push(matches);
     perFile.push(`${matches.count} in ${showName(name)}`);

@@ -1,13 +1,31 @@
 import { LIMITS } from "../../base/limits.js";
-import { count, showName } from "../../base/wording.js";
+import { count, listSome, showName } from "../../base/wording.js";
 import { canCheckSyntax, newSyntaxError } from "../syntax/syntax.js";
 import type { CheckedPath } from "../workspace/checked-path.js";
-import { buildFileNote } from "./build-files.js";
 
 const MOST_NOTES = 12;
 
+const BUILD_FOLDERS = String.raw`\.github/(?:workflows|actions)|\.(?:circleci|buildkite|ci|woodpecker|husky|devcontainer|mvn)`;
+
+const BUILD_NAMES = [
+  String.raw`\.(?:gitlab-ci|travis|drone|pre-commit-config)\.ya?ml|(?:azure|bitbucket)-pipelines\.ya?ml|jenkinsfile`,
+  String.raw`(?:[^/]*\.)?(?:docker|container)file(?:\.[^/]*)?|(?:docker-)?compose(?:\.[^/]*)?\.ya?ml`,
+  String.raw`(?:gnu)?makefile|justfile|rakefile|gemfile|cmakelists\.txt|meson\.build|[^/]*\.(?:mk|bazel|csproj)`,
+  String.raw`package\.json|pom\.xml|[^/]*\.gradle(?:\.kts)?|gradlew|mvnw|cargo\.toml|build\.rs|go\.mod`,
+  String.raw`pyproject\.toml|setup\.(?:py|cfg)|tox\.ini|composer\.json`,
+].join("|");
+
+const BUILD_FILE = new RegExp(`(?:^|/)(?:(?:${BUILD_FOLDERS})(?:/|$)|(?:${BUILD_NAMES})$)`, "i");
+
+/** Such files run as code later, often with more rights than the agent has, so a change to one deserves a look. */
+function buildFileNote(paths: readonly string[]): string | undefined {
+  const names = [...new Set(paths.filter((path) => BUILD_FILE.test(path)))].map(showName);
+  if (names.length === 0) return undefined;
+  return `This changes CI, Docker or build files, which decide what code runs later: ${listSome(names)}. Tell the user.`;
+}
+
 /** What one run of a plan has to tell the caller, beyond the diff. */
-export class Report {
+export class EditReport {
   /** The matches that `replace` and `regex` edits changed. */
   replacements = 0;
   /** The real names of all that was changed, made, moved or deleted. */
@@ -33,7 +51,7 @@ export class Report {
   }
 
   /** A warning about syntax goes with its file to a new name, and lapses when there is none. */
-  left(path: string, newPath: string | undefined): void {
+  moved(path: string, newPath: string | undefined): void {
     const texts = this.parsable.get(path);
     this.parsable.delete(path);
     if (texts !== undefined && newPath !== undefined) this.parsable.set(newPath, texts);

@@ -15,13 +15,13 @@ import { keepingUnchangedLines } from "../../base/text/loose-match.js";
 import { showName } from "../../base/wording.js";
 import { documentEditRefusal, isDocument } from "../documents/documents.js";
 import type { CheckedPath } from "../workspace/checked-path.js";
+import type { EditContext } from "./edits.js";
 import { guardPlaceholder, guardSize, guardUnseenLines } from "./guards.js";
 import { noteGuess } from "./open-texts.js";
 import { demandFileName, type WriteEdit } from "./operations.js";
-import type { Planning } from "./planning.js";
 
 /** A file that is there already. Its text is only its start when it is large or is being appended to. */
-interface Present extends DecodedText {
+interface ExistingText extends DecodedText {
   readonly hash: string | undefined;
 }
 
@@ -45,8 +45,13 @@ function newEncoding(label: string | undefined): Encoding {
   return { name, bom: /^utf-(16|32)/.test(name) || /(bom|sig)$/i.test(label.trim()) };
 }
 
-async function readPresent(edit: WriteEdit, path: CheckedPath, size: number, planning: Planning): Promise<Present> {
-  const { draft, defaultEncoding } = planning;
+async function readExisting(
+  edit: WriteEdit,
+  path: CheckedPath,
+  size: number,
+  context: EditContext,
+): Promise<ExistingText> {
+  const { draft, defaultEncoding } = context;
   if (isDocument(path.realRelative)) throw documentEditRefusal(path.relative);
   const isAppend = edit.mode === "append";
   const whole = isAppend || size > LIMITS.editableBytes ? undefined : await draft.read(path);
@@ -63,7 +68,7 @@ async function readPresent(edit: WriteEdit, path: CheckedPath, size: number, pla
   return { ...decoded, hash: whole?.hash };
 }
 
-function encodingFor(edit: WriteEdit, name: string, { encoding }: Present, { report }: Planning): Encoding {
+function encodingFor(edit: WriteEdit, name: string, { encoding }: ExistingText, { report }: EditContext): Encoding {
   if (edit.encoding !== undefined && edit.mode !== "append") {
     const wanted = newEncoding(edit.encoding);
     if (wanted.name === encoding.name && (encoding.bom || !/(bom|sig)$/i.test(edit.encoding))) return encoding;
@@ -81,29 +86,39 @@ function encodingFor(edit: WriteEdit, name: string, { encoding }: Present, { rep
 }
 
 /** The content with the line ends of the file, unless the caller spelled out its own. */
-function textFor({ content, mode }: WriteEdit, { text }: Present): string {
+function textFor({ content, mode }: WriteEdit, { text }: ExistingText): string {
   if (content.includes("\r\n")) return content;
   const lineEnd = usualLineEnd(text);
   if (mode === "append" || lineEndsOf(text) !== "mixed") return fitLineEnds(content, lineEnd);
   return keepingUnchangedLines(text, text, content, lineEnd);
 }
 
-function guardContent(path: CheckedPath, { text, hash }: Present, after: string, { changes, call }: Planning): void {
+function guardContent(
+  path: CheckedPath,
+  { text, hash }: ExistingText,
+  after: string,
+  { changes, call }: EditContext,
+): void {
   const seen = changes.readVersionOf(call.caller, path);
   if (seen?.lines !== undefined && seen.hash === hash) guardUnseenLines(path.relative, text, after, seen.lines);
   guardPlaceholder(path.relative, text, after);
 }
 
-async function bytesOverPresent(edit: WriteEdit, path: CheckedPath, size: number, planning: Planning): Promise<Buffer> {
-  const { draft, report } = planning;
-  const present = await readPresent(edit, path, size, planning);
-  const encoding = encodingFor(edit, path.relative, present, planning);
-  const fitted = textFor(edit, present);
+async function bytesOverExisting(
+  edit: WriteEdit,
+  path: CheckedPath,
+  size: number,
+  context: EditContext,
+): Promise<Buffer> {
+  const { draft, report } = context;
+  const existing = await readExisting(edit, path, size, context);
+  const encoding = encodingFor(edit, path.relative, existing, context);
+  const fitted = textFor(edit, existing);
   const isAppend = edit.mode === "append";
   const text = encoding.bom ? fitted.replace(/^\ufeff/, "") : fitted;
   const bytes = encodeText(text, isAppend ? { ...encoding, bom: false } : encoding, path.relative);
 
-  const isKept = encoding === present.encoding;
+  const isKept = encoding === existing.encoding;
   const kept = [
     fitted !== edit.content && "CRLF line ends",
     isKept && encoding.name !== "utf-8" && `${encoding.name} encoding`,
@@ -112,35 +127,33 @@ async function bytesOverPresent(edit: WriteEdit, path: CheckedPath, size: number
   if (kept.length > 0) report.note(`${showName(path.relative)} keeps its ${kept.join(" and ")}.`);
   if (isAppend) return bytes;
   if (!draft.force) {
-    guardContent(path, present, text, planning);
-    guardSize(path.relative, { size, text: present.text }, bytes.length);
+    guardContent(path, existing, text, context);
+    guardSize(path.relative, { size, text: existing.text }, bytes.length);
   }
-  report.changed(path, present.text, text);
+  report.changed(path, existing.text, text);
   return bytes;
 }
 
-async function bytesFor(edit: WriteEdit, path: CheckedPath, size: number, planning: Planning): Promise<Buffer> {
+async function bytesFor(edit: WriteEdit, path: CheckedPath, size: number, context: EditContext): Promise<Buffer> {
   if (edit.encoding?.trim().toLowerCase() === "base64") {
     const bytes = fromBase64(edit.content);
-    if (edit.mode !== "append" && !planning.draft.force) guardSize(path.relative, { size }, bytes.length);
+    if (edit.mode !== "append" && !context.draft.force) guardSize(path.relative, { size }, bytes.length);
     return bytes;
   }
-  if (size > 0) return bytesOverPresent(edit, path, size, planning);
+  if (size > 0) return bytesOverExisting(edit, path, size, context);
   if (isDocument(path.realRelative)) {
-    planning.report.note(
-      `${showName(path.relative)} holds plain text, not the document format that its name suggests.`,
-    );
+    context.report.note(`${showName(path.relative)} holds plain text, not the document format that its name suggests.`);
   }
   const encoding = newEncoding(edit.encoding);
   return encodeText(encoding.bom ? edit.content.replace(/^\ufeff/, "") : edit.content, encoding, path.relative);
 }
 
 /** Writes or appends. A file that is there keeps its encoding, BOM and line ends. */
-export async function writeContent(edit: WriteEdit, number: number, planning: Planning): Promise<void> {
-  const { draft, texts, report } = planning;
+export async function writeContent(edit: WriteEdit, number: number, context: EditContext): Promise<void> {
+  const { draft, texts, report } = context;
   demandFileName("path", edit.path);
   const path = await draft.resolve(edit.path, "write");
-  await texts.around(path, async () => {
+  await texts.replacing(path, async () => {
     const entry = await draft.stat(path);
     if (entry?.kind === "folder") {
       throw new BatonError("INVALID_ARGUMENT", `${showName(path.relative)} is a folder.`, "Name a file within it.");
@@ -151,12 +164,12 @@ export async function writeContent(edit: WriteEdit, number: number, planning: Pl
       basis: edit.mode === "append" ? "context" : "whole",
     } as const;
     await draft.expect(path, expectation);
-    const bytes = await bytesFor(edit, path, entry?.size ?? 0, planning);
+    const bytes = await bytesFor(edit, path, entry?.size ?? 0, context);
     await (edit.mode === "append" ? draft.append(path, bytes, expectation) : draft.write(path, bytes, expectation));
   });
   texts.rewritten(path, number);
   report.touched.add(path.realRelative);
-  planning.arrivals.files.add(path);
+  context.arrivals.files.add(path);
 }
 
 export function alreadyExists(path: string): BatonError {

@@ -1,36 +1,53 @@
 import { shortHash } from "../../../base/hash.js";
 import { listSome, showName } from "../../../base/wording.js";
-import { hashOf, holdsSame, isSwap, pathsOf, type Step, type Swap } from "../journal/steps.js";
-import type { BatchParts, Outcome } from "../landing/batch.js";
-import { settleApplied } from "../landing/settling.js";
+import type { BatchParts, ChangeOutcome } from "../applying/group-commit.js";
+import { type ChangeStep, hashOf, isSameContent, isSwap, pathsOf, type Swap } from "../journal/steps.js";
 import { summarise } from "../planning/summary.js";
-import type { ChangeResult } from "../types/draft.js";
-import type { Amendment, AppliedChange } from "../types/plug-ins.js";
-import { type CaptureParts, Snapshot } from "./snapshot.js";
-
-type Parts = BatchParts & CaptureParts;
+import type { Amender, Amendment, AppliedChange, ChangeResult, WithLock } from "../types.js";
+import { type CaptureParts, CaptureSnapshot } from "./snapshot.js";
 
 const positionOf = (changeId: string): number => Number(changeId.split("-")[1]);
+
+/** Runs each amender's work under the lock. A failure is only logged, since the change itself is applied already. */
+export async function runAmenders<T>(
+  parts: BatchParts & CaptureParts,
+  amenders: readonly Amender[],
+  withLock: WithLock,
+  first: ChangeOutcome<T>,
+): Promise<ChangeOutcome<T>> {
+  let outcome = first;
+  for (const amender of amenders) {
+    const { result, applied } = outcome;
+    const work = applied && amender(applied);
+    if (applied === undefined || work === undefined) continue;
+    try {
+      outcome = await withLock(() => amend(parts, result, applied, work));
+    } catch (error) {
+      parts.log.error({ err: error, changeId: applied.changeId }, "A change could not be amended");
+    }
+  }
+  return outcome;
+}
 
 /**
  * Lets a program rewrite the files of a change that has landed. What it wrote is journaled as a change of its own, so
  * that a crash loses nothing, and then folded into the first. Call it under the lock.
  */
-export async function amend<T>(
-  parts: Parts,
+async function amend<T>(
+  parts: BatchParts & CaptureParts,
   result: ChangeResult<T>,
-  landed: AppliedChange,
+  applied: AppliedChange,
   work: Amendment,
-): Promise<Outcome<T>> {
-  const { call, files, changeId } = landed;
-  await settleApplied(parts.journal, parts.mounts);
+): Promise<ChangeOutcome<T>> {
+  const { call, files, changeId } = applied;
+  await parts.journal.settleApplied();
   // The change has landed, so its caller's leaving stops nothing.
-  const snapshot = new Snapshot(parts, { ...call, signal: new AbortController().signal });
+  const snapshot = new CaptureSnapshot(parts, { ...call, signal: new AbortController().signal });
   await snapshot.keep(files.filter(({ kind }) => kind === "file").map(({ path }) => path));
   const said = (await work()) ?? [];
   const { result: rewrite } = await snapshot.record();
   const reported = { ...result, notes: [...result.notes, ...said] };
-  if (rewrite.changeId === null) return { result: reported, landed };
+  if (rewrite.changeId === null) return { result: reported, applied };
 
   const [first, second] = [positionOf(changeId), positionOf(rewrite.changeId)];
   const rewritten = parts.journal.steps(second).filter(isSwap);
@@ -38,12 +55,12 @@ export async function amend<T>(
   const steps = folded(parts.journal.steps(first), rewritten);
   if (steps === undefined) {
     const note = `A hook then rewrote ${names}, as change ${rewrite.changeId}. Read that before you edit again.`;
-    return { result: { ...reported, notes: [...reported.notes, note] }, landed };
+    return { result: { ...reported, notes: [...reported.notes, note] }, applied };
   }
 
   const summary = await summarise(
     steps.map((step) => ({ step })),
-    { defaultEncoding: parts.defaultEncoding, dryRun: false, open: (hash) => parts.journal.contents.open(hash) },
+    { defaultEncoding: parts.defaultEncoding, dryRun: false, open: (hash) => parts.journal.blobs.open(hash) },
   );
   const notes = [...new Set([...reported.notes, `A hook rewrote ${names}, as the diff shows.`, ...summary.notes])];
   const amended = { ...reported, ...summary, notes };
@@ -53,26 +70,26 @@ export async function amend<T>(
     parts.requests.keep(call, amended, first);
   });
   for (const { path, before, after } of rewritten) {
-    const sight = parts.sights.of(call.caller, path);
-    if (sight?.hash === shortHash(hashOf(before) ?? ""))
-      parts.sights.wrote(call.caller, path, { ...sight, hash: shortHash(hashOf(after) ?? "") });
+    const version = parts.readVersions.of(call.caller, path);
+    if (version?.hash === shortHash(hashOf(before) ?? ""))
+      parts.readVersions.wrote(call.caller, path, { ...version, hash: shortHash(hashOf(after) ?? "") });
   }
   // What the plan wrote is no longer what those files hold.
   const current = files.map((file) =>
     rewritten.some(({ path }) => path === file.path) ? { ...file, after: undefined } : file,
   );
-  return { result: amended, landed: { ...landed, files: current } };
+  return { result: amended, applied: { ...applied, files: current } };
 }
 
 /** The steps with each rewrite as their outcome. Undefined after a move or an append, or when another change came between. */
-function folded(steps: readonly Step[], rewrites: readonly Swap[]): Step[] | undefined {
+function folded(steps: readonly ChangeStep[], rewrites: readonly Swap[]): ChangeStep[] | undefined {
   const lastOn = new Map(steps.flatMap((step, index) => pathsOf(step).map((path) => [path, index] as const)));
   const result = [...steps];
   for (const { path, before, after } of rewrites) {
     const index = lastOn.get(path) ?? -1;
     const step = steps[index];
     if (step === undefined || !isSwap(step) || step.tail !== undefined) return undefined;
-    if (before?.kind !== "file" || after?.kind !== "file" || !holdsSame(step.after, before)) return undefined;
+    if (before?.kind !== "file" || after?.kind !== "file" || !isSameContent(step.after, before)) return undefined;
     result[index] = { ...step, after };
   }
   return result;

@@ -6,11 +6,11 @@ import { isWithin, withoutImpliedFolders } from "../../../base/paths.js";
 import { showName } from "../../../base/wording.js";
 import type { Workspace } from "../../workspace/workspace.js";
 import { changeIdOf, type Journal } from "../journal/journal.js";
-import { isMove, kindOf, pathsOf, type Step } from "../journal/steps.js";
+import { type ChangeStep, isMove, kindOf, pathsOf } from "../journal/steps.js";
 import { significantSteps } from "../planning/summary.js";
 import { Tree } from "../planning/tree.js";
 import type { ChangeDetail, DiffPosition, HistoryEntry, HistoryPage, HistoryQuery } from "../types/history.js";
-import { type ChangeRow, type PathHistory, type StepPlace, summaryOf } from "./path-history.js";
+import { type ChangeRow, type PathHistory, type StepPosition, summaryOf } from "./path-history.js";
 import { diffOfStep } from "./step-diff.js";
 
 const PATHS_SHOWN = 10;
@@ -30,7 +30,8 @@ const IN_WINDOW = `
     AND (NOT ?5 OR (outcome = 'deleted' AND kind != 'folder'))
   ORDER BY position DESC, number`;
 
-type PathRow = ChangeRow & StepPlace & { readonly path: string; readonly kind: string; readonly isMovedFolder: number };
+type PathRow = ChangeRow &
+  StepPosition & { readonly path: string; readonly kind: string; readonly isMovedFolder: number };
 
 function pathsToShow(rows: readonly PathRow[]): string[] {
   const shown = withoutImpliedFolders(
@@ -42,11 +43,11 @@ function pathsToShow(rows: readonly PathRow[]): string[] {
 }
 
 /** Whether a step is at or below a path, or moves a folder above it. */
-function concerns(step: Step, path: string): boolean {
+function concerns(step: ChangeStep, path: string): boolean {
   return pathsOf(step).some((each) => isWithin(path, each) || (isMove(step) && isWithin(each, path)));
 }
 
-export function isVisible(workspace: Workspace, step: Step): boolean {
+export function isVisible(workspace: Workspace, step: ChangeStep): boolean {
   return pathsOf(step).every((path) => workspace.allows(path, "read", kindOf(step) === "folder" ? "folder" : "file"));
 }
 
@@ -108,7 +109,7 @@ export class History {
     const settings = { defaultEncoding: this.defaultEncoding, maxBytes: FILE_DIFF_BYTES };
     for (const [index, step] of steps.entries()) {
       if (index < from[0]) continue;
-      const part = await diffOfStep(step, (hash) => this.journal.contents.open(hash), settings);
+      const part = await diffOfStep(step, (hash) => this.journal.blobs.open(hash), settings);
       const start = index === from[0] ? from[1] : 0;
       const text = (part.text + (part.truncated ? `(The diff of ${showName(step.path)} is cut.)\n` : "")).slice(start);
       if (!room.take(text)) {
@@ -130,7 +131,7 @@ export class History {
   }
 
   /** A change with all its steps, if the principal may read any of them. */
-  find(workspace: Workspace, changeId: string): { row: ChangeRow; steps: Step[] } {
+  find(workspace: Workspace, changeId: string): { row: ChangeRow; steps: ChangeStep[] } {
     const [, position, tag] = /^ch-(\d{1,15})-(\w+)$/.exec(changeId.trim().toLowerCase()) ?? [];
     const row = position === undefined ? undefined : this.row(Number(position));
     const steps = row !== undefined && row.tag === tag ? this.journal.steps(row.position) : [];

@@ -4,7 +4,7 @@ import { pace } from "../../../base/pace.js";
 import { ancestorsOf } from "../../../base/paths.js";
 import type { Store } from "../../../base/store/store.js";
 import { changeIdOf } from "../journal/journal.js";
-import { type Entry, hashOf, isMove, type Step } from "../journal/steps.js";
+import { decodeStep, hashOf, isMove, type PathState } from "../journal/steps.js";
 import type { ChangeSummary, LastChangesQuery, PathEntry } from "../types/history.js";
 
 export interface ChangeRow {
@@ -18,14 +18,14 @@ export interface ChangeRow {
 }
 
 /** Where a step stands in the journal. */
-export interface StepPlace {
+export interface StepPosition {
   readonly position: number;
   readonly number: number;
 }
 
-const END: StepPlace = { position: Number.MAX_SAFE_INTEGER, number: 0 };
+const END: StepPosition = { position: Number.MAX_SAFE_INTEGER, number: 0 };
 
-interface StepRow extends ChangeRow, StepPlace {
+interface StepRow extends ChangeRow, StepPosition {
   readonly path: string;
   readonly kind: PathEntry["kind"];
   /** Null in the row for a move's source. */
@@ -46,7 +46,7 @@ export function summaryOf({ position, tag, time, principal, agent, tool }: Chang
   return { changeId: changeIdOf(position, tag), position, time, principal, agent: agent ?? undefined, tool };
 }
 
-function shortHashOf(entry: Entry | undefined): string | undefined {
+function shortHashOf(entry: PathState | undefined): string | undefined {
   const hash = entry?.kind === "link" ? sha256(entry.target) : hashOf(entry);
   return hash && shortHash(hash);
 }
@@ -64,7 +64,7 @@ function entryOf(row: StepRow, path = row.path): PathEntry {
     isUndo: row.undoes !== null,
   };
   if (row.step === null) return { ...shared, action: "left", deleted: true };
-  const step = JSON.parse(row.step) as Step;
+  const step = decodeStep(row.step);
   if (isMove(step)) {
     const from = step.from + path.slice(row.path.length);
     return { ...shared, action: "arrived", deleted: false, from, hash: step.hash && shortHash(step.hash) };
@@ -82,7 +82,7 @@ export class PathHistory {
   constructor(private readonly store: Store) {}
 
   /** The latest steps that changed what is at a path, newest first, back to the last time that it was moved. */
-  entries(path: string, { position, number }: StepPlace = END): PathEntry[] {
+  entries(path: string, { position, number }: StepPosition = END): PathEntry[] {
     const rows = [
       ...this.store.sql<StepRow>(OWN_STEPS).all(path, position, number, MOST_ENTRIES),
       ...ancestorsOf(path).flatMap((folder) => this.store.sql<StepRow>(LAST_MOVE).all(folder, position, number)),
@@ -93,7 +93,7 @@ export class PathHistory {
   }
 
   /** The last step on a path, or the move of a folder above it if that came later. */
-  last(path: string, before: StepPlace = END, sincePosition = 0): PathEntry | undefined {
+  last(path: string, before: StepPosition = END, sincePosition = 0): PathEntry | undefined {
     const [entry] = this.current(path, before);
     if (entry === undefined || entry.position < sincePosition) return undefined;
     if (entry.movedFolder === undefined || entry.from === undefined) return entry;
@@ -108,7 +108,7 @@ export class PathHistory {
   }
 
   /** Whether a step is the last on this very name, whatever has become of the folders above it. */
-  isLastStep(path: string, { position, number }: StepPlace): boolean {
+  isLastStep(path: string, { position, number }: StepPosition): boolean {
     const row = this.store.sql<StepRow>(OWN_STEPS).get(path, END.position, END.number, 1);
     return row?.position === position && row.number === number;
   }
@@ -148,7 +148,7 @@ export class PathHistory {
   }
 
   /** A path's last step and the moves of the folders above it. A move lapses once its folder's name is used again. */
-  private current(path: string, { position, number }: StepPlace): PathEntry[] {
+  private current(path: string, { position, number }: StepPosition): PathEntry[] {
     const lastStep = this.store.sql<StepRow>(OWN_STEPS);
     const rows = [path, ...ancestorsOf(path)].flatMap((name) => lastStep.all(name, position, number, 1));
     return newestFirst(rows, path).filter(

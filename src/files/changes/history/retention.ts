@@ -2,9 +2,9 @@ import { type Clock, DAY } from "../../../base/clock.js";
 import { pace } from "../../../base/pace.js";
 import { isWithin } from "../../../base/paths.js";
 import type { Journal } from "../journal/journal.js";
-import { contentsOf, isSwap, pathsOf } from "../journal/steps.js";
+import { blobsOf, encodeStep, isSwap, pathsOf } from "../journal/steps.js";
+import type { Archive, Version, WithLock } from "../types.js";
 import type { PurgeQuery, Space } from "../types/history.js";
-import type { Archive, Version } from "../types/plug-ins.js";
 
 const CHANGES_AT_ONCE = 200;
 
@@ -14,8 +14,6 @@ const EXPIRED = `
 const PURGED = `
   SELECT DISTINCT position FROM changes JOIN change_steps USING (position)
   WHERE time < ?1 AND (?2 = '.' OR path = ?2 OR (path > ?2 || '/' AND path < ?2 || '0'))`;
-
-type Hold = <T>(work: () => Promise<T>) => Promise<T>;
 
 /** What the journal forgets, and when. */
 export class Retention {
@@ -30,33 +28,33 @@ export class Retention {
   space(): Space {
     const changes =
       this.journal.store.sql<{ count: number }>("SELECT count(*) AS count FROM changes").get()?.count ?? 0;
-    return { changes, bytes: this.journal.contents.storedBytes() };
+    return { changes, bytes: this.journal.blobs.storedBytes() };
   }
 
   /** The archive may be slow, so it is asked without the lock. */
-  async expire(hold: Hold): Promise<void> {
-    const { store, contents } = this.journal;
+  async expire(withLock: WithLock): Promise<void> {
+    const { store, blobs } = this.journal;
     const oldest = this.clock.now() - this.days * DAY;
     for (let due; (due = store.sql<{ position: number }>(EXPIRED).all(oldest)).length > 0;) {
       const positions = due.map(({ position }) => position);
-      const precious = await this.precious(positions);
-      await hold(async () =>
+      const irreplaceable = await this.irreplaceable(positions);
+      await withLock(async () =>
         store.transaction(() => {
           for (const position of positions) {
-            if (precious.has(position)) store.sql("UPDATE changes SET kept = 1 WHERE position = ?").run(position);
+            if (irreplaceable.has(position)) store.sql("UPDATE changes SET kept = 1 WHERE position = ?").run(position);
             else this.journal.discard(position);
           }
         }),
       );
       await pace();
     }
-    await hold(() => contents.sweep());
+    await withLock(() => blobs.sweep());
     await this.shrink();
   }
 
   /** Call it under the lock, with every change settled. */
   async purge({ before = Number.MAX_SAFE_INTEGER, path = "." }: PurgeQuery): Promise<Space> {
-    const { store, contents } = this.journal;
+    const { store, blobs } = this.journal;
     const start = this.space();
     // People purge to be rid of something that should never have been written, so freed pages are wiped.
     store.sql("PRAGMA secure_delete = ON").get();
@@ -69,7 +67,7 @@ export class Retention {
         store.transaction(() => some.forEach(({ position }) => this.forget(position, path)));
         await pace();
       }
-      await contents.sweep(0);
+      await blobs.sweep(0);
       await this.shrink();
     } finally {
       store.sql("PRAGMA secure_delete = OFF").get();
@@ -81,40 +79,40 @@ export class Retention {
 
   /** Forgets what a change did at or below a path. Its moves hold no content, and its other steps may rest on them. */
   private forget(position: number, path: string): void {
-    const { store, contents } = this.journal;
+    const { store, blobs } = this.journal;
     store.sql("UPDATE requests SET position = NULL WHERE position = ?").run(position);
     const steps = this.journal.steps(position);
     if (steps.flatMap(pathsOf).every((each) => isWithin(path, each))) return this.journal.discard(position);
     for (const step of steps.filter((each) => isSwap(each) && isWithin(path, each.path))) {
-      contentsOf(step).forEach((hash) => contents.release(hash));
+      blobsOf(step).forEach((hash) => blobs.release(hash));
       store
         .sql("DELETE FROM change_steps WHERE position = ? AND path = ? AND step = ?")
-        .run(position, step.path, JSON.stringify(step));
+        .run(position, step.path, encodeStep(step));
     }
   }
 
   /** The changes that deleted a file, or replaced content that neither Baton wrote nor the archive holds. */
-  private async precious(positions: readonly number[]): Promise<Set<number>> {
-    const { contents } = this.journal;
-    const precious = new Set<number>();
+  private async irreplaceable(positions: readonly number[]): Promise<Set<number>> {
+    const { blobs } = this.journal;
+    const irreplaceable = new Set<number>();
     const doubtful: (Version & { position: number })[] = [];
     for (const position of positions) {
       for (const { path, before, after, tail } of this.journal.steps(position).filter(isSwap)) {
         if (before?.kind !== "file" || tail !== undefined) continue;
-        if (after?.kind !== "file") precious.add(position);
-        else if (!contents.wasWritten(before.hash)) {
+        if (after?.kind !== "file") irreplaceable.add(position);
+        else if (!blobs.wasWritten(before.hash)) {
           const read = async function* (): AsyncGenerator<Uint8Array> {
-            yield* contents.open(before.hash).read();
+            yield* blobs.open(before.hash).read();
           };
           doubtful.push({ position, path, size: before.size, read });
         }
       }
       await pace();
     }
-    const asked = doubtful.filter(({ position }) => !precious.has(position));
+    const asked = doubtful.filter(({ position }) => !irreplaceable.has(position));
     const isHeld = asked.length === 0 ? [] : await this.archive(asked);
-    for (const [index, { position }] of asked.entries()) if (isHeld[index] !== true) precious.add(position);
-    return precious;
+    for (const [index, { position }] of asked.entries()) if (isHeld[index] !== true) irreplaceable.add(position);
+    return irreplaceable;
   }
 
   /** Gives free pages back to the file system, a few at a time. */

@@ -4,12 +4,12 @@ import { LIMITS } from "../../../base/limits.js";
 import { foldPath } from "../../../base/paths.js";
 import { mergeBytes } from "../../../base/text/merge.js";
 import { showName } from "../../../base/wording.js";
+import type { BlobStore } from "../journal/blobs.js";
 import { bytesOf, type Content, contentOfBytes } from "../journal/content.js";
-import type { Contents } from "../journal/contents.js";
-import { type Entry, hashOf, holdsSame, modeOf, type Move, type Swap } from "../journal/steps.js";
+import { hashOf, isSameContent, modeOf, type Move, type PathState, type Swap } from "../journal/steps.js";
 import type { WorkingDraft } from "../planning/draft.js";
-import { isSameEntry, type Node } from "../planning/node.js";
-import { outcomeOf } from "../planning/restoring.js";
+import { nodeAfter } from "../planning/overlay.js";
+import { isSameEntry, type TreeNode } from "../planning/tree-node.js";
 import { describeWriter, lastWriter } from "./authorship.js";
 import { type ChangeRow, type PathHistory, summaryOf } from "./path-history.js";
 
@@ -21,49 +21,49 @@ export class Reversal {
 
   constructor(
     private readonly draft: WorkingDraft,
-    private readonly contents: Contents,
+    private readonly blobs: BlobStore,
     private readonly pathHistory: PathHistory,
     private readonly change: ChangeRow,
   ) {}
 
   /** @param wasVacated Whether a later change deleted what was moved, or moved it on. Something else may have its name. */
   async moveBack({ from, path: to, hash }: Move, wasVacated: boolean): Promise<void> {
-    const { sketch, staleWrites } = this.draft;
-    const [node, occupant] = [await sketch.tree.find(from), await sketch.tree.find(to)];
+    const { overlay, staleWrites } = this.draft;
+    const [node, occupant] = [await overlay.find(from), await overlay.find(to)];
     if (node === undefined) throw await this.conflict(from, node);
-    if (wasVacated && (hash === undefined || hash !== hashOf(await sketch.tree.entryOf(from, node))))
+    if (wasVacated && (hash === undefined || hash !== hashOf(await overlay.stateOf(from, node))))
       throw await this.conflict(from, node);
     if (occupant !== undefined && !(foldPath(from) === foldPath(to) && isSameEntry(node, occupant)))
       throw await this.conflict(to, occupant);
-    await this.draft.lookup.demandTransfer(from, to, node, "write");
-    await this.demandRoom(to);
+    await this.draft.demandTransfer(from, to, node, "write");
+    await this.demandParentFolder(to);
     await staleWrites.check(from, node, "context");
-    const carried = await staleWrites.luggage(from, node);
-    await sketch.move(from, to, node);
-    staleWrites.carry(carried, from, to, "return");
+    const moved = await staleWrites.versionsAt(from, node);
+    await overlay.move(from, to, node);
+    staleWrites.transfer(moved, from, to, "return");
     this.didSomething = true;
   }
 
   async swapBack(swap: Swap): Promise<void> {
-    const { sketch, staleWrites } = this.draft;
+    const { overlay, staleWrites } = this.draft;
     const { path, before, after } = swap;
-    const node = await sketch.tree.find(path);
-    const found = await sketch.tree.entryOf(path, node);
+    const node = await overlay.find(path);
+    const found = await overlay.stateOf(path, node);
     const mode = restoredMode(swap, found);
-    if (holdsSame(found, after) && modeOf(found) === mode) return;
+    if (isSameContent(found, after) && modeOf(found) === mode) return;
 
-    if (node?.kind === "folder" && (await sketch.tree.list(path, node)).length > 0) {
+    if (node?.kind === "folder" && (await overlay.list(path, node)).length > 0) {
       if (after !== undefined || before?.kind !== "folder") throw await this.conflict(path, node);
       return this.draft.note(`The folder ${showName(path)} stays, since it holds other things now.`);
     }
-    const outcome = holdsSame(found, before)
-      ? outcomeOf(swap, node?.content, this.contents)
+    const outcome = isSameContent(found, before)
+      ? nodeAfter(swap, node?.content, this.blobs)
       : await this.adapt(swap, node, found);
 
-    await this.demandRoom(path);
+    await this.demandParentFolder(path);
     await staleWrites.check(path, node, "context");
     const restored = outcome && { ...outcome, mode };
-    await sketch.put(path, restored);
+    await overlay.put(path, restored);
     if (restored?.kind === "file") staleWrites.edited(path, node, restored);
     const isOwn = staleWrites.isCaller(summaryOf(this.change));
     if (isOwn && node === undefined) staleWrites.broughtBack(path, restored);
@@ -71,35 +71,35 @@ export class Reversal {
   }
 
   /** The outcome for a path that is no longer as the change left it: it needs only its mode, or a merge. */
-  private async adapt(swap: Swap, node: Node | undefined, found: Entry | undefined): Promise<Node> {
-    const content = node && (holdsSame(found, swap.after) ? node.content : await this.mergeBack(swap, node, found));
+  private async adapt(swap: Swap, node: TreeNode | undefined, found: PathState | undefined): Promise<TreeNode> {
+    const content = node && (isSameContent(found, swap.after) ? node.content : await this.mergeBack(swap, node, found));
     if (content === undefined) throw await this.conflict(swap.path, node);
     return { kind: "file", content, uid: node?.uid, gid: node?.gid };
   }
 
   private async mergeBack(
     { path, before, after, tail }: Swap,
-    node: Node,
-    found: Entry | undefined,
+    node: TreeNode,
+    found: PathState | undefined,
   ): Promise<Content | undefined> {
-    const isSmallFile = (entry: Entry | undefined): boolean =>
+    const isSmallFile = (entry: PathState | undefined): boolean =>
       entry?.kind === "file" && entry.size <= LIMITS.editableBytes;
     if (tail !== undefined || ![before, after, found].every(isSmallFile)) return undefined;
-    const load = (entry: Entry | undefined): Promise<Buffer> => bytesOf(this.contents.open(hashOf(entry) ?? ""));
-    const merged = mergeBytes(await load(before), await load(after), (await this.draft.sketch.tree.load(node)).bytes);
+    const load = (entry: PathState | undefined): Promise<Buffer> => bytesOf(this.blobs.open(hashOf(entry) ?? ""));
+    const merged = mergeBytes(await load(before), await load(after), (await this.draft.overlay.load(node)).bytes);
     if (merged !== undefined) this.merged.push(showName(path));
     return merged && contentOfBytes(merged);
   }
 
-  private async demandRoom(path: string): Promise<void> {
-    const [above, node] = await this.draft.sketch.nearestAbove(path);
+  private async demandParentFolder(path: string): Promise<void> {
+    const [above, node] = await this.draft.overlay.nearestAbove(path);
     if (node?.kind !== "folder") throw await this.conflict(above, node);
   }
 
-  private async conflict(path: string, node: Node | undefined): Promise<BatonError> {
-    const hash = hashOf(await this.draft.sketch.tree.entryOf(path, node));
+  private async conflict(path: string, node: TreeNode | undefined): Promise<BatonError> {
+    const hash = hashOf(await this.draft.overlay.stateOf(path, node));
     const currentHash = hash && shortHash(hash);
-    const modifiedMs = node?.kind === "file" ? node.origin?.stats.mtimeMs : undefined;
+    const modifiedMs = node?.kind === "file" ? node.onDisk?.stats.mtimeMs : undefined;
     const later = lastWriter(this.pathHistory, path, node && { hash: currentHash, modifiedMs });
     if (later?.position === this.change.position) {
       return invalid(
@@ -117,7 +117,7 @@ export class Reversal {
 }
 
 /** A mode that the change did not touch stays as it is now. */
-function restoredMode({ before, after }: Swap, found: Entry | undefined): number | undefined {
+function restoredMode({ before, after }: Swap, found: PathState | undefined): number | undefined {
   if (found?.kind !== after?.kind) return modeOf(after);
   const wasTouched = before?.kind === after?.kind && modeOf(before) !== modeOf(after);
   return (wasTouched ? modeOf(after) : undefined) ?? modeOf(found);

@@ -4,7 +4,7 @@ import { type Diff, unifiedDiff } from "../../../base/text/diff.js";
 import { decodeText } from "../../../base/text/encoding.js";
 import { formatBytes, showName } from "../../../base/wording.js";
 import { bytesOf, type Content } from "../journal/content.js";
-import { type Entry, holdsSame, isMove, modeOf, type Step } from "../journal/steps.js";
+import { type ChangeStep, isMove, isSameContent, modeOf, type PathState } from "../journal/steps.js";
 
 export interface DiffSettings {
   readonly defaultEncoding?: string;
@@ -43,16 +43,20 @@ export async function diffOfContents(
   });
 }
 
-function describe(entry: Entry): string {
+function describe(entry: PathState): string {
   return entry.kind === "link" ? `a link to ${showName(entry.target)}` : `a ${entry.kind}`;
 }
 
 /** One step for a reader: a unified diff where it changes text, and else a line that says what it did. */
-export async function diffOfStep(step: Step, open: (hash: string) => Content, settings: DiffSettings): Promise<Diff> {
+export async function diffOfStep(
+  step: ChangeStep,
+  open: (hash: string) => Content,
+  settings: DiffSettings,
+): Promise<Diff> {
   const name = showName(step.path);
   if (isMove(step)) return line(`${showName(step.from)} moved to ${name}`);
   const { before, after, tail } = step;
-  if (holdsSame(before, after))
+  if (isSameContent(before, after))
     return line(`${name}: mode ${modeOf(before)?.toString(8)} became ${modeOf(after)?.toString(8)}`);
   if ((before && before.kind !== "file") || (after && after.kind !== "file")) {
     return transition(step.path, before && describe(before), after && describe(after));

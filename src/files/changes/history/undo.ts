@@ -1,17 +1,32 @@
-import { BatonError } from "../../../base/errors.js";
-import { ancestorsOf } from "../../../base/paths.js";
+import { BatonError, invalid } from "../../../base/errors.js";
+import { ancestorsOf, lineage } from "../../../base/paths.js";
 import { listSome, showName } from "../../../base/wording.js";
 import { changeIdOf, type Journal } from "../journal/journal.js";
-import { inverse, isMove, isSwap, pathsOf, stagesOf, type Step } from "../journal/steps.js";
+import {
+  type ChangeStep,
+  inverse,
+  inWorkingOrder,
+  isMove,
+  isSwap,
+  kindOf,
+  type Move,
+  pathsOf,
+  phasesOf,
+} from "../journal/steps.js";
 import type { WorkingDraft } from "../planning/draft.js";
-import { inWorkingOrder } from "../planning/restoring.js";
-import type { UndoRequest } from "../types/changes.js";
+import type { Tree } from "../planning/tree.js";
+import type { ChangeOptions } from "../types.js";
 import { type History, isVisible } from "./history.js";
-import { partOfChange } from "./part-of-change.js";
 import type { ChangeRow, PathHistory } from "./path-history.js";
 import { Reversal } from "./reversal.js";
 
-export interface UndoParts {
+export interface UndoRequest extends ChangeOptions {
+  readonly changeId?: string;
+  /** Narrows the change. Alone, it means the last change to this path that is not undone yet. */
+  readonly path?: string;
+}
+
+interface UndoParts {
   readonly journal: Journal;
   readonly history: History;
   readonly pathHistory: PathHistory;
@@ -36,7 +51,7 @@ export class Undo {
 
   async plan({ changeId, path }: UndoRequest): Promise<void> {
     // What has been undone is read from the journal, which must hold every earlier change first.
-    await this.draft.sketch.tree.catchUp();
+    await this.draft.overlay.awaitEarlierChanges();
     const name = path === undefined ? undefined : await this.parts.history.nameOf(this.draft.workspace, path);
     if (changeId !== undefined) return this.takeBackChange(changeId, name ?? ".");
     if (name !== undefined && name !== ".") return this.stepBack(name);
@@ -49,7 +64,7 @@ export class Undo {
 
   private async takeBackChange(changeId: string, name: string): Promise<void> {
     const { row, steps } = this.parts.history.find(this.draft.workspace, changeId);
-    const chosen = await partOfChange(name, steps, this.draft.sketch.tree);
+    const chosen = await partOfChange(name, steps, this.draft.overlay);
     if (chosen.length === 0) {
       const message = `Change ${changeId} did nothing to ${showName(name)} by itself.`;
       throw new BatonError(
@@ -67,7 +82,7 @@ export class Undo {
       const position = journal.store.sql<{ position: number | null }>(EARLIER_CHANGE).get(name, before)?.position;
       const row = position ? history.row(position) : undefined;
       if (row === undefined) throw this.noEarlierVersion(name);
-      const chosen = await partOfChange(name, journal.steps(row.position), this.draft.sketch.tree);
+      const chosen = await partOfChange(name, journal.steps(row.position), this.draft.overlay);
       if (await this.takeBack(row, chosen)) return;
       before = row.position;
     }
@@ -90,16 +105,16 @@ export class Undo {
   }
 
   /** False when there was nothing left to do. */
-  private async takeBack(row: ChangeRow, chosen: readonly Step[]): Promise<boolean> {
+  private async takeBack(row: ChangeRow, chosen: readonly ChangeStep[]): Promise<boolean> {
     const { journal, pathHistory } = this.parts;
     journal.demandMounts(row.position);
     this.demandRights(chosen);
-    const reversal = new Reversal(this.draft, journal.contents, pathHistory, row);
+    const reversal = new Reversal(this.draft, journal.blobs, pathHistory, row);
     const undone = this.undonePaths(row.position);
     const steps = chosen.filter((step) => !pathsOf(step).every((path) => undone.has(path))).map(inverse);
-    for (const [, stage] of stagesOf(steps).toReversed()) {
-      for (const move of stage.filter(isMove)) await reversal.moveBack(move, this.wasVacated(move.from, row.position));
-      for (const swap of inWorkingOrder(stage.filter(isSwap))) await reversal.swapBack(swap);
+    for (const [, phase] of phasesOf(steps).toReversed()) {
+      for (const move of phase.filter(isMove)) await reversal.moveBack(move, this.wasVacated(move.from, row.position));
+      for (const swap of inWorkingOrder(phase.filter(isSwap))) await reversal.swapBack(swap);
     }
     if (!reversal.didSomething) return false;
     this.draft.undoes = row.position;
@@ -130,7 +145,7 @@ export class Undo {
     return paths;
   }
 
-  private demandRights(steps: readonly Step[]): void {
+  private demandRights(steps: readonly ChangeStep[]): void {
     const { workspace } = this.draft;
     // Whoever may write a file may make and remove the folders on the way to it.
     const onTheWay = new Set(steps.flatMap(pathsOf).flatMap(ancestorsOf));
@@ -148,5 +163,46 @@ export class Undo {
       }
       for (const path of pathsOf(step)) workspace.demand(path, "write", isFolder ? "folder" : "file");
     }
+  }
+}
+
+/** The steps to take back for one name. */
+async function partOfChange(name: string, steps: readonly ChangeStep[], tree: Tree): Promise<ChangeStep[]> {
+  const moves = steps.filter(isMove);
+  const names = namesTiedTo(name, moves);
+  const chosen = new Set(steps.filter(({ path }) => lineage(path).some((each) => names.has(each))));
+  demandStillThere(chosen, moves);
+
+  // A deleted folder on the way comes back with its own mode, which may be what kept its files private.
+  const onTheWay = new Set([...chosen].flatMap(pathsOf).flatMap(ancestorsOf));
+  for (const step of steps.filter(isSwap)) {
+    const isNeeded = kindOf(step) === "folder" && onTheWay.has(step.path);
+    if (isNeeded && (await tree.find(step.path)) === undefined) chosen.add(step);
+  }
+  return steps.filter((step) => chosen.has(step));
+}
+
+/** Both ends of each move within the name, and so on: a file goes back with the edits that it got on the way. */
+function namesTiedTo(name: string, moves: readonly Move[]): Set<string> {
+  const endsWithin = new Map<string, string[]>();
+  for (const ends of moves.map(pathsOf)) {
+    for (const key of ends.flatMap(lineage)) if (!endsWithin.get(key)?.push(...ends)) endsWithin.set(key, [...ends]);
+  }
+  const names = new Set([name]);
+  for (const known of names) for (const end of endsWithin.get(known) ?? []) names.add(end);
+  return names;
+}
+
+/** A step cannot be taken back alone once a later one has moved its folder away. */
+function demandStillThere(chosen: ReadonlySet<ChangeStep>, moves: readonly Move[]): void {
+  const leftAt = new Map(moves.filter((move) => !chosen.has(move)).map(({ from, phase }) => [from, phase]));
+  for (const step of chosen) {
+    const folders = pathsOf(step).flatMap(ancestorsOf);
+    const moved = folders.find((folder) => (leftAt.get(folder) ?? -1) > step.phase);
+    if (moved === undefined) continue;
+    throw invalid(
+      `The same change went on to move the folder ${showName(moved)}, which goes back whole.`,
+      "Pass that folder as path.",
+    );
   }
 }

@@ -61,6 +61,12 @@ export async function bytesOf(content: Pick<Content, "bytes" | "read">): Promise
   return chunks.length === 1 && Buffer.isBuffer(chunks[0]) ? chunks[0] : Buffer.concat(chunks);
 }
 
+export async function appended(base: Content, bytes: Uint8Array): Promise<Content> {
+  if (base.size <= SMALL_BYTES) return contentOfBytes(Buffer.concat([await bytesOf(base), bytes]));
+  const tail = contentOfBytes(bytes);
+  return { ...(await contentOfStream(() => joined(base, tail))), splice: { base, tail } };
+}
+
 export async function* joined(first: Content, second: Content): AsyncGenerator<Uint8Array> {
   yield* first.read();
   yield* second.read();

@@ -1,21 +1,24 @@
 import { randomInt } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { uptime } from "node:os";
 import type { Caller } from "../../../base/caller.js";
-import type { Clock } from "../../../base/clock.js";
+import { type Clock, MINUTE, SECOND } from "../../../base/clock.js";
 import { BatonError } from "../../../base/errors.js";
 import { shortHash } from "../../../base/hash.js";
 import { pace } from "../../../base/pace.js";
+import { parentOf } from "../../../base/paths.js";
 import type { Store } from "../../../base/store/store.js";
 import type { Mounts } from "../../workspace/mounts.js";
-import { Contents } from "./contents.js";
-import { Deposit } from "./deposit.js";
-import { contentsOf, hashOf, isMove, kindOf, pathsOf, type Step } from "./steps.js";
+import { disk, fewAtOnce } from "../landing/disk.js";
+import { BlobStore, PendingBlobs } from "./blobs.js";
+import { blobsOf, type ChangeStep, decodeStep, encodeStep, hashOf, isMove, kindOf, pathsOf } from "./steps.js";
 
 const STEPS_AT_ONCE = 500;
 
 export interface NewChange {
   readonly caller: Caller;
   readonly tool: string;
-  readonly steps: readonly Step[];
+  readonly steps: readonly ChangeStep[];
   /** Set when the steps have happened already, by another hand than Baton's. */
   readonly captured?: boolean;
   readonly undoes?: number;
@@ -23,7 +26,7 @@ export interface NewChange {
   readonly copied?: ReadonlySet<string>;
 }
 
-export interface Recorded {
+export interface RecordedChange {
   readonly position: number;
   readonly changeId: string;
 }
@@ -34,13 +37,13 @@ export interface Recorded {
  * it is `reverting`. After a restart of the machine it is `replaying`, since it may have been acknowledged and yet be
  * missing from the disk.
  */
-export type State = "recording" | "applying" | "applied" | "reverting" | "replaying";
+export type ChangeState = "recording" | "applying" | "applied" | "reverting" | "replaying";
 
-export interface Unsettled {
+export interface UnsettledChange {
   readonly position: number;
-  readonly state: State;
-  /** The stage under way. Those on the far side of it are flushed. */
-  readonly stage: number;
+  readonly state: ChangeState;
+  /** The phase under way. Those on the far side of it are flushed. */
+  readonly phase: number;
   readonly time: number;
 }
 
@@ -48,24 +51,25 @@ export const changeIdOf = (position: number, tag: string): string => `ch-${posit
 
 /** The durable record of changes. */
 export class Journal {
-  readonly contents: Contents;
+  readonly blobs: BlobStore;
+  private hasNotedBoot = false;
 
   constructor(
     readonly store: Store,
     private readonly mounts: Mounts,
     private readonly clock: Clock,
   ) {
-    this.contents = new Contents(store, clock);
+    this.blobs = new BlobStore(store, clock);
   }
 
-  deposit(): Deposit {
-    return new Deposit(this.store, this.contents);
+  pendingBlobs(): PendingBlobs {
+    return new PendingBlobs(this.store, this.blobs);
   }
 
   /** Writes the steps of a large change ahead, a few at a time. They count for nothing until `record` gets the result. */
-  async begin(change: NewChange, deposit: Deposit): Promise<Recorded | undefined> {
+  async begin(change: NewChange, pendingBlobs: PendingBlobs): Promise<RecordedChange | undefined> {
     if (change.steps.length <= STEPS_AT_ONCE) return undefined;
-    const begun = deposit.commitWith(() => this.insertChange(change, "recording"));
+    const begun = pendingBlobs.commitWith(() => this.insertChange(change, "recording"));
     for (let start = 0; start < change.steps.length; start += STEPS_AT_ONCE) {
       this.store.transaction(() => this.insertSteps(begun.position, change, start, start + STEPS_AT_ONCE));
       await pace();
@@ -73,8 +77,8 @@ export class Journal {
     return begun;
   }
 
-  /** Call it within the commit of the deposit that holds the steps' content. */
-  record(change: NewChange, begun?: Recorded): Recorded {
+  /** Call it within the commit of the pending that holds the steps' content. */
+  record(change: NewChange, begun?: RecordedChange): RecordedChange {
     const recorded = begun ?? this.insertChange(change, "applying");
     if (begun === undefined) this.insertSteps(recorded.position, change, 0, Infinity);
     else this.mark(recorded.position, "applying");
@@ -82,11 +86,11 @@ export class Journal {
     return recorded;
   }
 
-  steps(position: number): Step[] {
+  steps(position: number): ChangeStep[] {
     return this.store
       .sql<{ step: string }>("SELECT step FROM change_steps WHERE position = ? AND step IS NOT NULL ORDER BY number")
       .all(position)
-      .map(({ step }) => JSON.parse(step) as Step);
+      .map(({ step }) => decodeStep(step));
   }
 
   /** Without its mount, a change's path would be taken for one in the root. */
@@ -104,27 +108,73 @@ export class Journal {
   }
 
   /** The changes that a dead or failed holder of the lock left half done. To others, also those under way. */
-  interrupted(): Unsettled[] {
+  interrupted(): UnsettledChange[] {
     return this.store
-      .sql<Unsettled>(
-        `SELECT position, state, stage, time FROM unsettled_changes CROSS JOIN changes USING (position)
+      .sql<UnsettledChange>(
+        `SELECT position, state, stage AS phase, time FROM unsettled_changes CROSS JOIN changes USING (position)
          WHERE state != 'applied' ORDER BY position`,
       )
       .all();
   }
 
-  mark(position: number, state: State, stage = 0): void {
-    this.store.sql("UPDATE unsettled_changes SET state = ?, stage = ? WHERE position = ?").run(state, stage, position);
+  mark(position: number, state: ChangeState, phase = 0): void {
+    this.store.sql("UPDATE unsettled_changes SET state = ?, stage = ? WHERE position = ?").run(state, phase, position);
   }
 
   settle(position: number): void {
     this.store.sql("DELETE FROM unsettled_changes WHERE position = ?").run(position);
   }
 
+  /** Flushes the files of the changes that any process has applied, which then need no replay. It needs no lock. */
+  async settleApplied(): Promise<void> {
+    const { store } = this;
+    this.noteBoot();
+    const applied = store
+      .sql<{ position: number }>("SELECT position FROM unsettled_changes WHERE state = 'applied'")
+      .all();
+    if (applied.length === 0) return;
+    const positions = JSON.stringify(applied.map(({ position }) => position));
+    const rows = store
+      .sql<{ path: string }>(
+        "SELECT DISTINCT path FROM change_steps WHERE position IN (SELECT value FROM json_each(?))",
+      )
+      .all(positions);
+    await this.flushPaths(rows.map(({ path }) => path));
+    store.sql("DELETE FROM unsettled_changes WHERE position IN (SELECT value FROM json_each(?))").run(positions);
+    // If the deletion were lost, a replay would overwrite whatever people and commands have written since.
+    await store.flush();
+  }
+
+  /** Flushes these workspace paths and the folders that hold them. */
+  flushPaths(paths: readonly string[]): Promise<void> {
+    return fewAtOnce(new Set([...paths, ...paths.map(parentOf)]), (name) => disk.flush(this.mounts.hostPathOf(name)));
+  }
+
+  /**
+   * Marks the unsettled changes for replay if the machine has restarted: unflushed files outlive a killed process, but
+   * not a power cut. A full disk may refuse this write at start-up, so whatever recovers or settles calls it first.
+   */
+  noteBoot(): void {
+    if (this.hasNotedBoot) return;
+    const { store } = this;
+    const boot = currentBoot();
+    const isSameBoot = (): boolean => {
+      const known = store.metadata("boot");
+      return known === boot || Math.abs(Number(known) - Number(boot)) < MINUTE / 6;
+    };
+    const markForReplay = (): void => {
+      if (isSameBoot()) return;
+      store.sql("UPDATE unsettled_changes SET state = 'replaying' WHERE state IN ('applying', 'applied')").run();
+      store.setMetadata("boot", boot);
+    };
+    if (!isSameBoot()) store.transaction(markForReplay);
+    this.hasNotedBoot = true;
+  }
+
   /** Removes a change as if it had never been. */
   discard(position: number): void {
     this.store.transaction(() => {
-      for (const hash of this.steps(position).flatMap(contentsOf)) this.contents.release(hash);
+      for (const hash of this.steps(position).flatMap(blobsOf)) this.blobs.release(hash);
       this.store.sql("DELETE FROM changes WHERE position = ?").run(position);
     });
   }
@@ -132,7 +182,7 @@ export class Journal {
   /** Gives a settled change other steps, whose content is stored already. */
   replaceSteps(position: number, change: NewChange): void {
     this.store.transaction(() => {
-      for (const hash of this.steps(position).flatMap(contentsOf)) this.contents.release(hash);
+      for (const hash of this.steps(position).flatMap(blobsOf)) this.blobs.release(hash);
       this.store.sql("DELETE FROM change_steps WHERE position = ?").run(position);
       this.insertSteps(position, change, 0, Infinity);
     });
@@ -142,7 +192,10 @@ export class Journal {
     return this.store.sql<{ seq: number }>("SELECT seq FROM sqlite_sequence WHERE name = 'changes'").get()?.seq ?? 0;
   }
 
-  private insertChange({ caller, tool, steps, captured = false, undoes }: NewChange, state: State): Recorded {
+  private insertChange(
+    { caller, tool, steps, captured = false, undoes }: NewChange,
+    state: ChangeState,
+  ): RecordedChange {
     const tag = randomInt(0x1000, 0x10000).toString(16);
     const paths = steps.flatMap(pathsOf);
     const mounts = [...new Set(paths.map((path) => this.mounts.mountOf(path).name))].filter((name) => name !== "");
@@ -183,9 +236,18 @@ export class Journal {
         kindOf(step),
         outcome,
         left ? shortHash(left) : null,
-        JSON.stringify(step),
+        encodeStep(step),
       );
-      for (const hash of contentsOf(step)) this.contents.use(hash, isAuthor && hash === left && !copied?.has(hash));
+      for (const hash of blobsOf(step)) this.blobs.use(hash, isAuthor && hash === left && !copied?.has(hash));
     }
+  }
+}
+
+/** Names this run of the machine: by the kernel's id where it has one, and else by when it started. */
+function currentBoot(): string {
+  try {
+    return readFileSync("/proc/sys/kernel/random/boot_id", "latin1").trim();
+  } catch {
+    return String(Math.round(Date.now() - uptime() * SECOND));
   }
 }

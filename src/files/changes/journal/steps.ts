@@ -1,3 +1,5 @@
+import { byPath } from "../../../base/paths.js";
+
 export interface Ownership {
   /** Absent for something new, which gets the system's defaults. */
   readonly mode?: number;
@@ -5,96 +7,112 @@ export interface Ownership {
   readonly gid?: number;
 }
 
-export interface FileEntry extends Ownership {
+export interface FileState extends Ownership {
   readonly kind: "file";
   readonly hash: string;
   readonly size: number;
 }
 
 /** What is at a path, as the journal keeps it. */
-export type Entry =
-  FileEntry | ({ readonly kind: "folder" } & Ownership) | { readonly kind: "link"; readonly target: string };
+export type PathState =
+  FileState | ({ readonly kind: "folder" } & Ownership) | { readonly kind: "link"; readonly target: string };
 
 /** One path goes from one state to another. A missing state means that nothing is there. */
 export interface Swap {
-  readonly stage: number;
+  readonly phase: number;
   readonly path: string;
   readonly from?: never;
-  readonly before?: Entry;
-  readonly after?: Entry;
+  readonly before?: PathState;
+  readonly after?: PathState;
   /** Set when the longer file is the shorter one and this content. Only that is kept then. */
   readonly tail?: string;
 }
 
 export interface Move {
-  readonly stage: number;
+  readonly phase: number;
   readonly path: string;
   readonly from: string;
-  readonly kind: Entry["kind"];
+  readonly kind: PathState["kind"];
   readonly hash?: string;
 }
 
 /**
- * A change is a list of steps in numbered stages. A stage holds only swaps or only moves, and none of its steps undoes
- * another, so a stage can be run again from any point. Most changes are one stage of swaps.
+ * A change is a list of steps in numbered phases. A phase holds only swaps or only moves, and none of its steps undoes
+ * another, so a phase can be run again from any point. Most changes are one phase of swaps.
  */
-export type Step = Swap | Move;
+export type ChangeStep = Swap | Move;
 
-export const isMove = (step: Step): step is Move => step.from !== undefined;
-export const isSwap = (step: Step): step is Swap => step.from === undefined;
+export const isMove = (step: ChangeStep): step is Move => step.from !== undefined;
+export const isSwap = (step: ChangeStep): step is Swap => step.from === undefined;
 
-export function inverse(step: Step): Step {
+export function inverse(step: ChangeStep): ChangeStep {
   return isMove(step)
     ? { ...step, path: step.from, from: step.path }
     : { ...step, before: step.after, after: step.before };
 }
 
-export function kindOf(step: Step): Entry["kind"] {
+export function kindOf(step: ChangeStep): PathState["kind"] {
   return isMove(step) ? step.kind : ((step.after ?? step.before)?.kind ?? "file");
 }
 
-export function pathsOf(step: Step): string[] {
+export function pathsOf(step: ChangeStep): string[] {
   return isMove(step) ? [step.from, step.path] : [step.path];
 }
 
-export function hashOf(entry: Entry | undefined): string | undefined {
+export function hashOf(entry: PathState | undefined): string | undefined {
   return entry?.kind === "file" ? entry.hash : undefined;
 }
 
 /** The hashes of the content that the journal keeps for a step. */
-export function contentsOf(step: Step): string[] {
+export function blobsOf(step: ChangeStep): string[] {
   if (isMove(step)) return [];
   if (step.tail !== undefined) return [step.tail];
   return [hashOf(step.before), hashOf(step.after)].filter((hash) => hash !== undefined);
 }
 
-export function modeOf(entry: Entry | undefined): number | undefined {
+export function modeOf(entry: PathState | undefined): number | undefined {
   return entry?.kind === "link" ? undefined : entry?.mode;
 }
 
 /** Whether two states hold the same thing, whatever their modes. */
-export function holdsSame(a: Entry | undefined, b: Entry | undefined): boolean {
+export function isSameContent(a: PathState | undefined, b: PathState | undefined): boolean {
   if (a?.kind === "link") return b?.kind === "link" && a.target === b.target;
   return a?.kind === b?.kind && hashOf(a) === hashOf(b);
 }
 
-export function isSame(a: Entry | undefined, b: Entry | undefined): boolean {
+export function isSameState(a: PathState | undefined, b: PathState | undefined): boolean {
   const [modeA, modeB] = [modeOf(a), modeOf(b)];
-  return holdsSame(a, b) && (modeA === undefined || modeB === undefined || modeA === modeB);
+  return isSameContent(a, b) && (modeA === undefined || modeB === undefined || modeA === modeB);
 }
 
-/** The stages in order. */
-export function stagesOf<S extends { readonly stage: number }>(steps: readonly S[]): [stage: number, steps: S[]][] {
-  const stages = new Map<number, S[]>();
+/** The phases in order. */
+export function phasesOf<S extends { readonly phase: number }>(steps: readonly S[]): [phase: number, steps: S[]][] {
+  const phases = new Map<number, S[]>();
   for (const step of steps) {
-    const stage = stages.get(step.stage);
-    if (stage === undefined) stages.set(step.stage, [step]);
-    else stage.push(step);
+    const phase = phases.get(step.phase);
+    if (phase === undefined) phases.set(step.phase, [step]);
+    else phase.push(step);
   }
-  return [...stages].toSorted(([a], [b]) => a - b);
+  return [...phases].toSorted(([a], [b]) => a - b);
 }
 
 /** Whether the journal alone can rebuild the outcome. Other changes rest on the disk, so they flush it as they go. */
-export function isReplayable(steps: readonly Step[]): boolean {
-  return steps.every((step) => isSwap(step) && step.stage === 0 && step.tail === undefined);
+export function isReplayable(steps: readonly ChangeStep[]): boolean {
+  return steps.every((step) => isSwap(step) && step.phase === 0 && step.tail === undefined);
+}
+
+/** An order in which swaps can be sketched: removals from the inside out, then the rest from the outside in. */
+export function inWorkingOrder(swaps: readonly Swap[]): Swap[] {
+  const sorted = swaps.toSorted(byPath);
+  return [...sorted.filter(({ after }) => after === undefined).toReversed(), ...sorted.filter(({ after }) => after)];
+}
+
+/** The stored name of `phase` is `stage`. It comes first, and must: a purge finds a step's row by this very text. */
+export function encodeStep({ phase, ...rest }: ChangeStep): string {
+  return JSON.stringify({ stage: phase, ...rest });
+}
+
+export function decodeStep(stored: string): ChangeStep {
+  const { stage, ...rest } = JSON.parse(stored) as { stage: number };
+  return { phase: stage, ...rest } as ChangeStep;
 }

@@ -4,9 +4,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import pMap from "p-map";
 import { isMissing, systemCode } from "../../../base/system-errors.js";
 import { QuickDisk } from "../../workspace/quick-disk.js";
+import { pathOfOpen } from "../interference.js";
 import { bytesOf, type Content, SMALL_BYTES } from "../journal/content.js";
 import type { Ownership } from "../journal/steps.js";
-import { pathOfOpen } from "../pinning.js";
 
 const { COPYFILE_EXCL, COPYFILE_FICLONE, O_APPEND, O_RDONLY, O_WRONLY } = constants;
 /** Neither follows a link nor waits for a pipe that someone has put in a file's place. */
@@ -19,7 +19,7 @@ function unlessUnsupported(error: unknown): void {
   if (!UNSUPPORTED.has(systemCode(error) ?? "")) throw error;
 }
 
-function tolerating(operation: () => void): void {
+function ifSupported(operation: () => void): void {
   try {
     operation();
   } catch (error) {
@@ -28,7 +28,7 @@ function tolerating(operation: () => void): void {
 }
 
 /** On Windows, a virus scanner or an indexer holds a file for a moment after each write. */
-async function patiently(operation: () => Promise<void>): Promise<void> {
+async function retryIfBusy(operation: () => Promise<void>): Promise<void> {
   for (let wait = 10; ; wait *= 2) {
     try {
       return await operation();
@@ -54,10 +54,10 @@ function setOwnership(descriptor: number, { mode, uid, gid }: Ownership): void {
   if (uid !== undefined && gid !== undefined) {
     const made = fstatSync(descriptor);
     // Apart, since a user who may not give a file away may still keep its group.
-    if (made.gid !== gid) tolerating(() => fchownSync(descriptor, -1, gid));
-    if (made.uid !== uid) tolerating(() => fchownSync(descriptor, uid, -1));
+    if (made.gid !== gid) ifSupported(() => fchownSync(descriptor, -1, gid));
+    if (made.uid !== uid) ifSupported(() => fchownSync(descriptor, uid, -1));
   }
-  if (mode !== undefined) tolerating(() => fchmodSync(descriptor, mode));
+  if (mode !== undefined) ifSupported(() => fchmodSync(descriptor, mode));
 }
 
 function withOpen(descriptor: number, work: (descriptor: number) => void): void {
@@ -104,19 +104,19 @@ export const disk = {
     });
   },
 
-  async ownFolder(path: string, ownership: Ownership): Promise<void> {
-    tolerating(() => withOpen(openSync(path, O_RDONLY | PLAIN), (descriptor) => setOwnership(descriptor, ownership)));
+  async setFolderOwnership(path: string, ownership: Ownership): Promise<void> {
+    ifSupported(() => withOpen(openSync(path, O_RDONLY | PLAIN), (descriptor) => setOwnership(descriptor, ownership)));
   },
 
   link: (path: string, target: string): Promise<void> => symlink(target, path),
   makeFolder: (path: string): Promise<void> => mkdir(path),
   /** @param bytes The size of the larger of two files, which the rename may have to write out or free. */
   rename: (from: string, to: string, bytes = Infinity): Promise<void> =>
-    patiently(async () => {
+    retryIfBusy(async () => {
       if (bytes > SMALL_BYTES || !quickWrites.attempt(() => renameNow(from, to))) await rename(from, to);
     }),
-  remove: (path: string): Promise<void> => patiently(() => unlink(path)),
-  removeFolder: (path: string): Promise<void> => patiently(() => rmdir(path)),
+  remove: (path: string): Promise<void> => retryIfBusy(() => unlink(path)),
+  removeFolder: (path: string): Promise<void> => retryIfBusy(() => rmdir(path)),
 
   /** Flushes a file or a folder, if it is still there. */
   async flush(path: string): Promise<void> {

@@ -1,31 +1,15 @@
 import { shortHash } from "../../../base/hash.js";
 import { LIMITS } from "../../../base/limits.js";
-import { ancestorsOf, baseOf, childName, foldPath, isWithin, parentOf } from "../../../base/paths.js";
+import { baseOf, childName, foldPath, isWithin, parentOf } from "../../../base/paths.js";
 import { showName } from "../../../base/wording.js";
 import type { Access, CheckedPath } from "../../workspace/checked-path.js";
-
+import { notFound } from "../../workspace/not-found.js";
+import { checkNewName } from "../../workspace/spelling.js";
 import type { ResolveOptions, Workspace } from "../../workspace/workspace.js";
-import {
-  bytesOf,
-  type Content,
-  contentOfBytes,
-  contentOfStream,
-  joined,
-  sliced,
-  SMALL_BYTES,
-} from "../journal/content.js";
-import type { StaleWrites } from "../memory/stale-writes.js";
-import type {
-  Draft,
-  DraftEntry,
-  DraftFile,
-  Expectation,
-  Target,
-  TransferOptions,
-  WriteOptions,
-} from "../types/draft.js";
-import { Lookup } from "./lookup.js";
-import { isSameEntry, kindFor, type Node, sizeOf, streamOrigin } from "./node.js";
+import type { StaleWrites } from "../conflicts/stale-writes.js";
+import { appended, type Content, contentOfBytes } from "../journal/content.js";
+import type { Draft, DraftEntry, DraftFile, DraftPath, Expectation, TransferOptions, WriteOptions } from "../types.js";
+import type { Overlay } from "./overlay.js";
 import {
   alreadyExists,
   demandFile,
@@ -36,65 +20,68 @@ import {
   tooLargeToEdit,
   tooManyFiles,
 } from "./refusals.js";
-import type { Sketch } from "./sketch.js";
-import type { Tree } from "./tree.js";
+import { accessKindOf, isSameEntry, readRange, sizeOf, type TreeNode } from "./tree-node.js";
 
 const ITSELF: ResolveOptions = { followLink: false };
 
-/** A caller's operations on a sketch, with their rights and the stale-write check. */
+/** A caller's operations on a overlay, with their rights and the stale-write check. */
 export class WorkingDraft implements Draft {
   readonly notes = new Set<string>();
   /** The change that this one takes back. */
   undoes: number | undefined;
-  readonly lookup: Lookup;
-  private readonly named = new Set<string>();
-  private readonly tree: Tree;
+  private readonly counted = new Set<string>();
 
   constructor(
     readonly workspace: Workspace,
-    readonly sketch: Sketch,
+    readonly overlay: Overlay,
     readonly staleWrites: StaleWrites,
     readonly force: boolean,
-  ) {
-    this.tree = sketch.tree;
-    this.lookup = new Lookup(workspace, sketch);
+  ) {}
+
+  async resolve(input: string, access: Access, options: ResolveOptions = {}): Promise<CheckedPath> {
+    const name = this.workspace.normalize(input);
+    if (!this.overlay.affects(name)) return this.workspace.resolve(input, access, options);
+    // The disk would mislead here: it may still hold a link or a file where the overlay has put something else.
+    const node = await this.overlay.find(name);
+    this.workspace.demand(name, access, node === undefined ? options.kind : accessKindOf(node));
+    if (access === "write" && node === undefined) {
+      const [above] = await this.overlay.nearestAbove(name);
+      const missing = above === "." ? name : name.slice(above.length + 1);
+      missing.split("/").forEach(checkNewName);
+    }
+    const { mounts } = this.workspace;
+    const path = { relative: name, realRelative: name, real: mounts.hostPathOf(name), mount: mounts.mountOf(name) };
+    return path as CheckedPath;
   }
 
-  resolve(input: string, access: Access, options?: ResolveOptions): Promise<CheckedPath> {
-    return this.lookup.resolve(input, access, options);
-  }
-
-  async stat(target: Target, options?: ResolveOptions): Promise<DraftEntry | undefined> {
-    const [path, node] = await this.lookup.find(target, "read", options);
+  async stat(target: DraftPath, options?: ResolveOptions): Promise<DraftEntry | undefined> {
+    const [path, node] = await this.find(target, "read", options);
     if (node === undefined) return undefined;
     const kind = node.kind === "special" ? demandFile(path, node) : node.kind;
     return { kind, size: sizeOf(node), mode: node.mode ?? (kind === "file" ? 0o644 : 0o755) };
   }
 
-  async read(target: Target): Promise<DraftFile> {
-    return this.load(...(await this.lookup.existing(target, "read")));
+  async read(target: DraftPath): Promise<DraftFile> {
+    return this.load(...(await this.existing(target, "read")));
   }
 
-  async readIfPresent(target: Target): Promise<DraftFile | undefined> {
-    const [path, node] = await this.lookup.find(target, "read");
+  async readIfPresent(target: DraftPath): Promise<DraftFile | undefined> {
+    const [path, node] = await this.find(target, "read");
     return node && this.load(path, node);
   }
 
-  async peek(target: Target, end: "head" | "tail", length: number): Promise<Buffer> {
-    const [path, node] = await this.lookup.existing(target, "read");
+  async peek(target: DraftPath, end: "head" | "tail", length: number): Promise<Buffer> {
+    const [path, node] = await this.existing(target, "read");
     demandFile(path, node);
-    const start = end === "head" ? 0 : Math.max(0, sizeOf(node) - length);
-    const { origin, content } = node;
-    if (origin !== undefined) return bytesOf({ read: () => sliced(streamOrigin(origin, start), 0, length) });
-    return bytesOf({ read: () => sliced(content?.read() ?? [], start, start + length) });
+    return readRange(node, end === "head" ? 0 : Math.max(0, sizeOf(node) - length), length);
   }
 
-  async expect(target: Target, { basis = "whole", expectedHash }: Expectation): Promise<void> {
-    const [path, node] = await this.lookup.find(target, "read");
+  async expect(target: DraftPath, { basis = "whole", expectedHash }: Expectation): Promise<void> {
+    const [path, node] = await this.find(target, "read");
     await this.staleWrites.check(path.realRelative, node, basis, expectedHash);
   }
 
-  async write(target: Target, bytes: Uint8Array, options: WriteOptions = {}): Promise<void> {
+  async write(target: DraftPath, bytes: Uint8Array, options: WriteOptions = {}): Promise<void> {
     const { basis = "whole", expectedHash, mode } = options;
     const [path, node] = await this.writable(target);
     await this.staleWrites.check(path.realRelative, node, basis, expectedHash);
@@ -103,70 +90,59 @@ export class WorkingDraft implements Draft {
   }
 
   async append(
-    target: Target,
+    target: DraftPath,
     bytes: Uint8Array,
     { basis = "context", expectedHash }: Expectation = {},
   ): Promise<void> {
     const [path, node] = await this.writable(target);
     if (node === undefined) return this.write(path, bytes, { expectedHash });
     await this.staleWrites.check(path.realRelative, node, basis, expectedHash);
-    const [base, tail] = [await this.tree.contentOf(node), contentOfBytes(bytes)];
-    const content =
-      base.size <= SMALL_BYTES
-        ? contentOfBytes(Buffer.concat([await bytesOf(base), bytes]))
-        : { ...(await contentOfStream(() => joined(base, tail))), splice: { base, tail } };
-    await this.replace(path.realRelative, node, content);
+    await this.replace(path.realRelative, node, await appended(await this.overlay.contentOf(node), bytes));
   }
 
-  async delete(target: Target, { basis = "whole", expectedHash }: Expectation = {}): Promise<void> {
-    const [path, node] = await this.lookup.existing(target, "write", ITSELF);
+  async delete(target: DraftPath, { basis = "whole", expectedHash }: Expectation = {}): Promise<void> {
+    const [path, node] = await this.existing(target, "write", ITSELF);
     const entries = await this.deletable(path, node, { basis, expectedHash });
-    await this.sketch.remove(entries);
+    await this.overlay.remove(entries);
   }
 
-  async prune(target: Target): Promise<void> {
-    const [{ relative, realRelative, mount }] = await this.lookup.find(target, "write", ITSELF);
-    // A folder that a link leads to is still in use, and so is one that is a volume of its own.
-    if (relative !== realRelative || !this.sketch.affects(realRelative)) return;
-    for (const name of ancestorsOf(realRelative).toReversed()) {
-      const node = await this.tree.find(name);
-      if (node === undefined) continue;
-      const isVolume = node.origin && node.origin.stats.dev !== (await this.sketch.deviceAbove(name));
-      if (name === mount.name || isVolume || !(await this.tree.isEmptyFolder(name, node))) return;
-      await this.sketch.put(name, undefined);
-    }
+  async prune(target: DraftPath): Promise<void> {
+    const [{ relative, realRelative, mount }] = await this.find(target, "write", ITSELF);
+    // A folder that a link leads to is still in use.
+    if (relative === realRelative && this.overlay.affects(realRelative))
+      await this.overlay.prune(realRelative, mount.name);
   }
 
-  async mkdir(target: Target): Promise<void> {
-    const [path, node] = await this.lookup.find(target, "write", { kind: "folder" });
+  async mkdir(target: DraftPath): Promise<void> {
+    const [path, node] = await this.find(target, "write", { kind: "folder" });
     if (node?.kind === "folder") return;
     if (node !== undefined) throw alreadyExists(path, "Choose another name.");
     this.count(path.realRelative);
-    await this.sketch.put(path.realRelative, { kind: "folder" });
+    await this.overlay.put(path.realRelative, { kind: "folder" });
   }
 
-  async link(target: Target, linkTarget: string): Promise<void> {
-    const [path, node] = await this.lookup.find(target, "write", ITSELF);
+  async link(target: DraftPath, linkTarget: string): Promise<void> {
+    const [path, node] = await this.find(target, "write", ITSELF);
     if (node !== undefined && node.kind !== "link") demandFile(path, node);
     this.count(path.realRelative);
-    await this.sketch.put(path.realRelative, { kind: "link", target: linkTarget });
+    await this.overlay.put(path.realRelative, { kind: "link", target: linkTarget });
   }
 
-  async move(source: Target, destination: Target, options: TransferOptions = {}): Promise<void> {
+  async move(source: DraftPath, destination: DraftPath, options: TransferOptions = {}): Promise<void> {
     const { from, to, node, replaced } = await this.prepareTransfer(source, destination, "write", options);
-    await this.sketch.remove(replaced);
-    const carried = await this.staleWrites.luggage(from, node);
-    await this.sketch.move(from, to, node);
-    this.staleWrites.carry(carried, from, to, "move");
+    await this.overlay.remove(replaced);
+    const moved = await this.staleWrites.versionsAt(from, node);
+    await this.overlay.move(from, to, node);
+    this.staleWrites.transfer(moved, from, to, "move");
   }
 
-  async copy(source: Target, destination: Target, options: TransferOptions = {}): Promise<void> {
+  async copy(source: DraftPath, destination: DraftPath, options: TransferOptions = {}): Promise<void> {
     const { from, to, node, replaced } = await this.prepareTransfer(source, destination, "read", options);
-    await this.admit(from, node, "read", to);
-    const entries = await this.sketch.gather(from, node);
-    await this.sketch.remove(replaced);
-    await this.sketch.duplicate(entries, from, to);
-    this.staleWrites.carry(await this.staleWrites.luggage(from, node), from, to, "copy");
+    await this.checkAndCount(from, node, "read", to);
+    const entries = await this.overlay.collect(from, node);
+    await this.overlay.remove(replaced);
+    await this.overlay.duplicate(entries, from, to);
+    this.staleWrites.transfer(await this.staleWrites.versionsAt(from, node), from, to, "copy");
   }
 
   note(text: string): void {
@@ -174,36 +150,70 @@ export class WorkingDraft implements Draft {
   }
 
   /** Gives a file new content, and keeps its mode and owner. */
-  async replace(name: string, old: Node | undefined, content: Content, mode = old?.mode): Promise<Node> {
+  async replace(name: string, old: TreeNode | undefined, content: Content, mode = old?.mode): Promise<TreeNode> {
     this.count(name);
-    const original = old?.origin === undefined ? old?.original : old;
-    const node: Node = { kind: "file", content, mode, uid: old?.uid, gid: old?.gid, original };
-    await this.sketch.put(name, node);
+    const original = old?.onDisk === undefined ? old?.original : old;
+    const node: TreeNode = { kind: "file", content, mode, uid: old?.uid, gid: old?.gid, original };
+    await this.overlay.put(name, node);
     this.staleWrites.edited(name, old, node);
-    if ((old?.origin?.stats.nlink ?? 1) > 1) {
+    if ((old?.onDisk?.stats.nlink ?? 1) > 1) {
       this.note(`${showName(name)} has another hard link. That other name keeps the old text.`);
     }
     return node;
   }
 
-  private async load(path: CheckedPath, node: Node): Promise<DraftFile> {
+  /** Judges all that a move or a copy takes along, at both ends. */
+  async demandTransfer(from: string, to: string, node: TreeNode, access: Access): Promise<void> {
+    for await (const [name, kind] of this.overlay.walkNames(from, node)) {
+      this.workspace.demand(name, access, kind);
+      this.workspace.demand(to + name.slice(from.length), "write", kind);
+    }
+  }
+
+  private async find(
+    target: DraftPath,
+    access: Access,
+    options?: ResolveOptions,
+  ): Promise<[CheckedPath, TreeNode | undefined]> {
+    // A path that went through a link is resolved again if the overlay has replaced that link.
+    const isOutdated =
+      typeof target !== "string" && target.relative !== target.realRelative && this.overlay.affects(target.relative);
+    const input = isOutdated ? target.relative : target;
+    const path = typeof input === "string" ? await this.resolve(input, access, options) : input;
+    const node = await this.overlay.find(path.realRelative);
+    // A checked path does not say for whom, or for what access, it was checked.
+    this.workspace.demand(path.realRelative, access, node === undefined ? options?.kind : accessKindOf(node));
+    return [path, node];
+  }
+
+  private async existing(
+    target: DraftPath,
+    access: Access,
+    options?: ResolveOptions,
+  ): Promise<[CheckedPath, TreeNode]> {
+    const [path, node] = await this.find(target, access, options);
+    if (node === undefined) throw await notFound(this.workspace, path);
+    return [path, node];
+  }
+
+  private async load(path: CheckedPath, node: TreeNode): Promise<DraftFile> {
     demandFile(path, node);
     if (sizeOf(node) > LIMITS.editableBytes) throw tooLargeToEdit(path, sizeOf(node));
-    const { bytes, hash } = await this.tree.load(node);
+    const { bytes, hash } = await this.overlay.load(node);
     return { path, bytes, hash: shortHash(hash) };
   }
 
-  private async writable(target: Target): Promise<[CheckedPath, Node | undefined]> {
-    const [path, node] = await this.lookup.find(target, "write");
+  private async writable(target: DraftPath): Promise<[CheckedPath, TreeNode | undefined]> {
+    const [path, node] = await this.find(target, "write");
     if (node !== undefined) demandWritable(path, node);
     return [path, node];
   }
 
-  private async deletable(path: CheckedPath, node: Node, expectation: Expectation): Promise<[string, Node][]> {
+  private async deletable(path: CheckedPath, node: TreeNode, expectation: Expectation): Promise<[string, TreeNode][]> {
     const { basis = "whole", expectedHash } = expectation;
     demandNotRoot(path);
-    await this.admit(path.realRelative, node, "write");
-    const entries = await this.sketch.gather(path.realRelative, node);
+    await this.checkAndCount(path.realRelative, node, "write");
+    const entries = await this.overlay.collect(path.realRelative, node);
     for (const [name, each] of entries) {
       await this.staleWrites.check(name, each, basis, each === node ? expectedHash : undefined);
     }
@@ -212,13 +222,13 @@ export class WorkingDraft implements Draft {
 
   /** Makes every check of a move or a copy, before either changes anything. */
   private async prepareTransfer(
-    source: Target,
-    destination: Target,
+    source: DraftPath,
+    destination: DraftPath,
     access: Access,
     { overwrite = false, basis = "context", expectedHash }: TransferOptions,
-  ): Promise<{ from: string; to: string; node: Node; replaced: [string, Node][] }> {
-    const [fromPath, node] = await this.lookup.existing(source, access, ITSELF);
-    const [toPath, found] = await this.lookup.find(destination, "write", { ...ITSELF, kind: kindFor(node) });
+  ): Promise<{ from: string; to: string; node: TreeNode; replaced: [string, TreeNode][] }> {
+    const [fromPath, node] = await this.existing(source, access, ITSELF);
+    const [toPath, found] = await this.find(destination, "write", { ...ITSELF, kind: accessKindOf(node) });
     const from = fromPath.realRelative;
     if (access === "write") demandNotRoot(fromPath);
     // Where letter case is ignored, the destination resolves to the source, and only its given name tells them apart.
@@ -231,34 +241,34 @@ export class WorkingDraft implements Draft {
       throw alreadyExists(toPath, "Give the full new path, or pass overwrite to replace it.");
     }
     if (isWithin(from, to) || isWithin(to, from)) throw overlapping(fromPath, toPath);
-    if (occupant !== undefined && kindFor(occupant) !== kindFor(node)) {
+    if (occupant !== undefined && accessKindOf(occupant) !== accessKindOf(node)) {
       throw alreadyExists(toPath, "A file and a folder never replace each other. Give the full new path.");
     }
     // Being allowed to pass through a folder is not being allowed to take it along.
     this.workspace.demand(from, "read", "file");
-    await this.sketch.demandRoom(to);
+    await this.overlay.demandParentFolder(to);
     await this.staleWrites.check(from, node, basis, expectedHash);
-    await this.lookup.demandTransfer(from, to, node, access);
+    await this.demandTransfer(from, to, node, access);
     const replaced = occupant === undefined ? [] : await this.deletable(toPath, occupant, {});
     if (access === "write") this.count(to);
     return { from, to, node, replaced };
   }
 
   /** Judges and counts all that a folder holds, before any of it is read. A copy counts under its new names. */
-  private async admit(name: string, node: Node, access: Access, as = name): Promise<void> {
+  private async checkAndCount(name: string, node: TreeNode, access: Access, as = name): Promise<void> {
     const files: string[] = [];
-    for await (const [each, kind] of this.tree.survey(name, node)) {
+    for await (const [each, kind] of this.overlay.walkNames(name, node)) {
       this.workspace.demand(each, access, kind);
       const counted = as + each.slice(name.length);
-      if (kind === "file" && !this.named.has(counted)) files.push(counted);
-      if (this.named.size + files.length > LIMITS.transactionFiles)
+      if (kind === "file" && !this.counted.has(counted)) files.push(counted);
+      if (this.counted.size + files.length > LIMITS.transactionFiles)
         throw node.kind === "folder" ? folderTooLarge(name) : tooManyFiles();
     }
-    for (const file of files) this.named.add(file);
+    for (const file of files) this.counted.add(file);
   }
 
   private count(name: string): void {
-    if (!this.named.has(name) && this.named.size >= LIMITS.transactionFiles) throw tooManyFiles();
-    this.named.add(name);
+    if (!this.counted.has(name) && this.counted.size >= LIMITS.transactionFiles) throw tooManyFiles();
+    this.counted.add(name);
   }
 }

@@ -1,20 +1,27 @@
-import type { Call } from "../../../base/caller.js";
+import type { Call, Caller } from "../../../base/caller.js";
+import { type Clock, HOUR, MINUTE } from "../../../base/clock.js";
+import { BatonError } from "../../../base/errors.js";
+import type { Store } from "../../../base/store/store.js";
+import { count } from "../../../base/wording.js";
 import type { Workspace } from "../../workspace/workspace.js";
+import { type StaleWriteParts, StaleWrites } from "../conflicts/stale-writes.js";
 import { Interference } from "../interference.js";
 import { contentOfBytes } from "../journal/content.js";
 import { isMove } from "../journal/steps.js";
-import { type StaleWriteParts, StaleWrites } from "../memory/stale-writes.js";
-import type { ChangeOptions, ChangeResult } from "../types/draft.js";
-import type { Guard, PlannedChange, Preparer } from "../types/plug-ins.js";
+import type { ChangeOptions, ChangeResult, Guard, PlannedChange, PlannedFile, Preparer } from "../types.js";
 import { WorkingDraft } from "./draft.js";
-import type { FileBudget } from "./file-budget.js";
-import { checkLength } from "./path-length.js";
-import { type PlannedStep, Sketch } from "./sketch.js";
+import { Overlay, type PlannedStep } from "./overlay.js";
+import { checkLength } from "./refusals.js";
 import { plannedFiles, summarise } from "./summary.js";
-import { type Barrier, Tree } from "./tree.js";
+import type { Barrier } from "./tree.js";
+
+const LATELY_CHANGED = `
+  SELECT path, max(time) AS time FROM changes JOIN change_steps USING (position)
+  WHERE kept = 0 AND time > ? AND principal = ? AND NOT captured AND undoes IS NULL AND kind != 'folder'
+  GROUP BY path ORDER BY time`;
 
 /** One call of `apply`, with what its earlier attempts have learnt. */
-export interface Request<T = unknown> {
+export interface ChangeRequest<T = unknown> {
   readonly call: Call;
   readonly options: ChangeOptions;
   readonly plan: (draft: WorkingDraft) => Promise<T>;
@@ -50,12 +57,12 @@ export class Planner {
   constructor(private readonly parts: PlannerParts) {}
 
   /** Does the preparers' slow work ahead of the lock. */
-  async rehearse(request: Request): Promise<void> {
+  async planAhead(request: ChangeRequest): Promise<void> {
     const draft = this.draftFor(request);
     // Without the lock a plan may see half of another change, so it gets its chance under the lock too, unless it is a slow one.
     const planned = await request
       .plan(draft)
-      .then(() => draft.sketch.finish())
+      .then(() => draft.overlay.steps())
       .catch((error: unknown) => {
         if (request.options.planAhead && !(error instanceof Interference)) throw error;
         return [];
@@ -63,11 +70,11 @@ export class Planner {
     if (planned.length > 0 && draft.undoes === undefined) await this.prepare(request, planned);
   }
 
-  async propose<T>(request: Request<T>, barrier?: Barrier): Promise<Proposal<T>> {
-    const { budget, contents, defaultEncoding } = this.parts;
+  async propose<T>(request: ChangeRequest<T>, barrier?: Barrier): Promise<Proposal<T>> {
+    const { budget, blobs, defaultEncoding } = this.parts;
     const draft = this.draftFor(request, barrier);
     const value = await request.plan(draft);
-    let planned = await draft.sketch.finish();
+    let planned = await draft.overlay.steps();
     for (const { step } of planned) {
       const isNewPath = isMove(step) || step.before === undefined;
       if (isNewPath) checkLength(step.path, this.parts.workspace.mounts.hostPathOf(step.path));
@@ -79,10 +86,10 @@ export class Planner {
     if (isOrdinary && this.preparers.length > 0) {
       const prepared = await this.prepare(request, planned);
       for (const [name, bytes] of prepared.rewrites) {
-        const node = await draft.sketch.tree.find(name);
+        const node = await draft.overlay.find(name);
         if (node?.kind === "file") await draft.replace(name, node, contentOfBytes(bytes));
       }
-      planned = await draft.sketch.finish();
+      planned = await draft.overlay.steps();
       notes.push(...prepared.notes);
     }
 
@@ -96,8 +103,8 @@ export class Planner {
     const summary = await summarise(planned, {
       defaultEncoding,
       dryRun: change.dryRun,
-      open: (hash) => contents.open(hash),
-      tree: draft.sketch.tree,
+      open: (hash) => blobs.open(hash),
+      tree: draft.overlay,
     });
     const allNotes = [...draft.notes, ...draft.staleWrites.notes, ...notes, ...summary.notes];
     return {
@@ -108,14 +115,14 @@ export class Planner {
     };
   }
 
-  private draftFor({ call, options, mayRename }: Request, barrier?: Barrier): WorkingDraft {
+  private draftFor({ call, options, mayRename }: ChangeRequest, barrier?: Barrier): WorkingDraft {
     const workspace = this.parts.workspace.as(call.caller.principal);
-    const tree = new Tree(workspace.mounts, call.signal, barrier);
-    const staleWrites = new StaleWrites(this.parts, call.caller, tree);
-    return new WorkingDraft(workspace, new Sketch(tree, mayRename), staleWrites, options.force ?? false);
+    const overlay = new Overlay(workspace.mounts, call.signal, barrier, mayRename);
+    const staleWrites = new StaleWrites(this.parts, call.caller, overlay);
+    return new WorkingDraft(workspace, overlay, staleWrites, options.force ?? false);
   }
 
-  private async prepare(request: Request, planned: readonly PlannedStep[]): Promise<Prepared> {
+  private async prepare(request: ChangeRequest, planned: readonly PlannedStep[]): Promise<Prepared> {
     const fingerprint = JSON.stringify(planned.map(({ step }) => step));
     if (request.prepared?.fingerprint === fingerprint) return request.prepared;
     let change = changeOf(request, planned);
@@ -136,6 +143,39 @@ export class Planner {
   }
 }
 
-function changeOf({ call, options }: Request, planned: readonly PlannedStep[]): PlannedChange {
+function changeOf({ call, options }: ChangeRequest, planned: readonly PlannedStep[]): PlannedChange {
   return { call, force: options.force ?? false, dryRun: options.dryRun ?? false, files: plannedFiles(planned) };
+}
+
+/**
+ * Caps the different files that one principal changes within an hour, which bounds what a runaway loop can do. Labels do
+ * not divide it, since a caller may state any.
+ */
+export class FileBudget {
+  constructor(
+    private readonly store: Store,
+    private readonly clock: Clock,
+    private readonly filesPerHour: number,
+  ) {}
+
+  check({ principal }: Caller, files: readonly PlannedFile[]): void {
+    const now = this.clock.now();
+    const wanted = new Set(files.filter(({ kind }) => kind !== "folder").map(({ path }) => path));
+    const others = this.store
+      .sql<{ path: string; time: number }>(LATELY_CHANGED)
+      .all(now - HOUR, principal.name)
+      .filter(({ path }) => !wanted.has(path));
+    const excess = others.length + wanted.size - this.filesPerHour;
+    if (excess <= 0 || wanted.size === 0) return;
+
+    const freedAt = others[excess - 1]?.time;
+    throw new BatonError(
+      "RATE_LIMITED",
+      `One credential may change ${count(this.filesPerHour, "file")} in an hour, whatever its labels. This change has ${wanted.size}, on top of ${count(others.length, "other")}.`,
+      freedAt === undefined
+        ? "Change fewer files, or ask the owner to raise FILES_PER_HOUR."
+        : `Try again in ${count(Math.ceil((freedAt + HOUR - now) / MINUTE), "minute")}, or ask the owner to raise FILES_PER_HOUR.`,
+      { retryable: freedAt !== undefined },
+    );
+  }
 }

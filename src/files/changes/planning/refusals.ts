@@ -1,12 +1,19 @@
 import { accessSync, constants } from "node:fs";
+import { cutToLength } from "../../../base/budget.js";
 import { BatonError } from "../../../base/errors.js";
 import { LIMITS } from "../../../base/limits.js";
 import { explainSystemError } from "../../../base/system-errors.js";
 import { count, formatBytes, showName } from "../../../base/wording.js";
 import type { CheckedPath } from "../../workspace/checked-path.js";
-import { type Node, notRegular } from "./node.js";
+import { LONGEST_PATH, notRegular, type TreeNode } from "./tree-node.js";
 
-export function demandFile(path: CheckedPath, { kind }: Node): "file" {
+const LONGEST_NAME = 255;
+/** For the name of a temporary file beside it. */
+const SPARE = 40;
+
+const lengthOf = (text: string): number => (process.platform === "linux" ? Buffer.byteLength(text) : text.length);
+
+export function demandFile(path: CheckedPath, { kind }: TreeNode): "file" {
   const name = showName(path.relative);
   if (kind === "file") return kind;
   if (kind === "special") throw notRegular(path.relative);
@@ -16,16 +23,16 @@ export function demandFile(path: CheckedPath, { kind }: Node): "file" {
 }
 
 /** A rename needs only the right to write the folder, so it would pass over the file's own protection. */
-export function demandWritable(path: CheckedPath, node: Node): void {
+export function demandWritable(path: CheckedPath, node: TreeNode): void {
   demandFile(path, node);
   const name = showName(path.relative);
   if (node.mode !== undefined && (node.mode & 0o222) === 0) {
     const message = `${name} is read-only (mode ${node.mode.toString(8)}).`;
     throw new BatonError("FORBIDDEN", message, "Ask the owner to make it writable.");
   }
-  if (node.origin === undefined || node.uid === process.geteuid?.()) return;
+  if (node.onDisk === undefined || node.uid === process.geteuid?.()) return;
   try {
-    accessSync(node.origin.real, constants.W_OK);
+    accessSync(node.onDisk.real, constants.W_OK);
   } catch (error) {
     throw explainSystemError(error, `write ${name}`);
   }
@@ -35,6 +42,14 @@ export function demandNotRoot({ realRelative, mount }: CheckedPath): void {
   if (realRelative !== (mount.name || ".")) return;
   const what = mount.name === "" ? "The root" : `The mount ${mount.name}`;
   throw new BatonError("INVALID_ARGUMENT", `${what} cannot be deleted, moved or replaced.`, "Name something in it.");
+}
+
+/** Below a folder that does not exist yet, the system would object only when half of the change has been written. */
+export function checkLength(name: string, real: string): void {
+  const fits = name.split("/").every((part) => lengthOf(part) <= LONGEST_NAME);
+  if (fits && Buffer.byteLength(real) + SPARE <= LONGEST_PATH) return;
+  const message = `The path that starts with ${showName(cutToLength(name, 100))} is too long for the file system.`;
+  throw new BatonError("INVALID_ARGUMENT", message, "Choose a shorter name, or fewer folders.");
 }
 
 export function alreadyExists(path: CheckedPath, suggestion: string): BatonError {

@@ -1,21 +1,19 @@
 import { Budget, replySize } from "../../../base/budget.js";
 import { shortHash } from "../../../base/hash.js";
-import { withoutImpliedFolders } from "../../../base/paths.js";
+import { ancestorsOf, withoutImpliedFolders } from "../../../base/paths.js";
 import { count } from "../../../base/wording.js";
 import { diffOfStep } from "../history/step-diff.js";
 import type { Content } from "../journal/content.js";
-import { isMove, isSwap, kindOf, pathsOf, type Step } from "../journal/steps.js";
-import type { ChangedFile, ChangeResult } from "../types/draft.js";
-import type { PlannedFile } from "../types/plug-ins.js";
-import { actionOf, changedFiles } from "./changed-files.js";
-import type { PlannedStep } from "./sketch.js";
+import { type ChangeStep, hashOf, isMove, isSwap, kindOf, type Move, pathsOf, type Swap } from "../journal/steps.js";
+import type { ChangedFile, ChangeResult, PlannedFile } from "../types.js";
+import type { PlannedStep } from "./overlay.js";
 import type { Tree } from "./tree.js";
 
 const FILES_BYTES = 16_000;
 const DIFF_BYTES = 6_000;
 const LEAST_USEFUL_DIFF_BYTES = 200;
 
-export type Summary = Pick<ChangeResult, "files" | "fileCount" | "diff" | "notes">;
+export type DiffSummary = Pick<ChangeResult, "files" | "fileCount" | "diff" | "notes">;
 
 interface SummarySettings {
   readonly defaultEncoding?: string;
@@ -24,6 +22,109 @@ interface SummarySettings {
   readonly open: (hash: string) => Content;
   /** The workspace as the steps leave it. Only a change with moves needs it. */
   readonly tree?: Tree;
+}
+
+function actionOf({ before, after }: Swap): PlannedFile["action"] {
+  return before === undefined ? "created" : after === undefined ? "deleted" : "changed";
+}
+
+/** One file, link or folder through the steps of a change. */
+interface TrackedFile {
+  /** Its name before the change. Undefined when the change made it. */
+  readonly start: string | undefined;
+  /** Its name by now. Undefined once it is deleted. */
+  end: string | undefined;
+  hash?: string | undefined;
+  /** Whether it was a folder all along. */
+  isFolder: boolean;
+  wasMoved?: boolean;
+  wasWritten?: boolean;
+}
+
+class FileTracker {
+  /** In the order of their last steps. */
+  readonly all = new Set<TrackedFile>();
+  private readonly byName = new Map<string, TrackedFile>();
+  private readonly namesBelow = new Map<string, Set<string>>();
+
+  swap(step: Swap): void {
+    const tracked = this.take(step.path, step.before !== undefined);
+    tracked.isFolder &&= [step.before, step.after].every((entry) => entry === undefined || entry.kind === "folder");
+    tracked.hash = hashOf(step.after);
+    tracked.wasWritten = true;
+    if (step.after !== undefined) this.place(tracked, step.path);
+  }
+
+  move(step: Move): void {
+    const { from, path: to } = step;
+    const tracked = this.take(from, true);
+    tracked.isFolder &&= step.kind === "folder";
+    tracked.hash = step.hash;
+    tracked.wasMoved = true;
+    this.place(tracked, to);
+    for (const name of this.namesBelow.get(from) ?? []) {
+      if (this.byName.has(name)) this.place(this.take(name, true), to + name.slice(from.length));
+    }
+    this.namesBelow.delete(from);
+  }
+
+  /** Lifts what is at a name out of its place. */
+  private take(name: string, exists: boolean): TrackedFile {
+    const tracked = this.byName.get(name) ?? {
+      start: exists ? this.startOf(name) : undefined,
+      end: name,
+      isFolder: true,
+    };
+    this.all.delete(tracked);
+    this.all.add(tracked);
+    this.byName.delete(name);
+    tracked.end = undefined;
+    return tracked;
+  }
+
+  private place(tracked: TrackedFile, name: string): void {
+    tracked.end = name;
+    this.byName.set(name, tracked);
+    for (const folder of ancestorsOf(name))
+      this.namesBelow.set(folder, (this.namesBelow.get(folder) ?? new Set()).add(name));
+  }
+
+  private startOf(name: string): string {
+    const folder = ancestorsOf(name).findLast((each) => this.byName.has(each));
+    return folder === undefined ? name : (this.byName.get(folder)?.start ?? folder) + name.slice(folder.length);
+  }
+}
+
+function netChangeOf({ start, end, hash: full, wasMoved, wasWritten }: TrackedFile): ChangedFile | undefined {
+  if (end === undefined) return start === undefined ? undefined : { path: start, hash: null, action: "deleted" };
+  const hash = full === undefined ? null : shortHash(full);
+  if (start === undefined) return { path: end, hash, action: "created" };
+  if (wasMoved && start !== end) return { path: end, hash, action: "moved", from: start };
+  return wasWritten ? { path: end, hash, action: "changed" } : undefined;
+}
+
+/** What a change comes to: one entry a path, without the folders that only come and go with what they hold. */
+function changedFiles(steps: readonly ChangeStep[]): ChangedFile[] {
+  const tracker = new FileTracker();
+  for (const step of steps) {
+    if (isMove(step)) tracker.move(step);
+    else tracker.swap(step);
+  }
+  const significant = withoutImpliedFolders(
+    [...tracker.all],
+    ({ start, end }) => [start, end].filter((name) => name !== undefined),
+    (tracked) => tracked.isFolder && netChangeOf(tracked)?.action !== "moved",
+  );
+  const files = new Map<string, ChangedFile>();
+  for (const tracked of significant) {
+    const file = netChangeOf(tracked);
+    if (file === undefined) continue;
+    // A name has two trails when one thing was deleted there and another took its place.
+    const other = files.get(file.path);
+    const kept = other === undefined || other.action === "deleted" ? file : other;
+    files.set(file.path, other !== undefined && kept.action === "created" ? { ...kept, action: "changed" } : kept);
+  }
+  return [...files.values()];
 }
 
 export function significantSteps<P extends Pick<PlannedStep, "step">>(planned: readonly P[]): P[] {
@@ -47,7 +148,7 @@ export function plannedFiles(planned: readonly PlannedStep[]): PlannedFile[] {
 }
 
 /** The steps do not say what a moved folder holds, which may fill the name of something deleted. */
-async function listFiles(steps: readonly Step[], tree: Tree | undefined): Promise<ChangedFile[]> {
+async function listFiles(steps: readonly ChangeStep[], tree: Tree | undefined): Promise<ChangedFile[]> {
   const files = changedFiles(steps);
   if (tree === undefined || !steps.some((step) => isMove(step) && step.kind === "folder")) return files;
   const listed: ChangedFile[] = [];
@@ -63,7 +164,7 @@ async function listFiles(steps: readonly Step[], tree: Tree | undefined): Promis
 export async function summarise(
   all: readonly PlannedStep[],
   { defaultEncoding, dryRun, open: openStored, tree }: SummarySettings,
-): Promise<Summary> {
+): Promise<DiffSummary> {
   const planned = significantSteps(all);
   const files = await listFiles(
     all.map(({ step }) => step),

@@ -3,24 +3,24 @@ import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { BatonError } from "../../../base/errors.js";
 import { pace } from "../../../base/pace.js";
-import { baseOf, childName, parentOf } from "../../../base/paths.js";
+import { childName } from "../../../base/paths.js";
 import { explainSystemError } from "../../../base/system-errors.js";
 import { showName } from "../../../base/wording.js";
 import type { EntryKind } from "../../workspace/checked-path.js";
 import type { Mounts } from "../../workspace/mounts.js";
 import { type Content, contentOfBytes, contentOfStream, loadedContent, SMALL_BYTES } from "../journal/content.js";
-import type { Entry } from "../journal/steps.js";
+import type { PathState } from "../journal/steps.js";
 import {
-  kindFor,
+  accessKindOf,
+  type DiskEntry,
   loadNode,
-  type Node,
   notRegular,
-  type Origin,
   readSmall,
   sizeOf,
-  skimOrigin,
-  streamOrigin,
-} from "./node.js";
+  skimEntry,
+  streamEntry,
+  type TreeNode,
+} from "./tree-node.js";
 
 /** What a tree holds of the files that it only had to hash, as when a folder is deleted. */
 const MOST_HELD_BYTES = 4 * 1024 * 1024;
@@ -33,16 +33,16 @@ export type Barrier = (name?: string) => Promise<void> | undefined;
  * under the lock also checks a path anew.
  */
 export class Tree {
-  private readonly roots = new Map<string, Node | undefined>();
+  private readonly roots = new Map<string, TreeNode | undefined>();
   private heldBytes = 0;
 
   constructor(
-    readonly mounts: Mounts,
+    private readonly mounts: Mounts,
     private readonly signal?: AbortSignal,
     private readonly barrier?: Barrier,
   ) {}
 
-  async find(name: string): Promise<Node | undefined> {
+  async find(name: string): Promise<TreeNode | undefined> {
     await this.barrier?.(name);
     const mount = this.mounts.mountOf(name);
     if (!this.roots.has(mount.name)) this.roots.set(mount.name, loadNode(mount.name || ".", mount.real));
@@ -55,21 +55,14 @@ export class Tree {
   }
 
   /** Waits until every earlier change is in the journal and on the disk. */
-  async catchUp(): Promise<void> {
+  async awaitEarlierChanges(): Promise<void> {
     await this.barrier?.();
   }
 
-  /** The parent must be a folder. */
-  async place(name: string, node: Node | undefined): Promise<void> {
-    const parent = await this.find(parentOf(name));
-    if (parent?.kind !== "folder") throw new Error("A node was placed outside a folder.");
-    (parent.children ??= new Map()).set(baseOf(name), node);
-  }
-
-  async list(name: string, folder: Node): Promise<[name: string, node: Node][]> {
-    await this.catchUp();
-    const onDisk = (await entriesOnDisk(name, folder.origin)).map((entry) => entry.name);
-    const entries: [string, Node][] = [];
+  async list(name: string, folder: TreeNode): Promise<[name: string, node: TreeNode][]> {
+    await this.awaitEarlierChanges();
+    const onDisk = (await entriesOnDisk(name, folder.onDisk)).map((entry) => entry.name);
+    const entries: [string, TreeNode][] = [];
     for (const segment of new Set([...onDisk, ...(folder.children?.keys() ?? [])])) {
       const child = childOf(folder, segment);
       if (child !== undefined) entries.push([childName(name, segment), child]);
@@ -79,15 +72,15 @@ export class Tree {
     return entries;
   }
 
-  async isEmptyFolder(name: string, { kind, origin, children }: Node): Promise<boolean> {
+  async isEmptyFolder(name: string, { kind, onDisk, children }: TreeNode): Promise<boolean> {
     if (kind !== "folder" || [...(children?.values() ?? [])].some((child) => child !== undefined)) return false;
-    await this.catchUp();
-    return (await entriesOnDisk(name, origin)).every((entry) => children?.has(entry.name));
+    await this.awaitEarlierChanges();
+    return (await entriesOnDisk(name, onDisk)).every((entry) => children?.has(entry.name));
   }
 
   /** A node and all below it, each folder before what it holds. */
-  async *walk(name: string, node: Node): AsyncGenerator<[name: string, node: Node]> {
-    const ahead: [string, Node][] = [[name, node]];
+  async *walk(name: string, node: TreeNode): AsyncGenerator<[name: string, node: TreeNode]> {
+    const ahead: [string, TreeNode][] = [[name, node]];
     for (let next = ahead.pop(); next !== undefined; next = ahead.pop()) {
       this.signal?.throwIfAborted();
       yield next;
@@ -97,53 +90,53 @@ export class Tree {
   }
 
   /** The names at and below a node, for judging rights. Unlike `walk` it holds none of them, so a folder may be any size. */
-  async *survey(name: string, node: Node): AsyncGenerator<[name: string, kind: EntryKind]> {
-    yield [name, kindFor(node)];
-    const ahead: [string, Node][] = node.kind === "folder" ? [[name, node]] : [];
+  async *walkNames(name: string, node: TreeNode): AsyncGenerator<[name: string, kind: EntryKind]> {
+    yield [name, accessKindOf(node)];
+    const ahead: [string, TreeNode][] = node.kind === "folder" ? [[name, node]] : [];
     for (let next = ahead.pop(); next !== undefined; next = ahead.pop()) {
-      const [folder, { origin, children }] = next;
-      await this.catchUp();
+      const [folder, { onDisk, children }] = next;
+      await this.awaitEarlierChanges();
       this.signal?.throwIfAborted();
       const known = new Map(children);
-      for (const entry of await entriesOnDisk(folder, origin)) {
-        if (origin === undefined || known.has(entry.name)) continue;
+      for (const entry of await entriesOnDisk(folder, onDisk)) {
+        if (onDisk === undefined || known.has(entry.name)) continue;
         if (entry.isDirectory())
-          known.set(entry.name, loadNode(childName(origin.name, entry.name), join(origin.real, entry.name)));
+          known.set(entry.name, loadNode(childName(onDisk.name, entry.name), join(onDisk.real, entry.name)));
         else yield [childName(folder, entry.name), "file"];
         await pace();
       }
       for (const [segment, child] of known) {
-        if (child !== undefined) yield [childName(folder, segment), kindFor(child)];
+        if (child !== undefined) yield [childName(folder, segment), accessKindOf(child)];
         if (child?.kind === "folder") ahead.push([childName(folder, segment), child]);
       }
     }
   }
 
-  async contentOf(file: Node): Promise<Content> {
-    const { content, origin } = file;
+  async contentOf(file: TreeNode): Promise<Content> {
+    const { content, onDisk } = file;
     if (content !== undefined) return content;
-    if (origin === undefined) throw new Error("A planned file has no content.");
+    if (onDisk === undefined) throw new Error("A planned file has no content.");
     await pace();
-    if (origin.stats.size > SMALL_BYTES || this.heldBytes > MOST_HELD_BYTES) {
-      return (file.content = await contentOfStream(() => streamOrigin(origin), this.signal));
+    if (onDisk.stats.size > SMALL_BYTES || this.heldBytes > MOST_HELD_BYTES) {
+      return (file.content = await contentOfStream(() => streamEntry(onDisk), this.signal));
     }
-    this.heldBytes += origin.stats.size;
-    return (file.content = contentOfBytes(readSmall(origin)));
+    this.heldBytes += onDisk.stats.size;
+    return (file.content = contentOfBytes(readSmall(onDisk)));
   }
 
   /** The content with its bytes in memory. */
-  async load(file: Node): Promise<Content & { bytes: Buffer }> {
-    const { origin } = file;
-    const isUnread = file.content === undefined && origin !== undefined && origin.stats.size > SMALL_BYTES;
+  async load(file: TreeNode): Promise<Content & { bytes: Buffer }> {
+    const { onDisk } = file;
+    const isUnread = file.content === undefined && onDisk !== undefined && onDisk.stats.size > SMALL_BYTES;
     const known = isUnread ? undefined : await this.contentOf(file);
     const content = known?.bytes
       ? { ...known, bytes: known.bytes }
-      : await loadedContent(known?.read() ?? (origin ? skimOrigin(origin) : []), sizeOf(file));
+      : await loadedContent(known?.read() ?? (onDisk ? skimEntry(onDisk) : []), sizeOf(file));
     file.content = content;
     return content;
   }
 
-  async entryOf(name: string, node: Node | undefined): Promise<Entry | undefined> {
+  async stateOf(name: string, node: TreeNode | undefined): Promise<PathState | undefined> {
     if (node === undefined) return undefined;
     const { kind, mode, uid, gid, target = "" } = node;
     if (kind === "special") throw notRegular(name);
@@ -154,19 +147,19 @@ export class Tree {
   }
 }
 
-async function entriesOnDisk(name: string, origin: Origin | undefined): Promise<Dirent[]> {
+async function entriesOnDisk(name: string, onDisk: DiskEntry | undefined): Promise<Dirent[]> {
   try {
-    return origin === undefined ? [] : await readdir(origin.real, { withFileTypes: true });
+    return onDisk === undefined ? [] : await readdir(onDisk.real, { withFileTypes: true });
   } catch (error) {
     throw explainSystemError(error, `list ${showName(name)}`);
   }
 }
 
-function childOf(folder: Node, segment: string): Node | undefined {
-  const children = (folder.children ??= new Map<string, Node | undefined>());
-  const { origin } = folder;
-  if (origin !== undefined && !children.has(segment)) {
-    children.set(segment, loadNode(childName(origin.name, segment), join(origin.real, segment)));
+function childOf(folder: TreeNode, segment: string): TreeNode | undefined {
+  const children = (folder.children ??= new Map<string, TreeNode | undefined>());
+  const { onDisk } = folder;
+  if (onDisk !== undefined && !children.has(segment)) {
+    children.set(segment, loadNode(childName(onDisk.name, segment), join(onDisk.real, segment)));
   }
   return children.get(segment);
 }

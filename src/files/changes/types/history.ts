@@ -89,14 +89,3 @@ export interface PurgeQuery {
   /** Only the versions of this file or folder. */
   readonly path?: string;
 }
-
-/** The first and last line, counted from 1. */
-export type LineRange = readonly [first: number, last: number];
-
-/** What a caller knows of a file. */
-export interface ReadVersion {
-  /** In the short form. */
-  readonly hash: string;
-  /** Absent when they saw all of it. Reads of one version add up, and ranges that touch are joined. */
-  readonly lines?: readonly LineRange[];
-}

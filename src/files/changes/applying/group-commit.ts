@@ -2,18 +2,18 @@ import { BatonError } from "../../../base/errors.js";
 import type { Log } from "../../../base/log.js";
 import { ancestorsOf, foldPath } from "../../../base/paths.js";
 import type { Mounts } from "../../workspace/mounts.js";
-import type { Deposit } from "../journal/deposit.js";
-import type { Journal, NewChange, Recorded } from "../journal/journal.js";
+import type { ReadVersions } from "../conflicts/read-versions.js";
+import type { PendingBlobs } from "../journal/blobs.js";
+import type { Journal, NewChange, RecordedChange } from "../journal/journal.js";
 import type { Requests } from "../journal/requests.js";
 import { isReplayable, isSwap } from "../journal/steps.js";
-import type { Sights } from "../memory/sights.js";
-import type { Planner, Proposal, Request } from "../planning/planner.js";
-import type { ChangeResult } from "../types/draft.js";
-import type { AppliedChange } from "../types/plug-ins.js";
-import { Lander } from "./lander.js";
+import type { ChangeRequest, Planner, Proposal } from "../planning/planner.js";
+import type { AppliedChange, ChangeResult, WithLock } from "../types.js";
+import { Applier } from "./applier.js";
 import { recoverChanges } from "./recovery.js";
-import { settleApplied } from "./settling.js";
 
+/** Bounds how long one hold of the lock keeps other processes waiting. */
+const MOST_JOBS_AT_ONCE = 64;
 const MOST_STEPS_TO_SHARE = 100;
 const MOST_WAITING_BYTES = 8 * 1024 * 1024;
 
@@ -21,51 +21,107 @@ export interface BatchParts {
   readonly planner: Planner;
   readonly journal: Journal;
   readonly requests: Requests;
-  readonly sights: Sights;
+  readonly readVersions: ReadVersions;
   readonly mounts: Mounts;
   readonly log: Log;
 }
 
-export interface Outcome<T = unknown> {
+export interface ChangeOutcome<T = unknown> {
   readonly result: ChangeResult<T>;
   /** Absent when nothing was written. */
-  readonly landed?: AppliedChange;
+  readonly applied?: AppliedChange;
 }
 
-export interface Job {
-  readonly request: Request;
-  readonly resolve: (outcome: Outcome) => void;
+interface QueuedRequest {
+  readonly request: ChangeRequest;
+  readonly resolve: (outcome: ChangeOutcome) => void;
   readonly reject: (error: unknown) => void;
 }
 
-type Waiting = Job & Proposal & { readonly entry: NewChange; readonly begun?: Recorded };
+type WaitingChange = QueuedRequest & Proposal & { readonly entry: NewChange; readonly begun?: RecordedChange };
+
+/**
+ * Queues requests for the write lock, and commits them in batches: those that arrive while one batch is being written
+ * make up the next. A semaphore would give each its own flush, which is the only wait for the disk.
+ */
+export class GroupCommit {
+  private readonly jobs = new Set<QueuedRequest>();
+  private running: Promise<void> | undefined;
+
+  constructor(
+    private readonly parts: BatchParts,
+    /** Runs work under the write lock, after recovery. */
+    private readonly withLock: WithLock,
+  ) {}
+
+  submit<T>(request: ChangeRequest<T>): Promise<ChangeOutcome<T>> {
+    const { signal } = request.call;
+    signal.throwIfAborted();
+    let job!: QueuedRequest;
+    const promise = new Promise<ChangeOutcome<T>>((resolve, reject) => {
+      job = { request, resolve: (outcome) => resolve(outcome as ChangeOutcome<T>), reject };
+    });
+    const giveUp = (): void => {
+      if (this.jobs.delete(job)) job.reject(signal.reason);
+    };
+    signal.addEventListener("abort", giveUp);
+    this.jobs.add(job);
+    this.running ??= this.run();
+    return promise.finally(() => signal.removeEventListener("abort", giveUp));
+  }
+
+  async drain(): Promise<void> {
+    await this.running;
+  }
+
+  private async run(): Promise<void> {
+    do {
+      await this.withLock(() => this.runBatch()).catch((error: unknown) => {
+        for (const job of this.jobs) job.reject(error);
+        this.jobs.clear();
+      });
+    } while (this.jobs.size > 0);
+    this.running = undefined;
+  }
+
+  private async runBatch(): Promise<void> {
+    const batch = new Batch(this.parts);
+    let taken = 0;
+    for (const job of this.jobs) {
+      this.jobs.delete(job);
+      await batch.add(job);
+      if (++taken === MOST_JOBS_AT_ONCE) break;
+    }
+    await batch.commit();
+  }
+}
 
 /**
  * Changes that share one hold of the lock, one transaction and one flush. They are planned one after another. When a
  * plan looks at a path that an earlier one is going to change, the earlier ones land first.
  */
-export class Batch {
-  private waiting: Waiting[] = [];
+class Batch {
+  private waiting: WaitingChange[] = [];
   private waitingBytes = 0;
   private readonly waitingNames = new Set<string>();
-  private deposit: Deposit;
+  private pending: PendingBlobs;
   /** Set while the journal has a change that the disk does not match, on which nothing may be built. */
   private needsRecovery = false;
 
   constructor(private readonly parts: BatchParts) {
-    this.deposit = parts.journal.deposit();
+    this.pending = parts.journal.pendingBlobs();
   }
 
   /** Never rejects: the job does. */
-  async add(job: Job): Promise<void> {
-    const { planner, requests, journal, mounts } = this.parts;
+  async add(job: QueuedRequest): Promise<void> {
+    const { planner, requests, journal } = this.parts;
     const { call } = job.request;
     try {
       if (
         call.requestKey !== undefined &&
         this.waiting.some(({ request }) => request.call.requestKey === call.requestKey)
       ) {
-        await this.land();
+        await this.commit();
       }
       await this.recover();
       const first = requests.recall<ChangeResult<unknown>>(call);
@@ -80,16 +136,16 @@ export class Batch {
       const steps = proposal.planned.map(({ step }) => step);
       const standsAlone = !isReplayable(steps) || steps.length > MOST_STEPS_TO_SHARE;
       if (standsAlone) {
-        await this.land();
+        await this.commit();
         await this.recover();
-        await settleApplied(journal, mounts);
+        await journal.settleApplied();
       }
       await this.keepContent(proposal);
       call.signal.throwIfAborted();
-      const { undoes, sketch } = proposal.draft;
-      const entry = { caller: call.caller, tool: call.tool, steps, undoes, copied: sketch.copied };
-      this.waiting.push({ ...job, ...proposal, entry, begun: await journal.begin(entry, this.deposit) });
-      if (standsAlone || this.waitingBytes > MOST_WAITING_BYTES) await this.land();
+      const { undoes, overlay } = proposal.draft;
+      const entry = { caller: call.caller, tool: call.tool, steps, undoes, copied: overlay.copied };
+      this.waiting.push({ ...job, ...proposal, entry, begun: await journal.begin(entry, this.pending) });
+      if (standsAlone || this.waitingBytes > MOST_WAITING_BYTES) await this.commit();
       else for (const { path } of steps) this.waitingNames.add(foldPath(path));
     } catch (error) {
       job.reject(error);
@@ -97,34 +153,34 @@ export class Batch {
   }
 
   /** Journals and writes all that waits. Never rejects: the jobs do. */
-  async land(): Promise<void> {
-    const { waiting, deposit } = this;
+  async commit(): Promise<void> {
+    const { waiting, pending } = this;
     if (waiting.length === 0) return;
-    const { journal, sights, log } = this.parts;
+    const { journal, readVersions, log } = this.parts;
     this.waiting = [];
     this.waitingBytes = 0;
     this.waitingNames.clear();
 
-    let recorded: (Waiting & Recorded)[];
+    let recorded: (WaitingChange & RecordedChange)[];
     try {
-      recorded = deposit.commitWith(() => waiting.map((each) => ({ ...each, ...this.record(each) })));
+      recorded = pending.commitWith(() => waiting.map((each) => ({ ...each, ...this.record(each) })));
     } catch (error) {
-      this.deposit = journal.deposit();
+      this.pending = journal.pendingBlobs();
       return waiting.forEach(({ reject }) => reject(error));
     }
     const flushed = journal.store.flush();
     const outcomes = await Promise.all(recorded.map((each) => this.write(each, flushed)));
-    const landed = outcomes.filter((each) => each !== undefined);
+    const applied = outcomes.filter((each) => each !== undefined);
     try {
-      for (const { draft } of landed) await draft.staleWrites.remember();
-      sights.save(() => landed.forEach(({ position }) => journal.mark(position, "applied")));
+      for (const { draft } of applied) await draft.staleWrites.remember();
+      readVersions.save(() => applied.forEach(({ position }) => journal.mark(position, "applied")));
     } catch (error) {
       // They are whole and durable all the same. Recovery will find nothing left to do, and settle them.
       this.needsRecovery = true;
       log.error({ err: error }, "Changes could not be marked as applied");
     }
-    for (const { resolve, result, change, changeId } of landed) {
-      resolve({ result: { ...result, changeId }, landed: { ...change, changeId } });
+    for (const { resolve, result, change, changeId } of applied) {
+      resolve({ result: { ...result, changeId }, applied: { ...change, changeId } });
     }
   }
 
@@ -132,7 +188,7 @@ export class Batch {
     if (this.waiting.length === 0) return undefined;
     const key = name === undefined ? undefined : foldPath(name);
     const collides = key === undefined || [key, ...ancestorsOf(key)].some((each) => this.waitingNames.has(each));
-    return collides ? this.land().then(() => this.recover()) : undefined;
+    return collides ? this.commit().then(() => this.recover()) : undefined;
   }
 
   private async recover(): Promise<void> {
@@ -144,27 +200,30 @@ export class Batch {
     for (const { step, before, after } of planned) {
       change.call.signal.throwIfAborted();
       for (const content of isSwap(step) && step.tail !== undefined ? [after?.splice?.tail] : [before, after]) {
-        if (content !== undefined) await this.deposit.add(step.path, content);
+        if (content !== undefined) await this.pending.add(step.path, content);
         this.waitingBytes += content?.bytes?.length ?? 0;
       }
     }
   }
 
-  private record({ request: { call }, entry, begun, result }: Waiting): Recorded {
+  private record({ request: { call }, entry, begun, result }: WaitingChange): RecordedChange {
     const recorded = this.parts.journal.record(entry, begun);
     this.parts.requests.keep(call, { ...result, changeId: recorded.changeId }, recorded.position);
     return recorded;
   }
 
-  private async write<W extends Waiting & Recorded>(each: W, flushed: Promise<void>): Promise<W | undefined> {
-    const lander = new Lander(this.parts, each.position, each.entry.steps);
+  private async write<W extends WaitingChange & RecordedChange>(
+    each: W,
+    flushed: Promise<void>,
+  ): Promise<W | undefined> {
+    const applier = new Applier(this.parts, each.position, each.entry.steps);
     try {
       await flushed;
-      await lander.land(each.planned);
+      await applier.apply(each.planned);
       return each;
     } catch (error) {
       try {
-        await lander.revert();
+        await applier.revert();
         each.reject(error);
       } catch (second) {
         this.needsRecovery = true;

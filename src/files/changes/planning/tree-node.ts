@@ -14,38 +14,38 @@ import { promisify } from "node:util";
 import { BatonError } from "../../../base/errors.js";
 import { explainSystemError, isMissing, systemCode } from "../../../base/system-errors.js";
 import { showName } from "../../../base/wording.js";
-import { Interference } from "../interference.js";
-import { type Content, SMALL_BYTES } from "../journal/content.js";
+import { Interference, isOpenAt } from "../interference.js";
+import { bytesOf, type Content, sliced, SMALL_BYTES } from "../journal/content.js";
 import type { Ownership } from "../journal/steps.js";
-import { isOpenAt } from "../pinning.js";
-import { isWithinReach } from "./path-length.js";
 
 /** The part of a `Stats` that the engine uses. A plan may hold a great many. */
-export type Look = Pick<Stats, "dev" | "ino" | "nlink" | "size" | "mtimeMs" | "ctimeMs" | "birthtimeMs">;
+export type DiskStats = Pick<Stats, "dev" | "ino" | "nlink" | "size" | "mtimeMs" | "ctimeMs" | "birthtimeMs">;
 
 /** Where something lies on the disk while a change is being planned, and how it looked. */
-export interface Origin {
+export interface DiskEntry {
   readonly name: string;
   readonly real: string;
-  readonly stats: Look;
+  readonly stats: DiskStats;
 }
 
 /** A file, folder or link in a planned tree. Writing a file makes a new node. */
-export interface Node extends Ownership {
+export interface TreeNode extends Ownership {
   readonly kind: "file" | "folder" | "link" | "special";
   /** Absent for what the plan made. */
-  readonly origin?: Origin;
+  readonly onDisk?: DiskEntry;
   /** The file on disk that this one is an edit of. */
-  readonly original?: Node;
+  readonly original?: TreeNode;
   readonly target?: string;
   /** For a file on disk, filled in when it is first needed. */
   content?: Content;
   /** The entries looked at so far. Undefined stands for one known not to be there. */
-  children?: Map<string, Node | undefined>;
+  children?: Map<string, TreeNode | undefined>;
 }
 
 // Without O_NONBLOCK, a named pipe put in a file's place would hang the server.
 const READ_FLAGS = constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW | constants.O_NOCTTY;
+
+export const LONGEST_PATH = process.platform === "linux" ? 4_095 : process.platform === "win32" ? 32_000 : 1_023;
 
 const readInto = promisify(read);
 
@@ -54,31 +54,32 @@ export function statIfPresent(real: string): Stats | undefined {
     return lstatSync(real, { throwIfNoEntry: false });
   } catch (error) {
     // Nothing can have a name that its file system finds too long, and some allow fewer than 255 bytes.
-    if (isMissing(error) || (systemCode(error) === "ENAMETOOLONG" && isWithinReach(real))) return undefined;
+    const isNameTooLong = systemCode(error) === "ENAMETOOLONG" && Buffer.byteLength(real) <= LONGEST_PATH;
+    if (isMissing(error) || isNameTooLong) return undefined;
     throw error;
   }
 }
 
-export function loadNode(name: string, real: string): Node | undefined {
+export function loadNode(name: string, real: string): TreeNode | undefined {
   try {
     const stats = statIfPresent(real);
     if (stats === undefined) return undefined;
     const { dev, ino, nlink, size, mtimeMs, ctimeMs, birthtimeMs } = stats;
-    const origin = { name, real, stats: { dev, ino, nlink, size, mtimeMs, ctimeMs, birthtimeMs } };
-    if (stats.isSymbolicLink()) return { kind: "link", origin, target: readlinkSync(real) };
+    const onDisk = { name, real, stats: { dev, ino, nlink, size, mtimeMs, ctimeMs, birthtimeMs } };
+    if (stats.isSymbolicLink()) return { kind: "link", onDisk, target: readlinkSync(real) };
     const kind = stats.isFile() ? "file" : stats.isDirectory() ? "folder" : "special";
-    return { kind, origin, mode: stats.mode & 0o7777, uid: stats.uid, gid: stats.gid };
+    return { kind, onDisk, mode: stats.mode & 0o7777, uid: stats.uid, gid: stats.gid };
   } catch (error) {
     throw explainSystemError(error, `reach ${showName(name)}`);
   }
 }
 
-export function sizeOf(node: Node): number {
-  return node.content?.size ?? node.origin?.stats.size ?? 0;
+export function sizeOf(node: TreeNode): number {
+  return node.content?.size ?? node.onDisk?.stats.size ?? 0;
 }
 
 /** Opens the very file that was looked at, whatever has been put on the way to it since. */
-function openOrigin({ name, real, stats }: Origin): number {
+function openEntry({ name, real, stats }: DiskEntry): number {
   let descriptor: number;
   try {
     descriptor = openSync(real, READ_FLAGS);
@@ -92,8 +93,8 @@ function openOrigin({ name, real, stats }: Origin): number {
   throw new Interference(name);
 }
 
-export function readSmall(origin: Origin): Buffer {
-  const descriptor = openOrigin(origin);
+export function readSmall(onDisk: DiskEntry): Buffer {
+  const descriptor = openEntry(onDisk);
   try {
     return readFileSync(descriptor);
   } finally {
@@ -101,18 +102,23 @@ export function readSmall(origin: Origin): Buffer {
   }
 }
 
-export async function* streamOrigin(origin: Origin, start = 0): AsyncGenerator<Uint8Array> {
-  if (origin.stats.size <= SMALL_BYTES) {
-    yield readSmall(origin).subarray(start);
+export async function* streamEntry(onDisk: DiskEntry, start = 0): AsyncGenerator<Uint8Array> {
+  if (onDisk.stats.size <= SMALL_BYTES) {
+    yield readSmall(onDisk).subarray(start);
   } else {
-    const options = { fd: openOrigin(origin), start, highWaterMark: SMALL_BYTES };
-    yield* createReadStream(origin.real, options) as AsyncIterable<Buffer>;
+    const options = { fd: openEntry(onDisk), start, highWaterMark: SMALL_BYTES };
+    yield* createReadStream(onDisk.real, options) as AsyncIterable<Buffer>;
   }
 }
 
+export function readRange({ onDisk, content }: TreeNode, start: number, length: number): Promise<Buffer> {
+  if (onDisk !== undefined) return bytesOf({ read: () => sliced(streamEntry(onDisk, start), 0, length) });
+  return bytesOf({ read: () => sliced(content?.read() ?? [], start, start + length) });
+}
+
 /** The chunks of a file in one buffer that is used again, for a reader that is done with each before the next. */
-export async function* skimOrigin(origin: Origin): AsyncGenerator<Uint8Array> {
-  const descriptor = openOrigin(origin);
+export async function* skimEntry(onDisk: DiskEntry): AsyncGenerator<Uint8Array> {
+  const descriptor = openEntry(onDisk);
   try {
     const chunk = Buffer.allocUnsafe(SMALL_BYTES);
     for (;;) {
@@ -134,11 +140,11 @@ export function notRegular(name: string): BatonError {
 }
 
 /** The kind that rights are judged by. */
-export function kindFor(node: Node): "file" | "folder" {
+export function accessKindOf(node: TreeNode): "file" | "folder" {
   return node.kind === "folder" ? "folder" : "file";
 }
 
 /** Whether two names lead to one entry on the disk. */
-export function isSameEntry(a: Node, b: Node | undefined): boolean {
-  return a.origin !== undefined && a.origin.stats.ino === b?.origin?.stats.ino;
+export function isSameEntry(a: TreeNode, b: TreeNode | undefined): boolean {
+  return a.onDisk !== undefined && a.onDisk.stats.ino === b?.onDisk?.stats.ino;
 }

@@ -1,9 +1,9 @@
 import { type Clock, MINUTE } from "../../../base/clock.js";
 import type { Log } from "../../../base/log.js";
 import type { Store } from "../../../base/store/store.js";
-import type { Exclusive, Intent, Recovery } from "../types/changes.js";
+import type { Exclusive, Intent, Recovery } from "../types.js";
 
-interface Row {
+interface IntentRow {
   readonly id: number;
   readonly kind: string;
   readonly data: string;
@@ -41,9 +41,9 @@ export class Intents {
   }
 
   /** The innermost first: a checkpoint cannot be completed while its commit's lock file is still there. */
-  due(): Row[] {
+  due(): IntentRow[] {
     return this.store
-      .sql<Row>("SELECT * FROM intents ORDER BY id DESC")
+      .sql<IntentRow>("SELECT * FROM intents ORDER BY id DESC")
       .all()
       .filter(({ id, kind }) => this.recoveries.has(kind) && (this.notBefore.get(id) ?? 0) <= this.clock.now());
   }

@@ -17,6 +17,7 @@ import { shortId } from "../../../base/ids.js";
 import { pace } from "../../../base/pace.js";
 import type { Store } from "../../../base/store/store.js";
 import { unlessMissing } from "../../../base/system-errors.js";
+import { Interference } from "../interference.js";
 import { disk } from "../landing/disk.js";
 import { bytesOf, type Chunks, type Content, SMALL_BYTES } from "./content.js";
 
@@ -24,28 +25,30 @@ const QUICK = { params: { [constants.BROTLI_PARAM_QUALITY]: 1 } };
 const STREAMING = { ...QUICK, chunkSize: SMALL_BYTES };
 /** How long content that no change uses is kept, since a running command's capture may be about to use it. */
 const GRACE_MS = DAY;
+const MOST_HELD_BYTES = 1024 * 1024;
+const MOST_HELD_VERSIONS = 200;
 
 /** Compressed content that has no row yet. Without `data`, it is a file in the state folder. */
-export interface Packed {
+interface PackedBlob {
   readonly hash: string;
   readonly size: number;
   readonly storedSize: number;
   readonly data?: Buffer;
 }
 
-export function packBytes(bytes: Buffer, hash = sha256(bytes)): Packed {
+function packBytes(bytes: Buffer, hash = sha256(bytes)): PackedBlob {
   const data = brotliCompressSync(bytes, { ...QUICK, chunkSize: bytes.length + 64 });
   return { hash, size: bytes.length, storedSize: data.length, data };
 }
 
-interface Row {
+interface BlobRow {
   readonly hash: string;
   readonly size: number;
   readonly data_id: number | null;
 }
 
 /** Every version that the journal keeps: once per hash, and compressed. */
-export class Contents {
+export class BlobStore {
   private readonly folder: string;
 
   constructor(
@@ -62,7 +65,7 @@ export class Contents {
   /** Finds content by its hash or the start of it. */
   find(hash: string): Content | undefined {
     const row = this.store
-      .sql<Row>("SELECT hash, size, data_id FROM contents WHERE hash >= ? AND hash < ? LIMIT 1")
+      .sql<BlobRow>("SELECT hash, size, data_id FROM contents WHERE hash >= ? AND hash < ? LIMIT 1")
       .get(hash, `${hash}g`);
     return row && { hash: row.hash, size: row.size, read: () => this.read(row) };
   }
@@ -73,14 +76,14 @@ export class Contents {
     return content;
   }
 
-  async pack(source: Chunks, expectedSize: number): Promise<Packed> {
+  async pack(source: Chunks, expectedSize: number): Promise<PackedBlob> {
     if (expectedSize > SMALL_BYTES) return this.packToFile(source);
     return packBytes(await bytesOf({ read: () => source }));
   }
 
   /** Call it within a transaction. */
-  insert({ hash, size, storedSize, data }: Packed): void {
-    if (this.hold(hash)) return;
+  insert({ hash, size, storedSize, data }: PackedBlob): void {
+    if (this.retain(hash)) return;
     const id = data && this.store.sql("INSERT INTO content_data (data) VALUES (?)").run(data).lastInsertRowid;
     this.store
       .sql("INSERT INTO contents (hash, size, stored_size, data_id, time) VALUES (?, ?, ?, ?, ?)")
@@ -88,7 +91,7 @@ export class Contents {
   }
 
   /** Like `has`, and sees to it that most of the content's grace is still to come. */
-  hold(hash: string): boolean {
+  retain(hash: string): boolean {
     const now = this.clock.now();
     const row = this.store.sql<{ time: number }>("SELECT time FROM contents WHERE hash = ?").get(hash);
     if (row !== undefined && row.time < now - GRACE_MS / 4)
@@ -117,7 +120,7 @@ export class Contents {
   /** Removes content that no change uses, once its grace is over. Call it under the write lock. */
   async sweep(grace = GRACE_MS): Promise<void> {
     const unused = this.store
-      .sql<Row>("SELECT hash, size, data_id FROM contents WHERE uses = 0 AND time <= ?")
+      .sql<BlobRow>("SELECT hash, size, data_id FROM contents WHERE uses = 0 AND time <= ?")
       .all(this.clock.now() - grace);
     for (let start = 0; start < unused.length; start += 200) {
       this.store.transaction(() => unused.slice(start, start + 200).forEach((row) => this.remove(row)));
@@ -132,12 +135,12 @@ export class Contents {
     }
   }
 
-  private remove({ hash, data_id }: Row): void {
+  private remove({ hash, data_id }: BlobRow): void {
     this.store.sql("DELETE FROM contents WHERE hash = ?").run(hash);
     this.store.sql("DELETE FROM content_data WHERE id = ?").run(data_id);
   }
 
-  private async *read({ hash, size, data_id }: Row): AsyncGenerator<Uint8Array> {
+  private async *read({ hash, size, data_id }: BlobRow): AsyncGenerator<Uint8Array> {
     if (data_id !== null) {
       const row = this.store.sql<{ data: Uint8Array }>("SELECT data FROM content_data WHERE id = ?").get(data_id);
       const bytes = row && brotliDecompressSync(row.data, { chunkSize: size + 64 });
@@ -157,7 +160,7 @@ export class Contents {
     if (check.digest("hex") !== hash) throw gone();
   }
 
-  private async packToFile(source: Chunks): Promise<Packed> {
+  private async packToFile(source: Chunks): Promise<PackedBlob> {
     if ((await mkdir(this.folder, { recursive: true })) !== undefined) await disk.flush(this.store.folder);
     const partial = join(this.folder, shortId("partial"));
     const digest = createHash("sha256");
@@ -180,6 +183,54 @@ export class Contents {
       await rm(partial, { force: true });
       throw error;
     }
+  }
+}
+
+/** Content on its way into the store. A little is held back, so that it can share the journal entry's transaction. */
+export class PendingBlobs {
+  private readonly held = new Map<string, PackedBlob>();
+  private heldBytes = 0;
+
+  constructor(
+    private readonly store: Store,
+    private readonly blobs: BlobStore,
+  ) {}
+
+  async add(name: string, content: Content): Promise<void> {
+    if (this.held.has(content.hash) || this.blobs.has(content.hash)) return;
+    const { hash, bytes, size } = content;
+    if (bytes !== undefined && size <= SMALL_BYTES) return this.take(packBytes(bytes, hash));
+    if ((await this.addUnknown(content.read(), size)).hash !== hash) throw new Interference(name);
+  }
+
+  /** For content whose hash is not known beforehand. */
+  async addUnknown(source: Chunks, expectedSize: number): Promise<PackedBlob> {
+    const packed = await this.blobs.pack(source, expectedSize);
+    await this.take(packed);
+    return packed;
+  }
+
+  commit(): void {
+    if (this.held.size > 0) this.commitWith(() => {});
+  }
+
+  /** Inserts what is held, in one transaction with `work`. */
+  commitWith<T>(work: () => T): T {
+    const result = this.store.transaction(() => {
+      for (const packed of this.held.values()) this.blobs.insert(packed);
+      return work();
+    });
+    this.held.clear();
+    this.heldBytes = 0;
+    return result;
+  }
+
+  /** Large content is committed at once, so that a call which runs out of time need not store it again. */
+  private take(packed: PackedBlob): Promise<void> {
+    this.held.set(packed.hash, packed);
+    this.heldBytes += packed.data?.length ?? Infinity;
+    if (this.heldBytes > MOST_HELD_BYTES || this.held.size > MOST_HELD_VERSIONS) this.commit();
+    return pace();
   }
 }
 

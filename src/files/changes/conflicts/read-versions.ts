@@ -3,23 +3,37 @@ import type { Caller } from "../../../base/caller.js";
 import type { Clock } from "../../../base/clock.js";
 import { foldName } from "../../../base/identity.js";
 import type { Store } from "../../../base/store/store.js";
+import type { ChangedPart } from "../../../base/text/changed-part.js";
+import { commonPrefixLength, commonSuffixLength } from "../../../base/text/characters.js";
+import { countBreaks } from "../../../base/text/lines.js";
 import { SMALL_BYTES } from "../journal/content.js";
-import type { LineRange, ReadVersion } from "../types/history.js";
-import { joinRanges } from "./line-ranges.js";
 
-const MOST_SIGHTS = 200_000;
+/** The first and last line, counted from 1. */
+export type LineRange = readonly [first: number, last: number];
+
+/** What a caller knows of a file. */
+export interface ReadVersion {
+  /** In the short form. */
+  readonly hash: string;
+  /** Absent when they saw all of it. Reads of one version add up, and ranges that touch are joined. */
+  readonly lines?: readonly LineRange[];
+}
+
+const MOST_SAVED = 200_000;
 const MOST_UNSAVED = 20_000;
 const MOST_RECENT_BYTES = 8 * 1024 * 1024;
 const ENTRY_OVERHEAD = 200;
+/** Past this many separate ranges the shortest are forgotten, which only makes a guard more careful. */
+const MOST_RANGES = 64;
 
 /** In a session's record, it keeps the shared one from speaking for a file that the session has replaced unseen. */
 const UNSEEN: ReadVersion = { hash: "" };
 
-interface Unsaved {
+interface UnsavedRead {
   readonly viewer: string;
   readonly path: string;
   /** Undefined when the file is to be forgotten. */
-  readonly sight: ReadVersion | undefined;
+  readonly version: ReadVersion | undefined;
   readonly time: number;
 }
 
@@ -32,6 +46,32 @@ function viewersOf({ principal: { name }, agent, sessionId }: Caller): [own: str
   return [sessionId === undefined ? undefined : `${name}\nsession ${sessionId}`, name];
 }
 
+function joinRanges(ranges: readonly LineRange[]): LineRange[] {
+  const joined: [number, number][] = [];
+  for (const [first, last] of ranges.toSorted(([a], [b]) => a - b)) {
+    const previous = joined.at(-1);
+    if (previous !== undefined && first <= previous[1] + 1) previous[1] = Math.max(previous[1], last);
+    else if (first <= last) joined.push([first, last]);
+  }
+  if (joined.length <= MOST_RANGES) return joined;
+  return joinRanges(joined.toSorted((a, b) => b[1] - b[0] - (a[1] - a[0])).slice(0, MOST_RANGES));
+}
+
+/** Where lines of one text are in an edit of it. All the edits count as one, from the first to the last. */
+export function shiftRanges(ranges: readonly LineRange[], { before, after, linesAbove }: ChangedPart): LineRange[] {
+  const prefix = commonPrefixLength(before, after);
+  const suffix = commonSuffixLength(before.slice(prefix), after.slice(prefix));
+  const firstEdited = linesAbove + countBreaks(before, 0, prefix) + 1;
+  const lastEdited = firstEdited + countBreaks(before, prefix, before.length - suffix);
+  const growth = firstEdited + countBreaks(after, prefix, after.length - suffix) - lastEdited;
+  return joinRanges(
+    ranges.map(([first, last]) => [
+      first <= firstEdited ? first : Math.max(firstEdited, first + growth),
+      last >= lastEdited ? last + growth : Math.min(last, lastEdited + growth),
+    ]),
+  );
+}
+
 function combine(earlier: ReadVersion | undefined, later: ReadVersion): ReadVersion {
   if (earlier?.hash !== later.hash || later.lines === undefined) return later;
   return earlier.lines === undefined
@@ -40,8 +80,8 @@ function combine(earlier: ReadVersion | undefined, later: ReadVersion): ReadVers
 }
 
 /** Which version of each file a caller last saw. A read touches only memory, which is saved in batches. */
-export class Sights {
-  private readonly unsaved = new Map<string, Unsaved>();
+export class ReadVersions {
+  private readonly unsaved = new Map<string, UnsavedRead>();
   /** Versions read lately, by hash, to show what a person changed in them. */
   private readonly recent = new LRUCache<string, Buffer>({
     maxSize: MOST_RECENT_BYTES,
@@ -55,29 +95,29 @@ export class Sights {
     private readonly saveSoon: () => void,
   ) {}
 
-  read(caller: Caller, path: string, sight: ReadVersion, bytes?: Uint8Array): void {
+  read(caller: Caller, path: string, version: ReadVersion, bytes?: Uint8Array): void {
     for (const viewer of viewersOf(caller)) {
-      if (viewer !== undefined) this.set(viewer, path, sight);
+      if (viewer !== undefined) this.set(viewer, path, version);
     }
-    if (bytes === undefined || bytes.length > SMALL_BYTES || this.recent.has(sight.hash)) return;
-    this.recent.set(sight.hash, Buffer.from(bytes));
+    if (bytes === undefined || bytes.length > SMALL_BYTES || this.recent.has(version.hash)) return;
+    this.recent.set(version.hash, Buffer.from(bytes));
   }
 
   /** A write never advances the shared record, or one chat's write would count as seen by all the others. */
-  wrote(caller: Caller, path: string, sight: ReadVersion | undefined): void {
+  wrote(caller: Caller, path: string, version: ReadVersion | undefined): void {
     const [own, shared] = viewersOf(caller);
-    if (own !== undefined) this.set(own, path, sight ?? (shared === undefined ? undefined : UNSEEN));
+    if (own !== undefined) this.set(own, path, version ?? (shared === undefined ? undefined : UNSEEN));
   }
 
   of(caller: Caller, path: string): ReadVersion | undefined {
     for (const viewer of viewersOf(caller)) {
-      const sight = viewer === undefined ? undefined : this.get(viewer, path);
-      if (sight !== undefined) return sight.hash === UNSEEN.hash ? undefined : sight;
+      const version = viewer === undefined ? undefined : this.get(viewer, path);
+      if (version !== undefined) return version.hash === UNSEEN.hash ? undefined : version;
     }
     return undefined;
   }
 
-  /** The paths below a folder of which the caller may have a sight. */
+  /** The paths below a folder of which the caller may have a version. */
   below(caller: Caller, folder: string): string[] {
     const viewers = viewersOf(caller).filter((viewer) => viewer !== undefined);
     const saved = this.store.sql<{ path: string }>(
@@ -89,7 +129,7 @@ export class Sights {
     return [...viewers.flatMap((viewer) => saved.all(viewer, folder)), ...unsaved].map(({ path }) => path);
   }
 
-  recentVersion(hash: string): Buffer | undefined {
+  recentContent(hash: string): Buffer | undefined {
     return this.recent.get(hash);
   }
 
@@ -97,9 +137,9 @@ export class Sights {
   save(work: () => void = () => {}): void {
     this.store.transaction(() => {
       work();
-      for (const { viewer, path, sight: unsaved, time } of this.unsaved.values()) {
-        const sight = unsaved?.lines === undefined ? unsaved : this.get(viewer, path);
-        if (sight === undefined) {
+      for (const { viewer, path, version: unsaved, time } of this.unsaved.values()) {
+        const version = unsaved?.lines === undefined ? unsaved : this.get(viewer, path);
+        if (version === undefined) {
           this.store.sql("DELETE FROM sights WHERE viewer = ? AND path = ?").run(viewer, path);
           continue;
         }
@@ -108,27 +148,27 @@ export class Sights {
             `INSERT INTO sights VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
              SET hash = excluded.hash, lines = excluded.lines, time = excluded.time WHERE excluded.time >= time`,
           )
-          .run(viewer, path, sight.hash, sight.lines ? JSON.stringify(sight.lines) : null, time);
+          .run(viewer, path, version.hash, version.lines ? JSON.stringify(version.lines) : null, time);
       }
     });
     this.unsaved.clear();
   }
 
-  get hasUnsaved(): boolean {
-    return this.unsaved.size > 0;
+  saveIfChanged(): void {
+    if (this.unsaved.size > 0) this.save();
   }
 
-  /** Forgets the oldest sights beyond the bound. */
+  /** Forgets the oldest readVersions beyond the bound. */
   trim(): void {
     this.store
       .sql("DELETE FROM sights WHERE time < (SELECT time FROM sights ORDER BY time DESC LIMIT 1 OFFSET ?)")
-      .run(MOST_SIGHTS);
+      .run(MOST_SAVED);
   }
 
-  private set(viewer: string, path: string, sight: ReadVersion | undefined): void {
+  private set(viewer: string, path: string, version: ReadVersion | undefined): void {
     const key = `${viewer}\n${path}`;
-    const combined = sight && combine(this.unsaved.get(key)?.sight, sight);
-    this.unsaved.set(key, { viewer, path, sight: combined, time: this.clock.now() });
+    const combined = version && combine(this.unsaved.get(key)?.version, version);
+    this.unsaved.set(key, { viewer, path, version: combined, time: this.clock.now() });
     // Only a store that cannot be written lets so many pile up.
     if (this.unsaved.size > MOST_UNSAVED) this.unsaved.delete(this.unsaved.keys().next().value ?? key);
     this.saveSoon();
@@ -143,8 +183,8 @@ export class Sights {
       .get(viewer, path);
     const saved = row && { hash: row.hash, ...(row.lines !== null && { lines: JSON.parse(row.lines) as LineRange[] }) };
     // Another process may have served this caller since.
-    if (unsaved === undefined || (row !== undefined && row.time > unsaved.time && row.hash !== unsaved.sight?.hash))
+    if (unsaved === undefined || (row !== undefined && row.time > unsaved.time && row.hash !== unsaved.version?.hash))
       return saved;
-    return unsaved.sight && combine(saved, unsaved.sight);
+    return unsaved.version && combine(saved, unsaved.version);
   }
 }

@@ -3,13 +3,11 @@ import { BatonError } from "../../../base/errors.js";
 import type { Log } from "../../../base/log.js";
 import type { Mounts } from "../../workspace/mounts.js";
 import type { Journal } from "../journal/journal.js";
-import { type Entry, holdsSame, isReplayable, isSwap, type Step } from "../journal/steps.js";
-import { statIfPresent } from "../planning/node.js";
-import { noteBoot } from "./boot.js";
-import { Lander, type Recognise } from "./lander.js";
-import { settleApplied } from "./settling.js";
+import { type ChangeStep, isReplayable, isSameContent, isSwap, type PathState } from "../journal/steps.js";
+import { statIfPresent } from "../planning/tree-node.js";
+import { Applier, type Recognise } from "./applier.js";
 
-const LONGEST_LANDING_MS = 5 * MINUTE;
+const LONGEST_APPLY_MS = 5 * MINUTE;
 
 interface RecoveryParts {
   readonly journal: Journal;
@@ -20,18 +18,18 @@ interface RecoveryParts {
 /** Completes or takes back every change that was cut off. Call it on taking the write lock. */
 export async function recoverChanges(parts: RecoveryParts): Promise<void> {
   const { journal, log } = parts;
-  noteBoot(journal.store);
+  journal.noteBoot();
   const interrupted = journal.interrupted();
   if (interrupted.length === 0) return;
   // A recovered change is settled at once. An earlier one that was not could then be replayed over it.
-  await settleApplied(journal, parts.mounts).catch((error: unknown) => Promise.reject(stuck(error)));
+  await journal.settleApplied().catch((error: unknown) => Promise.reject(stuck(error)));
   for (const { position, state } of interrupted) if (state === "recording") journal.discard(position);
   const changes = interrupted
     .filter(({ state }) => state !== "recording")
     .map((row) => ({ ...row, steps: journal.steps(row.position) }));
 
   // After a power cut a file may hold any of its unsettled versions, and only the last is worth writing.
-  const versions = new Map<string, (Entry | undefined)[]>();
+  const versions = new Map<string, (PathState | undefined)[]>();
   const lastWriter = new Map<string, number>();
   for (const { position, state, steps } of changes) {
     for (const { path, before, after } of steps.filter(isSwap)) {
@@ -39,21 +37,22 @@ export async function recoverChanges(parts: RecoveryParts): Promise<void> {
       if (state !== "reverting") lastWriter.set(path, position);
     }
   }
-  const recognise: Recognise = (path, found) => versions.get(path)?.some((known) => holdsSame(known, found)) ?? false;
+  const recognise: Recognise = (path, found) =>
+    versions.get(path)?.some((known) => isSameContent(known, found)) ?? false;
 
-  for (const { position, state, stage, time, steps } of changes) {
+  for (const { position, state, phase, time, steps } of changes) {
     const skipsAhead = state !== "reverting" && isReplayable(steps);
-    const isDue = ({ path }: Step): boolean =>
+    const isDue = ({ path }: ChangeStep): boolean =>
       lastWriter.get(path) === position && !(state === "replaying" && isLaterWork(parts, path, time));
     try {
       journal.demandMounts(position);
-      const lander = new Lander(parts, position, skipsAhead ? steps.filter(isDue) : steps, stage);
-      if (state === "reverting") await lander.revert(recognise);
+      const applier = new Applier(parts, position, skipsAhead ? steps.filter(isDue) : steps, phase);
+      if (state === "reverting") await applier.revert(recognise);
       else
-        await lander.finish(recognise).catch((error: unknown) => {
+        await applier.finish(recognise).catch((error: unknown) => {
           // What the disk refuses, it would have refused the dead process too, which had not acknowledged the change.
           if (state !== "applying" || !(error instanceof BatonError) || error.code !== "IO_FAILED") throw error;
-          return lander.revert(recognise);
+          return applier.revert(recognise);
         });
       log.info({ position, state }, "An interrupted change was recovered");
     } catch (error) {
@@ -70,7 +69,7 @@ export async function recoverChanges(parts: RecoveryParts): Promise<void> {
 function isLaterWork({ mounts, log }: RecoveryParts, path: string, changeTime: number): boolean {
   const stats = statIfPresent(mounts.hostPathOf(path));
   const isLater =
-    stats !== undefined && stats.isFile() && stats.size > 0 && stats.mtimeMs > changeTime + LONGEST_LANDING_MS;
+    stats !== undefined && stats.isFile() && stats.size > 0 && stats.mtimeMs > changeTime + LONGEST_APPLY_MS;
   if (isLater) log.warn({ path }, "A file that was saved after an unsettled change was left as it is");
   return isLater;
 }

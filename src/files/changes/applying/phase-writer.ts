@@ -6,32 +6,34 @@ import { explainSystemError, systemCode, unlessMissing } from "../../../base/sys
 import { showName } from "../../../base/wording.js";
 import type { Mounts } from "../../workspace/mounts.js";
 import { TEMPORARY_PREFIX } from "../../workspace/protection.js";
-import { CrossesVolumes, Interference } from "../interference.js";
-import type { Contents } from "../journal/contents.js";
-import { isMove, isSwap, type Move, type Step, type Swap } from "../journal/steps.js";
-import { pinned } from "../pinning.js";
-import { statIfPresent } from "../planning/node.js";
-import type { PlannedStep } from "../planning/sketch.js";
+import { Interference, pinned } from "../interference.js";
+import type { BlobStore } from "../journal/blobs.js";
+import { type ChangeStep, isMove, isSwap, type Move, type Swap } from "../journal/steps.js";
+import { disk, fewAtOnce } from "../landing/disk.js";
+import type { PlannedStep } from "../planning/overlay.js";
 import { Tree } from "../planning/tree.js";
-import { disk, fewAtOnce } from "./disk.js";
+import { statIfPresent } from "../planning/tree-node.js";
 
 type PlannedSwap = Swap & { readonly planned: PlannedStep };
 
-/** Writes the stages of one change to the disk. */
-export class StageWriter {
+/** A rename failed because it crosses volumes, which a bind mount or an overlay file system does not show beforehand. */
+export class CrossesVolumes extends Error {}
+
+/** Writes the phases of one change to the disk. */
+export class PhaseWriter {
   private readonly prefix: string;
 
   constructor(
     private readonly mounts: Mounts,
-    private readonly contents: Contents,
+    private readonly blobs: BlobStore,
     position: number,
   ) {
     this.prefix = `${TEMPORARY_PREFIX}${position}-`;
   }
 
-  async write(stage: readonly PlannedStep[]): Promise<void> {
+  async write(phase: readonly PlannedStep[]): Promise<void> {
     const swaps: PlannedSwap[] = [];
-    for (const planned of stage) {
+    for (const planned of phase) {
       const { step } = planned;
       if (isMove(step)) await this.attempt("move", step.from, (source) => this.move(step, source));
       else swaps.push({ planned, ...step });
@@ -40,7 +42,7 @@ export class StageWriter {
   }
 
   /** Removes the temporary files that writing these steps may have left. */
-  async clean(steps: readonly Step[]): Promise<void> {
+  async clean(steps: readonly ChangeStep[]): Promise<void> {
     const tree = new Tree(this.mounts);
     for (const folder of new Set([".", ...steps.filter(isSwap).flatMap(({ path }) => ancestorsOf(path))])) {
       if ((await tree.find(folder))?.kind !== "folder") continue;
@@ -50,22 +52,22 @@ export class StageWriter {
     }
   }
 
-  /** All that takes space comes first, so that a full disk stops a stage before any of it shows. */
+  /** All that takes space comes first, so that a full disk stops a phase before any of it shows. */
   private async swap(swaps: readonly PlannedSwap[]): Promise<void> {
     const newFolders = new Set(swaps.filter(({ after }) => after?.kind === "folder").map(({ path }) => path));
-    const filled: [PlannedSwap, temporary: string][] = [];
+    const temporaries: [PlannedSwap, temporary: string][] = [];
     for (const swap of swaps) {
       if (swap.after === undefined || swap.after.kind === "folder") continue;
       let folder = parentOf(swap.path);
       while (newFolders.has(folder)) folder = parentOf(folder);
-      const temporary = childName(folder, `${this.prefix}${filled.length}`);
-      filled.push([swap, temporary]);
-      await this.attempt("write", swap.path, (path) => this.fill(swap, path), temporary);
+      const temporary = childName(folder, `${this.prefix}${temporaries.length}`);
+      temporaries.push([swap, temporary]);
+      await this.attempt("write", swap.path, (path) => this.writeTemporary(swap, path), temporary);
     }
 
     await this.remove(swaps.filter(needsRemoval));
     for (const name of newFolders) await this.attempt("make", name, disk.makeFolder);
-    await fewAtOnce(filled, ([swap, temporary]) =>
+    await fewAtOnce(temporaries, ([swap, temporary]) =>
       this.attempt("write", swap.path, async (path) => {
         if (!needsRemoval(swap)) checkUntouched(swap, path);
         const isBeside = parentOf(temporary) === parentOf(swap.path);
@@ -77,17 +79,20 @@ export class StageWriter {
     // Last, since a folder's mode may forbid writing in it.
     for (const { path: name, after } of swaps.toReversed()) {
       if (after?.kind !== "folder" || after.mode === undefined) continue;
-      await this.attempt("make", name, (path) => disk.ownFolder(path, after));
+      await this.attempt("make", name, (path) => disk.setFolderOwnership(path, after));
     }
   }
 
-  private async fill({ path: name, before, after, tail, planned }: PlannedSwap, temporary: string): Promise<void> {
+  private async writeTemporary(
+    { path: name, before, after, tail, planned }: PlannedSwap,
+    temporary: string,
+  ): Promise<void> {
     if (after?.kind === "link") return disk.link(temporary, after.target);
     if (after?.kind !== "file") return;
     if (tail === undefined) {
-      return disk.create(temporary, planned.after?.bytes ? planned.after : this.contents.open(after.hash), after);
+      return disk.create(temporary, planned.after?.bytes ? planned.after : this.blobs.open(after.hash), after);
     }
-    const change = before?.kind === "file" && after.size > before.size ? this.contents.open(tail) : after.size;
+    const change = before?.kind === "file" && after.size > before.size ? this.blobs.open(tail) : after.size;
     await this.at(name, (source) => disk.splice(source, temporary, change, after));
   }
 
@@ -141,10 +146,10 @@ export class StageWriter {
 }
 
 /** The last look before a file is replaced, for what an editor saved since the plan read it. */
-function checkUntouched({ path: name, before, planned: { found } }: PlannedSwap, path: string): void {
-  if (before !== undefined && found === undefined) return;
+function checkUntouched({ path: name, before, planned: { replacedStats } }: PlannedSwap, path: string): void {
+  if (before !== undefined && replacedStats === undefined) return;
   const now = statIfPresent(path);
-  if (now?.ino !== found?.ino || now?.size !== found?.size || now?.mtimeMs !== found?.mtimeMs)
+  if (now?.ino !== replacedStats?.ino || now?.size !== replacedStats?.size || now?.mtimeMs !== replacedStats?.mtimeMs)
     throw new Interference(name);
 }
 
