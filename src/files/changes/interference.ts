@@ -1,4 +1,4 @@
-// Other programs take no lock, and may change the disk during a call. This notices that, and keeps it harmless.
+// Other programs take no lock, and may change the disk during a call. This file holds the defences against that.
 import { closeSync, constants, existsSync, openSync, readlinkSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { BatonError } from "../../base/errors.js";
@@ -11,16 +11,16 @@ export class Interference extends BatonError {
   }
 }
 
-/** Linux's flag for a descriptor that only marks a place, which takes no right to read it. Node does not export it. */
+/** Linux's flag for a descriptor that only marks a location, and needs no read permission. Node does not export it. */
 const O_PATH = 0o10000000;
 const hasDescriptorPaths = process.platform === "linux" && existsSync("/proc/self/fd");
 
-/** A path that leads to the very thing that is open, where the system has such paths. */
+/** The /proc path of an open descriptor, or `otherwise` on a system without one. */
 export function pathOfOpen(descriptor: number, otherwise: string): string {
   return hasDescriptorPaths ? `/proc/self/fd/${descriptor}` : otherwise;
 }
 
-/** Whether what is open really lies at this path, as far as the system tells. */
+/** Whether a descriptor refers to this real path. Always true on a system that cannot tell. */
 export function isOpenAt(descriptor: number, real: string): boolean {
   return !hasDescriptorPaths || readlinkSync(pathOfOpen(descriptor, real)) === real;
 }

@@ -17,13 +17,13 @@ export interface DraftFile {
   readonly path: CheckedPath;
   /** Shared with the draft, so never change it in place. */
   readonly bytes: Buffer;
-  /** In the short form that callers know. */
+  /** The short hash, which is the one that callers see. */
   readonly hash: string;
 }
 
 /**
- * What an operation rests on. `whole` replaces all of the file and `lines` goes by line number, so both are a CONFLICT
- * when the file changed since the caller saw it. `context` carries its own proof, as a text to replace does.
+ * What an operation assumes about a file. `whole` replaces all of it and `lines` goes by line number, so both are a
+ * CONFLICT when the file changed since the caller read it. `context` quotes the text that it changes, so it never is.
  */
 export type EditBasis = "whole" | "lines" | "context";
 
@@ -45,9 +45,9 @@ export interface TransferOptions extends Expectation {
 }
 
 /**
- * The workspace as it will be, held in memory, with the caller's rights. Each operation sees the earlier ones, and makes
- * missing parent folders. One that throws leaves the draft as it was, so a plan may go on to collect more failures.
- * Await each before the next. Reading, writing and appending follow a link. The rest act on the link itself.
+ * The workspace as it will be, held in memory, with the caller's rights. Each operation sees the earlier ones, and
+ * makes missing parent folders. One that throws leaves the draft as it was, so a plan may go on to collect more
+ * failures. Await each before the next. Reading, writing and appending follow a link. The rest act on the link itself.
  */
 export interface Draft {
   /** Whether the caller asked to pass GUARDED. */
@@ -60,7 +60,7 @@ export interface Draft {
   readIfPresent(target: DraftPath): Promise<DraftFile | undefined>;
   /** The first or last bytes of a file of any size, as for telling its encoding before appending. */
   peek(target: DraftPath, end: "head" | "tail", length: number): Promise<Buffer>;
-  /** Makes only the check that a write would. It puts a CONFLICT ahead of errors that stale input would cause. */
+  /** Runs a write's stale-write check alone, so that a CONFLICT comes before errors that stale input would cause. */
   expect(target: DraftPath, expectation: Expectation): Promise<void>;
   write(target: DraftPath, bytes: Uint8Array, options?: WriteOptions): Promise<void>;
   /** Creates the file if need be. */
@@ -141,7 +141,7 @@ export interface Capture {
 /** The two ways to change the workspace. `Changes` takes the lock for them, and `Exclusive` holds it already. */
 export interface Writer {
   /**
-   * Plans a change and lands it whole or not at all. Once this resolves, the change survives a crash. The result is
+   * Plans a change and applies it whole or not at all. Once this resolves, the change survives a crash. The result is
    * kept under `call.requestKey`, and a repeat gets it without running the plan.
    */
   apply<T>(call: Call, options: ChangeOptions, plan: ChangePlan<T>): Promise<ChangeResult<T>>;
@@ -198,7 +198,7 @@ export interface AppliedChange extends PlannedChange {
 type Notes = readonly string[] | undefined;
 
 /**
- * Refuses a call by throwing when its turn at the lock comes, in `apply`, `undo` and `exclusive`. It is not asked again
+ * Refuses a call by throwing once the call has the lock, in `apply`, `undo` and `exclusive`. It is not asked again
  * within `exclusive`, nor for a dry run, a capture or a recovery, so work that has begun is never stopped half way.
  */
 export type Gate = (call: Call) => void;
@@ -218,13 +218,13 @@ export interface Preparation {
  */
 export type Preparer = (change: PlannedChange) => Promise<Preparation | undefined>;
 
-/** May rewrite a landed change's files on disk. It runs under the lock, so it overwrites nobody's next change. */
+/** May rewrite an applied change's files on disk. It runs under the lock, so it overwrites nobody's next change. */
 export type Amendment = () => Promise<Notes>;
 
 /** Asked after each `apply` outside `exclusive`, ahead of the listeners. What its work rewrites joins the change. */
 export type Amender = (change: AppliedChange) => Amendment | undefined;
 
-/** Runs once a change has landed and `apply` has freed the lock. It may return notes. A failure is only logged. */
+/** Runs once a change is applied or captured, and its lock is freed. It may return notes. A failure is only logged. */
 export type Listener = (change: AppliedChange) => Notes | Promise<Notes>;
 
 export interface Version {

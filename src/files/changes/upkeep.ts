@@ -1,6 +1,6 @@
 import type { Log } from "../../base/log.js";
 
-/** Runs chores in the background, one run of each at a time. No timer of its keeps the process alive. */
+/** Runs chores in the background, one run of each at a time. The timers never keep the process alive. */
 export class Upkeep {
   private readonly timers = new Map<() => unknown, NodeJS.Timeout>();
   private readonly running = new Set<Promise<void>>();

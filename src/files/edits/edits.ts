@@ -22,7 +22,7 @@ export interface EditParts {
   readonly settings: { readonly defaultEncoding?: string | undefined };
 }
 
-/** All that one run of a plan works with. */
+/** What one run of a plan works with. A plan may run several times in one call. */
 export interface EditContext {
   readonly call: Call;
   /** With the caller's rights. */
@@ -35,7 +35,7 @@ export interface EditContext {
   readonly report: EditReport;
   readonly failures: Failures;
 
-  /** The only part that outlasts the run. */
+  /** Shared by all the runs of a call. */
   readonly slow: SlowWork;
   /** The files that earlier edits of the run made, and whether any moved or copied a folder. */
   readonly arrivals: { readonly files: Set<CheckedPath>; folder: boolean };
@@ -44,7 +44,7 @@ export interface EditContext {
 /** `replacements` counts the matches that `replace` and `regex` edits changed. */
 export type EditResult = ChangeResult<{ readonly replacements: number }>;
 
-/** Turns what callers ask for into changes. Each call lands whole or not at all. */
+/** Turns what callers ask for into changes. Each call is applied whole or not at all. */
 export class Edits {
   constructor(private readonly parts: EditParts) {}
 

@@ -4,7 +4,7 @@ import { LIMITS } from "../../base/limits.js";
 
 const LONGEST_OF_MANY = 700;
 
-/** Which edit of a call failed: its number from 1, and the words for it, such as "Edit 3 (replace)". */
+/** Which edit of a call failed: its number from 1, and its name in messages, such as "Edit 3 (replace)". */
 export interface EditLabel {
   readonly edit: number;
   readonly label?: string;

@@ -1,4 +1,4 @@
-// Checks for the ways in which a model loses content by mistake. Each yields to `force`.
+// Checks for the ways in which a model loses content by mistake. `force` skips each of them.
 import { cutToLength } from "../../base/budget.js";
 import { BatonError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";

@@ -14,9 +14,9 @@ export interface OpenText {
   readonly text: EditedText;
   path: CheckedPath;
   encoding: Encoding;
-  /** What the draft holds. */
+  /** The text as it was last read from the draft or written to it. */
   saved: { readonly text: string; readonly encoding: Encoding };
-  /** What the edits since then rest on. */
+  /** What the edits since `saved` assume about the file, for the stale-write check. */
   pending?: Expectation | undefined;
 }
 
@@ -33,7 +33,10 @@ export function noteGuess(report: EditReport, path: string, { name, basis }: Det
   );
 }
 
-/** The files of one plan that are being edited as text. Each is decoded once and encoded once, however many edits it gets. */
+/**
+ * The files of one plan that are being edited as text. Each is decoded once and encoded once, however many edits it
+ * gets.
+ */
 export class OpenTexts {
   private readonly files = new Map<string, OpenText>();
   private readonly paths = new Map<string, CheckedPath>();
@@ -78,7 +81,7 @@ export class OpenTexts {
     for (const file of await this.within(path)) await this.write(file);
   }
 
-  /** Each must be written for the draft to be complete. */
+  /** The draft is complete only once each of these has been passed to `write`. */
   all(): OpenText[] {
     return [...this.files.values()];
   }

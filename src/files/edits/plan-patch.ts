@@ -117,7 +117,7 @@ async function planPart(part: PatchPart, context: EditContext): Promise<void> {
 
 const takesAway = ({ action }: PatchPart): boolean => action === "delete" || action === "move";
 
-/** git lists files by name, so one may come before the parts that clear its way: a file and a folder trade places. */
+/** git lists files by name, so when a file and a folder trade places, a part may precede those that clear its path. */
 function waitingParts(parts: readonly PatchPart[]): Set<PatchPart> {
   const leaving = new Map(parts.filter(takesAway).map(({ path, number }) => [path, number]));
   const emptying = new Set([...leaving.keys()].flatMap(ancestorsOf));

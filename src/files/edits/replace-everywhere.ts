@@ -64,7 +64,7 @@ async function textOnDisk(
   }
 }
 
-/** Finds the files that an edit by glob would change. It reads past the draft, which would keep them all in memory. */
+/** Finds the files that an edit by glob would change. It reads the disk directly: the draft would cache every file. */
 async function findMatchingFiles(edit: GlobEdit, folder: CheckedPath, context: EditContext): Promise<GlobMatches> {
   const { workspace, search, slow, call } = context;
   const { files, notes } = await search.files({ workspace, path: folder, glob: edit.glob, signal: call.signal });

@@ -17,7 +17,7 @@ const BUILD_NAMES = [
 
 const BUILD_FILE = new RegExp(`(?:^|/)(?:(?:${BUILD_FOLDERS})(?:/|$)|(?:${BUILD_NAMES})$)`, "i");
 
-/** Such files run as code later, often with more rights than the agent has, so a change to one deserves a look. */
+/** CI and build files run as code later, often with more rights than the agent has, so a change deserves a look. */
 function buildFileNote(paths: readonly string[]): string | undefined {
   const names = [...new Set(paths.filter((path) => BUILD_FILE.test(path)))].map(showName);
   if (names.length === 0) return undefined;
@@ -64,7 +64,7 @@ export class EditReport {
     return aboutBuild === undefined ? notes : [aboutBuild, ...notes];
   }
 
-  /** The first call starts the check. It never fails, since the caller must hear that the change has landed. */
+  /** The first call starts the check. It never fails, since the caller must hear that the change was applied. */
   syntaxWarnings(): Promise<string[]> {
     return (this.warnings ??= this.checkSyntax());
   }

@@ -18,8 +18,8 @@ export function isSlow(edit: Edit): boolean {
 }
 
 /**
- * The results of one call's slow work, by edit and by the text that it was done on. A plan that has any runs once before
- * the write lock, so under the lock it finds them here, unless a file changed in between.
+ * The results of one call's slow work, by edit and by the text that it was done on. A plan that has any runs once
+ * before the write lock, so under the lock it finds them here, unless a file changed in between.
  */
 export class SlowWork {
   private readonly results = new Map<Edit, Map<string, Promise<unknown>>>();

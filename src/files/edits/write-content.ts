@@ -20,7 +20,7 @@ import { guardPlaceholder, guardSize, guardUnseenLines } from "./guards.js";
 import { noteGuess } from "./open-texts.js";
 import { demandFileName, type WriteEdit } from "./operations.js";
 
-/** A file that is there already. Its text is only its start when it is large or is being appended to. */
+/** The file being written over. `text` is only its start when the file is large or is being appended to. */
 interface ExistingText extends DecodedText {
   readonly hash: string | undefined;
 }

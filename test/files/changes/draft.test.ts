@@ -178,7 +178,7 @@ test("a file too large to edit can be appended to, copied and deleted, and each 
   expect(hashOf(engine.bytes("large"))).toBe(appended.files[0]!.hash);
 });
 
-test("parallel changes to one file, one new folder and one request all land, each once", async () => {
+test("parallel changes to one file, one new folder and one request are all applied, each once", async () => {
   const engine = await openEngine({ files: { log: "" } });
   const repeat = callBy({}, { requestKey: "same" });
   await Promise.all(

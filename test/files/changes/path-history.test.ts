@@ -19,7 +19,7 @@ test("each caller's last change to each path is found, after a position and by p
   expect(await engine.changes.pathHistory.lastChanges({ after: engine.changes.position() })).toEqual([]);
 });
 
-test("whoever moved a folder is the last to have touched what it holds", async () => {
+test("whoever moved a folder is the last to have changed what it holds", async () => {
   const engine = await openEngine({ files: { "d/f": "" } });
   expect(engine.changes.pathHistory.last("d/f")).toBeUndefined();
   await engine.apply((draft) => draft.move("d", "e"), { agent: "mover" });

@@ -70,3 +70,12 @@ test("purging a path wipes its content from the state folder, and leaves the res
   await engine.undo(changeId);
   expect(readdirSync(engine.root)).toEqual(["leak"]);
 });
+
+test("steps keep their stored form, by which a purge finds one path of a change", async () => {
+  const engine = await openEngine();
+  await engine.apply((draft) => draft.mkdir("purged").then(() => draft.mkdir("kept")));
+  await engine.changes.purge({ path: "purged" });
+  expect(engine.core.store.sql("SELECT step FROM change_steps").all()).toEqual([
+    { step: '{"stage":0,"path":"kept","after":{"kind":"folder"}}' },
+  ]);
+});

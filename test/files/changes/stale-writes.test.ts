@@ -61,7 +61,7 @@ test("a person's edit is a CONFLICT with its diff, and saving the same bytes is 
   await engine.put("f", "", A);
 });
 
-test("an edit by context lands on another's change, and does not count as having seen it", async () => {
+test("an edit by context is applied over another's change, and does not count as having seen it", async () => {
   const engine = await start();
   await read(engine, A);
   await replace(engine, A, "two", "2");

@@ -45,16 +45,16 @@ test("any sequence of changes, undone in reverse, passes back through each tree 
   const engine = await sample();
   await fc.assert(
     fc.asyncProperty(changes, async (sequence) => {
-      const landed = [];
+      const applied = [];
       for (const operations of sequence) {
         const before = exactTree(engine);
         const { changeId } = await engine.apply(async (draft) => {
           for (const each of operations) await run(draft, each);
         });
         if (changeId === null) expect(exactTree(engine)).toEqual(before);
-        else landed.unshift({ changeId, before });
+        else applied.unshift({ changeId, before });
       }
-      for (const { changeId, before } of landed) {
+      for (const { changeId, before } of applied) {
         await engine.undo(changeId);
         expect(exactTree(engine)).toEqual(before);
       }

@@ -126,7 +126,7 @@ test("a hunk that starts from nothing makes its file", async () => {
   expect(baton.tree()).toEqual({ f: "", new: "a\n" });
 });
 
-test("no part lands when one fails, and each failure is named", async () => {
+test("no part is applied when one fails, and each failure is named", async () => {
   const files = { "notes.txt": "mine\n", f: "a\nb\n", "folder/g": "g" };
   const { baton, client } = await serve(files);
   const update = "*** Update File: f\n@@\n-a\n+A\n";
@@ -150,7 +150,7 @@ test("no part lands when one fails, and each failure is named", async () => {
   expect(baton.tree()).toEqual(files);
 });
 
-test("after another's change a hunk with context lands, and one with only a line number does not", async () => {
+test("after another's change a hunk with context is applied, and one with only a line number is not", async () => {
   const { baton, client } = await serve({ f: "a\nb\n" });
   await client.ok("read_file", { path: "f" });
   baton.write({ f: "top\na\nb\n" });

@@ -97,7 +97,7 @@ test.each([
   });
 });
 
-test("nothing lands when any edit fails, and every failure is named", async () => {
+test("nothing is applied when any edit fails, and every failure is named", async () => {
   const files = { a: "a", b: "b", c: "c c" };
   const baton = await startBaton({ files });
   const edits = [
@@ -147,7 +147,7 @@ test("a syntax warning names the file where it ends up, and none is given for a 
   expect(notes.filter((note: string) => note.includes("syntax"))).toEqual([expect.stringMatching(/^moved\.ts /)]);
 });
 
-test("10,000 edits of one file land", async () => {
+test("10,000 edits of one file are applied", async () => {
   const edit = (_: unknown, index: number) =>
     index % 2 === 0
       ? replace(`line ${index + 1}\n`, `row ${index + 1}\n`)

@@ -83,7 +83,7 @@ test("a document is not edited as text", async () => {
   expect(error).toMatchObject({ code: "NOT_TEXT", message: expect.stringContaining("is a document") });
 });
 
-test("an edit that breaks the syntax lands with a warning, which a repeat gets too", async () => {
+test("an edit that breaks the syntax is applied with a warning, which a repeat gets too", async () => {
   const path = server.file("function f() {\n  return 1;\n}\n", "f.ts");
   const args = { path, old_str: "return 1;", new_str: "return (1;", requestId: "once" };
   const first = await server.client.ok("str_replace", args);
@@ -95,7 +95,7 @@ test("an edit that breaks the syntax lands with a warning, which a repeat gets t
   expect((await server.client.ok("str_replace", { path, old_str: "1", new_str: "2" })).notes).toBeUndefined();
 });
 
-test("ten parallel edits of one file all land", async () => {
+test("ten parallel edits of one file are all applied", async () => {
   const path = server.file(numbered(10));
   const edit = (_: unknown, index: number) =>
     server.client.ok("str_replace", { path, old_str: `line ${index + 1}\n`, new_str: `row ${index + 1}\n` });

@@ -21,10 +21,10 @@ import { nodeAfter, Overlay, type PlannedStep } from "../planning/overlay.js";
 import { isSameEntry } from "../planning/tree-node.js";
 import { PhaseWriter } from "./phase-writer.js";
 
-/** Says whether the journal knows what was found at a path. What it does not know is kept before it is replaced. */
+/** Says whether the journal has the state found at a path. Unknown content is journaled before it is replaced. */
 export type Recognise = (path: string, found: PathState) => boolean;
 
-/** Takes one journaled change forward to its end, or back to its start. */
+/** Applies one journaled change to the disk, completes it after an interruption, or reverts it. */
 export class Applier {
   private readonly writer: PhaseWriter;
   /** The phase that the journal has as under way. */
@@ -110,7 +110,7 @@ export class Applier {
     await this.flush(steps);
   }
 
-  /** Sketches what is left to do of a swap, and says whether that replaces content which the journal does not know. */
+  /** Plans what is left to do of a swap, and says whether that replaces content which the journal does not know. */
   private async replan(overlay: Overlay, swap: Swap, recognise: Recognise | undefined): Promise<boolean> {
     const { path, before, after, tail } = swap;
     const node = await overlay.find(path);

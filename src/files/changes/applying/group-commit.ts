@@ -48,9 +48,9 @@ export class GroupCommit {
   private readonly jobs = new Set<QueuedRequest>();
   private running: Promise<void> | undefined;
 
+  /** @param withLock It must run recovery before the work. */
   constructor(
     private readonly parts: BatchParts,
-    /** Runs work under the write lock, after recovery. */
     private readonly withLock: WithLock,
   ) {}
 
@@ -98,21 +98,21 @@ export class GroupCommit {
 
 /**
  * Changes that share one hold of the lock, one transaction and one flush. They are planned one after another. When a
- * plan looks at a path that an earlier one is going to change, the earlier ones land first.
+ * plan looks at a path that an earlier one is going to change, the earlier ones are committed first.
  */
 class Batch {
   private waiting: WaitingChange[] = [];
   private waitingBytes = 0;
   private readonly waitingNames = new Set<string>();
   private pending: PendingBlobs;
-  /** Set while the journal has a change that the disk does not match, on which nothing may be built. */
+  /** Set while the disk does not match a journaled change. Nothing may be planned until recovery has run. */
   private needsRecovery = false;
 
   constructor(private readonly parts: BatchParts) {
     this.pending = parts.journal.pendingBlobs();
   }
 
-  /** Never rejects: the job does. */
+  /** Plans a request and adds it to the batch. A failure rejects the request, never this call. */
   async add(job: QueuedRequest): Promise<void> {
     const { planner, requests, journal } = this.parts;
     const { call } = job.request;
@@ -152,7 +152,7 @@ class Batch {
     }
   }
 
-  /** Journals and writes all that waits. Never rejects: the jobs do. */
+  /** Journals and applies the waiting changes. A failure rejects their requests, never this call. */
   async commit(): Promise<void> {
     const { waiting, pending } = this;
     if (waiting.length === 0) return;
@@ -175,7 +175,7 @@ class Batch {
       for (const { draft } of applied) await draft.staleWrites.remember();
       readVersions.save(() => applied.forEach(({ position }) => journal.mark(position, "applied")));
     } catch (error) {
-      // They are whole and durable all the same. Recovery will find nothing left to do, and settle them.
+      // The changes are complete and durable anyway. Recovery will find nothing left to do, and settle them.
       this.needsRecovery = true;
       log.error({ err: error }, "Changes could not be marked as applied");
     }

@@ -9,7 +9,7 @@ interface IntentRow {
   readonly data: string;
 }
 
-/** Work of higher layers that has to be finished if the lock's holder dies. */
+/** A write-ahead log for work of higher layers, such as a commit, that must be finished if the lock's holder dies. */
 export class Intents {
   private readonly recoveries = new Map<string, Recovery>();
   /** A recovery that failed waits, so that it does not slow every write. */

@@ -16,7 +16,7 @@ import { statIfPresent } from "../planning/tree-node.js";
 
 type PlannedSwap = Swap & { readonly planned: PlannedStep };
 
-/** A rename failed because it crosses volumes, which a bind mount or an overlay file system does not show beforehand. */
+/** A rename failed with EXDEV. On a bind mount or overlayfs, device numbers give no warning of that. */
 export class CrossesVolumes extends Error {}
 
 /** Writes the phases of one change to the disk. */
@@ -52,7 +52,7 @@ export class PhaseWriter {
     }
   }
 
-  /** All that takes space comes first, so that a full disk stops a phase before any of it shows. */
+  /** The temporary files are written first, so that a full disk stops a phase before any of it is visible. */
   private async swap(swaps: readonly PlannedSwap[]): Promise<void> {
     const newFolders = new Set(swaps.filter(({ after }) => after?.kind === "folder").map(({ path }) => path));
     const temporaries: [PlannedSwap, temporary: string][] = [];
@@ -118,7 +118,7 @@ export class PhaseWriter {
     });
   }
 
-  /** Works at a name, or at `place` on its behalf, and words a failure for the caller. */
+  /** Runs `work` on the pinned path of `place`, and reports a failure as one to `verb` the file `name`. */
   private async attempt(
     verb: string,
     name: string,
@@ -145,7 +145,7 @@ export class PhaseWriter {
   }
 }
 
-/** The last look before a file is replaced, for what an editor saved since the plan read it. */
+/** Checks, just before a file is replaced, that no editor has saved it since the plan read it. */
 function checkUntouched({ path: name, before, planned: { replacedStats } }: PlannedSwap, path: string): void {
   if (before !== undefined && replacedStats === undefined) return;
   const now = statIfPresent(path);

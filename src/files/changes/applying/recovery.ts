@@ -21,7 +21,7 @@ export async function recoverChanges(parts: RecoveryParts): Promise<void> {
   journal.noteBoot();
   const interrupted = journal.interrupted();
   if (interrupted.length === 0) return;
-  // A recovered change is settled at once. An earlier one that was not could then be replayed over it.
+  // A recovered change is settled at once. Earlier ones must be settled first, or a replay could overwrite it.
   await journal.settleApplied().catch((error: unknown) => Promise.reject(stuck(error)));
   for (const { position, state } of interrupted) if (state === "recording") journal.discard(position);
   const changes = interrupted
@@ -50,7 +50,7 @@ export async function recoverChanges(parts: RecoveryParts): Promise<void> {
       if (state === "reverting") await applier.revert(recognise);
       else
         await applier.finish(recognise).catch((error: unknown) => {
-          // What the disk refuses, it would have refused the dead process too, which had not acknowledged the change.
+          // The dead process would have failed here too, and never acknowledged the change. So it may be reverted.
           if (state !== "applying" || !(error instanceof BatonError) || error.code !== "IO_FAILED") throw error;
           return applier.revert(recognise);
         });

@@ -30,7 +30,7 @@ export async function runAmenders<T>(
 }
 
 /**
- * Lets a program rewrite the files of a change that has landed. What it wrote is journaled as a change of its own, so
+ * Lets a program rewrite the files of an applied change. What it wrote is journaled as a change of its own, so
  * that a crash loses nothing, and then folded into the first. Call it under the lock.
  */
 async function amend<T>(
@@ -41,7 +41,7 @@ async function amend<T>(
 ): Promise<ChangeOutcome<T>> {
   const { call, files, changeId } = applied;
   await parts.journal.settleApplied();
-  // The change has landed, so its caller's leaving stops nothing.
+  // The change is applied already, so cancelling the call must not stop this.
   const snapshot = new CaptureSnapshot(parts, { ...call, signal: new AbortController().signal });
   await snapshot.keep(files.filter(({ kind }) => kind === "file").map(({ path }) => path));
   const said = (await work()) ?? [];
@@ -81,7 +81,10 @@ async function amend<T>(
   return { result: amended, applied: { ...applied, files: current } };
 }
 
-/** The steps with each rewrite as their outcome. Undefined after a move or an append, or when another change came between. */
+/**
+ * The steps with each rewrite as their outcome. Undefined after a move or an append, or when another change came
+ * between.
+ */
 function folded(steps: readonly ChangeStep[], rewrites: readonly Swap[]): ChangeStep[] | undefined {
   const lastOn = new Map(steps.flatMap((step, index) => pathsOf(step).map((path) => [path, index] as const)));
   const result = [...steps];

@@ -17,7 +17,7 @@ import { Tree } from "../planning/tree.js";
 import { type DiskEntry, streamEntry, type TreeNode } from "../planning/tree-node.js";
 import type { Candidate, FormerContent } from "../types.js";
 
-/** A file's hash by its path, for as long as it looks the same. It spares each capture from reading every file. */
+/** A file's hash by its path, valid while its fingerprint is the same. It spares a capture from reading every file. */
 type HashCache = LRUCache<string, { readonly fingerprint: string; readonly hash: string }>;
 
 /** A file that is too large to keep, or cannot be read. Its fingerprint still tells whether it changes. */
@@ -111,7 +111,7 @@ export class CaptureSnapshot {
       }
     }
 
-    // Git knows only files, so a folder above a new one counts as new by its time of birth.
+    // Git knows only files, so a folder above a new one counts as new by its creation time.
     const created = [...swaps.values()].filter(({ before }) => before === undefined);
     for (const path of new Set(created.flatMap((swap) => ancestorsOf(swap.path)))) {
       const before = swaps.get(path)?.before;
@@ -172,7 +172,7 @@ export class CaptureSnapshot {
     return isPlain && this.parts.workspace.protection.closureOf(path) === undefined;
   }
 
-  /** Starts each path from what other calls have made of it meanwhile. Gives those where that is not known. */
+  /** Updates each path's starting state with other calls' changes. Returns the paths whose state is then unknown. */
   private async followOtherChanges(): Promise<Set<string>> {
     const { journal } = this.parts;
     const unknown = new Set<string>();

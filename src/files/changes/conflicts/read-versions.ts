@@ -13,9 +13,9 @@ export type LineRange = readonly [first: number, last: number];
 
 /** What a caller knows of a file. */
 export interface ReadVersion {
-  /** In the short form. */
+  /** The short hash. */
   readonly hash: string;
-  /** Absent when they saw all of it. Reads of one version add up, and ranges that touch are joined. */
+  /** Absent when the caller saw the whole file. Reads of one version add up, and ranges that touch are joined. */
   readonly lines?: readonly LineRange[];
 }
 
@@ -26,7 +26,7 @@ const ENTRY_OVERHEAD = 200;
 /** Past this many separate ranges the shortest are forgotten, which only makes a guard more careful. */
 const MOST_RANGES = 64;
 
-/** In a session's record, it keeps the shared one from speaking for a file that the session has replaced unseen. */
+/** Marks a file that a session replaced without knowing the result, so that the principal's record is not used. */
 const UNSEEN: ReadVersion = { hash: "" };
 
 interface UnsavedRead {
@@ -38,8 +38,8 @@ interface UnsavedRead {
 }
 
 /**
- * The records that speak for a caller, the most particular first. Chats that share a credential and state no label can
- * be told apart only by their sessions, and hosted clients open a new one for every call.
+ * The keys under which a caller's reads are kept, most specific first. Chats that share a credential and state no
+ * label can be told apart only by their sessions, and hosted clients open a new one for every call.
  */
 function viewersOf({ principal: { name }, agent, sessionId }: Caller): [own: string | undefined, shared?: string] {
   if (agent !== undefined) return [`${name}\nagent ${foldName(agent)}`];
@@ -57,7 +57,7 @@ function joinRanges(ranges: readonly LineRange[]): LineRange[] {
   return joinRanges(joined.toSorted((a, b) => b[1] - b[0] - (a[1] - a[0])).slice(0, MOST_RANGES));
 }
 
-/** Where lines of one text are in an edit of it. All the edits count as one, from the first to the last. */
+/** Maps line ranges through an edit. Everything from the first to the last difference counts as one edit. */
 export function shiftRanges(ranges: readonly LineRange[], { before, after, linesAbove }: ChangedPart): LineRange[] {
   const prefix = commonPrefixLength(before, after);
   const suffix = commonSuffixLength(before.slice(prefix), after.slice(prefix));
@@ -79,7 +79,9 @@ function combine(earlier: ReadVersion | undefined, later: ReadVersion): ReadVers
     : { hash: later.hash, lines: joinRanges([...earlier.lines, ...later.lines]) };
 }
 
-/** Which version of each file a caller last saw. A read touches only memory, which is saved in batches. */
+/**
+ * Which version of each file a caller last saw. Reads are noted in memory, and saved in batches to the `sights` table.
+ */
 export class ReadVersions {
   private readonly unsaved = new Map<string, UnsavedRead>();
   /** Versions read lately, by hash, to show what a person changed in them. */
@@ -117,7 +119,7 @@ export class ReadVersions {
     return undefined;
   }
 
-  /** The paths below a folder of which the caller may have a version. */
+  /** The paths below a folder for which the caller may have a read version. */
   below(caller: Caller, folder: string): string[] {
     const viewers = viewersOf(caller).filter((viewer) => viewer !== undefined);
     const saved = this.store.sql<{ path: string }>(
@@ -158,7 +160,7 @@ export class ReadVersions {
     if (this.unsaved.size > 0) this.save();
   }
 
-  /** Forgets the oldest readVersions beyond the bound. */
+  /** Forgets the oldest read versions beyond the limit. */
   trim(): void {
     this.store
       .sql("DELETE FROM sights WHERE time < (SELECT time FROM sights ORDER BY time DESC LIMIT 1 OFFSET ?)")

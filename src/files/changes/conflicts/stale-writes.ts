@@ -39,17 +39,17 @@ function knowledgeFrom(version: ReadVersion | undefined, { content }: TreeNode):
   return version.lines ? { lines: version.lines, of: content } : {};
 }
 
-/** The stale-write check for one draft, and what its caller will have seen once it lands. */
+/** The stale-write check for one draft, and what its caller will have seen once the change is applied. */
 export class StaleWrites {
   readonly notes: string[] = [];
   private readonly known = new Map<TreeNode, Knowledge>();
-  /** Files on disk that the caller has shown to know, by version or by hash. */
+  /** Files on disk that the caller is known to have seen, by a read or by `expectedHash`. */
   private readonly verified = new Set<TreeNode>();
-  /** The names to remember anew, if the caller knows what they come to hold. */
+  /** The names written. Each gets a new read version if the caller knows its new content. */
   private readonly written = new Set<string>();
-  /** The names that have lost their file or got another, each with the version that came along, if any did. */
+  /** The names that a move or a copy emptied or filled, each with the read version that came along, if any. */
   private readonly inherited = new Map<string, ReadVersion | undefined>();
-  /** The names of both by folder. They are indexed only once a folder is moved or copied. */
+  /** The names in `written` and `inherited`, by folder. They are indexed only once a folder is moved or copied. */
   private readonly namesBelow = new Map<string, Set<string>>();
   private readonly unindexed: string[] = [];
 
@@ -96,7 +96,7 @@ export class StaleWrites {
     );
   }
 
-  /** What the caller has seen at and below a name. Ask before it is moved, and hand the answer to `carry`. */
+  /** What the caller has seen at and below a name. Ask before it is moved, and hand the answer to `transfer`. */
   async versionsAt(from: string, node: TreeNode): Promise<MovedVersions> {
     const isFolder = node.kind === "folder";
     const versions = new Map<string, ReadVersion | undefined>();
@@ -108,7 +108,7 @@ export class StaleWrites {
     return { isFolder, versions };
   }
 
-  /** ReadVersions follow their files. On a return by undo, those from before the files left hold again. */
+  /** Read versions follow their files. When undo returns files, those still kept at the destination hold again. */
   transfer({ isFolder, versions }: MovedVersions, from: string, to: string, way: "move" | "copy" | "return"): void {
     if (way !== "return") for (const name of this.namesAt(to, isFolder)) this.inherit(name, undefined);
     for (const [name, version] of versions) {
@@ -117,7 +117,7 @@ export class StaleWrites {
     }
   }
 
-  /** The caller puts back what it deleted itself. A version of another file that had the name meanwhile is void. */
+  /** For a caller who undoes their own deletion: drops a read version of another file that had the name meanwhile. */
   broughtBack(name: string, node: TreeNode | undefined): void {
     if (node?.kind === "file" && knowledgeFrom(this.versionOf(name), node) === undefined) this.inherit(name, undefined);
   }
@@ -126,7 +126,7 @@ export class StaleWrites {
     return isSameIdentity(identity, identityOf(this.caller));
   }
 
-  /** Call it once the change has landed. */
+  /** Updates the caller's read versions. Call it once the change is applied. */
   async remember(): Promise<void> {
     for (const [name, version] of this.inherited) {
       this.parts.readVersions.wrote(this.caller, name, undefined);
@@ -188,7 +188,7 @@ export class StaleWrites {
     const currentHash = shortHash(current.hash);
     const byBaton = onDisk && this.writerOf(onDisk, current.hash);
     const recent = readVersions.recentContent(assumed);
-    // The store is searched only for a version of this very file, lest a guessed hash show another file's content.
+    // The store is searched only for a version of this file, or a guessed hash could reveal another file's content.
     const isOfThisFile = readVersions.of(this.caller, name)?.hash === assumed || pathHistory.hadVersion(name, assumed);
     const seen = isOfThisFile ? (recent ? contentOfBytes(recent) : blobs.find(assumed)) : undefined;
     const diff =

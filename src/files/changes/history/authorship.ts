@@ -37,7 +37,8 @@ export function describeWriter(entry: PathEntry | undefined): string {
 
 /**
  * The step whose maker answers for an uncommitted file, or undefined when that is someone outside Baton. It need not be
- * the last writer: putting a file back as it was, or carrying along one that was never committed, does not make it one's own.
+ * the last writer: putting a file back as it was, or carrying along one that was never committed, does not make it
+ * one's own.
  * @param now Undefined where there is neither a file nor a link.
  */
 export function authorOf(

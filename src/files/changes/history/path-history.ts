@@ -77,7 +77,7 @@ function newestFirst(rows: readonly StepRow[], path: string): PathEntry[] {
   return rows.toSorted((a, b) => b.position - a.position || b.number - a.number).map((row) => entryOf(row, path));
 }
 
-/** The journal, read by path. It applies no path limits. */
+/** The journal, read by path. It checks no caller's rights. */
 export class PathHistory {
   constructor(private readonly store: Store) {}
 
@@ -107,7 +107,7 @@ export class PathHistory {
     return this.current(path, END).find(({ movedFolder }) => movedFolder !== undefined);
   }
 
-  /** Whether a step is the last on this very name, whatever has become of the folders above it. */
+  /** Whether a step is the last on this exact name, whatever has become of the folders above it. */
   isLastStep(path: string, { position, number }: StepPosition): boolean {
     const row = this.store.sql<StepRow>(OWN_STEPS).get(path, END.position, END.number, 1);
     return row?.position === position && row.number === number;

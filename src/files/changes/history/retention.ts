@@ -15,7 +15,7 @@ const PURGED = `
   SELECT DISTINCT position FROM changes JOIN change_steps USING (position)
   WHERE time < ?1 AND (?2 = '.' OR path = ?2 OR (path > ?2 || '/' AND path < ?2 || '0'))`;
 
-/** What the journal forgets, and when. */
+/** Removes changes from the journal: by age, or when the owner purges them. */
 export class Retention {
   archive: Archive = async (versions) => versions.map(() => false);
 
@@ -77,7 +77,7 @@ export class Retention {
     return { changes: start.changes - end.changes, bytes: start.bytes - end.bytes };
   }
 
-  /** Forgets what a change did at or below a path. Its moves hold no content, and its other steps may rest on them. */
+  /** Forgets what a change did at or below a path. Moves stay: they hold no content, and other steps may need them. */
   private forget(position: number, path: string): void {
     const { store, blobs } = this.journal;
     store.sql("UPDATE requests SET position = NULL WHERE position = ?").run(position);

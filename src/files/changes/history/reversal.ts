@@ -13,7 +13,7 @@ import { isSameEntry, type TreeNode } from "../planning/tree-node.js";
 import { describeWriter, lastWriter } from "./authorship.js";
 import { type ChangeRow, type PathHistory, summaryOf } from "./path-history.js";
 
-/** Sketches the inverses of journaled steps on the workspace as it is now, unless that would lose later work. */
+/** Plans the inverses of journaled steps on the workspace as it is now, unless that would lose later work. */
 export class Reversal {
   didSomething = false;
   /** The files in which later edits were kept. */
@@ -26,7 +26,9 @@ export class Reversal {
     private readonly change: ChangeRow,
   ) {}
 
-  /** @param wasVacated Whether a later change deleted what was moved, or moved it on. Something else may have its name. */
+  /**
+   * @param wasVacated Whether a later change deleted what was moved, or moved it on. Something else may have its name.
+   */
   async moveBack({ from, path: to, hash }: Move, wasVacated: boolean): Promise<void> {
     const { overlay, staleWrites } = this.draft;
     const [node, occupant] = [await overlay.find(from), await overlay.find(to)];

@@ -40,7 +40,7 @@ const LATER_REMOVALS = `
   SELECT position FROM change_steps INDEXED BY change_steps_by_path JOIN changes USING (position)
   WHERE path = ? AND position > ? AND outcome != 'present' AND undoes IS NULL`;
 
-/** Plans the taking back of a change, as a new change. */
+/** Chooses the steps that an undo takes back, and plans their reversal as a new change. */
 export class Undo {
   private readonly undone = new Map<number, Set<string>>();
 

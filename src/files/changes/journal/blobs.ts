@@ -47,7 +47,7 @@ interface BlobRow {
   readonly data_id: number | null;
 }
 
-/** Every version that the journal keeps: once per hash, and compressed. */
+/** The content of every version that the journal keeps: compressed, stored once per hash, and reference counted. */
 export class BlobStore {
   private readonly folder: string;
 
@@ -90,7 +90,7 @@ export class BlobStore {
       .run(hash, size, storedSize, id ?? null, this.clock.now());
   }
 
-  /** Like `has`, and sees to it that most of the content's grace is still to come. */
+  /** Like `has`, but also renews the blob's grace period, so that no sweep removes it soon. */
   retain(hash: string): boolean {
     const now = this.clock.now();
     const row = this.store.sql<{ time: number }>("SELECT time FROM contents WHERE hash = ?").get(hash);
@@ -99,7 +99,10 @@ export class BlobStore {
     return row !== undefined;
   }
 
-  /** Content that a change has met as someone else's stays so, even if Baton later writes the same bytes. */
+  /**
+   * Adds a reference. A blob first seen as someone else's never counts as `written`, even if Baton writes the same
+   * bytes.
+   */
   use(hash: string, written: boolean): void {
     const sql = "UPDATE contents SET uses = uses + 1, written = written OR (? AND uses = 0) WHERE hash = ?";
     if (this.store.sql(sql).run(Number(written), hash).changes === 0) throw gone();
@@ -117,7 +120,7 @@ export class BlobStore {
     return this.store.sql<{ bytes: number }>("SELECT total(stored_size) AS bytes FROM contents").get()?.bytes ?? 0;
   }
 
-  /** Removes content that no change uses, once its grace is over. Call it under the write lock. */
+  /** Removes content that no change uses, once its grace period is over. Call it under the write lock. */
   async sweep(grace = GRACE_MS): Promise<void> {
     const unused = this.store
       .sql<BlobRow>("SELECT hash, size, data_id FROM contents WHERE uses = 0 AND time <= ?")
@@ -186,7 +189,7 @@ export class BlobStore {
   }
 }
 
-/** Content on its way into the store. A little is held back, so that it can share the journal entry's transaction. */
+/** Blobs on their way into the store. Small ones wait in memory, to share the transaction of their journal entry. */
 export class PendingBlobs {
   private readonly held = new Map<string, PackedBlob>();
   private heldBytes = 0;

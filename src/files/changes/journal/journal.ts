@@ -19,10 +19,10 @@ export interface NewChange {
   readonly caller: Caller;
   readonly tool: string;
   readonly steps: readonly ChangeStep[];
-  /** Set when the steps have happened already, by another hand than Baton's. */
+  /** Set when git or a command has made the steps already. */
   readonly captured?: boolean;
   readonly undoes?: number;
-  /** The hashes of content that it only copies, which may be a person's. */
+  /** The hashes of content that the change only copies, which may be a person's. */
   readonly copied?: ReadonlySet<string>;
 }
 
@@ -33,16 +33,16 @@ export interface RecordedChange {
 
 /**
  * How far a change has come. A large one is `recording` at first. It is `applying` from the moment that it is journaled
- * whole, `applied` once its files are written, and settled, with no state at all, once they are flushed. After a failure
- * it is `reverting`. After a restart of the machine it is `replaying`, since it may have been acknowledged and yet be
- * missing from the disk.
+ * whole, `applied` once its files are written, and settled, with no state at all, once they are flushed. After a
+ * failure it is `reverting`. After a restart of the machine it is `replaying`, since it may have been acknowledged and
+ * yet be missing from the disk.
  */
 export type ChangeState = "recording" | "applying" | "applied" | "reverting" | "replaying";
 
 export interface UnsettledChange {
   readonly position: number;
   readonly state: ChangeState;
-  /** The phase under way. Those on the far side of it are flushed. */
+  /** The phase under way, which the store calls `stage`. The phases completed before it are flushed. */
   readonly phase: number;
   readonly time: number;
 }
@@ -66,7 +66,9 @@ export class Journal {
     return new PendingBlobs(this.store, this.blobs);
   }
 
-  /** Writes the steps of a large change ahead, a few at a time. They count for nothing until `record` gets the result. */
+  /**
+   * Writes the steps of a large change ahead, a few at a time. They count for nothing until `record` gets the result.
+   */
   async begin(change: NewChange, pendingBlobs: PendingBlobs): Promise<RecordedChange | undefined> {
     if (change.steps.length <= STEPS_AT_ONCE) return undefined;
     const begun = pendingBlobs.commitWith(() => this.insertChange(change, "recording"));
@@ -77,7 +79,7 @@ export class Journal {
     return begun;
   }
 
-  /** Call it within the commit of the pending that holds the steps' content. */
+  /** Call it within `commitWith` of the pending blobs that hold the steps' content. */
   record(change: NewChange, begun?: RecordedChange): RecordedChange {
     const recorded = begun ?? this.insertChange(change, "applying");
     if (begun === undefined) this.insertSteps(recorded.position, change, 0, Infinity);
@@ -93,7 +95,7 @@ export class Journal {
       .map(({ step }) => decodeStep(step));
   }
 
-  /** Without its mount, a change's path would be taken for one in the root. */
+  /** Throws unless a change's mounts are served. Otherwise its paths would be taken for paths in the root. */
   demandMounts(position: number): void {
     const row = this.store
       .sql<{ mounts: string | null }>("SELECT mounts FROM changes WHERE position = ?")
@@ -107,7 +109,7 @@ export class Journal {
     );
   }
 
-  /** The changes that a dead or failed holder of the lock left half done. To others, also those under way. */
+  /** The changes that a crash or a failure left half done. Without the lock, it also gives those being applied now. */
   interrupted(): UnsettledChange[] {
     return this.store
       .sql<UnsettledChange>(
@@ -221,7 +223,7 @@ export class Journal {
     start: number,
     end: number,
   ): void {
-    // Putting a person's content back, or in a second place, does not make it Baton's to forget.
+    // Restoring or copying a person's content does not count as writing it, so retention still protects that content.
     const isAuthor = !captured && undoes === undefined;
     const insert = this.store.sql("INSERT INTO change_steps VALUES (?, ?, ?, ?, ?, ?, ?)");
     for (const [offset, step] of steps.slice(start, end).entries()) {
@@ -243,7 +245,7 @@ export class Journal {
   }
 }
 
-/** Names this run of the machine: by the kernel's id where it has one, and else by when it started. */
+/** Identifies this boot of the machine: by the kernel's boot id where there is one, and else by the boot time. */
 function currentBoot(): string {
   try {
     return readFileSync("/proc/sys/kernel/random/boot_id", "latin1").trim();

@@ -5,7 +5,7 @@ import { foldName } from "../../../base/identity.js";
 import { LIMITS } from "../../../base/limits.js";
 import type { Store } from "../../../base/store/store.js";
 
-/** A result counts only once its change has landed: until then it may still be rolled back. */
+/** A result counts only once its change is applied: until then it may still be rolled back. */
 const RECALL = `
   SELECT result FROM requests
   LEFT JOIN changes USING (position) LEFT JOIN unsettled_changes USING (position)

@@ -24,7 +24,7 @@ export interface Swap {
   readonly from?: never;
   readonly before?: PathState;
   readonly after?: PathState;
-  /** Set when the longer file is the shorter one and this content. Only that is kept then. */
+  /** For an append or its undo, the hash of the bytes added or cut. The journal then keeps only those bytes. */
   readonly tail?: string;
 }
 
@@ -96,18 +96,18 @@ export function phasesOf<S extends { readonly phase: number }>(steps: readonly S
   return [...phases].toSorted(([a], [b]) => a - b);
 }
 
-/** Whether the journal alone can rebuild the outcome. Other changes rest on the disk, so they flush it as they go. */
+/** Whether the journal alone can rebuild the outcome. Other changes depend on the disk, so each phase is flushed. */
 export function isReplayable(steps: readonly ChangeStep[]): boolean {
   return steps.every((step) => isSwap(step) && step.phase === 0 && step.tail === undefined);
 }
 
-/** An order in which swaps can be sketched: removals from the inside out, then the rest from the outside in. */
+/** An order in which swaps can be put on an overlay: removals deepest first, then the rest with parents first. */
 export function inWorkingOrder(swaps: readonly Swap[]): Swap[] {
   const sorted = swaps.toSorted(byPath);
   return [...sorted.filter(({ after }) => after === undefined).toReversed(), ...sorted.filter(({ after }) => after)];
 }
 
-/** The stored name of `phase` is `stage`. It comes first, and must: a purge finds a step's row by this very text. */
+/** The stored name of `phase` is `stage`. Keep the order of the keys: a purge finds a step's row by this exact text. */
 export function encodeStep({ phase, ...rest }: ChangeStep): string {
   return JSON.stringify({ stage: phase, ...rest });
 }

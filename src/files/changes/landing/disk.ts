@@ -12,7 +12,7 @@ const { COPYFILE_EXCL, COPYFILE_FICLONE, O_APPEND, O_RDONLY, O_WRONLY } = consta
 /** Neither follows a link nor waits for a pipe that someone has put in a file's place. */
 const PLAIN = constants.O_NOFOLLOW | constants.O_NONBLOCK;
 const isWindows = process.platform === "win32";
-/** What a file system says when it has no owners, modes or flushes, or keeps them from this user. */
+/** The errors of a file system that lacks owners, modes or fsync, or denies them to this user. */
 const UNSUPPORTED = new Set(["EPERM", "EACCES", "EINVAL", "ENOTSUP", "ENOSYS", "EISDIR"]);
 
 function unlessUnsupported(error: unknown): void {
@@ -39,7 +39,7 @@ async function retryIfBusy(operation: () => Promise<void>): Promise<void> {
   }
 }
 
-/** Apart from that of the reads, since a disk may well be slow only to write. */
+/** Separate from the one for reads, since a disk may be slow only to write. */
 const quickWrites = new QuickDisk();
 
 function renameNow(from: string, to: string): true {
@@ -53,7 +53,7 @@ const firstMode = ({ mode }: Ownership): number => (mode === undefined ? 0o666 :
 function setOwnership(descriptor: number, { mode, uid, gid }: Ownership): void {
   if (uid !== undefined && gid !== undefined) {
     const made = fstatSync(descriptor);
-    // Apart, since a user who may not give a file away may still keep its group.
+    // Two calls, since a user who may not change a file's owner may still set its group.
     if (made.gid !== gid) ifSupported(() => fchownSync(descriptor, -1, gid));
     if (made.uid !== uid) ifSupported(() => fchownSync(descriptor, uid, -1));
   }
@@ -73,7 +73,7 @@ async function withHandle(opening: Promise<FileHandle>, work: (handle: FileHandl
   await work(handle).finally(() => handle.close());
 }
 
-/** Every way in which the engine changes a disk. None follows a link at the end of its path. */
+/** Every system call by which a change writes the disk. None follows a link at the end of its path. */
 export const disk = {
   async create(this: void, path: string, content: Content, ownership: Ownership): Promise<void> {
     if (content.size > SMALL_BYTES) {
@@ -131,7 +131,7 @@ export const disk = {
 /** One less than Node's thread pool, which leaves a thread to reads. */
 const WRITES_AT_ONCE = 3;
 
-/** After a failure it starts no more work, and throws only once the rest has ended, so that a rollback races no write. */
+/** After a failure it starts no more work, and throws only once the rest has ended, so a rollback races no write. */
 export async function fewAtOnce<T>(items: Iterable<T>, work: (item: T) => Promise<void>): Promise<void> {
   const failures: unknown[] = [];
   const attempt = (item: T): unknown =>

@@ -24,11 +24,12 @@ import { accessKindOf, isSameEntry, readRange, sizeOf, type TreeNode } from "./t
 
 const ITSELF: ResolveOptions = { followLink: false };
 
-/** A caller's operations on a overlay, with their rights and the stale-write check. */
+/** Runs a caller's operations on an overlay, after checking the caller's rights, the limits and for stale writes. */
 export class WorkingDraft implements Draft {
   readonly notes = new Set<string>();
   /** The change that this one takes back. */
   undoes: number | undefined;
+  /** The files that count towards the limit for one change. */
   private readonly counted = new Set<string>();
 
   constructor(
@@ -162,7 +163,7 @@ export class WorkingDraft implements Draft {
     return node;
   }
 
-  /** Judges all that a move or a copy takes along, at both ends. */
+  /** Checks the caller's rights to every path that a move or a copy includes, at both ends. */
   async demandTransfer(from: string, to: string, node: TreeNode, access: Access): Promise<void> {
     for await (const [name, kind] of this.overlay.walkNames(from, node)) {
       this.workspace.demand(name, access, kind);
@@ -244,7 +245,7 @@ export class WorkingDraft implements Draft {
     if (occupant !== undefined && accessKindOf(occupant) !== accessKindOf(node)) {
       throw alreadyExists(toPath, "A file and a folder never replace each other. Give the full new path.");
     }
-    // Being allowed to pass through a folder is not being allowed to take it along.
+    // A caller may see a folder only because it leads to their paths. That gives no right to move or copy it.
     this.workspace.demand(from, "read", "file");
     await this.overlay.demandParentFolder(to);
     await this.staleWrites.check(from, node, basis, expectedHash);
@@ -254,7 +255,10 @@ export class WorkingDraft implements Draft {
     return { from, to, node, replaced };
   }
 
-  /** Judges and counts all that a folder holds, before any of it is read. A copy counts under its new names. */
+  /**
+   * Checks rights to all that a folder holds and counts its files, before any is read. A copy counts under its new
+   * names.
+   */
   private async checkAndCount(name: string, node: TreeNode, access: Access, as = name): Promise<void> {
     const files: string[] = [];
     for await (const [each, kind] of this.overlay.walkNames(name, node)) {

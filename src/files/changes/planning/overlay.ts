@@ -10,12 +10,12 @@ import { type ChangeStep, isSameState, type Move, type Swap } from "../journal/s
 import { type Barrier, Tree } from "./tree.js";
 import { type DiskStats, sizeOf, type TreeNode } from "./tree-node.js";
 
-/** A step with what landing it needs besides. */
+/** A step, with the content and the stats that applying it needs. */
 export interface PlannedStep {
   readonly step: ChangeStep;
   readonly before?: Content;
   readonly after?: Content;
-  /** How the file that it replaces looked, to tell whether another program has changed it since. */
+  /** The stats of the file that the step replaces, to tell whether another program has changed that file since. */
   readonly replacedStats?: DiskStats;
 }
 
@@ -26,9 +26,9 @@ interface PendingSwap {
   after: TreeNode | undefined;
 }
 
-/** Changes a tree, and keeps the steps that would do the same to the disk. It judges no rights. */
+/** A tree that is changed in memory. It records the steps that would do the same on disk, and checks no rights. */
 export class Overlay extends Tree {
-  /** The hashes of the content that was duplicated. */
+  /** The hashes of the content that was copied. */
   readonly copied = new Set<string>();
   private readonly swaps = new Map<string, PendingSwap>();
   private readonly moves: Move[] = [];
@@ -51,7 +51,7 @@ export class Overlay extends Tree {
     return this.phaseAt.size > 0 && [...ancestorsOf(name), name].some((each) => this.phaseAt.has(each));
   }
 
-  /** The nearest thing above a name that exists. Unless it is a folder, nothing can be put at the name. */
+  /** The nearest ancestor of a name that exists. Unless it is a folder, nothing can be put at the name. */
   async nearestAbove(name: string): Promise<[name: string, node: TreeNode | undefined]> {
     const parent = parentOf(name);
     const node = await this.find(parent);
@@ -83,7 +83,7 @@ export class Overlay extends Tree {
     await pace();
   }
 
-  /** Everything at and below a name, each with its content read, so that what follows cannot fail half way. */
+  /** Everything at and below a name, each with its content read, so that a removal or copy cannot fail half way. */
   async collect(name: string, node: TreeNode): Promise<[name: string, node: TreeNode][]> {
     const entries: [string, TreeNode][] = [];
     for await (const entry of this.walk(name, node)) {
@@ -190,7 +190,7 @@ export class Overlay extends Tree {
   }
 }
 
-/** The outcome of a journaled swap, as a node. One with a tail is built on `current`, which must be its `before`. */
+/** The node that a journaled swap leaves. A swap with a tail builds on `current`, which must be the swap's `before`. */
 export function nodeAfter({ after, tail }: Swap, current: Content | undefined, blobs: BlobStore): TreeNode | undefined {
   if (after?.kind !== "file") return after && { ...after };
   const { hash, size, ...ownership } = after;

@@ -30,7 +30,7 @@ export interface ChangeRequest<T = unknown> {
 }
 
 interface Prepared {
-  /** The plan that it was made for. */
+  /** Identifies the steps that the preparers saw. */
   readonly fingerprint: string;
   readonly rewrites: ReadonlyMap<string, Uint8Array>;
   readonly notes: readonly string[];
@@ -56,10 +56,11 @@ export class Planner {
 
   constructor(private readonly parts: PlannerParts) {}
 
-  /** Does the preparers' slow work ahead of the lock. */
+  /** Runs the plan and the preparers before the lock is taken, so that their slow work is cached. */
   async planAhead(request: ChangeRequest): Promise<void> {
     const draft = this.draftFor(request);
-    // Without the lock a plan may see half of another change, so it gets its chance under the lock too, unless it is a slow one.
+    // Without the lock a plan may see half of another change. So a plan that fails here runs again under the lock,
+    // unless it is a slow one.
     const planned = await request
       .plan(draft)
       .then(() => draft.overlay.steps())
@@ -81,7 +82,7 @@ export class Planner {
     }
     const notes: string[] = [];
 
-    // An undo must give back the very bytes, and must stay possible whatever a hook or the budget says.
+    // An undo must restore the exact bytes, and must stay possible whatever a hook or the budget says.
     const isOrdinary = planned.length > 0 && draft.undoes === undefined;
     if (isOrdinary && this.preparers.length > 0) {
       const prepared = await this.prepare(request, planned);
@@ -148,8 +149,8 @@ function changeOf({ call, options }: ChangeRequest, planned: readonly PlannedSte
 }
 
 /**
- * Caps the different files that one principal changes within an hour, which bounds what a runaway loop can do. Labels do
- * not divide it, since a caller may state any.
+ * Caps the different files that one principal changes within an hour, which bounds what a runaway loop can do. Labels
+ * do not divide it, since a caller may state any.
  */
 export class FileBudget {
   constructor(

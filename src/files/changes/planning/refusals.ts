@@ -8,7 +8,7 @@ import type { CheckedPath } from "../../workspace/checked-path.js";
 import { LONGEST_PATH, notRegular, type TreeNode } from "./tree-node.js";
 
 const LONGEST_NAME = 255;
-/** For the name of a temporary file beside it. */
+/** Room in a path for the name of a temporary file. */
 const SPARE = 40;
 
 const lengthOf = (text: string): number => (process.platform === "linux" ? Buffer.byteLength(text) : text.length);
@@ -22,7 +22,7 @@ export function demandFile(path: CheckedPath, { kind }: TreeNode): "file" {
     : new BatonError("CONFLICT", `${name} became a link during this call.`, "Edit it in a call of its own.");
 }
 
-/** A rename needs only the right to write the folder, so it would pass over the file's own protection. */
+/** A rename needs write permission only on the folder, so the file's own permission is checked here. */
 export function demandWritable(path: CheckedPath, node: TreeNode): void {
   demandFile(path, node);
   const name = showName(path.relative);
@@ -44,7 +44,7 @@ export function demandNotRoot({ realRelative, mount }: CheckedPath): void {
   throw new BatonError("INVALID_ARGUMENT", `${what} cannot be deleted, moved or replaced.`, "Name something in it.");
 }
 
-/** Below a folder that does not exist yet, the system would object only when half of the change has been written. */
+/** Checked ahead: below a new folder, the system would refuse a long name only after half of the change is written. */
 export function checkLength(name: string, real: string): void {
   const fits = name.split("/").every((part) => lengthOf(part) <= LONGEST_NAME);
   if (fits && Buffer.byteLength(real) + SPARE <= LONGEST_PATH) return;

@@ -68,7 +68,7 @@ class FileTracker {
     this.namesBelow.delete(from);
   }
 
-  /** Lifts what is at a name out of its place. */
+  /** Detaches the file at a name from that name, and starts to track it if it is new here. */
   private take(name: string, exists: boolean): TrackedFile {
     const tracked = this.byName.get(name) ?? {
       start: exists ? this.startOf(name) : undefined,
@@ -103,7 +103,7 @@ function netChangeOf({ start, end, hash: full, wasMoved, wasWritten }: TrackedFi
   return wasWritten ? { path: end, hash, action: "changed" } : undefined;
 }
 
-/** What a change comes to: one entry a path, without the folders that only come and go with what they hold. */
+/** The net result of a change: one entry for each path, without the folders that their files imply. */
 function changedFiles(steps: readonly ChangeStep[]): ChangedFile[] {
   const tracker = new FileTracker();
   for (const step of steps) {
@@ -119,7 +119,7 @@ function changedFiles(steps: readonly ChangeStep[]): ChangedFile[] {
   for (const tracked of significant) {
     const file = netChangeOf(tracked);
     if (file === undefined) continue;
-    // A name has two trails when one thing was deleted there and another took its place.
+    // A name is tracked twice when one file was deleted there and another took its place.
     const other = files.get(file.path);
     const kept = other === undefined || other.action === "deleted" ? file : other;
     files.set(file.path, other !== undefined && kept.action === "created" ? { ...kept, action: "changed" } : kept);
@@ -147,7 +147,7 @@ export function plannedFiles(planned: readonly PlannedStep[]): PlannedFile[] {
   });
 }
 
-/** The steps do not say what a moved folder holds, which may fill the name of something deleted. */
+/** The steps do not list a moved folder's files, and one of those may take the name of a deleted file. */
 async function listFiles(steps: readonly ChangeStep[], tree: Tree | undefined): Promise<ChangedFile[]> {
   const files = changedFiles(steps);
   if (tree === undefined || !steps.some((step) => isMove(step) && step.kind === "folder")) return files;
@@ -160,7 +160,7 @@ async function listFiles(steps: readonly ChangeStep[], tree: Tree | undefined): 
   return listed;
 }
 
-/** What a reply says of a change, cut to size. */
+/** The file list and the diff of a change, cut to fit a reply. */
 export async function summarise(
   all: readonly PlannedStep[],
   { defaultEncoding, dryRun, open: openStored, tree }: SummarySettings,

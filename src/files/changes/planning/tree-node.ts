@@ -18,10 +18,10 @@ import { Interference, isOpenAt } from "../interference.js";
 import { bytesOf, type Content, sliced, SMALL_BYTES } from "../journal/content.js";
 import type { Ownership } from "../journal/steps.js";
 
-/** The part of a `Stats` that the engine uses. A plan may hold a great many. */
+/** Only the fields of `Stats` that are needed, since a plan may hold a great many. */
 export type DiskStats = Pick<Stats, "dev" | "ino" | "nlink" | "size" | "mtimeMs" | "ctimeMs" | "birthtimeMs">;
 
-/** Where something lies on the disk while a change is being planned, and how it looked. */
+/** Where a node is on the disk, and its stats when it was loaded. */
 export interface DiskEntry {
   readonly name: string;
   readonly real: string;
@@ -38,13 +38,14 @@ export interface TreeNode extends Ownership {
   readonly target?: string;
   /** For a file on disk, filled in when it is first needed. */
   content?: Content;
-  /** The entries looked at so far. Undefined stands for one known not to be there. */
+  /** The children loaded so far. Undefined stands for one known not to be there. */
   children?: Map<string, TreeNode | undefined>;
 }
 
 // Without O_NONBLOCK, a named pipe put in a file's place would hang the server.
 const READ_FLAGS = constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW | constants.O_NOCTTY;
 
+/** In bytes, as the operating system limits it. */
 export const LONGEST_PATH = process.platform === "linux" ? 4_095 : process.platform === "win32" ? 32_000 : 1_023;
 
 const readInto = promisify(read);
@@ -78,7 +79,7 @@ export function sizeOf(node: TreeNode): number {
   return node.content?.size ?? node.onDisk?.stats.size ?? 0;
 }
 
-/** Opens the very file that was looked at, whatever has been put on the way to it since. */
+/** Opens the inode that was loaded, and throws if its path has come to lead to another. */
 function openEntry({ name, real, stats }: DiskEntry): number {
   let descriptor: number;
   try {
@@ -116,7 +117,7 @@ export function readRange({ onDisk, content }: TreeNode, start: number, length: 
   return bytesOf({ read: () => sliced(content?.read() ?? [], start, start + length) });
 }
 
-/** The chunks of a file in one buffer that is used again, for a reader that is done with each before the next. */
+/** Streams a file through one reused buffer, so the reader must be done with each chunk before the next. */
 export async function* skimEntry(onDisk: DiskEntry): AsyncGenerator<Uint8Array> {
   const descriptor = openEntry(onDisk);
   try {
@@ -139,7 +140,7 @@ export function notRegular(name: string): BatonError {
   );
 }
 
-/** The kind that rights are judged by. */
+/** Access rules know only files and folders. */
 export function accessKindOf(node: TreeNode): "file" | "folder" {
   return node.kind === "folder" ? "folder" : "file";
 }

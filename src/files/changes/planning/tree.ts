@@ -22,15 +22,15 @@ import {
   type TreeNode,
 } from "./tree-node.js";
 
-/** What a tree holds of the files that it only had to hash, as when a folder is deleted. */
+/** Caps the memory for files that were read only to hash them, as when a folder is deleted. */
 const MOST_HELD_BYTES = 4 * 1024 * 1024;
 
-/** Waits until the disk shows every earlier change to a name, or with no name to anything. */
+/** Waits until the disk shows every earlier change to a name. Without a name, it waits for all earlier changes. */
 export type Barrier = (name?: string) => Promise<void> | undefined;
 
 /**
- * The workspace in memory, loaded from the disk as far as it is looked at. It never passes through a link, so using it
- * under the lock also checks a path anew.
+ * A cached view of the workspace, loaded from the disk on demand. A lookup never follows a link, so one made under the
+ * write lock also proves that a path checked earlier still leads to the same place.
  */
 export class Tree {
   private readonly roots = new Map<string, TreeNode | undefined>();
@@ -89,7 +89,7 @@ export class Tree {
     }
   }
 
-  /** The names at and below a node, for judging rights. Unlike `walk` it holds none of them, so a folder may be any size. */
+  /** The names at and below a node, for checking rights. Unlike `walk` it caches no nodes, so any size will do. */
   async *walkNames(name: string, node: TreeNode): AsyncGenerator<[name: string, kind: EntryKind]> {
     yield [name, accessKindOf(node)];
     const ahead: [string, TreeNode][] = node.kind === "folder" ? [[name, node]] : [];

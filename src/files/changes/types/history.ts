@@ -1,6 +1,6 @@
 export interface ChangeSummary {
   readonly changeId: string;
-  /** Grows with every change. See `Changes.position`. */
+  /** The change's sequence number in the journal. */
   readonly position: number;
   readonly time: number;
   readonly principal: string;
@@ -9,7 +9,9 @@ export interface ChangeSummary {
   readonly tool: string;
 }
 
-/** What one step of a change did to a path. Content is given by its short hash, which for a link is that of its target. */
+/**
+ * What one step of a change did to a path. Content is given by its short hash, which for a link is that of its target.
+ */
 export interface PathEntry extends ChangeSummary {
   /** The step's place within its change. */
   readonly number: number;
