@@ -1,27 +1,26 @@
+// chardet guesses a legacy encoding. It is right on paragraphs, and wrong on a few words or on mostly ASCII files.
 import { createRequire } from "node:module";
 import { decodeBytes, encodingNamed } from "./codecs.js";
-
-export interface Guess {
-  readonly name: string;
-  readonly confident: boolean;
-}
 
 const WESTERN = "windows-1252";
 const SAMPLE_BYTES = 16_384;
 const MULTI_BYTE = /^(shift_jis|gb18030|big5|euc-jp|euc-kr)$/;
+const LATIN = /125[024]|8859-2/;
 /** Windows' supersets agree with these on every letter, and are what such files are nearly always saved in. */
 const SUPERSETS: Readonly<Record<string, string>> = { "iso-8859-1": WESTERN, "iso-8859-9": "windows-1254" };
+/** Kana tell Shift JIS from everything else, even in a few words. */
+const KANA = /[ぁ-ん]{2}|[ァ-ヶ]{2}|[一-龠][ぁ-ん]/;
 
-/** The lines that are not plain ASCII, since only they tell encodings apart. */
+/** The lines that are not plain ASCII. Given all of a source file, chardet would judge the code and not its comments. */
 function sampleOf(bytes: Buffer): Buffer {
   const text = bytes.toString("latin1");
-  const unusual = /[\x80-\xff][^\n]{0,2000}\n?/g;
   let sample = "";
   let taken = 0;
-  for (let found = unusual.exec(text); found && sample.length < SAMPLE_BYTES; found = unusual.exec(text)) {
-    const lead = text.slice(Math.max(taken, found.index - 200), found.index);
-    sample += lead.slice(lead.lastIndexOf("\n") + 1) + found[0];
-    taken = unusual.lastIndex;
+  for (const { 0: rest, index } of text.matchAll(/[\x80-\xff][^\n]{0,2000}\n?/g)) {
+    const lead = text.slice(Math.max(taken, index - 200), index);
+    sample += lead.slice(lead.lastIndexOf("\n") + 1) + rest;
+    taken = index + rest.length;
+    if (sample.length >= SAMPLE_BYTES) break;
   }
   return Buffer.from(sample, "latin1");
 }
@@ -37,36 +36,24 @@ function looksWestern(sample: Buffer): boolean {
   return odd.length * 10 <= runs.length;
 }
 
-/** Kana tell Shift-JIS from everything else, even in a few words, where statistics cannot. */
-function looksJapanese(sample: Buffer): boolean {
-  const text = decodeBytes(sample, "shift_jis").slice(0, -1);
-  return /[ぁ-ん]{2}|[ァ-ヶ]{2}|[一-龠][ぁ-ん]/.test(text) && !text.includes("\ufffd");
-}
-
-function rankedByStatistics(sample: Buffer): { name: string; confidence: number }[] {
-  const { analyse } = createRequire(import.meta.url)("chardet") as typeof import("chardet");
-  return analyse(sample).flatMap(({ name: label, confidence }) => {
-    const name = /^(utf|ascii|iso-2022)/i.test(label) ? undefined : encodingNamed(label);
-    if (name === undefined || decodeBytes(sample, name).slice(0, -1).includes("\ufffd")) return [];
-    return [{ name: SUPERSETS[name] ?? name, confidence }];
-  });
-}
-
-/** The legacy encoding of text that is not Unicode. Statistics mislead on short text, so they count only when clear. */
-export function guessEncoding(bytes: Buffer): Guess {
+/** The legacy encoding of text that is not Unicode. With too little to go on, it is Windows-1252. */
+export function guessEncoding(bytes: Buffer): { name: string; confident: boolean } {
   const sample = sampleOf(bytes);
+  // The sample may end in the middle of a character.
+  const isValidIn = (name: string): boolean => !decodeBytes(sample, name).slice(0, -1).includes("\ufffd");
   const isWestern = looksWestern(sample);
-  if (!isWestern && looksJapanese(sample)) return { name: "shift_jis", confident: true };
+  if (!isWestern && isValidIn("shift_jis") && KANA.test(decodeBytes(sample, "shift_jis"))) {
+    return { name: "shift_jis", confident: true };
+  }
 
-  const ranked = rankedByStatistics(sample).filter(({ name }) =>
-    isWestern ? /125[024]|8859-2/.test(name) : name !== WESTERN,
-  );
-  const [best] = ranked;
-  if (best === undefined) return { name: WESTERN, confident: isWestern };
-  const reading = decodeBytes(sample, best.name);
-  const rival = ranked.find(({ name }) => decodeBytes(sample, name) !== reading);
-  const lead = best.confidence - (rival?.confidence ?? 0);
-  const isClear = MULTI_BYTE.test(best.name) ? best.confidence >= 50 && lead >= 10 : sample.length >= 100 && lead >= 10;
-  if (isClear) return { name: best.name, confident: true };
+  const { analyse } = createRequire(import.meta.url)("chardet") as typeof import("chardet");
+  for (const { name: label, confidence } of analyse(sample)) {
+    const known = /^(utf|ascii|iso-2022)/i.test(label) ? undefined : encodingNamed(label);
+    if (known === undefined || !isValidIn(known)) continue;
+    const name = SUPERSETS[known] ?? known;
+    if (isWestern ? !LATIN.test(name) : name === WESTERN) continue;
+    if (MULTI_BYTE.test(name) ? confidence >= 50 : sample.length >= 100) return { name, confident: true };
+    break;
+  }
   return { name: WESTERN, confident: isWestern };
 }
