@@ -10,7 +10,10 @@ export interface Encoding {
 }
 
 export interface DetectedEncoding extends Encoding {
-  /** `certain` is a BOM or well-formed Unicode. A reply should state the last two, and no write may rest on `unsure`. */
+  /**
+   * `certain` is a BOM or well-formed Unicode, and `default` is DEFAULT_ENCODING. `guessed` is good enough to edit by.
+   * `unsure`, a weak guess or damaged UTF-8, is good enough only to read by.
+   */
   readonly basis: "certain" | "requested" | "default" | "guessed" | "unsure";
 }
 
@@ -24,6 +27,8 @@ export interface DetectOptions {
 }
 
 export const UTF8: Encoding = { name: "utf-8", bom: false };
+
+export const isGuess = ({ basis }: DetectedEncoding): boolean => basis === "guessed" || basis === "unsure";
 
 /** How much of a file's start decides whether it is binary. */
 export const SNIFF_BYTES = 8_192;

@@ -80,6 +80,13 @@ export function encodeText(text: string, encoding: Encoding, path: string): Buff
   );
 }
 
+/** How to overrule a guess, in words that hold in the reply of a tool with no `encoding` argument too. */
+export function adviceOnGuess({ name }: Encoding): string {
+  // DEFAULT_ENCODING does not apply to damaged UTF-8.
+  const setting = name === "utf-8" ? "" : ", or ask the owner to set DEFAULT_ENCODING";
+  return `If it reads wrongly, name the true one in read_file's encoding${setting}.`;
+}
+
 /** Such as `utf-8` or `utf-16le with BOM`. */
 export function describeEncoding({ name, bom }: Encoding): string {
   return bom ? `${name} with BOM` : name;

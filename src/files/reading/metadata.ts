@@ -3,6 +3,8 @@ import { BatonError } from "../../base/errors.js";
 import { shortHash } from "../../base/hash.js";
 import { LIMITS } from "../../base/limits.js";
 import { explainSystemError, isMissing } from "../../base/system-errors.js";
+import { isGuess } from "../../base/text/detect-encoding.js";
+import { adviceOnGuess } from "../../base/text/encoding.js";
 import { countLines, lineEndsOf } from "../../base/text/lines.js";
 import { formatBytes, showName } from "../../base/wording.js";
 import { isDocument } from "../documents/documents.js";
@@ -26,6 +28,7 @@ interface ContentFacts {
   readonly hash?: string;
   readonly sha256?: string;
   readonly encoding?: string;
+  readonly encodingGuessed?: true;
   readonly bom?: boolean;
   readonly lineEnds?: string;
   readonly lines?: number;
@@ -58,22 +61,23 @@ async function aboutDocument(path: string, bytes: Bytes, signal: AbortSignal): P
 }
 
 async function aboutText(file: TextFile, { checksums, signal }: MetadataOptions): Promise<ContentFacts> {
-  const { name: encoding, bom, basis } = file.encoding;
+  const { encoding } = file;
+  const saved = { encoding: encoding.name, encodingGuessed: isGuess(encoding) || undefined, bom: encoding.bom };
+  const guess = isGuess(encoding) ? `The encoding is a guess: ${encoding.name}. ${adviceOnGuess(encoding)}` : undefined;
   if (isMeasurable(file.size)) {
     const text = await file.text();
-    const note = basis === "guessed" || basis === "unsure" ? "The encoding is a guess." : undefined;
     const words = await countWords(text, signal);
-    return { encoding, bom, lineEnds: lineEndsOf(text), lines: await file.countLines(), words, note };
+    return { ...saved, lineEnds: lineEndsOf(text), lines: await file.countLines(), words, note: guess };
   }
   const limit = formatBytes(LIMITS.editableBytes);
   return {
-    encoding,
-    bom,
+    ...saved,
     lineEnds: lineEndsOf(file.decode(await file.block(file.start))),
     lines: checksums ? await file.countLines() : undefined,
     note:
       `Above ${limit}, words are not counted, and the encoding and line ends are those of the start.` +
-      (checksums ? "" : " Set checksums for the hash and the number of lines."),
+      (checksums ? "" : " Set checksums for the hash and the number of lines.") +
+      (guess === undefined ? "" : ` ${guess}`),
   };
 }
 

@@ -1,7 +1,8 @@
 import { BatonError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import { encodeLoosely } from "../../base/text/codecs.js";
-import type { DetectedEncoding } from "../../base/text/detect-encoding.js";
+import { type DetectedEncoding, isGuess } from "../../base/text/detect-encoding.js";
+import { adviceOnGuess } from "../../base/text/encoding.js";
 import { startOfLine, startOfNextLine } from "../../base/text/lines.js";
 import { formatBytes, showName } from "../../base/wording.js";
 import type { PageShape } from "./page.js";
@@ -33,11 +34,12 @@ function linesShown(window: Window): Reading["shown"] {
     .filter(([first, last]) => first <= last);
 }
 
-function encodingNotes({ name, basis }: DetectedEncoding, content: string): string[] {
+function encodingNotes(encoding: DetectedEncoding, content: string): string[] {
+  const { name, basis } = encoding;
   const remedy = "If it reads wrongly, name the true one in encoding.";
   if (basis === "default") return [`The file is not Unicode, and was read as ${name} (DEFAULT_ENCODING). ${remedy}`];
-  if (name !== "utf-8" && (basis === "guessed" || basis === "unsure")) {
-    return [`The file is not Unicode. Its encoding was guessed to be ${name}. ${remedy}`];
+  if (name !== "utf-8" && isGuess(encoding)) {
+    return [`The file is not Unicode. Its encoding was guessed to be ${name}. ${adviceOnGuess(encoding)}`];
   }
   const isDamaged = basis !== "certain" && content.includes("\ufffd");
   return isDamaged ? [`Bytes that are not valid ${name} are shown as U+FFFD. ${remedy}`] : [];
@@ -61,6 +63,7 @@ async function readOutline(subject: Subject, options: ReadOptions): Promise<Read
   if (!source.text.includes("\n") && LONE_RETURN.test(source.text)) notes.push(ONE_LINE_BY_CR);
   if (rows.length === 0) notes.push("The file has no declarations, headings or keys.");
   if (window.truncated) notes.push("In this view, startLine and nextLine count lines of the outline.");
+  notes.push(...encodingNotes(subject.file.encoding, window.content));
   return { fields: { ...window, outline: true }, notes, shown: [] };
 }
 

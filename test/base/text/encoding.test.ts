@@ -14,6 +14,8 @@ const TRADITIONAL =
   "這是一個用來測試的檔案，裡面有很多中文的句子。我們希望程式可以正確地認出它的編碼，而不是把它當成別的文字。\n";
 const RUSSIAN =
   "Это простой текст на русском языке, который нужен для того, чтобы проверить, как программа определяет кодировку файла.\n";
+const POLISH =
+  "To jest prosty tekst w języku polskim, który służy do sprawdzenia, czy program właściwie rozpoznaje kodowanie pliku.\n";
 const KOREAN = "이 파일은 시험을 위해 만든 것입니다. 우리는 프로그램이 이 글의 인코딩을 바르게 알아내기를 바랍니다.\n";
 
 describe("detection", () => {
@@ -42,8 +44,14 @@ describe("detection", () => {
     ["big5", TRADITIONAL],
     ["euc-kr", KOREAN],
     ["windows-1251", RUSSIAN],
+    ["windows-1250", POLISH],
   ])("%s is guessed: %s", (name, text) => {
     expect(decodeForEditing(iconv.encode(text, name), "f")).toMatchObject({ text, encoding: { basis: "guessed" } });
+  });
+
+  test("a comment decides, however much code is around it", () => {
+    const text = `${"const total = items.length;\n".repeat(200)}// ${RUSSIAN}`;
+    expect(decodeText(iconv.encode(text, "windows-1251"))?.text).toBe(text);
   });
 
   test.each([

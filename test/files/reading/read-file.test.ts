@@ -141,6 +141,23 @@ describe("encodings", () => {
     expect((await client.ok("read_file", { path: "a" })).notes[0]).toContain("guessed");
     expect((await client.ok("read_file", { path: "a", encoding: "koi8-r" })).content).toBe("да\n");
   });
+
+  test("every way to read a file names a guess, and how to overrule it", async () => {
+    const files = { "guessed.md": Buffer.from("# café crème\n", "latin1"), "plain.md": "# café crème\n" };
+    const advice = expect.stringMatching(/guess.*windows-1252.*read_file's encoding.*DEFAULT_ENCODING/);
+    const paths = Object.keys(files);
+    const { client } = await serve(files);
+    for (const view of ["text", "outline"]) {
+      expect((await client.ok("read_file", { path: "guessed.md", view })).notes).toEqual([advice]);
+    }
+    expect((await client.ok("read_files", { paths })).files.map(({ notes }) => notes)).toEqual([[advice], undefined]);
+    const [guessed, plain] = (await client.ok("file_info", { paths })).files;
+    expect(guessed).toMatchObject({ encoding: "windows-1252", encodingGuessed: true, note: advice });
+    expect(plain).not.toHaveProperty("encodingGuessed");
+
+    const told = await serve(files, { DEFAULT_ENCODING: "windows-1252" });
+    expect((await told.client.ok("file_info", { paths })).files[0]).not.toHaveProperty("encodingGuessed");
+  });
 });
 
 describe("kinds of file", () => {
