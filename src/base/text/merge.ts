@@ -1,20 +1,13 @@
 import { differences } from "./differences.js";
-
-/** Puts `text` in place of a range of the base. */
-interface Replacement {
-  readonly start: number;
-  readonly end: number;
-  readonly text: string;
-}
+import { splitLines } from "./lines.js";
+import type { Splice } from "./splices.js";
 
 /** Orders two texts that both sides added at one place. */
 type Order = (one: string, other: string) => number;
 
-const linesOf = (text: string): string[] => text.match(/[^\n]*\n|[^\n]+/g) ?? [];
-
-/** Splits a replacement line for line as far as that goes, so that what both sides did alike is seen to be so. */
-function byLine(base: string, { start: from, end, text }: Replacement): Replacement[] {
-  const [removed, added] = [linesOf(base.slice(from, end)), linesOf(text)];
+/** Splits a replacement line for line as far as that goes, so that a line which both sides changed alike is no conflict. */
+function byLine(base: string, { start: from, end, text }: Splice): Splice[] {
+  const [removed, added] = [splitLines(base.slice(from, end)), splitLines(text)];
   let start = from;
   const replaced = removed.map((line, at) => ({ start, end: (start += line.length), text: added[at] ?? "" }));
   // Added lines that are indented belong to what stands above, so they must not end up below the other side's.
@@ -40,7 +33,7 @@ export function merge(base: string, sides: readonly string[], inOrder?: Order): 
     .flatMap((replacement) => (inOrder ? byLine(base, replacement) : replacement))
     .sort((a, b) => a.start - b.start || a.end - b.end || (inOrder?.(a.text, b.text) ?? 0));
   let merged = "";
-  let last: Replacement | undefined;
+  let last: Splice | undefined;
   for (const next of replacements) {
     const done = last?.end ?? 0;
     if (inOrder === undefined && last !== undefined && next.start <= done) return undefined;

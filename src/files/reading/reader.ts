@@ -6,25 +6,26 @@ import { read } from "./read.js";
 import type { Reading, ReadOptions } from "./reading.js";
 
 /** Reads parts of files of any size and encoding. Each method takes the workspace with the caller's rights. */
-export interface Reader {
-  read(workspace: Workspace, path: CheckedPath, options: ReadOptions): Promise<Reading>;
-  /** The same for content from elsewhere, such as a commit. */
-  readVersion(path: CheckedPath, content: Buffer, options: ReadOptions): Promise<Reading>;
-  metadata(workspace: Workspace, path: CheckedPath, options: MetadataOptions): Promise<FileMetadata>;
-  checksum(workspace: Workspace, path: CheckedPath, signal: AbortSignal): Promise<{ size: number; sha256: string }>;
+export class Reader {
+  constructor(private readonly defaultEncoding: string | undefined) {}
+
+  read(workspace: Workspace, path: CheckedPath, options: ReadOptions): Promise<Reading> {
+    return withBytes(workspace, path, (bytes) => read(path.relative, bytes, options, this.defaultEncoding));
+  }
+
+  /** Reads content from elsewhere, such as a commit, as if it were the file's. */
+  readVersion(path: CheckedPath, content: Buffer, options: ReadOptions): Promise<Reading> {
+    return read(path.relative, inMemory(content), options, this.defaultEncoding);
+  }
+
+  metadata(workspace: Workspace, path: CheckedPath, options: MetadataOptions): Promise<FileMetadata> {
+    return metadataOf(workspace, path, options, this.defaultEncoding);
+  }
+
+  checksum(workspace: Workspace, path: CheckedPath, signal: AbortSignal): Promise<{ size: number; sha256: string }> {
+    return withBytes(workspace, path, async (bytes) => ({ size: bytes.size, sha256: await checksumOf(bytes, signal) }));
+  }
 }
 
-export interface ReaderParts {
-  readonly settings: { readonly defaultEncoding?: string | undefined };
-}
-
-export async function openReader({ settings: { defaultEncoding } }: ReaderParts): Promise<Reader> {
-  return {
-    read: (workspace, path, options) =>
-      withBytes(workspace, path, (bytes) => read(path.relative, bytes, options, defaultEncoding)),
-    readVersion: (path, content, options) => read(path.relative, inMemory(content), options, defaultEncoding),
-    metadata: (workspace, path, options) => metadataOf(workspace, path, options, defaultEncoding),
-    checksum: (workspace, path, signal) =>
-      withBytes(workspace, path, async (bytes) => ({ size: bytes.size, sha256: await checksumOf(bytes, signal) })),
-  };
-}
+export const openReader = async (core: { settings: { defaultEncoding?: string } }) =>
+  new Reader(core.settings.defaultEncoding);

@@ -4,7 +4,6 @@ import type { Match, SearchPosition } from "./content/matches.js";
 import { checkQuery, type Query } from "./content/pattern.js";
 import type { Ripgrep } from "./content/ripgrep.js";
 import { findNames } from "./names.js";
-import type { ResultPage } from "./page.js";
 import type { EntryType } from "./tree/folders.js";
 import { INCLUDE_IGNORED, type Scope } from "./tree/scope.js";
 
@@ -19,7 +18,11 @@ export interface FindOptions {
 
 export type Finding = Match | FileCount | { readonly path: string; readonly type?: EntryType };
 
-export interface Findings extends ResultPage<Finding, SearchPosition> {
+export interface Findings {
+  readonly items: Finding[];
+  /** The next page starts after this. Absent on the last page. */
+  readonly next?: SearchPosition;
+  readonly notes: string[];
   /** Over all pages: matching lines, or in a search of names matching paths. */
   readonly totalMatches: number;
   readonly totalFiles?: number;

@@ -2,7 +2,6 @@ import { fitting } from "../../base/budget.js";
 import { pace, pacedForEach } from "../../base/pace.js";
 import { byPath } from "../../base/paths.js";
 import { count } from "../../base/wording.js";
-import type { ResultPage } from "./page.js";
 import type { Entry, EntryType } from "./tree/folders.js";
 import { INCLUDE_IGNORED, type Scope } from "./tree/scope.js";
 
@@ -32,7 +31,11 @@ export interface ListedEntry {
   readonly target?: string;
 }
 
-export interface Listing extends ResultPage<ListedEntry, ListPosition> {
+export interface Listing {
+  readonly items: ListedEntry[];
+  /** The next page starts after this. Absent on the last page. */
+  readonly next?: ListPosition;
+  readonly notes: string[];
   readonly total: number;
   readonly skipped: { readonly ignored: number; readonly unreadable: number };
 }

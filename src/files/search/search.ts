@@ -10,8 +10,6 @@ import { listEntries, type Listing, type ListOptions } from "./listing.js";
 import { Folders } from "./tree/folders.js";
 import { Scope, type ScopeRequest } from "./tree/scope.js";
 
-export type { ScopeRequest };
-
 export interface CoveredFiles {
   /** Workspace names in order, none through a link. Pass each to `workspace.resolve` to read or write it. */
   readonly files: string[];
@@ -19,17 +17,7 @@ export interface CoveredFiles {
   readonly notes: string[];
 }
 
-/** Finds files. Whatever it returns or counts, the caller may read, and no link is followed. */
-export interface Search {
-  /** Every regular file that a folder and glob cover, at any depth: binary and hidden ones too, ignored ones not. */
-  files(request: ScopeRequest): Promise<CoveredFiles>;
-  /** The number and the bytes of those same files. */
-  totals(request: ScopeRequest): Promise<{ files: number; size: number; notes: string[] }>;
-  list(request: ScopeRequest, options: ListOptions): Promise<Listing>;
-  find(request: ScopeRequest, options: FindOptions): Promise<Findings>;
-}
-
-export interface SearchParts {
+interface SearchDependencies {
   readonly workspace: Workspace;
   readonly settings: {
     readonly ignoredPaths: readonly string[];
@@ -38,33 +26,46 @@ export interface SearchParts {
   };
 }
 
-export async function openSearch({ workspace, settings }: SearchParts): Promise<Search> {
-  const folders = new Folders(workspace.protection, matcherFor(settings.ignoredPaths, { anyDepth: true }));
-  const ripgrep = new Ripgrep(essentialEnvironment(settings.hostEnvironment));
-  const searches = new Semaphore(LIMITS.searchesAtOnce);
-  return {
-    async files(request) {
-      const scope = await Scope.walk(request, folders);
-      const entries = await scope.entries(({ type }) => type === "file");
-      return { files: entries.map(({ path }) => path).sort(), notes: scope.notes() };
-    },
-    async totals(request) {
-      const scope = await Scope.walk(request, folders);
-      const entries = await scope.entries(({ type }) => type === "file");
-      let size = 0;
-      await pacedForEach(entries, scope.request.signal, (entry) => (size += scope.statsOf(entry)?.size ?? 0));
-      return { files: entries.length, size, notes: scope.notes() };
-    },
-    async list(request, options) {
-      const walk = { depth: options.depth, fresh: options.after === undefined };
-      return listEntries(await Scope.walk(request, folders, walk), options);
-    },
-    find(request, options) {
-      return searches.run(
-        async () => find(ripgrep, await Scope.walk(request, folders), options, settings.defaultEncoding),
-        request.signal,
-      );
-    },
-    // Each search process ends with the call that started it.
-  };
+/** Finds files. It returns and counts only what the caller may read, and follows no link. */
+export class Search {
+  private readonly folders: Folders;
+  private readonly ripgrep: Ripgrep;
+  private readonly defaultEncoding: string | undefined;
+  private readonly searches = new Semaphore(LIMITS.searchesAtOnce);
+
+  constructor({ workspace, settings }: SearchDependencies) {
+    this.folders = new Folders(workspace.protection, matcherFor(settings.ignoredPaths, { anyDepth: true }));
+    this.ripgrep = new Ripgrep(essentialEnvironment(settings.hostEnvironment));
+    this.defaultEncoding = settings.defaultEncoding;
+  }
+
+  /** Every regular file that a folder and glob cover, at any depth: binary and hidden ones too, ignored ones not. */
+  async files(request: ScopeRequest): Promise<CoveredFiles> {
+    const scope = await Scope.walk(request, this.folders);
+    const entries = await scope.entries(({ type }) => type === "file");
+    return { files: entries.map(({ path }) => path).sort(), notes: scope.notes() };
+  }
+
+  /** The number and the bytes of those same files. */
+  async totals(request: ScopeRequest): Promise<{ files: number; size: number; notes: string[] }> {
+    const scope = await Scope.walk(request, this.folders);
+    const entries = await scope.entries(({ type }) => type === "file");
+    let size = 0;
+    await pacedForEach(entries, request.signal, (entry) => (size += scope.statsOf(entry)?.size ?? 0));
+    return { files: entries.length, size, notes: scope.notes() };
+  }
+
+  async list(request: ScopeRequest, options: ListOptions): Promise<Listing> {
+    const walk = { depth: options.depth, fresh: options.after === undefined };
+    return listEntries(await Scope.walk(request, this.folders, walk), options);
+  }
+
+  find(request: ScopeRequest, options: FindOptions): Promise<Findings> {
+    return this.searches.run(
+      async () => find(this.ripgrep, await Scope.walk(request, this.folders), options, this.defaultEncoding),
+      request.signal,
+    );
+  }
 }
+
+export const openSearch = async (core: SearchDependencies) => new Search(core);

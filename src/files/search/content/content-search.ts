@@ -5,8 +5,7 @@ import { LIMITS } from "../../../base/limits.js";
 import { byPath } from "../../../base/paths.js";
 import { count, listSome, showName } from "../../../base/wording.js";
 import { isDocument } from "../../documents/documents.js";
-import type { ResultPage } from "../page.js";
-import { isMedia } from "../tree/media.js";
+import { isMedia } from "../tree/folders.js";
 import type { Scope } from "../tree/scope.js";
 import { countOnDisk, type Counts, isLogShort, NAME_BINARY_FILES } from "./count-on-disk.js";
 import { fileText, isUtf8File } from "./file-text.js";
@@ -75,7 +74,7 @@ export class ContentSearch {
   async readMatches(
     files: readonly FileCount[],
     { most, context, after }: { most: number; context: number; after?: SearchPosition | undefined },
-  ): Promise<Omit<ResultPage<Match, SearchPosition>, "notes">> {
+  ): Promise<{ items: Match[]; next?: SearchPosition }> {
     const ahead = files.filter(({ path }) => after === undefined || path >= after.path);
     let expected = 0;
     const filling = ahead.findIndex((file) => (expected += file.path === after?.path ? 0 : file.count) >= most);

@@ -1,8 +1,8 @@
+import { sep } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { BatonError } from "../../../base/errors.js";
 import type { Environment } from "../../../base/process/environment.js";
 import { startProgram } from "../../../base/process/start-program.js";
-import { Messages } from "./messages.js";
 
 export interface Run {
   readonly args: readonly string[];
@@ -13,11 +13,44 @@ export interface Run {
   readonly onOutput: (chunk: Buffer) => boolean | void;
 }
 
-/** The files that a run passed over, relative to `cwd`. */
-export type PassedOver = Pick<Messages, "unreadable" | "binary">;
-
 /** From the clearest to the vaguest. Where both engines refuse a pattern, the first one explains it better. */
 const REASONS = [/^error: (.*)/m, /engine error:\n~+\n(.*)/, /^rg: (.*)/];
+const MOST_STDERR_CHARACTERS = 256 * 1024;
+const NEXT_MESSAGE = /(?<=\n)(?=rg: )/;
+const FILE_COMPLAINT = /^rg: \.[\\/](.*?): .*$/gm;
+const BINARY_FILE = /^rg: DEBUG\|grep_printer.*?: ignoring \.[\\/](.*): found binary data at offset \d+\s*$/s;
+
+const withSlashes = (name: string): string => name.replaceAll(sep, "/");
+
+/** What ripgrep writes to its standard error. Names are relative to the folder in which it ran. */
+class Messages {
+  /** All but the lines of `--debug`. */
+  complaints = "";
+  /** The files that it left at a NUL byte. It names them only under `--debug`. */
+  readonly binary: string[] = [];
+  private unfinished = "";
+
+  get unreadable(): string[] {
+    return Array.from(this.complaints.matchAll(FILE_COMPLAINT), ([, name = ""]) => withSlashes(name));
+  }
+
+  add(text: string): void {
+    const messages = (this.unfinished + text).split(NEXT_MESSAGE);
+    this.unfinished = messages.pop() ?? "";
+    for (const message of messages) this.take(message);
+  }
+
+  end(): void {
+    this.take(this.unfinished);
+  }
+
+  private take(message: string): void {
+    const name = BINARY_FILE.exec(message)?.[1];
+    if (name !== undefined) this.binary.push(withSlashes(name));
+    else if (!message.startsWith("rg: DEBUG|") && this.complaints.length < MOST_STDERR_CHARACTERS)
+      this.complaints += message;
+  }
+}
 
 async function locateProgram(): Promise<string> {
   try {
@@ -46,8 +79,8 @@ export class Ripgrep {
 
   constructor(private readonly environment: Environment) {}
 
-  /** Resolves once the process has ended. */
-  async run({ args, cwd, input, signal, onOutput }: Run): Promise<PassedOver> {
+  /** Resolves once the process has ended, with the files that it skipped, relative to `cwd`. */
+  async run({ args, cwd, input, signal, onOutput }: Run): Promise<{ unreadable: string[]; binary: string[] }> {
     const command = await (this.program ??= locateProgram());
     const program = startProgram(command, ["--no-config", ...args], { cwd, environment: this.environment, signal });
     const { stdin, stdout, stderr } = program.child;

@@ -10,7 +10,6 @@ import { isDocument } from "../../documents/documents.js";
 import type { Matcher } from "../../workspace/globs.js";
 import type { Protection } from "../../workspace/protection.js";
 import { IgnoreRules, readIgnoreFile } from "./ignore-rules.js";
-import { isMedia } from "./media.js";
 
 export type EntryType = "file" | "folder" | "link" | "special";
 
@@ -60,6 +59,11 @@ const FOLDER_WEIGHT = 5;
 
 /** A few network file systems do not keep folders' times. */
 const LONGEST_TRUST = 10 * MINUTE;
+
+const MEDIA = /\.(png|jpe?g|gif|webp|avif|ico|woff2?|[ot]tf|mp[34]|mov|wav|zip|gz|jar|class|pyc|o|so|dll|exe|wasm)$/i;
+
+/** Formats that hold no text to find, and are common enough that opening each would be felt. */
+export const isMedia = (name: string): boolean => MEDIA.test(name);
 
 /** Synchronous, because the kernel answers in less time than a trip through the thread pool takes. */
 export function statsOf(real: string): Stats | undefined {

@@ -1,5 +1,6 @@
 import type { Stats } from "node:fs";
 import { join, posix } from "node:path";
+import { pMapIterable } from "p-map";
 import { BatonError } from "../../../base/errors.js";
 import { LIMITS } from "../../../base/limits.js";
 import { pace, pacedForEach } from "../../../base/pace.js";
@@ -75,7 +76,6 @@ export class Scope {
     private readonly options: WalkOptions,
   ) {
     this.filter = fileFilter(request.glob, request.path.realRelative, request.workspace);
-
     this.includeIgnored = request.includeIgnored ?? false;
   }
 
@@ -171,9 +171,10 @@ export class Scope {
     let places = this.enter(start).concat(start.path === "." ? this.enterMounts() : []);
     for (let depth = 1; depth < (this.options.depth ?? Infinity) && places.length > 0; depth++) {
       const below: Place[][] = [];
-      for (let first = 0; first < places.length; first += FOLDERS_AT_ONCE) {
-        const opening = places.slice(first, first + FOLDERS_AT_ONCE).map((place) => this.openOrSkip(place));
-        for (const folder of await Promise.all(opening)) if (folder) below.push(this.enter(folder));
+      // Entering each folder as it is read stops the walk at the limit on entries, and not a whole level later.
+      const opened = pMapIterable(places, (place) => this.openOrSkip(place), { concurrency: FOLDERS_AT_ONCE });
+      for await (const folder of opened) {
+        if (folder) below.push(this.enter(folder));
         await pace(this.request.signal);
       }
       places = below.flat();
