@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { longestAgreement } from "./characters.js";
+import { matchingLength } from "./characters.js";
 import { bomOf, isBinary, SNIFF_BYTES } from "./detect-encoding.js";
 import { decodeText } from "./encoding.js";
 import { countBreaks } from "./lines.js";
@@ -36,8 +36,8 @@ function breaksBefore(bytes: Buffer, end: number): number {
 
 function cutToChange(a: Buffer, b: Buffer): ChangedPart {
   const most = Math.min(a.length, b.length);
-  const prefix = longestAgreement(most, (from, to) => a.compare(b, from, to, from, to) === 0);
-  const suffix = longestAgreement(
+  const prefix = matchingLength(most, (from, to) => a.compare(b, from, to, from, to) === 0);
+  const suffix = matchingLength(
     most - prefix,
     (from, to) => a.compare(b, b.length - to, b.length - from, a.length - to, a.length - from) === 0,
   );

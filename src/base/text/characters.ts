@@ -32,8 +32,8 @@ export function describeCharacter(text: string, offset: number): string {
   return name === undefined ? number : `${number} (${name})`;
 }
 
-/** Comparing slices runs at the speed of memory, where a loop over characters would not. */
-export function longestAgreement(most: number, agree: (from: number, to: number) => boolean): number {
+/** How far two sequences agree. It compares slices of doubling size, which is far quicker than a loop over items. */
+export function matchingLength(most: number, agree: (from: number, to: number) => boolean): number {
   let length = 0;
   let step = 64;
   for (; length + step <= most && agree(length, length + step); step = Math.min(step * 2, 65_536)) length += step;
@@ -42,10 +42,10 @@ export function longestAgreement(most: number, agree: (from: number, to: number)
 }
 
 export function commonPrefixLength(a: string, b: string): number {
-  return longestAgreement(Math.min(a.length, b.length), (from, to) => a.slice(from, to) === b.slice(from, to));
+  return matchingLength(Math.min(a.length, b.length), (from, to) => a.slice(from, to) === b.slice(from, to));
 }
 
 export function commonSuffixLength(a: string, b: string): number {
   const fromEnd = (text: string, from: number, to: number): string => text.slice(text.length - to, text.length - from);
-  return longestAgreement(Math.min(a.length, b.length), (from, to) => fromEnd(a, from, to) === fromEnd(b, from, to));
+  return matchingLength(Math.min(a.length, b.length), (from, to) => fromEnd(a, from, to) === fromEnd(b, from, to));
 }

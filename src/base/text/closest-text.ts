@@ -3,7 +3,7 @@ import { commonPrefixLength, describeCharacter } from "./characters.js";
 import { findText } from "./find-text.js";
 import { lineAt, splitLines, startOfLine, startOfNextLine, withLineEnds, withoutLineEnd } from "./lines.js";
 
-export interface Closest {
+export interface ClosestText {
   /** Where the closest text first differs, both from 1. */
   readonly line: number;
   readonly column: number;
@@ -18,7 +18,7 @@ const COMPARED_LENGTH = 4_000;
 const SHOWN_LINES = 8;
 const SHOWN_LENGTH = 200;
 
-/** The longest start or end of a line that the text has. Halving works since a shorter one is there if a longer is. */
+/** The longest prefix or suffix of a line that occurs in the text, by binary search on its length. */
 function longestPart(text: string, line: string, side: "start" | "end"): string {
   const part = (length: number): string =>
     side === "start" ? line.slice(0, length) : line.slice(line.length - length);
@@ -31,7 +31,7 @@ function longestPart(text: string, line: string, side: "start" | "end"): string 
   return part(low);
 }
 
-/** Where the needle would start if the piece at `within` stood at `at`. */
+/** Where the needle would start in the text if its offset `within` were the text's offset `at`. */
 function alignedStart(text: string, needle: string, at: number, within: number): number {
   const lineStart = startOfLine(needle, within);
   let start = startOfLine(text, at);
@@ -45,7 +45,7 @@ function alignedStart(text: string, needle: string, at: number, within: number):
   return /^[ \t]/.test(needle) || !line.endsWith(opening) ? start : start + line.length - opening.length;
 }
 
-function triplesOf(text: string): Set<string> {
+function trigramsOf(text: string): Set<string> {
   const plain = text.replaceAll(/\s+/g, " ");
   return new Set(Array.from({ length: Math.max(1, plain.length - 2) }, (_, index) => plain.slice(index, index + 3)));
 }
@@ -62,11 +62,11 @@ function bestStart(text: string, needle: string): number | undefined {
       for (const at of findText(text, part, PLACES_PER_PROBE)) starts.add(alignedStart(text, needle, at, within));
     }
   }
-  const wanted = triplesOf(needle);
+  const wanted = trigramsOf(needle);
   let best: { start?: number; score: number } = { score: 0 };
   for (const start of starts) {
     const offered = text.slice(start, start + Math.ceil(needle.length * 1.2));
-    const shared = [...triplesOf(offered)].filter((triple) => wanted.has(triple)).length / wanted.size;
+    const shared = [...trigramsOf(offered)].filter((triple) => wanted.has(triple)).length / wanted.size;
     const agreed = commonPrefixLength(offered, needle) / needle.length;
     const score = shared + agreed / 10;
     if (Math.max(shared, agreed) >= 0.3 && score > best.score) best = { start, score };
@@ -91,7 +91,7 @@ function excerpt(text: string, start: number, differsAt: number, needleLines: nu
 }
 
 /** The place that a needle which is not in a text most likely meant. `label` is the needle's name for the caller. */
-export function closestText(fileText: string, wanted: string, label: string): Closest | undefined {
+export function closestText(fileText: string, wanted: string, label: string): ClosestText | undefined {
   const [text, needle] = [withLineEnds(fileText, "\n"), withLineEnds(wanted, "\n")];
   const start = bestStart(text, needle.slice(0, COMPARED_LENGTH));
   if (start === undefined) return undefined;

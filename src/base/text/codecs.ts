@@ -25,7 +25,7 @@ const USUAL_NAMES: Readonly<Record<string, string>> = {
   shiftjis: "shift_jis",
 };
 
-/** iconv-lite knows these too, but they are ways to spell bytes or keep state, so no edit could keep its neighbours. */
+/** iconv-lite knows these too, but they are transfer encodings or stateful, so an edit could change the bytes around it. */
 const NOT_FOR_FILES = /^(base64|hex|utf7|utf7imap|unicode11utf7|cesu8|_.*)$/;
 
 /** The usual name of an encoding, in lower case, or undefined when there is no such encoding. */

@@ -34,7 +34,7 @@ export const isGuess = ({ basis }: DetectedEncoding): boolean => basis === "gues
 export const SNIFF_BYTES = 8_192;
 
 /** UTF-32LE comes before UTF-16LE, whose mark it starts with. */
-const MARKS = new Map([
+const BOMS = new Map([
   ["utf-8", Buffer.of(0xef, 0xbb, 0xbf)],
   ["utf-32le", Buffer.of(0xff, 0xfe, 0, 0)],
   ["utf-32be", Buffer.of(0, 0, 0xfe, 0xff)],
@@ -44,18 +44,18 @@ const MARKS = new Map([
 
 /** The bytes that come before the text: the BOM, or none. */
 export function bomOf(encoding: Encoding): Buffer {
-  return (encoding.bom ? MARKS.get(encoding.name) : undefined) ?? Buffer.alloc(0);
+  return (encoding.bom ? BOMS.get(encoding.name) : undefined) ?? Buffer.alloc(0);
 }
 
-function markedEncoding(bytes: Buffer): string | undefined {
-  for (const [name, mark] of MARKS) if (mark.every((byte, index) => bytes[index] === byte)) return name;
+function encodingByBom(bytes: Buffer): string | undefined {
+  for (const [name, mark] of BOMS) if (mark.every((byte, index) => bytes[index] === byte)) return name;
   return undefined;
 }
 
 const CONTROLS = /[\0-\x06\x0e-\x19\x1c-\x1f]/g;
 
 /** UTF-16 with no BOM shows in its spaces, line breaks and Latin letters, whose other byte is zero. */
-function unmarkedUtf16(head: Buffer): string | undefined {
+function utf16WithoutBom(head: Buffer): string | undefined {
   return ["utf-16le", "utf-16be"].find((name) => {
     const text = decodeBytes(head.subarray(0, head.length & ~1), name);
     if (text.search(CONTROLS) !== -1 || /[\ue000-\uf8ff\ufffe\uffff]/.test(text)) return false;
@@ -73,10 +73,10 @@ function hasBinarySigns(head: Buffer): boolean {
   return controls > 0 && controls * (isUtf8(head) ? 3 : 20) > head.length;
 }
 
-/** Whether a file is no text in any encoding. Its first SNIFF_BYTES are enough. */
+/** Whether a file is binary. Its first SNIFF_BYTES are enough. */
 export function isBinary(bytes: Uint8Array): boolean {
   const head = asBuffer(bytes).subarray(0, SNIFF_BYTES);
-  return markedEncoding(head) === undefined && hasBinarySigns(head) && unmarkedUtf16(head) === undefined;
+  return encodingByBom(head) === undefined && hasBinarySigns(head) && utf16WithoutBom(head) === undefined;
 }
 
 function withoutCutCharacter(bytes: Buffer): Buffer {
@@ -88,7 +88,7 @@ function withoutCutCharacter(bytes: Buffer): Buffer {
   return bytes;
 }
 
-/** Legacy text forms a valid UTF-8 sequence only by chance, so a file with as many of them as faults is damaged UTF-8. */
+/** Legacy text forms a valid UTF-8 sequence only by chance, so as many valid ones as invalid mean damaged UTF-8. */
 function isDamagedUtf8(bytes: Buffer): boolean {
   const unusual = /[^\0-\x7f]/g;
   const text = bytes.toString("utf8");
@@ -103,14 +103,14 @@ function isDamagedUtf8(bytes: Buffer): boolean {
 export function detectEncoding(content: Uint8Array, options: DetectOptions = {}): DetectedEncoding | undefined {
   const bytes = asBuffer(content);
   const requested = options.requested === undefined ? undefined : requireEncoding(options.requested);
-  const marked = markedEncoding(bytes);
+  const marked = encodingByBom(bytes);
   if (marked !== undefined) return { name: marked, bom: true, basis: "certain" };
   if (requested !== undefined && /^utf-(16|32)/.test(requested))
     return { name: requested, bom: false, basis: "requested" };
 
   const head = bytes.subarray(0, SNIFF_BYTES);
   if (hasBinarySigns(head)) {
-    const name = unmarkedUtf16(head);
+    const name = utf16WithoutBom(head);
     return name === undefined ? undefined : { name, bom: false, basis: "certain" };
   }
   if (requested !== undefined) return { name: requested, bom: false, basis: "requested" };

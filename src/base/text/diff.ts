@@ -34,7 +34,7 @@ function excerptOf(line: string, focus: number): string {
 }
 
 /** Collects hunks until the room runs out. */
-class Hunks {
+class HunkWriter {
   text = "";
   full = false;
   cutLine = false;
@@ -95,7 +95,7 @@ function beforeLastLines(text: string, lines: number): number {
 export function unifiedDiff(before: string, after: string, options: DiffOptions = {}): Diff {
   const { names, context = 3, linesAbove = 0, maxBytes = 4_000 } = options;
   const header = names ? `--- ${showName(names[0])}\n+++ ${showName(names[1])}\n` : "";
-  const hunks = new Hunks(maxBytes - replySize(header));
+  const hunks = new HunkWriter(maxBytes - replySize(header));
   hunks.close(linesAbove);
   let shownTo: number | undefined;
   for (const difference of differences(before, after)) {

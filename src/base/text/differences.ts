@@ -1,17 +1,17 @@
 import { commonPrefixLength, commonSuffixLength } from "./characters.js";
-import { type Range, startOfLine, startOfNextLine } from "./lines.js";
+import { startOfLine, startOfNextLine, type TextRange } from "./lines.js";
 
-/** Whole lines of one text that gave way to whole lines of another. Either range may be empty. */
-export interface Difference {
-  readonly before: Range;
-  readonly after: Range;
+/** Whole lines of one text that are replaced by whole lines of another. Either range may be empty. */
+export interface LineDifference {
+  readonly before: TextRange;
+  readonly after: TextRange;
 }
 
 /** Past this many lines with nothing in common, the search for common lines ends. */
 const LOOKAHEAD_LINES = 20_000;
 
 /** Walks down a text, and remembers where each run of `size` lines first stood. */
-class Runs {
+class SlidingWindow {
   readonly seen = new Map<string, number>();
   start = 0;
   private end = 0;
@@ -27,8 +27,8 @@ class Runs {
     return this.start >= this.text.length;
   }
 
-  /** Takes one step, unless the other text has had the current run. Then it says where. */
-  meet(other: Runs): number | undefined {
+  /** The offset at which the other window saw this one's lines. If it has not, this one moves down a line. */
+  meet(other: SlidingWindow): number | undefined {
     if (this.done) return undefined;
     const run = this.text.slice(this.start, this.end);
     const met = other.seen.get(run);
@@ -41,8 +41,8 @@ class Runs {
 }
 
 /** The nearest offsets at which two texts have `size` lines in common again, or else their ends. */
-function nextAgreement(a: string, b: string, size: number): [number, number] {
-  const [left, right] = [new Runs(a, size), new Runs(b, size)];
+function nextCommonLines(a: string, b: string, size: number): [number, number] {
+  const [left, right] = [new SlidingWindow(a, size), new SlidingWindow(b, size)];
   for (let line = 0; line < LOOKAHEAD_LINES && !(left.done && right.done); line++) {
     const inRight = left.meet(right);
     if (inRight !== undefined) return [left.start, inRight];
@@ -63,12 +63,12 @@ function commonLastLines(a: string, b: string): number {
   return startsLine(a) && startsLine(b) ? length : a.length - startOfNextLine(a, a.length - length);
 }
 
-function* walk(a: string, b: string, aStart: number, bStart: number, size: number): Generator<Difference> {
+function* walk(a: string, b: string, aStart: number, bStart: number, size: number): Generator<LineDifference> {
   const head = commonFirstLines(a, b);
   const tail = commonLastLines(a.slice(head), b.slice(head));
   const [aEnd, bEnd] = [a.length - tail, b.length - tail];
   for (let [x, y] = [head, head]; x < aEnd || y < bEnd;) {
-    const [removed, added] = nextAgreement(a.slice(x, aEnd), b.slice(y, bEnd), size);
+    const [removed, added] = nextCommonLines(a.slice(x, aEnd), b.slice(y, bEnd), size);
     const before = { start: aStart + x, end: aStart + x + removed };
     const after = { start: bStart + y, end: bStart + y + added };
     if (size === 1 || removed === 0 || added === 0) yield { before, after };
@@ -84,6 +84,6 @@ function* walk(a: string, b: string, aStart: number, bStart: number, size: numbe
  * the shortest: it lines the texts up on runs of three lines, then on single lines, which takes linear time where a
  * shortest diff takes quadratic time.
  */
-export function differences(before: string, after: string): Generator<Difference> {
+export function differences(before: string, after: string): Generator<LineDifference> {
   return walk(before, after, 0, 0, 3);
 }

@@ -1,8 +1,8 @@
 import { BatonError } from "../errors.js";
 import { LIMITS } from "../limits.js";
 import { count, formatBytes, showName } from "../wording.js";
-import { LinePlaces } from "./line-places.js";
-import { countLines, type LineEnd, lineEndsOf, type Range, usualLineEnd } from "./lines.js";
+import { LineTracker } from "./line-tracker.js";
+import { countLines, type LineEnd, lineEndsOf, type TextRange, usualLineEnd } from "./lines.js";
 import { Rope } from "./rope.js";
 import { growthOf, type Splice } from "./splices.js";
 
@@ -25,7 +25,7 @@ export class EditedText {
   /** The number of the edit in progress, by which a later one that overlaps it names it. */
   edit = 1;
   private readonly usual: LineEnd;
-  private readonly places: LinePlaces | undefined;
+  private readonly tracker: LineTracker | undefined;
 
   /** `cuts` are the lines, in ascending order, after which an edit by line number will start or end. */
   constructor(
@@ -36,7 +36,7 @@ export class EditedText {
     this.rope = new Rope(original);
     this.lineEnds = lineEndsOf(original);
     this.usual = this.lineEnds === "lf" ? "\n" : usualLineEnd(original);
-    this.places = cuts.length === 0 ? undefined : new LinePlaces(original, cuts);
+    this.tracker = cuts.length === 0 ? undefined : new LineTracker(original, cuts);
   }
 
   toString(): string {
@@ -69,8 +69,8 @@ export class EditedText {
   }
 
   /** Where the original's lines after `afterLine` up to `lastLine` are now. They must be as they were. */
-  originalLines(afterLine: number, lastLine: number): Range {
-    const place = this.places?.find(afterLine, lastLine);
+  originalLines(afterLine: number, lastLine: number): TextRange {
+    const place = this.tracker?.find(afterLine, lastLine);
     if (place === undefined) {
       throw new BatonError(
         "INVALID_ARGUMENT",
@@ -89,12 +89,12 @@ export class EditedText {
   /** The splices are in order and do not overlap. */
   splice(splices: readonly Splice[]): void {
     this.spliceRope(splices);
-    for (const splice of splices.toReversed()) this.places?.record(splice, this.edit);
+    for (const splice of splices.toReversed()) this.tracker?.record(splice, this.edit);
   }
 
   insertAfterOriginalLine(line: number, text: string): void {
     this.spliceRope([{ ...this.originalLines(line, line), text }]);
-    this.places?.recordInsertion(line, text.length, this.edit);
+    this.tracker?.recordInsertion(line, text.length, this.edit);
   }
 
   private spliceRope(splices: readonly Splice[]): void {

@@ -34,7 +34,7 @@ export function unknownEncoding(path: string): BatonError {
   );
 }
 
-function isExact(bytes: Uint8Array, { text, encoding }: DecodedText): boolean {
+function roundTrips(bytes: Uint8Array, { text, encoding }: DecodedText): boolean {
   if (encoding.name === "utf-8") return (encoding.basis === "certain" && !encoding.bom) || isUtf8(bytes);
   return text.isWellFormed() && encodeLoosely(text, encoding.name).equals(bytes.subarray(bomOf(encoding).length));
 }
@@ -45,7 +45,7 @@ export function decodeForEditing(bytes: Uint8Array, path: string, options: Detec
   if (decoded === undefined) throw notText(path);
   const { name, basis } = decoded.encoding;
   if (basis === "unsure" && name !== "utf-8") throw unknownEncoding(path);
-  if (isExact(bytes, decoded)) return decoded;
+  if (roundTrips(bytes, decoded)) return decoded;
   const fault = decoded.text.indexOf("\ufffd");
   const where = fault === -1 ? "" : `, first on line ${lineAt(decoded.text, fault)}`;
   throw new BatonError(

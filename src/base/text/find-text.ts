@@ -1,7 +1,7 @@
 /** V8's own search keeps its speed only up to this length. Past it, repetitive text takes quadratic time. */
 const NATIVE_LENGTH = 250;
 
-/** For each length of a match so far, how much of it still counts after a mismatch (Knuth, Morris and Pratt). */
+/** The Knuth-Morris-Pratt failure table: for each length matched so far, the length that survives a mismatch. */
 function fallbacksOf(needle: string): Int32Array {
   const fallbacks = new Int32Array(needle.length + 1);
   for (let index = 1, length = 0; index < needle.length; index++) {

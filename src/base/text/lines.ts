@@ -1,7 +1,7 @@
 export type LineEnd = "\n" | "\r\n";
 
 /** A stretch of a text, in UTF-16 units. `end` is not part of it. */
-export interface Range {
+export interface TextRange {
   readonly start: number;
   readonly end: number;
 }
@@ -10,7 +10,7 @@ const LF = 0x0a;
 const CR = 0x0d;
 const PIECE_LENGTH = 64 * 1024;
 
-/** The first line break from an offset on, or -1. A search has a cost of its own, which runs of empty lines are spared. */
+/** The first line break from an offset on, or -1. The first test saves a call of `indexOf` for each empty line. */
 function nextBreak(text: string, offset: number): number {
   return text.charCodeAt(offset) === LF ? offset : text.indexOf("\n", offset);
 }

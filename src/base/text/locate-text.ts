@@ -2,7 +2,7 @@ import { BatonError } from "../errors.js";
 import { LIMITS } from "../limits.js";
 import { count, showName } from "../wording.js";
 import type { EditedText } from "./edited-text.js";
-import { countBreaks, type Range, withLineEnds } from "./lines.js";
+import { countBreaks, type TextRange, withLineEnds } from "./lines.js";
 import { describeLooseness, findLoosely, loosened } from "./loose-match.js";
 import { noMatch, wrongCount } from "./match-errors.js";
 
@@ -17,7 +17,7 @@ export function tooManyMatches(path: string): BatonError {
   );
 }
 
-function withoutOverlaps(ranges: readonly Range[]): Range[] {
+function withoutOverlaps(ranges: readonly TextRange[]): TextRange[] {
   let end = 0;
   return ranges.filter((range) => {
     if (range.start < end) return false;
@@ -26,8 +26,8 @@ function withoutOverlaps(ranges: readonly Range[]): Range[] {
   });
 }
 
-function findExactly(file: EditedText, needle: string): Range[] {
-  const find = (text: string): Range[] =>
+function findExactly(file: EditedText, needle: string): TextRange[] {
+  const find = (text: string): TextRange[] =>
     file.rope.find(text, MOST).map((start) => ({ start, end: start + text.length }));
   const ranges = find(file.lineEnds === "crlf" ? withLineEnds(needle, "\r\n") : needle);
   if (file.lineEnds !== "mixed" || !needle.startsWith("\n")) return ranges;
@@ -38,14 +38,14 @@ function findExactly(file: EditedText, needle: string): Range[] {
   }));
 }
 
-/** Loosening a whole file for each of many edits would be slow, so a rare run of ASCII in the needle says where to look. */
-function findInvisiblyDifferent(file: EditedText, needle: string): Range[] {
+/** Loosening a whole file for each of many edits would be slow, so this looks only around the needle's longest ASCII run. */
+function findInvisiblyDifferent(file: EditedText, needle: string): TextRange[] {
   const runs = loosened(needle.slice(0, 2_000)).match(/[!-~](?:[ -~]*[!-~])?(?!\p{M})/gu) ?? [];
   const landmark = runs.reduce((longest, run) => (run.length > longest.length ? run : longest), "");
   const places = landmark === "" ? undefined : file.rope.find(landmark, FEW + 1);
   const breaks = countBreaks(needle);
   if (places === undefined || places.length > FEW || breaks > 100) return findLoosely(file.toString(), needle, MOST);
-  const found = new Map<number, Range>();
+  const found = new Map<number, TextRange>();
   for (const place of places) {
     let [from, to] = [file.startOfLine(place), file.startOfNextLine(place)];
     for (let line = 0; line < breaks; line++)
@@ -55,20 +55,20 @@ function findInvisiblyDifferent(file: EditedText, needle: string): Range[] {
   return [...found.values()].sort((a, b) => a.start - b.start);
 }
 
-function findLooselyWithin(file: EditedText, needle: string, from: number, to: number): Range[] {
+function findLooselyWithin(file: EditedText, needle: string, from: number, to: number): TextRange[] {
   const ranges = findLoosely(file.rope.slice(from, to), needle, MOST);
   return ranges.map(({ start, end }) => ({ start: from + start, end: from + end }));
 }
 
 /** Every place of a needle, also where they overlap: the exact ones, or with none of those the loose ones. */
-function findAll(file: EditedText, needle: string): Range[] {
+function findAll(file: EditedText, needle: string): TextRange[] {
   const exact = findExactly(file, needle);
   const ranges = exact.length > 0 ? exact : findInvisiblyDifferent(file, needle);
   if (ranges.length === MOST) throw tooManyMatches(file.path);
   return ranges;
 }
 
-function noteLooseness(file: EditedText, label: string, needle: string, { start, end }: Range): void {
+function noteLooseness(file: EditedText, label: string, needle: string, { start, end }: TextRange): void {
   const found = file.rope.slice(start, end);
   if (found === needle) return;
   const ignored = describeLooseness(found, needle) || "trailing space";
@@ -76,7 +76,7 @@ function noteLooseness(file: EditedText, label: string, needle: string, { start,
 }
 
 /** The places of a needle, of which there must be as many as expected. One place must also overlap no other. */
-export function locate(file: EditedText, label: string, needle: string, expected = 1): [Range, ...Range[]] {
+export function locate(file: EditedText, label: string, needle: string, expected = 1): [TextRange, ...TextRange[]] {
   const all = findAll(file, needle);
   const apart = withoutOverlaps(all);
   const [first, ...others] = expected === 1 && apart.length === 1 ? all : apart;
@@ -92,9 +92,9 @@ export function locate(file: EditedText, label: string, needle: string, expected
 }
 
 /** The places of a needle for a replace across files, where only line ends may differ. */
-export function locateAll(file: EditedText, needle: string): Range[] {
+export function locateAll(file: EditedText, needle: string): TextRange[] {
   const plain = withLineEnds(needle, "\n");
-  const isSame = ({ start, end }: Range): boolean => withLineEnds(file.rope.slice(start, end), "\n") === plain;
+  const isSame = ({ start, end }: TextRange): boolean => withLineEnds(file.rope.slice(start, end), "\n") === plain;
   const exact = findExactly(file, needle);
   const mayDiffer = plain !== needle || (file.lineEnds === "mixed" && plain.includes("\n"));
   const loose = mayDiffer ? findLoosely(file.toString(), needle, MOST).filter(isSame) : [];
@@ -104,9 +104,9 @@ export function locateAll(file: EditedText, needle: string): Range[] {
 }
 
 /** From the one `startText` through the first `endText` after it. */
-export function locateSpan(file: EditedText, startText: string, endText: string): Range {
+export function locateSpan(file: EditedText, startText: string, endText: string): TextRange {
   const [{ start, end: from }] = locate(file, "startText", startText);
-  const isAfter = (range: Range): boolean => range.start >= from;
+  const isAfter = (range: TextRange): boolean => range.start >= from;
   const last = findExactly(file, endText).find(isAfter) ?? findLooselyWithin(file, endText, from, file.rope.length)[0];
   if (last === undefined && findAll(file, endText).length > 0) {
     const message = `endText is in ${showName(file.path)}, but not after startText.`;

@@ -6,8 +6,8 @@ import {
   countLines,
   endingOf,
   type LineEnd,
-  type Range,
   startOfNextLine,
+  type TextRange,
   withLineEnds,
   withoutLineEnd,
 } from "./lines.js";
@@ -15,10 +15,10 @@ import {
 const plainEnds = (text: string): string => withLineEnds(text, "\n");
 /** The look behind keeps a long run of spaces from being tried once for each of them. */
 const trimmed = (text: string): string => text.replaceAll(/(?<![ \t])[ \t]+(?=\r?\n|$)/g, "");
-/** Unlike the composed form, this one can be measured a character at a time. */
+/** NFD and not NFC, since each character decomposes on its own, which lets offsets be mapped back. */
 const decomposed = (text: string): string => text.normalize("NFD");
 
-/** A text without the differences that nobody can see. It keeps its lines. */
+/** A text with LF line ends, no trailing space and decomposed accents. Its number of lines stays the same. */
 export function loosened(text: string): string {
   return changeByLines(text, (lines) => decomposed(trimmed(plainEnds(lines))));
 }
@@ -34,7 +34,7 @@ export function describeLooseness(a: string, b: string): string {
 }
 
 /** Turns ascending offsets of a loosened text into offsets of the text itself. */
-class WayBack {
+class OffsetMapper {
   /** The starts of the current line, and a place on it, in each text. */
   private line = { loose: 0, real: 0 };
   private place = { loose: 0, real: 0 };
@@ -70,11 +70,11 @@ class WayBack {
 }
 
 /** Where a needle stands when line ends, Unicode form and trailing space are ignored. Matches may overlap. */
-export function findLoosely(text: string, needle: string, most: number): Range[] {
+export function findLoosely(text: string, needle: string, most: number): TextRange[] {
   const wanted = loosened(needle);
   if (wanted.trim() === "") return [];
   const loose = loosened(text);
-  const [starts, ends] = [new WayBack(text, loose), new WayBack(text, loose)];
+  const [starts, ends] = [new OffsetMapper(text, loose), new OffsetMapper(text, loose)];
   const endsInSpace = /[ \t]/.test(needle.slice(-1));
   return findText(loose, wanted, most).flatMap((at) => {
     // Space at the end of the needle may be ignored only where it would be trailing.
@@ -86,8 +86,8 @@ export function findLoosely(text: string, needle: string, most: number): Range[]
 }
 
 /**
- * The replacement for `found`, which the caller knows as `known`, with the same lines. The lines that the caller did not
- * change keep their own bytes, and the others end as the lines that they replace did.
+ * The replacement for `found`, which the caller quoted as `known`, loosely but line for line. Lines that the caller did
+ * not change keep their own bytes, and new lines take the line ends of those that they replace.
  */
 export function keepingUnchangedLines(found: string, known: string, replacement: string, usual: LineEnd): string {
   const [before, after] = [plainEnds(known), plainEnds(replacement)];

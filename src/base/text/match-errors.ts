@@ -6,14 +6,14 @@ import { linesAt } from "./lines.js";
 const LISTED_LINES = 20;
 
 /** What is looked for, and where. */
-export interface Sought {
+export interface Needle {
   /** The name of the argument, such as `old_str`. */
   readonly label: string;
   readonly text: string;
   readonly path: string;
 }
 
-export function noMatch(fileText: string, { label, text, path }: Sought): BatonError {
+export function noMatch(fileText: string, { label, text, path }: Needle): BatonError {
   const closest = closestText(fileText, text, label);
   const message = `${label} is not in ${showName(path)}.`;
   if (/^ *\d+(?:\t|: |→|\| ?)/.test(text) && !closest?.description.includes(text.slice(0, 12))) {
@@ -38,7 +38,7 @@ export function describeLines(lines: readonly number[], total = lines.length): s
 }
 
 /** The error for a text that is there, but more or less often than the caller said. */
-export function wrongCount(fileText: string, offsets: readonly number[], expected: number, sought: Sought): BatonError {
+export function wrongCount(fileText: string, offsets: readonly number[], expected: number, sought: Needle): BatonError {
   const lines = linesAt(fileText, offsets.slice(0, LISTED_LINES));
   const times = offsets.length === 1 ? "once" : `${offsets.length} times`;
   const found = `${sought.label} is in ${showName(sought.path)} ${times}, at ${describeLines(lines, offsets.length)}`;

@@ -46,7 +46,7 @@ export function replaceLines(file: EditedText, { startLine, endLine, content, ex
   if (expectedText !== undefined) checkExpected(file, lines, startLine, expectedText);
   const ending = endingOf(lines);
   const text = content === "" ? "" : withoutLineEnd(fitLineEnds(content, file.lineEndAt(start))) + ending;
-  // An insertion after a last line with no line break has brought one, which must go with the line.
+  // An insertion after an unterminated last line added a line break to it. Deleting the line deletes that too.
   const stranded = text === "" && ending === "" ? (/^\r?\n/.exec(file.rope.slice(end, end + 2))?.[0] ?? "") : "";
   file.splice([{ start, end: end + stranded.length, text }]);
 }

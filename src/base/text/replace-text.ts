@@ -1,13 +1,18 @@
 import { LIMITS } from "../limits.js";
 import { type EditedText, tooLargeToEdit } from "./edited-text.js";
-import { endingOf, fitLineEnds, type Range, withLineEnds, withoutLineEnd } from "./lines.js";
+import { endingOf, fitLineEnds, type TextRange, withLineEnds, withoutLineEnd } from "./lines.js";
 import { locate, locateSpan } from "./locate-text.js";
 import { keepingUnchangedLines } from "./loose-match.js";
 
-export function replaceRanges(file: EditedText, ranges: readonly Range[], known: string, replacement: string): void {
+export function replaceRanges(
+  file: EditedText,
+  ranges: readonly TextRange[],
+  known: string,
+  replacement: string,
+): void {
   if (ranges.length * replacement.length > LIMITS.editableBytes) throw tooLargeToEdit(file.path);
   const changesLineEnds = withLineEnds(known, "\n") === withLineEnds(replacement, "\n");
-  const textFor = ({ start, end }: Range): string => {
+  const textFor = ({ start, end }: TextRange): string => {
     if (changesLineEnds) return replacement;
     const [found, lineEnd] = [file.rope.slice(start, end), file.lineEndAt(start)];
     if (found === known && !found.includes("\r")) return fitLineEnds(replacement, lineEnd);

@@ -1,9 +1,9 @@
 import { findText } from "./find-text.js";
 import { applySplices, growthOf, type Splice } from "./splices.js";
 
-interface Block {
+interface RopeBlock {
   text: string;
-  /** A bit for each run of GRAM characters in the block, and in the REACH characters after it. */
+  /** A Bloom filter of the runs of GRAM characters in the block and in the REACH characters after it. */
   signature?: Uint8Array | undefined;
 }
 
@@ -23,7 +23,7 @@ function eachGram(text: string, visit: (bit: number) => void): void {
   }
 }
 
-function blocksOf(text: string): Block[] {
+function blocksOf(text: string): RopeBlock[] {
   const count = Math.max(1, Math.ceil(text.length / BLOCK_LENGTH));
   return Array.from({ length: count }, (_, at) => ({ text: text.slice(at * BLOCK_LENGTH, (at + 1) * BLOCK_LENGTH) }));
 }
@@ -34,7 +34,7 @@ function blocksOf(text: string): Block[] {
  */
 export class Rope {
   length: number;
-  private blocks: Block[] | undefined;
+  private blocks: RopeBlock[] | undefined;
   /** The text in one piece, when that is up to date. */
   private whole: string | undefined;
   private searches = 0;
@@ -89,7 +89,7 @@ export class Rope {
     this.length += growthOf(splices);
   }
 
-  private split(): Block[] {
+  private split(): RopeBlock[] {
     return (this.blocks ??= blocksOf(this.whole ?? ""));
   }
 

@@ -1,7 +1,7 @@
-import type { Range } from "./lines.js";
+import type { TextRange } from "./lines.js";
 
 /** A stretch of a text and what takes its place. */
-export interface Splice extends Range {
+export interface Splice extends TextRange {
   readonly text: string;
 }
 

@@ -38,7 +38,7 @@ async function readRange(handle: FileHandle, start: number, length: number): Pro
   return buffer.subarray(0, filled);
 }
 
-/** Lends a file's bytes. A file that grows meanwhile is seen at the size that it had at first. */
+/** Keeps a file open while `use` runs. A file that grows meanwhile is seen at the size that it had at first. */
 export async function withBytes<T>(
   workspace: Workspace,
   path: CheckedPath,

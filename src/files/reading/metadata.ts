@@ -14,7 +14,7 @@ import type { Workspace } from "../workspace/workspace.js";
 import { type Bytes, checksumOf, withBytes } from "./bytes.js";
 import { mediaOf } from "./media.js";
 import { convertDocument } from "./read.js";
-import { isMeasurable } from "./select.js";
+import { isCheapToScan } from "./select.js";
 import { BLOCK_BYTES, TextFile } from "./text-file.js";
 import { countWords } from "./words.js";
 
@@ -24,7 +24,7 @@ export interface MetadataOptions {
   readonly signal: AbortSignal;
 }
 
-interface ContentFacts {
+interface ContentMetadata {
   readonly hash?: string;
   readonly sha256?: string;
   readonly encoding?: string;
@@ -39,7 +39,7 @@ interface ContentFacts {
   readonly note?: string;
 }
 
-export interface FileMetadata extends ContentFacts {
+export interface FileMetadata extends ContentMetadata {
   readonly path: string;
   readonly type: "file" | "folder" | "link" | "special";
   readonly size: number;
@@ -50,7 +50,7 @@ export interface FileMetadata extends ContentFacts {
   readonly target?: string;
 }
 
-async function aboutDocument(path: string, bytes: Bytes, signal: AbortSignal): Promise<ContentFacts> {
+async function documentMetadata(path: string, bytes: Bytes, signal: AbortSignal): Promise<ContentMetadata> {
   try {
     const { format, text } = await convertDocument(path, bytes, signal);
     return { document: format, lines: countLines(text), words: await countWords(text, signal) };
@@ -60,11 +60,11 @@ async function aboutDocument(path: string, bytes: Bytes, signal: AbortSignal): P
   }
 }
 
-async function aboutText(file: TextFile, { checksums, signal }: MetadataOptions): Promise<ContentFacts> {
+async function textMetadata(file: TextFile, { checksums, signal }: MetadataOptions): Promise<ContentMetadata> {
   const { encoding } = file;
   const saved = { encoding: encoding.name, encodingGuessed: isGuess(encoding) || undefined, bom: encoding.bom };
   const guess = isGuess(encoding) ? `The encoding is a guess: ${encoding.name}. ${adviceOnGuess(encoding)}` : undefined;
-  if (isMeasurable(file.size)) {
+  if (isCheapToScan(file.size)) {
     const text = await file.text();
     const words = await countWords(text, signal);
     return { ...saved, lineEnds: lineEndsOf(text), lines: await file.countLines(), words, note: guess };
@@ -81,18 +81,18 @@ async function aboutText(file: TextFile, { checksums, signal }: MetadataOptions)
   };
 }
 
-async function aboutContent(
+async function contentMetadata(
   path: string,
   bytes: Bytes,
   options: MetadataOptions,
   fallback?: string,
-): Promise<ContentFacts> {
+): Promise<ContentMetadata> {
   const { checksums, signal } = options;
-  const sha256 = checksums || isMeasurable(bytes.size) ? await checksumOf(bytes, signal) : undefined;
+  const sha256 = checksums || isCheapToScan(bytes.size) ? await checksumOf(bytes, signal) : undefined;
   const hashes = { hash: sha256 && shortHash(sha256), sha256: checksums ? sha256 : undefined };
-  if (isDocument(path)) return { ...hashes, ...(await aboutDocument(path, bytes, signal)) };
+  if (isDocument(path)) return { ...hashes, ...(await documentMetadata(path, bytes, signal)) };
   const file = await TextFile.open(bytes, { fallback }, signal);
-  if (file) return { ...hashes, ...(await aboutText(file, options)) };
+  if (file) return { ...hashes, ...(await textMetadata(file, options)) };
   const { mimeType, pixels } = mediaOf(await bytes.read(0, BLOCK_BYTES));
   const note = sha256 === undefined ? "Set checksums for the hash of so large a file." : undefined;
   return { ...hashes, binary: true, mimeType, ...pixels, note };
@@ -126,6 +126,6 @@ export async function metadataOf(
     size: bytes.size,
     ...times,
     executable: stats.mode & 0o100 ? true : undefined,
-    ...(await aboutContent(path.relative, bytes, options, fallback)),
+    ...(await contentMetadata(path.relative, bytes, options, fallback)),
   }));
 }

@@ -4,34 +4,34 @@ import { withoutLineEnd } from "../../base/text/lines.js";
 import type { TextFile } from "./text-file.js";
 
 /** The stretch of a file that a caller asked for. */
-export interface Selection {
+export interface ByteSelection {
   readonly start: number;
   /** The number of the line at `start`, unless finding it would cost a pass over a large file. */
   readonly line: number | undefined;
   /** The line that holds the byte before this offset is the last. */
   readonly end: number;
-  /** Then only the rest of that one line is wanted, however long, and nothing of it past `end`. */
+  /** `start` is inside a line. Only the rest of that line is wanted then, however long, up to `end`. */
   readonly startsInLine?: boolean;
 }
 
-export interface PageShape {
+export interface PageLayout {
   readonly maxLines: number;
-  /** Bytes in a reply. */
+  /** The bytes that the page may take in a reply. */
   readonly room: number;
   readonly numbered: boolean;
 }
 
-export interface Cut {
+export interface CutLine {
   /** Counted from 0 within the page. */
   readonly index: number;
   /** Where the rest of the line starts. */
   readonly offset: number;
 }
 
-export interface Page {
+export interface TextPage {
   readonly content: string;
   readonly lines: number;
-  readonly cuts: Cut[];
+  readonly cuts: CutLine[];
   /** The offset of the first line that is not on the page. Unknown after a line too long to look for its end. */
   readonly next: number | undefined;
 }
@@ -49,8 +49,8 @@ function isDense(file: TextFile, block: Buffer): boolean {
   return dense * 2 > sample.length;
 }
 
-/** The number of bytes that a start of a line was decoded from. To encode it again would go wrong after a bad byte. */
-function bytesBehind(file: TextFile, line: Buffer, kept: string): number {
+/** The bytes of `line` that its prefix `kept` was decoded from. Encoding `kept` would miscount an invalid byte. */
+function byteLengthOf(file: TextFile, line: Buffer, kept: string): number {
   let [low, high] = [0, Math.floor(Math.min(line.length, 4 * kept.length) / file.unit)];
   while (low < high) {
     const middle = Math.ceil((low + high) / 2);
@@ -61,26 +61,31 @@ function bytesBehind(file: TextFile, line: Buffer, kept: string): number {
 }
 
 /** The usual page, in which no line needs cutting or numbering and all of them fit, costs one decoding. */
-function takeAtOnce(file: TextFile, block: Buffer, { start, end }: Selection, shape: PageShape): Page | undefined {
+function takeAtOnce(
+  file: TextFile,
+  block: Buffer,
+  { start, end }: ByteSelection,
+  layout: PageLayout,
+): TextPage | undefined {
   let [at, lines] = [0, 0];
-  for (; at < block.length && start + at < end && lines < shape.maxLines; lines++) {
+  for (; at < block.length && start + at < end && lines < layout.maxLines; lines++) {
     const afterBreak = file.afterBreak(block, at);
     const lineEnd = afterBreak === -1 ? block.length : afterBreak;
-    if (lineEnd - at > LIMITS.lineCharacters || lineEnd > shape.room) return undefined;
+    if (lineEnd - at > LIMITS.lineCharacters || lineEnd > layout.room) return undefined;
     at = lineEnd;
   }
   const content = file.decode(block.subarray(0, at));
-  const fits = at * MOST_ESCAPED <= shape.room || replySize(content) <= shape.room;
+  const fits = at * MOST_ESCAPED <= layout.room || replySize(content) <= layout.room;
   return fits ? { content, lines, cuts: [], next: start + at } : undefined;
 }
 
-function takeLineByLine(file: TextFile, block: Buffer, selection: Selection, shape: PageShape): Page {
+function takeLineByLine(file: TextFile, block: Buffer, selection: ByteSelection, layout: PageLayout): TextPage {
   const { start, line: firstLine, end, startsInLine } = selection;
   const reach = startsInLine ? block.subarray(0, end - start) : block;
   const holdsEnd = start + reach.length >= (startsInLine ? end : file.size);
-  const [longest, maxLines] = startsInLine ? [shape.room, 1] : [LIMITS.lineCharacters, shape.maxLines];
-  const cuts: Cut[] = [];
-  let [content, lines, at, room] = ["", 0, 0, shape.room];
+  const [longest, maxLines] = startsInLine ? [layout.room, 1] : [LIMITS.lineCharacters, layout.maxLines];
+  const cuts: CutLine[] = [];
+  let [content, lines, at, room] = ["", 0, 0, layout.room];
 
   while (at < reach.length && start + at < end && lines < maxLines) {
     const afterBreak = file.afterBreak(reach, at);
@@ -92,7 +97,7 @@ function takeLineByLine(file: TextFile, block: Buffer, selection: Selection, sha
     let text = file.decode(bytes);
     let isCut = withoutLineEnd(text).length > longest;
     if (isCut) text = cutToLength(text, longest);
-    const number = shape.numbered && firstLine !== undefined ? `${firstLine + lines}\t` : "";
+    const number = layout.numbered && firstLine !== undefined ? `${firstLine + lines}\t` : "";
     const cost = replySize(text) + number.length + (isCut ? ROOM_FOR_A_CUT : -1);
     if (cost > room) {
       if (lines > 0) break;
@@ -100,7 +105,7 @@ function takeLineByLine(file: TextFile, block: Buffer, selection: Selection, sha
     }
 
     content += (cuts.at(-1)?.index === lines - 1 ? "\n" : "") + number + text;
-    if (isCut) cuts.push({ index: lines, offset: start + at + bytesBehind(file, bytes, text) });
+    if (isCut) cuts.push({ index: lines, offset: start + at + byteLengthOf(file, bytes, text) });
     lines++;
     room -= cost;
     if (!isWhole) return { content, lines, cuts, next: undefined };
@@ -109,10 +114,10 @@ function takeLineByLine(file: TextFile, block: Buffer, selection: Selection, sha
   return { content, lines, cuts, next: start + at };
 }
 
-/** Takes as many lines as the shape allows from a block that begins at the selection's start. */
-export function takePage(file: TextFile, block: Buffer, selection: Selection, asked: PageShape): Page {
+/** Takes as many lines as the layout allows from a block that begins at the selection's start. */
+export function takePage(file: TextFile, block: Buffer, selection: ByteSelection, asked: PageLayout): TextPage {
   const mayOverflow = block.length > LIMITS.densePageBytes / 2 && asked.room > LIMITS.densePageBytes;
-  const shape = mayOverflow && isDense(file, block) ? { ...asked, room: LIMITS.densePageBytes } : asked;
-  const usual = shape.numbered || selection.startsInLine ? undefined : takeAtOnce(file, block, selection, shape);
-  return usual ?? takeLineByLine(file, block, selection, shape);
+  const layout = mayOverflow && isDense(file, block) ? { ...asked, room: LIMITS.densePageBytes } : asked;
+  const usual = layout.numbered || selection.startsInLine ? undefined : takeAtOnce(file, block, selection, layout);
+  return usual ?? takeLineByLine(file, block, selection, layout);
 }

@@ -5,25 +5,25 @@ import { type DetectedEncoding, isGuess } from "../../base/text/detect-encoding.
 import { adviceOnGuess } from "../../base/text/encoding.js";
 import { startOfLine, startOfNextLine } from "../../base/text/lines.js";
 import { formatBytes, showName } from "../../base/wording.js";
-import type { PageShape } from "./page.js";
+import type { PageLayout } from "./page.js";
 import type { Reading, ReadOptions } from "./reading.js";
-import { isMeasurable, ONE_LINE_BY_CR, type Part } from "./select.js";
-import { LONE_RETURN, outlineRows, type Source, spanOfSymbol } from "./structure.js";
+import { isCheapToScan, ONE_LINE_BY_CR, type RequestedPart } from "./select.js";
+import { LONE_RETURN, outlineRows, type OutlineSource, spanOfSymbol } from "./structure.js";
 import { TextFile } from "./text-file.js";
-import { readWindow, type Window } from "./window.js";
+import { readWindow, type TextWindow } from "./window.js";
 
-export interface Subject extends Omit<Source, "text"> {
+export interface TextToRead extends Omit<OutlineSource, "text"> {
   readonly file: TextFile;
 }
 
 const JOINED_BY_CR =
   "Some lines here end in CR alone, which is no line break here or in git, so they count as one with the next.";
 
-function shapeOf({ tail, maxLines, view, room = LIMITS.pageBytes }: ReadOptions): PageShape {
+function layoutOf({ tail, maxLines, view, room = LIMITS.pageBytes }: ReadOptions): PageLayout {
   return { maxLines: tail ?? maxLines, room, numbered: view === "numbered" };
 }
 
-function linesShown(window: Window): Reading["shown"] {
+function linesShown(window: TextWindow): Reading["shown"] {
   const { startLine, endLine, totalLines, offset, cutLines = [] } = window;
   if (startLine === undefined || endLine === undefined || offset !== undefined) return [];
   if (startLine === 1 && endLine === totalLines && cutLines.length === 0) return "all";
@@ -45,8 +45,8 @@ function encodingNotes(encoding: DetectedEncoding, content: string): string[] {
   return isDamaged ? [`Bytes that are not valid ${name} are shown as U+FFFD. ${remedy}`] : [];
 }
 
-async function sourceOf({ file, path, isConverted }: Subject): Promise<Source> {
-  if (isMeasurable(file.size)) return { path, text: await file.text(), isConverted };
+async function sourceOf({ file, path, isConverted }: TextToRead): Promise<OutlineSource> {
+  if (isCheapToScan(file.size)) return { path, text: await file.text(), isConverted };
   throw new BatonError(
     "TOO_LARGE",
     `${showName(path)} is ${formatBytes(file.size)}, which is too large for an outline or a symbol.`,
@@ -54,11 +54,11 @@ async function sourceOf({ file, path, isConverted }: Subject): Promise<Source> {
   );
 }
 
-async function readOutline(subject: Subject, options: ReadOptions): Promise<Reading> {
+async function readOutline(subject: TextToRead, options: ReadOptions): Promise<Reading> {
   const source = await sourceOf(subject);
   const { rows, note } = await outlineRows(source, options.signal);
   const outline = TextFile.of(rows.join("\n"), options.signal);
-  const { window, notes } = await readWindow(outline, "the outline", options, shapeOf(options));
+  const { window, notes } = await readWindow(outline, "the outline", options, layoutOf(options));
   if (note !== undefined) notes.push(note);
   if (!source.text.includes("\n") && LONE_RETURN.test(source.text)) notes.push(ONE_LINE_BY_CR);
   if (rows.length === 0) notes.push("The file has no declarations, headings or keys.");
@@ -67,7 +67,11 @@ async function readOutline(subject: Subject, options: ReadOptions): Promise<Read
   return { fields: { ...window, outline: true }, notes, shown: [] };
 }
 
-async function locateSymbol(subject: Subject, symbol: string, options: ReadOptions): Promise<Part & { note?: string }> {
+async function locateSymbol(
+  subject: TextToRead,
+  symbol: string,
+  options: ReadOptions,
+): Promise<RequestedPart & { note?: string }> {
   const source = await sourceOf(subject);
   const { text } = source;
   const { span, note } = await spanOfSymbol(source, symbol, options.signal);
@@ -82,11 +86,11 @@ async function locateSymbol(subject: Subject, symbol: string, options: ReadOptio
   return { startLine: continues ? options.startLine : span.startLine, endLine: span.endLine, note };
 }
 
-export async function readText(subject: Subject, options: ReadOptions): Promise<Reading> {
+export async function readText(subject: TextToRead, options: ReadOptions): Promise<Reading> {
   if (options.view === "outline") return readOutline(subject, options);
   const { file, path } = subject;
   const found = options.symbol === undefined ? undefined : await locateSymbol(subject, options.symbol, options);
-  const { window, notes } = await readWindow(file, showName(path), found ?? options, shapeOf(options));
+  const { window, notes } = await readWindow(file, showName(path), found ?? options, layoutOf(options));
 
   if (found?.note !== undefined) notes.push(found.note);
   if (window.totalLines === 0) notes.push("The file is empty.");

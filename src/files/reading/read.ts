@@ -8,7 +8,7 @@ import { mediaOf, UNKNOWN_MEDIA } from "./media.js";
 import { readBase64, readBinary } from "./read-binary.js";
 import { readText } from "./read-text.js";
 import type { Reading, ReadOptions } from "./reading.js";
-import { isMeasurable } from "./select.js";
+import { isCheapToScan } from "./select.js";
 import { TextFile } from "./text-file.js";
 
 export async function convertDocument(path: string, bytes: Bytes, signal: AbortSignal): Promise<ConvertedDocument> {
@@ -20,9 +20,9 @@ async function readContent(path: string, bytes: Bytes, options: ReadOptions, fal
   const { view, encoding: requested, signal } = options;
   if (view === "base64") return readBase64(bytes, showName(path), options.offset ?? 0);
 
-  // Naming an encoding insists on text, but not against a known format: some callers name one for every file.
-  const insists = requested !== undefined && mediaOf(await bytes.read(0, SNIFF_BYTES)) === UNKNOWN_MEDIA;
-  if (isDocument(path) && !insists) {
+  // A named encoding forces a read as text, except of a known format, since some callers name one for every file.
+  const forcesText = requested !== undefined && mediaOf(await bytes.read(0, SNIFF_BYTES)) === UNKNOWN_MEDIA;
+  if (isDocument(path) && !forcesText) {
     const { format, text, notes } = await convertDocument(path, bytes, signal);
     const read = await readText({ file: TextFile.of(text, signal), path, isConverted: true }, options);
     const fields = { ...read.fields, encoding: "utf-8", document: format };
@@ -30,7 +30,7 @@ async function readContent(path: string, bytes: Bytes, options: ReadOptions, fal
   }
 
   const detected = await TextFile.open(bytes, { requested, fallback }, signal);
-  const file = detected ?? (insists ? TextFile.as(requireEncoding(requested), bytes, signal) : undefined);
+  const file = detected ?? (forcesText ? TextFile.as(requireEncoding(requested), bytes, signal) : undefined);
   if (file === undefined) return readBinary(bytes, showName(path), options.room === undefined);
   const read = await readText({ file, path, isConverted: false }, options);
   return { ...read, fields: { ...read.fields, encoding: file.encoding.name } };
@@ -38,7 +38,7 @@ async function readContent(path: string, bytes: Bytes, options: ReadOptions, fal
 
 /** Reads content in the way that suits it: as text, as a document, as an image or as a description. */
 export async function read(path: string, bytes: Bytes, options: ReadOptions, fallback?: string): Promise<Reading> {
-  const hash = isMeasurable(bytes.size) ? shortHash(await checksumOf(bytes, options.signal)) : undefined;
+  const hash = isCheapToScan(bytes.size) ? shortHash(await checksumOf(bytes, options.signal)) : undefined;
   if (hash !== undefined && hash === shortHash(options.knownHash?.trim().toLowerCase() ?? "")) {
     return { fields: { hash, unchanged: true }, notes: [], shown: [], bytes: bytes.whole };
   }

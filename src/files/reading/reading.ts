@@ -1,9 +1,9 @@
-import type { Part } from "./select.js";
-import type { Window } from "./window.js";
+import type { RequestedPart } from "./select.js";
+import type { TextWindow } from "./window.js";
 
 export const VIEWS = ["text", "numbered", "outline", "base64"] as const;
 
-export interface ReadOptions extends Part {
+export interface ReadOptions extends RequestedPart {
   readonly maxLines: number;
   readonly view?: (typeof VIEWS)[number] | undefined;
   readonly symbol?: string | undefined;
@@ -14,7 +14,7 @@ export interface ReadOptions extends Part {
   readonly signal: AbortSignal;
 }
 
-export interface ReadFields extends Partial<Window> {
+export interface ReadFields extends Partial<TextWindow> {
   readonly hash?: string;
   readonly unchanged?: true;
   /** The lines of the window are then those of the outline, not of the file. */
@@ -35,6 +35,6 @@ export interface Reading {
   /** The lines of the file that the caller got in full. */
   readonly shown: "all" | readonly (readonly [first: number, last: number])[];
   readonly image?: { readonly base64: string; readonly mimeType: string };
-  /** All of a small file. */
+  /** The whole content, if the file is small enough to have been read at once. */
   readonly bytes?: Buffer | undefined;
 }

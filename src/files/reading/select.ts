@@ -1,12 +1,12 @@
 import { BatonError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import { count } from "../../base/wording.js";
-import { type PageShape, type Selection, takePage } from "./page.js";
+import { type ByteSelection, type PageLayout, takePage } from "./page.js";
 import { LONE_RETURN } from "./structure.js";
 import type { TextFile } from "./text-file.js";
 
 /** The ways to name a part of a text. At most one of `tail`, `offset` and `startText` is set. */
-export interface Part {
+export interface RequestedPart {
   readonly startLine: number;
   readonly endLine?: number | undefined;
   readonly tail?: number | undefined;
@@ -17,7 +17,7 @@ export interface Part {
 }
 
 /** Whether a pass over all of a file, for its hash or its line numbers, is cheap enough to make unasked. */
-export const isMeasurable = (size: number): boolean => size <= LIMITS.editableBytes;
+export const isCheapToScan = (size: number): boolean => size <= LIMITS.editableBytes;
 
 export const ONE_LINE_BY_CR =
   "The file's lines end in CR alone, which is no line break here or in git, so it counts as one line.";
@@ -30,19 +30,28 @@ export class Selector {
     private readonly file: TextFile,
     /** What to call the text in an error. */
     private readonly name: string,
-    private readonly shape: PageShape,
+    private readonly layout: PageLayout,
   ) {}
 
-  async select({ startLine, endLine, tail, offset, endOffset, startText, endText }: Part): Promise<Selection> {
+  async select({
+    startLine,
+    endLine,
+    tail,
+    offset,
+    endOffset,
+    startText,
+    endText,
+  }: RequestedPart): Promise<ByteSelection> {
     if (tail !== undefined) return this.lastLines(tail);
     const from = offset === undefined ? await this.fromLine(startLine) : await this.fromOffset(offset);
     if (endOffset !== undefined) return { ...from, end: endOffset };
     if (endLine !== undefined) return { ...from, end: (await this.file.offsetOfLine(endLine + 1)) ?? from.end };
-    const opening = startText === undefined ? undefined : await this.demand("startText", startText, from.start);
-    const closing = endText === undefined ? from : await this.demand("endText", endText, opening?.end ?? from.start);
+    const opening = startText === undefined ? undefined : await this.findOrThrow("startText", startText, from.start);
+    const closing =
+      endText === undefined ? from : await this.findOrThrow("endText", endText, opening?.end ?? from.start);
     if (startText === undefined || opening === undefined) return { ...from, end: closing.end };
 
-    const other = isMeasurable(this.file.size) ? await this.file.find(startText, opening.end) : undefined;
+    const other = isCheapToScan(this.file.size) ? await this.file.find(startText, opening.end) : undefined;
     if (other) {
       const line = await this.file.lineAt(other.start);
       this.notes.push(`startText occurs again on line ${line}. Add startLine to look from a later line.`);
@@ -54,7 +63,7 @@ export class Selector {
     return { start, line: await this.file.lineAt(start), end: closing.end, startsInLine };
   }
 
-  private async fromLine(line: number): Promise<Selection> {
+  private async fromLine(line: number): Promise<ByteSelection> {
     const start = await this.file.offsetOfLine(line);
     if (start !== undefined) return { start, line, end: this.file.size };
     const { file } = this;
@@ -68,7 +77,7 @@ export class Selector {
     );
   }
 
-  private async fromOffset(offset: number): Promise<Selection> {
+  private async fromOffset(offset: number): Promise<ByteSelection> {
     const { file } = this;
     if (offset >= file.size) throw offsetPastEnd(offset, this.name, file.size);
     const start = await file.startOfCharacter(offset);
@@ -76,7 +85,7 @@ export class Selector {
     return { start, line: await this.cheapLineAt(start), end: file.size, startsInLine: lineStart !== start };
   }
 
-  private async lastLines(wanted: number): Promise<Selection> {
+  private async lastLines(wanted: number): Promise<ByteSelection> {
     const { file } = this;
     const starts = await file.lineStartsBefore(Math.max(file.start, file.size - 1), wanted);
     const earliest = starts.at(-1);
@@ -87,15 +96,15 @@ export class Selector {
 
     // Where the lines do not all fit, it is the first ones that have to go.
     const block = await file.block(earliest);
-    // No line that gets a number has a longer one than this.
-    const selectionOf = (lines: number): Selection => ({
+    // The real line number is not known yet, so room is left for the largest possible one.
+    const selectionOf = (lines: number): ByteSelection => ({
       start: starts[lines - 1] ?? 0,
       line: LIMITS.editableBytes,
       end: file.size,
     });
     const fits = (lines: number): boolean => {
       const selection = selectionOf(lines);
-      return takePage(file, block.subarray(selection.start - earliest), selection, this.shape).next === file.size;
+      return takePage(file, block.subarray(selection.start - earliest), selection, this.layout).next === file.size;
     };
     let [low, high] = [fits(starts.length) ? starts.length : 1, starts.length];
     while (low < high) {
@@ -113,10 +122,10 @@ export class Selector {
   }
 
   private async cheapLineAt(offset: number): Promise<number | undefined> {
-    return isMeasurable(this.file.size) ? this.file.lineAt(offset) : undefined;
+    return isCheapToScan(this.file.size) ? this.file.lineAt(offset) : undefined;
   }
 
-  private async demand(argument: string, text: string, from: number): Promise<{ start: number; end: number }> {
+  private async findOrThrow(argument: string, text: string, from: number): Promise<{ start: number; end: number }> {
     const found = await this.file.find(text, from);
     if (found) return found;
     const where = from > this.file.start ? ` from line ${await this.file.lineAt(from)} on` : "";

@@ -1,10 +1,10 @@
 import { LineIndex } from "../syntax/line-index.js";
 import { type Declaration, findSection, findSymbol, outlineLines, outlineOf, type Span } from "../syntax/syntax.js";
 
-export interface Source {
+export interface OutlineSource {
   readonly path: string;
   readonly text: string;
-  /** The text is Markdown then, whatever the name says. */
+  /** Converted from a document, and so Markdown whatever the path's extension. */
   readonly isConverted: boolean;
 }
 
@@ -25,7 +25,7 @@ function renumbered(declarations: readonly Declaration[], lines: LineIndex): Dec
 
 /** One row for each declaration, with the line numbers that a read takes. */
 export async function outlineRows(
-  { path, text, isConverted }: Source,
+  { path, text, isConverted }: OutlineSource,
   signal: AbortSignal,
 ): Promise<{ rows: string[]; note?: string }> {
   const { declarations, note } = await outlineOf(isConverted ? `${path}.md` : path, text, signal);
@@ -35,7 +35,7 @@ export async function outlineRows(
 
 /** Where a symbol is, with its doc comment. */
 export async function spanOfSymbol(
-  { path, text, isConverted }: Source,
+  { path, text, isConverted }: OutlineSource,
   symbol: string,
   signal: AbortSignal,
 ): Promise<{ span: Span; note?: string }> {

@@ -36,7 +36,7 @@ export class TextFile {
     return encoding && new TextFile(bytes, encoding, options, signal);
   }
 
-  /** Takes any bytes for text in this encoding. */
+  /** Treats the bytes as text in this encoding, even if they look binary. */
   static as(encoding: string, bytes: Bytes, signal: AbortSignal): TextFile {
     return new TextFile(bytes, { name: encoding, bom: false, basis: "requested" }, {}, signal);
   }
@@ -50,7 +50,7 @@ export class TextFile {
     return this.bytes.size;
   }
 
-  private get mayBeMisjudged(): boolean {
+  private get isEncodingProvisional(): boolean {
     const { name, basis, bom } = this.encoding;
     return !this.bytes.whole && name === "utf-8" && basis === "certain" && !bom;
   }
@@ -63,11 +63,11 @@ export class TextFile {
     return this.decode(await this.bytes.read(this.start, this.size));
   }
 
-  /** The bytes for one page. A large file was judged by its head, which may have been plain ASCII, so this judges again. */
+  /** The bytes for one page. A large file's head may have been plain ASCII, so its encoding is detected again here. */
   async block(offset: number): Promise<Buffer> {
     if (this.bytes.whole) return this.bytes.whole.subarray(offset);
     const block = await this.bytes.read(offset, BLOCK_BYTES);
-    if (this.mayBeMisjudged) {
+    if (this.isEncodingProvisional) {
       const found = detectEncoding(block, { ...this.options, partial: true });
       if (found && !found.name.startsWith("utf-")) this.encoding = found;
     }
@@ -133,12 +133,12 @@ export class TextFile {
   /** The first place, from an offset on, of a text with either kind of line end and either form of accent. */
   async find(text: string, from: number): Promise<{ start: number; end: number } | undefined> {
     const found = await this.findAsEncoded(text, from);
-    if (found || !this.mayBeMisjudged || isAscii(Buffer.from(text))) return found;
-    const telling = await scan(this.bytes, { from, signal: this.signal }, (chunk, offset) =>
+    if (found || !this.isEncodingProvisional || isAscii(Buffer.from(text))) return found;
+    const firstNonAscii = await scan(this.bytes, { from, signal: this.signal }, (chunk, offset) =>
       isAscii(chunk) ? undefined : offset + chunk.findIndex((byte) => byte > 0x7f),
     );
-    if (telling !== undefined) await this.block(telling);
-    return this.mayBeMisjudged ? undefined : this.findAsEncoded(text, from);
+    if (firstNonAscii !== undefined) await this.block(firstNonAscii);
+    return this.isEncodingProvisional ? undefined : this.findAsEncoded(text, from);
   }
 
   private async findAsEncoded(text: string, from: number): Promise<{ start: number; end: number } | undefined> {

@@ -1,10 +1,10 @@
 import { count, listSome } from "../../base/wording.js";
-import { type PageShape, takePage } from "./page.js";
-import { isMeasurable, type Part, Selector } from "./select.js";
+import { type PageLayout, takePage } from "./page.js";
+import { isCheapToScan, type RequestedPart, Selector } from "./select.js";
 import type { TextFile } from "./text-file.js";
 
-/** Some lines of a text, and the way to the rest. */
-export interface Window {
+/** Some lines of a text, and where to read on. */
+export interface TextWindow {
   readonly content: string;
   readonly startLine?: number;
   readonly endLine?: number;
@@ -18,7 +18,7 @@ export interface Window {
   readonly cutLines?: readonly { readonly line?: number; readonly offset: number }[];
 }
 
-function cutNote({ cutLines = [] }: Window): string[] {
+function cutNote({ cutLines = [] }: TextWindow): string[] {
   if (cutLines.length === 0) return [];
   const places = cutLines.map(({ line, offset }) => `${offset}${line === undefined ? "" : ` (line ${line})`}`);
   const [amount, each] = [count(cutLines.length, "long line was", "long lines were"), cutLines.length > 1];
@@ -28,21 +28,21 @@ function cutNote({ cutLines = [] }: Window): string[] {
 export async function readWindow(
   file: TextFile,
   name: string,
-  part: Part,
-  shape: PageShape,
-): Promise<{ window: Window; notes: string[] }> {
-  const selector = new Selector(file, name, shape);
+  part: RequestedPart,
+  layout: PageLayout,
+): Promise<{ window: TextWindow; notes: string[] }> {
+  const selector = new Selector(file, name, layout);
   const selection = await selector.select(part);
   const { start, line: startLine, startsInLine } = selection;
-  const { content, lines, cuts, next } = takePage(file, await file.block(start), selection, shape);
+  const { content, lines, cuts, next } = takePage(file, await file.block(start), selection, layout);
 
   const lineOf = (index: number): number | undefined => (startLine === undefined ? undefined : startLine + index);
   const endLine = lineOf(lines - 1);
-  const isSmall = isMeasurable(file.size);
+  const isSmall = isCheapToScan(file.size);
   const totalLines = (next === file.size ? endLine : undefined) ?? (isSmall ? await file.countLines() : undefined);
   const linesFollow = next === undefined ? (totalLines ?? 0) > (endLine ?? 0) : next < selection.end;
   const lastCut = cuts.find(({ index }) => index === lines - 1);
-  const window: Window = {
+  const window: TextWindow = {
     content,
     startLine,
     endLine,

@@ -5,7 +5,7 @@ import { checkQuery, type Query } from "./content/pattern.js";
 import type { Ripgrep } from "./content/ripgrep.js";
 import { findNames } from "./names.js";
 import type { EntryType } from "./tree/folders.js";
-import { INCLUDE_IGNORED, type Scope } from "./tree/scope.js";
+import { INCLUDE_IGNORED, type SearchScope } from "./tree/scope.js";
 
 export interface FindOptions {
   readonly query: Query;
@@ -39,7 +39,7 @@ function pageOfPaths(all: readonly Finding[], { most, after }: FindOptions): Pic
 }
 
 async function aboutScope(
-  scope: Scope,
+  scope: SearchScope,
   foundNothing: boolean,
 ): Promise<Pick<Findings, "searchedFiles" | "notes"> & { skipped: { ignored: number; unreadable: number } }> {
   return {
@@ -51,7 +51,7 @@ async function aboutScope(
 
 export async function find(
   ripgrep: Ripgrep,
-  scope: Scope,
+  scope: SearchScope,
   options: FindOptions,
   defaultEncoding: string | undefined,
 ): Promise<Findings> {

@@ -2,8 +2,8 @@ import { fitting } from "../../base/budget.js";
 import { pace, pacedForEach } from "../../base/pace.js";
 import { byPath } from "../../base/paths.js";
 import { count } from "../../base/wording.js";
-import type { Entry, EntryType } from "./tree/folders.js";
-import { INCLUDE_IGNORED, type Scope } from "./tree/scope.js";
+import type { EntryType, FolderEntry } from "./tree/folders.js";
+import { INCLUDE_IGNORED, type SearchScope } from "./tree/scope.js";
 
 export const SORT_ORDERS = ["name", "size", "modified"] as const;
 export type SortOrder = (typeof SORT_ORDERS)[number];
@@ -14,7 +14,7 @@ export interface ListPosition {
   readonly path: string;
 }
 
-export interface ListOptions {
+export interface FileListingOptions {
   readonly depth: number;
   readonly sort: SortOrder;
   readonly limit: number;
@@ -31,7 +31,7 @@ export interface ListedEntry {
   readonly target?: string;
 }
 
-export interface Listing {
+export interface FileListing {
   readonly items: ListedEntry[];
   /** The next page starts after this. Absent on the last page. */
   readonly next?: ListPosition;
@@ -42,7 +42,7 @@ export interface Listing {
 
 const inOrder = (a: ListPosition, b: ListPosition): number => a.rank - b.rank || byPath(a, b);
 
-function rankOf(entry: Entry, sort: SortOrder, scope: Scope): number {
+function rankOf(entry: FolderEntry, sort: SortOrder, scope: SearchScope): number {
   // Shallow entries come first, so that one deep branch cannot fill the page.
   if (sort === "name") return entry.path.split("/").length;
   if (sort === "size" && entry.type !== "file") return 1;
@@ -50,7 +50,7 @@ function rankOf(entry: Entry, sort: SortOrder, scope: Scope): number {
   return -((sort === "size" ? stats?.size : stats?.mtimeMs) ?? 0);
 }
 
-async function describe(entry: Entry, sort: SortOrder, scope: Scope): Promise<ListedEntry> {
+async function describe(entry: FolderEntry, sort: SortOrder, scope: SearchScope): Promise<ListedEntry> {
   const { path, type } = entry;
   const stats = scope.statsOf(entry);
   const target =
@@ -70,9 +70,12 @@ function asTree(entries: readonly ListedEntry[]): ListedEntry[] {
   return keyed.sort(byPath).map(({ entry }) => entry);
 }
 
-export async function listEntries(scope: Scope, { depth, sort, limit, after }: ListOptions): Promise<Listing> {
+export async function listEntries(
+  scope: SearchScope,
+  { depth, sort, limit, after }: FileListingOptions,
+): Promise<FileListing> {
   const entries = await scope.entries(() => true);
-  const ahead: (ListPosition & { entry: Entry })[] = [];
+  const ahead: (ListPosition & { entry: FolderEntry })[] = [];
   await pacedForEach(entries, scope.request.signal, (entry) => {
     const position = { rank: rankOf(entry, sort, scope), path: entry.path, entry };
     if (after === undefined || inOrder(position, after) > 0) ahead.push(position);

@@ -4,8 +4,8 @@ import { matcherFor } from "../workspace/globs.js";
 import { matchTexts } from "./content/match-texts.js";
 import { patternArguments, type Query, unicodeForms } from "./content/pattern.js";
 import type { Ripgrep } from "./content/ripgrep.js";
-import type { Entry } from "./tree/folders.js";
-import type { Scope } from "./tree/scope.js";
+import type { FolderEntry } from "./tree/folders.js";
+import type { SearchScope } from "./tree/scope.js";
 
 function plainTest({ text, caseSensitive }: Query): (path: string) => boolean {
   if (/[*?]/.test(text)) {
@@ -18,7 +18,7 @@ function plainTest({ text, caseSensitive }: Query): (path: string) => boolean {
 }
 
 /** The entries whose path matches, in order. A query with `*` or `?` is a glob, unless it is a regular expression. */
-export async function findNames(ripgrep: Ripgrep, scope: Scope, query: Query): Promise<Entry[]> {
+export async function findNames(ripgrep: Ripgrep, scope: SearchScope, query: Query): Promise<FolderEntry[]> {
   const folder = scope.request.path.realRelative;
   // The searched folder's own name would make every path below it match.
   const skipped = folder === "." || scope.single ? 0 : folder.length + 1;
@@ -31,14 +31,14 @@ export async function findNames(ripgrep: Ripgrep, scope: Scope, query: Query): P
   }
 
   const lines: string[] = [];
-  const owners: Entry[] = [];
+  const owners: FolderEntry[] = [];
   await pacedForEach(await scope.entries(() => true), scope.request.signal, (entry) => {
     for (const spelling of spellings(entry.path)) {
       lines.push(spelling.replaceAll("\n", " "));
       owners.push(entry);
     }
   });
-  const found = new Set<Entry | undefined>();
+  const found = new Set<FolderEntry | undefined>();
   await matchTexts(ripgrep, {
     texts: [{ path: folder, chunks: [Buffer.from(lines.join("\n"))] }],
     args: patternArguments(query),

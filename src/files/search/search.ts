@@ -6,9 +6,9 @@ import { matcherFor } from "../workspace/globs.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { Ripgrep } from "./content/ripgrep.js";
 import { find, type Findings, type FindOptions } from "./find.js";
-import { listEntries, type Listing, type ListOptions } from "./listing.js";
-import { Folders } from "./tree/folders.js";
-import { Scope, type ScopeRequest } from "./tree/scope.js";
+import { type FileListing, type FileListingOptions, listEntries } from "./listing.js";
+import { FolderCache } from "./tree/folders.js";
+import { type ScopeRequest, SearchScope } from "./tree/scope.js";
 
 export interface CoveredFiles {
   /** Workspace names in order, none through a link. Pass each to `workspace.resolve` to read or write it. */
@@ -28,41 +28,41 @@ interface SearchDependencies {
 
 /** Finds files. It returns and counts only what the caller may read, and follows no link. */
 export class Search {
-  private readonly folders: Folders;
+  private readonly folders: FolderCache;
   private readonly ripgrep: Ripgrep;
   private readonly defaultEncoding: string | undefined;
   private readonly searches = new Semaphore(LIMITS.searchesAtOnce);
 
   constructor({ workspace, settings }: SearchDependencies) {
-    this.folders = new Folders(workspace.protection, matcherFor(settings.ignoredPaths, { anyDepth: true }));
+    this.folders = new FolderCache(workspace.protection, matcherFor(settings.ignoredPaths, { anyDepth: true }));
     this.ripgrep = new Ripgrep(essentialEnvironment(settings.hostEnvironment));
     this.defaultEncoding = settings.defaultEncoding;
   }
 
   /** Every regular file that a folder and glob cover, at any depth: binary and hidden ones too, ignored ones not. */
   async files(request: ScopeRequest): Promise<CoveredFiles> {
-    const scope = await Scope.walk(request, this.folders);
+    const scope = await SearchScope.walk(request, this.folders);
     const entries = await scope.entries(({ type }) => type === "file");
     return { files: entries.map(({ path }) => path).sort(), notes: scope.notes() };
   }
 
   /** The number and the bytes of those same files. */
   async totals(request: ScopeRequest): Promise<{ files: number; size: number; notes: string[] }> {
-    const scope = await Scope.walk(request, this.folders);
+    const scope = await SearchScope.walk(request, this.folders);
     const entries = await scope.entries(({ type }) => type === "file");
     let size = 0;
     await pacedForEach(entries, request.signal, (entry) => (size += scope.statsOf(entry)?.size ?? 0));
     return { files: entries.length, size, notes: scope.notes() };
   }
 
-  async list(request: ScopeRequest, options: ListOptions): Promise<Listing> {
+  async list(request: ScopeRequest, options: FileListingOptions): Promise<FileListing> {
     const walk = { depth: options.depth, fresh: options.after === undefined };
-    return listEntries(await Scope.walk(request, this.folders, walk), options);
+    return listEntries(await SearchScope.walk(request, this.folders, walk), options);
   }
 
   find(request: ScopeRequest, options: FindOptions): Promise<Findings> {
     return this.searches.run(
-      async () => find(this.ripgrep, await Scope.walk(request, this.folders), options, this.defaultEncoding),
+      async () => find(this.ripgrep, await SearchScope.walk(request, this.folders), options, this.defaultEncoding),
       request.signal,
     );
   }

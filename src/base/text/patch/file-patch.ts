@@ -9,11 +9,11 @@ export interface HunkLine {
 
 export interface Hunk {
   readonly lines: readonly HunkLine[];
-  /** How many lines come before it, by its header, which may be wrong. */
+  /** How many lines come before the hunk according to its header, which may be wrong. */
   readonly linesBefore?: number | undefined;
-  /** Lines that it stands under, from the outermost, as in `@@ class Cart`. */
+  /** The lines that enclose the hunk, outermost first, as in `@@ class Cart`. */
   readonly anchors: readonly string[];
-  /** Whether it stands at the end of the file. */
+  /** Whether the hunk is at the end of the file. */
   readonly atEnd: boolean;
   /** Whether the file ends in a line break afterwards, if the hunk says. */
   readonly finalBreak?: boolean | undefined;

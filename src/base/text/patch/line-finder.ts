@@ -2,7 +2,7 @@ import { LIMITS } from "../../limits.js";
 import { lineStarts } from "../lines.js";
 import { Rope } from "../rope.js";
 
-/** A text in which runs of whole lines are looked for, after both have been through `fold`. Lines count from 0. */
+/** Finds runs of whole lines in a text, after normalising both with `fold`. Lines count from 0. */
 export class LineFinder {
   private readonly text: string;
   private readonly rope: Rope;
@@ -18,7 +18,7 @@ export class LineFinder {
     this.starts = this.text === text ? starts : lineStarts(this.text);
   }
 
-  /** A finder for a fold that goes further than this one's. */
+  /** A finder that applies a second `fold` on top of this one's. */
   refolded(fold: (text: string) => string): LineFinder {
     return new LineFinder(this.text, this.starts, fold);
   }

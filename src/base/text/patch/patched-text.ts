@@ -45,7 +45,7 @@ export class PatchedText {
     if (!isExact) {
       this.notes.add(`The patch matched ${showName(this.path)} only when ignoring ${describeLooseness(found, old)}.`);
     }
-    // A patch that has shown the file's own line ends also means those of its new lines.
+    // If the hunk matched the file's line ends exactly, its new lines keep the line ends that they were given.
     const isLiteral = isExact && (this.usual === "\n" || oldLines.length > (isOpenEnd ? 1 : 0));
 
     for (let index = 0; index < hunk.lines.length; index++, line++) {

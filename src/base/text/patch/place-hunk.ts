@@ -8,12 +8,12 @@ import type { Hunk } from "./file-patch.js";
 import { LineFinder } from "./line-finder.js";
 
 /** The lines that an anchor heads: down to the first that is indented no deeper, which may close them. */
-interface Scope {
+interface AnchorBlock {
   readonly first: number;
   readonly last: number;
 }
 
-const MOST_SCOPES = 200;
+const MOST_BLOCKS = 200;
 
 /** Finds where each hunk of one file belongs. It never chooses between two places that fit equally well. */
 export class HunkPlacer {
@@ -22,7 +22,7 @@ export class HunkPlacer {
   private loose: LineFinder | undefined;
   /** The line after the last change so far. Hunks come in order, which tells repeated text apart. */
   private passed = 0;
-  /** Once one header has proved wrong, another's number is no evidence. */
+  /** False once a hunk header's line number has proved wrong. Later numbers are then ignored. */
   private numbersHold = true;
 
   /** The text is empty or ends in a line break. */
@@ -58,8 +58,8 @@ export class HunkPlacer {
 
   private placesToAdd(hunk: Hunk, label: string): number[] {
     if (hunk.anchors.length > 0) {
-      const scopes = this.scopesOf(hunk.anchors, label);
-      return hunk.atEnd ? [this.lineCount] : scopes.map(({ first }) => first + 1);
+      const blocks = this.blocksOf(hunk.anchors, label);
+      return hunk.atEnd ? [this.lineCount] : blocks.map(({ first }) => first + 1);
     }
     if (hunk.atEnd || this.lineCount === 0) return [this.lineCount];
     if (this.numbersHold && hunk.linesBefore !== undefined && hunk.linesBefore <= this.lineCount)
@@ -74,29 +74,29 @@ export class HunkPlacer {
   private placesOf(hunk: Hunk, old: string, label: string): number[] {
     const last = this.lineCount - hunk.lines.filter(({ sign }) => sign !== "+").length;
     const stated = hunk.atEnd ? last : this.numbersHold ? hunk.linesBefore : undefined;
-    const scopes = hunk.anchors.length > 0 ? this.scopesOf(hunk.anchors, label) : undefined;
+    const blocks = hunk.anchors.length > 0 ? this.blocksOf(hunk.anchors, label) : undefined;
     const search = (finder: LineFinder): number[] => {
       if (stated !== undefined && finder.isAt(old, stated)) return [stated];
       const places = hunk.atEnd ? [] : finder.find(old);
-      if (scopes === undefined) return places;
-      const within = places.filter((place) => scopes.some(({ first, last }) => first <= place && place <= last));
-      return within.length > 0 ? within : places.filter((place) => scopes.some(({ first }) => first <= place));
+      if (blocks === undefined) return places;
+      const within = places.filter((place) => blocks.some(({ first, last }) => first <= place && place <= last));
+      return within.length > 0 ? within : places.filter((place) => blocks.some(({ first }) => first <= place));
     };
     const places = search(this.exact);
     return places.length > 0 ? places : search((this.loose ??= this.exact.refolded(loosened)));
   }
 
-  private scopesOf(anchors: readonly string[], label: string): Scope[] {
-    let scopes: Scope[] = [{ first: -1, last: this.lineCount }];
+  private blocksOf(anchors: readonly string[], label: string): AnchorBlock[] {
+    let blocks: AnchorBlock[] = [{ first: -1, last: this.lineCount }];
     for (const anchor of anchors) {
       const all = this.exact.findPart(anchor);
-      const isInside = (line: number): boolean => scopes.some(({ first, last }) => first < line && line <= last);
-      const holding = all.some(isInside) ? all.filter(isInside) : all.filter((line) => line > (scopes[0]?.first ?? 0));
+      const isInside = (line: number): boolean => blocks.some(({ first, last }) => first < line && line <= last);
+      const holding = all.some(isInside) ? all.filter(isInside) : all.filter((line) => line > (blocks[0]?.first ?? 0));
       const whole = holding.filter((line) => this.exact.line(line).trim() === anchor);
       const lines = whole.length > 0 ? whole : holding.filter((line) => this.holdsAsWords(line, anchor));
       const sought = `The anchor ${JSON.stringify(cutToLength(anchor, 80))} of ${label.toLowerCase()}`;
       if (lines.length === 0) throw noMatch(this.text, { label: sought, text: anchor, path: this.path });
-      if (lines.length > MOST_SCOPES) {
+      if (lines.length > MOST_BLOCKS) {
         const message = `${sought} is on ${count(lines.length, "line")} of ${showName(this.path)}.`;
         throw new BatonError(
           "AMBIGUOUS_MATCH",
@@ -104,9 +104,9 @@ export class HunkPlacer {
           "Use a line that names the place, such as a function's first.",
         );
       }
-      scopes = lines.map((first) => ({ first, last: this.endOfScope(first) }));
+      blocks = lines.map((first) => ({ first, last: this.endOfBlock(first) }));
     }
-    return scopes;
+    return blocks;
   }
 
   /** `def one` may stand for `def one():`, but not for `def one_more():`. */
@@ -117,7 +117,7 @@ export class HunkPlacer {
     return !splitsWord(start) && !splitsWord(start + anchor.length);
   }
 
-  private endOfScope(first: number): number {
+  private endOfBlock(first: number): number {
     const depth = indentOf(this.exact.line(first)).length;
     for (let index = first + 1; index < this.lineCount; index++) {
       const line = this.exact.line(index);

@@ -6,11 +6,11 @@ import { byPath } from "../../../base/paths.js";
 import { count, listSome, showName } from "../../../base/wording.js";
 import { isDocument } from "../../documents/documents.js";
 import { isMedia } from "../tree/folders.js";
-import type { Scope } from "../tree/scope.js";
+import type { SearchScope } from "../tree/scope.js";
 import { countOnDisk, type Counts, isLogShort, NAME_BINARY_FILES } from "./count-on-disk.js";
 import { fileText, isUtf8File } from "./file-text.js";
-import { matchTexts, type Text } from "./match-texts.js";
-import { type Match, Matches, type SearchPosition } from "./matches.js";
+import { matchTexts, type StreamedText } from "./match-texts.js";
+import { type Match, MatchCollector, type SearchPosition } from "./matches.js";
 import { hasWildcard, mayMatchHalfCharacter, patternArguments, type Query } from "./pattern.js";
 import type { Ripgrep } from "./ripgrep.js";
 
@@ -40,7 +40,7 @@ export class ContentSearch {
 
   constructor(
     private readonly ripgrep: Ripgrep,
-    private readonly scope: Scope,
+    private readonly scope: SearchScope,
     query: Query,
     private readonly defaultEncoding: string | undefined,
   ) {
@@ -51,7 +51,7 @@ export class ContentSearch {
 
   /** The files with a match, by path. */
   async countFiles(): Promise<FileCount[]> {
-    const { lines, unreadable, notPlain } = await this.survey();
+    const { lines, unreadable, notPlain } = await this.countAndClassify();
     const documents = this.documents();
     const encoded = notPlain.filter((path) => !isMedia(path) && !isDocument(path));
     this.skipped.binary += notPlain.filter(isMedia).length;
@@ -60,7 +60,7 @@ export class ContentSearch {
 
     if (encoded.length + documents.length > 0) {
       const failures = await matchTexts(this.ripgrep, {
-        texts: this.inTime(encoded, documents),
+        texts: this.textsWithinDeadline(encoded, documents),
         args: [...this.pattern, "--max-columns=1"],
         signal: this.scope.request.signal,
         onLine: ({ path }) => void lines.set(path, (lines.get(path) ?? 0) + 1),
@@ -82,7 +82,7 @@ export class ContentSearch {
     const lastNeeded = needed.at(-1);
     if (lastNeeded === undefined) return { items: [] };
 
-    const matches = new Matches(most, context, after);
+    const matches = new MatchCollector(most, context, after);
     const failures = await matchTexts(this.ripgrep, {
       texts: needed.map(({ path }) => this.textOf(path)),
       args: [...this.pattern, "--line-buffered", `--context=${context}`],
@@ -101,7 +101,7 @@ export class ContentSearch {
     return { items, next: isLastPage ? undefined : { path: lastNeeded.path, line: Number.MAX_SAFE_INTEGER } };
   }
 
-  /** What was not searched. What never is, such as an image, is worth a sentence only when nothing was found. */
+  /** What was not searched. Binary files, which never are, get a note only when nothing was found. */
   notes(foundNothing: boolean): string[] {
     const { binary, documents } = this.skipped;
     const notes = this.documentFaults.slice(0, 3);
@@ -121,7 +121,7 @@ export class ContentSearch {
   }
 
   /** Counts the files as they lie on disk, and finds those that ripgrep misreads or passes over as binary. */
-  private async survey(): Promise<Counts & { notPlain: string[] }> {
+  private async countAndClassify(): Promise<Counts & { notPlain: string[] }> {
     const { ripgrep, scope, pattern } = this;
     if (scope.size > FEW_ENTRIES && !this.decodesLegacy && isLogShort(scope)) {
       const counts = await countOnDisk(ripgrep, scope, [NAME_BINARY_FILES, ...pattern]);
@@ -149,7 +149,7 @@ export class ContentSearch {
   }
 
   /** Gives up on the remaining documents rather than on the whole search. Those converted so far stay cached. */
-  private *inTime(encoded: readonly string[], documents: readonly string[]): Generator<Text> {
+  private *textsWithinDeadline(encoded: readonly string[], documents: readonly string[]): Generator<StreamedText> {
     for (const path of encoded) yield this.textOf(path);
     const deadline = performance.now() + CONVERTING_MS;
     for (const [index, path] of documents.entries()) {
@@ -158,7 +158,7 @@ export class ContentSearch {
     }
   }
 
-  private textOf(path: string): Text {
+  private textOf(path: string): StreamedText {
     return { path, chunks: fileText(this.scope.request, path, this.defaultEncoding) };
   }
 

@@ -1,8 +1,8 @@
 import { basename, dirname } from "node:path";
 import { StringDecoder } from "node:string_decoder";
 import { childName, isWithin, parentOf } from "../../../base/paths.js";
-import type { Place } from "../tree/folders.js";
-import type { Scope } from "../tree/scope.js";
+import type { FolderLocation } from "../tree/folders.js";
+import type { SearchScope } from "../tree/scope.js";
 import type { Ripgrep } from "./ripgrep.js";
 
 export interface Counts {
@@ -13,7 +13,7 @@ export interface Counts {
   readonly binary: string[];
 }
 
-/** ripgrep has no other way to name them. It then also logs each file that a shortcut keeps or drops. */
+/** The only way to make ripgrep name the binary files that it skips. It also logs each file that a filter matches. */
 export const NAME_BINARY_FILES = "--debug";
 /** A line of that log takes about as long as searching this many source files. */
 const FILES_FOR_A_LINE = 10;
@@ -25,8 +25,8 @@ const WALK = ["--no-ignore", "--hidden", "--glob=!.git"];
 const ARGUMENT_CHARACTERS = process.platform === "win32" ? 20_000 : 100_000;
 const NEEDS_NO_ESCAPE = /^[^\\*?[\]{}\p{Cc}]*[^\\*?[\]{}\p{Cc}\s]$/u;
 
-/** Spares ripgrep from reading what is outside the scope. It need not be complete, since every result is judged. */
-function shortcuts(scope: Scope, top: Place): string[] {
+/** Spares ripgrep from reading what is outside the scope. It need not be complete, since results are filtered too. */
+function pruningArguments(scope: SearchScope, root: FolderLocation): string[] {
   const { mounts } = scope.request.workspace;
 
   const unwanted = [
@@ -38,9 +38,9 @@ function shortcuts(scope: Scope, top: Place): string[] {
   const args = (scope.filter.endings ?? []).flatMap((ending) => [`--type-add=wanted:*${ending}`, "--type=wanted"]);
   let room = ARGUMENT_CHARACTERS;
   for (const path of unwanted) {
-    if (!isWithin(top.path, path) || mounts.mountOf(path) !== mounts.mountOf(top.path) || !NEEDS_NO_ESCAPE.test(path))
+    if (!isWithin(root.path, path) || mounts.mountOf(path) !== mounts.mountOf(root.path) || !NEEDS_NO_ESCAPE.test(path))
       continue;
-    const argument = `--glob=!/${top.path === "." ? path : path.slice(top.path.length + 1)}`;
+    const argument = `--glob=!/${root.path === "." ? path : path.slice(root.path.length + 1)}`;
     if ((room -= argument.length + 3) < 0) break;
     args.push(argument);
   }
@@ -48,7 +48,7 @@ function shortcuts(scope: Scope, top: Place): string[] {
 }
 
 /** Whether NAME_BINARY_FILES would cost less than a second pass over the scope. */
-export function isLogShort({ filter, folders, ignored, forbidden, size }: Scope): boolean {
+export function isLogShort({ filter, folders, ignored, forbidden, size }: SearchScope): boolean {
   if (filter.endings !== undefined) return false;
   const lines = folders.reduce(
     (sum, { media, closed }) => sum + media + closed.length,
@@ -74,7 +74,7 @@ function countReader(onCount: (name: string, lines: number) => void): (chunk: Bu
   };
 }
 
-function judgeFor(scope: Scope): (path: string) => boolean {
+function coverageTest(scope: SearchScope): (path: string) => boolean {
   const walked = new Set(scope.folders.map(({ path }) => path));
   const ignored = new Set(scope.ignored.map(({ path }) => path));
   return (path) =>
@@ -88,7 +88,7 @@ function judgeFor(scope: Scope): (path: string) => boolean {
  * Lets ripgrep count, on all cores and so in no order, the matching lines of the scope's files as they lie on disk.
  * That is right for UTF-8 and for UTF-16 with a BOM. It passes over a file with a NUL byte, and follows no link.
  */
-export async function countOnDisk(ripgrep: Ripgrep, scope: Scope, pattern: readonly string[]): Promise<Counts> {
+export async function countOnDisk(ripgrep: Ripgrep, scope: SearchScope, pattern: readonly string[]): Promise<Counts> {
   const { signal, path: start } = scope.request;
   const counts: Counts = { lines: new Map(), unreadable: [], binary: [] };
   if (scope.single?.type === "file") {
@@ -98,17 +98,17 @@ export async function countOnDisk(ripgrep: Ripgrep, scope: Scope, pattern: reado
     if (unreadable.length > 0) counts.unreadable.push(start.realRelative);
   }
 
-  const isCovered = judgeFor(scope);
+  const isCovered = coverageTest(scope);
   const unopened = new Set(scope.unreadable);
-  for (const top of scope.tops.filter(({ path }) => !unopened.has(path))) {
+  for (const root of scope.roots.filter(({ path }) => !unopened.has(path))) {
     const onOutput = countReader((name, lines) => {
-      const path = childName(top.path, name);
+      const path = childName(root.path, name);
       if (isCovered(path)) counts.lines.set(path, lines);
     });
-    const args = [...COUNT, ...WALK, ...shortcuts(scope, top), ...pattern, "./"];
-    const passedOver = await ripgrep.run({ args, cwd: top.real, signal, onOutput });
+    const args = [...COUNT, ...WALK, ...pruningArguments(scope, root), ...pattern, "./"];
+    const passedOver = await ripgrep.run({ args, cwd: root.real, signal, onOutput });
     for (const kind of ["unreadable", "binary"] as const) {
-      for (const path of passedOver[kind].map((name) => childName(top.path, name))) {
+      for (const path of passedOver[kind].map((name) => childName(root.path, name))) {
         if (isCovered(path) && !unopened.has(path)) counts[kind].push(path);
       }
     }

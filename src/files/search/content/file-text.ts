@@ -26,7 +26,7 @@ function wholeLines(chunk: Buffer, encoding: string): number {
   return at === -1 ? chunk.length : at + lineFeed.length;
 }
 
-/** Judges by the file's start. Like a read, it refuses a pipe or a device. */
+/** Looks only at the file's start. Like a read, it throws for a pipe or a device. */
 export async function isUtf8File(path: CheckedPath): Promise<boolean> {
   const { handle, stats } = await openFile(path);
   const head = await readChunk(handle, 0, stats.size).finally(() => handle.close());

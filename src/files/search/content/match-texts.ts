@@ -3,7 +3,7 @@ import { explainSystemError } from "../../../base/system-errors.js";
 import { showName } from "../../../base/wording.js";
 import type { Ripgrep } from "./ripgrep.js";
 
-export interface Text {
+export interface StreamedText {
   readonly path: string;
   readonly chunks: AsyncIterable<Buffer> | Iterable<Buffer>;
 }
@@ -18,7 +18,7 @@ export interface FoundLine {
 }
 
 export interface TextSearch {
-  readonly texts: Iterable<Text>;
+  readonly texts: Iterable<StreamedText>;
   readonly args: readonly string[];
   readonly signal: AbortSignal;
   /** Gets the lines in order. Returning false ends the search. */
@@ -56,7 +56,7 @@ function lineSplitter(onLine: (line: Buffer) => boolean | void): (chunk: Buffer)
 /**
  * Searches texts that Baton itself has opened and decoded, by sending them through one ripgrep, one after the other.
  * So the lines come in order, a caller's regular expression never runs in the server, and ripgrep opens no file.
- * @returns Why each text that could not be read was not.
+ * @returns The error of each text that could not be read, by path.
  */
 export async function matchTexts(ripgrep: Ripgrep, search: TextSearch): Promise<Map<string, BatonError>> {
   const { texts, args, signal, onLine } = search;

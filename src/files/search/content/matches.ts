@@ -31,7 +31,7 @@ function excerpt({ bytes, hit = 0 }: FoundLine): string {
 }
 
 /** Gathers the first matches after a position from lines that come in order, each with its context. */
-export class Matches {
+export class MatchCollector {
   readonly found: Match[] = [];
   /** Whether a match came for which there was no room. */
   overflowed = false;

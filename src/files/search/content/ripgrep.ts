@@ -4,7 +4,7 @@ import { BatonError } from "../../../base/errors.js";
 import type { Environment } from "../../../base/process/environment.js";
 import { startProgram } from "../../../base/process/start-program.js";
 
-export interface Run {
+export interface RipgrepRun {
   readonly args: readonly string[];
   readonly cwd?: string;
   readonly input?: AsyncIterable<Buffer>;
@@ -23,10 +23,10 @@ const BINARY_FILE = /^rg: DEBUG\|grep_printer.*?: ignoring \.[\\/](.*): found bi
 const withSlashes = (name: string): string => name.replaceAll(sep, "/");
 
 /** What ripgrep writes to its standard error. Names are relative to the folder in which it ran. */
-class Messages {
+class RipgrepStderr {
   /** All but the lines of `--debug`. */
   complaints = "";
-  /** The files that it left at a NUL byte. It names them only under `--debug`. */
+  /** The files that ripgrep skipped for a NUL byte, which it names only under `--debug`. */
   readonly binary: string[] = [];
   private unfinished = "";
 
@@ -80,11 +80,11 @@ export class Ripgrep {
   constructor(private readonly environment: Environment) {}
 
   /** Resolves once the process has ended, with the files that it skipped, relative to `cwd`. */
-  async run({ args, cwd, input, signal, onOutput }: Run): Promise<{ unreadable: string[]; binary: string[] }> {
+  async run({ args, cwd, input, signal, onOutput }: RipgrepRun): Promise<{ unreadable: string[]; binary: string[] }> {
     const command = await (this.program ??= locateProgram());
     const program = startProgram(command, ["--no-config", ...args], { cwd, environment: this.environment, signal });
     const { stdin, stdout, stderr } = program.child;
-    const messages = new Messages();
+    const messages = new RipgrepStderr();
     let hasEnough = false;
     stderr.setEncoding("utf8").on("data", (text: string) => messages.add(text));
     stdout.on("data", (chunk: Buffer) => {

@@ -31,7 +31,7 @@ const inAnyCase = (text: string): string =>
   text.replaceAll(/[a-z]/gi, (letter) => `[${letter.toLowerCase()}${letter.toUpperCase()}]`);
 
 /** Whether a glob has letters that match in one case only. */
-export function mindsCase(list: string): boolean {
+export function isCaseSensitive(list: string): boolean {
   return splitList(list).some((glob) => glob[0] !== "!" && /[\p{Lu}\p{Ll}]/u.test(glob.replace(ENDING, "")));
 }
 

@@ -13,15 +13,15 @@ import { IgnoreRules, readIgnoreFile } from "./ignore-rules.js";
 
 export type EntryType = "file" | "folder" | "link" | "special";
 
-export interface Entry {
+export interface FolderEntry {
   /** The workspace's name for it, which passes through no link. */
   readonly path: string;
   readonly type: EntryType;
   readonly ignored: boolean;
 }
 
-/** Where a folder is, and what it takes over from those above it. */
-export interface Place {
+/** Where a folder is, and the ignore rules that it inherits. */
+export interface FolderLocation {
   readonly path: string;
   readonly real: string;
   /** Absent for an ignored folder, in which everything is ignored. */
@@ -29,25 +29,25 @@ export interface Place {
 }
 
 /** What a folder holds. It is the same for every caller, so it says nothing of their path limits. */
-export interface Folder extends Place {
+export interface Folder extends FolderLocation {
   readonly rules: IgnoreRules | undefined;
-  /** All that is not closed, by name. */
-  readonly entries: readonly Entry[];
+  /** The entries that are not in `closed`. */
+  readonly entries: readonly FolderEntry[];
   /** The folders, documents and ignored entries among them: all that a search of content has to look at. */
-  readonly notable: readonly Entry[];
+  readonly notable: readonly FolderEntry[];
+  /** The paths that no caller may see, such as `.git` and secrets. */
   readonly closed: readonly string[];
   /** How many of the entries are named like images, archives and other binary files. */
   readonly media: number;
 }
 
-interface Remembered {
+interface CachedFolder {
   readonly folder: Folder;
-
   /** The folder and its ignore files, each as it was just before it was read. */
   readonly fingerprints: readonly (readonly [real: string, fingerprint: string])[];
 }
 
-/** By the entry that tells of each, from the weakest to the strongest. */
+/** Each ignore file after the entry that shows it may exist, in rising order of precedence. */
 const IGNORE_FILES = [
   [".git", ".git/info/exclude"],
   [".gitignore", ".gitignore"],
@@ -57,8 +57,8 @@ const MOST_ENTRIES = 200_000;
 /** A folder costs about as much memory as this many entries. */
 const FOLDER_WEIGHT = 5;
 
-/** A few network file systems do not keep folders' times. */
-const LONGEST_TRUST = 10 * MINUTE;
+/** Entries expire because a few network file systems do not update a folder's times. */
+const CACHE_TTL = 10 * MINUTE;
 
 const MEDIA = /\.(png|jpe?g|gif|webp|avif|ico|woff2?|[ot]tf|mp[34]|mov|wav|zip|gz|jar|class|pyc|o|so|dll|exe|wasm)$/i;
 
@@ -80,11 +80,11 @@ function typeOf(entry: Dirent): EntryType {
   return entry.isSymbolicLink() ? "link" : "special";
 }
 
-/** Reads folders, and remembers each for as long as its times and those of its ignore files stay the same. */
-export class Folders {
-  private readonly remembered = new LRUCache<string, Remembered>({
+/** Reads folders, and caches each for as long as its times and those of its ignore files stay the same. */
+export class FolderCache {
+  private readonly cache = new LRUCache<string, CachedFolder>({
     maxSize: MOST_ENTRIES,
-    ttl: LONGEST_TRUST,
+    ttl: CACHE_TTL,
     ttlAutopurge: true,
   });
 
@@ -93,40 +93,39 @@ export class Folders {
     private readonly isIgnoredBySetting: Matcher,
   ) {}
 
-  /** The folder as it was last read, if that still holds. */
-  recall(place: Place): Folder | undefined {
-    const known = this.remembered.get(place.path);
-    if (known === undefined || known.folder.inherited?.source !== place.inherited?.source) return undefined;
-
+  /** The cached folder, unless it, its ignore files or the rules that it inherits have changed. */
+  cached(location: FolderLocation): Folder | undefined {
+    const known = this.cache.get(location.path);
+    if (known === undefined || known.folder.inherited?.source !== location.inherited?.source) return undefined;
     return known.fingerprints.every(([real, fingerprint]) => fingerprintOf(statsOf(real)) === fingerprint)
       ? known.folder
       : undefined;
   }
 
-  async read(place: Place, signal: AbortSignal): Promise<Folder> {
+  async read(location: FolderLocation, signal: AbortSignal): Promise<Folder> {
     const readAt = Date.now();
-    const own = statsOf(place.real);
+    const own = statsOf(location.real);
     // A link that has taken the folder's place since its parent was read must not be followed.
-    const found = own?.isSymbolicLink() ? [] : await readdir(place.real, { withFileTypes: true });
+    const found = own?.isSymbolicLink() ? [] : await readdir(location.real, { withFileTypes: true });
     const holds = (name: string): boolean => found.some((entry) => entry.name === name && !entry.isSymbolicLink());
 
-    const watched: [string, Stats | undefined][] = [[place.real, own]];
-    let rules = place.inherited && holds(".git") ? IgnoreRules.ofRepository(place.path) : place.inherited;
-    for (const [sign, name] of IGNORE_FILES) {
-      if (rules === undefined || !holds(sign)) continue;
-      const real = join(place.real, name);
+    const watched: [string, Stats | undefined][] = [[location.real, own]];
+    let rules = location.inherited && holds(".git") ? IgnoreRules.ofRepository(location.path) : location.inherited;
+    for (const [marker, name] of IGNORE_FILES) {
+      if (rules === undefined || !holds(marker)) continue;
+      const real = join(location.real, name);
       watched.push([real, statsOf(real)]);
-      rules = rules.with(place.path, await readIgnoreFile(real));
+      rules = rules.with(location.path, await readIgnoreFile(real));
     }
 
-    const folder = { ...place, rules, ...(await this.classify(place.path, found, rules, signal)) };
-    this.remembered.delete(place.path);
+    const folder = { ...location, rules, ...(await this.classify(location.path, found, rules, signal)) };
+    this.cache.delete(location.path);
     const size = FOLDER_WEIGHT + folder.entries.length;
     // Nothing is evicted to make room, or each walk of a larger tree would push out what the next one needs first.
-    const fits = this.remembered.calculatedSize + size <= MOST_ENTRIES;
+    const fits = this.cache.calculatedSize + size <= MOST_ENTRIES;
     if (fits && watched.every(([, stats]) => isSettled(stats, readAt))) {
       const fingerprints = watched.map(([real, stats]) => [real, fingerprintOf(stats)] as const);
-      this.remembered.set(place.path, { folder, fingerprints }, { size });
+      this.cache.set(location.path, { folder, fingerprints }, { size });
     }
     return folder;
   }
@@ -138,7 +137,7 @@ export class Folders {
     signal: AbortSignal,
   ): Promise<Pick<Folder, "entries" | "notable" | "closed" | "media">> {
     const isIgnored = rules?.tester() ?? ((): boolean => true);
-    const [entries, notable, closed]: [Entry[], Entry[], string[]] = [[], [], []];
+    const [entries, notable, closed]: [FolderEntry[], FolderEntry[], string[]] = [[], [], []];
     let media = 0;
     await pacedForEach(found, signal, (dirent) => {
       const [path, type] = [childName(folder, dirent.name), typeOf(dirent)];

@@ -34,7 +34,7 @@ export class IgnoreRules {
     private readonly list: Ignore,
   ) {}
 
-  /** What a repository starts with. The folders above it have been let in, so no pattern may speak of them. */
+  /** The default rules, anchored at a repository so that none matches a folder above it. */
   static ofRepository(folder: string): IgnoreRules {
     return folder === "." ? IgnoreRules.USUAL : new IgnoreRules("", emptyList()).with(folder, IgnoreRules.USUAL.source);
   }
@@ -48,7 +48,7 @@ export class IgnoreRules {
     return new IgnoreRules(`${this.source}\n${patterns.join("\n")}`, emptyList().add(this.list).add(patterns));
   }
 
-  /** A test for short use, because the library remembers every path that it is asked about. */
+  /** A matcher to use briefly and drop, because `ignore` caches every path that it is asked about. */
   tester(): (path: string, isFolder: boolean) => boolean {
     const list = emptyList().add(this.list);
     return (path, isFolder) => list.ignores(isFolder ? `${path}/` : path);

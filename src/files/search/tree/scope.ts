@@ -10,8 +10,8 @@ import { count, listSome, showName } from "../../../base/wording.js";
 import type { CheckedPath } from "../../workspace/checked-path.js";
 import { notFound } from "../../workspace/not-found.js";
 import type { Workspace } from "../../workspace/workspace.js";
-import { type FileFilter, fileFilter, mindsCase } from "./file-filter.js";
-import { type Entry, type Folder, type Folders, type Place, statsOf } from "./folders.js";
+import { type FileFilter, fileFilter, isCaseSensitive } from "./file-filter.js";
+import { type Folder, type FolderCache, type FolderEntry, type FolderLocation, statsOf } from "./folders.js";
 import { IgnoreRules } from "./ignore-rules.js";
 
 /** A part of the workspace, as one caller asks for it. */
@@ -26,10 +26,10 @@ export interface ScopeRequest {
   readonly signal: AbortSignal;
 }
 
-export interface WalkOptions {
+export interface ScopeOptions {
   /** 1 is only what the folder itself holds. */
   readonly depth?: number;
-  /** Reads the named folder itself from disk, whatever is remembered. */
+  /** Reads the named folder itself from disk, even if it is cached. */
   readonly fresh?: boolean;
 }
 
@@ -38,7 +38,10 @@ export const INCLUDE_IGNORED = "Set includeIgnored to cover them.";
 const FOLDERS_AT_ONCE = 16;
 const PLACEHOLDER = /(^|\/)\.(gitkeep|keep|gitignore)$/;
 
-function placeOf(entry: Pick<Entry, "path" | "ignored">, parent: Pick<Folder, "real" | "rules">): Place {
+function locationOf(
+  entry: Pick<FolderEntry, "path" | "ignored">,
+  parent: Pick<Folder, "real" | "rules">,
+): FolderLocation {
   const real = join(parent.real, entry.path.slice(entry.path.lastIndexOf("/") + 1));
   return { path: entry.path, real, inherited: entry.ignored ? undefined : parent.rules };
 }
@@ -49,13 +52,13 @@ function tooMany({ relative }: CheckedPath): BatonError {
 }
 
 /** All that a request covers. Listing, search and project-wide edits see the same files, because each asks a scope. */
-export class Scope {
+export class SearchScope {
   /** Shallow ones first. None when the request names one file. */
   readonly folders: Folder[] = [];
   /** The folders at which the walk began: the one named, and below the root also the mounts. */
-  readonly tops: Place[] = [];
+  readonly roots: FolderLocation[] = [];
   /** Only the topmost of each ignored branch. */
-  readonly ignored: Entry[] = [];
+  readonly ignored: FolderEntry[] = [];
   /** Folders that lie outside the caller's path limits. No reply may name or count them. */
   readonly forbidden: string[] = [];
   readonly unreadable: string[] = [];
@@ -64,24 +67,24 @@ export class Scope {
   /** Folders that were not opened because of the depth. */
   unopened = 0;
   /** Set when the request names something else than a folder. */
-  single: Entry | undefined;
+  single: FolderEntry | undefined;
   readonly filter: FileFilter;
 
   private includeIgnored: boolean;
-  private readonly mounts: Entry[] = [];
+  private readonly mounts: FolderEntry[] = [];
 
   private constructor(
     readonly request: ScopeRequest,
-    private readonly source: Folders,
-    private readonly options: WalkOptions,
+    private readonly cache: FolderCache,
+    private readonly options: ScopeOptions,
   ) {
     this.filter = fileFilter(request.glob, request.path.realRelative, request.workspace);
     this.includeIgnored = request.includeIgnored ?? false;
   }
 
-  static async walk(request: ScopeRequest, source: Folders, options: WalkOptions = {}): Promise<Scope> {
+  static async walk(request: ScopeRequest, cache: FolderCache, options: ScopeOptions = {}): Promise<SearchScope> {
     const { workspace, path } = request;
-    const scope = new Scope(request, source, options);
+    const scope = new SearchScope(request, cache, options);
     const stats = statsOf(path.real);
     if (stats === undefined) throw await notFound(workspace, path);
     if (stats.isDirectory()) await scope.descend(await scope.openStart());
@@ -90,15 +93,15 @@ export class Scope {
   }
 
   /** Whether an entry of one of `folders` is in the scope. */
-  covers(entry: Entry): boolean {
+  covers(entry: FolderEntry): boolean {
     return (this.includeIgnored || !entry.ignored) && this.filter.matches(entry.path) && this.mayRead(entry);
   }
 
   /** The covered entries that pass a test, in no promised order. */
-  async entries(test: (entry: Entry) => boolean): Promise<Entry[]> {
+  async entries(test: (entry: FolderEntry) => boolean): Promise<FolderEntry[]> {
     if (this.single) return [this.single].filter(test);
     const found = this.mounts.filter((entry) => test(entry) && this.covers(entry));
-    const visit = (entry: Entry): void => {
+    const visit = (entry: FolderEntry): void => {
       if (test(entry) && this.covers(entry)) found.push(entry);
     };
     for (const { entries } of this.folders) {
@@ -108,7 +111,7 @@ export class Scope {
     return found;
   }
 
-  statsOf({ path }: Entry): Stats | undefined {
+  statsOf({ path }: FolderEntry): Stats | undefined {
     const mount = this.request.workspace.mounts.mountOf(path);
     return statsOf(join(mount.real, path.slice(mount.name.length)));
   }
@@ -125,7 +128,7 @@ export class Scope {
     }
     if (this.single && !this.filter.matches(this.single.path)) {
       notes.push("path names one file, which is covered although glob does not match it.");
-    } else if (options.foundNothing && !this.single && mindsCase(this.request.glob ?? "")) {
+    } else if (options.foundNothing && !this.single && isCaseSensitive(this.request.glob ?? "")) {
       notes.push("A glob matches letter case exactly, except in an ending such as *.pdf.");
     }
     if (this.unreadable.length > 0) {
@@ -135,8 +138,8 @@ export class Scope {
     return notes;
   }
 
-  private mayRead({ path, type }: Entry): boolean {
-    // Closed entries never leave `Folders`, so only path limits are left to judge.
+  private mayRead({ path, type }: FolderEntry): boolean {
+    // `FolderCache` has left out the entries that nobody may see, so only the caller's path limits remain.
     const { workspace } = this.request;
     return !workspace.principal.paths || workspace.allows(path, "read", type === "folder" ? "folder" : "file");
   }
@@ -144,74 +147,74 @@ export class Scope {
   /** Goes down from the top of the mount, to collect the ignore files on the way. */
   private async openStart(): Promise<Folder> {
     const { mount, realRelative, relative } = this.request.path;
-    let place: Place = { path: mount.name || ".", real: mount.real, inherited: IgnoreRules.USUAL };
-    const names = posix.relative(`/${place.path}`, `/${realRelative}`).split("/");
+    let location: FolderLocation = { path: mount.name || ".", real: mount.real, inherited: IgnoreRules.USUAL };
+    const names = posix.relative(`/${location.path}`, `/${realRelative}`).split("/");
     for (const name of names.filter((other) => other !== "")) {
-      const above = await this.open(place).catch(() => undefined);
-      const path = childName(place.path, name);
+      const above = await this.open(location).catch(() => undefined);
+      const path = childName(location.path, name);
       const entry = above?.notable.find((other) => other.path === path) ?? { path, ignored: false };
-      place = placeOf(entry, above ?? { real: place.real, rules: place.inherited });
+      location = locationOf(entry, above ?? { real: location.real, rules: location.inherited });
     }
-    const opening = this.options.fresh ? this.source.read(place, this.request.signal) : this.open(place);
+    const opening = this.options.fresh ? this.cache.read(location, this.request.signal) : this.open(location);
     const start = await opening.catch((error: unknown) => {
       throw explainSystemError(error, `list ${showName(relative)}`);
     });
     // Whoever names a folder wants its content, also where the rule is `dist/*` instead of `dist/`.
     const isAllIgnored = start.entries.every(({ ignored, path }) => ignored || PLACEHOLDER.test(path));
     this.includeIgnored ||= isAllIgnored && start.path !== ".";
-    this.tops.push(start);
+    this.roots.push(start);
     return start;
   }
 
-  private async open(place: Place): Promise<Folder> {
-    return this.source.recall(place) ?? this.source.read(place, this.request.signal);
+  private async open(location: FolderLocation): Promise<Folder> {
+    return this.cache.cached(location) ?? this.cache.read(location, this.request.signal);
   }
 
   private async descend(start: Folder): Promise<void> {
-    let places = this.enter(start).concat(start.path === "." ? this.enterMounts() : []);
-    for (let depth = 1; depth < (this.options.depth ?? Infinity) && places.length > 0; depth++) {
-      const below: Place[][] = [];
+    let locations = this.enter(start).concat(start.path === "." ? this.enterMounts() : []);
+    for (let depth = 1; depth < (this.options.depth ?? Infinity) && locations.length > 0; depth++) {
+      const below: FolderLocation[][] = [];
       // Entering each folder as it is read stops the walk at the limit on entries, and not a whole level later.
-      const opened = pMapIterable(places, (place) => this.openOrSkip(place), { concurrency: FOLDERS_AT_ONCE });
+      const opened = pMapIterable(locations, (location) => this.openOrSkip(location), { concurrency: FOLDERS_AT_ONCE });
       for await (const folder of opened) {
         if (folder) below.push(this.enter(folder));
         await pace(this.request.signal);
       }
-      places = below.flat();
+      locations = below.flat();
     }
-    this.unopened = places.length;
+    this.unopened = locations.length;
   }
 
-  private openOrSkip(place: Place): Promise<Folder | void> {
-    return this.open(place).catch((error: unknown) => {
+  private openOrSkip(location: FolderLocation): Promise<Folder | void> {
+    return this.open(location).catch((error: unknown) => {
       if (systemCode(error) === undefined) throw error;
-      // A name that is not valid Unicode cannot be spelled back to the system, which then finds no such folder.
-      if (!isMissing(error) || place.path.includes("\ufffd")) this.unreadable.push(place.path);
+      // A name that is not valid Unicode cannot be passed back to the system, so the folder seems to be missing.
+      if (!isMissing(error) || location.path.includes("\ufffd")) this.unreadable.push(location.path);
     });
   }
 
-  /** Takes a folder into the scope, and gives those of its subfolders that are to follow. */
-  private enter(folder: Folder): Place[] {
+  /** Adds a folder to the scope, and returns the subfolders to walk next. */
+  private enter(folder: Folder): FolderLocation[] {
     this.folders.push(folder);
     this.size += folder.entries.length;
     if (this.size > LIMITS.walkedEntries) throw tooMany(this.request.path);
-    const below: Place[] = [];
+    const below: FolderLocation[] = [];
     for (const entry of folder.notable) {
       if (!this.mayRead(entry)) {
         if (entry.type === "folder") this.forbidden.push(entry.path);
       } else if (entry.ignored && !this.includeIgnored) this.ignored.push(entry);
-      else if (entry.type === "folder") below.push(placeOf(entry, folder));
+      else if (entry.type === "folder") below.push(locationOf(entry, folder));
     }
     return below;
   }
 
-  private enterMounts(): Place[] {
+  private enterMounts(): FolderLocation[] {
     const { workspace } = this.request;
-    const places = workspace.mounts.others
+    const locations = workspace.mounts.others
       .filter(({ name }) => workspace.allows(name, "read", "folder"))
       .map(({ name, real }) => ({ path: name, real, inherited: IgnoreRules.USUAL }));
-    this.mounts.push(...places.map(({ path }): Entry => ({ path, type: "folder", ignored: false })));
-    this.tops.push(...places);
-    return places;
+    this.mounts.push(...locations.map(({ path }): FolderEntry => ({ path, type: "folder", ignored: false })));
+    this.roots.push(...locations);
+    return locations;
   }
 }

@@ -1,8 +1,8 @@
-import { type Range, startOfNextLine } from "./lines.js";
+import { startOfNextLine, type TextRange } from "./lines.js";
 import type { Splice } from "./splices.js";
 
-/** A list of lengths whose sums stay quick to find while they change (a Fenwick tree). */
-class Lengths {
+/** A list of lengths whose prefix sums stay quick to find while the lengths change. */
+class FenwickTree {
   private readonly sums: Int32Array;
 
   constructor(readonly count: number) {
@@ -31,9 +31,9 @@ class Lengths {
   }
 }
 
-export interface LinePlace {
+export interface TrackedLines {
   /** Where the lines are now. */
-  readonly range: Range;
+  readonly range: TextRange;
   /** The edit that has changed them already, if any. */
   readonly changedBy: number | undefined;
 }
@@ -42,9 +42,9 @@ export interface LinePlace {
  * Follows the lines of an original text through edits. The text is cut after each line that an edit will name. Even
  * parts are the cuts, which hold what is inserted there, and odd parts are the lines between two cuts.
  */
-export class LinePlaces {
+export class LineTracker {
   private readonly partOfCut = new Map<number, number>();
-  private readonly lengths: Lengths;
+  private readonly lengths: FenwickTree;
   private readonly changedBy = new Map<number, number>();
   private readonly filledBy = new Map<number, number>();
 
@@ -59,12 +59,12 @@ export class LinePlaces {
       if (!this.partOfCut.has(cut)) this.partOfCut.set(cut, 2 * (offsets.push(offset) - 1));
     }
     offsets.push(text.length);
-    this.lengths = new Lengths(2 * offsets.length - 1);
+    this.lengths = new FenwickTree(2 * offsets.length - 1);
     for (const [index, end] of offsets.slice(1).entries()) this.lengths.add(2 * index + 1, end - (offsets[index] ?? 0));
   }
 
   /** The lines after `afterLine` up to `lastLine`, which are none when both are equal. Undefined past the end. */
-  find(afterLine: number, lastLine: number): LinePlace | undefined {
+  find(afterLine: number, lastLine: number): TrackedLines | undefined {
     const [first, last] = [this.partOfCut.get(afterLine), this.partOfCut.get(lastLine)];
     if (first === undefined || last === undefined) return undefined;
     const start = this.lengths.startOf(first + 1);
