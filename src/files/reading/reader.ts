@@ -27,5 +27,5 @@ export class Reader {
   }
 }
 
-export const openReader = async (core: { settings: { defaultEncoding?: string } }) =>
+export const openReader = async (core: { settings: { defaultEncoding?: string } }): Promise<Reader> =>
   new Reader(core.settings.defaultEncoding);

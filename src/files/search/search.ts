@@ -68,4 +68,4 @@ export class Search {
   }
 }
 
-export const openSearch = async (core: SearchDependencies) => new Search(core);
+export const openSearch = async (core: SearchDependencies): Promise<Search> => new Search(core);
