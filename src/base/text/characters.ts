@@ -32,6 +32,17 @@ export function describeCharacter(text: string, offset: number): string {
   return name === undefined ? number : `${number} (${name})`;
 }
 
+/** Binary search for the largest number up to `most` that passes a test which all smaller ones pass too, or else 0. */
+export function largestPassing(most: number, passes: (value: number) => boolean): number {
+  let [low, high] = [0, most];
+  while (low < high) {
+    const middle = Math.ceil((low + high) / 2);
+    if (passes(middle)) low = middle;
+    else high = middle - 1;
+  }
+  return low;
+}
+
 /** How far two sequences agree. It compares slices of doubling size, which is far quicker than a loop over items. */
 export function matchingLength(most: number, agree: (from: number, to: number) => boolean): number {
   let length = 0;

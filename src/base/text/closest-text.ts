@@ -1,5 +1,5 @@
 import { cutToLength } from "../budget.js";
-import { commonPrefixLength, describeCharacter } from "./characters.js";
+import { commonPrefixLength, describeCharacter, largestPassing } from "./characters.js";
 import { findText } from "./find-text.js";
 import { lineAt, splitLines, startOfLine, startOfNextLine, withLineEnds, withoutLineEnd } from "./lines.js";
 
@@ -18,17 +18,11 @@ const COMPARED_LENGTH = 4_000;
 const SHOWN_LINES = 8;
 const SHOWN_LENGTH = 200;
 
-/** The longest prefix or suffix of a line that occurs in the text, by binary search on its length. */
+/** The longest prefix or suffix of a line that occurs in the text. */
 function longestPart(text: string, line: string, side: "start" | "end"): string {
   const part = (length: number): string =>
     side === "start" ? line.slice(0, length) : line.slice(line.length - length);
-  let [low, high] = [0, Math.min(line.length, PROBE_LENGTH)];
-  while (low < high) {
-    const middle = (low + high + 1) >> 1;
-    if (text.includes(part(middle))) low = middle;
-    else high = middle - 1;
-  }
-  return part(low);
+  return part(largestPassing(Math.min(line.length, PROBE_LENGTH), (length) => text.includes(part(length))));
 }
 
 /** Where the needle would start in the text if its offset `within` were the text's offset `at`. */

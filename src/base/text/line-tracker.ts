@@ -1,3 +1,4 @@
+import { largestPassing } from "./characters.js";
 import { startOfNextLine, type TextRange } from "./lines.js";
 import type { Splice } from "./splices.js";
 
@@ -21,13 +22,7 @@ class FenwickTree {
 
   /** The first item that ends after an offset, or else the last item. */
   holding(offset: number): number {
-    let [low, high] = [0, this.count - 1];
-    while (low < high) {
-      const middle = (low + high) >> 1;
-      if (this.startOf(middle + 1) > offset) high = middle;
-      else low = middle + 1;
-    }
-    return low;
+    return largestPassing(this.count - 1, (index) => this.startOf(index) <= offset);
   }
 }
 

@@ -1,5 +1,6 @@
 import { cutToLength, cutToSize, replySize } from "../../base/budget.js";
 import { LIMITS } from "../../base/limits.js";
+import { largestPassing } from "../../base/text/characters.js";
 import { withoutLineEnd } from "../../base/text/lines.js";
 import type { TextFile } from "./text-file.js";
 
@@ -51,13 +52,8 @@ function isDense(file: TextFile, block: Buffer): boolean {
 
 /** The bytes of `line` that its prefix `kept` was decoded from. Encoding `kept` would miscount an invalid byte. */
 function byteLengthOf(file: TextFile, line: Buffer, kept: string): number {
-  let [low, high] = [0, Math.floor(Math.min(line.length, 4 * kept.length) / file.unit)];
-  while (low < high) {
-    const middle = Math.ceil((low + high) / 2);
-    if (file.decode(line.subarray(0, middle * file.unit)).length <= kept.length) low = middle;
-    else high = middle - 1;
-  }
-  return low * file.unit;
+  const fits = (units: number): boolean => file.decode(line.subarray(0, units * file.unit)).length <= kept.length;
+  return largestPassing(Math.floor(Math.min(line.length, 4 * kept.length) / file.unit), fits) * file.unit;
 }
 
 /** The usual page, in which no line needs cutting or numbering and all of them fit, costs one decoding. */

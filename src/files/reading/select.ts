@@ -1,5 +1,6 @@
 import { BatonError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
+import { largestPassing } from "../../base/text/characters.js";
 import { count } from "../../base/wording.js";
 import { type ByteSelection, type PageLayout, takePage } from "./page.js";
 import { LONE_RETURN } from "./structure.js";
@@ -33,15 +34,8 @@ export class Selector {
     private readonly layout: PageLayout,
   ) {}
 
-  async select({
-    startLine,
-    endLine,
-    tail,
-    offset,
-    endOffset,
-    startText,
-    endText,
-  }: RequestedPart): Promise<ByteSelection> {
+  async select(part: RequestedPart): Promise<ByteSelection> {
+    const { startLine, endLine, tail, offset, endOffset, startText, endText } = part;
     if (tail !== undefined) return this.lastLines(tail);
     const from = offset === undefined ? await this.fromLine(startLine) : await this.fromOffset(offset);
     if (endOffset !== undefined) return { ...from, end: endOffset };
@@ -106,17 +100,12 @@ export class Selector {
       const selection = selectionOf(lines);
       return takePage(file, block.subarray(selection.start - earliest), selection, this.layout).next === file.size;
     };
-    let [low, high] = [fits(starts.length) ? starts.length : 1, starts.length];
-    while (low < high) {
-      const middle = Math.ceil((low + high) / 2);
-      if (fits(middle)) low = middle;
-      else high = middle - 1;
-    }
-    const { start, end } = selectionOf(low);
+    const shown = fits(starts.length) ? starts.length : 1 + largestPassing(starts.length - 1, (more) => fits(1 + more));
+    const { start, end } = selectionOf(shown);
     const line = await this.cheapLineAt(start);
-    if (low < wanted && start > file.start) {
+    if (shown < wanted && start > file.start) {
       const way = line === undefined ? `an offset below ${start}` : `a startLine below ${line}`;
-      this.notes.push(`There was room for only the last ${count(low, "line")}. For earlier ones, give ${way}.`);
+      this.notes.push(`There was room for only the last ${count(shown, "line")}. For earlier ones, give ${way}.`);
     }
     return { start, line, end };
   }

@@ -1,4 +1,5 @@
 import { LIMITS } from "../../limits.js";
+import { largestPassing } from "../characters.js";
 import { lineStarts } from "../lines.js";
 import { Rope } from "../rope.js";
 
@@ -43,12 +44,6 @@ export class LineFinder {
   }
 
   private lineHolding(offset: number): number {
-    let [low, high] = [0, this.starts.length - 1];
-    while (low < high) {
-      const middle = (low + high + 1) >> 1;
-      if ((this.starts[middle] ?? 0) <= offset) low = middle;
-      else high = middle - 1;
-    }
-    return low;
+    return largestPassing(this.starts.length - 1, (line) => (this.starts[line] ?? 0) <= offset);
   }
 }
