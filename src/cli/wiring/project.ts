@@ -1,7 +1,7 @@
 import { openChanges } from "../../files/changes/changes.js";
 import { openEdits } from "../../files/edits/edits.js";
-import { openReader } from "../../files/reading/reader.js";
-import { openSearch } from "../../files/search/search.js";
+import { Reader } from "../../files/reading/reader.js";
+import { Search } from "../../files/search/search.js";
 import { Git } from "../../git/git.js";
 import { Pause } from "../../project/pause.js";
 import { Project } from "../../project/project.js";
@@ -29,8 +29,8 @@ export async function openWorkingCopy(core: Core, pause: Pause): Promise<Working
   };
 
   try {
-    const reader = await openReader(core);
-    const search = await openSearch(core);
+    const reader = new Reader(core.settings.defaultEncoding);
+    const search = new Search(core);
     const changes = keep(await openChanges(core));
     // The pipeline has asked already. This is for a write that was waiting for the lock when the pause began.
     changes.addGate(({ caller }) => pause.check(caller));

@@ -3,7 +3,7 @@ import { pace } from "../../base/pace.js";
 import { ancestorsOf, parentOf } from "../../base/paths.js";
 import { requireEncoding } from "../../base/text/codecs.js";
 import { encodeText } from "../../base/text/encoding.js";
-import type { FilePatch, Hunk } from "../../base/text/patch/file-patch.js";
+import type { FilePatch, PatchHunk } from "../../base/text/patch/file-patch.js";
 import { PatchedText } from "../../base/text/patch/patched-text.js";
 import { showName } from "../../base/wording.js";
 import type { EditContext } from "./edits.js";
@@ -17,7 +17,7 @@ interface PatchPart extends FilePatch {
 }
 
 /** Such a hunk is placed by its number alone, so nothing in it would show that the file has changed. */
-const goesByLine = ({ lines, linesBefore }: Hunk): boolean =>
+const goesByLine = ({ lines, linesBefore }: PatchHunk): boolean =>
   linesBefore !== undefined && lines.every(({ sign }) => sign === "+");
 
 /** Whoever may read the file may run it, as with git. */

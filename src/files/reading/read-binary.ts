@@ -2,14 +2,14 @@ import { LIMITS } from "../../base/limits.js";
 import { formatBytes } from "../../base/wording.js";
 import type { Bytes } from "./bytes.js";
 import { mediaOf, UNKNOWN_MEDIA } from "./media.js";
-import type { Reading } from "./reading.js";
+import type { ReadResult } from "./reading.js";
 import { offsetPastEnd } from "./select.js";
 import { BLOCK_BYTES } from "./text-file.js";
 
 /** A whole number of base64 groups, so that the pages can be joined as text. */
 const BASE64_PAGE_BYTES = Math.floor(LIMITS.densePageBytes / 4) * 3;
 
-export async function readBase64(bytes: Bytes, name: string, offset: number): Promise<Reading> {
+export async function readBase64(bytes: Bytes, name: string, offset: number): Promise<ReadResult> {
   const { size } = bytes;
   if (offset > 0 && offset >= size) throw offsetPastEnd(offset, name, size);
   const page = await bytes.read(offset, BASE64_PAGE_BYTES);
@@ -23,7 +23,7 @@ export async function readBase64(bytes: Bytes, name: string, offset: number): Pr
 }
 
 /** An image where a model can take it, and otherwise a description. */
-export async function readBinary(bytes: Bytes, name: string, withImage: boolean): Promise<Reading> {
+export async function readBinary(bytes: Bytes, name: string, withImage: boolean): Promise<ReadResult> {
   const { size } = bytes;
   const head = await bytes.read(0, size <= LIMITS.imageBytes ? size : BLOCK_BYTES);
   const media = mediaOf(head);

@@ -6,7 +6,7 @@ import { adviceOnGuess } from "../../base/text/encoding.js";
 import { startOfLine, startOfNextLine } from "../../base/text/lines.js";
 import { formatBytes, showName } from "../../base/wording.js";
 import type { PageLayout } from "./page.js";
-import type { Reading, ReadOptions } from "./reading.js";
+import type { ReadOptions, ReadResult } from "./reading.js";
 import { isCheapToScan, ONE_LINE_BY_CR, type RequestedPart } from "./select.js";
 import { LONE_RETURN, outlineRows, type OutlineSource, spanOfSymbol } from "./structure.js";
 import { TextFile } from "./text-file.js";
@@ -23,7 +23,7 @@ function layoutOf({ tail, maxLines, view, room = LIMITS.pageBytes }: ReadOptions
   return { maxLines: tail ?? maxLines, room, numbered: view === "numbered" };
 }
 
-function linesShown(window: TextWindow): Reading["shown"] {
+function linesShown(window: TextWindow): ReadResult["shown"] {
   const { startLine, endLine, totalLines, offset, cutLines = [] } = window;
   if (startLine === undefined || endLine === undefined || offset !== undefined) return [];
   if (startLine === 1 && endLine === totalLines && cutLines.length === 0) return "all";
@@ -54,7 +54,7 @@ async function sourceOf({ file, path, isConverted }: TextToRead): Promise<Outlin
   );
 }
 
-async function readOutline(subject: TextToRead, options: ReadOptions): Promise<Reading> {
+async function readOutline(subject: TextToRead, options: ReadOptions): Promise<ReadResult> {
   const source = await sourceOf(subject);
   const { rows, note } = await outlineRows(source, options.signal);
   const outline = TextFile.of(rows.join("\n"), options.signal);
@@ -86,7 +86,7 @@ async function locateSymbol(
   return { startLine: continues ? options.startLine : span.startLine, endLine: span.endLine, note };
 }
 
-export async function readText(subject: TextToRead, options: ReadOptions): Promise<Reading> {
+export async function readText(subject: TextToRead, options: ReadOptions): Promise<ReadResult> {
   if (options.view === "outline") return readOutline(subject, options);
   const { file, path } = subject;
   const found = options.symbol === undefined ? undefined : await locateSymbol(subject, options.symbol, options);

@@ -7,7 +7,7 @@ import { type Bytes, checksumOf } from "./bytes.js";
 import { mediaOf, UNKNOWN_MEDIA } from "./media.js";
 import { readBase64, readBinary } from "./read-binary.js";
 import { readText } from "./read-text.js";
-import type { Reading, ReadOptions } from "./reading.js";
+import type { ReadOptions, ReadResult } from "./reading.js";
 import { isCheapToScan } from "./select.js";
 import { TextFile } from "./text-file.js";
 
@@ -16,7 +16,7 @@ export async function convertDocument(path: string, bytes: Bytes, signal: AbortS
   return readDocument(path, await bytes.read(0, bytes.size), signal);
 }
 
-async function readContent(path: string, bytes: Bytes, options: ReadOptions, fallback?: string): Promise<Reading> {
+async function readContent(path: string, bytes: Bytes, options: ReadOptions, fallback?: string): Promise<ReadResult> {
   const { view, encoding: requested, signal } = options;
   if (view === "base64") return readBase64(bytes, showName(path), options.offset ?? 0);
 
@@ -37,7 +37,7 @@ async function readContent(path: string, bytes: Bytes, options: ReadOptions, fal
 }
 
 /** Reads content in the way that suits it: as text, as a document, as an image or as a description. */
-export async function read(path: string, bytes: Bytes, options: ReadOptions, fallback?: string): Promise<Reading> {
+export async function read(path: string, bytes: Bytes, options: ReadOptions, fallback?: string): Promise<ReadResult> {
   const hash = isCheapToScan(bytes.size) ? shortHash(await checksumOf(bytes, options.signal)) : undefined;
   if (hash !== undefined && hash === shortHash(options.knownHash?.trim().toLowerCase() ?? "")) {
     return { fields: { hash, unchanged: true }, notes: [], shown: [], bytes: bytes.whole };

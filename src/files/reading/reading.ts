@@ -28,7 +28,7 @@ export interface ReadFields extends Partial<TextWindow> {
 }
 
 /** The outcome of one read. */
-export interface Reading {
+export interface ReadResult {
   /** For the reply. */
   readonly fields: ReadFields;
   readonly notes: readonly string[];

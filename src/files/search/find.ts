@@ -1,14 +1,14 @@
 import { fitting } from "../../base/budget.js";
 import { ContentSearch, type FileCount } from "./content/content-search.js";
 import type { Match, SearchPosition } from "./content/matches.js";
-import { checkQuery, type Query } from "./content/pattern.js";
+import { checkQuery, type SearchQuery } from "./content/pattern.js";
 import type { Ripgrep } from "./content/ripgrep.js";
 import { findNames } from "./names.js";
 import type { EntryType } from "./tree/folders.js";
 import { INCLUDE_IGNORED, type SearchScope } from "./tree/scope.js";
 
 export interface FindOptions {
-  readonly query: Query;
+  readonly query: SearchQuery;
   /** What an item of the result is. */
   readonly wanted: "lines" | "files" | "counts" | "names";
   readonly most: number;
@@ -16,10 +16,10 @@ export interface FindOptions {
   readonly after?: SearchPosition | undefined;
 }
 
-export type Finding = Match | FileCount | { readonly path: string; readonly type?: EntryType };
+export type SearchHit = Match | FileCount | { readonly path: string; readonly type?: EntryType };
 
-export interface Findings {
-  readonly items: Finding[];
+export interface SearchResults {
+  readonly items: SearchHit[];
   /** The next page starts after this. Absent on the last page. */
   readonly next?: SearchPosition;
   readonly notes: string[];
@@ -31,7 +31,7 @@ export interface Findings {
   readonly skipped: Readonly<Record<string, number>>;
 }
 
-function pageOfPaths(all: readonly Finding[], { most, after }: FindOptions): Pick<Findings, "items" | "next"> {
+function pageOfPaths(all: readonly SearchHit[], { most, after }: FindOptions): Pick<SearchResults, "items" | "next"> {
   const ahead = after === undefined ? all : all.filter(({ path }) => path > after.path);
   const items = fitting(ahead.slice(0, most));
   const last = items.length < ahead.length ? items.at(-1) : undefined;
@@ -41,7 +41,7 @@ function pageOfPaths(all: readonly Finding[], { most, after }: FindOptions): Pic
 async function aboutScope(
   scope: SearchScope,
   foundNothing: boolean,
-): Promise<Pick<Findings, "searchedFiles" | "notes"> & { skipped: { ignored: number; unreadable: number } }> {
+): Promise<Pick<SearchResults, "searchedFiles" | "notes"> & { skipped: { ignored: number; unreadable: number } }> {
   return {
     searchedFiles: foundNothing ? (await scope.entries(({ type }) => type === "file")).length : undefined,
     skipped: { ignored: scope.ignored.length, unreadable: scope.unreadable.length },
@@ -54,7 +54,7 @@ export async function find(
   scope: SearchScope,
   options: FindOptions,
   defaultEncoding: string | undefined,
-): Promise<Findings> {
+): Promise<SearchResults> {
   const { query, wanted } = options;
   checkQuery(query);
   if (wanted === "names") {

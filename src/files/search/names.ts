@@ -2,12 +2,12 @@ import { pacedForEach } from "../../base/pace.js";
 import { byPath } from "../../base/paths.js";
 import { matcherFor } from "../workspace/globs.js";
 import { matchTexts } from "./content/match-texts.js";
-import { patternArguments, type Query, unicodeForms } from "./content/pattern.js";
+import { patternArguments, type SearchQuery, unicodeForms } from "./content/pattern.js";
 import type { Ripgrep } from "./content/ripgrep.js";
 import type { FolderEntry } from "./tree/folders.js";
 import type { SearchScope } from "./tree/scope.js";
 
-function plainTest({ text, caseSensitive }: Query): (path: string) => boolean {
+function plainTest({ text, caseSensitive }: SearchQuery): (path: string) => boolean {
   if (/[*?]/.test(text)) {
     const matches = matcherFor([text], { ignoreCase: !caseSensitive });
     return /[\\/]/.test(text) ? matches : (path) => matches(path.slice(path.lastIndexOf("/") + 1));
@@ -18,7 +18,7 @@ function plainTest({ text, caseSensitive }: Query): (path: string) => boolean {
 }
 
 /** The entries whose path matches, in order. A query with `*` or `?` is a glob, unless it is a regular expression. */
-export async function findNames(ripgrep: Ripgrep, scope: SearchScope, query: Query): Promise<FolderEntry[]> {
+export async function findNames(ripgrep: Ripgrep, scope: SearchScope, query: SearchQuery): Promise<FolderEntry[]> {
   const folder = scope.request.path.realRelative;
   // The searched folder's own name would make every path below it match.
   const skipped = folder === "." || scope.single ? 0 : folder.length + 1;

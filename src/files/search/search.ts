@@ -5,7 +5,7 @@ import { Semaphore } from "../../base/semaphore.js";
 import { matcherFor } from "../workspace/globs.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { Ripgrep } from "./content/ripgrep.js";
-import { find, type Findings, type FindOptions } from "./find.js";
+import { find, type FindOptions, type SearchResults } from "./find.js";
 import { type FileListing, type FileListingOptions, listEntries } from "./listing.js";
 import { FolderCache } from "./tree/folders.js";
 import { type ScopeRequest, SearchScope } from "./tree/scope.js";
@@ -60,12 +60,10 @@ export class Search {
     return listEntries(await SearchScope.walk(request, this.folders, walk), options);
   }
 
-  find(request: ScopeRequest, options: FindOptions): Promise<Findings> {
+  find(request: ScopeRequest, options: FindOptions): Promise<SearchResults> {
     return this.searches.run(
       async () => find(this.ripgrep, await SearchScope.walk(request, this.folders), options, this.defaultEncoding),
       request.signal,
     );
   }
 }
-
-export const openSearch = async (core: SearchDependencies): Promise<Search> => new Search(core);

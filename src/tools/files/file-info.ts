@@ -89,7 +89,7 @@ export const fileInfo = defineTool({
     "who changed them last.",
   returns:
     "`files`, each `{path, type, size, modified, created, hash, encoding, bom, lineEnds, lines, words, lastChange}` or " +
-    "`{path, error}`. A folder has `files` and their `size`. `checksums` adds `sha256` to a file and " +
+    "`{path, error}`. `encodingGuessed` marks a guess. A folder has `files` and their `size`. `checksums` adds `sha256` to a file and " +
     "`manifest: [{path, size, sha256}]` to a folder.",
   needs: "reader",
   hints: READS,

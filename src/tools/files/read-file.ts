@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { BatonError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
-import { type Reading, type ReadOptions, VIEWS } from "../../files/reading/reading.js";
+import { type ReadOptions, type ReadResult, VIEWS } from "../../files/reading/reading.js";
 import type { CheckedPath } from "../../files/workspace/checked-path.js";
 import { openForRefs } from "../../project/git/history.js";
 import { lowered, pathArgument } from "../arguments.js";
@@ -26,7 +26,7 @@ function checkCombination({ startLine, tail, offset, startText, endText, symbol,
   }
 }
 
-async function readAt(ref: string, path: CheckedPath, options: ReadOptions, context: ToolContext): Promise<Reading> {
+async function readAt(ref: string, path: CheckedPath, options: ReadOptions, context: ToolContext): Promise<ReadResult> {
   const repository = await openForRefs(context, { path }, ref);
   const { commit, bytes, notes } = await repository.readAt(ref, path);
   const reading = await context.reader.readVersion(path, bytes, options);

@@ -2,13 +2,13 @@ import * as z from "zod";
 import { replySize } from "../../base/budget.js";
 import { LIMITS } from "../../base/limits.js";
 import { count, showName } from "../../base/wording.js";
-import type { Reading } from "../../files/reading/reading.js";
+import type { ReadResult } from "../../files/reading/reading.js";
 import type { CheckedPath } from "../../files/workspace/checked-path.js";
 import { lowered, pathList } from "../arguments.js";
 import { defineTool, READS, type ToolContext } from "../tool.js";
 import { asFailure, noteAsSeen, type PathFailure, textOfFailure, textOfRead } from "./read-reply.js";
 
-type Outcome = { readonly path: CheckedPath; readonly reading: Reading } | PathFailure;
+type Outcome = { readonly path: CheckedPath; readonly reading: ReadResult } | PathFailure;
 
 /** What a file's other fields and notes take beside its content. */
 const OVERHEAD = 500;

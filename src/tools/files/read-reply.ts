@@ -1,11 +1,11 @@
 import { BatonError } from "../../base/errors.js";
 import { count, showName } from "../../base/wording.js";
-import type { ReadFields, Reading } from "../../files/reading/reading.js";
+import type { ReadFields, ReadResult } from "../../files/reading/reading.js";
 import type { CheckedPath } from "../../files/workspace/checked-path.js";
 import type { ToolContext } from "../tool.js";
 
 /** Lets a later write tell whether the file changed since, and whether the caller knows all that it replaces. */
-export function noteAsSeen({ changes, call }: ToolContext, path: CheckedPath, reading: Reading): void {
+export function noteAsSeen({ changes, call }: ToolContext, path: CheckedPath, reading: ReadResult): void {
   const { fields, shown, bytes } = reading;
   if (fields.hash === undefined) return;
   changes.noteRead(call.caller, path, { hash: fields.hash, lines: shown === "all" ? undefined : shown }, bytes);

@@ -3,8 +3,8 @@ import { cutToLength } from "../../base/budget.js";
 import { LIMITS } from "../../base/limits.js";
 import { count, showName } from "../../base/wording.js";
 import type { Match } from "../../files/search/content/matches.js";
-import type { Query } from "../../files/search/content/pattern.js";
-import type { Finding, Findings } from "../../files/search/find.js";
+import type { SearchQuery } from "../../files/search/content/pattern.js";
+import type { SearchHit, SearchResults } from "../../files/search/find.js";
 import { cursor, flag, lowered, pathArgument } from "../arguments.js";
 import { Pager } from "../paging.js";
 import { defineTool, READS } from "../tool.js";
@@ -27,7 +27,7 @@ function linesOfMatches(matches: readonly Match[]): string[] {
   return [...files].flatMap(([path, shown]) => [showName(path), ...shown.values()]);
 }
 
-function linesOf(items: readonly Finding[]): string[] {
+function linesOf(items: readonly SearchHit[]): string[] {
   if (items.every((item) => "line" in item)) return linesOfMatches(items);
   return items.map((item) => {
     if ("count" in item) return `${showName(item.path)}: ${item.count}`;
@@ -35,16 +35,16 @@ function linesOf(items: readonly Finding[]): string[] {
   });
 }
 
-function headline({ totalMatches, totalFiles }: Findings): string {
+function headline({ totalMatches, totalFiles }: SearchResults): string {
   if (totalFiles === undefined) return count(totalMatches, "matching path");
   return `${count(totalMatches, "matching line")} in ${count(totalFiles, "file")}`;
 }
 
 function whatWasSearched(
-  query: Query,
+  query: SearchQuery,
   where: string,
   { glob, mode }: { glob?: string | undefined; mode?: string | undefined },
-  { searchedFiles = 0 }: Findings,
+  { searchedFiles = 0 }: SearchResults,
 ): string[] {
   const isGlob = mode === "names" && query.kind === "literal" && /[*?]/.test(query.text);
   const manner = { literal: isGlob ? "glob" : "literal text", regex: "regular expression", identifier: "identifier" }[
@@ -89,7 +89,7 @@ export const searchFiles = defineTool({
   async run({ cursor: from, maxMatches, context: around = 0, ...args }, { workspace, search, call }) {
     const { glob, includeIgnored, caseSensitive, mode = "content" } = args;
     const kind = mode === "identifier" ? mode : args.regex ? "regex" : "literal";
-    const query: Query = { text: args.query, kind, caseSensitive };
+    const query: SearchQuery = { text: args.query, kind, caseSensitive };
     const path = await workspace.resolve(args.path, "read");
     const most = lowered("maxMatches", maxMatches, LIMITS.maxMatches);
     const context = lowered("context", around, LIMITS.contextLines);

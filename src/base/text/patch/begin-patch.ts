@@ -1,5 +1,12 @@
 // The form that starts with `*** Begin Patch`. It has no line numbers: a hunk is placed by its lines and its anchors.
-import { type FilePatch, type Hunk, hunkOf, isHunkLine, type PatchLines, withoutTrailingBlanks } from "./file-patch.js";
+import {
+  type FilePatch,
+  hunkOf,
+  isHunkLine,
+  type PatchHunk,
+  type PatchLines,
+  withoutTrailingBlanks,
+} from "./file-patch.js";
 
 export const FILE_HEADER = /^\*\*\* (Add|Delete|Update) File:(.*)$/;
 const END = /^\*\*\* End Patch\s*$/;
@@ -11,7 +18,7 @@ function takeBody(patch: PatchLines): readonly string[] {
   return withoutTrailingBlanks(body);
 }
 
-function takeNewFile(patch: PatchLines): Hunk {
+function takeNewFile(patch: PatchLines): PatchHunk {
   const body: string[] = [];
   while (/^(?:[+\\]|$)/.test(patch.peek() ?? "***")) body.push(patch.take());
   if (patch.peek()?.startsWith("*** ") === false) {
@@ -21,7 +28,7 @@ function takeNewFile(patch: PatchLines): Hunk {
   return hunkOf(lines, { atEnd: true });
 }
 
-function takeHunk(patch: PatchLines): Hunk {
+function takeHunk(patch: PatchLines): PatchHunk {
   const anchors: string[] = [];
   while (patch.peek()?.startsWith("@@")) {
     // Models often write a unified header here. Its numbers are made up, so only what follows them counts.
@@ -42,7 +49,7 @@ function takeHunk(patch: PatchLines): Hunk {
 function takeUpdate(patch: PatchLines, path: string): FilePatch {
   const destination = /^\*\*\* Move to:(.*)$/.exec(patch.peek() ?? "")?.[1]?.trim();
   if (destination !== undefined) patch.take();
-  const hunks: Hunk[] = [];
+  const hunks: PatchHunk[] = [];
   while (patch.peek()?.startsWith("*** ") === false) {
     const hunk = takeHunk(patch);
     if (hunk.lines.length > 0) hunks.push(hunk);

@@ -7,7 +7,7 @@ export interface HunkLine {
   readonly text: string;
 }
 
-export interface Hunk {
+export interface PatchHunk {
   readonly lines: readonly HunkLine[];
   /** How many lines come before the hunk according to its header, which may be wrong. */
   readonly linesBefore?: number | undefined;
@@ -27,7 +27,7 @@ export interface FilePatch {
   /** The file to update if `path` does not exist, where a plain diff compared two names. */
   readonly otherPath?: string | undefined;
   readonly executable?: boolean | undefined;
-  readonly hunks: readonly Hunk[];
+  readonly hunks: readonly PatchHunk[];
 }
 
 /** The lines of a patch, and how far they have been read. */
@@ -66,7 +66,7 @@ export function withoutTrailingBlanks(lines: readonly string[]): readonly string
 }
 
 /** A hunk from lines that pass `isHunkLine`. */
-export function hunkOf(body: readonly string[], place: Partial<Hunk>): Hunk {
+export function hunkOf(body: readonly string[], place: Partial<PatchHunk>): PatchHunk {
   const lines: HunkLine[] = [];
   let finalBreak: boolean | undefined;
   for (const line of body) {

@@ -3,7 +3,7 @@ import { showName } from "../../wording.js";
 import { endingOf, type LineEnd, lineStarts, usualLineEnd, withLineEnds, withoutLineEnd } from "../lines.js";
 import { describeLooseness } from "../loose-match.js";
 import { applySplices, type Splice } from "../splices.js";
-import type { Hunk, HunkLine } from "./file-patch.js";
+import type { HunkLine, PatchHunk } from "./file-patch.js";
 import { HunkPlacer } from "./place-hunk.js";
 
 const BOM = "\ufeff";
@@ -34,7 +34,7 @@ export class PatchedText {
     this.placer = new HunkPlacer(this.text, this.starts, path);
   }
 
-  add(given: Hunk, label: string): void {
+  add(given: PatchHunk, label: string): void {
     const hunk = this.withoutBom(given);
     const oldLines = hunk.lines.filter(({ sign }) => sign !== "+");
     const old = textOf(oldLines);
@@ -77,7 +77,7 @@ export class PatchedText {
     return (endingOf(this.text.slice(this.starts[line] ?? 0, this.starts[line + 1])) || this.usual) as LineEnd;
   }
 
-  private withoutBom(hunk: Hunk): Hunk {
+  private withoutBom(hunk: PatchHunk): PatchHunk {
     const firstOld = hunk.lines.find(({ sign }) => sign !== "+");
     const firstNew = hunk.lines.find(({ sign }) => sign !== "-");
     const [had, has] = [firstOld?.text.startsWith(BOM) === true, firstNew?.text.startsWith(BOM) === true];

@@ -4,7 +4,7 @@ import { count, showName } from "../../wording.js";
 import { indentOf, withLineEnds } from "../lines.js";
 import { loosened } from "../loose-match.js";
 import { describeLines, noMatch } from "../match-errors.js";
-import type { Hunk } from "./file-patch.js";
+import type { PatchHunk } from "./file-patch.js";
 import { LineFinder } from "./line-finder.js";
 
 /** The lines that an anchor heads: down to the first that is indented no deeper, which may close them. */
@@ -36,7 +36,7 @@ export class HunkPlacer {
   }
 
   /** The index of the hunk's first line. `old` is the text that it expects there. */
-  place(hunk: Hunk, old: string, label: string): number {
+  place(hunk: PatchHunk, old: string, label: string): number {
     const places = old === "" ? this.placesToAdd(hunk, label) : this.placesOf(hunk, old, label);
     const ahead = places.filter((place) => place >= this.passed);
     const [place, ...others] = places.length > 1 && ahead.length > 0 ? ahead : places;
@@ -56,7 +56,7 @@ export class HunkPlacer {
     return place;
   }
 
-  private placesToAdd(hunk: Hunk, label: string): number[] {
+  private placesToAdd(hunk: PatchHunk, label: string): number[] {
     if (hunk.anchors.length > 0) {
       const blocks = this.blocksOf(hunk.anchors, label);
       return hunk.atEnd ? [this.lineCount] : blocks.map(({ first }) => first + 1);
@@ -71,7 +71,7 @@ export class HunkPlacer {
     );
   }
 
-  private placesOf(hunk: Hunk, old: string, label: string): number[] {
+  private placesOf(hunk: PatchHunk, old: string, label: string): number[] {
     const last = this.lineCount - hunk.lines.filter(({ sign }) => sign !== "+").length;
     const stated = hunk.atEnd ? last : this.numbersHold ? hunk.linesBefore : undefined;
     const blocks = hunk.anchors.length > 0 ? this.blocksOf(hunk.anchors, label) : undefined;

@@ -1,5 +1,12 @@
 import { nameInGitHeader, nameOnLine, type Names, unquoted, withoutPrefixes } from "./diff-names.js";
-import { type FilePatch, type Hunk, hunkOf, isHunkLine, type PatchLines, withoutTrailingBlanks } from "./file-patch.js";
+import {
+  type FilePatch,
+  hunkOf,
+  isHunkLine,
+  type PatchHunk,
+  type PatchLines,
+  withoutTrailingBlanks,
+} from "./file-patch.js";
 
 const NUMBERS = /^@@ -(\d+)(?:,(\d+))? \+\d+(?:,(\d+))? @@/;
 const GIT_FIELD =
@@ -35,7 +42,7 @@ function countedLength(patch: PatchLines, oldLines: number, newLines: number): n
   return before === 0 && after === 0 && atHunkEnd(patch, next) ? length : undefined;
 }
 
-function takeHunk(patch: PatchLines): Hunk {
+function takeHunk(patch: PatchLines): PatchHunk {
   if (patch.peek()?.startsWith("@@@"))
     throw patch.fault("is from a diff of a merge", "Send a diff against one parent.");
   const header = patch.take();
@@ -63,8 +70,8 @@ function checkNothingIsLeft(patch: PatchLines): void {
   }
 }
 
-function takeHunks(patch: PatchLines): Hunk[] {
-  const hunks: Hunk[] = [];
+function takeHunks(patch: PatchLines): PatchHunk[] {
+  const hunks: PatchHunk[] = [];
   while (patch.peek()?.startsWith("@@")) hunks.push(takeHunk(patch));
   checkNothingIsLeft(patch);
   return hunks;

@@ -11,7 +11,7 @@ import { countOnDisk, type Counts, isLogShort, NAME_BINARY_FILES } from "./count
 import { fileText, isUtf8File } from "./file-text.js";
 import { matchTexts, type StreamedText } from "./match-texts.js";
 import { type Match, MatchCollector, type SearchPosition } from "./matches.js";
-import { hasWildcard, mayMatchHalfCharacter, patternArguments, type Query } from "./pattern.js";
+import { hasWildcard, mayMatchHalfCharacter, patternArguments, type SearchQuery } from "./pattern.js";
 import type { Ripgrep } from "./ripgrep.js";
 
 export interface FileCount {
@@ -41,7 +41,7 @@ export class ContentSearch {
   constructor(
     private readonly ripgrep: Ripgrep,
     private readonly scope: SearchScope,
-    query: Query,
+    query: SearchQuery,
     private readonly defaultEncoding: string | undefined,
   ) {
     this.pattern = patternArguments(query);

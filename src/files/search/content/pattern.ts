@@ -1,7 +1,7 @@
 import { BatonError } from "../../../base/errors.js";
 import { LIMITS } from "../../../base/limits.js";
 
-export interface Query {
+export interface SearchQuery {
   readonly text: string;
   readonly kind: "literal" | "regex" | "identifier";
   readonly caseSensitive: boolean;
@@ -30,7 +30,7 @@ function identifierPattern(identifier: string): string {
 }
 
 /** Whether an ASCII query has a part, such as `.`, `\w` or `[^x]`, that can stand for other characters too. */
-export function hasWildcard({ text, kind }: Query): boolean {
+export function hasWildcard({ text, kind }: SearchQuery): boolean {
   return kind === "regex" && /\.|\[\^|\[:|\\/.test(text.replaceAll(/\\[^a-z\d]/gi, ""));
 }
 
@@ -41,11 +41,11 @@ function asksForReturn(regex: string): boolean {
 }
 
 /** The second byte of a character in Shift JIS, GBK or Big5 can look like ASCII, as that of 表 looks like `\`. */
-export function mayMatchHalfCharacter({ text, kind }: Query): boolean {
+export function mayMatchHalfCharacter({ text, kind }: SearchQuery): boolean {
   return kind === "literal" && /^[@-~]$|^\\/.test(text);
 }
 
-export function checkQuery({ text }: Query): void {
+export function checkQuery({ text }: SearchQuery): void {
   if (text.length > LIMITS.queryCharacters) {
     throw invalid(`is longer than ${LIMITS.queryCharacters} characters`, "Search for a telling part of it.");
   }
@@ -56,7 +56,7 @@ export function checkQuery({ text }: Query): void {
 }
 
 /** The query as ripgrep's arguments. It is always joined to its option, so it can never become one. */
-export function patternArguments({ text, kind, caseSensitive }: Query): string[] {
+export function patternArguments({ text, kind, caseSensitive }: SearchQuery): string[] {
   if (text === "") throw invalid("is empty", 'Give the text to find. To find files by glob alone, use mode "names".');
   if (kind === "identifier") return ["--pcre2", `--regexp=${identifierPattern(text)}`];
   const letterCase = caseSensitive ? "--case-sensitive" : "--ignore-case";
