@@ -3,6 +3,7 @@ import type { Call, Caller } from "../../base/caller.js";
 import { SECOND } from "../../base/clock.js";
 import { BatonError } from "../../base/errors.js";
 import { shortId } from "../../base/ids.js";
+import { Semaphore } from "../../base/semaphore.js";
 import type { Job } from "../run/jobs/job.js";
 import { Breakpoints } from "./breakpoints.js";
 import type { Breakpoint, Debuggee, Listener, Stop } from "./debugger.js";
@@ -37,7 +38,7 @@ export class DebugSession {
 
   private phase: "starting" | "live" | "ended" = "starting";
   private debuggee: Debuggee | undefined;
-  private turns: Promise<unknown> = Promise.resolve();
+  private readonly mutex = new Semaphore(1);
   private readonly changes = new EventEmitter().setMaxListeners(0);
   private readonly controller = new AbortController();
   private readonly life: Promise<void>;
@@ -61,12 +62,7 @@ export class DebugSession {
 
   /** Runs after all earlier work on this session, so that no other call can resume the program under it. */
   inTurn<T>(call: Call, work: () => Promise<T>): Promise<T> {
-    const turn = this.turns.then(() => {
-      call.signal.throwIfAborted();
-      return work();
-    });
-    this.turns = turn.catch(() => {});
-    return turn;
+    return this.mutex.run(work, call.signal);
   }
 
   demandLive(): Debuggee {

@@ -2,6 +2,7 @@ import type { TextEdit, WorkspaceEdit } from "vscode-languageserver-protocol";
 import { BatonError } from "../../../base/errors.js";
 import { decodeForEditing, encodeText } from "../../../base/text/encoding.js";
 import { lineEndsOf, withLineEnds } from "../../../base/text/lines.js";
+import { applySplices } from "../../../base/text/splices.js";
 import { showName } from "../../../base/wording.js";
 import type { Draft } from "../../../files/changes/changes.js";
 import type { Session } from "../servers/session.js";
@@ -32,22 +33,18 @@ export function applyEdits(source: Source, edits: readonly TextEdit[]): string {
   const lineEnds = lineEndsOf(source.text);
   const inStyle = (text: string): string =>
     lineEnds === "crlf" || lineEnds === "lf" ? withLineEnds(text, lineEnds === "lf" ? "\n" : "\r\n") : text;
-  const spans = edits.map(({ range, newText }) => ({
-    start: source.offsetAt(range.start),
-    end: source.offsetAt(range.end),
-    newText,
-  }));
-  let text = "";
-  let copied = 0;
-  for (const { start, end, newText } of spans.toSorted((a, b) => a.start - b.start || a.end - b.end)) {
-    if (start < copied || end < start) {
-      const message = `The language server's edits to ${showName(source.path)} overlap.`;
-      throw new BatonError("UNAVAILABLE", message, "Make the change with edit_files.");
-    }
-    text += source.text.slice(copied, start) + inStyle(newText);
-    copied = end;
+  const splices = edits
+    .map(({ range, newText }) => ({
+      start: source.offsetAt(range.start),
+      end: source.offsetAt(range.end),
+      text: inStyle(newText),
+    }))
+    .sort((a, b) => a.start - b.start || a.end - b.end);
+  if (splices.some(({ start, end }, index) => end < start || start < (splices[index - 1]?.end ?? 0))) {
+    const message = `The language server's edits to ${showName(source.path)} overlap.`;
+    throw new BatonError("UNAVAILABLE", message, "Make the change with edit_files.");
   }
-  return text + source.text.slice(copied);
+  return applySplices(source.text, splices);
 }
 
 function changedMeanwhile(path: string): BatonError {

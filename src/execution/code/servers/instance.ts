@@ -1,10 +1,10 @@
 import { mkdir } from "node:fs/promises";
-import { dirname } from "node:path";
 import { FileChangeType } from "vscode-languageserver-protocol";
 import { SECOND } from "../../../base/clock.js";
 import { BatonError, messageOf } from "../../../base/errors.js";
 import { sha256 } from "../../../base/hash.js";
 import { LIMITS } from "../../../base/limits.js";
+import { parentOf } from "../../../base/paths.js";
 import type { Program } from "../../../base/process/start-program.js";
 import { watchRepositories } from "../../sandbox/new-repositories.js";
 import { whilePaused } from "../../sandbox/pause-switch.js";
@@ -107,8 +107,7 @@ export class Instance {
 
   /** Whether the build files and the folders are the same, so that what was imported then still holds. */
   private hasLayoutOf(earlier: Snapshot): boolean {
-    const folders = (snapshot: Snapshot): string =>
-      [...new Set([...snapshot.keys()].map((path) => dirname(path)))].sort().join("\0");
+    const folders = (snapshot: Snapshot): string => [...new Set([...snapshot.keys()].map(parentOf))].sort().join("\0");
     return !this.touchesBuild(this.changesTo(earlier)) && folders(earlier) === folders(this.snapshot);
   }
 

@@ -2,6 +2,7 @@ import { ResponseError } from "vscode-languageserver-protocol";
 import { cutToLength } from "../../../base/budget.js";
 import { SECOND } from "../../../base/clock.js";
 import { BatonError, messageOf } from "../../../base/errors.js";
+import { Semaphore } from "../../../base/semaphore.js";
 import { languageIdOf } from "../languages/catalogue.js";
 import type { Installation, Language } from "../languages/language.js";
 import { withoutHostPaths } from "../sources/host-paths.js";
@@ -30,7 +31,7 @@ export class LanguageServer {
   /** Why the last start failed. */
   failure: string | undefined;
   crashes = 0;
-  private turn: Promise<unknown> = Promise.resolve();
+  private readonly mutex = new Semaphore(1);
   private idleTimer: NodeJS.Timeout | undefined;
 
   constructor(
@@ -77,19 +78,19 @@ export class LanguageServer {
     await instance?.stop();
   }
 
-  async close(): Promise<void> {
-    await this.turn;
-    clearTimeout(this.idleTimer);
-    await this.stop();
+  close(): Promise<void> {
+    return this.mutex.run(() => {
+      clearTimeout(this.idleTimer);
+      return this.stop();
+    });
   }
 
+  /** An abort answers the caller at once, but work that has begun holds the mutex until it ends. */
   private inTurn<T>(signal: AbortSignal, work: () => Promise<T>): Promise<T> {
-    const result = this.turn.then(() => {
-      signal.throwIfAborted();
+    const result = this.mutex.run(() => {
       clearTimeout(this.idleTimer);
       return work().finally(() => this.stopWhenIdle());
-    });
-    this.turn = result.catch(() => {});
+    }, signal);
     return unlessAborted(result, signal);
   }
 
@@ -100,9 +101,7 @@ export class LanguageServer {
       return isIndexing ? this.stopWhenIdle() : this.stop();
     };
     const onIdle = (): void => {
-      this.turn = this.turn
-        .then(stop)
-        .catch((err: unknown) => parts.log.error({ err }, "A language server did not stop"));
+      this.mutex.run(stop).catch((err: unknown) => parts.log.error({ err }, "A language server did not stop"));
     };
     if (instance !== undefined) this.idleTimer = setTimeout(onIdle, parts.settings.codeIdleSeconds * SECOND).unref();
   }

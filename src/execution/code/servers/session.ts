@@ -8,6 +8,7 @@ import {
 import { cutToLength } from "../../../base/budget.js";
 import { BatonError } from "../../../base/errors.js";
 import { LIMITS } from "../../../base/limits.js";
+import { parentOf } from "../../../base/paths.js";
 import { count } from "../../../base/wording.js";
 import { languageIdOf } from "../languages/catalogue.js";
 import type { Dialect, Language } from "../languages/language.js";
@@ -118,8 +119,8 @@ export class Session {
     return path === undefined ? undefined : this.read(path).catch(() => undefined);
   }
 
-  open({ uri, path, text }: Source, shown = text): void {
-    this.connection.documents.show(uri, languageIdOf(this.language, path) ?? this.language.name, shown);
+  open({ uri, path, text }: Source): void {
+    this.connection.documents.show(uri, languageIdOf(this.language, path) ?? this.language.name, text);
   }
 
   /** Opens a file, unless the server reads it from the disk and gets the same text. */
@@ -133,7 +134,7 @@ export class Session {
     const paths = (await filesMentioning(this.parts, name, this.signal)).filter((path) => this.snapshot.has(path));
     const sources = paths.filter((path) => languageIdOf(this.language, path) !== undefined);
     // One file loads its whole project, so each folder gets a turn before any gets a second.
-    const oneEach = new Map(sources.map((path) => [path.slice(0, path.lastIndexOf("/") + 1), path])).values();
+    const oneEach = new Map(sources.map((path) => [parentOf(path), path])).values();
     const chosen = [...new Set([...oneEach, ...sources])].slice(0, LIMITS.codeOpenFiles);
     for (const source of await this.readAll(chosen)) this.open(source);
     if (chosen.length === sources.length) return;

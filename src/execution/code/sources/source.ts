@@ -4,6 +4,7 @@ import { cutToLength } from "../../../base/budget.js";
 import { BatonError } from "../../../base/errors.js";
 import { fingerprintOf } from "../../../base/fingerprint.js";
 import { LIMITS } from "../../../base/limits.js";
+import { byPath } from "../../../base/paths.js";
 import { decodeText } from "../../../base/text/encoding.js";
 import { formatBytes, showName } from "../../../base/wording.js";
 import { openFile } from "../../../files/workspace/open-file.js";
@@ -20,7 +21,7 @@ export interface Spot {
 }
 
 export function bySpot(a: Spot, b: Spot): number {
-  return a.path === b.path ? a.line - b.line || a.column - b.column : a.path < b.path ? -1 : 1;
+  return byPath(a, b) || a.line - b.line || a.column - b.column;
 }
 
 export interface SourceFile {

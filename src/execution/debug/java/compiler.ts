@@ -1,4 +1,5 @@
 import { stat } from "node:fs/promises";
+import pMap from "p-map";
 import type { Call } from "../../../base/caller.js";
 import { BatonError } from "../../../base/errors.js";
 import { isWithin } from "../../../base/paths.js";
@@ -7,6 +8,8 @@ import type { CheckedPath } from "../../../files/workspace/checked-path.js";
 import { buildJavaProgram, type JavaParts, type JavaProgram } from "../../run/java-program.js";
 import { readClasses } from "./class-files.js";
 import { findSources } from "./sources.js";
+
+const STATS_AT_ONCE = 256;
 
 /** Makes the new classes for a swap. */
 export interface Compiler {
@@ -22,7 +25,9 @@ export function compilerForLaunched(parts: JavaParts, program: JavaProgram, buil
       const { workspace, folder } = program.project;
       const sources = await findSources({ ...parts, workspace }, folder, signal);
       const candidates = sources.files.filter((path) => path.endsWith(".java"));
-      const stats = await Promise.all(candidates.map((path) => stat(sources.absolute(path)).catch(() => undefined)));
+      const stats = await pMap(candidates, (path) => stat(sources.absolute(path)).catch(() => undefined), {
+        concurrency: STATS_AT_ONCE,
+      });
       const edited = candidates.filter((_, at) => Math.floor(stats[at]?.ctimeMs ?? 0) > builtAt);
       if (edited.length > 0) return edited;
       throw new BatonError("NOT_FOUND", "No Java source has changed since the launch.", "Edit one first.");

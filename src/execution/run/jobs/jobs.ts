@@ -1,5 +1,6 @@
 import type { Call, Principal } from "../../../base/caller.js";
 import { BatonError } from "../../../base/errors.js";
+import { identityOf } from "../../../base/identity.js";
 import { LIMITS } from "../../../base/limits.js";
 import { showName } from "../../../base/wording.js";
 import type { CheckedPath } from "../../../files/workspace/checked-path.js";
@@ -30,10 +31,9 @@ export class Jobs {
 
   async start(call: Call, { title, cwd, timeoutSeconds, work }: JobRequest): Promise<Job> {
     await demandSandbox(this.sandbox);
-    const who = { principal: call.caller.principal.name, agent: call.caller.agent };
     const [finishRecording, disarmNew] = await Promise.all([
       beginRecording(this.parts, call, cwd),
-      watchRepositories({ ...this.parts, sandbox: this.sandbox }, who),
+      watchRepositories({ ...this.parts, sandbox: this.sandbox }, identityOf(call.caller)),
     ]);
     call.signal.throwIfAborted();
     const { pause } = this.parts;

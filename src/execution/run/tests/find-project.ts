@@ -6,7 +6,7 @@ import type { Search } from "../../../files/search/search.js";
 import type { CheckedPath } from "../../../files/workspace/checked-path.js";
 import type { Workspace } from "../../../files/workspace/workspace.js";
 import { JAVA } from "./affected/java.js";
-import { NODE_JAVASCRIPT } from "./affected/javascript.js";
+import { JAVASCRIPT, NODE_JAVASCRIPT } from "./affected/javascript.js";
 import { PYTHON } from "./affected/python.js";
 import { Project } from "./project.js";
 import type { RunnerName } from "./runner.js";
@@ -21,8 +21,7 @@ interface Kind {
 }
 
 const isJava = (path: string): boolean => JAVA.isSource(path);
-const isJavaScript = (path: string): boolean =>
-  NODE_JAVASCRIPT.isTest(path) || /\.(test|spec)\.[cm]?[jt]sx?$/.test(path);
+const isJavaScript = (path: string): boolean => NODE_JAVASCRIPT.isTest(path) || JAVASCRIPT.isTest(path);
 const isPython = (path: string): boolean => PYTHON.isTest(path);
 
 const KINDS: readonly Kind[] = [

@@ -1,4 +1,5 @@
 import { baseOf } from "../../../base/paths.js";
+import { JAVA } from "./affected/java.js";
 import type { Project } from "./project.js";
 import type { Frame } from "./report.js";
 
@@ -13,7 +14,7 @@ const PYTEST = /^(?<file>.+\.py):(?<line>\d+): in (?<name>.+)$/;
 /** The project's sources that a JVM knows by package and file name, such as `shop/Price.java`. */
 export function jvmSources(project: Project): (packagePath: string) => string | undefined {
   const byName = new Map<string, string[]>();
-  for (const path of project.files.filter((file) => /\.(java|kt)$/.test(file))) {
+  for (const path of project.files.filter((file) => JAVA.isSource(file))) {
     const name = baseOf(path);
     byName.set(name, [...(byName.get(name) ?? []), path]);
   }

@@ -1,6 +1,6 @@
-import { setImmediate as breathe } from "node:timers/promises";
 import { SaxesParser } from "saxes";
 import { BatonError } from "../../../base/errors.js";
+import { pace } from "../../../base/pace.js";
 
 export interface TestCase {
   readonly suite: string;
@@ -54,7 +54,7 @@ export async function readJUnitXml(xml: string): Promise<TestCase[]> {
 
   for (let start = 0; start < xml.length; start += SLICE_CHARACTERS) {
     parser.write(xml.slice(start, start + SLICE_CHARACTERS).replaceAll(CONTROL_CHARACTER, ""));
-    await breathe();
+    await pace();
   }
   if (depth === 0) return cases;
   throw new BatonError("CHECK_FAILED", "The runner's report breaks off.", "Run the tests with run_command to see why.");

@@ -1,4 +1,4 @@
-import { setImmediate as breathe } from "node:timers/promises";
+import { pace } from "../../../base/pace.js";
 import type { Coverage, FileCoverage, Ratio } from "./report.js";
 
 interface Hits {
@@ -28,7 +28,7 @@ export async function readLcov(lcov: string, nameOf: (file: string) => string | 
         taken: Number(times) > 0 || hits.branches.get(key)?.taken === true,
       });
     }
-    await breathe();
+    await pace();
   }
   const files = [...byPath].filter(([, { lines }]) => lines.size > 0).map(([path, hits]) => summarise(path, hits));
   return { lines: sum(files.map(({ lines }) => lines)), branches: sum(files.map(({ branches }) => branches)), files };
