@@ -82,16 +82,15 @@ async function openDebug(runtime: Runtime): Promise<Execution> {
     warn("The toolset debug is off: a debugger can run any code, which RUN_ONLY_SCRIPTS forbids.");
     return {};
   }
-  const [{ showAddress }, { DebugSessions }, { JavaDebugger }, { jdkEnvironment }] = await Promise.all([
+  const [{ showAddress }, { DebugSessions }, { JavaDebugger, jdkEnvironment }] = await Promise.all([
     import("../../execution/debug/debugger.js"),
     import("../../execution/debug/sessions.js"),
     import("../../execution/debug/java/java-debugger.js"),
-    import("../../execution/debug/java/jdk.js"),
   ]);
   const addresses = settings.debugAddresses.map(showAddress).join(", ");
   if (addresses !== "") warn(`DEBUG_ATTACH: builders can run any code in the program at ${addresses}.`);
-  const bridge = { folder: join(store.folder, "debug"), environment: await jdkEnvironment(sandboxParts(runtime)) };
-  const java = new JavaDebugger({ ...runtime, jdk: bridge.environment }, bridge);
+  const jdk = await jdkEnvironment(sandboxParts(runtime));
+  const java = new JavaDebugger({ ...runtime, jdk, bridgeFolder: join(store.folder, "debug") });
   return { debugSessions: keep(new DebugSessions(java, clock, debugPolicy(settings))) };
 }
 

@@ -5,7 +5,7 @@ import {
   type Range,
 } from "vscode-languageserver-protocol";
 import type { Session } from "./servers/session.js";
-import { WITHHELD } from "./sources/place.js";
+import { WITHHELD } from "./sources/locations.js";
 import { bySpot, type Source, type Spot } from "./sources/source.js";
 import {
   compare,

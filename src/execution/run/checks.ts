@@ -7,7 +7,6 @@ import type { PauseSwitch } from "../sandbox/pause-switch.js";
 import type { Sandbox } from "../sandbox/sandbox.js";
 import type { Commands } from "./commands.js";
 import { withWorkspaceNames } from "./host-paths.js";
-import { explainStop } from "./jobs/explain-stop.js";
 import type { Job } from "./jobs/job.js";
 import type { Jobs } from "./jobs/jobs.js";
 
@@ -64,7 +63,7 @@ export class Checks {
     if (ending.stoppedFor === "pause") this.parts.pause.check(call.caller);
     if (ending.exitCode === 0) return { state: "passed" };
     const remarks = [
-      ...(ending.stoppedFor === undefined ? [] : [explainStop(ending.stoppedFor, job)]),
+      ...(ending.stoppedFor === undefined ? [] : [job.explainStop(ending.stoppedFor)]),
       ...(resumeAt === undefined ? [] : [`The tool process has the whole output, as ${job.id}.`]),
     ];
     return { state: "failed", exitCode: ending.exitCode, output: [output, ...remarks].join("\n") };

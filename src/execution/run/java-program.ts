@@ -6,16 +6,15 @@ import type { Search } from "../../files/search/search.js";
 import type { CheckedPath } from "../../files/workspace/checked-path.js";
 import type { Workspace } from "../../files/workspace/workspace.js";
 import { type Confinement, makeScratch } from "../sandbox/sandbox.js";
-import { explainStop } from "./jobs/explain-stop.js";
 import type { Job } from "./jobs/job.js";
 import type { Jobs } from "./jobs/jobs.js";
+import type { Project } from "./tests/code-project.js";
 import { findProject } from "./tests/find-project.js";
 import { javaReadable, type JavaSettings } from "./tests/java/build.js";
 import { demandLauncher, type Launch, testLaunch } from "./tests/java/console-launcher.js";
 import { javaBuilds, withJavaPaths } from "./tests/java/java-runner.js";
 import { compileSources, javacBuild } from "./tests/java/javac.js";
 import { selectJavaTests } from "./tests/java/select.js";
-import type { Project } from "./tests/project.js";
 import { type Bench, benchFor, type Selection } from "./tests/runner.js";
 
 export interface JavaParts {
@@ -99,7 +98,7 @@ async function finish(job: Job, signal: AbortSignal): Promise<void> {
   if (stoppedFor !== undefined) {
     throw new BatonError(
       "CHECK_FAILED",
-      `The build did not finish. ${explainStop(stoppedFor, job)}`,
+      `The build did not finish. ${job.explainStop(stoppedFor)}`,
       "Try it with run_tests.",
     );
   }

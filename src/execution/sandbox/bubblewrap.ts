@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { BatonError } from "../../base/errors.js";
@@ -12,7 +13,6 @@ import { SharedLoopback } from "./shared-loopback.js";
 import { supervise } from "./supervise.js";
 import { findToolchains } from "./toolchains.js";
 import { WorkspaceView } from "./workspace-view.js";
-import { throughOnePipe, withinLimits } from "./wrappers.js";
 
 // Root would keep its capabilities inside, and with them could take the covers off.
 const ISOLATION = ["--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--die-with-parent", "--new-session"];
@@ -22,6 +22,10 @@ const KERNEL_FOLDERS = ["--proc", "/proc", "--dev", "/dev"];
 const SEAL = ["--remount-ro", "/"];
 /** A comment in most of the formats that secrets come in, so that a program which loads the file carries on. */
 const PLACEHOLDER = "# Baton hides this file from commands.\n";
+const BASH = "/bin/bash";
+/** The kernel's limit counts threads, of which one runtime has dozens. */
+const THREADS_PER_PROCESS = 8;
+const CLOSE_INHERITED = "for path in /proc/self/fd/*; do fd=${path##*/}; ((fd > 2)) && exec {fd}>&-; done";
 
 /** What is found out once about this machine. */
 interface Setup {
@@ -147,4 +151,22 @@ async function prepare(parts: SandboxParts): Promise<Setup | string> {
     loopback: new SharedLoopback(bubblewrap, environment),
     placeholder,
   };
+}
+
+/** The words that run a script and then become the program that follows them. None where there is no bash. */
+function before(script: string, redirection = ""): string[] {
+  return existsSync(BASH) ? [BASH, "--norc", "-c", `${script} exec -- "$@" ${redirection}`, "sandbox"] : [];
+}
+
+/** Goes before bubblewrap. Node's own pipes are sockets, which a program cannot open as /dev/stdout or /dev/stderr. */
+function throughOnePipe(): string[] {
+  return before("", "> >(exec /bin/cat) 2>&1");
+}
+
+/**
+ * Goes before the program, inside the sandbox. It sets the kernel's limits, unless they are lower already, and closes
+ * what the server itself inherited, since an open folder leads out of any sandbox.
+ */
+function withinLimits(maxProcesses: number): string[] {
+  return before(`ulimit -c 0 -u ${maxProcesses * THREADS_PER_PROCESS} 2>/dev/null; ${CLOSE_INHERITED};`);
 }

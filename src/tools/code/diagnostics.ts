@@ -1,8 +1,7 @@
 import * as z from "zod";
 import { LIMITS } from "../../base/limits.js";
 import { count } from "../../base/wording.js";
-import { SEVERITIES, type Severity, showProblem } from "../../execution/code/diagnostics/problems.js";
-import { verdictOn } from "../../execution/code/diagnostics/verdict.js";
+import { SEVERITIES, type Severity, showProblem, verdictOn } from "../../execution/code/diagnostics/problems.js";
 import { cursor, flag, lowered, pathArgument } from "../arguments.js";
 import { defineTool, READS } from "../tool.js";
 import { filesMeant, pageOf } from "./shared.js";

@@ -4,13 +4,12 @@ import { decodeCursor, encodeCursor } from "../../base/cursor.js";
 import { LIMITS } from "../../base/limits.js";
 import { showName } from "../../base/wording.js";
 import type { Page, Range } from "../../execution/debug/debugger.js";
-import { demandSameStop, frameIdOf, frameOf } from "../../execution/debug/handles.js";
 import type { DebugSession } from "../../execution/debug/session.js";
 import { cursor, lowered } from "../arguments.js";
 import { defineTool, type Hints, type Reply, type Tool } from "../tool.js";
 import { expression, sessionId, threadId } from "./arguments.js";
-import { showFrame, showVariable } from "./describe-items.js";
-import { topOfStack } from "./describe-state.js";
+import { showVariable } from "./describe-state.js";
+import { demandSameStop, frameIdOf, frameOf, showFrame, stackOf, topOfStack } from "./frames.js";
 
 const input = z.object({
   view: z.enum(["variables", "stack", "threads"]).default("variables"),
@@ -39,13 +38,8 @@ async function threads(session: DebugSession, _: Arguments, range: Range): Promi
 
 async function stack(session: DebugSession, args: Arguments, range: Range): Promise<View> {
   const stop = session.demandStop();
-  const thread = args.threadId || stop.threadId;
-  const { items, total } = await session.demandLive().stack(thread, range);
-  const frames = items.map((frame, at) => ({
-    frameId: frameIdOf(session, { threadId: thread, depth: range.from + at }),
-    ...frame,
-  }));
-  return { field: "frames", items: frames.map((data) => ({ data, line: showFrame(data) })), total };
+  const { items, total } = await stackOf(session, args.threadId || stop.threadId, range);
+  return { field: "frames", items: items.map((data) => ({ data, line: showFrame(data) })), total };
 }
 
 async function variables(session: DebugSession, args: Arguments, range: Range): Promise<View> {

@@ -1,16 +1,13 @@
 import { cutToLength, fitting } from "../../base/budget.js";
 import { count, listSome, showName } from "../../base/wording.js";
 import { placeOf } from "../../execution/debug/breakpoints.js";
-import type { Stop } from "../../execution/debug/debugger.js";
-import { frameIdOf } from "../../execution/debug/handles.js";
+import type { Stop, Variable } from "../../execution/debug/debugger.js";
 import type { DebugSession } from "../../execution/debug/session.js";
 import { readSourceLines } from "../../execution/debug/source-text.js";
-import { explainStop } from "../../execution/run/jobs/explain-stop.js";
 import { describeFiles } from "../run/describe-job.js";
 import type { Reply, ToolContext } from "../tool.js";
-import { type NamedFrame, showFrame, showPlace, showVariable } from "./describe-items.js";
+import { showFrame, showPlace, topOfStack } from "./frames.js";
 
-const FRAMES_SEARCHED = 60;
 const FRAMES_SHOWN = 8;
 const VARIABLES_SHOWN = 20;
 const VARIABLE_BYTES = 8_000;
@@ -34,17 +31,6 @@ export async function describeState(session: DebugSession, context: ToolContext)
     text: output === "" ? text : `${text}\n\nOutput:\n${output.trimEnd()}`,
     notes: [...notes, ...(resumeAt === undefined ? [] : [cut])],
   };
-}
-
-/** The innermost frames of a thread. The focus is the first of them in the workspace, whose variables are of most use. */
-export async function topOfStack(
-  session: DebugSession,
-  threadId: string,
-): Promise<{ frames: NamedFrame[]; focus: number; total: number }> {
-  const { items, total } = await session.demandLive().stack(threadId, { from: 0, count: FRAMES_SEARCHED });
-  const frames = items.map((frame, depth) => ({ frameId: frameIdOf(session, { threadId, depth }), ...frame }));
-  const own = frames.findIndex(({ path }) => path !== undefined);
-  return { frames, focus: Math.max(own, 0), total };
 }
 
 async function describeStop(session: DebugSession, stop: Stop, { workspace }: ToolContext): Promise<Reply> {
@@ -94,9 +80,13 @@ async function describeOther(session: DebugSession): Promise<Reply> {
     data: { endReason, exitCode, ...changed.data },
     text: [session.explainEnd(), ...changed.lines].join("\n"),
     notes: [
-      ...(job && stoppedFor && endReason === "lost" ? [explainStop(stoppedFor, job)] : []),
+      ...(job && stoppedFor && endReason === "lost" ? [job.explainStop(stoppedFor)] : []),
       ...(missed.length > 0 ? [`It never stopped at ${listSome(missed.map(placeOf))}.`] : []),
       ...notes,
     ],
   };
+}
+
+export function showVariable({ name, key, type, value }: Variable): string {
+  return showName(`${name}${key ? ` (key ${key})` : ""}${type ? `: ${type}` : ""} = ${value}`);
 }

@@ -1,7 +1,6 @@
 import * as z from "zod";
 import { decodeCursor, encodeCursor } from "../../base/cursor.js";
 import { count, listSome, showName } from "../../base/wording.js";
-import { explainStop } from "../../execution/run/jobs/explain-stop.js";
 import type { Job } from "../../execution/run/jobs/job.js";
 import type { Excerpt } from "../../execution/run/jobs/output-log.js";
 import type { ChangeResult } from "../../files/changes/changes.js";
@@ -24,7 +23,7 @@ export function stateOf({ ending }: Job): "running" | "exited" | "stopped" | "fa
 function headline(job: Job): string {
   const { ending, id, seconds } = job;
   if (ending === undefined) return `${id} is still running after ${seconds} s.`;
-  if (ending.stoppedFor !== undefined) return `${id} ran for ${seconds} s. ${explainStop(ending.stoppedFor, job)}`;
+  if (ending.stoppedFor !== undefined) return `${id} ran for ${seconds} s. ${job.explainStop(ending.stoppedFor)}`;
   return ending.exitCode === null ? `${id} failed.` : `Exit code ${ending.exitCode} after ${seconds} s.`;
 }
 

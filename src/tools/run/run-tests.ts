@@ -30,10 +30,10 @@ export function runTests({ waitSeconds, network }: RunPolicy): Tool {
     }),
     async run(request, context) {
       const limit = lowered("timeoutSeconds", request.timeoutSeconds, LIMITS.commandMaxSeconds);
-      const { TestRuns } = await import("../../execution/run/tests/test-runs.js");
-      const tests = new TestRuns(context.service("tests"));
+      const { startTests } = await import("../../execution/run/tests/test-runs.js");
+      const parts = context.service("tests");
       const reply = await awaitJob(context, () =>
-        tests.start(context.call, { ...request, timeoutSeconds: limit.value }),
+        startTests(parts, context.call, { ...request, timeoutSeconds: limit.value }),
       );
       return { ...reply, notes: [...limit.notes, ...(reply.notes ?? [])] };
     },

@@ -8,9 +8,11 @@ import {
 import { BatonError } from "../../../base/errors.js";
 import { count, listSome, showName } from "../../../base/wording.js";
 import { KEPT_OPEN } from "../servers/instance.js";
+import type { Visit } from "../servers/server.js";
+import { gather, type LanguageServers } from "../servers/servers.js";
 import { type Session, textOf } from "../servers/session.js";
 import { endsWithin, unlessAborted } from "../servers/waiting.js";
-import type { Source, Spot } from "../sources/source.js";
+import { bySpot, type Source, type Spot } from "../sources/source.js";
 
 export const SEVERITIES = ["error", "warning", "info", "hint"] as const;
 export type Severity = (typeof SEVERITIES)[number];
@@ -77,14 +79,14 @@ export async function diagnosticsOf(session: Session, source: Source): Promise<D
   throw new BatonError("UNAVAILABLE", message, "It may still be indexing. Call again.", { retryable: true });
 }
 
-export interface CheckOptions {
+interface CheckOptions {
   /** Compile everything again, and not just what changed. */
   readonly everything?: boolean;
   /** When, by `performance.now()`, to stop and leave the remaining files unchecked. */
   readonly until: number;
 }
 
-export async function check(session: Session, paths: readonly string[], options: CheckOptions): Promise<Verdict> {
+async function check(session: Session, paths: readonly string[], options: CheckOptions): Promise<Verdict> {
   const { dialect, connection, parts, notes } = session;
   await dialect.compile?.(options.everything === true, session.signal);
   const isReached = (path: string): boolean =>
@@ -113,4 +115,38 @@ export async function check(session: Session, paths: readonly string[], options:
     connection.documents.keep(KEPT_OPEN);
   }
   return { problems, checked, unchecked: paths.length - checked };
+}
+
+/** Has each server check its share of some files. The gravest problems come first. */
+export async function verdictOn(
+  servers: LanguageServers,
+  visit: Visit,
+  paths: readonly string[],
+  everything = false,
+): Promise<Verdict> {
+  const { until } = visit;
+  const groups = servers.group(paths);
+  const sourceCount = [...groups.values()].flat().length;
+  for (const server of servers.all) {
+    // A changed build file is reason enough to hear from a server that is at work.
+    const hasBuildFile = server.instance !== undefined && paths.some((path) => server.language.isBuildFile(path));
+    if (hasBuildFile && !groups.has(server)) groups.set(server, []);
+  }
+  const questions = [...groups].map(([server, sources]) =>
+    server.use(visit, async (session) => {
+      const verdict = await check(session, sources, { everything, until });
+      if (session.dialect.compile === undefined) return verdict;
+      const ofBuild = await check(
+        session,
+        paths.filter((path) => server.language.isBuildFile(path)),
+        { until },
+      );
+      return { ...verdict, problems: [...ofBuild.problems, ...verdict.problems] };
+    }),
+  );
+  const { answers } = await gather(visit, questions);
+  const problems = answers.flatMap((answer) => answer.problems);
+  problems.sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity) || bySpot(a, b));
+  const checked = answers.reduce((sum, answer) => sum + answer.checked, 0);
+  return { problems, checked, unchecked: sourceCount - checked };
 }

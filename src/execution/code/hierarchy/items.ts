@@ -1,6 +1,6 @@
 import type { CallHierarchyItem, TypeHierarchyItem } from "vscode-languageserver-protocol";
 import type { Session } from "../servers/session.js";
-import { WITHHELD } from "../sources/place.js";
+import { WITHHELD } from "../sources/locations.js";
 import type { Source, Spot } from "../sources/source.js";
 import { inLibrary } from "../symbols/by-position.js";
 import { declarationsIn, declaredAt, enclosing, kindName, type Subject } from "../symbols/declarations.js";

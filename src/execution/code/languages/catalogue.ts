@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import type { CodeSettings } from "../settings.js";
+import type { CodeSettings } from "../parts.js";
 import { java } from "./java/java.js";
 import type { Language } from "./language.js";
 import { otherLanguage } from "./other.js";

@@ -3,9 +3,9 @@ import { MINUTE } from "../../../base/clock.js";
 import { BatonError } from "../../../base/errors.js";
 import { baseOf } from "../../../base/paths.js";
 import { findProgram } from "../../../base/process/find-program.js";
+import type { CodeSettings, OtherConfig } from "../parts.js";
 import { PUBLISHED_PROBLEMS } from "../servers/capabilities.js";
 import type { Connection } from "../servers/connection.js";
-import type { CodeSettings, OtherConfig } from "../settings.js";
 import type { Dialect, Language } from "./language.js";
 
 /** A server that the operator added. It is spoken to in the plain protocol. */

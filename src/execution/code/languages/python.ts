@@ -4,9 +4,9 @@ import type { FullDocumentDiagnosticReport } from "vscode-languageserver-protoco
 import { exists } from "../../../base/host-files.js";
 import type { Environment } from "../../../base/process/environment.js";
 import { findToolchains } from "../../sandbox/toolchains.js";
+import type { CodeSettings } from "../parts.js";
 import { PUBLISHED_PROBLEMS } from "../servers/capabilities.js";
 import type { Connection } from "../servers/connection.js";
-import type { CodeSettings } from "../settings.js";
 import type { Dialect, Language } from "./language.js";
 import { findModules, foldersOf } from "./node-package.js";
 

@@ -8,8 +8,8 @@ import {
   FileChangeType,
   type Range,
 } from "vscode-languageserver-protocol";
+import type { CodeSettings } from "../parts.js";
 import type { Connection } from "../servers/connection.js";
-import type { CodeSettings } from "../settings.js";
 import type { Dialect, Language } from "./language.js";
 import { findModules, foldersOf } from "./node-package.js";
 

@@ -6,7 +6,7 @@ import { applySplices } from "../../../base/text/splices.js";
 import { showName } from "../../../base/wording.js";
 import type { Draft } from "../../../files/changes/changes.js";
 import type { Session } from "../servers/session.js";
-import { isInstalled } from "../sources/place.js";
+import { isInstalled } from "../sources/locations.js";
 import { Source } from "../sources/source.js";
 
 type Operation = NonNullable<WorkspaceEdit["documentChanges"]>[number];

@@ -3,7 +3,7 @@ import { BatonError } from "../../../base/errors.js";
 import { showName } from "../../../base/wording.js";
 import { askExactly, noteBlindSpots } from "../references.js";
 import type { Session } from "../servers/session.js";
-import { isInstalled } from "../sources/place.js";
+import { isInstalled } from "../sources/locations.js";
 import { declarationsIn, isLocal, type Subject } from "../symbols/declarations.js";
 import { showSymbol, summarise } from "../symbols/describe.js";
 import { editedUris } from "./proposal.js";

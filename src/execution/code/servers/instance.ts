@@ -10,10 +10,10 @@ import { watchRepositories } from "../../sandbox/new-repositories.js";
 import { whilePaused } from "../../sandbox/pause-switch.js";
 import { languageIdOf } from "../languages/catalogue.js";
 import { type Dialect, ImportFailure, type Installation, type Language, type Launch } from "../languages/language.js";
+import type { ServerParts } from "../parts.js";
 import { readSource, type Source } from "../sources/source.js";
 import { Connection, ServerGone } from "./connection.js";
 import { DataFolder } from "./data-folder.js";
-import type { ServerParts } from "./parts.js";
 import { changesBetween, type FileChange, type Snapshot } from "./snapshot.js";
 import { endsWithin } from "./waiting.js";
 

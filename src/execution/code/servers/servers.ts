@@ -5,7 +5,7 @@ import { LIMITS } from "../../../base/limits.js";
 import { showName } from "../../../base/wording.js";
 import type { CheckedPath } from "../../../files/workspace/checked-path.js";
 import { languageIdOf, languagesOf } from "../languages/catalogue.js";
-import type { ServerParts } from "./parts.js";
+import type { ServerParts } from "../parts.js";
 import { LanguageServer, type Visit } from "./server.js";
 
 const LAST_STEP_SECONDS = 10;

@@ -12,13 +12,12 @@ import { parentOf } from "../../../base/paths.js";
 import { count } from "../../../base/wording.js";
 import { languageIdOf } from "../languages/catalogue.js";
 import type { Dialect, Language } from "../languages/language.js";
-import { withoutHostPaths } from "../sources/host-paths.js";
+import type { ServerParts } from "../parts.js";
+import { type Place, placeOf, withoutHostPaths } from "../sources/locations.js";
 import { filesMentioning } from "../sources/mentions.js";
-import { type Place, placeOf } from "../sources/place.js";
 import { readSource, type Source } from "../sources/source.js";
 import type { Connection } from "./connection.js";
 import { KEPT_OPEN, type Running } from "./instance.js";
-import type { ServerParts } from "./parts.js";
 import type { Snapshot } from "./snapshot.js";
 
 /** A position in a file of the workspace or of a library, in the server's terms. */

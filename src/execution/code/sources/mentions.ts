@@ -1,6 +1,6 @@
 import { escapeRegex } from "../../../base/escape-regex.js";
 import type { SearchPosition } from "../../../files/search/content/matches.js";
-import type { ServerParts } from "../servers/parts.js";
+import type { ServerParts } from "../parts.js";
 
 const WORD = /[\p{ID_Start}_$][\p{ID_Continue}$]*/gu;
 

@@ -1,7 +1,7 @@
 import type { Location, LocationLink, Range } from "vscode-languageserver-protocol";
 import type { Anchor, Session } from "../servers/session.js";
+import { WITHHELD } from "../sources/locations.js";
 import { type Word, wordsIn } from "../sources/mentions.js";
-import { WITHHELD } from "../sources/place.js";
 import type { Source } from "../sources/source.js";
 import { compare, declarationsIn, declaredAt, isLocal, type Subject } from "./declarations.js";
 

@@ -8,7 +8,6 @@ import { builtFile } from "../../../base/installation.js";
 import { LIMITS } from "../../../base/limits.js";
 import type { Environment } from "../../../base/process/environment.js";
 import type { CheckedPath } from "../../../files/workspace/checked-path.js";
-import { explainStop } from "../../run/jobs/explain-stop.js";
 import type { Job } from "../../run/jobs/job.js";
 import type { Jobs } from "../../run/jobs/jobs.js";
 import { QUICK_START } from "../../run/tests/java/javac.js";
@@ -20,11 +19,13 @@ const SOURCES = builtFile("execution/debug/java/bridge");
 const JAVA_OPTIONS = [QUICK_START, "-XX:+UseSerialGC", "-Xmx256m"];
 const JAVAC_OPTIONS = [`-J${QUICK_START}`, "--release", "17", "-encoding", "UTF-8", "-proc:none", "-implicit:none"];
 
-export interface BridgeSettings {
-  /** Where its classes are kept between runs. */
-  readonly folder: string;
+export interface BridgeParts {
+  readonly sandbox: Sandbox;
+  readonly jobs: Jobs;
+  /** Where the bridge's classes are kept between runs. */
+  readonly bridgeFolder: string;
   /** With a PATH on which no agent can have put a `java`, since a bridge that attaches has the host's network. */
-  readonly environment: Environment;
+  readonly jdk: Environment;
 }
 
 export interface BridgeRequest {
@@ -43,10 +44,7 @@ export interface RunningBridge {
 
 /** The Java program in ./bridge, which drives a JVM through the JDK's debug interface. */
 export class Bridge {
-  constructor(
-    private readonly parts: { readonly sandbox: Sandbox; readonly jobs: Jobs },
-    private readonly settings: BridgeSettings,
-  ) {}
+  constructor(private readonly parts: BridgeParts) {}
 
   /** Starts it as a job, so that it is bounded and what its program changes is recorded, as for a command. */
   async start(call: Call, { title, confinement, listener }: BridgeRequest): Promise<RunningBridge> {
@@ -56,7 +54,7 @@ export class Bridge {
       // A copy, since the state folder stays out of every program's sight.
       const classes = join(scratch.folder, "bridge");
       await cp(compiled, classes, { recursive: true });
-      const { environment } = this.settings;
+      const environment = this.parts.jdk;
       const invocation = { program: "java", args: [...JAVA_OPTIONS, "-cp", classes, "baton.debug.Main"], environment };
       let onChannel: (channel: Channel) => void;
       const opened = new Promise<Channel>((resolve) => (onChannel = resolve));
@@ -86,10 +84,10 @@ export class Bridge {
   private async compiled(signal: AbortSignal): Promise<string> {
     const sources = (await readdir(SOURCES)).toSorted().map((name) => join(SOURCES, name));
     const digest = sha256(Buffer.concat(await Promise.all(sources.map((source) => readFile(source)))));
-    const classes = join(this.settings.folder, `bridge-${shortHash(digest)}`);
+    const classes = join(this.parts.bridgeFolder, `bridge-${shortHash(digest)}`);
     if (existsSync(classes)) return classes;
 
-    await mkdir(this.settings.folder, { recursive: true });
+    await mkdir(this.parts.bridgeFolder, { recursive: true });
     const [scratch, draft] = await Promise.all([makeScratch(), mkdtemp(`${classes}-`)]);
     try {
       await cp(SOURCES, join(scratch.folder, "sources"), { recursive: true });
@@ -110,7 +108,7 @@ export class Bridge {
     const files = (await readdir(sources)).map((name) => join(sources, name));
     // With no class path of its own, javac would look in the workspace.
     const args = [...JAVAC_OPTIONS, "-cp", sources, "-d", join(folder, "classes"), ...files];
-    const { environment } = this.settings;
+    const environment = this.parts.jdk;
     const confinement = { environment, writable: [folder], readOnlyWorkspace: true, signal };
     const { child, exited } = await this.parts.sandbox.start("javac", args, confinement);
     child.stdout.resume();
@@ -128,7 +126,7 @@ export class Bridge {
 
 function explainEnd(job: Job): Error {
   const { error, stoppedFor } = job.ending ?? {};
-  const reason = stoppedFor === undefined ? "" : ` ${explainStop(stoppedFor, job)}`;
+  const reason = stoppedFor === undefined ? "" : ` ${job.explainStop(stoppedFor)}`;
   const cause = new Error(job.output.lastLine());
   return error ?? new BatonError("UNAVAILABLE", `The debugger has ended.${reason}`, "Start a new session.", { cause });
 }

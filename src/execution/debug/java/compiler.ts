@@ -1,12 +1,13 @@
-import { stat } from "node:fs/promises";
+import { readFile, realpath, stat } from "node:fs/promises";
 import pMap from "p-map";
 import type { Call } from "../../../base/caller.js";
 import { BatonError } from "../../../base/errors.js";
+import { filesBelow } from "../../../base/host-files.js";
+import { LIMITS } from "../../../base/limits.js";
 import { isWithin } from "../../../base/paths.js";
-import { showName } from "../../../base/wording.js";
+import { formatBytes, showName } from "../../../base/wording.js";
 import type { CheckedPath } from "../../../files/workspace/checked-path.js";
 import { buildJavaProgram, type JavaParts, type JavaProgram } from "../../run/java-program.js";
-import { readClasses } from "./class-files.js";
 import { findSources } from "./sources.js";
 
 const STATS_AT_ONCE = 256;
@@ -69,4 +70,24 @@ async function compileIn(
   if (stray === undefined) return readClasses(await program.recompile(call, paths, release));
   const message = `${showName(stray)} is not a .java file of the project in ${showName(folder)}.`;
   throw new BatonError("INVALID_ARGUMENT", message, "Leave it out.");
+}
+
+/**
+ * The classes that a compiler left in a folder, by name. An annotation processor is the project's own code and could have
+ * left links to what only the server may read, so none is followed.
+ */
+async function readClasses(root: string): Promise<Map<string, Buffer>> {
+  const classes = new Map<string, Buffer>();
+  if ((await realpath(root).catch(() => undefined)) !== root) return classes;
+  let bytes = 0;
+  for (const { dirent, hostPath, relative } of await filesBelow(root)) {
+    if (!dirent.isFile() || !relative.endsWith(".class")) continue;
+    bytes += (await stat(hostPath)).size;
+    if (bytes > LIMITS.debugSwapBytes) {
+      const message = `The new classes are over ${formatBytes(LIMITS.debugSwapBytes)}.`;
+      throw new BatonError("TOO_LARGE", message, "Name fewer paths, or start the program again.");
+    }
+    classes.set(relative.slice(0, -".class".length).replaceAll("/", "."), await readFile(hostPath));
+  }
+  return classes;
 }

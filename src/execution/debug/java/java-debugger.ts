@@ -1,11 +1,14 @@
 import { mkdir } from "node:fs/promises";
-import { join } from "node:path";
+import { delimiter, isAbsolute, join } from "node:path";
 import type { Call } from "../../../base/caller.js";
+import type { Environment } from "../../../base/process/environment.js";
 import type { CheckedPath } from "../../../files/workspace/checked-path.js";
+import { homeOf, versionOf } from "../../code/languages/java/installation.js";
 import { buildJavaProgram, type JavaParts, type JavaProgram } from "../../run/java-program.js";
+import type { Project } from "../../run/tests/code-project.js";
 import { javaArguments, type Launch } from "../../run/tests/java/console-launcher.js";
-import type { Project } from "../../run/tests/project.js";
-import type { Sandbox } from "../../sandbox/sandbox.js";
+import { isWithinReach, trustedPath } from "../../sandbox/environment.js";
+import type { SandboxParts } from "../../sandbox/sandbox.js";
 import {
   type AttachRequest,
   type Debuggee,
@@ -15,7 +18,7 @@ import {
   showAddress,
   type Target,
 } from "../debugger.js";
-import { Bridge, type BridgeSettings, type RunningBridge } from "./bridge.js";
+import { Bridge, type BridgeParts, type RunningBridge } from "./bridge.js";
 import { compilerForAttached, compilerForLaunched } from "./compiler.js";
 import { Jvm } from "./jvm.js";
 import { NOTHING } from "./messages.js";
@@ -25,11 +28,8 @@ import { chooseMain, findTargets } from "./targets.js";
 export class JavaDebugger implements Debugger {
   private readonly bridge: Bridge;
 
-  constructor(
-    private readonly parts: JavaParts & { readonly sandbox: Sandbox },
-    settings: BridgeSettings,
-  ) {
-    this.bridge = new Bridge(parts, settings);
+  constructor(private readonly parts: JavaParts & BridgeParts) {
+    this.bridge = new Bridge(parts);
   }
 
   async targets(call: Call, path: CheckedPath): Promise<Target[]> {
@@ -97,4 +97,19 @@ async function orStop({ job, ended }: RunningBridge, connect: () => Promise<void
     await ended;
     throw error;
   }
+}
+
+/**
+ * The PATH for the debugger's `java` and `javac`. Maven and Gradle compile with JAVA_HOME, and an older JDK could neither
+ * run those classes nor compile against them, so the newer of the two comes first.
+ */
+export async function jdkEnvironment(parts: SandboxParts): Promise<Environment> {
+  const trusted = trustedPath(parts);
+  const { JAVA_HOME = "" } = parts.settings.hostEnvironment;
+  const programs = join(JAVA_HOME, "bin");
+  if (!isAbsolute(programs) || isWithinReach(parts, programs)) return trusted;
+  const onPath = await homeOf("java", trusted);
+  const versionOnPath = onPath === undefined ? undefined : await versionOf(onPath);
+  const isNewer = ((await versionOf(JAVA_HOME)) ?? 0) > (versionOnPath ?? 0);
+  return isNewer ? { PATH: `${programs}${delimiter}${trusted.PATH}` } : trusted;
 }

@@ -6,8 +6,8 @@ import type { Search } from "../../../files/search/search.js";
 import type { CheckedPath } from "../../../files/workspace/checked-path.js";
 import type { Workspace } from "../../../files/workspace/workspace.js";
 import { packageOf } from "../../code/languages/java/package-name.js";
-import { JAVA } from "../../run/tests/affected/java.js";
-import { Project } from "../../run/tests/project.js";
+import { Project } from "../../run/tests/code-project.js";
+import { JAVA } from "../../run/tests/languages.js";
 import { readSource } from "../source-text.js";
 
 /** The sources at or below a path, as they are now. */

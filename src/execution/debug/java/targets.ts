@@ -1,9 +1,9 @@
 import { BatonError } from "../../../base/errors.js";
 import { nearest } from "../../../base/nearest.js";
 import { listSome, showName } from "../../../base/wording.js";
-import { classNameOf } from "../../run/tests/affected/java.js";
+import type { Project } from "../../run/tests/code-project.js";
 import { TEST_ANNOTATION } from "../../run/tests/java/select.js";
-import type { Project } from "../../run/tests/project.js";
+import { classNameOf } from "../../run/tests/languages.js";
 import type { Target } from "../debugger.js";
 
 const MAIN_METHOD = /\bvoid\s{1,20}main\s{0,20}\(/;

@@ -1,3 +1,5 @@
+import { statSync } from "node:fs";
+import { isAbsolute } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { cutToLength } from "../../../base/budget.js";
 import { SECOND } from "../../../base/clock.js";
@@ -7,10 +9,13 @@ import type { Environment } from "../../../base/process/environment.js";
 import { count } from "../../../base/wording.js";
 import { approachesFor, type Matcher, matcherFor } from "../../../files/workspace/globs.js";
 import type { Workspace } from "../../../files/workspace/workspace.js";
-import type { Sandbox, SandboxSettings } from "../../sandbox/sandbox.js";
+import { isWithinReach } from "../../sandbox/environment.js";
+import type { Sandbox, SandboxParts, SandboxSettings } from "../../sandbox/sandbox.js";
 import { withWorkspaceNames } from "../host-paths.js";
 import { inShell } from "../shell.js";
-import { ownScriptsOf } from "./own-script.js";
+
+const WORD = /"([^"]*)"|'([^']*)'|([^\s;&|<>"']+)/g;
+const HOME_FOLDER = /^(~|\$HOME|\$\{HOME\})(?=\/)/;
 
 export interface HookSetting {
   readonly name?: string;
@@ -128,5 +133,27 @@ export class Hook {
     const answered = exitCode !== null && exitCode < FIRST_CRASH_CODE;
     const how = exitCode === null ? "was killed" : `${answered ? "exited" : "crashed"} with code ${exitCode}`;
     return { ok: false, problem: said === "" ? `${how}.` : `${how}: ${said}`, answered };
+  }
+}
+
+/**
+ * The host files that a hook's command starts with, as in `~/hooks/check` or `node /opt/hooks/format.js`. A hook belongs
+ * outside the workspace, where the sandbox would not otherwise find it.
+ */
+function ownScriptsOf(command: string, parts: SandboxParts): string[] {
+  const { HOME = "~" } = parts.settings.hostEnvironment;
+  return [...command.matchAll(WORD)]
+    .map(([, doubleQuoted, quoted, bare]) => doubleQuoted ?? quoted ?? bare ?? "")
+    .filter((word) => !word.startsWith("-"))
+    .slice(0, 2)
+    .map((word) => word.replace(HOME_FOLDER, () => HOME))
+    .filter((path) => isAbsolute(path) && isFile(path) && !isWithinReach(parts, path));
+}
+
+function isFile(path: string): boolean {
+  try {
+    return statSync(path).isFile();
+  } catch {
+    return false;
   }
 }

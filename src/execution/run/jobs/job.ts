@@ -5,6 +5,7 @@ import type { Caller } from "../../../base/caller.js";
 import { SECOND } from "../../../base/clock.js";
 import { shortId } from "../../../base/ids.js";
 import { LIMITS } from "../../../base/limits.js";
+import { count, formatBytes } from "../../../base/wording.js";
 import type { ChangeResult } from "../../../files/changes/changes.js";
 import type { Confinement, Sandbox } from "../../sandbox/sandbox.js";
 import type { Invocation } from "../shell.js";
@@ -73,7 +74,7 @@ export class Job {
   constructor(
     readonly title: string,
     readonly caller: Caller,
-    readonly timeoutSeconds: number,
+    private readonly timeoutSeconds: number,
     private readonly sandbox: Sandbox,
   ) {
     this.deadline = setTimeout(() => this.stop("time"), timeoutSeconds * SECOND);
@@ -120,6 +121,21 @@ export class Job {
   stop(reason: StopReason): void {
     this.stoppedFor ??= reason;
     this.controller.abort();
+  }
+
+  explainStop(reason: StopReason): string {
+    switch (reason) {
+      case "request":
+        return "It was stopped on request.";
+      case "time":
+        return `It was stopped at its time limit of ${count(this.timeoutSeconds, "second")}.`;
+      case "output":
+        return `It was stopped for printing more than ${formatBytes(LIMITS.commandOutputBytes)}.`;
+      case "processes":
+        return "It was stopped for starting more processes than the owner's RUN_MAX_PROCESSES allows.";
+      case "pause":
+        return "It was stopped because the owner paused the workspace. Tell the user, and start it again once they resume.";
+    }
   }
 
   /** Runs the job's work, and then `afterwards` whatever came of it. It never rejects. */

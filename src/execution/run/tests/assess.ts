@@ -2,10 +2,10 @@ import { cutToLength } from "../../../base/budget.js";
 import { BatonError } from "../../../base/errors.js";
 import { count } from "../../../base/wording.js";
 import { withWorkspaceNames } from "../host-paths.js";
+import type { Project } from "./code-project.js";
 import { frameReader } from "./frames.js";
 import type { TestCase } from "./junit-xml.js";
 import { readLcov } from "./lcov.js";
-import type { Project } from "./project.js";
 import type { Coverage, TestReport } from "./report.js";
 import { lastWords, type RawResults, type Runner, runnerError } from "./runner.js";
 

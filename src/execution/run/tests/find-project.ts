@@ -5,10 +5,8 @@ import { listSome, showName } from "../../../base/wording.js";
 import type { Search } from "../../../files/search/search.js";
 import type { CheckedPath } from "../../../files/workspace/checked-path.js";
 import type { Workspace } from "../../../files/workspace/workspace.js";
-import { JAVA } from "./affected/java.js";
-import { JAVASCRIPT, NODE_JAVASCRIPT } from "./affected/javascript.js";
-import { PYTHON } from "./affected/python.js";
-import { Project } from "./project.js";
+import { Project } from "./code-project.js";
+import { JAVA, JAVASCRIPT, NODE_JAVASCRIPT, PYTHON } from "./languages.js";
 import type { RunnerName } from "./runner.js";
 
 interface Kind {

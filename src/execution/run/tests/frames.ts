@@ -1,6 +1,6 @@
 import { baseOf } from "../../../base/paths.js";
-import { JAVA } from "./affected/java.js";
-import type { Project } from "./project.js";
+import type { Project } from "./code-project.js";
+import { JAVA } from "./languages.js";
 import type { Frame } from "./report.js";
 
 const MOST_FRAMES = 8;

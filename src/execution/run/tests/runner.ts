@@ -6,9 +6,9 @@ import { BatonError } from "../../../base/errors.js";
 import { LIMITS } from "../../../base/limits.js";
 import { withWorkspaceNames } from "../host-paths.js";
 import type { Execute, StepResult } from "../jobs/job.js";
-import type { Language } from "./affected/language.js";
+import { type Project, tooLargeToRead } from "./code-project.js";
 import type { TestCase } from "./junit-xml.js";
-import { type Project, tooLargeToRead } from "./project.js";
+import type { Language } from "./languages.js";
 
 export const RUNNER_NAMES = ["maven", "gradle", "junit", "vitest", "node", "pytest"] as const;
 export type RunnerName = (typeof RUNNER_NAMES)[number];
@@ -36,7 +36,7 @@ export interface RawResults {
   readonly noCoverage?: string;
 }
 
-/** One way to run tests. A language joins by adding one of these to `TestRuns`, and its build files to `findProject`. */
+/** One way to run tests. A language joins by adding one of these to `startTests`, and its build files to `findProject`. */
 export interface Runner {
   readonly name: RunnerName;
   readonly language: Language;

@@ -12,12 +12,12 @@ import type { Git } from "../../../git/git.js";
 import { makeScratch } from "../../sandbox/sandbox.js";
 import type { Job } from "../jobs/job.js";
 import type { Jobs } from "../jobs/jobs.js";
-import { findAffected } from "./affected/affected.js";
+import { findAffected } from "./affected.js";
 import { assess } from "./assess.js";
+import type { Project } from "./code-project.js";
 import { findProject } from "./find-project.js";
 import type { JavaSettings } from "./java/build.js";
 import { javaBuilds, javaRunner } from "./java/java-runner.js";
-import type { Project } from "./project.js";
 import { benchFor, type Runner, RUNNER_NAMES, type RunnerName } from "./runner.js";
 import { NODE_TEST } from "./runners/node-test.js";
 import { PYTEST } from "./runners/pytest.js";
@@ -46,55 +46,43 @@ interface Choice {
 }
 
 /** Chooses tests, and starts the job that runs them. */
-export class TestRuns {
-  private readonly runners: readonly Runner[];
+export async function startTests(parts: TestParts, call: Call, request: TestRequest): Promise<Job> {
+  const { search, git, jobs, java } = parts;
+  const { affected, coverage, timeoutSeconds } = request;
+  const name = request.name?.trim() || undefined;
+  const workspace = parts.workspace.as(call.caller.principal);
+  const path = await workspace.resolve(request.path, "read");
+  if ((await unlessMissing(lstat(path.real))) === undefined) throw await notFound(workspace, path);
 
-  constructor(private readonly parts: TestParts) {
-    this.runners = [...javaBuilds(parts.java).map((build) => javaRunner(build, parts.java)), VITEST, NODE_TEST, PYTEST];
-  }
+  const found = await findProject({ workspace, search }, call, path, request.runner ? [request.runner] : RUNNER_NAMES);
+  const { project } = found;
+  const runners = [...javaBuilds(java).map((build) => javaRunner(build, java)), VITEST, NODE_TEST, PYTEST];
+  const runner = runners.find((one) => one.name === found.runner) ?? NODE_TEST;
+  const changed = affected ? await uncommittedIn(git, call, project) : [];
+  const choice = affected ? await findAffected(project, runner.language, changed) : {};
+  const { files, explanation } = narrow(choice, path, project, runner);
+  const selection = (name === undefined ? explanation : only(explanation, `named ${showName(name)}`)) ?? "All tests.";
 
-  async start(call: Call, request: TestRequest): Promise<Job> {
-    const { search, jobs } = this.parts;
-    const { affected, coverage, timeoutSeconds } = request;
-    const name = request.name?.trim() || undefined;
-    const workspace = this.parts.workspace.as(call.caller.principal);
-    const path = await workspace.resolve(request.path, "read");
-    if ((await unlessMissing(lstat(path.real))) === undefined) throw await notFound(workspace, path);
+  return jobs.start(call, {
+    title: `tests of ${path.relative} with ${runner.name}`,
+    cwd: project.folder,
+    timeoutSeconds,
+    work: async (execute) => {
+      const scratch = await makeScratch();
+      try {
+        const results = await runner.run(benchFor(project, scratch.folder, execute), { files, name }, coverage);
+        return await assess(results, { project, runner, selection, name, coverage, changed });
+      } finally {
+        await scratch.remove();
+      }
+    },
+  });
+}
 
-    const found = await findProject(
-      { workspace, search },
-      call,
-      path,
-      request.runner ? [request.runner] : RUNNER_NAMES,
-    );
-    const { project } = found;
-    const runner = this.runners.find((one) => one.name === found.runner) ?? NODE_TEST;
-    const changed = affected ? await this.uncommitted(call, project) : [];
-    const choice = affected ? await findAffected(project, runner.language, changed) : {};
-    const { files, explanation } = narrow(choice, path, project, runner);
-    const selection = (name === undefined ? explanation : only(explanation, `named ${showName(name)}`)) ?? "All tests.";
-
-    return jobs.start(call, {
-      title: `tests of ${path.relative} with ${runner.name}`,
-      cwd: project.folder,
-      timeoutSeconds,
-      work: async (execute) => {
-        const scratch = await makeScratch();
-        try {
-          const results = await runner.run(benchFor(project, scratch.folder, execute), { files, name }, coverage);
-          return await assess(results, { project, runner, selection, name, coverage, changed });
-        } finally {
-          await scratch.remove();
-        }
-      },
-    });
-  }
-
-  private async uncommitted(call: Call, { folder }: Project): Promise<string[]> {
-    const { files } = await (await this.parts.git.open(call, { path: folder })).status();
-    const paths = files.flatMap(({ path, from }) => (from === undefined ? [path] : [path, from]));
-    return paths.filter((path) => isWithin(folder.realRelative, path));
-  }
+async function uncommittedIn(git: Git, call: Call, { folder }: Project): Promise<string[]> {
+  const { files } = await (await git.open(call, { path: folder })).status();
+  const paths = files.flatMap(({ path, from }) => (from === undefined ? [path] : [path, from]));
+  return paths.filter((path) => isWithin(folder.realRelative, path));
 }
 
 function only(explanation: string | undefined, which: string): string {

@@ -1,9 +1,7 @@
 import { expect, test } from "vitest";
-import { findAffected } from "../../../../src/execution/run/tests/affected/affected.js";
-import { JAVA } from "../../../../src/execution/run/tests/affected/java.js";
-import { JAVASCRIPT } from "../../../../src/execution/run/tests/affected/javascript.js";
-import { PYTHON } from "../../../../src/execution/run/tests/affected/python.js";
-import { Project } from "../../../../src/execution/run/tests/project.js";
+import { findAffected } from "../../../../src/execution/run/tests/affected.js";
+import { Project } from "../../../../src/execution/run/tests/code-project.js";
+import { JAVA, JAVASCRIPT, PYTHON } from "../../../../src/execution/run/tests/languages.js";
 import { Workspace } from "../../../../src/files/workspace/workspace.js";
 import { temporaryFolder } from "../../../support/folder.js";
 

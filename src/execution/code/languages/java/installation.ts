@@ -2,7 +2,7 @@ import { readdir, readFile, realpath } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { Environment } from "../../../../base/process/environment.js";
 import { findProgram } from "../../../../base/process/find-program.js";
-import type { JavaConfig } from "../../settings.js";
+import type { JavaConfig } from "../../parts.js";
 
 const LEAST_TOOLING_VERSION = 21;
 /** Where the server lies below the folder that holds its `bin`: as Eclipse, conda-forge and Homebrew lay it out. */

@@ -1,7 +1,7 @@
 import { join, posix } from "node:path";
 import { isWithin } from "../../../../base/paths.js";
+import type { CodeSettings } from "../../parts.js";
 import { PUBLISHED_PROBLEMS } from "../../servers/capabilities.js";
-import type { CodeSettings } from "../../settings.js";
 import type { Language, Launch, LaunchContext } from "../language.js";
 import { JavaDialect } from "./dialect.js";
 import { findJdtls, type Jdtls, versionOf } from "./installation.js";

@@ -3,7 +3,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { baseOf, isWithin, parentOf } from "../../../../base/paths.js";
-import type { CodeSettings } from "../../settings.js";
+import type { CodeSettings } from "../../parts.js";
 import type { Launch, LaunchContext } from "../language.js";
 import type { Layout } from "./dialect.js";
 import { findGradle } from "./installation.js";

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { basename, delimiter, join } from "node:path";
 import { BatonError } from "../../../../base/errors.js";
-import type { Project } from "../project.js";
+import type { Project } from "../code-project.js";
 import type { Compiled, JavaSettings } from "./build.js";
 import type { JavaTest } from "./select.js";
 

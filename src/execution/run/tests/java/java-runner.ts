@@ -1,4 +1,4 @@
-import { JAVA } from "../affected/java.js";
+import { JAVA } from "../languages.js";
 import type { Bench, Runner } from "../runner.js";
 import { type JavaBuild, javaReadable, type JavaSettings } from "./build.js";
 import { gradleBuild } from "./gradle.js";

@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { fingerprintOf } from "../../../../base/fingerprint.js";
 import { LIMITS } from "../../../../base/limits.js";
 import { childName, parentOf } from "../../../../base/paths.js";
+import type { Project } from "../code-project.js";
 import { readJUnitXml, type TestCase } from "../junit-xml.js";
-import type { Project } from "../project.js";
 
 /** The workspace's names for the folders that a build may write into. */
 export function modulesOf(project: Project): string[] {

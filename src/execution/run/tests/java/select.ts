@@ -1,9 +1,8 @@
 import { BatonError } from "../../../../base/errors.js";
 import { nearest } from "../../../../base/nearest.js";
 import { showName } from "../../../../base/wording.js";
-import { classNameOf, JAVA } from "../affected/java.js";
-import { captured } from "../affected/language.js";
-import type { Project } from "../project.js";
+import type { Project } from "../code-project.js";
+import { captured, classNameOf, JAVA } from "../languages.js";
 import type { Selection } from "../runner.js";
 
 export interface JavaTest {

@@ -1,8 +1,8 @@
 import { isAbsolute, join } from "node:path";
 import { escapeRegex } from "../../../../base/escape-regex.js";
-import { NODE_JAVASCRIPT } from "../affected/javascript.js";
+import type { Project } from "../code-project.js";
 import { readJUnitXml, type TestCase } from "../junit-xml.js";
-import type { Project } from "../project.js";
+import { NODE_JAVASCRIPT } from "../languages.js";
 import { compileError, readScratch, type Runner } from "../runner.js";
 
 /** How Node reports a file that it cannot parse or link: the place, the line, a marker under it, and the error. */

@@ -1,8 +1,8 @@
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
-import { PYTHON } from "../affected/python.js";
+import type { Project } from "../code-project.js";
 import { readJUnitXml } from "../junit-xml.js";
-import type { Project } from "../project.js";
+import { PYTHON } from "../languages.js";
 import { compileError, readScratch, type Runner } from "../runner.js";
 
 const IS_WINDOWS = process.platform === "win32";

@@ -2,9 +2,9 @@ import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { BatonError } from "../../../../base/errors.js";
 import { escapeRegex } from "../../../../base/escape-regex.js";
-import { JAVASCRIPT } from "../affected/javascript.js";
+import type { Project } from "../code-project.js";
 import { readJUnitXml } from "../junit-xml.js";
-import type { Project } from "../project.js";
+import { JAVASCRIPT } from "../languages.js";
 import { compileError, readScratch, type Runner } from "../runner.js";
 
 const DOES_NOT_PARSE = /Transform failed|Parse failure|PARSE_ERROR|SyntaxError|invalid JS syntax/;

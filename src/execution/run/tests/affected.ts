@@ -1,7 +1,7 @@
-import { BatonError } from "../../../../base/errors.js";
-import { count, listSome, showName } from "../../../../base/wording.js";
-import type { Project } from "../project.js";
-import type { Language } from "./language.js";
+import { BatonError } from "../../../base/errors.js";
+import { count, listSome, showName } from "../../../base/wording.js";
+import type { Project } from "./code-project.js";
+import type { Language } from "./languages.js";
 
 export interface Affected {
   /** Undefined when all the tests have to run. */

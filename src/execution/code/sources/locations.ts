@@ -1,5 +1,12 @@
-import { fileURLToPath } from "node:url";
+import { homedir } from "node:os";
+import { sep } from "node:path";
+import { fileURLToPath, pathToFileURL } from "node:url";
 import type { Workspace } from "../../../files/workspace/workspace.js";
+import type { ServerParts } from "../parts.js";
+
+const FILE_ADDRESS = /\b(?:file|jdt):\/[^\s"')\]>]*/g;
+const SYSTEM_PATH =
+  /(?<![\w.*/<-])(?:\/(?:usr|opt|home|root|Users|var|tmp|etc|nix|mnt|srv)\/|[A-Z]:\\)[^\s"'`)\]>,;]*/g;
 
 /** Where an address leads. With neither field, it is outside the root or closed, and nothing of it may be shown. */
 export interface Place {
@@ -25,3 +32,15 @@ export function placeOf(uri: string, workspace: Workspace): Place {
 }
 
 export const WITHHELD = "Some results lie in protected files or outside the root, and are left out.";
+
+const lastSegment = (path: string): string => `…/${path.split("?", 1)[0]?.split(/[\\/]/).at(-1) ?? ""}`;
+
+/** Servers name files by their place on the host. Those in the root get their workspace names, others just their own. */
+export function withoutHostPaths(text: string, { workspace, stateFolder, settings }: ServerParts): string {
+  let cleaned = text;
+  const { root } = workspace;
+  for (const prefix of [`${pathToFileURL(root).href}/`, root + sep]) cleaned = cleaned.replaceAll(prefix, "");
+  cleaned = cleaned.replaceAll(FILE_ADDRESS, lastSegment).replaceAll(SYSTEM_PATH, lastSegment);
+  const folders = [stateFolder, settings.hostEnvironment.HOME ?? homedir()].filter((folder) => folder.length > 1);
+  return folders.reduce((rest, folder) => rest.replaceAll(folder + sep, "…/"), cleaned);
+}
