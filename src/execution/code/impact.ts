@@ -1,20 +1,26 @@
 import { LIMITS } from "../../base/limits.js";
 import { usesOf } from "./references.js";
-import type { Session } from "./servers/session.js";
+import type { CodeSession } from "./servers/session.js";
 import { keyOf } from "./symbols/by-position.js";
-import { type Declaration, declarationsIn, enclosing, nearestNamed, type Subject } from "./symbols/declarations.js";
+import {
+  type CodeSymbol,
+  declarationsIn,
+  type DeclaredSymbol,
+  enclosing,
+  nearestNamed,
+} from "./symbols/declarations.js";
 import { summarise, type SymbolSummary } from "./symbols/describe.js";
 
 const TEST_FILE = /(^|\/)(tests?|__tests__|spec)\/|(^|\/)test_[^/]+$|[._](test|spec)\.\w+$|[a-z\d](Tests?|IT)\.java$/;
 
-export interface Affected extends SymbolSummary {
+export interface AffectedSymbol extends SymbolSummary {
   /** 1 for what uses the changed code itself, 2 for what uses that, and so on. */
   readonly distance: number;
 }
 
 export interface Impact {
-  readonly affected: Affected[];
-  readonly tests: Affected[];
+  readonly affected: AffectedSymbol[];
+  readonly tests: AffectedSymbol[];
   /** Every file with a use, in an import or outside any function too. */
   readonly files: string[];
   readonly truncated: boolean;
@@ -23,39 +29,39 @@ export interface Impact {
 export const isTestFile = (path: string): boolean => TEST_FILE.test(path);
 
 /** What other files could use of these. */
-export async function exposedBy(session: Session, paths: readonly string[]): Promise<Declaration[]> {
-  const declarations: Declaration[] = [];
+export async function exposedBy(session: CodeSession, paths: readonly string[]): Promise<DeclaredSymbol[]> {
+  const declarations: DeclaredSymbol[] = [];
   for (const source of await session.readAll(paths)) declarations.push(...(await declarationsIn(session, source)));
   return declarations.filter((declaration) => nearestNamed(declaration) === declaration);
 }
 
 /** Follows uses outward from some symbols, the nearest first, until `until` by `performance.now()` at the latest. */
 export async function impactOf(
-  session: Session,
-  changed: readonly Subject[],
+  session: CodeSession,
+  changed: readonly CodeSymbol[],
   depth: number,
-  until: number,
+  deadline: number,
 ): Promise<Impact> {
-  const reached: Affected[] = [];
+  const reached: AffectedSymbol[] = [];
   const files = new Set<string>();
   const seen = new Set(changed.map(({ anchor }) => keyOf(anchor)));
-  const queue = changed.map((subject) => ({ subject, distance: 1 }));
+  const queue = changed.map((symbol) => ({ symbol, distance: 1 }));
   let truncated = false;
-  for (const [index, { subject, distance }] of queue.entries()) {
-    truncated = index >= LIMITS.codeHierarchyNodes || performance.now() > until;
+  for (const [index, { symbol, distance }] of queue.entries()) {
+    truncated = index >= LIMITS.codeHierarchyNodes || performance.now() > deadline;
     if (truncated) break;
-    await session.loadUsesOf(subject.name);
-    for (const { source, range } of await usesOf(session, subject)) {
+    await session.loadUsesOf(symbol.name);
+    for (const { source, range } of await usesOf(session, symbol)) {
       files.add(source.path);
       const user = enclosing(await declarationsIn(session, source), range.start);
       if (user === undefined || seen.has(keyOf(user.anchor))) continue;
       seen.add(keyOf(user.anchor));
       reached.push({ ...summarise(user), distance });
       const named = nearestNamed(user);
-      if (distance < depth && named !== undefined) queue.push({ subject: named, distance: distance + 1 });
+      if (distance < depth && named !== undefined) queue.push({ symbol: named, distance: distance + 1 });
     }
   }
-  const inTests = ({ path = "" }: Affected): boolean => isTestFile(path);
+  const inTests = ({ path = "" }: AffectedSymbol): boolean => isTestFile(path);
   return {
     affected: reached.filter((user) => !inTests(user)),
     tests: reached.filter(inTests),

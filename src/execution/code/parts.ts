@@ -20,7 +20,7 @@ export interface JavaConfig {
   readonly heapMegabytes: number;
 }
 
-export interface OtherConfig {
+export interface AddedServerConfig {
   readonly command: string;
   readonly args: readonly string[];
   readonly extensions: readonly string[];
@@ -52,7 +52,7 @@ export interface CodeSettings {
       readonly java: JavaConfig;
       readonly typescript: { readonly home?: string };
       readonly python: { readonly home?: string; readonly interpreter?: string };
-      readonly others: Readonly<Record<string, OtherConfig>>;
+      readonly others: Readonly<Record<string, AddedServerConfig>>;
     };
   };
 }

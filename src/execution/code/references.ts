@@ -4,25 +4,25 @@ import {
   type Location,
   type Range,
 } from "vscode-languageserver-protocol";
-import type { Session } from "./servers/session.js";
+import type { CodeSession } from "./servers/session.js";
 import { WITHHELD } from "./sources/locations.js";
-import { bySpot, type Source, type Spot } from "./sources/source.js";
+import { byPosition, type CodePosition, type SourceFile } from "./sources/source.js";
 import {
-  compare,
+  type CodeSymbol,
+  comparePositions,
   declarationsIn,
   declaredAt,
   enclosing,
   isCallable,
   isType,
-  type Subject,
 } from "./symbols/declarations.js";
 
-export interface Occurrence extends Spot {
-  readonly source: Source;
+export interface Occurrence extends CodePosition {
+  readonly source: SourceFile;
   readonly range: Range;
 }
 
-export interface Reference extends Spot {
+export interface Reference extends CodePosition {
   readonly text: string;
   /** The member or function that holds it. */
   readonly within?: string;
@@ -31,7 +31,7 @@ export interface Reference extends Spot {
 
 /** Asks again when the answer touches files that the server may have read otherwise than Baton does. */
 export async function askExactly<Answer>(
-  session: Session,
+  session: CodeSession,
   question: () => Promise<Answer>,
   urisOf: (answer: Answer) => readonly string[],
 ): Promise<Answer> {
@@ -47,24 +47,27 @@ export async function askExactly<Answer>(
 }
 
 /** The locations that lie in the workspace, in order and each once. A note tells of the others. */
-export async function occurrencesOf(session: Session, locations: readonly Location[]): Promise<Occurrence[]> {
+export async function occurrencesOf(session: CodeSession, locations: readonly Location[]): Promise<Occurrence[]> {
   const found = new Map<string, Occurrence>();
   for (const { uri, range } of locations) {
     const source = await session.sourceAt(uri);
     if (source === undefined) {
-      session.notes.add(session.place(uri).library ? "Results within libraries are left out." : WITHHELD);
+      session.notes.add(session.locate(uri).library ? "Results within libraries are left out." : WITHHELD);
     } else {
-      const spot = source.spotAt(range.start);
-      found.set(JSON.stringify(spot), { ...spot, source, range });
+      const position = source.toCaller(range.start);
+      found.set(JSON.stringify(position), { ...position, source, range });
     }
   }
-  return [...found.values()].sort(bySpot);
+  return [...found.values()].sort(byPosition);
 }
 
 /** Every use of a symbol, without its declaration. */
-export async function usesOf(session: Session, { anchor, source, qualifiedName }: Subject): Promise<Occurrence[]> {
+export async function usesOf(
+  session: CodeSession,
+  { anchor, source, qualifiedName }: CodeSymbol,
+): Promise<Occurrence[]> {
   session.demand("referencesProvider", "find references");
-  noteBlindSpots(session);
+  noteHiddenFiles(session);
   const question = async (): Promise<Location[]> =>
     (await session.ask<Location[]>("references", anchor, { context: { includeDeclaration: false } })) ?? [];
   const found = await occurrencesOf(
@@ -78,7 +81,7 @@ export async function usesOf(session: Session, { anchor, source, qualifiedName }
   return found.filter((use) => use.source !== source || declaredAt(own, use.range) === undefined);
 }
 
-export function noteBlindSpots({ parts, notes }: Session): void {
+export function noteHiddenFiles({ parts, notes }: CodeSession): void {
   if (parts.settings.protectedPaths.length > 0 && parts.sandbox.confines) {
     notes.add("The server cannot see protected files, so uses in them are not covered.");
   }
@@ -86,19 +89,21 @@ export function noteBlindSpots({ parts, notes }: Session): void {
 
 /** Adds to each occurrence what a reader needs to judge it. That costs questions, so pass one page at a time. */
 export async function explainUses(
-  session: Session,
-  subject: Subject,
+  session: CodeSession,
+  symbol: CodeSymbol,
   uses: readonly Occurrence[],
 ): Promise<Reference[]> {
-  const holdsValue = !isCallable(subject) && !isType(subject) && session.can("documentHighlightProvider");
-  const highlights = new Map<Source, DocumentHighlight[]>();
+  const holdsValue = !isCallable(symbol) && !isType(symbol) && session.can("documentHighlightProvider");
+  const highlights = new Map<SourceFile, DocumentHighlight[]>();
   const references: Reference[] = [];
-  for (const { source, range, ...spot } of uses) {
+  for (const { source, range, ...position } of uses) {
     if (holdsValue && !highlights.has(source)) highlights.set(source, await highlightsIn(session, source, range));
-    const kind = highlights.get(source)?.find((highlight) => compare(highlight.range.end, range.end) === 0)?.kind;
+    const kind = highlights
+      .get(source)
+      ?.find((highlight) => comparePositions(highlight.range.end, range.end) === 0)?.kind;
     references.push({
-      ...spot,
-      text: source.excerpt(spot.line),
+      ...position,
+      text: source.excerpt(position.line),
       within: enclosing(await declarationsIn(session, source), range.start)?.qualifiedName,
       access: kind === DocumentHighlightKind.Write ? "write" : kind === DocumentHighlightKind.Read ? "read" : undefined,
     });
@@ -107,8 +112,8 @@ export async function explainUses(
 }
 
 async function highlightsIn(
-  session: Session,
-  source: Source,
+  session: CodeSession,
+  source: SourceFile,
   { start: position }: Range,
 ): Promise<DocumentHighlight[]> {
   const { uri } = source;

@@ -13,9 +13,9 @@ export interface BreakpointRequest {
   readonly condition?: string;
 }
 
-export type Placed = Breakpoint & { readonly id: string; hits: number };
+export type ActiveBreakpoint = Breakpoint & { readonly id: string; hits: number };
 
-export function placeOf(breakpoint: Breakpoint): string {
+export function locationOf(breakpoint: Breakpoint): string {
   return "path" in breakpoint ? `${showName(breakpoint.path)}:${breakpoint.line}` : breakpoint.exception;
 }
 
@@ -36,10 +36,10 @@ export async function checkBreakpoint(workspace: Workspace, request: BreakpointR
 
 /** The breakpoints of one session. A place has at most one. */
 export class Breakpoints {
-  private readonly byId = new Map<string, Placed>();
+  private readonly byId = new Map<string, ActiveBreakpoint>();
   private made = 0;
 
-  all(): Placed[] {
+  all(): ActiveBreakpoint[] {
     return [...this.byId.values()];
   }
 
@@ -55,14 +55,14 @@ export class Breakpoints {
       const known = listSome([...this.byId.keys()], 20) || "none";
       throw new BatonError("NOT_FOUND", `There is no breakpoint ${showName(unknown)}.`, `The ids are: ${known}.`);
     }
-    const added = new Map(add.map((breakpoint) => [placeOf(breakpoint), breakpoint]));
-    const leaving = this.all().filter((old) => remove.includes(old.id) || added.has(placeOf(old)));
+    const added = new Map(add.map((breakpoint) => [locationOf(breakpoint), breakpoint]));
+    const leaving = this.all().filter((old) => remove.includes(old.id) || added.has(locationOf(old)));
     if (this.byId.size - leaving.length + added.size > LIMITS.debugBreakpoints) {
       const message = `A session can have ${count(LIMITS.debugBreakpoints, "breakpoint")}.`;
       throw new BatonError("TOO_LARGE", message, "Remove some.");
     }
 
-    const placed: Placed[] = [];
+    const placed: ActiveBreakpoint[] = [];
     try {
       for (const breakpoint of added.values()) placed.push(await this.place(debuggee, breakpoint));
     } catch (error) {
@@ -72,7 +72,7 @@ export class Breakpoints {
     await this.lift(debuggee, leaving);
   }
 
-  private async place(debuggee: Debuggee, breakpoint: Breakpoint): Promise<Placed> {
+  private async place(debuggee: Debuggee, breakpoint: Breakpoint): Promise<ActiveBreakpoint> {
     const placed = { id: `b${++this.made}`, ...breakpoint, hits: 0 };
     // It is listed first, since a running program may hit it before the answer comes.
     this.byId.set(placed.id, placed);
@@ -85,7 +85,7 @@ export class Breakpoints {
     }
   }
 
-  private async lift(debuggee: Debuggee, breakpoints: readonly Placed[]): Promise<void> {
+  private async lift(debuggee: Debuggee, breakpoints: readonly ActiveBreakpoint[]): Promise<void> {
     for (const { id } of breakpoints) {
       await debuggee.removeBreakpoint(id);
       this.byId.delete(id);

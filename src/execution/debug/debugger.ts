@@ -11,7 +11,7 @@ export interface Address {
 export const showAddress = ({ host, port }: Address): string => `${host}:${port}`;
 
 /** Something that can be launched. */
-export interface Target {
+export interface LaunchTarget {
   readonly kind: "main" | "test";
   readonly name: string;
   readonly path: string;
@@ -41,7 +41,7 @@ export type Binding = "set" | "pending" | "noCode";
 
 export type Motion = "continue" | "over" | "into" | "out";
 
-export interface Stop {
+export interface StopEvent {
   readonly reason: "entry" | "breakpoint" | "exception" | "step" | "pause" | "restart";
   readonly threadId: string;
   readonly thread: string;
@@ -57,7 +57,7 @@ export interface Thread {
   readonly state: string;
 }
 
-export interface Frame {
+export interface StackFrame {
   readonly function: string;
   /** Only for code in the workspace. */
   readonly path?: string;
@@ -79,22 +79,22 @@ export interface Variable {
   readonly key?: string;
 }
 
-export interface Range {
+export interface ItemRange {
   readonly from: number;
   readonly count: number;
 }
 
-export interface Page<Item> {
+export interface ItemPage<Item> {
   readonly items: readonly Item[];
   readonly total: number;
 }
 
-export interface Variables extends Page<Variable> {
+export interface Variables extends ItemPage<Variable> {
   /** The value at the path, whose members the items are. */
   readonly subject?: Variable;
 }
 
-export interface Swapped {
+export interface SwapResult {
   readonly paths: readonly string[];
   readonly swapped: readonly string[];
   readonly notLoaded: readonly string[];
@@ -104,8 +104,8 @@ export interface Swapped {
 }
 
 /** Hears of a change before the request that caused it is answered. */
-export interface Listener {
-  paused(stop: Stop): void;
+export interface DebugListener {
+  paused(stop: StopEvent): void;
   resumed(): void;
   /** The exit code is known only for a program that was launched. */
   exited(exitCode: number | undefined): void;
@@ -122,16 +122,16 @@ export interface Debuggee {
   bindings(): Promise<ReadonlyMap<string, Binding>>;
   pause(threadId?: string): Promise<void>;
   resume(motion: Motion, threadId?: string): Promise<void>;
-  threads(range: Range): Promise<Page<Thread>>;
-  stack(threadId: string, range: Range): Promise<Page<Frame>>;
-  variables(frame: FrameAt, path: string | undefined, range: Range): Promise<Variables>;
+  threads(range: ItemRange): Promise<ItemPage<Thread>>;
+  stack(threadId: string, range: ItemRange): Promise<ItemPage<StackFrame>>;
+  variables(frame: FrameAt, path: string | undefined, range: ItemRange): Promise<Variables>;
   /** With no paths, the sources that changed since the launch. */
-  swap(call: Call, paths: readonly CheckedPath[] | undefined, restart: boolean): Promise<Swapped>;
+  swap(call: Call, paths: readonly CheckedPath[] | undefined, restart: boolean): Promise<SwapResult>;
 }
 
 export interface Debugger {
-  targets(call: Call, path: CheckedPath): Promise<Target[]>;
+  targets(call: Call, path: CheckedPath): Promise<LaunchTarget[]>;
   /** Builds and starts a program, and leaves it paused at its entry. */
-  launch(call: Call, request: LaunchRequest, listener: Listener): Promise<Debuggee>;
-  attach(call: Call, request: AttachRequest, listener: Listener): Promise<Debuggee>;
+  launch(call: Call, request: LaunchRequest, listener: DebugListener): Promise<Debuggee>;
+  attach(call: Call, request: AttachRequest, listener: DebugListener): Promise<Debuggee>;
 }

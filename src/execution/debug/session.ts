@@ -6,18 +6,18 @@ import { shortId } from "../../base/ids.js";
 import { Semaphore } from "../../base/semaphore.js";
 import type { Job } from "../run/jobs/job.js";
 import { Breakpoints } from "./breakpoints.js";
-import type { Breakpoint, Debuggee, Listener, Stop } from "./debugger.js";
+import type { Breakpoint, Debuggee, DebugListener, StopEvent } from "./debugger.js";
 
-export type State = "starting" | "running" | "paused" | "ended";
+export type DebugState = "starting" | "running" | "paused" | "ended";
 /** `lost` is any end that neither the program nor the session chose. */
 export type EndReason = "exited" | "detached" | "idle" | "lost";
 
-export interface Opening {
+export interface SessionSpec {
   readonly title: string;
   readonly isLaunched: boolean;
   /** With any, the program runs on from its entry. */
   readonly breakpoints: readonly Breakpoint[];
-  start(call: Call, listener: Listener): Promise<Debuggee>;
+  start(call: Call, listener: DebugListener): Promise<Debuggee>;
 }
 
 /** One program under a debugger, from its build to its end. It outlives the call that opened it. */
@@ -26,7 +26,7 @@ export class DebugSession {
   readonly caller: Caller;
   readonly breakpoints = new Breakpoints();
   /** Present while the program is paused. */
-  stop: Stop | undefined;
+  stop: StopEvent | undefined;
   /** Counts the stops, so that a handle from an earlier one can be told. */
   stopNumber = 0;
   endReason: EndReason | undefined;
@@ -41,17 +41,17 @@ export class DebugSession {
   private readonly mutex = new Semaphore(1);
   private readonly changes = new EventEmitter().setMaxListeners(0);
   private readonly controller = new AbortController();
-  private readonly life: Promise<void>;
+  private readonly finished: Promise<void>;
 
   constructor(
     { caller, tool }: Call,
-    readonly opening: Opening,
+    readonly spec: SessionSpec,
   ) {
     this.caller = caller;
-    this.life = this.live({ caller, tool, signal: this.controller.signal });
+    this.finished = this.live({ caller, tool, signal: this.controller.signal });
   }
 
-  get state(): State {
+  get state(): DebugState {
     if (this.phase !== "live") return this.phase;
     return this.stop === undefined ? "running" : "paused";
   }
@@ -74,14 +74,14 @@ export class DebugSession {
     throw this.failure ?? new BatonError("CONFLICT", this.explainEnd(), "Start a new one with debug_session.");
   }
 
-  demandStop(): Stop {
+  demandStop(): StopEvent {
     this.demandLive();
     if (this.stop !== undefined) return this.stop;
     throw new BatonError("CONFLICT", "The program is running.", 'Call debug_step with action "pause" or "wait".');
   }
 
   explainEnd(): string {
-    const fate = this.opening.isLaunched ? "The program was stopped." : "The program runs on, with no breakpoints.";
+    const fate = this.spec.isLaunched ? "The program was stopped." : "The program runs on, with no breakpoints.";
     switch (this.endReason) {
       case "exited":
         return this.exitCode === undefined
@@ -92,13 +92,13 @@ export class DebugSession {
       case "idle":
         return `${this.id} was ended for lying idle. ${fate}`;
       default:
-        if (this.job?.ending?.stoppedFor === "pause") return `${this.id} was ended by the owner's pause. ${fate}`;
+        if (this.job?.result?.stoppedFor === "pause") return `${this.id} was ended by the owner's pause. ${fate}`;
         return this.failure ? `${this.id} did not start.` : `${this.id} lost its debugger. ${fate}`;
     }
   }
 
   /** Resolves when the state is one of these, the seconds have passed or the signal aborts. */
-  waitFor(states: readonly State[], seconds: number, signal: AbortSignal): Promise<void> {
+  waitFor(states: readonly DebugState[], seconds: number, signal: AbortSignal): Promise<void> {
     if (states.includes(this.state) || signal.aborted) return Promise.resolve();
     return new Promise((resolve) => {
       const look = (): void => (states.includes(this.state) ? finish() : undefined);
@@ -121,14 +121,14 @@ export class DebugSession {
     this.stop = undefined;
     this.controller.abort();
     this.job?.stop("request");
-    return this.life;
+    return this.finished;
   }
 
   private async live(call: Call): Promise<void> {
     try {
-      const debuggee = (this.debuggee = await this.opening.start(call, this.listener()));
+      const debuggee = (this.debuggee = await this.spec.start(call, this.listener()));
       call.signal.throwIfAborted();
-      const { breakpoints } = this.opening;
+      const { breakpoints } = this.spec;
       await this.breakpoints.change(debuggee, breakpoints, []);
       if (breakpoints.length > 0 && this.stop?.reason === "entry") await debuggee.resume("continue");
       this.phase = "live";
@@ -139,14 +139,14 @@ export class DebugSession {
     }
     await this.debuggee?.ended;
     // Stopped from outside, the program may be seen to die just before its debugger does.
-    const wasStopped = this.job?.ending?.stoppedFor !== undefined && !call.signal.aborted;
+    const wasStopped = this.job?.result?.stoppedFor !== undefined && !call.signal.aborted;
     if (wasStopped || this.endReason === undefined) [this.endReason, this.exitCode] = ["lost", undefined];
     this.stop = undefined;
     this.phase = "ended";
     this.changes.emit("state");
   }
 
-  private listener(): Listener {
+  private listener(): DebugListener {
     return {
       paused: (stop) => {
         if (this.endReason !== undefined) return;

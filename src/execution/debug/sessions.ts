@@ -10,10 +10,10 @@ import {
   type Breakpoint,
   type Debugger,
   type LaunchRequest,
+  type LaunchTarget,
   showAddress,
-  type Target,
 } from "./debugger.js";
-import { DebugSession, type Opening } from "./session.js";
+import { DebugSession, type SessionSpec } from "./session.js";
 
 export interface DebugPolicy {
   readonly addresses: readonly Address[];
@@ -27,7 +27,7 @@ const ENDED_KEPT = 16;
 /** The debug sessions of this server process. Each is known only to the principal that opened it. */
 export class DebugSessions {
   /** With the time of each one's last call. */
-  private readonly used = new Map<DebugSession, number>();
+  private readonly lastUsed = new Map<DebugSession, number>();
   private readonly sweeper = setInterval(() => this.sweep(), SECOND).unref();
 
   constructor(
@@ -36,7 +36,7 @@ export class DebugSessions {
     readonly policy: DebugPolicy,
   ) {}
 
-  targets(call: Call, path: CheckedPath): Promise<Target[]> {
+  targets(call: Call, path: CheckedPath): Promise<LaunchTarget[]> {
     return this.language.targets(call, path);
   }
 
@@ -70,7 +70,7 @@ export class DebugSessions {
   }
 
   ownedBy({ principal }: Caller): DebugSession[] {
-    return [...this.used.keys()].filter((session) => session.caller.principal.name === principal.name);
+    return [...this.lastUsed.keys()].filter((session) => session.caller.principal.name === principal.name);
   }
 
   /** The session with that id, or else the one that the caller must mean. Finding it counts as using it. */
@@ -83,13 +83,13 @@ export class DebugSessions {
         'Start one with debug_session, whose action "list" shows yours.',
       );
     }
-    this.used.set(session, this.clock.now());
+    this.lastUsed.set(session, this.clock.now());
     return session;
   }
 
   async close(): Promise<void> {
     clearInterval(this.sweeper);
-    await Promise.all([...this.used.keys()].map((session) => session.end("detached")));
+    await Promise.all([...this.lastUsed.keys()].map((session) => session.end("detached")));
   }
 
   private obviousFor(caller: Caller): DebugSession | undefined {
@@ -98,12 +98,12 @@ export class DebugSessions {
     );
     const open = own.filter(({ state }) => state !== "ended");
     if (open.length <= 1) return open[0] ?? own.at(-1);
-    const names = open.map(({ id, opening }) => `${id} (${showName(opening.title)})`).join(", ");
+    const names = open.map(({ id, spec }) => `${id} (${showName(spec.title)})`).join(", ");
     throw new BatonError("INVALID_ARGUMENT", `You have several debug sessions: ${names}.`, "Name one as sessionId.");
   }
 
-  private open(call: Call, opening: Opening): DebugSession {
-    const all = [...this.used.keys()];
+  private open(call: Call, spec: SessionSpec): DebugSession {
+    const all = [...this.lastUsed.keys()];
     const ended = all.filter(({ state }) => state === "ended");
     if (all.length - ended.length >= LIMITS.debugSessions) {
       throw new BatonError(
@@ -113,14 +113,14 @@ export class DebugSessions {
         { retryable: true },
       );
     }
-    for (const old of ended.slice(0, -ENDED_KEPT)) this.used.delete(old);
-    const session = new DebugSession(call, opening);
-    this.used.set(session, this.clock.now());
+    for (const old of ended.slice(0, -ENDED_KEPT)) this.lastUsed.delete(old);
+    const session = new DebugSession(call, spec);
+    this.lastUsed.set(session, this.clock.now());
     return session;
   }
 
   private sweep(): void {
-    for (const [session, usedAt] of this.used) {
+    for (const [session, usedAt] of this.lastUsed) {
       const isIdle = this.clock.now() - usedAt >= this.policy.idleSeconds * SECOND;
       if (isIdle && session.state !== "ended") void session.end("idle");
     }

@@ -6,7 +6,7 @@ import type { Workspace } from "../../files/workspace/workspace.js";
 
 const SOURCE_BYTES = 4 * 1024 * 1024;
 
-export async function readSource(workspace: Workspace, path: string): Promise<string> {
+export async function readSourceText(workspace: Workspace, path: string): Promise<string> {
   const { handle, stats } = await openFile(await workspace.resolve(path, "read"));
   try {
     const text = stats.size <= SOURCE_BYTES ? decodeText(await handle.readFile())?.text : undefined;
@@ -20,5 +20,5 @@ export async function readSource(workspace: Workspace, path: string): Promise<st
 
 /** The lines of a source file, as compilers count them. */
 export async function readSourceLines(workspace: Workspace, path: string): Promise<string[]> {
-  return (await readSource(workspace, path)).replace(/(\r\n?|\n)$/, "").split(/\r\n?|\n/);
+  return (await readSourceText(workspace, path)).replace(/(\r\n?|\n)$/, "").split(/\r\n?|\n/);
 }

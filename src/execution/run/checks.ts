@@ -10,7 +10,7 @@ import { withWorkspaceNames } from "./host-paths.js";
 import type { Job } from "./jobs/job.js";
 import type { Jobs } from "./jobs/jobs.js";
 
-export type Verdict =
+export type CheckResult =
   | { readonly state: "passed" }
   | { readonly state: "failed"; readonly exitCode: number | null; readonly output: string }
   | { readonly state: "running"; readonly output: string }
@@ -26,7 +26,7 @@ export interface CheckParts {
   readonly commands: Commands;
 }
 
-interface Attempt {
+interface CheckRun {
   readonly job: Promise<Job>;
   /** Where the journal stood when it began. */
   readonly position: number;
@@ -35,41 +35,41 @@ interface Attempt {
 
 const OUTPUT_BYTES = 12_000;
 /** A verdict that nobody came back for says little about the files as they are now. */
-const VERDICT_LIFETIME = 10 * MINUTE;
+const RESULT_LIFETIME = 10 * MINUTE;
 
 /** Runs the checks of tasks. One that outlasts its call is joined by the next call for the same task. */
 export class Checks {
-  private readonly attempts = new Map<string, Attempt>();
+  private readonly runs = new Map<string, CheckRun>();
 
   constructor(private readonly parts: CheckParts) {}
 
-  async run(taskId: string, command: string, call: Call): Promise<Verdict> {
+  async run(taskId: string, command: string, call: Call): Promise<CheckResult> {
     const began = performance.now();
-    const reason = await this.objection(command, call);
+    const reason = await this.obstacle(command, call);
     if (reason !== undefined) return { state: "unverified", reason };
 
     const key = JSON.stringify([call.caller.principal.name, taskId, command]);
     await this.discardIfStale(key, call);
-    const job = await (this.attempts.get(key) ?? this.begin(key, command, call)).job;
+    const job = await (this.runs.get(key) ?? this.begin(key, command, call)).job;
     const seconds = this.parts.jobs.waitSeconds - (performance.now() - began) / 1000;
     await job.wait({ seconds, signal: call.signal });
-    const { ending } = job;
+    const { result } = job;
     const { text, resumeAt } = job.output.overview(0, OUTPUT_BYTES);
     const output = withWorkspaceNames(text, this.parts.workspace);
-    if (ending === undefined) return { state: "running", output: `${output}\n[It runs as ${job.id}.]` };
+    if (result === undefined) return { state: "running", output: `${output}\n[It runs as ${job.id}.]` };
 
-    this.attempts.delete(key);
-    if (ending.error !== undefined) throw ending.error;
-    if (ending.stoppedFor === "pause") this.parts.pause.check(call.caller);
-    if (ending.exitCode === 0) return { state: "passed" };
+    this.runs.delete(key);
+    if (result.error !== undefined) throw result.error;
+    if (result.stoppedFor === "pause") this.parts.pause.check(call.caller);
+    if (result.exitCode === 0) return { state: "passed" };
     const remarks = [
-      ...(ending.stoppedFor === undefined ? [] : [job.explainStop(ending.stoppedFor)]),
+      ...(result.stoppedFor === undefined ? [] : [job.explainStop(result.stoppedFor)]),
       ...(resumeAt === undefined ? [] : [`The tool process has the whole output, as ${job.id}.`]),
     ];
-    return { state: "failed", exitCode: ending.exitCode, output: [output, ...remarks].join("\n") };
+    return { state: "failed", exitCode: result.exitCode, output: [output, ...remarks].join("\n") };
   }
 
-  private async objection(command: string, { caller: { principal } }: Call): Promise<string | undefined> {
+  private async obstacle(command: string, { caller: { principal } }: Call): Promise<string | undefined> {
     const { commands, sandbox } = this.parts;
     if (!hasRole(principal, "builder")) return `a ${principal.role} may not run commands`;
     if (principal.paths !== undefined) return "a credential with path limits may not run commands";
@@ -78,15 +78,15 @@ export class Checks {
     return sandbox.obstacle();
   }
 
-  private begin(key: string, command: string, call: Call): Attempt {
+  private begin(key: string, command: string, call: Call): CheckRun {
     const { commands, changes, clock } = this.parts;
     const script = commands.scriptFor(command);
     const job = commands.start(call, script === undefined ? { command } : { script });
-    const attempt: Attempt = { job, position: changes.position() };
-    this.attempts.set(key, attempt);
+    const attempt: CheckRun = { job, position: changes.position() };
+    this.runs.set(key, attempt);
     void job.then(
       ({ ended }) => ended.then(() => (attempt.endedAt = clock.now())),
-      () => this.attempts.delete(key),
+      () => this.runs.delete(key),
     );
     return attempt;
   }
@@ -94,10 +94,10 @@ export class Checks {
   /** A run that began before the caller's latest edit has tested other code, and one that a pause stopped gave no verdict. */
   private async discardIfStale(key: string, { caller }: Call): Promise<void> {
     const { changes, clock } = this.parts;
-    for (const [other, { endedAt = Infinity }] of this.attempts) {
-      if (clock.now() - endedAt > VERDICT_LIFETIME) this.attempts.delete(other);
+    for (const [other, { endedAt = Infinity }] of this.runs) {
+      if (clock.now() - endedAt > RESULT_LIFETIME) this.runs.delete(other);
     }
-    const attempt = this.attempts.get(key);
+    const attempt = this.runs.get(key);
     if (attempt === undefined) return;
     const job = await attempt.job;
     const entries = await changes.pathHistory.lastChanges({
@@ -105,13 +105,13 @@ export class Checks {
       principal: caller.principal.name,
     });
 
-    const ownChange = job.ending?.change?.changeId;
+    const ownChange = job.result?.change?.changeId;
     const isOvertaken = entries.some(
       (entry) => mayBeSameAgent(entry, identityOf(caller)) && entry.changeId !== ownChange,
     );
-    if (!isOvertaken && job.ending?.stoppedFor !== "pause") return;
+    if (!isOvertaken && job.result?.stoppedFor !== "pause") return;
     job.stop("request");
     await job.ended;
-    if (this.attempts.get(key) === attempt) this.attempts.delete(key);
+    if (this.runs.get(key) === attempt) this.runs.delete(key);
   }
 }

@@ -86,7 +86,7 @@ export class Commands {
 
   private choose({ command, script }: CommandRequest): Script {
     if (!command?.trim() === !script) {
-      throw new BatonError("INVALID_ARGUMENT", "Give either command or script.", this.offer());
+      throw new BatonError("INVALID_ARGUMENT", "Give either command or script.", this.suggestion());
     }
     if (command?.includes("\0")) {
       throw new BatonError("INVALID_ARGUMENT", "The command holds a NUL character.", "Pass such data as stdin.");
@@ -95,7 +95,7 @@ export class Commands {
     if (!this.onlyScripts) return { command: command ?? "" };
     const name = this.scriptFor(command ?? "");
     if (name !== undefined) return this.scriptNamed(name);
-    throw new BatonError("FORBIDDEN", "The owner allows only named scripts.", this.offer());
+    throw new BatonError("FORBIDDEN", "The owner allows only named scripts.", this.suggestion());
   }
 
   private scriptNamed(name: string): Script {
@@ -105,11 +105,11 @@ export class Commands {
     throw new BatonError(
       "NOT_FOUND",
       `There is no script ${showName(name)}.`,
-      near ? `Did you mean ${near}?` : this.offer(),
+      near ? `Did you mean ${near}?` : this.suggestion(),
     );
   }
 
-  private offer(): string {
+  private suggestion(): string {
     if (this.scripts.size > 0) return `The scripts are: ${listSome(this.scriptNames, 30)}.`;
     return this.onlyScripts ? "Ask the owner to define a script." : 'Pass a command, such as "npm test".';
   }

@@ -8,14 +8,14 @@ import type { Workspace } from "../../files/workspace/workspace.js";
 import { type Confinement, makeScratch } from "../sandbox/sandbox.js";
 import type { Job } from "./jobs/job.js";
 import type { Jobs } from "./jobs/jobs.js";
-import type { Project } from "./tests/code-project.js";
+import type { CodeProject } from "./tests/code-project.js";
 import { findProject } from "./tests/find-project.js";
 import { javaReadable, type JavaSettings } from "./tests/java/build.js";
-import { demandLauncher, type Launch, testLaunch } from "./tests/java/console-launcher.js";
+import { demandLauncher, type JavaLaunch, testLaunch } from "./tests/java/console-launcher.js";
 import { javaBuilds, withJavaPaths } from "./tests/java/java-runner.js";
 import { compileSources, javacBuild } from "./tests/java/javac.js";
 import { selectJavaTests } from "./tests/java/select.js";
-import { type Bench, benchFor, type Selection } from "./tests/runner.js";
+import { contextFor, type RunContext, type TestFilter } from "./tests/runner.js";
 
 export interface JavaParts {
   readonly workspace: Workspace;
@@ -28,13 +28,13 @@ export interface JavaParts {
 
 /** A compiled Java project, for whoever starts its JVM themselves, as the debugger does. */
 export interface JavaProgram {
-  readonly project: Project;
+  readonly project: CodeProject;
   /** Host paths of the project's classes, those of its tests, and their libraries. */
   readonly classpath: readonly string[];
   /** The folder and the host paths that its JVM needs in the sandbox. */
   readonly confinement: Required<Pick<Confinement, "cwd" | "readable" | "writable">>;
   /** How to run tests in one JVM. `javaArguments` makes a command line of it. */
-  testLaunch(selection: Selection): Promise<Launch>;
+  testLaunch(selection: TestFilter): Promise<JavaLaunch>;
   /** Compiles these files as they are now, and returns a new host folder that holds only their classes. */
   recompile(call: Call, files: readonly string[], release?: number): Promise<string>;
   /** Removes the classes that were compiled outside the workspace. */
@@ -56,21 +56,21 @@ export async function buildJavaProgram(parts: JavaParts, call: Call, path: Check
   const scratch = await makeScratch();
 
   /** As a job, so that it is bounded, and what a build writes into the workspace is recorded. */
-  async function onBench<T>(during: Call, work: (bench: Bench) => Promise<T>): Promise<T> {
+  async function asJob<T>(during: Call, work: (context: RunContext) => Promise<T>): Promise<T> {
     const results: T[] = [];
     const job = await jobs.start(during, {
       title: `build of ${project.folder.relative} with ${runner}`,
       cwd: project.folder,
       timeoutSeconds: LIMITS.commandSeconds,
       work: async (execute) =>
-        void results.push(await work(withJavaPaths(benchFor(project, scratch.folder, execute), java))),
+        void results.push(await work(withJavaPaths(contextFor(project, scratch.folder, execute), java))),
     });
     await finish(job, during.signal);
     return results[0] as T;
   }
 
   try {
-    const compiled = await onBench(call, (bench) => build.compile(bench));
+    const compiled = await asJob(call, (context) => build.compile(context));
     return {
       project,
       classpath: compiled.classpath,
@@ -78,8 +78,8 @@ export async function buildJavaProgram(parts: JavaParts, call: Call, path: Check
       testLaunch: async (selection) =>
         testLaunch(await demandLauncher(project, java), compiled, await selectJavaTests(project, selection)),
       recompile: (during, files, release) =>
-        onBench(during, (bench) =>
-          compileSources(bench, files, compiled.classpath, { release, environment: parts.jdk }),
+        asJob(during, (context) =>
+          compileSources(context, files, compiled.classpath, { release, environment: parts.jdk }),
         ),
       remove: () => scratch.remove(),
     };

@@ -7,7 +7,7 @@ import { type Completed, runProgram } from "../../base/process/run-program.js";
 import { startProgram } from "../../base/process/start-program.js";
 import { confinedEnvironment, homeFolders, trustedPath } from "./environment.js";
 import { holdGitStandIn } from "./git-stand-in.js";
-import { hiding, hostLayers, inMountOrder, type Layer, systemLayers } from "./host-view.js";
+import { hostLayers, inMountOrder, type MountLayer, systemLayers, withHidden } from "./host-view.js";
 import { type ConfinedProgram, type Confinement, noSandbox, type Sandbox, type SandboxParts } from "./sandbox.js";
 import { SharedLoopback } from "./shared-loopback.js";
 import { supervise } from "./supervise.js";
@@ -31,7 +31,7 @@ const CLOSE_INHERITED = "for path in /proc/self/fd/*; do fd=${path##*/}; ((fd > 
 interface Setup {
   readonly bubblewrap: string;
   readonly isolation: readonly string[];
-  readonly system: readonly Layer[];
+  readonly system: readonly MountLayer[];
   readonly toolchains: readonly string[];
   readonly loopback: SharedLoopback;
   readonly placeholder: string;
@@ -60,12 +60,12 @@ export class Bubblewrap implements Sandbox {
     const view = new WorkspaceView(workspace, setup.placeholder, settings.protectedPaths);
     try {
       await view.build(readOnly);
-      const [launcher = "", ...words] = await this.commandLine(setup, view, confinement);
+      const [launcher = "", ...launcherArgs] = await this.commandLine(setup, view, confinement);
       confinement.signal?.throwIfAborted();
       if (this.closed) throw new BatonError("UNAVAILABLE", "The server is stopping.", "Try again when it is back.");
       const started = startProgram(
         launcher,
-        [...words, "--", ...withinLimits(settings.maxProcesses), command, ...args],
+        [...launcherArgs, "--", ...withinLimits(settings.maxProcesses), command, ...args],
         {
           environment: { ...confinedEnvironment(settings), ...confinement.environment },
           descriptors: view.descriptors,
@@ -99,20 +99,20 @@ export class Bubblewrap implements Sandbox {
     const { workspace, settings } = this.parts;
     const { readable = [], writable = [], cwd } = confinement;
     const network = settings.network ? "host" : confinement.network;
-    const entrance = network === "shared" ? await setup.loopback.entrance() : undefined;
+    const joinCommand = network === "shared" ? await setup.loopback.joinCommand() : undefined;
     const outside = {
       homes: homeFolders(settings),
       readable: [...setup.toolchains, ...settings.readable, ...readable],
       writable: [...settings.writable, ...writable],
     };
     const shown = [...(await hostLayers(setup.system, outside, workspace.mounts)), ...view.layers];
-    const layers = await hiding(settings.hidden, shown, setup.placeholder);
+    const layers = await withHidden(settings.hidden, shown, setup.placeholder);
     return [
       ...(confinement.oneOutput ? throughOnePipe() : []),
-      ...(entrance ?? []),
+      ...(joinCommand ?? []),
       setup.bubblewrap,
       ...setup.isolation,
-      ...(network === "host" || entrance !== undefined ? ["--share-net"] : []),
+      ...(network === "host" || joinCommand !== undefined ? ["--share-net"] : []),
       ...KERNEL_FOLDERS,
       ...inMountOrder(layers).flatMap((layer) => layer.args),
       ...SEAL,
@@ -154,13 +154,13 @@ async function prepare(parts: SandboxParts): Promise<Setup | string> {
 }
 
 /** The words that run a script and then become the program that follows them. None where there is no bash. */
-function before(script: string, redirection = ""): string[] {
+function bashPrelude(script: string, redirection = ""): string[] {
   return existsSync(BASH) ? [BASH, "--norc", "-c", `${script} exec -- "$@" ${redirection}`, "sandbox"] : [];
 }
 
 /** Goes before bubblewrap. Node's own pipes are sockets, which a program cannot open as /dev/stdout or /dev/stderr. */
 function throughOnePipe(): string[] {
-  return before("", "> >(exec /bin/cat) 2>&1");
+  return bashPrelude("", "> >(exec /bin/cat) 2>&1");
 }
 
 /**
@@ -168,5 +168,5 @@ function throughOnePipe(): string[] {
  * what the server itself inherited, since an open folder leads out of any sandbox.
  */
 function withinLimits(maxProcesses: number): string[] {
-  return before(`ulimit -c 0 -u ${maxProcesses * THREADS_PER_PROCESS} 2>/dev/null; ${CLOSE_INHERITED};`);
+  return bashPrelude(`ulimit -c 0 -u ${maxProcesses * THREADS_PER_PROCESS} 2>/dev/null; ${CLOSE_INHERITED};`);
 }

@@ -24,12 +24,12 @@ export interface GitEntries {
 const PACKAGE_FOLDER = /^(node_modules|site-packages)$/;
 const NAMES_PACKAGE_FOLDER = /node_modules|site-packages/i;
 
-interface Survey {
+interface MountScan {
   readonly closed: ClosedEntry[];
-  readonly packageFolders: Place[];
+  readonly packageFolders: ScannedPath[];
 }
 
-interface Place {
+interface ScannedPath {
   readonly real: string;
   readonly relative: string;
 }
@@ -43,15 +43,15 @@ export async function findClosedEntries(
   protection: Protection,
   protectedPaths: readonly string[],
 ): Promise<ClosedEntry[]> {
-  const { closed, packageFolders } = await survey(mount, protection);
+  const { closed, packageFolders } = await scanMount(mount, protection);
   const globs = protectedPaths.filter((glob) => NAMES_PACKAGE_FOLDER.test(glob));
   const isNamed = matcherFor(globs, { anyDepth: true, ignoreCase: true });
   const inPackages = packageFolders.map(async (folder) => {
-    const isLoose = ({ relative }: Place): boolean => !relative.includes("/", folder.relative.length + 1);
-    return closedBelow(folder, (place, isFolder) => {
+    const isDirectChild = ({ relative }: ScannedPath): boolean => !relative.includes("/", folder.relative.length + 1);
+    return closedBelow(folder, (entry, isFolder) => {
       // A file that lies beside the packages belongs to none of them.
-      const isStray = !isFolder && isLoose(place) && protection.closureOf(place.relative) === "secret";
-      return isStray || isNamed(place.relative) ? "hidden" : globs.length > 0 ? "enter" : "pass";
+      const isStray = !isFolder && isDirectChild(entry) && protection.closureOf(entry.relative) === "secret";
+      return isStray || isNamed(entry.relative) ? "hidden" : globs.length > 0 ? "enter" : "pass";
     });
   });
   return [...closed, ...(await Promise.all(inPackages)).flat()].filter(({ isLink }) => !isLink);
@@ -59,7 +59,7 @@ export async function findClosedEntries(
 
 /** The host path of every `.git` in one served folder, be it a folder, a file or a link. */
 export async function findGitEntries(mount: Mount, protection: Protection, withPackages: boolean): Promise<GitEntries> {
-  const { closed, packageFolders } = await survey(mount, protection);
+  const { closed, packageFolders } = await scanMount(mount, protection);
   const inPackages = (withPackages ? packageFolders : []).map((folder) =>
     closedBelow(folder, ({ relative }) => (relative.slice(-5).toLowerCase() === "/.git" ? "git" : "enter")),
   );
@@ -67,31 +67,31 @@ export async function findGitEntries(mount: Mount, protection: Protection, withP
   return { guarded: pathsOf(closed), inPackages: pathsOf((await Promise.all(inPackages)).flat()) };
 }
 
-async function survey({ real, name }: Mount, protection: Protection): Promise<Survey> {
-  const packageFolders: Place[] = [];
-  const judge: Judge = (place, isFolder, entryName) => {
-    const closure = protection.closureOf(place.relative);
+async function scanMount({ real, name }: Mount, protection: Protection): Promise<MountScan> {
+  const packageFolders: ScannedPath[] = [];
+  const classify: Classifier = (entry, isFolder, entryName) => {
+    const closure = protection.closureOf(entry.relative);
     if (closure !== undefined) return closure === "temporary" ? "pass" : closure === "git" ? "git" : "hidden";
     if (!isFolder || !PACKAGE_FOLDER.test(entryName)) return "enter";
-    packageFolders.push(place);
+    packageFolders.push(entry);
     return "pass";
   };
-  return { closed: await closedBelow({ real, relative: name || "." }, judge, true), packageFolders };
+  return { closed: await closedBelow({ real, relative: name || "." }, classify, true), packageFolders };
 }
 
-type Judge = (place: Place, isFolder: boolean, name: string) => "git" | "hidden" | "enter" | "pass";
+type Classifier = (entry: ScannedPath, isFolder: boolean, name: string) => "git" | "hidden" | "enter" | "pass";
 
-async function closedBelow(top: Place, judge: Judge, mustBeListed = false): Promise<ClosedEntry[]> {
+async function closedBelow(top: ScannedPath, classify: Classifier, mustBeListed = false): Promise<ClosedEntry[]> {
   const found: ClosedEntry[] = [];
 
   await walk(top.real, {
     visit({ dirent, hostPath: real, relative }) {
       const isFolder = dirent.isDirectory();
-      const verdict = judge({ real, relative: childName(top.relative, relative) }, isFolder, dirent.name);
-      if (verdict === "git" || verdict === "hidden") {
-        found.push({ real, isFolder, isLink: dirent.isSymbolicLink(), isGit: verdict === "git" });
+      const treatment = classify({ real, relative: childName(top.relative, relative) }, isFolder, dirent.name);
+      if (treatment === "git" || treatment === "hidden") {
+        found.push({ real, isFolder, isLink: dirent.isSymbolicLink(), isGit: treatment === "git" });
       }
-      return verdict === "enter";
+      return treatment === "enter";
     },
     onUnlisted(error, real) {
       if (real === top.real && mustBeListed) throw error;

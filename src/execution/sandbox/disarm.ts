@@ -6,7 +6,7 @@ import { segmentsBelow } from "../../files/workspace/locate.js";
 import { openExactly, pathOfHandle, readGitFile } from "./open-exactly.js";
 
 /** Each leads git to hooks, settings or commands that are kept elsewhere. */
-const DETOURS = ["commondir", "modules", "worktrees", "rebase-merge"];
+const REDIRECTS = ["commondir", "modules", "worktrees", "rebase-merge"];
 /** What `git init` and `git clone` write, by section. None of it names a program. */
 const PLAIN_SETTINGS = new Map([
   ["core", /^(repositoryformatversion|filemode|bare|logallrefupdates|symlinks|ignorecase|precomposeunicode)$/],
@@ -31,13 +31,13 @@ export async function disarm(dotGit: string, guarded: readonly string[]): Promis
   const isFixed = target !== undefined && normalize(target) === target && stats.nlink === 1;
   const homes = guarded.flatMap((folder) => [join(folder, "worktrees"), join(folder, "modules")]);
   if (isFixed && homes.some((home) => segmentsBelow(home, resolve(dirname(dotGit), target)))) return [];
-  return within(dirname(dotGit), async (folder) => [await setAside(folder, basename(dotGit))]);
+  return inOpenFolder(dirname(dotGit), async (folder) => [await setAside(folder, basename(dotGit))]);
 }
 
 function disarmFolder(dotGit: string): Promise<string[]> {
-  return within(dotGit, async (folder) => {
+  return inOpenFolder(dotGit, async (folder) => {
     const present = await readdir(folder);
-    const armed = DETOURS.filter((name) => present.includes(name));
+    const armed = REDIRECTS.filter((name) => present.includes(name));
     if (await hasHooks(join(folder, "hooks"))) armed.push("hooks");
 
     const config = await readGitFile(join(dotGit, "config"));
@@ -80,7 +80,7 @@ async function setAside(folder: string, name: string): Promise<string> {
 }
 
 /** Works in a folder by its descriptor, since a program that still runs could swap its name for a link. */
-async function within(path: string, work: (folder: string) => Promise<string[]>): Promise<string[]> {
+async function inOpenFolder(path: string, work: (folder: string) => Promise<string[]>): Promise<string[]> {
   const handle = await openExactly(path);
   if (handle === undefined) throw new Error(`${path} cannot be opened`);
   try {

@@ -1,7 +1,7 @@
 import { realpathSync } from "node:fs";
 import { userInfo } from "node:os";
 import { delimiter, dirname, isAbsolute } from "node:path";
-import { essentialEnvironment, type Environment } from "../../base/process/environment.js";
+import { type Environment, essentialEnvironment } from "../../base/process/environment.js";
 import { segmentsBelow } from "../../files/workspace/locate.js";
 import type { SandboxParts, SandboxSettings } from "./sandbox.js";
 
@@ -35,7 +35,7 @@ export function homeFolders({ hostEnvironment: { HOME = "" } }: SandboxSettings)
 }
 
 /** Whether an agent could decide what lies at a host path, or where a link on the way to it leads. */
-export function isWithinReach({ workspace, settings }: SandboxParts, path: string): boolean {
+export function isAgentWritable({ workspace, settings }: SandboxParts, path: string): boolean {
   const writable = settings.writable.flatMap((folder) => [folder, realOrSame(folder)]);
   for (let step = path; ; step = dirname(step)) {
     const real = realOrSame(step);
@@ -57,7 +57,7 @@ function realOrSame(path: string): string {
 export function trustedPath(parts: SandboxParts): Environment {
   const folders = (parts.settings.hostEnvironment.PATH ?? "").split(delimiter);
   const trusted = [...folders, "/usr/bin", "/bin"].filter(
-    (folder) => isAbsolute(folder) && !isWithinReach(parts, folder),
+    (folder) => isAbsolute(folder) && !isAgentWritable(parts, folder),
   );
   return { PATH: trusted.join(delimiter) };
 }

@@ -5,7 +5,7 @@ import { shortId } from "../../base/ids.js";
 import { isLiving } from "../../base/process/is-living.js";
 import { systemCode } from "../../base/system-errors.js";
 
-const CLAIM = /^baton-(\d+)-\w+$/;
+const MARKER = /^baton-(\d+)-\w+$/;
 
 /**
  * Keeps a `.git` in a root that has none for as long as a program runs, so that the sandbox has something to make
@@ -25,35 +25,35 @@ export function holdGitStandIn(root: string): () => void {
     );
   }
   if (stats !== undefined && !(stats.isDirectory() && isStandIn(folder))) return () => {};
-  const claim = join(folder, shortId(`baton-${process.pid}`));
-  stake(folder, claim);
-  return () => release(folder, claim);
+  const marker = join(folder, shortId(`baton-${process.pid}`));
+  writeMarker(folder, marker);
+  return () => release(folder, marker);
 }
 
 function isStandIn(folder: string): boolean {
   try {
-    return readdirSync(folder).every((name) => CLAIM.test(name));
+    return readdirSync(folder).every((name) => MARKER.test(name));
   } catch (error) {
     return systemCode(error) === "ENOENT";
   }
 }
 
-function stake(folder: string, claim: string): void {
+function writeMarker(folder: string, marker: string): void {
   mkdirSync(folder, { recursive: true });
   try {
-    writeFileSync(claim, "");
+    writeFileSync(marker, "");
   } catch (error) {
     if (systemCode(error) !== "ENOENT") throw error;
     // Another process let go in between.
-    stake(folder, claim);
+    writeMarker(folder, marker);
   }
 }
 
-function release(folder: string, claim: string): void {
+function release(folder: string, marker: string): void {
   try {
-    rmSync(claim, { force: true });
+    rmSync(marker, { force: true });
     for (const name of readdirSync(folder)) {
-      const pid = CLAIM.exec(name)?.[1];
+      const pid = MARKER.exec(name)?.[1];
       if (pid !== undefined && !isLiving(Number(pid))) rmSync(join(folder, name), { force: true });
     }
     rmdirSync(folder);

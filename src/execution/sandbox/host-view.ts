@@ -4,7 +4,7 @@ import { segmentsBelow } from "../../files/workspace/locate.js";
 import type { Mounts } from "../../files/workspace/mounts.js";
 
 /** One step in building the sandbox's file system: where it acts, and its arguments for bubblewrap. */
-export interface Layer {
+export interface MountLayer {
   readonly path: string;
   readonly args: readonly string[];
   /** The real host location that it shows, if any. */
@@ -34,14 +34,14 @@ const SYSTEM_FILES = [
 
 const holds = (folder: string, path: string): boolean => segmentsBelow(folder, path) !== undefined;
 
-async function bind(option: string, path: string): Promise<Layer[]> {
+async function bind(option: string, path: string): Promise<MountLayer[]> {
   const real = await realpath(path).catch(() => undefined);
   return real === undefined ? [] : [{ path, args: [option, real, path], shows: real }];
 }
 
 /** The programs, libraries and settings of the operating system, read-only. */
-export async function systemLayers(): Promise<Layer[]> {
-  const folders = SYSTEM_FOLDERS.map(async (path): Promise<Layer[]> => {
+export async function systemLayers(): Promise<MountLayer[]> {
+  const folders = SYSTEM_FOLDERS.map(async (path): Promise<MountLayer[]> => {
     const target = await readlink(path).catch(() => undefined);
     return target === undefined ? bind("--ro-bind", path) : [{ path, args: ["--symlink", target, path] }];
   });
@@ -51,9 +51,9 @@ export async function systemLayers(): Promise<Layer[]> {
 }
 
 /** The system's layers, and with them all else that a program sees outside the workspace. */
-export async function hostLayers(system: readonly Layer[], view: HostView, mounts: Mounts): Promise<Layer[]> {
+export async function hostLayers(system: readonly MountLayer[], view: HostView, mounts: Mounts): Promise<MountLayer[]> {
   const empty = ["/tmp", "/var/tmp", ...view.homes].filter((path) => path !== "/" && mounts.place(path) === undefined);
-  const layers: Layer[] = [...system, ...empty.map((path) => ({ path, args: ["--tmpfs", path] }))];
+  const layers: MountLayer[] = [...system, ...empty.map((path) => ({ path, args: ["--tmpfs", path] }))];
   const extras = await Promise.all([
     ...view.readable.toSorted().map((path) => bind("--ro-bind", path)),
     ...view.writable.map((path) => bind("--bind", path)),
@@ -72,21 +72,21 @@ export async function hostLayers(system: readonly Layer[], view: HostView, mount
 }
 
 /** The same layers, with the hidden paths covered wherever one of them would show any. */
-export async function hiding(
+export async function withHidden(
   hidden: readonly string[],
-  layers: readonly Layer[],
+  layers: readonly MountLayer[],
   placeholder: string,
-): Promise<Layer[]> {
+): Promise<MountLayer[]> {
   const covers = await Promise.all(hidden.map((path) => cover(path, layers, placeholder)));
   return [...layers, ...covers.flat()];
 }
 
-function isShown(layers: readonly Layer[], path: string): boolean {
+function isShown(layers: readonly MountLayer[], path: string): boolean {
   const top = inMountOrder(layers).findLast((layer) => holds(layer.path, path));
   return top !== undefined && top.args[0] !== "--tmpfs";
 }
 
-async function cover(hidden: string, layers: readonly Layer[], placeholder: string): Promise<Layer[]> {
+async function cover(hidden: string, layers: readonly MountLayer[], placeholder: string): Promise<MountLayer[]> {
   const real = await realpath(hidden).catch(() => undefined);
   if (real === undefined) return [];
   const isFolder = (await stat(real)).isDirectory();
@@ -99,7 +99,7 @@ async function cover(hidden: string, layers: readonly Layer[], placeholder: stri
 }
 
 /** A mount hides what was mounted below it earlier, so the shallow ones go first. Of two at one path the later wins. */
-export function inMountOrder(layers: readonly Layer[]): Layer[] {
-  const depth = ({ path }: Layer): number => path.split("/").filter(Boolean).length;
+export function inMountOrder(layers: readonly MountLayer[]): MountLayer[] {
+  const depth = ({ path }: MountLayer): number => path.split("/").filter(Boolean).length;
   return layers.toSorted((a, b) => depth(a) - depth(b));
 }

@@ -9,13 +9,13 @@ export interface PauseSwitch {
   check(caller: Caller): void;
 }
 
-const LOOK_EVERY_MS = 100;
+const POLL_MS = 100;
 
 /** Another process may throw the switch, and sends no word. This keeps looking until its result is called. */
 export function whilePaused(pause: PauseSwitch, act: () => void): () => void {
   const timer = setInterval(() => {
     if (isOn(pause)) act();
-  }, LOOK_EVERY_MS).unref();
+  }, POLL_MS).unref();
   return () => clearInterval(timer);
 }
 

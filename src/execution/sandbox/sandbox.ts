@@ -84,13 +84,13 @@ export async function demandSandbox(sandbox: Sandbox): Promise<void> {
   if (obstacle !== undefined) throw noSandbox(obstacle);
 }
 
-export interface Scratch {
+export interface ScratchFolder {
   readonly folder: string;
   remove(): Promise<void>;
 }
 
 /** A new host folder to pass as `writable`. A program can leave links in it, so never follow one there. */
-export async function makeScratch(): Promise<Scratch> {
+export async function makeScratch(): Promise<ScratchFolder> {
   const folder = await realpath(await mkdtemp(join(tmpdir(), "baton-scratch-")));
   // A program may have taken away the right to delete. What is left is then the system's to clear.
   const remove = (): Promise<void> => rm(folder, { recursive: true, force: true }).catch(() => {});

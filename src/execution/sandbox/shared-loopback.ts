@@ -20,7 +20,7 @@ export class SharedLoopback {
   ) {}
 
   /** The words to put before bubblewrap's, or undefined where the system does not allow joining. */
-  entrance(): Promise<string[] | undefined> {
+  joinCommand(): Promise<string[] | undefined> {
     return (this.opening ??= this.open());
   }
 

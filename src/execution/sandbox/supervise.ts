@@ -5,7 +5,7 @@ import type { ConfinedProgram } from "./sandbox.js";
 
 const COUNT_EVERY_MS = 250;
 const GRACE_MS = 2_000;
-const LOOK_EVERY_MS = 20;
+const POLL_MS = 20;
 const LONGEST_SETUP_MS = 5_000;
 
 /** The host's number for the first process in a sandbox. It leads the process group, and its end ends all the others. */
@@ -53,8 +53,8 @@ export function supervise(program: Program, maxProcesses: number, signal?: Abort
     const isAlive = (): boolean => program.child.exitCode === null && program.child.signalCode === null;
     const signalInside = async (name: NodeJS.Signals): Promise<boolean> =>
       isAlive() && signalGroup(await firstProcess(program), name);
-    const patience = performance.now() + LONGEST_SETUP_MS;
-    while (isAlive() && !(await signalInside("SIGTERM")) && performance.now() < patience) await sleep(LOOK_EVERY_MS);
+    const setupDeadline = performance.now() + LONGEST_SETUP_MS;
+    while (isAlive() && !(await signalInside("SIGTERM")) && performance.now() < setupDeadline) await sleep(POLL_MS);
     await Promise.race([ended, sleep(graceMs, undefined, { ref: false })]);
     await signalInside("SIGKILL");
     await program.stop(graceMs);

@@ -8,7 +8,7 @@ import { count } from "../../base/wording.js";
 import type { Mount } from "../../files/workspace/checked-path.js";
 import type { Workspace } from "../../files/workspace/workspace.js";
 import { type ClosedEntry, findClosedEntries } from "./closed-entries.js";
-import type { Layer } from "./host-view.js";
+import type { MountLayer } from "./host-view.js";
 import { openExactly, readGitFile } from "./open-exactly.js";
 
 const FIRST_DESCRIPTOR = 3;
@@ -21,7 +21,7 @@ const GIT_CREDENTIAL = /(?<=https?:\/\/)[^/\s]+@|^[ \t]*(extraheader|password|sm
  * it for a link at the right moment, and have any folder of the host mounted in its place.
  */
 export class WorkspaceView {
-  readonly layers: Layer[] = [];
+  readonly layers: MountLayer[] = [];
   private readonly handles: FileHandle[] = [];
 
   constructor(
@@ -76,7 +76,7 @@ export class WorkspaceView {
 
   private async bind(option: string, path: string): Promise<void> {
     const handle = await openExactly(path);
-    if (handle === undefined) throw shifted();
+    if (handle === undefined) throw folderMoved();
     this.layers.push({ path, args: [option, String(FIRST_DESCRIPTOR + this.handles.length), path] });
     this.handles.push(handle);
   }
@@ -98,7 +98,7 @@ function tooMany(found: number): BatonError {
   );
 }
 
-function shifted(): BatonError {
+function folderMoved(): BatonError {
   return new BatonError("UNAVAILABLE", "A folder moved while the sandbox was being set up.", "Try again.", {
     retryable: true,
   });

@@ -2,11 +2,11 @@ import * as z from "zod";
 import { Budget } from "../../base/budget.js";
 import { LIMITS } from "../../base/limits.js";
 import { count, showName } from "../../base/wording.js";
-import { showProblem, verdictOn } from "../../execution/code/diagnostics/problems.js";
-import { type Affected, exposedBy, type Impact, impactOf, isTestFile } from "../../execution/code/impact.js";
-import type { Visit } from "../../execution/code/servers/server.js";
+import { diagnose, showProblem } from "../../execution/code/diagnostics/problems.js";
+import { type AffectedSymbol, exposedBy, type Impact, impactOf, isTestFile } from "../../execution/code/impact.js";
+import type { CodeRequest } from "../../execution/code/servers/server.js";
 import { gather, type LanguageServers } from "../../execution/code/servers/servers.js";
-import { bySpot } from "../../execution/code/sources/source.js";
+import { byPosition } from "../../execution/code/sources/source.js";
 import { showSymbol } from "../../execution/code/symbols/describe.js";
 import { withSymbol } from "../../execution/code/symbols/lookup.js";
 import { cursor, lowered } from "../arguments.js";
@@ -14,52 +14,54 @@ import { defineTool, READS, type Reply, type ToolContext } from "../tool.js";
 import { filesMeant, pageOf, target } from "./shared.js";
 
 const input = z.object({ analysis: z.enum(["unused", "impact"]), ...target, depth: z.int().min(1).default(4), cursor });
-type Arguments = z.output<typeof input>;
+type AnalyzeArguments = z.output<typeof input>;
 
 async function unused(
   servers: LanguageServers,
-  visit: Visit,
-  { path, cursor: from }: Arguments,
+  request: CodeRequest,
+  { path, cursor: from }: AnalyzeArguments,
   context: ToolContext,
 ): Promise<Reply> {
-  const verdict = await verdictOn(servers, visit, await filesMeant(servers, { path, changed: false }, context));
-  const all = verdict.problems.filter((problem) => problem.unused).sort(bySpot);
+  const diagnosis = await diagnose(servers, request, await filesMeant(servers, { path, changed: false }, context));
+  const all = diagnosis.problems.filter((problem) => problem.unused).sort(byPosition);
   const page = await pageOf(all, { query: { path }, cursor: from, limit: LIMITS.maxMatches }, (items) => items);
-  const headline = `${count(all.length, "unused import or declaration", "unused imports and declarations")} in ${count(verdict.checked, "checked file")}.`;
+  const headline = `${count(all.length, "unused import or declaration", "unused imports and declarations")} in ${count(diagnosis.checked, "checked file")}.`;
   return {
-    data: { unused: page.items, checkedFiles: verdict.checked, complete: verdict.unchecked === 0, ...page.data },
+    data: { unused: page.items, checkedFiles: diagnosis.checked, complete: diagnosis.unchecked === 0, ...page.data },
     text: [headline, ...page.items.map(showProblem), ...page.more].join("\n"),
-    notes: [...visit.notes],
+    notes: [...request.notes],
   };
 }
 
 async function impactsOf(
   servers: LanguageServers,
-  visit: Visit,
-  args: Arguments,
+  request: CodeRequest,
+  args: AnalyzeArguments,
   context: ToolContext,
 ): Promise<Impact[]> {
-  const { until } = visit;
+  const { deadline } = request;
   const { value: depth, notes } = lowered("depth", args.depth, LIMITS.codeHierarchyDepth);
-  for (const note of notes) visit.notes.add(note);
+  for (const note of notes) request.notes.add(note);
   if (args.symbol !== undefined || args.line !== undefined) {
-    return [await withSymbol(servers, visit, args, (session, subject) => impactOf(session, [subject], depth, until))];
+    return [
+      await withSymbol(servers, request, args, (session, subject) => impactOf(session, [subject], depth, deadline)),
+    ];
   }
   const groups = servers.group(
     await filesMeant(servers, { path: args.path, changed: args.path === undefined }, context),
   );
   if (groups.size === 0)
-    visit.notes.add(`No source file ${args.path === undefined ? "has uncommitted changes" : "is there"}.`);
+    request.notes.add(`No source file ${args.path === undefined ? "has uncommitted changes" : "is there"}.`);
   const questions = [...groups].map(([server, paths]) =>
-    server.use(visit, async (session) => {
-      const impact = await impactOf(session, await exposedBy(session, paths), depth, until);
+    server.use(request, async (session) => {
+      const impact = await impactOf(session, await exposedBy(session, paths), depth, deadline);
       return { ...impact, files: [...impact.files, ...paths.filter(isTestFile)] };
     }),
   );
-  return (await gather(visit, questions)).answers;
+  return (await gather(request, questions)).answers;
 }
 
-function describeImpacts(impacts: readonly Impact[], visit: Visit): Reply {
+function describeImpacts(impacts: readonly Impact[], request: CodeRequest): Reply {
   const budget = new Budget();
   let truncated = impacts.some((impact) => impact.truncated);
   const fit = <Item>(items: readonly Item[]): Item[] => {
@@ -72,7 +74,7 @@ function describeImpacts(impacts: readonly Impact[], visit: Visit): Reply {
   const files = fit(all.filter((path) => !isTestFile(path)));
   const tests = fit(impacts.flatMap((impact) => impact.tests));
   const affected = fit(impacts.flatMap((impact) => impact.affected));
-  const show = (symbol: Affected): string => `- ${showSymbol(symbol)} (distance ${symbol.distance})`;
+  const show = (symbol: AffectedSymbol): string => `- ${showSymbol(symbol)} (distance ${symbol.distance})`;
   const text = [
     `Affects ${count(affected.length, "symbol")} in ${count(files.length, "file")}: ${files.map(showName).join(", ")}`,
     ...affected.map(show),
@@ -86,7 +88,7 @@ function describeImpacts(impacts: readonly Impact[], visit: Visit): Reply {
   return {
     data: { affected, files, tests, testFiles, truncated },
     text: text.join("\n"),
-    notes: [...notes, ...visit.notes],
+    notes: [...notes, ...request.notes],
   };
 }
 
@@ -104,8 +106,8 @@ export const analyzeCode = defineTool({
   input,
   async run(args, context) {
     const servers = context.service("languageServers");
-    const visit = servers.visit(context.call);
-    if (args.analysis === "unused") return unused(servers, visit, args, context);
-    return describeImpacts(await impactsOf(servers, visit, args, context), visit);
+    const request = servers.request(context.call);
+    if (args.analysis === "unused") return unused(servers, request, args, context);
+    return describeImpacts(await impactsOf(servers, request, args, context), request);
   },
 });

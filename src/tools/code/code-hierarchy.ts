@@ -27,19 +27,19 @@ export const codeHierarchy = defineTool({
   input: z.object({ ...target, direction: z.enum(DIRECTIONS).default("callers"), depth: z.int().min(1).default(1) }),
   async run({ direction, depth, ...query }, { call, service }) {
     const servers = service("languageServers");
-    const visit = servers.visit(call);
+    const request = servers.request(call);
     const levels = lowered("depth", depth, LIMITS.codeHierarchyDepth);
-    return withSymbol(servers, visit, query, async (session, subject) => {
+    return withSymbol(servers, request, query, async (session, subject) => {
       const { nodes, truncated } = await hierarchyOf(session, subject, direction, {
         depth: levels.value,
-        until: visit.until,
+        deadline: request.deadline,
       });
       const symbol = summarise(subject);
       const headline = `${nodes.length === 0 ? "No" : "The"} ${direction} of ${showSymbol(symbol)}`;
       return {
         data: { symbol, direction, nodes, truncated },
         text: [headline, ...linesOf(nodes)].join("\n"),
-        notes: [...levels.notes, ...visit.notes],
+        notes: [...levels.notes, ...request.notes],
       };
     });
   },

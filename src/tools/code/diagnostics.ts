@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { LIMITS } from "../../base/limits.js";
 import { count } from "../../base/wording.js";
-import { SEVERITIES, type Severity, showProblem, verdictOn } from "../../execution/code/diagnostics/problems.js";
+import { diagnose, SEVERITIES, type Severity, showProblem } from "../../execution/code/diagnostics/problems.js";
 import { cursor, flag, lowered, pathArgument } from "../arguments.js";
 import { defineTool, READS } from "../tool.js";
 import { filesMeant, pageOf } from "./shared.js";
@@ -28,9 +28,9 @@ export const diagnostics = defineTool({
   }),
   async run({ cursor: from, limit, compile, reload, ...query }, context) {
     const servers = context.service("languageServers");
-    const visit = { ...servers.visit(context.call), reload: reload && from === undefined };
+    const request = { ...servers.request(context.call), reload: reload && from === undefined };
     const paths = await filesMeant(servers, { path: query.path, changed: query.scope === "changed" }, context);
-    const { problems, checked, unchecked } = await verdictOn(servers, visit, paths, compile && from === undefined);
+    const { problems, checked, unchecked } = await diagnose(servers, request, paths, compile && from === undefined);
     const most = lowered("limit", limit, LIMITS.maxMatches);
     const listed = problems.filter(
       ({ severity }) => SEVERITIES.indexOf(severity) <= SEVERITIES.indexOf(query.severity),
@@ -50,7 +50,7 @@ export const diagnostics = defineTool({
         ...page.data,
       },
       text: [headline, ...page.items.map(showProblem), ...page.more].join("\n"),
-      notes: [...most.notes, ...visit.notes],
+      notes: [...most.notes, ...request.notes],
     };
   },
 });

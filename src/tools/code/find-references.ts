@@ -33,9 +33,9 @@ export const findReferences = defineTool({
   }),
   async run({ cursor: from, limit, ...query }, { call, service }) {
     const servers = service("languageServers");
-    const visit = servers.visit(call);
+    const request = servers.request(call);
     const most = lowered("limit", limit, LIMITS.maxMatches);
-    return withSymbol(servers, visit, query, async (session, subject) => {
+    return withSymbol(servers, request, query, async (session, subject) => {
       const all = await (query.kind === "references" ? usesOf : implementationsOf)(session, subject);
       const page = await pageOf(all, { query, cursor: from, limit: most.value }, (uses) =>
         explainUses(session, subject, uses),
@@ -45,7 +45,7 @@ export const findReferences = defineTool({
       return {
         data: { symbol, references: page.items, ...page.data },
         text: [headline, ...linesOf(page.items), ...page.more].join("\n"),
-        notes: [...most.notes, ...visit.notes],
+        notes: [...most.notes, ...request.notes],
       };
     });
   },

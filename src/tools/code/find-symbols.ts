@@ -4,12 +4,12 @@ import { BatonError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import { count } from "../../base/wording.js";
 import { showSymbol, type SymbolDetails } from "../../execution/code/symbols/describe.js";
-import { findSymbols as find, showTarget, type Target } from "../../execution/code/symbols/lookup.js";
+import { findSymbols as find, showQuery, type SymbolQuery } from "../../execution/code/symbols/lookup.js";
 import { defineTool, READS } from "../tool.js";
 import { target } from "./shared.js";
 
-interface Result {
-  readonly query: Target;
+interface QueryResult {
+  readonly query: SymbolQuery;
   readonly symbols: SymbolDetails[];
   readonly omitted?: number;
   readonly error?: BatonError;
@@ -23,7 +23,7 @@ function fromText(value: unknown): unknown {
 }
 
 /** Lists as many symbols as fit, and spends what room is left on their docs and then on their source. */
-function fit(results: readonly Result[]): Result[] {
+function fit(results: readonly QueryResult[]): QueryResult[] {
   const share = Math.floor((LIMITS.pageBytes * 0.9) / results.length);
   return results.map((result) => {
     const budget = new Budget(share);
@@ -37,8 +37,8 @@ function fit(results: readonly Result[]): Result[] {
   });
 }
 
-function show({ query, symbols, omitted, error }: Result): string {
-  const heading = `## ${showTarget(query)}`;
+function show({ query, symbols, omitted, error }: QueryResult): string {
+  const heading = `## ${showQuery(query)}`;
   if (error !== undefined) return `${heading}\n${error.code}: ${error.message} ${error.suggestion}`;
   if (symbols.length === 0) return `${heading}\nNothing found. Letter case counts. Try the last name alone.`;
   const entries = symbols.map((symbol) =>
@@ -67,11 +67,11 @@ export const findSymbols = defineTool({
   }),
   async run({ queries }, { call, service }) {
     const servers = service("languageServers");
-    const visit = servers.visit(call);
-    const found: Result[] = [];
+    const request = servers.request(call);
+    const found: QueryResult[] = [];
     for (const query of queries) {
       try {
-        found.push({ query, symbols: await find(servers, visit, query) });
+        found.push({ query, symbols: await find(servers, request, query) });
       } catch (error) {
         if (!(error instanceof BatonError) || call.signal.aborted) throw error;
         found.push({ query, symbols: [], error });
@@ -90,6 +90,6 @@ export const findSymbols = defineTool({
       },
     }));
     const truncated = results.some(({ omitted }) => omitted !== undefined);
-    return { data: { results: plain, truncated }, text: results.map(show).join("\n\n"), notes: [...visit.notes] };
+    return { data: { results: plain, truncated }, text: results.map(show).join("\n\n"), notes: [...request.notes] };
   },
 });

@@ -4,12 +4,12 @@ import { BatonError } from "../../base/errors.js";
 import { count } from "../../base/wording.js";
 import { showProblem } from "../../execution/code/diagnostics/problems.js";
 import { fixEdits, fixesIn, formatEdits, importEdits } from "../../execution/code/refactor/file-actions.js";
-import { carryOut, type Proposal, propose } from "../../execution/code/refactor/proposal.js";
+import { applyRefactoring, planRefactoring, type Refactoring } from "../../execution/code/refactor/refactoring.js";
 import { checkNewName, renameEdits } from "../../execution/code/refactor/rename.js";
-import type { Visit } from "../../execution/code/servers/server.js";
+import type { CodeRequest } from "../../execution/code/servers/server.js";
 import type { LanguageServers } from "../../execution/code/servers/servers.js";
-import type { Session } from "../../execution/code/servers/session.js";
-import type { Source } from "../../execution/code/sources/source.js";
+import type { CodeSession } from "../../execution/code/servers/session.js";
+import type { SourceFile } from "../../execution/code/sources/source.js";
 import { withSymbol } from "../../execution/code/symbols/lookup.js";
 import type { ChangeResult } from "../../files/changes/changes.js";
 import { describeChange } from "../../files/changes/describe-change.js";
@@ -24,25 +24,25 @@ const input = z.object({
   fix: z.string().optional().describe("A title from list_fixes"),
   ...changeOptions,
 });
-type Arguments = z.output<typeof input>;
+type RefactorArguments = z.output<typeof input>;
 
-function required(value: string | undefined, name: string, { action }: Arguments): string {
+function required(value: string | undefined, name: string, { action }: RefactorArguments): string {
   if (value !== undefined) return value;
   throw new BatonError("INVALID_ARGUMENT", `The action ${action} needs ${name}.`, "Add it and call again.");
 }
 
 async function withFile<T>(
   servers: LanguageServers,
-  visit: Visit,
-  args: Arguments,
-  work: (session: Session, source: Source) => Promise<T>,
+  request: CodeRequest,
+  args: RefactorArguments,
+  work: (session: CodeSession, source: SourceFile) => Promise<T>,
 ): Promise<T> {
   const path = await servers.parts.workspace.resolve(required(args.path, "path", args), "read");
-  return servers.demandServerOf(path).use(visit, async (session) => work(session, await session.read(path.relative)));
+  return servers.demandServerOf(path).use(request, async (session) => work(session, await session.read(path.relative)));
 }
 
-async function listFixes(servers: LanguageServers, visit: Visit, args: Arguments): Promise<Reply> {
-  const all = await withFile(servers, visit, args, (session, source) => fixesIn(session, source, args.line));
+async function listFixes(servers: LanguageServers, request: CodeRequest, args: RefactorArguments): Promise<Reply> {
+  const all = await withFile(servers, request, args, (session, source) => fixesIn(session, source, args.line));
   const fixes = fitting(all.map(({ title, problem }) => ({ title, problem })));
   const lines = fixes.flatMap(({ title, problem }, index) => [
     ...(problem === fixes[index - 1]?.problem ? [] : [showProblem(problem)]),
@@ -52,21 +52,21 @@ async function listFixes(servers: LanguageServers, visit: Visit, args: Arguments
   return {
     data: { fixes, truncated },
     text: [count(all.length, "fix", "fixes"), ...lines].join("\n"),
-    notes: [...(truncated ? ["Truncated. Give a line to see its fixes."] : []), ...visit.notes],
+    notes: [...(truncated ? ["Truncated. Give a line to see its fixes."] : []), ...request.notes],
   };
 }
 
-function proposalFor(servers: LanguageServers, visit: Visit, args: Arguments): Promise<Proposal> {
+function refactoringFor(servers: LanguageServers, request: CodeRequest, args: RefactorArguments): Promise<Refactoring> {
   if (args.action === "rename") {
     const newName = checkNewName(args.newName);
-    return withSymbol(servers, visit, args, async (session, subject) =>
-      propose(session, await renameEdits(session, subject, newName, args.force === true)),
+    return withSymbol(servers, request, args, async (session, subject) =>
+      planRefactoring(session, await renameEdits(session, subject, newName, args.force === true)),
     );
   }
   const title = args.action === "apply_fix" ? required(args.fix, "fix", args) : undefined;
-  return withFile(servers, visit, args, async (session, source) => {
-    if (title !== undefined) return propose(session, await fixEdits(session, source, args.line, title));
-    return propose(session, await (args.action === "format" ? formatEdits : importEdits)(session, source));
+  return withFile(servers, request, args, async (session, source) => {
+    if (title !== undefined) return planRefactoring(session, await fixEdits(session, source, args.line, title));
+    return planRefactoring(session, await (args.action === "format" ? formatEdits : importEdits)(session, source));
   });
 }
 
@@ -82,15 +82,15 @@ export const refactor = defineTool({
   input,
   async run(args, { call, changes, service }) {
     const servers = service("languageServers");
-    const visit = servers.visit(call);
-    if (args.action === "list_fixes") return listFixes(servers, visit, args);
+    const request = servers.request(call);
+    if (args.action === "list_fixes") return listFixes(servers, request, args);
     // After a rename has landed, a repeat of the request would no longer find the symbol.
     const earlier = changes.recall<ChangeResult>(call);
     if (earlier !== undefined) return describeChange(earlier);
-    const proposal = await proposalFor(servers, visit, args);
+    const refactoring = await refactoringFor(servers, request, args);
     const result = await changes.apply(call, { dryRun: args.dryRun, force: args.force }, async (draft) => {
-      for (const note of visit.notes) draft.note(note);
-      await carryOut(proposal, draft);
+      for (const note of request.notes) draft.note(note);
+      await applyRefactoring(refactoring, draft);
     });
     return describeChange(result);
   },

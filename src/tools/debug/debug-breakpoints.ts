@@ -2,7 +2,7 @@ import * as z from "zod";
 import { fitting } from "../../base/budget.js";
 import { LIMITS } from "../../base/limits.js";
 import { count, showName } from "../../base/wording.js";
-import { checkBreakpoint, placeOf } from "../../execution/debug/breakpoints.js";
+import { checkBreakpoint, locationOf } from "../../execution/debug/breakpoints.js";
 import type { Binding } from "../../execution/debug/debugger.js";
 import type { DebugSession } from "../../execution/debug/session.js";
 import { flag } from "../arguments.js";
@@ -21,7 +21,7 @@ async function describeBreakpoints(session: DebugSession): Promise<Reply> {
   const shown = fitting(all);
   const lines = shown.map(
     (one) =>
-      `${one.id} ${placeOf(one)}${one.condition ? ` if ${showName(one.condition)}` : ""}: ${one.state}, ${count(one.hits, "hit")}`,
+      `${one.id} ${locationOf(one)}${one.condition ? ` if ${showName(one.condition)}` : ""}: ${one.state}, ${count(one.hits, "hit")}`,
   );
   const truncated = shown.length < all.length;
   return {

@@ -3,7 +3,7 @@ import { fitting } from "../../base/budget.js";
 import { decodeCursor, encodeCursor } from "../../base/cursor.js";
 import { LIMITS } from "../../base/limits.js";
 import { showName } from "../../base/wording.js";
-import type { Page, Range } from "../../execution/debug/debugger.js";
+import type { ItemPage, ItemRange } from "../../execution/debug/debugger.js";
 import type { DebugSession } from "../../execution/debug/session.js";
 import { cursor, lowered } from "../arguments.js";
 import { defineTool, type Hints, type Reply, type Tool } from "../tool.js";
@@ -20,29 +20,29 @@ const input = z.object({
   cursor,
   sessionId,
 });
-type Arguments = z.output<typeof input>;
+type InspectArguments = z.output<typeof input>;
 
 const POSITION = z.tuple([z.int(), z.int32().min(0)]);
 
-interface View extends Page<{ readonly data: object; readonly line: string }> {
+interface InspectedPage extends ItemPage<{ readonly data: object; readonly line: string }> {
   readonly field: string;
   /** What stands before the items. */
   readonly head?: { readonly data: object; readonly line: string };
 }
 
-async function threads(session: DebugSession, _: Arguments, range: Range): Promise<View> {
+async function threads(session: DebugSession, _: InspectArguments, range: ItemRange): Promise<InspectedPage> {
   const { items, total } = await session.demandLive().threads(range);
   const shown = items.map((data) => ({ data, line: `${data.threadId} ${showName(data.name)}: ${data.state}` }));
   return { field: "threads", items: shown, total };
 }
 
-async function stack(session: DebugSession, args: Arguments, range: Range): Promise<View> {
+async function stack(session: DebugSession, args: InspectArguments, range: ItemRange): Promise<InspectedPage> {
   const stop = session.demandStop();
   const { items, total } = await stackOf(session, args.threadId || stop.threadId, range);
   return { field: "frames", items: items.map((data) => ({ data, line: showFrame(data) })), total };
 }
 
-async function variables(session: DebugSession, args: Arguments, range: Range): Promise<View> {
+async function variables(session: DebugSession, args: InspectArguments, range: ItemRange): Promise<InspectedPage> {
   const named = args.frameId ? frameOf(session, args.frameId) : undefined;
   const stop = session.demandStop();
   const thread = args.threadId || stop.threadId;
@@ -60,7 +60,7 @@ async function variables(session: DebugSession, args: Arguments, range: Range): 
 
 const VIEWS = { threads, stack, variables };
 
-async function inspect(session: DebugSession, args: Arguments): Promise<Reply> {
+async function inspect(session: DebugSession, args: InspectArguments): Promise<Reply> {
   const query = [session.id, args.view, args.expression, args.frameId, args.threadId];
   const [stopNumber, from] = args.cursor ? decodeCursor(args.cursor, query, POSITION) : [session.stopNumber, 0];
   if (args.cursor && args.view !== "threads") demandSameStop(session, stopNumber, "cursor");

@@ -5,7 +5,7 @@ import { LIMITS } from "../../base/limits.js";
 import { count, showName } from "../../base/wording.js";
 import { checkBreakpoint } from "../../execution/debug/breakpoints.js";
 import { showAddress } from "../../execution/debug/debugger.js";
-import type { DebugSession, State } from "../../execution/debug/session.js";
+import type { DebugSession, DebugState } from "../../execution/debug/session.js";
 import type { DebugPolicy, DebugSessions } from "../../execution/debug/sessions.js";
 import { pathArgument } from "../arguments.js";
 import { defineTool, type Hints, type Reply, type Tool, type ToolContext } from "../tool.js";
@@ -24,15 +24,13 @@ const input = z.object({
   breakpoints,
   sessionId,
 });
-type Arguments = z.output<typeof input>;
+type SessionArguments = z.output<typeof input>;
 
 async function list(sessions: DebugSessions, path: string, { call, workspace }: ToolContext): Promise<Reply> {
   const all = await sessions.targets(call, await workspace.resolve(path, "read"));
   const targets = fitting(all, LIMITS.pageBytes / 2);
   const addresses = sessions.policy.addresses.map(showAddress);
-  const own = sessions
-    .ownedBy(call.caller)
-    .map(({ id, state, opening }) => ({ sessionId: id, state, of: opening.title }));
+  const own = sessions.ownedBy(call.caller).map(({ id, state, spec }) => ({ sessionId: id, state, of: spec.title }));
   const lines = [
     ...targets.map(({ kind, name, path: file }) => `${kind} ${showName(name)} in ${showName(file)}`),
     ...addresses.map((address) => `address ${address}`),
@@ -48,7 +46,7 @@ async function list(sessions: DebugSessions, path: string, { call, workspace }: 
 
 async function open(
   sessions: DebugSessions,
-  request: Arguments,
+  request: SessionArguments,
   { call, workspace }: ToolContext,
 ): Promise<DebugSession> {
   const { action, main, test, args, address } = request;
@@ -83,7 +81,7 @@ export function debugSession({ waitSeconds, idleSeconds }: DebugPolicy, hints: H
         return session.inTurn(call, () => describeState(session, context));
       }
       const session = await open(sessions, request, context);
-      const awaited: State[] = request.action === "launch" ? ["paused", "ended"] : ["running", "paused", "ended"];
+      const awaited: DebugState[] = request.action === "launch" ? ["paused", "ended"] : ["running", "paused", "ended"];
       await session.waitFor(awaited, waitSeconds, call.signal);
       // A caller who cancels never learns the session's id.
       if (call.signal.aborted) await session.end("detached");

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { count, listSome, showName } from "../../base/wording.js";
-import type { Swapped } from "../../execution/debug/debugger.js";
+import type { SwapResult } from "../../execution/debug/debugger.js";
 import { pathList } from "../arguments.js";
 import { defineTool, type Hints, type Reply, type Tool } from "../tool.js";
 import { sessionId } from "./arguments.js";
@@ -10,7 +10,7 @@ const NAMES_SHOWN = 30;
 
 const some = (names: readonly string[]): string => listSome(names.map(showName), NAMES_SHOWN);
 
-function describeSwap(result: Swapped, isLaunched: boolean): Required<Omit<Reply, "images">> {
+function describeSwap(result: SwapResult, isLaunched: boolean): Required<Omit<Reply, "images">> {
   const { paths, swapped, notLoaded, restarted, threadsInOldCode } = result;
   const later = isLaunched
     ? "They will load with the new code"
@@ -55,10 +55,7 @@ export function debugSwap(hints: Hints): Tool {
       const session = sessions.find(call.caller, args.sessionId);
       const paths = args.paths && (await Promise.all(args.paths.map((path) => workspace.resolve(path, "read"))));
       return session.inTurn(call, async () => {
-        const swap = describeSwap(
-          await session.demandLive().swap(call, paths, args.restart),
-          session.opening.isLaunched,
-        );
+        const swap = describeSwap(await session.demandLive().swap(call, paths, args.restart), session.spec.isLaunched);
         const { data, text, notes = [] } = await describeState(session, context);
         return { data: { ...swap.data, ...data }, text: `${swap.text}\n${text}`, notes: [...swap.notes, ...notes] };
       });

@@ -1,7 +1,7 @@
 import { cutToLength, fitting } from "../../base/budget.js";
 import { count, listSome, showName } from "../../base/wording.js";
-import { placeOf } from "../../execution/debug/breakpoints.js";
-import type { Stop, Variable } from "../../execution/debug/debugger.js";
+import { locationOf } from "../../execution/debug/breakpoints.js";
+import type { StopEvent, Variable } from "../../execution/debug/debugger.js";
 import type { DebugSession } from "../../execution/debug/session.js";
 import { readSourceLines } from "../../execution/debug/source-text.js";
 import { describeFiles } from "../run/describe-job.js";
@@ -33,7 +33,7 @@ export async function describeState(session: DebugSession, context: ToolContext)
   };
 }
 
-async function describeStop(session: DebugSession, stop: Stop, { workspace }: ToolContext): Promise<Reply> {
+async function describeStop(session: DebugSession, stop: StopEvent, { workspace }: ToolContext): Promise<Reply> {
   const { threadId, reason, breakpointId, exception, conditionError } = stop;
   const { frames, focus, total } = await topOfStack(session, threadId);
   const headline = `${session.id} is paused in thread ${showName(stop.thread)}: ${reason}${breakpointId ? ` ${breakpointId}` : ""}.`;
@@ -73,7 +73,7 @@ async function describeOther(session: DebugSession): Promise<Reply> {
     const text = state === "starting" ? `${id} is still building or starting its program.` : `${id} is running.`;
     return { data: {}, text, notes: ['Call debug_step with action "wait" for its next stop.'] };
   }
-  const { change, stoppedFor, notes = [] } = job?.ending ?? {};
+  const { change, stoppedFor, notes = [] } = job?.result ?? {};
   const changed = describeFiles(change);
   const missed = endReason === "exited" ? session.breakpoints.all().filter(({ hits }) => hits === 0) : [];
   return {
@@ -81,7 +81,7 @@ async function describeOther(session: DebugSession): Promise<Reply> {
     text: [session.explainEnd(), ...changed.lines].join("\n"),
     notes: [
       ...(job && stoppedFor && endReason === "lost" ? [job.explainStop(stoppedFor)] : []),
-      ...(missed.length > 0 ? [`It never stopped at ${listSome(missed.map(placeOf))}.`] : []),
+      ...(missed.length > 0 ? [`It never stopped at ${listSome(missed.map(locationOf))}.`] : []),
       ...notes,
     ],
   };

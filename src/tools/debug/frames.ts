@@ -1,14 +1,14 @@
 import { BatonError } from "../../base/errors.js";
 import { showName } from "../../base/wording.js";
-import type { Frame, FrameAt, Page, Range } from "../../execution/debug/debugger.js";
+import type { FrameAt, ItemPage, ItemRange, StackFrame } from "../../execution/debug/debugger.js";
 import type { DebugSession } from "../../execution/debug/session.js";
 
 const FRAMES_SEARCHED = 60;
 const FRAME_ID = /^s(\d{1,9})\.t(\w+)\.f(\d{1,9})$/;
 
-export type NamedFrame = Frame & { readonly frameId: string };
+export type NamedFrame = StackFrame & { readonly frameId: string };
 
-export function showPlace({ function: name, path, line }: Frame): string {
+export function showPlace({ function: name, path, line }: StackFrame): string {
   return path === undefined ? showName(name) : `${showName(path)}${line ? `:${line}` : ""} (${showName(name)})`;
 }
 
@@ -38,7 +38,11 @@ export function demandSameStop(session: DebugSession, stopNumber: number, handle
   );
 }
 
-export async function stackOf(session: DebugSession, threadId: string, range: Range): Promise<Page<NamedFrame>> {
+export async function stackOf(
+  session: DebugSession,
+  threadId: string,
+  range: ItemRange,
+): Promise<ItemPage<NamedFrame>> {
   const { items, total } = await session.demandLive().stack(threadId, range);
   const named = items.map((frame, at) => ({
     frameId: frameIdOf(session, { threadId, depth: range.from + at }),

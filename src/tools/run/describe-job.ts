@@ -15,16 +15,16 @@ export function positionOf(job: Job, cursor: string | undefined): number {
   return cursor === undefined ? 0 : decodeCursor(cursor, job.id, z.int().min(0));
 }
 
-export function stateOf({ ending }: Job): "running" | "exited" | "stopped" | "failed" {
-  if (ending === undefined) return "running";
-  return ending.stoppedFor !== undefined ? "stopped" : ending.error === undefined ? "exited" : "failed";
+export function stateOf({ result }: Job): "running" | "exited" | "stopped" | "failed" {
+  if (result === undefined) return "running";
+  return result.stoppedFor !== undefined ? "stopped" : result.error === undefined ? "exited" : "failed";
 }
 
 function headline(job: Job): string {
-  const { ending, id, seconds } = job;
-  if (ending === undefined) return `${id} is still running after ${seconds} s.`;
-  if (ending.stoppedFor !== undefined) return `${id} ran for ${seconds} s. ${job.explainStop(ending.stoppedFor)}`;
-  return ending.exitCode === null ? `${id} failed.` : `Exit code ${ending.exitCode} after ${seconds} s.`;
+  const { result, id, seconds } = job;
+  if (result === undefined) return `${id} is still running after ${seconds} s.`;
+  if (result.stoppedFor !== undefined) return `${id} ran for ${seconds} s. ${job.explainStop(result.stoppedFor)}`;
+  return result.exitCode === null ? `${id} failed.` : `Exit code ${result.exitCode} after ${seconds} s.`;
 }
 
 export function describeFiles(change: ChangeResult | undefined): { data: object; lines: string[] } {
@@ -44,17 +44,17 @@ export function describeFiles(change: ChangeResult | undefined): { data: object;
 
 /** A job's state with a stretch of its output. */
 export function describeOutput(job: Job, { text, resumeAt }: Excerpt): Reply {
-  const { id: processId, ending } = job;
-  const changed = describeFiles(ending?.change);
-  const next = resumeAt ?? (ending === undefined ? job.output.size : undefined);
+  const { id: processId, result } = job;
+  const changed = describeFiles(result?.change);
+  const next = resumeAt ?? (result === undefined ? job.output.size : undefined);
   const nextCursor = next === undefined ? undefined : encodeCursor(processId, next);
   const how = `processId "${processId}" and cursor "${nextCursor}"`;
   return {
     data: {
       processId,
       state: stateOf(job),
-      exitCode: ending?.exitCode ?? null,
-      stoppedFor: ending?.stoppedFor,
+      exitCode: result?.exitCode ?? null,
+      stoppedFor: result?.stoppedFor,
       seconds: job.seconds,
       output: text,
       ...(resumeAt !== undefined && { truncated: true }),
@@ -66,25 +66,25 @@ export function describeOutput(job: Job, { text, resumeAt }: Excerpt): Reply {
       ...(resumeAt === undefined
         ? []
         : [`The output was cut. For the rest call process with action "output", ${how}.`]),
-      ...(ending === undefined ? [`It carries on. Call process with action "wait" or "stop", ${how}.`] : []),
-      ...(ending?.stoppedFor === "time"
+      ...(result === undefined ? [`It carries on. Call process with action "wait" or "stop", ${how}.`] : []),
+      ...(result?.stoppedFor === "time"
         ? ["If it needs longer, raise timeoutSeconds. Only the owner can raise a script's."]
         : []),
-      ...(ending?.notes ?? []),
+      ...(result?.notes ?? []),
     ],
   };
 }
 
 /** The answer to whoever started or awaited a job: its test report, its failure, or else its output. */
 export function describeJob(job: Job, from = 0): Reply {
-  const { ending } = job;
-  if (ending?.error !== undefined) throw ending.error;
-  if (ending?.tests === undefined) return describeOutput(job, job.output.overview(from, OVERVIEW_BYTES));
-  const { data, text, notes = [] } = describeTests(ending.tests);
-  const changed = describeFiles(ending.change);
+  const { result } = job;
+  if (result?.error !== undefined) throw result.error;
+  if (result?.tests === undefined) return describeOutput(job, job.output.overview(from, OVERVIEW_BYTES));
+  const { data, text, notes = [] } = describeTests(result.tests);
+  const changed = describeFiles(result.change);
   return {
     data: { ...data, processId: job.id, state: stateOf(job), seconds: job.seconds, ...changed.data },
     text: [text, ...changed.lines, `The tool process has the runner's output, as ${job.id}.`].join("\n"),
-    notes: [...notes, ...ending.notes],
+    notes: [...notes, ...result.notes],
   };
 }

@@ -11,7 +11,7 @@ import { describeJob, describeOutput, positionOf, stateOf } from "./describe-job
 import type { RunPolicy } from "./run-command.js";
 
 const TITLE_CHARACTERS = 200;
-const LAST_WORDS_BYTES = 4_000;
+const TAIL_BYTES = 4_000;
 
 function describeList(jobs: readonly Job[]): Reply {
   const processes = jobs.map((job) => ({
@@ -19,7 +19,7 @@ function describeList(jobs: readonly Job[]): Reply {
     command: cutToLength(job.title, TITLE_CHARACTERS),
     agent: signatureOf(job.caller),
     state: stateOf(job),
-    exitCode: job.ending?.exitCode ?? null,
+    exitCode: job.result?.exitCode ?? null,
     seconds: job.seconds,
   }));
   const lines = processes.map(
@@ -59,7 +59,7 @@ export function processTool({ waitSeconds }: RunPolicy): Tool {
       if (args.action === "stop") {
         job.stop("request");
         await job.wait({ seconds: LIMITS.callSeconds, signal: call.signal });
-        return describeOutput(job, job.output.overview(from, LAST_WORDS_BYTES));
+        return describeOutput(job, job.output.overview(from, TAIL_BYTES));
       }
 
       const limit = lowered("timeoutSeconds", args.timeoutSeconds, jobs.waitSeconds);

@@ -3,13 +3,13 @@ import { expect, test } from "vitest";
 import { basesAfter } from "../../../src/execution/code/hierarchy/bases.js";
 import { sourceRootsOf } from "../../../src/execution/code/languages/java/source-project.js";
 import { indentationOf } from "../../../src/execution/code/refactor/file-actions.js";
-import { applyEdits } from "../../../src/execution/code/refactor/proposal.js";
-import { Source } from "../../../src/execution/code/sources/source.js";
+import { applyEdits } from "../../../src/execution/code/refactor/refactoring.js";
+import { SourceFile } from "../../../src/execution/code/sources/source.js";
 import { parseName } from "../../../src/execution/code/symbols/by-name.js";
 import { names } from "./projects.js";
 
 const sourceOf = (text) =>
-  new Source({ path: "a", uri: "file:///a", bytes: Buffer.from(text), stamp: "", isPlain: true }, text);
+  new SourceFile({ path: "a", uri: "file:///a", bytes: Buffer.from(text), stamp: "", isPlain: true }, text);
 const pieces = fc.array(fc.constantFrom("a", " ", "é", "🧾", "\n", "\r\n", "\t"), { maxLength: 20 });
 
 test("a position leads back to its offset, line and column", () => {
@@ -19,7 +19,10 @@ test("a position leads back to its offset, line and column", () => {
     const position = source.positionAt(before.length);
     const lines = before.split("\n");
     expect(source.offsetAt(position)).toBe(before.length);
-    expect(source.spotAt(position)).toMatchObject({ line: lines.length, column: Array.from(lines.at(-1)!).length + 1 });
+    expect(source.toCaller(position)).toMatchObject({
+      line: lines.length,
+      column: Array.from(lines.at(-1)!).length + 1,
+    });
   });
   fc.assert(property, { seed: 11 });
 });

@@ -6,13 +6,13 @@ import { decodeText } from "../../../base/text/encoding.js";
 import { count } from "../../../base/wording.js";
 import type { AppliedChange, PlannedFile } from "../../../files/changes/changes.js";
 import { languageIdOf } from "../languages/catalogue.js";
+import { uriOf } from "../servers/fingerprints.js";
 import type { LanguageServer } from "../servers/server.js";
 import type { LanguageServers } from "../servers/servers.js";
-import { type Session, textOf } from "../servers/session.js";
-import { uriOf } from "../servers/snapshot.js";
+import { type CodeSession, textOf } from "../servers/session.js";
 import { filesMentioning } from "../sources/mentions.js";
-import { bySpot, type Source } from "../sources/source.js";
-import { diagnosticsOf, isError, type Problem, showProblem, toProblem } from "./problems.js";
+import { byPosition, type SourceFile } from "../sources/source.js";
+import { type CodeProblem, diagnosticsOf, isError, showProblem, toProblem } from "./problems.js";
 
 const SHOWN_ERRORS = 10;
 const CHECKED_FILES = 30;
@@ -24,8 +24,8 @@ export async function noteNewErrors(servers: LanguageServers, change: AppliedCha
     const files = change.files.filter(({ path, kind }) => kind === "folder" || servers.serverOf(path) === server);
     if (server.running === undefined || files.length === 0) return [];
     try {
-      const visit = servers.visit({ signal });
-      return (await server.useIfReady(visit, (session) => describeErrors(session, files))) ?? [notChecked(server)];
+      const request = servers.request({ signal });
+      return (await server.useIfReady(request, (session) => describeErrors(session, files))) ?? [notChecked(server)];
     } catch (error) {
       if (!signal.aborted) servers.parts.log.warn({ err: error }, "A change could not be checked for new errors");
       return [notChecked(server)];
@@ -38,9 +38,9 @@ function notChecked({ language }: LanguageServer): string {
   return `The ${language.name} language server has not checked this change yet. Call diagnostics for its verdict.`;
 }
 
-async function describeErrors(session: Session, files: readonly PlannedFile[]): Promise<string[]> {
+async function describeErrors(session: CodeSession, files: readonly PlannedFile[]): Promise<string[]> {
   const compiles = session.dialect.compile !== undefined;
-  const errors = (await (compiles ? afterCompiling(session) : afterReplaying(session, files))).sort(bySpot);
+  const errors = (await (compiles ? afterCompiling(session) : afterReplaying(session, files))).sort(byPosition);
   if (errors.length === 0) return [];
   const isCertain = compiles || files.every(({ action, before }) => action === "created" || before !== undefined);
   const heading = isCertain
@@ -61,11 +61,11 @@ function added(before: readonly Diagnostic[], after: readonly Diagnostic[]): Dia
   });
 }
 
-async function afterCompiling(session: Session): Promise<Problem[]> {
+async function afterCompiling(session: CodeSession): Promise<CodeProblem[]> {
   await session.dialect.compile?.(false, session.signal);
-  const errors: Problem[] = [];
+  const errors: CodeProblem[] = [];
   for (const [uri, diagnostics] of new Map(session.connection.published)) {
-    const fresh = added(session.earlier.get(uri) ?? [], diagnostics);
+    const fresh = added(session.earlierProblems.get(uri) ?? [], diagnostics);
     const source = fresh.length > 0 ? await session.sourceAt(uri) : undefined;
     if (source !== undefined) errors.push(...fresh.map((diagnostic) => toProblem(session, source, diagnostic)));
   }
@@ -73,8 +73,8 @@ async function afterCompiling(session: Session): Promise<Problem[]> {
 }
 
 /** Checks the changed files and their likely importers. If any has errors, the server is shown the old texts too. */
-async function afterReplaying(session: Session, files: readonly PlannedFile[]): Promise<Problem[]> {
-  const faulty = new Map<Source, Diagnostic[]>();
+async function afterReplaying(session: CodeSession, files: readonly PlannedFile[]): Promise<CodeProblem[]> {
+  const faulty = new Map<SourceFile, Diagnostic[]>();
   for (const source of await session.readAll(await filesAround(session, files))) {
     const errors = (await diagnosticsOf(session, source)).filter(isError);
     if (errors.length > 0) faulty.set(source, errors);
@@ -91,7 +91,7 @@ async function afterReplaying(session: Session, files: readonly PlannedFile[]): 
     documents.show(uriOf(workspace.root, path), languageIdOf(session.language, path) ?? "", text);
   }
   try {
-    const errors: Problem[] = [];
+    const errors: CodeProblem[] = [];
     for (const [source, after] of faulty) {
       const isKnown = oldTexts.has(source.path) || oldTexts.size === files.length;
       const before = isKnown
@@ -109,7 +109,7 @@ async function afterReplaying(session: Session, files: readonly PlannedFile[]): 
   }
 }
 
-async function filesAround(session: Session, files: readonly PlannedFile[]): Promise<string[]> {
+async function filesAround(session: CodeSession, files: readonly PlannedFile[]): Promise<string[]> {
   const paths = new Set(files.map(({ path }) => path));
   for (const { path } of files.slice(0, CHECKED_FILES)) {
     const { name, dir } = posix.parse(path);

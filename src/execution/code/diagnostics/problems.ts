@@ -8,11 +8,11 @@ import {
 import { BatonError } from "../../../base/errors.js";
 import { count, listSome, showName } from "../../../base/wording.js";
 import { KEPT_OPEN } from "../servers/instance.js";
-import type { Visit } from "../servers/server.js";
+import type { CodeRequest } from "../servers/server.js";
 import { gather, type LanguageServers } from "../servers/servers.js";
-import { type Session, textOf } from "../servers/session.js";
+import { type CodeSession, textOf } from "../servers/session.js";
 import { endsWithin, unlessAborted } from "../servers/waiting.js";
-import { bySpot, type Source, type Spot } from "../sources/source.js";
+import { byPosition, type CodePosition, type SourceFile } from "../sources/source.js";
 
 export const SEVERITIES = ["error", "warning", "info", "hint"] as const;
 export type Severity = (typeof SEVERITIES)[number];
@@ -20,7 +20,7 @@ export type Severity = (typeof SEVERITIES)[number];
 const MESSAGE_CHARACTERS = 1_000;
 const PUBLICATION_MS = 10_000;
 
-export interface Problem extends Spot {
+export interface CodeProblem extends CodePosition {
   readonly severity: Severity;
   readonly message: string;
   readonly code?: string;
@@ -28,8 +28,8 @@ export interface Problem extends Spot {
   readonly unused?: true;
 }
 
-export interface Verdict {
-  readonly problems: Problem[];
+export interface Diagnosis {
+  readonly problems: CodeProblem[];
   readonly checked: number;
   /** Files that were asked about and that the verdict does not cover. */
   readonly unchecked: number;
@@ -38,10 +38,10 @@ export interface Verdict {
 export const isError = ({ severity = DiagnosticSeverity.Error }: Diagnostic): boolean =>
   severity === DiagnosticSeverity.Error;
 
-export function toProblem(session: Session, source: Source, diagnostic: Diagnostic): Problem {
+export function toProblem(session: CodeSession, source: SourceFile, diagnostic: Diagnostic): CodeProblem {
   const { range, severity = DiagnosticSeverity.Error, code, tags } = diagnostic;
   return {
-    ...source.spotAt(range.start),
+    ...source.toCaller(range.start),
     severity: SEVERITIES[severity - 1] ?? "error",
     message: session.clean(textOf(diagnostic), MESSAGE_CHARACTERS),
     code: code?.toString(),
@@ -49,12 +49,12 @@ export function toProblem(session: Session, source: Source, diagnostic: Diagnost
   };
 }
 
-export function showProblem({ path, line, column, severity, message }: Problem): string {
+export function showProblem({ path, line, column, severity, message }: CodeProblem): string {
   return `${showName(path)}:${line}:${column} ${severity}: ${message.replaceAll(/\s*\n\s*/g, " ")}`;
 }
 
 /** What the server finds in one file. Where the server compiles, call `compile` first. */
-export async function diagnosticsOf(session: Session, source: Source): Promise<Diagnostic[]> {
+export async function diagnosticsOf(session: CodeSession, source: SourceFile): Promise<Diagnostic[]> {
   const { connection, dialect, signal } = session;
   const { uri } = source;
   if (dialect.compile !== undefined) return connection.published.get(uri) ?? [];
@@ -83,10 +83,10 @@ interface CheckOptions {
   /** Compile everything again, and not just what changed. */
   readonly everything?: boolean;
   /** When, by `performance.now()`, to stop and leave the remaining files unchecked. */
-  readonly until: number;
+  readonly deadline: number;
 }
 
-async function check(session: Session, paths: readonly string[], options: CheckOptions): Promise<Verdict> {
+async function check(session: CodeSession, paths: readonly string[], options: CheckOptions): Promise<Diagnosis> {
   const { dialect, connection, parts, notes } = session;
   await dialect.compile?.(options.everything === true, session.signal);
   const isReached = (path: string): boolean =>
@@ -96,12 +96,12 @@ async function check(session: Session, paths: readonly string[], options: CheckO
     notes.add(`Not checked, being in no source folder of the build: ${listSome(outside.map(showName))}.`);
 
   const reached = paths.filter(isReached);
-  const withProblems = new Set([...connection.published.keys()].map((uri) => session.place(uri).path));
+  const withProblems = new Set([...connection.published.keys()].map((uri) => session.locate(uri).path));
   const toAsk = dialect.compile === undefined ? reached : reached.filter((path) => withProblems.has(path));
-  const problems: Problem[] = [];
+  const problems: CodeProblem[] = [];
   let checked = reached.length - toAsk.length;
   for (const [index, path] of toAsk.entries()) {
-    if (index > 0 && performance.now() > options.until) {
+    if (index > 0 && performance.now() > options.deadline) {
       notes.add(
         `Time ran out with ${count(toAsk.length - index, "file")} unchecked, from ${showName(path)} on. Ask by folder.`,
       );
@@ -118,13 +118,13 @@ async function check(session: Session, paths: readonly string[], options: CheckO
 }
 
 /** Has each server check its share of some files. The gravest problems come first. */
-export async function verdictOn(
+export async function diagnose(
   servers: LanguageServers,
-  visit: Visit,
+  request: CodeRequest,
   paths: readonly string[],
   everything = false,
-): Promise<Verdict> {
-  const { until } = visit;
+): Promise<Diagnosis> {
+  const { deadline } = request;
   const groups = servers.group(paths);
   const sourceCount = [...groups.values()].flat().length;
   for (const server of servers.all) {
@@ -133,20 +133,20 @@ export async function verdictOn(
     if (hasBuildFile && !groups.has(server)) groups.set(server, []);
   }
   const questions = [...groups].map(([server, sources]) =>
-    server.use(visit, async (session) => {
-      const verdict = await check(session, sources, { everything, until });
-      if (session.dialect.compile === undefined) return verdict;
+    server.use(request, async (session) => {
+      const diagnosis = await check(session, sources, { everything, deadline });
+      if (session.dialect.compile === undefined) return diagnosis;
       const ofBuild = await check(
         session,
         paths.filter((path) => server.language.isBuildFile(path)),
-        { until },
+        { deadline },
       );
-      return { ...verdict, problems: [...ofBuild.problems, ...verdict.problems] };
+      return { ...diagnosis, problems: [...ofBuild.problems, ...diagnosis.problems] };
     }),
   );
-  const { answers } = await gather(visit, questions);
+  const { answers } = await gather(request, questions);
   const problems = answers.flatMap((answer) => answer.problems);
-  problems.sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity) || bySpot(a, b));
+  problems.sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity) || byPosition(a, b));
   const checked = answers.reduce((sum, answer) => sum + answer.checked, 0);
   return { problems, checked, unchecked: sourceCount - checked };
 }

@@ -4,37 +4,41 @@ import type {
   CallHierarchyOutgoingCall,
 } from "vscode-languageserver-protocol";
 import { BatonError } from "../../../base/errors.js";
-import { noteBlindSpots, type Occurrence, occurrencesOf, usesOf } from "../references.js";
-import type { Session } from "../servers/session.js";
-import { declarationsIn, declaredAt, enclosing, nearestNamed, type Subject } from "../symbols/declarations.js";
-import { identityOf, moduleOf, type Relative, subjectOf } from "./items.js";
+import { noteHiddenFiles, type Occurrence, occurrencesOf, usesOf } from "../references.js";
+import type { CodeSession } from "../servers/session.js";
+import { type CodeSymbol, declarationsIn, declaredAt, enclosing, nearestNamed } from "../symbols/declarations.js";
+import { moduleOf, type Relative, symbolKeyOf, symbolOf } from "./items.js";
 
-type Direction = "callers" | "callees";
+type CallDirection = "callers" | "callees";
 
 const BEFORE_CALL = /(?:\bnew\s+[\w.$]*|@|(?<![\w$])<)$/;
 const AFTER_CALL = /^\s*(?:\?\.|!)?\s*(?:<[^;]*?>\s*)?[(`]/;
 const NEARBY_CHARACTERS = 200;
 
-export async function callsOf(session: Session, subject: Subject, direction: Direction): Promise<Relative[]> {
+export async function callsOf(session: CodeSession, symbol: CodeSymbol, direction: CallDirection): Promise<Relative[]> {
   session.demand("callHierarchyProvider", "follow calls", "Use find_references.");
-  if (direction === "callers") noteBlindSpots(session);
-  if (direction === "callers" && session.dialect.staysInProject) return callersByUse(session, subject);
-  const [item] = (await session.ask<CallHierarchyItem[]>("prepareCallHierarchy", subject.anchor)) ?? [];
-  if (item !== undefined) return step(session, item, direction);
-  const message = `The ${subject.kind} ${subject.qualifiedName} cannot be called.`;
+  if (direction === "callers") noteHiddenFiles(session);
+  if (direction === "callers" && session.dialect.staysInProject) return callersByUse(session, symbol);
+  const [item] = (await session.ask<CallHierarchyItem[]>("prepareCallHierarchy", symbol.anchor)) ?? [];
+  if (item !== undefined) return relativesOf(session, item, direction);
+  const message = `The ${symbol.kind} ${symbol.qualifiedName} cannot be called.`;
   throw new BatonError("INVALID_ARGUMENT", message, "Use find_references to see where it is used.");
 }
 
-async function step(session: Session, item: CallHierarchyItem, direction: Direction): Promise<Relative[]> {
+async function relativesOf(
+  session: CodeSession,
+  item: CallHierarchyItem,
+  direction: CallDirection,
+): Promise<Relative[]> {
   const method = direction === "callers" ? "callHierarchy/incomingCalls" : "callHierarchy/outgoingCalls";
   const edges = await session.request<(CallHierarchyIncomingCall | CallHierarchyOutgoingCall)[]>(method, { item });
   const relatives = new Map<string, Relative>();
   for (const edge of edges ?? []) {
     const other = "from" in edge ? edge.from : edge.to;
-    const subject = await subjectOf(session, other);
-    if (subject === undefined) continue;
+    const symbol = await symbolOf(session, other);
+    if (symbol === undefined) continue;
     const { uri } = "from" in edge ? other : item;
-    const key = identityOf(subject);
+    const key = symbolKeyOf(symbol);
     const sites = await occurrencesOf(
       session,
       edge.fromRanges.map((range) => ({ uri, range })),
@@ -44,12 +48,12 @@ async function step(session: Session, item: CallHierarchyItem, direction: Direct
       ...sites.map(({ path, line, column }) => ({ path, line, column })),
     ];
     const next = async (): Promise<Relative[]> => {
-      if (subject.library !== undefined || subject.kind === "module") return [];
-      await session.loadUsesOf(subject.name);
-      return step(session, other, direction);
+      if (symbol.library !== undefined || symbol.kind === "module") return [];
+      await session.loadUsesOf(symbol.name);
+      return relativesOf(session, other, direction);
     };
     relatives.set(key, {
-      subject,
+      symbol,
       calls: [...new Map(calls.map((call) => [JSON.stringify(call), call])).values()],
       next,
     });
@@ -65,17 +69,17 @@ function isCall({ source, range }: Occurrence): boolean {
   );
 }
 
-async function callersByUse(session: Session, callee: Subject): Promise<Relative[]> {
+async function callersByUse(session: CodeSession, callee: CodeSymbol): Promise<Relative[]> {
   await session.loadUsesOf(callee.name);
   const relatives = new Map<string, Relative>();
-  for (const { source, range, ...spot } of (await usesOf(session, callee)).filter(isCall)) {
+  for (const { source, range, ...position } of (await usesOf(session, callee)).filter(isCall)) {
     const declarations = await declarationsIn(session, source);
     if (declaredAt(declarations, range)?.name === callee.name) continue;
     const caller = nearestNamed(enclosing(declarations, range.start));
-    const subject = caller ?? moduleOf(source);
-    const calls = [...(relatives.get(identityOf(subject))?.calls ?? []), spot];
+    const symbol = caller ?? moduleOf(source);
+    const calls = [...(relatives.get(symbolKeyOf(symbol))?.calls ?? []), position];
     const next = async (): Promise<Relative[]> => (caller === undefined ? [] : callersByUse(session, caller));
-    relatives.set(identityOf(subject), { subject, calls, next });
+    relatives.set(symbolKeyOf(symbol), { symbol, calls, next });
   }
   return [...relatives.values()];
 }

@@ -1,19 +1,19 @@
 import { Budget } from "../../../base/budget.js";
 import { LIMITS } from "../../../base/limits.js";
 import { count } from "../../../base/wording.js";
-import type { Session } from "../servers/session.js";
-import type { Spot } from "../sources/source.js";
-import type { Subject } from "../symbols/declarations.js";
+import type { CodeSession } from "../servers/session.js";
+import type { CodePosition } from "../sources/source.js";
+import type { CodeSymbol } from "../symbols/declarations.js";
 import { showSymbol, summarise, type SymbolSummary } from "../symbols/describe.js";
 import { callsOf } from "./calls.js";
-import { identityOf, type Relative } from "./items.js";
+import { type Relative, symbolKeyOf } from "./items.js";
 import { typesOf } from "./types.js";
 
 export const DIRECTIONS = ["callers", "callees", "supertypes", "subtypes"] as const;
 export type Direction = (typeof DIRECTIONS)[number];
 
 export interface HierarchyNode extends SymbolSummary {
-  readonly calls?: readonly Spot[];
+  readonly calls?: readonly CodePosition[];
   /** It is followed elsewhere in the tree, as with recursion. */
   readonly repeated?: true;
   readonly children: HierarchyNode[];
@@ -21,10 +21,10 @@ export interface HierarchyNode extends SymbolSummary {
 
 /** Level by level, so that a limit costs the farthest relatives and never the nearest. */
 export async function hierarchyOf(
-  session: Session,
-  root: Subject,
+  session: CodeSession,
+  root: CodeSymbol,
   direction: Direction,
-  { depth, until }: { depth: number; until: number },
+  { depth, deadline }: { depth: number; deadline: number },
 ): Promise<{ nodes: HierarchyNode[]; truncated: boolean }> {
   const first = (): Promise<Relative[]> =>
     direction === "callers" || direction === "callees"
@@ -32,18 +32,18 @@ export async function hierarchyOf(
       : typesOf(session, root, direction);
   const nodes: HierarchyNode[] = [];
   const queue = [{ next: first, into: nodes, level: 1 }];
-  const seen = new Set([identityOf(root)]);
+  const seen = new Set([symbolKeyOf(root)]);
   const budget = new Budget();
   let size = 0;
   for (const { next, into, level } of queue) {
-    if (level > 1 && performance.now() > until) {
+    if (level > 1 && performance.now() > deadline) {
       session.notes.add(`Truncated: time ran out at level ${level}. Ask about one of the symbols above it.`);
       return { nodes, truncated: true };
     }
-    const relatives = (await next()).map((relative) => ({ ...relative, summary: summarise(relative.subject) }));
+    const relatives = (await next()).map((relative) => ({ ...relative, summary: summarise(relative.symbol) }));
     relatives.sort((a, b) => showSymbol(a.summary).localeCompare(showSymbol(b.summary), "en"));
-    for (const { subject, summary, calls, next: onward } of relatives) {
-      const repeated = seen.has(identityOf(subject)) || undefined;
+    for (const { symbol, summary, calls, next: onward } of relatives) {
+      const repeated = seen.has(symbolKeyOf(symbol)) || undefined;
       const node: HierarchyNode = { ...summary, calls, repeated, children: [] };
       if (++size > LIMITS.codeHierarchyNodes || !budget.take(node)) {
         session.notes.add(
@@ -52,7 +52,7 @@ export async function hierarchyOf(
         return { nodes, truncated: true };
       }
       into.push(node);
-      seen.add(identityOf(subject));
+      seen.add(symbolKeyOf(symbol));
       if (!repeated && level < depth) queue.push({ next: onward, into: node.children, level: level + 1 });
     }
   }

@@ -1,39 +1,39 @@
 import type { CallHierarchyItem, TypeHierarchyItem } from "vscode-languageserver-protocol";
-import type { Session } from "../servers/session.js";
+import type { CodeSession } from "../servers/session.js";
 import { WITHHELD } from "../sources/locations.js";
-import type { Source, Spot } from "../sources/source.js";
+import type { CodePosition, SourceFile } from "../sources/source.js";
 import { inLibrary } from "../symbols/by-position.js";
-import { declarationsIn, declaredAt, enclosing, kindName, type Subject } from "../symbols/declarations.js";
+import { type CodeSymbol, declarationsIn, declaredAt, enclosing, kindName } from "../symbols/declarations.js";
 
 /** One step in a hierarchy. */
 export interface Relative {
-  readonly subject: Subject;
+  readonly symbol: CodeSymbol;
   /** Where the calls are made. */
-  readonly calls?: readonly Spot[];
+  readonly calls?: readonly CodePosition[];
   /** The steps onward in the same direction. */
   readonly next: () => Promise<Relative[]>;
 }
 
 /** The same for all declarations of one overloaded function. */
-export function identityOf({ source, library, qualifiedName }: Subject): string {
+export function symbolKeyOf({ source, library, qualifiedName }: CodeSymbol): string {
   return `${source?.path ?? library} ${qualifiedName}`;
 }
 
-export function moduleOf(source: Source): Subject {
+export function moduleOf(source: SourceFile): CodeSymbol {
   const { path, uri } = source;
   return { name: path, qualifiedName: path, kind: "module", anchor: { uri, position: source.positionAt(0) }, source };
 }
 
 /** Undefined for what the caller may not see. */
-export async function subjectOf(
-  session: Session,
+export async function symbolOf(
+  session: CodeSession,
   item: CallHierarchyItem | TypeHierarchyItem,
-): Promise<Subject | undefined> {
+): Promise<CodeSymbol | undefined> {
   const { uri, selectionRange, range } = item;
   const anchor = { uri, position: selectionRange.start };
   const kind = kindName(item.kind);
   const name = /^[^(<]+/.exec(item.name)?.[0].trim() ?? item.name;
-  const { library } = session.place(uri);
+  const { library } = session.locate(uri);
   if (library !== undefined) return { ...inLibrary(name, library), kind, anchor };
   const source = await session.sourceAt(uri);
   if (source === undefined) {

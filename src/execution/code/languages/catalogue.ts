@@ -1,16 +1,16 @@
 import { posix } from "node:path";
 import type { CodeSettings } from "../parts.js";
+import { addedLanguage } from "./added.js";
 import { java } from "./java/java.js";
-import type { Language } from "./language.js";
-import { otherLanguage } from "./other.js";
+import type { ServerLanguage } from "./language.js";
 import { python } from "./python.js";
 import { typescript } from "./typescript.js";
 
 /** The operator's come first, so that one of them can take a file ending over. */
-export function languagesOf(settings: CodeSettings): Language[] {
+export function languagesOf(settings: CodeSettings): ServerLanguage[] {
   const others = Object.entries(settings.config.languageServers.others);
   return [
-    ...others.map(([name, config]) => otherLanguage(name, config, settings)),
+    ...others.map(([name, config]) => addedLanguage(name, config, settings)),
     java(settings),
     typescript(settings),
     python(settings),
@@ -18,7 +18,7 @@ export function languagesOf(settings: CodeSettings): Language[] {
 }
 
 /** The protocol's name for the language of a file, or undefined when the file is not in this one. */
-export function languageIdOf(language: Language, path: string): string | undefined {
+export function languageIdOf(language: ServerLanguage, path: string): string | undefined {
   return language.extensions[posix.extname(path).toLowerCase()];
 }
 

@@ -4,12 +4,12 @@ import type {
   Position,
   TextDocumentClientCapabilities,
 } from "vscode-languageserver-protocol";
-import type { Connection } from "../servers/connection.js";
-import type { FileChange } from "../servers/snapshot.js";
-import type { Source } from "../sources/source.js";
+import type { LspConnection } from "../servers/connection.js";
+import type { FileChange } from "../servers/fingerprints.js";
+import type { SourceFile } from "../sources/source.js";
 
 /** What Baton knows of a language before its server runs. */
-export interface Language {
+export interface ServerLanguage {
   readonly name: string;
   /** The protocol's name for the language, by file ending in lower case. */
   readonly extensions: Readonly<Record<string, string>>;
@@ -22,22 +22,22 @@ export interface Language {
   isExcluded?(path: string): boolean;
   /** For a server that would rename a symbol to a keyword. */
   isReserved?(name: string, isMember: boolean): boolean;
-  find(): Promise<Installation | undefined>;
+  find(): Promise<ServerInstallation | undefined>;
 }
 
-export interface Installation {
+export interface ServerInstallation {
   /** On the host. */
   readonly location: string;
   /** The installation that runs it, where that was looked for too. */
   readonly runtime?: string;
-  launch(context: LaunchContext): Promise<Launch>;
+  launch(context: LaunchContext): Promise<ServerLaunch>;
 }
 
 export interface LaunchContext {
   readonly root: string;
   /** The language's source and build files. */
   readonly files: readonly string[];
-  readonly read: (path: string) => Promise<Source | undefined>;
+  readonly read: (path: string) => Promise<SourceFile | undefined>;
   /** The server may write here. It holds what the last run left, unless that could be out of date. */
   readonly dataFolder: string;
   /** For files that Baton writes for the server, which may only read them. */
@@ -49,7 +49,7 @@ export interface LaunchContext {
 }
 
 /** How to run one server, and all in which it departs from the protocol. */
-export interface Launch {
+export interface ServerLaunch {
   readonly command: string;
   readonly args: readonly string[];
   readonly environment?: Readonly<Record<string, string>>;
@@ -69,7 +69,7 @@ export interface Launch {
   /** What to declare to this server, beyond what all are told. */
   readonly capabilities?: TextDocumentClientCapabilities;
   /** Called before the first message, so that it can listen. */
-  attach(connection: Connection): Dialect;
+  attach(connection: LspConnection): Dialect;
 }
 
 /** The conversation with one running server. */
@@ -77,13 +77,13 @@ export interface Dialect {
   /** Resolves once answers are complete. Throws an `ImportFailure` when the build could not be read. */
   ready?(): Promise<void>;
   /** Why answers may be partial just now, for a server that cannot say when they are complete. */
-  doubt?(): string | undefined;
+  caveat?(): string | undefined;
   /** The project folders on the host. */
   projects(): Promise<string[]>;
   /** Whether these changes go beyond what the running server can take in. */
-  isOutgrown?(changes: readonly FileChange[]): Promise<boolean>;
+  needsRestart?(changes: readonly FileChange[]): Promise<boolean>;
   /** Resolves once the server has taken in changes that it was just told of. */
-  absorb?(changes: readonly FileChange[]): Promise<void>;
+  awaitChanges?(changes: readonly FileChange[]): Promise<void>;
   /** For a server that compiles the files on disk, and then publishes the problems of all. Files stay closed for it. */
   compile?(everything: boolean, signal: AbortSignal): Promise<void>;
   /** Whether `compile` reaches a file on the host. */

@@ -6,8 +6,8 @@ import type { Environment } from "../../../base/process/environment.js";
 import { findToolchains } from "../../sandbox/toolchains.js";
 import type { CodeSettings } from "../parts.js";
 import { PUBLISHED_PROBLEMS } from "../servers/capabilities.js";
-import type { Connection } from "../servers/connection.js";
-import type { Dialect, Language } from "./language.js";
+import type { LspConnection } from "../servers/connection.js";
+import type { Dialect, ServerLanguage } from "./language.js";
 import { findModules, foldersOf } from "./node-package.js";
 
 const SERVER = "pyright/langserver.index.js";
@@ -17,7 +17,7 @@ const KEYWORD =
   /^(False|None|True|and|as|assert|async|await|break|class|continue|def|del|elif|else|except|finally|for|from|global|if|import|in|is|lambda|nonlocal|not|or|pass|raise|return|try|while|with|yield)$/;
 const OWN_ENVIRONMENTS = [".venv", "venv"];
 
-export function python({ config, trustWorkspace, hostEnvironment: environment }: CodeSettings): Language {
+export function python({ config, trustWorkspace, hostEnvironment: environment }: CodeSettings): ServerLanguage {
   const { home, interpreter } = config.languageServers.python;
   return {
     name: "python",
@@ -54,7 +54,7 @@ export function python({ config, trustWorkspace, hostEnvironment: environment }:
   };
 }
 
-function dialect(connection: Connection, projects: string[]): Dialect {
+function dialect(connection: LspConnection, projects: string[]): Dialect {
   return {
     loadsOnOpen: true,
     projects: async () => projects,

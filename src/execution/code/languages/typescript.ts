@@ -9,8 +9,8 @@ import {
   type Range,
 } from "vscode-languageserver-protocol";
 import type { CodeSettings } from "../parts.js";
-import type { Connection } from "../servers/connection.js";
-import type { Dialect, Language } from "./language.js";
+import type { LspConnection } from "../servers/connection.js";
+import type { Dialect, ServerLanguage } from "./language.js";
 import { findModules, foldersOf } from "./node-package.js";
 
 const SERVER = "typescript-language-server/lib/cli.mjs";
@@ -38,7 +38,7 @@ interface CompilerDiagnostic extends CompilerSpan {
   readonly reportsUnnecessary?: boolean;
 }
 
-export function typescript({ config, hostEnvironment: environment }: CodeSettings): Language {
+export function typescript({ config, hostEnvironment: environment }: CodeSettings): ServerLanguage {
   return {
     name: "typescript",
     extensions: {
@@ -83,7 +83,7 @@ export function typescript({ config, hostEnvironment: environment }: CodeSetting
   };
 }
 
-function dialect(connection: Connection, projects: string[]): Dialect {
+function dialect(connection: LspConnection, projects: string[]): Dialect {
   const ask = <Body>(name: string, args: object, signal?: AbortSignal): Promise<{ body?: Body } | null> =>
     connection.execute("typescript.tsserverRequest", [name, args], signal);
   return {
@@ -101,7 +101,7 @@ function dialect(connection: Connection, projects: string[]): Dialect {
           kind: span.kind === "reference" ? DocumentHighlightKind.Read : DocumentHighlightKind.Write,
         }));
     },
-    async absorb(changes) {
+    async awaitChanges(changes) {
       // The compiler watches the disk itself, and may not have noticed yet. An open file has been sent in full.
       const isKnown = changes.every(
         ({ type, uri }) => type === FileChangeType.Changed && connection.documents.has(uri),

@@ -10,15 +10,15 @@ import {
 } from "vscode-languageserver-protocol";
 import { BatonError } from "../../../base/errors.js";
 import { listSome, showName } from "../../../base/wording.js";
-import { diagnosticsOf, type Problem, toProblem } from "../diagnostics/problems.js";
-import type { Session } from "../servers/session.js";
-import type { Source } from "../sources/source.js";
+import { type CodeProblem, diagnosticsOf, toProblem } from "../diagnostics/problems.js";
+import type { CodeSession } from "../servers/session.js";
+import type { SourceFile } from "../sources/source.js";
 
 const PROBLEMS_WITH_FIXES = 20;
 
 export interface Fix {
   readonly title: string;
-  readonly problem: Problem;
+  readonly problem: CodeProblem;
   readonly action: CodeAction;
 }
 
@@ -32,7 +32,7 @@ export function indentationOf(text: string): FormattingOptions {
   return { insertSpaces: true, tabSize: [4, 2, 3, 8].reduce((best, size) => (uses(size) > uses(best) ? size : best)) };
 }
 
-export async function formatEdits(session: Session, source: Source): Promise<WorkspaceEdit[]> {
+export async function formatEdits(session: CodeSession, source: SourceFile): Promise<WorkspaceEdit[]> {
   session.demand(
     "documentFormattingProvider",
     "format",
@@ -47,7 +47,7 @@ export async function formatEdits(session: Session, source: Source): Promise<Wor
   return [{ changes: { [uri]: edits ?? [] } }];
 }
 
-export async function importEdits(session: Session, source: Source): Promise<WorkspaceEdit[]> {
+export async function importEdits(session: CodeSession, source: SourceFile): Promise<WorkspaceEdit[]> {
   session.open(source);
   const own = session.dialect.organizeImports?.(source.uri);
   if (own !== undefined) return session.connection.editsOf(own.command, own.args, session.signal);
@@ -57,10 +57,10 @@ export async function importEdits(session: Session, source: Source): Promise<Wor
 }
 
 /** The fixes for the problems of a file, or of one of its lines. */
-export async function fixesIn(session: Session, source: Source, line: number | undefined): Promise<Fix[]> {
+export async function fixesIn(session: CodeSession, source: SourceFile, line: number | undefined): Promise<Fix[]> {
   await session.dialect.compile?.(false, session.signal);
   const isOnLine = ({ range }: Diagnostic): boolean =>
-    line === undefined || (source.spotAt(range.start).line <= line && line <= source.spotAt(range.end).line);
+    line === undefined || (source.toCaller(range.start).line <= line && line <= source.toCaller(range.end).line);
   const diagnostics = (await diagnosticsOf(session, source)).filter(isOnLine);
   if (diagnostics.length > PROBLEMS_WITH_FIXES) {
     session.notes.add(
@@ -80,8 +80,8 @@ export async function fixesIn(session: Session, source: Source, line: number | u
 }
 
 export async function fixEdits(
-  session: Session,
-  source: Source,
+  session: CodeSession,
+  source: SourceFile,
   line: number | undefined,
   title: string,
 ): Promise<WorkspaceEdit[]> {
@@ -111,8 +111,8 @@ export async function fixEdits(
 }
 
 async function actionsAt(
-  session: Session,
-  source: Source,
+  session: CodeSession,
+  source: SourceFile,
   range: Range,
   kind: string,
   diagnostics: Diagnostic[],
@@ -126,7 +126,7 @@ async function actionsAt(
     .filter((action) => action.disabled === undefined && (action.kind ?? kind).startsWith(kind));
 }
 
-async function editsOfAction(session: Session, offered: CodeAction): Promise<WorkspaceEdit[]> {
+async function editsOfAction(session: CodeSession, offered: CodeAction): Promise<WorkspaceEdit[]> {
   const isUnresolved = offered.edit === undefined && offered.data !== undefined;
   const { edit, command } =
     (isUnresolved && (await session.request<CodeAction>("codeAction/resolve", offered))) || offered;

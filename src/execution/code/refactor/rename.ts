@@ -1,12 +1,12 @@
 import { ResponseError, type WorkspaceEdit } from "vscode-languageserver-protocol";
 import { BatonError } from "../../../base/errors.js";
 import { showName } from "../../../base/wording.js";
-import { askExactly, noteBlindSpots } from "../references.js";
-import type { Session } from "../servers/session.js";
+import { askExactly, noteHiddenFiles } from "../references.js";
+import type { CodeSession } from "../servers/session.js";
 import { isInstalled } from "../sources/locations.js";
-import { declarationsIn, isLocal, type Subject } from "../symbols/declarations.js";
+import { type CodeSymbol, declarationsIn, isLocal } from "../symbols/declarations.js";
 import { showSymbol, summarise } from "../symbols/describe.js";
-import { editedUris } from "./proposal.js";
+import { editedUris } from "./refactoring.js";
 
 export function checkNewName(newName: string | undefined): string {
   if (newName !== undefined && /^#?[\p{ID_Start}_$][\p{ID_Continue}$]*$/u.test(newName)) return newName;
@@ -15,36 +15,36 @@ export function checkNewName(newName: string | undefined): string {
 }
 
 export async function renameEdits(
-  session: Session,
-  subject: Subject,
+  session: CodeSession,
+  symbol: CodeSymbol,
   newName: string,
   force: boolean,
 ): Promise<WorkspaceEdit[]> {
   session.demand("renameProvider", "rename");
-  if (subject.source === undefined || isInstalled(subject.source.path)) {
+  if (symbol.source === undefined || isInstalled(symbol.source.path)) {
     throw new BatonError(
       "INVALID_ARGUMENT",
-      `${subject.qualifiedName} belongs to a library.`,
+      `${symbol.qualifiedName} belongs to a library.`,
       "Rename only the project's own symbols.",
     );
   }
-  if (subject.name === newName) return [];
-  if (session.language.isReserved?.(newName, subject.kind === "method" || subject.kind === "property")) {
+  if (symbol.name === newName) return [];
+  if (session.language.isReserved?.(newName, symbol.kind === "method" || symbol.kind === "property")) {
     throw new BatonError(
       "INVALID_ARGUMENT",
       `newName ${newName} is not allowed in ${session.language.name}.`,
       "Choose another.",
     );
   }
-  if (!force) await checkFree(session, subject, newName);
-  noteBlindSpots(session);
+  if (!force) await checkFree(session, symbol, newName);
+  noteHiddenFiles(session);
   const question = async (): Promise<WorkspaceEdit[]> => {
-    const edit = await session.ask<WorkspaceEdit>("rename", subject.anchor, { newName });
+    const edit = await session.ask<WorkspaceEdit>("rename", symbol.anchor, { newName });
     return edit === null ? [] : [edit];
   };
   const edits = await askExactly(session, question, editedUris).catch((error: unknown) => {
     if (!(error instanceof ResponseError)) throw error;
-    const message = `The server would not rename ${subject.qualifiedName}: ${session.clean(error.message, 300)}`;
+    const message = `The server would not rename ${symbol.qualifiedName}: ${session.clean(error.message, 300)}`;
     throw new BatonError(
       "INVALID_ARGUMENT",
       message,
@@ -54,15 +54,15 @@ export async function renameEdits(
   if (editedUris(edits).length > 0) return edits;
   throw new BatonError(
     "INVALID_ARGUMENT",
-    `The server would not rename ${subject.qualifiedName} to ${newName}.`,
+    `The server would not rename ${symbol.qualifiedName} to ${newName}.`,
     "The name may be reserved or taken, or the symbol may override one of a library. Call diagnostics to rule out errors.",
   );
 }
 
 /** In Python and JavaScript the later of two declarations silently wins, so no compiler would report the clash. */
-async function checkFree(session: Session, subject: Subject, newName: string): Promise<void> {
-  const declarations = subject.source === undefined ? [] : await declarationsIn(session, subject.source);
-  const own = declarations.find((declaration) => declaration === subject);
+async function checkFree(session: CodeSession, symbol: CodeSymbol, newName: string): Promise<void> {
+  const declarations = symbol.source === undefined ? [] : await declarationsIn(session, symbol.source);
+  const own = declarations.find((declaration) => declaration === symbol);
   if (own === undefined || isLocal(own)) return;
   const taken = declarations.find(
     ({ name, parent, parameters }) => name === newName && parent === own.parent && parameters === own.parameters,

@@ -2,9 +2,9 @@ import { basename } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import * as lsp from "vscode-languageserver-protocol/node";
 import type { Program } from "../../../base/process/start-program.js";
-import type { Launch } from "../languages/language.js";
+import type { ServerLaunch } from "../languages/language.js";
 import { clientCapabilities } from "./capabilities.js";
-import { Documents } from "./documents.js";
+import { OpenDocuments } from "./documents.js";
 import { endsWithin, unlessAborted } from "./waiting.js";
 
 const SHUTDOWN_MS = 10_000;
@@ -23,8 +23,8 @@ function normalUri(uri: string): string {
 }
 
 /** The Language Server Protocol, spoken to one process. */
-export class Connection {
-  readonly documents = new Documents(this);
+export class LspConnection {
+  readonly documents = new OpenDocuments(this);
   /** The latest problems that the server sent unasked, by address. Files with none are left out. */
   readonly published = new Map<string, lsp.Diagnostic[]>();
   /** What the server says it is busy with. */
@@ -38,7 +38,7 @@ export class Connection {
 
   constructor(
     private readonly program: Program,
-    private readonly launch: Launch,
+    private readonly launch: ServerLaunch,
   ) {
     const { stdin, stdout, stderr } = program.child;
     this.rpc = lsp.createMessageConnection(new lsp.StreamMessageReader(stdout), new lsp.StreamMessageWriter(stdin));
@@ -78,7 +78,9 @@ export class Connection {
     const cancellation = new lsp.CancellationTokenSource();
     try {
       signal?.throwIfAborted();
-      return await this.during(unlessAborted(this.rpc.sendRequest<Result>(method, params, cancellation.token), signal));
+      return await this.whileAlive(
+        unlessAborted(this.rpc.sendRequest<Result>(method, params, cancellation.token), signal),
+      );
     } catch (error) {
       this.ended.signal.throwIfAborted();
       if (signal?.aborted) cancellation.cancel();
@@ -112,18 +114,18 @@ export class Connection {
   }
 
   /** Waits for something that can happen only while the server lives. */
-  during<T>(work: Promise<T>): Promise<T> {
+  whileAlive<T>(work: Promise<T>): Promise<T> {
     return unlessAborted(work, this.ended.signal);
   }
 
   nextPublication(uri: string): Promise<void> {
-    return this.during(new Promise((resolve) => this.awaited.set(uri, resolve)));
+    return this.whileAlive(new Promise((resolve) => this.awaited.set(uri, resolve)));
   }
 
   /** Says whether the server ended in good order, and so saved its data. */
   async close(): Promise<boolean> {
     const leave = async (): Promise<void> => {
-      await this.during(this.rpc.sendRequest("shutdown"));
+      await this.whileAlive(this.rpc.sendRequest("shutdown"));
       await this.rpc.sendNotification("exit");
       await this.program.exited;
     };

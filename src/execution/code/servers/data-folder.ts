@@ -3,7 +3,7 @@ import { join } from "node:path";
 import * as z from "zod";
 import { isLiving } from "../../../base/process/is-living.js";
 import { systemCode } from "../../../base/system-errors.js";
-import type { Snapshot } from "./snapshot.js";
+import type { Fingerprints } from "./fingerprints.js";
 
 const RECORD = z.object({ setup: z.string(), files: z.array(z.tuple([z.string(), z.string()])) });
 const heldHere = new Set<string>();
@@ -24,7 +24,7 @@ export class DataFolder {
     this.record = join(folder, "indexed.json");
   }
 
-  static async claim(stateFolder: string, language: string): Promise<DataFolder> {
+  static async acquire(stateFolder: string, language: string): Promise<DataFolder> {
     for (let number = 1; ; number++) {
       const folder = join(stateFolder, "code", `${language}-${number}`);
       await mkdir(folder, { recursive: true });
@@ -33,7 +33,7 @@ export class DataFolder {
   }
 
   /** The files as the data knows them, if the last run had this setup and ended in good order. It answers once. */
-  async takeRecord(setup: string): Promise<Snapshot | undefined> {
+  async takeRecord(setup: string): Promise<Fingerprints | undefined> {
     const stored = await readFile(this.record, "utf8")
       .then((text) => RECORD.parse(JSON.parse(text)))
       .catch(() => undefined);
@@ -41,8 +41,8 @@ export class DataFolder {
     return stored?.setup === setup ? new Map(stored.files) : undefined;
   }
 
-  keepRecord(setup: string, snapshot: Snapshot): Promise<void> {
-    return writeFile(this.record, JSON.stringify({ setup, files: [...snapshot] }));
+  keepRecord(setup: string, fingerprints: Fingerprints): Promise<void> {
+    return writeFile(this.record, JSON.stringify({ setup, files: [...fingerprints] }));
   }
 
   async empty(): Promise<void> {

@@ -1,14 +1,14 @@
-interface Channel {
+interface Notifier {
   notify(method: string, params: object): void;
 }
 
 /** The files that a server has open, whose text it takes from Baton and not from the disk. */
-export class Documents {
+export class OpenDocuments {
   /** The least recently used first. */
   private readonly texts = new Map<string, string>();
   private version = 0;
 
-  constructor(private readonly channel: Channel) {}
+  constructor(private readonly notifier: Notifier) {}
 
   has(uri: string): boolean {
     return this.texts.has(uri);
@@ -26,14 +26,14 @@ export class Documents {
     if (known === text) return;
     const version = ++this.version;
     if (known === undefined) {
-      this.channel.notify("textDocument/didOpen", { textDocument: { uri, languageId, version, text } });
+      this.notifier.notify("textDocument/didOpen", { textDocument: { uri, languageId, version, text } });
     } else {
-      this.channel.notify("textDocument/didChange", { textDocument: { uri, version }, contentChanges: [{ text }] });
+      this.notifier.notify("textDocument/didChange", { textDocument: { uri, version }, contentChanges: [{ text }] });
     }
   }
 
   close(uri: string): void {
-    if (this.texts.delete(uri)) this.channel.notify("textDocument/didClose", { textDocument: { uri } });
+    if (this.texts.delete(uri)) this.notifier.notify("textDocument/didClose", { textDocument: { uri } });
   }
 
   /** Closes all but the most recently used. */

@@ -9,26 +9,32 @@ import type { Program } from "../../../base/process/start-program.js";
 import { watchRepositories } from "../../sandbox/new-repositories.js";
 import { whilePaused } from "../../sandbox/pause-switch.js";
 import { languageIdOf } from "../languages/catalogue.js";
-import { type Dialect, ImportFailure, type Installation, type Language, type Launch } from "../languages/language.js";
+import {
+  type Dialect,
+  ImportFailure,
+  type ServerInstallation,
+  type ServerLanguage,
+  type ServerLaunch,
+} from "../languages/language.js";
 import type { ServerParts } from "../parts.js";
-import { readSource, type Source } from "../sources/source.js";
-import { Connection, ServerGone } from "./connection.js";
+import { readSource, type SourceFile } from "../sources/source.js";
+import { LspConnection, ServerGone } from "./connection.js";
 import { DataFolder } from "./data-folder.js";
-import { changesBetween, type FileChange, type Snapshot } from "./snapshot.js";
+import { changesBetween, type FileChange, type Fingerprints } from "./fingerprints.js";
 import { endsWithin } from "./waiting.js";
 
 export const KEPT_OPEN = 100;
 
-export interface Running {
-  readonly connection: Connection;
+export interface RunningServer {
+  readonly connection: LspConnection;
   readonly dialect: Dialect;
-  readonly launch: Launch;
+  readonly launch: ServerLaunch;
 }
 
 /** One life of a language server, from its start to its stop. */
-export class Instance {
-  readonly started: Promise<Running>;
-  running: Running | undefined;
+export class ServerInstance {
+  readonly started: Promise<RunningServer>;
+  running: RunningServer | undefined;
   /** Why it did not start. */
   failure: string | undefined;
   /** Why the build could not be imported. The server then runs without it. */
@@ -38,19 +44,19 @@ export class Instance {
   /** Whether it was killed at a pause, because its build writes to the workspace. */
   wasHalted = false;
   private isPaused = false;
-  private connection: Connection | undefined;
+  private connection: LspConnection | undefined;
   private folder: DataFolder | undefined;
   private setup = "";
-  private absorbed: Promise<void> = Promise.resolve();
+  private caughtUp: Promise<void> = Promise.resolve();
   private disarmed: Promise<unknown> | undefined;
   private isStopped = false;
 
   constructor(
     private readonly parts: ServerParts,
-    private readonly language: Language,
-    installation: Installation,
+    private readonly language: ServerLanguage,
+    installation: ServerInstallation,
     /** The files as the server knows them. */
-    public snapshot: Snapshot,
+    public fingerprints: Fingerprints,
     reusesData: boolean,
   ) {
     this.started = this.start(installation, reusesData).then((running) => (this.running = running));
@@ -63,16 +69,16 @@ export class Instance {
   }
 
   /** Whether the server has to start afresh to know these files. */
-  async isOutgrown({ dialect, launch }: Running, now: Snapshot): Promise<boolean> {
+  async needsRestart({ dialect, launch }: RunningServer, now: Fingerprints): Promise<boolean> {
     if (this.parts.pause.since === undefined ? launch.awaitsResume : launch.importsBuild) return true;
     const changes = this.changesTo(now);
-    return this.touchesBuild(changes) || (await dialect.isOutgrown?.(changes)) === true;
+    return this.touchesBuild(changes) || (await dialect.needsRestart?.(changes)) === true;
   }
 
   /** Tells the server what changed. It resolves once the server has taken that in, and all before it. */
-  async catchUp({ connection, dialect }: Running, now: Snapshot): Promise<void> {
+  async catchUp({ connection, dialect }: RunningServer, now: Fingerprints): Promise<void> {
     const changes = this.changesTo(now);
-    if (changes.length === 0) return this.absorbed;
+    if (changes.length === 0) return this.caughtUp;
     const opens = dialect.loadsOnOpen === true && changes.length <= KEPT_OPEN;
     for (const { path, uri, type } of changes) {
       const isShown = type !== FileChangeType.Deleted && (opens || connection.documents.has(uri));
@@ -81,24 +87,24 @@ export class Instance {
       else connection.documents.show(uri, languageIdOf(this.language, path) ?? "", source.text);
     }
     connection.notify("workspace/didChangeWatchedFiles", { changes: changes.map(({ uri, type }) => ({ uri, type })) });
-    this.snapshot = now;
-    this.absorbed = dialect.absorb?.(changes) ?? Promise.resolve();
-    return this.absorbed;
+    this.fingerprints = now;
+    this.caughtUp = dialect.awaitChanges?.(changes) ?? Promise.resolve();
+    return this.caughtUp;
   }
 
   async stop(): Promise<void> {
     this.isStopped = true;
-    const isSettled = this.running !== undefined && (await endsWithin(this.absorbed, 0));
-    const isOrderly = isSettled && (await this.connection?.close());
+    const isCaughtUp = this.running !== undefined && (await endsWithin(this.caughtUp, 0));
+    const isOrderly = isCaughtUp && (await this.connection?.close());
     await this.connection?.kill();
     await this.started.catch(() => {});
     await this.disarmed;
-    if (isOrderly && this.importFailure === undefined) await this.folder?.keepRecord(this.setup, this.snapshot);
+    if (isOrderly && this.importFailure === undefined) await this.folder?.keepRecord(this.setup, this.fingerprints);
     await this.folder?.release();
   }
 
-  private changesTo(now: Snapshot): FileChange[] {
-    return changesBetween(this.parts.workspace.root, this.snapshot, now);
+  private changesTo(now: Fingerprints): FileChange[] {
+    return changesBetween(this.parts.workspace.root, this.fingerprints, now);
   }
 
   private touchesBuild(changes: readonly FileChange[]): boolean {
@@ -106,18 +112,19 @@ export class Instance {
   }
 
   /** Whether the build files and the folders are the same, so that what was imported then still holds. */
-  private hasLayoutOf(earlier: Snapshot): boolean {
-    const folders = (snapshot: Snapshot): string => [...new Set([...snapshot.keys()].map(parentOf))].sort().join("\0");
-    return !this.touchesBuild(this.changesTo(earlier)) && folders(earlier) === folders(this.snapshot);
+  private hasLayoutOf(earlier: Fingerprints): boolean {
+    const folders = (fingerprints: Fingerprints): string =>
+      [...new Set([...fingerprints.keys()].map(parentOf))].sort().join("\0");
+    return !this.touchesBuild(this.changesTo(earlier)) && folders(earlier) === folders(this.fingerprints);
   }
 
-  private read(path: string): Promise<Source | undefined> {
+  private read(path: string): Promise<SourceFile | undefined> {
     return readSource(this.parts, path, this.language).catch(() => undefined);
   }
 
-  private async start(installation: Installation, reusesData: boolean): Promise<Running> {
+  private async start(installation: ServerInstallation, reusesData: boolean): Promise<RunningServer> {
     const { settings, stateFolder, workspace, pause, log } = this.parts;
-    const folder = (this.folder = await DataFolder.claim(stateFolder, this.language.name));
+    const folder = (this.folder = await DataFolder.acquire(stateFolder, this.language.name));
     const { trustWorkspace, readOnly, codeOffline, config } = settings;
     this.isPaused = trustWorkspace && pause.since !== undefined;
     const setup = [installation.location, workspace.root, trustWorkspace, readOnly || this.isPaused, codeOffline];
@@ -127,7 +134,7 @@ export class Instance {
       try {
         const running = await this.run(installation, folder, false);
         // The next question catches up from there.
-        this.snapshot = recorded;
+        this.fingerprints = recorded;
         return running;
       } catch (error) {
         if (this.wasHalted) throw error;
@@ -146,11 +153,15 @@ export class Instance {
     }
   }
 
-  private async run(installation: Installation, folder: DataFolder, withoutBuild: boolean): Promise<Running> {
+  private async run(
+    installation: ServerInstallation,
+    folder: DataFolder,
+    withoutBuild: boolean,
+  ): Promise<RunningServer> {
     const { workspace, sandbox, settings, log, trustedEnvironment } = this.parts;
     const launch = await installation.launch({
       root: workspace.root,
-      files: [...this.snapshot.keys()],
+      files: [...this.fingerprints.keys()],
       read: (path) => this.read(path),
       dataFolder: folder.data,
       setupFolder: folder.setup,
@@ -169,7 +180,7 @@ export class Instance {
       network: importsBuild && !settings.codeOffline ? "host" : "private",
     });
     this.disarmed = program.exited.then(disarmNew, disarmNew);
-    const connection = (this.connection = new Connection(program, launch));
+    const connection = (this.connection = new LspConnection(program, launch));
     if (importsBuild) this.haltAtPause(program);
     try {
       if (this.isStopped) throw new BatonError("UNAVAILABLE", "The language server was stopped.", "Call again.");

@@ -4,30 +4,30 @@ import { SECOND } from "../../../base/clock.js";
 import { BatonError, messageOf } from "../../../base/errors.js";
 import { Semaphore } from "../../../base/semaphore.js";
 import { languageIdOf } from "../languages/catalogue.js";
-import type { Installation, Language } from "../languages/language.js";
+import type { ServerInstallation, ServerLanguage } from "../languages/language.js";
 import type { ServerParts } from "../parts.js";
 import { withoutHostPaths } from "../sources/locations.js";
 import { ServerGone } from "./connection.js";
-import { Instance, type Running } from "./instance.js";
-import { Session } from "./session.js";
-import { type Snapshot, takeSnapshot } from "./snapshot.js";
+import { fingerprintFiles, type Fingerprints } from "./fingerprints.js";
+import { type RunningServer, ServerInstance } from "./instance.js";
+import { CodeSession } from "./session.js";
 import { endsWithin, unlessAborted } from "./waiting.js";
 
-export interface Visit {
+export interface CodeRequest {
   readonly signal: AbortSignal;
   /** Collects what the caller must be told with the answer. */
   readonly notes: Set<string>;
   /** When, by `performance.now()`, to stop waiting for a server that is indexing. */
-  readonly patientUntil: number;
+  readonly indexingDeadline: number;
   /** When to start no further step and answer with what there is, ahead of the call's own deadline. */
-  readonly until: number;
+  readonly deadline: number;
   /** Imports the project again first. */
   readonly reload?: boolean;
 }
 
 /** The language server of one language, which all callers share. It answers one question at a time. */
 export class LanguageServer {
-  instance: Instance | undefined;
+  instance: ServerInstance | undefined;
   /** Why the last start failed. */
   failure: string | undefined;
   crashes = 0;
@@ -36,24 +36,24 @@ export class LanguageServer {
 
   constructor(
     private readonly parts: ServerParts,
-    readonly language: Language,
+    readonly language: ServerLanguage,
     /** The files of the root that are neither ignored nor closed. */
     private readonly listFiles: (signal: AbortSignal) => Promise<string[]>,
   ) {}
 
   /** Present while the server can answer without starting or indexing first. */
-  get running(): Running | undefined {
+  get running(): RunningServer | undefined {
     const running = this.instance?.running;
     return running?.connection.isAlive ? running : undefined;
   }
 
   /** Starts the server if need be, brings it up to date and lends it out. `work` runs again after a crash. */
-  use<T>(visit: Visit, work: (session: Session) => Promise<T>): Promise<T> {
-    return this.inTurn(visit.signal, async () => {
-      if (visit.reload) await this.stop();
+  use<T>(request: CodeRequest, work: (session: CodeSession) => Promise<T>): Promise<T> {
+    return this.inTurn(request.signal, async () => {
+      if (request.reload) await this.stop();
       try {
-        return await this.attempt(visit, work).catch((error: unknown) => {
-          if (error instanceof ServerGone) return this.attempt({ ...visit, reload: false }, work);
+        return await this.attempt(request, work).catch((error: unknown) => {
+          if (error instanceof ServerGone) return this.attempt({ ...request, reload: false }, work);
           throw error;
         });
       } catch (error) {
@@ -63,12 +63,14 @@ export class LanguageServer {
   }
 
   /** Like `use`, but gives undefined where that would start or restart the server. */
-  useIfReady<T>(visit: Visit, work: (session: Session) => Promise<T>): Promise<T | undefined> {
-    return this.inTurn(visit.signal, async () => {
+  useIfReady<T>(request: CodeRequest, work: (session: CodeSession) => Promise<T>): Promise<T | undefined> {
+    return this.inTurn(request.signal, async () => {
       const { instance, running } = this;
       if (instance === undefined || running === undefined) return undefined;
-      const now = await this.snapshot(visit.signal);
-      return (await instance.isOutgrown(running, now)) ? undefined : this.lend(instance, running, now, visit, work);
+      const now = await this.fingerprints(request.signal);
+      return (await instance.needsRestart(running, now))
+        ? undefined
+        : this.inSession(instance, running, now, request, work);
     });
   }
 
@@ -106,33 +108,37 @@ export class LanguageServer {
     if (instance !== undefined) this.idleTimer = setTimeout(onIdle, parts.settings.codeIdleSeconds * SECOND).unref();
   }
 
-  private async attempt<T>(visit: Visit, work: (session: Session) => Promise<T>): Promise<T> {
+  private async attempt<T>(request: CodeRequest, work: (session: CodeSession) => Promise<T>): Promise<T> {
     if (this.instance?.wasHalted) await this.stop();
     if (this.instance?.running !== undefined && this.running === undefined) {
       this.crashes++;
       await this.stop();
     }
-    let reusesData = !visit.reload;
+    let reusesData = !request.reload;
     for (;;) {
-      const instance = (this.instance ??= await this.start(visit.signal, reusesData));
-      const running = instance.running ?? (await this.awaitStart(instance, visit));
-      const now = await this.snapshot(visit.signal);
-      if (!(await instance.isOutgrown(running, now))) return this.lend(instance, running, now, visit, work);
+      const instance = (this.instance ??= await this.start(request.signal, reusesData));
+      const running = instance.running ?? (await this.awaitStart(instance, request));
+      const now = await this.fingerprints(request.signal);
+      if (!(await instance.needsRestart(running, now))) return this.inSession(instance, running, now, request, work);
       await this.stop();
       reusesData = false;
     }
   }
 
-  private async lend<T>(
-    instance: Instance,
-    running: Running,
-    now: Snapshot,
-    visit: Visit,
-    work: (session: Session) => Promise<T>,
+  private async inSession<T>(
+    instance: ServerInstance,
+    running: RunningServer,
+    now: Fingerprints,
+    request: CodeRequest,
+    work: (session: CodeSession) => Promise<T>,
   ): Promise<T> {
-    const earlier = new Map(running.connection.published);
-    await unlessAborted(instance.catchUp(running, now), visit.signal);
-    const session = new Session(this.parts, this.language, running, { ...visit, snapshot: now, earlier });
+    const earlierProblems = new Map(running.connection.published);
+    await unlessAborted(instance.catchUp(running, now), request.signal);
+    const session = new CodeSession(this.parts, this.language, running, {
+      ...request,
+      fingerprints: now,
+      earlierProblems,
+    });
     try {
       session.noteLimits(instance.importFailure);
       return await work(session);
@@ -141,13 +147,13 @@ export class LanguageServer {
     }
   }
 
-  private async start(signal: AbortSignal, reusesData: boolean): Promise<Instance> {
+  private async start(signal: AbortSignal, reusesData: boolean): Promise<ServerInstance> {
     const installation = await this.findInstallation();
     this.failure = undefined;
-    return new Instance(this.parts, this.language, installation, await this.snapshot(signal), reusesData);
+    return new ServerInstance(this.parts, this.language, installation, await this.fingerprints(signal), reusesData);
   }
 
-  private async findInstallation(): Promise<Installation> {
+  private async findInstallation(): Promise<ServerInstallation> {
     const { name, install } = this.language;
     const installation = await this.language.find();
     if (installation === undefined) {
@@ -165,9 +171,12 @@ export class LanguageServer {
     );
   }
 
-  private async awaitStart(instance: Instance, { signal, patientUntil }: Visit): Promise<Running> {
+  private async awaitStart(
+    instance: ServerInstance,
+    { signal, indexingDeadline }: CodeRequest,
+  ): Promise<RunningServer> {
     const subject = `The ${this.language.name} language server`;
-    if (!(await unlessAborted(endsWithin(instance.started, patientUntil - performance.now()), signal))) {
+    if (!(await unlessAborted(endsWithin(instance.started, indexingDeadline - performance.now()), signal))) {
       const progress = this.clean(instance.progress.join("; "));
       throw new BatonError(
         "UNAVAILABLE",
@@ -186,11 +195,11 @@ export class LanguageServer {
     });
   }
 
-  private async snapshot(signal: AbortSignal): Promise<Snapshot> {
+  private async fingerprints(signal: AbortSignal): Promise<Fingerprints> {
     const { language } = this;
     const matters = (path: string): boolean =>
       (languageIdOf(language, path) !== undefined || language.isBuildFile(path)) && !language.isExcluded?.(path);
-    return takeSnapshot(this.parts.workspace.root, (await this.listFiles(signal)).filter(matters));
+    return fingerprintFiles(this.parts.workspace.root, (await this.listFiles(signal)).filter(matters));
   }
 
   private explain(error: unknown): unknown {

@@ -6,7 +6,7 @@ import { showName } from "../../../base/wording.js";
 import type { CheckedPath } from "../../../files/workspace/checked-path.js";
 import { languageIdOf, languagesOf } from "../languages/catalogue.js";
 import type { ServerParts } from "../parts.js";
-import { LanguageServer, type Visit } from "./server.js";
+import { type CodeRequest, LanguageServer } from "./server.js";
 
 const LAST_STEP_SECONDS = 10;
 
@@ -20,12 +20,12 @@ export class LanguageServers {
     );
   }
 
-  visit({ signal }: Pick<Call, "signal">): Visit {
+  request({ signal }: Pick<Call, "signal">): CodeRequest {
     return {
       signal,
       notes: new Set(),
-      patientUntil: performance.now() + this.parts.settings.codeWaitSeconds * SECOND,
-      until: performance.now() + (LIMITS.callSeconds - LAST_STEP_SECONDS) * SECOND,
+      indexingDeadline: performance.now() + this.parts.settings.codeWaitSeconds * SECOND,
+      deadline: performance.now() + (LIMITS.callSeconds - LAST_STEP_SECONDS) * SECOND,
     };
   }
 
@@ -75,19 +75,21 @@ export class LanguageServers {
 export interface Gathered<T> {
   readonly answers: T[];
   /** Why some servers gave none. */
-  readonly gaps: BatonError[];
+  readonly failures: BatonError[];
 }
 
 /** Waits for several servers. One that is missing or indexing costs only its own part, unless no other answers. */
-export async function gather<T>(visit: Visit, questions: readonly Promise<T>[]): Promise<Gathered<T>> {
+export async function gather<T>(request: CodeRequest, questions: readonly Promise<T>[]): Promise<Gathered<T>> {
   const answers: T[] = [];
-  const gaps: BatonError[] = [];
+  const failures: BatonError[] = [];
   for (const outcome of await Promise.allSettled(questions)) {
     if (outcome.status === "fulfilled") answers.push(outcome.value);
-    else if (outcome.reason instanceof BatonError && outcome.reason.code === "UNAVAILABLE") gaps.push(outcome.reason);
+    else if (outcome.reason instanceof BatonError && outcome.reason.code === "UNAVAILABLE")
+      failures.push(outcome.reason);
     else throw outcome.reason;
   }
-  if (answers.length === 0 && gaps[0] !== undefined) throw gaps[0];
-  for (const { message, suggestion } of gaps) visit.notes.add(`This answer is incomplete. ${message} ${suggestion}`);
-  return { answers, gaps };
+  if (answers.length === 0 && failures[0] !== undefined) throw failures[0];
+  for (const { message, suggestion } of failures)
+    request.notes.add(`This answer is incomplete. ${message} ${suggestion}`);
+  return { answers, failures };
 }

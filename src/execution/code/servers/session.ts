@@ -11,58 +11,58 @@ import { LIMITS } from "../../../base/limits.js";
 import { parentOf } from "../../../base/paths.js";
 import { count } from "../../../base/wording.js";
 import { languageIdOf } from "../languages/catalogue.js";
-import type { Dialect, Language } from "../languages/language.js";
+import type { Dialect, ServerLanguage } from "../languages/language.js";
 import type { ServerParts } from "../parts.js";
-import { type Place, placeOf, withoutHostPaths } from "../sources/locations.js";
+import { type ResolvedUri, resolveUri, withoutHostPaths } from "../sources/locations.js";
 import { filesMentioning } from "../sources/mentions.js";
-import { readSource, type Source } from "../sources/source.js";
-import type { Connection } from "./connection.js";
-import { KEPT_OPEN, type Running } from "./instance.js";
-import type { Snapshot } from "./snapshot.js";
+import { readSource, type SourceFile } from "../sources/source.js";
+import type { LspConnection } from "./connection.js";
+import type { Fingerprints } from "./fingerprints.js";
+import { KEPT_OPEN, type RunningServer } from "./instance.js";
 
 /** A position in a file of the workspace or of a library, in the server's terms. */
-export interface Anchor {
+export interface DocumentPosition {
   readonly uri: string;
   readonly position: Position;
 }
 
-interface Circumstances {
+interface SessionState {
   readonly signal: AbortSignal;
   readonly notes: Set<string>;
-  readonly snapshot: Snapshot;
+  readonly fingerprints: Fingerprints;
   /** The published problems from before the server was brought up to date. */
-  readonly earlier: ReadonlyMap<string, Diagnostic[]>;
+  readonly earlierProblems: ReadonlyMap<string, Diagnostic[]>;
 }
 
 export const textOf = ({ message }: Diagnostic): string => (typeof message === "string" ? message : message.value);
 
 /** A server that is up to date, lent to one call. */
-export class Session {
-  readonly connection: Connection;
+export class CodeSession {
+  readonly connection: LspConnection;
   readonly dialect: Dialect;
   readonly signal: AbortSignal;
   readonly notes: Set<string>;
-  readonly snapshot: Snapshot;
-  readonly earlier: ReadonlyMap<string, Diagnostic[]>;
-  private readonly sources = new Map<string, Promise<Source>>();
+  readonly fingerprints: Fingerprints;
+  readonly earlierProblems: ReadonlyMap<string, Diagnostic[]>;
+  private readonly sources = new Map<string, Promise<SourceFile>>();
 
   constructor(
     readonly parts: ServerParts,
-    readonly language: Language,
-    private readonly running: Running,
-    { signal, notes, snapshot, earlier }: Circumstances,
+    readonly language: ServerLanguage,
+    private readonly running: RunningServer,
+    { signal, notes, fingerprints, earlierProblems }: SessionState,
   ) {
     this.connection = running.connection;
     this.dialect = running.dialect;
     this.signal = signal;
     this.notes = notes;
-    this.snapshot = snapshot;
-    this.earlier = earlier;
+    this.fingerprints = fingerprints;
+    this.earlierProblems = earlierProblems;
   }
 
   /** The project's source files in this language. */
   get files(): string[] {
-    return [...this.snapshot.keys()].filter((path) => languageIdOf(this.language, path) !== undefined);
+    return [...this.fingerprints.keys()].filter((path) => languageIdOf(this.language, path) !== undefined);
   }
 
   can(capability: keyof ServerCapabilities): boolean {
@@ -80,22 +80,22 @@ export class Session {
   }
 
   /** Asks about a position, such as `hover` or `references`. */
-  async ask<Result>(what: string, { uri, position }: Anchor, more: object = {}): Promise<Result | null> {
+  async ask<Result>(what: string, { uri, position }: DocumentPosition, more: object = {}): Promise<Result | null> {
     const source = await this.sourceAt(uri);
     if (source !== undefined) this.prepare(source);
     return this.request(`textDocument/${what}`, { textDocument: { uri }, position, ...more });
   }
 
   /** Read once a session, so that all positions in one answer refer to the same text. */
-  read(path: string): Promise<Source> {
+  read(path: string): Promise<SourceFile> {
     const source = this.sources.get(path) ?? readSource(this.parts, path, this.language);
     this.sources.set(path, source);
     return source;
   }
 
   /** Passes over the files that cannot be read as text, with a note. */
-  async readAll(paths: readonly string[]): Promise<Source[]> {
-    const sources: Source[] = [];
+  async readAll(paths: readonly string[]): Promise<SourceFile[]> {
+    const sources: SourceFile[] = [];
     for (const path of paths) {
       this.signal.throwIfAborted();
       try {
@@ -108,29 +108,29 @@ export class Session {
     return sources;
   }
 
-  place(uri: string): Place {
-    return placeOf(uri, this.parts.workspace);
+  locate(uri: string): ResolvedUri {
+    return resolveUri(uri, this.parts.workspace);
   }
 
   /** Undefined for a library, and for what the caller may not see. */
-  async sourceAt(uri: string): Promise<Source | undefined> {
-    const { path } = this.place(uri);
+  async sourceAt(uri: string): Promise<SourceFile | undefined> {
+    const { path } = this.locate(uri);
     return path === undefined ? undefined : this.read(path).catch(() => undefined);
   }
 
-  open({ uri, path, text }: Source): void {
+  open({ uri, path, text }: SourceFile): void {
     this.connection.documents.show(uri, languageIdOf(this.language, path) ?? this.language.name, text);
   }
 
   /** Opens a file, unless the server reads it from the disk and gets the same text. */
-  prepare(source: Source): void {
+  prepare(source: SourceFile): void {
     if (this.dialect.compile === undefined || !source.isPlain) this.open(source);
   }
 
   /** Makes sure that the server has loaded every project and loose file in which a name could be used. */
   async loadUsesOf(name: string): Promise<void> {
     if (!this.dialect.loadsOnOpen) return;
-    const paths = (await filesMentioning(this.parts, name, this.signal)).filter((path) => this.snapshot.has(path));
+    const paths = (await filesMentioning(this.parts, name, this.signal)).filter((path) => this.fingerprints.has(path));
     const sources = paths.filter((path) => languageIdOf(this.language, path) !== undefined);
     // One file loads its whole project, so each folder gets a turn before any gets a second.
     const oneEach = new Map(sources.map((path) => [parentOf(path), path])).values();
@@ -149,8 +149,8 @@ export class Session {
   /** Notes what makes this server's answers less than whole. */
   noteLimits(importFailure: string | undefined): void {
     for (const note of this.running.launch.notes ?? []) this.notes.add(note);
-    const doubt = this.dialect.doubt?.();
-    if (doubt !== undefined) this.notes.add(this.clean(doubt, 500));
+    const caveat = this.dialect.caveat?.();
+    if (caveat !== undefined) this.notes.add(this.clean(caveat, 500));
     if (importFailure !== undefined) {
       this.notes.add(
         `Importing the ${this.language.name} build failed: ${this.clean(importFailure, 500)} The sources are read ` +
@@ -159,10 +159,10 @@ export class Session {
     }
     for (const [uri, problems] of this.connection.published) {
       const isBuildFile =
-        uri.startsWith("file:") && this.language.isBuildFile(this.place(uri).path ?? fileURLToPath(uri));
+        uri.startsWith("file:") && this.language.isBuildFile(this.locate(uri).path ?? fileURLToPath(uri));
       const error = isBuildFile && problems.find(({ severity }) => severity === DiagnosticSeverity.Error);
       if (!error) continue;
-      const where = this.place(uri).path ?? "a build file";
+      const where = this.locate(uri).path ?? "a build file";
       this.notes.add(
         `The build has errors, so answers may be incomplete. In ${where}: ${this.clean(textOf(error), 300)}`,
       );
@@ -174,7 +174,7 @@ export class Session {
     const { documents } = this.connection;
     // Nothing would tell the server of a change to an ignored file, so it must go back to reading the disk.
     for (const uri of documents.uris) {
-      if (!this.snapshot.has(this.place(uri).path ?? "")) documents.close(uri);
+      if (!this.fingerprints.has(this.locate(uri).path ?? "")) documents.close(uri);
     }
     documents.keep(this.dialect.compile === undefined ? KEPT_OPEN : 0);
   }

@@ -9,7 +9,7 @@ const SYSTEM_PATH =
   /(?<![\w.*/<-])(?:\/(?:usr|opt|home|root|Users|var|tmp|etc|nix|mnt|srv)\/|[A-Z]:\\)[^\s"'`)\]>,;]*/g;
 
 /** Where an address leads. With neither field, it is outside the root or closed, and nothing of it may be shown. */
-export interface Place {
+export interface ResolvedUri {
   readonly path?: string;
   /** A name such as `java.base/java.util/List.class`. */
   readonly library?: string;
@@ -21,7 +21,7 @@ const INSTALLED = /.*\/(?:node_modules|site-packages|dist-packages|typeshed-fall
 /** Whether a file of the workspace belongs to an installed package, and not to the project. */
 export const isInstalled = (path: string): boolean => /(^|\/)(node_modules|(site|dist)-packages)\//.test(path);
 
-export function placeOf(uri: string, workspace: Workspace): Place {
+export function resolveUri(uri: string, workspace: Workspace): ResolvedUri {
   const classFile = CLASS_FILE.exec(uri)?.[1];
   if (classFile !== undefined) return { library: decodeURIComponent(classFile) };
   if (!uri.startsWith("file:")) return {};

@@ -14,17 +14,17 @@ const PROTOCOL_LINE_BREAK = /\r\n|[\n\r]/g;
 const SHOWN_LINE_CHARACTERS = 200;
 
 /** A place as callers count: from 1, in the lines of `read_file`, and in whole characters. */
-export interface Spot {
+export interface CodePosition {
   readonly path: string;
   readonly line: number;
   readonly column: number;
 }
 
-export function bySpot(a: Spot, b: Spot): number {
+export function byPosition(a: CodePosition, b: CodePosition): number {
   return byPath(a, b) || a.line - b.line || a.column - b.column;
 }
 
-export interface SourceFile {
+export interface StoredSource {
   readonly path: string;
   readonly uri: string;
   readonly bytes: Buffer;
@@ -34,7 +34,7 @@ export interface SourceFile {
 }
 
 /** The text of a file, and the translation between a server's positions, offsets and a caller's lines. */
-export class Source implements SourceFile {
+export class SourceFile implements StoredSource {
   readonly path: string;
   readonly uri: string;
   readonly bytes: Buffer;
@@ -44,7 +44,7 @@ export class Source implements SourceFile {
   private readonly callerLines: number[];
 
   constructor(
-    file: SourceFile,
+    file: StoredSource,
     readonly text: string,
     private readonly lineBreak = PROTOCOL_LINE_BREAK,
   ) {
@@ -59,8 +59,8 @@ export class Source implements SourceFile {
     this.callerLines = lineStarts(text, /\n/g);
   }
 
-  withText(text: string): Source {
-    return new Source(this, text, this.lineBreak);
+  withText(text: string): SourceFile {
+    return new SourceFile(this, text, this.lineBreak);
   }
 
   /** As the protocol asks, a character past the end of its line means that end. */
@@ -81,7 +81,7 @@ export class Source implements SourceFile {
     return this.text.slice(this.offsetAt(start), this.offsetAt(end));
   }
 
-  spotAt(position: Position): Spot {
+  toCaller(position: Position): CodePosition {
     const offset = this.offsetAt(position);
     const index = indexOfLine(this.callerLines, offset);
     const before = this.text.slice(this.callerLines[index], offset);
@@ -131,7 +131,7 @@ export async function readSource(
   { workspace, settings }: ReadParts,
   name: string,
   { lineBreak }: { readonly lineBreak?: RegExp },
-): Promise<Source> {
+): Promise<SourceFile> {
   const path = await workspace.resolve(name, "read");
   const { handle, stats } = await openFile(path);
   try {
@@ -144,7 +144,7 @@ export async function readSource(
     if (decoded === undefined) throw new BatonError("NOT_TEXT", `${showName(name)} is binary.`, "Name a source file.");
     const isPlain = decoded.encoding.name === "utf-8" && !decoded.encoding.bom;
     const uri = pathToFileURL(path.real).href;
-    return new Source(
+    return new SourceFile(
       { path: path.realRelative, uri, bytes, fingerprint: fingerprintOf(stats), isPlain },
       decoded.text,
       lineBreak,

@@ -5,12 +5,12 @@ import { LIMITS } from "../../../base/limits.js";
 import { byPath } from "../../../base/paths.js";
 import { count, showName } from "../../../base/wording.js";
 import { type Declaration as Outlined, hasOutline, outlineOf } from "../../../files/syntax/syntax.js";
-import type { Session } from "../servers/session.js";
+import type { CodeSession } from "../servers/session.js";
 import { isInstalled } from "../sources/locations.js";
 import { wordsIn } from "../sources/mentions.js";
-import type { Source } from "../sources/source.js";
-import { distinct, inLibrary, meaningsOf } from "./by-position.js";
-import { type Declaration, declarationsIn, isLocal, kindName, type Subject } from "./declarations.js";
+import type { SourceFile } from "../sources/source.js";
+import { definitionsOf, distinct, inLibrary } from "./by-position.js";
+import { type CodeSymbol, declarationsIn, type DeclaredSymbol, isLocal, kindName } from "./declarations.js";
 import { hoverAt } from "./describe.js";
 
 /** With more files than this, a parser picks those worth asking the server about. */
@@ -57,10 +57,10 @@ function withoutTypeArguments(text: string): string {
 
 const typesIn = (parameters: string): string => withoutTypeArguments(parameters).replaceAll(/\w+\.(?=\w)|\s/g, "");
 
-function isMeant(declaration: Declaration, { name, qualifiers, parameters, line }: SymbolName): boolean {
+function isMeant(declaration: DeclaredSymbol, { name, qualifiers, parameters, line }: SymbolName): boolean {
   const { source, range, segments, modulePath, kind, parent } = declaration;
   if (declaration.name !== name || isLocal(declaration)) return false;
-  if (line !== undefined && (line < source.spotAt(range.start).line || line > source.spotAt(range.end).line))
+  if (line !== undefined && (line < source.toCaller(range.start).line || line > source.toCaller(range.end).line))
     return false;
   if (
     parameters !== undefined &&
@@ -92,33 +92,33 @@ function leadsTo(qualifiers: readonly string[], modulePath: readonly string[], n
 
 /** The declarations that a name means, among files that mention it. */
 export async function declarationsNamed(
-  session: Session,
+  session: CodeSession,
   paths: readonly string[],
   wanted: SymbolName,
-): Promise<Declaration[]> {
-  const mayHold = ({ path, text }: Source): boolean =>
+): Promise<DeclaredSymbol[]> {
+  const mayHold = ({ path, text }: SourceFile): boolean =>
     wanted.qualifiers.every((qualifier) => path.includes(qualifier) || text.includes(qualifier));
   // Should the limit cut the search short, it spares the files that are named after the symbol or its class.
-  const isNamesake = ({ path }: Source): boolean =>
+  const isNamesake = ({ path }: SourceFile): boolean =>
     [...wanted.qualifiers, wanted.name].includes(posix.parse(path).name);
   const sources = (await session.readAll(paths))
     .filter(mayHold)
     .sort((a, b) => Number(isNamesake(b)) - Number(isNamesake(a)));
-  const declaredIn = async (candidates: readonly Source[]): Promise<Declaration[]> => {
+  const declaredIn = async (candidates: readonly SourceFile[]): Promise<DeclaredSymbol[]> => {
     if (candidates.length > LIMITS.codeOpenFiles) {
       const files = count(candidates.length, "file");
       session.notes.add(
         `Of ${files} with ${wanted.name}, the first ${LIMITS.codeOpenFiles} were searched. Qualify it, or give a path.`,
       );
     }
-    const found: Declaration[] = [];
+    const found: DeclaredSymbol[] = [];
     for (const source of candidates.slice(0, LIMITS.codeOpenFiles)) {
       found.push(...(await declarationsIn(session, source)).filter((declaration) => isMeant(declaration, wanted)));
     }
     return found.sort((a, b) => byPath(a.source, b.source));
   };
   if (sources.length <= ASKED_DIRECTLY || !session.dialect.loadsOnOpen) return declaredIn(sources);
-  const likely: Source[] = [];
+  const likely: SourceFile[] = [];
   for (const source of sources) {
     if (await mayDeclare(source, wanted.name, session.signal)) likely.push(source);
   }
@@ -126,7 +126,7 @@ export async function declarationsNamed(
   return found.length > 0 ? found : declaredIn(sources);
 }
 
-async function mayDeclare({ path, text }: Source, name: string, signal: AbortSignal): Promise<boolean> {
+async function mayDeclare({ path, text }: SourceFile, name: string, signal: AbortSignal): Promise<boolean> {
   // An outline has no attributes that are declared by assigning to them.
   if (!hasOutline(path) || text.includes(`self.${name}`)) return true;
   const outline = await outlineOf(path, text, signal).catch(() => undefined);
@@ -137,37 +137,37 @@ async function mayDeclare({ path, text }: Source, name: string, signal: AbortSig
 
 /** The symbols of libraries that a name means: those that the project uses, or else any that the server has indexed. */
 export async function librarySymbolsNamed(
-  session: Session,
+  session: CodeSession,
   paths: readonly string[],
   wanted: SymbolName,
-): Promise<Subject[]> {
-  const found: Subject[] = [];
-  for (const subject of distinct(await usedFromLibraries(session, paths, wanted.name))) {
-    const { signature } = await hoverAt(session, subject.anchor);
-    const context = new Set([...wordsIn(`${subject.library} ${signature}`)].map(({ name }) => name));
-    if (wanted.qualifiers.every((qualifier) => context.has(qualifier))) found.push(subject);
+): Promise<CodeSymbol[]> {
+  const found: CodeSymbol[] = [];
+  for (const symbol of distinct(await usedFromLibraries(session, paths, wanted.name))) {
+    const { signature } = await hoverAt(session, symbol.anchor);
+    const context = new Set([...wordsIn(`${symbol.library} ${signature}`)].map(({ name }) => name));
+    if (wanted.qualifiers.every((qualifier) => context.has(qualifier))) found.push(symbol);
   }
   if (found.length > 0 || session.dialect.loadsOnOpen || !session.can("workspaceSymbolProvider")) return found;
 
   const suffix = `.${[...wanted.qualifiers, wanted.name].join(".")}`;
   const symbols = await session.request<SymbolInformation[]>("workspace/symbol", { query: wanted.name });
   const indexed = (symbols ?? []).flatMap(({ name, kind, location: { uri, range } }) => {
-    const { library } = session.place(uri);
+    const { library } = session.locate(uri);
     if (name !== wanted.name || library === undefined) return [];
     return [{ ...inLibrary(name, library), kind: kindName(kind), anchor: { uri, position: range.start } }];
   });
   return distinct(indexed.filter(({ qualifiedName }) => `.${qualifiedName}`.endsWith(suffix)));
 }
 
-async function usedFromLibraries(session: Session, paths: readonly string[], name: string): Promise<Subject[]> {
-  const subjects: Subject[] = [];
+async function usedFromLibraries(session: CodeSession, paths: readonly string[], name: string): Promise<CodeSymbol[]> {
+  const symbols: CodeSymbol[] = [];
   let tries = 0;
   for (const source of await session.readAll(paths.slice(0, USES_TRIED))) {
     for (const word of wordsIn(source.text)) {
       if (word.name !== name || ++tries > USES_TRIED) continue;
-      subjects.push(...(await meaningsOf(session, source, word)));
+      symbols.push(...(await definitionsOf(session, source, word)));
     }
   }
   // Reversed, so that the first use of each is the one that `distinct` keeps.
-  return subjects.filter(({ library, source }) => library !== undefined || isInstalled(source?.path ?? "")).reverse();
+  return symbols.filter(({ library, source }) => library !== undefined || isInstalled(source?.path ?? "")).reverse();
 }

@@ -1,9 +1,9 @@
 import type { Location, LocationLink, Range } from "vscode-languageserver-protocol";
-import type { Anchor, Session } from "../servers/session.js";
+import type { CodeSession, DocumentPosition } from "../servers/session.js";
 import { WITHHELD } from "../sources/locations.js";
 import { type Word, wordsIn } from "../sources/mentions.js";
-import type { Source } from "../sources/source.js";
-import { compare, declarationsIn, declaredAt, isLocal, type Subject } from "./declarations.js";
+import type { SourceFile } from "../sources/source.js";
+import { type CodeSymbol, comparePositions, declarationsIn, declaredAt, isLocal } from "./declarations.js";
 
 const WORDS_ON_A_LINE = 40;
 
@@ -15,15 +15,15 @@ export function locationsOf(answer: Locations | null): Location[] {
     .map((item) => ("targetUri" in item ? { uri: item.targetUri, range: item.targetSelectionRange } : item));
 }
 
-export const keyOf = ({ uri, position }: Anchor): string => `${uri} ${position.line} ${position.character}`;
+export const keyOf = ({ uri, position }: DocumentPosition): string => `${uri} ${position.line} ${position.character}`;
 
-export function distinct<Item extends Subject>(subjects: readonly Item[]): Item[] {
-  const identity = ({ library, name, anchor }: Subject): string => (library ? `${library} ${name}` : keyOf(anchor));
-  return [...new Map(subjects.map((subject) => [identity(subject), subject])).values()];
+export function distinct<Item extends CodeSymbol>(symbols: readonly Item[]): Item[] {
+  const identity = ({ library, name, anchor }: CodeSymbol): string => (library ? `${library} ${name}` : keyOf(anchor));
+  return [...new Map(symbols.map((symbol) => [identity(symbol), symbol])).values()];
 }
 
 /** What is declared at a place in the workspace. A server's list of symbols leaves out some, such as locals. */
-async function subjectAt(session: Session, source: Source, range: Range): Promise<Subject> {
+async function symbolAt(session: CodeSession, source: SourceFile, range: Range): Promise<CodeSymbol> {
   const declared = declaredAt(await declarationsIn(session, source), range);
   const name = source.slice(range).split("\n", 1)[0] ?? "";
   const anchor = { uri: source.uri, position: range.start };
@@ -31,28 +31,28 @@ async function subjectAt(session: Session, source: Source, range: Range): Promis
 }
 
 /** What a word in a file stands for. */
-export async function meaningsOf(
-  session: Session,
-  source: Source,
+export async function definitionsOf(
+  session: CodeSession,
+  source: SourceFile,
   { name, offset }: Word,
   { orAlias = false } = {},
-): Promise<Subject[]> {
+): Promise<CodeSymbol[]> {
   const anchor = { uri: source.uri, position: source.positionAt(offset) };
-  const found: Subject[] = [];
+  const found: CodeSymbol[] = [];
   for (const { uri, range } of locationsOf(await session.ask<Locations>("definition", anchor))) {
-    const { library } = session.place(uri);
+    const { library } = session.locate(uri);
     const target = await session.sourceAt(uri);
-    if (target !== undefined) found.push(await subjectAt(session, target, range));
+    if (target !== undefined) found.push(await symbolAt(session, target, range));
     else if (library !== undefined) found.push({ ...inLibrary(name, library), anchor });
     else session.notes.add(WITHHELD);
   }
   // Keywords, paths of modules and aliases lead to things of other names.
-  const named = found.filter((subject) => subject.name === name);
+  const named = found.filter((symbol) => symbol.name === name);
   return named.length === 0 && orAlias ? found : named;
 }
 
 /** Only a class file's name tells what holds a symbol. */
-export function inLibrary(name: string, library: string): Omit<Subject, "anchor"> {
+export function inLibrary(name: string, library: string): Omit<CodeSymbol, "anchor"> {
   const [, packageName, type] = /([^/]*)\/([^/]+)\.(?:class|java)$/.exec(library) ?? [];
   if (type === undefined) return { name, qualifiedName: name, kind: "symbol", library };
   const segments = [packageName, ...type.split("$")];
@@ -68,24 +68,24 @@ export interface LineQuery {
 }
 
 /** What a line declares, or else what it uses. A name or a column narrows that. */
-export async function subjectsOnLine(session: Session, source: Source, query: LineQuery): Promise<Subject[]> {
+export async function symbolsOnLine(session: CodeSession, source: SourceFile, query: LineQuery): Promise<CodeSymbol[]> {
   const { line, column, name } = query;
   const { start, end } = source.lineSpan(line);
   const words = [...wordsIn(source.text, start, end)].filter((word) => {
     if (name !== undefined && word.name !== name) return false;
     if (column === undefined) return true;
-    const first = source.spotAt(source.positionAt(word.offset)).column;
+    const first = source.toCaller(source.positionAt(word.offset)).column;
     return first <= column && column <= first + word.name.length;
   });
 
   const declared = (await declarationsIn(session, source)).filter(({ anchor }) =>
-    words.some(({ offset }) => compare(source.positionAt(offset), anchor.position) === 0),
+    words.some(({ offset }) => comparePositions(source.positionAt(offset), anchor.position) === 0),
   );
   const outermost = declared.filter(({ parent }) => parent === undefined || !declared.includes(parent));
   const isNarrowed = name !== undefined || column !== undefined;
   if (outermost.some((declaration) => isNarrowed || !isLocal(declaration))) return outermost;
 
-  const used: Subject[] = [];
-  for (const word of words.slice(0, WORDS_ON_A_LINE)) used.push(...(await meaningsOf(session, source, word)));
+  const used: CodeSymbol[] = [];
+  for (const word of words.slice(0, WORDS_ON_A_LINE)) used.push(...(await definitionsOf(session, source, word)));
   return distinct(used);
 }

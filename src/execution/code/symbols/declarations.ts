@@ -8,10 +8,10 @@ import {
   SymbolKind,
 } from "vscode-languageserver-protocol";
 import { LIMITS } from "../../../base/limits.js";
-import type { Connection } from "../servers/connection.js";
-import type { Anchor, Session } from "../servers/session.js";
+import type { LspConnection } from "../servers/connection.js";
+import type { CodeSession, DocumentPosition } from "../servers/session.js";
 import { wordsIn } from "../sources/mentions.js";
-import type { Source } from "../sources/source.js";
+import type { SourceFile } from "../sources/source.js";
 
 const KIND_NAMES = new Map<number, string>(
   Object.entries(SymbolKind).map(([name, kind]) => [kind, name.replace(/\B[A-Z]/, " $&").toLowerCase()]),
@@ -25,23 +25,23 @@ export const isCallable = ({ kind }: { kind: string }): boolean => CALLABLE.has(
 export const isType = ({ kind }: { kind: string }): boolean => TYPE.has(kind);
 
 /** A symbol that a call is about. */
-export interface Subject {
+export interface CodeSymbol {
   readonly name: string;
   /** With its package and the types around it, and in Java with the types of its parameters. */
   readonly qualifiedName: string;
   readonly kind: string;
   /** Where to ask about it: its name in its declaration, or for a library's symbol in a use of it. */
-  readonly anchor: Anchor;
-  readonly source?: Source;
+  readonly anchor: DocumentPosition;
+  readonly source?: SourceFile;
   /** The whole declaration. */
   readonly range?: Range;
   readonly library?: string;
 }
 
-export interface Declaration extends Subject {
-  readonly source: Source;
+export interface DeclaredSymbol extends CodeSymbol {
+  readonly source: SourceFile;
   readonly range: Range;
-  readonly parent: Declaration | undefined;
+  readonly parent: DeclaredSymbol | undefined;
   /** The package, if the language has those, then the names down to its own. */
   readonly segments: readonly string[];
   /** The folders and name of its file, in a language that has no packages. */
@@ -51,46 +51,47 @@ export interface Declaration extends Subject {
 }
 
 type Symbols = (DocumentSymbol | SymbolInformation)[];
-type Answer = { readonly fingerprint: string; readonly symbols: Symbols };
+type CachedSymbols = { readonly fingerprint: string; readonly symbols: Symbols };
 
-const answers = new WeakMap<Connection, LRUCache<string, Answer>>();
-const known = new WeakMap<Source, Promise<Declaration[]>>();
+const symbolCaches = new WeakMap<LspConnection, LRUCache<string, CachedSymbols>>();
+const declarationsBySource = new WeakMap<SourceFile, Promise<DeclaredSymbol[]>>();
 
 /** All that a file declares, each before what it contains. */
-export function declarationsIn(session: Session, source: Source): Promise<Declaration[]> {
-  const declarations = known.get(source) ?? ask(session, source);
-  known.set(source, declarations);
+export function declarationsIn(session: CodeSession, source: SourceFile): Promise<DeclaredSymbol[]> {
+  const declarations = declarationsBySource.get(source) ?? readDeclarations(session, source);
+  declarationsBySource.set(source, declarations);
   return declarations;
 }
 
 /** JDT LS takes seconds over a long file, so an answer is kept for as long as the file and the server stay the same. */
-async function symbolsOf(session: Session, source: Source): Promise<Symbols> {
+async function symbolsOf(session: CodeSession, source: SourceFile): Promise<Symbols> {
   const { uri, path, fingerprint } = source;
-  const kept = answers.get(session.connection) ?? new LRUCache<string, Answer>({ max: LIMITS.codeOpenFiles });
-  answers.set(session.connection, kept);
-  const earlier = kept.get(uri);
+  const cache =
+    symbolCaches.get(session.connection) ?? new LRUCache<string, CachedSymbols>({ max: LIMITS.codeOpenFiles });
+  symbolCaches.set(session.connection, cache);
+  const earlier = cache.get(uri);
   if (earlier?.fingerprint === fingerprint) return earlier.symbols;
   session.prepare(source);
   const symbols = (await session.request<Symbols>("textDocument/documentSymbol", { textDocument: { uri } })) ?? [];
 
-  if (session.snapshot.get(path) === fingerprint) kept.set(uri, { fingerprint, symbols });
+  if (session.fingerprints.get(path) === fingerprint) cache.set(uri, { fingerprint, symbols });
   return symbols;
 }
 
-async function ask(session: Session, source: Source): Promise<Declaration[]> {
+async function readDeclarations(session: CodeSession, source: SourceFile): Promise<DeclaredSymbol[]> {
   const tree = (await symbolsOf(session, source)).map((symbol) =>
     "location" in symbol ? { ...symbol, range: symbol.location.range, selectionRange: symbol.location.range } : symbol,
   );
   const packageName = tree.find(({ kind }) => kind === SymbolKind.Package)?.name;
   const scope = packageName?.split(".") ?? [];
   const modulePath = packageName === undefined ? modulePathOf(source.path) : [];
-  const found: Declaration[] = [];
+  const found: DeclaredSymbol[] = [];
 
-  function add(symbol: DocumentSymbol, parent: Declaration | undefined): void {
+  function add(symbol: DocumentSymbol, parent: DeclaredSymbol | undefined): void {
     const [, name = symbol.name, parameters = ""] =
       /^([\p{ID_Continue}$]+)(?:<[^(]*>)?(\(.*\))?(?: <.*>)?$/u.exec(symbol.name) ?? [];
     const above = parent === undefined ? packageName : parent.qualifiedName.replace(/\(.*\)$/, "");
-    const declaration: Declaration = {
+    const declaration: DeclaredSymbol = {
       name,
       qualifiedName: (above === undefined ? name : `${above}.${name}`) + parameters,
       kind: kindName(symbol.kind),
@@ -112,7 +113,7 @@ async function ask(session: Session, source: Source): Promise<Declaration[]> {
   return found;
 }
 
-function overloadsOf({ dialect }: Session, declaration: Declaration): Declaration[] {
+function overloadsOf({ dialect }: CodeSession, declaration: DeclaredSymbol): DeclaredSymbol[] {
   const { source, name, anchor, parent } = declaration;
   const offsets =
     isCallable(declaration) && source.text.includes("overload") ? dialect.overloadsIn?.(source.text, name) : [];
@@ -120,8 +121,8 @@ function overloadsOf({ dialect }: Session, declaration: Declaration): Declaratio
     const position = source.positionAt(offset);
     const isInScope =
       position.character === anchor.position.character &&
-      (parent === undefined || compare(parent.range.start, position) < 0);
-    if (!isInScope || compare(position, anchor.position) >= 0) return [];
+      (parent === undefined || comparePositions(parent.range.start, position) < 0);
+    if (!isInScope || comparePositions(position, anchor.position) >= 0) return [];
     const range = { start: position, end: source.positionAt(offset + name.length) };
     return [{ ...declaration, anchor: { uri: source.uri, position }, range }];
   });
@@ -132,40 +133,42 @@ function modulePathOf(path: string): string[] {
 }
 
 /** Some servers give a whole declaration where its name is asked for. */
-function startOfName(source: Source, name: string, { start, end }: Range): Position {
+function startOfName(source: SourceFile, name: string, { start, end }: Range): Position {
   for (const word of wordsIn(source.text, source.offsetAt(start), source.offsetAt(end))) {
     if (word.name === name) return source.positionAt(word.offset);
   }
   return start;
 }
 
-export const compare = (a: Position, b: Position): number => a.line - b.line || a.character - b.character;
+export const comparePositions = (a: Position, b: Position): number => a.line - b.line || a.character - b.character;
 
 function inOrder(symbols: readonly DocumentSymbol[]): DocumentSymbol[] {
-  return symbols.toSorted((a, b) => compare(a.range.start, b.range.start));
+  return symbols.toSorted((a, b) => comparePositions(a.range.start, b.range.start));
 }
 
 /** A parameter, or a variable within a function. */
-export function isLocal({ kind, parent }: Declaration): boolean {
+export function isLocal({ kind, parent }: DeclaredSymbol): boolean {
   return (
     parent !== undefined && !isType(parent) && parent.kind !== "module" && !isCallable({ kind }) && !isType({ kind })
   );
 }
 
 /** The innermost member, function or type that holds a position. */
-export function enclosing(declarations: readonly Declaration[], position: Position): Declaration | undefined {
-  const holds = ({ range }: Declaration): boolean =>
-    compare(range.start, position) <= 0 && compare(position, range.end) <= 0;
+export function enclosing(declarations: readonly DeclaredSymbol[], position: Position): DeclaredSymbol | undefined {
+  const holds = ({ range }: DeclaredSymbol): boolean =>
+    comparePositions(range.start, position) <= 0 && comparePositions(position, range.end) <= 0;
   return declarations.findLast((declaration) => holds(declaration) && !isLocal(declaration));
 }
 
 /** The declaration whose name stands at the start of a range, or else the first one named within it. */
-export function declaredAt(declarations: readonly Declaration[], { start, end }: Range): Declaration | undefined {
-  return declarations.find(({ anchor: { position } }) => compare(start, position) <= 0 && compare(position, end) <= 0);
+export function declaredAt(declarations: readonly DeclaredSymbol[], { start, end }: Range): DeclaredSymbol | undefined {
+  return declarations.find(
+    ({ anchor: { position } }) => comparePositions(start, position) <= 0 && comparePositions(position, end) <= 0,
+  );
 }
 
 /** Nothing refers to a callback, so it is reached through the function that holds it. */
-export function nearestNamed(declaration: Declaration | undefined): Declaration | undefined {
+export function nearestNamed(declaration: DeclaredSymbol | undefined): DeclaredSymbol | undefined {
   if (declaration === undefined || (IS_NAME.test(declaration.name) && !isLocal(declaration))) return declaration;
   return nearestNamed(declaration.parent);
 }

@@ -1,8 +1,8 @@
 import type { Hover, MarkedString, MarkupContent } from "vscode-languageserver-protocol";
 import { LIMITS } from "../../../base/limits.js";
 import { showName } from "../../../base/wording.js";
-import type { Anchor, Session } from "../servers/session.js";
-import type { Subject } from "./declarations.js";
+import type { CodeSession, DocumentPosition } from "../servers/session.js";
+import type { CodeSymbol } from "./declarations.js";
 
 const SIGNATURE_CHARACTERS = 600;
 const FENCED = /^\s*```\w*\n([^]*?)\n```\s*(?:---\s)?/;
@@ -26,8 +26,8 @@ export interface SymbolDetails extends SymbolSummary {
   readonly definition?: string;
 }
 
-export function summarise({ name, qualifiedName, kind, source, anchor, library }: Subject): SymbolSummary {
-  return { name, qualifiedName, kind, ...(source === undefined ? { library } : source.spotAt(anchor.position)) };
+export function summarise({ name, qualifiedName, kind, source, anchor, library }: CodeSymbol): SymbolSummary {
+  return { name, qualifiedName, kind, ...(source === undefined ? { library } : source.toCaller(anchor.position)) };
 }
 
 /** `method Cart.add at src/cart.ts:12` */
@@ -41,7 +41,10 @@ function markdownOf(part: MarkedString | MarkupContent): string {
   return "language" in part ? `\`\`\`\n${part.value}\n\`\`\`` : part.value;
 }
 
-export async function hoverAt(session: Session, anchor: Anchor): Promise<{ signature: string; doc: string }> {
+export async function hoverAt(
+  session: CodeSession,
+  anchor: DocumentPosition,
+): Promise<{ signature: string; doc: string }> {
   const hover = session.can("hoverProvider") ? await session.ask<Hover>("hover", anchor) : null;
   const markdown = [hover?.contents ?? []].flat().map(markdownOf).join("\n");
   const doc = markdown
@@ -54,12 +57,12 @@ export async function hoverAt(session: Session, anchor: Anchor): Promise<{ signa
   return { signature: session.clean(signature, SIGNATURE_CHARACTERS), doc: session.clean(doc.trim()) };
 }
 
-export async function describe(session: Session, subject: Subject): Promise<SymbolDetails> {
-  const { source, range, anchor } = subject;
-  const details = { ...summarise(subject), ...(await hoverAt(session, anchor)) };
+export async function describe(session: CodeSession, symbol: CodeSymbol): Promise<SymbolDetails> {
+  const { source, range, anchor } = symbol;
+  const details = { ...summarise(symbol), ...(await hoverAt(session, anchor)) };
   if (source === undefined || range === undefined) return details;
-  const line = source.spotAt(anchor.position).line;
-  const endLine = source.spotAt(range.end).line;
+  const line = source.toCaller(anchor.position).line;
+  const endLine = source.toCaller(range.end).line;
   const lastShown = Math.min(endLine, line + LIMITS.definitionLines - 1);
   const shown = source.text.slice(source.lineSpan(line).start, source.lineSpan(lastShown).end).replaceAll("\r\n", "\n");
   const rest = lastShown < endLine ? `\n[Cut. Use read_file from line ${lastShown + 1}.]` : "";

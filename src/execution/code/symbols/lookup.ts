@@ -3,19 +3,19 @@ import { BatonError } from "../../../base/errors.js";
 import { LIMITS } from "../../../base/limits.js";
 import { isWithin } from "../../../base/paths.js";
 import { count, listSome, showName } from "../../../base/wording.js";
-import type { LanguageServer, Visit } from "../servers/server.js";
+import type { CodeRequest, LanguageServer } from "../servers/server.js";
 import { gather, type LanguageServers } from "../servers/servers.js";
-import type { Session } from "../servers/session.js";
+import type { CodeSession } from "../servers/session.js";
 import { filesMentioning } from "../sources/mentions.js";
 import { declarationsNamed, librarySymbolsNamed, parseName } from "./by-name.js";
-import { subjectsOnLine } from "./by-position.js";
-import { compare, type Subject } from "./declarations.js";
+import { symbolsOnLine } from "./by-position.js";
+import { type CodeSymbol, comparePositions } from "./declarations.js";
 import { describe, showSymbol, summarise, type SymbolDetails, type SymbolSummary } from "./describe.js";
 
 const LISTED_CHOICES = 20;
 
 /** A name, which a file or folder may narrow; or a line of a file, which a name or a column may narrow. */
-export interface Target {
+export interface SymbolQuery {
   readonly symbol?: string | undefined;
   readonly path?: string | undefined;
   readonly line?: number | undefined;
@@ -23,18 +23,22 @@ export interface Target {
 }
 
 /** How to look for a target in one language. */
-interface Search {
+interface LanguageLookup {
   readonly server: LanguageServer;
-  readonly find: (session: Session) => Promise<Subject[]>;
+  readonly find: (session: CodeSession) => Promise<CodeSymbol[]>;
 }
 
-async function searchesFor(servers: LanguageServers, target: Target, signal: AbortSignal): Promise<Search[]> {
-  const { symbol, line, column } = target;
+async function lookupsFor(
+  servers: LanguageServers,
+  query: SymbolQuery,
+  signal: AbortSignal,
+): Promise<LanguageLookup[]> {
+  const { symbol, line, column } = query;
   const wanted = symbol === undefined ? undefined : parseName(symbol);
-  const path = target.path === undefined ? undefined : await servers.parts.workspace.resolve(target.path, "read");
+  const path = query.path === undefined ? undefined : await servers.parts.workspace.resolve(query.path, "read");
   if (path !== undefined && line !== undefined) {
-    const find = async (session: Session): Promise<Subject[]> =>
-      subjectsOnLine(session, await session.read(path.relative), { line, column, name: wanted?.name });
+    const find = async (session: CodeSession): Promise<CodeSymbol[]> =>
+      symbolsOnLine(session, await session.read(path.relative), { line, column, name: wanted?.name });
     return [{ server: servers.demandServerOf(path), find }];
   }
   if (wanted === undefined || line !== undefined) {
@@ -65,87 +69,95 @@ function preferOwn<Item extends SymbolSummary>(symbols: readonly Item[]): Item[]
   return own.length > 0 ? own : [...symbols];
 }
 
-export async function findSymbols(servers: LanguageServers, visit: Visit, target: Target): Promise<SymbolDetails[]> {
-  const questions = (await searchesFor(servers, target, visit.signal)).map(({ server, find }) =>
-    server.use(visit, async (session) => {
-      const subjects = await find(session);
-      if (subjects.length > LIMITS.symbolMatches) {
-        const matches = count(subjects.length, "symbol");
-        visit.notes.add(
-          `${showTarget(target)} means ${matches}, of which the first ${LIMITS.symbolMatches} are listed. Qualify it.`,
+export async function findSymbols(
+  servers: LanguageServers,
+  request: CodeRequest,
+  query: SymbolQuery,
+): Promise<SymbolDetails[]> {
+  const questions = (await lookupsFor(servers, query, request.signal)).map(({ server, find }) =>
+    server.use(request, async (session) => {
+      const symbols = await find(session);
+      if (symbols.length > LIMITS.symbolMatches) {
+        const matches = count(symbols.length, "symbol");
+        request.notes.add(
+          `${showQuery(query)} means ${matches}, of which the first ${LIMITS.symbolMatches} are listed. Qualify it.`,
         );
       }
       const details: SymbolDetails[] = [];
-      for (const subject of subjects.slice(0, LIMITS.symbolMatches)) details.push(await describe(session, subject));
+      for (const symbol of symbols.slice(0, LIMITS.symbolMatches)) details.push(await describe(session, symbol));
       return details;
     }),
   );
-  const { answers, gaps } = await gather(visit, questions);
-  if (answers.flat().length === 0 && gaps[0] !== undefined) throw gaps[0];
+  const { answers, failures } = await gather(request, questions);
+  if (answers.flat().length === 0 && failures[0] !== undefined) throw failures[0];
   return preferOwn(answers.flat());
 }
 
 /** Does some work on the one symbol that a target means. It never picks among several. */
 export async function withSymbol<T>(
   servers: LanguageServers,
-  visit: Visit,
-  target: Target,
-  work: (session: Session, subject: Subject) => Promise<T>,
+  request: CodeRequest,
+  query: SymbolQuery,
+  work: (session: CodeSession, symbol: CodeSymbol) => Promise<T>,
 ): Promise<T> {
-  const searches = await searchesFor(servers, target, visit.signal);
-  const search = searches.length > 1 ? await chooseLanguage(searches, visit, target) : searches[0];
-  if (search === undefined) throw notFound(target, visit);
-  return search.server.use(visit, async (session) => {
-    const subjects = await search.find(session);
-    const [first] = subjects;
-    if (first === undefined) throw notFound(target, visit);
-    if (!(await areOne(session, first, subjects))) throw ambiguous(target, subjects.map(summarise));
+  const lookups = await lookupsFor(servers, query, request.signal);
+  const lookup = lookups.length > 1 ? await chooseLanguage(lookups, request, query) : lookups[0];
+  if (lookup === undefined) throw notFound(query, request);
+  return lookup.server.use(request, async (session) => {
+    const symbols = await lookup.find(session);
+    const [first] = symbols;
+    if (first === undefined) throw notFound(query, request);
+    if (!(await areOne(session, first, symbols))) throw ambiguous(query, symbols.map(summarise));
     await session.loadUsesOf(first.name);
     return work(session, first);
   });
 }
 
-async function chooseLanguage(searches: readonly Search[], visit: Visit, target: Target): Promise<Search | undefined> {
-  const questions = searches.map((search) =>
-    search.server.use(visit, async (session) => ({ search, symbols: (await search.find(session)).map(summarise) })),
+async function chooseLanguage(
+  lookups: readonly LanguageLookup[],
+  request: CodeRequest,
+  query: SymbolQuery,
+): Promise<LanguageLookup | undefined> {
+  const questions = lookups.map((lookup) =>
+    lookup.server.use(request, async (session) => ({ lookup, symbols: (await lookup.find(session)).map(summarise) })),
   );
-  const { answers, gaps } = await gather(visit, questions);
+  const { answers, failures } = await gather(request, questions);
   const found = preferOwn(answers.flatMap(({ symbols }) => symbols));
   // A server that is still indexing may hold another symbol of this name.
-  const gap = found.length === 0 ? gaps[0] : gaps.find(({ retryable }) => retryable);
-  if (gap !== undefined) throw gap;
+  const failure = found.length === 0 ? failures[0] : failures.find(({ retryable }) => retryable);
+  if (failure !== undefined) throw failure;
   const holders = answers.filter(({ symbols }) => symbols.some((symbol) => found.includes(symbol)));
-  if (holders.length > 1) throw ambiguous(target, found);
-  return holders[0]?.search;
+  if (holders.length > 1) throw ambiguous(query, found);
+  return holders[0]?.lookup;
 }
 
 /** Overloads in TypeScript and Python, and a getter with its setter, are several declarations of one symbol. */
-async function areOne(session: Session, first: Subject, all: readonly Subject[]): Promise<boolean> {
+async function areOne(session: CodeSession, first: CodeSymbol, all: readonly CodeSymbol[]): Promise<boolean> {
   if (all.length === 1) return true;
   if (all.some(({ qualifiedName, source }) => qualifiedName !== first.qualifiedName || source !== first.source))
     return false;
   const uses = await session.ask<Location[]>("references", first.anchor, { context: { includeDeclaration: true } });
-  const here = (uses ?? []).filter(({ uri }) => session.place(uri).path === first.source?.path);
-  return all.every(({ anchor }) => here.some(({ range }) => compare(range.start, anchor.position) === 0));
+  const here = (uses ?? []).filter(({ uri }) => session.locate(uri).path === first.source?.path);
+  return all.every(({ anchor }) => here.some(({ range }) => comparePositions(range.start, anchor.position) === 0));
 }
 
-export function showTarget({ symbol, path, line }: Target): string {
+export function showQuery({ symbol, path, line }: SymbolQuery): string {
   const place = path === undefined ? undefined : path + (line === undefined ? "" : `:${line}`);
   return showName([symbol, place].filter(Boolean).join(" in "));
 }
 
-function notFound(target: Target, { notes }: Visit): BatonError {
+function notFound(query: SymbolQuery, { notes }: CodeRequest): BatonError {
   return new BatonError(
     "NOT_FOUND",
-    [`No symbol was found for ${showTarget(target)}.`, ...notes].join(" "),
+    [`No symbol was found for ${showQuery(query)}.`, ...notes].join(" "),
     "Letter case counts, and an inherited member goes by the type that declares it. Try find_symbols with just the last name.",
   );
 }
 
-function ambiguous(target: Target, choices: readonly SymbolSummary[]): BatonError {
+function ambiguous(query: SymbolQuery, choices: readonly SymbolSummary[]): BatonError {
   return new BatonError(
     "AMBIGUOUS_MATCH",
-    `${showTarget(target)} could be ${listSome(choices.map(showSymbol), LISTED_CHOICES)}.`,
+    `${showQuery(query)} could be ${listSome(choices.map(showSymbol), LISTED_CHOICES)}.`,
     "Give one of those names in full, or the path and line of its declaration.",
     { details: { candidates: choices.slice(0, LISTED_CHOICES) } },
   );

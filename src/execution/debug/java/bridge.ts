@@ -12,8 +12,8 @@ import type { Job } from "../../run/jobs/job.js";
 import type { Jobs } from "../../run/jobs/jobs.js";
 import { QUICK_START } from "../../run/tests/java/javac.js";
 import { type Confinement, makeScratch, type Sandbox } from "../../sandbox/sandbox.js";
-import type { Listener } from "../debugger.js";
-import { Channel } from "./channel.js";
+import type { DebugListener } from "../debugger.js";
+import { BridgeChannel } from "./channel.js";
 
 const SOURCES = builtFile("execution/debug/java/bridge");
 const JAVA_OPTIONS = [QUICK_START, "-XX:+UseSerialGC", "-Xmx256m"];
@@ -31,12 +31,12 @@ export interface BridgeParts {
 export interface BridgeRequest {
   readonly title: string;
   readonly confinement: Confinement & { readonly cwd: CheckedPath };
-  readonly listener: Listener;
+  readonly listener: DebugListener;
 }
 
 export interface RunningBridge {
   readonly job: Job;
-  readonly channel: Channel;
+  readonly channel: BridgeChannel;
   /** A host folder of its own, which it may write to. */
   readonly scratch: string;
   readonly ended: Promise<void>;
@@ -56,8 +56,8 @@ export class Bridge {
       await cp(compiled, classes, { recursive: true });
       const environment = this.parts.jdk;
       const invocation = { program: "java", args: [...JAVA_OPTIONS, "-cp", classes, "baton.debug.Main"], environment };
-      let onChannel: (channel: Channel) => void;
-      const opened = new Promise<Channel>((resolve) => (onChannel = resolve));
+      let onChannel: (channel: BridgeChannel) => void;
+      const opened = new Promise<BridgeChannel>((resolve) => (onChannel = resolve));
       const job = await this.parts.jobs.start(call, {
         title,
         cwd: confinement.cwd,
@@ -66,7 +66,7 @@ export class Bridge {
           await execute(invocation, {
             ...confinement,
             writable: [scratch.folder],
-            converse: (input, output) => onChannel(new Channel(input, output, listener)),
+            takeStdio: (input, output) => onChannel(new BridgeChannel(input, output, listener)),
           });
           return undefined;
         },
@@ -125,7 +125,7 @@ export class Bridge {
 }
 
 function explainEnd(job: Job): Error {
-  const { error, stoppedFor } = job.ending ?? {};
+  const { error, stoppedFor } = job.result ?? {};
   const reason = stoppedFor === undefined ? "" : ` ${job.explainStop(stoppedFor)}`;
   const cause = new Error(job.output.lastLine());
   return error ?? new BatonError("UNAVAILABLE", `The debugger has ended.${reason}`, "Start a new session.", { cause });

@@ -3,7 +3,7 @@ import type * as z from "zod";
 import { SECOND } from "../../../base/clock.js";
 import { BatonError } from "../../../base/errors.js";
 import { LIMITS } from "../../../base/limits.js";
-import type { Listener } from "../debugger.js";
+import type { DebugListener } from "../debugger.js";
 import { MESSAGE } from "./messages.js";
 
 export type Fields = Readonly<Record<string, string | number | boolean | readonly string[] | undefined>>;
@@ -11,7 +11,7 @@ export type Fields = Readonly<Record<string, string | number | boolean | readonl
 const LINE_CHARACTERS = 4 * 1024 * 1024;
 
 /** Requests to the bridge, and its answers and events, over its standard input and output. */
-export class Channel {
+export class BridgeChannel {
   private readonly waiting = new Map<number, (error: Error | undefined, result?: unknown) => void>();
   private asked = 0;
   private closedFor: Error | undefined;
@@ -19,7 +19,7 @@ export class Channel {
   constructor(
     private readonly input: Writable,
     output: Readable,
-    private readonly listener: Listener,
+    private readonly listener: DebugListener,
   ) {
     let unfinished = "";
     output.setEncoding("utf8").on("data", (chunk: string) => {

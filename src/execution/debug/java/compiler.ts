@@ -13,14 +13,14 @@ import { findSources } from "./sources.js";
 const STATS_AT_ONCE = 256;
 
 /** Makes the new classes for a swap. */
-export interface Compiler {
+export interface SwapCompiler {
   /** The sources that were edited since the program was built. */
   edited(call: Call): Promise<string[]>;
   compile(call: Call, paths: readonly string[], release: number | undefined): Promise<Map<string, Buffer>>;
 }
 
 /** @param builtAt By the system's clock, as the times of files are. */
-export function compilerForLaunched(parts: JavaParts, program: JavaProgram, builtAt: number): Compiler {
+export function compilerForLaunched(parts: JavaParts, program: JavaProgram, builtAt: number): SwapCompiler {
   return {
     async edited({ signal }) {
       const { workspace, folder } = program.project;
@@ -38,7 +38,7 @@ export function compilerForLaunched(parts: JavaParts, program: JavaProgram, buil
 }
 
 /** Baton did not build such a program, so it builds its project, or the one around the sources, for a class path. */
-export function compilerForAttached(parts: JavaParts, project: CheckedPath | undefined): Compiler {
+export function compilerForAttached(parts: JavaParts, project: CheckedPath | undefined): SwapCompiler {
   return {
     async edited() {
       throw new BatonError(

@@ -5,24 +5,24 @@ import type { Environment } from "../../../base/process/environment.js";
 import type { CheckedPath } from "../../../files/workspace/checked-path.js";
 import { homeOf, versionOf } from "../../code/languages/java/installation.js";
 import { buildJavaProgram, type JavaParts, type JavaProgram } from "../../run/java-program.js";
-import type { Project } from "../../run/tests/code-project.js";
-import { javaArguments, type Launch } from "../../run/tests/java/console-launcher.js";
-import { isWithinReach, trustedPath } from "../../sandbox/environment.js";
+import type { CodeProject } from "../../run/tests/code-project.js";
+import { javaArguments, type JavaLaunch } from "../../run/tests/java/console-launcher.js";
+import { isAgentWritable, trustedPath } from "../../sandbox/environment.js";
 import type { SandboxParts } from "../../sandbox/sandbox.js";
 import {
   type AttachRequest,
   type Debuggee,
   type Debugger,
+  type DebugListener,
   type LaunchRequest,
-  type Listener,
+  type LaunchTarget,
   showAddress,
-  type Target,
 } from "../debugger.js";
 import { Bridge, type BridgeParts, type RunningBridge } from "./bridge.js";
 import { compilerForAttached, compilerForLaunched } from "./compiler.js";
 import { Jvm } from "./jvm.js";
 import { NOTHING } from "./messages.js";
-import { findSources, Sources } from "./sources.js";
+import { findSources, SourceNames } from "./sources.js";
 import { chooseMain, findTargets } from "./targets.js";
 
 export class JavaDebugger implements Debugger {
@@ -32,12 +32,12 @@ export class JavaDebugger implements Debugger {
     this.bridge = new Bridge(parts);
   }
 
-  async targets(call: Call, path: CheckedPath): Promise<Target[]> {
+  async targets(call: Call, path: CheckedPath): Promise<LaunchTarget[]> {
     return findTargets(await this.sourcesAt(call, path));
   }
 
   /** The bridge starts the program itself, so the two share one sandbox and need no network beyond it. */
-  async launch(call: Call, request: LaunchRequest, listener: Listener): Promise<Debuggee> {
+  async launch(call: Call, request: LaunchRequest, listener: DebugListener): Promise<Debuggee> {
     const main = request.test ? undefined : chooseMain(await this.targets(call, request.path), request.main);
     const builtAt = Date.now();
     const program = await buildJavaProgram(this.parts, call, request.path);
@@ -58,16 +58,16 @@ export class JavaDebugger implements Debugger {
       });
       const compiler = compilerForLaunched(this.parts, program, builtAt);
       const ended = bridge.ended.then(() => program.remove());
-      return new Jvm({ ...bridge, ended, overlay, compiler, sources: new Sources(program.project) });
+      return new Jvm({ ...bridge, ended, overlay, compiler, sources: new SourceNames(program.project) });
     } catch (error) {
       await program.remove();
       throw error;
     }
   }
 
-  async attach(call: Call, { address, path }: AttachRequest, listener: Listener): Promise<Debuggee> {
+  async attach(call: Call, { address, path }: AttachRequest, listener: DebugListener): Promise<Debuggee> {
     const root = await this.parts.workspace.as(call.caller.principal).resolve(".", "read");
-    const sources = new Sources(await this.sourcesAt(call, path ?? root));
+    const sources = new SourceNames(await this.sourcesAt(call, path ?? root));
     const bridge = await this.bridge.start(call, {
       title: `debugging of ${showAddress(address)}`,
       confinement: { cwd: root, network: "host", readOnlyWorkspace: true },
@@ -77,12 +77,16 @@ export class JavaDebugger implements Debugger {
     return new Jvm({ ...bridge, sources, compiler: compilerForAttached(this.parts, path) });
   }
 
-  private sourcesAt({ caller, signal }: Call, path: CheckedPath): Promise<Project> {
+  private sourcesAt({ caller, signal }: Call, path: CheckedPath): Promise<CodeProject> {
     return findSources({ ...this.parts, workspace: this.parts.workspace.as(caller.principal) }, path, signal);
   }
 }
 
-async function launchOf(program: JavaProgram, main: Target | undefined, request: LaunchRequest): Promise<Launch> {
+async function launchOf(
+  program: JavaProgram,
+  main: LaunchTarget | undefined,
+  request: LaunchRequest,
+): Promise<JavaLaunch> {
   if (main !== undefined) return { classpath: program.classpath, mainClass: main.name, args: request.args };
   const launch = await program.testLaunch({ name: request.test });
   // Without this, a run of no tests would exit as one that passed.
@@ -107,7 +111,7 @@ export async function jdkEnvironment(parts: SandboxParts): Promise<Environment> 
   const trusted = trustedPath(parts);
   const { JAVA_HOME = "" } = parts.settings.hostEnvironment;
   const programs = join(JAVA_HOME, "bin");
-  if (!isAbsolute(programs) || isWithinReach(parts, programs)) return trusted;
+  if (!isAbsolute(programs) || isAgentWritable(parts, programs)) return trusted;
   const onPath = await homeOf("java", trusted);
   const versionOnPath = onPath === undefined ? undefined : await versionOf(onPath);
   const isNewer = ((await versionOf(JAVA_HOME)) ?? 0) > (versionOnPath ?? 0);

@@ -5,26 +5,26 @@ import type {
   Binding,
   Breakpoint,
   Debuggee,
-  Frame,
   FrameAt,
+  ItemPage,
+  ItemRange,
   Motion,
-  Page,
-  Range,
-  Swapped,
+  StackFrame,
+  SwapResult,
   Thread,
   Variables,
 } from "../debugger.js";
-import type { Channel } from "./channel.js";
-import type { Compiler } from "./compiler.js";
+import type { BridgeChannel } from "./channel.js";
+import type { SwapCompiler } from "./compiler.js";
 import { BINDINGS, NOTHING, RELEASE, STACK, SWAPPED, THREADS, VARIABLES } from "./messages.js";
-import type { Sources } from "./sources.js";
+import type { SourceNames } from "./sources.js";
 
 export interface JvmParts {
   readonly job: Job;
   readonly ended: Promise<void>;
-  readonly channel: Channel;
-  readonly sources: Sources;
-  readonly compiler: Compiler;
+  readonly channel: BridgeChannel;
+  readonly sources: SourceNames;
+  readonly compiler: SwapCompiler;
   /** The first folder on a launched program's class path. */
   readonly overlay?: string;
 }
@@ -33,7 +33,7 @@ export interface JvmParts {
 export class Jvm implements Debuggee {
   readonly job: Job;
   readonly ended: Promise<void>;
-  private readonly channel: Channel;
+  private readonly channel: BridgeChannel;
 
   constructor(private readonly parts: JvmParts) {
     this.job = parts.job;
@@ -62,24 +62,24 @@ export class Jvm implements Debuggee {
     return this.channel.ask("resume", { how, thread }, NOTHING);
   }
 
-  threads(range: Range): Promise<Page<Thread>> {
+  threads(range: ItemRange): Promise<ItemPage<Thread>> {
     return this.channel.ask("threads", { ...range }, THREADS);
   }
 
-  async stack(thread: string, range: Range): Promise<Page<Frame>> {
+  async stack(thread: string, range: ItemRange): Promise<ItemPage<StackFrame>> {
     const { items, total } = await this.channel.ask("stack", { thread, ...range }, STACK);
-    const frames: Frame[] = [];
+    const frames: StackFrame[] = [];
     for (const { source, ...frame } of items) {
       frames.push({ ...frame, path: source && (await this.parts.sources.pathOf(source)) });
     }
     return { items: frames, total };
   }
 
-  variables({ threadId: thread, depth }: FrameAt, path: string | undefined, range: Range): Promise<Variables> {
+  variables({ threadId: thread, depth }: FrameAt, path: string | undefined, range: ItemRange): Promise<Variables> {
     return this.channel.ask("variables", { thread, depth, path, ...range }, VARIABLES);
   }
 
-  async swap(call: Call, given: readonly CheckedPath[] | undefined, restart: boolean): Promise<Swapped> {
+  async swap(call: Call, given: readonly CheckedPath[] | undefined, restart: boolean): Promise<SwapResult> {
     const { compiler, sources, overlay } = this.parts;
     const paths = given ? [...new Set(given.map((path) => path.realRelative))] : await compiler.edited(call);
     const names: string[] = [];

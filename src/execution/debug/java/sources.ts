@@ -6,18 +6,18 @@ import type { Search } from "../../../files/search/search.js";
 import type { CheckedPath } from "../../../files/workspace/checked-path.js";
 import type { Workspace } from "../../../files/workspace/workspace.js";
 import { packageOf } from "../../code/languages/java/package-name.js";
-import { Project } from "../../run/tests/code-project.js";
+import { CodeProject } from "../../run/tests/code-project.js";
 import { JAVA } from "../../run/tests/languages.js";
-import { readSource } from "../source-text.js";
+import { readSourceText } from "../source-text.js";
 
 /** The sources at or below a path, as they are now. */
 export async function findSources(
   { workspace, search }: { readonly workspace: Workspace; readonly search: Search },
   path: CheckedPath,
   signal: AbortSignal,
-): Promise<Project> {
+): Promise<CodeProject> {
   const { files } = await search.files({ workspace, path, signal });
-  return new Project(
+  return new CodeProject(
     workspace,
     path,
     files.filter((file) => JAVA.isSource(file)),
@@ -28,17 +28,17 @@ export async function findSources(
  * Translates between the workspace's paths and the JVM's names for sources, such as `shop/Price.java`. It goes by the
  * package that a file declares, since its folders need not match that.
  */
-export class Sources {
+export class SourceNames {
   private readonly paths = new Map<string, string | undefined>();
 
-  constructor(private readonly project: Project) {}
+  constructor(private readonly project: CodeProject) {}
 
   /** From now on the name means this path, even where another file has the same one. */
   async nameOf(path: string): Promise<string> {
     if (!JAVA.isSource(path)) {
       throw new BatonError("INVALID_ARGUMENT", `${showName(path)} is not a Java source.`, "Name a .java file.");
     }
-    const name = nameFor(path, await readSource(this.project.workspace, path));
+    const name = nameFor(path, await readSourceText(this.project.workspace, path));
     this.paths.set(name, path);
     return name;
   }

@@ -1,15 +1,15 @@
 import { BatonError } from "../../../base/errors.js";
 import { nearest } from "../../../base/nearest.js";
 import { listSome, showName } from "../../../base/wording.js";
-import type { Project } from "../../run/tests/code-project.js";
+import type { CodeProject } from "../../run/tests/code-project.js";
 import { TEST_ANNOTATION } from "../../run/tests/java/select.js";
 import { classNameOf } from "../../run/tests/languages.js";
-import type { Target } from "../debugger.js";
+import type { LaunchTarget } from "../debugger.js";
 
 const MAIN_METHOD = /\bvoid\s{1,20}main\s{0,20}\(/;
 
-export async function findTargets(sources: Project): Promise<Target[]> {
-  const targets: Target[] = [];
+export async function findTargets(sources: CodeProject): Promise<LaunchTarget[]> {
+  const targets: LaunchTarget[] = [];
   await sources.eachSource(sources.files, (path, text) => {
     const name = classNameOf(path, text);
     if (MAIN_METHOD.test(text)) targets.push({ kind: "main", name, path });
@@ -19,7 +19,7 @@ export async function findTargets(sources: Project): Promise<Target[]> {
 }
 
 /** The main class that a name means, with or without its package. With no name, the only one. */
-export function chooseMain(targets: readonly Target[], wanted: string | undefined): Target {
+export function chooseMain(targets: readonly LaunchTarget[], wanted: string | undefined): LaunchTarget {
   const mains = targets.filter(({ kind }) => kind === "main");
   const exact = mains.filter(({ name }) => name === wanted);
   const meant = exact.length > 0 ? exact : mains.filter(({ name }) => !wanted || name.endsWith(`.${wanted}`));

@@ -26,7 +26,7 @@ export async function format(hooks: readonly Hook[], change: PlannedChange): Pro
   for (const { path, after } of files) {
     const matching = hooks.filter((hook) => hook.concerns(path));
     const written =
-      after !== undefined && matching.length > 0 ? attempt(() => decodeForEditing(after, path)) : undefined;
+      after !== undefined && matching.length > 0 ? unlessRefused(() => decodeForEditing(after, path)) : undefined;
     if (written === undefined) continue;
     if (performance.now() - began > BUDGET_MS) {
       unreached++;
@@ -36,7 +36,7 @@ export async function format(hooks: readonly Hook[], change: PlannedChange): Pro
     for (const hook of matching) {
       // With ./ in front, no name can pass for an option.
       const result = await hook.run({ input: text, environment: { BATON_FILE: `./${path}` }, signal: call.signal });
-      const problem = result.ok ? flawOf(result.output, text, path, written) : result.problem;
+      const problem = result.ok ? problemWith(result.output, text, path, written) : result.problem;
       if (problem !== undefined) notes.push(`${showName(path)} was not formatted: the hook ${hook.name} ${problem}`);
       else if (result.ok) text = result.output.toString();
     }
@@ -47,11 +47,12 @@ export async function format(hooks: readonly Hook[], change: PlannedChange): Pro
   return { rewrites, notes };
 }
 
-function flawOf(output: Buffer, input: string, path: string, { encoding }: DecodedText): string | undefined {
+function problemWith(output: Buffer, input: string, path: string, { encoding }: DecodedText): string | undefined {
   const text = output.toString();
   if (isReport(text, input, path))
     return "did not print the new text. One that reads JSON or rewrites files belongs under afterChange.";
-  const isStorable = Buffer.from(text).equals(output) && attempt(() => encodeText(text, encoding, "")) !== undefined;
+  const isStorable =
+    Buffer.from(text).equals(output) && unlessRefused(() => encodeText(text, encoding, "")) !== undefined;
   return isStorable ? undefined : "printed text that the file's encoding cannot hold.";
 }
 
@@ -74,7 +75,7 @@ function isReport(output: string, input: string, path: string): boolean {
   return words.filter((word) => kept.has(word)).length < words.length / 2;
 }
 
-function attempt<T>(convert: () => T): T | undefined {
+function unlessRefused<T>(convert: () => T): T | undefined {
   try {
     return convert();
   } catch (error) {

@@ -9,7 +9,7 @@ import type { Environment } from "../../../base/process/environment.js";
 import { count } from "../../../base/wording.js";
 import { approachesFor, type Matcher, matcherFor } from "../../../files/workspace/globs.js";
 import type { Workspace } from "../../../files/workspace/workspace.js";
-import { isWithinReach } from "../../sandbox/environment.js";
+import { isAgentWritable } from "../../sandbox/environment.js";
 import type { Sandbox, SandboxParts, SandboxSettings } from "../../sandbox/sandbox.js";
 import { withWorkspaceNames } from "../host-paths.js";
 import { inShell } from "../shell.js";
@@ -90,7 +90,7 @@ export class Hook {
   }
 
   /** What it printed, fit for a reply. */
-  words(output: Buffer): string {
+  messageFrom(output: Buffer): string {
     const text = stripVTControlCharacters(output.subarray(0, 4 * MESSAGE_CHARACTERS).toString());
     const whole = withWorkspaceNames(text, this.parts.workspace).trim();
     return whole.length > MESSAGE_CHARACTERS ? `${cutToLength(whole, MESSAGE_CHARACTERS)} [cut]` : whole;
@@ -129,7 +129,7 @@ export class Hook {
 
     if (problem !== undefined) return { ok: false, problem, answered: false };
     if (exitCode === 0) return { ok: true, output: Buffer.concat(printed.stdout) };
-    const said = this.words(Buffer.concat([...printed.stderr, ...printed.stdout]));
+    const said = this.messageFrom(Buffer.concat([...printed.stderr, ...printed.stdout]));
     const answered = exitCode !== null && exitCode < FIRST_CRASH_CODE;
     const how = exitCode === null ? "was killed" : `${answered ? "exited" : "crashed"} with code ${exitCode}`;
     return { ok: false, problem: said === "" ? `${how}.` : `${how}: ${said}`, answered };
@@ -147,7 +147,7 @@ function ownScriptsOf(command: string, parts: SandboxParts): string[] {
     .filter((word) => !word.startsWith("-"))
     .slice(0, 2)
     .map((word) => word.replace(HOME_FOLDER, () => HOME))
-    .filter((path) => isAbsolute(path) && isFile(path) && !isWithinReach(parts, path));
+    .filter((path) => isAbsolute(path) && isFile(path) && !isAgentWritable(parts, path));
 }
 
 function isFile(path: string): boolean {

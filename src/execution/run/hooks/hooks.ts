@@ -10,17 +10,17 @@ export type HookEvent = "format" | "beforeChange" | "afterChange" | "beforeCommi
 
 const WRITE_REFUSED = /\bEROFS\b|Read-only file system/;
 
-interface Occasion<File> {
+interface HookTrigger<File> {
   readonly event: HookEvent;
   readonly call: Call;
   readonly files: readonly File[];
   /** More fields for the hook's input. */
-  readonly facts: object;
+  readonly fields: object;
   readonly describe: (file: File) => object;
   readonly mayWrite?: boolean;
 }
 
-interface Concerned {
+interface HookFile {
   readonly path: string;
   readonly kind?: string;
   readonly from?: string;
@@ -40,16 +40,16 @@ export function installHooks(
   on("format", (hooks) => changes.addPreparer((change) => format(hooks, change)));
   on("beforeChange", (hooks, event) =>
     changes.addPreparer(async ({ call, files, dryRun }) => ({
-      notes: await consult(hooks, { event, call, files, facts: { dryRun }, describe: withContent }),
+      notes: await runHooks(hooks, { event, call, files, fields: { dryRun }, describe: withContent }),
     })),
   );
   on("afterChange", (hooks, event) => {
     const report = (chosen: Hook[], { call, files, changeId }: AppliedChange, mayWrite = false): Promise<string[]> =>
-      consult(chosen, {
+      runHooks(chosen, {
         event,
         call,
         files,
-        facts: { changeId, mayRewrite: mayWrite },
+        fields: { changeId, mayRewrite: mayWrite },
         describe: withoutContent,
         mayWrite,
       });
@@ -63,18 +63,18 @@ export function installHooks(
   });
   on("beforeCommit", (hooks, event) =>
     git.beforeCommit(({ call, files, message }) =>
-      consult(hooks, { event, call, files, facts: { message: message.trimEnd() }, describe: (file) => file }),
+      runHooks(hooks, { event, call, files, fields: { message: message.trimEnd() }, describe: (file) => file }),
     ),
   );
 }
 
-function filesFor<File extends Concerned>(hook: Hook, files: readonly File[]): File[] {
+function filesFor<File extends HookFile>(hook: Hook, files: readonly File[]): File[] {
   return files.filter(
     ({ path, kind, from }) => hook.concerns(path, kind === "folder") || (from !== undefined && hook.concerns(from)),
   );
 }
 
-function isOnDisk({ kind, action }: Concerned): boolean {
+function isOnDisk({ kind, action }: HookFile): boolean {
   return kind === "file" && action !== "deleted";
 }
 
@@ -87,26 +87,26 @@ function withContent(file: PlannedFile): object {
 }
 
 /** Runs the hooks that the files concern, in order. Before an event, anything but a clean exit refuses it. */
-async function consult<File extends Concerned>(
+async function runHooks<File extends HookFile>(
   hooks: readonly Hook[],
-  { event, call, files, facts, describe, mayWrite }: Occasion<File>,
+  { event, call, files, fields, describe, mayWrite }: HookTrigger<File>,
 ): Promise<string[]> {
   const { caller, tool } = call;
-  const hasLanded = event === "afterChange";
+  const isApplied = event === "afterChange";
   const notes: string[] = [];
   for (const hook of hooks) {
     const concerned = filesFor(hook, files);
-    const onDisk = hasLanded ? concerned.filter(isOnDisk).map(({ path }) => path) : [];
-    if (concerned.length === 0 || (hasLanded && hook.takesFiles && onDisk.length === 0)) continue;
+    const onDisk = isApplied ? concerned.filter(isOnDisk).map(({ path }) => path) : [];
+    if (concerned.length === 0 || (isApplied && hook.takesFiles && onDisk.length === 0)) continue;
     const who = { principal: caller.principal.name, role: caller.principal.role, agent: signatureOf(caller) };
-    const input = JSON.stringify({ event, tool, ...who, ...facts, files: concerned.map(describe) });
+    const input = JSON.stringify({ event, tool, ...who, ...fields, files: concerned.map(describe) });
     // What has landed is reported even if its caller has left.
-    const signal = hasLanded ? undefined : call.signal;
+    const signal = isApplied ? undefined : call.signal;
     const result = await hook.run({ input: `${input}\n`, files: onDisk, mayWrite, signal });
     if (result.ok) {
-      const said = hook.words(result.output);
+      const said = hook.messageFrom(result.output);
       if (said !== "") notes.push(`The hook ${hook.name} says: ${said}`);
-    } else if (hasLanded) {
+    } else if (isApplied) {
       const wasKeptOut = !mayWrite && WRITE_REFUSED.test(result.problem);
       const problem = wasKeptOut
         ? `may not rewrite files after this ${tool}: they are read-only to it.`
@@ -119,10 +119,10 @@ async function consult<File extends Concerned>(
   return notes;
 }
 
-function refusal(hook: Hook, { problem, answered }: HookResult & { ok: false }, deed: string): BatonError {
+function refusal(hook: Hook, { problem, answered }: HookResult & { ok: false }, verb: string): BatonError {
   return new BatonError(
     answered ? "FORBIDDEN" : "UNAVAILABLE",
-    `Nothing was ${deed}, because the owner's hook ${hook.name} ${problem}`,
+    `Nothing was ${verb}, because the owner's hook ${hook.name} ${problem}`,
     answered ? "Do as the hook says and try again. force does not pass it." : "Ask the owner to mend the hook.",
     { details: { hook: hook.name } },
   );

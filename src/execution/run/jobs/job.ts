@@ -15,7 +15,7 @@ import { OutputLog } from "./output-log.js";
 /** Why Baton ended a job. */
 export type StopReason = "request" | "time" | "output" | "processes" | "pause";
 
-export interface Ending {
+export interface JobResult {
   /** Of its last program, or 1 for tests that did not pass. Null when it was stopped. */
   readonly exitCode: number | null;
   readonly stoppedFor?: StopReason;
@@ -26,12 +26,12 @@ export interface Ending {
   readonly error?: Error;
 }
 
-export interface Step extends Omit<Confinement, "signal"> {
+export interface StepOptions extends Omit<Confinement, "signal"> {
   readonly input?: string;
   /** Watchers and dev servers take the end of their input for the end of their terminal, and leave. */
   readonly keepInputOpen?: boolean;
   /** Takes over standard input and output, for a program that speaks a protocol there. Only its errors are logged. */
-  readonly converse?: (input: Writable, output: Readable) => void;
+  readonly takeStdio?: (input: Writable, output: Readable) => void;
   /** Called once the program has started. */
   readonly onStart?: () => void;
 }
@@ -43,9 +43,9 @@ export interface StepResult {
 }
 
 /** Runs one program in the sandbox to its end. It throws when the work that it belongs to is stopped. */
-export type Execute = (invocation: Invocation, step?: Step) => Promise<StepResult>;
+export type Execute = (invocation: Invocation, step?: StepOptions) => Promise<StepResult>;
 
-export interface Waiting {
+export interface WaitOptions {
   readonly seconds: number;
   readonly signal: AbortSignal;
   /** Ends the wait once this text has been printed at or after `from`. */
@@ -53,7 +53,7 @@ export interface Waiting {
   readonly progress?: (message: string) => void;
 }
 
-const LOOK_EVERY_MS = 50;
+const POLL_MS = 50;
 const PROGRESS_EVERY_MS = SECOND;
 /** Room for a text that arrives in two parts, with colours in between. */
 const OVERLAP_BYTES = 4_096;
@@ -65,11 +65,11 @@ export class Job {
   private readonly began = performance.now();
   private readonly controller = new AbortController();
   private readonly events = new EventEmitter().setMaxListeners(0);
-  private result: { readonly ending: Ending; readonly at: number } | undefined;
+  private finished: { readonly result: JobResult; readonly at: number } | undefined;
   private stoppedFor: StopReason | undefined;
   private exitCode: number | null = null;
   private readonly deadline: NodeJS.Timeout;
-  readonly ended = new Promise<Ending>((resolve) => this.events.once("end", resolve));
+  readonly ended = new Promise<JobResult>((resolve) => this.events.once("end", resolve));
 
   constructor(
     readonly title: string,
@@ -81,33 +81,33 @@ export class Job {
   }
 
   /** Undefined while it runs. */
-  get ending(): Ending | undefined {
-    return this.result?.ending;
+  get result(): JobResult | undefined {
+    return this.finished?.result;
   }
 
   get seconds(): number {
-    return Math.round(((this.result?.at ?? performance.now()) - this.began) / 100) / 10;
+    return Math.round(((this.finished?.at ?? performance.now()) - this.began) / 100) / 10;
   }
 
   readonly execute: Execute = async ({ program: name, args, environment }, options = {}) => {
-    const { input, keepInputOpen, converse, onStart, ...step } = options;
+    const { input, keepInputOpen, takeStdio, onStart, ...step } = options;
     const { signal } = this.controller;
     const from = this.output.size;
     const program = await this.sandbox.start(name, args, {
       network: "shared",
-      oneOutput: converse === undefined,
+      oneOutput: takeStdio === undefined,
       ...step,
       environment: { ...step.environment, ...environment },
       signal,
     });
     const { stdin, stdout, stderr } = program.child;
-    for (const stream of converse ? [stderr] : [stdout, stderr]) {
+    for (const stream of takeStdio ? [stderr] : [stdout, stderr]) {
       stream.on("data", (chunk: Buffer) => {
         this.output.append(chunk);
         if (this.output.size > LIMITS.commandOutputBytes) this.stop("output");
       });
     }
-    if (converse) converse(stdin, stdout);
+    if (takeStdio) takeStdio(stdin, stdout);
     else if (input !== undefined || !keepInputOpen) stdin.end(input);
     onStart?.();
     const exit = await program.exited;
@@ -141,7 +141,7 @@ export class Job {
   /** Runs the job's work, and then `afterwards` whatever came of it. It never rejects. */
   async perform(
     work: (execute: Execute) => Promise<TestReport | undefined>,
-    afterwards: () => Promise<Pick<Ending, "change" | "notes">>,
+    afterwards: () => Promise<Pick<JobResult, "change" | "notes">>,
   ): Promise<void> {
     const outcome = await work(this.execute).then(
       // The last program of a test run may only gather coverage, or be a build that is told to pass over failures.
@@ -149,14 +149,14 @@ export class Job {
       (error: Error) => ({ exitCode: null, ...(this.stoppedFor ? { stoppedFor: this.stoppedFor } : { error }) }),
     );
     clearTimeout(this.deadline);
-    const ending = { ...outcome, ...(await afterwards()) };
-    this.result = { ending, at: performance.now() };
-    this.events.emit("end", ending);
+    const result = { ...outcome, ...(await afterwards()) };
+    this.finished = { result, at: performance.now() };
+    this.events.emit("end", result);
   }
 
   /** Resolves when the job ends, the text appears, the seconds have passed or the signal aborts. */
-  wait({ seconds, signal, until, progress }: Waiting): Promise<void> {
-    if (this.ending !== undefined || signal.aborted) return Promise.resolve();
+  wait({ seconds, signal, until, progress }: WaitOptions): Promise<void> {
+    if (this.result !== undefined || signal.aborted) return Promise.resolve();
     return new Promise((resolve) => {
       let searched = 0;
       const look = (): void => {
@@ -174,7 +174,7 @@ export class Job {
       };
       const timers = [
         setTimeout(finish, seconds * SECOND),
-        setInterval(look, LOOK_EVERY_MS),
+        setInterval(look, POLL_MS),
         setInterval(report, PROGRESS_EVERY_MS),
       ];
       this.events.once("end", finish);

@@ -9,9 +9,9 @@ import { type PauseSwitch, whilePaused } from "../../sandbox/pause-switch.js";
 import { demandSandbox, type Sandbox } from "../../sandbox/sandbox.js";
 import type { TestReport } from "../tests/report.js";
 import { type Execute, Job } from "./job.js";
-import { beginRecording, type Recorded, type RecordingParts } from "./record-changes.js";
+import { beginRecording, type RecordedChange, type RecordingParts } from "./record-changes.js";
 
-export interface JobRequest {
+export interface JobSpec {
   readonly title: string;
   readonly cwd: CheckedPath;
   readonly timeoutSeconds: number;
@@ -29,7 +29,7 @@ export class Jobs {
     readonly waitSeconds: number,
   ) {}
 
-  async start(call: Call, { title, cwd, timeoutSeconds, work }: JobRequest): Promise<Job> {
+  async start(call: Call, { title, cwd, timeoutSeconds, work }: JobSpec): Promise<Job> {
     await demandSandbox(this.sandbox);
     const [finishRecording, disarmNew] = await Promise.all([
       beginRecording(this.parts, call, cwd),
@@ -38,7 +38,7 @@ export class Jobs {
     call.signal.throwIfAborted();
     const { pause } = this.parts;
     pause.check(call.caller);
-    if (this.all().filter((job) => job.ending === undefined).length >= LIMITS.runningCommands) {
+    if (this.all().filter((job) => job.result === undefined).length >= LIMITS.runningCommands) {
       throw new BatonError(
         "UNAVAILABLE",
         `${LIMITS.runningCommands} commands are running already.`,
@@ -51,7 +51,7 @@ export class Jobs {
     const unwatch = whilePaused(pause, () => {
       if (pause.binds(call.caller)) job.stop("pause");
     });
-    const afterwards = async (): Promise<Recorded> => {
+    const afterwards = async (): Promise<RecordedChange> => {
       unwatch();
       const notes = await disarmNew();
       const recorded = await finishRecording();
@@ -90,7 +90,7 @@ export class Jobs {
     // To the back of the queue, so that a server that ran for hours is not the first to be forgotten.
     this.byId.delete(job.id);
     this.byId.set(job.id, job);
-    const ended = this.all().filter(({ ending }) => ending !== undefined);
+    const ended = this.all().filter(({ result }) => result !== undefined);
     for (const { id } of ended.slice(0, -LIMITS.finishedCommands)) this.byId.delete(id);
   }
 }

@@ -5,7 +5,7 @@ import type { Changes } from "../../../files/changes/changes.js";
 import type { CheckedPath } from "../../../files/workspace/checked-path.js";
 import type { Workspace } from "../../../files/workspace/workspace.js";
 import type { Git } from "../../../git/git.js";
-import type { Ending } from "./job.js";
+import type { JobResult } from "./job.js";
 
 export interface RecordingParts {
   readonly workspace: Workspace;
@@ -14,7 +14,7 @@ export interface RecordingParts {
   readonly log: Log;
 }
 
-export type Recorded = Pick<Ending, "change" | "notes">;
+export type RecordedChange = Pick<JobResult, "change" | "notes">;
 
 /**
  * Notes how the files stand before a command. The function that it returns journals what differs afterwards, and never
@@ -24,8 +24,8 @@ export async function beginRecording(
   { changes, git, log }: RecordingParts,
   call: Call,
   cwd: CheckedPath,
-): Promise<() => Promise<Recorded>> {
-  const unrecorded = (error: unknown): Recorded => {
+): Promise<() => Promise<RecordedChange>> {
+  const unrecorded = (error: unknown): RecordedChange => {
     if (!(error instanceof BatonError)) log.error({ err: error }, "A command's changes could not be recorded");
     const reason = error instanceof BatonError ? error.message : "The server's log says why.";
     return { notes: [`Any files that it changed are not recorded and cannot be undone. ${reason}`] };

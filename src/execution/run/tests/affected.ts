@@ -1,9 +1,9 @@
 import { BatonError } from "../../../base/errors.js";
 import { count, listSome, showName } from "../../../base/wording.js";
-import type { Project } from "./code-project.js";
-import type { Language } from "./languages.js";
+import type { CodeProject } from "./code-project.js";
+import type { DependencyRules } from "./languages.js";
 
-export interface Affected {
+export interface AffectedTests {
   /** Undefined when all the tests have to run. */
   readonly files?: readonly string[];
   readonly explanation: string;
@@ -18,10 +18,10 @@ const names = (paths: readonly string[]): string => listSome(paths.map(showName)
 
 /** The test files that changed, or that depend on a changed file through any chain of others. */
 export async function findAffected(
-  project: Project,
-  language: Language,
+  project: CodeProject,
+  language: DependencyRules,
   uncommitted: readonly string[],
-): Promise<Affected> {
+): Promise<AffectedTests> {
   const changed = uncommitted.filter(
     (path) => language.isSource(path) || !(INERT.test(path) || BUILD_OUTPUT.test(path)),
   );
@@ -57,8 +57,8 @@ export async function findAffected(
 }
 
 async function readLinks(
-  project: Project,
-  language: Language,
+  project: CodeProject,
+  language: DependencyRules,
   changed: readonly string[],
 ): Promise<{ provided: Map<string, string[]>; dependents: Map<string, string[]> }> {
   const sources = [...new Set([...project.files.filter((path) => language.isSource(path)), ...changed])];

@@ -2,15 +2,15 @@ import { cutToLength } from "../../../base/budget.js";
 import { BatonError } from "../../../base/errors.js";
 import { count } from "../../../base/wording.js";
 import { withWorkspaceNames } from "../host-paths.js";
-import type { Project } from "./code-project.js";
+import type { CodeProject } from "./code-project.js";
 import { frameReader } from "./frames.js";
 import type { TestCase } from "./junit-xml.js";
 import { readLcov } from "./lcov.js";
 import type { Coverage, TestReport } from "./report.js";
-import { lastWords, type RawResults, type Runner, runnerError } from "./runner.js";
+import { type RawResults, type Runner, runnerError, tailOf } from "./runner.js";
 
-export interface Run {
-  readonly project: Project;
+export interface TestRun {
+  readonly project: CodeProject;
   readonly runner: Runner;
   readonly selection: string;
   readonly name?: string;
@@ -25,7 +25,7 @@ const NOTE_CHARACTERS = 2_000;
 const STACK_LINE = /^[ \t]*(at |❯ )/m;
 
 /** Judges what a runner left. A run in which nothing was tested is an error, never a pass. */
-export async function assess(results: RawResults, run: Run): Promise<TestReport> {
+export async function assess(results: RawResults, run: TestRun): Promise<TestReport> {
   const { project, runner, selection, name } = run;
   const { step } = results;
   // Some runners report as skipped all that a name filtered out.
@@ -38,8 +38,8 @@ export async function assess(results: RawResults, run: Run): Promise<TestReport>
 
   const notes: string[] = [];
   if (step.exitCode !== 0 && failing.length === 0) {
-    const words = lastWords(step.output(), project).slice(-NOTE_CHARACTERS).toWellFormed();
-    notes.push(`No test failed, but the runner exited with code ${step.exitCode}. Its output ends:\n${words}`);
+    const tail = tailOf(step.output(), project).slice(-NOTE_CHARACTERS).toWellFormed();
+    notes.push(`No test failed, but the runner exited with code ${step.exitCode}. Its output ends:\n${tail}`);
   }
   const coverage = run.coverage && results.lcov ? await coverageOf(results.lcov, run) : undefined;
   if (run.coverage && coverage === undefined) {
@@ -50,7 +50,7 @@ export async function assess(results: RawResults, run: Run): Promise<TestReport>
   const failures = failing.slice(0, MOST_FAILURES).map((one) => ({
     suite: named(one.suite),
     name: named(one.name),
-    message: shortened(named(messageOf(one))),
+    message: shortened(named(failureMessageOf(one))),
     frames: framesOf(one.trace),
   }));
   const ok = failing.length === 0 && step.exitCode === 0;
@@ -58,7 +58,7 @@ export async function assess(results: RawResults, run: Run): Promise<TestReport>
 }
 
 /** The trace's own opening says more where it holds the message: it adds the exception's type, or a diff. */
-function messageOf({ message, trace }: TestCase): string {
+function failureMessageOf({ message, trace }: TestCase): string {
   const opening = STACK_LINE.test(trace) ? (trace.split(STACK_LINE, 1)[0] ?? "").trim() : "";
   const flat = (text: string): string => text.replaceAll(/\s/g, "");
   const best = flat(opening).includes(flat(message))
@@ -71,7 +71,7 @@ function shortened(text: string): string {
   return text.length > MESSAGE_CHARACTERS ? `${cutToLength(text, MESSAGE_CHARACTERS)} [cut]` : text;
 }
 
-async function coverageOf(lcov: string, { project, runner, changed }: Run): Promise<Coverage> {
+async function coverageOf(lcov: string, { project, runner, changed }: TestRun): Promise<Coverage> {
   const coverage = await readLcov(lcov, (file) => {
     const path = project.fileAt(file);
     return path === undefined || runner.language.isTest(path) ? undefined : path;
@@ -83,7 +83,7 @@ async function coverageOf(lcov: string, { project, runner, changed }: Run): Prom
   return { ...coverage, files };
 }
 
-function noTests({ runner, selection }: Run, skipped: number): BatonError {
+function noTests({ runner, selection }: TestRun, skipped: number): BatonError {
   const outcome =
     skipped === 0 ? `${runner.name} found none` : `${runner.name} found only ${count(skipped, "skipped one")}`;
   return new BatonError(

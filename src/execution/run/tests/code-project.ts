@@ -13,7 +13,7 @@ const SOURCE_BYTES = 1024 * 1024;
 const READS_AT_ONCE = 16;
 
 /** A folder that one test runner serves, with its files as they were when it was found. All names are the workspace's. */
-export class Project {
+export class CodeProject {
   private readonly known: ReadonlySet<string>;
 
   constructor(

@@ -5,11 +5,11 @@ import { listSome, showName } from "../../../base/wording.js";
 import type { Search } from "../../../files/search/search.js";
 import type { CheckedPath } from "../../../files/workspace/checked-path.js";
 import type { Workspace } from "../../../files/workspace/workspace.js";
-import { Project } from "./code-project.js";
+import { CodeProject } from "./code-project.js";
 import { JAVA, JAVASCRIPT, NODE_JAVASCRIPT, PYTHON } from "./languages.js";
 import type { RunnerName } from "./runner.js";
 
-interface Kind {
+interface ProjectKind {
   readonly runners: readonly RunnerName[];
   /** The files that make a folder a project. With none, it takes only sources. */
   readonly marks: readonly string[];
@@ -22,7 +22,7 @@ const isJava = (path: string): boolean => JAVA.isSource(path);
 const isJavaScript = (path: string): boolean => NODE_JAVASCRIPT.isTest(path) || JAVASCRIPT.isTest(path);
 const isPython = (path: string): boolean => PYTHON.isTest(path);
 
-const KINDS: readonly Kind[] = [
+const KINDS: readonly ProjectKind[] = [
   { runners: ["maven"], marks: ["pom.xml"], nests: true, isCode: isJava },
   {
     runners: ["gradle"],
@@ -43,8 +43,8 @@ const KINDS: readonly Kind[] = [
 
 const OTHER_RUNNERS = ["jest", "mocha", "ava", "jasmine"];
 
-export interface Found {
-  readonly project: Project;
+export interface FoundProject {
+  readonly project: CodeProject;
   readonly runner: RunnerName;
 }
 
@@ -57,25 +57,25 @@ export async function findProject(
   { signal }: Call,
   path: CheckedPath,
   runners: readonly RunnerName[],
-): Promise<Found> {
+): Promise<FoundProject> {
   const top = await workspace.resolve(path.mount.name || ".", "read");
   const listed = (await search.files({ workspace, path: top, signal })).files;
   const files = listed.filter((file) => workspace.mounts.mountOf(file) === path.mount);
-  const all = new Project(workspace, top, files);
+  const all = new CodeProject(workspace, top, files);
   const kinds = KINDS.filter((kind) => kind.runners.some((runner) => runners.includes(runner)));
   const [folder, kind] = choose(all, path.realRelative, kinds);
 
   const within = files.filter((file) => isWithin(folder, file));
-  const project = new Project(workspace, await workspace.resolve(folder, "read"), within);
+  const project = new CodeProject(workspace, await workspace.resolve(folder, "read"), within);
   const [only, another] = kind.runners.filter((runner) => runners.includes(runner));
   return { project, runner: only !== undefined && another === undefined ? only : await javaScriptRunner(all, folder) };
 }
 
-function choose(all: Project, path: string, kinds: readonly Kind[]): [folder: string, kind: Kind] {
+function choose(all: CodeProject, path: string, kinds: readonly ProjectKind[]): [folder: string, kind: ProjectKind] {
   const below = all.files.filter((file) => isWithin(path, file));
-  const isMarked = (folder: string, { marks }: Kind): boolean =>
+  const isMarked = (folder: string, { marks }: ProjectKind): boolean =>
     marks.some((mark) => all.holds(childName(folder, mark)));
-  const outermost = (folder: string, kind: Kind): string =>
+  const outermost = (folder: string, kind: ProjectKind): string =>
     (kind.nests ? lineage(folder).findLast((one) => isMarked(one, kind)) : undefined) ?? folder;
 
   // A build file counts where it has code to run, since a package.json or pyproject.toml may only hold some tools.
@@ -84,7 +84,7 @@ function choose(all: Project, path: string, kinds: readonly Kind[]): [folder: st
     const kind = (present.length > 0 ? present : kinds).find((one) => isMarked(folder, one));
     if (kind !== undefined) return [outermost(folder, kind), kind];
   }
-  const inner = new Map<string, Kind>();
+  const inner = new Map<string, ProjectKind>();
   for (const folder of new Set(below.map((file) => parentOf(file)))) {
     const kind = present.find((one) => isMarked(folder, one));
     if (kind !== undefined) inner.set(outermost(folder, kind), kind);
@@ -106,7 +106,7 @@ function choose(all: Project, path: string, kinds: readonly Kind[]): [folder: st
   );
 }
 
-async function javaScriptRunner(all: Project, folder: string): Promise<RunnerName> {
+async function javaScriptRunner(all: CodeProject, folder: string): Promise<RunnerName> {
   for (const one of lineage(folder)) {
     const { scripts, dependencies, devDependencies } = manifestIn(await all.source(childName(one, "package.json")));
     const packages = { ...dependencies, ...devDependencies };

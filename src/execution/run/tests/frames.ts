@@ -1,7 +1,7 @@
 import { baseOf } from "../../../base/paths.js";
-import type { Project } from "./code-project.js";
+import type { CodeProject } from "./code-project.js";
 import { JAVA } from "./languages.js";
-import type { Frame } from "./report.js";
+import type { TraceFrame } from "./report.js";
 
 const MOST_FRAMES = 8;
 const LONGEST_LINE = 1_000;
@@ -12,7 +12,7 @@ const VITEST = /^❯ (?:(?<name>\S+) )?(?<file>.+):(?<line>\d+):\d+$/;
 const PYTEST = /^(?<file>.+\.py):(?<line>\d+): in (?<name>.+)$/;
 
 /** The project's sources that a JVM knows by package and file name, such as `shop/Price.java`. */
-export function jvmSources(project: Project): (packagePath: string) => string | undefined {
+export function jvmSources(project: CodeProject): (packagePath: string) => string | undefined {
   const byName = new Map<string, string[]>();
   for (const path of project.files.filter((file) => JAVA.isSource(file))) {
     const name = baseOf(path);
@@ -22,10 +22,10 @@ export function jvmSources(project: Project): (packagePath: string) => string | 
 }
 
 /** Makes a reader of stack traces, which keeps the frames that lie in the project. */
-export function frameReader(project: Project): (trace: string) => Frame[] {
+export function frameReader(project: CodeProject): (trace: string) => TraceFrame[] {
   const sourceOf = jvmSources(project);
 
-  function frameOf(text: string): Frame | undefined {
+  function frameOf(text: string): TraceFrame | undefined {
     const {
       method,
       file = "",

@@ -8,7 +8,7 @@ const FROM_IMPORT = /^[ \t]*from[ \t]+(\.*)([\p{L}\p{N}_.]*)[ \t]+import[ \t]*(\
 const NAME = /[\p{L}\p{N}_.]+/gu;
 
 /** What choosing tests needs to know of a language. A file depends on those that provide a key which it needs. */
-export interface Language {
+export interface DependencyRules {
   /** What the links between files are, to complete "found by …". */
   readonly links: string;
   isSource(path: string): boolean;
@@ -45,7 +45,7 @@ function typesMeant(text: string, names: readonly string[]): string[] {
 }
 
 /** Java needs no import within a package, so a file depends on every visible type whose name it holds. */
-export const JAVA: Language = {
+export const JAVA: DependencyRules = {
   links: "packages, imports and type names",
   isSource: (path) => /\.(java|kt)$/.test(path),
   isTest: (path) =>
@@ -71,7 +71,7 @@ const moduleOf = (path: string): string =>
     .replace(/(^|\/)index$|\/$/, "")
     .replace(/^\.$/, "");
 
-export const JAVASCRIPT: Language = {
+export const JAVASCRIPT: DependencyRules = {
   links: "imports",
   isSource: (path) => EXTENSION.test(path),
   isTest: (path) => /\.(test|spec)\.[cm]?[jt]sx?$/.test(path),
@@ -88,7 +88,7 @@ export const JAVASCRIPT: Language = {
 };
 
 /** `node --test` has more ways to name a test file. */
-export const NODE_JAVASCRIPT: Language = {
+export const NODE_JAVASCRIPT: DependencyRules = {
   ...JAVASCRIPT,
   isTest: (path) => /(^|\/)test\/.*\.[cm]?js$|(^|[/._-])test\.[cm]?[jt]s$|(^|\/)test-[^/]+\.[cm]?js$/.test(path),
 };
@@ -98,7 +98,7 @@ function withParents(module: string): string[] {
   return module.split(".").map((_, index, names) => names.slice(0, index + 1).join("."));
 }
 
-export const PYTHON: Language = {
+export const PYTHON: DependencyRules = {
   links: "imports",
   isSource: (path) => path.endsWith(".py"),
   isTest: (path) => /(^|\/)test_[^/]*\.py$|_test\.py$/.test(path),

@@ -1,4 +1,4 @@
-export interface Frame {
+export interface TraceFrame {
   readonly path: string;
   readonly line: number;
   readonly function?: string;
@@ -10,7 +10,7 @@ export interface TestFailure {
   readonly name: string;
   readonly message: string;
   /** Only those in the project, innermost first. */
-  readonly frames: readonly Frame[];
+  readonly frames: readonly TraceFrame[];
 }
 
 export interface Ratio {

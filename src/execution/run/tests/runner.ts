@@ -6,22 +6,22 @@ import { BatonError } from "../../../base/errors.js";
 import { LIMITS } from "../../../base/limits.js";
 import { withWorkspaceNames } from "../host-paths.js";
 import type { Execute, StepResult } from "../jobs/job.js";
-import { type Project, tooLargeToRead } from "./code-project.js";
+import { type CodeProject, tooLargeToRead } from "./code-project.js";
 import type { TestCase } from "./junit-xml.js";
-import type { Language } from "./languages.js";
+import type { DependencyRules } from "./languages.js";
 
 export const RUNNER_NAMES = ["maven", "gradle", "junit", "vitest", "node", "pytest"] as const;
 export type RunnerName = (typeof RUNNER_NAMES)[number];
 
 /** With neither field, all of the project's tests. */
-export interface Selection {
+export interface TestFilter {
   readonly files?: readonly string[];
   readonly name?: string;
 }
 
 /** Where and how a project's programs run. */
-export interface Bench {
-  readonly project: Project;
+export interface RunContext {
+  readonly project: CodeProject;
   readonly execute: Execute;
   /** A host folder for what should not land in the workspace. Programs can write to it. */
   readonly scratch: string;
@@ -39,21 +39,21 @@ export interface RawResults {
 /** One way to run tests. A language joins by adding one of these to `startTests`, and its build files to `findProject`. */
 export interface Runner {
   readonly name: RunnerName;
-  readonly language: Language;
+  readonly language: DependencyRules;
   /** Throws `compileError` when the code does not build. */
-  run(bench: Bench, selection: Selection, coverage: boolean): Promise<RawResults>;
+  run(context: RunContext, selection: TestFilter, coverage: boolean): Promise<RawResults>;
 }
 
 const OUTPUT_CHARACTERS = 6_000;
 
 /** The end of a program's output, for an error. */
-export function lastWords(output: string, { workspace }: Project): string {
+export function tailOf(output: string, { workspace }: CodeProject): string {
   const text = withWorkspaceNames(output, workspace).trim();
   if (text.length <= OUTPUT_CHARACTERS) return text;
   return `[…]\n${text.slice(-OUTPUT_CHARACTERS).replace(/^.*\n/, "").toWellFormed()}`;
 }
 
-export function compileError(diagnostics: string, { workspace }: Project): BatonError {
+export function compileError(diagnostics: string, { workspace }: CodeProject): BatonError {
   const text = withWorkspaceNames(diagnostics, workspace).trim();
   const shown =
     text.length > OUTPUT_CHARACTERS ? `${cutToLength(text, OUTPUT_CHARACTERS)}\n[More errors follow.]` : text;
@@ -62,21 +62,21 @@ export function compileError(diagnostics: string, { workspace }: Project): Baton
   });
 }
 
-export function runnerError({ exitCode, output }: StepResult, project: Project, suggestion?: string): BatonError {
-  const words = lastWords(output(), project);
-  const isMissing =
-    /^(sandbox: .*(not found|No such file or directory)$|bwrap: execvp )|: No module named pytest$/m.test(words);
+export function runnerError({ exitCode, output }: StepResult, project: CodeProject, suggestion?: string): BatonError {
+  const tail = tailOf(output(), project);
+  const isNotInstalled =
+    /^(sandbox: .*(not found|No such file or directory)$|bwrap: execvp )|: No module named pytest$/m.test(tail);
   return new BatonError(
-    isMissing ? "UNAVAILABLE" : "CHECK_FAILED",
-    `${isMissing ? "The test runner is not installed where commands can see it" : `The test runner exited with code ${exitCode} before any test had run`}:\n${words}`,
+    isNotInstalled ? "UNAVAILABLE" : "CHECK_FAILED",
+    `${isNotInstalled ? "The test runner is not installed where commands can see it" : `The test runner exited with code ${exitCode} before any test had run`}:\n${tail}`,
     suggestion ??
-      (isMissing ? "Ask the owner to install it, or to list its folder in RUN_READABLE." : "Mend what it names."),
+      (isNotInstalled ? "Ask the owner to install it, or to list its folder in RUN_READABLE." : "Mend what it names."),
     { details: { reason: "runner" } },
   );
 }
 
 /** Reads a file that a program left directly in the scratch folder. It is empty when there is none. */
-export async function readScratch({ scratch }: Bench, name: string): Promise<string> {
+export async function readScratch({ scratch }: RunContext, name: string): Promise<string> {
   // The program could have left a link to a file that only the server may read.
   const flags = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
   const handle = await open(join(scratch, name), flags).catch(() => undefined);
@@ -91,7 +91,7 @@ export async function readScratch({ scratch }: Bench, name: string): Promise<str
 }
 
 /** A bench whose programs run in the project's folder, and can write to the scratch folder. */
-export function benchFor(project: Project, scratch: string, execute: Execute): Bench {
+export function contextFor(project: CodeProject, scratch: string, execute: Execute): RunContext {
   return {
     project,
     scratch,

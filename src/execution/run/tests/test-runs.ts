@@ -14,11 +14,11 @@ import type { Job } from "../jobs/job.js";
 import type { Jobs } from "../jobs/jobs.js";
 import { findAffected } from "./affected.js";
 import { assess } from "./assess.js";
-import type { Project } from "./code-project.js";
+import type { CodeProject } from "./code-project.js";
 import { findProject } from "./find-project.js";
 import type { JavaSettings } from "./java/build.js";
 import { javaBuilds, javaRunner } from "./java/java-runner.js";
-import { benchFor, type Runner, RUNNER_NAMES, type RunnerName } from "./runner.js";
+import { contextFor, type Runner, RUNNER_NAMES, type RunnerName } from "./runner.js";
 import { NODE_TEST } from "./runners/node-test.js";
 import { PYTEST } from "./runners/pytest.js";
 import { VITEST } from "./runners/vitest.js";
@@ -40,7 +40,7 @@ export interface TestParts {
   readonly java: JavaSettings;
 }
 
-interface Choice {
+interface ChosenTests {
   readonly files?: readonly string[];
   readonly explanation?: string;
 }
@@ -70,7 +70,7 @@ export async function startTests(parts: TestParts, call: Call, request: TestRequ
     work: async (execute) => {
       const scratch = await makeScratch();
       try {
-        const results = await runner.run(benchFor(project, scratch.folder, execute), { files, name }, coverage);
+        const results = await runner.run(contextFor(project, scratch.folder, execute), { files, name }, coverage);
         return await assess(results, { project, runner, selection, name, coverage, changed });
       } finally {
         await scratch.remove();
@@ -79,7 +79,7 @@ export async function startTests(parts: TestParts, call: Call, request: TestRequ
   });
 }
 
-async function uncommittedIn(git: Git, call: Call, { folder }: Project): Promise<string[]> {
+async function uncommittedIn(git: Git, call: Call, { folder }: CodeProject): Promise<string[]> {
   const { files } = await (await git.open(call, { path: folder })).status();
   const paths = files.flatMap(({ path, from }) => (from === undefined ? [path] : [path, from]));
   return paths.filter((path) => isWithin(folder.realRelative, path));
@@ -90,7 +90,12 @@ function only(explanation: string | undefined, which: string): string {
 }
 
 /** Keeps the tests below a path. A file that is named outright counts as a test, whatever it is called. */
-function narrow(choice: Choice, { realRelative: path }: CheckedPath, project: Project, { language }: Runner): Choice {
+function narrow(
+  choice: ChosenTests,
+  { realRelative: path }: CheckedPath,
+  project: CodeProject,
+  { language }: Runner,
+): ChosenTests {
   if (isWithin(path, project.folder.realRelative)) return choice;
   const candidates =
     choice.files ?? project.files.filter((file) => language.isTest(file) || (file === path && language.isSource(file)));

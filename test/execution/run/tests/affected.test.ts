@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { findAffected } from "../../../../src/execution/run/tests/affected.js";
-import { Project } from "../../../../src/execution/run/tests/code-project.js";
+import { CodeProject } from "../../../../src/execution/run/tests/code-project.js";
 import { JAVA, JAVASCRIPT, PYTHON } from "../../../../src/execution/run/tests/languages.js";
 import { Workspace } from "../../../../src/files/workspace/workspace.js";
 import { temporaryFolder } from "../../../support/folder.js";
@@ -8,7 +8,7 @@ import { temporaryFolder } from "../../../support/folder.js";
 async function affected(language, files, changed) {
   const { root } = temporaryFolder(files);
   const workspace = await Workspace.open({ root, readOnly: false, mounts: [], protectedPaths: [], allowedSecrets: [] });
-  const project = new Project(workspace, await workspace.resolve(".", "read"), Object.keys(files));
+  const project = new CodeProject(workspace, await workspace.resolve(".", "read"), Object.keys(files));
   return (await findAffected(project, language, changed)).files ?? "all";
 }
 

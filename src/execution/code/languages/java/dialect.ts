@@ -5,18 +5,18 @@ import { DiagnosticSeverity, FileChangeType, ResponseError } from "vscode-langua
 import { BatonError } from "../../../../base/errors.js";
 import { listSome } from "../../../../base/wording.js";
 import { segmentsBelow } from "../../../../files/workspace/locate.js";
-import type { Connection } from "../../servers/connection.js";
-import type { FileChange } from "../../servers/snapshot.js";
+import type { LspConnection } from "../../servers/connection.js";
+import type { FileChange } from "../../servers/fingerprints.js";
 import { type Dialect, ImportFailure } from "../language.js";
 import { addJars } from "./extra-jars.js";
 
 /** The answers to `java/buildWorkspace` after which the published problems are whole: with and without errors. */
 const COMPLETED_BUILDS = new Set([1, 2]);
 const LATE_ERROR_MS = 15_000;
-const LOOK_EVERY_MS = 100;
+const POLL_MS = 100;
 const PROJECT_OF_STRAY_FILES = "jdt.ls-java-project";
 
-export interface Layout {
+export interface SourceLayout {
   /** On the host. Without them, the server is asked. */
   readonly sourceFolders?: readonly string[];
   /** To add to every project of an imported build. */
@@ -34,9 +34,9 @@ export class JavaDialect implements Dialect {
   private markers = 0;
 
   constructor(
-    private readonly connection: Connection,
+    private readonly connection: LspConnection,
     private readonly dataFolder: string,
-    private readonly layout: Layout,
+    private readonly layout: SourceLayout,
   ) {
     this.serviceReady = new Promise((resolve) => {
       connection.listen<{ type: string; message: string }>("language/status", ({ type, message }) => {
@@ -49,10 +49,10 @@ export class JavaDialect implements Dialect {
 
   /** The server calls itself ready after a failed import too, and then answers every question with nothing. */
   async ready(): Promise<void> {
-    await this.connection.during(this.serviceReady);
+    await this.connection.whileAlive(this.serviceReady);
     this.connection.progress.delete("import");
     if (this.failure !== undefined) throw new ImportFailure(this.failure);
-    await this.absorb();
+    await this.awaitChanges();
     const listed = await this.connection.execute<{ data?: { path: string }[] }>("java.project.listSourcePaths", []);
     this.sourceFolders = this.layout.sourceFolders ?? listed.data?.map(({ path }) => path) ?? [];
     if ((await this.projects()).length === 0)
@@ -62,7 +62,7 @@ export class JavaDialect implements Dialect {
     await this.connection.request("workspace/symbol", { query: "java.lang.Object" });
   }
 
-  doubt(): string | undefined {
+  caveat(): string | undefined {
     if (this.withoutExtraJars.length === 0) return undefined;
     return `The owner's extra classpath could not be added to ${listSome(this.withoutExtraJars)}, so uses of it show as errors there.`;
   }
@@ -76,14 +76,14 @@ export class JavaDialect implements Dialect {
    * The server works through file events in order on a thread of its own, from the end of its first build, and
    * acknowledges none. But it answers a deletion by clearing that file's problems, so one more event marks the end.
    */
-  async absorb(): Promise<void> {
+  async awaitChanges(): Promise<void> {
     const uri = pathToFileURL(join(this.dataFolder, `marker-${++this.markers}`)).href;
     const reached = this.connection.nextPublication(uri);
     this.connection.notify("workspace/didChangeWatchedFiles", { changes: [{ uri, type: FileChangeType.Deleted }] });
     await reached;
   }
 
-  isOutgrown(changes: readonly FileChange[]): Promise<boolean> {
+  needsRestart(changes: readonly FileChange[]): Promise<boolean> {
     const created = changes.filter(({ type }) => type === FileChangeType.Created).map(({ path }) => path);
     return this.layout.lacksFolderFor(created, this);
   }
@@ -111,8 +111,8 @@ export class JavaDialect implements Dialect {
 
   /** The server may call itself ready before it has published the problems of the build files. */
   private async awaitError(): Promise<string | undefined> {
-    for (let waited = 0; waited < LATE_ERROR_MS && this.firstError() === undefined; waited += LOOK_EVERY_MS) {
-      await this.connection.during(delay(LOOK_EVERY_MS));
+    for (let waited = 0; waited < LATE_ERROR_MS && this.firstError() === undefined; waited += POLL_MS) {
+      await this.connection.whileAlive(delay(POLL_MS));
     }
     return this.firstError();
   }

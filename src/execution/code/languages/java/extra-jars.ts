@@ -2,27 +2,27 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { segmentsBelow } from "../../../../files/workspace/locate.js";
-import type { Connection } from "../../servers/connection.js";
+import type { LspConnection } from "../../servers/connection.js";
 
 const ENTRIES = "org.eclipse.jdt.ls.core.classpathEntries";
 const JDK = "org.eclipse.jdt.ls.core.vm.location";
 const [LIBRARY, SOURCE, CONTAINER] = [1, 3, 5];
 
-interface Entry {
+interface ClasspathEntry {
   readonly kind: number;
   readonly path: string;
   readonly output?: string;
 }
 
 /** Adds jars to the classpath that its build gave a project, and says whether it could. */
-export async function addJars(connection: Connection, folder: string, jars: readonly string[]): Promise<boolean> {
+export async function addJars(connection: LspConnection, folder: string, jars: readonly string[]): Promise<boolean> {
   // The server would save the addition in the project's own file.
   if (existsSync(join(folder, ".classpath"))) return false;
   const { href } = pathToFileURL(folder);
-  const settings = await connection.execute<{ [ENTRIES]: Entry[]; [JDK]: string }>("java.project.getSettings", [
-    href,
-    [ENTRIES, JDK],
-  ]);
+  const settings = await connection.execute<{ [ENTRIES]: ClasspathEntry[]; [JDK]: string }>(
+    "java.project.getSettings",
+    [href, [ENTRIES, JDK]],
+  );
   const missing = jars.filter((jar) => existsSync(jar) && !settings[ENTRIES].some(({ path }) => path === jar));
   if (missing.length === 0) return true;
   const entries = settings[ENTRIES].map((entry) => (entry.kind === SOURCE ? within(folder, entry) : entry));
@@ -38,7 +38,7 @@ export async function addJars(connection: Connection, folder: string, jars: read
 }
 
 /** The server gives a source folder by its host path, and takes it back only relative to the project. */
-function within(folder: string, entry: Entry): Entry | undefined {
+function within(folder: string, entry: ClasspathEntry): ClasspathEntry | undefined {
   const relative = (path: string): string | undefined => segmentsBelow(folder, path)?.join("/");
   const [path, output] = [relative(entry.path), entry.output && relative(entry.output)];
   const isOutside = path === undefined || (entry.output !== undefined && output === undefined);

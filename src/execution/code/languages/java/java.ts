@@ -2,7 +2,7 @@ import { join, posix } from "node:path";
 import { isWithin } from "../../../../base/paths.js";
 import type { CodeSettings } from "../../parts.js";
 import { PUBLISHED_PROBLEMS } from "../../servers/capabilities.js";
-import type { Language, Launch, LaunchContext } from "../language.js";
+import type { LaunchContext, ServerLanguage, ServerLaunch } from "../language.js";
 import { JavaDialect } from "./dialect.js";
 import { findJdtls, type Jdtls, versionOf } from "./installation.js";
 import { buildMode, sourceMode } from "./modes.js";
@@ -18,7 +18,7 @@ const UNTRUSTED =
 const PAUSED =
   "The Java build is not imported while the workspace is paused, so uses of its dependencies show as errors.";
 
-export function java(settings: CodeSettings): Language {
+export function java(settings: CodeSettings): ServerLanguage {
   const config = settings.config.languageServers.java;
   const excluded = config.excludedModules.map((folder) => posix.join(folder.replaceAll("\\", "/"), "."));
   return {
@@ -45,7 +45,7 @@ async function launch(
   settings: CodeSettings,
   excluded: string[],
   context: LaunchContext,
-): Promise<Launch> {
+): Promise<ServerLaunch> {
   const { projectJdks, heapMegabytes } = settings.config.languageServers.java;
   const { dataFolder } = context;
   const hasBuild = context.files.some((file) => PROJECT_FILE.test(file));

@@ -4,24 +4,28 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { baseOf, isWithin, parentOf } from "../../../../base/paths.js";
 import type { CodeSettings } from "../../parts.js";
-import type { Launch, LaunchContext } from "../language.js";
-import type { Layout } from "./dialect.js";
+import type { LaunchContext, ServerLaunch } from "../language.js";
+import type { SourceLayout } from "./dialect.js";
 import { findGradle } from "./installation.js";
 import { escapeXml, localJars, sourceRootsOf, writeSourceProject } from "./source-project.js";
 
 const NOT_IMPORTED = ["**/node_modules/**", "**/.metadata/**", "**/archetype-resources/**", "**/META-INF/maven/**"];
 
 /** The part of a launch that depends on whether the build is imported. */
-export interface Mode {
-  readonly launch: Pick<Launch, "readable" | "writable" | "importsBuild" | "projectFolder">;
+export interface ImportMode {
+  readonly launch: Pick<ServerLaunch, "readable" | "writable" | "importsBuild" | "projectFolder">;
   /** The server's settings below `java`. */
   readonly preferences: { readonly import: object; readonly configuration?: object; readonly project?: object };
   /** The addresses of the build files to import, when that is not all. */
   readonly projectConfigurations?: readonly string[];
-  readonly layout: Layout;
+  readonly layout: SourceLayout;
 }
 
-export async function buildMode(settings: CodeSettings, excluded: string[], context: LaunchContext): Promise<Mode> {
+export async function buildMode(
+  settings: CodeSettings,
+  excluded: string[],
+  context: LaunchContext,
+): Promise<ImportMode> {
   const { codeOffline: offline, hostEnvironment, config } = settings;
   const { root, dataFolder, setupFolder } = context;
   const { classpath, mavenSettings, gradleUserHome = join(dataFolder, "gradle") } = config.languageServers.java;
@@ -102,7 +106,11 @@ afterProject { project ->
   return script;
 }
 
-export async function sourceMode({ config }: CodeSettings, excluded: string[], context: LaunchContext): Promise<Mode> {
+export async function sourceMode(
+  { config }: CodeSettings,
+  excluded: string[],
+  context: LaunchContext,
+): Promise<ImportMode> {
   const { root, files, read, dataFolder } = context;
   const projectFolder = join(dataFolder, "sources");
   const sourceRoots = await sourceRootsOf(files, read);

@@ -1,5 +1,5 @@
 import type { Invocation } from "../../shell.js";
-import type { Bench, RawResults, RunnerName } from "../runner.js";
+import type { RawResults, RunContext, RunnerName } from "../runner.js";
 import type { JavaTest } from "./select.js";
 
 export interface JavaSettings {
@@ -21,13 +21,13 @@ export interface Compiled {
 export interface JavaBuild {
   readonly name: RunnerName;
   /** Compiles the code and the tests, with the names of variables. Throws `compileError` where it cannot. */
-  compile(bench: Bench): Promise<Compiled>;
+  compile(context: RunContext): Promise<Compiled>;
   /**
    * Runs these tests, or all.
    * @param environment Must reach the JVM of the tests.
    */
   test(
-    bench: Bench,
+    context: RunContext,
     tests: readonly JavaTest[] | undefined,
     environment: Invocation["environment"],
   ): Promise<RawResults & { readonly classFolders: readonly string[] }>;

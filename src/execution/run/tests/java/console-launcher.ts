@@ -1,14 +1,14 @@
 import { existsSync, readdirSync } from "node:fs";
 import { basename, delimiter, join } from "node:path";
 import { BatonError } from "../../../../base/errors.js";
-import type { Project } from "../code-project.js";
+import type { CodeProject } from "../code-project.js";
 import type { Compiled, JavaSettings } from "./build.js";
 import type { JavaTest } from "./select.js";
 
 const LAUNCHER = "junit-platform-console-standalone";
 const SYSTEM_LAUNCHER = `/usr/share/java/${LAUNCHER}.jar`;
 
-export interface Launch {
+export interface JavaLaunch {
   /** Host paths. */
   readonly classpath: readonly string[];
   readonly mainClass: string;
@@ -16,7 +16,7 @@ export interface Launch {
 }
 
 /** The jars that a project keeps in `lib` or `libs`, which git often ignores. */
-export async function ownJars(project: Project): Promise<string[]> {
+export async function ownJars(project: CodeProject): Promise<string[]> {
   const jars = ["lib", "libs"].map(async (name) => {
     const { real } = await project.workspace.resolve(project.child(name), "read", { kind: "folder" });
     return readdirSync(real).flatMap((file) => (file.endsWith(".jar") ? [join(real, file)] : []));
@@ -27,12 +27,12 @@ export async function ownJars(project: Project): Promise<string[]> {
 }
 
 /** The project's own launcher, else the operator's, else the system's. Empty when there is none. */
-export async function launcherJars(project: Project, settings: JavaSettings): Promise<readonly string[]> {
+export async function launcherJars(project: CodeProject, settings: JavaSettings): Promise<readonly string[]> {
   const own = (await ownJars(project)).filter((jar) => basename(jar).startsWith(LAUNCHER));
   return own.length > 0 ? own : (settings.junit ?? [SYSTEM_LAUNCHER].filter((jar) => existsSync(jar)));
 }
 
-export async function demandLauncher(project: Project, settings: JavaSettings): Promise<readonly string[]> {
+export async function demandLauncher(project: CodeProject, settings: JavaSettings): Promise<readonly string[]> {
   const jars = await launcherJars(project, settings);
   if (jars.length > 0) return jars;
   throw new BatonError(
@@ -47,7 +47,7 @@ export function testLaunch(
   launcher: readonly string[],
   compiled: Compiled,
   tests: readonly JavaTest[] | undefined,
-): Launch {
+): JavaLaunch {
   // Its subcommands came with 1.10, and are required from 6 on.
   const hasSubcommands = launcher.some((jar) => /console.*-(1\.\d\d|[2-9])\./.test(basename(jar)));
   return {
@@ -70,6 +70,6 @@ function selector({ className, method, nests, takesParameters }: JavaTest): stri
   return isExact ? `--select-method=${className}#${method}` : `--select-class=${className}`;
 }
 
-export function javaArguments({ classpath, mainClass, args }: Launch): string[] {
+export function javaArguments({ classpath, mainClass, args }: JavaLaunch): string[] {
   return ["-ea", "-cp", classpath.join(delimiter), mainClass, ...args];
 }

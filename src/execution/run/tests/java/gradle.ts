@@ -3,9 +3,9 @@ import type { BatonError } from "../../../../base/errors.js";
 import { builtFile } from "../../../../base/installation.js";
 import type { StepResult } from "../../jobs/job.js";
 import { asBatchFile, type Invocation } from "../../shell.js";
-import type { Project } from "../code-project.js";
+import type { CodeProject } from "../code-project.js";
 import { captured } from "../languages.js";
-import { type Bench, compileError, runnerError } from "../runner.js";
+import { compileError, type RunContext, runnerError } from "../runner.js";
 import type { JavaBuild, JavaSettings } from "./build.js";
 import { modulesOf, watchReports } from "./modules.js";
 import { patternsFor } from "./select.js";
@@ -13,7 +13,7 @@ import { patternsFor } from "./select.js";
 const INIT_SCRIPT = builtFile("execution/run/tests/java/baton.init.gradle");
 const DOES_NOT_COMPILE = /^> Compilation (failed|error)/m;
 
-function explainFailure(step: StepResult, project: Project): BatonError {
+function explainFailure(step: StepResult, project: CodeProject): BatonError {
   const output = step.output();
   if (DOES_NOT_COMPILE.test(output)) {
     return compileError(/^(.*: error: |e: )[^]*?(?=^(> Task|FAILURE:))/m.exec(output)?.[0] ?? output, project);
@@ -25,27 +25,34 @@ function explainFailure(step: StepResult, project: Project): BatonError {
 }
 
 export function gradleBuild({ offline }: JavaSettings): JavaBuild {
-  function gradle(bench: Bench, args: readonly string[], environment?: Invocation["environment"]): Promise<StepResult> {
-    const { project } = bench;
+  function gradle(
+    context: RunContext,
+    args: readonly string[],
+    environment?: Invocation["environment"],
+  ): Promise<StepResult> {
+    const { project } = context;
     // The wrapper downloads its Gradle.
     const program =
       !offline && project.holds(project.child("gradlew")) ? join(project.folder.real, "gradlew") : "gradle";
     const options = ["--no-daemon", "--console=plain", "--init-script", INIT_SCRIPT, ...(offline ? ["--offline"] : [])];
-    return bench.execute({ ...asBatchFile(program, [...options, ...args]), environment }, { readable: [INIT_SCRIPT] });
+    return context.execute(
+      { ...asBatchFile(program, [...options, ...args]), environment },
+      { readable: [INIT_SCRIPT] },
+    );
   }
 
   return {
     name: "gradle",
-    async compile(bench) {
-      const step = await gradle(bench, ["batonClasspath"]);
-      if (step.exitCode !== 0) throw explainFailure(step, bench.project);
+    async compile(context) {
+      const step = await gradle(context, ["batonClasspath"]);
+      if (step.exitCode !== 0) throw explainFailure(step, context.project);
       return { classpath: [...new Set(captured(step.output(), /^baton-classpath (.+)$/gm))] };
     },
-    async test(bench, tests, environment) {
-      const { project } = bench;
+    async test(context, tests, environment) {
+      const { project } = context;
       const readReports = await watchReports(project, "build/test-results/test");
       const step = await gradle(
-        bench,
+        context,
         [`-Dbaton.tests=${patternsFor(tests ?? [], ".")}`, "--continue", "test"],
         environment,
       );

@@ -7,7 +7,7 @@ import type { Environment } from "../../../../base/process/environment.js";
 import { packageOf } from "../../../code/languages/java/package-name.js";
 import { jvmSources } from "../frames.js";
 import { classNameOf, JAVA } from "../languages.js";
-import { type Bench, type RawResults, readScratch } from "../runner.js";
+import { type RawResults, readScratch, type RunContext } from "../runner.js";
 import { type JavaSettings, quoted } from "./build.js";
 import { QUICK_START } from "./javac.js";
 
@@ -15,21 +15,21 @@ const SYSTEM_JARS = ["org.jacoco.agent", "org.jacoco.core", "asm-all"].map((name
 const AGENT = "jacocoagent.jar";
 const CONVERTER = builtFile("execution/run/tests/java/JacocoToLcov.java");
 
-export interface Measurement {
+export interface JacocoRun {
   /** Puts the agent into every JVM that starts, which unlike an option no build file can override. */
   readonly environment: Environment;
   report(classFolders: readonly string[]): Promise<Pick<RawResults, "lcov" | "noCoverage">>;
 }
 
 /** Gets JaCoCo ready for one run of tests. The answer is a reason where it cannot be had. */
-export async function prepareJacoco(bench: Bench, settings: JavaSettings): Promise<Measurement | string> {
-  const { scratch } = bench;
+export async function prepareJacoco(context: RunContext, settings: JavaSettings): Promise<JacocoRun | string> {
+  const { scratch } = context;
   const jars = settings.jacoco ?? SYSTEM_JARS;
-  const agent = jars.every((jar) => existsSync(jar)) ? await findAgent(bench, jars) : undefined;
+  const agent = jars.every((jar) => existsSync(jar)) ? await findAgent(context, jars) : undefined;
   if (agent === undefined)
     return "JaCoCo is not installed, or its jars are not named under java.jacoco in the configuration";
   const data = join(scratch, "jacoco.exec");
-  const option = `-javaagent:${agent}=destfile=${data},includes=${(await ownClasses(bench)).join(":")}`;
+  const option = `-javaagent:${agent}=destfile=${data},includes=${(await ownClasses(context)).join(":")}`;
   return {
     environment: { JAVA_TOOL_OPTIONS: quoted(option) },
     async report(classFolders) {
@@ -42,7 +42,7 @@ export async function prepareJacoco(bench: Bench, settings: JavaSettings): Promi
         join(scratch, "lcov.info"),
         ...classFolders,
       ];
-      const step = await bench.execute({ program: "java", args }, { readable: [CONVERTER] });
+      const step = await context.execute({ program: "java", args }, { readable: [CONVERTER] });
       if (step.exitCode !== 0) {
         const isTooOld = step.output().includes("Unsupported class file major version");
         return {
@@ -51,10 +51,10 @@ export async function prepareJacoco(bench: Bench, settings: JavaSettings): Promi
             : "JaCoCo failed, as the runner's output shows",
         };
       }
-      const sourceOf = jvmSources(bench.project);
-      const lcov = (await readScratch(bench, "lcov.info")).replaceAll(/(?<=^SF:).+/gm, (name) => {
+      const sourceOf = jvmSources(context.project);
+      const lcov = (await readScratch(context, "lcov.info")).replaceAll(/(?<=^SF:).+/gm, (name) => {
         const path = sourceOf(name);
-        return path === undefined ? name : bench.project.local(path);
+        return path === undefined ? name : context.project.local(path);
       });
       return { lcov };
     },
@@ -62,7 +62,7 @@ export async function prepareJacoco(bench: Bench, settings: JavaSettings): Promi
 }
 
 /** JaCoCo ships its agent as a jar of its own, or packed inside org.jacoco.agent. */
-async function findAgent({ scratch }: Bench, jars: readonly string[]): Promise<string | undefined> {
+async function findAgent({ scratch }: RunContext, jars: readonly string[]): Promise<string | undefined> {
   const ready = jars.find((jar) => /(jacocoagent|agent.*-runtime)\.jar$/.test(jar));
   const packed = jars.find((jar) => /org\.jacoco\.agent[^/\\]*\.jar$/.test(jar));
   if (ready !== undefined || packed === undefined) return ready;
@@ -80,7 +80,7 @@ async function findAgent({ scratch }: Bench, jars: readonly string[]): Promise<s
 }
 
 /** Patterns for the project's classes, so that the agent leaves the build tool's and the libraries' alone. */
-async function ownClasses({ project }: Bench): Promise<string[]> {
+async function ownClasses({ project }: RunContext): Promise<string[]> {
   const patterns = new Set<string>();
   await project.eachSource(
     project.files.filter((path) => JAVA.isSource(path)),

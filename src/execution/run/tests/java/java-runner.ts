@@ -1,5 +1,5 @@
 import { JAVA } from "../languages.js";
-import type { Bench, Runner } from "../runner.js";
+import type { RunContext, Runner } from "../runner.js";
 import { type JavaBuild, javaReadable, type JavaSettings } from "./build.js";
 import { gradleBuild } from "./gradle.js";
 import { prepareJacoco } from "./jacoco.js";
@@ -12,11 +12,11 @@ export function javaBuilds(settings: JavaSettings): JavaBuild[] {
 }
 
 /** The same bench, on which programs may also read the jars that the operator named. */
-export function withJavaPaths(bench: Bench, settings: JavaSettings): Bench {
+export function withJavaPaths(context: RunContext, settings: JavaSettings): RunContext {
   return {
-    ...bench,
+    ...context,
     execute: (invocation, step) =>
-      bench.execute(invocation, { ...step, readable: [...javaReadable(settings), ...(step?.readable ?? [])] }),
+      context.execute(invocation, { ...step, readable: [...javaReadable(settings), ...(step?.readable ?? [])] }),
   };
 }
 
@@ -25,11 +25,11 @@ export function javaRunner(build: JavaBuild, settings: JavaSettings): Runner {
     name: build.name,
     language: JAVA,
     async run(given, selection, coverage) {
-      const bench = withJavaPaths(given, settings);
-      const tests = await selectJavaTests(bench.project, selection);
-      const jacoco = coverage ? await prepareJacoco(bench, settings) : undefined;
-      if (typeof jacoco !== "object") return { ...(await build.test(bench, tests, undefined)), noCoverage: jacoco };
-      const results = await build.test(bench, tests, jacoco.environment);
+      const context = withJavaPaths(given, settings);
+      const tests = await selectJavaTests(context.project, selection);
+      const jacoco = coverage ? await prepareJacoco(context, settings) : undefined;
+      if (typeof jacoco !== "object") return { ...(await build.test(context, tests, undefined)), noCoverage: jacoco };
+      const results = await build.test(context, tests, jacoco.environment);
       return { ...results, ...(await jacoco.report(results.classFolders)) };
     },
   };

@@ -4,7 +4,7 @@ import { BatonError } from "../../../../base/errors.js";
 import { shortId } from "../../../../base/ids.js";
 import type { Environment } from "../../../../base/process/environment.js";
 import { readJUnitXml, type TestCase } from "../junit-xml.js";
-import { type Bench, compileError, readScratch, runnerError } from "../runner.js";
+import { compileError, readScratch, type RunContext, runnerError } from "../runner.js";
 import { type Compiled, type JavaBuild, type JavaSettings, quoted } from "./build.js";
 import { demandLauncher, javaArguments, launcherJars, ownJars, testLaunch } from "./console-launcher.js";
 import type { JavaTest } from "./select.js";
@@ -13,7 +13,7 @@ const ENGINE_REPORTS = ["TEST-junit-jupiter.xml", "TEST-junit-vintage.xml"];
 /** These programs end within seconds, too soon for the optimising compiler to pay. */
 export const QUICK_START = "-XX:TieredStopAtLevel=1";
 
-interface Compiler {
+interface JavacOptions {
   /** The version of Java to compile for, such as 8. By default the JDK's own. */
   readonly release?: number;
   /** Chooses the JDK, by its PATH. */
@@ -22,12 +22,12 @@ interface Compiler {
 
 /** Compiles source files, by their workspace names, into a new folder within the scratch folder, and returns that. */
 export async function compileSources(
-  bench: Bench,
+  context: RunContext,
   files: readonly string[],
   classpath: readonly string[],
-  { release, environment }: Compiler = {},
+  { release, environment }: JavacOptions = {},
 ): Promise<string> {
-  const { project, scratch } = bench;
+  const { project, scratch } = context;
   const classes = join(scratch, shortId("classes"));
   const list = `${classes}.txt`;
   // "wx" refuses to write through a link that an earlier program left.
@@ -35,7 +35,7 @@ export async function compileSources(
   const options = [`-J${QUICK_START}`, "-g", "-parameters", "-encoding", "UTF-8", "-implicit:none", "-d", classes];
   const level = release === undefined ? [] : ["-source", `${release}`, "-target", `${release}`, "-Xlint:-options"];
   const args = [...options, ...level, "-cp", [classes, ...classpath].join(delimiter), `@${list}`];
-  const step = await bench.execute({ program: "javac", args, environment });
+  const step = await context.execute({ program: "javac", args, environment });
   if (step.exitCode === 0) return classes;
   throw /\berror: /.test(step.output()) ? compileError(step.output(), project) : runnerError(step, project);
 }
@@ -47,8 +47,8 @@ function isOtherMethod({ suite, name }: TestCase, { className, method }: JavaTes
 
 /** For a project with no build file: all its sources in one go, and JUnit's console launcher. */
 export function javacBuild(settings: JavaSettings): JavaBuild {
-  async function compile(bench: Bench): Promise<Compiled> {
-    const { project } = bench;
+  async function compile(context: RunContext): Promise<Compiled> {
+    const { project } = context;
     const sources = project.files.filter((path) => path.endsWith(".java") && !path.endsWith("module-info.java"));
     if (sources.length === 0) throw new BatonError("NOT_FOUND", "There are no Java sources.", "Name another path.");
     const jars = [
@@ -57,19 +57,19 @@ export function javacBuild(settings: JavaSettings): JavaBuild {
       ...(settings.libraries ?? []),
     ];
     const resources = ["src/test/resources", "src/main/resources"].map((name) => join(project.folder.real, name));
-    return { classpath: [await compileSources(bench, sources, jars), ...resources, ...new Set(jars)] };
+    return { classpath: [await compileSources(context, sources, jars), ...resources, ...new Set(jars)] };
   }
 
   return {
     name: "junit",
     compile,
-    async test(bench, tests, environment) {
-      const launcher = await demandLauncher(bench.project, settings);
-      const compiled = await compile(bench);
-      const args = [...javaArguments(testLaunch(launcher, compiled, tests)), `--reports-dir=${bench.scratch}`];
-      const step = await bench.execute({ program: "java", args, environment });
+    async test(context, tests, environment) {
+      const launcher = await demandLauncher(context.project, settings);
+      const compiled = await compile(context);
+      const args = [...javaArguments(testLaunch(launcher, compiled, tests)), `--reports-dir=${context.scratch}`];
+      const step = await context.execute({ program: "java", args, environment });
       const reports = await Promise.all(
-        ENGINE_REPORTS.map(async (name) => readJUnitXml(await readScratch(bench, name))),
+        ENGINE_REPORTS.map(async (name) => readJUnitXml(await readScratch(context, name))),
       );
       const cases = reports.flat().filter((one) => !tests?.some((test) => isOtherMethod(one, test)));
       // The launcher's exit code also counts the failures of methods that were not asked for.

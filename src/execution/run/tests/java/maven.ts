@@ -2,9 +2,9 @@ import { join } from "node:path";
 import type { BatonError } from "../../../../base/errors.js";
 import type { StepResult } from "../../jobs/job.js";
 import { asBatchFile, type Invocation } from "../../shell.js";
-import type { Project } from "../code-project.js";
+import type { CodeProject } from "../code-project.js";
 import { captured } from "../languages.js";
-import { type Bench, compileError, readScratch, runnerError } from "../runner.js";
+import { compileError, readScratch, type RunContext, runnerError } from "../runner.js";
 import type { JavaBuild, JavaSettings } from "./build.js";
 import { modulesOf, watchReports } from "./modules.js";
 import { patternsFor } from "./select.js";
@@ -19,7 +19,7 @@ const TEST_OPTIONS = [
 /** How the compiler plugin logs the class path of the tests, which needs no further plugin to find. */
 const TEST_PATH = /^\[DEBUG\] +\(f\) (?:testPath|classpathElements) = \[(.*)\]\r?$/gm;
 
-function explainFailure(step: StepResult, project: Project, log = step.output()): BatonError {
+function explainFailure(step: StepResult, project: CodeProject, log = step.output()): BatonError {
   const [, diagnostics] = /^\[ERROR\] COMPILATION ERROR.*\r?\n.*\r?\n([^]*?)^\[INFO\] \d+ errors?/m.exec(log) ?? [];
   if (diagnostics !== undefined) return compileError(diagnostics.replaceAll(/^\[ERROR\] /gm, ""), project);
   const errors = log.match(/^\[ERROR\] .*\S.*$/gm)?.join("\n") ?? log;
@@ -30,7 +30,7 @@ function explainFailure(step: StepResult, project: Project, log = step.output())
 }
 
 export function mavenBuild({ offline, mavenRepository }: JavaSettings): JavaBuild {
-  function maven({ project }: Bench, args: readonly string[]): Invocation {
+  function maven({ project }: RunContext, args: readonly string[]): Invocation {
     // The wrapper downloads its Maven.
     const program = !offline && project.holds(project.child("mvnw")) ? join(project.folder.real, "mvnw") : "mvn";
     const repository = mavenRepository === undefined ? [] : [`-Dmaven.repo.local=${mavenRepository}`];
@@ -39,20 +39,20 @@ export function mavenBuild({ offline, mavenRepository }: JavaSettings): JavaBuil
 
   return {
     name: "maven",
-    async compile(bench) {
-      const step = await bench.execute(
-        maven(bench, ["-X", "--log-file", join(bench.scratch, "maven.log"), "test-compile"]),
+    async compile(context) {
+      const step = await context.execute(
+        maven(context, ["-X", "--log-file", join(context.scratch, "maven.log"), "test-compile"]),
       );
-      const log = await readScratch(bench, "maven.log");
-      if (step.exitCode !== 0) throw explainFailure(step, bench.project, log || undefined);
+      const log = await readScratch(context, "maven.log");
+      if (step.exitCode !== 0) throw explainFailure(step, context.project, log || undefined);
       const entries = [...new Set(captured(log, TEST_PATH).flatMap((list) => list.split(", ")))];
       return { classpath: entries.toSorted((a, b) => Number(a.endsWith(".jar")) - Number(b.endsWith(".jar"))) };
     },
-    async test(bench, tests, environment) {
-      const { project } = bench;
+    async test(context, tests, environment) {
+      const { project } = context;
       const readReports = await watchReports(project, "target/surefire-reports");
       const args = [...TEST_OPTIONS, ...(tests ? [`-Dtest=${patternsFor(tests, "#")}`] : []), "test"];
-      const step = await bench.execute({ ...maven(bench, args), environment });
+      const step = await context.execute({ ...maven(context, args), environment });
       const cases = await readReports();
       if (step.exitCode !== 0 && (cases.length === 0 || step.output().includes("COMPILATION ERROR"))) {
         throw explainFailure(step, project);

@@ -3,11 +3,11 @@ import { join } from "node:path";
 import { fingerprintOf } from "../../../../base/fingerprint.js";
 import { LIMITS } from "../../../../base/limits.js";
 import { childName, parentOf } from "../../../../base/paths.js";
-import type { Project } from "../code-project.js";
+import type { CodeProject } from "../code-project.js";
 import { readJUnitXml, type TestCase } from "../junit-xml.js";
 
 /** The workspace's names for the folders that a build may write into. */
-export function modulesOf(project: Project): string[] {
+export function modulesOf(project: CodeProject): string[] {
   const folders = project.files.flatMap((path) => {
     if (/(^|\/)(pom\.xml|build\.gradle(\.kts)?)$/.test(path)) return [parentOf(path)];
     const at = `/${path}`.search(/\/src\/(main|test)\//);
@@ -17,7 +17,7 @@ export function modulesOf(project: Project): string[] {
 }
 
 /** Each report in that folder of each module, with a fingerprint that changes when it is written again. */
-async function listReports(project: Project, local: string): Promise<Map<string, string>> {
+async function listReports(project: CodeProject, local: string): Promise<Map<string, string>> {
   const fingerprints = new Map<string, string>();
   for (const module of modulesOf(project)) {
     const name = childName(module, local);
@@ -33,7 +33,7 @@ async function listReports(project: Project, local: string): Promise<Map<string,
 }
 
 /** Call this before a build. The function that it returns reads the reports written since, and none of an earlier run. */
-export async function watchReports(project: Project, local: string): Promise<() => Promise<TestCase[]>> {
+export async function watchReports(project: CodeProject, local: string): Promise<() => Promise<TestCase[]>> {
   const earlier = await listReports(project, local);
   return async () => {
     const reports: TestCase[][] = [];

@@ -1,9 +1,9 @@
 import { BatonError } from "../../../../base/errors.js";
 import { nearest } from "../../../../base/nearest.js";
 import { showName } from "../../../../base/wording.js";
-import type { Project } from "../code-project.js";
+import type { CodeProject } from "../code-project.js";
 import { captured, classNameOf, JAVA } from "../languages.js";
-import type { Selection } from "../runner.js";
+import type { TestFilter } from "../runner.js";
 
 export interface JavaTest {
   /** With its package. */
@@ -29,7 +29,10 @@ const METHOD = /(?:\bvoid|\bfun|>)\s{1,20}([\p{L}\p{N}_$]+)[ \t]*\(/gu;
  * The classes and methods that a selection means, or undefined for all. A name is `Class`, `method`, `Class#method` or
  * `Class.method`, with or without the package.
  */
-export async function selectJavaTests(project: Project, { files, name }: Selection): Promise<JavaTest[] | undefined> {
+export async function selectJavaTests(
+  project: CodeProject,
+  { files, name }: TestFilter,
+): Promise<JavaTest[] | undefined> {
   if (files === undefined && name === undefined) return undefined;
   const wanted = name?.replace(/\(.*$/s, "").replace("#", ".").trim();
   const chosen: JavaTest[] = [];

@@ -1,6 +1,6 @@
 import { isAbsolute, join } from "node:path";
 import { escapeRegex } from "../../../../base/escape-regex.js";
-import type { Project } from "../code-project.js";
+import type { CodeProject } from "../code-project.js";
 import { readJUnitXml, type TestCase } from "../junit-xml.js";
 import { NODE_JAVASCRIPT } from "../languages.js";
 import { compileError, readScratch, type Runner } from "../runner.js";
@@ -17,14 +17,14 @@ const reporter = (name: string, destination: string): string[] => [
 const withQuotesMended = (xml: string): string => xml.replaceAll("&amp;quot;", "&quot;");
 
 /** Node reports a whole file as one test when it holds none, or fails outside them. */
-const isWholeFile = ({ name, suite }: TestCase, project: Project): boolean =>
+const isWholeFile = ({ name, suite }: TestCase, project: CodeProject): boolean =>
   suite === "" && (isAbsolute(name) || project.fileAt(name) !== undefined);
 
 export const NODE_TEST: Runner = {
   name: "node",
   language: NODE_JAVASCRIPT,
-  async run(bench, { files = [], name }, coverage) {
-    const { project, scratch } = bench;
+  async run(context, { files = [], name }, coverage) {
+    const { project, scratch } = context;
     const args = [
       "--test",
       ...reporter("spec", "stdout"),
@@ -33,8 +33,8 @@ export const NODE_TEST: Runner = {
       ...(name === undefined ? [] : [`--test-name-pattern=/${escapeRegex(name)}/`]),
       ...files.map((file) => project.local(file)),
     ];
-    const step = await bench.execute({ program: "node", args });
-    const all = await readJUnitXml(withQuotesMended(await readScratch(bench, "report.xml")));
+    const step = await context.execute({ program: "node", args });
+    const all = await readJUnitXml(withQuotesMended(await readScratch(context, "report.xml")));
     const unloaded = all.filter((one) => one.outcome === "failed" && isWholeFile(one, project));
     const syntaxErrors = unloaded.length > 0 ? step.output().match(SYNTAX_ERROR) : null;
     if (syntaxErrors !== null) throw compileError([...new Set(syntaxErrors)].join("\n\n"), project);
@@ -43,6 +43,6 @@ export const NODE_TEST: Runner = {
     // In the report an empty suite looks like a test that passed. Only the summary tells them apart.
     const nonePassed = /^ℹ pass 0$/m.test(step.output());
     const cases = all.filter((one) => one.outcome !== "passed" || !(nonePassed || isWholeFile(one, project)));
-    return { cases, step, lcov: await readScratch(bench, "lcov.info") };
+    return { cases, step, lcov: await readScratch(context, "lcov.info") };
   },
 };

@@ -1,6 +1,6 @@
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
-import type { Project } from "../code-project.js";
+import type { CodeProject } from "../code-project.js";
 import { readJUnitXml } from "../junit-xml.js";
 import { PYTHON } from "../languages.js";
 import { compileError, readScratch, type Runner } from "../runner.js";
@@ -9,7 +9,7 @@ const IS_WINDOWS = process.platform === "win32";
 const NO_TESTS_COLLECTED = 5;
 const DOES_NOT_PARSE = /^E +(Syntax|Indentation|Tab)Error\b/m;
 
-function pythonOf({ folder }: Project): string {
+function pythonOf({ folder }: CodeProject): string {
   const program = IS_WINDOWS ? "Scripts/python.exe" : "bin/python";
   const own = [".venv", "venv"].map((name) => join(folder.real, name, program));
   return own.find((path) => lstatSync(path, { throwIfNoEntry: false })) ?? (IS_WINDOWS ? "python" : "python3");
@@ -18,11 +18,11 @@ function pythonOf({ folder }: Project): string {
 export const PYTEST: Runner = {
   name: "pytest",
   language: PYTHON,
-  async run(bench, { files = [], name }, coverage) {
-    const { project, scratch } = bench;
+  async run(context, { files = [], name }, coverage) {
+    const { project, scratch } = context;
     const program = pythonOf(project);
     const environment = { PYTHONDONTWRITEBYTECODE: "1", COVERAGE_FILE: join(scratch, "coverage") };
-    const canCover = coverage && (await bench.execute({ program, args: ["-c", "import pytest_cov"] })).exitCode === 0;
+    const canCover = coverage && (await context.execute({ program, args: ["-c", "import pytest_cov"] })).exitCode === 0;
     const args = [
       "-m",
       "pytest",
@@ -34,8 +34,8 @@ export const PYTEST: Runner = {
       ...(canCover ? ["--cov=.", "--cov-branch", `--cov-report=lcov:${join(scratch, "lcov.info")}`] : []),
       ...files.map((file) => project.local(file)),
     ];
-    const step = await bench.execute({ program, args, environment });
-    const cases = await readJUnitXml(await readScratch(bench, "report.xml"));
+    const step = await context.execute({ program, args, environment });
+    const cases = await readJUnitXml(await readScratch(context, "report.xml"));
     const unparsed = cases.filter(
       ({ message, trace }) => message === "collection failure" && DOES_NOT_PARSE.test(trace),
     );
@@ -46,7 +46,7 @@ export const PYTEST: Runner = {
     return {
       cases,
       step: step.exitCode === NO_TESTS_COLLECTED ? { ...step, exitCode: 0 } : step,
-      lcov: await readScratch(bench, "lcov.info"),
+      lcov: await readScratch(context, "lcov.info"),
       noCoverage: canCover ? undefined : "pytest-cov is not installed",
     };
   },

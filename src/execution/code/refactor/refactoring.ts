@@ -5,19 +5,19 @@ import { lineEndsOf, withLineEnds } from "../../../base/text/lines.js";
 import { applySplices } from "../../../base/text/splices.js";
 import { showName } from "../../../base/wording.js";
 import type { Draft } from "../../../files/changes/changes.js";
-import type { Session } from "../servers/session.js";
+import type { CodeSession } from "../servers/session.js";
 import { isInstalled } from "../sources/locations.js";
-import { Source } from "../sources/source.js";
+import { SourceFile } from "../sources/source.js";
 
-type Operation = NonNullable<WorkspaceEdit["documentChanges"]>[number];
+type DocumentChange = NonNullable<WorkspaceEdit["documentChanges"]>[number];
 
 /** A server's edits as steps for `changes/`, with the bytes that they were computed from. */
-export interface Proposal {
+export interface Refactoring {
   readonly basis: ReadonlyMap<string, Buffer>;
   readonly steps: readonly ((draft: Draft) => Promise<void>)[];
 }
 
-function operationsOf({ changes = {}, documentChanges }: WorkspaceEdit): Operation[] {
+function operationsOf({ changes = {}, documentChanges }: WorkspaceEdit): DocumentChange[] {
   if (documentChanges?.length) return documentChanges;
   return Object.entries(changes).map(([uri, edits]) => ({ textDocument: { uri, version: null }, edits }));
 }
@@ -29,7 +29,7 @@ export function editedUris(edits: readonly WorkspaceEdit[]): string[] {
 }
 
 /** Edits all refer to the text as it was. Those at one place apply in their order. */
-export function applyEdits(source: Source, edits: readonly TextEdit[]): string {
+export function applyEdits(source: SourceFile, edits: readonly TextEdit[]): string {
   const lineEnds = lineEndsOf(source.text);
   const inStyle = (text: string): string =>
     lineEnds === "crlf" || lineEnds === "lf" ? withLineEnds(text, lineEnds === "lf" ? "\n" : "\r\n") : text;
@@ -52,8 +52,8 @@ function changedMeanwhile(path: string): BatonError {
   return new BatonError("CONFLICT", message, "Call again.", { retryable: true });
 }
 
-function pathOf(session: Session, uri: string): string {
-  const { path } = session.place(uri);
+function pathOf(session: CodeSession, uri: string): string {
+  const { path } = session.locate(uri);
   if (path !== undefined && !isInstalled(path)) return path;
   throw new BatonError(
     "PROTECTED_PATH",
@@ -63,17 +63,17 @@ function pathOf(session: Session, uri: string): string {
 }
 
 /** Refuses the whole when any part may not be written: half a rename breaks the build. */
-export async function propose(session: Session, edits: readonly WorkspaceEdit[]): Promise<Proposal> {
+export async function planRefactoring(session: CodeSession, edits: readonly WorkspaceEdit[]): Promise<Refactoring> {
   const basis = new Map<string, Buffer>();
-  const steps: Proposal["steps"][number][] = [];
-  const edited = new Map<string, Source>();
+  const steps: Refactoring["steps"][number][] = [];
+  const edited = new Map<string, SourceFile>();
   const { defaultEncoding: fallback } = session.parts.settings;
 
-  async function sourceOf(path: string): Promise<Source> {
+  async function sourceOf(path: string): Promise<SourceFile> {
     const known = edited.get(path);
     if (known !== undefined) return known;
     const source = await session.read(path);
-    if ((session.snapshot.get(path) ?? source.fingerprint) !== source.fingerprint) throw changedMeanwhile(path);
+    if ((session.fingerprints.get(path) ?? source.fingerprint) !== source.fingerprint) throw changedMeanwhile(path);
     basis.set(path, source.bytes);
     return source;
   }
@@ -92,7 +92,7 @@ export async function propose(session: Session, edits: readonly WorkspaceEdit[])
       steps.push((draft) => draft.write(path, bytes, { basis: "context" }));
     } else if (operation.kind === "rename") {
       const [from, to] = [pathOf(session, operation.oldUri), pathOf(session, operation.newUri)];
-      if (session.snapshot.has(from)) edited.set(to, await sourceOf(from));
+      if (session.fingerprints.has(from)) edited.set(to, await sourceOf(from));
       steps.push((draft) => draft.move(from, to));
     } else if (operation.kind === "create") {
       const path = pathOf(session, operation.uri);
@@ -106,8 +106,8 @@ export async function propose(session: Session, edits: readonly WorkspaceEdit[])
   return { basis, steps };
 }
 
-function emptySource(path: string, uri: string): Source {
-  return new Source({ path, uri, bytes: Buffer.alloc(0), fingerprint: "", isPlain: true }, "");
+function emptySource(path: string, uri: string): SourceFile {
+  return new SourceFile({ path, uri, bytes: Buffer.alloc(0), fingerprint: "", isPlain: true }, "");
 }
 
 async function create(draft: Draft, path: string): Promise<void> {
@@ -115,7 +115,7 @@ async function create(draft: Draft, path: string): Promise<void> {
   throw new BatonError("ALREADY_EXISTS", `This would create ${showName(path)}, which exists.`, "Choose another fix.");
 }
 
-export async function carryOut({ basis, steps }: Proposal, draft: Draft): Promise<void> {
+export async function applyRefactoring({ basis, steps }: Refactoring, draft: Draft): Promise<void> {
   for (const [path, bytes] of basis) {
     if (!(await draft.readIfPresent(path))?.bytes.equals(bytes)) throw changedMeanwhile(path);
   }

@@ -8,7 +8,7 @@ import { fingerprintOf } from "../../../base/fingerprint.js";
 const STATS_AT_ONCE = 256;
 
 /** For each file by its name in the workspace, a fingerprint that any write changes. */
-export type Snapshot = ReadonlyMap<string, string>;
+export type Fingerprints = ReadonlyMap<string, string>;
 
 export interface FileChange {
   readonly path: string;
@@ -21,14 +21,14 @@ export function uriOf(root: string, path: string): string {
 }
 
 /** Taken before every answer. A watcher would be cheaper, but could not promise to have seen the latest write. */
-export async function takeSnapshot(root: string, files: readonly string[]): Promise<Snapshot> {
+export async function fingerprintFiles(root: string, files: readonly string[]): Promise<Fingerprints> {
   const found = await pMap(files, (file) => lstat(join(root, file)).catch(() => undefined), {
     concurrency: STATS_AT_ONCE,
   });
   return new Map(files.flatMap((file, index) => (found[index]?.isFile() ? [[file, fingerprintOf(found[index])]] : [])));
 }
 
-export function changesBetween(root: string, before: Snapshot, after: Snapshot): FileChange[] {
+export function changesBetween(root: string, before: Fingerprints, after: Fingerprints): FileChange[] {
   const changes: FileChange[] = [];
   const add = (path: string, type: FileChangeType): number => changes.push({ path, uri: uriOf(root, path), type });
   for (const path of before.keys()) {

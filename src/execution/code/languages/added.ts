@@ -3,13 +3,13 @@ import { MINUTE } from "../../../base/clock.js";
 import { BatonError } from "../../../base/errors.js";
 import { baseOf } from "../../../base/paths.js";
 import { findProgram } from "../../../base/process/find-program.js";
-import type { CodeSettings, OtherConfig } from "../parts.js";
+import type { AddedServerConfig, CodeSettings } from "../parts.js";
 import { PUBLISHED_PROBLEMS } from "../servers/capabilities.js";
-import type { Connection } from "../servers/connection.js";
-import type { Dialect, Language } from "./language.js";
+import type { LspConnection } from "../servers/connection.js";
+import type { Dialect, ServerLanguage } from "./language.js";
 
 /** A server that the operator added. It is spoken to in the plain protocol. */
-export function otherLanguage(name: string, config: OtherConfig, settings: CodeSettings): Language {
+export function addedLanguage(name: string, config: AddedServerConfig, settings: CodeSettings): ServerLanguage {
   return {
     name,
     extensions: Object.fromEntries(config.extensions.map((ending) => [ending.toLowerCase(), name])),
@@ -47,12 +47,12 @@ export function otherLanguage(name: string, config: OtherConfig, settings: CodeS
 }
 
 /** The protocol has no signal for the end of indexing, and a server need not report its progress. */
-function dialect(name: string, { progress }: Connection, root: string): Dialect {
+function dialect(name: string, { progress }: LspConnection, root: string): Dialect {
   const started = performance.now();
   return {
     loadsOnOpen: true,
     projects: async () => [root],
-    doubt() {
+    caveat() {
       const subject = `This answer may be incomplete: the ${name} language server`;
       if (progress.size > 0) return `${subject} is still at work (${[...progress.values()].join("; ")}).`;
       return performance.now() - started < MINUTE ? `${subject} has just started, and may be indexing.` : undefined;
