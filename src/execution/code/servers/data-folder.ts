@@ -6,6 +6,7 @@ import { systemCode } from "../../../base/system-errors.js";
 import type { Fingerprints } from "./fingerprints.js";
 
 const RECORD = z.object({ setup: z.string(), files: z.array(z.tuple([z.string(), z.string()])) });
+/** The folders that any working copy of this process holds. A holder file names only the process, so it cannot tell. */
 const heldHere = new Set<string>();
 
 /**
@@ -60,7 +61,19 @@ export class DataFolder {
 
 async function hold(folder: string): Promise<boolean> {
   if (heldHere.has(folder)) return false;
-  const file = join(folder, "holder");
+  // Added before the first await, or another working copy would take the new holder file for a stale one.
+  heldHere.add(folder);
+  let isHeld = false;
+  try {
+    isHeld = await writeHolder(join(folder, "holder"));
+    return isHeld;
+  } finally {
+    if (!isHeld) heldHere.delete(folder);
+  }
+}
+
+/** False when another living process holds the folder. A file with this process's id is from an earlier process. */
+async function writeHolder(file: string): Promise<boolean> {
   const holder = await readFile(file, "utf8").catch(() => undefined);
   if (holder !== undefined) {
     if (Number(holder) !== process.pid && isLiving(Number(holder))) return false;
@@ -68,10 +81,9 @@ async function hold(folder: string): Promise<boolean> {
   }
   try {
     await writeFile(file, String(process.pid), { flag: "wx" });
+    return true;
   } catch (error) {
     if (systemCode(error) === "EEXIST") return false;
     throw error;
   }
-  heldHere.add(folder);
-  return true;
 }
