@@ -21,15 +21,23 @@ test("a Maven project gives the command that runs one test, and recompiles one c
     files: { "pom.xml": pom("shop"), [LABEL]: SHOP[LABEL], [LABEL_TEST]: SHOP[LABEL_TEST] },
     config: { java: { mavenRepository: MAVEN_REPOSITORY } },
   });
-  // The parts from which tests are run also hold the sandbox.
-  const parts: any = baton.inside.project.workingCopy.execution.tests;
+  const parts = baton.inside.project.workingCopy.execution.tests!;
   const call = { caller: { principal: OWNER }, tool: "test", signal: context.signal };
   const program = await buildJavaProgram({ ...parts, jdk: {} }, call, await parts.workspace.resolve(".", "read"));
   cleanUp(() => program.remove());
 
   const launch = await program.testLaunch({ name: "LabelTest#brackets" });
-  const jvm = await parts.sandbox.start("java", javaArguments(launch), program.confinement);
-  expect((await jvm.child.stdout.toArray()).join("")).toMatch(/ 1 tests successful/);
+  const job = await parts.jobs.start(call, {
+    title: "one test",
+    cwd: program.confinement.cwd,
+    timeoutSeconds: 300,
+    async work(execute) {
+      await execute({ program: "java", args: javaArguments(launch) }, program.confinement);
+      return undefined;
+    },
+  });
+  await job.ended;
+  expect(job.output.textFrom(0)).toMatch(/ 1 tests successful/);
   const classes = `${await program.recompile(call, [LABEL_TEST], 8)}/shop`;
   expect(readdirSync(classes)).toEqual(["LabelTest.class"]);
   const JAVA_8 = 52;
