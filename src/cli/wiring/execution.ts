@@ -15,7 +15,7 @@ export interface Closable {
 
 export interface ExecutionParts extends Core, Pick<WorkingCopy, "search" | "changes" | "git"> {
   readonly pause: Pause;
-  /** Has a part closed with the working copy, ahead of those that were opened before it. */
+  /** Registers a part to be closed with the working copy. Parts close in reverse order. */
   readonly keep: <Part extends Closable>(part: Part) => Part;
   readonly warn: (...warnings: string[]) => void;
 }
@@ -71,7 +71,7 @@ async function openRun(runtime: Runtime): Promise<Execution> {
     import("../../execution/run/checks.js"),
   ]);
   const commands = new Commands(runtime.jobs, runtime.workspace, { scripts: config.scripts, onlyScripts });
-  // A check is a command by another route, so it goes when that tool does.
+  // A check is a command by another route, so hiding run_command turns checks off too.
   const checks = config.tools.hide.includes("run_command") ? undefined : new Checks({ ...runtime, commands });
   return { commands, checks, tests: runtime };
 }

@@ -28,14 +28,14 @@ export interface Impact {
 
 export const isTestFile = (path: string): boolean => TEST_FILE.test(path);
 
-/** What other files could use of these. */
+/** The declarations in these files that other files could use. */
 export async function exposedBy(session: CodeSession, paths: readonly string[]): Promise<DeclaredSymbol[]> {
   const declarations: DeclaredSymbol[] = [];
   for (const source of await session.readAll(paths)) declarations.push(...(await declarationsIn(session, source)));
   return declarations.filter((declaration) => nearestNamed(declaration) === declaration);
 }
 
-/** Follows uses outward from some symbols, the nearest first, until `until` by `performance.now()` at the latest. */
+/** Follows uses outward from some symbols, the nearest first, until `deadline` by `performance.now()` at the latest. */
 export async function impactOf(
   session: CodeSession,
   changed: readonly CodeSymbol[],

@@ -29,7 +29,7 @@ export interface Reference extends CodePosition {
   readonly access?: "read" | "write";
 }
 
-/** Asks again when the answer touches files that the server may have read otherwise than Baton does. */
+/** A server may misread files that are not plain UTF-8. If the answer has any, this opens them and asks again. */
 export async function askExactly<Answer>(
   session: CodeSession,
   question: () => Promise<Answer>,
@@ -87,7 +87,7 @@ export function noteHiddenFiles({ parts, notes }: CodeSession): void {
   }
 }
 
-/** Adds to each occurrence what a reader needs to judge it. That costs questions, so pass one page at a time. */
+/** Adds each use's line, enclosing declaration and access. That costs requests, so pass one page at a time. */
 export async function explainUses(
   session: CodeSession,
   symbol: CodeSymbol,

@@ -18,7 +18,7 @@ export interface ServerStatus {
   readonly crashes: number;
 }
 
-/** It starts nothing, and does not wait its turn behind other questions. */
+/** Starts no server, and does not queue behind other requests. */
 export async function statusOf(servers: LanguageServers, signal: AbortSignal): Promise<ServerStatus[]> {
   const groups = servers.group(await servers.files(signal));
   const clean = (text: string): string => withoutHostPaths(text, servers.parts);
@@ -63,7 +63,7 @@ async function projectsOf(
   if (running === undefined) return undefined;
   const folders = running.dialect.projects().catch(() => undefined);
   if (!(await endsWithin(folders, PROJECTS_MS))) return undefined;
-  // A project outside is the one that Baton made to stand for the root.
+  // A project outside the workspace is the one that Baton made to stand for the root.
   const names = (await folders)?.map((folder) => parts.workspace.mounts.place(folder)?.relative ?? ".");
   return names && [...new Set(names)].filter((name) => !language.isExcluded?.(name)).sort();
 }

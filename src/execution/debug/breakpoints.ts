@@ -19,7 +19,7 @@ export function locationOf(breakpoint: Breakpoint): string {
   return "path" in breakpoint ? `${showName(breakpoint.path)}:${breakpoint.line}` : breakpoint.exception;
 }
 
-/** Refuses what no program could stop at, before any is built. */
+/** Refuses a breakpoint that could never be hit, before the program is built. */
 export async function checkBreakpoint(workspace: Workspace, request: BreakpointRequest): Promise<Breakpoint> {
   const { path, line, exception, uncaughtOnly = false } = request;
   const condition = request.condition?.trim() || undefined;

@@ -103,7 +103,7 @@ export interface SwapResult {
   readonly threadsInOldCode: readonly string[];
 }
 
-/** Hears of a change before the request that caused it is answered. */
+/** Is told of a change of state before the request that caused it is answered. */
 export interface DebugListener {
   paused(stop: StopEvent): void;
   resumed(): void;

@@ -15,7 +15,7 @@ export type EndReason = "exited" | "detached" | "idle" | "lost";
 export interface SessionSpec {
   readonly title: string;
   readonly isLaunched: boolean;
-  /** With any, the program runs on from its entry. */
+  /** With any breakpoints, the program does not pause at its entry. */
   readonly breakpoints: readonly Breakpoint[];
   start(call: Call, listener: DebugListener): Promise<Debuggee>;
 }
@@ -27,7 +27,7 @@ export class DebugSession {
   readonly breakpoints = new Breakpoints();
   /** Present while the program is paused. */
   stop: StopEvent | undefined;
-  /** Counts the stops, so that a handle from an earlier one can be told. */
+  /** Counts the stops, so that a frameId or cursor from an earlier one is recognised. */
   stopNumber = 0;
   endReason: EndReason | undefined;
   exitCode: number | undefined;

@@ -24,7 +24,7 @@ export interface DebugPolicy {
 
 const ENDED_KEPT = 16;
 
-/** The debug sessions of this server process. Each is known only to the principal that opened it. */
+/** The debug sessions of one working copy. Each is known only to the principal that opened it. */
 export class DebugSessions {
   /** With the time of each one's last call. */
   private readonly lastUsed = new Map<DebugSession, number>();

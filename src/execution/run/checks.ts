@@ -28,13 +28,13 @@ export interface CheckParts {
 
 interface CheckRun {
   readonly job: Promise<Job>;
-  /** Where the journal stood when it began. */
+  /** The journal's position when the run began. */
   readonly position: number;
   endedAt?: number;
 }
 
 const OUTPUT_BYTES = 12_000;
-/** A verdict that nobody came back for says little about the files as they are now. */
+/** A result that nobody came back for says little about the files as they are now. */
 const RESULT_LIFETIME = 10 * MINUTE;
 
 /** Runs the checks of tasks. One that outlasts its call is joined by the next call for the same task. */
@@ -91,7 +91,7 @@ export class Checks {
     return attempt;
   }
 
-  /** A run that began before the caller's latest edit has tested other code, and one that a pause stopped gave no verdict. */
+  /** A run that began before the caller's latest edit tested other code, and one that a pause stopped has no result. */
   private async discardIfStale(key: string, { caller }: Call): Promise<void> {
     const { changes, clock } = this.parts;
     for (const [other, { endedAt = Infinity }] of this.runs) {

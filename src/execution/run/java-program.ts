@@ -55,7 +55,7 @@ export async function buildJavaProgram(parts: JavaParts, call: Call, path: Check
   const build = builds.find(({ name }) => name === runner) ?? javacBuild(java);
   const scratch = await makeScratch();
 
-  /** As a job, so that it is bounded, and what a build writes into the workspace is recorded. */
+  /** Runs a build step as a job, so that it is bounded, and what a build writes into the workspace is recorded. */
   async function asJob<T>(during: Call, work: (context: RunContext) => Promise<T>): Promise<T> {
     const results: T[] = [];
     const job = await jobs.start(during, {

@@ -19,7 +19,7 @@ export function inShell(commandLine: string, operands: readonly string[] = []): 
   return { program, args: [...options, "-c", "--", commandLine, program, ...operands] };
 }
 
-/** The same, with errors sent down the output's own pipe, which alone keeps the two in their order. */
+/** Like `inShell`, with standard error sent to standard output. Only a single pipe keeps the two in order. */
 export function inShellWithOneOutput(commandLine: string): Invocation {
   return inShell(process.platform === "win32" ? commandLine : `exec 2>&1; ${commandLine}`);
 }

@@ -14,7 +14,7 @@ import { supervise } from "./supervise.js";
 import { findToolchains } from "./toolchains.js";
 import { WorkspaceView } from "./workspace-view.js";
 
-// Root would keep its capabilities inside, and with them could take the covers off.
+// Root would keep its capabilities inside, and with them could unmount what hides the secret files.
 const ISOLATION = ["--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--die-with-parent", "--new-session"];
 /** The kernel keeps a mount point from being renamed only within its own namespace, so a program must not leave that. */
 const NO_NESTING = "--disable-userns";
@@ -27,7 +27,7 @@ const BASH = "/bin/bash";
 const THREADS_PER_PROCESS = 8;
 const CLOSE_INHERITED = "for path in /proc/self/fd/*; do fd=${path##*/}; ((fd > 2)) && exec {fd}>&-; done";
 
-/** What is found out once about this machine. */
+/** What probing this machine found. It is probed once. */
 interface Setup {
   readonly bubblewrap: string;
   readonly isolation: readonly string[];
@@ -37,7 +37,7 @@ interface Setup {
   readonly placeholder: string;
 }
 
-/** The sandbox on Linux. It looks at the machine on first use. */
+/** The sandbox on Linux. It probes the machine on first use. */
 export class Bubblewrap implements Sandbox {
   readonly confines = true;
   private readonly running = new Set<ConfinedProgram>();
@@ -83,7 +83,7 @@ export class Bubblewrap implements Sandbox {
       release();
       throw error;
     } finally {
-      // Not awaited: the caller must get to the program's output before it ends, or Node discards it.
+      // Not awaited: the caller must listen to the output before the program ends, or Node discards it.
       void view.close();
     }
   }
@@ -122,7 +122,7 @@ export class Bubblewrap implements Sandbox {
   }
 }
 
-/** Tries the sandbox out. The answer is a reason where it does not work. */
+/** Tries bubblewrap out. Where it does not work, the result is the reason. */
 async function prepare(parts: SandboxParts): Promise<Setup | string> {
   if (process.platform !== "linux") return "the sandbox needs Linux, or WSL 2 on Windows";
   const environment = trustedPath(parts);
@@ -153,7 +153,7 @@ async function prepare(parts: SandboxParts): Promise<Setup | string> {
   };
 }
 
-/** The words that run a script and then become the program that follows them. None where there is no bash. */
+/** A command prefix that runs a script and then execs the rest of the command. Empty where there is no bash. */
 function bashPrelude(script: string, redirection = ""): string[] {
   return existsSync(BASH) ? [BASH, "--norc", "-c", `${script} exec -- "$@" ${redirection}`, "sandbox"] : [];
 }
@@ -164,8 +164,8 @@ function throughOnePipe(): string[] {
 }
 
 /**
- * Goes before the program, inside the sandbox. It sets the kernel's limits, unless they are lower already, and closes
- * what the server itself inherited, since an open folder leads out of any sandbox.
+ * Goes before the program, inside the sandbox. It sets resource limits, unless they are lower already, and closes
+ * the descriptors that the server inherited, since one for a folder leads out of any sandbox.
  */
 function withinLimits(maxProcesses: number): string[] {
   return bashPrelude(`ulimit -c 0 -u ${maxProcesses * THREADS_PER_PROCESS} 2>/dev/null; ${CLOSE_INHERITED};`);

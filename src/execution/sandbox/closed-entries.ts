@@ -35,8 +35,8 @@ interface ScannedPath {
 }
 
 /**
- * All in one served folder that the file tools may not open, ignored by git or not. A link cannot be covered. Within an
- * installed package only a protected path counts, and only if its glob speaks of the package folder.
+ * The entries of a mount that the file tools may not open, ignored or not, except links, which cannot be covered. In an
+ * installed package only a protected path counts, and only if its glob names the package folder.
  */
 export async function findClosedEntries(
   mount: Mount,
@@ -57,7 +57,7 @@ export async function findClosedEntries(
   return [...closed, ...(await Promise.all(inPackages)).flat()].filter(({ isLink }) => !isLink);
 }
 
-/** The host path of every `.git` in one served folder, be it a folder, a file or a link. */
+/** The host path of every `.git` in a mount, be it a folder, a file or a link. */
 export async function findGitEntries(mount: Mount, protection: Protection, withPackages: boolean): Promise<GitEntries> {
   const { closed, packageFolders } = await scanMount(mount, protection);
   const inPackages = (withPackages ? packageFolders : []).map((folder) =>
@@ -95,7 +95,7 @@ async function closedBelow(top: ScannedPath, classify: Classifier, mustBeListed 
     },
     onUnlisted(error, real) {
       if (real === top.real && mustBeListed) throw error;
-      // What cannot be listed may hold anything, and its files could still be opened by name.
+      // A folder that cannot be listed may hold anything, and its files could still be opened by name.
       if (!isMissing(error)) found.push({ real, isFolder: true, isLink: false, isGit: false });
     },
   });

@@ -27,7 +27,7 @@ export async function disarm(dotGit: string, guarded: readonly string[]): Promis
   const stats = await lstat(dotGit);
   if (stats.isDirectory()) return disarmFolder(dotGit);
   const target = /^gitdir: (.+)\n?$/.exec((await readGitFile(dotGit)) ?? "")?.[1];
-  // A second hard link, or a detour through a folder that later becomes a link, could redirect it.
+  // A second hard link, or a detour through a folder that later becomes a link, could redirect the gitdir file.
   const isFixed = target !== undefined && normalize(target) === target && stats.nlink === 1;
   const homes = guarded.flatMap((folder) => [join(folder, "worktrees"), join(folder, "modules")]);
   if (isFixed && homes.some((home) => segmentsBelow(home, resolve(dirname(dotGit), target)))) return [];

@@ -17,19 +17,19 @@ export function programEnvironment({ hostEnvironment, passedVariables }: Sandbox
   return { TERM: "dumb", NO_COLOR: "1", ...kept };
 }
 
-/** The same, less the variables that name folders which the sandbox does not have. */
+/** `programEnvironment` without the variables that name folders which the sandbox does not have. */
 export function confinedEnvironment(settings: SandboxSettings): Record<string, string> {
   const kept = Object.entries(programEnvironment(settings)).filter(([name]) => !/^(XDG_\w+|TMPDIR|TE?MP)$/.test(name));
   return Object.fromEntries(kept);
 }
 
-/** Most programs take the home folder from HOME, but a JVM asks the table of users, and the two can differ. */
+/** Most programs take the home folder from HOME, but a JVM reads the passwd database, and the two can differ. */
 export function homeFolders({ hostEnvironment: { HOME = "" } }: SandboxSettings): string[] {
   let listed = "";
   try {
     listed = userInfo().homedir;
   } catch {
-    // A container may run as a user that the table does not have.
+    // A container may run as a user with no passwd entry.
   }
   return [...new Set([HOME, listed])].filter((folder) => isAbsolute(folder));
 }

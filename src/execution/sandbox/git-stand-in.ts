@@ -9,10 +9,10 @@ const MARKER = /^baton-(\d+)-\w+$/;
 
 /**
  * Keeps a `.git` in a root that has none for as long as a program runs, so that the sandbox has something to make
- * read-only. Without it a program could plant a repository, hooks and all. Git takes one with no HEAD for none.
+ * read-only. Without it a program could plant a repository, hooks and all. Git ignores a `.git` with no HEAD.
  *
  * Removing the folder would lift that guard in every sandbox, including those of another toolset or Baton process. So
- * each holder keeps a file in it, and only the last can remove it. It returns the function that lets go.
+ * each holder keeps a marker file in the folder, and only the last removes the folder. Returns the release function.
  */
 export function holdGitStandIn(root: string): () => void {
   const folder = join(root, ".git");
@@ -44,7 +44,7 @@ function writeMarker(folder: string, marker: string): void {
     writeFileSync(marker, "");
   } catch (error) {
     if (systemCode(error) !== "ENOENT") throw error;
-    // Another process let go in between.
+    // Another process removed the folder in between.
     writeMarker(folder, marker);
   }
 }
@@ -58,6 +58,6 @@ function release(folder: string, marker: string): void {
     }
     rmdirSync(folder);
   } catch {
-    // Another holder needs it, or it has become a real repository.
+    // Another holder needs the folder, or it has become a real repository.
   }
 }

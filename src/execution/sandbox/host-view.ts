@@ -3,11 +3,11 @@ import { join } from "node:path";
 import { segmentsBelow } from "../../files/workspace/locate.js";
 import type { Mounts } from "../../files/workspace/mounts.js";
 
-/** One step in building the sandbox's file system: where it acts, and its arguments for bubblewrap. */
+/** One mount in the sandbox's file system: the mount point, and the arguments for bubblewrap. */
 export interface MountLayer {
   readonly path: string;
   readonly args: readonly string[];
-  /** The real host location that it shows, if any. */
+  /** The real host path that is mounted there, if any. */
   readonly shows?: string;
 }
 
@@ -50,7 +50,7 @@ export async function systemLayers(): Promise<MountLayer[]> {
   return (await Promise.all([...folders, ...files])).flat();
 }
 
-/** The system's layers, and with them all else that a program sees outside the workspace. */
+/** All that a program sees outside the workspace: the system, empty temporary and home folders, and the extra paths. */
 export async function hostLayers(system: readonly MountLayer[], view: HostView, mounts: Mounts): Promise<MountLayer[]> {
   const empty = ["/tmp", "/var/tmp", ...view.homes].filter((path) => path !== "/" && mounts.place(path) === undefined);
   const layers: MountLayer[] = [...system, ...empty.map((path) => ({ path, args: ["--tmpfs", path] }))];
@@ -62,7 +62,7 @@ export async function hostLayers(system: readonly MountLayer[], view: HostView, 
     const { path, shows = path, args } = extra;
     // An agent can make a path in the workspace lead anywhere.
     if (mounts.place(path) !== undefined || mounts.place(shows) !== undefined) continue;
-    // A path within another layer may be a link there, on which nothing can be mounted. Its target is what is missing.
+    // A path within another layer may be a link, which cannot be a mount point. So its target is mounted instead.
     const place = isShown(layers, path) ? shows : path;
     const [option = ""] = args;
     if (option === "--bind" || !isShown(layers, place))

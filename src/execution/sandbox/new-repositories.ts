@@ -13,8 +13,9 @@ interface WatchParts {
 }
 
 /**
- * The sandbox cannot guard a `.git` that does not exist yet. This notes those that do, before a program starts. The
- * function that it returns disarms the ones that have appeared, gives notes for the caller, and never rejects.
+ * The sandbox cannot guard a `.git` that does not exist yet. Call this before a program starts, to list those that do.
+ * The returned function disarms the repositories that have appeared since, gives notes for the caller, and never
+ * rejects.
  * @param who Names the program in the owner's log.
  */
 export async function watchRepositories(
@@ -32,7 +33,7 @@ export async function watchRepositories(
     const { guarded, inPackages } = await repositoriesOf(workspace, true);
     const found = guarded.filter((path) => !known.includes(path));
     const [renamed, armed]: [string[], string[]] = [[], []];
-    // Any program can write to those in packages, so they are looked at every time, new or not.
+    // Any program can write to a repository in an installed package, so those are checked every time, new or not.
     for (const dotGit of [...found, ...inPackages]) {
       await disarm(dotGit, [...known, `${workspace.root}/.git`]).then(
         (paths) => renamed.push(...paths),
@@ -53,7 +54,7 @@ export async function watchRepositories(
   };
 }
 
-/** The root's own is left out: the sandbox guards it even before it exists. */
+/** The root's own `.git` is left out: the sandbox guards it even before it exists. */
 async function repositoriesOf({ mounts, protection, root }: Workspace, withPackages: boolean): Promise<GitEntries> {
   const writable = [mounts.root, ...mounts.others].filter(({ readOnly }) => !readOnly);
   const found = await Promise.all(

@@ -4,7 +4,7 @@ import { type FileHandle, open, readlink } from "node:fs/promises";
 const PLAIN_OPEN = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
 const GIT_FILE_BYTES = 1024 * 1024;
 
-/** A name for what is open that no later rename or link can redirect. Only Linux has one. */
+/** A path to an open file that no later rename or link can redirect. Linux only. */
 export const pathOfHandle = ({ fd }: FileHandle): string => `/proc/self/fd/${fd}`;
 
 /** Opens a path only if no part of it is a link. */

@@ -1,17 +1,17 @@
 import type { Caller } from "../../base/caller.js";
 
-/** The owner's pause, as the programs that write to the workspace for themselves meet it. */
+/** The owner's pause. Programs write to the workspace directly, so whatever runs them must enforce the pause itself. */
 export interface PauseSwitch {
-  /** Undefined while the workspace is open. */
+  /** When the pause began. Undefined while there is none. */
   readonly since: number | undefined;
   binds(caller: Caller): boolean;
-  /** Throws if it binds this caller. */
+  /** Throws if a pause binds this caller. */
   check(caller: Caller): void;
 }
 
 const POLL_MS = 100;
 
-/** Another process may throw the switch, and sends no word. This keeps looking until its result is called. */
+/** Polls, since another process may begin a pause, and calls `act` at each poll during one. Returns what stops it. */
 export function whilePaused(pause: PauseSwitch, act: () => void): () => void {
   const timer = setInterval(() => {
     if (isOn(pause)) act();

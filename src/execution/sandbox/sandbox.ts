@@ -8,14 +8,14 @@ import type { CheckedPath } from "../../files/workspace/checked-path.js";
 import type { Workspace } from "../../files/workspace/workspace.js";
 
 export interface SandboxSettings {
-  /** Where it may keep a few files of its own. */
+  /** Where the sandbox may keep a few files of its own. */
   readonly folder: string;
   /** Whether programs may use the host's network. */
   readonly network: boolean;
   /** Host folders that every program may read or write, besides the system's and the workspace. */
   readonly readable: readonly string[];
   readonly writable: readonly string[];
-  /** Host files and folders that stay out of sight even within one of those. */
+  /** Host files and folders that stay hidden even within a readable or writable folder. */
   readonly hidden: readonly string[];
   /** The globs of PROTECTED_PATHS. */
   readonly protectedPaths: readonly string[];
@@ -35,7 +35,7 @@ export interface Confinement {
   readonly cwd?: CheckedPath;
   /** Added to the few variables that every program gets. Never take names or values from a caller. */
   readonly environment?: Environment;
-  /** More host files or folders, outside the workspace, to show at their own paths. Missing ones are passed over. */
+  /** More host files or folders, outside the workspace, to show at their own paths. Missing ones are skipped. */
   readonly readable?: readonly string[];
   readonly writable?: readonly string[];
   readonly readOnlyWorkspace?: boolean;
@@ -44,7 +44,7 @@ export interface Confinement {
    * that a test reaches a dev server. `host` is the real network, which all get when the operator allows it.
    */
   readonly network?: "private" | "shared" | "host";
-  /** Asks for standard error to come on standard output, through a real pipe. Read both all the same. */
+  /** Merges standard error into standard output through a real pipe. Not every sandbox can, so read both streams. */
   readonly oneOutput?: boolean;
   /** Stops the program when it aborts. */
   readonly signal?: AbortSignal;
@@ -55,7 +55,7 @@ export interface ConfinedProgram extends Program {
   readonly overran: () => boolean;
 }
 
-/** Runs programs that nobody vouches for. Files have the same absolute paths inside as outside. */
+/** Runs untrusted programs. Files have the same absolute paths inside as outside. */
 export interface Sandbox {
   /** False when the operator switched the sandbox off. */
   readonly confines: boolean;
@@ -92,7 +92,7 @@ export interface ScratchFolder {
 /** A new host folder to pass as `writable`. A program can leave links in it, so never follow one there. */
 export async function makeScratch(): Promise<ScratchFolder> {
   const folder = await realpath(await mkdtemp(join(tmpdir(), "baton-scratch-")));
-  // A program may have taken away the right to delete. What is left is then the system's to clear.
+  // A program may have taken away the right to delete. What is left then stays in the system's temporary folder.
   const remove = (): Promise<void> => rm(folder, { recursive: true, force: true }).catch(() => {});
   return { folder, remove };
 }

@@ -7,8 +7,8 @@ import { type Program, startProgram } from "../../base/process/start-program.js"
 const HOLDER = ["--unshare-user", "--unshare-net", "--die-with-parent", "--bind", "/", "/"];
 
 /**
- * One network with nothing but a loopback, for several sandboxes. bubblewrap cannot join a network, so an idle process
- * holds one open, and nsenter starts bubblewrap inside it.
+ * One network namespace with only a loopback, for several sandboxes. bubblewrap cannot join one, so an idle process
+ * holds the namespace open, and nsenter starts bubblewrap inside it.
  */
 export class SharedLoopback {
   private holder: Program | undefined;
@@ -19,7 +19,7 @@ export class SharedLoopback {
     private readonly environment: Environment,
   ) {}
 
-  /** The words to put before bubblewrap's, or undefined where the system does not allow joining. */
+  /** The nsenter command to put before bubblewrap's, or undefined where the system does not allow joining. */
   joinCommand(): Promise<string[] | undefined> {
     return (this.opening ??= this.open());
   }
@@ -41,7 +41,7 @@ export class SharedLoopback {
     const args = ["--target", pid.trim(), "--user", "--net", "--preserve-credentials"];
     const trial = [...args, bubblewrap, "--unshare-user", "--ro-bind", "/", "/", "true"];
     if ((await runProgram(nsenter, trial, { environment })).exitCode !== 0) return undefined;
-    // Once the holder is gone its number may be given to any process, whose network must not be entered.
+    // Once the holder is gone its pid may be given to any process, whose network must not be entered.
     void holder.exited.then(() => (this.opening = undefined));
     return [nsenter, ...args];
   }

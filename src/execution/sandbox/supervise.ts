@@ -8,7 +8,7 @@ const GRACE_MS = 2_000;
 const POLL_MS = 20;
 const LONGEST_SETUP_MS = 5_000;
 
-/** The host's number for the first process in a sandbox. It leads the process group, and its end ends all the others. */
+/** The host pid of a sandbox's init process. It leads the process group, and its exit kills all the others. */
 async function firstProcess({ child: { pid } }: Program): Promise<number | undefined> {
   const children = await readFile(`/proc/${pid}/task/${pid}/children`, "utf8").catch(() => "");
   return Number(children.trim().split(" ").at(-1)) || undefined;
@@ -17,7 +17,7 @@ async function firstProcess({ child: { pid } }: Program): Promise<number | undef
 async function countProcesses(program: Program): Promise<number> {
   const table = `/proc/${await firstProcess(program)}/root/proc`;
   try {
-    // Until bubblewrap has changed its root, this path leads to the host's own table.
+    // Until bubblewrap has changed its root, this path leads to the host's own /proc.
     if ((await stat(table)).dev === (await stat("/proc")).dev) return 0;
     return (await readdir(table)).filter((name) => /^\d/.test(name)).length;
   } catch {
@@ -25,7 +25,7 @@ async function countProcesses(program: Program): Promise<number> {
   }
 }
 
-/** Gives a running bubblewrap a gentle stop, and a cap on processes that also binds root, as the kernel's does not. */
+/** Adds to a running bubblewrap a graceful stop, and a cap on processes that binds root too, unlike `ulimit -u`. */
 export function supervise(program: Program, maxProcesses: number, signal?: AbortSignal): ConfinedProgram {
   let overran = false;
   const counter = setInterval(() => {

@@ -25,7 +25,7 @@ export async function findToolchains({ PATH = "", JAVA_HOME, HOME = homedir() }:
     .filter((folder) => /^(bin|shims|condabin)$/.test(basename(folder)))
     .map((folder) => dirname(folder));
   const candidates = [...new Set([...prefixes, JAVA_HOME ?? ""])].filter((folder) => isAbsolute(folder));
-  // People also unpack a toolchain straight into these.
+  // People also unpack a toolchain straight into ~ or ~/.local, which hold personal files and must stay hidden.
   const personal = join(await realpath(HOME).catch(() => HOME), ".local");
   const found = await Promise.all(
     candidates.map(async (folder) => {

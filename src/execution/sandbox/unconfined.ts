@@ -2,7 +2,7 @@ import { startProgram } from "../../base/process/start-program.js";
 import { programEnvironment } from "./environment.js";
 import type { ConfinedProgram, Confinement, Sandbox, SandboxParts } from "./sandbox.js";
 
-/** Stands in where the operator has switched the sandbox off. It withholds the environment and confines nothing. */
+/** Used where the operator has switched the sandbox off. It filters the environment variables and confines nothing. */
 export class Unconfined implements Sandbox {
   readonly confines = false;
   private readonly running = new Set<ConfinedProgram>();

@@ -106,7 +106,7 @@ export const analyzeCode = defineTool({
   input,
   async run(args, context) {
     const servers = context.service("languageServers");
-    const request = servers.request(context.call);
+    const request = servers.beginRequest(context.call);
     if (args.analysis === "unused") return unused(servers, request, args, context);
     return describeImpacts(await impactsOf(servers, request, args, context), request);
   },

@@ -27,7 +27,7 @@ export const codeHierarchy = defineTool({
   input: z.object({ ...target, direction: z.enum(DIRECTIONS).default("callers"), depth: z.int().min(1).default(1) }),
   async run({ direction, depth, ...query }, { call, service }) {
     const servers = service("languageServers");
-    const request = servers.request(call);
+    const request = servers.beginRequest(call);
     const levels = lowered("depth", depth, LIMITS.codeHierarchyDepth);
     return withSymbol(servers, request, query, async (session, subject) => {
       const { nodes, truncated } = await hierarchyOf(session, subject, direction, {

@@ -28,7 +28,7 @@ export const diagnostics = defineTool({
   }),
   async run({ cursor: from, limit, compile, reload, ...query }, context) {
     const servers = context.service("languageServers");
-    const request = { ...servers.request(context.call), reload: reload && from === undefined };
+    const request = { ...servers.beginRequest(context.call), reload: reload && from === undefined };
     const paths = await filesMeant(servers, { path: query.path, changed: query.scope === "changed" }, context);
     const { problems, checked, unchecked } = await diagnose(servers, request, paths, compile && from === undefined);
     const most = lowered("limit", limit, LIMITS.maxMatches);

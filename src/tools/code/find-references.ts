@@ -33,7 +33,7 @@ export const findReferences = defineTool({
   }),
   async run({ cursor: from, limit, ...query }, { call, service }) {
     const servers = service("languageServers");
-    const request = servers.request(call);
+    const request = servers.beginRequest(call);
     const most = lowered("limit", limit, LIMITS.maxMatches);
     return withSymbol(servers, request, query, async (session, subject) => {
       const all = await (query.kind === "references" ? usesOf : implementationsOf)(session, subject);

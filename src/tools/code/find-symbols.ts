@@ -67,7 +67,7 @@ export const findSymbols = defineTool({
   }),
   async run({ queries }, { call, service }) {
     const servers = service("languageServers");
-    const request = servers.request(call);
+    const request = servers.beginRequest(call);
     const found: QueryResult[] = [];
     for (const query of queries) {
       try {

@@ -82,9 +82,9 @@ export const refactor = defineTool({
   input,
   async run(args, { call, changes, service }) {
     const servers = service("languageServers");
-    const request = servers.request(call);
+    const request = servers.beginRequest(call);
     if (args.action === "list_fixes") return listFixes(servers, request, args);
-    // After a rename has landed, a repeat of the request would no longer find the symbol.
+    // After a rename is applied, a repeat of the request would no longer find the symbol.
     const earlier = changes.recall<ChangeResult>(call);
     if (earlier !== undefined) return describeChange(earlier);
     const refactoring = await refactoringFor(servers, request, args);

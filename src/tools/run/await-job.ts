@@ -6,7 +6,7 @@ export function runsCode(openWorld: boolean): Hints {
   return { readOnly: false, destructive: true, idempotent: false, openWorld };
 }
 
-/** Starts a job and waits for as long as a call may. A caller who cancels means the job too, which it cannot name. */
+/** Starts a job and waits for as long as a call may. Cancelling stops the job, whose id the caller never got. */
 export async function awaitJob({ call, progress, service }: ToolContext, start: () => Promise<Job>): Promise<Reply> {
   const began = performance.now();
   const job = await start();

@@ -7,6 +7,7 @@ const FAILURES_BYTES = 20_000;
 const COVERAGE_BYTES = 14_000;
 const RANGES_CHARACTERS = 500;
 
+/** Unlike `fitting`, this may give none: a test's name can be of any length. */
 function firstThatFit<Item>(items: readonly Item[], bytes: number): readonly Item[] {
   const budget = new Budget(bytes);
   const end = items.findIndex((item) => !budget.take(item));

@@ -24,7 +24,7 @@ export async function noteNewErrors(servers: LanguageServers, change: AppliedCha
     const files = change.files.filter(({ path, kind }) => kind === "folder" || servers.serverOf(path) === server);
     if (server.running === undefined || files.length === 0) return [];
     try {
-      const request = servers.request({ signal });
+      const request = servers.beginRequest({ signal });
       return (await server.useIfReady(request, (session) => describeErrors(session, files))) ?? [notChecked(server)];
     } catch (error) {
       if (!signal.aborted) servers.parts.log.warn({ err: error }, "A change could not be checked for new errors");
@@ -50,7 +50,7 @@ async function describeErrors(session: CodeSession, files: readonly PlannedFile[
   return [[heading, ...errors.slice(0, SHOWN_ERRORS).map(showProblem), ...rest].join("\n")];
 }
 
-/** By message and not by place, since an edit moves the errors below it. */
+/** The new errors, matched by message and not by position, since an edit moves the errors below it. */
 function added(before: readonly Diagnostic[], after: readonly Diagnostic[]): Diagnostic[] {
   const known = new Map<string, number>();
   for (const message of before.filter(isError).map(textOf)) known.set(message, (known.get(message) ?? 0) + 1);

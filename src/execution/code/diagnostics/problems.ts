@@ -31,7 +31,7 @@ export interface CodeProblem extends CodePosition {
 export interface Diagnosis {
   readonly problems: CodeProblem[];
   readonly checked: number;
-  /** Files that were asked about and that the verdict does not cover. */
+  /** Files that were asked about and that could not be checked. */
   readonly unchecked: number;
 }
 
@@ -66,8 +66,8 @@ export async function diagnosticsOf(session: CodeSession, source: SourceFile): P
     });
     return report?.items ?? [];
   }
-  // Such a server speaks only when a file is opened. Closing may make it clear the file's problems first, and a
-  // question in between keeps that from being taken for the answer.
+  // This server only pushes diagnostics, when a file is opened. Closing the file may push an empty list first, and a
+  // round trip in between keeps that list from being taken for the answer.
   connection.documents.close(uri);
   await connection.request("baton/roundTrip", {}, signal).catch(() => {});
   const publication = connection.nextPublication(uri);
@@ -128,7 +128,7 @@ export async function diagnose(
   const groups = servers.group(paths);
   const sourceCount = [...groups.values()].flat().length;
   for (const server of servers.all) {
-    // A changed build file is reason enough to hear from a server that is at work.
+    // A changed build file is reason enough to hear from a server that has been started.
     const hasBuildFile = server.instance !== undefined && paths.some((path) => server.language.isBuildFile(path));
     if (hasBuildFile && !groups.has(server)) groups.set(server, []);
   }

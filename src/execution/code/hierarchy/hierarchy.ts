@@ -14,12 +14,12 @@ export type Direction = (typeof DIRECTIONS)[number];
 
 export interface HierarchyNode extends SymbolSummary {
   readonly calls?: readonly CodePosition[];
-  /** It is followed elsewhere in the tree, as with recursion. */
+  /** The symbol is expanded elsewhere in the tree, as with recursion. */
   readonly repeated?: true;
   readonly children: HierarchyNode[];
 }
 
-/** Level by level, so that a limit costs the farthest relatives and never the nearest. */
+/** Breadth first, so that a limit costs the farthest relatives and never the nearest. */
 export async function hierarchyOf(
   session: CodeSession,
   root: CodeSymbol,

@@ -5,12 +5,12 @@ import type { CodePosition, SourceFile } from "../sources/source.js";
 import { inLibrary } from "../symbols/by-position.js";
 import { type CodeSymbol, declarationsIn, declaredAt, enclosing, kindName } from "../symbols/declarations.js";
 
-/** One step in a hierarchy. */
+/** A symbol one level away in a hierarchy: a caller, callee, supertype or subtype. */
 export interface Relative {
   readonly symbol: CodeSymbol;
   /** Where the calls are made. */
   readonly calls?: readonly CodePosition[];
-  /** The steps onward in the same direction. */
+  /** Its own relatives in the same direction. */
   readonly next: () => Promise<Relative[]>;
 }
 
@@ -24,7 +24,7 @@ export function moduleOf(source: SourceFile): CodeSymbol {
   return { name: path, qualifiedName: path, kind: "module", anchor: { uri, position: source.positionAt(0) }, source };
 }
 
-/** Undefined for what the caller may not see. */
+/** Undefined for a symbol in a file that the caller may not read. */
 export async function symbolOf(
   session: CodeSession,
   item: CallHierarchyItem | TypeHierarchyItem,

@@ -37,7 +37,7 @@ async function relativesOf(
   return relatives;
 }
 
-/** Builds a step from the heads of class declarations, with the server saying what each name in them means. */
+/** For a server with no type hierarchy: reads the heads of classes, and has the server resolve the names there. */
 async function derive(session: CodeSession, symbol: CodeSymbol, direction: TypeDirection): Promise<Relative[]> {
   const types = await (direction === "supertypes" ? basesOf(session, symbol) : subtypesOf(session, symbol));
   return distinct(types).map((type) => ({ symbol: type, next: () => derive(session, type, direction) }));

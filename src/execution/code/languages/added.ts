@@ -8,7 +8,7 @@ import { PUBLISHED_PROBLEMS } from "../servers/capabilities.js";
 import type { LspConnection } from "../servers/connection.js";
 import type { Dialect, ServerLanguage } from "./language.js";
 
-/** A server that the operator added. It is spoken to in the plain protocol. */
+/** A server that the operator added. Baton uses only standard LSP with it. */
 export function addedLanguage(name: string, config: AddedServerConfig, settings: CodeSettings): ServerLanguage {
   return {
     name,

@@ -6,7 +6,7 @@ import type { ServerLanguage } from "./language.js";
 import { python } from "./python.js";
 import { typescript } from "./typescript.js";
 
-/** The operator's come first, so that one of them can take a file ending over. */
+/** The servers that the operator added come first, so that they can take over a file extension. */
 export function languagesOf(settings: CodeSettings): ServerLanguage[] {
   const others = Object.entries(settings.config.languageServers.others);
   return [
@@ -25,7 +25,7 @@ export function languageIdOf(language: ServerLanguage, path: string): string | u
 export interface ServerCheck {
   readonly language: string;
   readonly found: boolean;
-  /** On the host. */
+  /** The server's host path. */
   readonly location?: string;
   readonly install: string;
 }

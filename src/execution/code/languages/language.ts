@@ -26,9 +26,9 @@ export interface ServerLanguage {
 }
 
 export interface ServerInstallation {
-  /** On the host. */
+  /** The server's host path. */
   readonly location: string;
-  /** The installation that runs it, where that was looked for too. */
+  /** The host path of the runtime, such as a JDK, where Baton had to find that too. */
   readonly runtime?: string;
   launch(context: LaunchContext): Promise<ServerLaunch>;
 }
@@ -48,7 +48,7 @@ export interface LaunchContext {
   readonly isPaused: boolean;
 }
 
-/** How to run one server, and all in which it departs from the protocol. */
+/** How to start and configure one server. */
 export interface ServerLaunch {
   readonly command: string;
   readonly args: readonly string[];
@@ -58,7 +58,7 @@ export interface ServerLaunch {
   readonly writable?: readonly string[];
   /** Such a server may write the build's output, and use the network unless Baton is offline. */
   readonly importsBuild?: boolean;
-  /** Set where it would import the build but for a pause, so that it starts afresh after that. */
+  /** Set where only a pause keeps the server from importing the build. It is restarted when the pause ends. */
   readonly awaitsResume?: boolean;
   /** The folder to present as the project, if not the root. */
   readonly projectFolder?: string;
@@ -66,13 +66,13 @@ export interface ServerLaunch {
   readonly settings: object;
   /** What limits every answer, in sentences for the caller. */
   readonly notes?: readonly string[];
-  /** What to declare to this server, beyond what all are told. */
+  /** Client capabilities for this server, beyond those that every server is told of. */
   readonly capabilities?: TextDocumentClientCapabilities;
-  /** Called before the first message, so that it can listen. */
+  /** Called before the first message, so that the dialect can listen for notifications. */
   attach(connection: LspConnection): Dialect;
 }
 
-/** The conversation with one running server. */
+/** Where one running server departs from standard LSP. */
 export interface Dialect {
   /** Resolves once answers are complete. Throws an `ImportFailure` when the build could not be read. */
   ready?(): Promise<void>;
@@ -80,9 +80,9 @@ export interface Dialect {
   caveat?(): string | undefined;
   /** The project folders on the host. */
   projects(): Promise<string[]>;
-  /** Whether these changes go beyond what the running server can take in. */
+  /** Whether the server can learn of these changes only by a restart. */
   needsRestart?(changes: readonly FileChange[]): Promise<boolean>;
-  /** Resolves once the server has taken in changes that it was just told of. */
+  /** Resolves once the server has processed the changes that it was just notified of. */
   awaitChanges?(changes: readonly FileChange[]): Promise<void>;
   /** For a server that compiles the files on disk, and then publishes the problems of all. Files stay closed for it. */
   compile?(everything: boolean, signal: AbortSignal): Promise<void>;

@@ -40,11 +40,11 @@ export function python({ config, trustWorkspace, hostEnvironment: environment }:
             settings: {
               python: {
                 pythonPath: trustWorkspace ? (interpreter ?? own?.interpreter) : interpreter,
-                // These need no interpreter, which may also be a link to a place that the sandbox lacks.
+                // extraPaths works without the interpreter, which may be a link to a place that the sandbox lacks.
                 analysis: { autoSearchPaths: true, extraPaths: own?.packages },
               },
             },
-            // It marks unused code only with the first, and answers requests for problems only with the second.
+            // Pyright tags unused code only with the first, and serves pull diagnostics only with the second.
             capabilities: { ...PUBLISHED_PROBLEMS, diagnostic: { dynamicRegistration: true } },
             attach: (connection) => dialect(connection, foldersOf(root, files, PROJECT_FILE)),
           };

@@ -72,7 +72,7 @@ export function typescript({ config, hostEnvironment: environment }: CodeSetting
           initializationOptions: {
             disableAutomaticTypingAcquisition: true,
             // The default is the project's own compiler, which is the project's code. The second, syntax-only server
-            // answers in part while a project loads.
+            // gives partial answers while a project loads.
             tsserver: { path: join(modules, COMPILER), useSyntaxServer: "never" },
           },
           settings: {},

@@ -62,7 +62,7 @@ function pathOf(session: CodeSession, uri: string): string {
   );
 }
 
-/** Refuses the whole when any part may not be written: half a rename breaks the build. */
+/** Refuses all the edits when any file may not be written: half a rename breaks the build. */
 export async function planRefactoring(session: CodeSession, edits: readonly WorkspaceEdit[]): Promise<Refactoring> {
   const basis = new Map<string, Buffer>();
   const steps: Refactoring["steps"][number][] = [];

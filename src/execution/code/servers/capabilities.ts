@@ -7,7 +7,7 @@ import {
 
 const tagSupport = { valueSet: [DiagnosticTag.Unnecessary] };
 
-/** Invites a server to tell of problems unasked. One that Baton can ask is spared that work. */
+/** Asks a server to push diagnostics. Left out where Baton pulls them, to spare the server that work. */
 export const PUBLISHED_PROBLEMS: TextDocumentClientCapabilities = { publishDiagnostics: { tagSupport } };
 
 /** What Baton tells a server that it understands. Positions are in UTF-16 units, the protocol's default. */

@@ -13,7 +13,7 @@ const KEPT_ERROR_OUTPUT = 2_000;
 /** The server's process ended. */
 export class ServerGone extends Error {}
 
-/** One spelling for a file's address. Servers differ in what they escape. */
+/** The canonical form of a file URI. Servers differ in what they escape. */
 function normalUri(uri: string): string {
   try {
     return pathToFileURL(fileURLToPath(uri)).href;
@@ -25,7 +25,7 @@ function normalUri(uri: string): string {
 /** The Language Server Protocol, spoken to one process. */
 export class LspConnection {
   readonly documents = new OpenDocuments(this);
-  /** The latest problems that the server sent unasked, by address. Files with none are left out. */
+  /** The latest diagnostics that the server pushed, by URI. Files with none are left out. */
   readonly published = new Map<string, lsp.Diagnostic[]>();
   /** What the server says it is busy with. */
   readonly progress = new Map<string | number, string>();
@@ -122,7 +122,7 @@ export class LspConnection {
     return this.whileAlive(new Promise((resolve) => this.awaited.set(uri, resolve)));
   }
 
-  /** Says whether the server ended in good order, and so saved its data. */
+  /** Says whether the server shut down cleanly, and so saved its data. */
   async close(): Promise<boolean> {
     const leave = async (): Promise<void> => {
       await this.whileAlive(this.rpc.sendRequest("shutdown"));
@@ -151,7 +151,7 @@ export class LspConnection {
       this.offeredEdits?.push(edit);
       return { applied: this.offeredEdits !== undefined };
     });
-    // The rest register something or offer a choice, and nothing is a valid answer to each.
+    // Other requests register something or offer a choice, and null is a valid answer to each.
     this.rpc.onRequest(() => null);
     this.listen<lsp.PublishDiagnosticsParams>("textDocument/publishDiagnostics", (params) => {
       const uri = normalUri(params.uri);

@@ -10,11 +10,11 @@ const RECORD = z.object({ setup: z.string(), files: z.array(z.tuple([z.string(),
 const heldHere = new Set<string>();
 
 /**
- * One server's place in the state folder. Several Baton processes may share that, and an index has one writer, so each
+ * One server's folder in the state folder. Several Baton processes may share that, and an index has one writer, so each
  * takes the first numbered folder that no living process holds.
  */
 export class DataFolder {
-  /** The server's to write. Baton follows nothing in it after the project's code may have run. */
+  /** The server writes here. Baton opens nothing in it once the project's code may have run and left links. */
   readonly data: string;
   readonly setup: string;
   private readonly record: string;
@@ -33,7 +33,7 @@ export class DataFolder {
     }
   }
 
-  /** The files as the data knows them, if the last run had this setup and ended in good order. It answers once. */
+  /** The files in the saved index, if the last run had this setup and shut down cleanly. Deletes the record. */
   async takeRecord(setup: string): Promise<Fingerprints | undefined> {
     const stored = await readFile(this.record, "utf8")
       .then((text) => RECORD.parse(JSON.parse(text)))

@@ -31,7 +31,7 @@ export interface RunningServer {
   readonly launch: ServerLaunch;
 }
 
-/** One life of a language server, from its start to its stop. */
+/** One run of a language server, from its start to its stop. */
 export class ServerInstance {
   readonly started: Promise<RunningServer>;
   running: RunningServer | undefined;
@@ -75,7 +75,7 @@ export class ServerInstance {
     return this.touchesBuild(changes) || (await dialect.needsRestart?.(changes)) === true;
   }
 
-  /** Tells the server what changed. It resolves once the server has taken that in, and all before it. */
+  /** Tells the server what changed. Resolves once the server has processed these changes and all earlier ones. */
   async catchUp({ connection, dialect }: RunningServer, now: Fingerprints): Promise<void> {
     const changes = this.changesTo(now);
     if (changes.length === 0) return this.caughtUp;

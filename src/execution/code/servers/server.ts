@@ -13,6 +13,7 @@ import { type RunningServer, ServerInstance } from "./instance.js";
 import { CodeSession } from "./session.js";
 import { endsWithin, unlessAborted } from "./waiting.js";
 
+/** One tool call's signal, deadlines and notes, which all the servers that it asks share. */
 export interface CodeRequest {
   readonly signal: AbortSignal;
   /** Collects what the caller must be told with the answer. */
@@ -47,7 +48,7 @@ export class LanguageServer {
     return running?.connection.isAlive ? running : undefined;
   }
 
-  /** Starts the server if need be, brings it up to date and lends it out. `work` runs again after a crash. */
+  /** Starts the server if need be, brings it up to date and gives `work` sole use. `work` runs again after a crash. */
   use<T>(request: CodeRequest, work: (session: CodeSession) => Promise<T>): Promise<T> {
     return this.inTurn(request.signal, async () => {
       if (request.reload) await this.stop();

@@ -20,7 +20,7 @@ export class LanguageServers {
     );
   }
 
-  request({ signal }: Pick<Call, "signal">): CodeRequest {
+  beginRequest({ signal }: Pick<Call, "signal">): CodeRequest {
     return {
       signal,
       notes: new Set(),
@@ -52,7 +52,7 @@ export class LanguageServers {
     );
   }
 
-  /** Sorts files by their server, and leaves out those that have none. */
+  /** Groups files by their server, and leaves out those that have none. */
   group(paths: Iterable<string>): Map<LanguageServer, string[]> {
     const groups = new Map<LanguageServer, string[]>();
     for (const path of paths) {
@@ -74,11 +74,11 @@ export class LanguageServers {
 
 export interface Gathered<T> {
   readonly answers: T[];
-  /** Why some servers gave none. */
+  /** Why some servers gave no answer. */
   readonly failures: BatonError[];
 }
 
-/** Waits for several servers. One that is missing or indexing costs only its own part, unless no other answers. */
+/** Waits for several servers. One that is missing or indexing only adds a note, unless no other answers. */
 export async function gather<T>(request: CodeRequest, questions: readonly Promise<T>[]): Promise<Gathered<T>> {
   const answers: T[] = [];
   const failures: BatonError[] = [];

@@ -36,7 +36,7 @@ interface SessionState {
 
 export const textOf = ({ message }: Diagnostic): string => (typeof message === "string" ? message : message.value);
 
-/** A server that is up to date, lent to one call. */
+/** One call's exclusive use of a language server that is up to date with the files. */
 export class CodeSession {
   readonly connection: LspConnection;
   readonly dialect: Dialect;
@@ -93,7 +93,7 @@ export class CodeSession {
     return source;
   }
 
-  /** Passes over the files that cannot be read as text, with a note. */
+  /** Skips the files that cannot be read as text, with a note. */
   async readAll(paths: readonly string[]): Promise<SourceFile[]> {
     const sources: SourceFile[] = [];
     for (const path of paths) {
@@ -112,7 +112,7 @@ export class CodeSession {
     return resolveUri(uri, this.parts.workspace);
   }
 
-  /** Undefined for a library, and for what the caller may not see. */
+  /** Undefined for a library, and for a file that the caller may not read. */
   async sourceAt(uri: string): Promise<SourceFile | undefined> {
     const { path } = this.locate(uri);
     return path === undefined ? undefined : this.read(path).catch(() => undefined);
@@ -141,12 +141,12 @@ export class CodeSession {
     this.notes.add(`${left} that mention ${name} were not opened. Those that belong to no project were not searched.`);
   }
 
-  /** A server's words, fit to show. */
+  /** A server's message without host paths, cut to length. */
   clean(message: string, most: number = LIMITS.lineCharacters): string {
     return cutToLength(withoutHostPaths(message, this.parts), most);
   }
 
-  /** Notes what makes this server's answers less than whole. */
+  /** Adds a note for each reason why this server's answers may be incomplete. */
   noteLimits(importFailure: string | undefined): void {
     for (const note of this.running.launch.notes ?? []) this.notes.add(note);
     const caveat = this.dialect.caveat?.();

@@ -4,19 +4,20 @@ import { fileURLToPath, pathToFileURL } from "node:url";
 import type { Workspace } from "../../../files/workspace/workspace.js";
 import type { ServerParts } from "../parts.js";
 
+export const WITHHELD = "Some results lie in protected files or outside the root, and are left out.";
+
+const CLASS_FILE = /^jdt:\/\/contents\/([^?]+)/;
+const INSTALLED = /.*\/(?:node_modules|site-packages|dist-packages|typeshed-fallback|lib\/python[\d.]+)\/(.+)/;
 const FILE_ADDRESS = /\b(?:file|jdt):\/[^\s"')\]>]*/g;
 const SYSTEM_PATH =
   /(?<![\w.*/<-])(?:\/(?:usr|opt|home|root|Users|var|tmp|etc|nix|mnt|srv)\/|[A-Z]:\\)[^\s"'`)\]>,;]*/g;
 
-/** Where an address leads. With neither field, it is outside the root or closed, and nothing of it may be shown. */
+/** What a URI refers to. With neither field, the file is protected or outside the root, and must not be shown. */
 export interface ResolvedUri {
   readonly path?: string;
   /** A name such as `java.base/java.util/List.class`. */
   readonly library?: string;
 }
-
-const CLASS_FILE = /^jdt:\/\/contents\/([^?]+)/;
-const INSTALLED = /.*\/(?:node_modules|site-packages|dist-packages|typeshed-fallback|lib\/python[\d.]+)\/(.+)/;
 
 /** Whether a file of the workspace belongs to an installed package, and not to the project. */
 export const isInstalled = (path: string): boolean => /(^|\/)(node_modules|(site|dist)-packages)\//.test(path);
@@ -31,11 +32,9 @@ export function resolveUri(uri: string, workspace: Workspace): ResolvedUri {
   return workspace.allows(path, "read") ? { path } : {};
 }
 
-export const WITHHELD = "Some results lie in protected files or outside the root, and are left out.";
-
 const lastSegment = (path: string): string => `…/${path.split("?", 1)[0]?.split(/[\\/]/).at(-1) ?? ""}`;
 
-/** Servers name files by their place on the host. Those in the root get their workspace names, others just their own. */
+/** Rewrites the host paths in a server's message: to workspace names within the root, and to base names elsewhere. */
 export function withoutHostPaths(text: string, { workspace, stateFolder, settings }: ServerParts): string {
   let cleaned = text;
   const { root } = workspace;

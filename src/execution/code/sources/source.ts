@@ -13,7 +13,7 @@ import type { Workspace } from "../../../files/workspace/workspace.js";
 const PROTOCOL_LINE_BREAK = /\r\n|[\n\r]/g;
 const SHOWN_LINE_CHARACTERS = 200;
 
-/** A place as callers count: from 1, in the lines of `read_file`, and in whole characters. */
+/** A position as callers count it: from 1, in the lines of `read_file`, and in whole characters. */
 export interface CodePosition {
   readonly path: string;
   readonly line: number;

@@ -79,7 +79,7 @@ function isMeant(declaration: DeclaredSymbol, { name, qualifiers, parameters, li
   return follows(above);
 }
 
-/** The names around a symbol must be given without gaps. Of its module's path any parts will do, as with re-exports. */
+/** Qualifiers must match enclosing names without gaps, but may skip parts of the module's path, as re-exports do. */
 function leadsTo(qualifiers: readonly string[], modulePath: readonly string[], names: readonly string[]): boolean {
   const spare = Math.max(0, qualifiers.length - names.length);
   const inner = qualifiers.slice(spare);
@@ -98,7 +98,7 @@ export async function declarationsNamed(
 ): Promise<DeclaredSymbol[]> {
   const mayHold = ({ path, text }: SourceFile): boolean =>
     wanted.qualifiers.every((qualifier) => path.includes(qualifier) || text.includes(qualifier));
-  // Should the limit cut the search short, it spares the files that are named after the symbol or its class.
+  // Files named after the symbol or its class go first, in case the limit cuts the search short.
   const isNamesake = ({ path }: SourceFile): boolean =>
     [...wanted.qualifiers, wanted.name].includes(posix.parse(path).name);
   const sources = (await session.readAll(paths))

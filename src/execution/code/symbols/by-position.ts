@@ -30,7 +30,7 @@ async function symbolAt(session: CodeSession, source: SourceFile, range: Range):
   return declared ?? { name, qualifiedName: name, kind: "variable", anchor, source, range };
 }
 
-/** What a word in a file stands for. */
+/** The symbols that a word in a file refers to. */
 export async function definitionsOf(
   session: CodeSession,
   source: SourceFile,
@@ -51,7 +51,7 @@ export async function definitionsOf(
   return named.length === 0 && orAlias ? found : named;
 }
 
-/** Only a class file's name tells what holds a symbol. */
+/** A library's symbol. Its package and class are known only where the library path names a Java class. */
 export function inLibrary(name: string, library: string): Omit<CodeSymbol, "anchor"> {
   const [, packageName, type] = /([^/]*)\/([^/]+)\.(?:class|java)$/.exec(library) ?? [];
   if (type === undefined) return { name, qualifiedName: name, kind: "symbol", library };

@@ -24,7 +24,7 @@ export const kindName = (kind: number): string => KIND_NAMES.get(kind) ?? "symbo
 export const isCallable = ({ kind }: { kind: string }): boolean => CALLABLE.has(kind);
 export const isType = ({ kind }: { kind: string }): boolean => TYPE.has(kind);
 
-/** A symbol that a call is about. */
+/** A symbol of the project or of a library. */
 export interface CodeSymbol {
   readonly name: string;
   /** With its package and the types around it, and in Java with the types of its parameters. */
@@ -53,6 +53,7 @@ export interface DeclaredSymbol extends CodeSymbol {
 type Symbols = (DocumentSymbol | SymbolInformation)[];
 type CachedSymbols = { readonly fingerprint: string; readonly symbols: Symbols };
 
+// Both are keyed by objects of one working copy, and so share nothing between two.
 const symbolCaches = new WeakMap<LspConnection, LRUCache<string, CachedSymbols>>();
 const declarationsBySource = new WeakMap<SourceFile, Promise<DeclaredSymbol[]>>();
 
@@ -63,7 +64,7 @@ export function declarationsIn(session: CodeSession, source: SourceFile): Promis
   return declarations;
 }
 
-/** JDT LS takes seconds over a long file, so an answer is kept for as long as the file and the server stay the same. */
+/** JDT LS takes seconds over a long file, so its symbols are cached while the file and the server stay the same. */
 async function symbolsOf(session: CodeSession, source: SourceFile): Promise<Symbols> {
   const { uri, path, fingerprint } = source;
   const cache =
@@ -167,7 +168,7 @@ export function declaredAt(declarations: readonly DeclaredSymbol[], { start, end
   );
 }
 
-/** Nothing refers to a callback, so it is reached through the function that holds it. */
+/** This declaration or the nearest enclosing one that others can refer to, which a callback or a local is not. */
 export function nearestNamed(declaration: DeclaredSymbol | undefined): DeclaredSymbol | undefined {
   if (declaration === undefined || (IS_NAME.test(declaration.name) && !isLocal(declaration))) return declaration;
   return nearestNamed(declaration.parent);

@@ -22,7 +22,7 @@ export interface SymbolQuery {
   readonly column?: number | undefined;
 }
 
-/** How to look for a target in one language. */
+/** How to answer a query in one language. */
 interface LanguageLookup {
   readonly server: LanguageServer;
   readonly find: (session: CodeSession) => Promise<CodeSymbol[]>;
@@ -93,7 +93,7 @@ export async function findSymbols(
   return preferOwn(answers.flat());
 }
 
-/** Does some work on the one symbol that a target means. It never picks among several. */
+/** Does some work on the one symbol that a query means. It never picks among several. */
 export async function withSymbol<T>(
   servers: LanguageServers,
   request: CodeRequest,

@@ -46,12 +46,12 @@ export interface RunningBridge {
 export class Bridge {
   constructor(private readonly parts: BridgeParts) {}
 
-  /** Starts it as a job, so that it is bounded and what its program changes is recorded, as for a command. */
+  /** Starts the bridge as a job, so that it is bounded and what its program changes is recorded, as for a command. */
   async start(call: Call, { title, confinement, listener }: BridgeRequest): Promise<RunningBridge> {
     const compiled = await this.compiled(call.signal);
     const scratch = await makeScratch();
     try {
-      // A copy, since the state folder stays out of every program's sight.
+      // A copy, since the sandbox hides the state folder.
       const classes = join(scratch.folder, "bridge");
       await cp(compiled, classes, { recursive: true });
       const environment = this.parts.jdk;
@@ -80,7 +80,7 @@ export class Bridge {
     }
   }
 
-  /** The folder of its classes, which is named after its source and appears only when it is whole. */
+  /** The folder of the bridge's classes. It is named by the hash of the sources, and appears atomically. */
   private async compiled(signal: AbortSignal): Promise<string> {
     const sources = (await readdir(SOURCES)).toSorted().map((name) => join(SOURCES, name));
     const digest = sha256(Buffer.concat(await Promise.all(sources.map((source) => readFile(source)))));

@@ -37,7 +37,7 @@ export function compilerForLaunched(parts: JavaParts, program: JavaProgram, buil
   };
 }
 
-/** Baton did not build such a program, so it builds its project, or the one around the sources, for a class path. */
+/** An attached program has no known class path, so this builds the named project, or the one around the sources. */
 export function compilerForAttached(parts: JavaParts, project: CheckedPath | undefined): SwapCompiler {
   return {
     async edited() {

@@ -46,7 +46,7 @@ export class JavaDebugger implements Debugger {
       const { cwd, readable, writable } = program.confinement;
       const bridge = await this.bridge.start(call, {
         title: `debugging of ${main?.name ?? request.test}`,
-        // Swaps are compiled among the program's classes and read from there, so it must not write to them.
+        // Swaps are compiled among the program's classes and read from there, so the program must not write to them.
         confinement: { cwd, readable: [...readable, ...writable] },
         listener,
       });

@@ -29,7 +29,7 @@ export interface JvmParts {
   readonly overlay?: string;
 }
 
-/** A JVM behind the bridge, spoken to in the workspace's paths. */
+/** A JVM behind the bridge. Its methods take and give workspace names. */
 export class Jvm implements Debuggee {
   readonly job: Job;
   readonly ended: Promise<void>;

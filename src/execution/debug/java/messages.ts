@@ -1,4 +1,4 @@
-// What the bridge says. It shares a sandbox with a program that nobody vouches for, so every message is checked.
+// The bridge's messages. It shares a sandbox with an untrusted program, so every message is checked.
 import * as z from "zod";
 
 const text = z.string().max(8_000);

@@ -7,7 +7,7 @@ import { count, listSome, showName } from "../../../base/wording.js";
 import type { PlannedChange, Preparation } from "../../../files/changes/changes.js";
 import type { Hook } from "./hook.js";
 
-/** The tools whose content an agent wrote. An undo and the handoff's files must land byte for byte. */
+/** The tools whose content an agent wrote. An undo and the handoff's files must be written byte for byte. */
 const AUTHORING_TOOLS = new Set(["write_file", "str_replace", "edit_files", "apply_patch"]);
 /** Leaves the call time for the hook that has just begun, and for the change itself. */
 const BUDGET_MS = (LIMITS.callSeconds - LIMITS.hookMaxSeconds - 5) * SECOND;
@@ -15,7 +15,7 @@ const REPORT_CHARACTERS = 5_000;
 
 export const isAuthored = ({ call }: PlannedChange): boolean => AUTHORING_TOOLS.has(call.tool);
 
-/** Passes each new text through the formatters that match it. Whatever goes wrong, the text lands as it was written. */
+/** Passes each new text through the formatters that match it. Whatever goes wrong, the text is still written. */
 export async function format(hooks: readonly Hook[], change: PlannedChange): Promise<Preparation | undefined> {
   if (!isAuthored(change)) return undefined;
   const { call, files } = change;

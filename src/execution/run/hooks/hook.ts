@@ -35,7 +35,7 @@ export interface HookParts {
 
 export type HookResult =
   | { readonly ok: true; readonly output: Buffer }
-  /** `problem` follows the hook's name in a sentence. It `answered` when it ended by itself with an exit code. */
+  /** `problem` follows the hook's name in a sentence. `answered` is false for a crash, a kill or a failed start. */
   | { readonly ok: false; readonly problem: string; readonly answered: boolean };
 
 export interface HookRun {
@@ -54,7 +54,7 @@ const FIRST_CRASH_CODE = 126;
 
 /** One of the operator's hooks. In the sandbox it sees the workspace read-only, unless a run says otherwise. */
 export class Hook {
-  /** Its command may hold a credential, so replies know it only by this. */
+  /** What replies call the hook. They never show its command, which may hold a credential. */
   readonly name: string;
   /** Whether its command names the files, as in `prettier --write "$@"`. */
   readonly takesFiles: boolean;
@@ -89,7 +89,7 @@ export class Hook {
     }
   }
 
-  /** What it printed, fit for a reply. */
+  /** The hook's output without colours and host paths, cut to fit a reply. */
   messageFrom(output: Buffer): string {
     const text = stripVTControlCharacters(output.subarray(0, 4 * MESSAGE_CHARACTERS).toString());
     const whole = withWorkspaceNames(text, this.parts.workspace).trim();

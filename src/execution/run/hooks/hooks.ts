@@ -100,7 +100,7 @@ async function runHooks<File extends HookFile>(
     if (concerned.length === 0 || (isApplied && hook.takesFiles && onDisk.length === 0)) continue;
     const who = { principal: caller.principal.name, role: caller.principal.role, agent: signatureOf(caller) };
     const input = JSON.stringify({ event, tool, ...who, ...fields, files: concerned.map(describe) });
-    // What has landed is reported even if its caller has left.
+    // An applied change is reported even if its caller has left.
     const signal = isApplied ? undefined : call.signal;
     const result = await hook.run({ input: `${input}\n`, files: onDisk, mayWrite, signal });
     if (result.ok) {

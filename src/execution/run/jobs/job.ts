@@ -22,15 +22,15 @@ export interface JobResult {
   readonly change?: ChangeResult;
   readonly tests?: TestReport;
   readonly notes: readonly string[];
-  /** What the work threw. It is the answer to whoever awaits the job. */
+  /** What the work threw. It is thrown again to whoever awaits the job. */
   readonly error?: Error;
 }
 
 export interface StepOptions extends Omit<Confinement, "signal"> {
   readonly input?: string;
-  /** Watchers and dev servers take the end of their input for the end of their terminal, and leave. */
+  /** Watchers and dev servers exit when their standard input closes. */
   readonly keepInputOpen?: boolean;
-  /** Takes over standard input and output, for a program that speaks a protocol there. Only its errors are logged. */
+  /** Takes over standard input and output, for a program that speaks a protocol there. Only stderr is logged. */
   readonly takeStdio?: (input: Writable, output: Readable) => void;
   /** Called once the program has started. */
   readonly onStart?: () => void;
@@ -138,13 +138,13 @@ export class Job {
     }
   }
 
-  /** Runs the job's work, and then `afterwards` whatever came of it. It never rejects. */
+  /** Runs `work`, and then `afterwards` whether or not `work` succeeded. It never rejects. */
   async perform(
     work: (execute: Execute) => Promise<TestReport | undefined>,
     afterwards: () => Promise<Pick<JobResult, "change" | "notes">>,
   ): Promise<void> {
     const outcome = await work(this.execute).then(
-      // The last program of a test run may only gather coverage, or be a build that is told to pass over failures.
+      // The last program of a test run may only gather coverage, or be a build that is told to ignore failures.
       (tests) => ({ exitCode: tests === undefined ? this.exitCode : Number(!tests.ok), tests }),
       (error: Error) => ({ exitCode: null, ...(this.stoppedFor ? { stoppedFor: this.stoppedFor } : { error }) }),
     );

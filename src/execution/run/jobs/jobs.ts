@@ -18,7 +18,7 @@ export interface JobSpec {
   readonly work: (execute: Execute) => Promise<TestReport | undefined>;
 }
 
-/** The jobs of this server process: those that run, and the last few that have ended. */
+/** The jobs of one working copy: those that run, and the last few that have ended. */
 export class Jobs {
   private readonly byId = new Map<string, Job>();
 
@@ -87,7 +87,7 @@ export class Jobs {
   }
 
   private retire(job: Job): void {
-    // To the back of the queue, so that a server that ran for hours is not the first to be forgotten.
+    // Moved to the end, so that jobs are forgotten in the order in which they ended, however long they ran.
     this.byId.delete(job.id);
     this.byId.set(job.id, job);
     const ended = this.all().filter(({ result }) => result !== undefined);

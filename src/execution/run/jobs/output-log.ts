@@ -16,7 +16,7 @@ function readable(bytes: Buffer): string {
   return stripVTControlCharacters(bytes.toString()).replaceAll("\r\n", "\n");
 }
 
-/** What a command printed: its start, and a ring that holds its end. Positions count all bytes ever printed. */
+/** What a command printed: its start, and a ring buffer that holds its end. Positions count all bytes ever printed. */
 export class OutputLog {
   /** How many bytes were printed. */
   size = 0;
@@ -57,7 +57,7 @@ export class OutputLog {
     }
   }
 
-  /** From a position to the end, cut in the middle to fit in `room`. The end gets the most, since verdicts are there. */
+  /** From a position to the end, cut in the middle to fit in `room`. The end gets the most, since results are there. */
   overview(from: number, room: number): Excerpt {
     const whole = this.page(from, room);
     if (whole.resumeAt === undefined) return whole;

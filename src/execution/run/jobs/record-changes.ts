@@ -17,7 +17,7 @@ export interface RecordingParts {
 export type RecordedChange = Pick<JobResult, "change" | "notes">;
 
 /**
- * Notes how the files stand before a command. The function that it returns journals what differs afterwards, and never
+ * Captures the state of the files before a command. The returned function journals what differs afterwards, and never
  * rejects. Where there can be no record the command still runs, and its reply says so.
  */
 export async function beginRecording(

@@ -24,7 +24,7 @@ const MOST_FAILURES = 100;
 const NOTE_CHARACTERS = 2_000;
 const STACK_LINE = /^[ \t]*(at |❯ )/m;
 
-/** Judges what a runner left. A run in which nothing was tested is an error, never a pass. */
+/** Turns a runner's raw results into a report. A run in which nothing was tested is an error, never a pass. */
 export async function assess(results: RawResults, run: TestRun): Promise<TestReport> {
   const { project, runner, selection, name } = run;
   const { step } = results;
@@ -57,7 +57,7 @@ export async function assess(results: RawResults, run: TestRun): Promise<TestRep
   return { runner: runner.name, selection, ok, passed, failed: failing.length, skipped, failures, coverage, notes };
 }
 
-/** The trace's own opening says more where it holds the message: it adds the exception's type, or a diff. */
+/** Prefers the head of the trace where that contains the message, since it adds the exception's type or a diff. */
 function failureMessageOf({ message, trace }: TestCase): string {
   const opening = STACK_LINE.test(trace) ? (trace.split(STACK_LINE, 1)[0] ?? "").trim() : "";
   const flat = (text: string): string => text.replaceAll(/\s/g, "");

@@ -12,14 +12,14 @@ import type { Workspace } from "../../../files/workspace/workspace.js";
 const SOURCE_BYTES = 1024 * 1024;
 const READS_AT_ONCE = 16;
 
-/** A folder that one test runner serves, with its files as they were when it was found. All names are the workspace's. */
+/** A folder that one build or test runner serves, with the files that it had when found. Paths are workspace names. */
 export class CodeProject {
   private readonly known: ReadonlySet<string>;
 
   constructor(
     readonly workspace: Workspace,
     readonly folder: CheckedPath,
-    /** Those that git does not ignore. */
+    /** The files that git does not ignore. */
     readonly files: readonly string[],
   ) {
     this.known = new Set(files);

@@ -11,7 +11,7 @@ import type { RunnerName } from "./runner.js";
 
 interface ProjectKind {
   readonly runners: readonly RunnerName[];
-  /** The files that make a folder a project. With none, it takes only sources. */
+  /** The files that make a folder a project. With none, source files are enough. */
   readonly marks: readonly string[];
   /** Whether a marked folder within another is a module, which only the outer one can build. */
   readonly nests?: boolean;
@@ -128,7 +128,7 @@ function manifestIn(text: string): Partial<Record<string, Record<string, string>
   try {
     return { ...(JSON.parse(text) as object) };
   } catch {
-    // There is none, or it is broken, which the runner will say.
+    // package.json is missing, or is broken, which the runner will report.
     return {};
   }
 }

@@ -47,7 +47,7 @@ function summarise(path: string, { lines, branches }: Hits): FileCoverage {
   };
 }
 
-/** A range runs on over the lines that hold no code. */
+/** Such as `6, 12-14`. Lines that hold no code do not break a range. */
 function ranges(code: readonly number[], isWanted: (line: number) => boolean): string {
   const found: [first: number, last: number][] = [];
   let open: [number, number] | undefined;

@@ -23,7 +23,7 @@ export interface TestFilter {
 export interface RunContext {
   readonly project: CodeProject;
   readonly execute: Execute;
-  /** A host folder for what should not land in the workspace. Programs can write to it. */
+  /** A host folder for output that should stay out of the workspace. Programs can write to it. */
   readonly scratch: string;
 }
 
@@ -36,7 +36,7 @@ export interface RawResults {
   readonly noCoverage?: string;
 }
 
-/** One way to run tests. A language joins by adding one of these to `startTests`, and its build files to `findProject`. */
+/** One way to run tests. To add a language, add a runner to `startTests`, and its build files to `findProject`. */
 export interface Runner {
   readonly name: RunnerName;
   readonly language: DependencyRules;
@@ -90,7 +90,7 @@ export async function readScratch({ scratch }: RunContext, name: string): Promis
   }
 }
 
-/** A bench whose programs run in the project's folder, and can write to the scratch folder. */
+/** A context whose programs run in the project's folder, and can write to the scratch folder. */
 export function contextFor(project: CodeProject, scratch: string, execute: Execute): RunContext {
   return {
     project,

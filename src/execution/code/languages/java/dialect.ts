@@ -10,14 +10,14 @@ import type { FileChange } from "../../servers/fingerprints.js";
 import { type Dialect, ImportFailure } from "../language.js";
 import { addJars } from "./extra-jars.js";
 
-/** The answers to `java/buildWorkspace` after which the published problems are whole: with and without errors. */
+/** The answers to `java/buildWorkspace` after which the published problems are complete: with and without errors. */
 const COMPLETED_BUILDS = new Set([1, 2]);
 const LATE_ERROR_MS = 15_000;
 const POLL_MS = 100;
 const PROJECT_OF_STRAY_FILES = "jdt.ls-java-project";
 
 export interface SourceLayout {
-  /** On the host. Without them, the server is asked. */
+  /** Host paths. When undefined, the server is asked for them. */
   readonly sourceFolders?: readonly string[];
   /** To add to every project of an imported build. */
   readonly extraJars?: readonly string[];

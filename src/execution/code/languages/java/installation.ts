@@ -9,7 +9,7 @@ const LEAST_TOOLING_VERSION = 21;
 const LAYOUTS = [".", "libexec/jdtls", "libexec"];
 
 export interface Jdtls {
-  /** What was installed as a whole. The JDK in it may need libraries from beside it. */
+  /** The installation prefix. A JDK within it may need the prefix's shared libraries. */
   readonly prefix: string;
   readonly launcher: string;
   readonly configuration: string;
@@ -29,14 +29,14 @@ export async function homeOf(name: string, environment: Environment): Promise<st
   return program && dirname(dirname(await realpath(program)));
 }
 
-/** The sandbox shows this folder, so it must be a Gradle. Above a wrapper script or a link could lie the home folder. */
+/** The sandbox shows this folder, so it must be a Gradle installation. Above a script in ~/bin lies the home folder. */
 export async function findGradle(environment: Environment): Promise<string | undefined> {
   const home = await homeOf("gradle", environment);
   const libraries = home === undefined ? [] : await readdir(join(home, "lib")).catch(() => []);
   return libraries.some((name) => /^gradle-launcher-.*\.jar$/.test(name)) ? home : undefined;
 }
 
-/** Its own start script needs Python and takes any `java`, so Baton starts the launcher itself. */
+/** JDT LS's own start script needs Python and takes any `java`, so Baton starts the launcher itself. */
 export async function findJdtls(config: JavaConfig, environment: Environment): Promise<Jdtls | undefined> {
   const prefix = config.home ?? (await homeOf("jdtls", environment));
   if (prefix === undefined) return undefined;

@@ -75,7 +75,7 @@ async function launch(
       // The server mostly waits, so a quick start is worth more than the optimising compiler.
       "-XX:TieredStopAtLevel=1",
       "-XX:+UseSerialGC",
-      // Its warnings would go to standard output, among the messages.
+      // Its warnings would go to standard output, among the protocol's messages.
       "-Xlog:disable",
       "-Dfile.encoding=UTF-8",
       "-Declipse.application=org.eclipse.jdt.ls.core.id1",

@@ -8,7 +8,7 @@ const LINK = "root";
 
 export const escapeXml = (text: string): string => text.replaceAll(/[<>&"']/g, (mark) => `&#${mark.charCodeAt(0)};`);
 
-/** The folders at which package names start, told from one file in each folder. */
+/** The folders at which package names start, judged by one file in each folder. */
 export async function sourceRootsOf(files: readonly string[], read: LaunchContext["read"]): Promise<string[]> {
   const sources = files.filter((file) => file.endsWith(".java") && !file.endsWith("module-info.java"));
   const roots = new Set<string>();
@@ -42,8 +42,8 @@ export interface SourceProject {
 }
 
 /**
- * Writes an Eclipse project that only links to the workspace. Given that in place of the root, the server meets none
- * of the project's build files, builders or annotation processors, and puts its classes here.
+ * Writes an Eclipse project that only links to the workspace. Given that project in place of the root, the server meets
+ * none of the project's build files, builders or annotation processors, and puts its classes here.
  */
 export async function writeSourceProject(folder: string, project: SourceProject): Promise<void> {
   const { root, sourceRoots, excluded, jars } = project;

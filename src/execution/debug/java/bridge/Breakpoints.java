@@ -22,7 +22,7 @@ final class Breakpoints {
   void add(Request request) {
     boolean isLine = request.text("exception") == null;
     Breakpoint breakpoint = isLine ? new LineBreakpoint(vm, request) : new ExceptionBreakpoint(vm, request);
-    // The watch comes first, or a class that loads in between would be missed.
+    // The class-prepare request comes first, or a class that loads in between would be missed.
     var watch = vm.eventRequestManager().createClassPrepareRequest();
     watch.addClassFilter(breakpoint.classPattern());
     if (breakpoint.classPattern().equals("*")) Code.PLATFORM.forEach(name -> watch.addClassExclusionFilter(name + "*"));

@@ -19,7 +19,7 @@ final class Execution {
 
   private final VirtualMachine vm;
   private final Breakpoints breakpoints;
-  /** What other threads ran into at the moment of a stop. Each holds a suspension of its own until its turn. */
+  /** The stops that other threads hit at the same moment. Each holds a suspension of its own until its turn. */
   private final Queue<EventSet> waiting = new ArrayDeque<>();
   private Stop stop;
 

@@ -79,7 +79,7 @@ public final class Main {
     target = connected;
     breakpoints = new Breakpoints(target.vm());
     execution = new Execution(target.vm(), breakpoints);
-    // A JVM that waits for its debugger says so at once, and the caller must find it paused.
+    // A JVM that waits for its debugger sends its start event at once, and the caller must find it paused.
     var first = target.vm().eventQueue().remove(target.isLaunched() ? 0 : 200);
     if (first != null) execution.handle(first);
     new Thread(this::followEvents, "events").start();

@@ -20,7 +20,7 @@ export interface Compiled {
 /** One way to build a Java project: Maven, Gradle, or plain javac. */
 export interface JavaBuild {
   readonly name: RunnerName;
-  /** Compiles the code and the tests, with the names of variables. Throws `compileError` where it cannot. */
+  /** Compiles the code and the tests, with debug information. Throws `compileError` where it cannot. */
   compile(context: RunContext): Promise<Compiled>;
   /**
    * Runs these tests, or all.
@@ -38,5 +38,5 @@ export function javaReadable({ junit = [], jacoco = [], libraries = [], mavenRep
   return [...junit, ...jacoco, ...libraries, ...(mavenRepository === undefined ? [] : [mavenRepository])];
 }
 
-/** A word in a file of arguments for javac or java, or in JAVA_TOOL_OPTIONS. */
+/** Quotes an argument for an @-file of javac or java, or in JAVA_TOOL_OPTIONS. */
 export const quoted = (path: string): string => `"${path.replaceAll("\\", "/").replaceAll('"', '\\"')}"`;

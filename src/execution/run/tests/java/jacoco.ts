@@ -21,7 +21,7 @@ export interface JacocoRun {
   report(classFolders: readonly string[]): Promise<Pick<RawResults, "lcov" | "noCoverage">>;
 }
 
-/** Gets JaCoCo ready for one run of tests. The answer is a reason where it cannot be had. */
+/** Gets JaCoCo ready for one run of tests. Where JaCoCo is missing, the result is the reason. */
 export async function prepareJacoco(context: RunContext, settings: JavaSettings): Promise<JacocoRun | string> {
   const { scratch } = context;
   const jars = settings.jacoco ?? SYSTEM_JARS;

@@ -11,7 +11,7 @@ export function javaBuilds(settings: JavaSettings): JavaBuild[] {
   return [mavenBuild(settings), gradleBuild(settings), javacBuild(settings)];
 }
 
-/** The same bench, on which programs may also read the jars that the operator named. */
+/** The same context, in which programs may also read the jars that the operator named. */
 export function withJavaPaths(context: RunContext, settings: JavaSettings): RunContext {
   return {
     ...context,

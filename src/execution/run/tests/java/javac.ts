@@ -40,7 +40,7 @@ export async function compileSources(
   throw /\berror: /.test(step.output()) ? compileError(step.output(), project) : runnerError(step, project);
 }
 
-/** Whether a case ran only because its class had to, for the sake of one method. */
+/** Whether a test case ran only because the launcher had to run its whole class to reach the requested method. */
 function isOtherMethod({ suite, name }: TestCase, { className, method }: JavaTest): boolean {
   return method !== undefined && `${suite}$`.startsWith(`${className}$`) && name.split(/[([]/, 1)[0] !== method;
 }

@@ -16,7 +16,7 @@ export function modulesOf(project: CodeProject): string[] {
   return [...new Set(folders)];
 }
 
-/** Each report in that folder of each module, with a fingerprint that changes when it is written again. */
+/** The fingerprint of each XML report in the folder `local` of each module, by its workspace name. */
 async function listReports(project: CodeProject, local: string): Promise<Map<string, string>> {
   const fingerprints = new Map<string, string>();
   for (const module of modulesOf(project)) {

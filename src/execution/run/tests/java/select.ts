@@ -14,7 +14,7 @@ export interface JavaTest {
   readonly takesParameters: boolean;
 }
 
-/** The patterns by which Maven and Gradle know these tests. They differ in what stands before a method. */
+/** The patterns by which Maven and Gradle know these tests. The two differ in the separator before a method. */
 export function patternsFor(tests: readonly JavaTest[], separator: string): string {
   const patterns = tests.flatMap(({ className, method, nests }) =>
     [className, ...(nests ? [`${className}$*`] : [])].map((name) => (method ? name + separator + method : name)),
