@@ -47,10 +47,6 @@ export class Commands {
     this.onlyScripts = policy.onlyScripts;
   }
 
-  private get scriptNames(): string[] {
-    return [...this.scripts.keys()];
-  }
-
   /** The script that a text names, or whose command it spells out. */
   scriptFor(text: string): string | undefined {
     const wanted = text.trim();
@@ -110,7 +106,7 @@ export class Commands {
   }
 
   private suggestion(): string {
-    if (this.scripts.size > 0) return `The scripts are: ${listSome(this.scriptNames, 30)}.`;
+    if (this.scripts.size > 0) return `The scripts are: ${listSome([...this.scripts.keys()], 30)}.`;
     return this.onlyScripts ? "Ask the owner to define a script." : 'Pass a command, such as "npm test".';
   }
 

@@ -70,17 +70,15 @@ export async function buildJavaProgram(parts: JavaParts, call: Call, path: Check
   }
 
   try {
-    const compiled = await asJob(call, (context) => build.compile(context));
+    const classpath = await asJob(call, (context) => build.compile(context));
     return {
       project,
-      classpath: compiled.classpath,
+      classpath,
       confinement: { cwd: project.folder, readable: javaReadable(java), writable: [scratch.folder] },
       testLaunch: async (selection) =>
-        testLaunch(await demandLauncher(project, java), compiled, await selectJavaTests(project, selection)),
+        testLaunch(await demandLauncher(project, java), classpath, await selectJavaTests(project, selection)),
       recompile: (during, files, release) =>
-        asJob(during, (context) =>
-          compileSources(context, files, compiled.classpath, { release, environment: parts.jdk }),
-        ),
+        asJob(during, (context) => compileSources(context, files, classpath, { release, environment: parts.jdk })),
       remove: () => scratch.remove(),
     };
   } catch (error) {

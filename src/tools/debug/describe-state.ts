@@ -18,11 +18,8 @@ const LINE_CHARACTERS = 200;
 export async function describeState(session: DebugSession, context: ToolContext): Promise<Reply> {
   if (session.failure !== undefined) throw session.failure;
   const { id: sessionId, state, stop, job } = session;
-  const {
-    data,
-    text,
-    notes = [],
-  } = await (state === "paused" && stop ? describeStop(session, stop, context) : describeOther(session));
+  const described = state === "paused" && stop ? await describeStop(session, stop, context) : describeOther(session);
+  const { data, text, notes = [] } = described;
   const { text: output = "", resumeAt } = job?.output.overview(session.outputShown, OUTPUT_BYTES) ?? {};
   session.outputShown = job?.output.size ?? 0;
   const cut = `The output was cut in the middle. If you have the tool process, it has all of it as ${job?.id}.`;
@@ -67,7 +64,7 @@ async function describeStop(session: DebugSession, stop: StopEvent, { workspace 
   };
 }
 
-async function describeOther(session: DebugSession): Promise<Reply> {
+function describeOther(session: DebugSession): Reply {
   const { id, state, job, endReason, exitCode } = session;
   if (state !== "ended") {
     const text = state === "starting" ? `${id} is still building or starting its program.` : `${id} is running.`;

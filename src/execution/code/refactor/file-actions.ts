@@ -88,13 +88,8 @@ export async function fixEdits(
   const fixes = await fixesIn(session, source, line);
   const [fix, ...others] = fixes.filter((candidate) => candidate.title === title);
   if (fix === undefined) {
-    const offered =
-      fixes.length === 0
-        ? "It has none."
-        : `It has: ${listSome(
-            fixes.map((other) => `"${other.title}"`),
-            20,
-          )}.`;
+    const titles = fixes.map((other) => `"${other.title}"`);
+    const offered = titles.length === 0 ? "It has none." : `It has: ${listSome(titles, 20)}.`;
     throw new BatonError(
       "NO_MATCH",
       `${showName(source.path)} has no such fix. ${offered}`,

@@ -24,7 +24,7 @@ function normalUri(uri: string): string {
 
 /** The Language Server Protocol, spoken to one process. */
 export class LspConnection {
-  readonly documents = new OpenDocuments(this);
+  readonly documents = new OpenDocuments((method, params) => this.notify(method, params));
   /** The latest diagnostics that the server pushed, by URI. Files with none are left out. */
   readonly published = new Map<string, lsp.Diagnostic[]>();
   /** What the server says it is busy with. */

@@ -1,14 +1,10 @@
-interface Notifier {
-  notify(method: string, params: object): void;
-}
-
 /** The files that a server has open, whose text it takes from Baton and not from the disk. */
 export class OpenDocuments {
   /** The least recently used first. */
   private readonly texts = new Map<string, string>();
   private version = 0;
 
-  constructor(private readonly notifier: Notifier) {}
+  constructor(private readonly notify: (method: string, params: object) => void) {}
 
   has(uri: string): boolean {
     return this.texts.has(uri);
@@ -26,14 +22,14 @@ export class OpenDocuments {
     if (known === text) return;
     const version = ++this.version;
     if (known === undefined) {
-      this.notifier.notify("textDocument/didOpen", { textDocument: { uri, languageId, version, text } });
+      this.notify("textDocument/didOpen", { textDocument: { uri, languageId, version, text } });
     } else {
-      this.notifier.notify("textDocument/didChange", { textDocument: { uri, version }, contentChanges: [{ text }] });
+      this.notify("textDocument/didChange", { textDocument: { uri, version }, contentChanges: [{ text }] });
     }
   }
 
   close(uri: string): void {
-    if (this.texts.delete(uri)) this.notifier.notify("textDocument/didClose", { textDocument: { uri } });
+    if (this.texts.delete(uri)) this.notify("textDocument/didClose", { textDocument: { uri } });
   }
 
   /** Closes all but the most recently used. */

@@ -135,11 +135,7 @@ export class LanguageServer {
   ): Promise<T> {
     const earlierProblems = new Map(running.connection.published);
     await unlessAborted(instance.catchUp(running, now), request.signal);
-    const session = new CodeSession(this.parts, this.language, running, {
-      ...request,
-      fingerprints: now,
-      earlierProblems,
-    });
+    const session = new CodeSession(this.parts, this.language, running, request, now, earlierProblems);
     try {
       session.noteLimits(instance.importFailure);
       return await work(session);

@@ -26,14 +26,6 @@ export interface DocumentPosition {
   readonly position: Position;
 }
 
-interface SessionState {
-  readonly signal: AbortSignal;
-  readonly notes: Set<string>;
-  readonly fingerprints: Fingerprints;
-  /** The published problems from before the server was brought up to date. */
-  readonly earlierProblems: ReadonlyMap<string, Diagnostic[]>;
-}
-
 export const textOf = ({ message }: Diagnostic): string => (typeof message === "string" ? message : message.value);
 
 /** One call's exclusive use of a language server that is up to date with the files. */
@@ -42,22 +34,21 @@ export class CodeSession {
   readonly dialect: Dialect;
   readonly signal: AbortSignal;
   readonly notes: Set<string>;
-  readonly fingerprints: Fingerprints;
-  readonly earlierProblems: ReadonlyMap<string, Diagnostic[]>;
   private readonly sources = new Map<string, Promise<SourceFile>>();
 
   constructor(
     readonly parts: ServerParts,
     readonly language: ServerLanguage,
     private readonly running: RunningServer,
-    { signal, notes, fingerprints, earlierProblems }: SessionState,
+    { signal, notes }: Pick<CodeSession, "signal" | "notes">,
+    readonly fingerprints: Fingerprints,
+    /** The published problems from before the server was brought up to date. */
+    readonly earlierProblems: ReadonlyMap<string, Diagnostic[]>,
   ) {
     this.connection = running.connection;
     this.dialect = running.dialect;
     this.signal = signal;
     this.notes = notes;
-    this.fingerprints = fingerprints;
-    this.earlierProblems = earlierProblems;
   }
 
   /** The project's source files in this language. */

@@ -8,7 +8,7 @@ import { byPath } from "../../../base/paths.js";
 import { decodeText } from "../../../base/text/encoding.js";
 import { formatBytes, showName } from "../../../base/wording.js";
 import { openFile } from "../../../files/workspace/open-file.js";
-import type { Workspace } from "../../../files/workspace/workspace.js";
+import type { ServerParts } from "../parts.js";
 
 const PROTOCOL_LINE_BREAK = /\r\n|[\n\r]/g;
 const SHOWN_LINE_CHARACTERS = 200;
@@ -122,13 +122,8 @@ function indexOfLine(starts: readonly number[], offset: number): number {
   return low;
 }
 
-interface ReadParts {
-  readonly workspace: Workspace;
-  readonly settings: { readonly defaultEncoding?: string };
-}
-
 export async function readSource(
-  { workspace, settings }: ReadParts,
+  { workspace, settings }: ServerParts,
   name: string,
   { lineBreak }: { readonly lineBreak?: RegExp },
 ): Promise<SourceFile> {

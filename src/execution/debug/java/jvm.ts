@@ -14,15 +14,13 @@ import type {
   Thread,
   Variables,
 } from "../debugger.js";
+import type { RunningBridge } from "./bridge.js";
 import type { BridgeChannel } from "./channel.js";
 import type { SwapCompiler } from "./compiler.js";
 import { BINDINGS, NOTHING, RELEASE, STACK, SWAPPED, THREADS, VARIABLES } from "./messages.js";
 import type { SourceNames } from "./sources.js";
 
-export interface JvmParts {
-  readonly job: Job;
-  readonly ended: Promise<void>;
-  readonly channel: BridgeChannel;
+export interface JvmParts extends RunningBridge {
   readonly sources: SourceNames;
   readonly compiler: SwapCompiler;
   /** The first folder on a launched program's class path. */

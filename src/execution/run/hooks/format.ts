@@ -61,17 +61,9 @@ function isReport(output: string, input: string, path: string): boolean {
   if (output.trim() === "") return input.trim() !== "";
   if (output.length > REPORT_CHARACTERS) return false;
   if (output.length >= input.length / 2 && !output.includes(baseOf(path))) return false;
-  const words =
-    input
-      .slice(0, REPORT_CHARACTERS)
-      .toLowerCase()
-      .match(/[\p{L}\p{N}]+/gu) ?? [];
-  const kept = new Set(
-    output
-      .replaceAll(path, "")
-      .toLowerCase()
-      .match(/[\p{L}\p{N}]+/gu),
-  );
+  const wordsOf = (text: string): string[] => text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
+  const words = wordsOf(input.slice(0, REPORT_CHARACTERS));
+  const kept = new Set(wordsOf(output.replaceAll(path, "")));
   return words.filter((word) => kept.has(word)).length < words.length / 2;
 }
 

@@ -72,12 +72,8 @@ export class OutputLog {
 
   lastLine(): string {
     const end = readable(this.bytes(Math.max(0, this.size - 200), this.size));
-    return (
-      end
-        .trimEnd()
-        .split(/[\r\n]/)
-        .at(-1) ?? ""
-    );
+    const lines = end.trimEnd().split(/[\r\n]/);
+    return lines.at(-1) ?? "";
   }
 
   private slotOf(position: number): number {

@@ -3,10 +3,10 @@ import { count, listSome, showName } from "../../../base/wording.js";
 import type { CodeProject } from "./code-project.js";
 import type { DependencyRules } from "./languages.js";
 
-export interface AffectedTests {
+export interface ChosenTests {
   /** Undefined when all the tests have to run. */
   readonly files?: readonly string[];
-  readonly explanation: string;
+  readonly explanation?: string;
 }
 
 /** Files that no test is taken to depend on: prose, pictures, and what builds leave behind. */
@@ -21,7 +21,7 @@ export async function findAffected(
   project: CodeProject,
   language: DependencyRules,
   uncommitted: readonly string[],
-): Promise<AffectedTests> {
+): Promise<ChosenTests> {
   const changed = uncommitted.filter(
     (path) => language.isSource(path) || !(INERT.test(path) || BUILD_OUTPUT.test(path)),
   );

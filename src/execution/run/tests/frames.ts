@@ -26,12 +26,8 @@ export function frameReader(project: CodeProject): (trace: string) => TraceFrame
   const sourceOf = jvmSources(project);
 
   function frameOf(text: string): TraceFrame | undefined {
-    const {
-      method,
-      file = "",
-      line,
-      name,
-    } = (JVM.exec(text) ?? V8.exec(text) ?? VITEST.exec(text) ?? PYTEST.exec(text))?.groups ?? {};
+    const match = JVM.exec(text) ?? V8.exec(text) ?? VITEST.exec(text) ?? PYTEST.exec(text);
+    const { method, file = "", line, name } = match?.groups ?? {};
     if (line === undefined) return undefined;
     const parts = method?.split(".");
     const path = parts

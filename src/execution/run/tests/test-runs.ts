@@ -12,7 +12,7 @@ import type { Git } from "../../../git/git.js";
 import { makeScratch } from "../../sandbox/sandbox.js";
 import type { Job } from "../jobs/job.js";
 import type { Jobs } from "../jobs/jobs.js";
-import { findAffected } from "./affected.js";
+import { type ChosenTests, findAffected } from "./affected.js";
 import { assess } from "./assess.js";
 import type { CodeProject } from "./code-project.js";
 import { findProject } from "./find-project.js";
@@ -38,11 +38,6 @@ export interface TestParts {
   readonly git: Git;
   readonly jobs: Jobs;
   readonly java: JavaSettings;
-}
-
-interface ChosenTests {
-  readonly files?: readonly string[];
-  readonly explanation?: string;
 }
 
 /** Chooses tests, and starts the job that runs them. */

@@ -12,16 +12,14 @@ export interface JavaSettings {
   readonly offline: boolean;
 }
 
-export interface Compiled {
-  /** Host paths of all that the tests need, the project's own classes first. */
-  readonly classpath: readonly string[];
-}
-
 /** One way to build a Java project: Maven, Gradle, or plain javac. */
 export interface JavaBuild {
   readonly name: RunnerName;
-  /** Compiles the code and the tests, with debug information. Throws `compileError` where it cannot. */
-  compile(context: RunContext): Promise<Compiled>;
+  /**
+   * Compiles the code and the tests with debug information, or throws `compileError`. Returns the class path of the
+   * tests, with the project's own classes first.
+   */
+  compile(context: RunContext): Promise<string[]>;
   /**
    * Runs these tests, or all.
    * @param environment Must reach the JVM of the tests.

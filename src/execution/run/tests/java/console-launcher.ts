@@ -2,7 +2,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { basename, delimiter, join } from "node:path";
 import { BatonError } from "../../../../base/errors.js";
 import type { CodeProject } from "../code-project.js";
-import type { Compiled, JavaSettings } from "./build.js";
+import type { JavaSettings } from "./build.js";
 import type { JavaTest } from "./select.js";
 
 const LAUNCHER = "junit-platform-console-standalone";
@@ -45,14 +45,14 @@ export async function demandLauncher(project: CodeProject, settings: JavaSetting
 /** How to run JUnit 4 and 5 tests in one JVM, with no build tool around it. Undefined `tests` means all. */
 export function testLaunch(
   launcher: readonly string[],
-  compiled: Compiled,
+  classpath: readonly string[],
   tests: readonly JavaTest[] | undefined,
 ): JavaLaunch {
   // Its subcommands came with 1.10, and are required from 6 on.
   const hasSubcommands = launcher.some((jar) => /console.*-(1\.\d\d|[2-9])\./.test(basename(jar)));
   return {
     // The launcher goes first, since its engines work only with its own version of JUnit.
-    classpath: [...new Set([...launcher, ...compiled.classpath])],
+    classpath: [...new Set([...launcher, ...classpath])],
     mainClass: "org.junit.platform.console.ConsoleLauncher",
     args: [
       ...(hasSubcommands ? ["execute"] : []),

@@ -1,8 +1,9 @@
 import { join } from "node:path";
 import type { BatonError } from "../../../../base/errors.js";
 import { builtFile } from "../../../../base/installation.js";
+import type { Environment } from "../../../../base/process/environment.js";
 import type { StepResult } from "../../jobs/job.js";
-import { asBatchFile, type Invocation } from "../../shell.js";
+import { asBatchFile } from "../../shell.js";
 import type { CodeProject } from "../code-project.js";
 import { captured } from "../languages.js";
 import { compileError, type RunContext, runnerError } from "../runner.js";
@@ -25,11 +26,7 @@ function explainFailure(step: StepResult, project: CodeProject): BatonError {
 }
 
 export function gradleBuild({ offline }: JavaSettings): JavaBuild {
-  function gradle(
-    context: RunContext,
-    args: readonly string[],
-    environment?: Invocation["environment"],
-  ): Promise<StepResult> {
+  function gradle(context: RunContext, args: readonly string[], environment?: Environment): Promise<StepResult> {
     const { project } = context;
     // The wrapper downloads its Gradle.
     const program =
@@ -46,7 +43,7 @@ export function gradleBuild({ offline }: JavaSettings): JavaBuild {
     async compile(context) {
       const step = await gradle(context, ["batonClasspath"]);
       if (step.exitCode !== 0) throw explainFailure(step, context.project);
-      return { classpath: [...new Set(captured(step.output(), /^baton-classpath (.+)$/gm))] };
+      return [...new Set(captured(step.output(), /^baton-classpath (.+)$/gm))];
     },
     async test(context, tests, environment) {
       const { project } = context;

@@ -5,7 +5,7 @@ import { shortId } from "../../../../base/ids.js";
 import type { Environment } from "../../../../base/process/environment.js";
 import { readJUnitXml, type TestCase } from "../junit-xml.js";
 import { compileError, readScratch, type RunContext, runnerError } from "../runner.js";
-import { type Compiled, type JavaBuild, type JavaSettings, quoted } from "./build.js";
+import { type JavaBuild, type JavaSettings, quoted } from "./build.js";
 import { demandLauncher, javaArguments, launcherJars, ownJars, testLaunch } from "./console-launcher.js";
 import type { JavaTest } from "./select.js";
 
@@ -47,7 +47,7 @@ function isOtherMethod({ suite, name }: TestCase, { className, method }: JavaTes
 
 /** For a project with no build file: all its sources in one go, and JUnit's console launcher. */
 export function javacBuild(settings: JavaSettings): JavaBuild {
-  async function compile(context: RunContext): Promise<Compiled> {
+  async function compile(context: RunContext): Promise<string[]> {
     const { project } = context;
     const sources = project.files.filter((path) => path.endsWith(".java") && !path.endsWith("module-info.java"));
     if (sources.length === 0) throw new BatonError("NOT_FOUND", "There are no Java sources.", "Name another path.");
@@ -57,7 +57,7 @@ export function javacBuild(settings: JavaSettings): JavaBuild {
       ...(settings.libraries ?? []),
     ];
     const resources = ["src/test/resources", "src/main/resources"].map((name) => join(project.folder.real, name));
-    return { classpath: [await compileSources(context, sources, jars), ...resources, ...new Set(jars)] };
+    return [await compileSources(context, sources, jars), ...resources, ...new Set(jars)];
   }
 
   return {
@@ -65,8 +65,8 @@ export function javacBuild(settings: JavaSettings): JavaBuild {
     compile,
     async test(context, tests, environment) {
       const launcher = await demandLauncher(context.project, settings);
-      const compiled = await compile(context);
-      const args = [...javaArguments(testLaunch(launcher, compiled, tests)), `--reports-dir=${context.scratch}`];
+      const classpath = await compile(context);
+      const args = [...javaArguments(testLaunch(launcher, classpath, tests)), `--reports-dir=${context.scratch}`];
       const step = await context.execute({ program: "java", args, environment });
       const reports = await Promise.all(
         ENGINE_REPORTS.map(async (name) => readJUnitXml(await readScratch(context, name))),
@@ -74,7 +74,7 @@ export function javacBuild(settings: JavaSettings): JavaBuild {
       const cases = reports.flat().filter((one) => !tests?.some((test) => isOtherMethod(one, test)));
       // The launcher's exit code also counts the failures of methods that were not asked for.
       const isExcused = step.exitCode === 1 && cases.length < reports.flat().length;
-      return { cases, step: isExcused ? { ...step, exitCode: 0 } : step, classFolders: compiled.classpath.slice(0, 1) };
+      return { cases, step: isExcused ? { ...step, exitCode: 0 } : step, classFolders: classpath.slice(0, 1) };
     },
   };
 }

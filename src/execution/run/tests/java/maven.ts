@@ -46,7 +46,7 @@ export function mavenBuild({ offline, mavenRepository }: JavaSettings): JavaBuil
       const log = await readScratch(context, "maven.log");
       if (step.exitCode !== 0) throw explainFailure(step, context.project, log || undefined);
       const entries = [...new Set(captured(log, TEST_PATH).flatMap((list) => list.split(", ")))];
-      return { classpath: entries.toSorted((a, b) => Number(a.endsWith(".jar")) - Number(b.endsWith(".jar"))) };
+      return entries.toSorted((a, b) => Number(a.endsWith(".jar")) - Number(b.endsWith(".jar")));
     },
     async test(context, tests, environment) {
       const { project } = context;
