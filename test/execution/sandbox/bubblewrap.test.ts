@@ -16,7 +16,8 @@ beforeEach(needsSandbox);
 
 async function open(options = {}) {
   const site = await startBaton(options);
-  const sandbox = await openSandbox(site.inside);
+  const core = { ...site.inside, workspace: site.inside.project.workingCopy.workspace };
+  const sandbox = await openSandbox(core);
   cleanUp(() => sandbox.close());
   const start = (line, confinement?) => sandbox.start("sh", ["-c", `exec 2>&1; ${line}`], confinement);
   const sh = async (line, confinement?) => {
@@ -25,7 +26,7 @@ async function open(options = {}) {
     for (const stream of [program.child.stdout, program.child.stderr]) stream.on("data", (text) => (output += text));
     return { ...(await program.exited), output, overran: program.overran() };
   };
-  return { site, sandbox, start, sh };
+  return { site, core, sandbox, start, sh };
 }
 
 const fetchFrom = (port) =>
@@ -72,9 +73,9 @@ describe("files", () => {
   });
 
   test("Baton's own settings stay hidden where it is installed as a package of the project", async () => {
-    const { site } = await open({ files: { "node_modules/baton-mcp/.env": "marker" } });
-    const settings = { ...site.inside.settings, settingsFiles: [site.path("node_modules/baton-mcp/.env")] };
-    const sandbox = await openSandbox({ ...site.inside, ...site.inside.project.workingCopy, settings });
+    const { site, core } = await open({ files: { "node_modules/baton-mcp/.env": "marker" } });
+    const settings = { ...core.settings, settingsFiles: [site.path("node_modules/baton-mcp/.env")] };
+    const sandbox = await openSandbox({ ...core, settings });
     const { child } = await sandbox.start("cat", ["node_modules/baton-mcp/.env"]);
     expect((await child.stdout.toArray()).join("")).toMatch(/^# Baton hides/);
   });
@@ -122,9 +123,9 @@ describe("files", () => {
 
   test("a folder on the PATH is not trusted if a link leads from it into the workspace", async () => {
     const links = temporaryFolder();
-    const { site } = await open({ env: { PATH: `${links.path("project/.venv/bin")}:${links.root}` } });
+    const { site, core } = await open({ env: { PATH: `${links.path("project/.venv/bin")}:${links.root}` } });
     links.write({ project: { link: site.root } });
-    expect(trustedPath(sandboxParts(site.inside)).PATH).toBe(`${links.root}:/usr/bin:/bin`);
+    expect(trustedPath(sandboxParts(core)).PATH).toBe(`${links.root}:/usr/bin:/bin`);
   });
 
   test("a program cannot move to a namespace of its own", async (context) => {

@@ -21,7 +21,6 @@ export function unused() {
 const suite = (from) => `import assert from "node:assert";
 import { describe, test } from "${from}";
 import { total } from "../src/price.js";
-
 describe("price", () => {
   test("multiplies (x2)", () => assert.equal(total(2, 2), 4));
   test("refunds", () => {
