@@ -13,24 +13,31 @@ export type JobReply =
   | { readonly value: unknown }
   | { readonly refusal: Pick<BatonError, "code" | "message" | "suggestion" | "retryable" | "details"> };
 
-async function answer(jobs: Jobs, { name, input }: JobRequest): Promise<JobReply> {
-  const job = jobs[name];
-  if (!job) throw new Error(`No job is named ${name}`);
+/** An unexpected error that ended the thread, as a child process passes it on. */
+export interface JobCrash {
+  readonly crash: Pick<Error, "message" | "stack">;
+}
+
+/** A `BatonError` becomes a reply. Any other error is thrown on, to end a thread whose state can no longer be trusted. */
+export async function replyOf(job: () => unknown): Promise<JobReply> {
   try {
-    return { value: await job(input as never) };
+    return { value: await job() };
   } catch (error) {
-    // Any other error ends the thread, whose state can no longer be trusted, and reaches the caller that way.
     if (!(error instanceof BatonError)) throw error;
     const { code, message, suggestion, retryable, details } = error;
     return { refusal: { code, message, suggestion, retryable, details } };
   }
 }
 
-/** Makes the script that calls it the far end of a `JobWorker`. */
+/** Answers a `JobWorker`'s requests. A worker's script calls this once. */
 export function serveJobs(jobs: Jobs): void {
   const port = parentPort;
   if (!port) throw new Error("This script runs only as a worker thread");
   // On stdio, standard output carries the protocol, and a library's chatter would corrupt it.
   process.stdout.write = process.stderr.write.bind(process.stderr);
-  port.on("message", (request: JobRequest) => void answer(jobs, request).then((reply) => port.postMessage(reply)));
+  port.on("message", ({ name, input }: JobRequest) => {
+    const job = jobs[name];
+    if (!job) throw new Error(`No job is named ${name}`);
+    void replyOf(() => job(input as never)).then((reply) => port.postMessage(reply));
+  });
 }

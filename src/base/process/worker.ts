@@ -1,9 +1,11 @@
+import { fork } from "node:child_process";
+import type { EventEmitter } from "node:events";
 import { Worker } from "node:worker_threads";
 import { BatonError } from "../errors.js";
 import { builtFile } from "../installation.js";
 import { Semaphore } from "../semaphore.js";
 import { count } from "../wording.js";
-import type { JobReply, JobRequest, Jobs } from "./worker-jobs.js";
+import type { JobCrash, JobReply, JobRequest, Jobs } from "./worker-jobs.js";
 
 export interface WorkerOptions {
   /** The script that calls `serveJobs`, as a path within the build, such as `files/syntax/worker.js`. */
@@ -12,27 +14,77 @@ export interface WorkerOptions {
   readonly activity: string;
   /** What the caller should do when a job passes a limit. */
   readonly suggestion: string;
-  /** The time for one job, counted from its turn. */
+  /** The time for one job, without its wait in the queue. */
   readonly seconds: number;
+  /** Bounds the JavaScript heap of the thread. */
   readonly memoryBytes: number;
+  /**
+   * For jobs that cannot bound their own buffers. Those lie outside the heap and show only in the resident size of a
+   * process, so the thread gets a child process to itself.
+   */
+  readonly countsBuffers?: boolean;
   /** How long the thread waits for another job before it ends. */
   readonly idleSeconds?: number;
+}
+
+/** A thread or a child process that runs jobs. Neither keeps this process alive. */
+interface Runner {
+  /** Emits `message`, `error` and `exit`. */
+  readonly events: EventEmitter;
+  send(request: JobRequest): void;
+  stop(): Promise<unknown>;
 }
 
 const MIB = 1024 * 1024;
 const IDLE_SECONDS = 10;
 const MEMORY_CHECK_MS = 25;
+/** Resident size also counts the job's code, its input and garbage that is not yet collected. */
+const RESIDENT_MARGIN = 1.25;
+
+const nodeOptions = (): string[] => (process.sourceMapsEnabled ? ["--enable-source-maps"] : []);
+
+function startThread({ script, memoryBytes }: WorkerOptions): Runner {
+  const thread = new Worker(builtFile(script), {
+    env: {},
+    execArgv: nodeOptions(),
+    resourceLimits: { maxOldGenerationSizeMb: memoryBytes / MIB, maxYoungGenerationSizeMb: 8 },
+  });
+  // Adding the first listener for messages would undo `unref`, so one is there from the start.
+  thread.on("message", () => {}).unref();
+  return { events: thread, send: (request) => thread.postMessage(request), stop: () => thread.terminate() };
+}
+
+function startProcess(options: WorkerOptions): Runner {
+  const child = fork(builtFile("base/process/worker-host.js"), [JSON.stringify(options)], {
+    env: {},
+    execArgv: nodeOptions(),
+    serialization: "advanced",
+    stdio: ["ignore", "ignore", "inherit", "ipc"],
+    // Ctrl-C in a terminal must reach only the server, which lets calls in flight finish.
+    detached: process.platform !== "win32",
+  });
+  child.unref();
+  child.channel?.unref();
+  return { events: child, send: (request) => child.send(request), stop: async () => child.kill("SIGKILL") };
+}
 
 /**
  * Runs jobs in a thread, one at a time, each within a limit of time and memory. The thread starts on first use, never
  * keeps the process alive between jobs, and ends when idle. A job that is stopped takes only its thread with it.
  */
 export class JobWorker<Served extends Jobs> {
-  #thread: Worker | undefined;
+  #runner: Runner | undefined;
   readonly #oneAtATime = new Semaphore(1);
   #idleTimer: NodeJS.Timeout | undefined;
 
-  constructor(private readonly options: WorkerOptions) {}
+  /**
+   * @param mayFork Without it, `countsBuffers` measures this process. Inside a desktop client built on Electron,
+   * `process.execPath` is the client, which cannot be started as Node.
+   */
+  constructor(
+    private readonly options: WorkerOptions,
+    private readonly mayFork = process.versions.electron === undefined,
+  ) {}
 
   /** Rejects with the job's own error, `TIMEOUT`, `TOO_LARGE`, or the signal's reason. */
   run<Name extends keyof Served & string>(
@@ -47,64 +99,65 @@ export class JobWorker<Served extends Jobs> {
   async #runNow(request: JobRequest, signal: AbortSignal | undefined): Promise<unknown> {
     signal?.throwIfAborted();
     clearTimeout(this.#idleTimer);
-    const thread = (this.#thread ??= this.#start());
+    const runner = (this.#runner ??= this.#start());
     let reply: JobReply;
     try {
-      reply = await this.#exchange(thread, request, signal);
+      reply = await this.#exchange(runner, request, signal);
     } catch (error) {
       await this.#stop();
       throw error;
     }
-    thread.unref();
     this.#idleTimer = setTimeout(() => void this.#stop(), (this.options.idleSeconds ?? IDLE_SECONDS) * 1000).unref();
     if ("value" in reply) return reply.value;
     const { code, message, suggestion, retryable, details } = reply.refusal;
     throw new BatonError(code, message, suggestion, { retryable, details });
   }
 
-  #exchange(thread: Worker, request: JobRequest, signal: AbortSignal | undefined): Promise<JobReply> {
-    const { seconds, memoryBytes } = this.options;
+  #exchange(runner: Runner, request: JobRequest, signal: AbortSignal | undefined): Promise<JobReply> {
+    const { seconds } = this.options;
     let unwatch: (() => void) | undefined;
     return new Promise<JobReply>((resolve, reject) => {
+      const onMessage = (reply: JobReply | JobCrash): void =>
+        "crash" in reply ? reject(Object.assign(new Error(), reply.crash)) : resolve(reply);
       const onAbort = (): void => reject(signal?.reason);
       const onExit = (): void => reject(new Error(`${this.options.script} ended in the middle of a job`));
       const onError = (error: NodeJS.ErrnoException): void =>
         reject(error.code === "ERR_WORKER_OUT_OF_MEMORY" ? this.#outOfMemory() : error);
       const deadline = setTimeout(() => reject(this.#outOfTime()), seconds * 1000);
-      // A thread's own limit leaves out buffers and WebAssembly, which show only in the size of the whole process.
-      // The margin is for what other calls allocate meanwhile.
-      const ceiling = process.memoryUsage.rss() + memoryBytes * 1.25;
-      const gauge = setInterval(() => {
-        if (process.memoryUsage.rss() > ceiling) reject(this.#outOfMemory());
-      }, MEMORY_CHECK_MS);
+      const gauge = this.#watchResidentSize(() => reject(this.#outOfMemory()));
       signal?.addEventListener("abort", onAbort);
-      thread.on("message", resolve).on("error", onError).on("exit", onExit);
+      runner.events.on("message", onMessage).on("error", onError).on("exit", onExit);
       unwatch = () => {
         clearTimeout(deadline);
         clearInterval(gauge);
         signal?.removeEventListener("abort", onAbort);
-        thread.off("message", resolve).off("error", onError).off("exit", onExit);
+        runner.events.off("message", onMessage).off("error", onError).off("exit", onExit);
       };
-      thread.postMessage(request);
+      runner.send(request);
     }).finally(() => unwatch?.());
   }
 
-  #start(): Worker {
-    const thread = new Worker(builtFile(this.options.script), {
-      env: {},
-      execArgv: [],
-      resourceLimits: { maxOldGenerationSizeMb: this.options.memoryBytes / MIB, maxYoungGenerationSizeMb: 8 },
-    });
+  #watchResidentSize(onExcess: () => void): NodeJS.Timeout | undefined {
+    if (!this.options.countsBuffers || this.mayFork) return undefined;
+    const ceiling = process.memoryUsage.rss() + this.options.memoryBytes * RESIDENT_MARGIN;
+    return setInterval(() => {
+      if (process.memoryUsage.rss() > ceiling) onExcess();
+    }, MEMORY_CHECK_MS);
+  }
+
+  #start(): Runner {
+    const runner = this.options.countsBuffers && this.mayFork ? startProcess(this.options) : startThread(this.options);
     const forget = (): void => {
-      if (this.#thread === thread) this.#thread = undefined;
+      if (this.#runner === runner) this.#runner = undefined;
     };
-    return thread.on("error", forget).on("exit", forget);
+    runner.events.on("error", forget).on("exit", forget);
+    return runner;
   }
 
   async #stop(): Promise<void> {
-    const thread = this.#thread;
-    this.#thread = undefined;
-    await thread?.terminate();
+    const runner = this.#runner;
+    this.#runner = undefined;
+    await runner?.stop();
   }
 
   #outOfTime(): BatonError {

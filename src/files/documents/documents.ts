@@ -15,6 +15,8 @@ const worker = new JobWorker<DocumentJobs>({
   suggestion: SPLIT_IT,
   seconds: LIMITS.documentSeconds,
   memoryBytes: LIMITS.documentMemoryBytes,
+  // The PDF library inflates each stream whole, with no limit.
+  countsBuffers: true,
   idleSeconds: 5,
 });
 
@@ -44,7 +46,7 @@ export async function readDocument(path: string, bytes: Uint8Array, signal?: Abo
     outcome = await worker.run("convert", { format, bytes }, signal).catch((error: unknown) => {
       signal?.throwIfAborted();
       if (!(error instanceof BatonError)) throw error;
-      // Time and memory also depend on what else the machine is doing, so those refusals are not kept.
+      // Time depends on the load, and memory on when garbage is collected, so those refusals are not cached.
       if (error.code !== "NOT_TEXT") throw about(path, error);
       return error;
     });

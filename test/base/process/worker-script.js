@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import { threadId } from "node:worker_threads";
 import { BatonError } from "../../../dist/base/errors.js";
 import { serveJobs } from "../../../dist/base/process/worker-jobs.js";
@@ -5,7 +7,13 @@ import { serveJobs } from "../../../dist/base/process/worker-jobs.js";
 const kept = [];
 
 serveJobs({
-  thread: () => threadId,
+  thread: () => process.pid * 1000 + threadId,
+  process: () => process.pid,
+  /** Ends once the file is there, so that the test decides what happens during the job. */
+  async waitFor(file) {
+    while (!existsSync(file)) await sleep(5);
+    return "done";
+  },
   refuse() {
     throw new BatonError("NO_MATCH", "Not there.", "Look again.", { details: { line: 3 } });
   },

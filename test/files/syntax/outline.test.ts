@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { LIMITS } from "../../../src/base/limits.js";
-import { type Declaration, outlineLines, outlineOf } from "../../../src/files/syntax/syntax.js";
+import { firstSyntaxError, type Declaration, outlineLines, outlineOf } from "../../../src/files/syntax/syntax.js";
 import { SOURCES } from "./sources.js";
 
 const linesOf = async (path: string, text: string) => outlineLines((await outlineOf(path, text)).declarations);
@@ -82,4 +82,13 @@ it("refuses an unknown language, a long text and endless nesting", async () => {
   await expect(outlineOf("notes.txt", "x")).rejects.toMatchObject({ code: "INVALID_ARGUMENT" });
   await expect(outlineOf("a.ts", " ".repeat(LIMITS.parsedCharacters + 1))).rejects.toMatchObject({ code: "TOO_LARGE" });
   await expect(outlineOf("a.json", "[".repeat(500_000))).rejects.toMatchObject({ code: "TOO_LARGE" });
+});
+
+it("stops a parse whose tree passes the memory limit, and parses the next file", async () => {
+  const dense = "a;".repeat(LIMITS.parsedCharacters / 2);
+  await expect(firstSyntaxError("a.ts", dense)).rejects.toMatchObject({
+    code: "TOO_LARGE",
+    message: expect.stringContaining("128 MiB of memory"),
+  });
+  expect((await outlineOf("a.ts", "function after() {}")).declarations).toMatchObject([{ name: "after" }]);
 });

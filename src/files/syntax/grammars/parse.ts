@@ -1,17 +1,33 @@
 import { fileURLToPath } from "node:url";
-import { setFlagsFromString } from "node:v8";
 import TreeSitter from "@vscode/tree-sitter-wasm";
 import { builtFile } from "../../../base/installation.js";
+import { LIMITS } from "../../../base/limits.js";
 import { type Fault, oneLine } from "../declaration.js";
 import type { Grammar } from "../languages.js";
 import { withoutKnownGaps } from "./known-gaps.js";
 import { RecentTrees } from "./recent-trees.js";
 import type { Node } from "./rules.js";
 
-// V8's optimising compiler spends tens of megabytes on each grammar, and the baseline one parses fast enough.
-// The flag holds for the whole process, where no other WebAssembly does heavy work.
-setFlagsFromString("--liftoff-only");
-await TreeSitter.Parser.init();
+declare const WebAssembly: { Memory: new (pages: { initial: number; maximum: number }) => unknown };
+
+const PAGE_BYTES = 64 * 1024;
+/** The least that tree-sitter's module accepts. */
+const INITIAL_BYTES = 32 * 1024 * 1024;
+
+// Trees lie in WebAssembly's memory, which the thread's limit on its heap leaves out, so that memory has its own
+// maximum. The initial part holds the grammars and the recent trees, and a parse may add the limit to it.
+const runtime: object = {
+  wasmMemory: new WebAssembly.Memory({
+    initial: INITIAL_BYTES / PAGE_BYTES,
+    maximum: (INITIAL_BYTES + LIMITS.parseMemoryBytes) / PAGE_BYTES,
+  }),
+  printErr() {},
+  /** tree-sitter aborts when an allocation fails. This ends the thread with the code that a full heap has. */
+  onAbort(): never {
+    throw Object.assign(new Error("tree-sitter is out of memory"), { code: "ERR_WORKER_OUT_OF_MEMORY" });
+  },
+};
+await TreeSitter.Parser.init(runtime as Parameters<typeof TreeSitter.Parser.init>[0]);
 const parser = new TreeSitter.Parser();
 const loaded = new Map<Grammar, TreeSitter.Language>();
 const recent = new RecentTrees();
