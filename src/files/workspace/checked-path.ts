@@ -7,6 +7,8 @@ export interface Mount {
   /** Its absolute location, after links. */
   readonly real: string;
   readonly readOnly: boolean;
+  /** Whether it is on a local disk, where small reads are synchronous. Decided once, when the workspace opens. */
+  readonly isLocal: boolean;
 }
 
 /** A path that has passed every check for one caller. Only a Workspace makes one. */

@@ -2,7 +2,7 @@ import { realpathSync, type Stats } from "node:fs";
 import { lstat, readdir, readlink, realpath } from "node:fs/promises";
 import { dirname, isAbsolute, join, parse, relative, sep } from "node:path";
 import { systemCode } from "../../base/system-errors.js";
-import { quickDisk } from "./quick-disk.js";
+import type { Mount } from "./checked-path.js";
 
 export interface Location {
   /** Absolute and free of links as far as it exists. After a `fault`, the place where the fault lies. */
@@ -25,11 +25,13 @@ export function segmentsBelow(folder: string, path: string): string[] | undefine
   return isAbsolute(way) || segments[0] === ".." ? undefined : segments;
 }
 
-const realOf = (path: string): string | Promise<string> =>
-  quickDisk.attempt(() => realpathSync.native(path)) ?? realpath(path);
-
-/** Finds where a path below `base` really leads, whether or not it exists. It judges nothing. */
-export async function locate(base: string, segments: readonly string[], followLastLink: boolean): Promise<Location> {
+/** Finds where a path below a folder really leads, whether or not it exists. It checks no rights. */
+export async function locate(
+  { real: base, isLocal }: Pick<Mount, "real" | "isLocal">,
+  segments: readonly string[],
+  followLastLink: boolean,
+): Promise<Location> {
+  const realOf = (path: string): string | Promise<string> => (isLocal ? realpathSync.native(path) : realpath(path));
   try {
     const name = followLastLink ? undefined : segments.at(-1);
     if (name === undefined) return { real: await realOf(join(base, ...segments)), segments, missing: [] };

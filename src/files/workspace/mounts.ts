@@ -1,4 +1,4 @@
-import { lstat, realpath, stat } from "node:fs/promises";
+import { lstat, realpath, stat, statfs } from "node:fs/promises";
 import { join, parse, resolve } from "node:path";
 import { BatonError } from "../../base/errors.js";
 import { isWithin } from "../../base/paths.js";
@@ -12,6 +12,20 @@ export interface MountSetting {
   readonly folder: string;
   readonly readOnly: boolean;
 }
+
+/** The types that Linux's `statfs` gives for file systems that never wait for a network or for another program. */
+const LOCAL_FILE_SYSTEMS = new Set(
+  Object.values({
+    ext4: 0xef53,
+    xfs: 0x58465342,
+    btrfs: 0x9123683e,
+    f2fs: 0xf2f52010,
+    zfs: 0x2fc12fc1,
+    bcachefs: 0xca451a4e,
+    tmpfs: 0x01021994,
+    overlayfs: 0x794c7630,
+  }),
+);
 
 /** The folders that make up a workspace, and the names that it gives to places in them. */
 export class Mounts {
@@ -70,7 +84,10 @@ export class Mounts {
   async hold(hostPath: string): Promise<boolean> {
     const absolute = resolve(hostPath);
     const { root } = parse(absolute);
-    return this.place((await locate(root, segmentsBelow(root, absolute) ?? [], true)).real) !== undefined;
+    return (
+      this.place((await locate({ real: root, isLocal: false }, segmentsBelow(root, absolute) ?? [], true)).real) !==
+      undefined
+    );
   }
 }
 
@@ -78,8 +95,25 @@ async function openMount({ name, folder, readOnly }: MountSetting): Promise<Moun
   const real = await realpath(folder).catch((error: unknown) => {
     throw explainSystemError(error, `serve ${folder}`);
   });
-  if ((await stat(real)).isDirectory()) return { name, real, readOnly };
+  if ((await stat(real)).isDirectory()) return { name, real, readOnly, isLocal: await isOnLocalDisk(real) };
   throw new BatonError("INVALID_ARGUMENT", `Cannot serve ${folder}: it is not a folder.`, "Name a folder.");
+}
+
+/**
+ * A local disk answers a small read in a sixth of the time that a trip through the thread pool takes. Any other kind,
+ * such as NFS, FUSE or a virtual machine's shared folder, could block the event loop for as long as it does not answer.
+ */
+async function isOnLocalDisk(real: string): Promise<boolean> {
+  // On Windows the type is always 0, but the real path of a share, a mapped drive or a WSL folder has the UNC form.
+  if (process.platform === "win32") return /^[a-z]:/i.test(real);
+  try {
+    const { type } = await statfs(real);
+    // macOS numbers file systems in the order of their loading, so the only known type is that of the system's volume.
+    if (process.platform === "darwin") return type === (await statfs("/")).type;
+    return process.platform === "linux" && LOCAL_FILE_SYSTEMS.has(type);
+  } catch {
+    return false;
+  }
 }
 
 function badMount(mount: Mount, problem: string, suggestion: string): BatonError {

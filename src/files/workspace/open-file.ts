@@ -4,7 +4,6 @@ import { BatonError } from "../../base/errors.js";
 import { explainSystemError, systemCode } from "../../base/system-errors.js";
 import { showName } from "../../base/wording.js";
 import type { CheckedPath } from "./checked-path.js";
-import { quickDisk } from "./quick-disk.js";
 
 export interface OpenFile {
   /** The caller closes it. */
@@ -17,7 +16,7 @@ const FLAGS = constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW |
 
 const SMALL_BYTES = 128 * 1024;
 
-/** Opens a regular file for reading, and checks again that it is the one that was judged. */
+/** Opens a regular file for reading, and checks again that it is the one whose path was checked. */
 export async function openFile(path: CheckedPath): Promise<OpenFile> {
   let handle: FileHandle | undefined;
   try {
@@ -34,12 +33,13 @@ export async function openFile(path: CheckedPath): Promise<OpenFile> {
 }
 
 /**
- * The usual case, with the same checks and no waiting: all of a small regular file. For anything else, a failure too,
- * it gives undefined, and `openFile` has the content or the reason.
+ * Reads a small regular file on a local disk synchronously, with the checks of `openFile`. For any other file, and on
+ * failure, it gives undefined, and the caller goes on to `openFile` for the content or the error.
  */
 export function readIfSmall(path: CheckedPath): Buffer | undefined {
+  if (!path.mount.isLocal) return undefined;
   try {
-    return quickDisk.attempt(() => readSmall(path.real));
+    return readSmall(path.real);
   } catch {
     return undefined;
   }

@@ -85,7 +85,7 @@ export class Workspace {
 
     const start = this.mounts.mountOf(name);
     const mountName = start.name === "" ? [] : [start.name];
-    const location = await locate(start.real, given.slice(mountName.length), options.followLink ?? true);
+    const location = await locate(start, given.slice(mountName.length), options.followLink ?? true);
     const place = this.mounts.place(location.real);
     if (place === undefined) throw outsideWorkspace();
 
