@@ -8,7 +8,10 @@ RUN npm ci --ignore-scripts --no-audit --no-fund
 COPY tsconfig.json ./
 COPY scripts scripts
 COPY src src
-RUN npm run build && npm prune --omit=dev --ignore-scripts --no-audit --no-fund
+# As in the npm package, only the joined code keeps its source maps.
+RUN npm run build \
+  && find dist -name '*.js.map' ! -path 'dist/joined/*' -delete \
+  && npm prune --omit=dev --ignore-scripts --no-audit --no-fund
 
 FROM ${BASE}
 # A mounted folder rarely belongs to the very user that Baton runs as. Git distrusts such a repository because of its

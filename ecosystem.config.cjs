@@ -18,6 +18,8 @@ module.exports = {
       exp_backoff_restart_delay: 100,
       // pm2's own instrumentation costs memory, and Baton has /metrics.
       pmx: false,
+      // pm2 would otherwise load every source map at each start.
+      disable_source_map_support: true,
       env: { NODE_ENV: "production" },
     },
   ],

@@ -21,16 +21,17 @@ function licencesOf(inputs, root) {
 
 /**
  * Finding and loading several hundred small modules would take Node half of the start, so the command line gets them
- * joined. What is imported on first use stays apart. Every output is one folder deep, as `PACKAGE_ROOT` expects.
+ * joined, in dist/joined/. What is imported on first use stays a separate file. That folder is as deep as dist/base/,
+ * which `PACKAGE_ROOT` relies on.
  */
-export default async function joinModules({ root, dist }) {
+export async function joinModules(root, dist) {
   const { metafile } = await build({
     absWorkingDir: root,
     entryPoints: [join(dist, "cli/program.js")],
-    outdir: dist,
-    outbase: dist,
-    chunkNames: "joined/[name]-[hash]",
-    allowOverwrite: true,
+    outdir: join(dist, "joined"),
+    // These maps continue the compiler's, so they lead to src/. A stack trace needs only the positions.
+    sourcemap: true,
+    sourcesContent: false,
     bundle: true,
     splitting: true,
     plugins: [leaveOtherPackages(dist)],
