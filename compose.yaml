@@ -30,7 +30,8 @@ services:
     tmpfs: [/tmp]
     cap_drop: [ALL]
     security_opt: ["no-new-privileges:true"]
-    mem_limit: 512m
+    # 512 MB for the server, as under pm2, and as much for git, ripgrep and the converter of documents.
+    mem_limit: 1g
     stop_grace_period: 15s
 
   # In Cloudflare's dashboard, point the tunnel's host name at http://baton:3000. Set PUBLIC_URL to that host name.

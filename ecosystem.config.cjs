@@ -14,7 +14,7 @@ module.exports = {
       kill_timeout: 15_000,
       // Windows has no signal that a process can answer.
       shutdown_with_message: process.platform === "win32",
-      max_memory_restart: "300M",
+      max_memory_restart: "512M",
       exp_backoff_restart_delay: 100,
       // pm2's own instrumentation costs memory, and Baton has /metrics.
       pmx: false,

@@ -13,6 +13,9 @@ export interface Outcome {
   readonly verdicts: readonly Verdict[];
 }
 
+/** pm2's cap in ecosystem.config.cjs. */
+export const MEMORY_CAP_MB = 512;
+
 export type Row = (stage: Stage) => Promise<Outcome>;
 
 /** Three digits, or a whole number. */

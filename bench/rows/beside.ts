@@ -2,7 +2,7 @@ import { sourceTree } from "../downloads.js";
 import { heavyJobs } from "../heavy-jobs.js";
 import { reading } from "../jobs.js";
 import { type Figures, type Job, lasting, repeat, ROUND_MS, spread } from "../race.js";
-import { atMost, type Row } from "../report.js";
+import { atMost, MEMORY_CAP_MB, type Row } from "../report.js";
 import { batonOverHttp } from "../servers/servers.js";
 
 export const beside: Row = async (stage) => {
@@ -34,7 +34,7 @@ export const beside: Row = async (stage) => {
     figures: [quiet, ...loaded],
     verdicts: [
       ...loaded.map(({ name, p99Ms }) => atMost(`${name}, p99 against quiet`, p99Ms / quiet.p99Ms, 10)),
-      atMost("Peak memory", Math.max(...loaded.map(({ peakMb = 0 }) => peakMb)), 300, " MB"),
+      atMost("Peak memory", Math.max(...loaded.map(({ peakMb = 0 }) => peakMb)), MEMORY_CAP_MB, " MB"),
     ],
   };
 };

@@ -6,7 +6,7 @@ import type { Client } from "../clients/client.js";
 import { type Endpoint, type HttpClient, JSON_HEADERS } from "../clients/http-client.js";
 import { type AddFile, reading } from "../jobs.js";
 import { type Job, repeat, spread, timed } from "../race.js";
-import { atMost, type Row } from "../report.js";
+import { atMost, MEMORY_CAP_MB, type Row } from "../report.js";
 import { KB, MB, sourceCode } from "../samples/text.js";
 import { batonOverHttp, type HttpServer } from "../servers/servers.js";
 
@@ -135,7 +135,7 @@ export const limits: Row = async (stage) => {
         QUICK_MS,
         " ms",
       ),
-      atMost("Peak memory", Math.max(...figures.map(({ peakMb }) => peakMb)), 300, " MB"),
+      atMost("Peak memory", Math.max(...figures.map(({ peakMb }) => peakMb)), MEMORY_CAP_MB, " MB"),
     ],
   };
 };

@@ -2,13 +2,15 @@ import { setTimeout } from "node:timers/promises";
 import { sourceTree } from "../downloads.js";
 import { heavyJobs } from "../heavy-jobs.js";
 import { lasting, quantile, repeat } from "../race.js";
-import { atMost, type Outcome, type Row, type Verdict } from "../report.js";
+import { atMost, MEMORY_CAP_MB, type Outcome, type Row, type Verdict } from "../report.js";
 import { RestlessAgent } from "../restless-agent.js";
 import { batonOverHttp } from "../servers/servers.js";
 import type { Stage } from "../stage.js";
 
 const AGENTS = 50;
 const HEAVY_PAUSE_MS = 5_000;
+/** The process that converts documents ends 5 seconds after its last job. */
+const CONVERTER_IDLE_MS = 6_000;
 
 interface Sample {
   readonly memory: number;
@@ -39,11 +41,12 @@ async function underLoad(stage: Stage, seconds: number): Promise<Outcome & { sam
   for (const { file } of agents) file.checkOnDisk(root);
   const calls = done.reduce((sum, amount) => sum + amount);
   const peakMb = program.peakMb();
+  await setTimeout(CONVERTER_IDLE_MS);
   return {
     samples,
     figures: [{ name: `${AGENTS} agents`, rate: calls / seconds, cpuMs: program.cpuMs() / calls, peakMb }],
     verdicts: [
-      atMost("Peak memory", peakMb, 300, " MB"),
+      atMost("Peak memory", peakMb, MEMORY_CAP_MB, " MB"),
       atMost("Child processes left at the end", program.children().length, 0, ""),
     ],
   };

@@ -5,7 +5,7 @@ import type { Client } from "../clients/client.js";
 import { cached } from "../downloads.js";
 import { type AddFile, EditedFile } from "../jobs.js";
 import { type Figures, type Job, quantile, repeat, timed } from "../race.js";
-import { atMost, type Row, show, type Verdict } from "../report.js";
+import { atMost, MEMORY_CAP_MB, type Row, show, type Verdict } from "../report.js";
 import { MB } from "../samples/text.js";
 import { batonOverHttp } from "../servers/servers.js";
 import type { Stage } from "../stage.js";
@@ -125,5 +125,5 @@ export const scale: Row = async (stage) => {
     verdicts.push(atMost(`Time for ten times the ${dimension.what}`, tenfold.medianMs / usual.medianMs, MOST_GROWTH));
   }
   const peakMb = Math.max(...figures.map((one) => one.peakMb ?? 0));
-  return { figures, verdicts: [...verdicts, atMost("Peak memory in any of them", peakMb, 300, " MB")] };
+  return { figures, verdicts: [...verdicts, atMost("Peak memory in any of them", peakMb, MEMORY_CAP_MB, " MB")] };
 };

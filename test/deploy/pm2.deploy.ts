@@ -1,10 +1,9 @@
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
-import { npmPackage } from "../../scripts/outside-tools.js";
 import { cleanUp } from "../support/clean-up.js";
 import { send } from "../support/raw-http.js";
 import { Site } from "../support/site.js";
-import { demandOk, freePort, run } from "./programs.js";
+import { demandOk, freePort, PROJECT, run } from "./programs.js";
 
 async function startUnderPm2() {
   const port = await freePort();
@@ -13,9 +12,9 @@ async function startUnderPm2() {
   const quiet = { PM2_DISCRETE_MODE: "true", PM2_DISABLE_VERSION_CHECK: "true", PM2_NO_INTERACTION: "true" };
   const env = { ...site.env, ...quiet, PM2_HOME: site.outside.path("pm2") };
   const pm2 = (...args: string[]) =>
-    run(process.execPath, [join(npmPackage("pm2", "7.0.4"), "bin/pm2"), ...args], { env });
+    run(process.execPath, [join(PROJECT, "node_modules/pm2/bin/pm2"), ...args], { env });
   cleanUp(() => pm2("kill"));
-  await pm2("start", "ecosystem.config.cjs");
+  await run("npm", ["run", "pm2:start"], { env });
   return { site, pm2, app: async () => JSON.parse(await pm2("jlist"))[0] };
 }
 
@@ -54,7 +53,7 @@ const linesOf = (site: Site, agent: number) => site.read(`${agent}.txt`).trimEnd
 test("pm2 waits for the ready signal, caps memory, keeps the log and stops Baton cleanly", async () => {
   const { site, pm2, app } = await startUnderPm2();
   await demandOk(`${site.origin}/health`);
-  expect((await app()).pm2_env).toMatchObject({ status: "online", max_memory_restart: 300 * 2 ** 20 });
+  expect((await app()).pm2_env).toMatchObject({ status: "online", max_memory_restart: 512 * 2 ** 20 });
   await send(site.url, {}, { headers: { authorization: undefined } });
   await (await site.connect()).ok("list_files");
   await pm2("stop", "ecosystem.config.cjs");

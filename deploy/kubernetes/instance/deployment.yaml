@@ -38,7 +38,7 @@ spec:
               memory: 256Mi
             limits:
               cpu: "2"
-              memory: 512Mi
+              memory: 1Gi
           startupProbe:
             httpGet:
               path: /health
