@@ -1,6 +1,6 @@
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
-import { cpSync, existsSync } from "node:fs";
+import { cpSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
@@ -40,6 +40,7 @@ describe.skipIf(process.platform === "win32")("from a fresh clone", { timeout: 4
     const client = await connectOverStdio(server, 2025);
     expect((await client.ok("search_files", { query: "answer" })).matches).toHaveLength(1);
     expect((await client.ok("read_file", { path: "a.c", symbol: "answer" })).content).toContain("42");
+    return elsewhere;
   }
 
   test("npm start serves, and neither it nor the demo dirties the checkout", async () => {
@@ -64,8 +65,18 @@ describe.skipIf(process.platform === "win32")("from a fresh clone", { timeout: 4
 
   test("npm pack gives a baton that serves a folder", async () => {
     const packed = (await run(clone.root, "npm", "pack", "--silent")).trim().split("\n").at(-1)!;
-    await expectItServes(clone.path(packed));
+    const installed = await expectItServes(clone.path(packed));
+    expect(await run(installed.root, installed.path("node_modules/.bin/baton"), "demo")).toContain("# pass 2");
+    expect(installed.exists("node_modules/baton-mcp/dist/joined/program.js.map")).toBe(true);
   });
 
   test("npm install from a git URL gives one too", () => expectItServes(`git+${pathToFileURL(clone.root).href}`));
+});
+
+test("with source maps on, a stack trace of the joined build leads to the TypeScript source", async () => {
+  const program = `import { runCommandLine } from "./dist/joined/program.js";
+    await runCommandLine(42).catch(({ stack }) => console.log(stack));`;
+  const stack = await run(PACKAGE_ROOT, process.execPath, "--enable-source-maps", "--input-type=module", "-e", program);
+  const line = Number(/src[\\/]cli[\\/]program\.ts:(\d+)/.exec(stack)?.[1]);
+  expect(readFileSync(join(PACKAGE_ROOT, "src/cli/program.ts"), "utf8").split("\n")[line - 1]).toContain("parseAsync");
 });

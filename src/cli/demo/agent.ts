@@ -1,32 +1,20 @@
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
-import { Client as Client2025 } from "@modelcontextprotocol/sdk/client/index.js";
-import { StreamableHTTPClientTransport as Transport2025 } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { BatonError, type ErrorCode } from "../../base/errors.js";
 import { VERSION } from "../../base/installation.js";
 import type { Transcript } from "./transcript.js";
 
-export type Protocol = "2025-11-25" | "2026-07-28";
-
-interface Connected {
-  callTool(params: { name: string; arguments: Record<string, unknown> }): Promise<unknown>;
-  close(): Promise<void>;
-}
+type Protocol = "2025-11-25" | "2026-07-28";
 
 interface Result {
   readonly content: readonly { readonly text?: string }[];
   readonly structuredContent: { readonly error?: { readonly code: ErrorCode } };
 }
 
-export async function connect(url: URL, token: string, protocol: Protocol): Promise<Connected> {
-  const identity = { name: "baton-demo", version: VERSION };
-  const options = { requestInit: { headers: { Authorization: `Bearer ${token}` } } };
-  if (protocol === "2025-11-25") {
-    const client = new Client2025(identity);
-    await client.connect(new Transport2025(url, options));
-    return client;
-  }
-  const client = new Client(identity, { versionNegotiation: { mode: { pin: protocol } } });
-  await client.connect(new StreamableHTTPClientTransport(url, options));
+export async function connect(url: URL, token: string, protocol: Protocol): Promise<Client> {
+  const mode = protocol === "2025-11-25" ? "legacy" : { pin: protocol };
+  const client = new Client({ name: "baton-demo", version: VERSION }, { versionNegotiation: { mode } });
+  const requestInit = { headers: { Authorization: `Bearer ${token}` } };
+  await client.connect(new StreamableHTTPClientTransport(url, { requestInit }));
   return client;
 }
 
@@ -34,8 +22,7 @@ export async function connect(url: URL, token: string, protocol: Protocol): Prom
 export class Agent {
   constructor(
     private readonly name: string,
-    private readonly protocol: Protocol,
-    private readonly client: Connected,
+    private readonly client: Client,
     private readonly transcript: Transcript,
   ) {}
 
@@ -44,7 +31,7 @@ export class Agent {
     const { content, structuredContent } = (await this.client.callTool({ name: tool, arguments: sent })) as Result;
     const text = content.map((part) => part.text ?? "").join("");
     const code = structuredContent.error?.code;
-    const { name: agent, protocol } = this;
+    const [agent, protocol] = [this.name, this.client.getNegotiatedProtocolVersion() ?? ""];
     this.transcript.call({ agent, protocol, tool, arguments: sent, text, result: structuredContent, isError: !!code });
     if (code === expectedError) return;
     throw new BatonError("INTERNAL", `The demo did not expect this from ${tool}: ${text}\n`, "Run `baton doctor`.");

@@ -23,7 +23,7 @@ async function play(stage: Stage, transcript: Transcript): Promise<void> {
   let url = await stage.restart();
   const arrive = async (name: string, role: keyof typeof tokens): Promise<Agent> => {
     const protocol = role === "planner" ? "2025-11-25" : "2026-07-28";
-    return new Agent(name, protocol, await connect(url, tokens[role], protocol), transcript);
+    return new Agent(name, await connect(url, tokens[role], protocol), transcript);
   };
 
   transcript.scene("A copy of the npm package picomatch becomes a repository");
