@@ -66,7 +66,7 @@ export function startProgram(command: string, args: readonly string[], options: 
   }) as ChildProcessWithoutNullStreams;
   const { pid } = child;
   if (pid !== undefined) running.add(pid);
-  // A program may end without reading its input. Its exit code tells the story, not the broken pipe.
+  // A program may end without reading its input. Its exit code reports any failure, so EPIPE is ignored.
   child.stdin?.on("error", () => {});
 
   const exited = new Promise<Exit>((resolve, reject) => {

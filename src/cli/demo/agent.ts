@@ -5,7 +5,7 @@ import type { Transcript } from "./transcript.js";
 
 type Protocol = "2025-11-25" | "2026-07-28";
 
-interface Result {
+interface ToolReply {
   readonly content: readonly { readonly text?: string }[];
   readonly structuredContent: { readonly error?: { readonly code: ErrorCode } };
 }
@@ -28,7 +28,7 @@ export class Agent {
 
   async call(tool: string, args: object = {}, expectedError?: ErrorCode): Promise<void> {
     const sent = { ...args, agent: this.name };
-    const { content, structuredContent } = (await this.client.callTool({ name: tool, arguments: sent })) as Result;
+    const { content, structuredContent } = (await this.client.callTool({ name: tool, arguments: sent })) as ToolReply;
     const text = content.map((part) => part.text ?? "").join("");
     const code = structuredContent.error?.code;
     const [agent, protocol] = [this.name, this.client.getNegotiatedProtocolVersion() ?? ""];

@@ -1,26 +1,29 @@
 import { print } from "../terminal.js";
 import { Agent, connect } from "./agent.js";
+import { DemoProject } from "./project.js";
 import { DECISION, EXPORT_AND_TEST, GROUP, PARTITION, PLAN } from "./script.js";
-import { Stage } from "./stage.js";
 import { Transcript } from "./transcript.js";
 
 const ARTIFACTS = ["PROJECT_STATE.md", "PLAN_LOG.md", "CHECKPOINTS.md", "DECISIONS.md"];
 
 /** A planner hands a real project to two builders, across a restart. The transcript goes to `outputFolder`. */
 export async function runDemo(outputFolder: string): Promise<void> {
-  const stage = await Stage.build();
+  const project = await DemoProject.create();
   const transcript = new Transcript();
   try {
-    await play(stage, transcript);
+    await play(project, transcript);
   } finally {
-    await stage.clear();
+    await project.remove();
   }
   print(`\nEvery call and reply is in ${await transcript.save(outputFolder)}, and beside it as JSON.`);
 }
 
-async function play(stage: Stage, transcript: Transcript): Promise<void> {
-  const tokens = { planner: await stage.token("planner", "planner"), builder: await stage.token("builder", "builder") };
-  let url = await stage.restart();
+async function play(project: DemoProject, transcript: Transcript): Promise<void> {
+  const tokens = {
+    planner: await project.token("planner", "planner"),
+    builder: await project.token("builder", "builder"),
+  };
+  let url = await project.restart();
   const arrive = async (name: string, role: keyof typeof tokens): Promise<Agent> => {
     const protocol = role === "planner" ? "2025-11-25" : "2026-07-28";
     return new Agent(name, await connect(url, tokens[role], protocol), transcript);
@@ -35,15 +38,15 @@ async function play(stage: Stage, transcript: Transcript): Promise<void> {
   await plan(await arrive("planner", "planner"));
 
   transcript.scene("The server restarts, and two builders carry on with no memory of that");
-  url = await stage.restart();
+  url = await project.restart();
   await build(await arrive("builder-a", "builder"), await arrive("builder-b", "builder"));
 
   transcript.scene("Their code runs, and the planner accepts it");
-  const output = await stage.node(["--test", "--test-reporter=tap", "lists.test.js"]);
+  const output = await project.node(["--test", "--test-reporter=tap", "lists.test.js"]);
   transcript.exhibit("node --test", output);
   print(`  node --test: ${output.match(/^# (pass|fail) \d+/gm)?.join(" ")}`);
   await review(await arrive("planner", "planner"));
-  for (const name of ARTIFACTS) transcript.exhibit(name, await stage.read(name));
+  for (const name of ARTIFACTS) transcript.exhibit(name, await project.read(name));
 }
 
 async function plan(planner: Agent): Promise<void> {

@@ -12,7 +12,7 @@ export interface RecordedCall {
   readonly isError: boolean;
 }
 
-interface Scene {
+interface DemoScene {
   readonly title: string;
   readonly calls: RecordedCall[];
   readonly exhibits: { readonly name: string; readonly text: string }[];
@@ -20,7 +20,7 @@ interface Scene {
 
 /** What happened in the demo, shown as it happens and saved at the end. */
 export class Transcript {
-  private readonly scenes: Scene[] = [];
+  private readonly scenes: DemoScene[] = [];
 
   scene(title: string): void {
     this.scenes.push({ title, calls: [], exhibits: [] });
@@ -47,7 +47,7 @@ export class Transcript {
   }
 }
 
-function asMarkdown({ title, calls, exhibits }: Scene): string[] {
+function asMarkdown({ title, calls, exhibits }: DemoScene): string[] {
   return [
     `## ${title}`,
     ...calls.flatMap((call) => [

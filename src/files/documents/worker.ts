@@ -9,7 +9,7 @@ const CONVERTERS = {
   pdf: () => import("./pdf.js"),
 };
 
-/** A refusal's message lacks its subject, the file's name, because the same bytes can have many. */
+/** A refusal's message lacks its subject, the file's name, because the result is cached by content, for any name. */
 async function convert({ format, bytes }: { format: DocumentFormat; bytes: Uint8Array }): Promise<ConvertedDocument> {
   const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
   const refusal = mismatch(format, buffer);

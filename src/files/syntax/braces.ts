@@ -2,14 +2,14 @@
 import { type Declaration, oneLine } from "./declaration.js";
 import { LineIndex } from "./line-index.js";
 
-interface Block {
+interface BraceBlock {
   /** Where the text that may hold the block's head begins: after the last `{`, `}` or `;`. */
   readonly from: number;
   readonly open: number;
   readonly children: Declaration[];
 }
 
-/** Each ends at the end of its line or of the text if it is never closed, so that nothing is scanned twice. */
+/** An unclosed comment or string ends with its line or with the text, so that nothing is scanned twice. */
 const COMMENT_OR_STRING = new RegExp(
   [
     /\/\/.*/,
@@ -42,7 +42,7 @@ function codeOnly(text: string): string {
 }
 
 /** The start of the statement that ends at `open`: its line, or an earlier one while brackets or a clause run on. */
-function headStart(code: string, { from, open }: Block): number {
+function headStart(code: string, { from, open }: BraceBlock): number {
   const floor = Math.max(from, open - HEAD_CHARACTERS);
   let [depth, start] = [0, open];
   for (let index = open - 1; index >= floor; index--) {
@@ -87,7 +87,7 @@ export function braceDeclarations(text: string): Declaration[] {
   const code = codeOnly(text);
   const lines = new LineIndex(text);
 
-  const declare = (block: Block, end: number): Declaration[] => {
+  const declare = (block: BraceBlock, end: number): Declaration[] => {
     const first = headStart(code, block);
     const start = first + (ANNOTATIONS.exec(code.slice(first, block.open))?.[0].length ?? 0);
     const signature = oneLine(text.slice(start, block.open));
@@ -102,7 +102,7 @@ export function braceDeclarations(text: string): Declaration[] {
   };
 
   const top: Declaration[] = [];
-  const unclosed: Block[] = [];
+  const unclosed: BraceBlock[] = [];
   const close = (end: number): void => {
     const block = unclosed.pop();
     if (!block || unclosed.length > DEEPEST) return;

@@ -76,12 +76,12 @@ export function outlineLines(declarations: readonly Declaration[], indent = ""):
 }
 
 /** What a reader of one kind of language finds in a text. */
-export interface Reading {
+export interface ParseResult {
   readonly declarations: readonly Declaration[];
-  readonly fault?: Fault | undefined;
+  readonly fault?: ParseFault | undefined;
 }
 
-export interface Fault {
+export interface ParseFault {
   readonly offset: number;
   readonly message: string;
 }

@@ -3,19 +3,19 @@ import { nearest } from "../../base/nearest.js";
 import { count, listSome, showName } from "../../base/wording.js";
 import { type Declaration, oneLine } from "./declaration.js";
 
-type Tree<Item> = Declaration & { readonly children: readonly Item[] };
+type Nested<Item> = Declaration & { readonly children: readonly Item[] };
 
 export interface Candidate<Item> {
   readonly declaration: Item;
   readonly qualifiedName: string;
 }
 
-/** One way to understand a name. Of a list of these, the first that matches anything decides. */
-type Sense<Item> = (candidate: Candidate<Item>, name: string) => boolean;
+/** One way to match a name. Matchers are tried in order, and the first that matches any candidate decides. */
+type NameMatcher<Item> = (candidate: Candidate<Item>, name: string) => boolean;
 
 const CHOICES_SHOWN = 12;
 
-function flatten<Item extends Tree<Item>>(items: readonly Item[], separator: string, prefix = ""): Candidate<Item>[] {
+function flatten<Item extends Nested<Item>>(items: readonly Item[], separator: string, prefix = ""): Candidate<Item>[] {
   return items.flatMap((declaration) => {
     const qualifiedName = prefix + declaration.name;
     return [
@@ -28,10 +28,10 @@ function flatten<Item extends Tree<Item>>(items: readonly Item[], separator: str
 function matching<Item extends Declaration>(
   all: Candidate<Item>[],
   name: string,
-  senses: Sense<Item>[],
+  matchers: NameMatcher<Item>[],
 ): Candidate<Item>[] {
-  for (const sense of senses) {
-    const matches = all.filter((candidate) => sense(candidate, name));
+  for (const matcher of matchers) {
+    const matches = all.filter((candidate) => matcher(candidate, name));
     if (matches.length > 0) return matches;
   }
   const [, bareName, digits] = /^(.+)@(\d+)$/s.exec(name) ?? [];
@@ -40,7 +40,7 @@ function matching<Item extends Declaration>(
   const around = all.filter(
     ({ declaration: { documented } }) => documented.startLine <= line && line <= documented.endLine,
   );
-  return matching(around, bareName, senses);
+  return matching(around, bareName, matchers);
 }
 
 function ambiguous(noun: string, name: string, path: string, matches: Candidate<Declaration>[]): BatonError {
@@ -83,9 +83,9 @@ function pick<Item extends Declaration>(
   all: Candidate<Item>[],
   name: string,
   path: string,
-  senses: Sense<Item>[],
+  matchers: NameMatcher<Item>[],
 ): Candidate<Item> {
-  const matches = matching(all, name.trim().normalize(), senses);
+  const matches = matching(all, name.trim().normalize(), matchers);
   const [only] = matches;
   if (!only) throw missing(noun, name, path, all);
   if (matches.length > 1) throw ambiguous(noun, name, path, matches);
@@ -114,7 +114,7 @@ function namespaceAt(declarations: readonly Declaration[], offset: number): stri
 export function pickSymbol(declarations: readonly Declaration[], name: string, path: string): Candidate<Declaration> {
   // A Rust `impl` and a constructor share the name of their type, which is what the bare name means.
   const named =
-    (fits: (qualifiedName: string, wanted: string) => boolean, ...except: string[]): Sense<Declaration> =>
+    (fits: (qualifiedName: string, wanted: string) => boolean, ...except: string[]): NameMatcher<Declaration> =>
     ({ qualifiedName, declaration }, wanted) =>
       !except.includes(declaration.kind) && fits(qualifiedName, wanted);
   const isTail = (qualifiedName: string, wanted: string): boolean =>
@@ -136,14 +136,14 @@ export function pickSymbol(declarations: readonly Declaration[], name: string, p
 const loose = (title: string): string =>
   title.normalize().toLowerCase().replaceAll(/[*_`]/g, "").replaceAll(/\s+/g, " ");
 
-export function pickHeading<Item extends Tree<Item>>(
+export function pickHeading<Item extends Nested<Item>>(
   headings: readonly Item[],
   heading: string,
   path: string,
 ): Candidate<Item> {
-  const exactly: Sense<Item> = ({ qualifiedName, declaration }, wanted) =>
+  const exactly: NameMatcher<Item> = ({ qualifiedName, declaration }, wanted) =>
     declaration.signature === wanted || ` > ${qualifiedName}`.endsWith(` > ${wanted}`);
-  const loosely: Sense<Item> = ({ qualifiedName, declaration }, wanted) =>
+  const loosely: NameMatcher<Item> = ({ qualifiedName, declaration }, wanted) =>
     loose(declaration.signature) === loose(wanted) || loose(` > ${qualifiedName}`).endsWith(loose(` > ${wanted}`));
   return pick("heading", flatten(headings, " > "), heading, path, [exactly, loosely]);
 }

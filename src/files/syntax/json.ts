@@ -1,11 +1,11 @@
 import { type Node, parseTree, printParseErrorCode, visit } from "jsonc-parser";
-import type { Declaration, Fault } from "./declaration.js";
+import type { Declaration, ParseFault } from "./declaration.js";
 import { describeList, describeMap, keyDeclaration } from "./keys.js";
 import { LineIndex } from "./line-index.js";
 
 /** Comments and trailing commas are errors only with `strict`: many .json files, such as tsconfig.json, allow them. */
-export function jsonFault(text: string, strict: boolean): Fault | undefined {
-  let fault: Fault | undefined;
+export function jsonFault(text: string, strict: boolean): ParseFault | undefined {
+  let fault: ParseFault | undefined;
   const options = { allowTrailingComma: !strict, disallowComments: strict, allowEmptyContent: !strict };
   const inWords = (code: string): string => code.replaceAll(/\B[A-Z]/g, " $&").toLowerCase();
   visit(

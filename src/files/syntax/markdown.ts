@@ -8,7 +8,7 @@ export interface Heading extends Declaration {
   readonly children: readonly Heading[];
 }
 
-interface Mark {
+interface HeadingLine {
   readonly title: string;
   readonly level: number;
   readonly start: number;
@@ -33,7 +33,7 @@ function literalBlockEnd(line: string): RegExp | undefined {
   return end.test(line) ? undefined : end;
 }
 
-function* marksOf(text: string): Generator<Mark> {
+function* headingLinesOf(text: string): Generator<HeadingLine> {
   FRONT_MATTER.lastIndex = 0;
   const lines = /([^\r\n]*)(?:\r\n?|\n|$)/y;
   lines.lastIndex = FRONT_MATTER.exec(text)?.[0].length ?? (text.startsWith("\ufeff") ? 1 : 0);
@@ -77,7 +77,7 @@ function* marksOf(text: string): Generator<Mark> {
 /** The headings of a Markdown text as a tree. Each spans its whole section. */
 export function headingsOf(text: string): Heading[] {
   const lines = new LineIndex(text);
-  const marks = [...marksOf(text)];
+  const marks = [...headingLinesOf(text)];
   let next = 0;
   const below = (parentLevel: number): Heading[] => {
     const headings: Heading[] = [];

@@ -3,10 +3,10 @@ import { BatonError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import { JobWorker } from "../../base/process/worker.js";
 import { showName } from "../../base/wording.js";
-import { CheckGroup } from "./check-group.js";
+import { CheckBatcher } from "./check-batcher.js";
 import type { FoundSymbol, Outline, Section, SyntaxFault } from "./declaration.js";
 import { type Language, LANGUAGE_NAMES, languageOf } from "./languages.js";
-import type { Check, SyntaxJobs } from "./worker.js";
+import type { SyntaxCheck, SyntaxJobs } from "./worker.js";
 
 export { outlineLines } from "./declaration.js";
 export type { Declaration, FoundSymbol, Outline, Section, Span, SyntaxFault } from "./declaration.js";
@@ -23,8 +23,8 @@ const worker = new JobWorker<SyntaxJobs>({
   idleSeconds: 30,
 });
 
-const MOST_GROUPED_CHARACTERS = 32 * 1024;
-const group = new CheckGroup<Check>((checks) => worker.run("whichParse", checks));
+const MOST_BATCHED_CHARACTERS = 32 * 1024;
+const batcher = new CheckBatcher<SyntaxCheck>((checks) => worker.run("whichParse", checks));
 
 function requireLanguage(path: string, text: string): Language {
   const language = languageOf(path);
@@ -91,7 +91,7 @@ export async function newSyntaxError(
     // A file that was plain JSON is held to that. One that had comments or trailing commas may keep them.
     for (const strict of language.reader === "json" && !ALLOWS_COMMENTS.test(path) ? [true, false] : [false]) {
       const check = { language, path, text: after, strict };
-      if (after.length <= MOST_GROUPED_CHARACTERS && (await group.passes(check, signal))) return undefined;
+      if (after.length <= MOST_BATCHED_CHARACTERS && (await batcher.passes(check, signal))) return undefined;
       const fault = await worker.run("firstError", check, signal);
       if (!fault) return undefined;
       if (!(await worker.run("firstError", { language, path, text: before, strict }, signal))) return fault;

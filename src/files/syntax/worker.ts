@@ -1,7 +1,7 @@
 import { BatonError } from "../../base/errors.js";
 import { serveJobs } from "../../base/process/worker-jobs.js";
 import { braceDeclarations } from "./braces.js";
-import type { Fault, FoundSymbol, Outline, Reading, Section, SyntaxFault } from "./declaration.js";
+import type { FoundSymbol, Outline, ParseFault, ParseResult, Section, SyntaxFault } from "./declaration.js";
 import { pickHeading, pickSymbol } from "./find-symbol.js";
 import { RULES } from "./grammars/catalogue.js";
 import { DeclarationReader } from "./grammars/declarations.js";
@@ -10,26 +10,26 @@ import type { Language } from "./languages.js";
 import { LineIndex } from "./line-index.js";
 import { headingsOf } from "./markdown.js";
 
-interface Source {
+interface SourceFile {
   readonly language: Language;
   readonly path: string;
   readonly text: string;
 }
 
-export interface Check extends Source {
+export interface SyntaxCheck extends SourceFile {
   readonly strict: boolean;
 }
 
-/** Importing a module anew costs more than checking a small edit. */
+/** Kept, because even a repeated `import()` costs more than checking a small edit. */
 let parsing: Promise<typeof import("./grammars/parse.js")> | undefined;
 
-/** The parsers do not take a lone CR for a line break. Its stand-in keeps every offset. */
+/** The parsers do not take a lone CR for a line break. An LF in its place keeps every offset. */
 const parsable = (text: string): string => text.replaceAll(/\r(?!\n)/g, "\n");
 
 async function read(
-  { language, path, text: original }: Source,
+  { language, path, text: original }: SourceFile,
   wanted: "all" | "fault" | "strict fault",
-): Promise<Reading> {
+): Promise<ParseResult> {
   const text = parsable(original);
   switch (language.reader) {
     case "markdown":
@@ -61,11 +61,11 @@ function refuseDeepNesting(error: unknown): never {
   throw new BatonError("TOO_LARGE", "The file is nested too deeply to parse.", "Read or edit it by lines or by text.");
 }
 
-function locate({ language, text }: Source, { offset, message }: Fault): SyntaxFault {
+function locate({ language, text }: SourceFile, { offset, message }: ParseFault): SyntaxFault {
   return { language: language.name, ...new LineIndex(text).positionAt(offset), message };
 }
 
-async function wholeOutline(source: Source): Promise<Outline> {
+async function wholeOutline(source: SourceFile): Promise<Outline> {
   const { name: language, reader } = source.language;
   const { declarations, fault } = await read(source, "all").catch(refuseDeepNesting);
   if (reader === "braces") {
@@ -78,25 +78,25 @@ async function wholeOutline(source: Source): Promise<Outline> {
   return { language, declarations, approximate: true, note };
 }
 
-async function outline(source: Source): Promise<Outline> {
+async function outline(source: SourceFile): Promise<Outline> {
   const whole = await wholeOutline(source);
   if (source.language.reader !== "json" && source.language.reader !== "yaml") return whole;
   const { declarations, note } = topLevels(whole.declarations);
   return { ...whole, declarations, note: [whole.note, note].filter(Boolean).join(" ") || undefined };
 }
 
-async function firstError(source: Check): Promise<SyntaxFault | undefined> {
+async function firstError(source: SyntaxCheck): Promise<SyntaxFault | undefined> {
   const { fault } = await read(source, source.strict ? "strict fault" : "fault").catch(refuseDeepNesting);
   return fault && locate(source, fault);
 }
 
-async function whichParse(checks: readonly Check[]): Promise<boolean[]> {
+async function whichParse(checks: readonly SyntaxCheck[]): Promise<boolean[]> {
   const verdicts: boolean[] = [];
   for (const check of checks) verdicts.push((await firstError(check)) === undefined);
   return verdicts;
 }
 
-async function symbol(input: Source & { name: string }): Promise<FoundSymbol> {
+async function symbol(input: SourceFile & { name: string }): Promise<FoundSymbol> {
   const { declarations, approximate, note } = await wholeOutline(input);
   const pick = input.language.reader === "markdown" ? pickHeading : pickSymbol;
   const { declaration, qualifiedName } = pick(declarations, input.name, input.path);

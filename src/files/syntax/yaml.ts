@@ -1,13 +1,13 @@
 import { isCollection, isMap, isNode, isScalar, isSeq, parseAllDocuments } from "yaml";
-import type { Declaration, Fault, Reading } from "./declaration.js";
+import type { Declaration, ParseFault, ParseResult } from "./declaration.js";
 import { describeList, describeMap, keyDeclaration } from "./keys.js";
 import { LineIndex } from "./line-index.js";
 
-export function readYaml(text: string): Reading {
+export function readYaml(text: string): ParseResult {
   const lines = new LineIndex(text);
   // The library's own check for repeated keys takes quadratic time.
   const documents = parseAllDocuments(text, { prettyErrors: false, uniqueKeys: false, logLevel: "silent" });
-  let repeated: Fault | undefined;
+  let repeated: ParseFault | undefined;
 
   const declare = (name: string | number, first: unknown, value: unknown): Declaration[] => {
     if (!isNode(first) || !first.range) return [];

@@ -11,7 +11,7 @@ export interface GlobOptions {
   readonly ignoreCase?: boolean;
 }
 
-/** A glob with no choices left in it, cut at each `**` into runs of names that follow one another. */
+/** A glob with its braces expanded, cut at each `**` into runs of names that follow one another. */
 type Runs = readonly (readonly NameTest[])[];
 
 const INNERMOST_CHOICE = /\{([^{},]*,[^{}]*)\}/;
@@ -32,14 +32,14 @@ function withOneChoiceMade(glob: string): string[] {
 }
 
 /** What `{a,b}` stands for, and the glob as it is, since a file's own name may hold braces. */
-function readingsOf(glob: string): string[] {
-  let readings = [glob];
-  while (readings.reduce((total, { length }) => total + length, 0) <= LIMITS.pathCharacters) {
-    // An empty reading, as of `{a,}`, would cover everything.
-    if (!readings.some((reading) => INNERMOST_CHOICE.test(reading))) {
-      return [...new Set([glob, ...readings.filter((reading) => /[^./]/.test(reading))])];
+function expandBraces(glob: string): string[] {
+  let expansions = [glob];
+  while (expansions.reduce((total, { length }) => total + length, 0) <= LIMITS.pathCharacters) {
+    // An empty expansion, as of `{a,}`, would cover everything.
+    if (!expansions.some((expansion) => INNERMOST_CHOICE.test(expansion))) {
+      return [...new Set([glob, ...expansions.filter((expansion) => /[^./]/.test(expansion))])];
     }
-    readings = [...new Set(readings.flatMap(withOneChoiceMade))];
+    expansions = [...new Set(expansions.flatMap(withOneChoiceMade))];
   }
   throw new BatonError(
     "INVALID_ARGUMENT",
@@ -63,11 +63,11 @@ function runsOf(glob: string, ignoreCase: boolean): Runs {
 function compile(globs: readonly string[], { anyDepth = false, ignoreCase = false }: GlobOptions): Runs[] {
   return globs.flatMap((glob) => {
     const start = anyDepth && !/[\\/]./.test(glob) ? [[]] : [];
-    return readingsOf(tidy(glob)).map((reading) => [...start, ...runsOf(reading, ignoreCase)]);
+    return expandBraces(tidy(glob)).map((expansion) => [...start, ...runsOf(expansion, ignoreCase)]);
   });
 }
 
-/** The first run starts the path, and each other is taken where it first fits, so nothing is tried twice. */
+/** The first run must start the path. Each later one is matched at its earliest position, so there is no backtracking. */
 function covers(runs: Runs, names: readonly string[]): boolean {
   let at = 0;
   const fitsHere = (test: NameTest, offset: number): boolean => test(names[at + offset] ?? "");
@@ -90,7 +90,7 @@ export function matcherFor(globs: readonly string[], options: GlobOptions = {}):
   };
 }
 
-/** Matches the folders that one passes on the way to something that the globs cover. */
+/** Matches the folders that are ancestors of a path that the globs could cover. */
 export function approachesFor(globs: readonly string[]): Matcher {
   const all = compile(globs, {});
   return (folder) => {

@@ -4,7 +4,7 @@ import { dirname, isAbsolute, join, parse, relative, sep } from "node:path";
 import { systemCode } from "../../base/system-errors.js";
 import type { Mount } from "./checked-path.js";
 
-export interface Location {
+export interface RealLocation {
   /** Absolute and free of links as far as it exists. After a `fault`, the place where the fault lies. */
   readonly real: string;
   /** The given segments, spelled as they are on disk. */
@@ -30,7 +30,7 @@ export async function locate(
   { real: base, isLocal }: Pick<Mount, "real" | "isLocal">,
   segments: readonly string[],
   followLastLink: boolean,
-): Promise<Location> {
+): Promise<RealLocation> {
   const realOf = (path: string): string | Promise<string> => (isLocal ? realpathSync.native(path) : realpath(path));
   try {
     const name = followLastLink ? undefined : segments.at(-1);
@@ -43,8 +43,8 @@ export async function locate(
   }
 }
 
-/** Does by hand what the kernel does, so as to know how far a path gets and where a dangling link points. */
-async function stepThrough(base: string, given: readonly string[], followLastLink: boolean): Promise<Location> {
+/** Resolves a path one segment at a time, as the kernel does, to learn how far a path gets and where a dangling link points. */
+async function stepThrough(base: string, given: readonly string[], followLastLink: boolean): Promise<RealLocation> {
   const segments = [...given];
   const ahead: { name: string; index?: number }[] = given.map((name, index) => ({ name, index }));
   let real = base;

@@ -26,7 +26,7 @@ function sourceOf([token, negation, members, from, to]: RegExpExecArray): string
  * Matches one name against a glob that has no `/` and no choices in braces.
  *
  * The pieces between its stars are looked for in turn, each as early as it occurs. One regular expression for the whole
- * would go back over them, and take a time that grows with the power of the number of stars.
+ * would backtrack, and take a time that is exponential in the number of stars.
  */
 export function nameTestFor(glob: string, ignoreCase: boolean): NameTest {
   if (!ignoreCase && !/[*?[{]/.test(glob)) return (name) => name === glob;

@@ -3,7 +3,7 @@ import { type Matcher, matcherFor } from "./globs.js";
 /** Why a path is closed to every caller. */
 export type Closure = "git" | "secret" | "protected" | "temporary";
 
-/** Starts the name of every temporary file that Baton puts in the workspace. */
+/** The prefix of the name of every temporary file that Baton puts in the workspace. */
 export const TEMPORARY_PREFIX = ".baton-tmp-";
 
 const GIT_FOLDER = /^(\.git|git~\d+)$/;

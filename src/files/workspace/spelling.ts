@@ -10,7 +10,7 @@ export interface Anchor {
   readonly name: string;
 }
 
-export interface Host {
+export interface HostPlatform {
   readonly isWindows: boolean;
   /** Set under WSL, where people paste Windows paths to files that Linux knows by another name. */
   readonly wslDistribution?: string;
@@ -27,7 +27,7 @@ export function outsideWorkspace(suggestion = "Give a path relative to the root,
 }
 
 /** Turns any accepted spelling into segments below the root, without touching the disk. */
-export function parsePath(input: string, anchors: readonly Anchor[], host: Host): string[] {
+export function parsePath(input: string, anchors: readonly Anchor[], host: HostPlatform): string[] {
   if (input.length > LIMITS.pathCharacters) throw invalid(`is longer than ${LIMITS.pathCharacters} characters`);
   if (input.includes("\0")) throw invalid("holds a NUL character");
   if (!input.isWellFormed()) throw invalid("holds half of a Unicode character");
@@ -42,14 +42,14 @@ export function parsePath(input: string, anchors: readonly Anchor[], host: Host)
   return segments;
 }
 
-function fromWindowsView(path: string, { wslDistribution }: Host): string {
+function fromWindowsView(path: string, { wslDistribution }: HostPlatform): string {
   if (wslDistribution === undefined) return path;
   const [, distribution, inside] = /^\/\/wsl(?:\$|\.localhost)\/([^/]+)(\/.*)$/is.exec(path) ?? [];
   if (inside !== undefined && distribution?.toLowerCase() === wslDistribution.toLowerCase()) return inside;
   return path.replace(/^([a-z]):(?=\/)/i, (_, drive: string) => `/mnt/${drive.toLowerCase()}`);
 }
 
-function belowAnchor(path: string, anchors: readonly Anchor[], host: Host): string[] {
+function belowAnchor(path: string, anchors: readonly Anchor[], host: HostPlatform): string[] {
   const comparable = (segment = ""): string => (host.isWindows ? segment.toLowerCase() : segment).normalize("NFC");
   const isShare = (absolute: string): boolean => /^[\\/]{2}/.test(absolute);
   const segments = split(posix.normalize(path));

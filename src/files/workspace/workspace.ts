@@ -8,7 +8,7 @@ import { locate } from "./locate.js";
 import { Mounts, type MountSetting } from "./mounts.js";
 import { type Closure, Protection } from "./protection.js";
 import { Rights } from "./rights.js";
-import { checkNewName, type Host, outsideWorkspace, parsePath } from "./spelling.js";
+import { checkNewName, type HostPlatform, outsideWorkspace, parsePath } from "./spelling.js";
 
 export interface WorkspaceSettings {
   readonly root: string;
@@ -39,7 +39,7 @@ export class Workspace {
     readonly mounts: Mounts,
     readonly protection: Protection,
     private readonly rights: Rights,
-    private readonly host: Host,
+    private readonly host: HostPlatform,
   ) {}
 
   /** The workspace with the owner's rights. */
@@ -74,7 +74,7 @@ export class Workspace {
   }
 
   /**
-   * Judges a path, which need not exist, by its name and by where it really leads. Passing for a folder says nothing
+   * Checks a path, which need not exist, by its name and by where it really leads. Passing for a folder says nothing
    * about its content: ask `allows` or `demand` about each entry.
    */
   async resolve(input: string, access: Access, options: ResolveOptions = {}): Promise<CheckedPath> {
@@ -103,7 +103,7 @@ export class Workspace {
     return { relative, realRelative: place.relative, real: location.real, mount: place.mount } as CheckedPath;
   }
 
-  /** Judges a name that is known to pass through no link, such as one from a walk, a search or git. */
+  /** Checks a name that is known to pass through no link, such as one from a walk, a search or git. */
   allows(relative: string, access: Access, kind: EntryKind = "file"): boolean {
     if (this.protection.closureOf(relative) !== undefined) return false;
     return this.rights.allows(relative, access, kind) && !(access === "write" && this.isReadOnly(relative));

@@ -5,7 +5,7 @@ import { OfficeArchive } from "../office/archive.js";
 import { type Element, wholeNumber } from "../office/xml.js";
 import { CellReader } from "./cells.js";
 
-interface Row {
+interface SheetRow {
   readonly number: number;
   /** By column, from 0, with holes. */
   readonly cells: readonly (string | undefined)[];
@@ -32,7 +32,7 @@ async function writeSheet(
   reader: CellReader,
   out: MarkdownWriter,
 ): Promise<void> {
-  const rows: Row[] = [];
+  const rows: SheetRow[] = [];
   const used = new Set<number>();
   let [number, characters] = [0, 0];
   const noteHidden = ({ attributes }: Element): void => {

@@ -3,7 +3,7 @@ import type { Numbering } from "./numbering.js";
 import { type RunContext, runText, TRACKED_CHANGES } from "./runs.js";
 import { headingLevel, type Styles } from "./styles.js";
 
-export type Block =
+export type WordBlock =
   | { readonly kind: "paragraph"; readonly text: string }
   | { readonly kind: "heading" | "item"; readonly text: string; readonly level: number }
   | { readonly kind: "table"; readonly rows: readonly (readonly string[])[] };
@@ -27,7 +27,7 @@ export class BlockReader {
     this.#context = { ...context, boxText: (box) => this.textOf(box).replaceAll("\n", " ") };
   }
 
-  read(element: Element): Block[] {
+  read(element: Element): WordBlock[] {
     if (element.name === "p") return this.#paragraph(element);
     if (element.name === "tbl") return this.#table(element);
     return element.children.flatMap((inner) => this.read(inner));
@@ -43,7 +43,7 @@ export class BlockReader {
       .join("\n");
   }
 
-  #paragraph(paragraph: Element): Block[] {
+  #paragraph(paragraph: Element): WordBlock[] {
     const carried = this.#carried;
     this.#carried = "";
     const content = carried + runText(paragraph, this.#context).replaceAll("~~~~", "");
@@ -63,7 +63,7 @@ export class BlockReader {
     return [label?.text.trim() ? { kind: "item", text, level: label.depth } : { kind: "paragraph", text }];
   }
 
-  #table(table: Element): Block[] {
+  #table(table: Element): WordBlock[] {
     const rows = descendants(table, "tr").flatMap((row) => {
       if (child(row, "trPr", "del")) {
         this.#context.notes.add(TRACKED_CHANGES);

@@ -1,7 +1,7 @@
 import { type MarkdownWriter, plainText, tableRow, tableRule } from "../markdown.js";
 import { OfficeArchive, type Relationship } from "../office/archive.js";
 import type { Element } from "../office/xml.js";
-import { type Block, BlockReader } from "./blocks.js";
+import { BlockReader, type WordBlock } from "./blocks.js";
 import { spellNumber } from "./number-formats.js";
 import { Numbering } from "./numbering.js";
 import type { NoteKind } from "./runs.js";
@@ -14,7 +14,7 @@ const MARKERS: Readonly<Record<NoteKind, (position: number) => string>> = {
   comment: (position) => `[^comment-${position}]`,
 };
 
-function writeBlock(out: MarkdownWriter, block: Block, previous: Block | undefined): void {
+function writeBlock(out: MarkdownWriter, block: WordBlock, previous: WordBlock | undefined): void {
   if (block.kind === "table") {
     const columns = block.rows.reduce((most, cells) => Math.max(most, cells.length), 1);
     for (const [index, cells] of block.rows.entries()) {
@@ -61,7 +61,7 @@ export async function convert(bytes: Buffer, out: MarkdownWriter): Promise<void>
     });
 
   const body = readerWith(related);
-  let previous: Block | undefined;
+  let previous: WordBlock | undefined;
   const write = (element: Element): void => {
     for (const block of body.read(element)) {
       writeBlock(out, block, previous);

@@ -9,13 +9,13 @@ export interface ListLabel {
   readonly depth: number;
 }
 
-interface Level {
+interface ListLevel {
   readonly definition: Element | undefined;
   readonly restartAt: number | undefined;
 }
 
-interface List {
-  readonly levels: readonly Level[];
+interface NumberedList {
+  readonly levels: readonly ListLevel[];
   /** Lists of one abstract definition share their counters: that is how one continues another. */
   readonly counters: (number | undefined)[];
   /** The levels at which this list has had an item. */
@@ -23,7 +23,7 @@ interface List {
 }
 
 const LEVELS = 9;
-const startOf = (level: Level | undefined): number =>
+const startOf = (level: ListLevel | undefined): number =>
   level?.restartAt ?? wholeNumber(valueOf(level?.definition, "start")) ?? 0;
 const atDepth = (parent: Element | undefined, name: string, depth: number): Element | undefined =>
   parent?.children.find((inner) => inner.name === name && inner.attributes.ilvl === String(depth));
@@ -31,8 +31,8 @@ const atDepth = (parent: Element | undefined, name: string, depth: number): Elem
 export class Numbering {
   readonly #abstracts = new Map<string | undefined, Element>();
   readonly #instances = new Map<string | undefined, Element>();
-  readonly #lists = new Map<string, List>();
-  readonly #counters = new Map<Element | undefined, List["counters"]>();
+  readonly #lists = new Map<string, NumberedList>();
+  readonly #counters = new Map<Element | undefined, NumberedList["counters"]>();
 
   constructor(
     private readonly styles: Styles,
@@ -65,7 +65,7 @@ export class Numbering {
     return { text: valueOf(definition, "numFmt") === "bullet" ? "-" : this.#spell(list, definition), depth };
   }
 
-  #spell({ levels, counters }: List, definition: Element): string {
+  #spell({ levels, counters }: NumberedList, definition: Element): string {
     const isLegal = isOn(child(definition, "isLgl"));
     return (valueOf(definition, "lvlText") ?? "").slice(0, 200).replaceAll(/%([1-9])/g, (_, digit: string) => {
       const level = levels[Number(digit) - 1];
@@ -78,7 +78,7 @@ export class Numbering {
     });
   }
 
-  #resolve(id: string): List {
+  #resolve(id: string): NumberedList {
     const abstractOf = (listId: string | undefined): Element | undefined =>
       this.#abstracts.get(valueOf(this.#instances.get(listId), "abstractNumId"));
     const link = valueOf(abstractOf(id), "numStyleLink");
@@ -98,14 +98,14 @@ export class Numbering {
 }
 
 /** A level can name the style whose paragraphs it numbers, as with numbered headings. */
-function linkedDepth({ levels }: List, lineage: readonly Element[]): number | undefined {
+function linkedDepth({ levels }: NumberedList, lineage: readonly Element[]): number | undefined {
   return lineage
     .slice(1)
     .map((style) => levels.findIndex(({ definition }) => valueOf(definition, "pStyle") === style.attributes.styleId))
     .find((depth) => depth >= 0);
 }
 
-function advance({ levels, counters, begun }: List, depth: number): void {
+function advance({ levels, counters, begun }: NumberedList, depth: number): void {
   for (const [index, level] of levels.entries()) {
     const current = counters[index];
     if (index > depth) {

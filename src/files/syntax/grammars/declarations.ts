@@ -2,7 +2,7 @@ import { type Declaration, oneLine } from "../declaration.js";
 import { LineIndex } from "../line-index.js";
 import { childrenOf, type Description, type Node, type Rules } from "./rules.js";
 
-interface Found extends Description {
+interface DescribedNode extends Description {
   /** The node with its wrappers. */
   readonly node: Node;
 }
@@ -16,7 +16,7 @@ const DEEPEST = 100;
 /** Reads the declarations out of one parsed text. */
 export class DeclarationReader {
   readonly #lines: LineIndex;
-  /** By where each ends. Grammars disagree on whose child a comment is, so they are found by position. */
+  /** Comments and decorators, by their end offset. Grammars disagree on whose child a comment is, so they are found by position. */
   readonly #preludes = new Map<number, { start: number; isDecorator: boolean }>();
 
   constructor(
@@ -46,7 +46,7 @@ export class DeclarationReader {
       .map((found) => this.#declare(found, parent, depth));
   }
 
-  #find(node: Node, depth: number): Found[] {
+  #find(node: Node, depth: number): DescribedNode[] {
     if (depth > DEEPEST) return [];
     const { type } = node;
     const { declarations, wrappers, blocks, loops } = this.rules;
@@ -67,7 +67,7 @@ export class DeclarationReader {
     return wraps && only && found.length === 1 && !isGroup ? [{ ...only, node }] : found;
   }
 
-  #declare(found: Found, parent: Description | undefined, depth: number): Declaration {
+  #declare(found: DescribedNode, parent: Description | undefined, depth: number): Declaration {
     const { node, name, body } = found;
     const start = this.#ownStart(node) ?? node.startIndex;
     const end = this.#skipSpaceBack(node.endIndex) + (this.text[node.endIndex] === ";" ? 1 : 0);
@@ -89,7 +89,7 @@ export class DeclarationReader {
     return undefined;
   }
 
-  #signature({ body, name, kind }: Found, start: number, end: number): string {
+  #signature({ body, name, kind }: DescribedNode, start: number, end: number): string {
     // A comment between the head and the body is not part of the signature.
     let headEnd = this.#skipSpaceBack(body?.startIndex ?? end);
     for (let comment; (comment = this.#preludes.get(headEnd)) && comment.start > start;)

@@ -27,12 +27,12 @@ function invokedBy(node: Node | undefined): Node | undefined {
   return factory && factory.endIndex - factory.startIndex > invoked.endIndex - invoked.startIndex ? factory : invoked;
 }
 
-/** What calls are made around, as in `memo(forwardRef(() => {…}))`. */
+/** The value that nested calls wrap, as in `memo(forwardRef(() => {…}))`. */
 function innermost(value: Node | undefined): Node | undefined {
   return value?.type === "call_expression" ? (invokedBy(value) ?? innermost(argumentsOf(value).at(-1))) : value;
 }
 
-/** A name bound to a value is whatever the value is. */
+/** Describes a name by the value that is bound to it: a function, a class, or else the given kind. */
 function bound(name: string, value: Node | undefined, otherwise: string): Description {
   if (!value) return { name, kind: otherwise };
   if (TRANSPARENT.has(value.type)) return bound(name, childrenOf(value)[0], otherwise);

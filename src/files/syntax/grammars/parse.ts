@@ -2,7 +2,7 @@ import { fileURLToPath } from "node:url";
 import TreeSitter from "@vscode/tree-sitter-wasm";
 import { builtFile } from "../../../base/installation.js";
 import { LIMITS } from "../../../base/limits.js";
-import { type Fault, oneLine } from "../declaration.js";
+import { oneLine, type ParseFault } from "../declaration.js";
 import type { Grammar } from "../languages.js";
 import { withoutKnownGaps } from "./known-gaps.js";
 import { RecentTrees } from "./recent-trees.js";
@@ -42,7 +42,7 @@ function parse(grammar: Grammar, text: string, earlier?: TreeSitter.Tree): TreeS
   earlier?.delete();
   if (!tree) throw new Error(`tree-sitter gave no tree for ${grammar}`);
   if (earlier === undefined || !tree.rootNode.hasError) return tree;
-  // Where an error is put must not depend on what the file held before.
+  // An incremental parse may place an error elsewhere than a fresh one, so parse again from scratch.
   tree.delete();
   return parse(grammar, text);
 }
@@ -64,7 +64,7 @@ export async function withTree<Result>(
   }
 }
 
-export function firstFault(root: Node): Fault | undefined {
+export function firstFault(root: Node): ParseFault | undefined {
   if (!root.hasError) return undefined;
   let node = root;
   // The innermost error is the nearest to the mistake: an outer one can cover the whole file.

@@ -45,7 +45,7 @@ export class RecentTrees {
     return last?.tree;
   }
 
-  /** Takes the tree over, and frees it when it is no longer wanted. One with errors is no sound base for another. */
+  /** Takes ownership of the tree, and frees it on eviction. A tree with errors is no sound base for an incremental parse. */
   keep(path: string, text: string, tree: TreeSitter.Tree): void {
     if (text.length > MOST_CHARACTERS || tree.rootNode.hasError) return tree.delete();
     this.kept.set(path, { text, tree });

@@ -12,7 +12,7 @@ import { type Program, startProgram } from "../../base/process/start-program.js"
 const PROJECT = dirname(createRequire(import.meta.url).resolve("picomatch/package.json"));
 
 /** A temporary copy of a project, and a Baton process that serves it as it would for a user. */
-export class Stage {
+export class DemoProject {
   private readonly root: string;
   private readonly environment: Environment;
   private readonly baton: string[];
@@ -25,11 +25,11 @@ export class Stage {
     this.baton = [builtFile("main.js"), "--root", this.root, "--env-file", join(folder, "empty.env")];
   }
 
-  static async build(): Promise<Stage> {
-    const stage = new Stage(await realpath(await mkdtemp(join(tmpdir(), "baton-demo-"))));
-    await writeFile(join(stage.folder, "empty.env"), "");
-    await cp(PROJECT, stage.root, { recursive: true });
-    return stage;
+  static async create(): Promise<DemoProject> {
+    const project = new DemoProject(await realpath(await mkdtemp(join(tmpdir(), "baton-demo-"))));
+    await writeFile(join(project.folder, "empty.env"), "");
+    await cp(PROJECT, project.root, { recursive: true });
+    return project;
   }
 
   /** Starts the server, after stopping the one before, and returns its address. */
@@ -64,7 +64,7 @@ export class Stage {
     return readFile(join(this.root, path), "utf8");
   }
 
-  async clear(): Promise<void> {
+  async remove(): Promise<void> {
     await this.server?.stop();
     await rm(this.folder, { recursive: true, force: true, maxRetries: 5 });
   }
