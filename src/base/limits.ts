@@ -116,7 +116,7 @@ export const LIMITS = {
   headerSeconds: 20,
   /** Seconds in which a whole request must arrive. */
   requestSeconds: 120,
-  /** Seconds that calls in flight get to finish at shutdown. A change that has begun to land always finishes. */
+  /** Seconds that calls in flight get to finish at shutdown. A change that has begun to be applied always finishes. */
   shutdownSeconds: 7,
   /** Bytes in each of the four handoff files. */
   artifactBytes: 4 * MIB,

@@ -4,7 +4,7 @@ import { BatonError, messageOf } from "../base/errors.js";
 import { openDatabase } from "../base/store/sqlite.js";
 import { type Store, STORE_FILE } from "../base/store/store.js";
 import { explainSystemError, systemCode, unlessMissing } from "../base/system-errors.js";
-import { disk } from "../files/changes/landing/disk.js";
+import { disk } from "../files/changes/disk.js";
 import { segmentsBelow } from "../files/workspace/locate.js";
 import { AUDIT_FOLDER } from "../server/audit/audit.js";
 import type { Core } from "./wiring/core.js";
@@ -19,7 +19,7 @@ const PARTIAL = `${STORE_FILE}.partial`;
  */
 export async function backUp({ workspace, store }: Core, destination: string): Promise<number> {
   try {
-    if (await workspace.mounts.hold(destination)) {
+    if (await workspace.mounts.contains(destination)) {
       throw badPlace(destination, "is inside the workspace, where agents could read its keys");
     }
     await prepare(destination, store);

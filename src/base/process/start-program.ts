@@ -98,3 +98,12 @@ export function startProgram(command: string, args: readonly string[], options: 
 
   return { child, exited, stop };
 }
+
+/** Whether a process with this id exists, whoever owns it. */
+export function isLiving(pid: number): boolean {
+  try {
+    return pid > 0 && process.kill(pid, 0);
+  } catch (error) {
+    return systemCode(error) === "EPERM";
+  }
+}

@@ -33,7 +33,7 @@ export async function openCore(settings: Settings, clock: Clock, log: Logger): P
   });
   const workspace = await Workspace.open(settings);
   const stateFolder = stateFolderOf(settings, workspace.root);
-  if (await workspace.mounts.hold(stateFolder)) {
+  if (await workspace.mounts.contains(stateFolder)) {
     throw invalid(
       `The state folder ${stateFolder} is inside the workspace, where agents could read its tokens and rewrite its history.`,
       "Set STATE_DIR to a folder outside, or serve a narrower folder.",

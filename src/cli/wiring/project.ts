@@ -1,5 +1,5 @@
 import { openChanges } from "../../files/changes/changes.js";
-import { openEdits } from "../../files/edits/edits.js";
+import { Edits } from "../../files/edits/edits.js";
 import { Reader } from "../../files/reading/reader.js";
 import { Search } from "../../files/search/search.js";
 import { Git } from "../../git/git.js";
@@ -34,7 +34,7 @@ export async function openWorkingCopy(core: Core, pause: Pause): Promise<Working
     const changes = keep(await openChanges(core));
     // The pipeline has asked already. This is for a write that was waiting for the lock when the pause began.
     changes.addGate(({ caller }) => pause.check(caller));
-    const edits = await openEdits({ ...core, changes, search });
+    const edits = new Edits({ ...core, changes, search });
     const git = new Git({ ...core, changes });
     const warnings: string[] = [];
     const warn = (...more: string[]): void => void warnings.push(...more);

@@ -2,7 +2,7 @@ import { lstatSync, mkdirSync, readdirSync, rmdirSync, rmSync, writeFileSync } f
 import { join } from "node:path";
 import { BatonError } from "../../base/errors.js";
 import { shortId } from "../../base/ids.js";
-import { isLiving } from "../../base/process/is-living.js";
+import { isLiving } from "../../base/process/start-program.js";
 import { systemCode } from "../../base/system-errors.js";
 
 const MARKER = /^baton-(\d+)-\w+$/;

@@ -15,17 +15,17 @@ import { type ReadVersion, ReadVersions } from "./conflicts/read-versions.js";
 import { History } from "./history/history.js";
 import { PathHistory } from "./history/path-history.js";
 import { Retention } from "./history/retention.js";
+import type { ChangeDetail, DiffPosition, HistoryPage, HistoryQuery, PurgeQuery, Space } from "./history/types.js";
 import { Undo, type UndoRequest } from "./history/undo.js";
 import { Interference } from "./interference.js";
 import { Journal } from "./journal/journal.js";
 import { Requests } from "./journal/requests.js";
 import { type ChangeRequest, FileBudget, Planner } from "./planning/planner.js";
 import type * as Api from "./types.js";
-import type { ChangeDetail, DiffPosition, HistoryPage, HistoryQuery, PurgeQuery, Space } from "./types/history.js";
 import { Upkeep } from "./upkeep.js";
 
 export type * from "./types.js";
-export type * from "./types/history.js";
+export type * from "./history/types.js";
 
 /** How long a read may be known only to the process that served it. */
 const SAVE_READS_MS = 50;

@@ -2,7 +2,7 @@ import type { EditedText } from "../../base/text/edited-text.js";
 import { fitLineEnds, indentOf, splitLines, startOfNextLine, withoutLineEnd } from "../../base/text/lines.js";
 import { asLinesAt } from "../../base/text/replace-text.js";
 import { showName } from "../../base/wording.js";
-import type { FoundSymbol, Section } from "../syntax/syntax.js";
+import type { FoundSymbol, MarkdownSection } from "../syntax/syntax.js";
 
 const COMMENT = /^(?:\/[/*]|#(?!\[)|=begin)/;
 const DECORATOR = /^(?:@|#?\[)/;
@@ -44,7 +44,7 @@ export function replaceSymbol(file: EditedText, symbol: FoundSymbol, content: st
   file.splice([{ start, end: start + old.trimEnd().length, text: fitLineEnds(text, file.lineEndAt(start)) }]);
 }
 
-function startsWithHeading(content: string, { level, title }: Section): boolean {
+function startsWithHeading(content: string, { level, title }: MarkdownSection): boolean {
   const firstLine = withoutLineEnd(content.slice(0, startOfNextLine(content, 0)));
   const hashes = /^#+(?= )/.exec(firstLine)?.[0].length;
   if (hashes !== undefined) return hashes <= level || firstLine.slice(hashes).trim() === title;
@@ -55,7 +55,7 @@ function startsWithHeading(content: string, { level, title }: Section): boolean 
 }
 
 /** The heading stays, unless the content starts with one of its level. So do the blank lines around the text. */
-export function replaceSection(file: EditedText, section: Section, content: string): void {
+export function replaceSection(file: EditedText, section: MarkdownSection, content: string): void {
   const given = splitLines(content);
   const isFilled = (line: string): boolean => line.trim() !== "";
   const filled = given.slice(Math.max(0, given.findIndex(isFilled)), given.findLastIndex(isFilled) + 1).join("");

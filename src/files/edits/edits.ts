@@ -135,7 +135,3 @@ function orRefusal(given: GivenEdit): Edit | BatonError {
     throw error;
   }
 }
-
-export async function openEdits(parts: EditParts): Promise<Edits> {
-  return new Edits(parts);
-}

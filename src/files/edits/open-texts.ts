@@ -26,7 +26,7 @@ export interface OpenOptions extends Expectation {
   readonly fallback?: string | undefined;
 }
 
-export function noteGuess(report: EditReport, path: string, { name, basis }: DetectedEncoding): void {
+export function noteGuess(report: Pick<EditReport, "note">, path: string, { name, basis }: DetectedEncoding): void {
   if (basis !== "guessed") return;
   report.note(
     `${showName(path)} seems to be in ${name}, and is written back in it. If that is wrong, undo and pass encoding, or ask the owner to set DEFAULT_ENCODING.`,

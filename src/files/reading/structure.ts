@@ -1,5 +1,5 @@
 import { LineIndex } from "../syntax/line-index.js";
-import { type Declaration, findSection, findSymbol, outlineLines, outlineOf, type Span } from "../syntax/syntax.js";
+import { type Declaration, findSection, findSymbol, outlineLines, outlineOf, type TextSpan } from "../syntax/syntax.js";
 
 export interface OutlineSource {
   readonly path: string;
@@ -38,7 +38,7 @@ export async function spanOfSymbol(
   { path, text, isConverted }: OutlineSource,
   symbol: string,
   signal: AbortSignal,
-): Promise<{ span: Span; note?: string }> {
+): Promise<{ span: TextSpan; note?: string }> {
   const { documented, note } = isConverted
     ? { documented: await findSection(path, text, symbol, signal), note: undefined }
     : await findSymbol(path, text, symbol, signal);

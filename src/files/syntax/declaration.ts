@@ -1,5 +1,5 @@
 /** A stretch of a text. Offsets are string indexes, `end` exclusive. Lines count from 1, `endLine` inclusive. */
-export interface Span {
+export interface TextSpan {
   readonly start: number;
   readonly end: number;
   readonly startLine: number;
@@ -7,16 +7,16 @@ export interface Span {
 }
 
 /** A class, function, key, heading or the like. Its own span leaves out its doc comment and decorators. */
-export interface Declaration extends Span {
+export interface Declaration extends TextSpan {
   readonly name: string;
   /** A plain word: `class`, `method`, `function`, `field`, `heading`, `key` and so on. */
   readonly kind: string;
   /** The declaration without its body, on one line of bounded length. */
   readonly signature: string;
   /** The span with the decorators, annotations or attributes that stand before it. */
-  readonly decorated: Span;
+  readonly decorated: TextSpan;
   /** The span with its decorators and its doc comment. */
-  readonly documented: Span;
+  readonly documented: TextSpan;
   readonly children: readonly Declaration[];
 }
 
@@ -39,7 +39,7 @@ export interface FoundSymbol extends Omit<Declaration, "children"> {
 }
 
 /** A Markdown heading and all under it, up to the next heading of its level or above. It ends after a line break. */
-export interface Section extends Span {
+export interface MarkdownSection extends TextSpan {
   readonly title: string;
   readonly level: number;
   /** The offset after the heading and its line break. The body is from here to `end`. */

@@ -1,5 +1,5 @@
 import { count } from "../../base/wording.js";
-import { type Declaration, oneLine, type Span } from "./declaration.js";
+import { type Declaration, oneLine, type TextSpan } from "./declaration.js";
 
 const VALUE_CHARACTERS = 60;
 const OUTLINE_KEYS = 300;
@@ -7,7 +7,7 @@ const OUTLINE_KEYS = 300;
 /** A key of JSON or YAML, or an item of a list, which is named by its index. */
 export function keyDeclaration(
   name: string | number,
-  span: Span,
+  span: TextSpan,
   value: string,
   children: readonly Declaration[],
 ): Declaration {

@@ -1,4 +1,4 @@
-import type { Declaration, Span } from "./declaration.js";
+import type { Declaration, TextSpan } from "./declaration.js";
 
 /** Turns offsets into line numbers, for LF, CRLF and CR alike. */
 export class LineIndex {
@@ -23,7 +23,7 @@ export class LineIndex {
     return { line, column: offset - (this.#starts[line - 1] ?? 0) + 1 };
   }
 
-  span(start: number, end: number): Span {
+  span(start: number, end: number): TextSpan {
     return { start, end, startLine: this.lineAt(start), endLine: this.lineAt(Math.max(start, end - 1)) };
   }
 
@@ -33,7 +33,7 @@ export class LineIndex {
     end: number,
     decoratedStart = start,
     documentedStart = decoratedStart,
-  ): Span & Pick<Declaration, "decorated" | "documented"> {
+  ): TextSpan & Pick<Declaration, "decorated" | "documented"> {
     const own = this.span(start, end);
     const decorated = decoratedStart === start ? own : this.span(decoratedStart, end);
     const documented = documentedStart === decoratedStart ? decorated : this.span(documentedStart, end);

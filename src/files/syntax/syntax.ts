@@ -4,12 +4,12 @@ import { LIMITS } from "../../base/limits.js";
 import { JobWorker } from "../../base/process/worker.js";
 import { showName } from "../../base/wording.js";
 import { CheckBatcher } from "./check-batcher.js";
-import type { FoundSymbol, Outline, Section, SyntaxFault } from "./declaration.js";
+import type { FoundSymbol, MarkdownSection, Outline, SyntaxFault } from "./declaration.js";
 import { type Language, LANGUAGE_NAMES, languageOf } from "./languages.js";
 import type { SyntaxCheck, SyntaxJobs } from "./worker.js";
 
 export { outlineLines } from "./declaration.js";
-export type { Declaration, FoundSymbol, Outline, Section, Span, SyntaxFault } from "./declaration.js";
+export type { Declaration, FoundSymbol, Outline, MarkdownSection, TextSpan, SyntaxFault } from "./declaration.js";
 
 const READ_BY_LINES = "Find the place with search_files, and read or edit it by lines or by text.";
 const ALLOWS_COMMENTS = /\.jsonc$|(?:^|\/)(?:[jt]sconfig[^/]*|\.vscode\/[^/]+|devcontainer\.json)$/i;
@@ -58,7 +58,12 @@ export async function findSymbol(path: string, text: string, name: string, signa
 }
 
 /** Finds the one Markdown section headed `Setup`, `## Setup`, `Guide > Setup` or `Setup@41`. Throws as `findSymbol`. */
-export function findSection(path: string, text: string, heading: string, signal?: AbortSignal): Promise<Section> {
+export function findSection(
+  path: string,
+  text: string,
+  heading: string,
+  signal?: AbortSignal,
+): Promise<MarkdownSection> {
   return worker.run("section", { path, text, heading }, signal);
 }
 

@@ -1,7 +1,7 @@
 import { BatonError } from "../../base/errors.js";
 import { serveJobs } from "../../base/process/worker-jobs.js";
 import { braceDeclarations } from "./braces.js";
-import type { FoundSymbol, Outline, ParseFault, ParseResult, Section, SyntaxFault } from "./declaration.js";
+import type { FoundSymbol, MarkdownSection, Outline, ParseFault, ParseResult, SyntaxFault } from "./declaration.js";
 import { pickHeading, pickSymbol } from "./find-symbol.js";
 import { RULES } from "./grammars/catalogue.js";
 import { DeclarationReader } from "./grammars/declarations.js";
@@ -104,7 +104,7 @@ async function symbol(input: SourceFile & { name: string }): Promise<FoundSymbol
   return { ...found, qualifiedName, approximate, note };
 }
 
-function section({ path, text, heading }: { path: string; text: string; heading: string }): Section {
+function section({ path, text, heading }: { path: string; text: string; heading: string }): MarkdownSection {
   const { name, level, start, end, bodyStart, startLine, endLine } = pickHeading(
     headingsOf(text),
     heading,

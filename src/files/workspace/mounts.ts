@@ -81,7 +81,7 @@ export class Mounts {
   }
 
   /** Whether a path of the host, which need not exist yet, lies in the workspace. */
-  async hold(hostPath: string): Promise<boolean> {
+  async contains(hostPath: string): Promise<boolean> {
     const absolute = resolve(hostPath);
     const { root } = parse(absolute);
     return (

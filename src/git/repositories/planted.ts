@@ -33,7 +33,7 @@ export async function checkBelongs(
     const linked = await readFile(join(gitDir, "gitdir"), "utf8").catch(() => undefined);
     const claimed = linked === undefined ? config.get("core.worktree") : dirname(linked.trimEnd());
     if (claimed !== undefined && (await realpath(resolve(gitDir, claimed)).catch(() => "")) === top) return;
-  } else if (await mounts.hold(join(commonDir, "objects"))) {
+  } else if (await mounts.contains(join(commonDir, "objects"))) {
     if ((await unlessMissing(lstat(join(commonDir, ALTERNATES)))) === undefined) return;
   }
   throw leadsOutside(workspace, top, "takes its content from another repository");

@@ -33,7 +33,7 @@ export async function findInstallation(host: Environment, workspace: Workspace):
   const { Path, PATH = Path, ...essentials } = essentialEnvironment(host, CONFIG_LOCATIONS);
   // npx puts the project's node_modules/.bin first, where an agent could leave a program called git.
   const folders = (PATH ?? "").split(delimiter).filter((folder) => isAbsolute(folder));
-  const inReach = await Promise.all(folders.map((folder) => workspace.mounts.hold(folder)));
+  const inReach = await Promise.all(folders.map((folder) => workspace.mounts.contains(folder)));
   const safePath = folders.filter((_, index) => !inReach[index]).join(delimiter);
 
   const environment = { ...essentials, ...UNATTENDED, PATH: safePath };

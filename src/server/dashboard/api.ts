@@ -1,6 +1,6 @@
 // What passes between the page and the server. Times are milliseconds since 1970, but for those of the handoff and audit.
 
-import type { ChangeDetail, HistoryEntry, Space } from "../../files/changes/types/history.js";
+import type { ChangeDetail, HistoryEntry, Space } from "../../files/changes/history/types.js";
 import type { Checkpoint, Decision, Directive, Problem, TaskStatus, WholeTask } from "../../project/views.js";
 import type { Figures } from "../audit/figures.js";
 import type { RecentCall } from "../audit/recent.js";

@@ -5,7 +5,7 @@ import { afterEach, describe, expect, test, vi } from "vitest";
 import { DAY } from "../../../src/base/clock.js";
 import { Store } from "../../../src/base/store/store.js";
 import type { Draft } from "../../../src/files/changes/changes.js";
-import { disk } from "../../../src/files/changes/landing/disk.js";
+import { disk } from "../../../src/files/changes/disk.js";
 import { bytes, callBy, type Engine, exactTree, openEngine, systemError } from "./engine.js";
 
 afterEach(() => void vi.restoreAllMocks());

@@ -5,6 +5,7 @@ import { lineEndsOf, withLineEnds } from "../../../base/text/lines.js";
 import { applySplices } from "../../../base/text/splices.js";
 import { showName } from "../../../base/wording.js";
 import type { Draft } from "../../../files/changes/changes.js";
+import { noteGuess } from "../../../files/edits/open-texts.js";
 import type { CodeSession } from "../servers/session.js";
 import { isInstalled } from "../sources/locations.js";
 import { SourceFile } from "../sources/source.js";
@@ -88,8 +89,12 @@ export async function planRefactoring(session: CodeSession, edits: readonly Work
       );
       if (text === source.text) continue;
       edited.set(path, source.withText(text));
-      const bytes = encodeText(text, decodeForEditing(source.bytes, path, { fallback }).encoding, path);
-      steps.push((draft) => draft.write(path, bytes, { basis: "context" }));
+      const { encoding } = decodeForEditing(source.bytes, path, { fallback });
+      const bytes = encodeText(text, encoding, path);
+      steps.push((draft) => {
+        noteGuess(draft, path, encoding);
+        return draft.write(path, bytes, { basis: "context" });
+      });
     } else if (operation.kind === "rename") {
       const [from, to] = [pathOf(session, operation.oldUri), pathOf(session, operation.newUri)];
       if (session.fingerprints.has(from)) edited.set(to, await sourceOf(from));

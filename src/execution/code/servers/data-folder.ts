@@ -1,7 +1,7 @@
 import { mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import * as z from "zod";
-import { isLiving } from "../../../base/process/is-living.js";
+import { isLiving } from "../../../base/process/start-program.js";
 import { systemCode } from "../../../base/system-errors.js";
 import type { Fingerprints } from "./fingerprints.js";
 

@@ -159,7 +159,7 @@ export class LanguageServer {
     }
     const { location, runtime = location } = installation;
     const { settings, workspace } = this.parts;
-    const isInside = (await workspace.mounts.hold(location)) || (await workspace.mounts.hold(runtime));
+    const isInside = (await workspace.mounts.contains(location)) || (await workspace.mounts.contains(runtime));
     if (settings.trustWorkspace || !isInside) return installation;
     throw new BatonError(
       "UNAVAILABLE",

@@ -239,7 +239,7 @@ function undecided(cause: unknown, changeId: string): BatonError {
   return new BatonError(
     "IO_FAILED",
     `${cause instanceof BatonError ? cause.message : "The change failed."} Taking it back failed too. As soon as the disk allows, Baton will complete it or take it back whole.`,
-    `Before you try again, call history: it has landed if ${changeId} is there.`,
+    `Before you try again, call history: it was applied if ${changeId} is there.`,
     { cause },
   );
 }

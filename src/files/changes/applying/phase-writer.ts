@@ -6,10 +6,11 @@ import { explainSystemError, systemCode, unlessMissing } from "../../../base/sys
 import { showName } from "../../../base/wording.js";
 import type { Mounts } from "../../workspace/mounts.js";
 import { TEMPORARY_PREFIX } from "../../workspace/protection.js";
+import { disk, fewAtOnce } from "../disk.js";
 import { Interference, pinned } from "../interference.js";
 import type { BlobStore } from "../journal/blobs.js";
+import { SMALL_BYTES } from "../journal/content.js";
 import { type ChangeStep, isMove, isSwap, type Move, type Swap } from "../journal/steps.js";
-import { disk, fewAtOnce } from "../landing/disk.js";
 import type { PlannedStep } from "../planning/overlay.js";
 import { Tree } from "../planning/tree.js";
 import { statIfPresent } from "../planning/tree-node.js";
@@ -71,8 +72,9 @@ export class PhaseWriter {
       this.attempt("write", swap.path, async (path) => {
         if (!needsRemoval(swap)) checkUntouched(swap, path);
         const isBeside = parentOf(temporary) === parentOf(swap.path);
-        const bytes = Math.max(...[swap.before, swap.after].map((entry) => (entry?.kind === "file" ? entry.size : 0)));
-        if (isBeside) await disk.rename(join(dirname(path), baseOf(temporary)), path, bytes);
+        const isSmall = [swap.before, swap.after].every((entry) => entry?.kind !== "file" || entry.size <= SMALL_BYTES);
+        const isQuick = isSmall && this.mounts.mountOf(swap.path).isLocal;
+        if (isBeside) await disk.rename(join(dirname(path), baseOf(temporary)), path, isQuick);
         else await this.at(temporary, (source) => disk.rename(source, path));
       }),
     );

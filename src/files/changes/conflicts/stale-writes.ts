@@ -10,12 +10,12 @@ import { formatBytes, showName } from "../../../base/wording.js";
 import { describeWriter, lastWriter } from "../history/authorship.js";
 import type { PathHistory } from "../history/path-history.js";
 import { diffOfContents } from "../history/step-diff.js";
+import type { PathEntry } from "../history/types.js";
 import type { BlobStore } from "../journal/blobs.js";
 import { type Content, contentOfBytes } from "../journal/content.js";
 import type { Tree } from "../planning/tree.js";
 import { type DiskEntry, sizeOf, type TreeNode } from "../planning/tree-node.js";
 import type { EditBasis } from "../types.js";
-import type { PathEntry } from "../types/history.js";
 import { type LineRange, type ReadVersion, type ReadVersions, shiftRanges } from "./read-versions.js";
 
 export interface StaleWriteParts {

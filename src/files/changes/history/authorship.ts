@@ -1,7 +1,7 @@
 // Whose work a file is, as far as the journal can tell.
 import { isSameIdentity } from "../../../base/identity.js";
-import type { CurrentState, PathEntry } from "../types/history.js";
 import type { PathHistory } from "./path-history.js";
+import type { CurrentState, PathEntry } from "./types.js";
 
 /** What only git knows of an uncommitted file. */
 export interface CommitEvidence {

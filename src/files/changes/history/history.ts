@@ -9,9 +9,9 @@ import { changeIdOf, type Journal } from "../journal/journal.js";
 import { type ChangeStep, isMove, kindOf, pathsOf } from "../journal/steps.js";
 import { significantSteps } from "../planning/summary.js";
 import { Tree } from "../planning/tree.js";
-import type { ChangeDetail, DiffPosition, HistoryEntry, HistoryPage, HistoryQuery } from "../types/history.js";
 import { type ChangeRow, type PathHistory, type StepPosition, summaryOf } from "./path-history.js";
 import { diffOfStep } from "./step-diff.js";
+import type { ChangeDetail, DiffPosition, HistoryEntry, HistoryPage, HistoryQuery } from "./types.js";
 
 const PATHS_SHOWN = 10;
 /** Changes looked through in one query, so that a filter which few pass does not hold up the event loop. */

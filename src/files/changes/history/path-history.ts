@@ -5,7 +5,7 @@ import { ancestorsOf } from "../../../base/paths.js";
 import type { Store } from "../../../base/store/store.js";
 import { changeIdOf } from "../journal/journal.js";
 import { decodeStep, hashOf, isMove, type PathState } from "../journal/steps.js";
-import type { ChangeSummary, LastChangesQuery, PathEntry } from "../types/history.js";
+import type { ChangeSummary, LastChangesQuery, PathEntry } from "./types.js";
 
 export interface ChangeRow {
   readonly position: number;

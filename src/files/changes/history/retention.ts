@@ -4,7 +4,7 @@ import { isWithin } from "../../../base/paths.js";
 import type { Journal } from "../journal/journal.js";
 import { blobsOf, encodeStep, isSwap, pathsOf } from "../journal/steps.js";
 import type { Archive, Version, WithLock } from "../types.js";
-import type { PurgeQuery, Space } from "../types/history.js";
+import type { PurgeQuery, Space } from "./types.js";
 
 const CHANGES_AT_ONCE = 200;
 

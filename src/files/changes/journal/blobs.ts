@@ -17,8 +17,8 @@ import { shortId } from "../../../base/ids.js";
 import { pace } from "../../../base/pace.js";
 import type { Store } from "../../../base/store/store.js";
 import { unlessMissing } from "../../../base/system-errors.js";
+import { disk } from "../disk.js";
 import { Interference } from "../interference.js";
-import { disk } from "../landing/disk.js";
 import { bytesOf, type Chunks, type Content, SMALL_BYTES } from "./content.js";
 
 const QUICK = { params: { [constants.BROTLI_PARAM_QUALITY]: 1 } };

@@ -9,7 +9,7 @@ import { pace } from "../../../base/pace.js";
 import { parentOf } from "../../../base/paths.js";
 import type { Store } from "../../../base/store/store.js";
 import type { Mounts } from "../../workspace/mounts.js";
-import { disk, fewAtOnce } from "../landing/disk.js";
+import { disk, fewAtOnce } from "../disk.js";
 import { BlobStore, PendingBlobs } from "./blobs.js";
 import { blobsOf, type ChangeStep, decodeStep, encodeStep, hashOf, isMove, kindOf, pathsOf } from "./steps.js";
 

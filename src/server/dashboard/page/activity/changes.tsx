@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { count, formatBytes } from "../../../../base/wording.js";
-import type { HistoryEntry } from "../../../../files/changes/types/history.js";
+import type { HistoryEntry } from "../../../../files/changes/history/types.js";
 import type { Done } from "../../api.js";
 import { useLive, useView } from "../data/live.js";
 import { useRoute } from "../data/route.js";

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
-import type { DiffPosition } from "../../../../files/changes/types/history.js";
+import type { DiffPosition } from "../../../../files/changes/history/types.js";
 import { asFailure, fetchView, sendAction } from "../data/client.js";
 import type { Loaded } from "../data/live.js";
 import { Button } from "../ui/controls.js";

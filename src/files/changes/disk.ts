@@ -2,11 +2,10 @@ import { closeSync, constants, fchmodSync, fchownSync, fstatSync, openSync, rena
 import { copyFile, type FileHandle, mkdir, open, rename, rmdir, symlink, unlink, writeFile } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import pMap from "p-map";
-import { isMissing, systemCode } from "../../../base/system-errors.js";
-import { QuickDisk } from "../../workspace/quick-disk.js";
-import { pathOfOpen } from "../interference.js";
-import { bytesOf, type Content, SMALL_BYTES } from "../journal/content.js";
-import type { Ownership } from "../journal/steps.js";
+import { isMissing, systemCode } from "../../base/system-errors.js";
+import { pathOfOpen } from "./interference.js";
+import { bytesOf, type Content, SMALL_BYTES } from "./journal/content.js";
+import type { Ownership } from "./journal/steps.js";
 
 const { COPYFILE_EXCL, COPYFILE_FICLONE, O_APPEND, O_RDONLY, O_WRONLY } = constants;
 /** Neither follows a link nor waits for a pipe that someone has put in a file's place. */
@@ -37,14 +36,6 @@ async function retryIfBusy(operation: () => Promise<void>): Promise<void> {
       await sleep(wait);
     }
   }
-}
-
-/** Separate from the one for reads, since a disk may be slow only to write. */
-const quickWrites = new QuickDisk();
-
-function renameNow(from: string, to: string): true {
-  renameSync(from, to);
-  return true;
 }
 
 /** A file that is to keep a mode starts private, so that it is never more open than the one that it replaces. */
@@ -110,11 +101,9 @@ export const disk = {
 
   link: (path: string, target: string): Promise<void> => symlink(target, path),
   makeFolder: (path: string): Promise<void> => mkdir(path),
-  /** @param bytes The size of the larger of two files, which the rename may have to write out or free. */
-  rename: (from: string, to: string, bytes = Infinity): Promise<void> =>
-    retryIfBusy(async () => {
-      if (bytes > SMALL_BYTES || !quickWrites.attempt(() => renameNow(from, to))) await rename(from, to);
-    }),
+  /** @param isQuick Whether both files are small and on a local disk. The thread pool would then take longer than the rename. */
+  rename: (from: string, to: string, isQuick = false): Promise<void> =>
+    retryIfBusy(async () => (isQuick ? renameSync(from, to) : rename(from, to))),
   remove: (path: string): Promise<void> => retryIfBusy(() => unlink(path)),
   removeFolder: (path: string): Promise<void> => retryIfBusy(() => rmdir(path)),
 
