@@ -9,18 +9,18 @@ import type { Store } from "../base/store/store.js";
 import type { Changes, Version } from "../files/changes/changes.js";
 import type { CheckedPath } from "../files/workspace/checked-path.js";
 import type { Workspace } from "../files/workspace/workspace.js";
-import { Checkout, type Surroundings } from "./checkout.js";
-import { INDEX_INTENT, settleIndex } from "./commits/index-lock.js";
-import { committedAmong } from "./content/archive.js";
+import { INDEX_INTENT, releaseIndex } from "./commits/index-lock.js";
+import { type ContextDependencies, GitContext } from "./context.js";
 import type { DiffPage } from "./diffs/page.js";
 import { fillTwoFiles } from "./diffs/two-files.js";
-import { Finder } from "./repositories/finder.js";
+import { RepositoryFinder } from "./repositories/finder.js";
 import type { Repository } from "./repository.js";
+import { batchFrom } from "./running/batches.js";
 import { findInstallation, gitUnavailable } from "./running/installation.js";
-import { Scratch } from "./running/scratch.js";
+import { TempFolders } from "./running/temp-folders.js";
 import type { CommitHook, RootKind, Where } from "./types.js";
 
-export interface GitParts {
+export interface GitDependencies {
   readonly settings: {
     readonly hostEnvironment: Environment;
     readonly toolsets: readonly string[];
@@ -37,16 +37,16 @@ export interface GitParts {
 const RUN_COMMANDS = ["run", "code", "debug"];
 const INTENT_DATA = z.object({ folder: z.string() });
 
-/** The way to the workspace's repositories. Git is not looked for until something needs it. */
+/** Opens the workspace's repositories. Git is not looked for until something needs it. */
 export class Git {
-  private readonly surroundings: Surroundings;
-  private finding: Promise<Finder | undefined> | undefined;
+  private readonly shared: ContextDependencies;
+  private loadingFinder: Promise<RepositoryFinder | undefined> | undefined;
 
-  constructor(private readonly parts: GitParts) {
-    const { store, settings, changes } = parts;
-    this.surroundings = {
+  constructor(private readonly dependencies: GitDependencies) {
+    const { store, settings, changes } = dependencies;
+    this.shared = {
       pathHistory: changes.pathHistory,
-      scratch: new Scratch(join(store.folder, "git-scratch")),
+      tempFolders: new TempFolders(join(store.folder, "git-scratch")),
       commitHooks: [],
       identity: shortHash(sha256(store.folder)),
       defaultEncoding: settings.defaultEncoding,
@@ -55,9 +55,9 @@ export class Git {
     changes.setArchive((versions) => this.holds(versions));
   }
 
-  /** False when git is not installed. Whatever needs it then throws UNAVAILABLE. */
+  /** False when git is not installed. A method that needs git then throws UNAVAILABLE. */
   async isInstalled(): Promise<boolean> {
-    return (await this.findFinder()) !== undefined;
+    return (await this.finderIfInstalled()) !== undefined;
   }
 
   async rootKind(): Promise<RootKind> {
@@ -66,73 +66,91 @@ export class Git {
 
   /** Creates nothing. Throws INVALID_ARGUMENT when the root holds several repositories and `where` names none. */
   async open(call: Call, where: Where = {}): Promise<Repository> {
-    const { changes, settings } = this.parts;
-    const parts = { finder: await this.finder(), changes, remotes: settings.gitRemotes };
+    const { changes, settings } = this.dependencies;
+    const dependencies = { finder: await this.finder(), changes, remotes: settings.gitRemotes };
     // Most of this folder is loaded here, so that start-up does not wait for it.
     const { Repository } = await import("./repository.js");
-    return new Repository(await this.checkout(call, where), parts);
+    return new Repository(await this.context(call, where), dependencies);
   }
 
   compareFiles(older: CheckedPath, newer: CheckedPath, page: DiffPage): Promise<void> {
-    return fillTwoFiles(this.parts.workspace, [older, newer], this.surroundings.defaultEncoding, page);
+    return fillTwoFiles(this.dependencies.workspace, [older, newer], this.shared.defaultEncoding, page);
   }
 
   beforeCommit(hook: CommitHook): void {
-    this.surroundings.commitHooks.push(hook);
+    this.shared.commitHooks.push(hook);
   }
 
-  private findFinder(): Promise<Finder | undefined> {
-    const { settings, workspace, store } = this.parts;
-    return (this.finding ??= findInstallation(settings.hostEnvironment, workspace).then((installation) => {
+  private finderIfInstalled(): Promise<RepositoryFinder | undefined> {
+    const { settings, workspace, store } = this.dependencies;
+    return (this.loadingFinder ??= findInstallation(settings.hostEnvironment, workspace).then((installation) => {
       if (installation === undefined) return undefined;
       const runsCommands = settings.toolsets.some((toolset) => RUN_COMMANDS.includes(toolset));
-      const parts = { installation, workspace, listedFilters: settings.gitFilters, runsCommands };
-      return new Finder(parts, this.surroundings.scratch, join(store.folder, "git-stand-in"));
+      const dependencies = { installation, workspace, listedFilters: settings.gitFilters, runsCommands };
+      return new RepositoryFinder(dependencies, this.shared.tempFolders, join(store.folder, "git-stand-in"));
     }));
   }
 
-  private async finder(): Promise<Finder> {
-    const finder = await this.findFinder();
+  private async finder(): Promise<RepositoryFinder> {
+    const finder = await this.finderIfInstalled();
     if (finder === undefined) throw gitUnavailable("Git is not installed on the server.");
     return finder;
   }
 
-  private async checkout(call: Call, where: Where): Promise<Checkout> {
-    const workspace = this.parts.workspace.as(call.caller.principal);
-    return new Checkout(await (await this.finder()).find(workspace, where), workspace, call, this.surroundings);
+  private async context(call: Call, where: Where): Promise<GitContext> {
+    const workspace = this.dependencies.workspace.as(call.caller.principal);
+    return new GitContext(await (await this.finder()).find(workspace, where), workspace, call, this.shared);
   }
 
   private async recoverIndex(folder: string): Promise<void> {
     try {
-      await settleIndex(await this.checkout(housekeeping(), { repo: folder }));
+      await releaseIndex(await this.context(internalCall(), { repo: folder }));
     } catch (error) {
       // A repository that is gone or broken must not stop every later write. The next commit there tries again.
-      this.parts.log.warn({ err: error }, "An interrupted git command could not be tidied up");
+      this.dependencies.log.warn({ err: error }, "An interrupted git command could not be tidied up");
     }
   }
 
-  /** For each version, whether a commit holds it. Whatever cannot be shown to be there counts as not being there. */
+  /** For each version, whether a commit holds its bytes. Any failure to find out counts as no. */
   async holds(versions: readonly Version[]): Promise<boolean[]> {
-    const call = housekeeping();
-    const groups = new Map<string, { checkout: Checkout; versions: Version[] }>();
+    const call = internalCall();
+    const groups = new Map<string, { context: GitContext; versions: Version[] }>();
     for (const version of versions) {
-      const checkout = await this.parts.workspace
+      const context = await this.dependencies.workspace
         .resolve(version.path, "read", { followLink: false })
-        .then((path) => (path.realRelative === version.path ? this.checkout(call, { path }) : undefined))
+        .then((path) => (path.realRelative === version.path ? this.context(call, { path }) : undefined))
         .catch(() => undefined);
-      if (checkout === undefined) continue;
-      const group = groups.get(checkout.found.folder) ?? { checkout, versions: [] };
-      groups.set(checkout.found.folder, group);
+      if (context === undefined) continue;
+      const group = groups.get(context.location.folder) ?? { context, versions: [] };
+      groups.set(context.location.folder, group);
       group.versions.push(version);
     }
     const held = new Set<Version>();
     for (const group of groups.values()) {
-      for (const version of await committedAmong(group.checkout, group.versions).catch(() => [])) held.add(version);
+      for (const version of await committedAmong(group.context, group.versions).catch(() => [])) held.add(version);
     }
     return versions.map((version) => held.has(version));
   }
 }
 
-function housekeeping(): Call {
+function internalCall(): Call {
   return { caller: { principal: OWNER }, tool: "git", signal: AbortSignal.timeout(5 * MINUTE) };
+}
+
+/** Those versions whose exact bytes a commit on some branch or tag holds. A loose object would not do: git prunes it. */
+async function committedAmong(git: GitContext, versions: readonly Version[]): Promise<Version[]> {
+  const committed: Version[] = [];
+  for (let start = 0; start < versions.length;) {
+    const batch = batchFrom(versions, start);
+    start += batch.length;
+    const paths = git.only(...batch.map(({ path }) => path));
+    const listing = await git.run(["rev-list", "--objects", "--no-object-names", "--branches", "--tags", ...paths]);
+    const reachable = new Set(listing.split("\n"));
+    for (const version of batch) {
+      const hash = git.objectHash("blob", version.size);
+      for await (const chunk of version.read()) hash.update(chunk);
+      if (reachable.has(hash.digest("hex"))) committed.push(version);
+    }
+  }
+  return committed;
 }

@@ -2,9 +2,9 @@ import { count, listSome, showName } from "../base/wording.js";
 import { matcherFor } from "../files/workspace/globs.js";
 import type { Workspace } from "../files/workspace/workspace.js";
 
-/** Sifts the names that git reports, and keeps the account of those that the caller may not read. */
-export class Hidden {
-  /** Secrets within the caller's paths. Their names may be told, and never their content. */
+/** Filters the names that git reports, and remembers those that the caller may not read. */
+export class HiddenFiles {
+  /** Secrets within the caller's paths. A reply may show their names, and never their content. */
   readonly secrets = new Set<string>();
   private readonly others = new Set<string>();
   private readonly isWithinLimits: (name: string) => boolean;
@@ -23,13 +23,13 @@ export class Hidden {
     return false;
   }
 
-  /** @param fate Such as `Not shown`. */
-  notes(fate: string): string[] {
+  /** @param prefix Starts each note, such as `Not shown`. */
+  notes(prefix: string): string[] {
     const secrets = listSome([...this.secrets].map(showName));
     const others = count(this.others.size, "changed file");
     return [
-      ...(secrets === "" ? [] : [`${fate}, as possible secrets: ${secrets}.`]),
-      ...(this.others.size === 0 ? [] : [`${fate}: ${others} that this credential may not read.`]),
+      ...(secrets === "" ? [] : [`${prefix}, as possible secrets: ${secrets}.`]),
+      ...(this.others.size === 0 ? [] : [`${prefix}: ${others} that this credential may not read.`]),
     ];
   }
 }

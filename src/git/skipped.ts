@@ -1,48 +1,48 @@
 import { access, constants, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { listSome, showName } from "../base/wording.js";
-import type { Checkout } from "./checkout.js";
+import type { GitContext } from "./context.js";
 
-/** Files with the name of the filter that each has and that does not run. */
-export type Unfiltered = ReadonlyMap<string, string>;
+/** For each file whose git filter does not run, the name of that filter. */
+export type SkippedFilters = ReadonlyMap<string, string>;
 
-/** The hooks that LFS installs do only what Baton does for itself. */
+/** The hooks that LFS installs are not reported as skipped, since Baton transfers LFS content itself. */
 const LFS_HOOK = /^#!\/bin\/sh\ncommand -v git-lfs [^\n]*\ngit lfs [\w-]+ "\$@"\n?$/;
 
 /** @param index An index whose attributes count, in place of those on disk. */
 export async function unfilteredAmong(
-  checkout: Checkout,
+  git: GitContext,
   names: readonly string[],
   index?: string,
-): Promise<Unfiltered> {
+): Promise<SkippedFilters> {
   const unfiltered = new Map<string, string>();
   if (names.length === 0) return unfiltered;
-  const input = names.map((name) => `${checkout.gitPath(name)}\0`).join("");
+  const input = names.map((name) => `${git.gitPath(name)}\0`).join("");
   const source = index === undefined ? [] : ["--cached"];
-  const fields = await checkout.fields(["check-attr", ...source, "-z", "--stdin", "filter"], { input, index });
+  const fields = await git.fields(["check-attr", ...source, "-z", "--stdin", "filter"], { input, index });
   for (const [position, name] of names.entries()) {
     const filter = fields[position * 3 + 2] ?? "";
     const hasNone = ["unspecified", "unset", "set", ""].includes(filter);
-    if (!hasNone && !checkout.site.safeguards.filters.has(filter)) unfiltered.set(name, filter);
+    if (!hasNone && !git.info.safeguards.filters.has(filter)) unfiltered.set(name, filter);
   }
   return unfiltered;
 }
 
-export function describeUnfiltered(unfiltered: Unfiltered): string {
+export function describeUnfiltered(unfiltered: SkippedFilters): string {
   const filters = listSome([...new Set(unfiltered.values())].map(showName));
   return `${listSome([...unfiltered.keys()].map(showName))}, whose git filter (${filters}) does not run here`;
 }
 
 export const ALLOW_FILTER = "The owner can install the filter and list it in GIT_FILTERS.";
 
-/** @param fate Such as `Left out`. */
-export function filterNotes(unfiltered: Unfiltered, fate: string): string[] {
-  return unfiltered.size === 0 ? [] : [`${fate}: ${describeUnfiltered(unfiltered)}. ${ALLOW_FILTER}`];
+/** @param prefix Starts the note, such as `Left out`. */
+export function filterNotes(unfiltered: SkippedFilters, prefix: string): string[] {
+  return unfiltered.size === 0 ? [] : [`${prefix}: ${describeUnfiltered(unfiltered)}. ${ALLOW_FILTER}`];
 }
 
-/** Names those of these hooks that git would have run for a person. */
-export async function hookNotes({ site }: Checkout, hooks: readonly string[]): Promise<string[]> {
-  const folder = site.config.path("core.hookspath") ?? join(site.commonDir, "hooks");
+/** A note that names the installed hooks among these, which a person's own git would have run. */
+export async function hookNotes({ info }: GitContext, hooks: readonly string[]): Promise<string[]> {
+  const folder = info.config.path("core.hookspath") ?? join(info.commonDir, "hooks");
   const isActive = async (hook: string): Promise<boolean> => {
     const file = join(folder, hook);
     await access(file, constants.X_OK);
@@ -53,6 +53,6 @@ export async function hookNotes({ site }: Checkout, hooks: readonly string[]): P
   return skipped.length === 0 ? [] : [`Git hooks do not run here. Skipped: ${skipped.join(", ")}.`];
 }
 
-export function signingNotes({ site }: Checkout): string[] {
-  return site.config.isOn("commit.gpgsign") ? ["Signing (commit.gpgSign) was skipped: the commit is not signed."] : [];
+export function signingNotes({ info }: GitContext): string[] {
+  return info.config.isOn("commit.gpgsign") ? ["Signing (commit.gpgSign) was skipped: the commit is not signed."] : [];
 }

@@ -1,8 +1,8 @@
 import { readdir } from "node:fs/promises";
 import { BatonError } from "../base/errors.js";
 import { byPath } from "../base/paths.js";
-import type { Checkout } from "./checkout.js";
-import { Hidden } from "./hidden.js";
+import type { GitContext } from "./context.js";
+import { HiddenFiles } from "./hidden.js";
 import { filterNotes, unfilteredAmong } from "./skipped.js";
 import type { FileState, FileStatus, RawStatus, Status, StatusEntry } from "./types.js";
 
@@ -36,10 +36,10 @@ function pathOf(record: string): string {
   return record.slice(start);
 }
 
-export async function readStatus(checkout: Checkout, renames = false): Promise<RawStatus> {
+export async function readStatus(git: GitContext, renames = false): Promise<RawStatus> {
   const [records, markers] = await Promise.all([
-    checkout.fields([...STATUS, renames ? "--find-renames" : "--no-renames", ...checkout.only()]),
-    readdir(checkout.site.gitDir),
+    git.fields([...STATUS, renames ? "--find-renames" : "--no-renames", ...git.only()]),
+    readdir(git.info.gitDir),
   ]);
   const headers = new Map<string, string>();
   const entries: StatusEntry[] = [];
@@ -50,8 +50,8 @@ export async function readStatus(checkout: Checkout, renames = false): Promise<R
       headers.set(record.slice(2, end), record.slice(end + 1));
       continue;
     }
-    const from = record[0] === "2" ? checkout.nameOf(String(rest.next().value)) : undefined;
-    const path = checkout.nameOf(pathOf(record));
+    const from = record[0] === "2" ? git.nameOf(String(rest.next().value)) : undefined;
+    const path = git.nameOf(pathOf(record));
     if (path === undefined) continue;
     const status = stateOf(record);
     const isTracked = status !== "untracked";
@@ -77,9 +77,9 @@ function positionOf(headers: ReadonlyMap<string, string>): Pick<Status, "branch"
 }
 
 /** The status as the caller may see it, in the order of the names. */
-export async function status(checkout: Checkout): Promise<Status> {
-  const { entries, ...position } = await readStatus(checkout, true);
-  const hidden = new Hidden(checkout.workspace);
+export async function status(git: GitContext): Promise<Status> {
+  const { entries, ...position } = await readStatus(git, true);
+  const hidden = new HiddenFiles(git.workspace);
   const files = new Map<string, FileStatus>();
   for (const { unstaged: _, from, ...file } of entries) {
     const showsOrigin = from !== undefined && hidden.passes(from);
@@ -96,16 +96,14 @@ export async function status(checkout: Checkout): Promise<Status> {
   }
 
   const notes = hidden.notes("Not listed");
-  if (checkout.site.safeguards.skipsFilters) {
-    notes.push(
-      ...filterNotes(await unfilteredAmong(checkout, [...files.keys()]), "Perhaps unchanged, and never committed"),
-    );
+  if (git.info.safeguards.skipsFilters) {
+    notes.push(...filterNotes(await unfilteredAmong(git, [...files.keys()]), "Perhaps unchanged, and never committed"));
   }
   return { ...position, files: [...files.values()].sort(byPath), notes };
 }
 
 /** @param action Such as `commit`. */
-export function checkSettled({ operation, entries }: RawStatus, action: string): void {
+export function checkNothingInProgress({ operation, entries }: RawStatus, action: string): void {
   if (operation === undefined && !entries.some((entry) => entry.status === "conflicted")) return;
   const cause = operation === undefined ? "git has unresolved conflicts" : `a ${operation} is in progress`;
   throw new BatonError(

@@ -53,7 +53,7 @@ export interface StatusEntry extends FileStatus {
   readonly unstaged: boolean;
 }
 
-/** All that git reports, whoever asks. */
+/** All that git reports, including files that the caller may not read. */
 export interface RawStatus extends Omit<Status, "files" | "notes"> {
   readonly entries: readonly StatusEntry[];
 }
@@ -81,9 +81,8 @@ export interface CommitRequest {
   readonly claimed?: readonly Exclusion[];
   /** Spares reading the status again, if it was read under the same hold of the lock. */
   readonly status?: RawStatus;
-  /** False for a commit that only keeps Baton's own record. */
+  /** False skips the `CommitHook`s. */
   readonly runHooks?: boolean;
-
   /** Commits although no file changed, so that the trailers are on record. */
   readonly allowEmpty?: boolean;
 }
@@ -123,7 +122,7 @@ export interface TrailedCommit extends CommitSummary {
 
 /** The files as they stood at one moment, as far as git does not ignore them. */
 export interface WorkTreeSnapshot {
-  /** Those that were uncommitted then. Git does not hold their content, so whoever may need it must keep it. */
+  /** The files that were uncommitted then. Git does not hold their content, so a caller that needs it must copy it. */
   readonly uncommitted: readonly string[];
   /** The other files that have changed since, with what they held, for `Capture.finish`. */
   candidates(): AsyncIterable<Candidate>;

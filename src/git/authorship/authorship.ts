@@ -6,13 +6,13 @@ import type { CurrentState, PathEntry } from "../../files/changes/changes.js";
 import { authorOf } from "../../files/changes/history/authorship.js";
 import { openFile } from "../../files/workspace/open-file.js";
 import type { Workspace } from "../../files/workspace/workspace.js";
-import type { Checkout } from "../checkout.js";
+import type { GitContext } from "../context.js";
 import type { FileStatus, UncommittedFile } from "../types.js";
-import { type Doubt, lastCommitTimes } from "./recent-commits.js";
+import { lastCommitTimes, type RevertedFile } from "./recent-commits.js";
 
 const FILES_AT_ONCE = 16;
 
-interface OnDisk extends Pick<Doubt, "path" | "kind"> {
+interface DiskState extends Pick<RevertedFile, "path" | "kind"> {
   readonly state?: CurrentState;
 }
 
@@ -22,11 +22,11 @@ interface OnDisk extends Pick<Doubt, "path" | "kind"> {
  * @param among The paths to answer for, by default all.
  */
 export async function withAuthors(
-  checkout: Checkout,
+  git: GitContext,
   files: readonly FileStatus[],
   among?: ReadonlySet<string>,
 ): Promise<UncommittedFile[]> {
-  const { pathHistory } = checkout.surroundings;
+  const { pathHistory } = git.dependencies;
   const inHead = new Set(
     files.flatMap(({ path, status, from }) => from ?? (status === "untracked" || status === "added" ? [] : path)),
   );
@@ -34,29 +34,29 @@ export async function withAuthors(
   const wanted = paths.filter((path) => among?.has(path) ?? true);
   const authors = new Map<string, PathEntry | undefined>();
   const hasLeftHead = (path: string): boolean => inHead.has(path);
-  const judge = ({ path, state }: OnDisk, wasCommittedSince: (time: number) => boolean): void => {
+  const judge = ({ path, state }: DiskState, wasCommittedSince: (time: number) => boolean): void => {
     authors.set(path, authorOf(pathHistory, path, state, { hasLeftHead, wasCommittedSince }));
   };
 
   // Git is asked only about files that are back at an earlier version, and about all of those at once.
-  const doubts: (OnDisk & Doubt)[] = [];
+  const reverted: (DiskState & RevertedFile)[] = [];
   const examine = async (path: string): Promise<void> => {
     const [last] = pathHistory.entries(path);
     // A moved folder may be huge, and the journal has no hashes to compare its tracked files with.
     const isCarried =
       last?.movedFolder !== undefined && last.from !== undefined && last.from !== path && inHead.has(last.from);
-    const found = last && (await look(checkout.workspace, path, !isCarried).catch(() => undefined));
-    if (found === undefined) return;
+    const onDisk = last && (await readDiskState(git.workspace, path, !isCarried).catch(() => undefined));
+    if (onDisk === undefined) return;
     let since: number | undefined;
-    judge(found, (time) => {
+    judge(onDisk, (time) => {
       since = time;
       return false;
     });
-    if (since !== undefined) doubts.push({ ...found, since });
+    if (since !== undefined) reverted.push({ ...onDisk, since });
   };
   await pMap(wanted, examine, { concurrency: FILES_AT_ONCE });
-  const committed = await lastCommitTimes(checkout, doubts);
-  for (const found of doubts) judge(found, (time) => (committed.get(found.path) ?? 0) >= time);
+  const committed = await lastCommitTimes(git, reverted);
+  for (const onDisk of reverted) judge(onDisk, (time) => (committed.get(onDisk.path) ?? 0) >= time);
 
   return wanted.map((path) => {
     const entry = authors.get(path);
@@ -64,7 +64,7 @@ export async function withAuthors(
   });
 }
 
-async function look(workspace: Workspace, path: string, shouldRead: boolean): Promise<OnDisk> {
+async function readDiskState(workspace: Workspace, path: string, shouldRead: boolean): Promise<DiskState> {
   const checked = await workspace.resolve(path, "read", { followLink: false }).catch(() => undefined);
   // To git, nothing lies below a link.
   const stats = checked?.realRelative === path ? await lstat(checked.real).catch(() => undefined) : undefined;

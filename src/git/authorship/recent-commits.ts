@@ -1,11 +1,11 @@
 import { readlink } from "node:fs/promises";
 import { join } from "node:path";
 import { MINUTE, SECOND } from "../../base/clock.js";
-import type { Checkout } from "../checkout.js";
+import type { GitContext } from "../context.js";
 import { batchFrom } from "../running/batches.js";
 
-/** Asks whether a commit has changed a file since some time. */
-export interface Doubt {
+/** A file that is back at an earlier version. Its author depends on whether a commit has changed it after `since`. */
+export interface RevertedFile {
   readonly path: string;
   readonly since: number;
   readonly kind: "file" | "link" | "absent";
@@ -27,15 +27,18 @@ const LOG = [
 ];
 
 /** For each file, when a commit last changed it. */
-export async function lastCommitTimes(checkout: Checkout, doubts: readonly Doubt[]): Promise<Map<string, number>> {
+export async function lastCommitTimes(
+  git: GitContext,
+  reverted: readonly RevertedFile[],
+): Promise<Map<string, number>> {
   const times = new Map<string, number>();
-  for (let start = 0; start < doubts.length;) {
-    const batch = batchFrom(doubts, start);
+  for (let start = 0; start < reverted.length;) {
+    const batch = batchFrom(reverted, start);
     start += batch.length;
-    const since = new Date(Math.min(...batch.map((doubt) => doubt.since)) - MINUTE).toISOString();
-    const paths = checkout.only(...batch.map(({ path }) => path));
-    const fields = (await checkout.fields([...LOG, `--since=${since}`, "HEAD", ...paths])).values();
-    const onDisk = await idsOnDisk(checkout, batch);
+    const since = new Date(Math.min(...batch.map((file) => file.since)) - MINUTE).toISOString();
+    const paths = git.only(...batch.map(({ path }) => path));
+    const fields = (await git.fields([...LOG, `--since=${since}`, "HEAD", ...paths])).values();
+    const onDisk = await idsOnDisk(git, batch);
     let time = 0;
     for (const field of fields) {
       const [, , formerId] = field.trim().split(" ");
@@ -43,8 +46,8 @@ export async function lastCommitTimes(checkout: Checkout, doubts: readonly Doubt
         time = Number(field) * SECOND;
         continue;
       }
-      const path = checkout.nameOf(String(fields.next().value)) ?? "";
-      // Git keeps whole seconds. A commit that replaced the very content which is back now gets the benefit of the doubt.
+      const path = git.nameOf(String(fields.next().value)) ?? "";
+      // Git keeps whole seconds. The time is rounded up for a commit that replaced the content which is now back.
       const isBack = onDisk.get(path) === (/^0+$/.test(formerId) ? undefined : formerId);
       times.set(path, Math.max(times.get(path) ?? 0, isBack ? time + SECOND : time));
     }
@@ -52,16 +55,16 @@ export async function lastCommitTimes(checkout: Checkout, doubts: readonly Doubt
   return times;
 }
 
-async function idsOnDisk(checkout: Checkout, doubts: readonly Doubt[]): Promise<Map<string, string | undefined>> {
-  const named = (wanted: Doubt["kind"]): string[] =>
-    doubts.filter(({ kind }) => kind === wanted).map(({ path }) => path);
+async function idsOnDisk(git: GitContext, reverted: readonly RevertedFile[]): Promise<Map<string, string | undefined>> {
+  const named = (wanted: RevertedFile["kind"]): string[] =>
+    reverted.filter(({ kind }) => kind === wanted).map(({ path }) => path);
   const files = named("file");
-  const args = ["hash-object", "--", ...files.map((path) => checkout.gitPath(path))];
-  const lines = files.length === 0 ? [] : (await checkout.attempt(args)).stdout.toString().split("\n");
+  const args = ["hash-object", "--", ...files.map((path) => git.gitPath(path))];
+  const lines = files.length === 0 ? [] : (await git.attempt(args)).stdout.toString().split("\n");
   const ids = new Map(files.map((path, position) => [path, lines[position] ?? ""]));
   for (const path of named("link")) {
-    const target = await readlink(join(checkout.site.top, checkout.gitPath(path)), "buffer").catch(() => Buffer.of());
-    ids.set(path, checkout.objectHash("blob", target.length).update(target).digest("hex"));
+    const target = await readlink(join(git.info.top, git.gitPath(path)), "buffer").catch(() => Buffer.of());
+    ids.set(path, git.objectHash("blob", target.length).update(target).digest("hex"));
   }
   return ids;
 }

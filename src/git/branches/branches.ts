@@ -2,7 +2,7 @@ import { cutToLength } from "../../base/budget.js";
 import { BatonError } from "../../base/errors.js";
 import { nearest } from "../../base/nearest.js";
 import { showName } from "../../base/wording.js";
-import type { Checkout } from "../checkout.js";
+import type { GitContext } from "../context.js";
 import { resolveRef } from "../history/refs.js";
 
 export interface Branch {
@@ -21,8 +21,8 @@ const NOT_A_BRANCH =
 const LONGEST_NAME = 200;
 
 /** Local branches first. */
-export async function listBranches(checkout: Checkout): Promise<Branch[]> {
-  const listing = await checkout.run(["for-each-ref", FORMAT, "refs/heads", "refs/remotes"]);
+export async function listBranches(git: GitContext): Promise<Branch[]> {
+  const listing = await git.run(["for-each-ref", FORMAT, "refs/heads", "refs/remotes"]);
   return listing.split("\n").flatMap((line) => {
     const [ref = "", commit, head, upstream, pointsTo] = line.split("\0");
     if (commit === undefined || pointsTo) return [];
@@ -45,7 +45,7 @@ export function noSuchBranch(name: string, branches: readonly Branch[]): BatonEr
 }
 
 /** Gives the commit that the new branch points to. */
-export async function createBranch(checkout: Checkout, name: string, from = "HEAD"): Promise<string> {
+export async function createBranch(git: GitContext, name: string, from = "HEAD"): Promise<string> {
   if (name.length > LONGEST_NAME || NOT_A_BRANCH.test(name)) {
     throw new BatonError(
       "INVALID_ARGUMENT",
@@ -53,9 +53,9 @@ export async function createBranch(checkout: Checkout, name: string, from = "HEA
       "Use letters, digits, - and /, as in feature/login.",
     );
   }
-  const commit = await resolveRef(checkout, from);
+  const commit = await resolveRef(git, from);
   const isInTheWay = (other: string): boolean => `${other}/`.startsWith(`${name}/`) || name.startsWith(`${other}/`);
-  const taken = (await listBranches(checkout)).find((branch) => !branch.remote && isInTheWay(branch.name));
+  const taken = (await listBranches(git)).find((branch) => !branch.remote && isInTheWay(branch.name));
   if (taken !== undefined) {
     throw new BatonError(
       "ALREADY_EXISTS",
@@ -63,24 +63,24 @@ export async function createBranch(checkout: Checkout, name: string, from = "HEA
       "Switch to it, or choose another name.",
     );
   }
-  await checkout.run(["update-ref", "-m", `branch: Created from ${from}`, `refs/heads/${name}`, commit, ""]);
+  await git.run(["update-ref", "-m", `branch: Created from ${from}`, `refs/heads/${name}`, commit, ""]);
   return commit;
 }
 
 /** Gives the commit that the branch pointed to. */
-export async function deleteBranch(checkout: Checkout, name: string): Promise<string> {
-  checkWholeRepository(checkout, "delete a branch");
-  const branches = await listBranches(checkout);
+export async function deleteBranch(git: GitContext, name: string): Promise<string> {
+  checkWholeRepository(git, "delete a branch");
+  const branches = await listBranches(git);
   const branch = branches.find((candidate) => !candidate.remote && candidate.name === name);
   if (branch === undefined) throw noSuchBranch(name, branches);
   const args = ["branch", "--delete", "--", name];
-  const completed = await checkout.attempt(args);
+  const completed = await git.attempt(args);
   if (completed.exitCode === 0) return branch.commit;
   if (/not fully merged/.test(completed.stderr)) {
     const message = `${showName(name)} has commits that are not merged, which deleting it would discard.`;
     throw new BatonError("CONFLICT", message, "Merge it first, or leave it.");
   }
-  if (!/checked out at|used by worktree/.test(completed.stderr)) throw checkout.failure(args, completed);
+  if (!/checked out at|used by worktree/.test(completed.stderr)) throw git.failure(args, completed);
   const where = branch.current ? "here" : "in another worktree";
   throw new BatonError(
     "CONFLICT",
@@ -90,8 +90,8 @@ export async function deleteBranch(checkout: Checkout, name: string): Promise<st
 }
 
 /** @param action What would reach beyond the part that the caller has, such as `switch branches`. */
-export function checkWholeRepository({ found, workspace }: Checkout, action: string): void {
-  if (found.kind === "subfolder") {
+export function checkWholeRepository({ location, workspace }: GitContext, action: string): void {
+  if (location.kind === "subfolder") {
     const message = `Cannot ${action}: the root is only a subfolder of its repository, and this would reach beyond it.`;
     throw new BatonError("FORBIDDEN", message, "Ask the owner to do it.");
   }

@@ -1,15 +1,15 @@
 import { isUtf8 } from "node:buffer";
 import { join } from "node:path";
 import { LIMITS } from "../../base/limits.js";
-import type { Checkout } from "../checkout.js";
-import type { Blob } from "../content/index-files.js";
+import type { BlobRef } from "../content/index-files.js";
 import { MODES, setEntries } from "../content/index-files.js";
+import type { GitContext } from "../context.js";
 
 /** A file's text where two branches parted, which is empty if it was not there, and on each of them. */
 export type Versions = Readonly<Record<"base" | "ours" | "theirs", string>>;
 
 /** One version of a file in conflict. Stage 1 is the common one, 2 ours and 3 theirs. */
-export interface Staged extends Blob {
+export interface ConflictStage extends BlobRef {
   readonly stage: string;
   readonly path: string;
 }
@@ -17,9 +17,9 @@ export interface Staged extends Blob {
 /** What git could merge of two commits, and the files that it could not. Paths are git's names. */
 export class MergedTree {
   constructor(
-    private readonly checkout: Checkout,
+    private readonly git: GitContext,
     private readonly tree: string,
-    private readonly stages: readonly Staged[],
+    private readonly stages: readonly ConflictStage[],
   ) {}
 
   get conflicts(): string[] {
@@ -45,24 +45,24 @@ export class MergedTree {
 
   /** Writes the tree with these texts in place of files in conflict. */
   async write(resolved: ReadonlyMap<string, string>): Promise<string> {
-    const { checkout } = this;
+    const { git } = this;
     if (resolved.size === 0) return this.tree;
-    const entries: [string, Blob][] = [];
+    const entries: [string, BlobRef][] = [];
     for (const [file, input] of resolved) {
-      const id = (await checkout.run(["hash-object", "-w", "--no-filters", "--stdin"], { input })).trim();
+      const id = (await git.run(["hash-object", "-w", "--no-filters", "--stdin"], { input })).trim();
       const ours = this.stages.find(({ path, stage }) => path === file && stage === "2");
       entries.push([file, { mode: ours?.mode ?? MODES.file, id }]);
     }
-    return checkout.surroundings.scratch.use(async (folder) => {
+    return git.dependencies.tempFolders.use(async (folder) => {
       const index = join(folder, "index");
-      await checkout.run(["read-tree", this.tree], { index });
-      await setEntries(checkout, index, entries);
-      return (await checkout.run(["write-tree"], { index })).trim();
+      await git.run(["read-tree", this.tree], { index });
+      await setEntries(git, index, entries);
+      return (await git.run(["write-tree"], { index })).trim();
     });
   }
 
   private async textOf(object: string): Promise<string | undefined> {
-    const { stdout, truncated, exitCode } = await this.checkout.attempt(["cat-file", "blob", object], {
+    const { stdout, truncated, exitCode } = await this.git.attempt(["cat-file", "blob", object], {
       maxOutputBytes: LIMITS.artifactBytes,
     });
     return truncated || exitCode !== 0 || !isUtf8(stdout) || stdout.includes(0) ? undefined : stdout.toString();

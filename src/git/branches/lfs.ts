@@ -1,13 +1,13 @@
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { BatonError } from "../../base/errors.js";
-import type { Checkout } from "../checkout.js";
+import type { GitContext } from "../context.js";
 import type { Remote } from "./remote.js";
 
-/** Sends or fetches the Git LFS content of a commit, which git leaves to a hook and a filter that stay offline here. */
-export async function transferLfs(checkout: Checkout, remote: Remote, commit: string): Promise<void> {
-  if (!(await usesLfs(checkout, commit))) return;
-  const { installation, safeguards } = checkout.site;
+/** Sends or fetches the Git LFS content of a commit. Git leaves that to a hook and a filter, which transfer nothing here. */
+export async function transferLfs(git: GitContext, remote: Remote, commit: string): Promise<void> {
+  if (!(await usesLfs(git, commit))) return;
+  const { installation, safeguards } = git.info;
   if (installation.lfs === undefined || !safeguards.filters.has("lfs")) {
     if (!remote.isForPush) return;
     throw new BatonError(
@@ -16,20 +16,20 @@ export async function transferLfs(checkout: Checkout, remote: Remote, commit: st
       "Ask the owner to install git-lfs, and, if it is set up with extensions, to list lfs in GIT_FILTERS.",
     );
   }
-  const url = await endpointOf(checkout, remote);
+  const url = await endpointOf(git, remote);
   const overrides = [
     ["lfs.url", url],
     ["lfs.pushUrl", url],
     ["lfs.allowIncompletePush", "false"],
   ] as const;
-  await checkout.run(["lfs", remote.isForPush ? "push" : "fetch", remote.name, commit], {
+  await git.run(["lfs", remote.isForPush ? "push" : "fetch", remote.name, commit], {
     ...remote.options,
     overrides,
   });
 }
 
-async function usesLfs(checkout: Checkout, commit: string): Promise<boolean> {
-  const stored = await readdir(join(checkout.site.commonDir, "lfs", "objects")).catch(() => []);
+async function usesLfs(git: GitContext, commit: string): Promise<boolean> {
+  const stored = await readdir(join(git.info.commonDir, "lfs", "objects")).catch(() => []);
   if (stored.length > 0) return true;
   const args = [
     "grep",
@@ -41,22 +41,22 @@ async function usesLfs(checkout: Checkout, commit: string): Promise<boolean> {
     "--",
     ":(glob)**/.gitattributes",
   ];
-  return (await checkout.attempt(args)).exitCode === 0;
+  return (await git.attempt(args)).exitCode === 0;
 }
 
 /** The server that git's own configuration implies. Naming it overrules .lfsconfig, which any agent can write. */
-async function endpointOf(checkout: Checkout, { name, url, isForPush }: Remote): Promise<string> {
+async function endpointOf(git: GitContext, { name, url, isForPush }: Remote): Promise<string> {
   const keys = [
     ...(isForPush ? ["lfs.pushurl"] : []),
     "lfs.url",
     ...(isForPush ? [`remote.${name}.lfspushurl`] : []),
     `remote.${name}.lfsurl`,
   ];
-  const configured = keys.map((key) => checkout.site.config.get(key)).find(Boolean);
+  const configured = keys.map((key) => git.info.config.get(key)).find(Boolean);
   if (configured !== undefined) return configured;
 
   const args = ["config", "--no-includes", "--blob", "HEAD:.lfsconfig", "--get-regexp", "url$"];
-  if ((await checkout.attempt(args)).exitCode === 0) {
+  if ((await git.attempt(args)).exitCode === 0) {
     throw new BatonError(
       "FORBIDDEN",
       "The file .lfsconfig names a Git LFS server, and a file that agents can write may not choose where content goes.",

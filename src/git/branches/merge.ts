@@ -1,8 +1,8 @@
 import { BatonError } from "../../base/errors.js";
 import { listSome, showName } from "../../base/wording.js";
 import type { Exclusive } from "../../files/changes/changes.js";
-import type { Checkout } from "../checkout.js";
 import { makeCommit } from "../commits/commit.js";
+import type { GitContext } from "../context.js";
 import { mergeBase, resolveRef } from "../history/refs.js";
 import { gitUnavailable } from "../running/installation.js";
 import { hookNotes, signingNotes } from "../skipped.js";
@@ -30,31 +30,31 @@ export interface PendingMerge {
  * Merges in memory, and only then moves to the result. So a conflict changes nothing, where git's own merge would leave
  * markers in files that other agents are using, and block their commits.
  */
-export async function startMerge(checkout: Checkout, { ref, label, into }: MergeRequest): Promise<PendingMerge> {
+export async function startMerge(git: GitContext, { ref, label, into }: MergeRequest): Promise<PendingMerge> {
   const action = `merge ${showName(label)}`;
-  const status = await prepareToMove(checkout, action);
+  const status = await prepareToMove(git, action);
   const { branch, commit: ours } = status;
   if (into !== undefined && into !== branch) {
     throw new BatonError("CONFLICT", "The branch was switched during the pull.", "Check git_status, and pull again.");
   }
-  const theirs = await resolveRef(checkout, ref);
-  const base = ours === null ? null : await mergeBase(checkout, ours, theirs);
+  const theirs = await resolveRef(git, ref);
+  const base = ours === null ? null : await mergeBase(git, ours, theirs);
   if (ours !== null && base === theirs) {
     return { finish: async () => ({ outcome: "up to date", branch, commit: ours, notes: [] }) };
   }
-  if (checkout.site.config.isOn("merge.verifysignatures")) {
+  if (git.info.config.isOn("merge.verifysignatures")) {
     const message = `Cannot ${action}: merge.verifySignatures is set, and signatures are not checked here.`;
     throw new BatonError("GIT_FAILED", message, "Ask the owner to merge with git.");
   }
 
-  const arrive = async (held: Exclusive, target: string): Promise<Arrival> => {
+  const moveTo = async (held: Exclusive, target: string): Promise<Arrival> => {
     const isFastForward = target === theirs;
     const switchArguments = branch === null ? ["--detach", target] : ["--no-track", "--force-create", branch, target];
-    const { change, notes } = await moveHead(checkout, held, { action, status, target, switchArguments });
+    const { change, notes } = await moveHead(git, held, { action, status, target, switchArguments });
     const hooks = isFastForward
       ? ["post-merge"]
       : ["pre-merge-commit", "prepare-commit-msg", "commit-msg", "post-merge"];
-    const skipped = [...(await hookNotes(checkout, hooks)), ...(isFastForward ? [] : signingNotes(checkout))];
+    const skipped = [...(await hookNotes(git, hooks)), ...(isFastForward ? [] : signingNotes(git))];
     return {
       outcome: isFastForward ? "fast-forward" : "merged",
       branch,
@@ -63,48 +63,47 @@ export async function startMerge(checkout: Checkout, { ref, label, into }: Merge
       notes: [...notes, ...skipped],
     };
   };
-  if (ours === null || base === ours) return { finish: (held) => arrive(held, theirs) };
+  if (ours === null || base === ours) return { finish: (held) => moveTo(held, theirs) };
 
-  const { tree, isClean } = await mergeTrees(checkout, ours, theirs);
+  const { tree, isClean } = await mergeTrees(git, ours, theirs);
   return {
     tree,
     async finish(held, resolved) {
       const unresolved = tree.conflicts.filter((path) => !resolved.has(path));
       // Some conflicts, as between renamed folders, name no file.
-      if (!isClean && (resolved.size === 0 || unresolved.length > 0))
-        throw conflict(checkout, unresolved, theirs, action);
+      if (!isClean && (resolved.size === 0 || unresolved.length > 0)) throw conflict(git, unresolved, theirs, action);
       const message = `Merge ${label}${branch === null ? "" : ` into ${branch}`}\n`;
-      return arrive(held, await makeCommit(checkout, await tree.write(resolved), [ours, theirs], message));
+      return moveTo(held, await makeCommit(git, await tree.write(resolved), [ours, theirs], message));
     },
   };
 }
 
 async function mergeTrees(
-  checkout: Checkout,
+  git: GitContext,
   ours: string,
   theirs: string,
 ): Promise<{ tree: MergedTree; isClean: boolean }> {
   const args = ["merge-tree", "--write-tree", "--no-messages", "-z", ours, theirs];
-  const completed = await checkout.attempt(args);
+  const completed = await git.attempt(args);
   const [tree = "", ...records] = completed.stdout.toString().split("\0").filter(Boolean);
   const isClean = completed.exitCode === 0;
   if (/usage: git merge-tree|unknown rev --write-tree/.test(completed.stderr)) {
     throw gitUnavailable("Merging branches that have diverged needs git 2.38 or later.");
   }
-  if (!isClean && (completed.exitCode !== 1 || tree === "")) throw checkout.failure(args, completed);
+  if (!isClean && (completed.exitCode !== 1 || tree === "")) throw git.failure(args, completed);
 
   const stages = records.map((record) => {
     const [, mode = "", id = "", stage = "", path = ""] = /^(\d+) (\w+) (\d)\t(.*)$/s.exec(record) ?? [];
     return { mode, id, stage, path };
   });
-  return { tree: new MergedTree(checkout, tree, stages), isClean };
+  return { tree: new MergedTree(git, tree, stages), isClean };
 }
 
-function conflict(checkout: Checkout, paths: readonly string[], theirs: string, action: string): BatonError {
+function conflict(git: GitContext, paths: readonly string[], theirs: string, action: string): BatonError {
   const conflicts = paths
-    .flatMap((path) => checkout.nameOf(path) ?? [])
-    .filter((name) => checkout.workspace.allows(name, "read"));
-  const { skippedMergeDrivers } = checkout.site.safeguards;
+    .flatMap((path) => git.nameOf(path) ?? [])
+    .filter((name) => git.workspace.allows(name, "read"));
+  const { skippedMergeDrivers } = git.info.safeguards;
   const drivers = listSome(skippedMergeDrivers.map(showName));
   return new BatonError(
     "CONFLICT",

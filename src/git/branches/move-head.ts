@@ -3,73 +3,76 @@ import { BatonError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import { count, listSome, showName } from "../../base/wording.js";
 import type { ChangeResult, Exclusive } from "../../files/changes/changes.js";
-import { Checkout } from "../checkout.js";
 import { withIndex } from "../commits/index-lock.js";
 import { formerFiles, isFile } from "../content/former-files.js";
 import { MODES } from "../content/index-files.js";
+import { GitContext } from "../context.js";
 import { type Difference, rawDifferences } from "../diffs/raw.js";
 import { headOf } from "../history/refs.js";
 import { ALLOW_FILTER, describeUnfiltered, unfilteredAmong } from "../skipped.js";
-import { checkSettled, readStatus } from "../status.js";
+import { checkNothingInProgress, readStatus } from "../status.js";
 import type { RawStatus } from "../types.js";
 import { checkWholeRepository } from "./branches.js";
 
-export interface Move {
+export interface HeadMove {
   /** For messages and the reflog, such as `switch to main`. */
   readonly action: string;
   readonly status: RawStatus;
   readonly target: string;
-  /** What tells `git switch` to go there. */
+  /** The arguments that make `git switch` go to `target`. */
   readonly switchArguments: readonly string[];
 }
 
-export interface Moved {
+export interface HeadMoveResult {
   readonly change: ChangeResult | undefined;
   readonly notes: readonly string[];
 }
 
 /** The checks that need no target. Call it under the write lock. */
-export async function prepareToMove(checkout: Checkout, action: string): Promise<RawStatus> {
-  checkWholeRepository(checkout, action);
+export async function prepareToMove(git: GitContext, action: string): Promise<RawStatus> {
+  checkWholeRepository(git, action);
 
-  const status = await readStatus(checkout);
-  checkSettled(status, action);
+  const status = await readStatus(git);
+  checkNothingInProgress(status, action);
   return status;
 }
 
 /** Takes HEAD and the files to another commit, inside a capture. Uncommitted work comes along, or stops the move. */
-export async function moveHead(checkout: Checkout, held: Exclusive, move: Move): Promise<Moved> {
+export async function moveHead(git: GitContext, held: Exclusive, move: HeadMove): Promise<HeadMoveResult> {
   const { action, status, target, switchArguments } = move;
-  const raw = await rawDifferences(checkout, ["--no-renames", status.commit ?? checkout.emptyTree, target, "--"]);
+  const raw = await rawDifferences(git, ["--no-renames", status.commit ?? git.emptyTree, target, "--"]);
   const differences = raw.map((difference) => ({
     ...difference,
-    path: writableName(checkout, difference.path, action),
+    path: writableName(git, difference.path, action),
   }));
-  await checkFilters(checkout, differences, move);
+  await checkFilters(git, differences, move);
 
   const uncommitted = new Set(status.entries.map(({ path }) => path));
   const committed = differences.filter(({ path }) => !uncommitted.has(path));
   const capture = await held.capture(
-    checkout.call,
+    git.call,
     differences.map(({ path }) => path).filter((path) => uncommitted.has(path)),
   );
   // From here on the work is finished and journaled even if the caller leaves.
-  const call = { ...checkout.call, signal: new AbortController().signal };
-  const steady = new Checkout(checkout.found, checkout.workspace, call, checkout.surroundings);
-  // Git holds all that is replaced, so a move that would keep the lock for minutes can do without a second copy.
+  const call = { ...git.call, signal: new AbortController().signal };
+  const unstoppable = new GitContext(git.location, git.workspace, call, git.dependencies);
+  // Journaling a huge move would hold the lock for minutes, and git already has every file that is replaced.
   const isJournaled = differences.length <= LIMITS.journaledSwitchFiles;
   const finish = async (): Promise<ChangeResult | undefined> =>
-    isJournaled ? capture.finish(formerFiles(steady, committed)) : undefined;
-  const warnings = await withIndex(steady, held, async (draft) => {
+    isJournaled ? capture.finish(formerFiles(unstoppable, committed)) : undefined;
+  const warnings = await withIndex(unstoppable, held, async (draft) => {
     // A person may have committed before the index was locked, and moving their branch now would drop that commit.
-    if ((await headOf(steady)) !== status.commit) {
+    if ((await headOf(unstoppable)) !== status.commit) {
       throw new BatonError("CONFLICT", `Cannot ${action}: HEAD has just moved.`, "Try again.", { retryable: true });
     }
-    await draft.aimAt(target);
+    await draft.expectHead(target);
     const args = ["switch", "--quiet", "--no-overwrite-ignore", "--no-guess", ...switchArguments];
-    const completed = await steady.attempt(args, { index: draft.file, environment: { GIT_REFLOG_ACTION: action } });
+    const completed = await unstoppable.attempt(args, {
+      index: draft.file,
+      environment: { GIT_REFLOG_ACTION: action },
+    });
     if (completed.exitCode === 0) return completed.stderr;
-    throw refusal(checkout, completed.stderr, action) ?? halfDone(checkout.failure(args, completed), await finish());
+    throw refusal(git, completed.stderr, action) ?? halfDone(git.failure(args, completed), await finish());
   });
   const tooMany = `${count(differences.length, "file")} changed, too many to journal. Git holds the earlier ones, at ${status.commit}.`;
   return { change: await finish(), notes: [...notesOn(differences, warnings), ...(isJournaled ? [] : [tooMany])] };
@@ -87,9 +90,9 @@ function halfDone(failure: BatonError, change: ChangeResult | undefined): BatonE
   );
 }
 
-function writableName(checkout: Checkout, gitPath: string, action: string): string {
-  const name = checkout.nameOf(gitPath);
-  if (name !== undefined && checkout.workspace.allows(name, "write")) return name;
+function writableName(git: GitContext, gitPath: string, action: string): string {
+  const name = git.nameOf(gitPath);
+  if (name !== undefined && git.workspace.allows(name, "write")) return name;
   throw new BatonError(
     "PROTECTED_PATH",
     `Cannot ${action}: it would change ${showName(name ?? gitPath)}, which is closed to agents.`,
@@ -99,18 +102,18 @@ function writableName(checkout: Checkout, gitPath: string, action: string): stri
 
 /** Git writes files by the attributes of the commit that it goes to. */
 async function checkFilters(
-  checkout: Checkout,
+  git: GitContext,
   differences: readonly Difference[],
-  { action, target }: Move,
+  { action, target }: HeadMove,
 ): Promise<void> {
   const written = differences.filter(({ after }) => isFile(after)).map(({ path }) => path);
   const unfiltered = differences.some(({ path }) => path.endsWith(".gitattributes"))
-    ? await checkout.surroundings.scratch.use(async (folder) => {
+    ? await git.dependencies.tempFolders.use(async (folder) => {
         const index = join(folder, "index");
-        await checkout.run(["read-tree", target], { index });
-        return unfilteredAmong(checkout, written, index);
+        await git.run(["read-tree", target], { index });
+        return unfilteredAmong(git, written, index);
       })
-    : await unfilteredAmong(checkout, written);
+    : await unfilteredAmong(git, written);
   if (unfiltered.size === 0) return;
   throw new BatonError(
     "GIT_FAILED",
@@ -119,7 +122,7 @@ async function checkFilters(
   );
 }
 
-function refusal({ workspace, found }: Checkout, stderr: string, action: string): BatonError | undefined {
+function refusal({ workspace, location }: GitContext, stderr: string, action: string): BatonError | undefined {
   if (/already (checked out|used by worktree) at/.test(stderr)) {
     return new BatonError(
       "CONFLICT",
@@ -129,7 +132,7 @@ function refusal({ workspace, found }: Checkout, stderr: string, action: string)
   }
   if (!/would be (overwritten|removed)|would lose untracked/.test(stderr)) return undefined;
   const listed = stderr.split("\n").filter((line) => line.startsWith("\t"));
-  const names = listed.map((line) => (found.folder === "." ? line.slice(1) : `${found.folder}/${line.slice(1)}`));
+  const names = listed.map((line) => (location.folder === "." ? line.slice(1) : `${location.folder}/${line.slice(1)}`));
   const shown = listSome(names.filter((name) => workspace.allows(name, "read")).map(showName), 10) || "files";
   return new BatonError(
     "CONFLICT",

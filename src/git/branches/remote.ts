@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { BatonError } from "../../base/errors.js";
 import { listSome, showName } from "../../base/wording.js";
-import type { Checkout, GitOptions } from "../checkout.js";
+import type { GitContext, GitOptions } from "../context.js";
 
 /** A remote that the operator allows, and that the repository's own configuration defines. */
 export interface Remote {
@@ -18,13 +18,13 @@ export interface Remote {
 const IS_ADDRESS = /^[^/]{2,}:/;
 
 export async function openRemote(
-  checkout: Checkout,
+  git: GitContext,
   name: string,
   allowed: readonly string[],
   isForPush: boolean,
 ): Promise<Remote> {
-  const { config, top, installation, mayBePlanted } = checkout.site;
-  if (mayBePlanted) {
+  const { config, top, installation, isUntrusted } = git.info;
+  if (isUntrusted) {
     throw new BatonError(
       "FORBIDDEN",
       "Agents can run commands here, and a command could have set up this nested repository and its remotes.",
@@ -45,13 +45,13 @@ export async function openRemote(
     );
   }
 
-  const listing = await checkout.run(["remote", "get-url", "--all", ...(isForPush ? ["--push"] : []), "--", name]);
+  const listing = await git.run(["remote", "get-url", "--all", ...(isForPush ? ["--push"] : []), "--", name]);
   const urls = listing
     .trimEnd()
     .split("\n")
     .map((url) => (IS_ADDRESS.test(url) ? url : pathToFileURL(resolve(top, url)).href));
   for (const url of urls.filter((address) => address.startsWith("file:")))
-    await checkOutside(checkout, name, fileURLToPath(url));
+    await checkOutside(git, name, fileURLToPath(url));
   const options: GitOptions = {
     environment: installation.networkEnvironment,
     overrides: [[`remote.${name}.mirror`, "false"]],
@@ -60,8 +60,8 @@ export async function openRemote(
 }
 
 /** A repository on this machine runs its own hooks, so agents must not be able to write them. */
-async function checkOutside({ workspace }: Checkout, name: string, folder: string): Promise<void> {
-  if (!(await workspace.mounts.contains(folder)) && !(await workspace.mounts.contains(`${folder}.git`))) return;
+async function checkOutside({ workspace }: GitContext, name: string, folder: string): Promise<void> {
+  if (!(await workspace.mounts.contains(folder)) && !(await workspace.mounts.hold(`${folder}.git`))) return;
   throw new BatonError(
     "FORBIDDEN",
     `The remote ${showName(name)} lies inside the workspace, where agents could give it hooks to run.`,

@@ -1,7 +1,7 @@
 import { BatonError } from "../../base/errors.js";
 import { showName } from "../../base/wording.js";
 import type { ChangeResult, Exclusive } from "../../files/changes/changes.js";
-import type { Checkout } from "../checkout.js";
+import type { GitContext } from "../context.js";
 import { checkRef } from "../history/refs.js";
 import { hookNotes } from "../skipped.js";
 import { type Branch, listBranches, noSuchBranch } from "./branches.js";
@@ -17,17 +17,17 @@ export interface Arrival {
 }
 
 /** A name that only one remote has gets a local branch that follows it, as with git itself. */
-export async function switchBranch(checkout: Checkout, held: Exclusive, name: string): Promise<Arrival> {
+export async function switchBranch(git: GitContext, held: Exclusive, name: string): Promise<Arrival> {
   checkRef(name);
   const action = `switch to ${showName(name)}`;
-  const status = await prepareToMove(checkout, action);
-  const branch = choose(await listBranches(checkout), name);
+  const status = await prepareToMove(git, action);
+  const branch = choose(await listBranches(git), name);
   if (branch.current) return { outcome: "up to date", branch: name, commit: branch.commit, notes: [] };
-  if (status.branch === null) await checkOnSomeBranch(checkout, action);
+  if (status.branch === null) await checkOnSomeBranch(git, action);
 
   const switchArguments = branch.remote ? ["--create", name, "--track", `refs/remotes/${branch.name}`] : [name];
-  const { change, notes } = await moveHead(checkout, held, { action, status, target: branch.commit, switchArguments });
-  const skipped = await hookNotes(checkout, ["post-checkout"]);
+  const { change, notes } = await moveHead(git, held, { action, status, target: branch.commit, switchArguments });
+  const skipped = await hookNotes(git, ["post-checkout"]);
   return { outcome: "switched", branch: name, commit: branch.commit, change, notes: [...notes, ...skipped] };
 }
 
@@ -39,8 +39,8 @@ function choose(branches: readonly Branch[], name: string): Branch {
   return chosen;
 }
 
-async function checkOnSomeBranch(checkout: Checkout, action: string): Promise<void> {
-  const stranded = await checkout.run([
+async function checkOnSomeBranch(git: GitContext, action: string): Promise<void> {
+  const stranded = await git.run([
     "rev-list",
     "--max-count=1",
     "HEAD",

@@ -5,25 +5,25 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { BatonError } from "../../base/errors.js";
 import { explainSystemError, systemCode, unlessMissing } from "../../base/system-errors.js";
 import type { Exclusive } from "../../files/changes/changes.js";
-import type { Checkout } from "../checkout.js";
 import { copyIndex } from "../content/index-files.js";
+import type { GitContext } from "../context.js";
 import { headOf } from "../history/refs.js";
 
 export const INDEX_INTENT = "git-index";
 
-const PATIENCE_MS = 1_500;
+const LOCK_WAIT_MS = 1_500;
 const RETRY_MS = 50;
 
-/** A copy of git's index to work on. It replaces the real one if HEAD ends up where `aimAt` said. */
+/** A copy of git's index to work on. It replaces the real one if HEAD ends up at the commit given to `expectHead`. */
 export interface IndexDraft {
   readonly file: string;
   /** Call it before moving HEAD. */
-  aimAt(commit: string): Promise<void>;
+  expectHead(commit: string): Promise<void>;
 }
 
-function filesOf({ site: { gitDir }, surroundings }: Checkout): Record<"index" | "lock" | "draft" | "mark", string> {
+function filesOf({ info: { gitDir }, dependencies }: GitContext): Record<"index" | "lock" | "draft" | "mark", string> {
   const index = join(gitDir, "index");
-  return { index, lock: `${index}.lock`, draft: join(gitDir, "baton-index"), mark: `baton ${surroundings.identity}\n` };
+  return { index, lock: `${index}.lock`, draft: join(gitDir, "baton-index"), mark: `baton ${dependencies.identity}\n` };
 }
 
 /**
@@ -31,39 +31,39 @@ function filesOf({ site: { gitDir }, surroundings }: Checkout): Record<"index" |
  * a crash nobody could tell it from that of a person's running command.
  */
 export async function withIndex<T>(
-  checkout: Checkout,
+  git: GitContext,
   held: Exclusive,
   work: (draft: IndexDraft) => Promise<T>,
 ): Promise<T> {
-  const { index, lock, draft } = filesOf(checkout);
-  const intent = await held.intend(INDEX_INTENT, { folder: checkout.found.folder });
+  const { index, lock, draft } = filesOf(git);
+  const intent = await held.intend(INDEX_INTENT, { folder: git.location.folder });
   let hasSucceeded = false;
   try {
-    await acquire(checkout);
+    await acquire(git);
     await removeDraft(draft);
     await copyIndex(index, draft);
-    const result = await work({ file: draft, aimAt: (commit) => appendFile(lock, commit) });
+    const result = await work({ file: draft, expectHead: (commit) => appendFile(lock, commit) });
     hasSucceeded = true;
     return result;
   } catch (error) {
     throw explainSystemError(error, "write to the repository");
   } finally {
-    await settleIndex(checkout, hasSucceeded);
+    await releaseIndex(git, hasSucceeded);
     intent.done();
   }
 }
 
-async function acquire(checkout: Checkout): Promise<void> {
-  const { lock, mark } = filesOf(checkout);
-  for (let waited = 0; waited <= PATIENCE_MS; waited += RETRY_MS) {
+async function acquire(git: GitContext): Promise<void> {
+  const { lock, mark } = filesOf(git);
+  for (let waited = 0; waited <= LOCK_WAIT_MS; waited += RETRY_MS) {
     try {
       // In one step, so that a crash hardly ever leaves the lock without its mark.
       return writeFileSync(lock, mark, { flag: "wx" });
     } catch (error) {
       if (systemCode(error) !== "EEXIST") throw error;
     }
-    await settleIndex(checkout);
-    await sleep(RETRY_MS, undefined, { signal: checkout.call.signal });
+    await releaseIndex(git);
+    await sleep(RETRY_MS, undefined, { signal: git.call.signal });
   }
   throw new BatonError(
     "GIT_FAILED",
@@ -73,14 +73,17 @@ async function acquire(checkout: Checkout): Promise<void> {
   );
 }
 
-/** Ends Baton's hold on the index, also that of a process which died. Anyone else's lock stays. Needs the write lock. */
-export async function settleIndex(checkout: Checkout, hasSucceeded = false): Promise<void> {
-  const { index, lock, draft, mark } = filesOf(checkout);
+/**
+ * Releases Baton's index.lock, even one left by a crash, and installs the draft if HEAD moved as expected. Anyone
+ * else's lock stays. Call it under the write lock.
+ */
+export async function releaseIndex(git: GitContext, hasSucceeded = false): Promise<void> {
+  const { index, lock, draft, mark } = filesOf(git);
   const content = await unlessMissing(readFile(lock, "latin1"));
   if (!content?.startsWith(mark)) return;
-  const aim = content.slice(mark.length);
-  const hasArrived = aim !== "" && (hasSucceeded || aim === (await headOf(checkout, { unstoppable: true })));
-  if (hasArrived) await unlessMissing(rename(draft, index));
+  const expected = content.slice(mark.length);
+  const hasHeadMoved = expected !== "" && (hasSucceeded || expected === (await headOf(git, { unstoppable: true })));
+  if (hasHeadMoved) await unlessMissing(rename(draft, index));
   await removeDraft(draft);
   await rm(lock);
 }

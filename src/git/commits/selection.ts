@@ -1,11 +1,11 @@
 import { ancestorsOf } from "../../base/paths.js";
 import { listSome, showName } from "../../base/wording.js";
-import type { Checkout } from "../checkout.js";
-import { Hidden } from "../hidden.js";
+import type { GitContext } from "../context.js";
+import { HiddenFiles } from "../hidden.js";
 import { filterNotes, unfilteredAmong } from "../skipped.js";
 import type { CommitRequest, Exclusion, LeftOut, LeftOutReason, StatusEntry } from "../types.js";
 
-export interface Selection {
+interface CommitSelection {
   readonly chosen: readonly StatusEntry[];
   readonly leftOut: readonly LeftOut[];
   readonly notes: readonly string[];
@@ -19,11 +19,11 @@ const EXPLANATIONS: Partial<Record<LeftOutReason, string>> = {
 
 /** Decides which of the changed files go into a commit, and says why the others do not. */
 export async function selectFiles(
-  checkout: Checkout,
+  git: GitContext,
   entries: readonly StatusEntry[],
   { paths, claimed = [] }: CommitRequest,
-): Promise<Selection> {
-  const { workspace } = checkout;
+): Promise<CommitSelection> {
+  const { workspace } = git;
   const clashes = clashesAmong(
     entries.filter(({ status }) => status === "deleted"),
     entries.filter(({ path, status }) => status !== "deleted" && paths.has(path)),
@@ -31,10 +31,10 @@ export async function selectFiles(
   const inTheWay = new Set(clashes.map(({ removed }) => removed));
   const select = (path: string): boolean => paths.has(path) || inTheWay.has(path);
   const claimedPaths = new Set(claimed.flatMap((exclusion) => exclusion.paths));
-  const hidden = new Hidden(workspace);
-  const hiddenUnasked = new Hidden(workspace);
+  const hidden = new HiddenFiles(workspace);
+  const hiddenUnasked = new HiddenFiles(workspace);
   const reasons = new Map<string, LeftOutReason>();
-  const objection = (path: string, isNested: boolean): LeftOutReason | undefined => {
+  const reasonToLeaveOut = (path: string, isNested: boolean): LeftOutReason | undefined => {
     if (isNested) return "nested repository";
     if (!select(path)) return "not selected";
     if (!workspace.allows(path, "write")) return "role";
@@ -45,12 +45,12 @@ export async function selectFiles(
   const wanted = entries.filter((entry) => {
     const path = entry.path.replace(/\/$/, "");
     if (!(select(path) ? hidden : hiddenUnasked).passes(path)) return false;
-    const reason = objection(path, path !== entry.path);
+    const reason = reasonToLeaveOut(path, path !== entry.path);
     if (reason !== undefined) reasons.set(path, reason);
     return reason === undefined;
   });
   const toHash = wanted.filter(({ unstaged, status }) => unstaged && status !== "deleted").map(({ path }) => path);
-  const unfiltered = await unfilteredAmong(checkout, toHash);
+  const unfiltered = await unfilteredAmong(git, toHash);
   for (const path of unfiltered.keys()) reasons.set(path, "filter");
   for (const path of [...hidden.secrets, ...hiddenUnasked.secrets]) reasons.set(path, "secret");
   const stays = new Map(reasons);
@@ -67,7 +67,7 @@ export async function selectFiles(
   };
 }
 
-/** A commit cannot hold a file and a folder of one name, so what took another's place goes in only with its removal. */
+/** A commit cannot hold a file and a folder of one name, so a file that replaced either goes in only with that removal. */
 function clashesAmong(
   gone: readonly StatusEntry[],
   present: readonly StatusEntry[],

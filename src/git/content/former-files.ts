@@ -2,8 +2,11 @@ import { createReadStream } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Candidate } from "../../files/changes/changes.js";
-import type { Checkout } from "../checkout.js";
+import type { GitContext } from "../context.js";
+import { compare } from "../diffs/comparison.js";
 import type { Difference } from "../diffs/raw.js";
+import { readStatus } from "../status.js";
+import type { WorkTreeSnapshot } from "../types.js";
 import { MODES, setEntries } from "./index-files.js";
 
 export function isFile({ mode }: { readonly mode: string }): boolean {
@@ -12,16 +15,16 @@ export function isFile({ mode }: { readonly mode: string }): boolean {
 
 /** Makes an index in `folder` that holds just the earlier side of these differences. */
 export async function indexOfFormer(
-  checkout: Checkout,
+  git: GitContext,
   folder: string,
   differences: readonly Difference[],
 ): Promise<string> {
   const index = join(folder, "index");
   const files = differences.filter(({ before }) => isFile(before));
   await setEntries(
-    checkout,
+    git,
     index,
-    files.map(({ path, before }) => [checkout.gitPath(path), before]),
+    files.map(({ path, before }) => [git.gitPath(path), before]),
   );
   return index;
 }
@@ -31,30 +34,30 @@ export async function indexOfFormer(
  * holds its target. Returns where to find each.
  */
 export async function exportFiles(
-  checkout: Checkout,
+  git: GitContext,
   folder: string,
   index: string,
   names: readonly string[],
 ): Promise<(name: string) => string> {
   const files = join(folder, "files");
-  const input = names.map((name) => `${checkout.gitPath(name)}\0`).join("");
+  const input = names.map((name) => `${git.gitPath(name)}\0`).join("");
   const args = ["checkout-index", "--force", `--prefix=${files}/`, "-z", "--stdin"];
-  if (input !== "") await checkout.run(args, { index, input, overrides: [["core.symlinks", "false"]] });
-  return (name) => join(files, checkout.gitPath(name));
+  if (input !== "") await git.run(args, { index, input, overrides: [["core.symlinks", "false"]] });
+  return (name) => join(files, git.gitPath(name));
 }
 
-/** What these files held on the earlier side of their differences, as a capture wants it. */
-export async function* formerFiles(checkout: Checkout, differences: readonly Difference[]): AsyncGenerator<Candidate> {
+/** What these files held on the earlier side of their differences, in the form that `Capture.finish` takes. */
+export async function* formerFiles(git: GitContext, differences: readonly Difference[]): AsyncGenerator<Candidate> {
   yield* differences.filter(({ before, after }) => !isFile(before) && isFile(after)).map(({ path }) => ({ path }));
   const files = differences.filter(({ before }) => isFile(before));
   if (files.length === 0) return;
 
-  const { scratch } = checkout.surroundings;
-  const folder = await scratch.make();
+  const { tempFolders } = git.dependencies;
+  const folder = await tempFolders.make();
   try {
-    const index = await indexOfFormer(checkout, folder, files);
+    const index = await indexOfFormer(git, folder, files);
     const locate = await exportFiles(
-      checkout,
+      git,
       folder,
       index,
       files.map(({ path }) => path),
@@ -68,6 +71,24 @@ export async function* formerFiles(checkout: Checkout, differences: readonly Dif
       }
     }
   } finally {
-    await scratch.remove(folder);
+    await tempFolders.remove(folder);
   }
+}
+
+/** Costs one status. What was committed at the time is fetched later, and only if it changed. */
+export async function snapshot(git: GitContext): Promise<WorkTreeSnapshot> {
+  const { commit, entries } = await readStatus(git);
+  const isOpenFile = (path: string): boolean => !path.endsWith("/") && git.workspace.allows(path, "read");
+  const uncommitted = new Set(entries.map(({ path }) => path).filter(isOpenFile));
+  return {
+    uncommitted: [...uncommitted],
+    async *candidates() {
+      const sides = { from: commit ?? git.emptyTree, to: "disk" };
+      const differences = await compare(git, sides, {}, async (comparison) => comparison.differences);
+      yield* formerFiles(
+        git,
+        differences.filter(({ path }) => !uncommitted.has(path)),
+      );
+    },
+  };
 }

@@ -1,9 +1,9 @@
 import { constants, copyFile, stat, utimes } from "node:fs/promises";
 import { unlessMissing } from "../../base/system-errors.js";
-import type { Checkout } from "../checkout.js";
+import type { GitContext } from "../context.js";
 
 /** One version of a file, as git's index and trees hold it. */
-export interface Blob {
+export interface BlobRef {
   /** Such as `100644`. All zeros where there is no file. */
   readonly mode: string;
   /** All zeros for a file on disk that git has not hashed. */
@@ -23,11 +23,11 @@ export async function copyIndex(source: string, copy: string): Promise<void> {
 
 /** Sets entries of an index, by git's names, without looking at the disk. An absent one is removed. */
 export async function setEntries(
-  checkout: Checkout,
+  git: GitContext,
   index: string,
-  entries: readonly (readonly [gitPath: string, blob: Blob])[],
+  entries: readonly (readonly [gitPath: string, blob: BlobRef])[],
 ): Promise<void> {
   if (entries.length === 0) return;
   const input = entries.map(([path, { mode, id }]) => `${mode} ${id}\t${path}\0`).join("");
-  await checkout.run(["update-index", "--no-split-index", "-z", "--index-info"], { index, input });
+  await git.run(["update-index", "--no-split-index", "-z", "--index-info"], { index, input });
 }

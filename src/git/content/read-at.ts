@@ -2,7 +2,7 @@ import { BatonError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import { formatBytes, showName } from "../../base/wording.js";
 import type { CheckedPath } from "../../files/workspace/checked-path.js";
-import type { Checkout } from "../checkout.js";
+import type { GitContext } from "../context.js";
 import { resolveRef } from "../history/refs.js";
 import { filterNotes, unfilteredAmong } from "../skipped.js";
 import { MODES } from "./index-files.js";
@@ -16,16 +16,16 @@ export function isLfsPointer(bytes: Buffer): boolean {
 
 /** A file as a checkout of that ref would write it, with its line ends and LFS content. */
 export async function readAt(
-  checkout: Checkout,
+  git: GitContext,
   ref: string,
   path: CheckedPath,
 ): Promise<{ commit: string; bytes: Buffer; notes: string[] }> {
   const { realRelative: name } = path;
   const where = `${showName(path.relative)} at ${showName(ref)}`;
-  const commit = await resolveRef(checkout, ref);
-  const gitPath = checkout.gitPath(name);
-  const isTop = name === checkout.found.folder;
-  const [entry] = isTop ? [""] : await checkout.fields(["ls-tree", "-z", "--long", commit, ...checkout.only(name)]);
+  const commit = await resolveRef(git, ref);
+  const gitPath = git.gitPath(name);
+  const isTop = name === git.location.folder;
+  const [entry] = isTop ? [""] : await git.fields(["ls-tree", "-z", "--long", commit, ...git.only(name)]);
   if (entry === undefined) {
     throw new BatonError(
       "NOT_FOUND",
@@ -36,17 +36,17 @@ export async function readAt(
   const [mode, type, id = "", size] = entry.split(/\s+/, 4);
   if (type !== "blob") throw new BatonError("INVALID_ARGUMENT", `${where} is a folder.`, "Name a file in it.");
   // The path may have been judged as a folder on the way to the caller's own.
-  checkout.workspace.demand(name, "read");
+  git.workspace.demand(name, "read");
   if (Number(size) > LIMITS.editableBytes) throw tooLarge(where);
 
   const isLink = mode === MODES.link;
   const args = isLink ? ["cat-file", "blob", id] : ["cat-file", "--filters", `--path=${gitPath}`, id];
   const [completed, unfiltered] = await Promise.all([
-    checkout.attempt(args, { maxOutputBytes: LIMITS.editableBytes }),
-    unfilteredAmong(checkout, [name]),
+    git.attempt(args, { maxOutputBytes: LIMITS.editableBytes }),
+    unfilteredAmong(git, [name]),
   ]);
   if (completed.truncated) throw tooLarge(where);
-  if (completed.exitCode !== 0) throw checkout.failure(args, completed);
+  if (completed.exitCode !== 0) throw git.failure(args, completed);
   const notes = filterNotes(unfiltered, "Shown as git stores it");
   if (isLink) notes.push(`${where} is a link. The content is where it pointed.`);
   if (isLfsPointer(completed.stdout)) notes.push("This is a Git LFS pointer: the content has not been downloaded.");

@@ -7,7 +7,7 @@ import { count, formatBytes, listSome, showName } from "../../base/wording.js";
 import type { Draft } from "../../files/changes/changes.js";
 import type { CheckedPath } from "../../files/workspace/checked-path.js";
 import { checkNewName } from "../../files/workspace/spelling.js";
-import type { Checkout } from "../checkout.js";
+import type { GitContext } from "../context.js";
 import { compare } from "../diffs/comparison.js";
 import type { Difference } from "../diffs/raw.js";
 import { resolveRef } from "../history/refs.js";
@@ -28,39 +28,30 @@ export interface RestoreRequest {
 }
 
 /** Plans the change that makes the files those of a commit. Ignored and closed files stay, and so do HEAD and the index. */
-export async function planRestore(
-  checkout: Checkout,
-  draft: Draft,
-  { ref, path, spared }: RestoreRequest,
-): Promise<void> {
-  const commit = await resolveRef(checkout, ref);
+export async function planRestore(git: GitContext, draft: Draft, { ref, path, spared }: RestoreRequest): Promise<void> {
+  const commit = await resolveRef(git, ref);
   const named = path?.realRelative;
-  const all = await compare(
-    checkout,
-    { from: commit, to: "disk" },
-    { path: named },
-    async ({ differences, hidden }) => {
-      hidden.notes("Left as they are").forEach((note) => draft.note(note));
-      return differences;
-    },
-  );
-  if (all.length === 0 && path !== undefined) await checkExists(checkout, draft, commit, path);
-  const others = await othersWork(checkout, commit, new Set(all.map((difference) => difference.path)));
-  const differences = await restorable(checkout, draft, all, named, others.older, spared);
+  const all = await compare(git, { from: commit, to: "disk" }, { path: named }, async ({ differences, hidden }) => {
+    hidden.notes("Left as they are").forEach((note) => draft.note(note));
+    return differences;
+  });
+  if (all.length === 0 && path !== undefined) await checkExists(git, draft, commit, path);
+  const others = await othersWork(git, commit, new Set(all.map((difference) => difference.path)));
+  const differences = await restorable(git, draft, all, named, others.older, spared);
   if (differences.length > LIMITS.transactionFiles)
     throw tooMuch(`more than ${count(LIMITS.transactionFiles, "file")}`);
 
-  await checkout.surroundings.scratch.use(async (folder) => {
-    const index = await indexOfFormer(checkout, folder, differences);
+  await git.dependencies.tempFolders.use(async (folder) => {
+    const index = await indexOfFormer(git, folder, differences);
     const ignored = new Set(
-      await checkout.fields(["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"], { index }),
+      await git.fields(["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"], { index }),
     );
     const removals = new Set(differences.filter(({ before }) => !isFile(before)).map((removal) => removal.path));
     const writes: Difference[] = [];
     const obstructed: string[] = [];
     for (const file of differences.filter(({ before }) => isFile(before))) {
-      const isIgnored = file.status === "deleted" && file.path !== named && ignored.has(checkout.gitPath(file.path));
-      if (isIgnored || (await isObstructed(checkout, draft, file, removals))) obstructed.push(file.path);
+      const isIgnored = file.status === "deleted" && file.path !== named && ignored.has(git.gitPath(file.path));
+      if (isIgnored || (await isObstructed(git, draft, file, removals))) obstructed.push(file.path);
       else writes.push(file);
     }
     noteLeft(draft, obstructed, "as git now ignores them or what is in their place");
@@ -75,7 +66,7 @@ export async function planRestore(
       draft,
       writes,
       await exportFiles(
-        checkout,
+        git,
         folder,
         index,
         writes.map((write) => write.path),
@@ -84,9 +75,9 @@ export async function planRestore(
   });
 }
 
-async function checkExists(checkout: Checkout, draft: Draft, commit: string, path: CheckedPath): Promise<void> {
-  if (path.realRelative === checkout.found.folder) return;
-  if ((await checkout.run(["ls-tree", commit, ...checkout.only(path.realRelative)])) !== "") return;
+async function checkExists(git: GitContext, draft: Draft, commit: string, path: CheckedPath): Promise<void> {
+  if (path.realRelative === git.location.folder) return;
+  if ((await git.run(["ls-tree", commit, ...git.only(path.realRelative)])) !== "") return;
   if ((await draft.stat(path, { followLink: false })) !== undefined) {
     return draft.note(`${showName(path.relative)} is not in that commit. What git ignores is never removed.`);
   }
@@ -98,7 +89,7 @@ async function checkExists(checkout: Checkout, draft: Draft, commit: string, pat
 }
 
 async function restorable(
-  checkout: Checkout,
+  git: GitContext,
   draft: Draft,
   all: readonly Difference[],
   named: string | undefined,
@@ -115,7 +106,7 @@ async function restorable(
     rest = rest.filter((difference) => !test(difference));
   };
   leave(`${spared.why} (name one as path to restore it)`, ({ path }) => path !== named && spared.paths.includes(path));
-  leave("as this credential may not change them", ({ path }) => !checkout.workspace.allows(path, "write"));
+  leave("as this credential may not change them", ({ path }) => !git.workspace.allows(path, "write"));
   leave("as they are submodules", ({ before, after }) => [before.mode, after.mode].includes(MODES.submodule));
   leave(
     "as they were there before that commit and git has no copy (name one as path to remove it)",
@@ -126,7 +117,7 @@ async function restorable(
     ({ path, status }) => /[\\\ufffd]/.test(path) || (status === "deleted" && !canBeNew(path)),
   );
   const unfiltered = await unfilteredAmong(
-    checkout,
+    git,
     rest.filter(({ before }) => isFile(before)).map(({ path }) => path),
   );
   filterNotes(unfiltered, "Left as they are").forEach((note) => draft.note(note));
@@ -144,7 +135,7 @@ function canBeNew(path: string): boolean {
 
 /** Whether writing a file that git misses would destroy something that git does not list. */
 async function isObstructed(
-  checkout: Checkout,
+  git: GitContext,
   draft: Draft,
   file: Difference,
   removals: ReadonlySet<string>,
@@ -156,7 +147,7 @@ async function isObstructed(
     if (entry?.kind !== "folder") return entry !== undefined;
   }
   if ((await draft.stat(file.path, { followLink: false }))?.kind !== "folder") return false;
-  const { real } = await checkout.workspace.resolve(file.path, "read");
+  const { real } = await git.workspace.resolve(file.path, "read");
   return (await filesBelow(real)).some(({ relative }) => !removals.has(childName(file.path, relative)));
 }
 

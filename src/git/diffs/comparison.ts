@@ -1,11 +1,11 @@
 import { join } from "node:path";
 import { byPath } from "../../base/paths.js";
-import type { Checkout } from "../checkout.js";
 import { copyIndex, MODES, setEntries } from "../content/index-files.js";
-import { Hidden } from "../hidden.js";
+import type { GitContext } from "../context.js";
+import { HiddenFiles } from "../hidden.js";
 import { type Difference, rawDifferences } from "./raw.js";
 
-export interface Sides {
+export interface DiffSides {
   /** The hash of a commit or a tree. */
   readonly from: string;
   /** The same, or `disk` for the files as they are, new ones too, or `index` for what is staged. */
@@ -15,10 +15,10 @@ export interface Sides {
 export interface Comparison {
   /** What the caller may read, by workspace name and in that order. */
   readonly differences: readonly Difference[];
-  readonly hidden: Hidden;
+  readonly hidden: HiddenFiles;
   /** Untracked folders that are repositories, and so were not looked into. */
   readonly nested: readonly string[];
-  /** What makes another `git diff` compare the same two states. */
+  /** The arguments with which another `git diff` compares the same two states. */
   readonly revisions: readonly string[];
   readonly index: string | undefined;
 }
@@ -31,37 +31,37 @@ export interface CompareOptions {
 /** Looking for renames among more files than this takes seconds. Files that were only moved are still found. */
 const RENAME_LIMIT = 300;
 
-/** Lists what differs between two states. The comparison is good only while `use` runs. */
+/** Lists what differs between two states. The comparison is valid only while `use` runs. */
 export async function compare<T>(
-  checkout: Checkout,
-  { from, to }: Sides,
-  { path = checkout.found.folder, renames }: CompareOptions,
+  git: GitContext,
+  { from, to }: DiffSides,
+  { path = git.location.folder, renames }: CompareOptions,
   use: (comparison: Comparison) => Promise<T>,
 ): Promise<T> {
-  const hidden = new Hidden(checkout.workspace);
+  const hidden = new HiddenFiles(git.workspace);
   const list = async (revisions: string[], index?: string, nested: string[] = []): Promise<T> => {
     const pairing = renames ? ["--find-renames", `-l${RENAME_LIMIT}`] : ["--no-renames"];
-    const raw = await rawDifferences(checkout, [...pairing, ...revisions, ...checkout.only(path)], { index });
-    const differences = raw.flatMap((difference) => visiblePart(checkout, hidden, difference)).sort(byPath);
+    const raw = await rawDifferences(git, [...pairing, ...revisions, ...git.only(path)], { index });
+    const differences = raw.flatMap((difference) => visiblePart(git, hidden, difference)).sort(byPath);
     return use({ differences, hidden, nested, revisions, index });
   };
   if (to === "index") return list(["--cached", from]);
   if (to !== "disk") return list([from, to]);
 
   // On a copy of the index, new files can be made known to git without staging them.
-  return checkout.surroundings.scratch.use(async (folder) => {
+  return git.dependencies.tempFolders.use(async (folder) => {
     const index = join(folder, "index");
-    await copyIndex(join(checkout.site.gitDir, "index"), index);
-    const others = await checkout.fields(["ls-files", "-z", "--others", "--exclude-standard", ...checkout.only(path)], {
+    await copyIndex(join(git.info.gitDir, "index"), index);
+    const others = await git.fields(["ls-files", "-z", "--others", "--exclude-standard", ...git.only(path)], {
       index,
     });
-    const names = others.flatMap((other) => checkout.nameOf(other) ?? []).filter((name) => hidden.passes(name));
-    const unknown = { mode: MODES.file, id: checkout.objectHash("blob", 0).digest("hex") };
+    const names = others.flatMap((other) => git.nameOf(other) ?? []).filter((name) => hidden.passes(name));
+    const unknown = { mode: MODES.file, id: git.objectHash("blob", 0).digest("hex") };
     const files = names.filter((name) => !name.endsWith("/"));
     await setEntries(
-      checkout,
+      git,
       index,
-      files.map((name) => [checkout.gitPath(name), unknown]),
+      files.map((name) => [git.gitPath(name), unknown]),
     );
     return list(
       [from],
@@ -71,8 +71,8 @@ export async function compare<T>(
   });
 }
 
-function visiblePart(checkout: Checkout, hidden: Hidden, difference: Difference): Difference[] {
-  const [path, from] = [difference.path, difference.from].map((gitPath) => gitPath && (checkout.nameOf(gitPath) ?? ""));
+function visiblePart(git: GitContext, hidden: HiddenFiles, difference: Difference): Difference[] {
+  const [path, from] = [difference.path, difference.from].map((gitPath) => gitPath && (git.nameOf(gitPath) ?? ""));
   const named = { ...difference, path: path ?? "", ...(from !== undefined && { from }) };
   return partOf(named, (name) => name !== "" && hidden.passes(name));
 }

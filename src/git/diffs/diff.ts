@@ -1,11 +1,11 @@
 import { BatonError, invalid } from "../../base/errors.js";
 import { byPath } from "../../base/paths.js";
 import { count, listSome, showName } from "../../base/wording.js";
-import type { Checkout } from "../checkout.js";
+import type { GitContext } from "../context.js";
 import { headOf, mergeBase, resolveRange, resolveRef } from "../history/refs.js";
 import { filterNotes, unfilteredAmong } from "../skipped.js";
 import type { TrailedCommit } from "../types.js";
-import { compare, partOf, type Sides } from "./comparison.js";
+import { compare, type DiffSides, partOf } from "./comparison.js";
 import type { DiffPage } from "./page.js";
 import { Patches } from "./patches.js";
 
@@ -18,7 +18,7 @@ export interface DiffRequest {
   readonly series?: Series | undefined;
 }
 
-/** One piece of work, which other commits may have come between. */
+/** Related commits, not necessarily consecutive, and the uncommitted files that belong with them. */
 export interface Series {
   /** Oldest first. */
   readonly commits: readonly TrailedCommit[];
@@ -27,63 +27,63 @@ export interface Series {
   readonly uncommitted: ReadonlySet<string>;
 }
 
-/** A diff is one of these, except that a series has one for each of its commits and one for what is uncommitted. */
-interface Section extends Sides {
+/** A plain diff has one section. A series has one for each of its commits, and one for what is uncommitted. */
+interface DiffSection extends DiffSides {
   readonly id: string;
   readonly heading?: string;
   readonly commit?: string;
   readonly includes?: (path: string) => boolean;
 }
 
-export async function fillDiff(checkout: Checkout, request: DiffRequest, page: DiffPage): Promise<void> {
+export async function fillDiff(git: GitContext, request: DiffRequest, page: DiffPage): Promise<void> {
   const { series, path } = request;
   const sections =
-    series === undefined ? [{ id: "", ...(await sidesOf(checkout, request)) }] : await seriesSections(checkout, series);
+    series === undefined ? [{ id: "", ...(await sidesOf(git, request)) }] : await seriesSections(git, series);
   const first = page.start === undefined ? 0 : sections.findIndex(({ id }) => id === page.start?.section);
   if (first === -1) {
     throw new BatonError("CONFLICT", "The commits were rewritten since the last page.", "Start again without cursor.");
   }
   for (const section of sections.slice(first)) {
-    if (page.next === undefined) await fillSection(checkout, section, path, page);
+    if (page.next === undefined) await fillSection(git, section, path, page);
   }
 }
 
-async function sidesOf(checkout: Checkout, { from, to, staged }: DiffRequest): Promise<Sides> {
-  const range = from === undefined ? undefined : await resolveRange(checkout, from);
+async function sidesOf(git: GitContext, { from, to, staged }: DiffRequest): Promise<DiffSides> {
+  const range = from === undefined ? undefined : await resolveRange(git, from);
   if (range !== undefined) {
     if (to !== undefined || staged) throw invalid("A range in from already has both ends.", "Leave out to and staged.");
-    return { from: range.sinceParting ? await mergeBase(checkout, range.from, range.to) : range.from, to: range.to };
+    return { from: range.fromMergeBase ? await mergeBase(git, range.from, range.to) : range.from, to: range.to };
   }
   if (to !== undefined && staged) throw invalid("to and staged each name the newer side.", "Give one of them.");
-  const older = from === undefined ? await headOf(checkout) : await resolveRef(checkout, from);
-  const newer = to === undefined ? undefined : await resolveRef(checkout, to);
-  return { from: older ?? checkout.emptyTree, to: newer ?? (staged ? "index" : "disk") };
+  const older = from === undefined ? await headOf(git) : await resolveRef(git, from);
+  const newer = to === undefined ? undefined : await resolveRef(git, to);
+  return { from: older ?? git.emptyTree, to: newer ?? (staged ? "index" : "disk") };
 }
 
 /** Commit by commit, since a diff from the first to the last would take in what was committed between them. */
-async function seriesSections(checkout: Checkout, { commits, except, uncommitted }: Series): Promise<Section[]> {
+async function seriesSections(git: GitContext, { commits, except, uncommitted }: Series): Promise<DiffSection[]> {
   const committed = commits.map(({ commit, parents, author, subject }) => ({
     id: commit,
     commit,
     heading: `commit ${commit.slice(0, 12)} by ${showName(author)}: ${showName(subject)}\n`,
-    from: parents[0] ?? checkout.emptyTree,
+    from: parents[0] ?? git.emptyTree,
     to: commit,
     includes: (path: string) => !except.includes(path),
   }));
-  const from = (await headOf(checkout)) ?? checkout.emptyTree;
+  const from = (await headOf(git)) ?? git.emptyTree;
 
   const includes = (path: string): boolean => uncommitted.has(path);
   return [...committed, { id: "", heading: "uncommitted:\n", from, to: "disk", includes }];
 }
 
-function fillSection(checkout: Checkout, section: Section, path: string | undefined, page: DiffPage): Promise<void> {
+function fillSection(git: GitContext, section: DiffSection, path: string | undefined, page: DiffPage): Promise<void> {
   const { id, commit, includes = () => true } = section;
-  return compare(checkout, section, { path, renames: true }, async (comparison) => {
+  return compare(git, section, { path, renames: true }, async (comparison) => {
     const wanted = comparison.differences.flatMap((difference) => partOf(difference, includes)).sort(byPath);
     // Without its filter, a file on disk cannot be compared with what git stores.
     const onDisk = section.to === "disk" ? wanted.filter(({ status }) => status !== "deleted") : [];
     const unfiltered = await unfilteredAmong(
-      checkout,
+      git,
       onDisk.map((difference) => difference.path),
     );
     const differences = wanted.filter((difference) => !unfiltered.has(difference.path));
@@ -94,7 +94,7 @@ function fillSection(checkout: Checkout, section: Section, path: string | undefi
       ...(nested === "" ? [] : [`Not shown, as each is a repository of its own (pass it as repo): ${nested}.`]),
     ]);
 
-    const patches = new Patches(checkout, { ...comparison, differences });
+    const patches = new Patches(git, { ...comparison, differences });
     const resumeAt = page.start?.section === id ? page.start.path : "";
     for (const [position, difference] of differences.entries()) {
       if (difference.path < resumeAt) continue;

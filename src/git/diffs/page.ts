@@ -7,10 +7,10 @@ import type { FileState } from "../types.js";
 
 /** Where the next page starts. It names a file, not a number, so that changes to other files do not shift it. */
 export const DIFF_POSITION = z.object({
-  /** For a task, the commit. */
+  /** In a series, the commit. */
   section: z.string(),
   path: z.string(),
-  /** How much of that file's patch was shown, and of which patch. */
+  /** How much of that file's patch was shown. `hash` tells whether the patch has changed since. */
   offset: z.number().int().min(0),
   hash: z.string(),
 });
@@ -20,14 +20,14 @@ export interface DiffFile {
   readonly path: string;
   readonly status: FileState;
   readonly from?: string;
-  /** For a task, the commit that made this change. */
+  /** In a series, the commit that made this change. */
   readonly commit?: string;
   /** Lines. Absent for a binary file. */
   readonly added?: number;
   readonly removed?: number;
 }
 
-/** The lines of a page share one pair. */
+/** The JSON quotes that `replySize` counts for each line, although a page's text has only one pair. */
 const QUOTES = 2;
 
 function countLines(patch: string): Pick<DiffFile, "added" | "removed"> {
@@ -69,7 +69,7 @@ export class DiffPage {
 
   /**
    * Adds what is left of a file's patch, as far as it fits. Once `next` is set, the page is full.
-   * @param heading A line to put above it.
+   * @param heading A line to put above the patch.
    */
   add(section: string, file: DiffFile, patch: string, heading = ""): void {
     const { path } = file;

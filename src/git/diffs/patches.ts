@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { LIMITS } from "../../base/limits.js";
 import { decodeText } from "../../base/text/encoding.js";
 import { formatBytes } from "../../base/wording.js";
-import type { Checkout } from "../checkout.js";
+import type { GitContext } from "../context.js";
 import { batchFrom } from "../running/batches.js";
 import type { Comparison } from "./comparison.js";
 import { type Difference, PLAIN_DIFF } from "./raw.js";
@@ -35,7 +35,7 @@ function headerOf({ path, from = path }: Difference): string {
   return `${HEADER}${quote(`a/${from}`)} ${quote(`b/${path}`)}`;
 }
 
-/** Git's output by each file's first line. A file that became a link has two parts under the same one. */
+/** Splits git's output by each file's header line. A file that became a link has two patches with the same header. */
 function splitPatches(output: Buffer): Map<string, Buffer> {
   const patches = new Map<string, Buffer>();
   for (let start = 0; start < output.length;) {
@@ -56,7 +56,7 @@ export class Patches {
   private batch = new Map<string, Buffer>();
 
   constructor(
-    private readonly checkout: Checkout,
+    private readonly git: GitContext,
     private readonly comparison: Comparison,
   ) {}
 
@@ -88,26 +88,19 @@ export class Patches {
     renames: string,
     maxOutputBytes?: number,
   ): Promise<Map<string, Buffer>> {
-    const { checkout, comparison } = this;
-    const { folder, prefix } = checkout.found;
+    const { git, comparison } = this;
+    const { folder, prefix } = git.location;
     const above = folder === "." ? "" : `${folder}/`;
     const naming = [
       `--src-prefix=a/${above}`,
       `--dst-prefix=b/${above}`,
       ...(prefix === "" ? [] : [`--relative=${prefix}`]),
     ];
-    const args = [
-      ...PLAIN_DIFF,
-      "--unified=3",
-      renames,
-      ...naming,
-      ...comparison.revisions,
-      ...checkout.only(...names),
-    ];
+    const args = [...PLAIN_DIFF, "--unified=3", renames, ...naming, ...comparison.revisions, ...git.only(...names)];
     const overrides = [["core.bigFileThreshold", String(LIMITS.editableBytes)] as const];
-    const completed = await checkout.attempt(args, { index: comparison.index, overrides, maxOutputBytes });
+    const completed = await git.attempt(args, { index: comparison.index, overrides, maxOutputBytes });
     const { stdout, truncated, exitCode } = completed;
-    if (!truncated && exitCode !== 0) throw checkout.failure(args, completed);
+    if (!truncated && exitCode !== 0) throw git.failure(args, completed);
     return splitPatches(truncated ? stdout.subarray(0, stdout.lastIndexOf(`\n${HEADER}`) + 1) : stdout);
   }
 
@@ -121,12 +114,12 @@ export class Patches {
       const text = patch.toString();
       const binary = text.indexOf("\nBinary files ") + 1;
       const recoded =
-        binary === 0 ? undefined : await wideTextDiff(this.checkout, difference, this.comparison.index !== undefined);
+        binary === 0 ? undefined : await wideTextDiff(this.git, difference, this.comparison.index !== undefined);
       return recoded === undefined ? text : text.slice(0, binary) + recoded;
     }
     if (isUtf8(patch)) return patch.toString();
     const hunks = patch.subarray(firstHunk);
-    const decoded = decodeText(hunks, { fallback: this.checkout.surroundings.defaultEncoding });
+    const decoded = decodeText(hunks, { fallback: this.git.dependencies.defaultEncoding });
     return patch.toString("utf8", 0, firstHunk) + (decoded?.text ?? hunks.toString());
   }
 }

@@ -1,5 +1,5 @@
-import type { Checkout, GitOptions } from "../checkout.js";
-import type { Blob } from "../content/index-files.js";
+import type { BlobRef } from "../content/index-files.js";
+import type { GitContext, GitOptions } from "../context.js";
 import type { FileState } from "../types.js";
 
 /** How one file differs between two states. */
@@ -8,13 +8,13 @@ export interface Difference {
   readonly status: FileState;
   /** The earlier name of a renamed file. */
   readonly from?: string;
-  readonly before: Blob;
-  readonly after: Blob;
+  readonly before: BlobRef;
+  readonly after: BlobRef;
 }
 
 const STATES: Readonly<Record<string, FileState>> = { A: "added", D: "deleted", R: "renamed", U: "conflicted" };
 
-/** What keeps any `git diff` from starting a program, and its output from following the user's taste. */
+/** A `git diff` that starts no external program, and whose format the user's configuration cannot change. */
 export const PLAIN_DIFF = [
   "diff",
   "--no-ext-diff",
@@ -27,11 +27,11 @@ export const PLAIN_DIFF = [
 
 /** The files that `git diff` finds with these arguments, by git's names. */
 export async function rawDifferences(
-  checkout: Checkout,
+  git: GitContext,
   args: readonly string[],
   options?: GitOptions,
 ): Promise<Difference[]> {
-  const fields = (await checkout.fields([...PLAIN_DIFF, "--raw", "-z", "--no-abbrev", ...args], options)).values();
+  const fields = (await git.fields([...PLAIN_DIFF, "--raw", "-z", "--no-abbrev", ...args], options)).values();
   const next = (): string => String(fields.next().value);
   const differences: Difference[] = [];
   for (const record of fields) {

@@ -4,8 +4,8 @@ import { unifiedDiff } from "../../base/text/diff.js";
 import { decodeText, describeEncoding } from "../../base/text/encoding.js";
 import { formatBytes, showName } from "../../base/wording.js";
 import type { CheckedPath } from "../../files/workspace/checked-path.js";
+import { openFile } from "../../files/workspace/open-file.js";
 import type { Workspace } from "../../files/workspace/workspace.js";
-import { readFromDisk } from "../content/disk.js";
 import type { DiffPage } from "./page.js";
 
 async function read(workspace: Workspace, path: CheckedPath): Promise<Buffer> {
@@ -45,4 +45,19 @@ export async function fillTwoFiles(
   });
   if (truncated) page.note(["Very long lines are cut. read_file has the rest."]);
   if (text !== "") page.add("", file, text);
+}
+
+/** A whole file, or undefined when it is larger than `most`. A name from git is never followed as a link. */
+export async function readFromDisk(
+  workspace: Workspace,
+  file: string | CheckedPath,
+  most: number,
+): Promise<Buffer | undefined> {
+  const path = typeof file === "string" ? await workspace.resolve(file, "read", { followLink: false }) : file;
+  const { handle, stats } = await openFile(path);
+  try {
+    return stats.size > most ? undefined : await handle.readFile();
+  } finally {
+    await handle.close();
+  }
 }

@@ -1,14 +1,14 @@
 import { unifiedDiff } from "../../base/text/diff.js";
 import { type DecodedText, decodeText } from "../../base/text/encoding.js";
-import type { Checkout } from "../checkout.js";
-import { readFromDisk } from "../content/disk.js";
-import { type Blob, MODES } from "../content/index-files.js";
+import { type BlobRef, MODES } from "../content/index-files.js";
+import type { GitContext } from "../context.js";
 import type { Difference } from "./raw.js";
+import { readFromDisk } from "./two-files.js";
 
 const MOST_BYTES = 2 * 1024 * 1024;
 
-async function readBlob(checkout: Checkout, { id }: Blob): Promise<Buffer | undefined> {
-  const { stdout, truncated, exitCode } = await checkout.attempt(["cat-file", "blob", id], {
+async function readBlob(git: GitContext, { id }: BlobRef): Promise<Buffer | undefined> {
+  const { stdout, truncated, exitCode } = await git.attempt(["cat-file", "blob", id], {
     maxOutputBytes: MOST_BYTES,
   });
   return truncated || exitCode !== 0 ? undefined : stdout;
@@ -16,15 +16,15 @@ async function readBlob(checkout: Checkout, { id }: Blob): Promise<Buffer | unde
 
 /** The diff of a UTF-16 file, which git takes for binary. Undefined for any other file. */
 export async function wideTextDiff(
-  checkout: Checkout,
+  git: GitContext,
   { path, from = path, before, after }: Difference,
   endsOnDisk: boolean,
 ): Promise<string | undefined> {
-  const read = async (blob: Blob, isOnDisk: boolean): Promise<DecodedText | undefined> => {
+  const read = async (blob: BlobRef, isOnDisk: boolean): Promise<DecodedText | undefined> => {
     if (blob.mode === MODES.absent) return decodeText(Buffer.alloc(0));
     const bytes = await (isOnDisk
-      ? readFromDisk(checkout.workspace, path, MOST_BYTES).catch(() => undefined)
-      : readBlob(checkout, blob));
+      ? readFromDisk(git.workspace, path, MOST_BYTES).catch(() => undefined)
+      : readBlob(git, blob));
     return bytes && decodeText(bytes);
   };
   const now = await read(after, endsOnDisk);
@@ -32,7 +32,7 @@ export async function wideTextDiff(
   if (now === undefined || then === undefined) return undefined;
   if (![now, then].some(({ encoding }) => /^utf-(16|32)/.test(encoding.name))) return undefined;
 
-  const label = (name: string, { mode }: Blob): string => (mode === MODES.absent ? "/dev/null" : name);
+  const label = (name: string, { mode }: BlobRef): string => (mode === MODES.absent ? "/dev/null" : name);
   const names = [label(`a/${from}`, before), label(`b/${path}`, after)] as const;
   const { text } = unifiedDiff(then.text, now.text, { names, maxBytes: Infinity });
   return text || `The text is the same, in ${then.encoding.name} before and ${now.encoding.name} now.\n`;

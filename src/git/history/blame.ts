@@ -3,7 +3,7 @@ import { BatonError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import { decodeText } from "../../base/text/encoding.js";
 import { showName } from "../../base/wording.js";
-import type { Checkout } from "../checkout.js";
+import type { GitContext } from "../context.js";
 import type { CommitSummary } from "../types.js";
 import { resolveRef } from "./refs.js";
 import { summarise } from "./walk.js";
@@ -34,15 +34,15 @@ export interface BlamePage {
 /** A header, fields about the commit the first time that it appears, and the line after a tab. */
 const RECORD = /([0-9a-f]{40,64}) \d+ (\d+)[^\n]*\n((?:[^\t][^\n]*\n)*)\t([^\n]*)\n/gy;
 
-export async function blame(checkout: Checkout, request: BlameRequest): Promise<BlamePage> {
+export async function blame(git: GitContext, request: BlameRequest): Promise<BlamePage> {
   const { path, limit } = request;
   // One character a byte, since the fields are UTF-8 and the lines are whatever the file is.
-  const output = (await runBlame(checkout, request)).toString("latin1");
+  const output = (await runBlame(git, request)).toString("latin1");
   const budget = new Budget();
   const lines: BlamedLine[] = [];
   const commits: CommitSummary[] = [];
   for (const [, id = "", number, fields = "", raw = ""] of output.matchAll(RECORD)) {
-    const decoded = decodeText(Buffer.from(raw, "latin1"), { fallback: checkout.surroundings.defaultEncoding });
+    const decoded = decodeText(Buffer.from(raw, "latin1"), { fallback: git.dependencies.defaultEncoding });
     if (decoded === undefined || raw.includes("\0")) {
       throw new BatonError(
         "NOT_TEXT",
@@ -68,12 +68,12 @@ function summaryOf(commit: string, fields: string): CommitSummary {
   return summarise(commit, field("author"), Number(field("author-time")) * 1_000, field("summary"));
 }
 
-async function runBlame(checkout: Checkout, { path, ref, startLine, limit }: BlameRequest): Promise<Buffer> {
-  checkout.workspace.demand(path, "read");
-  const revision = ref === undefined ? [] : [await resolveRef(checkout, ref)];
+async function runBlame(git: GitContext, { path, ref, startLine, limit }: BlameRequest): Promise<Buffer> {
+  git.workspace.demand(path, "read");
+  const revision = ref === undefined ? [] : [await resolveRef(git, ref)];
   const options = ["--porcelain", "--no-textconv", "--no-ignore-revs-file", `-L${startLine},+${limit + 1}`];
-  const args = ["blame", ...options, ...revision, "--", `./${checkout.gitPath(path)}`];
-  const completed = await checkout.attempt(args);
+  const args = ["blame", ...options, ...revision, "--", `./${git.gitPath(path)}`];
+  const completed = await git.attempt(args);
   if (completed.truncated)
     throw new BatonError("TOO_LARGE", `The lines of ${showName(path)} are too long to blame.`, "Lower limit.");
   const [, total] = /has only (\d+) lines?/.exec(completed.stderr) ?? [];
@@ -82,7 +82,7 @@ async function runBlame(checkout: Checkout, { path, ref, startLine, limit }: Bla
     throw new BatonError("INVALID_ARGUMENT", `${showName(path)} ends at line ${total}.`, "Start at an earlier line.");
   }
   if (!/no such (path|ref)|Cannot lstat|unsupported file type/.test(completed.stderr))
-    throw checkout.failure(args, completed);
+    throw git.failure(args, completed);
   throw new BatonError(
     "NOT_FOUND",
     `${showName(path)} is not a committed file${ref === undefined ? " on disk" : ` at ${showName(ref)}`}.`,

@@ -1,11 +1,12 @@
 import * as z from "zod";
 import { Budget } from "../../base/budget.js";
-import type { Checkout } from "../checkout.js";
-import type { CommitSummary } from "../types.js";
+import { trailersOf } from "../commits/message.js";
+import type { GitContext } from "../context.js";
+import type { CommitSummary, TrailedCommit } from "../types.js";
 import { headOf, resolveRange, resolveRef } from "./refs.js";
 import { walkLog } from "./walk.js";
 
-/** It keeps the hashes that the first page resolved, so that new commits do not shift the later pages. */
+/** A log's cursor. It keeps the hashes that the first page resolved, so that new commits do not shift the later pages. */
 export const LOG_POSITION = z.object({
   revisions: z.string().regex(/^[0-9a-f]{40,64}(\.\.\.?[0-9a-f]{40,64})?$/),
   skip: z
@@ -29,38 +30,31 @@ export interface LogPage {
   readonly next?: LogPosition;
 }
 
-async function revisionsOf(checkout: Checkout, ref: string | undefined): Promise<string | null> {
-  if (ref === undefined) return headOf(checkout);
-  const range = await resolveRange(checkout, ref);
-  return range === undefined
-    ? resolveRef(checkout, ref)
-    : `${range.from}${range.sinceParting ? "..." : ".."}${range.to}`;
+async function revisionsOf(git: GitContext, ref: string | undefined): Promise<string | null> {
+  if (ref === undefined) return headOf(git);
+  const range = await resolveRange(git, ref);
+  return range === undefined ? resolveRef(git, ref) : `${range.from}${range.fromMergeBase ? "..." : ".."}${range.to}`;
 }
 
 /** Newest first. A credential with path limits sees only the commits that changed a file which it may read. */
 export async function log(
-  checkout: Checkout,
-  { path = checkout.found.folder, ref, limit, start }: LogRequest,
+  git: GitContext,
+  { path = git.location.folder, ref, limit, start }: LogRequest,
 ): Promise<LogPage> {
-  const revisions = start?.revisions ?? (await revisionsOf(checkout, ref));
+  const revisions = start?.revisions ?? (await revisionsOf(git, ref));
   if (revisions === null) return { commits: [] };
 
-  const { workspace } = checkout;
+  const { workspace } = git;
   const isLimited = workspace.principal.paths !== undefined;
   const isReadable = (gitPath: string): boolean => {
-    const name = checkout.nameOf(gitPath);
+    const name = git.nameOf(gitPath);
     return name !== undefined && workspace.allows(name, "read");
   };
   let skip = start?.skip ?? 0;
   const extent = isLimited ? ["--name-only", "--no-renames", "--root"] : [`--max-count=${limit + 1}`];
   const commits: CommitSummary[] = [];
   const budget = new Budget();
-  for await (const { summary, files } of walkLog(checkout, [
-    ...extent,
-    `--skip=${skip}`,
-    revisions,
-    ...checkout.only(path),
-  ])) {
+  for await (const { summary, files } of walkLog(git, [...extent, `--skip=${skip}`, revisions, ...git.only(path)])) {
     if (!isLimited || files.some(isReadable)) {
       if (commits.length === limit || !budget.take(summary)) return { commits, next: { revisions, skip } };
       commits.push(summary);
@@ -68,4 +62,21 @@ export async function log(
     skip++;
   }
   return { commits };
+}
+
+export async function findByTrailer(
+  git: GitContext,
+  key: string,
+  value?: string,
+  limit = Infinity,
+): Promise<TrailedCommit[]> {
+  const found = [];
+  // --ignore-missing makes a branch with no commit yet an empty history.
+  const args = ["--fixed-strings", `--grep=${key}: ${value ?? ""}`, "--ignore-missing", "HEAD", ...git.only()];
+  for await (const { summary, parents, message } of walkLog(git, args)) {
+    const trailers = trailersOf(message);
+    if (value === undefined ? key in trailers : trailers[key] === value) found.push({ ...summary, parents, trailers });
+    if (found.length >= limit) break;
+  }
+  return found;
 }

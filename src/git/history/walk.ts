@@ -1,9 +1,9 @@
 import { cutToLength } from "../../base/budget.js";
 import { LIMITS } from "../../base/limits.js";
-import type { Checkout } from "../checkout.js";
+import type { GitContext } from "../context.js";
 import type { CommitSummary } from "../types.js";
 
-export interface Logged {
+export interface LogRecord {
   readonly summary: CommitSummary;
   readonly parents: readonly string[];
   readonly message: string;
@@ -32,7 +32,7 @@ function parse([
   subject = "",
   message = "",
   ...files
-]: string[]): Logged {
+]: string[]): LogRecord {
   return {
     summary: summarise(commit, author, time, subject),
     parents: parents === "" ? [] : parents.split(" "),
@@ -42,9 +42,9 @@ function parse([
 }
 
 /** The commits of `git log`, one at a time. */
-export async function* walkLog(checkout: Checkout, args: readonly string[]): AsyncGenerator<Logged> {
+export async function* walkLog(git: GitContext, args: readonly string[]): AsyncGenerator<LogRecord> {
   let fields: string[] | undefined;
-  for await (const field of checkout.stream(["log", "-z", "--no-notes", FORMAT, ...args])) {
+  for await (const field of git.stream(["log", "-z", "--no-notes", FORMAT, ...args])) {
     if (fields !== undefined && (field !== "" || fields.length < PLACEHOLDERS.length)) {
       fields.push(field);
       continue;

@@ -5,17 +5,17 @@ import { explainSystemError, systemCode } from "../../base/system-errors.js";
 import { DEFAULT_IGNORES } from "../../files/search/tree/ignore-rules.js";
 import { TEMPORARY_PREFIX } from "../../files/workspace/protection.js";
 import { gitFailure } from "../running/failures.js";
-import type { Scratch } from "../running/scratch.js";
+import type { TempFolders } from "../running/temp-folders.js";
+import type { RepositoryInfo } from "./info.js";
 import { hasDotGit } from "./nested.js";
-import type { Site } from "./site.js";
 
 /** A folder that never was a repository seldom has a .gitignore, and its first commit should not take these. */
 const EXCLUDED = [...DEFAULT_IGNORES, ".DS_Store", `${TEMPORARY_PREFIX}*`];
 const DEFAULT_BRANCH = "main";
 
 /** An empty git folder outside the workspace, with which a root that has none can be read as a repository. */
-export async function makeStandIn(folder: string, scratch: Scratch): Promise<string> {
-  await scratch.use(async (draft) => {
+export async function makeStandIn(folder: string, tempFolders: TempFolders): Promise<string> {
+  await tempFolders.use(async (draft) => {
     for (const name of ["objects", "refs", "info"]) await mkdir(join(draft, name));
     await writeFile(join(draft, "HEAD"), `ref: refs/heads/${DEFAULT_BRANCH}\n`);
     await writeFile(join(draft, "info", "exclude"), `${EXCLUDED.join("\n")}\n`);
@@ -27,8 +27,8 @@ export async function makeStandIn(folder: string, scratch: Scratch): Promise<str
   return folder;
 }
 
-/** Gives the root that a stand-in served a repository of its own. HEAD comes last, so that it appears whole. */
-export async function createRepository({ installation, top, gitDir: standIn, config }: Site): Promise<void> {
+/** Replaces the stand-in with a real repository in the root. HEAD is written last, so the repository appears whole. */
+export async function createRepository({ installation, top, gitDir: standIn, config }: RepositoryInfo): Promise<void> {
   const draft = await mkdtemp(join(top, TEMPORARY_PREFIX)).catch((error: unknown) => {
     throw explainSystemError(error, "make the root a repository");
   });

@@ -1,5 +1,7 @@
+import { stat } from "node:fs/promises";
 import { dirname, posix } from "node:path";
 import { BatonError } from "../../base/errors.js";
+import { fingerprintOf, isSettled } from "../../base/fingerprint.js";
 import { isWithin, parentOf } from "../../base/paths.js";
 import { runProgram } from "../../base/process/run-program.js";
 import { listSome, showName } from "../../base/wording.js";
@@ -7,45 +9,44 @@ import type { CheckedPath } from "../../files/workspace/checked-path.js";
 import { segmentsBelow } from "../../files/workspace/locate.js";
 import type { Workspace } from "../../files/workspace/workspace.js";
 import { gitFailure } from "../running/failures.js";
-import type { Scratch } from "../running/scratch.js";
+import type { TempFolders } from "../running/temp-folders.js";
 import type { RootKind, Where } from "../types.js";
 import { createRepository, makeStandIn } from "./creation.js";
-import { FingerprintCache } from "./fingerprint-cache.js";
+import { type InfoDependencies, readRepositoryInfo, type RepositoryInfo } from "./info.js";
 import { collectedRepositories, hasDotGit } from "./nested.js";
-import { checkNoLinks } from "./planted.js";
-import { examineSite, type Site, type SiteParts } from "./site.js";
+import { checkNoLinks } from "./untrusted.js";
 
 /** A repository, and the part of it that the workspace shows. */
-export interface Found {
+export interface RepositoryLocation {
   readonly kind: Exclude<RootKind, "repositories">;
-  readonly site: Site;
-  /** The workspace's name for that part. */
+  readonly info: RepositoryInfo;
+  /** The workspace's name for the part that it shows. */
   readonly folder: string;
-  /** Git's name for it, with a final `/`. Empty unless it is a subfolder. */
+  /** Git's name for the same part, with a final `/`. Empty unless the part is a subfolder. */
   readonly prefix: string;
 }
 
-type Root = Found | { readonly kind: "repositories"; readonly folders: readonly string[] };
+type RootLocation = RepositoryLocation | { readonly kind: "repositories"; readonly folders: readonly string[] };
 
-/** Git would not track an empty folder, so these say nothing about whose the content is. */
+/** These only keep an empty folder in git, so tracking them does not make the root part of that repository. */
 const PLACEHOLDERS = [".gitkeep", ".keep", ".gitignore"];
 
 /** Finds repositories by their `.git` alone. Git's own search would also adopt a bare one that an agent laid out. */
-export class Finder {
-  private readonly sites = new FingerprintCache<Site>();
+export class RepositoryFinder {
+  private readonly infos = new FingerprintCache<RepositoryInfo>();
   private standIn: Promise<string> | undefined;
   /** The enclosing repository that was seen to track the root. A later .gitignore cannot undo that. */
   private trackedBy: string | undefined;
 
   constructor(
-    private readonly parts: SiteParts,
-    private readonly scratch: Scratch,
+    private readonly dependencies: InfoDependencies,
+    private readonly tempFolders: TempFolders,
     private readonly standInFolder: string,
   ) {}
 
-  async root(): Promise<Root> {
-    const { root } = this.parts.workspace;
-    if (await hasDotGit(root)) return this.own(root, ".");
+  async root(): Promise<RootLocation> {
+    const { root } = this.dependencies.workspace;
+    if (await hasDotGit(root)) return this.repositoryAt(root, ".");
 
     const enclosing = await this.enclosing(root);
     if (enclosing !== undefined && (await this.tracks(enclosing))) return enclosing;
@@ -53,43 +54,43 @@ export class Finder {
     if (folders.length > 0) return { kind: "repositories", folders };
     if (enclosing !== undefined && !(await this.ignores(enclosing))) return enclosing;
 
-    const standIn = await (this.standIn ??= makeStandIn(this.standInFolder, this.scratch));
-    const site = await this.sites.get(standIn, () => examineSite(this.parts, root, standIn));
-    return { kind: "none", site, folder: ".", prefix: "" };
+    const standIn = await (this.standIn ??= makeStandIn(this.standInFolder, this.tempFolders));
+    const info = await this.infos.get(standIn, () => readRepositoryInfo(this.dependencies, root, standIn));
+    return { kind: "none", info, folder: ".", prefix: "" };
   }
 
-  async ensureRoot(): Promise<Root> {
+  async ensureRoot(): Promise<RootLocation> {
     const root = await this.root();
     if (root.kind !== "none") return root;
-    this.parts.workspace.demand(".", "write", "folder");
-    await createRepository(root.site);
+    this.dependencies.workspace.demand(".", "write", "folder");
+    await createRepository(root.info);
     return this.root();
   }
 
   /** @param workspace With the caller's rights. */
-  async find(workspace: Workspace, { repo, path }: Where): Promise<Found> {
-    if (repo === undefined) return this.holding(workspace, path);
+  async find(workspace: Workspace, { repo, path }: Where): Promise<RepositoryLocation> {
+    if (repo === undefined) return this.containing(workspace, path);
     const named = await workspace.resolve(repo, "read", { kind: "folder" });
-    const found = await this.holding(workspace, named);
-    if (found.folder !== named.realRelative) {
+    const location = await this.containing(workspace, named);
+    if (location.folder !== named.realRelative) {
       throw new BatonError(
         "INVALID_ARGUMENT",
         `${showName(named.relative)} is not the top folder of a repository.`,
-        found.folder === "." ? "Leave repo out." : `Pass repo ${showName(found.folder)}.`,
+        location.folder === "." ? "Leave repo out." : `Pass repo ${showName(location.folder)}.`,
       );
     }
-    if (path === undefined || isWithin(found.folder, path.realRelative)) return found;
+    if (path === undefined || isWithin(location.folder, path.realRelative)) return location;
     throw new BatonError(
       "INVALID_ARGUMENT",
-      `${showName(path.relative)} is not in the repository ${showName(found.folder)}.`,
-      `Paths are relative to the root. Did you mean ${showName(posix.join(found.folder, path.relative))}?`,
+      `${showName(path.relative)} is not in the repository ${showName(location.folder)}.`,
+      `Paths are relative to the root. Did you mean ${showName(posix.join(location.folder, path.relative))}?`,
     );
   }
 
-  private async holding(workspace: Workspace, path: CheckedPath | undefined): Promise<Found> {
+  private async containing(workspace: Workspace, path: CheckedPath | undefined): Promise<RepositoryLocation> {
     if (path !== undefined) {
       for (let real = path.real, name = path.realRelative; name !== "."; name = parentOf(name)) {
-        if (await hasDotGit(real)) return this.own(real, name);
+        if (await hasDotGit(real)) return this.repositoryAt(real, name);
         real = dirname(real);
       }
       if (path.mount.name !== "") {
@@ -106,21 +107,21 @@ export class Finder {
     );
   }
 
-  private site(top: string): Promise<Site> {
-    return this.sites.get(top, () => examineSite(this.parts, top));
+  private info(top: string): Promise<RepositoryInfo> {
+    return this.infos.get(top, () => readRepositoryInfo(this.dependencies, top));
   }
 
-  private async own(top: string, folder: string): Promise<Found> {
-    const site = await this.site(top);
-    if (site.mayBePlanted) await checkNoLinks(this.parts.workspace, top, site);
-    return { kind: "repository", site, folder, prefix: "" };
+  private async repositoryAt(top: string, folder: string): Promise<RepositoryLocation> {
+    const info = await this.info(top);
+    if (info.isUntrusted) await checkNoLinks(this.dependencies.workspace, top, info);
+    return { kind: "repository", info, folder, prefix: "" };
   }
 
-  private async enclosing(root: string): Promise<Found | undefined> {
+  private async enclosing(root: string): Promise<RepositoryLocation | undefined> {
     for (let below = root, top = dirname(root); top !== below; below = top, top = dirname(top)) {
       if (!(await hasDotGit(top))) continue;
       const prefix = `${segmentsBelow(top, root)?.join("/")}/`;
-      const site = await this.site(top).catch((error: unknown) => {
+      const info = await this.info(top).catch((error: unknown) => {
         if (!(error instanceof BatonError)) throw error;
         const message = `The root lies within a repository that cannot be used. ${error.message}`;
         throw new BatonError(
@@ -129,27 +130,56 @@ export class Finder {
           `${error.suggestion} If the root is a project of its own, git init there will do.`,
         );
       });
-      return { kind: "subfolder", site, folder: ".", prefix };
+      return { kind: "subfolder", info, folder: ".", prefix };
     }
     return undefined;
   }
 
-  private async tracks({ site, prefix }: Found): Promise<boolean> {
-    if (this.trackedBy === site.top) return true;
+  private async tracks({ info, prefix }: RepositoryLocation): Promise<boolean> {
+    if (this.trackedBy === info.top) return true;
     const others = PLACEHOLDERS.map((name) => `:(literal,exclude)${prefix}${name}`);
-    const isTracked = await prints(site, ["ls-files", "--", `:(literal)${prefix}`, ...others]);
-    if (isTracked) this.trackedBy = site.top;
+    const isTracked = await prints(info, ["ls-files", "--", `:(literal)${prefix}`, ...others]);
+    if (isTracked) this.trackedBy = info.top;
     return isTracked;
   }
 
-  private ignores({ site, prefix }: Found): Promise<boolean> {
-    return prints(site, ["check-ignore", "--no-index", "--", `./${prefix}any-new-file`]);
+  private ignores({ info, prefix }: RepositoryLocation): Promise<boolean> {
+    return prints(info, ["check-ignore", "--no-index", "--", `./${prefix}any-new-file`]);
   }
 }
 
-async function prints({ installation, top, environment }: Site, args: readonly string[]): Promise<boolean> {
+async function prints({ installation, top, environment }: RepositoryInfo, args: readonly string[]): Promise<boolean> {
   const completed = await runProgram(installation.git, args, { cwd: top, environment, maxOutputBytes: 1 });
   if (completed.stdout.length > 0) return true;
   if (completed.exitCode === 0 || completed.exitCode === 1) return false;
   throw gitFailure(args[0] ?? "", completed, [top]);
+}
+
+/** A folder counts only by its inode, since the times of .git change with every command. */
+async function fingerprintFiles(
+  files: readonly string[],
+  readAt?: number,
+): Promise<{ fingerprint: string; isSettled: boolean }> {
+  const all = await Promise.all(files.map((file) => stat(file).catch(() => undefined)));
+  return {
+    fingerprint: all.map((stats) => (stats?.isDirectory() ? stats.ino : fingerprintOf(stats))).join(),
+    isSettled: all.every((stats) => stats?.isDirectory() || isSettled(stats, readAt)),
+  };
+}
+
+/** Caches a value until one of the files that it was read from changes, appears or disappears. */
+class FingerprintCache<T> {
+  private readonly known = new Map<string, { value: T; files: readonly string[]; fingerprint: string }>();
+
+  async get(key: string, load: () => Promise<{ value: T; files: readonly string[] }>): Promise<T> {
+    const known = this.known.get(key);
+    if (known !== undefined && (await fingerprintFiles(known.files)).fingerprint === known.fingerprint)
+      return known.value;
+    this.known.delete(key);
+    const readAt = Date.now();
+    const { value, files } = await load();
+    const { fingerprint, isSettled } = await fingerprintFiles(files, readAt);
+    if (isSettled) this.known.set(key, { value, files, fingerprint });
+    return value;
+  }
 }

@@ -4,7 +4,7 @@ import { childName } from "../../base/paths.js";
 
 const MOST_LEVELS = 3;
 const MOST_FOLDERS = 2_000;
-const BORROWED_CODE = new Set(["node_modules", "vendor", "third_party"]);
+const VENDORED = new Set(["node_modules", "vendor", "third_party"]);
 
 /** A .git with none of these is the empty one that a sandbox mounts on, or one that is still being made. */
 const SIGNS_OF_USE = ["HEAD", "index", "logs", "packed-refs"];
@@ -39,7 +39,7 @@ export async function collectedRepositories(root: string): Promise<string[]> {
     const isProject = entries.some((entry) => entry.isFile() && !/\.md$/i.test(entry.name));
     if (isProject && level > 1) continue;
 
-    const folders = entries.filter((entry) => entry.isDirectory() && !BORROWED_CODE.has(entry.name)).slice(0, room);
+    const folders = entries.filter((entry) => entry.isDirectory() && !VENDORED.has(entry.name)).slice(0, room);
     room -= folders.length;
     await Promise.all(
       folders.map(async (folder) => {

@@ -2,9 +2,9 @@ import { cutToLength } from "../../base/budget.js";
 import { BatonError, type ErrorCode } from "../../base/errors.js";
 import type { Completed } from "../../base/process/run-program.js";
 
-type Explanation = readonly [sign: RegExp, code: ErrorCode, message: string, suggestion: string];
+type KnownFailure = readonly [sign: RegExp, code: ErrorCode, message: string, suggestion: string];
 
-const EXPLANATIONS: readonly Explanation[] = [
+const KNOWN_FAILURES: readonly KnownFailure[] = [
   [
     /dubious ownership|unsafe repository/,
     "GIT_FAILED",
@@ -31,7 +31,7 @@ const EXPLANATIONS: readonly Explanation[] = [
   ],
 ];
 
-/** Git's words without credentials, addresses and paths of the host. */
+/** Git's message without credentials, addresses and paths of the host. */
 function scrub(text: string, hostPaths: readonly string[]): string {
   const withoutAddresses = text.replaceAll(
     /\b[a-z][a-z+]{1,10}:\/\/[^\s'"]+|(?<![^\s'"])[^\s'"@]+@[^\s'"]+/gi,
@@ -42,13 +42,13 @@ function scrub(text: string, hostPaths: readonly string[]): string {
     .replaceAll(/(?<=['"])(\/|[a-z]:[\\/])[^'"\n]*|(?<!\S)(\/|[a-z]:[\\/])\S*/gi, "<path>");
 }
 
-/** @param hostPaths Folders whose files are better named from within. */
+/** @param hostPaths Folders of the host. A path below one is shown relative to it. */
 export function gitFailure(
   command: string,
   { stderr, exitCode }: Pick<Completed, "stderr" | "exitCode">,
   hostPaths: readonly string[],
 ): BatonError {
-  const known = EXPLANATIONS.find(([sign]) => sign.test(stderr));
+  const known = KNOWN_FAILURES.find(([sign]) => sign.test(stderr));
   if (known !== undefined) return new BatonError(known[1], known[2], known[3]);
 
   const lines = stderr.split("\n").filter((line) => line.trim() !== "" && !/^(hint|warning):/.test(line));

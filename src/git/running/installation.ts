@@ -5,11 +5,11 @@ import { findProgram } from "../../base/process/find-program.js";
 import type { Workspace } from "../../files/workspace/workspace.js";
 
 /** Git as this machine has it, and the environment that it runs in. */
-export interface Installation {
+export interface GitInstallation {
   readonly git: string;
   readonly lfs: string | undefined;
   readonly environment: Environment;
-  /** What fetching and pushing add to that. */
+  /** The variables that fetching and pushing add to `environment`. */
   readonly networkEnvironment: Environment;
 }
 
@@ -29,12 +29,12 @@ const UNATTENDED = {
   GIT_ALLOW_PROTOCOL: "none",
 };
 
-export async function findInstallation(host: Environment, workspace: Workspace): Promise<Installation | undefined> {
+export async function findInstallation(host: Environment, workspace: Workspace): Promise<GitInstallation | undefined> {
   const { Path, PATH = Path, ...essentials } = essentialEnvironment(host, CONFIG_LOCATIONS);
   // npx puts the project's node_modules/.bin first, where an agent could leave a program called git.
   const folders = (PATH ?? "").split(delimiter).filter((folder) => isAbsolute(folder));
-  const inReach = await Promise.all(folders.map((folder) => workspace.mounts.contains(folder)));
-  const safePath = folders.filter((_, index) => !inReach[index]).join(delimiter);
+  const isInWorkspace = await Promise.all(folders.map((folder) => workspace.mounts.contains(folder)));
+  const safePath = folders.filter((_, index) => !isInWorkspace[index]).join(delimiter);
 
   const environment = { ...essentials, ...UNATTENDED, PATH: safePath };
   const [git, lfs] = await Promise.all([findProgram("git", environment), findProgram("git-lfs", environment)]);

@@ -4,7 +4,7 @@ import type { GitConfig } from "./config.js";
 
 export type Override = readonly [key: string, value: string];
 
-/** Whatever would start a program, reach another repository, or change the output that is parsed. */
+/** Switches off whatever would start a program, reach another repository, or change the output that is parsed. */
 const ALWAYS: readonly Override[] = Object.entries({
   "core.hooksPath": devNull,
   // Git before 2.36 would take "false" for the name of a program.
@@ -46,7 +46,7 @@ export interface Safeguards {
 export function safeguardsFor(config: GitConfig, listed: readonly string[], lfs: string | undefined): Safeguards {
   const configured = config.subsections("filter");
   const filters = new Set(configured.filter((name) => listed.includes(name) && name !== "lfs"));
-  // Extensions and custom transfers make LFS start other programs, so they need the operator's word as a filter does.
+  // Extensions and custom transfers make LFS start other programs, so the operator must list `lfs` like any filter.
   const lfsIsPlain = !config.keys().some((key) => /^lfs\.(extension|customtransfer)\./i.test(key));
   const overrides = [...ALWAYS];
   if (lfs !== undefined && (lfsIsPlain || listed.includes("lfs"))) {

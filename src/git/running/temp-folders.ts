@@ -2,8 +2,8 @@ import { mkdir, mkdtemp, readdir, rm, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { DAY } from "../../base/clock.js";
 
-/** Short-lived folders beside the store, where nothing of the workspace can be seen by other users. */
-export class Scratch {
+/** Short-lived folders beside the store, where other users of the machine cannot read them. */
+export class TempFolders {
   private ready: Promise<void> | undefined;
 
   constructor(private readonly folder: string) {}

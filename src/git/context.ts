@@ -9,11 +9,11 @@ import { startProgram } from "../base/process/start-program.js";
 import { formatBytes } from "../base/wording.js";
 import type { PathHistory } from "../files/changes/history/path-history.js";
 import type { Workspace } from "../files/workspace/workspace.js";
-import type { Found } from "./repositories/finder.js";
-import type { Site } from "./repositories/site.js";
+import type { RepositoryLocation } from "./repositories/finder.js";
+import type { RepositoryInfo } from "./repositories/info.js";
 import { gitFailure } from "./running/failures.js";
 import { type Override, overrideEnvironment } from "./running/safeguards.js";
-import type { Scratch } from "./running/scratch.js";
+import type { TempFolders } from "./running/temp-folders.js";
 import type { CommitHook } from "./types.js";
 
 export interface GitOptions {
@@ -27,10 +27,10 @@ export interface GitOptions {
   readonly unstoppable?: boolean;
 }
 
-/** What all checkouts of one server share. */
-export interface Surroundings {
+/** What all calls in one workspace share. */
+export interface ContextDependencies {
   readonly pathHistory: PathHistory;
-  readonly scratch: Scratch;
+  readonly tempFolders: TempFolders;
   readonly commitHooks: CommitHook[];
   /** Tells this workspace's locks from those of another Baton in the same repository. */
   readonly identity: string;
@@ -38,24 +38,24 @@ export interface Surroundings {
 }
 
 /** A repository as one call sees it. It runs git there, and translates between git's names and the workspace's. */
-export class Checkout {
-  readonly site: Site;
+export class GitContext {
+  readonly info: RepositoryInfo;
   /** Further names that refs may use, each for a commit. */
   readonly aliases = new Map<string, string>();
 
   constructor(
-    readonly found: Found,
+    readonly location: RepositoryLocation,
     /** With the caller's rights. */
     readonly workspace: Workspace,
     readonly call: Call,
-    readonly surroundings: Surroundings,
+    readonly dependencies: ContextDependencies,
   ) {
-    this.site = found.site;
+    this.info = location.info;
   }
 
   /** Undefined for a file that the workspace does not show. */
   nameOf(gitPath: string): string | undefined {
-    const { folder, prefix } = this.found;
+    const { folder, prefix } = this.location;
     if (!gitPath.startsWith(prefix)) return undefined;
     const name = childName(folder, gitPath.slice(prefix.length));
     const { mounts } = this.workspace;
@@ -64,20 +64,20 @@ export class Checkout {
   }
 
   gitPath(name: string): string {
-    const { folder, prefix } = this.found;
+    const { folder, prefix } = this.location;
     if (name === folder) return prefix;
     return prefix + (folder === "." ? name : name.slice(folder.length + 1));
   }
 
   /** The last arguments of a command that is to see only these files and folders, or by default all that is shown. */
   only(...names: readonly string[]): string[] {
-    const paths = (names.length === 0 ? [this.found.folder] : names).map((name) => this.gitPath(name));
+    const paths = (names.length === 0 ? [this.location.folder] : names).map((name) => this.gitPath(name));
     return paths.includes("") ? ["--"] : ["--", ...paths.map((path) => `:(literal)${path}`)];
   }
 
   /** Starts the hash that git would give an object. Its content is still to be added. */
   objectHash(type: "blob" | "tree", size: number): Hash {
-    return createHash(this.site.config.get("extensions.objectformat") ?? "sha1").update(`${type} ${size}\0`);
+    return createHash(this.info.config.get("extensions.objectformat") ?? "sha1").update(`${type} ${size}\0`);
   }
 
   get emptyTree(): string {
@@ -87,8 +87,8 @@ export class Checkout {
   /** Runs git, and leaves the exit code and a cut output to the caller. */
   attempt(args: readonly string[], options: GitOptions = {}): Promise<Completed> {
     const { input, maxOutputBytes = LIMITS.gitListBytes, unstoppable } = options;
-    return runProgram(this.site.installation.git, args, {
-      cwd: this.site.top,
+    return runProgram(this.info.installation.git, args, {
+      cwd: this.info.top,
       environment: this.environment(options),
       signal: unstoppable ? undefined : this.call.signal,
       input,
@@ -117,7 +117,7 @@ export class Checkout {
 
   /** The same as they come. Git is stopped when the caller has had enough. */
   async *stream(args: readonly string[]): AsyncGenerator<string> {
-    const { installation, top, environment } = this.site;
+    const { installation, top, environment } = this.info;
     const program = startProgram(installation.git, args, { cwd: top, environment, signal: this.call.signal });
     const { stdin, stdout, stderr: errors } = program.child;
     let stderr = "";
@@ -140,14 +140,14 @@ export class Checkout {
   }
 
   failure(args: readonly string[], outcome: Pick<Completed, "stderr" | "exitCode">): BatonError {
-    return gitFailure(args[0] ?? "", outcome, [this.workspace.root, this.site.top]);
+    return gitFailure(args[0] ?? "", outcome, [this.workspace.root, this.info.top]);
   }
 
   private environment({ index, overrides, environment }: GitOptions): Environment {
     return {
-      ...this.site.environment,
+      ...this.info.environment,
       ...(index !== undefined && { GIT_INDEX_FILE: index }),
-      ...(overrides && overrideEnvironment([...this.site.safeguards.overrides, ...overrides])),
+      ...(overrides && overrideEnvironment([...this.info.safeguards.overrides, ...overrides])),
       ...environment,
     };
   }

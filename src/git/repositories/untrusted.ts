@@ -11,13 +11,13 @@ import type { GitConfig } from "../running/config.js";
 
 export const ALTERNATES = "objects/info/alternates";
 
-interface Layout {
+interface GitFolders {
   readonly gitDir: string;
   readonly commonDir: string;
 }
 
 /** Whether a folder is in the workspace, and is neither the root nor a mount, which the owner chose. */
-export function isBelowTop({ mounts }: Workspace, folder: string): boolean {
+export function isNestedFolder({ mounts }: Workspace, folder: string): boolean {
   const place = mounts.place(folder);
   return place !== undefined && place.mount.real !== folder;
 }
@@ -26,21 +26,25 @@ export function isBelowTop({ mounts }: Workspace, folder: string): boolean {
 export async function checkBelongs(
   workspace: Workspace,
   top: string,
-  { gitDir, commonDir, config }: Layout & { readonly config: GitConfig },
+  { gitDir, commonDir, config }: GitFolders & { readonly config: GitConfig },
 ): Promise<void> {
   const { mounts } = workspace;
   if (mounts.place(gitDir) === undefined) {
     const linked = await readFile(join(gitDir, "gitdir"), "utf8").catch(() => undefined);
-    const claimed = linked === undefined ? config.get("core.worktree") : dirname(linked.trimEnd());
-    if (claimed !== undefined && (await realpath(resolve(gitDir, claimed)).catch(() => "")) === top) return;
+    const workTree = linked === undefined ? config.get("core.worktree") : dirname(linked.trimEnd());
+    if (workTree !== undefined && (await realpath(resolve(gitDir, workTree)).catch(() => "")) === top) return;
   } else if (await mounts.contains(join(commonDir, "objects"))) {
     if ((await unlessMissing(lstat(join(commonDir, ALTERNATES)))) === undefined) return;
   }
   throw leadsOutside(workspace, top, "takes its content from another repository");
 }
 
-/** Git would read and write through a link in its own folder, wherever that leads. Hooks are never opened by it here. */
-export async function checkNoLinks(workspace: Workspace, top: string, { gitDir, commonDir }: Layout): Promise<void> {
+/** Git would read and write through a link in its own folder, wherever that leads. Hooks are exempt, as they never run. */
+export async function checkNoLinks(
+  workspace: Workspace,
+  top: string,
+  { gitDir, commonDir }: GitFolders,
+): Promise<void> {
   const options: WalkOptions = {
     visit({ dirent, hostPath }) {
       if (hostPath === join(commonDir, "hooks")) return false;

@@ -7,13 +7,13 @@ import { showName } from "../../base/wording.js";
 import type { Workspace } from "../../files/workspace/workspace.js";
 import { GitConfig, LIST_CONFIG } from "../running/config.js";
 import { gitFailure } from "../running/failures.js";
-import { gitUnavailable, type Installation } from "../running/installation.js";
+import { type GitInstallation, gitUnavailable } from "../running/installation.js";
 import { overrideEnvironment, type Safeguards, safeguardsFor } from "../running/safeguards.js";
-import { ALTERNATES, checkBelongs, isBelowTop } from "./planted.js";
+import { ALTERNATES, checkBelongs, isNestedFolder } from "./untrusted.js";
 
 /** A repository on the host, and how to run git in it safely. */
-export interface Site {
-  readonly installation: Installation;
+export interface RepositoryInfo {
+  readonly installation: GitInstallation;
   /** The top of the working tree. */
   readonly top: string;
   readonly gitDir: string;
@@ -22,12 +22,12 @@ export interface Site {
   readonly config: GitConfig;
   readonly safeguards: Safeguards;
   readonly environment: Environment;
-  /** Whether an agent's command could have made this `.git`, so that nothing in it counts as the owner's word. */
-  readonly mayBePlanted: boolean;
+  /** Whether an agent's command could have made this `.git`, so that its configuration is not trusted. */
+  readonly isUntrusted: boolean;
 }
 
-export interface SiteParts {
-  readonly installation: Installation;
+export interface InfoDependencies {
+  readonly installation: GitInstallation;
   readonly workspace: Workspace;
   readonly listedFilters: readonly string[];
   /** Whether any toolset runs the workspace's code. */
@@ -44,8 +44,8 @@ async function ask(git: string, top: string, environment: Environment, args: rea
   return completed.stdout.toString();
 }
 
-/** Lets git judge the `.git` in this very folder, ownership included. From then on it is told where to look. */
-async function findFolders({ git, environment }: Installation, top: string): Promise<string[]> {
+/** Has git validate the `.git` in this very folder, ownership included. Later commands get the result as GIT_DIR. */
+async function findFolders({ git, environment }: GitInstallation, top: string): Promise<string[]> {
   const confined = {
     ...environment,
     ...overrideEnvironment([["safe.bareRepository", "explicit"]]),
@@ -56,15 +56,15 @@ async function findFolders({ git, environment }: Installation, top: string): Pro
 }
 
 /**
- * Learns all that is needed of a repository, and from which files.
+ * Reads a repository's layout and configuration, and lists the files whose change would outdate the result.
  * @param standIn A git folder to use for a `top` that has none.
  */
-export async function examineSite(
-  parts: SiteParts,
+export async function readRepositoryInfo(
+  dependencies: InfoDependencies,
   top: string,
   standIn?: string,
-): Promise<{ value: Site; files: string[] }> {
-  const { installation, workspace, listedFilters, runsCommands } = parts;
+): Promise<{ value: RepositoryInfo; files: string[] }> {
+  const { installation, workspace, listedFilters, runsCommands } = dependencies;
   const [gitDir = "", commonDir = gitDir] = standIn === undefined ? await findFolders(installation, top) : [standIn];
   // Naming the working tree also overrules a core.worktree that points elsewhere.
   const located = { ...installation.environment, GIT_DIR: gitDir, GIT_WORK_TREE: top };
@@ -73,13 +73,13 @@ export async function examineSite(
   if (!config.isOn(PROBE_KEY)) throw gitUnavailable("This git is older than 2.31, and cannot be made safe to run.");
 
   const configFiles = [...config.files(), join(commonDir, "config"), join(gitDir, "config.worktree")];
-  for (const path of [gitDir, commonDir, ...configFiles]) await checkOutOfReach(workspace, path);
-  const isNested = isBelowTop(workspace, top);
+  for (const path of [gitDir, commonDir, ...configFiles]) await checkNotWritable(workspace, path);
+  const isNested = isNestedFolder(workspace, top);
   if (isNested) await checkBelongs(workspace, top, { gitDir, commonDir, config });
 
-  const mayBePlanted = runsCommands && isNested && workspace.mounts.place(gitDir) !== undefined;
-  const lfs = mayBePlanted && config.get("lfs.storage") !== undefined ? undefined : installation.lfs;
-  const safeguards = safeguardsFor(config, mayBePlanted ? [] : listedFilters, lfs);
+  const isUntrusted = runsCommands && isNested && workspace.mounts.place(gitDir) !== undefined;
+  const lfs = isUntrusted && config.get("lfs.storage") !== undefined ? undefined : installation.lfs;
+  const safeguards = safeguardsFor(config, isUntrusted ? [] : listedFilters, lfs);
   const environment = { ...located, ...overrideEnvironment(safeguards.overrides) };
   const followsBranch = config.keys().some((key) => key.startsWith("includeif.onbranch:"));
   const layout = [
@@ -90,13 +90,13 @@ export async function examineSite(
     join(commonDir, ALTERNATES),
   ];
   return {
-    value: { installation, top, gitDir, commonDir, config, safeguards, environment, mayBePlanted },
+    value: { installation, top, gitDir, commonDir, config, safeguards, environment, isUntrusted },
     files: [...layout, ...configFiles, ...(followsBranch ? [join(gitDir, "HEAD")] : [])],
   };
 }
 
 /** Whoever can write git's settings can make it run a program, at a moment when no check would see it. */
-async function checkOutOfReach(workspace: Workspace, path: string): Promise<void> {
+async function checkNotWritable(workspace: Workspace, path: string): Promise<void> {
   for (const spelling of [path, await realpath(path).catch(() => path)]) {
     const name = workspace.mounts.place(spelling)?.relative;
     if (name === undefined || !workspace.allows(name, "write")) continue;
