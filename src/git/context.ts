@@ -1,31 +1,13 @@
 import { createHash, type Hash } from "node:crypto";
 import type { Call } from "../base/caller.js";
-import { BatonError } from "../base/errors.js";
-import { LIMITS } from "../base/limits.js";
 import { childName } from "../base/paths.js";
-import type { Environment } from "../base/process/environment.js";
-import { type Completed, runProgram } from "../base/process/run-program.js";
-import { startProgram } from "../base/process/start-program.js";
-import { formatBytes } from "../base/wording.js";
 import type { PathHistory } from "../files/changes/history/path-history.js";
 import type { Workspace } from "../files/workspace/workspace.js";
 import type { RepositoryLocation } from "./repositories/finder.js";
 import type { RepositoryInfo } from "./repositories/info.js";
-import { gitFailure } from "./running/failures.js";
-import { type Override, overrideEnvironment } from "./running/safeguards.js";
+import { GitRunner } from "./running/runner.js";
 import type { TempFolders } from "./running/temp-folders.js";
 import type { CommitHook } from "./types.js";
-
-export interface GitOptions {
-  readonly input?: string;
-  /** An index file to use in place of the repository's. */
-  readonly index?: string | undefined;
-  readonly overrides?: readonly Override[];
-  readonly environment?: Environment;
-  readonly maxOutputBytes?: number;
-  /** For a step that must not be cut short, even when the caller has left. */
-  readonly unstoppable?: boolean;
-}
 
 /** What all calls in one workspace share. */
 export interface ContextDependencies {
@@ -38,7 +20,7 @@ export interface ContextDependencies {
 }
 
 /** A repository as one call sees it. It runs git there, and translates between git's names and the workspace's. */
-export class GitContext {
+export class GitContext extends GitRunner {
   readonly info: RepositoryInfo;
   /** Further names that refs may use, each for a commit. */
   readonly aliases = new Map<string, string>();
@@ -50,6 +32,7 @@ export class GitContext {
     readonly call: Call,
     readonly dependencies: ContextDependencies,
   ) {
+    super(location.info.setup, call.signal, [workspace.root, location.info.top]);
     this.info = location.info;
   }
 
@@ -84,71 +67,10 @@ export class GitContext {
     return this.objectHash("tree", 0).digest("hex");
   }
 
-  /** Runs git, and leaves the exit code and a cut output to the caller. */
-  attempt(args: readonly string[], options: GitOptions = {}): Promise<Completed> {
-    const { input, maxOutputBytes = LIMITS.gitListBytes, unstoppable } = options;
-    return runProgram(this.info.installation.git, args, {
-      cwd: this.info.top,
-      environment: this.environment(options),
-      signal: unstoppable ? undefined : this.call.signal,
-      input,
-      maxOutputBytes,
-    });
-  }
-
-  /** The whole output of a command that has to succeed. */
-  async run(args: readonly string[], options: GitOptions = {}): Promise<string> {
-    const completed = await this.attempt(args, options);
-    if (completed.truncated) {
-      throw new BatonError(
-        "TOO_LARGE",
-        `The answer of git ${args[0]} is longer than ${formatBytes(LIMITS.gitListBytes)}.`,
-        "Name a narrower path, or add generated folders to .gitignore.",
-      );
-    }
-    if (completed.exitCode !== 0) throw this.failure(args, completed);
-    return completed.stdout.toString();
-  }
-
-  /** The fields of an output in which each ends with NUL. */
-  async fields(args: readonly string[], options?: GitOptions): Promise<string[]> {
-    return (await this.run(args, options)).split("\0").slice(0, -1);
-  }
-
-  /** The same as they come. Git is stopped when the caller has had enough. */
-  async *stream(args: readonly string[]): AsyncGenerator<string> {
-    const { installation, top, environment } = this.info;
-    const program = startProgram(installation.git, args, { cwd: top, environment, signal: this.call.signal });
-    const { stdin, stdout, stderr: errors } = program.child;
-    let stderr = "";
-    let rest = "";
-    errors.on("data", (chunk: Buffer) => (stderr = (stderr + chunk.toString()).slice(0, 4_000)));
-    stdin.end();
-    try {
-      for await (const chunk of stdout.setEncoding("utf8") as AsyncIterable<string>) {
-        const [first, ...later] = chunk.split("\0");
-        const fields = [rest + first, ...later];
-        rest = fields.pop() ?? "";
-        yield* fields;
-      }
-      const exit = await program.exited;
-      this.call.signal.throwIfAborted();
-      if (exit.exitCode !== 0) throw this.failure(args, { ...exit, stderr });
-    } finally {
-      await program.stop();
-    }
-  }
-
-  failure(args: readonly string[], outcome: Pick<Completed, "stderr" | "exitCode">): BatonError {
-    return gitFailure(args[0] ?? "", outcome, [this.workspace.root, this.info.top]);
-  }
-
-  private environment({ index, overrides, environment }: GitOptions): Environment {
-    return {
-      ...this.info.environment,
-      ...(index !== undefined && { GIT_INDEX_FILE: index }),
-      ...(overrides && overrideEnvironment([...this.info.safeguards.overrides, ...overrides])),
-      ...environment,
-    };
+  /** The same context for steps that must not be cut short, whether the caller leaves or the owner presses Ctrl-C. */
+  unstoppable(): GitContext {
+    const info = { ...this.info, setup: { ...this.info.setup, ownProcessGroup: true } };
+    const call = { ...this.call, signal: new AbortController().signal };
+    return new GitContext({ ...this.location, info }, this.workspace, call, this.dependencies);
   }
 }

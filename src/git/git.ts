@@ -15,8 +15,8 @@ import type { DiffPage } from "./diffs/page.js";
 import { fillTwoFiles } from "./diffs/two-files.js";
 import { RepositoryFinder } from "./repositories/finder.js";
 import type { Repository } from "./repository.js";
-import { batchFrom } from "./running/batches.js";
 import { findInstallation, gitUnavailable } from "./running/installation.js";
+import { batchFrom } from "./running/runner.js";
 import { TempFolders } from "./running/temp-folders.js";
 import type { CommitHook, RootKind, Where } from "./types.js";
 

@@ -2,7 +2,7 @@ import { readlink } from "node:fs/promises";
 import { join } from "node:path";
 import { MINUTE, SECOND } from "../../base/clock.js";
 import type { GitContext } from "../context.js";
-import { batchFrom } from "../running/batches.js";
+import { batchFrom } from "../running/runner.js";
 
 /** A file that is back at an earlier version. Its author depends on whether a commit has changed it after `since`. */
 export interface RevertedFile {
@@ -60,7 +60,7 @@ async function idsOnDisk(git: GitContext, reverted: readonly RevertedFile[]): Pr
     reverted.filter(({ kind }) => kind === wanted).map(({ path }) => path);
   const files = named("file");
   const args = ["hash-object", "--", ...files.map((path) => git.gitPath(path))];
-  const lines = files.length === 0 ? [] : (await git.attempt(args)).stdout.toString().split("\n");
+  const lines = files.length === 0 ? [] : (await git.attempt(args)).stdout.split("\n");
   const ids = new Map(files.map((path, position) => [path, lines[position] ?? ""]));
   for (const path of named("link")) {
     const target = await readlink(join(git.info.top, git.gitPath(path)), "buffer").catch(() => Buffer.of());

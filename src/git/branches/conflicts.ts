@@ -62,7 +62,7 @@ export class MergedTree {
   }
 
   private async textOf(object: string): Promise<string | undefined> {
-    const { stdout, truncated, exitCode } = await this.git.attempt(["cat-file", "blob", object], {
+    const { stdout, truncated, exitCode } = await this.git.attemptBytes(["cat-file", "blob", object], {
       maxOutputBytes: LIMITS.artifactBytes,
     });
     return truncated || exitCode !== 0 || !isUtf8(stdout) || stdout.includes(0) ? undefined : stdout.toString();

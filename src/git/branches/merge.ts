@@ -85,7 +85,7 @@ async function mergeTrees(
 ): Promise<{ tree: MergedTree; isClean: boolean }> {
   const args = ["merge-tree", "--write-tree", "--no-messages", "-z", ours, theirs];
   const completed = await git.attempt(args);
-  const [tree = "", ...records] = completed.stdout.toString().split("\0").filter(Boolean);
+  const [tree = "", ...records] = completed.stdout.split("\0").filter(Boolean);
   const isClean = completed.exitCode === 0;
   if (/usage: git merge-tree|unknown rev --write-tree/.test(completed.stderr)) {
     throw gitUnavailable("Merging branches that have diverged needs git 2.38 or later.");

@@ -6,7 +6,7 @@ import type { ChangeResult, Exclusive } from "../../files/changes/changes.js";
 import { withIndex } from "../commits/index-lock.js";
 import { formerFiles, isFile } from "../content/former-files.js";
 import { MODES } from "../content/index-files.js";
-import { GitContext } from "../context.js";
+import type { GitContext } from "../context.js";
 import { type Difference, rawDifferences } from "../diffs/raw.js";
 import { headOf } from "../history/refs.js";
 import { ALLOW_FILTER, describeUnfiltered, unfilteredAmong } from "../skipped.js";
@@ -54,8 +54,7 @@ export async function moveHead(git: GitContext, held: Exclusive, move: HeadMove)
     differences.map(({ path }) => path).filter((path) => uncommitted.has(path)),
   );
   // From here on the work is finished and journaled even if the caller leaves.
-  const call = { ...git.call, signal: new AbortController().signal };
-  const unstoppable = new GitContext(git.location, git.workspace, call, git.dependencies);
+  const unstoppable = git.unstoppable();
   // Journaling a huge move would hold the lock for minutes, and git already has every file that is replaced.
   const isJournaled = differences.length <= LIMITS.journaledSwitchFiles;
   const finish = async (): Promise<ChangeResult | undefined> =>

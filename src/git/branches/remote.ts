@@ -2,7 +2,8 @@ import { resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { BatonError } from "../../base/errors.js";
 import { listSome, showName } from "../../base/wording.js";
-import type { GitContext, GitOptions } from "../context.js";
+import type { GitContext } from "../context.js";
+import type { GitOptions } from "../running/runner.js";
 
 /** A remote that the operator allows, and that the repository's own configuration defines. */
 export interface Remote {
@@ -55,6 +56,8 @@ export async function openRemote(
   const options: GitOptions = {
     environment: installation.networkEnvironment,
     overrides: [[`remote.${name}.mirror`, "false"]],
+    // Git starts ssh, a credential helper or LFS, any of which can hang.
+    ownProcessGroup: true,
   };
   return { name, url: urls[0] ?? "", isForPush, options };
 }

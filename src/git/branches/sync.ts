@@ -83,7 +83,7 @@ export class Sync {
       `${commit}:refs/heads/${branch}`,
     ];
     const completed = await git.attempt(args, remote.options);
-    const report = completed.stdout.toString();
+    const report = completed.stdout;
     if (/^!\t.*\t\[rejected\]/m.test(report)) {
       const message = `${showName(remote.name)} has commits on ${showName(branch)} that are not here, and a push is never forced.`;
       throw new BatonError("CONFLICT", message, "Pull, and then push again.");

@@ -33,7 +33,7 @@ export async function commit(git: GitContext, request: CommitRequest, held: Excl
     const made = await makeCommit(git, tree, parent === null ? [] : [parent], message);
     await draft.expectHead(made);
     const reason = `commit: ${message.split("\n", 1)[0]}`;
-    await git.run(["update-ref", "-m", reason, "HEAD", made, parent ?? ""], { unstoppable: true });
+    await git.unstoppable().run(["update-ref", "-m", reason, "HEAD", made, parent ?? ""]);
 
     const detached =
       branch === null ? ["HEAD is detached, so the commit is on no branch. git_branch can create one."] : [];
@@ -62,7 +62,9 @@ async function stage(git: GitContext, index: string, chosen: readonly StatusEntr
   const update = async (options: readonly string[], isGone: boolean): Promise<void> => {
     const entries = chosen.filter(({ unstaged, status }) => unstaged && (status === "deleted") === isGone);
     const input = entries.map(({ path }) => `${git.gitPath(path)}\0`).join("");
-    if (input !== "") await git.run(["update-index", ...options, "-z", "--stdin"], { index, input });
+    if (input === "") return;
+    // Hashing can take long, and nothing of a cancelled commit may still write the draft once the lock is released.
+    await git.run(["update-index", ...options, "-z", "--stdin"], { index, input, ownProcessGroup: true });
   };
   await update(["--force-remove"], true);
   // Reading never writes the index, so this is where files that were only touched stop being hashed by every status.

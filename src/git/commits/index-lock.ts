@@ -82,7 +82,7 @@ export async function releaseIndex(git: GitContext, hasSucceeded = false): Promi
   const content = await unlessMissing(readFile(lock, "latin1"));
   if (!content?.startsWith(mark)) return;
   const expected = content.slice(mark.length);
-  const hasHeadMoved = expected !== "" && (hasSucceeded || expected === (await headOf(git, { unstoppable: true })));
+  const hasHeadMoved = expected !== "" && (hasSucceeded || expected === (await headOf(git.unstoppable())));
   if (hasHeadMoved) await unlessMissing(rename(draft, index));
   await removeDraft(draft);
   await rm(lock);

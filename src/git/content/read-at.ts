@@ -42,7 +42,7 @@ export async function readAt(
   const isLink = mode === MODES.link;
   const args = isLink ? ["cat-file", "blob", id] : ["cat-file", "--filters", `--path=${gitPath}`, id];
   const [completed, unfiltered] = await Promise.all([
-    git.attempt(args, { maxOutputBytes: LIMITS.editableBytes }),
+    git.attemptBytes(args, { maxOutputBytes: LIMITS.editableBytes }),
     unfilteredAmong(git, [name]),
   ]);
   if (completed.truncated) throw tooLarge(where);

@@ -3,7 +3,7 @@ import { LIMITS } from "../../base/limits.js";
 import { decodeText } from "../../base/text/encoding.js";
 import { formatBytes } from "../../base/wording.js";
 import type { GitContext } from "../context.js";
-import { batchFrom } from "../running/batches.js";
+import { batchFrom } from "../running/runner.js";
 import type { Comparison } from "./comparison.js";
 import { type Difference, PLAIN_DIFF } from "./raw.js";
 import { wideTextDiff } from "./wide-text.js";
@@ -98,7 +98,7 @@ export class Patches {
     ];
     const args = [...PLAIN_DIFF, "--unified=3", renames, ...naming, ...comparison.revisions, ...git.only(...names)];
     const overrides = [["core.bigFileThreshold", String(LIMITS.editableBytes)] as const];
-    const completed = await git.attempt(args, { index: comparison.index, overrides, maxOutputBytes });
+    const completed = await git.attemptBytes(args, { index: comparison.index, overrides, maxOutputBytes });
     const { stdout, truncated, exitCode } = completed;
     if (!truncated && exitCode !== 0) throw git.failure(args, completed);
     return splitPatches(truncated ? stdout.subarray(0, stdout.lastIndexOf(`\n${HEADER}`) + 1) : stdout);

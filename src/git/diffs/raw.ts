@@ -1,5 +1,6 @@
 import type { BlobRef } from "../content/index-files.js";
-import type { GitContext, GitOptions } from "../context.js";
+import type { GitContext } from "../context.js";
+import type { GitOptions } from "../running/runner.js";
 import type { FileState } from "../types.js";
 
 /** How one file differs between two states. */

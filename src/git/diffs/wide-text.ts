@@ -8,7 +8,7 @@ import { readFromDisk } from "./two-files.js";
 const MOST_BYTES = 2 * 1024 * 1024;
 
 async function readBlob(git: GitContext, { id }: BlobRef): Promise<Buffer | undefined> {
-  const { stdout, truncated, exitCode } = await git.attempt(["cat-file", "blob", id], {
+  const { stdout, truncated, exitCode } = await git.attemptBytes(["cat-file", "blob", id], {
     maxOutputBytes: MOST_BYTES,
   });
   return truncated || exitCode !== 0 ? undefined : stdout;

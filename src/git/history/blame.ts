@@ -73,7 +73,7 @@ async function runBlame(git: GitContext, { path, ref, startLine, limit }: BlameR
   const revision = ref === undefined ? [] : [await resolveRef(git, ref)];
   const options = ["--porcelain", "--no-textconv", "--no-ignore-revs-file", `-L${startLine},+${limit + 1}`];
   const args = ["blame", ...options, ...revision, "--", `./${git.gitPath(path)}`];
-  const completed = await git.attempt(args);
+  const completed = await git.attemptBytes(args);
   if (completed.truncated)
     throw new BatonError("TOO_LARGE", `The lines of ${showName(path)} are too long to blame.`, "Lower limit.");
   const [, total] = /has only (\d+) lines?/.exec(completed.stderr) ?? [];

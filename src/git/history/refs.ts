@@ -1,22 +1,22 @@
 import { cutToLength } from "../../base/budget.js";
 import { BatonError } from "../../base/errors.js";
 import { showName } from "../../base/wording.js";
-import type { GitContext, GitOptions } from "../context.js";
+import type { GitContext } from "../context.js";
 
 const HASH = /^[0-9a-f]{4,64}$/i;
 /** An option, a path within a commit (`HEAD:.env`), a search of messages, a range, or what no ref can hold. */
 const NOT_A_REF = /^[-^]|[:\\\p{Cc} ]|\^\{\/|\.\./u;
 const LONGEST_REF = 255;
 
-async function commitOf(git: GitContext, revision: string, options?: GitOptions): Promise<string | null> {
+async function commitOf(git: GitContext, revision: string): Promise<string | null> {
   const args = ["rev-parse", "--verify", "--quiet", "--end-of-options", `${revision}^{commit}`];
-  const completed = await git.attempt(args, options);
-  return completed.exitCode === 0 ? completed.stdout.toString().trim() : null;
+  const completed = await git.attempt(args);
+  return completed.exitCode === 0 ? completed.stdout.trim() : null;
 }
 
 /** Null before the first commit. */
-export function headOf(git: GitContext, options?: GitOptions): Promise<string | null> {
-  return commitOf(git, "HEAD", options);
+export function headOf(git: GitContext): Promise<string | null> {
+  return commitOf(git, "HEAD");
 }
 
 export function checkRef(ref: string): void {
@@ -74,7 +74,7 @@ export async function resolveRange(git: GitContext, text: string): Promise<RefRa
 /** The last commit that two have in common. */
 export async function mergeBase(git: GitContext, one: string, other: string): Promise<string> {
   const { exitCode, stdout } = await git.attempt(["merge-base", one, other]);
-  if (exitCode === 0) return stdout.toString().trim();
+  if (exitCode === 0) return stdout.trim();
   throw new BatonError("GIT_FAILED", "The two histories have no commit in common.", "Check the refs with git_log.");
 }
 

@@ -1,10 +1,9 @@
 import { copyFile, mkdir, mkdtemp, rename, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { runProgram } from "../../base/process/run-program.js";
 import { explainSystemError, systemCode } from "../../base/system-errors.js";
 import { DEFAULT_IGNORES } from "../../files/search/tree/ignore-rules.js";
 import { TEMPORARY_PREFIX } from "../../files/workspace/protection.js";
-import { gitFailure } from "../running/failures.js";
+import { GitRunner } from "../running/runner.js";
 import type { TempFolders } from "../running/temp-folders.js";
 import type { RepositoryInfo } from "./info.js";
 import { hasDotGit } from "./nested.js";
@@ -34,9 +33,10 @@ export async function createRepository({ installation, top, gitDir: standIn, con
   });
   try {
     const branch = config.get("init.defaultbranch") ?? DEFAULT_BRANCH;
-    const args = ["init", "--quiet", "--template=", `--initial-branch=${branch}`];
-    const completed = await runProgram(installation.git, args, { cwd: draft, environment: installation.environment });
-    if (completed.exitCode !== 0) throw gitFailure("init", completed, [top]);
+    // simple-git refuses --template, and the empty variable means the same: copy no hooks.
+    const environment = { ...installation.environment, GIT_TEMPLATE_DIR: "" };
+    const git = new GitRunner({ program: installation.git, cwd: draft, environment, overrides: [] }, undefined, [top]);
+    await git.run(["init", "--quiet", `--initial-branch=${branch}`]);
     // An empty .git is filled and not replaced, since a running command's sandbox may be mounted on it.
     const [made, dotGit] = [join(draft, ".git"), join(top, ".git")];
     for (const folder of ["info", "objects", "refs/heads", "refs/tags"])

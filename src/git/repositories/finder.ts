@@ -3,12 +3,11 @@ import { dirname, posix } from "node:path";
 import { BatonError } from "../../base/errors.js";
 import { fingerprintOf, isSettled } from "../../base/fingerprint.js";
 import { isWithin, parentOf } from "../../base/paths.js";
-import { runProgram } from "../../base/process/run-program.js";
 import { listSome, showName } from "../../base/wording.js";
 import type { CheckedPath } from "../../files/workspace/checked-path.js";
 import { segmentsBelow } from "../../files/workspace/locate.js";
 import type { Workspace } from "../../files/workspace/workspace.js";
-import { gitFailure } from "../running/failures.js";
+import { GitRunner } from "../running/runner.js";
 import type { TempFolders } from "../running/temp-folders.js";
 import type { RootKind, Where } from "../types.js";
 import { createRepository, makeStandIn } from "./creation.js";
@@ -148,11 +147,13 @@ export class RepositoryFinder {
   }
 }
 
-async function prints({ installation, top, environment }: RepositoryInfo, args: readonly string[]): Promise<boolean> {
-  const completed = await runProgram(installation.git, args, { cwd: top, environment, maxOutputBytes: 1 });
-  if (completed.stdout.length > 0) return true;
-  if (completed.exitCode === 0 || completed.exitCode === 1) return false;
-  throw gitFailure(args[0] ?? "", completed, [top]);
+/** Whether the command prints anything. */
+async function prints({ setup }: RepositoryInfo, args: readonly string[]): Promise<boolean> {
+  const git = new GitRunner(setup);
+  const result = await git.attempt(args, { maxOutputBytes: 1 });
+  if (result.stdout !== "") return true;
+  if (result.exitCode === 0 || result.exitCode === 1) return false;
+  throw git.failure(args, result);
 }
 
 /** A folder counts only by its inode, since the times of .git change with every command. */

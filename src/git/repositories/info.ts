@@ -1,14 +1,12 @@
 import { realpath } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { BatonError } from "../../base/errors.js";
-import type { Environment } from "../../base/process/environment.js";
-import { runProgram } from "../../base/process/run-program.js";
 import { showName } from "../../base/wording.js";
 import type { Workspace } from "../../files/workspace/workspace.js";
 import { GitConfig, LIST_CONFIG } from "../running/config.js";
-import { gitFailure } from "../running/failures.js";
 import { type GitInstallation, gitUnavailable } from "../running/installation.js";
-import { overrideEnvironment, type Safeguards, safeguardsFor } from "../running/safeguards.js";
+import { GitRunner, type GitSetup } from "../running/runner.js";
+import { type Safeguards, safeguardsFor } from "../running/safeguards.js";
 import { ALTERNATES, checkBelongs, isNestedFolder } from "./untrusted.js";
 
 /** A repository on the host, and how to run git in it safely. */
@@ -21,7 +19,7 @@ export interface RepositoryInfo {
   readonly commonDir: string;
   readonly config: GitConfig;
   readonly safeguards: Safeguards;
-  readonly environment: Environment;
+  readonly setup: GitSetup;
   /** Whether an agent's command could have made this `.git`, so that its configuration is not trusted. */
   readonly isUntrusted: boolean;
 }
@@ -37,21 +35,19 @@ export interface InfoDependencies {
 const PROBE_SECONDS = 30;
 const PROBE_KEY = "baton.probe";
 
-async function ask(git: string, top: string, environment: Environment, args: readonly string[]): Promise<string> {
-  const signal = AbortSignal.timeout(PROBE_SECONDS * 1_000);
-  const completed = await runProgram(git, args, { cwd: top, environment, signal });
-  if (completed.exitCode !== 0) throw gitFailure(args[0] ?? "", completed, [top]);
-  return completed.stdout.toString();
+function probe(setup: GitSetup, args: readonly string[]): Promise<string> {
+  return new GitRunner(setup, AbortSignal.timeout(PROBE_SECONDS * 1_000)).run(args);
 }
 
 /** Has git validate the `.git` in this very folder, ownership included. Later commands get the result as GIT_DIR. */
 async function findFolders({ git, environment }: GitInstallation, top: string): Promise<string[]> {
-  const confined = {
-    ...environment,
-    ...overrideEnvironment([["safe.bareRepository", "explicit"]]),
-    GIT_CEILING_DIRECTORIES: dirname(top),
+  const setup: GitSetup = {
+    program: git,
+    cwd: top,
+    environment: { ...environment, GIT_CEILING_DIRECTORIES: dirname(top) },
+    overrides: [["safe.bareRepository", "explicit"]],
   };
-  const answer = await ask(git, top, confined, ["rev-parse", "--git-dir", "--git-common-dir"]);
+  const answer = await probe(setup, ["rev-parse", "--git-dir", "--git-common-dir"]);
   return Promise.all(answer.split("\n", 2).map((folder) => realpath(resolve(top, folder))));
 }
 
@@ -67,9 +63,10 @@ export async function readRepositoryInfo(
   const { installation, workspace, listedFilters, runsCommands } = dependencies;
   const [gitDir = "", commonDir = gitDir] = standIn === undefined ? await findFolders(installation, top) : [standIn];
   // Naming the working tree also overrules a core.worktree that points elsewhere.
-  const located = { ...installation.environment, GIT_DIR: gitDir, GIT_WORK_TREE: top };
-  const probing = { ...located, ...overrideEnvironment([[PROBE_KEY, "true"]]) };
-  const config = new GitConfig(await ask(installation.git, top, probing, LIST_CONFIG), top, located);
+  const environment = { ...installation.environment, GIT_DIR: gitDir, GIT_WORK_TREE: top };
+  const located = { program: installation.git, cwd: top, environment };
+  const listing = await probe({ ...located, overrides: [[PROBE_KEY, "true"]] }, LIST_CONFIG);
+  const config = new GitConfig(listing, top, environment);
   if (!config.isOn(PROBE_KEY)) throw gitUnavailable("This git is older than 2.31, and cannot be made safe to run.");
 
   const configFiles = [...config.files(), join(commonDir, "config"), join(gitDir, "config.worktree")];
@@ -80,7 +77,7 @@ export async function readRepositoryInfo(
   const isUntrusted = runsCommands && isNested && workspace.mounts.place(gitDir) !== undefined;
   const lfs = isUntrusted && config.get("lfs.storage") !== undefined ? undefined : installation.lfs;
   const safeguards = safeguardsFor(config, isUntrusted ? [] : listedFilters, lfs);
-  const environment = { ...located, ...overrideEnvironment(safeguards.overrides) };
+  const setup = { ...located, overrides: safeguards.overrides, ownProcessGroup: safeguards.runsListedPrograms };
   const followsBranch = config.keys().some((key) => key.startsWith("includeif.onbranch:"));
   const layout = [
     join(top, ".git"),
@@ -90,7 +87,7 @@ export async function readRepositoryInfo(
     join(commonDir, ALTERNATES),
   ];
   return {
-    value: { installation, top, gitDir, commonDir, config, safeguards, environment, isUntrusted },
+    value: { installation, top, gitDir, commonDir, config, safeguards, setup, isUntrusted },
     files: [...layout, ...configFiles, ...(followsBranch ? [join(gitDir, "HEAD")] : [])],
   };
 }

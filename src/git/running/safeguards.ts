@@ -40,6 +40,8 @@ export interface Safeguards {
   /** Whether the configuration has a filter that was switched off. */
   readonly skipsFilters: boolean;
   readonly skippedMergeDrivers: readonly string[];
+  /** Whether git may start a filter or merge driver that the operator listed. Git does not stop those when it is stopped. */
+  readonly runsListedPrograms: boolean;
 }
 
 /** @param listed The filters and merge drivers that the operator allows. */
@@ -52,17 +54,20 @@ export function safeguardsFor(config: GitConfig, listed: readonly string[], lfs:
   if (lfs !== undefined && (lfsIsPlain || listed.includes("lfs"))) {
     filters.add("lfs");
     const program = `'${lfs.replaceAll("'", String.raw`'\''`)}'`;
-    overrides.push(...filterOverrides("lfs", `${program} filter-process`), ...LFS_OFFLINE);
+    // With exec, no shell stands between git and LFS, so git passes a signal on to LFS itself.
+    overrides.push(...filterOverrides("lfs", `exec ${program} filter-process`), ...LFS_OFFLINE);
   }
 
   const skipped = configured.filter((name) => !filters.has(name));
-  const skippedMergeDrivers = config.subsections("merge").filter((name) => !listed.includes(name));
+  const drivers = config.subsections("merge");
+  const skippedMergeDrivers = drivers.filter((name) => !listed.includes(name));
   overrides.push(
     ...skipped.flatMap((name) => filterOverrides(name, "")),
     ...skippedMergeDrivers.map((name): Override => [`merge.${name}.driver`, "exit 1"]),
     ...config.subsections("hook").map((name): Override => [`hook.${name}.enabled`, "false"]),
   );
-  return { overrides, filters, skipsFilters: skipped.length > 0, skippedMergeDrivers };
+  const runsListedPrograms = listed.some((name) => filters.has(name) || drivers.includes(name));
+  return { overrides, filters, skipsFilters: skipped.length > 0, skippedMergeDrivers, runsListedPrograms };
 }
 
 function filterOverrides(name: string, process: string): Override[] {

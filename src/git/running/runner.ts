@@ -1,0 +1,132 @@
+import { BatonError } from "../../base/errors.js";
+import { LIMITS } from "../../base/limits.js";
+import type { Environment } from "../../base/process/environment.js";
+import { type Completed, runProgram } from "../../base/process/run-program.js";
+import { startProgram } from "../../base/process/start-program.js";
+import { formatBytes } from "../../base/wording.js";
+import { gitFailure } from "./failures.js";
+import { type Override, overrideEnvironment } from "./safeguards.js";
+import type { GitProcessOptions, GitResult } from "./simple-git.js";
+
+/** How git is started in one folder. */
+export interface GitSetup {
+  /** The full path of git. */
+  readonly program: string;
+  readonly cwd: string;
+  readonly environment: Environment;
+  readonly overrides: readonly Override[];
+  /** As in `GitOptions`, for every command. */
+  readonly ownProcessGroup?: boolean;
+}
+
+export interface GitOptions {
+  readonly input?: string;
+  /** An index file to use in place of the repository's. */
+  readonly index?: string | undefined;
+  readonly overrides?: readonly Override[];
+  readonly environment?: Environment;
+  readonly maxOutputBytes?: number;
+  /** For a command whose descendants must be stopped with it, or that Ctrl-C in the server's terminal must not reach. */
+  readonly ownProcessGroup?: boolean;
+}
+
+/**
+ * The one place that starts git. Commands go through simple-git, except for three things that it cannot do: stream output
+ * without also keeping all of it, return bytes that are not UTF-8, and give git a process group of its own.
+ */
+export class GitRunner {
+  /** @param hostPaths Folders that an error message must not reveal. */
+  constructor(
+    private readonly setup: GitSetup,
+    private readonly signal?: AbortSignal,
+    private readonly hostPaths: readonly string[] = [setup.cwd],
+  ) {}
+
+  /** Runs git, and leaves the exit code and a cut output to the caller. */
+  async attempt(args: readonly string[], options: GitOptions = {}): Promise<GitResult> {
+    if (this.setup.ownProcessGroup || options.ownProcessGroup) {
+      const completed = await this.attemptBytes(args, options);
+      return { ...completed, stdout: completed.stdout.toString() };
+    }
+    // Loaded here, so that start-up does not wait for simple-git.
+    const { runSimpleGit } = await import("./simple-git.js");
+    const result = await runSimpleGit(this.setup.program, args, this.processOptions(options));
+    // Ctrl-C reaches this git too, and a caller must not take its death for the answer "no".
+    if (result.exitCode === null && !result.truncated) throw this.failure(args, result);
+    return result;
+  }
+
+  /** The same for output that holds the content of files, in any encoding. */
+  attemptBytes(args: readonly string[], options: GitOptions = {}): Promise<Completed> {
+    return runProgram(this.setup.program, args, this.processOptions(options));
+  }
+
+  /** The whole output of a command that has to succeed. */
+  async run(args: readonly string[], options?: GitOptions): Promise<string> {
+    const result = await this.attempt(args, options);
+    if (result.truncated) {
+      throw new BatonError(
+        "TOO_LARGE",
+        `The answer of git ${args[0]} is longer than ${formatBytes(LIMITS.gitListBytes)}.`,
+        "Name a narrower path, or add generated folders to .gitignore.",
+      );
+    }
+    if (result.exitCode !== 0) throw this.failure(args, result);
+    return result.stdout;
+  }
+
+  /** The fields of an output in which each ends with NUL. */
+  async fields(args: readonly string[], options?: GitOptions): Promise<string[]> {
+    return (await this.run(args, options)).split("\0").slice(0, -1);
+  }
+
+  /** The same fields as they arrive. Git is stopped when the caller stops reading. */
+  async *stream(args: readonly string[]): AsyncGenerator<string> {
+    const program = startProgram(this.setup.program, args, this.processOptions({}));
+    const { stdin, stdout, stderr: errors } = program.child;
+    let stderr = "";
+    let rest = "";
+    errors.on("data", (chunk: Buffer) => (stderr = (stderr + chunk.toString()).slice(0, 4_000)));
+    stdin.end();
+    try {
+      for await (const chunk of stdout.setEncoding("utf8") as AsyncIterable<string>) {
+        const [first, ...later] = chunk.split("\0");
+        const fields = [rest + first, ...later];
+        rest = fields.pop() ?? "";
+        yield* fields;
+      }
+      const exit = await program.exited;
+      this.signal?.throwIfAborted();
+      if (exit.exitCode !== 0) throw this.failure(args, { ...exit, stderr });
+    } finally {
+      await program.stop();
+    }
+  }
+
+  failure(args: readonly string[], result: Pick<GitResult, "stderr" | "exitCode">): BatonError {
+    return gitFailure(args[0] ?? "", result, this.hostPaths);
+  }
+
+  private processOptions(options: GitOptions): GitProcessOptions {
+    const { input, index, overrides = [], maxOutputBytes = LIMITS.gitListBytes } = options;
+    const environment = {
+      ...this.setup.environment,
+      ...(index !== undefined && { GIT_INDEX_FILE: index }),
+      ...overrideEnvironment([...this.setup.overrides, ...overrides]),
+      ...options.environment,
+    };
+    return { cwd: this.setup.cwd, environment, input, maxOutputBytes, signal: this.signal };
+  }
+}
+
+const MOST_NAMES = 200;
+/** Windows allows a command line 32,000 characters. */
+const MOST_CHARACTERS = 16_000;
+
+/** As many of the items from `start` on as one command line can name, and at least one. */
+export function batchFrom<Item extends { readonly path: string }>(items: readonly Item[], start: number): Item[] {
+  const batch = items.slice(start, start + MOST_NAMES);
+  let characters = 0;
+  const tooLong = batch.findIndex(({ path }) => (characters += path.length) > MOST_CHARACTERS);
+  return tooLong === -1 ? batch : batch.slice(0, Math.max(1, tooLong));
+}
