@@ -13,7 +13,7 @@ export class Budget {
     return this.left;
   }
 
-  /** Makes room for a value and says so, or leaves the budget as it was. */
+  /** Deducts the size of a value and returns true if it fits. Otherwise the budget stays as it was. */
   take(value: unknown): boolean {
     const size = replySize(value) + 1;
     if (size > this.left) return false;

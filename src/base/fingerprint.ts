@@ -1,18 +1,18 @@
 import type { Stats } from "node:fs";
 import { SECOND } from "./clock.js";
 
-type Metadata = Pick<Stats, "ino" | "size" | "mtimeMs" | "ctimeMs">;
+type FingerprintStats = Pick<Stats, "ino" | "size" | "mtimeMs" | "ctimeMs">;
 
 /** The coarsest clock of a common file system, which is FAT's. */
 const TICK_MS = 2 * SECOND;
 
 /** Tells without reading a file whether it changed: it differs once the file is written, replaced, made or removed. */
-export function fingerprintOf(stats: Metadata | undefined): string {
+export function fingerprintOf(stats: FingerprintStats | undefined): string {
   return `${durableFingerprintOf(stats)} ${stats?.mtimeMs} ${stats?.ino}`;
 }
 
 /** The part that holds after a disk is mounted again, which can renumber its files. Claims store it in this form. */
-export function durableFingerprintOf(stats: Metadata | undefined): string {
+export function durableFingerprintOf(stats: FingerprintStats | undefined): string {
   return stats === undefined ? "missing" : `${stats.size} ${stats.ctimeMs}`;
 }
 
@@ -20,6 +20,6 @@ export function durableFingerprintOf(stats: Metadata | undefined): string {
  * Whether what was read from a file may be cached under its fingerprint. A second write within one tick of the file
  * system's clock would leave the fingerprint as it was.
  */
-export function isSettled(stats: Metadata | undefined, readAt: number = Date.now()): boolean {
+export function isSettled(stats: FingerprintStats | undefined, readAt: number = Date.now()): boolean {
   return stats === undefined || readAt - stats.ctimeMs > TICK_MS;
 }

@@ -1,5 +1,5 @@
 import type { Caller } from "./caller.js";
-import { BatonError } from "./errors.js";
+import { invalid } from "./errors.js";
 import { LIMITS } from "./limits.js";
 
 /** Who holds a claim or did something: a principal, and within it the label that the agent stated, if any. */
@@ -17,8 +17,7 @@ const NAME = /^[\p{L}\p{N}][\p{L}\p{M}\p{N} ._@+/:-]*$/u;
 export function checkName(input: string, what: string): string {
   const name = input.trim().normalize("NFC");
   if (name.length <= LIMITS.nameCharacters && NAME.test(name)) return name;
-  throw new BatonError(
-    "INVALID_ARGUMENT",
+  throw invalid(
     `${what} must start with a letter or digit and hold at most ${LIMITS.nameCharacters} letters, digits, spaces and . _ @ + / : -`,
     'Use a plain name such as "builder-2".',
   );
@@ -38,7 +37,7 @@ export function identityKey({ principal, agent = "" }: Identity): string {
   return `${principal}\n${foldName(agent)}`;
 }
 
-/** Nothing tells the two apart, though without labels they may be different chats. */
+/** The same principal, with the same label or both with none. Without labels they may still be different chats. */
 export function isSameIdentity(a: Identity, b: Identity): boolean {
   return identityKey(a) === identityKey(b);
 }

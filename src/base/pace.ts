@@ -3,10 +3,10 @@ import { setImmediate } from "node:timers/promises";
 const SLICE_MS = 4;
 const ITEMS_BETWEEN_CHECKS = 128;
 
-/** One for the process, like the event loop that it shares out. */
+/** Shared by all loops, since they share the event loop. */
 let sliceStart = 0;
 
-/** Await it in each round of a long loop. It notices a cancellation, and every few milliseconds lets other calls run. */
+/** Await it in each round of a long loop. It throws on cancellation, and yields every few milliseconds. */
 export async function pace(signal?: AbortSignal): Promise<void> {
   if (performance.now() - sliceStart >= SLICE_MS) {
     await setImmediate();

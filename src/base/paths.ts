@@ -1,6 +1,6 @@
 // Workspace names: relative to the root, with `/` between their parts, and `.` for the root itself.
 
-/** By UTF-16 unit: the same on every machine, so a cursor can name a place in it, and a folder precedes what it holds. */
+/** Orders by UTF-16 unit, which is the same on every machine, as cursors need. A folder precedes what it holds. */
 export function byPath(a: { readonly path: string }, b: { readonly path: string }): number {
   return a.path < b.path ? -1 : Number(a.path > b.path);
 }

@@ -1,16 +1,16 @@
 import { BatonError, type ErrorCode } from "./errors.js";
 
-type Explanation = readonly [code: ErrorCode, reason: string, suggestion: string];
+type SystemErrorText = readonly [code: ErrorCode, reason: string, suggestion: string];
 
-const DENIED: Explanation = [
+const DENIED: SystemErrorText = [
   "IO_FAILED",
   "the operating system denies the server access",
   "Ask the owner to change its permissions.",
 ];
-const FULL: Explanation = ["IO_FAILED", "the disk is full", "Ask the owner to free some space, then try again."];
-const OUT_OF_FILES: Explanation = ["UNAVAILABLE", "the server has too many files open", "Try again in a moment."];
+const FULL: SystemErrorText = ["IO_FAILED", "the disk is full", "Ask the owner to free some space, then try again."];
+const OUT_OF_FILES: SystemErrorText = ["UNAVAILABLE", "the server has too many files open", "Try again in a moment."];
 
-const EXPLANATIONS: Readonly<Record<string, Explanation>> = {
+const EXPLANATIONS: Readonly<Record<string, SystemErrorText>> = {
   ENOENT: ["NOT_FOUND", "it does not exist", "Check the name with list_files."],
   ENOTDIR: ["INVALID_ARGUMENT", "a part of its path is a file, not a folder", "Check the path with list_files."],
   EISDIR: ["INVALID_ARGUMENT", "it is a folder", "Use list_files to see what it holds."],

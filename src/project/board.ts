@@ -3,32 +3,33 @@ import type { Caller } from "../base/caller.js";
 import { BatonError } from "../base/errors.js";
 import { showName } from "../base/wording.js";
 import { demandWritable } from "./artifacts/artifact.js";
-import { highestNumber, taskIdIn, timestamp } from "./artifacts/format.js";
+import { highestNumber, taskIdIn, timestamp } from "./artifacts/ids.js";
 import type { HandoffRecord } from "./artifacts/record-files.js";
-import type { TaskFacts, TaskItem } from "./artifacts/task-item.js";
-import { type Claim, isHolder } from "./claims/claim-table.js";
-import { addressee } from "./claims/labels.js";
+import type { TaskItem, TaskProperties } from "./artifacts/task-item.js";
+import { formerCheckOf, type KnownChecks } from "./checks.js";
+import { addressMatcher } from "./claims/agents.js";
+import { type Claim, isHeldByOther, isHolder } from "./claims/claim-table.js";
 import { overlap } from "./claims/overlap.js";
-import { blocks } from "./claims/rules.js";
-import { describeCycle, findCycle } from "./cycles.js";
-import { formerCheckOf, type KnownChecks } from "./known-checks.js";
 import { codeSpan } from "./markdown/escaping.js";
 import { canReach } from "./path-limits.js";
 import type { BoardView, Checkpoint, Directive, Problem, TaskStatus, TaskSummary, WholeTask } from "./views.js";
 
-export interface Task extends TaskFacts {
+export interface Task extends TaskProperties {
   readonly id: string;
   readonly item: TaskItem;
 }
 
 export const isOpen = ({ status }: { status: TaskStatus }): boolean => status !== "done" && status !== "dropped";
 
-/** The record and the claims at one moment, and all that follows from them. */
+/** Whether a task's check must pass before it gets this status. */
+export const requiresCheck = (status: TaskStatus): boolean => status === "done" || status === "review";
+
+/** The record and the claims at one moment, and what is derived from them, such as which tasks are ready. */
 export class Board {
   readonly tasks: readonly Task[];
   /** The number of the next new task. */
   readonly nextNumber: number;
-  /** The claims that hold now. One on a task that was finished or deleted by hand does not. */
+  /** The claims in force. A claim on a task that was finished or deleted by hand is not. */
   readonly liveClaims: readonly Claim[];
   private readonly byId: ReadonlyMap<string, Task>;
   private readonly claimsByTask: ReadonlyMap<string, Claim>;
@@ -50,7 +51,7 @@ export class Board {
     }
     const plan = record.plan.content;
     let next = Math.max(plan.nextNumber, leastNumber, highestNumber([...this.checkpointsByTask.keys()]) + 1);
-    this.tasks = plan.items.map((item) => ({ ...item.facts, id: item.line.id ?? `T${next++}`, item }));
+    this.tasks = plan.items.map((item) => ({ ...item.properties, id: item.line.id ?? `T${next++}`, item }));
     this.nextNumber = next;
     this.byId = new Map(this.tasks.map((task) => [task.id, task]));
     this.claimsByTask = new Map(claims.map((claim) => [claim.taskId, claim]));
@@ -91,9 +92,14 @@ export class Board {
     return this.liveClaims.find((claim) => isHolder(claim, caller));
   }
 
+  /** The live claims of all the agents that share the caller's credential. */
+  claimsOfPrincipal({ principal }: Caller): Claim[] {
+    return this.liveClaims.filter((claim) => claim.principal === principal.name);
+  }
+
   /** The live claims that are known to be someone else's. */
   claimsAgainst(caller: Caller): Claim[] {
-    return this.liveClaims.filter((claim) => blocks(claim, caller));
+    return this.liveClaims.filter((claim) => isHeldByOther(claim, caller));
   }
 
   filesOf({ taskId }: Claim): readonly string[] {
@@ -110,7 +116,7 @@ export class Board {
     return task && formerCheckOf(task, this.knownChecks[id]);
   }
 
-  /** A claim writes nothing to the plan, so it shows only here. */
+  /** A claim is not written to the plan, so a claimed task counts as in progress whatever the file says. */
   statusOf({ id, status }: Task): TaskStatus {
     return status !== "review" && this.liveClaimOn(id) !== undefined ? "in_progress" : status;
   }
@@ -137,19 +143,19 @@ export class Board {
   }
 
   readyFor(caller: Caller): Task[] {
-    const isMeant = addressee(caller);
-    return [...this.ready].filter((task) => isMeant(task.assignee) && canReach(caller.principal, task));
+    const isAddressed = addressMatcher(caller);
+    return [...this.ready].filter((task) => isAddressed(task.assignee) && canReach(caller.principal, task));
   }
 
   get directives(): Directive[] {
     return this.record.state.content.directives.map(({ to, from, text }) => ({ to, from, text }));
   }
 
-  /** Whoever takes a task also needs what was said to its assignee, or without one to builders. */
+  /** The directives for a caller, and with a task also those for its assignee, who is by default `builder`. */
   directivesFor(caller: Caller, task?: Task): Directive[] {
-    const isMeant = addressee(caller);
-    const isForTask = addressee({ ...caller, agent: task ? (task.assignee ?? "builder") : caller.agent });
-    return this.directives.filter(({ to, text }) => text !== "" && (isMeant(to) || isForTask(to)));
+    const isAddressed = addressMatcher(caller);
+    const isForTask = addressMatcher({ ...caller, agent: task ? (task.assignee ?? "builder") : caller.agent });
+    return this.directives.filter(({ to, text }) => text !== "" && (isAddressed(to) || isForTask(to)));
   }
 
   summarise(task: Task): TaskSummary {
@@ -163,13 +169,13 @@ export class Board {
     const claim = this.liveClaimOn(id);
     const isAltered = this.formerCheck(id) !== undefined;
     const isUnverified = isAltered || /^unverified\b/i.test(verification ?? "");
-    const isJudged = (check !== null || isUnverified) && (status === "done" || status === "review");
+    const hasVerdict = (check !== null || isUnverified) && requiresCheck(status);
     return {
       ...this.summarise(task),
       details,
       priority,
       check,
-      verified: isJudged ? !isAltered && /^verified\b/i.test(verification ?? "") : null,
+      verified: hasVerdict ? !isAltered && /^verified\b/i.test(verification ?? "") : null,
       notes,
       commits: this.checkpointsOf(id),
       ready: this.ready.has(task),
@@ -178,7 +184,7 @@ export class Board {
     };
   }
 
-  /** Those that block a write come first. */
+  /** Problems that block a write come first. */
   get problems(): Problem[] {
     const { state, plan, checkpoints, decisions } = this.record;
     const inPlan = (task: Task, message: string): Problem => {
@@ -226,8 +232,39 @@ export class Board {
     };
   }
 
-  /** People tidy finished tasks away, and then the checkpoints still tell. */
+  /** People delete finished tasks from the plan, and then the last checkpoint gives the status. */
   private isDone(id: string): boolean {
     return (this.find(id) ?? this.checkpointsOf(id).at(-1))?.status === "done";
   }
+}
+
+/** A chain of dependencies that comes back to itself, such as `T1, T2, T1`, among those reached from `starts`. */
+export function findCycle(
+  starts: Iterable<string>,
+  dependenciesOf: (id: string) => readonly string[],
+): string[] | undefined {
+  const cleared = new Set<string>();
+  // An explicit stack, since a chain may be longer than the call stack is deep.
+  const path = new Map<string, Iterator<string, undefined>>();
+  const stack: string[] = [];
+  const roots = starts[Symbol.iterator]() as Iterator<string, undefined>;
+  for (;;) {
+    const current = stack.at(-1);
+    const { value: next } = (path.get(current ?? "") ?? roots).next();
+    if (next === undefined) {
+      if (current === undefined) return undefined;
+      cleared.add(current);
+      path.delete(current);
+      stack.pop();
+    } else if (path.has(next)) {
+      return [...stack.slice(stack.indexOf(next)), next];
+    } else if (!cleared.has(next)) {
+      stack.push(next);
+      path.set(next, dependenciesOf(next).values());
+    }
+  }
+}
+
+export function describeCycle(cycle: readonly string[]): string {
+  return (cycle.length > 12 ? [...cycle.slice(0, 6), "…", ...cycle.slice(-5)] : cycle).join(" → ");
 }

@@ -3,7 +3,7 @@ import { sha256, shortHash } from "../base/hash.js";
 import type { Identity } from "../base/identity.js";
 import { LIMITS } from "../base/limits.js";
 import type { Store } from "../base/store/store.js";
-import { timestamp } from "./artifacts/format.js";
+import { timestamp } from "./artifacts/ids.js";
 import type { Board } from "./board.js";
 import { nameTask, oneLine, statusWords } from "./wording.js";
 
@@ -25,46 +25,46 @@ export interface StoredEvent {
   readonly by?: Identity;
 }
 
-type Describe = () => Omit<HandoffEvent, "time">;
+type BuildEvent = () => Omit<HandoffEvent, "time">;
 
 const ANNOUNCED = "handoff.announced";
 
-/** All that is worth telling about a board, each under a key that lasts for as long as it stays true. */
-function factsOf(board: Board): Map<string, Describe> {
-  const facts = new Map<string, Describe>();
+/** Every event that a board implies, each under a key that stays the same for as long as the event holds true. */
+function impliedEvents(board: Board): Map<string, BuildEvent> {
+  const events = new Map<string, BuildEvent>();
   for (const { id, author, summary, taskId } of board.record.checkpoints.content.rows) {
-    facts.set(id, () => ({ kind: "checkpoint", id, taskId, text: oneLine(`${id} by ${author}: ${summary}`, 300) }));
+    events.set(id, () => ({ kind: "checkpoint", id, taskId, text: oneLine(`${id} by ${author}: ${summary}`, 300) }));
   }
   for (const { id, title } of board.record.decisions.content.decisions) {
-    facts.set(id, () => ({ kind: "decision", id, text: oneLine(`${id}: ${title}`, 300) }));
+    events.set(id, () => ({ kind: "decision", id, text: oneLine(`${id}: ${title}`, 300) }));
   }
   for (const task of board.tasks) {
     const { id: taskId, status } = task;
     if (status === "todo" || status === "in_progress") continue;
-    facts.set(`${taskId} ${status}`, () => ({
+    events.set(`${taskId} ${status}`, () => ({
       kind: "status",
       taskId,
       text: `${nameTask(task)} is ${statusWords(status)}.`,
     }));
   }
   for (const { taskId, agent } of board.liveClaims) {
-    facts.set(`${taskId} by ${agent}`, () => ({ kind: "claim", taskId, text: `${agent} claimed ${taskId}.` }));
+    events.set(`${taskId} by ${agent}`, () => ({ kind: "claim", taskId, text: `${agent} claimed ${taskId}.` }));
   }
   for (const { section, to, text } of board.record.state.content.directives) {
-    // The heading holds the time, so the same words said again are news again.
+    // The heading holds the time, so repeating a directive makes a new event.
     const key = shortHash(sha256(`${section?.heading.title}\n${text}`));
-    if (text !== "") facts.set(key, () => ({ kind: "directive", to, text: oneLine(`For ${to}: ${text}`, 600) }));
+    if (text !== "") events.set(key, () => ({ kind: "directive", to, text: oneLine(`For ${to}: ${text}`, 600) }));
   }
   for (const task of board.ready) {
     const key = `${task.id} for ${task.assignee ?? ""}`;
-    facts.set(key, () => ({ kind: "ready", taskId: task.id, text: `${nameTask(task)} is ready.` }));
+    events.set(key, () => ({ kind: "ready", taskId: task.id, text: `${nameTask(task)} is ready.` }));
   }
-  return facts;
+  return events;
 }
 
 /**
- * What happened, for those who wait. No writer reports its own events: they are the difference between the board and
- * what was last announced of it. So an edit by hand makes them too, and a crash after a write loses none.
+ * The events that `wait_for_handoff` and `resume` report. They are derived from the difference between the board and
+ * what was last announced of it, so an edit by hand makes events too, and a crash after a write loses none.
  */
 export class EventLog {
   constructor(
@@ -73,20 +73,20 @@ export class EventLog {
   ) {}
 
   isBehind(board: Board): boolean {
-    return this.store.metadata(ANNOUNCED) !== JSON.stringify([...factsOf(board).keys()]);
+    return this.store.metadata(ANNOUNCED) !== JSON.stringify([...impliedEvents(board).keys()]);
   }
 
   /** Call it under the write lock, with a board that was read there. */
   announce(board: Board, by?: Identity): void {
-    const facts = factsOf(board);
-    const keys = JSON.stringify([...facts.keys()]);
+    const events = impliedEvents(board);
+    const keys = JSON.stringify([...events.keys()]);
     const before = this.store.metadata(ANNOUNCED);
     if (before === keys) return;
-    // What a new state folder finds in the files is no news.
+    // A new state folder makes no events for what the files already hold.
     const known = new Set(JSON.parse(before ?? keys) as string[]);
     const time = timestamp(this.clock.now());
     this.store.transaction(() => {
-      for (const [key, describe] of facts) {
+      for (const [key, describe] of events) {
         if (known.has(key)) continue;
         const stored = JSON.stringify({ event: { ...describe(), time }, by });
         this.store.sql("INSERT INTO handoff_events (event) VALUES (?)").run(stored);

@@ -3,18 +3,18 @@ import { foldName } from "../base/identity.js";
 import { listSome } from "../base/wording.js";
 import { describeProblem } from "./artifacts/artifact.js";
 import { type Board, isOpen, type Task } from "./board.js";
-import { labelStem } from "./claims/labels.js";
+import { labelStem } from "./claims/agents.js";
 import { canReach } from "./path-limits.js";
 import { listIds, nameTask, oneLine } from "./wording.js";
 
 export type IdleReason = "no_tasks" | "all_done" | "assigned_to_others" | "waiting";
 
-/** A label grants nothing, but it tells which advice fits. */
-function oversees({ principal, agent = principal.name }: Caller): boolean {
+/** Whether the role or the label suggests a planner or a reviewer. This only chooses advice, and grants nothing. */
+function isOverseer({ principal, agent = principal.name }: Caller): boolean {
   return principal.role === "planner" || /plan|review|architect/i.test(agent);
 }
 
-function plans({ principal, agent = principal.name }: Caller): boolean {
+function isPlanner({ principal, agent = principal.name }: Caller): boolean {
   return principal.role === "planner" || /plan|architect/i.test(agent);
 }
 
@@ -67,14 +67,14 @@ export function focusOf(
   const [ready] = board.readyFor(caller);
   const isBuilder = caller.agent !== undefined && foldName(labelStem(caller)) === "builder";
   const [inReview] = reviewsFor(board, caller);
-  if (inReview !== undefined && (oversees(caller) || (ready === undefined && !isBuilder)))
+  if (inReview !== undefined && (isOverseer(caller) || (ready === undefined && !isBuilder)))
     return { task: inReview, action: "review" };
-  const blocked = plans(caller) ? board.tasks.find((task) => board.statusOf(task) === "blocked") : undefined;
+  const blocked = isPlanner(caller) ? board.tasks.find((task) => board.statusOf(task) === "blocked") : undefined;
   if (blocked !== undefined && !ready?.assignee) return { task: blocked, action: "unblock" };
   return ready && { task: ready, action: "claim" };
 }
 
-/** Nobody is asked to review their own work. */
+/** The unclaimed tasks in review that a caller could take. Nobody is asked to review their own work. */
 export function reviewsFor(board: Board, { agent, principal }: Caller): Task[] {
   const isOwn = ({ id }: Task): boolean =>
     agent !== undefined && foldName(board.checkpointsOf(id).at(-1)?.author ?? "") === foldName(agent);
@@ -104,22 +104,22 @@ export function nextStep(board: Board, caller: Caller): string {
     return `${nameTask(task)} is blocked, and its notes say why. If you can settle that, call update_plan with status todo and a note. Otherwise ask the user, or call wait_for_handoff.`;
   }
   const take = `claim_task to take ${nameTask(task)}`;
-  return oversees(caller)
+  return isOverseer(caller)
     ? `Leave the ready tasks to builders and call wait_for_handoff, or call ${take} yourself.`
     : `Call ${take}.`;
 }
 
-/** For a caller who may be the successor of a chat that ran out of room. */
+/** Advice for a caller who may be replacing a chat that ran out of context. */
 export function takeOverHint(board: Board, caller: Caller): string | undefined {
   if (!hasRole(caller.principal, "planner")) return undefined;
   const own = board.heldBy(caller);
   if (own !== undefined) {
     return `If it was not this chat that claimed ${own.taskId}: call claim_task with takeOver to replace that chat, or without it to work beside it.`;
   }
-  const kin = board.liveClaims.filter(({ principal }) => principal === caller.principal.name);
-  if (kin.length === 0) return undefined;
+  const ofPrincipal = board.claimsOfPrincipal(caller);
+  if (ofPrincipal.length === 0) return undefined;
   const held = listSome(
-    kin.map(({ agent, taskId }) => `${agent} on ${taskId}`),
+    ofPrincipal.map(({ agent, taskId }) => `${agent} on ${taskId}`),
     3,
   );
   return `If you replace a chat that has stopped (${held}), call claim_task with its taskId and takeOver, which also brings its uncommitted files.`;

@@ -1,16 +1,18 @@
 // A credential whose paths leave out the four files may work on tasks, and may not steer agents who have wider rights.
 
-import { hasRole, type Principal } from "../base/caller.js";
+import { type Caller, hasRole, type Principal } from "../base/caller.js";
 import { BatonError } from "../base/errors.js";
 import { listSome } from "../base/wording.js";
-import { ARTIFACT_FILES } from "./artifacts/record-files.js";
+import { PROJECT_STATE } from "./artifacts/project-state.js";
+import { RECORD_FILES } from "./artifacts/record-files.js";
 import { covers, overlap } from "./claims/overlap.js";
 
-export const leavesOut = ({ paths }: Principal, file: string): boolean => paths !== undefined && !covers(paths, file);
+export const pathsExclude = ({ paths }: Principal, file: string): boolean =>
+  paths !== undefined && !covers(paths, file);
 
 /** @param act Completes "so you may not". */
 export function demandWithinPaths(principal: Principal, file: string, act: string): void {
-  if (!leavesOut(principal, file)) return;
+  if (!pathsExclude(principal, file)) return;
   throw new BatonError(
     "FORBIDDEN",
     `Your paths leave out ${file}, so you may not ${act}.`,
@@ -32,8 +34,14 @@ export function demandReach(principal: Principal, task: { id: string; files: rea
   );
 }
 
-/** Working on a task takes seeing the plan. A reader works on none, so for it the path limits hold in full. */
-export function objectionToLooking(principal: Principal): string | undefined {
-  const hidden = hasRole(principal, "planner") ? [] : ARTIFACT_FILES.filter((file) => leavesOut(principal, file));
+/** Why a reader may not see the plan. Planners and builders always may, since they need it to work on a task. */
+export function objectionToReadingRecord(principal: Principal): string | undefined {
+  const hidden = hasRole(principal, "planner") ? [] : RECORD_FILES.filter((file) => pathsExclude(principal, file));
   return hidden.length === 0 ? undefined : `This reader's paths leave out ${hidden.join(", ")}.`;
+}
+
+/** @param given The arguments that go into PROJECT_STATE.md. */
+export function demandRightToDirect({ principal }: Caller, given: Readonly<Record<string, string | undefined>>): void {
+  const names = Object.keys(given).filter((name) => given[name] !== undefined);
+  if (names.length > 0) demandWithinPaths(principal, PROJECT_STATE.file, `set ${names.join(" or ")}`);
 }

@@ -7,7 +7,7 @@ const PAUSED_AT = "pausedAt";
 /** Signs what the owner does at the dashboard. */
 export const DASHBOARD_LABEL = "dashboard";
 
-/** Agents often hold the owner's token and choose their own labels, so the mark is one that no request can carry. */
+/** Agents often hold the owner's token and choose their labels, so the mark is a symbol, which no request can carry. */
 const IN_PERSON = Symbol("in person");
 
 /** The owner at the dashboard, whom a pause does not stop. */
@@ -16,7 +16,7 @@ export function inPerson(principal: Principal): Caller {
   return { principal: marked, agent: DASHBOARD_LABEL };
 }
 
-/** The switch is in the store and is read at every write, so it holds at once in all processes and after a restart. */
+/** Stops all writes. Each write reads it from the store, so it holds at once in all processes and after a restart. */
 export class Pause {
   constructor(private readonly store: Store) {}
 

@@ -4,19 +4,18 @@ import { identityOf } from "../base/identity.js";
 import type { Log } from "../base/log.js";
 import type { Store } from "../base/store/store.js";
 import type { Exclusive } from "../files/changes/changes.js";
-import { highestNumber, type Signature, timestamp } from "./artifacts/format.js";
-import { ARTIFACT_FILES, type HandoffRecord, RecordFiles } from "./artifacts/record-files.js";
+import { highestNumber, type Signature, timestamp } from "./artifacts/ids.js";
+import { type HandoffRecord, RECORD_FILES, RecordFiles } from "./artifacts/record-files.js";
 import { Board } from "./board.js";
-import type { CheckRunner } from "./check-runner.js";
-import { AgentTable } from "./claims/agent-table.js";
+import { type CheckRunner, KnownCheckTable } from "./checks.js";
+import { AgentTable } from "./claims/agents.js";
 import { type Claim, ClaimTable } from "./claims/claim-table.js";
 import { claimGuard } from "./claims/enforcement.js";
 import { covers, isGlob } from "./claims/overlap.js";
 import { EventLog } from "./events.js";
 import { pathsOf, statOf, statusIfAny } from "./git/uncommitted.js";
-import { CheckMemory } from "./known-checks.js";
 import { CHECKPOINT_INTENT, checkpointRecovery } from "./operations/checkpoint-record.js";
-import { Waiting } from "./operations/wait.js";
+import { LongPolls } from "./operations/wait.js";
 import type { Pause } from "./pause.js";
 import type { WorkingCopy } from "./working-copy.js";
 
@@ -30,19 +29,25 @@ export interface ProjectParts {
 }
 
 /** A call, with the project and the working copy that the pipeline resolved for it. */
-export interface Scope {
+export interface CallScope {
   readonly project: Project;
   readonly workingCopy: WorkingCopy;
   readonly call: Call;
 }
 
-type Series = "task" | "checkpoint" | "decision";
+export interface BoardSnapshot {
+  readonly board: Board;
+  /** The position of the last event that the board reflects. */
+  readonly position: number;
+}
 
-/** A read waits no longer than this to announce what it found. The next one tries again. */
-const PATIENCE_FOR_LOCK = SECOND / 2;
+type IdSeries = "task" | "checkpoint" | "decision";
+
+/** How long a read waits for the write lock in order to announce new events. The next read tries again. */
+const ANNOUNCE_WAIT_MS = SECOND / 2;
 
 /** A call that the server makes for itself. */
-export function ownCall(tool: string, signal: AbortSignal = new AbortController().signal): Call {
+export function serverCall(tool: string, signal: AbortSignal = new AbortController().signal): Call {
   return { caller: { principal: OWNER, agent: "baton" }, tool, signal };
 }
 
@@ -61,8 +66,8 @@ export class Project {
   readonly claims: ClaimTable;
   readonly agents: AgentTable;
   readonly events: EventLog;
-  readonly checks: CheckMemory;
-  readonly waiting: Waiting;
+  readonly checks: KnownCheckTable;
+  readonly waiting: LongPolls;
   /** Without one, every check is recorded as unverified. */
   checkRunner: CheckRunner | undefined;
 
@@ -76,8 +81,8 @@ export class Project {
     this.claims = new ClaimTable(store, clock, settings.leaseSeconds * SECOND);
     this.agents = new AgentTable(store, clock);
     this.events = new EventLog(store, clock);
-    this.checks = new CheckMemory(store);
-    this.waiting = new Waiting(this);
+    this.checks = new KnownCheckTable(store);
+    this.waiting = new LongPolls(this);
     const { checks } = workingCopy.execution;
     this.checkRunner = checks && (({ taskId, command }, call) => checks.run(taskId, command, call));
   }
@@ -92,7 +97,7 @@ export class Project {
     return project;
   }
 
-  /** Closes its own folder too. The store is left to whoever opened it. */
+  /** Closes the project's working copy too. The store is left to whoever opened it. */
   async close(): Promise<void> {
     await this.waiting.close();
     await this.workingCopy.close();
@@ -113,13 +118,13 @@ export class Project {
     return read();
   }
 
-  /** The board, and the position of the events that led to it. It takes the lock only when there is news. */
-  async look(): Promise<{ board: Board; position: number }> {
+  /** Takes the write lock only when the board has events that are not yet announced. */
+  async snapshot(): Promise<BoardSnapshot> {
     // Taken first, so that it never covers an event that the board does not show.
     const position = this.events.position();
     const board = await this.board();
     if (!this.events.isBehind(board)) return { board, position };
-    const signal = AbortSignal.timeout(PATIENCE_FOR_LOCK);
+    const signal = AbortSignal.timeout(ANNOUNCE_WAIT_MS);
     try {
       return await this.store.lock.hold(async () => {
         return { board: await this.announce(), position: this.events.position() };
@@ -146,16 +151,16 @@ export class Project {
   }
 
   /** The highest number that this state folder has ever seen in a series, whatever has been deleted since. */
-  highestUsed(series: Series): number {
+  highestUsed(series: IdSeries): number {
     return Number(this.store.metadata(`handoff.highest.${series}`) ?? 0);
   }
 
-  noteUsed(series: Series, number: number): void {
+  noteUsed(series: IdSeries, number: number): void {
     if (number > this.highestUsed(series)) this.store.setMetadata(`handoff.highest.${series}`, String(number));
   }
 
   /** Frees a number that was set aside and never used. */
-  giveBack(series: Series, number: number): void {
+  releaseUnused(series: IdSeries, number: number): void {
     if (number === this.highestUsed(series)) this.store.setMetadata(`handoff.highest.${series}`, String(number - 1));
   }
 
@@ -173,18 +178,21 @@ export class Project {
     this.noteUsed("decision", highestNumber([...decisions.content.sections.keys()]));
   }
 
-  /** A builder that edits on disk makes no calls, so a lease that is due gets one look at its task's files. */
+  /**
+   * A builder that edits on disk makes no calls, so an expired lease is renewed if its task's files were written
+   * lately.
+   */
   private async renewOrLapse(board: Board, due: readonly Claim[]): Promise<void> {
     const { clock } = this;
     const { git, workspace } = this.workingCopy;
     const hasFiles = due.some((claim) => board.filesOf(claim).length > 0);
-    const changed = hasFiles ? pathsOf((await statusIfAny(git, ownCall("resume"))).status) : [];
+    const changed = hasFiles ? pathsOf((await statusIfAny(git, serverCall("resume"))).status) : [];
     for (const claim of due) {
       const files = board.filesOf(claim);
       const paths = [...files.filter((entry) => !isGlob(entry)), ...changed.filter((path) => covers(files, path))];
       let activeAt = 0;
       for (const path of new Set(paths)) {
-        const written = ARTIFACT_FILES.includes(path) ? 0 : ((await statOf(workspace, path))?.mtimeMs ?? 0);
+        const written = RECORD_FILES.includes(path) ? 0 : ((await statOf(workspace, path))?.mtimeMs ?? 0);
         if (written <= clock.now() + SECOND) activeAt = Math.max(activeAt, written);
       }
       if (activeAt + this.claims.leaseMs > clock.now()) this.claims.renew(claim, activeAt);

@@ -1,4 +1,4 @@
-// What the handoff shows of itself: to the tools, the terminal and the dashboard. Times are ISO 8601.
+// What a project shows to the tools, the terminal and the dashboard. Times are ISO 8601.
 
 export const TASK_STATUSES = ["todo", "in_progress", "review", "blocked", "done", "dropped"] as const;
 export type TaskStatus = (typeof TASK_STATUSES)[number];
@@ -67,7 +67,7 @@ export interface Directive {
   readonly text: string;
 }
 
-/** A line of an artifact that needs a person's or an agent's attention. */
+/** A line of the record that needs a person's or an agent's attention. */
 export interface Problem {
   readonly file: string;
   readonly line: number;
@@ -76,7 +76,7 @@ export interface Problem {
   readonly blocking: boolean;
 }
 
-/** All that the four artifacts and the claims say, uncut and in the order of the files. */
+/** All that the record and the claims say, uncut and in the order of the files. */
 export interface BoardView {
   readonly goal: string | null;
   readonly phase: string | null;

@@ -11,7 +11,7 @@ import type { Search } from "../files/search/search.js";
 import type { Workspace } from "../files/workspace/workspace.js";
 import type { Git } from "../git/git.js";
 
-/** What runs programs in a working copy. Each is there only while its toolset is on. */
+/** The services that run programs in a working copy. Each is present only while its toolset is on. */
 export interface Execution {
   readonly jobs?: Jobs;
   readonly commands?: Commands;

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { LIMITS } from "../base/limits.js";
 
 // Arguments that many tools share. The server's instructions explain them once, which keeps the tool list small.
 
@@ -12,6 +13,16 @@ export const requestId = z.string().min(1).max(200).optional();
 
 /** What every tool that writes files takes. */
 export const changeOptions = { dryRun: z.boolean().optional(), force: z.boolean().optional(), requestId };
+
+// Those of the handoff tools.
+
+export const prose = z.string().max(LIMITS.handoffTextCharacters);
+export const title = z.string().max(LIMITS.handoffTitleCharacters);
+export const taskId = z.string().optional();
+export const since = z.int().min(0).optional();
+
+/** Who a directive is for, and what it says. */
+export const directiveArguments = { handoffTo: z.string().optional(), directives: prose.optional() };
 
 /** Lowers a value to its limit, with the note that says so. */
 export function lowered(name: string, value: number, limit: number): { value: number; notes: string[] } {

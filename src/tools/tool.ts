@@ -1,6 +1,6 @@
 import type * as z from "zod";
 import type { Principal, Role } from "../base/caller.js";
-import type { Scope } from "../project/project.js";
+import type { CallScope } from "../project/project.js";
 import type { Execution, WorkingCopy } from "../project/working-copy.js";
 
 /** What a tool answers. Clients show the model either `text` or `data`, so each must be complete alone. */
@@ -13,7 +13,7 @@ export interface Reply {
 }
 
 /** All that a tool may use. For brevity it repeats the working copy's services, and its `workspace` has the caller's rights. */
-export interface ToolContext extends Scope, Omit<WorkingCopy, "execution" | "warnings" | "close"> {
+export interface ToolContext extends CallScope, Omit<WorkingCopy, "execution" | "warnings" | "close"> {
   /** A service of the tool's opt-in toolset. */
   readonly service: <Name extends keyof Execution>(name: Name) => NonNullable<Execution[Name]>;
   /** Tells a client that asked for progress how the work is going. */

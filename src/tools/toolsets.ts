@@ -37,7 +37,7 @@ export const FILE_TOOLS: readonly Tool[] = [
   undo,
 ];
 
-/** The toolsets that need no further code. The others are loaded only when they are switched on. */
+/** The toolsets that are always loaded. The others are imported only when they are switched on. */
 export const BUILT_IN_TOOLSETS: readonly Toolset[] = [
   { name: "files", tools: FILE_TOOLS },
   { name: "git", tools: [gitStatus, gitDiff, gitCommit, gitLog, gitBranch] },

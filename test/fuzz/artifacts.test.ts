@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { startBaton } from "../support/baton.js";
 import { expectOrderly, mangled, RUNS } from "./mangling.js";
 
-const ARTIFACTS = ["PROJECT_STATE.md", "PLAN_LOG.md", "CHECKPOINTS.md", "DECISIONS.md"];
+const RECORD_FILES = ["PROJECT_STATE.md", "PLAN_LOG.md", "CHECKPOINTS.md", "DECISIONS.md"];
 const WORDS = [
   "#",
   "## Objectives",
@@ -34,8 +34,8 @@ test("with any of the four files mangled, the plan can be read, and a task that 
   await client.ok("update_plan", { goal: "Ship", blueprint: "One part", tasks });
   await client.ok("record_decision", DECISION);
   await client.ok("checkpoint", { summary: "Planned", phase: "Build", handoffTo: "builder", directives: "Start" });
-  const originals = Object.fromEntries(ARTIFACTS.map((name) => [name, baton.read(name)]));
-  const mangledFile = fc.oneof(...ARTIFACTS.map((name) => fc.record({ [name]: mangled([originals[name]], WORDS) })));
+  const originals = Object.fromEntries(RECORD_FILES.map((name) => [name, baton.read(name)]));
+  const mangledFile = fc.oneof(...RECORD_FILES.map((name) => fc.record({ [name]: mangled([originals[name]], WORDS) })));
 
   await fc.assert(
     fc.asyncProperty(mangledFile, async (file) => {

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { startBaton } from "../support/baton.js";
 import { GitFolder } from "../support/git.js";
 import { idsOf, startTeam } from "./team.js";
 
@@ -63,4 +64,20 @@ test("a checkpoint with no work of its own survives a rebase", async () => {
   const now = person.git("rev-parse", "HEAD~");
   expect((await first.ok("git_log", { ref: id, limit: 1 })).commits).toMatchObject([{ commit: now, subject: "Work" }]);
   expect((await first.ok("resume")).problems).toEqual([expect.stringContaining(`it is now ${now.slice(0, 10)}`)]);
+});
+
+test("a repository that was once served alone still knows its checkpoints from the folder above", async () => {
+  const baton = await startBaton();
+  const api = new GitFolder(baton.path("api")).init();
+  const work = api.commit("Work", { "a.txt": "a\n" });
+  api.commit("Record CP-004\n\nCheckpoint-Record: CP-004");
+  const client = await baton.connect();
+  expect((await client.ok("git_log", { repo: "api", ref: "CP-004" })).commits).toMatchObject([{ commit: work }]);
+});
+
+test("a switch to a name that is no ref is refused as such, also while another agent holds a claim", async () => {
+  const { first, second } = await startOnBranch();
+  await first.ok("claim_task");
+  const switchTo = async (name: string) => (await second.fails("git_branch", { action: "switch", name })).code;
+  expect([await switchTo("a b"), await switchTo("main")]).toEqual(["INVALID_ARGUMENT", "CLAIMED"]);
 });

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { BatonError } from "../../src/base/errors.js";
-import type { CheckOutcome } from "../../src/project/check-runner.js";
+import type { CheckOutcome } from "../../src/project/checks.js";
 import { startBaton } from "../support/baton.js";
 import { commitAll, filesIn, git, startTeam } from "./team.js";
 

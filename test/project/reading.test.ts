@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { parseArtifact } from "../../src/project/artifacts/artifact.js";
+import { parseRecordFile } from "../../src/project/artifacts/artifact.js";
 import { CHECKPOINTS } from "../../src/project/artifacts/checkpoint-log.js";
 import { DECISIONS } from "../../src/project/artifacts/decision-log.js";
 import { PLAN_LOG } from "../../src/project/artifacts/plan-log.js";
@@ -7,8 +7,8 @@ import { PROJECT_STATE } from "../../src/project/artifacts/project-state.js";
 import { overlap } from "../../src/project/claims/overlap.js";
 
 async function plan(body: string, heading = "## Objectives") {
-  const { content, problems } = await parseArtifact(PLAN_LOG, `${heading}\n${body}\n`);
-  return { ...content, problems, tasks: content.items.map(({ line, facts }) => ({ id: line.id, ...facts })) };
+  const { content, problems } = await parseRecordFile(PLAN_LOG, `${heading}\n${body}\n`);
+  return { ...content, problems, tasks: content.items.map(({ line, properties }) => ({ id: line.id, ...properties })) };
 }
 
 describe("a task", () => {
@@ -101,13 +101,13 @@ test.each([
     },
   ],
 ])("the state %j", async (text, expected) => {
-  expect((await parseArtifact(PROJECT_STATE, text)).content).toMatchObject(expected);
+  expect((await parseRecordFile(PROJECT_STATE, text)).content).toMatchObject(expected);
 });
 
 test("checkpoints are read by their columns' names, also past a blank row", async () => {
   const text =
     "git commit hash | Notes | DESCRIPTION | Checkpoint ID\n-|-|-|-\n`ABCDEF1` | n | a \\| b | cp-1\n| | | | |\n| x | | y | ? |\n\n| init | | c | CP-002 |";
-  const { content, problems } = await parseArtifact(CHECKPOINTS, text);
+  const { content, problems } = await parseRecordFile(CHECKPOINTS, text);
   expect(content.rows).toMatchObject([
     { id: "CP-001", commit: "abcdef1", summary: "a | b" },
     { id: "CP-002", commit: "init", summary: "c" },
@@ -118,7 +118,7 @@ test("checkpoints are read by their columns' names, also past a blank row", asyn
 test("decisions are read from bullets, paragraphs or plain prose", async () => {
   const text =
     "### ADR-1 - A\n**Context:** c\n**Decision:** d\nmore\n\n## adr-002: B\n- **Decision**: e\n- Supersedes: ADR-001\n## ADR-3: C\nProse.";
-  expect((await parseArtifact(DECISIONS, text)).content.decisions).toMatchObject([
+  expect((await parseRecordFile(DECISIONS, text)).content.decisions).toMatchObject([
     { id: "ADR-001", title: "A", context: "c", decision: "d\nmore", supersededBy: "ADR-002" },
     { id: "ADR-002", decision: "e", supersededBy: null },
     { id: "ADR-003", decision: "Prose." },

@@ -169,7 +169,7 @@ test("a reader may resume and wait, and nothing is created for it", async () => 
   expect([baton.tree(), baton.exists(".git")]).toEqual([{ "a.txt": "a" }, false]);
 });
 
-test("the prompts name real tools, and the artifacts are resources", async () => {
+test("the prompts name real tools, and the record is served as resources", async () => {
   const { baton, planner } = await startTeam({ tasks: [{ title: "A" }] });
   const tools = [...(await planner.toolNames()), "in_progress"];
   const { prompts } = await planner.sdk.listPrompts();

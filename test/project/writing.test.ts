@@ -1,10 +1,9 @@
 import fc from "fast-check";
 import MarkdownIt from "markdown-it";
 import { expect, test } from "vitest";
-import { parseArtifact } from "../../src/project/artifacts/artifact.js";
+import { parseRecordFile, type RecordFormat } from "../../src/project/artifacts/artifact.js";
 import { addCheckpoint, CHECKPOINTS } from "../../src/project/artifacts/checkpoint-log.js";
 import { addDecision, DECISIONS } from "../../src/project/artifacts/decision-log.js";
-import type { Format } from "../../src/project/artifacts/format.js";
 import { PLAN_LOG } from "../../src/project/artifacts/plan-log.js";
 import { revisePlan } from "../../src/project/artifacts/plan-writing.js";
 import { PROJECT_STATE, reviseState } from "../../src/project/artifacts/project-state.js";
@@ -46,26 +45,26 @@ const around = fc.array(foreign, { minLength: 4, maxLength: 4 });
 
 /** Revises a text, and shows that every line but the `owned` ones is still there, in order and with its ending. */
 async function revised<T>(
-  format: Format<T>,
+  format: RecordFormat<T>,
   lf: string,
   eol: string,
   owned: RegExp,
-  write: (page: any, content: T) => any,
+  write: (doc: any, content: T) => any,
 ) {
-  const before = await parseArtifact(format, lf.replaceAll("\n", eol));
-  const after = await parseArtifact(format, await write(before.page, before.content));
+  const before = await parseRecordFile(format, lf.replaceAll("\n", eol));
+  const after = await parseRecordFile(format, await write(before.doc, before.content));
   let at = 0;
-  for (const line of before.page.lines.filter((text) => text !== "" && !owned.test(text))) {
-    at = after.page.lines.indexOf(line, at) + 1;
+  for (const line of before.doc.lines.filter((text) => text !== "" && !owned.test(text))) {
+    at = after.doc.lines.indexOf(line, at) + 1;
     expect(at, `${line} in\n${after.text}`).toBeGreaterThan(0);
   }
-  expect(new Set(after.page.endings)).toEqual(new Set([eol]));
+  expect(new Set(after.doc.endings)).toEqual(new Set([eol]));
   expect(after.problems).toEqual([]);
   return after.content;
 }
 
 test("a plan keeps all foreign text, and agents' text reads back as it was given", async () => {
-  const facts = fc.record({
+  const properties = fc.record({
     title: fc.oneof(agentText, fc.constant("old too")),
     details: agentText,
     check: oneLine,
@@ -86,22 +85,22 @@ test("a plan keeps all foreign text, and agents' text reads back as it was given
       around,
       ending,
       bullet,
-      facts,
-      facts,
+      properties,
+      properties,
       agentText,
       async ([a, b, c, d], eol, mark, one, two, blueprint) => {
         const text = `# Mine\n\n${a}## Objectives\n\n${b}${mark}[ ] T1: old (assigned to x) too\n${mark}[X] task 2 - kept\n\n${c}## Extra\n\n${d}- [ ] last`;
         let expected: any[] = [];
-        const plan = await revised(PLAN_LOG, text, eol, /T1: old/, (page, old) => {
+        const plan = await revised(PLAN_LOG, text, eol, /T1: old/, (doc, old) => {
           const [first, kept] = old.items;
-          expected = [{ ...first.facts, ...one }, kept.facts, { ...first.facts, ...two }];
+          expected = [{ ...first.properties, ...one }, kept.properties, { ...first.properties, ...two }];
           const tasks = [
             { ...expected[0], id: "T1", item: first },
             { ...expected[2], id: "T3" },
           ];
-          return revisePlan(page, old, { tasks, blueprint, nextNumber: 4 });
+          return revisePlan(doc, old, { tasks, blueprint, nextNumber: 4 });
         });
-        expect(plan.items.map((item) => item.facts)).toEqual(expected);
+        expect(plan.items.map((item) => item.properties)).toEqual(expected);
         expect(plan).toMatchObject({ blueprint, nextNumber: 4 });
       },
     ),
@@ -114,8 +113,8 @@ test("the state keeps all foreign text, and the other directives", async () => {
     fc.asyncProperty(around, ending, agentText, agentText, agentText, async ([a, b, c, d], eol, goal, phase, said) => {
       const text = `# S\n\n${a}## Status\n\n${b}* **Current phase:** old\n* Mood: fine\n## Handoff Directives\n\n${c}### For tester\n\nTest.\n## Extra\n\n${d}`;
       const change = { by, goal, phase, activeTask: said, directive: { to: "builder", text: said } };
-      const state = await revised(PROJECT_STATE, text, eol, /phase:\*\* old/, (page, old) =>
-        reviseState(page, old, change),
+      const state = await revised(PROJECT_STATE, text, eol, /phase:\*\* old/, (doc, old) =>
+        reviseState(doc, old, change),
       );
       expect(state).toMatchObject({ goal, phase });
       expect(state.directives.filter(({ section }) => section)).toMatchObject([
@@ -167,7 +166,7 @@ test("a checkpoint adds one row", async () => {
     fc.asyncProperty(around, ending, agentText, about, async ([a, b], eol, summary, extra) => {
       const text = `${a}| Description | Git Commit Hash | Mine | Author | Timestamp | Checkpoint ID |\n|-|-|-|-|-|-|\n|a|init|m|b|c|CP-000|\n\n${b}`;
       const row = { id: "CP-001", ...by, summary, commit: "a".repeat(40), ...extra };
-      const log = await revised(CHECKPOINTS, text, eol, /^$/, (page, old) => addCheckpoint(page, old, row));
+      const log = await revised(CHECKPOINTS, text, eol, /^$/, (doc, old) => addCheckpoint(doc, old, row));
       expect(log.rows.slice(1)).toEqual([row]);
     }),
     RUNS,
@@ -180,7 +179,7 @@ test("a decision adds one section", async () => {
     fc.asyncProperty(around, ending, words, async ([a, b, c], eol, said) => {
       const text = `${a}### ADR-001: Old\n${b}- **Decision**: d\n## Extra\n\n${c}`;
       const decision = { id: "ADR-002", ...said, supersedes: "ADR-001", by };
-      const log = await revised(DECISIONS, text, eol, /^$/, (page, old) => addDecision(page, old, decision));
+      const log = await revised(DECISIONS, text, eol, /^$/, (doc, old) => addDecision(doc, old, decision));
       expect(log.decisions).toMatchObject([
         { decision: "d", supersededBy: "ADR-002" },
         { id: "ADR-002", ...said },

@@ -1,15 +1,10 @@
 import { BatonError } from "../errors.js";
+import { FIRST_SCHEMA } from "./first-schema.js";
 import type { Database } from "./sqlite.js";
-import { CHANGE_TABLES } from "./tables/changes.js";
-import { FACT_TABLES } from "./tables/facts.js";
-import { HANDOFF_TABLES } from "./tables/handoff.js";
-import { OAUTH_TABLES } from "./tables/oauth.js";
-import { SESSION_TABLES } from "./tables/sessions.js";
-import { TOKEN_TABLES } from "./tables/tokens.js";
 
 /** Entry N takes a store from version N to N + 1. A released entry never changes: add another, with a test. */
 const MIGRATIONS: readonly string[] = [
-  [FACT_TABLES, TOKEN_TABLES, OAUTH_TABLES, SESSION_TABLES, CHANGE_TABLES, HANDOFF_TABLES].join("\n"),
+  FIRST_SCHEMA,
   // Reads are remembered under the folded label, which follows the principal's name and a line feed.
   `UPDATE OR REPLACE sights
    SET viewer = substr(viewer, 1, instr(viewer, char(10))) || fold_name(substr(viewer, instr(viewer, char(10)) + 1))

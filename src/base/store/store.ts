@@ -1,9 +1,9 @@
 import { chmod, type FileHandle, mkdir, open } from "node:fs/promises";
 import { join } from "node:path";
 import { foldName } from "../identity.js";
+import { WriteLock } from "./file-lock.js";
 import { migrate, STORE_VERSION, versionOf } from "./migrations.js";
 import { type Database, openDatabase, type Statement } from "./sqlite.js";
-import { WriteLock } from "./write-lock.js";
 
 export const STORE_FILE = "baton.db";
 
@@ -11,7 +11,7 @@ export const STORE_FILE = "baton.db";
  * The database in the state folder, shared by every process that serves the workspace.
  *
  * A commit is visible to all of them at once and survives a killed process. It survives a power cut once `flush` has
- * resolved. The two are apart because SQLite would wait for the disk on the event loop, and once for every commit.
+ * resolved. The two are separate because SQLite would wait for the disk on the event loop, and once for every commit.
  */
 export class Store {
   private readonly statements = new Map<string, Statement<unknown>>();
@@ -86,7 +86,7 @@ export class Store {
     else this.sql("INSERT OR REPLACE INTO facts VALUES (?, ?)").run(name, value);
   }
 
-  /** The fact, which the first process to ask for it makes. */
+  /** The named value. The first process to ask for it makes it. */
   ensureMetadata(name: string, make: () => string): string {
     const create = (): string => {
       const value = this.metadata(name) ?? make();

@@ -17,7 +17,7 @@ export interface ServerCore {
   readonly log: Logger;
 }
 
-/** What a project or a working copy is built from: the same, for one folder and its state folder. */
+/** What a project or a working copy is built from. Here `store` is that of the folder's own state folder. */
 export interface Core extends ServerCore {
   /** With the owner's rights. */
   readonly workspace: Workspace;

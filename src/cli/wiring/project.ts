@@ -9,13 +9,13 @@ import type { WorkingCopy } from "../../project/working-copy.js";
 import type { Core } from "./core.js";
 import { type Closable, openExecution } from "./execution.js";
 
-/** The project whose own folder and state folder these are. */
+/** Opens the project in the core's workspace and state folder. */
 export async function openProject(core: Core): Promise<Project> {
   const pause = new Pause(core.store);
   return Project.open({ ...core, pause, workingCopy: await openWorkingCopy(core, pause) });
 }
 
-/** @param pause That of the project to which the folder belongs. */
+/** @param pause The pause switch of the project to which the folder belongs. */
 export async function openWorkingCopy(core: Core, pause: Pause): Promise<WorkingCopy> {
   const opened: Closable[] = [];
   const keep = <Part extends Closable>(part: Part): Part => {
@@ -32,7 +32,7 @@ export async function openWorkingCopy(core: Core, pause: Pause): Promise<Working
     const reader = new Reader(core.settings.defaultEncoding);
     const search = new Search(core);
     const changes = keep(await openChanges(core));
-    // The pipeline has asked already. This is for a write that was waiting for the lock when the pause began.
+    // The pipeline checks the pause too. This catches a write that was waiting for the lock when the pause began.
     changes.addGate(({ caller }) => pause.check(caller));
     const edits = new Edits({ ...core, changes, search });
     const git = new Git({ ...core, changes });

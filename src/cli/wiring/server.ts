@@ -5,7 +5,9 @@ import type { Core } from "./core.js";
 import { openProject } from "./project.js";
 import { catalogueFor } from "./toolsets.js";
 
-/** What a process has one of, whichever projects it serves. Its tools are ready to call, and it has no way in yet. */
+/**
+ * The parts that a process has once, whichever projects it serves. Its tools are ready to call, with no transport yet.
+ */
 export interface Server extends AuditedCore {
   /** The project whose state folder also keeps the server's credentials, sessions and audit. */
   readonly project: Project;
@@ -16,7 +18,7 @@ export interface Server extends AuditedCore {
 }
 
 /** @param routerFor By default every call acts in the first project's own folder. */
-export async function openServer(core: Core, routerFor: (first: Project) => Router = onlyTo): Promise<Server> {
+export async function openServer(core: Core, routerFor: (first: Project) => Router = routeAllTo): Promise<Server> {
   const { settings, store, clock, log } = core;
   const audit = wireAudit(core);
   let project: Project | undefined;
@@ -38,6 +40,6 @@ export async function openServer(core: Core, routerFor: (first: Project) => Rout
   }
 }
 
-function onlyTo(project: Project): Router {
+function routeAllTo(project: Project): Router {
   return { projectFor: () => project, workingCopyFor: ({ workingCopy }) => workingCopy };
 }

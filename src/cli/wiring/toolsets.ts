@@ -1,4 +1,4 @@
-import { BatonError } from "../../base/errors.js";
+import { invalid } from "../../base/errors.js";
 import { nearest } from "../../base/nearest.js";
 import type { DebugPolicy } from "../../execution/debug/sessions.js";
 import { Catalogue } from "../../tools/calls/catalogue.js";
@@ -80,8 +80,7 @@ function selectTools(available: readonly Toolset[], { toolsets, config }: Settin
 function checkKnown(name: string, known: readonly string[]): void {
   if (known.includes(name)) return;
   const near = nearest(name, known);
-  throw new BatonError(
-    "INVALID_ARGUMENT",
+  throw invalid(
     `The configuration file names the tool ${name}, which does not exist or whose toolset is off.`,
     near === undefined ? "Run `baton tools` to see the names." : `Did you mean ${near}?`,
   );

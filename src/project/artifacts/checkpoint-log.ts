@@ -1,10 +1,11 @@
+import { type BlockNode, linesOf, type Markdown } from "../markdown/document.js";
 import { escapeInline, unescapeInline } from "../markdown/escaping.js";
-import { type Block, linesOf, type Page } from "../markdown/page.js";
 import { Revision } from "../markdown/revision.js";
 import { type Checkpoint, TASK_STATUSES } from "../views.js";
-import { type Format, serialIdIn } from "./format.js";
+import type { RecordFormat } from "./artifact.js";
+import { serialIdIn } from "./ids.js";
 
-/** What stands for the hash where there was no repository to commit to. */
+/** Written in place of the hash where there was no repository to commit to. */
 export const NOT_COMMITTED = "not committed";
 
 type Column = "id" | "time" | "author" | "summary" | "commit";
@@ -28,16 +29,16 @@ const COLUMNS: readonly (readonly [Column, RegExp])[] = [
 ];
 const ABOUT_A_TASK = /^\*\*(T\d+) ([a-z ]+)\*\*: /;
 
-export const CHECKPOINTS: Format<CheckpointLog> = {
+export const CHECKPOINTS: RecordFormat<CheckpointLog> = {
   file: "CHECKPOINTS.md",
   template: `# Checkpoints\n\n${HEADER.join("\n")}\n`,
-  read(page, report) {
+  read(doc, report) {
     const rows = new Map<string, Checkpoint>();
     let table: CheckpointLog["table"];
-    for (const block of page.blocks) {
-      const columns = block.kind === "table" ? columnsOf(page, block) : undefined;
+    for (const block of doc.blocks) {
+      const columns = block.kind === "table" ? columnsOf(doc, block) : undefined;
       if (columns !== undefined) table = { columns, end: block.end };
-      for (const [offset, line] of linesOf(page, block).entries()) {
+      for (const [offset, line] of linesOf(doc, block).entries()) {
         // A blank line ends a table for Markdown, but the rows after it were still meant as rows.
         const isStray =
           /^(paragraph|table)$/.test(block.kind) && /(^|\|)\W{0,9}CP-\d/i.test(line) && line.includes("|");
@@ -55,8 +56,8 @@ function cellsOf(line: string): string[] {
   return inner.split(/(?<!\\)\|/).map((cell) => cell.trim());
 }
 
-function columnsOf(page: Page, table: Block): (Column | undefined)[] | undefined {
-  const columns = cellsOf(page.lines[table.start] ?? "").map((cell) => {
+function columnsOf(doc: Markdown, table: BlockNode): (Column | undefined)[] | undefined {
+  const columns = cellsOf(doc.lines[table.start] ?? "").map((cell) => {
     const letters = cell.toLowerCase().replaceAll(/[^a-z]/g, "");
     return COLUMNS.find(([, name]) => name.test(letters))?.[0];
   });
@@ -93,7 +94,7 @@ function addRow(
   });
 }
 
-export function addCheckpoint(page: Page, { table }: CheckpointLog, checkpoint: Checkpoint): string {
+export function addCheckpoint(doc: Markdown, { table }: CheckpointLog, checkpoint: Checkpoint): string {
   const { id, time, author, summary, commit, taskId, status, repo } = checkpoint;
   const cells: Record<Column, string> = {
     id,
@@ -104,7 +105,7 @@ export function addCheckpoint(page: Page, { table }: CheckpointLog, checkpoint: 
   };
   const columns = table?.columns ?? COLUMNS.map(([column]) => column);
   const row = `| ${columns.map((column) => (column === undefined ? "" : cells[column])).join(" | ")} |`;
-  const revision = new Revision(page);
+  const revision = new Revision(doc);
   if (table === undefined) revision.append([...HEADER, row]);
   else revision.insert(table.end, [row]);
   return revision.toText();

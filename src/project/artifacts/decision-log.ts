@@ -1,14 +1,15 @@
+import type { Markdown } from "../markdown/document.js";
 import { escapeInline, unescapeInline } from "../markdown/escaping.js";
 import { fieldsIn, labelFor, textField, textOf } from "../markdown/fields.js";
-import type { Page } from "../markdown/page.js";
 import { Revision } from "../markdown/revision.js";
-import { proseOf, type Section, sectionsWhere } from "../markdown/sections.js";
+import { type DocSection, proseOf, sectionsWhere } from "../markdown/sections.js";
 import type { Decision } from "../views.js";
-import { type Format, serialId, type Signature } from "./format.js";
+import type { RecordFormat } from "./artifact.js";
+import { serialId, type Signature } from "./ids.js";
 
 export interface DecisionLog {
   readonly decisions: readonly Decision[];
-  readonly sections: ReadonlyMap<string, Section>;
+  readonly sections: ReadonlyMap<string, DocSection>;
 }
 
 export interface NewDecision extends Omit<Decision, "supersededBy"> {
@@ -24,29 +25,29 @@ function decisionIdIn(text: string): string | undefined {
   return digits === undefined ? undefined : serialId("ADR", Number(digits));
 }
 
-export const DECISIONS: Format<DecisionLog> = {
+export const DECISIONS: RecordFormat<DecisionLog> = {
   file: "DECISIONS.md",
   template: "# Decisions\n\n## Decision Record\n",
-  read(page, report) {
+  read(doc, report) {
     const decisions: Decision[] = [];
-    const sections = new Map<string, Section>();
+    const sections = new Map<string, DocSection>();
     const successors = new Map<string | undefined, string>();
-    for (const section of sectionsWhere(page.blocks, ({ title }) => HEADING.test(title))) {
+    for (const section of sectionsWhere(doc.blocks, ({ title }) => HEADING.test(title))) {
       const { title, start } = section.heading;
       const id = serialId("ADR", Number(HEADING.exec(title)?.[1]));
       if (sections.has(id)) report(start, `${id} is also the id of an earlier decision.`);
       sections.set(id, section);
-      const fields = fieldsIn(page, section.blocks, FIELD_NAMES);
+      const fields = fieldsIn(doc, section.blocks, FIELD_NAMES);
       const text = (name: string): string => {
         const field = fields.find((known) => known.name === name);
-        return field === undefined ? "" : textOf(page, field);
+        return field === undefined ? "" : textOf(doc, field);
       };
       successors.set(decisionIdIn(text("supersedes")), id);
       decisions.push({
         id,
         title: unescapeInline(title.replace(HEADING, "").replace(/\\#$/, "#")),
         context: text("context"),
-        decision: text("decision") || proseOf(page, section.blocks),
+        decision: text("decision") || proseOf(doc, section.blocks),
         consequences: text("consequences"),
         supersededBy: decisionIdIn(text("superseded by")) ?? null,
       });
@@ -58,13 +59,13 @@ export const DECISIONS: Format<DecisionLog> = {
   },
 };
 
-export function addDecision(page: Page, { sections }: DecisionLog, decision: NewDecision): string {
-  const revision = new Revision(page);
+export function addDecision(doc: Markdown, { sections }: DecisionLog, decision: NewDecision): string {
+  const revision = new Revision(doc);
   const superseded = sections.get(decision.supersedes ?? "");
   if (superseded !== undefined) {
     const line = labelFor("- ", "Superseded by") + decision.id;
     const first = superseded.blocks[0];
-    if (first?.kind === "item" && page.lines[first.start]?.startsWith("- ")) revision.insert(first.start, [line]);
+    if (first?.kind === "item" && doc.lines[first.start]?.startsWith("- ")) revision.insert(first.start, [line]);
     else revision.replaceApart({ start: superseded.start, end: superseded.start }, [line]);
   }
 

@@ -1,6 +1,7 @@
-import { type Block, isComment, linesOf, type Page } from "../markdown/page.js";
-import { proseOf, type Section, sectionsNamed } from "../markdown/sections.js";
-import { type Format, highestNumber, type Report } from "./format.js";
+import { type BlockNode, isComment, linesOf, type Markdown } from "../markdown/document.js";
+import { type DocSection, proseOf, sectionsNamed } from "../markdown/sections.js";
+import type { RecordFormat, ReportProblem } from "./artifact.js";
+import { highestNumber } from "./ids.js";
 import { readTaskItem, type TaskItem } from "./task-item.js";
 import { parseTaskLine } from "./task-line.js";
 
@@ -11,8 +12,8 @@ export interface PlanLog {
   readonly blueprint: string;
   /** The lowest number that neither the marker nor a task shows to be used. */
   readonly nextNumber: number;
-  readonly objectives: readonly Section[];
-  readonly blueprintSection: Section | undefined;
+  readonly objectives: readonly DocSection[];
+  readonly blueprintSection: DocSection | undefined;
   readonly markerLine: number | undefined;
 }
 
@@ -24,23 +25,23 @@ export function markerFor(nextNumber: number): string {
   return `<!-- baton: format ${PLAN_FORMAT_VERSION}, next task ${nextNumber} -->`;
 }
 
-export const PLAN_LOG: Format<PlanLog> = {
+export const PLAN_LOG: RecordFormat<PlanLog> = {
   file: "PLAN_LOG.md",
   template: `# Plan Log\n\n## Objectives\n\n${markerFor(1)}\n\n## Architecture Blueprint\n`,
-  read(page, report) {
-    const objectives = sectionsNamed(page, "objectives");
-    const found = objectives.flatMap(({ blocks }) => tasksAmong(page, blocks, report));
+  read(doc, report) {
+    const objectives = sectionsNamed(doc, "objectives");
+    const found = objectives.flatMap(({ blocks }) => tasksAmong(doc, blocks, report));
     const items = withoutRepeats(found, report);
-    const [blueprintSection] = sectionsNamed(page, "architecture blueprint");
+    const [blueprintSection] = sectionsNamed(doc, "architecture blueprint");
 
-    const marker = page.blocks.find((block) => isComment(page, block) && MARKER.test(page.lines[block.start] ?? ""));
-    const [, version = 0, next = 1] = (marker && MARKER.exec(page.lines[marker.start] ?? "")) ?? [];
+    const marker = doc.blocks.find((block) => isComment(doc, block) && MARKER.test(doc.lines[block.start] ?? ""));
+    const [, version = 0, next = 1] = (marker && MARKER.exec(doc.lines[marker.start] ?? "")) ?? [];
     if (marker !== undefined && Number(version) > PLAN_FORMAT_VERSION) {
       report(marker.start, `A newer Baton wrote this file, in format ${version}. Upgrade this one.`, true);
     }
     return {
       items,
-      blueprint: proseOf(page, blueprintSection?.blocks ?? []),
+      blueprint: proseOf(doc, blueprintSection?.blocks ?? []),
       nextNumber: Math.max(Number(next), highestNumber(items.map(({ line }) => line.id)) + 1),
       objectives,
       blueprintSection,
@@ -50,24 +51,24 @@ export const PLAN_LOG: Format<PlanLog> = {
 };
 
 /** A plain bullet may group tasks below it. */
-function tasksAmong(page: Page, blocks: readonly Block[], report: Report): TaskItem[] {
+function tasksAmong(doc: Markdown, blocks: readonly BlockNode[], report: ReportProblem): TaskItem[] {
   return blocks.flatMap((block) => {
     if (block.kind === "paragraph" || block.kind === "code") {
-      for (const [offset, line] of linesOf(page, block).entries()) {
+      for (const [offset, line] of linesOf(doc, block).entries()) {
         if (LOOKS_LIKE_A_TASK.test(line)) report(block.start + offset, NOT_A_TASK);
       }
     }
     if (block.kind !== "item") return [];
-    const line = parseTaskLine(page.lines[block.start] ?? "");
-    if (line !== undefined) return [readTaskItem(page, block, line, report)];
+    const line = parseTaskLine(doc.lines[block.start] ?? "");
+    if (line !== undefined) return [readTaskItem(doc, block, line, report)];
     const below = block.children.filter((child) => child.start > block.start);
-    const grouped = tasksAmong(page, below, report);
+    const grouped = tasksAmong(doc, below, report);
     if (grouped.length === 0) report(block.start, NOT_A_TASK);
     return grouped;
   });
 }
 
-function withoutRepeats(items: readonly TaskItem[], report: Report): TaskItem[] {
+function withoutRepeats(items: readonly TaskItem[], report: ReportProblem): TaskItem[] {
   const firstLines = new Map<string, number>();
   return items.filter(({ line: { id }, block }) => {
     if (id === undefined) return true;

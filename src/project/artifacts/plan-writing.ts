@@ -1,17 +1,17 @@
+import { bulletOf, indentWithin, isBlank, type Markdown } from "../markdown/document.js";
 import { codeSpan, escapeInline, quote } from "../markdown/escaping.js";
 import { labelFor, textField, withValue } from "../markdown/fields.js";
-import { bulletOf, indentWithin, isBlank, type Page } from "../markdown/page.js";
 import { Revision } from "../markdown/revision.js";
 import { proseLines, replaceBody } from "../markdown/sections.js";
 import type { Note } from "../views.js";
 import { markerFor, type PlanLog } from "./plan-log.js";
-import { DEFAULT_PRIORITY, type TaskFacts, type TaskItem } from "./task-item.js";
+import { DEFAULT_PRIORITY, type TaskItem, type TaskProperties } from "./task-item.js";
 import { writeTaskLine } from "./task-line.js";
 
-/** A task as it is to be. Notes can only be added. */
-export interface WrittenTask extends TaskFacts {
+/** A task as it is to be written. Notes can only be added. */
+export interface WrittenTask extends TaskProperties {
   readonly id: string;
-  /** Where it stands now. Absent for a new task. */
+  /** The task's current lines in the file. Absent for a new task. */
   readonly item?: TaskItem;
 }
 
@@ -21,8 +21,8 @@ export interface PlanChange {
   readonly nextNumber: number;
 }
 
-/** The fields of one line, in the order that they are written. An empty value needs no line. */
-const FIELDS: readonly (readonly [name: string, show: (task: TaskFacts) => string])[] = [
+/** The one-line fields, in the order that they are written. An empty value needs no line. */
+const FIELDS: readonly (readonly [name: string, show: (task: TaskProperties) => string])[] = [
   ["Status", ({ status }) => (status === "todo" || status === "done" ? "" : status.replace("_", " "))],
   ["Priority", ({ priority }) => (priority === DEFAULT_PRIORITY ? "" : String(priority))],
   ["Depends on", ({ dependsOn }) => dependsOn.join(", ")],
@@ -31,8 +31,8 @@ const FIELDS: readonly (readonly [name: string, show: (task: TaskFacts) => strin
   ["Verification", ({ verification }) => escapeInline(verification ?? "")],
 ];
 
-export async function revisePlan(page: Page, plan: PlanLog, change: PlanChange): Promise<string> {
-  const revision = new Revision(page);
+export async function revisePlan(doc: Markdown, plan: PlanLog, change: PlanChange): Promise<string> {
+  const revision = new Revision(doc);
   for (const task of change.tasks) if (task.item !== undefined) reviseTask(revision, task, task.item);
   const added = change.tasks.filter((task) => task.item === undefined);
   addTasks(revision, plan, added, markerFor(change.nextNumber));
@@ -52,7 +52,7 @@ function addTasks(revision: Revision, plan: PlanLog, tasks: readonly WrittenTask
   const section = plan.objectives.findLast(({ start }) => start <= (lastTask?.start ?? Infinity));
   // The last task, or the bullet that groups it.
   const neighbour = lastTask && section?.blocks.findLast(({ start }) => start <= lastTask.start);
-  const bullet = bulletOf(revision.page.lines[neighbour?.start ?? -1] ?? "- ");
+  const bullet = bulletOf(revision.doc.lines[neighbour?.start ?? -1] ?? "- ");
   const numbered = (index: number): string => bullet.replace(/\d+/, (number) => String(Number(number) + index + 1));
   const lines = tasks.flatMap((task, index) => newTask(task, numbered(index)));
 
@@ -84,8 +84,8 @@ function noteField(bullet: string, { author, time, text }: Note): string[] {
 }
 
 function reviseTask(revision: Revision, task: WrittenTask, item: TaskItem): void {
-  const { block, facts: old, fields } = item;
-  const { lines } = revision.page;
+  const { block, properties: old, fields } = item;
+  const { lines } = revision.doc;
   const indent = indentWithin(item.line.pieces.bullet);
   revision.replaceLine(block.start, writeTaskLine({ ...task, ticked: task.status === "done" }, item.line));
   if (task.details !== old.details) {

@@ -1,10 +1,18 @@
+import { type BlockNode, bulletOf, isBlank, type Markdown } from "../markdown/document.js";
 import { escapeInline, unescapeInline } from "../markdown/escaping.js";
 import { type Field, fieldsIn, labelFor, textOf, withValue } from "../markdown/fields.js";
-import { type Block, bulletOf, isBlank, type Page } from "../markdown/page.js";
 import { Revision } from "../markdown/revision.js";
-import { proseLines, proseOf, replaceBody, type Section, sectionsNamed, sectionsWhere } from "../markdown/sections.js";
+import {
+  type DocSection,
+  proseLines,
+  proseOf,
+  replaceBody,
+  sectionsNamed,
+  sectionsWhere,
+} from "../markdown/sections.js";
 import type { Directive } from "../views.js";
-import type { Format, Signature } from "./format.js";
+import type { RecordFormat } from "./artifact.js";
+import type { Signature } from "./ids.js";
 
 export const EVERYONE = "everyone";
 
@@ -12,9 +20,9 @@ export interface ProjectState {
   readonly goal: string | null;
   readonly phase: string | null;
   /** `section` is absent for text that is addressed to nobody, which the tools never replace. */
-  readonly directives: readonly (Directive & { readonly section?: Section })[];
+  readonly directives: readonly (Directive & { readonly section?: DocSection })[];
   readonly fields: readonly Field[];
-  readonly sections: Readonly<Record<"goal" | "status" | "directives", Section | undefined>>;
+  readonly sections: Readonly<Record<"goal" | "status" | "directives", DocSection | undefined>>;
 }
 
 export interface StateChange {
@@ -27,9 +35,9 @@ export interface StateChange {
 }
 
 const FIELD_NAMES = ["goal", "current phase", "active task", "last updated by", "timestamp"];
-const ADDRESS = /^for\s(.{1,100}?):?(?:\s\(from\s(.{1,100}?)(?:,\s[\dTZ:-]+)?\))?$/i;
+const DIRECTIVE_HEADING = /^for\s(.{1,100}?):?(?:\s\(from\s(.{1,100}?)(?:,\s[\dTZ:-]+)?\))?$/i;
 
-export const PROJECT_STATE: Format<ProjectState> = {
+export const PROJECT_STATE: RecordFormat<ProjectState> = {
   file: "PROJECT_STATE.md",
   template: [
     "# Project State",
@@ -38,45 +46,45 @@ export const PROJECT_STATE: Format<ProjectState> = {
     "- **Current Phase**: Planning\n- **Active Task**: None",
     "## Handoff Directives\n",
   ].join("\n\n"),
-  read(page) {
-    const [goal] = sectionsNamed(page, "goal");
-    const [status] = sectionsNamed(page, "status");
-    const [directives] = sectionsNamed(page, "handoff directives");
-    const firstSection = page.blocks.findIndex((block, index) => block.kind === "heading" && index > 0);
+  read(doc) {
+    const [goal] = sectionsNamed(doc, "goal");
+    const [status] = sectionsNamed(doc, "status");
+    const [directives] = sectionsNamed(doc, "handoff directives");
+    const firstSection = doc.blocks.findIndex((block, index) => block.kind === "heading" && index > 0);
     const opening =
-      page.blocks[0]?.depth === 2 ? [] : page.blocks.slice(0, firstSection === -1 ? undefined : firstSection);
-    const fields = fieldsIn(page, [...(status?.blocks ?? []), ...opening], FIELD_NAMES);
+      doc.blocks[0]?.depth === 2 ? [] : doc.blocks.slice(0, firstSection === -1 ? undefined : firstSection);
+    const fields = fieldsIn(doc, [...(status?.blocks ?? []), ...opening], FIELD_NAMES);
     const goalField = fields.find(({ name }) => name === "goal");
     const phase = fields.find(({ name }) => name === "current phase")?.value;
     return {
-      goal: proseOf(page, goal?.blocks ?? []) || (goalField && textOf(page, goalField)) || goalInTitle(page.blocks),
+      goal: proseOf(doc, goal?.blocks ?? []) || (goalField && textOf(doc, goalField)) || goalInTitle(doc.blocks),
       phase: unescapeInline(phase ?? "") || null,
-      directives: readDirectives(page, directives?.blocks ?? []),
+      directives: readDirectives(doc, directives?.blocks ?? []),
       fields,
       sections: { goal, status, directives },
     };
   },
 };
 
-function goalInTitle(blocks: readonly Block[]): string | null {
+function goalInTitle(blocks: readonly BlockNode[]): string | null {
   const title = blocks.find(({ kind }) => kind === "heading")?.title ?? "";
   return /^project\sstate\s?[:–—-]\s*(.+)/i.exec(title)?.[1] ?? null;
 }
 
-function readDirectives(page: Page, blocks: readonly Block[]): ProjectState["directives"] {
-  const sections = sectionsWhere(blocks, ({ title }) => ADDRESS.test(title));
+function readDirectives(doc: Markdown, blocks: readonly BlockNode[]): ProjectState["directives"] {
+  const sections = sectionsWhere(blocks, ({ title }) => DIRECTIVE_HEADING.test(title));
   const addressed = sections.map((section) => {
-    const [, to = EVERYONE, from = null] = ADDRESS.exec(section.heading.title) ?? [];
-    return { to, from, text: proseOf(page, section.blocks), section };
+    const [, to = EVERYONE, from = null] = DIRECTIVE_HEADING.exec(section.heading.title) ?? [];
+    return { to, from, text: proseOf(doc, section.blocks), section };
   });
   const taken = new Set(sections.flatMap((section) => [section.heading, ...section.blocks]));
   const rest = blocks.filter((block) => !taken.has(block));
-  const general = proseOf(page, rest);
+  const general = proseOf(doc, rest);
   return general === "" ? addressed : [{ to: EVERYONE, from: null, text: general }, ...addressed];
 }
 
-export async function reviseState(page: Page, state: ProjectState, change: StateChange): Promise<string> {
-  const revision = new Revision(page);
+export async function reviseState(doc: Markdown, state: ProjectState, change: StateChange): Promise<string> {
+  const revision = new Revision(doc);
   if (change.goal !== undefined && change.goal !== state.goal) await setGoal(revision, state, change.goal);
   setFields(revision, state, {
     "Current Phase": change.phase,
@@ -101,7 +109,7 @@ async function setGoal(revision: Revision, { sections, fields }: ProjectState, g
 function setFields(revision: Revision, state: ProjectState, values: Record<string, string | undefined>): void {
   const { status } = state.sections;
   const last = state.fields.findLast(({ start }) => status !== undefined && start >= status.start)?.item;
-  const bullet = bulletOf(revision.page.lines[last?.start ?? -1] ?? "- ");
+  const bullet = bulletOf(revision.doc.lines[last?.start ?? -1] ?? "- ");
   const added: string[] = [];
   for (const [name, value] of Object.entries(values)) {
     if (value === undefined) continue;
@@ -127,7 +135,7 @@ async function setDirective(
   const lines = [`${"#".repeat(depth)} For ${to} (from ${by.author}, ${by.time})`, "", ...(await proseLines(text))];
   if (old !== undefined) {
     const { start } = old.heading;
-    const withGap = isBlank(revision.page.lines[start - 1]) ? start - 1 : start;
+    const withGap = isBlank(revision.doc.lines[start - 1]) ? start - 1 : start;
     if (text === "") revision.replace({ start: withGap, end: old.end }, []);
     else revision.replaceApart({ start, end: old.end }, lines);
   } else if (text !== "") {

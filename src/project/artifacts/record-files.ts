@@ -11,47 +11,50 @@ import { formatBytes } from "../../base/wording.js";
 import type { ChangeResult, Writer } from "../../files/changes/changes.js";
 import { openFile } from "../../files/workspace/open-file.js";
 import type { Workspace } from "../../files/workspace/workspace.js";
-import { type Artifact, demandWritable, parseArtifact } from "./artifact.js";
+import type { Markdown } from "../markdown/document.js";
+import { demandWritable, type ParsedFile, parseRecordFile, type RecordFormat } from "./artifact.js";
 import { type CheckpointLog, CHECKPOINTS } from "./checkpoint-log.js";
 import { type DecisionLog, DECISIONS } from "./decision-log.js";
-import type { Format } from "./format.js";
 import { PLAN_LOG, type PlanLog } from "./plan-log.js";
 import { PROJECT_STATE, type ProjectState } from "./project-state.js";
 
-export const ARTIFACT_FILES = [PROJECT_STATE, PLAN_LOG, CHECKPOINTS, DECISIONS].map(({ file }) => file);
+export const RECORD_FILES = [PROJECT_STATE, PLAN_LOG, CHECKPOINTS, DECISIONS].map(({ file }) => file);
 
-export interface Loaded<Content> extends Artifact<Content> {
+export interface LoadedFile<Content> extends ParsedFile<Content> {
   /** Absent when there is no file. */
   readonly hash: string | undefined;
   readonly encoding: Encoding;
 }
 
-/** An artifact's next version, understood and encoded but not yet written. */
-export interface Revised<Content> extends Loaded<Content> {
+/** A file's next version, parsed and encoded but not yet written. */
+export interface RevisedFile<Content> extends LoadedFile<Content> {
   readonly bytes: Uint8Array;
+  /** The hash of the version that this one was made from. */
   readonly replaces: string | undefined;
 }
 
 export interface HandoffRecord {
-  readonly state: Loaded<ProjectState>;
-  readonly plan: Loaded<PlanLog>;
-  readonly checkpoints: Loaded<CheckpointLog>;
-  readonly decisions: Loaded<DecisionLog>;
+  readonly state: LoadedFile<ProjectState>;
+  readonly plan: LoadedFile<PlanLog>;
+  readonly checkpoints: LoadedFile<CheckpointLog>;
+  readonly decisions: LoadedFile<DecisionLog>;
 }
 
-interface Cached {
+interface CachedFile {
   readonly hash: string | undefined;
-  readonly loaded: Promise<Loaded<unknown>>;
-  /** What `stat` said before the read, once that is old enough to tell every later write apart. */
+  readonly loaded: Promise<LoadedFile<unknown>>;
+  /** The file's fingerprint before the read. Absent while the file is too new for one to be trusted. */
   readonly fingerprint?: string;
 }
 
-/** A checkpoint makes the same revision twice, before and after its commit. */
-const lastRevised = new WeakMap<Loaded<unknown>, Artifact<unknown>>();
+/** Saves a parse: a checkpoint makes the same revision twice, before and after its commit. */
+const lastRevised = new WeakMap<LoadedFile<unknown>, ParsedFile<unknown>>();
 
-/** The four files on disk. They are looked at for every use, since anyone may edit them, and parsed once a version. */
+/**
+ * The record's four files on disk. Anyone may edit them, so every read checks them, and each version is parsed once.
+ */
 export class RecordFiles {
-  private readonly cache = new Map<string, Cached>();
+  private readonly cache = new Map<string, CachedFile>();
 
   constructor(
     private readonly workspace: Workspace,
@@ -78,8 +81,13 @@ export class RecordFiles {
   }
 
   /** Writes the files as one change. Its result is kept under the call's `requestKey`, with `value`. */
-  async save<T>(writer: Writer, call: Call, files: readonly Revised<unknown>[], value: T): Promise<ChangeResult<T>> {
-    const result = await writer.apply(asRecordKeeper(call), {}, async (draft) => {
+  async save<T>(
+    writer: Writer,
+    call: Call,
+    files: readonly RevisedFile<unknown>[],
+    value: T,
+  ): Promise<ChangeResult<T>> {
+    const result = await writer.apply(withoutPathLimits(call), {}, async (draft) => {
       for (const { format, bytes, replaces } of files) {
         if ((await draft.readIfPresent(format.file))?.hash !== replaces) throw changedMeanwhile(format.file);
         await draft.write(format.file, bytes, { basis: "context" });
@@ -90,7 +98,7 @@ export class RecordFiles {
     return result;
   }
 
-  private async load<Content>(format: Format<Content>): Promise<Loaded<Content>> {
+  private async load<Content>(format: RecordFormat<Content>): Promise<LoadedFile<Content>> {
     const fingerprint = this.settledFingerprintOf(format.file);
     let cached = this.cache.get(format.file);
     try {
@@ -101,10 +109,10 @@ export class RecordFiles {
         const loaded = cached !== undefined && cached.hash === hash ? cached.loaded : this.parse(format, bytes, hash);
         this.cache.set(format.file, (cached = { hash, loaded, fingerprint }));
       }
-      return (await cached.loaded) as Loaded<Content>;
+      return (await cached.loaded) as LoadedFile<Content>;
     } catch (error) {
       if (!(error instanceof BatonError) || error.retryable) throw error;
-      return withFault({ ...(await parseArtifact(format, "")), hash: undefined, encoding: UTF8 }, error);
+      return withBlocker({ ...(await parseRecordFile(format, "")), hash: undefined, encoding: UTF8 }, error);
     }
   }
 
@@ -118,39 +126,43 @@ export class RecordFiles {
     }
   }
 
-  private async parse<Content>(format: Format<Content>, bytes?: Buffer, hash?: string): Promise<Loaded<Content>> {
+  private async parse<Content>(
+    format: RecordFormat<Content>,
+    bytes?: Buffer,
+    hash?: string,
+  ): Promise<LoadedFile<Content>> {
     const options = { fallback: this.defaultEncoding };
     const { text = "", encoding = UTF8 } = (bytes && decodeText(bytes, options)) ?? {};
-    const loaded = { ...(await parseArtifact(format, text)), hash, encoding };
+    const loaded = { ...(await parseRecordFile(format, text)), hash, encoding };
     try {
       if (bytes !== undefined) decodeForEditing(bytes, format.file, options);
       return loaded;
     } catch (error) {
       if (!(error instanceof BatonError)) throw error;
-      return withFault(loaded, error, " Save it as UTF-8.");
+      return withBlocker(loaded, error, " Save it as UTF-8.");
     }
   }
 }
 
-/** Makes an artifact's next version, unless the file needs mending first or would need it afterwards. */
+/** Makes a file's next version. Throws if the file has a blocking problem, or would have one afterwards. */
 export async function revise<Content>(
-  old: Loaded<Content>,
-  write: (page: Loaded<Content>["page"], content: Content) => string | Promise<string>,
-): Promise<Revised<Content>> {
+  old: LoadedFile<Content>,
+  write: (doc: Markdown, content: Content) => string | Promise<string>,
+): Promise<RevisedFile<Content>> {
   demandWritable(old);
   const { format, encoding } = old;
-  const text = await write(old.page, old.content);
+  const text = await write(old.doc, old.content);
   const bytes = encodeText(text, encoding, format.file);
   demandSize(format.file, bytes.length);
-  const last = lastRevised.get(old) as Artifact<Content> | undefined;
-  const next = last?.text === text ? last : await parseArtifact(format, text);
+  const last = lastRevised.get(old) as ParsedFile<Content> | undefined;
+  const next = last?.text === text ? last : await parseRecordFile(format, text);
   lastRevised.set(old, next);
   demandWritable(next);
   return { ...next, encoding, bytes, hash: shortHash(sha256(bytes)), replaces: old.hash };
 }
 
-/** The record is the server's to keep, also for a credential whose path limits leave its files out. */
-export function asRecordKeeper(call: Call): Call {
+/** The server writes the record on a caller's behalf, even if the credential's path limits exclude those files. */
+export function withoutPathLimits(call: Call): Call {
   const { name, role } = call.caller.principal;
   return { ...call, caller: { ...call.caller, principal: { name, role } } };
 }
@@ -168,7 +180,7 @@ async function bytesOf(workspace: Workspace, file: string): Promise<Buffer | und
   }
 }
 
-function withFault<Content>(loaded: Loaded<Content>, error: BatonError, advice = ""): Loaded<Content> {
+function withBlocker<Content>(loaded: LoadedFile<Content>, error: BatonError, advice = ""): LoadedFile<Content> {
   const fault = { file: loaded.format.file, line: 1, message: error.message + advice, blocking: true };
   return { ...loaded, problems: [fault, ...loaded.problems] };
 }

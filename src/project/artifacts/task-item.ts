@@ -1,17 +1,25 @@
 import { messageOf } from "../../base/errors.js";
 import { matcherFor } from "../../files/workspace/globs.js";
-import { listItems, unescapeInline, unquote, wholeCodeSpan } from "../markdown/escaping.js";
+import {
+  type BlockNode,
+  bulletOf,
+  dedent,
+  indentWithin,
+  isComment,
+  linesOf,
+  type Markdown,
+} from "../markdown/document.js";
+import { listItems, unescapeHtml, unescapeInline, unquote, wholeCodeSpan } from "../markdown/escaping.js";
 import { type Field, fieldsIn, textOf } from "../markdown/fields.js";
-import { type Block, bulletOf, dedent, indentWithin, isComment, linesOf, type Page } from "../markdown/page.js";
-import { unescapeHtml } from "../markdown/raw-html.js";
 import { type Note, TASK_STATUSES, type TaskStatus } from "../views.js";
-import { type Report, taskIdIn } from "./format.js";
+import type { ReportProblem } from "./artifact.js";
+import { taskIdIn } from "./ids.js";
 import type { TaskLine } from "./task-line.js";
 
 export const DEFAULT_PRIORITY = 3;
 
 /** All that PLAN_LOG.md says of one task. */
-export interface TaskFacts {
+export interface TaskProperties {
   readonly title: string;
   readonly status: TaskStatus;
   readonly assignee: string | null;
@@ -27,8 +35,8 @@ export interface TaskFacts {
 }
 
 export interface TaskItem {
-  readonly facts: TaskFacts;
-  readonly block: Block;
+  readonly properties: TaskProperties;
+  readonly block: BlockNode;
   readonly line: TaskLine;
   readonly fields: readonly Field[];
   /** The positions of the lines that make up its details. */
@@ -40,9 +48,9 @@ const STRUCK_OUT = /^~~.*~~\s*$/;
 const NAMES_A_TASK = /^$|\b(t|tasks?\s)\d/i;
 const NOTHING = /^(none|nothing|n\/a|[-–—])?$/i;
 
-export function readTaskItem(page: Page, block: Block, line: TaskLine, report: Report): TaskItem {
+export function readTaskItem(doc: Markdown, block: BlockNode, line: TaskLine, report: ReportProblem): TaskItem {
   const items = block.children.filter((child) => child.kind === "item");
-  const fields = fieldsIn(page, items, FIELD_NAMES)
+  const fields = fieldsIn(doc, items, FIELD_NAMES)
     // "Check: that it looks right" is advice, and must not be run as a command.
     .filter((field) => field.name !== "check" || /\*\*|__/.test(field.label) || wholeCodeSpan(field.value))
     // "Dependencies: lodash" is about no task.
@@ -51,24 +59,24 @@ export function readTaskItem(page: Page, block: Block, line: TaskLine, report: R
   const named = (name: string): Field[] => fields.filter((field) => field.name === name);
   const [check] = named("check");
   const [verification] = named("verification");
-  const { details, detailLines } = readDetails(page, block, fields);
-  const facts: TaskFacts = {
+  const { details, detailLines } = readDetails(doc, block, fields);
+  const properties: TaskProperties = {
     title: line.title,
     status: line.ticked ? "done" : readStatus(named("status")[0], report),
     assignee: line.assignee,
     completedBy: line.completedBy,
     details,
     priority: readPriority(named("priority")[0], report),
-    dependsOn: [...new Set(named("depends on").flatMap((field) => readDependencies(page, field, report)))],
-    files: named("files").flatMap((field) => valuesOf(page, field).filter((glob) => isUsable(glob, field, report))),
+    dependsOn: [...new Set(named("depends on").flatMap((field) => readDependencies(doc, field, report)))],
+    files: named("files").flatMap((field) => valuesOf(doc, field).filter((glob) => isUsable(glob, field, report))),
     check: check === undefined || NOTHING.test(check.value) ? null : (wholeCodeSpan(check.value) ?? check.value),
     verification: verification === undefined ? null : unescapeInline(verification.value),
-    notes: named("note").map((field) => readNote(page, field)),
+    notes: named("note").map((field) => readNote(doc, field)),
   };
-  if (facts.status === "todo" && STRUCK_OUT.test(line.pieces.id + line.pieces.title)) {
+  if (properties.status === "todo" && STRUCK_OUT.test(line.pieces.id + line.pieces.title)) {
     report(block.start, 'This task is struck out but still open. Tick it, or add "- Status: dropped" below it.');
   }
-  return { facts, block, line, fields, detailLines };
+  return { properties, block, line, fields, detailLines };
 }
 
 /** A note is prose, and a list may be written as bullets. What hangs below any other field counts as details. */
@@ -76,25 +84,29 @@ function spansLines({ name, value }: Field): boolean {
   return name === "note" || (value === "" && (name === "files" || name === "depends on"));
 }
 
-function valuesOf(page: Page, field: Field): string[] {
-  const below = linesOf(page, { start: field.start + 1, end: field.end });
+function valuesOf(doc: Markdown, field: Field): string[] {
+  const below = linesOf(doc, { start: field.start + 1, end: field.end });
   return [field.value, ...below.map((line) => line.slice(bulletOf(line).length))]
     .filter((value) => !NOTHING.test(value))
     .flatMap(listItems);
 }
 
-function readDetails(page: Page, block: Block, fields: readonly Field[]): { details: string; detailLines: number[] } {
+function readDetails(
+  doc: Markdown,
+  block: BlockNode,
+  fields: readonly Field[],
+): { details: string; detailLines: number[] } {
   const positions = (spans: readonly { start: number; end: number }[]): Set<number> =>
     new Set(spans.flatMap(({ start, end }) => Array.from({ length: end - start }, (_, offset) => start + offset)));
-  const taken = positions([...fields, ...block.children.filter((child) => isComment(page, child))]);
+  const taken = positions([...fields, ...block.children.filter((child) => isComment(doc, child))]);
   const quoted = positions(block.children.filter((child) => child.kind === "quote"));
   const detailLines = [...positions([{ start: block.start + 1, end: block.end }])].filter((at) => !taken.has(at));
-  const indent = indentWithin(page.lines[block.start] ?? "");
-  const text = detailLines.map((at) => (quoted.has(at) ? unquote : dedent)(page.lines[at] ?? "", indent));
+  const indent = indentWithin(doc.lines[block.start] ?? "");
+  const text = detailLines.map((at) => (quoted.has(at) ? unquote : dedent)(doc.lines[at] ?? "", indent));
   return { details: unescapeHtml(text.join("\n").trim()), detailLines };
 }
 
-function readStatus(field: Field | undefined, report: Report): TaskStatus {
+function readStatus(field: Field | undefined, report: ReportProblem): TaskStatus {
   if (field === undefined) return "todo";
   const letters = field.value.toLowerCase().replaceAll(/[^a-z]/g, "");
   const status = TASK_STATUSES.find((known) => [letters, letters.replace(/^in/, "")].includes(known.replace("_", "")));
@@ -103,21 +115,21 @@ function readStatus(field: Field | undefined, report: Report): TaskStatus {
   return status === undefined || status === "done" ? "todo" : status;
 }
 
-function readPriority(field: Field | undefined, report: Report): number {
+function readPriority(field: Field | undefined, report: ReportProblem): number {
   if (field === undefined) return DEFAULT_PRIORITY;
   const digit = /^P?([1-5])(?![\d.,]?\d)/i.exec(field.value)?.[1];
   if (digit === undefined) report(field.start, `The priority is not 1 to 5, so it counts as ${DEFAULT_PRIORITY}.`);
   return Number(digit ?? DEFAULT_PRIORITY);
 }
 
-function readDependencies(page: Page, field: Field, report: Report): string[] {
-  const words = valuesOf(page, field).flatMap((value) => value.split(/\s+/));
+function readDependencies(doc: Markdown, field: Field, report: ReportProblem): string[] {
+  const words = valuesOf(doc, field).flatMap((value) => value.split(/\s+/));
   const ids = words.filter((word) => !/^(tasks?|and|&)$/i.test(word)).map((word) => taskIdIn(word.replace(/\.$/, "")));
   if (ids.includes(undefined)) report(field.start, "Not all of these dependencies are task ids such as T2.");
   return ids.filter((id) => id !== undefined);
 }
 
-function isUsable(glob: string, field: Field, report: Report): boolean {
+function isUsable(glob: string, field: Field, report: ReportProblem): boolean {
   try {
     if (/[*{]/.test(glob) || glob.length > 1_000) matcherFor([glob]);
     return true;
@@ -127,7 +139,7 @@ function isUsable(glob: string, field: Field, report: Report): boolean {
   }
 }
 
-function readNote(page: Page, field: Field): Note {
+function readNote(doc: Markdown, field: Field): Note {
   const [author = null, time = null] = field.remark?.split(", ") ?? [];
-  return { author, time, text: textOf(page, field) };
+  return { author, time, text: textOf(doc, field) };
 }

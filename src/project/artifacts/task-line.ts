@@ -1,5 +1,5 @@
+import { bulletOf } from "../markdown/document.js";
 import { escapeInline, unescapeInline } from "../markdown/escaping.js";
-import { bulletOf } from "../markdown/page.js";
 
 /** What a task's first line says. */
 export interface TaskHead {

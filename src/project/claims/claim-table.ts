@@ -1,7 +1,7 @@
 import type { CallRecord } from "../../base/call-record.js";
 import type { Caller } from "../../base/caller.js";
 import { type Clock, SECOND } from "../../base/clock.js";
-import { type Identity, identityOf, isSameAgent } from "../../base/identity.js";
+import { type Identity, identityOf, isSameAgent, mayBeSameAgent } from "../../base/identity.js";
 import type { Store } from "../../base/store/store.js";
 
 export interface Holder extends Identity {
@@ -18,15 +18,15 @@ export interface Claim extends Holder {
   readonly predecessors: readonly Holder[];
 }
 
-type Row = Omit<Claim, "unlabelled" | "predecessors"> & { unlabelled: number; predecessors: string };
+type ClaimRow = Omit<Claim, "unlabelled" | "predecessors"> & { unlabelled: number; predecessors: string };
 
 const COLUMNS =
   "task_id AS taskId, principal, agent, session_id AS sessionId, unlabelled, state, expires, predecessors";
 const MOST_PREDECESSORS = 10;
-/** A newcomer under a vanished agent's label starts with these, and must find the task free. */
-const ARRIVING = new Set(["resume", "wait_for_handoff", "claim_task"]);
+/** These revive no expired lease: a new chat that reuses a label calls them first, and must find the task free. */
+const OPENING_TOOLS = new Set(["resume", "wait_for_handoff", "claim_task"]);
 
-const toClaim = (row: Row): Claim => ({
+const toClaim = (row: ClaimRow): Claim => ({
   ...row,
   unlabelled: row.unlabelled === 1,
   predecessors: JSON.parse(row.predecessors) as Holder[],
@@ -38,8 +38,13 @@ export function isHolder(claim: Claim, caller: Caller): boolean {
   return claim.principal === caller.principal.name && claim.sessionId === caller.sessionId;
 }
 
-/** Whether a claim ended with all its work committed. Such a one is kept with no expiry. */
-export const leftNothing = ({ state, expires }: Claim): boolean => state === "ended" && expires === 0;
+/** Whether the caller is known to be someone other than the holder. */
+export function isHeldByOther(claim: Claim, caller: Caller): boolean {
+  return !mayBeSameAgent(claim, identityOf(caller));
+}
+
+/** Whether a claim ended with all its work committed, which is stored as an expiry of 0. */
+export const endedCommitted = ({ state, expires }: Claim): boolean => state === "ended" && expires === 0;
 
 /** The claims in the store. Take and end them under the write lock; renewing needs none. */
 export class ClaimTable {
@@ -50,12 +55,12 @@ export class ClaimTable {
   ) {}
 
   all(): Claim[] {
-    return this.store.sql<Row>(`SELECT ${COLUMNS} FROM claims`).all().map(toClaim);
+    return this.store.sql<ClaimRow>(`SELECT ${COLUMNS} FROM claims`).all().map(toClaim);
   }
 
-  /** Those not yet found to have lapsed. */
+  /** The claims stored as live. Some may have expired without yet being marked as lapsed. */
   live(): Claim[] {
-    return this.store.sql<Row>(`SELECT ${COLUMNS} FROM claims WHERE state = 'live'`).all().map(toClaim);
+    return this.store.sql<ClaimRow>(`SELECT ${COLUMNS} FROM claims WHERE state = 'live'`).all().map(toClaim);
   }
 
   take(taskId: string, caller: Caller, agent: string, previous: Claim | undefined): void {
@@ -109,17 +114,17 @@ export class ClaimTable {
       .run(Math.floor(activeAt) + this.leaseMs, taskId, principal, agent);
   }
 
-  /** It runs for every call, so it writes only when that gains the lease a noticeable time. */
+  /** Renews the caller's leases. It runs for every call, so it writes only when a lease gains a noticeable time. */
   renewFor({ caller, tool }: CallRecord): void {
     const now = this.clock.now();
     const worthRenewing = now + this.leaseMs - Math.min(SECOND, this.leaseMs / 10);
     const rows = this.store
-      .sql<Row>(
+      .sql<ClaimRow>(
         `SELECT ${COLUMNS} FROM claims WHERE principal = ? AND state != 'ended' AND (expires < ? OR unlabelled)`,
       )
       .all(caller.principal.name, worthRenewing);
     for (const claim of rows.map(toClaim)) {
-      if (!isHolder(claim, caller) || (claim.expires <= now && ARRIVING.has(tool))) continue;
+      if (!isHolder(claim, caller) || (claim.expires <= now && OPENING_TOOLS.has(tool))) continue;
       if (claim.expires < worthRenewing) this.renew(claim, now);
       if (claim.unlabelled && caller.agent !== undefined) {
         this.store
@@ -129,14 +134,14 @@ export class ClaimTable {
     }
   }
 
-  /** The fingerprints of the files that were uncommitted when work on the task began. */
-  found(taskId: string): Map<string, string> {
+  /** A task's baseline: the fingerprints of the files that were uncommitted when work on it began. */
+  baselineOf(taskId: string): Map<string, string> {
     const row = this.store.sql<{ found: string }>("SELECT found FROM claims WHERE task_id = ?").get(taskId);
     return new Map(Object.entries(JSON.parse(row?.found ?? "{}") as Record<string, string>));
   }
 
-  setFound(taskId: string, fingerprints: ReadonlyMap<string, string>): void {
-    const found = JSON.stringify(Object.fromEntries(fingerprints));
-    this.store.sql("UPDATE claims SET found = ? WHERE task_id = ?").run(found, taskId);
+  setBaseline(taskId: string, fingerprints: ReadonlyMap<string, string>): void {
+    const json = JSON.stringify(Object.fromEntries(fingerprints));
+    this.store.sql("UPDATE claims SET found = ? WHERE task_id = ?").run(json, taskId);
   }
 }

@@ -1,24 +1,50 @@
+import type { Caller } from "../../base/caller.js";
+import { BatonError } from "../../base/errors.js";
 import { showName } from "../../base/wording.js";
 import type { Guard, PlannedFile } from "../../files/changes/changes.js";
-import { ARTIFACT_FILES } from "../artifacts/record-files.js";
+import { timestamp } from "../artifacts/ids.js";
+import { RECORD_FILES } from "../artifacts/record-files.js";
 import type { Project } from "../project.js";
-import { isHolder } from "./claim-table.js";
+import { type Claim, isHeldByOther, isHolder } from "./claim-table.js";
 import { covers, overlap } from "./overlap.js";
-import { passClaim } from "./rules.js";
 
-function reaches({ path, kind, action }: PlannedFile, files: readonly string[]): boolean {
-  if (ARTIFACT_FILES.includes(path)) return false;
+export function describeClaim({ taskId, agent, expires }: Claim): string {
+  return `${taskId}, which ${agent} holds until ${timestamp(expires)}`;
+}
+
+/** @param subject Starts the sentence that the claim completes, such as `src/a.ts belongs to`. */
+export function claimedError(subject: string, claim: Claim, caller: Caller): BatonError {
+  const { taskId, agent, principal, expires } = claim;
+  const takeOver = `If ${agent} is you in an earlier chat, or has stopped, call claim_task with taskId ${taskId} and takeOver.`;
+  const wait = "Work on something else, or call wait_for_handoff.";
+  return new BatonError(
+    "CLAIMED",
+    `${subject} ${describeClaim(claim)}.`,
+    principal === caller.principal.name ? `${wait} ${takeOver}` : wait,
+    { retryable: true, details: { taskId, holder: agent, principal, expires: timestamp(expires) } },
+  );
+}
+
+/** Refuses a caller whom a live claim blocks, and warns one who may or may not be its holder. */
+export function enforceClaim(subject: string, claim: Claim | undefined, caller: Caller): string[] {
+  if (claim === undefined || isHolder(claim, caller)) return [];
+  if (isHeldByOther(claim, caller)) throw claimedError(subject, claim, caller);
+  return [`${subject} ${describeClaim(claim)}. If that is you, send agent "${claim.agent}" with every call.`];
+}
+
+function touches({ path, kind, action }: PlannedFile, files: readonly string[]): boolean {
+  if (RECORD_FILES.includes(path)) return false;
   return covers(files, path) || (kind === "folder" && action === "deleted" && overlap([`${path}/**`], files));
 }
 
-/** Keeps others from writing to the files of a live claim. With no such claim it costs one query. */
+/** Refuses writes to the files of another agent's live claim. With no such claim it costs one query. */
 export function claimGuard(project: Project): Guard {
   return async ({ call: { caller }, files }) => {
     if (project.claims.live().every((claim) => isHolder(claim, caller))) return undefined;
     const board = await project.board();
     return board.liveClaims.flatMap((claim) => {
-      const file = files.find((planned) => reaches(planned, board.filesOf(claim)));
-      return file === undefined ? [] : passClaim(`${showName(file.path)} belongs to`, claim, caller);
+      const file = files.find((planned) => touches(planned, board.filesOf(claim)));
+      return file === undefined ? [] : enforceClaim(`${showName(file.path)} belongs to`, claim, caller);
     });
   };
 }

@@ -14,7 +14,9 @@ export function covers(files: readonly string[], path: string): boolean {
   return matcher(path);
 }
 
-/** Whether two lists of paths and globs could name one file. In doubt they do, which costs only a wait. */
+/**
+ * Whether two lists of paths and globs could name one file. In doubt the answer is yes, which only makes a task wait.
+ */
 export function overlap(first: readonly string[], second: readonly string[]): boolean {
   const others = second.map(partsOf);
   return first.map(partsOf).some((one) => others.some((other) => pathsMeet(one, other)));
@@ -39,7 +41,7 @@ function pathsMeet(a: readonly string[], b: readonly string[]): boolean {
   return true;
 }
 
-/** Compares what stands before the first wildcard and after the last. */
+/** Whether two path segments could match one name, judged by the text before the first wildcard and after the last. */
 function namesMeet(a: string, b: string): boolean {
   if (!isGlob(a) && !isGlob(b)) return a === b;
   const [startA = "", startB = ""] = [a, b].map((name) => name.split(WILDCARD, 1)[0]);

@@ -1,36 +1,37 @@
-// A switch or a merge changes the files under every agent, so both keep to the claims.
+// A switch or a merge changes the files under every agent, so both are refused while another agent holds a claim.
 import { BatonError } from "../../base/errors.js";
 import { showName } from "../../base/wording.js";
 import type { Exclusive } from "../../files/changes/changes.js";
 import type { MergeRequest } from "../../git/branches/merge.js";
 import type { Arrival } from "../../git/branches/switch.js";
+import { checkRef } from "../../git/history/refs.js";
 import type { Repository } from "../../git/repository.js";
-import { ARTIFACT_FILES } from "../artifacts/record-files.js";
-import type { Scope } from "../project.js";
+import { RECORD_FILES } from "../artifacts/record-files.js";
+import type { CallScope } from "../project.js";
 
-export function switchBranch(scope: Scope, repository: Repository, name: string): Promise<Arrival> {
+export async function switchBranch(scope: CallScope, repository: Repository, name: string): Promise<Arrival> {
+  // Ahead of the claims, so that nobody is told to wait for a switch that cannot work.
+  checkRef(name);
   return whileUnclaimed(scope, repository, `switch to ${showName(name)}`, (held) =>
     repository.switchBranch(name, held),
   );
 }
 
-/** Conflicts in the four files are merged by their meaning. */
-export function mergeBranch(scope: Scope, repository: Repository, request: MergeRequest): Promise<Arrival> {
+/** Conflicts in the record's files are merged by their parsed content. */
+export function mergeBranch(scope: CallScope, repository: Repository, request: MergeRequest): Promise<Arrival> {
   return whileUnclaimed(scope, repository, `merge ${showName(request.label)}`, async (held) => {
     const merge = await repository.startMerge(request);
     const { tree } = merge;
-    const hasRecordConflict =
-      repository.folder === "." && tree?.conflicts.some((file) => ARTIFACT_FILES.includes(file));
+    if (repository.folder !== "." || !tree?.conflicts.some((file) => RECORD_FILES.includes(file))) {
+      return merge.finish(held, new Map());
+    }
     const { mergeRecord } = await import("./merge-record.js");
-    return merge.finish(
-      held,
-      tree && hasRecordConflict ? await mergeRecord(scope.project, scope.call, tree) : new Map(),
-    );
+    return merge.finish(held, await mergeRecord(scope.project, scope.call, tree));
   });
 }
 
 async function whileUnclaimed(
-  { project, workingCopy, call }: Scope,
+  { project, workingCopy, call }: CallScope,
   repository: Repository,
   action: string,
   move: (held: Exclusive) => Promise<Arrival>,

@@ -12,11 +12,11 @@ import type { Repository } from "../../git/repository.js";
 import type { CommitRequest, Committed, UncommittedFile } from "../../git/types.js";
 import type { Board } from "../board.js";
 import type { Claim } from "../claims/claim-table.js";
-import { claimedByOthers, keptBy } from "../claims/task-work.js";
-import type { Scope } from "../project.js";
+import { claimedByOthers, reservedBy } from "../claims/task-work.js";
+import type { CallScope } from "../project.js";
 import { byAuthor } from "./uncommitted.js";
 
-export interface CommitOrder {
+export interface CommitArguments {
   readonly message: string;
   /** Files and folders. Absent for all that the caller may commit. */
   readonly paths: readonly CheckedPath[] | undefined;
@@ -25,11 +25,11 @@ export interface CommitOrder {
 /** The trailers by which checkpoints are found. A message must not be able to pass for one. */
 const RESERVED_TRAILER = /^Checkpoint/;
 
-/** What git_commit does. It keeps to other agents' claims, and names the caller's task in a trailer. */
+/** Implements git_commit. Files that other agents have claimed are left out, and a trailer names the caller's task. */
 export async function commitFiles(
-  { project, workingCopy, call }: Scope,
+  { project, workingCopy, call }: CallScope,
   repository: Repository,
-  { message, paths }: CommitOrder,
+  { message, paths }: CommitArguments,
 ): Promise<Committed> {
   const { caller } = call;
   const workspace = workingCopy.workspace.as(caller.principal);
@@ -40,7 +40,7 @@ export async function commitFiles(
     // A nested repository's name ends in a slash.
     const changed = status.entries.map(({ path }) => path.replace(/\/$/, ""));
     const selected = new Set(changed.filter((path) => lineage(path).some((name) => named.has(name))));
-    // A deletion goes in unasked when a selected file has taken its place.
+    // Deletions need authors too, since one is committed along with a selected file that has taken its place.
     const deleted = status.entries.filter((entry) => entry.status === "deleted").map(({ path }) => path);
     const authored = await repository.withAuthors(status.entries, new Set([...selected, ...deleted]));
     await checkNamed(workspace, paths ?? [], changed, board ? claimOn(board, caller, authored) : undefined);
@@ -73,11 +73,15 @@ function claimOn(
   caller: Caller,
   uncommitted: readonly UncommittedFile[],
 ): (path: string) => Claim | undefined {
-  const claims = board.claimsAgainst(caller).map((claim) => ({ claim, keeps: keptBy(board, claim, uncommitted) }));
-  return (path) => claims.find(({ keeps }) => keeps(path))?.claim;
+  const claims = board
+    .claimsAgainst(caller)
+    .map((claim) => ({ claim, reserves: reservedBy(board, claim, uncommitted) }));
+  return (path) => claims.find(({ reserves }) => reserves(path))?.claim;
 }
 
-/** A named file that cannot go in stops the commit, or the rest would go in under a message that describes more. */
+/**
+ * Refuses the commit if a named file cannot be in it, since the message would then describe more than was committed.
+ */
 async function checkNamed(
   workspace: Workspace,
   paths: readonly CheckedPath[],

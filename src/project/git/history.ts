@@ -3,11 +3,11 @@ import { count } from "../../base/wording.js";
 import type { Series } from "../../git/diffs/diff.js";
 import type { Repository } from "../../git/repository.js";
 import type { Where } from "../../git/types.js";
-import { numberOf, serialId } from "../artifacts/format.js";
-import { ARTIFACT_FILES } from "../artifacts/record-files.js";
+import { numberOf, serialId } from "../artifacts/ids.js";
+import { RECORD_FILES } from "../artifacts/record-files.js";
 import { isOpen } from "../board.js";
 import { workAmong } from "../claims/task-work.js";
-import type { Project, Scope } from "../project.js";
+import type { CallScope, Project } from "../project.js";
 import type { Checkpoint } from "../views.js";
 
 /** An id at the start of a ref, or of a range's second end. */
@@ -15,7 +15,7 @@ const CHECKPOINT_IN_REF = /(?<=^|\.\.)CP-\d{1,9}(?=$|[~^]|\.\.)/gi;
 
 /** Opens a repository in which these refs may name checkpoints. */
 export async function openForRefs(
-  { project, workingCopy, call }: Scope,
+  { project, workingCopy, call }: CallScope,
   where: Where,
   ...refs: (string | undefined)[]
 ): Promise<Repository> {
@@ -32,10 +32,13 @@ async function checkpointCommit(project: Project, repository: Repository, id: st
   const [trailed] = await repository.findByTrailer("Checkpoint", id, 1);
   if (trailed !== undefined) return trailed.commit;
   const row = (await project.files.read()).checkpoints.content.rows.find((candidate) => candidate.id === id);
-  return recordedCommit(repository, row ?? { id, commit: "" });
+  return recordedCommit(repository, row ?? { id, commit: "", repo: repository.folder });
 }
 
-/** A checkpoint with no work has no commit of its own. After a rebase, the one that it named is just below its record. */
+/**
+ * The commit that a checkpoint's row names. If a rebase has replaced that commit, the parent of the checkpoint's record
+ * commit stands in, since a checkpoint with no work has no trailer to be found by.
+ */
 export async function recordedCommit(
   repository: Repository,
   { id, commit, repo = "." }: Pick<Checkpoint, "id" | "commit" | "repo">,
@@ -65,5 +68,5 @@ export async function workOnTask(
     commits.length === 0
       ? `${task.id} has no commits yet, so this is only its uncommitted work.`
       : `${task.id} has ${count(commits.length, "commit")}${order}. Any uncommitted work on it comes last.`;
-  return { series: { commits, except: ARTIFACT_FILES, uncommitted }, note };
+  return { series: { commits, except: RECORD_FILES, uncommitted }, note };
 }

@@ -5,50 +5,50 @@ import type { Call } from "../../base/caller.js";
 import { foldName } from "../../base/identity.js";
 import { merge } from "../../base/text/merge.js";
 import type { MergedTree, Versions } from "../../git/branches/conflicts.js";
-import { type Artifact, parseArtifact } from "../artifacts/artifact.js";
+import { type ParsedFile, parseRecordFile, type RecordFormat } from "../artifacts/artifact.js";
 import { CHECKPOINTS } from "../artifacts/checkpoint-log.js";
 import { DECISIONS } from "../artifacts/decision-log.js";
-import { type Format, numberOf } from "../artifacts/format.js";
+import { numberOf } from "../artifacts/ids.js";
 import { markerFor, PLAN_LOG, type PlanLog } from "../artifacts/plan-log.js";
 import { PROJECT_STATE, type ProjectState, reviseState } from "../artifacts/project-state.js";
 import { Revision } from "../markdown/revision.js";
 import { activeTaskOf } from "../operations/task-rules.js";
 import type { Project } from "../project.js";
 
-type Entries = readonly (readonly [key: string, value: unknown])[];
+type KeyedValues = readonly (readonly [key: string, value: unknown])[];
 
-interface Rules<Content> {
-  readonly format: Format<Content>;
-  /** What the file means. Each entry may be changed by one side, or by both alike. */
-  entriesOf(content: Content): Entries;
-  /** Gives a version the lines that the server keeps as they are to be, so that those never clash. */
-  align?(version: Artifact<Content>, all: readonly Artifact<Content>[]): string | Promise<string>;
+interface MergeRules<Content> {
+  readonly format: RecordFormat<Content>;
+  /** The file's content as keyed values. Each may be changed by one side, or by both alike. */
+  entriesOf(content: Content): KeyedValues;
+  /** Sets the lines that the server maintains to their merged values in each version, so that those never conflict. */
+  align?(version: ParsedFile<Content>, all: readonly ParsedFile<Content>[]): string | Promise<string>;
 }
 
 const BOM = /^\ufeff/;
 
-const PLAN_RULES: Rules<PlanLog> = {
+const PLAN_RULES: MergeRules<PlanLog> = {
   format: PLAN_LOG,
   entriesOf: ({ items, blueprint }) => [
     ["blueprint", blueprint],
-    ...items.flatMap(({ line, facts: { notes, ...fields } }) =>
+    ...items.flatMap(({ line, properties: { notes, ...fields } }) =>
       [...Object.entries(fields), ...notes.map((note) => [JSON.stringify(note), true] as const)].map(
         ([name, value]) => [`${line.id ?? line.title} ${name}`, value] as const,
       ),
     ),
   ],
-  align({ page, content }, all) {
-    const revision = new Revision(page);
+  align({ doc, content }, all) {
+    const revision = new Revision(doc);
     const marker = markerFor(Math.max(...all.map((version) => version.content.nextNumber)));
     if (content.markerLine !== undefined) revision.replaceLine(content.markerLine, marker);
     return revision.toText();
   },
 };
 
-/** The merged text of each clashing file that can be merged without a choice between the two sides. */
+/** The merged text of each conflicted file that can be merged without a choice between the two sides. */
 export async function mergeRecord(project: Project, call: Call, tree: MergedTree): Promise<Map<string, string>> {
   const merged = new Map<string, string>();
-  const settle = async <Content>(rules: Rules<Content>): Promise<void> => {
+  const settle = async <Content>(rules: MergeRules<Content>): Promise<void> => {
     const versions = await tree.versionsOf(rules.format.file);
     const text = versions && (await mergeFile(rules, versions));
     if (text !== undefined) merged.set(rules.format.file, text);
@@ -68,18 +68,18 @@ export async function mergeRecord(project: Project, call: Call, tree: MergedTree
       ["phase", phase],
       ...directives.map(({ to, from, text }) => [`for ${from === null ? "" : "agent "}${foldName(to)}`, text] as const),
     ],
-    align: ({ page, content }) => reviseState(page, content, change),
+    align: ({ doc, content }) => reviseState(doc, content, change),
   });
   return merged;
 }
 
 async function mergeFile<Content>(
-  rules: Rules<Content>,
+  rules: MergeRules<Content>,
   { base, ours, theirs }: Versions,
 ): Promise<string | undefined> {
   const versions = await Promise.all([base, ours, theirs].map((text) => parse(rules.format, text)));
   if (versions.some(({ problems }) => problems.some(({ blocking }) => blocking))) return undefined;
-  const entries = (version: Artifact<Content>): Map<string, unknown> => new Map(rules.entriesOf(version.content));
+  const entries = (version: ParsedFile<Content>): Map<string, unknown> => new Map(rules.entriesOf(version.content));
   const expected = mergeEntries(versions.map(entries));
   if (expected === undefined) return undefined;
 
@@ -88,13 +88,13 @@ async function mergeFile<Content>(
   );
   const text = merge(withLastLineEnd(start), sides.map(withLastLineEnd), inOrder);
   if (text === undefined) return undefined;
-  const result = await parseArtifact(rules.format, text);
+  const result = await parseRecordFile(rules.format, text);
   const isSound = !result.problems.some(({ blocking }) => blocking) && isDeepStrictEqual(entries(result), expected);
   return isSound ? (BOM.exec(ours)?.[0] ?? "") + text : undefined;
 }
 
-function parse<Content>(format: Format<Content>, text: string): Promise<Artifact<Content>> {
-  return parseArtifact(format, text.replace(BOM, ""));
+function parse<Content>(format: RecordFormat<Content>, text: string): Promise<ParsedFile<Content>> {
+  return parseRecordFile(format, text.replace(BOM, ""));
 }
 
 function withLastLineEnd(text: string): string {

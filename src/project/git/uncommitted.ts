@@ -20,7 +20,7 @@ export async function repositoryFor(git: Git, call: Call, repo?: string): Promis
   return (await git.isInstalled()) && (await git.rootKind()) !== "repositories" ? git.open(call) : undefined;
 }
 
-/** For a reply that is still of use when git fails: the failure becomes a note. */
+/** The repository and its status, for a reply that is useful without them. A failure of git becomes a note. */
 export async function statusIfAny(git: Git, call: Call): Promise<GitView & { notes: string[] }> {
   try {
     const repository = await repositoryFor(git, call);

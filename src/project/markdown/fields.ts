@@ -1,9 +1,8 @@
-import { escapeInline, quote, unescapeInline, unquote } from "./escaping.js";
-import { type Block, bulletOf, dedent, indentWithin, linesOf, type Page, type Span } from "./page.js";
-import { unescapeHtml } from "./raw-html.js";
+import { type BlockNode, bulletOf, dedent, indentWithin, linesOf, type LineSpan, type Markdown } from "./document.js";
+import { escapeInline, quote, unescapeHtml, unescapeInline, unquote } from "./escaping.js";
 
 /** A line such as `- **Current Phase**: Building`, with what hangs below it. */
-export interface Field extends Span {
+export interface Field extends LineSpan {
   /** In lower case. */
   readonly name: string;
   /** What stands in parentheses after the name. */
@@ -13,7 +12,7 @@ export interface Field extends Span {
   /** The rest of the first line. */
   readonly value: string;
   /** Absent for a line of a paragraph. */
-  readonly item: Block | undefined;
+  readonly item: BlockNode | undefined;
 }
 
 // The colon may stand inside or outside the emphasis, which may be absent.
@@ -21,8 +20,8 @@ const LABEL = /^(\*\*|__|)([a-z][a-z\s-]{0,30})(?::\1|\1(?:\s\(([^()]{1,120})\))
 /** Read as details, these would let a task start too early. */
 const DEPENDS_ON = /^(depends|dependson|dependency|dependencies|blocked by)$/;
 
-function fieldAt(page: Page, start: number, end: number, item?: Block): Field | undefined {
-  const line = page.lines[start] ?? "";
+function fieldAt(doc: Markdown, start: number, end: number, item?: BlockNode): Field | undefined {
+  const line = doc.lines[start] ?? "";
   const lead = item ? bulletOf(line) : line.slice(0, line.length - line.trimStart().length);
   const match = LABEL.exec(line.slice(lead.length));
   if (match === null) return undefined;
@@ -36,21 +35,21 @@ function fieldAt(page: Page, start: number, end: number, item?: Block): Field | 
 }
 
 /** The fields among some blocks that have one of these names, as list items or as lines of a paragraph. */
-export function fieldsIn(page: Page, blocks: readonly Block[], names: readonly string[]): Field[] {
+export function fieldsIn(doc: Markdown, blocks: readonly BlockNode[], names: readonly string[]): Field[] {
   const isKnown = (field: Field | undefined): field is Field => field !== undefined && names.includes(field.name);
   return blocks.flatMap((block) => {
-    if (block.kind === "item") return [fieldAt(page, block.start, block.end, block)].filter(isKnown);
+    if (block.kind === "item") return [fieldAt(doc, block.start, block.end, block)].filter(isKnown);
     if (block.kind !== "paragraph") return [];
-    const found = linesOf(page, block)
-      .map((_, offset) => fieldAt(page, block.start + offset, block.end))
+    const found = linesOf(doc, block)
+      .map((_, offset) => fieldAt(doc, block.start + offset, block.end))
       .filter(isKnown);
     return found.map((field, index) => ({ ...field, end: found[index + 1]?.start ?? block.end }));
   });
 }
 
 /** All the text of a field, over however many lines. */
-export function textOf(page: Page, field: Field): string {
-  const below = linesOf(page, { start: field.start + 1, end: field.end });
+export function textOf(doc: Markdown, field: Field): string {
+  const below = linesOf(doc, { start: field.start + 1, end: field.end });
   const [, only, more] = field.item?.children ?? [];
   if (field.value === "" && only?.kind === "quote" && more === undefined)
     return unescapeHtml(below.map(unquote).join("\n").trim());

@@ -1,17 +1,17 @@
-import { isBlank, type Page, type Span } from "./page.js";
+import { isBlank, type LineSpan, type Markdown } from "./document.js";
 
-interface Splice extends Span {
+interface LineSplice extends LineSpan {
   readonly lines: readonly string[];
 }
 
-/** Edits to whole lines of a page, by their first positions. Every other line keeps its bytes. */
+/** Edits to whole lines of a document, addressed by their original positions. Every other line keeps its bytes. */
 export class Revision {
-  private readonly splices: Splice[] = [];
+  private readonly splices: LineSplice[] = [];
   private readonly additions: (readonly string[])[] = [];
 
-  constructor(readonly page: Page) {}
+  constructor(readonly doc: Markdown) {}
 
-  replace({ start, end }: Span, lines: readonly string[]): void {
+  replace({ start, end }: LineSpan, lines: readonly string[]): void {
     this.splices.push({ start, end, lines });
   }
 
@@ -25,9 +25,9 @@ export class Revision {
   }
 
   /** Like `replace`, with a blank line on either side, so that the lines join nothing around them. */
-  replaceApart(span: Span, lines: readonly string[]): void {
-    const above = isBlank(this.page.lines[span.start - 1]) || lines.length === 0 ? [] : [""];
-    const below = isBlank(this.page.lines[span.end]) ? [] : [""];
+  replaceApart(span: LineSpan, lines: readonly string[]): void {
+    const above = isBlank(this.doc.lines[span.start - 1]) || lines.length === 0 ? [] : [""];
+    const below = isBlank(this.doc.lines[span.end]) ? [] : [""];
     this.replace(span, [...above, ...lines, ...below]);
   }
 
@@ -37,7 +37,7 @@ export class Revision {
   }
 
   toText(): string {
-    const { lines, endings } = this.page;
+    const { lines, endings } = this.doc;
     const usual = endings[0] ?? "\n";
     const written: [line: string, ending: string][] = [];
     let next = 0;

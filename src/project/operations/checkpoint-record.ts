@@ -1,12 +1,13 @@
-// The second half of a checkpoint. It starts from what an intent holds, so that recovery can run it just the same.
+// The second half of a checkpoint: writing and committing the record. It needs only the stored intent, so crash
+// recovery runs the same code.
 
 import type { Call, Caller } from "../../base/caller.js";
 import { BatonError } from "../../base/errors.js";
 import type { Exclusive, Recovery } from "../../files/changes/changes.js";
 import { addCheckpoint, NOT_COMMITTED } from "../artifacts/checkpoint-log.js";
-import { numberOf, type Signature } from "../artifacts/format.js";
+import { numberOf, type Signature } from "../artifacts/ids.js";
 import { reviseState, type StateChange } from "../artifacts/project-state.js";
-import { ARTIFACT_FILES, asRecordKeeper, revise, type Revised } from "../artifacts/record-files.js";
+import { RECORD_FILES, revise, type RevisedFile, withoutPathLimits } from "../artifacts/record-files.js";
 import type { Board } from "../board.js";
 import { repositoryFor } from "../git/uncommitted.js";
 import { nextStep } from "../next-step.js";
@@ -16,8 +17,8 @@ import { activeTaskOf, planWith, settleClaim } from "./task-rules.js";
 
 export const CHECKPOINT_INTENT = "checkpoint";
 
-/** All that is decided before the first commit. */
-export interface Pending {
+/** All that is decided before the first commit. It is stored as JSON in an intent, so its keys must not change. */
+export interface PendingCheckpoint {
   readonly id: string;
   readonly caller: Caller;
   readonly requestKey?: string;
@@ -42,11 +43,11 @@ export interface Pending {
 export interface CheckpointResult {
   readonly id: string;
   readonly commit: string | null;
-  /** The commit of the four artifacts that name `commit`. */
+  /** The commit of the record's files, which name `commit`. */
   readonly recordCommit: string | null;
   readonly taskId: string | null;
   readonly status: TaskStatus | null;
-  /** The first of the files in `commit`. None when the checkpoint stands on the commit that was there. */
+  /** The first few files in `commit`. None when there was no work, and `commit` is the HEAD that was there. */
   readonly committed: readonly string[];
   readonly committedCount: number;
   readonly leftOut: readonly string[];
@@ -57,8 +58,8 @@ export interface CheckpointResult {
   readonly notes: readonly string[];
 }
 
-/** The artifacts as the checkpoint leaves them. It writes nothing, so it also tells beforehand whether they can be. */
-export async function recordFor(board: Board, pending: Pending): Promise<Revised<unknown>[]> {
+/** The record's files as the checkpoint will leave them. Nothing is written, so this also serves as a dry run. */
+export async function reviseRecord(board: Board, pending: PendingCheckpoint): Promise<RevisedFile<unknown>[]> {
   const { id, by, summary, phase, directive, repo } = pending;
   const old = pending.task && board.find(pending.task.id);
   const task = old && { ...old, ...pending.task };
@@ -66,19 +67,12 @@ export async function recordFor(board: Board, pending: Pending): Promise<Revised
   const reason = task?.status === "blocked" ? [{ ...by, text: `Blocked: ${summary}` }] : [];
   const plan = task && (await planWith(board, [{ ...task, notes: [...task.notes, ...reason] }]));
 
-  const row = {
-    id,
-    ...by,
-    summary,
-    commit: pending.commit ?? NOT_COMMITTED,
-    repo,
-    taskId: task?.id,
-    status: task?.status,
-  };
-  const checkpoints = await revise(board.record.checkpoints, (page, content) => addCheckpoint(page, content, row));
+  const commit = pending.commit ?? NOT_COMMITTED;
+  const row = { id, ...by, summary, commit, repo, taskId: task?.id, status: task?.status };
+  const checkpoints = await revise(board.record.checkpoints, (doc, content) => addCheckpoint(doc, content, row));
   const after = board.after(plan ? { plan } : {}, task && task.status !== "in_progress" ? [task.id] : []);
   const change = { by, phase, directive, activeTask: activeTaskOf(after) };
-  const state = await revise(board.record.state, (page, content) => reviseState(page, content, change));
+  const state = await revise(board.record.state, (doc, content) => reviseState(doc, content, change));
   return [plan, checkpoints, state].filter((file) => file !== undefined);
 }
 
@@ -86,20 +80,20 @@ export async function recordFor(board: Board, pending: Pending): Promise<Revised
 export async function completeCheckpoint(
   project: Project,
   held: Exclusive,
-  pending: Pending,
+  pending: PendingCheckpoint,
 ): Promise<CheckpointResult> {
   const { id, caller, task } = pending;
-  const call = steadyCall(pending);
+  const call = uncancellableCall(pending);
   const board = await project.board();
   if (!board.record.checkpoints.content.rows.some((row) => row.id === id)) {
-    await project.files.save(held, call, await recordFor(board, pending), null);
+    await project.files.save(held, call, await reviseRecord(board, pending), null);
   }
   if (task !== undefined) {
     settleClaim(project, task);
     project.claims.noteCommitted(task.id);
   }
 
-  const { recordCommit, notes } = await commitRecord(project, held, asRecordKeeper(call), pending);
+  const { recordCommit, notes } = await commitRecord(project, held, withoutPathLimits(call), pending);
   return {
     id,
     commit: pending.commit ?? null,
@@ -120,7 +114,7 @@ async function commitRecord(
   project: Project,
   held: Exclusive,
   call: Call,
-  { id, by }: Pending,
+  { id, by }: PendingCheckpoint,
 ): Promise<{ recordCommit: string | null; notes: string[] }> {
   const uncommitted = (why: string) => ({
     recordCommit: null,
@@ -133,7 +127,7 @@ async function commitRecord(
       {
         message: `Record ${id}`,
         trailers: { "Checkpoint-Record": id, Agent: by.author },
-        paths: new Set(ARTIFACT_FILES),
+        paths: new Set(RECORD_FILES),
         runHooks: false,
       },
       held,
@@ -147,35 +141,36 @@ async function commitRecord(
 }
 
 /** The work commit of an interrupted checkpoint. Where there is none, its id is free again. */
-export async function findWorkOrAbandon(project: Project, pending: Pending): Promise<string | undefined> {
-  const repository = await repositoryFor(project.workingCopy.git, asRecordKeeper(steadyCall(pending)), pending.repo);
+export async function findWorkOrAbandon(project: Project, pending: PendingCheckpoint): Promise<string | undefined> {
+  const call = withoutPathLimits(uncancellableCall(pending));
+  const repository = await repositoryFor(project.workingCopy.git, call, pending.repo);
   const hasMoved = repository !== undefined && (await repository.status()).commit !== pending.head;
   const [work] = hasMoved ? await repository.findByTrailer("Checkpoint", pending.id, 1) : [];
-  if (work === undefined) project.giveBack("checkpoint", numberOf(pending.id));
+  if (work === undefined) project.releaseUnused("checkpoint", numberOf(pending.id));
   return work?.commit;
 }
 
-/** Once the work may be committed, the caller's leaving must stop nothing. */
-function steadyCall({ caller }: Pending): Call {
+/** Once the work may have been committed, the record must be completed even if the caller has left. */
+function uncancellableCall({ caller }: PendingCheckpoint): Call {
   return { caller, tool: "checkpoint", signal: new AbortController().signal };
 }
 
 /** Completes a checkpoint whose work was committed. One that had not got so far never happened. */
 export function checkpointRecovery(project: Project): Recovery {
   return async (data, held) => {
-    const pending = data as Pending;
+    const pending = data as PendingCheckpoint;
     try {
       const commit = pending.commit === undefined ? await findWorkOrAbandon(project, pending) : pending.commit;
       if (commit === undefined) return;
       const result = await completeCheckpoint(project, held, { ...pending, commit });
       const notes = [`${pending.id} was interrupted and completed later, so its files are not listed here.`];
       await project.workingCopy.changes.remember(
-        { ...steadyCall(pending), requestKey: pending.requestKey },
+        { ...uncancellableCall(pending), requestKey: pending.requestKey },
         { ...result, notes },
       );
     } catch (error) {
       if (!(error instanceof BatonError) || error.retryable) throw error;
-      // Trying for ever would keep anyone from mending the files. `resume` reports the commit that has no row.
+      // Retrying for ever would keep anyone from mending the files. `resume` reports the commit that has no row.
       project.log.error({ err: error, checkpoint: pending.id }, "An interrupted checkpoint could not be completed");
     }
   };

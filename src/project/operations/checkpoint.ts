@@ -7,12 +7,13 @@ import type { Exclusive } from "../../files/changes/changes.js";
 import { matcherFor } from "../../files/workspace/globs.js";
 import type { Repository } from "../../git/repository.js";
 import type { CommitRequest, Committed } from "../../git/types.js";
-import { numberOf, serialId } from "../artifacts/format.js";
-import { ARTIFACT_FILES } from "../artifacts/record-files.js";
+import { numberOf, serialId } from "../artifacts/ids.js";
+import { RECORD_FILES } from "../artifacts/record-files.js";
 import type { Board, Task } from "../board.js";
 import { claimedByOthers, isClaimedElsewhere, workAmong } from "../claims/task-work.js";
 import { authorsIn, type GitView, pathsOf, repositoryFor } from "../git/uncommitted.js";
 import { tidy } from "../markdown/escaping.js";
+import { demandRightToDirect } from "../path-limits.js";
 import type { Project } from "../project.js";
 import { oneLine } from "../wording.js";
 import {
@@ -20,18 +21,25 @@ import {
   type CheckpointResult,
   completeCheckpoint,
   findWorkOrAbandon,
-  type Pending,
-  recordFor,
+  type PendingCheckpoint,
+  reviseRecord,
 } from "./checkpoint-record.js";
-import { subjectOf } from "./checkpoint-subject.js";
-import { createMissingArtifacts } from "./first-start.js";
+import { resolveTask } from "./checkpoint-task.js";
+import { createMissingRecordFiles } from "./first-start.js";
 import { outOfOrderNote, unaddressedNote } from "./plan-warnings.js";
-import { completerOf, newlyReady, runChecks, unverifiedNote, type Verdicts, verificationOf } from "./task-rules.js";
-import { type Address, demandRightToDirect, directiveOf } from "./update-plan.js";
+import {
+  completerOf,
+  newlyReady,
+  runChecks,
+  unverifiedNote,
+  verificationOf,
+  type Verifications,
+} from "./task-rules.js";
+import { type DirectiveArguments, directiveOf } from "./update-plan.js";
 
 export const CHECKPOINT_STATUSES = ["done", "review", "blocked", "in_progress"] as const;
 
-export interface CheckpointRequest extends Address {
+export interface CheckpointRequest extends DirectiveArguments {
   readonly summary: string;
   readonly taskId?: string;
   readonly status?: (typeof CHECKPOINT_STATUSES)[number];
@@ -48,25 +56,29 @@ export async function checkpoint(project: Project, call: Call, request: Checkpoi
   demandRightToDirect(call.caller, { phase: request.phase || undefined, directives: request.directives });
   const repeat = (): CheckpointResult | undefined => project.workingCopy.changes.recall(call);
   const mayNeedCheck = repeat() === undefined && request.status !== undefined;
-  const { task } = mayNeedCheck ? subjectOf(await project.board(), call.caller, request) : {};
-  const verdicts = await runChecks(project, call, task ? [task] : []);
+  const { task } = mayNeedCheck ? resolveTask(await project.board(), call.caller, request) : {};
+  const verifications = await runChecks(project, call, task ? [task] : []);
   return project.locked(
     call,
-    async (board, held) => repeat() ?? make({ project, board, held, call }, request, verdicts),
+    async (board, held) => repeat() ?? makeCheckpoint({ project, board, held, call }, request, verifications),
   );
 }
 
-interface Scene {
+interface CheckpointContext {
   readonly project: Project;
   readonly board: Board;
   readonly held: Exclusive;
   readonly call: Call;
 }
 
-async function make(scene: Scene, request: CheckpointRequest, verdicts: Verdicts): Promise<CheckpointResult> {
-  const { project, board, held } = scene;
-  const { task, caller, notes } = subjectOf(board, scene.call.caller, request);
-  const call = { ...scene.call, caller };
+async function makeCheckpoint(
+  context: CheckpointContext,
+  request: CheckpointRequest,
+  verifications: Verifications,
+): Promise<CheckpointResult> {
+  const { project, board, held } = context;
+  const { task, caller, notes } = resolveTask(board, context.call.caller, request);
+  const call = { ...context.call, caller };
   const repository = await repositoryFor(
     project.workingCopy.git,
     call,
@@ -78,10 +90,10 @@ async function make(scene: Scene, request: CheckpointRequest, verdicts: Verdicts
     throw new BatonError("GIT_FAILED", message, "Ask the owner to finish or abort it, then call again.");
   }
 
-  const work = await selectWork({ ...scene, call }, task, request, { repository, status });
+  const work = await selectWork({ ...context, call }, task, request, { repository, status });
   const by = project.signature(call);
   const isStated = request.status !== undefined;
-  const pending: Pending = {
+  const pending: PendingCheckpoint = {
     id: serialId("CP", project.highestUsed("checkpoint") + 1),
     caller,
     requestKey: call.requestKey,
@@ -93,14 +105,14 @@ async function make(scene: Scene, request: CheckpointRequest, verdicts: Verdicts
       id: task.id,
       status: task.status,
       completedBy: isStated ? completerOf(board, task, by.author) : task.completedBy,
-      verification: isStated ? verificationOf(board, task, verdicts) : verificationAfter(task, work.paths),
+      verification: isStated ? verificationOf(board, task, verifications) : verificationAfter(task, work.paths),
     },
     repo: repository?.folder === "." ? undefined : repository?.folder,
     head: status?.commit ?? null,
   };
   // Refuses, before anything is committed, if the record could not be written afterwards.
-  await recordFor(board, pending);
-  if (status?.commit === null && pending.repo === undefined) await createMissingArtifacts(project, held, call);
+  await reviseRecord(board, pending);
+  if (status?.commit === null && pending.repo === undefined) await createMissingRecordFiles(project, held, call);
 
   const intent = await held.intend(CHECKPOINT_INTENT, pending);
   project.noteUsed("checkpoint", numberOf(pending.id));
@@ -112,7 +124,9 @@ async function make(scene: Scene, request: CheckpointRequest, verdicts: Verdicts
   const decided = { ...pending, commit: committed?.head ?? null };
   await intent.update(decided);
   const completed = await completeCheckpoint(project, held, decided).catch((error: unknown) => {
-    throw error instanceof BatonError && committed?.commit ? recordLags(error, pending.id, committed.commit) : error;
+    throw error instanceof BatonError && committed?.commit
+      ? recordNotWritten(error, pending.id, committed.commit)
+      : error;
   });
 
   const after = await project.board();
@@ -150,22 +164,22 @@ function verificationAfter({ verification }: Task, paths: ReadonlySet<string>): 
   return verification !== null && paths.size > 0 ? "unverified, because work was added after the check" : verification;
 }
 
-interface Work extends Pick<CommitRequest, "paths" | "claimed"> {
+interface SelectedWork extends Pick<CommitRequest, "paths" | "claimed"> {
   readonly notes: readonly string[];
 }
 
 async function selectWork(
-  { project, board, call }: Scene,
+  { project, board, call }: CheckpointContext,
   task: Task | undefined,
   request: CheckpointRequest,
   view: GitView,
-): Promise<Work> {
+): Promise<SelectedWork> {
   const uncommitted = pathsOf(view.status);
   const identity = identityOf(call.caller);
   const authored = await authorsIn(view);
   const paths = new Set(await workAmong(project, board, authored, { task, identity }));
-  // A task's commit holds just that task's work. The artifacts follow in the record's commit.
-  if (task === undefined) for (const file of ARTIFACT_FILES) paths.add(file);
+  // A task's commit holds just that task's work. The record follows in a commit of its own.
+  if (task === undefined) for (const file of RECORD_FILES) paths.add(file);
 
   const notes: string[] = [];
   for (const given of request.paths ?? []) {
@@ -185,8 +199,8 @@ async function selectWork(
 async function commitWork(
   repository: Repository | undefined,
   held: Exclusive,
-  { id, summary, task, by, head }: Pending,
-  { paths, claimed }: Work,
+  { id, summary, task, by, head }: PendingCheckpoint,
+  { paths, claimed }: SelectedWork,
 ): Promise<Committed | undefined> {
   const subject = oneLine(summary.split("\n", 1)[0] ?? "", 72);
   return repository?.commit(
@@ -210,7 +224,7 @@ function describeCommit(
   commit: Committed | undefined,
 ): Pick<CheckpointResult, "committed" | "committedCount" | "leftOut" | "leftOutCount" | "notes"> {
   const { files = [], leftOut: unfiltered = [], notes = [] } = commit ?? {};
-  const leftOut = unfiltered.filter(({ path }) => !ARTIFACT_FILES.includes(path));
+  const leftOut = unfiltered.filter(({ path }) => !RECORD_FILES.includes(path));
   const mayBeOwn = leftOut.some(
     ({ path, reason }) => reason === "not selected" && !isClaimedElsewhere(board, undefined, path),
   );
@@ -224,7 +238,7 @@ function describeCommit(
   };
 }
 
-function recordLags({ code, message, cause }: BatonError, id: string, commit: string): BatonError {
+function recordNotWritten({ code, message, cause }: BatonError, id: string, commit: string): BatonError {
   return new BatonError(
     code,
     `The work is committed as ${commit}, but the record of ${id} could not be written. ${message}`,

@@ -1,20 +1,20 @@
 import { type Call, type Caller, hasRole } from "../../base/caller.js";
-import { BatonError } from "../../base/errors.js";
+import { BatonError, invalid } from "../../base/errors.js";
 import { durableFingerprintOf } from "../../base/fingerprint.js";
 import { identityOf, isSameAgent } from "../../base/identity.js";
 import { listSome } from "../../base/wording.js";
 import type { Exclusive } from "../../files/changes/changes.js";
 import { type Board, isOpen, type Task } from "../board.js";
-import { type Claim, isHolder, leftNothing } from "../claims/claim-table.js";
+import { type Claim, endedCommitted, isHolder } from "../claims/claim-table.js";
+import { claimedError, describeClaim, enforceClaim } from "../claims/enforcement.js";
 import { covers, overlap } from "../claims/overlap.js";
-import { claimed, describeClaim, passClaim } from "../claims/rules.js";
+import { type LeftBehind, leftBehindOn } from "../claims/task-work.js";
 import { pathsOf, statOf, statusIfAny } from "../git/uncommitted.js";
 import { howToFinish, type IdleReason, nextStep, whyIdle } from "../next-step.js";
 import { demandReach } from "../path-limits.js";
 import type { Project } from "../project.js";
 import type { Directive, WholeTask } from "../views.js";
-import { type LeftBehind, leftBehindOn } from "./left-behind.js";
-import { planWith, unrunNote } from "./task-rules.js";
+import { noRunnerNote, planWith } from "./task-rules.js";
 
 export interface ClaimRequest {
   readonly taskId?: string;
@@ -33,29 +33,29 @@ export interface ClaimResult {
   readonly notes: readonly string[];
 }
 
-interface Won {
+interface GrantedClaim {
   readonly taskId: string;
   readonly agent: string;
   readonly previous: Claim | undefined;
   readonly notes: string[];
 }
 
-const MOST_NOTED_ELSEWHERE = 500;
+const MOST_BASELINE_FILES = 500;
 
 export async function claimTask(project: Project, call: Call, request: ClaimRequest): Promise<ClaimResult> {
   if (request.release) return project.locked(call, async (board) => release(project, board, call.caller, request));
-  const won = await project.locked(call, async (board, held) => {
+  const granted = await project.locked(call, async (board, held) => {
     const task = choose(board, call.caller, request);
     return task === undefined ? idle(board, call.caller) : take(project, { board, held, call }, task);
   });
-  if (!("taskId" in won)) return won;
+  if (!("taskId" in granted)) return granted;
   await project.store.flush();
 
-  const { taskId, agent, previous, notes } = won;
+  const { taskId, agent, previous, notes } = granted;
   const board = await project.board();
   const task = board.demand(taskId);
   const view = await statusIfAny(project.workingCopy.git, call);
-  if (previous === undefined || leftNothing(previous)) await noteWhatWasThere(project, task, pathsOf(view.status));
+  if (previous === undefined || endedCommitted(previous)) await saveBaseline(project, task, pathsOf(view.status));
   const reviewing = `Read git_diff with taskId ${taskId}, then call update_plan with status done, or todo and a note.`;
   return {
     task: board.whole(task),
@@ -66,7 +66,7 @@ export async function claimTask(project: Project, call: Call, request: ClaimRequ
       task.status === "review"
         ? reviewing
         : `Do the work, sending agent "${agent}" with every call. Then ${howToFinish(task)}`,
-    notes: task.check === null ? notes : [...notes, ...unrunNote(project, "Run it yourself if you can.")],
+    notes: task.check === null ? notes : [...notes, ...noRunnerNote(project, "Run it yourself if you can.")],
   };
 }
 
@@ -82,7 +82,7 @@ function choose(board: Board, caller: Caller, { taskId, takeOver }: ClaimRequest
   const claim = board.liveClaimOn(task.id);
   if (claim !== undefined) {
     if (takeOver && claim.principal === caller.principal.name) return task;
-    throw claimed("You asked for", claim, caller);
+    throw claimedError("You asked for", claim, caller);
   }
   const waitingOn = board.waitingOn(task);
   if (waitingOn.length > 0) {
@@ -90,19 +90,19 @@ function choose(board: Board, caller: Caller, { taskId, takeOver }: ClaimRequest
     throw new BatonError("CONFLICT", `${task.id} waits on ${listSome(waitingOn)}.`, suggestion, { retryable: true });
   }
   const rival = board.rivalOf(task);
-  if (rival !== undefined) throw claimed(`${task.id} shares files with`, rival, caller);
+  if (rival !== undefined) throw claimedError(`${task.id} shares files with`, rival, caller);
   return task;
 }
 
 /** The claim that a caller means without naming a task. */
 function soleClaim(board: Board, caller: Caller, verb: string): Claim {
-  const kin = board.liveClaims.filter(({ principal }) => principal === caller.principal.name);
-  const claim = board.heldBy(caller) ?? (kin.length === 1 ? kin[0] : undefined);
+  const ofPrincipal = board.claimsOfPrincipal(caller);
+  const claim = board.heldBy(caller) ?? (ofPrincipal.length === 1 ? ofPrincipal[0] : undefined);
   if (claim !== undefined) return claim;
-  if (kin.length === 0)
+  if (ofPrincipal.length === 0)
     throw new BatonError("NOT_FOUND", `There is no claim to ${verb}.`, "Call resume to see the tasks.");
-  const held = listSome(kin.map(({ taskId, agent }) => `${taskId} by ${agent}`));
-  throw new BatonError("INVALID_ARGUMENT", `Several tasks are held: ${held}.`, `Name the one to ${verb} in taskId.`);
+  const held = listSome(ofPrincipal.map(({ taskId, agent }) => `${taskId} by ${agent}`));
+  throw invalid(`Several tasks are held: ${held}.`, `Name the one to ${verb} in taskId.`);
 }
 
 function idle(board: Board, caller: Caller): ClaimResult {
@@ -116,7 +116,7 @@ async function take(
   project: Project,
   { board, held, call }: { board: Board; held: Exclusive; call: Call },
   task: Task,
-): Promise<Won> {
+): Promise<GrantedClaim> {
   // An id that is not in the file yet would move to another task if a line were added above.
   if (task.item.line.id === undefined) await project.files.save(held, call, [await planWith(board, [])], null);
 
@@ -127,12 +127,12 @@ async function take(
   const previous = board.lastClaimOn(task.id);
   project.store.transaction(() => {
     for (const other of board.claims.filter((claim) => claim.state !== "ended" && !board.liveClaims.includes(claim))) {
-      // If it came back to life, one label would hold two tasks, or two claims one file.
+      // If that lapsed claim were renewed, one label would hold two tasks, or two claims one file.
       const clashes = isSameAgent(other, { ...identityOf(caller), agent }) || overlap(board.filesOf(other), task.files);
       if (clashes) project.claims.end(other.taskId);
     }
     project.claims.take(task.id, caller, agent, previous);
-    project.agents.note({ ...caller, agent });
+    project.agents.noteSeen({ ...caller, agent });
     // People correct checks in their editors. The one that a task has when work on it starts is the one to pass.
     const isFresh = previous === undefined || previous.state === "ended";
     if (isFresh && task.check !== null && task.status !== "review") {
@@ -143,14 +143,14 @@ async function take(
   return { taskId: task.id, agent, previous, notes };
 }
 
-/** Files outside the task's are noted too, since a planner may yet widen those. */
-async function noteWhatWasThere(project: Project, task: Task, uncommitted: readonly string[]): Promise<void> {
+/** Fingerprints what is uncommitted as work begins, also outside the task's `files`, which a planner may yet widen. */
+async function saveBaseline(project: Project, task: Task, uncommitted: readonly string[]): Promise<void> {
   const fingerprints = new Map<string, string>();
   for (const [position, path] of uncommitted.entries()) {
-    const isWorthNoting = position < MOST_NOTED_ELSEWHERE || covers(task.files, path);
+    const isWorthNoting = position < MOST_BASELINE_FILES || covers(task.files, path);
     if (isWorthNoting) fingerprints.set(path, durableFingerprintOf(await statOf(project.workingCopy.workspace, path)));
   }
-  project.claims.setFound(task.id, fingerprints);
+  project.claims.setBaseline(task.id, fingerprints);
 }
 
 function release(project: Project, board: Board, caller: Caller, { taskId, takeOver }: ClaimRequest): ClaimResult {
@@ -158,7 +158,7 @@ function release(project: Project, board: Board, caller: Caller, { taskId, takeO
   const { id } = board.demand(taskId?.trim() || (lapsed ?? soleClaim(board, caller, "release")).taskId);
   const claim = board.liveClaimOn(id);
   const mayOverrule = takeOver && (claim?.principal === caller.principal.name || hasRole(caller.principal, "owner"));
-  const warnings = mayOverrule ? [] : passClaim("This releases", claim, caller);
+  const warnings = mayOverrule ? [] : enforceClaim("This releases", claim, caller);
   project.claims.end(id);
   const after = board.after({}, [id]);
   return {

@@ -1,5 +1,6 @@
 import { LIMITS } from "../../base/limits.js";
 import { count } from "../../base/wording.js";
+import type { LeftBehind } from "../claims/task-work.js";
 import {
   type Checkpoint,
   type Decision,
@@ -11,7 +12,6 @@ import {
   type WholeTask,
 } from "../views.js";
 import { oneLine, shorten } from "../wording.js";
-import type { LeftBehind } from "./left-behind.js";
 
 /** The most checkpoints or decisions that an overview shows. */
 export const MOST_RECENT = 5;
@@ -23,7 +23,7 @@ export interface ListedTask extends TaskSummary {
   readonly verified?: boolean;
 }
 
-interface Common {
+interface OverviewBase {
   readonly goal: string | null;
   readonly phase: string | null;
   readonly branch: string | null;
@@ -44,15 +44,15 @@ interface Common {
   readonly notes: readonly string[];
 }
 
-/** All that there is to tell. In every list the most pressing or most recent comes first. */
-export interface Situation extends Common {
+/** The overview before it is cut. In every list the most pressing or most recent comes first. */
+export interface FullOverview extends OverviewBase {
   readonly tasks: readonly WholeTask[];
   readonly decisions: readonly Decision[];
   readonly uncommitted: readonly { readonly by: string; readonly files: readonly string[] }[];
 }
 
-/** As much of it as fits. A text that ends in … was cut. */
-export interface Overview extends Common {
+/** The overview cut to fit a reply. A text that ends in … was cut. */
+export interface Overview extends OverviewBase {
   readonly counts: TaskCounts;
   readonly tasks: readonly ListedTask[];
   readonly decisions: readonly Pick<Decision, "id" | "title" | "decision">[];
@@ -60,7 +60,7 @@ export interface Overview extends Common {
   readonly truncated?: true;
 }
 
-interface Room {
+interface OverviewLimits {
   readonly tasks: number;
   /** For every other list. */
   readonly items: number;
@@ -70,8 +70,8 @@ interface Room {
   readonly prose: number;
 }
 
-/** From generous to bare. What tells an agent what to do is the last to shrink. */
-const ROOMS: readonly Room[] = [
+/** Tried in order until the overview fits. What tells an agent what to do is the last to shrink. */
+const LIMIT_STEPS: readonly OverviewLimits[] = [
   { tasks: 25, items: 8, line: 300, prose: 2_500 },
   { tasks: 14, items: 5, line: 200, prose: 2_000 },
   { tasks: 10, items: 4, line: 140, prose: 1_500 },
@@ -81,33 +81,33 @@ const ROOMS: readonly Room[] = [
   { tasks: 4, items: 1, line: 60, prose: 200 },
   { tasks: 2, items: 1, line: 30, prose: 80 },
 ];
-const BARE: Room = { tasks: 0, items: 0, line: 20, prose: 40 };
-/** The text form of the same facts has headings that the structured form has not. */
+const TIGHTEST_LIMITS: OverviewLimits = { tasks: 0, items: 0, line: 20, prose: 40 };
+/** Room for the headings that the text form has and the structured form lacks. */
 const MARGIN = 300;
 
-export function fitOverview(situation: Situation): Overview {
-  for (const room of ROOMS) {
-    const overview = cutTo(situation, room);
+export function fitOverview(full: FullOverview): Overview {
+  for (const limits of LIMIT_STEPS) {
+    const overview = cutTo(full, limits);
     if (JSON.stringify(overview).length <= LIMITS.resumeCharacters - MARGIN) return overview;
   }
-  return cutTo(situation, BARE);
+  return cutTo(full, TIGHTEST_LIMITS);
 }
 
-function cutTo(all: Situation, room: Room): Overview {
+function cutTo(all: FullOverview, limits: OverviewLimits): Overview {
   const missing = new Set<string>();
   const first = <T>(list: readonly T[], most: number, name: string, where: string): T[] => {
     if (list.length > most) missing.add(`${count(list.length - most, `more ${name}`)} (${where})`);
     return list.slice(0, most);
   };
-  const prose = (text: string, what: string, length = room.prose): string => {
+  const prose = (text: string, what: string, length = limits.prose): string => {
     if (text.length > length) missing.add(`the rest of ${what}`);
     return shorten(text, length);
   };
-  const line = (text: string): string => oneLine(text, room.line);
+  const line = (text: string): string => oneLine(text, limits.line);
   /** A list that says within itself how much of it is left out. */
   const some = (list: readonly string[]): string[] => {
-    const shown = list.slice(0, room.items).map(line);
-    return list.length > room.items ? [...shown, `… ${list.length - room.items} more`] : shown;
+    const shown = list.slice(0, limits.items).map(line);
+    return list.length > limits.items ? [...shown, `… ${list.length - limits.items} more`] : shown;
   };
   const summary = ({ id, title, status, assignee, claimedBy, dependsOn, files }: TaskSummary): TaskSummary => {
     return {
@@ -130,8 +130,8 @@ function cutTo(all: Situation, room: Room): Overview {
   const focus = (task: WholeTask): WholeTask => {
     const rest = `${task.id} (resume with taskId)`;
     const latest = <T>(list: readonly T[]): T[] => {
-      if (list.length > room.items) missing.add(`the rest of ${rest}`);
-      return list.slice(Math.max(0, list.length - room.items));
+      if (list.length > limits.items) missing.add(`the rest of ${rest}`);
+      return list.slice(Math.max(0, list.length - limits.items));
     };
     return {
       ...task,
@@ -139,26 +139,29 @@ function cutTo(all: Situation, room: Room): Overview {
       waitingOn: some(task.waitingOn),
       details: prose(task.details, rest),
       check: task.check && prose(task.check, rest),
-      notes: latest(task.notes).map((note) => ({ ...note, text: prose(note.text, rest, room.prose / 2) })),
+      notes: latest(task.notes).map((note) => ({ ...note, text: prose(note.text, rest, limits.prose / 2) })),
       commits: latest(task.commits).map(row),
     };
   };
 
-  const recent = Math.min(room.items, MOST_RECENT);
+  const recent = Math.min(limits.items, MOST_RECENT);
   const overview = {
     ...all,
     goal: all.goal && prose(all.goal, "the goal (PROJECT_STATE.md)"),
     phase: all.phase && line(all.phase),
     branch: all.branch && line(all.branch),
-    blueprint: prose(all.blueprint, "the blueprint (PLAN_LOG.md)", Math.floor(room.prose / 3)),
-    directives: first(all.directives, room.items + 1, "directive", "PROJECT_STATE.md").map((directive) => ({
+    blueprint: prose(all.blueprint, "the blueprint (PLAN_LOG.md)", Math.floor(limits.prose / 3)),
+    directives: first(all.directives, limits.items + 1, "directive", "PROJECT_STATE.md").map((directive) => ({
       ...directive,
       text: prose(directive.text, "a directive (PROJECT_STATE.md)"),
     })),
     task: all.task && focus(all.task),
-    leftBehind: all.leftBehind && { ...all.leftBehind, files: all.leftBehind.files.slice(0, room.items * 2).map(line) },
+    leftBehind: all.leftBehind && {
+      ...all.leftBehind,
+      files: all.leftBehind.files.slice(0, limits.items * 2).map(line),
+    },
     counts: countsOf(all.tasks),
-    tasks: first(all.tasks, room.tasks, "task", "PLAN_LOG.md, or resume with taskId").map((task) => ({
+    tasks: first(all.tasks, limits.tasks, "task", "PLAN_LOG.md, or resume with taskId").map((task) => ({
       ...summary(task),
       ready: task.ready || undefined,
       expires: task.claim?.expires,
@@ -168,12 +171,12 @@ function cutTo(all: Situation, room: Room): Overview {
       return { id, title: line(title), decision: line(decision) };
     }),
     checkpoints: first(all.checkpoints, recent, "checkpoint", "CHECKPOINTS.md").map(row),
-    uncommitted: first(all.uncommitted, room.items + 1, "author", "git_status").map(({ by, files }) => {
-      return { by, files: files.slice(0, room.items).map(line), count: files.length };
+    uncommitted: first(all.uncommitted, limits.items + 1, "author", "git_status").map(({ by, files }) => {
+      return { by, files: files.slice(0, limits.items).map(line), count: files.length };
     }),
-    events: first(all.events, room.items, "event", "the files show their outcome").map(line),
-    changedFiles: first(all.changedFiles, room.items, "changed file", "history").map(line),
-    problems: first(all.problems, room.items + 1, "problem", "shown as these are mended").map((text) =>
+    events: first(all.events, limits.items, "event", "the files show their outcome").map(line),
+    changedFiles: first(all.changedFiles, limits.items, "changed file", "history").map(line),
+    problems: first(all.problems, limits.items + 1, "problem", "shown as these are mended").map((text) =>
       oneLine(text, 220),
     ),
   };

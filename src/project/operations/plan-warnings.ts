@@ -1,15 +1,14 @@
-// What a change to the plan does not do, though its caller may well think so.
+// Notes for a caller whose change to the plan probably did less than, or something other than, it intended.
 
 import type { Call } from "../../base/caller.js";
 import { listSome, showName } from "../../base/wording.js";
-import { taskIdIn } from "../artifacts/format.js";
+import { taskIdIn } from "../artifacts/ids.js";
 import type { WrittenTask } from "../artifacts/plan-writing.js";
-import type { Board, Task } from "../board.js";
-import { blocks } from "../claims/rules.js";
+import { type Board, requiresCheck, type Task } from "../board.js";
+import { isHeldByOther } from "../claims/claim-table.js";
+import { leftBehindOn } from "../claims/task-work.js";
 import { statusIfAny } from "../git/uncommitted.js";
 import type { Project } from "../project.js";
-import { leftBehindOn } from "./left-behind.js";
-import { isJudged } from "./task-rules.js";
 
 /** A name such as "2" adds a task, where T2 may have been meant. */
 export function lookalikeNotes(board: Board, ids: ReadonlyMap<string, string>): string[] {
@@ -22,7 +21,7 @@ export function lookalikeNotes(board: Board, ids: ReadonlyMap<string, string>): 
 export function unseenNotes(board: Board, { caller }: Call, tasks: readonly WrittenTask[]): string[] {
   const holders = tasks.flatMap(({ id }) => {
     const claim = board.liveClaimOn(id);
-    return claim !== undefined && blocks(claim, caller) ? `${claim.agent} on ${id}` : [];
+    return claim !== undefined && isHeldByOther(claim, caller) ? `${claim.agent} on ${id}` : [];
   });
   if (holders.length === 0) return [];
   return [`An agent at work sees this only when it next calls resume: ${listSome(holders)}.`];
@@ -38,14 +37,14 @@ export function unaddressedNote({ handoffTo, directives }: { handoffTo?: string;
   return ["handoffTo only says whom directives are for. To give someone a task, set its assignee with update_plan."];
 }
 
-/** Left as it is, such work would go into the checkpoint of the agent's next task. Never call it under the lock. */
+/** Warns of work that would otherwise go into the agent's next task's checkpoint. Never call it under the lock. */
 export async function uncommittedNotes(
   project: Project,
   call: Call,
   board: Board,
   moved: readonly WrittenTask[],
 ): Promise<string[]> {
-  const worked = moved.flatMap(({ id, status }) => (isJudged(status) && board.lastClaimOn(id)) || []);
+  const worked = moved.flatMap(({ id, status }) => (requiresCheck(status) && board.lastClaimOn(id)) || []);
   if (worked.length === 0) return [];
   const view = await statusIfAny(project.workingCopy.git, call);
   const notes: string[] = [];

@@ -3,7 +3,7 @@ import { BatonError } from "../../base/errors.js";
 import { showName } from "../../base/wording.js";
 import type { ChangeResult } from "../../files/changes/changes.js";
 import { addDecision } from "../artifacts/decision-log.js";
-import { serialId, serialIdIn } from "../artifacts/format.js";
+import { serialId, serialIdIn } from "../artifacts/ids.js";
 import { revise } from "../artifacts/record-files.js";
 import { tidy } from "../markdown/escaping.js";
 import type { Project } from "../project.js";
@@ -33,7 +33,7 @@ export function recordDecision(
     if (first !== undefined) return first;
     const id = serialId("ADR", project.highestUsed("decision") + 1);
     const supersedes = request.supersedes
-      ? standing(record.decisions.content.decisions, request.supersedes)
+      ? decisionInForce(record.decisions.content.decisions, request.supersedes)
       : undefined;
     const decision = {
       id,
@@ -44,13 +44,13 @@ export function recordDecision(
       supersedes,
       by: project.signature(call),
     };
-    const file = await revise(record.decisions, (page, content) => addDecision(page, content, decision));
+    const file = await revise(record.decisions, (doc, content) => addDecision(doc, content, decision));
     return project.files.save(held, call, [file], { id, supersedes });
   });
 }
 
 /** The id of a decision that is still in force. */
-function standing(decisions: readonly Decision[], given: string): string {
+function decisionInForce(decisions: readonly Decision[], given: string): string {
   const id = serialIdIn("ADR", given);
   const found = decisions.findLast((decision) => decision.id === id);
   if (found === undefined) {

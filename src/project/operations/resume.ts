@@ -2,17 +2,17 @@ import type { Call, Caller } from "../../base/caller.js";
 import { identityOf, isSameAgent } from "../../base/identity.js";
 import { withoutImpliedFolders } from "../../base/paths.js";
 import { describeProblem } from "../artifacts/artifact.js";
-import { numberOf } from "../artifacts/format.js";
-import { ARTIFACT_FILES } from "../artifacts/record-files.js";
+import { numberOf } from "../artifacts/ids.js";
+import { RECORD_FILES } from "../artifacts/record-files.js";
 import { type Board, isOpen, type Task } from "../board.js";
-import { disagreements } from "../git/agreement.js";
+import { type LeftBehind, leftBehindOn } from "../claims/task-work.js";
+import { checkpointMismatches } from "../git/mismatches.js";
 import { authorsIn, byAuthor, statOf, statusIfAny } from "../git/uncommitted.js";
 import { focusOf, nextStep, takeOverHint } from "../next-step.js";
 import type { Project } from "../project.js";
 import type { WholeTask } from "../views.js";
-import { type LeftBehind, leftBehindOn } from "./left-behind.js";
 import { fitOverview, MOST_RECENT, type Overview } from "./overview.js";
-import { concerning } from "./wait.js";
+import { eventsFor } from "./wait.js";
 
 export interface TaskReport {
   readonly task: WholeTask;
@@ -33,7 +33,7 @@ export async function resumeTask(project: Project, call: Call, taskId: string): 
   return {
     task: board.whole(task),
     leftBehind: wasLeft ? await leftBehindOn(project, board, task, previous, view) : undefined,
-    notes: await disagreements(git, call, recent, board.record.checkpoints.content.rows),
+    notes: await checkpointMismatches(git, call, recent, board.record.checkpoints.content.rows),
   };
 }
 
@@ -41,21 +41,21 @@ export async function resume(project: Project, call: Call, since: number | undef
   const { caller } = call;
   const { git, changes } = project.workingCopy;
   const change = changes.position();
-  const { board, position } = await project.look();
+  const { board, position } = await project.snapshot();
   const { state, plan, checkpoints, decisions } = board.record;
   const rows = checkpoints.content.rows.toSorted((a, b) => numberOf(b.id) - numberOf(a.id));
   const [{ notes, ...view }, mismatches, guides] = await Promise.all([
     statusIfAny(git, call),
-    disagreements(git, call, rows.slice(0, MOST_RECENT), rows),
+    checkpointMismatches(git, call, rows.slice(0, MOST_RECENT), rows),
     guidesFor(project, caller),
   ]);
 
   const { status } = view;
-  const last = project.agents.lastLook(caller);
+  const last = project.agents.readPositionOf(caller);
   const from = since ?? last.event;
-  const events = from === null ? [] : concerning(board, caller, project.events.between(from, position));
+  const events = from === null ? [] : eventsFor(board, caller, project.events.between(from, position));
   const changedFiles = last.change === null ? [] : await changedByOthers(project, caller, last.change);
-  project.agents.note(caller, { event: position, change });
+  project.agents.noteSeen(caller, { event: position, change });
 
   const focus = focusOf(board, caller);
   const isToBuild = focus?.action === "claim" || focus?.action === "continue";
@@ -122,5 +122,5 @@ async function changedByOthers({ workingCopy }: Project, caller: Caller, after: 
     ({ kind }) => kind === "folder",
   );
   const paths = new Set(shown.map(({ path }) => path).reverse());
-  return [...paths].filter((path) => !ARTIFACT_FILES.includes(path) && workspace.allows(path, "read"));
+  return [...paths].filter((path) => !RECORD_FILES.includes(path) && workspace.allows(path, "read"));
 }

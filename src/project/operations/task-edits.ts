@@ -1,15 +1,18 @@
-import { invalid } from "../../base/errors.js";
+import type { Caller } from "../../base/caller.js";
+import { BatonError, invalid } from "../../base/errors.js";
 import { checkName } from "../../base/identity.js";
 import { showName } from "../../base/wording.js";
 import { matcherFor } from "../../files/workspace/globs.js";
 import type { Workspace } from "../../files/workspace/workspace.js";
-import type { Signature } from "../artifacts/format.js";
+import type { Signature } from "../artifacts/ids.js";
+import { PLAN_LOG } from "../artifacts/plan-log.js";
 import type { WrittenTask } from "../artifacts/plan-writing.js";
-import { DEFAULT_PRIORITY, type TaskFacts } from "../artifacts/task-item.js";
-import type { Board } from "../board.js";
-import { describeCycle, findCycle } from "../cycles.js";
-import { changedCheckNote } from "../known-checks.js";
+import { DEFAULT_PRIORITY, type TaskProperties } from "../artifacts/task-item.js";
+import { type Board, describeCycle, findCycle, requiresCheck } from "../board.js";
+import { changedCheckNote } from "../checks.js";
+import { isHolder } from "../claims/claim-table.js";
 import { tidy } from "../markdown/escaping.js";
+import { demandReach, demandWithinPaths, pathsExclude } from "../path-limits.js";
 import type { TaskStatus } from "../views.js";
 
 /** Omitted fields stay, lists replace, and an empty text clears. */
@@ -32,7 +35,7 @@ export interface EditedTasks {
   readonly ids: ReadonlyMap<string, string>;
 }
 
-const BLANK: TaskFacts = {
+const BLANK: TaskProperties = {
   title: "",
   status: "todo",
   assignee: null,
@@ -118,4 +121,43 @@ function checkFile(entry: string, workspace: Workspace): string {
   const glob = workspace.normalize(given).trim();
   matcherFor([glob]);
   return glob;
+}
+
+const WORKER_FIELDS = new Set(["id", "status", "note"]);
+
+/**
+ * A credential whose paths exclude the plan may only set statuses and add notes. Otherwise it could have agents with
+ * wider rights follow its text, run its check and commit its files.
+ */
+export function demandRightToPlan({ principal }: Caller, edits: readonly TaskEdit[]): void {
+  const isWork = (edit: TaskEdit): boolean =>
+    edit.status !== "dropped" &&
+    Object.entries(edit).every(([name, value]) => value === undefined || WORKER_FIELDS.has(name));
+  if (edits.every(isWork)) return;
+  demandWithinPaths(principal, PLAN_LOG.file, "add or drop a task, or change more of one than its status and notes");
+}
+
+/** Refuses the edits to a task by which a caller would get past its path limits, or past the task's check. */
+export function demandRightToEdit(board: Board, caller: Caller, task: WrittenTask): void {
+  const { check = null, notes = [], status } = task.item?.properties ?? {};
+  if (task.status !== status && pathsExclude(caller.principal, PLAN_LOG.file)) demandReach(caller.principal, task);
+
+  const accepted = board.formerCheck(task.id) ?? check;
+  if (accepted === null || task.check === accepted) return;
+  const signsChange = task.notes.slice(notes.length).some(({ text }) => text === changedCheckNote(accepted));
+  if (!signsChange) return;
+  if ((requiresCheck(task.status) && task.status !== status) || worksOn(board, task.id, caller)) {
+    throw new BatonError(
+      "FORBIDDEN",
+      `The check of ${task.id} cannot be changed by its holder, nor in the call that finishes it.`,
+      "Make the check pass. If the check itself is wrong, call checkpoint with status blocked and say why.",
+    );
+  }
+}
+
+function worksOn(board: Board, taskId: string, caller: Caller): boolean {
+  const claim = board.lastClaimOn(taskId);
+  if (claim === undefined || claim.state === "ended") return false;
+  const mayBeHolder = claim.unlabelled && caller.agent === undefined && claim.principal === caller.principal.name;
+  return mayBeHolder || isHolder(claim, caller);
 }

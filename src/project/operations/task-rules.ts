@@ -4,28 +4,27 @@ import { isDeepStrictEqual } from "node:util";
 import type { Call } from "../../base/caller.js";
 import { BatonError } from "../../base/errors.js";
 import { listSome } from "../../base/wording.js";
-import { timestamp } from "../artifacts/format.js";
+import { timestamp } from "../artifacts/ids.js";
 import type { PlanLog } from "../artifacts/plan-log.js";
 import { revisePlan, type WrittenTask } from "../artifacts/plan-writing.js";
-import { revise, type Revised } from "../artifacts/record-files.js";
-import { type Board, isOpen } from "../board.js";
-import type { CheckOutcome } from "../check-runner.js";
+import { revise, type RevisedFile } from "../artifacts/record-files.js";
+import { type Board, isOpen, requiresCheck } from "../board.js";
+import type { CheckOutcome } from "../checks.js";
 import { codeSpan, tidy } from "../markdown/escaping.js";
 import type { Project } from "../project.js";
 import type { TaskStatus } from "../views.js";
 import { nameTask, oneLine } from "../wording.js";
 
-/** What the record says of each check that a call ran, by its command. */
-export type Verdicts = ReadonlyMap<string, string>;
+/** The Verification text for each check that a call ran, by its command. */
+export type Verifications = ReadonlyMap<string, string>;
 
-export const isJudged = (status: TaskStatus): boolean => status === "done" || status === "review";
 const NO_RUNNER: CheckOutcome = { state: "unverified", reason: "this server does not run commands" };
 
 /** Runs the checks of tasks that are about to get these statuses. Never call it under the lock. */
-export async function runChecks(project: Project, call: Call, tasks: readonly WrittenTask[]): Promise<Verdicts> {
-  const verdicts = new Map<string, string>();
+export async function runChecks(project: Project, call: Call, tasks: readonly WrittenTask[]): Promise<Verifications> {
+  const verifications = new Map<string, string>();
   for (const { id: taskId, check: command, status } of tasks) {
-    if (command === null || !isJudged(status) || verdicts.has(command)) continue;
+    if (command === null || !requiresCheck(status) || verifications.has(command)) continue;
     const outcome = (await project.checkRunner?.({ taskId, command }, call)) ?? NO_RUNNER;
     if (outcome.state === "failed") {
       const exit = outcome.exitCode === null ? "" : ` with exit code ${outcome.exitCode}`;
@@ -44,35 +43,35 @@ export async function runChecks(project: Project, call: Call, tasks: readonly Wr
       );
     }
     const passed = `verified: the check passed at ${timestamp(project.clock.now())}`;
-    verdicts.set(
+    verifications.set(
       command,
       outcome.state === "passed" ? passed : oneLine(tidy(`unverified, because ${outcome.reason}`), 300),
     );
   }
-  return verdicts;
+  return verifications;
 }
 
 /** What the record is to say of a task's check once it has its new status. */
-export function verificationOf(board: Board, task: WrittenTask, verdicts: Verdicts): string | null {
-  if (!isJudged(task.status)) return null;
+export function verificationOf(board: Board, task: WrittenTask, verifications: Verifications): string | null {
+  if (!requiresCheck(task.status)) return null;
   const former = board.formerCheck(task.id);
   if (former !== undefined && former !== task.check) {
     const edit = task.check === null ? "removed from" : "replaced in";
     return `unverified, because its check was ${edit} the file. It was ${codeSpan(oneLine(former, 200))}`;
   }
   if (task.check === null) return null;
-  const verdict = verdicts.get(task.check);
-  if (verdict === undefined) {
+  const verification = verifications.get(task.check);
+  if (verification === undefined) {
     throw new BatonError("CONFLICT", `${task.id} was changed while its check ran.`, "Call again.", { retryable: true });
   }
   // A reviewer who cannot run the check does not undo the builder's proof.
-  const old = task.item?.facts;
+  const old = task.item?.properties;
   const isProven = old?.status === "review" && old.check === task.check && old.verification?.startsWith("verified");
-  return isProven && !verdict.startsWith("verified") ? old.verification : verdict;
+  return isProven && !verification.startsWith("verified") ? old.verification : verification;
 }
 
-/** Said when a check is set or handed out, so that nobody counts on the server to run it. */
-export function unrunNote({ checkRunner }: Project, advice: string): string[] {
+/** A note for when a check is set or handed out, so that nobody counts on a server that cannot run it. */
+export function noRunnerNote({ checkRunner }: Project, advice: string): string[] {
   return checkRunner === undefined ? [`This server does not run commands, so it runs no check. ${advice}`] : [];
 }
 
@@ -83,7 +82,7 @@ export function unverifiedNote({ id, verification }: Pick<WrittenTask, "id" | "v
 /** Work that is accepted after a review was done by whoever submitted it. */
 export function completerOf(board: Board, task: WrittenTask, author: string): string | null {
   if (task.status !== "done") return null;
-  const submitted = task.item?.facts.status === "review" ? board.checkpointsOf(task.id).at(-1)?.author : undefined;
+  const submitted = task.item?.properties.status === "review" ? board.checkpointsOf(task.id).at(-1)?.author : undefined;
   return submitted !== undefined && /^[^()]{1,64}$/.test(submitted) ? submitted : author;
 }
 
@@ -92,18 +91,18 @@ export async function planWith(
   board: Board,
   tasks: readonly WrittenTask[],
   blueprint?: string,
-): Promise<Revised<PlanLog>> {
+): Promise<RevisedFile<PlanLog>> {
   const written = new Set(tasks.map(({ id }) => id));
   const unnamed = board.tasks.filter(({ id, item }) => item.line.id === undefined && !written.has(id));
   const nextNumber = board.nextNumber + tasks.filter(({ item }) => item === undefined).length;
   const change = { tasks: [...unnamed, ...tasks], blueprint, nextNumber };
-  const plan = await revise(board.record.plan, (page, content) => revisePlan(page, content, change));
+  const plan = await revise(board.record.plan, (doc, content) => revisePlan(doc, content, change));
 
   // Odd Markdown around a task, such as a fence left open inside it, can swallow what is added.
-  const readBack = new Map(plan.content.items.map(({ line, facts }) => [line.id, facts]));
-  for (const { id, item, details: _details, ...facts } of change.tasks) {
+  const readBack = new Map(plan.content.items.map(({ line, properties }) => [line.id, properties]));
+  for (const { id, item, details: _details, ...properties } of change.tasks) {
     const { details: _read, ...found } = readBack.get(id) ?? {};
-    if (isDeepStrictEqual(found, facts)) continue;
+    if (isDeepStrictEqual(found, properties)) continue;
     const where = item === undefined ? "at the end of its Objectives" : `from line ${item.block.start + 1}`;
     throw new BatonError(
       "CONFLICT",
@@ -114,7 +113,7 @@ export async function planWith(
   return plan;
 }
 
-/** Ends the claim on a task that is no longer in progress. A finished task needs no memory of its holders. */
+/** Ends the claim on a task that is no longer in progress, and deletes the claim of a finished one. */
 export function settleClaim(project: Project, { id, status }: { id: string; status: TaskStatus }): void {
   if (!isOpen({ status })) project.claims.forget(id);
   else if (status !== "in_progress") project.claims.end(id);

@@ -1,38 +1,37 @@
-import type { Call, Caller } from "../../base/caller.js";
-import { BatonError } from "../../base/errors.js";
+import type { Call } from "../../base/caller.js";
+import { invalid } from "../../base/errors.js";
 import { checkName } from "../../base/identity.js";
 import type { ChangeResult } from "../../files/changes/changes.js";
 import { PLAN_LOG } from "../artifacts/plan-log.js";
 import type { WrittenTask } from "../artifacts/plan-writing.js";
-import { EVERYONE, PROJECT_STATE, reviseState, type StateChange } from "../artifacts/project-state.js";
+import { EVERYONE, reviseState, type StateChange } from "../artifacts/project-state.js";
 import { revise } from "../artifacts/record-files.js";
 import { type Board, isOpen } from "../board.js";
-import { passClaim } from "../claims/rules.js";
+import { enforceClaim } from "../claims/enforcement.js";
 import { tidy } from "../markdown/escaping.js";
-import { demandWithinPaths } from "../path-limits.js";
+import { demandRightToDirect, demandWithinPaths } from "../path-limits.js";
 import type { Project } from "../project.js";
 import type { TaskSummary } from "../views.js";
-import { demandRightToEdit, demandRightToPlan } from "./edit-rights.js";
 import { lookalikeNotes, outOfOrderNote, unaddressedNote, uncommittedNotes, unseenNotes } from "./plan-warnings.js";
-import { applyEdits, type TaskEdit } from "./task-edits.js";
+import { applyEdits, demandRightToEdit, demandRightToPlan, type TaskEdit } from "./task-edits.js";
 import {
   activeTaskOf,
   completerOf,
   newlyReady,
+  noRunnerNote,
   planWith,
   runChecks,
   settleClaim,
-  unrunNote,
   unverifiedNote,
   verificationOf,
 } from "./task-rules.js";
 
-export interface Address {
+export interface DirectiveArguments {
   readonly handoffTo?: string;
   readonly directives?: string;
 }
 
-export interface PlanRequest extends Address {
+export interface PlanRequest extends DirectiveArguments {
   readonly goal?: string;
   readonly blueprint?: string;
   readonly tasks?: readonly TaskEdit[];
@@ -47,21 +46,15 @@ export interface PlanUpdate {
   readonly notes: readonly string[];
 }
 
-export function directiveOf({ handoffTo, directives }: Address): StateChange["directive"] {
+export function directiveOf({ handoffTo, directives }: DirectiveArguments): StateChange["directive"] {
   const to = handoffTo?.trim() ? checkName(handoffTo, "handoffTo").replace(/:+$/, "") : EVERYONE;
   return directives === undefined ? undefined : { to, text: tidy(directives) };
-}
-
-/** @param given The arguments that go into PROJECT_STATE.md. */
-export function demandRightToDirect({ principal }: Caller, given: Readonly<Record<string, string | undefined>>): void {
-  const names = Object.keys(given).filter((name) => given[name] !== undefined);
-  if (names.length > 0) demandWithinPaths(principal, PROJECT_STATE.file, `set ${names.join(" or ")}`);
 }
 
 const MOST_WARNINGS = 5;
 const UNCOMMITTED_END = "No task is open now, so no builder will commit this. Call checkpoint with a summary.";
 
-const changesStatus = ({ status, item }: WrittenTask): boolean => status !== (item?.facts.status ?? "todo");
+const changesStatus = ({ status, item }: WrittenTask): boolean => status !== (item?.properties.status ?? "todo");
 
 export async function updatePlan(
   project: Project,
@@ -73,11 +66,7 @@ export async function updatePlan(
   const [goal, blueprint] = [request.goal, request.blueprint].map((text) => text && tidy(text));
   const directive = directiveOf(request);
   if (edits.length === 0 && [goal, blueprint, directive].every((given) => given === undefined)) {
-    throw new BatonError(
-      "INVALID_ARGUMENT",
-      "There is nothing to update.",
-      "Pass goal, blueprint, tasks or directives.",
-    );
+    throw invalid("There is nothing to update.", "Pass goal, blueprint, tasks or directives.");
   }
   demandRightToDirect(call.caller, { goal, directives: request.directives });
   if (blueprint !== undefined) demandWithinPaths(call.caller.principal, PLAN_LOG.file, "set blueprint");
@@ -89,7 +78,7 @@ export async function updatePlan(
     for (const task of tasks) demandRightToEdit(board, call.caller, task);
     const moved = tasks.filter(changesStatus);
     const warnings = moved.flatMap(({ id }) =>
-      passClaim("This changes the status of", board.liveClaimOn(id), call.caller),
+      enforceClaim("This changes the status of", board.liveClaimOn(id), call.caller),
     );
     return { by, tasks, ids, moved, warnings };
   };
@@ -99,7 +88,7 @@ export async function updatePlan(
   const before = mayNeedChecks ? await project.board() : undefined;
   const moving = before ? prepare(before).moved : [];
   const uncommitted = before ? await uncommittedNotes(project, call, before, moving) : [];
-  const verdicts = await runChecks(project, call, moving);
+  const verifications = await runChecks(project, call, moving);
 
   return project.locked(call, async (board, held) => {
     const first = repeat();
@@ -110,7 +99,7 @@ export async function updatePlan(
       return {
         ...task,
         completedBy: completerOf(board, task, by.author),
-        verification: verificationOf(board, task, verdicts),
+        verification: verificationOf(board, task, verifications),
       };
     });
 
@@ -123,7 +112,7 @@ export async function updatePlan(
     const change = { by, goal, directive, activeTask: activeTaskOf(after) };
     const state =
       goal !== undefined || directive !== undefined || followsStatus
-        ? await revise(old, (page, content) => reviseState(page, content, change))
+        ? await revise(old, (doc, content) => reviseState(doc, content, change))
         : undefined;
 
     const result = await project.files.save(
@@ -142,7 +131,7 @@ export async function updatePlan(
           ...unaddressedNote(request),
           ...moved.flatMap(({ id }) => outOfOrderNote(after, after.demand(id))).slice(0, MOST_WARNINGS),
           ...tasks.filter(changesStatus).flatMap(unverifiedNote),
-          ...(edits.some(({ check }) => check) ? unrunNote(project, "Finished tasks will show as unverified.") : []),
+          ...(edits.some(({ check }) => check) ? noRunnerNote(project, "Finished tasks will show as unverified.") : []),
           ...(moved.length > 0 && !after.tasks.some(isOpen) ? [UNCOMMITTED_END] : []),
         ],
       },

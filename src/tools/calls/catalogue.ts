@@ -5,7 +5,7 @@ import type { Tool, Toolset } from "../tool.js";
 import { inputSchemaOf, type JsonSchema } from "./input-schema.js";
 
 /** A tool as `tools/list` shows it. */
-export interface Listing {
+export interface ToolListing {
   readonly name: string;
   readonly title: string;
   readonly description: string;
@@ -15,7 +15,7 @@ export interface Listing {
 
 /** A tool with all that derives from its definition. Schemas are made on first use, to keep the start quick. */
 export class CatalogueEntry {
-  private made: { readonly input: z.ZodObject; readonly listing: Listing } | undefined;
+  private made: { readonly input: z.ZodObject; readonly listing: ToolListing } | undefined;
 
   constructor(
     readonly tool: Tool,
@@ -26,7 +26,7 @@ export class CatalogueEntry {
     return this.derived().input;
   }
 
-  get listing(): Listing {
+  get listing(): ToolListing {
     return this.derived().listing;
   }
 
@@ -40,10 +40,8 @@ export class CatalogueEntry {
       idempotentHint: hints.idempotent,
       openWorldHint: hints.openWorld,
     };
-    return (this.made = {
-      input,
-      listing: { name, title, description, inputSchema: inputSchemaOf(input), annotations },
-    });
+    const listing = { name, title, description, inputSchema: inputSchemaOf(input), annotations };
+    return (this.made = { input, listing });
   }
 }
 
@@ -69,7 +67,7 @@ export class Catalogue {
     return entry !== undefined && this.objection(entry, principal) === undefined;
   }
 
-  listFor(principal: Principal): Listing[] {
+  listFor(principal: Principal): ToolListing[] {
     return this.entries.filter((entry) => this.objection(entry, principal) === undefined).map(({ listing }) => listing);
   }
 

@@ -32,22 +32,22 @@ export class Cancellation {
   }
 }
 
-export type Stop = (reason: BatonError) => void;
+export type StopCall = (reason: BatonError) => void;
 
 /**
  * Runs work with a signal that aborts when the caller leaves or the time is up.
- * @param mayAbandon Whether to answer at once then. Work that writes is always awaited, since it may be past the point
- * of no return, and "stopped" would be a lie.
+ * @param mayAbandon Whether to reject as soon as the signal aborts. Work that writes is always awaited instead, since
+ * it may yet succeed, and must not be reported as stopped.
  */
 export async function withDeadline<T>(
   callerSignal: AbortSignal | Cancellation | undefined,
   mayAbandon: boolean,
-  work: (signal: AbortSignal, stop: Stop) => Promise<T>,
+  work: (signal: AbortSignal, stop: StopCall) => Promise<T>,
 ): Promise<T> {
   if (callerSignal?.aborted) throw cancelled();
   const controller = new AbortController();
   let abandon: ((reason: BatonError) => void) | undefined;
-  const stop: Stop = (reason) => {
+  const stop: StopCall = (reason) => {
     controller.abort(reason);
     if (mayAbandon) abandon?.(reason);
   };

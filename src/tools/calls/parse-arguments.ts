@@ -1,6 +1,6 @@
 import type * as z from "zod";
 import { cutToLength } from "../../base/budget.js";
-import { BatonError } from "../../base/errors.js";
+import { invalid } from "../../base/errors.js";
 import { nearest } from "../../base/nearest.js";
 import { showName } from "../../base/wording.js";
 import type { JsonSchema } from "./input-schema.js";
@@ -11,18 +11,17 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
-/** Reads arguments as the model meant them, and names all that is still wrong in one error. */
+/** Coerces loosely typed arguments, validates them, and names all that is still wrong in one error. */
 export function parseArguments(args: unknown, input: z.ZodObject, schema: JsonSchema): Record<string, unknown> {
   const problems: string[] = [];
-  const parsed = input.safeParse(asMeant(args ?? {}, schema, "", problems), { error: describeIssue });
+  const parsed = input.safeParse(coerce(args ?? {}, schema, "", problems), { error: describeIssue });
   if (parsed.success && problems.length === 0) return parsed.data;
 
   for (const { path, message } of parsed.error?.issues.slice(0, MOST_PROBLEMS) ?? []) {
     const name = path.reduce<string>(nameOf, "");
     problems.push(`${name || "The arguments"} ${message.replace(/\.$/, "")}.`);
   }
-  throw new BatonError(
-    "INVALID_ARGUMENT",
+  throw invalid(
     problems.slice(0, MOST_PROBLEMS).join(" "),
     `This tool takes: ${Object.keys(schema.properties ?? {}).join(", ")}.`,
   );
@@ -33,7 +32,7 @@ function nameOf(parent: string, key: PropertyKey): string {
   return parent === "" ? String(key) : `${parent}.${String(key)}`;
 }
 
-function asMeant(value: unknown, schema: JsonSchema, name: string, problems: string[]): unknown {
+function coerce(value: unknown, schema: JsonSchema, name: string, problems: string[]): unknown {
   const text = typeof value === "string" ? value.trim() : undefined;
   switch (schema.type) {
     case "integer":
@@ -47,19 +46,19 @@ function asMeant(value: unknown, schema: JsonSchema, name: string, problems: str
     case "array": {
       const list = text === undefined ? value : (fromJson(text) ?? value);
       const items: unknown[] = Array.isArray(list) ? list : [list];
-      return items.map((item, index) => asMeant(item, schema.items ?? {}, nameOf(name, index), problems));
+      return items.map((item, index) => coerce(item, schema.items ?? {}, nameOf(name, index), problems));
     }
     case "object": {
       const record = text === undefined ? value : fromJson(text);
       if (!isRecord(record)) return value;
-      return schema.properties === undefined ? record : fieldsAsMeant(record, schema.properties, name, problems);
+      return schema.properties === undefined ? record : coerceFields(record, schema.properties, name, problems);
     }
     default:
       return value;
   }
 }
 
-function fieldsAsMeant(
+function coerceFields(
   record: Record<string, unknown>,
   properties: Record<string, JsonSchema>,
   name: string,
@@ -69,7 +68,7 @@ function fieldsAsMeant(
   for (const [key, value] of Object.entries(record)) {
     const schema = Object.hasOwn(properties, key) ? properties[key] : undefined;
     if (schema !== undefined) {
-      if (value !== null && value !== undefined) fields[key] = asMeant(value, schema, nameOf(name, key), problems);
+      if (value !== null && value !== undefined) fields[key] = coerce(value, schema, nameOf(name, key), problems);
     } else if (problems.length < MOST_PROBLEMS) {
       const near = nearest(key, Object.keys(properties));
       const unknown = `Unknown argument ${showName(nameOf(name, cutToLength(key, 100)))}.`;

@@ -1,4 +1,5 @@
 import { setImmediate } from "node:timers/promises";
+import { cutToLength } from "../../base/budget.js";
 import type { CallRecord } from "../../base/call-record.js";
 import type { Call, Caller, Principal } from "../../base/caller.js";
 import { type Clock, SECOND } from "../../base/clock.js";
@@ -12,20 +13,19 @@ import type { Project } from "../../project/project.js";
 import type { WorkingCopy } from "../../project/working-copy.js";
 import type { Reply, ToolContext } from "../tool.js";
 import type { Catalogue, CatalogueEntry } from "./catalogue.js";
-import { type Cancellation, type Stop, withDeadline } from "./deadline.js";
+import { type Cancellation, type StopCall, withDeadline } from "./deadline.js";
 import { explainFailure } from "./failures.js";
-import { namedPaths } from "./named-paths.js";
-import { parseArguments } from "./parse-arguments.js";
+import { isRecord, parseArguments } from "./parse-arguments.js";
 import { type Rendered, renderError, renderReply, type ToolResult } from "./result.js";
 
 /** Where a call comes from. The `agent` argument, when there is one, replaces the caller's label. */
-export interface Origin {
+export interface CallSource {
   readonly caller: Caller;
   readonly signal?: AbortSignal | Cancellation;
   readonly progress?: (message: string) => void;
 }
 
-/** Where calls act. It is asked anew for each call, so no tool and no session remembers a project or a folder. */
+/** Picks the project and working copy of a call. It is asked for each call, so no tool or session remembers either. */
 export interface Router {
   projectFor(principal: Principal): Project;
   workingCopyFor(project: Project, caller: Caller): WorkingCopy;
@@ -38,14 +38,14 @@ export interface PipelineParts {
   readonly log: Log;
 }
 
-type Outcome = Rendered & ({ readonly reply: Reply; readonly error?: never } | { readonly error: BatonError });
+type CallOutcome = Rendered & ({ readonly reply: Reply; readonly error?: never } | { readonly error: BatonError });
 
 /** The one way that a tool runs, whoever asks: authorise, parse, route, run, bound the reply, record. */
 export class Pipeline {
   readonly catalogue: Catalogue;
   readonly router: Router;
   private readonly observers: ((record: CallRecord) => void)[] = [];
-  private readonly inFlight = new Map<Promise<unknown>, Stop>();
+  private readonly inFlight = new Map<Promise<unknown>, StopCall>();
 
   constructor(private readonly parts: PipelineParts) {
     this.catalogue = parts.catalogue;
@@ -58,30 +58,22 @@ export class Pipeline {
   }
 
   /** Never rejects: a failure is a result. */
-  async call(entry: CatalogueEntry, args: unknown, origin: Origin): Promise<ToolResult> {
-    return (await this.attempt(entry, args, origin)).result;
+  async call(entry: CatalogueEntry, args: unknown, source: CallSource): Promise<ToolResult> {
+    return (await this.attempt(entry, args, source)).result;
   }
 
-  /** The same for callers within Baton, who want the reply itself or the error thrown. */
-  async invoke(tool: CatalogueEntry | string, args: unknown, origin: Origin): Promise<Reply> {
+  /** Like `call`, for callers within Baton: it returns the reply itself, or throws the error. */
+  async invoke(tool: CatalogueEntry | string, args: unknown, source: CallSource): Promise<Reply> {
     const entry = typeof tool === "string" ? this.demandEntry(tool) : tool;
-    const outcome = await this.attempt(entry, args, origin);
+    const outcome = await this.attempt(entry, args, source);
     if (outcome.error !== undefined) throw outcome.error;
     return outcome.reply;
   }
 
   /** Records a call of a tool that is not there. The name is left out, since it is whatever the caller sent. */
   recordUnknown(caller: Caller): void {
-    const time = this.parts.clock.now();
-    this.record(this.router.projectFor(caller.principal), {
-      time,
-      caller,
-      tool: "(unknown)",
-      paths: [],
-      outcome: "UNAVAILABLE",
-      durationMs: 0,
-      replyBytes: 0,
-    });
+    const call = { time: this.parts.clock.now(), caller, tool: "(unknown)", paths: [], durationMs: 0, replyBytes: 0 };
+    this.record(this.router.projectFor(caller.principal), { ...call, outcome: "UNAVAILABLE" });
   }
 
   /** Resolves once no call is running and the last is answered. Calls that take too long are asked to stop. */
@@ -103,13 +95,13 @@ export class Pipeline {
     throw new BatonError("UNAVAILABLE", `There is no tool ${showName(name)}.`, "Use one that is switched on.");
   }
 
-  private async attempt(entry: CatalogueEntry, rawArgs: unknown, origin: Origin): Promise<Outcome> {
+  private async attempt(entry: CatalogueEntry, rawArgs: unknown, source: CallSource): Promise<CallOutcome> {
     const time = this.parts.clock.now();
     const started = performance.now();
-    let { caller } = origin;
+    let { caller } = source;
     let args = rawArgs;
     let project: Project | undefined;
-    let outcome: Outcome;
+    let outcome: CallOutcome;
     try {
       project = this.router.projectFor(caller.principal);
       this.catalogue.authorise(entry, caller.principal);
@@ -117,7 +109,7 @@ export class Pipeline {
       args = parsed;
       if (typeof agent === "string" && agent.trim() !== "") caller = { ...caller, agent: checkName(agent, "agent") };
       if (!entry.tool.hints.readOnly && !entry.tool.runsWhilePaused) project.pause.check(caller);
-      const reply = await this.run(entry, parsed, project, { ...origin, caller });
+      const reply = await this.run(entry, parsed, project, { ...source, caller });
       outcome = { reply, ...renderReply(reply) };
     } catch (thrown) {
       const error = explainFailure(thrown, entry.tool.name, this.parts.log);
@@ -143,11 +135,11 @@ export class Pipeline {
     { tool }: CatalogueEntry,
     args: Record<string, unknown>,
     project: Project,
-    origin: Origin,
+    source: CallSource,
   ): Promise<Reply> {
-    const { caller, progress = () => {} } = origin;
+    const { caller, progress = () => {} } = source;
     const workingCopy = this.router.workingCopyFor(project, caller);
-    return withDeadline(origin.signal, tool.hints.readOnly, (signal, stop) => {
+    return withDeadline(source.signal, tool.hints.readOnly, (signal, stop) => {
       const call: Call = { caller, tool: tool.name, signal, requestKey: requestKeyOf(caller, tool.name, args) };
       const context: ToolContext = {
         ...workingCopy,
@@ -181,4 +173,21 @@ export class Pipeline {
 
 function notOffered(tool: string): never {
   throw new BatonError("UNAVAILABLE", `${tool} is not switched on for this folder.`, "Use one that is.");
+}
+
+const MOST_PATHS = 20;
+const LONGEST_PATH = 300;
+
+const firstOf = (list: unknown): unknown[] => (Array.isArray(list) ? list.slice(0, MOST_PATHS) : []);
+
+/** The first few paths in a call's written files and its arguments. */
+export function namedPaths(args: unknown, writtenFiles: unknown): string[] {
+  const given = isRecord(args) ? args : {};
+  const paths = [...firstOf(writtenFiles), given, ...firstOf(given.edits)]
+    .filter(isRecord)
+    .flatMap(({ path, source, destination }) => [path, source, destination])
+    .concat(firstOf(given.paths))
+    .filter((path) => typeof path === "string")
+    .map((path) => cutToLength(path, LONGEST_PATH));
+  return [...new Set(paths)].slice(0, MOST_PATHS);
 }

@@ -4,11 +4,11 @@ import { LIMITS } from "../../base/limits.js";
 import type { Reply } from "../tool.js";
 import { isRecord } from "./parse-arguments.js";
 
-type Content = { type: "text"; text: string } | { type: "image"; data: string; mimeType: string };
+type ContentBlock = { type: "text"; text: string } | { type: "image"; data: string; mimeType: string };
 
 /** A tool's result as MCP carries it. */
 export type ToolResult = {
-  content: Content[];
+  content: ContentBlock[];
   structuredContent: Record<string, unknown>;
   isError?: true;
 };
@@ -26,9 +26,9 @@ const NOTES_ROOM = LIMITS.replyBytes - LIMITS.pageBytes;
 export function renderReply({ data, text, notes = [], images = [] }: Reply): Rendered {
   const footer = cutToSize(notes.map((note) => `\nNote: ${note}`).join(""), NOTES_ROOM);
   const { structuredContent, bytes } = boundData(notes.length === 0 ? { ...data } : { ...data, notes });
-  const content: Content[] = [
+  const content: ContentBlock[] = [
     { type: "text", text: boundText(text, footer) },
-    ...images.map(({ base64, mimeType }): Content => ({ type: "image", data: base64, mimeType })),
+    ...images.map(({ base64, mimeType }): ContentBlock => ({ type: "image", data: base64, mimeType })),
   ];
   return { result: { content, structuredContent }, bytes };
 }
@@ -40,7 +40,7 @@ export function renderError({ code, message, suggestion, retryable, details }: B
   return { result: { content: [{ type: "text", text }], structuredContent, isError: true }, bytes };
 }
 
-// Tools page their own results. What follows is the net under them, so that no reply can flood a model.
+// Tools page their own results. What follows is a last resort, so that no reply can flood a model.
 
 function boundText(body: string, footer: string): string {
   const footerBytes = Buffer.byteLength(footer);

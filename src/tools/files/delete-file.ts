@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { BatonError } from "../../base/errors.js";
+import { invalid } from "../../base/errors.js";
 import { describeChange } from "../../files/changes/describe-change.js";
 import { changeOptions, expectedHash, pathArgument } from "../arguments.js";
 import { defineTool, OVERWRITES } from "../tool.js";
@@ -14,11 +14,7 @@ export const deleteFile = defineTool({
   input: z.object({ path: pathArgument, confirm: z.boolean(), expectedHash, ...changeOptions }),
   async run(args, { edits, call }) {
     if (!args.confirm) {
-      throw new BatonError(
-        "INVALID_ARGUMENT",
-        "Nothing was deleted, since confirm is not true.",
-        "Set confirm to true.",
-      );
+      throw invalid("Nothing was deleted, since confirm is not true.", "Set confirm to true.");
     }
     return describeChange(await edits.one(call, { op: "delete", ...args }, args));
   },

@@ -1,8 +1,10 @@
 import * as z from "zod";
+import { count } from "../../base/wording.js";
+import { describeChange } from "../../files/changes/describe-change.js";
+import type { EditResult } from "../../files/edits/edits.js";
 import { OPERATIONS } from "../../files/edits/operations.js";
 import { changeOptions, expectedHash } from "../arguments.js";
-import { defineTool, OVERWRITES } from "../tool.js";
-import { describeEdits } from "./describe-edits.js";
+import { defineTool, OVERWRITES, type Reply } from "../tool.js";
 
 const text = z.string().optional();
 const fromOne = z.int().min(1).optional();
@@ -32,6 +34,13 @@ const edit = z.object({
   encoding: text,
   expectedHash,
 });
+
+/** A change as a reply, with the number of matches where any were replaced. */
+export function describeEdits(result: EditResult): Reply {
+  const { replacements } = result.value;
+  const reply = describeChange(result, replacements === 0 ? {} : { replacements });
+  return replacements < 2 ? reply : { ...reply, text: `${count(replacements, "replacement")}. ${reply.text}` };
+}
 
 export const editFiles = defineTool({
   name: "edit_files",

@@ -9,11 +9,12 @@ import type { CheckedPath } from "../../files/workspace/checked-path.js";
 import { cursor, pathList } from "../arguments.js";
 import { Pager } from "../paging.js";
 import { defineTool, READS, type ToolContext } from "../tool.js";
+import { changeFields } from "./history.js";
 import { asFailure, type PathFailure, textOfFailure } from "./read-reply.js";
 
 type Checksum = { readonly path: string; readonly size: number; readonly sha256: string } | PathFailure;
 
-interface Info extends FileMetadata {
+interface PathInfo extends FileMetadata {
   readonly files?: number;
   readonly lastChange?: object;
   readonly manifest?: Checksum[];
@@ -31,25 +32,16 @@ function lastChangeOf(
 ): object | undefined {
   const entry = changes.pathHistory.last(path.realRelative);
   if (entry === undefined) return undefined;
-  const { changeId, time, agent, principal, tool } = entry;
   const now = type === "file" ? { hash, modifiedMs: Date.parse(modified) } : {};
-  const changedOutsideSince = !isAsLeft(entry, now) || undefined;
-  return {
-    changeId,
-    time: new Date(time).toISOString(),
-    agent: agent ?? principal,
-    principal,
-    tool,
-    changedOutsideSince,
-  };
+  return { ...changeFields(entry), changedOutsideSince: !isAsLeft(entry, now) || undefined };
 }
 
-async function describe(path: CheckedPath, checksums: boolean, context: ToolContext): Promise<Info> {
+async function describe(path: CheckedPath, checksums: boolean, context: ToolContext): Promise<PathInfo> {
   const { workspace, reader, search, call } = context;
-  const facts = await reader.metadata(workspace, path, { checksums, signal: call.signal });
-  if (facts.type !== "folder") return { ...facts, lastChange: lastChangeOf(context, path, facts) };
+  const metadata = await reader.metadata(workspace, path, { checksums, signal: call.signal });
+  if (metadata.type !== "folder") return { ...metadata, lastChange: lastChangeOf(context, path, metadata) };
   const { files, size, notes } = await search.totals({ workspace, path, signal: call.signal });
-  return { ...facts, files, size, note: notes.join(" ") || undefined };
+  return { ...metadata, files, size, note: notes.join(" ") || undefined };
 }
 
 async function* checksumsOf(path: CheckedPath, after: string, context: ToolContext): AsyncGenerator<Checksum> {
@@ -74,11 +66,11 @@ function pairs(record: object): string {
     .join(", ");
 }
 
-function textOf(info: Info | PathFailure): string {
+function textOf(info: PathInfo | PathFailure): string {
   if ("error" in info) return textOfFailure(info);
-  const { path, note, manifest = [], ...facts } = info;
+  const { path, note, manifest = [], ...metadata } = info;
   const sums = manifest.map((sum) => ("error" in sum ? textOfFailure(sum) : `${sum.sha256}  ${showName(sum.path)}`));
-  return [`${showName(path)}: ${pairs(facts)}`, ...(note ? [note] : []), ...sums].join("\n");
+  return [`${showName(path)}: ${pairs(metadata)}`, ...(note ? [note] : []), ...sums].join("\n");
 }
 
 export const fileInfo = defineTool({
@@ -105,13 +97,13 @@ export const fileInfo = defineTool({
     const budget = new Budget(checksums ? LIMITS.densePageBytes : LIMITS.pageBytes);
     const deadline = performance.now() + PAGE_MS;
     const hasRoom = (item: object): boolean => budget.take(item) && performance.now() < deadline;
-    const files: (Info | PathFailure)[] = [];
+    const files: (PathInfo | PathFailure)[] = [];
 
     async function fill(): Promise<z.infer<typeof position> | undefined> {
       for (const [index, input] of paths.entries()) {
         if (index < start.index) continue;
         let path: CheckedPath | undefined;
-        let info: Info | PathFailure;
+        let info: PathInfo | PathFailure;
         try {
           path = await context.workspace.resolve(input, "read", { followLink: false });
           info = await describe(path, checksums, context);

@@ -14,7 +14,7 @@ const input = z.object({
   limit: z.number().int().min(1).default(20),
   cursor,
 });
-type Arguments = z.output<typeof input>;
+type HistoryInput = z.output<typeof input>;
 
 const MORE = "There is more. Pass nextCursor as cursor.";
 const offset = z.number().int().min(0);
@@ -32,7 +32,7 @@ export const history = defineTool({
   run: (args, context) => (args.changeId ? showOne(args.changeId, args, context) : list(args, context)),
 });
 
-async function list({ cursor: page, limit, ...query }: Arguments, { changes, call }: ToolContext): Promise<Reply> {
+async function list({ cursor: page, limit, ...query }: HistoryInput, { changes, call }: ToolContext): Promise<Reply> {
   const { principal } = call.caller;
   const most = lowered("limit", limit, LIMITS.historyEntries);
   const pager = new Pager(query, page, offset);
@@ -49,7 +49,7 @@ async function list({ cursor: page, limit, ...query }: Arguments, { changes, cal
 
 async function showOne(
   changeId: string,
-  { path, cursor: page }: Arguments,
+  { path, cursor: page }: HistoryInput,
   { changes, call }: ToolContext,
 ): Promise<Reply> {
   const pager = new Pager({ changeId, path }, page, z.tuple([offset, offset]).readonly());
@@ -59,17 +59,15 @@ async function showOne(
   return pager.reply({ data: { changes: [present(change)], diff }, text, notes: next && [MORE] }, next);
 }
 
-function present({ changeId, time, agent, principal, tool, paths, pathCount, undoes }: HistoryEntry): object {
-  return {
-    changeId,
-    time: new Date(time).toISOString(),
-    agent: agent ?? principal,
-    principal,
-    tool,
-    paths,
-    pathCount,
-    undoes,
-  };
+function present(entry: HistoryEntry): object {
+  const { paths, pathCount, undoes } = entry;
+  return { ...changeFields(entry), paths, pathCount, undoes };
+}
+
+/** Who made a change, when and how, as results show it. */
+export function changeFields(entry: Omit<HistoryEntry, "paths" | "pathCount">): object {
+  const { changeId, time, agent, principal, tool } = entry;
+  return { changeId, time: new Date(time).toISOString(), agent: agent ?? principal, principal, tool };
 }
 
 function describe({ changeId, time, agent, principal, tool, paths, pathCount, undoes }: HistoryEntry): string {

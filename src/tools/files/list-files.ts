@@ -12,9 +12,9 @@ const DEFAULT_DEPTH = 5;
 const position = z.object({ rank: z.number(), path: z.string() });
 
 function lineFor({ path, type, size, modified, target }: ListedEntry): string {
-  const facts = [type === "file" ? formatBytes(size) : type, target && `to ${showName(target)}`, modified];
+  const labels = [type === "file" ? formatBytes(size) : type, target && `to ${showName(target)}`, modified];
   if (type === "folder") return `${showName(path)}/${modified === undefined ? "" : ` (${modified})`}`;
-  return `${showName(path)} (${facts.filter(Boolean).join(", ")})`;
+  return `${showName(path)} (${labels.filter(Boolean).join(", ")})`;
 }
 
 function aboutRoot(workspace: Workspace): { data: object; lines: string[] } {
@@ -76,7 +76,6 @@ export const listFiles = defineTool({
     const lines = [
       `${showName(path.relative)}: ${amount}${glob ? ` for ${showName(glob)}` : ""}`,
       ...items.map(lineFor),
-
       ...(root?.lines ?? []),
     ];
     const data = { entries: items, total, skipped, truncated: false, ...root?.data };

@@ -1,12 +1,12 @@
 import * as z from "zod";
-import { BatonError } from "../../base/errors.js";
+import { invalid } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import { type ReadOptions, type ReadResult, VIEWS } from "../../files/reading/reading.js";
 import type { CheckedPath } from "../../files/workspace/checked-path.js";
 import { openForRefs } from "../../project/git/history.js";
 import { lowered, pathArgument } from "../arguments.js";
 import { defineTool, READS, type ToolContext } from "../tool.js";
-import { noteAsSeen, textOfRead } from "./read-reply.js";
+import { noteRead, textOfRead } from "./read-reply.js";
 
 /** The arguments that choose a part or a view, and those that each cannot go with. */
 const CLASHES: Readonly<Record<string, readonly string[]>> = {
@@ -22,7 +22,7 @@ function checkCombination({ startLine, tail, offset, startText, endText, symbol,
   for (const [name, others] of Object.entries(CLASHES)) {
     const other = given[name] ? others.find((candidate) => given[candidate]) : undefined;
     if (other === undefined) continue;
-    throw new BatonError("INVALID_ARGUMENT", `${name} cannot be combined with ${other}.`, "Leave one of them out.");
+    throw invalid(`${name} cannot be combined with ${other}.`, "Leave one of them out.");
   }
 }
 
@@ -82,7 +82,7 @@ export const readFile = defineTool({
     checkCombination(options);
 
     const reading = await (args.ref ? readAt(args.ref, path, options, context) : reader.read(workspace, path, options));
-    if (!args.ref) noteAsSeen(context, path, reading);
+    if (!args.ref) noteRead(context, path, reading);
     return {
       data: { path: path.relative, ...reading.fields },
       text: textOfRead(path.relative, reading.fields),

@@ -6,16 +6,16 @@ import type { ReadResult } from "../../files/reading/reading.js";
 import type { CheckedPath } from "../../files/workspace/checked-path.js";
 import { lowered, pathList } from "../arguments.js";
 import { defineTool, READS, type ToolContext } from "../tool.js";
-import { asFailure, noteAsSeen, type PathFailure, textOfFailure, textOfRead } from "./read-reply.js";
+import { asFailure, noteRead, type PathFailure, textOfFailure, textOfRead } from "./read-reply.js";
 
-type Outcome = { readonly path: CheckedPath; readonly reading: ReadResult } | PathFailure;
+type ReadOutcome = { readonly path: CheckedPath; readonly reading: ReadResult } | PathFailure;
 
 /** What a file's other fields and notes take beside its content. */
 const OVERHEAD = 500;
 /** A smaller share would show too little of a file to be worth its place. */
 const LEAST_SHARE = 1_500;
 
-async function attempt(input: string, maxLines: number, room: number, context: ToolContext): Promise<Outcome> {
+async function attempt(input: string, maxLines: number, room: number, context: ToolContext): Promise<ReadOutcome> {
   const { workspace, reader, call } = context;
   try {
     const path = await workspace.resolve(input, "read");
@@ -27,19 +27,21 @@ async function attempt(input: string, maxLines: number, room: number, context: T
   }
 }
 
-function dataOf(outcome: Outcome): object {
+function dataOf(outcome: ReadOutcome): object {
   if ("error" in outcome) return outcome;
   const { fields, notes } = outcome.reading;
   return { path: outcome.path.relative, ...fields, notes: notes.length > 0 ? notes : undefined };
 }
 
-function textOf(outcome: Outcome): string {
+function textOf(outcome: ReadOutcome): string {
   if ("error" in outcome) return `==> ${textOfFailure(outcome)}`;
   const { fields, notes } = outcome.reading;
   return `==> ${textOfRead(outcome.path.relative, fields)}${notes.map((note) => `\nNote: ${note}`).join("")}`;
 }
 
-/** The most that any one may take, when the small ones get all that they need and the large ones share the rest. */
+/**
+ * The most bytes that any one file may take, when the small ones get all that they need and the large share the rest.
+ */
 function fairShare(sizes: readonly number[], room: number): number {
   let left = room;
   for (const [index, size] of sizes.toSorted((a, b) => a - b).entries()) {
@@ -67,7 +69,7 @@ export const readFiles = defineTool({
   async run({ paths, maxLines: asked }, context) {
     const { value: maxLines, notes } = lowered("maxLines", asked, LIMITS.maxLines);
     const room = LIMITS.pageBytes - Math.min(replySize(paths), LIMITS.pageBytes / 2);
-    const tried: { input: string; outcome: Outcome; size: number }[] = [];
+    const tried: { input: string; outcome: ReadOutcome; size: number }[] = [];
     let least = 0;
     for (const input of paths) {
       const outcome = await attempt(input, maxLines, room - OVERHEAD, context);
@@ -81,10 +83,10 @@ export const readFiles = defineTool({
       tried.map(({ size }) => size),
       room,
     );
-    const outcomes: Outcome[] = [];
+    const outcomes: ReadOutcome[] = [];
     for (const { input, outcome: first, size } of tried) {
       const outcome = size <= share ? first : await attempt(input, maxLines, share - OVERHEAD, context);
-      if ("reading" in outcome) noteAsSeen(context, outcome.path, outcome.reading);
+      if ("reading" in outcome) noteRead(context, outcome.path, outcome.reading);
       outcomes.push(outcome);
     }
 

@@ -4,8 +4,8 @@ import type { ReadFields, ReadResult } from "../../files/reading/reading.js";
 import type { CheckedPath } from "../../files/workspace/checked-path.js";
 import type { ToolContext } from "../tool.js";
 
-/** Lets a later write tell whether the file changed since, and whether the caller knows all that it replaces. */
-export function noteAsSeen({ changes, call }: ToolContext, path: CheckedPath, reading: ReadResult): void {
+/** Records the read version, so that a later write can tell whether the file changed and how much the caller saw. */
+export function noteRead({ changes, call }: ToolContext, path: CheckedPath, reading: ReadResult): void {
   const { fields, shown, bytes } = reading;
   if (fields.hash === undefined) return;
   changes.noteRead(call.caller, path, { hash: fields.hash, lines: shown === "all" ? undefined : shown }, bytes);
@@ -19,7 +19,7 @@ function extentOf({ unchanged, startLine, endLine, totalLines, offset }: ReadFie
   return `lines ${startLine}-${endLine}${totalLines === undefined ? "" : ` of ${totalLines}`}`;
 }
 
-function wayOn({ truncated, nextLine, nextOffset, cutLines }: ReadFields): string {
+function continuationHint({ truncated, nextLine, nextOffset, cutLines }: ReadFields): string {
   if (!truncated) return "";
   const isInLine = cutLines?.at(-1)?.offset === nextOffset;
   if (nextOffset !== undefined && (nextLine === undefined || !isInLine)) {
@@ -32,12 +32,12 @@ function wayOn({ truncated, nextLine, nextOffset, cutLines }: ReadFields): strin
 export function textOfRead(name: string, fields: ReadFields): string {
   const { content = "", hash, encoding, document } = fields;
   const form = document ? `converted from ${document}` : encoding !== "utf-8" && encoding;
-  const facts = [fields.outline && "outline", extentOf(fields), form, hash && `hash ${hash}`]
+  const labels = [fields.outline && "outline", extentOf(fields), form, hash && `hash ${hash}`]
     .filter(Boolean)
     .join(", ");
-  const footer = wayOn(fields);
+  const footer = continuationHint(fields);
   const gap = footer === "" || content.endsWith("\n") ? "" : "\n";
-  return `${showName(name)}${facts && ` (${facts})`}${content && "\n"}${content}${gap}${footer}`;
+  return `${showName(name)}${labels && ` (${labels})`}${content && "\n"}${content}${gap}${footer}`;
 }
 
 export interface PathFailure {

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { changeOptions, expectedHash, pathArgument } from "../arguments.js";
 import { defineTool, OVERWRITES } from "../tool.js";
-import { describeEdits } from "./describe-edits.js";
+import { describeEdits } from "./edit-files.js";
 
 export const strReplace = defineTool({
   name: "str_replace",

@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { BatonError } from "../../base/errors.js";
+import { invalid } from "../../base/errors.js";
 import { describeChange } from "../../files/changes/describe-change.js";
-import { ARTIFACT_FILES } from "../../project/artifacts/record-files.js";
+import { RECORD_FILES } from "../../project/artifacts/record-files.js";
 import { openForRefs } from "../../project/git/history.js";
 import { changeOptions, pathArgument } from "../arguments.js";
 import { defineTool, OVERWRITES } from "../tool.js";
@@ -23,7 +23,7 @@ export const undo = defineTool({
   }),
   async run({ changeId, ref, path, repo, dryRun, force }, context) {
     if (ref && changeId) {
-      throw new BatonError("INVALID_ARGUMENT", "changeId and ref cannot be combined.", "Pass one of them.");
+      throw invalid("changeId and ref cannot be combined.", "Pass one of them.");
     }
     if (!ref) {
       return describeChange(
@@ -35,7 +35,7 @@ export const undo = defineTool({
         ? undefined
         : await context.workspace.resolve(path, "read", { followLink: false, kind: "folder" });
     const repository = await openForRefs(context, { repo, path: checked }, ref);
-    const spared = { paths: ARTIFACT_FILES, why: "so that the record of the work stays whole" };
+    const spared = { paths: RECORD_FILES, why: "so that the record of the work stays whole" };
     return describeChange(await repository.restore({ ref, path: checked, spared }, { dryRun, force }));
   },
 });

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { fitting } from "../../base/budget.js";
-import { BatonError } from "../../base/errors.js";
+import { invalid } from "../../base/errors.js";
 import { showName } from "../../base/wording.js";
 import type { Branch } from "../../git/branches/branches.js";
 import { mergeBranch, switchBranch } from "../../project/git/branches.js";
@@ -8,7 +8,8 @@ import { openForRefs } from "../../project/git/history.js";
 import { cursor } from "../arguments.js";
 import { Pager } from "../paging.js";
 import { defineTool, OVERWRITES, type Reply } from "../tool.js";
-import { describeArrival, optionalText, repo, short } from "./replies.js";
+import { optionalText, repo } from "./arguments.js";
+import { describeArrival, short } from "./replies.js";
 
 function describeBranch({ name, commit, current, remote, upstream }: Branch): string {
   const marks = [current && "current", remote && "remote", upstream && `follows ${showName(upstream)}`].filter(Boolean);
@@ -49,14 +50,9 @@ export const gitBranch = defineTool({
     if (action === "list") return describeList(await repository.branches(), query, cursor);
 
     const name = query.name ?? (action === "merge" ? from : undefined);
-    if (name === undefined)
-      throw new BatonError("INVALID_ARGUMENT", `There is no branch to ${action}.`, "Give its name.");
+    if (name === undefined) throw invalid(`There is no branch to ${action}.`, "Give its name.");
     if (action !== "create" && from !== undefined && from !== name) {
-      throw new BatonError(
-        "INVALID_ARGUMENT",
-        `${action} takes no from.`,
-        "Give only name. A merge goes into the current branch.",
-      );
+      throw invalid(`${action} takes no from.`, "Give only name. A merge goes into the current branch.");
     }
     if (action === "switch") return describeArrival(await switchBranch(context, repository, name));
     if (action === "merge") return describeArrival(await mergeBranch(context, repository, { ref: name, label: name }));

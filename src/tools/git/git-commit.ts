@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { fitting } from "../../base/budget.js";
-import { BatonError } from "../../base/errors.js";
+import { invalid } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import { isWithin, parentOf } from "../../base/paths.js";
 import { count, showName } from "../../base/wording.js";
@@ -9,7 +9,8 @@ import type { Committed } from "../../git/types.js";
 import { commitFiles } from "../../project/git/commit.js";
 import { pathList } from "../arguments.js";
 import { ADDS, defineTool, type Reply } from "../tool.js";
-import { describeFile, repo } from "./replies.js";
+import { repo } from "./arguments.js";
+import { describeFile } from "./replies.js";
 
 /** The caller knows what it changed, so long lists would only cost it tokens. */
 const LIST_BYTES = 6_000;
@@ -59,8 +60,7 @@ export const gitCommit = defineTool({
     const repository = await git.open(call, { repo, path: repo === undefined ? first : undefined });
     const stranger = narrower.find(({ realRelative }) => !isWithin(repository.folder, realRelative));
     if (stranger !== undefined) {
-      throw new BatonError(
-        "INVALID_ARGUMENT",
+      throw invalid(
         `${showName(stranger.relative)} is not in the repository ${showName(repository.folder)}.`,
         "Paths are relative to the root, and a commit is made in one repository.",
       );

@@ -1,12 +1,12 @@
 import * as z from "zod";
-import { BatonError } from "../../base/errors.js";
+import { invalid } from "../../base/errors.js";
 import { DIFF_POSITION, type DiffFile, DiffPage } from "../../git/diffs/page.js";
 import { openForRefs, workOnTask } from "../../project/git/history.js";
 import { cursor, flag } from "../arguments.js";
 import { Pager } from "../paging.js";
 import { defineTool, READS, type ToolContext } from "../tool.js";
-import { missingNotes, pathInRepository } from "./paths.js";
-import { describeFile, NO_REPOSITORY, optionalText, repo, short } from "./replies.js";
+import { missingNotes, optionalText, pathInRepository, repo } from "./arguments.js";
+import { describeFile, NO_REPOSITORY, short } from "./replies.js";
 
 const input = z.object({
   path: optionalText,
@@ -30,8 +30,7 @@ async function fill(
   const namesRefs = from !== undefined || to !== undefined || staged;
   if (against !== undefined) {
     if (query.path === undefined || namesRefs || taskId !== undefined) {
-      throw new BatonError(
-        "INVALID_ARGUMENT",
+      throw invalid(
         "against compares two files on disk.",
         "Give it with path, and without from, to, staged and taskId.",
       );
@@ -43,7 +42,7 @@ async function fill(
     );
   }
   if (taskId !== undefined && namesRefs)
-    throw new BatonError("INVALID_ARGUMENT", "taskId chooses its own commits.", "Leave out from, to and staged.");
+    throw invalid("taskId chooses its own commits.", "Leave out from, to and staged.");
 
   const path = await pathInRepository(query, context);
   const repository = await openForRefs(context, { repo, path }, from, to);

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { BatonError } from "../../base/errors.js";
+import { invalid } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import { showName } from "../../base/wording.js";
 import type { BlamePage } from "../../git/history/blame.js";
@@ -9,8 +9,8 @@ import { openForRefs } from "../../project/git/history.js";
 import { cursor, flag, lowered } from "../arguments.js";
 import { Pager } from "../paging.js";
 import { defineTool, READS } from "../tool.js";
-import { missingNotes, pathInRepository } from "./paths.js";
-import { NO_REPOSITORY, optionalText, repo, short } from "./replies.js";
+import { missingNotes, optionalText, pathInRepository, repo } from "./arguments.js";
+import { NO_REPOSITORY, short } from "./replies.js";
 
 const DEFAULT_COMMITS = 20;
 const DEFAULT_LINES = 200;
@@ -58,8 +58,7 @@ export const gitLog = defineTool({
     const repository = await openForRefs(context, { repo, path }, ref);
 
     if (query.blame) {
-      if (path === undefined)
-        throw new BatonError("INVALID_ARGUMENT", "blame is about one file.", "Name it with path.");
+      if (path === undefined) throw invalid("blame is about one file.", "Name it with path.");
       const { value: limit, notes } = lowered("limit", asked ?? DEFAULT_LINES, LIMITS.maxLines);
       const pager = new Pager(query, cursor, lineNumber);
       const startLine = pager.start ?? Math.min(query.startLine ?? 1, 2 ** 30);

@@ -5,7 +5,8 @@ import type { Status } from "../../git/types.js";
 import { cursor } from "../arguments.js";
 import { Pager } from "../paging.js";
 import { defineTool, READS } from "../tool.js";
-import { describeFile, NO_REPOSITORY, repo, short } from "./replies.js";
+import { repo } from "./arguments.js";
+import { describeFile, NO_REPOSITORY, short } from "./replies.js";
 
 function headline({ branch, commit, upstream, files }: Status): string {
   const place = branch === null ? "Detached HEAD" : `On ${showName(branch)}`;

@@ -3,7 +3,8 @@ import { fitting } from "../../base/budget.js";
 import { count, showName } from "../../base/wording.js";
 import { mergeBranch } from "../../project/git/branches.js";
 import { defineTool, OVERWRITES } from "../tool.js";
-import { describeArrival, optionalText, repo, short } from "./replies.js";
+import { optionalText, repo } from "./arguments.js";
+import { describeArrival, short } from "./replies.js";
 
 export const gitSync = defineTool({
   name: "git_sync",

@@ -1,17 +1,8 @@
-import * as z from "zod";
 import { showName } from "../../base/wording.js";
 import { describeChange } from "../../files/changes/describe-change.js";
 import type { Arrival } from "../../git/branches/switch.js";
 import type { FileStatus } from "../../git/types.js";
 import type { Reply } from "../tool.js";
-
-/** Models often send an empty text for an argument that they mean to leave out. */
-export const optionalText = z
-  .string()
-  .transform((text) => (text === "" ? undefined : text))
-  .optional();
-
-export const repo = optionalText.describe("Folder, if the root holds several repositories");
 
 export const NO_REPOSITORY = "The root is not a git repository yet. The first git_commit makes it one.";
 

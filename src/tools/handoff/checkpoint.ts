@@ -3,9 +3,8 @@ import { listSome } from "../../base/wording.js";
 import * as operation from "../../project/operations/checkpoint.js";
 import { CHECKPOINT_STATUSES } from "../../project/operations/checkpoint.js";
 import { statusWords } from "../../project/wording.js";
-import { pathArgument, requestId } from "../arguments.js";
+import { directiveArguments, pathArgument, prose, requestId, taskId, title } from "../arguments.js";
 import { ADDS, defineTool } from "../tool.js";
-import { address, prose, taskId, title } from "./arguments.js";
 import { joinLines, pathsText } from "./task-text.js";
 
 export const checkpoint = defineTool({
@@ -23,7 +22,7 @@ export const checkpoint = defineTool({
     status: z.enum(CHECKPOINT_STATUSES).optional(),
     paths: z.array(pathArgument).optional(),
     phase: title.optional(),
-    ...address,
+    ...directiveArguments,
     repo: pathArgument.optional(),
     requestId,
   }),

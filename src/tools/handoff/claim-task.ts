@@ -2,8 +2,8 @@ import * as z from "zod";
 import { LIMITS } from "../../base/limits.js";
 import * as operation from "../../project/operations/claim-task.js";
 import { shorten } from "../../project/wording.js";
+import { taskId } from "../arguments.js";
 import { ADDS, defineTool } from "../tool.js";
-import { taskId } from "./arguments.js";
 import { directivesText, fitTask, joinBlocks, wholeTaskText } from "./task-text.js";
 
 export const claimTask = defineTool({

@@ -1,10 +1,9 @@
 import * as z from "zod";
 import { DECISIONS } from "../../project/artifacts/decision-log.js";
 import * as operation from "../../project/operations/record-decision.js";
-import { leavesOut } from "../../project/path-limits.js";
-import { requestId } from "../arguments.js";
+import { pathsExclude } from "../../project/path-limits.js";
+import { prose, requestId, title } from "../arguments.js";
 import { ADDS, defineTool } from "../tool.js";
-import { prose, title } from "./arguments.js";
 
 export const recordDecision = defineTool({
   name: "record_decision",
@@ -14,7 +13,7 @@ export const recordDecision = defineTool({
   returns: "`id`, `supersedes`, `changeId`, `files`",
   needs: "planner",
   objection: (principal) =>
-    leavesOut(principal, DECISIONS.file) ? `This credential's paths leave out ${DECISIONS.file}.` : undefined,
+    pathsExclude(principal, DECISIONS.file) ? `This credential's paths leave out ${DECISIONS.file}.` : undefined,
   hints: ADDS,
   input: z.object({
     title: title.trim().min(1),

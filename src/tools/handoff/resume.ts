@@ -1,10 +1,10 @@
 import * as z from "zod";
 import type { Overview } from "../../project/operations/overview.js";
 import * as operation from "../../project/operations/resume.js";
-import { objectionToLooking } from "../../project/path-limits.js";
+import { objectionToReadingRecord } from "../../project/path-limits.js";
 import { describeCounts } from "../../project/wording.js";
+import { since, taskId } from "../arguments.js";
 import { defineTool, READS } from "../tool.js";
-import { since, taskId } from "./arguments.js";
 import {
   bullets,
   checkpointText,
@@ -26,7 +26,7 @@ export const resume = defineTool({
   returns:
     "`goal`, `phase`, `branch`, `blueprint`, `guides`, `directives`, `task` (the one that `next` is about), `leftBehind`, `counts`, `tasks`, `decisions`, `checkpoints`, `uncommitted: [{by, files, count}]`, `events`, `changedFiles`, `problems`, `next`, `since`. With `taskId`: `task`, `leftBehind`",
   needs: "reader",
-  objection: objectionToLooking,
+  objection: objectionToReadingRecord,
   hints: READS,
   input: z.object({ taskId, since }),
   async run({ taskId, since }, { project, call }) {

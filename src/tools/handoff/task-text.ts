@@ -1,7 +1,8 @@
 import { Budget, cutToSize } from "../../base/budget.js";
 import { LIMITS } from "../../base/limits.js";
 import { count, showName } from "../../base/wording.js";
-import type { LeftBehind } from "../../project/operations/left-behind.js";
+import { DEFAULT_PRIORITY } from "../../project/artifacts/task-item.js";
+import type { LeftBehind } from "../../project/claims/task-work.js";
 import type { ListedTask } from "../../project/operations/overview.js";
 import type { Checkpoint, Directive, WholeTask } from "../../project/views.js";
 import { oneLine, shortCommit, statusWords } from "../../project/wording.js";
@@ -29,14 +30,14 @@ export function pathsText(paths: readonly string[], total: number): string {
 
 export function taskText(task: ListedTask): string {
   const { id, title, status, assignee, claimedBy, dependsOn, expires, ready, verified } = task;
-  const facts = [
+  const labels = [
     ready && status === "todo" ? "ready" : statusWords(status) + (ready ? ", free to take" : ""),
     claimedBy !== null && `held by ${claimedBy}${expires === undefined ? "" : ` until ${expires}`}`,
     claimedBy === null && assignee !== null && status !== "done" && `for ${assignee}`,
     !ready && status === "todo" && dependsOn.length > 0 && `after ${dependsOn.join(", ")}`,
     verified !== undefined && (verified ? "verified" : "unverified"),
   ];
-  return `${id} ${flat(title)} [${facts.filter(Boolean).join("; ")}]`;
+  return `${id} ${flat(title)} [${labels.filter(Boolean).join("; ")}]`;
 }
 
 export function checkpointText({ id, commit, repo, author, taskId, status, summary }: Checkpoint): string {
@@ -61,7 +62,7 @@ export function wholeTaskText(task: WholeTask, leftBehind?: LeftBehind): string 
       verified: verified ?? undefined,
     }),
     details && hanging("Details:", details),
-    priority !== 3 && `Priority: ${priority}`,
+    priority !== DEFAULT_PRIORITY && `Priority: ${priority}`,
     dependsOn.length > 0 && `Depends on: ${dependsOn.join(", ")} (${waits})`,
     files.length > 0 && `Files: ${files.join(", ")}`,
     check && `Check: ${check}`,

@@ -4,9 +4,8 @@ import { LIMITS } from "../../base/limits.js";
 import { count, listSome } from "../../base/wording.js";
 import * as operation from "../../project/operations/update-plan.js";
 import { TASK_STATUSES } from "../../project/views.js";
-import { requestId } from "../arguments.js";
+import { directiveArguments, prose, requestId, title } from "../arguments.js";
 import { defineTool, OVERWRITES } from "../tool.js";
-import { address, prose, title } from "./arguments.js";
 import { joinLines, taskText } from "./task-text.js";
 
 const task = z.object({
@@ -34,7 +33,7 @@ export const updatePlan = defineTool({
     goal: prose.optional(),
     blueprint: z.string().max(LIMITS.blueprintCharacters).optional(),
     tasks: z.array(task).max(LIMITS.tasksInOneCall).optional(),
-    ...address,
+    ...directiveArguments,
     requestId,
   }),
   async run(request, { project, call }) {

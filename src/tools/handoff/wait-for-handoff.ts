@@ -1,10 +1,9 @@
 import * as z from "zod";
 import { SECOND } from "../../base/clock.js";
 import { LIMITS } from "../../base/limits.js";
-import { objectionToLooking } from "../../project/path-limits.js";
-import { lowered } from "../arguments.js";
+import { objectionToReadingRecord } from "../../project/path-limits.js";
+import { lowered, since } from "../arguments.js";
 import { defineTool, READS } from "../tool.js";
-import { since } from "./arguments.js";
 import { joinLines } from "./task-text.js";
 
 export const waitForHandoff = defineTool({
@@ -14,7 +13,7 @@ export const waitForHandoff = defineTool({
     "Waits until there is a checkpoint, a task that is ready for you, a change of status or a directive. Pass the since of your last reply to miss nothing. No events is no error: call again.",
   returns: "`events: [{kind, time, text, taskId?, id?, to?}]`, `since`, `next`",
   needs: "reader",
-  objection: objectionToLooking,
+  objection: objectionToReadingRecord,
   hints: READS,
   input: z.object({ since, timeoutSeconds: z.number().min(0).default(25) }),
   async run({ since, timeoutSeconds }, { project, call }) {

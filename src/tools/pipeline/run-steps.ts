@@ -1,9 +1,9 @@
 import { BatonError } from "../../base/errors.js";
 import { isWithin } from "../../base/paths.js";
 import { listSome } from "../../base/wording.js";
-import { namedPaths } from "../calls/named-paths.js";
+import { namedPaths } from "../calls/pipeline.js";
 import type { Reply, Tool, ToolContext } from "../tool.js";
-import { argumentsOf, conditionHolds, sourcesOf, type Step } from "./steps.js";
+import { argumentsOf, conditionHolds, type PipelineStep, sourcesOf } from "./steps.js";
 
 export interface StepOutcome {
   readonly id: string;
@@ -13,9 +13,9 @@ export interface StepOutcome {
   readonly reply?: Reply;
 }
 
-/** Runs the steps in order. When one fails, it takes back the changes of the earlier ones and throws. */
+/** Runs the steps in order. When one fails, it undoes the changes of the earlier ones and throws. */
 export async function runSteps(
-  steps: readonly Step[],
+  steps: readonly PipelineStep[],
   tools: ReadonlyMap<string, Tool>,
   dryRun: boolean,
   context: ToolContext,
@@ -28,7 +28,7 @@ export async function runSteps(
     return unwritten.some((other) => isWithin(other, path));
   };
 
-  async function take(step: Step): Promise<Pick<StepOutcome, "status" | "reply">> {
+  async function take(step: PipelineStep): Promise<Pick<StepOutcome, "status" | "reply">> {
     const unchecked = outcomes.filter(({ status }) => status === "unchecked");
     if (unchecked.some(({ id }) => sourcesOf(step).includes(id))) return { status: "unchecked" };
     if (!conditionHolds(step, results)) return { status: "skipped" };
@@ -47,10 +47,10 @@ export async function runSteps(
       context.progress(`Step ${step.id}: ${step.tool}`);
       outcomes.push({ id: step.id, tool: step.tool, ...(await take(step)) });
     } catch (error) {
-      const aftermath = await takeBack(changeIdsOf(outcomes, tools), context);
+      const rollback = await rollBack(changeIdsOf(outcomes, tools), context);
       if (!(error instanceof BatonError)) throw error;
-      const message = `Step ${step.id} (${step.tool}) failed. ${aftermath.words} ${error.message}`;
-      const details = { ...error.details, step: step.id, undone: aftermath.undone, notUndone: aftermath.notUndone };
+      const message = `Step ${step.id} (${step.tool}) failed. ${rollback.words} ${error.message}`;
+      const details = { ...error.details, step: step.id, undone: rollback.undone, notUndone: rollback.notUndone };
       throw new BatonError(error.code, message, error.suggestion, { retryable: error.retryable, details });
     }
   }
@@ -65,7 +65,7 @@ export function changeIdsOf(outcomes: readonly StepOutcome[], tools: ReadonlyMap
   });
 }
 
-async function takeBack(
+async function rollBack(
   changeIds: readonly string[],
   { changes, call }: ToolContext,
 ): Promise<{ undone: string[]; notUndone: string[]; words: string }> {
@@ -83,16 +83,7 @@ async function takeBack(
       if (error instanceof BatonError) reason ||= ` (${error.code})`;
     }
   }
-  if (notUndone.length > 0) {
-    return {
-      undone,
-      notUndone,
-      words: `These changes could not be undone${reason} and still stand: ${listSome(notUndone, 20)}.`,
-    };
-  }
-  return {
-    undone,
-    notUndone,
-    words: undone.length > 0 ? "The earlier steps' changes were undone." : "Nothing was changed.",
-  };
+  const ifAllUndone = undone.length > 0 ? "The earlier steps' changes were undone." : "Nothing was changed.";
+  const ifSomeStand = `These changes could not be undone${reason} and still stand: ${listSome(notUndone, 20)}.`;
+  return { undone, notUndone, words: notUndone.length > 0 ? ifSomeStand : ifAllUndone };
 }

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { BatonError } from "../../base/errors.js";
+import { BatonError, invalid } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import { listSome, showName } from "../../base/wording.js";
 import { isRecord } from "../calls/parse-arguments.js";
@@ -18,24 +18,24 @@ const STEP = z.object({
 
 export const STEPS = z.array(STEP).min(1).max(LIMITS.pipelineSteps);
 
-export type Step = z.output<typeof STEP> & { readonly id: string };
+export type PipelineStep = z.output<typeof STEP> & { readonly id: string };
 
 /** A step that repeated an earlier request would bring that request's change into the undo. */
 const WHOLE_PIPELINE_ARGUMENTS = ["agent", "dryRun", "requestId"];
 
 const stepOf = (reference: string): string => reference.split(".", 1)[0] ?? "";
 
-export function sourcesOf(step: Step): string[] {
+export function sourcesOf(step: PipelineStep): string[] {
   return [...Object.values(step.use ?? {}), step.if, step.unless].filter((one) => one !== undefined).map(stepOf);
 }
 
 /** Names each step, and refuses what can be seen to be wrong before any of them runs. */
-export function checkSteps(given: z.output<typeof STEPS>, tools: readonly string[]): Step[] {
-  const steps: Step[] = [];
+export function checkSteps(given: z.output<typeof STEPS>, tools: readonly string[]): PipelineStep[] {
+  const steps: PipelineStep[] = [];
   for (const [index, one] of given.entries()) {
     const step = { ...one, id: one.id ?? String(index + 1) };
     const refuse = (problem: string, suggestion: string): never => {
-      throw new BatonError("INVALID_ARGUMENT", `Step ${showName(step.id)} ${problem}. Nothing ran.`, suggestion);
+      throw invalid(`Step ${showName(step.id)} ${problem}. Nothing ran.`, suggestion);
     };
     const earlier = steps.map(({ id }) => id);
     if (!/^[\w-]{1,40}$/.test(step.id) || earlier.includes(step.id)) {
@@ -68,7 +68,7 @@ function follow(value: unknown, [key, ...rest]: readonly string[]): unknown {
   return isThere ? follow((value as Record<string, unknown>)[key], rest) : undefined;
 }
 
-export function conditionHolds(step: Step, results: ReadonlyMap<string, object>): boolean {
+export function conditionHolds(step: PipelineStep, results: ReadonlyMap<string, object>): boolean {
   const isSet = (reference: string): boolean => {
     const value = lookUp(reference, results);
     return Array.isArray(value) ? value.length > 0 : Boolean(value);
@@ -77,14 +77,14 @@ export function conditionHolds(step: Step, results: ReadonlyMap<string, object>)
 }
 
 /** The step's arguments with the earlier results that it uses put in. */
-export function argumentsOf(step: Step, results: ReadonlyMap<string, object>): Record<string, unknown> {
+export function argumentsOf(step: PipelineStep, results: ReadonlyMap<string, object>): Record<string, unknown> {
   const args = structuredClone(step.args ?? {});
   for (const [target, reference] of Object.entries(step.use ?? {})) {
     const source = results.get(stepOf(reference));
     const value = lookUp(reference, results);
     if (value === undefined) {
       const fields = source === undefined ? "That step did not run." : `It gave: ${listSome(Object.keys(source), 20)}.`;
-      throw new BatonError("INVALID_ARGUMENT", `There is nothing at ${showName(reference)}.`, fields);
+      throw invalid(`There is nothing at ${showName(reference)}.`, fields);
     }
     if (isPartial(reference, value, results)) {
       throw new BatonError(
@@ -98,7 +98,7 @@ export function argumentsOf(step: Step, results: ReadonlyMap<string, object>): R
   return args;
 }
 
-/** Text and lists get cut. A hash or a count is whole even then. */
+/** Whether a value comes from a truncated result. Only text and lists get cut, never a hash or a count. */
 function isPartial(reference: string, value: unknown, results: ReadonlyMap<string, object>): boolean {
   const keys = reference.split(".");
   if (!Array.isArray(value) && !["content", "diff"].includes(keys.at(-1) ?? "")) return false;
@@ -114,7 +114,7 @@ function place(args: Record<string, unknown>, target: string, value: unknown): v
   const holder = keys.includes("*") ? undefined : follow(args, keys);
   const fits = Array.isArray(holder) ? /^\d+$/.test(last) && Number(last) <= holder.length : isRecord(holder);
   if (!fits || last === "__proto__") {
-    throw new BatonError("INVALID_ARGUMENT", `args has no place ${showName(target)}.`, "Name an argument in use.");
+    throw invalid(`args has no place ${showName(target)}.`, "Name an argument in use.");
   }
   (holder as Record<string, unknown>)[last] = structuredClone(value);
 }

@@ -1,15 +1,4 @@
-import type { Page } from "../markdown/page.js";
-
-/** Notes a line, counted from 0, that cannot be understood. A blocking one stops the tools from writing the file. */
-export type Report = (line: number, message: string, blocking?: boolean) => void;
-
-/** One of the four artifacts. */
-export interface Format<Content> {
-  readonly file: string;
-  /** What a missing or empty file is taken to hold. */
-  readonly template: string;
-  read(page: Page, report: Report): Content;
-}
+// The ids and signatures that the record's files hold.
 
 /** `ADR-007` from 7. */
 export function serialId(prefix: "CP" | "ADR", number: number): string {
@@ -40,7 +29,7 @@ export function timestamp(time: number): string {
   return new Date(time).toISOString().replace(/\.\d+Z$/, "Z");
 }
 
-/** Who wrote something and when, as it stands in parentheses. */
+/** Who wrote a note, a directive or a row, and when. */
 export interface Signature {
   readonly author: string;
   readonly time: string;

@@ -3,7 +3,7 @@ import { BatonError } from "../../base/errors.js";
 import type { Git } from "../../git/git.js";
 import type { Repository } from "../../git/repository.js";
 import { NOT_COMMITTED } from "../artifacts/checkpoint-log.js";
-import { highestNumber, numberOf } from "../artifacts/format.js";
+import { highestNumber, numberOf } from "../artifacts/ids.js";
 import type { Checkpoint } from "../views.js";
 import { oneLine, shortCommit } from "../wording.js";
 import { recordedCommit } from "./history.js";
@@ -12,10 +12,10 @@ import { repositoryFor } from "./uncommitted.js";
 const COMMITS_TO_COMPARE = 20;
 
 /**
- * Where some checkpoints disagree with git, in sentences.
+ * Describes, in sentences, where the shown checkpoints disagree with git.
  * @param all Every row, to tell whether git has a later checkpoint than the record.
  */
-export async function disagreements(
+export async function checkpointMismatches(
   git: Git,
   call: Call,
   shown: readonly Checkpoint[],
@@ -69,7 +69,7 @@ async function compare(
   return sentences;
 }
 
-/** Where checkpoints with no commit of their own stand now, if their record no longer follows the one that they name. */
+/** The new commits, by id, of checkpoints that had no work commit and whose record commit was rebased. */
 async function movedWithoutWork(
   repository: Repository,
   rows: readonly Checkpoint[],

@@ -1,32 +1,32 @@
 import type { Caller } from "../../base/caller.js";
-import { BatonError } from "../../base/errors.js";
+import { BatonError, invalid } from "../../base/errors.js";
 import { identityOf, isSameAgent } from "../../base/identity.js";
 import { listSome } from "../../base/wording.js";
 import { type Board, isOpen, type Task } from "../board.js";
 import { isHolder } from "../claims/claim-table.js";
-import { claimed, passClaim } from "../claims/rules.js";
+import { claimedError, enforceClaim } from "../claims/enforcement.js";
 import { demandReach } from "../path-limits.js";
 import type { TaskStatus } from "../views.js";
 
 /** The task of a checkpoint, with the status that it is to get, and whom the checkpoint is by. */
-interface Subject {
+interface CheckpointTask {
   readonly task: Task | undefined;
   readonly caller: Caller;
   readonly notes: string[];
 }
 
-export function subjectOf(
+export function resolveTask(
   board: Board,
   caller: Caller,
   { taskId, status }: { taskId?: string; status?: TaskStatus },
-): Subject {
+): CheckpointTask {
   const id = taskId?.trim() || impliedTask(board, caller, status !== undefined && status !== "in_progress");
   if (id === undefined) {
     return { task: undefined, caller, notes: status ? ["You hold no task and named none, so no status was set."] : [] };
   }
   const task = board.demand(id);
   const claim = board.lastClaimOn(task.id);
-  const notes = passClaim("This checkpoint is for", board.liveClaimOn(task.id), caller);
+  const notes = enforceClaim("This checkpoint is for", board.liveClaimOn(task.id), caller);
   const isOwn = claim?.state !== "ended" && claim !== undefined && (isHolder(claim, caller) || notes.length > 0);
   if (!isOwn) demandReach(caller.principal, task);
   if (!isOpen(task) && !isOwn) {
@@ -45,28 +45,27 @@ export function subjectOf(
   };
 }
 
-/** The caller's claim, also one that has lapsed. @param needsOne Whether the caller plainly believes it has a task. */
+/**
+ * The task of the caller's claim, even a lapsed one.
+ * @param needsOne Whether the request only makes sense with a task, so that an unclear or lost claim is an error.
+ */
 function impliedTask(board: Board, caller: Caller, needsOne: boolean): string | undefined {
-  const kin = board.claims.filter(
+  const ofPrincipal = board.claims.filter(
     ({ state, principal, taskId }) => state !== "ended" && principal === caller.principal.name && board.find(taskId),
   );
-  const held = kin.filter((claim) => isHolder(claim, caller));
-  const unlabelled = caller.agent === undefined ? kin.filter((claim) => claim.unlabelled) : [];
+  const held = ofPrincipal.filter((claim) => isHolder(claim, caller));
+  const unlabelled = caller.agent === undefined ? ofPrincipal.filter((claim) => claim.unlabelled) : [];
   const candidates = held.length > 0 ? held : unlabelled;
   if (candidates.length === 1) return candidates[0]?.taskId;
   if (!needsOne) return undefined;
 
-  if (caller.agent === undefined && kin.length > 0) {
-    const shown = listSome(kin.map(({ taskId, agent }) => `${taskId} by ${agent}`));
-    throw new BatonError(
-      "INVALID_ARGUMENT",
-      `It is not clear which task you mean: ${shown}.`,
-      "Pass taskId and agent.",
-    );
+  if (caller.agent === undefined && ofPrincipal.length > 0) {
+    const shown = listSome(ofPrincipal.map(({ taskId, agent }) => `${taskId} by ${agent}`));
+    throw invalid(`It is not clear which task you mean: ${shown}.`, "Pass taskId and agent.");
   }
   const lost = board.liveClaims.find(({ predecessors }) =>
     predecessors.some((one) => isSameAgent(one, identityOf(caller))),
   );
-  if (lost !== undefined) throw claimed("You no longer hold", lost, caller);
+  if (lost !== undefined) throw claimedError("You no longer hold", lost, caller);
   return undefined;
 }

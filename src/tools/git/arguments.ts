@@ -1,7 +1,16 @@
 import { lstat } from "node:fs/promises";
+import * as z from "zod";
 import { showName } from "../../base/wording.js";
 import type { CheckedPath } from "../../files/workspace/checked-path.js";
 import type { ToolContext } from "../tool.js";
+
+/** Models often send an empty text for an argument that they mean to leave out. */
+export const optionalText = z
+  .string()
+  .transform((text) => (text === "" ? undefined : text))
+  .optional();
+
+export const repo = optionalText.describe("Folder, if the root holds several repositories");
 
 /** The file or folder that narrows a diff or a log. It may be gone from the disk, and the root narrows nothing. */
 export async function pathInRepository(
@@ -15,7 +24,7 @@ export async function pathInRepository(
   return resolved.realRelative === "." ? undefined : resolved;
 }
 
-/** For an empty answer, which a misspelt path would otherwise pass off as "nothing changed". */
+/** Notes for an empty diff or log, so that a misspelt path or a link is not taken for "nothing changed". */
 export function missingNotes(path: CheckedPath): Promise<string[]> {
   return lstat(path.real).then(
     (stats) =>

@@ -1,32 +1,32 @@
-import { setImmediate as yieldToOthers } from "node:timers/promises";
 import type { MarkdownIt, Token } from "markdown-it";
+import { pace } from "../../base/pace.js";
 
 /** Whole lines, counted from 0. `end` is not among them. */
-export interface Span {
+export interface LineSpan {
   readonly start: number;
   readonly end: number;
 }
 
 /** A block without its trailing blank lines. A list is no block: its items stand in its place. */
-export interface Block extends Span {
+export interface BlockNode extends LineSpan {
   readonly kind: "heading" | "item" | "paragraph" | "quote" | "fence" | "code" | "html" | "table" | "rule";
   /** The level and text of a heading. */
   readonly depth: number;
   readonly title: string;
-  readonly children: readonly Block[];
+  readonly children: readonly BlockNode[];
 }
 
 /** A Markdown file as lines and the blocks that they form. */
-export interface Page {
+export interface Markdown {
   readonly lines: readonly string[];
   /** Each line's own ending. */
   readonly endings: readonly string[];
-  readonly blocks: readonly Block[];
+  readonly blocks: readonly BlockNode[];
   /** A fence or comment that is never closed, and so would swallow whatever is added after it. */
-  readonly unclosed: Block | undefined;
+  readonly unclosed: BlockNode | undefined;
 }
 
-const KINDS: Readonly<Record<string, Block["kind"]>> = {
+const KINDS: Readonly<Record<string, BlockNode["kind"]>> = {
   heading_open: "heading",
   list_item_open: "item",
   paragraph_open: "paragraph",
@@ -50,7 +50,7 @@ async function loadParser(): Promise<MarkdownIt> {
   return parser;
 }
 
-export async function parsePage(text: string): Promise<Page> {
+export async function parseMarkdown(text: string): Promise<Markdown> {
   const pieces = text.split(/(\r\n|\r|\n)/);
   if (pieces.at(-1) === "") pieces.pop();
   const lines = pieces.filter((_, index) => index % 2 === 0);
@@ -63,11 +63,11 @@ export async function parsePage(text: string): Promise<Page> {
   return { lines, endings, blocks: unclosed ? [...blocks, unclosed] : blocks, unclosed };
 }
 
-/** Other calls get their turn between slices. A slice's last block may be cut short, so the next starts with it. */
-async function parseInSlices(lines: readonly string[]): Promise<Block[]> {
+/** Yields to other calls between slices. A slice's last block may be cut short, so the next slice starts with it. */
+async function parseInSlices(lines: readonly string[]): Promise<BlockNode[]> {
   const parser = await (loading ??= loadParser());
-  const slices: Block[][] = [];
-  for (let start = 0, size = LINES_PER_SLICE; ; await yieldToOthers()) {
+  const slices: BlockNode[][] = [];
+  for (let start = 0, size = LINES_PER_SLICE; ; await pace()) {
     const slice = withPlainSpaces(lines.slice(start, start + size).join("\n"));
     const blocks = toBlocks(parser.parse(slice, {}), lines, start);
     slices.push(blocks);
@@ -78,8 +78,8 @@ async function parseInSlices(lines: readonly string[]): Promise<Block[]> {
   }
 }
 
-function toBlocks(tokens: readonly Token[], lines: readonly string[], offset: number): Block[] {
-  const top: Block[] = [];
+function toBlocks(tokens: readonly Token[], lines: readonly string[], offset: number): BlockNode[] {
+  const top: BlockNode[] = [];
   const open = [top];
   for (const [index, token] of tokens.entries()) {
     if (token.nesting === -1) open.pop();
@@ -91,7 +91,7 @@ function toBlocks(tokens: readonly Token[], lines: readonly string[], offset: nu
       while (end > start + 1 && isBlank(lines[end - 1])) end--;
       const depth = kind === "heading" ? Number(token.tag.slice(1)) : 0;
       const title = depth > 0 ? asWritten(tokens[index + 1]?.content ?? "", lines[start] ?? "") : "";
-      const children: Block[] = [];
+      const children: BlockNode[] = [];
       siblings.push({ kind, start, end, depth, title, children });
       siblings = children;
     }
@@ -114,12 +114,12 @@ export function isBlank(line: string | undefined): boolean {
   return line === undefined || /^[ \t\u00a0]*$/.test(line);
 }
 
-export function linesOf(page: Page, { start, end }: Span): string[] {
-  return page.lines.slice(start, end);
+export function linesOf(doc: Markdown, { start, end }: LineSpan): string[] {
+  return doc.lines.slice(start, end);
 }
 
-export function isComment(page: Page, block: Block): boolean {
-  return block.kind === "html" && /^\s*<!--/.test(page.lines[block.start] ?? "");
+export function isComment(doc: Markdown, block: BlockNode): boolean {
+  return block.kind === "html" && /^\s*<!--/.test(doc.lines[block.start] ?? "");
 }
 
 const BULLET = /^[ \t\u00a0]*(?:[-*+]|\d{1,9}[.)])(?:[ \t\u00a0]+|$)/;

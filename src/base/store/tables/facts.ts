@@ -1,3 +1,0 @@
-export const FACT_TABLES = `
-CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT, WITHOUT ROWID;
-`;

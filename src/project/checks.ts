@@ -1,0 +1,83 @@
+import type { Call } from "../base/caller.js";
+import type { Store } from "../base/store/store.js";
+import type { TaskProperties } from "./artifacts/task-item.js";
+import { codeSpan } from "./markdown/escaping.js";
+
+export type CheckOutcome =
+  | { readonly state: "passed" }
+  /** `output` goes to the caller as it is, so it is already cut to fit a reply. */
+  | { readonly state: "failed"; readonly exitCode: number | null; readonly output: string }
+  /** The call's time ran out first. The check carries on, and the same request awaits it again. */
+  | { readonly state: "running"; readonly output?: string }
+  /** It could not run, or not for this caller. `reason` completes "unverified, because …" and goes into the plan. */
+  | { readonly state: "unverified"; readonly reason: string };
+
+/**
+ * Runs a task's `check`. It is called outside the write lock, and must answer early enough to leave the call some
+ * seconds for its commits. A repeat for the same task and command joins the run that answered `running`.
+ */
+export type CheckRunner = (
+  check: { readonly taskId: string; readonly command: string },
+  call: Call,
+) => Promise<CheckOutcome>;
+
+/** A task's check as last accepted. The title tells the task from one of a later plan with the same id. */
+export interface KnownCheck {
+  readonly title: string;
+  readonly check: string;
+}
+export type KnownChecks = Readonly<Partial<Record<string, KnownCheck>>>;
+
+const METADATA_KEY = "handoff.checks";
+const CHANGED = "Changed the check from ";
+
+/**
+ * The note that `update_plan` adds when it changes a check. The note is in the plan, so a clone accepts the change too.
+ */
+export const changedCheckNote = (check: string): string => `${CHANGED}${codeSpan(check)}.`;
+
+/** The check that a task had, if an edit of the file has since removed or replaced it. */
+export function formerCheckOf(task: TaskProperties, known: KnownCheck | undefined): string | undefined {
+  if (known === undefined || known.title !== task.title || known.check === task.check) return undefined;
+  return task.notes.some(({ text }) => text === changedCheckNote(known.check)) ? undefined : known.check;
+}
+
+/** Remembers each task's check in the store, since whoever may edit PLAN_LOG.md can remove one without a trace. */
+export class KnownCheckTable {
+  private parsed: { readonly text: string; readonly checks: KnownChecks } = { text: "{}", checks: {} };
+
+  constructor(private readonly store: Store) {}
+
+  all(): KnownChecks {
+    const text = this.store.metadata(METADATA_KEY) ?? "{}";
+    if (text !== this.parsed.text) this.parsed = { text, checks: JSON.parse(text) as KnownChecks };
+    return this.parsed.checks;
+  }
+
+  /**
+   * Remembers the checks of tasks that are not yet done with a verification. Call it under the write lock.
+   * @param followsTool Whether a handoff tool made the latest changes, so that a new title is a rename, not a new task.
+   */
+  learn(tasks: readonly (TaskProperties & { readonly id: string })[], followsTool: boolean): void {
+    const known = this.all();
+    const next: Record<string, KnownCheck> = {};
+    for (const task of tasks) {
+      const { id, title, status, verification } = task;
+      const old = known[id];
+      const former = formerCheckOf(task, old && followsTool ? { ...old, title } : old);
+      const isSettled = status === "done" && verification !== null;
+      const check = former ?? (isSettled ? null : task.check);
+      if (check !== null) next[id] = { title, check };
+    }
+    this.save(next);
+  }
+
+  accept(id: string, check: KnownCheck): void {
+    this.save({ ...this.all(), [id]: check });
+  }
+
+  private save(checks: KnownChecks): void {
+    const text = JSON.stringify(checks);
+    if (text !== this.parsed.text) this.store.setMetadata(METADATA_KEY, text);
+  }
+}

@@ -1,0 +1,81 @@
+import { type Caller, hasRole, OWNER } from "../../base/caller.js";
+import { type Clock, DAY } from "../../base/clock.js";
+import { foldName } from "../../base/identity.js";
+import { LIMITS } from "../../base/limits.js";
+import type { Store } from "../../base/store/store.js";
+
+const ANYONE = /^(everyone|anyone|all|any)$/i;
+
+/** `builder` from `builder-2`. */
+function familyOf(label: string): string {
+  return label.replace(/(?<=.)[-_ ]\d{1,6}$/, "");
+}
+
+/**
+ * The prefix of the labels generated for a caller. Agents often share the owner's token, so for it that is `builder`.
+ */
+export function labelStem({ agent, principal }: Caller): string {
+  return familyOf(agent ?? (principal.name === OWNER.name ? "builder" : principal.name));
+}
+
+/** Tells whether an assignee or a directive's address means this caller. */
+export function addressMatcher(caller: Caller): (name: string | null) => boolean {
+  const { agent, principal } = caller;
+  const stem = labelStem(caller);
+  // A label that only repeats the principal says nothing of the agent's job, so then the role does.
+  const jobs = agent === undefined || stem === familyOf(principal.name) ? [principal.role] : [];
+  if (jobs.length > 0 && hasRole(principal, "builder")) jobs.push("builder");
+  const names = new Set([agent ?? stem, stem, principal.name, ...jobs].map(foldName));
+  return (name) => {
+    if (name === null || ANYONE.test(name)) return true;
+    // As in "Agent 2 (Builder)" and "@builder".
+    return name.split(/[(),]/).some((part) => names.has(foldName(part.trim().replace(/^@/, ""))));
+  };
+}
+
+/** How far an agent has read: in the handoff's events, and in the journal of changes. */
+export interface ReadPosition {
+  readonly event: number | null;
+  readonly change: number | null;
+}
+
+const REMEMBERED_FOR = 30 * DAY;
+
+const keyOf = ({ principal, agent = "" }: Caller): [string, string] => [principal.name, foldName(agent)];
+
+/** The labels that agents have used lately, and how far each has read. */
+export class AgentTable {
+  constructor(
+    private readonly store: Store,
+    private readonly clock: Clock,
+  ) {}
+
+  readPositionOf(caller: Caller): ReadPosition {
+    const sql =
+      "SELECT event_position AS event, change_position AS change FROM agents WHERE principal = ? AND agent = ?";
+    return this.store.sql<ReadPosition>(sql).get(...keyOf(caller)) ?? { event: null, change: null };
+  }
+
+  noteSeen(caller: Caller, { event = null, change = null }: Partial<ReadPosition> = {}): void {
+    const now = this.clock.now();
+    this.store.transaction(() => {
+      this.store.sql("DELETE FROM agents WHERE last_seen < ?").run(now - REMEMBERED_FOR);
+      this.store
+        .sql(
+          `INSERT INTO agents VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO UPDATE SET last_seen = ?3,
+             event_position = coalesce(?4, event_position), change_position = coalesce(?5, change_position)`,
+        )
+        .run(...keyOf(caller), now, event, change);
+    });
+  }
+
+  /** A numbered label that nobody uses, not even an agent that is between two tasks. */
+  freshLabel(caller: Caller, taken: readonly string[]): string {
+    const known = this.store.sql<{ agent: string }>("SELECT agent FROM agents").all();
+    const used = new Set([...known.map(({ agent }) => agent), ...taken.map(foldName)]);
+    const stem = labelStem(caller).slice(0, LIMITS.nameCharacters - 7);
+    let number = caller.agent === undefined ? 1 : 2;
+    while (used.has(foldName(`${stem}-${number}`))) number++;
+    return `${stem}-${number}`;
+  }
+}
