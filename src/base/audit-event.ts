@@ -1,4 +1,5 @@
-import type { Role } from "./caller.js";
+import type { Caller, Role } from "./caller.js";
+import type { ErrorCode } from "./errors.js";
 
 interface GrantedRights {
   readonly name: string;
@@ -33,4 +34,16 @@ export type AuditEvent =
 
 export interface EventRecorder {
   noteEvent(event: AuditEvent): void;
+}
+
+/** What is known of a finished or refused call. It holds no file content and no credential. */
+export interface CallRecord {
+  readonly time: number;
+  readonly caller: Caller;
+  readonly tool: string;
+  readonly paths: readonly string[];
+  readonly outcome: "ok" | ErrorCode;
+  readonly durationMs: number;
+  readonly replyBytes: number;
+  readonly changeId?: string;
 }

@@ -119,7 +119,7 @@ export const LIMITS = {
   /** Seconds that calls in flight get to finish at shutdown. A change that has begun to be applied always finishes. */
   shutdownSeconds: 7,
   /** Bytes in each of the four handoff files. */
-  artifactBytes: 4 * MIB,
+  recordFileBytes: 4 * MIB,
   /** Characters in one text for the handoff tools, such as the details of a task, a note or a summary. */
   handoffTextCharacters: 20_000,
   /** Characters in the title of a task or a decision, and in a phase. */

@@ -18,7 +18,7 @@ import type { Repository } from "./repository.js";
 import { findInstallation, gitUnavailable } from "./running/installation.js";
 import { batchFrom } from "./running/runner.js";
 import { TempFolders } from "./running/temp-folders.js";
-import type { CommitHook, RootKind, Where } from "./types.js";
+import type { CommitHook, RepositorySelector, RootKind } from "./types.js";
 
 export interface GitDependencies {
   readonly settings: {
@@ -65,7 +65,7 @@ export class Git {
   }
 
   /** Creates nothing. Throws INVALID_ARGUMENT when the root holds several repositories and `where` names none. */
-  async open(call: Call, where: Where = {}): Promise<Repository> {
+  async open(call: Call, where: RepositorySelector = {}): Promise<Repository> {
     const { changes, settings } = this.dependencies;
     const dependencies = { finder: await this.finder(), changes, remotes: settings.gitRemotes };
     // Most of this folder is loaded here, so that start-up does not wait for it.
@@ -97,7 +97,7 @@ export class Git {
     return finder;
   }
 
-  private async context(call: Call, where: Where): Promise<GitContext> {
+  private async context(call: Call, where: RepositorySelector): Promise<GitContext> {
     const workspace = this.dependencies.workspace.as(call.caller.principal);
     return new GitContext(await (await this.finder()).find(workspace, where), workspace, call, this.shared);
   }

@@ -2,9 +2,9 @@ import { OWNER } from "../base/caller.js";
 import type { ChangeOptions, ChangeResult, Changes, Exclusive } from "../files/changes/changes.js";
 import type { CheckedPath } from "../files/workspace/checked-path.js";
 import { withAuthors } from "./authorship/authorship.js";
-import { type Branch, createBranch, deleteBranch, listBranches } from "./branches/branches.js";
+import { type Branch, checkWholeRepository, createBranch, deleteBranch, listBranches } from "./branches/branches.js";
 import { type MergeRequest, type PendingMerge, startMerge } from "./branches/merge.js";
-import { type Arrival, switchBranch } from "./branches/switch.js";
+import { type BranchUpdate, switchBranch } from "./branches/switch.js";
 import { Sync } from "./branches/sync.js";
 import { commit } from "./commits/commit.js";
 import { composeMessage } from "./commits/message.js";
@@ -142,15 +142,15 @@ export class Repository {
     return listBranches(this.git);
   }
 
-  createBranch(name: string, from: string | undefined): Promise<string> {
-    return this.locked(() => createBranch(this.git, name, from));
+  createBranch(name: string, reserved: RegExp, from: string | undefined): Promise<string> {
+    return this.locked(() => createBranch(this.git, name, reserved, from));
   }
 
   deleteBranch(name: string): Promise<string> {
     return this.locked(() => deleteBranch(this.git, name));
   }
 
-  switchBranch(name: string, held: Exclusive): Promise<Arrival> {
+  switchBranch(name: string, held: Exclusive): Promise<BranchUpdate> {
     return switchBranch(this.git, held, name);
   }
 
@@ -162,6 +162,11 @@ export class Repository {
   private async locked<T>(work: () => Promise<T>): Promise<T> {
     this.checkWritable();
     return this.dependencies.changes.exclusive(this.git.call, work);
+  }
+
+  /** Refuses an action that would reach beyond the root, or beyond the caller's paths. */
+  checkWholeRepository(action: string): void {
+    checkWholeRepository(this.git, action);
   }
 
   /** Refuses a folder that is served read-only. Path limits are checked later, file by file. */

@@ -16,7 +16,7 @@ export type RootKind =
   | "repositories";
 
 /** Which repository a call means. With neither field, the root's. */
-export interface Where {
+export interface RepositorySelector {
   /** The caller's `repo` argument. */
   readonly repo?: string | undefined;
   /** Without `repo`, the repository that holds this path. */

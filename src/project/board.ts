@@ -2,17 +2,17 @@ import { cutToLength } from "../base/budget.js";
 import type { Caller } from "../base/caller.js";
 import { BatonError } from "../base/errors.js";
 import { showName } from "../base/wording.js";
-import { demandWritable } from "./artifacts/artifact.js";
-import { highestNumber, taskIdIn, timestamp } from "./artifacts/ids.js";
-import type { HandoffRecord } from "./artifacts/record-files.js";
-import type { TaskItem, TaskProperties } from "./artifacts/task-item.js";
 import { formerCheckOf, type KnownChecks } from "./checks.js";
 import { addressMatcher } from "./claims/agents.js";
 import { type Claim, isHeldByOther, isHolder } from "./claims/claim-table.js";
 import { overlap } from "./claims/overlap.js";
 import { codeSpan } from "./markdown/escaping.js";
 import { canReach } from "./path-limits.js";
-import type { BoardView, Checkpoint, Directive, Problem, TaskStatus, TaskSummary, WholeTask } from "./views.js";
+import { demandWritable } from "./record/format.js";
+import { highestNumber, taskIdIn, timestamp } from "./record/ids.js";
+import type { HandoffRecord } from "./record/record-files.js";
+import type { TaskItem, TaskProperties } from "./record/task-item.js";
+import type { BoardView, Checkpoint, Directive, RecordProblem, TaskStatus, TaskSummary, WholeTask } from "./views.js";
 
 export interface Task extends TaskProperties {
   readonly id: string;
@@ -185,9 +185,9 @@ export class Board {
   }
 
   /** Problems that block a write come first. */
-  get problems(): Problem[] {
+  get problems(): RecordProblem[] {
     const { state, plan, checkpoints, decisions } = this.record;
-    const inPlan = (task: Task, message: string): Problem => {
+    const inPlan = (task: Task, message: string): RecordProblem => {
       return { file: plan.format.file, line: task.item.block.start + 1, message, blocking: false };
     };
     const open = this.tasks.filter(isOpen);

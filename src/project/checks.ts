@@ -1,7 +1,7 @@
 import type { Call } from "../base/caller.js";
 import type { Store } from "../base/store/store.js";
-import type { TaskProperties } from "./artifacts/task-item.js";
 import { codeSpan } from "./markdown/escaping.js";
+import type { TaskProperties } from "./record/task-item.js";
 
 export type CheckOutcome =
   | { readonly state: "passed" }

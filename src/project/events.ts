@@ -3,8 +3,8 @@ import { sha256, shortHash } from "../base/hash.js";
 import type { Identity } from "../base/identity.js";
 import { LIMITS } from "../base/limits.js";
 import type { Store } from "../base/store/store.js";
-import { timestamp } from "./artifacts/ids.js";
 import type { Board } from "./board.js";
+import { timestamp } from "./record/ids.js";
 import { nameTask, oneLine, statusWords } from "./wording.js";
 
 export interface HandoffEvent {

@@ -1,10 +1,10 @@
 import { type Caller, hasRole } from "../base/caller.js";
 import { foldName } from "../base/identity.js";
 import { listSome } from "../base/wording.js";
-import { describeProblem } from "./artifacts/artifact.js";
 import { type Board, isOpen, type Task } from "./board.js";
 import { labelStem } from "./claims/agents.js";
 import { canReach } from "./path-limits.js";
+import { describeProblem } from "./record/format.js";
 import { listIds, nameTask, oneLine } from "./wording.js";
 
 export type IdleReason = "no_tasks" | "all_done" | "assigned_to_others" | "waiting";

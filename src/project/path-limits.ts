@@ -3,9 +3,9 @@
 import { type Caller, hasRole, type Principal } from "../base/caller.js";
 import { BatonError } from "../base/errors.js";
 import { listSome } from "../base/wording.js";
-import { PROJECT_STATE } from "./artifacts/project-state.js";
-import { RECORD_FILES } from "./artifacts/record-files.js";
 import { covers, overlap } from "./claims/overlap.js";
+import { PROJECT_STATE } from "./record/project-state.js";
+import { RECORD_FILES } from "./record/record-files.js";
 
 export const pathsExclude = ({ paths }: Principal, file: string): boolean =>
   paths !== undefined && !covers(paths, file);

@@ -4,8 +4,6 @@ import { identityOf } from "../base/identity.js";
 import type { Log } from "../base/log.js";
 import type { Store } from "../base/store/store.js";
 import type { Exclusive } from "../files/changes/changes.js";
-import { highestNumber, type Signature, timestamp } from "./artifacts/ids.js";
-import { type HandoffRecord, RECORD_FILES, RecordFiles } from "./artifacts/record-files.js";
 import { Board } from "./board.js";
 import { type CheckRunner, KnownCheckTable } from "./checks.js";
 import { AgentTable } from "./claims/agents.js";
@@ -17,6 +15,8 @@ import { pathsOf, statOf, statusIfAny } from "./git/uncommitted.js";
 import { CHECKPOINT_INTENT, checkpointRecovery } from "./operations/checkpoint-record.js";
 import { LongPolls } from "./operations/wait.js";
 import type { Pause } from "./pause.js";
+import { highestNumber, type Signature, timestamp } from "./record/ids.js";
+import { type HandoffRecord, RECORD_FILES, RecordFiles } from "./record/record-files.js";
 import type { WorkingCopy } from "./working-copy.js";
 
 export interface ProjectParts {
@@ -62,12 +62,12 @@ export class Project {
   readonly workingCopy: WorkingCopy;
   readonly clock: Clock;
   readonly log: Log;
-  readonly files: RecordFiles;
+  readonly recordFiles: RecordFiles;
   readonly claims: ClaimTable;
   readonly agents: AgentTable;
   readonly events: EventLog;
   readonly checks: KnownCheckTable;
-  readonly waiting: LongPolls;
+  readonly longPolls: LongPolls;
   /** Without one, every check is recorded as unverified. */
   checkRunner: CheckRunner | undefined;
 
@@ -77,12 +77,12 @@ export class Project {
     this.workingCopy = workingCopy;
     this.clock = clock;
     this.log = log;
-    this.files = new RecordFiles(workingCopy.workspace, settings.defaultEncoding);
+    this.recordFiles = new RecordFiles(workingCopy.workspace, settings.defaultEncoding);
     this.claims = new ClaimTable(store, clock, settings.leaseSeconds * SECOND);
     this.agents = new AgentTable(store, clock);
     this.events = new EventLog(store, clock);
     this.checks = new KnownCheckTable(store);
-    this.waiting = new LongPolls(this);
+    this.longPolls = new LongPolls(this);
     const { checks } = workingCopy.execution;
     this.checkRunner = checks && (({ taskId, command }, call) => checks.run(taskId, command, call));
   }
@@ -99,7 +99,7 @@ export class Project {
 
   /** Closes the project's working copy too. The store is left to whoever opened it. */
   async close(): Promise<void> {
-    await this.waiting.close();
+    await this.longPolls.close();
     await this.workingCopy.close();
   }
 
@@ -109,7 +109,7 @@ export class Project {
   }
 
   async board(): Promise<Board> {
-    const record = await this.files.read();
+    const record = await this.recordFiles.read();
     const read = (): Board => new Board(record, this.claims.all(), this.highestUsed("task") + 1, this.checks.all());
     const board = read();
     const due = board.claims.filter(({ state, expires }) => state === "live" && expires <= this.clock.now());
@@ -188,8 +188,11 @@ export class Project {
     const hasFiles = due.some((claim) => board.filesOf(claim).length > 0);
     const changed = hasFiles ? pathsOf((await statusIfAny(git, serverCall("resume"))).status) : [];
     for (const claim of due) {
-      const files = board.filesOf(claim);
-      const paths = [...files.filter((entry) => !isGlob(entry)), ...changed.filter((path) => covers(files, path))];
+      const recordFiles = board.filesOf(claim);
+      const paths = [
+        ...recordFiles.filter((entry) => !isGlob(entry)),
+        ...changed.filter((path) => covers(recordFiles, path)),
+      ];
       let activeAt = 0;
       for (const path of new Set(paths)) {
         const written = RECORD_FILES.includes(path) ? 0 : ((await statOf(workspace, path))?.mtimeMs ?? 0);

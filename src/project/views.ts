@@ -68,7 +68,7 @@ export interface Directive {
 }
 
 /** A line of the record that needs a person's or an agent's attention. */
-export interface Problem {
+export interface RecordProblem {
   readonly file: string;
   readonly line: number;
   readonly message: string;
@@ -85,5 +85,5 @@ export interface BoardView {
   readonly tasks: readonly WholeTask[];
   readonly checkpoints: readonly Checkpoint[];
   readonly decisions: readonly Decision[];
-  readonly problems: readonly Problem[];
+  readonly problems: readonly RecordProblem[];
 }

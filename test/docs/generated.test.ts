@@ -6,8 +6,7 @@ import { expect, test } from "vitest";
 import { PACKAGE_ROOT } from "../../src/base/installation.js";
 import { LIMITS } from "../../src/base/limits.js";
 import { SETTINGS } from "../../src/cli/settings/settings.js";
-import type { CatalogueEntry } from "../../src/tools/calls/catalogue.js";
-import type { JsonSchema } from "../../src/tools/calls/input-schema.js";
+import type { CatalogueEntry, JsonSchema } from "../../src/tools/calls/catalogue.js";
 import { TOOLSET_NAMES } from "../../src/tools/tool.js";
 import { startBaton } from "../support/baton.js";
 

@@ -81,3 +81,12 @@ test("a switch to a name that is no ref is refused as such, also while another a
   const switchTo = async (name: string) => (await second.fails("git_branch", { action: "switch", name })).code;
   expect([await switchTo("a b"), await switchTo("main")]).toEqual(["INVALID_ARGUMENT", "CLAIMED"]);
 });
+
+test("a credential with path limits is refused a switch or a merge, and not told to wait for a claim", async () => {
+  const { baton, first } = await startOnBranch();
+  await first.ok("claim_task");
+  const narrow = await baton.connect({ role: "builder", name: "narrow", paths: ["src/**"] });
+  for (const action of ["switch", "merge"]) {
+    expect((await narrow.fails("git_branch", { action, name: "main" })).code).toBe("FORBIDDEN");
+  }
+});

@@ -1,10 +1,10 @@
 import { describe, expect, test } from "vitest";
-import { parseRecordFile } from "../../src/project/artifacts/artifact.js";
-import { CHECKPOINTS } from "../../src/project/artifacts/checkpoint-log.js";
-import { DECISIONS } from "../../src/project/artifacts/decision-log.js";
-import { PLAN_LOG } from "../../src/project/artifacts/plan-log.js";
-import { PROJECT_STATE } from "../../src/project/artifacts/project-state.js";
 import { overlap } from "../../src/project/claims/overlap.js";
+import { CHECKPOINTS } from "../../src/project/record/checkpoint-log.js";
+import { DECISIONS } from "../../src/project/record/decision-log.js";
+import { parseRecordFile } from "../../src/project/record/format.js";
+import { PLAN_LOG } from "../../src/project/record/plan-log.js";
+import { PROJECT_STATE } from "../../src/project/record/project-state.js";
 
 async function plan(body: string, heading = "## Objectives") {
   const { content, problems } = await parseRecordFile(PLAN_LOG, `${heading}\n${body}\n`);

@@ -81,6 +81,6 @@ test("a first poll, or one with a since from elsewhere, does not sleep while the
 test("a poll answers at once when the server is about to stop", async () => {
   const { baton, first } = await startTeam();
   const poll = first.ok("wait_for_handoff", { timeoutSeconds: 45 });
-  await baton.inside.project.waiting.close();
+  await baton.inside.project.longPolls.close();
   expect((await poll).events).toEqual([]);
 });

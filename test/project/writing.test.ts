@@ -1,13 +1,13 @@
 import fc from "fast-check";
 import MarkdownIt from "markdown-it";
 import { expect, test } from "vitest";
-import { parseRecordFile, type RecordFormat } from "../../src/project/artifacts/artifact.js";
-import { addCheckpoint, CHECKPOINTS } from "../../src/project/artifacts/checkpoint-log.js";
-import { addDecision, DECISIONS } from "../../src/project/artifacts/decision-log.js";
-import { PLAN_LOG } from "../../src/project/artifacts/plan-log.js";
-import { revisePlan } from "../../src/project/artifacts/plan-writing.js";
-import { PROJECT_STATE, reviseState } from "../../src/project/artifacts/project-state.js";
 import { quote, tidy } from "../../src/project/markdown/escaping.js";
+import { addCheckpoint, CHECKPOINTS } from "../../src/project/record/checkpoint-log.js";
+import { addDecision, DECISIONS } from "../../src/project/record/decision-log.js";
+import { parseRecordFile, type RecordFormat } from "../../src/project/record/format.js";
+import { PLAN_LOG } from "../../src/project/record/plan-log.js";
+import { revisePlan } from "../../src/project/record/plan-writing.js";
+import { PROJECT_STATE, reviseState } from "../../src/project/record/project-state.js";
 
 const RUNS = { seed: 5, numRuns: 200 };
 const by = { author: "builder-2", time: "2026-01-02T03:04:05Z" };

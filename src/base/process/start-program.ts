@@ -43,8 +43,9 @@ function signalTree(pid: number, signal: NodeJS.Signals): void {
   }
 }
 
-function failedToStart(command: string, cause: unknown): BatonError {
-  const reason = systemCode(cause) === "ENOENT" ? "it is not installed" : `the system reported ${systemCode(cause)}`;
+/** @param code Such as `ENOENT`. */
+export function failedToStart(command: string, code: string | undefined, cause?: unknown): BatonError {
+  const reason = code === "ENOENT" ? "it is not installed" : `the system reported ${code}`;
   return new BatonError(
     "UNAVAILABLE",
     `Cannot start ${basename(command)}: ${reason}.`,
@@ -70,7 +71,7 @@ export function startProgram(command: string, args: readonly string[], options: 
   child.stdin?.on("error", () => {});
 
   const exited = new Promise<Exit>((resolve, reject) => {
-    child.on("error", (error) => reject(failedToStart(command, error)));
+    child.on("error", (error) => reject(failedToStart(command, systemCode(error), error)));
     child.once("close", (exitCode, endedBy) => resolve({ exitCode, signal: endedBy }));
   });
   const onAbort = (): void => void stop();

@@ -1,7 +1,7 @@
 import { chmod, type FileHandle, mkdir, open } from "node:fs/promises";
 import { join } from "node:path";
 import { foldName } from "../identity.js";
-import { WriteLock } from "./file-lock.js";
+import { WriteLock } from "./locks.js";
 import { migrate, STORE_VERSION, versionOf } from "./migrations.js";
 import { type Database, openDatabase, type Statement } from "./sqlite.js";
 

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import { describeProblem } from "../../project/artifacts/artifact.js";
 import { isOpen } from "../../project/board.js";
 import { countsOf } from "../../project/operations/overview.js";
+import { describeProblem } from "../../project/record/format.js";
 import type { BoardView, WholeTask } from "../../project/views.js";
 import { describeCounts, oneLine, shortCommit, statusWords } from "../../project/wording.js";
 import { withBaton } from "../open.js";

@@ -33,7 +33,7 @@ export function addWait(program: Command): void {
         if (timeout !== undefined) setTimeout(() => over.abort(), timeout * SECOND).unref();
 
         const call = { caller, tool: "wait", signal: over.signal };
-        const task = await project.waiting.forWork(call, review ? "review" : "ready");
+        const task = await project.longPolls.forWork(call, review ? "review" : "ready");
         if (task !== undefined) return print(`${task.id} ${oneLine(task.title, LIMITS.handoffTitleCharacters)}`);
         if (!stop.aborted) remark(`No task became ready for ${review ? "review" : caller.agent} in time.`);
         process.exitCode = stop.aborted ? INTERRUPTED : TIMED_OUT;

@@ -1,10 +1,9 @@
+import { RECORD_FILES } from "../../project/record/record-files.js";
 import { print } from "../terminal.js";
 import { Agent, connect } from "./agent.js";
 import { DemoProject } from "./project.js";
 import { DECISION, EXPORT_AND_TEST, GROUP, PARTITION, PLAN } from "./script.js";
 import { Transcript } from "./transcript.js";
-
-const ARTIFACTS = ["PROJECT_STATE.md", "PLAN_LOG.md", "CHECKPOINTS.md", "DECISIONS.md"];
 
 /** A planner hands a real project to two builders, across a restart. The transcript goes to `outputFolder`. */
 export async function runDemo(outputFolder: string): Promise<void> {
@@ -46,7 +45,7 @@ async function play(project: DemoProject, transcript: Transcript): Promise<void>
   transcript.exhibit("node --test", output);
   print(`  node --test: ${output.match(/^# (pass|fail) \d+/gm)?.join(" ")}`);
   await review(await arrive("planner", "planner"));
-  for (const name of ARTIFACTS) transcript.exhibit(name, await project.read(name));
+  for (const name of RECORD_FILES) transcript.exhibit(name, await project.read(name));
 }
 
 async function plan(planner: Agent): Promise<void> {

@@ -32,7 +32,7 @@ export async function serveOverHttp(settings: Settings, options: HttpOptions, si
       process.send?.("ready");
       await untilAborted(signal);
     } finally {
-      await baton.project.waiting.close();
+      await baton.project.longPolls.close();
       await server.close();
     }
   } catch (error) {

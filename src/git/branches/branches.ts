@@ -17,7 +17,7 @@ export interface Branch {
 const FORMAT = "--format=%(refname)%00%(objectname)%00%(HEAD)%00%(upstream:short)%00%(symref)";
 /** What git forbids in a branch's name, and names that would be read as an option or as another kind of ref. */
 const NOT_A_BRANCH =
-  /^[-+]|[\p{Cc} ~^:?*[\\]|\.\.|@\{|(^|\/)(\.|\/|$)|\.lock(\/|$)|\.$|^(@|(\w+_)?HEAD|CP-\d+|[0-9a-f]{40,})$|^refs\//u;
+  /^[-+]|[\p{Cc} ~^:?*[\\]|\.\.|@\{|(^|\/)(\.|\/|$)|\.lock(\/|$)|\.$|^(@|(\w+_)?HEAD|[0-9a-f]{40,})$|^refs\//u;
 const LONGEST_NAME = 200;
 
 /** Local branches first. */
@@ -44,9 +44,12 @@ export function noSuchBranch(name: string, branches: readonly Branch[]): BatonEr
   );
 }
 
-/** Gives the commit that the new branch points to. */
-export async function createBranch(git: GitContext, name: string, from = "HEAD"): Promise<string> {
-  if (name.length > LONGEST_NAME || NOT_A_BRANCH.test(name)) {
+/**
+ * Gives the commit that the new branch points to.
+ * @param reserved Names that the caller gives another meaning in refs.
+ */
+export async function createBranch(git: GitContext, name: string, reserved: RegExp, from = "HEAD"): Promise<string> {
+  if (name.length > LONGEST_NAME || NOT_A_BRANCH.test(name) || reserved.test(name)) {
     throw new BatonError(
       "INVALID_ARGUMENT",
       `${JSON.stringify(cutToLength(name, 80))} cannot be the name of a branch.`,

@@ -6,7 +6,7 @@ import { MODES, setEntries } from "../content/index-files.js";
 import type { GitContext } from "../context.js";
 
 /** A file's text where two branches parted, which is empty if it was not there, and on each of them. */
-export type Versions = Readonly<Record<"base" | "ours" | "theirs", string>>;
+export type ConflictVersions = Readonly<Record<"base" | "ours" | "theirs", string>>;
 
 /** One version of a file in conflict. Stage 1 is the common one, 2 ours and 3 theirs. */
 export interface ConflictStage extends BlobRef {
@@ -27,7 +27,7 @@ export class MergedTree {
   }
 
   /** Undefined unless the file is in conflict and both sides have it, as UTF-8 text. */
-  async versionsOf(file: string): Promise<Versions | undefined> {
+  async versionsOf(file: string): Promise<ConflictVersions | undefined> {
     const stages = this.stages.filter(({ path }) => path === file);
     if (stages.some(({ mode }) => mode !== MODES.file && mode !== MODES.executable)) return undefined;
     const read = async (wanted: string, ifAbsent?: string): Promise<string | undefined> => {
@@ -63,7 +63,7 @@ export class MergedTree {
 
   private async textOf(object: string): Promise<string | undefined> {
     const { stdout, truncated, exitCode } = await this.git.attemptBytes(["cat-file", "blob", object], {
-      maxOutputBytes: LIMITS.artifactBytes,
+      maxOutputBytes: LIMITS.recordFileBytes,
     });
     return truncated || exitCode !== 0 || !isUtf8(stdout) || stdout.includes(0) ? undefined : stdout.toString();
   }

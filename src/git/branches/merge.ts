@@ -8,7 +8,7 @@ import { gitUnavailable } from "../running/installation.js";
 import { hookNotes, signingNotes } from "../skipped.js";
 import { MergedTree } from "./conflicts.js";
 import { moveHead, prepareToMove } from "./move-head.js";
-import type { Arrival } from "./switch.js";
+import type { BranchUpdate } from "./switch.js";
 
 export interface MergeRequest {
   readonly ref: string;
@@ -23,7 +23,7 @@ export interface PendingMerge {
   /** Absent when the branches have not diverged. */
   readonly tree?: MergedTree | undefined;
   /** Throws CONFLICT unless `resolved` has a text for each of the tree's conflicts. */
-  finish(held: Exclusive, resolved: ReadonlyMap<string, string>): Promise<Arrival>;
+  finish(held: Exclusive, resolved: ReadonlyMap<string, string>): Promise<BranchUpdate>;
 }
 
 /**
@@ -47,7 +47,7 @@ export async function startMerge(git: GitContext, { ref, label, into }: MergeReq
     throw new BatonError("GIT_FAILED", message, "Ask the owner to merge with git.");
   }
 
-  const moveTo = async (held: Exclusive, target: string): Promise<Arrival> => {
+  const moveTo = async (held: Exclusive, target: string): Promise<BranchUpdate> => {
     const isFastForward = target === theirs;
     const switchArguments = branch === null ? ["--detach", target] : ["--no-track", "--force-create", branch, target];
     const { change, notes } = await moveHead(git, held, { action, status, target, switchArguments });

@@ -64,7 +64,7 @@ export async function openRemote(
 
 /** A repository on this machine runs its own hooks, so agents must not be able to write them. */
 async function checkOutside({ workspace }: GitContext, name: string, folder: string): Promise<void> {
-  if (!(await workspace.mounts.contains(folder)) && !(await workspace.mounts.hold(`${folder}.git`))) return;
+  if (!(await workspace.mounts.contains(folder)) && !(await workspace.mounts.contains(`${folder}.git`))) return;
   throw new BatonError(
     "FORBIDDEN",
     `The remote ${showName(name)} lies inside the workspace, where agents could give it hooks to run.`,

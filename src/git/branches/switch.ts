@@ -7,7 +7,7 @@ import { hookNotes } from "../skipped.js";
 import { type Branch, listBranches, noSuchBranch } from "./branches.js";
 import { moveHead, prepareToMove } from "./move-head.js";
 
-export interface Arrival {
+export interface BranchUpdate {
   readonly outcome: "switched" | "up to date" | "fast-forward" | "merged";
   readonly branch: string | null;
   readonly commit: string;
@@ -17,7 +17,7 @@ export interface Arrival {
 }
 
 /** A name that only one remote has gets a local branch that follows it, as with git itself. */
-export async function switchBranch(git: GitContext, held: Exclusive, name: string): Promise<Arrival> {
+export async function switchBranch(git: GitContext, held: Exclusive, name: string): Promise<BranchUpdate> {
   checkRef(name);
   const action = `switch to ${showName(name)}`;
   const status = await prepareToMove(git, action);

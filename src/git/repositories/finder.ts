@@ -9,7 +9,7 @@ import { segmentsBelow } from "../../files/workspace/locate.js";
 import type { Workspace } from "../../files/workspace/workspace.js";
 import { GitRunner } from "../running/runner.js";
 import type { TempFolders } from "../running/temp-folders.js";
-import type { RootKind, Where } from "../types.js";
+import type { RepositorySelector, RootKind } from "../types.js";
 import { createRepository, makeStandIn } from "./creation.js";
 import { type InfoDependencies, readRepositoryInfo, type RepositoryInfo } from "./info.js";
 import { collectedRepositories, hasDotGit } from "./nested.js";
@@ -67,7 +67,7 @@ export class RepositoryFinder {
   }
 
   /** @param workspace With the caller's rights. */
-  async find(workspace: Workspace, { repo, path }: Where): Promise<RepositoryLocation> {
+  async find(workspace: Workspace, { repo, path }: RepositorySelector): Promise<RepositoryLocation> {
     if (repo === undefined) return this.containing(workspace, path);
     const named = await workspace.resolve(repo, "read", { kind: "folder" });
     const location = await this.containing(workspace, named);

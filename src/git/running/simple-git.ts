@@ -1,11 +1,10 @@
 import { subscribe } from "node:diagnostics_channel";
 import type { EventEmitter } from "node:events";
-import { basename } from "node:path";
 import type { Readable } from "node:stream";
 import { getSystemErrorName } from "node:util";
 import { GitConstructError, simpleGit } from "simple-git";
-import { BatonError } from "../../base/errors.js";
 import type { Environment } from "../../base/process/environment.js";
+import { failedToStart } from "../../base/process/start-program.js";
 
 export interface GitProcessOptions {
   readonly cwd: string;
@@ -94,13 +93,4 @@ export async function runSimpleGit(
     running.delete(stop);
     signal?.removeEventListener("abort", onAbort);
   }
-}
-
-function failedToStart(program: string, code: string): BatonError {
-  const reason = code === "ENOENT" ? "it is not installed" : `the system reported ${code}`;
-  return new BatonError(
-    "UNAVAILABLE",
-    `Cannot start ${basename(program)}: ${reason}.`,
-    "Ask the owner to run `baton doctor`, which gives the fix.",
-  );
 }

@@ -1,4 +1,4 @@
-import type { CallRecord } from "../../base/call-record.js";
+import type { CallRecord } from "../../base/audit-event.js";
 import type { Caller } from "../../base/caller.js";
 import { type Clock, SECOND } from "../../base/clock.js";
 import { type Identity, identityOf, isSameAgent, mayBeSameAgent } from "../../base/identity.js";

@@ -2,9 +2,9 @@ import type { Caller } from "../../base/caller.js";
 import { BatonError } from "../../base/errors.js";
 import { showName } from "../../base/wording.js";
 import type { Guard, PlannedFile } from "../../files/changes/changes.js";
-import { timestamp } from "../artifacts/ids.js";
-import { RECORD_FILES } from "../artifacts/record-files.js";
 import type { Project } from "../project.js";
+import { timestamp } from "../record/ids.js";
+import { RECORD_FILES } from "../record/record-files.js";
 import { type Claim, isHeldByOther, isHolder } from "./claim-table.js";
 import { covers, overlap } from "./overlap.js";
 

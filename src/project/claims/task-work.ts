@@ -3,10 +3,10 @@ import { durableFingerprintOf } from "../../base/fingerprint.js";
 import { type Identity, isSameAgent, isWorkOf } from "../../base/identity.js";
 import type { Matcher } from "../../files/workspace/globs.js";
 import type { Exclusion, UncommittedFile } from "../../git/types.js";
-import { RECORD_FILES } from "../artifacts/record-files.js";
 import type { Board, Task } from "../board.js";
 import { authorsIn, type GitView, statOf } from "../git/uncommitted.js";
 import type { Project } from "../project.js";
+import { RECORD_FILES } from "../record/record-files.js";
 import type { Claim, Holder } from "./claim-table.js";
 import { covers } from "./overlap.js";
 

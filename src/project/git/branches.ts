@@ -3,13 +3,13 @@ import { BatonError } from "../../base/errors.js";
 import { showName } from "../../base/wording.js";
 import type { Exclusive } from "../../files/changes/changes.js";
 import type { MergeRequest } from "../../git/branches/merge.js";
-import type { Arrival } from "../../git/branches/switch.js";
+import type { BranchUpdate } from "../../git/branches/switch.js";
 import { checkRef } from "../../git/history/refs.js";
 import type { Repository } from "../../git/repository.js";
-import { RECORD_FILES } from "../artifacts/record-files.js";
 import type { CallScope } from "../project.js";
+import { RECORD_FILES } from "../record/record-files.js";
 
-export async function switchBranch(scope: CallScope, repository: Repository, name: string): Promise<Arrival> {
+export async function switchBranch(scope: CallScope, repository: Repository, name: string): Promise<BranchUpdate> {
   // Ahead of the claims, so that nobody is told to wait for a switch that cannot work.
   checkRef(name);
   return whileUnclaimed(scope, repository, `switch to ${showName(name)}`, (held) =>
@@ -18,7 +18,7 @@ export async function switchBranch(scope: CallScope, repository: Repository, nam
 }
 
 /** Conflicts in the record's files are merged by their parsed content. */
-export function mergeBranch(scope: CallScope, repository: Repository, request: MergeRequest): Promise<Arrival> {
+export function mergeBranch(scope: CallScope, repository: Repository, request: MergeRequest): Promise<BranchUpdate> {
   return whileUnclaimed(scope, repository, `merge ${showName(request.label)}`, async (held) => {
     const merge = await repository.startMerge(request);
     const { tree } = merge;
@@ -34,9 +34,10 @@ async function whileUnclaimed(
   { project, workingCopy, call }: CallScope,
   repository: Repository,
   action: string,
-  move: (held: Exclusive) => Promise<Arrival>,
-): Promise<Arrival> {
+  move: (held: Exclusive) => Promise<BranchUpdate>,
+): Promise<BranchUpdate> {
   repository.checkWritable();
+  repository.checkWholeRepository(action);
   return workingCopy.changes.exclusive(call, async (held) => {
     const [claim] = (await project.boardIfClaimed(workingCopy))?.claimsAgainst(call.caller) ?? [];
     if (claim === undefined) return move(held);

@@ -2,13 +2,16 @@
 import { count } from "../../base/wording.js";
 import type { Series } from "../../git/diffs/diff.js";
 import type { Repository } from "../../git/repository.js";
-import type { Where } from "../../git/types.js";
-import { numberOf, serialId } from "../artifacts/ids.js";
-import { RECORD_FILES } from "../artifacts/record-files.js";
+import type { RepositorySelector } from "../../git/types.js";
 import { isOpen } from "../board.js";
 import { workAmong } from "../claims/task-work.js";
 import type { CallScope, Project } from "../project.js";
+import { numberOf, serialId } from "../record/ids.js";
+import { RECORD_FILES } from "../record/record-files.js";
 import type { Checkpoint } from "../views.js";
+
+/** No branch may have such a name, which a ref would read as a checkpoint. */
+export const CHECKPOINT_NAME = /^CP-\d+$/;
 
 /** An id at the start of a ref, or of a range's second end. */
 const CHECKPOINT_IN_REF = /(?<=^|\.\.)CP-\d{1,9}(?=$|[~^]|\.\.)/gi;
@@ -16,7 +19,7 @@ const CHECKPOINT_IN_REF = /(?<=^|\.\.)CP-\d{1,9}(?=$|[~^]|\.\.)/gi;
 /** Opens a repository in which these refs may name checkpoints. */
 export async function openForRefs(
   { project, workingCopy, call }: CallScope,
-  where: Where,
+  where: RepositorySelector,
   ...refs: (string | undefined)[]
 ): Promise<Repository> {
   const repository = await workingCopy.git.open(call, where);
@@ -31,7 +34,7 @@ export async function openForRefs(
 async function checkpointCommit(project: Project, repository: Repository, id: string): Promise<string | undefined> {
   const [trailed] = await repository.findByTrailer("Checkpoint", id, 1);
   if (trailed !== undefined) return trailed.commit;
-  const row = (await project.files.read()).checkpoints.content.rows.find((candidate) => candidate.id === id);
+  const row = (await project.recordFiles.read()).checkpoints.content.rows.find((candidate) => candidate.id === id);
   return recordedCommit(repository, row ?? { id, commit: "", repo: repository.folder });
 }
 

@@ -4,16 +4,16 @@ import { isDeepStrictEqual } from "node:util";
 import type { Call } from "../../base/caller.js";
 import { foldName } from "../../base/identity.js";
 import { merge } from "../../base/text/merge.js";
-import type { MergedTree, Versions } from "../../git/branches/conflicts.js";
-import { type ParsedFile, parseRecordFile, type RecordFormat } from "../artifacts/artifact.js";
-import { CHECKPOINTS } from "../artifacts/checkpoint-log.js";
-import { DECISIONS } from "../artifacts/decision-log.js";
-import { numberOf } from "../artifacts/ids.js";
-import { markerFor, PLAN_LOG, type PlanLog } from "../artifacts/plan-log.js";
-import { PROJECT_STATE, type ProjectState, reviseState } from "../artifacts/project-state.js";
+import type { ConflictVersions, MergedTree } from "../../git/branches/conflicts.js";
 import { Revision } from "../markdown/revision.js";
 import { activeTaskOf } from "../operations/task-rules.js";
 import type { Project } from "../project.js";
+import { CHECKPOINTS } from "../record/checkpoint-log.js";
+import { DECISIONS } from "../record/decision-log.js";
+import { type ParsedFile, parseRecordFile, type RecordFormat } from "../record/format.js";
+import { numberOf } from "../record/ids.js";
+import { markerFor, PLAN_LOG, type PlanLog } from "../record/plan-log.js";
+import { PROJECT_STATE, type ProjectState, reviseState } from "../record/project-state.js";
 
 type KeyedValues = readonly (readonly [key: string, value: unknown])[];
 
@@ -75,7 +75,7 @@ export async function mergeRecord(project: Project, call: Call, tree: MergedTree
 
 async function mergeFile<Content>(
   rules: MergeRules<Content>,
-  { base, ours, theirs }: Versions,
+  { base, ours, theirs }: ConflictVersions,
 ): Promise<string | undefined> {
   const versions = await Promise.all([base, ours, theirs].map((text) => parse(rules.format, text)));
   if (versions.some(({ problems }) => problems.some(({ blocking }) => blocking))) return undefined;

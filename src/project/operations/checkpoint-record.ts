@@ -4,14 +4,14 @@
 import type { Call, Caller } from "../../base/caller.js";
 import { BatonError } from "../../base/errors.js";
 import type { Exclusive, Recovery } from "../../files/changes/changes.js";
-import { addCheckpoint, NOT_COMMITTED } from "../artifacts/checkpoint-log.js";
-import { numberOf, type Signature } from "../artifacts/ids.js";
-import { reviseState, type StateChange } from "../artifacts/project-state.js";
-import { RECORD_FILES, revise, type RevisedFile, withoutPathLimits } from "../artifacts/record-files.js";
 import type { Board } from "../board.js";
 import { repositoryFor } from "../git/uncommitted.js";
 import { nextStep } from "../next-step.js";
 import type { Project } from "../project.js";
+import { addCheckpoint, NOT_COMMITTED } from "../record/checkpoint-log.js";
+import { numberOf, type Signature } from "../record/ids.js";
+import { reviseState, type StateChange } from "../record/project-state.js";
+import { RECORD_FILES, revise, type RevisedFile, withoutPathLimits } from "../record/record-files.js";
 import type { TaskStatus } from "../views.js";
 import { activeTaskOf, planWith, settleClaim } from "./task-rules.js";
 
@@ -86,7 +86,7 @@ export async function completeCheckpoint(
   const call = uncancellableCall(pending);
   const board = await project.board();
   if (!board.record.checkpoints.content.rows.some((row) => row.id === id)) {
-    await project.files.save(held, call, await reviseRecord(board, pending), null);
+    await project.recordFiles.save(held, call, await reviseRecord(board, pending), null);
   }
   if (task !== undefined) {
     settleClaim(project, task);

@@ -7,14 +7,14 @@ import type { Exclusive } from "../../files/changes/changes.js";
 import { matcherFor } from "../../files/workspace/globs.js";
 import type { Repository } from "../../git/repository.js";
 import type { CommitRequest, Committed } from "../../git/types.js";
-import { numberOf, serialId } from "../artifacts/ids.js";
-import { RECORD_FILES } from "../artifacts/record-files.js";
 import type { Board, Task } from "../board.js";
 import { claimedByOthers, isClaimedElsewhere, workAmong } from "../claims/task-work.js";
 import { authorsIn, type GitView, pathsOf, repositoryFor } from "../git/uncommitted.js";
 import { tidy } from "../markdown/escaping.js";
 import { demandRightToDirect } from "../path-limits.js";
 import type { Project } from "../project.js";
+import { numberOf, serialId } from "../record/ids.js";
+import { RECORD_FILES } from "../record/record-files.js";
 import { oneLine } from "../wording.js";
 import {
   CHECKPOINT_INTENT,

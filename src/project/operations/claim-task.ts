@@ -118,7 +118,7 @@ async function take(
   task: Task,
 ): Promise<GrantedClaim> {
   // An id that is not in the file yet would move to another task if a line were added above.
-  if (task.item.line.id === undefined) await project.files.save(held, call, [await planWith(board, [])], null);
+  if (task.item.line.id === undefined) await project.recordFiles.save(held, call, [await planWith(board, [])], null);
 
   const { caller } = call;
   const busy = board.liveClaims.find((claim) => claim.taskId !== task.id && isSameAgent(claim, identityOf(caller)));

@@ -1,19 +1,19 @@
 import { readdir } from "node:fs/promises";
 import type { Call } from "../../base/caller.js";
 import type { Exclusive } from "../../files/changes/changes.js";
-import { type LoadedFile, RECORD_FILES, revise } from "../artifacts/record-files.js";
 import { repositoryFor } from "../git/uncommitted.js";
 import { type Project, serverCall } from "../project.js";
+import { type LoadedFile, RECORD_FILES, revise } from "../record/record-files.js";
 
 /** What a folder may hold and still be empty to its owner. */
 const CLUTTER = new Set([".git", ".gitkeep", ".keep", ".DS_Store", "Thumbs.db", "desktop.ini", "lost+found"]);
 
 export async function createMissingRecordFiles(project: Project, held: Exclusive, call: Call): Promise<void> {
-  const { state, plan, checkpoints, decisions } = await project.files.read();
+  const { state, plan, checkpoints, decisions } = await project.recordFiles.read();
   const all: LoadedFile<unknown>[] = [state, plan, checkpoints, decisions];
   const missing = all.filter(({ hash, problems }) => hash === undefined && problems.length === 0);
   const files = await Promise.all(missing.map((file) => revise(file, () => file.text)));
-  if (files.length > 0) await project.files.save(held, { ...call, requestKey: undefined }, files, null);
+  if (files.length > 0) await project.recordFiles.save(held, { ...call, requestKey: undefined }, files, null);
 }
 
 export async function prepareEmptyWorkspace(project: Project): Promise<void> {

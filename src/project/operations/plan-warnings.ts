@@ -2,13 +2,13 @@
 
 import type { Call } from "../../base/caller.js";
 import { listSome, showName } from "../../base/wording.js";
-import { taskIdIn } from "../artifacts/ids.js";
-import type { WrittenTask } from "../artifacts/plan-writing.js";
 import { type Board, requiresCheck, type Task } from "../board.js";
 import { isHeldByOther } from "../claims/claim-table.js";
 import { leftBehindOn } from "../claims/task-work.js";
 import { statusIfAny } from "../git/uncommitted.js";
 import type { Project } from "../project.js";
+import { taskIdIn } from "../record/ids.js";
+import type { WrittenTask } from "../record/plan-writing.js";
 
 /** A name such as "2" adds a task, where T2 may have been meant. */
 export function lookalikeNotes(board: Board, ids: ReadonlyMap<string, string>): string[] {

@@ -2,11 +2,11 @@ import type { Call } from "../../base/caller.js";
 import { BatonError } from "../../base/errors.js";
 import { showName } from "../../base/wording.js";
 import type { ChangeResult } from "../../files/changes/changes.js";
-import { addDecision } from "../artifacts/decision-log.js";
-import { serialId, serialIdIn } from "../artifacts/ids.js";
-import { revise } from "../artifacts/record-files.js";
 import { tidy } from "../markdown/escaping.js";
 import type { Project } from "../project.js";
+import { addDecision } from "../record/decision-log.js";
+import { serialId, serialIdIn } from "../record/ids.js";
+import { revise } from "../record/record-files.js";
 import type { Decision } from "../views.js";
 import { shorten } from "../wording.js";
 
@@ -45,7 +45,7 @@ export function recordDecision(
       by: project.signature(call),
     };
     const file = await revise(record.decisions, (doc, content) => addDecision(doc, content, decision));
-    return project.files.save(held, call, [file], { id, supersedes });
+    return project.recordFiles.save(held, call, [file], { id, supersedes });
   });
 }
 

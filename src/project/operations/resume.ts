@@ -1,15 +1,15 @@
 import type { Call, Caller } from "../../base/caller.js";
 import { identityOf, isSameAgent } from "../../base/identity.js";
 import { withoutImpliedFolders } from "../../base/paths.js";
-import { describeProblem } from "../artifacts/artifact.js";
-import { numberOf } from "../artifacts/ids.js";
-import { RECORD_FILES } from "../artifacts/record-files.js";
 import { type Board, isOpen, type Task } from "../board.js";
 import { type LeftBehind, leftBehindOn } from "../claims/task-work.js";
 import { checkpointMismatches } from "../git/mismatches.js";
 import { authorsIn, byAuthor, statOf, statusIfAny } from "../git/uncommitted.js";
 import { focusOf, nextStep, takeOverHint } from "../next-step.js";
 import type { Project } from "../project.js";
+import { describeProblem } from "../record/format.js";
+import { numberOf } from "../record/ids.js";
+import { RECORD_FILES } from "../record/record-files.js";
 import type { WholeTask } from "../views.js";
 import { fitOverview, MOST_RECENT, type Overview } from "./overview.js";
 import { eventsFor } from "./wait.js";

@@ -4,15 +4,15 @@ import { checkName } from "../../base/identity.js";
 import { showName } from "../../base/wording.js";
 import { matcherFor } from "../../files/workspace/globs.js";
 import type { Workspace } from "../../files/workspace/workspace.js";
-import type { Signature } from "../artifacts/ids.js";
-import { PLAN_LOG } from "../artifacts/plan-log.js";
-import type { WrittenTask } from "../artifacts/plan-writing.js";
-import { DEFAULT_PRIORITY, type TaskProperties } from "../artifacts/task-item.js";
 import { type Board, describeCycle, findCycle, requiresCheck } from "../board.js";
 import { changedCheckNote } from "../checks.js";
 import { isHolder } from "../claims/claim-table.js";
 import { tidy } from "../markdown/escaping.js";
 import { demandReach, demandWithinPaths, pathsExclude } from "../path-limits.js";
+import type { Signature } from "../record/ids.js";
+import { PLAN_LOG } from "../record/plan-log.js";
+import type { WrittenTask } from "../record/plan-writing.js";
+import { DEFAULT_PRIORITY, type TaskProperties } from "../record/task-item.js";
 import type { TaskStatus } from "../views.js";
 
 /** Omitted fields stay, lists replace, and an empty text clears. */

@@ -4,14 +4,14 @@ import { isDeepStrictEqual } from "node:util";
 import type { Call } from "../../base/caller.js";
 import { BatonError } from "../../base/errors.js";
 import { listSome } from "../../base/wording.js";
-import { timestamp } from "../artifacts/ids.js";
-import type { PlanLog } from "../artifacts/plan-log.js";
-import { revisePlan, type WrittenTask } from "../artifacts/plan-writing.js";
-import { revise, type RevisedFile } from "../artifacts/record-files.js";
 import { type Board, isOpen, requiresCheck } from "../board.js";
 import type { CheckOutcome } from "../checks.js";
 import { codeSpan, tidy } from "../markdown/escaping.js";
 import type { Project } from "../project.js";
+import { timestamp } from "../record/ids.js";
+import type { PlanLog } from "../record/plan-log.js";
+import { revisePlan, type WrittenTask } from "../record/plan-writing.js";
+import { revise, type RevisedFile } from "../record/record-files.js";
 import type { TaskStatus } from "../views.js";
 import { nameTask, oneLine } from "../wording.js";
 

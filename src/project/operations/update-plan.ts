@@ -2,15 +2,15 @@ import type { Call } from "../../base/caller.js";
 import { invalid } from "../../base/errors.js";
 import { checkName } from "../../base/identity.js";
 import type { ChangeResult } from "../../files/changes/changes.js";
-import { PLAN_LOG } from "../artifacts/plan-log.js";
-import type { WrittenTask } from "../artifacts/plan-writing.js";
-import { EVERYONE, reviseState, type StateChange } from "../artifacts/project-state.js";
-import { revise } from "../artifacts/record-files.js";
 import { type Board, isOpen } from "../board.js";
 import { enforceClaim } from "../claims/enforcement.js";
 import { tidy } from "../markdown/escaping.js";
 import { demandRightToDirect, demandWithinPaths } from "../path-limits.js";
 import type { Project } from "../project.js";
+import { PLAN_LOG } from "../record/plan-log.js";
+import type { WrittenTask } from "../record/plan-writing.js";
+import { EVERYONE, reviseState, type StateChange } from "../record/project-state.js";
+import { revise } from "../record/record-files.js";
 import type { TaskSummary } from "../views.js";
 import { lookalikeNotes, outOfOrderNote, unaddressedNote, uncommittedNotes, unseenNotes } from "./plan-warnings.js";
 import { applyEdits, demandRightToEdit, demandRightToPlan, type TaskEdit } from "./task-edits.js";
@@ -115,7 +115,7 @@ export async function updatePlan(
         ? await revise(old, (doc, content) => reviseState(doc, content, change))
         : undefined;
 
-    const result = await project.files.save(
+    const result = await project.recordFiles.save(
       held,
       call,
       [plan, state].filter((file) => file !== undefined),

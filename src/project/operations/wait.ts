@@ -2,12 +2,12 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Call, Caller } from "../../base/caller.js";
 import { identityOf, isSameAgent } from "../../base/identity.js";
 import { LIMITS } from "../../base/limits.js";
-import { timestamp } from "../artifacts/ids.js";
 import type { Board } from "../board.js";
 import { addressMatcher } from "../claims/agents.js";
 import type { HandoffEvent, StoredEvent } from "../events.js";
 import { nextStep, reviewsFor } from "../next-step.js";
 import type { BoardSnapshot, Project } from "../project.js";
+import { timestamp } from "../record/ids.js";
 import type { TaskSummary } from "../views.js";
 import { nameTask } from "../wording.js";
 

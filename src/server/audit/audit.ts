@@ -1,6 +1,5 @@
 import { join } from "node:path";
-import type { AuditEvent } from "../../base/audit-event.js";
-import type { CallRecord } from "../../base/call-record.js";
+import type { AuditEvent, CallRecord } from "../../base/audit-event.js";
 import type { Clock } from "../../base/clock.js";
 import type { Log } from "../../base/log.js";
 import { Batches } from "./batches.js";

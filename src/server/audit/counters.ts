@@ -1,4 +1,4 @@
-import type { CallRecord } from "../../base/call-record.js";
+import type { CallRecord } from "../../base/audit-event.js";
 import { SECOND } from "../../base/clock.js";
 
 /** The upper ends of the duration buckets, in seconds. */

@@ -1,4 +1,4 @@
-import type { CallRecord } from "../../base/call-record.js";
+import type { CallRecord } from "../../base/audit-event.js";
 import { type Principal, type Role, signatureOf } from "../../base/caller.js";
 
 /** One line of `calls-*.jsonl`. */

@@ -1,7 +1,7 @@
 import { type FileHandle, mkdir, open, readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { SECOND } from "../../base/clock.js";
-import { FileLock } from "../../base/store/file-lock.js";
+import { FileLock } from "../../base/store/locks.js";
 import { unlessMissing } from "../../base/system-errors.js";
 
 const LARGEST_SEGMENT = 4 * 1024 * 1024;

@@ -1,7 +1,7 @@
 // What passes between the page and the server. Times are milliseconds since 1970, but for those of the handoff and audit.
 
 import type { ChangeDetail, HistoryEntry, Space } from "../../files/changes/history/types.js";
-import type { Checkpoint, Decision, Directive, Problem, TaskStatus, WholeTask } from "../../project/views.js";
+import type { Checkpoint, Decision, Directive, RecordProblem, TaskStatus, WholeTask } from "../../project/views.js";
 import type { Figures } from "../audit/figures.js";
 import type { RecentCall } from "../audit/recent.js";
 import type { CredentialInfo } from "../auth/credentials.js";
@@ -49,7 +49,7 @@ export interface Board {
   /** Both with the newest first. */
   readonly checkpoints: Some<Checkpoint>;
   readonly decisions: Some<Decision>;
-  readonly problems: Some<Problem>;
+  readonly problems: Some<RecordProblem>;
 }
 
 export interface Browser {

@@ -13,5 +13,5 @@ export const RESOURCES: readonly Resource[] = Object.entries(ARTIFACTS).map(([pa
   description,
   mimeType: "text/markdown",
   path,
-  read: (project, caller) => project.files.textFor(caller.principal, path),
+  read: (project, caller) => project.recordFiles.textFor(caller.principal, path),
 }));

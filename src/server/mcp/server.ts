@@ -12,7 +12,7 @@ import { VERSION } from "../../base/installation.js";
 import { nearest } from "../../base/nearest.js";
 import { showName } from "../../base/wording.js";
 import type { Project } from "../../project/project.js";
-import { explainFailure } from "../../tools/calls/failures.js";
+import { explainFailure } from "../../tools/calls/result.js";
 import type { McpContext, Resource } from "./context.js";
 import { instructionsFor } from "./instructions.js";
 import { PROMPTS } from "./prompts.js";

@@ -2,7 +2,6 @@ import * as z from "zod";
 import { hasRole, type Principal } from "../../base/caller.js";
 import { BatonError } from "../../base/errors.js";
 import type { Tool, Toolset } from "../tool.js";
-import { inputSchemaOf, type JsonSchema } from "./input-schema.js";
 
 /** A tool as `tools/list` shows it. */
 export interface ToolListing {
@@ -87,4 +86,33 @@ export class Catalogue {
     }
     return this.readOnly && !tool.hints.readOnly ? "The workspace is served read-only." : tool.objection?.(principal);
   }
+}
+
+/** The plain part of JSON Schema that every client accepts. */
+export interface JsonSchema {
+  type?: string;
+  description?: string;
+  default?: unknown;
+  enum?: unknown[];
+  minimum?: number;
+  maximum?: number;
+  properties?: Record<string, JsonSchema>;
+  required?: string[];
+  items?: JsonSchema;
+}
+
+/** The schema that clients are shown, without what costs tokens and tells a model nothing. */
+export function inputSchemaOf(input: z.ZodObject): JsonSchema {
+  const schema = z.toJSONSchema(input, {
+    io: "input",
+    override: ({ jsonSchema }) => {
+      if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
+      if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
+      delete jsonSchema.minLength;
+      delete jsonSchema.maxLength;
+      delete jsonSchema.propertyNames;
+    },
+  });
+  const { $schema: _dialect, ...rest } = schema;
+  return rest as JsonSchema;
 }

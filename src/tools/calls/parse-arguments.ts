@@ -3,7 +3,7 @@ import { cutToLength } from "../../base/budget.js";
 import { invalid } from "../../base/errors.js";
 import { nearest } from "../../base/nearest.js";
 import { showName } from "../../base/wording.js";
-import type { JsonSchema } from "./input-schema.js";
+import type { JsonSchema } from "./catalogue.js";
 
 const MOST_PROBLEMS = 8;
 

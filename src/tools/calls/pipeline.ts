@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
+import type { CallRecord } from "../../base/audit-event.js";
 import { cutToLength } from "../../base/budget.js";
-import type { CallRecord } from "../../base/call-record.js";
 import type { Call, Caller, Principal } from "../../base/caller.js";
 import { type Clock, SECOND } from "../../base/clock.js";
 import { BatonError } from "../../base/errors.js";
@@ -14,9 +14,8 @@ import type { WorkingCopy } from "../../project/working-copy.js";
 import type { Reply, ToolContext } from "../tool.js";
 import type { Catalogue, CatalogueEntry } from "./catalogue.js";
 import { type Cancellation, type StopCall, withDeadline } from "./deadline.js";
-import { explainFailure } from "./failures.js";
 import { isRecord, parseArguments } from "./parse-arguments.js";
-import { type Rendered, renderError, renderReply, type ToolResult } from "./result.js";
+import { explainFailure, type Rendered, renderError, renderReply, type ToolResult } from "./result.js";
 
 /** Where a call comes from. The `agent` argument, when there is one, replaces the caller's label. */
 export interface CallSource {

@@ -10,8 +10,9 @@ import { byPosition } from "../../execution/code/sources/source.js";
 import { showSymbol } from "../../execution/code/symbols/describe.js";
 import { withSymbol } from "../../execution/code/symbols/lookup.js";
 import { cursor, lowered } from "../arguments.js";
+import { pageOf } from "../paging.js";
 import { defineTool, READS, type Reply, type ToolContext } from "../tool.js";
-import { filesMeant, pageOf, target } from "./shared.js";
+import { filesMeant, target } from "./arguments.js";
 
 const input = z.object({ analysis: z.enum(["unused", "impact"]), ...target, depth: z.int().min(1).default(4), cursor });
 type AnalyzeArguments = z.output<typeof input>;
@@ -26,11 +27,11 @@ async function unused(
   const all = diagnosis.problems.filter((problem) => problem.unused).sort(byPosition);
   const page = await pageOf(all, { query: { path }, cursor: from, limit: LIMITS.maxMatches }, (items) => items);
   const headline = `${count(all.length, "unused import or declaration", "unused imports and declarations")} in ${count(diagnosis.checked, "checked file")}.`;
-  return {
-    data: { unused: page.items, checkedFiles: diagnosis.checked, complete: diagnosis.unchecked === 0, ...page.data },
-    text: [headline, ...page.items.map(showProblem), ...page.more].join("\n"),
+  return page.reply({
+    data: { unused: page.items, checkedFiles: diagnosis.checked, complete: diagnosis.unchecked === 0 },
+    text: [headline, ...page.items.map(showProblem)].join("\n"),
     notes: [...request.notes],
-  };
+  });
 }
 
 async function impactsOf(

@@ -5,7 +5,7 @@ import { showSymbol, summarise } from "../../execution/code/symbols/describe.js"
 import { withSymbol } from "../../execution/code/symbols/lookup.js";
 import { lowered } from "../arguments.js";
 import { defineTool, READS } from "../tool.js";
-import { target } from "./shared.js";
+import { target } from "./arguments.js";
 
 function linesOf(nodes: readonly HierarchyNode[], indent = ""): string[] {
   return nodes.flatMap((node) => {

@@ -3,8 +3,9 @@ import { LIMITS } from "../../base/limits.js";
 import { count } from "../../base/wording.js";
 import { diagnose, SEVERITIES, type Severity, showProblem } from "../../execution/code/diagnostics/problems.js";
 import { cursor, flag, lowered, pathArgument } from "../arguments.js";
+import { pageOf } from "../paging.js";
 import { defineTool, READS } from "../tool.js";
-import { filesMeant, pageOf } from "./shared.js";
+import { filesMeant } from "./arguments.js";
 
 export const diagnostics = defineTool({
   name: "diagnostics",
@@ -40,17 +41,16 @@ export const diagnostics = defineTool({
     const [errors, warnings] = [amountOf("error"), amountOf("warning")];
     const gap = unchecked > 0 ? ` Not checked: ${count(unchecked, "file")}.` : "";
     const headline = `${count(errors, "error")} and ${count(warnings, "warning")} in ${count(checked, "checked file")}.${gap}`;
-    return {
+    return page.reply({
       data: {
         diagnostics: page.items,
         errors,
         warnings,
         checkedFiles: checked,
         complete: unchecked === 0,
-        ...page.data,
       },
-      text: [headline, ...page.items.map(showProblem), ...page.more].join("\n"),
+      text: [headline, ...page.items.map(showProblem)].join("\n"),
       notes: [...most.notes, ...request.notes],
-    };
+    });
   },
 });

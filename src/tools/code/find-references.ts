@@ -6,8 +6,9 @@ import { explainUses, type Reference, usesOf } from "../../execution/code/refere
 import { showSymbol, summarise } from "../../execution/code/symbols/describe.js";
 import { withSymbol } from "../../execution/code/symbols/lookup.js";
 import { cursor, lowered } from "../arguments.js";
+import { pageOf } from "../paging.js";
 import { defineTool, READS } from "../tool.js";
-import { pageOf, target } from "./shared.js";
+import { target } from "./arguments.js";
 
 function linesOf(references: readonly Reference[]): string[] {
   return references.flatMap(({ path, line, column, access, within, text }, index) => [
@@ -42,11 +43,11 @@ export const findReferences = defineTool({
       );
       const symbol = summarise(subject);
       const headline = `${count(all.length, query.kind.slice(0, -1))} of ${showSymbol(symbol)}`;
-      return {
-        data: { symbol, references: page.items, ...page.data },
-        text: [headline, ...linesOf(page.items), ...page.more].join("\n"),
+      return page.reply({
+        data: { symbol, references: page.items },
+        text: [headline, ...linesOf(page.items)].join("\n"),
         notes: [...most.notes, ...request.notes],
-      };
+      });
     });
   },
 });

@@ -6,7 +6,7 @@ import { count } from "../../base/wording.js";
 import { showSymbol, type SymbolDetails } from "../../execution/code/symbols/describe.js";
 import { findSymbols as find, showQuery, type SymbolQuery } from "../../execution/code/symbols/lookup.js";
 import { defineTool, READS } from "../tool.js";
-import { target } from "./shared.js";
+import { target } from "./arguments.js";
 
 interface QueryResult {
   readonly query: SymbolQuery;

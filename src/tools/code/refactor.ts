@@ -12,10 +12,10 @@ import type { CodeSession } from "../../execution/code/servers/session.js";
 import type { SourceFile } from "../../execution/code/sources/source.js";
 import { withSymbol } from "../../execution/code/symbols/lookup.js";
 import type { ChangeResult } from "../../files/changes/changes.js";
-import { describeChange } from "../../files/changes/describe-change.js";
 import { changeOptions } from "../arguments.js";
+import { describeChange } from "../describe-change.js";
 import { defineTool, OVERWRITES, type Reply } from "../tool.js";
-import { target } from "./shared.js";
+import { target } from "./arguments.js";
 
 const input = z.object({
   action: z.enum(["rename", "organize_imports", "format", "list_fixes", "apply_fix"]),

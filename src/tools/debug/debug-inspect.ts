@@ -1,11 +1,11 @@
 import * as z from "zod";
 import { fitting } from "../../base/budget.js";
-import { decodeCursor, encodeCursor } from "../../base/cursor.js";
 import { LIMITS } from "../../base/limits.js";
 import { showName } from "../../base/wording.js";
 import type { ItemPage, ItemRange } from "../../execution/debug/debugger.js";
 import type { DebugSession } from "../../execution/debug/session.js";
 import { cursor, lowered } from "../arguments.js";
+import { Pager } from "../paging.js";
 import { defineTool, type Hints, type Reply, type Tool } from "../tool.js";
 import { expression, sessionId, threadId } from "./arguments.js";
 import { showVariable } from "./describe-state.js";
@@ -62,19 +62,21 @@ const VIEWS = { threads, stack, variables };
 
 async function inspect(session: DebugSession, args: InspectArguments): Promise<Reply> {
   const query = [session.id, args.view, args.expression, args.frameId, args.threadId];
-  const [stopNumber, from] = args.cursor ? decodeCursor(args.cursor, query, POSITION) : [session.stopNumber, 0];
+  const pager = new Pager(query, args.cursor, POSITION);
+  const [stopNumber, from] = pager.start ?? [session.stopNumber, 0];
   if (args.cursor && args.view !== "threads") demandSameStop(session, stopNumber, "cursor");
   const limit = lowered("limit", args.limit, LIMITS.debugPageItems);
   const { field, head, items, total } = await VIEWS[args.view](session, args, { from, count: limit.value });
   const shown = fitting(items.map(({ data }) => data));
   const next = from + shown.length;
-  const nextCursor = shown.length > 0 && next < total ? encodeCursor(query, [stopNumber, next]) : undefined;
+  const hasMore = shown.length > 0 && next < total;
   const lines = [...(head ? [head] : []), ...items.slice(0, shown.length)].map(({ line }) => line);
-  return {
-    data: { ...head?.data, [field]: shown, total, ...(nextCursor && { truncated: true, nextCursor }) },
+  const page = {
+    data: { ...head?.data, [field]: shown, total },
     text: lines.join("\n") || `There are no ${field}.`,
-    notes: [...limit.notes, ...(nextCursor ? [`${total - next} more follow. Pass cursor "${nextCursor}".`] : [])],
+    notes: [...limit.notes, ...(hasMore ? [`${total - next} more follow.`] : [])],
   };
+  return pager.reply(page, hasMore ? [stopNumber, next] : undefined);
 }
 
 export function debugInspect(hints: Hints): Tool {

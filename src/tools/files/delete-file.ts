@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { invalid } from "../../base/errors.js";
-import { describeChange } from "../../files/changes/describe-change.js";
 import { changeOptions, expectedHash, pathArgument } from "../arguments.js";
+import { describeChange } from "../describe-change.js";
 import { defineTool, OVERWRITES } from "../tool.js";
 
 export const deleteFile = defineTool({

@@ -1,9 +1,9 @@
 import * as z from "zod";
 import { count } from "../../base/wording.js";
-import { describeChange } from "../../files/changes/describe-change.js";
 import type { EditResult } from "../../files/edits/edits.js";
 import { OPERATIONS } from "../../files/edits/operations.js";
 import { changeOptions, expectedHash } from "../arguments.js";
+import { describeChange } from "../describe-change.js";
 import { defineTool, OVERWRITES, type Reply } from "../tool.js";
 
 const text = z.string().optional();

@@ -1,9 +1,9 @@
 import * as z from "zod";
 import { invalid } from "../../base/errors.js";
-import { describeChange } from "../../files/changes/describe-change.js";
-import { RECORD_FILES } from "../../project/artifacts/record-files.js";
 import { openForRefs } from "../../project/git/history.js";
+import { RECORD_FILES } from "../../project/record/record-files.js";
 import { changeOptions, pathArgument } from "../arguments.js";
+import { describeChange } from "../describe-change.js";
 import { defineTool, OVERWRITES } from "../tool.js";
 
 export const undo = defineTool({

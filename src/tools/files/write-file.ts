@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { describeChange } from "../../files/changes/describe-change.js";
 import { changeOptions, expectedHash, pathArgument } from "../arguments.js";
+import { describeChange } from "../describe-change.js";
 import { defineTool, OVERWRITES } from "../tool.js";
 
 export const writeFile = defineTool({

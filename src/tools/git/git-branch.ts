@@ -4,12 +4,12 @@ import { invalid } from "../../base/errors.js";
 import { showName } from "../../base/wording.js";
 import type { Branch } from "../../git/branches/branches.js";
 import { mergeBranch, switchBranch } from "../../project/git/branches.js";
-import { openForRefs } from "../../project/git/history.js";
+import { CHECKPOINT_NAME, openForRefs } from "../../project/git/history.js";
 import { cursor } from "../arguments.js";
 import { Pager } from "../paging.js";
 import { defineTool, OVERWRITES, type Reply } from "../tool.js";
 import { optionalText, repo } from "./arguments.js";
-import { describeArrival, short } from "./replies.js";
+import { describeBranchUpdate, short } from "./replies.js";
 
 function describeBranch({ name, commit, current, remote, upstream }: Branch): string {
   const marks = [current && "current", remote && "remote", upstream && `follows ${showName(upstream)}`].filter(Boolean);
@@ -54,8 +54,9 @@ export const gitBranch = defineTool({
     if (action !== "create" && from !== undefined && from !== name) {
       throw invalid(`${action} takes no from.`, "Give only name. A merge goes into the current branch.");
     }
-    if (action === "switch") return describeArrival(await switchBranch(context, repository, name));
-    if (action === "merge") return describeArrival(await mergeBranch(context, repository, { ref: name, label: name }));
+    if (action === "switch") return describeBranchUpdate(await switchBranch(context, repository, name));
+    if (action === "merge")
+      return describeBranchUpdate(await mergeBranch(context, repository, { ref: name, label: name }));
     if (action === "delete") {
       const commit = await repository.deleteBranch(name);
       return {
@@ -63,7 +64,7 @@ export const gitBranch = defineTool({
         text: `Deleted ${showName(name)}, which was at ${short(commit)}.`,
       };
     }
-    const commit = await repository.createBranch(name, from);
+    const commit = await repository.createBranch(name, CHECKPOINT_NAME, from);
     return {
       data: { outcome: "created", branch: name, commit },
       text: `Created ${showName(name)} at ${short(commit)}.`,

@@ -4,7 +4,7 @@ import { count, showName } from "../../base/wording.js";
 import { mergeBranch } from "../../project/git/branches.js";
 import { defineTool, OVERWRITES } from "../tool.js";
 import { optionalText, repo } from "./arguments.js";
-import { describeArrival, short } from "./replies.js";
+import { describeBranchUpdate, short } from "./replies.js";
 
 export const gitSync = defineTool({
   name: "git_sync",
@@ -27,7 +27,7 @@ export const gitSync = defineTool({
     const { sync } = repository;
     if (action === "pull") {
       const { remote, ...merge } = await sync.fetchUpstream(name);
-      return describeArrival(await mergeBranch(context, repository, merge), { remote });
+      return describeBranchUpdate(await mergeBranch(context, repository, merge), { remote });
     }
     if (action === "push") {
       const { notes, ...data } = await sync.push(name);

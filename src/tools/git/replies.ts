@@ -1,7 +1,7 @@
 import { showName } from "../../base/wording.js";
-import { describeChange } from "../../files/changes/describe-change.js";
-import type { Arrival } from "../../git/branches/switch.js";
+import type { BranchUpdate } from "../../git/branches/switch.js";
 import type { FileStatus } from "../../git/types.js";
+import { describeChange } from "../describe-change.js";
 import type { Reply } from "../tool.js";
 
 export const NO_REPOSITORY = "The root is not a git repository yet. The first git_commit makes it one.";
@@ -13,7 +13,10 @@ export function describeFile({ path, status, from, staged }: FileStatus): string
 }
 
 /** The reply to a switch, a merge or a pull. */
-export function describeArrival({ outcome, branch, commit, change, notes }: Arrival, extra: object = {}): Reply {
+export function describeBranchUpdate(
+  { outcome, branch, commit, change, notes }: BranchUpdate,
+  extra: object = {},
+): Reply {
   const fields = { ...extra, outcome, branch, commit };
   const position = `${outcome}: ${branch === null ? "HEAD" : showName(branch)} is at ${short(commit)}.`;
   if (!change?.changeId) return { data: { ...fields, changeId: null }, text: position, notes };

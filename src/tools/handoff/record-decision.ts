@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { DECISIONS } from "../../project/artifacts/decision-log.js";
 import * as operation from "../../project/operations/record-decision.js";
 import { pathsExclude } from "../../project/path-limits.js";
+import { DECISIONS } from "../../project/record/decision-log.js";
 import { prose, requestId, title } from "../arguments.js";
 import { ADDS, defineTool } from "../tool.js";
 

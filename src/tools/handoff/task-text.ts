@@ -1,9 +1,9 @@
 import { Budget, cutToSize } from "../../base/budget.js";
 import { LIMITS } from "../../base/limits.js";
 import { count, showName } from "../../base/wording.js";
-import { DEFAULT_PRIORITY } from "../../project/artifacts/task-item.js";
 import type { LeftBehind } from "../../project/claims/task-work.js";
 import type { ListedTask } from "../../project/operations/overview.js";
+import { DEFAULT_PRIORITY } from "../../project/record/task-item.js";
 import type { Checkpoint, Directive, WholeTask } from "../../project/views.js";
 import { oneLine, shortCommit, statusWords } from "../../project/wording.js";
 

@@ -1,9 +1,9 @@
 import * as z from "zod";
-import { decodeCursor, encodeCursor } from "../../base/cursor.js";
 import { count, listSome, showName } from "../../base/wording.js";
 import type { Job } from "../../execution/run/jobs/job.js";
 import type { Excerpt } from "../../execution/run/jobs/output-log.js";
 import type { ChangeResult } from "../../files/changes/changes.js";
+import { decodeCursor, encodeCursor } from "../paging.js";
 import type { Reply } from "../tool.js";
 import { describeTests } from "./describe-tests.js";
 

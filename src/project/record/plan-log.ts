@@ -1,6 +1,6 @@
 import { type BlockNode, isComment, linesOf, type Markdown } from "../markdown/document.js";
 import { type DocSection, proseOf, sectionsNamed } from "../markdown/sections.js";
-import type { RecordFormat, ReportProblem } from "./artifact.js";
+import type { RecordFormat, ReportProblem } from "./format.js";
 import { highestNumber } from "./ids.js";
 import { readTaskItem, type TaskItem } from "./task-item.js";
 import { parseTaskLine } from "./task-line.js";

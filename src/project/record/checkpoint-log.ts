@@ -2,7 +2,7 @@ import { type BlockNode, linesOf, type Markdown } from "../markdown/document.js"
 import { escapeInline, unescapeInline } from "../markdown/escaping.js";
 import { Revision } from "../markdown/revision.js";
 import { type Checkpoint, TASK_STATUSES } from "../views.js";
-import type { RecordFormat } from "./artifact.js";
+import type { RecordFormat } from "./format.js";
 import { serialIdIn } from "./ids.js";
 
 /** Written in place of the hash where there was no repository to commit to. */

@@ -11,7 +11,7 @@ import {
   sectionsWhere,
 } from "../markdown/sections.js";
 import type { Directive } from "../views.js";
-import type { RecordFormat } from "./artifact.js";
+import type { RecordFormat } from "./format.js";
 import type { Signature } from "./ids.js";
 
 export const EVERYONE = "everyone";

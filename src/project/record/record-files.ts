@@ -12,9 +12,9 @@ import type { ChangeResult, Writer } from "../../files/changes/changes.js";
 import { openFile } from "../../files/workspace/open-file.js";
 import type { Workspace } from "../../files/workspace/workspace.js";
 import type { Markdown } from "../markdown/document.js";
-import { demandWritable, type ParsedFile, parseRecordFile, type RecordFormat } from "./artifact.js";
 import { type CheckpointLog, CHECKPOINTS } from "./checkpoint-log.js";
 import { type DecisionLog, DECISIONS } from "./decision-log.js";
+import { demandWritable, type ParsedFile, parseRecordFile, type RecordFormat } from "./format.js";
 import { PLAN_LOG, type PlanLog } from "./plan-log.js";
 import { PROJECT_STATE, type ProjectState } from "./project-state.js";
 
@@ -186,10 +186,10 @@ function withBlocker<Content>(loaded: LoadedFile<Content>, error: BatonError, ad
 }
 
 function demandSize(file: string, bytes: number): void {
-  if (bytes <= LIMITS.artifactBytes) return;
+  if (bytes <= LIMITS.recordFileBytes) return;
   throw new BatonError(
     "TOO_LARGE",
-    `${file} may hold at most ${formatBytes(LIMITS.artifactBytes)}, and comes to ${formatBytes(bytes)}.`,
+    `${file} may hold at most ${formatBytes(LIMITS.recordFileBytes)}, and comes to ${formatBytes(bytes)}.`,
     "Move what is finished to another file.",
   );
 }

@@ -1,5 +1,5 @@
-import { count, showName } from "../../base/wording.js";
-import type { ChangedFile, ChangeResult } from "./types.js";
+import { count, showName } from "../base/wording.js";
+import type { ChangedFile, ChangeResult } from "../files/changes/types.js";
 
 function describeFile({ path, hash, action, from }: ChangedFile): string {
   const name = from === undefined ? showName(path) : `${showName(from)} to ${showName(path)}`;

@@ -12,7 +12,7 @@ import {
 import { listItems, unescapeHtml, unescapeInline, unquote, wholeCodeSpan } from "../markdown/escaping.js";
 import { type Field, fieldsIn, textOf } from "../markdown/fields.js";
 import { type Note, TASK_STATUSES, type TaskStatus } from "../views.js";
-import type { ReportProblem } from "./artifact.js";
+import type { ReportProblem } from "./format.js";
 import { taskIdIn } from "./ids.js";
 import type { TaskLine } from "./task-line.js";
 

@@ -1,6 +1,6 @@
 import { BatonError } from "../../base/errors.js";
 import { type Markdown, parseMarkdown } from "../markdown/document.js";
-import type { Problem } from "../views.js";
+import type { RecordProblem } from "../views.js";
 
 /** Reports a line, counted from 0, that cannot be parsed. A blocking problem stops the tools from writing the file. */
 export type ReportProblem = (line: number, message: string, blocking?: boolean) => void;
@@ -19,7 +19,7 @@ export interface ParsedFile<Content> {
   readonly text: string;
   readonly doc: Markdown;
   readonly content: Content;
-  readonly problems: readonly Problem[];
+  readonly problems: readonly RecordProblem[];
 }
 
 const MERGE_MARKER = /^(?:<{7}|>{7}|\|{7})(?: |$)/;
@@ -30,7 +30,7 @@ export async function parseRecordFile<Content>(
 ): Promise<ParsedFile<Content>> {
   const text = given.trim() === "" ? format.template : given;
   const doc = await parseMarkdown(text);
-  const problems: Problem[] = [];
+  const problems: RecordProblem[] = [];
   const report: ReportProblem = (line, message, blocking = false) =>
     problems.push({ file: format.file, line: line + 1, message, blocking });
 
@@ -46,7 +46,7 @@ export async function parseRecordFile<Content>(
   return { format, text, doc, content, problems: problems.toSorted((a, b) => a.line - b.line) };
 }
 
-export function describeProblem({ file, line, message }: Problem): string {
+export function describeProblem({ file, line, message }: RecordProblem): string {
   return `${file} line ${line}: ${message}`;
 }
 

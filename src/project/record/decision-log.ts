@@ -4,7 +4,7 @@ import { fieldsIn, labelFor, textField, textOf } from "../markdown/fields.js";
 import { Revision } from "../markdown/revision.js";
 import { type DocSection, proseOf, sectionsWhere } from "../markdown/sections.js";
 import type { Decision } from "../views.js";
-import type { RecordFormat } from "./artifact.js";
+import type { RecordFormat } from "./format.js";
 import { serialId, type Signature } from "./ids.js";
 
 export interface DecisionLog {

@@ -1,7 +1,5 @@
 import { stat } from "node:fs/promises";
 import * as z from "zod";
-import { fitting } from "../../base/budget.js";
-import { decodeCursor, encodeCursor } from "../../base/cursor.js";
 import { BatonError } from "../../base/errors.js";
 import type { LanguageServers } from "../../execution/code/servers/servers.js";
 import { pathArgument } from "../arguments.js";
@@ -36,37 +34,4 @@ export async function filesMeant(
   const status = await (await git.open(call, { path: place })).status();
   const uncommitted = new Set(status.files.map((file) => file.path));
   return files.filter((file) => uncommitted.has(file));
-}
-
-export interface Paging {
-  /** The arguments that a cursor is tied to. */
-  readonly query: object;
-  readonly cursor: string | undefined;
-  readonly limit: number;
-}
-
-export interface Page<Item> {
-  readonly items: Item[];
-  readonly data: { readonly total: number; readonly truncated: boolean; readonly nextCursor: string | undefined };
-  /** The line that says how to go on, if there is more. */
-  readonly more: string[];
-}
-
-/** One page of a list. `enrich` sees only that page. */
-export async function pageOf<Raw, Item>(
-  all: readonly Raw[],
-  { query, cursor, limit }: Paging,
-  enrich: (page: Raw[]) => Item[] | Promise<Item[]>,
-): Promise<Page<Item>> {
-  const start = cursor === undefined ? 0 : decodeCursor(cursor, query, z.int().min(0));
-  const items = fitting(await enrich(all.slice(start, start + limit)));
-  const end = start + items.length;
-  const nextCursor = end < all.length ? encodeCursor(query, end) : undefined;
-  return {
-    items,
-    data: { total: all.length, truncated: nextCursor !== undefined, nextCursor },
-    more: nextCursor
-      ? [`[Truncated after ${end} of ${all.length}. For more, call again with cursor "${nextCursor}".]`]
-      : [],
-  };
 }
