@@ -7,7 +7,7 @@ import { createApp } from "../../server/http/app.js";
 import { authenticate, everyoneIsOwner } from "../../server/http/guards/authenticate.js";
 import { listen } from "../../server/http/listener.js";
 import { mcpRoute } from "../../server/http/mcp/route.js";
-import { metricsRoute } from "../../server/http/metrics.js";
+import { Metrics } from "../../server/http/metrics.js";
 import { wireDashboard } from "./dashboard.js";
 import { adoptOwnerToken } from "./owner-token.js";
 import type { Server } from "./server.js";
@@ -32,6 +32,8 @@ export async function serveHttp(baton: Server, { noAuth }: { noAuth: boolean }):
   const guard = signIn ? authenticate({ credentials, clock, challenge: signIn.challenge }) : everyoneIsOwner;
   const mcp = mcpRoute({ ...baton, sessions });
   const dashboard = wireDashboard({ ...baton, tokens, credentials, sessions, address, noAuth });
+  const metrics = new Metrics(audit);
+  pipeline.observe((record) => metrics.countCall(record));
 
   const app = createApp({
     ...baton,
@@ -40,8 +42,11 @@ export async function serveHttp(baton: Server, { noAuth }: { noAuth: boolean }):
     noAuth,
     authenticate: guard,
     mcp: mcp.router,
-    routes: [...(signIn?.routes ?? []), metricsRoute(audit, guard), ...dashboard.routes],
-    onRefusal: (refusal) => audit.noteRefusal(refusal),
+    routes: [...(signIn?.routes ?? []), metrics.route(guard), ...dashboard.routes],
+    onRefusal(refusal) {
+      metrics.countRefusal(refusal.status);
+      audit.noteRefusal(refusal);
+    },
   });
   const listener = await listen(app, settings.host, settings.port);
   address.listensOn(settings.host, listener.port);

@@ -3,7 +3,6 @@ import type { AuditEvent, CallRecord } from "../../base/audit-event.js";
 import type { Clock } from "../../base/clock.js";
 import type { Log } from "../../base/log.js";
 import { Batches } from "./batches.js";
-import { Counters } from "./counters.js";
 import { callEntry, isoTime, type RefusedRequest } from "./entries.js";
 import { type Figures, figuresOf, type Period } from "./figures.js";
 import { type Recent, recentCalls, type RecentQuery } from "./recent.js";
@@ -30,7 +29,6 @@ export interface AuditParts {
  * calls at once, and another's a fraction of a second later. Until it is used, it touches no file.
  */
 export class Audit {
-  readonly counters = new Counters();
   private readonly callFiles: Segments;
   private readonly calls: Batches;
   private readonly refusals: Refusals;
@@ -55,12 +53,10 @@ export class Audit {
   }
 
   noteCall(record: CallRecord): void {
-    this.counters.countCall(record);
     this.calls.add(callEntry(record));
   }
 
   noteRefusal(refusal: RefusedRequest): void {
-    this.counters.countRefusal(refusal.status);
     this.refusals.add(refusal);
   }
 

@@ -102,7 +102,6 @@ test("a flood of anonymous refusals is counted, and hides neither calls nor know
   const lines = auditLines(folder.root, "refusals");
   expect(lines.slice(most)).toMatchObject([{ principal: "ci" }, { omitted: 50_000 - most }, { status: 401 }]);
   expect(auditLines(folder.root, "calls")).toHaveLength(1);
-  expect(audit.counters.refusalsByStatus.get(401)).toBe(50_002);
 });
 
 test("while the disk fails, calls wait within a bound, and the gap is stated", async () => {

@@ -1,8 +1,11 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
+import { LIMITS } from "../../../src/base/limits.js";
 import { startBaton } from "../../support/baton.js";
+import type { Site } from "../../support/site.js";
 
 const scrape = (origin: string, token?: string) =>
   fetch(`${origin}/metrics`, { headers: token ? { authorization: `Bearer ${token}` } : {} });
+const metricsOf = async (site: Site) => (await scrape(site.origin, await site.token())).text();
 
 test("the metrics need a token without path limits", async () => {
   const baton = await startBaton();
@@ -28,10 +31,27 @@ test("the metrics count calls and refusals, and name no path or caller", async (
     expect.arrayContaining([
       'baton_calls_total{tool="read_file",outcome="ok"} 2',
       'baton_calls_total{tool="read_file",outcome="NOT_FOUND"} 1',
-      'baton_call_duration_seconds_bucket{tool="read_file",le="+Inf"} 3',
+      'baton_call_duration_seconds_bucket{le="+Inf",tool="read_file"} 3',
       'baton_call_duration_seconds_count{tool="read_file"} 3',
       'baton_refusals_total{status="401"} 1',
     ]),
   );
   expect(text).not.toContain("private");
+});
+
+test("refusals that the audit omits are counted too, and each server counts only its own", async () => {
+  const [flooded, other] = [await startBaton(), await startBaton()];
+  const refusals = LIMITS.auditedRefusalsPerMinute + 5;
+  for (let n = 0; n < refusals; n++) await scrape(flooded.origin);
+  expect(await metricsOf(flooded)).toContain(`baton_refusals_total{status="401"} ${refusals}\n`);
+  expect(await metricsOf(other)).not.toContain("baton_refusals_total{");
+});
+
+test("a total that is kept elsewhere is read anew at each scrape, and not added up", async () => {
+  const baton = await startBaton();
+  const lostCalls = vi.spyOn(baton.inside.audit, "lostCalls", "get");
+  for (const lost of [0, 3, 3, 5]) {
+    lostCalls.mockReturnValue(lost);
+    expect(await metricsOf(baton)).toContain(`\nbaton_audit_lost_total ${lost}\n`);
+  }
 });
