@@ -36,6 +36,8 @@ async function answer(response: Response, work: Promise<unknown>): Promise<void>
   } catch (error) {
     if (!(error instanceof BatonError)) throw error;
     const { code, message, suggestion, details } = error;
+    // The pipeline has logged the cause of an internal error.
+    response.locals.isLogged = code === "INTERNAL";
     response.status(STATUS_OF[code] ?? 409).json({ error: { code, message, suggestion, details } });
   }
 }

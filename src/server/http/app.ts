@@ -1,13 +1,15 @@
 import express, { type Express, type RequestHandler } from "express";
 import helmet from "helmet";
 import type { Logger } from "pino";
+import type { Clock } from "../../base/clock.js";
 import type { Store } from "../../base/store/store.js";
 import type { Workspace } from "../../files/workspace/workspace.js";
+import type { RefusedRequest } from "../audit/entries.js";
 import type { PublicAddress } from "./address.js";
 import { checkHost, localOnly } from "./guards/host.js";
 import { checkOrigin, HOSTED_CLIENTS } from "./guards/origin.js";
 import { health } from "./health.js";
-import { answerFailures, recordFailedSignIns, Refusal, type RefusalRecord } from "./refusal.js";
+import { answerFailures, recordFailedSignIns, Refusal } from "./refusal.js";
 import { logRequests } from "./request-log.js";
 
 export interface AppParts {
@@ -18,6 +20,7 @@ export interface AppParts {
   };
   readonly workspace: Workspace;
   readonly store: Store;
+  readonly clock: Clock;
   readonly log: Logger;
   readonly address: PublicAddress;
   readonly noAuth: boolean;
@@ -25,7 +28,7 @@ export interface AppParts {
   readonly mcp: RequestHandler;
   /** Further routes, mounted at the root. They are behind the Host check, and see to their own credentials. */
   readonly routes: readonly RequestHandler[];
-  readonly onRefusal: (record: RefusalRecord) => void;
+  readonly onRefusal: (record: RefusedRequest) => void;
 }
 
 /** Every route, and the order of the guards in front of each. */
@@ -34,7 +37,7 @@ export function createApp(parts: AppParts): Express {
   const origins = [...settings.allowedOrigins, ...(noAuth ? [] : HOSTED_CLIENTS)];
   const app = express().disable("x-powered-by").disable("etag").set("trust proxy", settings.trustProxy);
 
-  if (log.isLevelEnabled("debug")) app.use(logRequests(log));
+  app.use(logRequests(log, parts.clock));
   app.use(helmet());
   app.get("/health", health(parts));
   if (noAuth) app.use(localOnly);

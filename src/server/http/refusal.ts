@@ -2,8 +2,8 @@ import type { ErrorRequestHandler, RequestHandler } from "express";
 import type { Principal } from "../../base/caller.js";
 import { BatonError } from "../../base/errors.js";
 import type { Log } from "../../base/log.js";
+import type { RefusedRequest } from "../audit/entries.js";
 import { REQUEST_TOO_LARGE } from "../mcp/line-transport.js";
-import { routeOf } from "./request-log.js";
 
 const PARSE_ERROR = -32_700;
 const SERVER_ERROR = -32_000;
@@ -12,6 +12,8 @@ const SIGN_IN_STEP = /^\/(register|authorize|approve|token|revoke)(?:\/|$)/;
 export interface RefusalExtras {
   readonly headers?: Readonly<Record<string, string>>;
   readonly rpcCode?: number;
+  /** Replaces the message in the log, which must not quote a header. */
+  readonly forLog?: string;
 }
 
 /** A request that is turned away before any tool runs. Throw it from a route or a guard. */
@@ -23,15 +25,6 @@ export class Refusal extends Error {
   ) {
     super(message);
   }
-}
-
-/** What is known of a refused request. It holds no credential and no query string. */
-export interface RefusalRecord {
-  readonly status: number;
-  readonly reason: string;
-  readonly route: string;
-  readonly address: string | undefined;
-  readonly principal: Principal | undefined;
 }
 
 export function tooLarge(): Refusal {
@@ -58,26 +51,29 @@ function asRefusal(error: unknown): Refusal | undefined {
 }
 
 /** Records what the sign-in routes refuse. They answer with pages and OAuth's own errors, and throw no Refusal. */
-export function recordFailedSignIns(onRefusal: (record: RefusalRecord) => void): RequestHandler {
+export function recordFailedSignIns(onRefusal: (record: RefusedRequest) => void): RequestHandler {
   return (request, response, next) => {
     const { baseUrl: route, ip: address } = request;
-    const step = SIGN_IN_STEP.exec(request.path)?.[1] ?? "an unknown step";
+    const reason = `A sign-in failed at ${SIGN_IN_STEP.exec(request.path)?.[1] ?? "an unknown step"}.`;
+    response.locals.refusalReason = reason;
     response.on("finish", () => {
       const { statusCode: status, locals } = response;
       if (status < 400 || locals.isRecorded) return;
-      onRefusal({ status, reason: `A sign-in failed at ${step}.`, route, address, principal: undefined });
+      onRefusal({ status, reason, route, address, principal: undefined });
     });
     next();
   };
 }
 
 /** Answers every failure as a JSON-RPC error, and never with a page, a stack or a path of the host. */
-export function answerFailures(log: Log, onRefusal: (record: RefusalRecord) => void): ErrorRequestHandler {
+export function answerFailures(log: Log, onRefusal: (record: RefusedRequest) => void): ErrorRequestHandler {
   return (error: unknown, request, response, _next) => {
     const known = asRefusal(error);
-    if (known === undefined) log.error({ err: error }, "A request failed unexpectedly");
     const { status, message, extras } = known ?? new Refusal(500, "INTERNAL: Baton failed. Its log has the cause.");
-    log.info({ status, route: routeOf(request.originalUrl), reason: message }, "A request was refused");
+    // The request log writes its line when the response ends, which is already past if the client has left.
+    if (known !== undefined) response.locals.refusalReason = extras.forLog ?? message;
+    else if (response.closed) log.error({ err: error }, "A request failed unexpectedly");
+    else response.err = error as Error;
     const { principal } = response.locals;
     onRefusal({ status, reason: message, route: request.path.slice(0, 200), address: request.ip, principal });
     response.locals.isRecorded = true;

@@ -5,6 +5,9 @@ import { Refusal } from "../refusal.js";
 const HOST_HEADER = /^([\w.-]{1,253}|\[[\da-f:.]{2,45}\])(?::\d{1,5})?$/i;
 const PROXY_HEADER = /^(forwarded|via|x-forwarded-.*|x-real-ip|cdn-loop|cf-.*|ngrok-.*|tailscale-.*)$/;
 
+const unknownHost = (host: string): string =>
+  `FORBIDDEN: Baton does not answer to ${host}. Set PUBLIC_URL, or add it to ALLOWED_HOSTS.`;
+
 /** Stops a web page from reaching the server through a name that its author points at this machine. */
 export function checkHost(allowedHosts: readonly string[], address: PublicAddress): RequestHandler {
   const isOwn = (host: string): boolean =>
@@ -13,7 +16,7 @@ export function checkHost(allowedHosts: readonly string[], address: PublicAddres
     const host = HOST_HEADER.exec(request.headers.host ?? "")?.[1]?.toLowerCase();
     if (host === undefined) throw new Refusal(400, "The Host header is missing or malformed.");
     if (isLoopback(host) || allowedHosts.includes(host) || isOwn(host)) return next();
-    throw new Refusal(403, `FORBIDDEN: Baton does not answer to ${host}. Set PUBLIC_URL, or add it to ALLOWED_HOSTS.`);
+    throw new Refusal(403, unknownHost(host), { forLog: unknownHost("that host name") });
   };
 }
 

@@ -13,6 +13,9 @@ const allowAcrossOrigins = cors({
   maxAge: 600,
 });
 
+const unknownOrigin = (origin: string): string =>
+  `FORBIDDEN: Pages from ${origin} may not call. Add it to ALLOWED_ORIGINS.`;
+
 /** Refuses web pages that are not allowed, and answers CORS for those that are. Other clients send no Origin. */
 export function checkOrigin(allowedOrigins: readonly string[], address: PublicAddress): RequestHandler {
   const isAllowed = (origin: string): boolean =>
@@ -23,6 +26,6 @@ export function checkOrigin(allowedOrigins: readonly string[], address: PublicAd
     const { origin } = request.headers;
     if (origin === undefined) return next();
     if (isAllowed(origin)) return allowAcrossOrigins(request, response, next);
-    throw new Refusal(403, `FORBIDDEN: Pages from ${origin.slice(0, 200)} may not call. Add it to ALLOWED_ORIGINS.`);
+    throw new Refusal(403, unknownOrigin(origin.slice(0, 200)), { forLog: unknownOrigin("that origin") });
   };
 }

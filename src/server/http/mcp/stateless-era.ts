@@ -22,7 +22,8 @@ export class StatelessEra {
   ) {
     this.handler = createMcpHandler(({ authInfo }) => serverFor(authInfo?.extra?.caller as Caller), {
       legacy: "reject",
-      onerror: (error) => log.debug({ err: error }, "A request was rejected"),
+      // After the colon, the SDK's message quotes the request's headers.
+      onerror: ({ message }) => log.debug({ reason: message.split(":", 1)[0] }, "A request was rejected"),
     });
     this.handle = toNodeHandler(this.handler);
   }

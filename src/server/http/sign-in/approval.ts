@@ -114,13 +114,14 @@ export class Approval {
     return { status: 200, page: proofPage(asking) };
   }
 
-  private async checkProof(pending: Pending, secret: string, { ip = "", path }: Request): Promise<Reply> {
+  private async checkProof(pending: Pending, secret: string, { ip = "", path, res }: Request): Promise<Reply> {
     const { interaction, asking } = pending;
     const wait = this.guesses.take(ip);
     if (wait > 0) return { status: 429, page: proofPage(asking, `Too many attempts. Try again in ${wait} seconds.`) };
     const approver = identifyApprover(this.state, secret);
     if (approver === undefined) {
       this.state.log.warn({ address: ip }, "A wrong code or token was given on the approval page");
+      if (res !== undefined) res.locals.isLogged = true;
       this.onAsked();
       return { status: 403, page: proofPage(asking, WRONG_PROOF) };
     }

@@ -1,5 +1,6 @@
-import type { Request, RequestHandler } from "express";
-import type { Provider } from "oidc-provider";
+import type { Request, RequestHandler, Response } from "express";
+import { LRUCache } from "lru-cache";
+import type { KoaContextWithOIDC, Provider } from "oidc-provider";
 import { LIMITS } from "../../../base/limits.js";
 import { APPROVAL_ROUTE, ROUTES } from "../../auth/oauth/addresses.js";
 import { createProvider } from "../../auth/oauth/provider.js";
@@ -15,17 +16,13 @@ const MOST_PROVIDERS = 8;
 /** Hands each request to the approval page, or to the provider of the address that it came to. */
 export function authorizationServer(state: SignInState, issuers: Issuers, onAsked: () => void): RequestHandler {
   const approval = new Approval(state, onAsked);
-  const providers = new Map<string, Provider>();
-
-  function providerFor(issuer: string): Provider {
-    const provider = providers.get(issuer) ?? createProvider(issuer, state, refusalPage);
-    const [oldest] = providers.set(issuer, provider).keys();
-    if (oldest !== undefined && providers.size > MOST_PROVIDERS) providers.delete(oldest);
-    return provider;
-  }
+  const providers = new LRUCache<string, Provider>({
+    max: MOST_PROVIDERS,
+    memoMethod: (issuer) => createProvider(issuer, state, refusalPage).on("server_error", markLogged),
+  });
 
   return async (request, response) => {
-    const provider = providerFor(issuers.of(request));
+    const provider = providers.memo(issuers.of(request));
     pinAddress(request, provider.issuer);
     response.set(PAGE_HEADERS);
     if (request.path.startsWith(APPROVAL_ROUTE)) return approval.serve(provider, request, response);
@@ -34,6 +31,11 @@ export function authorizationServer(state: SignInState, issuers: Issuers, onAske
     }
     await provider.callback()(request, response);
   };
+}
+
+/** The provider logs its own failures. */
+function markLogged({ res }: KoaContextWithOIDC): void {
+  (res as Response).locals.isLogged = true;
 }
 
 /** The provider builds its URLs from these headers, and would believe whatever a caller put in them. */
