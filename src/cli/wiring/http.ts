@@ -37,7 +37,6 @@ export async function serveHttp(baton: Server, { noAuth }: { noAuth: boolean }):
 
   const app = createApp({
     ...baton,
-    workspace: baton.project.workingCopy.workspace,
     address,
     noAuth,
     authenticate: guard,

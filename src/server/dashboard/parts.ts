@@ -1,7 +1,6 @@
 import type { RequestHandler } from "express";
 import type { Clock } from "../../base/clock.js";
 import type { Store } from "../../base/store/store.js";
-import type { Project } from "../../project/project.js";
 import type { Pipeline } from "../../tools/calls/pipeline.js";
 import type { Audit } from "../audit/audit.js";
 import type { Credentials } from "../auth/credentials.js";
@@ -14,7 +13,6 @@ export interface Parts {
   readonly settings: { readonly readOnly: boolean };
   readonly store: Store;
   readonly clock: Clock;
-  readonly project: Project;
   readonly pipeline: Pipeline;
   readonly audit: Audit;
   readonly tokens: Tokens;

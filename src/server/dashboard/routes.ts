@@ -53,7 +53,8 @@ function api(parts: Parts): Router {
   for (const [name, view] of Object.entries(viewsOf(parts))) {
     router.get(`/${name}`, async (request, response) => {
       const visitor = await entrance.admit(request, response);
-      await answer(response, view(request.query, visitor));
+      const project = parts.pipeline.router.projectFor(visitor.principal);
+      await answer(response, view(request.query, { ...visitor, project }));
     });
   }
   for (const [name, entry] of actionsOf(parts)) {

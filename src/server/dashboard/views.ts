@@ -5,6 +5,7 @@ import { BatonError } from "../../base/errors.js";
 import { VERSION } from "../../base/installation.js";
 import { LIMITS } from "../../base/limits.js";
 import { showName } from "../../base/wording.js";
+import type { Project } from "../../project/project.js";
 import type { BoardView } from "../../project/views.js";
 import type { Access, Views } from "./api.js";
 import { agentsOf, boardOf } from "./board.js";
@@ -16,19 +17,24 @@ const PAGE_ITEMS = 50;
 const CALLS_FOR_AGENTS = 500;
 const CHART_STEPS = 60;
 
-type View<Answer> = (query: unknown, visitor: Visitor) => Promise<Answer>;
+/** A visitor, with the project that the router resolved for this request. */
+export interface Viewer extends Visitor {
+  readonly project: Project;
+}
+
+type View<Answer> = (query: unknown, viewer: Viewer) => Promise<Answer>;
 
 const whole = z.coerce.number().int().min(0);
 const text = z.string().max(1_000);
 
 function view<Shape extends z.ZodRawShape, Answer>(
   shape: Shape,
-  answer: (query: z.output<z.ZodObject<Shape>>, visitor: Visitor) => Answer | Promise<Answer>,
+  answer: (query: z.output<z.ZodObject<Shape>>, viewer: Viewer) => Answer | Promise<Answer>,
 ): View<Answer> {
   const schema = z.strictObject(shape);
-  return async (query, visitor) => {
+  return async (query, viewer) => {
     const { data, error } = schema.safeParse(query);
-    if (error === undefined) return answer(data, visitor);
+    if (error === undefined) return answer(data, viewer);
     throw new BatonError("INVALID_ARGUMENT", z.prettifyError(error), "Correct the query.");
   };
 }
@@ -49,12 +55,10 @@ function accessOf({ noAuth, credentials, sessions, signIns, tokens }: Parts): Ac
 /** Everything that the dashboard reads. Looking is no call: it would fill the audit that it shows. */
 export function viewsOf(parts: Parts): { readonly [Name in keyof Views]: View<Views[Name]> } {
   const { settings, audit, clock, address, pipeline } = parts;
-  const { project } = parts;
-  const { workspace, changes } = project.workingCopy;
-  const boardView = async (): Promise<BoardView> => (await project.board()).view();
+  const boardView = async (project: Project): Promise<BoardView> => (await project.board()).view();
   return {
-    pulse: view({}, async (_query, { signInId }) => ({
-      workspace: basename(workspace.root),
+    pulse: view({}, async (_query, { signInId, project }) => ({
+      workspace: basename(project.workingCopy.workspace.root),
       version: VERSION,
       mcpUrl: `${address.origin}/mcp`,
       readOnly: settings.readOnly,
@@ -62,26 +66,27 @@ export function viewsOf(parts: Parts): { readonly [Name in keyof Views]: View<Vi
       signInId: signInId ?? null,
       now: clock.now(),
       lastCall: (await audit.recent({ limit: 1 })).position,
-      lastChange: changes.position(),
+      lastChange: project.workingCopy.changes.position(),
     })),
 
     board: view(
       { filter: text.default(""), limit: whole.max(LIMITS.dashboardListItems).default(20) },
-      async (query) => {
-        const [board, { calls }] = await Promise.all([boardView(), audit.recent({ limit: CALLS_FOR_AGENTS })]);
+      async (query, { project }) => {
+        const [board, { calls }] = await Promise.all([boardView(project), audit.recent({ limit: CALLS_FOR_AGENTS })]);
         return boardOf(board, agentsOf(board, calls, clock.now()), query);
       },
     ),
 
-    task: view({ id: text }, async ({ id }) => {
-      const task = (await boardView()).tasks.find((each) => each.id === id);
+    task: view({ id: text }, async ({ id }, { project }) => {
+      const task = (await boardView(project)).tasks.find((each) => each.id === id);
       if (task !== undefined) return task;
       throw new BatonError("NOT_FOUND", `There is no task ${showName(id)} in the plan.`, "See the board.");
     }),
 
     changes: view(
       { path: text.optional(), by: text.optional(), deleted: z.stringbool().optional(), before: whole.optional() },
-      async (query, { principal }) => {
+      async (query, { principal, project }) => {
+        const { workspace, changes } = project.workingCopy;
         const page = {
           position: changes.position(),
           ...(await changes.history(principal, { ...query, limit: PAGE_ITEMS })),
@@ -96,11 +101,11 @@ export function viewsOf(parts: Parts): { readonly [Name in keyof Views]: View<Vi
       },
     ),
 
-    change: view({ id: text, file: whole.default(0), character: whole.default(0) }, (query, { principal }) =>
-      changes.detail(principal, query.id, { from: [query.file, query.character] }),
+    change: view({ id: text, file: whole.default(0), character: whole.default(0) }, (query, { principal, project }) =>
+      project.workingCopy.changes.detail(principal, query.id, { from: [query.file, query.character] }),
     ),
 
-    space: view({}, () => changes.space()),
+    space: view({}, (_query, { project }) => project.workingCopy.changes.space()),
 
     calls: view(
       { agent: text.optional(), tool: text.optional(), outcome: text.optional(), before: whole.optional() },

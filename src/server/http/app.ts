@@ -1,14 +1,15 @@
+import { access, constants } from "node:fs/promises";
 import express, { type Express, type RequestHandler } from "express";
 import helmet from "helmet";
 import type { Logger } from "pino";
 import type { Clock } from "../../base/clock.js";
+import { VERSION } from "../../base/installation.js";
 import type { Store } from "../../base/store/store.js";
-import type { Workspace } from "../../files/workspace/workspace.js";
+import type { Project } from "../../project/project.js";
 import type { RefusedRequest } from "../audit/entries.js";
 import type { PublicAddress } from "./address.js";
 import { checkHost, localOnly } from "./guards/host.js";
 import { checkOrigin, HOSTED_CLIENTS } from "./guards/origin.js";
-import { health } from "./health.js";
 import { answerFailures, recordFailedSignIns, Refusal } from "./refusal.js";
 import { logRequests } from "./request-log.js";
 
@@ -18,7 +19,8 @@ export interface AppParts {
     readonly allowedOrigins: readonly string[];
     readonly trustProxy: number | string[];
   };
-  readonly workspace: Workspace;
+  /** The first project, on whose folder `/health` reports. */
+  readonly project: Project;
   readonly store: Store;
   readonly clock: Clock;
   readonly log: Logger;
@@ -49,4 +51,24 @@ export function createApp(parts: AppParts): Express {
     throw new Refusal(404, "There is nothing here. MCP clients connect to /mcp.");
   });
   return app.use(answerFailures(log, parts.onRefusal));
+}
+
+/** Anyone may ask, so the answer names no path. */
+function health({ project, store }: AppParts): RequestHandler {
+  const canServe = async (): Promise<boolean> => {
+    try {
+      await Promise.all([
+        access(project.workingCopy.workspace.root, constants.R_OK),
+        access(store.folder, constants.W_OK),
+      ]);
+      return project.store.metadata("root") !== undefined;
+    } catch {
+      return false;
+    }
+  };
+  return async (_request, response) => {
+    const isUp = await canServe();
+    response.status(isUp ? 200 : 503).set("Cache-Control", "no-store");
+    response.json({ status: isUp ? "ok" : "unavailable", version: VERSION });
+  };
 }
