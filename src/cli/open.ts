@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { systemClock } from "../base/clock.js";
+import { prepareEmptyWorkspace } from "../project/operations/first-start.js";
 import { chooseRoot } from "./known-workspaces.js";
 import { loadSettings, type Settings } from "./settings/settings.js";
 import { type AuditedCore, wireAudit } from "./wiring/audit.js";
@@ -33,6 +34,15 @@ function workspaceSettingsOf(command: Command): Settings {
 
 export function coreFor(settings: Settings): Promise<Core> {
   return openCore(settings, systemClock, createLogger(settings.logLevel));
+}
+
+/** Opens the workspace for serving. Unlike a subcommand, a server creates the handoff files in an empty workspace. */
+export async function openToServe(settings: Settings): Promise<Server> {
+  const baton = await openServer(await coreFor(settings));
+  await prepareEmptyWorkspace(baton.project).catch((error: unknown) => {
+    baton.log.warn({ err: error }, "The four handoff files could not be created");
+  });
+  return baton;
 }
 
 /** Runs a subcommand that needs only the workspace, its store and its audit. */

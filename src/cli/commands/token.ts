@@ -96,7 +96,7 @@ async function replaceOwners(core: AuditedCore): Promise<void> {
 async function credentialsOf(core: AuditedCore): Promise<Credentials> {
   const { storedGrants } = await import("../wiring/sign-in.js");
   const tokens = new Tokens(core);
-  return new Credentials([tokens, ...(await storedGrants(core, tokens))]);
+  return new Credentials([tokens, storedGrants(core, tokens)]);
 }
 
 function describe({ name, role, kind, client, paths, created, expires }: CredentialInfo, now: number): string[] {

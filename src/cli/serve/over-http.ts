@@ -1,5 +1,6 @@
 import { BatonError } from "../../base/errors.js";
 import { isLoopback } from "../../server/http/address.js";
+import { openToServe } from "../open.js";
 import type { Settings } from "../settings/settings.js";
 import { untilAborted } from "../stop-signal.js";
 import { print } from "../terminal.js";
@@ -7,7 +8,6 @@ import { startTunnel, type Tunnel } from "../tunnel/tunnel.js";
 import { serveHttp } from "../wiring/http.js";
 import { rememberAddress } from "../wiring/last-address.js";
 import { banner } from "./banner.js";
-import { openToServe } from "./open-to-serve.js";
 
 export interface HttpOptions {
   readonly tunnel: boolean;

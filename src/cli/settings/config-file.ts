@@ -1,7 +1,8 @@
+import { readFileSync } from "node:fs";
 import * as z from "zod";
-import { BatonError, messageOf } from "../../base/errors.js";
+import { BatonError, invalid, messageOf } from "../../base/errors.js";
+import { explainSystemError } from "../../base/system-errors.js";
 import { CODE_CONFIG } from "./code.js";
-import { readSettingsFile } from "./read-text.js";
 import { RUN_CONFIG } from "./run.js";
 import { SIGN_IN_CONFIG } from "./sign-in.js";
 
@@ -17,7 +18,7 @@ const CONFIG = z.strictObject({
   ...CODE_CONFIG,
 });
 
-/** What does not fit a variable. */
+/** The configuration file: settings with too much structure for an environment variable. */
 export type Config = z.output<typeof CONFIG>;
 
 export function loadConfig(path: string | undefined): Config {
@@ -38,4 +39,18 @@ function readJson(path: string): unknown {
 
 function badConfig(message: string): BatonError {
   return new BatonError("INVALID_ARGUMENT", message, "See docs/settings.md.");
+}
+
+/** Reads a settings file however an editor saved it. Windows PowerShell, for one, writes UTF-16. */
+export function readSettingsFile(path: string): string {
+  try {
+    const bytes = readFileSync(path);
+    const mark = bytes.subarray(0, 2).toString("hex");
+    const isLittle = mark === "fffe" || bytes[1] === 0;
+    const isBig = mark === "feff" || bytes[0] === 0;
+    return new TextDecoder(isBig ? "utf-16be" : isLittle ? "utf-16le" : "utf-8").decode(bytes);
+  } catch (error) {
+    const { message } = explainSystemError(error, `read ${path}`);
+    throw invalid(message, "Name a settings file that this user can read.");
+  }
 }

@@ -4,29 +4,21 @@ import { parse } from "dotenv";
 import { BatonError, messageOf } from "../../base/errors.js";
 import { PACKAGE_ROOT } from "../../base/installation.js";
 import type { Environment } from "../../base/process/environment.js";
-import { AUDIT_SETTINGS } from "./audit.js";
-import { CHANGE_SETTINGS } from "./changes.js";
 import { CODE_SETTINGS } from "./code.js";
-import { type Config, loadConfig } from "./config-file.js";
-import { DEBUG_SETTINGS } from "./debug.js";
-import { ENCODING_SETTINGS } from "./encoding.js";
-import { GIT_SETTINGS } from "./git.js";
-import { HANDOFF_SETTINGS } from "./handoff.js";
-import { readSettingsFile } from "./read-text.js";
-import { RUN_SETTINGS } from "./run.js";
-import { SERVER_SETTINGS } from "./server.js";
+import { type Config, loadConfig, readSettingsFile } from "./config-file.js";
+import { PROJECT_SETTINGS } from "./project.js";
+import { DEBUG_SETTINGS, RUN_SETTINGS } from "./run.js";
+import { AUDIT_SETTINGS, SERVER_SETTINGS } from "./server.js";
 import { hostPath, type Setting, type ValuesOf } from "./setting.js";
 import { SIGN_IN_SETTINGS } from "./sign-in.js";
 import { WORKSPACE_SETTINGS } from "./workspace.js";
 
+/** In the order in which `baton config` and docs/settings.md list them. */
 const TABLE = {
   ...WORKSPACE_SETTINGS,
-  ...ENCODING_SETTINGS,
   ...SERVER_SETTINGS,
   ...SIGN_IN_SETTINGS,
-  ...CHANGE_SETTINGS,
-  ...GIT_SETTINGS,
-  ...HANDOFF_SETTINGS,
+  ...PROJECT_SETTINGS,
   ...AUDIT_SETTINGS,
   ...RUN_SETTINGS,
   ...CODE_SETTINGS,

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { type Role, ROLES } from "../../base/caller.js";
-import { isSafeToTrust } from "../../server/auth/oidc/issuer.js";
+import { isSafeToTrust } from "../../server/auth/oidc/provider-keys.js";
 import { boolean, listOf, oneOf, text } from "./setting.js";
 
 /** Kept as written: a token's `iss` must match to the letter, and providers differ on the final slash. */

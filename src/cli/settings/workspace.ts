@@ -1,3 +1,4 @@
+import { encodingNamed } from "../../base/text/codecs.js";
 import { matcherFor } from "../../files/workspace/globs.js";
 import type { MountSetting } from "../../files/workspace/mounts.js";
 import { TOOLSET_NAMES } from "../../tools/tool.js";
@@ -24,6 +25,12 @@ function globs(value: string): string[] {
     throw new Error("holds a glob that is too complex");
   }
   return all;
+}
+
+function encoding(value: string): string {
+  const name = encodingNamed(value);
+  if (name === undefined) throw new Error("must name an encoding, such as windows-1252, shift_jis, gbk or big5");
+  return name;
 }
 
 export const WORKSPACE_SETTINGS = {
@@ -69,5 +76,10 @@ export const WORKSPACE_SETTINGS = {
     about: "How much goes to standard error: debug, info, warn, error or silent.",
     parse: oneOf(["trace", "debug", "info", "warn", "error", "fatal", "silent"]),
     fallback: "info",
+  },
+  defaultEncoding: {
+    variable: "DEFAULT_ENCODING",
+    about: "The encoding of files that are neither UTF-8 nor UTF-16, such as windows-1252.",
+    parse: encoding,
   },
 } as const;

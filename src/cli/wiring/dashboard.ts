@@ -1,22 +1,11 @@
 import { type RequestHandler, Router } from "express";
 import { LIMITS } from "../../base/limits.js";
-import type { Credentials } from "../../server/auth/credentials.js";
-import type { Sessions } from "../../server/auth/sessions.js";
-import type { Tokens } from "../../server/auth/tokens/tokens.js";
+import type { Parts } from "../../server/dashboard/parts.js";
 import { SignIns } from "../../server/dashboard/sign-ins.js";
-import type { PublicAddress } from "../../server/http/address.js";
 import { authenticate, everyoneIsOwner } from "../../server/http/guards/authenticate.js";
 import { Refusal } from "../../server/http/refusal.js";
 import { ownCommand } from "../terminal.js";
 import type { Server } from "./server.js";
-
-export interface DashboardParts extends Server {
-  readonly tokens: Tokens;
-  readonly credentials: Credentials;
-  readonly sessions: Sessions;
-  readonly address: PublicAddress;
-  readonly noAuth: boolean;
-}
 
 export interface Dashboard {
   readonly routes: readonly RequestHandler[];
@@ -24,7 +13,7 @@ export interface Dashboard {
   readonly banner: () => readonly (readonly [string, string])[];
 }
 
-export function wireDashboard(parts: DashboardParts): Dashboard {
+export function wireDashboard(parts: Server & Omit<Parts, "signIns" | "authenticate" | "refusal">): Dashboard {
   const { address, noAuth, project } = parts;
   const signIns = new SignIns(parts);
 
@@ -43,7 +32,7 @@ export function wireDashboard(parts: DashboardParts): Dashboard {
   });
 
   /** A link is shown to a person at a terminal, and never written to what may be a log. */
-  function wayIn(): string {
+  function linkOrHint(): string {
     const page = `${address.origin}/dashboard`;
     if (noAuth) return page;
     if (!process.stdout.isTTY) return `${page} (run \`${ownCommand()} dashboard\` for a sign-in link)`;
@@ -52,6 +41,6 @@ export function wireDashboard(parts: DashboardParts): Dashboard {
   const paused = ["Paused", "agents cannot write until you resume in the dashboard"] as const;
   return {
     routes: [route],
-    banner: () => [["Dashboard", wayIn()], ...(project.pause.since === undefined ? [] : [paused])],
+    banner: () => [["Dashboard", linkOrHint()], ...(project.pause.since === undefined ? [] : [paused])],
   };
 }

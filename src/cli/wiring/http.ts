@@ -27,8 +27,8 @@ export async function serveHttp(baton: Server, { noAuth }: { noAuth: boolean }):
   const address = new PublicAddress(settings.publicUrl);
   const tokens = new Tokens(baton);
   const sessions = new Sessions(baton);
-  const signIn = noAuth ? undefined : await wireSignIn(baton, tokens, address);
-  const credentials = new Credentials([tokens, ...(signIn?.sources ?? [])]);
+  const signIn = noAuth ? undefined : wireSignIn(baton, tokens, address);
+  const credentials = new Credentials(signIn ? [tokens, signIn.credentials] : [tokens]);
   const guard = signIn ? authenticate({ credentials, clock, challenge: signIn.challenge }) : everyoneIsOwner;
   const mcp = mcpRoute({ ...baton, sessions });
   const dashboard = wireDashboard({ ...baton, tokens, credentials, sessions, address, noAuth });
@@ -53,10 +53,9 @@ export async function serveHttp(baton: Server, { noAuth }: { noAuth: boolean }):
   async function close(): Promise<void> {
     await listener.close(() => pipeline.drain());
     await mcp.close();
-    await signIn?.close();
   }
   try {
-    // Only with the port in hand: a second start by mistake, in a shell without AUTH_TOKEN, must sign nobody out.
+    // Only once the port is bound: a second start by mistake, in a shell without AUTH_TOKEN, must sign nobody out.
     const ended = noAuth ? 0 : await adoptOwnerToken(baton, tokens);
     const news = ended === 0 ? [] : [["Signed out", `${count(ended, "grant")}, as the owner's token changed`] as const];
     return { address, tokens, banner: () => [...(signIn?.banner() ?? []), ...dashboard.banner(), ...news], close };

@@ -8,7 +8,7 @@ import { grantsAsCredentials, openSignInState } from "../../server/auth/oauth/st
 import { OutsideTokens } from "../../server/auth/oidc/outside-tokens.js";
 import type { Tokens } from "../../server/auth/tokens/tokens.js";
 import type { PublicAddress } from "../../server/http/address.js";
-import { checkOrigin, HOSTED_CLIENTS } from "../../server/http/guards/origin.js";
+import { checkOrigin, HOSTED_CLIENTS } from "../../server/http/guards/host-and-origin.js";
 import { Issuers } from "../../server/http/sign-in/issuers.js";
 import { challengeFor, resourceMetadata } from "../../server/http/sign-in/resource-metadata.js";
 import { signInRoutes } from "../../server/http/sign-in/routes.js";
@@ -19,16 +19,15 @@ import type { ServerCore } from "./core.js";
 /** The HTTP side of OAuth. */
 export interface SignIn {
   /** Accepts access tokens, and lists and revokes the grants behind them. */
-  readonly sources: readonly CredentialSource[];
+  readonly credentials: CredentialSource;
   readonly routes: readonly RequestHandler[];
   /** The parameters of a 401's challenge, such as `resource_metadata`. */
   readonly challenge: (request: Request) => Readonly<Record<string, string>>;
   /** Rows for the start-up banner, as label and text. */
   readonly banner: () => readonly (readonly [string, string])[];
-  close(): Promise<void>;
 }
 
-export async function wireSignIn(core: AuditedCore, tokens: Tokens, address: PublicAddress): Promise<SignIn> {
+export function wireSignIn(core: AuditedCore, tokens: Tokens, address: PublicAddress): SignIn {
   const { settings } = core;
   const issuers = new Issuers(settings, address);
   if (settings.oidcIssuer !== undefined) return outsideSignIn(core, settings.oidcIssuer, issuers);
@@ -38,14 +37,13 @@ export async function wireSignIn(core: AuditedCore, tokens: Tokens, address: Pub
   const terminal = pairingInTerminal(state.pairingCodes);
   const allowedPages = checkOrigin([...settings.allowedOrigins, ...HOSTED_CLIENTS], address);
   return {
-    sources: [grantsAsCredentials(state, (issuer) => issuers.includes(issuer))],
+    credentials: grantsAsCredentials(state, (issuer) => issuers.includes(issuer)),
     routes: [
       resourceMetadata(issuers, authority),
       signInRoutes({ state, issuers, checkOrigin: allowedPages, onAsked: terminal.renew }),
     ],
     challenge: challengeFor(issuers, authority),
     banner: () => [["Pairing code", terminal.hint()]],
-    close: async () => {},
   };
 }
 
@@ -61,11 +59,10 @@ function outsideSignIn({ settings, clock, log }: ServerCore, issuer: string, iss
   const { oidcNameClaim: nameClaim, oidcRolesClaim: rolesClaim, oidcRoles: roles } = settings;
   const authority = { issuer, scopes: settings.oidcScopes };
   return {
-    sources: [new OutsideTokens({ issuer, audience, nameClaim, rolesClaim, roles }, clock, log)],
+    credentials: new OutsideTokens({ issuer, audience, nameClaim, rolesClaim, roles }, clock, log),
     routes: [resourceMetadata(issuers, authority)],
     challenge: challengeFor(issuers, authority),
     banner: () => [["Sign-in", `through ${issuer}`]],
-    close: async () => {},
   };
 }
 
@@ -84,6 +81,6 @@ function pairingInTerminal(codes: PairingCodes): { hint: () => string; renew: ()
 }
 
 /** The grants, for `baton token list` and `revoke`, which run beside the server and serve no route. */
-export async function storedGrants(core: AuditedCore, tokens: Tokens): Promise<readonly CredentialSource[]> {
-  return [grantsAsCredentials(openSignInState(core, tokens), () => false)];
+export function storedGrants(core: AuditedCore, tokens: Tokens): CredentialSource {
+  return grantsAsCredentials(openSignInState(core, tokens), () => false);
 }

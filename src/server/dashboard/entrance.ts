@@ -4,9 +4,9 @@ import { hasRole, type Principal } from "../../base/caller.js";
 import { DAY } from "../../base/clock.js";
 import { sha256 } from "../../base/hash.js";
 import { LIMITS } from "../../base/limits.js";
-import { looksLikeJwt } from "../auth/oauth/verified-tokens.js";
 import { RateLimiter } from "../auth/rate-limiter.js";
 import type { Token } from "../auth/tokens/tokens.js";
+import { looksLikeJwt } from "../auth/verified-tokens.js";
 import type { Parts } from "./parts.js";
 
 export interface Visitor {

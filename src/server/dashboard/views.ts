@@ -4,13 +4,15 @@ import { HOUR } from "../../base/clock.js";
 import { BatonError } from "../../base/errors.js";
 import { VERSION } from "../../base/installation.js";
 import { LIMITS } from "../../base/limits.js";
+import { ancestorsOf, isWithin } from "../../base/paths.js";
 import { showName } from "../../base/wording.js";
+import { Tree } from "../../files/changes/planning/tree.js";
+import type { Workspace } from "../../files/workspace/workspace.js";
 import type { Project } from "../../project/project.js";
 import type { BoardView } from "../../project/views.js";
 import type { Access, Views } from "./api.js";
 import { agentsOf, boardOf } from "./board.js";
 import type { Visitor } from "./entrance.js";
-import { goneFolders } from "./gone-folders.js";
 import type { Parts } from "./parts.js";
 
 const PAGE_ITEMS = 50;
@@ -52,7 +54,7 @@ function accessOf({ noAuth, credentials, sessions, signIns, tokens }: Parts): Ac
   };
 }
 
-/** Everything that the dashboard reads. Looking is no call: it would fill the audit that it shows. */
+/** Everything that the dashboard reads. Views bypass the pipeline, or polling would fill the audit that they show. */
 export function viewsOf(parts: Parts): { readonly [Name in keyof Views]: View<Views[Name]> } {
   const { settings, audit, clock, address, pipeline } = parts;
   const boardView = async (project: Project): Promise<BoardView> => (await project.board()).view();
@@ -136,4 +138,18 @@ export function viewsOf(parts: Parts): { readonly [Name in keyof Views]: View<Vi
       },
     ),
   };
+}
+
+/**
+ * The outermost folders that held some deleted files and are gone themselves. A folder that is still there is never
+ * named, since purging it would take the history of the files that it still holds.
+ */
+async function goneFolders(workspace: Workspace, files: readonly string[], within: string): Promise<string[]> {
+  const tree = new Tree(workspace.mounts);
+  const folders = [...new Set(files.flatMap(ancestorsOf))].filter((folder) => isWithin(within, folder));
+  const gone: string[] = [];
+  for (const folder of folders.toSorted()) {
+    if (!gone.some((outer) => isWithin(outer, folder)) && (await tree.find(folder)) === undefined) gone.push(folder);
+  }
+  return gone;
 }

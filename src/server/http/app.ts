@@ -8,8 +8,7 @@ import type { Store } from "../../base/store/store.js";
 import type { Project } from "../../project/project.js";
 import type { RefusedRequest } from "../audit/entries.js";
 import type { PublicAddress } from "./address.js";
-import { checkHost, localOnly } from "./guards/host.js";
-import { checkOrigin, HOSTED_CLIENTS } from "./guards/origin.js";
+import { checkHost, checkOrigin, HOSTED_CLIENTS, localOnly } from "./guards/host-and-origin.js";
 import { answerFailures, recordFailedSignIns, Refusal } from "./refusal.js";
 import { logRequests } from "./request-log.js";
 

@@ -1,12 +1,13 @@
+import cluster from "node:cluster";
 import { once } from "node:events";
-import { createServer, IncomingMessage, ServerResponse } from "node:http";
-import type { AddressInfo } from "node:net";
+import { createServer, IncomingMessage, type Server, ServerResponse } from "node:http";
+import { type AddressInfo, Server as SocketServer } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Express } from "express";
 import { SECOND } from "../../base/clock.js";
 import { BatonError, messageOf } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import { systemCode } from "../../base/system-errors.js";
-import { prepareHandOver } from "./hand-over.js";
 
 export interface Listener {
   readonly port: number;
@@ -60,6 +61,28 @@ export async function listen(app: Express, host: string, port: number): Promise<
     clearTimeout(deadline);
   }
   return { port: (server.address() as AddressInfo).port, close };
+}
+
+/**
+ * Returns the function that moves clients to the next process on the same port, as in `pm2 reload`. Closing an idle
+ * connection would race with its client's next request, which is a POST and is not retried. So each reply asks its
+ * client to hang up, and only connections that stay silent for a moment are left to be closed.
+ */
+function prepareHandOver(server: Server): () => Promise<void> {
+  if (!cluster.isWorker) return async () => {};
+  const open = new Set<ServerResponse>();
+  const makeLast = (response: ServerResponse): void => void (response.shouldKeepAlive = false);
+  server.prependListener("request", (_request, response) => {
+    if (!server.listening) makeLast(response);
+    open.add(response.once("close", () => open.delete(response)));
+  });
+
+  return async () => {
+    open.forEach(makeLast);
+    // The HTTP server's own `close` would end the idle connections at once.
+    const closed = new Promise((resolve) => SocketServer.prototype.close.call(server, resolve));
+    await Promise.race([closed, sleep(2 * SECOND, undefined, { ref: false })]);
+  };
 }
 
 function cannotListen(error: unknown, host: string, port: number): BatonError {

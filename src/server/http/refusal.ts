@@ -1,5 +1,4 @@
 import type { ErrorRequestHandler, RequestHandler } from "express";
-import type { Principal } from "../../base/caller.js";
 import { BatonError } from "../../base/errors.js";
 import type { Log } from "../../base/log.js";
 import type { RefusedRequest } from "../audit/entries.js";

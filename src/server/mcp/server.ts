@@ -3,20 +3,26 @@ import {
   type ProgressToken,
   ProtocolError,
   ProtocolErrorCode,
+  type Resource,
   ResourceNotFoundError,
   Server,
   type Tool,
 } from "@modelcontextprotocol/server";
 import type { Caller } from "../../base/caller.js";
 import { VERSION } from "../../base/installation.js";
+import type { Log } from "../../base/log.js";
 import { nearest } from "../../base/nearest.js";
 import { showName } from "../../base/wording.js";
 import type { Project } from "../../project/project.js";
-import { explainFailure } from "../../tools/calls/result.js";
-import type { McpContext, Resource } from "./context.js";
-import { instructionsFor } from "./instructions.js";
-import { PROMPTS } from "./prompts.js";
-import { RESOURCES } from "./resources.js";
+import { explainFailure } from "../../tools/calls/failures.js";
+import type { Pipeline } from "../../tools/calls/pipeline.js";
+import { instructionsFor, PROMPTS } from "./prompts.js";
+
+/** What the protocol's handlers work with. A project is reached only through `pipeline.router`. */
+export interface McpContext {
+  readonly pipeline: Pipeline;
+  readonly log: Log;
+}
 
 export interface Connection {
   readonly caller: Caller;
@@ -28,6 +34,14 @@ export interface Connection {
 export const IDENTITY = { name: "baton", title: "Baton", version: VERSION };
 const CAPABILITIES = { tools: {}, prompts: {}, resources: {} };
 const INSTRUCTIONS = { withHandoff: instructionsFor(true), without: instructionsFor(false) };
+
+/** The four handoff files. Each resource's name is its path, and only callers who may read that path see it. */
+const RESOURCES: readonly Resource[] = Object.entries({
+  "PROJECT_STATE.md": "The goal, the phase and the directives for the next agents.",
+  "PLAN_LOG.md": "The tasks and the blueprint.",
+  "CHECKPOINTS.md": "Each checkpoint with its git commit.",
+  "DECISIONS.md": "What was decided, and why.",
+}).map(([name, description]) => ({ uri: `baton://workspace/${name}`, name, description, mimeType: "text/markdown" }));
 
 /** The protocol server for one caller, in either era. It is cheap, so HTTP makes one for each request that needs it. */
 export function createServer(connection: Connection): Server {
@@ -79,24 +93,17 @@ function serveResources(server: Server, { context, caller }: Connection): void {
   const projectOfCaller = async (): Promise<Project> => (await context()).pipeline.router.projectFor(caller.principal);
   const visibleIn = ({ workingCopy }: Project): Resource[] => {
     const workspace = workingCopy.workspace.as(caller.principal);
-    return RESOURCES.filter(({ path }) => workspace.allows(path, "read"));
+    return RESOURCES.filter(({ name }) => workspace.allows(name, "read"));
   };
   server.setRequestHandler("resources/templates/list", () => ({ resourceTemplates: [] }));
-  server.setRequestHandler("resources/list", async () => ({
-    resources: visibleIn(await projectOfCaller()).map(({ uri, name, description, mimeType }) => ({
-      uri,
-      name,
-      description,
-      mimeType,
-    })),
-  }));
+  server.setRequestHandler("resources/list", async () => ({ resources: visibleIn(await projectOfCaller()) }));
   server.setRequestHandler("resources/read", async ({ params: { uri } }) => {
     const project = await projectOfCaller();
     const resource = visibleIn(project).find((candidate) => candidate.uri === uri);
     if (resource === undefined) throw new ResourceNotFoundError(uri);
 
     try {
-      const text = await resource.read(project, caller);
+      const text = await project.files.textFor(caller.principal, resource.name);
       return { contents: [{ uri, mimeType: resource.mimeType, text }] };
     } catch (thrown) {
       const { code, message, suggestion } = explainFailure(thrown, "resources/read", (await context()).log);

@@ -1,10 +1,18 @@
-import { createPublicKey, type KeyObject } from "node:crypto";
+import { createPublicKey, generateKeyPairSync, type JsonWebKey, type KeyObject } from "node:crypto";
 import { type Clock, SECOND } from "../../../base/clock.js";
 import type { Store } from "../../../base/store/store.js";
+import { looksLikeJwt, VerifiedTokens } from "../verified-tokens.js";
 import { resourceOf } from "./addresses.js";
 import type { Grant, Grants } from "./grants.js";
-import { SIGNING_ALGORITHM, signingKey } from "./keys.js";
-import { looksLikeJwt, VerifiedTokens } from "./verified-tokens.js";
+
+export const SIGNING_ALGORITHM = "ES256";
+
+/** The private key that signs access tokens. Every process of the workspace shares it, across restarts. */
+export function signingKey(store: Store): JsonWebKey {
+  const generate = (): string =>
+    JSON.stringify(generateKeyPairSync("ec", { namedCurve: "P-256" }).privateKey.export({ format: "jwk" }));
+  return JSON.parse(store.ensureMetadata("oauth-signing-key", generate)) as JsonWebKey;
+}
 
 /** Checks the access tokens that Baton issued. The signature is checked once, and the grant at every use. */
 export class AccessTokens {

@@ -3,7 +3,7 @@ import { OWNER, type Principal, type Role } from "../../../base/caller.js";
 import { BatonError } from "../../../base/errors.js";
 import { checkName, foldName } from "../../../base/identity.js";
 import { LIMITS } from "../../../base/limits.js";
-import { isSameName, type SignInState } from "./state.js";
+import type { SignInState } from "./state.js";
 
 /** The owner's role is not among them: it adds the dashboard and tokens, which no client needs. */
 export const OFFERED_ROLES = ["reader", "planner", "builder"] as const satisfies Role[];
@@ -42,7 +42,7 @@ export function suggestChoice(state: SignInState, clientName: string): Choice {
   if (earlier !== undefined) return earlier.principal;
   const words = clientName.toLowerCase().match(/[\p{L}\p{N}][\p{L}\p{M}\p{N}]*/gu) ?? ["client"];
   const stem = cutToLength(words.slice(0, 3).join("-"), LIMITS.nameCharacters / 2);
-  const taken = new Set([OWNER, ...knownPrincipals(state)].map(({ name }) => name.toLowerCase()));
+  const taken = new Set([OWNER, ...knownPrincipals(state)].map(({ name }) => foldName(name)));
   let name = stem;
   for (let number = 2; taken.has(name); number++) name = `${stem}-${number}`;
   return { name, role: "builder" };
@@ -53,9 +53,9 @@ export function chosenPrincipal(state: SignInState, choice: Choice): Principal {
   const name = checkName(choice.name, "The name");
   const role = OFFERED_ROLES.find((offered) => offered === choice.role);
   if (role === undefined) throw new BatonError("INVALID_ARGUMENT", "No role is chosen.", "Choose one.");
-  if (isSameName(name, OWNER.name)) {
+  if (foldName(name) === OWNER.name) {
     throw new BatonError("INVALID_ARGUMENT", "The name owner is taken.", "Choose another name.");
   }
-  const known = knownPrincipals(state).find((principal) => isSameName(principal.name, name));
+  const known = knownPrincipals(state).find((principal) => foldName(principal.name) === foldName(name));
   return { name: known?.name ?? name, role, ...(known?.paths && { paths: known.paths }) };
 }

@@ -1,12 +1,13 @@
 import { type Configuration, errors, Provider } from "oidc-provider";
 import { DAY, HOUR, MINUTE, SECOND } from "../../../base/clock.js";
 import { messageOf } from "../../../base/errors.js";
+import { secretId } from "../../../base/ids.js";
 import { LIMITS } from "../../../base/limits.js";
 import { RateLimiter } from "../rate-limiter.js";
+import { SIGNING_ALGORITHM, signingKey } from "./access-tokens.js";
 import { adapterFor } from "./adapter.js";
 import { APPROVAL_ROUTE, resourceOf, ROUTES, SCOPE, spellingsOfResource } from "./addresses.js";
 import { metadataOfListed, normalizeMetadata } from "./clients.js";
-import { cookieKey, SIGNING_ALGORITHM, signingKey } from "./keys.js";
 import { fetchPublic } from "./public-fetch.js";
 import type { SignInState } from "./state.js";
 
@@ -22,7 +23,7 @@ export function configurationFor(issuer: string, state: SignInState): Configurat
     routes: ROUTES,
     jwks: { keys: [{ ...signingKey(store), alg: SIGNING_ALGORITHM, use: "sig" }] },
     cookies: {
-      keys: [cookieKey(store)],
+      keys: [store.ensureMetadata("oauth-cookie-key", secretId)],
       names: { interaction: "baton_approval", resume: "baton_resume", session: "baton_unused" },
     },
     features: featuresFor(issuer, state),

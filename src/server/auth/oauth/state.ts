@@ -1,5 +1,6 @@
 import type { EventRecorder } from "../../../base/audit-event.js";
 import type { Clock } from "../../../base/clock.js";
+import { foldName } from "../../../base/identity.js";
 import type { Log } from "../../../base/log.js";
 import type { Store } from "../../../base/store/store.js";
 import type { CredentialSource } from "../credentials.js";
@@ -69,7 +70,7 @@ export function grantsAsCredentials(
         expires: expiresAt,
       })),
     revoke(name) {
-      const named = grants.live().filter(({ principal }) => isSameName(principal.name, name));
+      const named = grants.live().filter(({ principal }) => foldName(principal.name) === foldName(name));
       for (const { id } of named) grants.end(id);
       return named.length;
     },
@@ -82,8 +83,4 @@ export function endGrant({ grants, audit }: SignInState, id: string, reason: "si
   if (grant === undefined) return;
   grants.end(id);
   audit.noteEvent({ event: "grant_ended", name: grant.principal.name, client: grant.clientName, reason });
-}
-
-export function isSameName(one: string, other: string): boolean {
-  return one.toLowerCase() === other.toLowerCase();
 }

@@ -4,8 +4,9 @@ import { type Clock, MINUTE, SECOND } from "../../../base/clock.js";
 import { BatonError, messageOf } from "../../../base/errors.js";
 import type { Log } from "../../../base/log.js";
 import type { CredentialInfo, CredentialSource, Verdict } from "../credentials.js";
-import { looksLikeJwt, VerifiedTokens } from "../oauth/verified-tokens.js";
+import { looksLikeJwt, VerifiedTokens } from "../verified-tokens.js";
 import { type ClaimRules, principalOf } from "./claims.js";
+import { discoverKeys } from "./provider-keys.js";
 
 export interface OutsideProvider extends ClaimRules {
   readonly issuer: string;
@@ -104,12 +105,10 @@ export class OutsideTokens implements CredentialSource {
 
   private discovered(): Promise<JWTVerifyGetKey> {
     if (this.clock.now() >= this.rediscoverAt) [this.keys, this.rediscoverAt] = [undefined, Infinity];
-    this.keys ??= import("./provider-keys.js")
-      .then(({ discoverKeys }) => discoverKeys(this.provider.issuer))
-      .catch((error: unknown) => {
-        this.rediscoverAt = this.clock.now() + RETRY_MS;
-        throw error;
-      });
+    this.keys ??= discoverKeys(this.provider.issuer).catch((error: unknown) => {
+      this.rediscoverAt = this.clock.now() + RETRY_MS;
+      throw error;
+    });
     return this.keys;
   }
 }

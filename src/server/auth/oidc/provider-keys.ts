@@ -1,8 +1,14 @@
-import { createRemoteJWKSet, type JWTVerifyGetKey } from "jose";
+import type { JWTVerifyGetKey } from "jose";
 import { MINUTE, SECOND } from "../../../base/clock.js";
-import { isSafeToTrust } from "./issuer.js";
 
 const TIMEOUT_MS = 5 * SECOND;
+
+/** Whether the address is HTTPS or loopback, so that nobody on the network can swap the keys that come from it. */
+export function isSafeToTrust(address: string): boolean {
+  if (!URL.canParse(address)) return false;
+  const { protocol, hostname } = new URL(address);
+  return protocol === "https:" || (protocol === "http:" && ["localhost", "127.0.0.1", "[::1]"].includes(hostname));
+}
 
 /** Finds a provider's signing keys through its discovery document. They are fetched again when a new one shows up. */
 export async function discoverKeys(issuer: string): Promise<JWTVerifyGetKey> {
@@ -16,6 +22,7 @@ export async function discoverKeys(issuer: string): Promise<JWTVerifyGetKey> {
   if (typeof metadata.jwks_uri !== "string" || !isSafeToTrust(metadata.jwks_uri)) {
     throw new Error("the discovery document has no jwks_uri that uses https");
   }
+  const { createRemoteJWKSet } = await import("jose");
   return createRemoteJWKSet(new URL(metadata.jwks_uri), {
     timeoutDuration: TIMEOUT_MS,
     cooldownDuration: 30 * SECOND,

@@ -3,7 +3,7 @@ import { OWNER, type Principal, type Role } from "../../../base/caller.js";
 import type { Clock } from "../../../base/clock.js";
 import { BatonError, invalid } from "../../../base/errors.js";
 import { sha256 } from "../../../base/hash.js";
-import { checkName } from "../../../base/identity.js";
+import { checkName, foldName } from "../../../base/identity.js";
 import { secretId } from "../../../base/ids.js";
 import type { Store } from "../../../base/store/store.js";
 import { matcherFor } from "../../../files/workspace/globs.js";
@@ -74,7 +74,7 @@ export class Tokens implements CredentialSource {
     const { store, clock } = this.parts;
     const { role, paths } = principal;
     const name = checkName(principal.name, "A token's name");
-    if (name.toLowerCase() === OWNER.name) throw invalid("The name owner is taken.", "Choose another name.");
+    if (foldName(name) === OWNER.name) throw invalid("The name owner is taken.", "Choose another name.");
     if (paths !== undefined) checkPaths(paths, role);
 
     const secret = newSecret();

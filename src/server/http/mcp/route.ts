@@ -7,9 +7,8 @@ import { LIMITS } from "../../../base/limits.js";
 import { isRecord } from "../../../tools/calls/parse-arguments.js";
 import { RateLimiter } from "../../auth/rate-limiter.js";
 import type { Sessions } from "../../auth/sessions.js";
-import type { McpContext } from "../../mcp/context.js";
 import { asPlainCall, type Era, type PlainCall } from "../../mcp/plain-calls.js";
-import { createServer } from "../../mcp/server.js";
+import { createServer, type McpContext } from "../../mcp/server.js";
 import { principalOf } from "../guards/authenticate.js";
 import { jsonBodyReader } from "../guards/body.js";
 import { Refusal, tooMany } from "../refusal.js";
@@ -75,7 +74,7 @@ export function mcpRoute(parts: McpRouteParts): McpRoute {
 
 function eraOf(request: Request, call: PlainCall | undefined): Era | "reject" {
   const version = request.get("mcp-protocol-version");
-  // The usual case is clear without the SDK, whose verdict takes a tenth of a whole call.
+  // The usual case is clear without the SDK, whose classification takes a tenth of a whole call.
   if (call?.hasEnvelope === false && (version === undefined || version.startsWith("2025-"))) return "legacy";
   return classifyInboundRequest({
     httpMethod: "POST",

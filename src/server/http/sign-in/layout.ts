@@ -1,5 +1,22 @@
 import { hash } from "node:crypto";
-import { html, Html } from "./html.js";
+
+/** Text that is already HTML. Anything else is escaped when it enters a template. */
+export class Html {
+  constructor(readonly source: string) {}
+}
+
+type HtmlValue = string | number | Html | readonly Html[] | false | undefined;
+
+function render(part: HtmlValue): string {
+  if (part instanceof Html) return part.source;
+  if (typeof part === "object") return part.map(render).join("");
+  if (part === false || part === undefined) return "";
+  return String(part).replaceAll(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
+}
+
+export function html(fixed: TemplateStringsArray, ...parts: HtmlValue[]): Html {
+  return new Html(fixed.map((text, index) => text + render(parts[index])).join(""));
+}
 
 const STYLE = `
 :root {

@@ -2,8 +2,7 @@ import type { Principal } from "../../../base/caller.js";
 import { LIMITS } from "../../../base/limits.js";
 import { listSome } from "../../../base/wording.js";
 import { type Choice, OFFERED_ROLES } from "../../auth/oauth/approver.js";
-import { html, type Html } from "./html.js";
-import { page } from "./layout.js";
+import { html, type Html, page } from "./layout.js";
 
 /** A client's request, as a person needs to see it. The client chose every text in it. */
 export interface Asking {

@@ -4,7 +4,7 @@ import { decodeJwt, decodeProtectedHeader, generateKeyPair, importJWK, SignJWT }
 import { beforeAll, beforeEach, describe, expect, test } from "vitest";
 import { DAY, HOUR, MINUTE, SECOND } from "../../../../src/base/clock.js";
 import { LIMITS } from "../../../../src/base/limits.js";
-import { signingKey } from "../../../../src/server/auth/oauth/keys.js";
+import { signingKey } from "../../../../src/server/auth/oauth/access-tokens.js";
 import { PairingCodes } from "../../../../src/server/auth/oauth/pairing-codes.js";
 import { openSignInState } from "../../../../src/server/auth/oauth/state.js";
 import { type LocalBaton, startBaton } from "../../../support/baton.js";

@@ -16,7 +16,7 @@ beforeEach(async () => {
   flow = new SignIn(baton);
 });
 
-const grants = async () => (await storedGrants(baton.inside, baton.server!.tokens))[0].list();
+const grants = async () => storedGrants(baton.inside, baton.server!.tokens).list();
 const pairingCode = () => new PairingCodes(baton.inside.store, clock).create();
 
 describe("a pairing code", () => {

@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import type { Clock } from "../../../base/clock.js";
+import type { Clock } from "../../base/clock.js";
 
 const MOST_REMEMBERED = 1_000;
 
