@@ -1,4 +1,4 @@
-/** Aborts when the user or a supervisor asks Baton to stop. Asking twice ends it at once, which the journal allows. */
+/** Aborts when the user or a supervisor asks Baton to stop. A second request exits at once, which the journal makes safe. */
 export function stopSignal(): AbortSignal {
   const controller = new AbortController();
   let firstAsked = 0;

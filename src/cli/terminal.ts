@@ -1,5 +1,5 @@
 /** Agents write much of what is shown, and an escape sequence in it would be obeyed by the terminal. */
-function inert(text: string): string {
+function withoutEscapes(text: string): string {
   return text
     .replaceAll(/\r(?=\n)/g, "")
     .replaceAll(/[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g, "\ufffd");
@@ -7,12 +7,12 @@ function inert(text: string): string {
 
 /** A command's answer, on standard output. */
 export function print(text: string): void {
-  process.stdout.write(`${inert(text)}\n`);
+  process.stdout.write(`${withoutEscapes(text)}\n`);
 }
 
 /** A remark for the person, on standard error, where it does not get into a pipe. */
 export function remark(text: string): void {
-  process.stderr.write(`${inert(text)}\n`);
+  process.stderr.write(`${withoutEscapes(text)}\n`);
 }
 
 /** Rows in aligned columns. */

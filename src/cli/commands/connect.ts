@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { BatonError } from "../../base/errors.js";
 import { builtFile } from "../../base/installation.js";
 import { resourceOf } from "../../server/auth/oauth/addresses.js";
-import { type Recipe, RECIPES, type Ways } from "../connect/recipes.js";
+import { type Endpoints, type Recipe, RECIPES } from "../connect/recipes.js";
 import { withCore } from "../open.js";
 import { hostPath } from "../settings/setting.js";
 import type { Settings } from "../settings/settings.js";
@@ -21,7 +21,7 @@ export function addConnect(program: Command): void {
         return print(`For the steps that connect a client, run:\n${columns(rows, "  ")}`);
       }
       const recipe = recipeFor(client);
-      await withCore(program, (core) => print(describe(recipe, waysInto(core, program), core.workspace.root)));
+      await withCore(program, (core) => print(describe(recipe, endpointsOf(core, program), core.workspace.root)));
     });
 }
 
@@ -37,14 +37,14 @@ function recipeFor(client: string): Recipe {
   );
 }
 
-function waysInto(core: Core, program: Command): Ways {
+function endpointsOf(core: Core, program: Command): Endpoints {
   const { settings, store } = core;
   const { local = `http://127.0.0.1:${settings.port}`, outside = settings.publicUrl } = lastAddress(store) ?? {};
   // A quick tunnel's address will change, so a client that can do without it should.
   const isFixed = outside !== undefined && !outside.endsWith(".trycloudflare.com");
   return {
-    near: resourceOf(isFixed ? outside : local),
-    far: outside && resourceOf(outside),
+    localUrl: resourceOf(isFixed ? outside : local),
+    publicUrl: outside && resourceOf(outside),
     stdio: stdioCommand(core, program),
     approve:
       settings.oidcIssuer === undefined
@@ -53,7 +53,7 @@ function waysInto(core: Core, program: Command): Ways {
   };
 }
 
-/** What narrows the agents' reach. A desktop app does not get the terminal's environment, and would serve without it. */
+/** The settings that restrict agents. A desktop app does not get the terminal's environment, and would serve without it. */
 function limitsFromEnvironment({ provenance }: Settings): [string, string | undefined][] {
   const given = ["READ_ONLY", "TOOLSETS", "PROTECTED_PATHS"].filter(
     (name) => provenance[name]?.origin === "environment",
@@ -62,7 +62,7 @@ function limitsFromEnvironment({ provenance }: Settings): [string, string | unde
 }
 
 /** Every path is absolute, because a desktop app has neither the terminal's PATH nor its folder. */
-function stdioCommand({ settings, workspace }: Core, program: Command): Ways["stdio"] {
+function stdioCommand({ settings, workspace }: Core, program: Command): Endpoints["stdio"] {
   const { envFile, config } = program.opts<{ envFile?: string; config?: string }>();
   const files = Object.entries({ "--env-file": envFile, "--config": config });
   const options = files.flatMap(([option, file]) => (file === undefined ? [] : [option, hostPath(file)]));
@@ -76,8 +76,8 @@ function stdioCommand({ settings, workspace }: Core, program: Command): Ways["st
   };
 }
 
-function describe(recipe: Recipe, ways: Ways, root: string): string {
-  const steps = recipe.steps(ways).map((step, index) => {
+function describe(recipe: Recipe, endpoints: Endpoints, root: string): string {
+  const steps = recipe.steps(endpoints).map((step, index) => {
     const [sentence, ...toPaste] = step.split("\n");
     const block = toPaste.map((line) => `     ${line}\n`).join("");
     return `${index + 1}. ${sentence}\n${block && `\n${block}\n`}`;

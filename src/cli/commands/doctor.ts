@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { count } from "../../base/wording.js";
-import type { Finding } from "../doctor/finding.js";
+import type { DoctorFinding } from "../doctor/finding.js";
 import { settingsOf } from "../open.js";
 import { columns, print } from "../terminal.js";
 
@@ -20,7 +20,7 @@ export function addDoctor(program: Command): void {
     });
 }
 
-function rowsOf(finding: Finding): string[][] {
+function rowsOf(finding: DoctorFinding): string[][] {
   const [first = "", ...more] = finding.detail.split("\n");
   if (finding.status !== "ok") more.push(`Fix: ${finding.fix}`);
   const status = finding.status === "fail" ? "FAIL" : finding.status;

@@ -8,7 +8,7 @@ import { withBaton } from "../open.js";
 import { print, remark } from "../terminal.js";
 import type { Server } from "../wiring/server.js";
 
-interface ListOptions {
+interface HistoryListOptions {
   readonly by?: string;
   readonly change?: string;
   readonly deleted?: boolean;
@@ -31,7 +31,7 @@ export function addHistory(program: Command): void {
     .option("--deleted", "only deleted files that can be brought back")
     .option("--change <id>", "show the diff of this change")
     .option("-n, --limit <count>", "how many to list", wholeNumber, 20)
-    .action((path: string | undefined, options: ListOptions) =>
+    .action((path: string | undefined, options: HistoryListOptions) =>
       withBaton(history, (baton) => list(baton, path, options)),
     );
 
@@ -49,7 +49,7 @@ export function addHistory(program: Command): void {
 async function list(
   { pipeline }: Server,
   path: string | undefined,
-  { change, limit, ...filters }: ListOptions,
+  { change, limit, ...filters }: HistoryListOptions,
 ): Promise<void> {
   let cursor: string | undefined;
   let left = limit;

@@ -1,5 +1,5 @@
-import { type Command, Option } from "commander";
 import { existsSync } from "node:fs";
+import { type Command, Option } from "commander";
 import { BatonError, invalid } from "../../base/errors.js";
 import { nearest } from "../../base/nearest.js";
 import { settingsOf } from "../open.js";
@@ -28,7 +28,7 @@ export function addServe(program: Command): void {
     .action(async (folder: string | undefined, options: ServeOptions) => {
       if (folder !== undefined) checkNotACommand(folder, program);
       const settings = settingsOf(program, folder);
-      // Each way in loads only its own libraries.
+      // Each transport loads only its own libraries.
       if (options.stdio) {
         const { serveOverStdio } = await import("../serve/over-stdio.js");
         await serveOverStdio(settings, stopSignal());

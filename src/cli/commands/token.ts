@@ -53,7 +53,7 @@ export function addToken(program: Command): void {
     .command("owner")
     .description("print the owner's token")
     .option("--rotate", "replace it first; the old one ends at once, with every sign-in that the owner approved")
-    .action(({ rotate }: { rotate?: boolean }) => withCore(token, rotate ? replaceOwners : showOwners));
+    .action(({ rotate }: { rotate?: boolean }) => withCore(token, rotate ? replaceOwnerToken : showOwnerToken));
 }
 
 function create(core: Core & AuditedCore, name: string, { role, paths, expires: lifetime }: CreateOptions): void {
@@ -75,7 +75,7 @@ async function revoke(core: AuditedCore, name: string): Promise<void> {
   print(`Revoked ${count(ended, "credential")} of ${name}.`);
 }
 
-async function showOwners(core: AuditedCore): Promise<void> {
+async function showOwnerToken(core: AuditedCore): Promise<void> {
   const { isOwnerTokenInForce } = await import("../wiring/owner-token.js");
   const tokens = new Tokens(core);
   print(tokens.ownerSecret());
@@ -85,7 +85,7 @@ async function showOwners(core: AuditedCore): Promise<void> {
   );
 }
 
-async function replaceOwners(core: AuditedCore): Promise<void> {
+async function replaceOwnerToken(core: AuditedCore): Promise<void> {
   const { rotateOwnerToken } = await import("../wiring/owner-token.js");
   const tokens = new Tokens(core);
   const grants = count(await rotateOwnerToken(core, tokens), "grant");

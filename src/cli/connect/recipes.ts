@@ -1,9 +1,9 @@
 /** What the steps for any client are made from. */
-export interface Ways {
+export interface Endpoints {
   /** The address for a client on this machine. */
-  readonly near: string;
+  readonly localUrl: string;
   /** The address for a client on the internet, if there is one. */
-  readonly far: string | undefined;
+  readonly publicUrl: string | undefined;
   /** How a client starts Baton itself. */
   readonly stdio: { readonly command: string; readonly args: readonly string[]; readonly env?: object };
   /** What the user does once the browser opens. */
@@ -13,19 +13,19 @@ export interface Ways {
 export interface Recipe {
   readonly title: string;
   /** A step may have further lines, which are text to paste. */
-  steps(ways: Ways): string[];
+  steps(endpoints: Endpoints): string[];
 }
 
 const json = (value: object): string => JSON.stringify(value, undefined, 2);
 
 /** A hosted client calls from its maker's servers, which cannot reach this machine. */
-function hosted(title: string, steps: (url: string, ways: Ways) => string[]): Recipe {
+function hosted(title: string, steps: (url: string, endpoints: Endpoints) => string[]): Recipe {
   return {
     title,
-    steps(ways) {
-      if (ways.far !== undefined) return steps(ways.far, ways);
+    steps(endpoints) {
+      if (endpoints.publicUrl !== undefined) return steps(endpoints.publicUrl, endpoints);
       const open = `${title} needs a public address. Start Baton with --tunnel, or set PUBLIC_URL.`;
-      return [open, ...steps("(the address that Baton then prints)", ways)];
+      return [open, ...steps("(the address that Baton then prints)", endpoints)];
     },
   };
 }
@@ -39,8 +39,8 @@ export const RECIPES: Readonly<Record<string, Recipe>> = {
   ]),
   "claude-code": {
     title: "Claude Code",
-    steps: ({ near, approve }) => [
-      `Run:\nclaude mcp add --transport http baton ${near}`,
+    steps: ({ localUrl, approve }) => [
+      `Run:\nclaude mcp add --transport http baton ${localUrl}`,
       `In Claude Code, type /mcp, pick baton and choose Authenticate. ${approve}`,
     ],
   },
@@ -59,22 +59,22 @@ export const RECIPES: Readonly<Record<string, Recipe>> = {
   ]),
   cursor: {
     title: "Cursor",
-    steps: ({ near, approve }) => [
-      `Add this to ~/.cursor/mcp.json:\n${json({ mcpServers: { baton: { url: near } } })}`,
+    steps: ({ localUrl, approve }) => [
+      `Add this to ~/.cursor/mcp.json:\n${json({ mcpServers: { baton: { url: localUrl } } })}`,
       `In Cursor's MCP settings, choose Connect beside baton. ${approve}`,
     ],
   },
   vscode: {
     title: "VS Code",
-    steps: ({ near, approve }) => [
-      `Run the command "MCP: Open User Configuration" and add:\n${json({ servers: { baton: { type: "http", url: near } } })}`,
+    steps: ({ localUrl, approve }) => [
+      `Run the command "MCP: Open User Configuration" and add:\n${json({ servers: { baton: { type: "http", url: localUrl } } })}`,
       `Choose Start above the entry, and allow the sign-in. ${approve}`,
     ],
   },
   codex: {
     title: "Codex",
-    steps: ({ near, approve }) => [
-      `Run:\ncodex mcp add baton --url ${near}`,
+    steps: ({ localUrl, approve }) => [
+      `Run:\ncodex mcp add baton --url ${localUrl}`,
       `Unless the browser has already opened, run:\ncodex mcp login baton`,
       approve,
     ],

@@ -7,17 +7,17 @@ import { isRecord } from "../../tools/calls/parse-arguments.js";
 import type { Settings } from "../settings/settings.js";
 import type { Core } from "../wiring/core.js";
 import { lastAddress } from "../wiring/last-address.js";
-import { fail, type Finding, note, ok, reasonOf } from "./finding.js";
+import { type DoctorFinding, fail, note, ok, reasonOf } from "./finding.js";
 
 const TIMEOUT_MS = 10 * SECOND;
 
-interface Answer {
+interface HttpAnswer {
   readonly status: number;
   readonly body: Readonly<Record<string, unknown>>;
 }
 
-/** Asks as a stranger would: no credential is sent. */
-export async function checkAddresses({ settings, store }: Core): Promise<Finding[]> {
+/** Probes the server's addresses. No credential is sent. */
+export async function checkAddresses({ settings, store }: Core): Promise<DoctorFinding[]> {
   const last = lastAddress(store);
   const server = await checkServer(last?.local ?? plannedOrigin(settings));
   const isRunning = server.status === "ok";
@@ -36,16 +36,16 @@ function plannedOrigin({ host, port }: Settings): string | undefined {
   return address.local;
 }
 
-async function ask(url: string): Promise<Answer> {
+async function ask(url: string): Promise<HttpAnswer> {
   const response = await fetch(url, { redirect: "manual", signal: AbortSignal.timeout(TIMEOUT_MS) });
   const body: unknown = await response.json().catch(() => undefined);
   return { status: response.status, body: isRecord(body) ? body : {} };
 }
 
-const isBaton = ({ body }: Answer): boolean =>
+const isBaton = ({ body }: HttpAnswer): boolean =>
   typeof body.version === "string" && (body.status === "ok" || body.status === "unavailable");
 
-async function checkServer(origin: string | undefined): Promise<Finding> {
+async function checkServer(origin: string | undefined): Promise<DoctorFinding> {
   const subject = "Server";
   const health = origin === undefined ? undefined : await ask(`${origin}/health`).catch(() => undefined);
   if (health === undefined) {
@@ -60,7 +60,7 @@ async function checkServer(origin: string | undefined): Promise<Finding> {
   return ok(subject, `${version} at ${origin}${version === VERSION ? "" : `; restart it to run ${VERSION}`}`);
 }
 
-async function checkOutside(origin: string, isRunning: boolean): Promise<Finding> {
+async function checkOutside(origin: string, isRunning: boolean): Promise<DoctorFinding> {
   const subject = "Public address";
   const forward = isRunning ? "Make the tunnel or proxy forward every path to Baton." : "Start Baton, and ask again.";
   try {
@@ -81,7 +81,7 @@ async function checkOutside(origin: string, isRunning: boolean): Promise<Finding
   return fail(subject, `${origin} carries tokens unencrypted.`, "Put TLS in front, and use its https address.");
 }
 
-async function checkProvider(issuer: string): Promise<Finding> {
+async function checkProvider(issuer: string): Promise<DoctorFinding> {
   try {
     await discoverKeys(issuer);
     return ok("Identity provider", issuer);

@@ -8,14 +8,14 @@ import { type Core, stateFolderOf } from "../wiring/core.js";
 import { openServer, type Server } from "../wiring/server.js";
 import { checkAddresses } from "./addresses.js";
 import { checkFeatures } from "./features.js";
-import { failure, type Finding, note, ok } from "./finding.js";
+import { type DoctorFinding, failure, note, ok } from "./finding.js";
 import { checkPrograms } from "./programs.js";
 import { checkStorage, explainClosedStore } from "./storage.js";
 
 const NAME_IT = "Name the workspace with --root.";
 
 /** Goes as far as it can: a failure ends only the checks that rest on what failed. */
-export async function examine(readSettings: () => Settings): Promise<Finding[]> {
+export async function examine(readSettings: () => Settings): Promise<DoctorFinding[]> {
   let settings: Settings;
   try {
     settings = readSettings();
@@ -26,7 +26,7 @@ export async function examine(readSettings: () => Settings): Promise<Finding[]> 
   return [read, ...(await checkPrograms(settings)), ...(await examineWorkspace(settings))];
 }
 
-async function examineWorkspace(settings: Settings): Promise<Finding[]> {
+async function examineWorkspace(settings: Settings): Promise<DoctorFinding[]> {
   let root: string;
   try {
     root = await realpath(chooseRoot(settings));
@@ -46,8 +46,8 @@ async function examineWorkspace(settings: Settings): Promise<Finding[]> {
   });
 }
 
-async function examineOpened(core: Core): Promise<Finding[]> {
-  const findings: Finding[] = [];
+async function examineOpened(core: Core): Promise<DoctorFinding[]> {
+  const findings: DoctorFinding[] = [];
   let baton: Server | undefined;
   let isHandedOver = false;
   try {

@@ -4,15 +4,15 @@ import { count } from "../../base/wording.js";
 import { DOCTOR_LABEL } from "../../server/dashboard/board.js";
 import { openSandbox } from "../wiring/sandbox.js";
 import type { Server } from "../wiring/server.js";
-import { fail, failure, type Finding, note, ok } from "./finding.js";
+import { type DoctorFinding, fail, failure, note, ok } from "./finding.js";
 
-/** What can only be known with the tools ready to call. */
-export async function checkFeatures(baton: Server): Promise<Finding[]> {
+/** The checks that need an opened server. */
+export async function checkFeatures(baton: Server): Promise<DoctorFinding[]> {
   const tools = ok("Tools", `${count(baton.pipeline.catalogue.entries.length, "tool")} switched on`);
   return [tools, ...(await checkRepository(baton)), await checkSandbox(baton)];
 }
 
-async function checkRepository({ pipeline }: Server): Promise<Finding[]> {
+async function checkRepository({ pipeline }: Server): Promise<DoctorFinding[]> {
   const status = pipeline.catalogue.find("git_status");
   if (status === undefined) return [];
   try {
@@ -25,7 +25,7 @@ async function checkRepository({ pipeline }: Server): Promise<Finding[]> {
   }
 }
 
-async function checkSandbox(baton: Server): Promise<Finding> {
+async function checkSandbox(baton: Server): Promise<DoctorFinding> {
   const { toolsets, config } = baton.settings;
   const isNeeded =
     toolsets.some((name) => name === "run" || name === "debug") ||

@@ -1,18 +1,18 @@
 import { BatonError, messageOf } from "../../base/errors.js";
 
 /** `note` is something to know, such as an optional program that is missing. Only `fail` sets the exit code. */
-export type Finding =
+export type DoctorFinding =
   | { readonly status: "ok"; readonly subject: string; readonly detail: string }
   | { readonly status: "note" | "fail"; readonly subject: string; readonly detail: string; readonly fix: string };
 
-export const ok = (subject: string, detail: string): Finding => ({ status: "ok", subject, detail });
-export const note = (subject: string, detail: string, fix: string): Finding => ({
+export const ok = (subject: string, detail: string): DoctorFinding => ({ status: "ok", subject, detail });
+export const note = (subject: string, detail: string, fix: string): DoctorFinding => ({
   status: "note",
   subject,
   detail,
   fix,
 });
-export const fail = (subject: string, detail: string, fix: string): Finding => ({
+export const fail = (subject: string, detail: string, fix: string): DoctorFinding => ({
   status: "fail",
   subject,
   detail,
@@ -20,7 +20,7 @@ export const fail = (subject: string, detail: string, fix: string): Finding => (
 });
 
 /** @param fix For an error that brings no suggestion of its own. */
-export function failure(subject: string, error: unknown, fix: string): Finding {
+export function failure(subject: string, error: unknown, fix: string): DoctorFinding {
   if (!(error instanceof BatonError)) return fail(subject, reasonOf(error), fix);
   // Suggestions are written for agents, and here the owner is the reader.
   const direct = error.suggestion.replace(/^Ask the owner to (.)/, (_, first: string) => first.toUpperCase());

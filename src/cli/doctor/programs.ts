@@ -6,7 +6,7 @@ import { runProgram } from "../../base/process/run-program.js";
 import { checkLanguageServers } from "../../execution/code/languages/catalogue.js";
 import type { Settings } from "../settings/settings.js";
 import { howToInstallCloudflared } from "../tunnel/cloudflared.js";
-import { fail, type Finding, note, ok, reasonOf } from "./finding.js";
+import { type DoctorFinding, fail, note, ok, reasonOf } from "./finding.js";
 
 const OLDEST_NODE = "20.19";
 const OLDEST_GIT = "2.31";
@@ -14,7 +14,7 @@ const OLDEST_GIT = "2.31";
 const MERGING_GIT = "2.38";
 const GET_GIT = "Install a current git from https://git-scm.com/downloads, and put it on the PATH.";
 
-export async function checkPrograms(settings: Settings): Promise<Finding[]> {
+export async function checkPrograms(settings: Settings): Promise<DoctorFinding[]> {
   const checks = [checkGit, checkRipgrep, checkLfs, checkTunnel];
   return [
     checkNode(),
@@ -34,13 +34,13 @@ async function versionOf(program: string, { hostEnvironment }: Settings): Promis
   throw new Error(stderr.trim().split("\n")[0] || `it ended with code ${exitCode}, and gave no version`);
 }
 
-function checkNode(): Finding {
+function checkNode(): DoctorFinding {
   const { node } = process.versions;
   if (!isOlder(node, OLDEST_NODE)) return ok("Node", node);
   return fail("Node", `${node} is older than ${OLDEST_NODE}.`, "Install a current LTS from https://nodejs.org.");
 }
 
-async function checkGit(settings: Settings): Promise<Finding> {
+async function checkGit(settings: Settings): Promise<DoctorFinding> {
   const usesGit = settings.toolsets.some((name) => ["git", "handoff", "sync", "basic"].includes(name));
   const problem = usesGit ? fail : note;
   const git = await findProgram("git", settings.hostEnvironment);
@@ -56,7 +56,7 @@ async function checkGit(settings: Settings): Promise<Finding> {
   }
 }
 
-async function checkRipgrep(settings: Settings): Promise<Finding> {
+async function checkRipgrep(settings: Settings): Promise<DoctorFinding> {
   try {
     return ok("ripgrep", await versionOf((await import("@vscode/ripgrep")).rgPath, settings));
   } catch (error) {
@@ -65,13 +65,13 @@ async function checkRipgrep(settings: Settings): Promise<Finding> {
   }
 }
 
-async function checkLfs({ hostEnvironment }: Settings): Promise<Finding> {
+async function checkLfs({ hostEnvironment }: Settings): Promise<DoctorFinding> {
   const lfs = await findProgram("git-lfs", hostEnvironment);
   if (lfs !== undefined) return ok("Git LFS", lfs);
   return note("Git LFS", "It is not on the PATH. Only a repository that uses it needs it.", "See https://git-lfs.com.");
 }
 
-async function checkTunnel({ hostEnvironment, tunnelToken }: Settings): Promise<Finding> {
+async function checkTunnel({ hostEnvironment, tunnelToken }: Settings): Promise<DoctorFinding> {
   const cloudflared = await findProgram("cloudflared", hostEnvironment);
   if (cloudflared !== undefined) return ok("cloudflared", cloudflared);
   const problem = tunnelToken === undefined ? note : fail;
@@ -79,7 +79,7 @@ async function checkTunnel({ hostEnvironment, tunnelToken }: Settings): Promise<
 }
 
 /** Few projects need every language, so it is a failure only when there is no server at all. */
-async function checkServers(settings: Settings): Promise<Finding[]> {
+async function checkServers(settings: Settings): Promise<DoctorFinding[]> {
   if (!settings.toolsets.includes("code")) return [];
   const servers = await checkLanguageServers(settings);
   const problem = servers.some(({ found }) => found) ? note : fail;

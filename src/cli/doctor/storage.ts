@@ -6,7 +6,7 @@ import { isMissing } from "../../base/system-errors.js";
 import { count, formatBytes } from "../../base/wording.js";
 import { AUDIT_FOLDER } from "../../server/audit/audit.js";
 import type { Core } from "../wiring/core.js";
-import { fail, failure, type Finding, note, ok, reasonOf } from "./finding.js";
+import { type DoctorFinding, fail, failure, note, ok, reasonOf } from "./finding.js";
 
 const MIB = 1024 * 1024;
 const LEAST_FREE = 64 * MIB;
@@ -21,7 +21,7 @@ const NETWORK_DISKS: ReadonlyMap<number, string> = new Map([
 
 const RESTORE = "Stop Baton and restore a backup, or move the state folder away to begin without its history.";
 
-export async function checkStorage({ settings, workspace, store }: Core): Promise<Finding[]> {
+export async function checkStorage({ settings, workspace, store }: Core): Promise<DoctorFinding[]> {
   const { root, others } = workspace.mounts;
   return Promise.all([
     checkFolder("Workspace", root.real, root.readOnly),
@@ -33,15 +33,15 @@ export async function checkStorage({ settings, workspace, store }: Core): Promis
   ]);
 }
 
-/** SQLite says only that it cannot open its file, so the folder is asked before the store is blamed. */
-export async function explainClosedStore(folder: string, error: unknown): Promise<Finding> {
+/** SQLite says only that it cannot open its file, so the folder's permissions are checked before the store is blamed. */
+export async function explainClosedStore(folder: string, error: unknown): Promise<DoctorFinding> {
   const finding = await checkFolder("State folder", folder, false);
   if (finding.status === "fail") return finding;
   const isDamaged = /malformed|not a database|no such table/.test(reasonOf(error));
   return failure("Store", error, isDamaged ? RESTORE : `Give this user the files in ${folder}, and room on its disk.`);
 }
 
-async function checkFolder(subject: string, folder: string, readOnly: boolean): Promise<Finding> {
+async function checkFolder(subject: string, folder: string, readOnly: boolean): Promise<DoctorFinding> {
   try {
     await access(folder, constants.R_OK | constants.X_OK | (readOnly ? 0 : constants.W_OK));
     return ok(subject, readOnly ? `${folder} (read-only)` : folder);
@@ -57,7 +57,7 @@ async function howToGetAccess(folder: string): Promise<string> {
   return `Run Baton as its owner (in Docker: --user ${uid}:${gid}), or give this user access.`;
 }
 
-async function checkStateFolder(folder: string): Promise<Finding> {
+async function checkStateFolder(folder: string): Promise<DoctorFinding> {
   const subject = "State folder";
   const audit = join(folder, AUDIT_FOLDER);
   const canAudit = await access(`${audit}/`, constants.W_OK).then(
@@ -73,18 +73,18 @@ async function checkStateFolder(folder: string): Promise<Finding> {
   return fail(subject, `${folder} is on ${network}, where SQLite is not safe.`, "Set STATE_DIR to a local disk.");
 }
 
-async function checkSpace(subject: string, folder: string): Promise<Finding> {
+async function checkSpace(subject: string, folder: string): Promise<DoctorFinding> {
   const { bavail, bsize } = await statfs(folder);
   return judgeSpace(subject, bavail * bsize);
 }
 
-export function judgeSpace(subject: string, free: number): Finding {
+export function judgeSpace(subject: string, free: number): DoctorFinding {
   if (free >= LITTLE_FREE) return ok(subject, `${formatBytes(free)} free`);
   const fix = "Free some space. Lower HISTORY_DAYS and AUDIT_MEGABYTES to make Baton keep less.";
   return (free < LEAST_FREE ? fail : note)(subject, `Only ${formatBytes(free)} free.`, fix);
 }
 
-function checkStore(store: Store): Finding {
+function checkStore(store: Store): DoctorFinding {
   try {
     const verdict = store.sql<{ quick_check: string }>("PRAGMA quick_check(1)").get()?.quick_check;
     if (verdict !== "ok") return fail("Store", `It is damaged: ${verdict?.replaceAll("\n", " ")}`, RESTORE);

@@ -27,7 +27,7 @@ const TABLE = {
 
 export const SETTINGS: Readonly<Record<string, Setting<unknown>>> = TABLE;
 
-export interface Sources {
+export interface SettingsSources {
   /** Values from the command line, by the name of their variable. */
   readonly flags?: Environment;
   readonly environment: Environment;
@@ -52,7 +52,7 @@ export type Settings = ValuesOf<typeof TABLE> & {
 };
 
 /** Flags beat the environment, which beats the env file. An empty value counts as none. */
-export function loadSettings({ flags = {}, environment, envFile, configFile }: Sources): Settings {
+export function loadSettings({ flags = {}, environment, envFile, configFile }: SettingsSources): Settings {
   // Never the .env of the current folder: that belongs to the served project.
   const ownEnvFile = join(PACKAGE_ROOT, ".env");
   const envPath = envFile === undefined ? [ownEnvFile].find((path) => existsSync(path)) : hostPath(envFile);

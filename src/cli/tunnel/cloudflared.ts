@@ -20,7 +20,7 @@ export interface TunnelPlan {
   readonly log: Log;
 }
 
-export interface Connection {
+export interface TunnelConnection {
   readonly origin: string;
   readonly program: Program;
 }
@@ -42,7 +42,7 @@ export function howToInstallCloudflared(): string {
 }
 
 /** Starts cloudflared, and resolves once the tunnel carries requests. */
-export async function connect(plan: TunnelPlan, signal: AbortSignal): Promise<Connection> {
+export async function connect(plan: TunnelPlan, signal: AbortSignal): Promise<TunnelConnection> {
   const { named, localOrigin, protocol } = plan;
   const command = await findProgram("cloudflared", plan.environment);
   if (command === undefined) {
@@ -76,21 +76,21 @@ export async function connect(plan: TunnelPlan, signal: AbortSignal): Promise<Co
 
 function addressOnceConnected({ child, exited }: Program, { named, log }: TunnelPlan): Promise<string> {
   let origin = named?.origin;
-  let lastWords = "";
+  let lastError = "";
   let deadline: NodeJS.Timeout;
   return new Promise<string>((resolve, reject) => {
     const fail = (what: string): void =>
       reject(
         new BatonError(
           "UNAVAILABLE",
-          `cloudflared ${what}${lastWords && `: ${lastWords}`}`,
+          `cloudflared ${what}${lastError && `: ${lastError}`}`,
           `Check ${named ? "TUNNEL_TOKEN, and " : ""}that outgoing connections to ports 443 and 7844 are allowed. LOG_LEVEL=debug shows all its output.`,
         ),
       );
     const read = (raw: string): void => {
       const line = cutToLength(named ? raw.replaceAll(named.token, "[TUNNEL_TOKEN]") : raw, 500).trim();
       log.debug({ line }, "cloudflared");
-      if (line !== "" && !/ (INF|DBG) /.test(line)) lastWords = line;
+      if (line !== "" && !/ (INF|DBG) /.test(line)) lastError = line;
       origin ??= QUICK_ADDRESS.exec(line)?.[0];
       if (origin !== undefined && line.includes(CONNECTED)) resolve(origin);
     };

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { MINUTE, SECOND } from "../../base/clock.js";
 import { messageOf } from "../../base/errors.js";
-import { connect, type Connection, type TunnelPlan } from "./cloudflared.js";
+import { connect, type TunnelConnection, type TunnelPlan } from "./cloudflared.js";
 
 const SHORTEST_PAUSE_MS = SECOND / 4;
 const LONGEST_PAUSE_MS = MINUTE;
@@ -19,7 +19,7 @@ export async function keepOpen(
   const { signal } = closing;
   let pause = SHORTEST_PAUSE_MS;
 
-  async function reconnect(): Promise<Connection | undefined> {
+  async function reconnect(): Promise<TunnelConnection | undefined> {
     while (!signal.aborted) {
       try {
         await sleep(pause, undefined, { signal });
@@ -32,8 +32,8 @@ export async function keepOpen(
     return undefined;
   }
 
-  async function watch(first: Connection): Promise<void> {
-    for (let open: Connection | undefined = first; open !== undefined; open = await reconnect()) {
+  async function watch(first: TunnelConnection): Promise<void> {
+    for (let open: TunnelConnection | undefined = first; open !== undefined; open = await reconnect()) {
       onConnected(open.origin);
       const since = performance.now();
       const exit = await open.program.exited;

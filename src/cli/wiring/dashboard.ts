@@ -1,6 +1,6 @@
 import { type RequestHandler, Router } from "express";
 import { LIMITS } from "../../base/limits.js";
-import type { Parts } from "../../server/dashboard/parts.js";
+import type { DashboardParts } from "../../server/dashboard/parts.js";
 import { SignIns } from "../../server/dashboard/sign-ins.js";
 import { authenticate, everyoneIsOwner } from "../../server/http/guards/authenticate.js";
 import { Refusal } from "../../server/http/refusal.js";
@@ -13,7 +13,7 @@ export interface Dashboard {
   readonly banner: () => readonly (readonly [string, string])[];
 }
 
-export function wireDashboard(parts: Server & Omit<Parts, "signIns" | "authenticate" | "refusal">): Dashboard {
+export function wireDashboard(parts: Server & Omit<DashboardParts, "signIns" | "authenticate" | "refusal">): Dashboard {
   const { address, noAuth, project } = parts;
   const signIns = new SignIns(parts);
 

@@ -5,12 +5,12 @@ import { SignIns } from "../../server/dashboard/sign-ins.js";
 import type { AuditedCore } from "./audit.js";
 
 /**
- * The digest of the owner's token as a server last took it. AUTH_TOKEN can change between two starts, and a command
+ * The digest of the owner's token that a server last started with. AUTH_TOKEN can change between two starts, and a command
  * may be run without it, so neither can tell from its own settings.
  */
 const IN_FORCE = "ownerTokenInForce";
 
-/** Whether the server takes the owner's token that this process knows. */
+/** Whether the server accepts the owner's token that this process knows. */
 export function isOwnerTokenInForce({ store }: AuditedCore, tokens: Tokens): boolean {
   const id = tokens.ownerId();
   return (store.metadata(IN_FORCE) ?? id) === id;
@@ -21,7 +21,7 @@ export async function adoptOwnerToken(core: AuditedCore, tokens: Tokens): Promis
   try {
     core.store.ensureMetadata(IN_FORCE, () => tokens.ownerId());
     if (isOwnerTokenInForce(core, tokens)) return 0;
-    return await changeOver(core, tokens, () => tokens.forgetReplacedSecret());
+    return await switchOwnerToken(core, tokens, () => tokens.forgetReplacedSecret());
   } catch (cause) {
     const message = `Cannot record the owner's token in ${core.store.folder}: ${messageOf(cause)}.`;
     throw new BatonError("IO_FAILED", message, "Run `baton doctor`.", { cause });
@@ -33,11 +33,11 @@ export function rotateOwnerToken(core: AuditedCore, tokens: Tokens): Promise<num
   if (core.settings.ownerToken === undefined && !isOwnerTokenInForce(core, tokens)) {
     throw invalid("Baton was last started with AUTH_TOKEN.", "Change or remove that setting, and restart Baton.");
   }
-  return changeOver(core, tokens, () => tokens.replaceOwnerSecret());
+  return switchOwnerToken(core, tokens, () => tokens.replaceOwnerSecret());
 }
 
-/** Pairing codes, links and what they let in end too: they stand beside the token in the banner, and leak with it. */
-async function changeOver(core: AuditedCore, tokens: Tokens, replace: () => void): Promise<number> {
+/** Pairing codes, dashboard links and the owner's sign-ins end too: the banner shows them with the token, so they leak together. */
+async function switchOwnerToken(core: AuditedCore, tokens: Tokens, replace: () => void): Promise<number> {
   const { store, audit } = core;
   const { grants, pairingCodes } = openSignInState(core, tokens);
   const ended = store.transaction(() => {

@@ -17,7 +17,7 @@ import type { AuditedCore } from "./audit.js";
 import type { ServerCore } from "./core.js";
 
 /** The HTTP side of OAuth. */
-export interface SignIn {
+export interface SignInWiring {
   /** Accepts access tokens, and lists and revokes the grants behind them. */
   readonly credentials: CredentialSource;
   readonly routes: readonly RequestHandler[];
@@ -27,7 +27,7 @@ export interface SignIn {
   readonly banner: () => readonly (readonly [string, string])[];
 }
 
-export function wireSignIn(core: AuditedCore, tokens: Tokens, address: PublicAddress): SignIn {
+export function wireSignIn(core: AuditedCore, tokens: Tokens, address: PublicAddress): SignInWiring {
   const { settings } = core;
   const issuers = new Issuers(settings, address);
   if (settings.oidcIssuer !== undefined) return outsideSignIn(core, settings.oidcIssuer, issuers);
@@ -47,7 +47,7 @@ export function wireSignIn(core: AuditedCore, tokens: Tokens, address: PublicAdd
   };
 }
 
-function outsideSignIn({ settings, clock, log }: ServerCore, issuer: string, issuers: Issuers): SignIn {
+function outsideSignIn({ settings, clock, log }: ServerCore, issuer: string, issuers: Issuers): SignInWiring {
   const audience = settings.oidcAudience ?? (settings.publicUrl && resourceOf(settings.publicUrl));
   if (audience === undefined) {
     throw new BatonError(

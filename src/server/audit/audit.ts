@@ -2,10 +2,10 @@ import { join } from "node:path";
 import type { AuditEvent, CallRecord } from "../../base/audit-event.js";
 import type { Clock } from "../../base/clock.js";
 import type { Log } from "../../base/log.js";
-import { Batches } from "./batches.js";
+import { BatchWriter } from "./batch-writer.js";
 import { callEntry, isoTime, type RefusedRequest } from "./entries.js";
 import { type Figures, figuresOf, type Period } from "./figures.js";
-import { type Recent, recentCalls, type RecentQuery } from "./recent.js";
+import { type RecentCalls, recentCalls, type RecentQuery } from "./recent.js";
 import { Refusals } from "./refusals.js";
 import { Samples } from "./samples.js";
 import { Segments } from "./segments.js";
@@ -13,7 +13,7 @@ import { Segments } from "./segments.js";
 export const AUDIT_FOLDER = "audit";
 const MIB = 1024 * 1024;
 /** Refusals and events each have files and room of their own, so that a flood of one kind pushes out no other. */
-const LESSER_SHARE = 1 / 4;
+const SIDE_FILE_SHARE = 1 / 4;
 
 export interface AuditParts {
   readonly settings: { readonly auditMegabytes: number };
@@ -26,24 +26,24 @@ export interface AuditParts {
 
 /**
  * The record of every call, refusal and event, shared by all processes with one state folder. A reader sees this process's
- * calls at once, and another's a fraction of a second later. Until it is used, it touches no file.
+ * calls at once, and another's a fraction of a second later. No file is touched before the first use.
  */
 export class Audit {
   private readonly callFiles: Segments;
-  private readonly calls: Batches;
+  private readonly calls: BatchWriter;
   private readonly refusals: Refusals;
-  private readonly events: Batches;
+  private readonly events: BatchWriter;
   private readonly samples: Samples;
 
   constructor(private readonly parts: AuditParts) {
     const { settings, store, clock, log } = parts;
     const folder = join(store.folder, AUDIT_FOLDER);
     const bytes = settings.auditMegabytes * MIB;
-    const refusalFiles = new Segments(folder, "refusals", bytes * LESSER_SHARE);
+    const refusalFiles = new Segments(folder, "refusals", bytes * SIDE_FILE_SHARE);
     this.callFiles = new Segments(folder, "calls", bytes);
-    this.calls = new Batches(this.callFiles, clock, log);
-    this.refusals = new Refusals(new Batches(refusalFiles, clock, log), clock);
-    this.events = new Batches(new Segments(folder, "events", bytes * LESSER_SHARE), clock, log);
+    this.calls = new BatchWriter(this.callFiles, clock, log);
+    this.refusals = new Refusals(new BatchWriter(refusalFiles, clock, log), clock);
+    this.events = new BatchWriter(new Segments(folder, "events", bytes * SIDE_FILE_SHARE), clock, log);
     this.samples = new Samples(this.callFiles);
   }
 
@@ -66,7 +66,7 @@ export class Audit {
   }
 
   /** The latest calls that match. With `after`, it reads only what is new, so it is cheap to poll. */
-  async recent(query: RecentQuery = {}): Promise<Recent> {
+  async recent(query: RecentQuery = {}): Promise<RecentCalls> {
     await this.calls.flush();
     return recentCalls(this.callFiles, query);
   }

@@ -44,7 +44,7 @@ export interface OmissionEntry {
 
 export const isoTime = (time: number): string => new Date(time).toISOString();
 
-/** Fields are picked one by one, so that nothing that is later added to a record reaches the disk unasked. */
+/** Fields are picked one by one, so that a field which is later added to CallRecord is not stored by accident. */
 export function callEntry(record: CallRecord): CallEntry {
   const { caller, tool, paths, outcome, replyBytes, changeId } = record;
   return {

@@ -25,7 +25,7 @@ export interface RecentCall extends CallEntry {
   readonly position: number;
 }
 
-export interface Recent {
+export interface RecentCalls {
   /** The newest first. */
   readonly calls: readonly RecentCall[];
   /** The newest line that was looked at, whether or not it matched. */
@@ -34,10 +34,10 @@ export interface Recent {
   readonly truncated: boolean;
 }
 
-export async function recentCalls(segments: Segments, query: RecentQuery): Promise<Recent> {
+export async function recentCalls(segments: Segments, query: RecentQuery): Promise<RecentCalls> {
   const { after = 0, before = Infinity } = query;
   const limit = Math.min(query.limit ?? 100, MOST_CALLS);
-  const mayMatch = glanceFor(query);
+  const mayMatch = prefilterFor(query);
   const calls: RecentCall[] = [];
   let position = after;
   for (const number of await segments.numbers()) {
@@ -57,8 +57,8 @@ export async function recentCalls(segments: Segments, query: RecentQuery): Promi
   return { calls, position, truncated: false };
 }
 
-/** Rules out a line, or many at once, unparsed, since a filter that matches nothing goes through the whole audit. */
-function glanceFor({ agent, tool, outcome }: RecentQuery): (text: string) => boolean {
+/** A substring test that rules out lines without parsing them, since a query that matches nothing reads the whole audit. */
+function prefilterFor({ agent, tool, outcome }: RecentQuery): (text: string) => boolean {
   const values = [agent, tool, outcome === "error" ? undefined : outcome];
   const wanted = values.filter((value) => value !== undefined).map((value) => foldName(JSON.stringify(value)));
   return (text) =>

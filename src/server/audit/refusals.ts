@@ -1,6 +1,6 @@
 import { type Clock, MINUTE } from "../../base/clock.js";
 import { LIMITS } from "../../base/limits.js";
-import type { Batches } from "./batches.js";
+import type { BatchWriter } from "./batch-writer.js";
 import { isoTime, type OmissionEntry, refusalEntry, type RefusedRequest } from "./entries.js";
 
 /** Anyone can cause a refusal, so only the first of each minute get a line of their own. The rest are counted. */
@@ -12,7 +12,7 @@ export class Refusals {
   private timer: NodeJS.Timeout | undefined;
 
   constructor(
-    private readonly batches: Batches,
+    private readonly writer: BatchWriter,
     private readonly clock: Clock,
   ) {}
 
@@ -27,7 +27,7 @@ export class Refusals {
     const written = this.written.get(name) ?? 0;
     if (written < LIMITS.auditedRefusalsPerMinute) {
       this.written.set(name, written + 1);
-      this.batches.add(refusalEntry(now, refusal));
+      this.writer.add(refusalEntry(now, refusal));
     } else {
       this.omitted += 1;
       this.timer ??= setTimeout(() => this.reportOmitted(), this.minuteEnds - now).unref();
@@ -36,12 +36,12 @@ export class Refusals {
 
   close(): Promise<void> {
     this.reportOmitted();
-    return this.batches.close();
+    return this.writer.close();
   }
 
   private reportOmitted(): void {
     const { omitted } = this;
-    if (omitted > 0) this.batches.add({ time: isoTime(this.clock.now()), omitted } satisfies OmissionEntry);
+    if (omitted > 0) this.writer.add({ time: isoTime(this.clock.now()), omitted } satisfies OmissionEntry);
     clearTimeout(this.timer);
     this.timer = undefined;
     this.omitted = 0;

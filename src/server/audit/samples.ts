@@ -22,7 +22,7 @@ export interface SampleSet {
   readonly truncated: boolean;
 }
 
-/** Reads each line once, so that asking again costs only what has been added since. */
+/** Caches the measurements of calls by file, so that a later query parses only the lines added since. */
 export class Samples {
   private known = new Map<number, Columns>();
   private readonly names = new Map<string, string>();
@@ -61,15 +61,15 @@ export class Samples {
         const time = Date.parse(entry.time);
         if (time > columns.latest) columns.latest = time;
         columns.time.push(time);
-        columns.tool.push(this.shared(entry.tool));
-        columns.outcome.push(this.shared(entry.outcome));
+        columns.tool.push(this.intern(entry.tool));
+        columns.outcome.push(this.intern(entry.outcome));
         columns.durationMs.push(entry.durationMs);
         columns.replyBytes.push(entry.replyBytes);
       }
     }
   }
 
-  private shared(name: string): string {
+  private intern(name: string): string {
     if (!this.names.has(name)) this.names.set(name, name);
     return this.names.get(name) ?? name;
   }

@@ -10,13 +10,13 @@ const CHUNK_BYTES = 128 * 1024;
 const LOCK_WAIT_MS = 2 * SECOND;
 const NEWLINE = 0x0a;
 
-export interface Line {
+export interface SegmentLine {
   readonly text: string;
   /** The offset just past its line end. */
   readonly end: number;
 }
 
-export interface LineRange {
+export interface SegmentRange {
   readonly from: number;
   readonly until?: number;
   /** A stretch of lines that fails this test may be left out. The last line of the range never is. */
@@ -25,7 +25,7 @@ export interface LineRange {
 
 /**
  * Lines in numbered files, such as `calls-000007.jsonl`, to which any number of processes append. A full file is
- * followed by the next and never renamed, so a file's number and an offset name one place for good.
+ * followed by the next and never renamed, so a file's number and an offset identify one line permanently.
  */
 export class Segments {
   private readonly segmentBytes: number;
@@ -48,7 +48,7 @@ export class Segments {
     return names.flatMap((name) => pattern.exec(name)?.slice(1).map(Number) ?? []).toSorted((a, b) => b - a);
   }
 
-  /** Under a lock, so that no process adds to a file after a reader has seen its successor. One call at a time. */
+  /** Holds a lock, so that no process adds to a file after a reader has seen its successor. Calls must not overlap. */
   async append(lines: string): Promise<void> {
     await mkdir(this.folder, { recursive: true, mode: 0o700 });
     const lock = (this.lock ??= new FileLock(`${this.folder}-${this.name}.lock`));
@@ -64,7 +64,10 @@ export class Segments {
   }
 
   /** The whole lines of one file that begin at `from` or later, the last first, a few hundred at a time. */
-  async *linesBackwards(number: number, { from, until = Infinity, mayMatch }: LineRange): AsyncGenerator<Line[]> {
+  async *linesBackwards(
+    number: number,
+    { from, until = Infinity, mayMatch }: SegmentRange,
+  ): AsyncGenerator<SegmentLine[]> {
     await using file = await unlessMissing(open(this.pathOf(number)));
     if (file === undefined) return;
     let rest: Buffer = Buffer.alloc(0);
@@ -77,7 +80,7 @@ export class Segments {
         rest = bytes.subarray(0, bytes.indexOf(NEWLINE) + 1);
         continue;
       }
-      const lines: Line[] = [];
+      const lines: SegmentLine[] = [];
       let end = bytes.lastIndexOf(NEWLINE) + 1;
       while (end > 0) {
         const begin = end === 1 ? 0 : bytes.lastIndexOf(NEWLINE, end - 2) + 1;

@@ -10,15 +10,15 @@ export interface CredentialInfo extends Principal {
 }
 
 /**
- * `lapsed` is a credential that was once good. It is refused like an unknown one, but is no guess: its holder must
- * always get the 401 that makes a client refresh.
+ * `lapsed` is a credential that was once good. It is refused like an unknown one, but does not count as a failed
+ * attempt: its holder must always get the 401 that makes a client refresh, and never a 429.
  */
-export type Verdict = Principal | "lapsed" | undefined;
+export type CredentialCheck = Principal | "lapsed" | undefined;
 
 /** One way of proving who calls: Baton's tokens, its OAuth grants, or an outside provider. */
 export interface CredentialSource {
   /** Runs on every request. It may throw FORBIDDEN or UNAVAILABLE for a credential that it knows to be its own. */
-  verify(secret: string): Verdict | Promise<Verdict>;
+  verify(secret: string): CredentialCheck | Promise<CredentialCheck>;
   list(): CredentialInfo[];
   /** Ends every credential of that name at once, and says how many there were. */
   revoke(name: string): number;
@@ -28,10 +28,10 @@ export interface CredentialSource {
 export class Credentials implements CredentialSource {
   constructor(private readonly sources: readonly CredentialSource[]) {}
 
-  async verify(secret: string): Promise<Verdict> {
+  async verify(secret: string): Promise<CredentialCheck> {
     for (const source of this.sources) {
-      const verdict = await source.verify(secret);
-      if (verdict !== undefined) return verdict;
+      const checked = await source.verify(secret);
+      if (checked !== undefined) return checked;
     }
     return undefined;
   }

@@ -3,14 +3,14 @@ import { type Clock, MINUTE, SECOND } from "../../base/clock.js";
 
 const MOST_KEYS = 10_000;
 
-interface Window {
+interface RateWindow {
   readonly ends: number;
   used: number;
 }
 
 /** Counts events by key in fixed windows. Its memory is bounded, whoever picks the keys. */
 export class RateLimiter {
-  private readonly windows = new LRUCache<string, Window>({ max: MOST_KEYS });
+  private readonly windows = new LRUCache<string, RateWindow>({ max: MOST_KEYS });
 
   /** @param most Events in one window. 0 means any number. */
   constructor(

@@ -10,7 +10,7 @@ export interface SessionParts {
   readonly clock: Clock;
 }
 
-export interface Session {
+export interface McpSession {
   readonly id: string;
   readonly principal: string;
   /** The name that the client gave itself. */
@@ -19,7 +19,7 @@ export interface Session {
   readonly used: number;
 }
 
-/** One opening in this many clears out, so that the table is bounded without a timer or a long pause. */
+/** A principal's old sessions are deleted once in this many openings, so that the table is bounded without a timer or a long pause. */
 const OPENINGS_PER_SWEEP = 500;
 
 /** The sessions of 2025-era clients. Each is one row and nothing in memory, so it outlasts a restart. */
@@ -42,7 +42,7 @@ export class Sessions {
     return id;
   }
 
-  /** Whether this principal has such a session, which then counts as used. Another's is as good as unknown. */
+  /** Whether this principal has such a session, which then counts as used. Another principal's counts as unknown. */
   touch(id: string, { name }: Principal): boolean {
     const { store, clock } = this.parts;
     const now = clock.now();
@@ -60,9 +60,9 @@ export class Sessions {
   }
 
   /** The live sessions that were used last. */
-  recent(limit: number): Session[] {
+  recent(limit: number): McpSession[] {
     return this.parts.store
-      .sql<Session>("SELECT * FROM sessions WHERE used > ? ORDER BY used DESC LIMIT ?")
+      .sql<McpSession>("SELECT * FROM sessions WHERE used > ? ORDER BY used DESC LIMIT ?")
       .all(this.parts.clock.now() - this.idleMs, limit);
   }
 

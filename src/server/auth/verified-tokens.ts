@@ -8,20 +8,20 @@ export function looksLikeJwt(credential: string): boolean {
   return /^eyJ[\w-]+\.[\w-]+\.[\w-]*$/.test(credential);
 }
 
-/** What tokens were found to say. A client sends one token many times, and its signature costs more than most calls. */
-export class VerifiedTokens<Meaning> {
-  private readonly known = new LRUCache<string, { readonly meaning: Meaning; readonly until: number }>({
+/** Caches verified JWTs. A client sends one token many times, and checking its signature costs more than most calls. */
+export class VerifiedTokens<Value> {
+  private readonly known = new LRUCache<string, { readonly value: Value; readonly until: number }>({
     max: MOST_REMEMBERED,
   });
 
   constructor(private readonly clock: Clock) {}
 
-  recall(token: string): Meaning | undefined {
+  get(token: string): Value | undefined {
     const entry = this.known.get(token);
-    return entry !== undefined && this.clock.now() < entry.until ? entry.meaning : undefined;
+    return entry !== undefined && this.clock.now() < entry.until ? entry.value : undefined;
   }
 
-  remember(token: string, meaning: Meaning, until: number): void {
-    this.known.set(token, { meaning, until });
+  set(token: string, value: Value, until: number): void {
+    this.known.set(token, { value, until });
   }
 }

@@ -10,11 +10,11 @@ import { claimTask } from "../../tools/handoff/claim-task.js";
 import { updatePlan } from "../../tools/handoff/update-plan.js";
 import { defineTool, type Hints, OVERWRITES, type Reply, type Tool, type ToolContext } from "../../tools/tool.js";
 import type { Actions } from "./api.js";
-import type { Parts } from "./parts.js";
+import type { DashboardParts } from "./parts.js";
 
-/** For what touches no file, and so is still needed where the workspace is served read-only. */
+/** For actions that touch no file. They count as read-only, so they also work in a read-only workspace. */
 const CONTROLS_ACCESS: Hints = { readOnly: true, destructive: true, idempotent: true, openWorld: false };
-const PATIENCE_FOR_LOCK = 2 * SECOND;
+const LOCK_WAIT_MS = 2 * SECOND;
 
 /** A tool for the owner that no client is shown. */
 function action<Input extends z.ZodObject>(
@@ -34,15 +34,15 @@ export const pauseAction = action(
     const { pause, store, clock } = project;
     await (paused ? pause.begin(clock.now()) : pause.end());
     if (!paused) return { data: { paused }, text: "The workspace is open for writing." };
-    // A write that has the lock is let finish, so the answer waits for it.
+    // A write that holds the lock may finish, so the answer waits for it.
     const notes = await store.lock
-      .hold(async () => [], AbortSignal.timeout(PATIENCE_FOR_LOCK))
+      .hold(async () => [], AbortSignal.timeout(LOCK_WAIT_MS))
       .catch(() => ["A write that had already begun is still finishing."]);
     return { data: { paused }, text: "The workspace is paused.", notes };
   },
 );
 
-const purgeAction = ({ audit }: Parts): Tool =>
+const purgeAction = ({ audit }: DashboardParts): Tool =>
   action("purge", OVERWRITES, z.object({ path: pathArgument }), async ({ path }, context) => {
     const name = context.workspace.normalize(path);
     if (name === ".") {
@@ -59,7 +59,7 @@ const purgeAction = ({ audit }: Parts): Tool =>
   });
 
 /** Everything that the dashboard does. It has entries of its own, so it works whichever tools the agents are offered. */
-export function actionsOf(parts: Parts): ReadonlyMap<string, CatalogueEntry> {
+export function actionsOf(parts: DashboardParts): ReadonlyMap<string, CatalogueEntry> {
   const { credentials, sessions, signIns, store, audit } = parts;
   const byId = z.object({ id: z.string() });
   const ended = async (amount: number, what: string): Promise<Reply> => {

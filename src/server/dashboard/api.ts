@@ -5,9 +5,9 @@ import type { Checkpoint, Decision, Directive, RecordProblem, TaskStatus, WholeT
 import type { Figures } from "../audit/figures.js";
 import type { RecentCall } from "../audit/recent.js";
 import type { CredentialInfo } from "../auth/credentials.js";
-import type { Session } from "../auth/sessions.js";
+import type { McpSession } from "../auth/sessions.js";
 
-/** The one thing that the page polls. It fetches the rest when a position moves. */
+/** The one view that the page polls. The page fetches the others when `lastCall` or `lastChange` moves. */
 export interface Pulse {
   readonly workspace: string;
   readonly version: string;
@@ -21,7 +21,7 @@ export interface Pulse {
   readonly lastChange: number;
 }
 
-export interface Some<Item> {
+export interface Truncated<Item> {
   readonly items: readonly Item[];
   readonly total: number;
 }
@@ -31,25 +31,25 @@ export type Card = Pick<
   "id" | "title" | "status" | "assignee" | "claimedBy" | "priority" | "ready" | "waitingOn" | "verified"
 > & { readonly noteCount: number; readonly lastNote: string | null };
 
-export interface Agent {
+export interface BoardAgent {
   readonly name: string;
   readonly task?: Pick<WholeTask, "id" | "title">;
   readonly lastCall?: RecentCall;
 }
 
-export interface Board {
+export interface BoardSummary {
   readonly goal: string | null;
   readonly phase: string | null;
   readonly blueprint: string;
-  readonly agents: readonly Agent[];
+  readonly agents: readonly BoardAgent[];
   /** Of all tasks, whatever the filter. */
   readonly counts: Readonly<Record<TaskStatus, number>>;
-  readonly columns: Readonly<Record<TaskStatus, Some<Card>>>;
+  readonly columns: Readonly<Record<TaskStatus, Truncated<Card>>>;
   readonly directives: readonly Directive[];
   /** Both with the newest first. */
-  readonly checkpoints: Some<Checkpoint>;
-  readonly decisions: Some<Decision>;
-  readonly problems: Some<RecordProblem>;
+  readonly checkpoints: Truncated<Checkpoint>;
+  readonly decisions: Truncated<Decision>;
+  readonly problems: Truncated<RecordProblem>;
 }
 
 export interface Browser {
@@ -59,10 +59,10 @@ export interface Browser {
   readonly created: number;
 }
 
-export interface Access {
+export interface AccessSummary {
   readonly noAuth: boolean;
   readonly credentials: readonly CredentialInfo[];
-  readonly sessions: Some<Session>;
+  readonly sessions: Truncated<McpSession>;
   readonly browsers: readonly Browser[];
 }
 
@@ -74,14 +74,14 @@ export interface ListedChange extends HistoryEntry {
 /** The answer to `GET /dashboard/api/NAME`, by name. */
 export interface Views {
   readonly pulse: Pulse;
-  readonly board: Board;
+  readonly board: BoardSummary;
   readonly task: WholeTask;
   /** `position` is that of the latest change of all when the list was made. */
   readonly changes: { readonly changes: readonly ListedChange[]; readonly next?: number; readonly position: number };
   readonly change: ChangeDetail;
   readonly space: Space;
   readonly calls: { readonly calls: readonly RecentCall[]; readonly next?: number; readonly tools: readonly string[] };
-  readonly access: Access;
+  readonly access: AccessSummary;
   readonly figures: Figures;
 }
 
@@ -102,7 +102,7 @@ export interface Actions {
   readonly sign_out: { id: string };
 }
 
-export interface Done {
+export interface ActionResult {
   /** Null when the action found nothing to change. */
   readonly changeId?: string | null;
   readonly diff?: string;

@@ -4,7 +4,7 @@ import { DASHBOARD_LABEL } from "../../project/pause.js";
 import { type BoardView, TASK_STATUSES, type TaskStatus, type WholeTask } from "../../project/views.js";
 import { oneLine } from "../../project/wording.js";
 import type { RecentCall } from "../audit/recent.js";
-import type { Agent, Board, Card, Some } from "./api.js";
+import type { BoardAgent, BoardSummary, Card, Truncated } from "./api.js";
 
 const MOST_AGENTS = 24;
 
@@ -25,8 +25,8 @@ function byStatus<T>(valueOf: (status: TaskStatus) => T): Record<TaskStatus, T> 
 function cardOf(task: WholeTask): Card {
   const { id, title, status, assignee, claimedBy, priority, ready, waitingOn, verified, notes } = task;
   const last = notes.at(-1);
-  const facts = { id, title, status, assignee, claimedBy, priority, ready, waitingOn, verified };
-  return { ...facts, noteCount: notes.length, lastNote: last === undefined ? null : oneLine(last.text, 160) };
+  const fields = { id, title, status, assignee, claimedBy, priority, ready, waitingOn, verified };
+  return { ...fields, noteCount: notes.length, lastNote: last === undefined ? null : oneLine(last.text, 160) };
 }
 
 /** What can be started comes first, and of what is finished the latest. */
@@ -47,11 +47,11 @@ function lastCalls(newestFirst: readonly RecentCall[], now: number): Map<string,
 }
 
 /** Those who hold a task or called lately. They are in the order of their names, so that none jumps about. */
-export function agentsOf({ tasks }: BoardView, calls: readonly RecentCall[], now: number): Agent[] {
+export function agentsOf({ tasks }: BoardView, calls: readonly RecentCall[], now: number): BoardAgent[] {
   const last = lastCalls(calls, now);
   const claims = tasks.flatMap(({ id, title, claim }) => (claim ? [{ ...claim, task: { id, title } }] : []));
   const silent = claims.filter(({ agent }) => !last.has(foldName(agent)));
-  const holders = claims.map(({ agent, principal, task }): Agent => {
+  const holders = claims.map(({ agent, principal, task }): BoardAgent => {
     // Models forget the label that a claim gave them, and their calls are then signed by their principal.
     const isUnlabelled =
       !last.has(foldName(agent)) && silent.filter((claim) => claim.principal === principal).length === 1;
@@ -65,8 +65,8 @@ export function agentsOf({ tasks }: BoardView, calls: readonly RecentCall[], now
 }
 
 /** The board cut to what a page shows, so that its size does not grow with the plan. */
-export function boardOf(view: BoardView, agents: readonly Agent[], { filter, limit }: BoardQuery): Board {
-  const some = <Item>(all: readonly Item[]): Some<Item> => ({ items: all.slice(0, limit), total: all.length });
+export function boardOf(view: BoardView, agents: readonly BoardAgent[], { filter, limit }: BoardQuery): BoardSummary {
+  const some = <Item>(all: readonly Item[]): Truncated<Item> => ({ items: all.slice(0, limit), total: all.length });
   const words = filter.toLowerCase().split(/\s+/).filter(Boolean);
   const matches = ({ id, title, assignee, claimedBy, files }: WholeTask): boolean => {
     const text = [id, title, assignee, claimedBy, ...files].join(" ").toLowerCase();

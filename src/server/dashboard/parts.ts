@@ -9,7 +9,7 @@ import type { Tokens } from "../auth/tokens/tokens.js";
 import type { SignIns } from "./sign-ins.js";
 
 /** All that the dashboard's server side is built from. */
-export interface Parts {
+export interface DashboardParts {
   readonly settings: { readonly readOnly: boolean };
   readonly store: Store;
   readonly clock: Clock;

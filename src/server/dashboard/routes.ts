@@ -3,8 +3,8 @@ import { BatonError } from "../../base/errors.js";
 import { builtFile } from "../../base/installation.js";
 import { inPerson } from "../../project/pause.js";
 import { actionsOf } from "./actions.js";
-import { Entrance } from "./entrance.js";
-import type { Parts } from "./parts.js";
+import { DashboardGuard } from "./guard.js";
+import type { DashboardParts } from "./parts.js";
 import { viewsOf } from "./views.js";
 
 /** It replaces helmet's policy, whose upgrade-insecure-requests would break the page over plain HTTP on a LAN. */
@@ -42,24 +42,24 @@ async function answer(response: Response, work: Promise<unknown>): Promise<void>
   }
 }
 
-function api(parts: Parts): Router {
-  const entrance = new Entrance(parts);
-  const router = Router().use(entrance.refuseOtherPages, (_request, response, next) => {
+function api(parts: DashboardParts): Router {
+  const guard = new DashboardGuard(parts);
+  const router = Router().use(guard.refuseOtherPages, (_request, response, next) => {
     response.set("Cache-Control", "no-store");
     next();
   });
-  router.post("/sign-in", express.json({ limit: "8kb" }), entrance.signIn);
+  router.post("/sign-in", express.json({ limit: "8kb" }), guard.signIn);
 
   for (const [name, view] of Object.entries(viewsOf(parts))) {
     router.get(`/${name}`, async (request, response) => {
-      const visitor = await entrance.admit(request, response);
+      const visitor = await guard.admit(request, response);
       const project = parts.pipeline.router.projectFor(visitor.principal);
       await answer(response, view(request.query, { ...visitor, project }));
     });
   }
   for (const [name, entry] of actionsOf(parts)) {
     router.post(`/actions/${name}`, express.json({ limit: "256kb" }), async (request, response) => {
-      const { principal } = await entrance.admit(request, response);
+      const { principal } = await guard.admit(request, response);
       const reply = parts.pipeline.invoke(entry, request.body, { caller: inPerson(principal) });
       await answer(
         response,
@@ -71,7 +71,7 @@ function api(parts: Parts): Router {
 }
 
 /** All below /dashboard. The page's files are the same for everyone and hold nothing of the workspace. */
-export function dashboardRoutes(parts: Parts): Router {
+export function dashboardRoutes(parts: DashboardParts): Router {
   const root = builtFile("server/dashboard/page");
   return Router()
     .use((_request, response, next) => {

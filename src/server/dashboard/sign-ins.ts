@@ -10,7 +10,7 @@ interface Expiring {
   readonly expires: number;
 }
 
-export interface SignIn extends Expiring {
+export interface BrowserSignIn extends Expiring {
   /** The token that made it, and with which it ends. */
   readonly tokenId: string;
   readonly userAgent: string;
@@ -21,12 +21,12 @@ export interface SignIn extends Expiring {
  * A browser needs both halves. Scripts cannot read the cookie, but every server on the same host name is sent it,
  * whatever its port. The key stays in the storage of the page's own origin, and no other page can send it.
  */
-export interface Proof {
+export interface BrowserProof {
   readonly cookie: string;
   readonly key: string;
 }
 
-interface Parts {
+interface BrowserSignInParts {
   readonly store: Store;
   readonly clock: Clock;
 }
@@ -34,12 +34,12 @@ interface Parts {
 /** A short list in the store, whose items run out. */
 class ExpiringList<Item extends Expiring> {
   constructor(
-    private readonly parts: Parts,
-    private readonly fact: string,
+    private readonly parts: BrowserSignInParts,
+    private readonly metadataKey: string,
   ) {}
 
   live(): Item[] {
-    const items = JSON.parse(this.parts.store.metadata(this.fact) ?? "[]") as Item[];
+    const items = JSON.parse(this.parts.store.metadata(this.metadataKey) ?? "[]") as Item[];
     return items.filter(({ expires }) => expires > this.parts.clock.now());
   }
 
@@ -62,18 +62,18 @@ class ExpiringList<Item extends Expiring> {
   }
 
   private save(items: readonly Item[]): void {
-    this.parts.store.setMetadata(this.fact, JSON.stringify(items));
+    this.parts.store.setMetadata(this.metadataKey, JSON.stringify(items));
   }
 }
 
-const idOf = ({ cookie, key }: Proof): string => sha256(`${cookie} ${key}`);
+const idOf = ({ cookie, key }: BrowserProof): string => sha256(`${cookie} ${key}`);
 
 /** The browsers that are signed in to the dashboard, and the one-time links that let another in. */
 export class SignIns {
-  private readonly browsers: ExpiringList<SignIn>;
+  private readonly browsers: ExpiringList<BrowserSignIn>;
   private readonly links: ExpiringList<Expiring>;
 
-  constructor(private readonly parts: Parts) {
+  constructor(private readonly parts: BrowserSignInParts) {
     this.browsers = new ExpiringList(parts, "dashboard.signIns");
     this.links = new ExpiringList(parts, "dashboard.links");
   }
@@ -89,7 +89,7 @@ export class SignIns {
     return this.links.remove(sha256(code));
   }
 
-  open(tokenId: string, userAgent: string): Proof {
+  open(tokenId: string, userAgent: string): BrowserProof {
     const proof = { cookie: secretId(), key: secretId() };
     const created = this.parts.clock.now();
     const expires = created + LIMITS.dashboardSignInDays * DAY;
@@ -97,13 +97,13 @@ export class SignIns {
     return proof;
   }
 
-  find(proof: Proof): SignIn | undefined {
+  find(proof: BrowserProof): BrowserSignIn | undefined {
     const id = idOf(proof);
     return this.list().find((signIn) => signIn.id === id);
   }
 
   /** The newest first. */
-  list(): SignIn[] {
+  list(): BrowserSignIn[] {
     return this.browsers.live();
   }
 

@@ -10,10 +10,10 @@ import { Tree } from "../../files/changes/planning/tree.js";
 import type { Workspace } from "../../files/workspace/workspace.js";
 import type { Project } from "../../project/project.js";
 import type { BoardView } from "../../project/views.js";
-import type { Access, Views } from "./api.js";
+import type { AccessSummary, Views } from "./api.js";
 import { agentsOf, boardOf } from "./board.js";
-import type { Visitor } from "./entrance.js";
-import type { Parts } from "./parts.js";
+import type { Visitor } from "./guard.js";
+import type { DashboardParts } from "./parts.js";
 
 const PAGE_ITEMS = 50;
 const CALLS_FOR_AGENTS = 500;
@@ -24,7 +24,7 @@ export interface Viewer extends Visitor {
   readonly project: Project;
 }
 
-type View<Answer> = (query: unknown, viewer: Viewer) => Promise<Answer>;
+type ViewHandler<Answer> = (query: unknown, viewer: Viewer) => Promise<Answer>;
 
 const whole = z.coerce.number().int().min(0);
 const text = z.string().max(1_000);
@@ -32,7 +32,7 @@ const text = z.string().max(1_000);
 function view<Shape extends z.ZodRawShape, Answer>(
   shape: Shape,
   answer: (query: z.output<z.ZodObject<Shape>>, viewer: Viewer) => Answer | Promise<Answer>,
-): View<Answer> {
+): ViewHandler<Answer> {
   const schema = z.strictObject(shape);
   return async (query, viewer) => {
     const { data, error } = schema.safeParse(query);
@@ -41,7 +41,7 @@ function view<Shape extends z.ZodRawShape, Answer>(
   };
 }
 
-function accessOf({ noAuth, credentials, sessions, signIns, tokens }: Parts): Access {
+function accessOf({ noAuth, credentials, sessions, signIns, tokens }: DashboardParts): AccessSummary {
   const browsers = signIns.list().flatMap(({ id, tokenId, userAgent, created }) => {
     const holder = tokens.holderOf(tokenId);
     return holder === undefined ? [] : [{ id, principal: holder.name, userAgent, created }];
@@ -55,7 +55,7 @@ function accessOf({ noAuth, credentials, sessions, signIns, tokens }: Parts): Ac
 }
 
 /** Everything that the dashboard reads. Views bypass the pipeline, or polling would fill the audit that they show. */
-export function viewsOf(parts: Parts): { readonly [Name in keyof Views]: View<Views[Name]> } {
+export function viewsOf(parts: DashboardParts): { readonly [Name in keyof Views]: ViewHandler<Views[Name]> } {
   const { settings, audit, clock, address, pipeline } = parts;
   const boardView = async (project: Project): Promise<BoardView> => (await project.board()).view();
   return {
@@ -131,7 +131,7 @@ export function viewsOf(parts: Parts): { readonly [Name in keyof Views]: View<Vi
           .default(1),
       },
       ({ hours }) => {
-        // Steps begin at round times, so that a bar keeps its calls from one look to the next.
+        // Steps begin at round times, so that a bar keeps its calls from one refresh to the next.
         const step = (hours * HOUR) / CHART_STEPS;
         const to = Math.ceil(clock.now() / step) * step;
         return audit.figures({ from: to - hours * HOUR, to, steps: CHART_STEPS });

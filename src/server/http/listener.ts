@@ -9,7 +9,7 @@ import { BatonError, messageOf } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import { systemCode } from "../../base/system-errors.js";
 
-export interface Listener {
+export interface HttpListener {
   readonly port: number;
   /** Takes no more connections, and ends the others once `finishCalls` has resolved and the replies are out. */
   close(finishCalls: () => Promise<void>): Promise<void>;
@@ -34,7 +34,7 @@ function classesFor(app: Express): {
   return { IncomingMessage: AppRequest, ServerResponse: AppResponse };
 }
 
-export async function listen(app: Express, host: string, port: number): Promise<Listener> {
+export async function listen(app: Express, host: string, port: number): Promise<HttpListener> {
   const server = createServer(
     {
       ...classesFor(app),

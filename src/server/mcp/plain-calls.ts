@@ -25,14 +25,14 @@ export interface PlainCall {
 
 const FIELDS = new Set(["jsonrpc", "id", "method", "params"]);
 const PARAMS = new Set(["name", "arguments", "_meta"]);
-const STAMPS = { legacy: {}, modern: { resultType: "complete", _meta: { [SERVER_INFO_META_KEY]: IDENTITY } } };
+const RESULT_FIELDS = { legacy: {}, modern: { resultType: "complete", _meta: { [SERVER_INFO_META_KEY]: IDENTITY } } };
 
 const isId = (value: unknown): value is RequestId => typeof value === "string" || Number.isSafeInteger(value);
 
 const hasOnly = (value: unknown, keys: ReadonlySet<string>): value is Record<string, unknown> =>
   isRecord(value) && Object.keys(value).every((key) => keys.has(key));
 
-/** A well-formed call of a known tool that uses nothing else of the protocol. Its envelope is not judged here. */
+/** A well-formed call of a known tool that uses nothing else of the protocol. The 2026 envelope in `_meta` is not validated here. */
 export function asPlainCall(message: unknown, { catalogue }: Pipeline): PlainCall | undefined {
   if (!hasOnly(message, FIELDS) || message.jsonrpc !== "2.0" || message.method !== "tools/call") return undefined;
   const { id, params } = message;
@@ -48,7 +48,7 @@ export function asPlainCall(message: unknown, { catalogue }: Pipeline): PlainCal
 
 /**
  * Hands plain calls to the pipeline, and answers as the SDK's Server would. That Server serves every other message.
- * For these it would cost more than reading a file does, mostly to check a result whose type is already known.
+ * For a plain call it would cost more than reading a file does, mostly to check a result whose type is already known.
  */
 export class PlainCalls {
   private readonly running = new Map<Cancellation, RequestId>();
@@ -66,11 +66,12 @@ export class PlainCalls {
     this.running.set(signal, id);
     const result = await this.pipeline.call(entry, args, { caller: this.caller, signal, progress });
     this.running.delete(signal);
-    if (!signal.aborted) await this.transport.send({ result: { ...result, ...STAMPS[this.era] }, jsonrpc: "2.0", id });
+    if (!signal.aborted)
+      await this.transport.send({ result: { ...result, ...RESULT_FIELDS[this.era] }, jsonrpc: "2.0", id });
   }
 
   /** Stops the call that this message cancels, if it is such a message. */
-  heed(message: unknown): void {
+  cancelIfAsked(message: unknown): void {
     if (!isRecord(message) || message.method !== "notifications/cancelled" || !isRecord(message.params)) return;
     for (const [signal, id] of this.running) if (id === message.params.requestId) signal.abort();
   }

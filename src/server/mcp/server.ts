@@ -24,7 +24,7 @@ export interface McpContext {
   readonly log: Log;
 }
 
-export interface Connection {
+export interface McpConnection {
   readonly caller: Caller;
   readonly hasHandoff: boolean;
   /** A promise, because on stdio the workspace may be known only once the client has named its root. */
@@ -44,7 +44,7 @@ const RESOURCES: readonly Resource[] = Object.entries({
 }).map(([name, description]) => ({ uri: `baton://workspace/${name}`, name, description, mimeType: "text/markdown" }));
 
 /** The protocol server for one caller, in either era. It is cheap, so HTTP makes one for each request that needs it. */
-export function createServer(connection: Connection): Server {
+export function createServer(connection: McpConnection): Server {
   const instructions = connection.hasHandoff ? INSTRUCTIONS.withHandoff : INSTRUCTIONS.without;
   const server = new Server(IDENTITY, { capabilities: CAPABILITIES, instructions });
   serveTools(server, connection);
@@ -53,7 +53,7 @@ export function createServer(connection: Connection): Server {
   return server;
 }
 
-function serveTools(server: Server, { context, caller }: Connection): void {
+function serveTools(server: Server, { context, caller }: McpConnection): void {
   server.setRequestHandler("tools/list", async () => ({
     tools: (await context()).pipeline.catalogue.listFor(caller.principal) as Tool[],
   }));
@@ -69,7 +69,7 @@ function serveTools(server: Server, { context, caller }: Connection): void {
   });
 }
 
-function servePrompts(server: Server, { hasHandoff }: Connection): void {
+function servePrompts(server: Server, { hasHandoff }: McpConnection): void {
   const prompts = hasHandoff ? PROMPTS : [];
   server.setRequestHandler("prompts/list", () => ({
     prompts: prompts.map(({ name, title, description, arguments: args }) => ({
@@ -89,7 +89,7 @@ function servePrompts(server: Server, { hasHandoff }: Connection): void {
   });
 }
 
-function serveResources(server: Server, { context, caller }: Connection): void {
+function serveResources(server: Server, { context, caller }: McpConnection): void {
   const projectOfCaller = async (): Promise<Project> => (await context()).pipeline.router.projectFor(caller.principal);
   const visibleIn = ({ workingCopy }: Project): Resource[] => {
     const workspace = workingCopy.workspace.as(caller.principal);

@@ -54,7 +54,7 @@ function takePlainCalls(transport: LineTransport, { pipeline }: McpContext, call
   const calls = new PlainCalls(pipeline, caller, "legacy", transport);
   transport.intercept = (message): boolean => {
     const call = asPlainCall(message, pipeline);
-    if (call === undefined) calls.heed(message);
+    if (call === undefined) calls.cancelIfAsked(message);
     else void calls.serve(call);
     return call !== undefined;
   };

@@ -7,14 +7,14 @@ const jsonIn = (text: string) => JSON.parse(text.slice(text.indexOf("{"), text.l
 
 test("each client is given the address in its own form", () => {
   const [near, far] = ["http://127.0.0.1:3000/mcp", "https://baton.test/mcp"];
-  const ways = { near, far, stdio: { command: "baton", args: [] }, approve: "Approve." };
-  const steps = (client: string) => RECIPES[client].steps(ways).join("\n");
+  const endpoints = { localUrl: near, publicUrl: far, stdio: { command: "baton", args: [] }, approve: "Approve." };
+  const steps = (client: string) => RECIPES[client].steps(endpoints).join("\n");
   expect(steps("claude.ai")).toContain(`\n${far}\n`);
   expect(steps("chatgpt")).toContain(`\n${far}\n`);
   expect(steps("claude-code")).toContain(`claude mcp add --transport http baton ${near}\n`);
   expect(steps("codex")).toContain(`codex mcp add baton --url ${near}\n`);
   expect(jsonIn(steps("cursor"))).toEqual({ mcpServers: { baton: { url: near } } });
-  expect(RECIPES["claude.ai"].steps({ ...ways, far: undefined })[0]).toContain("--tunnel");
+  expect(RECIPES["claude.ai"].steps({ ...endpoints, publicUrl: undefined })[0]).toContain("--tunnel");
 });
 
 test("a fixed public address is given to every client, by any spelling of its name", async () => {

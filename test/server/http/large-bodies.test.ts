@@ -29,7 +29,7 @@ test("a large request waits for the one before it, and small ones do not", async
   expect((await Promise.all(answers)).map(({ status }) => status)).toEqual([200, 200]);
 });
 
-test("a request that only announces a large body takes no turn", async () => {
+test("a request that only announces a large body does not join the queue", async () => {
   const { url, calls, started } = await serveHolding();
   const headers = {
     authorization: `Bearer ${OWNER_TOKEN}`,
@@ -45,7 +45,7 @@ test("a request that only announces a large body takes no turn", async () => {
   halfSent.destroy();
 });
 
-test("one that waits too long gets 429, and a client that leaves frees its turn", async () => {
+test("one that waits too long gets 429, and a client that leaves frees its place", async () => {
   const { url, calls, started } = await serveHolding();
   const leaving = new AbortController();
   const first = send(url, LARGE, { signal: leaving.signal }).catch(() => "left");

@@ -28,7 +28,7 @@ export class AccessTokens {
   }
 
   async grantOf(token: string): Promise<Grant | "lapsed" | undefined> {
-    const grantId = this.grantIds.recall(token);
+    const grantId = this.grantIds.get(token);
     if (grantId !== undefined) return this.grants.find(grantId) ?? "lapsed";
     return looksLikeJwt(token) ? this.verify(token) : undefined;
   }
@@ -46,7 +46,7 @@ export class AccessTokens {
     const grant = this.grants.find(claims.grant_id);
     if (grant === undefined) return "lapsed";
     if (claims.iss !== grant.issuer || claims.aud !== resourceOf(grant.issuer)) return undefined;
-    this.grantIds.remember(token, grant.id, claims.exp * SECOND);
+    this.grantIds.set(token, grant.id, claims.exp * SECOND);
     return grant;
   }
 }

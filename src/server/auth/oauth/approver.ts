@@ -8,12 +8,12 @@ import type { SignInState } from "./state.js";
 /** The owner's role is not among them: it adds the dashboard and tokens, which no client needs. */
 export const OFFERED_ROLES = ["reader", "planner", "builder"] as const satisfies Role[];
 
-export interface Choice {
+export interface NameAndRole {
   readonly name: string;
   readonly role: string;
 }
 
-/** The person at the approval page. Their word counts for as long as the token lives. */
+/** The person at the approval page. Their approval is valid only while that token is. */
 export interface Approver {
   readonly tokenId: string;
   readonly proof: "token" | "pairing code";
@@ -34,10 +34,10 @@ export function knownPrincipals({ tokens, grants }: SignInState): Principal[] {
 }
 
 /**
- * What the owner chose for a client of this name last time, or else a name made from the client's. That one is never in
- * use, or a client could have another principal's tasks and sessions offered to it just by naming itself so.
+ * What the owner chose for a client of this name last time, or else a name made from the client's. A made name is never
+ * one in use, or a client could be offered another principal's tasks and sessions just by taking that principal's name.
  */
-export function suggestChoice(state: SignInState, clientName: string): Choice {
+export function suggestChoice(state: SignInState, clientName: string): NameAndRole {
   const earlier = state.grants.remembered().findLast((grant) => grant.clientName === clientName && !grant.tokenId);
   if (earlier !== undefined) return earlier.principal;
   const words = clientName.toLowerCase().match(/[\p{L}\p{N}][\p{L}\p{M}\p{N}]*/gu) ?? ["client"];
@@ -49,7 +49,7 @@ export function suggestChoice(state: SignInState, clientName: string): Choice {
 }
 
 /** A known name continues that principal, in its own spelling and within its path limits. */
-export function chosenPrincipal(state: SignInState, choice: Choice): Principal {
+export function chosenPrincipal(state: SignInState, choice: NameAndRole): Principal {
   const name = checkName(choice.name, "The name");
   const role = OFFERED_ROLES.find((offered) => offered === choice.role);
   if (role === undefined) throw new BatonError("INVALID_ARGUMENT", "No role is chosen.", "Choose one.");

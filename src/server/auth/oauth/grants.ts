@@ -19,7 +19,7 @@ export interface Grant {
   readonly expiresAt: number;
 }
 
-interface Row {
+interface GrantRow {
   readonly id: string;
   readonly issuer: string;
   readonly client_id: string;
@@ -66,14 +66,14 @@ export class Grants {
   }
 
   find(id: string): Grant | undefined {
-    const find = this.store.sql<Row>("SELECT * FROM oauth_grants WHERE id = ? AND expires_at > ?");
+    const find = this.store.sql<GrantRow>("SELECT * FROM oauth_grants WHERE id = ? AND expires_at > ?");
     const row = find.get(id, this.clock.now());
     return row && this.grantOf(row);
   }
 
   /** Oldest first, with those that lapsed lately. */
   remembered(): Grant[] {
-    const rows = this.store.sql<Row>("SELECT * FROM oauth_grants ORDER BY created_at, id").all();
+    const rows = this.store.sql<GrantRow>("SELECT * FROM oauth_grants ORDER BY created_at, id").all();
     return rows.flatMap((row) => this.grantOf(row) ?? []);
   }
 
@@ -81,7 +81,7 @@ export class Grants {
     return this.remembered().filter(({ expiresAt }) => expiresAt > this.clock.now());
   }
 
-  /** Notes that tokens were issued. */
+  /** Extends the grant, for which tokens were just issued. */
   renew({ id, clientId }: Grant): void {
     const expiresAt = this.clock.now() + LIMITS.refreshTokenDays * DAY;
     this.store.transaction(() => {
@@ -108,7 +108,7 @@ export class Grants {
     lapse.run(this.clock.now(), issuer);
   }
 
-  private grantOf(row: Row): Grant | undefined {
+  private grantOf(row: GrantRow): Grant | undefined {
     const paths = row.paths === null ? {} : { paths: JSON.parse(row.paths) as string[] };
     const principal =
       row.token_id === null ? { name: row.name, role: row.role, ...paths } : this.principalOfToken(row.token_id);

@@ -41,7 +41,7 @@ export function createProvider(issuer: string, state: SignInState, errorPage: (e
   return provider;
 }
 
-/** Whatever scope and OpenID options a client asks for, there is one thing to get and one way to get it. */
+/** Drops the scope and OpenID options that a client asks for, since Baton has one scope and one flow. */
 function plainRequest(query: string): string {
   const kept = [...new URLSearchParams(query)].filter(([name]) => AUTHORIZATION_PARAMETERS.test(name));
   return new URLSearchParams([...kept, ["scope", SCOPE]]).toString();

@@ -4,20 +4,20 @@ import { sha256 } from "../../../base/hash.js";
 import { LIMITS } from "../../../base/limits.js";
 import type { Store } from "../../../base/store/store.js";
 
-/** Records of one kind and grant. Requests for approval have no grant, and anyone can make them. */
+/** The most records of one kind and grant. Requests for approval have no grant, and anyone can make them. */
 const MOST_RECORDS = 1_000;
 
 /** Stands where a record held its own id, which is a secret: a code, a refresh token or the value of a cookie. */
 const OWN_ID = "\u0000id";
 
-interface Row {
+interface RecordRow {
   readonly payload: string;
   readonly consumed_at: number | null;
 }
 
 /** The provider's short-lived records of one kind, found by the hash of their id. */
 export class Records {
-  /** A client that lost the reply to a refresh sends the same token again. A code never gets a second chance. */
+  /** A client that lost the reply to a refresh sends the same token again. A code has no grace period. */
   private readonly graceMs: number;
 
   constructor(
@@ -55,7 +55,9 @@ export class Records {
   find(id: string): AdapterPayload | undefined {
     const now = this.clock.now();
     const row = this.store
-      .sql<Row>("SELECT payload, consumed_at FROM oauth_records WHERE kind = ? AND id_hash = ? AND expires_at > ?")
+      .sql<RecordRow>(
+        "SELECT payload, consumed_at FROM oauth_records WHERE kind = ? AND id_hash = ? AND expires_at > ?",
+      )
       .get(this.kind, sha256(id), now);
     if (row === undefined) return undefined;
     const payload = JSON.parse(row.payload) as AdapterPayload;

@@ -21,7 +21,7 @@ export interface SignInParts {
   readonly audit: EventRecorder;
 }
 
-/** All that sign-in keeps. None of it loads oidc-provider, which only the sign-in itself needs. */
+/** The stored state of OAuth. None of it loads oidc-provider, which only the sign-in routes need. */
 export interface SignInState extends Omit<SignInParts, "settings"> {
   readonly tokens: Tokens;
   readonly acceptsMetadataDocuments: boolean;
@@ -50,7 +50,7 @@ export function openSignInState({ settings, store, clock, log, audit }: SignInPa
   };
 }
 
-/** @param isServedAt Whether Baton still has an address. A token for one that it lost is for another audience. */
+/** @param isServedAt Whether Baton still has an address. A token issued for a former address has the wrong audience. */
 export function grantsAsCredentials(
   { grants, accessTokens }: SignInState,
   isServedAt: (issuer: string) => boolean,

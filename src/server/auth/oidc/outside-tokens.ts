@@ -3,7 +3,7 @@ import type { Principal } from "../../../base/caller.js";
 import { type Clock, MINUTE, SECOND } from "../../../base/clock.js";
 import { BatonError, messageOf } from "../../../base/errors.js";
 import type { Log } from "../../../base/log.js";
-import type { CredentialInfo, CredentialSource, Verdict } from "../credentials.js";
+import type { CredentialCheck, CredentialInfo, CredentialSource } from "../credentials.js";
 import { looksLikeJwt, VerifiedTokens } from "../verified-tokens.js";
 import { type ClaimRules, principalOf } from "./claims.js";
 import { discoverKeys } from "./provider-keys.js";
@@ -36,8 +36,8 @@ export class OutsideTokens implements CredentialSource {
     this.principals = new VerifiedTokens(clock);
   }
 
-  async verify(token: string): Promise<Verdict> {
-    const known = this.principals.recall(token);
+  async verify(token: string): Promise<CredentialCheck> {
+    const known = this.principals.get(token);
     if (known !== undefined || !looksLikeJwt(token)) return known;
     const claims = await this.claimsOf(token);
     if (claims === "lapsed") return claims;
@@ -50,7 +50,7 @@ export class OutsideTokens implements CredentialSource {
         "Ask the owner for a role at the identity provider, or to check OIDC_ROLES and OIDC_ROLES_CLAIM.",
       );
     }
-    this.principals.remember(token, principal, Math.min(claims.exp * SECOND, this.clock.now() + RECHECK_MS));
+    this.principals.set(token, principal, Math.min(claims.exp * SECOND, this.clock.now() + RECHECK_MS));
     return principal;
   }
 

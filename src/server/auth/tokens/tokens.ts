@@ -7,7 +7,7 @@ import { checkName, foldName } from "../../../base/identity.js";
 import { secretId } from "../../../base/ids.js";
 import type { Store } from "../../../base/store/store.js";
 import { matcherFor } from "../../../files/workspace/globs.js";
-import type { CredentialInfo, CredentialSource, Verdict } from "../credentials.js";
+import type { CredentialCheck, CredentialInfo, CredentialSource } from "../credentials.js";
 
 export interface TokenParts {
   readonly settings: { readonly ownerToken: string | undefined };
@@ -21,7 +21,7 @@ export interface Token {
   readonly principal: Principal;
 }
 
-interface Row {
+interface TokenRow {
   readonly hash: string;
   readonly name: string;
   readonly role: Role;
@@ -37,7 +37,7 @@ const newSecret = (): string => `baton_${secretId()}`;
 /** Also matches the start of one, since a form's field may cut what is pasted. */
 const MADE_SECRET = /baton_[\w-]{24}/;
 
-function principalOf({ name, role, paths }: Row): Principal {
+function principalOf({ name, role, paths }: TokenRow): Principal {
   return paths === null ? { name, role } : { name, role, paths: JSON.parse(paths) as string[] };
 }
 
@@ -106,16 +106,16 @@ export class Tokens implements CredentialSource {
 
   /** Whom a token stands for, while it lives. */
   holderOf(id: string): Principal | undefined {
-    const verdict = this.judge(id);
-    return verdict === "lapsed" ? undefined : verdict;
+    const checked = this.check(id);
+    return checked === "lapsed" ? undefined : checked;
   }
 
-  verify(secret: string): Verdict {
-    return this.judge(sha256(secret));
+  verify(secret: string): CredentialCheck {
+    return this.check(sha256(secret));
   }
 
   list(): CredentialInfo[] {
-    const rows = this.parts.store.sql<Row>("SELECT * FROM tokens ORDER BY created, name").all();
+    const rows = this.parts.store.sql<TokenRow>("SELECT * FROM tokens ORDER BY created, name").all();
     return rows.map((row) => ({
       ...principalOf(row),
       kind: "token",
@@ -128,9 +128,9 @@ export class Tokens implements CredentialSource {
     return this.parts.store.sql("DELETE FROM tokens WHERE name = ?").run(name).changes;
   }
 
-  private judge(id: string): Verdict {
+  private check(id: string): CredentialCheck {
     if (this.isOwner(Buffer.from(id))) return OWNER;
-    const row = this.parts.store.sql<Row>("SELECT * FROM tokens WHERE hash = ?").get(id);
+    const row = this.parts.store.sql<TokenRow>("SELECT * FROM tokens WHERE hash = ?").get(id);
     if (row === undefined) return undefined;
     return row.expires !== null && row.expires <= this.parts.clock.now() ? "lapsed" : principalOf(row);
   }

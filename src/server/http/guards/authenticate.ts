@@ -41,12 +41,12 @@ export function authenticate({ credentials, clock, challenge }: AuthenticationPa
     if (secret === undefined) {
       throw unauthorised(request, "Sign in, or send a token in the header Authorization: Bearer or X-API-Key.");
     }
-    const verdict = await credentials.verify(secret);
-    if (typeof verdict === "object") {
-      response.locals.principal = verdict;
+    const checked = await credentials.verify(secret);
+    if (typeof checked === "object") {
+      response.locals.principal = checked;
       return next();
     }
-    const wait = verdict === "lapsed" ? 0 : failures.take(request.ip ?? "");
+    const wait = checked === "lapsed" ? 0 : failures.take(request.ip ?? "");
     if (wait > 0) throw tooMany("Too many wrong tokens came from this address.", wait);
     throw unauthorised(request, "The token is unknown, expired or revoked.", "invalid_token");
   };

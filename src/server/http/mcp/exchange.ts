@@ -8,7 +8,7 @@ export function requestIdOf(message: JSONRPCMessage): RequestId | undefined {
 
 /**
  * The transport for one POST. The reply is plain JSON, which every tunnel passes, and turns into an event stream only
- * when there is progress to report. A transport that lived as long as its session would cross two calls with one id.
+ * when there is progress to report. A transport that lived as long as its session would mix up two calls that share an id.
  */
 export class Exchange implements Transport {
   onclose?: () => void;
@@ -32,9 +32,9 @@ export class Exchange implements Transport {
     if (!this.response.destroyed) for (const message of messages) this.onmessage?.(message);
   }
 
-  /** For a body that is this one call. */
+  /** Serves a body that is one plain call, without the SDK's Server. */
   async servePlain(calls: PlainCalls, call: PlainCall): Promise<void> {
-    this.onmessage = (message) => calls.heed(message);
+    this.onmessage = (message) => calls.cancelIfAsked(message);
     this.response.once("close", () => calls.stopAll());
     this.unanswered.add(call.id);
     if (!this.response.destroyed) await calls.serve(call);

@@ -15,7 +15,7 @@ import { Exchange, requestIdOf } from "./exchange.js";
 
 const SESSION_NOT_FOUND = -32_001;
 
-/** Serves the clients of 2025, which shake hands and may keep a session. */
+/** Serves the clients of 2025, which send `initialize` and may keep a session. */
 export class SessionEra {
   /** By session, so that a later POST or DELETE can stop a call. */
   private readonly running = new Map<string, Set<Exchange>>();
@@ -49,7 +49,7 @@ export class SessionEra {
     response.status(200).end();
   }
 
-  /** A handshake always gets a new session, also when the client still sends a dead id. */
+  /** The request's session, if any. `initialize` always opens a new one, also when the client still sends an ended one's id. */
   private join(request: Request, response: Response, principal: Principal): string | undefined {
     const body = request.body as { method?: string };
     if (body.method === "initialize") {

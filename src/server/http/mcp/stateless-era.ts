@@ -44,7 +44,7 @@ export class StatelessEra {
   }
 }
 
-/** The SDK has found the envelope valid, and no header at odds with it. One that is missing is the SDK's to refuse. */
+/** The SDK has checked the envelope, and that no header contradicts it. A call that lacks a header is left for the SDK to refuse. */
 function hasAllHeaders({ headers }: Request, { entry }: PlainCall): boolean {
   const { "mcp-protocol-version": version, "mcp-method": method, "mcp-name": name } = headers;
   return version === REVISION && method !== undefined && name === entry.tool.name;

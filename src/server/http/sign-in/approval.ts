@@ -8,30 +8,30 @@ import { sha256 } from "../../../base/hash.js";
 import { LIMITS } from "../../../base/limits.js";
 import {
   type Approver,
-  type Choice,
   chosenPrincipal,
   identifyApprover,
   knownPrincipals,
+  type NameAndRole,
   suggestChoice,
 } from "../../auth/oauth/approver.js";
 import type { SignInState } from "../../auth/oauth/state.js";
 import { RateLimiter } from "../../auth/rate-limiter.js";
-import { type Asking, choicePage, EXPIRED_PAGE, failurePage, proofPage } from "./pages.js";
+import { type AccessRequest, choicePage, EXPIRED_PAGE, failurePage, proofPage } from "./pages.js";
 
 const readForm = promisify(express.urlencoded({ extended: false, limit: LIMITS.clientMetadataBytes }));
 
 const WRONG_PROOF = "That code or token is wrong, used or expired.";
 
 /** One request for approval, as this browser holds it. */
-interface Pending {
+interface PendingApproval {
   readonly issuer: string;
   readonly interaction: Interaction;
   readonly clientId: string;
-  readonly asking: Asking;
+  readonly access: AccessRequest;
   readonly address: string | undefined;
 }
 
-type Reply = { readonly status: number; readonly page: string } | { readonly goTo: string };
+type PageOrRedirect = { readonly status: number; readonly page: string } | { readonly goTo: string };
 
 /** The approval page: first the proof of who approves, and then, for the owner, the choice of a name and role. */
 export class Approval {
@@ -54,18 +54,22 @@ export class Approval {
   }
 
   /** The cookie ties a request to the browser that began it, so a link to this page is of no use in another. */
-  private async pendingOf(provider: Provider, request: Request, response: Response): Promise<Pending | undefined> {
+  private async pendingOf(
+    provider: Provider,
+    request: Request,
+    response: Response,
+  ): Promise<PendingApproval | undefined> {
     try {
       const interaction = await provider.interactionDetails(request, response);
       const client = await provider.Client.find(String(interaction.params.client_id));
       if (client === undefined || interaction.uid !== request.params.uid) return undefined;
-      const asking = {
+      const access = {
         clientName: nameOf(client),
         vouchedBy: this.voucherOf(client),
         redirectUri: String(interaction.params.redirect_uri),
         formToken: sha256(interaction.cid),
       };
-      return { issuer: provider.issuer, interaction, clientId: client.clientId, asking, address: request.ip };
+      return { issuer: provider.issuer, interaction, clientId: client.clientId, access, address: request.ip };
     } catch (error) {
       if (error instanceof errors.OIDCProviderError) return undefined;
       throw error;
@@ -77,8 +81,8 @@ export class Approval {
     return URL.canParse(clientId) ? new URL(clientId).host : undefined;
   }
 
-  private async replyTo(request: Request, pending: Pending): Promise<Reply> {
-    const { interaction, asking } = pending;
+  private async replyTo(request: Request, pending: PendingApproval): Promise<PageOrRedirect> {
+    const { interaction, access } = pending;
     const { result } = interaction;
     // A second click on Approve must lead where the first did.
     if (result?.login !== undefined || result?.error !== undefined) return { goTo: interaction.returnTo };
@@ -87,8 +91,8 @@ export class Approval {
     const form = (request.body ?? {}) as Record<string, unknown>;
     const field = (name: string): string => (typeof form[name] === "string" ? form[name] : "");
     const { origin = pending.issuer } = request.headers;
-    // A proxy that adds "Referrer-Policy: no-referrer" makes the origin null. The form's token still stands guard.
-    if (![pending.issuer, "null"].includes(origin) || sha256(field("formToken")) !== sha256(asking.formToken)) {
+    // A proxy that adds "Referrer-Policy: no-referrer" makes the origin null. The form's token still stops a forged post.
+    if (![pending.issuer, "null"].includes(origin) || sha256(field("formToken")) !== sha256(access.formToken)) {
       return { status: 403, page: failurePage("This form was not sent from Baton's own page.") };
     }
     if (field("deny") !== "") return finish(interaction, { error: "access_denied" });
@@ -105,25 +109,29 @@ export class Approval {
     return owner?.tokenId === this.state.tokens.ownerId() ? owner : undefined;
   }
 
-  private show({ interaction, asking }: Pending): Reply {
+  private show({ interaction, access }: PendingApproval): PageOrRedirect {
     if (this.ownerAt(interaction) !== undefined) {
-      const choice = suggestChoice(this.state, asking.clientName);
-      return { status: 200, page: choicePage(asking, choice, knownPrincipals(this.state)) };
+      const choice = suggestChoice(this.state, access.clientName);
+      return { status: 200, page: choicePage(access, choice, knownPrincipals(this.state)) };
     }
     this.onAsked();
-    return { status: 200, page: proofPage(asking) };
+    return { status: 200, page: proofPage(access) };
   }
 
-  private async checkProof(pending: Pending, secret: string, { ip = "", path, res }: Request): Promise<Reply> {
-    const { interaction, asking } = pending;
+  private async checkProof(
+    pending: PendingApproval,
+    secret: string,
+    { ip = "", path, res }: Request,
+  ): Promise<PageOrRedirect> {
+    const { interaction, access } = pending;
     const wait = this.guesses.take(ip);
-    if (wait > 0) return { status: 429, page: proofPage(asking, `Too many attempts. Try again in ${wait} seconds.`) };
+    if (wait > 0) return { status: 429, page: proofPage(access, `Too many attempts. Try again in ${wait} seconds.`) };
     const approver = identifyApprover(this.state, secret);
     if (approver === undefined) {
       this.state.log.warn({ address: ip }, "A wrong code or token was given on the approval page");
       if (res !== undefined) res.locals.isLogged = true;
       this.onAsked();
-      return { status: 403, page: proofPage(asking, WRONG_PROOF) };
+      return { status: 403, page: proofPage(access, WRONG_PROOF) };
     }
     // Only wrong attempts count.
     this.guesses.take(ip, -1);
@@ -133,16 +141,20 @@ export class Approval {
     return { goTo: path };
   }
 
-  private async checkChoice(pending: Pending, owner: Approver, { name, role }: Choice): Promise<Reply> {
-    const { asking } = pending;
-    const askAgain = (choice: Choice, problem: string): Reply => ({
+  private async checkChoice(
+    pending: PendingApproval,
+    owner: Approver,
+    { name, role }: NameAndRole,
+  ): Promise<PageOrRedirect> {
+    const { access } = pending;
+    const askAgain = (choice: NameAndRole, problem: string): PageOrRedirect => ({
       status: 400,
-      page: choicePage(asking, choice, knownPrincipals(this.state), problem),
+      page: choicePage(access, choice, knownPrincipals(this.state), problem),
     });
     // The token is still on the clipboard from the page before, and a name goes into logs and commits.
     if (this.state.tokens.appearsIn(name)) {
       const problem = "That is a token, which must stay secret. Give a name that others may see.";
-      return askAgain({ name: suggestChoice(this.state, asking.clientName).name, role }, problem);
+      return askAgain({ name: suggestChoice(this.state, access.clientName).name, role }, problem);
     }
     try {
       return await this.grant(pending, owner, chosenPrincipal(this.state, { name, role }));
@@ -153,10 +165,14 @@ export class Approval {
   }
 
   /** @param chosen Whom the owner lets the client be. Without it, the client gets the rights of the approver's token. */
-  private async grant(pending: Pending, { tokenId, proof }: Approver, chosen?: Principal): Promise<Reply> {
-    const { issuer, interaction, clientId, asking, address } = pending;
+  private async grant(
+    pending: PendingApproval,
+    { tokenId, proof }: Approver,
+    chosen?: Principal,
+  ): Promise<PageOrRedirect> {
+    const { issuer, interaction, clientId, access, address } = pending;
     const { store, tokens, grants, audit, log } = this.state;
-    const { clientName: client, redirectUri } = asking;
+    const { clientName: client, redirectUri } = access;
     // One transaction, so that no grant slips in behind another process that replaces the token.
     const made = store.transaction(() => {
       const holder = tokens.holderOf(tokenId);
@@ -165,7 +181,7 @@ export class Approval {
       const grant = { issuer, clientId, clientName: client, principal, tokenId: chosen ? undefined : tokenId };
       return { grantId: grants.create(grant), principal, by: holder.name };
     });
-    if (made === undefined) return { status: 403, page: proofPage(asking, WRONG_PROOF) };
+    if (made === undefined) return { status: 403, page: proofPage(access, WRONG_PROOF) };
 
     const { grantId, principal, by } = made;
     const { name, role, paths } = principal;
@@ -176,7 +192,7 @@ export class Approval {
   }
 }
 
-async function finish(interaction: Interaction, result: InteractionResults): Promise<Reply> {
+async function finish(interaction: Interaction, result: InteractionResults): Promise<PageOrRedirect> {
   interaction.result = result;
   await interaction.persist();
   return { goTo: interaction.returnTo };

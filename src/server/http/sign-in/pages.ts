@@ -1,11 +1,11 @@
 import type { Principal } from "../../../base/caller.js";
 import { LIMITS } from "../../../base/limits.js";
 import { listSome } from "../../../base/wording.js";
-import { type Choice, OFFERED_ROLES } from "../../auth/oauth/approver.js";
+import { type NameAndRole, OFFERED_ROLES } from "../../auth/oauth/approver.js";
 import { html, type Html, page } from "./layout.js";
 
 /** A client's request, as a person needs to see it. The client chose every text in it. */
-export interface Asking {
+export interface AccessRequest {
   readonly clientName: string;
   /** Who vouches for the name: the host of the client's metadata document, or the operator. */
   readonly vouchedBy: string | undefined;
@@ -25,7 +25,7 @@ function destinationOf(redirectUri: string): string {
   return protocol === "https:" ? host : `The app that opens ${protocol}// links`;
 }
 
-function summary({ clientName, vouchedBy, redirectUri }: Asking): Html {
+function summary({ clientName, vouchedBy, redirectUri }: AccessRequest): Html {
   const origin = vouchedBy === undefined ? "The client gave this name itself." : `Named by ${vouchedBy}.`;
   return html`<dl>
     <div>
@@ -39,10 +39,10 @@ function summary({ clientName, vouchedBy, redirectUri }: Asking): Html {
   </dl>`;
 }
 
-function form(asking: Asking, problem: string | undefined, fields: Html, action: string): Html {
-  return html`${summary(asking)} ${problem !== undefined && html`<p role="alert">${problem}</p>`}
+function form(access: AccessRequest, problem: string | undefined, fields: Html, action: string): Html {
+  return html`${summary(access)} ${problem !== undefined && html`<p role="alert">${problem}</p>`}
     <form method="post">
-      <input type="hidden" name="formToken" value="${asking.formToken}" />
+      <input type="hidden" name="formToken" value="${access.formToken}" />
       ${fields}
       <div class="buttons">
         <button>${action}</button>
@@ -52,7 +52,7 @@ function form(asking: Asking, problem: string | undefined, fields: Html, action:
 }
 
 /** Anyone can open this page, so it says nothing about the workspace. */
-export function proofPage(asking: Asking, problem?: string): string {
+export function proofPage(access: AccessRequest, problem?: string): string {
   const fields = html`<p>Go on only if you started this yourself, just now.</p>
     <label for="secret">Pairing code or token</label>
     <input id="secret" name="secret" type="password" autocomplete="off" aria-describedby="hint" required />
@@ -63,11 +63,16 @@ export function proofPage(asking: Asking, problem?: string): string {
   return page(
     "Approve access",
     html`<h1>A client asks to use your workspace</h1>
-      ${form(asking, problem, fields, "Continue")}`,
+      ${form(access, problem, fields, "Continue")}`,
   );
 }
 
-export function choicePage(asking: Asking, choice: Choice, known: readonly Principal[], problem?: string): string {
+export function choicePage(
+  access: AccessRequest,
+  choice: NameAndRole,
+  known: readonly Principal[],
+  problem?: string,
+): string {
   const inUse = known.map(({ name, role, paths }) => `${name} (${role}${paths ? `, only ${listSome(paths, 2)}` : ""})`);
   const roles = OFFERED_ROLES.map(
     (role) =>
@@ -100,7 +105,7 @@ export function choicePage(asking: Asking, choice: Choice, known: readonly Princ
   return page(
     "Choose a name and role",
     html`<h1>Choose a name and role</h1>
-      ${form(asking, problem, fields, "Approve")}`,
+      ${form(access, problem, fields, "Approve")}`,
   );
 }
 

@@ -17,7 +17,7 @@ export interface RouteParts {
 
 const DISCOVERY = ["/.well-known/oauth-authorization-server", "/.well-known/openid-configuration"];
 
-/** The doors of the authorization server. What lies behind them is loaded when the first request comes. */
+/** The routes of the authorization server. oidc-provider is loaded when the first request comes. */
 export function signInRoutes(parts: RouteParts): Router {
   let loading: Promise<RequestHandler> | undefined;
   const serve: RequestHandler = async (request, response, next) => {

@@ -1,7 +1,7 @@
 import type { ComponentChildren, VNode } from "preact";
 import type { CredentialInfo } from "../../../auth/credentials.js";
-import type { Session } from "../../../auth/sessions.js";
-import type { Access, Browser } from "../../api.js";
+import type { McpSession } from "../../../auth/sessions.js";
+import type { AccessSummary, Browser } from "../../api.js";
 import { useLive, useView } from "../data/live.js";
 import { Button, Confirm } from "../ui/controls.js";
 import { Await, Panel, Problem } from "../ui/layout.js";
@@ -57,7 +57,7 @@ function Credential({ name, role, kind, client, paths, created, expires }: Crede
   );
 }
 
-function ClientSession({ id, principal, client, created, used }: Session): VNode {
+function ClientSession({ id, principal, client, created, used }: McpSession): VNode {
   const { act } = useLive();
   const about = (
     <>
@@ -103,7 +103,7 @@ function SignedInBrowser({ id, principal, userAgent, created }: Browser): VNode 
   );
 }
 
-function Lists({ noAuth, credentials, sessions, browsers }: Access): VNode {
+function Lists({ noAuth, credentials, sessions, browsers }: AccessSummary): VNode {
   const owner = (
     <>
       The owner's token · replace it with <code>baton token owner --rotate</code>

@@ -1,6 +1,6 @@
 import type { DiffLine } from "./parse-diff.js";
 
-export type Span = readonly [start: number, end: number];
+export type ChangedSpan = readonly [start: number, end: number];
 
 /** A word, or any other character with the marks that belong to it. Chinese and Japanese put no spaces between words. */
 const TOKEN = /(?:(?![\p{sc=Han}\p{sc=Hira}\p{sc=Kana}])[\p{L}\p{M}\p{N}_])+|.\p{M}*/gsu;
@@ -11,7 +11,7 @@ function sharedTokens(one: readonly string[], other: readonly string[]): string[
 }
 
 /** Undefined for lines with no more in common than their indentation. */
-function spansOf(old: string, fresh: string): [Span, Span] | undefined {
+function spansOf(old: string, fresh: string): [ChangedSpan, ChangedSpan] | undefined {
   const [before, after] = [old.match(TOKEN) ?? [], fresh.match(TOKEN) ?? []];
   const head = sharedTokens(before, after);
   const tail = sharedTokens(before.slice(head.length).toReversed(), after.slice(head.length).toReversed());
@@ -24,8 +24,8 @@ function spansOf(old: string, fresh: string): [Span, Span] | undefined {
 }
 
 /** What differs within each line, by its index, where some lines were replaced by as many others. */
-export function changedSpans(lines: readonly DiffLine[]): Map<number, Span> {
-  const spans = new Map<number, Span>();
+export function changedSpans(lines: readonly DiffLine[]): Map<number, ChangedSpan> {
+  const spans = new Map<number, ChangedSpan>();
   const kinds = lines.map(({ kind }) => (kind === "removed" ? "-" : kind === "added" ? "+" : " ")).join("");
   for (const { 1: removed = "", 2: added = "", index } of kinds.matchAll(/(-+)(\+*)/g)) {
     if (removed.length !== added.length) continue;

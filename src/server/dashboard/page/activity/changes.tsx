@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { count, formatBytes } from "../../../../base/wording.js";
 import type { HistoryEntry } from "../../../../files/changes/history/types.js";
-import type { Done } from "../../api.js";
+import type { ActionResult } from "../../api.js";
 import { useLive, useView } from "../data/live.js";
 import { useRoute } from "../data/route.js";
 import { Button, Filter, Pager } from "../ui/controls.js";
@@ -15,7 +15,7 @@ import { useSteadyList } from "./steady.js";
 
 export function UndoButton({ changeId, onUndone }: { changeId: string; onUndone?: () => void }): VNode {
   const { act, pulse } = useLive();
-  const outcome = (done: Done): string => (done.changeId === null ? "Nothing was left to undo." : "Undone.");
+  const outcome = (done: ActionResult): string => (done.changeId === null ? "Nothing was left to undo." : "Undone.");
   async function undo(): Promise<void> {
     if (await act("undo", { changeId }, outcome)) onUndone?.();
   }

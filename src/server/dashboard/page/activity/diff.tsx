@@ -6,7 +6,7 @@ import type { Loaded } from "../data/live.js";
 import { Button } from "../ui/controls.js";
 import { Await, Problem } from "../ui/layout.js";
 import { Path, Tag } from "../ui/marks.js";
-import { changedSpans, type Span } from "./changed-spans.js";
+import { type ChangedSpan, changedSpans } from "./changed-spans.js";
 import { type DiffLine, type DiffPart, parseDiff } from "./parse-diff.js";
 
 /** Characters that would reorder or hide code, where the owner must see what was really written. */
@@ -14,7 +14,7 @@ const HIDDEN = /[\0-\x08\x0b-\x1f\x7f\u200b\u202a-\u202e\u2066-\u2069]/g;
 const reveal = (text: string): string =>
   text.replaceAll(HIDDEN, (unit) => `⟨U+${unit.charCodeAt(0).toString(16).toUpperCase().padStart(4, "0")}⟩`);
 
-function Line({ kind, text, oldNumber, newNumber, span }: DiffLine & { span: Span | undefined }): VNode {
+function Line({ kind, text, oldNumber, newNumber, span }: DiffLine & { span: ChangedSpan | undefined }): VNode {
   const Text = kind === "added" ? "ins" : kind === "removed" ? "del" : "span";
   const [start, end] = span ?? [0, 0];
   return (

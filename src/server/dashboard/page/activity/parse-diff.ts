@@ -24,7 +24,7 @@ function partFor(oldName: string, newName: string, lines: DiffLine[]): DiffPart 
   return { heading: name.replace(/^("?)[ab]\//, "$1").replace(/\t$/, ""), fate, lines };
 }
 
-/** Counts a hunk's lines off, so that content never passes for a heading. */
+/** Counts down a hunk's lines, so that a line of content is never taken for a header. */
 class Hunk {
   private old: number;
   private fresh: number;

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { LIMITS } from "../../../../base/limits.js";
 import { TASK_STATUSES } from "../../../../project/views.js";
-import type { Agent, Board } from "../../api.js";
+import type { BoardAgent, BoardSummary } from "../../api.js";
 import { useLive, useView } from "../data/live.js";
 import { linkTo, useRoute } from "../data/route.js";
 import { Filter } from "../ui/controls.js";
@@ -18,7 +18,7 @@ import { TaskDialog } from "./task.js";
 const FIRST_ITEMS = 8;
 const ACTIVE_MS = 60_000;
 
-function Goal({ goal, phase, counts }: Board): VNode {
+function Goal({ goal, phase, counts }: BoardSummary): VNode {
   const counted = (["done", "review", "in_progress", "blocked", "todo"] as const).filter(
     (status) => counts[status] > 0,
   );
@@ -45,7 +45,7 @@ function Goal({ goal, phase, counts }: Board): VNode {
   );
 }
 
-function AgentCard({ name, task, lastCall }: Agent): VNode {
+function AgentCard({ name, task, lastCall }: BoardAgent): VNode {
   const { now } = useLive().pulse;
   const isActive = lastCall !== undefined && now - Date.parse(lastCall.time) < ACTIVE_MS;
   const [path] = lastCall?.paths ?? [];
@@ -64,7 +64,15 @@ function AgentCard({ name, task, lastCall }: Agent): VNode {
   );
 }
 
-function Tasks({ board, isFiltered, showMore }: { board: Board; isFiltered: boolean; showMore?: () => void }): VNode {
+function Tasks({
+  board,
+  isFiltered,
+  showMore,
+}: {
+  board: BoardSummary;
+  isFiltered: boolean;
+  showMore?: () => void;
+}): VNode {
   const { mcpUrl } = useLive().pulse;
   const { counts, columns } = board;
   if (TASK_STATUSES.every((status) => counts[status] === 0)) {

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { count, listSome } from "../../../../base/wording.js";
 import type { TaskStatus } from "../../../../project/views.js";
-import type { Card, Some } from "../../api.js";
+import type { Card, Truncated } from "../../api.js";
 import { linkWith } from "../data/route.js";
 import { Icon } from "../ui/icon.js";
 import { Tag, Who } from "../ui/marks.js";
@@ -47,7 +47,7 @@ function TaskCard({ card }: { card: Card }): VNode {
 
 interface ColumnProps {
   readonly status: TaskStatus;
-  readonly cards: Some<Card>;
+  readonly cards: Truncated<Card>;
   readonly isFiltered: boolean;
   readonly showMore?: () => void;
 }

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { LIMITS } from "../../../../base/limits.js";
 import type { Directive } from "../../../../project/views.js";
-import type { Agent } from "../../api.js";
+import type { BoardAgent } from "../../api.js";
 import { useLive } from "../data/live.js";
 import { Button, Dialog } from "../ui/controls.js";
 import { Panel } from "../ui/layout.js";
@@ -11,7 +11,7 @@ const EVERYONE = "everyone";
 
 interface Props {
   readonly directives: readonly Directive[];
-  readonly agents: readonly Agent[];
+  readonly agents: readonly BoardAgent[];
 }
 
 function DirectiveDialog({ directives, agents, onClose }: Props & { onClose: () => void }): VNode {

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import type { Checkpoint, Decision } from "../../../../project/views.js";
-import type { Some } from "../../api.js";
+import type { Truncated } from "../../api.js";
 import { Button } from "../ui/controls.js";
 import { Icon } from "../ui/icon.js";
 import { Panel } from "../ui/layout.js";
@@ -13,7 +13,7 @@ interface Growing {
   readonly showMore?: () => void;
 }
 
-export function More({ list, showMore }: Growing & { list: Some<unknown> }): VNode | null {
+export function More({ list, showMore }: Growing & { list: Truncated<unknown> }): VNode | null {
   const left = list.total - list.items.length;
   if (left === 0) return null;
   return (
@@ -42,7 +42,7 @@ export function Timeline({ checkpoints }: { checkpoints: readonly Checkpoint[] }
   );
 }
 
-export function Checkpoints({ checkpoints, showMore }: Growing & { checkpoints: Some<Checkpoint> }): VNode {
+export function Checkpoints({ checkpoints, showMore }: Growing & { checkpoints: Truncated<Checkpoint> }): VNode {
   return (
     <Panel title="Checkpoints" total={checkpoints.total}>
       <div class="padded">
@@ -81,7 +81,7 @@ function DecisionRow({ id, title, context, decision, consequences, supersededBy 
   );
 }
 
-export function Decisions({ decisions, showMore }: Growing & { decisions: Some<Decision> }): VNode {
+export function Decisions({ decisions, showMore }: Growing & { decisions: Truncated<Decision> }): VNode {
   return (
     <Panel title="Decisions" total={decisions.total}>
       {decisions.total === 0 && (

@@ -1,4 +1,4 @@
-import type { Actions, Done, Failure, Views } from "../../api.js";
+import type { ActionResult, Actions, Failure, Views } from "../../api.js";
 
 const KEY = "baton.key";
 /** Longer than any call may take. */
@@ -50,7 +50,7 @@ export function fetchView<Name extends keyof Views>(name: Name, query: Query = {
   return request(name + queryString(query));
 }
 
-export function sendAction<Name extends keyof Actions>(name: Name, args: Actions[Name]): Promise<Done> {
+export function sendAction<Name extends keyof Actions>(name: Name, args: Actions[Name]): Promise<ActionResult> {
   return request(`actions/${name}`, args);
 }
 

@@ -1,13 +1,13 @@
 import { createContext } from "preact";
 import { useContext, useEffect, useRef, useState } from "preact/hooks";
-import type { Actions, Done, Pulse, Views } from "../../api.js";
+import type { ActionResult, Actions, Pulse, Views } from "../../api.js";
 import { asFailure, fetchView, type Query, queryString, type RequestFailed } from "./client.js";
 
 /** How long a view rests after loading, as a multiple of the time that took. Watching must not slow the agents. */
 const REST = 3;
 const LONGEST_REST_MS = 10_000;
 const RETRY_MS = 1_000;
-/** A hand edit, a lapsed claim or a new token moves no position, and is seen within this time. */
+/** A hand edit, a lapsed claim or a new token does not show in the pulse, and is seen within this time. */
 const SWEEP_MS = 5_000;
 
 export interface Live {
@@ -18,7 +18,7 @@ export interface Live {
   readonly act: <Name extends keyof Actions>(
     name: Name,
     args: Actions[Name],
-    success: string | ((done: Done) => string),
+    success: string | ((done: ActionResult) => string),
   ) => Promise<boolean>;
 }
 

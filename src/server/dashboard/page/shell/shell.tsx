@@ -13,14 +13,14 @@ import { Problem } from "../ui/layout.js";
 import { When } from "../ui/marks.js";
 import { useOutcomes } from "./outcomes.js";
 
-interface Section {
+interface NavSection {
   readonly title: string;
   readonly icon: IconName;
   readonly pages: readonly [string, ...string[]];
   readonly Page: () => VNode;
 }
 
-const SECTIONS: readonly [Section, ...Section[]] = [
+const SECTIONS: readonly [NavSection, ...NavSection[]] = [
   { title: "Board", icon: "board", pages: ["board"], Page: BoardPage },
   { title: "Activity", icon: "activity", pages: ACTIVITY_PAGES, Page: ActivityPage },
   { title: "Access", icon: "key", pages: ["access"], Page: AccessPage },
@@ -45,7 +45,7 @@ function PauseSwitch(): VNode {
   );
 }
 
-function TopBar({ current, isLive }: { current: Section; isLive: boolean }): VNode {
+function TopBar({ current, isLive }: { current: NavSection; isLive: boolean }): VNode {
   const { pulse, act } = useLive();
   const { signInId: id } = pulse;
   return (

@@ -61,13 +61,13 @@ export function Await<Data>({ view, children }: { view: Loaded<Data>; children: 
   return data === undefined ? <div class="loading" role="progressbar" aria-label="Loading" /> : children(data);
 }
 
-export interface Choice {
+export interface TabChoice {
   readonly label: string;
   readonly href: string;
   readonly current: boolean;
 }
 
-export function Segments({ label, choices }: { label: string; choices: readonly Choice[] }): VNode {
+export function Segments({ label, choices }: { label: string; choices: readonly TabChoice[] }): VNode {
   return (
     <nav class="segments" aria-label={label}>
       {choices.map(({ label: text, href, current }) => (

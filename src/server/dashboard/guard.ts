@@ -7,7 +7,7 @@ import { LIMITS } from "../../base/limits.js";
 import { RateLimiter } from "../auth/rate-limiter.js";
 import type { Token } from "../auth/tokens/tokens.js";
 import { looksLikeJwt } from "../auth/verified-tokens.js";
-import type { Parts } from "./parts.js";
+import type { DashboardParts } from "./parts.js";
 
 export interface Visitor {
   readonly principal: Principal;
@@ -28,7 +28,7 @@ function whyRefused(data: SignInRequest): string {
 /** Servers on different ports of one host share their cookies, and must not replace each other's. */
 const cookieName = (request: Request): string => `baton-${sha256(request.headers.host ?? "").slice(0, 8)}`;
 
-/** A neighbour may have set a cookie of the same name, so there can be several. */
+/** Another server on this host may have set a cookie of the same name, so there can be several. */
 function cookiesOf(request: Request): string[] {
   const prefix = `${cookieName(request)}=`;
   const pairs = request.headers.cookie?.split(/;\s*/) ?? [];
@@ -36,17 +36,17 @@ function cookiesOf(request: Request): string[] {
 }
 
 /** Who may use the dashboard's API: an owner, from the dashboard's own page or from no page at all. */
-export class Entrance {
+export class DashboardGuard {
   private readonly failures: RateLimiter;
 
-  constructor(private readonly parts: Parts) {
+  constructor(private readonly parts: DashboardParts) {
     this.failures = new RateLimiter(parts.clock, LIMITS.failedAttemptsPerMinute);
   }
 
-  /** It needs no credential, so it holds under --no-auth too. */
+  /** The check against cross-site requests. It needs no credential, so it holds under --no-auth too. */
   readonly refuseOtherPages: RequestHandler = (request, _response, next) => {
     if (this.comesFromAnotherPage(request)) throw this.parts.refusal(403, "Only the dashboard's own page may call.");
-    // A page cannot post JSON to another origin without asking first, and that question is never answered.
+    // A page cannot post JSON to another origin without a CORS preflight, which is never granted.
     if (request.method === "POST" && !request.is("application/json")) {
       throw this.parts.refusal(415, "Content-Type must be application/json.");
     }

@@ -10,7 +10,7 @@ const MOST_WAITING = 10_000;
 const LINES_AT_ONCE = 500;
 
 /** Gathers entries and writes them a moment later, so that no call waits for the disk or fails with it. */
-export class Batches {
+export class BatchWriter {
   /** Entries that were given up because too many waited for the disk. */
   lost = 0;
   private readonly waiting: object[] = [];
