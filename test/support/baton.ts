@@ -5,7 +5,7 @@ import { openCore } from "../../src/cli/wiring/core.js";
 import { type HttpServer, serveHttp } from "../../src/cli/wiring/http.js";
 import { createLogger } from "../../src/cli/wiring/logger.js";
 import { openServer, type Server } from "../../src/cli/wiring/server.js";
-import type { Tokens } from "../../src/server/auth/tokens/tokens.js";
+import type { Tokens } from "../../src/server/auth/tokens.js";
 import { cleanUp } from "./clean-up.js";
 import { Site, type SiteOptions } from "./site.js";
 

@@ -5,7 +5,7 @@ import type { Role } from "../../src/base/caller.js";
 import { type Clock, systemClock } from "../../src/base/clock.js";
 import { essentialEnvironment } from "../../src/base/process/environment.js";
 import { Store } from "../../src/base/store/store.js";
-import { Tokens } from "../../src/server/auth/tokens/tokens.js";
+import { Tokens } from "../../src/server/auth/tokens.js";
 import { connectOverHttp, type Era } from "./client.js";
 import { type Files, Folder, temporaryFolder } from "./folder.js";
 

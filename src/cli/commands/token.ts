@@ -5,7 +5,7 @@ import { BatonError } from "../../base/errors.js";
 import { count } from "../../base/wording.js";
 import { isoTime } from "../../server/audit/entries.js";
 import { type CredentialInfo, Credentials } from "../../server/auth/credentials.js";
-import { Tokens } from "../../server/auth/tokens/tokens.js";
+import { Tokens } from "../../server/auth/tokens.js";
 import { withCore } from "../open.js";
 import { listOf, text } from "../settings/setting.js";
 import { columns, print, remark } from "../terminal.js";

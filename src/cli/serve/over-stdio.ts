@@ -23,7 +23,7 @@ export async function serveOverStdio(settings: Settings, signal: AbortSignal): P
 
   await Promise.race([connection.left, untilAborted(signal)]);
   const baton = await connection.opened();
-  await baton?.project.waiting.close();
+  await baton?.project.longPolls.close();
   await baton?.pipeline.drain();
   await connection.close();
   await baton?.close();

@@ -1,6 +1,6 @@
 import { BatonError } from "../../base/errors.js";
 import { openSignInState } from "../../server/auth/oauth/state.js";
-import { Tokens } from "../../server/auth/tokens/tokens.js";
+import { Tokens } from "../../server/auth/tokens.js";
 import type { PublicAddress } from "../../server/http/address.js";
 import type { Settings } from "../settings/settings.js";
 import type { AuditedCore } from "../wiring/audit.js";

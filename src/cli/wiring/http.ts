@@ -1,7 +1,7 @@
 import { count } from "../../base/wording.js";
 import { Credentials } from "../../server/auth/credentials.js";
 import { Sessions } from "../../server/auth/sessions.js";
-import { Tokens } from "../../server/auth/tokens/tokens.js";
+import { Tokens } from "../../server/auth/tokens.js";
 import { PublicAddress } from "../../server/http/address.js";
 import { createApp } from "../../server/http/app.js";
 import { authenticate, everyoneIsOwner } from "../../server/http/guards/authenticate.js";

@@ -1,6 +1,6 @@
 import { BatonError, invalid, messageOf } from "../../base/errors.js";
 import { openSignInState } from "../../server/auth/oauth/state.js";
-import type { Tokens } from "../../server/auth/tokens/tokens.js";
+import type { Tokens } from "../../server/auth/tokens.js";
 import { SignIns } from "../../server/dashboard/sign-ins.js";
 import type { AuditedCore } from "./audit.js";
 

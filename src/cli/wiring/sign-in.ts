@@ -6,7 +6,7 @@ import { resourceOf, SCOPE } from "../../server/auth/oauth/addresses.js";
 import type { PairingCodes } from "../../server/auth/oauth/pairing-codes.js";
 import { grantsAsCredentials, openSignInState } from "../../server/auth/oauth/state.js";
 import { OutsideTokens } from "../../server/auth/oidc/outside-tokens.js";
-import type { Tokens } from "../../server/auth/tokens/tokens.js";
+import type { Tokens } from "../../server/auth/tokens.js";
 import type { PublicAddress } from "../../server/http/address.js";
 import { checkOrigin, HOSTED_CLIENTS } from "../../server/http/guards/host-and-origin.js";
 import { Issuers } from "../../server/http/sign-in/issuers.js";

@@ -5,7 +5,7 @@ import { DAY } from "../../base/clock.js";
 import { sha256 } from "../../base/hash.js";
 import { LIMITS } from "../../base/limits.js";
 import { RateLimiter } from "../auth/rate-limiter.js";
-import type { Token } from "../auth/tokens/tokens.js";
+import type { Token } from "../auth/tokens.js";
 import { looksLikeJwt } from "../auth/verified-tokens.js";
 import type { DashboardParts } from "./parts.js";
 

@@ -5,7 +5,7 @@ import type { Pipeline } from "../../tools/calls/pipeline.js";
 import type { Audit } from "../audit/audit.js";
 import type { Credentials } from "../auth/credentials.js";
 import type { Sessions } from "../auth/sessions.js";
-import type { Tokens } from "../auth/tokens/tokens.js";
+import type { Tokens } from "../auth/tokens.js";
 import type { SignIns } from "./sign-ins.js";
 
 /** All that the dashboard's server side is built from. */

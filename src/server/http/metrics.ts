@@ -1,10 +1,11 @@
 import { type RequestHandler, Router } from "express";
+
 // The package's index also loads its default collectors and OpenTelemetry, which takes ten times as long as these four.
 import Counter from "prom-client/lib/counter.js";
 import Gauge from "prom-client/lib/gauge.js";
 import Histogram from "prom-client/lib/histogram.js";
 import Registry from "prom-client/lib/registry.js";
-import type { CallRecord } from "../../base/call-record.js";
+import type { CallRecord } from "../../base/audit-event.js";
 import { SECOND } from "../../base/clock.js";
 import { VERSION } from "../../base/installation.js";
 import type { Audit } from "../audit/audit.js";

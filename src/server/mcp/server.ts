@@ -14,8 +14,8 @@ import type { Log } from "../../base/log.js";
 import { nearest } from "../../base/nearest.js";
 import { showName } from "../../base/wording.js";
 import type { Project } from "../../project/project.js";
-import { explainFailure } from "../../tools/calls/failures.js";
 import type { Pipeline } from "../../tools/calls/pipeline.js";
+import { explainFailure } from "../../tools/calls/result.js";
 import { instructionsFor, PROMPTS } from "./prompts.js";
 
 /** What the protocol's handlers work with. A project is reached only through `pipeline.router`. */
@@ -103,7 +103,7 @@ function serveResources(server: Server, { context, caller }: McpConnection): voi
     if (resource === undefined) throw new ResourceNotFoundError(uri);
 
     try {
-      const text = await project.files.textFor(caller.principal, resource.name);
+      const text = await project.recordFiles.textFor(caller.principal, resource.name);
       return { contents: [{ uri, mimeType: resource.mimeType, text }] };
     } catch (thrown) {
       const { code, message, suggestion } = explainFailure(thrown, "resources/read", (await context()).log);

@@ -4,7 +4,7 @@ import { foldName } from "../../../base/identity.js";
 import type { Log } from "../../../base/log.js";
 import type { Store } from "../../../base/store/store.js";
 import type { CredentialSource } from "../credentials.js";
-import type { Tokens } from "../tokens/tokens.js";
+import type { Tokens } from "../tokens.js";
 import { AccessTokens } from "./access-tokens.js";
 import { type ListedClient, RegisteredClients } from "./clients.js";
 import { Grants } from "./grants.js";

@@ -1,13 +1,13 @@
 import { timingSafeEqual } from "node:crypto";
-import { OWNER, type Principal, type Role } from "../../../base/caller.js";
-import type { Clock } from "../../../base/clock.js";
-import { BatonError, invalid } from "../../../base/errors.js";
-import { sha256 } from "../../../base/hash.js";
-import { checkName, foldName } from "../../../base/identity.js";
-import { secretId } from "../../../base/ids.js";
-import type { Store } from "../../../base/store/store.js";
-import { matcherFor } from "../../../files/workspace/globs.js";
-import type { CredentialCheck, CredentialInfo, CredentialSource } from "../credentials.js";
+import { OWNER, type Principal, type Role } from "../../base/caller.js";
+import type { Clock } from "../../base/clock.js";
+import { BatonError, invalid } from "../../base/errors.js";
+import { sha256 } from "../../base/hash.js";
+import { checkName, foldName } from "../../base/identity.js";
+import { secretId } from "../../base/ids.js";
+import type { Store } from "../../base/store/store.js";
+import { matcherFor } from "../../files/workspace/globs.js";
+import type { CredentialCheck, CredentialInfo, CredentialSource } from "./credentials.js";
 
 export interface TokenParts {
   readonly settings: { readonly ownerToken: string | undefined };
