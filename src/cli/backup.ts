@@ -1,6 +1,6 @@
 import { chmod, copyFile, mkdir, readdir, realpath, rename, rm, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { BatonError, messageOf } from "../base/errors.js";
+import { BatonError, invalid, messageOf } from "../base/errors.js";
 import { openDatabase } from "../base/store/sqlite.js";
 import { type Store, STORE_FILE } from "../base/store/store.js";
 import { explainSystemError, systemCode, unlessMissing } from "../base/system-errors.js";
@@ -86,5 +86,5 @@ async function copyFiles(from: string, to: string): Promise<number> {
 }
 
 function badPlace(destination: string, problem: string): BatonError {
-  return new BatonError("INVALID_ARGUMENT", `${destination} ${problem}.`, "Name a new folder elsewhere.");
+  return invalid(`${destination} ${problem}.`, "Name a new folder elsewhere.");
 }

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, realpathSync } from "node:fs";
 import { join } from "node:path";
-import { BatonError } from "../base/errors.js";
+import { BatonError, invalid } from "../base/errors.js";
 import { openDatabase } from "../base/store/sqlite.js";
 import { STORE_FILE } from "../base/store/store.js";
 import { segmentsBelow } from "../files/workspace/locate.js";
@@ -45,5 +45,5 @@ export function chooseRoot(settings: Settings): string {
     throw new BatonError("NOT_FOUND", "Baton has not served a folder yet.", "Start it first, or name one with --root.");
   }
   const list = roots.toSorted().map((root) => `  ${root}\n`);
-  throw new BatonError("INVALID_ARGUMENT", `Baton knows these workspaces:\n${list.join("")}`, "Name one with --root.");
+  throw invalid(`Baton knows these workspaces:\n${list.join("")}`, "Name one with --root.");
 }

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { fitting } from "../base/budget.js";
-import { BatonError } from "../base/errors.js";
+import { invalid } from "../base/errors.js";
 import { sha256 } from "../base/hash.js";
 import type { Reply } from "./tool.js";
 
@@ -19,8 +19,7 @@ export function decodeCursor<T>(cursor: string, query: unknown, position: z.ZodT
   const [madeFor, packed] = unpack(cursor);
   const parsed = position.safeParse(packed);
   if (madeFor === digestOf(query) && parsed.success) return parsed.data;
-  throw new BatonError(
-    "INVALID_ARGUMENT",
+  throw invalid(
     "The cursor is damaged, or belongs to a call with other arguments.",
     "Pass nextCursor unchanged with the same arguments as before, or leave it out to start again.",
   );

@@ -1,6 +1,6 @@
 import { createRequire } from "node:module";
 import { cutToLength } from "../budget.js";
-import { BatonError } from "../errors.js";
+import { invalid } from "../errors.js";
 
 type Iconv = typeof import("iconv-lite");
 let loaded: Iconv | undefined;
@@ -40,8 +40,7 @@ export function encodingNamed(label: string): string | undefined {
 export function requireEncoding(label: string): string {
   const name = encodingNamed(label);
   if (name !== undefined) return name;
-  throw new BatonError(
-    "INVALID_ARGUMENT",
+  throw invalid(
     `There is no encoding named ${JSON.stringify(cutToLength(label, 40))}.`,
     "Use a name such as utf-8, utf-16le, windows-1252, shift_jis, gbk or big5.",
   );

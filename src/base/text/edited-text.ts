@@ -1,4 +1,4 @@
-import { BatonError } from "../errors.js";
+import { BatonError, invalid } from "../errors.js";
 import { LIMITS } from "../limits.js";
 import { count, formatBytes, showName } from "../wording.js";
 import { LineTracker } from "./line-tracker.js";
@@ -72,15 +72,13 @@ export class EditedText {
   originalLines(afterLine: number, lastLine: number): TextRange {
     const place = this.tracker?.find(afterLine, lastLine);
     if (place === undefined) {
-      throw new BatonError(
-        "INVALID_ARGUMENT",
+      throw invalid(
         `There is no line ${lastLine}: ${showName(this.path)} had ${count(countLines(this.original), "line")} before this call.`,
         "Line numbers mean the file as it was before the call. Read it again to see them.",
       );
     }
     if (place.changedBy === undefined) return place.range;
-    throw new BatonError(
-      "INVALID_ARGUMENT",
+    throw invalid(
       `It overlaps edit ${place.changedBy}, which changes the same lines of ${showName(this.path)}.`,
       "Join the two into one edit. Line numbers mean the file as it was before the call.",
     );

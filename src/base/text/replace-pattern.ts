@@ -1,4 +1,4 @@
-import { BatonError, messageOf } from "../errors.js";
+import { invalid, messageOf } from "../errors.js";
 import { LIMITS } from "../limits.js";
 import { tooLargeToEdit } from "./edited-text.js";
 import { fitLineEnds, usualLineEnd, withLineEnds } from "./lines.js";
@@ -13,13 +13,12 @@ export interface PatternEdit {
 
 function compile({ pattern, flags = "" }: PatternEdit): RegExp {
   if (!/^[gimsuv]*$/.test(flags)) {
-    throw new BatonError("INVALID_ARGUMENT", "flags may hold only g, i, m, s, u and v.", "Leave the others out.");
+    throw invalid("flags may hold only g, i, m, s, u and v.", "Leave the others out.");
   }
   try {
     return new RegExp(pattern, [...new Set(`${flags}g`)].join(""));
   } catch (error) {
-    throw new BatonError(
-      "INVALID_ARGUMENT",
+    throw invalid(
       `pattern is not a regular expression: ${messageOf(error).split(": ").at(-1)}.`,
       'Use JavaScript\'s syntax, without the slashes, and put options in flags. For literal text use op "replace".',
     );

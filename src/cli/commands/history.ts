@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { OWNER } from "../../base/caller.js";
 import { DAY } from "../../base/clock.js";
-import { BatonError } from "../../base/errors.js";
+import { invalid } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import { count, formatBytes } from "../../base/wording.js";
 import { withBaton } from "../open.js";
@@ -71,11 +71,7 @@ async function purge(
 ): Promise<void> {
   const name = path === undefined ? "." : workingCopy.workspace.normalize(path);
   if (olderThan === undefined && !all) {
-    throw new BatonError(
-      "INVALID_ARGUMENT",
-      "What is purged can no longer be undone.",
-      "Choose with --older-than DAYS or --all.",
-    );
+    throw invalid("What is purged can no longer be undone.", "Choose with --older-than DAYS or --all.");
   }
   const before = olderThan === undefined ? undefined : clock.now() - olderThan * DAY;
   const { changes, bytes } = await workingCopy.changes.purge({ before, path: name });

@@ -1,4 +1,4 @@
-import { BatonError } from "../../base/errors.js";
+import { invalid } from "../../base/errors.js";
 import { isLoopback } from "../../server/http/address.js";
 import { openToServe } from "../open.js";
 import type { Settings } from "../settings/settings.js";
@@ -46,8 +46,7 @@ export async function serveOverHttp(settings: Settings, options: HttpOptions, si
 function checkPrivate({ host, publicUrl }: Settings, { tunnel }: HttpOptions): void {
   const exposure = tunnel ? "--tunnel" : publicUrl ? "PUBLIC_URL" : isLoopback(host) ? undefined : `HOST=${host}`;
   if (exposure === undefined) return;
-  throw new BatonError(
-    "INVALID_ARGUMENT",
+  throw invalid(
     `--no-auth works on loopback only, and ${exposure} would open the folder to others.`,
     "Leave authentication on: claude.ai and other clients can sign in.",
   );

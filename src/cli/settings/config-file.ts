@@ -38,7 +38,7 @@ function readJson(path: string): unknown {
 }
 
 function badConfig(message: string): BatonError {
-  return new BatonError("INVALID_ARGUMENT", message, "See docs/settings.md.");
+  return invalid(message, "See docs/settings.md.");
 }
 
 /** Reads a settings file however an editor saved it. Windows PowerShell, for one, writes UTF-16. */

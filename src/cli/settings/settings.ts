@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "dotenv";
-import { BatonError, messageOf } from "../../base/errors.js";
+import { invalid, messageOf } from "../../base/errors.js";
 import { PACKAGE_ROOT } from "../../base/installation.js";
 import type { Environment } from "../../base/process/environment.js";
 import { CODE_SETTINGS } from "./code.js";
@@ -87,6 +87,6 @@ function parseSetting(setting: Setting<unknown>, text: string, origin: Provenanc
   } catch (error) {
     const where = origin === "flag" ? "on the command line" : `in the ${origin}`;
     const now = setting.secret ? "" : `, where it is ${JSON.stringify(text)}`;
-    throw new BatonError("INVALID_ARGUMENT", `${setting.variable} ${messageOf(error)}.`, `Change it ${where}${now}.`);
+    throw invalid(`${setting.variable} ${messageOf(error)}.`, `Change it ${where}${now}.`);
   }
 }

@@ -1,4 +1,4 @@
-import { BatonError } from "../../base/errors.js";
+import { invalid } from "../../base/errors.js";
 import { openSignInState } from "../../server/auth/oauth/state.js";
 import { Tokens } from "../../server/auth/tokens.js";
 import type { PublicAddress } from "../../server/http/address.js";
@@ -51,15 +51,13 @@ export async function startTunnel(
 function namedTunnelOf({ tunnelToken: token, publicUrl: origin }: Settings): TunnelPlan["named"] {
   if (token !== undefined && origin !== undefined) return { token, origin };
   if (token !== undefined) {
-    throw new BatonError(
-      "INVALID_ARGUMENT",
+    throw invalid(
       "TUNNEL_TOKEN does not tell Baton its address.",
       "Set PUBLIC_URL to the host name that you gave the tunnel, such as https://baton.example.com.",
     );
   }
   if (origin === undefined) return undefined;
-  throw new BatonError(
-    "INVALID_ARGUMENT",
+  throw invalid(
     `--tunnel would get an address of its own, but PUBLIC_URL is ${origin}.`,
     "Leave out one of the two, or set TUNNEL_TOKEN if that is the address of a named tunnel.",
   );

@@ -1,5 +1,5 @@
 import type { Request, RequestHandler } from "express";
-import { BatonError } from "../../base/errors.js";
+import { invalid } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import type { CredentialSource } from "../../server/auth/credentials.js";
 import { resourceOf, SCOPE } from "../../server/auth/oauth/addresses.js";
@@ -50,8 +50,7 @@ export function wireSignIn(core: AuditedCore, tokens: Tokens, address: PublicAdd
 function outsideSignIn({ settings, clock, log }: ServerCore, issuer: string, issuers: Issuers): SignInWiring {
   const audience = settings.oidcAudience ?? (settings.publicUrl && resourceOf(settings.publicUrl));
   if (audience === undefined) {
-    throw new BatonError(
-      "INVALID_ARGUMENT",
+    throw invalid(
       "OIDC_ISSUER needs an audience, or a token meant for any other service would work here.",
       "Set PUBLIC_URL or OIDC_AUDIENCE.",
     );

@@ -1,6 +1,6 @@
+import { endsWithin } from "../../base/waiting.js";
 import type { LanguageServer } from "./servers/server.js";
 import type { LanguageServers } from "./servers/servers.js";
-import { endsWithin } from "./servers/waiting.js";
 import { withoutHostPaths } from "./sources/locations.js";
 
 const PROJECTS_MS = 2_000;

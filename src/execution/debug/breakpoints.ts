@@ -1,4 +1,4 @@
-import { BatonError } from "../../base/errors.js";
+import { BatonError, invalid } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import { count, listSome, showName } from "../../base/wording.js";
 import type { Workspace } from "../../files/workspace/workspace.js";
@@ -25,13 +25,13 @@ export async function checkBreakpoint(workspace: Workspace, request: BreakpointR
   const condition = request.condition?.trim() || undefined;
   if (exception && !path && line === undefined) return { exception, uncaughtOnly, condition };
   if (exception || !path || line === undefined) {
-    throw new BatonError("INVALID_ARGUMENT", "A breakpoint has either path and line, or exception.", "Give one kind.");
+    throw invalid("A breakpoint has either path and line, or exception.", "Give one kind.");
   }
   const { realRelative } = await workspace.resolve(path, "read");
   const { length } = await readSourceLines(workspace, path);
   if (line <= length) return { path: realRelative, line, condition };
   const message = `${showName(realRelative)} has ${count(length, "line")}, and so no line ${line}.`;
-  throw new BatonError("INVALID_ARGUMENT", message, "Read the file for the number.");
+  throw invalid(message, "Read the file for the number.");
 }
 
 /** The breakpoints of one session. A place has at most one. */

@@ -1,6 +1,6 @@
 import type { Call, Caller } from "../../base/caller.js";
 import { type Clock, SECOND } from "../../base/clock.js";
-import { BatonError } from "../../base/errors.js";
+import { BatonError, invalid } from "../../base/errors.js";
 import { identityOf, mayBeSameAgent } from "../../base/identity.js";
 import { LIMITS } from "../../base/limits.js";
 import { count, listSome, showName } from "../../base/wording.js";
@@ -99,7 +99,7 @@ export class DebugSessions {
     const open = own.filter(({ state }) => state !== "ended");
     if (open.length <= 1) return open[0] ?? own.at(-1);
     const names = open.map(({ id, spec }) => `${id} (${showName(spec.title)})`).join(", ");
-    throw new BatonError("INVALID_ARGUMENT", `You have several debug sessions: ${names}.`, "Name one as sessionId.");
+    throw invalid(`You have several debug sessions: ${names}.`, "Name one as sessionId.");
   }
 
   private open(call: Call, spec: SessionSpec): DebugSession {

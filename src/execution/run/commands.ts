@@ -1,6 +1,6 @@
 import { stat } from "node:fs/promises";
 import type { Call } from "../../base/caller.js";
-import { BatonError } from "../../base/errors.js";
+import { BatonError, invalid } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import { nearest } from "../../base/nearest.js";
 import { unlessMissing } from "../../base/system-errors.js";
@@ -82,10 +82,10 @@ export class Commands {
 
   private choose({ command, script }: CommandRequest): Script {
     if (!command?.trim() === !script) {
-      throw new BatonError("INVALID_ARGUMENT", "Give either command or script.", this.suggestion());
+      throw invalid("Give either command or script.", this.suggestion());
     }
     if (command?.includes("\0")) {
-      throw new BatonError("INVALID_ARGUMENT", "The command holds a NUL character.", "Pass such data as stdin.");
+      throw invalid("The command holds a NUL character.", "Pass such data as stdin.");
     }
     if (script) return this.scriptNamed(script);
     if (!this.onlyScripts) return { command: command ?? "" };
@@ -116,6 +116,6 @@ export class Commands {
     const stats = await unlessMissing(stat(path.real));
     if (stats === undefined) throw await notFound(workspace, path);
     if (stats.isDirectory()) return path;
-    throw new BatonError("INVALID_ARGUMENT", `cwd is ${showName(path.relative)}, which is a file.`, "Name a folder.");
+    throw invalid(`cwd is ${showName(path.relative)}, which is a file.`, "Name a folder.");
   }
 }

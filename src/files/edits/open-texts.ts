@@ -1,4 +1,4 @@
-import { BatonError } from "../../base/errors.js";
+import { invalid } from "../../base/errors.js";
 import { isWithin } from "../../base/paths.js";
 import type { DetectedEncoding, DetectOptions, Encoding } from "../../base/text/detect-encoding.js";
 import { EditedText } from "../../base/text/edited-text.js";
@@ -69,8 +69,7 @@ export class OpenTexts {
   demandOldLines({ path }: OpenText): void {
     const edit = this.rewrittenBy.get(path.realRelative);
     if (edit === undefined) return;
-    throw new BatonError(
-      "INVALID_ARGUMENT",
+    throw invalid(
       `It overlaps edit ${edit}, which writes all of ${showName(path.relative)}.`,
       "Line numbers mean the file as it was before the call. Put the change into that edit's content.",
     );

@@ -1,4 +1,4 @@
-import { BatonError } from "../../base/errors.js";
+import { invalid } from "../../base/errors.js";
 
 /** The fields of each operation. A `?` marks those that may be left out. */
 const FIELDS = {
@@ -82,13 +82,13 @@ export function asEdit(given: GivenEdit): Edit {
   const fields = FIELDS[given.op].split(" ").filter(Boolean);
   const problem = problemOf(given, fields);
   if (problem === undefined) return { ...given, path: given.path ?? "." } as Edit;
-  throw new BatonError("INVALID_ARGUMENT", problem, `"${given.op}" takes ${["path", ...fields].join(", ")}.`);
+  throw invalid(problem, `"${given.op}" takes ${["path", ...fields].join(", ")}.`);
 }
 
 /** Refuses values that could mean nothing, whatever the file holds. */
 export function checkValues(edit: Edit): void {
   const refuse = (problem: string, suggestion: string): never => {
-    throw new BatonError("INVALID_ARGUMENT", problem, suggestion);
+    throw invalid(problem, suggestion);
   };
   const empty = Object.entries(edit).find(([name, value]) => value === "" && NEVER_EMPTY.includes(name))?.[0];
   if (empty !== undefined) refuse(`${empty} is empty.`, "Say what to look for. To fill an empty file, use write_file.");
@@ -113,9 +113,5 @@ export function cutsOf(edits: readonly Edit[]): number[] {
 /** A final slash means nothing to the workspace, so without this `docs/` would become a file named `docs`. */
 export function demandFileName(argument: string, path: string): void {
   if (!/[\\/]$/.test(path)) return;
-  throw new BatonError(
-    "INVALID_ARGUMENT",
-    `${argument} ends in a slash, so it names a folder.`,
-    "Add the file's name.",
-  );
+  throw invalid(`${argument} ends in a slash, so it names a folder.`, "Add the file's name.");
 }

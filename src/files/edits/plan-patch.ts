@@ -1,4 +1,4 @@
-import { BatonError } from "../../base/errors.js";
+import { BatonError, invalid } from "../../base/errors.js";
 import { pace } from "../../base/pace.js";
 import { ancestorsOf, parentOf } from "../../base/paths.js";
 import { requireEncoding } from "../../base/text/codecs.js";
@@ -46,7 +46,7 @@ async function planAdd(part: PatchPart, { draft, report, texts }: EditContext): 
   const lines = part.hunks.flatMap((hunk) => hunk.lines);
   if (lines.some(({ sign }) => sign !== "+")) {
     const message = `The patch makes ${showName(path.relative)} anew, but has lines for it that are not added.`;
-    throw new BatonError("INVALID_ARGUMENT", message, "Start each line of a new file with +.");
+    throw invalid(message, "Start each line of a new file with +.");
   }
   const text = lines.map((line) => `${line.text}\n`).join("");
   const content = part.hunks.at(-1)?.finalBreak === false ? text.slice(0, -1) : text;
@@ -62,7 +62,7 @@ async function planRemoval(part: PatchPart, context: EditContext): Promise<void>
     const entry = await context.draft.stat(part.path, { followLink: false });
     if (entry?.kind !== "folder") return planDelete(part.path, {}, context);
     const message = `${showName(part.path)} is a folder, and a patch deletes only files.`;
-    throw new BatonError("INVALID_ARGUMENT", message, "Use delete_file.");
+    throw invalid(message, "Use delete_file.");
   }
   const { text } = await context.texts.open(part.path, part.number, { basis: "context", encoding: part.encoding });
   const result = await patched(text.path, text.toString(), part, context);

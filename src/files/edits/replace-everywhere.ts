@@ -1,4 +1,4 @@
-import { BatonError } from "../../base/errors.js";
+import { BatonError, invalid } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import { pace } from "../../base/pace.js";
 import { isWithin } from "../../base/paths.js";
@@ -162,7 +162,7 @@ export async function replaceEverywhere(edit: GlobEdit, number: number, context:
   const { draft, texts, report, slow, call, arrivals } = context;
   if (arrivals.folder) {
     const message = "A glob cannot see into a folder that the same call has moved or copied.";
-    throw new BatonError("INVALID_ARGUMENT", message, "Put this edit before the move, or into another call.");
+    throw invalid(message, "Put this edit before the move, or into another call.");
   }
   const folder = await draft.resolve(edit.path, "read");
   const found = await slow.once(edit, "", "", () => findMatchingFiles(edit, folder, context));

@@ -1,4 +1,4 @@
-import { BatonError } from "../../base/errors.js";
+import { BatonError, invalid } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import { requireEncoding } from "../../base/text/codecs.js";
 import { type Encoding, SNIFF_BYTES, UTF8 } from "../../base/text/detect-encoding.js";
@@ -31,11 +31,7 @@ const isAscii = (text: string): boolean => Buffer.byteLength(text) === text.leng
 function fromBase64(content: string): Buffer {
   const digits = content.replaceAll(/\s+/g, "").replace(/={1,2}$/, "");
   if (!/[^\w+/-]/.test(digits) && digits.length % 4 !== 1) return Buffer.from(digits, "base64");
-  throw new BatonError(
-    "INVALID_ARGUMENT",
-    "content is not base64.",
-    "Send base64 alone, or leave encoding out for text.",
-  );
+  throw invalid("content is not base64.", "Send base64 alone, or leave encoding out for text.");
 }
 
 /** UTF-16 is hardly recognised without its BOM, and a name such as `utf-8-bom` asks for one. */
@@ -156,7 +152,7 @@ export async function writeContent(edit: WriteEdit, number: number, context: Edi
   await texts.replacing(path, async () => {
     const entry = await draft.stat(path);
     if (entry?.kind === "folder") {
-      throw new BatonError("INVALID_ARGUMENT", `${showName(path.relative)} is a folder.`, "Name a file within it.");
+      throw invalid(`${showName(path.relative)} is a folder.`, "Name a file within it.");
     }
     if (entry !== undefined && edit.mode === "create") throw alreadyExists(path.relative);
     const expectation = {

@@ -1,4 +1,4 @@
-import { BatonError } from "../../base/errors.js";
+import { BatonError, invalid } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import { largestPassing } from "../../base/text/characters.js";
 import { count } from "../../base/wording.js";
@@ -128,5 +128,5 @@ export class Selector {
 
 export function offsetPastEnd(offset: number, name: string, size: number): BatonError {
   const message = `offset ${offset} is past the end: ${name} has ${count(size, "byte")}.`;
-  return new BatonError("INVALID_ARGUMENT", message, "Give a smaller offset. It counts bytes, from 0.");
+  return invalid(message, "Give a smaller offset. It counts bytes, from 0.");
 }

@@ -1,4 +1,5 @@
 import { setImmediate } from "node:timers/promises";
+import { unlessAborted } from "../../base/waiting.js";
 
 const MOST_IN_BATCH = 64;
 
@@ -20,13 +21,7 @@ export class CheckBatcher<Input> {
     }
     const { inputs, results } = this.open;
     const index = inputs.push(input) - 1;
-    return new Promise((resolve, reject) => {
-      const giveUp = (): void => reject(signal?.reason);
-      signal?.addEventListener("abort", giveUp);
-      void results
-        .then((all) => resolve(all[index] === true))
-        .finally(() => signal?.removeEventListener("abort", giveUp));
-    });
+    return unlessAborted(results, signal).then((all) => all[index] === true);
   }
 
   private async send(inputs: readonly Input[]): Promise<readonly boolean[]> {

@@ -1,5 +1,5 @@
 // Everything here takes decoded text with any line endings. `path` picks the language and appears in messages.
-import { BatonError } from "../../base/errors.js";
+import { BatonError, invalid } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import { JobWorker } from "../../base/process/worker.js";
 import { showName } from "../../base/wording.js";
@@ -30,7 +30,7 @@ function requireLanguage(path: string, text: string): Language {
   const language = languageOf(path);
   if (!language) {
     const message = `${showName(path)} has no outline or symbols. They exist for ${LANGUAGE_NAMES.join(", ")}.`;
-    throw new BatonError("INVALID_ARGUMENT", message, READ_BY_LINES);
+    throw invalid(message, READ_BY_LINES);
   }
   if (language.reader !== "markdown" && text.length > LIMITS.parsedCharacters) {
     const message = `${showName(path)} is too long to parse: the limit is ${LIMITS.parsedCharacters} characters.`;

@@ -1,4 +1,4 @@
-import { BatonError } from "../../base/errors.js";
+import { invalid } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import { showName } from "../../base/wording.js";
 import { type NameTest, nameTestFor } from "./name-glob.js";
@@ -41,8 +41,7 @@ function expandBraces(glob: string): string[] {
     }
     expansions = [...new Set(expansions.flatMap(withOneChoiceMade))];
   }
-  throw new BatonError(
-    "INVALID_ARGUMENT",
+  throw invalid(
     `The glob ${showName(glob.slice(0, 100))} is too complex.`,
     `It may have ${LIMITS.pathCharacters} characters in all once each choice in {…} is written out.`,
   );

@@ -1,6 +1,6 @@
 import { lstat, realpath, stat, statfs } from "node:fs/promises";
 import { join, parse, resolve } from "node:path";
-import { BatonError } from "../../base/errors.js";
+import { BatonError, invalid } from "../../base/errors.js";
 import { isWithin } from "../../base/paths.js";
 import { explainSystemError, unlessMissing } from "../../base/system-errors.js";
 import type { Mount } from "./checked-path.js";
@@ -96,7 +96,7 @@ async function openMount({ name, folder, readOnly }: MountSetting): Promise<Moun
     throw explainSystemError(error, `serve ${folder}`);
   });
   if ((await stat(real)).isDirectory()) return { name, real, readOnly, isLocal: await isOnLocalDisk(real) };
-  throw new BatonError("INVALID_ARGUMENT", `Cannot serve ${folder}: it is not a folder.`, "Name a folder.");
+  throw invalid(`Cannot serve ${folder}: it is not a folder.`, "Name a folder.");
 }
 
 /**
@@ -117,5 +117,5 @@ async function isOnLocalDisk(real: string): Promise<boolean> {
 }
 
 function badMount(mount: Mount, problem: string, suggestion: string): BatonError {
-  return new BatonError("INVALID_ARGUMENT", `MOUNTS: ${mount.name} ${problem}.`, suggestion);
+  return invalid(`MOUNTS: ${mount.name} ${problem}.`, suggestion);
 }

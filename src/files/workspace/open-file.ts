@@ -1,6 +1,6 @@
 import { closeSync, constants, fstatSync, openSync, readlinkSync, readSync, realpathSync, type Stats } from "node:fs";
 import { type FileHandle, open, realpath } from "node:fs/promises";
-import { BatonError } from "../../base/errors.js";
+import { BatonError, invalid } from "../../base/errors.js";
 import { explainSystemError, systemCode } from "../../base/system-errors.js";
 import { showName } from "../../base/wording.js";
 import type { CheckedPath } from "./checked-path.js";
@@ -82,6 +82,6 @@ function moved(path: CheckedPath): BatonError {
 function notAFile(path: CheckedPath, isFolder: boolean): BatonError {
   const name = showName(path.relative);
   return isFolder
-    ? new BatonError("INVALID_ARGUMENT", `${name} is a folder.`, "Use list_files to see what it holds.")
+    ? invalid(`${name} is a folder.`, "Use list_files to see what it holds.")
     : new BatonError("NOT_TEXT", `${name} is a pipe, socket or device, not a file.`, "Choose a regular file.");
 }

@@ -1,5 +1,5 @@
 import { cutToLength } from "../../base/budget.js";
-import { BatonError } from "../../base/errors.js";
+import { BatonError, invalid } from "../../base/errors.js";
 import { nearest } from "../../base/nearest.js";
 import { showName } from "../../base/wording.js";
 import type { GitContext } from "../context.js";
@@ -50,8 +50,7 @@ export function noSuchBranch(name: string, branches: readonly Branch[]): BatonEr
  */
 export async function createBranch(git: GitContext, name: string, reserved: RegExp, from = "HEAD"): Promise<string> {
   if (name.length > LONGEST_NAME || NOT_A_BRANCH.test(name) || reserved.test(name)) {
-    throw new BatonError(
-      "INVALID_ARGUMENT",
+    throw invalid(
       `${JSON.stringify(cutToLength(name, 80))} cannot be the name of a branch.`,
       "Use letters, digits, - and /, as in feature/login.",
     );

@@ -1,4 +1,4 @@
-import { BatonError } from "../../base/errors.js";
+import { BatonError, invalid } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import type { CommitRequest } from "../types.js";
 
@@ -26,9 +26,5 @@ export function composeMessage({ message, trailers = {} }: Pick<CommitRequest, "
 }
 
 function badMessage(problem: string): BatonError {
-  return new BatonError(
-    "INVALID_ARGUMENT",
-    `The commit message ${problem}.`,
-    "Say in a line what changed, and below it why.",
-  );
+  return invalid(`The commit message ${problem}.`, "Say in a line what changed, and below it why.");
 }

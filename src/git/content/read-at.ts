@@ -1,4 +1,4 @@
-import { BatonError } from "../../base/errors.js";
+import { BatonError, invalid } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import { formatBytes, showName } from "../../base/wording.js";
 import type { CheckedPath } from "../../files/workspace/checked-path.js";
@@ -34,7 +34,7 @@ export async function readAt(
     );
   }
   const [mode, type, id = "", size] = entry.split(/\s+/, 4);
-  if (type !== "blob") throw new BatonError("INVALID_ARGUMENT", `${where} is a folder.`, "Name a file in it.");
+  if (type !== "blob") throw invalid(`${where} is a folder.`, "Name a file in it.");
   // The path may have been judged as a folder on the way to the caller's own.
   git.workspace.demand(name, "read");
   if (Number(size) > LIMITS.editableBytes) throw tooLarge(where);

@@ -1,5 +1,5 @@
 import { Budget, cutToLength } from "../../base/budget.js";
-import { BatonError } from "../../base/errors.js";
+import { BatonError, invalid } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import { decodeText } from "../../base/text/encoding.js";
 import { showName } from "../../base/wording.js";
@@ -79,7 +79,7 @@ async function runBlame(git: GitContext, { path, ref, startLine, limit }: BlameR
   const [, total] = /has only (\d+) lines?/.exec(completed.stderr) ?? [];
   if (completed.exitCode === 0 || total === "0") return completed.stdout;
   if (total !== undefined) {
-    throw new BatonError("INVALID_ARGUMENT", `${showName(path)} ends at line ${total}.`, "Start at an earlier line.");
+    throw invalid(`${showName(path)} ends at line ${total}.`, "Start at an earlier line.");
   }
   if (!/no such (path|ref)|Cannot lstat|unsupported file type/.test(completed.stderr))
     throw git.failure(args, completed);

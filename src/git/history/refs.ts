@@ -1,5 +1,5 @@
 import { cutToLength } from "../../base/budget.js";
-import { BatonError } from "../../base/errors.js";
+import { BatonError, invalid } from "../../base/errors.js";
 import { showName } from "../../base/wording.js";
 import type { GitContext } from "../context.js";
 
@@ -21,8 +21,7 @@ export function headOf(git: GitContext): Promise<string | null> {
 
 export function checkRef(ref: string): void {
   if (ref !== "" && ref.length <= LONGEST_REF && !NOT_A_REF.test(ref)) return;
-  throw new BatonError(
-    "INVALID_ARGUMENT",
+  throw invalid(
     `${JSON.stringify(cutToLength(ref, 80))} is not a ref.`,
     "Give a branch, a tag, a commit hash, a form such as HEAD~2, or a checkpoint id. A file goes in path.",
   );

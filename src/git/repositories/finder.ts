@@ -1,6 +1,6 @@
 import { stat } from "node:fs/promises";
 import { dirname, posix } from "node:path";
-import { BatonError } from "../../base/errors.js";
+import { BatonError, invalid } from "../../base/errors.js";
 import { fingerprintOf, isSettled } from "../../base/fingerprint.js";
 import { isWithin, parentOf } from "../../base/paths.js";
 import { listSome, showName } from "../../base/wording.js";
@@ -72,15 +72,13 @@ export class RepositoryFinder {
     const named = await workspace.resolve(repo, "read", { kind: "folder" });
     const location = await this.containing(workspace, named);
     if (location.folder !== named.realRelative) {
-      throw new BatonError(
-        "INVALID_ARGUMENT",
+      throw invalid(
         `${showName(named.relative)} is not the top folder of a repository.`,
         location.folder === "." ? "Leave repo out." : `Pass repo ${showName(location.folder)}.`,
       );
     }
     if (path === undefined || isWithin(location.folder, path.realRelative)) return location;
-    throw new BatonError(
-      "INVALID_ARGUMENT",
+    throw invalid(
       `${showName(path.relative)} is not in the repository ${showName(location.folder)}.`,
       `Paths are relative to the root. Did you mean ${showName(posix.join(location.folder, path.relative))}?`,
     );
@@ -99,8 +97,7 @@ export class RepositoryFinder {
     const root = await this.root();
     if (root.kind !== "repositories") return root;
     const visible = root.folders.filter((folder) => workspace.allows(folder, "read", "folder"));
-    throw new BatonError(
-      "INVALID_ARGUMENT",
+    throw invalid(
       "The root is not a repository, but a folder of repositories.",
       `Name one with repo: ${listSome(visible.map(showName), 20) || "none is within this credential's paths"}.`,
     );

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { SECOND } from "../../base/clock.js";
-import { BatonError } from "../../base/errors.js";
+import { BatonError, invalid } from "../../base/errors.js";
 import { count, formatBytes, showName } from "../../base/wording.js";
 import { pathArgument } from "../../tools/arguments.js";
 import { CatalogueEntry } from "../../tools/calls/catalogue.js";
@@ -46,11 +46,7 @@ const purgeAction = ({ audit }: DashboardParts): Tool =>
   action("purge", OVERWRITES, z.object({ path: pathArgument }), async ({ path }, context) => {
     const name = context.workspace.normalize(path);
     if (name === ".") {
-      throw new BatonError(
-        "INVALID_ARGUMENT",
-        "Name a file or folder to purge.",
-        "For all, run `baton history purge`.",
-      );
+      throw invalid("Name a file or folder to purge.", "For all, run `baton history purge`.");
     }
     const freed = await context.changes.purge({ path: name });
     const by = context.call.caller.principal.name;

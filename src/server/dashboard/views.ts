@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import * as z from "zod";
 import { HOUR } from "../../base/clock.js";
-import { BatonError } from "../../base/errors.js";
+import { BatonError, invalid } from "../../base/errors.js";
 import { VERSION } from "../../base/installation.js";
 import { LIMITS } from "../../base/limits.js";
 import { ancestorsOf, isWithin } from "../../base/paths.js";
@@ -37,7 +37,7 @@ function view<Shape extends z.ZodRawShape, Answer>(
   return async (query, viewer) => {
     const { data, error } = schema.safeParse(query);
     if (error === undefined) return answer(data, viewer);
-    throw new BatonError("INVALID_ARGUMENT", z.prettifyError(error), "Correct the query.");
+    throw invalid(z.prettifyError(error), "Correct the query.");
   };
 }
 

@@ -1,6 +1,6 @@
 import { stat } from "node:fs/promises";
 import * as z from "zod";
-import { BatonError } from "../../base/errors.js";
+import { invalid } from "../../base/errors.js";
 import type { LanguageServers } from "../../execution/code/servers/servers.js";
 import { pathArgument } from "../arguments.js";
 import type { ToolContext } from "../tool.js";
@@ -25,11 +25,7 @@ export async function filesMeant(
   if (!isBuildFile && (await stat(place.real)).isFile()) servers.demandServerOf(place);
   if (!changed) return files;
   if ((await git.rootKind()) === "none") {
-    throw new BatonError(
-      "INVALID_ARGUMENT",
-      "There is no git repository to tell what changed.",
-      "Give a path instead.",
-    );
+    throw invalid("There is no git repository to tell what changed.", "Give a path instead.");
   }
   const status = await (await git.open(call, { path: place })).status();
   const uncommitted = new Set(status.files.map((file) => file.path));

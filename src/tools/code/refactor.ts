@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { fitting } from "../../base/budget.js";
-import { BatonError } from "../../base/errors.js";
+import { invalid } from "../../base/errors.js";
 import { count } from "../../base/wording.js";
 import { showProblem } from "../../execution/code/diagnostics/problems.js";
 import { fixEdits, fixesIn, formatEdits, importEdits } from "../../execution/code/refactor/file-actions.js";
@@ -28,7 +28,7 @@ type RefactorArguments = z.output<typeof input>;
 
 function required(value: string | undefined, name: string, { action }: RefactorArguments): string {
   if (value !== undefined) return value;
-  throw new BatonError("INVALID_ARGUMENT", `The action ${action} needs ${name}.`, "Add it and call again.");
+  throw invalid(`The action ${action} needs ${name}.`, "Add it and call again.");
 }
 
 async function withFile<T>(

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { fitting } from "../../base/budget.js";
-import { BatonError } from "../../base/errors.js";
+import { invalid } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import { count, showName } from "../../base/wording.js";
 import { checkBreakpoint } from "../../execution/debug/breakpoints.js";
@@ -54,10 +54,10 @@ async function open(
   const path = await workspace.resolve(request.path ?? ".", "read");
   if (action === "attach") {
     if (address) return sessions.attach(call, address, request.path ? path : undefined, checked);
-    throw new BatonError("INVALID_ARGUMENT", "attach needs an address.", 'See those allowed with action "list".');
+    throw invalid("attach needs an address.", 'See those allowed with action "list".');
   }
   if (test && (main || args.length > 0)) {
-    throw new BatonError("INVALID_ARGUMENT", "A test takes neither main nor args.", "Leave those out, or the test.");
+    throw invalid("A test takes neither main nor args.", "Leave those out, or the test.");
   }
   return sessions.launch(call, { path, main: main || undefined, test: test || undefined, args }, checked);
 }

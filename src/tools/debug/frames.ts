@@ -1,4 +1,4 @@
-import { BatonError } from "../../base/errors.js";
+import { BatonError, invalid } from "../../base/errors.js";
 import { showName } from "../../base/wording.js";
 import type { FrameAt, ItemPage, ItemRange, StackFrame } from "../../execution/debug/debugger.js";
 import type { DebugSession } from "../../execution/debug/session.js";
@@ -21,7 +21,7 @@ export function frameIdOf(session: DebugSession, { threadId, depth }: FrameAt): 
 export function frameOf(session: DebugSession, frameId: string): FrameAt {
   const [, stopNumber, threadId, depth] = FRAME_ID.exec(frameId) ?? [];
   if (threadId === undefined) {
-    throw new BatonError("INVALID_ARGUMENT", `${showName(frameId)} is not a frameId.`, "Copy one from the stack.");
+    throw invalid(`${showName(frameId)} is not a frameId.`, "Copy one from the stack.");
   }
   demandSameStop(session, Number(stopNumber), "frameId");
   return { threadId, depth: Number(depth) };

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { cutToLength } from "../../base/budget.js";
 import { signatureOf } from "../../base/caller.js";
-import { BatonError } from "../../base/errors.js";
+import { invalid } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import { showName } from "../../base/wording.js";
 import type { Job } from "../../execution/run/jobs/job.js";
@@ -51,7 +51,7 @@ export function processTool({ waitSeconds }: RunPolicy): Tool {
       const jobs = service("jobs");
       if (args.action === "list") return describeList(jobs.visibleTo(call.caller.principal));
       if (args.processId === undefined) {
-        throw new BatonError("INVALID_ARGUMENT", `${args.action} needs a processId.`, 'Find it with action "list".');
+        throw invalid(`${args.action} needs a processId.`, 'Find it with action "list".');
       }
       const job = jobs.find(call.caller.principal, args.processId);
       const from = positionOf(job, args.cursor);

@@ -1,5 +1,5 @@
 import { cutToLength } from "../../budget.js";
-import { BatonError } from "../../errors.js";
+import { BatonError, invalid } from "../../errors.js";
 
 export interface HunkLine {
   readonly sign: " " | "-" | "+";
@@ -48,7 +48,7 @@ export class PatchLines {
   fault(problem: string, suggestion: string): BatonError {
     const line = this.peek();
     const shown = line === undefined ? "" : `: ${JSON.stringify(cutToLength(line, 80))}`;
-    return new BatonError("INVALID_ARGUMENT", `Line ${this.index + 1} of the patch ${problem}${shown}.`, suggestion);
+    return invalid(`Line ${this.index + 1} of the patch ${problem}${shown}.`, suggestion);
   }
 
   unsigned(): BatonError {

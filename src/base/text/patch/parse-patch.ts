@@ -1,4 +1,4 @@
-import { BatonError } from "../../errors.js";
+import { BatonError, invalid } from "../../errors.js";
 import { LIMITS } from "../../limits.js";
 import { count } from "../../wording.js";
 import { FILE_HEADER, parseBeginPatch } from "./begin-patch.js";
@@ -16,8 +16,7 @@ export function parsePatch(patch: string): FilePatch[] {
   const parse = lines.some((line) => FILE_HEADER.test(line)) ? parseBeginPatch : parseUnifiedPatch;
   const files = parse(new PatchLines(lines));
   if (files.length === 0) {
-    throw new BatonError(
-      "INVALID_ARGUMENT",
+    throw invalid(
       "The patch names no file.",
       "Send a unified diff with --- and +++ lines, or *** Begin Patch with *** Update File: PATH.",
     );

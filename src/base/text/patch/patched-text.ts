@@ -1,4 +1,4 @@
-import { BatonError } from "../../errors.js";
+import { invalid } from "../../errors.js";
 import { showName } from "../../wording.js";
 import { endingOf, type LineEnd, lineStarts, usualLineEnd, withLineEnds, withoutLineEnd } from "../lines.js";
 import { describeLooseness } from "../loose-match.js";
@@ -67,7 +67,7 @@ export class PatchedText {
       const previous = splices[index - 1];
       if (previous === undefined || previous.end <= start) continue;
       const message = `${previous.label} and ${label.toLowerCase()} change the same lines of ${showName(this.path)}.`;
-      throw new BatonError("INVALID_ARGUMENT", message, "Join them into one hunk.");
+      throw invalid(message, "Join them into one hunk.");
     }
     const text = applySplices(this.text, splices);
     return this.finalBreak ? text : withoutLineEnd(text);

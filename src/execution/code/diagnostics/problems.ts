@@ -6,12 +6,12 @@ import {
   type FullDocumentDiagnosticReport,
 } from "vscode-languageserver-protocol";
 import { BatonError } from "../../../base/errors.js";
+import { endsWithin, unlessAborted } from "../../../base/waiting.js";
 import { count, listSome, showName } from "../../../base/wording.js";
 import { KEPT_OPEN } from "../servers/instance.js";
 import type { CodeRequest } from "../servers/server.js";
 import { gather, type LanguageServers } from "../servers/servers.js";
 import { type CodeSession, textOf } from "../servers/session.js";
-import { endsWithin, unlessAborted } from "../servers/waiting.js";
 import { byPosition, type CodePosition, type SourceFile } from "../sources/source.js";
 
 export const SEVERITIES = ["error", "warning", "info", "hint"] as const;

@@ -3,7 +3,7 @@ import type {
   CallHierarchyItem,
   CallHierarchyOutgoingCall,
 } from "vscode-languageserver-protocol";
-import { BatonError } from "../../../base/errors.js";
+import { invalid } from "../../../base/errors.js";
 import { noteHiddenFiles, type Occurrence, occurrencesOf, usesOf } from "../references.js";
 import type { CodeSession } from "../servers/session.js";
 import { type CodeSymbol, declarationsIn, declaredAt, enclosing, nearestNamed } from "../symbols/declarations.js";
@@ -22,7 +22,7 @@ export async function callsOf(session: CodeSession, symbol: CodeSymbol, directio
   const [item] = (await session.ask<CallHierarchyItem[]>("prepareCallHierarchy", symbol.anchor)) ?? [];
   if (item !== undefined) return relativesOf(session, item, direction);
   const message = `The ${symbol.kind} ${symbol.qualifiedName} cannot be called.`;
-  throw new BatonError("INVALID_ARGUMENT", message, "Use find_references to see where it is used.");
+  throw invalid(message, "Use find_references to see where it is used.");
 }
 
 async function relativesOf(

@@ -1,5 +1,5 @@
 import type { TypeHierarchyItem } from "vscode-languageserver-protocol";
-import { BatonError } from "../../../base/errors.js";
+import { BatonError, invalid } from "../../../base/errors.js";
 import { type Occurrence, occurrencesOf, usesOf } from "../references.js";
 import type { CodeSession } from "../servers/session.js";
 import { definitionsOf, distinct, keyOf, type Locations, locationsOf } from "../symbols/by-position.js";
@@ -12,11 +12,7 @@ type TypeDirection = "supertypes" | "subtypes";
 export async function typesOf(session: CodeSession, symbol: CodeSymbol, direction: TypeDirection): Promise<Relative[]> {
   if (!isType(symbol) && symbol.library === undefined) {
     const message = `The ${symbol.kind} ${symbol.qualifiedName} is not a class or an interface.`;
-    throw new BatonError(
-      "INVALID_ARGUMENT",
-      message,
-      'For what overrides a method, use find_references with kind "implementations".',
-    );
+    throw invalid(message, 'For what overrides a method, use find_references with kind "implementations".');
   }
   if (!session.can("typeHierarchyProvider")) return derive(session, symbol, direction);
   const [item] = (await session.ask<TypeHierarchyItem[]>("prepareTypeHierarchy", symbol.anchor)) ?? [];

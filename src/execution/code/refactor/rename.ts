@@ -1,5 +1,5 @@
 import { ResponseError, type WorkspaceEdit } from "vscode-languageserver-protocol";
-import { BatonError } from "../../../base/errors.js";
+import { BatonError, invalid } from "../../../base/errors.js";
 import { showName } from "../../../base/wording.js";
 import { askExactly, noteHiddenFiles } from "../references.js";
 import type { CodeSession } from "../servers/session.js";
@@ -11,7 +11,7 @@ import { editedUris } from "./refactoring.js";
 export function checkNewName(newName: string | undefined): string {
   if (newName !== undefined && /^#?[\p{ID_Start}_$][\p{ID_Continue}$]*$/u.test(newName)) return newName;
   const problem = newName === undefined ? "is missing" : `"${showName(newName.slice(0, 100))}" is not an identifier`;
-  throw new BatonError("INVALID_ARGUMENT", `newName ${problem}.`, "Give the bare new name, with no qualifier.");
+  throw invalid(`newName ${problem}.`, "Give the bare new name, with no qualifier.");
 }
 
 export async function renameEdits(
@@ -22,19 +22,11 @@ export async function renameEdits(
 ): Promise<WorkspaceEdit[]> {
   session.demand("renameProvider", "rename");
   if (symbol.source === undefined || isInstalled(symbol.source.path)) {
-    throw new BatonError(
-      "INVALID_ARGUMENT",
-      `${symbol.qualifiedName} belongs to a library.`,
-      "Rename only the project's own symbols.",
-    );
+    throw invalid(`${symbol.qualifiedName} belongs to a library.`, "Rename only the project's own symbols.");
   }
   if (symbol.name === newName) return [];
   if (session.language.isReserved?.(newName, symbol.kind === "method" || symbol.kind === "property")) {
-    throw new BatonError(
-      "INVALID_ARGUMENT",
-      `newName ${newName} is not allowed in ${session.language.name}.`,
-      "Choose another.",
-    );
+    throw invalid(`newName ${newName} is not allowed in ${session.language.name}.`, "Choose another.");
   }
   if (!force) await checkFree(session, symbol, newName);
   noteHiddenFiles(session);
@@ -45,15 +37,10 @@ export async function renameEdits(
   const edits = await askExactly(session, question, editedUris).catch((error: unknown) => {
     if (!(error instanceof ResponseError)) throw error;
     const message = `The server would not rename ${symbol.qualifiedName}: ${session.clean(error.message, 300)}`;
-    throw new BatonError(
-      "INVALID_ARGUMENT",
-      message,
-      "Choose another name, or mend the errors that diagnostics lists.",
-    );
+    throw invalid(message, "Choose another name, or mend the errors that diagnostics lists.");
   });
   if (editedUris(edits).length > 0) return edits;
-  throw new BatonError(
-    "INVALID_ARGUMENT",
+  throw invalid(
     `The server would not rename ${symbol.qualifiedName} to ${newName}.`,
     "The name may be reserved or taken, or the symbol may override one of a library. Call diagnostics to rule out errors.",
   );

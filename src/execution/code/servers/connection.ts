@@ -2,10 +2,10 @@ import { basename } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import * as lsp from "vscode-languageserver-protocol/node";
 import type { Program } from "../../../base/process/start-program.js";
+import { endsWithin, unlessAborted } from "../../../base/waiting.js";
 import type { ServerLaunch } from "../languages/language.js";
 import { clientCapabilities } from "./capabilities.js";
 import { OpenDocuments } from "./documents.js";
-import { endsWithin, unlessAborted } from "./waiting.js";
 
 const SHUTDOWN_MS = 10_000;
 const KEPT_ERROR_OUTPUT = 2_000;

@@ -6,6 +6,7 @@ import { sha256 } from "../../../base/hash.js";
 import { LIMITS } from "../../../base/limits.js";
 import { parentOf } from "../../../base/paths.js";
 import type { Program } from "../../../base/process/start-program.js";
+import { endsWithin } from "../../../base/waiting.js";
 import { watchRepositories } from "../../sandbox/new-repositories.js";
 import { whilePaused } from "../../sandbox/pause-switch.js";
 import { languageIdOf } from "../languages/catalogue.js";
@@ -21,7 +22,6 @@ import { readSource, type SourceFile } from "../sources/source.js";
 import { LspConnection, ServerGone } from "./connection.js";
 import { DataFolder } from "./data-folder.js";
 import { changesBetween, type FileChange, type Fingerprints } from "./fingerprints.js";
-import { endsWithin } from "./waiting.js";
 
 export const KEPT_OPEN = 100;
 

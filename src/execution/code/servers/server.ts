@@ -3,6 +3,7 @@ import { cutToLength } from "../../../base/budget.js";
 import { SECOND } from "../../../base/clock.js";
 import { BatonError, messageOf } from "../../../base/errors.js";
 import { Semaphore } from "../../../base/semaphore.js";
+import { endsWithin, unlessAborted } from "../../../base/waiting.js";
 import { languageIdOf } from "../languages/catalogue.js";
 import type { ServerInstallation, ServerLanguage } from "../languages/language.js";
 import type { ServerParts } from "../parts.js";
@@ -11,7 +12,6 @@ import { ServerGone } from "./connection.js";
 import { fingerprintFiles, type Fingerprints } from "./fingerprints.js";
 import { type RunningServer, ServerInstance } from "./instance.js";
 import { CodeSession } from "./session.js";
-import { endsWithin, unlessAborted } from "./waiting.js";
 
 /** One tool call's signal, deadlines and notes, which all the servers that it asks share. */
 export interface CodeRequest {

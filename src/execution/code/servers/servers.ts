@@ -1,6 +1,6 @@
 import type { Call } from "../../../base/caller.js";
 import { SECOND } from "../../../base/clock.js";
-import { BatonError } from "../../../base/errors.js";
+import { BatonError, invalid } from "../../../base/errors.js";
 import { LIMITS } from "../../../base/limits.js";
 import { showName } from "../../../base/wording.js";
 import type { CheckedPath } from "../../../files/workspace/checked-path.js";
@@ -45,8 +45,7 @@ export class LanguageServers {
     const server = this.serverOf(realRelative);
     if (server !== undefined) return server;
     const endings = this.all.flatMap(({ language }) => Object.keys(language.extensions));
-    throw new BatonError(
-      "INVALID_ARGUMENT",
+    throw invalid(
       `No language server covers ${showName(relative)}.`,
       `Name a file of the root, outside any excluded module, that ends in ${endings.join(" ")}.`,
     );

@@ -1,7 +1,7 @@
 import { pathToFileURL } from "node:url";
 import type { Position, Range } from "vscode-languageserver-protocol";
 import { cutToLength } from "../../../base/budget.js";
-import { BatonError } from "../../../base/errors.js";
+import { BatonError, invalid } from "../../../base/errors.js";
 import { fingerprintOf } from "../../../base/fingerprint.js";
 import { LIMITS } from "../../../base/limits.js";
 import { byPath } from "../../../base/paths.js";
@@ -94,7 +94,7 @@ export class SourceFile implements StoredSource {
     const start = this.callerLines[line - 1];
     if (start === undefined) {
       const message = `${showName(this.path)} has no line ${line}.`;
-      throw new BatonError("INVALID_ARGUMENT", message, "Read the file again for its present line numbers.");
+      throw invalid(message, "Read the file again for its present line numbers.");
     }
     return { start, end: start + this.text.slice(start, this.callerLines[line]).replace(/\r?\n$/, "").length };
   }

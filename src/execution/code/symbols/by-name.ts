@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import type { SymbolInformation } from "vscode-languageserver-protocol";
-import { BatonError } from "../../../base/errors.js";
+import { invalid } from "../../../base/errors.js";
 import { LIMITS } from "../../../base/limits.js";
 import { byPath } from "../../../base/paths.js";
 import { count, showName } from "../../../base/wording.js";
@@ -40,8 +40,7 @@ export function parseName(symbol: string): SymbolName {
       line: line === undefined ? undefined : Number(line),
     };
   }
-  throw new BatonError(
-    "INVALID_ARGUMENT",
+  throw invalid(
     `"${showName(symbol.slice(0, 100))}" is not the name of a symbol.`,
     "Give one such as total, Cart.total or Cart.add(String, int). For patterns, use search_files.",
   );

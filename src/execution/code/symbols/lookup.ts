@@ -1,5 +1,5 @@
 import type { Location } from "vscode-languageserver-protocol";
-import { BatonError } from "../../../base/errors.js";
+import { BatonError, invalid } from "../../../base/errors.js";
 import { LIMITS } from "../../../base/limits.js";
 import { isWithin } from "../../../base/paths.js";
 import { count, listSome, showName } from "../../../base/wording.js";
@@ -42,7 +42,7 @@ async function lookupsFor(
     return [{ server: servers.demandServerOf(path), find }];
   }
   if (wanted === undefined || line !== undefined) {
-    throw new BatonError("INVALID_ARGUMENT", "No symbol is named.", "Give symbol, or both path and line.");
+    throw invalid("No symbol is named.", "Give symbol, or both path and line.");
   }
 
   const mentions = await filesMentioning(servers.parts, wanted.name, signal);

@@ -1,7 +1,7 @@
 import { readFile, realpath, stat } from "node:fs/promises";
 import pMap from "p-map";
 import type { Call } from "../../../base/caller.js";
-import { BatonError } from "../../../base/errors.js";
+import { BatonError, invalid } from "../../../base/errors.js";
 import { filesBelow } from "../../../base/host-files.js";
 import { LIMITS } from "../../../base/limits.js";
 import { isWithin } from "../../../base/paths.js";
@@ -41,11 +41,7 @@ export function compilerForLaunched(parts: JavaParts, program: JavaProgram, buil
 export function compilerForAttached(parts: JavaParts, project: CheckedPath | undefined): SwapCompiler {
   return {
     async edited() {
-      throw new BatonError(
-        "INVALID_ARGUMENT",
-        "Baton cannot tell what an attached program was built from.",
-        "Give paths.",
-      );
+      throw invalid("Baton cannot tell what an attached program was built from.", "Give paths.");
     },
     async compile(call, paths, release) {
       const first = await parts.workspace.as(call.caller.principal).resolve(paths[0] ?? ".", "read");
@@ -69,7 +65,7 @@ async function compileIn(
   const stray = paths.find((path) => !path.endsWith(".java") || !isWithin(folder, path));
   if (stray === undefined) return readClasses(await program.recompile(call, paths, release));
   const message = `${showName(stray)} is not a .java file of the project in ${showName(folder)}.`;
-  throw new BatonError("INVALID_ARGUMENT", message, "Leave it out.");
+  throw invalid(message, "Leave it out.");
 }
 
 /**

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { BatonError } from "../../../base/errors.js";
+import { invalid } from "../../../base/errors.js";
 import { baseOf } from "../../../base/paths.js";
 import { showName } from "../../../base/wording.js";
 import type { Search } from "../../../files/search/search.js";
@@ -36,7 +36,7 @@ export class SourceNames {
   /** From now on the name means this path, even where another file has the same one. */
   async nameOf(path: string): Promise<string> {
     if (!JAVA.isSource(path)) {
-      throw new BatonError("INVALID_ARGUMENT", `${showName(path)} is not a Java source.`, "Name a .java file.");
+      throw invalid(`${showName(path)} is not a Java source.`, "Name a .java file.");
     }
     const name = nameFor(path, await readSourceText(this.project.workspace, path));
     this.paths.set(name, path);

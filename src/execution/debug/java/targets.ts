@@ -1,4 +1,4 @@
-import { BatonError } from "../../../base/errors.js";
+import { BatonError, invalid } from "../../../base/errors.js";
 import { nearest } from "../../../base/nearest.js";
 import { listSome, showName } from "../../../base/wording.js";
 import type { CodeProject } from "../../run/tests/code-project.js";
@@ -26,8 +26,7 @@ export function chooseMain(targets: readonly LaunchTarget[], wanted: string | un
   const [only, another] = meant;
   if (another !== undefined) {
     const names = meant.map(({ name, path }) => `${name} (${showName(path)})`);
-    throw new BatonError(
-      "INVALID_ARGUMENT",
+    throw invalid(
       `There are several main classes: ${listSome(names, 20)}.`,
       "Name one in full as main, or its project as path.",
     );

@@ -1,5 +1,5 @@
 import type { Call } from "../../../base/caller.js";
-import { BatonError } from "../../../base/errors.js";
+import { BatonError, invalid } from "../../../base/errors.js";
 import { baseOf, childName, isWithin, lineage, parentOf } from "../../../base/paths.js";
 import { listSome, showName } from "../../../base/wording.js";
 import type { Search } from "../../../files/search/search.js";
@@ -92,7 +92,7 @@ function choose(all: CodeProject, path: string, kinds: readonly ProjectKind[]): 
   const [only, another] = inner;
   if (another !== undefined) {
     const names = listSome([...inner.keys()].map(showName), 20);
-    throw new BatonError("INVALID_ARGUMENT", `There are several projects: ${names}.`, "Name one as path.");
+    throw invalid(`There are several projects: ${names}.`, "Name one as path.");
   }
   if (only !== undefined) return only;
   const [bare] = present.filter(({ marks }) => marks.length === 0);

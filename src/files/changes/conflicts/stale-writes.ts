@@ -1,5 +1,5 @@
 import type { Caller } from "../../../base/caller.js";
-import { BatonError } from "../../../base/errors.js";
+import { BatonError, invalid } from "../../../base/errors.js";
 import { shortHash } from "../../../base/hash.js";
 import { type Identity, identityOf, isSameIdentity } from "../../../base/identity.js";
 import { LIMITS } from "../../../base/limits.js";
@@ -208,11 +208,7 @@ export class StaleWrites {
 
   private notThatFile(name: string, node: TreeNode | undefined): BatonError {
     if (node !== undefined) {
-      return new BatonError(
-        "INVALID_ARGUMENT",
-        `${showName(name)} is a ${node.kind}, which has no hash.`,
-        "Leave out expectedHash.",
-      );
+      return invalid(`${showName(name)} is a ${node.kind}, which has no hash.`, "Leave out expectedHash.");
     }
     const removal = lastWriter(this.parts.pathHistory, name, undefined);
     const who = removal ? ` It was removed ${describeWriter(removal)}.` : "";

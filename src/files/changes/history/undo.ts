@@ -55,11 +55,7 @@ export class Undo {
     const name = path === undefined ? undefined : await this.parts.history.nameOf(this.draft.workspace, path);
     if (changeId !== undefined) return this.takeBackChange(changeId, name ?? ".");
     if (name !== undefined && name !== ".") return this.stepBack(name);
-    throw new BatonError(
-      "INVALID_ARGUMENT",
-      "Say what to undo: a changeId, a ref, or a path below the root.",
-      "Call history for the ids.",
-    );
+    throw invalid("Say what to undo: a changeId, a ref, or a path below the root.", "Call history for the ids.");
   }
 
   private async takeBackChange(changeId: string, name: string): Promise<void> {

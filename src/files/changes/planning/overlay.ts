@@ -1,4 +1,4 @@
-import { BatonError } from "../../../base/errors.js";
+import { BatonError, invalid } from "../../../base/errors.js";
 import { LIMITS } from "../../../base/limits.js";
 import { pace } from "../../../base/pace.js";
 import { ancestorsOf, baseOf, foldPath, parentOf } from "../../../base/paths.js";
@@ -61,8 +61,7 @@ export class Overlay extends Tree {
   async demandParentFolder(name: string): Promise<TreeNode> {
     const [above, node] = await this.nearestAbove(name);
     if (node?.kind === "folder") return node;
-    throw new BatonError(
-      "INVALID_ARGUMENT",
+    throw invalid(
       `Cannot make ${showName(name)}: ${showName(above)} is not a folder.`,
       "Check the path with list_files.",
     );

@@ -1,6 +1,6 @@
 import { accessSync, constants } from "node:fs";
 import { cutToLength } from "../../../base/budget.js";
-import { BatonError } from "../../../base/errors.js";
+import { BatonError, invalid } from "../../../base/errors.js";
 import { LIMITS } from "../../../base/limits.js";
 import { explainSystemError } from "../../../base/system-errors.js";
 import { count, formatBytes, showName } from "../../../base/wording.js";
@@ -18,7 +18,7 @@ export function demandFile(path: CheckedPath, { kind }: TreeNode): "file" {
   if (kind === "file") return kind;
   if (kind === "special") throw notRegular(path.relative);
   throw kind === "folder"
-    ? new BatonError("INVALID_ARGUMENT", `${name} is a folder.`, "Name a file. list_files shows what it holds.")
+    ? invalid(`${name} is a folder.`, "Name a file. list_files shows what it holds.")
     : new BatonError("CONFLICT", `${name} became a link during this call.`, "Edit it in a call of its own.");
 }
 
@@ -41,7 +41,7 @@ export function demandWritable(path: CheckedPath, node: TreeNode): void {
 export function demandNotRoot({ realRelative, mount }: CheckedPath): void {
   if (realRelative !== (mount.name || ".")) return;
   const what = mount.name === "" ? "The root" : `The mount ${mount.name}`;
-  throw new BatonError("INVALID_ARGUMENT", `${what} cannot be deleted, moved or replaced.`, "Name something in it.");
+  throw invalid(`${what} cannot be deleted, moved or replaced.`, "Name something in it.");
 }
 
 /** Checked ahead: below a new folder, the system would refuse a long name only after half of the change is written. */
@@ -49,7 +49,7 @@ export function checkLength(name: string, real: string): void {
   const fits = name.split("/").every((part) => lengthOf(part) <= LONGEST_NAME);
   if (fits && Buffer.byteLength(real) + SPARE <= LONGEST_PATH) return;
   const message = `The path that starts with ${showName(cutToLength(name, 100))} is too long for the file system.`;
-  throw new BatonError("INVALID_ARGUMENT", message, "Choose a shorter name, or fewer folders.");
+  throw invalid(message, "Choose a shorter name, or fewer folders.");
 }
 
 export function alreadyExists(path: CheckedPath, suggestion: string): BatonError {
@@ -57,8 +57,7 @@ export function alreadyExists(path: CheckedPath, suggestion: string): BatonError
 }
 
 export function overlapping(source: CheckedPath, destination: CheckedPath): BatonError {
-  return new BatonError(
-    "INVALID_ARGUMENT",
+  return invalid(
     `${showName(source.relative)} and ${showName(destination.relative)} are the same, or one lies within the other.`,
     "Choose a destination apart from the source.",
   );

@@ -1,6 +1,6 @@
 import { sep } from "node:path";
 import { pipeline } from "node:stream/promises";
-import { BatonError } from "../../../base/errors.js";
+import { BatonError, invalid } from "../../../base/errors.js";
 import type { Environment } from "../../../base/process/environment.js";
 import { startProgram } from "../../../base/process/start-program.js";
 
@@ -67,8 +67,7 @@ function refusal(complaint: string): BatonError {
     return new BatonError("IO_FAILED", "The search ended early.", "Try again with a narrower path.", { cause });
   }
   const reason = REASONS.map((pattern) => pattern.exec(complaint)?.[1]).find(Boolean);
-  return new BatonError(
-    "INVALID_ARGUMENT",
+  return invalid(
     `query is not a regular expression that can be used: ${reason?.replace(/\.$/, "") ?? "ripgrep refuses it"}.`,
     "Correct it, or set regex to false to search for the text as it is. Each line is searched alone.",
   );

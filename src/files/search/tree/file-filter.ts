@@ -1,4 +1,4 @@
-import { BatonError } from "../../../base/errors.js";
+import { invalid } from "../../../base/errors.js";
 import { LIMITS } from "../../../base/limits.js";
 import { isWithin } from "../../../base/paths.js";
 import { type Matcher, matcherFor } from "../../workspace/globs.js";
@@ -63,7 +63,7 @@ export function fileFilter(given: string | undefined, folder: string, workspace:
   const globs = splitList(list.slice(0, LIMITS.pathCharacters));
   if (list.length > LIMITS.pathCharacters || globs.length > LIMITS.globsAtOnce) {
     const message = `glob may hold up to ${LIMITS.globsAtOnce} globs and ${LIMITS.pathCharacters} characters.`;
-    throw new BatonError("INVALID_ARGUMENT", message, "Use wider globs, such as *.{ts,js}.");
+    throw invalid(message, "Use wider globs, such as *.{ts,js}.");
   }
   if (globs.length === 0) return { matches: () => true };
   const wanted = globs.filter((glob) => !glob.startsWith("!"));

@@ -1,6 +1,6 @@
 import { cutToLength } from "../../../base/budget.js";
 import { OWNER, type Principal, type Role } from "../../../base/caller.js";
-import { BatonError } from "../../../base/errors.js";
+import { invalid } from "../../../base/errors.js";
 import { checkName, foldName } from "../../../base/identity.js";
 import { LIMITS } from "../../../base/limits.js";
 import type { SignInState } from "./state.js";
@@ -52,9 +52,9 @@ export function suggestChoice(state: SignInState, clientName: string): NameAndRo
 export function chosenPrincipal(state: SignInState, choice: NameAndRole): Principal {
   const name = checkName(choice.name, "The name");
   const role = OFFERED_ROLES.find((offered) => offered === choice.role);
-  if (role === undefined) throw new BatonError("INVALID_ARGUMENT", "No role is chosen.", "Choose one.");
+  if (role === undefined) throw invalid("No role is chosen.", "Choose one.");
   if (foldName(name) === OWNER.name) {
-    throw new BatonError("INVALID_ARGUMENT", "The name owner is taken.", "Choose another name.");
+    throw invalid("The name owner is taken.", "Choose another name.");
   }
   const known = knownPrincipals(state).find((principal) => foldName(principal.name) === foldName(name));
   return { name: known?.name ?? name, role, ...(known?.paths && { paths: known.paths }) };
