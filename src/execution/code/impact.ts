@@ -35,20 +35,15 @@ export async function exposedBy(session: CodeSession, paths: readonly string[]):
   return declarations.filter((declaration) => nearestNamed(declaration) === declaration);
 }
 
-/** Follows uses outward from some symbols, the nearest first, until `deadline` by `performance.now()` at the latest. */
-export async function impactOf(
-  session: CodeSession,
-  changed: readonly CodeSymbol[],
-  depth: number,
-  deadline: number,
-): Promise<Impact> {
+/** Follows uses outward from some symbols, the nearest first, until time runs out. */
+export async function impactOf(session: CodeSession, changed: readonly CodeSymbol[], depth: number): Promise<Impact> {
   const reached: AffectedSymbol[] = [];
   const files = new Set<string>();
   const seen = new Set(changed.map(({ anchor }) => keyOf(anchor)));
   const queue = changed.map((symbol) => ({ symbol, distance: 1 }));
   let truncated = false;
   for (const [index, { symbol, distance }] of queue.entries()) {
-    truncated = index >= LIMITS.codeHierarchyNodes || performance.now() > deadline;
+    truncated = index >= LIMITS.codeHierarchyNodes || session.isOutOfTime;
     if (truncated) break;
     await session.loadUsesOf(symbol.name);
     for (const { source, range } of await usesOf(session, symbol)) {

@@ -5,7 +5,7 @@ import { count, showName } from "../../base/wording.js";
 import { diagnose, showProblem } from "../../execution/code/diagnostics/problems.js";
 import { type AffectedSymbol, exposedBy, type Impact, impactOf, isTestFile } from "../../execution/code/impact.js";
 import type { CodeRequest } from "../../execution/code/servers/server.js";
-import { gather, type LanguageServers } from "../../execution/code/servers/servers.js";
+import { gather } from "../../execution/code/servers/servers.js";
 import { byPosition } from "../../execution/code/sources/source.js";
 import { showSymbol } from "../../execution/code/symbols/describe.js";
 import { withSymbol } from "../../execution/code/symbols/lookup.js";
@@ -18,12 +18,11 @@ const input = z.object({ analysis: z.enum(["unused", "impact"]), ...target, dept
 type AnalyzeArguments = z.output<typeof input>;
 
 async function unused(
-  servers: LanguageServers,
   request: CodeRequest,
   { path, cursor: from }: AnalyzeArguments,
   context: ToolContext,
 ): Promise<Reply> {
-  const diagnosis = await diagnose(servers, request, await filesMeant(servers, { path, changed: false }, context));
+  const diagnosis = await diagnose(request, await filesMeant(request.servers, { path, changed: false }, context));
   const all = diagnosis.problems.filter((problem) => problem.unused).sort(byPosition);
   const page = await pageOf(all, { query: { path }, cursor: from, limit: LIMITS.maxMatches }, (items) => items);
   const headline = `${count(all.length, "unused import or declaration", "unused imports and declarations")} in ${count(diagnosis.checked, "checked file")}.`;
@@ -34,19 +33,12 @@ async function unused(
   });
 }
 
-async function impactsOf(
-  servers: LanguageServers,
-  request: CodeRequest,
-  args: AnalyzeArguments,
-  context: ToolContext,
-): Promise<Impact[]> {
-  const { deadline } = request;
+async function impactsOf(request: CodeRequest, args: AnalyzeArguments, context: ToolContext): Promise<Impact[]> {
+  const { servers } = request;
   const { value: depth, notes } = lowered("depth", args.depth, LIMITS.codeHierarchyDepth);
   for (const note of notes) request.notes.add(note);
   if (args.symbol !== undefined || args.line !== undefined) {
-    return [
-      await withSymbol(servers, request, args, (session, subject) => impactOf(session, [subject], depth, deadline)),
-    ];
+    return [await withSymbol(request, args, (session, subject) => impactOf(session, [subject], depth))];
   }
   const groups = servers.group(
     await filesMeant(servers, { path: args.path, changed: args.path === undefined }, context),
@@ -55,7 +47,7 @@ async function impactsOf(
     request.notes.add(`No source file ${args.path === undefined ? "has uncommitted changes" : "is there"}.`);
   const questions = [...groups].map(([server, paths]) =>
     server.use(request, async (session) => {
-      const impact = await impactOf(session, await exposedBy(session, paths), depth, deadline);
+      const impact = await impactOf(session, await exposedBy(session, paths), depth);
       return { ...impact, files: [...impact.files, ...paths.filter(isTestFile)] };
     }),
   );
@@ -106,9 +98,8 @@ export const analyzeCode = defineTool({
   hints: READS,
   input,
   async run(args, context) {
-    const servers = context.service("languageServers");
-    const request = servers.beginRequest(context.call);
-    if (args.analysis === "unused") return unused(servers, request, args, context);
-    return describeImpacts(await impactsOf(servers, request, args, context), request);
+    const request = context.service("languageServers").beginRequest(context.call);
+    if (args.analysis === "unused") return unused(request, args, context);
+    return describeImpacts(await impactsOf(request, args, context), request);
   },
 });

@@ -26,14 +26,10 @@ export const codeHierarchy = defineTool({
   hints: READS,
   input: z.object({ ...target, direction: z.enum(DIRECTIONS).default("callers"), depth: z.int().min(1).default(1) }),
   async run({ direction, depth, ...query }, { call, service }) {
-    const servers = service("languageServers");
-    const request = servers.beginRequest(call);
+    const request = service("languageServers").beginRequest(call);
     const levels = lowered("depth", depth, LIMITS.codeHierarchyDepth);
-    return withSymbol(servers, request, query, async (session, subject) => {
-      const { nodes, truncated } = await hierarchyOf(session, subject, direction, {
-        depth: levels.value,
-        deadline: request.deadline,
-      });
+    return withSymbol(request, query, async (session, subject) => {
+      const { nodes, truncated } = await hierarchyOf(session, subject, direction, levels.value);
       const symbol = summarise(subject);
       const headline = `${nodes.length === 0 ? "No" : "The"} ${direction} of ${showSymbol(symbol)}`;
       return {

@@ -31,7 +31,7 @@ export const diagnostics = defineTool({
     const servers = context.service("languageServers");
     const request = { ...servers.beginRequest(context.call), reload: reload && from === undefined };
     const paths = await filesMeant(servers, { path: query.path, changed: query.scope === "changed" }, context);
-    const { problems, checked, unchecked } = await diagnose(servers, request, paths, compile && from === undefined);
+    const { problems, checked, unchecked } = await diagnose(request, paths, compile && from === undefined);
     const most = lowered("limit", limit, LIMITS.maxMatches);
     const listed = problems.filter(
       ({ severity }) => SEVERITIES.indexOf(severity) <= SEVERITIES.indexOf(query.severity),

@@ -33,10 +33,9 @@ export const findReferences = defineTool({
     cursor,
   }),
   async run({ cursor: from, limit, ...query }, { call, service }) {
-    const servers = service("languageServers");
-    const request = servers.beginRequest(call);
+    const request = service("languageServers").beginRequest(call);
     const most = lowered("limit", limit, LIMITS.maxMatches);
-    return withSymbol(servers, request, query, async (session, subject) => {
+    return withSymbol(request, query, async (session, subject) => {
       const all = await (query.kind === "references" ? usesOf : implementationsOf)(session, subject);
       const page = await pageOf(all, { query, cursor: from, limit: most.value }, (uses) =>
         explainUses(session, subject, uses),

@@ -66,12 +66,11 @@ export const findSymbols = defineTool({
       .max(LIMITS.symbolQueries),
   }),
   async run({ queries }, { call, service }) {
-    const servers = service("languageServers");
-    const request = servers.beginRequest(call);
+    const request = service("languageServers").beginRequest(call);
     const found: QueryResult[] = [];
     for (const query of queries) {
       try {
-        found.push({ query, symbols: await find(servers, request, query) });
+        found.push({ query, symbols: await find(request, query) });
       } catch (error) {
         if (!(error instanceof BatonError) || call.signal.aborted) throw error;
         found.push({ query, symbols: [], error });

@@ -7,7 +7,6 @@ import { fixEdits, fixesIn, formatEdits, importEdits } from "../../execution/cod
 import { applyRefactoring, planRefactoring, type Refactoring } from "../../execution/code/refactor/refactoring.js";
 import { checkNewName, renameEdits } from "../../execution/code/refactor/rename.js";
 import type { CodeRequest } from "../../execution/code/servers/server.js";
-import type { LanguageServers } from "../../execution/code/servers/servers.js";
 import type { CodeSession } from "../../execution/code/servers/session.js";
 import type { SourceFile } from "../../execution/code/sources/source.js";
 import { withSymbol } from "../../execution/code/symbols/lookup.js";
@@ -32,17 +31,17 @@ function required(value: string | undefined, name: string, { action }: RefactorA
 }
 
 async function withFile<T>(
-  servers: LanguageServers,
   request: CodeRequest,
   args: RefactorArguments,
   work: (session: CodeSession, source: SourceFile) => Promise<T>,
 ): Promise<T> {
+  const { servers } = request;
   const path = await servers.parts.workspace.resolve(required(args.path, "path", args), "read");
   return servers.demandServerOf(path).use(request, async (session) => work(session, await session.read(path.relative)));
 }
 
-async function listFixes(servers: LanguageServers, request: CodeRequest, args: RefactorArguments): Promise<Reply> {
-  const all = await withFile(servers, request, args, (session, source) => fixesIn(session, source, args.line));
+async function listFixes(request: CodeRequest, args: RefactorArguments): Promise<Reply> {
+  const all = await withFile(request, args, (session, source) => fixesIn(session, source, args.line));
   const fixes = fitting(all.map(({ title, problem }) => ({ title, problem })));
   const lines = fixes.flatMap(({ title, problem }, index) => [
     ...(problem === fixes[index - 1]?.problem ? [] : [showProblem(problem)]),
@@ -56,15 +55,15 @@ async function listFixes(servers: LanguageServers, request: CodeRequest, args: R
   };
 }
 
-function refactoringFor(servers: LanguageServers, request: CodeRequest, args: RefactorArguments): Promise<Refactoring> {
+function refactoringFor(request: CodeRequest, args: RefactorArguments): Promise<Refactoring> {
   if (args.action === "rename") {
     const newName = checkNewName(args.newName);
-    return withSymbol(servers, request, args, async (session, subject) =>
+    return withSymbol(request, args, async (session, subject) =>
       planRefactoring(session, await renameEdits(session, subject, newName, args.force === true)),
     );
   }
   const title = args.action === "apply_fix" ? required(args.fix, "fix", args) : undefined;
-  return withFile(servers, request, args, async (session, source) => {
+  return withFile(request, args, async (session, source) => {
     if (title !== undefined) return planRefactoring(session, await fixEdits(session, source, args.line, title));
     return planRefactoring(session, await (args.action === "format" ? formatEdits : importEdits)(session, source));
   });
@@ -81,13 +80,12 @@ export const refactor = defineTool({
   hints: OVERWRITES,
   input,
   async run(args, { call, changes, service }) {
-    const servers = service("languageServers");
-    const request = servers.beginRequest(call);
-    if (args.action === "list_fixes") return listFixes(servers, request, args);
+    const request = service("languageServers").beginRequest(call);
+    if (args.action === "list_fixes") return listFixes(request, args);
     // After a rename is applied, a repeat of the request would no longer find the symbol.
     const earlier = changes.recall<ChangeResult>(call);
     if (earlier !== undefined) return describeChange(earlier);
-    const refactoring = await refactoringFor(servers, request, args);
+    const refactoring = await refactoringFor(request, args);
     const result = await changes.apply(call, { dryRun: args.dryRun, force: args.force }, async (draft) => {
       for (const note of request.notes) draft.note(note);
       await applyRefactoring(refactoring, draft);

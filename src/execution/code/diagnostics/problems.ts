@@ -10,7 +10,7 @@ import { endsWithin, unlessAborted } from "../../../base/waiting.js";
 import { count, listSome, showName } from "../../../base/wording.js";
 import { KEPT_OPEN } from "../servers/instance.js";
 import type { CodeRequest } from "../servers/server.js";
-import { gather, type LanguageServers } from "../servers/servers.js";
+import { gather } from "../servers/servers.js";
 import { type CodeSession, textOf } from "../servers/session.js";
 import { byPosition, type CodePosition, type SourceFile } from "../sources/source.js";
 
@@ -79,16 +79,10 @@ export async function diagnosticsOf(session: CodeSession, source: SourceFile): P
   throw new BatonError("UNAVAILABLE", message, "It may still be indexing. Call again.", { retryable: true });
 }
 
-interface CheckOptions {
-  /** Compile everything again, and not just what changed. */
-  readonly everything?: boolean;
-  /** When, by `performance.now()`, to stop and leave the remaining files unchecked. */
-  readonly deadline: number;
-}
-
-async function check(session: CodeSession, paths: readonly string[], options: CheckOptions): Promise<Diagnosis> {
+/** @param everything Compile everything again, and not just what changed. */
+async function check(session: CodeSession, paths: readonly string[], everything = false): Promise<Diagnosis> {
   const { dialect, connection, parts, notes } = session;
-  await dialect.compile?.(options.everything === true, session.signal);
+  await dialect.compile?.(everything, session.signal);
   const isReached = (path: string): boolean =>
     session.language.isBuildFile(path) || dialect.compiles?.(join(parts.workspace.root, path)) !== false;
   const outside = paths.filter((path) => !isReached(path));
@@ -101,7 +95,7 @@ async function check(session: CodeSession, paths: readonly string[], options: Ch
   const problems: CodeProblem[] = [];
   let checked = reached.length - toAsk.length;
   for (const [index, path] of toAsk.entries()) {
-    if (index > 0 && performance.now() > options.deadline) {
+    if (index > 0 && session.isOutOfTime) {
       notes.add(
         `Time ran out with ${count(toAsk.length - index, "file")} unchecked, from ${showName(path)} on. Ask by folder.`,
       );
@@ -118,13 +112,8 @@ async function check(session: CodeSession, paths: readonly string[], options: Ch
 }
 
 /** Has each server check its share of some files. The gravest problems come first. */
-export async function diagnose(
-  servers: LanguageServers,
-  request: CodeRequest,
-  paths: readonly string[],
-  everything = false,
-): Promise<Diagnosis> {
-  const { deadline } = request;
+export async function diagnose(request: CodeRequest, paths: readonly string[], everything = false): Promise<Diagnosis> {
+  const { servers } = request;
   const groups = servers.group(paths);
   const sourceCount = [...groups.values()].flat().length;
   for (const server of servers.all) {
@@ -134,13 +123,10 @@ export async function diagnose(
   }
   const questions = [...groups].map(([server, sources]) =>
     server.use(request, async (session) => {
-      const diagnosis = await check(session, sources, { everything, deadline });
+      const diagnosis = await check(session, sources, everything);
       if (session.dialect.compile === undefined) return diagnosis;
-      const ofBuild = await check(
-        session,
-        paths.filter((path) => server.language.isBuildFile(path)),
-        { deadline },
-      );
+      const buildFiles = paths.filter((path) => server.language.isBuildFile(path));
+      const ofBuild = await check(session, buildFiles);
       return { ...diagnosis, problems: [...ofBuild.problems, ...diagnosis.problems] };
     }),
   );

@@ -24,7 +24,7 @@ export async function hierarchyOf(
   session: CodeSession,
   root: CodeSymbol,
   direction: Direction,
-  { depth, deadline }: { depth: number; deadline: number },
+  depth: number,
 ): Promise<{ nodes: HierarchyNode[]; truncated: boolean }> {
   const first = (): Promise<Relative[]> =>
     direction === "callers" || direction === "callees"
@@ -36,7 +36,7 @@ export async function hierarchyOf(
   const budget = new Budget();
   let size = 0;
   for (const { next, into, level } of queue) {
-    if (level > 1 && performance.now() > deadline) {
+    if (level > 1 && session.isOutOfTime) {
       session.notes.add(`Truncated: time ran out at level ${level}. Ask about one of the symbols above it.`);
       return { nodes, truncated: true };
     }

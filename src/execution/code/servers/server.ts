@@ -11,10 +11,12 @@ import { withoutHostPaths } from "../sources/locations.js";
 import { ServerGone } from "./connection.js";
 import { fingerprintFiles, type Fingerprints } from "./fingerprints.js";
 import { type RunningServer, ServerInstance } from "./instance.js";
+import type { LanguageServers } from "./servers.js";
 import { CodeSession } from "./session.js";
 
 /** One tool call's signal, deadlines and notes, which all the servers that it asks share. */
 export interface CodeRequest {
+  readonly servers: LanguageServers;
   readonly signal: AbortSignal;
   /** Collects what the caller must be told with the answer. */
   readonly notes: Set<string>;

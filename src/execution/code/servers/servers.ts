@@ -22,6 +22,7 @@ export class LanguageServers {
 
   beginRequest({ signal }: Pick<Call, "signal">): CodeRequest {
     return {
+      servers: this,
       signal,
       notes: new Set(),
       indexingDeadline: performance.now() + this.parts.settings.codeWaitSeconds * SECOND,

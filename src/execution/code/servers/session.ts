@@ -19,6 +19,7 @@ import { readSource, type SourceFile } from "../sources/source.js";
 import type { LspConnection } from "./connection.js";
 import type { Fingerprints } from "./fingerprints.js";
 import { KEPT_OPEN, type RunningServer } from "./instance.js";
+import type { CodeRequest } from "./server.js";
 
 /** A position in a file of the workspace or of a library, in the server's terms. */
 export interface DocumentPosition {
@@ -34,13 +35,14 @@ export class CodeSession {
   readonly dialect: Dialect;
   readonly signal: AbortSignal;
   readonly notes: Set<string>;
+  private readonly deadline: number;
   private readonly sources = new Map<string, Promise<SourceFile>>();
 
   constructor(
     readonly parts: ServerParts,
     readonly language: ServerLanguage,
     private readonly running: RunningServer,
-    { signal, notes }: Pick<CodeSession, "signal" | "notes">,
+    { signal, notes, deadline }: CodeRequest,
     readonly fingerprints: Fingerprints,
     /** The published problems from before the server was brought up to date. */
     readonly earlierProblems: ReadonlyMap<string, Diagnostic[]>,
@@ -49,6 +51,12 @@ export class CodeSession {
     this.dialect = running.dialect;
     this.signal = signal;
     this.notes = notes;
+    this.deadline = deadline;
+  }
+
+  /** Whether to start no further step, and answer with what there is. */
+  get isOutOfTime(): boolean {
+    return performance.now() > this.deadline;
   }
 
   /** The project's source files in this language. */

@@ -4,7 +4,7 @@ import { LIMITS } from "../../../base/limits.js";
 import { isWithin } from "../../../base/paths.js";
 import { count, listSome, showName } from "../../../base/wording.js";
 import type { CodeRequest, LanguageServer } from "../servers/server.js";
-import { gather, type LanguageServers } from "../servers/servers.js";
+import { gather } from "../servers/servers.js";
 import type { CodeSession } from "../servers/session.js";
 import { filesMentioning } from "../sources/mentions.js";
 import { declarationsNamed, librarySymbolsNamed, parseName } from "./by-name.js";
@@ -28,11 +28,7 @@ interface LanguageLookup {
   readonly find: (session: CodeSession) => Promise<CodeSymbol[]>;
 }
 
-async function lookupsFor(
-  servers: LanguageServers,
-  query: SymbolQuery,
-  signal: AbortSignal,
-): Promise<LanguageLookup[]> {
+async function lookupsFor({ servers, signal }: CodeRequest, query: SymbolQuery): Promise<LanguageLookup[]> {
   const { symbol, line, column } = query;
   const wanted = symbol === undefined ? undefined : parseName(symbol);
   const path = query.path === undefined ? undefined : await servers.parts.workspace.resolve(query.path, "read");
@@ -69,12 +65,8 @@ function preferOwn<Item extends SymbolSummary>(symbols: readonly Item[]): Item[]
   return own.length > 0 ? own : [...symbols];
 }
 
-export async function findSymbols(
-  servers: LanguageServers,
-  request: CodeRequest,
-  query: SymbolQuery,
-): Promise<SymbolDetails[]> {
-  const questions = (await lookupsFor(servers, query, request.signal)).map(({ server, find }) =>
+export async function findSymbols(request: CodeRequest, query: SymbolQuery): Promise<SymbolDetails[]> {
+  const questions = (await lookupsFor(request, query)).map(({ server, find }) =>
     server.use(request, async (session) => {
       const symbols = await find(session);
       if (symbols.length > LIMITS.symbolMatches) {
@@ -95,12 +87,11 @@ export async function findSymbols(
 
 /** Does some work on the one symbol that a query means. It never picks among several. */
 export async function withSymbol<T>(
-  servers: LanguageServers,
   request: CodeRequest,
   query: SymbolQuery,
   work: (session: CodeSession, symbol: CodeSymbol) => Promise<T>,
 ): Promise<T> {
-  const lookups = await lookupsFor(servers, query, request.signal);
+  const lookups = await lookupsFor(request, query);
   const lookup = lookups.length > 1 ? await chooseLanguage(lookups, request, query) : lookups[0];
   if (lookup === undefined) throw notFound(query, request);
   return lookup.server.use(request, async (session) => {
