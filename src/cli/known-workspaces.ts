@@ -5,7 +5,7 @@ import { openDatabase } from "../base/store/sqlite.js";
 import { STORE_FILE } from "../base/store/store.js";
 import { segmentsBelow } from "../files/workspace/locate.js";
 import type { Settings } from "./settings/settings.js";
-import { userStateFolder } from "./wiring/state-folder.js";
+import { userStateFolder } from "./wiring/core.js";
 
 /** The folder that a state folder serves, if both are still there. */
 function rootOf(stateFolder: string): string | undefined {

@@ -1,11 +1,9 @@
 import type { Command } from "commander";
-import { systemClock } from "../base/clock.js";
 import { prepareEmptyWorkspace } from "../project/operations/first-start.js";
+import { Audit } from "../server/audit/audit.js";
 import { chooseRoot } from "./known-workspaces.js";
 import { loadSettings, type Settings } from "./settings/settings.js";
-import { type AuditedCore, wireAudit } from "./wiring/audit.js";
-import { type Core, openCore } from "./wiring/core.js";
-import { createLogger } from "./wiring/logger.js";
+import { type AuditedCore, type Core, openCore } from "./wiring/core.js";
 import { openServer, type Server } from "./wiring/server.js";
 
 /** The program's own options that bear on settings. */
@@ -32,13 +30,9 @@ function workspaceSettingsOf(command: Command): Settings {
   return { ...settings, root: chooseRoot(settings) };
 }
 
-export function coreFor(settings: Settings): Promise<Core> {
-  return openCore(settings, systemClock, createLogger(settings.logLevel));
-}
-
 /** Opens the workspace for serving. Unlike a subcommand, a server creates the handoff files in an empty workspace. */
 export async function openToServe(settings: Settings): Promise<Server> {
-  const baton = await openServer(await coreFor(settings));
+  const baton = await openServer(await openCore(settings));
   await prepareEmptyWorkspace(baton.project).catch((error: unknown) => {
     baton.log.warn({ err: error }, "The four handoff files could not be created");
   });
@@ -47,8 +41,8 @@ export async function openToServe(settings: Settings): Promise<Server> {
 
 /** Runs a subcommand that needs only the workspace, its store and its audit. */
 export async function withCore<T>(command: Command, work: (core: Core & AuditedCore) => Promise<T> | T): Promise<T> {
-  const core = await coreFor(workspaceSettingsOf(command));
-  const audit = wireAudit(core);
+  const core = await openCore(workspaceSettingsOf(command));
+  const audit = new Audit(core);
   try {
     return await work({ ...core, audit });
   } finally {
@@ -62,7 +56,7 @@ export async function withBaton<T>(command: Command, work: (baton: Server) => Pr
   // The owner's commands work whichever tools the agents are offered.
   const settings = workspaceSettingsOf(command);
   const config = { ...settings.config, tools: { hide: [], descriptions: {} } };
-  const baton = await openServer(await coreFor({ ...settings, config, toolsets: ["files", "git", "handoff"] }));
+  const baton = await openServer(await openCore({ ...settings, config, toolsets: ["files", "git", "handoff"] }));
   try {
     return await work(baton);
   } finally {

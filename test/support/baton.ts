@@ -1,9 +1,8 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { loadSettings } from "../../src/cli/settings/settings.js";
-import { openCore } from "../../src/cli/wiring/core.js";
+import { createLogger, openCore } from "../../src/cli/wiring/core.js";
 import { type HttpServer, serveHttp } from "../../src/cli/wiring/http.js";
-import { createLogger } from "../../src/cli/wiring/logger.js";
 import { openServer, type Server } from "../../src/cli/wiring/server.js";
 import type { Tokens } from "../../src/server/auth/tokens.js";
 import { cleanUp } from "./clean-up.js";

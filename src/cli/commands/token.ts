@@ -9,8 +9,7 @@ import { Tokens } from "../../server/auth/tokens.js";
 import { withCore } from "../open.js";
 import { listOf, text } from "../settings/setting.js";
 import { columns, print, remark } from "../terminal.js";
-import type { AuditedCore } from "../wiring/audit.js";
-import type { Core } from "../wiring/core.js";
+import type { AuditedCore, Core } from "../wiring/core.js";
 
 const UNITS: Readonly<Record<string, number>> = { s: SECOND, m: MINUTE, h: HOUR, d: DAY, w: 7 * DAY, y: 365 * DAY };
 

@@ -2,9 +2,8 @@ import { realpath } from "node:fs/promises";
 import { BatonError } from "../../base/errors.js";
 import { systemCode } from "../../base/system-errors.js";
 import { chooseRoot } from "../known-workspaces.js";
-import { coreFor } from "../open.js";
 import type { Settings } from "../settings/settings.js";
-import { type Core, stateFolderOf } from "../wiring/core.js";
+import { type Core, openCore, stateFolderOf } from "../wiring/core.js";
 import { openServer, type Server } from "../wiring/server.js";
 import { checkAddresses } from "./addresses.js";
 import { checkFeatures } from "./features.js";
@@ -35,7 +34,7 @@ async function examineWorkspace(settings: Settings): Promise<DoctorFinding[]> {
     const isUnused = isDefault && error instanceof BatonError && error.code === "NOT_FOUND";
     return [isUnused ? note("Workspace", error.message, error.suggestion) : failure("Workspace", error, NAME_IT)];
   }
-  return coreFor({ ...settings, root, logLevel: "silent" }).then(examineOpened, async (error: unknown) => {
+  return openCore({ ...settings, root, logLevel: "silent" }).then(examineOpened, async (error: unknown) => {
     const cause = error instanceof BatonError ? error.cause : error;
     const isFromSqlite = cause !== undefined && systemCode(cause) === undefined;
     return [

@@ -3,7 +3,7 @@ import { openSignInState } from "../../server/auth/oauth/state.js";
 import { Tokens } from "../../server/auth/tokens.js";
 import type { PublicAddress } from "../../server/http/address.js";
 import type { Settings } from "../settings/settings.js";
-import type { AuditedCore } from "../wiring/audit.js";
+import type { AuditedCore } from "../wiring/core.js";
 import type { TunnelPlan } from "./cloudflared.js";
 import { keepOpen } from "./keep-open.js";
 

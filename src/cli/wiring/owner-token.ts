@@ -2,7 +2,7 @@ import { BatonError, invalid, messageOf } from "../../base/errors.js";
 import { openSignInState } from "../../server/auth/oauth/state.js";
 import type { Tokens } from "../../server/auth/tokens.js";
 import { SignIns } from "../../server/dashboard/sign-ins.js";
-import type { AuditedCore } from "./audit.js";
+import type { AuditedCore } from "./core.js";
 
 /**
  * The digest of the owner's token that a server last started with. AUTH_TOKEN can change between two starts, and a command

@@ -1,7 +1,6 @@
 import { join } from "node:path";
 import type { Sandbox, SandboxParts } from "../../execution/sandbox/sandbox.js";
-import type { Core } from "./core.js";
-import { userStateFolder } from "./state-folder.js";
+import { type Core, userStateFolder } from "./core.js";
 
 export function sandboxParts({ settings, workspace, store }: Core): SandboxParts {
   const { hostEnvironment } = settings;

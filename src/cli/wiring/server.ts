@@ -1,7 +1,7 @@
 import type { Project } from "../../project/project.js";
+import { Audit } from "../../server/audit/audit.js";
 import { Pipeline, type Router } from "../../tools/calls/pipeline.js";
-import { type AuditedCore, wireAudit } from "./audit.js";
-import type { Core } from "./core.js";
+import type { AuditedCore, Core } from "./core.js";
 import { openProject } from "./project.js";
 import { catalogueFor } from "./toolsets.js";
 
@@ -20,7 +20,7 @@ export interface Server extends AuditedCore {
 /** @param routerFor By default every call acts in the first project's own folder. */
 export async function openServer(core: Core, routerFor: (first: Project) => Router = routeAllTo): Promise<Server> {
   const { settings, store, clock, log } = core;
-  const audit = wireAudit(core);
+  const audit = new Audit(core);
   let project: Project | undefined;
   const closeParts = async (): Promise<void> => {
     for (const part of [project, audit, store]) {

@@ -13,8 +13,7 @@ import { Issuers } from "../../server/http/sign-in/issuers.js";
 import { challengeFor, resourceMetadata } from "../../server/http/sign-in/resource-metadata.js";
 import { signInRoutes } from "../../server/http/sign-in/routes.js";
 import { ownCommand, print } from "../terminal.js";
-import type { AuditedCore } from "./audit.js";
-import type { ServerCore } from "./core.js";
+import type { AuditedCore, ServerCore } from "./core.js";
 
 /** The HTTP side of OAuth. */
 export interface SignInWiring {

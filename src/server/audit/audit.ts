@@ -2,6 +2,7 @@ import { join } from "node:path";
 import type { AuditEvent, CallRecord } from "../../base/audit-event.js";
 import type { Clock } from "../../base/clock.js";
 import type { Log } from "../../base/log.js";
+import { EDITING_TOOLS } from "../../tools/toolsets.js";
 import { BatchWriter } from "./batch-writer.js";
 import { callEntry, isoTime, type RefusedRequest } from "./entries.js";
 import { type Figures, figuresOf, type Period } from "./figures.js";
@@ -14,14 +15,14 @@ export const AUDIT_FOLDER = "audit";
 const MIB = 1024 * 1024;
 /** Refusals and events each have files and room of their own, so that a flood of one kind pushes out no other. */
 const SIDE_FILE_SHARE = 1 / 4;
+/** The tools whose failures count as failed edits. */
+const EDIT_TOOLS = new Set(EDITING_TOOLS.map(({ name }) => name));
 
 export interface AuditParts {
   readonly settings: { readonly auditMegabytes: number };
   readonly store: { readonly folder: string };
   readonly clock: Clock;
   readonly log: Log;
-  /** The tools whose failures count as failed edits. */
-  readonly editTools: ReadonlySet<string>;
 }
 
 /**
@@ -74,7 +75,7 @@ export class Audit {
   /** Counts, percentiles and sizes over a period: in all, by tool and by time. */
   async figures(period: Period): Promise<Figures> {
     await this.calls.flush();
-    return figuresOf(await this.samples.since(period.from), period, this.parts.editTools);
+    return figuresOf(await this.samples.since(period.from), period, EDIT_TOOLS);
   }
 
   async close(): Promise<void> {

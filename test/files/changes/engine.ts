@@ -1,8 +1,7 @@
 import * as fs from "node:fs";
 import { OWNER } from "../../../src/base/caller.js";
 import { loadSettings } from "../../../src/cli/settings/settings.js";
-import { type Core, openCore } from "../../../src/cli/wiring/core.js";
-import { createLogger } from "../../../src/cli/wiring/logger.js";
+import { type Core, createLogger, openCore } from "../../../src/cli/wiring/core.js";
 import { type Changes, type Draft, openChanges } from "../../../src/files/changes/changes.js";
 import { cleanUp } from "../../support/clean-up.js";
 import type { Folder } from "../../support/folder.js";

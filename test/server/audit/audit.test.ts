@@ -12,8 +12,7 @@ import { auditLines } from "./lines.js";
 function setUp(auditMegabytes = 64, folder = temporaryFolder()) {
   const clock = { time: 1_000_000, now: () => clock.time };
   const log = { debug: vi.fn(), info: vi.fn(), warn: vi.fn(), error: vi.fn() };
-  const editTools = new Set(["str_replace"]);
-  const audit = new Audit({ settings: { auditMegabytes }, store: { folder: folder.root }, clock, log, editTools });
+  const audit = new Audit({ settings: { auditMegabytes }, store: { folder: folder.root }, clock, log });
   cleanUp(() => audit.close());
   const usual = { caller: { principal: OWNER }, tool: "read_file", paths: [], outcome: "ok", durationMs: 1 };
   const call = (fields = {}) => audit.noteCall({ ...usual, time: clock.time, replyBytes: 10, ...fields } as any);
