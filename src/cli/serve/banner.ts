@@ -3,15 +3,8 @@ import { columns, ownCommand } from "../terminal.js";
 import type { HttpServer } from "../wiring/http.js";
 import type { Server } from "../wiring/server.js";
 
-export interface BannerParts {
-  readonly baton: Server;
-  readonly server: HttpServer;
-  readonly noAuth: boolean;
-  readonly notes: readonly string[];
-}
-
 /** What a user needs in order to connect. */
-export function banner({ baton, server, noAuth, notes }: BannerParts): string {
+export function banner(baton: Server, server: HttpServer, noAuth: boolean, notes: readonly string[] = []): string {
   const { settings } = baton;
   const { workspace } = baton.project.workingCopy;
   const { origin, local, outside } = server.address;

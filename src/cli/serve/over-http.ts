@@ -24,7 +24,7 @@ export async function serveOverHttp(settings: Settings, options: HttpOptions, si
     const server = await serveHttp(baton, { noAuth });
     const announce = (): void => {
       rememberAddress(baton.store, server.address);
-      print(`${banner({ baton, server, noAuth, notes: tunnel?.notes ?? [] })}\n`);
+      print(`${banner(baton, server, noAuth, tunnel?.notes)}\n`);
     };
     try {
       if (options.tunnel) tunnel = await startTunnel(baton, server.address, { signal, onMoved: announce });

@@ -4,20 +4,16 @@ import { createInterface } from "node:readline";
 import { cutToLength } from "../../base/budget.js";
 import { SECOND } from "../../base/clock.js";
 import { BatonError } from "../../base/errors.js";
-import type { Log } from "../../base/log.js";
-import { type Environment, essentialEnvironment } from "../../base/process/environment.js";
+import { essentialEnvironment } from "../../base/process/environment.js";
 import { findProgram } from "../../base/process/find-program.js";
 import { type Program, startProgram } from "../../base/process/start-program.js";
+import type { ServerCore } from "../wiring/core.js";
 
-export interface TunnelPlan {
+export interface TunnelPlan extends ServerCore {
   /** Where Baton listens. */
   readonly localOrigin: string;
   /** Absent for a quick tunnel, which needs no account and gets a new address at each start. */
   readonly named: { readonly token: string; readonly origin: string } | undefined;
-  readonly protocol: string;
-  readonly environment: Environment;
-  readonly stateFolder: string;
-  readonly log: Log;
 }
 
 export interface TunnelConnection {
@@ -43,8 +39,9 @@ export function howToInstallCloudflared(): string {
 
 /** Starts cloudflared, and resolves once the tunnel carries requests. */
 export async function connect(plan: TunnelPlan, signal: AbortSignal): Promise<TunnelConnection> {
-  const { named, localOrigin, protocol } = plan;
-  const command = await findProgram("cloudflared", plan.environment);
+  const { named, localOrigin, store } = plan;
+  const { tunnelProtocol: protocol, hostEnvironment } = plan.settings;
+  const command = await findProgram("cloudflared", hostEnvironment);
   if (command === undefined) {
     throw new BatonError(
       "UNAVAILABLE",
@@ -53,14 +50,14 @@ export async function connect(plan: TunnelPlan, signal: AbortSignal): Promise<Tu
     );
   }
   // Ingress rules in the user's own ~/.cloudflared would beat --url.
-  const config = join(plan.stateFolder, "cloudflared.yml");
+  const config = join(store.folder, "cloudflared.yml");
   await writeFile(config, "{}\n");
   const options = ["--config", config, "--no-autoupdate", "--protocol", protocol, "--grace-period", "1s"];
   const program = startProgram(command, ["tunnel", ...options, ...(named ? ["run"] : []), "--url", localOrigin], {
-    cwd: plan.stateFolder,
+    cwd: store.folder,
     // Other users of the machine can read a program's arguments, but not its environment.
     environment: {
-      ...essentialEnvironment(plan.environment, /^((HTTPS?|NO)_PROXY|SSL_CERT_(FILE|DIR))$/i),
+      ...essentialEnvironment(hostEnvironment, /^((HTTPS?|NO)_PROXY|SSL_CERT_(FILE|DIR))$/i),
       TUNNEL_TOKEN: named?.token,
     },
     signal,

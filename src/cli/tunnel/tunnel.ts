@@ -28,15 +28,7 @@ export async function startTunnel(
   address: PublicAddress,
   { signal, onMoved }: { readonly signal: AbortSignal; readonly onMoved: () => void },
 ): Promise<Tunnel> {
-  const { settings, store, log } = core;
-  const plan: TunnelPlan = {
-    localOrigin: address.local,
-    named: namedTunnelOf(settings),
-    protocol: settings.tunnelProtocol,
-    environment: settings.hostEnvironment,
-    stateFolder: store.folder,
-    log,
-  };
+  const plan: TunnelPlan = { ...core, localOrigin: address.local, named: namedTunnelOf(core.settings) };
   const notes: string[] = [];
   const close = await keepOpen(plan, signal, (origin) => {
     const before = address.outside;

@@ -1,11 +1,9 @@
 import { isDiskFull } from "../../base/store/sqlite.js";
 import type { Store } from "../../base/store/store.js";
+import type { PublicAddress } from "../../server/http/address.js";
 
 /** Where the workspace was last served, for commands that run beside the server. */
-export interface LastAddress {
-  readonly local: string;
-  readonly outside: string | undefined;
-}
+export type LastAddress = Pick<PublicAddress, "local" | "outside">;
 
 export function rememberAddress(store: Store, { local, outside }: LastAddress): void {
   try {

@@ -21,11 +21,14 @@ export interface Token {
   readonly principal: Principal;
 }
 
-interface TokenRow {
-  readonly hash: string;
+/** The columns in which tokens and grants store a principal. */
+export interface PrincipalRow {
   readonly name: string;
   readonly role: Role;
   readonly paths: string | null;
+}
+
+interface TokenRow extends PrincipalRow {
   readonly created: number;
   readonly expires: number | null;
 }
@@ -37,7 +40,7 @@ const newSecret = (): string => `baton_${secretId()}`;
 /** Also matches the start of one, since a form's field may cut what is pasted. */
 const MADE_SECRET = /baton_[\w-]{24}/;
 
-function principalOf({ name, role, paths }: TokenRow): Principal {
+export function principalOf({ name, role, paths }: PrincipalRow): Principal {
   return paths === null ? { name, role } : { name, role, paths: JSON.parse(paths) as string[] };
 }
 

@@ -17,7 +17,7 @@ const REFRESH_SECONDS = (LIMITS.refreshTokenDays * DAY) / SECOND;
 
 /** oidc-provider, narrowed to OAuth 2.1 with one resource and one scope. */
 export function configurationFor(issuer: string, state: SignInState): Configuration {
-  const { store, clock } = state;
+  const { settings, store, clock } = state;
   return {
     adapter: (kind) => adapterFor(kind, issuer, state),
     routes: ROUTES,
@@ -28,7 +28,7 @@ export function configurationFor(issuer: string, state: SignInState): Configurat
     },
     features: featuresFor(issuer, state),
 
-    clients: state.listedClients.map(metadataOfListed),
+    clients: settings.config.oauthClients.map(metadataOfListed),
     // client_secret_jwt needs the secret itself, and only its hash is kept.
     clientAuthMethods: ["none", "client_secret_basic", "client_secret_post", "private_key_jwt"],
     clientDefaults: { id_token_signed_response_alg: SIGNING_ALGORITHM },
@@ -80,7 +80,7 @@ export function configurationFor(issuer: string, state: SignInState): Configurat
   };
 }
 
-function featuresFor(issuer: string, { acceptsMetadataDocuments }: SignInState): Configuration["features"] {
+function featuresFor(issuer: string, { settings }: SignInState): Configuration["features"] {
   const resource = resourceOf(issuer);
   return {
     devInteractions: OFF,
@@ -90,7 +90,7 @@ function featuresFor(issuer: string, { acceptsMetadataDocuments }: SignInState):
     userinfo: OFF,
     registration: { enabled: true, issueRegistrationAccessToken: false },
     clientIdMetadataDocument: {
-      enabled: acceptsMetadataDocuments,
+      enabled: settings.metadataDocuments,
       ack: "draft-03",
       cacheDuration: { min: HOUR / SECOND, max: DAY / SECOND },
     },

@@ -1,8 +1,9 @@
-import type { Principal, Role } from "../../../base/caller.js";
+import type { Principal } from "../../../base/caller.js";
 import { type Clock, DAY, MINUTE } from "../../../base/clock.js";
 import { shortId } from "../../../base/ids.js";
 import { LIMITS } from "../../../base/limits.js";
 import type { Store } from "../../../base/store/store.js";
+import { principalOf, type PrincipalRow } from "../tokens.js";
 import type { RegisteredClients } from "./clients.js";
 
 /** One approval of one client. Its codes and tokens work only while it exists. */
@@ -19,18 +20,12 @@ export interface Grant {
   readonly expiresAt: number;
 }
 
-interface GrantRow {
-  readonly id: string;
-  readonly issuer: string;
-  readonly client_id: string;
-  readonly client_name: string;
-  readonly name: string;
-  readonly role: Role;
-  readonly paths: string | null;
-  readonly token_id: string | null;
-  readonly created_at: number;
-  readonly expires_at: number;
+interface GrantRow extends PrincipalRow, Omit<Grant, "principal" | "tokenId"> {
+  readonly tokenId: string | null;
 }
+
+const SELECT_GRANTS = `SELECT id, issuer, client_id AS clientId, client_name AS clientName, name, role, paths,
+  token_id AS tokenId, created_at AS createdAt, expires_at AS expiresAt FROM oauth_grants`;
 
 /** How long a lapsed grant is kept, so that a client which comes back is offered its earlier name and role. */
 const REMEMBERED_MS = 30 * DAY;
@@ -66,14 +61,14 @@ export class Grants {
   }
 
   find(id: string): Grant | undefined {
-    const find = this.store.sql<GrantRow>("SELECT * FROM oauth_grants WHERE id = ? AND expires_at > ?");
+    const find = this.store.sql<GrantRow>(`${SELECT_GRANTS} WHERE id = ? AND expires_at > ?`);
     const row = find.get(id, this.clock.now());
     return row && this.grantOf(row);
   }
 
   /** Oldest first, with those that lapsed lately. */
   remembered(): Grant[] {
-    const rows = this.store.sql<GrantRow>("SELECT * FROM oauth_grants ORDER BY created_at, id").all();
+    const rows = this.store.sql<GrantRow>(`${SELECT_GRANTS} ORDER BY created_at, id`).all();
     return rows.flatMap((row) => this.grantOf(row) ?? []);
   }
 
@@ -108,20 +103,8 @@ export class Grants {
     lapse.run(this.clock.now(), issuer);
   }
 
-  private grantOf(row: GrantRow): Grant | undefined {
-    const paths = row.paths === null ? {} : { paths: JSON.parse(row.paths) as string[] };
-    const principal =
-      row.token_id === null ? { name: row.name, role: row.role, ...paths } : this.principalOfToken(row.token_id);
-    if (principal === undefined) return undefined;
-    return {
-      id: row.id,
-      issuer: row.issuer,
-      clientId: row.client_id,
-      clientName: row.client_name,
-      principal,
-      tokenId: row.token_id ?? undefined,
-      createdAt: row.created_at,
-      expiresAt: row.expires_at,
-    };
+  private grantOf({ name, role, paths, tokenId, ...grant }: GrantRow): Grant | undefined {
+    const principal = tokenId === null ? principalOf({ name, role, paths }) : this.principalOfToken(tokenId);
+    return principal && { ...grant, principal, tokenId: tokenId ?? undefined };
   }
 }

@@ -22,32 +22,20 @@ export interface SignInParts {
 }
 
 /** The stored state of OAuth. None of it loads oidc-provider, which only the sign-in routes need. */
-export interface SignInState extends Omit<SignInParts, "settings"> {
+export interface SignInState extends SignInParts {
   readonly tokens: Tokens;
-  readonly acceptsMetadataDocuments: boolean;
-  readonly listedClients: readonly ListedClient[];
   readonly clients: RegisteredClients;
   readonly grants: Grants;
   readonly accessTokens: AccessTokens;
   readonly pairingCodes: PairingCodes;
 }
 
-export function openSignInState({ settings, store, clock, log, audit }: SignInParts, tokens: Tokens): SignInState {
+export function openSignInState(parts: SignInParts, tokens: Tokens): SignInState {
+  const { store, clock } = parts;
   const clients = new RegisteredClients(store, clock);
   const grants = new Grants(store, clock, clients, (id) => tokens.holderOf(id));
-  return {
-    store,
-    clock,
-    log,
-    audit,
-    tokens,
-    acceptsMetadataDocuments: settings.metadataDocuments,
-    listedClients: settings.config.oauthClients,
-    clients,
-    grants,
-    accessTokens: new AccessTokens(store, clock, grants),
-    pairingCodes: new PairingCodes(store, clock),
-  };
+  const accessTokens = new AccessTokens(store, clock, grants);
+  return { ...parts, tokens, clients, grants, accessTokens, pairingCodes: new PairingCodes(store, clock) };
 }
 
 /** @param isServedAt Whether Baton still has an address. A token issued for a former address has the wrong audience. */

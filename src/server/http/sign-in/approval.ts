@@ -77,7 +77,8 @@ export class Approval {
   }
 
   private voucherOf({ clientId }: Client): string | undefined {
-    if (this.state.listedClients.some(({ id }) => id === clientId)) return "this server's configuration";
+    const { oauthClients } = this.state.settings.config;
+    if (oauthClients.some(({ id }) => id === clientId)) return "this server's configuration";
     return URL.canParse(clientId) ? new URL(clientId).host : undefined;
   }
 

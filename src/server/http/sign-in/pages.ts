@@ -1,3 +1,4 @@
+import type { ErrorOut } from "oidc-provider";
 import type { Principal } from "../../../base/caller.js";
 import { LIMITS } from "../../../base/limits.js";
 import { listSome } from "../../../base/wording.js";
@@ -124,13 +125,7 @@ export const EXPIRED_PAGE = failurePage(
 );
 
 /** For what the provider refuses before any approval. */
-export function refusalPage({
-  error,
-  error_description: cause,
-}: {
-  error: string;
-  error_description?: string;
-}): string {
+export function refusalPage({ error, error_description: cause }: ErrorOut): string {
   if (/session|expired/.test(cause ?? "")) return EXPIRED_PAGE;
   const advice = error === "invalid_client" ? "Remove the server from your client and add it again." : undefined;
   return failurePage(`The client's request was refused: ${cause ?? "no reason given"} (${error}).`, advice);
