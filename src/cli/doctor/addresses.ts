@@ -2,9 +2,8 @@ import { SECOND } from "../../base/clock.js";
 import { VERSION } from "../../base/installation.js";
 import { resourceOf } from "../../server/auth/oauth/addresses.js";
 import { discoverKeys } from "../../server/auth/oidc/provider-keys.js";
-import { isLoopback, PublicAddress } from "../../server/http/address.js";
+import { isLoopback, localOrigin } from "../../server/http/address.js";
 import { isRecord } from "../../tools/calls/parse-arguments.js";
-import type { Settings } from "../settings/settings.js";
 import type { Core } from "../wiring/core.js";
 import { lastAddress } from "../wiring/last-address.js";
 import { type DoctorFinding, fail, note, ok, reasonOf } from "./finding.js";
@@ -19,7 +18,8 @@ interface HttpAnswer {
 /** Probes the server's addresses. No credential is sent. */
 export async function checkAddresses({ settings, store }: Core): Promise<DoctorFinding[]> {
   const last = lastAddress(store);
-  const server = await checkServer(last?.local ?? plannedOrigin(settings));
+  const { host, port } = settings;
+  const server = await checkServer(last?.local ?? (port === 0 ? undefined : localOrigin(host, port)));
   const isRunning = server.status === "ok";
   const outside = settings.publicUrl ?? (isRunning ? last?.outside : undefined);
   const others = await Promise.all([
@@ -27,13 +27,6 @@ export async function checkAddresses({ settings, store }: Core): Promise<DoctorF
     ...(settings.oidcIssuer === undefined ? [] : [checkProvider(settings.oidcIssuer)]),
   ]);
   return [server, ...others];
-}
-
-function plannedOrigin({ host, port }: Settings): string | undefined {
-  if (port === 0) return undefined;
-  const address = new PublicAddress(undefined);
-  address.listensOn(host, port);
-  return address.local;
 }
 
 async function ask(url: string): Promise<HttpAnswer> {

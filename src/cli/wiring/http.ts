@@ -2,7 +2,7 @@ import { count } from "../../base/wording.js";
 import { Credentials } from "../../server/auth/credentials.js";
 import { Sessions } from "../../server/auth/sessions.js";
 import { Tokens } from "../../server/auth/tokens.js";
-import { PublicAddress } from "../../server/http/address.js";
+import { localOrigin, PublicAddress } from "../../server/http/address.js";
 import { createApp } from "../../server/http/app.js";
 import { authenticate, everyoneIsOwner } from "../../server/http/guards/authenticate.js";
 import { listen } from "../../server/http/listener.js";
@@ -48,7 +48,7 @@ export async function serveHttp(baton: Server, { noAuth }: { noAuth: boolean }):
     },
   });
   const listener = await listen(app, settings.host, settings.port);
-  address.listensOn(settings.host, listener.port);
+  address.local = localOrigin(settings.host, listener.port);
 
   async function close(): Promise<void> {
     await listener.close(() => pipeline.drain());

@@ -8,7 +8,7 @@ interface RateWindow {
   used: number;
 }
 
-/** Counts events by key in fixed windows. Its memory is bounded, whoever picks the keys. */
+/** Counts events by key in fixed windows of a minute. Its memory is bounded, whoever picks the keys. */
 export class RateLimiter {
   private readonly windows = new LRUCache<string, RateWindow>({ max: MOST_KEYS });
 
@@ -16,7 +16,6 @@ export class RateLimiter {
   constructor(
     private readonly clock: Clock,
     private readonly most: number,
-    private readonly windowMs = MINUTE,
   ) {}
 
   /** Counts events, and gives the seconds to wait when they pass the limit, or else 0. */
@@ -25,7 +24,7 @@ export class RateLimiter {
     const now = this.clock.now();
     let window = this.windows.get(key);
     if (window === undefined || window.ends <= now) {
-      window = { ends: now + this.windowMs, used: 0 };
+      window = { ends: now + MINUTE, used: 0 };
       this.windows.set(key, window);
     }
     window.used += amount;

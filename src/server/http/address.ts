@@ -16,9 +16,10 @@ export class PublicAddress {
   get origin(): string {
     return this.outside ?? this.local;
   }
+}
 
-  listensOn(host: string, port: number): void {
-    const name = host === "0.0.0.0" || host === "::" ? "127.0.0.1" : host;
-    this.local = new URL(`http://${isIPv6(name) ? `[${name}]` : name}:${port}`).origin;
-  }
+/** The origin at which this machine reaches a server that listens there. */
+export function localOrigin(host: string, port: number): string {
+  const name = host === "0.0.0.0" || host === "::" ? "127.0.0.1" : host;
+  return new URL(`http://${isIPv6(name) ? `[${name}]` : name}:${port}`).origin;
 }

@@ -29,9 +29,10 @@ interface Prompt {
   readonly name: string;
   readonly title: string;
   readonly description: string;
-  readonly arguments: readonly { readonly name: string; readonly description: string; readonly required?: boolean }[];
-  /** The user's message. The server has checked that the required arguments are given. */
-  render(args: Readonly<Record<string, string>>): string;
+  /** All are optional. */
+  readonly arguments: { readonly name: string; readonly description: string }[];
+  /** The user's message. */
+  readonly render: (args: Readonly<Record<string, string>>) => string;
 }
 
 const agentArgument = (fallback: string) => ({ name: "agent", description: `Your label. By default "${fallback}".` });

@@ -33,7 +33,6 @@ export interface McpConnection {
 
 export const IDENTITY = { name: "baton", title: "Baton", version: VERSION };
 const CAPABILITIES = { tools: {}, prompts: {}, resources: {} };
-const INSTRUCTIONS = { withHandoff: instructionsFor(true), without: instructionsFor(false) };
 
 /** The four handoff files. Each resource's name is its path, and only callers who may read that path see it. */
 const RESOURCES: readonly Resource[] = Object.entries({
@@ -45,7 +44,7 @@ const RESOURCES: readonly Resource[] = Object.entries({
 
 /** The protocol server for one caller, in either era. It is cheap, so HTTP makes one for each request that needs it. */
 export function createServer(connection: McpConnection): Server {
-  const instructions = connection.hasHandoff ? INSTRUCTIONS.withHandoff : INSTRUCTIONS.without;
+  const instructions = instructionsFor(connection.hasHandoff);
   const server = new Server(IDENTITY, { capabilities: CAPABILITIES, instructions });
   serveTools(server, connection);
   servePrompts(server, connection);
@@ -72,18 +71,11 @@ function serveTools(server: Server, { context, caller }: McpConnection): void {
 function servePrompts(server: Server, { hasHandoff }: McpConnection): void {
   const prompts = hasHandoff ? PROMPTS : [];
   server.setRequestHandler("prompts/list", () => ({
-    prompts: prompts.map(({ name, title, description, arguments: args }) => ({
-      name,
-      title,
-      description,
-      arguments: [...args],
-    })),
+    prompts: prompts.map(({ render: _render, ...listing }) => listing),
   }));
   server.setRequestHandler("prompts/get", ({ params: { name, arguments: args = {} } }) => {
     const prompt = prompts.find((candidate) => candidate.name === name);
     if (prompt === undefined) throw unknown("prompt", name, prompts);
-    const missing = prompt.arguments.find((argument) => argument.required && !args[argument.name]);
-    if (missing) throw new ProtocolError(ProtocolErrorCode.InvalidParams, `The prompt ${name} needs ${missing.name}.`);
     const content = { type: "text", text: prompt.render(args) } as const;
     return { description: prompt.description, messages: [{ role: "user", content }] };
   });

@@ -14,7 +14,6 @@ const PATHS = {
   search: "m10.5 10.5 3 3M11.5 7a4.5 4.5 0 1 1-9 0 4.5 4.5 0 0 1 9 0z",
   bin: "M2.5 4.5h11M6 4.5v-2h4v2M4 4.5l.5 9h7l.5-9",
   note: "M2.5 3h11v8h-6l-3 2.5V11h-2z",
-  clock: "M8 5v3l2 1.5M14 8A6 6 0 1 1 2 8a6 6 0 0 1 12 0z",
   warning: "M8 6.5V9M8 11.25v.01M8 2l6.5 11.5h-13z",
   leave: "M6.5 13.5h-4v-11h4M10.5 5l3 3-3 3M13.5 8H6",
 } as const;
