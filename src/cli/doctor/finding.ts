@@ -6,18 +6,12 @@ export type DoctorFinding =
   | { readonly status: "note" | "fail"; readonly subject: string; readonly detail: string; readonly fix: string };
 
 export const ok = (subject: string, detail: string): DoctorFinding => ({ status: "ok", subject, detail });
-export const note = (subject: string, detail: string, fix: string): DoctorFinding => ({
-  status: "note",
-  subject,
-  detail,
-  fix,
-});
-export const fail = (subject: string, detail: string, fix: string): DoctorFinding => ({
-  status: "fail",
-  subject,
-  detail,
-  fix,
-});
+export const note = problem("note");
+export const fail = problem("fail");
+
+function problem(status: "note" | "fail"): (subject: string, detail: string, fix: string) => DoctorFinding {
+  return (subject, detail, fix) => ({ status, subject, detail, fix });
+}
 
 /** @param fix For an error that brings no suggestion of its own. */
 export function failure(subject: string, error: unknown, fix: string): DoctorFinding {

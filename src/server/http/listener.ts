@@ -2,12 +2,12 @@ import cluster from "node:cluster";
 import { once } from "node:events";
 import { createServer, IncomingMessage, type Server, ServerResponse } from "node:http";
 import { type AddressInfo, Server as SocketServer } from "node:net";
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Express } from "express";
 import { SECOND } from "../../base/clock.js";
 import { BatonError, messageOf } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import { systemCode } from "../../base/system-errors.js";
+import { endsWithin } from "../../base/waiting.js";
 
 export interface HttpListener {
   readonly port: number;
@@ -81,7 +81,7 @@ function prepareHandOver(server: Server): () => Promise<void> {
     open.forEach(makeLast);
     // The HTTP server's own `close` would end the idle connections at once.
     const closed = new Promise((resolve) => SocketServer.prototype.close.call(server, resolve));
-    await Promise.race([closed, sleep(2 * SECOND, undefined, { ref: false })]);
+    await endsWithin(closed, 2 * SECOND);
   };
 }
 
