@@ -92,10 +92,11 @@ async function replaceOwnerToken(core: AuditedCore): Promise<void> {
   remark(`The old token has ended, with the owner's dashboard sign-ins and ${grants}. Named tokens still work.`);
 }
 
+/** For listing and revoking only. A command serves no address, so it accepts no grant. */
 async function credentialsOf(core: AuditedCore): Promise<Credentials> {
-  const { storedGrants } = await import("../wiring/sign-in.js");
+  const { grantsAsCredentials, openSignInState } = await import("../../server/auth/oauth/state.js");
   const tokens = new Tokens(core);
-  return new Credentials([tokens, storedGrants(core, tokens)]);
+  return new Credentials([tokens, grantsAsCredentials(openSignInState(core, tokens), () => false)]);
 }
 
 function describe({ name, role, kind, client, paths, created, expires }: CredentialInfo, now: number): string[] {

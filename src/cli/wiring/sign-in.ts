@@ -77,8 +77,3 @@ function pairingInTerminal(codes: PairingCodes): { hint: () => string; renew: ()
   };
   return { hint, renew };
 }
-
-/** The grants, for `baton token list` and `revoke`, which run beside the server and serve no route. */
-export function storedGrants(core: AuditedCore, tokens: Tokens): CredentialSource {
-  return grantsAsCredentials(openSignInState(core, tokens), () => false);
-}

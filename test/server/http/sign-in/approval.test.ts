@@ -1,8 +1,8 @@
 import { beforeEach, describe, expect, test } from "vitest";
 import { HOUR, MINUTE } from "../../../../src/base/clock.js";
 import { LIMITS } from "../../../../src/base/limits.js";
-import { storedGrants } from "../../../../src/cli/wiring/sign-in.js";
 import { PairingCodes } from "../../../../src/server/auth/oauth/pairing-codes.js";
+import { grantsAsCredentials, openSignInState } from "../../../../src/server/auth/oauth/state.js";
 import { type LocalBaton, spawnBaton, startBaton } from "../../../support/baton.js";
 import { TestClock } from "../../../support/clock.js";
 import { SignIn, statusWith } from "../../../support/sign-in.js";
@@ -16,7 +16,7 @@ beforeEach(async () => {
   flow = new SignIn(baton);
 });
 
-const grants = async () => storedGrants(baton.inside, baton.server!.tokens).list();
+const grants = async () => grantsAsCredentials(openSignInState(baton.inside, baton.server!.tokens), () => false).list();
 const pairingCode = () => new PairingCodes(baton.inside.store, clock).create();
 
 describe("a pairing code", () => {
