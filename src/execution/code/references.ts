@@ -39,7 +39,7 @@ export async function askExactly<Answer>(
   let isDoubtful = false;
   for (const uri of new Set(urisOf(answer))) {
     const source = await session.sourceAt(uri);
-    if (source === undefined || source.isPlain || session.connection.documents.has(source.uri)) continue;
+    if (source === undefined || source.stored.isPlain || session.connection.documents.has(source.uri)) continue;
     session.open(source);
     isDoubtful = true;
   }

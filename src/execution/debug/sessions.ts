@@ -5,14 +5,7 @@ import { identityOf, mayBeSameAgent } from "../../base/identity.js";
 import { LIMITS } from "../../base/limits.js";
 import { count, listSome, showName } from "../../base/wording.js";
 import type { CheckedPath } from "../../files/workspace/checked-path.js";
-import {
-  type Address,
-  type Breakpoint,
-  type Debugger,
-  type LaunchRequest,
-  type LaunchTarget,
-  showAddress,
-} from "./debugger.js";
+import { type Address, type Breakpoint, type Debugger, type LaunchRequest, showAddress } from "./debugger.js";
 import { DebugSession, type SessionSpec } from "./session.js";
 
 export interface DebugPolicy {
@@ -31,14 +24,10 @@ export class DebugSessions {
   private readonly sweeper = setInterval(() => this.sweep(), SECOND).unref();
 
   constructor(
-    private readonly language: Debugger,
+    readonly language: Debugger,
     private readonly clock: Clock,
     readonly policy: DebugPolicy,
   ) {}
-
-  targets(call: Call, path: CheckedPath): Promise<LaunchTarget[]> {
-    return this.language.targets(call, path);
-  }
 
   launch(call: Call, request: LaunchRequest, breakpoints: readonly Breakpoint[]): DebugSession {
     return this.open(call, {

@@ -50,8 +50,7 @@ export function debugBreakpoints(hints: Hints): Tool {
       sessionId,
     }),
     async run(args, { call, workspace, service }) {
-      const sessions = service("debugSessions");
-      const session = sessions.find(call.caller, args.sessionId);
+      const session = service("debugSessions").find(call.caller, args.sessionId);
       const add = await Promise.all(args.add.map((one) => checkBreakpoint(workspace, one)));
       return session.inTurn(call, async () => {
         const remove = args.clear ? session.breakpoints.all().map(({ id }) => id) : args.remove;

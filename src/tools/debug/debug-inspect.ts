@@ -91,8 +91,7 @@ export function debugInspect(hints: Hints): Tool {
     hints,
     input,
     async run(args, { call, service }) {
-      const sessions = service("debugSessions");
-      const session = sessions.find(call.caller, args.sessionId);
+      const session = service("debugSessions").find(call.caller, args.sessionId);
       return session.inTurn(call, () => inspect(session, args));
     },
   });

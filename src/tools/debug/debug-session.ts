@@ -27,7 +27,7 @@ const input = z.object({
 type SessionArguments = z.output<typeof input>;
 
 async function list(sessions: DebugSessions, path: string, { call, workspace }: ToolContext): Promise<Reply> {
-  const all = await sessions.targets(call, await workspace.resolve(path, "read"));
+  const all = await sessions.language.targets(call, await workspace.resolve(path, "read"));
   const targets = fitting(all, LIMITS.pageBytes / 2);
   const addresses = sessions.policy.addresses.map(showAddress);
   const own = sessions.ownedBy(call.caller).map(({ id, state, spec }) => ({ sessionId: id, state, of: spec.title }));

@@ -22,9 +22,8 @@ export function debugStep({ waitSeconds }: DebugPolicy, hints: Hints): Tool {
       sessionId,
     }),
     async run({ action, ...args }, context) {
-      const sessions = context.service("debugSessions");
       const { call } = context;
-      const session = sessions.find(call.caller, args.sessionId);
+      const session = context.service("debugSessions").find(call.caller, args.sessionId);
       const thread = args.threadId || undefined;
       await session.inTurn(call, async () => {
         if (action === "pause") await session.demandLive().pause(thread);

@@ -50,9 +50,8 @@ export function debugSwap(hints: Hints): Tool {
       sessionId,
     }),
     async run(args, context) {
-      const sessions = context.service("debugSessions");
       const { call, workspace } = context;
-      const session = sessions.find(call.caller, args.sessionId);
+      const session = context.service("debugSessions").find(call.caller, args.sessionId);
       const paths = args.paths && (await Promise.all(args.paths.map((path) => workspace.resolve(path, "read"))));
       return session.inTurn(call, async () => {
         const swap = describeSwap(await session.demandLive().swap(call, paths, args.restart), session.spec.isLaunched);

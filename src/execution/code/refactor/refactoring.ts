@@ -74,8 +74,9 @@ export async function planRefactoring(session: CodeSession, edits: readonly Work
     const known = edited.get(path);
     if (known !== undefined) return known;
     const source = await session.read(path);
-    if ((session.fingerprints.get(path) ?? source.fingerprint) !== source.fingerprint) throw changedMeanwhile(path);
-    basis.set(path, source.bytes);
+    const { fingerprint, bytes } = source.stored;
+    if ((session.fingerprints.get(path) ?? fingerprint) !== fingerprint) throw changedMeanwhile(path);
+    basis.set(path, bytes);
     return source;
   }
 
@@ -89,7 +90,7 @@ export async function planRefactoring(session: CodeSession, edits: readonly Work
       );
       if (text === source.text) continue;
       edited.set(path, source.withText(text));
-      const { encoding } = decodeForEditing(source.bytes, path, { fallback });
+      const { encoding } = decodeForEditing(source.stored.bytes, path, { fallback });
       const bytes = encodeText(text, encoding, path);
       steps.push((draft) => {
         noteGuess(draft, path, encoding);

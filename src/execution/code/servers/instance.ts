@@ -54,12 +54,12 @@ export class ServerInstance {
   constructor(
     private readonly parts: ServerParts,
     private readonly language: ServerLanguage,
-    installation: ServerInstallation,
+    private readonly installation: ServerInstallation,
     /** The files as the server knows them. */
     public fingerprints: Fingerprints,
     reusesData: boolean,
   ) {
-    this.started = this.start(installation, reusesData).then((running) => (this.running = running));
+    this.started = this.start(reusesData).then((running) => (this.running = running));
     // Whoever waits for it reports the failure, and there may be nobody just now.
     this.started.catch((error: unknown) => (this.failure = messageOf(error)));
   }
@@ -122,17 +122,17 @@ export class ServerInstance {
     return readSource(this.parts, path, this.language).catch(() => undefined);
   }
 
-  private async start(installation: ServerInstallation, reusesData: boolean): Promise<RunningServer> {
+  private async start(reusesData: boolean): Promise<RunningServer> {
     const { settings, stateFolder, workspace, pause, log } = this.parts;
     const folder = (this.folder = await DataFolder.acquire(stateFolder, this.language.name));
     const { trustWorkspace, readOnly, codeOffline, config } = settings;
     this.isPaused = trustWorkspace && pause.since !== undefined;
-    const setup = [installation.location, workspace.root, trustWorkspace, readOnly || this.isPaused, codeOffline];
+    const setup = [this.installation.location, workspace.root, trustWorkspace, readOnly || this.isPaused, codeOffline];
     this.setup = sha256(JSON.stringify([setup, config.java, config.languageServers]));
     const recorded = await folder.takeRecord(this.setup);
     if (reusesData && recorded !== undefined && this.hasLayoutOf(recorded)) {
       try {
-        const running = await this.run(installation, folder, false);
+        const running = await this.run(folder, false);
         // The next question catches up from there.
         this.fingerprints = recorded;
         return running;
@@ -144,22 +144,18 @@ export class ServerInstance {
     }
     try {
       await folder.empty();
-      return await this.run(installation, folder, false);
+      return await this.run(folder, false);
     } catch (error) {
       if (!(error instanceof ImportFailure)) throw error;
       this.importFailure = messageOf(error);
       await folder.empty();
-      return this.run(installation, folder, true);
+      return this.run(folder, true);
     }
   }
 
-  private async run(
-    installation: ServerInstallation,
-    folder: DataFolder,
-    withoutBuild: boolean,
-  ): Promise<RunningServer> {
+  private async run(folder: DataFolder, withoutBuild: boolean): Promise<RunningServer> {
     const { workspace, sandbox, settings, log, trustedEnvironment } = this.parts;
-    const launch = await installation.launch({
+    const launch = await this.installation.launch({
       root: workspace.root,
       files: [...this.fingerprints.keys()],
       read: (path) => this.read(path),

@@ -123,7 +123,7 @@ export class CodeSession {
 
   /** Opens a file, unless the server reads it from the disk and gets the same text. */
   prepare(source: SourceFile): void {
-    if (this.dialect.compile === undefined || !source.isPlain) this.open(source);
+    if (this.dialect.compile === undefined || !source.stored.isPlain) this.open(source);
   }
 
   /** Makes sure that the server has loaded every project and loose file in which a name could be used. */

@@ -34,33 +34,25 @@ export interface StoredSource {
 }
 
 /** The text of a file, and the translation between a server's positions, offsets and a caller's lines. */
-export class SourceFile implements StoredSource {
+export class SourceFile {
   readonly path: string;
   readonly uri: string;
-  readonly bytes: Buffer;
-  readonly fingerprint: string;
-  readonly isPlain: boolean;
   private readonly serverLines: number[];
   private readonly callerLines: number[];
 
   constructor(
-    file: StoredSource,
+    readonly stored: StoredSource,
     readonly text: string,
     private readonly lineBreak = PROTOCOL_LINE_BREAK,
   ) {
-    ({
-      path: this.path,
-      uri: this.uri,
-      bytes: this.bytes,
-      fingerprint: this.fingerprint,
-      isPlain: this.isPlain,
-    } = file);
+    this.path = stored.path;
+    this.uri = stored.uri;
     this.serverLines = lineStarts(text, lineBreak);
     this.callerLines = lineStarts(text, /\n/g);
   }
 
   withText(text: string): SourceFile {
-    return new SourceFile(this, text, this.lineBreak);
+    return new SourceFile(this.stored, text, this.lineBreak);
   }
 
   /** As the protocol asks, a character past the end of its line means that end. */

@@ -66,7 +66,7 @@ export function declarationsIn(session: CodeSession, source: SourceFile): Promis
 
 /** JDT LS takes seconds over a long file, so its symbols are cached while the file and the server stay the same. */
 async function symbolsOf(session: CodeSession, source: SourceFile): Promise<Symbols> {
-  const { uri, path, fingerprint } = source;
+  const { uri, path, fingerprint } = source.stored;
   const cache =
     symbolCaches.get(session.connection) ?? new LRUCache<string, CachedSymbols>({ max: LIMITS.codeOpenFiles });
   symbolCaches.set(session.connection, cache);

@@ -18,7 +18,7 @@ import {
   type LaunchTarget,
   showAddress,
 } from "../debugger.js";
-import { Bridge, type BridgeParts, type RunningBridge } from "./bridge.js";
+import { type BridgeParts, type RunningBridge, startBridge } from "./bridge.js";
 import { compilerForAttached, compilerForLaunched } from "./compiler.js";
 import { Jvm } from "./jvm.js";
 import { NOTHING } from "./messages.js";
@@ -26,11 +26,7 @@ import { findSources, SourceNames } from "./sources.js";
 import { chooseMain, findTargets } from "./targets.js";
 
 export class JavaDebugger implements Debugger {
-  private readonly bridge: Bridge;
-
-  constructor(private readonly parts: JavaParts & BridgeParts) {
-    this.bridge = new Bridge(parts);
-  }
+  constructor(private readonly parts: JavaParts & BridgeParts) {}
 
   async targets(call: Call, path: CheckedPath): Promise<LaunchTarget[]> {
     return findTargets(await this.sourcesAt(call, path));
@@ -44,7 +40,7 @@ export class JavaDebugger implements Debugger {
     try {
       const launch = await launchOf(program, main, request);
       const { cwd, readable, writable } = program.confinement;
-      const bridge = await this.bridge.start(call, {
+      const bridge = await startBridge(this.parts, call, {
         title: `debugging of ${main?.name ?? request.test}`,
         // Swaps are compiled among the program's classes and read from there, so the program must not write to them.
         confinement: { cwd, readable: [...readable, ...writable] },
@@ -68,7 +64,7 @@ export class JavaDebugger implements Debugger {
   async attach(call: Call, { address, path }: AttachRequest, listener: DebugListener): Promise<Debuggee> {
     const root = await this.parts.workspace.as(call.caller.principal).resolve(".", "read");
     const sources = new SourceNames(await this.sourcesAt(call, path ?? root));
-    const bridge = await this.bridge.start(call, {
+    const bridge = await startBridge(this.parts, call, {
       title: `debugging of ${showAddress(address)}`,
       confinement: { cwd: root, network: "host", readOnlyWorkspace: true },
       listener,

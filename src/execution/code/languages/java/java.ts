@@ -1,11 +1,11 @@
-import { join, posix } from "node:path";
+import { join } from "node:path";
 import { isWithin } from "../../../../base/paths.js";
 import type { CodeSettings } from "../../parts.js";
 import { PUBLISHED_PROBLEMS } from "../../servers/capabilities.js";
 import type { LaunchContext, ServerLanguage, ServerLaunch } from "../language.js";
 import { JavaDialect } from "./dialect.js";
 import { findJdtls, type Jdtls, versionOf } from "./installation.js";
-import { buildMode, sourceMode } from "./modes.js";
+import { buildMode, excludedFolders, sourceMode } from "./modes.js";
 
 const PROJECT_FILE = /(^|\/)(pom\.xml|(build|settings)\.gradle(\.kts)?|\.classpath)$/;
 const OTHER_BUILD_FILE =
@@ -20,7 +20,7 @@ const PAUSED =
 
 export function java(settings: CodeSettings): ServerLanguage {
   const config = settings.config.languageServers.java;
-  const excluded = config.excludedModules.map((folder) => posix.join(folder.replaceAll("\\", "/"), "."));
+  const excluded = excludedFolders(settings);
   return {
     name: "java",
     extensions: { ".java": "java" },
@@ -33,19 +33,14 @@ export function java(settings: CodeSettings): ServerLanguage {
         jdtls && {
           location: jdtls.launcher,
           runtime: jdtls.jdk,
-          launch: (context) => launch(jdtls, settings, excluded, context),
+          launch: (context) => launch(jdtls, settings, context),
         }
       );
     },
   };
 }
 
-async function launch(
-  jdtls: Jdtls,
-  settings: CodeSettings,
-  excluded: string[],
-  context: LaunchContext,
-): Promise<ServerLaunch> {
+async function launch(jdtls: Jdtls, settings: CodeSettings, context: LaunchContext): Promise<ServerLaunch> {
   const { projectJdks, heapMegabytes } = settings.config.languageServers.java;
   const { dataFolder } = context;
   const hasBuild = context.files.some((file) => PROJECT_FILE.test(file));
@@ -53,8 +48,8 @@ async function launch(
   const awaitsResume = hasBuild && mayImport && context.isPaused;
   const mode =
     hasBuild && mayImport && !awaitsResume && !context.withoutBuild
-      ? await buildMode(settings, excluded, context)
-      : await sourceMode(settings, excluded, context);
+      ? await buildMode(settings, context)
+      : await sourceMode(settings, context);
   const preferences = {
     java: {
       ...mode.preferences,

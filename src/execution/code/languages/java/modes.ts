@@ -1,6 +1,6 @@
 import { writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
-import { join } from "node:path";
+import { join, posix } from "node:path";
 import { pathToFileURL } from "node:url";
 import { baseOf, isWithin, parentOf } from "../../../../base/paths.js";
 import type { CodeSettings } from "../../parts.js";
@@ -21,11 +21,12 @@ export interface ImportMode {
   readonly layout: SourceLayout;
 }
 
-export async function buildMode(
-  settings: CodeSettings,
-  excluded: string[],
-  context: LaunchContext,
-): Promise<ImportMode> {
+/** The workspace's names for the modules that the operator excluded. */
+export function excludedFolders({ config }: CodeSettings): string[] {
+  return config.languageServers.java.excludedModules.map((folder) => posix.join(folder.replaceAll("\\", "/"), "."));
+}
+
+export async function buildMode(settings: CodeSettings, context: LaunchContext): Promise<ImportMode> {
   const { codeOffline: offline, hostEnvironment, config } = settings;
   const { root, dataFolder, setupFolder } = context;
   const { classpath, mavenSettings, gradleUserHome = join(dataFolder, "gradle") } = config.languageServers.java;
@@ -33,6 +34,7 @@ export async function buildMode(
   const repository = config.java.mavenRepository ?? join(hostEnvironment.HOME ?? homedir(), ".m2", "repository");
   const globalSettings = join(setupFolder, "maven.xml");
   await writeFile(globalSettings, `<settings><localRepository>${escapeXml(repository)}</localRepository></settings>`);
+  const excluded = excludedFolders(settings);
   const exclusions = [
     ...NOT_IMPORTED,
     ...excluded.map((folder) => join(root, folder).replaceAll(/[\\*?[\]{}]/g, "\\$&")),
@@ -106,11 +108,8 @@ afterProject { project ->
   return script;
 }
 
-export async function sourceMode(
-  { config }: CodeSettings,
-  excluded: string[],
-  context: LaunchContext,
-): Promise<ImportMode> {
+export async function sourceMode(settings: CodeSettings, context: LaunchContext): Promise<ImportMode> {
+  const { config } = settings;
   const { root, files, read, dataFolder } = context;
   const projectFolder = join(dataFolder, "sources");
   const sourceRoots = await sourceRootsOf(files, read);
@@ -119,7 +118,7 @@ export async function sourceMode(
   await writeSourceProject(projectFolder, {
     root,
     sourceRoots,
-    excluded,
+    excluded: excludedFolders(settings),
     jars: [...given, ...(await localJars(root))],
   });
   return {
