@@ -75,9 +75,7 @@ export async function usesOf(
     await askExactly(session, question, (locations) => locations.map(({ uri }) => uri)),
   );
   // Some servers count a function's other overloads as uses of it.
-  const own = (source === undefined ? [] : await declarationsIn(session, source)).filter(
-    (other) => other.qualifiedName === qualifiedName,
-  );
+  const own = (await declarationsIn(session, source)).filter((other) => other.qualifiedName === qualifiedName);
   return found.filter((use) => use.source !== source || declaredAt(own, use.range) === undefined);
 }
 

@@ -1,6 +1,7 @@
 import { readdir, readFile, stat } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Program } from "../../base/process/start-program.js";
+import { endsWithin } from "../../base/waiting.js";
 import type { ConfinedProgram } from "./sandbox.js";
 
 const COUNT_EVERY_MS = 250;
@@ -55,7 +56,7 @@ export function supervise(program: Program, maxProcesses: number, signal?: Abort
       isAlive() && signalGroup(await firstProcess(program), name);
     const setupDeadline = performance.now() + LONGEST_SETUP_MS;
     while (isAlive() && !(await signalInside("SIGTERM")) && performance.now() < setupDeadline) await sleep(POLL_MS);
-    await Promise.race([ended, sleep(graceMs, undefined, { ref: false })]);
+    await endsWithin(ended, graceMs);
     await signalInside("SIGKILL");
     await program.stop(graceMs);
   }

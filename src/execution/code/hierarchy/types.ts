@@ -74,7 +74,7 @@ export async function implementationsOf(session: CodeSession, symbol: CodeSymbol
 }
 
 async function inheritors(session: CodeSession, symbol: CodeSymbol): Promise<CodeSymbol[]> {
-  const declarations = symbol.source === undefined ? [] : await declarationsIn(session, symbol.source);
+  const declarations = await declarationsIn(session, symbol.source);
   const owner = declarations.find((declaration) => declaration === symbol && !isType(symbol))?.parent ?? symbol;
   const family = new Map([[keyOf(owner.anchor), owner]]);
   for (const type of family.values()) {
@@ -83,7 +83,7 @@ async function inheritors(session: CodeSession, symbol: CodeSymbol): Promise<Cod
   if (owner === symbol) return [...family.values()];
   const members: CodeSymbol[] = [];
   for (const type of family.values()) {
-    const inFile = type.source === undefined ? [] : await declarationsIn(session, type.source);
+    const inFile = await declarationsIn(session, type.source);
     members.push(...inFile.filter(({ name, parent }) => name === symbol.name && parent === type));
   }
   return members;

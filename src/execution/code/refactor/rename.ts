@@ -48,7 +48,7 @@ export async function renameEdits(
 
 /** In Python and JavaScript the later of two declarations silently wins, so no compiler would report the clash. */
 async function checkFree(session: CodeSession, symbol: CodeSymbol, newName: string): Promise<void> {
-  const declarations = symbol.source === undefined ? [] : await declarationsIn(session, symbol.source);
+  const declarations = await declarationsIn(session, symbol.source);
   const own = declarations.find((declaration) => declaration === symbol);
   if (own === undefined || isLocal(own)) return;
   const taken = declarations.find(

@@ -1,5 +1,6 @@
 import type { Call } from "../../../base/caller.js";
 import { SECOND } from "../../../base/clock.js";
+import { addTo } from "../../../base/collections.js";
 import { BatonError, invalid } from "../../../base/errors.js";
 import { LIMITS } from "../../../base/limits.js";
 import { showName } from "../../../base/wording.js";
@@ -57,7 +58,7 @@ export class LanguageServers {
     const groups = new Map<LanguageServer, string[]>();
     for (const path of paths) {
       const server = this.serverOf(path);
-      if (server !== undefined) (groups.get(server) ?? groups.set(server, []).get(server))?.push(path);
+      if (server !== undefined) addTo(groups, server, path);
     }
     return groups;
   }

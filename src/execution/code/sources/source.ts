@@ -5,6 +5,7 @@ import { BatonError, invalid } from "../../../base/errors.js";
 import { fingerprintOf } from "../../../base/fingerprint.js";
 import { LIMITS } from "../../../base/limits.js";
 import { byPath } from "../../../base/paths.js";
+import { largestPassing } from "../../../base/text/characters.js";
 import { decodeText } from "../../../base/text/encoding.js";
 import { formatBytes, showName } from "../../../base/wording.js";
 import { openFile } from "../../../files/workspace/open-file.js";
@@ -105,13 +106,7 @@ function lineStarts(text: string, lineBreak: RegExp): number[] {
 }
 
 function indexOfLine(starts: readonly number[], offset: number): number {
-  let low = 0;
-  for (let high = starts.length - 1; low < high;) {
-    const middle = Math.ceil((low + high) / 2);
-    if ((starts[middle] ?? 0) <= offset) low = middle;
-    else high = middle - 1;
-  }
-  return low;
+  return largestPassing(starts.length - 1, (line) => (starts[line] ?? 0) <= offset);
 }
 
 export async function readSource(

@@ -57,8 +57,9 @@ type CachedSymbols = { readonly fingerprint: string; readonly symbols: Symbols }
 const symbolCaches = new WeakMap<LspConnection, LRUCache<string, CachedSymbols>>();
 const declarationsBySource = new WeakMap<SourceFile, Promise<DeclaredSymbol[]>>();
 
-/** All that a file declares, each before what it contains. */
-export function declarationsIn(session: CodeSession, source: SourceFile): Promise<DeclaredSymbol[]> {
+/** All that a file declares, each before what it contains. A library's symbol has no file, and so gives none. */
+export async function declarationsIn(session: CodeSession, source: SourceFile | undefined): Promise<DeclaredSymbol[]> {
+  if (source === undefined) return [];
   const declarations = declarationsBySource.get(source) ?? readDeclarations(session, source);
   declarationsBySource.set(source, declarations);
   return declarations;

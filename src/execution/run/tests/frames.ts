@@ -1,3 +1,4 @@
+import { groupBy } from "../../../base/collections.js";
 import { baseOf } from "../../../base/paths.js";
 import type { CodeProject } from "./code-project.js";
 import { JAVA } from "./languages.js";
@@ -13,11 +14,8 @@ const PYTEST = /^(?<file>.+\.py):(?<line>\d+): in (?<name>.+)$/;
 
 /** The project's sources that a JVM knows by package and file name, such as `shop/Price.java`. */
 export function jvmSources(project: CodeProject): (packagePath: string) => string | undefined {
-  const byName = new Map<string, string[]>();
-  for (const path of project.files.filter((file) => JAVA.isSource(file))) {
-    const name = baseOf(path);
-    byName.set(name, [...(byName.get(name) ?? []), path]);
-  }
+  const sources = project.files.filter((file) => JAVA.isSource(file));
+  const byName = groupBy(sources, baseOf);
   return (packagePath) => byName.get(baseOf(packagePath))?.find((path) => `/${path}`.endsWith(`/${packagePath}`));
 }
 
