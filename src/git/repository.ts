@@ -1,10 +1,9 @@
 import { OWNER } from "../base/caller.js";
 import type { ChangeOptions, ChangeResult, Changes, Exclusive } from "../files/changes/changes.js";
-import type { CheckedPath } from "../files/workspace/checked-path.js";
 import { withAuthors } from "./authorship/authorship.js";
-import { type Branch, checkWholeRepository, createBranch, deleteBranch, listBranches } from "./branches/branches.js";
-import { type MergeRequest, type PendingMerge, startMerge } from "./branches/merge.js";
-import { type BranchUpdate, switchBranch } from "./branches/switch.js";
+import { checkWholeRepository, createBranch, deleteBranch, listBranches } from "./branches/branches.js";
+import { startMerge } from "./branches/merge.js";
+import { switchBranch } from "./branches/switch.js";
 import { Sync } from "./branches/sync.js";
 import { commit } from "./commits/commit.js";
 import { composeMessage } from "./commits/message.js";
@@ -12,23 +11,13 @@ import { snapshot } from "./content/former-files.js";
 import { readAt } from "./content/read-at.js";
 import { planRestore, type RestoreRequest } from "./content/restore.js";
 import { GitContext } from "./context.js";
-import { type DiffRequest, fillDiff } from "./diffs/diff.js";
-import type { DiffPage } from "./diffs/page.js";
-import { blame, type BlamePage, type BlameRequest } from "./history/blame.js";
-import { findByTrailer, log, type LogPage, type LogRequest } from "./history/log.js";
+import { fillDiff } from "./diffs/diff.js";
+import { blame } from "./history/blame.js";
+import { findByTrailer, log } from "./history/log.js";
 import { existingCommits } from "./history/refs.js";
 import type { RepositoryFinder } from "./repositories/finder.js";
 import { readStatus, status } from "./status.js";
-import type {
-  CommitRequest,
-  Committed,
-  FileStatus,
-  RawStatus,
-  Status,
-  TrailedCommit,
-  UncommittedFile,
-  WorkTreeSnapshot,
-} from "./types.js";
+import type { CommitRequest, Committed } from "./types.js";
 
 export interface RepositoryDependencies {
   readonly finder: RepositoryFinder;
@@ -41,6 +30,21 @@ export interface RepositoryDependencies {
  * writes and takes no `held` takes the lock itself.
  */
 export class Repository {
+  readonly status = this.bind(status);
+  readonly rawStatus = this.bind(readStatus);
+  readonly withAuthors = this.bind(withAuthors);
+  readonly existing = this.bind(existingCommits);
+  readonly findByTrailer = this.bind(findByTrailer);
+  readonly readAt = this.bind(readAt);
+  readonly snapshot = this.bind(snapshot);
+  readonly diff = this.bind(fillDiff);
+  readonly log = this.bind(log);
+  readonly blame = this.bind(blame);
+  readonly branches = this.bind(listBranches);
+  readonly switchBranch = this.bind(switchBranch);
+  readonly startMerge = this.bind(startMerge);
+  readonly checkWholeRepository = this.bind(checkWholeRepository);
+
   constructor(
     private git: GitContext,
     private readonly dependencies: RepositoryDependencies,
@@ -59,20 +63,6 @@ export class Repository {
   get sync(): Sync {
     this.checkWritable();
     return new Sync(this.git, this.dependencies.remotes);
-  }
-
-  status(): Promise<Status> {
-    return status(this.git);
-  }
-
-  /** Also names what the caller may not read, so it must not reach a reply. */
-  rawStatus(): Promise<RawStatus> {
-    return readStatus(this.git);
-  }
-
-  /** Every path of a status, or those among these, with both ends of a rename. */
-  withAuthors(files: readonly FileStatus[], among?: ReadonlySet<string>): Promise<UncommittedFile[]> {
-    return withAuthors(this.git, files, among);
   }
 
   /**
@@ -101,45 +91,9 @@ export class Repository {
     return (await this.git.attempt(["merge-base", "--is-ancestor", commit, of])).exitCode === 0;
   }
 
-  /** The full hash of each whole or shortened one that names a commit. Any text may be passed. */
-  existing(hashes: readonly string[]): Promise<Map<string, string>> {
-    return existingCommits(this.git, hashes);
-  }
-
-  /** Commits behind HEAD that carry a trailer, with this value if one is given. Newest first. */
-  findByTrailer(key: string, value?: string, limit?: number): Promise<TrailedCommit[]> {
-    return findByTrailer(this.git, key, value, limit);
-  }
-
-  /** A file at a ref. Throws NOT_FOUND, and TOO_LARGE past the limit of a file to edit. */
-  readAt(ref: string, path: CheckedPath): ReturnType<typeof readAt> {
-    return readAt(this.git, ref, path);
-  }
-
-  /** Leaves out what the caller may not read. */
-  snapshot(): Promise<WorkTreeSnapshot> {
-    return snapshot(this.git);
-  }
-
   /** Makes files what they were at a commit, as one change that can be undone. */
   restore(request: RestoreRequest, options: ChangeOptions): Promise<ChangeResult> {
     return this.dependencies.changes.apply(this.git.call, options, (draft) => planRestore(this.git, draft, request));
-  }
-
-  diff(request: DiffRequest, page: DiffPage): Promise<void> {
-    return fillDiff(this.git, request, page);
-  }
-
-  log(request: LogRequest): Promise<LogPage> {
-    return log(this.git, request);
-  }
-
-  blame(request: BlameRequest): Promise<BlamePage> {
-    return blame(this.git, request);
-  }
-
-  branches(): Promise<Branch[]> {
-    return listBranches(this.git);
   }
 
   createBranch(name: string, reserved: RegExp, from: string | undefined): Promise<string> {
@@ -150,13 +104,9 @@ export class Repository {
     return this.locked(() => deleteBranch(this.git, name));
   }
 
-  switchBranch(name: string, held: Exclusive): Promise<BranchUpdate> {
-    return switchBranch(this.git, held, name);
-  }
-
-  /** Call it under the lock. */
-  startMerge(request: MergeRequest): Promise<PendingMerge> {
-    return startMerge(this.git, request);
+  /** Refuses a folder that is served read-only. Path limits are checked later, file by file. */
+  checkWritable(): void {
+    this.git.workspace.as(OWNER).demand(this.folder, "write", "folder");
   }
 
   private async locked<T>(work: () => Promise<T>): Promise<T> {
@@ -164,13 +114,10 @@ export class Repository {
     return this.dependencies.changes.exclusive(this.git.call, work);
   }
 
-  /** Refuses an action that would reach beyond the root, or beyond the caller's paths. */
-  checkWholeRepository(action: string): void {
-    checkWholeRepository(this.git, action);
-  }
-
-  /** Refuses a folder that is served read-only. Path limits are checked later, file by file. */
-  checkWritable(): void {
-    this.git.workspace.as(OWNER).demand(this.folder, "write", "folder");
+  /** Supplies an operation's first argument at each call, since the first commit replaces `git`. */
+  private bind<Args extends unknown[], Result>(
+    operation: (git: GitContext, ...args: Args) => Result,
+  ): (...args: Args) => Result {
+    return (...args) => operation(this.git, ...args);
   }
 }

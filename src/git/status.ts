@@ -36,6 +36,7 @@ function pathOf(record: string): string {
   return record.slice(start);
 }
 
+/** Also names what the caller may not read, so it must not reach a reply. */
 export async function readStatus(git: GitContext, renames = false): Promise<RawStatus> {
   const [records, markers] = await Promise.all([
     git.fields([...STATUS, renames ? "--find-renames" : "--no-renames", ...git.only()]),

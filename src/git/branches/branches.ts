@@ -91,7 +91,10 @@ export async function deleteBranch(git: GitContext, name: string): Promise<strin
   );
 }
 
-/** @param action What would reach beyond the part that the caller has, such as `switch branches`. */
+/**
+ * Refuses an action that would reach beyond the root, or beyond the caller's paths.
+ * @param action Such as `switch branches`.
+ */
 export function checkWholeRepository({ location, workspace }: GitContext, action: string): void {
   if (location.kind === "subfolder") {
     const message = `Cannot ${action}: the root is only a subfolder of its repository, and this would reach beyond it.`;

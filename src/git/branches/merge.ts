@@ -28,7 +28,7 @@ export interface PendingMerge {
 
 /**
  * Merges in memory, and only then moves to the result. So a conflict changes nothing, where git's own merge would leave
- * markers in files that other agents are using, and block their commits.
+ * markers in files that other agents are using, and block their commits. Call it under the write lock.
  */
 export async function startMerge(git: GitContext, { ref, label, into }: MergeRequest): Promise<PendingMerge> {
   const action = `merge ${showName(label)}`;

@@ -17,7 +17,7 @@ export interface BranchUpdate {
 }
 
 /** A name that only one remote has gets a local branch that follows it, as with git itself. */
-export async function switchBranch(git: GitContext, held: Exclusive, name: string): Promise<BranchUpdate> {
+export async function switchBranch(git: GitContext, name: string, held: Exclusive): Promise<BranchUpdate> {
   checkRef(name);
   const action = `switch to ${showName(name)}`;
   const status = await prepareToMove(git, action);

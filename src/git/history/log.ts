@@ -64,6 +64,7 @@ export async function log(
   return { commits };
 }
 
+/** Commits behind HEAD that carry a trailer, with this value if one is given. Newest first. */
 export async function findByTrailer(
   git: GitContext,
   key: string,

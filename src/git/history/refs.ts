@@ -77,6 +77,7 @@ export async function mergeBase(git: GitContext, one: string, other: string): Pr
   throw new BatonError("GIT_FAILED", "The two histories have no commit in common.", "Check the refs with git_log.");
 }
 
+/** The full hash of each whole or shortened one that names a commit. Any text may be passed. */
 export async function existingCommits(git: GitContext, texts: readonly string[]): Promise<Map<string, string>> {
   const hashes = texts.filter((text) => HASH.test(text));
   if (hashes.length === 0) return new Map();

@@ -32,7 +32,7 @@ const PLACEHOLDERS = [".gitkeep", ".keep", ".gitignore"];
 
 /** Finds repositories by their `.git` alone. Git's own search would also adopt a bare one that an agent laid out. */
 export class RepositoryFinder {
-  private readonly infos = new FingerprintCache<RepositoryInfo>();
+  private readonly infos = new Map<string, { info: RepositoryInfo; files: readonly string[]; fingerprint: string }>();
   private standIn: Promise<string> | undefined;
   /** The enclosing repository that was seen to track the root. A later .gitignore cannot undo that. */
   private trackedBy: string | undefined;
@@ -54,16 +54,14 @@ export class RepositoryFinder {
     if (enclosing !== undefined && !(await this.ignores(enclosing))) return enclosing;
 
     const standIn = await (this.standIn ??= makeStandIn(this.standInFolder, this.tempFolders));
-    const info = await this.infos.get(standIn, () => readRepositoryInfo(this.dependencies, root, standIn));
-    return { kind: "none", info, folder: ".", prefix: "" };
+    return { kind: "none", info: await this.info(root, standIn), folder: ".", prefix: "" };
   }
 
-  async ensureRoot(): Promise<RootLocation> {
+  async ensureRoot(): Promise<void> {
     const root = await this.root();
-    if (root.kind !== "none") return root;
+    if (root.kind !== "none") return;
     this.dependencies.workspace.demand(".", "write", "folder");
     await createRepository(root.info);
-    return this.root();
   }
 
   /** @param workspace With the caller's rights. */
@@ -103,8 +101,18 @@ export class RepositoryFinder {
     );
   }
 
-  private info(top: string): Promise<RepositoryInfo> {
-    return this.infos.get(top, () => readRepositoryInfo(this.dependencies, top));
+  /** Cached until one of the files that it was read from changes, appears or disappears. */
+  private async info(top: string, standIn?: string): Promise<RepositoryInfo> {
+    const key = standIn ?? top;
+    const known = this.infos.get(key);
+    if (known !== undefined && (await fingerprintFiles(known.files)).fingerprint === known.fingerprint)
+      return known.info;
+    this.infos.delete(key);
+    const readAt = Date.now();
+    const { info, files } = await readRepositoryInfo(this.dependencies, top, standIn);
+    const { fingerprint, isSettled } = await fingerprintFiles(files, readAt);
+    if (isSettled) this.infos.set(key, { info, files, fingerprint });
+    return info;
   }
 
   private async repositoryAt(top: string, folder: string): Promise<RepositoryLocation> {
@@ -163,21 +171,4 @@ async function fingerprintFiles(
     fingerprint: all.map((stats) => (stats?.isDirectory() ? stats.ino : fingerprintOf(stats))).join(),
     isSettled: all.every((stats) => stats?.isDirectory() || isSettled(stats, readAt)),
   };
-}
-
-/** Caches a value until one of the files that it was read from changes, appears or disappears. */
-class FingerprintCache<T> {
-  private readonly known = new Map<string, { value: T; files: readonly string[]; fingerprint: string }>();
-
-  async get(key: string, load: () => Promise<{ value: T; files: readonly string[] }>): Promise<T> {
-    const known = this.known.get(key);
-    if (known !== undefined && (await fingerprintFiles(known.files)).fingerprint === known.fingerprint)
-      return known.value;
-    this.known.delete(key);
-    const readAt = Date.now();
-    const { value, files } = await load();
-    const { fingerprint, isSettled } = await fingerprintFiles(files, readAt);
-    if (isSettled) this.known.set(key, { value, files, fingerprint });
-    return value;
-  }
 }

@@ -59,7 +59,7 @@ export async function readRepositoryInfo(
   dependencies: InfoDependencies,
   top: string,
   standIn?: string,
-): Promise<{ value: RepositoryInfo; files: string[] }> {
+): Promise<{ info: RepositoryInfo; files: string[] }> {
   const { installation, workspace, listedFilters, runsCommands } = dependencies;
   const [gitDir = "", commonDir = gitDir] = standIn === undefined ? await findFolders(installation, top) : [standIn];
   // Naming the working tree also overrules a core.worktree that points elsewhere.
@@ -87,7 +87,7 @@ export async function readRepositoryInfo(
     join(commonDir, ALTERNATES),
   ];
   return {
-    value: { installation, top, gitDir, commonDir, config, safeguards, setup, isUntrusted },
+    info: { installation, top, gitDir, commonDir, config, safeguards, setup, isUntrusted },
     files: [...layout, ...configFiles, ...(followsBranch ? [join(gitDir, "HEAD")] : [])],
   };
 }

@@ -14,7 +14,8 @@ export interface ToolListing {
 
 /** A tool with all that derives from its definition. Schemas are made on first use, to keep the start quick. */
 export class CatalogueEntry {
-  private made: { readonly input: z.ZodObject; readonly listing: ToolListing } | undefined;
+  private cachedInput: z.ZodObject | undefined;
+  private cachedListing: ToolListing | undefined;
 
   constructor(
     readonly tool: Tool,
@@ -22,25 +23,19 @@ export class CatalogueEntry {
   ) {}
 
   get input(): z.ZodObject {
-    return this.derived().input;
+    return (this.cachedInput ??= this.tool.input.safeExtend({ agent: z.string().optional() }));
   }
 
   get listing(): ToolListing {
-    return this.derived().listing;
-  }
-
-  private derived(): NonNullable<CatalogueEntry["made"]> {
-    if (this.made !== undefined) return this.made;
+    if (this.cachedListing !== undefined) return this.cachedListing;
     const { name, title, description, hints } = this.tool;
-    const input = this.tool.input.safeExtend({ agent: z.string().optional() });
     const annotations = {
       readOnlyHint: hints.readOnly,
       destructiveHint: hints.destructive,
       idempotentHint: hints.idempotent,
       openWorldHint: hints.openWorld,
     };
-    const listing = { name, title, description, inputSchema: inputSchemaOf(input), annotations };
-    return (this.made = { input, listing });
+    return (this.cachedListing = { name, title, description, inputSchema: inputSchemaOf(this.input), annotations });
   }
 }
 
