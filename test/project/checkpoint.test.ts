@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { BatonError } from "../../src/base/errors.js";
-import type { CheckOutcome } from "../../src/project/checks.js";
+import type { CheckResult } from "../../src/execution/run/checks.js";
 import { startBaton } from "../support/baton.js";
 import { commitAll, filesIn, git, startTeam } from "./team.js";
 
@@ -126,10 +126,10 @@ test("a check runs outside the lock, keeps a failing task open, and shows in the
   );
   expect((await task("T2")).verified).toBe(false);
 
-  const outcomes: CheckOutcome[] = [
+  const outcomes: CheckResult[] = [
     { state: "failed", exitCode: 1, output: "1 test failed" },
     { state: "failed", exitCode: 1, output: "" },
-    { state: "running" },
+    { state: "running", output: "" },
     { state: "passed" },
     { state: "unverified", reason: "a planner cannot run commands" },
   ];

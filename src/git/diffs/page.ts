@@ -3,7 +3,7 @@ import { cutToLength, replySize } from "../../base/budget.js";
 import { sha256, shortHash } from "../../base/hash.js";
 import { LIMITS } from "../../base/limits.js";
 import { count, showName } from "../../base/wording.js";
-import type { FileState } from "../types.js";
+import type { FileStatus } from "../types.js";
 
 /** Where the next page starts. It names a file, not a number, so that changes to other files do not shift it. */
 export const DIFF_POSITION = z.object({
@@ -16,10 +16,7 @@ export const DIFF_POSITION = z.object({
 });
 export type DiffPosition = z.output<typeof DIFF_POSITION>;
 
-export interface DiffFile {
-  readonly path: string;
-  readonly status: FileState;
-  readonly from?: string;
+export interface DiffFile extends Omit<FileStatus, "staged"> {
   /** In a series, the commit that made this change. */
   readonly commit?: string;
   /** Lines. Absent for a binary file. */

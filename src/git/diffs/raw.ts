@@ -1,14 +1,10 @@
 import type { BlobRef } from "../content/index-files.js";
 import type { GitContext } from "../context.js";
 import type { GitOptions } from "../running/runner.js";
-import type { FileState } from "../types.js";
+import type { FileState, FileStatus } from "../types.js";
 
 /** How one file differs between two states. */
-export interface Difference {
-  readonly path: string;
-  readonly status: FileState;
-  /** The earlier name of a renamed file. */
-  readonly from?: string;
+export interface Difference extends Omit<FileStatus, "staged"> {
   readonly before: BlobRef;
   readonly after: BlobRef;
 }

@@ -5,16 +5,11 @@ import { walk, type WalkOptions } from "../../base/host-files.js";
 import { isMissing, unlessMissing } from "../../base/system-errors.js";
 import { showName } from "../../base/wording.js";
 import type { Workspace } from "../../files/workspace/workspace.js";
-import type { GitConfig } from "../running/config.js";
+import type { RepositoryInfo } from "./info.js";
 
 // No file tool can write a .git, but a command can lay out a new one below the root, with any content.
 
 export const ALTERNATES = "objects/info/alternates";
-
-interface GitFolders {
-  readonly gitDir: string;
-  readonly commonDir: string;
-}
 
 /** Whether a folder is in the workspace, and is neither the root nor a mount, which the owner chose. */
 export function isNestedFolder({ mounts }: Workspace, folder: string): boolean {
@@ -26,7 +21,7 @@ export function isNestedFolder({ mounts }: Workspace, folder: string): boolean {
 export async function checkBelongs(
   workspace: Workspace,
   top: string,
-  { gitDir, commonDir, config }: GitFolders & { readonly config: GitConfig },
+  { gitDir, commonDir, config }: Pick<RepositoryInfo, "gitDir" | "commonDir" | "config">,
 ): Promise<void> {
   const { mounts } = workspace;
   if (mounts.place(gitDir) === undefined) {
@@ -43,7 +38,7 @@ export async function checkBelongs(
 export async function checkNoLinks(
   workspace: Workspace,
   top: string,
-  { gitDir, commonDir }: GitFolders,
+  { gitDir, commonDir }: RepositoryInfo,
 ): Promise<void> {
   const options: WalkOptions = {
     visit({ dirent, hostPath }) {

@@ -16,20 +16,18 @@ import { claimedByOthers, reservedBy } from "../claims/task-work.js";
 import type { CallScope } from "../project.js";
 import { byAuthor } from "./uncommitted.js";
 
-export interface CommitArguments {
-  readonly message: string;
-  /** Files and folders. Absent for all that the caller may commit. */
-  readonly paths: readonly CheckedPath[] | undefined;
-}
-
 /** The trailers by which checkpoints are found. A message must not be able to pass for one. */
 const RESERVED_TRAILER = /^Checkpoint/;
 
-/** Implements git_commit. Files that other agents have claimed are left out, and a trailer names the caller's task. */
+/**
+ * Implements git_commit. Files that other agents have claimed are left out, and a trailer names the caller's task.
+ * @param paths Files and folders. Undefined for all that the caller may commit.
+ */
 export async function commitFiles(
   { project, workingCopy, call }: CallScope,
   repository: Repository,
-  { message, paths }: CommitArguments,
+  message: string,
+  paths: readonly CheckedPath[] | undefined,
 ): Promise<Committed> {
   const { caller } = call;
   const workspace = workingCopy.workspace.as(caller.principal);

@@ -46,7 +46,7 @@ export async function claimTask(project: Project, call: Call, request: ClaimRequ
   if (request.release) return project.locked(call, async (board) => release(project, board, call.caller, request));
   const granted = await project.locked(call, async (board, held) => {
     const task = choose(board, call.caller, request);
-    return task === undefined ? idle(board, call.caller) : take(project, { board, held, call }, task);
+    return task === undefined ? idle(board, call.caller) : take(project, board, held, call, task);
   });
   if (!("taskId" in granted)) return granted;
   await project.store.flush();
@@ -112,11 +112,7 @@ function idle(board: Board, caller: Caller): ClaimResult {
   return { task: null, agent: caller.agent ?? null, reason, next: message, notes };
 }
 
-async function take(
-  project: Project,
-  { board, held, call }: { board: Board; held: Exclusive; call: Call },
-  task: Task,
-): Promise<GrantedClaim> {
+async function take(project: Project, board: Board, held: Exclusive, call: Call, task: Task): Promise<GrantedClaim> {
   // An id that is not in the file yet would move to another task if a line were added above.
   if (task.item.line.id === undefined) await project.recordFiles.save(held, call, [await planWith(board, [])], null);
 

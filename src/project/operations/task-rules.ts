@@ -4,8 +4,8 @@ import { isDeepStrictEqual } from "node:util";
 import type { Call } from "../../base/caller.js";
 import { BatonError } from "../../base/errors.js";
 import { listSome } from "../../base/wording.js";
+import type { CheckResult } from "../../execution/run/checks.js";
 import { type Board, isOpen, requiresCheck } from "../board.js";
-import type { CheckOutcome } from "../checks.js";
 import { codeSpan, tidy } from "../markdown/escaping.js";
 import type { Project } from "../project.js";
 import { timestamp } from "../record/ids.js";
@@ -18,7 +18,7 @@ import { nameTask, oneLine } from "../wording.js";
 /** The Verification text for each check that a call ran, by its command. */
 export type Verifications = ReadonlyMap<string, string>;
 
-const NO_RUNNER: CheckOutcome = { state: "unverified", reason: "this server does not run commands" };
+const NO_RUNNER: CheckResult = { state: "unverified", reason: "this server does not run commands" };
 
 /** Runs the checks of tasks that are about to get these statuses. Never call it under the lock. */
 export async function runChecks(project: Project, call: Call, tasks: readonly WrittenTask[]): Promise<Verifications> {

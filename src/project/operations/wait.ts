@@ -11,11 +11,6 @@ import { timestamp } from "../record/ids.js";
 import type { TaskSummary } from "../views.js";
 import { nameTask } from "../wording.js";
 
-export interface WaitRequest {
-  readonly since?: number;
-  readonly timeoutMs: number;
-}
-
 export interface WaitResult {
   readonly events: readonly HandoffEvent[];
   readonly since: number;
@@ -48,11 +43,11 @@ export class LongPolls {
 
   constructor(private readonly project: Project) {}
 
-  async forEvents({ caller, signal }: Call, request: WaitRequest): Promise<WaitResult> {
+  async forEvents({ caller, signal }: Call, after: number | undefined, timeoutMs: number): Promise<WaitResult> {
     const { project } = this;
-    const deadline = performance.now() + request.timeoutMs;
+    const deadline = performance.now() + timeoutMs;
     let { board, position } = await project.snapshot();
-    const known = request.since ?? project.agents.readPositionOf(caller).event;
+    const known = after ?? project.agents.readPositionOf(caller).event;
     const isForeign = known !== null && known > project.events.position();
     const notes = isForeign
       ? ["since is not from this server's record, so events before now may be missed. Call resume."]

@@ -7,6 +7,7 @@ import {
   indentWithin,
   isComment,
   linesOf,
+  type LineSpan,
   type Markdown,
 } from "../markdown/document.js";
 import { listItems, unescapeHtml, unescapeInline, unquote, wholeCodeSpan } from "../markdown/escaping.js";
@@ -96,7 +97,7 @@ function readDetails(
   block: BlockNode,
   fields: readonly Field[],
 ): { details: string; detailLines: number[] } {
-  const positions = (spans: readonly { start: number; end: number }[]): Set<number> =>
+  const positions = (spans: readonly LineSpan[]): Set<number> =>
     new Set(spans.flatMap(({ start, end }) => Array.from({ length: end - start }, (_, offset) => start + offset)));
   const taken = positions([...fields, ...block.children.filter((child) => isComment(doc, child))]);
   const quoted = positions(block.children.filter((child) => child.kind === "quote"));

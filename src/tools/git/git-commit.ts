@@ -65,6 +65,6 @@ export const gitCommit = defineTool({
         "Paths are relative to the root, and a commit is made in one repository.",
       );
     }
-    return describeCommit(await commitFiles(context, repository, { message, paths: inputs && paths }));
+    return describeCommit(await commitFiles(context, repository, message, inputs && paths));
   },
 });

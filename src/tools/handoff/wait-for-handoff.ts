@@ -18,7 +18,7 @@ export const waitForHandoff = defineTool({
   input: z.object({ since, timeoutSeconds: z.number().min(0).default(25) }),
   async run({ since, timeoutSeconds }, { project, call }) {
     const timeout = lowered("timeoutSeconds", timeoutSeconds, LIMITS.waitSeconds);
-    const { notes, ...result } = await project.longPolls.forEvents(call, { since, timeoutMs: timeout.value * SECOND });
+    const { notes, ...result } = await project.longPolls.forEvents(call, since, timeout.value * SECOND);
     const text = joinLines([
       result.events.length === 0 && "Nothing new.",
       ...result.events.map((event) => `- ${event.text}`),
