@@ -67,6 +67,12 @@ export class GitContext extends GitRunner {
     return this.objectHash("tree", 0).digest("hex");
   }
 
+  /** Undefined for a blob that is missing, or larger than `maxOutputBytes`. */
+  async readBlob(object: string, maxOutputBytes: number): Promise<Buffer | undefined> {
+    const { stdout, truncated, exitCode } = await this.attemptBytes(["cat-file", "blob", object], { maxOutputBytes });
+    return truncated || exitCode !== 0 ? undefined : stdout;
+  }
+
   /** The same context for steps that must not be cut short, whether the caller leaves or the owner presses Ctrl-C. */
   unstoppable(): GitContext {
     const info = { ...this.info, setup: { ...this.info.setup, ownProcessGroup: true } };

@@ -74,7 +74,7 @@ export class Git {
   }
 
   compareFiles(older: CheckedPath, newer: CheckedPath, page: DiffPage): Promise<void> {
-    return fillTwoFiles(this.dependencies.workspace, [older, newer], this.shared.defaultEncoding, page);
+    return fillTwoFiles(older, newer, this.shared.defaultEncoding, page);
   }
 
   beforeCommit(hook: CommitHook): void {

@@ -12,18 +12,18 @@ const LFS_HOOK = /^#!\/bin\/sh\ncommand -v git-lfs [^\n]*\ngit lfs [\w-]+ "\$@"\
 /** @param index An index whose attributes count, in place of those on disk. */
 export async function unfilteredAmong(
   git: GitContext,
-  names: readonly string[],
+  files: readonly { readonly path: string }[],
   index?: string,
 ): Promise<SkippedFilters> {
   const unfiltered = new Map<string, string>();
-  if (names.length === 0) return unfiltered;
-  const input = names.map((name) => `${git.gitPath(name)}\0`).join("");
+  if (files.length === 0) return unfiltered;
+  const input = files.map(({ path }) => `${git.gitPath(path)}\0`).join("");
   const source = index === undefined ? [] : ["--cached"];
   const fields = await git.fields(["check-attr", ...source, "-z", "--stdin", "filter"], { input, index });
-  for (const [position, name] of names.entries()) {
+  for (const [position, { path }] of files.entries()) {
     const filter = fields[position * 3 + 2] ?? "";
     const hasNone = ["unspecified", "unset", "set", ""].includes(filter);
-    if (!hasNone && !git.info.safeguards.filters.has(filter)) unfiltered.set(name, filter);
+    if (!hasNone && !git.info.safeguards.filters.has(filter)) unfiltered.set(path, filter);
   }
   return unfiltered;
 }

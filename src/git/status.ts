@@ -98,7 +98,9 @@ export async function status(git: GitContext): Promise<Status> {
 
   const notes = hidden.notes("Not listed");
   if (git.info.safeguards.skipsFilters) {
-    notes.push(...filterNotes(await unfilteredAmong(git, [...files.keys()]), "Perhaps unchanged, and never committed"));
+    notes.push(
+      ...filterNotes(await unfilteredAmong(git, [...files.values()]), "Perhaps unchanged, and never committed"),
+    );
   }
   return { ...position, files: [...files.values()].sort(byPath), notes };
 }

@@ -62,9 +62,7 @@ export class MergedTree {
   }
 
   private async textOf(object: string): Promise<string | undefined> {
-    const { stdout, truncated, exitCode } = await this.git.attemptBytes(["cat-file", "blob", object], {
-      maxOutputBytes: LIMITS.recordFileBytes,
-    });
-    return truncated || exitCode !== 0 || !isUtf8(stdout) || stdout.includes(0) ? undefined : stdout.toString();
+    const bytes = await this.git.readBlob(object, LIMITS.recordFileBytes);
+    return bytes === undefined || !isUtf8(bytes) || bytes.includes(0) ? undefined : bytes.toString();
   }
 }

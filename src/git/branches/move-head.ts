@@ -105,7 +105,7 @@ async function checkFilters(
   differences: readonly Difference[],
   { action, target }: HeadMove,
 ): Promise<void> {
-  const written = differences.filter(({ after }) => isFile(after)).map(({ path }) => path);
+  const written = differences.filter(({ after }) => isFile(after));
   const unfiltered = differences.some(({ path }) => path.endsWith(".gitattributes"))
     ? await git.dependencies.tempFolders.use(async (folder) => {
         const index = join(folder, "index");

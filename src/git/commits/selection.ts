@@ -49,7 +49,7 @@ export async function selectFiles(
     if (reason !== undefined) reasons.set(path, reason);
     return reason === undefined;
   });
-  const toHash = wanted.filter(({ unstaged, status }) => unstaged && status !== "deleted").map(({ path }) => path);
+  const toHash = wanted.filter(({ unstaged, status }) => unstaged && status !== "deleted");
   const unfiltered = await unfilteredAmong(git, toHash);
   for (const path of unfiltered.keys()) reasons.set(path, "filter");
   for (const path of [...hidden.secrets, ...hiddenUnasked.secrets]) reasons.set(path, "secret");

@@ -37,10 +37,10 @@ export async function exportFiles(
   git: GitContext,
   folder: string,
   index: string,
-  names: readonly string[],
+  differences: readonly Difference[],
 ): Promise<(name: string) => string> {
   const files = join(folder, "files");
-  const input = names.map((name) => `${git.gitPath(name)}\0`).join("");
+  const input = differences.map(({ path }) => `${git.gitPath(path)}\0`).join("");
   const args = ["checkout-index", "--force", `--prefix=${files}/`, "-z", "--stdin"];
   if (input !== "") await git.run(args, { index, input, overrides: [["core.symlinks", "false"]] });
   return (name) => join(files, git.gitPath(name));
@@ -56,12 +56,7 @@ export async function* formerFiles(git: GitContext, differences: readonly Differ
   const folder = await tempFolders.make();
   try {
     const index = await indexOfFormer(git, folder, files);
-    const locate = await exportFiles(
-      git,
-      folder,
-      index,
-      files.map(({ path }) => path),
-    );
+    const locate = await exportFiles(git, folder, index, files);
     for (const { path, before } of files) {
       if (before.mode === MODES.link) {
         yield { path, before: { kind: "link", target: await readFile(locate(path), "utf8") } };

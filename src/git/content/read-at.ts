@@ -43,7 +43,7 @@ export async function readAt(
   const args = isLink ? ["cat-file", "blob", id] : ["cat-file", "--filters", `--path=${gitPath}`, id];
   const [completed, unfiltered] = await Promise.all([
     git.attemptBytes(args, { maxOutputBytes: LIMITS.editableBytes }),
-    unfilteredAmong(git, [name]),
+    unfilteredAmong(git, [{ path: name }]),
   ]);
   if (completed.truncated) throw tooLarge(where);
   if (completed.exitCode !== 0) throw git.failure(args, completed);

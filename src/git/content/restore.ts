@@ -48,10 +48,10 @@ export async function planRestore(git: GitContext, draft: Draft, { ref, path, sp
     );
     const removals = new Set(differences.filter(({ before }) => !isFile(before)).map((removal) => removal.path));
     const writes: Difference[] = [];
-    const obstructed: string[] = [];
+    const obstructed: Difference[] = [];
     for (const file of differences.filter(({ before }) => isFile(before))) {
       const isIgnored = file.status === "deleted" && file.path !== named && ignored.has(git.gitPath(file.path));
-      if (isIgnored || (await isObstructed(git, draft, file, removals))) obstructed.push(file.path);
+      if (isIgnored || (await isObstructed(git, draft, file, removals))) obstructed.push(file);
       else writes.push(file);
     }
     noteLeft(draft, obstructed, "as git now ignores them or what is in their place");
@@ -62,16 +62,7 @@ export async function planRestore(git: GitContext, draft: Draft, { ref, path, sp
     }
 
     for (const name of removals) await draft.delete(name, CONTEXT);
-    await writeFiles(
-      draft,
-      writes,
-      await exportFiles(
-        git,
-        folder,
-        index,
-        writes.map((write) => write.path),
-      ),
-    );
+    await writeFiles(draft, writes, await exportFiles(git, folder, index, writes));
   });
 }
 
@@ -98,11 +89,7 @@ async function restorable(
 ): Promise<Difference[]> {
   let rest = [...all];
   const leave = (why: string, test: (difference: Difference) => boolean): void => {
-    noteLeft(
-      draft,
-      rest.filter(test).map(({ path }) => path),
-      why,
-    );
+    noteLeft(draft, rest.filter(test), why);
     rest = rest.filter((difference) => !test(difference));
   };
   leave(`${spared.why} (name one as path to restore it)`, ({ path }) => path !== named && spared.paths.includes(path));
@@ -116,10 +103,8 @@ async function restorable(
     "as their names cannot be written here",
     ({ path, status }) => /[\\\ufffd]/.test(path) || (status === "deleted" && !canBeNew(path)),
   );
-  const unfiltered = await unfilteredAmong(
-    git,
-    rest.filter(({ before }) => isFile(before)).map(({ path }) => path),
-  );
+  const written = rest.filter(({ before }) => isFile(before));
+  const unfiltered = await unfilteredAmong(git, written);
   filterNotes(unfiltered, "Left as they are").forEach((note) => draft.note(note));
   return rest.filter(({ path }) => !unfiltered.has(path));
 }
@@ -156,14 +141,15 @@ async function writeFiles(
   writes: readonly Difference[],
   locate: (name: string) => string,
 ): Promise<void> {
-  const pointers: string[] = [];
+  const pointers: Difference[] = [];
   let room = LIMITS.restoreBytes;
-  for (const { path, before, after } of writes) {
+  for (const file of writes) {
+    const { path, before, after } = file;
     room -= (await stat(locate(path))).size;
     if (room < 0) throw tooMuch(`more than ${formatBytes(LIMITS.restoreBytes)}`);
     const bytes = await readFile(locate(path));
     if (isLfsPointer(bytes)) {
-      pointers.push(path);
+      pointers.push(file);
       continue;
     }
     const present = await draft.stat(path, { followLink: false });
@@ -179,8 +165,8 @@ async function writeFiles(
   noteLeft(draft, pointers, "as their Git LFS content has not been downloaded");
 }
 
-function noteLeft(draft: Draft, paths: readonly string[], why: string): void {
-  if (paths.length > 0) draft.note(`Left as they are, ${why}: ${listSome(paths.map(showName))}.`);
+function noteLeft(draft: Draft, files: readonly Difference[], why: string): void {
+  if (files.length > 0) draft.note(`Left as they are, ${why}: ${listSome(files.map(({ path }) => showName(path)))}.`);
 }
 
 function tooMuch(amount: string): BatonError {

@@ -82,10 +82,7 @@ function fillSection(git: GitContext, section: DiffSection, path: string | undef
     const wanted = comparison.differences.flatMap((difference) => partOf(difference, includes)).sort(byPath);
     // Without its filter, a file on disk cannot be compared with what git stores.
     const onDisk = section.to === "disk" ? wanted.filter(({ status }) => status !== "deleted") : [];
-    const unfiltered = await unfilteredAmong(
-      git,
-      onDisk.map((difference) => difference.path),
-    );
+    const unfiltered = await unfilteredAmong(git, onDisk);
     const differences = wanted.filter((difference) => !unfiltered.has(difference.path));
     const nested = listSome(comparison.nested.filter(includes).map(showName));
     page.note([

@@ -5,11 +5,10 @@ import { decodeText, describeEncoding } from "../../base/text/encoding.js";
 import { formatBytes, showName } from "../../base/wording.js";
 import type { CheckedPath } from "../../files/workspace/checked-path.js";
 import { openFile } from "../../files/workspace/open-file.js";
-import type { Workspace } from "../../files/workspace/workspace.js";
 import type { DiffPage } from "./page.js";
 
-async function read(workspace: Workspace, path: CheckedPath): Promise<Buffer> {
-  const bytes = await readFromDisk(workspace, path, LIMITS.editableBytes);
+async function read(path: CheckedPath): Promise<Buffer> {
+  const bytes = await readUpTo(path, LIMITS.editableBytes);
   if (bytes !== undefined) return bytes;
   throw new BatonError(
     "TOO_LARGE",
@@ -20,12 +19,12 @@ async function read(workspace: Workspace, path: CheckedPath): Promise<Buffer> {
 
 /** Compares two files on disk by their text, whatever their encodings. It needs no repository. */
 export async function fillTwoFiles(
-  workspace: Workspace,
-  [older, newer]: readonly [CheckedPath, CheckedPath],
+  older: CheckedPath,
+  newer: CheckedPath,
   fallback: string | undefined,
   page: DiffPage,
 ): Promise<void> {
-  const [oldBytes, newBytes] = [await read(workspace, older), await read(workspace, newer)];
+  const [oldBytes, newBytes] = [await read(older), await read(newer)];
   if (oldBytes.equals(newBytes)) return;
   const [before, after] = [decodeText(oldBytes, { fallback }), decodeText(newBytes, { fallback })];
   const names = [`a/${older.relative}`, `b/${newer.relative}`] as const;
@@ -47,13 +46,8 @@ export async function fillTwoFiles(
   if (text !== "") page.add("", file, text);
 }
 
-/** A whole file, or undefined when it is larger than `most`. A name from git is never followed as a link. */
-export async function readFromDisk(
-  workspace: Workspace,
-  file: string | CheckedPath,
-  most: number,
-): Promise<Buffer | undefined> {
-  const path = typeof file === "string" ? await workspace.resolve(file, "read", { followLink: false }) : file;
+/** A whole file, or undefined when it is larger than `most`. */
+export async function readUpTo(path: CheckedPath, most: number): Promise<Buffer | undefined> {
   const { handle, stats } = await openFile(path);
   try {
     return stats.size > most ? undefined : await handle.readFile();

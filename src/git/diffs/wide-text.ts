@@ -3,16 +3,9 @@ import { type DecodedText, decodeText } from "../../base/text/encoding.js";
 import { type BlobRef, MODES } from "../content/index-files.js";
 import type { GitContext } from "../context.js";
 import type { Difference } from "./raw.js";
-import { readFromDisk } from "./two-files.js";
+import { readUpTo } from "./two-files.js";
 
 const MOST_BYTES = 2 * 1024 * 1024;
-
-async function readBlob(git: GitContext, { id }: BlobRef): Promise<Buffer | undefined> {
-  const { stdout, truncated, exitCode } = await git.attemptBytes(["cat-file", "blob", id], {
-    maxOutputBytes: MOST_BYTES,
-  });
-  return truncated || exitCode !== 0 ? undefined : stdout;
-}
 
 /** The diff of a UTF-16 file, which git takes for binary. Undefined for any other file. */
 export async function wideTextDiff(
@@ -20,11 +13,11 @@ export async function wideTextDiff(
   { path, from = path, before, after }: Difference,
   endsOnDisk: boolean,
 ): Promise<string | undefined> {
+  const readFromDisk = async (): Promise<Buffer | undefined> =>
+    readUpTo(await git.workspace.resolve(path, "read", { followLink: false }), MOST_BYTES);
   const read = async (blob: BlobRef, isOnDisk: boolean): Promise<DecodedText | undefined> => {
     if (blob.mode === MODES.absent) return decodeText(Buffer.alloc(0));
-    const bytes = await (isOnDisk
-      ? readFromDisk(git.workspace, path, MOST_BYTES).catch(() => undefined)
-      : readBlob(git, blob));
+    const bytes = await (isOnDisk ? readFromDisk().catch(() => undefined) : git.readBlob(blob.id, MOST_BYTES));
     return bytes && decodeText(bytes);
   };
   const now = await read(after, endsOnDisk);
