@@ -1,5 +1,6 @@
 import { cutToLength } from "../base/budget.js";
 import type { Caller } from "../base/caller.js";
+import { addTo } from "../base/collections.js";
 import { BatonError } from "../base/errors.js";
 import { showName } from "../base/wording.js";
 import { formerCheckOf, type KnownChecks } from "./checks.js";
@@ -44,10 +45,7 @@ export class Board {
     private readonly knownChecks: KnownChecks,
   ) {
     for (const row of record.checkpoints.content.rows) {
-      if (row.taskId === undefined) continue;
-      const rows = this.checkpointsByTask.get(row.taskId);
-      if (rows === undefined) this.checkpointsByTask.set(row.taskId, [row]);
-      else rows.push(row);
+      if (row.taskId !== undefined) addTo(this.checkpointsByTask, row.taskId, row);
     }
     const plan = record.plan.content;
     let next = Math.max(plan.nextNumber, leastNumber, highestNumber([...this.checkpointsByTask.keys()]) + 1);

@@ -1,4 +1,5 @@
 import type { Call } from "../../base/caller.js";
+import { groupBy } from "../../base/collections.js";
 import { BatonError } from "../../base/errors.js";
 import type { Git } from "../../git/git.js";
 import type { Repository } from "../../git/repository.js";
@@ -23,8 +24,7 @@ export async function checkpointMismatches(
 ): Promise<string[]> {
   const sentences: string[] = [];
   const rows = shown.filter(({ commit }) => commit !== NOT_COMMITTED);
-  for (const repo of new Set(rows.map((row) => row.repo))) {
-    const within = rows.filter((row) => row.repo === repo);
+  for (const [repo, within] of groupBy(rows, (row) => row.repo)) {
     try {
       const repository = await repositoryFor(git, call, repo);
       if (repository !== undefined) sentences.push(...(await compare(repository, within, all)));

@@ -86,22 +86,19 @@ export async function resume(project: Project, call: Call, since: number | undef
 
 /** What the caller holds, what needs a review, what it could take, what others hold, and then the rest. */
 function byRelevance(board: Board, caller: Caller): Task[] {
-  const held = (taskId: string): Task => board.demand(taskId);
+  const held = board.liveClaims.map(({ taskId }) => board.demand(taskId));
   const having = (status: string): Task[] => board.tasks.filter((task) => task.status === status);
   const own = board.heldBy(caller);
   const groups = [
-    own ? [held(own.taskId)] : [],
+    own ? [board.demand(own.taskId)] : [],
     having("review"),
     board.readyFor(caller),
-    board.liveClaims.map(({ taskId }) => held(taskId)),
+    held,
     having("blocked"),
     [...board.ready],
   ];
   // The first few of each kind come ahead of the rest, so that no kind crowds the others out.
-  const ordered = [
-    ...groups.flatMap((group) => group.slice(0, 3)),
-    ...board.liveClaims.map(({ taskId }) => held(taskId)),
-  ];
+  const ordered = [...groups.flatMap((group) => group.slice(0, 3)), ...held];
   return [...new Set([...ordered, ...groups.flat(), ...board.tasks.filter(isOpen), ...board.tasks.toReversed()])];
 }
 
