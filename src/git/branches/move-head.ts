@@ -13,7 +13,6 @@ import { ALLOW_FILTER, describeUnfiltered, unfilteredAmong } from "../skipped.js
 import { checkNothingInProgress, readStatus } from "../status.js";
 import type { RawStatus } from "../types.js";
 import { checkWholeRepository } from "./branches.js";
-import type { BranchUpdate } from "./switch.js";
 
 export interface HeadMove {
   /** For messages and the reflog, such as `switch to main`. */
@@ -22,6 +21,11 @@ export interface HeadMove {
   readonly target: string;
   /** The arguments that make `git switch` go to `target`. */
   readonly switchArguments: readonly string[];
+}
+
+export interface HeadMoveResult {
+  readonly change: ChangeResult | undefined;
+  readonly notes: readonly string[];
 }
 
 /** The checks that need no target. Call it under the write lock. */
@@ -34,11 +38,7 @@ export async function prepareToMove(git: GitContext, action: string): Promise<Ra
 }
 
 /** Takes HEAD and the files to another commit, inside a capture. Uncommitted work comes along, or stops the move. */
-export async function moveHead(
-  git: GitContext,
-  held: Exclusive,
-  move: HeadMove,
-): Promise<Pick<BranchUpdate, "change" | "notes">> {
+export async function moveHead(git: GitContext, held: Exclusive, move: HeadMove): Promise<HeadMoveResult> {
   const { action, status, target, switchArguments } = move;
   const raw = await rawDifferences(git, ["--no-renames", status.commit ?? git.emptyTree, target, "--"]);
   const differences = raw.map((difference) => ({

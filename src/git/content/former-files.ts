@@ -70,7 +70,10 @@ export async function* formerFiles(git: GitContext, differences: readonly Differ
   }
 }
 
-/** Costs one status. What was committed at the time is fetched later, and only if it changed. */
+/**
+ * Leaves out what the caller may not read, and costs one status. What was committed at the time is fetched later, and
+ * only if it changed.
+ */
 export async function snapshot(git: GitContext): Promise<WorkTreeSnapshot> {
   const { commit, entries } = await readStatus(git);
   const isOpenFile = (path: string): boolean => !path.endsWith("/") && git.workspace.allows(path, "read");

@@ -14,7 +14,7 @@ export function isLfsPointer(bytes: Buffer): boolean {
   return bytes.length < 1_024 && bytes.toString("latin1").startsWith(LFS_POINTER);
 }
 
-/** A file as a checkout of that ref would write it, with its line ends and LFS content. */
+/** A file as a checkout of that ref writes it, with its line ends and LFS content. Throws NOT_FOUND or TOO_LARGE. */
 export async function readAt(
   git: GitContext,
   ref: string,

@@ -13,6 +13,7 @@ export async function wideTextDiff(
   { path, from = path, before, after }: Difference,
   endsOnDisk: boolean,
 ): Promise<string | undefined> {
+  // A name from git is never followed as a link.
   const readFromDisk = async (): Promise<Buffer | undefined> =>
     readUpTo(await git.workspace.resolve(path, "read", { followLink: false }), MOST_BYTES);
   const read = async (blob: BlobRef, isOnDisk: boolean): Promise<DecodedText | undefined> => {
