@@ -1,5 +1,6 @@
-import { invalid, messageOf } from "../errors.js";
+import { BatonError, invalid, messageOf } from "../errors.js";
 import { LIMITS } from "../limits.js";
+import { showName } from "../wording.js";
 import { tooLargeToEdit } from "./edited-text.js";
 import { fitLineEnds, usualLineEnd, withLineEnds } from "./lines.js";
 import { tooManyMatches } from "./locate-text.js";
@@ -21,6 +22,20 @@ function compile({ pattern, flags = "" }: PatternEdit): RegExp {
     throw invalid(
       `pattern is not a regular expression: ${messageOf(error).split(": ").at(-1)}.`,
       'Use JavaScript\'s syntax, without the slashes, and put options in flags. For literal text use op "replace".',
+    );
+  }
+}
+
+/** V8 keeps each round of a repeated group on a stack of fixed size, and throws a RangeError when that is full. */
+function* matchesIn(text: string, pattern: RegExp, path: string): Generator<RegExpExecArray> {
+  try {
+    yield* text.matchAll(pattern);
+  } catch (error) {
+    if (!(error instanceof RangeError)) throw error;
+    throw new BatonError(
+      "TOO_LARGE",
+      `The regular expression ran out of stack in ${showName(path)}: a part of it repeats too many times in one match.`,
+      "Repeat a character class, as in [ab]*, instead of a group, as in (a|b)*, or match less text at a time.",
     );
   }
 }
@@ -62,7 +77,7 @@ export function patternSplices(text: string, edit: PatternEdit, path: string): S
   const lineEnd = isLiteral ? "\n" : usualLineEnd(text);
   const splices: Splice[] = [];
   let length = 0;
-  for (const match of (isLiteral ? text : withLineEnds(text, "\n")).matchAll(compile(edit))) {
+  for (const match of matchesIn(isLiteral ? text : withLineEnds(text, "\n"), compile(edit), path)) {
     const replacement = fitLineEnds(expand(edit.replacement, match, path), lineEnd);
     if ((length += replacement.length) > LIMITS.editableBytes) throw tooLargeToEdit(path);
     if (splices.length === LIMITS.editMatches) throw tooManyMatches(path);
