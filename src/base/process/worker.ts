@@ -4,6 +4,7 @@ import { Worker } from "node:worker_threads";
 import { BatonError } from "../errors.js";
 import { builtFile } from "../installation.js";
 import { Semaphore } from "../semaphore.js";
+import { unlessAborted } from "../waiting.js";
 import { count } from "../wording.js";
 import type { JobCrash, JobReply, JobRequest, Jobs } from "./worker-jobs.js";
 
@@ -116,25 +117,23 @@ export class JobWorker<Served extends Jobs> {
   #exchange(runner: Runner, request: JobRequest, signal: AbortSignal | undefined): Promise<JobReply> {
     const { seconds } = this.options;
     let unwatch: (() => void) | undefined;
-    return new Promise<JobReply>((resolve, reject) => {
+    const replied = new Promise<JobReply>((resolve, reject) => {
       const onMessage = (reply: JobReply | JobCrash): void =>
         "crash" in reply ? reject(Object.assign(new Error(), reply.crash)) : resolve(reply);
-      const onAbort = (): void => reject(signal?.reason);
       const onExit = (): void => reject(new Error(`${this.options.script} ended in the middle of a job`));
       const onError = (error: NodeJS.ErrnoException): void =>
         reject(error.code === "ERR_WORKER_OUT_OF_MEMORY" ? this.#outOfMemory() : error);
       const deadline = setTimeout(() => reject(this.#outOfTime()), seconds * 1000);
       const gauge = this.#watchResidentSize(() => reject(this.#outOfMemory()));
-      signal?.addEventListener("abort", onAbort);
       runner.events.on("message", onMessage).on("error", onError).on("exit", onExit);
       unwatch = () => {
         clearTimeout(deadline);
         clearInterval(gauge);
-        signal?.removeEventListener("abort", onAbort);
         runner.events.off("message", onMessage).off("error", onError).off("exit", onExit);
       };
       runner.send(request);
-    }).finally(() => unwatch?.());
+    });
+    return unlessAborted(replied, signal).finally(() => unwatch?.());
   }
 
   #watchResidentSize(onExcess: () => void): NodeJS.Timeout | undefined {

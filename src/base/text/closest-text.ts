@@ -1,7 +1,7 @@
 import { cutToLength } from "../budget.js";
 import { commonPrefixLength, describeCharacter, largestPassing } from "./characters.js";
 import { findText } from "./find-text.js";
-import { lineAt, splitLines, startOfLine, startOfNextLine, withLineEnds, withoutLineEnd } from "./lines.js";
+import { countLines, lineAt, startOfLine, startOfNextLine, withLineEnds, withoutLineEnd } from "./lines.js";
 
 export interface ClosestText {
   /** Where the closest text first differs, both from 1. */
@@ -97,6 +97,6 @@ export function closestText(fileText: string, wanted: string, label: string): Cl
   const description =
     `The closest text is at line ${lineAt(text, start)} and differs at line ${line}, column ${column}: ` +
     `the file has ${describeCharacter(text, at)} where ${label} has ${describeCharacter(needle, same)}.\n` +
-    excerpt(text, start, at, splitLines(needle.slice(0, COMPARED_LENGTH)).length);
+    excerpt(text, start, at, countLines(needle.slice(0, COMPARED_LENGTH)));
   return { line, column, description };
 }

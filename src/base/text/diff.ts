@@ -3,7 +3,7 @@ import { LIMITS } from "../limits.js";
 import { showName } from "../wording.js";
 import { commonPrefixLength } from "./characters.js";
 import { differences } from "./differences.js";
-import { countBreaks, startOfLine, startOfNextLine, withoutLineEnd } from "./lines.js";
+import { afterLines, countBreaks, startOfLine, startOfNextLine, withoutLineEnd } from "./lines.js";
 
 export interface DiffOptions {
   /** The names for the `---` and `+++` lines, such as `a/x` and `/dev/null`. With none, the diff is only hunks. */
@@ -79,12 +79,6 @@ class HunkWriter {
   }
 }
 
-function afterFirstLines(text: string, lines: number): number {
-  let offset = 0;
-  for (let line = 0; line < lines && offset < text.length; line++) offset = startOfNextLine(text, offset);
-  return offset;
-}
-
 function beforeLastLines(text: string, lines: number): number {
   let offset = text.length;
   for (let line = 0; line < lines && offset > 0; line++) offset = startOfLine(text, offset - 1);
@@ -100,7 +94,7 @@ export function unifiedDiff(before: string, after: string, options: DiffOptions 
   let shownTo: number | undefined;
   for (const difference of differences(before, after)) {
     const same = before.slice(shownTo ?? 0, difference.before.start);
-    const trailEnd = shownTo === undefined ? 0 : afterFirstLines(same, context);
+    const trailEnd = shownTo === undefined ? 0 : afterLines(same, context);
     const leadStart = Math.max(trailEnd, beforeLastLines(same, context));
     hunks.add(" ", same.slice(0, trailEnd));
     if (leadStart > trailEnd) hunks.close(countBreaks(same, trailEnd, leadStart));
@@ -115,7 +109,7 @@ export function unifiedDiff(before: string, after: string, options: DiffOptions 
   }
   if (shownTo === undefined) return { text: "", truncated: false };
   const rest = before.slice(shownTo);
-  hunks.add(" ", rest.slice(0, afterFirstLines(rest, context)));
+  hunks.add(" ", rest.slice(0, afterLines(rest, context)));
   hunks.close(0);
   return { text: header + hunks.text, truncated: hunks.full || hunks.cutLine };
 }

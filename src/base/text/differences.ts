@@ -1,5 +1,5 @@
 import { commonPrefixLength, commonSuffixLength } from "./characters.js";
-import { startOfLine, startOfNextLine, type TextRange } from "./lines.js";
+import { afterLines, startOfLine, startOfNextLine, type TextRange } from "./lines.js";
 
 /** Whole lines of one text that are replaced by whole lines of another. Either range may be empty. */
 export interface LineDifference {
@@ -14,13 +14,13 @@ const LOOKAHEAD_LINES = 20_000;
 class SlidingWindow {
   readonly seen = new Map<string, number>();
   start = 0;
-  private end = 0;
+  private end: number;
 
   constructor(
     private readonly text: string,
     size: number,
   ) {
-    for (let line = 0; line < size; line++) this.end = startOfNextLine(text, this.end);
+    this.end = afterLines(text, size);
   }
 
   get done(): boolean {

@@ -68,6 +68,13 @@ export function startOfNextLine(text: string, offset: number): number {
   return nextBreak(text, offset) + 1 || text.length;
 }
 
+/** The offset that lies some whole lines after another, or the end of the text. */
+export function afterLines(text: string, lines: number, from = 0): number {
+  let offset = from;
+  for (let line = 0; line < lines && offset < text.length; line++) offset = startOfNextLine(text, offset);
+  return offset;
+}
+
 /** Each line with its own ending, so that joining them gives the text back. */
 export function splitLines(text: string): string[] {
   const lines: string[] = [];

@@ -1,6 +1,7 @@
 import { differences } from "./differences.js";
 import { findText } from "./find-text.js";
 import {
+  afterLines,
   changeByLines,
   countBreaks,
   countLines,
@@ -94,7 +95,7 @@ export function keepingUnchangedLines(found: string, known: string, replacement:
   let offset = 0;
   const take = (lines: number): string => {
     const start = offset;
-    for (let line = 0; line < lines; line++) offset = startOfNextLine(found, offset);
+    offset = afterLines(found, lines, start);
     return found.slice(start, offset);
   };
   let result = "";

@@ -1,4 +1,5 @@
 import { getDocumentProxy } from "unpdf";
+import { addTo } from "../../base/collections.js";
 import { messageOf } from "../../base/errors.js";
 import { count, listSome } from "../../base/wording.js";
 import { damaged, encrypted, unreadable } from "./formats.js";
@@ -36,7 +37,7 @@ async function bookmarksByPage(pdf: Pdf): Promise<Map<number, string[]>> {
   const visit = async (bookmarks: readonly Bookmark[]): Promise<void> => {
     for (const bookmark of bookmarks) {
       const page = await pageOf(pdf, bookmark).catch(() => undefined);
-      if (page !== undefined) titles.set(page, [...(titles.get(page) ?? []), bookmark.title]);
+      if (page !== undefined) addTo(titles, page, bookmark.title);
       await visit(bookmark.items as Bookmark[]);
     }
   };

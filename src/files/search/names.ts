@@ -1,5 +1,6 @@
+import { escapeRegex } from "../../base/escape-regex.js";
 import { pacedForEach } from "../../base/pace.js";
-import { byPath } from "../../base/paths.js";
+import { baseOf, byPath } from "../../base/paths.js";
 import { matcherFor } from "../workspace/globs.js";
 import { matchTexts } from "./content/match-texts.js";
 import { patternArguments, type SearchQuery, unicodeForms } from "./content/pattern.js";
@@ -10,9 +11,9 @@ import type { SearchScope } from "./tree/scope.js";
 function plainTest({ text, caseSensitive }: SearchQuery): (path: string) => boolean {
   if (/[*?]/.test(text)) {
     const matches = matcherFor([text], { ignoreCase: !caseSensitive });
-    return /[\\/]/.test(text) ? matches : (path) => matches(path.slice(path.lastIndexOf("/") + 1));
+    return /[\\/]/.test(text) ? matches : (path) => matches(baseOf(path));
   }
-  const forms = unicodeForms(text.replaceAll("\\", "/")).map((form) => form.replaceAll(/[$()+.[\]^{|}]/g, "\\$&"));
+  const forms = unicodeForms(text.replaceAll("\\", "/")).map(escapeRegex);
   const pattern = new RegExp(forms.join("|"), caseSensitive ? "" : "i");
   return (path) => pattern.test(path);
 }

@@ -1,3 +1,4 @@
+import { largestPassing } from "../../base/text/characters.js";
 import type { Declaration, TextSpan } from "./declaration.js";
 
 /** Turns offsets into line numbers, for LF, CRLF and CR alike. */
@@ -9,13 +10,7 @@ export class LineIndex {
   }
 
   lineAt(offset: number): number {
-    let [low, high] = [0, this.#starts.length];
-    while (high - low > 1) {
-      const middle = (low + high) >>> 1;
-      if ((this.#starts[middle] ?? 0) <= offset) low = middle;
-      else high = middle;
-    }
-    return low + 1;
+    return 1 + largestPassing(this.#starts.length - 1, (index) => (this.#starts[index] ?? 0) <= offset);
   }
 
   positionAt(offset: number): { line: number; column: number } {

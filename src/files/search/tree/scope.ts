@@ -4,7 +4,7 @@ import { pMapIterable } from "p-map";
 import { BatonError } from "../../../base/errors.js";
 import { LIMITS } from "../../../base/limits.js";
 import { pace, pacedForEach } from "../../../base/pace.js";
-import { childName } from "../../../base/paths.js";
+import { baseOf, childName } from "../../../base/paths.js";
 import { explainSystemError, isMissing, systemCode } from "../../../base/system-errors.js";
 import { count, listSome, showName } from "../../../base/wording.js";
 import type { CheckedPath } from "../../workspace/checked-path.js";
@@ -42,7 +42,7 @@ function locationOf(
   entry: Pick<FolderEntry, "path" | "ignored">,
   parent: Pick<Folder, "real" | "rules">,
 ): FolderLocation {
-  const real = join(parent.real, entry.path.slice(entry.path.lastIndexOf("/") + 1));
+  const real = join(parent.real, baseOf(entry.path));
   return { path: entry.path, real, inherited: entry.ignored ? undefined : parent.rules };
 }
 

@@ -111,6 +111,10 @@ const RUST: Rules = {
   decorators: ["attribute_item"],
 };
 
+const prefixedMethod =
+  (prefix: string, nameField: string): Describe =>
+  (node) => ({ name: `${prefix}${field(node, nameField)?.text}`, kind: "method", body: field(node, "body") });
+
 const C_SHARP: Rules = {
   declarations: {
     namespace_declaration: named("namespace"),
@@ -124,16 +128,8 @@ const C_SHARP: Rules = {
     method_declaration: named("method"),
     local_function_statement: named("function"),
     constructor_declaration: named("constructor"),
-    destructor_declaration: (node) => ({
-      name: `~${field(node, "name")?.text}`,
-      kind: "method",
-      body: field(node, "body"),
-    }),
-    operator_declaration: (node) => ({
-      name: `operator${field(node, "operator")?.text}`,
-      kind: "method",
-      body: field(node, "body"),
-    }),
+    destructor_declaration: prefixedMethod("~", "name"),
+    operator_declaration: prefixedMethod("operator", "operator"),
     indexer_declaration: (node) => ({ name: "this", kind: "property", body: field(node, "accessors") }),
     property_declaration: named("property"),
     event_declaration: named("event"),

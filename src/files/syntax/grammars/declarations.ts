@@ -52,15 +52,11 @@ export class DeclarationReader {
     const { declarations, wrappers, blocks, loops } = this.rules;
     const description = Object.hasOwn(declarations, type) ? declarations[type]?.(node) : undefined;
     if (description) return [{ ...description, node }];
-    if (loops?.includes(type)) {
-      return childrenOf(node)
-        .flatMap((child) => this.#find(child, depth + 1))
-        .filter(({ kind }) => !VALUES.has(kind));
-    }
-    const wraps = wrappers.includes(type);
-    if (!wraps && !blocks.includes(type) && type !== "ERROR") return [];
+    const [wraps, isLoop] = [wrappers.includes(type), loops?.includes(type)];
+    if (!wraps && !isLoop && !blocks.includes(type) && type !== "ERROR") return [];
     const children = childrenOf(node);
     const found = children.flatMap((child) => this.#find(child, depth + 1));
+    if (isLoop) return found.filter(({ kind }) => !VALUES.has(kind));
     const [only] = found;
     // In Go's `const ( a = 1 )` the brackets are the group's, however few it holds.
     const isGroup = node.lastChild?.type === ")" || children.some((child) => blocks.includes(child.type));
