@@ -31,10 +31,7 @@ export class MarkdownWriter {
     if (this.isFull) return;
     this.#lines.push(markdown.length < this.#room ? markdown : markdown.slice(0, this.#room).toWellFormed());
     this.#room -= markdown.length + 1;
-    if (this.isFull) this.#noteCut();
-  }
-
-  #noteCut(): void {
+    if (!this.isFull) return;
     const where = this.#lastHeading === undefined ? "" : `, under "${this.#lastHeading}"`;
     this.notes.add(
       `The text stops at the limit of ${count(LIMITS.documentCharacters, "character")}${where}. Split the file to read the rest.`,

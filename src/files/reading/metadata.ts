@@ -13,7 +13,7 @@ import { notFound } from "../workspace/not-found.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { type Bytes, checksumOf, withBytes } from "./bytes.js";
 import { mediaOf } from "./media.js";
-import { convertDocument } from "./read.js";
+import { convertDocument } from "./read-binary.js";
 import { isCheapToScan } from "./select.js";
 import { BLOCK_BYTES, TextFile } from "./text-file.js";
 import { countWords } from "./words.js";

@@ -1,5 +1,6 @@
 import { LIMITS } from "../../base/limits.js";
 import { formatBytes } from "../../base/wording.js";
+import { checkDocumentSize, type ConvertedDocument, readDocument } from "../documents/documents.js";
 import type { Bytes } from "./bytes.js";
 import { mediaOf, UNKNOWN_MEDIA } from "./media.js";
 import type { ReadResult } from "./reading.js";
@@ -8,6 +9,11 @@ import { BLOCK_BYTES } from "./text-file.js";
 
 /** A whole number of base64 groups, so that the pages can be joined as text. */
 const BASE64_PAGE_BYTES = Math.floor(LIMITS.densePageBytes / 4) * 3;
+
+export async function convertDocument(path: string, bytes: Bytes, signal: AbortSignal): Promise<ConvertedDocument> {
+  checkDocumentSize(path, bytes.size);
+  return readDocument(path, await bytes.read(0, bytes.size), signal);
+}
 
 export async function readBase64(bytes: Bytes, name: string, offset: number): Promise<ReadResult> {
   const { size } = bytes;

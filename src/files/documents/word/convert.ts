@@ -42,10 +42,7 @@ export async function convert(bytes: Buffer, out: MarkdownWriter): Promise<void>
   const styles = new Styles();
   const numbering = new Numbering(styles, out.notes);
   await archive.readRelated(related, "styles", { style: (style) => styles.add(style) });
-  await archive.readRelated(related, "numbering", {
-    abstractNum: (definition) => numbering.addAbstract(definition),
-    num: (instance) => numbering.addInstance(instance),
-  });
+  await archive.readRelated(related, "numbering", numbering.visitors);
 
   const cited: Record<NoteKind, Map<string, string>> = { footnote: new Map(), endnote: new Map(), comment: new Map() };
   const cite = (kind: NoteKind, id: string): string => {

@@ -1,5 +1,5 @@
 // A file stores no list numbers. Word counts them out from the definitions in numbering.xml, and so does this.
-import { child, descendants, type Element, isOn, valueOf, wholeNumber } from "../office/xml.js";
+import { child, descendants, type Element, isOn, valueOf, type Visitors, wholeNumber } from "../office/xml.js";
 import { spellNumber } from "./number-formats.js";
 import type { Styles } from "./styles.js";
 
@@ -39,13 +39,11 @@ export class Numbering {
     private readonly notes: Set<string>,
   ) {}
 
-  addAbstract(element: Element): void {
-    this.#abstracts.set(element.attributes.abstractNumId, element);
-  }
-
-  addInstance(element: Element): void {
-    this.#instances.set(element.attributes.numId, element);
-  }
+  /** For the elements of numbering.xml. */
+  readonly visitors: Visitors = {
+    abstractNum: (element) => this.#abstracts.set(element.attributes.abstractNumId, element),
+    num: (element) => this.#instances.set(element.attributes.numId, element),
+  };
 
   /** Counts a paragraph, given with its styles, and gives its label. Call it once for each, in reading order. */
   next(lineage: readonly Element[]): ListLabel | undefined {
