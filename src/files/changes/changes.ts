@@ -257,7 +257,6 @@ export class Changes implements Api.Writer {
     const snapshot = new CaptureSnapshot(this.parts, call);
     await snapshot.keep(paths);
     return {
-      covers: (path) => snapshot.covers(path),
       finish: async (others = []) => {
         await snapshot.addCandidates(others);
         return this.announce(await withLock(() => snapshot.record()));

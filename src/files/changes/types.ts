@@ -58,8 +58,8 @@ export interface Draft {
   /** Throws NOT_FOUND, or TOO_LARGE past the limit for a file to edit. */
   read(target: DraftPath): Promise<DraftFile>;
   readIfPresent(target: DraftPath): Promise<DraftFile | undefined>;
-  /** The first or last bytes of a file of any size, as for telling its encoding before appending. */
-  peek(target: DraftPath, end: "head" | "tail", length: number): Promise<Buffer>;
+  /** The first bytes of a file of any size, as for telling its encoding before appending. */
+  peek(target: DraftPath, length: number): Promise<Buffer>;
   /** Runs a write's stale-write check alone, so that a CONFLICT comes before errors that stale input would cause. */
   expect(target: DraftPath, expectation: Expectation): Promise<void>;
   write(target: DraftPath, bytes: Uint8Array, options?: WriteOptions): Promise<void>;
@@ -128,8 +128,6 @@ export interface Candidate {
 
 /** Journals what git or a command writes for itself. One that is never finished needs no cleaning up. */
 export interface Capture {
-  /** Whether the path was among those kept at the start, so that `finish` needs no candidate for it. */
-  covers(path: string): boolean;
   /**
    * Compares the paths kept at the start, and these others, with the disk, and journals what differs as one change.
    * It leaves out closed paths, and what other calls changed through Baton meanwhile. A candidate's content is read

@@ -52,8 +52,7 @@ async function readExisting(
   const isAppend = edit.mode === "append";
   const whole = isAppend || size > LIMITS.editableBytes ? undefined : await draft.read(path);
   // ASCII is the same in every encoding that a file's start could hide, so only other text calls for a longer look.
-  const bytes =
-    whole?.bytes ?? (await draft.peek(path, "head", isAscii(edit.content) ? SNIFF_BYTES : LIMITS.editableBytes));
+  const bytes = whole?.bytes ?? (await draft.peek(path, isAscii(edit.content) ? SNIFF_BYTES : LIMITS.editableBytes));
   const options = {
     requested: isAppend ? edit.encoding : undefined,
     fallback: defaultEncoding,

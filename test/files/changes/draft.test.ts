@@ -165,8 +165,7 @@ test("a file too large to edit can be appended to, copied and deleted, and each 
   expect(appended.files[0]!.hash).toBe(hashOf(Buffer.concat([large, bytes("tail\n")])));
   expect(appended.diff).toContain("+tail");
   expect(engine.changes.space().bytes).toBeLessThan(100);
-  const { value } = await engine.apply(async (draft) => (await draft.peek("large", "tail", 5)).toString());
-  expect(value).toBe("tail\n");
+  expect(engine.bytes("large").subarray(-5).toString()).toBe("tail\n");
 
   const deleted = await engine.apply((draft) => draft.copy("large", "copy").then(() => draft.delete("large")));
   expect(hashOf(engine.bytes("copy"))).toBe(appended.files[0]!.hash);

@@ -52,10 +52,6 @@ export class CaptureSnapshot {
     this.position = parts.journal.position();
   }
 
-  covers(path: string): boolean {
-    return this.kept.has(path);
-  }
-
   async keep(paths: Iterable<string>): Promise<void> {
     const tree = new Tree(this.parts.workspace.mounts);
     for (const path of paths) {

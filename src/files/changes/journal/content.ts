@@ -72,12 +72,11 @@ export async function* joined(first: Content, second: Content): AsyncGenerator<U
   yield* second.read();
 }
 
-/** The bytes from `start` up to `end`. */
-export async function* sliced(chunks: Chunks, start: number, end: number): AsyncGenerator<Uint8Array> {
+export async function* firstBytes(chunks: Chunks, length: number): AsyncGenerator<Uint8Array> {
   let offset = 0;
   for await (const chunk of chunks) {
-    if (offset + chunk.length > start) yield chunk.subarray(Math.max(0, start - offset), end - offset);
+    yield chunk.subarray(0, length - offset);
     offset += chunk.length;
-    if (offset >= end) return;
+    if (offset >= length) return;
   }
 }

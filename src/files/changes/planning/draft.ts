@@ -20,7 +20,7 @@ import {
   tooLargeToEdit,
   tooManyFiles,
 } from "./refusals.js";
-import { accessKindOf, isSameEntry, readRange, sizeOf, type TreeNode } from "./tree-node.js";
+import { accessKindOf, isSameEntry, readHead, sizeOf, type TreeNode } from "./tree-node.js";
 
 const ITSELF: ResolveOptions = { followLink: false };
 
@@ -71,10 +71,10 @@ export class WorkingDraft implements Draft {
     return node && this.load(path, node);
   }
 
-  async peek(target: DraftPath, end: "head" | "tail", length: number): Promise<Buffer> {
+  async peek(target: DraftPath, length: number): Promise<Buffer> {
     const [path, node] = await this.existing(target, "read");
     demandFile(path, node);
-    return readRange(node, end === "head" ? 0 : Math.max(0, sizeOf(node) - length), length);
+    return readHead(node, length);
   }
 
   async expect(target: DraftPath, { basis = "whole", expectedHash }: Expectation): Promise<void> {

@@ -5,7 +5,7 @@ import { ancestorsOf, baseOf, foldPath, parentOf } from "../../../base/paths.js"
 import { showName } from "../../../base/wording.js";
 import type { Mounts } from "../../workspace/mounts.js";
 import type { BlobStore } from "../journal/blobs.js";
-import { type Content, joined, sliced } from "../journal/content.js";
+import { type Content, firstBytes, joined } from "../journal/content.js";
 import { type ChangeStep, isSameState, type Move, type Swap } from "../journal/steps.js";
 import { type Barrier, Tree } from "./tree.js";
 import { type DiskStats, sizeOf, type TreeNode } from "./tree-node.js";
@@ -196,7 +196,7 @@ export function nodeAfter({ after, tail }: Swap, current: Content | undefined, b
   if (tail === undefined || current === undefined) return { ...ownership, content: blobs.open(hash) };
   const splice = { base: current, tail: blobs.open(tail) };
   const read: Content["read"] = () =>
-    size > current.size ? joined(current, splice.tail) : sliced(current.read(), 0, size);
+    size > current.size ? joined(current, splice.tail) : firstBytes(current.read(), size);
   return { ...ownership, content: { hash, size, splice, read } };
 }
 

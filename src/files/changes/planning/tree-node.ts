@@ -15,7 +15,7 @@ import { BatonError } from "../../../base/errors.js";
 import { explainSystemError, isMissing, systemCode } from "../../../base/system-errors.js";
 import { showName } from "../../../base/wording.js";
 import { Interference, isOpenAt } from "../interference.js";
-import { bytesOf, type Content, sliced, SMALL_BYTES } from "../journal/content.js";
+import { bytesOf, type Content, firstBytes, SMALL_BYTES } from "../journal/content.js";
 import type { Ownership } from "../journal/steps.js";
 
 /** Only the fields of `Stats` that are needed, since a plan may hold a great many. */
@@ -103,18 +103,18 @@ export function readSmall(onDisk: DiskEntry): Buffer {
   }
 }
 
-export async function* streamEntry(onDisk: DiskEntry, start = 0): AsyncGenerator<Uint8Array> {
+export async function* streamEntry(onDisk: DiskEntry): AsyncGenerator<Uint8Array> {
   if (onDisk.stats.size <= SMALL_BYTES) {
-    yield readSmall(onDisk).subarray(start);
+    yield readSmall(onDisk);
   } else {
-    const options = { fd: openEntry(onDisk), start, highWaterMark: SMALL_BYTES };
+    const options = { fd: openEntry(onDisk), highWaterMark: SMALL_BYTES };
     yield* createReadStream(onDisk.real, options) as AsyncIterable<Buffer>;
   }
 }
 
-export function readRange({ onDisk, content }: TreeNode, start: number, length: number): Promise<Buffer> {
-  if (onDisk !== undefined) return bytesOf({ read: () => sliced(streamEntry(onDisk, start), 0, length) });
-  return bytesOf({ read: () => sliced(content?.read() ?? [], start, start + length) });
+export function readHead({ onDisk, content }: TreeNode, length: number): Promise<Buffer> {
+  const chunks = onDisk === undefined ? (content?.read() ?? []) : streamEntry(onDisk);
+  return bytesOf({ read: () => firstBytes(chunks, length) });
 }
 
 /** Streams a file through one reused buffer, so the reader must be done with each chunk before the next. */
