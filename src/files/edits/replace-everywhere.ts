@@ -1,3 +1,4 @@
+import { addTo } from "../../base/collections.js";
 import { BatonError, invalid } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import { pace } from "../../base/pace.js";
@@ -87,7 +88,7 @@ async function findMatchingFiles(edit: GlobEdit, folder: CheckedPath, context: E
       const read = reads[index];
       if (typeof read !== "string") continue;
       if (read === "too large to edit" && mostBytes === SMALL_BYTES) await searchGroup([name], LIMITS.editableBytes);
-      else if (skipped.get(read)?.push(name) === undefined) skipped.set(read, [name]);
+      else addTo(skipped, read, name);
     }
   };
   for (let first = 0; first < files.length; first += GROUP_FILES) {

@@ -1,4 +1,5 @@
 import { OWNER } from "../../../base/caller.js";
+import { groupBy } from "../../../base/collections.js";
 import type { Log } from "../../../base/log.js";
 import { foldPath, parentOf } from "../../../base/paths.js";
 import type { Mounts } from "../../workspace/mounts.js";
@@ -40,14 +41,13 @@ export class Applier {
     this.phase = phase;
   }
 
-  /** Writes a change that was just planned. One that cannot be replayed is settled at once. */
+  /** Writes a change that was just planned, in the order of its phases. One that cannot be replayed is settled at once. */
   async apply(planned: readonly PlannedStep[]): Promise<void> {
     if (isReplayable(this.steps)) return this.writer.write(planned);
-    const phases = phasesOf(planned.map((each) => ({ phase: each.step.phase, each })));
-    for (const [phase, members] of phases) {
+    for (const [phase, members] of groupBy(planned, ({ step }) => step.phase)) {
       await this.enter("applying", phase);
-      await this.writer.write(members.map(({ each }) => each));
-      await this.flush(members.map(({ each }) => each.step));
+      await this.writer.write(members);
+      await this.flush(members.map(({ step }) => step));
     }
     this.parts.journal.settle(this.position);
   }

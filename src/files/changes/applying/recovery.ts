@@ -1,4 +1,5 @@
 import { MINUTE } from "../../../base/clock.js";
+import { addTo } from "../../../base/collections.js";
 import { BatonError } from "../../../base/errors.js";
 import type { Log } from "../../../base/log.js";
 import type { Mounts } from "../../workspace/mounts.js";
@@ -33,7 +34,7 @@ export async function recoverChanges(parts: RecoveryParts): Promise<void> {
   const lastWriter = new Map<string, number>();
   for (const { position, state, steps } of changes) {
     for (const { path, before, after } of steps.filter(isSwap)) {
-      if (!versions.get(path)?.push(before, after)) versions.set(path, [before, after]);
+      addTo(versions, path, before, after);
       if (state !== "reverting") lastWriter.set(path, position);
     }
   }

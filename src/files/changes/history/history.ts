@@ -1,4 +1,5 @@
 import { Budget, cutToSize } from "../../../base/budget.js";
+import { addTo } from "../../../base/collections.js";
 import { BatonError } from "../../../base/errors.js";
 import { LIMITS } from "../../../base/limits.js";
 import { pace } from "../../../base/pace.js";
@@ -79,7 +80,7 @@ export class History {
           await pace();
         }
         if (!readable.get(row.path) || (query.deleted && !(await this.isStillDeleted(workspace, row)))) continue;
-        if (!groups.get(row.position)?.push(row)) groups.set(row.position, [row]);
+        addTo(groups, row.position, row);
       }
       for (const [position, group] of groups) {
         const entry = this.entryOf(group[0] as PathRow, pathsToShow(group));

@@ -1,3 +1,4 @@
+import { addTo } from "../../../base/collections.js";
 import { BatonError, invalid } from "../../../base/errors.js";
 import { ancestorsOf, lineage } from "../../../base/paths.js";
 import { listSome, showName } from "../../../base/wording.js";
@@ -182,7 +183,7 @@ async function partOfChange(name: string, steps: readonly ChangeStep[], tree: Tr
 function namesTiedTo(name: string, moves: readonly Move[]): Set<string> {
   const endsWithin = new Map<string, string[]>();
   for (const ends of moves.map(pathsOf)) {
-    for (const key of ends.flatMap(lineage)) if (!endsWithin.get(key)?.push(...ends)) endsWithin.set(key, [...ends]);
+    for (const key of ends.flatMap(lineage)) addTo(endsWithin, key, ...ends);
   }
   const names = new Set([name]);
   for (const known of names) for (const end of endsWithin.get(known) ?? []) names.add(end);

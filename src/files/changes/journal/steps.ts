@@ -1,3 +1,4 @@
+import { groupBy } from "../../../base/collections.js";
 import { byPath } from "../../../base/paths.js";
 
 export interface Ownership {
@@ -86,14 +87,8 @@ export function isSameState(a: PathState | undefined, b: PathState | undefined):
 }
 
 /** The phases in order. */
-export function phasesOf<S extends { readonly phase: number }>(steps: readonly S[]): [phase: number, steps: S[]][] {
-  const phases = new Map<number, S[]>();
-  for (const step of steps) {
-    const phase = phases.get(step.phase);
-    if (phase === undefined) phases.set(step.phase, [step]);
-    else phase.push(step);
-  }
-  return [...phases].toSorted(([a], [b]) => a - b);
+export function phasesOf(steps: readonly ChangeStep[]): [phase: number, steps: ChangeStep[]][] {
+  return [...groupBy(steps, ({ phase }) => phase)].toSorted(([a], [b]) => a - b);
 }
 
 /** Whether the journal alone can rebuild the outcome. Other changes depend on the disk, so each phase is flushed. */
