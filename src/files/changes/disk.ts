@@ -1,8 +1,9 @@
-import { closeSync, constants, fchmodSync, fchownSync, fstatSync, openSync, renameSync, writeFileSync } from "node:fs";
+import { constants, fchmodSync, fchownSync, fstatSync, openSync, renameSync, writeFileSync } from "node:fs";
 import { copyFile, type FileHandle, mkdir, open, rename, rmdir, symlink, unlink, writeFile } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import pMap from "p-map";
 import { isMissing, systemCode } from "../../base/system-errors.js";
+import { withOpen } from "../workspace/open-file.js";
 import { pathOfOpen } from "./interference.js";
 import { bytesOf, type Content, SMALL_BYTES } from "./journal/content.js";
 import type { Ownership } from "./journal/steps.js";
@@ -49,14 +50,6 @@ function setOwnership(descriptor: number, { mode, uid, gid }: Ownership): void {
     if (made.uid !== uid) ifSupported(() => fchownSync(descriptor, uid, -1));
   }
   if (mode !== undefined) ifSupported(() => fchmodSync(descriptor, mode));
-}
-
-function withOpen(descriptor: number, work: (descriptor: number) => void): void {
-  try {
-    work(descriptor);
-  } finally {
-    closeSync(descriptor);
-  }
 }
 
 async function withHandle(opening: Promise<FileHandle>, work: (handle: FileHandle) => Promise<void>): Promise<void> {

@@ -12,7 +12,7 @@ export interface OpenFile {
 }
 
 // Without O_NONBLOCK, opening a named pipe would wait for a writer. Windows has none of these flags and needs none.
-const FLAGS = constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW | constants.O_NOCTTY;
+export const READ_FLAGS = constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW | constants.O_NOCTTY;
 
 const SMALL_BYTES = 128 * 1024;
 
@@ -20,14 +20,16 @@ const SMALL_BYTES = 128 * 1024;
 export async function openFile(path: CheckedPath): Promise<OpenFile> {
   let handle: FileHandle | undefined;
   try {
-    handle = await open(path.real, FLAGS);
+    handle = await open(path.real, READ_FLAGS);
     const stats = await handle.stat();
     if (!(kernelSeesAt(handle.fd, path.real) ?? (await realpath(path.real)) === path.real)) throw moved(path);
-    if (!stats.isFile()) throw notAFile(path, stats.isDirectory());
+    if (stats.isDirectory())
+      throw invalid(`${showName(path.relative)} is a folder.`, "Use list_files to see what it holds.");
+    if (!stats.isFile()) throw notRegular(path.relative);
     return { handle, stats };
   } catch (error) {
     await handle?.close();
-    if (systemCode(error) === "ENXIO") throw notAFile(path, false);
+    if (systemCode(error) === "ENXIO") throw notRegular(path.relative);
     throw explainSystemError(error, `read ${showName(path.relative)}`);
   }
 }
@@ -39,20 +41,24 @@ export async function openFile(path: CheckedPath): Promise<OpenFile> {
 export function readIfSmall(path: CheckedPath): Buffer | undefined {
   if (!path.mount.isLocal) return undefined;
   try {
-    return readSmall(path.real);
+    return withOpen(openSync(path.real, READ_FLAGS), (descriptor) => readSmall(descriptor, path.real));
   } catch {
     return undefined;
   }
 }
 
-function readSmall(real: string): Buffer | undefined {
-  const descriptor = openSync(real, FLAGS);
+function readSmall(descriptor: number, real: string): Buffer | undefined {
+  const stats = fstatSync(descriptor);
+  if (!stats.isFile() || stats.size > SMALL_BYTES) return undefined;
+  if (!(kernelSeesAt(descriptor, real) ?? realpathSync.native(real) === real)) return undefined;
+  const bytes = Buffer.allocUnsafeSlow(stats.size);
+  return readSync(descriptor, bytes, 0, bytes.length, 0) === bytes.length ? bytes : undefined;
+}
+
+/** Runs synchronous work on a descriptor, and then closes it. */
+export function withOpen<T>(descriptor: number, work: (descriptor: number) => T): T {
   try {
-    const stats = fstatSync(descriptor);
-    if (!stats.isFile() || stats.size > SMALL_BYTES) return undefined;
-    if (!(kernelSeesAt(descriptor, real) ?? realpathSync.native(real) === real)) return undefined;
-    const bytes = Buffer.allocUnsafeSlow(stats.size);
-    return readSync(descriptor, bytes, 0, bytes.length, 0) === bytes.length ? bytes : undefined;
+    return work(descriptor);
   } finally {
     closeSync(descriptor);
   }
@@ -79,9 +85,7 @@ function moved(path: CheckedPath): BatonError {
   });
 }
 
-function notAFile(path: CheckedPath, isFolder: boolean): BatonError {
-  const name = showName(path.relative);
-  return isFolder
-    ? invalid(`${name} is a folder.`, "Use list_files to see what it holds.")
-    : new BatonError("NOT_TEXT", `${name} is a pipe, socket or device, not a file.`, "Choose a regular file.");
+export function notRegular(name: string): BatonError {
+  const message = `${showName(name)} is a pipe, socket or device, not a file.`;
+  return new BatonError("NOT_TEXT", message, "Choose a regular file.");
 }

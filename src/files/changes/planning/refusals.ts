@@ -5,7 +5,8 @@ import { LIMITS } from "../../../base/limits.js";
 import { explainSystemError } from "../../../base/system-errors.js";
 import { count, formatBytes, showName } from "../../../base/wording.js";
 import type { CheckedPath } from "../../workspace/checked-path.js";
-import { LONGEST_PATH, notRegular, type TreeNode } from "./tree-node.js";
+import { notRegular } from "../../workspace/open-file.js";
+import { LONGEST_PATH, type TreeNode } from "./tree-node.js";
 
 const LONGEST_NAME = 255;
 /** Room in a path for the name of a temporary file. */

@@ -1,6 +1,5 @@
 import {
   closeSync,
-  constants,
   createReadStream,
   fstatSync,
   lstatSync,
@@ -11,9 +10,9 @@ import {
   type Stats,
 } from "node:fs";
 import { promisify } from "node:util";
-import { BatonError } from "../../../base/errors.js";
 import { explainSystemError, isMissing, systemCode } from "../../../base/system-errors.js";
 import { showName } from "../../../base/wording.js";
+import { READ_FLAGS, withOpen } from "../../workspace/open-file.js";
 import { Interference, isOpenAt } from "../interference.js";
 import { bytesOf, type Content, firstBytes, SMALL_BYTES } from "../journal/content.js";
 import type { Ownership } from "../journal/steps.js";
@@ -41,9 +40,6 @@ export interface TreeNode extends Ownership {
   /** The children loaded so far. Undefined stands for one known not to be there. */
   children?: Map<string, TreeNode | undefined>;
 }
-
-// Without O_NONBLOCK, a named pipe put in a file's place would hang the server.
-const READ_FLAGS = constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW | constants.O_NOCTTY;
 
 /** In bytes, as the operating system limits it. */
 export const LONGEST_PATH = process.platform === "linux" ? 4_095 : process.platform === "win32" ? 32_000 : 1_023;
@@ -95,12 +91,7 @@ function openEntry({ name, real, stats }: DiskEntry): number {
 }
 
 export function readSmall(onDisk: DiskEntry): Buffer {
-  const descriptor = openEntry(onDisk);
-  try {
-    return readFileSync(descriptor);
-  } finally {
-    closeSync(descriptor);
-  }
+  return withOpen(openEntry(onDisk), (descriptor) => readFileSync(descriptor));
 }
 
 export async function* streamEntry(onDisk: DiskEntry): AsyncGenerator<Uint8Array> {
@@ -130,14 +121,6 @@ export async function* skimEntry(onDisk: DiskEntry): AsyncGenerator<Uint8Array> 
   } finally {
     closeSync(descriptor);
   }
-}
-
-export function notRegular(name: string): BatonError {
-  return new BatonError(
-    "NOT_TEXT",
-    `${showName(name)} is a pipe, socket or device, not a file.`,
-    "Choose a regular file.",
-  );
 }
 
 /** Access rules know only files and folders. */

@@ -8,13 +8,13 @@ import { explainSystemError } from "../../../base/system-errors.js";
 import { showName } from "../../../base/wording.js";
 import type { EntryKind } from "../../workspace/checked-path.js";
 import type { Mounts } from "../../workspace/mounts.js";
+import { notRegular } from "../../workspace/open-file.js";
 import { type Content, contentOfBytes, contentOfStream, loadedContent, SMALL_BYTES } from "../journal/content.js";
 import type { PathState } from "../journal/steps.js";
 import {
   accessKindOf,
   type DiskEntry,
   loadNode,
-  notRegular,
   readSmall,
   sizeOf,
   skimEntry,
