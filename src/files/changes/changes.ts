@@ -69,6 +69,7 @@ export class Changes implements Api.Writer {
     const { defaultEncoding, filesPerHour } = settings;
     const { mounts } = workspace;
     const journal = new Journal(store, mounts, clock);
+    const { blobs } = journal;
     const requests = new Requests(store, clock);
     const pathHistory = new PathHistory(store);
     const saveReads = (): void => readVersions.saveIfChanged();
@@ -76,16 +77,9 @@ export class Changes implements Api.Writer {
       this.upkeep.schedule(saveReads, SAVE_READS_MS),
     );
     const budget = filesPerHour > 0 ? new FileBudget(store, clock, filesPerHour) : undefined;
-    const planner = new Planner({
-      workspace,
-      readVersions,
-      pathHistory,
-      blobs: journal.blobs,
-      budget,
-      defaultEncoding,
-    });
+    const planner = new Planner({ workspace, readVersions, pathHistory, blobs, budget, defaultEncoding });
     const hashes: CaptureParts["hashes"] = new LRUCache({ maxSize: MOST_CACHED_HASHES, sizeCalculation: () => 1 });
-    this.parts = { workspace, mounts, journal, requests, readVersions, planner, hashes, log, defaultEncoding };
+    this.parts = { workspace, mounts, journal, blobs, requests, readVersions, planner, hashes, log, defaultEncoding };
     this.pathHistory = pathHistory;
     this.readOnly = settings.readOnly;
     this.queue = new GroupCommit(this.parts, (work) => this.withLock(work));

@@ -23,13 +23,10 @@ export interface EditParts {
 }
 
 /** What one run of a plan works with. A plan may run several times in one call. */
-export interface EditContext {
+export interface EditContext extends EditParts {
   readonly call: Call;
   /** With the caller's rights. */
   readonly workspace: Workspace;
-  readonly changes: Changes;
-  readonly search: Search;
-  readonly defaultEncoding: string | undefined;
   readonly draft: Draft;
   readonly texts: OpenTexts;
   readonly report: EditReport;
@@ -88,20 +85,16 @@ export class Edits {
     edits: readonly Edit[],
     plan: (context: EditContext) => Promise<void>,
   ): Promise<EditResult> {
-    const {
-      changes,
-      search,
-      settings: { defaultEncoding },
-    } = this.parts;
+    const { changes, search, settings } = this.parts;
     const workspace = this.parts.workspace.as(call.caller.principal);
-    const shared = { call, workspace, changes, search, defaultEncoding, slow: new SlowWork(call.signal) };
+    const shared = { call, workspace, changes, search, settings, slow: new SlowWork(call.signal) };
     const cuts = cutsOf(edits);
     const options: ChangeOptions = { dryRun, force, planAhead: edits.some(isSlow) };
     let lastReport: EditReport | undefined;
 
     const result = await changes.apply(call, options, async (draft) => {
       const [report, failures] = [new EditReport(call.signal), new Failures(call.signal)];
-      const texts = new OpenTexts(draft, report, defaultEncoding, cuts);
+      const texts = new OpenTexts(draft, report, settings.defaultEncoding, cuts);
       await plan({ ...shared, draft, texts, report, failures, arrivals: { files: new Set(), folder: false } });
       for (const file of texts.all()) {
         await pace(call.signal);

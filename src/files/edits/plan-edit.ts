@@ -5,7 +5,7 @@ import { wrongCount } from "../../base/text/match-errors.js";
 import { insertLines, replaceLines } from "../../base/text/replace-lines.js";
 import { insertBeside, replaceRanges, replaceSpan } from "../../base/text/replace-text.js";
 import { showName } from "../../base/wording.js";
-import type { EditBasis } from "../changes/changes.js";
+import type { EditBasis, Expectation } from "../changes/changes.js";
 import { findSection, findSymbol } from "../syntax/syntax.js";
 import { replaceSection, replaceSymbol } from "./declarations.js";
 import type { EditContext } from "./edits.js";
@@ -104,11 +104,7 @@ async function planTransfer(edit: TransferEdit, { draft, texts, report, arrivals
   else arrivals.files.add(destination);
 }
 
-export async function planDelete(
-  input: string,
-  expectation: { expectedHash?: string; basis?: EditBasis },
-  context: EditContext,
-): Promise<void> {
+export async function planDelete(input: string, expectation: Expectation, context: EditContext): Promise<void> {
   const { draft, texts, report } = context;
   const path = await draft.resolve(input, "write", { followLink: false });
   await texts.replacing(path, () => draft.delete(path, expectation));

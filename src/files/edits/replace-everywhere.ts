@@ -57,7 +57,7 @@ async function textOnDisk(
     const checked = await context.workspace.resolve(name, "read");
     const bytes = readIfSmall(checked) ?? (await readUpTo(checked, mostBytes));
     if (bytes === undefined) return "too large to edit";
-    const decoded = decodeText(bytes, { fallback: edit.encoding ?? context.defaultEncoding });
+    const decoded = decodeText(bytes, { fallback: edit.encoding ?? context.settings.defaultEncoding });
     return decoded === undefined ? "binary" : { checked, path: name, text: decoded.text };
   } catch (error) {
     if (error instanceof BatonError && error.code !== "INVALID_ARGUMENT") return "unreadable";

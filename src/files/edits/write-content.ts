@@ -47,7 +47,7 @@ async function readExisting(
   size: number,
   context: EditContext,
 ): Promise<ExistingText> {
-  const { draft, defaultEncoding } = context;
+  const { draft, settings } = context;
   if (isDocument(path.realRelative)) throw documentEditRefusal(path.relative);
   const isAppend = edit.mode === "append";
   const whole = isAppend || size > LIMITS.editableBytes ? undefined : await draft.read(path);
@@ -55,7 +55,7 @@ async function readExisting(
   const bytes = whole?.bytes ?? (await draft.peek(path, isAscii(edit.content) ? SNIFF_BYTES : LIMITS.editableBytes));
   const options = {
     requested: isAppend ? edit.encoding : undefined,
-    fallback: defaultEncoding,
+    fallback: settings.defaultEncoding,
     partial: bytes.length < size,
   };
   const decoded = decodeText(bytes, options);

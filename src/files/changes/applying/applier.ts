@@ -25,20 +25,24 @@ import { PhaseWriter } from "./phase-writer.js";
 /** Says whether the journal has the state found at a path. Unknown content is journaled before it is replaced. */
 export type Recognise = (path: string, found: PathState) => boolean;
 
+export interface ApplierParts {
+  readonly journal: Journal;
+  readonly mounts: Mounts;
+  readonly log: Log;
+}
+
 /** Applies one journaled change to the disk, completes it after an interruption, or reverts it. */
 export class Applier {
   private readonly writer: PhaseWriter;
-  /** The phase that the journal has as under way. */
-  private phase: number;
 
   constructor(
-    private readonly parts: { readonly journal: Journal; readonly mounts: Mounts; readonly log: Log },
+    private readonly parts: ApplierParts,
     private readonly position: number,
     private readonly steps: readonly ChangeStep[],
-    phase = 0,
+    /** The phase that the journal has as under way. */
+    private phase = 0,
   ) {
     this.writer = new PhaseWriter(parts.mounts, parts.journal.blobs, position);
-    this.phase = phase;
   }
 
   /** Writes a change that was just planned, in the order of its phases. One that cannot be replayed is settled at once. */

@@ -1,15 +1,13 @@
 import { BatonError } from "../../../base/errors.js";
-import type { Log } from "../../../base/log.js";
 import { ancestorsOf, foldPath } from "../../../base/paths.js";
-import type { Mounts } from "../../workspace/mounts.js";
 import type { ReadVersions } from "../conflicts/read-versions.js";
 import type { PendingBlobs } from "../journal/blobs.js";
-import type { Journal, NewChange, RecordedChange } from "../journal/journal.js";
+import type { NewChange, RecordedChange } from "../journal/journal.js";
 import type { Requests } from "../journal/requests.js";
 import { isReplayable, isSwap } from "../journal/steps.js";
 import type { ChangeRequest, Planner, Proposal } from "../planning/planner.js";
 import type { AppliedChange, ChangeResult, WithLock } from "../types.js";
-import { Applier } from "./applier.js";
+import { Applier, type ApplierParts } from "./applier.js";
 import { recoverChanges } from "./recovery.js";
 
 /** Bounds how long one hold of the lock keeps other processes waiting. */
@@ -17,13 +15,10 @@ const MOST_JOBS_AT_ONCE = 64;
 const MOST_STEPS_TO_SHARE = 100;
 const MOST_WAITING_BYTES = 8 * 1024 * 1024;
 
-export interface BatchParts {
+export interface BatchParts extends ApplierParts {
   readonly planner: Planner;
-  readonly journal: Journal;
   readonly requests: Requests;
   readonly readVersions: ReadVersions;
-  readonly mounts: Mounts;
-  readonly log: Log;
 }
 
 export interface ChangeOutcome<T = unknown> {
@@ -39,6 +34,7 @@ interface QueuedRequest {
 }
 
 type WaitingChange = QueuedRequest & Proposal & { readonly entry: NewChange; readonly begun?: RecordedChange };
+type JournaledChange = WaitingChange & RecordedChange;
 
 /**
  * Queues requests for the write lock, and commits them in batches: those that arrive while one batch is being written
@@ -161,7 +157,7 @@ class Batch {
     this.waitingBytes = 0;
     this.waitingNames.clear();
 
-    let recorded: (WaitingChange & RecordedChange)[];
+    let recorded: JournaledChange[];
     try {
       recorded = pending.commitWith(() => waiting.map((each) => ({ ...each, ...this.record(each) })));
     } catch (error) {
@@ -212,10 +208,7 @@ class Batch {
     return recorded;
   }
 
-  private async write<W extends WaitingChange & RecordedChange>(
-    each: W,
-    flushed: Promise<void>,
-  ): Promise<W | undefined> {
+  private async write(each: JournaledChange, flushed: Promise<void>): Promise<JournaledChange | undefined> {
     const applier = new Applier(this.parts, each.position, each.entry.steps);
     try {
       await flushed;

@@ -1,23 +1,14 @@
 import { MINUTE } from "../../../base/clock.js";
 import { addTo } from "../../../base/collections.js";
 import { BatonError } from "../../../base/errors.js";
-import type { Log } from "../../../base/log.js";
-import type { Mounts } from "../../workspace/mounts.js";
-import type { Journal } from "../journal/journal.js";
 import { type ChangeStep, isReplayable, isSameContent, isSwap, type PathState } from "../journal/steps.js";
 import { statIfPresent } from "../planning/tree-node.js";
-import { Applier, type Recognise } from "./applier.js";
+import { Applier, type ApplierParts, type Recognise } from "./applier.js";
 
 const LONGEST_APPLY_MS = 5 * MINUTE;
 
-interface RecoveryParts {
-  readonly journal: Journal;
-  readonly mounts: Mounts;
-  readonly log: Log;
-}
-
 /** Completes or takes back every change that was cut off. Call it on taking the write lock. */
-export async function recoverChanges(parts: RecoveryParts): Promise<void> {
+export async function recoverChanges(parts: ApplierParts): Promise<void> {
   const { journal, log } = parts;
   journal.noteBoot();
   const interrupted = journal.interrupted();
@@ -67,7 +58,7 @@ export async function recoverChanges(parts: RecoveryParts): Promise<void> {
  * A server that is killed just after a change leaves it unsettled, and the machine may run on for days. A file that was
  * saved long after the change is someone's work, and not what a power cut left of it.
  */
-function isLaterWork({ mounts, log }: RecoveryParts, path: string, changeTime: number): boolean {
+function isLaterWork({ mounts, log }: ApplierParts, path: string, changeTime: number): boolean {
   const stats = statIfPresent(mounts.hostPathOf(path));
   const isLater =
     stats !== undefined && stats.isFile() && stats.size > 0 && stats.mtimeMs > changeTime + LONGEST_APPLY_MS;

@@ -58,10 +58,8 @@ async function amend<T>(
     return { result: { ...reported, notes: [...reported.notes, note] }, applied };
   }
 
-  const summary = await summarise(
-    steps.map((step) => ({ step })),
-    { defaultEncoding: parts.defaultEncoding, dryRun: false, open: (hash) => parts.journal.blobs.open(hash) },
-  );
+  const planned = steps.map((step) => ({ step }));
+  const summary = await summarise(planned, parts);
   const notes = [...new Set([...reported.notes, `A hook rewrote ${names}, as the diff shows.`, ...summary.notes])];
   const amended = { ...reported, ...summary, notes };
   parts.journal.store.transaction(() => {

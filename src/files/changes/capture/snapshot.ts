@@ -8,8 +8,8 @@ import { ancestorsOf } from "../../../base/paths.js";
 import { count, listSome, showName } from "../../../base/wording.js";
 import type { Workspace } from "../../workspace/workspace.js";
 import type { ChangeOutcome } from "../applying/group-commit.js";
-import type { PendingBlobs } from "../journal/blobs.js";
-import { type Chunks, type Content, SMALL_BYTES } from "../journal/content.js";
+import type { BlobStore, PendingBlobs } from "../journal/blobs.js";
+import { type Chunks, SMALL_BYTES } from "../journal/content.js";
 import type { Journal, RecordedChange } from "../journal/journal.js";
 import { isMove, isSameContent, isSameState, type PathState, type Swap } from "../journal/steps.js";
 import { plannedFiles, summarise } from "../planning/summary.js";
@@ -31,6 +31,7 @@ type Observation = PathState | Unkept | undefined;
 export interface CaptureParts {
   readonly workspace: Workspace;
   readonly journal: Journal;
+  readonly blobs: BlobStore;
   readonly hashes: HashCache;
   readonly defaultEncoding?: string;
 }
@@ -79,8 +80,7 @@ export class CaptureSnapshot {
     const recorded = steps.length === 0 ? undefined : await this.journalSteps(steps);
 
     const planned = steps.map((step) => ({ step }));
-    const open = (hash: string): Content => parts.journal.blobs.open(hash);
-    const summary = await summarise(planned, { defaultEncoding: parts.defaultEncoding, dryRun: false, open });
+    const summary = await summarise(planned, parts);
     const notes = [...summary.notes, ...gapsInUndo(lost, [...this.overtaken].map(showName))];
     const change = { call, force: false, dryRun: false, files: plannedFiles(planned) };
     return {
@@ -90,7 +90,7 @@ export class CaptureSnapshot {
   }
 
   private async compare(): Promise<{ steps: Swap[]; lost: string[] }> {
-    const { workspace, journal } = this.parts;
+    const { workspace, blobs } = this.parts;
     const tree = new Tree(workspace.mounts);
     const othersWork = await this.followOtherChanges();
     const swaps = new Map<string, Swap>();
@@ -102,7 +102,7 @@ export class CaptureSnapshot {
         if (JSON.stringify(before) !== JSON.stringify(after)) lost.push(showName(path));
       } else if (!isSameState(before, after)) {
         // A purge, or a command that ran for days, may have cost the old content.
-        if (before?.kind === "file" && !journal.blobs.has(before.hash)) lost.push(showName(path));
+        if (before?.kind === "file" && !blobs.has(before.hash)) lost.push(showName(path));
         else swaps.set(path, { phase: 0, path, before, after });
       }
     }
@@ -157,8 +157,7 @@ export class CaptureSnapshot {
     let { hash, size } =
       known?.fingerprint === fingerprint ? { hash: known.hash, size: stats.size } : await tree.contentOf(node);
     // A log may have grown since it was hashed, so what counts is what gets stored.
-    if (!this.parts.journal.blobs.retain(hash))
-      ({ hash, size } = await this.pending.addUnknown(streamEntry(onDisk), size));
+    if (!this.parts.blobs.retain(hash)) ({ hash, size } = await this.pending.addUnknown(streamEntry(onDisk), size));
     if (isSettled(stats)) this.parts.hashes.set(name, { fingerprint, hash });
     return { kind: "file", hash, size, mode: node.mode, uid: node.uid, gid: node.gid };
   }

@@ -101,19 +101,10 @@ export class Planner {
     }
     for (const guard of planned.length > 0 ? this.guards : []) notes.push(...((await guard(change)) ?? []));
 
-    const summary = await summarise(planned, {
-      defaultEncoding,
-      dryRun: change.dryRun,
-      open: (hash) => blobs.open(hash),
-      tree: draft.overlay,
-    });
+    const { dryRun } = change;
+    const summary = await summarise(planned, { blobs, defaultEncoding, dryRun, tree: draft.overlay });
     const allNotes = [...draft.notes, ...draft.staleWrites.notes, ...notes, ...summary.notes];
-    return {
-      change,
-      planned,
-      draft,
-      result: { ...summary, changeId: null, notes: allNotes, dryRun: change.dryRun, value },
-    };
+    return { change, planned, draft, result: { ...summary, changeId: null, notes: allNotes, dryRun, value } };
   }
 
   private draftFor({ call, options, mayRename }: ChangeRequest, barrier?: Barrier): WorkingDraft {

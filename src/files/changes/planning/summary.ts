@@ -3,6 +3,7 @@ import { shortHash } from "../../../base/hash.js";
 import { ancestorsOf, withoutImpliedFolders } from "../../../base/paths.js";
 import { count } from "../../../base/wording.js";
 import { diffOfStep } from "../history/step-diff.js";
+import type { BlobStore } from "../journal/blobs.js";
 import type { Content } from "../journal/content.js";
 import { type ChangeStep, hashOf, isMove, isSwap, kindOf, type Move, pathsOf, type Swap } from "../journal/steps.js";
 import type { ChangedFile, ChangeResult, PlannedFile } from "../types.js";
@@ -17,9 +18,9 @@ export type DiffSummary = Pick<ChangeResult, "files" | "fileCount" | "diff" | "n
 
 interface SummarySettings {
   readonly defaultEncoding?: string;
-  readonly dryRun: boolean;
-  /** Finds the content that the steps do not carry. */
-  readonly open: (hash: string) => Content;
+  readonly dryRun?: boolean;
+  /** Holds the content that the steps do not carry. */
+  readonly blobs: BlobStore;
   /** The workspace as the steps leave it. Only a change with moves needs it. */
   readonly tree?: Tree;
 }
@@ -163,7 +164,7 @@ async function listFiles(steps: readonly ChangeStep[], tree: Tree | undefined): 
 /** The file list and the diff of a change, cut to fit a reply. */
 export async function summarise(
   all: readonly PlannedStep[],
-  { defaultEncoding, dryRun, open: openStored, tree }: SummarySettings,
+  { defaultEncoding, dryRun, blobs, tree }: SummarySettings,
 ): Promise<DiffSummary> {
   const planned = significantSteps(all);
   const files = await listFiles(
@@ -180,7 +181,7 @@ export async function summarise(
     const maxBytes = DIFF_BYTES * (dryRun ? 4 : 1) - replySize(diff);
     if ((isCut ||= maxBytes < LEAST_USEFUL_DIFF_BYTES)) break;
     const open = (hash: string): Content =>
-      [before, after, after?.splice?.tail].find((each) => each?.hash === hash) ?? openStored(hash);
+      [before, after, after?.splice?.tail].find((each) => each?.hash === hash) ?? blobs.open(hash);
     const part = await diffOfStep(step, open, { defaultEncoding, maxBytes });
     diff += part.text;
     isCut = part.truncated;
