@@ -55,7 +55,7 @@ export class Edits {
       const message = `One call takes at most ${count(LIMITS.editsPerCall, "edit")}.`;
       throw new BatonError("TOO_LARGE", message, "Split them over several calls.");
     }
-    const checked = given.map(orRefusal);
+    const checked = given.map(asEdit);
     const edits = checked.filter((edit): edit is Edit => !(edit instanceof BatonError));
     // The draft counts files too, but only as it plans them, which it does under the write lock.
     const written = new Set(edits.flatMap((edit) => (edit.op === "write" ? [edit.path] : [])));
@@ -117,14 +117,5 @@ export class Edits {
     const warned = { ...result, notes: [...warnings, ...result.notes] };
     if (!result.dryRun) await changes.remember(call, warned);
     return warned;
-  }
-}
-
-function orRefusal(given: GivenEdit): Edit | BatonError {
-  try {
-    return asEdit(given);
-  } catch (error) {
-    if (error instanceof BatonError) return error;
-    throw error;
   }
 }

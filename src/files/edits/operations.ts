@@ -1,4 +1,4 @@
-import { invalid } from "../../base/errors.js";
+import { type BatonError, invalid } from "../../base/errors.js";
 
 /** The fields of each operation. A `?` marks those that may be left out. */
 const FIELDS = {
@@ -77,27 +77,25 @@ function problemOf(given: GivenEdit, fields: readonly string[]): string | undefi
   return undefined;
 }
 
-/** Checks that an edit has the fields of its operation, and no others. */
-export function asEdit(given: GivenEdit): Edit {
+/** Checks that an edit has the fields of its operation, and no others. Gives the refusal if not. */
+export function asEdit(given: GivenEdit): Edit | BatonError {
   const fields = FIELDS[given.op].split(" ").filter(Boolean);
   const problem = problemOf(given, fields);
   if (problem === undefined) return { ...given, path: given.path ?? "." } as Edit;
-  throw invalid(problem, `"${given.op}" takes ${["path", ...fields].join(", ")}.`);
+  return invalid(problem, `"${given.op}" takes ${["path", ...fields].join(", ")}.`);
 }
 
 /** Refuses values that could mean nothing, whatever the file holds. */
 export function checkValues(edit: Edit): void {
-  const refuse = (problem: string, suggestion: string): never => {
-    throw invalid(problem, suggestion);
-  };
   const empty = Object.entries(edit).find(([name, value]) => value === "" && NEVER_EMPTY.includes(name))?.[0];
-  if (empty !== undefined) refuse(`${empty} is empty.`, "Say what to look for. To fill an empty file, use write_file.");
+  if (empty !== undefined)
+    throw invalid(`${empty} is empty.`, "Say what to look for. To fill an empty file, use write_file.");
   if (edit.op === "replace" && edit.old_str === edit.new_str) {
-    refuse("old_str and new_str are the same.", "Put the changed text in new_str.");
+    throw invalid("old_str and new_str are the same.", "Put the changed text in new_str.");
   }
-  if (edit.op === "insert" && edit.content === "") refuse("content is empty.", 'For an empty line, send "\\n".');
+  if (edit.op === "insert" && edit.content === "") throw invalid("content is empty.", 'For an empty line, send "\\n".');
   if (edit.op === "lines" && edit.endLine < edit.startLine) {
-    refuse("endLine is before startLine.", 'Both are part of the range. To add lines, use op "insert".');
+    throw invalid("endLine is before startLine.", 'Both are part of the range. To add lines, use op "insert".');
   }
 }
 

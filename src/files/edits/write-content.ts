@@ -13,6 +13,7 @@ import {
 import { fitLineEnds, lineEndsOf, usualLineEnd } from "../../base/text/lines.js";
 import { keepingUnchangedLines } from "../../base/text/loose-match.js";
 import { showName } from "../../base/wording.js";
+import type { Expectation } from "../changes/changes.js";
 import { documentEditRefusal, isDocument } from "../documents/documents.js";
 import type { CheckedPath } from "../workspace/checked-path.js";
 import type { EditContext } from "./edits.js";
@@ -88,24 +89,13 @@ function textFor({ content, mode }: WriteEdit, { text }: ExistingText): string {
   return keepingUnchangedLines(text, text, content, lineEnd);
 }
 
-function guardContent(
-  path: CheckedPath,
-  { text, hash }: ExistingText,
-  after: string,
-  { changes, call }: EditContext,
-): void {
-  const seen = changes.readVersionOf(call.caller, path);
-  if (seen?.lines !== undefined && seen.hash === hash) guardUnseenLines(path.relative, text, after, seen.lines);
-  guardPlaceholder(path.relative, text, after);
-}
-
 async function bytesOverExisting(
   edit: WriteEdit,
   path: CheckedPath,
   size: number,
   context: EditContext,
 ): Promise<Buffer> {
-  const { draft, report } = context;
+  const { draft, report, changes, call } = context;
   const existing = await readExisting(edit, path, size, context);
   const encoding = encodingFor(edit, path.relative, existing, context);
   const fitted = textFor(edit, existing);
@@ -122,7 +112,9 @@ async function bytesOverExisting(
   if (kept.length > 0) report.note(`${showName(path.relative)} keeps its ${kept.join(" and ")}.`);
   if (isAppend) return bytes;
   if (!draft.force) {
-    guardContent(path, existing, text, context);
+    const seen = changes.readVersionOf(call.caller, path);
+    if (seen?.lines && seen.hash === existing.hash) guardUnseenLines(path.relative, existing.text, text, seen.lines);
+    guardPlaceholder(path.relative, existing.text, text);
     guardSize(path.relative, { size, text: existing.text }, bytes.length);
   }
   report.changed(path, existing.text, text);
@@ -146,6 +138,7 @@ async function bytesFor(edit: WriteEdit, path: CheckedPath, size: number, contex
 /** Writes or appends. A file that is there keeps its encoding, BOM and line ends. */
 export async function writeContent(edit: WriteEdit, number: number, context: EditContext): Promise<void> {
   const { draft, texts, report } = context;
+  const isAppend = edit.mode === "append";
   demandFileName("path", edit.path);
   const path = await draft.resolve(edit.path, "write");
   await texts.replacing(path, async () => {
@@ -154,13 +147,10 @@ export async function writeContent(edit: WriteEdit, number: number, context: Edi
       throw invalid(`${showName(path.relative)} is a folder.`, "Name a file within it.");
     }
     if (entry !== undefined && edit.mode === "create") throw alreadyExists(path.relative);
-    const expectation = {
-      expectedHash: edit.expectedHash,
-      basis: edit.mode === "append" ? "context" : "whole",
-    } as const;
+    const expectation: Expectation = { expectedHash: edit.expectedHash, basis: isAppend ? "context" : "whole" };
     await draft.expect(path, expectation);
     const bytes = await bytesFor(edit, path, entry?.size ?? 0, context);
-    await (edit.mode === "append" ? draft.append(path, bytes, expectation) : draft.write(path, bytes, expectation));
+    await (isAppend ? draft.append(path, bytes, expectation) : draft.write(path, bytes, expectation));
   });
   texts.rewritten(path, number);
   report.touched.add(path.realRelative);

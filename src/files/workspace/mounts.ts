@@ -84,10 +84,8 @@ export class Mounts {
   async contains(hostPath: string): Promise<boolean> {
     const absolute = resolve(hostPath);
     const { root } = parse(absolute);
-    return (
-      this.place((await locate({ real: root, isLocal: false }, segmentsBelow(root, absolute) ?? [], true)).real) !==
-      undefined
-    );
+    const { real } = await locate({ real: root, isLocal: false }, segmentsBelow(root, absolute) ?? [], true);
+    return this.place(real) !== undefined;
   }
 }
 

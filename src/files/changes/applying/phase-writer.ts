@@ -47,7 +47,7 @@ export class PhaseWriter {
     const tree = new Tree(this.mounts);
     for (const folder of new Set([".", ...steps.filter(isSwap).flatMap(({ path }) => ancestorsOf(path))])) {
       if ((await tree.find(folder))?.kind !== "folder") continue;
-      const names = (await unlessMissing(readdir(this.real(folder)))) ?? [];
+      const names = (await unlessMissing(readdir(this.mounts.hostPathOf(folder)))) ?? [];
       const leftovers = names.filter((name) => name.startsWith(this.prefix));
       await fewAtOnce(leftovers, (name) => this.at(childName(folder, name), disk.remove));
     }
@@ -139,11 +139,7 @@ export class PhaseWriter {
   }
 
   private at(name: string, work: (path: string) => Promise<void>): Promise<void> {
-    return pinned(name, this.real(name), work);
-  }
-
-  private real(name: string): string {
-    return this.mounts.hostPathOf(name);
+    return pinned(name, this.mounts.hostPathOf(name), work);
   }
 }
 

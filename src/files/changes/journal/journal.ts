@@ -82,7 +82,7 @@ export class Journal {
   /** Call it within `commitWith` of the pending blobs that hold the steps' content. */
   record(change: NewChange, begun?: RecordedChange): RecordedChange {
     const recorded = begun ?? this.insertChange(change, "applying");
-    if (begun === undefined) this.insertSteps(recorded.position, change, 0, Infinity);
+    if (begun === undefined) this.insertSteps(recorded.position, change);
     else this.mark(recorded.position, "applying");
     if (change.captured) this.settle(recorded.position);
     return recorded;
@@ -186,7 +186,7 @@ export class Journal {
     this.store.transaction(() => {
       for (const hash of this.steps(position).flatMap(blobsOf)) this.blobs.release(hash);
       this.store.sql("DELETE FROM change_steps WHERE position = ?").run(position);
-      this.insertSteps(position, change, 0, Infinity);
+      this.insertSteps(position, change);
     });
   }
 
@@ -217,29 +217,18 @@ export class Journal {
     return { position, changeId: changeIdOf(position, tag) };
   }
 
-  private insertSteps(
-    position: number,
-    { steps, captured, undoes, copied }: NewChange,
-    start: number,
-    end: number,
-  ): void {
+  private insertSteps(position: number, change: NewChange, start = 0, end = Infinity): void {
+    const { steps, captured, undoes, copied } = change;
     // Restoring or copying a person's content does not count as writing it, so retention still protects that content.
     const isAuthor = !captured && undoes === undefined;
     const insert = this.store.sql("INSERT INTO change_steps VALUES (?, ?, ?, ?, ?, ?, ?)");
     for (const [offset, step] of steps.slice(start, end).entries()) {
       const number = 2 * (start + offset);
       const left = isMove(step) ? step.hash : hashOf(step.after);
+      const shortLeft = left ? shortHash(left) : null;
       const outcome = isMove(step) || step.after !== undefined ? "present" : "deleted";
       if (isMove(step)) insert.run(position, number, step.from, step.kind, "moved", null, null);
-      insert.run(
-        position,
-        number + 1,
-        step.path,
-        kindOf(step),
-        outcome,
-        left ? shortHash(left) : null,
-        encodeStep(step),
-      );
+      insert.run(position, number + 1, step.path, kindOf(step), outcome, shortLeft, encodeStep(step));
       for (const hash of blobsOf(step)) this.blobs.use(hash, isAuthor && hash === left && !copied?.has(hash));
     }
   }

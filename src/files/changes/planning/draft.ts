@@ -101,10 +101,9 @@ export class WorkingDraft implements Draft {
     await this.replace(path.realRelative, node, await appended(await this.overlay.contentOf(node), bytes));
   }
 
-  async delete(target: DraftPath, { basis = "whole", expectedHash }: Expectation = {}): Promise<void> {
+  async delete(target: DraftPath, expectation: Expectation = {}): Promise<void> {
     const [path, node] = await this.existing(target, "write", ITSELF);
-    const entries = await this.deletable(path, node, { basis, expectedHash });
-    await this.overlay.remove(entries);
+    await this.overlay.remove(await this.deletable(path, node, expectation));
   }
 
   async prune(target: DraftPath): Promise<void> {
