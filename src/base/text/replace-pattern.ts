@@ -17,7 +17,10 @@ function compile({ pattern, flags = "" }: PatternEdit): RegExp {
     throw invalid("flags may hold only g, i, m, s, u and v.", "Leave the others out.");
   }
   try {
-    return new RegExp(pattern, [...new Set(`${flags}g`)].join(""));
+    const regex = new RegExp(pattern, [...new Set(`${flags}g`)].join(""));
+    // V8 finds a pattern too large only at its first use on text beyond Latin-1.
+    "\u0100".search(regex);
+    return regex;
   } catch (error) {
     throw invalid(
       `pattern is not a regular expression: ${messageOf(error).split(": ").at(-1)}.`,

@@ -12,7 +12,7 @@ import { count, listSome, showName } from "../../base/wording.js";
 import { isDocument } from "../documents/documents.js";
 import { fileFilter } from "../search/tree/file-filter.js";
 import type { CheckedPath } from "../workspace/checked-path.js";
-import { openFile, readIfSmall } from "../workspace/open-file.js";
+import { readIfSmall, readUpTo } from "../workspace/open-file.js";
 import type { EditContext } from "./edits.js";
 import { guardBreadth } from "./guards.js";
 import type { RegexEdit, ReplaceEdit } from "./operations.js";
@@ -36,15 +36,6 @@ type Skip = "documents" | "too large to edit" | "binary" | "unreadable";
 /** Small files are read and searched in groups. Larger ones go alone, which bounds the memory. */
 const GROUP_FILES = 32;
 const SMALL_BYTES = 256 * 1024;
-
-async function readUpTo(path: CheckedPath, mostBytes: number): Promise<Buffer | undefined> {
-  const { handle, stats } = await openFile(path);
-  try {
-    return stats.size > mostBytes ? undefined : await handle.readFile();
-  } finally {
-    await handle.close();
-  }
-}
 
 async function textOnDisk(
   name: string,

@@ -34,6 +34,16 @@ export async function openFile(path: CheckedPath): Promise<OpenFile> {
   }
 }
 
+/** A whole file, or undefined when it is larger than `mostBytes`. */
+export async function readUpTo(path: CheckedPath, mostBytes: number): Promise<Buffer | undefined> {
+  const { handle, stats } = await openFile(path);
+  try {
+    return stats.size > mostBytes ? undefined : await handle.readFile();
+  } finally {
+    await handle.close();
+  }
+}
+
 /**
  * Reads a small regular file on a local disk synchronously, with the checks of `openFile`. For any other file, and on
  * failure, it gives undefined, and the caller goes on to `openFile` for the content or the error.

@@ -4,7 +4,7 @@ import { unifiedDiff } from "../../base/text/diff.js";
 import { decodeText, describeEncoding } from "../../base/text/encoding.js";
 import { formatBytes, showName } from "../../base/wording.js";
 import type { CheckedPath } from "../../files/workspace/checked-path.js";
-import { openFile } from "../../files/workspace/open-file.js";
+import { readUpTo } from "../../files/workspace/open-file.js";
 import type { DiffPage } from "./page.js";
 
 async function read(path: CheckedPath): Promise<Buffer> {
@@ -44,14 +44,4 @@ export async function fillTwoFiles(
   });
   if (truncated) page.note(["Very long lines are cut. read_file has the rest."]);
   if (text !== "") page.add("", file, text);
-}
-
-/** A whole file, or undefined when it is larger than `most`. */
-export async function readUpTo(path: CheckedPath, most: number): Promise<Buffer | undefined> {
-  const { handle, stats } = await openFile(path);
-  try {
-    return stats.size > most ? undefined : await handle.readFile();
-  } finally {
-    await handle.close();
-  }
 }

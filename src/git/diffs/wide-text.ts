@@ -1,9 +1,9 @@
 import { unifiedDiff } from "../../base/text/diff.js";
 import { type DecodedText, decodeText } from "../../base/text/encoding.js";
+import { readUpTo } from "../../files/workspace/open-file.js";
 import { type BlobRef, MODES } from "../content/index-files.js";
 import type { GitContext } from "../context.js";
 import type { Difference } from "./raw.js";
-import { readUpTo } from "./two-files.js";
 
 const MOST_BYTES = 2 * 1024 * 1024;
 

@@ -20,3 +20,12 @@ test("a regex that runs out of stack is refused with the cause, and with advice 
   await client.ok("edit_files", edit("^[a漢]*$"));
   expect(baton.read("long.txt")).toBe("x");
 });
+
+test("a pattern that is too large to compile is refused with the cause", async () => {
+  const client = await (await startBaton({ files: { "a.txt": "漢" } })).connect();
+  const edits = [{ op: "regex", path: "a.txt", pattern: "漢".repeat(40_000), replacement: "x" }];
+  expect(await client.fails("edit_files", { edits })).toMatchObject({
+    code: "INVALID_ARGUMENT",
+    message: expect.stringContaining("too large"),
+  });
+});

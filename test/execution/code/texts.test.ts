@@ -9,7 +9,7 @@ import { parseName } from "../../../src/execution/code/symbols/by-name.js";
 import { names } from "./projects.js";
 
 const sourceOf = (text) =>
-  new SourceFile({ path: "a", uri: "file:///a", bytes: Buffer.from(text), stamp: "", isPlain: true }, text);
+  new SourceFile({ path: "a", uri: "file:///a", bytes: Buffer.from(text), fingerprint: "", isPlain: true }, text);
 const pieces = fc.array(fc.constantFrom("a", " ", "é", "🧾", "\n", "\r\n", "\t"), { maxLength: 20 });
 
 test("a position leads back to its offset, line and column", () => {

@@ -6,7 +6,7 @@ import { childName } from "../../../base/paths.js";
 import { decodeText } from "../../../base/text/encoding.js";
 import { formatBytes, showName } from "../../../base/wording.js";
 import type { CheckedPath } from "../../../files/workspace/checked-path.js";
-import { openFile } from "../../../files/workspace/open-file.js";
+import { readUpTo } from "../../../files/workspace/open-file.js";
 import type { Workspace } from "../../../files/workspace/workspace.js";
 
 const SOURCE_BYTES = 1024 * 1024;
@@ -66,13 +66,9 @@ export class CodeProject {
   }
 
   async read(path: string, mostBytes: number): Promise<string> {
-    const { handle, stats } = await openFile(await this.workspace.resolve(path, "read"));
-    try {
-      if (stats.size <= mostBytes) return decodeText(await handle.readFile())?.text ?? "";
-      throw tooLargeToRead(path, mostBytes);
-    } finally {
-      await handle.close();
-    }
+    const bytes = await readUpTo(await this.workspace.resolve(path, "read"), mostBytes);
+    if (bytes === undefined) throw tooLargeToRead(path, mostBytes);
+    return decodeText(bytes)?.text ?? "";
   }
 }
 
