@@ -23,3 +23,8 @@ export function durableFingerprintOf(stats: FingerprintStats | undefined): strin
 export function isSettled(stats: FingerprintStats | undefined, readAt: number = Date.now()): boolean {
   return stats === undefined || readAt - stats.ctimeMs > TICK_MS;
 }
+
+/** Whether nobody has written a file between two looks. Its ctime is left out, which a new link or mode changes too. */
+export function isUnwritten(before: FingerprintStats | undefined, now: FingerprintStats | undefined): boolean {
+  return now?.ino === before?.ino && now?.size === before?.size && now?.mtimeMs === before?.mtimeMs;
+}

@@ -20,3 +20,7 @@ export function endsWithin(work: Promise<unknown>, milliseconds: number): Promis
     work.then(end, end);
   });
 }
+
+export function untilAborted(signal: AbortSignal): Promise<void> {
+  return new Promise((resolve) => (signal.aborted ? resolve() : signal.addEventListener("abort", () => resolve())));
+}

@@ -13,7 +13,3 @@ export function stopSignal(): AbortSignal {
   if (process.send !== undefined) process.on("message", (message) => message === "shutdown" && stop());
   return controller.signal;
 }
-
-export function untilAborted(signal: AbortSignal): Promise<void> {
-  return new Promise((resolve) => (signal.aborted ? resolve() : signal.addEventListener("abort", () => resolve())));
-}

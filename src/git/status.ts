@@ -4,7 +4,7 @@ import { byPath } from "../base/paths.js";
 import type { GitContext } from "./context.js";
 import { HiddenFiles } from "./hidden.js";
 import { filterNotes, unfilteredAmong } from "./skipped.js";
-import type { FileState, FileStatus, RawStatus, Status, StatusEntry } from "./types.js";
+import type { FileStatus, RawStatus, Status, StatusEntry, StatusKind } from "./types.js";
 
 const OPERATIONS: readonly (readonly [marker: string, operation: string])[] = [
   ["rebase-merge", "rebase"],
@@ -21,7 +21,7 @@ const STATUS = ["status", "--porcelain=v2", "-z", "--branch", "--untracked-files
 /** By a record's first character, how many fields precede its path. */
 const FIELDS_BEFORE_PATH: Readonly<Record<string, number>> = { "?": 1, "1": 8, "2": 9, u: 10 };
 
-function stateOf(record: string): FileState {
+function stateOf(record: string): StatusKind {
   if (record[0] === "?") return "untracked";
   if (record[0] === "u") return "conflicted";
   const letters = record.slice(2, 4);

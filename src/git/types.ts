@@ -23,11 +23,11 @@ export interface RepositorySelector {
   readonly path?: CheckedPath | undefined;
 }
 
-export type FileState = "added" | "modified" | "deleted" | "renamed" | "untracked" | "conflicted";
+export type StatusKind = "added" | "modified" | "deleted" | "renamed" | "untracked" | "conflicted";
 
 export interface FileStatus {
   readonly path: string;
-  readonly status: FileState;
+  readonly status: StatusKind;
   /** The earlier name of a renamed file. */
   readonly from?: string;
   /** Present when some of the change is in git's index. */

@@ -188,10 +188,10 @@ export class Project {
     const hasFiles = due.some((claim) => board.filesOf(claim).length > 0);
     const changed = hasFiles ? pathsOf((await statusIfAny(git, serverCall("resume"))).status) : [];
     for (const claim of due) {
-      const recordFiles = board.filesOf(claim);
+      const taskFiles = board.filesOf(claim);
       const paths = [
-        ...recordFiles.filter((entry) => !isGlob(entry)),
-        ...changed.filter((path) => covers(recordFiles, path)),
+        ...taskFiles.filter((entry) => !isGlob(entry)),
+        ...changed.filter((path) => covers(taskFiles, path)),
       ];
       let activeAt = 0;
       for (const path of new Set(paths)) {

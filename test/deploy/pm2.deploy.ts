@@ -77,7 +77,7 @@ test("after kill -9 under load, pm2 brings Baton back with every acknowledged wr
   for (const [agent, acknowledged] of (await load.stop()).entries()) {
     const lines = linesOf(site, agent);
     expect(lines).toEqual(expect.arrayContaining(acknowledged));
-    // The one call that the kill cut off may have landed without its reply.
+    // The one call that the kill cut off may have been applied without its reply.
     expect(lines.length - acknowledged.length).toBeLessThanOrEqual(1);
   }
   const owner = await site.connect();

@@ -14,7 +14,7 @@ const PATCHES = [
 ];
 const WORDS = [...new Set(PATCHES.flatMap((patch) => patch.split("\n"))), "@@", "+", "-", "/dev/null", "../", "dir"];
 
-test("a mangled patch is refused with nothing changed, or lands as a change that undo takes back", async () => {
+test("a mangled patch is refused with nothing changed, or applied as a change that undo takes back", async () => {
   const baton = await startBaton({ files: FILES, env: { RATE_LIMIT: "0" } });
   const client = await baton.connect();
   const outcomes = new Set<boolean>();

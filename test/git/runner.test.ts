@@ -125,6 +125,11 @@ describe.for([
     expect(isRunning(folder.read("pid"))).toBe(false);
   });
 
+  test("finishes although Ctrl-C reaches the server's process group", async () => {
+    const { git } = runnerOf(`[ -z "$${SIMPLE_GIT_MARK}" ] || kill -INT $$; cat`);
+    expect(await git.run(["status"], { input: "answer" })).toBe("answer");
+  });
+
   test("says so when git has been removed", async () => {
     const { folder, git } = runnerOf("");
     rmSync(folder.path("git"));

@@ -224,7 +224,7 @@ test("an unrelated document is kept, and an empty file is new", async () => {
   expect(await planner.ok("resume")).toMatchObject({ goal: "G", counts: { total: 1 } });
 });
 
-test("calls at once all land, and a repeated request lands once", async () => {
+test("calls at once are all applied, and a repeated request only once", async () => {
   const { planner, first, task } = await startTeam({ tasks: [{ title: "A" }] });
   const added = { tasks: [{ title: "Once" }], requestId: "r" };
   const [, , one, two] = await Promise.all([

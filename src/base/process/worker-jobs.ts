@@ -2,7 +2,7 @@ import { parentPort } from "node:worker_threads";
 import { BatonError } from "../errors.js";
 
 /** Functions of one argument. What goes in and comes out is copied between threads, so it must be plain data. */
-export type Jobs = Readonly<Record<string, (input: never) => unknown>>;
+export type WorkerJobs = Readonly<Record<string, (input: never) => unknown>>;
 
 export interface JobRequest {
   readonly name: string;
@@ -30,7 +30,7 @@ export async function replyOf(job: () => unknown): Promise<JobReply> {
 }
 
 /** Answers a `JobWorker`'s requests. A worker's script calls this once. */
-export function serveJobs(jobs: Jobs): void {
+export function serveJobs(jobs: WorkerJobs): void {
   const port = parentPort;
   if (!port) throw new Error("This script runs only as a worker thread");
   // On stdio, standard output carries the protocol, and a library's chatter would corrupt it.

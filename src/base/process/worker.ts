@@ -6,7 +6,7 @@ import { builtFile } from "../installation.js";
 import { Semaphore } from "../semaphore.js";
 import { unlessAborted } from "../waiting.js";
 import { count } from "../wording.js";
-import type { JobCrash, JobReply, JobRequest, Jobs } from "./worker-jobs.js";
+import type { JobCrash, JobReply, JobRequest, WorkerJobs } from "./worker-jobs.js";
 
 export interface WorkerOptions {
   /** The script that calls `serveJobs`, as a path within the build, such as `files/syntax/worker.js`. */
@@ -29,7 +29,7 @@ export interface WorkerOptions {
 }
 
 /** A thread or a child process that runs jobs. Neither keeps this process alive. */
-interface Runner {
+interface JobHost {
   /** Emits `message`, `error` and `exit`. */
   readonly events: EventEmitter;
   send(request: JobRequest): void;
@@ -44,7 +44,7 @@ const RESIDENT_MARGIN = 1.25;
 
 const nodeOptions = (): string[] => (process.sourceMapsEnabled ? ["--enable-source-maps"] : []);
 
-function startThread({ script, memoryBytes }: WorkerOptions): Runner {
+function startThread({ script, memoryBytes }: WorkerOptions): JobHost {
   const thread = new Worker(builtFile(script), {
     env: {},
     execArgv: nodeOptions(),
@@ -55,7 +55,7 @@ function startThread({ script, memoryBytes }: WorkerOptions): Runner {
   return { events: thread, send: (request) => thread.postMessage(request), stop: () => thread.terminate() };
 }
 
-function startProcess(options: WorkerOptions): Runner {
+function startProcess(options: WorkerOptions): JobHost {
   const child = fork(builtFile("base/process/worker-host.js"), [JSON.stringify(options)], {
     env: {},
     execArgv: nodeOptions(),
@@ -73,8 +73,8 @@ function startProcess(options: WorkerOptions): Runner {
  * Runs jobs in a thread, one at a time, each within a limit of time and memory. The thread starts on first use, never
  * keeps the process alive between jobs, and ends when idle. A job that is stopped takes only its thread with it.
  */
-export class JobWorker<Served extends Jobs> {
-  #runner: Runner | undefined;
+export class JobWorker<Served extends WorkerJobs> {
+  #runner: JobHost | undefined;
   readonly #oneAtATime = new Semaphore(1);
   #idleTimer: NodeJS.Timeout | undefined;
 
@@ -114,7 +114,7 @@ export class JobWorker<Served extends Jobs> {
     throw new BatonError(code, message, suggestion, { retryable, details });
   }
 
-  #exchange(runner: Runner, request: JobRequest, signal: AbortSignal | undefined): Promise<JobReply> {
+  #exchange(runner: JobHost, request: JobRequest, signal: AbortSignal | undefined): Promise<JobReply> {
     const { seconds } = this.options;
     let unwatch: (() => void) | undefined;
     const replied = new Promise<JobReply>((resolve, reject) => {
@@ -144,7 +144,7 @@ export class JobWorker<Served extends Jobs> {
     }, MEMORY_CHECK_MS);
   }
 
-  #start(): Runner {
+  #start(): JobHost {
     const runner = this.options.countsBuffers && this.mayFork ? startProcess(this.options) : startThread(this.options);
     const forget = (): void => {
       if (this.#runner === runner) this.#runner = undefined;

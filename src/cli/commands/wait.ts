@@ -8,7 +8,7 @@ import { withBaton } from "../open.js";
 import { stopSignal } from "../stop-signal.js";
 import { print, remark } from "../terminal.js";
 
-interface WaitOptions {
+interface WaitFlags {
   readonly agent: string;
   readonly review?: boolean;
   readonly timeout?: number;
@@ -24,7 +24,7 @@ export function addWait(program: Command): void {
     .option("--agent <label>", "whom the task must suit", "builder")
     .option("--review", "wait for a task in review instead")
     .option("--timeout <seconds>", `give up after this long, with exit code ${TIMED_OUT}`, seconds)
-    .action(({ agent, review, timeout }: WaitOptions) =>
+    .action(({ agent, review, timeout }: WaitFlags) =>
       withBaton(wait, async ({ project }) => {
         const caller = { principal: OWNER, agent: checkName(agent, "--agent") };
         const stop = stopSignal();

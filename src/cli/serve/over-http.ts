@@ -1,8 +1,8 @@
 import { invalid } from "../../base/errors.js";
+import { untilAborted } from "../../base/waiting.js";
 import { isLoopback } from "../../server/http/address.js";
 import { openToServe } from "../open.js";
 import type { Settings } from "../settings/settings.js";
-import { untilAborted } from "../stop-signal.js";
 import { print } from "../terminal.js";
 import { startTunnel, type Tunnel } from "../tunnel/tunnel.js";
 import { serveHttp } from "../wiring/http.js";

@@ -1,8 +1,8 @@
+import { untilAborted } from "../../base/waiting.js";
 import { LineTransport } from "../../server/mcp/line-transport.js";
 import { connectStdio } from "../../server/mcp/stdio.js";
 import { openToServe } from "../open.js";
 import type { Settings } from "../settings/settings.js";
-import { untilAborted } from "../stop-signal.js";
 import { remark } from "../terminal.js";
 import type { Server } from "../wiring/server.js";
 

@@ -61,7 +61,7 @@ export class DebugSession {
   }
 
   /** Runs after all earlier work on this session, so that no other call can resume the program under it. */
-  inTurn<T>(call: Call, work: () => Promise<T>): Promise<T> {
+  exclusive<T>(call: Call, work: () => Promise<T>): Promise<T> {
     return this.mutex.run(work, call.signal);
   }
 

@@ -15,7 +15,7 @@ import { type ReadVersion, ReadVersions } from "./conflicts/read-versions.js";
 import { History } from "./history/history.js";
 import { PathHistory } from "./history/path-history.js";
 import { Retention } from "./history/retention.js";
-import type { ChangeDetail, DiffPosition, HistoryPage, HistoryQuery, PurgeQuery, Space } from "./history/types.js";
+import type { ChangeDetail, DetailPosition, HistoryPage, HistoryQuery, PurgeQuery, Space } from "./history/types.js";
 import { Undo, type UndoRequest } from "./history/undo.js";
 import { Interference } from "./interference.js";
 import { Journal } from "./journal/journal.js";
@@ -167,7 +167,7 @@ export class Changes implements Api.Writer {
     return this.changeHistory.list(this.parts.workspace.as(principal), query);
   }
 
-  detail(principal: Principal, id: string, part: { path?: string; from?: DiffPosition } = {}): Promise<ChangeDetail> {
+  detail(principal: Principal, id: string, part: { path?: string; from?: DetailPosition } = {}): Promise<ChangeDetail> {
     return this.changeHistory.detail(this.parts.workspace.as(principal), id, part.path, part.from);
   }
 

@@ -5,17 +5,21 @@ import { type Declaration, oneLine } from "./declaration.js";
 
 type Nested<Item> = Declaration & { readonly children: readonly Item[] };
 
-export interface Candidate<Item> {
+export interface SymbolCandidate<Item> {
   readonly declaration: Item;
   readonly qualifiedName: string;
 }
 
 /** One way to match a name. Matchers are tried in order, and the first that matches any candidate decides. */
-type NameMatcher<Item> = (candidate: Candidate<Item>, name: string) => boolean;
+type NameMatcher<Item> = (candidate: SymbolCandidate<Item>, name: string) => boolean;
 
 const CHOICES_SHOWN = 12;
 
-function flatten<Item extends Nested<Item>>(items: readonly Item[], separator: string, prefix = ""): Candidate<Item>[] {
+function flatten<Item extends Nested<Item>>(
+  items: readonly Item[],
+  separator: string,
+  prefix = "",
+): SymbolCandidate<Item>[] {
   return items.flatMap((declaration) => {
     const qualifiedName = prefix + declaration.name;
     return [
@@ -26,10 +30,10 @@ function flatten<Item extends Nested<Item>>(items: readonly Item[], separator: s
 }
 
 function matching<Item extends Declaration>(
-  all: Candidate<Item>[],
+  all: SymbolCandidate<Item>[],
   name: string,
   matchers: NameMatcher<Item>[],
-): Candidate<Item>[] {
+): SymbolCandidate<Item>[] {
   for (const matcher of matchers) {
     const matches = all.filter((candidate) => matcher(candidate, name));
     if (matches.length > 0) return matches;
@@ -43,7 +47,7 @@ function matching<Item extends Declaration>(
   return matching(around, bareName, matchers);
 }
 
-function ambiguous(noun: string, name: string, path: string, matches: Candidate<Declaration>[]): BatonError {
+function ambiguous(noun: string, name: string, path: string, matches: SymbolCandidate<Declaration>[]): BatonError {
   const shown = matches.slice(0, CHOICES_SHOWN);
   const choices = shown.map(({ qualifiedName, declaration }) => `${oneLine(qualifiedName)}@${declaration.startLine}`);
   const rows = shown.map(({ declaration }, index) => `  ${choices[index]}  ${declaration.signature}`);
@@ -56,7 +60,7 @@ function ambiguous(noun: string, name: string, path: string, matches: Candidate<
   );
 }
 
-function missing(noun: string, name: string, path: string, all: Candidate<Declaration>[]): BatonError {
+function missing(noun: string, name: string, path: string, all: SymbolCandidate<Declaration>[]): BatonError {
   const lastPart =
     name
       .replace(/@\d+$/, "")
@@ -80,11 +84,11 @@ function missing(noun: string, name: string, path: string, all: Candidate<Declar
 
 function pick<Item extends Declaration>(
   noun: string,
-  all: Candidate<Item>[],
+  all: SymbolCandidate<Item>[],
   name: string,
   path: string,
   matchers: NameMatcher<Item>[],
-): Candidate<Item> {
+): SymbolCandidate<Item> {
   const matches = matching(all, name.trim().normalize(), matchers);
   const [only] = matches;
   if (!only) throw missing(noun, name, path, all);
@@ -111,7 +115,11 @@ function namespaceAt(declarations: readonly Declaration[], offset: number): stri
 }
 
 /** A full name wins over the tail of a longer one, so that a top-level `run` can be named beside `Job.run`. */
-export function pickSymbol(declarations: readonly Declaration[], name: string, path: string): Candidate<Declaration> {
+export function pickSymbol(
+  declarations: readonly Declaration[],
+  name: string,
+  path: string,
+): SymbolCandidate<Declaration> {
   // A Rust `impl` and a constructor share the name of their type, which is what the bare name means.
   const named =
     (fits: (qualifiedName: string, wanted: string) => boolean, ...except: string[]): NameMatcher<Declaration> =>
@@ -140,7 +148,7 @@ export function pickHeading<Item extends Nested<Item>>(
   headings: readonly Item[],
   heading: string,
   path: string,
-): Candidate<Item> {
+): SymbolCandidate<Item> {
   const exactly: NameMatcher<Item> = ({ qualifiedName, declaration }, wanted) =>
     declaration.signature === wanted || ` > ${qualifiedName}`.endsWith(` > ${wanted}`);
   const loosely: NameMatcher<Item> = ({ qualifiedName, declaration }, wanted) =>

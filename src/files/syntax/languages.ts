@@ -1,3 +1,5 @@
+import { baseOf } from "../../base/paths.js";
+
 export type Grammar =
   "typescript" | "tsx" | "javascript" | "python" | "java" | "go" | "rust" | "c" | "cpp" | "c-sharp" | "ruby" | "php";
 
@@ -42,6 +44,6 @@ const BY_ENDING = new Map(
 export const LANGUAGE_NAMES: readonly string[] = [...new Set(LANGUAGES.map(([language]) => language.name))];
 
 export function languageOf(path: string): Language | undefined {
-  const name = path.slice(path.lastIndexOf("/") + 1).toLowerCase();
+  const name = baseOf(path).toLowerCase();
   return BY_ENDING.get(name.slice(Math.max(0, name.lastIndexOf("."))));
 }

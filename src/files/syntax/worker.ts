@@ -10,13 +10,13 @@ import type { Language } from "./languages.js";
 import { LineIndex } from "./line-index.js";
 import { headingsOf } from "./markdown.js";
 
-interface SourceFile {
+interface ParseInput {
   readonly language: Language;
   readonly path: string;
   readonly text: string;
 }
 
-export interface SyntaxCheck extends SourceFile {
+export interface SyntaxCheck extends ParseInput {
   readonly strict: boolean;
 }
 
@@ -27,7 +27,7 @@ let parsing: Promise<typeof import("./grammars/parse.js")> | undefined;
 const parsable = (text: string): string => text.replaceAll(/\r(?!\n)/g, "\n");
 
 async function read(
-  { language, path, text: original }: SourceFile,
+  { language, path, text: original }: ParseInput,
   wanted: "all" | "fault" | "strict fault",
 ): Promise<ParseResult> {
   const text = parsable(original);
@@ -61,11 +61,11 @@ function refuseDeepNesting(error: unknown): never {
   throw new BatonError("TOO_LARGE", "The file is nested too deeply to parse.", "Read or edit it by lines or by text.");
 }
 
-function locate({ language, text }: SourceFile, { offset, message }: ParseFault): SyntaxFault {
+function locate({ language, text }: ParseInput, { offset, message }: ParseFault): SyntaxFault {
   return { language: language.name, ...new LineIndex(text).positionAt(offset), message };
 }
 
-async function wholeOutline(source: SourceFile): Promise<Outline> {
+async function wholeOutline(source: ParseInput): Promise<Outline> {
   const { name: language, reader } = source.language;
   const { declarations, fault } = await read(source, "all").catch(refuseDeepNesting);
   if (reader === "braces") {
@@ -78,7 +78,7 @@ async function wholeOutline(source: SourceFile): Promise<Outline> {
   return { language, declarations, approximate: true, note };
 }
 
-async function outline(source: SourceFile): Promise<Outline> {
+async function outline(source: ParseInput): Promise<Outline> {
   const whole = await wholeOutline(source);
   if (source.language.reader !== "json" && source.language.reader !== "yaml") return whole;
   const { declarations, note } = topLevels(whole.declarations);
@@ -96,7 +96,7 @@ async function whichParse(checks: readonly SyntaxCheck[]): Promise<boolean[]> {
   return verdicts;
 }
 
-async function symbol(input: SourceFile & { name: string }): Promise<FoundSymbol> {
+async function symbol(input: ParseInput & { name: string }): Promise<FoundSymbol> {
   const { declarations, approximate, note } = await wholeOutline(input);
   const pick = input.language.reader === "markdown" ? pickHeading : pickSymbol;
   const { declaration, qualifiedName } = pick(declarations, input.name, input.path);

@@ -15,11 +15,11 @@ export interface DiffRequest {
   readonly from?: string | undefined;
   readonly to?: string | undefined;
   readonly staged?: boolean;
-  readonly series?: Series | undefined;
+  readonly series?: CommitSeries | undefined;
 }
 
 /** Related commits, not necessarily consecutive, and the uncommitted files that belong with them. */
-export interface Series {
+export interface CommitSeries {
   /** Oldest first. */
   readonly commits: readonly TrailedCommit[];
   /** Files of those commits that are not shown. */
@@ -61,7 +61,7 @@ async function sidesOf(git: GitContext, { from, to, staged }: DiffRequest): Prom
 }
 
 /** Commit by commit, since a diff from the first to the last would take in what was committed between them. */
-async function seriesSections(git: GitContext, { commits, except, uncommitted }: Series): Promise<DiffSection[]> {
+async function seriesSections(git: GitContext, { commits, except, uncommitted }: CommitSeries): Promise<DiffSection[]> {
   const committed = commits.map(({ commit, parents, author, subject }) => ({
     id: commit,
     commit,

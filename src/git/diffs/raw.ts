@@ -1,7 +1,7 @@
 import type { BlobRef } from "../content/index-files.js";
 import type { GitContext } from "../context.js";
 import type { GitOptions } from "../running/runner.js";
-import type { FileState, FileStatus } from "../types.js";
+import type { FileStatus, StatusKind } from "../types.js";
 
 /** How one file differs between two states. */
 export interface Difference extends Omit<FileStatus, "staged"> {
@@ -9,7 +9,7 @@ export interface Difference extends Omit<FileStatus, "staged"> {
   readonly after: BlobRef;
 }
 
-const STATES: Readonly<Record<string, FileState>> = { A: "added", D: "deleted", R: "renamed", U: "conflicted" };
+const STATES: Readonly<Record<string, StatusKind>> = { A: "added", D: "deleted", R: "renamed", U: "conflicted" };
 
 /** A `git diff` that starts no external program, and whose format the user's configuration cannot change. */
 export const PLAIN_DIFF = [

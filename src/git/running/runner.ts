@@ -26,7 +26,7 @@ export interface GitOptions {
   readonly overrides?: readonly Override[];
   readonly environment?: Environment;
   readonly maxOutputBytes?: number;
-  /** For a command whose descendants must be stopped with it, or that Ctrl-C in the server's terminal must not reach. */
+  /** For a command whose descendants must be stopped with it, or that must not be interrupted and run again. */
   readonly ownProcessGroup?: boolean;
 }
 
@@ -44,16 +44,15 @@ export class GitRunner {
 
   /** Runs git, and leaves the exit code and a cut output to the caller. */
   async attempt(args: readonly string[], options: GitOptions = {}): Promise<GitResult> {
-    if (this.setup.ownProcessGroup || options.ownProcessGroup) {
-      const completed = await this.attemptBytes(args, options);
-      return { ...completed, stdout: completed.stdout.toString() };
+    if (!this.setup.ownProcessGroup && !options.ownProcessGroup) {
+      // Loaded here, so that start-up does not wait for simple-git.
+      const { runSimpleGit } = await import("./simple-git.js");
+      const result = await runSimpleGit(this.setup.program, args, this.processOptions(options));
+      // Ctrl-C in the server's terminal kills this git too. Calls in flight get to finish, so it runs again, out of reach.
+      if (result.exitCode !== null || result.truncated) return result;
     }
-    // Loaded here, so that start-up does not wait for simple-git.
-    const { runSimpleGit } = await import("./simple-git.js");
-    const result = await runSimpleGit(this.setup.program, args, this.processOptions(options));
-    // Ctrl-C reaches this git too, and a caller must not take its death for the answer "no".
-    if (result.exitCode === null && !result.truncated) throw this.failure(args, result);
-    return result;
+    const completed = await this.attemptBytes(args, options);
+    return { ...completed, stdout: completed.stdout.toString() };
   }
 
   /** The same for output that holds the content of files, in any encoding. */

@@ -1,6 +1,6 @@
 // Checkpoints and tasks, put in git's terms: commits and lists of files.
 import { count } from "../../base/wording.js";
-import type { Series } from "../../git/diffs/diff.js";
+import type { CommitSeries } from "../../git/diffs/diff.js";
 import type { Repository } from "../../git/repository.js";
 import type { RepositorySelector } from "../../git/types.js";
 import { isOpen } from "../board.js";
@@ -58,7 +58,7 @@ export async function workOnTask(
   project: Project,
   repository: Repository,
   taskId: string,
-): Promise<{ series: Series; note: string }> {
+): Promise<{ series: CommitSeries; note: string }> {
   const board = await project.board();
   const task = board.demand(taskId);
   const commits = (await repository.findByTrailer("Task", task.id)).reverse();

@@ -51,7 +51,7 @@ export async function runChecks(project: Project, call: Call, tasks: readonly Wr
   return verifications;
 }
 
-/** What the record is to say of a task's check once it has its new status. */
+/** The text of a task's Verification field once the task has its new status. Null leaves the field out. */
 export function verificationOf(board: Board, task: WrittenTask, verifications: Verifications): string | null {
   if (!requiresCheck(task.status)) return null;
   const former = board.formerCheck(task.id);

@@ -1,3 +1,4 @@
+import { foldName } from "../../base/identity.js";
 import { type BlockNode, bulletOf, isBlank, type Markdown } from "../markdown/document.js";
 import { escapeInline, unescapeInline } from "../markdown/escaping.js";
 import { type Field, fieldsIn, labelFor, textOf, withValue } from "../markdown/fields.js";
@@ -130,7 +131,7 @@ async function setDirective(
   by: Signature,
 ): Promise<void> {
   const parent = state.sections.directives;
-  const old = state.directives.find((one) => one.section && one.to.toLowerCase() === to.toLowerCase())?.section;
+  const old = state.directives.find((one) => one.section && foldName(one.to) === foldName(to))?.section;
   const depth = old?.heading.depth ?? Math.min(6, Math.max(3, (parent?.heading.depth ?? 2) + 1));
   const lines = [`${"#".repeat(depth)} For ${to} (from ${by.author}, ${by.time})`, "", ...(await proseLines(text))];
   if (old !== undefined) {

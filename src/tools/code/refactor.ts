@@ -73,7 +73,7 @@ export const refactor = defineTool({
   name: "refactor",
   title: "Refactor",
   description:
-    "Has the compiler make a change, which lands whole and can be undone. rename takes a symbol and newName, and " +
+    "Has the compiler make a change, which is applied whole and can be undone. rename takes a symbol and newName, and " +
     "changes every use in the project. The other actions take the path of one file, and the fixes an optional line.",
   returns: "`changeId`, `files` and `diff`; or for `list_fixes`, `fixes`, each `{title, problem}`.",
   needs: "builder",

@@ -52,7 +52,7 @@ export function debugBreakpoints(hints: Hints): Tool {
     async run(args, { call, workspace, service }) {
       const session = service("debugSessions").find(call.caller, args.sessionId);
       const add = await Promise.all(args.add.map((one) => checkBreakpoint(workspace, one)));
-      return session.inTurn(call, async () => {
+      return session.exclusive(call, async () => {
         const remove = args.clear ? session.breakpoints.all().map(({ id }) => id) : args.remove;
         await session.breakpoints.change(session.demandLive(), add, remove);
         return describeBreakpoints(session);

@@ -92,7 +92,7 @@ export function debugInspect(hints: Hints): Tool {
     input,
     async run(args, { call, service }) {
       const session = service("debugSessions").find(call.caller, args.sessionId);
-      return session.inTurn(call, () => inspect(session, args));
+      return session.exclusive(call, () => inspect(session, args));
     },
   });
 }

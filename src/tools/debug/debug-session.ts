@@ -78,14 +78,14 @@ export function debugSession({ waitSeconds, idleSeconds }: DebugPolicy, hints: H
       if (request.action === "detach") {
         const session = sessions.find(call.caller, request.sessionId);
         await session.end("detached");
-        return session.inTurn(call, () => describeState(session, context));
+        return session.exclusive(call, () => describeState(session, context));
       }
       const session = await open(sessions, request, context);
       const awaited: DebugState[] = request.action === "launch" ? ["paused", "ended"] : ["running", "paused", "ended"];
       await session.waitFor(awaited, waitSeconds, call.signal);
       // A caller who cancels never learns the session's id.
       if (call.signal.aborted) await session.end("detached");
-      return session.inTurn(call, () => describeState(session, context));
+      return session.exclusive(call, () => describeState(session, context));
     },
   });
 }

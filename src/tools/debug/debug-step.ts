@@ -25,13 +25,13 @@ export function debugStep({ waitSeconds }: DebugPolicy, hints: Hints): Tool {
       const { call } = context;
       const session = context.service("debugSessions").find(call.caller, args.sessionId);
       const thread = args.threadId || undefined;
-      await session.inTurn(call, async () => {
+      await session.exclusive(call, async () => {
         if (action === "pause") await session.demandLive().pause(thread);
         else if (action !== "wait") await session.demandLive().resume(action, thread);
       });
       const limit = lowered("timeoutSeconds", args.timeoutSeconds, waitSeconds);
       await session.waitFor(["paused", "ended"], limit.value, call.signal);
-      const reply = await session.inTurn(call, () => describeState(session, context));
+      const reply = await session.exclusive(call, () => describeState(session, context));
       return { ...reply, notes: [...limit.notes, ...(reply.notes ?? [])] };
     },
   });

@@ -53,7 +53,7 @@ export function debugSwap(hints: Hints): Tool {
       const { call, workspace } = context;
       const session = context.service("debugSessions").find(call.caller, args.sessionId);
       const paths = args.paths && (await Promise.all(args.paths.map((path) => workspace.resolve(path, "read"))));
-      return session.inTurn(call, async () => {
+      return session.exclusive(call, async () => {
         const swap = describeSwap(await session.demandLive().swap(call, paths, args.restart), session.spec.isLaunched);
         const { data, text, notes = [] } = await describeState(session, context);
         return { data: { ...swap.data, ...data }, text: `${swap.text}\n${text}`, notes: [...swap.notes, ...notes] };

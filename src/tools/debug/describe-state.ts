@@ -14,7 +14,7 @@ const VARIABLE_BYTES = 8_000;
 const OUTPUT_BYTES = 8_000;
 const LINE_CHARACTERS = 200;
 
-/** Where a session stands, and what its program has printed since the last such reply. Call it within `inTurn`. */
+/** Where a session stands, and what its program has printed since the last such reply. Call it within `exclusive`. */
 export async function describeState(session: DebugSession, context: ToolContext): Promise<Reply> {
   if (session.failure !== undefined) throw session.failure;
   const { id: sessionId, state, stop, job } = session;

@@ -45,7 +45,7 @@ export function describeEdits(result: EditResult): Reply {
 export const editFiles = defineTool({
   name: "edit_files",
   title: "Edit many files at once",
-  description: `Makes many edits as one change: all land or none. Each has op, path and:
+  description: `Makes many edits as one change: all apply or none. Each has op, path and:
 replace: old_str, new_str, expectedMatches?
 regex: pattern (JavaScript, all matches), replacement ($1), flags?, expectedMatches?
 lines: startLine, endLine, content ("" deletes), expectedText?

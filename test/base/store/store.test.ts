@@ -27,7 +27,7 @@ function inAnotherProcess(folder: string, script: string) {
   return child;
 }
 
-test("a transaction lands whole or not at all", async () => {
+test("a transaction commits whole or not at all", async () => {
   const store = await open();
   const failing = () => {
     store.setMetadata("a", "1");

@@ -18,7 +18,7 @@ test("an answer says that the server is still at work", async () => {
   expect((await client.ok("diagnostics", {})).notes).toEqual([expect.stringMatching(/incomplete.*Reading packages/)]);
 });
 
-test("a write lands when its check runs out of time, and the server answers afterwards", async () => {
+test("a write is applied when its check runs out of time, and the server answers afterwards", async () => {
   const { baton, client } = await serveSlowly({ env: { CODE_CHECK_SECONDS: "1" } });
   await client.ok("diagnostics", {});
   const { notes } = await client.ok("write_file", { path: "b.slow", content: "slow" });

@@ -166,6 +166,8 @@ test("a file too large to edit can be appended to, copied and deleted, and each 
   expect(appended.diff).toContain("+tail");
   expect(engine.changes.space().bytes).toBeLessThan(100);
   expect(engine.bytes("large").subarray(-5).toString()).toBe("tail\n");
+  const peeked = await engine.apply(async (draft) => (await draft.peek("large", 5)).toString("hex"));
+  expect(peeked.value).toBe(large.toString("hex", 0, 5));
 
   const deleted = await engine.apply((draft) => draft.copy("large", "copy").then(() => draft.delete("large")));
   expect(hashOf(engine.bytes("copy"))).toBe(appended.files[0]!.hash);

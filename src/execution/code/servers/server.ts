@@ -52,7 +52,7 @@ export class LanguageServer {
 
   /** Starts the server if need be, brings it up to date and gives `work` sole use. `work` runs again after a crash. */
   use<T>(request: CodeRequest, work: (session: CodeSession) => Promise<T>): Promise<T> {
-    return this.inTurn(request.signal, async () => {
+    return this.exclusive(request.signal, async () => {
       if (request.reload) await this.stop();
       try {
         return await this.attempt(request, work).catch((error: unknown) => {
@@ -67,7 +67,7 @@ export class LanguageServer {
 
   /** Like `use`, but gives undefined where that would start or restart the server. */
   useIfReady<T>(request: CodeRequest, work: (session: CodeSession) => Promise<T>): Promise<T | undefined> {
-    return this.inTurn(request.signal, async () => {
+    return this.exclusive(request.signal, async () => {
       const { instance, running } = this;
       if (instance === undefined || running === undefined) return undefined;
       const now = await this.fingerprints(request.signal);
@@ -91,7 +91,7 @@ export class LanguageServer {
   }
 
   /** An abort answers the caller at once, but work that has begun holds the mutex until it ends. */
-  private inTurn<T>(signal: AbortSignal, work: () => Promise<T>): Promise<T> {
+  private exclusive<T>(signal: AbortSignal, work: () => Promise<T>): Promise<T> {
     const result = this.mutex.run(() => {
       clearTimeout(this.idleTimer);
       return work().finally(() => this.stopWhenIdle());

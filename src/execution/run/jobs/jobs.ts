@@ -9,7 +9,7 @@ import { type PauseSwitch, whilePaused } from "../../sandbox/pause-switch.js";
 import { demandSandbox, type Sandbox } from "../../sandbox/sandbox.js";
 import type { TestReport } from "../tests/report.js";
 import { type Execute, Job } from "./job.js";
-import { beginRecording, type RecordedChange, type RecordingParts } from "./record-changes.js";
+import { beginRecording, type JobChange, type RecordingParts } from "./record-changes.js";
 
 export interface JobSpec {
   readonly title: string;
@@ -51,7 +51,7 @@ export class Jobs {
     const unwatch = whilePaused(pause, () => {
       if (pause.binds(call.caller)) job.stop("pause");
     });
-    const afterwards = async (): Promise<RecordedChange> => {
+    const afterwards = async (): Promise<JobChange> => {
       unwatch();
       const notes = await disarmNew();
       const recorded = await finishRecording();

@@ -14,7 +14,7 @@ export interface RecordingParts {
   readonly log: Log;
 }
 
-export type RecordedChange = Pick<JobResult, "change" | "notes">;
+export type JobChange = Pick<JobResult, "change" | "notes">;
 
 /**
  * Captures the state of the files before a command. The returned function journals what differs afterwards, and never
@@ -24,8 +24,8 @@ export async function beginRecording(
   { changes, git, log }: RecordingParts,
   call: Call,
   cwd: CheckedPath,
-): Promise<() => Promise<RecordedChange>> {
-  const unrecorded = (error: unknown): RecordedChange => {
+): Promise<() => Promise<JobChange>> {
+  const unrecorded = (error: unknown): JobChange => {
     if (!(error instanceof BatonError)) log.error({ err: error }, "A command's changes could not be recorded");
     const reason = error instanceof BatonError ? error.message : "The server's log says why.";
     return { notes: [`Any files that it changed are not recorded and cannot be undone. ${reason}`] };

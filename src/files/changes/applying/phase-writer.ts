@@ -1,5 +1,6 @@
 import { readdir } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { isUnwritten } from "../../../base/fingerprint.js";
 import { pace } from "../../../base/pace.js";
 import { ancestorsOf, baseOf, byPath, childName, foldPath, parentOf } from "../../../base/paths.js";
 import { explainSystemError, systemCode, unlessMissing } from "../../../base/system-errors.js";
@@ -146,9 +147,7 @@ export class PhaseWriter {
 /** Checks, just before a file is replaced, that no editor has saved it since the plan read it. */
 function checkUntouched({ path: name, before, planned: { replacedStats } }: PlannedSwap, path: string): void {
   if (before !== undefined && replacedStats === undefined) return;
-  const now = statIfPresent(path);
-  if (now?.ino !== replacedStats?.ino || now?.size !== replacedStats?.size || now?.mtimeMs !== replacedStats?.mtimeMs)
-    throw new Interference(name);
+  if (!isUnwritten(replacedStats, statIfPresent(path))) throw new Interference(name);
 }
 
 /** A rename replaces a file or a link in one step. It can neither replace a folder nor put one in a file's place. */

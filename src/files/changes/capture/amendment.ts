@@ -72,7 +72,7 @@ async function amend<T>(
     if (version?.hash === shortHash(hashOf(before) ?? ""))
       parts.readVersions.wrote(call.caller, path, { ...version, hash: shortHash(hashOf(after) ?? "") });
   }
-  // What the plan wrote is no longer what those files hold.
+  // Listeners must not be given the planned content of a file that the hook has rewritten since.
   const current = files.map((file) =>
     rewritten.some(({ path }) => path === file.path) ? { ...file, after: undefined } : file,
   );

@@ -11,7 +11,7 @@ export interface CommitEvidence {
   wasCommittedSince(time: number): boolean;
 }
 
-/** What these tools write is committed already. If it shows as uncommitted, someone has moved HEAD since. */
+/** Tools that check out commits. Their caller is not the author of a file that a later reset made uncommitted. */
 const MOVING_HEAD = ["git_branch", "git_sync"];
 const MOST_MOVES = 20;
 
@@ -92,7 +92,7 @@ function roundTripIn(entries: readonly PathEntry[], hash: string | undefined): P
     if (entry.action !== "replaced" || entry.hash !== expected || MOVING_HEAD.includes(entry.tool)) break;
     expected = entry.hashBefore;
     if (expected !== hash) continue;
-    // Whoever writes what another once removed has made it anew.
+    // Content that comes back counts as taken back only through undo, or from the agent who had replaced it.
     const [last = entry] = entries;
     return last.tool === "undo" || isSameIdentity(last, entry) ? entries.slice(0, index + 1) : [];
   }

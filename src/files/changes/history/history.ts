@@ -12,7 +12,7 @@ import { significantSteps } from "../planning/summary.js";
 import { Tree } from "../planning/tree.js";
 import { type ChangeRow, type PathHistory, type StepPosition, summaryOf } from "./path-history.js";
 import { diffOfStep } from "./step-diff.js";
-import type { ChangeDetail, DiffPosition, HistoryEntry, HistoryPage, HistoryQuery } from "./types.js";
+import type { ChangeDetail, DetailPosition, HistoryEntry, HistoryPage, HistoryQuery } from "./types.js";
 
 const PATHS_SHOWN = 10;
 /** Changes looked through in one query, so that a filter which few pass does not hold up the event loop. */
@@ -96,7 +96,7 @@ export class History {
     workspace: Workspace,
     changeId: string,
     given = ".",
-    from: DiffPosition = [0, 0],
+    from: DetailPosition = [0, 0],
   ): Promise<ChangeDetail> {
     const path = await this.nameOf(workspace, given);
     const { row, steps: all } = this.find(workspace, changeId);

@@ -72,11 +72,11 @@ export interface HistoryPage {
 }
 
 /** Where a page of one change's diff starts. */
-export type DiffPosition = readonly [file: number, character: number];
+export type DetailPosition = readonly [file: number, character: number];
 
 export interface ChangeDetail extends HistoryEntry {
   readonly diff: string;
-  readonly next?: DiffPosition;
+  readonly next?: DetailPosition;
 }
 
 export interface Space {

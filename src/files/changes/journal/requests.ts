@@ -32,7 +32,7 @@ export class Requests {
 
   recall<T>({ requestKey }: Call): T | undefined {
     if (requestKey === undefined) return undefined;
-    // Store format 1 kept a result under the digest alone.
+    // Format 1 kept a result under the digest alone. Until it expires, any label gets it, so that no retry writes twice.
     const [digest = ""] = requestKey.split(" ", 1);
     const row = this.store.sql<{ result: string }>(RECALL).get(requestKey, digest, this.oldest());
     return row && (JSON.parse(row.result) as T);

@@ -1,6 +1,6 @@
 import { child, descendants, type Element, valueOf, wholeNumber } from "../office/xml.js";
 import type { Numbering } from "./numbering.js";
-import { type RunContext, runText, TRACKED_CHANGES } from "./runs.js";
+import { runText, type TextRunContext, TRACKED_CHANGES } from "./runs.js";
 import { headingLevel, type Styles } from "./styles.js";
 
 export type WordBlock =
@@ -15,14 +15,14 @@ const blanks = (amount: number): string[] => Array.from({ length: Math.min(amoun
 
 /** Turns paragraphs and tables into blocks. They must come in reading order, for the list numbers. */
 export class BlockReader {
-  readonly #context: RunContext;
+  readonly #context: TextRunContext;
   /** The text of paragraphs whose end was deleted, which runs on into the next one. */
   #carried = "";
 
   constructor(
     private readonly styles: Styles,
     private readonly numbering: Numbering,
-    context: Omit<RunContext, "boxText">,
+    context: Omit<TextRunContext, "boxText">,
   ) {
     this.#context = { ...context, boxText: (box) => this.textOf(box).replaceAll("\n", " ") };
   }

@@ -3,7 +3,7 @@ import { child, descendants, type Element, isOn } from "../office/xml.js";
 
 export type NoteKind = "footnote" | "endnote" | "comment";
 
-export interface RunContext {
+export interface TextRunContext {
   readonly notes: Set<string>;
   readonly links: ReadonlyMap<string, Relationship>;
   /** Gives the marker for a reference to a note. */
@@ -18,7 +18,7 @@ export const TRACKED_CHANGES =
 const CHARACTERS = new Map(Object.entries({ tab: "\t", ptab: "\t", br: "\n", cr: "\n", noBreakHyphen: "-" }));
 
 /** What a reader sees of a paragraph's content. Bold and italics are dropped, as their marks would defeat a search. */
-export function runText(element: Element, context: RunContext): string {
+export function runText(element: Element, context: TextRunContext): string {
   const { name, attributes } = element;
   const inner = (): string => element.children.map((part) => runText(part, context)).join("");
   switch (name) {
@@ -63,7 +63,7 @@ export function runText(element: Element, context: RunContext): string {
   }
 }
 
-function formatted(run: Element, inner: () => string, { notes }: RunContext): string {
+function formatted(run: Element, inner: () => string, { notes }: TextRunContext): string {
   if (isOn(child(run, "rPr", "vanish"))) {
     notes.add("Hidden text is left out.");
     return "";
@@ -77,7 +77,7 @@ function linked(text: string, address: string | undefined): string {
   return `[${text}](${address.replaceAll(" ", "%20").replaceAll(")", "%29")})`;
 }
 
-function graphic(element: Element, context: RunContext): string {
+function graphic(element: Element, context: TextRunContext): string {
   const boxes = descendants(element, "txbxContent");
   if (boxes.length > 0) return ` [Text box: ${boxes.map((box) => context.boxText(box)).join(" ")}] `;
   const description = descendants(element, "docPr")[0]?.attributes.descr?.replaceAll(/\s+/g, " ").trim();

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
-import type { DiffPosition } from "../../../../files/changes/history/types.js";
+import type { DetailPosition } from "../../../../files/changes/history/types.js";
 import { asFailure, fetchView, sendAction } from "../data/client.js";
 import type { Loaded } from "../data/live.js";
 import { Button } from "../ui/controls.js";
@@ -52,16 +52,16 @@ function Part({ heading, fate, lines }: DiffPart): VNode {
   );
 }
 
-interface DiffPage {
+interface DiffPart {
   readonly diff: string;
   readonly footnote: string;
-  readonly next?: () => Promise<DiffPage>;
+  readonly next?: () => Promise<DiffPart>;
 }
 
 /** A diff that is loaded once, a page at a time. */
-function Diff({ first }: { first: () => Promise<DiffPage> }): VNode {
-  const [view, setView] = useState<Loaded<DiffPage>>({});
-  const load = (fetchPage: () => Promise<DiffPage>): Promise<void> =>
+function Diff({ first }: { first: () => Promise<DiffPart> }): VNode {
+  const [view, setView] = useState<Loaded<DiffPart>>({});
+  const load = (fetchPage: () => Promise<DiffPart>): Promise<void> =>
     fetchPage().then(
       (page) => setView({ data: { ...page, diff: (view.data?.diff ?? "") + page.diff } }),
       (error: unknown) => setView({ ...view, error: asFailure(error) }),
@@ -89,14 +89,14 @@ function Diff({ first }: { first: () => Promise<DiffPage> }): VNode {
   );
 }
 
-async function pageOfChange(id: string, [file, character]: DiffPosition = [0, 0]): Promise<DiffPage> {
+async function pageOfChange(id: string, [file, character]: DetailPosition = [0, 0]): Promise<DiffPart> {
   const { diff, next, time, principal, undoes } = await fetchView("change", { id, file, character });
   const facts = [id, new Date(time).toLocaleString(), `with the credential of ${principal}`];
   const footnote = [...facts, ...(undoes ? [`takes back ${undoes}`] : [])].join(" · ");
   return { diff, footnote, next: next && (() => pageOfChange(id, next)) };
 }
 
-async function pageOfTask(taskId: string, cursor?: string): Promise<DiffPage> {
+async function pageOfTask(taskId: string, cursor?: string): Promise<DiffPart> {
   const { diff = "", nextCursor, notes } = await sendAction("git_diff", { taskId, cursor });
   if (nextCursor !== undefined) return { diff, footnote: "", next: () => pageOfTask(taskId, nextCursor) };
   return { diff, footnote: diff === "" && cursor === undefined ? "It has changed no file." : notes.join(" ") };

@@ -20,7 +20,7 @@ function Fact({ name, children }: { name: string; children: ComponentChildren })
   );
 }
 
-function Facts({ task }: { task: WholeTask }): VNode {
+function TaskFields({ task }: { task: WholeTask }): VNode {
   const { status, priority, assignee, claim, dependsOn, waitingOn, files, check, verified } = task;
   return (
     <dl class="facts">
@@ -73,7 +73,7 @@ function Task({ task }: { task: WholeTask }): VNode {
   return (
     <>
       {details && <p class="prose">{details}</p>}
-      <Facts task={task} />
+      <TaskFields task={task} />
       {notes.length > 0 && <h3>Notes</h3>}
       {notes.map(({ author, time, text }, index) => (
         <article key={index} class="note">
