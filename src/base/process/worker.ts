@@ -100,12 +100,15 @@ export class JobWorker<Served extends WorkerJobs> {
   async #runNow(request: JobRequest, signal: AbortSignal | undefined): Promise<unknown> {
     signal?.throwIfAborted();
     clearTimeout(this.#idleTimer);
+    const isReused = this.#runner !== undefined;
     const runner = (this.#runner ??= this.#start());
     let reply: JobReply;
     try {
       reply = await this.#exchange(runner, request, signal);
     } catch (error) {
       await this.#stop();
+      // What earlier jobs left in the thread must not count against this one.
+      if (isReused && error instanceof BatonError && error.code === "TOO_LARGE") return this.#runNow(request, signal);
       throw error;
     }
     this.#idleTimer = setTimeout(() => void this.#stop(), (this.options.idleSeconds ?? IDLE_SECONDS) * 1000).unref();

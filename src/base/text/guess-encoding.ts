@@ -47,13 +47,16 @@ export function guessEncoding(bytes: Buffer): { name: string; confident: boolean
   }
 
   const { analyse } = createRequire(import.meta.url)("chardet") as typeof import("chardet");
-  for (const { name: label, confidence } of analyse(sample)) {
+  const [best, ...others] = analyse(sample).flatMap(({ name: label, confidence }) => {
     const known = /^(utf|ascii|iso-2022)/i.test(label) ? undefined : encodingNamed(label);
-    if (known === undefined || !isValidIn(known)) continue;
+    if (known === undefined || !isValidIn(known)) return [];
     const name = SUPERSETS[known] ?? known;
-    if (isWestern ? !LATIN.test(name) : name === WESTERN) continue;
-    if (MULTI_BYTE.test(name) ? confidence >= 50 : sample.length >= 100) return { name, confident: true };
-    break;
-  }
-  return { name: WESTERN, confident: isWestern };
+    return (isWestern ? LATIN.test(name) : name !== WESTERN) ? [{ name, confidence }] : [];
+  });
+  const fallback = { name: WESTERN, confident: isWestern };
+  if (best === undefined || (MULTI_BYTE.test(best.name) ? best.confidence < 50 : sample.length < 100)) return fallback;
+  // chardet barely tells the Latin encodings apart, as in a list of Italian names, and Western is by far the most common.
+  const isCloseRival = ({ name, confidence }: typeof best): boolean =>
+    best.confidence - confidence < 10 && decodeBytes(sample, name) !== decodeBytes(sample, best.name);
+  return isWestern && others.some(isCloseRival) ? fallback : { name: best.name, confident: true };
 }

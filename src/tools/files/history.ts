@@ -16,7 +16,6 @@ const input = z.object({
 });
 type HistoryInput = z.output<typeof input>;
 
-const MORE = "There is more. Pass nextCursor as cursor.";
 const offset = z.number().int().min(0);
 
 export const history = defineTool({
@@ -43,7 +42,7 @@ async function list({ cursor: page, limit, ...query }: HistoryInput, { changes, 
   const lines = found.changes.length === 0 ? ["No changes match."] : found.changes.map(describe);
   if (space) lines.push(`The history holds ${count(space.changes, "change")} in ${formatBytes(space.bytes)}.`);
   const data = { changes: found.changes.map(present), space };
-  const notes = found.next === undefined ? most.notes : [...most.notes, MORE];
+  const notes = found.next === undefined ? most.notes : [...most.notes, "Older changes follow."];
   return pager.reply({ data, text: lines.join("\n"), notes }, found.next);
 }
 
@@ -56,7 +55,10 @@ async function showOne(
   const change = await changes.detail(call.caller.principal, changeId, { path, from: pager.start });
   const { diff, next } = change;
   const text = `${describe(change)}\n\n${diff.trimEnd()}`;
-  return pager.reply({ data: { changes: [present(change)], diff }, text, notes: next && [MORE] }, next);
+  return pager.reply(
+    { data: { changes: [present(change)], diff }, text, notes: next && ["The rest of the diff follows."] },
+    next,
+  );
 }
 
 function present(entry: HistoryEntry): object {

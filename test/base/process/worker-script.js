@@ -27,6 +27,11 @@ serveJobs({
   spin() {
     for (;;);
   },
+  /** Fits the heap once, and not many times over. */
+  keepSome() {
+    for (let count = 0; count < 500; count++) kept.push(Array.from({ length: 1000 }, Math.random));
+    return "done";
+  },
   fillHeap() {
     for (;;) kept.push({ values: Array.from({ length: 1000 }, Math.random) });
   },

@@ -118,3 +118,10 @@ it("leaves no process behind when the server is killed during a job", () => {
   });
   expect([stdout, error]).toEqual([expect.stringMatching(/^\d+\n$/), undefined]);
 });
+
+it("what earlier jobs left in a worker does not count against the next", async () => {
+  const worker = workerWith({});
+  const first = await worker.run("thread", null);
+  for (let job = 0; job < 12; job++) expect(await worker.run("keepSome", null)).toBe("done");
+  expect(await worker.run("thread", null)).not.toBe(first);
+});

@@ -39,6 +39,8 @@ describe("detection", () => {
     ["windows-1252", "café\n"],
     ["windows-1252", "It’s “fine” – and costs €5.\n"],
     ["windows-1252", "Größe und Maße für die Straße\n"],
+    ["windows-1252", "Niccolò Rossi,Forlì\nGiosuè Verdi,Cantù\nMosè Bianchi,Cefalù\nAnna Calà,Nardò\n".repeat(2)],
+    ["windows-1252", "Café déjà vu, naïve façade\n".repeat(5)],
     ["shift_jis", "これは日本語です。\n"],
     ["gbk", CHINESE],
     ["big5", TRADITIONAL],
