@@ -52,16 +52,16 @@ function Part({ heading, fate, lines }: DiffPart): VNode {
   );
 }
 
-interface DiffPart {
+interface LoadedDiff {
   readonly diff: string;
   readonly footnote: string;
-  readonly next?: () => Promise<DiffPart>;
+  readonly next?: () => Promise<LoadedDiff>;
 }
 
 /** A diff that is loaded once, a page at a time. */
-function Diff({ first }: { first: () => Promise<DiffPart> }): VNode {
-  const [view, setView] = useState<Loaded<DiffPart>>({});
-  const load = (fetchPage: () => Promise<DiffPart>): Promise<void> =>
+function Diff({ first }: { first: () => Promise<LoadedDiff> }): VNode {
+  const [view, setView] = useState<Loaded<LoadedDiff>>({});
+  const load = (fetchPage: () => Promise<LoadedDiff>): Promise<void> =>
     fetchPage().then(
       (page) => setView({ data: { ...page, diff: (view.data?.diff ?? "") + page.diff } }),
       (error: unknown) => setView({ ...view, error: asFailure(error) }),
@@ -89,14 +89,14 @@ function Diff({ first }: { first: () => Promise<DiffPart> }): VNode {
   );
 }
 
-async function pageOfChange(id: string, [file, character]: DetailPosition = [0, 0]): Promise<DiffPart> {
+async function pageOfChange(id: string, [file, character]: DetailPosition = [0, 0]): Promise<LoadedDiff> {
   const { diff, next, time, principal, undoes } = await fetchView("change", { id, file, character });
   const facts = [id, new Date(time).toLocaleString(), `with the credential of ${principal}`];
   const footnote = [...facts, ...(undoes ? [`takes back ${undoes}`] : [])].join(" · ");
   return { diff, footnote, next: next && (() => pageOfChange(id, next)) };
 }
 
-async function pageOfTask(taskId: string, cursor?: string): Promise<DiffPart> {
+async function pageOfTask(taskId: string, cursor?: string): Promise<LoadedDiff> {
   const { diff = "", nextCursor, notes } = await sendAction("git_diff", { taskId, cursor });
   if (nextCursor !== undefined) return { diff, footnote: "", next: () => pageOfTask(taskId, nextCursor) };
   return { diff, footnote: diff === "" && cursor === undefined ? "It has changed no file." : notes.join(" ") };
