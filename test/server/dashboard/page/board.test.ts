@@ -47,7 +47,7 @@ test("a slip of the pointer accepts no second task, and closes no dialog that is
   const page = await openDashboard(baton.origin);
 
   await page.getByRole("button", { name: "Accept T1" }).click();
-  await page.getByRole("region", { name: "Done" }).getByText("One").waitFor();
+  await page.getByRole("region", { name: "Done" }).getByRole("link", { name: "One" }).waitFor();
   await page.mouse.down({ clickCount: 2 });
   await page.mouse.up({ clickCount: 2 });
 
