@@ -60,15 +60,14 @@ export type Edit =
 /** An edit as `edit_files` takes it: one flat object for every operation, whose values have their right types. */
 export type GivenEdit = { readonly op: Operation } & Readonly<Record<string, unknown>>;
 
-const NEVER_EMPTY = ["old_str", "pattern", "startText", "endText", "before", "after", "heading", "name", "glob"];
-
 function problemOf(given: GivenEdit, fields: readonly string[]): string | undefined {
   const has = (name: string): boolean => given[name] !== undefined;
   const missing = fields.filter((field) => !field.endsWith("?") && !has(field));
   if (!has("path") && !has("glob")) missing.unshift("path");
   if (missing.length > 0) return `It lacks ${missing.join(" and ")}.`;
   const known = ["op", "path", "expectedHash", ...fields.map((field) => field.replace("?", ""))];
-  const stray = Object.keys(given).find((name) => has(name) && !known.includes(name));
+  // Empty text means something only to an operation that takes it.
+  const stray = Object.keys(given).find((name) => has(name) && given[name] !== "" && !known.includes(name));
   if (stray !== undefined) return `${stray} does not belong to this operation.`;
   if (has("glob") && has("expectedHash")) return "expectedHash is about one file, so it cannot go with glob.";
   if (given.op === "insert" && ["afterLine", "before", "after"].filter(has).length !== 1) {
@@ -87,9 +86,9 @@ export function asEdit(given: GivenEdit): Edit | BatonError {
 
 /** Refuses values that could mean nothing, whatever the file holds. */
 export function checkValues(edit: Edit): void {
-  const empty = Object.entries(edit).find(([name, value]) => value === "" && NEVER_EMPTY.includes(name))?.[0];
-  if (empty !== undefined)
-    throw invalid(`${empty} is empty.`, "Say what to look for. To fill an empty file, use write_file.");
+  if (edit.op === "replace" && edit.old_str === "") {
+    throw invalid("old_str is empty.", "Say what to look for. To fill an empty file, use write_file.");
+  }
   if (edit.op === "replace" && edit.old_str === edit.new_str) {
     throw invalid("old_str and new_str are the same.", "Put the changed text in new_str.");
   }

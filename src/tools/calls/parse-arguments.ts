@@ -1,16 +1,18 @@
-import type * as z from "zod";
+import * as z from "zod";
 import { cutToLength } from "../../base/budget.js";
 import { invalid } from "../../base/errors.js";
 import { nearest } from "../../base/nearest.js";
 import { showName } from "../../base/wording.js";
+import { KEEPS_EMPTY } from "../arguments.js";
 import { ArgumentSize } from "./argument-size.js";
 import type { JsonSchema } from "./catalogue.js";
 import { ADDED_ARGUMENTS } from "./clients.js";
 
 const MOST_PROBLEMS = 8;
 
-/** What is gathered while the arguments of one call are coerced. */
+/** What coercing the arguments of one call needs, and gathers. */
 interface Coercion {
+  readonly input: z.ZodObject;
   readonly problems: string[];
   readonly size: ArgumentSize;
 }
@@ -24,7 +26,7 @@ export function parseArguments(args: unknown, input: z.ZodObject, schema: JsonSc
   const problems: string[] = [];
   const size = new ArgumentSize();
   size.add(args);
-  const parsed = input.safeParse(coerce(args ?? {}, schema, "", { problems, size }), { error: describeIssue });
+  const parsed = input.safeParse(coerce(args ?? {}, schema, "", { input, problems, size }), { error: describeIssue });
   if (parsed.success && problems.length === 0) return parsed.data;
 
   for (const { path, message } of parsed.error?.issues.slice(0, MOST_PROBLEMS) ?? []) {
@@ -61,7 +63,7 @@ function coerce(value: unknown, schema: JsonSchema, name: string, coercion: Coer
     case "object": {
       const record = text === undefined ? value : fromJson(text, coercion);
       if (!isRecord(record)) return value;
-      return schema.properties === undefined ? record : coerceFields(record, schema.properties, name, coercion);
+      return schema.properties === undefined ? record : coerceFields(record, schema, name, coercion);
     }
     default:
       return value;
@@ -70,17 +72,20 @@ function coerce(value: unknown, schema: JsonSchema, name: string, coercion: Coer
 
 function coerceFields(
   record: Record<string, unknown>,
-  properties: Record<string, JsonSchema>,
+  { properties = {}, required = [] }: JsonSchema,
   name: string,
   coercion: Coercion,
 ): Record<string, unknown> {
-  const { problems } = coercion;
+  const { input, problems } = coercion;
   const fields: Record<string, unknown> = {};
   for (const [key, value] of Object.entries(record)) {
     const schema = Object.hasOwn(properties, key) ? properties[key] : undefined;
     if (schema !== undefined) {
-      if (value !== null && value !== undefined) fields[key] = coerce(value, schema, nameOf(name, key), coercion);
-    } else if (problems.length < MOST_PROBLEMS && !ADDED_ARGUMENTS.includes(nameOf(name, key))) {
+      const field = nameOf(name, key);
+      // Some models fill in every argument, with null or "" for those that they do not mean.
+      const isFiller = value === "" && !required.includes(key) && !keepsEmpty(input, field);
+      if (value !== null && value !== undefined && !isFiller) fields[key] = coerce(value, schema, field, coercion);
+    } else if (problems.length < MOST_PROBLEMS && !ADDED_ARGUMENTS.includes(key)) {
       const near = nearest(key, Object.keys(properties));
       const unknown = `Unknown argument ${showName(nameOf(name, cutToLength(key, 100)))}.`;
       // The error's own suggestion lists only the outermost arguments.
@@ -89,6 +94,16 @@ function coerceFields(
     }
   }
   return fields;
+}
+
+/** Follows a name such as `tasks[0].details` to its schema, and tells whether that is marked. */
+function keepsEmpty(type: z.core.$ZodType | undefined, name: string): boolean {
+  if (name === "") return type !== undefined && KEEPS_EMPTY.get(type) !== undefined;
+  if (type instanceof z.ZodOptional || type instanceof z.ZodDefault || type instanceof z.ZodArray) {
+    return keepsEmpty(type.unwrap(), name);
+  }
+  const [key = "", ...rest] = name.replaceAll(/\[\d+\]/g, "").split(".");
+  return type instanceof z.ZodObject && keepsEmpty((type.shape as z.ZodRawShape)[key], rest.join("."));
 }
 
 function fromJson(text: string, { size }: Coercion): unknown {

@@ -38,14 +38,14 @@ async function threads(session: DebugSession, _: InspectArguments, range: ItemRa
 
 async function stack(session: DebugSession, args: InspectArguments, range: ItemRange): Promise<InspectedPage> {
   const stop = session.demandStop();
-  const { items, total } = await stackOf(session, args.threadId || stop.threadId, range);
+  const { items, total } = await stackOf(session, args.threadId ?? stop.threadId, range);
   return { field: "frames", items: items.map((data) => ({ data, line: showFrame(data) })), total };
 }
 
 async function variables(session: DebugSession, args: InspectArguments, range: ItemRange): Promise<InspectedPage> {
   const named = args.frameId ? frameOf(session, args.frameId) : undefined;
   const stop = session.demandStop();
-  const thread = args.threadId || stop.threadId;
+  const thread = args.threadId ?? stop.threadId;
   const frame = named ?? { threadId: thread, depth: (await topOfStack(session, thread)).focus };
   const path = args.expression?.trim() || undefined;
   const { items, total, subject } = await session.demandLive().variables(frame, path, range);

@@ -59,7 +59,7 @@ async function open(
   if (test && (main || args.length > 0)) {
     throw invalid("A test takes neither main nor args.", "Leave those out, or the test.");
   }
-  return sessions.launch(call, { path, main: main || undefined, test: test || undefined, args }, checked);
+  return sessions.launch(call, { path, main, test, args }, checked);
 }
 
 export function debugSession({ waitSeconds, idleSeconds }: DebugPolicy, hints: Hints): Tool {

@@ -24,10 +24,9 @@ export function debugStep({ waitSeconds }: DebugPolicy, hints: Hints): Tool {
     async run({ action, ...args }, context) {
       const { call } = context;
       const session = context.service("debugSessions").find(call.caller, args.sessionId);
-      const thread = args.threadId || undefined;
       await session.exclusive(call, async () => {
-        if (action === "pause") await session.demandLive().pause(thread);
-        else if (action !== "wait") await session.demandLive().resume(action, thread);
+        if (action === "pause") await session.demandLive().pause(args.threadId);
+        else if (action !== "wait") await session.demandLive().resume(action, args.threadId);
       });
       const limit = lowered("timeoutSeconds", args.timeoutSeconds, waitSeconds);
       await session.waitFor(["paused", "ended"], limit.value, call.signal);

@@ -2,11 +2,12 @@ import * as z from "zod";
 import { count } from "../../base/wording.js";
 import type { EditResult } from "../../files/edits/edits.js";
 import { OPERATIONS } from "../../files/edits/operations.js";
-import { changeOptions, expectedHash } from "../arguments.js";
+import { changeOptions, expectedHash, optionalOrEmpty } from "../arguments.js";
 import { describeChange } from "../describe-change.js";
 import { defineTool, OVERWRITES, type Reply } from "../tool.js";
 
 const text = z.string().optional();
+const textOrEmpty = optionalOrEmpty(z.string());
 const fromOne = z.int().min(1).optional();
 
 const edit = z.object({
@@ -14,15 +15,15 @@ const edit = z.object({
   path: text,
   glob: text,
   old_str: text,
-  new_str: text,
+  new_str: textOrEmpty,
   expectedMatches: fromOne,
   pattern: text,
-  replacement: text,
+  replacement: textOrEmpty,
   flags: text,
-  content: text,
+  content: textOrEmpty,
   startLine: fromOne,
   endLine: fromOne,
-  expectedText: text,
+  expectedText: textOrEmpty,
   startText: text,
   endText: text,
   afterLine: z.int().min(0).optional(),

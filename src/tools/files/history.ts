@@ -36,7 +36,7 @@ async function list({ cursor: page, limit, ...query }: HistoryInput, { changes, 
   const most = lowered("limit", limit, LIMITS.historyEntries);
   const pager = new Pager(query, page, offset);
   const before = pager.start;
-  const found = await changes.history(principal, { ...query, by: query.by || undefined, before, limit: most.value });
+  const found = await changes.history(principal, { ...query, before, limit: most.value });
   // The totals would tell a narrowed credential about the rest of the workspace.
   const space = principal.paths === undefined && before === undefined ? changes.space() : undefined;
   const lines = found.changes.length === 0 ? ["No changes match."] : found.changes.map(describe);

@@ -64,16 +64,16 @@ export const readFile = defineTool({
     const path = await workspace.resolve(args.path, "read");
     const maxLines = lowered("maxLines", args.maxLines, LIMITS.maxLines);
     const tail = lowered("tail", args.tail ?? 0, LIMITS.maxLines);
-    // Some models fill every argument, with 0 or "" for those that they do not mean.
+    // Some models fill every argument, with 0 for numbers that they do not mean.
     const options: ReadOptions = {
       startLine: args.startLine || 1,
       maxLines: maxLines.value,
       tail: tail.value || undefined,
       offset: args.offset || undefined,
-      startText: args.startText || undefined,
-      endText: args.endText || undefined,
-      symbol: args.symbol || undefined,
-      encoding: args.encoding || undefined,
+      startText: args.startText,
+      endText: args.endText,
+      symbol: args.symbol,
+      encoding: args.encoding,
       // This is how write_file spells it.
       view: args.encoding === "base64" ? "base64" : args.view,
       knownHash: args.knownHash,

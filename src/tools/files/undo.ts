@@ -42,14 +42,12 @@ export const undo = defineTool({
       if (path) throw invalid("A task is taken out whole.", "Leave out path, or restore that one file with ref.");
       const { change, commit } = await (
         await loadTakeOut()
-      ).takeOut(context.project, context.call, { taskId, repo: repo || undefined, dryRun, force });
+      ).takeOut(context.project, context.call, { taskId, repo, dryRun, force });
       return describeChange(change, { commit });
     }
-    if (by) return undoBy({ by, since: since || undefined, path: path || undefined, dryRun, force }, context);
-    if (!ref) {
-      const request = { path, putBack, dryRun, force, changeId: changeId || undefined };
-      return describeChange(await context.changes.undo(context.call, request));
-    }
+    if (by) return undoBy({ by, since, path, dryRun, force }, context);
+    if (!ref)
+      return describeChange(await context.changes.undo(context.call, { changeId, path, putBack, dryRun, force }));
     const checked =
       path === undefined
         ? undefined

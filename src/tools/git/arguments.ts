@@ -4,11 +4,7 @@ import { showName } from "../../base/wording.js";
 import type { CheckedPath } from "../../files/workspace/checked-path.js";
 import type { ToolContext } from "../tool.js";
 
-/** Models often send an empty text for an argument that they mean to leave out. */
-export const optionalText = z
-  .string()
-  .transform((text) => (text === "" ? undefined : text))
-  .optional();
+export const optionalText = z.string().optional();
 
 export const repo = optionalText.describe("Folder, if the root holds several repositories");
 

@@ -4,19 +4,19 @@ import { LIMITS } from "../../base/limits.js";
 import { count, listSome } from "../../base/wording.js";
 import * as operation from "../../project/operations/update-plan.js";
 import { TASK_STATUSES } from "../../project/views.js";
-import { directiveArguments, prose, requestId, title } from "../arguments.js";
+import { directiveArguments, optionalOrEmpty, prose, requestId, title } from "../arguments.js";
 import { defineTool, OVERWRITES } from "../tool.js";
 import { joinLines, taskText } from "./task-text.js";
 
 const task = z.object({
   id: z.string().optional(),
   title: title.optional(),
-  details: prose.optional().describe("Enough for an agent with no other context"),
-  assignee: z.string().optional(),
+  details: optionalOrEmpty(prose).describe("Enough for an agent with no other context"),
+  assignee: optionalOrEmpty(z.string()),
   priority: z.int().min(1).max(5).optional().describe("1 is first; default 3"),
   dependsOn: z.array(z.string()).optional(),
   files: z.array(z.string()).max(LIMITS.taskFiles).optional().describe("Paths or globs, reserved for its holder"),
-  check: prose.optional().describe("A command that must pass before done or review"),
+  check: optionalOrEmpty(prose).describe("A command that must pass before done or review"),
   status: z.enum(TASK_STATUSES).optional(),
   note: prose.optional(),
 });
@@ -30,8 +30,8 @@ export const updatePlan = defineTool({
   needs: "planner",
   hints: OVERWRITES,
   input: z.object({
-    goal: prose.optional(),
-    blueprint: z.string().max(LIMITS.blueprintCharacters).optional(),
+    goal: optionalOrEmpty(prose),
+    blueprint: optionalOrEmpty(z.string().max(LIMITS.blueprintCharacters)),
     tasks: z.array(task).max(LIMITS.tasksInOneCall).optional(),
     ...directiveArguments,
     requestId,

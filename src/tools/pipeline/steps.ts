@@ -42,7 +42,8 @@ export function checkSteps(given: z.output<typeof STEPS>, tools: readonly string
       refuse("has an id that is taken or malformed", "Use a new one of letters, digits, - and _.");
     }
     if (!tools.includes(step.tool)) refuse(`calls ${showName(step.tool)}`, `A step can call: ${tools.join(", ")}.`);
-    const names = Object.keys({ ...step.args, ...step.use }).map(stepOf);
+    const filled = Object.entries({ ...step.args, ...step.use }).filter(([, value]) => value !== "" && value !== null);
+    const names = filled.map(([name]) => stepOf(name));
     const misplaced = WHOLE_PIPELINE_ARGUMENTS.find((name) => names.includes(name));
     if (misplaced !== undefined) refuse(`has its own ${misplaced}`, "Pass that to run_pipeline itself.");
     const unknown = sourcesOf(step).find((id) => !earlier.includes(id));

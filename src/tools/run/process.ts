@@ -43,7 +43,7 @@ export function processTool({ waitSeconds }: RunPolicy): Tool {
     input: z.object({
       action: z.enum(["list", "output", "wait", "stop"]),
       processId: z.string().optional(),
-      until: z.string().min(1).max(500).optional().describe("Literal text that ends the wait."),
+      until: z.string().max(500).optional().describe("Literal text that ends the wait."),
       timeoutSeconds: z.int().min(0).default(waitSeconds).describe("How long to wait. The process carries on."),
       cursor,
     }),
