@@ -138,7 +138,13 @@ export const LIMITS = {
   handoffTextCharacters: 20_000,
   /** Characters in the title of a task or a decision, and in a phase. */
   handoffTitleCharacters: 300,
-  /** Characters in the overview that `resume` gives. */
+  /** Characters in a question, and in an answer. */
+  questionCharacters: 6_000,
+  /** Options of one question. */
+  questionOptions: 10,
+  /** Open questions of one agent. */
+  openQuestions: 20,
+  /** Characters in the overview that `resume` gives, beside its questions. */
   resumeCharacters: 6_000,
   /** The largest `timeoutSeconds` of `wait_for_handoff`. A larger value is lowered. */
   waitSeconds: 45,

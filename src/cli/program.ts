@@ -1,6 +1,7 @@
 import { Command } from "commander";
 import { BatonError } from "../base/errors.js";
 import { VERSION } from "../base/installation.js";
+import { addAnswer } from "./commands/answer.js";
 import { addBackup } from "./commands/backup.js";
 import { addConfig } from "./commands/config.js";
 import { addConnect } from "./commands/connect.js";
@@ -28,6 +29,7 @@ const COMMANDS = [
   addToken,
   addDashboard,
   addStatus,
+  addAnswer,
   addWait,
   addHistory,
   addUndo,

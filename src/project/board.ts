@@ -1,6 +1,6 @@
 import { cutToLength } from "../base/budget.js";
 import type { Caller } from "../base/caller.js";
-import { addTo } from "../base/collections.js";
+import { addTo, groupBy } from "../base/collections.js";
 import { BatonError } from "../base/errors.js";
 import { showName } from "../base/wording.js";
 import { formerCheckOf, type KnownChecks } from "./checks.js";
@@ -15,7 +15,16 @@ import { demandWritable } from "./record/format.js";
 import { highestNumber, taskIdIn, timestamp } from "./record/ids.js";
 import { type HandoffRecord, isRecordFile } from "./record/record-files.js";
 import type { TaskItem, TaskProperties } from "./record/task-item.js";
-import type { BoardView, Checkpoint, Directive, RecordProblem, TaskStatus, TaskSummary, WholeTask } from "./views.js";
+import type {
+  BoardView,
+  Checkpoint,
+  Directive,
+  Question,
+  RecordProblem,
+  TaskStatus,
+  TaskSummary,
+  WholeTask,
+} from "./views.js";
 
 export interface Task extends TaskProperties {
   readonly id: string;
@@ -46,11 +55,14 @@ export class Board {
   /** The claims in force. A claim on a task that was finished or deleted by hand is not. */
   readonly liveClaims: readonly Claim[];
   readonly claims: readonly Claim[];
+  readonly questions: readonly Question[];
+  readonly openQuestions: readonly Question[];
   /** By task. */
   readonly worktrees: ReadonlyMap<string, Worktree>;
   private readonly byId: ReadonlyMap<string, Task>;
   private readonly claimsByTask: ReadonlyMap<string, Claim>;
   private readonly checkpointsByTask = new Map<string, Checkpoint[]>();
+  private readonly questionsByTask: ReadonlyMap<string | null, Question[]>;
   private readyTasks: ReadonlySet<Task> | undefined;
 
   constructor(
@@ -63,6 +75,9 @@ export class Board {
     for (const row of record.checkpoints.content.rows) {
       if (row.taskId !== undefined) addTo(this.checkpointsByTask, row.taskId, row);
     }
+    this.questions = record.state.content.questions.map(({ properties }) => properties);
+    this.openQuestions = this.questions.filter(({ answer }) => answer === null);
+    this.questionsByTask = groupBy(this.questions, ({ taskId }) => taskId);
     const plan = record.plan.content;
     let next = Math.max(plan.nextNumber, leastNumber, highestNumber([...this.checkpointsByTask.keys()]) + 1);
     this.tasks = plan.items.map((item) => ({ ...item.properties, id: item.line.id ?? `T${next++}`, item }));
@@ -148,6 +163,10 @@ export class Board {
     return this.checkpointsByTask.get(id) ?? [];
   }
 
+  openQuestionOn(taskId: string): Question | undefined {
+    return this.questionsByTask.get(taskId)?.find(({ answer }) => answer === null);
+  }
+
   /** The check that a task had before an edit of the file, and not `update_plan`, removed or replaced it. */
   formerCheck(id: string): string | undefined {
     const task = this.find(id);
@@ -179,6 +198,7 @@ export class Board {
       (task.status === "todo" || task.status === "in_progress") &&
       this.liveClaimOn(task.id) === undefined &&
       this.waitingOn(task).length === 0 &&
+      this.openQuestionOn(task.id) === undefined &&
       (isolated || this.rivalOf(task) === undefined);
     const rank = (task: Task): number =>
       task.priority * 2 - (task.status === "in_progress" || this.lastClaimOn(task.id)?.state === "lapsed" ? 1 : 0);
@@ -211,7 +231,7 @@ export class Board {
   }
 
   whole(task: Task): WholeTask {
-    const { id, status, details, priority, check, notes, verification } = task;
+    const { id, status, details, priority, check, needsReview, acceptedBy, notes, verification } = task;
     const claim = this.liveClaimOn(id);
     const hasVerdict = (check ?? this.formerCheck(id) ?? verification?.match(/^(un)?verified\b/i) ?? null) !== null;
     const verified =
@@ -223,10 +243,13 @@ export class Board {
       details,
       priority,
       check,
+      needsReview,
+      acceptedBy: status === "done" ? acceptedBy : null,
       verified,
       verifiedCommit: (verified && commitIn(verification)) || null,
       branch: this.worktrees.get(id)?.branch,
       notes,
+      questions: this.questionsByTask.get(id) ?? [],
       commits: this.checkpointsOf(id),
       ready: this.ready.has(task),
       waitingOn: this.waitingOn(task),
@@ -250,6 +273,7 @@ export class Board {
       phase: state.content.phase,
       blueprint: plan.content.blueprint,
       directives: this.directives,
+      questions: this.questions,
       tasks: this.tasks.map((task) => this.whole(task)),
       checkpoints: checkpoints.content.rows,
       decisions: decisions.content.decisions,

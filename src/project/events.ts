@@ -1,20 +1,31 @@
+import type { Caller } from "../base/caller.js";
 import type { Clock } from "../base/clock.js";
-import { sha256, shortHash } from "../base/hash.js";
-import type { Identity } from "../base/identity.js";
+import { type Identity, identityOf } from "../base/identity.js";
 import { LIMITS } from "../base/limits.js";
 import type { Store } from "../base/store/store.js";
 import type { Board } from "./board.js";
+import { impliedEvents } from "./news/implied-events.js";
 import { timestamp } from "./record/ids.js";
-import { nameTask, oneLine, statusWords } from "./wording.js";
 
 export interface HandoffEvent {
-  readonly kind: "checkpoint" | "ready" | "directive" | "status" | "decision" | "claim";
+  readonly kind:
+    | "checkpoint"
+    | "decision"
+    | "added"
+    | "ready"
+    | "claim"
+    | "status"
+    | "reopened"
+    | "task"
+    | "directive"
+    | "question"
+    | "answer";
   readonly time: string;
   readonly text: string;
   readonly taskId?: string;
-  /** Of a checkpoint or a decision. */
+  /** Of a checkpoint, a decision or a question. */
   readonly id?: string;
-  /** Whom a directive addresses. */
+  /** Whom a directive or a question addresses. */
   readonly to?: string;
 }
 
@@ -22,48 +33,18 @@ export interface StoredEvent {
   readonly position: number;
   readonly event: HandoffEvent;
   /** Absent for an edit to the files, or a lease that ran out. */
-  readonly by?: Identity;
+  readonly by?: Identity & { readonly sessionId?: string | undefined };
+  /** The only agents whom it concerns. */
+  readonly only?: readonly string[];
+  /** Of a directive, to tell whether it still stands. */
+  readonly key?: string;
 }
 
-type BuildEvent = () => Omit<HandoffEvent, "time">;
-
-const ANNOUNCED = "handoff.announced";
-
-/** Every event that a board implies, each under a key that stays the same for as long as the event holds true. */
-function impliedEvents(board: Board): Map<string, BuildEvent> {
-  const events = new Map<string, BuildEvent>();
-  for (const { id, author, summary, taskId } of board.record.checkpoints.content.rows) {
-    events.set(id, () => ({ kind: "checkpoint", id, taskId, text: oneLine(`${id} by ${author}: ${summary}`, 300) }));
-  }
-  for (const { id, title } of board.record.decisions.content.decisions) {
-    events.set(id, () => ({ kind: "decision", id, text: oneLine(`${id}: ${title}`, 300) }));
-  }
-  for (const task of board.tasks) {
-    const { id: taskId, status } = task;
-    if (status === "todo" || status === "in_progress") continue;
-    events.set(`${taskId} ${status}`, () => ({
-      kind: "status",
-      taskId,
-      text: `${nameTask(task)} is ${statusWords(status)}.`,
-    }));
-  }
-  for (const { taskId, agent } of board.liveClaims) {
-    events.set(`${taskId} by ${agent}`, () => ({ kind: "claim", taskId, text: `${agent} claimed ${taskId}.` }));
-  }
-  for (const { section, to, text } of board.record.state.content.directives) {
-    // The heading holds the time, so repeating a directive makes a new event.
-    const key = shortHash(sha256(`${section?.heading.title}\n${text}`));
-    if (text !== "") events.set(key, () => ({ kind: "directive", to, text: oneLine(`For ${to}: ${text}`, 600) }));
-  }
-  for (const task of board.ready) {
-    const key = `${task.id} for ${task.assignee ?? ""}`;
-    events.set(key, () => ({ kind: "ready", taskId: task.id, text: `${nameTask(task)} is ready.` }));
-  }
-  return events;
-}
+/** The keys of the events that held at the last announcement. Its name changes when keys of a new kind are added. */
+const ANNOUNCED = "handoff.announced.2";
 
 /**
- * The events that `wait_for_handoff` and `resume` report. They are derived from the difference between the board and
+ * The events that `wait_for_handoff`, `resume` and `news` report. They are derived from the difference between the board and
  * what was last announced of it, so an edit by hand makes events too, and a crash after a write loses none.
  */
 export class EventLog {
@@ -77,7 +58,7 @@ export class EventLog {
   }
 
   /** Call it under the write lock, with a board that was read there. */
-  announce(board: Board, by?: Identity): void {
+  announce(board: Board, caller?: Caller): void {
     const events = impliedEvents(board);
     const keys = JSON.stringify([...events.keys()]);
     const before = this.store.metadata(ANNOUNCED);
@@ -85,10 +66,13 @@ export class EventLog {
     // A new state folder makes no events for what the files already hold.
     const known = new Set(JSON.parse(before ?? keys) as string[]);
     const time = timestamp(this.clock.now());
+    const by = caller && { ...identityOf(caller), sessionId: caller.sessionId };
     this.store.transaction(() => {
       for (const [key, describe] of events) {
-        if (known.has(key)) continue;
-        const stored = JSON.stringify({ event: { ...describe(), time }, by });
+        const implied = known.has(key) ? undefined : describe(known);
+        if (implied === undefined) continue;
+        const { only, key: directive, ...event } = implied;
+        const stored = JSON.stringify({ event: { ...event, time }, by, only, key: directive });
         this.store.sql("INSERT INTO handoff_events (event) VALUES (?)").run(stored);
       }
       this.store.sql("DELETE FROM handoff_events WHERE position <= ?").run(this.position() - LIMITS.handoffEvents);

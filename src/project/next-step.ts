@@ -1,34 +1,33 @@
 import { type Caller, hasRole } from "../base/caller.js";
-import { foldName } from "../base/identity.js";
-import { listSome } from "../base/wording.js";
+import { count, listSome } from "../base/wording.js";
 import { type Board, isOpen, type Task } from "./board.js";
-import { labelStem } from "./claims/agents.js";
+import { callsItselfBuilder, isForOwner, isOverseer, isPlanner } from "./claims/agents.js";
+import { questionsFor } from "./news/audience.js";
+import { hasWorkedOn } from "./operations/review.js";
 import { canReach } from "./path-limits.js";
 import { describeProblem } from "./record/format.js";
+import { countCheckboxes } from "./record/task-line.js";
 import { listIds, nameTask, oneLine } from "./wording.js";
 
 export type IdleReason = "no_tasks" | "all_done" | "assigned_to_others" | "waiting";
 
-/** Whether the role or the label suggests a planner or a reviewer. This only chooses advice, and grants nothing. */
-function isOverseer({ principal, agent = principal.name }: Caller): boolean {
-  return principal.role === "planner" || /plan|review|architect/i.test(agent);
-}
-
-function isPlanner({ principal, agent = principal.name }: Caller): boolean {
-  return principal.role === "planner" || /plan|architect/i.test(agent);
-}
-
 /** Why no task is ready for a caller, and what to do instead. */
 export function whyIdle(board: Board, { principal }: Caller): { reason: IdleReason; message: string } {
   if (board.tasks.length === 0) {
-    return {
-      reason: "no_tasks",
-      message: "There is no plan yet. Write one with update_plan, or call wait_for_handoff.",
-    };
+    const { doc, format } = board.record.plan;
+    const found = countCheckboxes(doc, doc.blocks);
+    const message =
+      found === 0
+        ? "There is no plan yet. Write one with update_plan, or call wait_for_handoff."
+        : `${format.file} has ${count(found, "checkbox", "checkboxes")} outside a section Objectives, which are no tasks yet. To take them in, call update_plan with importFrom "${format.file}".`;
+    return { reason: "no_tasks", message };
   }
   const open = board.tasks.filter(isOpen);
   if (open.length === 0) {
-    return { reason: "all_done", message: "Every task is done or dropped. Stop, or plan more with update_plan." };
+    return {
+      reason: "all_done",
+      message: "Every task is done or dropped. Stop, or plan more with update_plan, with newGoal for another goal.",
+    };
   }
   const ready = [...board.ready].filter((task) => canReach(board, principal, task));
   if (ready.length === 0 && board.ready.size > 0) {
@@ -45,6 +44,7 @@ export function whyIdle(board: Board, { principal }: Caller): { reason: IdleReas
     held: having("in_progress"),
     "in review": having("review"),
     blocked: having("blocked"),
+    "waiting for an answer": having("todo").filter(({ id }) => board.openQuestionOn(id)),
   })
     .filter(([, tasks]) => tasks.length > 0)
     .map(([state, tasks]) => `${state}: ${listIds(tasks)}`);
@@ -65,9 +65,8 @@ export function focusOf(
   const held = board.heldBy(caller);
   if (held !== undefined) return { task: board.demand(held.taskId), action: "continue" };
   const [ready] = board.readyFor(caller);
-  const isBuilder = caller.agent !== undefined && foldName(labelStem(caller)) === "builder";
   const [inReview] = reviewsFor(board, caller);
-  if (inReview !== undefined && (isOverseer(caller) || (ready === undefined && !isBuilder)))
+  if (inReview !== undefined && (isOverseer(caller) || (ready === undefined && !callsItselfBuilder(caller))))
     return { task: inReview, action: "review" };
   const blocked = isPlanner(caller) ? board.tasks.find((task) => board.statusOf(task) === "blocked") : undefined;
   if (blocked !== undefined && !ready?.assignee) return { task: blocked, action: "unblock" };
@@ -75,18 +74,21 @@ export function focusOf(
 }
 
 /** The unclaimed tasks in review that a caller could take. Nobody is asked to review their own work. */
-export function reviewsFor(board: Board, { agent, principal }: Caller): Task[] {
-  const isOwn = ({ id }: Task): boolean =>
-    agent !== undefined && foldName(board.checkpointsOf(id).at(-1)?.author ?? "") === foldName(agent);
+export function reviewsFor(board: Board, caller: Caller): Task[] {
+  const isOwn = (task: Task): boolean => caller.agent !== undefined && hasWorkedOn(board, task, caller);
   return board.tasks.filter(
     (task) =>
-      task.status === "review" && !board.liveClaimOn(task.id) && !isOwn(task) && canReach(board, principal, task),
+      task.status === "review" &&
+      !board.liveClaimOn(task.id) &&
+      !isOwn(task) &&
+      canReach(board, caller.principal, task),
   );
 }
 
-export function howToFinish({ id, check }: Task): string {
+export function howToFinish({ id, check, needsReview }: Task): string {
+  const status = needsReview ? "review, since another must accept it" : "done, or review to have it looked at";
   const checked = check === null ? "" : " Its check must pass.";
-  return `call checkpoint with a summary, taskId ${id} and status done, or review to have it looked at.${checked}`;
+  return `call checkpoint with a summary, taskId ${id} and status ${status}.${checked}`;
 }
 
 /** One or two sentences that tell this caller what to do now. */
@@ -94,9 +96,19 @@ export function nextStep(board: Board, caller: Caller): string {
   if (!hasRole(caller.principal, "planner")) return "You may only read. Call wait_for_handoff to follow the work.";
   const [problem] = board.problems;
   if (problem?.blocking) return `Mend this with the file tools first. ${oneLine(describeProblem(problem), 250)}`;
+  const [question] = questionsFor(board, caller);
+  if (question !== undefined) {
+    const how = `update_plan with answers: [{id: "${question.id}", text}]`;
+    return isForOwner(question.to)
+      ? `${question.id} is for the owner. Put it to the user, and pass on their answer in ${how}.`
+      : `Answer ${question.id}: call ${how}.`;
+  }
   const focus = focusOf(board, caller);
   if (focus === undefined) return whyIdle(board, caller).message;
   const { task, action } = focus;
+  const open = board.openQuestionOn(task.id);
+  if (action === "continue" && open !== undefined)
+    return `${open.id} is open. Do what you can of ${nameTask(task)} without its answer, then call wait_for_handoff.`;
   if (action === "continue") return `Carry on with ${nameTask(task)}. Then ${howToFinish(task)}`;
   if (action === "review") {
     return `Review ${nameTask(task)}: read git_diff with taskId ${task.id}, then update_plan with status done, or todo and a note.`;

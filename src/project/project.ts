@@ -1,6 +1,5 @@
 import { type Call, signatureOf } from "../base/caller.js";
 import { type Clock, SECOND } from "../base/clock.js";
-import { identityOf } from "../base/identity.js";
 import type { Log } from "../base/log.js";
 import { isDiskFull } from "../base/store/sqlite.js";
 import type { Store } from "../base/store/store.js";
@@ -8,19 +7,20 @@ import type { Exclusive } from "../files/changes/changes.js";
 import { Board } from "./board.js";
 import { KnownCheckTable, ProjectCheck } from "./checks.js";
 import { AgentTable } from "./claims/agents.js";
-import { ClaimTable } from "./claims/claim-table.js";
+import { type Claim, ClaimTable } from "./claims/claim-table.js";
 import { claimGuard } from "./claims/enforcement.js";
 import { renewOrLapse } from "./claims/renewal.js";
 import { EventLog } from "./events.js";
 import { type WorktreeParts, Worktrees } from "./isolation/worktrees.js";
 import { Landings } from "./landing/landings.js";
 import { Marks } from "./landing/marks.js";
+import { News } from "./news/news.js";
 import { CHECKPOINT_INTENT, checkpointRecovery } from "./operations/checkpoint-record.js";
 import { LongPolls } from "./operations/wait.js";
 import { OwnCallTable } from "./own-tools/own-calls.js";
 import type { Pause } from "./pause.js";
 import { highestNumber, type Signature, timestamp } from "./record/ids.js";
-import { type HandoffRecord, RecordFiles } from "./record/record-files.js";
+import { RecordFiles } from "./record/record-files.js";
 import type { CheckServices, WorkingCopy } from "./working-copy.js";
 
 export interface ProjectSettings {
@@ -50,9 +50,11 @@ export interface BoardSnapshot {
   readonly board: Board;
   /** The position of the last event that the board reflects. */
   readonly position: number;
+  /** False if some of its events are still to be announced. */
+  readonly isAnnounced: boolean;
 }
 
-type IdSeries = "task" | "checkpoint" | "decision";
+type IdSeries = "task" | "checkpoint" | "decision" | "question";
 
 /** How long a read waits for the write lock in order to announce new events. The next read tries again. */
 const ANNOUNCE_WAIT_MS = SECOND / 2;
@@ -74,6 +76,7 @@ export class Project {
   readonly agents: AgentTable;
   readonly ownCalls: OwnCallTable;
   readonly events: EventLog;
+  readonly news: News;
   readonly checks: KnownCheckTable;
   readonly longPolls: LongPolls;
   readonly projectCheck: ProjectCheck;
@@ -95,6 +98,7 @@ export class Project {
     this.agents = new AgentTable(store, clock);
     this.ownCalls = new OwnCallTable(store);
     this.events = new EventLog(store, clock);
+    this.news = new News(this);
     this.checks = new KnownCheckTable(store);
     this.longPolls = new LongPolls(this);
     this.projectCheck = new ProjectCheck(store);
@@ -146,25 +150,27 @@ export class Project {
         marks,
       });
     const board = read();
-    const due = board.claims.filter(({ state, expires }) => state === "live" && expires <= this.clock.now());
+    const isDue = ({ taskId, isWaiting, expires }: Claim): boolean =>
+      expires <= this.clock.now() || isWaiting !== (board.openQuestionOn(taskId) !== undefined);
+    const due = board.claims.filter((claim) => claim.state === "live" && isDue(claim));
     if (due.length === 0) return board;
     await renewOrLapse(this, board, due);
     return read();
   }
 
   /** Takes the write lock only when the board has events that are not yet announced. */
-  async snapshot(): Promise<BoardSnapshot> {
+  async snapshot(waitMs = ANNOUNCE_WAIT_MS): Promise<BoardSnapshot> {
     // Taken first, so that it never covers an event that the board does not show.
     const position = this.events.position();
     const board = await this.board();
-    if (!this.events.isBehind(board)) return { board, position };
-    const signal = AbortSignal.timeout(ANNOUNCE_WAIT_MS);
+    if (!this.events.isBehind(board)) return { board, position, isAnnounced: true };
+    const signal = AbortSignal.timeout(waitMs);
     try {
       return await this.store.lock.hold(async () => {
-        return { board: await this.announce(), position: this.events.position() };
+        return { board: await this.announce(), position: this.events.position(), isAnnounced: true };
       }, signal);
     } catch (error) {
-      if (signal.aborted || isDiskFull(error)) return { board, position };
+      if (signal.aborted || isDiskFull(error)) return { board, position, isAnnounced: false };
       throw error;
     }
   }
@@ -200,13 +206,14 @@ export class Project {
 
   private async announce(call?: Call): Promise<Board> {
     const board = await this.board();
-    this.noteNumbers(board.record);
+    this.noteNumbers(board);
     this.checks.learn(board.tasks, call !== undefined);
-    this.events.announce(board, call && identityOf(call.caller));
+    this.events.announce(board, call?.caller);
     return board;
   }
 
-  private noteNumbers({ plan, checkpoints, decisions }: HandoffRecord): void {
+  private noteNumbers({ record: { plan, checkpoints, decisions }, questions }: Board): void {
+    this.noteUsed("question", highestNumber(questions.map(({ id }) => id)));
     this.noteUsed("task", plan.content.nextNumber - 1);
     this.noteUsed("checkpoint", highestNumber(checkpoints.content.rows.map(({ id }) => id)));
     this.noteUsed("decision", highestNumber([...decisions.content.sections.keys()]));

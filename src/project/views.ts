@@ -26,6 +26,10 @@ export interface WholeTask extends TaskSummary {
   readonly details: string;
   readonly priority: number;
   readonly check: string | null;
+  /** Whether someone who did not work on it must accept it. */
+  readonly needsReview: boolean;
+  /** Who set it from review to done. */
+  readonly acceptedBy: string | null;
   /** Whether its checks passed. Null unless it is done or in review, and it or the project had a check. */
   readonly verified: boolean | null;
   /** The commit on which they passed. */
@@ -33,6 +37,7 @@ export interface WholeTask extends TaskSummary {
   /** Where an isolated task's work is until it has landed. */
   readonly branch?: string | undefined;
   readonly notes: readonly Note[];
+  readonly questions: readonly Question[];
   /** Its checkpoints, oldest first. */
   readonly commits: readonly Checkpoint[];
   /** Whether `claim_task` would hand it out now. */
@@ -71,6 +76,18 @@ export interface Directive {
   readonly text: string;
 }
 
+export interface Question {
+  readonly id: string;
+  readonly from: string;
+  readonly to: string;
+  readonly taskId: string | null;
+  readonly question: string;
+  readonly options: readonly string[];
+  /** Both are null while it is open. */
+  readonly answer: string | null;
+  readonly answeredBy: string | null;
+}
+
 /** A line of the record that needs a person's or an agent's attention. */
 export interface RecordProblem {
   readonly file: string;
@@ -92,6 +109,7 @@ export interface BoardView {
   readonly phase: string | null;
   readonly blueprint: string;
   readonly directives: readonly Directive[];
+  readonly questions: readonly Question[];
   readonly tasks: readonly WholeTask[];
   readonly checkpoints: readonly Checkpoint[];
   readonly decisions: readonly Decision[];

@@ -1,7 +1,7 @@
 import { cutToLength } from "../base/budget.js";
 import { count, listSome } from "../base/wording.js";
 import type { CommitMessage } from "../git/types.js";
-import { type QueuedLanding, TASK_STATUSES, type TaskCounts, type TaskStatus } from "./views.js";
+import { type Question, type QueuedLanding, TASK_STATUSES, type TaskCounts, type TaskStatus } from "./views.js";
 
 /** Text of at most about this length, which shows where it was cut. */
 export function shorten(text: string, length: number): string {
@@ -40,6 +40,14 @@ export function messageFrom(summary: string): string {
   return subject === summary
     ? summary
     : `${subject}\n\n${summary.slice(summary.startsWith(`${subject}\n`) ? subject.length : 0).trim()}`;
+}
+
+export function describeQuestion({ id, from, to, taskId, question, options, answer, answeredBy }: Question): string {
+  return [
+    `${id} for ${to}, from ${from}${taskId === null ? "" : ` on ${taskId}`}: ${question}`,
+    ...options.map((option) => `Option: ${option}`),
+    ...(answer === null ? [] : [`Answered by ${answeredBy}: ${answer}`]),
+  ].join("\n");
 }
 
 export function describeLanding({ taskId, agent }: QueuedLanding, position: number): string {

@@ -17,6 +17,7 @@ import { gitDiff } from "./git/git-diff.js";
 import { gitLog } from "./git/git-log.js";
 import { gitStatus } from "./git/git-status.js";
 import { gitSync } from "./git/git-sync.js";
+import { ask } from "./handoff/ask.js";
 import { checkpoint } from "./handoff/checkpoint.js";
 import { claimTask } from "./handoff/claim-task.js";
 import { recordDecision } from "./handoff/record-decision.js";
@@ -41,6 +42,6 @@ export const FILE_TOOLS: readonly Tool[] = [
 export const BUILT_IN_TOOLSETS: readonly Toolset[] = [
   { name: "files", tools: FILE_TOOLS },
   { name: "git", tools: [gitStatus, gitDiff, gitCommit, gitLog, gitBranch] },
-  { name: "handoff", tools: [resume, updatePlan, claimTask, recordDecision, checkpoint, waitForHandoff] },
+  { name: "handoff", tools: [resume, updatePlan, claimTask, recordDecision, checkpoint, ask, waitForHandoff] },
   { name: "sync", tools: [gitSync] },
 ];

@@ -20,8 +20,8 @@ test.each([
   const work = async (taskId: string, title: string) => {
     clock.advance(5_000);
     await first.ok("claim_task", { taskId });
-    await first.ok("write_file", { path: `${taskId}.txt`, content: taskId });
     await planner.ok("update_plan", { tasks: [{ title }, { id: "T2", note: `About ${title}` }] });
+    await first.ok("write_file", { path: `${taskId}.txt`, content: taskId });
     await planner.ok("record_decision", { title, context: "Why", decision: "So" });
     await first.ok("checkpoint", { summary: title, status: "done" });
   };

@@ -289,7 +289,6 @@ test("a reply says what a change to the plan did not do", async () => {
   await first.ok("claim_task", { taskId: "T2" });
   await first.ok("write_file", { path: "b.js", content: "b" });
 
-  expect(await notesOf(planner, { id: "T2", details: "Use tabs" })).toEqual([expect.stringMatching(/builder-1 on T2/)]);
   expect(await notesOf(first, { id: "T2", status: "review" })).toEqual([expect.stringContaining("taskId T2")]);
   expect(await notesOf(first, { id: "T2", status: "done" })).toEqual([expect.stringMatching(/not committed: b\.js/)]);
   expect(await notesOf(planner, { id: "2", title: "B again" })).toEqual([expect.stringMatching(/^Added T4 for "2"/)]);

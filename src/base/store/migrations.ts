@@ -60,6 +60,15 @@ const MIGRATIONS: readonly string[] = [
      scope TEXT NOT NULL,  -- JSON: the working copy, and the paths or the repository
      start TEXT NOT NULL   -- JSON: what those files held
    ) STRICT`,
+  `-- The last event that the agent's news has covered.
+   ALTER TABLE agents ADD COLUMN heard_position INTEGER NOT NULL DEFAULT 0;
+   UPDATE agents SET heard_position = (SELECT coalesce(max(position), 0) FROM handoff_events);
+   -- Whether the task was last seen to have an open question.
+   ALTER TABLE claims ADD COLUMN is_waiting INTEGER NOT NULL DEFAULT 0;
+   -- JSON: the files that the holder read and was told have changed.
+   ALTER TABLE claims ADD COLUMN told_changes TEXT;
+   CREATE INDEX sights_by_time ON sights (viewer, time);
+   DELETE FROM facts WHERE name = 'handoff.announced'`,
 ];
 
 export const STORE_VERSION = MIGRATIONS.length;

@@ -1,11 +1,19 @@
 import type { Command } from "commander";
 import { isOpen } from "../../project/board.js";
+import { isForOwner } from "../../project/claims/agents.js";
 import { countsOf } from "../../project/operations/overview.js";
 import { describeProblem } from "../../project/record/format.js";
-import type { BoardView, QueuedLanding, WholeTask } from "../../project/views.js";
-import { describeCounts, describeLanding, oneLine, shortCommit, statusWords } from "../../project/wording.js";
+import type { BoardView, Question, QueuedLanding, WholeTask } from "../../project/views.js";
+import {
+  describeCounts,
+  describeLanding,
+  describeQuestion,
+  oneLine,
+  shortCommit,
+  statusWords,
+} from "../../project/wording.js";
 import { withBaton } from "../open.js";
-import { columns, print } from "../terminal.js";
+import { columns, ownCommand, print } from "../terminal.js";
 
 const USUAL_TASKS = 30;
 const USUAL_CHECKPOINTS = 5;
@@ -13,7 +21,7 @@ const USUAL_CHECKPOINTS = 5;
 export function addStatus(program: Command): void {
   const status = program
     .command("status")
-    .description("show the goal, the tasks, who holds them and the latest checkpoints")
+    .description("show open questions, the goal, the tasks, who holds them and the latest checkpoints")
     .option("--all", "show every task and checkpoint")
     .option("--json", "print the whole board as JSON")
     .action(({ all = false, json }: { all?: boolean; json?: boolean }) =>
@@ -38,6 +46,7 @@ function describeBoard(board: BoardView & { landings: readonly QueuedLanding[] }
     Problems: problems.map((problem) => [describeProblem(problem)]),
   };
   return [
+    ...describeQuestions(board.questions),
     columns([
       ["Goal", oneLine(goal ?? "none yet", 200)],
       ["Phase", oneLine(phase ?? "none", 100)],
@@ -45,6 +54,16 @@ function describeBoard(board: BoardView & { landings: readonly QueuedLanding[] }
     describeTasks(board.tasks, all),
     ...Object.entries(sections).flatMap(([name, rows]) => (rows.length > 0 ? `${name}\n${columns(rows, "  ")}` : [])),
   ].join("\n\n");
+}
+
+function describeQuestions(questions: readonly Question[]): string[] {
+  const open = questions
+    .filter(({ answer }) => answer === null)
+    .toSorted((a, b) => Number(isForOwner(b.to)) - Number(isForOwner(a.to)));
+  const [first] = open;
+  if (first === undefined) return [];
+  const lines = open.map((question) => `  ${describeQuestion(question).replaceAll("\n", "\n    ")}`);
+  return [["Questions", ...lines, `  To answer: ${ownCommand()} answer ${first.id} "your answer"`].join("\n")];
 }
 
 function describeTasks(tasks: readonly WholeTask[], all: boolean): string {
@@ -59,10 +78,12 @@ function describeTasks(tasks: readonly WholeTask[], all: boolean): string {
 
 function describeTask(task: WholeTask): string[] {
   const { id, title, status, ready, assignee, claim, waitingOn, verified, branch } = task;
+  const question = task.questions.find(({ answer }) => answer === null);
   const remarks = [
     claim !== null && `held by ${claim.agent} until ${claim.expires}`,
     claim === null && isOpen(task) && assignee !== null && `for ${assignee}`,
     isOpen(task) && waitingOn.length > 0 && `waits on ${oneLine(waitingOn.join(", "), 40)}`,
+    isOpen(task) && question !== undefined && `waits for the answer to ${question.id}`,
     branch !== undefined && `on ${branch}`,
     verified !== null && (verified ? "verified" : "unverified"),
   ];

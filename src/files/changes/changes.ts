@@ -222,6 +222,7 @@ export class Changes implements Api.Writer {
     return this.parts.readVersions.of(caller, path.realRelative);
   }
 
+  readonly latestReads: ReadVersions["latest"] = (...query) => this.parts.readVersions.latest(...query);
   readonly addGate = (gate: Api.Gate): void => void this.gates.push(gate);
   readonly addGuard = (guard: Api.Guard): void => void this.parts.planner.guards.push(guard);
   readonly addPreparer = (preparer: Api.Preparer): void => void this.parts.planner.preparers.push(preparer);

@@ -1,11 +1,35 @@
-import { type Caller, hasRole, OWNER } from "../../base/caller.js";
-import { type Clock, DAY } from "../../base/clock.js";
-import { foldName } from "../../base/identity.js";
-import { AGENT_PREFIX } from "../../base/labels.js";
+import { cutToLength } from "../../base/budget.js";
+import { type Caller, hasRole, OWNER, type Principal, ROLES } from "../../base/caller.js";
+import { type Clock, DAY, isRecent } from "../../base/clock.js";
+import { checkName, foldName } from "../../base/identity.js";
+import { clientLabel } from "../../base/labels.js";
 import { LIMITS } from "../../base/limits.js";
+import { nearest } from "../../base/nearest.js";
 import type { Store } from "../../base/store/store.js";
 
 const ANYONE = /^(everyone|anyone|all|any)$/i;
+
+export const isForOwner = (to: string): boolean => /^(the )?(owner|user|human|person)$/i.test(to);
+
+/** `builder` from `laptop/builder`. A plan knows an agent by the label that it stated. */
+const statedPart = (label: string): string => label.slice(label.lastIndexOf("/") + 1);
+
+/** The names in an address such as "Agent 2 (Builder)" or "@builder". */
+const namesIn = (address: string): string[] =>
+  address.split(/[(),]/).map((part) => foldName(part.trim().replace(/^@/, "")));
+
+/** Whether the role or the label suggests a planner or a reviewer. This only chooses advice, and grants nothing. */
+export function isOverseer({ principal, agent = principal.name }: Caller): boolean {
+  return principal.role === "planner" || /plan|review|architect/i.test(statedPart(agent));
+}
+
+export function isPlanner({ principal, agent = principal.name }: Caller): boolean {
+  return principal.role === "planner" || /plan|architect/i.test(statedPart(agent));
+}
+
+export function callsItselfBuilder({ agent }: Caller): boolean {
+  return agent !== undefined && foldName(familyOf(statedPart(agent))) === "builder";
+}
 
 /** `builder` from `builder-2`. */
 function familyOf(label: string): string {
@@ -27,16 +51,8 @@ export function addressMatcher(caller: Caller): (name: string | null) => boolean
   const jobs = agent === undefined || stem === familyOf(principal.name) ? [principal.role] : [];
   if (jobs.length > 0 && hasRole(principal, "builder")) jobs.push("builder");
   const labels = [agent ?? stem, stem];
-  // A plan knows an agent by the label that it stated.
-  const stated = labels
-    .filter((label) => label.startsWith(AGENT_PREFIX))
-    .map((label) => label.slice(AGENT_PREFIX.length));
-  const names = new Set([...labels, ...stated, principal.name, ...jobs].map(foldName));
-  return (name) => {
-    if (name === null || ANYONE.test(name)) return true;
-    // As in "Agent 2 (Builder)" and "@builder".
-    return name.split(/[(),]/).some((part) => names.has(foldName(part.trim().replace(/^@/, ""))));
-  };
+  const names = new Set([...labels, ...labels.map(statedPart), principal.name, ...jobs].map(foldName));
+  return (name) => name === null || ANYONE.test(name) || namesIn(name).some((part) => names.has(part));
 }
 
 /** How far an agent has read: in the handoff's events, and in the journal of changes. */
@@ -68,11 +84,73 @@ export class AgentTable {
       this.store.sql("DELETE FROM agents WHERE last_seen < ?").run(now - REMEMBERED_FOR);
       this.store
         .sql(
-          `INSERT INTO agents VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO UPDATE SET last_seen = ?3,
+          `INSERT INTO agents VALUES (?1, ?2, ?3, ?4, ?5, (SELECT coalesce(max(position), 0) FROM handoff_events))
+           ON CONFLICT DO UPDATE SET last_seen = ?3,
              event_position = coalesce(?4, event_position), change_position = coalesce(?5, change_position)`,
         )
         .run(...keyOf(caller), now, event, change);
     });
+  }
+
+  /** The last event that an agent's news has covered. Undefined for a caller that is not known. */
+  heardPositionOf(caller: Caller): number | undefined {
+    const sql = "SELECT heard_position AS heard FROM agents WHERE principal = ? AND agent = ?";
+    return this.store.sql<{ heard: number }>(sql).get(...keyOf(caller))?.heard;
+  }
+
+  /** False if another call has moved the position first. */
+  noteHeard(caller: Caller, from: number, to: number): boolean {
+    const sql = "UPDATE agents SET heard_position = ? WHERE principal = ? AND agent = ? AND heard_position = ?";
+    return this.store.sql(sql).run(to, ...keyOf(caller), from).changes > 0;
+  }
+
+  /**
+   * The label that signs a call. A name belongs to the first principal that uses it, and any other signs with its own name
+   * before it, so that two agents never pass for one.
+   */
+  labelFor(principal: Principal, stated: string): string {
+    const plain = clientLabel(principal, checkName(stated, "agent")) ?? stated;
+    const qualified = cutToLength(
+      `${cutToLength(principal.name, LIMITS.nameCharacters / 2)}/${plain}`,
+      LIMITS.nameCharacters,
+    );
+    const lastSeenAs = (agent: string): number | undefined =>
+      this.store
+        .sql<{ time: number }>("SELECT last_seen AS time FROM agents WHERE principal = ? AND agent = ?")
+        .get(...keyOf({ principal, agent }))?.time;
+    const known = [plain, qualified].find((agent) => lastSeenAs(agent) !== undefined);
+    if (known !== undefined && isRecent(lastSeenAs(known) ?? 0, DAY, this.clock.now())) return known;
+
+    const others = "SELECT 1 FROM agents WHERE principal != ?1 AND ?2 = iif(agent = '', fold_name(principal), agent)";
+    const settle = (): string => {
+      const isTaken = this.store.sql(others).get(...keyOf({ principal, agent: plain })) !== undefined;
+      const agent = known ?? (isTaken ? qualified : plain);
+      this.noteSeen({ principal, agent });
+      return agent;
+    };
+    return this.store.ifRoom(() => this.store.transaction(settle)) ?? known ?? plain;
+  }
+
+  /** A warning about an address that means nobody who is known. */
+  unknownAddressNote(address: string, assignees: readonly (string | null)[]): string[] {
+    const rows = this.store.sql<{ principal: string; agent: string }>("SELECT principal, agent FROM agents").all();
+    const labels = rows.flatMap(({ agent }) => [agent, statedPart(agent)]);
+    const principals = rows.map(({ principal }) => foldName(principal));
+    const planned = assignees.flatMap((assignee) => namesIn(assignee ?? ""));
+    const known = new Set([
+      ...ROLES,
+      "reviewer",
+      "everyone",
+      ...labels.map(familyOf),
+      ...labels,
+      ...principals,
+      ...planned,
+    ]);
+    known.delete("");
+    if (ANYONE.test(address) || isForOwner(address) || namesIn(address).some((name) => known.has(name))) return [];
+    const near = nearest(address, known);
+    const guess = near === undefined ? "" : ` Did you mean ${JSON.stringify(near)}?`;
+    return [`No agent is known as ${JSON.stringify(address)}, so nobody gets this until one uses that label.${guess}`];
   }
 
   /** The labels of a client's window, the one that it used last first. */
@@ -95,6 +173,7 @@ export class AgentTable {
 
   /** Notes the label under which a caller goes on. If the caller is a client's window, the label is that window's too. */
   noteRelabelled(caller: Caller, agent: string): void {
+    this.noteSeen(caller);
     this.noteSeen({ ...caller, agent });
     this.store
       .sql("INSERT OR REPLACE INTO windows SELECT ?1, ?3, window_id FROM windows WHERE principal = ?1 AND agent = ?2")

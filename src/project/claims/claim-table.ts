@@ -1,5 +1,5 @@
 import type { CallRecord } from "../../base/audit-event.js";
-import type { Caller } from "../../base/caller.js";
+import type { Caller, Principal } from "../../base/caller.js";
 import { type Clock, isUnexpired, SECOND } from "../../base/clock.js";
 import { type Identity, identityOf, isSameAgent, mayBeSameAgent } from "../../base/identity.js";
 import type { Store } from "../../base/store/store.js";
@@ -26,20 +26,23 @@ export interface Claim extends Holder {
   readonly sessionId: string | null;
   /** The holder has not yet used the label that it was given, so a call without one is probably its own. */
   readonly unlabelled: boolean;
+  /** Whether its task was last seen to have an open question. */
+  readonly isWaiting: boolean;
   readonly state: "live" | "lapsed" | "ended";
   readonly expires: number;
   readonly predecessors: readonly Holder[];
 }
 
-type ClaimRow = Omit<Claim, "unlabelled" | "predecessors" | "origin" | "until"> & {
+type ClaimRow = Omit<Claim, "unlabelled" | "isWaiting" | "predecessors" | "origin" | "until"> & {
   unlabelled: number;
+  isWaiting: number;
   predecessors: string;
   origin: string | null;
   until: number | null;
 };
 
-const COLUMNS =
-  "task_id AS taskId, principal, agent, session_id AS sessionId, unlabelled, state, expires, predecessors, origin, until";
+const COLUMNS = `task_id AS taskId, principal, agent, session_id AS sessionId, unlabelled, is_waiting AS isWaiting, state,
+  expires, predecessors, origin, until`;
 const MOST_PREDECESSORS = 10;
 /** Another process on the state folder, such as a command, may have a shorter LEASE_SECONDS than the one that gave a lease. */
 const LONGEST_LEASE = "handoff.longestLease";
@@ -50,6 +53,12 @@ const OPENING_TOOLS = new Set(["resume", "wait_for_handoff", "claim_task"]);
 export function isHolder(claim: Claim, caller: Caller): boolean {
   if (caller.agent !== undefined) return isSameAgent(claim, identityOf(caller));
   return claim.principal === caller.principal.name && claim.sessionId === caller.sessionId;
+}
+
+/** Also true for a call without a label, while the holder has not used the one that it was given. */
+export function mayBeHolder(claim: Claim, caller: Caller): boolean {
+  const isUnlabelled = claim.unlabelled && caller.agent === undefined && claim.principal === caller.principal.name;
+  return isUnlabelled || isHolder(claim, caller);
 }
 
 /** Whether the caller is known to be someone other than the holder. */
@@ -77,6 +86,11 @@ export class ClaimTable {
     return this.store.sql<ClaimRow>(`SELECT ${COLUMNS} FROM claims WHERE state = 'live'`).all().map(this.toClaim);
   }
 
+  unendedOf({ name }: Principal): Claim[] {
+    const sql = `SELECT ${COLUMNS} FROM claims WHERE principal = ? AND state != 'ended'`;
+    return this.store.sql<ClaimRow>(sql).all(name).map(this.toClaim);
+  }
+
   take(taskId: string, caller: Caller, agent: string, previous: Claim | undefined): void {
     const earlier = previous
       ? [...previous.predecessors, { principal: previous.principal, agent: previous.agent, until: previous.until }]
@@ -86,7 +100,7 @@ export class ClaimTable {
         `INSERT INTO claims (task_id, principal, agent, session_id, unlabelled, state, expires, predecessors)
          VALUES (?1, ?2, ?3, ?4, ?5, 'live', ?6, ?7)
          ON CONFLICT DO UPDATE SET principal = ?2, agent = ?3, session_id = ?4, unlabelled = ?5, state = 'live',
-           expires = ?6, predecessors = ?7, until = NULL`,
+           expires = ?6, predecessors = ?7, until = NULL, told_changes = NULL`,
       )
       .run(
         taskId,
@@ -138,6 +152,22 @@ export class ClaimTable {
       .run(this.leaseFrom(Math.floor(activeAt)), taskId, principal, agent);
   }
 
+  /** A lease waits while its task has an open question, and runs anew from the answer. */
+  noteWaiting(claim: Claim, isWaiting: boolean): void {
+    this.renew(claim, this.clock.now());
+    this.store.sql("UPDATE claims SET is_waiting = ? WHERE task_id = ?").run(Number(isWaiting), claim.taskId);
+  }
+
+  /** The changes to files that the holder has been told of. */
+  toldChangesOf(taskId: string): string[] {
+    const sql = "SELECT told_changes AS told FROM claims WHERE task_id = ?";
+    return JSON.parse(this.store.sql<{ told: string | null }>(sql).get(taskId)?.told ?? "[]") as string[];
+  }
+
+  setToldChanges(taskId: string, keys: readonly string[]): void {
+    this.store.sql("UPDATE claims SET told_changes = ? WHERE task_id = ?").run(JSON.stringify(keys), taskId);
+  }
+
   /** Renews the caller's leases. It runs for every call, so it writes only when a lease gains a noticeable time. */
   renewFor({ caller, tool }: CallRecord): void {
     const now = this.clock.now();
@@ -185,6 +215,7 @@ export class ClaimTable {
     ...row,
     expires: row.state === "ended" ? row.expires : this.correctedExpiry(row),
     unlabelled: row.unlabelled === 1,
+    isWaiting: row.isWaiting === 1,
     predecessors: JSON.parse(row.predecessors) as Holder[],
     origin: row.origin === null ? undefined : (JSON.parse(row.origin) as Origin),
     until: row.until ?? undefined,

@@ -9,7 +9,7 @@ import { isGlob } from "./overlap.js";
 
 /**
  * A builder that edits on disk makes no calls, so an expired lease is renewed if its task's files, or any in its
- * worktree, were written lately.
+ * worktree, were written lately. A lease also waits for the answer to a question about its task.
  */
 export async function renewOrLapse(project: Project, board: Board, due: readonly Claim[]): Promise<void> {
   const { clock, claims, workingCopy, worktrees } = project;
@@ -26,6 +26,11 @@ export async function renewOrLapse(project: Project, board: Board, due: readonly
 
   const changed = due.some((claim) => board.filesOf(claim).length > 0) ? await changedIn(workingCopy) : [];
   for (const claim of due) {
+    const isWaiting = board.openQuestionOn(claim.taskId) !== undefined;
+    if (isWaiting || claim.isWaiting) {
+      project.store.ifRoom(() => claims.noteWaiting(claim, isWaiting));
+      continue;
+    }
     const taskFiles = board.filesOf(claim);
     const paths = [
       ...taskFiles.filter((entry) => !isGlob(entry)),

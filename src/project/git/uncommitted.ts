@@ -52,7 +52,10 @@ export async function statOf(workspace: Workspace, path: string): Promise<Stats 
 }
 
 /** @param outsider What to call whoever changed a file outside Baton. */
-export function byAuthor(files: readonly UncommittedFile[], outsider: string): { by: string; files: string[] }[] {
+export function byAuthor(
+  files: readonly Pick<UncommittedFile, "path" | "author">[],
+  outsider: string,
+): { by: string; files: string[] }[] {
   const groups = new Map<string, { by: string; files: string[] }>();
   for (const { path, author } of files) {
     const by = author?.agent ?? author?.principal ?? outsider;

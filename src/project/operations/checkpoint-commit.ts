@@ -21,9 +21,10 @@ import {
   type PendingCheckpoint,
   reviseRecord,
 } from "./checkpoint-record.js";
-import { type DirectiveArguments, directiveOf } from "./directive.js";
-import { outOfOrderNote, unaddressedNote } from "./plan-warnings.js";
-import { completerOf, newlyReady, unverifiedNote } from "./task-rules.js";
+import { type DirectiveArguments, directiveNotes, directiveOf } from "./directive.js";
+import { openQuestionNote, outOfOrderNote } from "./plan-warnings.js";
+import { creditsOf } from "./review.js";
+import { newlyReady, unheardNotes, unverifiedNote } from "./task-rules.js";
 
 export interface CheckpointText extends DirectiveArguments {
   readonly summary: string;
@@ -104,12 +105,13 @@ async function commitCheckpoint(
   work: Work,
   findings: Findings,
 ): Promise<CheckpointResult> {
-  const { proof, remarks } = findings;
+  const { proof } = findings;
   const by = project.signature(call);
   const isStated = request.status !== undefined;
   const { verification, trailer } = task
     ? verdictOn(board, task, isStated, work, findings, by.time)
     : { verification: null };
+  const unheard = task && isStated && board.liveClaimOn(task.id) ? await unheardNotes(project, call.caller, task) : [];
   const checked = proof?.candidate.commits?.commit;
   const pending: PendingCheckpoint = {
     id: serialId("CP", project.highestUsed("checkpoint") + 1),
@@ -123,10 +125,10 @@ async function commitCheckpoint(
       id: task.id,
       status: task.status,
       check: task.check,
-      completedBy: isStated ? completerOf(board, task, by.author) : task.completedBy,
+      ...(isStated ? creditsOf(board, task, by.author) : { completedBy: task.completedBy }),
       verification,
     },
-    remarks,
+    remarks: [...findings.remarks, ...unheard],
     isVerified: trailer !== undefined && checked !== undefined,
     isSubmission: isStated && task?.status === "review",
     adoptions: work.adopted.map(trailerOf),
@@ -167,7 +169,13 @@ async function commitCheckpoint(
   const after = await project.board();
   const { notes: commitNotes, ...files } = describeCommit(after, committed, task);
   const warnings =
-    task && isStated ? [...unverifiedNote({ id: task.id, verification }), ...outOfOrderNote(after, task)] : [];
+    task && isStated
+      ? [
+          ...unverifiedNote({ id: task.id, verification }),
+          ...outOfOrderNote(after, task),
+          ...openQuestionNote(after, task),
+        ]
+      : [];
 
   const result: CheckpointResult = {
     ...completed,
@@ -180,7 +188,12 @@ async function commitCheckpoint(
       ...commitNotes,
       ...completed.notes,
       ...warnings,
-      ...unaddressedNote(request),
+      ...directiveNotes(project, board, by.author, request),
+      ...(unheard.length > 0
+        ? [
+            "You had not seen the news above, and the task now says so. If it changes your work, set the task to todo with update_plan and claim it again.",
+          ]
+        : []),
     ],
   };
   await project.workingCopy.changes.remember(call, result);

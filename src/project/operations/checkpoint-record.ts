@@ -33,6 +33,7 @@ export interface PendingCheckpoint {
     readonly id: string;
     readonly status: TaskStatus;
     readonly completedBy: string | null;
+    readonly acceptedBy?: string | null;
     readonly verification: string | null;
     readonly check?: string | null;
   };

@@ -14,6 +14,7 @@ import type { WrittenTask } from "../record/plan-writing.js";
 import { type CheckpointText, proposeCheckpoint } from "./checkpoint-commit.js";
 import type { CheckpointResult } from "./checkpoint-record.js";
 import { meantTask, resolveTask } from "./checkpoint-task.js";
+import { demandReviewer } from "./review.js";
 
 export const CHECKPOINT_STATUSES = ["done", "review", "blocked", "in_progress"] as const;
 
@@ -74,6 +75,7 @@ async function propose(
 ): Promise<Proposal> {
   const { project, call } = locked;
   const isFinishing = task !== undefined && request.status !== undefined && requiresCheck(task.status);
+  if (isFinishing) demandReviewer(locked.board, call.caller, task);
   const work = await workOf(locked, task, { ...request, takesOwnChanges, isFinishing });
   const required = isFinishing
     ? await requiredChecks(project, task, (work.submitter ?? call.caller).principal)

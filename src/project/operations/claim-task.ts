@@ -1,7 +1,7 @@
 import { type Call, type Caller, hasRole } from "../../base/caller.js";
 import { BatonError, invalid } from "../../base/errors.js";
 import { durableFingerprintOf } from "../../base/fingerprint.js";
-import { identityOf, isSameAgent } from "../../base/identity.js";
+import { foldName, identityOf, isSameAgent } from "../../base/identity.js";
 import { listSome } from "../../base/wording.js";
 import type { Exclusive } from "../../files/changes/changes.js";
 import type { Status } from "../../git/types.js";
@@ -14,6 +14,7 @@ import { pathsOf, statOf, statusIfAny } from "../git/uncommitted.js";
 import { makeFolder, worktreeFor } from "../isolation/isolating.js";
 import { acknowledgeLoss } from "../isolation/routing.js";
 import type { Worktree } from "../isolation/worktree-table.js";
+import { namesOf } from "../news/audience.js";
 import { howToFinish, type IdleReason, nextStep, whyIdle } from "../next-step.js";
 import { demandReach } from "../path-limits.js";
 import type { Project } from "../project.js";
@@ -126,6 +127,13 @@ function choose(board: Board, caller: Caller, { taskId, takeOver, isolated }: Cl
   if (claim !== undefined) {
     if (takeOver && claim.principal === caller.principal.name) return task;
     throw claimedError("You asked for", claim, caller);
+  }
+  const question = board.openQuestionOn(task.id);
+  if (question !== undefined && !namesOf(board, caller).has(foldName(question.from))) {
+    const suggestion = `Call claim_task without taskId for a ready task, or answer ${question.id} with update_plan.`;
+    throw new BatonError("CONFLICT", `${task.id} waits for the answer to ${question.id}.`, suggestion, {
+      retryable: true,
+    });
   }
   const waitingOn = board.waitingOn(task);
   if (waitingOn.length > 0) {

@@ -142,6 +142,12 @@ function cutTo(all: FullOverview, limits: OverviewLimits): Overview {
       details: prose(task.details, rest),
       check: task.check && prose(task.check, rest),
       notes: latest(task.notes).map((note) => ({ ...note, text: prose(note.text, rest, limits.prose / 2) })),
+      questions: latest(task.questions).map((asked) => ({
+        ...asked,
+        question: line(asked.question),
+        options: some(asked.options),
+        answer: asked.answer && prose(asked.answer, rest, limits.prose / 2),
+      })),
       commits: latest(task.commits).map(row),
     };
   };

@@ -14,7 +14,8 @@ import type { WrittenTask } from "../record/plan-writing.js";
 import type { CheckpointResult } from "./checkpoint-record.js";
 import { landTask } from "./checkpoint.js";
 import { droppedWorkNotes, uncommittedWorkOn } from "./plan-warnings.js";
-import { completerOf } from "./task-rules.js";
+import { creditsOf, SUBMITTED } from "./review.js";
+import { unheardNotes } from "./task-rules.js";
 
 export interface StatusOutcomes {
   readonly landed: readonly CheckpointResult[];
@@ -112,12 +113,16 @@ export async function withStatus(
     throw new BatonError("CONFLICT", `${task.id} was changed during this call.`, "Call again.", { retryable: true });
   }
   const elsewhere = outcomes?.elsewhere.get(task.id);
-  const lacks = [outcomes?.uncommitted.get(task.id), elsewhere].filter((text) => text !== undefined);
+  const remarks = [
+    ...[outcomes?.uncommitted.get(task.id), elsewhere].filter((text) => text !== undefined),
+    ...(task.needsReview && task.status === "review" ? [SUBMITTED] : []),
+    ...(board.liveClaimOn(task.id) ? await unheardNotes(project, call.caller, task) : []),
+  ];
   const verification = await verificationWithoutLanding(project, board, task, call.caller.principal);
   return {
     ...task,
-    completedBy: completerOf(board, task, by.author),
+    ...creditsOf(board, task, by.author),
     verification: verification && elsewhere ? "unverified, because its commits are not on this branch" : verification,
-    notes: [...task.notes, ...lacks.map((text) => ({ ...by, text }))],
+    notes: [...task.notes, ...remarks.map((text) => ({ ...by, text }))],
   };
 }

@@ -3,14 +3,16 @@
 import type { Call } from "../../base/caller.js";
 import { listSome, showName } from "../../base/wording.js";
 import { type Board, requiresCheck, type Task } from "../board.js";
-import { isHeldByOther } from "../claims/claim-table.js";
 import { leftBehindOn } from "../claims/task-work.js";
 import { standingCommits } from "../git/task-commits.js";
 import { repositoryFor, statusIfAny } from "../git/uncommitted.js";
 import type { Project } from "../project.js";
 import { taskIdIn } from "../record/ids.js";
 import type { WrittenTask } from "../record/plan-writing.js";
-import { shortCommit } from "../wording.js";
+import { oneLine, shortCommit } from "../wording.js";
+import type { PlanRequest } from "./update-plan.js";
+
+const CLEARABLE = ["details", "assignee", "check", "files", "dependsOn"] as const;
 
 /** A name such as "2" adds a task, where T2 may have been meant. */
 export function lookalikeNotes(board: Board, ids: ReadonlyMap<string, string>): string[] {
@@ -20,23 +22,35 @@ export function lookalikeNotes(board: Board, ids: ReadonlyMap<string, string>): 
   return [`Added ${shown}. If you meant to change a task, drop the new one, and give the id in full, such as "T2".`];
 }
 
-export function unseenNotes(board: Board, { caller }: Call, tasks: readonly WrittenTask[]): string[] {
-  const holders = tasks.flatMap(({ id }) => {
-    const claim = board.liveClaimOn(id);
-    return claim !== undefined && isHeldByOther(claim, caller) ? `${claim.agent} on ${id}` : [];
-  });
-  if (holders.length === 0) return [];
-  return [`An agent at work sees this only when it next calls resume: ${listSome(holders)}.`];
+/** An empty text or list clears a field, and some models send one for every field that they do not mean to set. */
+export function erasureNote(board: Board, request: PlanRequest, tasks: readonly WrittenTask[]): string[] {
+  const { state, plan } = board.record;
+  const show = (value: string | readonly string[] | null | undefined): string => [value].flat().join(", ").trim();
+  const erased = (what: string, old: string, now: string | undefined): string[] =>
+    old !== "" && now?.trim() === "" ? [`${what} (${JSON.stringify(oneLine(old, 60))})`] : [];
+  const all = [
+    ...erased("the goal", show(state.content.goal), request.newGoal ? undefined : request.goal),
+    ...erased("the blueprint", plan.content.blueprint, request.newGoal ? undefined : request.blueprint),
+    ...tasks.flatMap((task) =>
+      CLEARABLE.flatMap((name) => erased(`${name} of ${task.id}`, show(task.item?.properties[name]), show(task[name]))),
+    ),
+  ];
+  if (all.length === 0) return [];
+  return [
+    `Erased: ${listSome(all)}. If you did not mean that, call undo with this changeId, and leave out what is to stay.`,
+  ];
+}
+
+export function openQuestionNote(board: Board, { id, status }: WrittenTask): string[] {
+  const question = requiresCheck(status) ? board.openQuestionOn(id) : undefined;
+  return question
+    ? [`${question.id} on ${id} is still open. If it no longer matters, say so with answers in update_plan.`]
+    : [];
 }
 
 export function outOfOrderNote(board: Board, task: Task): string[] {
   const open = task.status === "done" ? board.waitingOn(task) : [];
   return open.length === 0 ? [] : [`${task.id} is done ahead of what it depends on: ${listSome(open)}.`];
-}
-
-export function unaddressedNote({ handoffTo, directives }: { handoffTo?: string; directives?: string }): string[] {
-  if (!handoffTo?.trim() || directives !== undefined) return [];
-  return ["handoffTo only says whom directives are for. To give someone a task, set its assignee with update_plan."];
 }
 
 /** By task, the work that is still uncommitted when it is finished with no landing. Never call it under the lock. */

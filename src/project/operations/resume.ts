@@ -1,24 +1,32 @@
+import { fitting, pageBytes } from "../../base/budget.js";
 import type { Call, Caller } from "../../base/caller.js";
-import { identityOf, isSameAgent } from "../../base/identity.js";
+import { foldName, identityOf, isSameAgent } from "../../base/identity.js";
+import { LIMITS } from "../../base/limits.js";
 import { withoutImpliedFolders } from "../../base/paths.js";
+import { count } from "../../base/wording.js";
 import { type Board, isOpen, type Task } from "../board.js";
 import { type LeftBehind, leftBehindOn } from "../claims/task-work.js";
 import { checkpointMismatches } from "../git/mismatches.js";
 import { authorsIn, byAuthor, statOf, statusIfAny } from "../git/uncommitted.js";
 import { acknowledgeLoss } from "../isolation/routing.js";
+import { eventsFor, namesOf, questionsFor } from "../news/audience.js";
 import { focusOf, nextStep, takeOverHint } from "../next-step.js";
 import type { Project } from "../project.js";
 import { describeProblem } from "../record/format.js";
 import { numberOf } from "../record/ids.js";
 import { isRecordFile } from "../record/record-files.js";
-import type { WholeTask } from "../views.js";
+import type { Question, WholeTask } from "../views.js";
+import { oneLine } from "../wording.js";
 import { fitOverview, MOST_RECENT, type Overview } from "./overview.js";
-import { eventsFor } from "./wait.js";
 
 export interface TaskReport {
   readonly task: WholeTask;
   readonly leftBehind?: LeftBehind;
   readonly notes: readonly string[];
+}
+
+export interface Resumption extends Overview {
+  readonly questions: readonly Question[];
 }
 
 const GUIDES = ["AGENTS.md", "CLAUDE.md"];
@@ -38,7 +46,7 @@ export async function resumeTask(project: Project, call: Call, taskId: string): 
   };
 }
 
-export async function resume(project: Project, call: Call, since: number | undefined): Promise<Overview> {
+export async function resume(project: Project, call: Call, since: number | undefined): Promise<Resumption> {
   const { caller } = call;
   const { git, changes } = project.workingCopy;
   const change = changes.position();
@@ -69,7 +77,8 @@ export async function resume(project: Project, call: Call, since: number | undef
     notes.push(
       `Your tools act in the worktree of ${isolated.taskId}, on ${isolated.branch}. git_status shows what is uncommitted there.`,
     );
-  return fitOverview({
+  const { questions, cut } = questionsToShow(board, caller);
+  const overview = fitOverview({
     goal: state.content.goal,
     phase: state.content.phase,
     branch: status?.branch ?? null,
@@ -90,6 +99,31 @@ export async function resume(project: Project, call: Call, since: number | undef
     since: position,
     notes,
   });
+  return { questions, ...overview, ...(cut && { truncated: true, notes: [...overview.notes, cut] }) };
+}
+
+/**
+ * Whole: the questions that are put to the caller, and its own latest. Others' are cut to a line. They have room of their
+ * own, so that they crowd out nothing and nothing shortens them.
+ */
+function questionsToShow(board: Board, caller: Caller): { questions: Question[]; cut?: string } {
+  const names = namesOf(board, caller);
+  const latest = [...board.questions.filter(({ answer }) => answer !== null), ...board.openQuestions].reverse();
+  const own = latest.filter(({ from }) => names.has(foldName(from))).slice(0, MOST_RECENT);
+  const whole = new Set([...questionsFor(board, caller), ...own]);
+  const others = latest.filter((question) => !whole.has(question)).slice(0, MOST_RECENT);
+  const brief = others.map(({ question, options, answer, ...rest }) => ({
+    ...rest,
+    question: oneLine(question, 200),
+    options: options.map((option) => oneLine(option, 40)),
+    answer: answer && oneLine(answer, 200),
+  }));
+  const questions = fitting([...whole, ...brief], pageBytes() - 2 * LIMITS.resumeCharacters);
+  const missing = board.openQuestions.length - questions.filter(({ answer }) => answer === null).length;
+  return {
+    questions,
+    cut: missing > 0 ? `Not shown: ${count(missing, "more open question")} (PROJECT_STATE.md).` : undefined,
+  };
 }
 
 /** What the caller holds, what needs a review, what it could take, what others hold, and then the rest. */

@@ -6,7 +6,7 @@ import { matcherFor } from "../../files/workspace/globs.js";
 import type { Workspace } from "../../files/workspace/workspace.js";
 import { type Board, requiresCheck } from "../board.js";
 import { changedCheckNote } from "../checks.js";
-import { isHolder } from "../claims/claim-table.js";
+import { mayBeHolder } from "../claims/claim-table.js";
 import { describeCycle, findCycle } from "../cycles.js";
 import { tidy } from "../markdown/escaping.js";
 import { demandReach, demandWithinPaths, pathsExclude } from "../path-limits.js";
@@ -15,6 +15,7 @@ import { PLAN_LOG } from "../record/plan-log.js";
 import type { WrittenTask } from "../record/plan-writing.js";
 import { DEFAULT_PRIORITY, type TaskProperties } from "../record/task-item.js";
 import type { TaskStatus } from "../views.js";
+import { demandReviewer, hasWorkedOn } from "./review.js";
 
 /** Omitted fields stay, lists replace, and an empty text clears. */
 export interface TaskEdit {
@@ -26,6 +27,7 @@ export interface TaskEdit {
   readonly dependsOn?: readonly string[];
   readonly files?: readonly string[];
   readonly check?: string;
+  readonly needsReview?: boolean;
   readonly status?: TaskStatus;
   readonly note?: string;
 }
@@ -46,7 +48,9 @@ const BLANK: TaskProperties = {
   dependsOn: [],
   files: [],
   check: null,
+  needsReview: false,
   verification: null,
+  acceptedBy: null,
   notes: [],
 };
 const TASK_ID = /^T\d+$/i;
@@ -105,6 +109,7 @@ function edited(old: WrittenTask, edit: TaskEdit, by: Signature, formerCheck: st
     priority: edit.priority ?? old.priority,
     status: edit.status ?? old.status,
     check,
+    needsReview: edit.needsReview ?? old.needsReview,
     verification: check === old.check ? old.verification : null,
     notes: [...old.notes, ...notes],
   };
@@ -138,11 +143,17 @@ export function demandRightToPlan({ principal }: Caller, edits: readonly TaskEdi
   demandWithinPaths(principal, PLAN_LOG.file, "add or drop a task, or change more of one than its status and notes");
 }
 
-/** Refuses the edits to a task by which a caller would get past its path limits, or past the task's check. */
+/** Refuses the edits to a task by which a caller would get past its path limits, the task's review or its check. */
 export function demandRightToEdit(board: Board, caller: Caller, task: WrittenTask): void {
-  const { check = null, notes = [], status } = task.item?.properties ?? {};
+  const { check = null, notes = [], status, needsReview } = task.item?.properties ?? {};
   if (task.status !== status && pathsExclude(caller.principal, PLAN_LOG.file))
     demandReach(board, caller.principal, task);
+
+  demandReviewer(board, caller, task);
+  if (needsReview && !task.needsReview && (worksOn(board, task.id, caller) || hasWorkedOn(board, task, caller))) {
+    const message = `The review of ${task.id} cannot be waived by an agent that works on it.`;
+    throw new BatonError("FORBIDDEN", message, "Finish with status review, or ask the owner.");
+  }
 
   const accepted = board.formerCheck(task.id) ?? check;
   if (accepted === null || task.check === accepted) return;
@@ -159,7 +170,5 @@ export function demandRightToEdit(board: Board, caller: Caller, task: WrittenTas
 
 function worksOn(board: Board, taskId: string, caller: Caller): boolean {
   const claim = board.lastClaimOn(taskId);
-  if (claim === undefined || claim.state === "ended") return false;
-  const mayBeHolder = claim.unlabelled && caller.agent === undefined && claim.principal === caller.principal.name;
-  return mayBeHolder || isHolder(claim, caller);
+  return claim !== undefined && claim.state !== "ended" && mayBeHolder(claim, caller);
 }

@@ -1,6 +1,7 @@
 // What update_plan and checkpoint share: the change of status, and how it reaches the files.
 
 import { isDeepStrictEqual } from "node:util";
+import type { Caller } from "../../base/caller.js";
 import { BatonError } from "../../base/errors.js";
 import { listSome } from "../../base/wording.js";
 import { type Board, isOpen, requiresCheck } from "../board.js";
@@ -9,7 +10,7 @@ import type { PlanLog } from "../record/plan-log.js";
 import { revisePlan, type WrittenTask } from "../record/plan-writing.js";
 import { revise, type RevisedFile } from "../record/record-files.js";
 import type { TaskStatus } from "../views.js";
-import { nameTask } from "../wording.js";
+import { nameTask, oneLine } from "../wording.js";
 
 /** A note for when a check is set or handed out, so that nobody counts on a server that cannot run it. */
 export function noRunnerNote({ workingCopy }: Project, advice: string): string[] {
@@ -22,11 +23,13 @@ export function unverifiedNote({ id, verification }: Pick<WrittenTask, "id" | "v
   return verification?.startsWith("unverified") ? [`${id} is recorded as ${verification.replace(/\.$/, "")}.`] : [];
 }
 
-/** Work that is accepted after a review was done by whoever submitted it. */
-export function completerOf(board: Board, task: WrittenTask, author: string): string | null {
-  if (task.status !== "done") return null;
-  const submitted = task.item?.properties.status === "review" ? board.checkpointsOf(task.id).at(-1)?.author : undefined;
-  return submitted !== undefined && /^[^()]{1,64}$/.test(submitted) ? submitted : author;
+/** Notes for a task that is handed on before its holder has heard all that was said to it. */
+export async function unheardNotes({ news }: Project, caller: Caller, { id, status }: WrittenTask): Promise<string[]> {
+  const unheard = requiresCheck(status) ? await news.unheard(caller) : [];
+  const texts = unheard.flatMap(({ event: { kind, taskId = id, text } }) =>
+    kind !== "question" && taskId === id ? oneLine(text, 200) : [],
+  );
+  return texts.length === 0 ? [] : [`Handed on with this unseen: ${listSome(texts)}`];
 }
 
 /** The plan with these tasks in it. Tasks that had no id in the file now get theirs. */

@@ -13,9 +13,10 @@ import type { WrittenTask } from "../record/plan-writing.js";
 import { reviseState } from "../record/project-state.js";
 import { revise } from "../record/record-files.js";
 import type { TaskSummary } from "../views.js";
-import { type DirectiveArguments, directiveOf } from "./directive.js";
+import { type Answer, resolveAnswers } from "./ask.js";
+import { type DirectiveArguments, directiveNotes, directiveOf } from "./directive.js";
 import { prepareStatuses, withStatus } from "./plan-statuses.js";
-import { lookalikeNotes, outOfOrderNote, unaddressedNote, unseenNotes } from "./plan-warnings.js";
+import { erasureNote, lookalikeNotes, outOfOrderNote } from "./plan-warnings.js";
 import { applyEdits, demandRightToEdit, demandRightToPlan, type TaskEdit } from "./task-edits.js";
 import { activeTaskOf, newlyReady, noRunnerNote, planWith, settleClaim, unverifiedNote } from "./task-rules.js";
 
@@ -23,6 +24,8 @@ export interface PlanRequest extends DirectiveArguments {
   readonly goal?: string;
   readonly blueprint?: string;
   readonly tasks?: readonly TaskEdit[];
+  readonly answers?: readonly Answer[];
+  readonly newGoal?: boolean;
 }
 
 export interface PlanUpdate {
@@ -45,11 +48,11 @@ export async function updatePlan(
   request: PlanRequest,
 ): Promise<ChangeResult<PlanUpdate>> {
   const { changes, workspace } = project.workingCopy;
-  const { tasks: edits = [] } = request;
+  const { tasks: edits = [], answers: given = [] } = request;
   const [goal, blueprint] = [request.goal, request.blueprint].map((text) => text && tidy(text));
   const directive = directiveOf(request);
-  if (edits.length === 0 && [goal, blueprint, directive].every((given) => given === undefined)) {
-    throw invalid("There is nothing to update.", "Pass goal, blueprint, tasks or directives.");
+  if (edits.length + given.length === 0 && [goal, blueprint, directive].every((part) => part === undefined)) {
+    throw invalid("There is nothing to update.", "Pass goal, blueprint, tasks, directives or answers.");
   }
   demandRightToDirect(call.caller, { goal, directives: request.directives });
   if (blueprint !== undefined) demandWithinPaths(call.caller.principal, PLAN_LOG.file, "set blueprint");
@@ -63,7 +66,7 @@ export async function updatePlan(
     const warnings = moved.flatMap(({ id }) =>
       enforceClaim("This changes the status of", board.liveClaimOn(id), call.caller),
     );
-    return { by, tasks, ids, moved, warnings };
+    return { by, tasks, ids, moved, warnings, answers: resolveAnswers(board, call.caller, given) };
   };
 
   const repeat = (): ChangeResult<PlanUpdate> | undefined => changes.recall(call);
@@ -80,21 +83,22 @@ export async function updatePlan(
   const update = await project.locked(call, async (board, held) => {
     const first = repeat();
     if (first !== undefined) return first;
-    const { by, tasks: edited, ids, moved, warnings } = prepare(board);
+    const { by, tasks: edited, ids, moved, warnings, answers } = prepare(board);
     const tasks: WrittenTask[] = [];
     for (const task of edited)
       tasks.push(changesStatus(task) ? await withStatus(project, board, call, task, outcomes) : task);
     const plan = tasks.length > 0 || blueprint !== undefined ? await planWith(board, tasks, blueprint) : undefined;
     const ended = moved.filter(({ status }) => status !== "in_progress").map(({ id }) => id);
-    const after = board.after(plan ? { plan } : {}, ended);
+    const planned = board.after(plan ? { plan } : {}, ended);
 
     const old = board.record.state;
     const followsStatus = moved.length > 0 && old.hash !== undefined && !old.problems.some(({ blocking }) => blocking);
-    const change = { by, goal, directive, activeTask: activeTaskOf(after) };
+    const change = { by, goal, directive, answers, activeTask: activeTaskOf(planned) };
     const state =
-      goal !== undefined || directive !== undefined || followsStatus
+      goal !== undefined || directive !== undefined || answers?.length || followsStatus
         ? await revise(old, (doc, content) => reviseState(doc, content, change))
         : undefined;
+    const after = planned.after(state ? { state } : {});
 
     const result = await project.recordFiles.save(
       held,
@@ -108,8 +112,8 @@ export async function updatePlan(
           ...warnings,
           ...(outcomes?.notes ?? []),
           ...lookalikeNotes(board, ids),
-          ...unseenNotes(board, call, tasks),
-          ...unaddressedNote(request),
+          ...erasureNote(board, request, tasks),
+          ...directiveNotes(project, board, by.author, request),
           ...moved.flatMap(({ id }) => outOfOrderNote(after, after.demand(id))).slice(0, MOST_WARNINGS),
           ...tasks.filter(changesStatus).flatMap(unverifiedNote),
           ...(edits.some(({ check }) => check) ? noRunnerNote(project, "Finished tasks will show as unverified.") : []),

@@ -1,15 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Call, Caller } from "../../base/caller.js";
-import { identityOf, isSameAgent } from "../../base/identity.js";
 import { LIMITS } from "../../base/limits.js";
 import type { Board } from "../board.js";
-import { addressMatcher } from "../claims/agents.js";
-import type { HandoffEvent, StoredEvent } from "../events.js";
+import type { HandoffEvent } from "../events.js";
+import { eventsFor, questionsFor } from "../news/audience.js";
+import { questionEvent, readyEvent } from "../news/implied-events.js";
 import { nextStep, reviewsFor } from "../next-step.js";
 import type { BoardSnapshot, Project } from "../project.js";
 import { timestamp } from "../record/ids.js";
 import type { TaskSummary } from "../views.js";
-import { nameTask } from "../wording.js";
 
 export interface WaitResult {
   readonly events: readonly HandoffEvent[];
@@ -22,16 +21,6 @@ export interface WaitResult {
 
 const POLL_MS = 200;
 const MOST_EVENTS = 50;
-
-/** The events that concern a caller: not their own doings, others' directives, or a task that is not theirs to take. */
-export function eventsFor(board: Board, caller: Caller, events: readonly StoredEvent[]): StoredEvent[] {
-  const isAddressed = addressMatcher(caller);
-  const ready = new Set(board.readyFor(caller).map(({ id }) => id));
-  return events.filter(({ event: { kind, taskId = "", to = null }, by }) => {
-    if (kind === "ready") return ready.delete(taskId);
-    return isAddressed(to) && (by === undefined || !isSameAgent(by, identityOf(caller)));
-  });
-}
 
 /**
  * The calls that wait for events or work. Polling the files and the store is the one way to see every process and every
@@ -54,15 +43,19 @@ export class LongPolls {
       : [];
     if (known !== null && known < position - LIMITS.handoffEvents)
       notes.push("The oldest events are gone. Call resume.");
+    const start = isForeign ? null : known;
     const reply = (events: HandoffEvent[], since: number, truncated?: true): WaitResult => {
-      project.store.ifRoom(() => project.agents.noteSeen(caller, { event: since }));
+      project.store.ifRoom(() => {
+        project.agents.noteSeen(caller, { event: since });
+        project.news.noteShown(caller, start ?? 0, since);
+      });
       return { events, since, truncated, next: nextStep(board, caller), notes };
     };
 
-    // A caller with no read position must not sleep while there is work.
-    const waiting = known === null || isForeign ? this.readyNow(board, caller) : [];
+    // A caller with no read position must not sleep while there is work or news.
+    const waiting = start === null ? await this.pending(board, caller, position) : [];
     if (waiting.length > 0) return reply(waiting, position);
-    for (let since = known === null || isForeign ? position : known; ; { board, position } = await this.poll()) {
+    for (let since = start ?? position; ; { board, position } = await this.poll()) {
       signal.throwIfAborted();
       const found = eventsFor(board, caller, project.events.between(since, position));
       const news = found.filter(({ event }) => event.kind !== "claim");
@@ -88,10 +81,19 @@ export class LongPolls {
     await Promise.allSettled([this.nextSnapshot]);
   }
 
-  private readyNow(board: Board, caller: Caller): HandoffEvent[] {
+  private async pending(board: Board, caller: Caller, position: number): Promise<HandoffEvent[]> {
     const time = timestamp(this.project.clock.now());
-    const tasks = board.readyFor(caller).slice(0, MOST_EVENTS);
-    return tasks.map((task) => ({ kind: "ready", taskId: task.id, text: `${nameTask(task)} is ready.`, time }));
+    const unheard = (await this.project.news.unheard(caller))
+      .filter((stored) => stored.position <= position && stored.event.kind !== "question")
+      .map(({ event }) => event);
+    // A holder that waits does so for its answer, and not for a second task.
+    const isAsking = board.openQuestionOn(board.heldBy(caller)?.taskId ?? "") !== undefined;
+    const events = [
+      ...unheard,
+      ...questionsFor(board, caller).map(questionEvent),
+      ...(isAsking ? [] : board.readyFor(caller).map(readyEvent)),
+    ];
+    return events.slice(0, MOST_EVENTS).map((event) => ({ time, ...event }));
   }
 
   private poll(): Promise<BoardSnapshot> {

@@ -29,7 +29,9 @@ const FIELDS: readonly (readonly [name: string, show: (task: TaskProperties) => 
   ["Depends on", ({ dependsOn }) => dependsOn.join(", ")],
   ["Files", ({ files }) => files.map(codeSpan).join(", ")],
   ["Check", ({ check }) => (check === null ? "" : codeSpan(check))],
+  ["Needs review", ({ needsReview }) => (needsReview ? "yes" : "")],
   ["Verification", ({ verification }) => escapeInline(verification ?? "")],
+  ["Accepted by", ({ acceptedBy }) => escapeInline(acceptedBy ?? "")],
 ];
 
 export async function revisePlan(doc: Markdown, plan: PlanLog, change: PlanChange): Promise<string> {

@@ -1,4 +1,5 @@
 import { foldName } from "../../base/identity.js";
+import { DASHBOARD_LABEL } from "../../base/labels.js";
 import { type BlockNode, bulletOf, isBlank, type Markdown } from "../markdown/document.js";
 import { escapeInline, unescapeInline } from "../markdown/escaping.js";
 import { type Field, fieldsIn, labelFor, textOf, withValue } from "../markdown/fields.js";
@@ -14,29 +15,44 @@ import {
 import type { Directive } from "../views.js";
 import type { RecordFormat } from "./format.js";
 import type { Signature } from "./ids.js";
+import { type QuestionChange, type QuestionItem, readQuestions, reviseQuestions } from "./questions.js";
 
 export const EVERYONE = "everyone";
+
+export interface DirectiveItem extends Directive {
+  /** Whether a person wrote it, at the dashboard or in an editor. */
+  readonly isPersonal: boolean;
+  /** Absent for text that is addressed to nobody, which the tools never replace. */
+  readonly section?: DocSection;
+}
+
+export interface DirectiveChange {
+  readonly to: string;
+  /** Empty text takes the directive away. */
+  readonly text: string;
+  /** For a person who takes one away: whose. */
+  readonly from?: string | undefined;
+}
 
 export interface ProjectState {
   readonly goal: string | null;
   readonly phase: string | null;
-  /** `section` is absent for text that is addressed to nobody, which the tools never replace. */
-  readonly directives: readonly (Directive & { readonly section?: DocSection })[];
+  readonly directives: readonly DirectiveItem[];
+  readonly questions: readonly QuestionItem[];
   readonly fields: readonly Field[];
   readonly sections: Readonly<Record<"goal" | "status" | "directives", DocSection | undefined>>;
 }
 
-export interface StateChange {
+export interface StateChange extends QuestionChange {
   readonly by: Signature;
   readonly activeTask: string;
   readonly goal?: string;
   readonly phase?: string;
-  /** Empty text takes the directive away. */
-  readonly directive?: { readonly to: string; readonly text: string };
+  readonly directive?: DirectiveChange;
 }
 
 const FIELD_NAMES = ["goal", "current phase", "active task", "last updated by", "timestamp"];
-const DIRECTIVE_HEADING = /^for\s(.{1,100}?):?(?:\s\(from\s(.{1,100}?)(?:,\s[\dTZ:-]+)?\))?$/i;
+const DIRECTIVE_HEADING = /^for\s(.{1,100}?):?(?:\s\(from\s(.{1,100}?)(,\s[\dTZ:-]+)?\))?$/i;
 
 export const PROJECT_STATE: RecordFormat<ProjectState> = {
   file: "PROJECT_STATE.md",
@@ -47,7 +63,7 @@ export const PROJECT_STATE: RecordFormat<ProjectState> = {
     "- **Current Phase**: Planning\n- **Active Task**: None",
     "## Handoff Directives\n",
   ].join("\n\n"),
-  read(doc) {
+  read(doc, report) {
     const [goal] = sectionsNamed(doc, "goal");
     const [status] = sectionsNamed(doc, "status");
     const [directives] = sectionsNamed(doc, "handoff directives");
@@ -61,6 +77,7 @@ export const PROJECT_STATE: RecordFormat<ProjectState> = {
       goal: proseOf(doc, goal?.blocks ?? []) || (goalField && textOf(doc, goalField)) || goalInTitle(doc.blocks),
       phase: unescapeInline(phase ?? "") || null,
       directives: readDirectives(doc, directives?.blocks ?? []),
+      questions: readQuestions(doc, report),
       fields,
       sections: { goal, status, directives },
     };
@@ -75,13 +92,15 @@ function goalInTitle(blocks: readonly BlockNode[]): string | null {
 function readDirectives(doc: Markdown, blocks: readonly BlockNode[]): ProjectState["directives"] {
   const sections = sectionsWhere(blocks, ({ title }) => DIRECTIVE_HEADING.test(title));
   const addressed = sections.map((section) => {
-    const [, to = EVERYONE, from = null] = DIRECTIVE_HEADING.exec(section.heading.title) ?? [];
-    return { to, from, text: proseOf(doc, section.blocks), section };
+    const [, to = EVERYONE, from = null, time] = DIRECTIVE_HEADING.exec(section.heading.title) ?? [];
+    // The tools always sign with a time.
+    const isPersonal = time === undefined || from === DASHBOARD_LABEL;
+    return { to, from, text: proseOf(doc, section.blocks), isPersonal, section };
   });
   const taken = new Set(sections.flatMap((section) => [section.heading, ...section.blocks]));
   const rest = blocks.filter((block) => !taken.has(block));
   const general = proseOf(doc, rest);
-  return general === "" ? addressed : [{ to: EVERYONE, from: null, text: general }, ...addressed];
+  return general === "" ? addressed : [{ to: EVERYONE, from: null, text: general, isPersonal: true }, ...addressed];
 }
 
 export async function reviseState(doc: Markdown, state: ProjectState, change: StateChange): Promise<string> {
@@ -94,7 +113,22 @@ export async function reviseState(doc: Markdown, state: ProjectState, change: St
     Timestamp: change.by.time,
   });
   if (change.directive !== undefined) await setDirective(revision, state, change.directive, change.by);
+  const depths = Object.values(state.sections).map((section) => section?.heading.depth ?? 2);
+  reviseQuestions(revision, Math.min(2, ...depths), change, change.by);
   return revision.toText();
+}
+
+/** The directive that a change replaces. An agent replaces only an agent's, and a person withdraws either kind. */
+export function replacedDirective(
+  state: ProjectState,
+  change: DirectiveChange,
+  author: string,
+): DirectiveItem | undefined {
+  const addressed = state.directives.filter(({ section, to }) => section && foldName(to) === foldName(change.to));
+  const isPerson = author === DASHBOARD_LABEL;
+  const ofKind = addressed.find(({ isPersonal }) => isPersonal === isPerson);
+  if (!isPerson || change.text !== "") return ofKind;
+  return change.from === undefined ? (ofKind ?? addressed[0]) : addressed.find(({ from }) => from === change.from);
 }
 
 async function setGoal(revision: Revision, { sections, fields }: ProjectState, goal: string): Promise<void> {
@@ -127,11 +161,12 @@ function setFields(revision: Revision, state: ProjectState, values: Record<strin
 async function setDirective(
   revision: Revision,
   state: ProjectState,
-  { to, text }: { to: string; text: string },
+  change: DirectiveChange,
   by: Signature,
 ): Promise<void> {
+  const { to, text } = change;
   const parent = state.sections.directives;
-  const old = state.directives.find((one) => one.section && foldName(one.to) === foldName(to))?.section;
+  const old = replacedDirective(state, change, by.author)?.section;
   const depth = old?.heading.depth ?? Math.min(6, Math.max(3, (parent?.heading.depth ?? 2) + 1));
   const lines = [`${"#".repeat(depth)} For ${to} (from ${by.author}, ${by.time})`, "", ...(await proseLines(text))];
   if (old !== undefined) {

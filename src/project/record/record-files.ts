@@ -79,6 +79,12 @@ export class RecordFiles {
     return { state, plan, checkpoints, decisions, mounts: this.workspace.mounts };
   }
 
+  /** Differs once the state or the plan has been written. Undefined while one is too new for that to be certain. */
+  fingerprint(): string | undefined {
+    const each = [PROJECT_STATE, PLAN_LOG].map(({ file }) => this.settledFingerprintOf(file));
+    return each.includes(undefined) ? undefined : each.join();
+  }
+
   async textFor(principal: Principal, file: string): Promise<string> {
     const bytes = await bytesOf(this.workspace.as(principal), file);
     if (bytes === undefined)

@@ -30,6 +30,8 @@ export interface TaskProperties {
   readonly dependsOn: readonly string[];
   readonly files: readonly string[];
   readonly check: string | null;
+  readonly needsReview: boolean;
+  readonly acceptedBy: string | null;
   /** `verified …` or `unverified …`. */
   readonly verification: string | null;
   readonly notes: readonly Note[];
@@ -44,7 +46,17 @@ export interface TaskItem {
   readonly detailLines: readonly number[];
 }
 
-const FIELD_NAMES = ["status", "priority", "depends on", "files", "check", "verification", "note"];
+const FIELD_NAMES = [
+  "status",
+  "priority",
+  "depends on",
+  "files",
+  "check",
+  "needs review",
+  "verification",
+  "accepted by",
+  "note",
+];
 const STRUCK_OUT = /^~~.*~~\s*$/;
 const NAMES_A_TASK = /^$|\b(t|tasks?\s)\d/i;
 const NOTHING = /^(none|nothing|n\/a|[-–—])?$/i;
@@ -71,6 +83,8 @@ export function readTaskItem(doc: Markdown, block: BlockNode, line: TaskLine, re
     dependsOn: [...new Set(named("depends on").flatMap((field) => readDependencies(doc, field, report)))],
     files: named("files").flatMap((field) => valuesOf(doc, field).filter((glob) => isUsable(glob, field, report))),
     check: check === undefined || NOTHING.test(check.value) ? null : (wholeCodeSpan(check.value) ?? check.value),
+    needsReview: named("needs review").some(({ value }) => !/^(no|false)\b/i.test(value)),
+    acceptedBy: unescapeInline(named("accepted by")[0]?.value ?? "") || null,
     verification: verification === undefined ? null : unescapeInline(verification.value),
     notes: named("note").map((field) => readNote(doc, field)),
   };

@@ -1,4 +1,4 @@
-import { bulletOf } from "../markdown/document.js";
+import { type BlockNode, bulletOf, type Markdown } from "../markdown/document.js";
 import { escapeInline, unescapeInline } from "../markdown/escaping.js";
 
 /** What a task's first line says. */
@@ -50,6 +50,13 @@ export function parseTaskLine(line: string): TaskLine | undefined {
     completedBy: named(/^completed\sby:?/i),
     pieces: { bullet, box: box[0], id: id?.[0] ?? "", title, people: people?.[0] ?? "", tail },
   };
+}
+
+export function countCheckboxes(doc: Markdown, blocks: readonly BlockNode[]): number {
+  return blocks
+    .filter(({ kind }) => kind === "item")
+    .map(({ start, children }) => (parseTaskLine(doc.lines[start] ?? "") ? 1 : 0) + countCheckboxes(doc, children))
+    .reduce((sum, amount) => sum + amount, 0);
 }
 
 function describePeople({ assignee, completedBy }: TaskHead): string {

@@ -67,7 +67,7 @@ export function actionsOf(parts: DashboardParts): ReadonlyMap<string, CatalogueE
   };
   const tools: Record<keyof Actions, Tool> = {
     undo,
-    update_plan: updatePlan,
+    update_plan: { ...updatePlan, input: updatePlan.input.extend({ directiveFrom: z.string().optional() }) },
     claim_task: claimTask,
     git_diff: gitDiff,
     pause: pauseAction,

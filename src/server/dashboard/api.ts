@@ -92,6 +92,7 @@ export interface Actions {
     tasks?: { id: string; status?: TaskStatus; note?: string }[];
     directives?: string;
     handoffTo?: string;
+    directiveFrom?: string;
   };
   readonly claim_task: { taskId: string; release: true; takeOver: true };
   readonly git_diff: { taskId: string; cursor?: string };

@@ -2,8 +2,6 @@ import { type RequestHandler, Router } from "express";
 import * as z from "zod";
 import type { Principal } from "../../base/caller.js";
 import { BatonError, type ErrorCode, invalid } from "../../base/errors.js";
-import { checkName } from "../../base/identity.js";
-import { clientLabel } from "../../base/labels.js";
 import { ClientWindow } from "../../project/own-tools/window.js";
 import type { Pipeline } from "../../tools/calls/pipeline.js";
 import { HOOKS } from "../../tools/own-tools.js";
@@ -43,14 +41,19 @@ async function answer(pipeline: Pipeline, principal: Principal, body: unknown): 
   const parsed = HOOK_EVENT.safeParse(body);
   if (!parsed.success) throw invalid("A hook's request needs an event and a session.", "Send it with `baton hook`.");
   const { event, agent, ...args } = parsed.data;
-  const window = new ClientWindow(pipeline.router.projectFor(principal), principal, args.session);
+  const project = pipeline.router.projectFor(principal);
+  const window = new ClientWindow(project, principal, args.session);
   if (event === "call") {
-    const stated = agent?.trim() ? clientLabel(principal, checkName(agent, "agent")) : undefined;
+    const stated = agent?.trim() ? project.agents.labelFor(principal, agent) : undefined;
     return { agent: window.labelled(stated).agent };
   }
   const caller = event === "edit" ? window.labelled() : window.current();
   try {
-    return { notes: (await pipeline.invoke(HOOKS[event], args, { caller, inOwnFolder: true })).notes };
+    const { notes } = await pipeline.invoke(HOOKS[event], args, { caller, inOwnFolder: true });
+    // Only the hook after a tool can pass text to the model.
+    const listeners = event === "done" ? window.callers() : [];
+    const news = (await Promise.all(listeners.map((listener) => project.news.take(listener)))).flat();
+    return { notes: news.length === 0 ? notes : [...news, ...(notes ?? [])] };
   } catch (error) {
     const isBefore = event === "edit" || event === "shell";
     if (!isBefore || !(error instanceof BatonError) || !VERDICTS.includes(error.code)) throw error;

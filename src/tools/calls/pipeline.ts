@@ -4,8 +4,6 @@ import { cutToLength, withPageBytes } from "../../base/budget.js";
 import type { Call, Caller, Principal } from "../../base/caller.js";
 import { type Clock, SECOND } from "../../base/clock.js";
 import { BatonError, shuttingDown } from "../../base/errors.js";
-import { checkName } from "../../base/identity.js";
-import { clientLabel } from "../../base/labels.js";
 import { LIMITS } from "../../base/limits.js";
 import type { Log } from "../../base/log.js";
 import { showName } from "../../base/wording.js";
@@ -44,7 +42,8 @@ export interface PipelineParts {
   readonly log: Log;
 }
 
-type CallOutcome = Rendered & ({ readonly reply: Reply; readonly error?: never } | { readonly error: BatonError });
+type Ending = { readonly reply: Reply; readonly error?: never } | { readonly error: BatonError };
+type CallOutcome = Rendered & Ending;
 
 /** The one way that a tool runs, whoever asks: authorise, parse, route, run, bound the reply, record. */
 export class Pipeline {
@@ -67,7 +66,7 @@ export class Pipeline {
   async call(entry: CatalogueEntry, args: unknown, source: CallSource): Promise<ToolResult> {
     const quirks = quirksOf(source.caller.client);
     const pageBytes = Math.min(quirks.pageBytes, this.parts.settings.pageBytes);
-    const { result } = await withPageBytes(pageBytes, () => this.attempt(entry, args, source));
+    const { result } = await withPageBytes(pageBytes, () => this.attempt(entry, args, source, true));
     const { content } = result;
     return quirks.dropsImageBesideData && content.some(({ type }) => type === "image") ? { content } : result;
   }
@@ -103,29 +102,43 @@ export class Pipeline {
     throw new BatonError("UNAVAILABLE", `There is no tool ${showName(name)}.`, "Use one that is switched on.");
   }
 
-  private async attempt(entry: CatalogueEntry, rawArgs: unknown, source: CallSource): Promise<CallOutcome> {
+  private async attempt(
+    entry: CatalogueEntry,
+    rawArgs: unknown,
+    source: CallSource,
+    isClient = false,
+  ): Promise<CallOutcome> {
     const time = this.parts.clock.now();
     const started = performance.now();
     let { caller } = source;
     let args = rawArgs;
     let project: Project | undefined;
-    let outcome: CallOutcome;
+    let ending: Ending;
     try {
       project = this.router.projectFor(caller.principal);
+      // First, so that a refused call brings its agent's news too.
+      const stated = isRecord(rawArgs) ? rawArgs.agent : undefined;
+      const label = typeof stated === "string" || Number.isSafeInteger(stated) ? String(stated).trim() : "";
+      // A label that came with the connection is a client's too, unlike those of Baton's own callers.
+      const agent = label || (isClient ? caller.agent : undefined);
+      if (agent !== undefined) caller = { ...caller, agent: project.agents.labelFor(caller.principal, agent) };
       this.catalogue.authorise(entry, caller.principal);
-      const { agent, ...parsed } = parseArguments(rawArgs, entry.input, entry.listing.inputSchema);
+      const { agent: _label, ...parsed } = parseArguments(rawArgs, entry.input, entry.listing.inputSchema);
       args = parsed;
       // A file tool checks its paths and the text that it ends up with, in which two halves may have met.
       if (entry.toolset?.name !== "files") checkWholeCharacters(parsed);
-      if (typeof agent === "string" && agent.trim() !== "") {
-        caller = { ...caller, agent: clientLabel(caller.principal, checkName(agent, "agent")) };
-      }
-      const reply = await this.run(entry, parsed, project, { ...source, caller });
-      outcome = { reply, ...renderReply(reply) };
+      ending = { reply: await this.run(entry, parsed, project, { ...source, caller }) };
     } catch (thrown) {
-      const error = explainFailure(thrown, entry.tool.name, this.parts.log);
-      outcome = { error, ...renderError(error) };
+      ending = { error: explainFailure(thrown, entry.tool.name, this.parts.log) };
     }
+    // A caller that has left would never hear it.
+    const news = isClient && !source.signal?.aborted ? ((await project?.news.take(caller)) ?? []) : [];
+    // What an agent has just handed on may be affected, so there the news leads.
+    const leads = entry.toolset?.name === "handoff";
+    const outcome = {
+      ...ending,
+      ...(ending.error ? renderError(ending.error, news) : renderReply(ending.reply, news, leads)),
+    };
 
     const { changeId, files } = outcome.result.structuredContent ?? {};
     const wrote = typeof changeId === "string";

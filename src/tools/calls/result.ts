@@ -28,20 +28,40 @@ const replyBytes = (): number => pageBytes() + NOTES_ROOM;
 const cutNote = (): string => `The reply was cut to ${replyBytes()} bytes. Ask for less at a time to get the rest.`;
 const roomIfCut = (): number => replyBytes() - 2 * cutNote().length;
 
-export function renderReply({ data, text, notes = [], images = [] }: Reply): Rendered {
-  const footer = cutToSize(notes.map((note) => `\nNote: ${note}`).join(""), NOTES_ROOM);
-  const { structuredContent, bytes } = boundData(notes.length === 0 ? { ...data } : { ...data, notes });
+const linesOf = (label: string, texts: readonly string[]): string =>
+  texts.map((text) => `\n${label}: ${text}`).join("");
+
+/** @param leads Whether the news comes before the text. In the structured form it always does. */
+export function renderReply(
+  { data, text, notes = [], images = [] }: Reply,
+  news: readonly string[] = [],
+  leads = false,
+): Rendered {
+  const heard = linesOf("News", news);
+  const header = leads && heard !== "" ? `${heard.trimStart()}\n\n` : "";
+  const footer = cutToSize((leads ? "" : heard) + linesOf("Note", notes), NOTES_ROOM);
+  const { structuredContent, bytes } = boundData({
+    ...(news.length > 0 && { news }),
+    ...data,
+    ...(notes.length > 0 && { notes }),
+  });
   const content: ContentBlock[] = [
-    { type: "text", text: boundText(text, footer) },
+    { type: "text", text: boundText(header + text, footer) },
     ...images.map(({ base64, mimeType }): ContentBlock => ({ type: "image", data: base64, mimeType })),
   ];
   return { result: { content, structuredContent }, bytes };
 }
 
-export function renderError({ code, message, suggestion, retryable, details }: BatonError): Rendered {
+export function renderError(
+  { code, message, suggestion, retryable, details }: BatonError,
+  news: readonly string[] = [],
+): Rendered {
   const error = { code, message, suggestion, retryable, ...(details && { details }) };
-  const { structuredContent, bytes } = boundData({ error });
-  const text = boundText(`${code}: ${message}`, `${message.includes("\n") ? "\n" : " "}${suggestion}`);
+  const { structuredContent, bytes } = boundData({ error, ...(news.length > 0 && { news }) });
+  const text = boundText(
+    `${code}: ${message}`,
+    `${message.includes("\n") ? "\n" : " "}${suggestion}${linesOf("News", news)}`,
+  );
   return { result: { content: [{ type: "text", text }], structuredContent, isError: true }, bytes };
 }
 

@@ -1,5 +1,4 @@
 import * as z from "zod";
-import type { Overview } from "../../project/operations/overview.js";
 import * as operation from "../../project/operations/resume.js";
 import { objectionToReadingRecord } from "../../project/path-limits.js";
 import { describeCounts, describeLanding } from "../../project/wording.js";
@@ -14,6 +13,7 @@ import {
   joinBlocks,
   joinLines,
   pathsText,
+  questionsText,
   taskText,
   wholeTaskText,
 } from "./task-text.js";
@@ -22,9 +22,9 @@ export const resume = defineTool({
   name: "resume",
   title: "See where the work stands",
   description:
-    "Call this first, and whenever you have lost track. Gives the goal, your directives, the tasks and who holds them, recent decisions and checkpoints, uncommitted work, what changed since you last looked, and your next step. With taskId, gives that one task in full.",
+    "Call this first, and whenever you have lost track. Gives open questions, the goal, your directives, the tasks and who holds them, recent decisions and checkpoints, uncommitted work, what changed since you last looked, and your next step. With taskId, gives that one task in full.",
   returns:
-    "`goal`, `phase`, `branch`, `blueprint`, `guides`, `directives`, `task` (the one that `next` is about), `leftBehind`, `counts`, `tasks`, `decisions`, `checkpoints`, `landings: [{taskId, agent}]` (the queue), `uncommitted: [{by, files, count}]`, `events`, `changedFiles`, `problems`, `next`, `since`. With `taskId`: `task`, `leftBehind`",
+    "`questions: [{id, from, to, taskId, question, options, answer, answeredBy}]`, `goal`, `phase`, `branch`, `blueprint`, `guides`, `directives`, `task` (the one that `next` is about), `leftBehind`, `counts`, `tasks`, `decisions`, `checkpoints`, `landings: [{taskId, agent}]` (the queue), `uncommitted: [{by, files, count}]`, `events`, `changedFiles`, `problems`, `next`, `since`. With `taskId`: `task`, `leftBehind`",
   needs: "reader",
   objection: objectionToReadingRecord,
   hints: READS,
@@ -44,10 +44,11 @@ export const resume = defineTool({
   },
 });
 
-function overviewText(overview: Omit<Overview, "notes">): string {
+function overviewText(overview: Omit<operation.Resumption, "notes">): string {
   const { goal, phase, branch, blueprint, guides, task, counts, tasks, changedFiles } = overview;
   const changed = changedFiles.length > 0 ? [`Files changed: ${pathsText(changedFiles, changedFiles.length)}`] : [];
   return joinBlocks([
+    questionsText(overview.questions),
     joinLines([
       hanging("Goal:", goal ?? "none yet"),
       phase && `Phase: ${phase}`,

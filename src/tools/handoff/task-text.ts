@@ -1,11 +1,11 @@
-import { Budget, cutToSize, pageBytes } from "../../base/budget.js";
+import { Budget, cutToSize, pageBytes, replySize } from "../../base/budget.js";
 import { LIMITS } from "../../base/limits.js";
 import { count, showName } from "../../base/wording.js";
 import type { LeftBehind } from "../../project/claims/task-work.js";
 import type { ListedTask } from "../../project/operations/overview.js";
 import { DEFAULT_PRIORITY } from "../../project/record/task-item.js";
-import type { Checkpoint, Directive, WholeTask } from "../../project/views.js";
-import { oneLine, shortCommit, statusWords } from "../../project/wording.js";
+import type { Checkpoint, Directive, Question, WholeTask } from "../../project/views.js";
+import { describeQuestion, oneLine, shortCommit, statusWords } from "../../project/wording.js";
 
 type Lines = readonly (string | false | null | undefined)[];
 
@@ -50,6 +50,10 @@ export function directivesText(directives: readonly Directive[]): string | undef
   return bullets("Directives:", items);
 }
 
+export function questionsText(questions: readonly Question[]): string | undefined {
+  return bullets("Questions:", questions.map(describeQuestion));
+}
+
 export function wholeTaskText(task: WholeTask, leftBehind?: LeftBehind): string {
   const { details, priority, dependsOn, waitingOn, files, check, notes, commits, claim, verified } = task;
   const waits = waitingOn.length > 0 ? `waiting on ${waitingOn.join(", ")}` : "all done";
@@ -66,12 +70,15 @@ export function wholeTaskText(task: WholeTask, leftBehind?: LeftBehind): string 
     dependsOn.length > 0 && `Depends on: ${dependsOn.join(", ")} (${waits})`,
     files.length > 0 && `Files: ${files.join(", ")}`,
     check && `Check: ${check}`,
+    task.needsReview && "Needs a review by a person or another agent",
+    task.acceptedBy && `Accepted by ${flat(task.acceptedBy)}`,
     task.verifiedCommit && `Verified on commit ${task.verifiedCommit}`,
     task.branch && `Isolated on the branch ${task.branch}`,
     bullets(
       "Notes:",
       notes.map(({ author, text }) => (author === null ? text : `${author}: ${text}`)),
     ),
+    questionsText(task.questions),
     bullets("Its checkpoints:", commits.map(checkpointText)),
     leftBehind && leftBehindText(task.id, leftBehind),
   ]);
@@ -83,19 +90,19 @@ function leftBehindText(taskId: string, { by, how, files, fileCount }: LeftBehin
   return `${by} held it before (${how}) and left ${left}${fileCount === 0 ? "" : advice}`;
 }
 
-/** A task within one page. Its details come first, and then its latest notes and checkpoints. */
+/** A task within one page. Its details come first, and then its latest questions, notes and checkpoints. */
 export function fitTask(whole: WholeTask): { task: WholeTask; truncated?: true; notes: string[] } {
   const details = cutToSize(whole.details, pageBytes() * 0.75);
   const budget = new Budget(pageBytes() - LIMITS.resumeCharacters);
-  budget.take({ ...whole, details, notes: [], commits: [] });
+  budget.take({ ...whole, details, questions: [], notes: [], commits: [] });
   const latest = <T>(list: readonly T[]): T[] => list.slice(list.findLastIndex((item) => !budget.take(item)) + 1);
-  const task = { ...whole, details, notes: latest(whole.notes), commits: latest(whole.commits) };
-  const isWhole =
-    details === whole.details && task.notes.length + task.commits.length === whole.notes.length + whole.commits.length;
+  const lists = { questions: latest(whole.questions), notes: latest(whole.notes), commits: latest(whole.commits) };
+  const task = { ...whole, details, ...lists };
+  const isWhole = replySize(task) === replySize(whole);
   if (isWhole) return { task, notes: [] };
   return {
     task,
     truncated: true,
-    notes: [`${task.id} is too long for one reply. PLAN_LOG.md and CHECKPOINTS.md have all of it.`],
+    notes: [`${task.id} is too long for one reply. The handoff files have all of it.`],
   };
 }

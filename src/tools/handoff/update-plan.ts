@@ -17,15 +17,18 @@ const task = z.object({
   dependsOn: z.array(z.string()).optional(),
   files: z.array(z.string()).max(LIMITS.taskFiles).optional().describe("Paths or globs, reserved for its holder"),
   check: optionalOrEmpty(prose).describe("A command that must pass before done or review"),
+  needsReview: z.boolean().optional().describe("Only a person or another agent may accept it"),
   status: z.enum(TASK_STATUSES).optional(),
   note: prose.optional(),
 });
+
+const answer = z.object({ id: z.string(), text: z.string().max(LIMITS.questionCharacters).trim().min(1) });
 
 export const updatePlan = defineTool({
   name: "update_plan",
   title: "Write the plan",
   description:
-    'Sets the goal, the blueprint (design, in Markdown), tasks or directives, without committing. An id such as "T2" changes that task: omitted fields stay, lists replace, note is appended. No id, or a name such as "a" for dependsOn in this call, adds a task. A reviewer accepts a task with status done, or sends it back with todo and a note.',
+    'Sets the goal, the blueprint (design, in Markdown), tasks, directives or answers to questions, without committing. An id such as "T2" changes that task: omitted fields stay, lists replace, note is appended. No id, or a name such as "a" for dependsOn in this call, adds a task. A reviewer accepts a task with status done, or sends it back with todo and a note.',
   returns: "`tasks` (those that it changed), `ids` (of new tasks, by the names given), `ready`, `changeId`, `files`",
   needs: "planner",
   hints: OVERWRITES,
@@ -33,6 +36,7 @@ export const updatePlan = defineTool({
     goal: optionalOrEmpty(prose),
     blueprint: optionalOrEmpty(z.string().max(LIMITS.blueprintCharacters)),
     tasks: z.array(task).max(LIMITS.tasksInOneCall).optional(),
+    answers: z.array(answer).max(LIMITS.tasksInOneCall).optional(),
     ...directiveArguments,
     requestId,
   }),

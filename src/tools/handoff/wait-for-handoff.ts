@@ -10,7 +10,7 @@ export const waitForHandoff = defineTool({
   name: "wait_for_handoff",
   title: "Wait for news",
   description:
-    "Waits until there is a checkpoint, a task that is ready for you, a change of status or a directive. Pass the since of your last reply to miss nothing. No events is no error: call again.",
+    "Waits until there is a checkpoint, a task that is ready for you, a change of status, a directive, a question or an answer. Pass the since of your last reply to miss nothing. No events is no error: call again.",
   returns: "`events: [{kind, time, text, taskId?, id?, to?}]`, `since`, `next`",
   needs: "reader",
   objection: objectionToReadingRecord,

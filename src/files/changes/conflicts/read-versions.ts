@@ -142,6 +142,20 @@ export class ReadVersions {
     return [...viewers.flatMap((viewer) => saved.all(viewer, folder)), ...unsaved].map(({ path }) => path);
   }
 
+  /** The files that a caller read or wrote last, since a time. */
+  latest(caller: Caller, since: number, most: number): { path: string; hash: string }[] {
+    const [viewer = caller.principal.name] = viewersOf(caller);
+    const sql = "SELECT path, hash FROM sights WHERE viewer = ? AND time >= ? ORDER BY time DESC LIMIT ?";
+    const saved = this.store.sql<{ path: string; hash: string }>(sql).all(viewer, since, most);
+    const hashes = new Map<string, string | undefined>(saved.toReversed().map(({ path, hash }) => [path, hash]));
+    for (const read of this.unsaved.values()) {
+      if (read.viewer !== viewer || read.time < since) continue;
+      hashes.delete(read.path);
+      hashes.set(read.path, read.version?.hash);
+    }
+    return [...hashes].slice(-most).flatMap(([path, hash]) => (hash ? { path, hash } : []));
+  }
+
   recentContent(hash: string): Buffer | undefined {
     return this.recent.get(hash);
   }

@@ -8,6 +8,7 @@ import { Button, Dialog } from "../ui/controls.js";
 import { Panel } from "../ui/layout.js";
 
 const EVERYONE = "everyone";
+const DASHBOARD_LABEL = "dashboard";
 
 interface Props {
   readonly directives: readonly Directive[];
@@ -19,7 +20,9 @@ function DirectiveDialog({ directives, agents, onClose }: Props & { onClose: () 
   const [to, setTo] = useState("");
   const [text, setText] = useState("");
   const addressee = to.trim() || EVERYONE;
-  const replaced = directives.find((each) => each.to.toLowerCase() === addressee.toLowerCase());
+  const replaced = directives.find(
+    (each) => each.from === DASHBOARD_LABEL && each.to.toLowerCase() === addressee.toLowerCase(),
+  );
   const names = new Set([...agents.map(({ name }) => name), ...directives.map((each) => each.to)]);
   async function leave(): Promise<void> {
     const directive = { directives: text, handoffTo: to.trim() || undefined };
@@ -47,12 +50,12 @@ function DirectiveDialog({ directives, agents, onClose }: Props & { onClose: () 
           autofocus
           rows={4}
           maxLength={LIMITS.handoffTextCharacters}
-          placeholder="An agent reads this when it resumes, claims a task or waits."
+          placeholder="An agent hears this in its next reply."
           value={text}
           onInput={(event) => setText(event.currentTarget.value)}
         />
       </label>
-      {replaced && <p class="small soft">This replaces the present directive for {replaced.to}.</p>}
+      {replaced && <p class="small soft">This replaces your present directive for {replaced.to}.</p>}
       <footer>
         <Button onClick={onClose}>Cancel</Button>
         <Button kind="primary" disabled={text.trim() === ""} onClick={leave}>
@@ -66,7 +69,11 @@ function DirectiveDialog({ directives, agents, onClose }: Props & { onClose: () 
 function DirectiveNote({ to, from, text }: Directive): VNode {
   const { act, pulse } = useLive();
   const withdraw = (): Promise<boolean> =>
-    act("update_plan", { directives: "", handoffTo: to }, `Withdrew the directive for ${to}.`);
+    act(
+      "update_plan",
+      { directives: "", handoffTo: to, directiveFrom: from ?? undefined },
+      `Withdrew the directive for ${to}.`,
+    );
   // Unsigned text was typed into the file, where no tool replaces it.
   const canWithdraw = from !== null && !pulse.readOnly;
   return (
