@@ -17,7 +17,9 @@ export const pathArgument = z.string();
 export const pathList = z.array(pathArgument).min(1);
 export const cursor = z.string().optional();
 export const expectedHash = z.string().optional();
-export const requestId = z.string().max(200).optional();
+/** An id or the like. It is bounded, since an error may repeat it. */
+export const shortName = z.string().max(200);
+export const requestId = shortName.optional();
 
 /** What every tool that writes files takes. */
 export const changeOptions = { dryRun: z.boolean().optional(), force: z.boolean().optional(), requestId };

@@ -1,5 +1,9 @@
 import { count, showName } from "../base/wording.js";
+import { DIFF_IS_CUT } from "../files/changes/planning/summary.js";
 import type { ChangedFile, ChangeResult } from "../files/changes/types.js";
+
+const BRIEF_DIFF_CHARACTERS = 1_000;
+const DIFF_IS_LEFT_OUT = "For the diff, call history with the changeId.";
 
 function describeFile({ path, hash, action, from }: ChangedFile): string {
   const name = from === undefined ? showName(path) : `${showName(from)} to ${showName(path)}`;
@@ -23,4 +27,11 @@ export function describeChange(
     text: [headline(result), ...files.map(describeFile), ...(diff === "" ? [] : ["", diff.trimEnd()])].join("\n"),
     notes,
   };
+}
+
+/** For a change that brings files to a version that the caller named. Only a dry run shows a long diff. */
+export function describeBriefly(result: ChangeResult<unknown>, extra?: object): ReturnType<typeof describeChange> {
+  if (result.dryRun || result.diff.length <= BRIEF_DIFF_CHARACTERS) return describeChange(result, extra);
+  const notes = [...result.notes.filter((note) => note !== DIFF_IS_CUT), DIFF_IS_LEFT_OUT];
+  return describeChange({ ...result, diff: "", notes }, extra);
 }

@@ -5,13 +5,15 @@ import { LIMITS } from "../../base/limits.js";
 import { pace } from "../../base/pace.js";
 import { count } from "../../base/wording.js";
 import type { ChangeOptions, ChangeResult, Changes, Draft } from "../changes/changes.js";
+import type { PlanOptions } from "../changes/planning/planner.js";
 import { tooManyFiles } from "../changes/planning/refusals.js";
+import { SentText } from "../changes/planning/sent-text.js";
 import type { Search } from "../search/search.js";
 import type { CheckedPath } from "../workspace/checked-path.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { Failures } from "./failures.js";
 import { OpenTexts } from "./open-texts.js";
-import { asEdit, cutsOf, type Edit, type GivenEdit } from "./operations.js";
+import { asEdit, cutsOf, type Edit, type GivenEdit, textsOf } from "./operations.js";
 import { planEdit } from "./plan-edit.js";
 import { EditReport } from "./report.js";
 import { isSlow, SlowWork } from "./slow-work.js";
@@ -78,7 +80,8 @@ export class Edits {
   async patch(call: Call, patch: string, options: ChangeOptions & { encoding?: string }): Promise<EditResult> {
     const [{ parsePatch }, { planPatch }] = await loadPatching();
     const files = parsePatch(patch);
-    return this.apply(call, options, [], (context) => planPatch(files, options.encoding, context));
+    const lines = files.flatMap(({ hunks }) => hunks.flatMap((hunk) => hunk.lines.map(({ text }) => `${text}\n`)));
+    return this.apply(call, options, [], (context) => planPatch(files, options.encoding, context), lines);
   }
 
   private async apply(
@@ -86,12 +89,14 @@ export class Edits {
     { dryRun, force }: ChangeOptions,
     edits: readonly Edit[],
     plan: (context: EditContext) => Promise<void>,
+    sentTexts = edits.flatMap(textsOf),
   ): Promise<EditResult> {
     const { changes, search, settings } = this.parts;
     const workspace = this.parts.workspace.as(call.caller.principal);
     const shared = { call, workspace, changes, search, settings, slow: new SlowWork(call.signal) };
     const cuts = cutsOf(edits);
-    const options: ChangeOptions = { dryRun, force, planAhead: edits.some(isSlow) };
+    const sent = new SentText(sentTexts);
+    const options: PlanOptions = { dryRun, force, sent, planAhead: edits.some(isSlow) };
     let lastReport: EditReport | undefined;
 
     const result = await changes.apply(call, options, async (draft) => {
@@ -100,6 +105,7 @@ export class Edits {
       await plan({ ...shared, draft, texts, report, failures, arrivals: { files: new Set(), folder: false } });
       for (const file of texts.all()) {
         await pace(call.signal);
+        sent.editedFiles.add(file.path.realRelative);
         const { edit } = file.text;
         await failures.attempt({ edit, ...(edits.length > 1 && { label: `After edit ${edit}` }) }, () =>
           texts.write(file),

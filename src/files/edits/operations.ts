@@ -98,6 +98,14 @@ export function checkValues(edit: Edit): void {
   }
 }
 
+/** The text that an edit puts into a file, or quotes from it. */
+export function textsOf(edit: Edit): string[] {
+  if (edit.op === "replace") return [edit.old_str, edit.new_str];
+  if (edit.op === "regex") return [edit.replacement];
+  if (edit.op === "lines") return [edit.content, edit.expectedText ?? ""];
+  return "content" in edit ? [edit.content] : [];
+}
+
 /** The lines, in ascending order, after which an edit by line number starts or ends. */
 export function cutsOf(edits: readonly Edit[]): number[] {
   const cuts = edits.flatMap((edit) => {

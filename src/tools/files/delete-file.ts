@@ -8,7 +8,7 @@ export const deleteFile = defineTool({
   name: "delete_file",
   title: "Delete a file or folder",
   description: "Deletes a file, a link, or a folder with all that it holds. confirm must be true. Can be undone.",
-  returns: "`changeId`, `files: [{path, hash, action}]` and a short `diff`.",
+  returns: "`changeId`, `files: [{path, hash, action}]` and, for a dry run, the `diff`.",
   needs: "planner",
   hints: OVERWRITES,
   input: z.object({ path: pathArgument, confirm: z.boolean(), expectedHash, ...changeOptions }),

@@ -7,7 +7,7 @@ import { workInWorktrees } from "../../project/claims/task-work.js";
 import { openForRefs } from "../../project/git/history.js";
 import { RECORD_FILES } from "../../project/record/record-files.js";
 import { changeOptions, pathArgument, taskId as taskArgument } from "../arguments.js";
-import { describeChange } from "../describe-change.js";
+import { describeBriefly } from "../describe-change.js";
 import { defineTool, OVERWRITES, type Reply, type ToolContext } from "../tool.js";
 
 const loadTakeOut = lazyImport(() => import("../../project/landing/take-out.js"));
@@ -19,7 +19,7 @@ export const undo = defineTool({
   description:
     "Takes back the change changeId, or all that the agent by did, deletions included, unless later work would be lost. taskId reverts that task's work with a commit, and blocks the task. Or restores files to ref without moving the branch. path narrows each; alone, it steps that file one version back each time. An undo can be undone.",
   returns:
-    "`changeId`, `files` and `diff`, as for any change. `changeId` is null when there was nothing left to undo. With `by` also `commits`, the hashes of those that hold any of what it takes back. With `taskId` also the `commit` that reverts it",
+    "`changeId`, `files`, and the `diff` if it is short. `changeId` is null when there was nothing left to undo. With `by` also `commits`, the hashes of those that hold any of what it takes back. With `taskId` also the `commit` that reverts it",
   needs: "planner",
   hints: OVERWRITES,
   input: z.object({
@@ -43,18 +43,18 @@ export const undo = defineTool({
       const { change, commit } = await (
         await loadTakeOut()
       ).takeOut(context.project, context.call, { taskId, repo, dryRun, force });
-      return describeChange(change, { commit });
+      return describeBriefly(change, { commit });
     }
     if (by) return undoBy({ by, since, path, dryRun, force }, context);
     if (!ref)
-      return describeChange(await context.changes.undo(context.call, { changeId, path, putBack, dryRun, force }));
+      return describeBriefly(await context.changes.undo(context.call, { changeId, path, putBack, dryRun, force }));
     const checked =
       path === undefined
         ? undefined
         : await context.workspace.resolve(path, "read", { followLink: false, kind: "folder" });
     const repository = await openForRefs(context, { repo, path: checked }, ref);
     const spared = { paths: RECORD_FILES, why: "so that the record of the work stays whole" };
-    return describeChange(await repository.restore({ ref, path: checked, spared }, { dryRun, force }));
+    return describeBriefly(await repository.restore({ ref, path: checked, spared }, { dryRun, force }));
   },
 });
 
@@ -73,7 +73,7 @@ async function undoBy(
   const commits = await workingCopy.git
     .commitsHolding(call, await changes.timelines(result.value))
     .catch(() => undefined);
-  const reply = describeChange(result, { commits: commits?.slice(0, MOST_COMMITS) ?? [] });
+  const reply = describeBriefly(result, { commits: commits?.slice(0, MOST_COMMITS) ?? [] });
   if (commits === undefined)
     return { ...reply, notes: [...reply.notes, "Git could not tell which commits hold this work."] };
   if (commits.length === 0) return reply;

@@ -1,7 +1,7 @@
 import { showName } from "../../base/wording.js";
 import type { BranchUpdate } from "../../git/branches/switch.js";
 import type { FileStatus } from "../../git/types.js";
-import { describeChange } from "../describe-change.js";
+import { describeBriefly } from "../describe-change.js";
 import type { Reply } from "../tool.js";
 
 export const NO_REPOSITORY = "The root is not a git repository yet. The first git_commit makes it one.";
@@ -20,6 +20,6 @@ export function describeBranchUpdate(
   const fields = { ...extra, outcome, branch, commit };
   const position = `${outcome}: ${branch === null ? "HEAD" : showName(branch)} is at ${short(commit)}.`;
   if (!change?.changeId) return { data: { ...fields, changeId: null }, text: position, notes };
-  const written = describeChange(change, fields);
+  const written = describeBriefly(change, fields);
   return { data: written.data, text: `${position}\n${written.text}`, notes: [...notes, ...written.notes] };
 }

@@ -2,18 +2,19 @@ import * as z from "zod";
 import { BatonError, invalid } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import { listSome, showName } from "../../base/wording.js";
+import { shortName } from "../arguments.js";
 import { isRecord } from "../calls/parse-arguments.js";
 
 const anyValues = <Value extends z.ZodType>(value: Value) =>
   z.record(z.string(), value).meta({ additionalProperties: true });
 
 const STEP = z.object({
-  id: z.string().optional(),
-  tool: z.string(),
+  id: shortName.optional(),
+  tool: shortName,
   args: anyValues(z.unknown()).optional(),
-  use: anyValues(z.string()).optional(),
-  if: z.string().optional(),
-  unless: z.string().optional(),
+  use: anyValues(shortName).optional(),
+  if: shortName.optional(),
+  unless: shortName.optional(),
 });
 
 export const STEPS = z.array(STEP).min(1).max(LIMITS.pipelineSteps);

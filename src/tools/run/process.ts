@@ -5,7 +5,7 @@ import { invalid } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import { showName } from "../../base/wording.js";
 import type { Job } from "../../execution/run/jobs/job.js";
-import { cursor, lowered } from "../arguments.js";
+import { cursor, lowered, shortName } from "../arguments.js";
 import { defineTool, type Reply, type Tool } from "../tool.js";
 import { describeJob, describeOutput, positionOf, stateOf } from "./describe-job.js";
 import type { RunPolicy } from "./run-command.js";
@@ -42,7 +42,7 @@ export function processTool({ waitSeconds }: RunPolicy): Tool {
     runsWhilePaused: true,
     input: z.object({
       action: z.enum(["list", "output", "wait", "stop"]),
-      processId: z.string().optional(),
+      processId: shortName.optional(),
       until: z.string().max(500).optional().describe("Literal text that ends the wait."),
       timeoutSeconds: z.int().min(0).default(waitSeconds).describe("How long to wait. The process carries on."),
       cursor,

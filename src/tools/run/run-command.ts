@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { LIMITS } from "../../base/limits.js";
-import { flag, lowered, optionalOrEmpty, pathArgument } from "../arguments.js";
+import { flag, lowered, optionalOrEmpty, pathArgument, shortName } from "../arguments.js";
 import { defineTool, type Tool } from "../tool.js";
 import { awaitJob, runsCode } from "./await-job.js";
 import { describeJob } from "./describe-job.js";
@@ -40,7 +40,7 @@ export function runCommand(policy: RunPolicy): Tool {
     hints: runsCode(policy.network),
     input: z.object({
       command: z.string().max(LIMITS.commandCharacters).optional(),
-      script: z.string().optional(),
+      script: shortName.optional(),
       cwd: pathArgument.optional(),
       // Empty input ends the input of a command in the background, which otherwise stays open.
       stdin: optionalOrEmpty(z.string()),

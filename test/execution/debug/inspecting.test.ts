@@ -74,7 +74,9 @@ test("a main class is stepped through and read, from its entry to its uncaught e
     { id: "b2", state: "set", hits: 0 },
     { id: "b3", state: "noCode" },
   ]);
-  await builder.ok("debug_breakpoints", { remove: ["b1"] });
+  expect((await builder.ok("debug_breakpoints", { remove: ["b1"] })).notes).toContainEqual(
+    expect.stringMatching(/^Removed b1 \S+\.java:\d+/),
+  );
 
   const stopped = await step(builder, "continue");
   expect(stopped.stop).toMatchObject({ breakpointId: "b2", conditionError: expect.stringContaining("called missing") });

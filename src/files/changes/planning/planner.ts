@@ -12,6 +12,7 @@ import type { ChangeOptions, ChangeResult, Guard, PlannedChange, PlannedFile, Pr
 import { WorkingDraft } from "./draft.js";
 import { Overlay, type PlannedStep } from "./overlay.js";
 import { checkLength } from "./refusals.js";
+import type { SentText } from "./sent-text.js";
 import { plannedFiles, summarise } from "./summary.js";
 import type { Barrier } from "./tree.js";
 
@@ -20,10 +21,15 @@ const LATELY_CHANGED = `
   WHERE kept = 0 AND time > ? AND time < ? AND principal = ? AND NOT captured AND undoes IS NULL AND kind != 'folder'
   GROUP BY path ORDER BY time`;
 
+export interface PlanOptions extends ChangeOptions {
+  /** What the caller sent, where the change is its own edit. */
+  readonly sent?: SentText;
+}
+
 /** One call of `apply`, with what its earlier attempts have learnt. */
 export interface ChangeRequest<T = unknown> {
   readonly call: Call;
-  readonly options: ChangeOptions;
+  readonly options: PlanOptions;
   readonly plan: (draft: WorkingDraft) => Promise<T>;
   mayRename: boolean;
   prepared?: Prepared;
@@ -81,11 +87,13 @@ export class Planner {
       if (isNewPath) checkLength(step.path, this.parts.workspace.mounts.hostPathOf(step.path));
     }
     const notes: string[] = [];
+    const unformatted = new Map<string, PlannedStep>();
 
     // An undo must restore the exact bytes, and must stay possible whatever a hook or the budget says.
     const isOrdinary = planned.length > 0 && draft.undoes === undefined;
     if (isOrdinary && this.preparers.length > 0) {
       const prepared = await this.prepare(request, planned);
+      for (const each of planned) if (prepared.rewrites.has(each.step.path)) unformatted.set(each.step.path, each);
       for (const [name, bytes] of prepared.rewrites) {
         const node = await draft.overlay.find(name);
         if (node?.kind === "file") await draft.replace(name, node, contentOfBytes(bytes));
@@ -102,7 +110,15 @@ export class Planner {
     if (planned.length > 0) notes.push(...(await this.runGuards(change)));
 
     const { dryRun } = change;
-    const summary = await summarise(planned, { blobs, defaultEncoding, dryRun, tree: draft.overlay });
+    const { sent } = request.options;
+    const summary = await summarise(planned, {
+      blobs,
+      defaultEncoding,
+      dryRun,
+      sent,
+      unformatted,
+      tree: draft.overlay,
+    });
     const allNotes = [...draft.notes, ...draft.staleWrites.notes, ...notes, ...summary.notes];
     return { change, planned, draft, result: { ...summary, changeId: null, notes: allNotes, dryRun, value } };
   }

@@ -1,26 +1,20 @@
-import { Budget, replySize } from "../../../base/budget.js";
+import { Budget } from "../../../base/budget.js";
 import { shortHash } from "../../../base/hash.js";
 import { ancestorsOf, withoutImpliedFolders } from "../../../base/paths.js";
 import { count } from "../../../base/wording.js";
-import { diffOfStep } from "../history/step-diff.js";
-import type { BlobStore } from "../journal/blobs.js";
-import type { Content } from "../journal/content.js";
 import { type ChangeStep, hashOf, isMove, isSwap, kindOf, type Move, pathsOf, type Swap } from "../journal/steps.js";
 import type { ChangedFile, ChangeResult, PlannedFile } from "../types.js";
 import type { PlannedStep } from "./overlay.js";
+import { ReplyDiff, type ReplyDiffSettings } from "./reply-diff.js";
 import type { Tree } from "./tree.js";
 
 const FILES_BYTES = 16_000;
-const DIFF_BYTES = 6_000;
-const LEAST_USEFUL_DIFF_BYTES = 200;
+
+export const DIFF_IS_CUT = "The diff is cut. Call history with the changeId for all of it.";
 
 export type DiffSummary = Pick<ChangeResult, "files" | "fileCount" | "diff" | "notes">;
 
-interface SummarySettings {
-  readonly defaultEncoding?: string;
-  readonly dryRun?: boolean;
-  /** Holds the content that the steps do not carry. */
-  readonly blobs: BlobStore;
+interface SummarySettings extends ReplyDiffSettings {
   /** The workspace as the steps leave it. Only a change with moves needs it. */
   readonly tree?: Tree;
 }
@@ -162,35 +156,26 @@ async function listFiles(steps: readonly ChangeStep[], tree: Tree | undefined): 
 }
 
 /** The file list and the diff of a change, cut to fit a reply. */
-export async function summarise(
-  all: readonly PlannedStep[],
-  { defaultEncoding, dryRun, blobs, tree }: SummarySettings,
-): Promise<DiffSummary> {
-  const planned = significantSteps(all);
+export async function summarise(all: readonly PlannedStep[], settings: SummarySettings): Promise<DiffSummary> {
   const files = await listFiles(
     all.map(({ step }) => step),
-    tree,
+    settings.tree,
   );
   const room = new Budget(FILES_BYTES);
   const firstLeftOut = files.findIndex((file) => !room.take(file));
 
-  let diff = "";
-  let isCut = false;
-  for (const { step, before, after } of planned) {
-    // A dry run leaves nothing to look up afterwards, so it shows more.
-    const maxBytes = DIFF_BYTES * (dryRun ? 4 : 1) - replySize(diff);
-    if ((isCut ||= maxBytes < LEAST_USEFUL_DIFF_BYTES)) break;
-    const open = (hash: string): Content =>
-      [before, after, after?.splice?.tail].find((each) => each?.hash === hash) ?? blobs.open(hash);
-    const part = await diffOfStep(step, open, { defaultEncoding, maxBytes });
-    diff += part.text;
-    isCut = part.truncated;
-  }
+  const diff = new ReplyDiff(files, settings);
+  for (const step of significantSteps(all)) await diff.add(step);
 
-  const rest = dryRun ? "Try a part of the change to see the rest." : "Call history with the changeId for all of it.";
+  const cut = settings.dryRun ? "The diff is cut. Try a part of the change to see the rest." : DIFF_IS_CUT;
   const notes = [
     ...(firstLeftOut === -1 ? [] : [`Only ${firstLeftOut} of ${count(files.length, "path")} are listed.`]),
-    ...(isCut ? [`The diff is cut. ${rest}`] : []),
+    ...(diff.isCut ? [cut] : []),
   ];
-  return { files: firstLeftOut === -1 ? files : files.slice(0, firstLeftOut), fileCount: files.length, diff, notes };
+  return {
+    files: firstLeftOut === -1 ? files : files.slice(0, firstLeftOut),
+    fileCount: files.length,
+    diff: diff.text,
+    notes,
+  };
 }
