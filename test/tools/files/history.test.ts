@@ -66,6 +66,7 @@ test("a path that has been closed since is closed in the history too", async () 
 test("a long diff comes in pages that add up to all of it", async () => {
   const client = await (await startBaton()).connect();
   const lines = Array.from({ length: 5_000 }, (_, n) => `line "${n}" of a long file\n`);
+  await client.ok("write_file", { path: "long", content: "an earlier line\n".repeat(1_000) });
   const { changeId, notes } = await client.ok("write_file", { path: "long", content: lines.join("") });
   expect(notes.join()).toContain("history");
   const pages = [await client.ok("history", { changeId })];

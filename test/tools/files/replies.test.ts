@@ -72,7 +72,7 @@ test("what the caller could not know is shown", async () => {
 });
 
 test("a formatter's change is shown against the text that was sent", async (context) => {
-  await needsSandbox(context);
+  needsSandbox(context);
   const config = { hooks: { format: [{ command: "grep -v 'number 20'" }] } };
   const client = await (await startBaton({ config })).connect();
   const { diff } = await client.ok("write_file", { path: "f", content: SENT });
