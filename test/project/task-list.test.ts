@@ -1,3 +1,4 @@
+import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { LIMITS } from "../../src/base/limits.js";
 import { findCycle } from "../../src/project/cycles.js";
@@ -64,6 +65,7 @@ describe("a task list from another tool", () => {
     ["- [ ] TASK-001: Add the cart [P]", "Add the cart"],
     ["- [ ] **Task 1 — Add the cart** (AC: 2)", "Add the cart (AC: 2)"],
     ["- [ ] T001a Add\n  the cart\n  **File**: cart.ts", "Add the cart"],
+    ["- [ ] Task A — Add the cart", "Add the cart"],
     ["1. [ ] _Add the cart_", "Add the cart"],
     ["### Task 1.2: Add the cart", "Add the cart"],
     ["- [ ] T001 [Stripe](https://example.com) keys", "[Stripe](https://example.com) keys"],
@@ -80,6 +82,9 @@ describe("a task list from another tool", () => {
       ["- Shop", "  - [ ] A", "    - [ ] step", "* [X] B", "- [-] C", "- [ ] ~~D~~", "- [ ] E", "- [x](link)", "- [ ]"],
       ["A", "B (done)", "C (dropped)", "D (dropped)", "E"],
     ],
+    ["a TODO file needs no checkboxes", ["# TODOs", "- A", "  - a", "# Later", "- B"], ["A", "B"]],
+    ["other files do", ["# Todo app", "- A"], []],
+    ["a number may be escaped", ["* [ ] 1\\. **A:**", "* [ ] 2\\. B"], ["A", "B < A"]],
     ["an ordered list runs in sequence", ["1. [ ] A", "2. [ ] B"], ["A", "B < A"]],
     [
       "numbered steps belong to their parent, indented or not",
@@ -176,27 +181,29 @@ describe("a task list from another tool", () => {
     expect(tagged[5]!.details).toBe("Listed as 3 under next\n\nWhy\n\nHow\n\nTest: Run it\n\n- [x] 1. Step\n  Slowly");
   });
 
-  it.each([1, 2, 3, 4, 5])(
-    "keeps a random plan's phases in order, with few edges and no cycle (seed %i)",
-    async (seed) => {
-      const random = (below: number) => (seed = (seed * 48_271) % 2_147_483_647) % below;
-      const [size, perPhase] = [400, 100];
-      const lines = Array.from({ length: size }, (_, index) => {
-        const phaseStart = index - (index % perPhase);
-        const heading = index === phaseStart ? `## Phase ${index / perPhase}\n` : "";
-        const stated = random(3) === 0 ? ` (depends on T${random(phaseStart + perPhase)})` : "";
-        return `${heading}- [ ] T${index} ${random(60) === 0 ? "" : "[P] "}Job ${index}${stated}`;
+  it("keeps any plan's phases in order, with few edges and no cycle", async () => {
+    const [size, perPhase] = [120, 40];
+    const job = fc.record({
+      serial: fc.nat(30).map((roll) => roll === 15),
+      stated: fc.option(fc.nat(size), { freq: 2 }),
+    });
+    const property = fc.asyncProperty(fc.array(job, { minLength: size, maxLength: size }), async (jobs) => {
+      const phaseStart = (index: number) => index - (index % perPhase);
+      const lines = jobs.map(({ serial, stated }, index) => {
+        const heading = index === phaseStart(index) ? `## Phase ${index / perPhase}\n` : "";
+        const remark = stated === null ? "" : ` (depends on T${stated % (phaseStart(index) + perPhase)})`;
+        return `${heading}- [ ] T${index} ${serial ? "" : "[P] "}Job ${index}${remark}`;
       });
       const tasks = await read(...lines);
-      expect(tasks.map(({ title }) => title)).toEqual(lines.map((_, index) => `Job ${index}`));
+      expect(tasks.map(({ title }) => title)).toEqual(jobs.map((_, index) => `Job ${index}`));
       expect(tasks.flatMap(({ dependsOn }) => dependsOn).length).toBeLessThan(size * 10);
       expect(findCycle(Object.keys(tasks), (id) => tasks[Number(id)]!.dependsOn.map(String))).toBeUndefined();
       for (const [position, task] of tasks.entries()) {
         const awaited = new Set(task.dependsOn);
         for (const other of awaited) for (const next of tasks[other]!.dependsOn) awaited.add(next);
-        const phaseStart = position - (position % perPhase);
-        expect([...awaited].filter((other) => other < phaseStart)).toHaveLength(phaseStart);
+        expect([...awaited].filter((other) => other < phaseStart(position))).toHaveLength(phaseStart(position));
       }
-    },
-  );
+    });
+    await fc.assert(property, { seed: 5, numRuns: 15 });
+  });
 });

@@ -44,7 +44,8 @@ interface Candidate extends Head {
 const BOX = /^\[\s?([x~/>!?✓✔✅-]?)\s?\](?![(:])(\\?\*(?=\s))?\s*/iu;
 const EMPHASIS = /^(\*{1,3}|~~)(?=[^\s*])(.+?)\1(?=[\s:.,]|$)|^(__?)(.+)\3$/;
 const ID = new RegExp(
-  String.raw`^\[?(?:(${TASK_WORD}|step )(${NUMBER})|(?=\d+[.)])(${NUMBER}))\]?(?:\s?[:：]|[.)](?!\d)|\s?[–—]\s?(?!T?\d)|\s-\s|(?=\s|$))\s*`,
+  String.raw`^\[?(?:(${TASK_WORD}|step )(${NUMBER}|(?<= )[a-z](?=\s?[:–—]))|(?=\d+\\?[.)])(${NUMBER}))\]?` +
+    String.raw`(?:\s?[:：]|\\?[.)](?!\d)|\s?[–—]\s?(?!T?\d)|\s-\s|(?=\s|$))\s*`,
   "i",
 );
 const MARKER = /^(?:\[[\w ,+/-]{1,20}\](?![([])|✅)[:\s]*/u;
@@ -67,7 +68,7 @@ function readHead(line: string): Head {
     const lead = box ?? id ?? marker;
     if (box) head.box = box[1]?.toLowerCase();
     else if (id) Object.assign(head, { id: idKey(id[2] ?? id[3] ?? ""), named: /^t/i.test(id[1] ?? "") });
-    if (lead) labels.push(box ? (box[2] ? "(optional)" : "") : lead[0].replace(/[\s:：.–—-]{1,9}$/, ""));
+    if (lead) labels.push(box ? (box[2] ? "(optional)" : "") : lead[0].replace(/[\s:：\\.–—-]{1,9}$/, ""));
     const rest = lead ? text.slice(lead[0].length) : text.replace(EMPHASIS, "$2$4");
     if (rest === text) break;
     head.struck ||= text.startsWith("~~");
@@ -76,7 +77,11 @@ function readHead(line: string): Head {
   return { ...head, label: labels.filter(Boolean).join(" "), text };
 }
 
-async function candidatesIn(doc: Markdown): Promise<{ candidates: Candidate[]; remarks: string[] }> {
+/** @param everyItem Whether an item needs no checkbox. */
+async function candidatesIn(
+  doc: Markdown,
+  everyItem: boolean,
+): Promise<{ candidates: Candidate[]; remarks: string[] }> {
   const candidates: Candidate[] = [];
   const remarks: string[][] = [];
   const headings: { depth: number; title: string; task: Candidate | undefined }[] = [];
@@ -99,10 +104,8 @@ async function candidatesIn(doc: Markdown): Promise<{ candidates: Candidate[]; r
     const label = below.findIndex((one) => STARTS_WITH_LABEL.test(one));
     const wrapped = label === -1 ? below : below.slice(0, label);
     const head = readHead([line.slice(bulletOf(line).length), ...wrapped].map((one) => one.trim()).join(" "));
-    const found =
-      head.box !== undefined && (head.text || head.id)
-        ? add(head, item, path, item.start + 1 + wrapped.length)
-        : undefined;
+    const isTask = (everyItem || head.box !== undefined) && (head.text !== "" || head.id !== "");
+    const found = isTask ? add(head, item, path, item.start + 1 + wrapped.length) : undefined;
     const inner = [...path.slice(0, 9), oneLine(head.text, 100)];
     for (const child of item.children) if (child.kind === "item") await visit(child, inner);
     return found;
@@ -151,7 +154,10 @@ function outermost(candidates: readonly Candidate[]): Candidate[] {
 /** The tasks of a Markdown list, and the lines of its section on dependencies. */
 export async function markdownEntries(text: string): Promise<{ entries: Entry[]; remarks: string[] }> {
   const doc = await parseMarkdown(text.replace(/^---\r?\n\w+:.{0,2000}?\n---\r?\n/s, ""));
-  const { candidates, remarks } = await candidatesIn(doc);
+  const marked = await candidatesIn(doc, false);
+  // A file that calls itself a TODO list may do without checkboxes.
+  const isBare = marked.candidates.length === 0 && /\bto[ -]?dos?(?: list)?\W{0,4}$/i.test(doc.blocks[0]?.title ?? "");
+  const { candidates, remarks } = isBare ? await candidatesIn(doc, true) : marked;
   const found = outermost(candidates);
   const withId = found.filter(({ id }) => id !== "");
   const numbered =
@@ -194,7 +200,7 @@ function toEntry(doc: Markdown, task: Candidate, numbered: boolean, overview: Ca
 
   // A lone number, as in "2.0 release", belongs to the title.
   const keepsNumber = task.id !== "" && !numbered;
-  const text = keepsNumber ? `${task.label} ${task.text}` : task.text;
+  const text = (keepsNumber ? `${task.label} ${task.text}` : task.text).replace(/:$/, "");
   const title = text.replaceAll(DEPENDENCY_REMARK, "").trim() || task.label || text;
 
   const isTicked = ({ box }: Head): boolean => /[x✓✔✅]/u.test(box ?? "");
