@@ -7,7 +7,7 @@ const LAYERS = {
   "src/base": [["."], ["text", "process"], ["store"]],
   "src/files": [["workspace"], ["syntax", "documents"], ["changes", "reading", "search"], ["edits"]],
   "src/execution": [["sandbox"], ["code"], ["run"], ["checks", "debug"]],
-  "src/server": [["auth", "audit"], ["mcp", "dashboard"], ["http"]],
+  "src/server": [["auth", "audit"], ["mcp", "dashboard", "notify"], ["http"]],
 };
 
 /** A later override replaces an earlier one's patterns, so each folder repeats what its parent is forbidden. */

@@ -212,6 +212,16 @@ export const LIMITS = {
   dashboardSignIns: 20,
   /** Items that the dashboard shows in one list of the board. Its filter finds any task. */
   dashboardListItems: 2_000,
+  /** Seconds for which events are gathered into one notification, and that the last one gets at shutdown. */
+  notificationIntervalSeconds: 2,
+  /** Bytes of lines in one notification, which counts the rest. ntfy makes an attachment of more than 4,096. */
+  notificationBytes: 3_000,
+  /** Characters in one line of a notification. */
+  notificationLineCharacters: 400,
+  /** Times that a notification is tried, with growing pauses that add up to about three minutes. */
+  notificationTries: 5,
+  /** Seconds that one try may take. */
+  notificationSeconds: 10,
   /** Debug sessions that are open at one time. */
   debugSessions: 4,
   /** Breakpoints in one debug session. */

@@ -38,9 +38,21 @@ test.each([
   ["TOOLSETS=files,gti", 'and not "gti"'],
   ["PUBLIC_URL=https://example.com/baton", "PUBLIC_URL must be an address with no path"],
   ["ALLOWED_SECRETS=keys/**,!keys/prod.pem", "ALLOWED_SECRETS cannot exclude"],
+  ["RUN_ENV=CI,notify_url", "must not pass on notify_url"],
+  ["NOTIFY_FORMAT=teams", "NOTIFY_FORMAT takes ntfy, slack, json"],
   ["MOUNTS=docs", "MOUNTS must look like"],
 ])("%s is refused by name", (line, reason) => {
   expect(() => load(line)).toThrow(reason);
+});
+
+test.each([
+  ["ntfy.test/SECRET", "NOTIFY_URL must be an http or https address"],
+  ["ntfy://ntfy.test/SECRET", "NOTIFY_URL must be an http or https address"],
+  ["https://me:SECRET%@ntfy.test/topic", "NOTIFY_URL must have %25"],
+])("NOTIFY_URL=%s is refused, and not repeated", (url, reason) => {
+  const hidden = expect.not.stringContaining("SECRET");
+  expect(() => load(`NOTIFY_URL=${url}`)).toThrow(reason);
+  expect(() => load(`NOTIFY_URL=${url}`)).toThrow(expect.objectContaining({ message: hidden, suggestion: hidden }));
 });
 
 test("~ is the home folder, and a pasted /mcp address is its origin", () => {

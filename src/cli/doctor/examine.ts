@@ -13,6 +13,7 @@ import { openServer, type Server } from "../wiring/server.js";
 import { checkAddresses } from "./addresses.js";
 import { checkFeatures } from "./features.js";
 import { type DoctorFinding, fail, failure, note, ok } from "./finding.js";
+import { checkNotifications } from "./notifications.js";
 import { checkPrograms } from "./programs.js";
 import { checkStorage, explainClosedStore } from "./storage.js";
 
@@ -27,7 +28,12 @@ export async function examine(readSettings: () => Settings): Promise<DoctorFindi
     return [failure("Settings", error, "See docs/settings.md.")];
   }
   const read = ok("Settings", ["the environment", ...settings.settingsFiles].join(", "));
-  return [read, ...(await checkPrograms(settings)), ...(await examineWorkspace(settings))];
+  return [
+    read,
+    ...(await checkPrograms(settings)),
+    ...(await examineWorkspace(settings)),
+    ...(await checkNotifications(settings)),
+  ];
 }
 
 async function examineWorkspace(settings: Settings): Promise<DoctorFinding[]> {

@@ -1,6 +1,8 @@
 import { invalid } from "../../base/errors.js";
 import { untilAborted } from "../../base/waiting.js";
 import { isLoopback } from "../../server/http/address.js";
+import type { Notifier } from "../../server/notify/notifier.js";
+import { REPLACE_CONNECTOR } from "../connect/recipes.js";
 import { gitWarnings } from "../doctor/git.js";
 import { openToServe } from "../open.js";
 import type { Settings } from "../settings/settings.js";
@@ -9,6 +11,7 @@ import { describeTunnel, type TunnelState } from "../tunnel/state.js";
 import { startTunnel, type Tunnel } from "../tunnel/tunnel.js";
 import { serveHttp } from "../wiring/http.js";
 import { rememberAddress } from "../wiring/last-address.js";
+import { startNotifier } from "../wiring/notifier.js";
 import { banner } from "./banner.js";
 
 export interface HttpOptions {
@@ -22,10 +25,16 @@ export async function serveOverHttp(settings: Settings, options: HttpOptions, si
   if (noAuth) checkPrivate(settings, options);
   const baton = await openToServe(settings);
   let tunnel: Tunnel | undefined;
+  let notifier: Notifier | undefined;
   try {
     const warnings = await gitWarnings(settings, baton.project.workingCopy.workspace);
     const server = await serveHttp(baton, { noAuth });
-    const announce = (): void => print(`${banner(baton, server, { noAuth, tunnel, warnings })}\n`);
+    const announce = (): void => {
+      print(`${banner(baton, server, { noAuth, tunnel, warnings })}\n`);
+      // Only a quick tunnel has an address that the owner does not know.
+      if (tunnel === undefined || settings.publicUrl !== undefined) return;
+      notifier?.tell("tunnel", `The tunnel has ${server.address.origin}/mcp as its new address. ${REPLACE_CONNECTOR}`);
+    };
     const onChange = (state: TunnelState, hasMoved: boolean): void => {
       try {
         rememberAddress(baton.store, server.address, state);
@@ -39,6 +48,7 @@ export async function serveOverHttp(settings: Settings, options: HttpOptions, si
     try {
       if (options.tunnel) tunnel = await startTunnel(baton, server.address, { signal, onChange });
       rememberAddress(baton.store, server.address, tunnel?.state);
+      notifier = await startNotifier(baton, server.address);
       announce();
       process.send?.("ready");
       await untilAborted(signal);
@@ -49,6 +59,7 @@ export async function serveOverHttp(settings: Settings, options: HttpOptions, si
   } catch (error) {
     if (error !== signal.reason) throw error;
   } finally {
+    await notifier?.close();
     await tunnel?.close();
     await baton.close();
   }

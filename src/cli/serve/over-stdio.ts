@@ -1,21 +1,25 @@
 import { untilAborted } from "../../base/waiting.js";
 import { LineTransport } from "../../server/mcp/line-transport.js";
 import { connectStdio } from "../../server/mcp/stdio.js";
+import type { Notifier } from "../../server/notify/notifier.js";
 import { gitWarnings } from "../doctor/git.js";
 import { openToServe } from "../open.js";
 import type { Settings } from "../settings/settings.js";
 import { remark } from "../terminal.js";
+import { startNotifier } from "../wiring/notifier.js";
 import type { Server } from "../wiring/server.js";
 import { projectCheckWarnings } from "./project-check.js";
 
 /** Serves the program that started Baton, as the owner, until that program leaves or the signal aborts. */
 export async function serveOverStdio(settings: Settings, signal: AbortSignal): Promise<void> {
+  let notifier: Notifier | undefined;
   const open = async (root = settings.root): Promise<Server> => {
     const baton = await openToServe({ ...settings, root });
     const { workspace, warnings } = baton.project.workingCopy;
     warn([...warnings, ...projectCheckWarnings(baton)]);
     // The client's first call does not wait for this.
     gitWarnings(settings, workspace).then(warn, (err: unknown) => baton.log.warn({ err }, "git was not checked"));
+    notifier = await startNotifier(baton);
     return baton;
   };
   const hasFolder = settings.provenance.WORKSPACE_ROOT?.origin !== "default";
@@ -31,6 +35,7 @@ export async function serveOverStdio(settings: Settings, signal: AbortSignal): P
   await baton?.project.longPolls.close();
   await baton?.pipeline.drain();
   await connection.close();
+  await notifier?.close();
   await baton?.close();
 }
 

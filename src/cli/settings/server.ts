@@ -1,5 +1,5 @@
 import { LIMITS } from "../../base/limits.js";
-import { boolean, integer, listOf, origin, text } from "./setting.js";
+import { boolean, integer, listOf, oneOf, origin, text } from "./setting.js";
 
 const SHORTEST_TOKEN = 16;
 const PLACEHOLDER = /change[-_ ]?(me|this)|replace[-_ ]?(me|this)|^<.*>$|^your[-_ ]/i;
@@ -25,6 +25,19 @@ function proxies(value: string): number | string[] {
   if (list.every((item) => /^(loopback|linklocal|uniquelocal|[\da-f]*[.:][\da-f.:]*(\/\d+)?)$/i.test(item)))
     return list;
   throw new Error("must be a number of proxies, or a list of addresses, subnets and loopback");
+}
+
+function webhookUrl(value: string): string {
+  const url = URL.canParse(value) ? new URL(value) : undefined;
+  if (url === undefined || !/^https?:$/.test(url.protocol)) {
+    throw new Error("must be an http or https address, such as https://ntfy.sh/TOPIC");
+  }
+  try {
+    decodeURIComponent(`${url.username}:${url.password}`);
+  } catch {
+    throw new Error("must have %25 for a % in its name or password");
+  }
+  return url.href;
 }
 
 export const SERVER_SETTINGS = {
@@ -72,6 +85,21 @@ export const SERVER_SETTINGS = {
     about: "How long an unused session lasts.",
     parse: integer(1),
     fallback: "604800",
+  },
+} as const;
+
+export const NOTIFY_SETTINGS = {
+  notifyUrl: {
+    variable: "NOTIFY_URL",
+    about: "An ntfy topic or a webhook that is told when the work needs you. Keep it secret.",
+    parse: webhookUrl,
+    secret: true,
+  },
+  notifyFormat: {
+    variable: "NOTIFY_FORMAT",
+    about: "What that address takes: ntfy, slack or json.",
+    parse: oneOf(["ntfy", "slack", "json"]),
+    fallback: "ntfy",
   },
 } as const;
 

@@ -8,7 +8,7 @@ import { CODE_SETTINGS } from "./code.js";
 import { type Config, loadConfig, readSettingsFile } from "./config-file.js";
 import { PROJECT_SETTINGS } from "./project.js";
 import { DEBUG_SETTINGS, RUN_SETTINGS } from "./run.js";
-import { AUDIT_SETTINGS, SERVER_SETTINGS } from "./server.js";
+import { AUDIT_SETTINGS, NOTIFY_SETTINGS, SERVER_SETTINGS } from "./server.js";
 import { hostPath, type Setting, type ValuesOf } from "./setting.js";
 import { SIGN_IN_SETTINGS } from "./sign-in.js";
 import { WORKSPACE_SETTINGS } from "./workspace.js";
@@ -19,6 +19,7 @@ const TABLE = {
   ...SERVER_SETTINGS,
   ...SIGN_IN_SETTINGS,
   ...PROJECT_SETTINGS,
+  ...NOTIFY_SETTINGS,
   ...AUDIT_SETTINGS,
   ...RUN_SETTINGS,
   ...CODE_SETTINGS,

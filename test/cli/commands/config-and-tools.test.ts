@@ -4,6 +4,7 @@ import { OWNER_TOKEN, Site } from "../../support/site.js";
 
 test("config shows where each setting came from, and no secret", async () => {
   const site = new Site({
+    env: { NOTIFY_URL: "https://ntfy.test/SECRET-topic" },
     config: {
       oauthClients: [{ id: "team", secret: "SECRET-of-the-client", redirectUris: ["https://client.test/back"] }],
       scripts: { publish: "publish --key SECRET-in-a-command" },

@@ -4,6 +4,7 @@ import { delimiter, join } from "node:path";
 import { beforeEach, expect, test, vi } from "vitest";
 import { checkAddresses } from "../../../src/cli/doctor/addresses.js";
 import { startTunnel } from "../../../src/cli/tunnel/tunnel.js";
+import { startReceiver } from "../../server/notify/receiver.js";
 import { LocalBaton, spawnBaton, SpawnedBaton, startBaton } from "../../support/baton.js";
 import { cleanUp } from "../../support/clean-up.js";
 import { type Folder, temporaryFolder } from "../../support/folder.js";
@@ -91,6 +92,28 @@ test("a tunnel that dies comes back, and only the sign-ins of its old address en
   const local = await new SignIn(baton).complete({ resource: baton.url });
   await baton.restart();
   expect(await statusWith(baton, local.access_token)).toBe(200);
+});
+
+test("the owner is told a quick tunnel's latest address, and not a named one's", async () => {
+  const receiver = await startReceiver();
+  const env = { PATH, NOTIFY_URL: receiver.url };
+  await (await spawnBaton({ args, env: { ...env, ...NAMED } })).stop();
+  expect(receiver.requests).toEqual([]);
+
+  const expectTold = () => {
+    const { body, headers } = receiver.requests.at(-1)!;
+    expect(body.match(/https:\S+/g)).toEqual([`https://${hostOf(-1)}/mcp`]);
+    expect(headers.click).toBe(`https://${hostOf(-1)}/dashboard`);
+  };
+  const baton = await spawnBaton({ args, env });
+  process.kill(starts().at(-1).pid, "SIGKILL");
+  await until(() => expect(baton.stdout).toContain("The address has changed"));
+  await baton.stop();
+  expectTold();
+  await baton.start();
+  await baton.stop();
+  expectTold();
+  expect(JSON.stringify(starts())).not.toContain(receiver.url);
 });
 
 test("a lost network keeps the address, and a tunnel that Cloudflare has dropped is replaced", async () => {

@@ -1,0 +1,44 @@
+import { isRecent, MINUTE } from "../../base/clock.js";
+import { DASHBOARD_LABEL } from "../../base/labels.js";
+import { count } from "../../base/wording.js";
+import { type Board, isOpen, type Task } from "../../project/board.js";
+import type { StoredEvent } from "../../project/events.js";
+import { nameTask } from "../../project/wording.js";
+
+const BLOCKED_PREFIX = "Blocked: ";
+
+const isOwnersDoing = ({ by }: StoredEvent): boolean => by?.agent === DASHBOARD_LABEL;
+
+/** What the owner should hear of some events, the most urgent first. The board tells which of them still hold. */
+export function linesFor(board: Board, events: readonly StoredEvent[]): string[] {
+  const statusEvents = events.filter(({ event }) => event.kind === "status");
+  const latestByTask = new Map(statusEvents.map((stored) => [stored.event.taskId, stored]));
+  const blocked: string[] = [];
+  const inReview: string[] = [];
+  for (const task of board.tasks) {
+    const latest = latestByTask.get(task.id);
+    if (latest === undefined || isOwnersDoing(latest)) continue;
+    const status = board.statusOf(task);
+    if (status === "blocked") blocked.push(describeBlocked(task, latest.event.time));
+    if (status === "review") inReview.push(`${nameTask(task)} is in review.`);
+  }
+  return [...blocked, ...inReview, ...finishedGoal(board, statusEvents.at(-1))];
+}
+
+/** The reason is a note from the time of the event: the one that a checkpoint adds, or else the last. */
+function describeBlocked(task: Task, since: string): string {
+  const notes = task.notes.filter(({ time }) => isRecent(Date.parse(time ?? ""), MINUTE, Date.parse(since)));
+  const reason =
+    notes.findLast(({ text }) => text.startsWith(BLOCKED_PREFIX))?.text.slice(BLOCKED_PREFIX.length) ??
+    notes.at(-1)?.text;
+  return `${nameTask(task)} is blocked${reason === undefined ? "." : `: ${reason}`}`;
+}
+
+/** With no task open, the last change of status is the one that finished the goal. */
+function finishedGoal(board: Board, last: StoredEvent | undefined): string[] {
+  if (last === undefined || isOwnersDoing(last) || board.find(last.event.taskId ?? "") === undefined) return [];
+  if (board.tasks.some(isOpen)) return [];
+  const done = board.tasks.filter(({ status }) => status === "done").length;
+  const { goal } = board.record.state.content;
+  return [`The goal is finished, with ${done} of ${count(board.tasks.length, "task")} done${goal ? `: ${goal}` : "."}`];
+}
