@@ -2,15 +2,22 @@ import { isRecent, MINUTE } from "../../base/clock.js";
 import { DASHBOARD_LABEL } from "../../base/labels.js";
 import { count } from "../../base/wording.js";
 import { type Board, isOpen, type Task } from "../../project/board.js";
+import { isForOwner } from "../../project/claims/agents.js";
 import type { StoredEvent } from "../../project/events.js";
-import { nameTask } from "../../project/wording.js";
+import { describeQuestion, nameTask, shorten } from "../../project/wording.js";
 
 const BLOCKED_PREFIX = "Blocked: ";
+/** It leaves room in the line for the options. */
+const QUESTION_CHARACTERS = 250;
 
 const isOwnersDoing = ({ by }: StoredEvent): boolean => by?.agent === DASHBOARD_LABEL;
 
 /** What the owner should hear of some events, the most urgent first. The board tells which of them still hold. */
 export function linesFor(board: Board, events: readonly StoredEvent[]): string[] {
+  const asked = new Set(events.filter(({ event }) => event.kind === "question").map(({ event }) => event.id));
+  const questions = board.openQuestions
+    .filter(({ id, to }) => asked.has(id) && isForOwner(to))
+    .map((open) => describeQuestion({ ...open, question: shorten(open.question, QUESTION_CHARACTERS) }));
   const statusEvents = events.filter(({ event }) => event.kind === "status");
   const latestByTask = new Map(statusEvents.map((stored) => [stored.event.taskId, stored]));
   const blocked: string[] = [];
@@ -22,7 +29,7 @@ export function linesFor(board: Board, events: readonly StoredEvent[]): string[]
     if (status === "blocked") blocked.push(describeBlocked(task, latest.event.time));
     if (status === "review") inReview.push(`${nameTask(task)} is in review.`);
   }
-  return [...blocked, ...inReview, ...finishedGoal(board, statusEvents.at(-1))];
+  return [...questions, ...blocked, ...inReview, ...finishedGoal(board, statusEvents.at(-1))];
 }
 
 /** The reason is a note from the time of the event: the one that a checkpoint adds, or else the last. */

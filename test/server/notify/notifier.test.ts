@@ -63,6 +63,31 @@ test("a burst is one message, of what still waits for the owner", async () => {
   ]);
 });
 
+test("an open question to the owner comes first, and is told once", async () => {
+  const { baton, planner } = await start();
+  const builder = await baton.connect({ agent: "builder-1" });
+  await builder.ok("claim_task", { taskId: "T1" });
+  const { url, bodies } = await startReceiver();
+  const notifier = follow(baton, url);
+  await setStatus(planner, "T2", "review");
+  await builder.ok("ask", { question: "x".repeat(300), options: ["Euros", "Dollars"] });
+  await builder.ok("ask", { question: "Which file?", to: "planner" });
+  await planner.ok("ask", { question: "Which year?" });
+  await planner.ok("ask", { question: "Which name?" });
+  await send(`${baton.origin}/dashboard/api/actions/update_plan`, { answers: [{ id: "Q3", text: "This one" }] });
+  await notifier.close();
+  await setStatus(planner, "T3", "review");
+  await follow(baton, url).close();
+  expect(bodies().map((body) => body.split("\n"))).toEqual([
+    [
+      `Q1 for owner, from builder-1 on T1: ${"x".repeat(250)}… Option: Euros Option: Dollars`,
+      "Q4 for owner, from planner: Which name?",
+      "T2 (Search) is in review.",
+    ],
+    ["T3 (Login) is in review."],
+  ]);
+});
+
 test("a goal is finished when its last task closes, and what the owner did at the dashboard is not told", async () => {
   const { baton, planner } = await start();
   const atDashboard = async (id: string, status: string) => {
