@@ -12,7 +12,7 @@ import { commitIn, type ConfirmedMarks } from "./landing/marks.js";
 import { canReach } from "./path-limits.js";
 import { planProblems } from "./plan-problems.js";
 import { demandWritable } from "./record/format.js";
-import { highestNumber, taskIdIn, timestamp } from "./record/ids.js";
+import { highestNumber, outlineNumberIn, taskIdIn, timestamp } from "./record/ids.js";
 import { type HandoffRecord, isRecordFile } from "./record/record-files.js";
 import type { TaskItem, TaskProperties } from "./record/task-item.js";
 import type {
@@ -60,6 +60,7 @@ export class Board {
   /** By task. */
   readonly worktrees: ReadonlyMap<string, Worktree>;
   private readonly byId: ReadonlyMap<string, Task>;
+  private readonly byOutlineNumber: ReadonlyMap<string | undefined, { id: string }[]>;
   private readonly claimsByTask: ReadonlyMap<string, Claim>;
   private readonly checkpointsByTask = new Map<string, Checkpoint[]>();
   private readonly questionsByTask: ReadonlyMap<string | null, Question[]>;
@@ -77,10 +78,16 @@ export class Board {
     }
     this.questions = record.state.content.questions.map(({ properties }) => properties);
     this.openQuestions = this.questions.filter(({ answer }) => answer === null);
-    this.questionsByTask = groupBy(this.questions, ({ taskId }) => taskId);
+    this.questionsByTask = groupBy([...record.archive.content.questions, ...this.questions], ({ taskId }) => taskId);
     const plan = record.plan.content;
-    let next = Math.max(plan.nextNumber, leastNumber, highestNumber([...this.checkpointsByTask.keys()]) + 1);
-    this.tasks = plan.items.map((item) => ({ ...item.properties, id: item.line.id ?? `T${next++}`, item }));
+    const used = highestNumber([...this.checkpointsByTask.keys(), ...record.archive.content.tasks.keys()]);
+    let next = Math.max(plan.nextNumber, leastNumber, used + 1);
+    const numbered = plan.items.map((item) => ({ id: item.line.id ?? `T${next++}`, item }));
+    this.byOutlineNumber = groupBy(numbered, ({ item }) => item.line.outlineNumber);
+    this.tasks = numbered.map(({ id, item }) => {
+      const dependsOn = [...new Set(item.properties.dependsOn.map((name) => this.idOfNumber(name) ?? name))];
+      return { ...item.properties, dependsOn, id, item };
+    });
     this.nextNumber = next;
     this.byId = new Map(this.tasks.map((task) => [task.id, task]));
     this.claimsByTask = new Map(claims.map((claim) => [claim.taskId, claim]));
@@ -93,13 +100,24 @@ export class Board {
     return new Board({ ...this.record, ...files }, { ...this.facts, claims });
   }
 
+  /** A task of the plan, or else of the archive. */
   find(id: string): Task | undefined {
-    return this.byId.get(id);
+    const item = this.byId.has(id) ? undefined : this.record.archive.content.tasks.get(id);
+    return item === undefined ? this.byId.get(id) : { ...item.properties, id, item };
+  }
+
+  isInPlan(id: string): boolean {
+    return this.byId.has(id);
+  }
+
+  /** The id that any spelling of one means, or that an outline number such as `1.2` does. */
+  idOf(given: string): string | undefined {
+    return taskIdIn(given) ?? this.idOfNumber(outlineNumberIn(given) ?? "");
   }
 
   /** A task by any spelling of its id. */
   demand(given: string, suggestion = "Call resume to see the tasks."): Task {
-    const task = this.find(taskIdIn(given) ?? "");
+    const task = this.find(this.idOf(given) ?? "");
     if (task !== undefined) return task;
     // It may be in a part of the file that could not be read.
     demandWritable(this.record.plan);
@@ -279,6 +297,11 @@ export class Board {
       decisions: decisions.content.decisions,
       problems: this.problems,
     };
+  }
+
+  private idOfNumber(outlineNumber: string): string | undefined {
+    const [only, another] = this.byOutlineNumber.get(outlineNumber) ?? [];
+    return another === undefined ? only?.id : undefined;
   }
 
   /** People delete finished tasks from the plan, and then the last checkpoint gives the status. */

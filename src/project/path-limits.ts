@@ -6,7 +6,7 @@ import { listSome } from "../base/wording.js";
 import type { Board } from "./board.js";
 import { covers } from "./claims/overlap.js";
 import { PROJECT_STATE } from "./record/project-state.js";
-import { RECORD_FILES } from "./record/record-files.js";
+import { FOUR_FILES } from "./record/record-files.js";
 
 export const pathsExclude = ({ paths }: Principal, file: string): boolean =>
   paths !== undefined && !covers(paths, file);
@@ -37,7 +37,7 @@ export function demandReach(board: Board, principal: Principal, task: { id: stri
 
 /** Why a reader may not see the plan. Planners and builders always may, since they need it to work on a task. */
 export function objectionToReadingRecord(principal: Principal): string | undefined {
-  const hidden = hasRole(principal, "planner") ? [] : RECORD_FILES.filter((file) => pathsExclude(principal, file));
+  const hidden = hasRole(principal, "planner") ? [] : FOUR_FILES.filter((file) => pathsExclude(principal, file));
   return hidden.length === 0 ? undefined : `This reader's paths leave out ${hidden.join(", ")}.`;
 }
 

@@ -140,7 +140,7 @@ export class Project {
     const record = await this.recordFiles.read();
     // The files of a folder that is away read as an empty plan, which a long poll would announce.
     await this.workingCopy.presence.check();
-    const marks = await this.marks.confirm(record.plan.content);
+    const marks = await this.marks.confirm(record.plan.content, record.archive.content);
     const read = (): Board =>
       new Board(record, {
         claims: this.claims.all(),
@@ -212,8 +212,8 @@ export class Project {
     return board;
   }
 
-  private noteNumbers({ record: { plan, checkpoints, decisions }, questions }: Board): void {
-    this.noteUsed("question", highestNumber(questions.map(({ id }) => id)));
+  private noteNumbers({ record: { plan, checkpoints, decisions, archive }, questions }: Board): void {
+    this.noteUsed("question", highestNumber([...questions, ...archive.content.questions].map(({ id }) => id)));
     this.noteUsed("task", plan.content.nextNumber - 1);
     this.noteUsed("checkpoint", highestNumber(checkpoints.content.rows.map(({ id }) => id)));
     this.noteUsed("decision", highestNumber([...decisions.content.sections.keys()]));

@@ -1,4 +1,4 @@
-import { RECORD_FILES } from "../../project/record/record-files.js";
+import { FOUR_FILES } from "../../project/record/record-files.js";
 import { print } from "../terminal.js";
 import { Agent, connect } from "./agent.js";
 import { DemoProject } from "./project.js";
@@ -49,7 +49,7 @@ async function play(project: DemoProject, transcript: Transcript): Promise<void>
   transcript.exhibit("node --test", output);
   print(`  node --test: ${output.match(/^# (pass|fail) \d+/gm)?.join(" ")}`);
   await review(await arrive("planner", "planner"));
-  for (const name of RECORD_FILES) transcript.exhibit(name, await project.read(name));
+  for (const name of FOUR_FILES) transcript.exhibit(name, await project.read(name));
 }
 
 async function plan(planner: Agent): Promise<void> {

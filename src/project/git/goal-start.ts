@@ -33,7 +33,7 @@ export async function goalStart(rewriter: Rewriter, search: GoalSearch): Promise
   let start: string | null | undefined;
   for await (const { summary, parents, message } of rewriter.log({ base: former, tip: first ?? tip })) {
     const taskId = taskIn(message) ?? adopted.get(summary.commit);
-    if (summary.commit === first || board.find(taskId ?? "") !== undefined) start = parents[0] ?? null;
+    if (summary.commit === first || board.isInPlan(taskId ?? "")) start = parents[0] ?? null;
   }
   return start;
 }

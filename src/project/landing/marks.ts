@@ -8,6 +8,7 @@ import type { Git } from "../../git/git.js";
 import type { Repository } from "../../git/repository.js";
 import { repositoryFor } from "../git/uncommitted.js";
 import { codeSpan } from "../markdown/escaping.js";
+import type { Archive } from "../record/archive.js";
 import { parseRecordFile } from "../record/format.js";
 import { PLAN_LOG, type PlanLog } from "../record/plan-log.js";
 import { serverCall } from "../server-call.js";
@@ -56,14 +57,16 @@ export class Marks {
   }
 
   /** Git is asked once for each version of the plan. While it cannot answer, no line counts. */
-  confirm(plan: PlanLog): Promise<ConfirmedMarks> {
+  confirm(plan: PlanLog, archive: Archive): Promise<ConfirmedMarks> {
     const known = this.byPlan.get(plan);
     if (known !== undefined) return known;
-    const confirming = this.examine(plan).catch((error: unknown) => {
-      this.byPlan.delete(plan);
-      if (!(error instanceof BatonError) || error.retryable) throw error;
-      return { lines: new Map<string, string>(), earlierMarks: plan.earlierMarks ?? "" };
-    });
+    const confirming = this.examine({ ...plan, items: [...archive.tasks.values(), ...plan.items] }).catch(
+      (error: unknown) => {
+        this.byPlan.delete(plan);
+        if (!(error instanceof BatonError) || error.retryable) throw error;
+        return { lines: new Map<string, string>(), earlierMarks: plan.earlierMarks ?? "" };
+      },
+    );
     this.byPlan.set(plan, confirming);
     return confirming;
   }

@@ -6,7 +6,6 @@ import { type Board, isOpen, type Task } from "../board.js";
 import { isHolder } from "../claims/claim-table.js";
 import { claimedError, enforceClaim } from "../claims/enforcement.js";
 import { demandReach } from "../path-limits.js";
-import { taskIdIn } from "../record/ids.js";
 import type { Checkpoint, TaskStatus } from "../views.js";
 import { shortCommit, statusWords } from "../wording.js";
 
@@ -21,7 +20,7 @@ type TaskRequest = { readonly taskId?: string; readonly status?: TaskStatus; rea
 
 /** The task that a request names or implies, if that can be told without a refusal. */
 export function meantTask(board: Board, caller: Caller, { taskId }: TaskRequest): string | undefined {
-  return taskId?.trim() ? (taskIdIn(taskId) ?? taskId) : impliedTask(board, caller, false);
+  return taskId?.trim() ? (board.idOf(taskId) ?? taskId) : impliedTask(board, caller, false);
 }
 
 /** @param mayReopen Whether the caller may also move a task that is done or dropped, as `update_plan` may. */

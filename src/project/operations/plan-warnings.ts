@@ -7,7 +7,6 @@ import { leftBehindOn } from "../claims/task-work.js";
 import { standingCommits } from "../git/task-commits.js";
 import { repositoryFor, statusIfAny } from "../git/uncommitted.js";
 import type { Project } from "../project.js";
-import { taskIdIn } from "../record/ids.js";
 import type { WrittenTask } from "../record/plan-writing.js";
 import { oneLine, shortCommit } from "../wording.js";
 import type { PlanRequest } from "./update-plan.js";
@@ -16,7 +15,7 @@ const CLEARABLE = ["details", "assignee", "check", "files", "dependsOn"] as cons
 
 /** A name such as "2" adds a task, where T2 may have been meant. */
 export function lookalikeNotes(board: Board, ids: ReadonlyMap<string, string>): string[] {
-  const added = [...ids].filter(([name]) => board.find(taskIdIn(name) ?? ""));
+  const added = [...ids].filter(([name]) => board.isInPlan(board.idOf(name) ?? ""));
   if (added.length === 0) return [];
   const shown = listSome(added.map(([name, id]) => `${id} for ${JSON.stringify(name)}`));
   return [`Added ${shown}. If you meant to change a task, drop the new one, and give the id in full, such as "T2".`];

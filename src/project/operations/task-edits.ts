@@ -10,7 +10,7 @@ import { mayBeHolder } from "../claims/claim-table.js";
 import { describeCycle, findCycle } from "../cycles.js";
 import { tidy } from "../markdown/escaping.js";
 import { demandReach, demandWithinPaths, pathsExclude } from "../path-limits.js";
-import type { Signature } from "../record/ids.js";
+import { outlineNumberIn, type Signature } from "../record/ids.js";
 import { PLAN_LOG } from "../record/plan-log.js";
 import type { WrittenTask } from "../record/plan-writing.js";
 import { DEFAULT_PRIORITY, type TaskProperties } from "../record/task-item.js";
@@ -35,7 +35,7 @@ export interface TaskEdit {
 export interface EditedTasks {
   readonly tasks: readonly WrittenTask[];
   /** The ids that new tasks got, by the names that the call gave them. */
-  readonly ids: ReadonlyMap<string, string>;
+  readonly ids: Map<string, string>;
 }
 
 const BLANK: TaskProperties = {
@@ -63,7 +63,9 @@ export function applyEdits(board: Board, edits: readonly TaskEdit[], workspace: 
   let next = board.nextNumber;
   const targets = edits.map((edit) => {
     const name = edit.id?.trim() ?? "";
-    if (TASK_ID.test(name)) return { edit, id: board.demand(name, HOW_TO_ADD).id };
+    // With a title, "1.2" is the name of a new task.
+    const isNumbered = edit.title === undefined && outlineNumberIn(name) !== undefined;
+    if (TASK_ID.test(name) || isNumbered) return { edit, id: board.demand(name, HOW_TO_ADD).id };
     if (ids.has(name)) throw invalid(`Two new tasks are named ${showName(name)}.`, "Give each its own name.");
     const id = `T${next++}`;
     if (name !== "") ids.set(name, id);

@@ -32,7 +32,7 @@ export async function unheardNotes({ news }: Project, caller: Caller, { id, stat
   return texts.length === 0 ? [] : [`Handed on with this unseen: ${listSome(texts)}`];
 }
 
-/** The plan with these tasks in it. Tasks that had no id in the file now get theirs. */
+/** The plan with these tasks in it. Tasks that had no id in the file now get theirs, and archived ones come back. */
 export async function planWith(
   board: Board,
   tasks: readonly WrittenTask[],
@@ -43,7 +43,8 @@ export async function planWith(
   const nextNumber = board.nextNumber + tasks.filter(({ item }) => item === undefined).length;
   const hasChecks = [...board.tasks, ...tasks].some(({ check, verification }) => check ?? verification);
   const earlierMarks = hasChecks ? board.facts.marks.earlierMarks : board.record.plan.content.earlierMarks;
-  const change = { tasks: [...unnamed, ...tasks], blueprint, nextNumber, earlierMarks };
+  const placed = tasks.map((task) => (board.isInPlan(task.id) ? task : { ...task, item: undefined }));
+  const change = { tasks: [...unnamed, ...placed], blueprint, nextNumber, earlierMarks };
   const plan = await revise(board.record.plan, (doc, content) => revisePlan(doc, content, change));
 
   // Odd Markdown around a task, such as a fence left open inside it, can swallow what is added.

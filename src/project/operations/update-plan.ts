@@ -1,4 +1,4 @@
-import type { Call } from "../../base/caller.js";
+import type { Call, Caller } from "../../base/caller.js";
 import { invalid } from "../../base/errors.js";
 import type { ChangeResult } from "../../files/changes/changes.js";
 import { type Board, isOpen } from "../board.js";
@@ -7,14 +7,15 @@ import { acknowledgeLoss } from "../isolation/routing.js";
 import { tidy } from "../markdown/escaping.js";
 import { demandRightToDirect, demandWithinPaths } from "../path-limits.js";
 import type { Project } from "../project.js";
-import { taskIdIn } from "../record/ids.js";
 import { PLAN_LOG } from "../record/plan-log.js";
 import type { WrittenTask } from "../record/plan-writing.js";
-import { reviseState } from "../record/project-state.js";
-import { revise } from "../record/record-files.js";
+import { reviseState, type StateChange } from "../record/project-state.js";
+import { revise, type RevisedFiles } from "../record/record-files.js";
 import type { TaskSummary } from "../views.js";
 import { type Answer, resolveAnswers } from "./ask.js";
 import { type DirectiveArguments, directiveNotes, directiveOf } from "./directive.js";
+import { importOf, loadTaskList } from "./import-tasks.js";
+import { closeGoal, isArchivable } from "./new-goal.js";
 import { prepareStatuses, withStatus } from "./plan-statuses.js";
 import { erasureNote, lookalikeNotes, outOfOrderNote } from "./plan-warnings.js";
 import { applyEdits, demandRightToEdit, demandRightToPlan, type TaskEdit } from "./task-edits.js";
@@ -26,6 +27,7 @@ export interface PlanRequest extends DirectiveArguments {
   readonly tasks?: readonly TaskEdit[];
   readonly answers?: readonly Answer[];
   readonly newGoal?: boolean;
+  readonly importFrom?: string;
 }
 
 export interface PlanUpdate {
@@ -48,79 +50,66 @@ export async function updatePlan(
   request: PlanRequest,
 ): Promise<ChangeResult<PlanUpdate>> {
   const { changes, workspace } = project.workingCopy;
-  const { tasks: edits = [], answers: given = [] } = request;
-  const [goal, blueprint] = [request.goal, request.blueprint].map((text) => text && tidy(text));
-  const directive = directiveOf(request);
-  if (edits.length + given.length === 0 && [goal, blueprint, directive].every((part) => part === undefined)) {
-    throw invalid("There is nothing to update.", "Pass goal, blueprint, tasks, directives or answers.");
-  }
-  demandRightToDirect(call.caller, { goal, directives: request.directives });
-  if (blueprint !== undefined) demandWithinPaths(call.caller.principal, PLAN_LOG.file, "set blueprint");
-  demandRightToPlan(call.caller, edits);
+  const { tasks: edits = [], answers = [], importFrom, newGoal } = request;
+  demandSomethingAllowed(call.caller, request);
+  const repeat = (): ChangeResult<PlanUpdate> | undefined => changes.recall(call);
+  const list = importFrom === undefined || repeat() ? undefined : await loadTaskList(project, call, importFrom);
 
   const prepare = (board: Board) => {
     const by = project.signature(call);
-    const { tasks, ids } = applyEdits(board, edits, workspace, by);
+    const imported =
+      list &&
+      importOf(
+        list,
+        board.tasks.filter((task) => !newGoal || !isArchivable(board, task)),
+      );
+    const { tasks, ids } = applyEdits(board, [...edits, ...(imported?.edits ?? [])], workspace, by);
+    for (const { id = "" } of imported?.edits ?? []) ids.delete(id);
     for (const task of tasks) demandRightToEdit(board, call.caller, task);
     const moved = tasks.filter(changesStatus);
-    const warnings = moved.flatMap(({ id }) =>
-      enforceClaim("This changes the status of", board.liveClaimOn(id), call.caller),
-    );
-    return { by, tasks, ids, moved, warnings, answers: resolveAnswers(board, call.caller, given) };
+    const notes = [
+      ...moved.flatMap(({ id }) => enforceClaim("This changes the status of", board.liveClaimOn(id), call.caller)),
+      ...(imported?.notes ?? []),
+    ];
+    return { by, tasks, ids, moved, notes, answers: resolveAnswers(board, call.caller, answers) };
   };
 
-  const repeat = (): ChangeResult<PlanUpdate> | undefined => changes.recall(call);
   const mayNeedChecks = repeat() === undefined && edits.some(({ status }) => status !== undefined);
   const before = mayNeedChecks ? await project.board() : undefined;
   const isMoving = (task: WrittenTask): boolean =>
     changesStatus(task) ||
     // A box that was ticked by hand has landed nothing.
     (before?.hasUnlandedWork(task.id) === true &&
-      edits.some(({ id = "", status }) => status === "done" && taskIdIn(id) === task.id));
+      edits.some(({ id = "", status }) => status === "done" && before.idOf(id) === task.id));
   const moving = before ? prepare(before).tasks.filter(isMoving) : [];
   const outcomes = before && (await prepareStatuses(project, call, before, moving));
 
   const update = await project.locked(call, async (board, held) => {
     const first = repeat();
     if (first !== undefined) return first;
-    const { by, tasks: edited, ids, moved, warnings, answers } = prepare(board);
+    const { tasks: edited, ids, moved, notes, ...signed } = prepare(board);
     const tasks: WrittenTask[] = [];
     for (const task of edited)
       tasks.push(changesStatus(task) ? await withStatus(project, board, call, task, outcomes) : task);
-    const plan = tasks.length > 0 || blueprint !== undefined ? await planWith(board, tasks, blueprint) : undefined;
-    const ended = moved.filter(({ status }) => status !== "in_progress").map(({ id }) => id);
-    const planned = board.after(plan ? { plan } : {}, ended);
+    const { files, after, notes: archived } = await reviseFiles(board, request, tasks, signed);
 
-    const old = board.record.state;
-    const followsStatus = moved.length > 0 && old.hash !== undefined && !old.problems.some(({ blocking }) => blocking);
-    const change = { by, goal, directive, answers, activeTask: activeTaskOf(planned) };
-    const state =
-      goal !== undefined || directive !== undefined || answers?.length || followsStatus
-        ? await revise(old, (doc, content) => reviseState(doc, content, change))
-        : undefined;
-    const after = planned.after(state ? { state } : {});
-
-    const result = await project.recordFiles.save(
-      held,
-      call,
-      [plan, state].filter((file) => file !== undefined),
-      {
-        tasks: tasks.map(({ id }) => after.summarise(after.demand(id))),
-        ids: Object.fromEntries(ids),
-        ready: newlyReady(before && outcomes?.landed.length ? before : board, after),
-        notes: [
-          ...warnings,
-          ...(outcomes?.notes ?? []),
-          ...lookalikeNotes(board, ids),
-          ...erasureNote(board, request, tasks),
-          ...directiveNotes(project, board, by.author, request),
-          ...moved.flatMap(({ id }) => outOfOrderNote(after, after.demand(id))).slice(0, MOST_WARNINGS),
-          ...tasks.filter(changesStatus).flatMap(unverifiedNote),
-          ...(edits.some(({ check }) => check) ? noRunnerNote(project, "Finished tasks will show as unverified.") : []),
-          ...(moved.length > 0 && !after.tasks.some(isOpen) ? [UNCOMMITTED_END] : []),
-        ],
-      },
-    );
+    const result = await project.recordFiles.save(held, call, Object.values(files), {
+      tasks: tasks.map(({ id }) => after.summarise(after.demand(id))),
+      ids: Object.fromEntries(ids),
+      ready: newlyReady(before && outcomes?.landed.length ? before : board, after),
+      notes: [
+        ...archived,
+        ...notes,
+        ...(outcomes?.notes ?? []),
+        ...lookalikeNotes(board, ids),
+        ...erasureNote(board, request, tasks),
+        ...directiveNotes(project, newGoal ? after : board, signed.by.author, request),
+        ...moved.flatMap(({ id }) => outOfOrderNote(after, after.demand(id))).slice(0, MOST_WARNINGS),
+        ...tasks.filter(changesStatus).flatMap(unverifiedNote).slice(0, MOST_WARNINGS),
+        ...(edits.some(({ check }) => check) ? noRunnerNote(project, "Finished tasks will show as unverified.") : []),
+        ...(moved.length > 0 && !after.tasks.some(isOpen) ? [UNCOMMITTED_END] : []),
+      ],
+    });
     for (const task of moved) settleClaim(project, task);
     return result;
   });
@@ -132,4 +121,54 @@ export async function updatePlan(
     ...(update.changeId === null && outcomes?.landed.at(-1)?.recordChange),
     notes: [...update.notes, ...kept.flat(), ...(moving.length > 0 ? acknowledgeLoss(project, call.caller) : [])],
   };
+}
+
+function demandSomethingAllowed(caller: Caller, request: PlanRequest): void {
+  const { goal, blueprint, importFrom, tasks = [], answers = [] } = request;
+  const newGoal = request.newGoal ? "" : undefined;
+  const parts = [goal, blueprint, directiveOf(request), importFrom, newGoal, ...tasks, ...answers];
+  if (parts.every((part) => part === undefined))
+    throw invalid("There is nothing to update.", "Pass goal, blueprint, tasks, directives, answers or importFrom.");
+  demandRightToDirect(caller, { goal, directives: request.directives, newGoal });
+  for (const [name, given] of Object.entries({ blueprint, importFrom, newGoal }))
+    if (given !== undefined) demandWithinPaths(caller.principal, PLAN_LOG.file, `set ${name}`);
+  demandRightToPlan(caller, tasks);
+}
+
+/** The tasks are written first, so that a new goal also archives those that this very call closes. */
+async function reviseFiles(
+  board: Board,
+  request: PlanRequest,
+  tasks: readonly WrittenTask[],
+  signed: Pick<StateChange, "by" | "answers">,
+): Promise<{ files: RevisedFiles; after: Board; notes: readonly string[] }> {
+  const { newGoal = false } = request;
+  const [goal, blueprint] = [request.goal, request.blueprint].map((text) => text && tidy(text));
+  const moved = tasks.filter(changesStatus);
+  const ended = moved.filter(({ status }) => status !== "in_progress").map(({ id }) => id);
+  let files: RevisedFiles = {};
+  let after = board.after(files, ended);
+  const add = (more: RevisedFiles): void => {
+    files = { ...files, ...more };
+    after = after.after(more);
+  };
+
+  if (tasks.length > 0 || newGoal) add({ plan: await planWith(after, tasks) });
+  const added = new Set(tasks.filter(({ item }) => item === undefined).map(({ id }) => id));
+  const closed = newGoal ? await closeGoal(after, added, signed.by) : undefined;
+  if (closed !== undefined) add(closed.files);
+  if (blueprint !== undefined) add({ plan: await planWith(after, [], blueprint) });
+
+  const old = after.record.state;
+  const change = {
+    ...signed,
+    directive: directiveOf(request),
+    ...(newGoal ? { goal: goal ?? "", phase: "Planning" } : { goal }),
+  };
+  const followsStatus = moved.length > 0 && old.hash !== undefined && !old.problems.some(({ blocking }) => blocking);
+  if (change.goal !== undefined || change.directive !== undefined || change.answers?.length || followsStatus) {
+    const activeTask = activeTaskOf(after);
+    add({ state: await revise(old, (doc, content) => reviseState(doc, content, { ...change, activeTask })) });
+  }
+  return { files, after, notes: closed?.notes ?? [] };
 }

@@ -19,6 +19,11 @@ export function taskIdIn(text: string): string | undefined {
   return digits === undefined ? undefined : `T${Number(digits)}`;
 }
 
+/** `1.2` from `1.2`, `T1.2` or `Task 1.2`. */
+export function outlineNumberIn(text: string): string | undefined {
+  return /^(?:task ?|t)?(\d{1,4}(?:\.\d{1,4}){1,5})$/i.exec(text.trim())?.[1];
+}
+
 /** `CP-003` from `cp-3` or `CP 003`. */
 export function serialIdIn(prefix: "CP" | "ADR", text: string): string | undefined {
   const [, letters, digits] = /^([a-z]+)[-‑ ]?(\d{1,9})$/i.exec(text.trim()) ?? [];

@@ -59,7 +59,7 @@ export const PLAN_LOG: RecordFormat<PlanLog> = {
 };
 
 /** A plain bullet may group tasks below it. */
-function tasksAmong(doc: Markdown, blocks: readonly BlockNode[], report: ReportProblem): TaskItem[] {
+export function tasksAmong(doc: Markdown, blocks: readonly BlockNode[], report: ReportProblem): TaskItem[] {
   return blocks.flatMap((block) => {
     if (block.kind === "paragraph" || block.kind === "code") {
       for (const [offset, line] of linesOf(doc, block).entries()) {

@@ -13,15 +13,18 @@ import type { Mounts } from "../../files/workspace/mounts.js";
 import { openFile } from "../../files/workspace/open-file.js";
 import type { Workspace } from "../../files/workspace/workspace.js";
 import type { Markdown } from "../markdown/document.js";
+import { type Archive, PLAN_ARCHIVE } from "./archive.js";
 import { type CheckpointLog, CHECKPOINTS } from "./checkpoint-log.js";
 import { type DecisionLog, DECISIONS } from "./decision-log.js";
 import { demandWritable, type ParsedFile, parseRecordFile, type RecordFormat } from "./format.js";
 import { PLAN_LOG, type PlanLog } from "./plan-log.js";
 import { PROJECT_STATE, type ProjectState } from "./project-state.js";
 
-export const RECORD_FILES = [PROJECT_STATE, PLAN_LOG, CHECKPOINTS, DECISIONS].map(({ file }) => file);
+export const FOUR_FILES = [PROJECT_STATE, PLAN_LOG, CHECKPOINTS, DECISIONS].map(({ file }) => file);
+/** With the archive, which exists only once a goal has been closed. */
+export const RECORD_FILES = [...FOUR_FILES, PLAN_ARCHIVE.file];
 
-/** Whether a path is one of the four files, which a disk that ignores letter case may have under another spelling. */
+/** Whether a path is one of the record's files, which a disk that ignores letter case may have under another spelling. */
 export function isRecordFile(mounts: Mounts, path: string): boolean {
   return RECORD_FILES.some((file) => mounts.keyOf(file) === mounts.keyOf(path));
 }
@@ -35,7 +38,7 @@ export interface LoadedFile<Content> extends ParsedFile<Content> {
 /** A file's next version, parsed and encoded but not yet written. */
 export interface RevisedFile<Content> extends LoadedFile<Content> {
   readonly bytes: Uint8Array;
-  /** The hash of the version that this one was made from. */
+  /** The hash of the version on disk that this one was made from. */
   readonly replaces: string | undefined;
 }
 
@@ -44,9 +47,14 @@ export interface HandoffRecord {
   readonly plan: LoadedFile<PlanLog>;
   readonly checkpoints: LoadedFile<CheckpointLog>;
   readonly decisions: LoadedFile<DecisionLog>;
+  readonly archive: LoadedFile<Archive>;
   /** What the paths in the record refer to, and so how they are compared. */
   readonly mounts: Mounts;
 }
+
+export type RevisedFiles = {
+  readonly [Name in Exclude<keyof HandoffRecord, "mounts">]?: RevisedFile<HandoffRecord[Name]["content"]>;
+};
 
 interface CachedFile {
   readonly hash: string | undefined;
@@ -59,7 +67,7 @@ interface CachedFile {
 const lastRevised = new WeakMap<LoadedFile<unknown>, ParsedFile<unknown>>();
 
 /**
- * The record's four files on disk. Anyone may edit them, so every read checks them, and each version is parsed once.
+ * The record's files on disk. Anyone may edit them, so every read checks them, and each version is parsed once.
  */
 export class RecordFiles {
   private readonly cache = new Map<string, CachedFile>();
@@ -70,13 +78,14 @@ export class RecordFiles {
   ) {}
 
   async read(): Promise<HandoffRecord> {
-    const [state, plan, checkpoints, decisions] = await Promise.all([
+    const [state, plan, checkpoints, decisions, archive] = await Promise.all([
       this.load(PROJECT_STATE),
       this.load(PLAN_LOG),
       this.load(CHECKPOINTS),
       this.load(DECISIONS),
+      this.load(PLAN_ARCHIVE),
     ]);
-    return { state, plan, checkpoints, decisions, mounts: this.workspace.mounts };
+    return { state, plan, checkpoints, decisions, archive, mounts: this.workspace.mounts };
   }
 
   /** Differs once the state or the plan has been written. Undefined while one is too new for that to be certain. */
@@ -108,7 +117,8 @@ export class RecordFiles {
       }
       return value;
     });
-    for (const file of files) this.cache.set(file.format.file, { hash: file.hash, loaded: Promise.resolve(file) });
+    for (const { bytes: _bytes, replaces: _replaces, ...file } of files)
+      this.cache.set(file.format.file, { hash: file.hash, loaded: Promise.resolve(file) });
     return result;
   }
 
@@ -163,7 +173,7 @@ export class RecordFiles {
 
 /** Makes a file's next version. Throws if the file has a blocking problem, or would have one afterwards. */
 export async function revise<Content>(
-  old: LoadedFile<Content>,
+  old: LoadedFile<Content> | RevisedFile<Content>,
   write: (doc: Markdown, content: Content) => string | Promise<string>,
 ): Promise<RevisedFile<Content>> {
   demandWritable(old);
@@ -175,7 +185,13 @@ export async function revise<Content>(
   const next = last?.text === text ? last : await parseRecordFile(format, text);
   lastRevised.set(old, next);
   demandWritable(next);
-  return { ...next, encoding, bytes, hash: shortHash(sha256(bytes)), replaces: old.hash };
+  return {
+    ...next,
+    encoding,
+    bytes,
+    hash: shortHash(sha256(bytes)),
+    replaces: "replaces" in old ? old.replaces : old.hash,
+  };
 }
 
 /** The server writes the record on a caller's behalf, even if the credential's path limits exclude those files. */
@@ -207,7 +223,7 @@ function demandSize(file: string, bytes: number): void {
   throw new BatonError(
     "TOO_LARGE",
     `${file} may hold at most ${formatBytes(LIMITS.recordFileBytes)}, and comes to ${formatBytes(bytes)}.`,
-    "Move what is finished to another file.",
+    "Move what is finished to another file. newGoal in update_plan does that for the plan.",
   );
 }
 

@@ -14,7 +14,7 @@ import { listItems, unescapeHtml, unescapeInline, unquote, wholeCodeSpan } from 
 import { type Field, fieldsIn, textOf } from "../markdown/fields.js";
 import { type Note, TASK_STATUSES, type TaskStatus } from "../views.js";
 import type { ReportProblem } from "./format.js";
-import { taskIdIn } from "./ids.js";
+import { outlineNumberIn, taskIdIn } from "./ids.js";
 import type { TaskLine } from "./task-line.js";
 
 export const DEFAULT_PRIORITY = 3;
@@ -58,7 +58,8 @@ const FIELD_NAMES = [
   "note",
 ];
 const STRUCK_OUT = /^~~.*~~\s*$/;
-const NAMES_A_TASK = /^$|\b(t|tasks?\s)\d/i;
+const NAMES_A_TASK = /^$|\b(t|tasks?\s)\d|^\d+\.\d+\s*($|[,;(]|and\b)/i;
+const NO_DEPENDENCY = /^(no|none|nothing|n\/a)\b/i;
 const NOTHING = /^(none|nothing|n\/a|[-–—])?$/i;
 
 export function readTaskItem(doc: Markdown, block: BlockNode, line: TaskLine, report: ReportProblem): TaskItem {
@@ -80,7 +81,7 @@ export function readTaskItem(doc: Markdown, block: BlockNode, line: TaskLine, re
     completedBy: line.completedBy,
     details,
     priority: readPriority(named("priority")[0], report),
-    dependsOn: [...new Set(named("depends on").flatMap((field) => readDependencies(doc, field, report)))],
+    dependsOn: [...new Set(named("depends on").flatMap((field) => readDependencies(doc, field)))],
     files: named("files").flatMap((field) => valuesOf(doc, field).filter((glob) => isUsable(glob, field, report))),
     check: check === undefined || NOTHING.test(check.value) ? null : (wholeCodeSpan(check.value) ?? check.value),
     needsReview: named("needs review").some(({ value }) => !/^(no|false)\b/i.test(value)),
@@ -137,11 +138,17 @@ function readPriority(field: Field | undefined, report: ReportProblem): number {
   return Number(digit ?? DEFAULT_PRIORITY);
 }
 
-function readDependencies(doc: Markdown, field: Field, report: ReportProblem): string[] {
-  const words = valuesOf(doc, field).flatMap((value) => value.split(/\s+/));
-  const ids = words.filter((word) => !/^(tasks?|and|&)$/i.test(word)).map((word) => taskIdIn(word.replace(/\.$/, "")));
-  if (ids.includes(undefined)) report(field.start, "Not all of these dependencies are task ids such as T2.");
-  return ids.filter((id) => id !== undefined);
+/** Ids and outline numbers. Words that are neither stay as a dependency that is never done, so that the task waits. */
+function readDependencies(doc: Markdown, field: Field): string[] {
+  return valuesOf(doc, { ...field, value: field.value.replaceAll(/\([^()]*\)/g, "").trim() }).flatMap((value) => {
+    const plain = value.replaceAll(/[*_]|\.(?=\s|$)/g, "");
+    const words = NO_DEPENDENCY.test(plain)
+      ? []
+      : plain.split(/\s+/).filter((word) => !/^(tasks?|and|&|)$/i.test(word));
+    const ids = words.map((word) => taskIdIn(word) ?? outlineNumberIn(word));
+    const unread = words.filter((_, index) => ids[index] === undefined).join(" ");
+    return [...ids.filter((id) => id !== undefined), ...(unread === "" ? [] : [unread])];
+  });
 }
 
 function isUsable(glob: string, field: Field, report: ReportProblem): boolean {

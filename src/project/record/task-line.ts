@@ -13,12 +13,18 @@ export interface TaskHead {
 
 /** The line in pieces that join to give it back, so that changing one keeps the spelling of the others. */
 export interface TaskLine extends TaskHead {
+  /** A number such as `1.2`, which is a second name for the task. */
+  readonly outlineNumber: string | undefined;
   readonly pieces: Readonly<Record<"bullet" | "box" | "id" | "title" | "people" | "tail", string>>;
 }
 
 const BOX = /^\[\s?(x?)\s?\](?!\()\s*/i;
 const ID =
   /^(\*\*|__|~~|)(?:task\s?#?t?|t)(\d{1,9})(?:[:.]\1(?!\d)|\1(?:\s?[:)]|\.(?=\s)|\s?[-–—](?!\d)|(?=\s|$))|:)\s*/i;
+/** `Task 1.2:`, which becomes `Task 1.2 (T7):` when the task gets its id. */
+const NUMBERED =
+  /^(\*\*|__|)(?:task\s?|t)(\d{1,4}(?:\.\d{1,4}){1,5})(?:\s\(T(\d{1,9})\))?(?!\.?\w)[:.]?\1?(?:\s?[:–—-](?=\s))?\s*/i;
+const NUMBERED_TITLE = /^\W{0,2}(?:task\s?|t)?(\d{1,4}(?:\.\d{1,4}){1,5})\b/i;
 const ROLE = String.raw`\s?(?<!\\)\((?:assigned\sto|completed\sby)\b(?:[^()]|\([^()]{0,80}\)){0,200}\)`;
 /** They end the line, or an assignee has a remark after it. */
 const PEOPLE = new RegExp(String.raw`(?:${ROLE}){1,2}(?=\s*$)|(?=\s?\(assigned)${ROLE}`, "i");
@@ -28,7 +34,9 @@ export function parseTaskLine(line: string): TaskLine | undefined {
   const box = BOX.exec(line.slice(bullet.length));
   if (bullet === "" || box === null) return undefined;
   const text = line.slice(bullet.length + box[0].length);
-  const id = ID.exec(text);
+  const numbered = NUMBERED.exec(text);
+  const id = numbered ?? ID.exec(text);
+  const number = id?.[numbered ? 3 : 2];
   const rest = text.slice(id?.[0].length ?? 0);
 
   const people = PEOPLE.exec(rest);
@@ -44,7 +52,8 @@ export function parseTaskLine(line: string): TaskLine | undefined {
   const leftOpen = id?.[1] && id[0].split(id[1]).length === 2 && title.trimEnd().endsWith(id[1]);
   return {
     ticked: box[1] !== "",
-    id: id ? `T${Number(id[2])}` : undefined,
+    id: number === undefined ? undefined : `T${Number(number)}`,
+    outlineNumber: numbered?.[2] ?? NUMBERED_TITLE.exec(title)?.[1],
     title: unescapeInline(((leftOpen ? title.trimEnd().slice(0, -2) : title) + tail).trim()),
     assignee: named(/^assigned\sto:?/i),
     completedBy: named(/^completed\sby:?/i),
@@ -72,7 +81,10 @@ export function writeTaskLine(head: TaskHead & { readonly id: string }, old: Tas
   const { pieces } = old;
   const samePeople = head.assignee === old.assignee && head.completedBy === old.completedBy;
   const start = pieces.bullet + (head.ticked === old.ticked && pieces.box.endsWith(" ") ? pieces.box : box);
-  if (head.title !== old.title) return start + named + escapeInline(head.title) + describePeople(head);
+  const outline = NUMBERED.exec(pieces.id)?.[2];
+  const renamed = outline === undefined ? named : `Task ${outline} (${head.id}): `;
+  if (head.title !== old.title) return start + renamed + escapeInline(head.title) + describePeople(head);
   const end = samePeople ? pieces.people + pieces.tail : pieces.tail.trimEnd() + describePeople(head);
-  return start + (pieces.id || named) + pieces.title + end;
+  const withId = outline === undefined ? named : pieces.id.replace(outline, `${outline} (${head.id})`);
+  return start + (old.id === undefined ? withId : pieces.id) + pieces.title + end;
 }

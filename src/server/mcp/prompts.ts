@@ -2,16 +2,17 @@
 
 const INTRODUCTION = "Baton is one folder that several agents and people work in together.";
 
-const WITH_HANDOFF = `Start with resume: it says where the work stands and what to do next.
-- Planner: explore, then update_plan and record_decision, then checkpoint with handoffTo and directives.
-- Builder: claim_task, edit, then checkpoint with status done or review. With nothing ready, wait_for_handoff.
+const WITH_HANDOFF = `Start with resume: it says what to do next.
+- Planner: explore, update_plan (newGoal starts afresh), record_decision, then checkpoint with directives.
+- Builder: claim_task, edit, then checkpoint with status done or review. For a decision, ask. When idle, wait_for_handoff.
+- Act on any reply's news.
 - Let these tools write PROJECT_STATE.md, PLAN_LOG.md, CHECKPOINTS.md and DECISIONS.md.`;
 
 const WITHOUT_HANDOFF = `If PROJECT_STATE.md and PLAN_LOG.md exist, read them first. Before you stop, update them, \
 add to CHECKPOINTS.md and DECISIONS.md, and commit.`;
 
 const SHARED_ARGUMENTS = `Paths are relative to the root. Arguments that tools share:
-- agent: your own label, such as "planner". Send the same one with every call. It signs your work and keeps others from overwriting it.
+- agent: your own label, such as "planner". Send it with every call. It signs and guards your work.
 - cursor: the nextCursor of a reply that was cut. Keep the other arguments the same.
 - expectedHash: a hash that you read. The write fails with CONFLICT if the file has changed since.
 - dryRun: show the diff and write nothing.
@@ -61,10 +62,10 @@ const plan: Prompt = {
 
 ${goal?.trim() ? `The goal: ${goal.trim()}` : "Plan toward the goal that resume shows. If there is none, ask me for it."}
 
-1. Call resume, and read enough of the project to plan it well. Ask me about whatever is unclear and matters.
-2. Call update_plan with the goal, a short blueprint and the tasks. A builder will know only what a task says, so give \
-each one details, the files that it touches, dependsOn, and a check command where one can prove it. Keep tasks small, \
-and their files apart, so that builders can work side by side.
+1. Call resume, and read enough to plan well. Put open questions to me, and yours too.
+2. Call update_plan with my answers, the goal, a short blueprint and the tasks, or importFrom a task list. After a finished \
+goal, add newGoal. Builders know only what a task says: give each details, files, dependsOn, a check command, and if risky \
+needsReview. Keep tasks small and their files apart.
 3. Call record_decision for each choice that a builder might otherwise undo.
 4. Call checkpoint with a summary, a phase, handoffTo "builder" and your directives.
 
@@ -78,13 +79,13 @@ const build: Prompt = {
   arguments: [taskArgument("the next ready one"), agentArgument("builder")],
   render: ({ taskId, agent }) => `${opening("builder", agent)}
 
-1. Call resume, and read the directives and whatever files it points to.
-2. Call claim_task${withTask(taskId)}. Use the agent label that it returns from then on. If someone left the task half \
-done, read git_diff with its taskId first.
-3. Do that task and no more. Put other work that you find in the plan with update_plan, and lasting choices in \
-record_decision.
-4. Call checkpoint with a summary and status done, review if someone should look at it, or blocked with the reason. If \
-you are running out of room, checkpoint with no status and say exactly what is left.
+1. Call resume, and read the directives and the files it names.
+2. Call claim_task${withTask(taskId)}. Use the label that it returns. If the task is half done, first read git_diff with its \
+taskId.
+3. Do only that task, and act on each reply's news. For a decision that is not yours, call ask, then wait_for_handoff. Put \
+other work in update_plan, lasting choices in record_decision.
+4. Call checkpoint with a summary and status done, review (always with needsReview), or blocked with the reason. Short of \
+room, checkpoint without status and say what is left.
 5. ${taskId?.trim() ? "Stop, and tell me what you did." : "Go back to step 2. When no task is ready, call wait_for_handoff. Stop when all are done, or when nobody else is at work."}`,
 };
 
@@ -96,9 +97,9 @@ const review: Prompt = {
   render: ({ taskId, agent }) => `${opening("reviewer", agent)}
 
 1. Call resume for the goal and the decisions. Review ${taskId?.trim() ? `the task ${JSON.stringify(taskId)}` : "each task that is in review"}.
-2. Call resume with its taskId for what was asked, and git_diff with its taskId for what was done. Judge by the diff, \
-not by the summary. "Unverified" means that nobody has seen its check pass.
-3. Call update_plan with its id and status done to accept it. Otherwise set todo, with a note that says exactly what to change.
+2. With its taskId, call resume for what was asked and answered, and git_diff for what was done. Judge the diff, not \
+the summary. "Unverified" means that nobody has seen its check pass.
+3. Call update_plan with its id and status done to accept it, never your own. Otherwise set todo, and note exactly what to change.
 4. Call checkpoint with a summary of your verdicts.
 
 Leave the fixes to the builders.`,

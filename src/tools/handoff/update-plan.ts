@@ -4,7 +4,7 @@ import { LIMITS } from "../../base/limits.js";
 import { count, listSome } from "../../base/wording.js";
 import * as operation from "../../project/operations/update-plan.js";
 import { TASK_STATUSES } from "../../project/views.js";
-import { directiveArguments, optionalOrEmpty, prose, requestId, title } from "../arguments.js";
+import { directiveArguments, optionalOrEmpty, pathArgument, prose, requestId, title } from "../arguments.js";
 import { defineTool, OVERWRITES } from "../tool.js";
 import { joinLines, taskText } from "./task-text.js";
 
@@ -37,6 +37,8 @@ export const updatePlan = defineTool({
     blueprint: optionalOrEmpty(z.string().max(LIMITS.blueprintCharacters)),
     tasks: z.array(task).max(LIMITS.tasksInOneCall).optional(),
     answers: z.array(answer).max(LIMITS.tasksInOneCall).optional(),
+    newGoal: z.boolean().optional().describe("Archive the old goal, blueprint, directives and closed tasks first"),
+    importFrom: pathArgument.optional().describe("A file with a task list to add, such as tasks.md"),
     ...directiveArguments,
     requestId,
   }),
