@@ -174,7 +174,9 @@ export const LIMITS = {
   grantsPerName: 100,
   /** Characters in the blueprint. */
   blueprintCharacters: 200_000,
-  /** Tasks in one call of `update_plan`. */
+  /** Bytes in the file of `importFrom`. */
+  taskListBytes: MIB,
+  /** Tasks in one call of `update_plan`, or in the file of `importFrom`. */
   tasksInOneCall: 2_000,
   /** Paths and globs in the `files` of one task. */
   taskFiles: 200,

@@ -1,9 +1,8 @@
 import type { Board, Task } from "./board.js";
 import { describeCycle, findCycle } from "./cycles.js";
 import { codeSpan } from "./markdown/escaping.js";
-import { taskIdIn } from "./record/ids.js";
+import { outlineNumberIn, taskIdIn } from "./record/ids.js";
 import type { RecordProblem } from "./views.js";
-import { oneLine } from "./wording.js";
 
 /** What is wrong with a plan whose every line could be read. */
 export function planProblems(board: Board): RecordProblem[] {
@@ -14,13 +13,13 @@ export function planProblems(board: Board): RecordProblem[] {
 
   const stuck = open.flatMap((task) =>
     board.waitingOn(task).flatMap((id) => {
-      if (taskIdIn(id) === undefined) {
-        const dependency = JSON.stringify(oneLine(id, 60));
+      if (outlineNumberIn(id) !== undefined)
         return at(
           task,
-          `${task.id} waits, since its dependency ${dependency} names no single task. Write ids such as T2.`,
+          `${task.id} can never start: it depends on ${id}, which is not the number of exactly one task.`,
         );
-      }
+      // Other words were reported as the line was read.
+      if (taskIdIn(id) === undefined) return [];
       const status = board.find(id)?.status;
       if (status !== undefined && status !== "dropped") return [];
       return at(task, `${task.id} can never start: it depends on ${id}, which is ${status ?? "not in the plan"}.`);

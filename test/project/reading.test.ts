@@ -23,7 +23,7 @@ describe("a task", () => {
     ["+ [ ] Write the guide", { id: undefined, title: "Write the guide" }],
     ["- [] **Task 05:** Bold", { id: "T5", title: "Bold" }],
     ["- [ ] **Task 6: All bold**", { id: "T6", title: "All bold" }],
-    ["- [ ] Task 2.1: A part", { id: undefined, title: "Task 2.1: A part" }],
+    ["- [ ] Task 2.1: A part", { id: undefined, title: "A part" }],
     ["- [ ] T7: Go (assigned to Agent 2 (Builder))  ", { title: "Go", assignee: "Agent 2 (Builder)" }],
     ["- [ ] T8: Go (Assigned to Ops) - see the notes", { title: "Go - see the notes", assignee: "Ops" }],
     ["- [x] T8: Go (Assigned to Ops) (Completed by b)", { title: "Go", assignee: "Ops", completedBy: "b" }],
@@ -38,6 +38,13 @@ describe("a task", () => {
     ["- [ ] T1: A\n  - Status: In Review", { status: "review" }],
     ["- [x] T1: A\n  - **Status**: blocked", { status: "done" }],
     ["- [ ] T1: A\n  - Check: that it looks right", { check: null, details: "- Check: that it looks right" }],
+    [
+      "- [ ] Task 1.2: A\n  - Depends on: 1.1 (for the types), **T4**.",
+      { id: undefined, title: "A", dependsOn: ["1.1", "T4"] },
+    ],
+    ["- [ ] **Task 1.2 (T7):** A\n  - Dependencies: None.", { id: "T7", title: "A", dependsOn: [] }],
+    ["- [ ] 1.5 million rows\n  - Dependencies: lodash 4.17", { title: "1.5 million rows", dependsOn: [] }],
+    ["- [x] T1: A\n  - Needs review: Yes\n  - Accepted by: me", { needsReview: true, acceptedBy: "me" }],
     ["- Phase one\n  - [ ] T1: Grouped", { id: "T1" }],
     ["### Phase one\n- [ ] T1: Under a subheading", { id: "T1" }],
   ])("%j", async (text, expected) => {

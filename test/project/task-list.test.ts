@@ -48,7 +48,6 @@ describe("a task list from another tool", () => {
     ]);
     const tasks = await read(...PHASES);
     expect(tasks[3]).toMatchObject({
-      context: "Phase 2: Cart",
       details: "Listed as T004 [P] [US1] under Phase 2: Cart\n\n- File: `cart.ts`",
     });
     expect(tasks[6]!.details).toContain("(depends on T001, T004)");
@@ -151,11 +150,6 @@ describe("a task list from another tool", () => {
     const [task] = await read(`- [ ] 1. ${long}`, ...below);
     expect(task!.title).toBe(`${"🛒".repeat(LIMITS.handoffTitleCharacters / 2 - 1)}…`);
     expect(task!.details).toBe(["Listed as 1", "", long, "", ...below].join("\n"));
-  });
-
-  it("tells tasks with one title apart", async () => {
-    const tasks = await read("# Web", "- [ ] Test", "- [ ] Test", "- Cart", "  - [ ] Test", "# API", "- [ ] Test");
-    expect(tasks.map(({ context }) => context)).toEqual(["Web", "Web (2)", "Web > Cart", "API"]);
   });
 
   it.each([

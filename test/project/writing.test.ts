@@ -17,7 +17,16 @@ const PIECES = [
   ["\r\n", "\n\n", "    ", "```", "~~~", "<!--", "-->", "<br>", "<pre>", "---", "===", "> ", "- ", "1. ", "&lt;"],
   ["## Status", "## Objectives", "### For builder", "### ADR-009: x", "- [ ] Task 9: x", "<<<<<<< a", ">>>>>>> b"],
   ["(Assigned to x)", "(completed by y)", "**T1 done**: ", "- **Status**: dropped", "**Current Phase**: x"],
-  ["| CP-099 | a | b | c | d |", "<!-- baton: format 9 -->", "Task 7: ", "- **Decision**: x", "\0", "\u2028"],
+  [
+    "| CP-099 | a | b | c | d |",
+    "<!-- baton: format 9 -->",
+    "Task 7: ",
+    "- **Decision**: x",
+    "- **Answer**: x",
+    "### Q9 for a (from b)",
+    "\0",
+    "\u2028",
+  ],
 ].flat();
 const agentText = fc
   .array(fc.constantFrom(...PIECES), { minLength: 1, maxLength: 8 })
@@ -121,6 +130,31 @@ test("the state keeps all foreign text, and the other directives", async () => {
         { to: "tester", text: "Test." },
         { to: "builder", from: by.author, text: said },
       ]);
+    }),
+    RUNS,
+  );
+});
+
+test("a question and its answer read back as they were given, and change nothing else", async () => {
+  const options = fc.array(agentText, { maxLength: 2 });
+  await fc.assert(
+    fc.asyncProperty(around, ending, agentText, options, agentText, async ([a, b], eol, asked, options, text) => {
+      const start = `# S\n\n${a}# Handoff Directives\n\nMind it.\n\n## For tester\n\n${b}Test.\n`;
+      const question = { id: "Q1", to: "owner", taskId: "T2", question: asked, options };
+      const second = { ...question, id: "Q2", taskId: null };
+      const state = await revised(PROJECT_STATE, start, eol, /^$/, async (doc, old) => {
+        const open = await parseRecordFile(
+          PROJECT_STATE,
+          await reviseState(doc, old, { by, activeTask: "", question }),
+        );
+        const answers = [{ item: open.content.questions[0], text }];
+        return reviseState(open.doc, open.content, { by, activeTask: "", answers, question: second });
+      });
+      expect(state.questions.map(({ properties }) => properties)).toEqual([
+        { ...question, from: by.author, answer: text, answeredBy: by.author },
+        { ...second, from: by.author, answer: null, answeredBy: null },
+      ]);
+      expect(state.directives.map(({ to }) => to)).toEqual(["everyone", "tester"]);
     }),
     RUNS,
   );

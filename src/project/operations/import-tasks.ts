@@ -30,7 +30,7 @@ export async function loadTaskList(project: Project, { caller }: Call, given: st
   const path = showName(checked.relative);
   const tooLarge = (what: string): BatonError => new BatonError("TOO_LARGE", `${path} ${what}.`, "Split it.");
   const bytes = await withBytes(workspace, checked, async (file) => {
-    if (file.size > LIMITS.recordFileBytes) throw tooLarge(`is over ${formatBytes(LIMITS.recordFileBytes)}`);
+    if (file.size > LIMITS.taskListBytes) throw tooLarge(`is over ${formatBytes(LIMITS.taskListBytes)}`);
     return file.read(0, file.size);
   });
   const text = decodeText(bytes, { fallback: project.settings.defaultEncoding })?.text;
@@ -50,11 +50,12 @@ export function importOf({ path, tasks }: TaskList, planned: readonly Task[]): I
   // No caller's name for a task has a line break.
   const names = existing.map((id, position) => id ?? `${path}\n${position}`);
   const added = tasks.flatMap((task, position) => (existing[position] ? [] : { ...task, id: names[position] }));
-  const edits = added.map(({ id, title, details, status, dependsOn }) => ({
+  const edits = added.map(({ id, title, details, status, dependsOn, notes }) => ({
     id,
     title,
     status,
     details: `${source} ${details}`,
+    note: status === "blocked" ? notes.join(" ") : undefined,
     dependsOn: dependsOn.flatMap((position) => (tasks[position]?.status !== "dropped" && names[position]) || []),
   }));
   const skipped = tasks.length - added.length;

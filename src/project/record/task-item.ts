@@ -81,7 +81,7 @@ export function readTaskItem(doc: Markdown, block: BlockNode, line: TaskLine, re
     completedBy: line.completedBy,
     details,
     priority: readPriority(named("priority")[0], report),
-    dependsOn: [...new Set(named("depends on").flatMap((field) => readDependencies(doc, field)))],
+    dependsOn: [...new Set(named("depends on").flatMap((field) => readDependencies(doc, field, report)))],
     files: named("files").flatMap((field) => valuesOf(doc, field).filter((glob) => isUsable(glob, field, report))),
     check: check === undefined || NOTHING.test(check.value) ? null : (wholeCodeSpan(check.value) ?? check.value),
     needsReview: named("needs review").some(({ value }) => !/^(no|false)\b/i.test(value)),
@@ -139,7 +139,7 @@ function readPriority(field: Field | undefined, report: ReportProblem): number {
 }
 
 /** Ids and outline numbers. Words that are neither stay as a dependency that is never done, so that the task waits. */
-function readDependencies(doc: Markdown, field: Field): string[] {
+function readDependencies(doc: Markdown, field: Field, report: ReportProblem): string[] {
   return valuesOf(doc, { ...field, value: field.value.replaceAll(/\([^()]*\)/g, "").trim() }).flatMap((value) => {
     const plain = value.replaceAll(/[*_]|\.(?=\s|$)/g, "");
     const words = NO_DEPENDENCY.test(plain)
@@ -147,6 +147,7 @@ function readDependencies(doc: Markdown, field: Field): string[] {
       : plain.split(/\s+/).filter((word) => !/^(tasks?|and|&|)$/i.test(word));
     const ids = words.map((word) => taskIdIn(word) ?? outlineNumberIn(word));
     const unread = words.filter((_, index) => ids[index] === undefined).join(" ");
+    if (unread !== "") report(field.start, "Not all of these dependencies are task ids such as T2, so the task waits.");
     return [...ids.filter((id) => id !== undefined), ...(unread === "" ? [] : [unread])];
   });
 }

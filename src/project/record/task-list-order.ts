@@ -25,6 +25,8 @@ export interface Entry {
 
 interface Order {
   readonly dependsOn: number[];
+  /** Whether it names a dependency that is no task of the list. */
+  readonly isIncomplete: boolean;
   readonly notes: string[];
 }
 
@@ -78,7 +80,11 @@ export async function orderOf(entries: readonly Entry[], remarks: readonly strin
     addRemark(nodes, sentence, (id) => ids.get(` ${id}`));
   }
   addLineOrder(sorted(nodes));
-  return nodes.map(({ waitsFor, notes }) => ({ dependsOn: [...waitsFor].sort((a, b) => a - b), notes }));
+  return nodes.map(({ waitsFor, isIncomplete, notes }) => ({
+    dependsOn: [...waitsFor].sort((a, b) => a - b),
+    isIncomplete,
+    notes,
+  }));
 }
 
 interface Node {
@@ -86,6 +92,7 @@ interface Node {
   readonly position: number;
   readonly parallel: boolean;
   readonly waitsFor: Set<number>;
+  readonly isIncomplete: boolean;
   readonly notes: string[];
 }
 
@@ -117,8 +124,10 @@ function readStatements(entry: Entry, position: number, find: Find): Node {
         notes.push(`Its dependency "${oneLine(text, 80)}" could not be matched to tasks of the list.`);
     }
   }
+  const isIncomplete = notes.length > 0;
   // A task that lists all its dependencies need not wait for its neighbours.
-  return { entry, position, waitsFor, notes, parallel: entry.order === "parallel" || (hasField && notes.length === 0) };
+  const parallel = entry.order === "parallel" || (hasField && !isIncomplete);
+  return { entry, position, waitsFor, isIncomplete, notes, parallel };
 }
 
 /** Prose is easily misread, so it only orders parallel neighbours as they stand. The order of lines does the rest. */

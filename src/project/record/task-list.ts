@@ -9,11 +9,10 @@ import { type Entry, idKey, orderOf } from "./task-list-order.js";
 export interface ListedTask {
   readonly title: string;
   readonly details: string;
-  readonly status: "todo" | "done" | "dropped";
+  /** It is blocked when a dependency cannot be read, and the order of the list does not hold it back either. */
+  readonly status: "todo" | "blocked" | "done" | "dropped";
   /** Positions in the returned list. */
   readonly dependsOn: readonly number[];
-  /** What tells it from another task with the same title, such as its heading or parent. */
-  readonly context: string;
   /** Warnings for the importer, such as a dependency that could not be read. */
   readonly notes: readonly string[];
 }
@@ -23,7 +22,6 @@ export async function readTaskList(text: string): Promise<ListedTask[]> {
   const source = text.replace(/^\ufeff/, "");
   const { entries, remarks } = taskMasterEntries(source) ?? (await markdownEntries(source));
   const order = await orderOf(entries, remarks);
-  const repeats = new Map<string, number>();
   const tasks: ListedTask[] = [];
   for (const [position, { label, place, status, ...entry }] of entries.entries()) {
     await pace();
@@ -32,15 +30,11 @@ export async function readTaskList(text: string): Promise<ListedTask[]> {
       whole.length > LIMITS.handoffTitleCharacters ? shorten(whole, LIMITS.handoffTitleCharacters - 1) : whole;
     const origin = [label && `as ${label}`, place && `under ${place}`].filter(Boolean).join(" ");
     const fullText = entry.fullText ?? (title === whole ? "" : whole);
-    // A count stays the same when the list is renumbered, which the list's own id would not.
-    const repeat = (repeats.get(`${place}\n${title}`) ?? 0) + 1;
-    repeats.set(`${place}\n${title}`, repeat);
     tasks.push({
       title,
       details: tidy([origin && `Listed ${origin}`, fullText, entry.body].filter(Boolean).join("\n\n")),
-      status,
+      status: status === "todo" && entry.order !== "serial" && order[position]?.isIncomplete ? "blocked" : status,
       dependsOn: order[position]?.dependsOn ?? [],
-      context: tidy(repeat === 1 ? place : `${place} (${repeat})`),
       notes: [...entry.notes, ...(order[position]?.notes ?? [])],
     });
   }
@@ -85,7 +79,7 @@ function taskMasterEntries(text: string): { entries: Entry[]; remarks: string[] 
   return { entries, remarks: [] };
 }
 
-function statusOf({ status }: Fields): ListedTask["status"] {
+function statusOf({ status }: Fields): Entry["status"] {
   if (status === "done" || status === "completed") return "done";
   return status === "cancelled" ? "dropped" : "todo";
 }

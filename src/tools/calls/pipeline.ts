@@ -134,7 +134,7 @@ export class Pipeline {
     // A caller that has left would never hear it.
     const news = isClient && !source.signal?.aborted ? ((await project?.news.take(caller)) ?? []) : [];
     // What an agent has just handed on may be affected, so there the news leads.
-    const leads = entry.toolset?.name === "handoff";
+    const leads = entry.toolset?.name === "handoff" && !entry.tool.hints.readOnly;
     const outcome = {
       ...ending,
       ...(ending.error ? renderError(ending.error, news) : renderReply(ending.reply, news, leads)),

@@ -31,7 +31,7 @@ const roomIfCut = (): number => replyBytes() - 2 * cutNote().length;
 const linesOf = (label: string, texts: readonly string[]): string =>
   texts.map((text) => `\n${label}: ${text}`).join("");
 
-/** @param leads Whether the news comes before the text. In the structured form it always does. */
+/** @param leads Whether the news comes first, in both forms. */
 export function renderReply(
   { data, text, notes = [], images = [] }: Reply,
   news: readonly string[] = [],
@@ -41,8 +41,9 @@ export function renderReply(
   const header = leads && heard !== "" ? `${heard.trimStart()}\n\n` : "";
   const footer = cutToSize((leads ? "" : heard) + linesOf("Note", notes), NOTES_ROOM);
   const { structuredContent, bytes } = boundData({
-    ...(news.length > 0 && { news }),
+    ...(header !== "" && { news }),
     ...data,
+    ...(news.length > 0 && { news }),
     ...(notes.length > 0 && { notes }),
   });
   const content: ContentBlock[] = [

@@ -1,0 +1,44 @@
+import { expect, test } from "vitest";
+import { act } from "../server/dashboard/owner.js";
+import { startTeam } from "./team.js";
+
+const set = (status: string, more = {}) => ({ tasks: [{ id: "T1", status, ...more }] });
+
+test("whoever accepts a task is named, also its own builder", async () => {
+  const { first, task } = await startTeam({ tasks: [{ title: "One" }] });
+  await first.ok("claim_task");
+  await first.ok("checkpoint", { summary: "Built", status: "review" });
+  await first.ok("update_plan", set("done"));
+  expect((await task("T1")).acceptedBy).toBe("builder-1");
+});
+
+test.each([
+  ["checkpoint", false],
+  ["checkpoint", true],
+  ["update_plan", false],
+])("with needsReview only another accepts what %s submitted (isolated: %s)", async (tool, isolated) => {
+  const { baton, first, second, task } = await startTeam({ tasks: [{ title: "One", needsReview: true }] });
+  const refused = async (client, name: string, args: object) =>
+    expect((await client.fails(name, args)).code).toBe("FORBIDDEN");
+  expect((await first.ok("claim_task", { isolated })).next).toContain("status review,");
+  await first.ok("write_file", { path: "a.js", content: "a" });
+  await refused(first, "checkpoint", { summary: "Built", status: "done", force: true });
+  await refused(first, "update_plan", { tasks: [{ id: "T1", needsReview: false }] });
+
+  await first.ok(tool, tool === "checkpoint" ? { summary: "Built", status: "review" } : set("review"));
+  await refused(first, "update_plan", set("done"));
+  await refused(first, "update_plan", { tasks: [{ id: "T1", needsReview: false }] });
+  await refused(first, "checkpoint", { summary: "Fine", taskId: "T1", status: "done" });
+  await refused(await baton.connect(), "update_plan", set("done"));
+
+  await second.ok("update_plan", set("done"));
+  expect(await task("T1")).toMatchObject({ status: "done", acceptedBy: "builder-2" });
+  expect(baton.read("PLAN_LOG.md")).toContain("(Completed by builder-1)");
+});
+
+test("only a person takes a task that needs a review straight to done", async () => {
+  const { baton, planner, task } = await startTeam({ tasks: [{ title: "One", needsReview: true }] });
+  expect((await planner.fails("update_plan", set("done", { needsReview: false }))).code).toBe("FORBIDDEN");
+  await act(baton, "update_plan", set("done"));
+  expect((await task("T1")).acceptedBy).toBe("dashboard");
+});
