@@ -29,6 +29,8 @@ export interface Resumption extends Overview {
   readonly questions: readonly Question[];
 }
 
+/** The kinds of event that the same reply has among its questions or its news. */
+const SHOWN_ELSEWHERE = new Set(["question", "answer", "task"]);
 const GUIDES = ["AGENTS.md", "CLAUDE.md"];
 
 export async function resumeTask(project: Project, call: Call, taskId: string): Promise<TaskReport> {
@@ -92,7 +94,7 @@ export async function resume(project: Project, call: Call, since: number | undef
     checkpoints: rows,
     landings: project.landings.queue.list(),
     uncommitted: byAuthor(await authorsIn(view), "outside Baton"),
-    events: events.map(({ event }) => event.text).toReversed(),
+    events: events.flatMap(({ event }) => (SHOWN_ELSEWHERE.has(event.kind) ? [] : event.text)).toReversed(),
     changedFiles,
     problems: [...board.problems.map(describeProblem), ...mismatches],
     next: [nextStep(board, caller), takeOverHint(board, caller)].filter(Boolean).join(" "),
