@@ -56,6 +56,8 @@ export const LIMITS = {
   historyEntries: 200,
   /** Characters in a commit message. */
   commitMessageCharacters: 20_000,
+  /** Bytes in a file that a commit takes in without a note. */
+  largeFileBytes: 10 * MIB,
   /** The largest `limit` of git_log. A larger value is lowered. */
   logCommits: 500,
   /** Bytes in a list of files from git, which is about 400,000 changed files. */

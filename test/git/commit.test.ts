@@ -2,6 +2,7 @@ import { chmodSync, rmSync } from "node:fs";
 import { expect, test } from "vitest";
 import { OWNER } from "../../src/base/caller.js";
 import { BatonError } from "../../src/base/errors.js";
+import { startBaton } from "../support/baton.js";
 import { startInRepository } from "../support/git.js";
 import { needsPosix } from "../support/programs.js";
 
@@ -149,4 +150,19 @@ test("a commit that fails at its last step leaves the index as it was", async ()
   expect(message).toContain(".git/refs/heads/main.lock");
   expect(message).not.toContain(baton.outside.root);
   expect([repo.head(), repo.status(), repo.exists(".git/index.lock")]).toEqual([first, ["?? a.txt"], false]);
+});
+
+test("a commit names the large files that it brings in, once", async () => {
+  const video = Buffer.alloc(11 * 1024 * 1024);
+  const baton = await startBaton({ files: { "talk.mp4": video, "notes.md": "n" } });
+  const client = await baton.connect();
+  const large = async (tool: string, args: object) =>
+    ((await client.ok(tool, args)).notes ?? []).filter((note) => note.startsWith("Large"));
+  const naming = (name: string) => [expect.stringContaining(`: ${name} (11 MiB).`)];
+  expect(await large("checkpoint", { summary: "First", paths: ["."] })).toEqual(naming("talk.mp4"));
+
+  await client.ok("move_file", { source: "talk.mp4", destination: "old.mp4" });
+  expect(await large("git_commit", { message: "Move" })).toEqual([]);
+  baton.write({ "old.mp4": video.fill(1) }).write({ "notes.md": video.fill(2) });
+  expect(await large("git_commit", { message: "Grow" })).toEqual(naming("notes.md"));
 });

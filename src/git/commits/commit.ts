@@ -7,8 +7,9 @@ import { type Difference, rawDifferences } from "../diffs/raw.js";
 import { headOf } from "../history/refs.js";
 import { hookNotes, signingNotes } from "../skipped.js";
 import { checkNothingInProgress, readStatus } from "../status.js";
-import type { CommitRequest, Committed, FileStatus, RawStatus, StatusEntry } from "../types.js";
+import type { CommitRequest, Committed, RawStatus, StatusEntry } from "../types.js";
 import { withIndex } from "./index-lock.js";
+import { largeFileNotes } from "./large-files.js";
 import { composeMessage } from "./message.js";
 import { selectFiles } from "./selection.js";
 import { checkMatches } from "./trees.js";
@@ -31,10 +32,12 @@ export async function commit(git: GitContext, request: CommitRequest, held: Excl
 
   return withIndex(git, held, async (draft) => {
     await stage(git, draft.file, chosen, request.refreshesIndex === false ? [] : REFRESH);
-    const { tree, files } = await writeTree(git, draft.file, parent, chosen);
+    const { tree, differences } = await writeTree(git, draft.file, parent, chosen);
+    const files = differences.map(({ path, status }) => ({ path: git.nameOf(path) ?? path, status }));
     await checkMatches(git, tree, request.expected);
     if (files.length === 0 && !request.allowEmpty) return nothing;
 
+    const large = await largeFileNotes(git, differences);
     const made = await makeCommit(git, tree, parent === null ? [] : [parent], message);
     await draft.expectHead(made);
     const reason = `commit: ${message.split("\n", 1)[0]}`;
@@ -52,7 +55,7 @@ export async function commit(git: GitContext, request: CommitRequest, held: Excl
       commit: made,
       head: made,
       files,
-      notes: [...notes, ...annotations, ...skipped, ...detached],
+      notes: [...notes, ...large, ...annotations, ...skipped, ...detached],
     };
   });
 }
@@ -101,16 +104,16 @@ async function writeTree(
   index: string,
   parent: string | null,
   chosen: readonly StatusEntry[],
-): Promise<{ tree: string; files: FileStatus[] }> {
+): Promise<{ tree: string; differences: Difference[] }> {
   const paths = new Set(chosen.map(({ path }) => git.gitPath(path)));
   const staged = await rawDifferences(git, ["--cached", "--no-renames", parent ?? git.emptyTree, "--"], {
     index,
   });
   const isChosen = ({ path }: Difference): boolean => paths.has(path);
-  const files = staged.filter(isChosen).map(({ path, status }) => ({ path: git.nameOf(path) ?? path, status }));
+  const differences = staged.filter(isChosen);
   const others = staged.filter((difference) => !isChosen(difference));
   const write = async (file: string): Promise<string> => (await git.run(["write-tree"], { index: file })).trim();
-  if (others.length === 0) return { tree: await write(index), files };
+  if (others.length === 0) return { tree: await write(index), differences };
 
   return git.dependencies.tempFolders.use(async (folder) => {
     const narrowed = join(folder, "index");
@@ -120,7 +123,7 @@ async function writeTree(
       narrowed,
       others.map(({ path, before }) => [path, before]),
     );
-    return { tree: await write(narrowed), files };
+    return { tree: await write(narrowed), differences };
   });
 }
 
