@@ -52,10 +52,14 @@ export function recordDecision(
 /** The id of a decision that is still in force. */
 function decisionInForce(decisions: readonly Decision[], given: string): string {
   const id = serialIdIn("ADR", given);
-  const found = decisions.findLast((decision) => decision.id === id);
+  const [found, other] = decisions.filter((decision) => decision.id === id);
   if (found === undefined) {
     const message = `There is no decision ${showName(shorten(given, 40))}.`;
     throw new BatonError("NOT_FOUND", message, "supersedes takes one id from DECISIONS.md, such as ADR-001.");
+  }
+  if (other !== undefined) {
+    const message = `${found.id} is the id of both "${shorten(found.title, 70)}" and "${shorten(other.title, 70)}".`;
+    throw new BatonError("CONFLICT", message, "Give one of them an unused number in DECISIONS.md, and call again.");
   }
   if (found.supersededBy === null) return found.id;
   throw new BatonError(

@@ -29,7 +29,7 @@ export function Timeline({ checkpoints }: { checkpoints: readonly Checkpoint[] }
   return (
     <ol class="timeline">
       {checkpoints.map(({ id, time, author, summary, commit, taskId, status }) => (
-        <li key={id}>
+        <li key={`${id} ${time} ${commit}`}>
           <span class={`dot ${status ? STATUSES[status].tone : "plain"}`} />
           <p>{summary}</p>
           <p class="small soft">
@@ -88,7 +88,7 @@ export function Decisions({ decisions, showMore }: Growing & { decisions: Trunca
         <p class="padded soft">Agents record their design choices here, each with its reason.</p>
       )}
       {decisions.items.map((decision) => (
-        <DecisionRow key={decision.id} {...decision} />
+        <DecisionRow key={`${decision.id} ${decision.title}`} {...decision} />
       ))}
       <More list={decisions} showMore={showMore} />
     </Panel>
