@@ -30,7 +30,7 @@ import { ignoredEntries, stashedSince, submodules, unseenAmong } from "./content
 import { GitContext } from "./context.js";
 import { fillDiff } from "./diffs/diff.js";
 import { blame } from "./history/blame.js";
-import { blobBefore, commitsIn, inHistoryOrder, madeHere, trailersOfCommits } from "./history/commits.js";
+import { ancestryOf, blobBefore, commitsIn, inHistoryOrder, madeHere, trailersOfCommits } from "./history/commits.js";
 import { findByTrailer, log } from "./history/log.js";
 import { branchTip, existingCommits, headOf, isAncestor, mergeBase } from "./history/refs.js";
 import { otherHalves } from "./moves.js";
@@ -81,6 +81,7 @@ export class Repository {
   readonly branchTip = this.bind(branchTip);
   readonly mergeBase = this.bind(mergeBase);
   readonly commitsIn = this.bind(commitsIn);
+  readonly ancestryOf = this.bind(ancestryOf);
   readonly inHistoryOrder = this.bind(inHistoryOrder);
   readonly trailersOfCommits = this.bind(trailersOfCommits);
   readonly madeHere = this.bind(madeHere);

@@ -18,12 +18,23 @@ export interface MergeRequest {
   readonly into?: string;
 }
 
+/** What the caller has made of the conflicts that git left. */
+export interface Resolution {
+  /** By file. */
+  readonly texts: ReadonlyMap<string, string>;
+  readonly notes: readonly string[];
+  /** The cause of a conflict that remains, and the way out of it, where the usual advice would not do. */
+  readonly obstacle?: { readonly cause: string; readonly advice: string } | undefined;
+}
+
 /** A merge that has changed nothing yet. Finish it under the same hold of the lock. */
 export interface PendingMerge {
+  /** The commit that is being merged in. */
+  readonly theirs: string;
   /** Absent when the branches have not diverged. */
   readonly tree?: MergedTree | undefined;
-  /** Throws CONFLICT unless `resolved` has a text for each of the tree's conflicts. */
-  finish(held: Exclusive, resolved: ReadonlyMap<string, string>): Promise<BranchUpdate>;
+  /** Throws CONFLICT unless the resolution has a text for each of the tree's conflicts. */
+  finish(held: Exclusive, resolution?: Resolution): Promise<BranchUpdate>;
 }
 
 /**
@@ -40,7 +51,7 @@ export async function startMerge(git: GitContext, { ref, label, into }: MergeReq
   const theirs = await resolveRef(git, ref);
   const base = ours === null ? null : await mergeBase(git, ours, theirs);
   if (ours !== null && base === theirs) {
-    return { finish: async () => ({ outcome: "up to date", branch, commit: ours, notes: [] }) };
+    return { theirs, finish: async () => ({ outcome: "up to date", branch, commit: ours, notes: [] }) };
   }
   if (git.info.config.isOn("merge.verifysignatures")) {
     const message = `Cannot ${action}: merge.verifySignatures is set, and signatures are not checked here.`;
@@ -62,17 +73,20 @@ export async function startMerge(git: GitContext, { ref, label, into }: MergeReq
       notes: [...notes, ...skipped],
     };
   };
-  if (ours === null || base === ours) return { finish: (held) => moveTo(held, theirs) };
+  if (ours === null || base === ours) return { theirs, finish: (held) => moveTo(held, theirs) };
 
   const { tree, isClean } = await mergeTrees(git, ours, theirs);
   return {
+    theirs,
     tree,
-    async finish(held, resolved) {
-      const unresolved = tree.conflicts.filter((path) => !resolved.has(path));
+    async finish(held, { texts, notes, obstacle } = { texts: new Map(), notes: [] }) {
+      const unresolved = tree.conflicts.filter((path) => !texts.has(path));
       // Some conflicts, as between renamed folders, name no file.
-      if (!isClean && (resolved.size === 0 || unresolved.length > 0)) throw conflict(git, unresolved, theirs, action);
+      if (!isClean && (texts.size === 0 || unresolved.length > 0))
+        throw conflict(git, unresolved, theirs, action, obstacle);
       const message = `Merge ${label}${branch === null ? "" : ` into ${branch}`}\n`;
-      return moveTo(held, await makeCommit(git, await tree.write(resolved), [ours, theirs], message));
+      const update = await moveTo(held, await makeCommit(git, await tree.write(texts), [ours, theirs], message));
+      return { ...update, notes: [...notes, ...update.notes] };
     },
   };
 }
@@ -98,7 +112,13 @@ export async function mergeTrees(
   return { tree: new MergedTree(git, tree, stages), isClean };
 }
 
-function conflict(git: GitContext, paths: readonly string[], theirs: string, action: string): BatonError {
+function conflict(
+  git: GitContext,
+  paths: readonly string[],
+  theirs: string,
+  action: string,
+  obstacle: Resolution["obstacle"],
+): BatonError {
   const conflicts = paths
     .flatMap((path) => git.nameOf(path) ?? [])
     .filter((name) => git.workspace.allows(name, "read"));
@@ -107,8 +127,10 @@ function conflict(git: GitContext, paths: readonly string[], theirs: string, act
   return new BatonError(
     "CONFLICT",
     `Cannot ${action}: both sides changed ${listSome(conflicts.map(showName), 20) || "files that are closed to agents"}. Nothing was changed.` +
+      (obstacle === undefined ? "" : ` ${obstacle.cause}`) +
       (drivers === "" ? "" : ` Merge drivers not listed in GIT_FILTERS did not run: ${drivers}.`),
-    `See the other side with git_diff from "HEAD...${theirs.slice(0, 12)}". Commit its version of the clashing lines here, merge again, and then put back what you need.`,
+    obstacle?.advice ??
+      `See the other side with git_diff from "HEAD...${theirs.slice(0, 12)}". Commit its version of the clashing lines here, merge again, and then put back what you need.`,
     { details: { conflicts: conflicts.slice(0, 100) } },
   );
 }

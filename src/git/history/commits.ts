@@ -35,6 +35,11 @@ export async function inHistoryOrder(git: GitContext, hashes: ReadonlySet<string
   return found.reverse();
 }
 
+/** A commit and all that it descends from. */
+export async function ancestryOf(git: GitContext, commit: string): Promise<Set<string>> {
+  return new Set((await git.run(["rev-list", commit, "--"])).split("\n"));
+}
+
 /** The trailers of those of the commits that exist, on any branch or none. */
 export async function trailersOfCommits(
   git: GitContext,

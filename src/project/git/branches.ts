@@ -32,13 +32,32 @@ export async function switchBranch(scope: CallScope, repository: Repository, nam
 export function mergeBranch(scope: CallScope, repository: Repository, request: MergeRequest): Promise<BranchUpdate> {
   return whileUnclaimed(scope, repository, `merge ${showName(request.label)}`, async (held) => {
     const merge = await repository.startMerge(request);
-    const { tree } = merge;
+    const { tree, theirs } = merge;
+    if (scope.workingCopy !== scope.project.workingCopy) await demandNoNewRecord(scope, repository, request, theirs);
     if (repository.folder !== "." || !tree?.conflicts.some((file) => RECORD_FILES.includes(file))) {
-      return merge.finish(held, new Map());
+      return merge.finish(held);
     }
     const { mergeRecord } = await loadMergeRecord();
     return merge.finish(held, await mergeRecord(scope.project, scope.call, tree));
   });
+}
+
+/** A landing drops a task branch's changes to the record. To git they would stay merged, and no pull would bring them. */
+async function demandNoNewRecord(
+  { project, call }: CallScope,
+  repository: Repository,
+  { label }: MergeRequest,
+  theirs: string,
+): Promise<void> {
+  if (repository.folder !== ".") return;
+  const tip = await (await project.workingCopy.git.open(call)).head();
+  const incoming = await repository.commitsIn(`HEAD..${theirs}`, `^${tip ?? "HEAD"}`);
+  if (!incoming.some(({ files }) => files.some((file) => RECORD_FILES.includes(file)))) return;
+  throw new BatonError(
+    "CONFLICT",
+    `Cannot merge ${showName(label)} into an isolated task: it has changes to the handoff files that the project lacks, which the task's landing would drop.`,
+    "Have someone without an isolated task pull or merge it in the project's folder. Then merge again.",
+  );
 }
 
 async function whileUnclaimed(

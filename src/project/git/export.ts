@@ -1,7 +1,7 @@
 import { BatonError } from "../../base/errors.js";
 import { pacedForEach } from "../../base/pace.js";
 import { showName } from "../../base/wording.js";
-import type { NewCommit, Rewriter, Span } from "../../git/branches/rewrite.js";
+import type { NewCommit, Span } from "../../git/branches/rewrite.js";
 import { trailersOf } from "../../git/commits/message.js";
 import type { Repository } from "../../git/repository.js";
 import type { Board } from "../board.js";
@@ -12,6 +12,7 @@ import { adoptedCommits, type Adoption } from "./adoptions.js";
 import { describeRun, type Description, messageOf, type Run, squashedMessage } from "./export-messages.js";
 import { goalStart, taskIn } from "./goal-start.js";
 import { CHECKPOINT_NAME } from "./history.js";
+import { renumberingIn } from "./renumbering.js";
 import { TAKE_OUT_TRAILER } from "./task-commits.js";
 
 export interface ExportRequest {
@@ -62,7 +63,7 @@ export async function exportBranch(
 
   const span = { base, tip };
   const adopted = tasksByCommit(adoptions.filter(({ paths, isSure }) => isSure && paths === undefined));
-  const { fork, runs, recordFiles } = await readHistory(rewriter, board, span, adopted, holdsRecord);
+  const { fork, runs, recordFiles } = await readHistory(repository, board, span, adopted, holdsRecord);
   const last = runs.at(-1)?.commits.at(-1);
   if (last === undefined || !(await rewriter.differs(span, recordFiles))) {
     const since = base === null ? "" : ` since ${shortCommit(base)}`;
@@ -92,7 +93,7 @@ export async function exportBranch(
 
 /** Drops the commits that change only the record, and joins those of one task that are then adjacent. */
 async function readHistory(
-  rewriter: Rewriter,
+  repository: Repository,
   board: Board,
   span: Span,
   adopted: ReadonlyMap<string, string>,
@@ -100,8 +101,9 @@ async function readHistory(
 ): Promise<History> {
   const recordFiles = new Set(holdsRecord ? RECORD_FILES : []);
   const runs: Run[] = [];
+  const renumbered = await renumberingIn(repository);
   let fork: string | null | undefined;
-  for await (const [commit, files] of rewriter.commits(span)) {
+  for await (const [commit, files] of repository.rewriter.commits(span)) {
     if (fork === undefined) fork = commit.parent;
     const ofRecord = files.filter((file): file is string => file !== undefined && board.isRecordFile(file));
     for (const file of ofRecord) recordFiles.add(file);
@@ -111,7 +113,8 @@ async function readHistory(
 
     // Beside a served subfolder there may be another project, whose tasks have the same ids.
     const mayBeWork = files.some((file) => file !== undefined) && !(TAKE_OUT_TRAILER in trailers);
-    const taskId = mayBeWork ? (taskIn(commit.message) ?? adopted.get(commit.commit)) : undefined;
+    const named = mayBeWork ? (taskIn(commit.message) ?? adopted.get(commit.commit)) : undefined;
+    const taskId = renumbered?.(named, commit.commit) ?? named;
     const run = runs.at(-1);
     if (taskId !== undefined && run?.taskId === taskId) run.commits.push(commit);
     else runs.push({ taskId, commits: [commit] });

@@ -4,25 +4,29 @@ import { isDeepStrictEqual } from "node:util";
 import type { Call } from "../../base/caller.js";
 import { foldName } from "../../base/identity.js";
 import { merge } from "../../base/text/merge.js";
-import type { ConflictVersions, MergedTree } from "../../git/branches/conflicts.js";
+import type { MergedTree } from "../../git/branches/conflicts.js";
+import type { Resolution } from "../../git/branches/merge.js";
 import { Revision } from "../markdown/revision.js";
 import { activeTaskOf } from "../operations/task-rules.js";
 import type { Project } from "../project.js";
-import { CHECKPOINTS } from "../record/checkpoint-log.js";
-import { DECISIONS } from "../record/decision-log.js";
+import { type CheckpointLog, CHECKPOINTS } from "../record/checkpoint-log.js";
+import { type DecisionLog, DECISIONS } from "../record/decision-log.js";
 import { type ParsedFile, parseRecordFile, type RecordFormat } from "../record/format.js";
 import { numberOf } from "../record/ids.js";
 import { markerFor, PLAN_LOG, type PlanLog } from "../record/plan-log.js";
 import { PROJECT_STATE, type ProjectState, reviseState } from "../record/project-state.js";
+import { oneLine } from "../wording.js";
+import { renumberingAdvice } from "./renumbering.js";
 
 type KeyedValues = readonly (readonly [key: string, value: unknown])[];
+type Versions<Content> = readonly [base: ParsedFile<Content>, ours: ParsedFile<Content>, theirs: ParsedFile<Content>];
 
 interface MergeRules<Content> {
   readonly format: RecordFormat<Content>;
   /** The file's content as keyed values. Each may be changed by one side, or by both alike. */
   entriesOf(content: Content): KeyedValues;
   /** Sets the lines that the server maintains to their merged values in each version, so that those never conflict. */
-  align?(version: ParsedFile<Content>, all: readonly ParsedFile<Content>[]): string | Promise<string>;
+  align?(version: ParsedFile<Content>, all: Versions<Content>): string | Promise<string>;
 }
 
 const BOM = /^\ufeff/;
@@ -47,39 +51,68 @@ const PLAN_RULES: MergeRules<PlanLog> = {
   },
 };
 
-/** The merged text of each conflicted file that can be merged without a choice between the two sides. */
-export async function mergeRecord(project: Project, call: Call, tree: MergedTree): Promise<Map<string, string>> {
-  const merged = new Map<string, string>();
-  const settle = async <Content>(rules: MergeRules<Content>): Promise<void> => {
-    const versions = await tree.versionsOf(rules.format.file);
-    const text = versions && (await mergeFile(rules, versions));
-    if (text !== undefined) merged.set(rules.format.file, text);
+// Two clones give the same ids to different checkpoints and decisions, and both are kept.
+const CHECKPOINT_RULES: MergeRules<CheckpointLog> = {
+  format: CHECKPOINTS,
+  entriesOf: ({ rows }) => rows.map((row) => [JSON.stringify(row), true]),
+};
+const DECISION_RULES: MergeRules<DecisionLog> = {
+  format: DECISIONS,
+  entriesOf: ({ decisions }) => decisions.map((one) => [`${one.id} ${one.title}`, one]),
+};
+
+/** Merges each conflicted file that can be merged without a choice between the two sides. */
+export async function mergeRecord(project: Project, call: Call, tree: MergedTree): Promise<Resolution> {
+  const texts = new Map<string, string>();
+  const settle = async <Content>(rules: MergeRules<Content>): Promise<Versions<Content> | undefined> => {
+    const { format } = rules;
+    const given = await tree.versionsOf(format.file);
+    if (given === undefined) return undefined;
+    const versions = await Promise.all([
+      parse(format, given.base),
+      parse(format, given.ours),
+      parse(format, given.theirs),
+    ]);
+    const text = await mergeFile(rules, versions);
+    if (text !== undefined) texts.set(format.file, (BOM.exec(given.ours)?.[0] ?? "") + text);
+    return versions;
   };
-  await settle(PLAN_RULES);
-  await settle({ format: CHECKPOINTS, entriesOf: ({ rows }) => rows.map((row) => [row.id, row]) });
-  await settle({ format: DECISIONS, entriesOf: ({ decisions }) => decisions.map((one) => [one.id, one]) });
+  const plans = await settle(PLAN_RULES);
+  await settle(CHECKPOINT_RULES);
+  await settle(DECISION_RULES);
 
   const board = await project.board();
-  const plan = await parse(PLAN_LOG, merged.get(PLAN_LOG.file) ?? (await tree.read(PLAN_LOG.file)));
+  const plan = await parse(PLAN_LOG, texts.get(PLAN_LOG.file) ?? (await tree.read(PLAN_LOG.file)));
   const activeTask = activeTaskOf(board.after({ plan: { ...board.record.plan, ...plan } }));
   const change = { by: project.signature(call), activeTask };
-  await settle<ProjectState>({
+  const states = await settle<ProjectState>({
     format: PROJECT_STATE,
-    entriesOf: ({ goal, phase, directives }) => [
+    entriesOf: ({ goal, directives }) => [
       ["goal", goal],
-      ["phase", phase],
       ...directives.map(({ to, from, text }) => [`for ${from === null ? "" : "agent "}${foldName(to)}`, text] as const),
     ],
-    align: ({ doc, content }) => reviseState(doc, content, change),
+    align: ({ doc, content }, all) => reviseState(doc, content, { ...change, phase: newPhases(all)[0] }),
   });
-  return merged;
+
+  const [kept, dropped] = (states ? newPhases(states) : []).map((phase) => JSON.stringify(oneLine(phase, 80)));
+  return {
+    texts,
+    notes: dropped ? [`Both sides set the phase. It stays ${kept}, and the other side's was ${dropped}.`] : [],
+    obstacle: plans && renumberingAdvice(board, plans[0].content, plans[1].content, plans[2].content),
+  };
+}
+
+/** The phases that the sides have set, ours first. A phase is only a status line, so it is not worth a conflict. */
+function newPhases([base, ...sides]: Versions<ProjectState>): string[] {
+  return [...new Set(sides.flatMap(({ content }) => content.phase ?? []))].filter(
+    (phase) => phase !== base.content.phase,
+  );
 }
 
 async function mergeFile<Content>(
   rules: MergeRules<Content>,
-  { base, ours, theirs }: ConflictVersions,
+  versions: Versions<Content>,
 ): Promise<string | undefined> {
-  const versions = await Promise.all([base, ours, theirs].map((text) => parse(rules.format, text)));
   if (versions.some(({ problems }) => problems.some(({ blocking }) => blocking))) return undefined;
   const entries = (version: ParsedFile<Content>): Map<string, unknown> => new Map(rules.entriesOf(version.content));
   const expected = mergeEntries(versions.map(entries));
@@ -92,7 +125,7 @@ async function mergeFile<Content>(
   if (text === undefined) return undefined;
   const result = await parseRecordFile(rules.format, text);
   const isSound = !result.problems.some(({ blocking }) => blocking) && isDeepStrictEqual(entries(result), expected);
-  return isSound ? (BOM.exec(ours)?.[0] ?? "") + text : undefined;
+  return isSound ? text : undefined;
 }
 
 function parse<Content>(format: RecordFormat<Content>, text: string): Promise<ParsedFile<Content>> {
@@ -115,9 +148,12 @@ function mergeEntries([base, ours, theirs]: readonly Map<string, unknown>[]): Ma
   return merged;
 }
 
-/** Indented lines belong to what stands above them. New rows, tasks and decisions follow in the order of their ids. */
+/**
+ * Indented lines belong to what stands above them. New rows, tasks and decisions follow in the order of their ids. Those
+ * with one id go by their text, which for a row starts with its time, so that either clone would write the same.
+ */
 function inOrder(one: string, other: string): number {
   const rank = (text: string): number =>
     /^[\r\n]*[ \t]/.test(text) ? -1 : numberOf(/(CP-|ADR-|Task )\d+/.exec(text)?.[0] ?? "");
-  return rank(one) - rank(other);
+  return rank(one) - rank(other) || (rank(one) > 0 ? Number(one > other) - Number(one < other) : 0);
 }

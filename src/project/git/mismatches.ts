@@ -7,7 +7,7 @@ import { NOT_COMMITTED } from "../record/checkpoint-log.js";
 import { highestNumber, numberOf } from "../record/ids.js";
 import type { Checkpoint } from "../views.js";
 import { oneLine, shortCommit } from "../wording.js";
-import { recordedCommit } from "./history.js";
+import { commitOfRow } from "./history.js";
 import { repositoryFor } from "./uncommitted.js";
 
 const COMMITS_TO_COMPARE = 20;
@@ -47,43 +47,28 @@ async function compare(
     repository.existing(rows.map(({ commit }) => commit)),
     repository.findByTrailer("Checkpoint", undefined, COMMITS_TO_COMPARE),
   ]);
-  const workOf = (id: string): string | undefined => trailed.find(({ trailers }) => trailers.Checkpoint === id)?.commit;
-  const moved = await movedWithoutWork(
-    repository,
-    rows.filter(({ id }) => workOf(id) === undefined),
-    existing,
+  const unconfirmed = rows.filter(
+    ({ id, commit }) => !trailed.some((one) => one.trailers.Checkpoint === id && one.commit === existing.get(commit)),
   );
-  const sentences = rows.flatMap(({ id, commit }) => {
-    const now = workOf(id) ?? moved.get(id);
-    const named = `${id} names ${shortCommit(commit) || "no commit"}`;
-    if (now === undefined) return existing.has(commit) ? [] : [`${named}, which is not in git.`];
-    return now === existing.get(commit)
-      ? []
-      : [`${named}, but history was rewritten and it is now ${shortCommit(now)}.`];
-  });
+  const records =
+    unconfirmed.length === 0 ? [] : await repository.findByTrailer("Checkpoint-Record", undefined, COMMITS_TO_COMPARE);
+  const sentences: string[] = [];
+  for (const row of unconfirmed) {
+    const named = existing.get(row.commit);
+    const ofId = records.filter(({ trailers }) => trailers["Checkpoint-Record"] === row.id && !("Branch" in trailers));
+    // Finding a row's commit takes several commands, so it is done only where the latest commits disagree with the row.
+    const mayHaveMoved =
+      (ofId.length > 0 || trailed.some(({ trailers }) => trailers.Checkpoint === row.id)) &&
+      !ofId.some(({ parents }) => parents[0] === named);
+    const now = mayHaveMoved ? await commitOfRow(repository, row, all) : named;
+    const start = `${row.id} names ${shortCommit(row.commit) || "no commit"}`;
+    if (now === undefined) sentences.push(`${start}, which is not in git.`);
+    else if (now !== named) sentences.push(`${start}, but history was rewritten and it is now ${shortCommit(now)}.`);
+  }
   const [latest] = trailed;
   const id = latest?.trailers.Checkpoint ?? "";
   if (latest !== undefined && numberOf(id) > highestNumber(all.map((row) => row.id))) {
     sentences.push(`Commit ${shortCommit(latest.commit)} is ${oneLine(id, 20)}, which has no row in CHECKPOINTS.md.`);
   }
   return sentences;
-}
-
-/** The new commits, by id, of checkpoints that had no work commit and whose record commit was rebased. */
-async function movedWithoutWork(
-  repository: Repository,
-  rows: readonly Checkpoint[],
-  existing: ReadonlyMap<string, string>,
-): Promise<Map<string, string>> {
-  const moved = new Map<string, string>();
-  if (rows.length === 0) return moved;
-  const records = await repository.findByTrailer("Checkpoint-Record", undefined, COMMITS_TO_COMPARE);
-  for (const row of rows) {
-    const { id, commit } = row;
-    const below = records.find(({ trailers }) => trailers["Checkpoint-Record"] === id && !("Branch" in trailers))
-      ?.parents[0];
-    if (below !== undefined && below !== existing.get(commit))
-      moved.set(id, (await recordedCommit(repository, row)) ?? below);
-  }
-  return moved;
 }

@@ -11,6 +11,7 @@ import { RECORD_FILES } from "../record/record-files.js";
 import { shortCommit } from "../wording.js";
 import { adoptedCommits } from "./adoptions.js";
 import { findAdoptions } from "./find-adoptions.js";
+import { renumberingIn } from "./renumbering.js";
 import { pathsOf } from "./uncommitted.js";
 
 export const TAKE_OUT_TRAILER = "Takes-Out";
@@ -27,11 +28,17 @@ export async function commitsOfTask(
   repository: Repository,
   task: Task,
 ): Promise<TaskCommit[]> {
-  const [found, recorded, { adopted }] = await Promise.all([
+  const [named, recorded, { adopted }, renumbered] = await Promise.all([
     repository.findByTrailer("Task", task.id),
     adoptedCommits(project, repository),
     repository.head().then((head) => findAdoptions(project, board, repository, task, head)),
+    renumberingIn(repository),
   ]);
+  const isOwn = (taskId: string | undefined, commit: string): boolean =>
+    (renumbered?.(taskId, commit) ?? taskId) === task.id;
+  const found = (renumbered ? await repository.findByTrailer("Task") : named).filter(({ trailers, commit }) =>
+    isOwn(trailers.Task, commit),
+  );
   // On a task's own branch, a merge only brings in the work of others.
   const trailed = found.filter(({ parents, trailers }) => !(parents.length > 1 && "Branch" in trailers));
   const merged = new Set<string>();
@@ -46,7 +53,7 @@ export async function commitsOfTask(
     .filter(({ commit, trailers }) => !merged.has(commit) && !(TAKE_OUT_TRAILER in trailers))
     .reverse();
   const adoptions = new Map(
-    [...recorded, ...adopted].filter(({ taskId }) => taskId === task.id).map((one) => [one.commit, one]),
+    [...recorded, ...adopted].filter(({ taskId, commit }) => isOwn(taskId, commit)).map((one) => [one.commit, one]),
   );
   const all =
     adoptions.size === 0

@@ -11,6 +11,7 @@ export const NOT_COMMITTED = "not committed";
 type Column = "id" | "time" | "author" | "summary" | "commit";
 
 export interface CheckpointLog {
+  /** Each clone numbers its own checkpoints, so after a merge several rows can have one id. */
   readonly rows: readonly Checkpoint[];
   /** The last table of checkpoints: what each column holds, and the position below its last row. */
   readonly table: { readonly columns: readonly (Column | undefined)[]; readonly end: number } | undefined;
@@ -77,13 +78,12 @@ function addRow(
   const cell = (column: Column): string => cells[columns.indexOf(column)] ?? "";
   const id = serialIdIn("CP", cell("id").replaceAll(/[*`]/g, ""));
   if (id === undefined) return report("This row has no id such as CP-001.");
-  if (rows.has(id)) report(`${id} is also the id of an earlier row. This one counts.`);
   if (cells.length > columns.length) report("This row has more cells than the table has columns. Write a | as \\|.");
 
   const [prefix = "", taskId, words] = ABOUT_A_TASK.exec(cell("summary")) ?? [];
   const status = TASK_STATUSES.find((known) => known.replace("_", " ") === words);
   const [, hash, repo] = /^`?([\da-f]{7,64})`?(?: in (.+))?$/i.exec(unescapeInline(cell("commit"))) ?? [];
-  rows.set(id, {
+  const row = {
     id,
     time: cell("time"),
     author: unescapeInline(cell("author")),
@@ -91,7 +91,9 @@ function addRow(
     commit: hash?.toLowerCase() ?? cell("commit"),
     ...(status && { taskId, status }),
     ...(repo !== undefined && { repo }),
-  });
+  };
+  // A merge by hand can leave the same row twice.
+  rows.set(JSON.stringify(row), row);
 }
 
 export function addCheckpoint(doc: Markdown, { table }: CheckpointLog, checkpoint: Checkpoint): string {

@@ -31,11 +31,15 @@ export const DECISIONS: RecordFormat<DecisionLog> = {
   read(doc, report) {
     const decisions: Decision[] = [];
     const sections = new Map<string, DocSection>();
+    const shared = new Set<string>();
     const successors = new Map<string | undefined, string>();
     for (const section of sectionsWhere(doc.blocks, ({ title }) => HEADING.test(title))) {
       const { title, start } = section.heading;
       const id = serialId("ADR", Number(HEADING.exec(title)?.[1]));
-      if (sections.has(id)) report(start, `${id} is also the id of an earlier decision.`);
+      if (sections.delete(id)) {
+        shared.add(id);
+        report(start, `${id} is also the id of an earlier decision. Give one of them an unused number.`);
+      }
       sections.set(id, section);
       const fields = fieldsIn(doc, section.blocks, FIELD_NAMES);
       const text = (name: string): string => {
@@ -52,6 +56,8 @@ export const DECISIONS: RecordFormat<DecisionLog> = {
         supersededBy: decisionIdIn(text("superseded by")) ?? null,
       });
     }
+    // Where two decisions have one id, only their own "Superseded by" says which was meant.
+    for (const id of shared) successors.delete(id);
     return {
       decisions: decisions.map((one) => ({ ...one, supersededBy: one.supersededBy ?? successors.get(one.id) ?? null })),
       sections,
