@@ -38,7 +38,6 @@ test.each([
   ["TOOLSETS=files,gti", 'and not "gti"'],
   ["PUBLIC_URL=https://example.com/baton", "PUBLIC_URL must be an address with no path"],
   ["ALLOWED_SECRETS=keys/**,!keys/prod.pem", "ALLOWED_SECRETS cannot exclude"],
-  ["RUN_ENV=CI,notify_url", "must not pass on notify_url"],
   ["NOTIFY_FORMAT=teams", "NOTIFY_FORMAT takes ntfy, slack, json"],
   ["MOUNTS=docs", "MOUNTS must look like"],
 ])("%s is refused by name", (line, reason) => {

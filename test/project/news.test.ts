@@ -39,13 +39,14 @@ test("a holder hears once of notes and changes on its task, in both forms, in er
 test("long news is cut and comes in parts, and a holder without a label is known by its session", async () => {
   const { baton, planner } = await startTeam({ tasks });
   const [holder, other] = [await baton.connect({ era: 2025 }), await baton.connect({ era: 2025 })];
+  const digits = Array.from("123456");
   await holder.ok("claim_task");
-  await planner.ok("update_plan", { tasks: [..."123456"].map((digit) => ({ id: "T1", note: digit.repeat(5_000) })) });
+  await planner.ok("update_plan", { tasks: digits.map((digit) => ({ id: "T1", note: digit.repeat(5_000) })) });
 
   // Some clients open a session for each call, so this may be the holder too. It takes nothing away.
   expect(await newsOf(other)).toHaveLength(3);
   const parts = [await newsOf(holder), await newsOf(holder)];
-  expect(parts.flat()).toEqual(saying(...[..."123456"].map((digit) => `: ${digit}{600}… .resume with taskId T1`)));
+  expect(parts.flat()).toEqual(saying(...digits.map((digit) => `: ${digit}{600}… .resume with taskId T1`)));
   expect(parts[0]).toHaveLength(3);
 });
 

@@ -4,8 +4,8 @@ import { idsOf, LEASE, startTeam } from "./team.js";
 
 const tasks = [{ title: "Store the cart" }];
 
-test("a builder asks, keeps its task however long it waits, and is woken by the owner's answer", async () => {
-  const { baton, clock, planner, first, second, task } = await startTeam({ tasks });
+test("a builder asks, keeps its task, and is woken by the owner's answer", async () => {
+  const { baton, planner, first, second, task } = await startTeam({ tasks });
   await first.ok("claim_task");
   const question = `Which database?\n\n${"It matters. ".repeat(400)}The end.`;
   const asked = { question, options: ["SQLite", "Postgres"], requestId: "once" };
@@ -19,8 +19,6 @@ test("a builder asks, keeps its task however long it waits, and is woken by the 
   expect(resumed.structuredContent.next).toMatch(/^Q1 is for the owner/);
   expect((await baton.command("status")).stdout).toMatch(/^Questions\n {2}Q1 for owner.*The end\..*answer Q1/s);
 
-  clock.advance(3 * LEASE);
-  expect((await second.ok("claim_task")).task).toBeNull();
   expect((await second.ok("resume")).next).not.toContain("Q1");
   const waiting = first.ok("wait_for_handoff");
   expect((await baton.command("answer", "q1", "SQLite,", "please")).stdout).toMatch(/^Answered/);
@@ -42,10 +40,12 @@ test.each([
   ["on the next line", (text) => `${text}Yes\n`],
   ["in place of the field", (text) => text.replace("- **Answer**:", "\nYes")],
   ["in Notepad", (text) => Buffer.from(`\ufeff${text}\nanswer: Yes`.replaceAll("\n", "\r\n"), "utf16le")],
-])("a person answers in an editor, %s, and the lease runs from then", async (_, edit) => {
+])("a person answers in an editor, %s, and the lease waits until then", async (_, edit) => {
   const { baton, clock, first, second } = await startTeam({ tasks });
   await first.ok("claim_task");
   await first.ok("ask", { question: "May I?" });
+  clock.advance(3 * LEASE);
+  expect((await second.ok("resume")).tasks).toMatchObject([{ claimedBy: "builder-1" }]);
   clock.advance(3 * LEASE);
   baton.write({ "PROJECT_STATE.md": edit(baton.read("PROJECT_STATE.md")) });
 

@@ -7,8 +7,7 @@ import { boolean, hostPath, integer, listOf, oneOf } from "./setting.js";
 
 function variableName(value: string): string {
   if (!/^[A-Za-z_]\w*$/.test(value)) throw new Error("must list names of variables, such as CI,DATABASE_URL");
-  if (/^(AUTH_TOKEN|TUNNEL_TOKEN|NOTIFY_URL)$/i.test(value))
-    throw new Error(`must not pass on ${value}, which is Baton's own secret`);
+  if (/^(AUTH|TUNNEL)_TOKEN$/i.test(value)) throw new Error(`must not pass on ${value}, which is Baton's own secret`);
   return value;
 }
 
