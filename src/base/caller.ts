@@ -2,12 +2,24 @@
 export const ROLES = ["reader", "planner", "builder", "owner"] as const;
 export type Role = (typeof ROLES)[number];
 
+export type RunJob = "build" | "review";
+
+/** What the credential of one run of `baton build` is good for. */
+export interface RunGrant {
+  readonly id: number;
+  readonly job: RunJob;
+  readonly taskId: string;
+  /** The label that signs all its calls. */
+  readonly agent: string;
+}
+
 /** What a credential proves. All authorisation rests on it. */
 export interface Principal {
   readonly name: string;
   readonly role: Role;
   /** Globs that the credential is narrowed to. Absent means the whole workspace. */
   readonly paths?: readonly string[];
+  readonly run?: RunGrant;
   /** Whether the very credential that proved it has since been revoked or has run out. Absent where Baton cannot know. */
   readonly isRevoked?: () => boolean;
 }

@@ -16,6 +16,10 @@ export const tokenRefused = ({ client }: Link): string =>
 
 /** Throws a sentence for the user if either is missing. */
 export function readLink(link: Link): { origin: string; authorization: string } {
+  // A run of `baton build` has a credential of its own, whichever settings its client has found.
+  const { BATON_URL, BATON_TOKEN, BATON_TASK } = process.env;
+  if (BATON_URL && BATON_TOKEN && BATON_TASK)
+    return { origin: new URL(BATON_URL).origin, authorization: `Bearer ${BATON_TOKEN}` };
   const read = (file: string): string => readFileSync(file, "utf8").trim();
   const folder = join(link.stateFolder, "addresses");
   // The token must not go to whichever program has the port of a server that is gone.
