@@ -87,7 +87,11 @@ export function resolveAnswers(board: Board, caller: Caller, answers: readonly A
   if (byId.size < answers.length) throw invalid("answers names one question twice.", "Give each one answer.");
   return [...byId].flatMap(([id, text]) => {
     const named = questions.filter(({ properties }) => properties.id === id);
-    const item = named.find(({ properties }) => properties.answer === null) ?? named.at(-1);
+    const [item = named.at(-1), other] = named.filter(({ properties }) => properties.answer === null);
+    if (other !== undefined) {
+      const message = `${id} is the id of more than one open question, as after a merge of two clones.`;
+      throw new BatonError("CONFLICT", message, `Give one an unused number in ${PROJECT_STATE.file}, and call again.`);
+    }
     if (item === undefined) {
       const open = listSome(board.openQuestions.map((question) => question.id)) || "none";
       throw new BatonError("NOT_FOUND", `There is no question ${showName(oneLine(id, 40))}.`, `Open: ${open}.`);

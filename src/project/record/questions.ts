@@ -58,6 +58,11 @@ function readQuestion(doc: Markdown, section: DocSection): QuestionItem {
   return { properties, section, answerField };
 }
 
+/** Where new questions go. */
+export function questionsSection(doc: Markdown): DocSection | undefined {
+  return sectionsWhere(doc.blocks, ({ title }) => /^questions$/i.test(title)).at(-1);
+}
+
 /** @param depth The level of the file's own sections. */
 export function reviseQuestions(revision: Revision, depth: number, change: QuestionChange, by: Signature): void {
   const signature = `${by.author}, ${by.time}`;
@@ -70,7 +75,7 @@ export function reviseQuestions(revision: Revision, depth: number, change: Quest
   if (change.question === undefined) return;
 
   const { id, to, taskId, question, options } = change.question;
-  const parent = sectionsWhere(revision.doc.blocks, ({ title }) => /^questions$/i.test(title)).at(-1);
+  const parent = questionsSection(revision.doc);
   const lines = [
     `${"#".repeat(Math.min(6, (parent?.heading.depth ?? depth) + 1))} ${id} for ${to} (from ${signature})`,
     "",
