@@ -3,6 +3,7 @@ import type { ChangeOptions, ChangeResult, Changes, Exclusive } from "../files/c
 import { withAuthors } from "./authorship/authorship.js";
 import { checkWholeRepository, createBranch, deleteBranch, listBranches } from "./branches/branches.js";
 import { combine, filesWithMarkers, mergeWithConflicts } from "./branches/combine.js";
+import { branchesAheadIn, fileIn, otherBranches } from "./branches/file-on-branches.js";
 import { startMerge } from "./branches/merge.js";
 import { moveHead } from "./branches/move-head.js";
 import { Rewriter } from "./branches/rewrite.js";
@@ -62,6 +63,9 @@ export class Repository {
   readonly log = this.bind(log);
   readonly blame = this.bind(blame);
   readonly branches = this.bind(listBranches);
+  readonly otherBranches = this.bind(otherBranches);
+  readonly branchesAheadIn = this.bind(branchesAheadIn);
+  readonly fileIn = this.bind(fileIn);
   readonly switchBranch = this.bind(switchBranch);
   readonly startMerge = this.bind(startMerge);
   readonly checkWholeRepository = this.bind(checkWholeRepository);

@@ -1,7 +1,8 @@
 import { type Caller, hasRole } from "../base/caller.js";
-import { count, listSome } from "../base/wording.js";
+import { count, listSome, showName } from "../base/wording.js";
 import { type Board, isOpen, type Task } from "./board.js";
 import { callsItselfBuilder, isForOwner, isOverseer, isPlanner } from "./claims/agents.js";
+import type { NewerPlan } from "./git/newer-plan.js";
 import { questionsFor } from "./news/audience.js";
 import { hasWorkedOn } from "./operations/review.js";
 import { canReach } from "./path-limits.js";
@@ -85,6 +86,14 @@ export function reviewsFor(board: Board, caller: Caller): Task[] {
   );
 }
 
+/** Whether this branch's plan would send a caller to a task that another has finished, or say that there is none. */
+export function isOvertaken(board: Board, caller: Caller, { finished }: NewerPlan): boolean {
+  const focus = focusOf(board, caller);
+  return focus === undefined
+    ? !board.tasks.some(isOpen)
+    : focus.action !== "continue" && finished.includes(focus.task.id);
+}
+
 export function howToFinish({ id, check, needsReview }: Task): string {
   const status = needsReview ? "review, since another must accept it" : "done, or review to have it looked at";
   const checked = check === null ? "" : " Its check must pass.";
@@ -92,7 +101,7 @@ export function howToFinish({ id, check, needsReview }: Task): string {
 }
 
 /** One or two sentences that tell this caller what to do now. */
-export function nextStep(board: Board, caller: Caller): string {
+export function nextStep(board: Board, caller: Caller, newer?: NewerPlan): string {
   if (!hasRole(caller.principal, "planner")) return "You may only read. Call wait_for_handoff to follow the work.";
   const [problem] = board.problems;
   if (problem?.blocking) return `Mend this with the file tools first. ${oneLine(describeProblem(problem), 250)}`;
@@ -102,6 +111,9 @@ export function nextStep(board: Board, caller: Caller): string {
     return isForOwner(question.to)
       ? `${question.id} is for the owner. Put it to the user, and pass on their answer in ${how}.`
       : `Answer ${question.id}: call ${how}.`;
+  }
+  if (newer !== undefined && isOvertaken(board, caller, newer)) {
+    return `The plan goes on in the branch ${showName(oneLine(newer.branch, 200))}. Before you take or plan a task here, switch to that branch or merge it with git_branch, or ask the user.`;
   }
   const focus = focusOf(board, caller);
   if (focus === undefined) return whyIdle(board, caller).message;

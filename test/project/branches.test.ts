@@ -90,3 +90,39 @@ test("a credential with path limits is refused a switch or a merge, and not told
     expect((await narrow.fails("git_branch", { action, name: "main" })).code).toBe("FORBIDDEN");
   }
 });
+
+test("on a branch with an older plan or none, resume names the branch with the newer one", async () => {
+  const { person, planner, first } = await startOnBranch();
+  const root = person.git("rev-list", "--max-parents=0", "HEAD");
+  await first.ok("claim_task");
+  await first.ok("write_file", { path: "one.txt", content: "1" });
+  await first.ok("checkpoint", { summary: "One", status: "done" });
+  await planner.ok("update_plan", { newGoal: true, goal: "Archives T1" });
+  await planner.ok("checkpoint", { summary: "Next" });
+  const finished = person.head();
+  // An export and a task's branch that have the same plan, and hundreds of branches with none. All are more recent.
+  const addBranch = (name: string, from: string, message = "Other") =>
+    `commit refs/heads/${name}\ncommitter P <p@example.com> 4000000000 +0000\ndata <<END\n${message}\nEND\nfrom ${from}\n`;
+  const others = Array.from({ length: 300 }, (_, number) => addBranch(`other-${number}`, root));
+  const copies = [addBranch("baton/T9", finished), addBranch("out", finished, "One\n\nAgent: builder-1")];
+  person.feed([...others, ...copies].join(""), "fast-import", "--quiet");
+  expect((await first.ok("resume")).next).toContain("claim_task to take T2");
+
+  for (const [branch, news] of [
+    ["main", "T1 finished"],
+    ["other-0", "2 more tasks"],
+  ]) {
+    await first.ok("git_branch", { action: "switch", name: branch });
+    const { next, task, notes } = await first.ok("resume");
+    expect([next, task]).toEqual([expect.stringContaining("goes on in the branch side."), undefined]);
+    expect(notes).toContain(`The branch side has a newer plan, with ${news}.`);
+  }
+
+  // After a squash the other branch still has commits of its own, and yet it is behind.
+  person.git("switch", "--quiet", "main");
+  person.git("merge", "--quiet", "--squash", "side");
+  person.commit("Squashed");
+  await planner.ok("update_plan", { tasks: [{ id: "T1", status: "todo" }] });
+  const { next, notes = [] } = await first.ok("resume");
+  expect([next, notes]).toEqual([expect.stringContaining("claim_task"), []]);
+});

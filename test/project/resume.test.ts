@@ -208,3 +208,20 @@ test("a planner is sent to a blocked task with its reason, and to a checkpoint a
   expect(await close("T1")).toBeUndefined();
   expect(await close("T2")).toEqual([expect.stringContaining("Call checkpoint")]);
 });
+
+test("a folder with no repository and no plan gets a short account", async () => {
+  const days = Array.from({ length: 40 }, (_, day) => [`journal/${day}.md`, "Dear diary"]);
+  const baton = await startBaton({ files: { ...Object.fromEntries(days), "todo.txt": "t", ".env": "A=1" } });
+  const client = await baton.connect({ agent: "helper" });
+  const { text, structuredContent } = await client.call("resume");
+  expect(structuredContent).toMatchObject({
+    branch: null,
+    uncommitted: [],
+    next: expect.stringContaining("list_files"),
+  });
+  expect(text).toContain("Folder: 41 files (40 .md, 1 .txt), with no git repository: journal/ (40), todo.txt.");
+  expect(text).not.toMatch(/Branch|Phase|Uncommitted/);
+
+  await client.ok("write_file", { path: "new.md", content: "n" });
+  expect((await client.ok("resume")).uncommitted).toEqual([{ by: "helper", files: ["new.md"], count: 1 }]);
+});

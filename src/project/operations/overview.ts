@@ -28,6 +28,8 @@ interface OverviewBase {
   readonly goal: string | null;
   readonly phase: string | null;
   readonly branch: string | null;
+  /** What the folder holds, where it has no repository. */
+  readonly contents?: string | undefined;
   readonly blueprint: string;
   /** The project's own instructions for agents. */
   readonly guides: readonly string[];

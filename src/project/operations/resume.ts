@@ -7,16 +7,18 @@ import { count } from "../../base/wording.js";
 import { type Board, isOpen, type Task } from "../board.js";
 import { type LeftBehind, leftBehindOn } from "../claims/task-work.js";
 import { checkpointMismatches } from "../git/mismatches.js";
-import { authorsIn, byAuthor, statOf, statusIfAny } from "../git/uncommitted.js";
+import { describeNewerPlan, newerPlan } from "../git/newer-plan.js";
+import { authorsIn, byAuthor, pathsOf, statOf, statusIfAny } from "../git/uncommitted.js";
 import { acknowledgeLoss } from "../isolation/routing.js";
 import { eventsFor, namesOf, questionsFor } from "../news/audience.js";
-import { focusOf, nextStep, takeOverHint } from "../next-step.js";
+import { focusOf, isOvertaken, nextStep, takeOverHint } from "../next-step.js";
 import type { Project } from "../project.js";
 import { describeProblem } from "../record/format.js";
 import { numberOf } from "../record/ids.js";
 import { isRecordFile } from "../record/record-files.js";
 import type { Question, WholeTask } from "../views.js";
 import { oneLine } from "../wording.js";
+import { describeFolder } from "./folder-account.js";
 import { fitOverview, MOST_RECENT, type Overview } from "./overview.js";
 
 export interface TaskReport {
@@ -32,6 +34,7 @@ export interface Resumption extends Overview {
 /** The kinds of event that the same reply has among its questions or its news. */
 const SHOWN_ELSEWHERE = new Set(["question", "answer", "task"]);
 const GUIDES = ["AGENTS.md", "CLAUDE.md"];
+const WITHOUT_A_PLAN = "Reading and editing files needs no plan: start with list_files or search_files.";
 
 export async function resumeTask(project: Project, call: Call, taskId: string): Promise<TaskReport> {
   const { git } = project.workingCopy;
@@ -55,22 +58,27 @@ export async function resume(project: Project, call: Call, since: number | undef
   const { board, position } = await project.snapshot();
   const { state, plan, checkpoints, decisions } = board.record;
   const rows = checkpoints.content.rows.toSorted((a, b) => numberOf(b.id) - numberOf(a.id));
-  const [{ notes, ...view }, mismatches, guides] = await Promise.all([
+  const [{ notes, ...view }, mismatches, guides, newer] = await Promise.all([
     statusIfAny(git, call),
     checkpointMismatches(git, call, rows.slice(0, MOST_RECENT), rows),
     guidesFor(project, caller),
+    newerPlan(git, call, board),
   ]);
 
   const { status } = view;
+  // To git, all in a folder with no repository is uncommitted work on a branch.
+  const isPlainFolder = view.repository?.exists === false;
+  const uncommitted = (await authorsIn(view)).filter(({ author }) => author !== undefined || !isPlainFolder);
   const last = project.agents.readPositionOf(caller);
   const from = since ?? last.event;
   const events = from === null ? [] : eventsFor(board, caller, project.events.between(from, position));
   const changedFiles = last.change === null ? [] : await changedByOthers(project, caller, last.change);
   project.store.ifRoom(() => project.agents.noteSeen(caller, { event: position, change }));
 
-  const focus = focusOf(board, caller);
+  const focus = newer && isOvertaken(board, caller, newer) ? undefined : focusOf(board, caller);
   const isToBuild = focus?.action === "claim" || focus?.action === "continue";
   const previous = focus?.action === "claim" ? board.lastClaimOn(focus.task.id) : undefined;
+  if (newer !== undefined) notes.push(describeNewerPlan(newer));
   if (status?.operation !== undefined)
     notes.push(`A ${status.operation} is under way. Checkpoints fail until it ends.`);
   notes.push(...acknowledgeLoss(project, caller), ...project.landings.unheardFailures(board, caller));
@@ -83,7 +91,8 @@ export async function resume(project: Project, call: Call, since: number | undef
   const overview = fitOverview({
     goal: state.content.goal,
     phase: state.content.phase,
-    branch: status?.branch ?? null,
+    branch: isPlainFolder ? null : (status?.branch ?? null),
+    contents: isPlainFolder ? describeFolder(pathsOf(status).filter((path) => !board.isRecordFile(path))) : undefined,
     blueprint: plan.content.blueprint,
     guides,
     directives: board.directivesFor(caller, isToBuild ? focus.task : undefined).toReversed(),
@@ -93,11 +102,17 @@ export async function resume(project: Project, call: Call, since: number | undef
     decisions: decisions.content.decisions.filter(({ supersededBy }) => supersededBy === null).toReversed(),
     checkpoints: rows,
     landings: project.landings.queue.list(),
-    uncommitted: byAuthor(await authorsIn(view), "outside Baton"),
+    uncommitted: byAuthor(uncommitted, "outside Baton"),
     events: events.flatMap(({ event }) => (SHOWN_ELSEWHERE.has(event.kind) ? [] : event.text)).toReversed(),
     changedFiles,
     problems: [...board.problems.map(describeProblem), ...mismatches],
-    next: [nextStep(board, caller), takeOverHint(board, caller)].filter(Boolean).join(" "),
+    next: [
+      nextStep(board, caller, newer),
+      takeOverHint(board, caller),
+      isPlainFolder && board.tasks.length === 0 && WITHOUT_A_PLAN,
+    ]
+      .filter(Boolean)
+      .join(" "),
     since: position,
     notes,
   });

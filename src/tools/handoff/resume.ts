@@ -24,7 +24,7 @@ export const resume = defineTool({
   description:
     "Call this first, and whenever you have lost track. Gives open questions, the goal, your directives, the tasks and who holds them, recent decisions and checkpoints, uncommitted work, what changed since you last looked, and your next step. With taskId, gives that one task in full.",
   returns:
-    "`questions: [{id, from, to, taskId, question, options, answer, answeredBy}]`, `goal`, `phase`, `branch`, `blueprint`, `guides`, `directives`, `task` (the one that `next` is about), `leftBehind`, `counts`, `tasks`, `decisions`, `checkpoints`, `landings: [{taskId, agent}]` (the queue), `uncommitted: [{by, files, count}]`, `events`, `changedFiles`, `problems`, `next`, `since`. With `taskId`: `task`, `leftBehind`",
+    "`questions: [{id, from, to, taskId, question, options, answer, answeredBy}]`, `goal`, `phase`, `branch`, `contents` (of a folder with no repository), `blueprint`, `guides`, `directives`, `task` (the one that `next` is about), `leftBehind`, `counts`, `tasks`, `decisions`, `checkpoints`, `landings: [{taskId, agent}]` (the queue), `uncommitted: [{by, files, count}]`, `events`, `changedFiles`, `problems`, `next`, `since`. With `taskId`: `task`, `leftBehind`",
   needs: "reader",
   objection: objectionToReadingRecord,
   hints: READS,
@@ -45,14 +45,15 @@ export const resume = defineTool({
 });
 
 function overviewText(overview: Omit<operation.Resumption, "notes">): string {
-  const { goal, phase, branch, blueprint, guides, task, counts, tasks, changedFiles } = overview;
+  const { goal, phase, branch, contents, blueprint, guides, task, counts, tasks, changedFiles } = overview;
   const changed = changedFiles.length > 0 ? [`Files changed: ${pathsText(changedFiles, changedFiles.length)}`] : [];
   return joinBlocks([
     questionsText(overview.questions),
     joinLines([
       hanging("Goal:", goal ?? "none yet"),
-      phase && `Phase: ${phase}`,
+      (goal !== null || counts.total > 0 || !contents) && phase && `Phase: ${phase}`,
       branch && `Branch: ${branch}`,
+      contents && `Folder: ${contents}`,
       guides.length > 0 && `The project's rules for agents are in ${guides.join(" and ")}. Read them before you start.`,
     ]),
     bullets("Problems:", overview.problems),
