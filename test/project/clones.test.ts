@@ -33,7 +33,7 @@ async function startClones() {
   there.push();
   here.repo.git("fetch", "--quiet", "origin");
   here.repo.git("reset", "--quiet", "--hard", "origin/main");
-  return { here, there };
+  return { here, there, clock };
 }
 
 /** The commits that the error for an ambiguous ref offers, each checked by using it. */
@@ -110,6 +110,8 @@ test("two tasks with one id are a conflict, whose advice gives each its own work
   const { here, there } = await startClones();
   await there.client.ok("update_plan", { tasks: [{ title: "Cart" }, { title: "Search" }, { title: "Help" }] });
   await there.work("T3", "cart");
+  await there.client.ok("update_plan", { newGoal: true, goal: "Archives T3" });
+  await there.client.ok("checkpoint", { summary: "Next" });
   there.push();
   const { client, repo } = here;
   await client.ok("update_plan", {
@@ -141,13 +143,13 @@ test("two tasks with one id are a conflict, whose advice gives each its own work
   expect((await client.ok("git_sync", pull)).outcome).toBe("merged");
 
   const { tasks, problems } = await client.ok("resume");
-  expect([tasks.length, problems]).toEqual([7, []]);
+  expect([tasks.length, problems]).toEqual([6, []]);
   expect(tasks.find(({ title }) => title === "Logout")).toMatchObject({ id: "T7", dependsOn: ["T6"], ready: true });
   const filesOf = async (taskId: string) => (await client.ok("git_diff", { taskId })).files.map(({ path }) => path);
   expect([await filesOf("T3"), await filesOf("T6")]).toEqual([["cart.txt"], ["form.txt", "login.txt"]]);
   repo.git("config", "user.name", "Person");
   repo.git("config", "user.email", "person@example.com");
-  await client.ok("git_branch", { action: "export", name: "out" });
+  await client.ok("git_branch", { action: "export", name: "out", from: "CP-001" });
   expect(repo.git("log", "--format=%s", "out", "--", "login.txt")).toBe("Login");
   await client.ok("undo", { taskId: "T3" });
   expect(["cart.txt", "form.txt", "login.txt"].filter((name) => repo.exists(name))).toEqual(["form.txt", "login.txt"]);
@@ -168,4 +170,48 @@ test("another clone's record cannot be lost by a merge into an isolated task", a
   await client.ok("write_file", { path: "ours.txt", content: "ours" });
   await client.ok("checkpoint", { summary: "ours", status: "done" });
   expect((await client.ok("resume")).counts.done).toBe(2);
+});
+
+test("a pull keeps both clones' questions, answers and directives", async () => {
+  const { here, there, clock } = await startClones();
+  const { client, repo } = here;
+  await there.client.ok("ask", { question: "Tabs?" });
+  await there.client.ok("checkpoint", { summary: "Asked", directives: "An agent's" });
+  there.push();
+  repo.write({ "PROJECT_STATE.md": `${repo.read("PROJECT_STATE.md")}\n### For everyone (from Ann)\n\nA person's\n` });
+  clock.advance(5_000);
+  await client.ok("ask", { question: "Spaces?" });
+  await client.ok("checkpoint", { summary: "Asked" });
+  await client.ok("git_sync", pull);
+  const { directives } = await client.ok("resume");
+  expect(directives.map(({ text }) => text).sort()).toEqual(["A person's", "An agent's"]);
+  expect(repo.read("PROJECT_STATE.md").match(/## Questions|Q1/g)).toEqual(["## Questions", "Q1", "Q1"]);
+  const answers = [{ id: "Q1", text: "Yes" }];
+  expect((await client.fails("update_plan", { answers })).code).toBe("CONFLICT");
+
+  await there.client.ok("update_plan", { answers });
+  await there.client.ok("checkpoint", { summary: "Answered" });
+  there.push();
+  await client.ok("git_sync", pull);
+  const { questions } = await client.ok("resume");
+  expect(questions.map(({ question, answer }) => `${question} ${answer}`).sort()).toEqual([
+    "Spaces? null",
+    "Tabs? Yes",
+  ]);
+});
+
+test("two clones that each closed the goal keep both parts of the archive", async () => {
+  const { here, there } = await startClones();
+  for (const [{ client, work }, taskId] of [
+    [there, "T1"],
+    [here, "T2"],
+  ] as const) {
+    await work(taskId, taskId);
+    await client.ok("update_plan", { newGoal: true, goal: "Blog" });
+    await client.ok("checkpoint", { summary: "Next" });
+  }
+  there.push();
+  await here.client.ok("git_sync", pull);
+  expect(here.repo.read("PLAN_ARCHIVE.md").match(/Closed|Task \d/g)).toEqual(["Closed", "Task 1", "Closed", "Task 2"]);
+  expect((await here.client.ok("resume")).counts.total).toBe(0);
 });

@@ -18,13 +18,15 @@ export interface MergeRequest {
   readonly into?: string;
 }
 
+export type MergedCommits = Readonly<Record<"base" | "ours" | "theirs", string>>;
+
 /** What the caller has made of the conflicts that git left. */
 export interface Resolution {
   /** By file. */
   readonly texts: ReadonlyMap<string, string>;
   readonly notes: readonly string[];
-  /** The cause of a conflict that remains, and the way out of it, where the usual advice would not do. */
-  readonly obstacle?: { readonly cause: string; readonly advice: string } | undefined;
+  /** A conflict that needs advice of its own. It stops the merge even where git saw none in that file. */
+  readonly obstacle?: Readonly<Record<"file" | "cause" | "advice", string>> | undefined;
 }
 
 /** A merge that has changed nothing yet. Finish it under the same hold of the lock. */
@@ -32,7 +34,7 @@ export interface PendingMerge {
   /** The commit that is being merged in. */
   readonly theirs: string;
   /** Absent when the branches have not diverged. */
-  readonly tree?: MergedTree | undefined;
+  readonly diverged?: { readonly tree: MergedTree; readonly commits: MergedCommits };
   /** Throws CONFLICT unless the resolution has a text for each of the tree's conflicts. */
   finish(held: Exclusive, resolution?: Resolution): Promise<BranchUpdate>;
 }
@@ -73,16 +75,17 @@ export async function startMerge(git: GitContext, { ref, label, into }: MergeReq
       notes: [...notes, ...skipped],
     };
   };
-  if (ours === null || base === ours) return { theirs, finish: (held) => moveTo(held, theirs) };
+  if (ours === null || base === null || base === ours) return { theirs, finish: (held) => moveTo(held, theirs) };
 
   const { tree, isClean } = await mergeTrees(git, ours, theirs);
   return {
     theirs,
-    tree,
+    diverged: { tree, commits: { base, ours, theirs } },
     async finish(held, { texts, notes, obstacle } = { texts: new Map(), notes: [] }) {
       const unresolved = tree.conflicts.filter((path) => !texts.has(path));
+      if (obstacle !== undefined && !unresolved.includes(obstacle.file)) unresolved.push(obstacle.file);
       // Some conflicts, as between renamed folders, name no file.
-      if (!isClean && (texts.size === 0 || unresolved.length > 0))
+      if (unresolved.length > 0 || (!isClean && texts.size === 0))
         throw conflict(git, unresolved, theirs, action, obstacle);
       const message = `Merge ${label}${branch === null ? "" : ` into ${branch}`}\n`;
       const update = await moveTo(held, await makeCommit(git, await tree.write(texts), [ours, theirs], message));

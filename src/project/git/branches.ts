@@ -9,6 +9,7 @@ import { checkRef } from "../../git/history/refs.js";
 import type { Repository } from "../../git/repository.js";
 import type { CallScope } from "../project.js";
 import { RECORD_FILES } from "../record/record-files.js";
+import { renumberingAdvice } from "./renumbering.js";
 
 const loadMergeRecord = lazyImport(() => import("./merge-record.js"));
 
@@ -32,13 +33,14 @@ export async function switchBranch(scope: CallScope, repository: Repository, nam
 export function mergeBranch(scope: CallScope, repository: Repository, request: MergeRequest): Promise<BranchUpdate> {
   return whileUnclaimed(scope, repository, `merge ${showName(request.label)}`, async (held) => {
     const merge = await repository.startMerge(request);
-    const { tree, theirs } = merge;
+    const { diverged, theirs } = merge;
     if (scope.workingCopy !== scope.project.workingCopy) await demandNoNewRecord(scope, repository, request, theirs);
-    if (repository.folder !== "." || !tree?.conflicts.some((file) => RECORD_FILES.includes(file))) {
+    if (repository.folder !== "." || !diverged?.tree.conflicts.some((file) => RECORD_FILES.includes(file))) {
       return merge.finish(held);
     }
     const { mergeRecord } = await loadMergeRecord();
-    return merge.finish(held, await mergeRecord(scope.project, scope.call, tree));
+    const obstacle = await renumberingAdvice(await scope.project.board(), repository, diverged.commits);
+    return merge.finish(held, { ...(await mergeRecord(scope.project, scope.call, diverged.tree)), obstacle });
   });
 }
 

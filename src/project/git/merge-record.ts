@@ -2,64 +2,27 @@
 
 import { isDeepStrictEqual } from "node:util";
 import type { Call } from "../../base/caller.js";
-import { foldName } from "../../base/identity.js";
 import { merge } from "../../base/text/merge.js";
 import type { MergedTree } from "../../git/branches/conflicts.js";
 import type { Resolution } from "../../git/branches/merge.js";
-import { Revision } from "../markdown/revision.js";
 import { activeTaskOf } from "../operations/task-rules.js";
 import type { Project } from "../project.js";
-import { type CheckpointLog, CHECKPOINTS } from "../record/checkpoint-log.js";
-import { type DecisionLog, DECISIONS } from "../record/decision-log.js";
 import { type ParsedFile, parseRecordFile, type RecordFormat } from "../record/format.js";
 import { numberOf } from "../record/ids.js";
-import { markerFor, PLAN_LOG, type PlanLog } from "../record/plan-log.js";
-import { PROJECT_STATE, type ProjectState, reviseState } from "../record/project-state.js";
+import { PLAN_LOG } from "../record/plan-log.js";
 import { oneLine } from "../wording.js";
-import { renumberingAdvice } from "./renumbering.js";
-
-type KeyedValues = readonly (readonly [key: string, value: unknown])[];
-type Versions<Content> = readonly [base: ParsedFile<Content>, ours: ParsedFile<Content>, theirs: ParsedFile<Content>];
-
-interface MergeRules<Content> {
-  readonly format: RecordFormat<Content>;
-  /** The file's content as keyed values. Each may be changed by one side, or by both alike. */
-  entriesOf(content: Content): KeyedValues;
-  /** Sets the lines that the server maintains to their merged values in each version, so that those never conflict. */
-  align?(version: ParsedFile<Content>, all: Versions<Content>): string | Promise<string>;
-}
+import {
+  ARCHIVE_RULES,
+  CHECKPOINT_RULES,
+  DECISION_RULES,
+  type MergeRules,
+  newPhases,
+  PLAN_RULES,
+  stateRules,
+  type Versions,
+} from "./merge-rules.js";
 
 const BOM = /^\ufeff/;
-
-const PLAN_RULES: MergeRules<PlanLog> = {
-  format: PLAN_LOG,
-  entriesOf: ({ items, blueprint }) => [
-    ["blueprint", blueprint],
-    ...items.flatMap(({ line, properties: { notes, ...fields } }) =>
-      [...Object.entries(fields), ...notes.map((note) => [JSON.stringify(note), true] as const)].map(
-        ([name, value]) => [`${line.id ?? line.title} ${name}`, value] as const,
-      ),
-    ),
-  ],
-  align({ doc, content }, all) {
-    const revision = new Revision(doc);
-    const marks = all.map((version) => version.content.earlierMarks);
-    const earlierMarks = marks.find(Boolean) ?? marks.find((one) => one !== undefined);
-    const marker = markerFor(Math.max(...all.map((version) => version.content.nextNumber)), earlierMarks);
-    if (content.markerLine !== undefined) revision.replaceLine(content.markerLine, marker);
-    return revision.toText();
-  },
-};
-
-// Two clones give the same ids to different checkpoints and decisions, and both are kept.
-const CHECKPOINT_RULES: MergeRules<CheckpointLog> = {
-  format: CHECKPOINTS,
-  entriesOf: ({ rows }) => rows.map((row) => [JSON.stringify(row), true]),
-};
-const DECISION_RULES: MergeRules<DecisionLog> = {
-  format: DECISIONS,
-  entriesOf: ({ decisions }) => decisions.map((one) => [`${one.id} ${one.title}`, one]),
-};
 
 /** Merges each conflicted file that can be merged without a choice between the two sides. */
 export async function mergeRecord(project: Project, call: Call, tree: MergedTree): Promise<Resolution> {
@@ -77,7 +40,8 @@ export async function mergeRecord(project: Project, call: Call, tree: MergedTree
     if (text !== undefined) texts.set(format.file, (BOM.exec(given.ours)?.[0] ?? "") + text);
     return versions;
   };
-  const plans = await settle(PLAN_RULES);
+  await settle(PLAN_RULES);
+  await settle(ARCHIVE_RULES);
   await settle(CHECKPOINT_RULES);
   await settle(DECISION_RULES);
 
@@ -85,28 +49,13 @@ export async function mergeRecord(project: Project, call: Call, tree: MergedTree
   const plan = await parse(PLAN_LOG, texts.get(PLAN_LOG.file) ?? (await tree.read(PLAN_LOG.file)));
   const activeTask = activeTaskOf(board.after({ plan: { ...board.record.plan, ...plan } }));
   const change = { by: project.signature(call), activeTask };
-  const states = await settle<ProjectState>({
-    format: PROJECT_STATE,
-    entriesOf: ({ goal, directives }) => [
-      ["goal", goal],
-      ...directives.map(({ to, from, text }) => [`for ${from === null ? "" : "agent "}${foldName(to)}`, text] as const),
-    ],
-    align: ({ doc, content }, all) => reviseState(doc, content, { ...change, phase: newPhases(all)[0] }),
-  });
+  const states = await settle(stateRules(change));
 
   const [kept, dropped] = (states ? newPhases(states) : []).map((phase) => JSON.stringify(oneLine(phase, 80)));
   return {
     texts,
     notes: dropped ? [`Both sides set the phase. It stays ${kept}, and the other side's was ${dropped}.`] : [],
-    obstacle: plans && renumberingAdvice(board, plans[0].content, plans[1].content, plans[2].content),
   };
-}
-
-/** The phases that the sides have set, ours first. A phase is only a status line, so it is not worth a conflict. */
-function newPhases([base, ...sides]: Versions<ProjectState>): string[] {
-  return [...new Set(sides.flatMap(({ content }) => content.phase ?? []))].filter(
-    (phase) => phase !== base.content.phase,
-  );
 }
 
 async function mergeFile<Content>(
@@ -149,11 +98,11 @@ function mergeEntries([base, ours, theirs]: readonly Map<string, unknown>[]): Ma
 }
 
 /**
- * Indented lines belong to what stands above them. New rows, tasks and decisions follow in the order of their ids. Those
+ * Indented lines belong to what stands above them. New rows, tasks and sections follow in the order of their ids. Those
  * with one id go by their text, which for a row starts with its time, so that either clone would write the same.
  */
 function inOrder(one: string, other: string): number {
   const rank = (text: string): number =>
-    /^[\r\n]*[ \t]/.test(text) ? -1 : numberOf(/(CP-|ADR-|Task )\d+/.exec(text)?.[0] ?? "");
+    /^[\r\n]*[ \t]/.test(text) ? -1 : numberOf(/(CP-|ADR-|Task |# Q)\d+/.exec(text)?.[0] ?? "");
   return rank(one) - rank(other) || (rank(one) > 0 ? Number(one > other) - Number(one < other) : 0);
 }
