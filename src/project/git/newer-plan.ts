@@ -5,7 +5,6 @@ import { BatonError } from "../../base/errors.js";
 import { count, listSome, showName } from "../../base/wording.js";
 import type { BranchTip } from "../../git/branches/file-on-branches.js";
 import type { Git } from "../../git/git.js";
-import type { Repository } from "../../git/repository.js";
 import { type Board, isOpen } from "../board.js";
 import { numberOf } from "../record/ids.js";
 import { PLAN_LOG } from "../record/plan-log.js";
