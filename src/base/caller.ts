@@ -19,7 +19,7 @@ export interface Principal {
   readonly role: Role;
   /** Globs that the credential is narrowed to. Absent means the whole workspace. */
   readonly paths?: readonly string[];
-  readonly run?: RunGrant;
+  readonly run?: RunGrant | undefined;
   /** Whether the very credential that proved it has since been revoked or has run out. Absent where Baton cannot know. */
   readonly isRevoked?: () => boolean;
 }

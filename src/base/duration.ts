@@ -20,3 +20,12 @@ export function startTime(since: string, now: number): number {
     "Give a time such as 2030-01-31T14:00:00Z, or a number and s, m, h, d or w, such as 20m.",
   );
 }
+
+/** `45s`, `3m05s` or `1h20m`. */
+export function describeSpan(milliseconds: number): string {
+  const seconds = Math.round(milliseconds / SECOND);
+  if (seconds < 60) return `${seconds}s`;
+  const [amount, units] = seconds < 3_600 ? [seconds, "ms"] : [Math.floor(seconds / 60), "hm"];
+  const rest = amount % 60 === 0 ? "" : `${String(amount % 60).padStart(2, "0")}${units.charAt(1)}`;
+  return `${Math.floor(amount / 60)}${units.charAt(0)}${rest}`;
+}

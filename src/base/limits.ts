@@ -226,6 +226,16 @@ export const LIMITS = {
   notificationTries: 5,
   /** Seconds that one try may take. */
   notificationSeconds: 10,
+  /** Characters in the log of one run of `baton build`. Past it the older half goes. */
+  runLogCharacters: 500_000,
+  /** Runs that are kept, with their logs. */
+  runsKept: 200,
+  /** Seconds that a client gets to end by itself once its run has finished the task or asked a question. */
+  runGraceSeconds: 20,
+  /** Tasks that the runs of one task may add. */
+  tasksAddedByRuns: 10,
+  /** Rate limits in a row that use no attempt. */
+  freeRateLimits: 20,
   /** Debug sessions that are open at one time. */
   debugSessions: 4,
   /** Breakpoints in one debug session. */

@@ -3,6 +3,7 @@ import { BatonError } from "../base/errors.js";
 import { VERSION } from "../base/installation.js";
 import { addAnswer } from "./commands/answer.js";
 import { addBackup } from "./commands/backup.js";
+import { addBuild } from "./commands/build.js";
 import { addConfig } from "./commands/config.js";
 import { addConnect } from "./commands/connect.js";
 import { addDashboard } from "./commands/dashboard.js";
@@ -25,6 +26,7 @@ const COMMANDS = [
   addServe,
   addDemo,
   addConnect,
+  addBuild,
   addPair,
   addToken,
   addDashboard,

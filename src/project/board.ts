@@ -211,7 +211,7 @@ export class Board {
   }
 
   /** The tasks that can be handed out, in the order that they are: by priority, then half-done ones first. */
-  private findReady(isolated: boolean): Task[] {
+  findReady(isolated: boolean): Task[] {
     const isFree = (task: Task): boolean =>
       (task.status === "todo" || task.status === "in_progress") &&
       this.liveClaimOn(task.id) === undefined &&
@@ -238,7 +238,8 @@ export class Board {
   /** The directives for a caller, and with a task also those for its assignee, who is by default `builder`. */
   directivesFor(caller: Caller, task?: Task): Directive[] {
     const isAddressed = addressMatcher(caller);
-    const isForTask = addressMatcher({ ...caller, agent: task ? (task.assignee ?? "builder") : caller.agent });
+    const principal = { ...caller.principal, run: undefined };
+    const isForTask = task ? addressMatcher({ principal, agent: task.assignee ?? "builder" }) : isAddressed;
     return this.directives.filter(({ to, text }) => text !== "" && (isAddressed(to) || isForTask(to)));
   }
 

@@ -19,7 +19,8 @@ export interface HandoffEvent {
     | "task"
     | "directive"
     | "question"
-    | "answer";
+    | "answer"
+    | "stuck";
   readonly time: string;
   readonly text: string;
   readonly taskId?: string;
@@ -78,6 +79,12 @@ export class EventLog {
       this.store.sql("DELETE FROM handoff_events WHERE position <= ?").run(this.position() - LIMITS.handoffEvents);
       this.store.setMetadata(ANNOUNCED, keys);
     });
+  }
+
+  /** Says that a task cannot go on without a person, where its status does not show that. */
+  addStuck(taskId: string, text: string): void {
+    const event: HandoffEvent = { kind: "stuck", taskId, text, time: timestamp(this.clock.now()) };
+    this.store.sql("INSERT INTO handoff_events (event) VALUES (?)").run(JSON.stringify({ event }));
   }
 
   /** The position of the latest event, or 0. */

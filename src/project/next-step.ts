@@ -8,6 +8,7 @@ import { hasWorkedOn } from "./operations/review.js";
 import { canReach } from "./path-limits.js";
 import { describeProblem } from "./record/format.js";
 import { countCheckboxes } from "./record/task-line.js";
+import { isAtWork } from "./runs/rights.js";
 import { listIds, nameTask, oneLine } from "./wording.js";
 
 export type IdleReason = "no_tasks" | "all_done" | "assigned_to_others" | "waiting";
@@ -63,6 +64,11 @@ export function focusOf(
   board: Board,
   caller: Caller,
 ): { task: Task; action: "continue" | "claim" | "review" | "unblock" } | undefined {
+  const { run } = caller.principal;
+  if (run !== undefined) {
+    const task = isAtWork(board, caller, run) ? board.find(run.taskId) : undefined;
+    return task && { task, action: run.job === "build" ? "continue" : "review" };
+  }
   const held = board.heldBy(caller);
   if (held !== undefined) return { task: board.demand(held.taskId), action: "continue" };
   const [ready] = board.readyFor(caller);
@@ -116,6 +122,11 @@ export function nextStep(board: Board, caller: Caller, newer?: NewerPlan): strin
     return `The plan goes on in the branch ${showName(oneLine(newer.branch, 200))}. Before you take or plan a task here, switch to that branch or merge it with git_branch, or ask the user.`;
   }
   const focus = focusOf(board, caller);
+  if (
+    caller.principal.run &&
+    (focus === undefined || (focus.action === "continue" && board.openQuestionOn(focus.task.id)))
+  )
+    return "Your run is over. End your turn.";
   if (focus === undefined) return whyIdle(board, caller).message;
   const { task, action } = focus;
   const open = board.openQuestionOn(task.id);
@@ -136,7 +147,7 @@ export function nextStep(board: Board, caller: Caller, newer?: NewerPlan): strin
 
 /** Advice for a caller who may be replacing a chat that ran out of context. */
 export function takeOverHint(board: Board, caller: Caller): string | undefined {
-  if (!hasRole(caller.principal, "planner")) return undefined;
+  if (!hasRole(caller.principal, "planner") || caller.principal.run) return undefined;
   const own = board.heldBy(caller);
   if (own !== undefined) {
     return `If it was not this chat that claimed ${own.taskId}: call claim_task with takeOver to replace that chat, or without it to work beside it.`;

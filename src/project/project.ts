@@ -21,6 +21,7 @@ import { OwnCallTable } from "./own-tools/own-calls.js";
 import type { Pause } from "./pause.js";
 import { highestNumber, type Signature, timestamp } from "./record/ids.js";
 import { RecordFiles } from "./record/record-files.js";
+import { RunTable } from "./runs/run-table.js";
 import type { CheckServices, WorkingCopy } from "./working-copy.js";
 
 export interface ProjectSettings {
@@ -77,6 +78,7 @@ export class Project {
   readonly ownCalls: OwnCallTable;
   readonly events: EventLog;
   readonly news: News;
+  readonly runs: RunTable;
   readonly checks: KnownCheckTable;
   readonly longPolls: LongPolls;
   readonly projectCheck: ProjectCheck;
@@ -99,6 +101,7 @@ export class Project {
     this.ownCalls = new OwnCallTable(store);
     this.events = new EventLog(store, clock);
     this.news = new News(this);
+    this.runs = new RunTable(store, clock);
     this.checks = new KnownCheckTable(store);
     this.longPolls = new LongPolls(this);
     this.projectCheck = new ProjectCheck(store);

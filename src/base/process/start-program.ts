@@ -56,7 +56,7 @@ function signalTree(pid: number, signal: NodeJS.Signals): void {
   });
 }
 
-function sendSignal(target: number, signal: NodeJS.Signals): void {
+export function sendSignal(target: number, signal: NodeJS.Signals): void {
   try {
     process.kill(target, signal);
   } catch {

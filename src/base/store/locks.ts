@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Semaphore } from "../semaphore.js";
@@ -15,6 +16,14 @@ export class FileLock {
   constructor(path: string) {
     this.database = openDatabase(path);
     this.database.exec("PRAGMA busy_timeout = 5000; PRAGMA journal_mode = MEMORY; PRAGMA busy_timeout = 0");
+  }
+
+  /** Whether a living process has the lock in this file. */
+  static isHeld(path: string): boolean {
+    const lock = existsSync(path) ? new FileLock(path) : undefined;
+    const isHeld = lock !== undefined && !lock.tryAcquire();
+    lock?.close();
+    return isHeld;
   }
 
   tryAcquire(): boolean {

@@ -68,7 +68,16 @@ const MIGRATIONS: readonly string[] = [
    -- JSON: the files that the holder read and was told have changed.
    ALTER TABLE claims ADD COLUMN told_changes TEXT;
    CREATE INDEX sights_by_time ON sights (viewer, time);
-   DELETE FROM facts WHERE name = 'handoff.announced'`,
+   DELETE FROM facts WHERE name = 'handoff.announced';
+
+   -- The runs of \`baton build\`. A task has at most one that has not ended.
+   CREATE TABLE runs (
+     id INTEGER PRIMARY KEY AUTOINCREMENT,
+     task_id TEXT NOT NULL,
+     token TEXT UNIQUE,  -- the hash of its credential, while that is good
+     data TEXT NOT NULL  -- JSON
+   ) STRICT;
+   CREATE UNIQUE INDEX runs_under_way ON runs (task_id) WHERE data ->> 'ended' IS NULL`,
 ];
 
 export const STORE_VERSION = MIGRATIONS.length;

@@ -2,7 +2,9 @@ import type { Command } from "commander";
 import { isOpen } from "../../project/board.js";
 import { isForOwner } from "../../project/claims/agents.js";
 import { countsOf } from "../../project/operations/overview.js";
+import type { Project } from "../../project/project.js";
 import { describeProblem } from "../../project/record/format.js";
+import type { Run } from "../../project/runs/run-table.js";
 import type { BoardView, Question, QueuedLanding, WholeTask } from "../../project/views.js";
 import {
   describeCounts,
@@ -12,27 +14,43 @@ import {
   shortCommit,
   statusWords,
 } from "../../project/wording.js";
+import { describeRun } from "../build/display.js";
 import { withBaton } from "../open.js";
 import { columns, ownCommand, print } from "../terminal.js";
 
 const USUAL_TASKS = 30;
 const USUAL_CHECKPOINTS = 5;
+const USUAL_RUNS = 5;
 
 export function addStatus(program: Command): void {
   const status = program
     .command("status")
     .description("show open questions, the goal, the tasks, who holds them and the latest checkpoints")
-    .option("--all", "show every task and checkpoint")
+    .option("--all", "show every task, run and checkpoint")
     .option("--json", "print the whole board as JSON")
     .action(({ all = false, json }: { all?: boolean; json?: boolean }) =>
       withBaton(status, async ({ project }) => {
-        const board = { ...(await project.board()).view(), landings: project.landings.queue.list() };
+        const runs = project.runs.all().map((run) => shownRun(project, run));
+        const board = { ...(await project.board()).view(), landings: project.landings.queue.list(), runs };
         print(json ? JSON.stringify(board, undefined, 2) : describeBoard(board, all));
       }),
     );
 }
 
-function describeBoard(board: BoardView & { landings: readonly QueuedLanding[] }, all: boolean): string {
+/** A run whose `baton build` was killed has ended with it, although no later one has recorded that yet. */
+function shownRun({ runs }: Project, run: Run): Run & { log: string } {
+  const isOrphan = run.ended === undefined && !runs.isWatched(run);
+  return {
+    ...run,
+    log: runs.logOf(run),
+    ...(isOrphan && { outcome: "stopped", reason: "Its baton build was killed." }),
+  };
+}
+
+function describeBoard(
+  board: BoardView & { landings: readonly QueuedLanding[]; runs: readonly Run[] },
+  all: boolean,
+): string {
   const { goal, phase, directives, problems } = board;
   const checkpoints = board.checkpoints
     .slice(all ? 0 : -USUAL_CHECKPOINTS)
@@ -41,6 +59,10 @@ function describeBoard(board: BoardView & { landings: readonly QueuedLanding[] }
     );
   const sections = {
     Directives: directives.map(({ to, text }) => [to, oneLine(text, 100)]),
+    Runs: board.runs
+      .filter(({ outcome }, position) => all || outcome === undefined || position < USUAL_RUNS)
+      .map((run) => describeRun(run, Date.now()))
+      .reverse(),
     "Landing queue": board.landings.map((landing, position) => [describeLanding(landing, position)]),
     Checkpoints: checkpoints,
     Problems: problems.map((problem) => [describeProblem(problem)]),

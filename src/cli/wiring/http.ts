@@ -1,5 +1,5 @@
 import { count } from "../../base/wording.js";
-import { Credentials } from "../../server/auth/credentials.js";
+import { Credentials, type CredentialSource } from "../../server/auth/credentials.js";
 import { Sessions } from "../../server/auth/sessions.js";
 import { Tokens } from "../../server/auth/tokens.js";
 import { localOrigin, PublicAddress } from "../../server/http/address.js";
@@ -12,6 +12,7 @@ import { Metrics } from "../../server/http/metrics.js";
 import { ownCommand } from "../terminal.js";
 import { publishAddress } from "../connect/link.js";
 import { wireDashboard } from "./dashboard.js";
+import { offerToRuns } from "./last-address.js";
 import { adoptOwnerToken } from "./owner-token.js";
 import type { Server } from "./server.js";
 import { wireSignIn } from "./sign-in.js";
@@ -31,7 +32,7 @@ export async function serveHttp(baton: Server, { noAuth }: { noAuth: boolean }):
   const tokens = new Tokens(baton);
   const sessions = new Sessions(baton);
   const signIn = noAuth ? undefined : wireSignIn(baton, tokens, address);
-  const credentials = new Credentials(signIn ? [tokens, signIn.credentials] : [tokens]);
+  const credentials = new Credentials(signIn ? [runCredentials(baton), tokens, signIn.credentials] : [tokens]);
   const guard = signIn ? authenticate({ credentials, clock, challenge: signIn.challenge }) : everyoneIsOwner;
   const mcp = mcpRoute({ ...baton, sessions });
   const dashboard = wireDashboard({ ...baton, tokens, credentials, sessions, address, noAuth });
@@ -61,12 +62,19 @@ export async function serveHttp(baton: Server, { noAuth }: { noAuth: boolean }):
     // Only once the port is bound: a second start by mistake, in a shell with another AUTH_TOKEN, must change nothing.
     const ended = noAuth ? 0 : await adoptOwnerToken(baton, tokens);
     baton.store.ifRoom(() => publishAddress(baton.store.folder, address.local));
+    // Without authentication a run could not be told from the owner.
+    if (!noAuth) offerToRuns(baton, address.local);
     const news = noAuth ? [] : ownerTokenNews(tokens, ended);
     return { address, tokens, banner: () => [...(signIn?.banner() ?? []), ...dashboard.banner(), ...news], close };
   } catch (error) {
     await close();
     throw error;
   }
+}
+
+/** They end with their runs, so they are neither listed nor revoked by name. */
+function runCredentials({ project }: Server): CredentialSource {
+  return { verify: (secret) => project.runs.verify(secret), list: () => [], revoke: () => 0 };
 }
 
 function ownerTokenNews(tokens: Tokens, ended: number): [label: string, text: string][] {

@@ -1,7 +1,9 @@
 import { isDiskFull } from "../../base/store/sqlite.js";
 import type { Store } from "../../base/store/store.js";
+import { BUILD } from "../../project/runs/run-table.js";
 import type { PublicAddress } from "../../server/http/address.js";
 import type { TunnelState } from "../tunnel/state.js";
+import type { Server } from "./server.js";
 
 /** Where the workspace was last served, for commands that run beside the server. */
 export interface LastAddress extends Pick<PublicAddress, "local" | "outside"> {
@@ -20,4 +22,27 @@ export function rememberAddress(store: Store, { local, outside }: PublicAddress,
 export function lastAddress(store: Store): LastAddress | undefined {
   const saved = store.metadata("address");
   return saved === undefined ? undefined : (JSON.parse(saved) as LastAddress);
+}
+
+/** The last server to start that the runs of `baton build` can work through. */
+export interface RunServer {
+  readonly pid: number;
+  readonly origin: string;
+  /** Whether it runs the checks of tasks. */
+  readonly runsChecks: boolean;
+}
+
+export function offerToRuns({ store, pipeline, project }: Server, origin: string): void {
+  if (!pipeline.catalogue.offers("checkpoint", BUILD)) return;
+  const offer: RunServer = {
+    pid: process.pid,
+    origin,
+    runsChecks: project.workingCopy.execution.taskChecks !== undefined,
+  };
+  store.ifRoom(() => store.setMetadata("runServer", JSON.stringify(offer)));
+}
+
+export function lastRunServer(store: Store): RunServer | undefined {
+  const saved = store.metadata("runServer");
+  return saved === undefined ? undefined : (JSON.parse(saved) as RunServer);
 }

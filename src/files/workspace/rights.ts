@@ -16,7 +16,7 @@ export class Rights {
 
   constructor(
     readonly principal: Principal,
-    mounts: Mounts,
+    private readonly mounts: Mounts,
   ) {
     const { paths } = principal;
     this.limits = paths && {
@@ -36,6 +36,7 @@ export class Rights {
       const limits = listSome(this.principal.paths ?? [], 10);
       return forbidden(`${name} is outside this credential's paths: ${limits}.`, "Work within those paths.");
     }
+    if (this.principal.run) return forbidden(`${name} is in a folder that all tasks share.`, "Keep to your worktree.");
     if (this.principal.role === "reader") return forbidden("A reader cannot write.", "Ask the owner for another role.");
     return forbidden(
       `A planner cannot change ${name}: only Markdown files, and not AGENTS.md, CLAUDE.md, GEMINI.md or those in dot-folders.`,
@@ -49,6 +50,7 @@ export class Rights {
   }
 
   private roleMayWrite(relative: string, kind: EntryKind): boolean {
+    if (this.principal.run && this.mounts.mountOf(relative) !== this.mounts.root) return false;
     if (this.principal.role !== "planner") return hasRole(this.principal, "builder");
     const names = relative.split("/");
     const folders = names.slice(0, kind === "folder" ? undefined : -1);

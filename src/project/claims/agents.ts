@@ -46,12 +46,17 @@ export function labelStem({ agent, principal }: Caller): string {
 /** Tells whether an assignee or a directive's address means this caller. */
 export function addressMatcher(caller: Caller): (name: string | null) => boolean {
   const { agent, principal } = caller;
+  if (principal.run) return namesMatcher([principal.run.agent, principal.run.job === "build" ? "builder" : "reviewer"]);
   const stem = labelStem(caller);
   // A label that only repeats the principal says nothing of the agent's job, so then the role does.
   const jobs = agent === undefined || stem === familyOf(principal.name) ? [principal.role] : [];
   if (jobs.length > 0 && hasRole(principal, "builder")) jobs.push("builder");
   const labels = [agent ?? stem, stem];
-  const names = new Set([...labels, ...labels.map(statedPart), principal.name, ...jobs].map(foldName));
+  return namesMatcher([...labels, ...labels.map(statedPart), principal.name, ...jobs]);
+}
+
+export function namesMatcher(given: readonly string[]): (name: string | null) => boolean {
+  const names = new Set(given.map(foldName));
   return (name) => name === null || ANYONE.test(name) || namesIn(name).some((part) => names.has(part));
 }
 

@@ -4,6 +4,7 @@ import { foldName, identityOf } from "../../base/identity.js";
 import { listSome } from "../../base/wording.js";
 import { isHolder } from "../claims/claim-table.js";
 import type { Project } from "../project.js";
+import { beyondRun } from "../runs/rights.js";
 
 /** Where a call acts: in the worktree of a task, or with none in the project's own folder. */
 export interface Route {
@@ -13,6 +14,14 @@ export interface Route {
 
 /** Finds the working copy of a caller's files. A write that might be meant for either is refused. */
 export function routeOf(project: Project, caller: Caller, writes: boolean): Route {
+  const route = routeByClaim(project, caller, writes);
+  const { run } = caller.principal;
+  if (run !== undefined && writes && route.taskId !== run.taskId)
+    throw beyondRun(run, "write in the project's own folder");
+  return route;
+}
+
+function routeByClaim(project: Project, caller: Caller, writes: boolean): Route {
   const users = project.worktrees.table.usersOf(caller.principal);
   if (users.length === 0) return {};
   const claims = project.claims

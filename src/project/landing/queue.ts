@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -100,9 +99,7 @@ export class LandingQueue {
 
   private isHeld(name: string): boolean {
     if (this.own.has(name)) return true;
-    const lock = existsSync(this.pathOf(name)) ? new FileLock(this.pathOf(name)) : undefined;
-    const isHeld = lock !== undefined && !lock.tryAcquire();
-    lock?.close();
+    const isHeld = FileLock.isHeld(this.pathOf(name));
     if (!isHeld) this.remove(name);
     return isHeld;
   }

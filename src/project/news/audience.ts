@@ -20,6 +20,7 @@ function builds(board: Board, caller: Caller): boolean {
 
 /** The open questions that a caller should answer. Those for the owner go to whoever may be talking with the owner. */
 export function questionsFor(board: Board, caller: Caller): Question[] {
+  if (caller.principal.run) return [];
   const isAddressed = addressMatcher(caller);
   const isAsker = ({ from }: Question): boolean =>
     caller.agent !== undefined && foldName(from) === foldName(caller.agent);

@@ -14,6 +14,7 @@ import type { Project } from "../project.js";
 import { PROJECT_STATE, reviseState } from "../record/project-state.js";
 import type { QuestionChange } from "../record/questions.js";
 import { revise } from "../record/record-files.js";
+import { ownTask } from "../runs/rights.js";
 import { oneLine } from "../wording.js";
 import { meantTask } from "./checkpoint-task.js";
 import { activeTaskOf, planWith } from "./task-rules.js";
@@ -43,7 +44,8 @@ export function ask(project: Project, call: Call, request: AskRequest): Promise<
   return project.locked(call, async (board, held) => {
     const first = project.workingCopy.changes.recall<ChangeResult<Asked>>(call);
     if (first !== undefined) return first;
-    const named = meantTask(board, caller, request);
+    const { run } = caller.principal;
+    const named = run ? ownTask(board, caller, run, request.taskId) : meantTask(board, caller, request);
     const task = named === undefined ? undefined : board.demand(named);
     const claim = task && board.lastClaimOn(task.id);
     const isHolder = claim !== undefined && claim.state !== "ended" && mayBeHolder(claim, caller);

@@ -6,6 +6,7 @@ import { type Board, isOpen, type Task } from "../board.js";
 import { isHolder } from "../claims/claim-table.js";
 import { claimedError, enforceClaim } from "../claims/enforcement.js";
 import { demandReach } from "../path-limits.js";
+import { ownTask } from "../runs/rights.js";
 import type { Checkpoint, TaskStatus } from "../views.js";
 import { shortCommit, statusWords } from "../wording.js";
 
@@ -31,7 +32,9 @@ export function resolveTask(
   mayReopen = false,
 ): CheckpointTask {
   const addsPaths = status === undefined && paths.length > 0;
+  const { run } = caller.principal;
   const id =
+    (run && ownTask(board, caller, run, taskId)) ||
     taskId?.trim() ||
     impliedTask(board, caller, status !== undefined && status !== "in_progress") ||
     (addsPaths ? justHandedOn(board, caller) : undefined);

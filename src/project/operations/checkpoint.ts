@@ -11,6 +11,7 @@ import { tidy } from "../markdown/escaping.js";
 import { demandRightToDirect } from "../path-limits.js";
 import type { Project } from "../project.js";
 import type { WrittenTask } from "../record/plan-writing.js";
+import { demandOnly } from "../runs/rights.js";
 import { type CheckpointText, proposeCheckpoint } from "./checkpoint-commit.js";
 import type { CheckpointResult } from "./checkpoint-record.js";
 import { meantTask, resolveTask } from "./checkpoint-task.js";
@@ -30,6 +31,8 @@ const loadIsolatedWork = lazyImport(() => import("../landing/isolated-work.js"))
 
 export async function checkpoint(project: Project, call: Call, request: CheckpointRequest): Promise<CheckpointResult> {
   demandRightToDirect(call.caller, { phase: request.phase || undefined, directives: request.directives });
+  const { run } = call.caller.principal;
+  if (run) demandOnly(run, request, ["summary", "taskId", "status", "paths", "force", "requestId"]);
   const { status, paths, force, repo } = request;
   const meant = meantTask(await project.board(), call.caller, request);
   const key = { taskId: meant, action: JSON.stringify([status, paths, force, repo]) };

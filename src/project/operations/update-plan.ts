@@ -11,12 +11,13 @@ import { PLAN_LOG } from "../record/plan-log.js";
 import type { WrittenTask } from "../record/plan-writing.js";
 import { reviseState, type StateChange } from "../record/project-state.js";
 import { revise, type RevisedFiles } from "../record/record-files.js";
+import { demandOnly, editsOfRun } from "../runs/rights.js";
 import type { TaskSummary } from "../views.js";
 import { type Answer, resolveAnswers } from "./ask.js";
 import { type DirectiveArguments, directiveNotes, directiveOf } from "./directive.js";
 import { importOf, loadTaskList } from "./import-tasks.js";
 import { closeGoal, isArchivable } from "./new-goal.js";
-import { prepareStatuses, withStatus } from "./plan-statuses.js";
+import { prepareStatuses, type StatusOutcomes, withStatus } from "./plan-statuses.js";
 import { erasureNote, lookalikeNotes, outOfOrderNote } from "./plan-warnings.js";
 import { applyEdits, demandRightToEdit, demandRightToPlan, type TaskEdit } from "./task-edits.js";
 import { activeTaskOf, newlyReady, noRunnerNote, planWith, settleClaim, unverifiedNote } from "./task-rules.js";
@@ -55,15 +56,18 @@ export async function updatePlan(
   const repeat = (): ChangeResult<PlanUpdate> | undefined => changes.recall(call);
   const list = importFrom === undefined || repeat() ? undefined : await loadTaskList(project, call, importFrom);
 
-  const prepare = (board: Board) => {
+  const prepare = (board: Board, outcomes?: StatusOutcomes) => {
     const by = project.signature(call);
+    const { run } = call.caller.principal;
+    // A reviewer's acceptance may have landed by now.
+    const own = run && !outcomes?.landed.length ? editsOfRun(board, call.caller, run, edits) : edits;
     const imported =
       list &&
       importOf(
         list,
         board.tasks.filter((task) => !newGoal || !isArchivable(board, task)),
       );
-    const { tasks, ids } = applyEdits(board, [...edits, ...(imported?.edits ?? [])], workspace, by);
+    const { tasks, ids } = applyEdits(board, [...own, ...(imported?.edits ?? [])], workspace, by);
     for (const { id = "" } of imported?.edits ?? []) ids.delete(id);
     for (const task of tasks) demandRightToEdit(board, call.caller, task);
     const moved = tasks.filter(changesStatus);
@@ -87,7 +91,7 @@ export async function updatePlan(
   const update = await project.locked(call, async (board, held) => {
     const first = repeat();
     if (first !== undefined) return first;
-    const { tasks: edited, ids, moved, notes, ...signed } = prepare(board);
+    const { tasks: edited, ids, moved, notes, ...signed } = prepare(board, outcomes);
     const tasks: WrittenTask[] = [];
     for (const task of edited)
       tasks.push(changesStatus(task) ? await withStatus(project, board, call, task, outcomes) : task);
@@ -129,6 +133,7 @@ function demandSomethingAllowed(caller: Caller, request: PlanRequest): void {
   const parts = [goal, blueprint, directiveOf(request), importFrom, newGoal, ...tasks, ...answers];
   if (parts.every((part) => part === undefined))
     throw invalid("There is nothing to update.", "Pass goal, blueprint, tasks, directives, answers or importFrom.");
+  if (caller.principal.run) demandOnly(caller.principal.run, request, ["tasks", "requestId"]);
   demandRightToDirect(caller, { goal, directives: request.directives, newGoal });
   for (const [name, given] of Object.entries({ blueprint, importFrom, newGoal }))
     if (given !== undefined) demandWithinPaths(caller.principal, PLAN_LOG.file, `set ${name}`);

@@ -96,7 +96,8 @@ export class LongPolls {
     return events.slice(0, MOST_EVENTS).map((event) => ({ time, ...event }));
   }
 
-  private poll(): Promise<BoardSnapshot> {
+  /** The next look at the board, which all who ask before it share. */
+  poll(): Promise<BoardSnapshot> {
     return (this.nextSnapshot ??= sleep(POLL_MS)
       .then(() => this.project.snapshot())
       .finally(() => (this.nextSnapshot = undefined)));

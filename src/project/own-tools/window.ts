@@ -19,7 +19,8 @@ export class ClientWindow {
 
   /** One for each of its labels, the one that it used last first. */
   callers(): Caller[] {
-    return this.project.agents.labelsOf(this.id).map((agent) => this.as(agent));
+    const { run } = this.principal;
+    return (run ? [run.agent] : this.project.agents.labelsOf(this.id)).map((agent) => this.as(agent));
   }
 
   /** Has no label until the window has called one of Baton's tools or written a file. */
@@ -33,6 +34,7 @@ export class ClientWindow {
 
   /** Its first label is the stated one, unless another window has that. */
   labelled(stated?: string): Caller {
+    if (this.principal.run) return this.current();
     const { agents, claims, store } = this.project;
     const own = agents.labelsOf(this.id);
     const isFree = stated !== undefined && !agents.belongsToWindow(stated);

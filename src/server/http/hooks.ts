@@ -44,7 +44,7 @@ async function answer(pipeline: Pipeline, principal: Principal, body: unknown): 
   const project = pipeline.router.projectFor(principal);
   const window = new ClientWindow(project, principal, args.session);
   if (event === "call") {
-    const stated = agent?.trim() ? project.agents.labelFor(principal, agent) : undefined;
+    const stated = agent?.trim() && !principal.run ? project.agents.labelFor(principal, agent) : undefined;
     return { agent: window.labelled(stated).agent };
   }
   const caller = event === "edit" ? window.labelled() : window.current();

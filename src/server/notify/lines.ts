@@ -12,8 +12,11 @@ const QUESTION_CHARACTERS = 250;
 
 const isOwnersDoing = ({ by }: StoredEvent): boolean => by?.agent === DASHBOARD_LABEL;
 
-/** What the owner should hear of some events, the most urgent first. The board tells which of them still hold. */
-export function linesFor(board: Board, events: readonly StoredEvent[]): string[] {
+/**
+ * What the owner should hear of some events, the most urgent first. The board tells which of them still hold.
+ * @param hasReviewer Whether `baton build` sees to the tasks in review.
+ */
+export function linesFor(board: Board, events: readonly StoredEvent[], hasReviewer: boolean): string[] {
   const asked = new Set(events.filter(({ event }) => event.kind === "question").map(({ event }) => event.id));
   const questions = board.openQuestions
     .filter(({ id, to }) => asked.has(id) && isForOwner(to))
@@ -27,9 +30,10 @@ export function linesFor(board: Board, events: readonly StoredEvent[]): string[]
     if (latest === undefined || isOwnersDoing(latest)) continue;
     const status = board.statusOf(task);
     if (status === "blocked") blocked.push(describeBlocked(task, latest.event.time));
-    if (status === "review") inReview.push(`${nameTask(task)} is in review.`);
+    if (status === "review" && !hasReviewer) inReview.push(`${nameTask(task)} is in review.`);
   }
-  return [...questions, ...blocked, ...inReview, ...finishedGoal(board, statusEvents.at(-1))];
+  const stuck = events.flatMap(({ event }) => (event.kind === "stuck" ? event.text : []));
+  return [...questions, ...blocked, ...stuck, ...inReview, ...finishedGoal(board, statusEvents.at(-1))];
 }
 
 /** The reason is a note from the time of the event: the one that a checkpoint adds, or else the last. */

@@ -120,7 +120,8 @@ export class Notifier {
     const { project } = this.parts;
     const after = Math.max(this.position, Number(project.store.metadata(this.cursorName) ?? 0));
     const { board, position } = await project.snapshot();
-    const lines = [...this.ownLines.values(), ...linesFor(board, project.events.between(after, position))];
+    const events = project.events.between(after, position);
+    const lines = [...this.ownLines.values(), ...linesFor(board, events, project.runs.hasReviewer())];
     return { position, ownLines: new Map(this.ownLines), lines };
   }
 

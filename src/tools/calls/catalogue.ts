@@ -2,6 +2,7 @@ import * as z from "zod";
 import { hasRole, type Principal } from "../../base/caller.js";
 import { BatonError } from "../../base/errors.js";
 import type { Tool, Toolset } from "../tool.js";
+import { isForRun } from "./run-tools.js";
 
 /** A tool as `tools/list` shows it. */
 export interface ToolListing {
@@ -73,6 +74,10 @@ export class Catalogue {
   }
 
   private objection({ tool, toolset }: CatalogueEntry, principal: Principal): string | undefined {
+    const { run } = principal;
+    if (run !== undefined && !isForRun(run.job, tool, toolset)) {
+      return `This credential is only for ${run.taskId}, which is yours already, and has no ${tool.name}.`;
+    }
     if (!hasRole(principal, tool.needs)) {
       return `${tool.name} needs the role ${tool.needs}, and ${principal.name} has the role ${principal.role}.`;
     }

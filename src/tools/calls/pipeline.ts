@@ -11,6 +11,7 @@ import { requestKeyOf } from "../../files/changes/journal/requests.js";
 import { routeOf } from "../../project/isolation/routing.js";
 import type { Project } from "../../project/project.js";
 import { isRecordFile } from "../../project/record/record-files.js";
+import { beyondRun } from "../../project/runs/rights.js";
 import type { WorkingCopy } from "../../project/working-copy.js";
 import type { Reply, Tool, ToolContext } from "../tool.js";
 import type { Catalogue, CatalogueEntry } from "./catalogue.js";
@@ -111,6 +112,7 @@ export class Pipeline {
     const time = this.parts.clock.now();
     const started = performance.now();
     let { caller } = source;
+    const { run } = caller.principal;
     let args = rawArgs;
     let project: Project | undefined;
     let ending: Ending;
@@ -121,7 +123,9 @@ export class Pipeline {
       const label = typeof stated === "string" || Number.isSafeInteger(stated) ? String(stated).trim() : "";
       // A label that came with the connection is a client's too, unlike those of Baton's own callers.
       const agent = label || (isClient ? caller.agent : undefined);
-      if (agent !== undefined) caller = { ...caller, agent: project.agents.labelFor(caller.principal, agent) };
+      if (run !== undefined) caller = { ...caller, agent: run.agent };
+      else if (agent !== undefined) caller = { ...caller, agent: project.agents.labelFor(caller.principal, agent) };
+      if (run !== undefined) project.runs.noteCall(run, entry.toolset && entry.tool.name);
       this.catalogue.authorise(entry, caller.principal);
       const { agent: _label, ...parsed } = parseArguments(rawArgs, entry.input, entry.listing.inputSchema);
       args = parsed;
@@ -131,6 +135,8 @@ export class Pipeline {
     } catch (thrown) {
       ending = { error: explainFailure(thrown, entry.tool.name, this.parts.log) };
     }
+    if (run && ending.error && entry.tool.name === (run.job === "build" ? "checkpoint" : "update_plan"))
+      project?.runs.noteRefusal(run, ending.error);
     // A caller that has left would never hear it.
     const news = isClient && !source.signal?.aborted ? ((await project?.news.take(caller)) ?? []) : [];
     // What an agent has just handed on may be affected, so there the news leads.
@@ -166,6 +172,8 @@ export class Pipeline {
     const { mounts } = project.workingCopy.workspace;
     // A call that names a task acts wherever that task is, and not where its caller works.
     const isAboutProject = source.inOwnFolder || toolset?.name === "handoff" || Boolean(args.taskId);
+    const { run } = caller.principal;
+    if (run && isAboutProject && toolset?.name === "files" && !readOnly) throw beyondRun(run, "take a task out");
     const route = isAboutProject ? {} : routeOf(project, caller, !readOnly);
     // A worktree leaves out the four files, so a read of one gets the only copy.
     const paths = route.taskId && readOnly ? namedPaths(args, undefined) : [];

@@ -22,7 +22,9 @@ export const ask = defineTool({
   }),
   async run(request, { project, call }) {
     const { changeId, files, value, notes } = await operation.ask(project, call, request);
-    const next = "Go on with what does not depend on the answer, then call wait_for_handoff.";
+    const next = call.caller.principal.run
+      ? "End your turn now. Your work is kept, and the task starts again with the answer."
+      : "Go on with what does not depend on the answer, then call wait_for_handoff.";
     const { id, taskId } = value;
     return {
       data: { id, taskId, changeId, files, next },

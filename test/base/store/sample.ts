@@ -14,7 +14,7 @@ export const APPEND = { path: "notes.txt", content: "once\n", mode: "append", re
 const env = { PUBLIC_URL: "https://baton.test" };
 export const OUTSIDE = { host: "baton.test" };
 /** They belong to one machine, or would look like a leaked key. Baton makes them anew. */
-const OWN_FACTS = "('root', 'boot', 'address', 'oauth-signing-key')";
+const OWN_FACTS = "('root', 'boot', 'address', 'runServer', 'oauth-signing-key')";
 
 export function schemaOf(stateFolder: string) {
   const database = openDatabase(join(stateFolder, STORE_FILE));

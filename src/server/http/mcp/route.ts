@@ -38,7 +38,8 @@ export function mcpRoute(parts: McpRouteParts): McpRoute {
 
   const rate = new RateLimiter(clock, settings.rateLimit);
   const charge = (response: Response, calls: number): void => {
-    const wait = rate.take(principalOf(response).name, calls);
+    const { name, run } = principalOf(response);
+    const wait = rate.take(run ? `${name} ${run.id}` : name, calls);
     if (wait > 0) throw tooMany(`This credential may make ${settings.rateLimit} calls a minute (RATE_LIMIT).`, wait);
   };
   const limitRate: RequestHandler = (_request, response, next) => {

@@ -1,0 +1,41 @@
+import { createInterface } from "node:readline";
+import type { Board, Task } from "../../project/board.js";
+import { print } from "../terminal.js";
+
+/** What in a task could steer its builder. A change of any of it needs a new yes, while runs' own notes do not. */
+function steeringOf(board: Board, task: Task, job: string): string {
+  const { title, details, files, check, notes, questions } = board.whole(task);
+  const { state, plan, decisions } = board.record;
+  const others = notes.filter(({ author }) => !/^(run|review)-\d+$/.test(author ?? ""));
+  const plans = [state.content.goal, plan.content.blueprint, board.directives, decisions.content.decisions];
+  return JSON.stringify([job, title, details, files, check, others, questions.map(({ answer }) => answer), plans]);
+}
+
+/** `--ask`: shows one task at a time on the terminal, and remembers each answer for as long as the task stays the same. */
+export class Approvals {
+  isAsking = false;
+  private readonly input = createInterface({ input: process.stdin });
+  private readonly lines = this.input[Symbol.asyncIterator]();
+  private readonly answers = new Map<string, { readonly steering: string; readonly isYes: boolean }>();
+
+  /** Undefined while there is no answer yet, which the runs under way do not wait for. */
+  of(board: Board, task: Task, job: string, brief: () => string): boolean | undefined {
+    const steering = steeringOf(board, task, job);
+    const known = this.answers.get(task.id);
+    if (known?.steering === steering) return known.isYes;
+    if (!this.isAsking) void this.ask(`\n${brief()}\n\nStart to ${job} ${task.id}? [y/N]`, task.id, steering);
+    return undefined;
+  }
+
+  close(): void {
+    this.input.close();
+  }
+
+  private async ask(question: string, taskId: string, steering: string): Promise<void> {
+    this.isAsking = true;
+    print(question);
+    const { value = "" } = (await this.lines.next()) as { value?: string };
+    this.answers.set(taskId, { steering, isYes: /^y(es)?$/i.test(value.trim()) });
+    this.isAsking = false;
+  }
+}

@@ -1,0 +1,163 @@
+// `baton build`: checks that builders can be started, has them supervised, and sums up.
+import { dirname } from "node:path";
+import type { RunJob } from "../../base/caller.js";
+import { groupBy } from "../../base/collections.js";
+import { describeSpan } from "../../base/duration.js";
+import { BatonError, invalid } from "../../base/errors.js";
+import { count } from "../../base/wording.js";
+import { searchPathOutside } from "../../files/workspace/search-path.js";
+import { type Board, isOpen, requiresCheck } from "../../project/board.js";
+import type { Project } from "../../project/project.js";
+import type { Run } from "../../project/runs/run-table.js";
+import { serverCall } from "../../project/server-call.js";
+import { describeQuestion, listIds, oneLine, statusWords } from "../../project/wording.js";
+import type { Settings } from "../settings/settings.js";
+import { userStateFolder } from "../state/location.js";
+import { columns, ownCommand, print, remark } from "../terminal.js";
+import { openCore } from "../wiring/core.js";
+import type { RunServer } from "../wiring/last-address.js";
+import { startNotifier } from "../wiring/notifier.js";
+import { openServer, type Server } from "../wiring/server.js";
+import { Approvals } from "./approvals.js";
+import type { BuildSite, Client } from "./client.js";
+import { openClient } from "./clients/clients.js";
+import { COMMAND_WARNING, commandClient } from "./command.js";
+import { describeTotalCost, Display } from "./display.js";
+import { ServerFinder } from "./server.js";
+import { Supervisor } from "./supervisor.js";
+
+export interface BuildOptions {
+  readonly with?: string;
+  readonly command?: string;
+  readonly reviewWith?: string;
+  readonly parallel: number;
+  readonly attempts: number;
+  /** In milliseconds. */
+  readonly timeout: number;
+  readonly maxCost?: number;
+  readonly once?: boolean;
+  readonly ask?: boolean;
+  readonly unconfined?: boolean;
+}
+
+const OWN_SECRETS = /^(AUTH_TOKEN|TUNNEL_TOKEN|NOTIFY_URL)$/i;
+
+/** Says whether each task that was started is done or in review. */
+export async function build(settings: Settings, options: BuildOptions, signal: AbortSignal): Promise<boolean> {
+  const baton = await openServer(await openCore(settings));
+  const { project } = baton;
+  const display = new Display(process.stdout.isTTY && !options.ask);
+  const servers = new ServerFinder(baton, async (server) => {
+    for (const line of describeServer(project, await project.board(), server)) display.line(line);
+  });
+  const closers: (() => unknown)[] = [];
+  try {
+    await demandCommit(project);
+    const clients = await openClients(siteOf(baton), options);
+    await servers.current();
+    const watcher = await project.runs.addWatcher(clients.review !== undefined);
+    const notifier = await startNotifier(baton);
+    const approvals = options.ask ? new Approvals() : undefined;
+    closers.push(
+      () => approvals?.close(),
+      () => notifier?.close(),
+      () => watcher.remove(),
+    );
+
+    const { parallel, attempts, timeout: timeoutMs, maxCost, once = false } = options;
+    const parts = { baton, clients, servers, display, approvals, parallel, attempts, once };
+    const supervisor = new Supervisor({ ...parts, watcher: watcher.name, limits: { timeoutMs, maxCost } });
+    const started = performance.now();
+    await supervisor.run(signal);
+    display.show("");
+    const board = await project.board();
+    print(summaryOf(project, board, supervisor.ended, performance.now() - started));
+    if (supervisor.failure !== undefined) throw supervisor.failure;
+    return supervisor.ended.every(({ taskId }) => requiresCheck(board.find(taskId)?.status ?? "todo"));
+  } finally {
+    for (const close of closers) await close();
+    await project.longPolls.close();
+    await servers.close();
+    await baton.close();
+  }
+}
+
+async function demandCommit({ workingCopy: { git } }: Project): Promise<void> {
+  const isRepository = (await git.isInstalled()) && (await git.rootKind()) === "repository";
+  if (isRepository && (await (await git.open(serverCall("claim_task"))).head())) return;
+  throw new BatonError(
+    "UNAVAILABLE",
+    "Each builder works in a git worktree, so the folder must be the top of a repository with a commit.",
+    "Run `git init` and commit, or have the planner call checkpoint.",
+  );
+}
+
+function siteOf({ settings, store, project }: Server): BuildSite {
+  const { hostEnvironment, settingsFiles, runVariables } = settings;
+  const { root, mounts } = project.workingCopy.workspace;
+  const kept = Object.entries(hostEnvironment).filter(([name]) => !OWN_SECRETS.test(name) && !/^PATH$/i.test(name));
+  return {
+    root,
+    environment: { ...Object.fromEntries(kept), PATH: searchPathOutside(mounts, hostEnvironment) },
+    passedVariables: runVariables,
+    closedPaths: [store.folder, userStateFolder(hostEnvironment), ...settingsFiles],
+  };
+}
+
+async function openClients(site: BuildSite, options: BuildOptions): Promise<Partial<Record<RunJob, Client>>> {
+  const clients = {
+    build:
+      options.command === undefined ? await openClient(options.with ?? "", site) : commandClient(options.command, site),
+    review: options.reviewWith === undefined ? undefined : await openClient(options.reviewWith, site),
+  };
+  const exposure = [...new Set((["build", "review"] as const).flatMap((job) => clients[job]?.exposure(job) ?? []))];
+  if (exposure.length > 0 && !options.ask && !options.unconfined) {
+    throw invalid(
+      `Runs cannot be fully confined here, and whoever may plan steers them. ${exposure.join(" ")}`,
+      "Pass --ask to approve each task first, or --unconfined to accept that.",
+    );
+  }
+  for (const sentence of exposure) remark(`Warning: ${sentence}`);
+  if (options.command !== undefined) remark(COMMAND_WARNING);
+  for (const client of Object.values(clients))
+    if (options.maxCost !== undefined && client?.reportsCost === false)
+      remark(`Warning: --max-cost does not bind ${client.name}, which reports no cost. Only --timeout does.`);
+  return clients;
+}
+
+/** Which server the runs use, and which tasks it cannot verify. */
+function describeServer({ projectCheck }: Project, board: Board, { pid, origin, runsChecks }: RunServer): string[] {
+  const open = board.tasks.filter(isOpen);
+  const { command } = projectCheck;
+  const unrun = runsChecks ? [] : open.filter(({ check }) => check !== null && check !== command);
+  const unchecked = open.filter(({ check }) => check === null);
+  const restart = pid === process.pid ? "Set" : "Start the server with";
+  return [
+    pid === process.pid
+      ? `Started a server at ${origin}, which stops with this command.`
+      : `Using the server at ${origin}.`,
+    command === undefined &&
+      `The project has no check, so a task without its own cannot be verified${unchecked.length > 0 ? `: ${listIds(unchecked)}` : ""}. Start the server once with --check "npm test" or the like, or set PROJECT_CHECK.`,
+    unrun.length > 0 &&
+      `These cannot be verified, since the server runs no task's own check: ${listIds(unrun)}. ${restart} TOOLSETS=+run.`,
+  ].filter((line) => line !== false);
+}
+
+function summaryOf({ runs }: Project, board: Board, ended: readonly Run[], milliseconds: number): string {
+  const [first] = ended;
+  if (first === undefined) return `No task was started. \`${ownCommand()} status\` says what each one waits for.`;
+  const rows = [...groupBy(ended, ({ taskId }) => taskId)].map(([taskId, own]) => {
+    const task = board.find(taskId);
+    const verified = task && board.whole(task).verified;
+    const state = `${task ? statusWords(task.status) : "gone"}${verified ? ", verified" : verified === false ? ", unverified" : ""}`;
+    const why = task && requiresCheck(task.status) ? "" : oneLine(own.at(-1)?.reason ?? "", 200);
+    return [taskId, oneLine(task?.title ?? "", 40), state, count(own.length, "run"), describeTotalCost(own), why];
+  });
+  const cost = describeTotalCost(ended);
+  return [
+    `\n${count(ended.length, "run")} on ${count(rows.length, "task")} in ${describeSpan(milliseconds)}${cost && `, for ${cost}`}:`,
+    columns(rows, "  "),
+    ...board.openQuestions.map((question) => `Open: ${oneLine(describeQuestion(question), 300)}`),
+    `Logs are in ${dirname(runs.logOf(first))}.`,
+  ].join("\n");
+}

@@ -1,0 +1,72 @@
+import { SECOND } from "../../base/clock.js";
+import { invalid } from "../../base/errors.js";
+import { isLiving } from "../../base/process/start-program.js";
+import { BUILD } from "../../project/runs/run-table.js";
+import { keepProjectCheck } from "../serve/project-check.js";
+import { type HttpServer, serveHttp } from "../wiring/http.js";
+import { lastRunServer, rememberAddress, type RunServer } from "../wiring/last-address.js";
+import type { Server } from "../wiring/server.js";
+
+const ANSWER_MS = 5 * SECOND;
+/** How long a server that has stopped gets to come back. */
+const RESTART_MS = 10 * SECOND;
+
+/** Finds the server that runs work through, or starts one in this process. */
+export class ServerFinder {
+  private server: RunServer | undefined;
+  private own: HttpServer | undefined;
+  private lostAt: number | undefined;
+
+  /** @param onChange Hears of each server that is taken up. */
+  constructor(
+    private readonly baton: Server,
+    private readonly onChange: (server: RunServer) => Promise<void>,
+  ) {}
+
+  /** Undefined while one that has stopped is waited for. */
+  async current(): Promise<RunServer | undefined> {
+    const former = this.server;
+    if (former !== undefined && isLiving(former.pid)) return former;
+    const server =
+      (await this.running()) ?? (await (former ? this.replace(former) : this.startOwn(this.baton.settings.port)));
+    if (server === undefined) return undefined;
+    [this.server, this.lostAt] = [server, undefined];
+    await this.onChange(server);
+    return server;
+  }
+
+  async close(): Promise<void> {
+    await this.own?.close();
+  }
+
+  /** After a reboot another program may have its process id, so it must also answer. */
+  private async running(): Promise<RunServer | undefined> {
+    const server = lastRunServer(this.baton.store);
+    if (server === undefined || !isLiving(server.pid)) return undefined;
+    const answer = await fetch(`${server.origin}/health`, { signal: AbortSignal.timeout(ANSWER_MS) }).catch(() => {});
+    return answer?.ok ? server : undefined;
+  }
+
+  /** It leaves the port to the one that stopped, and never stands in if tasks would then go unchecked. */
+  private async replace(former: RunServer): Promise<RunServer | undefined> {
+    this.lostAt ??= performance.now();
+    const checksLess = former.runsChecks && this.baton.project.workingCopy.execution.taskChecks === undefined;
+    return checksLess || performance.now() - this.lostAt < RESTART_MS ? undefined : this.startOwn(0);
+  }
+
+  /** @param port Another is taken if it is in use. */
+  private async startOwn(port: number): Promise<RunServer | undefined> {
+    const { baton } = this;
+    if (!baton.pipeline.catalogue.offers("checkpoint", BUILD))
+      throw invalid(
+        "Builders could not finish a task with these settings.",
+        "Unset READ_ONLY, and keep handoff in TOOLSETS.",
+      );
+    await keepProjectCheck(baton);
+    const serveOn = (port: number): Promise<HttpServer> =>
+      serveHttp({ ...baton, settings: { ...baton.settings, host: "127.0.0.1", port } }, { noAuth: false });
+    this.own ??= await serveOn(port).catch(() => serveOn(0));
+    rememberAddress(baton.store, this.own.address);
+    return lastRunServer(baton.store);
+  }
+}

@@ -1,0 +1,48 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { HOUR } from "../../base/clock.js";
+import { duration } from "../../base/duration.js";
+import { invalid } from "../../base/errors.js";
+import type { BuildOptions } from "../build/build.js";
+import { workspaceSettingsOf } from "../open.js";
+import { stopSignal } from "../stop-signal.js";
+
+const MOST = 99;
+
+export function addBuild(program: Command): void {
+  const command = program
+    .command("build")
+    .description("start a builder for each task that is ready, each in a worktree of its own")
+    .addOption(new Option("--with <client>", "claude-code, codex or gemini").conflicts("command"))
+    .option("--command <command>", "any other builder, which gets the prompt on standard input")
+    .option("--parallel <number>", "runs at one time", wholeNumber, 2)
+    .option("--once", "end when nothing is ready or running; with 1 unless all it started is done or in review")
+    .option("--attempts <number>", "tries for a task before it is blocked", wholeNumber, 2)
+    .addOption(new Option("--timeout <span>", "the time for one run").argParser(span).default(HOUR, "60m"))
+    .option("--max-cost <usd>", "the cost for one run, where the client reports it", dollars)
+    .option("--review-with <client>", "start a reviewer for each task in review")
+    .option("--ask", "show each task, and wait for a yes")
+    .option("--unconfined", "go ahead where the client cannot be confined")
+    .action(async (options: BuildOptions) => {
+      if (!(options.with ?? options.command)?.trim())
+        throw invalid("Name a builder.", "Pass --with claude-code, codex or gemini, or --command with any other.");
+      const { build } = await import("../build/build.js");
+      const isComplete = await build(workspaceSettingsOf(command), options, stopSignal());
+      if (options.once && !isComplete) process.exitCode = 1;
+    });
+}
+
+function wholeNumber(value: string): number {
+  if (/^[1-9]\d*$/.test(value) && Number(value) <= MOST) return Number(value);
+  throw new InvalidArgumentError(`Use a whole number from 1 to ${MOST}.`);
+}
+
+function span(value: string): number {
+  const milliseconds = duration(value);
+  if (milliseconds !== undefined) return milliseconds;
+  throw new InvalidArgumentError("Use a number and s, m or h, such as 90m.");
+}
+
+function dollars(value: string): number {
+  if (/^\d*\.?\d+$/.test(value) && Number(value) > 0) return Number(value);
+  throw new InvalidArgumentError("Use an amount of US dollars, such as 2.50.");
+}
