@@ -20,7 +20,7 @@ import { startNotifier } from "../wiring/notifier.js";
 import { openServer, type Server } from "../wiring/server.js";
 import { Approvals } from "./approvals.js";
 import type { BuildSite, Client } from "./client.js";
-import { openClient } from "./clients/clients.js";
+import { openClient } from "./clients.js";
 import { COMMAND_WARNING, commandClient } from "./command.js";
 import { describeTotalCost, Display } from "./display.js";
 import { ServerFinder } from "./server.js";

@@ -31,8 +31,8 @@ export class ClientProcess {
       this.readLines(stream, (line) => {
         const report = client.read(line);
         if (report.text !== undefined) log.add(report.text);
-        for (const [name, value] of Object.entries(report))
-          if (value !== undefined) this.reported = { ...this.reported, [name]: value };
+        const given = Object.entries(report).filter(([, value]) => value !== undefined);
+        this.reported = { ...this.reported, ...Object.fromEntries(given) };
       });
     }
   }

@@ -33,6 +33,8 @@ function encoding(value: string): string {
   return name;
 }
 
+const USUAL_TOOLSETS = "files,git,handoff";
+
 export const WORKSPACE_SETTINGS = {
   root: { variable: "WORKSPACE_ROOT", about: "The folder to serve.", parse: hostPath, fallback: "./workspace" },
   stateFolder: {
@@ -42,9 +44,9 @@ export const WORKSPACE_SETTINGS = {
   },
   toolsets: {
     variable: "TOOLSETS",
-    about: `Any of ${TOOLSET_NAMES.join(", ")}; or basic for just nine file and git tools.`,
-    parse: listOf(oneOf([...TOOLSET_NAMES, "basic"])),
-    fallback: "files,git,handoff",
+    about: `Any of ${TOOLSET_NAMES.join(", ")}; or basic for just nine file and git tools. A + before the list adds to the default.`,
+    parse: (value: string) => listOf(oneOf([...TOOLSET_NAMES, "basic"]))(value.replace(/^\+/, `${USUAL_TOOLSETS},`)),
+    fallback: USUAL_TOOLSETS,
   },
   readOnly: { variable: "READ_ONLY", about: "Serve only the tools that read.", parse: boolean, fallback: "false" },
   mounts: {
