@@ -34,6 +34,8 @@ export interface Caller {
   /** A label within the principal. It signs work and grants nothing. */
   readonly agent?: string;
   readonly sessionId?: string;
+  /** Set for the owner at the dashboard or the command line, and never for a client. */
+  readonly isPerson?: boolean;
   /** Whether it is on this machine, and so may be told where folders are. */
   readonly isLocal?: boolean;
   /** The name that its client program gave itself. */

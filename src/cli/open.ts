@@ -14,7 +14,7 @@ import { type AuditedCore, type Core, openCore } from "./wiring/core.js";
 import { openServer, type Server } from "./wiring/server.js";
 
 /** Where the calls of the owner's commands come from. */
-export const AS_OWNER: CallSource = { caller: { principal: OWNER }, inOwnFolder: true };
+export const AS_OWNER: CallSource = { caller: { principal: OWNER, isPerson: true }, inOwnFolder: true };
 
 /** The program's own options that bear on settings. */
 interface SharedOptions {

@@ -5,7 +5,7 @@ import { BatonError } from "../base/errors.js";
 import { showName } from "../base/wording.js";
 import { formerCheckOf, type KnownChecks } from "./checks.js";
 import { addressMatcher } from "./claims/agents.js";
-import { type Claim, isHeldByOther, isHolder } from "./claims/claim-table.js";
+import { type Claim, isHeldByOther, isHolder, mayBeHolder } from "./claims/claim-table.js";
 import { covers, overlap } from "./claims/overlap.js";
 import type { Worktree } from "./isolation/worktree-table.js";
 import { commitIn, type ConfirmedMarks } from "./landing/marks.js";
@@ -133,6 +133,12 @@ export class Board {
     const claim = this.lastClaimOn(id);
     const task = this.find(id);
     return claim?.state === "live" && task !== undefined && isOpen(task) ? claim : undefined;
+  }
+
+  /** The claim on a task, even a lapsed one, if it is probably the caller's. */
+  ownClaimOn(id: string, caller: Caller): Claim | undefined {
+    const claim = this.lastClaimOn(id);
+    return claim !== undefined && claim.state !== "ended" && mayBeHolder(claim, caller) ? claim : undefined;
   }
 
   heldBy(caller: Caller): Claim | undefined {

@@ -4,7 +4,7 @@ import { type Identity, identityOf } from "../base/identity.js";
 import { LIMITS } from "../base/limits.js";
 import type { Store } from "../base/store/store.js";
 import type { Board } from "./board.js";
-import { impliedEvents } from "./news/implied-events.js";
+import { endedEvent, impliedEvents } from "./news/implied-events.js";
 import { timestamp } from "./record/ids.js";
 
 export interface HandoffEvent {
@@ -55,7 +55,7 @@ export class EventLog {
   ) {}
 
   isBehind(board: Board): boolean {
-    return this.store.metadata(ANNOUNCED) !== JSON.stringify([...impliedEvents(board).keys()]);
+    return !isBeingSaved(board) && this.store.metadata(ANNOUNCED) !== JSON.stringify([...impliedEvents(board).keys()]);
   }
 
   /** Call it under the write lock, with a board that was read there. */
@@ -63,19 +63,16 @@ export class EventLog {
     const events = impliedEvents(board);
     const keys = JSON.stringify([...events.keys()]);
     const before = this.store.metadata(ANNOUNCED);
-    if (before === keys) return;
+    if (before === keys || isBeingSaved(board)) return;
     // A new state folder makes no events for what the files already hold.
     const known = new Set(JSON.parse(before ?? keys) as string[]);
     const time = timestamp(this.clock.now());
     const by = caller && { ...identityOf(caller), sessionId: caller.sessionId };
     this.store.transaction(() => {
-      for (const [key, describe] of events) {
-        const implied = known.has(key) ? undefined : describe(known);
-        if (implied === undefined) continue;
-        const { only, key: directive, ...event } = implied;
-        const stored = JSON.stringify({ event: { ...event, time }, by, only, key: directive });
-        this.store.sql("INSERT INTO handoff_events (event) VALUES (?)").run(stored);
-      }
+      const begun = [...events].map(([key, describe]) => (known.has(key) ? undefined : describe(known)));
+      const ended = [...known].map((key) => (events.has(key) ? undefined : endedEvent(board, key)));
+      for (const { only, key, isByHand, ...event } of [...begun, ...ended].filter((one) => one !== undefined))
+        this.add({ event: { ...event, time }, by: isByHand ? undefined : by, only, key });
       this.store.sql("DELETE FROM handoff_events WHERE position <= ?").run(this.position() - LIMITS.handoffEvents);
       this.store.setMetadata(ANNOUNCED, keys);
     });
@@ -83,8 +80,7 @@ export class EventLog {
 
   /** Says that a task cannot go on without a person, where its status does not show that. */
   addStuck(taskId: string, text: string): void {
-    const event: HandoffEvent = { kind: "stuck", taskId, text, time: timestamp(this.clock.now()) };
-    this.store.sql("INSERT INTO handoff_events (event) VALUES (?)").run(JSON.stringify({ event }));
+    this.add({ event: { kind: "stuck", taskId, text, time: timestamp(this.clock.now()) } });
   }
 
   /** The position of the latest event, or 0. */
@@ -97,4 +93,13 @@ export class EventLog {
     const rows = this.store.sql<{ position: number; event: string }>(sql).all(after, upTo);
     return rows.map(({ position, event }) => ({ position, ...(JSON.parse(event) as Omit<StoredEvent, "position">) }));
   }
+
+  private add(stored: Omit<StoredEvent, "position">): void {
+    this.store.sql("INSERT INTO handoff_events (event) VALUES (?)").run(JSON.stringify(stored));
+  }
+}
+
+/** Some editors empty a file before they write it. Announcing that would tell every holder that its task is gone. */
+function isBeingSaved({ record: { plan }, claims }: Board): boolean {
+  return plan.text === plan.format.template && claims.some(({ state }) => state === "live");
 }

@@ -42,7 +42,7 @@ export function objectionToReadingRecord(principal: Principal): string | undefin
 }
 
 /** @param given The arguments that go into PROJECT_STATE.md. */
-export function demandRightToDirect({ principal }: Caller, given: Readonly<Record<string, string | undefined>>): void {
+export function demandRightToDirect({ principal }: Caller, given: Readonly<Record<string, unknown>>): void {
   const names = Object.keys(given).filter((name) => given[name] !== undefined);
   if (names.length > 0) demandWithinPaths(principal, PROJECT_STATE.file, `set ${names.join(" or ")}`);
 }

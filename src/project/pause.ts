@@ -12,7 +12,7 @@ const IN_PERSON = Symbol("in person");
 /** The owner at the dashboard, whom a pause does not stop. */
 export function inPerson(principal: Principal): Caller {
   const marked = { ...principal, [IN_PERSON]: true };
-  return { principal: marked, agent: DASHBOARD_LABEL };
+  return { principal: marked, agent: DASHBOARD_LABEL, isPerson: true };
 }
 
 /** Stops all writes. Each write reads it from the store, so it holds at once in all processes and after a restart. */

@@ -19,6 +19,7 @@ import { CHECKPOINT_INTENT, checkpointRecovery } from "./operations/checkpoint-r
 import { LongPolls } from "./operations/wait.js";
 import { OwnCallTable } from "./own-tools/own-calls.js";
 import type { Pause } from "./pause.js";
+import { shortcutGuard } from "./shortcut-guard.js";
 import { highestNumber, type Signature, timestamp } from "./record/ids.js";
 import { RecordFiles } from "./record/record-files.js";
 import { RunTable } from "./runs/run-table.js";
@@ -115,6 +116,7 @@ export class Project {
     const project = new Project(parts);
     const { changes } = project.workingCopy;
     changes.addGuard(claimGuard(project));
+    changes.addGuard(shortcutGuard(project));
     changes.addRecovery(CHECKPOINT_INTENT, checkpointRecovery(project));
     // The first reply after a crash must not show a checkpoint half made.
     await changes.recover().catch((error: unknown) => project.log.error({ err: error }, "Recovery failed"));

@@ -212,6 +212,11 @@ test("two clones that each closed the goal keep both parts of the archive", asyn
   }
   there.push();
   await here.client.ok("git_sync", pull);
-  expect(here.repo.read("PLAN_ARCHIVE.md").match(/Closed|Task \d/g)).toEqual(["Closed", "Task 1", "Closed", "Task 2"]);
+  expect(here.repo.read("PLAN_LOG.archive.md").match(/Closed|Task \d/g)).toEqual([
+    "Closed",
+    "Task 1",
+    "Closed",
+    "Task 2",
+  ]);
   expect((await here.client.ok("resume")).counts.total).toBe(0);
 });

@@ -7,7 +7,14 @@ test("a person's directive stands beside an agent's, and only a person takes it 
   const { baton, planner, first } = await startTeam({ files });
   const standing = async () => (await baton.inside.project.board()).directives.map(({ text }) => text);
   const direct = (directives: string, more = {}) => ({ handoffTo: "builder", directives, ...more });
-  await act(baton, "update_plan", direct("No new packages."));
+  const { changeId } = (await act(baton, "update_plan", direct("No new packages."))).json;
+  const path = "PROJECT_STATE.md";
+  const ways = {
+    undo: { changeId },
+    str_replace: { path, old_str: "No new", new_str: "Any" },
+    delete_file: { path, confirm: true },
+  };
+  for (const [tool, args] of Object.entries(ways)) expect((await first.fails(tool, args)).code).toBe("FORBIDDEN");
 
   const { notes } = await first.ok("checkpoint", { summary: "Saved", ...direct("Mind the cache.") });
   expect(notes).toContainEqual(expect.stringContaining("A person's directive for builder still stands"));
@@ -19,7 +26,9 @@ test("a person's directive stands beside an agent's, and only a person takes it 
   );
   await act(baton, "update_plan", direct("", { directiveFrom: "planner" }));
   expect(await standing()).toEqual(["Typed.", "No new packages."]);
+  await first.ok("list_files");
   await act(baton, "update_plan", direct(""));
+  expect((await first.ok("list_files")).news).toEqual(["A person's directive for builder no longer holds."]);
   expect(await standing()).toEqual(["Typed."]);
 });
 

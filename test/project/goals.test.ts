@@ -38,14 +38,16 @@ test("the next goal starts clean from another tool's list, and the old one's tas
     ["T4", "Add the cart", "todo"],
     ["T5", "Take payments", "todo", "T4"],
   ]);
-  expect(baton.read("PLAN_ARCHIVE.md")).toMatch(/Old goal.*The old one.*Left over.*Old design.*Old rule.*Old answer/s);
+  expect(baton.read("PLAN_LOG.archive.md")).toMatch(
+    /Old goal.*The old one.*Left over.*Old design.*Old rule.*Old answer/s,
+  );
   expect((await planner.ok("update_plan", { importFrom: "specs/tasks.md" })).changeId).toBeNull();
 
   expect((await planner.ok("update_plan", { tasks: [{ title: "Later", dependsOn: ["T1"] }] })).ready).toEqual(["T6"]);
   expect(await task("T1")).toMatchObject({ status: "done", questions: [{ answer: "Old answer" }] });
   expect((await planner.call("git_diff", { taskId: "T1" })).text).toContain("+the work");
   const { commit } = await planner.ok("checkpoint", { summary: "Planned" });
-  expect(filesIn(baton, commit)).toContain("PLAN_ARCHIVE.md");
+  expect(filesIn(baton, commit)).toContain("PLAN_LOG.archive.md");
   expect(git(baton, "status", "--porcelain").trim()).toBe("");
 
   await planner.ok("undo", { taskId: "T1" });
@@ -59,7 +61,7 @@ test("a clone that lacks the marker reuses no archived id, and a new goal can be
   const plan = "## Objectives\r\n\r\nIntro.\r\n\r\n- Group\r\n  - [x] T7: Old\r\n  - [ ] Open\r\n- [x] Also old\r\n";
   const files = {
     "PLAN_LOG.md": plan,
-    "PLAN_ARCHIVE.md": "## Objectives\n\n- [x] T20: Older\n\n### Q4 for owner (from a)\n\nAnswer: b",
+    "PLAN_LOG.archive.md": "## Objectives\n\n- [x] T20: Older\n\n### Q4 for owner (from a)\n\nAnswer: b",
   };
   const { baton, planner, first } = await startTeam({ files });
 
@@ -69,10 +71,24 @@ test("a clone that lacks the marker reuses no archived id, and a new goal can be
   expect(baton.read("PLAN_LOG.md")).toContain(
     "Intro.\r\n\r\n- Group\r\n  - [ ] Task 21: Open\r\n- [ ] Task 23: New\r\n",
   );
-  expect(baton.read("PLAN_ARCHIVE.md")).toMatch(/\n- \[x\] T7: Old\n\n- \[x\] Task 22: Also old\n$/);
+  expect(baton.read("PLAN_LOG.archive.md")).toMatch(/\n- \[x\] T7: Old\n\n- \[x\] Task 22: Also old\n$/);
   await planner.ok("undo", { changeId });
   expect(baton.tree()).toMatchObject(files);
   expect((await first.ok("ask", { question: "Next?" })).id).toBe("Q5");
+});
+
+test("a new goal keeps references whatever the layout of the files", async () => {
+  const plan = "# Objectives\n\n## Phase 1\n\n- [x] Task 1.1 (T1): Old\n";
+  const files = { "PLAN_LOG.md": plan, "PROJECT_STATE.md": "# Project State: Old goal\n" };
+  const { baton, planner, task } = await startTeam({ files });
+  await planner.ok("update_plan", { newGoal: true });
+  expect([(await task("T1")).title, (await planner.ok("resume")).goal]).toEqual(["Old", null]);
+
+  baton.write({
+    "PLAN_LOG.md": "## Objectives\n- [x] Task 1.1 (T2): A\n- [ ] Task 1.2 (T3): B\n  - Depends on: 1.1\n",
+  });
+  await planner.ok("update_plan", { newGoal: true });
+  expect(await task("T3")).toMatchObject({ ready: true, dependsOn: ["T2"] });
 });
 
 test("checkboxes outside Objectives are counted, and importFrom takes them", async () => {
@@ -88,6 +104,7 @@ test("checkboxes outside Objectives are counted, and importFrom takes them", asy
 
   const imported = async (importFrom: string) => (await planner.ok("update_plan", { importFrom })).tasks;
   expect((await imported("PLAN_LOG.md")).map(({ status }) => status)).toEqual(["todo", "todo", "blocked"]);
+  await planner.ok("update_plan", { tasks: [{ id: "T1", status: "done" }] });
   expect(await imported("PLAN_LOG.md")).toEqual([]);
   expect(await imported("other.md")).toMatchObject([{ id: "T4", title: "Ship" }]);
 

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { act } from "../server/dashboard/owner.js";
 import { windowOf } from "./own-tools/hooks.js";
-import { startTeam } from "./team.js";
+import { LEASE, startTeam } from "./team.js";
 
 const files = { "a.js": "let a;\n", "b.js": "let b;\n", "c.js": "let c;\n" };
 const tasks = [{ title: "One", files: ["a.js"] }, { title: "Two" }];
@@ -34,6 +34,21 @@ test("a holder hears once of notes and changes on its task, in both forms, in er
 
   await act(baton, "claim_task", { taskId: "T1", release: true, takeOver: true });
   expect(await newsOf(again)).toEqual(["You no longer hold T1."]);
+});
+
+test("a holder hears of a new goal and that its task was dropped, and nothing of a plan that is being saved", async () => {
+  const { baton, clock, planner, first } = await startTeam({ tasks });
+  await first.ok("claim_task");
+  const plan = baton.read("PLAN_LOG.md");
+  baton.write({ "PLAN_LOG.md": "" });
+  expect(await newsOf(first)).toBeUndefined();
+  baton.write({ "PLAN_LOG.md": plan });
+  await planner.ok("update_plan", { goal: "Another" });
+  expect(await newsOf(first)).toEqual(saying("goal or the blueprint has changed"));
+
+  clock.advance(2 * LEASE);
+  await planner.ok("update_plan", { tasks: [{ id: "T1", status: "dropped", note: "Stop" }] });
+  expect(await newsOf(first)).toEqual(["You no longer hold T1, which is dropped. Its last note: Stop"]);
 });
 
 test("long news is cut and comes in parts, and a holder without a label is known by its session", async () => {
@@ -99,16 +114,18 @@ test("a holder hears once for each read that someone changed a file that it read
 });
 
 test("a client's hook passes on the news after its own tool", async () => {
-  const { baton, planner } = await startTeam({ files, tasks });
+  const { baton, planner, second } = await startTeam({ files, tasks });
   const window = await windowOf(baton, "one");
   await window.call("claim_task");
-  await window.call("read_file", { path: "a.js" });
+  await window.call("read_file", { path: "b.js" });
   await planner.ok("update_plan", { tasks: [{ id: "T1", note: "Use tabs" }] });
 
-  expect(await window.run(() => baton.write({ "a.js": "mine" }))).toBe(
+  expect(await window.run(() => baton.write({ "b.js": "mine" }))).toBe(
     "A note on your task T1, from planner: Use tabs",
   );
   expect((await window.call("list_files")).news).toBeUndefined();
+  await second.ok("write_file", { path: "b.js", content: "theirs", force: true });
+  expect(await window.run(() => {})).toMatch(/builder-2 changed b\.js/);
 });
 
 test("a task that is reopened or added wakes those who wait, though it is not ready", async () => {

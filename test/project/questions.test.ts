@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { LIMITS } from "../../src/base/limits.js";
+import { act } from "../server/dashboard/owner.js";
 import { idsOf, LEASE, startTeam } from "./team.js";
 
 const tasks = [{ title: "Store the cart" }];
@@ -37,9 +38,13 @@ test("a builder asks, keeps its task, and is woken by the owner's answer", async
 
 test.each([
   ["after the field", (text) => text.replace("**Answer**:", "**Answer**: Yes")],
-  ["on the next line", (text) => `${text}Yes\n`],
+  ["on the next line", (text) => text.replace("**Answer**:", "**Answer**:\nYes")],
   ["in place of the field", (text) => text.replace("- **Answer**:", "\nYes")],
-  ["in Notepad", (text) => Buffer.from(`\ufeff${text}\nanswer: Yes`.replaceAll("\n", "\r\n"), "utf16le")],
+  [
+    "in Notepad",
+    (text) =>
+      Buffer.from(`\ufeff${text.replace("- **Answer**:", "\nanswer: Yes")}`.replaceAll("\n", "\r\n"), "utf16le"),
+  ],
 ])("a person answers in an editor, %s, and the lease waits until then", async (_, edit) => {
   const { baton, clock, first, second } = await startTeam({ tasks });
   await first.ok("claim_task");
@@ -82,9 +87,41 @@ test("an answer is not overwritten by another, and needs the right to steer", as
   await planner.ok("update_plan", answer("Q1", "Yes"));
   await planner.ok("update_plan", answer("Q1", "No"));
   expect((await second.fails("update_plan", answer("Q1", "Maybe"))).message).toBe(
-    "Q1 was already answered by planner: No",
+    'Q1 was already answered by planner: "No".',
   );
   expect((await second.fails("update_plan", answer("Q9", "What"))).code).toBe("NOT_FOUND");
+  expect((await act(baton, "update_plan", answer("Q1", "The owner says yes"))).status).toBe(200);
+});
+
+test("an asker hears each answer once, and that one was taken back or its question deleted", async () => {
+  const { baton, first } = await startTeam({ tasks });
+  await first.ok("resume");
+  await first.ok("claim_task");
+  await first.ok("ask", { question: "May I?" });
+  const open = baton.read("PROJECT_STATE.md");
+  const newsAfter = async (text: string) => {
+    baton.write({ "PROJECT_STATE.md": text });
+    return (await first.ok("list_files")).news;
+  };
+  const forged = { path: "PROJECT_STATE.md", old_str: "**Answer**:", new_str: "**Answer**: Yes" };
+  expect((await first.fails("str_replace", forged)).code).toBe("FORBIDDEN");
+
+  expect(await newsAfter(open.replace(forged.old_str, forged.new_str))).toHaveLength(1);
+  expect((await first.ok("wait_for_handoff", { timeoutSeconds: 0 })).events).toEqual([]);
+  expect(await newsAfter(open)).toEqual([expect.stringContaining("taken back")]);
+  expect(await newsAfter("# Project State\n")).toEqual([expect.stringContaining("Q1 is gone")]);
+});
+
+test("an answer that comes with a new goal goes to its own question", async () => {
+  const { planner, first } = await startTeam({ tasks });
+  for (const question of ["Old?", "One?", "Two?"]) await first.ok("ask", { question });
+  await planner.ok("update_plan", { answers: [{ id: "Q1", text: "Old" }] });
+
+  await planner.ok("update_plan", { newGoal: true, answers: [{ id: "Q2", text: "Yes" }] });
+  expect((await planner.ok("resume")).questions).toMatchObject([
+    { id: "Q3", answer: null },
+    { id: "Q2", answer: "Yes" },
+  ]);
 });
 
 test("an agent has only so many open questions, and resume names those that do not fit", async () => {

@@ -44,7 +44,8 @@ describe("a task", () => {
     ],
     ["- [ ] **Task 1.2 (T7):** A\n  - Dependencies: None.", { id: "T7", title: "A", dependsOn: [] }],
     ["- [ ] 1.5 million rows\n  - Dependencies: lodash 4.17", { title: "1.5 million rows", dependsOn: [] }],
-    ["- [x] T1: A\n  - Needs review: Yes\n  - Accepted by: me", { needsReview: true, acceptedBy: "me" }],
+    ["- [x] T1: A\n  - Needs review: Yes\n  - **Accepted by**: me", { needsReview: true, acceptedBy: "me" }],
+    ["- [ ] T1: A\n  - Needs review: n/a\n  - Accepted by: Al", { needsReview: false, acceptedBy: null }],
     ["- Phase one\n  - [ ] T1: Grouped", { id: "T1" }],
     ["### Phase one\n- [ ] T1: Under a subheading", { id: "T1" }],
   ])("%j", async (text, expected) => {

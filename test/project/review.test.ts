@@ -42,3 +42,27 @@ test("only a person takes a task that needs a review straight to done", async ()
   await act(baton, "update_plan", set("done"));
   expect((await task("T1")).acceptedBy).toBe("dashboard");
 });
+
+test("a builder cannot get rid of its review by giving the task up, or by editing the plan", async () => {
+  const { planner, first, second, task } = await startTeam({ tasks: [{ title: "One", needsReview: true }] });
+  const edit = (old_str: string, new_str: string) =>
+    first.fails("str_replace", { path: "PLAN_LOG.md", old_str, new_str });
+  expect([(await edit("- **Needs review**: yes", "")).code, (await edit("[ ]", "[x]")).code]).toEqual([
+    "FORBIDDEN",
+    "FORBIDDEN",
+  ]);
+
+  await first.ok("update_plan", { tasks: [{ id: "T1", needsReview: false }] });
+  await first.ok("claim_task");
+  expect((await first.fails("checkpoint", { summary: "Built", status: "done" })).code).toBe("FORBIDDEN");
+  expect((await task("T1")).notes).toMatchObject([{ author: "builder-1", text: "Waived the review." }]);
+
+  await first.ok("checkpoint", { summary: "Stuck", status: "blocked" });
+  await planner.ok("update_plan", set("review", { needsReview: true }));
+  expect((await first.fails("update_plan", set("done"))).code).toBe("FORBIDDEN");
+  await second.ok("update_plan", set("done"));
+  await first.ok("write_file", { path: "late.js", content: "unseen" });
+  expect((await first.fails("checkpoint", { summary: "More", taskId: "T1", paths: ["late.js"] })).code).toBe(
+    "CONFLICT",
+  );
+});

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { invalid } from "../../base/errors.js";
 import { AS_OWNER, withBaton } from "../open.js";
 import { print } from "../terminal.js";
 
@@ -10,7 +11,9 @@ export function addAnswer(program: Command): void {
     .argument("<text...>", "the answer")
     .action((id: string, words: string[]) =>
       withBaton(command, async ({ pipeline }) => {
-        await pipeline.invoke("update_plan", { answers: [{ id, text: words.join(" ") }] }, AS_OWNER);
+        const text = words.join(" ").trim();
+        if (text === "") throw invalid("The answer is empty.", "Give it after the question's id.");
+        await pipeline.invoke("update_plan", { answers: [{ id, text }] }, AS_OWNER);
         print(`Answered ${id}. Whoever asked hears it with the next reply, or at once if it is waiting.`);
       }),
     );

@@ -164,8 +164,10 @@ export class ClaimTable {
     return JSON.parse(this.store.sql<{ told: string | null }>(sql).get(taskId)?.told ?? "[]") as string[];
   }
 
-  setToldChanges(taskId: string, keys: readonly string[]): void {
-    this.store.sql("UPDATE claims SET told_changes = ? WHERE task_id = ?").run(JSON.stringify(keys), taskId);
+  /** False if another call has told of some first. */
+  replaceToldChanges(taskId: string, old: readonly string[], keys: readonly string[]): boolean {
+    const sql = "UPDATE claims SET told_changes = ? WHERE task_id = ? AND coalesce(told_changes, '[]') = ?";
+    return this.store.sql(sql).run(JSON.stringify(keys), taskId, JSON.stringify(old)).changes > 0;
   }
 
   /** Renews the caller's leases. It runs for every call, so it writes only when a lease gains a noticeable time. */

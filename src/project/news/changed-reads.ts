@@ -6,6 +6,7 @@ import { fingerprintOf, isSettled } from "../../base/fingerprint.js";
 import { shortHash } from "../../base/hash.js";
 import { identityOf, isWorkOf } from "../../base/identity.js";
 import { listSome, showName } from "../../base/wording.js";
+import { isCheapToScan } from "../../files/reading/select.js";
 import type { Claim } from "../claims/claim-table.js";
 import { byAuthor } from "../git/uncommitted.js";
 import type { Project } from "../project.js";
@@ -17,7 +18,9 @@ import type { WorkingCopy } from "../working-copy.js";
 /** How many of a holder's latest reads are watched. Each costs one `stat` for each of its calls. */
 const MOST_WATCHED = 100;
 const MOST_AUTHORS = 3;
+/** These stand in for a hash. */
 const DELETED = "deleted";
+const TOO_LARGE = "too large";
 
 interface KnownContent {
   readonly real: string;
@@ -43,31 +46,27 @@ export class ChangedReads {
     const workspace = copy.workspace.as(caller.principal);
     const reads = copy.changes
       .latestReads(caller, claim.origin?.time ?? 0, MOST_WATCHED)
-      .filter(({ path }) => !isRecordFile(workspace.mounts, path));
-    const hashes = await Promise.all(reads.map(({ path }) => this.hashOf(copy, path)));
-    const stale = reads.flatMap(({ path, hash }, index) => {
+      .filter(({ path }) => !isRecordFile(workspace.mounts, path))
+      .map((read) => ({ ...read, key: `${read.hash} ${read.path}` }));
+    if (reads.length === 0) return [];
+    const told = claims.toldChangesOf(claim.taskId);
+    const watched = reads.filter(({ key, path }) => !told.includes(key) && workspace.allows(path, "read"));
+    const hashes = await Promise.all(watched.map(({ path }) => this.hashOf(copy, path)));
+    const changed = watched.flatMap(({ path, hash, key }, index) => {
       const now = hashes[index];
-      return now === undefined || now === hash ? [] : { path, now, key: `${hash} ${path}` };
+      if (now === undefined || now === hash) return [];
+      const last = copy.changes.pathHistory.last(path);
+      const author = (last?.deleted ? DELETED : last?.hash) === now ? last : undefined;
+      return isWorkOf(author, { ...identityOf(caller), agent: claim.agent }) ? [] : { path, key, author };
     });
-    if (stale.length === 0) return [];
+    if (changed.length === 0) return [];
+    const keys = [...told, ...changed.map(({ key }) => key)].slice(-MOST_WATCHED);
+    if (store.ifRoom(() => claims.replaceToldChanges(claim.taskId, told, keys)) === false) return [];
 
-    const told = new Set(claims.toldChangesOf(claim.taskId));
-    const untold = stale.filter(({ key, path }) => !told.has(key) && workspace.allows(path, "read"));
-    if (untold.length === 0) return [];
-    const keys = stale.map(({ key }) => key);
-    store.ifRoom(() => claims.setToldChanges(claim.taskId, keys));
-    const changed = untold
-      .map(({ path, now }) => {
-        const last = copy.changes.pathHistory.last(path);
-        return { path, author: (last?.deleted ? DELETED : last?.hash) === now ? last : undefined };
-      })
-      .filter(({ author }) => !isWorkOf(author, { ...identityOf(caller), agent: claim.agent }));
     const groups = byAuthor(changed, BY_HAND).map(
       ({ by, files }) => `${by} changed ${listSome(files.map((path) => showName(oneLine(path, 100))))}`,
     );
-    return groups.length === 0
-      ? []
-      : [`Read again before you rely on it: ${groups.slice(0, MOST_AUTHORS).join("; ")}.`];
+    return [`Read again before you rely on it: ${groups.slice(0, MOST_AUTHORS).join("; ")}.`];
   }
 
   /** Undefined for a file that cannot be read. */
@@ -79,6 +78,7 @@ export class ChangedReads {
     try {
       const checked = await workspace.resolve(path, "read");
       const stats = await statOf(checked.real);
+      if (stats !== undefined && !isCheapToScan(stats.size)) return TOO_LARGE;
       const { signal } = new AbortController();
       const hash = stats ? shortHash((await reader.checksum(workspace, checked, signal)).sha256) : DELETED;
       if (isSettled(stats)) this.known.set(key, { real: checked.real, fingerprint: fingerprintOf(stats), hash });

@@ -1,13 +1,21 @@
+// Every event that a board implies has a key, which stays the same for as long as the event holds true. What is new is
+// what the last board lacked the key of.
+
 import { sha256, shortHash } from "../../base/hash.js";
 import type { Board, Task } from "../board.js";
 import type { Claim } from "../claims/claim-table.js";
 import type { HandoffEvent, StoredEvent } from "../events.js";
-import type { Directive, Question } from "../views.js";
+import { type DirectiveItem, PROJECT_STATE } from "../record/project-state.js";
+import { BY_HAND } from "../record/questions.js";
+import type { Directive, Note, Question } from "../views.js";
 import { describeQuestion, nameTask, oneLine, statusWords } from "../wording.js";
 
-type ImpliedEvent = Omit<HandoffEvent, "time"> & Pick<StoredEvent, "only" | "key">;
+export interface ImpliedEvent extends Omit<HandoffEvent, "time">, Pick<StoredEvent, "only" | "key"> {
+  /** Whether a person wrote it, even if that was during an agent's call. */
+  readonly isByHand?: boolean;
+}
 
-/** Describes an event, given the keys that held before it. Undefined where there is nothing to tell. */
+/** Describes what there is to tell, given the keys that held before. */
 type Describe = (known: ReadonlySet<string>) => ImpliedEvent | undefined;
 type Entry = readonly [key: string, describe: Describe];
 
@@ -16,6 +24,13 @@ const LONGEST_TEXT = 600;
 const WATCHED = ["title", "details", "status", "files", "check", "dependsOn", "assignee", "needsReview"] as const;
 
 const digest = (value: unknown): string => shortHash(sha256(JSON.stringify(value)));
+const silent = (): undefined => undefined;
+
+/** Keys that say enough for `endedEvent` to describe what has gone. */
+const heldKey = (taskId: string, holder: string): string => `held\n${taskId}\n${holder}`;
+const askedKey = ({ id, from }: Question, state: "open" | "answered"): string => `${state}\n${id}\n${from}`;
+const directedKey = ({ to, isPersonal }: DirectiveItem): string =>
+  `directed\n${to}\n${isPersonal ? "A person's" : "The agents'"}`;
 
 export const directiveKey = ({ to, from, text }: Directive): string => digest([to, from, text]);
 
@@ -25,36 +40,67 @@ function quoted(text: string, taskId?: string | null): string {
   return oneLine(text, LONGEST_TEXT) + (text.length > LONGEST_TEXT ? rest : "");
 }
 
-/** Every event that a board implies, each under a key that stays the same for as long as the event holds true. */
+const describeNote = (taskId: string, { author, text }: Note): string =>
+  `A note on your task ${taskId}${author === null ? "" : `, from ${author}`}: ${quoted(text, taskId)}`;
+
 export function impliedEvents(board: Board): Map<string, Describe> {
-  const { checkpoints, decisions, state } = board.record;
+  const { checkpoints, decisions, state, plan } = board.record;
   const events = new Map<string, Describe>();
+  // Two clones can each make a checkpoint, a decision or a question of one id.
   for (const { id, commit, author, summary, taskId } of checkpoints.content.rows) {
     const text = (): string => oneLine(`${id} by ${author}: ${summary}`, 300);
-    // Two clones can each make a checkpoint of one id.
     events.set(`${id} ${commit.slice(0, 7)}`, () => ({ kind: "checkpoint", id, taskId, text: text() }));
   }
   for (const { id, title } of decisions.content.decisions) {
-    events.set(id, () => ({ kind: "decision", id, text: oneLine(`${id}: ${title}`, 300) }));
+    events.set(`${id} ${title.slice(0, 20)}`, () => ({ kind: "decision", id, text: oneLine(`${id}: ${title}`, 300) }));
   }
   for (const task of board.tasks) events.set(...statusEvent(task));
   for (const { taskId, agent } of board.liveClaims) {
     events.set(`${taskId} by ${agent}`, () => ({ kind: "claim", taskId, text: `${agent} claimed ${taskId}.` }));
   }
-  for (const entry of [...board.claims.flatMap((claim) => holderEvents(board, claim)), ...questionEvents(board)])
+  const held = board.claims.filter((claim) => claim.state !== "ended");
+  const aims = held.length === 0 ? "" : digest([state.content.goal, plan.content.blueprint]);
+  for (const entry of [...held.flatMap((claim) => holderEvents(board, claim, aims)), ...questionEvents(board)])
     events.set(...entry);
   for (const directive of state.content.directives.filter(({ text }) => text !== "")) {
-    const { section, to, from, text } = directive;
+    const { section, to, from, text, isPersonal } = directive;
+    events.set(directedKey(directive), silent);
     // The heading holds the time, so repeating a directive makes a new event.
     events.set(digest([section?.heading.title, text]), () => ({
       kind: "directive",
       to,
       key: directiveKey(directive),
+      isByHand: isPersonal,
       text: `For ${to}${from === null ? "" : `, from ${from}`}: ${quoted(text)}`,
     }));
   }
   for (const task of board.ready) events.set(`${task.id} for ${task.assignee ?? ""}`, () => readyEvent(task));
   return events;
+}
+
+/** What there is to tell of a key that no longer holds: the end of a claim, a question, an answer or a directive. */
+export function endedEvent(board: Board, key: string): ImpliedEvent | undefined {
+  const [kind, subject = "", agent = ""] = key.split("\n");
+  if (kind === "held") {
+    const task = board.find(subject);
+    const note = task?.notes.at(-1);
+    const status = task === undefined || isActive(task) ? "" : `, which is ${statusWords(task.status)}`;
+    const why =
+      status !== "" && note !== undefined && note.author !== agent
+        ? ` Its last note: ${quoted(note.text, subject)}`
+        : "";
+    return { kind: "task", taskId: subject, only: [agent], text: `You no longer hold ${subject}${status}.${why}` };
+  }
+  if (kind === "directed")
+    return { kind: "directive", to: subject, text: `${agent} directive for ${subject} no longer holds.` };
+  if (kind !== "open" && kind !== "answered") return undefined;
+  const question = board.questions.find(({ id, from }) => id === subject && from === agent);
+  const about = { kind: "answer", id: subject, only: [agent], isByHand: true } as const;
+  if (kind === "answered" && question !== undefined)
+    return { ...about, text: `The answer to ${subject} was taken back, so it is open again.` };
+  if (kind === "open" && question === undefined)
+    return { ...about, text: `${subject} is gone from ${PROJECT_STATE.file}, unanswered. Ask again if you need to.` };
+  return undefined;
 }
 
 export function readyEvent(task: Task): ImpliedEvent {
@@ -66,9 +112,11 @@ export function questionEvent(question: Question): ImpliedEvent {
   return { kind: "question", id, to, taskId: taskId ?? undefined, text: quoted(describeQuestion(question)) };
 }
 
+const isActive = ({ status }: Task): boolean => status === "todo" || status === "in_progress";
+
 function statusEvent(task: Task): Entry {
   const { id: taskId, status } = task;
-  if (status !== "todo" && status !== "in_progress") {
+  if (!isActive(task)) {
     return [
       `${taskId} ${status}`,
       () => ({ kind: "status", taskId, text: `${nameTask(task)} is ${statusWords(status)}.` }),
@@ -84,44 +132,43 @@ function statusEvent(task: Task): Entry {
 }
 
 /** What has happened to a task under its holder. All that it had when it was claimed came with the claim. */
-function holderEvents(board: Board, claim: Claim): Entry[] {
-  const { taskId, agent } = claim;
+function holderEvents(board: Board, { taskId, agent }: Claim, aims: string): Entry[] {
   const task = board.find(taskId);
-  const heldBy = (holder: string): string => `${taskId} held by ${holder}`;
-  const tell = (key: string, holder: string, text: () => string): Entry => [
+  if (task === undefined) return [];
+  const tell = (key: string, text: () => string, isByHand = false): Entry => [
     `${taskId} ${key}`,
-    (known) => (known.has(heldBy(holder)) ? { kind: "task", taskId, only: [holder], text: text() } : undefined),
+    (known) =>
+      known.has(heldKey(taskId, agent)) ? { kind: "task", taskId, only: [agent], isByHand, text: text() } : undefined,
   ];
-  const loss = (holder: string): Entry => tell(`left by ${holder}`, holder, () => `You no longer hold ${taskId}.`);
-  if (claim.state === "ended" || task === undefined) return [loss(agent)];
-
-  const former = claim.predecessors.at(-1)?.agent ?? agent;
   const shown = (value: Task[(typeof WATCHED)[number]]): string => quoted([value].flat().join(", ") || "none", taskId);
   return [
-    [heldBy(agent), () => undefined],
-    ...(former === agent ? [] : [loss(former)]),
+    [heldKey(taskId, agent), silent],
+    tell(`aims ${aims}`, () => "The goal or the blueprint has changed. Call resume."),
     ...WATCHED.map((name) => {
-      // The holder's own first checkpoint makes this step.
-      const value = name === "status" && task.status === "todo" ? "in_progress" : task[name];
-      return tell(`${name} ${digest(value)}`, agent, () => `Your task ${taskId} changed. ${name}: ${shown(value)}`);
+      // The holder's own first checkpoint takes it from todo to in progress.
+      const value = name === "status" && isActive(task) ? "in_progress" : task[name];
+      return tell(`${name} ${digest(value)}`, () => `Your task ${taskId} changed. ${name}: ${shown(value)}`);
     }),
-    ...task.notes.map((note) =>
-      tell(`note ${digest(note)}`, agent, () => {
-        return `A note on your task ${taskId}${note.author === null ? "" : `, from ${note.author}`}: ${quoted(note.text, taskId)}`;
-      }),
-    ),
+    ...task.notes.map((note) => tell(`note ${digest(note)}`, () => describeNote(taskId, note), note.author === null)),
   ];
 }
 
 function questionEvents(board: Board): Entry[] {
-  return board.questions.map((asked): Entry => {
+  return board.questions.flatMap((asked): Entry[] => {
     const { id, from, taskId, question, answer, answeredBy } = asked;
-    if (answer === null) return [`${id} from ${from}`, () => questionEvent(asked)];
-    const holder = board.liveClaimOn(taskId ?? "")?.agent;
+    if (answer === null)
+      return [
+        [
+          askedKey(asked, "open"),
+          (known) => (known.has(askedKey(asked, "answered")) ? undefined : questionEvent(asked)),
+        ],
+      ];
+    const only = [from, board.liveClaimOn(taskId ?? "")?.agent ?? from];
+    const about = { id, taskId: taskId ?? undefined, only, isByHand: answeredBy === BY_HAND };
     const text = (): string => `${id} (${oneLine(question, 60)}) was answered by ${answeredBy}: ${quoted(answer)}`;
     return [
-      `${id} ${digest(answer)}`,
-      () => ({ kind: "answer", id, taskId: taskId ?? undefined, only: [from, holder ?? from], text: text() }),
+      [askedKey(asked, "answered"), silent],
+      [`${id} ${digest(answer)}`, () => ({ kind: "answer", ...about, text: text() })],
     ];
   });
 }

@@ -47,6 +47,14 @@ export class News {
     return this.between(caller, agents.heardPositionOf(this.listenerOf(caller)) ?? Infinity, events.position());
   }
 
+  /** Leaves out the events that an earlier reply has brought as news. A directive has always been an event, and stays. */
+  withoutHeard(caller: Caller, events: readonly StoredEvent[]): StoredEvent[] {
+    const heard = this.project.agents.heardPositionOf(this.listenerOf(caller)) ?? 0;
+    return events.filter(
+      ({ position, event: { kind } }) => position > heard || kind === "directive" || !PERSONAL.has(kind),
+    );
+  }
+
   /** For a reply that itself shows the events between two positions. */
   noteShown(caller: Caller, after: number, upTo: number): void {
     const { agents } = this.project;

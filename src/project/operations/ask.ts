@@ -6,7 +6,6 @@ import { listSome, showName } from "../../base/wording.js";
 import type { ChangeResult } from "../../files/changes/changes.js";
 import { type Board, isOpen } from "../board.js";
 import { addressMatcher, isForOwner } from "../claims/agents.js";
-import { mayBeHolder } from "../claims/claim-table.js";
 import { tidy } from "../markdown/escaping.js";
 import { namesOf } from "../news/audience.js";
 import { demandReach, demandWithinPaths } from "../path-limits.js";
@@ -47,10 +46,9 @@ export function ask(project: Project, call: Call, request: AskRequest): Promise<
     const { run } = caller.principal;
     const named = run ? ownTask(board, caller, run, request.taskId) : meantTask(board, caller, request);
     const task = named === undefined ? undefined : board.demand(named);
-    const claim = task && board.lastClaimOn(task.id);
-    const isHolder = claim !== undefined && claim.state !== "ended" && mayBeHolder(claim, caller);
-    if (task !== undefined && !isHolder) demandReach(board, caller.principal, task);
-    const by = project.signature({ ...call, caller: isHolder ? { ...caller, agent: claim.agent } : caller });
+    const claim = task && board.ownClaimOn(task.id, caller);
+    if (task !== undefined && claim === undefined) demandReach(board, caller.principal, task);
+    const by = project.signature({ ...call, caller: { ...caller, agent: claim?.agent ?? caller.agent } });
     demandRoomToAsk(board, by.author);
 
     const id = `Q${project.highestUsed("question") + 1}`;
@@ -100,8 +98,8 @@ export function resolveAnswers(board: Board, caller: Caller, answers: readonly A
     }
     const { from, to, answer, answeredBy } = item.properties;
     if (answer === text) return [];
-    if (answer !== null && foldName(answeredBy ?? "") !== foldName(signatureOf(caller))) {
-      const message = `${id} was already answered by ${answeredBy}: ${oneLine(answer, 200)}`;
+    if (answer !== null && !caller.isPerson && foldName(answeredBy ?? "") !== foldName(signatureOf(caller))) {
+      const message = `${id} was already answered by ${answeredBy}: ${JSON.stringify(oneLine(answer, 200))}.`;
       throw new BatonError("CONFLICT", message, "To say more, add a note to the task or leave a directive.");
     }
     const isInvolved = namesOf(board, caller).has(foldName(from)) || (!isForOwner(to) && addressMatcher(caller)(to));

@@ -50,7 +50,7 @@ export function resolveTask(
   const notes = enforceClaim("This checkpoint is for", board.liveClaimOn(task.id), caller);
   const isOwn = claim?.state !== "ended" && claim !== undefined && (isHolder(claim, caller) || notes.length > 0);
   if (!isOwn) demandReach(board, caller.principal, task);
-  const addsToDone = addsPaths && task.status === "done";
+  const addsToDone = addsPaths && task.status === "done" && !task.needsReview;
   if (!isOpen(task) && !isOwn && !mayReopen && !addsToDone && !board.hasUnlandedWork(task.id)) {
     throw new BatonError(
       "CONFLICT",

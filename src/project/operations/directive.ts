@@ -38,7 +38,7 @@ export function directiveNotes(
   if (author === DASHBOARD_LABEL) return unknown;
 
   const old = replacedDirective(state, directive, author);
-  const isLost = old !== undefined && (text === "" || (old.from !== author && old.text !== text));
+  const isLost = old !== undefined && !text.includes(old.text);
   const stays = state.directives.some((one) => one.section && one.isPersonal && foldName(one.to) === foldName(to));
   return [
     ...unknown,

@@ -79,7 +79,7 @@ export async function closeGoal(board: Board, added: ReadonlySet<string>, by: Si
 }
 
 /** @param withText Whether the headings and text between the tasks go too, since no task that they belong to stays. */
-function spansToMove(board: Board, closed: ReadonlySet<Task>, withText: boolean): LineSpan[] {
+function spansToMove(board: Board, closed: ReadonlySet<Task>, withText: boolean): BlockNode[] {
   const { doc, content } = board.record.plan;
   const tasks = new Map(board.tasks.map((task) => [task.item.block, closed.has(task)]));
   const within = (block: BlockNode): BlockNode[] => (tasks.has(block) ? [block] : block.children.flatMap(within));
@@ -93,8 +93,11 @@ function spansToMove(board: Board, closed: ReadonlySet<Task>, withText: boolean)
 }
 
 /** The lines of some spans, each from the margin, and apart where they were. */
-function textOf(doc: Markdown, spans: readonly LineSpan[]): string[] {
+function textOf(doc: Markdown, spans: readonly BlockNode[]): string[] {
   return spans.flatMap((span, index) => {
+    // A higher heading would end the section.
+    if (span.kind === "heading")
+      return [...(index > 0 ? [""] : []), `${"#".repeat(Math.max(3, span.depth))} ${span.title}`];
     const indent = /^\s*/.exec(doc.lines[span.start] ?? "")?.[0].replaceAll("\t", "    ") ?? "";
     const gap = index > 0 && spans[index - 1]?.end !== span.start ? [""] : [];
     return [...gap, ...linesOf(doc, span).map((line) => dedent(line, indent))];

@@ -108,7 +108,9 @@ export async function withStatus(
   task: WrittenTask,
   outcomes: StatusOutcomes | undefined,
 ): Promise<WrittenTask> {
-  const by = project.signature(call);
+  // A holder that has not yet used the label that it was given signs with that.
+  const caller = { ...call.caller, agent: board.ownClaimOn(task.id, call.caller)?.agent ?? call.caller.agent };
+  const by = project.signature(task.needsReview ? { ...call, caller } : call);
   if (await needsLanding(project, board, task, call.caller.principal)) {
     throw new BatonError("CONFLICT", `${task.id} was changed during this call.`, "Call again.", { retryable: true });
   }

@@ -3,20 +3,22 @@
 import { type Caller, signatureOf } from "../../base/caller.js";
 import { BatonError } from "../../base/errors.js";
 import { foldName } from "../../base/identity.js";
-import { DASHBOARD_LABEL } from "../../base/labels.js";
 import type { Board } from "../board.js";
+import { namesOf } from "../news/audience.js";
 import type { WrittenTask } from "../record/plan-writing.js";
 import type { TaskProperties } from "../record/task-item.js";
 
 /** The note that names who submitted a task where no checkpoint does. */
 export const SUBMITTED = "Submitted for review.";
+/** The note that names who took the rule away. For that agent it still holds. */
+export const WAIVED = "Waived the review.";
 
 const wasInReview = ({ item }: WrittenTask): boolean => item?.properties.status === "review";
 
 /** Whether a caller did some of a task's work or submitted it. One without a label may be any agent of its principal. */
 export function hasWorkedOn(board: Board, { id, notes }: WrittenTask, caller: Caller): boolean {
   const signers = [
-    ...board.checkpointsOf(id).filter(({ status }) => status === "review" || status === "in_progress"),
+    ...board.checkpointsOf(id).filter(({ status }) => status !== "done"),
     ...notes.filter(({ text }) => text === SUBMITTED),
   ];
   const names = new Set(signers.map(({ author }) => foldName(author ?? "")));
@@ -30,7 +32,10 @@ export function hasWorkedOn(board: Board, { id, notes }: WrittenTask, caller: Ca
 export function demandReviewer(board: Board, caller: Caller, task: WrittenTask): void {
   const old = task.item?.properties;
   const finishes = task.status === "done" && (old?.status !== "done" || board.hasUnlandedWork(task.id));
-  if (!finishes || !(task.needsReview || old?.needsReview) || caller.agent === DASHBOARD_LABEL) return;
+  const hasWaived = task.notes.some(
+    ({ author, text }) => text === WAIVED && namesOf(board, caller).has(foldName(author ?? "")),
+  );
+  if (!finishes || caller.isPerson || !(task.needsReview || old?.needsReview || hasWaived)) return;
   const isSubmitted = wasInReview(task) || board.worktrees.get(task.id)?.submission !== undefined;
   if (!isSubmitted) {
     const suggestion = "Finish with status review instead. A person or another agent then accepts it.";

@@ -6,7 +6,6 @@ import { matcherFor } from "../../files/workspace/globs.js";
 import type { Workspace } from "../../files/workspace/workspace.js";
 import { type Board, requiresCheck } from "../board.js";
 import { changedCheckNote } from "../checks.js";
-import { mayBeHolder } from "../claims/claim-table.js";
 import { describeCycle, findCycle } from "../cycles.js";
 import { tidy } from "../markdown/escaping.js";
 import { demandReach, demandWithinPaths, pathsExclude } from "../path-limits.js";
@@ -15,7 +14,7 @@ import { PLAN_LOG } from "../record/plan-log.js";
 import type { WrittenTask } from "../record/plan-writing.js";
 import { DEFAULT_PRIORITY, type TaskProperties } from "../record/task-item.js";
 import type { TaskStatus } from "../views.js";
-import { demandReviewer, hasWorkedOn } from "./review.js";
+import { demandReviewer, hasWorkedOn, WAIVED } from "./review.js";
 
 /** Omitted fields stay, lists replace, and an empty text clears. */
 export interface TaskEdit {
@@ -102,7 +101,8 @@ function edited(old: WrittenTask, edit: TaskEdit, by: Signature, formerCheck: st
   const assignee = edit.assignee?.trim() ?? old.assignee;
   const accepted = edit.check === undefined ? null : (formerCheck ?? old.check);
   const replaced = accepted !== null && check !== accepted ? changedCheckNote(accepted) : "";
-  const notes = [replaced, tidy(edit.note ?? "")].filter(Boolean).map((text) => ({ ...by, text }));
+  const waived = old.needsReview && edit.needsReview === false ? WAIVED : "";
+  const notes = [replaced, waived, tidy(edit.note ?? "")].filter(Boolean).map((text) => ({ ...by, text }));
   return {
     ...old,
     title: edit.title === undefined ? old.title : tidy(edit.title),
@@ -152,7 +152,7 @@ export function demandRightToEdit(board: Board, caller: Caller, task: WrittenTas
     demandReach(board, caller.principal, task);
 
   demandReviewer(board, caller, task);
-  if (needsReview && !task.needsReview && (worksOn(board, task.id, caller) || hasWorkedOn(board, task, caller))) {
+  if (needsReview && !task.needsReview && (board.ownClaimOn(task.id, caller) || hasWorkedOn(board, task, caller))) {
     const message = `The review of ${task.id} cannot be waived by an agent that works on it.`;
     throw new BatonError("FORBIDDEN", message, "Finish with status review, or ask the owner.");
   }
@@ -161,16 +161,11 @@ export function demandRightToEdit(board: Board, caller: Caller, task: WrittenTas
   if (accepted === null || task.check === accepted) return;
   const signsChange = task.notes.slice(notes.length).some(({ text }) => text === changedCheckNote(accepted));
   if (!signsChange) return;
-  if ((requiresCheck(task.status) && task.status !== status) || worksOn(board, task.id, caller)) {
+  if ((requiresCheck(task.status) && task.status !== status) || board.ownClaimOn(task.id, caller)) {
     throw new BatonError(
       "FORBIDDEN",
       `The check of ${task.id} cannot be changed by its holder, nor in the call that finishes it.`,
       "Make the check pass. If the check itself is wrong, call checkpoint with status blocked and say why.",
     );
   }
-}
-
-function worksOn(board: Board, taskId: string, caller: Caller): boolean {
-  const claim = board.lastClaimOn(taskId);
-  return claim !== undefined && claim.state !== "ended" && mayBeHolder(claim, caller);
 }

@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Caller } from "../../base/caller.js";
 import { BatonError } from "../../base/errors.js";
 import { listSome } from "../../base/wording.js";
-import { type Board, isOpen, requiresCheck } from "../board.js";
+import { type Board, isOpen, requiresCheck, type Task } from "../board.js";
 import type { Project } from "../project.js";
 import type { PlanLog } from "../record/plan-log.js";
 import { revisePlan, type WrittenTask } from "../record/plan-writing.js";
@@ -32,14 +32,16 @@ export async function unheardNotes({ news }: Project, caller: Caller, { id, stat
   return texts.length === 0 ? [] : [`Handed on with this unseen: ${listSome(texts)}`];
 }
 
-/** The plan with these tasks in it. Tasks that had no id in the file now get theirs, and archived ones come back. */
+/** The plan with these tasks in it. Tasks and dependencies that had no id in the file now get theirs, and archived ones come back. */
 export async function planWith(
   board: Board,
   tasks: readonly WrittenTask[],
   blueprint?: string,
 ): Promise<RevisedFile<PlanLog>> {
   const written = new Set(tasks.map(({ id }) => id));
-  const unnamed = board.tasks.filter(({ id, item }) => item.line.id === undefined && !written.has(id));
+  const lacksIds = ({ item, dependsOn }: Task): boolean =>
+    item.line.id === undefined || dependsOn.join() !== item.properties.dependsOn.join();
+  const unnamed = board.tasks.filter((task) => lacksIds(task) && !written.has(task.id));
   const nextNumber = board.nextNumber + tasks.filter(({ item }) => item === undefined).length;
   const hasChecks = [...board.tasks, ...tasks].some(({ check, verification }) => check ?? verification);
   const earlierMarks = hasChecks ? board.facts.marks.earlierMarks : board.record.plan.content.earlierMarks;

@@ -7,9 +7,10 @@ import { acknowledgeLoss } from "../isolation/routing.js";
 import { tidy } from "../markdown/escaping.js";
 import { demandRightToDirect, demandWithinPaths } from "../path-limits.js";
 import type { Project } from "../project.js";
+import type { Signature } from "../record/ids.js";
 import { PLAN_LOG } from "../record/plan-log.js";
 import type { WrittenTask } from "../record/plan-writing.js";
-import { reviseState, type StateChange } from "../record/project-state.js";
+import { reviseState } from "../record/project-state.js";
 import { revise, type RevisedFiles } from "../record/record-files.js";
 import { demandOnly, editsOfRun } from "../runs/rights.js";
 import type { TaskSummary } from "../views.js";
@@ -75,7 +76,9 @@ export async function updatePlan(
       ...moved.flatMap(({ id }) => enforceClaim("This changes the status of", board.liveClaimOn(id), call.caller)),
       ...(imported?.notes ?? []),
     ];
-    return { by, tasks, ids, moved, notes, answers: resolveAnswers(board, call.caller, answers) };
+    // Only to refuse before anything lands.
+    resolveAnswers(board, call.caller, answers);
+    return { by, tasks, ids, moved, notes };
   };
 
   const mayNeedChecks = repeat() === undefined && edits.some(({ status }) => status !== undefined);
@@ -91,11 +94,11 @@ export async function updatePlan(
   const update = await project.locked(call, async (board, held) => {
     const first = repeat();
     if (first !== undefined) return first;
-    const { tasks: edited, ids, moved, notes, ...signed } = prepare(board, outcomes);
+    const { tasks: edited, ids, moved, notes, by } = prepare(board, outcomes);
     const tasks: WrittenTask[] = [];
     for (const task of edited)
       tasks.push(changesStatus(task) ? await withStatus(project, board, call, task, outcomes) : task);
-    const { files, after, notes: archived } = await reviseFiles(board, request, tasks, signed);
+    const { files, after, notes: archived } = await reviseFiles(board, call.caller, request, tasks, by);
 
     const result = await project.recordFiles.save(held, call, Object.values(files), {
       tasks: tasks.map(({ id }) => after.summarise(after.demand(id))),
@@ -107,7 +110,7 @@ export async function updatePlan(
         ...(outcomes?.notes ?? []),
         ...lookalikeNotes(board, ids),
         ...erasureNote(board, request, tasks),
-        ...directiveNotes(project, newGoal ? after : board, signed.by.author, request),
+        ...directiveNotes(project, newGoal ? after : board, by.author, request),
         ...moved.flatMap(({ id }) => outOfOrderNote(after, after.demand(id))).slice(0, MOST_WARNINGS),
         ...tasks.filter(changesStatus).flatMap(unverifiedNote).slice(0, MOST_WARNINGS),
         ...(edits.some(({ check }) => check) ? noRunnerNote(project, "Finished tasks will show as unverified.") : []),
@@ -129,7 +132,7 @@ export async function updatePlan(
 
 function demandSomethingAllowed(caller: Caller, request: PlanRequest): void {
   const { goal, blueprint, importFrom, tasks = [], answers = [] } = request;
-  const newGoal = request.newGoal ? "" : undefined;
+  const newGoal = request.newGoal || undefined;
   const parts = [goal, blueprint, directiveOf(request), importFrom, newGoal, ...tasks, ...answers];
   if (parts.every((part) => part === undefined))
     throw invalid("There is nothing to update.", "Pass goal, blueprint, tasks, directives, answers or importFrom.");
@@ -143,9 +146,10 @@ function demandSomethingAllowed(caller: Caller, request: PlanRequest): void {
 /** The tasks are written first, so that a new goal also archives those that this very call closes. */
 async function reviseFiles(
   board: Board,
+  caller: Caller,
   request: PlanRequest,
   tasks: readonly WrittenTask[],
-  signed: Pick<StateChange, "by" | "answers">,
+  by: Signature,
 ): Promise<{ files: RevisedFiles; after: Board; notes: readonly string[] }> {
   const { newGoal = false } = request;
   const [goal, blueprint] = [request.goal, request.blueprint].map((text) => text && tidy(text));
@@ -160,13 +164,14 @@ async function reviseFiles(
 
   if (tasks.length > 0 || newGoal) add({ plan: await planWith(after, tasks) });
   const added = new Set(tasks.filter(({ item }) => item === undefined).map(({ id }) => id));
-  const closed = newGoal ? await closeGoal(after, added, signed.by) : undefined;
+  const closed = newGoal ? await closeGoal(after, added, by) : undefined;
   if (closed !== undefined) add(closed.files);
   if (blueprint !== undefined) add({ plan: await planWith(after, [], blueprint) });
 
   const old = after.record.state;
   const change = {
-    ...signed,
+    by,
+    answers: resolveAnswers(after, caller, request.answers ?? []),
     directive: directiveOf(request),
     ...(newGoal ? { goal: goal ?? "", phase: "Planning" } : { goal }),
   };

@@ -15,7 +15,7 @@ export interface Archive {
 const ignore = (): void => {};
 
 export const PLAN_ARCHIVE: RecordFormat<Archive> = {
-  file: "PLAN_ARCHIVE.md",
+  file: "PLAN_LOG.archive.md",
   template: "# Plan Archive\n",
   read: (doc) => ({
     tasks: new Map(

@@ -113,8 +113,7 @@ export async function reviseState(doc: Markdown, state: ProjectState, change: St
     Timestamp: change.by.time,
   });
   if (change.directive !== undefined) await setDirective(revision, state, change.directive, change.by);
-  const depths = Object.values(state.sections).map((section) => section?.heading.depth ?? 2);
-  reviseQuestions(revision, Math.min(2, ...depths), change, change.by);
+  reviseQuestions(revision, state.sections.directives, change, change.by);
   return revision.toText();
 }
 
@@ -133,6 +132,10 @@ export function replacedDirective(
 
 async function setGoal(revision: Revision, { sections, fields }: ProjectState, goal: string): Promise<void> {
   const body = await proseLines(goal);
+  // With no other goal, the one in the title would count again.
+  const title =
+    goal === "" && goalInTitle(revision.doc.blocks) && revision.doc.blocks.find(({ kind }) => kind === "heading");
+  if (title) revision.replace(title, [`${"#".repeat(title.depth)} Project State`]);
   if (sections.goal !== undefined) return replaceBody(revision, sections.goal, body);
   const field = fields.find(({ name }) => name === "goal");
   if (field !== undefined) return revision.replace(field, [withValue(field, escapeInline(goal))]);

@@ -63,8 +63,13 @@ export function questionsSection(doc: Markdown): DocSection | undefined {
   return sectionsWhere(doc.blocks, ({ title }) => /^questions$/i.test(title)).at(-1);
 }
 
-/** @param depth The level of the file's own sections. */
-export function reviseQuestions(revision: Revision, depth: number, change: QuestionChange, by: Signature): void {
+/** @param directives The questions go above that section, which people add to at the end of the file. */
+export function reviseQuestions(
+  revision: Revision,
+  directives: DocSection | undefined,
+  change: QuestionChange,
+  by: Signature,
+): void {
   const signature = `${by.author}, ${by.time}`;
   for (const { item, text } of change.answers ?? []) {
     const { answerField: field, section } = item;
@@ -76,6 +81,7 @@ export function reviseQuestions(revision: Revision, depth: number, change: Quest
 
   const { id, to, taskId, question, options } = change.question;
   const parent = questionsSection(revision.doc);
+  const depth = directives?.heading.depth ?? 2;
   const lines = [
     `${"#".repeat(Math.min(6, (parent?.heading.depth ?? depth) + 1))} ${id} for ${to} (from ${signature})`,
     "",
@@ -84,6 +90,8 @@ export function reviseQuestions(revision: Revision, depth: number, change: Quest
     ...options.flatMap((option) => textField(labelFor("- ", "Option"), option)),
     labelFor("- ", "Answer").trimEnd(),
   ];
-  if (parent === undefined) revision.append([`${"#".repeat(depth)} Questions`, "", ...lines]);
-  else revision.replaceApart({ start: parent.end, end: parent.end }, lines);
+  const start = parent?.end ?? directives?.heading.start;
+  const added = parent === undefined ? [`${"#".repeat(depth)} Questions`, "", ...lines] : lines;
+  if (start === undefined) revision.append(added);
+  else revision.replaceApart({ start, end: start }, added);
 }

@@ -69,6 +69,9 @@ export function readTaskItem(doc: Markdown, block: BlockNode, line: TaskLine, re
     .filter((field) => field.name !== "check" || /\*\*|__/.test(field.label) || wholeCodeSpan(field.value))
     // "Dependencies: lodash" is about no task.
     .filter((field) => field.name !== "depends on" || /\bon\b/i.test(field.label) || NAMES_A_TASK.test(field.value))
+    // A person's own remarks under these names stay details.
+    .filter((field) => field.name !== "needs review" || /^(yes|true)\W*$/i.test(field.value))
+    .filter((field) => field.name !== "accepted by" || field.label.includes("**"))
     .map((field) => (spansLines(field) ? field : { ...field, end: field.start + 1 }));
   const named = (name: string): Field[] => fields.filter((field) => field.name === name);
   const [check] = named("check");
@@ -84,7 +87,7 @@ export function readTaskItem(doc: Markdown, block: BlockNode, line: TaskLine, re
     dependsOn: [...new Set(named("depends on").flatMap((field) => readDependencies(doc, field, report)))],
     files: named("files").flatMap((field) => valuesOf(doc, field).filter((glob) => isUsable(glob, field, report))),
     check: check === undefined || NOTHING.test(check.value) ? null : (wholeCodeSpan(check.value) ?? check.value),
-    needsReview: named("needs review").some(({ value }) => !/^(no|false)\b/i.test(value)),
+    needsReview: named("needs review").length > 0,
     acceptedBy: unescapeInline(named("accepted by")[0]?.value ?? "") || null,
     verification: verification === undefined ? null : unescapeInline(verification.value),
     notes: named("note").map((field) => readNote(doc, field)),

@@ -49,6 +49,7 @@ const PHRASE = new RegExp(
   "gi",
 );
 const NOTHING = /^\W*(?:$|none\b|no\b|nothing\b|n\/a\b)/i;
+const EARLIER_PART = /\b(?:phases?|steps?|stages?|previous|above)\b/i;
 const RELATION = /(?<!not |n't )\b(?:(blocks?|before|precedes?)|depends? on|requires?|after|blocked by)\b/i;
 
 /** One spelling for `001`, `1` and `1.0`. */
@@ -112,7 +113,7 @@ function positionsIn(text: string, find: Find): (number | undefined)[] {
 function readStatements(entry: Entry, position: number, find: Find): Node {
   const waitsFor = new Set<number>();
   const notes: string[] = [];
-  let hasField = false;
+  let [hasField, isIncomplete] = [false, false];
   for (const line of entry.statements) {
     const field = FIELD.exec(line)?.[1];
     hasField ||= field !== undefined;
@@ -120,13 +121,15 @@ function readStatements(entry: Entry, position: number, find: Find): Node {
     for (const text of texts.filter((one) => !NOTHING.test(one))) {
       const named = positionsIn(text, find);
       for (const other of named) if (other !== undefined && other !== position) waitsFor.add(other);
-      if (named.length === 0 || named.includes(undefined))
-        notes.push(`Its dependency "${oneLine(text, 80)}" could not be matched to tasks of the list.`);
+      if (named.length > 0 && !named.includes(undefined)) continue;
+      notes.push(`Its dependency "${oneLine(text, 80)}" could not be matched to tasks of the list.`);
+      // "Dependencies: lodash" is about no task, and the order of the list sees to an earlier phase.
+      const isAboutTask = /depends|blocked/i.test(line) && (entry.order === "free" || !EARLIER_PART.test(text));
+      isIncomplete ||= named.length > 0 || isAboutTask;
     }
   }
-  const isIncomplete = notes.length > 0;
   // A task that lists all its dependencies need not wait for its neighbours.
-  const parallel = entry.order === "parallel" || (hasField && !isIncomplete);
+  const parallel = entry.order === "parallel" || (hasField && notes.length === 0);
   return { entry, position, waitsFor, isIncomplete, notes, parallel };
 }
 

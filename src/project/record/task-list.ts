@@ -9,7 +9,7 @@ import { type Entry, idKey, orderOf } from "./task-list-order.js";
 export interface ListedTask {
   readonly title: string;
   readonly details: string;
-  /** It is blocked when a dependency cannot be read, and the order of the list does not hold it back either. */
+  /** It is blocked when a dependency cannot be read. */
   readonly status: "todo" | "blocked" | "done" | "dropped";
   /** Positions in the returned list. */
   readonly dependsOn: readonly number[];
@@ -33,7 +33,7 @@ export async function readTaskList(text: string): Promise<ListedTask[]> {
     tasks.push({
       title,
       details: tidy([origin && `Listed ${origin}`, fullText, entry.body].filter(Boolean).join("\n\n")),
-      status: status === "todo" && entry.order !== "serial" && order[position]?.isIncomplete ? "blocked" : status,
+      status: status === "todo" && order[position]?.isIncomplete ? "blocked" : status,
       dependsOn: order[position]?.dependsOn ?? [],
       notes: [...entry.notes, ...(order[position]?.notes ?? [])],
     });

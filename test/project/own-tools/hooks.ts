@@ -1,9 +1,9 @@
 import { expect } from "vitest";
-import type { Site } from "../../support/site.js";
+import type { ConnectOptions, Site } from "../../support/site.js";
 
 /** A window of a client, which sends the server what `baton hook` would. */
-export async function windowOf(site: Site, session: string, options = {}) {
-  const authorization = `Bearer ${await site.token({ name: "claude-code", ...options })}`;
+export async function windowOf(site: Site, session: string, options: ConnectOptions = {}) {
+  const authorization = `Bearer ${options.token ?? (await site.token({ name: "claude-code", ...options }))}`;
   const send = async (event: object) => {
     const headers = { authorization, "content-type": "application/json" };
     const response = await fetch(`${site.origin}/hooks`, {
