@@ -2,7 +2,9 @@
 
 import { BatonError } from "../base/errors.js";
 import { DASHBOARD_LABEL } from "../base/labels.js";
+import { LIMITS } from "../base/limits.js";
 import { decodeText } from "../base/text/encoding.js";
+import { bytesOf } from "../files/changes/journal/content.js";
 import type { Guard, PlannedFile } from "../files/changes/types.js";
 import type { Project } from "./project.js";
 import { parseRecordFile, type RecordFormat } from "./record/format.js";
@@ -15,14 +17,16 @@ const FILE_TOOLS = ["write_file", "str_replace", "edit_files", "apply_patch", "m
 
 export function shortcutGuard(project: Project): Guard {
   const { mounts } = project.workingCopy.workspace;
-  /** Undefined unless the change leaves the file with a content that is known. */
+  /** Undefined if the change leaves the file alone. A content that is not known, as after a move, counts as empty. */
   const next = async <Content>(
     format: RecordFormat<Content>,
     files: readonly PlannedFile[],
   ): Promise<Content | undefined> => {
     const file = files.findLast(({ path }) => mounts.keyOf(path) === mounts.keyOf(format.file));
-    if (file === undefined || (file.after === undefined && file.action !== "deleted")) return undefined;
-    const text = file.after && decodeText(file.after, { fallback: project.settings.defaultEncoding })?.text;
+    if (file === undefined) return undefined;
+    const { content } = file;
+    const bytes = content && content.size <= LIMITS.recordFileBytes ? await bytesOf(content) : undefined;
+    const text = bytes && decodeText(bytes, { fallback: project.settings.defaultEncoding })?.text;
     return (await parseRecordFile(format, text ?? "")).content;
   };
   return async ({ call, files }) => {

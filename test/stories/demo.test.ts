@@ -8,7 +8,8 @@ test("the demo hands a project from planner to builders, refuses and verifies a 
   const { scenes } = JSON.parse(site.outside.read("DEMO_TRANSCRIPT.json"));
   const calls = scenes.flatMap((scene: any) => scene.calls);
   const last = (tool: string) => calls.findLast((call: any) => call.tool === tool).result;
-  const exhibit = (name: string) => scenes.at(-1).exhibits.find((shown: any) => shown.name === name).text;
+  const exhibit = (name: string) =>
+    scenes.flatMap((scene: any) => scene.exhibits).find((shown: any) => shown.name === name).text;
   expect(new Set(calls.map((call: any) => call.protocol))).toEqual(new Set(["2025-11-25", "2026-07-28"]));
   expect(exhibit("node --test")).toMatch(/# pass 2\n# fail 0/);
   expect(exhibit("PLAN_LOG.md").match(/^- \[x\]/gm)).toHaveLength(3);
@@ -24,5 +25,7 @@ test("the demo hands a project from planner to builders, refuses and verifies a 
   expect(last("git_status").clean).toBe(true);
   expect(last("git_log").commits.map(({ commit }: any) => commit)).toContain(last("checkpoint").commit);
   expect(site.outside.read("DEMO_TRANSCRIPT.md")).toContain("### builder-a calls `claim_task`");
+  expect(scenes.at(-1).title).toContain("scripted");
+  expect(exhibit("baton build --once").match(/done, verified/g)).toHaveLength(3);
   expect(site.tree()).toEqual({});
 });

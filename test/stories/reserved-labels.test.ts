@@ -66,5 +66,5 @@ test("nor does a header, a token's name or a client's name, also with the owner'
   }
   const { changes } = await (await baton.connect()).ok("history");
   const signatures = changes.map(({ agent }) => agent).toReversed();
-  expect(signatures).toEqual(["agent/Owner", "agent/0wner", "agent/Dashboard", "agent/dashboard", "owner"]);
+  expect(signatures).toEqual(["agent/Owner", "agent/0wner", "agent/Dashboard", "owner/agent/dashboard", "owner"]);
 });

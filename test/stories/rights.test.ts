@@ -104,6 +104,7 @@ const changesAround = (changeIds: string[]): Calls => [
   ["claim_task", { taskId: "T1" }],
   ["update_plan", { tasks: [{ id: "T1", files: ["**"] }] }],
   ["record_decision", { title: "Try", context: "A test", decision: "Go on" }],
+  ["ask", { question: "May I?" }],
   ["write_file", { path: "open/new.md", content: "new\n" }],
   ["checkpoint", { summary: "All of it", paths: ["**"], status: "done" }],
   ["git_commit", { message: "All of it" }],

@@ -2,7 +2,7 @@ import { FOUR_FILES } from "../../project/record/record-files.js";
 import { print } from "../terminal.js";
 import { Agent, connect } from "./agent.js";
 import { DemoProject } from "./project.js";
-import { ADD_GROUP, ADD_PARTITION, DECISION, EXPORT, MEND_GROUP, PLAN } from "./script.js";
+import { ADD_GROUP, ADD_PARTITION, DECISION, EXPORT, MEND_GROUP, NEXT_PLAN, PLAN } from "./script.js";
 import { Transcript } from "./transcript.js";
 
 /** A planner hands a real project to two builders, across a restart. The transcript goes to `outputFolder`. */
@@ -50,6 +50,16 @@ async function play(project: DemoProject, transcript: Transcript): Promise<void>
   print(`  node --test: ${output.match(/^# (pass|fail) \d+/gm)?.join(" ")}`);
   await review(await arrive("planner", "planner"));
   for (const name of FOUR_FILES) transcript.exhibit(name, await project.read(name));
+
+  transcript.scene(
+    "The planner sets a new goal and leaves. baton build starts the builders, which are scripted and use no model",
+  );
+  const planner = await arrive("planner", "planner");
+  await planner.call("update_plan", NEXT_PLAN);
+  await planner.leave();
+  const built = await project.build();
+  transcript.exhibit("baton build --once", built);
+  print(built.trimEnd().replaceAll(/^(?=.)/gm, "  "));
 }
 
 async function plan(planner: Agent): Promise<void> {

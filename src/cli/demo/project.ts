@@ -23,6 +23,7 @@ export class DemoProject {
     this.environment = {
       ...essentialEnvironment(process.env),
       STATE_DIR: join(folder, "state"),
+      WORKTREE_DIR: join(folder, "worktrees"),
       PORT: "0",
       PROJECT_CHECK: `"${process.execPath}" --test`,
       // Not every system has a sandbox, and this check runs only the demo's own code.
@@ -58,6 +59,12 @@ export class DemoProject {
 
   async token(name: string, role: string): Promise<string> {
     return (await this.node([...this.baton, "token", "create", name, "--role", role])).trim();
+  }
+
+  /** Has scripted builders do all that is ready, and returns what `baton build` printed. */
+  build(): Promise<string> {
+    const command = `"${process.execPath}" "${builtFile("cli/demo/builder.js")}"`;
+    return this.node([...this.baton, "build", "--once", "--command", command]);
   }
 
   /** Runs Node in the project, and returns what it printed. */

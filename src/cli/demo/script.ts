@@ -55,13 +55,13 @@ module.exports = (paths, globsByName) => {
 };
 `;
 
-const testOf = (name: string, args: string, expected: string): string => `'use strict';
+const testOf = (name: string, args: string, expected: string, claim = "keeps the order"): string => `'use strict';
 
 const assert = require('node:assert');
 const { test } = require('node:test');
 const ${name} = require('./lib/${name}');
 
-test('${name} keeps the order', () => {
+test('${name} ${claim}', () => {
   assert.deepStrictEqual(${name}(['b.js', 'notes.md', 'a.js'], ${args}), ${expected});
 });
 `;
@@ -82,11 +82,39 @@ export const ADD_GROUP = [
 
 export const MEND_GROUP = { path: "lib/group.js", old_str: ".sort();", new_str: ";" };
 
-export const EXPORT = [
+const exportOf = (...names: string[]): object[] => [
   {
     op: "insert",
     path: "index.js",
     before: "module.exports = picomatch;",
-    content: "picomatch.group = require('./lib/group');\npicomatch.partition = require('./lib/partition');\n",
+    content: names.map((name) => `picomatch.${name} = require('./lib/${name}');\n`).join(""),
   },
 ];
+
+export const EXPORT = exportOf("group", "partition");
+
+export const NEXT_PLAN = {
+  newGoal: true,
+  goal: "Let users of picomatch count and test a list of paths.",
+  tasks: [
+    { id: "count", title: "Add count()", files: ["lib/count.js", "count.test.js"] },
+    { id: "some", title: "Add some()", files: ["lib/some.js", "some.test.js"] },
+    { title: "Export them", dependsOn: ["count", "some"], files: ["index.js"] },
+  ],
+};
+
+const addFunction = (name: string, body: string, expected: string): object[] => [
+  {
+    op: "write",
+    path: `lib/${name}.js`,
+    content: `'use strict';\n\nconst partition = require('./partition');\n\nmodule.exports = (paths, glob) => ${body};\n`,
+  },
+  { op: "write", path: `${name}.test.js`, content: testOf(name, "'*.js'", expected, "looks at each path") },
+];
+
+/** By task. */
+export const UNATTENDED_EDITS: Readonly<Record<string, readonly object[]>> = {
+  T4: addFunction("count", "partition(paths, glob)[0].length", "2"),
+  T5: addFunction("some", "partition(paths, glob)[0].length > 0", "true"),
+  T6: exportOf("count", "some"),
+};

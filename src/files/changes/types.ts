@@ -2,6 +2,7 @@
 import type { Call, Caller } from "../../base/caller.js";
 import type { Access, CheckedPath } from "../workspace/checked-path.js";
 import type { ResolveOptions } from "../workspace/workspace.js";
+import type { Content } from "./journal/content.js";
 
 /** A caller's spelling of a path, or one that is resolved already. Resolving before `apply` keeps the lock short. */
 export type DraftPath = string | CheckedPath;
@@ -186,6 +187,8 @@ export interface PlannedFile {
   /** The content, where the plan read or wrote it whole. */
   readonly before?: Buffer;
   readonly after?: Buffer;
+  /** The new content wherever it is, as in the journal for an undo. Absent for a move. */
+  readonly content?: Content;
 }
 
 export interface PlannedChange {

@@ -11,7 +11,7 @@ import { type DecisionLog, DECISIONS } from "../record/decision-log.js";
 import { type ParsedFile, parseRecordFile, type RecordFormat } from "../record/format.js";
 import { markerFor, PLAN_LOG, type PlanLog } from "../record/plan-log.js";
 import { PROJECT_STATE, type ProjectState, reviseState, type StateChange } from "../record/project-state.js";
-import { type QuestionItem, questionsSection } from "../record/questions.js";
+import { addQuestionsSection, type QuestionItem, questionsSection } from "../record/questions.js";
 import type { TaskItem } from "../record/task-item.js";
 
 type KeyedValues = readonly (readonly [key: string, value: unknown])[];
@@ -87,8 +87,8 @@ export function stateRules(change: StateChange): MergeRules<ProjectState> {
 const keyOf = ({ section, properties }: QuestionItem): string => `${section.heading.title} ${properties.question}`;
 
 /**
- * Every open question ends in the same line, so a merge by lines could give an answer to the wrong one. It could also put
- * a new directive among the other side's first questions. So each version gets the answers, and the heading, beforehand.
+ * Every open question ends in the same line, so a merge by lines could give an answer to the wrong one. It would also keep
+ * both sides' headings for their first questions. So each version gets the answers, and the heading, beforehand.
  */
 function alignQuestions({ doc, content }: ParsedFile<ProjectState>, all: Versions<ProjectState>): string {
   const revision = new Revision(doc);
@@ -106,7 +106,8 @@ function alignQuestions({ doc, content }: ParsedFile<ProjectState>, all: Version
     const section = questionsSection(version.doc);
     return section ? [linesOf(version.doc, section.heading)] : [];
   });
-  if (heading !== undefined && questionsSection(doc) === undefined) revision.append(heading);
+  if (heading !== undefined && questionsSection(doc) === undefined)
+    addQuestionsSection(revision, content.sections.directives, heading);
   return revision.toText();
 }
 

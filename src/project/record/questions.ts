@@ -63,7 +63,6 @@ export function questionsSection(doc: Markdown): DocSection | undefined {
   return sectionsWhere(doc.blocks, ({ title }) => /^questions$/i.test(title)).at(-1);
 }
 
-/** @param directives The questions go above that section, which people add to at the end of the file. */
 export function reviseQuestions(
   revision: Revision,
   directives: DocSection | undefined,
@@ -90,8 +89,17 @@ export function reviseQuestions(
     ...options.flatMap((option) => textField(labelFor("- ", "Option"), option)),
     labelFor("- ", "Answer").trimEnd(),
   ];
-  const start = parent?.end ?? directives?.heading.start;
-  const added = parent === undefined ? [`${"#".repeat(depth)} Questions`, "", ...lines] : lines;
-  if (start === undefined) revision.append(added);
-  else revision.replaceApart({ start, end: start }, added);
+  if (parent === undefined) addQuestionsSection(revision, directives, [`${"#".repeat(depth)} Questions`, "", ...lines]);
+  else revision.replaceApart({ start: parent.end, end: parent.end }, lines);
+}
+
+/** It goes above the directives, which people add to at the end of the file. */
+export function addQuestionsSection(
+  revision: Revision,
+  directives: DocSection | undefined,
+  lines: readonly string[],
+): void {
+  const start = directives?.heading.start;
+  if (start === undefined) revision.append(lines);
+  else revision.replaceApart({ start, end: start }, lines);
 }

@@ -14,7 +14,9 @@ const tasks = [{ title: "One" }, { title: "Two" }];
 async function beginRun(baton, job: RunJob, taskId = "T1") {
   const { runs } = baton.inside.project;
   const watcher = await runs.addWatcher(false);
-  cleanUp(() => watcher.remove().catch(() => {}));
+  let removed: Promise<void> | undefined;
+  const killWatcher = () => (removed ??= watcher.remove());
+  cleanUp(killWatcher);
   const { run, secret } = runs.begin({ job, taskId, client: "test", attempt: 1, watcher: watcher.name });
   const claim = job === "build" ? await callFor(baton.inside, run, claimTask, { taskId, isolated: true }) : undefined;
   const client = await baton.connect({ token: secret, agent: "planner" });
@@ -22,12 +24,12 @@ async function beginRun(baton, job: RunJob, taskId = "T1") {
     for (const [tool, args] of calls)
       expect((await client.fails(tool, args)).code, JSON.stringify(args)).toBe("FORBIDDEN");
   };
-  return { run, secret, client, watcher, refuses, folder: (claim?.data as any)?.folder };
+  return { run, secret, client, killWatcher, refuses, folder: (claim?.data as any)?.folder };
 }
 
 test("a builder's credential is good for its task alone, and ends with its run", async () => {
   const { baton, task } = await startTeam({ tasks, files: { "a.js": "a" }, env: { TOOLSETS: "+pipeline,sync" } });
-  const { run, secret, client, watcher, refuses, folder } = await beginRun(baton, "build");
+  const { run, secret, client, killWatcher, refuses, folder } = await beginRun(baton, "build");
   expect(await client.toolNames()).toEqual(expect.not.arrayContaining(["claim_task"]));
   await client.ok("write_file", { path: "b.js", content: "b", agent: "other" });
   await client.ok("update_plan", { tasks: [{ id: "T1", note: "Half way" }] });
@@ -67,7 +69,7 @@ test("a builder's credential is good for its task alone, and ends with its run",
     plan({ title: "New" }),
   ]);
   expect((await window.beginEdit(baton.path("a.js"))).refusal).toMatch(/^FORBIDDEN/);
-  await watcher.remove();
+  await killWatcher();
   expect(await statusWith(baton, secret)).toBe(401);
 });
 

@@ -134,7 +134,9 @@ export function plannedFiles(planned: readonly PlannedStep[]): PlannedFile[] {
   return significantSteps(planned).flatMap(({ step, before, after }): PlannedFile[] => {
     const kind = kindOf(step);
     if (isSwap(step))
-      return [{ path: step.path, kind, action: actionOf(step), before: before?.bytes, after: after?.bytes }];
+      return [
+        { path: step.path, kind, action: actionOf(step), before: before?.bytes, after: after?.bytes, content: after },
+      ];
     return [
       { path: step.from, kind, action: "deleted" },
       { path: step.path, kind, action: "created" },
