@@ -23,12 +23,14 @@ export interface WalkOptions {
   readonly visit: (entry: WalkedEntry) => boolean | void;
   /** Lets the walk go on past a folder that cannot be listed. */
   readonly onUnlisted?: (error: unknown, hostPath: string) => void;
+  /** Takes the place of `readdir`, as for a cache. */
+  readonly list?: ((hostPath: string, relative: string) => Promise<Dirent[]>) | undefined;
 }
 
 /** Walks a folder of the host in no fixed order, and follows no link. It knows nothing of rights or ignore files. */
-export async function walk(top: string, { visit, onUnlisted }: WalkOptions): Promise<void> {
+export async function walk(top: string, { visit, onUnlisted, list }: WalkOptions): Promise<void> {
   async function enter(folder: string, name: string): Promise<void> {
-    const dirents = await readdir(folder, { withFileTypes: true }).catch((error: unknown) => {
+    const dirents = await (list?.(folder, name) ?? readdir(folder, { withFileTypes: true })).catch((error: unknown) => {
       if (onUnlisted === undefined) throw error;
       onUnlisted(error, folder);
       return [];

@@ -10,11 +10,12 @@ import type { Script } from "../run/commands.js";
 import { withWorkspaceNames } from "../run/host-paths.js";
 import type { Jobs } from "../run/jobs/jobs.js";
 import { inShellWithOneOutput } from "../run/shell.js";
+import { Listings } from "../sandbox/listings.js";
 import type { PauseSwitch } from "../sandbox/pause-switch.js";
 import { relocate, spellingsOfRoot } from "../sandbox/relocation.js";
 import type { RootStandIn, Sandbox } from "../sandbox/sandbox.js";
 import { failuresFirst } from "./failures.js";
-import { type Installed, lockfilesDiffer } from "./installations.js";
+import type { Installed } from "./installations.js";
 import { isPackages, type Lender, type LenderParts, type Loan, makeRoomFor, type Offer } from "./lender.js";
 
 export interface CheckParts extends LenderParts {
@@ -53,10 +54,11 @@ export interface CheckFailure {
 export interface CheckOutcome extends Pick<Offer, "unlent"> {
   readonly isStale: boolean;
   readonly failure: CheckFailure | undefined;
-  /** The tracked files that the checks changed in their checkout. */
-  readonly changed: readonly string[];
+  /** The tracked files that the checks changed in their checkout, which is in use until this has settled. */
+  readonly changed: Promise<readonly string[]>;
 }
 
+const NO_FILES = Promise.resolve([]);
 const OUTPUT_BYTES = 12_000;
 /** Of lent folders, those that are mounted, and those whose copies stay from one check to the next. */
 const MOST_FOLDERS = 100;
@@ -65,6 +67,8 @@ const CACHE = /\/(\.[^/]+|__pycache__)\//;
 
 /** Runs checks, one call at a time among all processes, which the landing queue sees to. */
 export class Checks {
+  private readonly listings = new Listings();
+
   constructor(private readonly parts: CheckParts) {}
 
   obstacle(): Promise<string | undefined> {
@@ -77,23 +81,29 @@ export class Checks {
    */
   async run(call: Call, scripts: readonly Script[], target?: CheckTarget, jobs?: Jobs): Promise<CheckOutcome> {
     if (target === undefined)
-      return { failure: await this.runAll(call, scripts, undefined, jobs), changed: [], unlent: [], isStale: false };
+      return {
+        failure: await this.runAll(call, scripts, undefined, jobs),
+        changed: NO_FILES,
+        unlent: [],
+        isStale: false,
+      };
     const { lender, store, sandbox } = this.parts;
     const { repository, tip, commit } = target;
     const checkout = repository.scratchCheckout(join(await realpath(store.folder), "checkout"));
     let [offer] = await allFinished([lender.offer(repository, tip, commit), checkout.checkOut(commit)]);
     const installed = await this.install(call, checkout, target, offer, jobs);
     if (installed !== undefined && "output" in installed)
-      return { failure: installed, changed: [], unlent: offer.unlent, isStale: false };
+      return { failure: installed, changed: NO_FILES, unlent: offer.unlent, isStale: false };
     if (installed !== undefined) {
       await lender.installations.keep(repository, tip, commit, installed, call.signal);
       offer = await lender.offer(repository, tip, commit);
     }
 
     const withheld = [...new Set([...target.withheld, ...(await this.workAmong(offer.loans, target))])];
-    const changed = new Set<string>();
+    let changed: CheckOutcome["changed"] = NO_FILES;
     let failure: CheckFailure | undefined;
     for (const [position, script] of scripts.entries()) {
+      const before = await changed;
       // Each gets the commit's own files, and nothing that the one before has made of them.
       if (position > 0 || installed !== undefined) await checkout.checkOut(commit);
       const standIn = await this.prepare(
@@ -104,12 +114,14 @@ export class Checks {
         await sandbox.canOverlay(),
       );
       failure = await this.runAll(call, [script], standIn, jobs);
-      for (const path of await checkout.changed()) changed.add(path);
+      // With no sandbox, a program that a check has left running may still write there.
+      const look = sandbox.confines ? checkout.finish(standIn.kept) : checkout.changed();
+      changed = look.then((paths) => [...new Set([...before, ...paths])]);
       if (failure !== undefined) break;
     }
     return {
       failure,
-      changed: [...changed],
+      changed,
       unlent: [...new Set([...target.withheld, ...offer.unlent, ...withheld])],
       isStale: offer.installation === undefined,
     };
@@ -132,13 +144,13 @@ export class Checks {
     call: Call,
     checkout: ScratchCheckout,
     target: CheckTarget,
-    { loans, installation }: Offer,
+    { loans, installation, changesLockfile }: Offer,
     jobs: Jobs | undefined,
   ): Promise<Installed | CheckFailure | undefined> {
     const { lender, settings } = this.parts;
-    const { repository, tip, commit, worktree } = target;
+    const { worktree } = target;
     if (settings.projectSetup === undefined) {
-      if (worktree === undefined || !(await lockfilesDiffer(repository, tip, commit))) return undefined;
+      if (worktree === undefined || !changesLockfile) return undefined;
       const { top } = worktree.repository;
       const names = (await worktree.repository.ignoredEntries()).filter(isPackages);
       // A package that the task has patched would pass here and in no clone.
@@ -168,7 +180,7 @@ export class Checks {
     { repository, withheld }: CheckTarget,
     offered: readonly Loan[],
     canOverlay: boolean,
-  ): Promise<RootStandIn> {
+  ): Promise<RootStandIn & { readonly kept: readonly string[] }> {
     const { lender, sandbox, workspace } = this.parts;
     // A sandbox shows nothing beside the root.
     const loans = offered.filter(({ name }) => !(sandbox.confines && name.startsWith("../")));
@@ -176,12 +188,8 @@ export class Checks {
       ? loans.filter(({ isFolder, isNeeded }) => isFolder && isNeeded).slice(0, MOST_FOLDERS)
       : [];
     const copied = loans.filter((loan) => !mounted.includes(loan));
-    await checkout.clean(
-      copied
-        .filter(({ isFolder }) => isFolder)
-        .map(({ name }) => name)
-        .slice(0, MOST_FOLDERS),
-    );
+    const kept = copied.flatMap(({ name, isFolder }) => (isFolder ? [name] : [])).slice(0, MOST_FOLDERS);
+    await checkout.clean(kept);
     const from = checkout.root === checkout.top ? spellingsOfRoot(workspace) : [repository.top];
     await lender.copy(copied, checkout.root, {
       skips: (name) => withheld.includes(name),
@@ -194,7 +202,7 @@ export class Checks {
         overlays.push({ ...loan, source: await realpath(loan.source) });
     }
     await mkdir(checkout.root, { recursive: true });
-    return { folder: checkout.root, overlays, isOpen: lender.isNamed };
+    return { folder: checkout.root, overlays, isOpen: lender.isNamed, listings: this.listings, kept };
   }
 
   private async runAll(

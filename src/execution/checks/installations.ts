@@ -19,7 +19,7 @@ const LOCKFILE =
 
 export const isLockfile = (name: string): boolean => LOCKFILE.test(name);
 
-export function lockfilesDiffer(repository: Repository, one: string | null, other: string): Promise<boolean> {
+function lockfilesDiffer(repository: Repository, one: string | null, other: string): Promise<boolean> {
   // Git prunes a commit that never landed.
   return repository.changedFiles(one, other).then(
     (files) => files.some(({ path }) => isLockfile(path)),

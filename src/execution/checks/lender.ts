@@ -9,7 +9,7 @@ import { type Matcher, matcherFor } from "../../files/workspace/globs.js";
 import type { Workspace } from "../../files/workspace/workspace.js";
 import type { Repository } from "../../git/repository.js";
 import { isInPackageFolder } from "../sandbox/closed-entries.js";
-import { type Installation, Installations } from "./installations.js";
+import { type Installation, Installations, isLockfile } from "./installations.js";
 import { mirror, type MirrorOptions } from "./mirror.js";
 
 export interface LenderParts {
@@ -32,6 +32,7 @@ export interface Offer {
   readonly unlent: readonly string[];
   /** The packages that go with the commit's lockfiles. Without any, the project's are lent, and may be stale. */
   readonly installation: Installation | undefined;
+  readonly changesLockfile: boolean;
 }
 
 const PACKAGES =
@@ -83,7 +84,7 @@ export class Lender {
         loans.push({ name, source, isFolder, isNeeded });
       else unlent.push(name);
     }
-    return { loans, unlent, installation };
+    return { loans, unlent, installation, changesLockfile: added.some(({ path }) => isLockfile(path)) };
   }
 
   /** Copies loans into a checkout's root. Absolute paths in them then lead there, if the options say so. */

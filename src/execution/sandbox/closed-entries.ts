@@ -1,9 +1,10 @@
-import { walk } from "../../base/host-files.js";
+import { walk, type WalkOptions } from "../../base/host-files.js";
 import { childName } from "../../base/paths.js";
 import { isMissing } from "../../base/system-errors.js";
 import type { Mount } from "../../files/workspace/checked-path.js";
 import { matcherFor } from "../../files/workspace/globs.js";
 import type { Protection } from "../../files/workspace/protection.js";
+import type { Listings } from "./listings.js";
 
 export interface ClosedEntry extends ScannedPath {
   readonly isFolder: boolean;
@@ -43,8 +44,9 @@ export async function findClosedEntries(
   mount: Mount,
   protection: Protection,
   protectedPaths: readonly string[],
+  listings?: Listings,
 ): Promise<ClosedEntry[]> {
-  const { closed, packageFolders } = await scanMount(mount, protection);
+  const { closed, packageFolders } = await scanMount(mount, protection, listings);
   const globs = protectedPaths.filter((glob) => NAMES_PACKAGE_FOLDER.test(glob));
   const isNamed = matcherFor(globs, { anyDepth: true, ignoreCase: true });
   const inPackages = packageFolders.map(async (folder) => {
@@ -68,7 +70,7 @@ export async function findGitEntries(mount: Mount, protection: Protection, withP
   return { guarded: pathsOf(closed), inPackages: pathsOf((await Promise.all(inPackages)).flat()) };
 }
 
-async function scanMount({ real, name }: Mount, protection: Protection): Promise<MountScan> {
+async function scanMount({ real, name }: Mount, protection: Protection, listings?: Listings): Promise<MountScan> {
   const top = { real, relative: name || "." };
   if (isInPackageFolder(name)) return { closed: [], packageFolders: [top] };
   const packageFolders: ScannedPath[] = [];
@@ -79,15 +81,28 @@ async function scanMount({ real, name }: Mount, protection: Protection): Promise
     packageFolders.push(entry);
     return "pass";
   };
-  return { closed: await closedBelow(top, classify, true), packageFolders };
+  const list: WalkOptions["list"] =
+    listings &&
+    ((folder, relative) =>
+      listings.of(folder, (entry) => {
+        const path = childName(top.relative, childName(relative, entry.name));
+        return entry.isDirectory() || protection.closureOf(path, [entry.name]) !== undefined;
+      }));
+  return { closed: await closedBelow(top, classify, true, list), packageFolders };
 }
 
 type Classifier = (entry: ScannedPath, isFolder: boolean, name: string) => "git" | "hidden" | "enter" | "pass";
 
-async function closedBelow(top: ScannedPath, classify: Classifier, mustBeListed = false): Promise<ClosedEntry[]> {
+async function closedBelow(
+  top: ScannedPath,
+  classify: Classifier,
+  mustBeListed = false,
+  list?: WalkOptions["list"],
+): Promise<ClosedEntry[]> {
   const found: ClosedEntry[] = [];
 
   await walk(top.real, {
+    list,
     visit({ dirent, hostPath: real, relative }) {
       const isFolder = dirent.isDirectory();
       const entry = { real, relative: childName(top.relative, relative) };

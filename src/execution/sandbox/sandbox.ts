@@ -7,6 +7,7 @@ import type { Program } from "../../base/process/start-program.js";
 import type { CheckedPath } from "../../files/workspace/checked-path.js";
 import type { Matcher } from "../../files/workspace/globs.js";
 import type { Workspace } from "../../files/workspace/workspace.js";
+import type { Listings } from "./listings.js";
 
 export interface SandboxSettings {
   /** Where the sandbox may keep a few files of its own. */
@@ -38,6 +39,8 @@ export interface RootStandIn {
   readonly overlays: readonly { readonly name: string; readonly source: string }[];
   /** The secret files that the operator lets the program read. */
   readonly isOpen: Matcher;
+  /** Kept from one program to the next, to shorten the search for the files to cover. */
+  readonly listings: Listings;
 }
 
 export interface Confinement {

@@ -74,7 +74,8 @@ export class WorkspaceView {
   /** Covers what is closed in a folder that is shown at `path`. */
   private async cover(mount: Mount, path: string, isWritable: boolean): Promise<void> {
     const shownAt = (real: string): string => path + real.slice(mount.real.length);
-    const all = await findClosedEntries(mount, this.workspace.protection, this.protectedPaths);
+    const listings = mount.real === this.standIn?.folder ? this.standIn.listings : undefined;
+    const all = await findClosedEntries(mount, this.workspace.protection, this.protectedPaths, listings);
     const closed = all.filter(({ relative, isGit }) => isGit || !this.standIn?.isOpen(relative));
     const hasSpellings = await needsEverySpelling(mount, closed);
     const entries = hasSpellings ? inEverySpelling(mount, closed) : closed;

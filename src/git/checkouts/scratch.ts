@@ -1,6 +1,8 @@
+import { randomUUID } from "node:crypto";
 import { mkdir, readFile, rm, symlink, writeFile } from "node:fs/promises";
 import { basename, join, posix, resolve } from "node:path";
 import { unlessMissing } from "../../base/system-errors.js";
+import { allFinished } from "../../base/waiting.js";
 import { copyIndex } from "../content/index-files.js";
 import { ignoredEntries } from "../content/unseen.js";
 import type { GitContext } from "../context.js";
@@ -14,6 +16,10 @@ const WHOLE: readonly Override[] = [
   ["core.ignoreStat", "false"],
 ];
 
+/** A process trusts only its own mark, since after a power cut the files may not be as they were left. */
+const PROCESS = randomUUID();
+const markFor = (kept: readonly string[]): string => JSON.stringify([PROCESS, ...kept]);
+
 /**
  * A folder that is brought to one commit after another, at a cost that follows what differs. Programs in it find a
  * linked worktree with a detached HEAD. The repository does not list it, and Baton's own git never reads its `.git`.
@@ -26,7 +32,11 @@ export class ScratchCheckout {
   private readonly index: string;
   /** The file that names the commit which is checked out. */
   private readonly lastCommit: string;
+  /** While this file exists, the folder holds that commit's files, the folders that the file lists, and nothing else. */
+  private readonly cleanMark: string;
   private readonly runner: GitRunner;
+  /** What that file said when the checkout was last updated. */
+  private mark: string | undefined;
 
   constructor(
     private readonly git: GitContext,
@@ -37,14 +47,18 @@ export class ScratchCheckout {
     this.root = resolve(this.top, git.location.prefix);
     this.index = join(folder, "index");
     this.lastCommit = join(folder, "commit");
+    this.cleanMark = join(folder, "clean");
     this.runner = git.elsewhere(this.top, { GIT_INDEX_FILE: this.index }, WHOLE);
   }
 
   /** Makes the tracked files those of a commit. */
   async checkOut(commit: string): Promise<void> {
     const update = async (): Promise<void> => {
+      this.mark = await unlessMissing(readFile(this.cleanMark, "utf8"));
+      await rm(this.cleanMark, { force: true });
       await mkdir(this.top, { recursive: true });
-      await this.runner.run(["read-tree", "--reset", "-u", commit]);
+      // A reset looks at every file, and a merge only at those that are to change.
+      await this.runner.run(["read-tree", this.mark?.includes(PROCESS) ? "-m" : "--reset", "-u", commit]);
       await Promise.all([this.link(commit), writeFile(this.lastCommit, commit)]);
     };
     if (!(await this.hasSameAttributes(commit))) await rm(this.folder, { recursive: true, force: true });
@@ -58,6 +72,9 @@ export class ScratchCheckout {
 
   /** Removes all other files, but for these folders. */
   async clean(kept: readonly string[]): Promise<void> {
+    const isClean = this.mark === markFor(kept);
+    this.mark = undefined;
+    if (isClean) return;
     const patterns = kept.map((name) => posix.join(this.git.location.prefix, name).replaceAll(/[\\*?[ ]/g, "\\$&"));
     await this.runner.run(["clean", "-ffdxq", ...patterns.map((pattern) => `--exclude=/${pattern}/`)]);
   }
@@ -66,6 +83,19 @@ export class ScratchCheckout {
   async changed(): Promise<string[]> {
     const paths = await this.runner.fields([...PLAIN_DIFF, "--name-only", "-z"]);
     return paths.map((path) => this.git.relativeName(path));
+  }
+
+  /** As `changed`, once no program can write here any more. It also cleans, which spares the next use a look at each file. */
+  async finish(kept: readonly string[]): Promise<string[]> {
+    const [changed, isClean] = await allFinished([
+      this.changed(),
+      this.clean(kept).then(
+        () => true,
+        () => false,
+      ),
+    ]);
+    if (isClean && changed.length === 0) await writeFile(this.cleanMark, markFor(kept));
+    return changed;
   }
 
   ignored(): Promise<string[]> {

@@ -1,6 +1,7 @@
 // The work of an isolated task. Saving commits it on the task's branch. Finishing saves it too, and then merges it with
 // the tip: onto the task's branch for a review, and else onto the project's.
 
+import { isDeepStrictEqual } from "node:util";
 import { BatonError } from "../../base/errors.js";
 import { identityOf, isSameAgent } from "../../base/identity.js";
 import { listSome, showName } from "../../base/wording.js";
@@ -15,7 +16,7 @@ import { RECORD_FILES } from "../record/record-files.js";
 import { shortCommit } from "../wording.js";
 import { type Advance, advance, demandRightToChange, demandUndisturbed, draftOf } from "./advance.js";
 import { absenceOfWork } from "./absence.js";
-import type { Landed, LockedCall, Work } from "./proposal.js";
+import type { Landed, LockedCall, Merge, Work } from "./proposal.js";
 import { branchNotes } from "./shared-work.js";
 import {
   demandNoMarkers,
@@ -62,27 +63,17 @@ export async function workToSave(locked: LockedCall, worktree: Worktree): Promis
 export async function workToFinish(locked: LockedCall, task: Task, worktree: Worktree, summary: string): Promise<Work> {
   const { project, board, call } = locked;
   const { git } = project.workingCopy;
-  const findings = isHeldBy(locked, task.id) ? await saveAll(locked, task, worktree, summary) : NOTHING_FOUND;
-  const side = (await (await git.open(call)).branchTip(worktree.branch)) ?? worktree.head;
+  const saved = isHeldBy(locked, task.id) ? await saveAll(locked, task, worktree, summary) : undefined;
+  const findings = saved ?? NOTHING_FOUND;
+  const side = saved?.head ?? (await (await git.open(call)).branchTip(worktree.branch)) ?? worktree.head;
   const accepted = submissionToAccept(locked, task, worktree, side);
   const { commit = side, caller: submitter = call.caller } = accepted ?? {};
 
   const repository = await git.open({ ...call, caller: submitter });
   const tip = (await repository.head()) ?? commit;
-  const combination = await repository.combine({ base: worktree.base, side: commit, tip }, RECORD_FILES);
-  const { tree, dropped, isRebased } = combination;
-  if (!combination.isClean)
-    throw await handBack(locked, task, worktree, {
-      side: commit,
-      tip,
-      combination,
-      isAcceptance: accepted !== undefined,
-    });
-  const [files, marked, fork] = await Promise.all([
-    repository.changedFiles(tip, tree),
-    repository.filesWithMarkers(tip, tree),
-    isRebased ? undefined : repository.mergeBase(commit, tip),
-  ]);
+  const merge = await mergeOf(repository, { base: worktree.base, side: commit, tip }, locked.earlier?.commits?.merge);
+  if (!merge.isClean) throw await handBack(locked, task, worktree, merge, accepted !== undefined);
+  const { tree, dropped, isRebased, files, marked, fork } = merge;
   const isMerged = fork === commit;
   demandNoMarkers(locked, worktree, marked);
   demandRightToChange(project.workingCopy, submitter, files);
@@ -134,7 +125,7 @@ export async function workToFinish(locked: LockedCall, task: Task, worktree: Wor
         ? ["It changes a lockfile, so the project's own folder may need an install."]
         : []),
     ],
-    draft: () => draftOf(landing),
+    draft: async () => ({ ...(await draftOf(landing)), merge }),
     async commit(message, expected) {
       if (isLanding && (expected || !isMerged)) return advance(locked.held, landing, message, expected);
       if (expected)
@@ -149,6 +140,17 @@ export async function workToFinish(locked: LockedCall, task: Task, worktree: Wor
       return { commit: null, head, files, leftOut: [], notes: [] };
     },
   };
+}
+
+async function mergeOf(repository: Repository, of: Merge["of"], earlier: Merge | undefined): Promise<Merge> {
+  if (earlier !== undefined && isDeepStrictEqual(earlier.of, of)) return earlier;
+  const combination = await repository.combine(of, RECORD_FILES);
+  const [files, marked, fork] = await Promise.all([
+    repository.changedFiles(of.tip, combination.tree),
+    repository.filesWithMarkers(of.tip, combination.tree),
+    combination.isRebased ? undefined : repository.mergeBase(of.side, of.tip),
+  ]);
+  return { ...combination, of, files, marked, fork };
 }
 
 /** Markers that Baton did not put there, and files without any in which the other side would be overwritten unseen. */

@@ -4,6 +4,7 @@ import { BatonError } from "../../base/errors.js";
 import { identityOf, mayBeSameAgent } from "../../base/identity.js";
 import { LIMITS } from "../../base/limits.js";
 import { explainSystemError } from "../../base/system-errors.js";
+import { allFinished } from "../../base/waiting.js";
 import { listSome } from "../../base/wording.js";
 import { Outdated } from "../../git/commits/trees.js";
 import type { CheckpointResult } from "../operations/checkpoint-record.js";
@@ -92,13 +93,15 @@ export class Landing {
 
       for (let tries = 0; tries < LIMITS.landingTries; tries++) {
         const verdict = await this.check();
-        const next = await this.proposing(call, async (proposal): Promise<Step> => {
+        const notes = verdict instanceof BatonError ? Promise.resolve([]) : verdict.notes;
+        const proposing = this.proposing(call, async (proposal): Promise<Step> => {
           const result = verdict instanceof BatonError ? undefined : await this.commit(proposal, verdict);
           if (result !== undefined) return { result };
           ticket.holdBack();
           return { candidate: await proposal.draft() };
         });
-        if (next.result !== undefined) return next.result;
+        const [next, changes] = await allFinished([proposing, notes]);
+        if (next.result !== undefined) return { ...next.result, notes: [...next.result.notes, ...changes] };
         const isFailure = verdict instanceof BatonError && !(verdict instanceof Outdated);
         if (isFailure && (await this.isSameWork(this.candidate, next.candidate))) throw (this.failure = verdict);
         this.candidate = next.candidate;
@@ -145,7 +148,8 @@ export class Landing {
   private proposing<T>(call: Call, work: (proposal: Proposal) => Promise<T>): Promise<T> {
     const { project, taskId } = this;
     return project.locked(call, async (board, held) => {
-      if (standingOf(board, taskId) === this.standing) return work(await this.propose({ project, board, held, call }));
+      if (standingOf(board, taskId) === this.standing)
+        return work(await this.propose({ project, board, held, call, earlier: this.candidate }));
       throw new BatonError(
         "CONFLICT",
         `${taskId} was changed while its check ran.`,

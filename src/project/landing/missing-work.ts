@@ -92,14 +92,16 @@ export async function missingWork(board: Board, task: Task, view: WorkInView): P
       if (isChanged && earlier !== undefined) lost.set(path, entry);
     }
   }
-  for (const [path, reason] of await repository.unseenAmong(onDisk)) missing.set(path, UNSEEN[reason]);
 
   const moved = view.written.filter(({ kind, action }) => kind === "folder" && action === "arrived");
-  const ignored = moved.length === 0 ? [] : await repository.ignoredEntries();
-  for (const { path } of moved) if (ignored.some((entry) => isWithin(entry, path))) missing.set(path, UNSEEN.ignored);
-
   const mayBeStashed = lost.size > 0 || task.files.some((entry) => !taken.has(entry));
-  const stashed = mayBeStashed ? await repository.stashedSince(origin.time) : new Map<string, string>();
+  const [unseen, ignored, stashed] = await Promise.all([
+    repository.unseenAmong(onDisk),
+    moved.length === 0 ? [] : repository.ignoredEntries(),
+    mayBeStashed ? repository.stashedSince(origin.time) : new Map<string, string>(),
+  ]);
+  for (const [path, reason] of unseen) missing.set(path, UNSEEN[reason]);
+  for (const { path } of moved) if (ignored.some((entry) => isWithin(entry, path))) missing.set(path, UNSEEN.ignored);
   for (const [path, { changeId }] of lost)
     missing.set(
       path,

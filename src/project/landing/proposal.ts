@@ -4,8 +4,9 @@ import type { Call, Caller } from "../../base/caller.js";
 import { identityKey } from "../../base/identity.js";
 import type { Script } from "../../execution/run/commands.js";
 import type { ChangeResult, Exclusive } from "../../files/changes/types.js";
+import type { Combination } from "../../git/branches/combine.js";
 import type { Repository } from "../../git/repository.js";
-import type { CommitMessage, Committed, ExpectedFiles } from "../../git/types.js";
+import type { CommitMessage, Committed, ExpectedFiles, FileStatus } from "../../git/types.js";
 import type { Board } from "../board.js";
 import type { Adoption } from "../git/adoptions.js";
 import type { CheckpointResult } from "../operations/checkpoint-record.js";
@@ -16,6 +17,16 @@ export interface Check extends Script {
   readonly owner: "task" | "project";
 }
 
+/** An isolated task's work merged with the tip. All in it follows from the three commits. */
+export interface Merge extends Combination {
+  readonly of: Readonly<Record<"base" | "side" | "tip", string>>;
+  /** What it changes on the tip, and the files to which it adds the markers of a conflict. */
+  readonly files: readonly FileStatus[];
+  readonly marked: readonly string[];
+  /** The last commit that the side and the tip share, unless the tip has lost the base. */
+  readonly fork: string | undefined;
+}
+
 /** What the branch would become. */
 export interface Candidate {
   readonly taskId: string;
@@ -23,7 +34,7 @@ export interface Candidate {
   readonly standing: string;
   readonly checks: readonly Check[];
   /** The commit, and the tip that it builds on. Absent where there is no single repository, and checks run in place. */
-  readonly commits: { readonly commit: string; readonly tip: string | null } | undefined;
+  readonly commits: { readonly commit: string; readonly tip: string | null; readonly merge?: Merge } | undefined;
   /** The journal's position. */
   readonly position: number;
   /** The task's own work that git does not take, and others' uncommitted files. A check sees neither. */
@@ -34,8 +45,9 @@ export interface Candidate {
 /** That a candidate passed its checks. */
 export interface Proof {
   readonly candidate: Candidate;
-  readonly notes: readonly string[];
-  /** To be recorded on the task. */
+  /** On what the checks changed. They are worked out while the landing goes on, and never reject. */
+  readonly notes: Promise<readonly string[]>;
+  /** To be told, and recorded on the task. */
   readonly remarks: readonly string[];
 }
 
@@ -55,6 +67,8 @@ export interface LockedCall {
   readonly board: Board;
   readonly held: Exclusive;
   readonly call: Call;
+  /** What the same landing last proposed. */
+  readonly earlier?: Candidate;
 }
 
 export type Propose = (locked: LockedCall) => Promise<Proposal>;

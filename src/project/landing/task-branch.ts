@@ -4,7 +4,6 @@ import { signatureOf } from "../../base/caller.js";
 import { BatonError } from "../../base/errors.js";
 import { listSome, showName } from "../../base/wording.js";
 import type { Exclusive } from "../../files/changes/types.js";
-import type { Combination } from "../../git/branches/combine.js";
 import type { Repository } from "../../git/repository.js";
 import type { CommitMessage, RawStatus } from "../../git/types.js";
 import type { Board, Task } from "../board.js";
@@ -16,7 +15,7 @@ import { serverCall } from "../server-call.js";
 import { leftoversMessage, messageFrom, nameTask, oneLine, shortCommit } from "../wording.js";
 import type { WorkingCopy } from "../working-copy.js";
 import { missingWork, objectionsTo } from "./missing-work.js";
-import type { Landed, LockedCall, Work } from "./proposal.js";
+import type { Landed, LockedCall, Merge, Work } from "./proposal.js";
 
 /** Runs work under the worktree's own lock. */
 export function inWorktree<T>(
@@ -66,7 +65,7 @@ export function saveAll(
   task: Task,
   worktree: Worktree,
   summary: string,
-): Promise<Pick<Work, "missing" | "objections" | "notes">> {
+): Promise<Pick<Work, "head" | "missing" | "objections" | "notes">> {
   const { project, board, call } = locked;
   return inWorktree(locked, worktree, async (repository, held, status, copy) => {
     const { paths, marked, record } = await uncommittedWork(board, repository, status, worktree);
@@ -95,7 +94,7 @@ export function saveAll(
     const objections = missing.some(({ isLost }) => isLost)
       ? ["Its commits would lack an edit that it made."]
       : await objectionsTo(missing, async () => (await committed()).size > 0);
-    return { missing, objections, notes: [...notes, ...droppedNotes(record)] };
+    return { head, missing, objections, notes: [...notes, ...droppedNotes(record)] };
   });
 }
 
@@ -129,28 +128,19 @@ export async function untouchedSinceConflict(
   return conflict.unmarked.filter((name) => !touched.some(({ path }) => path === name));
 }
 
-interface Clash {
-  readonly side: string;
-  readonly tip: string;
-  readonly combination: Combination;
-  readonly isAcceptance: boolean;
-}
-
 /** Brings a conflict into the task's worktree, and gives the error that says so. A task in review goes back to be done. */
 export async function handBack(
   locked: LockedCall,
   task: Task,
   worktree: Worktree,
-  { side, tip, combination: { conflicts, tree }, isAcceptance }: Clash,
+  { of: { side, tip }, conflicts, marked }: Merge,
+  isAcceptance: boolean,
 ): Promise<BatonError> {
   const { project, board, held, call } = locked;
   const own = { ...locked, call: serverCall("checkpoint", call.signal) };
   const files = readable(locked, conflicts);
   const main = await project.workingCopy.git.open(call);
-  const [others, marked] = await Promise.all([
-    whoChanged(board, main, `${side}..${tip}`, conflicts),
-    main.filesWithMarkers(tip, tree),
-  ]);
+  const others = await whoChanged(board, main, `${side}..${tip}`, conflicts);
   const unmarked = conflicts.filter((path) => !marked.includes(path));
   const shown = unmarked.filter((path) => files.includes(path));
   const message = [

@@ -56,12 +56,7 @@ export async function verify(project: Project, call: Call, candidate: Candidate)
   const { failure, changed } = outcome;
   // A check runs builders' code, which could print anything that the project holds.
   const maySee = hasRole(call.caller.principal, "builder") && call.caller.principal.paths === undefined;
-  const notes =
-    maySee && changed.length > 0
-      ? [
-          `The check changed ${listSome(changed.map(showName))} in its own checkout. That is in no commit: make those changes yourself if they are wanted.`,
-        ]
-      : [];
+  const notes = notesOn(changed).then((all) => (maySee ? all : []));
 
   if (failure === undefined) {
     const remarks: string[] = [];
@@ -72,9 +67,10 @@ export async function verify(project: Project, call: Call, candidate: Candidate)
         );
       noteResults(project, check, { passed: target?.commit, failed: undefined });
     }
-    return { candidate, notes: [...notes, ...remarks], remarks };
+    return { candidate, notes, remarks };
   }
 
+  const changes = await notes;
   const check = checks.find((one) => one === failure.script);
   const { output } = failure;
   const exitCode = maySee ? failure.exitCode : null;
@@ -89,10 +85,20 @@ export async function verify(project: Project, call: Call, candidate: Candidate)
         ...onTip,
         ...differences(candidate, outcome),
         ...(target && isolation ? await landedSince(target, isolation) : []),
-        ...notes,
+        ...changes,
       ]
     : [`${headline}. Only a builder without path limits is shown the output.`, ...onTip.map(() => `${FAILS_ON_TIP}.`)];
   return new BatonError("CHECK_FAILED", lines.join("\n"), ADVICE[call.tool] ?? FIX, { details: { taskId, exitCode } });
+}
+
+async function notesOn(changed: CheckOutcome["changed"]): Promise<string[]> {
+  const names = await changed.catch(() => undefined);
+  if (names === undefined) return ["Git could not tell whether the check changed tracked files in its own checkout."];
+  return names.length === 0
+    ? []
+    : [
+        `The check changed ${listSome(names.map(showName))} in its own checkout. That is in no commit: make those changes yourself if they are wanted.`,
+      ];
 }
 
 /** What the check saw of the tip, and the task's worktree lacks. */
@@ -131,7 +137,8 @@ async function failureOnTip(project: Project, call: Call, check: Check, target: 
   const { passed, failedOnTip } = resultsOf(project, check);
   if (!(await hasSameCode(onTip, target.commit)) && !(await hasSameCode(onTip, failedOnTip))) {
     if (await hasSameCode(onTip, passed)) return [];
-    const { failure } = await (await project.services.checks()).run(call, [check], onTip);
+    const { failure, changed } = await (await project.services.checks()).run(call, [check], onTip);
+    await changed;
     if (failure !== undefined && failure.script === undefined) return [];
     noteResults(project, check, failure ? { failedOnTip: tip } : { passed: tip });
     if (failure === undefined) return [];

@@ -184,7 +184,7 @@ async function commitCheckpoint(
     ready: newlyReady(board, after).slice(0, MOST_PATHS),
     notes: [
       ...work.notes,
-      ...(proof?.notes ?? []),
+      ...(proof?.remarks ?? []),
       ...commitNotes,
       ...completed.notes,
       ...warnings,

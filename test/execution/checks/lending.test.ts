@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, readdirSync, symlinkSync } from "node:fs";
+import { existsSync, readdirSync, rmSync, symlinkSync } from "node:fs";
 import { beforeEach, describe, expect, test } from "vitest";
 import { DONE, isolate, startLanding, write } from "../../project/landing/landing.js";
 import { startBaton } from "../../support/baton.js";
@@ -30,6 +30,22 @@ describe.for(["on", "off"])("with RUN_SANDBOX=%s", (RUN_SANDBOX) => {
     await first.ok("checkpoint", DONE);
     await second.ok("checkpoint", { ...DONE, taskId: "T2" });
     expect(baton.exists("node_modules/x/index.js")).toBe(true);
+  });
+
+  test("a warm checkout has nothing of the checks before, and covers a secret file that has come since", async () => {
+    const files = { "src/deep/kept": "old\n", "local/lent": "" };
+    const { first, repo, baton } = await start({ files });
+    const finish = (taskId: string, check: string) => {
+      baton.inside.project.projectCheck.command = check;
+      return first.call("checkpoint", { ...DONE, taskId });
+    };
+    expect((await finish("T1", "echo new > src/deep/kept")).text).toContain("The check changed src/deep/kept");
+    expect((await finish("T2", "grep old src/deep/kept && touch local/lent src/junk")).isError).toBeFalsy();
+    rmSync(baton.path("local"), { recursive: true });
+    repo.commit("A key", { "src/deep/key.pem": "the-key\n" });
+    const { text } = await finish("T3", "find src local -type f; cat src/deep/key.pem; false");
+    expect(text).toContain(RUN_SANDBOX === "on" ? "Baton hides this file" : "the-key");
+    expect(text).not.toMatch(/junk|local\/lent/);
   });
 
   test("an editable Python install imports the tree under test", async (t) => {

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { needsPosix } from "../../support/programs.js";
-import { DONE, GATE, isolate, notesOf, REVIEW, settled, startLanding, write } from "../landing/landing.js";
+import { DONE, GATE, isolate, notesOf, REVIEW, settled, started, startLanding, write } from "../landing/landing.js";
 
 const files = { "a.js": "exports.old = () => 1;\n", "notes.md": "Notes\n" };
 const tasks = [{ title: "Rename it" }, { title: "Use it" }];
@@ -56,6 +56,26 @@ test("two tasks that pass alone and merge cleanly do not break the branch togeth
   await second.ok("write_file", write("b.js", "require('./a.js').renamed();\n"));
   expect((await second.ok("checkpoint", DONE)).committed).toEqual(["b.js"]);
 });
+
+test.for(["worktree", "branch"])(
+  "what changes in the %s during the check is checked too, and lands",
+  async (where, t) => {
+    needsPosix(t);
+    const { first, repo, signals } = await startLanding({ files, tasks, check: GATE });
+    const { copy } = await isolate(first);
+    copy.write({ "b.js": "" });
+    const landing = settled(first, "checkpoint", DONE);
+    await started(signals);
+    if (where === "worktree") copy.write({ "late.js": "" });
+    else repo.commit("Meanwhile", { "late.js": "" });
+    signals.write({ go: "" });
+    const { commit } = await landing;
+    expect([repo.git("ls-tree", "--name-only", commit, "b.js", "late.js"), signals.read("runs")]).toEqual([
+      "b.js\nlate.js",
+      "run\nrun\n",
+    ]);
+  },
+);
 
 test("a conflict goes back to the worktree as markers, which never reach the branch", async () => {
   const { first, second, repo } = await startLanding({ files, tasks });
