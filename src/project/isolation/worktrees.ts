@@ -38,6 +38,8 @@ export class Worktrees {
   private readonly journals: string;
   private readonly stopping = new AbortController();
   private readonly pending = new Set<Promise<unknown>>();
+  /** By task, the removals whose notes nobody has fetched yet. */
+  private readonly begun = new Map<string, Promise<string[]>>();
   private deleting = Promise.resolve();
   private lock: WriteLock | undefined;
 
@@ -66,6 +68,7 @@ export class Worktrees {
 
   /** Makes a task's folder unless it is there. `loss` tells of one that was deleted, and `unlent` of what the new one lacks. */
   async ensure(taskId: string): Promise<{ folder: string; loss?: string; unlent?: readonly string[] }> {
+    this.begun.delete(taskId);
     const ready = await presentFolder(this.table.find(taskId));
     if (ready !== undefined) return { folder: ready };
     return this.locked(async (repository) => {
@@ -94,6 +97,9 @@ export class Worktrees {
    * @returns Notes on where any work that has not landed is now.
    */
   async tidy(taskId: string): Promise<string[]> {
+    const begun = this.begun.get(taskId);
+    this.begun.delete(taskId);
+    if (begun !== undefined) return begun;
     const worktree = this.table.find(taskId);
     if (worktree === undefined || worktree.state === "open") return [];
     return this.locked((repository) => this.remove(repository, taskId)).catch((error: unknown) => {
@@ -102,6 +108,11 @@ export class Worktrees {
         `The worktree of ${taskId}, on ${worktree.branch}, stays for now.${error instanceof BatonError ? ` ${error.message}` : ""}`,
       ];
     });
+  }
+
+  /** Starts what the next `tidy` waits for, so that a worktree goes while its task's record is being committed. */
+  beginToTidy(taskId: string): void {
+    if (this.table.find(taskId)?.state === "landed") this.begun.set(taskId, this.tidy(taskId));
   }
 
   async close(): Promise<void> {
@@ -148,11 +159,13 @@ export class Worktrees {
       return false;
     });
     if (isClaimedAgain) return notes;
-    if (folder !== undefined) await this.discard(repository, folder);
+    const [hasBase] = await allFinished([
+      repository.isAncestor(worktree.base, "HEAD"),
+      folder && this.discard(repository, folder),
+    ]);
 
     // A branch that landed without a merge would land a second time if the task were claimed again.
-    const isRebased = worktree.state === "landed" && !(await repository.isAncestor(worktree.base, "HEAD"));
-    const kept = isRebased ? await repository.keepBranch(branch) : undefined;
+    const kept = worktree.state === "landed" && !hasBase ? await repository.keepBranch(branch) : undefined;
     if (!(await repository.deleteIfMerged(branch, kept))) {
       this.table.update(taskId, { folder: undefined, head: (await repository.branchTip(branch)) ?? worktree.head });
       return [

@@ -120,6 +120,7 @@ export async function completeCheckpoint(
     settleWorktree(project, task, pending);
     settleClaim(project, task);
     project.claims.noteCommitted(task.id);
+    project.worktrees.beginToTidy(task.id);
   }
 
   const unrecorded = unrecordedAdoptions(project).map(trailerOf);
