@@ -10,7 +10,7 @@ import { ANTHROPIC, type Api, GOOGLE, type Move, OPENAI, startModel } from "./mo
 
 /** The folder in which .ci/install/clients.sh puts them. */
 const { TEST_CLIENTS = "" } = process.env;
-const installed = (path: string) => join(TEST_CLIENTS, "node_modules", path);
+export const installed = (path: string) => join(TEST_CLIENTS, "node_modules", path);
 
 interface Driver {
   api: Api;
@@ -134,7 +134,7 @@ export function needsClients({ skip }: TestContext) {
 }
 
 /** All the strings in a value, one on each line. */
-const textOf = (value: unknown): string =>
+export const textOf = (value: unknown): string =>
   typeof value === "object" && value !== null ? Object.values(value).map(textOf).join("\n") : String(value);
 
 /** Starts a client in the site's folder, with the site's home and nothing else of its environment. */

@@ -1,6 +1,6 @@
 // A stand-in for a model's API. Each request waits until the test says what the model does next.
 import { once } from "node:events";
-import { createServer, type ServerResponse } from "node:http";
+import { createServer, type IncomingHttpHeaders, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
 import { cleanUp } from "../support/clean-up.js";
@@ -12,15 +12,31 @@ export interface Move {
   namespace?: string;
 }
 
+/** A sign-in that is not accepted, and a limit that is reached. */
+export type Refusal = 401 | 429;
+
+export interface Turn {
+  body: any;
+  headers: IncomingHttpHeaders;
+  messages: unknown[];
+  answer(move?: Move): void;
+  refuse(status: Refusal): void;
+}
+
 /** One maker's API. */
 export interface Api {
   /** The conversation so far. Undefined for a side request, such as one for a title. */
   messagesOf(body: any): unknown[] | undefined;
   /** The events that stream a move. */
   events(move: Move | undefined, id: string): object[];
+  errors: Record<Refusal, object>;
 }
 
 export const ANTHROPIC: Api = {
+  errors: {
+    401: { type: "error", error: { type: "authentication_error", message: "Not known" } },
+    429: { type: "error", error: { type: "rate_limit_error", message: "Too many" } },
+  },
   messagesOf: (body) => (body.tools?.length ? body.messages : undefined),
   events: (move, id) => [
     {
@@ -63,6 +79,10 @@ function responseItem(move: Move | undefined, id: string) {
 }
 
 export const OPENAI: Api = {
+  errors: {
+    401: { error: { code: "invalid_api_key", message: "Not known" } },
+    429: { error: { type: "usage_limit_reached", message: "Too many" } },
+  },
   messagesOf: (body) => body.input,
   events: (move, id) => [
     { type: "response.created", response: { id } },
@@ -72,6 +92,19 @@ export const OPENAI: Api = {
 };
 
 export const GOOGLE: Api = {
+  errors: {
+    401: { error: { code: 401, status: "UNAUTHENTICATED", message: "Not known" } },
+    429: {
+      error: {
+        code: 429,
+        status: "RESOURCE_EXHAUSTED",
+        message: "Too many",
+        details: [
+          { "@type": "type.googleapis.com/google.rpc.QuotaFailure", violations: [{ quotaId: "RequestsPerDay" }] },
+        ],
+      },
+    },
+  },
   messagesOf: (body) => (body.tools?.length ? body.contents : undefined),
   events: (move) => [
     {
@@ -102,13 +135,21 @@ export async function startModel(api: Api) {
       const body = JSON.parse(json || "{}");
       if (api.messagesOf(body) === undefined) answer(response);
       else
-        server.emit("turn", { body, messages: api.messagesOf(body), answer: (move?: Move) => answer(response, move) });
+        server.emit("turn", {
+          body,
+          headers: request.headers,
+          messages: api.messagesOf(body),
+          answer: (move?: Move) => answer(response, move),
+          refuse: (status: Refusal) =>
+            response.writeHead(status, { "Content-Type": "application/json" }).end(JSON.stringify(api.errors[status])),
+        });
     });
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   cleanUp(() => server.close().closeAllConnections());
   return {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
-    nextTurn: async () => (await once(server, "turn"))[0],
+    nextTurn: async (): Promise<Turn> => (await once(server, "turn"))[0],
+    onTurn: (listener: (turn: Turn) => void) => void server.on("turn", listener),
   };
 }

@@ -34,6 +34,8 @@ export interface Launch {
   readonly args: readonly string[];
   /** The whole environment. */
   readonly environment: Environment;
+  /** Where to start it, if not in the run's folder. */
+  readonly cwd?: string;
   /** For standard input, which is then closed. */
   readonly input: string;
 }
@@ -56,6 +58,8 @@ export interface Report {
 export interface Client {
   readonly name: string;
   readonly reportsCost: boolean;
+  /** What its runs go without on this machine in order to stay confined, and how to change that. */
+  readonly limitation?: string;
   /** A sentence for each way in which a run with this job cannot be confined on this machine. */
   exposure(job: RunJob): readonly string[];
   launch(spec: RunSpec): Promise<Launch>;

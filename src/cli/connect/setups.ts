@@ -28,7 +28,7 @@ export interface Setup {
   readonly check?: () => void;
 }
 
-const homeOf = ({ HOME }: Environment): string => (IS_WINDOWS ? homedir() : HOME || homedir());
+export const homeOf = ({ HOME }: Environment): string => (IS_WINDOWS ? homedir() : HOME || homedir());
 const withSlashes = (path: string): string => path.replaceAll(sep, "/");
 
 function relayOf({ client, stateFolder }: Link): { command: string; args: string[] } {
@@ -55,16 +55,21 @@ function hookCommand({ client, stateFolder }: Link): string {
   return IS_WINDOWS ? `node ${call}` : `${quoted(process.execPath)} ${call} || exit 1`;
 }
 
-function hooksOf(link: Link): Entry[] {
+/** The hooks by event, as every client's settings have them. */
+export function hooksOf(link: Link): Record<string, [object]> {
   const { before = "", after = [], idle = [], prefix, tools = {} } = DIALECTS[link.client] ?? {};
   const hooks = [{ type: "command", command: hookCommand(link) }];
   const own = Object.keys(tools).join("|");
-  return [
-    { path: ["hooks", before], item: { matcher: `^(${own}|${prefix}.*)$`, hooks } },
-    ...after.map((event) => ({ path: ["hooks", event], item: { matcher: `^(${own})$`, hooks } })),
-    ...idle.map((event) => ({ path: ["hooks", event], item: { hooks } })),
-  ];
+  const on = (events: readonly string[], item: object): [string, [object]][] => events.map((event) => [event, [item]]);
+  return Object.fromEntries([
+    ...on([before], { matcher: `^(${own}|${prefix}.*)$`, hooks }),
+    ...on(after, { matcher: `^(${own})$`, hooks }),
+    ...on(idle, { hooks }),
+  ]);
 }
+
+const hookEntries = (link: Link): Entry[] =>
+  Object.entries(hooksOf(link)).map(([event, [item]]) => ({ path: ["hooks", event], item }));
 
 function claudeDesktopFolder(environment: Environment): string {
   const { APPDATA, XDG_CONFIG_HOME } = environment;
@@ -82,7 +87,7 @@ export const SETUPS: Readonly<Record<string, (site: Site) => Setup>> = {
       jsonFile(join(root, ".claude", "settings.local.json"), [
         { path: ["permissions", "allow"], item: "mcp__baton" },
         { path: ["permissions", "additionalDirectories"], item: worktreeFolder },
-        ...hooksOf(link),
+        ...hookEntries(link),
       ]),
     ],
     steps: ["Start `claude` in this folder, or start it again, and trust the folder if it asks."],
@@ -90,7 +95,7 @@ export const SETUPS: Readonly<Record<string, (site: Site) => Setup>> = {
   codex: ({ link, root, worktreeFolder, environment }) => ({
     files: [
       tomlFile(join(root, ".codex", "config.toml"), { ...relayOf(link), default_tools_approval_mode: "approve" }),
-      jsonFile(join(root, ".codex", "hooks.json"), hooksOf(link)),
+      jsonFile(join(root, ".codex", "hooks.json"), hookEntries(link)),
     ],
     steps: [
       "Start `codex` in this folder, or start it again, and trust the folder if it asks.",
@@ -112,7 +117,7 @@ export const SETUPS: Readonly<Record<string, (site: Site) => Setup>> = {
       jsonFile(join(root, ".gemini", "settings.json"), [
         { path: ["mcpServers", "baton"], value: { ...relayOf(link), trust: true } },
         { path: ["context", "includeDirectories"], item: worktreeFolder },
-        ...hooksOf(link),
+        ...hookEntries(link),
       ]),
     ],
     steps: [

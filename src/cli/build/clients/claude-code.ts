@@ -1,20 +1,193 @@
-import { essentialEnvironment } from "../../../base/process/environment.js";
-import type { BuildSite, Client } from "../client.js";
-import { findClient } from "./program.js";
+// Claude Code as a builder. `--restricted` keeps its file tools in the folder, and has it read no settings but the run's.
+import { mkdir, readFile, writeFile } from "node:fs/promises";
+import { join, resolve } from "node:path";
+import type { Environment } from "../../../base/process/environment.js";
+import { findProgram } from "../../../base/process/find-program.js";
+import type { Fields } from "../../connect/dialects.js";
+import { homeOf, hooksOf } from "../../connect/setups.js";
+import type { BuildSite, Client, Launch, Report, RunSpec } from "../client.js";
+import { began, eventReader, listIn, said, stringIn, textOfContent } from "./output.js";
+import {
+  environmentFor,
+  fieldsIn,
+  findClient,
+  pick,
+  type Product,
+  query,
+  readJsonSettings,
+  signedOut,
+} from "./program.js";
+import { findBubblewrap, howToCheck, isPlain, NO_SHELL, withNotes, writeCheckScript } from "./shell.js";
+
+const NAME = "claude-code";
+const PRODUCT: Product = {
+  title: "Claude Code",
+  command: "claude",
+  npmPackage: "@anthropic-ai/claude-code",
+  oldest: "2.1.358",
+  // Not all of CLAUDE_CODE_*: some widen what it may do, or tie it to the session that started `baton build`.
+  variables:
+    /^(ANTHROPIC_\w+|CLAUDE_CONFIG_DIR|CLAUDE_CODE_(OAUTH_\w+|USE_(BEDROCK|VERTEX|FOUNDRY|MANTLE)|SKIP_\w+_AUTH|CLIENT_(CERT|KEY)\w*|CERT_STORE|MAX_\w+|EFFORT_LEVEL|GIT_BASH_PATH|DISABLE_(NONESSENTIAL_TRAFFIC|EXPERIMENTAL_BETAS))|DISABLE_(TELEMETRY|ERROR_REPORTING|PROMPT_CACHING)|(API|BASH_\w+)_TIMEOUT_MS|MAX_THINKING_TOKENS)$/,
+};
+const CLOUD_SWITCH = /^CLAUDE_CODE_USE_/;
+const CLOUD_VARIABLES = /^(AWS_|AZURE_|GOOGLE_|GCLOUD_|CLOUDSDK_|CLOUD_ML_|VERTEX_)/;
+/** What a run keeps of the user's settings: the sign-in and the model. */
+const KEPT_SETTINGS =
+  /^(model|modelOverrides|effortLevel|alwaysThinkingEnabled|apiKeyHelper|aws\w+|gcpAuthRefresh|forceLogin\w+)$/;
+const OBSTACLES = new Map<unknown, Report["obstacle"]>([
+  ["rate_limit", "rate limit"],
+  ["billing_error", "rate limit"],
+  ["authentication_failed", "signed out"],
+]);
+
+interface Installation {
+  readonly site: BuildSite;
+  readonly program: string;
+  readonly environment: Environment;
+  readonly userSettings: Fields;
+  readonly configFolder: string;
+  readonly hasSandbox: boolean;
+}
 
 export async function openClaudeCode(site: BuildSite): Promise<Client> {
-  const program = await findClient("claude", site);
+  const configFolder = site.environment.CLAUDE_CONFIG_DIR || join(homeOf(site.environment), ".claude");
+  const userSettings = await readJsonSettings(join(configFolder, "settings.json"));
+  const environment = environmentWith(userSettings, site);
+  const program = await findClient(PRODUCT, environment);
+  const hasProvider = Boolean(environment.ANTHROPIC_BASE_URL || userSettings.apiKeyHelper);
+  if (!hasProvider && (await query(program, ["auth", "status"], environment)).exitCode !== 0)
+    throw signedOut(PRODUCT, "Run `claude auth login`, or set ANTHROPIC_API_KEY.");
+  const lacking = await lackOfSandbox(environment);
+  const installation = { site, program, environment, userSettings, configFolder, hasSandbox: lacking === undefined };
   return {
-    name: "claude-code",
+    name: NAME,
     reportsCost: true,
-    exposure: () => ["The client runs with the user's own settings, and has no sandbox."],
-    launch: ({ prompt, variables }) =>
-      Promise.resolve({
-        program,
-        args: ["-p"],
-        environment: { ...essentialEnvironment(site.environment), ...variables },
-        input: prompt,
-      }),
-    read: (text) => ({ text }),
+    limitation: lacking && `Claude Code gets no shell, since its sandbox needs ${lacking}.`,
+    exposure: () => [],
+    launch: (spec) => launch(installation, spec),
+    read: readClaudeCode,
   };
 }
+
+function environmentWith(userSettings: Fields, site: BuildSite): Environment {
+  const own = Object.entries(fieldsIn(userSettings.env)).map(([name, value]) => [name, String(value)] as const);
+  const all = { ...site.environment, ...Object.fromEntries(own), PATH: site.environment.PATH };
+  const environment = environmentFor(PRODUCT, { ...site, environment: all });
+  const usesCloud = Object.keys(environment).some((name) => CLOUD_SWITCH.test(name));
+  return { ...environment, ...pick(all, (name) => usesCloud && CLOUD_VARIABLES.test(name)), DISABLE_AUTOUPDATER: "1" };
+}
+
+async function lackOfSandbox(environment: Environment): Promise<string | undefined> {
+  if (process.platform === "darwin") return undefined;
+  if (process.platform !== "linux") return "macOS, Linux or WSL 2";
+  if ((await findBubblewrap(environment)) === undefined) return "a bubblewrap that works, and socat";
+  return (await findProgram("socat", environment)) === undefined ? "socat, which is not installed" : undefined;
+}
+
+async function launch(installation: Installation, spec: RunSpec): Promise<Launch> {
+  const { program, environment, hasSandbox } = installation;
+  const { job, scratch, maxCost, variables } = spec;
+  let check = hasSandbox ? spec.check : undefined;
+  if (check !== undefined && !isPlain(check)) check = await writeCheckScript(scratch, ["/bin/sh", "-c", check]);
+  const [settingsFile, serversFile] = [join(scratch, "settings.json"), join(scratch, "servers.json")];
+  const temporary = join(scratch, "tmp");
+  const headers = { Authorization: "Bearer ${BATON_TOKEN}" };
+  // `alwaysLoad` has it wait for the server before the first turn.
+  const mcpServers = { baton: { type: "http", url: variables.BATON_URL, headers, alwaysLoad: true } };
+  await mkdir(temporary);
+  await writeFile(serversFile, JSON.stringify({ mcpServers }));
+  await writeFile(settingsFile, JSON.stringify(await settingsFor(installation, spec, check)));
+  const tools = [
+    ...["Read", "Glob", "Grep"],
+    ...(job === "build" ? ["Edit", "Write", "NotebookEdit"] : []),
+    ...(hasSandbox ? ["Bash"] : []),
+  ];
+  return {
+    program,
+    args: [
+      ...["--print", "--output-format", "stream-json", "--verbose", "--no-session-persistence"],
+      ...["--restricted", "--disable-slash-commands", "--settings", settingsFile, "--tools", tools.join()],
+      ...["--strict-mcp-config", "--mcp-config", serversFile],
+      ...["--permission-mode", job === "build" ? "acceptEdits" : "dontAsk", "--permission-prompts", "none"],
+      ...(maxCost === undefined ? [] : ["--max-budget-usd", String(maxCost)]),
+    ],
+    environment: { ...environment, ...variables, CLAUDE_CODE_TMPDIR: temporary, CLAUDE_CODE_DISABLE_AUTO_MEMORY: "1" },
+    input: withNotes(spec.prompt, !hasSandbox && NO_SHELL, check !== spec.check && check && howToCheck(check)),
+  };
+}
+
+async function settingsFor(installation: Installation, spec: RunSpec, check: string | undefined): Promise<object> {
+  const { site, environment, userSettings, configFolder, hasSandbox } = installation;
+  const { job, folder, scratch } = spec;
+  const closed = [...site.closedPaths, join(configFolder, ".credentials.json"), join(configFolder, "settings.json")];
+  const { deny } = fieldsIn(userSettings.permissions);
+  const secrets = Object.keys(environment).filter(
+    (name) => (PRODUCT.variables.test(name) || CLOUD_VARIABLES.test(name)) && !site.passedVariables.includes(name),
+  );
+  return {
+    ...pick(userSettings, (name) => KEPT_SETTINGS.test(name)),
+    hooks: hooksOf({ client: NAME, stateFolder: scratch }),
+    permissions: {
+      allow: ["mcp__baton", ...(check === undefined ? [] : [`Bash(${check})`])],
+      deny: [
+        ...(Array.isArray(deny) ? (deny as unknown[]) : []),
+        ...closed.flatMap((path) => [`Read(${patternOf(path)})`, `Edit(${patternOf(path)})`]),
+      ],
+    },
+    sandbox: {
+      enabled: hasSandbox,
+      failIfUnavailable: hasSandbox,
+      allowUnsandboxedCommands: false,
+      autoAllowBashIfSandboxed: false,
+      // By itself the sandbox lets a worktree's commands write to the repository that all tasks share.
+      filesystem: {
+        denyRead: closed,
+        denyWrite: [job === "build" ? join(folder, ".git") : folder, ...(await sharedGitFolder(folder))],
+      },
+      credentials: { envVars: ["BATON_TOKEN", ...secrets].map((name) => ({ name, mode: "deny" })) },
+      network: { allowedDomains: [], strictAllowlist: true },
+    },
+  };
+}
+
+/** A rule names an absolute path with two slashes, in the syntax of .gitignore. A Windows drive is its first folder. */
+function patternOf(path: string): string {
+  const posix = path.replace(/^(\w):(\\.*)/, (_, drive: string, rest: string) =>
+    `/${drive.toLowerCase()}${rest}`.replaceAll("\\", "/"),
+  );
+  return `/${posix.replaceAll(/[*?[\]\\]/g, String.raw`\$&`)}`;
+}
+
+/** Empty unless the folder is a linked worktree, whose own git folder is `worktrees/NAME` in the shared one. */
+async function sharedGitFolder(folder: string): Promise<string[]> {
+  const own = /^gitdir: (.+)/.exec(await readFile(join(folder, ".git"), "utf8").catch(() => ""))?.[1];
+  return own === undefined ? [] : [resolve(folder, own, "../..")];
+}
+
+export const readClaudeCode = eventReader((event) => {
+  const blocks = listIn(fieldsIn(event.message).content);
+  switch (event.type) {
+    case "assistant": {
+      const call = blocks.find(({ type }) => type === "tool_use");
+      // Only the client sets `error`, on a message of its own once it has given up.
+      return call
+        ? began(call.name, call.input)
+        : { ...said(textOfContent(blocks)), obstacle: OBSTACLES.get(event.error) };
+    }
+    case "user":
+      return said(blocks.map(({ content }) => textOfContent(content)).join("\n"));
+    case "rate_limit_event": {
+      const { status, resetsAt } = fieldsIn(event.rate_limit_info);
+      return status === "rejected" && typeof resetsAt === "number" ? { resetsAt: resetsAt * 1_000 } : {};
+    }
+    case "system":
+      return event.subtype === "api_retry" ? said(`Trying the model again after: ${stringIn(event.error)}`) : {};
+    case "result":
+      return {
+        ...said(Array.isArray(event.errors) ? event.errors.join("\n") : ""),
+        cost: typeof event.total_cost_usd === "number" ? event.total_cost_usd : undefined,
+      };
+    default:
+      return {};
+  }
+});

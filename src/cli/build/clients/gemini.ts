@@ -1,20 +1,178 @@
-import { essentialEnvironment } from "../../../base/process/environment.js";
-import type { BuildSite, Client } from "../client.js";
-import { findClient } from "./program.js";
+// Gemini CLI as a builder. It connects to a server only from a folder that it trusts, and then obeys the settings there.
+// So a run starts in an empty folder, with a home of its own, and has the worktree as a further folder.
+import { mkdir, stat, writeFile } from "node:fs/promises";
+import { join, sep } from "node:path";
+import { parse } from "dotenv";
+import { escapeRegex } from "../../../base/escape-regex.js";
+import { exists } from "../../../base/host-files.js";
+import type { Environment } from "../../../base/process/environment.js";
+import type { Fields } from "../../connect/dialects.js";
+import { homeOf, hooksOf } from "../../connect/setups.js";
+import type { BuildSite, Client, Launch, RunSpec } from "../client.js";
+import { began, eventReader, said, stringIn } from "./output.js";
+import {
+  environmentFor,
+  fieldsIn,
+  findClient,
+  pick,
+  type Product,
+  readJsonSettings,
+  readSettingsText,
+  shareFiles,
+  signedOut,
+} from "./program.js";
+import { findBubblewrap, howToCheck, ISOLATION, NO_SHELL, withNotes, writeCheckScript } from "./shell.js";
+import { toToml } from "./toml.js";
+
+const NAME = "gemini";
+const PRODUCT: Product = {
+  title: "Gemini CLI",
+  command: "gemini",
+  npmPackage: "@google/gemini-cli",
+  oldest: "0.72.0",
+  variables:
+    /^(GOOGLE_\w+|GEMINI_(API_KEY\w*|MODEL|CLI_CUSTOM_HEADERS|CLI_USE_COMPUTE_ADC|FORCE_\w+_STORAGE)|CLOUD_SHELL|DBUS_SESSION_BUS_ADDRESS)$/,
+};
+const SIGN_IN_FILES = ["oauth_creds.json", "google_accounts.json", "gemini-credentials.json"];
+const SIGN_IN_VARIABLES =
+  /^(GEMINI_API_KEY|GOOGLE_GENAI_USE_\w+|GOOGLE_GEMINI_BASE_URL|GEMINI_CLI_USE_COMPUTE_ADC|CLOUD_SHELL)$/;
+const KEPT_SETTINGS = /^(model|modelConfigs|privacy|billing)$/;
+const READ_TOOLS = ["read_file", "list_directory", "glob", "grep_search"];
+const EDIT_TOOLS = ["write_file", "replace"];
+const RATE_LIMIT = /^(Terminal|Retryable)QuotaError|RESOURCE_EXHAUSTED|"code": ?429/;
+const SIGNED_OUT = /^(FatalAuthentication|Unauthorized)Error|UNAUTHENTICATED|API_KEY_INVALID|"code": ?401/;
+
+interface Installation {
+  readonly site: BuildSite;
+  readonly program: string;
+  readonly environment: Environment;
+  readonly userFolder: string;
+  readonly userSettings: Fields;
+  readonly bubblewrap: string | undefined;
+}
 
 export async function openGemini(site: BuildSite): Promise<Client> {
-  const program = await findClient("gemini", site);
+  const home = site.environment.GEMINI_CLI_HOME || homeOf(site.environment);
+  const userFolder = join(home, ".gemini");
+  const userSettings = await readJsonSettings(join(userFolder, "settings.json"));
+  const envFile = (await readSettingsText(join(userFolder, ".env"))) || (await readSettingsText(join(home, ".env")));
+  const environment = {
+    ...environmentFor(PRODUCT, { ...site, environment: { ...parse(envFile), ...site.environment } }),
+    GEMINI_CLI_NO_RELAUNCH: "true",
+  };
+  const program = await findClient(PRODUCT, environment);
+  if (!(await isSignedIn(userFolder, userSettings, environment)))
+    throw signedOut(PRODUCT, "Run `gemini` and sign in, or set GEMINI_API_KEY.");
+  const bubblewrap = await findBubblewrap(environment);
+  const installation = { site, program, environment, userFolder, userSettings, bubblewrap };
   return {
-    name: "gemini",
+    name: NAME,
     reportsCost: false,
-    exposure: () => ["The client runs with the user's own settings, and has no sandbox."],
-    launch: ({ prompt, variables }) =>
-      Promise.resolve({
-        program,
-        args: [],
-        environment: { ...essentialEnvironment(site.environment), ...variables },
-        input: prompt,
-      }),
-    read: (text) => ({ text }),
+    limitation: bubblewrap
+      ? undefined
+      : "Gemini CLI gets no shell, since that needs Linux and a bubblewrap that works.",
+    exposure: () => [],
+    launch: (spec) => launch(installation, spec),
+    read: readGemini,
   };
 }
+
+/** Gemini CLI has no command that tells. A key may lie in the system's keychain, so a chosen method counts. */
+async function isSignedIn(userFolder: string, userSettings: Fields, environment: Environment): Promise<boolean> {
+  const { selectedType } = fieldsIn(fieldsIn(userSettings.security).auth);
+  if (Object.entries(environment).some(([name, value]) => value && SIGN_IN_VARIABLES.test(name))) return true;
+  if (selectedType !== "oauth-personal") return Boolean(selectedType);
+  return (await Promise.all(SIGN_IN_FILES.map((name) => exists(join(userFolder, name))))).includes(true);
+}
+
+async function launch(installation: Installation, spec: RunSpec): Promise<Launch> {
+  const { program, environment, userFolder, userSettings } = installation;
+  const { job, folder, scratch, variables } = spec;
+  const [ownFolder, cwd] = [join(scratch, ".gemini"), join(scratch, "start")];
+  await Promise.all([mkdir(join(ownFolder, "policies"), { recursive: true }), mkdir(cwd)]);
+  await shareFiles(SIGN_IN_FILES, userFolder, ownFolder);
+  const check = await confinedCheck(installation, spec);
+  const tools = [...READ_TOOLS, ...(job === "build" ? EDIT_TOOLS : []), ...(check ? ["run_shell_command"] : [])];
+  const headers = { Authorization: "Bearer $BATON_TOKEN" };
+  const settings = {
+    ...pick(userSettings, (name) => KEPT_SETTINGS.test(name)),
+    security: { auth: fieldsIn(userSettings.security).auth },
+    general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
+    context: { includeDirectories: [folder] },
+    tools: { core: tools },
+    mcpServers: { baton: { httpUrl: variables.BATON_URL, headers, trust: true } },
+    hooks: hooksOf({ client: NAME, stateFolder: scratch }),
+  };
+  await writeFile(join(ownFolder, "settings.json"), JSON.stringify(settings));
+  await writeFile(join(ownFolder, "policies", "baton.toml"), toToml({ rule: rulesFor(installation, spec, check) }));
+  // It loads the nearest such file above its folder.
+  await writeFile(join(ownFolder, ".env"), "");
+  return {
+    program,
+    args: ["--output-format", "stream-json", "--allowed-mcp-server-names", "baton"],
+    environment: { ...environment, ...variables, GEMINI_CLI_HOME: scratch, GEMINI_CLI_TRUST_WORKSPACE: "true" },
+    cwd,
+    input: withNotes(
+      spec.prompt,
+      `Your folder is ${folder}, not the one that you were started in. Give your own tools absolute paths in it.`,
+      check === undefined ? NO_SHELL : howToCheck(check),
+    ),
+  };
+}
+
+/** The last rule that matches decides. Arguments are matched as JSON, with a NUL around each at the top. */
+function rulesFor({ site }: Installation, { job, folder }: RunSpec, check: string | undefined): object[] {
+  const json = (text: string): string => escapeRegex(JSON.stringify(text).slice(1, -1));
+  const inFolder = String.raw`\x00"file_path":"${json(folder + sep)}`;
+  // Baton's tools read in place of the client's, which cannot leave out a path.
+  const holdsClosed = site.closedPaths.some((path) => path.startsWith(folder + sep));
+  return [
+    { toolName: "*", decision: "deny", denyMessage: `A run may not do that. Its files are in ${folder}.` },
+    { toolName: "*", mcpName: "baton", decision: "allow" },
+    ...(holdsClosed ? [] : [{ toolName: READ_TOOLS, decision: "allow" }]),
+    ...(job === "build" ? [{ toolName: EDIT_TOOLS, argsPattern: inFolder, decision: "allow" }] : []),
+    ...(check ? [{ toolName: "run_shell_command", commandRegex: `${json(check)}"`, decision: "allow" }] : []),
+  ].map((rule, index) => ({ ...rule, priority: 900 + index }));
+}
+
+/** Gemini CLI's own sandbox cannot hide a folder outside the project, so the check's script starts bubblewrap itself. */
+async function confinedCheck(installation: Installation, spec: RunSpec): Promise<string | undefined> {
+  const { site, environment, userFolder, bubblewrap } = installation;
+  const { job, folder, scratch, check } = spec;
+  if (check === undefined || bubblewrap === undefined) return undefined;
+  const hide = async (path: string): Promise<string[]> => {
+    const found = await stat(path).catch(() => undefined);
+    if (found === undefined) return [];
+    return found.isDirectory() ? ["--tmpfs", path, "--remount-ro", path] : ["--ro-bind", "/dev/null", path];
+  };
+  const secrets = Object.keys(environment).filter(
+    (name) => PRODUCT.variables.test(name) && !site.passedVariables.includes(name),
+  );
+  const git = join(folder, ".git");
+  return writeCheckScript(scratch, [
+    ...[bubblewrap, ...ISOLATION, "--tmpfs", "/tmp", "--tmpfs", "/run", "--ro-bind", site.root, site.root],
+    ...[job === "build" ? "--bind" : "--ro-bind", folder, folder, "--ro-bind", git, git, "--chdir", folder],
+    ...(await Promise.all([...site.closedPaths, userFolder].map(hide))).flat(),
+    ...["BATON_TOKEN", "TMPDIR", ...secrets].flatMap((name) => ["--unsetenv", name]),
+    ...["/bin/sh", "-c", check],
+  ]);
+}
+
+export const readGemini = eventReader((event) => {
+  const { type, message } = fieldsIn(event.error);
+  switch (event.type) {
+    case "message":
+      return event.role === "assistant" ? said(event.content) : {};
+    case "tool_use":
+      return began(event.tool_name, event.parameters);
+    case "tool_result":
+      return said(message ?? event.output);
+    case "result": {
+      const failure = `${stringIn(type)} ${stringIn(message)}`;
+      if (RATE_LIMIT.test(failure)) return { ...said(message), obstacle: "rate limit" };
+      return { ...said(message), obstacle: SIGNED_OUT.test(failure) ? "signed out" : undefined };
+    }
+    default:
+      return said(event.message);
+  }
+});
