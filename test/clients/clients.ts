@@ -18,6 +18,7 @@ interface Driver {
   home(site: Site): Record<string, string>;
   launch(url: string): { command: string[]; env: Record<string, string> };
   baton(tool: string, input: object): Move;
+  read(path: string): Move;
   create(path: string, content: string): Move;
   /** The moves that replace a whole line. */
   replace(path: string, line: string, by: string): Move[];
@@ -54,6 +55,7 @@ export const DRIVERS: Record<string, Driver> = {
       },
     }),
     baton: (tool, input) => ({ name: `mcp__baton__${tool}`, input }),
+    read: (file_path) => ({ name: "Read", input: { file_path } }),
     create: (file_path, content) => ({ name: "Write", input: { file_path, content } }),
     replace: (file_path, old_string, new_string) => [
       { name: "Read", input: { file_path } },
@@ -88,6 +90,7 @@ projects.${JSON.stringify(root)}.trust_level = "trusted"
       env: {},
     }),
     baton: (name, input) => ({ name, namespace: "mcp__baton", input }),
+    read: (path) => DRIVERS.codex.shell(`cat '${path}'`),
     create: (path, content) => patch(`*** Add File: ${path}`, `+${content.trimEnd()}`),
     replace: (path, line, by) => [patch(`*** Update File: ${path}`, "@@", `-${line}`, `+${by}`)],
     shell: (cmd) => ({ name: "exec_command", input: { cmd, login: false, yield_time_ms: 30_000 } }),
@@ -120,6 +123,7 @@ projects.${JSON.stringify(root)}.trust_level = "trusted"
       env: { GOOGLE_GEMINI_BASE_URL: url, GEMINI_API_KEY: "none" },
     }),
     baton: (tool, input) => ({ name: `mcp_baton_${tool}`, input }),
+    read: (file_path) => ({ name: "read_file", input: { file_path } }),
     create: (file_path, content) => ({ name: "write_file", input: { file_path, content } }),
     replace: (file_path, old_string, new_string) => [
       { name: "replace", input: { file_path, old_string, new_string, instruction: "Replace" } },

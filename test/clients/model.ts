@@ -16,6 +16,7 @@ export interface Move {
 export type Refusal = 401 | 429;
 
 export interface Turn {
+  url: string;
   body: any;
   headers: IncomingHttpHeaders;
   messages: unknown[];
@@ -136,6 +137,7 @@ export async function startModel(api: Api) {
       if (api.messagesOf(body) === undefined) answer(response);
       else
         server.emit("turn", {
+          url: request.url,
           body,
           headers: request.headers,
           messages: api.messagesOf(body),

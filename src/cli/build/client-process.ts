@@ -19,7 +19,11 @@ export class ClientProcess {
   private readonly program: Program;
 
   constructor(client: Client, launch: Launch, cwd: string, log: RunLog) {
-    this.program = startProgram(launch.program, launch.args, { cwd, environment: launch.environment, tethered: true });
+    this.program = startProgram(launch.program, launch.args, {
+      cwd: launch.cwd ?? cwd,
+      environment: launch.environment,
+      tethered: true,
+    });
     const { child, exited } = this.program;
     child.stdin.end(launch.input);
     child.once("exit", (code, signal) => (this.exit = code ?? signal ?? 1));

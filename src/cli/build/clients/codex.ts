@@ -1,6 +1,5 @@
 // Codex as a builder. Each run has a home of its own, which trusts no project and shares only the user's sign-in and model.
-import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { BatonError } from "../../../base/errors.js";
 import type { Environment } from "../../../base/process/environment.js";
@@ -13,6 +12,7 @@ import {
   environmentFor,
   fieldsIn,
   findClient,
+  inTemporaryFolder,
   pick,
   type Product,
   query,
@@ -63,7 +63,7 @@ export async function openCodex(site: BuildSite): Promise<Client> {
   const isProviders = (name: string): boolean => [`"${name}"`, `'${name}'`].some((text) => userSettings.includes(text));
   const environment = { ...pick(site.environment, isProviders), ...environmentFor(PRODUCT, site) };
   const installation = { site, program: await findClient(PRODUCT, environment), environment, userHome, userSettings };
-  await tryOut(installation);
+  await inTemporaryFolder((scratch) => tryOut(installation, scratch));
   return {
     name: NAME,
     reportsCost: false,
@@ -77,28 +77,23 @@ export async function openCodex(site: BuildSite): Promise<Client> {
 }
 
 /** Throws unless a run would be signed in, and its sandbox would start. Codex reads and edits through that too. */
-async function tryOut(installation: Installation): Promise<void> {
+async function tryOut(installation: Installation, scratch: string): Promise<void> {
   const { program, userSettings } = installation;
-  const scratch = await mkdtemp(join(tmpdir(), "baton-codex-"));
-  try {
-    const environment = await makeHome(installation, { job: "review", folder: join(scratch, "tmp"), scratch }, {});
-    const hasProvider = /^\s*model_provider\s*=\s*["'](?!openai["'])/m.test(userSettings);
-    const hasKey = Boolean(environment.CODEX_API_KEY || environment.CODEX_ACCESS_TOKEN);
-    if (!hasProvider && !hasKey && (await query(program, ["login", "status"], environment)).exitCode !== 0)
-      throw signedOut(
-        PRODUCT,
-        'Run `codex login`, or set CODEX_API_KEY. A sign-in in the keyring does not reach a run: set cli_auth_credentials_store = "file" first.',
-      );
-    const trial = IS_WINDOWS ? undefined : await query(program, ["sandbox", "-P", "baton", "true"], environment);
-    if (trial !== undefined && trial.exitCode !== 0)
-      throw new BatonError(
-        "UNAVAILABLE",
-        `Codex cannot run a command in its sandbox here: ${trial.stderr.trim().slice(-500)}`,
-        "Mend that, or use another client. On Linux it needs a system that lets bubblewrap work.",
-      );
-  } finally {
-    await rm(scratch, { recursive: true, force: true });
-  }
+  const environment = await makeHome(installation, { job: "review", folder: join(scratch, "tmp"), scratch }, {});
+  const hasProvider = /^\s*model_provider\s*=\s*["'](?!openai["'])/m.test(userSettings);
+  const hasKey = Boolean(environment.CODEX_API_KEY || environment.CODEX_ACCESS_TOKEN);
+  if (!hasProvider && !hasKey && (await query(program, ["login", "status"], environment)).exitCode !== 0)
+    throw signedOut(
+      PRODUCT,
+      'Run `codex login`, or set CODEX_API_KEY. A sign-in in the keyring does not reach a run: set cli_auth_credentials_store = "file" first.',
+    );
+  const trial = IS_WINDOWS ? undefined : await query(program, ["sandbox", "-P", "baton", "true"], environment);
+  if (trial !== undefined && trial.exitCode !== 0)
+    throw new BatonError(
+      "UNAVAILABLE",
+      `Codex cannot run a command in its sandbox here: ${trial.stderr.trim().slice(-500)}`,
+      "Mend that, or use another client. On Linux it needs a system that lets bubblewrap work.",
+    );
 }
 
 /** Gives the environment in which Codex uses that home. */

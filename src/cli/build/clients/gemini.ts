@@ -1,11 +1,12 @@
 // Gemini CLI as a builder. It connects to a server only from a folder that it trusts, and then obeys the settings there.
 // So a run starts in an empty folder, with a home of its own, and has the worktree as a further folder.
-import { mkdir, stat, writeFile } from "node:fs/promises";
+import { mkdir, realpath, stat, writeFile } from "node:fs/promises";
 import { join, sep } from "node:path";
 import { parse } from "dotenv";
 import { escapeRegex } from "../../../base/escape-regex.js";
 import { exists } from "../../../base/host-files.js";
 import type { Environment } from "../../../base/process/environment.js";
+import { searchFolders } from "../../../base/process/find-program.js";
 import type { Fields } from "../../connect/dialects.js";
 import { homeOf, hooksOf } from "../../connect/setups.js";
 import type { BuildSite, Client, Launch, RunSpec } from "../client.js";
@@ -14,6 +15,7 @@ import {
   environmentFor,
   fieldsIn,
   findClient,
+  inTemporaryFolder,
   pick,
   type Product,
   readJsonSettings,
@@ -60,7 +62,8 @@ export async function openGemini(site: BuildSite): Promise<Client> {
     ...environmentFor(PRODUCT, { ...site, environment: { ...parse(envFile), ...site.environment } }),
     GEMINI_CLI_NO_RELAUNCH: "true",
   };
-  const program = await findClient(PRODUCT, environment);
+  // Even `--version` leaves files in its home.
+  const program = await inTemporaryFolder((home) => findClient(PRODUCT, { ...environment, GEMINI_CLI_HOME: home }));
   if (!(await isSignedIn(userFolder, userSettings, environment)))
     throw signedOut(PRODUCT, "Run `gemini` and sign in, or set GEMINI_API_KEY.");
   const bubblewrap = await findBubblewrap(environment);
@@ -148,13 +151,15 @@ async function confinedCheck(installation: Installation, spec: RunSpec): Promise
   const secrets = Object.keys(environment).filter(
     (name) => PRODUCT.variables.test(name) && !site.passedVariables.includes(name),
   );
+  // /run is hidden for its sockets, and some version managers put a link from there on the PATH.
+  const path = await Promise.all(searchFolders(environment).map((entry) => realpath(entry).catch(() => entry)));
   const git = join(folder, ".git");
   return writeCheckScript(scratch, [
     ...[bubblewrap, ...ISOLATION, "--tmpfs", "/tmp", "--tmpfs", "/run", "--ro-bind", site.root, site.root],
     ...[job === "build" ? "--bind" : "--ro-bind", folder, folder, "--ro-bind", git, git, "--chdir", folder],
     ...(await Promise.all([...site.closedPaths, userFolder].map(hide))).flat(),
-    ...["BATON_TOKEN", "TMPDIR", ...secrets].flatMap((name) => ["--unsetenv", name]),
-    ...["/bin/sh", "-c", check],
+    ...["BATON_TOKEN", ...secrets].flatMap((name) => ["--unsetenv", name]),
+    ...["--setenv", "TMPDIR", "/tmp", "--setenv", "PATH", path.join(":"), "/bin/sh", "-c", check],
   ]);
 }
 

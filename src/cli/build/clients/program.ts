@@ -1,5 +1,6 @@
 // Finds a client's program and the user's settings for it, and makes the environment that it runs in.
-import { copyFile, readFile, symlink } from "node:fs/promises";
+import { copyFile, mkdtemp, readFile, rm, symlink } from "node:fs/promises";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parse, type ParseError } from "jsonc-parser";
 import { BatonError, invalid } from "../../../base/errors.js";
@@ -46,6 +47,15 @@ export function environmentFor({ variables }: Product, { environment, passedVari
 /** Runs a command that answers by itself, in a folder that no agent writes to. */
 export function query(program: string, args: readonly string[], environment: Environment): Promise<Completed> {
   return runProgram(program, args, { cwd: "/", environment, signal: AbortSignal.timeout(ANSWER_MS) });
+}
+
+export async function inTemporaryFolder<T>(work: (folder: string) => Promise<T>): Promise<T> {
+  const folder = await mkdtemp(join(tmpdir(), "baton-client-"));
+  try {
+    return await work(folder);
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
 }
 
 export async function findClient(product: Product, environment: Environment): Promise<string> {
