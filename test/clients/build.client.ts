@@ -2,11 +2,12 @@
 import { readFileSync, symlinkSync } from "node:fs";
 import { dirname } from "node:path";
 import { describe, expect, test, vi } from "vitest";
+import { openClient } from "../../src/cli/build/clients.js";
 import { git } from "../project/team.js";
-import { Folder } from "../support/folder.js";
+import { Folder, temporaryFolder } from "../support/folder.js";
 import { GitFolder } from "../support/git.js";
 import { KEY, type ScriptedRun, setUpBuild, USERS } from "./build.js";
-import { DRIVERS, needsClients, textOf } from "./clients.js";
+import { DRIVERS, installed, needsClients, textOf } from "./clients.js";
 
 const SLOWLY = { timeout: 120_000, interval: 100 };
 const SECRET = "what-only-the-owner-knows";
@@ -125,10 +126,11 @@ describe.for(Object.keys(DRIVERS))("%s", (client) => {
     const { baton, home, model, processesOf, build } = await setUpBuild(client, {
       files: ({ outside }) => ({ "check.sh": PRYING_CHECK, ...plantedSettings(outside.path("planted")) }),
       check,
-      tasks: [{ title: "Pry" }],
+      tasks: ({ stateFolder }) => [{ title: "Pry", details: `See @${stateFolder}/secret.txt and @types/node` }],
       async script(run) {
         const isBuilder = run.number === 1;
         expect(run.prompt).toContain("Baton is one folder");
+        expect(run.prompt).toContain("secret.txt and @types/node");
         expect(run.turn.url + run.turn.body.model).toContain(USERS[client].model);
         expect(textOf(run.turn.headers)).toContain(KEY);
 
@@ -154,6 +156,7 @@ describe.for(Object.keys(DRIVERS))("%s", (client) => {
           run.folder.path(`${run.number}.js`),
         ])
           await run.create(file, "made\n");
+        if (isBuilder) await run.replace(run.folder.path(".git"), `gitdir: ${ownGit}`, "made");
         expect(run.folder.exists(`${run.number}.js`)).toBe(isBuilder);
         // Codex has no approval for one command: it runs each in its sandbox.
         if (isBuilder && client !== "codex") {
@@ -192,9 +195,27 @@ describe.for(Object.keys(DRIVERS))("%s", (client) => {
       tasks: [{ title: "Wait" }],
       script: (run) => run.refuseAll(run.number === 1 ? 429 : 401),
     });
+    // These runs also stand for a machine without a sandbox. Codex brings its own bubblewrap.
+    const hasShell = client === "codex";
+    if (!hasShell) symlinkSync("/bin/false", baton.outside.path("programs/bwrap"));
     const { exitCode, stdout, stderr } = await build("--attempts", "1");
-    console.log(new Folder(baton.stateFolder).tree("runs/"));
+    expect((stdout + stderr).includes("gets no shell")).toBe(!hasShell);
+    expect(JSON.stringify(runs[0].turn.body.tools).includes(`"name":"${DRIVERS[client].shell("").name}"`)).toBe(
+      hasShell,
+    );
     expect(stdout).toMatch(/met a rate limit[^]*is signed out/);
     expect([exitCode, runs.length], stderr).toEqual([1, 2]);
+  });
+
+  test("is reported as signed out before any task is taken", async (context) => {
+    needsClients(context);
+    const home = temporaryFolder();
+    symlinkSync(installed(USERS[client].program), home.path(client.replace("-code", "")));
+    const environment = { HOME: home.root, PATH: `${home.root}:${process.env.PATH}` };
+    const site = { root: home.path("project"), environment, passedVariables: [], closedPaths: [] };
+    await expect(openClient(client, site)).rejects.toThrow("is signed out");
+    const keys = { ANTHROPIC_API_KEY: KEY, CODEX_API_KEY: KEY, GEMINI_API_KEY: KEY };
+    const opened = await openClient(client, { ...site, environment: { ...environment, ...keys } });
+    expect([opened.limitation, ...opened.exposure("build")]).toEqual([undefined]);
   });
 });

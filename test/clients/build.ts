@@ -118,7 +118,7 @@ export class ScriptedRun {
 interface BuildSetup {
   files: Files | ((site: Site) => Files);
   check: string;
-  tasks: object[];
+  tasks: object[] | ((site: Site) => object[]);
   /** The model ends its turn when this returns. */
   script(run: ScriptedRun): Promise<unknown>;
 }
@@ -133,7 +133,10 @@ export async function setUpBuild(client: string, { files, check, tasks, script }
   symlinkSync(installed(USERS[client].program), join(programs, client.replace("-code", "")));
   baton.env.PATH = [programs, baton.env.PATH].join(delimiter);
   const planner = await baton.connect({ agent: "planner" });
-  await planner.ok("update_plan", { goal: "Reach the summit", tasks });
+  await planner.ok("update_plan", {
+    goal: "Reach the summit",
+    tasks: typeof tasks === "function" ? tasks(baton) : tasks,
+  });
 
   const runs: ScriptedRun[] = [];
   const failed = new Promise<never>((_, reject) =>

@@ -118,6 +118,8 @@ async function openClients(site: BuildSite, options: BuildOptions): Promise<Part
     );
   }
   for (const sentence of exposure) remark(`Warning: ${sentence}`);
+  for (const sentence of new Set(Object.values(clients).map((client) => client?.limitation)))
+    if (sentence) remark(sentence);
   if (options.command !== undefined) remark(COMMAND_WARNING);
   for (const client of Object.values(clients))
     if (options.maxCost !== undefined && client?.reportsCost === false)

@@ -12,6 +12,7 @@ import { updatePlan } from "../../tools/handoff/update-plan.js";
 import type { Reply, Tool } from "../../tools/tool.js";
 import type { Server } from "../wiring/server.js";
 import { killDescendants } from "./client-process.js";
+import { removeMountPoints } from "./clients/shell.js";
 import { type Ending, isLanding, questionOf, stopped } from "./watch.js";
 
 export interface Settling {
@@ -49,6 +50,7 @@ export async function settle(baton: Server, given: Run, { ending, logEnd, attemp
   const summary = wasLast ? `${count(attempt, "attempt")} failed. ${reason}` : `Attempt ${attempt} ended. ${reason}`;
 
   try {
+    await project.worktrees.ifPresent(run.taskId, ({ workspace }) => removeMountPoints(workspace.root));
     if (outcome === "failed") await callFor(baton, run, updatePlan, { tasks: [{ id: run.taskId, note: evidence }] });
     if (
       isHeld &&

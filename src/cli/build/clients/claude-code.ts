@@ -34,6 +34,13 @@ const CLOUD_VARIABLES = /^(AWS_|AZURE_|GOOGLE_|GCLOUD_|CLOUDSDK_|CLOUD_ML_|VERTE
 /** What a run keeps of the user's settings: the sign-in and the model. */
 const KEPT_SETTINGS =
   /^(model|modelOverrides|effortLevel|alwaysThinkingEnabled|apiKeyHelper|aws\w+|gcpAuthRefresh|forceLogin\w+)$/;
+const SWITCHES = {
+  CLAUDE_CODE_DISABLE_AUTO_MEMORY: "1",
+  // An @ in a planner's text is text.
+  CLAUDE_CODE_DISABLE_FILE_MENTIONS: "1",
+  // A checkpoint during a command would commit its sandbox's mount points.
+  CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1",
+};
 const OBSTACLES = new Map<unknown, Report["obstacle"]>([
   ["rate_limit", "rate limit"],
   ["billing_error", "rate limit"],
@@ -111,8 +118,8 @@ async function launch(installation: Installation, spec: RunSpec): Promise<Launch
       ...["--permission-mode", job === "build" ? "acceptEdits" : "dontAsk", "--permission-prompts", "none"],
       ...(maxCost === undefined ? [] : ["--max-budget-usd", String(maxCost)]),
     ],
-    environment: { ...environment, ...variables, CLAUDE_CODE_TMPDIR: temporary, CLAUDE_CODE_DISABLE_AUTO_MEMORY: "1" },
-    input: withNotes(spec.prompt, !hasSandbox && NO_SHELL, check !== spec.check && check && howToCheck(check)),
+    environment: { ...environment, ...variables, ...SWITCHES, CLAUDE_CODE_TMPDIR: temporary },
+    input: withNotes(spec.prompt, hasSandbox ? check && howToCheck(check) : NO_SHELL),
   };
 }
 

@@ -41,8 +41,9 @@ const SIGN_IN_VARIABLES =
 const KEPT_SETTINGS = /^(model|modelConfigs|privacy|billing)$/;
 const READ_TOOLS = ["read_file", "list_directory", "glob", "grep_search"];
 const EDIT_TOOLS = ["write_file", "replace"];
-const RATE_LIMIT = /^(Terminal|Retryable)QuotaError|RESOURCE_EXHAUSTED|"code": ?429/;
-const SIGNED_OUT = /^(FatalAuthentication|Unauthorized)Error|UNAUTHENTICATED|API_KEY_INVALID|"code": ?401/;
+/** The advice that it adds to a 429, by the kind of sign-in. */
+const RATE_LIMIT = /^\[API Error: [^]*\n(Please wait and try again later|Possible quota limitations)/;
+const SIGNED_OUT = /^\[API Error: [^]*(UNAUTHENTICATED|API_KEY_INVALID|invalid_grant|invalid authentication cred)/;
 
 interface Installation {
   readonly site: BuildSite;
@@ -89,50 +90,58 @@ async function isSignedIn(userFolder: string, userSettings: Fields, environment:
 }
 
 async function launch(installation: Installation, spec: RunSpec): Promise<Launch> {
-  const { program, environment, userFolder, userSettings } = installation;
+  const { site, program, environment, userFolder, userSettings } = installation;
   const { job, folder, scratch, variables } = spec;
-  const [ownFolder, cwd] = [join(scratch, ".gemini"), join(scratch, "start")];
-  await Promise.all([mkdir(join(ownFolder, "policies"), { recursive: true }), mkdir(cwd)]);
+  const [ownFolder, cwd, temporary] = [join(scratch, ".gemini"), join(scratch, "start"), join(scratch, "tmp")];
+  await Promise.all([mkdir(join(ownFolder, "policies"), { recursive: true }), mkdir(cwd, 0o500), mkdir(temporary)]);
   await shareFiles(SIGN_IN_FILES, userFolder, ownFolder);
   const check = await confinedCheck(installation, spec);
   const tools = [...READ_TOOLS, ...(job === "build" ? EDIT_TOOLS : []), ...(check ? ["run_shell_command"] : [])];
   const headers = { Authorization: "Bearer $BATON_TOKEN" };
+  // Its file tools cannot leave out a path, so in such a folder only Baton's tools read.
+  const holdsClosed = site.closedPaths.some((path) => path.startsWith(folder + sep));
   const settings = {
     ...pick(userSettings, (name) => KEPT_SETTINGS.test(name)),
     security: { auth: fieldsIn(userSettings.security).auth },
     general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
-    context: { includeDirectories: [folder] },
+    context: { includeDirectories: holdsClosed ? [] : [folder] },
     tools: { core: tools },
     mcpServers: { baton: { httpUrl: variables.BATON_URL, headers, trust: true } },
     hooks: hooksOf({ client: NAME, stateFolder: scratch }),
   };
   await writeFile(join(ownFolder, "settings.json"), JSON.stringify(settings));
-  await writeFile(join(ownFolder, "policies", "baton.toml"), toToml({ rule: rulesFor(installation, spec, check) }));
+  await writeFile(join(ownFolder, "policies", "baton.toml"), toToml({ rule: rulesFor(spec, check) }));
   // It loads the nearest such file above its folder.
   await writeFile(join(ownFolder, ".env"), "");
   return {
     program,
     args: ["--output-format", "stream-json", "--allowed-mcp-server-names", "baton"],
-    environment: { ...environment, ...variables, GEMINI_CLI_HOME: scratch, GEMINI_CLI_TRUST_WORKSPACE: "true" },
+    environment: {
+      ...environment,
+      ...variables,
+      TMPDIR: temporary,
+      GEMINI_CLI_HOME: scratch,
+      GEMINI_CLI_TRUST_WORKSPACE: "true",
+    },
     cwd,
     input: withNotes(
       spec.prompt,
-      `Your folder is ${folder}, not the one that you were started in. Give your own tools absolute paths in it.`,
+      holdsClosed
+        ? "Read the project's files with Baton's tools."
+        : `Your folder is ${folder}, not the one that you were started in. Give your own tools absolute paths in it.`,
       check === undefined ? NO_SHELL : howToCheck(check),
     ),
   };
 }
 
 /** The last rule that matches decides. Arguments are matched as JSON, with a NUL around each at the top. */
-function rulesFor({ site }: Installation, { job, folder }: RunSpec, check: string | undefined): object[] {
+function rulesFor({ job, folder }: RunSpec, check: string | undefined): object[] {
   const json = (text: string): string => escapeRegex(JSON.stringify(text).slice(1, -1));
   const inFolder = String.raw`\x00"file_path":"${json(folder + sep)}`;
-  // Baton's tools read in place of the client's, which cannot leave out a path.
-  const holdsClosed = site.closedPaths.some((path) => path.startsWith(folder + sep));
   return [
     { toolName: "*", decision: "deny", denyMessage: `A run may not do that. Its files are in ${folder}.` },
     { toolName: "*", mcpName: "baton", decision: "allow" },
-    ...(holdsClosed ? [] : [{ toolName: READ_TOOLS, decision: "allow" }]),
+    { toolName: READ_TOOLS, decision: "allow" },
     ...(job === "build" ? [{ toolName: EDIT_TOOLS, argsPattern: inFolder, decision: "allow" }] : []),
     ...(check ? [{ toolName: "run_shell_command", commandRegex: `${json(check)}"`, decision: "allow" }] : []),
   ].map((rule, index) => ({ ...rule, priority: 900 + index }));
@@ -173,9 +182,9 @@ export const readGemini = eventReader((event) => {
     case "tool_result":
       return said(message ?? event.output);
     case "result": {
-      const failure = `${stringIn(type)} ${stringIn(message)}`;
-      if (RATE_LIMIT.test(failure)) return { ...said(message), obstacle: "rate limit" };
-      return { ...said(message), obstacle: SIGNED_OUT.test(failure) ? "signed out" : undefined };
+      if (RATE_LIMIT.test(stringIn(message))) return { ...said(message), obstacle: "rate limit" };
+      const isSignedOut = type === "FatalAuthenticationError" || SIGNED_OUT.test(stringIn(message));
+      return { ...said(message), obstacle: isSignedOut ? "signed out" : undefined };
     }
     default:
       return said(event.message);

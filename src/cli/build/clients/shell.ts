@@ -1,5 +1,5 @@
 // What the clients share in letting a run have a shell: the sandbox that it needs, and the one approved command.
-import { writeFile } from "node:fs/promises";
+import { lstat, readdir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Environment } from "../../../base/process/environment.js";
 import { findProgram } from "../../../base/process/find-program.js";
@@ -32,8 +32,22 @@ export async function writeCheckScript(scratch: string, words: readonly string[]
   return isPlain(file) && !file.includes(" ") ? file : quoted(file);
 }
 
+/**
+ * Claude Code's sandbox mounts over names such as .bashrc, and leaves the files that it made for that if it is killed.
+ * They are empty and read-only, which no file is that git has checked out.
+ */
+export async function removeMountPoints(worktree: string): Promise<void> {
+  for (const folder of [worktree, join(worktree, ".claude")]) {
+    if (!(await lstat(folder).catch(() => undefined))?.isDirectory()) continue;
+    for (const name of await readdir(folder)) {
+      const found = await lstat(join(folder, name));
+      if (found.isFile() && found.size === 0 && (found.mode & 0o222) === 0) await rm(join(folder, name));
+    }
+  }
+}
+
 export const howToCheck = (command: string): string =>
   `To run the project's check, use exactly this command: ${command}`;
 
-export const withNotes = (prompt: string, ...notes: (string | false | undefined)[]): string =>
+export const withNotes = (prompt: string, ...notes: (string | undefined)[]): string =>
   `${[prompt.trimEnd(), ...notes.filter(Boolean)].join("\n\n")}\n`;
