@@ -214,7 +214,7 @@ describe.for(Object.keys(DRIVERS))("%s", (client) => {
     const environment = { HOME: home.root, PATH: `${home.root}:${process.env.PATH}` };
     const site = { root: home.path("project"), environment, passedVariables: [], closedPaths: [] };
     await expect(openClient(client, site)).rejects.toThrow("is signed out");
-    const keys = { ANTHROPIC_API_KEY: KEY, CODEX_API_KEY: KEY, GEMINI_API_KEY: KEY };
+    const keys = { ANTHROPIC_API_KEY: KEY, OPENAI_API_KEY: KEY, GEMINI_API_KEY: KEY };
     const opened = await openClient(client, { ...site, environment: { ...environment, ...keys } });
     expect([opened.limitation, ...opened.exposure("build")]).toEqual([undefined]);
   });

@@ -120,7 +120,7 @@ interface BuildSetup {
   check: string;
   tasks: object[] | ((site: Site) => object[]);
   /** The model ends its turn when this returns. */
-  script(run: ScriptedRun): Promise<unknown>;
+  script: (run: ScriptedRun) => Promise<unknown>;
 }
 
 export async function setUpBuild(client: string, { files, check, tasks, script }: BuildSetup) {
@@ -147,7 +147,8 @@ export async function setUpBuild(client: string, { files, check, tasks, script }
       if (marker === undefined) return;
       if (marker === earlier.at(-1)?.marker) return earlier.at(-1)!.onTurn(turn);
       const worktrees = git(baton, "worktree", "list", "--porcelain");
-      const folder = new RegExp(`worktree (.*)\\n.*\\nbranch refs/heads/baton/${task}\\b`).exec(worktrees)![1];
+      const folder =
+        new RegExp(`worktree (.*)\\n.*\\nbranch refs/heads/baton/${task}\\b`).exec(worktrees)?.[1] ?? baton.root;
       const run = new ScriptedRun(client, turn, task, marker, new Folder(folder), earlier.length + 1, check);
       runs.push(run);
       script(run).then(() => run.turn.answer(), reject);

@@ -26,7 +26,11 @@ export class ClientProcess {
     });
     const { child, exited } = this.program;
     child.stdin.end(launch.input);
-    child.once("exit", (code, signal) => (this.exit = code ?? signal ?? 1));
+    child.once("exit", (code, signal) => {
+      const obstacle = code === null ? undefined : client.obstacleOf?.(code);
+      if (obstacle !== undefined) this.reported = { ...this.reported, obstacle };
+      this.exit = code ?? signal ?? 1;
+    });
     exited.catch((error: Error) => {
       log.add(error.message);
       this.exit = "a failure to start";

@@ -65,4 +65,6 @@ export interface Client {
   launch(spec: RunSpec): Promise<Launch>;
   /** Reads one line of standard output or standard error. */
   read(line: string): Report;
+  /** For a client that says by its exit code why it gave up. */
+  obstacleOf?(exitCode: number): Report["obstacle"];
 }

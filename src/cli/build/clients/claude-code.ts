@@ -105,19 +105,19 @@ async function launch(installation: Installation, spec: RunSpec): Promise<Launch
   await writeFile(serversFile, JSON.stringify({ mcpServers }));
   await writeFile(settingsFile, JSON.stringify(await settingsFor(installation, spec, check)));
   const tools = [
-    ...["Read", "Glob", "Grep"],
-    ...(job === "build" ? ["Edit", "Write", "NotebookEdit"] : []),
-    ...(hasSandbox ? ["Bash"] : []),
-  ];
+    ["Read", "Glob", "Grep"],
+    job === "build" ? ["Edit", "Write", "NotebookEdit"] : [],
+    hasSandbox ? ["Bash"] : [],
+  ].flat();
   return {
     program,
     args: [
-      ...["--print", "--output-format", "stream-json", "--verbose", "--no-session-persistence"],
-      ...["--restricted", "--disable-slash-commands", "--settings", settingsFile, "--tools", tools.join()],
-      ...["--strict-mcp-config", "--mcp-config", serversFile],
-      ...["--permission-mode", job === "build" ? "acceptEdits" : "dontAsk", "--permission-prompts", "none"],
-      ...(maxCost === undefined ? [] : ["--max-budget-usd", String(maxCost)]),
-    ],
+      ["--print", "--output-format", "stream-json", "--verbose", "--no-session-persistence"],
+      ["--restricted", "--disable-slash-commands", "--settings", settingsFile, "--tools", tools.join()],
+      ["--strict-mcp-config", "--mcp-config", serversFile],
+      ["--permission-mode", job === "build" ? "acceptEdits" : "dontAsk", "--permission-prompts", "none"],
+      maxCost === undefined ? [] : ["--max-budget-usd", String(maxCost)],
+    ].flat(),
     environment: { ...environment, ...variables, ...SWITCHES, CLAUDE_CODE_TMPDIR: temporary },
     input: withNotes(spec.prompt, hasSandbox ? check && howToCheck(check) : NO_SHELL),
   };

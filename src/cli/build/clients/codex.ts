@@ -2,6 +2,7 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { BatonError } from "../../../base/errors.js";
+import { exists } from "../../../base/host-files.js";
 import type { Environment } from "../../../base/process/environment.js";
 import { IS_WINDOWS } from "../../../base/process/windows.js";
 import type { Fields } from "../../connect/dialects.js";
@@ -32,15 +33,7 @@ const PRODUCT: Product = {
 };
 const KEPT_SETTINGS = /^(model(?!_instructions)\w*|service_tier|\w+_base_url|forced_\w+|analytics)$/;
 /** What acts outside the sandbox. A snapshot of the shell would put the token in a file. */
-const FEATURES_OFF = [
-  "apps",
-  "plugins",
-  "browser_use",
-  "computer_use",
-  "image_generation",
-  "multi_agent",
-  "shell_snapshot",
-];
+const FEATURES_OFF = ["apps", "plugins", "browser_use", "computer_use", "image_generation", "shell_snapshot"];
 const RATE_LIMIT =
   /^(exceeded retry limit, last status: 429|unexpected status 429|You.ve hit your usage limit|Quota exceeded|rate limit exceeded|Your workspace is out of credits)/i;
 const SIGNED_OUT = /^(unexpected status 401|Your (access token|authentication session) could not be refreshed)/;
@@ -61,7 +54,13 @@ export async function openCodex(site: BuildSite): Promise<Client> {
   const userSettings = keepKeys(await readSettingsText(join(userHome, "config.toml")), KEPT_SETTINGS);
   // A provider names the variables that hold its key and headers.
   const isProviders = (name: string): boolean => [`"${name}"`, `'${name}'`].some((text) => userSettings.includes(text));
-  const environment = { ...pick(site.environment, isProviders), ...environmentFor(PRODUCT, site) };
+  // `codex exec` takes a key only under its own name, and would prefer it to a sign-in.
+  const key = (await exists(join(userHome, "auth.json"))) ? undefined : site.environment.OPENAI_API_KEY;
+  const environment = {
+    ...(key && { CODEX_API_KEY: key }),
+    ...pick(site.environment, isProviders),
+    ...environmentFor(PRODUCT, site),
+  };
   const installation = { site, program: await findClient(PRODUCT, environment), environment, userHome, userSettings };
   await inTemporaryFolder((scratch) => tryOut(installation, scratch));
   return {
@@ -105,7 +104,7 @@ async function makeHome(
   const { site, userHome, userSettings } = installation;
   const [home, temporary] = [join(scratch, "home"), join(scratch, "tmp")];
   await Promise.all([mkdir(home), mkdir(temporary)]);
-  await shareFiles(["auth.json", ".env"], userHome, home);
+  await shareFiles(["auth.json", "auth.lock", ".env"], userHome, home);
   const closed = [
     ...site.closedPaths,
     ...["auth.json", ".env", "config.toml"].map((name) => join(userHome, name)),
@@ -123,6 +122,7 @@ async function makeHome(
     permissions: { baton: { filesystem, network: { enabled: false } } },
     projects: { [folder]: { trust_level: "untrusted" }, [site.root]: { trust_level: "untrusted" } },
     features: Object.fromEntries(FEATURES_OFF.map((name) => [name, false])),
+    agents: { enabled: false },
     web_search: "disabled",
     check_for_update_on_startup: false,
     allow_login_shell: false,

@@ -9,7 +9,7 @@ import type { Environment } from "../../../base/process/environment.js";
 import { searchFolders } from "../../../base/process/find-program.js";
 import type { Fields } from "../../connect/dialects.js";
 import { homeOf, hooksOf } from "../../connect/setups.js";
-import type { BuildSite, Client, Launch, RunSpec } from "../client.js";
+import type { BuildSite, Client, Launch, Report, RunSpec } from "../client.js";
 import { began, eventReader, said, stringIn } from "./output.js";
 import {
   environmentFor,
@@ -41,9 +41,14 @@ const SIGN_IN_VARIABLES =
 const KEPT_SETTINGS = /^(model|modelConfigs|privacy|billing)$/;
 const READ_TOOLS = ["read_file", "list_directory", "glob", "grep_search"];
 const EDIT_TOOLS = ["write_file", "replace"];
-/** The advice that it adds to a 429, by the kind of sign-in. */
-const RATE_LIMIT = /^\[API Error: [^]*\n(Please wait and try again later|Possible quota limitations)/;
-const SIGNED_OUT = /^\[API Error: [^]*(UNAUTHENTICATED|API_KEY_INVALID|invalid_grant|invalid authentication cred)/;
+/** It exits with the HTTP status at which it gave up, or with 41 if it cannot sign in. */
+const EXIT_OBSTACLES = new Map<number, Report["obstacle"]>([
+  [429 % 256, "rate limit"],
+  [401 % 256, "signed out"],
+  [41, "signed out"],
+]);
+/** These come with the status 400. */
+const SIGNED_OUT = /^\[API Error: [^]*(API key not valid|API key expired|invalid_grant)/;
 
 interface Installation {
   readonly site: BuildSite;
@@ -78,6 +83,7 @@ export async function openGemini(site: BuildSite): Promise<Client> {
     exposure: () => [],
     launch: (spec) => launch(installation, spec),
     read: readGemini,
+    obstacleOf: (exitCode) => EXIT_OBSTACLES.get(exitCode % 256),
   };
 }
 
@@ -163,17 +169,18 @@ async function confinedCheck(installation: Installation, spec: RunSpec): Promise
   // /run is hidden for its sockets, and some version managers put a link from there on the PATH.
   const path = await Promise.all(searchFolders(environment).map((entry) => realpath(entry).catch(() => entry)));
   const git = join(folder, ".git");
-  return writeCheckScript(scratch, [
-    ...[bubblewrap, ...ISOLATION, "--tmpfs", "/tmp", "--tmpfs", "/run", "--ro-bind", site.root, site.root],
-    ...[job === "build" ? "--bind" : "--ro-bind", folder, folder, "--ro-bind", git, git, "--chdir", folder],
-    ...(await Promise.all([...site.closedPaths, userFolder].map(hide))).flat(),
-    ...["BATON_TOKEN", ...secrets].flatMap((name) => ["--unsetenv", name]),
-    ...["--setenv", "TMPDIR", "/tmp", "--setenv", "PATH", path.join(":"), "/bin/sh", "-c", check],
-  ]);
+  const words = [
+    [bubblewrap, ...ISOLATION, "--tmpfs", "/tmp", "--tmpfs", "/run", "--ro-bind", site.root, site.root],
+    [job === "build" ? "--bind" : "--ro-bind", folder, folder, "--ro-bind", git, git, "--chdir", folder],
+    (await Promise.all([...site.closedPaths, userFolder].map(hide))).flat(),
+    ["BATON_TOKEN", ...secrets].flatMap((name) => ["--unsetenv", name]),
+    ["--setenv", "TMPDIR", "/tmp", "--setenv", "PATH", path.join(":"), "/bin/sh", "-c", check],
+  ];
+  return writeCheckScript(scratch, words.flat());
 }
 
 export const readGemini = eventReader((event) => {
-  const { type, message } = fieldsIn(event.error);
+  const { message } = fieldsIn(event.error);
   switch (event.type) {
     case "message":
       return event.role === "assistant" ? said(event.content) : {};
@@ -181,11 +188,8 @@ export const readGemini = eventReader((event) => {
       return began(event.tool_name, event.parameters);
     case "tool_result":
       return said(message ?? event.output);
-    case "result": {
-      if (RATE_LIMIT.test(stringIn(message))) return { ...said(message), obstacle: "rate limit" };
-      const isSignedOut = type === "FatalAuthenticationError" || SIGNED_OUT.test(stringIn(message));
-      return { ...said(message), obstacle: isSignedOut ? "signed out" : undefined };
-    }
+    case "result":
+      return { ...said(message), obstacle: SIGNED_OUT.test(stringIn(message)) ? "signed out" : undefined };
     default:
       return said(event.message);
   }

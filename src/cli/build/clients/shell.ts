@@ -7,9 +7,9 @@ import { query } from "./program.js";
 
 /** Root would keep its capabilities inside, and with them could unmount what hides the closed paths. */
 export const ISOLATION = [
-  ...["--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--die-with-parent", "--new-session"],
-  ...["--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev"],
-];
+  ["--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--die-with-parent", "--new-session"],
+  ["--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev"],
+].flat();
 
 export const NO_SHELL = "You have no shell here. Baton runs the checks when you finish, and tells you what failed.";
 
