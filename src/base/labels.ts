@@ -9,6 +9,9 @@ export const DASHBOARD_LABEL = "dashboard";
 /** The letters of what signs the owner's commands, dashboard, `baton doctor` and editor, and the server's own changes. */
 const RESERVED_NAMES = [OWNER.name, DASHBOARD_LABEL, "doctor", "outsidebaton", "someoneoutsidebaton", "baton"];
 
+/** Signs the work of one run of `baton build`. */
+export const isRunLabel = (label: string | null): boolean => /^(run|review)-\d+$/i.test(label ?? "");
+
 /** Goes before a reserved name that a client uses. Refusing the name would turn away an agent that builds a dashboard. */
 export const AGENT_PREFIX = "agent/";
 
@@ -48,6 +51,6 @@ export function clientLabel(principal: Principal, stated: string | undefined): s
   const name = stated ?? principal.name;
   if (principal.name === OWNER.name && foldName(name) === OWNER.name) return stated;
   const letters = lettersOf(name);
-  if (!RESERVED_NAMES.some((reserved) => readsAs(letters, reserved))) return stated;
+  if (!isRunLabel(name) && !RESERVED_NAMES.some((reserved) => readsAs(letters, reserved))) return stated;
   return cutToLength(AGENT_PREFIX + name, LIMITS.nameCharacters);
 }

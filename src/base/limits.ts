@@ -234,8 +234,8 @@ export const LIMITS = {
   runGraceSeconds: 20,
   /** Tasks that the runs of one task may add. */
   tasksAddedByRuns: 10,
-  /** Rate limits in a row that use no attempt. */
-  freeRateLimits: 20,
+  /** Runs in a row that end for a rate limit, or for one task's other obstacles, and use no attempt. */
+  freeRuns: 20,
   /** Debug sessions that are open at one time. */
   debugSessions: 4,
   /** Breakpoints in one debug session. */

@@ -144,5 +144,6 @@ export function checkNothingInProgress({ operation, entries }: RawStatus, action
     "GIT_FAILED",
     `Cannot ${action}: ${cause}, begun outside Baton.`,
     "Ask the owner to finish or abort it with git. Files can still be edited meanwhile, and git_status shows any conflicts.",
+    { details: { inProgress: true } },
   );
 }

@@ -1,14 +1,17 @@
 import { createInterface } from "node:readline";
+import type { RunJob } from "../../base/caller.js";
+import { isRunLabel } from "../../base/labels.js";
 import type { Board, Task } from "../../project/board.js";
 import { print } from "../terminal.js";
+import { briefOf } from "./prompt.js";
 
-/** What in a task could steer its builder. A change of any of it needs a new yes, while runs' own notes do not. */
+/** What in a task could steer its builder. A change of any of it needs a new yes, while runs' own notes and checkpoints do not. */
 function steeringOf(board: Board, task: Task, job: string): string {
-  const { title, details, files, check, notes, questions } = board.whole(task);
+  const { title, details, files, check, notes, commits, questions } = board.whole(task);
   const { state, plan, decisions } = board.record;
-  const others = notes.filter(({ author }) => !/^(run|review)-\d+$/.test(author ?? ""));
+  const others = [...notes, ...commits].filter(({ author }) => !isRunLabel(author));
   const plans = [state.content.goal, plan.content.blueprint, board.directives, decisions.content.decisions];
-  return JSON.stringify([job, title, details, files, check, others, questions.map(({ answer }) => answer), plans]);
+  return JSON.stringify([job, title, details, files, check, others, questions, plans]);
 }
 
 /** `--ask`: shows one task at a time on the terminal, and remembers each answer for as long as the task stays the same. */
@@ -19,11 +22,12 @@ export class Approvals {
   private readonly answers = new Map<string, { readonly steering: string; readonly isYes: boolean }>();
 
   /** Undefined while there is no answer yet, which the runs under way do not wait for. */
-  of(board: Board, task: Task, job: string, brief: () => string): boolean | undefined {
+  of(board: Board, task: Task, job: RunJob): boolean | undefined {
     const steering = steeringOf(board, task, job);
     const known = this.answers.get(task.id);
     if (known?.steering === steering) return known.isYes;
-    if (!this.isAsking) void this.ask(`\n${brief()}\n\nStart to ${job} ${task.id}? [y/N]`, task.id, steering);
+    if (!this.isAsking)
+      void this.ask(`\n${briefOf(board, task, job)}\n\nStart to ${job} ${task.id}? [y/N]`, task.id, steering);
     return undefined;
   }
 

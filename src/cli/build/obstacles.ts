@@ -1,6 +1,7 @@
 import { MINUTE, SECOND } from "../../base/clock.js";
+import { LIMITS } from "../../base/limits.js";
 import type { Board } from "../../project/board.js";
-import { pathsOf, statusIfAny } from "../../project/git/uncommitted.js";
+import { pathsOf, statOf, statusIfAny } from "../../project/git/uncommitted.js";
 import type { Project } from "../../project/project.js";
 import { serverCall } from "../../project/server-call.js";
 
@@ -8,17 +9,32 @@ const FIRST_PAUSE_MS = 5 * SECOND;
 const LONGEST_PAUSE_MS = 30 * MINUTE;
 const LOOK_EVERY_MS = 2 * SECOND;
 
-/** One client's rate limit, which holds for all its runs. */
-export class RateLimit {
-  inARow = 0;
-  until = 0;
+/** Growing pauses for whatever meets an obstacle again and again: a client its rate limit, or a task anything else. */
+export class Backoff {
+  private readonly pauses = new Map<string, { inARow: number; until: number }>();
 
-  /** Each pause is three times the last, unless the client says when the limit ends. */
-  meet(resetsAt = 0): void {
+  /** Each pause is three times the last. Gives how many there have been in a row. */
+  meet(name: string, atLeastUntil = 0): number {
+    const pause = this.pauses.get(name) ?? { inARow: 0, until: 0 };
     // Runs that were under way together meet one limit.
-    if (Date.now() >= this.until)
-      this.until = Date.now() + Math.min(FIRST_PAUSE_MS * 3 ** this.inARow++, LONGEST_PAUSE_MS);
-    this.until = Math.max(this.until, resetsAt);
+    if (Date.now() >= pause.until)
+      pause.until = Date.now() + Math.min(FIRST_PAUSE_MS * 3 ** pause.inARow++, LONGEST_PAUSE_MS);
+    this.pauses.set(name, { ...pause, until: Math.max(pause.until, atLeastUntil) });
+    return pause.inARow;
+  }
+
+  /** Whether one more still uses no attempt. */
+  isFree(name: string): boolean {
+    return (this.pauses.get(name)?.inARow ?? 0) < LIMITS.freeRuns;
+  }
+
+  msLeft(name: string): number {
+    return Math.max(0, (this.pauses.get(name)?.until ?? 0) - Date.now());
+  }
+
+  /** A pause that has begun runs to its end. */
+  reset(name: string): void {
+    if (this.msLeft(name) === 0) this.pauses.delete(name);
   }
 }
 
@@ -31,7 +47,6 @@ export class SteppedAside {
 
   add(taskId: string, files: readonly string[]): void {
     this.tasks.set(taskId, { files, since: performance.now() });
-    this.lookedAt = performance.now();
   }
 
   /** For how long a task has waited, if it does. */
@@ -43,11 +58,17 @@ export class SteppedAside {
   async refresh(board: Board): Promise<void> {
     if (this.tasks.size === 0 || performance.now() - this.lookedAt < LOOK_EVERY_MS) return;
     this.lookedAt = performance.now();
-    const { status } = await statusIfAny(this.project.workingCopy.git, serverCall("resume"));
-    const { mounts } = board.record;
-    const uncommitted = new Set(pathsOf(status).map((path) => mounts.keyOf(path)));
+    const { git, workspace } = this.project.workingCopy;
+    const { repository, status } = await statusIfAny(git, serverCall("resume"));
+    if (repository === undefined || status?.operation !== undefined) return;
+
+    const all = [...this.tasks.values()].flatMap(({ files }) => files);
+    const stats = await Promise.all(all.map((path) => statOf(workspace, path)));
+    const ignored = await repository.unseenAmong(all.filter((_, index) => stats[index] !== undefined));
+    const taken = new Set([...pathsOf(status), ...ignored.keys()].map((path) => workspace.mounts.keyOf(path)));
     const isInUse = (path: string): boolean =>
-      uncommitted.has(mounts.keyOf(path)) || board.liveClaims.some((claim) => board.covers(board.filesOf(claim), path));
+      taken.has(workspace.mounts.keyOf(path)) ||
+      board.liveClaims.some((claim) => board.covers(board.filesOf(claim), path));
     for (const [taskId, { files }] of this.tasks) if (!files.some(isInUse)) this.tasks.delete(taskId);
   }
 }

@@ -15,8 +15,12 @@ export class RunLog {
     private readonly secret: string,
   ) {}
 
+  withoutToken(text: string): string {
+    return text.replaceAll(this.secret, "[token]");
+  }
+
   add(line: string): void {
-    this.text += `${line.replaceAll(this.secret, "[token]")}\n`;
+    this.text += `${this.withoutToken(line)}\n`;
     if (this.text.length <= LIMITS.runLogCharacters) return;
     this.text = CUT + this.text.slice(-LIMITS.runLogCharacters / 2);
     this.saved = 0;

@@ -5,16 +5,18 @@ import { join } from "node:path";
 import type { RunJob } from "../../base/caller.js";
 import { messageOf } from "../../base/errors.js";
 import type { Task } from "../../project/board.js";
+import { isAtWork } from "../../project/runs/rights.js";
 import { callerOf, type Run } from "../../project/runs/run-table.js";
 import { claimTask } from "../../tools/handoff/claim-task.js";
 import type { RunServer } from "../wiring/last-address.js";
 import type { Server } from "../wiring/server.js";
+import { callFor } from "./call-for.js";
 import { ClientProcess } from "./client-process.js";
 import type { Client } from "./client.js";
+import { type Ending, failed } from "./ending.js";
 import { promptFor } from "./prompt.js";
 import { RunLog } from "./run-log.js";
-import { callFor } from "./settle.js";
-import { type Ending, failed, type RunLimits, watch } from "./watch.js";
+import { type RunLimits, Watch } from "./watch.js";
 
 export interface RunParts {
   readonly baton: Server;
@@ -28,7 +30,7 @@ export interface Assignment {
   readonly secret: string;
   readonly client: Client;
   readonly task: Task;
-  /** What the plan tells the run. With `--ask` it is the very text that was approved. */
+  /** What the plan told the run when it was chosen, and with `--ask` approved. */
   readonly brief: string;
   readonly server: RunServer;
 }
@@ -50,7 +52,7 @@ export async function carryOut(
   const { run, secret, client, task, brief, server } = assignment;
   const { project } = baton;
   const { job, taskId, marker } = run;
-  const folder = job === "build" ? await claim(baton, run) : await folderToReview(baton, run);
+  const folder = job === "build" ? await claim(baton, run, task) : await folderToReview(baton, run);
 
   const log = new RunLog(project.runs.logOf(run), secret);
   const check = project.projectCheck.command;
@@ -64,7 +66,7 @@ export async function carryOut(
     await mkdir(scratch, { mode: 0o700 });
     const launch = await client.launch({ job, prompt, folder, scratch, check, maxCost: limits.maxCost, variables });
     process = new ClientProcess(client, launch, folder, log);
-    ending = await watch({ project, run, process, log, limits, serverPid: server.pid, stopping });
+    ending = await new Watch({ project, process, log, limits, serverPid: server.pid, stopping }, run).untilEnd();
   } catch (error) {
     ending = failed(`It could not be run: ${messageOf(error)}`);
   }
@@ -74,8 +76,11 @@ export async function carryOut(
   return { ending, logEnd: log.end, resetsAt: process?.reported.resetsAt };
 }
 
-async function claim(baton: Server, run: Run): Promise<string> {
+async function claim(baton: Server, run: Run, { assignee }: Task): Promise<string> {
   await callFor(baton, run, claimTask, { taskId: run.taskId, isolated: true });
+  const board = await baton.project.board();
+  if (!isAtWork(board, callerOf(run), run) || board.demand(run.taskId).assignee !== assignee)
+    throw new Error("Someone has just changed it.");
   return (await baton.project.worktrees.ensure(run.taskId)).folder;
 }
 

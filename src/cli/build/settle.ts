@@ -2,126 +2,118 @@
 import { count } from "../../base/wording.js";
 import type { Board } from "../../project/board.js";
 import { statusIfAny } from "../../project/git/uncommitted.js";
-import { isAtWork } from "../../project/runs/rights.js";
+import { isAtWork, SENT_BACK } from "../../project/runs/rights.js";
 import { BUILD, callerOf, type Run } from "../../project/runs/run-table.js";
 import { serverCall } from "../../project/server-call.js";
 import { nameTask, oneLine } from "../../project/wording.js";
-import { CatalogueEntry } from "../../tools/calls/catalogue.js";
 import { checkpoint } from "../../tools/handoff/checkpoint.js";
 import { updatePlan } from "../../tools/handoff/update-plan.js";
-import type { Reply, Tool } from "../../tools/tool.js";
 import type { Server } from "../wiring/server.js";
+import { nextAttempt } from "./attempts.js";
+import { callFor } from "./call-for.js";
 import { killDescendants } from "./client-process.js";
 import { removeMountPoints } from "./clients/shell.js";
-import { type Ending, isLanding, questionOf, stopped } from "./watch.js";
+import { type Ending, stopped } from "./ending.js";
+import { isLanding, questionOf } from "./watch.js";
 
 export interface Settling {
   readonly ending: Ending;
   /** The end of the run's log. */
   readonly logEnd: string;
   readonly attempts: number;
+  /** Whether a landing that stepped aside still uses no attempt. */
+  readonly mayStepAside: boolean;
+  readonly stopping: AbortSignal;
 }
 
-/** Calls a tool under a run's label, without the limits of its credential, and whichever tools the agents are offered. */
-export function callFor({ pipeline }: Server, { agent }: Run, tool: Tool, args: object): Promise<Reply> {
-  const caller = { principal: BUILD, agent, isLocal: true };
-  return pipeline.invoke(new CatalogueEntry(tool), args, { caller, inOwnFolder: true });
-}
-
-export async function settle(baton: Server, given: Run, { ending, logEnd, attempts }: Settling): Promise<Run> {
+export async function settle(baton: Server, given: Run, settling: Settling): Promise<Run> {
   const { project } = baton;
   const { runs } = project;
   runs.revoke(given);
   await killDescendants(given.marker);
   // With its credential gone, a landing of its own ends at once, one way or the other.
-  while (isLanding(project, given)) await project.longPolls.poll();
+  while (isLanding(project, given) && !settling.stopping.aborted) await project.longPolls.poll();
   await project.workingCopy.changes.recover();
 
-  const run = { ...given, ...runs.current(given) };
+  const run = runs.current(given);
   const board = await project.board();
   const isHeld = isAtWork(board, callerOf(run), run);
   const hasNewAnswer = (await project.news.unheard(callerOf(run))).some(({ event }) => event.kind === "answer");
-  const { outcome, reason } = isHeld ? unfinished(board, run, ending, hasNewAnswer) : handedOn(board, run);
+  const unheld = (): Ending => (settling.ending.obstacle === "no claim" ? settling.ending : handedOn(board, run));
+  const { outcome, reason } = isHeld ? unfinished(board, run, settling, hasNewAnswer) : unheld();
   // A submission is its builder's attempt, whichever reviewer sends it back.
   const attempt = outcome === "sent back" ? nextAttempt(runs.of(run.taskId), "build") : run.attempt;
-  const wasLast = (outcome === "failed" || outcome === "sent back") && attempt >= attempts;
-  const cause = [reason, run.refusal && outcome === "failed" && `Its last try was refused: ${run.refusal.message}`];
-  const evidence = [...cause, logEnd && `The end of its log:\n${logEnd}`].filter(Boolean).join("\n\n");
+  const wasLast = (outcome === "failed" || outcome === "sent back") && attempt >= settling.attempts;
   const summary = wasLast ? `${count(attempt, "attempt")} failed. ${reason}` : `Attempt ${attempt} ended. ${reason}`;
 
   try {
     await project.worktrees.ifPresent(run.taskId, ({ workspace }) => removeMountPoints(workspace.root));
-    if (outcome === "failed") await callFor(baton, run, updatePlan, { tasks: [{ id: run.taskId, note: evidence }] });
-    if (
-      isHeld &&
-      run.job === "build" &&
-      project.pause.since === undefined &&
-      (wasLast || (await hasUnsavedWork(baton, run)))
-    )
-      await callFor(baton, run, checkpoint, {
-        taskId: run.taskId,
-        summary,
-        status: wasLast ? "blocked" : "in_progress",
-      }).catch((error: unknown) => {
-        // The work stays in the worktree, which belongs to the task.
-        project.log.warn({ err: error, taskId: run.taskId }, "A run's work could not be committed");
-      });
-    const task = (await project.board()).demand(run.taskId);
-    if (wasLast && task.status === "review")
-      project.events.addStuck(task.id, `${nameTask(task)} waits for your review, since its reviewer gave no verdict.`);
-    else if (wasLast && task.status !== "blocked")
-      await callFor(baton, run, updatePlan, {
-        tasks: [{ id: run.taskId, status: "blocked", note: `Blocked: ${summary}` }],
-      });
+    const mustWrite = outcome === "failed" || wasLast;
+    while (mustWrite && project.pause.since !== undefined && !settling.stopping.aborted) await project.longPolls.poll();
+    if (outcome === "failed") await noteFailure(baton, run, reason, settling.logEnd);
+    if (isHeld && run.job === "build") await saveWork(baton, run, summary, wasLast);
+    if (wasLast) await giveUp(baton, run, summary);
   } finally {
     if (run.job === "build") giveBack(baton, run);
   }
   return runs.end(run, { outcome, reason, wasLast });
 }
 
-/** The attempt that a task's next run makes, given its earlier runs with the latest first. */
-export function nextAttempt(earlier: readonly Run[], job: Run["job"]): number {
-  const startsAnew = (run: Run): boolean =>
-    job === "review"
-      ? run.job === "build" || run.outcome === "sent back" || run.outcome === "done"
-      : run.outcome === "done" ||
-        run.outcome === "blocked" ||
-        (run.wasLast === true && (run.job === "build" || run.outcome === "sent back"));
-  const last = earlier.findIndex(startsAnew);
-  const used = earlier.slice(0, last === -1 ? undefined : last);
-  return 1 + used.filter((run) => (run.outcome === "failed" && run.job === job) || run.outcome === "sent back").length;
-}
-
-function unfinished(board: Board, run: Run, ending: Ending, hasNewAnswer: boolean): Ending {
+function unfinished(board: Board, run: Run, { ending, mayStepAside }: Settling, hasNewAnswer: boolean): Ending {
   const question = questionOf(board, run);
   if (question !== undefined) return { outcome: "asked", reason: `It waits for the answer to ${question}.` };
   if (hasNewAnswer) return { outcome: "asked", reason: "It has an answer to go on with." };
-  if (ending.outcome === "failed" && run.refusal?.inTheWay)
-    return { outcome: "stepped aside", reason: run.refusal.message };
-  return ending;
+  const hasSteppedAside = mayStepAside && ending.outcome === "failed" && run.refusal?.inTheWay !== undefined;
+  return hasSteppedAside ? { outcome: "stepped aside", reason: run.refusal.message } : ending;
 }
 
 function handedOn(board: Board, run: Run): Ending {
   const task = board.find(run.taskId);
-  const lastNote = oneLine(task?.notes.at(-1)?.text ?? "", 1_000);
   if (task?.status === "done" || task?.status === "review") {
     const { verified } = board.whole(task);
     return { outcome: task.status, reason: verified === null ? "" : verified ? "Verified." : "Unverified." };
   }
-  if (task?.status === "blocked") return { outcome: "blocked", reason: lastNote };
-  if (run.job === "build" || task?.status !== "todo" || !run.calls)
-    return stopped("Someone else has taken or changed the task.");
-  if (run.refusal?.isConflict) return stopped("It was accepted, but conflicts with the branch.");
-  const own = task.notes.findLast(({ author }) => author === run.agent)?.text;
-  return {
-    outcome: "sent back",
-    reason: `The reviewer sent it back${own === undefined ? "." : `: ${oneLine(own, 1_000)}`}`,
-  };
+  const own = task?.notes.findLast(
+    ({ author, text }) => author === run.agent && (run.job === "build" || text.startsWith(SENT_BACK)),
+  );
+  if (task?.status === "blocked") return { outcome: "blocked", reason: oneLine(own?.text ?? "", 1_000) };
+  if (run.job === "review" && own !== undefined) return { outcome: "sent back", reason: oneLine(own.text, 1_000) };
+  return stopped(
+    run.job === "review"
+      ? "The task has left review, as for a conflict."
+      : "Someone else has taken or changed the task.",
+  );
 }
 
-async function hasUnsavedWork({ project }: Server, { taskId }: Run): Promise<boolean> {
-  const view = await project.worktrees.ifPresent(taskId, ({ git }) => statusIfAny(git, serverCall("checkpoint")));
-  return (view?.status?.files.length ?? 0) > 0;
+async function noteFailure(baton: Server, run: Run, reason: string, logEnd: string): Promise<void> {
+  const parts = [
+    reason,
+    run.refusal && `Its last try was refused: ${run.refusal.message}`,
+    logEnd && `The end of its log:\n${logEnd}`,
+  ];
+  await callFor(baton, run, updatePlan, { tasks: [{ id: run.taskId, note: parts.filter(Boolean).join("\n\n") }] });
+}
+
+/** Work that cannot be committed, as during a pause, stays in the worktree, which belongs to the task. */
+async function saveWork(baton: Server, run: Run, summary: string, blocks: boolean): Promise<void> {
+  const { worktrees, pause, log } = baton.project;
+  const { taskId } = run;
+  const view = await worktrees.ifPresent(taskId, ({ git }) => statusIfAny(git, serverCall("checkpoint")));
+  if (pause.since !== undefined || !(blocks || view?.status?.files.length)) return;
+  await callFor(baton, run, checkpoint, { taskId, summary, status: blocks ? "blocked" : "in_progress" }).catch(
+    (error: unknown) => log.warn({ err: error, taskId }, "A run's work could not be committed"),
+  );
+}
+
+async function giveUp(baton: Server, run: Run, summary: string): Promise<void> {
+  const task = (await baton.project.board()).demand(run.taskId);
+  if (task.status === "review")
+    baton.project.events.addStuck(
+      task.id,
+      `${nameTask(task)} waits for your review, since its reviewer gave no verdict.`,
+    );
+  else if (task.status === "todo" || task.status === "in_progress")
+    await callFor(baton, run, updatePlan, { tasks: [{ id: task.id, status: "blocked", note: `Blocked: ${summary}` }] });
 }
 
 /** Not through a tool, since that would be refused during a pause. */

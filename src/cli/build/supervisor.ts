@@ -1,11 +1,9 @@
 import { rm } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { RunJob } from "../../base/caller.js";
-import { MINUTE, SECOND } from "../../base/clock.js";
+import { SECOND } from "../../base/clock.js";
 import { describeSpan } from "../../base/duration.js";
 import { BatonError, messageOf } from "../../base/errors.js";
-import { LIMITS } from "../../base/limits.js";
-import { listSome, showName } from "../../base/wording.js";
 import type { Board, Task } from "../../project/board.js";
 import { namesMatcher } from "../../project/claims/agents.js";
 import { describeProblem } from "../../project/record/format.js";
@@ -13,14 +11,15 @@ import type { Run } from "../../project/runs/run-table.js";
 import { nameTask } from "../../project/wording.js";
 import type { RunServer } from "../wiring/last-address.js";
 import type { Approvals } from "./approvals.js";
+import { entriesOf, isLeftToOwner, nextAttempt } from "./attempts.js";
 import type { Client } from "./client.js";
 import type { Display } from "./display.js";
-import { RateLimit, SteppedAside } from "./obstacles.js";
+import { type Ending, failed, stopped } from "./ending.js";
+import { Backoff, SteppedAside } from "./obstacles.js";
 import { briefOf } from "./prompt.js";
 import { carryOut, type Finish, type RunParts, scratchOf } from "./run.js";
 import type { ServerFinder } from "./server.js";
-import { nextAttempt, settle } from "./settle.js";
-import { failed, stopped } from "./watch.js";
+import { settle } from "./settle.js";
 
 export interface SupervisorParts extends Omit<RunParts, "stopping"> {
   readonly watcher: string;
@@ -39,9 +38,8 @@ interface Candidate {
   readonly attempt: number;
 }
 
-/** With `--once`, how long a landing that stepped aside is waited for. */
+/** With `--once`, how long a task that has met an obstacle is waited for. */
 const PATIENCE_MS = 30 * SECOND;
-const RETRY_MS = MINUTE;
 const STEP_MS = 250;
 
 /** Starts a run for each task that is ready, as far as there is room. All that must outlast it is in the run table. */
@@ -52,10 +50,9 @@ export class Supervisor {
   failure: BatonError | undefined;
   private readonly underWay = new Set<Promise<void>>();
   private readonly stopping = new AbortController();
-  private readonly rateLimits = new Map<string, RateLimit>();
+  /** By client, and by task. */
+  private readonly backoff = new Backoff();
   private readonly steppedAside: SteppedAside;
-  /** By task, until when it is left alone after Baton itself could not take it or give it back. */
-  private readonly setAside = new Map<string, number>();
 
   constructor(private readonly parts: SupervisorParts) {
     this.steppedAside = new SteppedAside(parts.baton.project);
@@ -103,14 +100,14 @@ export class Supervisor {
     for (const candidate of this.candidates(board, endedBefore)) {
       const { job, task, client } = candidate;
       const waited = this.steppedAside.waitOf(task.id);
-      if (waited !== undefined || server === undefined || Date.now() < this.rateLimitOf(client).until) {
-        hasWork ||= waited === undefined || waited < PATIENCE_MS;
+      const pause = this.backoff.msLeft(task.id);
+      if (waited !== undefined || pause > 0 || server === undefined || this.backoff.msLeft(client.name) > 0) {
+        hasWork ||= Math.max(waited ?? 0, pause) < PATIENCE_MS;
         continue;
       }
-      const brief = (): string => briefOf(board, task, job);
-      const isApproved = approvals ? approvals.of(board, task, job, brief) : true;
+      const isApproved = approvals ? approvals.of(board, task, job) : true;
       hasWork ||= isApproved !== false;
-      if (isApproved) this.start(candidate, brief(), server);
+      if (isApproved) this.start(candidate, board, server);
       if (this.underWay.size >= parallel) break;
     }
     return hasWork;
@@ -118,7 +115,7 @@ export class Supervisor {
 
   /** Reviews come first, since they free other tasks. */
   private *candidates(board: Board, endedBefore: ReadonlySet<number>): Generator<Candidate> {
-    const { baton, clients, attempts } = this.parts;
+    const { baton, clients } = this.parts;
     for (const job of ["review", "build"] as const) {
       const client = clients[job];
       if (client === undefined) continue;
@@ -129,50 +126,49 @@ export class Supervisor {
           : board.tasks.filter(
               ({ id, status }) => status === "review" && !board.liveClaimOn(id) && !board.openQuestionOn(id),
             );
-      for (const task of tasks.filter(({ id }) => (this.setAside.get(id) ?? 0) < Date.now())) {
+      for (const task of tasks) {
         const earlier = baton.project.runs.of(task.id);
         const attempt = nextAttempt(earlier, job);
         // A run that has ended since the board was read may have changed the task.
         const isTaken = earlier.some(({ id }) => !endedBefore.has(id));
-        if (!isTaken && (job === "build" || attempt <= attempts)) yield { job, client, task, attempt };
+        if (!isTaken && (job === "build" || !isLeftToOwner(board, task, earlier))) yield { job, client, task, attempt };
       }
     }
   }
 
-  private start({ job, client, task, attempt }: Candidate, brief: string, server: RunServer): void {
+  private start({ job, client, task, attempt }: Candidate, board: Board, server: RunServer): void {
     const { baton, watcher, display, attempts } = this.parts;
-    const begun = baton.project.runs.begin({ job, taskId: task.id, client: client.name, attempt, watcher });
+    const fields = { job, taskId: task.id, client: client.name, attempt, watcher, entries: entriesOf(board, task) };
+    const begun = baton.project.runs.begin(fields);
     if (begun === undefined) return;
-    const { run } = begun;
-    display.line(`${nameTask(task)}: ${run.agent} starts to ${job} it, attempt ${attempt} of ${attempts}.`);
-    this.follow(run, async () => {
-      const finish = await carryOut(
-        { ...this.parts, stopping: this.stopping.signal },
-        { ...begun, client, task, brief, server },
-      ).catch((error: unknown) => {
-        this.setAside.set(task.id, Date.now() + RETRY_MS);
-        return { ending: stopped(`It could not be taken. ${messageOf(error)}`), logEnd: "" };
-      });
-      return this.withObstacle(client, finish);
+    display.line(`${nameTask(task)}: ${begun.run.agent} starts to ${job} it, attempt ${attempt} of ${attempts}.`);
+    const assignment = { ...begun, client, task, brief: briefOf(board, task, job), server };
+    this.follow(begun.run, async () => {
+      const finish = await carryOut({ ...this.parts, stopping: this.stopping.signal }, assignment).catch(
+        (error: unknown): Finish => ({
+          ending: stopped(`It could not be taken. ${messageOf(error)}`, "no claim"),
+          logEnd: "",
+        }),
+      );
+      return { ...finish, ending: this.afterObstacle(begun.run, finish) };
     });
   }
 
-  private withObstacle(client: Client, finish: Finish): Finish {
-    const { obstacle, reason } = finish.ending;
-    const limit = this.rateLimitOf(client);
+  /** Holds back what would only meet the same obstacle. After too many in a row, a run counts as failed. */
+  private afterObstacle({ client, taskId }: Run, { ending, resetsAt }: Finish): Ending {
+    const { obstacle, reason } = ending;
     if (obstacle === "signed out")
-      this.failure = new BatonError(
-        "UNAVAILABLE",
-        `${client.name} is signed out.`,
-        "Sign in, and start baton build again.",
-      );
+      this.failure = new BatonError("UNAVAILABLE", `${client} is signed out.`, "Sign in, and start baton build again.");
+    if (obstacle === "no server" && !this.backoff.isFree(taskId)) return failed(reason);
     if (obstacle !== "rate limit") {
-      limit.inARow = 0;
-      return finish;
+      this.backoff.reset(client);
+      return ending;
     }
-    limit.meet(finish.resetsAt);
-    if (limit.inARow > LIMITS.freeRateLimits) return { ...finish, ending: failed(reason) };
-    return { ...finish, ending: stopped(`${reason} Runs wait for ${describeSpan(limit.until - Date.now())}.`) };
+    const isFree = this.backoff.isFree(client);
+    this.backoff.meet(client, resetsAt);
+    return isFree
+      ? { ...ending, reason: `${reason} Runs wait for ${describeSpan(this.backoff.msLeft(client))}.` }
+      : failed(reason);
   }
 
   private async recover(orphan: Run): Promise<Finish> {
@@ -182,44 +178,36 @@ export class Supervisor {
 
   /** Holds a place until the run has ended and its task is settled. */
   private follow(run: Run, work: () => Promise<Finish>): void {
-    const { baton, display, attempts } = this.parts;
-    const { runs, events } = baton.project;
-    const follow = async (): Promise<void> => {
-      const finish = await work();
-      const ended = await settle(baton, run, { ...finish, attempts }).catch((error: unknown) => {
-        // Without a record of its failure the task would start again and again.
-        this.setAside.set(run.taskId, Infinity);
-        return runs.end(run, {
-          outcome: finish.ending.outcome,
-          reason: `${finish.ending.reason} The plan could not be updated: ${messageOf(error)}`,
-        });
-      });
-      const files = ended.outcome === "stepped aside" ? ended.refusal?.inTheWay : undefined;
-      if (files !== undefined) {
-        this.steppedAside.add(run.taskId, files);
-        events.addStuck(
-          run.taskId,
-          `${run.taskId} cannot land while these are uncommitted or claimed in the project's folder: ${listSome(files.map(showName))}.`,
-        );
-      }
-      this.ended.push(ended);
-      display.ended(ended);
-    };
-    const following = follow()
+    const following = work()
+      .then((finish) => this.conclude(run, finish))
       .catch((error: unknown) => {
-        this.failure = new BatonError(
-          "IO_FAILED",
-          `The end of ${run.agent} could not be recorded: ${messageOf(error)}`,
-          "Run `baton doctor`.",
-        );
+        const message = `The end of ${run.agent} could not be recorded: ${messageOf(error)}`;
+        this.failure = new BatonError("IO_FAILED", message, "Run `baton doctor`.");
       })
       .finally(() => this.underWay.delete(following));
     this.underWay.add(following);
   }
 
-  private rateLimitOf({ name }: Client): RateLimit {
-    const limit = this.rateLimits.get(name) ?? new RateLimit();
-    this.rateLimits.set(name, limit);
-    return limit;
+  private async conclude(run: Run, finish: Finish): Promise<void> {
+    const { baton, display, attempts } = this.parts;
+    const { runs, events } = baton.project;
+    const { taskId } = run;
+    const settling = { ...finish, attempts, mayStepAside: this.backoff.isFree(taskId), stopping: this.stopping.signal };
+    let isRecorded = true;
+    const ended = await settle(baton, run, settling).catch((error: unknown) => {
+      isRecorded = false;
+      const { outcome, reason } = finish.ending;
+      return runs.end(run, { outcome, reason: `${reason} The plan could not be updated: ${messageOf(error)}` });
+    });
+
+    const { obstacle } = finish.ending;
+    const files = ended.outcome === "stepped aside" ? ended.refusal?.inTheWay : undefined;
+    if (files !== undefined) this.steppedAside.add(taskId, files);
+    const isStuck = files !== undefined || obstacle === "no claim" || !isRecorded;
+    if (!isStuck && obstacle !== "no server") this.backoff.reset(taskId);
+    else if (this.backoff.meet(taskId) === 1 && isStuck)
+      events.addStuck(taskId, `${taskId} cannot go on. ${ended.reason}`);
+    this.ended.push(ended);
+    display.ended(ended);
   }
 }

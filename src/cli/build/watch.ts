@@ -1,14 +1,16 @@
 // Decides when a run has to end, and why.
 import { SECOND } from "../../base/clock.js";
+import { describeSpan } from "../../base/duration.js";
 import { LIMITS } from "../../base/limits.js";
 import { isLiving } from "../../base/process/start-program.js";
 import type { Board } from "../../project/board.js";
 import type { Project } from "../../project/project.js";
 import { isAtWork } from "../../project/runs/rights.js";
-import { callerOf, type Run, type RunOutcome } from "../../project/runs/run-table.js";
+import { callerOf, type Run } from "../../project/runs/run-table.js";
+import { oneLine } from "../../project/wording.js";
 import type { ClientProcess } from "./client-process.js";
 import { TRY_LATER } from "./command.js";
-import { describeSpan } from "../../base/duration.js";
+import { type Ending, failed, stopped } from "./ending.js";
 import type { RunLog } from "./run-log.js";
 
 export interface RunLimits {
@@ -16,25 +18,14 @@ export interface RunLimits {
   readonly maxCost: number | undefined;
 }
 
-/** What a run comes to unless it has handed its task on. */
-export interface Ending {
-  readonly outcome: RunOutcome;
-  readonly reason: string;
-  readonly obstacle?: "rate limit" | "signed out";
-}
-
-export interface Watched {
+export interface WatchParts {
   readonly project: Project;
-  readonly run: Run;
   readonly process: ClientProcess;
   readonly log: RunLog;
   readonly limits: RunLimits;
   readonly serverPid: number;
   readonly stopping: AbortSignal;
 }
-
-export const stopped = (reason: string): Ending => ({ outcome: "stopped", reason });
-export const failed = (reason: string): Ending => ({ outcome: "failed", reason });
 
 export const isLanding = ({ landings }: Project, { taskId }: Run): boolean =>
   landings.queue.list().some((landing) => landing.taskId === taskId);
@@ -43,69 +34,96 @@ export const questionOf = (board: Board, { agent }: Run): string | undefined =>
   board.openQuestions.find(({ from }) => from === agent)?.id;
 
 /** Its times are those of the monotonic clock, so that a laptop's sleep is neither a stall nor time spent. */
-export async function watch({
-  project,
-  process,
-  log,
-  limits,
-  serverPid,
-  stopping,
-  ...given
-}: Watched): Promise<Ending> {
-  const { runs, claims, clock } = project;
-  const started = performance.now();
-  let { run } = given;
-  let [activeAt, signs, action] = [started, "", ""];
-  let graceEnds = Infinity;
+export class Watch {
+  private readonly started = performance.now();
+  private activeAt = this.started;
+  private signsOfLife = "";
+  private action: string | undefined;
+  private graceEnds = Infinity;
 
-  for (;;) {
-    const { board } = await project.longPolls.poll();
+  constructor(
+    private readonly parts: WatchParts,
+    private run: Run,
+  ) {}
+
+  async untilEnd(): Promise<Ending> {
+    const { project, process, log, serverPid, stopping } = this.parts;
+    for (let ending: Ending | undefined; ;) {
+      const { board } = await project.longPolls.poll();
+      const isQueued = isLanding(project, this.run);
+      this.record(isQueued);
+      this.renewLease(board);
+      await log.save();
+      if (stopping.aborted) return stopped("baton build was stopped.");
+      if (project.pause.since !== undefined) return stopped("The owner paused the workspace.");
+      if (!isLiving(serverPid)) return stopped("The server stopped.", "no server");
+
+      ending ??= this.pastLimit() ?? endingOf(process) ?? (await this.needless(board)) ?? this.stall(board);
+      if (ending === undefined) continue;
+      // A landing outlasts its call and its client, and has a time limit of its own. It needs the run's credential.
+      if (isQueued) await process.stop();
+      else return ending;
+    }
+  }
+
+  private record(isQueued: boolean): void {
+    const { project, process, log } = this.parts;
+    const { action, cost } = process.reported;
+    this.run = project.runs.current(this.run);
+    if (cost !== this.run.cost) this.run = project.runs.update(this.run, { cost });
+    if (action !== undefined && action !== this.action)
+      this.run = project.runs.update(this.run, { action: oneLine(log.withoutToken(action), 200) });
+    this.action = action;
+    const signs = `${process.outputs} ${this.run.calls}`;
+    if (isQueued || signs !== this.signsOfLife) this.activeAt = performance.now();
+    this.signsOfLife = signs;
+  }
+
+  /** Output renews it, as calls and writes in the worktree do by themselves. */
+  private renewLease(board: Board): void {
+    const { claims, clock } = this.parts.project;
+    const claim = board.ownClaimOn(this.run.taskId, callerOf(this.run));
+    const quiet = performance.now() - this.activeAt;
+    const left = claims.leaseMs - quiet;
+    if (claim && left > 0 && claim.expires < clock.now() + left / 2) claims.renew(claim, clock.now() - quiet);
+  }
+
+  private pastLimit(): Ending | undefined {
+    const { maxCost = Infinity, timeoutMs } = this.parts.limits;
+    if ((this.run.cost ?? 0) >= maxCost) return failed(`It reached its cost of $${maxCost}.`);
+    return performance.now() - this.started > timeoutMs
+      ? failed(`It passed its time of ${describeSpan(timeoutMs)}.`)
+      : undefined;
+  }
+
+  /** A client that has handed its task on or asked gets a moment to end by itself. One that has lost its task gets none. */
+  private async needless(shared: Board): Promise<Ending | undefined> {
+    const { run } = this;
+    const goesOn = (board: Board): boolean =>
+      isAtWork(board, callerOf(run), run) && questionOf(board, run) === undefined;
+    // The board that all runs share may be older than this run's claim.
+    const board = goesOn(shared) ? shared : await this.parts.project.board();
     const now = performance.now();
-    const { reported, outputs, exit } = process;
-    await log.save();
-    run = runs.current(run);
-    if (reported.cost !== run.cost) run = runs.update(run, { cost: reported.cost });
-    if (reported.action !== undefined && reported.action !== action)
-      run = runs.update(run, { action: (action = reported.action) });
+    this.graceEnds = goesOn(board) ? Infinity : Math.min(this.graceEnds, now + LIMITS.runGraceSeconds * SECOND);
+    if (this.graceEnds === Infinity) return undefined;
+    const last = board.checkpointsOf(run.taskId).at(-1);
+    const hasHandedOn = run.job === "review" || (last?.author === run.agent && last.status !== "in_progress");
+    const mayEndByItself = (hasHandedOn || questionOf(board, run) !== undefined) && run.action !== "wait_for_handoff";
+    return mayEndByItself && now < this.graceEnds ? undefined : stopped("It was no longer needed.");
+  }
 
-    if (stopping.aborted) return stopped("baton build was stopped.");
-    if (project.pause.since !== undefined) return stopped("The owner paused the workspace.");
-    if (!isLiving(serverPid)) return stopped("The server stopped.");
-
-    const isQueued = isLanding(project, run);
-    if (isQueued || signs !== `${outputs} ${run.calls}`) [activeAt, signs] = [now, `${outputs} ${run.calls}`];
-    const isHeld = isAtWork(board, callerOf(run), run);
-    const claim = isHeld && run.job === "build" ? board.lastClaimOn(run.taskId) : undefined;
-    const leaseLeft = claims.leaseMs - (now - activeAt);
-    if (claim && leaseLeft > 0 && claim.expires < clock.now() + leaseLeft / 2)
-      claims.renew(claim, clock.now() - (now - activeAt));
-    // A landing outlasts its call and its client, and has a time limit of its own.
-    if (isQueued) continue;
-
-    if (limits.maxCost !== undefined && (run.cost ?? 0) >= limits.maxCost)
-      return failed(`It reached its cost of $${limits.maxCost}.`);
-    if (exit !== undefined) return endingOf(process);
-    const hasAsked = questionOf(board, run) !== undefined;
-    graceEnds = isHeld && !hasAsked ? Infinity : Math.min(graceEnds, now + LIMITS.runGraceSeconds * SECOND);
-    const isTakenAway =
-      !isHeld && ["todo", "in_progress"].includes(board.find(run.taskId)?.status ?? "todo") && run.job === "build";
-    if (now > graceEnds || isTakenAway || ((hasAsked || !isHeld) && run.action === "wait_for_handoff"))
-      return stopped("It was no longer needed.");
-    if (now - started > limits.timeoutMs) return failed(`It passed its time of ${describeSpan(limits.timeoutMs)}.`);
-    // A write in the worktree renews the lease too.
-    if (leaseLeft <= 0 && claim?.state !== "live")
-      return failed(`It stalled: no output, call or edit for ${describeSpan(claims.leaseMs)}.`);
+  private stall(board: Board): Ending | undefined {
+    const { leaseMs } = this.parts.project.claims;
+    const isQuiet = performance.now() - this.activeAt > leaseMs && board.heldBy(callerOf(this.run)) === undefined;
+    return isQuiet ? failed(`It stalled: no output, call or edit for ${describeSpan(leaseMs)}.`) : undefined;
   }
 }
 
-function endingOf({ exit, reported }: ClientProcess): Ending {
-  const obstacle = exit === TRY_LATER ? "rate limit" : reported.obstacle;
-  if (obstacle !== undefined) {
-    return {
-      ...stopped(obstacle === "rate limit" ? "Its client met a rate limit." : "Its client is signed out."),
-      obstacle,
-    };
-  }
+function endingOf({ exit, reported }: ClientProcess): Ending | undefined {
+  if (exit === undefined) return undefined;
+  if (exit === TRY_LATER || reported.obstacle === "rate limit")
+    return stopped("Its client met a rate limit.", "rate limit");
+  if (reported.obstacle === "signed out") return stopped("Its client is signed out.", "signed out");
   return failed(
     `It ended with ${typeof exit === "number" ? `exit code ${exit}` : exit}, and had not finished the task.`,
   );

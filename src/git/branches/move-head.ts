@@ -150,11 +150,13 @@ function refusal({ workspace, location }: GitContext, stderr: string, action: st
   if (!/would be (overwritten|removed)|would lose untracked/.test(stderr)) return undefined;
   const listed = stderr.split("\n").filter((line) => line.startsWith("\t"));
   const names = listed.map((line) => (location.folder === "." ? line.slice(1) : `${location.folder}/${line.slice(1)}`));
-  const shown = listSome(names.filter((name) => workspace.allows(name, "read")).map(showName), 10) || "files";
+  const readable = names.filter((name) => workspace.allows(name, "read"));
+  const shown = listSome(readable.map(showName), 10) || "files";
   return new BatonError(
     "CONFLICT",
     `Cannot ${action}: it would overwrite uncommitted or ignored content in ${shown}. Nothing was changed.`,
     "Commit that work, or move those files aside, and try again.",
+    { retryable: true, details: { files: readable.slice(0, 100) } },
   );
 }
 

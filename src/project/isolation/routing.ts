@@ -14,8 +14,10 @@ export interface Route {
 
 /** Finds the working copy of a caller's files. A write that might be meant for either is refused. */
 export function routeOf(project: Project, caller: Caller, writes: boolean): Route {
-  const route = routeByClaim(project, caller, writes);
   const { run } = caller.principal;
+  const readsSubmission =
+    run?.job === "review" && !writes && project.worktrees.table.find(run.taskId)?.state === "open";
+  const route = readsSubmission ? { taskId: run.taskId } : routeByClaim(project, caller, writes);
   if (run !== undefined && writes && route.taskId !== run.taskId)
     throw beyondRun(run, "write in the project's own folder");
   return route;

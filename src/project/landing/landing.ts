@@ -52,7 +52,12 @@ export class Landing {
       })
       .finally(() => (this.endedAt = project.clock.now()));
     // The call that began it may have left.
-    this.outcome.catch(() => {});
+    this.outcome
+      .catch((error: unknown) => {
+        const { run } = call.caller.principal;
+        if (run !== undefined && error instanceof BatonError) project.runs.noteRefusal(run, error);
+      })
+      .catch(() => {});
   }
 
   /** Stops a check of files that have changed since, so that it starts again. */

@@ -38,7 +38,9 @@ export interface Answer {
 
 export function ask(project: Project, call: Call, request: AskRequest): Promise<ChangeResult<Asked>> {
   const { caller } = call;
-  const to = isForOwner(request.to.trim()) ? OWNER.name : checkName(request.to.replace(/^@/, ""), "to");
+  // Nobody might ever hear what an unattended run asks another agent.
+  const to =
+    caller.principal.run || isForOwner(request.to.trim()) ? OWNER.name : checkName(request.to.replace(/^@/, ""), "to");
   const options = (request.options ?? []).map(tidy).filter(Boolean);
   return project.locked(call, async (board, held) => {
     const first = project.workingCopy.changes.recall<ChangeResult<Asked>>(call);

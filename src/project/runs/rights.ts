@@ -4,9 +4,10 @@ import type { Caller, RunGrant } from "../../base/caller.js";
 import { BatonError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import type { Board } from "../board.js";
-import { isHolder } from "../claims/claim-table.js";
 import type { TaskEdit } from "../operations/task-edits.js";
 
+/** Begins the note by which a reviewer is known to have sent a task back. */
+export const SENT_BACK = "Sent back.";
 const ADDED_ON = "Added while building ";
 const NEW_TASK_FIELDS = ["id", "title", "details", "priority", "dependsOn", "files", "needsReview", "note"];
 
@@ -37,9 +38,9 @@ export function ownTask(board: Board, caller: Caller, run: RunGrant, named: stri
 }
 
 export function isAtWork(board: Board, caller: Caller, { job, taskId }: RunGrant): boolean {
-  if (job === "review") return board.find(taskId)?.status === "review";
-  const claim = board.lastClaimOn(taskId);
-  return claim !== undefined && claim.state !== "ended" && isHolder(claim, caller);
+  const status = board.find(taskId)?.status;
+  if (job === "review") return status === "review";
+  return (status === "todo" || status === "in_progress") && board.ownClaimOn(taskId, caller) !== undefined;
 }
 
 /**
@@ -49,7 +50,8 @@ export function isAtWork(board: Board, caller: Caller, { job, taskId }: RunGrant
 export function editsOfRun(board: Board, caller: Caller, run: RunGrant, edits: readonly TaskEdit[]): TaskEdit[] {
   const taskId = ownTask(board, caller, run, undefined);
   const origin = `${ADDED_ON}${taskId}.`;
-  const isAddedItself = board.demand(taskId).notes.some(({ text }) => text.startsWith(ADDED_ON));
+  const own = board.demand(taskId);
+  const isAddedItself = own.notes.some(({ text }) => text.startsWith(ADDED_ON));
   let added = board.tasks.filter(({ notes }) => notes.some(({ text }) => text.startsWith(origin))).length;
   return edits.map((edit): TaskEdit => {
     if (edit.title !== undefined && !/^T\d+$/i.test(edit.id?.trim() ?? "") && run.job === "build") {
@@ -57,11 +59,16 @@ export function editsOfRun(board: Board, caller: Caller, run: RunGrant, edits: r
       if (++added > LIMITS.tasksAddedByRuns) throw beyondRun(run, `add more than ${LIMITS.tasksAddedByRuns} tasks`);
       const wait = isAddedItself && `A builder added ${taskId} too, so this waits until someone sets it to todo.`;
       const note = [origin, wait, edit.note].filter(Boolean).join(" ");
-      return { ...edit, note, status: isAddedItself ? "blocked" : undefined };
+      return {
+        ...edit,
+        note,
+        needsReview: own.needsReview || edit.needsReview,
+        status: isAddedItself ? "blocked" : undefined,
+      };
     }
     if (board.idOf(edit.id ?? "") !== taskId) throw beyondRun(run, "add or change another task");
     demandOnly(run, edit, run.job === "build" ? ["id", "note"] : ["id", "note", "status"]);
     if (!["done", "todo", undefined].includes(edit.status)) throw beyondRun(run, `set the status ${edit.status}`);
-    return { ...edit, id: taskId };
+    return { ...edit, id: taskId, note: edit.status === "todo" ? `${SENT_BACK} ${edit.note ?? ""}` : edit.note };
   });
 }

@@ -1,15 +1,14 @@
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, readdirSync, statSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { Caller, Principal, RunGrant } from "../../base/caller.js";
-import type { Clock } from "../../base/clock.js";
+import { type Clock, MINUTE } from "../../base/clock.js";
 import type { BatonError } from "../../base/errors.js";
 import { sha256 } from "../../base/hash.js";
 import { secretId, shortId } from "../../base/ids.js";
 import { LIMITS } from "../../base/limits.js";
 import { FileLock } from "../../base/store/locks.js";
 import type { Store } from "../../base/store/store.js";
-import { HandedBack } from "../isolation/worktree-table.js";
 import { shorten } from "../wording.js";
 
 /** `failed` and `sent back` use an attempt. */
@@ -24,6 +23,8 @@ export interface Run extends RunGrant {
   /** In the environment of all that it starts. */
   readonly marker: string;
   readonly started: number;
+  /** How many checkpoints and notes the task had then, to tell whether it has changed since. */
+  readonly entries?: number;
   /** How often it has called Baton, and what it began last. */
   readonly calls?: number;
   readonly action?: string;
@@ -39,9 +40,8 @@ export interface Run extends RunGrant {
 
 export interface RunRefusal {
   readonly message: string;
-  /** The files that someone is working on in the project's folder, if the landing stepped aside. */
+  /** Set if the landing stepped aside for someone's work in the project's folder: these files, or a merge or the like. */
   readonly inTheWay?: readonly string[] | undefined;
-  readonly isConflict: boolean;
 }
 
 /** All runs are labels of this principal, so that a claim passes from one to the next. No token can have its name. */
@@ -68,6 +68,7 @@ export class RunTable {
   /** @param reviews Whether it starts a reviewer for each task in review. */
   async addWatcher(reviews: boolean): Promise<{ name: string; remove(): Promise<void> }> {
     await this.store.makeFolder(FOLDER);
+    await this.removeStaleLocks();
     const name = `${shortId(reviews ? "reviews" : "builds")}.lock`;
     const lock = new FileLock(this.pathOf(name));
     await lock.acquire();
@@ -79,8 +80,7 @@ export class RunTable {
   }
 
   hasReviewer(): boolean {
-    const names = existsSync(this.pathOf("")) ? readdirSync(this.pathOf("")) : [];
-    return names.some((name) => name.startsWith("reviews") && FileLock.isHeld(this.pathOf(name)));
+    return this.lockFiles("reviews").some((path) => FileLock.isHeld(path));
   }
 
   isWatched({ watcher }: Run): boolean {
@@ -89,7 +89,7 @@ export class RunTable {
 
   /** Undefined if the task has a run already. The secret is not kept. */
   begin(
-    fields: Pick<Run, "job" | "taskId" | "client" | "attempt" | "watcher">,
+    fields: Pick<Run, "job" | "taskId" | "client" | "attempt" | "watcher" | "entries">,
   ): { run: Run; secret: string } | undefined {
     const secret = SECRET_PREFIX + secretId();
     const data = JSON.stringify({ ...fields, marker: shortId("run"), started: this.clock.now() });
@@ -143,11 +143,12 @@ export class RunTable {
 
   noteRefusal(run: RunGrant, error: BatonError): void {
     const { code, message, retryable, details } = error;
+    // The landing goes on, and notes its own failure.
+    if (code === "TIMEOUT") return;
     const stepsAside = retryable && (code === "CONFLICT" || code === "CLAIMED") && Array.isArray(details?.files);
     const refusal = {
       message: shorten(`${code}: ${message}`, LONGEST_REFUSAL),
-      inTheWay: stepsAside ? (details.files as string[]) : undefined,
-      isConflict: error instanceof HandedBack,
+      inTheWay: stepsAside ? (details.files as string[]) : details?.inProgress ? [] : undefined,
     };
     this.store.ifRoom(() => this.update(run, { refusal }));
   }
@@ -178,6 +179,19 @@ export class RunTable {
 
   logOf({ id }: Run): string {
     return this.pathOf(`${id}.log`);
+  }
+
+  /** Those that a killed watcher has left. A new one's exists for a moment before it is held. */
+  private async removeStaleLocks(): Promise<void> {
+    for (const path of this.lockFiles()) {
+      const isOld = (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? Infinity) < Date.now() - MINUTE;
+      if (isOld && !FileLock.isHeld(path)) await rm(path, { force: true });
+    }
+  }
+
+  private lockFiles(prefix = ""): string[] {
+    const names = existsSync(this.pathOf("")) ? readdirSync(this.pathOf("")) : [];
+    return names.filter((name) => name.startsWith(prefix) && name.endsWith(".lock")).map((name) => this.pathOf(name));
   }
 
   private select(condition: string, ...values: (string | number)[]): Run[] {

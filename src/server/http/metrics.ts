@@ -55,7 +55,8 @@ export class Metrics {
   /** `GET /metrics`, in Prometheus's text format. */
   route(authenticate: RequestHandler): RequestHandler {
     return Router().get("/metrics", authenticate, async (_request, response) => {
-      if (principalOf(response).paths !== undefined) {
+      const { paths, run } = principalOf(response);
+      if (paths !== undefined || run !== undefined) {
         throw new Refusal(403, "FORBIDDEN: The metrics cover the whole workspace. Use a token without path limits.");
       }
       response.set({ "Content-Type": this.registry.contentType, "Cache-Control": "no-store" });
