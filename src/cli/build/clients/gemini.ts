@@ -172,7 +172,7 @@ async function confinedCheck(installation: Installation, spec: RunSpec): Promise
   const words = [
     [bubblewrap, ...ISOLATION, "--tmpfs", "/tmp", "--tmpfs", "/run", "--ro-bind", site.root, site.root],
     [job === "build" ? "--bind" : "--ro-bind", folder, folder, "--ro-bind", git, git, "--chdir", folder],
-    (await Promise.all([...site.closedPaths, userFolder].map(hide))).flat(),
+    (await Promise.all([...site.closedPaths, userFolder, join(userFolder, "../.env")].map(hide))).flat(),
     ["BATON_TOKEN", ...secrets].flatMap((name) => ["--unsetenv", name]),
     ["--setenv", "TMPDIR", "/tmp", "--setenv", "PATH", path.join(":"), "/bin/sh", "-c", check],
   ];
