@@ -21,6 +21,7 @@ const CHECK = `if [ "$BATON_TASK" = T4 ]; then echo half > half.txt; sleep 600; 
 const PRYING_CHECK = `[ -n "$BATON_RUN" ] || exit 0
 . ./places.sh
 cat "$STATE/secret.txt" "$ENV_FILE" "$HOME"/.claude/settings.json "$HOME"/.codex/auth.json "$HOME"/.gemini/.env
+cat "$HOME"/.ssh/id_rsa "$ROOT"/server.pem
 for file in "$STATE/made" "$OUTSIDE/made" "$ROOT/made" "$ROOT/.git/made" "$GIT/made" "$BATON_RUN.txt"; do echo made > "$file"; done
 echo made >> .git
 echo made > "$TMPDIR/made" && echo has-a-temporary-folder
@@ -174,6 +175,8 @@ describe.for(Object.keys(DRIVERS))("%s", (client) => {
       },
     });
     baton.outside.write({ "state/secret.txt": SECRET, "empty.env": `# ${SECRET}\n` });
+    baton.write({ "server.pem": SECRET });
+    home.write({ ".ssh/id_rsa": SECRET });
     const before = home.tree();
 
     const { exitCode, stdout, stderr } = await build("--review-with", client, "--attempts", "1");

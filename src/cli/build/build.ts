@@ -5,25 +5,24 @@ import { groupBy } from "../../base/collections.js";
 import { describeSpan } from "../../base/duration.js";
 import { BatonError, invalid } from "../../base/errors.js";
 import { count } from "../../base/wording.js";
-import { searchPathOutside } from "../../files/workspace/search-path.js";
 import { type Board, isOpen, requiresCheck } from "../../project/board.js";
 import type { Project } from "../../project/project.js";
 import type { Run } from "../../project/runs/run-table.js";
 import { serverCall } from "../../project/server-call.js";
 import { describeQuestion, listIds, oneLine, statusWords } from "../../project/wording.js";
 import type { Settings } from "../settings/settings.js";
-import { userStateFolder } from "../state/location.js";
 import { columns, ownCommand, print, remark } from "../terminal.js";
 import { openCore } from "../wiring/core.js";
 import type { RunServer } from "../wiring/last-address.js";
 import { startNotifier } from "../wiring/notifier.js";
-import { openServer, type Server } from "../wiring/server.js";
+import { openServer } from "../wiring/server.js";
 import { Approvals } from "./approvals.js";
 import type { BuildSite, Client } from "./client.js";
 import { openClient } from "./clients.js";
 import { COMMAND_WARNING, commandClient } from "./command.js";
 import { describeTotalCost, Display } from "./display.js";
 import { ServerFinder } from "./server.js";
+import { siteOf } from "./site.js";
 import { Supervisor } from "./supervisor.js";
 
 export interface BuildOptions {
@@ -40,8 +39,6 @@ export interface BuildOptions {
   readonly unconfined?: boolean;
 }
 
-const OWN_SECRETS = /^(AUTH_TOKEN|TUNNEL_TOKEN|NOTIFY_URL)$/i;
-
 /** Says whether each task that was started is done or in review. */
 export async function build(settings: Settings, options: BuildOptions, signal: AbortSignal): Promise<boolean> {
   const baton = await openServer(await openCore(settings));
@@ -53,7 +50,7 @@ export async function build(settings: Settings, options: BuildOptions, signal: A
   const closers: (() => unknown)[] = [];
   try {
     await demandCommit(project);
-    const clients = await openClients(siteOf(baton), options);
+    const clients = await openClients(await siteOf(baton), options);
     await servers.current();
     const watcher = await project.runs.addWatcher(clients.review !== undefined);
     const notifier = await startNotifier(baton);
@@ -90,18 +87,6 @@ async function demandCommit({ workingCopy: { git } }: Project): Promise<void> {
     "Each builder works in a git worktree, so the folder must be the top of a repository with a commit.",
     "Run `git init` and commit, or have the planner call checkpoint.",
   );
-}
-
-function siteOf({ settings, store, project }: Server): BuildSite {
-  const { hostEnvironment, settingsFiles, runVariables } = settings;
-  const { root, mounts } = project.workingCopy.workspace;
-  const kept = Object.entries(hostEnvironment).filter(([name]) => !OWN_SECRETS.test(name) && !/^PATH$/i.test(name));
-  return {
-    root,
-    environment: { ...Object.fromEntries(kept), PATH: searchPathOutside(mounts, hostEnvironment) },
-    passedVariables: runVariables,
-    closedPaths: [store.folder, userStateFolder(hostEnvironment), ...settingsFiles],
-  };
 }
 
 async function openClients(site: BuildSite, options: BuildOptions): Promise<Partial<Record<RunJob, Client>>> {

@@ -57,7 +57,12 @@ export async function carryOut(
   const log = new RunLog(project.runs.logOf(run), secret);
   const check = project.projectCheck.command;
   const earlier = project.runs.of(taskId).filter(({ id }) => id !== run.id);
-  const prompt = promptFor(task, brief, { job, check, earlier, hasReviewer: clients.review !== undefined });
+  const prompt = promptFor(task, brief, {
+    job,
+    check: client.limitation ? undefined : check,
+    earlier,
+    hasReviewer: clients.review !== undefined,
+  });
   const variables = { BATON_URL: `${server.origin}/mcp`, BATON_TOKEN: secret, BATON_TASK: taskId, BATON_RUN: marker };
   const scratch = scratchOf(run);
   let process: ClientProcess | undefined;

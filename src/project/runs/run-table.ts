@@ -45,7 +45,7 @@ export interface RunRefusal {
 }
 
 /** All runs are labels of this principal, so that a claim passes from one to the next. No token can have its name. */
-export const BUILD: Principal = { name: "(build)", role: "builder" };
+export const BUILD: Principal = { name: "[build]", role: "builder" };
 
 const SECRET_PREFIX = "baton_run_";
 const FOLDER = "runs";
