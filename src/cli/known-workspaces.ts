@@ -8,8 +8,11 @@ import { lossOfStore, peek } from "./state/inspect.js";
 import { stateFoldersOf } from "./state/location.js";
 import { rootRecordIn } from "./state/ownership.js";
 
-/** The workspace that a subcommand means: the named one, else the one around the current folder, else the only one. */
-export function chooseRoot(settings: Settings): string {
+/**
+ * The workspace that a subcommand means: the named one, else the one around the current folder, else the only one.
+ * @param unserved Gives a folder that comes before the only one.
+ */
+export function chooseRoot(settings: Settings, unserved?: (here: string) => string | undefined): string {
   if (settings.provenance.WORKSPACE_ROOT?.origin !== "default") {
     if (existsSync(settings.root)) return settings.root;
     throw new BatonError("NOT_FOUND", `${settings.root} does not exist.`, "Check --root or WORKSPACE_ROOT.");
@@ -23,7 +26,10 @@ export function chooseRoot(settings: Settings): string {
     peek(folder, worktreesIn)?.some((worktree) => segmentsBelow(worktree, here)),
   );
   const chosen =
-    (ofWorktree && peek(ofWorktree, rootRecordIn)?.root) ?? innermost ?? (roots.length === 1 ? roots[0] : undefined);
+    (ofWorktree && peek(ofWorktree, rootRecordIn)?.root) ??
+    innermost ??
+    unserved?.(here) ??
+    (roots.length === 1 ? roots[0] : undefined);
   if (chosen !== undefined) return chosen;
   if (roots.length === 0) throw stateFolders.map(lossOfStore).find(Boolean) ?? noWorkspace(served);
   const list = roots.toSorted().map((root) => `  ${root}\n`);

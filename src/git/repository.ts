@@ -120,6 +120,10 @@ export class Repository {
     return this.git.info.top;
   }
 
+  get gitDir(): string {
+    return this.git.info.gitDir;
+  }
+
   /** False until the root has been made a repository. It then reads as an empty one. */
   get exists(): boolean {
     return this.git.location.kind !== "none";

@@ -50,11 +50,11 @@ test("a run that fails keeps its work for the next, and the last one blocks its 
       { title: "Crashes once", details: `if (turn === 1) { write(); ${daemon}; process.exit(3) } await finish()` },
       {
         title: "Fails its check",
-        details: `write("bad"); await finish(); console.log("Gave up", process.env.BATON_TOKEN)`,
+        details: `write("bad"); await finish(); console.log("Gave up", process.env.BATON_TOKEN, process.env.MY_KEY)`,
       },
       { title: "Floods", details: `for (;; await sleep(10)) console.log("x".repeat(20_000))` },
     ],
-    { PROJECT_CHECK: "test ! -e bad || { echo Bad is there; exit 1; }" },
+    { MY_KEY: "of-the-operator", PROJECT_CHECK: "test ! -e bad || { echo Bad is there; exit 1; }" },
   );
   baton.inside.project.projectCheck.command = baton.env.PROJECT_CHECK;
   await planner.ok("record_decision", { title: "Cents", context: "Floats", decision: "Use integers" });
@@ -71,8 +71,8 @@ test("a run that fails keeps its work for the next, and the last one blocks its 
   const { status, notes } = await task("T2");
   expect([status, ...notes.slice(-2).map(({ text }) => text)]).toEqual([
     "blocked",
-    expect.stringMatching(/Bad is there.*The end of its log:\nGave up \[token\]$/s),
-    expect.stringMatching(/^Blocked: 2 attempts failed\. It ended with exit code 0/),
+    expect.stringMatching(/Bad is there.*The end of its log:\nGave up \[secret\] \[secret\]$/s),
+    expect.stringMatching(/^Blocked: 2 attempts failed\. CHECK_FAILED: .* It ended with exit code 0/),
   ]);
   expect(git(baton, "show", "baton/T2:bad").trim()).toBe("T2");
 
@@ -160,4 +160,15 @@ test("with --ask only an approved task starts, and the start says what cannot be
     /Started a server.*cannot be verified: T2\..*own check: T1\. Set TOOLSETS.*Wanted.*build T1\?.*build T2\?/s,
   );
   expect(build.output.match(/Warning: --command/g)).toHaveLength(1);
+});
+
+test("a command that is not there ends the build, and another repository is never built in its place", async () => {
+  const { baton, task } = await start([{ title: "One" }]);
+  const missing = await baton.command("build", "--command", "no-such-builder");
+  expect([missing.exitCode, missing.stderr]).toEqual([1, expect.stringMatching(/did not start: .*no-such-builder/)]);
+  expect(await task("T1")).toMatchObject({ ready: true, notes: [] });
+
+  delete baton.env.WORKSPACE_ROOT;
+  baton.cwd = baton.outside.write({ "other/.git/": "" }).path("other");
+  expect((await baton.command("build", "--command", "true", "--once")).stderr).toContain("other has no plan");
 });

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import type { Client, RunSpec } from "../../src/cli/build/client.js";
 import { Display } from "../../src/cli/build/display.js";
+import { hindranceFor } from "../../src/cli/build/hindrance.js";
 import { ServerFinder } from "../../src/cli/build/server.js";
 import { Supervisor } from "../../src/cli/build/supervisor.js";
 import { eventually } from "../cli/build/building.js";
@@ -47,6 +48,7 @@ async function supervise(
     clients: { build: scripted(baton, build, errors), review: review && scripted(baton, review, errors) },
     limits: { timeoutMs: 60_000, maxCost: undefined },
     watcher: watcher.name,
+    hindrance: await hindranceFor(baton.inside.project),
     servers: new ServerFinder(baton.inside, async () => {}),
     display: Object.assign(new Display(false), { line() {} }),
     approvals: undefined,
@@ -160,10 +162,42 @@ const finish: Script = async (agent, _turn, { folder }) => {
   await agent.call("checkpoint", { summary: "Built", status: "done" });
 };
 
-test("a task that a person drops in the file is not landed", async () => {
-  const { baton, task } = await start();
-  const build: Script = (agent, turn, spec) => {
-    baton.write({ "PLAN_LOG.md": baton.read("PLAN_LOG.md").replace("One", "One\n  - Status: dropped") });
+test("a check that fails on work which landed meanwhile brings that work into the worktree", async () => {
+  const { baton } = await start();
+  baton.inside.project.projectCheck.command = "! grep -q two a.txt || test -e mended";
+  const build: Script = async (agent, turn, spec) => {
+    baton.write({ "a.txt": "two\n" });
+    git(baton, "commit", "-m", "By a person", "a.txt");
+    await agent.ok("write_file", { path: "b.txt", content: "work" });
+    const { message } = await agent.fails("checkpoint", { summary: "Built", status: "done" });
+    expect([message, (await agent.ok("read_file", { path: "a.txt" })).content]).toEqual([
+      expect.stringContaining("now merged"),
+      expect.stringContaining("two"),
+    ]);
+    await agent.ok("write_file", { path: "mended", content: "yes" });
+    await finish(agent, turn, spec);
+  };
+  expect(await supervise(baton, { build, attempts: 1 })).toEqual(["build 1 done"]);
+});
+
+test("a switch of branch stops the run, and the build goes on once the folder is back", async () => {
+  const { baton } = await start();
+  const { runs } = baton.inside.project;
+  const build: Script = async (agent, turn, spec) => {
+    if (turn > 1) return finish(agent, turn, spec);
+    git(baton, "switch", "--create", "experiment");
+    await eventually(() => runs.underWay()).toEqual([]);
+    git(baton, "switch", "-");
+  };
+  expect(await supervise(baton, { build, attempts: 1 })).toEqual(["build 1 stopped", "build 1 done"]);
+  expect(runs.all()[1].reason).toContain("has left the branch");
+});
+
+test.for(["in the file", "with update_plan"])("a task that is dropped %s is not landed", async (how) => {
+  const { baton, planner, task } = await start();
+  const build: Script = async (agent, turn, spec) => {
+    if (how === "with update_plan") await planner.ok("update_plan", verdict("dropped"));
+    else baton.write({ "PLAN_LOG.md": baton.read("PLAN_LOG.md").replace("One", "One\n  - Status: dropped") });
     return finish(agent, turn, spec).catch(() => {});
   };
   expect(await supervise(baton, { build, attempts: 1 })).toEqual(["build 1 stopped"]);
@@ -172,6 +206,7 @@ test("a task that a person drops in the file is not landed", async () => {
 
 test.for([
   ["a merge", ".git/MERGE_HEAD"],
+  ["a commit", ".git/index.lock"],
   ["an ignored file", "b.txt"],
 ])("%s in the project's folder uses no attempt, and the owner is told", async ([, path]) => {
   const { baton } = await start();

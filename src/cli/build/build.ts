@@ -3,12 +3,11 @@ import { dirname } from "node:path";
 import type { RunJob } from "../../base/caller.js";
 import { groupBy } from "../../base/collections.js";
 import { describeSpan } from "../../base/duration.js";
-import { BatonError, invalid } from "../../base/errors.js";
+import { invalid } from "../../base/errors.js";
 import { count } from "../../base/wording.js";
-import { type Board, isOpen, requiresCheck } from "../../project/board.js";
+import { type Board, isOpen, requiresCheck, type Task } from "../../project/board.js";
 import type { Project } from "../../project/project.js";
 import type { Run } from "../../project/runs/run-table.js";
-import { serverCall } from "../../project/server-call.js";
 import { describeQuestion, listIds, oneLine, statusWords } from "../../project/wording.js";
 import type { Settings } from "../settings/settings.js";
 import { columns, ownCommand, print, remark } from "../terminal.js";
@@ -21,6 +20,7 @@ import type { BuildSite, Client } from "./client.js";
 import { openClient } from "./clients.js";
 import { COMMAND_WARNING, commandClient } from "./command.js";
 import { describeTotalCost, Display } from "./display.js";
+import { hindranceFor } from "./hindrance.js";
 import { ServerFinder } from "./server.js";
 import { siteOf } from "./site.js";
 import { Supervisor } from "./supervisor.js";
@@ -44,13 +44,16 @@ export async function build(settings: Settings, options: BuildOptions, signal: A
   const baton = await openServer(await openCore(settings));
   const { project } = baton;
   const display = new Display(process.stdout.isTTY && !options.ask);
-  const servers = new ServerFinder(baton, async (server) => {
+  const servers = new ServerFinder(baton, async (server, former) => {
     for (const line of describeServer(project, await project.board(), server)) display.line(line);
+    if (former?.notifies && !server.notifies && settings.notifyUrl === undefined)
+      display.line("Nobody is notified until the server is back. To prevent that, set NOTIFY_URL for baton build too.");
   });
   const closers: (() => unknown)[] = [];
   try {
-    await demandCommit(project);
+    const hindrance = await hindranceFor(project);
     const clients = await openClients(await siteOf(baton), options);
+    display.line(`Building in ${project.workingCopy.workspace.root}.`);
     await servers.current();
     const watcher = await project.runs.addWatcher(clients.review !== undefined);
     const notifier = await startNotifier(baton);
@@ -62,13 +65,16 @@ export async function build(settings: Settings, options: BuildOptions, signal: A
     );
 
     const { parallel, attempts, timeout: timeoutMs, maxCost, once = false } = options;
-    const parts = { baton, clients, servers, display, approvals, parallel, attempts, once };
+    const parts = { baton, clients, servers, display, approvals, hindrance, parallel, attempts, once };
     const supervisor = new Supervisor({ ...parts, watcher: watcher.name, limits: { timeoutMs, maxCost } });
     const started = performance.now();
     await supervisor.run(signal);
     display.show("");
     const board = await project.board();
     print(summaryOf(project, board, supervisor.ended, performance.now() - started));
+    await servers.outlastRuns(signal, () =>
+      display.line("Its server stays until the runs of other builds have ended."),
+    );
     if (supervisor.failure !== undefined) throw supervisor.failure;
     return supervisor.ended.every(({ taskId }) => requiresCheck(board.find(taskId)?.status ?? "todo"));
   } finally {
@@ -77,16 +83,6 @@ export async function build(settings: Settings, options: BuildOptions, signal: A
     await servers.close();
     await baton.close();
   }
-}
-
-async function demandCommit({ workingCopy: { git } }: Project): Promise<void> {
-  const isRepository = (await git.isInstalled()) && (await git.rootKind()) === "repository";
-  if (isRepository && (await (await git.open(serverCall("claim_task"))).head())) return;
-  throw new BatonError(
-    "UNAVAILABLE",
-    "Each builder works in a git worktree, so the folder must be the top of a repository with a commit.",
-    "Run `git init` and commit, or have the planner call checkpoint.",
-  );
 }
 
 async function openClients(site: BuildSite, options: BuildOptions): Promise<Partial<Record<RunJob, Client>>> {
@@ -124,10 +120,16 @@ function describeServer({ projectCheck }: Project, board: Board, { pid, origin, 
       ? `Started a server at ${origin}, which stops with this command.`
       : `Using the server at ${origin}.`,
     command === undefined &&
-      `The project has no check, so a task without its own cannot be verified${unchecked.length > 0 ? `: ${listIds(unchecked)}` : ""}. Start the server once with --check "npm test" or the like, or set PROJECT_CHECK.`,
+      `The project has no check, so a task without its own cannot be verified${unchecked.length > 0 ? `: ${listIds(unchecked)}` : ""}. ${restart} PROJECT_CHECK="npm test" or the like, which is kept from then on.`,
     unrun.length > 0 &&
       `These cannot be verified, since the server runs no task's own check: ${listIds(unrun)}. ${restart} TOOLSETS=+run.`,
   ].filter((line) => line !== false);
+}
+
+function stateOf(board: Board, task: Task | undefined): string {
+  if (task === undefined) return "gone";
+  if (isOpen(task) && board.openQuestionOn(task.id)) return "waits for an answer";
+  return board.ready.has(task) ? "ready" : statusWords(task.status);
 }
 
 function summaryOf({ runs }: Project, board: Board, ended: readonly Run[], milliseconds: number): string {
@@ -136,7 +138,7 @@ function summaryOf({ runs }: Project, board: Board, ended: readonly Run[], milli
   const rows = [...groupBy(ended, ({ taskId }) => taskId)].map(([taskId, own]) => {
     const task = board.find(taskId);
     const verified = task && board.whole(task).verified;
-    const state = `${task ? statusWords(task.status) : "gone"}${verified ? ", verified" : verified === false ? ", unverified" : ""}`;
+    const state = `${stateOf(board, task)}${verified ? ", verified" : verified === false ? ", unverified" : ""}`;
     const why = task && requiresCheck(task.status) ? "" : oneLine(own.at(-1)?.reason ?? "", 200);
     return [taskId, oneLine(task?.title ?? "", 40), state, count(own.length, "run"), describeTotalCost(own), why];
   });

@@ -7,6 +7,9 @@ export const COMMAND_WARNING =
 /** EX_TEMPFAIL of sysexits.h. A command exits with it to say that it has met a rate limit. */
 export const TRY_LATER = 75;
 
+/** What a shell exits with for a program that it may not run, or cannot find. */
+export const NOT_STARTED: readonly unknown[] = [126, 127];
+
 /** The operator's own builder. It knows its task from the prompt and the environment. */
 export function commandClient(command: string, site: BuildSite): Client {
   const { program, args, environment } = inShellWithOneOutput(command);
@@ -20,6 +23,6 @@ export function commandClient(command: string, site: BuildSite): Client {
       environment: { ...site.environment, ...environment, ...variables },
       input: prompt,
     }),
-    read: (text) => ({ text }),
+    read: (text) => ({ text, action: text.trim() || undefined }),
   };
 }

@@ -1,5 +1,6 @@
 import { clearScreenDown, moveCursor } from "node:readline";
 import { describeSpan } from "../../base/duration.js";
+import type { Board } from "../../project/board.js";
 import { timestamp } from "../../project/record/ids.js";
 import type { Run } from "../../project/runs/run-table.js";
 import { oneLine } from "../../project/wording.js";
@@ -44,10 +45,10 @@ export class Display {
     this.held = reason;
   }
 
-  refresh(underWay: () => readonly Run[]): void {
+  refresh(board: Board, underWay: () => readonly Run[]): void {
     if (!this.isLive) return;
     const rows = underWay()
-      .map((run) => describeRun(run, Date.now()))
+      .map((run) => describeRun(run, Date.now()).toSpliced(1, 0, oneLine(board.find(run.taskId)?.title ?? "", 24)))
       .reverse();
     // A line that wrapped or scrolled away could not be taken back.
     const lines = (columns(rows, "  ") || "  Waiting for a task that is ready.")

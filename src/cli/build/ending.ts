@@ -5,7 +5,7 @@ export interface Ending {
   readonly outcome: RunOutcome;
   readonly reason: string;
   /** What stopped it, if that is not the task's fault and may well stop the next run too. */
-  readonly obstacle?: "rate limit" | "signed out" | "no server" | "no claim" | undefined;
+  readonly obstacle?: "rate limit" | "signed out" | "no program" | "no server" | "no claim" | undefined;
 }
 
 export const stopped = (reason: string, obstacle?: Ending["obstacle"]): Ending => ({

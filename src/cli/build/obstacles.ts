@@ -1,4 +1,6 @@
+import { join } from "node:path";
 import { MINUTE, SECOND } from "../../base/clock.js";
+import { exists } from "../../base/host-files.js";
 import { LIMITS } from "../../base/limits.js";
 import type { Board } from "../../project/board.js";
 import { pathsOf, statOf, statusIfAny } from "../../project/git/uncommitted.js";
@@ -61,6 +63,7 @@ export class SteppedAside {
     const { git, workspace } = this.project.workingCopy;
     const { repository, status } = await statusIfAny(git, serverCall("resume"));
     if (repository === undefined || status?.operation !== undefined) return;
+    if (await exists(join(repository.gitDir, "index.lock"))) return;
 
     const all = [...this.tasks.values()].flatMap(({ files }) => files);
     const stats = await Promise.all(all.map((path) => statOf(workspace, path)));

@@ -1,26 +1,35 @@
 import { writeFile } from "node:fs/promises";
 import { LIMITS } from "../../base/limits.js";
+import type { Environment } from "../../base/process/environment.js";
 
 const CUT = "[The start of this log was dropped.]\n";
+const SECRET_NAME = /KEY|TOKEN|SECRET|PASSW|CREDENTIAL/i;
+const SHORTEST_SECRET = 8;
 const END_LINES = 20;
 const END_CHARACTERS = 2_000;
 
-/** What a run has printed, without its token. It is gathered in memory, so a flood of output costs few writes. */
+/** What a run has printed, without its token or its environment's secrets. It is gathered in memory, so a flood of output costs few writes. */
 export class RunLog {
   private text = "";
   private saved = 0;
 
+  private readonly secrets: readonly string[];
+
   constructor(
     private readonly path: string,
-    private readonly secret: string,
-  ) {}
+    environment: Environment,
+  ) {
+    this.secrets = Object.entries(environment).flatMap(([name, value = ""]) =>
+      SECRET_NAME.test(name) && value.length >= SHORTEST_SECRET ? value : [],
+    );
+  }
 
-  withoutToken(text: string): string {
-    return text.replaceAll(this.secret, "[token]");
+  masked(text: string): string {
+    return this.secrets.reduce((rest, secret) => rest.replaceAll(secret, "[secret]"), text);
   }
 
   add(line: string): void {
-    this.text += `${this.withoutToken(line)}\n`;
+    this.text += `${this.masked(line)}\n`;
     if (this.text.length <= LIMITS.runLogCharacters) return;
     this.text = CUT + this.text.slice(-LIMITS.runLogCharacters / 2);
     this.saved = 0;

@@ -14,6 +14,7 @@ import { callFor } from "./call-for.js";
 import { ClientProcess } from "./client-process.js";
 import type { Client } from "./client.js";
 import { type Ending, failed } from "./ending.js";
+import type { Hindrance } from "./hindrance.js";
 import { promptFor } from "./prompt.js";
 import { RunLog } from "./run-log.js";
 import { type RunLimits, Watch } from "./watch.js";
@@ -22,6 +23,7 @@ export interface RunParts {
   readonly baton: Server;
   readonly clients: Readonly<Partial<Record<RunJob, Client>>>;
   readonly limits: RunLimits;
+  readonly hindrance: Hindrance;
   readonly stopping: AbortSignal;
 }
 
@@ -46,7 +48,7 @@ export const scratchOf = ({ marker }: Run): string => join(tmpdir(), `baton-${ma
 
 /** Rejects only if the task could not be taken. */
 export async function carryOut(
-  { baton, clients, limits, stopping }: RunParts,
+  { baton, clients, limits, hindrance, stopping }: RunParts,
   assignment: Assignment,
 ): Promise<Finish> {
   const { run, secret, client, task, brief, server } = assignment;
@@ -54,7 +56,6 @@ export async function carryOut(
   const { job, taskId, marker } = run;
   const folder = job === "build" ? await claim(baton, run, task) : await folderToReview(baton, run);
 
-  const log = new RunLog(project.runs.logOf(run), secret);
   const check = project.projectCheck.command;
   const earlier = project.runs.of(taskId).filter(({ id }) => id !== run.id);
   const prompt = promptFor(task, brief, {
@@ -65,20 +66,25 @@ export async function carryOut(
   });
   const variables = { BATON_URL: `${server.origin}/mcp`, BATON_TOKEN: secret, BATON_TASK: taskId, BATON_RUN: marker };
   const scratch = scratchOf(run);
+  let log: RunLog | undefined;
   let process: ClientProcess | undefined;
   let ending: Ending;
   try {
     await mkdir(scratch, { mode: 0o700 });
     const launch = await client.launch({ job, prompt, folder, scratch, check, maxCost: limits.maxCost, variables });
+    log = new RunLog(project.runs.logOf(run), launch.environment);
     process = new ClientProcess(client, launch, folder, log);
-    ending = await new Watch({ project, process, log, limits, serverPid: server.pid, stopping }, run).untilEnd();
+    ending = await new Watch(
+      { project, process, log, limits, hindrance, serverPid: server.pid, stopping },
+      run,
+    ).untilEnd();
   } catch (error) {
     ending = failed(`It could not be run: ${messageOf(error)}`);
   }
   project.store.ifRoom(() => project.runs.revoke(run));
   await process?.stop();
-  await Promise.allSettled([log.save(), rm(scratch, { recursive: true, force: true })]);
-  return { ending, logEnd: log.end, resetsAt: process?.reported.resetsAt };
+  await Promise.allSettled([log?.save(), rm(scratch, { recursive: true, force: true })]);
+  return { ending, logEnd: log?.end ?? "", resetsAt: process?.reported.resetsAt };
 }
 
 async function claim(baton: Server, run: Run, { assignee }: Task): Promise<string> {

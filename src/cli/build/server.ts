@@ -20,19 +20,27 @@ export class ServerFinder {
   /** @param onChange Hears of each server that is taken up. */
   constructor(
     private readonly baton: Server,
-    private readonly onChange: (server: RunServer) => Promise<void>,
+    private readonly onChange: (server: RunServer, former: RunServer | undefined) => Promise<void>,
   ) {}
 
   /** Undefined while one that has stopped is waited for. */
   async current(): Promise<RunServer | undefined> {
     const former = this.server;
     if (former !== undefined && isLiving(former.pid)) return former;
-    const server =
-      (await this.running()) ?? (await (former ? this.replace(former) : this.startOwn(this.baton.settings.port)));
+    const server = (await this.running()) ?? (await (former ? this.replace(former) : this.startOwn()));
     if (server === undefined) return undefined;
     [this.server, this.lostAt] = [server, undefined];
-    await this.onChange(server);
+    await this.onChange(server, former);
     return server;
+  }
+
+  /** Another build may be working through this one's server. */
+  async outlastRuns(signal: AbortSignal, onWait: () => void): Promise<void> {
+    const { runs, longPolls } = this.baton.project;
+    const isNeeded = (): boolean =>
+      this.own !== undefined && !signal.aborted && runs.underWay().some((run) => runs.isWatched(run));
+    if (isNeeded()) onWait();
+    while (isNeeded()) await longPolls.poll();
   }
 
   async close(): Promise<void> {
@@ -47,15 +55,15 @@ export class ServerFinder {
     return answer?.ok ? server : undefined;
   }
 
-  /** It leaves the port to the one that stopped, and never stands in if tasks would then go unchecked. */
+  /** It never stands in if tasks would then go unchecked. */
   private async replace(former: RunServer): Promise<RunServer | undefined> {
     this.lostAt ??= performance.now();
     const checksLess = former.runsChecks && this.baton.project.workingCopy.execution.taskChecks === undefined;
-    return checksLess || performance.now() - this.lostAt < RESTART_MS ? undefined : this.startOwn(0);
+    return checksLess || performance.now() - this.lostAt < RESTART_MS ? undefined : this.startOwn();
   }
 
-  /** @param port Another is taken if it is in use. */
-  private async startOwn(port: number): Promise<RunServer | undefined> {
+  /** It takes any free port, and so leaves PORT to a server that is started later. */
+  private async startOwn(): Promise<RunServer | undefined> {
     const { baton } = this;
     if (!baton.pipeline.catalogue.offers("checkpoint", BUILD))
       throw invalid(
@@ -63,9 +71,8 @@ export class ServerFinder {
         "Unset READ_ONLY, and keep handoff in TOOLSETS.",
       );
     await keepProjectCheck(baton);
-    const serveOn = (port: number): Promise<HttpServer> =>
-      serveHttp({ ...baton, settings: { ...baton.settings, host: "127.0.0.1", port } }, { noAuth: false });
-    this.own ??= await serveOn(port).catch(() => serveOn(0));
+    const settings = { ...baton.settings, host: "127.0.0.1", port: 0 };
+    this.own ??= await serveHttp({ ...baton, settings }, { noAuth: false });
     rememberAddress(baton.store, this.own.address);
     return lastRunServer(baton.store);
   }

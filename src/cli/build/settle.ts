@@ -13,7 +13,8 @@ import { nextAttempt } from "./attempts.js";
 import { callFor } from "./call-for.js";
 import { killDescendants } from "./client-process.js";
 import { removeMountPoints } from "./clients/shell.js";
-import { type Ending, stopped } from "./ending.js";
+import { type Ending, failed, stopped } from "./ending.js";
+import type { Hindrance } from "./hindrance.js";
 import { isLanding, questionOf } from "./watch.js";
 
 export interface Settling {
@@ -23,6 +24,7 @@ export interface Settling {
   readonly attempts: number;
   /** Whether a landing that stepped aside still uses no attempt. */
   readonly mayStepAside: boolean;
+  readonly hindrance: Hindrance;
   readonly stopping: AbortSignal;
 }
 
@@ -49,9 +51,10 @@ export async function settle(baton: Server, given: Run, settling: Settling): Pro
   try {
     await project.worktrees.ifPresent(run.taskId, ({ workspace }) => removeMountPoints(workspace.root));
     const mustWrite = outcome === "failed" || wasLast;
-    while (mustWrite && project.pause.since !== undefined && !settling.stopping.aborted) await project.longPolls.poll();
+    while (mustWrite && (await settling.hindrance()) && !settling.stopping.aborted) await project.longPolls.poll();
     if (outcome === "failed") await noteFailure(baton, run, reason, settling.logEnd);
-    if (isHeld && run.job === "build") await saveWork(baton, run, summary, wasLast);
+    // Otherwise it stays in the worktree, which belongs to the task.
+    if (isHeld && run.job === "build" && !(await settling.hindrance())) await saveWork(baton, run, summary, wasLast);
     if (wasLast) await giveUp(baton, run, summary);
   } finally {
     if (run.job === "build") giveBack(baton, run);
@@ -64,7 +67,10 @@ function unfinished(board: Board, run: Run, { ending, mayStepAside }: Settling, 
   if (question !== undefined) return { outcome: "asked", reason: `It waits for the answer to ${question}.` };
   if (hasNewAnswer) return { outcome: "asked", reason: "It has an answer to go on with." };
   const hasSteppedAside = mayStepAside && ending.outcome === "failed" && run.refusal?.inTheWay !== undefined;
-  return hasSteppedAside ? { outcome: "stepped aside", reason: run.refusal.message } : ending;
+  if (hasSteppedAside) return { outcome: "stepped aside", reason: run.refusal.message };
+  // Only the first line, since a check's output must not reach a notification.
+  const [cause] = run.refusal?.message.split("\n") ?? [];
+  return ending.outcome === "failed" && cause ? failed(`${oneLine(cause, 200)} ${ending.reason}`) : ending;
 }
 
 function handedOn(board: Board, run: Run): Ending {
@@ -94,12 +100,11 @@ async function noteFailure(baton: Server, run: Run, reason: string, logEnd: stri
   await callFor(baton, run, updatePlan, { tasks: [{ id: run.taskId, note: parts.filter(Boolean).join("\n\n") }] });
 }
 
-/** Work that cannot be committed, as during a pause, stays in the worktree, which belongs to the task. */
 async function saveWork(baton: Server, run: Run, summary: string, blocks: boolean): Promise<void> {
-  const { worktrees, pause, log } = baton.project;
+  const { worktrees, log } = baton.project;
   const { taskId } = run;
   const view = await worktrees.ifPresent(taskId, ({ git }) => statusIfAny(git, serverCall("checkpoint")));
-  if (pause.since !== undefined || !(blocks || view?.status?.files.length)) return;
+  if (!blocks && !view?.status?.files.length) return;
   await callFor(baton, run, checkpoint, { taskId, summary, status: blocks ? "blocked" : "in_progress" }).catch(
     (error: unknown) => log.warn({ err: error, taskId }, "A run's work could not be committed"),
   );

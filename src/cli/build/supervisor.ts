@@ -59,7 +59,7 @@ export class Supervisor {
   }
 
   async run(signal: AbortSignal): Promise<void> {
-    const { baton, display, once, watcher } = this.parts;
+    const { display, once } = this.parts;
     while (!signal.aborted && this.failure === undefined) {
       // A folder that is away, or a store that is busy, may be back in a moment.
       const hasWork = await this.step().catch((error: unknown) => {
@@ -68,7 +68,6 @@ export class Supervisor {
         return true;
       });
       if (once && !hasWork && this.underWay.size === 0) break;
-      display.refresh(() => baton.project.runs.underWay().filter((run) => run.watcher === watcher));
       await sleep(STEP_MS);
     }
     this.stopping.abort();
@@ -77,7 +76,7 @@ export class Supervisor {
 
   /** Says whether anything is under way or still to be started. */
   private async step(): Promise<boolean> {
-    const { baton, watcher, servers, display, approvals, parallel } = this.parts;
+    const { baton, watcher, servers, display, approvals, hindrance, parallel } = this.parts;
     const { project } = baton;
     // Taken before the board, which a run that ends later may yet change.
     const wasBusy = this.underWay.size > 0;
@@ -85,15 +84,14 @@ export class Supervisor {
     const { board } = await project.snapshot();
     for (const orphan of project.runs.adopt(watcher)) this.follow(orphan, () => this.recover(orphan));
     await this.steppedAside.refresh(board);
+    display.refresh(board, () => project.runs.underWay().filter((run) => run.watcher === watcher));
 
     const problem = board.problems.find(({ blocking }) => blocking);
     if (problem !== undefined)
       throw new BatonError("CONFLICT", `No run can start. ${describeProblem(problem)}`, "Mend that line.");
-    const isPaused = project.pause.since !== undefined;
-    const server = isPaused ? undefined : await servers.current();
-    display.hold(
-      isPaused ? "The workspace is paused." : server ? undefined : "The server has stopped. Waiting for it.",
-    );
+    const hindered = await hindrance();
+    const server = hindered ? undefined : await servers.current();
+    display.hold(server ? undefined : `${hindered ?? "The server has stopped."} No run starts until that changes.`);
     if (this.underWay.size >= parallel) return true;
 
     let hasWork = wasBusy;
@@ -159,6 +157,12 @@ export class Supervisor {
     const { obstacle, reason } = ending;
     if (obstacle === "signed out")
       this.failure = new BatonError("UNAVAILABLE", `${client} is signed out.`, "Sign in, and start baton build again.");
+    if (obstacle === "no program")
+      this.failure = new BatonError(
+        "UNAVAILABLE",
+        reason,
+        "It runs in a task's worktree, so name it by its full path.",
+      );
     if (obstacle === "no server" && !this.backoff.isFree(taskId)) return failed(reason);
     if (obstacle !== "rate limit") {
       this.backoff.reset(client);
@@ -189,10 +193,16 @@ export class Supervisor {
   }
 
   private async conclude(run: Run, finish: Finish): Promise<void> {
-    const { baton, display, attempts } = this.parts;
+    const { baton, display, attempts, hindrance } = this.parts;
     const { runs, events } = baton.project;
     const { taskId } = run;
-    const settling = { ...finish, attempts, mayStepAside: this.backoff.isFree(taskId), stopping: this.stopping.signal };
+    const settling = {
+      ...finish,
+      attempts,
+      hindrance,
+      mayStepAside: this.backoff.isFree(taskId),
+      stopping: this.stopping.signal,
+    };
     let isRecorded = true;
     const ended = await settle(baton, run, settling).catch((error: unknown) => {
       isRecorded = false;

@@ -9,8 +9,9 @@ import { isAtWork } from "../../project/runs/rights.js";
 import { callerOf, type Run } from "../../project/runs/run-table.js";
 import { oneLine } from "../../project/wording.js";
 import type { ClientProcess } from "./client-process.js";
-import { TRY_LATER } from "./command.js";
+import { NOT_STARTED, TRY_LATER } from "./command.js";
 import { type Ending, failed, stopped } from "./ending.js";
+import type { Hindrance } from "./hindrance.js";
 import type { RunLog } from "./run-log.js";
 
 export interface RunLimits {
@@ -23,6 +24,7 @@ export interface WatchParts {
   readonly process: ClientProcess;
   readonly log: RunLog;
   readonly limits: RunLimits;
+  readonly hindrance: Hindrance;
   readonly serverPid: number;
   readonly stopping: AbortSignal;
 }
@@ -47,7 +49,7 @@ export class Watch {
   ) {}
 
   async untilEnd(): Promise<Ending> {
-    const { project, process, log, serverPid, stopping } = this.parts;
+    const { project, process, log, hindrance, serverPid, stopping } = this.parts;
     for (let ending: Ending | undefined; ;) {
       const { board } = await project.longPolls.poll();
       const isQueued = isLanding(project, this.run);
@@ -55,10 +57,11 @@ export class Watch {
       this.renewLease(board);
       await log.save();
       if (stopping.aborted) return stopped("baton build was stopped.");
-      if (project.pause.since !== undefined) return stopped("The owner paused the workspace.");
+      const hindered = await hindrance();
+      if (hindered !== undefined) return stopped(hindered);
       if (!isLiving(serverPid)) return stopped("The server stopped.", "no server");
 
-      ending ??= this.pastLimit() ?? endingOf(process) ?? (await this.needless(board)) ?? this.stall(board);
+      ending ??= this.pastLimit() ?? endingOf(process, this.run) ?? (await this.needless(board)) ?? this.stall(board);
       if (ending === undefined) continue;
       // A landing outlasts its call and its client, and has a time limit of its own. It needs the run's credential.
       if (isQueued) await process.stop();
@@ -72,7 +75,7 @@ export class Watch {
     this.run = project.runs.current(this.run);
     if (cost !== this.run.cost) this.run = project.runs.update(this.run, { cost });
     if (action !== undefined && action !== this.action)
-      this.run = project.runs.update(this.run, { action: oneLine(log.withoutToken(action), 200) });
+      this.run = project.runs.update(this.run, { action: oneLine(log.masked(action), 200) });
     this.action = action;
     const signs = `${process.outputs} ${this.run.calls}`;
     if (isQueued || signs !== this.signsOfLife) this.activeAt = performance.now();
@@ -119,11 +122,13 @@ export class Watch {
   }
 }
 
-function endingOf({ exit, reported }: ClientProcess): Ending | undefined {
+function endingOf({ exit, reported }: ClientProcess, { calls }: Run): Ending | undefined {
   if (exit === undefined) return undefined;
   if (exit === TRY_LATER || reported.obstacle === "rate limit")
     return stopped("Its client met a rate limit.", "rate limit");
   if (reported.obstacle === "signed out") return stopped("Its client is signed out.", "signed out");
+  if (!calls && NOT_STARTED.includes(exit))
+    return stopped(`Its command did not start: ${reported.text ?? "it printed nothing"}`, "no program");
   return failed(
     `It ended with ${typeof exit === "number" ? `exit code ${exit}` : exit}, and had not finished the task.`,
   );

@@ -1,9 +1,13 @@
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { HOUR } from "../../base/clock.js";
 import { duration } from "../../base/duration.js";
 import { invalid } from "../../base/errors.js";
+import { PLAN_LOG } from "../../project/record/plan-log.js";
 import type { BuildOptions } from "../build/build.js";
-import { workspaceSettingsOf } from "../open.js";
+import { chooseRoot } from "../known-workspaces.js";
+import { settingsOf } from "../open.js";
 import { stopSignal } from "../stop-signal.js";
 
 const MOST = 99;
@@ -25,10 +29,23 @@ export function addBuild(program: Command): void {
     .action(async (options: BuildOptions) => {
       if (!(options.with ?? options.command)?.trim())
         throw invalid("Name a builder.", "Pass --with claude-code, codex or gemini, or --command with any other.");
+      const settings = settingsOf(command);
       const { build } = await import("../build/build.js");
-      const isComplete = await build(workspaceSettingsOf(command), options, stopSignal());
+      const isComplete = await build(
+        { ...settings, root: chooseRoot(settings, repositoryAround) },
+        options,
+        stopSignal(),
+      );
       if (options.once && !isComplete) process.exitCode = 1;
     });
+}
+
+/** Someone who stands in one repository never means to have another built. */
+function repositoryAround(folder: string): string | undefined {
+  if (!existsSync(join(folder, ".git")))
+    return dirname(folder) === folder ? undefined : repositoryAround(dirname(folder));
+  if (existsSync(join(folder, PLAN_LOG.file))) return folder;
+  throw invalid(`${folder} has no plan, and Baton has not served it.`, "Serve it first, or name a folder with --root.");
 }
 
 function wholeNumber(value: string): number {

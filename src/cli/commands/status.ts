@@ -32,6 +32,7 @@ export function addStatus(program: Command): void {
       withBaton(status, async ({ project }) => {
         const runs = project.runs.all().map((run) => shownRun(project, run));
         const board = { ...(await project.board()).view(), landings: project.landings.queue.list(), runs };
+        if (project.pause.since !== undefined && !json) print("The workspace is paused.\n");
         print(json ? JSON.stringify(board, undefined, 2) : describeBoard(board, all));
       }),
     );

@@ -30,14 +30,16 @@ export interface RunServer {
   readonly origin: string;
   /** Whether it runs the checks of tasks. */
   readonly runsChecks: boolean;
+  readonly notifies: boolean;
 }
 
-export function offerToRuns({ store, pipeline, project }: Server, origin: string): void {
+export function offerToRuns({ settings, store, pipeline, project }: Server, origin: string): void {
   if (!pipeline.catalogue.offers("checkpoint", BUILD)) return;
   const offer: RunServer = {
     pid: process.pid,
     origin,
     runsChecks: project.workingCopy.execution.taskChecks !== undefined,
+    notifies: settings.notifyUrl !== undefined,
   };
   store.ifRoom(() => store.setMetadata("runServer", JSON.stringify(offer)));
 }

@@ -77,7 +77,7 @@ async function acquire(git: GitContext): Promise<void> {
     "GIT_FAILED",
     "Git's index is locked: .git/index.lock belongs to another git command, or was left by one that crashed.",
     "Try again in a moment. If no git is running, ask the owner to delete that file.",
-    { retryable: true },
+    { retryable: true, details: { inProgress: true } },
   );
 }
 

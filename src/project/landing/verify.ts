@@ -7,6 +7,7 @@ import { listSome, showName } from "../../base/wording.js";
 import type { CheckOutcome, CheckTarget } from "../../execution/checks/checks.js";
 import type { CommitWithFiles } from "../../git/history/commits.js";
 import { routeOf } from "../isolation/routing.js";
+import { mergeBranch } from "../git/branches.js";
 import type { Project } from "../project.js";
 import { RECORD_FILES } from "../record/record-files.js";
 import type { Worktree } from "../isolation/worktree-table.js";
@@ -84,7 +85,7 @@ export async function verify(project: Project, call: Call, candidate: Candidate)
         output,
         ...onTip,
         ...differences(candidate, outcome),
-        ...(target && isolation ? await landedSince(target, isolation) : []),
+        ...(target && isolation ? await landedSince(project, call, target, isolation) : []),
         ...changes,
       ]
     : [`${headline}. Only a builder without path limits is shown the output.`, ...onTip.map(() => `${FAILS_ON_TIP}.`)];
@@ -102,15 +103,31 @@ async function notesOn(changed: CheckOutcome["changed"]): Promise<string[]> {
 }
 
 /** What the check saw of the tip, and the task's worktree lacks. */
-async function landedSince({ repository, tip }: CheckTarget, { branch, head }: Worktree): Promise<string[]> {
+async function landedSince(
+  project: Project,
+  call: Call,
+  { repository, tip }: CheckTarget,
+  { taskId, branch, head }: Worktree,
+): Promise<string[]> {
   const side = (await repository.branchTip(branch)) ?? head;
   const later = tip === null ? [] : await repository.commitsIn(`${side}..${tip}`, `--max-count=${MOST_SUSPECTS}`);
   const work = later.filter(({ files }) => files.some((path) => !RECORD_FILES.includes(path)));
   if (tip === null || work.length === 0) return [];
   const names = new Set(work.map(({ commit, trailers }) => trailers.Task ?? shortCommit(commit)));
-  return [
-    `It ran merged with the tip, which has work that the worktree lacks: ${listSome([...names])}. To bring that in, the holder calls git_branch with action merge and name ${shortCommit(tip)}.`,
-  ];
+  const lack = `It ran merged with the tip, which has work that the worktree lacks: ${listSome([...names])}.`;
+  if (call.caller.principal.run?.job !== "build")
+    return [`${lack} To bring that in, the holder calls git_branch with action merge and name ${shortCommit(tip)}.`];
+  // A run has no git_branch.
+  const merging = project.worktrees.use(taskId, call.signal, async (workingCopy) =>
+    mergeBranch({ project, workingCopy, call }, await workingCopy.git.open(call), {
+      ref: tip,
+      label: shortCommit(tip),
+    }),
+  );
+  return merging.then(
+    () => [`${lack} Baton has now merged that in.`],
+    () => [lack],
+  );
 }
 
 const describe = ({ owner }: Check, taskId: string): string =>

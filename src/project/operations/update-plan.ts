@@ -2,6 +2,7 @@ import type { Call, Caller } from "../../base/caller.js";
 import { invalid } from "../../base/errors.js";
 import type { ChangeResult } from "../../files/changes/changes.js";
 import { type Board, isOpen } from "../board.js";
+import type { Claim } from "../claims/claim-table.js";
 import { enforceClaim } from "../claims/enforcement.js";
 import { acknowledgeLoss } from "../isolation/routing.js";
 import { tidy } from "../markdown/escaping.js";
@@ -13,6 +14,7 @@ import type { WrittenTask } from "../record/plan-writing.js";
 import { reviseState } from "../record/project-state.js";
 import { revise, type RevisedFiles } from "../record/record-files.js";
 import { demandOnly, editsOfRun } from "../runs/rights.js";
+import { BUILD } from "../runs/run-table.js";
 import type { TaskSummary } from "../views.js";
 import { type Answer, resolveAnswers } from "./ask.js";
 import { type DirectiveArguments, directiveNotes, directiveOf } from "./directive.js";
@@ -46,6 +48,12 @@ const UNCOMMITTED_END = "No task is open now, so no builder will commit this. Ca
 
 const changesStatus = ({ status, item }: WrittenTask): boolean => status !== (item?.properties.status ?? "todo");
 
+/** Nobody can talk to a run, so whoever plans may stop one by dropping or blocking its task. */
+function claimInTheWay(board: Board, { id, status }: WrittenTask): Claim | undefined {
+  const claim = board.liveClaimOn(id);
+  return claim?.principal === BUILD.name && (status === "dropped" || status === "blocked") ? undefined : claim;
+}
+
 export async function updatePlan(
   project: Project,
   call: Call,
@@ -73,7 +81,7 @@ export async function updatePlan(
     for (const task of tasks) demandRightToEdit(board, call.caller, task);
     const moved = tasks.filter(changesStatus);
     const notes = [
-      ...moved.flatMap(({ id }) => enforceClaim("This changes the status of", board.liveClaimOn(id), call.caller)),
+      ...moved.flatMap((task) => enforceClaim("This changes the status of", claimInTheWay(board, task), call.caller)),
       ...(imported?.notes ?? []),
     ];
     // Only to refuse before anything lands.
