@@ -1,7 +1,11 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
 /** Files that replace a module, which only works before anything has loaded it. */
 export const MOCKING = ["test/server/auth/oauth/clients.test.ts"];
+
+/** More than the cores, since many tests wait for a program or a disk. */
+export const WORKERS = availableParallelism() + 1;
 
 export default defineConfig({
   test: {
@@ -10,7 +14,7 @@ export default defineConfig({
     // These only catch a hang. Speed is the benchmark's business, never a test's.
     testTimeout: 120_000,
     hookTimeout: 120_000,
-    maxWorkers: "100%",
+    maxWorkers: WORKERS,
     projects: [
       // Loading the source anew for every file would take longer than most files' tests do.
       {

@@ -1,6 +1,7 @@
 // `npm run test:machines`. These mount disks, which takes root, or take minutes, so `npm test` leaves them out and .ci/run adds them.
 import { join } from "node:path";
 import { defineConfig } from "vitest/config";
+import { WORKERS } from "../../vitest.config.js";
 
 /** The tests of files, claims and git, which run again with their workspaces on a disk that ignores letter case. */
 const ON_EXFAT = [
@@ -22,7 +23,7 @@ export default defineConfig({
     reporters: ["default", ...(process.env.NO_SKIPS ? ["./test/support/no-skips.ts"] : [])],
     testTimeout: 120_000,
     hookTimeout: 120_000,
-    maxWorkers: "100%",
+    maxWorkers: WORKERS,
     projects: [
       { extends: true, test: { root, name: "machines", include: ["test/machines/*.machine.ts"] } },
       {
