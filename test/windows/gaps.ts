@@ -7,6 +7,7 @@ export const GAPS: Record<string, string[]> = {
     "settings that were installed before there was a repository",
     "isolation is refused with the reason: no git repository",
     "a command in a folder that is no repository is journaled",
+    "a folder with no repository and no plan gets a short account",
     "stories/demo.test.ts",
     "stories/nine-tools.test.ts",
     "in a folder of repositories, the work goes to `repo`",

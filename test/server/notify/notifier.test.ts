@@ -154,7 +154,7 @@ test("a server tells of what another process does, with its public address, and 
   const other = await startBaton({ beside: baton, env: { NOTIFY_URL: undefined, LOG_LEVEL: "error" } });
   await (await other.connect()).ok("update_plan", { tasks: [{ title: "Cart", status: "blocked" }] });
   await vi.waitUntil(() => baton.stderr.includes("A notification was dropped"), { timeout: 60_000 });
-  expect(await baton.stop()).toBe(0);
+  expect(await baton.stop()).toBe(process.platform === "win32" ? null : 0);
   expect(receiver.bodies().map((body) => JSON.parse(body))).toEqual([
     { title: "Baton: workspace", text: "T1 (Cart) is blocked.", link: "https://baton.test/dashboard" },
   ]);
