@@ -155,6 +155,26 @@ test("two tasks with one id are a conflict, whose advice gives each its own work
   expect(["cart.txt", "form.txt", "login.txt"].filter((name) => repo.exists(name))).toEqual(["form.txt", "login.txt"]);
 });
 
+test("after a person's merge of two tasks with one id, taking one out does not take both unasked", async () => {
+  const { here, there } = await startClones();
+  for (const [{ client, work }, title] of [
+    [there, "cart"],
+    [here, "login"],
+  ] as const) {
+    await client.ok("update_plan", { tasks: [{ title }] });
+    await work("T3", title);
+    await work("T1", `one-${title}`);
+  }
+  there.push();
+  const { client, repo } = here;
+  repo.git("pull", "--quiet", "--no-rebase", "--strategy-option=ours", "origin", "main");
+  expect((await client.fails("undo", { taskId: "T3" })).message).toContain("each added a T3");
+  // T1 is one task, on which both have worked.
+  await client.ok("undo", { taskId: "T1" });
+  const names = ["cart", "login", "one-cart", "one-login"];
+  expect(names.filter((name) => repo.exists(`${name}.txt`))).toEqual(["cart", "login"]);
+});
+
 test("another clone's record cannot be lost by a merge into an isolated task", async () => {
   const { here, there } = await startClones();
   await there.work("T1", "theirs");

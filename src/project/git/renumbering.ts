@@ -61,6 +61,16 @@ export async function renumberingAdvice(
   };
 }
 
+/** Whether the commits under an id lie on two sides that parted before either had that task, as after a merge by hand. */
+export async function isIdOfTwoTasks(repository: Repository, id: string, commits: readonly string[]): Promise<boolean> {
+  for (const [position, later] of commits.slice(1).entries()) {
+    const earlier = commits[position] ?? later;
+    const base = await repository.mergeBase(earlier, later);
+    if (base !== earlier && base !== later && !(await planAt(repository, base)).tasks.has(id)) return true;
+  }
+  return false;
+}
+
 /** Undefined if no task of the current branch was ever renumbered. */
 export async function renumberingIn(repository: Repository): Promise<Renumbering | undefined> {
   const steps: { moves: Map<string | undefined, string | undefined>; earlier: Set<string> }[] = [];

@@ -5,6 +5,7 @@ import type { ChangeResult } from "../../files/changes/types.js";
 import { type Board, isOpen, type Task } from "../board.js";
 import { enforceClaim } from "../claims/enforcement.js";
 import { workAmong } from "../claims/task-work.js";
+import { isIdOfTwoTasks } from "../git/renumbering.js";
 import { standingCommits, TAKE_OUT_TRAILER } from "../git/task-commits.js";
 import { proposeCheckpoint } from "../operations/checkpoint-commit.js";
 import { demandReach } from "../path-limits.js";
@@ -190,17 +191,13 @@ async function planRemoval(
     doubtful.length > 0
       ? [`This also reverts ${listSome(doubtful)}, which is known only by its files and may be a person's.`]
       : [];
+  const hashes = commits.map(({ commit }) => commit);
+  if (await isIdOfTwoTasks(repository, task.id, hashes))
+    objections.push(`Two clones or branches each added a ${task.id}, and this reverts the work of both.`);
   return {
     task,
     landing,
     objections,
-    notes: [
-      `This reverts ${listSome(
-        commits.map(({ commit }) => shortCommit(commit)),
-        10,
-      )}.`,
-      ...builtOn,
-      ...notes,
-    ],
+    notes: [`This reverts ${listSome(hashes.map(shortCommit), 10)}.`, ...builtOn, ...notes],
   };
 }

@@ -23,6 +23,8 @@ export interface ParsedFile<Content> {
 }
 
 const MERGE_MARKER = /^(?:<{7}|>{7}|\|{7})(?: |$)/;
+const CONFLICT_ADVICE =
+  "This is the marker of a merge conflict. Resolve it, or abort the merge and use git_branch, which joins both records.";
 
 export async function parseRecordFile<Content>(
   format: RecordFormat<Content>,
@@ -36,7 +38,7 @@ export async function parseRecordFile<Content>(
 
   for (const { kind, start, end } of doc.blocks) {
     for (let line = start; line < end && kind !== "fence"; line++) {
-      if (MERGE_MARKER.test(doc.lines[line] ?? "")) report(line, "This is the marker of a merge conflict.", true);
+      if (MERGE_MARKER.test(doc.lines[line] ?? "")) report(line, CONFLICT_ADVICE, true);
     }
   }
   if (doc.unclosed !== undefined) {

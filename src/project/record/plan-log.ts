@@ -76,13 +76,16 @@ export function tasksAmong(doc: Markdown, blocks: readonly BlockNode[], report: 
   });
 }
 
+const REPEATED_ID =
+  "Take the id off a copy. If a merge brought both, undo it and merge with git_branch, which keeps their commits apart.";
+
 function withoutRepeats(items: readonly TaskItem[], report: ReportProblem): TaskItem[] {
   const firstLines = new Map<string, number>();
   return items.filter(({ line: { id }, block }) => {
     if (id === undefined) return true;
     const first = firstLines.get(id);
     if (first === undefined) firstLines.set(id, block.start);
-    else report(block.start, `${id} is also the id of the task on line ${first + 1}. Take the id off one.`, true);
+    else report(block.start, `${id} is also the id of the task on line ${first + 1}. ${REPEATED_ID}`, true);
     return first === undefined;
   });
 }
