@@ -161,7 +161,7 @@ export class Supervisor {
       this.failure = new BatonError(
         "UNAVAILABLE",
         reason,
-        "It runs in a task's worktree, so name it by its full path.",
+        "Make it executable, quote a path with spaces, and give the full path, since it runs in a task's worktree.",
       );
     if (obstacle === "no server" && !this.backoff.isFree(taskId)) return failed(reason);
     if (obstacle !== "rate limit") {

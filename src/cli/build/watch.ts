@@ -128,7 +128,10 @@ function endingOf({ exit, reported }: ClientProcess, { calls }: Run): Ending | u
     return stopped("Its client met a rate limit.", "rate limit");
   if (reported.obstacle === "signed out") return stopped("Its client is signed out.", "signed out");
   if (!calls && NOT_STARTED.includes(exit))
-    return stopped(`Its command did not start: ${reported.text ?? "it printed nothing"}`, "no program");
+    return stopped(
+      `Its command, or one that it calls, did not start: ${reported.text ?? "it printed nothing"}.`,
+      "no program",
+    );
   return failed(
     `It ended with ${typeof exit === "number" ? `exit code ${exit}` : exit}, and had not finished the task.`,
   );
