@@ -92,7 +92,7 @@ test("a credential with path limits is refused a switch or a merge, and not told
 });
 
 test("on a branch with an older plan or none, resume names the branch with the newer one", async () => {
-  const { person, planner, first } = await startOnBranch();
+  const { baton, person, planner, first } = await startOnBranch();
   const root = person.git("rev-list", "--max-parents=0", "HEAD");
   await first.ok("claim_task");
   await first.ok("write_file", { path: "one.txt", content: "1" });
@@ -118,8 +118,15 @@ test("on a branch with an older plan or none, resume names the branch with the n
     expect(notes).toContain(`The branch side has a newer plan, with ${news}.`);
   }
 
-  // After a squash the other branch still has commits of its own, and yet it is behind.
   person.git("switch", "--quiet", "main");
+  const warning = "The branch side has a newer plan, with T1 finished.";
+  expect((await baton.command("status")).stdout).toContain(warning);
+  expect((await baton.command("build", "--command", "no-such-builder")).stderr).toContain(warning);
+  expect((await first.ok("claim_task", { taskId: "T1" })).notes).toContain(warning);
+  await first.ok("claim_task", { release: true });
+  person.git("checkout", "--quiet", ".");
+
+  // After a squash the other branch still has commits of its own, and yet it is behind.
   person.git("merge", "--quiet", "--squash", "side");
   person.commit("Squashed");
   await planner.ok("update_plan", { tasks: [{ id: "T1", status: "todo" }] });

@@ -1,10 +1,12 @@
 import type { Command } from "commander";
 import { isOpen } from "../../project/board.js";
 import { isForOwner } from "../../project/claims/agents.js";
+import { describeNewerPlan, newerPlan } from "../../project/git/newer-plan.js";
 import { countsOf } from "../../project/operations/overview.js";
 import type { Project } from "../../project/project.js";
 import { describeProblem } from "../../project/record/format.js";
 import type { Run } from "../../project/runs/run-table.js";
+import { serverCall } from "../../project/server-call.js";
 import type { BoardView, Question, QueuedLanding, WholeTask } from "../../project/views.js";
 import {
   describeCounts,
@@ -31,9 +33,13 @@ export function addStatus(program: Command): void {
     .action(({ all = false, json }: { all?: boolean; json?: boolean }) =>
       withBaton(status, async ({ project }) => {
         const runs = project.runs.all().map((run) => shownRun(project, run));
-        const board = { ...(await project.board()).view(), landings: project.landings.queue.list(), runs };
-        if (project.pause.since !== undefined && !json) print("The workspace is paused.\n");
-        print(json ? JSON.stringify(board, undefined, 2) : describeBoard(board, all));
+        const board = await project.board();
+        const view = { ...board.view(), landings: project.landings.queue.list(), runs };
+        if (json) return print(JSON.stringify(view, undefined, 2));
+        const newer = await newerPlan(project.workingCopy.git, serverCall("resume"), board);
+        if (project.pause.since !== undefined) print("The workspace is paused.\n");
+        if (newer !== undefined) print(`${describeNewerPlan(newer)}\n`);
+        print(describeBoard(view, all));
       }),
     );
 }

@@ -10,6 +10,7 @@ import { type Claim, endedCommitted, isHolder } from "../claims/claim-table.js";
 import { claimedError, describeClaim, enforceClaim } from "../claims/enforcement.js";
 import { covers } from "../claims/overlap.js";
 import { type LeftBehind, leftBehindOn } from "../claims/task-work.js";
+import { describeNewerPlan, newerPlan } from "../git/newer-plan.js";
 import { pathsOf, statOf, statusIfAny } from "../git/uncommitted.js";
 import { makeFolder, worktreeFor } from "../isolation/isolating.js";
 import { acknowledgeLoss } from "../isolation/routing.js";
@@ -80,9 +81,10 @@ export async function claimTask(project: Project, call: Call, request: ClaimRequ
   const board = await project.board();
   const task = board.demand(taskId);
   const worktree = board.worktrees.get(taskId);
-  const [view, made] = await Promise.all([
+  const [view, made, newer] = await Promise.all([
     statusIfAny(project.workingCopy.git, call),
     worktree && makeFolder(project, call, worktree, agent),
+    newerPlan(project.workingCopy.git, call, board),
   ]);
   if (previous === undefined || endedCommitted(previous)) await saveBaseline(project, task, view.status);
   const reviewing = `Read git_diff with taskId ${taskId}, then call update_plan with status done, or todo and a note.`;
@@ -101,6 +103,7 @@ export async function claimTask(project: Project, call: Call, request: ClaimRequ
     notes: [
       ...notes,
       ...(made?.notes ?? []),
+      ...(newer?.finished.includes(taskId) ? [describeNewerPlan(newer)] : []),
       ...(task.check === null ? [] : noRunnerNote(project, "Run it yourself if you can.")),
       ...(project.projectCheck.command === undefined
         ? []
