@@ -33,6 +33,11 @@ export interface Task extends TaskProperties {
 
 export const isOpen = ({ status }: { status: TaskStatus }): boolean => status !== "done" && status !== "dropped";
 
+/** Whether a task is a builder's to work on: neither closed, blocked nor in review. */
+export function isActive({ status }: Pick<Task, "status">): boolean {
+  return status === "todo" || status === "in_progress";
+}
+
 /** Whether a task's check must pass before it gets this status. */
 export const requiresCheck = (status: TaskStatus): boolean => status === "done" || status === "review";
 
@@ -219,7 +224,7 @@ export class Board {
   /** The tasks that can be handed out, in the order that they are: by priority, then half-done ones first. */
   findReady(isolated: boolean): Task[] {
     const isFree = (task: Task): boolean =>
-      (task.status === "todo" || task.status === "in_progress") &&
+      isActive(task) &&
       this.liveClaimOn(task.id) === undefined &&
       this.waitingOn(task).length === 0 &&
       this.openQuestionOn(task.id) === undefined &&

@@ -1,6 +1,6 @@
 // Judges a run that has ended by its task's state, since clients exit with 0 whatever happened, and gives the task back.
 import { count } from "../../base/wording.js";
-import type { Board } from "../../project/board.js";
+import { type Board, isActive } from "../../project/board.js";
 import { statusIfAny } from "../../project/git/uncommitted.js";
 import { isAtWork, SENT_BACK } from "../../project/runs/rights.js";
 import { BUILD, callerOf, type Run } from "../../project/runs/run-table.js";
@@ -117,7 +117,7 @@ async function giveUp(baton: Server, run: Run, summary: string): Promise<void> {
       task.id,
       `${nameTask(task)} waits for your review, since its reviewer gave no verdict.`,
     );
-  else if (task.status === "todo" || task.status === "in_progress")
+  else if (isActive(task))
     await callFor(baton, run, updatePlan, { tasks: [{ id: task.id, status: "blocked", note: `Blocked: ${summary}` }] });
 }
 

@@ -2,7 +2,7 @@
 // what the last board lacked the key of.
 
 import { sha256, shortHash } from "../../base/hash.js";
-import type { Board, Task } from "../board.js";
+import { type Board, isActive, type Task } from "../board.js";
 import type { Claim } from "../claims/claim-table.js";
 import type { HandoffEvent, StoredEvent } from "../events.js";
 import { type DirectiveItem, PROJECT_STATE } from "../record/project-state.js";
@@ -111,8 +111,6 @@ export function questionEvent(question: Question): ImpliedEvent {
   const { id, to, taskId } = question;
   return { kind: "question", id, to, taskId: taskId ?? undefined, text: quoted(describeQuestion(question)) };
 }
-
-const isActive = ({ status }: Task): boolean => status === "todo" || status === "in_progress";
 
 function statusEvent(task: Task): Entry {
   const { id: taskId, status } = task;

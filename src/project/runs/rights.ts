@@ -3,7 +3,7 @@
 import type { Caller, RunGrant } from "../../base/caller.js";
 import { BatonError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
-import type { Board } from "../board.js";
+import { type Board, isActive } from "../board.js";
 import type { TaskEdit } from "../operations/task-edits.js";
 
 /** Begins the note by which a reviewer is known to have sent a task back. */
@@ -38,9 +38,9 @@ export function ownTask(board: Board, caller: Caller, run: RunGrant, named: stri
 }
 
 export function isAtWork(board: Board, caller: Caller, { job, taskId }: RunGrant): boolean {
-  const status = board.find(taskId)?.status;
-  if (job === "review") return status === "review";
-  return (status === "todo" || status === "in_progress") && board.ownClaimOn(taskId, caller) !== undefined;
+  const task = board.find(taskId);
+  if (job === "review") return task?.status === "review";
+  return task !== undefined && isActive(task) && board.ownClaimOn(taskId, caller) !== undefined;
 }
 
 /**
