@@ -1,7 +1,7 @@
 import { OWNER } from "../../base/caller.js";
 import { BatonError } from "../../base/errors.js";
 import { count } from "../../base/wording.js";
-import { DOCTOR_LABEL } from "../../server/dashboard/board.js";
+import { DOCTOR_LABEL } from "../../server/dashboard/board/summary.js";
 import { openSandbox } from "../wiring/sandbox.js";
 import type { Server } from "../wiring/server.js";
 import { type DoctorFinding, fail, failure, note, ok } from "./finding.js";

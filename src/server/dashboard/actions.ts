@@ -6,26 +6,13 @@ import { describeEarlierNames } from "../../files/changes/history/earlier-names.
 import { pathArgument } from "../../tools/arguments.js";
 import { CatalogueEntry } from "../../tools/calls/catalogue.js";
 import { undo } from "../../tools/files/undo.js";
-import { gitDiff } from "../../tools/git/git-diff.js";
-import { claimTask } from "../../tools/handoff/claim-task.js";
-import { updatePlan } from "../../tools/handoff/update-plan.js";
-import { defineTool, type Hints, OVERWRITES, type Reply, type Tool, type ToolContext } from "../../tools/tool.js";
+import { OVERWRITES, type Reply, type Tool } from "../../tools/tool.js";
 import type { Actions } from "./api.js";
+import { boardActions } from "./board/actions.js";
+import { action, CONTROLS_ACCESS } from "./handlers.js";
 import type { DashboardParts } from "./parts.js";
 
-/** For actions that touch no file. They count as read-only, so they also work in a read-only workspace. */
-const CONTROLS_ACCESS: Hints = { readOnly: true, destructive: true, idempotent: true, openWorld: false };
 const LOCK_WAIT_MS = 2 * SECOND;
-
-/** A tool for the owner that no client is shown. */
-function action<Input extends z.ZodObject>(
-  name: keyof Actions,
-  hints: Hints,
-  input: Input,
-  run: (args: z.output<Input>, context: ToolContext) => Promise<Reply>,
-): Tool {
-  return defineTool({ name, title: name, description: "", returns: "", needs: "owner", hints, input, run });
-}
 
 export const pauseAction = action(
   "pause",
@@ -66,10 +53,8 @@ export function actionsOf(parts: DashboardParts): ReadonlyMap<string, CatalogueE
     return { data: { ended: amount }, text: `Ended ${amount}.` };
   };
   const tools: Record<keyof Actions, Tool> = {
+    ...boardActions,
     undo,
-    update_plan: { ...updatePlan, input: updatePlan.input.extend({ directiveFrom: z.string().optional() }) },
-    claim_task: claimTask,
-    git_diff: gitDiff,
     pause: pauseAction,
     purge: purgeAction(parts),
     revoke: action("revoke", CONTROLS_ACCESS, z.object({ name: z.string() }), ({ name }, { call }) => {

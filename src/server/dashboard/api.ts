@@ -1,11 +1,11 @@
 // What passes between the page and the server. Times are milliseconds since 1970, but for those of the handoff and audit.
 
 import type { ChangeDetail, HistoryEntry, Space } from "../../files/changes/history/types.js";
-import type { Checkpoint, Decision, Directive, RecordProblem, TaskStatus, WholeTask } from "../../project/views.js";
 import type { Figures } from "../audit/figures.js";
 import type { RecentCall } from "../audit/recent.js";
 import type { CredentialInfo } from "../auth/credentials.js";
 import type { McpSession } from "../auth/sessions.js";
+import type { BoardActions, BoardViews } from "./board/api.js";
 
 /** The one view that the page polls. The page fetches the others when `lastCall` or `lastChange` moves. */
 export interface Pulse {
@@ -24,32 +24,6 @@ export interface Pulse {
 export interface Truncated<Item> {
   readonly items: readonly Item[];
   readonly total: number;
-}
-
-export type Card = Pick<
-  WholeTask,
-  "id" | "title" | "status" | "assignee" | "claimedBy" | "priority" | "ready" | "waitingOn" | "verified"
-> & { readonly noteCount: number; readonly lastNote: string | null };
-
-export interface BoardAgent {
-  readonly name: string;
-  readonly task?: Pick<WholeTask, "id" | "title">;
-  readonly lastCall?: RecentCall;
-}
-
-export interface BoardSummary {
-  readonly goal: string | null;
-  readonly phase: string | null;
-  readonly blueprint: string;
-  readonly agents: readonly BoardAgent[];
-  /** Of all tasks, whatever the filter. */
-  readonly counts: Readonly<Record<TaskStatus, number>>;
-  readonly columns: Readonly<Record<TaskStatus, Truncated<Card>>>;
-  readonly directives: readonly Directive[];
-  /** Both with the newest first. */
-  readonly checkpoints: Truncated<Checkpoint>;
-  readonly decisions: Truncated<Decision>;
-  readonly problems: Truncated<RecordProblem>;
 }
 
 export interface Browser {
@@ -72,10 +46,8 @@ export interface ListedChange extends HistoryEntry {
 }
 
 /** The answer to `GET /dashboard/api/NAME`, by name. */
-export interface Views {
+export interface Views extends BoardViews {
   readonly pulse: Pulse;
-  readonly board: BoardSummary;
-  readonly task: WholeTask;
   /** `position` is that of the latest change of all when the list was made. */
   readonly changes: { readonly changes: readonly ListedChange[]; readonly next?: number; readonly position: number };
   readonly change: ChangeDetail;
@@ -86,16 +58,8 @@ export interface Views {
 }
 
 /** The body of `POST /dashboard/api/actions/NAME`, by name, as far as the page uses it. */
-export interface Actions {
+export interface Actions extends BoardActions {
   readonly undo: { changeId: string; path?: string };
-  readonly update_plan: {
-    tasks?: { id: string; status?: TaskStatus; note?: string }[];
-    directives?: string;
-    handoffTo?: string;
-    directiveFrom?: string;
-  };
-  readonly claim_task: { taskId: string; release: true; takeOver: true };
-  readonly git_diff: { taskId: string; cursor?: string };
   readonly pause: { paused: boolean };
   readonly purge: { path: string };
   readonly revoke: { name: string };

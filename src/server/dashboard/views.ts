@@ -1,46 +1,17 @@
 import { basename } from "node:path";
 import * as z from "zod";
 import { HOUR } from "../../base/clock.js";
-import { BatonError, invalid } from "../../base/errors.js";
 import { VERSION } from "../../base/installation.js";
-import { LIMITS } from "../../base/limits.js";
 import { ancestorsOf, isWithin } from "../../base/paths.js";
-import { showName } from "../../base/wording.js";
 import { Tree } from "../../files/changes/planning/tree.js";
 import type { Workspace } from "../../files/workspace/workspace.js";
-import type { Project } from "../../project/project.js";
-import type { BoardView } from "../../project/views.js";
 import type { AccessSummary, Views } from "./api.js";
-import { agentsOf, boardOf } from "./board.js";
-import type { Visitor } from "./guard.js";
+import { boardViews } from "./board/views.js";
+import { text, view, type ViewHandler, whole } from "./handlers.js";
 import type { DashboardParts } from "./parts.js";
 
 const PAGE_ITEMS = 50;
-const CALLS_FOR_AGENTS = 500;
 const CHART_STEPS = 60;
-
-/** A visitor, with the project that the router resolved for this request. */
-export interface Viewer extends Visitor {
-  readonly project: Project;
-}
-
-type ViewHandler<Answer> = (query: unknown, viewer: Viewer) => Promise<Answer>;
-
-const whole = z.coerce.number().int().min(0);
-const text = z.string().max(1_000);
-
-function view<Shape extends z.ZodRawShape, Answer>(
-  shape: Shape,
-  answer: (query: z.output<z.ZodObject<Shape>>, viewer: Viewer) => Answer | Promise<Answer>,
-): ViewHandler<Answer> {
-  const schema = z.strictObject(shape);
-  return async (query, viewer) => {
-    await viewer.project.workingCopy.presence.check();
-    const { data, error } = schema.safeParse(query);
-    if (error === undefined) return answer(data, viewer);
-    throw invalid(z.prettifyError(error), "Correct the query.");
-  };
-}
 
 function accessOf({ noAuth, credentials, sessions, signIns, tokens }: DashboardParts): AccessSummary {
   const browsers = signIns.list().flatMap(({ id, tokenId, userAgent, created }) => {
@@ -58,8 +29,9 @@ function accessOf({ noAuth, credentials, sessions, signIns, tokens }: DashboardP
 /** Everything that the dashboard reads. Views bypass the pipeline, or polling would fill the audit that they show. */
 export function viewsOf(parts: DashboardParts): { readonly [Name in keyof Views]: ViewHandler<Views[Name]> } {
   const { settings, audit, clock, address, pipeline } = parts;
-  const boardView = async (project: Project): Promise<BoardView> => (await project.board()).view();
   return {
+    ...boardViews(parts),
+
     pulse: view({}, async (_query, { signInId, project }) => ({
       workspace: basename(project.workingCopy.workspace.root),
       version: VERSION,
@@ -71,20 +43,6 @@ export function viewsOf(parts: DashboardParts): { readonly [Name in keyof Views]
       lastCall: (await audit.recent({ limit: 1 })).position,
       lastChange: project.workingCopy.changes.position(),
     })),
-
-    board: view(
-      { filter: text.default(""), limit: whole.max(LIMITS.dashboardListItems).default(20) },
-      async (query, { project }) => {
-        const [board, { calls }] = await Promise.all([boardView(project), audit.recent({ limit: CALLS_FOR_AGENTS })]);
-        return boardOf(board, agentsOf(board, calls, clock.now()), query);
-      },
-    ),
-
-    task: view({ id: text }, async ({ id }, { project }) => {
-      const task = (await boardView(project)).tasks.find((each) => each.id === id);
-      if (task !== undefined) return task;
-      throw new BatonError("NOT_FOUND", `There is no task ${showName(id)} in the plan.`, "See the board.");
-    }),
 
     changes: view(
       { path: text.optional(), by: text.optional(), deleted: z.stringbool().optional(), before: whole.optional() },

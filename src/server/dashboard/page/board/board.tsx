@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { LIMITS } from "../../../../base/limits.js";
 import { TASK_STATUSES } from "../../../../project/views.js";
-import type { BoardAgent, BoardSummary } from "../../api.js";
+import type { BoardAgent, BoardSummary } from "../../board/api.js";
 import { useLive, useView } from "../data/live.js";
 import { linkTo, useRoute } from "../data/route.js";
 import { Filter } from "../ui/controls.js";

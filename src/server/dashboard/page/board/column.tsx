@@ -1,7 +1,8 @@
 import type { VNode } from "preact";
 import { count, listSome } from "../../../../base/wording.js";
 import type { TaskStatus } from "../../../../project/views.js";
-import type { Card, Truncated } from "../../api.js";
+import type { Truncated } from "../../api.js";
+import type { Card } from "../../board/api.js";
 import { linkWith } from "../data/route.js";
 import { Icon } from "../ui/icon.js";
 import { Tag, Who } from "../ui/marks.js";

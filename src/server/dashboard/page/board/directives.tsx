@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { LIMITS } from "../../../../base/limits.js";
 import type { Directive } from "../../../../project/views.js";
-import type { BoardAgent } from "../../api.js";
+import type { BoardAgent } from "../../board/api.js";
 import { useLive } from "../data/live.js";
 import { Button, Dialog } from "../ui/controls.js";
 import { Panel } from "../ui/layout.js";

@@ -1,10 +1,11 @@
-import { HOUR, isRecent } from "../../base/clock.js";
-import { foldName } from "../../base/identity.js";
-import { DASHBOARD_LABEL } from "../../base/labels.js";
-import { type BoardView, TASK_STATUSES, type TaskStatus, type WholeTask } from "../../project/views.js";
-import { oneLine } from "../../project/wording.js";
-import type { RecentCall } from "../audit/recent.js";
-import type { BoardAgent, BoardSummary, Card, Truncated } from "./api.js";
+import { HOUR, isRecent } from "../../../base/clock.js";
+import { foldName } from "../../../base/identity.js";
+import { DASHBOARD_LABEL } from "../../../base/labels.js";
+import { type BoardView, TASK_STATUSES, type TaskStatus, type WholeTask } from "../../../project/views.js";
+import { oneLine } from "../../../project/wording.js";
+import type { RecentCall } from "../../audit/recent.js";
+import type { Truncated } from "../api.js";
+import type { BoardAgent, BoardSummary, Card } from "./api.js";
 
 const MOST_AGENTS = 24;
 
