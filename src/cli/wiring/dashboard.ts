@@ -14,7 +14,9 @@ export interface Dashboard {
   readonly banner: () => readonly (readonly [string, string])[];
 }
 
-export function wireDashboard(parts: Server & Omit<DashboardParts, "signIns" | "authenticate" | "refusal">): Dashboard {
+export function wireDashboard(
+  parts: Server & Omit<DashboardParts, "signIns" | "command" | "authenticate" | "refusal">,
+): Dashboard {
   const { address, noAuth, project, store } = parts;
   const signIns = new SignIns(parts);
 
@@ -23,6 +25,7 @@ export function wireDashboard(parts: Server & Omit<DashboardParts, "signIns" | "
     return dashboardRoutes({
       ...parts,
       signIns,
+      command: ownCommand(),
       authenticate: noAuth ? everyoneIsOwner : authenticate({ ...parts, challenge: () => ({}) }),
       refusal: (status, message) => new Refusal(status, message),
     });

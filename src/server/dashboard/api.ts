@@ -12,6 +12,8 @@ export interface Pulse {
   readonly workspace: string;
   readonly version: string;
   readonly mcpUrl: string;
+  /** How the operator starts Baton, such as `baton` or `node dist/main.js`. */
+  readonly command: string;
   readonly readOnly: boolean;
   readonly pausedAt: number | null;
   /** This browser's sign-in. Null under --no-auth, and for a credential in a header. */
@@ -73,7 +75,14 @@ export interface ActionResult {
   readonly diff?: string;
   readonly nextCursor?: string;
   readonly notes: readonly string[];
+  /** What the owner must not miss. The page shows these until they are dismissed. */
+  readonly warnings?: readonly string[];
 }
+
+/** What some actions answer besides, by name. */
+export interface Results {}
+
+export type ResultOf<Name> = ActionResult & (Name extends keyof Results ? Results[Name] : unknown);
 
 export interface Failure {
   readonly code: string | number;

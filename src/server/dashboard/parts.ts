@@ -21,6 +21,8 @@ export interface DashboardParts {
   readonly signIns: SignIns;
   readonly address: { readonly origin: string };
   readonly noAuth: boolean;
+  /** How the operator starts Baton, for commands to paste. */
+  readonly command: string;
   /** Checks a credential in a header, as for /mcp, and puts its principal in the response's locals. */
   readonly authenticate: RequestHandler;
   /** Makes the error that turns a request away with this status, and that the audit records. */

@@ -36,6 +36,7 @@ export function viewsOf(parts: DashboardParts): { readonly [Name in keyof Views]
       workspace: basename(project.workingCopy.workspace.root),
       version: VERSION,
       mcpUrl: `${address.origin}/mcp`,
+      command: parts.command,
       readOnly: settings.readOnly,
       pausedAt: project.pause.since ?? null,
       signInId: signInId ?? null,

@@ -1,4 +1,4 @@
-import type { ActionResult, Actions, Failure, Views } from "../../api.js";
+import type { Actions, Failure, ResultOf, Views } from "../../api.js";
 
 const KEY = "baton.key";
 /** Longer than any call may take. */
@@ -50,7 +50,7 @@ export function fetchView<Name extends keyof Views>(name: Name, query: Query = {
   return request(name + queryString(query));
 }
 
-export function sendAction<Name extends keyof Actions>(name: Name, args: Actions[Name]): Promise<ActionResult> {
+export function sendAction<Name extends keyof Actions>(name: Name, args: Actions[Name]): Promise<ResultOf<Name>> {
   return request(`actions/${name}`, args);
 }
 

@@ -1,7 +1,7 @@
 import { createContext } from "preact";
 import { useContext, useEffect, useRef, useState } from "preact/hooks";
-import type { ActionResult, Actions, Pulse, Views } from "../../api.js";
-import { asFailure, fetchView, type Query, queryString, type RequestFailed } from "./client.js";
+import type { Actions, Pulse, ResultOf, Views } from "../../api.js";
+import { asFailure, fetchView, type Query, queryString, RequestFailed } from "./client.js";
 
 /** How long a view rests after loading, as a multiple of the time that took. Watching must not slow the agents. */
 const REST = 3;
@@ -9,6 +9,15 @@ const LONGEST_REST_MS = 10_000;
 const RETRY_MS = 1_000;
 /** A hand edit, a lapsed claim or a new token does not show in the pulse, and is seen within this time. */
 const SWEEP_MS = 5_000;
+const OVERDUE_MS = 5_000;
+
+/** Stands in for an answer that is taking long. The request goes on. */
+export const OVERDUE = new RequestFailed(0, { code: "TIMEOUT", message: "Baton has not answered yet." });
+
+/** The open views whose answer is overdue or was lost. */
+const behind = new Set<object>();
+
+export const isAnyViewBehind = (): boolean => behind.size > 0;
 
 export interface Live {
   readonly pulse: Pulse;
@@ -18,7 +27,7 @@ export interface Live {
   readonly act: <Name extends keyof Actions>(
     name: Name,
     args: Actions[Name],
-    success: string | ((done: ActionResult) => string),
+    success: string | ((done: ResultOf<Name>) => string),
   ) => Promise<boolean>;
 }
 
@@ -51,6 +60,12 @@ export function useFetched<Name extends keyof Views>(
 
   useEffect(() => {
     const state = { wanted: true, busy: false, stale: false };
+    function show(outcome: Loaded<Views[Name]>): void {
+      if (!state.wanted) return;
+      if (outcome.error?.isPassing) behind.add(state);
+      else behind.delete(state);
+      setLoaded((earlier) => ({ ...earlier, ...outcome }));
+    }
     async function load(): Promise<void> {
       state.stale = true;
       if (state.busy) return;
@@ -58,11 +73,13 @@ export function useFetched<Name extends keyof Views>(
       while (state.stale && state.wanted) {
         state.stale = false;
         const started = performance.now();
+        const overdue = setTimeout(() => show({ error: OVERDUE }), OVERDUE_MS);
         const outcome = await fetchView(name, query).then(
           (data) => ({ data, error: undefined }),
           (error: unknown) => ({ error: asFailure(error) }),
         );
-        if (state.wanted) setLoaded((earlier) => ({ ...earlier, ...outcome }));
+        clearTimeout(overdue);
+        show(outcome);
         const mustRetry = outcome.error?.isPassing === true;
         state.stale ||= mustRetry;
         const rest = Math.min(REST * (performance.now() - started), LONGEST_REST_MS);
@@ -71,7 +88,10 @@ export function useFetched<Name extends keyof Views>(
       state.busy = false;
     }
     refresh.current = () => void load();
-    return () => void (state.wanted = false);
+    return () => {
+      state.wanted = false;
+      behind.delete(state);
+    };
   }, [name, queryString(query), urgent]);
 
   useEffect(() => refresh.current(), [name, queryString(query), urgent, revision]);

@@ -32,9 +32,7 @@ function Watching({ onSignedOut }: { onSignedOut: (wasIn: boolean) => void }): V
   useEffect(() => (isSignedOut ? onSignedOut(pulse !== undefined) : undefined), [isSignedOut]);
   if (isSignedOut) return null;
   if (pulse === undefined) return error ? <Problem>{error.message}</Problem> : null;
-  return (
-    <Shell pulse={pulse} trouble={error?.message} actions={actions} onActed={() => setActions((last) => last + 1)} />
-  );
+  return <Shell pulse={pulse} trouble={error} actions={actions} onActed={() => setActions((last) => last + 1)} />;
 }
 
 export function App(): VNode | null {

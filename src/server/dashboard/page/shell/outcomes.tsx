@@ -1,21 +1,14 @@
 import type { VNode } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import type { Failure } from "../../api.js";
-import { asFailure, sendAction } from "../data/client.js";
+import { asFailure, type RequestFailed, sendAction } from "../data/client.js";
 import type { Live } from "../data/live.js";
 import { linkTo } from "../data/route.js";
 import { Button, Dialog } from "../ui/controls.js";
-import { Icon } from "../ui/icon.js";
-
-const TOAST_MS = 5_000;
-
-interface Toast {
-  readonly text: string;
-  readonly notes: readonly string[];
-}
+import { type Success, Toast } from "./toast.js";
 
 interface Refused {
-  readonly failure: Failure;
+  readonly error: RequestFailed;
   /** Ends the question. With true, the claim in the way is freed and the action is tried again. */
   readonly answer: (overrule: boolean) => void;
 }
@@ -32,7 +25,18 @@ function fileInTheWay({ code, details }: Failure): string | undefined {
 const inLocalTime = (text: string): string =>
   text.replaceAll(/(?<= at )\d{4}-\d\d-\d\dT[\d:.]+Z/g, (time) => new Date(time).toLocaleString());
 
-function RefusalDialog({ failure, answer }: Refused): VNode {
+function NoAnswerDialog({ answer }: Refused): VNode {
+  return (
+    <Dialog title="No answer came" onClose={() => answer(false)}>
+      <p role="alert">It is not known whether Baton did that. Once the page is live, look before you try again.</p>
+      <footer>
+        <Button onClick={() => answer(false)}>OK</Button>
+      </footer>
+    </Dialog>
+  );
+}
+
+function RefusalDialog({ error: { failure }, answer }: Refused): VNode {
   const taskId = claimInTheWay(failure);
   const path = fileInTheWay(failure);
   const [reason = "", ...evidence] = failure.message.split("\n");
@@ -60,47 +64,32 @@ function RefusalDialog({ failure, answer }: Refused): VNode {
 
 /** Runs actions. A success is a passing note, and a failure stays until it has been read. */
 export function useOutcomes(onActed: () => void): { act: Live["act"]; outcomes: VNode } {
-  const [toast, setToast] = useState<Toast>();
+  const [toast, setToast] = useState<Success>();
   const [refused, setRefused] = useState<Refused>();
-  useEffect(() => {
-    const timer = setTimeout(() => setToast(undefined), TOAST_MS * (1 + (toast?.notes.length ?? 0)));
-    return () => clearTimeout(timer);
-  }, [toast]);
 
   const act: Live["act"] = async (name, args, success) => {
     for (let inTheWay: string | undefined; ;) {
       try {
         if (inTheWay) await sendAction("claim_task", { taskId: inTheWay, release: true, takeOver: true });
         const done = await sendAction(name, args).finally(onActed);
-        setToast({ text: typeof success === "string" ? success : success(done), notes: done.notes });
+        const { notes, warnings = [] } = done;
+        setToast({ text: typeof success === "string" ? success : success(done), notes, warnings });
         return true;
-      } catch (error) {
-        const { failure } = asFailure(error);
+      } catch (thrown) {
+        const error = asFailure(thrown);
         setToast(undefined);
-        const overrule = await new Promise<boolean>((answer) => setRefused({ failure, answer }));
+        const overrule = await new Promise<boolean>((answer) => setRefused({ error, answer }));
         setRefused(undefined);
         if (!overrule) return false;
-        inTheWay = claimInTheWay(failure);
+        inTheWay = claimInTheWay(error.failure);
       }
     }
   };
 
   const outcomes = (
     <>
-      {refused && <RefusalDialog {...refused} />}
-      <div class="toasts" role="status">
-        {toast && (
-          <div class="toast">
-            <Icon name="check" />
-            <div>
-              {toast.text}
-              {toast.notes.map((note) => (
-                <small key={note}>{note}</small>
-              ))}
-            </div>
-          </div>
-        )}
-      </div>
+      {refused && (refused.error.status === 0 ? <NoAnswerDialog {...refused} /> : <RefusalDialog {...refused} />)}
+      <Toast success={toast} onEnd={() => setToast(undefined)} />
     </>
   );
   return { act, outcomes };

@@ -4,7 +4,8 @@ import type { Pulse } from "../../api.js";
 import { AccessPage } from "../access/access.js";
 import { ACTIVITY_PAGES, ActivityPage } from "../activity/activity.js";
 import { BoardPage } from "../board/board.js";
-import { LiveContext, useLive } from "../data/live.js";
+import type { RequestFailed } from "../data/client.js";
+import { isAnyViewBehind, LiveContext, OVERDUE, useLive } from "../data/live.js";
 import { linkTo, useRoute } from "../data/route.js";
 import { FiguresPage } from "../figures/figures.js";
 import { Button } from "../ui/controls.js";
@@ -12,6 +13,7 @@ import { Icon, type IconName, Logo } from "../ui/icon.js";
 import { Problem } from "../ui/layout.js";
 import { When } from "../ui/marks.js";
 import { useOutcomes } from "./outcomes.js";
+import { PauseSwitch } from "./pause.js";
 
 interface NavSection {
   readonly title: string;
@@ -27,27 +29,21 @@ const SECTIONS: readonly [NavSection, ...NavSection[]] = [
   { title: "Figures", icon: "figures", pages: ["figures"], Page: FiguresPage },
 ];
 
-function PauseSwitch(): VNode {
-  const { pulse, act } = useLive();
-  const paused = pulse.pausedAt !== null;
-  const outcome = paused ? "Agents can write again." : "Paused. Agents can only read.";
-  return (
-    <button
-      type="button"
-      class="switch"
-      role="switch"
-      aria-checked={paused}
-      title="Stop running commands, and make the workspace read-only for every agent"
-      onClick={() => void act("pause", { paused: !paused }, outcome)}
-    >
-      Pause
-    </button>
-  );
+const CONNECTIONS = {
+  live: { label: "Live", tone: "good" },
+  waiting: { label: "Waiting", tone: "warn" },
+  offline: { label: "Offline", tone: "bad" },
+} as const;
+
+function connectionOf(trouble: RequestFailed | undefined): keyof typeof CONNECTIONS {
+  if (trouble !== undefined && trouble !== OVERDUE) return "offline";
+  return trouble !== undefined || isAnyViewBehind() ? "waiting" : "live";
 }
 
-function TopBar({ current, isLive }: { current: NavSection; isLive: boolean }): VNode {
+function TopBar({ current, trouble }: { current: NavSection; trouble: RequestFailed | undefined }): VNode {
   const { pulse, act } = useLive();
   const { signInId: id } = pulse;
+  const { label, tone } = CONNECTIONS[connectionOf(trouble)];
   return (
     <header class="top">
       <div class="brand" title={`Baton ${pulse.version}`}>
@@ -67,7 +63,7 @@ function TopBar({ current, isLive }: { current: NavSection; isLive: boolean }): 
           </a>
         ))}
       </nav>
-      <span class={`beat ${isLive ? "good" : "bad"}`}>{isLive ? "Live" : "Offline"}</span>
+      <span class={`beat ${tone}`}>{label}</span>
       <PauseSwitch />
       {id !== null && (
         <Button kind="quiet" label="Sign out" onClick={() => act("sign_out", { id }, "Signed out.")}>
@@ -81,7 +77,7 @@ function TopBar({ current, isLive }: { current: NavSection; isLive: boolean }): 
 interface ShellProps {
   readonly pulse: Pulse;
   /** Why the last pulse failed. */
-  readonly trouble: string | undefined;
+  readonly trouble: RequestFailed | undefined;
   readonly actions: number;
   readonly onActed: () => void;
 }
@@ -96,9 +92,9 @@ export function Shell({ pulse, trouble, actions, onActed }: ShellProps): VNode {
 
   return (
     <LiveContext.Provider value={{ pulse, actions, act }}>
-      <TopBar current={section} isLive={trouble === undefined} />
+      <TopBar current={section} trouble={trouble} />
       <main class="page">
-        {trouble && <Problem>{trouble} What you see may be out of date. The page keeps trying.</Problem>}
+        {trouble && <Problem>{trouble.message} What you see may be out of date. The page keeps trying.</Problem>}
         {pulse.pausedAt !== null && (
           <div class="notice warn">
             <Icon name="pause" />

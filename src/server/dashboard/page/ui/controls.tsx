@@ -2,6 +2,7 @@ import type { ComponentChildren, VNode } from "preact";
 import { useEffect, useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { linkWith, setQuery, useRoute } from "../data/route.js";
 import { Icon } from "./icon.js";
+import { showModal } from "./overlay.js";
 
 const TYPING_MS = 200;
 
@@ -15,25 +16,23 @@ interface ButtonProps {
 }
 
 /**
- * While its work runs it ignores clicks, yet keeps the keyboard's focus. It also ignores the second half of a double
- * click, which was meant for the button that stood here a moment ago.
+ * Props for a control that ignores clicks while its work runs, yet keeps the keyboard's focus. It also ignores the second
+ * half of a double click, which was meant for what stood here a moment ago.
  */
-export function Button({ kind, label, disabled, onClick, children }: ButtonProps): VNode {
+export function useSingleClick(work: () => unknown): { "aria-busy": boolean; onClick: (event: MouseEvent) => void } {
   const [busy, setBusy] = useState(false);
-  function click({ detail: clicks }: MouseEvent): void {
+  function onClick({ detail: clicks }: MouseEvent): void {
     if (busy || clicks > 1) return;
     setBusy(true);
-    void Promise.resolve(onClick()).finally(() => setBusy(false));
+    void Promise.resolve(work()).finally(() => setBusy(false));
   }
+  return { "aria-busy": busy, onClick };
+}
+
+export function Button({ kind, label, disabled, onClick, children }: ButtonProps): VNode {
+  const click = useSingleClick(onClick);
   return (
-    <button
-      type="button"
-      class={`button ${kind ?? ""}`}
-      aria-label={label}
-      aria-busy={busy}
-      disabled={disabled}
-      onClick={click}
-    >
+    <button type="button" class={`button ${kind ?? ""}`} aria-label={label} disabled={disabled} {...click}>
       {children}
     </button>
   );
@@ -54,10 +53,11 @@ export function Dialog({ title, wide, returnTo, onClose, children }: DialogProps
   const element = useRef<HTMLDialogElement>(null);
   useLayoutEffect(() => {
     const opener = document.activeElement;
-    element.current?.showModal();
+    const hide = element.current && showModal(element.current);
     element.current?.querySelector<HTMLElement>("[autofocus]")?.focus();
     return () =>
       queueMicrotask(() => {
+        hide?.();
         const isThere = opener?.isConnected && opener !== document.body;
         const next = isThere || returnTo === undefined ? opener : document.querySelector(returnTo);
         if (next instanceof HTMLElement) next.focus();
@@ -100,22 +100,22 @@ interface ConfirmProps {
   readonly children: ComponentChildren;
 }
 
-/** A button for what cannot be taken back. */
-export function Confirm({ verb, subject, disabled, onConfirm, children }: ConfirmProps): VNode {
-  const [asking, setAsking] = useState(false);
-  const close = (): void => setAsking(false);
+/** A button for what cannot be taken back. It asks about, and acts on, what was shown when it was pressed. */
+export function Confirm(props: ConfirmProps): VNode {
+  const [asked, setAsked] = useState<ConfirmProps>();
+  const close = (): void => setAsked(undefined);
   return (
     <>
-      <Button label={`${verb} ${subject}`} disabled={disabled} onClick={() => setAsking(true)}>
-        {verb}
+      <Button label={`${props.verb} ${props.subject}`} disabled={props.disabled} onClick={() => setAsked(props)}>
+        {props.verb}
       </Button>
-      {asking && (
-        <Dialog title={`${verb} ${subject}?`} onClose={close}>
-          <p>{children}</p>
+      {asked && (
+        <Dialog title={`${asked.verb} ${asked.subject}?`} onClose={close}>
+          <p>{asked.children}</p>
           <footer>
             <Button onClick={close}>Cancel</Button>
-            <Button kind="danger" onClick={() => onConfirm().then(close)}>
-              {verb}
+            <Button kind="danger" onClick={() => asked.onConfirm().then(close)}>
+              {asked.verb}
             </Button>
           </footer>
         </Dialog>
