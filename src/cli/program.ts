@@ -14,6 +14,7 @@ import { addHistory } from "./commands/history.js";
 import { addHook } from "./commands/hook.js";
 import { addPair } from "./commands/pair.js";
 import { addServe } from "./commands/serve.js";
+import { addSetup } from "./commands/setup.js";
 import { addStatus } from "./commands/status.js";
 import { addToken } from "./commands/token.js";
 import { addTools } from "./commands/tools.js";
@@ -36,6 +37,7 @@ const COMMANDS = [
   addHistory,
   addUndo,
   addExport,
+  addSetup,
   addDoctor,
   addConfig,
   addTools,

@@ -70,6 +70,7 @@ export class Site extends Folder {
         ...essentialEnvironment(process.env, /^JAVA_HOME$/),
         HOME: home,
         USERPROFILE: home,
+        XDG_CACHE_HOME: join(home, ".cache"),
         XDG_CONFIG_HOME: join(home, ".config"),
         XDG_STATE_HOME: join(home, ".state"),
         WORKSPACE_ROOT: this.root,

@@ -1,15 +1,31 @@
 import { OWNER } from "../../base/caller.js";
 import { BatonError } from "../../base/errors.js";
 import { count } from "../../base/wording.js";
+import type { Sandbox } from "../../execution/sandbox/sandbox.js";
 import { DOCTOR_LABEL } from "../../server/dashboard/board/summary.js";
+import type { Settings } from "../settings/settings.js";
 import { openSandbox } from "../wiring/sandbox.js";
 import type { Server } from "../wiring/server.js";
+import { checkBuilds } from "./builds/builds.js";
 import { type DoctorFinding, fail, failure, note, ok } from "./finding.js";
 
 /** The checks that need an opened server. */
 export async function checkFeatures(baton: Server): Promise<DoctorFinding[]> {
   const tools = ok("Tools", `${count(baton.pipeline.catalogue.entries.length, "tool")} switched on`);
-  return [tools, ...(await checkRepository(baton)), await checkSandbox(baton)];
+  const { settings, pipeline, project } = baton;
+  const { workingCopy } = project;
+  const offersTests = pipeline.catalogue.find("run_tests") !== undefined;
+  const sandbox = await openSandbox({ ...baton, workspace: workingCopy.workspace });
+  try {
+    return [
+      tools,
+      ...(await checkRepository(baton)),
+      await checkSandbox(sandbox, settings),
+      ...(await checkBuilds({ settings, workingCopy, sandbox, offersTests })),
+    ];
+  } finally {
+    await sandbox.close();
+  }
 }
 
 async function checkRepository({ pipeline }: Server): Promise<DoctorFinding[]> {
@@ -25,13 +41,11 @@ async function checkRepository({ pipeline }: Server): Promise<DoctorFinding[]> {
   }
 }
 
-async function checkSandbox(baton: Server): Promise<DoctorFinding> {
-  const { toolsets, config } = baton.settings;
+async function checkSandbox(sandbox: Sandbox, { toolsets, config }: Settings): Promise<DoctorFinding> {
   const isNeeded =
     toolsets.some((name) => name === "run" || name === "debug") ||
     Object.values(config.hooks).some((hooks) => hooks.some((hook) => hook.sandbox));
-  const sandbox = await openSandbox({ ...baton, workspace: baton.project.workingCopy.workspace });
-  const obstacle = await sandbox.obstacle().finally(() => sandbox.close());
+  const obstacle = await sandbox.obstacle();
   if (!sandbox.confines) {
     const fix = "Unset RUN_SANDBOX, unless Baton has a container to itself.";
     return note("Sandbox", "It is off: commands can do all that the server can.", fix);

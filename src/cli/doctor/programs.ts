@@ -20,7 +20,8 @@ export async function checkPrograms(settings: Settings): Promise<DoctorFinding[]
   ];
 }
 
-async function withTrustedPath(settings: Settings): Promise<Settings> {
+/** With a PATH that leaves out the workspace, if there is one. */
+export async function withTrustedPath(settings: Settings): Promise<Settings> {
   try {
     return withPathOutside(await Workspace.open({ ...settings, root: chooseRoot(settings) }), settings);
   } catch {

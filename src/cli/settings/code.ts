@@ -34,6 +34,11 @@ export const CODE_SETTINGS = {
     parse: integer(0, 30),
     fallback: "3",
   },
+  setupFolder: {
+    variable: "SETUP_DIR",
+    about: "Where `baton setup` installs its tools, and Baton finds them. By default, in the user's cache folder.",
+    parse: hostPath,
+  },
 } as const;
 
 const place = z.string().min(1).transform(hostPath);

@@ -4,6 +4,7 @@ import { parse } from "dotenv";
 import { invalid, messageOf } from "../../base/errors.js";
 import { PACKAGE_ROOT } from "../../base/installation.js";
 import type { Environment } from "../../base/process/environment.js";
+import { withInstalledTools } from "../setup/installed.js";
 import { CODE_SETTINGS } from "./code.js";
 import { type Config, loadConfig, readSettingsFile } from "./config-file.js";
 import { PROJECT_SETTINGS } from "./project.js";
@@ -74,14 +75,14 @@ export function loadSettings({ flags = {}, environment, envFile, configFile }: S
     provenance[setting.variable] = { origin, text };
     values[key] = text === undefined ? undefined : parseSetting(setting, text, origin);
   }
-  return {
+  return withInstalledTools({
     ...(values as ValuesOf<typeof TABLE>),
     config: loadConfig(configPath),
     settingsFiles: [envPath, configPath].filter((path) => path !== undefined),
     provenance,
     hostEnvironment: environment,
     wslDistribution: environment.WSL_DISTRO_NAME,
-  };
+  });
 }
 
 function parseSetting(setting: Setting<unknown>, text: string, origin: Provenance["origin"]): unknown {

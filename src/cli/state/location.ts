@@ -34,6 +34,17 @@ export function worktreeFolderOf({ worktreeFolder, hostEnvironment }: Settings, 
   return worktreeFolder ?? join(data, "baton-worktrees", workspaceKey(realRoot));
 }
 
+/** SETUP_DIR, or Baton's folder in the user's cache. */
+export function setupFolderOf({ setupFolder, hostEnvironment }: Settings): string {
+  const { XDG_CACHE_HOME, LOCALAPPDATA, HOME } = hostEnvironment;
+  if (setupFolder !== undefined) return setupFolder;
+  if (XDG_CACHE_HOME !== undefined && isAbsolute(XDG_CACHE_HOME)) return join(XDG_CACHE_HOME, "baton");
+  const home = HOME || homedir();
+  // On Windows the name "baton" is taken by the state folders.
+  if (process.platform === "win32") return join(LOCALAPPDATA ?? join(home, "AppData", "Local"), "baton-cache");
+  return join(home, process.platform === "darwin" ? "Library/Caches" : ".cache", "baton");
+}
+
 export function stateFolderOf(settings: Settings, realRoot: string): string {
   return settings.stateFolder ?? join(userStateFolder(settings.hostEnvironment), workspaceKey(realRoot));
 }

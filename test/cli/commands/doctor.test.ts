@@ -44,7 +44,7 @@ test("a missing program fails only where the settings need it", async () => {
 test("with the toolset code, each missing language server comes with its install command", async () => {
   const site = new Site({ env: { TOOLSETS: "code" } });
   const PATH = site.outside.path("home");
-  expect((await findings(site, { PATH }))["Language python"]).toMatchObject(fails(/not found/, /pyright/));
+  expect((await findings(site, { PATH }))["Language python"]).toMatchObject(fails(/not found/, /baton setup python/));
   const config = { languageServers: { others: { mine: { command: process.execPath, extensions: [".mine"] } } } };
   expect(await findings(new Site({ beside: site, config }), { PATH })).toMatchObject({
     "Language mine": { status: "ok" },

@@ -49,7 +49,7 @@ test("a missing server gives the install command, and costs only its own languag
     { java: { home: temporaryFolder().root } },
   );
   const error = await client.fails("find_symbols", { queries: ["A"] });
-  expect(error).toMatchObject({ code: "UNAVAILABLE", suggestion: expect.stringContaining("conda-forge jdtls") });
+  expect(error).toMatchObject({ code: "UNAVAILABLE", suggestion: expect.stringContaining("baton setup java") });
   expect(await stateOf(client, "java")).toMatchObject({ state: "missing", files: 1 });
   const verdict = await client.ok("diagnostics", {});
   expect(verdict).toMatchObject({ errors: 1, complete: false, notes: [expect.stringContaining("incomplete")] });

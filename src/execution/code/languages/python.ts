@@ -22,7 +22,7 @@ export function python({ config, trustWorkspace, hostEnvironment: environment }:
   return {
     name: "python",
     extensions: { ".py": "python", ".pyi": "python" },
-    install: "npm install --global pyright",
+    install: "baton setup python",
     isBuildFile: (path) => PROJECT_FILE.test(path),
     isReserved: (name) => KEYWORD.test(name) || /[$#]/.test(name),
     async find() {

@@ -51,7 +51,7 @@ export function typescript({ config, hostEnvironment: environment }: CodeSetting
       ".cjs": "javascript",
       ".jsx": "javascriptreact",
     },
-    install: "npm install --global typescript-language-server@5 typescript@6",
+    install: "baton setup typescript",
     lineBreak: /\r\n|[\n\r\u2028\u2029]/g,
     isBuildFile: (path) => PROJECT_FILE.test(path) || /(^|\/)package\.json$/.test(path),
     isReserved: (name, isMember) => !isMember && KEYWORD.test(name),

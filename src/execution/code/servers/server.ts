@@ -156,7 +156,7 @@ export class LanguageServer {
     const { name, install } = this.language;
     const installation = await this.language.find();
     if (installation === undefined) {
-      const suggestion = `Ask the owner to install it: ${install}. Meanwhile, use search_files.`;
+      const suggestion = `Ask the owner to install it and restart Baton: ${install}. Meanwhile, use search_files.`;
       throw new BatonError("UNAVAILABLE", `The ${name} language server is not installed.`, suggestion);
     }
     const { location, runtime = location } = installation;

@@ -124,7 +124,7 @@ async function javaScriptRunner(all: CodeProject, folder: string): Promise<Runne
   return "node";
 }
 
-function manifestIn(text: string): Partial<Record<string, Record<string, string>>> {
+export function manifestIn(text: string): Partial<Record<string, Record<string, string>>> {
   try {
     return { ...(JSON.parse(text) as object) };
   } catch {

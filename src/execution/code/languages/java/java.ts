@@ -24,7 +24,7 @@ export function java(settings: CodeSettings): ServerLanguage {
   return {
     name: "java",
     extensions: { ".java": "java" },
-    install: "conda install -c conda-forge jdtls (or: brew install jdtls). It needs Java 21 or later",
+    install: "baton setup java",
     isBuildFile: (path) => (PROJECT_FILE.test(path) || OTHER_BUILD_FILE.test(path)) && !NO_PART_OF_BUILD.test(path),
     isExcluded: (path) => excluded.some((folder) => isWithin(folder, path)),
     async find() {

@@ -38,7 +38,7 @@ export async function demandLauncher(project: CodeProject, settings: JavaSetting
   throw new BatonError(
     "UNAVAILABLE",
     "JUnit's console launcher is not installed.",
-    `Put ${LAUNCHER}.jar in the project's lib folder, or ask the owner to name it under java.junit in the configuration.`,
+    `Put ${LAUNCHER}.jar in the project's lib folder, or ask the owner to run \`baton setup java\`.`,
   );
 }
 

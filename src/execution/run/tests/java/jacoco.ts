@@ -21,13 +21,14 @@ export interface JacocoRun {
   report(classFolders: readonly string[]): Promise<Pick<RawResults, "lcov" | "noCoverage">>;
 }
 
+export const jacocoJars = ({ jacoco }: JavaSettings): readonly string[] => jacoco ?? SYSTEM_JARS;
+
 /** Gets JaCoCo ready for one run of tests. Where JaCoCo is missing, the result is the reason. */
 export async function prepareJacoco(context: RunContext, settings: JavaSettings): Promise<JacocoRun | string> {
   const { scratch } = context;
-  const jars = settings.jacoco ?? SYSTEM_JARS;
+  const jars = jacocoJars(settings);
   const agent = jars.every((jar) => existsSync(jar)) ? await findAgent(context, jars) : undefined;
-  if (agent === undefined)
-    return "JaCoCo is not installed, or its jars are not named under java.jacoco in the configuration";
+  if (agent === undefined) return "JaCoCo is not installed, which the owner does with `baton setup java`";
   const data = join(scratch, "jacoco.exec");
   const option = `-javaagent:${agent}=destfile=${data},includes=${(await ownClasses(context)).join(":")}`;
   return {

@@ -24,19 +24,24 @@ function explainFailure(step: StepResult, project: CodeProject, log = step.outpu
   if (diagnostics !== undefined) return compileError(diagnostics.replaceAll(/^\[ERROR\] /gm, ""), project);
   const errors = log.match(/^\[ERROR\] .*\S.*$/gm)?.join("\n") ?? log;
   const suggestion = /offline mode/.test(errors)
-    ? "Commands have no network. Ask the owner to fill a Maven repository and name it under java.mavenRepository."
+    ? "Commands have no network. Ask the owner to run `baton doctor`, which says how to fill the Maven repository."
     : undefined;
   return runnerError({ ...step, output: () => errors }, project, suggestion);
 }
 
-export function mavenBuild({ offline, mavenRepository }: JavaSettings): JavaBuild {
-  function maven({ project }: RunContext, args: readonly string[]): Invocation {
-    // The wrapper downloads its Maven.
-    const program = !offline && project.holds(project.child("mvnw")) ? join(project.folder.real, "mvnw") : "mvn";
-    const repository = mavenRepository === undefined ? [] : [`-Dmaven.repo.local=${mavenRepository}`];
-    return { program, args: ["--batch-mode", ...(offline ? ["--offline"] : []), ...repository, ...args] };
-  }
+export function mavenCommand(
+  { offline, mavenRepository }: JavaSettings,
+  project: CodeProject,
+  args: readonly string[],
+): Invocation {
+  // The wrapper downloads its Maven.
+  const program = !offline && project.holds(project.child("mvnw")) ? join(project.folder.real, "mvnw") : "mvn";
+  const repository = mavenRepository === undefined ? [] : [`-Dmaven.repo.local=${mavenRepository}`];
+  return { program, args: ["--batch-mode", ...(offline ? ["--offline"] : []), ...repository, ...args] };
+}
 
+export function mavenBuild(settings: JavaSettings): JavaBuild {
+  const maven = ({ project }: RunContext, args: readonly string[]): Invocation => mavenCommand(settings, project, args);
   return {
     name: "maven",
     async compile(context) {

@@ -9,7 +9,7 @@ const IS_WINDOWS = process.platform === "win32";
 const NO_TESTS_COLLECTED = 5;
 const DOES_NOT_PARSE = /^E +(Syntax|Indentation|Tab)Error\b/m;
 
-function pythonOf({ folder }: CodeProject): string {
+export function pythonOf({ folder }: CodeProject): string {
   const program = IS_WINDOWS ? "Scripts/python.exe" : "bin/python";
   const own = [".venv", "venv"].map((name) => join(folder.real, name, program));
   return own.find((path) => lstatSync(path, { throwIfNoEntry: false })) ?? (IS_WINDOWS ? "python" : "python3");

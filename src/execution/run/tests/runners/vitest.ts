@@ -10,7 +10,7 @@ import { compileError, readScratch, type Runner } from "../runner.js";
 const DOES_NOT_PARSE = /Transform failed|Parse failure|PARSE_ERROR|SyntaxError|invalid JS syntax/;
 
 /** A file of an installed package, looked for as Node does but only within the workspace. */
-function installed(project: CodeProject, file: string): string | undefined {
+export function installed(project: CodeProject, file: string): string | undefined {
   for (let folder = project.folder.real; ; folder = dirname(folder)) {
     const path = join(folder, "node_modules", file);
     if (existsSync(path)) return path;
