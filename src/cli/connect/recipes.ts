@@ -32,7 +32,11 @@ function hosted(title: string, steps: (url: string, endpoints: Endpoints) => str
     steps(endpoints) {
       if (endpoints.publicUrl !== undefined) return steps(endpoints.publicUrl, endpoints);
       const open = `${title} needs a public address. Start Baton with --tunnel, or set PUBLIC_URL.`;
-      return [open, ...steps("(the address that Baton then prints)", endpoints)];
+      // The stand-in is nothing to paste, so it gets no line of its own.
+      return [
+        open,
+        ...steps("(the address that Baton then prints)", endpoints).map((step) => step.replace("\n(", " (")),
+      ];
     },
   };
 }

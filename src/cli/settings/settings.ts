@@ -46,6 +46,8 @@ export type Settings = ValuesOf<typeof TABLE> & {
   readonly config: Config;
   /** The files that the settings came from. They must be out of the agents' reach. */
   readonly settingsFiles: readonly string[];
+  /** The options that make another start of Baton read those files. */
+  readonly fileOptions: readonly string[];
   /** By variable: the text that was used, and where it came from. */
   readonly provenance: Readonly<Record<string, Provenance>>;
   /** The server's own environment. Pass children only what `essentialEnvironment` keeps of it. */
@@ -79,6 +81,10 @@ export function loadSettings({ flags = {}, environment, envFile, configFile }: S
     ...(values as ValuesOf<typeof TABLE>),
     config: loadConfig(configPath),
     settingsFiles: [envPath, configPath].filter((path) => path !== undefined),
+    fileOptions: [
+      ...(envFile && envPath ? ["--env-file", envPath] : []),
+      ...(configPath ? ["--config", configPath] : []),
+    ],
     provenance,
     hostEnvironment: environment,
     wslDistribution: environment.WSL_DISTRO_NAME,

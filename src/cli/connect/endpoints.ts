@@ -1,0 +1,61 @@
+import { delimiter } from "node:path";
+import { builtFile } from "../../base/installation.js";
+import { isLiving } from "../../base/process/start-program.js";
+import { resourceOf } from "../../server/auth/oauth/addresses.js";
+import { npxPackage } from "../npx.js";
+import type { Settings } from "../settings/settings.js";
+import type { LastAddress } from "../wiring/last-address.js";
+import type { Endpoints } from "./recipes.js";
+
+/** @param code Completes "give …" with where the reader gets a pairing code. */
+export function endpointsOf(
+  settings: Settings,
+  root: string,
+  address: LastAddress | undefined,
+  code: string,
+): Endpoints {
+  const { local = `http://127.0.0.1:${settings.port}`, outside = settings.publicUrl, tunnel } = address ?? {};
+  // A quick tunnel's address will change, so a client that can do without it should.
+  const isFixed = outside !== undefined && !outside.endsWith(".trycloudflare.com");
+  const isGone = !isFixed && tunnel !== undefined && (tunnel.status === "dropped" || !isLiving(tunnel.pid));
+  return {
+    localUrl: resourceOf(isFixed ? outside : local),
+    publicUrl: isGone ? undefined : outside && resourceOf(outside),
+    stdio: stdioCommand(settings, root),
+    approve:
+      settings.oidcIssuer === undefined
+        ? `On Baton's page, give ${code}, pick a name and role, and approve.`
+        : `Sign in at ${settings.oidcIssuer}.`,
+  };
+}
+
+/** The settings that restrict agents. A desktop app does not get the terminal's environment, and would serve without it. */
+function limitsFromEnvironment({ provenance }: Settings): [string, string | undefined][] {
+  const given = ["READ_ONLY", "TOOLSETS", "PROTECTED_PATHS"].filter(
+    (name) => provenance[name]?.origin === "environment",
+  );
+  return given.map((name) => [name, provenance[name]?.text]);
+}
+
+/** Every path is absolute, because a desktop app has neither the terminal's PATH nor its folder. */
+function stdioCommand(settings: Settings, root: string): Endpoints["stdio"] {
+  const { start, PATH } = launcher(settings);
+  const variables = [["PATH", PATH], ["STATE_DIR", settings.stateFolder], ...limitsFromEnvironment(settings)].filter(
+    ([, text]) => text,
+  );
+  return {
+    command: process.execPath,
+    args: [...start, root, "--stdio", ...settings.fileOptions],
+    ...(variables.length > 0 && { env: Object.fromEntries(variables) as Record<string, string> }),
+  };
+}
+
+/** The arguments that make Node start Baton, and the PATH if they need one. */
+function launcher({ hostEnvironment }: Settings): { start: string[]; PATH?: string } {
+  const { npm_execpath: npm, PATH = "" } = hostEnvironment;
+  const fromNpx = npxPackage();
+  if (fromNpx === undefined || npm === undefined) return { start: [builtFile("main.js")] };
+  // npm looks for Node and git on the PATH. What npx has added to it lies in some node_modules.
+  const lasting = PATH.split(delimiter).filter((folder) => !folder.includes("node_modules"));
+  return { start: [npm, "exec", "--yes", "--", fromNpx], PATH: lasting.join(delimiter) };
+}
