@@ -17,7 +17,7 @@ interface SignInProof {
 
 /** A change to who can get in, or to what is kept. Each field goes to the disk, so none may hold a secret. */
 export type AuditEvent =
-  | ({ readonly event: "token_created"; readonly expires?: string } & GrantedRights)
+  | ({ readonly event: "token_created"; readonly expires?: string; readonly by?: string } & GrantedRights)
   | { readonly event: "revoked"; readonly name: string; readonly ended: number; readonly by: string }
   | { readonly event: "owner_token_replaced"; readonly ended: number }
   | ({ readonly event: "client_approved"; readonly client: string; readonly redirect: string } & GrantedRights &

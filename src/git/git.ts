@@ -19,7 +19,7 @@ import { releaseIndex } from "./commits/index-lock.js";
 import { type ContextDependencies, GitContext, INDEX_INTENT, MOVE_INTENT } from "./context.js";
 import type { DiffPage } from "./diffs/page.js";
 import { fillTwoFiles } from "./diffs/two-files.js";
-import { commitsHolding } from "./history/holding.js";
+import { commitsHolding, type NamedCommit } from "./history/holding.js";
 import { RepositoryFinder } from "./repositories/finder.js";
 import type { Repository } from "./repository.js";
 import { findInstallation, gitUnavailable } from "./running/installation.js";
@@ -154,7 +154,7 @@ export class Git {
     return versions.map((version) => held.has(version));
   }
 
-  async commitsHolding(call: Call, timelines: readonly Timeline[]): Promise<string[]> {
+  async commitsHolding(call: Call, timelines: readonly Timeline[]): Promise<NamedCommit[]> {
     const groups = await this.byRepository(call, timelines);
     return (await Promise.all(groups.map(([git, some]) => commitsHolding(git, some)))).flat();
   }

@@ -180,7 +180,7 @@ export class Changes implements Api.Writer {
     return this.withLock(gatedWork, call.signal);
   }
 
-  undo(call: Call, request: UndoRequest): Promise<Api.ChangeResult> {
+  undo(call: Call, request: UndoRequest): Promise<Api.ChangeResult<UndonePath[]>> {
     return this.submit(call, request, (draft) => new Undo(this.undoParts, draft).plan(request));
   }
 
@@ -270,7 +270,7 @@ export class Changes implements Api.Writer {
     const { path = "." } = query;
     const { journal, mounts } = this.parts;
     const spellings = new Set([path, ...this.pathHistory.spellingsOf(path, mounts.mountOf(path).naming)]);
-    return this.withLock(() => journal.settleApplied().then(() => this.retention.purge([...spellings], query.before)));
+    return this.withLock(() => journal.settleApplied().then(() => this.retention.purge([...spellings], query)));
   }
 
   async close(): Promise<void> {

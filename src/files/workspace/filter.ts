@@ -28,3 +28,9 @@ export function filterFor(typed = ""): Filter {
     return tests.every((test) => folded.some(test));
   };
 }
+
+/** Folded pieces that the texts of every match hold, for ruling out much text quickly. */
+export function literalPartsOf(typed = ""): string[] {
+  const plainTerms = (fold(typed).match(TERM) ?? []).filter((term) => !/[[{]/.test(term));
+  return plainTerms.flatMap((term) => term.match(/[\p{L}\p{N}]+/gu) ?? []);
+}

@@ -5,6 +5,9 @@ import { lineage } from "../../base/paths.js";
 import type { Moment, Timeline } from "../../files/changes/changes.js";
 import { RAW_LOG } from "../authorship/recent-commits.js";
 import type { GitContext } from "../context.js";
+import type { CommitSummary } from "../types.js";
+
+export type NamedCommit = Pick<CommitSummary, "commit" | "subject">;
 
 /** A commit's version of one file. */
 interface Committed {
@@ -15,25 +18,26 @@ interface Committed {
 }
 
 /** The commits of the current branch that brought in a marked step of these timelines, newest first. */
-export async function commitsHolding(git: GitContext, timelines: readonly Timeline[]): Promise<string[]> {
+export async function commitsHolding(git: GitContext, timelines: readonly Timeline[]): Promise<NamedCommit[]> {
   const byPath = new Map(timelines.map(({ path, moments }) => [path, moments]));
   const start = timelines.reduce((least, { moments }) => Math.min(least, moments[0]?.time ?? least), Date.now());
   // A commit that is checked out, and so journaled, is older than its step.
   const since = `--since=${new Date(start - DAY).toISOString()}`;
-  const commits: string[] = [];
+  const commits: NamedCommit[] = [];
   const versions = new Map<string, Committed[]>();
   let header = { commit: "", time: 0 };
   let id: string | undefined;
-  for await (const field of git.stream([...RAW_LOG, "--format=%H %ct", since, "HEAD", ...git.only()])) {
-    const [first = "", time, , newId] = field.trim().split(" ");
+  for await (const field of git.stream([...RAW_LOG, "--format=%H %ct %s", since, "HEAD", ...git.only()])) {
+    const [first = "", time, ...rest] = field.trim().split(" ");
     if (id !== undefined) {
       const path = git.nameOf(field) ?? "";
       if (lineage(path).some((name) => byPath.has(name))) addTo(versions, path, { ...header, id });
       id = undefined;
-    } else if (newId === undefined) {
+    } else if (first.startsWith(":")) id = rest[1]?.replace(/^0+$/, "");
+    else {
       header = { commit: first, time: Number(time) * SECOND };
-      commits.push(first);
-    } else id = newId.replace(/^0+$/, "");
+      commits.push({ commit: first, subject: rest.join(" ") });
+    }
   }
 
   const holding = new Set<string>();
@@ -42,7 +46,7 @@ export async function commitsHolding(git: GitContext, timelines: readonly Timeli
     for (const moments of lineage(path).map((name) => byPath.get(name) ?? []))
       for (const commit of await holdersAmong(git, committed, moments)) holding.add(commit);
   }
-  return commits.filter((commit) => holding.has(commit));
+  return commits.filter(({ commit }) => holding.has(commit));
 }
 
 /** Places each commit on the timeline by its content. One that a person or a git filter had a hand in goes by its time. */

@@ -1,4 +1,5 @@
 import { foldName } from "../../base/identity.js";
+import { filterFor, literalPartsOf } from "../../files/workspace/filter.js";
 import { type CallEntry, parseCall } from "./entries.js";
 import type { Segments } from "./segments.js";
 
@@ -12,8 +13,12 @@ export interface RecentQuery {
   readonly after?: number;
   /** Only calls before this one. To page back, pass the `position` of the oldest call so far. */
   readonly before?: number;
+  /** Only calls that began at this time or later. */
+  readonly since?: number;
+  /** What a person typed, for `filterFor`. It is looked for in the label and the principal. */
   readonly agent?: string;
-  readonly tool?: string;
+  /** One tool, or any of several. */
+  readonly tool?: string | readonly string[];
   /** `ok`, an error code, or `error` for any of the codes. */
   readonly outcome?: string;
   /** 100 by default, and at most 1,000. */
@@ -38,6 +43,7 @@ export async function recentCalls(segments: Segments, query: RecentQuery): Promi
   const { after = 0, before = Infinity } = query;
   const limit = Math.min(query.limit ?? 100, MOST_CALLS);
   const mayMatch = prefilterFor(query);
+  const matches = matcherOf(query);
   const calls: RecentCall[] = [];
   let position = after;
   for (const number of await segments.numbers()) {
@@ -48,7 +54,7 @@ export async function recentCalls(segments: Segments, query: RecentQuery): Promi
       for (const { text, end } of lines) {
         position = Math.max(position, base + end);
         const entry = mayMatch(text) ? parseCall(text) : undefined;
-        if (entry === undefined || !matches(entry, query)) continue;
+        if (entry === undefined || !matches(entry)) continue;
         if (calls.length >= limit) return { calls, position, truncated: true };
         calls.push({ ...entry, position: base + end });
       }
@@ -58,15 +64,21 @@ export async function recentCalls(segments: Segments, query: RecentQuery): Promi
 }
 
 /** A substring test that rules out lines without parsing them, since a query that matches nothing reads the whole audit. */
-function prefilterFor({ agent, tool, outcome }: RecentQuery): (text: string) => boolean {
-  const values = [agent, tool, outcome === "error" ? undefined : outcome];
-  const wanted = values.filter((value) => value !== undefined).map((value) => foldName(JSON.stringify(value)));
+function prefilterFor({ agent, tool = "", outcome }: RecentQuery): (text: string) => boolean {
+  const tools = [tool].flat();
+  const words = literalPartsOf(agent);
   return (text) =>
-    wanted.every((value) => foldName(text).includes(value)) && (outcome !== "error" || FAILURE.test(text));
+    (outcome === "error" ? FAILURE.test(text) : text.includes(outcome ?? "")) &&
+    tools.some((name) => text.includes(name)) &&
+    words.every((word) => foldName(text).includes(word));
 }
 
-function matches(entry: CallEntry, { agent, tool, outcome }: RecentQuery): boolean {
-  if ((agent !== undefined && foldName(entry.agent) !== foldName(agent)) || (tool !== undefined && entry.tool !== tool))
-    return false;
-  return outcome === undefined || entry.outcome === outcome || (outcome === "error" && entry.outcome !== "ok");
+function matcherOf({ since, agent, tool, outcome }: RecentQuery): (entry: CallEntry) => boolean {
+  const tools = tool === undefined ? undefined : [tool].flat();
+  const isAgent = filterFor(agent);
+  return (entry) =>
+    (since === undefined || Date.parse(entry.time) >= since) &&
+    (tools?.includes(entry.tool) ?? true) &&
+    (outcome === undefined || entry.outcome === outcome || (outcome === "error" && entry.outcome !== "ok")) &&
+    isAgent(entry.agent, entry.principal);
 }

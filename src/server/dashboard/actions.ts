@@ -5,12 +5,13 @@ import { count, formatBytes, showName } from "../../base/wording.js";
 import { describeEarlierNames } from "../../files/changes/history/earlier-names.js";
 import { pathArgument } from "../../tools/arguments.js";
 import { CatalogueEntry } from "../../tools/calls/catalogue.js";
-import { undo } from "../../tools/files/undo.js";
 import { OVERWRITES, type Reply, type Tool } from "../../tools/tool.js";
 import type { Actions } from "./api.js";
 import { boardActions } from "./board/actions.js";
+import { connectActions } from "./connect.js";
 import { action, CONTROLS_ACCESS } from "./handlers.js";
 import type { DashboardParts } from "./parts.js";
+import { undoActions } from "./undo.js";
 
 const LOCK_WAIT_MS = 2 * SECOND;
 
@@ -30,23 +31,31 @@ export const pauseAction = action(
   },
 );
 
+/** `asOf` is the `position` of the list in which the owner saw the path. */
 const purgeAction = ({ audit }: DashboardParts): Tool =>
-  action("purge", OVERWRITES, z.object({ path: pathArgument }), async ({ path }, context) => {
-    const name = context.workspace.normalize(path);
-    if (name === ".") {
-      throw invalid("Name a file or folder to purge.", "For all, run `baton history purge`.");
-    }
-    const freed = await context.changes.purge({ path: name });
-    const by = context.call.caller.principal.name;
-    audit.noteEvent({ event: "history_purged", path: name, changes: freed.changes, by });
-    const text = `Purged ${count(freed.changes, "change")} and freed ${formatBytes(freed.bytes)}.`;
-    return { data: freed, text, notes: describeEarlierNames(freed.earlierNames) };
-  });
+  action(
+    "purge",
+    OVERWRITES,
+    z.object({ path: pathArgument, asOf: z.int().optional() }),
+    async ({ path, asOf }, context) => {
+      const name = context.workspace.normalize(path);
+      if (name === ".") {
+        throw invalid("Name a file or folder to purge.", "For all, run `baton history purge`.");
+      }
+      const freed = await context.changes.purge({ path: name, asOf });
+      const by = context.call.caller.principal.name;
+      audit.noteEvent({ event: "history_purged", path: name, changes: freed.changes, by });
+      const text = `Purged ${count(freed.changes, "change")} and freed ${formatBytes(freed.bytes)}.`;
+      return { data: freed, text, notes: describeEarlierNames(freed.earlierNames) };
+    },
+  );
 
 /** Everything that the dashboard does. It has entries of its own, so it works whichever tools the agents are offered. */
 export function actionsOf(parts: DashboardParts): ReadonlyMap<string, CatalogueEntry> {
   const { credentials, sessions, signIns, store, audit } = parts;
   const byId = z.object({ id: z.string() });
+  /** `created` tells the credential that the owner saw from a later one of its name. */
+  const byName = z.object({ name: z.string(), created: z.number().optional() });
   const ended = async (amount: number, what: string): Promise<Reply> => {
     if (amount === 0) throw new BatonError("NOT_FOUND", `There is no ${what}.`, "It may have ended already.");
     await store.flush();
@@ -54,10 +63,14 @@ export function actionsOf(parts: DashboardParts): ReadonlyMap<string, CatalogueE
   };
   const tools: Record<keyof Actions, Tool> = {
     ...boardActions,
-    undo,
+    ...undoActions,
+    ...connectActions(parts),
     pause: pauseAction,
     purge: purgeAction(parts),
-    revoke: action("revoke", CONTROLS_ACCESS, z.object({ name: z.string() }), ({ name }, { call }) => {
+    revoke: action("revoke", CONTROLS_ACCESS, byName, ({ name, created }, { call }) => {
+      const present = credentials.list().filter((each) => each.name === name);
+      if (created !== undefined && present.length > 0 && !present.some((each) => each.created === created))
+        throw new BatonError("CONFLICT", `${name} has a new credential by now, so nothing was revoked.`, "Look again.");
       const amount = credentials.revoke(name);
       if (amount > 0) audit.noteEvent({ event: "revoked", name, ended: amount, by: call.caller.principal.name });
       return ended(amount, `token or grant named ${showName(name.slice(0, 100))}`);

@@ -1,9 +1,12 @@
 // What passes between the page and the server. Times are milliseconds since 1970, but for those of the handoff and audit.
 
 import type { ChangeDetail, HistoryEntry, Space } from "../../files/changes/history/types.js";
+import type { ChangedFile } from "../../files/changes/types.js";
+import type { NamedCommit } from "../../git/history/holding.js";
 import type { Figures } from "../audit/figures.js";
 import type { RecentCall } from "../audit/recent.js";
 import type { CredentialInfo } from "../auth/credentials.js";
+import type { OFFERED_ROLES } from "../auth/oauth/approver.js";
 import type { McpSession } from "../auth/sessions.js";
 import type { BoardActions, BoardViews } from "./board/api.js";
 
@@ -42,6 +45,31 @@ export interface AccessSummary {
   readonly browsers: readonly Browser[];
 }
 
+export interface Connecting {
+  /** The address for a client on Baton's machine. */
+  readonly localUrl: string;
+  /** The address for a client on the internet, if there is one. */
+  readonly publicUrl: string | undefined;
+  /** A step may have further lines, which are text to paste. */
+  readonly clients: readonly { readonly name: string; readonly title: string; readonly steps: readonly string[] }[];
+}
+
+export interface ConnectSummary extends Connecting {
+  /** Why this visitor can make no pairing code, or no token. Null where they can. */
+  readonly noPairing: string | null;
+  readonly noTokens: string | null;
+}
+
+export type TokenRole = (typeof OFFERED_ROLES)[number];
+
+/** What taking back an agent's work would do. */
+export interface UndoPreview {
+  /** Stands for all of this. `undo_by` takes it as `expected`. */
+  readonly digest: string;
+  readonly files: Truncated<ChangedFile>;
+  readonly commits: Truncated<NamedCommit>;
+}
+
 export interface ListedChange extends HistoryEntry {
   /** In the list of deleted files, the folders that went with them. */
   readonly goneFolders?: readonly string[];
@@ -56,15 +84,20 @@ export interface Views extends BoardViews {
   readonly space: Space;
   readonly calls: { readonly calls: readonly RecentCall[]; readonly next?: number; readonly tools: readonly string[] };
   readonly access: AccessSummary;
+  readonly connect: ConnectSummary;
   readonly figures: Figures;
 }
 
 /** The body of `POST /dashboard/api/actions/NAME`, by name, as far as the page uses it. */
 export interface Actions extends BoardActions {
   readonly undo: { changeId: string; path?: string };
+  readonly preview_undo_by: { by: string; since?: string };
+  readonly undo_by: { by: string; since?: string; expected: string };
   readonly pause: { paused: boolean };
-  readonly purge: { path: string };
-  readonly revoke: { name: string };
+  readonly purge: { path: string; asOf: number };
+  readonly pair: Record<string, never>;
+  readonly create_token: { name: string; role: TokenRole; paths?: string[]; expires?: string };
+  readonly revoke: { name: string; created: number };
   readonly end_session: { id: string };
   readonly sign_out: { id: string };
 }
@@ -80,7 +113,12 @@ export interface ActionResult {
 }
 
 /** What some actions answer besides, by name. */
-export interface Results {}
+export interface Results {
+  readonly preview_undo_by: UndoPreview;
+  readonly undo_by: { readonly fileCount: number };
+  readonly pair: { readonly code: string; readonly expires: number };
+  readonly create_token: { readonly name: string; readonly token: string };
+}
 
 export type ResultOf<Name> = ActionResult & (Name extends keyof Results ? Results[Name] : unknown);
 

@@ -3,6 +3,9 @@ import { BatonError, invalid } from "../../base/errors.js";
 import { lazyImport } from "../../base/lazy.js";
 import { count, listSome } from "../../base/wording.js";
 import type { UndoByRequest } from "../../files/changes/history/undo-by.js";
+import type { UndonePath } from "../../files/changes/journal/journal.js";
+import type { ChangeResult } from "../../files/changes/types.js";
+import type { NamedCommit } from "../../git/history/holding.js";
 import { workInWorktrees } from "../../project/claims/task-work.js";
 import { openForRefs } from "../../project/git/history.js";
 import { RECORD_FILES } from "../../project/record/record-files.js";
@@ -58,24 +61,34 @@ export const undo = defineTool({
   },
 });
 
-async function undoBy(
+export const COMMITS_UNKNOWN = "Git could not tell which commits hold this work.";
+
+/** The commits that hold what an undo takes back. The files are written by then, so trouble with git is not thrown. */
+export async function commitsUndone(
+  { value }: ChangeResult<UndonePath[]>,
+  { changes, workingCopy, call }: ToolContext,
+): Promise<NamedCommit[] | undefined> {
+  return workingCopy.git.commitsHolding(call, await changes.timelines(value)).catch(() => undefined);
+}
+
+export async function takeBackWork(
   request: Omit<UndoByRequest, "spared">,
   { changes, project, workingCopy, call }: ToolContext,
-): Promise<Reply> {
+): Promise<ChangeResult<UndonePath[]>> {
   const spared = { tool: "checkpoint", paths: RECORD_FILES, why: "so that the record still agrees with git" };
   const elsewhere = workingCopy === project.workingCopy ? workInWorktrees(await project.board(), request.by) : [];
   const undone = await changes.undoBy(call, { ...request, spared }).catch((error: unknown) => {
     const isAllElsewhere = error instanceof BatonError && error.code === "NOT_FOUND" && elsewhere.length > 0;
     throw isAllElsewhere ? new BatonError(error.code, error.message, elsewhere.join(" ")) : error;
   });
-  const result = { ...undone, notes: [...undone.notes, ...elsewhere] };
-  // The files are written by now, so trouble with git must not make the call look failed.
-  const commits = await workingCopy.git
-    .commitsHolding(call, await changes.timelines(result.value))
-    .catch(() => undefined);
+  return { ...undone, notes: [...undone.notes, ...elsewhere] };
+}
+
+async function undoBy(request: Omit<UndoByRequest, "spared">, context: ToolContext): Promise<Reply> {
+  const result = await takeBackWork(request, context);
+  const commits = (await commitsUndone(result, context))?.map(({ commit }) => commit);
   const reply = describeBriefly(result, { commits: commits?.slice(0, MOST_COMMITS) ?? [] });
-  if (commits === undefined)
-    return { ...reply, notes: [...reply.notes, "Git could not tell which commits hold this work."] };
+  if (commits === undefined) return { ...reply, notes: [...reply.notes, COMMITS_UNKNOWN] };
   if (commits.length === 0) return reply;
   const hashes = listSome(
     commits.map((commit) => commit.slice(0, 12)),

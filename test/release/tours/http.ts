@@ -132,6 +132,12 @@ export async function dashboard(record: Recorder) {
   await act("git_diff", { taskId: "T1" });
   await act("undo", { changeId });
   await act("claim_task", { taskId: "T1", release: true, takeOver: true });
+  await client.ok("write_file", { path: "stray.txt", content: "stray\n", agent: "stray" });
+  const { digest } = (await act("preview_undo_by", { by: "stray", since: "1h" })).json;
+  await act("undo_by", { by: "stray", since: "1h", expected: digest });
+  await view("connect");
+  await act("pair", {});
+  await act("create_token", { name: "script", role: "reader", paths: ["docs/**"], expires: "1d" });
   await act("purge", { path: "new.txt" });
   await act("pause", { paused: true });
   expect((await request("GET /dashboard/api/pulse", undefined, { headers: browser })).status).toBe(200);

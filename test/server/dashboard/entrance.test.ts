@@ -8,14 +8,18 @@ import { send } from "../../support/raw-http.js";
 import { OWNER_TOKEN } from "../../support/site.js";
 import { act, signIn, view } from "./owner.js";
 
-const VIEWS = ["pulse", "board", "task", "changes", "change", "space", "calls", "access", "figures"];
+const VIEWS = ["pulse", "board", "task", "changes", "change", "space", "calls", "access", "connect", "figures"];
 const ACTIONS = [
   "undo",
   "update_plan",
   "claim_task",
   "git_diff",
   "pause",
+  "preview_undo_by",
+  "undo_by",
   "purge",
+  "pair",
+  "create_token",
   "revoke",
   "end_session",
   "sign_out",

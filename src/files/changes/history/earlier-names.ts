@@ -43,6 +43,13 @@ export function hasStepsBefore(store: Store, name: string, position: number): bo
   return stepsBefore(store, { name, position, number: 0 }).length > 0;
 }
 
+/** Whether the journal holds anything about a name from after a change. */
+export function hasStepsAfter(store: Store, name: string, position: number): boolean {
+  return stepsBefore(store, { name, position: Number.MAX_SAFE_INTEGER, number: 0 }).some(
+    (row) => row.position > position,
+  );
+}
+
 /** The steps of whatever has been at a path, from the times when it had other names. */
 export function stepsUnderEarlierNames(store: Store, path: string): Promise<PlacedStep[]> {
   return new NameTracer(store, path).trace();

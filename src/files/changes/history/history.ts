@@ -1,10 +1,11 @@
 import { Budget, cutToSize } from "../../../base/budget.js";
-import { addTo } from "../../../base/collections.js";
+import { groupBy } from "../../../base/collections.js";
 import { BatonError } from "../../../base/errors.js";
 import { foldName } from "../../../base/identity.js";
 import { pace } from "../../../base/pace.js";
 import { isWithin, withoutImpliedFolders } from "../../../base/paths.js";
 import { showName } from "../../../base/wording.js";
+import { filterFor } from "../../workspace/filter.js";
 import type { Workspace } from "../../workspace/workspace.js";
 import { changeIdOf, type Journal } from "../journal/journal.js";
 import { type ChangeStep, isMove, kindOf, pathsOf } from "../journal/steps.js";
@@ -48,6 +49,18 @@ function pathsToShow(rows: readonly PathRow[]): string[] {
   return shown.map(({ path }) => path);
 }
 
+/** Applies a query's filters to the rows of one change. */
+function narrowingFor({ agentFilter, pathFilter = "", deleted }: HistoryQuery): (rows: PathRow[]) => PathRow[] {
+  const [isAgent, isPath] = [filterFor(agentFilter), filterFor(pathFilter)];
+  const matches = ({ path, isMovedFolder }: PathRow): boolean =>
+    isPath(path) || (Boolean(isMovedFolder) && isWithin(foldName(path), foldName(pathFilter)));
+  return (rows) => {
+    if (!isAgent(rows[0]?.agent, rows[0]?.principal)) return [];
+    const matching = rows.filter(matches);
+    return deleted || matching.length === 0 ? matching : [...new Set([...matching, ...rows])];
+  };
+}
+
 /** Whether a step is at or below a path, or moves a folder above it. */
 function concerns({ mounts }: Workspace, step: ChangeStep, path: string): boolean {
   const key = mounts.keyOf(path);
@@ -75,6 +88,7 @@ export class History {
     const room = new Budget();
     const undone = new Undone(store);
     const readable = new Map<string, boolean>();
+    const narrow = narrowingFor(query);
     const path = await this.nameOf(workspace, query.path);
     const inAnyCase = path !== "." && workspace.mounts.ignoresCase(path);
     const sought = path === "." ? null : inAnyCase ? foldName(path) : path;
@@ -83,17 +97,18 @@ export class History {
       const rows = store
         .sql<PathRow>(IN_WINDOW)
         .all(before, before - size, query.by ?? null, sought, Number(query.deleted ?? false), Number(inAnyCase));
-      const groups = new Map<number, PathRow[]>();
-      for (const row of rows) {
-        if (!readable.has(row.path)) {
-          readable.set(row.path, workspace.allows(row.path, "read"));
-          await pace();
+      for (const [position, all] of groupBy(rows, (row) => row.position)) {
+        const group: PathRow[] = [];
+        for (const row of narrow(all)) {
+          if (!readable.has(row.path)) {
+            readable.set(row.path, workspace.allows(row.path, "read"));
+            await pace();
+          }
+          if (readable.get(row.path) && (!query.deleted || (await this.isStillDeleted(workspace, row))))
+            group.push(row);
         }
-        if (!readable.get(row.path) || (query.deleted && !(await this.isStillDeleted(workspace, row)))) continue;
-        addTo(groups, row.position, row);
-      }
-      for (const [position, group] of groups) {
-        const entry = this.entryOf(group[0] as PathRow, pathsToShow(group), undone);
+        if (group[0] === undefined) continue;
+        const entry = this.entryOf(group[0], pathsToShow(group), undone);
         if (changes.length === query.limit || !room.take(entry)) return { changes, next: position + 1 };
         changes.push(entry);
       }

@@ -1,12 +1,14 @@
 import { type Clock, DAY, isRecent } from "../../../base/clock.js";
 import { groupBy } from "../../../base/collections.js";
+import { BatonError } from "../../../base/errors.js";
 import { pace } from "../../../base/pace.js";
 import { isWithin } from "../../../base/paths.js";
+import { showName } from "../../../base/wording.js";
 import type { Journal } from "../journal/journal.js";
 import { blobsOf, encodeStep, isMove, isSwap, pathsOf, type Swap } from "../journal/steps.js";
 import type { Archive, Version, WithLock } from "../types.js";
-import { hasStepsBefore, type PlacedStep, stepsUnderEarlierNames } from "./earlier-names.js";
-import type { Purged, Space } from "./types.js";
+import { hasStepsAfter, hasStepsBefore, type PlacedStep, stepsUnderEarlierNames } from "./earlier-names.js";
+import type { Purged, PurgeQuery, Space } from "./types.js";
 
 const CHANGES_AT_ONCE = 200;
 
@@ -76,8 +78,13 @@ export class Retention {
    * Call it under the lock, with every change settled.
    * @param spellings The names that the journal has for one file or folder.
    */
-  async purge(spellings: readonly string[], before = Number.MAX_SAFE_INTEGER): Promise<Purged> {
+  async purge(spellings: readonly string[], { before = Number.MAX_SAFE_INTEGER, asOf }: PurgeQuery): Promise<Purged> {
     const { store, blobs } = this.journal;
+    const changed = spellings.find((name) => asOf !== undefined && hasStepsAfter(store, name, asOf));
+    if (changed !== undefined) {
+      const message = `${showName(changed)} has changed since it was shown, so nothing was purged.`;
+      throw new BatonError("CONFLICT", message, "Look at its history again.");
+    }
     const start = this.space();
     const forgotten: string[][] = [];
     // People purge to be rid of something that should never have been written, so freed pages are wiped.

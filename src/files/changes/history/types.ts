@@ -49,6 +49,10 @@ export interface HistoryQuery {
   readonly path?: string;
   /** A label or a principal. */
   readonly by?: string;
+  /** What a person typed, for `filterFor`. Unlike `path`, it lists a change with all its paths, the matching ones first. */
+  readonly pathFilter?: string;
+  /** The same for the label and the principal. */
+  readonly agentFilter?: string;
   /** Only changes that deleted a file that is still gone, and only those paths. */
   readonly deleted?: boolean;
   /** Only changes before this position. */
@@ -97,4 +101,6 @@ export interface PurgeQuery {
   readonly before?: number;
   /** Only the versions of this file or folder, under this name and its earlier ones. */
   readonly path?: string;
+  /** Refuses, with CONFLICT, if a change after this position concerns the path. */
+  readonly asOf?: number;
 }

@@ -1,5 +1,6 @@
 import { addTo } from "../../../base/collections.js";
 import { BatonError } from "../../../base/errors.js";
+import { sha256, shortHash } from "../../../base/hash.js";
 import { pace } from "../../../base/pace.js";
 import { lineage } from "../../../base/paths.js";
 import { count, listSome, showName } from "../../../base/wording.js";
@@ -21,6 +22,8 @@ export interface UndoByRequest extends ChangeOptions {
   /** An ISO time, or a span such as `20m`. */
   readonly since?: string;
   readonly path?: string;
+  /** The `digestOf` a dry run's value. If other steps would go back now, the call is a CONFLICT. */
+  readonly expected?: string;
   /** What this tool wrote to these files stays. `why` completes "Left as it is, …". */
   readonly spared: { readonly tool: string; readonly paths: readonly string[]; readonly why: string };
 }
@@ -32,6 +35,10 @@ const CHANGES_BY = `
 const UNDID_ANOTHERS = `
   SELECT 1 FROM undone_paths JOIN changes ON changes.position = undone_paths.undoes
   WHERE undone_paths.position = ?2 AND ${isMadeBy("?1")} IS NOT TRUE LIMIT 1`;
+
+export function digestOf(undone: readonly UndonePath[]): string {
+  return shortHash(sha256(JSON.stringify(undone)));
+}
 
 /** The plan found files that must stay as they are, and may have changed them already. It has to start again. */
 export class PlanAgain extends Error {}
@@ -62,6 +69,11 @@ export class UndoBy {
     const blocked = [...clashing].filter((file) => !this.sparedFiles.has(file)).toSorted();
     if (blocked.length > 0 && !draft.force) throw conflict(blocked);
     if (clashing.size > known) throw new PlanAgain();
+    const undone = undonePathsOf(reversed);
+    if (request.expected !== undefined && request.expected !== digestOf(undone)) {
+      const message = "The work has changed since the preview, so nothing was taken back.";
+      throw new BatonError("CONFLICT", message, "Look at a new preview.");
+    }
 
     draft.undoes = SEVERAL;
     draft.undonePaths = undonePathsOf(steps.filter((step) => !this.isLeft(step)));
@@ -73,7 +85,7 @@ export class UndoBy {
       const { tool, why } = request.spared;
       draft.note(`Left as it is, ${why}: what ${tool} wrote to ${listFiles([...this.sparedFiles])}.`);
     }
-    return undonePathsOf(reversed);
+    return undone;
   }
 
   /** The inverses of the steps to take back, newest first. */

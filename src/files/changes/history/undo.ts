@@ -1,7 +1,7 @@
 import { BatonError, invalid } from "../../../base/errors.js";
 import { listSome, showName } from "../../../base/wording.js";
-import { changeIdOf } from "../journal/journal.js";
-import type { ChangeStep } from "../journal/steps.js";
+import { changeIdOf, type UndonePath } from "../journal/journal.js";
+import { type ChangeStep, pathsOf } from "../journal/steps.js";
 import type { WorkingDraft } from "../planning/draft.js";
 import type { ChangeOptions } from "../types.js";
 import type { ChangeRow } from "./path-history.js";
@@ -25,6 +25,7 @@ const EARLIER_CHANGE = `
 /** Chooses the steps that an undo takes back, and plans their reversal as a new change. */
 export class Undo {
   private readonly undone: Undone;
+  private reversed: UndonePath[] = [];
   /** Whether it met work that no undo took back, and that is gone all the same. */
   private foundDiscarded = false;
 
@@ -35,14 +36,15 @@ export class Undo {
     this.undone = new Undone(parts.journal.store);
   }
 
-  async plan({ changeId, path, putBack }: UndoRequest): Promise<void> {
+  /** Gives the steps whose effect it removes. */
+  async plan({ changeId, path, putBack }: UndoRequest): Promise<UndonePath[]> {
     // What has been undone is read from the journal, which must hold every earlier change first.
     await this.draft.overlay.awaitEarlierChanges();
     const name = path === undefined ? "." : await this.parts.history.nameOf(this.draft.workspace, path);
     if (changeId === undefined && name === ".")
       throw invalid("Say what to undo: a changeId, by, a ref, or a path below the root.", "Call history for the ids.");
     const discarded = new PutBack(this.parts, this.draft, name, changeId);
-    if (putBack) return discarded.plan();
+    if (putBack) return discarded.plan().then(() => []);
     try {
       await (changeId === undefined ? this.stepBack(name) : this.takeBackChange(changeId, name));
     } catch (error) {
@@ -54,6 +56,7 @@ export class Undo {
     const advice = this.foundDiscarded && (await discarded.advice());
     if (advice) this.draft.note(advice);
     else if (this.draft.undoes === undefined) this.draft.note(`Change ${changeId} is undone already.`);
+    return this.reversed;
   }
 
   private async takeBackChange(changeId: string, name: string): Promise<void> {
@@ -108,6 +111,7 @@ export class Undo {
     this.foundDiscarded ||= reversal.foundReverted;
     if (!reversal.didSomething) return false;
     this.draft.undoes = row.position;
+    this.reversed = steps.flatMap(pathsOf).map((path) => [row.position, path]);
     this.draft.note(`This takes back change ${changeIdOf(row.position, row.tag)}.`);
     if (reversal.merged.length > 0)
       this.draft.note(`Later edits to other lines were kept in ${listSome(reversal.merged)}.`);

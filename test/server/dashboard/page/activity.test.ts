@@ -1,7 +1,8 @@
 import { beforeEach, expect, test } from "vitest";
 import { startBaton } from "../../../support/baton.js";
-import { needsBrowser } from "../../../support/browser.js";
-import { eventually, openDashboard, view } from "../owner.js";
+import { needsBrowser, PHONE } from "../../../support/browser.js";
+import { startInRepository } from "../../../support/git.js";
+import { act, eventually, openDashboard, view } from "../owner.js";
 
 beforeEach(needsBrowser);
 
@@ -24,8 +25,16 @@ test("the owner signs in, sees a change arrive, undoes it, pauses and revokes a 
   expect(baton.read("app.ts")).toBe("const port = 80;\n");
 
   await page.getByRole("switch", { name: "Pause" }).click();
-  await page.getByRole("switch", { checked: true }).waitFor();
+  await page.locator("[aria-checked=true][aria-busy=false]").waitFor();
+  const pauses: string[] = [];
+  page.on("request", (request) => request.method() === "POST" && pauses.push(request.url()));
+  await page.mouse.down({ clickCount: 2 });
+  await page.mouse.up({ clickCount: 2 });
+  await page.getByRole("link", { name: "Calls" }).click();
+  await page.getByRole("table").waitFor();
+  expect(pauses, "the second half of a double click").toEqual([]);
   expect((await builder.fails("write_file", { path: "b.ts", content: "" })).message).toContain("paused");
+  expect((await builder.fails("git_commit", { message: "No edit" })).code).toBe("FORBIDDEN");
 
   await page.getByRole("link", { name: "Access" }).click();
   await page.getByRole("button", { name: "Revoke builder" }).click();
@@ -35,6 +44,7 @@ test("the owner signs in, sees a change arrive, undoes it, pauses and revokes a 
 
   await page.getByRole("link", { name: "Figures" }).click();
   await page.getByRole("link", { name: "Not allowed, or paused 1" }).click();
+  await page.getByRole("button", { name: /^Since/ }).waitFor();
   await eventually(() => page.getByRole("table", { name: "Calls" }).locator("tbody code").allTextContents()).toEqual([
     "write_file",
   ]);
@@ -113,4 +123,57 @@ test("a long diff and a long history come a page at a time", async () => {
   await page.getByRole("button", { name: "Show more of this diff" }).click();
   await eventually(() => page.locator("ins").count()).toBe(900);
   expect(await page.locator("[data-new='900']").textContent()).toMatch(/^line 900 /);
+});
+
+test("on a phone, an agent's work is taken back only as it was previewed, and its commit is named", async () => {
+  const { baton, client } = await startInRepository({ files: { "a.txt": "old\n" } });
+  await client.ok("write_file", { path: "a.txt", content: "new\n" });
+  await client.ok("git_commit", { message: "Rewrite it all" });
+  const page = await openDashboard(baton.origin, "changes", PHONE);
+  const listed = (name: string) => page.getByRole("list", { name }).getByRole("listitem").allTextContents();
+  const takeBack = page.getByRole("button", { name: "Take back", exact: true });
+
+  await page.getByRole("button", { name: "Take back work" }).tap();
+  await eventually(() => listed("Files")).toEqual(["a.txt Revert"]);
+  expect(await listed("Commits")).toEqual([expect.stringMatching(/^Rewrite it all \w{7}$/)]);
+  await client.ok("write_file", { path: "b.txt", content: "late\n" });
+  await takeBack.tap();
+  await page.getByText("The work has changed since the preview").waitFor();
+  await page.getByRole("button", { name: "OK" }).tap();
+  await eventually(async () => (await listed("Files")).toSorted()).toEqual(["a.txt Revert", "b.txt Delete"]);
+  expect(baton.read("a.txt")).toBe("new\n");
+
+  await page.getByRole("dialog").getByRole("switch").tap();
+  await page.getByRole("dialog").getByRole("status").getByText("Paused.").waitFor();
+  await takeBack.tap();
+  await page.getByRole("status").getByText("Rewrite it all").waitFor();
+  await page.getByRole("button", { name: "Dismiss" }).tap();
+  expect([baton.read("a.txt"), baton.tree()["b.txt"], page.problems]).toEqual(["old\n", undefined, []]);
+});
+
+test("a row's mark follows the server, the focus stays in its row, and silence is not called a failure", async () => {
+  const baton = await startBaton();
+  const edits = ["a.txt", "src/math.js"].map((path) => ({ op: "write", path, content: "new\n" }));
+  const { changeId } = await (await baton.connect({ name: "dan" })).ok("edit_files", { edits });
+  const page = await openDashboard(baton.origin, "changes?agent=da&path=*.js");
+  const undo = page.getByRole("button", { name: `Undo ${changeId}` });
+  await page.getByRole("button", { name: /^src\/math\.js and 1 more/ }).click();
+  expect(await undo.textContent()).toContain("Undo all");
+
+  await undo.press("Enter");
+  await page.locator(".change :focus").getByText("Undone").waitFor();
+  await act(baton, "undo", { changeId: (await view(baton, "changes")).json.changes[0].changeId });
+  await undo.waitFor();
+
+  await page.route("**/actions/undo", (route) => route.fetch().then(() => route.abort()));
+  await undo.press("Enter");
+  await page.getByText("It is not known whether Baton did that.").waitFor();
+  expect(baton.tree()).toEqual({});
+  await undo.waitFor({ state: "detached" });
+  await page.keyboard.press("Escape");
+  await page.locator(".change :focus").getByText("Undone").waitFor();
+
+  await page.clock.install();
+  await page.route("**/api/pulse", () => {});
+  await eventually(() => page.clock.runFor(6_000).then(() => page.locator(".beat").textContent())).toBe("Waiting");
 });

@@ -1,4 +1,5 @@
 import { beforeEach, expect, test } from "vitest";
+import { ownCommand } from "../../../../src/cli/terminal.js";
 import { SignIns } from "../../../../src/server/dashboard/sign-ins.js";
 import { startBaton } from "../../../support/baton.js";
 import { needsBrowser, openPage } from "../../../support/browser.js";
@@ -12,7 +13,8 @@ beforeEach(needsBrowser);
 test("a builder's token gets nothing, a link signs in once, and signing out ends it", async () => {
   const baton = await startBaton();
   const page = await openPage();
-  await page.goto(`${baton.origin}/dashboard`);
+  await page.goto(baton.origin);
+  await page.getByText(`${ownCommand()} token owner`).waitFor();
   await page.getByLabel("Owner's token").fill(await baton.token({ role: "builder" }));
   await page.keyboard.press("Enter");
   expect(await page.getByRole("alert").textContent()).toContain("builder has the role builder");

@@ -3,6 +3,7 @@ import type { CredentialInfo } from "../../../auth/credentials.js";
 import type { McpSession } from "../../../auth/sessions.js";
 import type { AccessSummary, Browser } from "../../api.js";
 import { useLive, useView } from "../data/live.js";
+import { linkTo } from "../data/route.js";
 import { Button, Confirm } from "../ui/controls.js";
 import { Await, Panel, Problem } from "../ui/layout.js";
 import { Avatar, Tag, When } from "../ui/marks.js";
@@ -50,7 +51,7 @@ function Credential({ name, role, kind, client, paths, created, expires }: Crede
       tag={hasExpired ? <Tag tone="bad">expired</Tag> : <Tag tone="accent">{role}</Tag>}
       about={about}
     >
-      <Confirm verb="Revoke" subject={name} onConfirm={() => act("revoke", { name }, `Revoked ${name}.`)}>
+      <Confirm verb="Revoke" subject={name} onConfirm={() => act("revoke", { name, created }, `Revoked ${name}.`)}>
         Every token and grant of this name stops working at once. The changes made with them stay.
       </Confirm>
     </Holder>
@@ -104,9 +105,10 @@ function SignedInBrowser({ id, principal, userAgent, created }: Browser): VNode 
 }
 
 function Lists({ noAuth, credentials, sessions, browsers }: AccessSummary): VNode {
+  const { command } = useLive().pulse;
   const owner = (
     <>
-      The owner's token · replace it with <code>baton token owner --rotate</code>
+      The owner's token · replace it with <code>{command} token owner --rotate</code>
     </>
   );
   return (
@@ -121,8 +123,10 @@ function Lists({ noAuth, credentials, sessions, browsers }: AccessSummary): VNod
             ))}
           </ul>
           <p class="hint">
-            Give an agent a token of its own with <code>baton token create NAME --role builder</code>. A client that you
-            approve, such as claude.ai, gets a grant.
+            A client that you approve, such as claude.ai, gets a grant.{" "}
+            <a class="link" href={linkTo("connect")}>
+              Connect one, or make a token.
+            </a>
           </p>
         </Panel>
         <div class="stack">

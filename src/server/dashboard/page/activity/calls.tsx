@@ -2,45 +2,36 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { formatBytes } from "../../../../base/wording.js";
 import type { RecentCall } from "../../../audit/recent.js";
+import type { Query } from "../data/client.js";
 import { useLive, useView } from "../data/live.js";
 import { linkWith, setQuery, useRoute } from "../data/route.js";
 import { Button, Dialog, Filter, Pager } from "../ui/controls.js";
+import { Icon } from "../ui/icon.js";
 import { Await, Empty } from "../ui/layout.js";
 import { Path, Tag, When, Who } from "../ui/marks.js";
 import { formatDuration } from "../ui/numbers.js";
+import { Select } from "../ui/select.js";
 import { UndoButton } from "./changes.js";
 import { ChangeDiff } from "./diff.js";
 
-interface SelectProps {
-  readonly name: string;
-  readonly label: string;
-  /** Text by value. The empty value stands for no filter. */
-  readonly options: Readonly<Record<string, string>>;
-}
+const OUTCOMES = [
+  ["", "All outcomes"],
+  ["ok", "Succeeded"],
+  ["error", "Failed"],
+] as const;
+const TOOL_GROUPS = [
+  ["", "All tools"],
+  ["edits", "Editing tools"],
+] as const;
 
-function Select({ name, label, options }: SelectProps): VNode {
-  const value = useRoute().query[name] ?? "";
-  return (
-    <select
-      aria-label={label}
-      value={value}
-      onChange={(event) => setQuery({ [name]: event.currentTarget.value, before: undefined })}
-    >
-      {Object.entries({ ...options, [value]: options[value] ?? value }).map(([each, text]) => (
-        <option key={each} value={each}>
-          {text}
-        </option>
-      ))}
-    </select>
-  );
-}
+const narrow = (query: Query): void => setQuery({ ...query, before: undefined });
 
 function CallRow({ call, onShow }: { call: RecentCall; onShow: (changeId: string) => void }): VNode {
   const { time, agent, tool, paths, outcome, durationMs, replyBytes, changeId } = call;
   return (
     <tr>
       <td>
-        <a href={linkWith({ agent, before: undefined })}>
+        <a href={linkWith({ agent: `"${agent}"`, before: undefined })}>
           <Who name={agent} />
         </a>
       </td>
@@ -71,14 +62,14 @@ function CallRow({ call, onShow }: { call: RecentCall; onShow: (changeId: string
 
 export function Calls(): VNode {
   const { mcpUrl } = useLive().pulse;
-  const { agent, tool, outcome, before } = useRoute().query;
+  const { agent, tool = "", outcome = "", since, before } = useRoute().query;
   const [shown, setShown] = useState<string>();
-  const view = useView("calls", { agent: agent?.trim(), tool, outcome, before });
-  const tools = Object.fromEntries(view.data?.tools.map((name) => [name, name]) ?? []);
+  const view = useView("calls", { agent, tool, outcome, since, before });
+  const tools = view.data?.tools.map((name) => [name, name] as const) ?? [];
   const none =
-    agent || tool || outcome ? (
+    agent || tool || outcome || since ? (
       <Empty icon="search" title="No call matches">
-        Give an agent's whole name, or clear a filter.
+        Try a part of the agent's name, or clear a filter.
       </Empty>
     ) : (
       <Empty icon="activity" title="No calls yet">
@@ -89,8 +80,18 @@ export function Calls(): VNode {
     <>
       <div class="filters">
         <Filter name="agent" label="Agent" />
-        <Select name="tool" label="Tool" options={{ "": "All tools", ...tools }} />
-        <Select name="outcome" label="Outcome" options={{ "": "All outcomes", ok: "Succeeded", error: "Failed" }} />
+        <Select
+          label="Tool"
+          value={tool}
+          options={[...TOOL_GROUPS, ...tools]}
+          onChange={(name) => narrow({ tool: name })}
+        />
+        <Select label="Outcome" value={outcome} options={OUTCOMES} onChange={(name) => narrow({ outcome: name })} />
+        {since && (
+          <Button onClick={() => narrow({ since: undefined })}>
+            Since {new Date(Number(since)).toLocaleString()} <Icon name="close" />
+          </Button>
+        )}
       </div>
       <Await view={view}>
         {({ calls, next }) => (

@@ -1,10 +1,10 @@
 import type { VNode } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import { count, formatBytes } from "../../../../base/wording.js";
 import type { HistoryEntry } from "../../../../files/changes/history/types.js";
 import type { ActionResult } from "../../api.js";
 import { useLive, useView } from "../data/live.js";
-import { useRoute } from "../data/route.js";
+import { linkWith, setQuery, useRoute } from "../data/route.js";
 import { Button, Filter, Pager } from "../ui/controls.js";
 import { Icon } from "../ui/icon.js";
 import { Await, Empty } from "../ui/layout.js";
@@ -12,8 +12,16 @@ import { Path, Tag, When, Who } from "../ui/marks.js";
 import { formatCount } from "../ui/numbers.js";
 import { ChangeDiff } from "./diff.js";
 import { useSteadyList } from "./steady.js";
+import { TakeBackDialog } from "./take-back.js";
 
-export function UndoButton({ changeId, onUndone }: { changeId: string; onUndone?: () => void }): VNode {
+interface UndoProps {
+  readonly changeId: string;
+  /** Whether the change has more files than are named beside the button. */
+  readonly hasSeveral?: boolean;
+  readonly onUndone?: () => void;
+}
+
+export function UndoButton({ changeId, hasSeveral, onUndone }: UndoProps): VNode {
   const { act, pulse } = useLive();
   const outcome = (done: ActionResult): string => (done.changeId === null ? "Nothing was left to undo." : "Undone.");
   async function undo(): Promise<void> {
@@ -21,23 +29,22 @@ export function UndoButton({ changeId, onUndone }: { changeId: string; onUndone?
   }
   return (
     <Button label={`Undo ${changeId}`} disabled={pulse.readOnly} onClick={undo}>
-      <Icon name="undo" /> Undo
+      <Icon name="undo" /> {hasSeveral ? "Undo all" : "Undo"}
     </Button>
   );
 }
 
 interface ChangeProps {
   readonly change: HistoryEntry;
-  readonly isUndone: boolean;
   readonly isOpen: boolean;
   readonly onToggle: () => void;
-  readonly onUndone: () => void;
 }
 
-function Change({ change, isUndone, isOpen, onToggle, onUndone }: ChangeProps): VNode {
-  const { changeId, time, agent, principal, tool, paths, pathCount } = change;
+function Change({ change, isOpen, onToggle }: ChangeProps): VNode {
+  const { changeId, time, agent, principal, tool, paths, pathCount, undone } = change;
+  const author = agent ?? principal;
   return (
-    <li class={`change ${isUndone ? "undone" : ""}`}>
+    <li class={`change ${undone ? "undone" : ""}`}>
       <div class="row">
         <button type="button" class="opener" aria-expanded={isOpen} onClick={onToggle}>
           <Icon name="chevron" />
@@ -46,31 +53,39 @@ function Change({ change, isUndone, isOpen, onToggle, onUndone }: ChangeProps): 
             {pathCount > 1 && <span class="soft small"> and {formatCount(pathCount - 1)} more</span>}
           </span>
           <span class="about">
-            <Who name={agent ?? principal} />
+            <Who name={author} />
             <code class="soft cut">{tool}</code>
             <span class="soft small">
               <When time={time} />
             </span>
           </span>
         </button>
-        <div class="verb">{isUndone ? <Tag>Undone</Tag> : <UndoButton changeId={changeId} onUndone={onUndone} />}</div>
+        <div class="verb">
+          {undone ? <Tag>Undone</Tag> : <UndoButton changeId={changeId} hasSeveral={pathCount > 1} />}
+        </div>
       </div>
       {isOpen && <ChangeDiff changeId={changeId} />}
+      {isOpen && (
+        <a class="link" href={linkWith({ takeBack: author, since: new Date(time).toISOString() })}>
+          Take back all by {author} from here on
+        </a>
+      )}
     </li>
   );
 }
 
 export function Changes(): VNode {
-  const { agent, path } = useRoute().query;
-  // The list holds still while the pointer is on its button, so it learns late of an undo that is made from it.
-  const [undoneHere, setUndoneHere] = useState<readonly string[]>([]);
+  const { agent, path, takeBack } = useRoute().query;
+  const { readOnly } = useLive().pulse;
   const [opened, setOpened] = useState<readonly string[]>([]);
   const isOpen = ({ changeId }: HistoryEntry): boolean => opened.includes(changeId);
   const toggle = (change: HistoryEntry): void =>
     setOpened(isOpen(change) ? opened.filter((id) => id !== change.changeId) : [...opened, change.changeId]);
-  const { view, pointer, waiting } = useSteadyList({}, ({ changes }) => changes.some(isOpen));
-  useEffect(() => setUndoneHere([]), [view.data]);
+  const { view, pointer, waiting } = useSteadyList(false, ({ changes }) => changes.some(isOpen));
   const space = useView("space", {}, view.data?.position ?? 0).data;
+  const names = [...new Set(view.data?.changes.flatMap((change) => [change.agent ?? [], change.principal].flat()))];
+  const latest = view.data?.changes.find(({ tool }) => tool !== "undo");
+  const latestAgent = latest?.agent ?? latest?.principal ?? names[0];
   return (
     <>
       <div class="filters">
@@ -81,6 +96,11 @@ export function Changes(): VNode {
             {count(space.changes, "change")} kept, in {formatBytes(space.bytes)}
           </span>
         )}
+        {latestAgent !== undefined && (
+          <Button disabled={readOnly} onClick={() => setQuery({ takeBack: latestAgent, since: "30m" })}>
+            Take back work
+          </Button>
+        )}
       </div>
       <Await view={view}>
         {({ changes, next }) => (
@@ -89,7 +109,7 @@ export function Changes(): VNode {
             {changes.length === 0 &&
               (agent || path ? (
                 <Empty icon="search" title="No change matches">
-                  Give an agent's whole name, or a path from the root such as <code>src</code>.
+                  Try a part of a name or path, or a glob such as <code>*.js</code>.
                 </Empty>
               ) : (
                 <Empty icon="undo" title="No changes yet">
@@ -98,20 +118,14 @@ export function Changes(): VNode {
               ))}
             <ul class="rows" aria-label="Changes">
               {changes.map((change) => (
-                <Change
-                  key={change.changeId}
-                  change={change}
-                  isUndone={change.undone || undoneHere.includes(change.changeId)}
-                  isOpen={isOpen(change)}
-                  onToggle={() => toggle(change)}
-                  onUndone={() => setUndoneHere((ids) => [...ids, change.changeId])}
-                />
+                <Change key={change.changeId} change={change} isOpen={isOpen(change)} onToggle={() => toggle(change)} />
               ))}
             </ul>
             <Pager next={next} />
           </div>
         )}
       </Await>
+      {takeBack && <TakeBackDialog by={takeBack} names={names} />}
     </>
   );
 }

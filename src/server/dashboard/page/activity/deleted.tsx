@@ -14,7 +14,13 @@ const PURGE_FILE =
 const PURGE_FOLDER =
   "Baton forgets every version of every file that was ever in this folder, under earlier names too, so none can be restored here.";
 
-function DeletedPath({ change, path, isFolder }: { change: ListedChange; path: string; isFolder?: boolean }): VNode {
+interface DeletionProps {
+  readonly change: ListedChange;
+  /** The position at which the list was made. */
+  readonly asOf: number;
+}
+
+function DeletedPath({ change, asOf, path, isFolder }: DeletionProps & { path: string; isFolder?: boolean }): VNode {
   const { act, pulse } = useLive();
   const { changeId, agent, principal, time } = change;
   const name = showName(path);
@@ -41,7 +47,7 @@ function DeletedPath({ change, path, isFolder }: { change: ListedChange; path: s
           verb="Purge"
           subject={name}
           disabled={pulse.readOnly}
-          onConfirm={() => act("purge", { path }, `Purged ${name}.`)}
+          onConfirm={() => act("purge", { path, asOf }, `Purged ${name}.`)}
         >
           {isFolder ? PURGE_FOLDER : PURGE_FILE} What was committed stays in git.
         </Confirm>
@@ -50,15 +56,15 @@ function DeletedPath({ change, path, isFolder }: { change: ListedChange; path: s
   );
 }
 
-function Deletion({ change }: { change: ListedChange }): VNode {
+function Deletion({ change, asOf }: DeletionProps): VNode {
   const { changeId, paths, pathCount, goneFolders = [] } = change;
   return (
     <>
       {goneFolders.map((path) => (
-        <DeletedPath key={path} change={change} path={path} isFolder />
+        <DeletedPath key={path} change={change} asOf={asOf} path={path} isFolder />
       ))}
       {paths.map((path) => (
-        <DeletedPath key={path} change={change} path={path} />
+        <DeletedPath key={path} change={change} asOf={asOf} path={path} />
       ))}
       {pathCount > paths.length && (
         <li class="row">
@@ -66,7 +72,7 @@ function Deletion({ change }: { change: ListedChange }): VNode {
             The same change deleted {count(pathCount - paths.length, "more file")}. Filter by path to find one, or undo
             the whole change.
           </div>
-          <UndoButton changeId={changeId} />
+          <UndoButton changeId={changeId} hasSeveral />
         </li>
       )}
     </>
@@ -75,7 +81,7 @@ function Deletion({ change }: { change: ListedChange }): VNode {
 
 export function Deleted(): VNode {
   const { agent, path } = useRoute().query;
-  const { view, pointer, waiting } = useSteadyList({ deleted: true });
+  const { view, pointer, waiting } = useSteadyList(true);
   return (
     <>
       <div class="filters">
@@ -83,7 +89,7 @@ export function Deleted(): VNode {
         <Filter name="path" label="File or folder" />
       </div>
       <Await view={view}>
-        {({ changes, next }) => (
+        {({ changes, next, position }) => (
           <div class="panel" {...pointer}>
             {waiting}
             {changes.length === 0 && (
@@ -93,7 +99,7 @@ export function Deleted(): VNode {
             )}
             <ul class="rows" aria-label="Deleted files">
               {changes.map((change) => (
-                <Deletion key={change.changeId} change={change} />
+                <Deletion key={change.changeId} change={change} asOf={position} />
               ))}
             </ul>
             <Pager next={next} />

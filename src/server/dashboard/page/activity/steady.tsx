@@ -1,7 +1,6 @@
 import type { VNode } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import type { Views } from "../../api.js";
-import type { Query } from "../data/client.js";
 import { type Loaded, useLive, useView } from "../data/live.js";
 import { useRoute } from "../data/route.js";
 
@@ -17,24 +16,30 @@ interface SteadyList {
  * The changes that the address asks for. The list holds still while a diff is being read or the pointer is on a
  * button, because a row that slid down just before the click would have the owner undo the wrong change.
  */
-export function useSteadyList(query: Query, isReading: (list: Views["changes"]) => boolean = () => false): SteadyList {
+export function useSteadyList(
+  deleted: boolean,
+  isReading: (list: Views["changes"]) => boolean = () => false,
+): SteadyList {
   const { lastChange } = useLive().pulse;
   const { agent, path, before } = useRoute().query;
   const [isAiming, setAiming] = useState(false);
-  const [followed, follow] = useState(lastChange);
-  const view = useView("changes", { ...query, by: agent?.trim(), path: path?.trim(), before }, followed);
+  /** While the list is held, the position of the latest change that it may show. */
+  const [heldAt, holdAt] = useState<number>();
+  // A held list of changes still loads, so that its marks stay true. One of deleted files would lose rows by that.
+  const query = { deleted, agentFilter: agent, pathFilter: path };
+  const end = before ?? (heldAt === undefined || deleted ? undefined : heldAt + 1);
+  const view = useView("changes", { ...query, before: end }, deleted ? (heldAt ?? lastChange) : lastChange);
 
   const isHeld = isAiming || (view.data !== undefined && isReading(view.data));
-  useEffect(() => (isHeld ? undefined : follow(lastChange)), [isHeld, lastChange]);
-  const isBehind = Math.max(followed, view.data?.position ?? 0) < lastChange;
+  useLayoutEffect(() => holdAt(isHeld ? view.data?.position : undefined), [isHeld]);
   return {
     view,
     pointer: {
       onPointerMove: ({ target }) => setAiming(target instanceof Element && target.closest(".row .button") !== null),
       onPointerLeave: () => setAiming(false),
     },
-    waiting: isHeld && isBehind && (
-      <button type="button" class="waiting" onClick={() => follow(lastChange)}>
+    waiting: heldAt !== undefined && heldAt < lastChange && (
+      <button type="button" class="waiting" onClick={() => holdAt(lastChange)}>
         Show newer changes
       </button>
     ),

@@ -54,6 +54,11 @@ export function sendAction<Name extends keyof Actions>(name: Name, args: Actions
   return request(`actions/${name}`, args);
 }
 
+/** How the operator starts Baton. It needs no sign-in, and is null where it would tell a stranger of a folder. */
+export async function fetchCommand(): Promise<string | null> {
+  return (await request<{ command: string | null }>("command")).command;
+}
+
 export async function signIn(proof: { token: string } | { code: string }): Promise<void> {
   localStorage.setItem(KEY, (await request<{ key: string }>("sign-in", proof)).key);
 }

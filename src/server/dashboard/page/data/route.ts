@@ -8,7 +8,7 @@ export interface Route {
 }
 
 function currentRoute(): Route {
-  const [, page = "", search = ""] = /^#?([^?]*)\??(.*)$/.exec(location.hash) ?? [];
+  const [, page = "", search = ""] = /^#?\/?([^?]*)\??(.*)$/.exec(location.hash) ?? [];
   return { page, query: Object.fromEntries(new URLSearchParams(search)) };
 }
 

@@ -42,7 +42,7 @@ function Bar({ tone, value, most }: { tone: Tone; value: number; most: number })
   );
 }
 
-function ByTool({ tools }: Figures): VNode {
+function ByTool({ tools, series }: Figures): VNode {
   const most = (key: keyof Measures): number => Math.max(...tools.map((row) => row[key]));
   return (
     <Panel title="By tool">
@@ -60,7 +60,7 @@ function ByTool({ tools }: Figures): VNode {
             {tools.map((row) => (
               <tr key={row.tool}>
                 <td>
-                  <a href={linkTo("calls", { tool: row.tool })}>
+                  <a href={linkTo("calls", { tool: row.tool, since: series[0]?.time })}>
                     <code>{row.tool}</code>
                   </a>
                 </td>
@@ -79,14 +79,18 @@ function ByTool({ tools }: Figures): VNode {
   );
 }
 
-function FailedEdits({ failedEdits }: Figures): VNode {
+function FailedEdits({ failedEdits, series }: Figures): VNode {
   return (
     <Panel title="Why edits failed">
       <ul class="padded stack">
         {failedEdits.length === 0 && <li class="soft">No edit failed in this period.</li>}
         {failedEdits.map(({ code, calls }) => (
           <li key={code}>
-            <a class="line" href={linkTo("calls", { outcome: code })} title={code}>
+            <a
+              class="line"
+              href={linkTo("calls", { tool: "edits", outcome: code, since: series[0]?.time })}
+              title={code}
+            >
               {REASONS[code] ?? code} <strong>{formatCount(calls)}</strong>
             </a>
             <Bar tone="bad" value={calls} most={failedEdits[0]?.calls ?? calls} />

@@ -5,6 +5,7 @@ import { asFailure, type RequestFailed, sendAction } from "../data/client.js";
 import type { Live } from "../data/live.js";
 import { linkTo } from "../data/route.js";
 import { Button, Dialog } from "../ui/controls.js";
+import { inLocalTime } from "../ui/marks.js";
 import { type Success, Toast } from "./toast.js";
 
 interface Refused {
@@ -21,9 +22,6 @@ function claimInTheWay({ code, details }: Failure): string | undefined {
 function fileInTheWay({ code, details }: Failure): string | undefined {
   return code === "CONFLICT" && details?.changeId && typeof details.path === "string" ? details.path : undefined;
 }
-
-const inLocalTime = (text: string): string =>
-  text.replaceAll(/(?<= at )\d{4}-\d\d-\d\dT[\d:.]+Z/g, (time) => new Date(time).toLocaleString());
 
 function NoAnswerDialog({ answer }: Refused): VNode {
   return (
@@ -73,7 +71,11 @@ export function useOutcomes(onActed: () => void): { act: Live["act"]; outcomes: 
         if (inTheWay) await sendAction("claim_task", { taskId: inTheWay, release: true, takeOver: true });
         const done = await sendAction(name, args).finally(onActed);
         const { notes, warnings = [] } = done;
-        setToast({ text: typeof success === "string" ? success : success(done), notes, warnings });
+        setToast({
+          text: typeof success === "string" ? success : success(done),
+          notes: notes.map(inLocalTime),
+          warnings,
+        });
         return true;
       } catch (thrown) {
         const error = asFailure(thrown);

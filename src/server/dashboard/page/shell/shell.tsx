@@ -4,6 +4,7 @@ import type { Pulse } from "../../api.js";
 import { AccessPage } from "../access/access.js";
 import { ACTIVITY_PAGES, ActivityPage } from "../activity/activity.js";
 import { BoardPage } from "../board/board.js";
+import { ConnectPage } from "../connect/connect.js";
 import type { RequestFailed } from "../data/client.js";
 import { isAnyViewBehind, LiveContext, OVERDUE, useLive } from "../data/live.js";
 import { linkTo, useRoute } from "../data/route.js";
@@ -25,6 +26,7 @@ interface NavSection {
 const SECTIONS: readonly [NavSection, ...NavSection[]] = [
   { title: "Board", icon: "board", pages: ["board"], Page: BoardPage },
   { title: "Activity", icon: "activity", pages: ACTIVITY_PAGES, Page: ActivityPage },
+  { title: "Connect", icon: "plug", pages: ["connect"], Page: ConnectPage },
   { title: "Access", icon: "key", pages: ["access"], Page: AccessPage },
   { title: "Figures", icon: "figures", pages: ["figures"], Page: FiguresPage },
 ];

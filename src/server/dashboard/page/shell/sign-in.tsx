@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import { asFailure, signIn } from "../data/client.js";
+import { asFailure, fetchCommand, signIn } from "../data/client.js";
 import { Logo } from "../ui/icon.js";
 import { Problem } from "../ui/layout.js";
 
@@ -9,6 +9,19 @@ interface Props {
   /** Whether the page was open until a moment ago. */
   readonly hasEnded: boolean;
   readonly onDone: () => void;
+}
+
+function WaysIn(): VNode | null {
+  const [command, setCommand] = useState<string | null>();
+  useEffect(() => void fetchCommand().then(setCommand, () => setCommand(null)), []);
+  if (command === undefined) return null;
+  const [token, link] = ["token owner", "dashboard"].map((words) => (command ? `${command} ${words}` : words));
+  return (
+    <p class="soft small">
+      {command ? "Where you started Baton," : "Baton's command"} <code>{token}</code> shows the token, and{" "}
+      <code>{link}</code> prints a link that signs you in.
+    </p>
+  );
 }
 
 export function SignIn({ problem, hasEnded, onDone }: Props): VNode {
@@ -49,10 +62,7 @@ export function SignIn({ problem, hasEnded, onDone }: Props): VNode {
         </label>
         <button class="button primary">Sign in</button>
       </form>
-      <p class="soft small">
-        <code>baton token owner</code> shows the token, and <code>baton dashboard</code> prints a link that signs you
-        in.
-      </p>
+      <WaysIn />
     </main>
   );
 }

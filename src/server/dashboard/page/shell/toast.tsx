@@ -22,7 +22,7 @@ export function Toast({ success, onEnd }: { success: Success | undefined; onEnd:
     return () => clearTimeout(timer);
   }, [success]);
 
-  return createPortal(
+  const region = (
     <div class="toasts" role="status">
       {success && (
         <div class={`toast ${stays ? "staying" : ""}`}>
@@ -40,7 +40,7 @@ export function Toast({ success, onEnd }: { success: Success | undefined; onEnd:
           )}
         </div>
       )}
-    </div>,
-    overlay,
+    </div>
   );
+  return <>{createPortal(region, overlay)}</>;
 }

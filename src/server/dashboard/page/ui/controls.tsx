@@ -1,6 +1,7 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useEffect, useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { linkWith, setQuery, useRoute } from "../data/route.js";
+import { placesAround, takeFocus } from "./focus.js";
 import { Icon } from "./icon.js";
 import { showModal } from "./overlay.js";
 
@@ -52,15 +53,14 @@ export function Dialog({ title, wide, returnTo, onClose, children }: DialogProps
   const id = useId();
   const element = useRef<HTMLDialogElement>(null);
   useLayoutEffect(() => {
-    const opener = document.activeElement;
+    const [opener, ...nearby] = placesAround(document.activeElement);
     const hide = element.current && showModal(element.current);
     element.current?.querySelector<HTMLElement>("[autofocus]")?.focus();
     return () =>
       queueMicrotask(() => {
         hide?.();
-        const isThere = opener?.isConnected && opener !== document.body;
-        const next = isThere || returnTo === undefined ? opener : document.querySelector(returnTo);
-        if (next instanceof HTMLElement) next.focus();
+        const places = [opener, returnTo && document.querySelector(returnTo), ...nearby];
+        places.some((place) => place && takeFocus(place));
       });
   }, []);
   function closeFromBackdrop({ target, clientX: x, clientY: y, detail: clicks }: MouseEvent): void {

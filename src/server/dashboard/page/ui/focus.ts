@@ -1,5 +1,5 @@
 /** An element, then its neighbours, and so on outwards. A neighbouring button is left out: a repeated key would press it. */
-function placesAround(element: Element | null): Element[] {
+export function placesAround(element: Element | null): Element[] {
   if (element === null || element === document.body) return [];
   const neighbours = [element.nextElementSibling, element.previousElementSibling].filter(
     (each): each is Element => each !== null && !each.matches("button, dialog"),
@@ -7,7 +7,7 @@ function placesAround(element: Element | null): Element[] {
   return [element, ...neighbours, ...placesAround(element.parentElement)];
 }
 
-function takeFocus(place: Element): boolean {
+export function takeFocus(place: Element): boolean {
   if (!(place instanceof HTMLElement) || !place.isConnected) return false;
   if (place.tabIndex < 0) place.tabIndex = -1;
   place.focus({ preventScroll: true });
