@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { fitting } from "../base/budget.js";
 import { invalid } from "../base/errors.js";
 import { sha256 } from "../base/hash.js";

@@ -1,6 +1,6 @@
 // Commits that a builder made with git carry no trailer. A checkpoint adopts them for its task, in its record's commit.
 
-import { z } from "zod";
+import * as z from "zod";
 import { trailerLines } from "../../git/commits/message.js";
 import type { Repository } from "../../git/repository.js";
 import type { TrailedCommit } from "../../git/types.js";
