@@ -15,6 +15,8 @@ export default defineConfig({
     testTimeout: 120_000,
     hookTimeout: 120_000,
     maxWorkers: WORKERS,
+    // Keeps the compiled source between runs, which is most of the time that one file's tests take.
+    experimental: { fsModuleCache: true },
     projects: [
       // Loading the source anew for every file would take longer than most files' tests do.
       {
