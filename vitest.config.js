@@ -4,9 +4,6 @@ import { defineConfig } from "vitest/config";
 /** Files that replace a module, which only works before anything has loaded it. */
 export const MOCKING = ["test/server/auth/oauth/clients.test.ts"];
 
-/** More than the cores, since many tests wait for a program or a disk. */
-export const WORKERS = availableParallelism() + 1;
-
 export default defineConfig({
   test: {
     setupFiles: ["test/support/setup.ts"],
@@ -14,7 +11,8 @@ export default defineConfig({
     // These only catch a hang. Speed is the benchmark's business, never a test's.
     testTimeout: 120_000,
     hookTimeout: 120_000,
-    maxWorkers: WORKERS,
+    // More than the cores, since many tests wait for a program or a disk.
+    maxWorkers: availableParallelism() + 2,
     // Keeps the compiled source between runs, which is most of the time that one file's tests take.
     experimental: { fsModuleCache: true },
     projects: [

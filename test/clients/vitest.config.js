@@ -1,11 +1,10 @@
 // `npm run test:clients`, which runs these in a network namespace that has only loopback.
 import { join } from "node:path";
 import { defineConfig } from "vitest/config";
-import { WORKERS } from "../../vitest.config.js";
 
 export default defineConfig({
   test: {
-    maxWorkers: WORKERS,
+    maxWorkers: "100%",
     root: join(import.meta.dirname, "../.."),
     include: ["test/clients/*.client.ts"],
     setupFiles: ["test/support/setup.ts"],

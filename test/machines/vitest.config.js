@@ -1,7 +1,7 @@
 // `npm run test:machines`. These mount disks, which takes root, or take minutes, so `npm test` leaves them out and .ci/run adds them.
+import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { defineConfig } from "vitest/config";
-import { WORKERS } from "../../vitest.config.js";
 
 /** The tests of files, claims and git, which run again with their workspaces on a disk that ignores letter case. */
 const ON_EXFAT = [
@@ -14,6 +14,9 @@ const ON_EXFAT = [
   "test/git/*.test.ts",
 ];
 
+/** These test how a reply is cut into pages and how git is started. */
+const SAME_ON_ANY_DISK = ["**/paging.test.ts", "test/git/runner.test.ts"];
+
 const root = join(import.meta.dirname, "../..");
 
 export default defineConfig({
@@ -23,16 +26,19 @@ export default defineConfig({
     reporters: ["default", ...(process.env.NO_SKIPS ? ["./test/support/no-skips.ts"] : [])],
     testTimeout: 120_000,
     hookTimeout: 120_000,
-    maxWorkers: WORKERS,
+    // Fewer than in `npm test`, since some of these start a dozen processes each.
+    maxWorkers: availableParallelism() + 1,
+    isolate: false,
+    // Projects start in the order of their names. The long files go first, so that the short ones fill the end.
     projects: [
       { extends: true, test: { root, name: "machines", include: ["test/machines/*.machine.ts"] } },
       {
         extends: true,
         test: {
           root,
-          name: "exfat",
-          isolate: false,
+          name: "on-exfat",
           include: ON_EXFAT,
+          exclude: SAME_ON_ANY_DISK,
           globalSetup: ["test/machines/exfat/mount.ts"],
           setupFiles: ["test/machines/exfat/left-out.ts"],
         },

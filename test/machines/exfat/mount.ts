@@ -23,6 +23,9 @@ export default function setup(project: TestProject) {
   const lastSteps: (() => unknown)[] = [() => rmSync(folder, { recursive: true })];
   try {
     if (process.platform !== "linux" || process.getuid?.() !== 0) throw new Error("that takes root on Linux");
+    // exfat-fuse serves one request at a time, so each flush to a real disk would hold up all the tests.
+    run("mount", "-t", "tmpfs", "tmpfs", folder);
+    lastSteps.unshift(() => run("umount", "--lazy", folder));
     mkdirSync(disk);
     writeFileSync(image, "");
     truncateSync(image, DISK_BYTES);
