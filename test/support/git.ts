@@ -18,6 +18,9 @@ const PERSON = {
   GIT_COMMITTER_EMAIL: "person@example.com",
 };
 
+/** Upkeep would start one more git after each commit. */
+const OPTIONS = ["--no-optional-locks", "-c", "core.quotePath=false", "-c", "maintenance.auto=false"];
+
 /** A folder as a person with their own git sees it, past Baton. */
 export class GitFolder extends Folder {
   /** The output, without its last line end. A failure throws. */
@@ -28,7 +31,7 @@ export class GitFolder extends Folder {
   feed(input: string, ...args: string[]) {
     const context = TestRunner.getCurrentTest()?.context;
     if (context) needs(context, "git");
-    const output = execFileSync("git", ["--no-optional-locks", "-c", "core.quotePath=false", ...args], {
+    const output = execFileSync("git", [...OPTIONS, ...args], {
       cwd: this.root,
       env: PERSON,
       input,
