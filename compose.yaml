@@ -24,6 +24,8 @@ services:
       PORT: "3000"
       WORKSPACE_ROOT: /workspace
       STATE_DIR: /state/baton
+      # For more projects, see deploy/docker/two-projects.yaml.
+      PROJECTS: ""
       TRUST_PROXY: ${TRUST_PROXY:-uniquelocal}
       TUNNEL_TOKEN: ""
     read_only: true

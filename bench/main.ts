@@ -7,6 +7,7 @@ import { hugeFile } from "./rows/huge-file.js";
 import { isolatedClaim, landing } from "./rows/landing.js";
 import { limits } from "./rows/limits.js";
 import { mixed, soak } from "./rows/mixed.js";
+import { idleProjects } from "./rows/projects.js";
 import { scale } from "./rows/scale.js";
 import { read, readOnStdio } from "./rows/read.js";
 import { idleSessions, sessions } from "./rows/sessions.js";
@@ -26,6 +27,7 @@ const USUAL: Readonly<Record<string, Row>> = {
   start,
   sessions,
   idle: idleSessions,
+  projects: idleProjects,
   huge: hugeFile,
   beside,
   mixed,

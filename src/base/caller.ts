@@ -13,14 +13,26 @@ export interface RunGrant {
   readonly agent: string;
 }
 
-/** What a credential proves. All authorisation rests on it. */
-export interface Principal {
-  readonly name: string;
+export interface ProjectRights {
   readonly role: Role;
   /** Globs that the credential is narrowed to. Absent means the whole workspace. */
   readonly paths?: readonly string[];
+}
+
+/** By a project's key, or in the roles of an outside provider by its name. */
+export type RightsByProject = Readonly<Record<string, ProjectRights>>;
+
+/** What a credential proves. All authorisation rests on it. */
+export interface Principal extends ProjectRights {
+  readonly name: string;
+  /** Absent means the first project alone, and for the owner all. The router puts one project's rights in `role` and `paths`. */
+  readonly projects?: RightsByProject;
   readonly run?: RunGrant | undefined;
-  /** Whether the very credential that proved it has since been revoked or has run out. Absent where Baton cannot know. */
+  /** What the same credential proves by now. The router turns it into `isRevoked`. Absent where Baton cannot know. */
+  readonly latest?: () => Principal | undefined;
+  /** Once the router has narrowed it to one project: what its credential proves for all. */
+  readonly whole?: Principal;
+  /** Whether the very credential that proved it has since been revoked, narrowed or has run out. */
   readonly isRevoked?: () => boolean;
 }
 
@@ -52,8 +64,8 @@ export interface Call {
   readonly requestKey?: string;
 }
 
-export function hasRole(principal: Principal, role: Role): boolean {
-  return ROLES.indexOf(principal.role) >= ROLES.indexOf(role);
+export function hasRole(rights: ProjectRights, role: Role): boolean {
+  return ROLES.indexOf(rights.role) >= ROLES.indexOf(role);
 }
 
 /** The name that signs a caller's changes, claims and commits. */

@@ -34,6 +34,8 @@ export const LIMITS = {
   argumentValues: 250_000,
   /** Characters in an agent's label or a principal's name. */
   nameCharacters: 64,
+  /** Projects of one server. */
+  projects: 200,
   /** Characters in source code, JSON or YAML to outline, find a symbol in, or check for syntax errors. */
   parsedCharacters: 2_000_000,
   /** Seconds to parse one file. */

@@ -1,30 +1,43 @@
 import { chmod, copyFile, mkdir, readdir, realpath, rename, rm, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { BatonError, invalid, messageOf } from "../base/errors.js";
+import { exists } from "../base/host-files.js";
 import { openDatabase } from "../base/store/sqlite.js";
-import { type Store, STORE_FILE } from "../base/store/store.js";
+import { Store, STORE_FILE } from "../base/store/store.js";
 import { explainSystemError, systemCode, unlessMissing } from "../base/system-errors.js";
 import { disk } from "../files/changes/disk.js";
-import { segmentsBelow } from "../files/workspace/locate.js";
+import { realLocationOf, segmentsBelow } from "../files/workspace/locate.js";
 import { AUDIT_FOLDER } from "../server/audit/audit.js";
-import type { Core } from "./wiring/core.js";
+import type { ServerState } from "./open.js";
+import { lossOfStore } from "./state/inspect.js";
+import { furtherStateFolder, PROJECTS_FOLDER, stateFolderOf } from "./state/location.js";
 
 /** Large versions and the audit. All else beside the database is locks, scratch and caches. */
 const FOLDERS = ["contents", AUDIT_FOLDER];
 const PARTIAL = `${STORE_FILE}.partial`;
 
 /**
- * Copies the state to a new folder that can itself be used as STATE_DIR, and gives its size. Servers carry on
- * meanwhile. The database gets its name last, so a backup that was cut off cannot pass for a whole one.
+ * Copies the state to a new folder that can itself be used as STATE_DIR, with that of further projects below it.
+ * Servers carry on meanwhile. The server's database gets its name last, so a backup that was cut off cannot pass for a
+ * whole one.
+ * @returns With `leftOut`, a sentence for each project whose state cannot be opened.
  */
-export async function backUp({ workspace, store }: Core, destination: string): Promise<number> {
+export async function backUp(state: ServerState, destination: string): Promise<{ bytes: number; leftOut: string[] }> {
+  const { settings, store, projects } = state;
+  const copyAll = async (): Promise<{ bytes: number; leftOut: string[] }> => {
+    const { bytes, leftOut } = await copyFurtherStates(state, destination);
+    return { bytes: bytes + (await copyState(store, destination)), leftOut };
+  };
   try {
-    if (await workspace.mounts.contains(destination)) {
+    const served = [...projects.all().map(({ root }) => root), ...settings.mounts.map(({ folder }) => folder)];
+    const [place = "", ...folders] = await Promise.all([destination, ...served].map(realLocationOf));
+    if (folders.some((folder) => segmentsBelow(folder, place))) {
       throw badPlace(destination, "is inside the workspace, where agents could read its keys");
     }
     await prepare(destination, store);
-    return await copyState(store, destination).catch(async (error: unknown) => {
-      for (const name of [PARTIAL, ...FOLDERS]) await rm(join(destination, name), { recursive: true, force: true });
+    return await copyAll().catch(async (error: unknown) => {
+      for (const name of [PARTIAL, PROJECTS_FOLDER, ...FOLDERS])
+        await rm(join(destination, name), { recursive: true, force: true });
       throw error;
     });
   } catch (error) {
@@ -43,6 +56,26 @@ async function prepare(destination: string, store: Store): Promise<void> {
   }
   if ((await readdir(destination)).length > 0) throw badPlace(destination, "is not empty");
   await chmod(destination, 0o700);
+}
+
+async function copyFurtherStates(
+  { settings, projects }: ServerState,
+  destination: string,
+): Promise<{ bytes: number; leftOut: string[] }> {
+  const outcome = { bytes: 0, leftOut: [] as string[] };
+  for (const { name, root } of projects.all().slice(1)) {
+    const folder = stateFolderOf(settings, root);
+    const loss = lossOfStore(folder);
+    if (loss === undefined && !(await exists(join(folder, STORE_FILE)))) continue;
+    const store = await (loss === undefined ? Store.open(folder) : Promise.reject(loss)).catch((error: unknown) => {
+      outcome.leftOut.push(`The state of ${name} was not copied: ${messageOf(error)}`);
+    });
+    if (store === undefined) continue;
+    const copy = furtherStateFolder(destination, root);
+    await mkdir(copy, { recursive: true, mode: 0o700 });
+    outcome.bytes += await copyState(store, copy).finally(() => store.close());
+  }
+  return outcome;
 }
 
 async function copyState(store: Store, destination: string): Promise<number> {

@@ -1,16 +1,21 @@
 import type { Command } from "commander";
 import { OWNER } from "../base/caller.js";
+import { systemClock } from "../base/clock.js";
 import { invalid } from "../base/errors.js";
+import { oneOf } from "../base/project-rights.js";
 import { releaseReserveIfFull } from "../base/store/reserve.js";
 import { isDiskFull, stateDiskFull } from "../base/store/sqlite.js";
+import { Store } from "../base/store/store.js";
 import { prepareEmptyWorkspace } from "../project/operations/first-start.js";
 import { Audit } from "../server/audit/audit.js";
 import type { CallSource } from "../tools/calls/pipeline.js";
-import { chooseRoot } from "./known-workspaces.js";
+import { ProjectList } from "./projects/list.js";
+import { locate, type Location } from "./projects/locate.js";
 import { keepProjectCheck } from "./serve/project-check.js";
 import { loadSettings, type Settings } from "./settings/settings.js";
 import { remark } from "./terminal.js";
-import { type AuditedCore, type Core, openCore } from "./wiring/core.js";
+import { type AuditedCore, type Core, createLogger, openCore } from "./wiring/core.js";
+import { demandPresent, openFurtherCore } from "./wiring/projects.js";
 import { openServer, type Server } from "./wiring/server.js";
 
 /** Where the calls of the owner's commands come from. */
@@ -19,6 +24,7 @@ export const AS_OWNER: CallSource = { caller: { principal: OWNER, isPerson: true
 /** The program's own options that bear on settings. */
 interface SharedOptions {
   readonly root?: string;
+  readonly project?: string[];
   readonly envFile?: string;
   readonly config?: string;
   readonly readOnly?: boolean;
@@ -26,7 +32,7 @@ interface SharedOptions {
 }
 
 export function settingsOf(command: Command, folder?: string): Settings {
-  const { root, envFile, config, readOnly, check } = command.optsWithGlobals<SharedOptions>();
+  const { root, project, envFile, config, readOnly, check } = command.optsWithGlobals<SharedOptions>();
   if (typeof check === "string" && check.trim() === "")
     throw invalid("--check needs a command.", "To do without one, pass --no-check.");
   const settings = loadSettings({
@@ -35,19 +41,13 @@ export function settingsOf(command: Command, folder?: string): Settings {
     envFile,
     configFile: config,
   });
-  return { ...settings, dropsCheck: check === false };
+  return { ...settings, dropsCheck: check === false, projectNames: project };
 }
 
-/** The settings, with the root that a subcommand means. */
-export function workspaceSettingsOf(command: Command): Settings {
-  const settings = settingsOf(command);
-  return { ...settings, root: chooseRoot(settings) };
-}
-
-/** Opens the workspace for serving. Unlike a subcommand, a server creates the handoff files in an empty workspace. */
-export async function openToServe(settings: Settings): Promise<Server> {
+/** Opens a folder for serving. Unlike a subcommand, a server creates the handoff files in an empty workspace. */
+export async function openToServe(settings: Settings, location?: Location): Promise<Server> {
   const core = await openCore(settings);
-  const baton = await openServer(core);
+  const baton = await openServer(core, location);
   await keepProjectCheck(baton).catch(async (error: unknown) => {
     await baton.close();
     throw error;
@@ -60,34 +60,69 @@ export async function openToServe(settings: Settings): Promise<Server> {
   return baton;
 }
 
-async function openForCommand(settings: Settings): Promise<Core> {
-  const core = await openCore(settings);
+/** Opens the folder and the state of a project, for a command. */
+export async function openLocated(settings: Settings, { project }: Location): Promise<Core> {
+  const log = createLogger(settings.logLevel);
+  const core = project.isFirst
+    ? await openCore({ ...settings, root: demandPresent(project) }, systemClock, log)
+    : await openFurtherCore({ settings, clock: systemClock, log }, project);
   for (const warning of core.warnings) remark(`Warning: ${warning}`);
   return core;
 }
 
-/** Runs a subcommand that needs only the workspace, its store and its audit. */
-export async function withCore<T>(command: Command, work: (core: Core & AuditedCore) => Promise<T> | T): Promise<T> {
-  const core = await openForCommand(workspaceSettingsOf(command));
+/** For a command that acts on one project, which is never guessed. WORKSPACE_ROOT names the first. */
+export function locateOne(settings: Settings): Location {
+  const location = locate(settings);
+  if (!location.isUndecided || settings.provenance.WORKSPACE_ROOT?.origin !== "default") return location;
+  throw invalid(
+    "The server has several projects, and the current folder is in none.",
+    `Pass --project with ${oneOf(location.projects)}.`,
+  );
+}
+
+/** What a command needs that concerns a whole server, such as its credentials. */
+export interface ServerState extends AuditedCore {
+  readonly projects: ProjectList;
+  readonly location: Location;
+}
+
+/** Runs a subcommand that needs only the server's store and audit. It works also while a project's folder is away. */
+export async function withServerState<T>(
+  settings: Settings,
+  work: (state: ServerState) => Promise<T> | T,
+  // Several projects may be named here, and all are of one server.
+  location = locate({ ...settings, projectNames: settings.projectNames?.slice(0, 1) }),
+): Promise<T> {
+  const store =
+    location.serverState === undefined
+      ? (await openLocated(settings, location)).store
+      : await Store.open(location.serverState);
+  const core = { settings, store, clock: systemClock, log: createLogger(settings.logLevel) };
   const audit = new Audit(core);
   try {
     // The owner must be able to revoke a token on a full disk too.
-    await releaseReserveIfFull(core.store.folder);
-    return await work({ ...core, audit });
+    await releaseReserveIfFull(store.folder);
+    return await work({ ...core, audit, projects: new ProjectList(store), location });
   } catch (error) {
     throw isDiskFull(error) ? stateDiskFull() : error;
   } finally {
     await audit.close();
-    await core.store.close();
+    await store.close();
   }
 }
 
 /** Runs a subcommand that calls tools, with `baton.pipeline.invoke`, or the project under them. */
-export async function withBaton<T>(command: Command, work: (baton: Server) => Promise<T> | T): Promise<T> {
+export async function withBaton<T>(
+  command: Command,
+  work: (baton: Server) => Promise<T> | T,
+  place?: Location,
+): Promise<T> {
   // The owner's commands work whichever tools the agents are offered.
-  const settings = workspaceSettingsOf(command);
-  const config = { ...settings.config, tools: { hide: [], descriptions: {} } };
-  const baton = await openServer(await openForCommand({ ...settings, config, toolsets: ["files", "git", "handoff"] }));
+  const given = settingsOf(command);
+  const config = { ...given.config, tools: { hide: [], descriptions: {} } };
+  const location = place ?? locateOne(given);
+  const core = await openLocated({ ...given, config, toolsets: ["files", "git", "handoff"] }, location);
+  const baton = await openServer(core, location);
   try {
     return await work(baton);
   } catch (error) {

@@ -13,10 +13,11 @@ import { addExport } from "./commands/export.js";
 import { addHistory } from "./commands/history.js";
 import { addHook } from "./commands/hook.js";
 import { addPair } from "./commands/pair.js";
+import { addProject } from "./commands/project.js";
 import { addServe } from "./commands/serve.js";
 import { addSetup } from "./commands/setup.js";
 import { addStatus } from "./commands/status.js";
-import { addToken } from "./commands/token.js";
+import { addToken, collect } from "./commands/token.js";
 import { addTools } from "./commands/tools.js";
 import { addUndo } from "./commands/undo.js";
 import { addWait } from "./commands/wait.js";
@@ -29,6 +30,7 @@ const COMMANDS = [
   addConnect,
   addBuild,
   addPair,
+  addProject,
   addToken,
   addDashboard,
   addStatus,
@@ -49,6 +51,7 @@ const EXAMPLES = `
 Examples:
   baton ~/project            serve a folder on this machine
   baton ~/project --tunnel   and to claude.ai
+  baton project add ~/web    serve a second one at the same address
   baton token create ci --role builder --expires 30d
 
 Settings come from the environment. \`baton config\` lists them.`;
@@ -58,6 +61,7 @@ function createProgram(): Command {
     .description("Gives AI agents one folder to work in together, over MCP.")
     .version(VERSION)
     .option("--root <folder>", "the workspace that a command acts on")
+    .option("--project <name>", "the project that a command acts on", collect)
     .option("--env-file <file>", "read settings from this file")
     .option("--config <file>", "a JSON file with scripts, hooks and other settings")
     .helpCommand(true)

@@ -10,6 +10,7 @@ export interface KnownCheck {
 export type KnownChecks = Readonly<Partial<Record<string, KnownCheck>>>;
 
 const METADATA_KEY = "handoff.checks";
+export const PROJECT_CHECK_KEY = "checks.project";
 const CHANGED = "Changed the check from ";
 
 /**
@@ -28,11 +29,11 @@ export class ProjectCheck {
   constructor(private readonly store: Store) {}
 
   get command(): string | undefined {
-    return this.store.metadata("checks.project");
+    return this.store.metadata(PROJECT_CHECK_KEY);
   }
 
   set command(command: string | undefined) {
-    if (command !== this.command) this.store.setMetadata("checks.project", command);
+    if (command !== this.command) this.store.setMetadata(PROJECT_CHECK_KEY, command);
   }
 }
 

@@ -88,6 +88,12 @@ export class EventLog {
     return this.store.sql<{ last: number | null }>("SELECT max(position) AS last FROM handoff_events").get()?.last ?? 0;
   }
 
+  /** The position of the latest event before a time, or 0. */
+  positionBefore(time: number): number {
+    const sql = "SELECT max(position) AS last FROM handoff_events WHERE event ->> '$.event.time' < ?";
+    return this.store.sql<{ last: number | null }>(sql).get(timestamp(time))?.last ?? 0;
+  }
+
   between(after: number, upTo: number): StoredEvent[] {
     const sql = "SELECT position, event FROM handoff_events WHERE position > ? AND position <= ? ORDER BY position";
     const rows = this.store.sql<{ position: number; event: string }>(sql).all(after, upTo);

@@ -23,7 +23,7 @@ import { shortcutGuard } from "./shortcut-guard.js";
 import { highestNumber, type Signature, timestamp } from "./record/ids.js";
 import { RecordFiles } from "./record/record-files.js";
 import { RunTable } from "./runs/run-table.js";
-import type { CheckServices, WorkingCopy } from "./working-copy.js";
+import { type CheckServices, hasServers, runsCommand, type WorkingCopy } from "./working-copy.js";
 
 export interface ProjectSettings {
   readonly leaseSeconds: number;
@@ -126,6 +126,12 @@ export class Project {
       : worktrees.table.all().filter(({ folder }) => folder);
     for (const { taskId } of leftOver) void worktrees.tidy(taskId);
     return project;
+  }
+
+  /** Whether closing it would end something that a call has begun. */
+  get isBusy(): boolean {
+    const { workingCopy, landings, worktrees } = this;
+    return runsCommand(workingCopy) || hasServers(workingCopy) || landings.isBusy || worktrees.isBusy;
   }
 
   /** Closes the project's working copy too. The store is left to whoever opened it. */

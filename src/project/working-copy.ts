@@ -40,6 +40,20 @@ export interface WorkingCopy {
   close(): Promise<void>;
 }
 
+export function runsCommand({ execution }: WorkingCopy): boolean {
+  return execution.jobs?.all().some(({ result }) => result === undefined) ?? false;
+}
+
+/** Whether closing it would end a language server, which is slow to start again, or a debug session. */
+export function hasServers({ execution: { languageServers, debugSessions } }: WorkingCopy): boolean {
+  return Boolean(languageServers?.all.some(({ running }) => running) || debugSessions?.isInUse);
+}
+
+/** Whether it has such a server, or the output of a command. */
+export function isWarm(copy: WorkingCopy): boolean {
+  return hasServers(copy) || Boolean(copy.execution.jobs?.all().length);
+}
+
 /** What only the project's own folder has, for its landings and worktrees. Each loads on first use. */
 export interface CheckServices {
   readonly checks: () => Promise<Checks>;

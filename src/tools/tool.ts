@@ -39,6 +39,8 @@ export interface Tool<Input extends z.ZodObject = z.ZodObject> {
   readonly title: string;
   /** Written for a model, and sent with every chat. */
   readonly description: string;
+  /** The description for a caller whose projects have these scripts, if that depends on them. */
+  readonly describeScripts?: (names: readonly string[]) => string;
   /** The fields of the structured result, in Markdown, for the reference page. */
   readonly returns: string;
   /** The least role that may call it. */

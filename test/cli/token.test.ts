@@ -17,7 +17,7 @@ test("a token works and ends at once in a running server, and is stored only as 
   const token = stdout.trim();
   expect(await status(baton.url, token)).toBe(200);
   expect(baton.server!.tokens.verify(token)).toEqual({
-    isRevoked: expect.any(Function),
+    latest: expect.any(Function),
     name: "ci",
     role: "builder",
     paths: ["src/**", "docs"],

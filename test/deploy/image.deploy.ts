@@ -159,4 +159,9 @@ test("Compose accepts the file, publishes on loopback only, and starts the tunne
   expect(Object.keys(services)).toEqual(["baton"]);
   expect(services.baton.ports).toMatchObject([{ host_ip: "127.0.0.1", target: 3000 }]);
   expect(Object.keys(await compose("--profile", "tunnel"))).toEqual(["baton", "cloudflared"]);
+  const { baton } = await compose("-f", "compose.yaml", "-f", "deploy/docker/two-projects.yaml");
+  expect([baton.environment.PROJECTS, baton.volumes.map(({ target }) => target).toSorted()]).toEqual([
+    "web=/projects/web",
+    ["/projects/web", "/state", "/workspace"],
+  ]);
 });

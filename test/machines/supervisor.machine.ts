@@ -7,9 +7,10 @@ import { Display } from "../../src/cli/build/display.js";
 import { hindranceFor } from "../../src/cli/build/hindrance.js";
 import { ServerFinder } from "../../src/cli/build/server.js";
 import { Supervisor } from "../../src/cli/build/supervisor.js";
-import { eventually } from "../cli/build/building.js";
+import { eventually, startBuild } from "../cli/build/building.js";
 import { commitAll, git, startTeam } from "../project/team.js";
 import { cleanUp } from "../support/clean-up.js";
+import { startProjects } from "../support/projects.js";
 
 type Script = (agent: any, turn: number, spec: RunSpec) => Promise<unknown>;
 
@@ -44,6 +45,7 @@ async function supervise(
   const watcher = await baton.inside.project.runs.addWatcher(review !== undefined);
   cleanUp(() => watcher.remove());
   const supervisor = new Supervisor({
+    places: new Set(),
     baton: baton.inside,
     clients: { build: scripted(baton, build, errors), review: review && scripted(baton, review, errors) },
     limits: { timeoutMs: 60_000, maxCost: undefined },
@@ -230,4 +232,30 @@ test("a task that cannot be taken is reported with the reason", async () => {
   await eventually(() => stuckLines(baton)).toEqual([expect.stringContaining("the branch baton")]);
   stop.abort();
   expect((await runs)[0]).toBe("build 1 stopped");
+});
+
+test("outside any project, one build serves them all, through the server that runs or through its own", async () => {
+  const { baton, web } = await startProjects({ web: {}, gone: {} });
+  rmSync(baton.outside.path("gone"), { recursive: true });
+  const owner = await baton.connect();
+  for (const project of ["workspace", "web"]) {
+    await owner.ok("update_plan", { project, tasks: [{ title: "One" }] });
+    await owner.ok("checkpoint", { project, summary: "Planned" });
+  }
+  const all = startBuild(baton, "--once", "--parallel", "1");
+  expect(await all.exited, all.output).toBe(1);
+  expect(all.output).toContain("gone is not being built");
+  expect(all.output.match(/(?<=: T1.* run-1 )(starts|\(attempt)/g)).toEqual([
+    "starts",
+    "(attempt",
+    "starts",
+    "(attempt",
+  ]);
+  expect([baton.read("T1.txt"), web.read("T1.txt")]).toEqual(["T1", "T1"]);
+
+  await owner.ok("update_plan", { project: "web", tasks: [{ title: "Two" }] });
+  await baton.stop();
+  const one = startBuild(baton, "--once", "--project", "web");
+  expect(await one.exited, one.output).toBe(0);
+  expect([one.output.includes("Started a server"), web.read("T2.txt")]).toEqual([true, "T2"]);
 });

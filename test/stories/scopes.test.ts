@@ -1,31 +1,23 @@
 // One process and one pipeline serve two projects, and a second working copy of the first.
 import { renameSync } from "node:fs";
 import { expect, test } from "vitest";
-import { openProject } from "../../src/cli/wiring/project.js";
-import { commitAll, filesIn } from "../project/team.js";
-import { LocalBaton } from "../support/baton.js";
-import { cleanUp } from "../support/clean-up.js";
+import { stateFolderOf } from "../../src/cli/state/location.js";
+import { filesIn } from "../project/team.js";
 import { Folder } from "../support/folder.js";
 import { needsPosix } from "../support/programs.js";
+import { startProjects } from "../support/projects.js";
 
 const env = { TOOLSETS: "files,git,handoff,run", RUN_SANDBOX: "off" };
 
-/** The credential `web` is routed to the second project, and the label `isolated` holds a task in a worktree of the first. */
+/** The credential `web` is for the second project, and the label `isolated` holds a task in a worktree of the first. */
 async function startScopes() {
-  const [api, web] = ["api", "web"].map((name) => new LocalBaton({ env, files: { "name.txt": name } }));
-
-  [api, web].forEach(commitAll);
-  const webCore = await web.openCore();
-  const webProject = await openProject(webCore);
-  await api.start(false, (first) => ({
-    projectFor: ({ name }) => (name === "web" ? webProject : first),
-  }));
-  cleanUp(async () => {
-    await api.stop();
-    for (const part of [webProject, webCore.store]) await part.close();
-  });
+  const {
+    baton: api,
+    web,
+    connectTo,
+  } = await startProjects({ web: { "name.txt": "web" } }, { env, files: { "name.txt": "api" } });
   const inApi = await api.connect({ name: "api", role: "builder", agent: "builder" });
-  const inWeb = await api.connect({ name: "web", role: "builder", agent: "builder" });
+  const inWeb = await connectTo("web", { web: {} }, "builder");
   const inWorktree = await api.connect({ name: "api", role: "builder", agent: "isolated" });
   await inApi.ok("update_plan", { tasks: [{ title: "Aside" }] });
   await inApi.ok("checkpoint", { summary: "Planned" });
@@ -101,8 +93,10 @@ test("a pause holds in every working copy of its project, and in no other projec
 
 test("a working copy or a project whose folder is away stops no other", async (t) => {
   needsPosix(t);
-  const { web, worktree, inApi, inWeb, inWorktree } = await startScopes();
-  for (const folder of [worktree.root, web.stateFolder]) renameSync(folder, `${folder}-away`);
+  const { api, web, worktree, inApi, inWeb, inWorktree } = await startScopes();
+  await inWeb.ok("resume");
+  for (const folder of [worktree.root, stateFolderOf(api.inside.settings, web.root)])
+    renameSync(folder, `${folder}-away`);
   const write = { path: "new.txt", content: "new" };
   expect((await inWorktree.fails("write_file", write)).message).toContain("was deleted");
   expect((await inWeb.fails("write_file", write)).message).toContain("state folder");

@@ -29,8 +29,8 @@ export class LocalBaton extends Site {
     return openCore(settings, this.clock, createLogger(settings.logLevel));
   }
 
-  async start(noAuth = false, routerFor?: Parameters<typeof openServer>[1]) {
-    this.inside = await openServer(await this.openCore(), routerFor);
+  async start(noAuth = false) {
+    this.inside = await openServer(await this.openCore());
     this.server = await serveHttp(this.inside, { noAuth }).catch(async (error) => {
       await this.inside.close();
       throw error;

@@ -78,6 +78,9 @@ const MIGRATIONS: readonly string[] = [
      data TEXT NOT NULL  -- JSON
    ) STRICT;
    CREATE UNIQUE INDEX runs_under_way ON runs (task_id) WHERE data ->> 'ended' IS NULL`,
+  `-- JSON: the role and paths in each project. Null means the first project alone, with the row's own role and paths.
+   ALTER TABLE tokens ADD COLUMN projects TEXT;
+   ALTER TABLE oauth_grants ADD COLUMN projects TEXT`,
 ];
 
 export const STORE_VERSION = MIGRATIONS.length;

@@ -22,12 +22,17 @@ export class Approvals {
   private readonly answers = new Map<string, { readonly steering: string; readonly isYes: boolean }>();
 
   /** Undefined while there is no answer yet, which the runs under way do not wait for. */
-  of(board: Board, task: Task, job: RunJob): boolean | undefined {
+  of(project: string, board: Board, task: Task, job: RunJob): boolean | undefined {
+    const key = `${project} ${task.id}`;
     const steering = steeringOf(board, task, job);
-    const known = this.answers.get(task.id);
+    const known = this.answers.get(key);
     if (known?.steering === steering) return known.isYes;
     if (!this.isAsking)
-      void this.ask(`\n${briefOf(board, task, job)}\n\nStart to ${job} ${task.id}? [y/N]`, task.id, steering);
+      void this.ask(
+        `\nIn ${project}:\n${briefOf(board, task, job)}\n\nStart to ${job} ${task.id}? [y/N]`,
+        key,
+        steering,
+      );
     return undefined;
   }
 
@@ -35,11 +40,11 @@ export class Approvals {
     this.input.close();
   }
 
-  private async ask(question: string, taskId: string, steering: string): Promise<void> {
+  private async ask(question: string, key: string, steering: string): Promise<void> {
     this.isAsking = true;
     print(question);
     const { value = "" } = (await this.lines.next()) as { value?: string };
-    this.answers.set(taskId, { steering, isYes: /^y(es)?$/i.test(value.trim()) });
+    this.answers.set(key, { steering, isYes: /^y(es)?$/i.test(value.trim()) });
     this.isAsking = false;
   }
 }

@@ -11,13 +11,13 @@ import type { Project } from "../../project/project.js";
 import type { Run } from "../../project/runs/run-table.js";
 import { serverCall } from "../../project/server-call.js";
 import { describeQuestion, listIds, oneLine, statusWords } from "../../project/wording.js";
+import { openLocated } from "../open.js";
+import type { Location } from "../projects/locate.js";
 import type { Settings } from "../settings/settings.js";
 import { columns, ownCommand, print, remark } from "../terminal.js";
-import { openCore } from "../wiring/core.js";
 import type { RunServer } from "../wiring/last-address.js";
 import { startNotifier } from "../wiring/notifier.js";
 import { openServer } from "../wiring/server.js";
-import { Approvals } from "./approvals.js";
 import type { BuildSite, Client } from "./client.js";
 import { openClient } from "./clients.js";
 import { COMMAND_WARNING, commandClient } from "./command.js";
@@ -25,7 +25,7 @@ import { describeTotalCost, Display } from "./display.js";
 import { hindranceFor } from "./hindrance.js";
 import { ServerFinder } from "./server.js";
 import { siteOf } from "./site.js";
-import { Supervisor } from "./supervisor.js";
+import { Supervisor, type SupervisorParts } from "./supervisor.js";
 
 export interface BuildOptions {
   readonly with?: string;
@@ -41,11 +41,22 @@ export interface BuildOptions {
   readonly unconfined?: boolean;
 }
 
-/** Says whether each task that was started is done or in review. */
-export async function build(settings: Settings, options: BuildOptions, signal: AbortSignal): Promise<boolean> {
-  const baton = await openServer(await openCore(settings));
+/** What the builds of one command have in common. */
+interface Shared extends Pick<SupervisorParts, "approvals" | "places"> {
+  readonly options: BuildOptions;
+  readonly signal: AbortSignal;
+}
+
+/** Builds one project. Says whether each task that was started is done or in review. */
+export async function build(
+  settings: Settings,
+  location: Location,
+  { options, signal, approvals, places }: Shared,
+): Promise<boolean> {
+  const baton = await openServer(await openLocated(settings, location), location);
   const { project } = baton;
-  const display = new Display(process.stdout.isTTY && !options.ask);
+  const prefix = location.isUndecided ? `${baton.entry.name}: ` : "";
+  const display = new Display(process.stdout.isTTY && !options.ask && prefix === "", prefix);
   const servers = new ServerFinder(baton, async (server, former) => {
     for (const line of describeServer(project, await project.board(), server)) display.line(line);
     if (former?.notifies && !server.notifies && settings.notifyUrl === undefined)
@@ -61,21 +72,19 @@ export async function build(settings: Settings, options: BuildOptions, signal: A
     await servers.current();
     const watcher = await project.runs.addWatcher(clients.review !== undefined);
     const notifier = await startNotifier(baton);
-    const approvals = options.ask ? new Approvals() : undefined;
     closers.push(
-      () => approvals?.close(),
       () => notifier?.close(),
       () => watcher.remove(),
     );
 
     const { parallel, attempts, timeout: timeoutMs, maxCost, once = false } = options;
-    const parts = { baton, clients, servers, display, approvals, hindrance, parallel, attempts, once };
+    const parts = { baton, clients, servers, display, approvals, places, hindrance, parallel, attempts, once };
     const supervisor = new Supervisor({ ...parts, watcher: watcher.name, limits: { timeoutMs, maxCost } });
     const started = performance.now();
     await supervisor.run(signal);
     display.show("");
     const board = await project.board();
-    print(summaryOf(project, board, supervisor.ended, performance.now() - started));
+    print(summaryOf(project, board, supervisor.ended, performance.now() - started).replace(/^\n?/, `$&${prefix}`));
     await servers.outlastRuns(signal, () =>
       display.line("Its server stays until the runs of other builds have ended."),
     );

@@ -25,11 +25,15 @@ export class Display {
   private table = "";
   private held: string | undefined;
 
-  constructor(private readonly isLive: boolean) {}
+  /** @param prefix Names the project, where several are built. */
+  constructor(
+    private readonly isLive: boolean,
+    private readonly prefix = "",
+  ) {}
 
   line(text: string): void {
     this.show("");
-    print(`${timestamp(Date.now())} ${text}`);
+    print(`${timestamp(Date.now())} ${this.prefix}${text}`);
   }
 
   ended(run: Run): void {

@@ -64,7 +64,12 @@ export async function carryOut(
     earlier,
     hasReviewer: clients.review !== undefined,
   });
-  const variables = { BATON_URL: `${server.origin}/mcp`, BATON_TOKEN: secret, BATON_TASK: taskId, BATON_RUN: marker };
+  const variables = {
+    BATON_URL: `${server.origin}/mcp`,
+    BATON_TOKEN: secret + (server.tag ?? ""),
+    BATON_TASK: taskId,
+    BATON_RUN: marker,
+  };
   const scratch = scratchOf(run);
   let log: RunLog | undefined;
   let process: ClientProcess | undefined;

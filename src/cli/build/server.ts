@@ -1,6 +1,7 @@
 import { SECOND } from "../../base/clock.js";
 import { invalid } from "../../base/errors.js";
 import { isLiving } from "../../base/process/start-program.js";
+import { tagOf } from "../../base/project-rights.js";
 import { BUILD } from "../../project/runs/run-table.js";
 import { keepProjectCheck } from "../serve/project-check.js";
 import { type HttpServer, serveHttp } from "../wiring/http.js";
@@ -49,10 +50,14 @@ export class ServerFinder {
 
   /** After a reboot another program may have its process id, so it must also answer. */
   private async running(): Promise<RunServer | undefined> {
-    const server = lastRunServer(this.baton.store);
-    if (server === undefined || !isLiving(server.pid)) return undefined;
-    const answer = await fetch(`${server.origin}/health`, { signal: AbortSignal.timeout(ANSWER_MS) }).catch(() => {});
-    return answer?.ok ? server : undefined;
+    const { store, project, entry } = this.baton;
+    const ofAll = entry.isFirst ? undefined : lastRunServer(store);
+    for (const server of [ofAll?.servesAll && { ...ofAll, tag: tagOf(entry) }, lastRunServer(project.store)]) {
+      if (!server || !isLiving(server.pid)) continue;
+      const answer = await fetch(`${server.origin}/health`, { signal: AbortSignal.timeout(ANSWER_MS) }).catch(() => {});
+      if (answer?.ok) return server;
+    }
+    return undefined;
   }
 
   /** It never stands in if tasks would then go unchecked. */
@@ -72,8 +77,9 @@ export class ServerFinder {
       );
     await keepProjectCheck(baton);
     const settings = { ...baton.settings, host: "127.0.0.1", port: 0 };
-    this.own ??= await serveHttp({ ...baton, settings }, { noAuth: false });
-    rememberAddress(baton.store, this.own.address);
-    return lastRunServer(baton.store);
+    const { store } = baton.project;
+    this.own ??= await serveHttp({ ...baton, settings, store }, { noAuth: false });
+    rememberAddress(store, this.own.address);
+    return lastRunServer(store);
   }
 }

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { exists } from "../../base/host-files.js";
 import { searchPathOutside } from "../../files/workspace/search-path.js";
 import { homeOf } from "../connect/setups.js";
+import { neighboursOf } from "../projects/neighbours.js";
 import { userStateFolder } from "../state/location.js";
 import type { Server } from "../wiring/server.js";
 import type { BuildSite } from "./client.js";
@@ -21,7 +22,7 @@ const CREDENTIALS_IN_HOME = [
   ".config/gcloud",
 ];
 
-export async function siteOf({ settings, store, project }: Server): Promise<BuildSite> {
+export async function siteOf({ settings, list, project }: Server): Promise<BuildSite> {
   const { hostEnvironment, settingsFiles, runVariables } = settings;
   const { root, mounts, protection } = project.workingCopy.workspace;
   const kept = Object.entries(hostEnvironment).filter(([name]) => !OWN_SECRETS.test(name) && !/^PATH$/i.test(name));
@@ -35,6 +36,14 @@ export async function siteOf({ settings, store, project }: Server): Promise<Buil
     root,
     environment: { ...Object.fromEntries(kept), PATH: searchPathOutside(mounts, hostEnvironment) },
     passedVariables: runVariables,
-    closedPaths: [store.folder, userStateFolder(hostEnvironment), ...settingsFiles, ...secrets],
+    closedPaths: [
+      ...new Set([
+        project.store.folder,
+        userStateFolder(hostEnvironment),
+        ...settingsFiles,
+        ...neighboursOf(list, root),
+        ...secrets,
+      ]),
+    ],
   };
 }

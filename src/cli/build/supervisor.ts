@@ -26,6 +26,8 @@ export interface SupervisorParts extends Omit<RunParts, "stopping"> {
   readonly servers: ServerFinder;
   readonly display: Display;
   readonly approvals: Approvals | undefined;
+  /** The runs under way in all the projects that are being built, of which there may be `parallel`. */
+  readonly places: Set<unknown>;
   readonly parallel: number;
   readonly attempts: number;
   readonly once: boolean;
@@ -76,7 +78,7 @@ export class Supervisor {
 
   /** Says whether anything is under way or still to be started. */
   private async step(): Promise<boolean> {
-    const { baton, watcher, servers, display, approvals, hindrance, parallel } = this.parts;
+    const { baton, watcher, servers, display, approvals, hindrance, places, parallel } = this.parts;
     const { project } = baton;
     // Taken before the board, which a run that ends later may yet change.
     const wasBusy = this.underWay.size > 0;
@@ -92,7 +94,7 @@ export class Supervisor {
     const hindered = await hindrance();
     const server = hindered ? undefined : await servers.current();
     display.hold(server ? undefined : `${hindered ?? "The server has stopped."} No run starts until that changes.`);
-    if (this.underWay.size >= parallel) return true;
+    if (places.size >= parallel) return true;
 
     let hasWork = wasBusy;
     for (const candidate of this.candidates(board, endedBefore)) {
@@ -103,10 +105,10 @@ export class Supervisor {
         hasWork ||= Math.max(waited ?? 0, pause) < PATIENCE_MS;
         continue;
       }
-      const isApproved = approvals ? approvals.of(board, task, job) : true;
+      const isApproved = approvals ? approvals.of(baton.entry.name, board, task, job) : true;
       hasWork ||= isApproved !== false;
       if (isApproved) this.start(candidate, board, server);
-      if (this.underWay.size >= parallel) break;
+      if (places.size >= parallel) break;
     }
     return hasWork;
   }
@@ -182,14 +184,15 @@ export class Supervisor {
 
   /** Holds a place until the run has ended and its task is settled. */
   private follow(run: Run, work: () => Promise<Finish>): void {
+    const sets = [this.underWay, this.parts.places];
     const following = work()
       .then((finish) => this.conclude(run, finish))
       .catch((error: unknown) => {
         const message = `The end of ${run.agent} could not be recorded: ${messageOf(error)}`;
         this.failure = new BatonError("IO_FAILED", message, "Run `baton doctor`.");
       })
-      .finally(() => this.underWay.delete(following));
-    this.underWay.add(following);
+      .finally(() => sets.forEach((set) => set.delete(following)));
+    for (const set of sets) set.add(following);
   }
 
   private async conclude(run: Run, finish: Finish): Promise<void> {

@@ -1,11 +1,11 @@
 import type { Command } from "commander";
 import { formatBytes } from "../../base/wording.js";
-import { withCore } from "../open.js";
+import { settingsOf, withServerState } from "../open.js";
 import { hostPath } from "../settings/setting.js";
-import { print } from "../terminal.js";
+import { print, remark } from "../terminal.js";
 
 const MORE_HELP = `
-The copy holds history, tokens, claims and the audit, but not the workspace's own files.
+The copy holds history, tokens, claims and the audit, of every project, but not the projects' own files.
 To restore it, stop Baton and put it in place of the state folder.`;
 
 export function addBackup(program: Command): void {
@@ -15,12 +15,16 @@ export function addBackup(program: Command): void {
     .argument("<folder>", "a new or empty folder outside the workspace")
     .addHelpText("after", MORE_HELP)
     .action((folder: string) =>
-      withCore(backup, async (core) => {
+      withServerState(settingsOf(backup), async (core) => {
         const { backUp } = await import("../backup.js");
         const destination = hostPath(folder);
-        const size = formatBytes(await backUp(core, destination));
+        const { bytes, leftOut } = await backUp(core, destination);
         core.audit.noteEvent({ event: "backup_made", folder: destination });
-        print(`Copied ${core.store.folder} to ${destination} (${size}). It holds keys, so keep it private.`);
+        print(
+          `Copied ${core.store.folder} to ${destination} (${formatBytes(bytes)}). It holds keys, so keep it private.`,
+        );
+        for (const problem of leftOut) remark(`baton: ${problem}`);
+        if (leftOut.length > 0) process.exitCode = 1;
       }),
     );
 }

@@ -6,8 +6,8 @@ import { duration } from "../../base/duration.js";
 import { invalid } from "../../base/errors.js";
 import { PLAN_LOG } from "../../project/record/plan-log.js";
 import type { BuildOptions } from "../build/build.js";
-import { chooseRoot } from "../known-workspaces.js";
 import { settingsOf } from "../open.js";
+import { locate } from "../projects/locate.js";
 import { stopSignal } from "../stop-signal.js";
 
 const MOST = 99;
@@ -30,9 +30,10 @@ export function addBuild(program: Command): void {
       if (!(options.with ?? options.command)?.trim())
         throw invalid("Name a builder.", "Pass --with claude-code, codex or gemini, or --command with any other.");
       const settings = settingsOf(command);
-      const { build } = await import("../build/build.js");
-      const isComplete = await build(
-        { ...settings, root: chooseRoot(settings, repositoryAround) },
+      const { buildAll } = await import("../build/build-all.js");
+      const isComplete = await buildAll(
+        settings,
+        locate(settings, { unserved: repositoryAround }),
         options,
         stopSignal(),
       );

@@ -1,7 +1,7 @@
 import { realpathSync } from "node:fs";
 import type { Command } from "commander";
 import { BatonError } from "../../base/errors.js";
-import { chooseRoot } from "../known-workspaces.js";
+import { chooseRoot } from "../projects/locate.js";
 import { settingsOf } from "../open.js";
 import { SETTINGS, type Settings } from "../settings/settings.js";
 import { stateFolderOf } from "../state/location.js";

@@ -6,7 +6,7 @@ import { endpointsOf } from "../connect/endpoints.js";
 import type { Rights } from "../connect/install.js";
 import { type Endpoints, type Recipe, RECIPES } from "../connect/recipes.js";
 import { npxPackage } from "../npx.js";
-import { withBaton, withCore } from "../open.js";
+import { settingsOf, withBaton, withServerState } from "../open.js";
 import { columns, ownCommand, print, quoted } from "../terminal.js";
 import { lastAddress } from "../wiring/last-address.js";
 import { collect } from "./token.js";
@@ -36,7 +36,8 @@ export function addConnect(program: Command): void {
         return print(`For the steps that connect a client, run:\n${columns(rows, "  ")}`);
       }
       const [name, recipe] = named(RECIPES, client, `There are no steps for ${client}.`);
-      await withCore(program, ({ settings, store, workspace: { root } }) => {
+      await withServerState(settingsOf(program), ({ settings, store, location }) => {
+        const { root } = location.project;
         const code = `the code from \`${ownCommand()} pair\``;
         print(describe(recipe, endpointsOf(settings, root, lastAddress(store), code), root));
       });
@@ -75,7 +76,10 @@ async function changeSettings(program: Command, client = "", { remove, role, pat
       );
 
     const done = await installation.install({ role, paths: paths?.map((glob) => workspace.normalize(glob)) });
-    const steps = [`Keep Baton running: ${ownCommand()} ${quoted(workspace.root)}`, ...installation.setup.steps];
+    const steps = [
+      `Keep Baton running: ${ownCommand()} ${quoted(baton.list.all()[0]?.root ?? "")}`,
+      ...installation.setup.steps,
+    ];
     const parts = [
       done.join("\n") || "Nothing needed to change.",
       `To use ${title} with ${workspace.root}:\n${steps.map((step, index) => `${index + 1}. ${step}`).join("\n")}`,

@@ -4,9 +4,9 @@ import { BatonError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import { SignIns } from "../../server/dashboard/sign-ins.js";
 import { CatalogueEntry } from "../../tools/calls/catalogue.js";
-import { withBaton, withCore } from "../open.js";
+import { settingsOf, withBaton, withServerState } from "../open.js";
 import { print, remark } from "../terminal.js";
-import type { Core } from "../wiring/core.js";
+import type { ServerCore } from "../wiring/core.js";
 import { lastAddress } from "../wiring/last-address.js";
 import type { Server } from "../wiring/server.js";
 
@@ -16,11 +16,11 @@ export function addDashboard(program: Command): void {
     .description("print a link that signs one browser in to the dashboard")
     .option("--resume", "end a pause instead, where no dashboard is being served")
     .action(({ resume }: { resume?: boolean }) =>
-      resume ? withBaton(dashboard, endPause) : withCore(dashboard, printLink),
+      resume ? withBaton(dashboard, endPause) : withServerState(settingsOf(dashboard), printLink),
     );
 }
 
-function printLink(core: Core): void {
+function printLink(core: ServerCore): void {
   const address = lastAddress(core.store);
   if (address === undefined) {
     throw new BatonError("UNAVAILABLE", "This workspace has not been served over HTTP yet.", "Start Baton first.");

@@ -3,6 +3,7 @@ import { OWNER } from "../../base/caller.js";
 import { DAY } from "../../base/clock.js";
 import { invalid } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
+import { labelOf } from "../../base/project-rights.js";
 import { count, formatBytes } from "../../base/wording.js";
 import { describeEarlierNames } from "../../files/changes/history/earlier-names.js";
 import { AS_OWNER, withBaton } from "../open.js";
@@ -66,7 +67,7 @@ async function list(
 }
 
 async function purge(
-  { project: { workingCopy }, clock, audit }: Server,
+  { project: { workingCopy }, entry, clock, audit }: Server,
   path: string | undefined,
   { olderThan, all }: PurgeOptions,
 ): Promise<void> {
@@ -76,7 +77,7 @@ async function purge(
   }
   const before = olderThan === undefined ? undefined : clock.now() - olderThan * DAY;
   const { changes, bytes, earlierNames } = await workingCopy.changes.purge({ before, path: name });
-  audit.noteEvent({ event: "history_purged", path: name, changes, by: OWNER.name });
+  audit.noteEvent({ event: "history_purged", project: labelOf(entry), path: name, changes, by: OWNER.name });
   print(`Purged ${count(changes, "change")} and freed ${formatBytes(bytes)}.`);
   for (const note of describeEarlierNames(earlierNames)) print(note);
 }

@@ -1,8 +1,7 @@
-import { realpath } from "node:fs/promises";
 import type { Command } from "commander";
 import { DIALECTS } from "../connect/dialects.js";
 import type { Link } from "../connect/link.js";
-import { workspaceSettingsOf } from "../open.js";
+import { locateOne, settingsOf } from "../open.js";
 import { stateFolderOf } from "../state/location.js";
 
 /** The two commands that `connect --install` puts into a client's settings. */
@@ -14,7 +13,7 @@ export function addHook(program: Command): void {
       .argument("<client>", clients)
       .option("--state <folder>", "the workspace's state folder")
       .action(async (client: string, { state }: { state?: string }) =>
-        run({ client, stateFolder: state ?? (await stateFolderFor(program)) }),
+        run({ client, stateFolder: state ?? stateFolderFor(program) }),
       );
   add(
     "hook",
@@ -30,7 +29,7 @@ export function addHook(program: Command): void {
   );
 }
 
-async function stateFolderFor(program: Command): Promise<string> {
-  const settings = workspaceSettingsOf(program);
-  return stateFolderOf(settings, await realpath(settings.root));
+function stateFolderFor(program: Command): string {
+  const settings = settingsOf(program);
+  return stateFolderOf(settings, locateOne(settings).project.root);
 }

@@ -3,6 +3,7 @@ import { type Command, Option } from "commander";
 import { BatonError, invalid } from "../../base/errors.js";
 import { nearest } from "../../base/nearest.js";
 import { settingsOf } from "../open.js";
+import { hostPath } from "../settings/setting.js";
 import { stopSignal } from "../stop-signal.js";
 
 interface ServeOptions {
@@ -11,8 +12,8 @@ interface ServeOptions {
   readonly auth: boolean;
 }
 
-/** These show what a server would do, so its `--read-only` means something to them. */
-const SHOW_SETTINGS = new Set(["config", "tools"]);
+/** The commands to which a flag of the server means something. The first two show what a server would do. */
+const ALSO_FOR: Readonly<Record<string, readonly string[]>> = { readOnly: ["config", "tools"], check: ["project"] };
 
 export function addServe(program: Command): void {
   const flags = [
@@ -26,10 +27,14 @@ export function addServe(program: Command): void {
   for (const flag of flags) program.addOption(flag);
   keepFromCommands(flags, program);
   program
-    .argument("[folder]", "the folder to serve (default: WORKSPACE_ROOT, or ./workspace)")
-    .action(async (folder: string | undefined, options: ServeOptions) => {
-      if (folder !== undefined) checkNotACommand(folder, program);
-      const settings = settingsOf(program, folder);
+    .argument("[folders...]", "the folders to serve (default: WORKSPACE_ROOT, or ./workspace)")
+    .action(async ([folder, ...more]: string[], options: ServeOptions) => {
+      for (const each of folder === undefined ? [] : [folder, ...more]) checkNotACommand(each, program);
+      const given = settingsOf(program, folder);
+      if (given.projectNames) throw invalid("--project is for commands.", "To serve a project, name its folder.");
+      if (options.stdio && more.length > 0) throw invalid("--stdio serves one folder.", "Start one Baton for each.");
+      const named = more.map((each) => ({ folder: hostPath(each) }));
+      const settings = { ...given, furtherProjects: [...named, ...given.furtherProjects] };
       // Each transport loads only its own libraries.
       if (options.stdio) {
         const { serveOverStdio } = await import("../serve/over-stdio.js");
@@ -47,7 +52,7 @@ function keepFromCommands(flags: readonly Option[], program: Command): void {
   program.configureHelp({ showGlobalOptions: true, visibleGlobalOptions: ({ parent }) => (parent ? shared : []) });
   program.hook("preSubcommand", (_program, command) => {
     const given = flags
-      .filter(({ long }) => !(long === "--read-only" && SHOW_SETTINGS.has(command.name())))
+      .filter((flag) => !ALSO_FOR[flag.attributeName()]?.includes(command.name()))
       .find((flag) => program.getOptionValueSource(flag.attributeName()) === "cli");
     if (given === undefined) return;
     const name = `baton ${command.name()}`;

@@ -1,4 +1,6 @@
 import type { Command } from "commander";
+import { OWNER } from "../../base/caller.js";
+import { messageOf } from "../../base/errors.js";
 import { isOpen } from "../../project/board.js";
 import { isForOwner } from "../../project/claims/agents.js";
 import { describeNewerPlan, newerPlan } from "../../project/git/newer-plan.js";
@@ -16,9 +18,12 @@ import {
   shortCommit,
   statusWords,
 } from "../../project/wording.js";
+import { describeSummary, type ProjectSummary, summariesOf } from "../../tools/calls/many-projects.js";
 import { describeRun } from "../build/display.js";
-import { withBaton } from "../open.js";
+import { settingsOf, withBaton } from "../open.js";
+import { locate, type Location } from "../projects/locate.js";
 import { columns, ownCommand, print } from "../terminal.js";
+import type { Server } from "../wiring/server.js";
 
 const USUAL_TASKS = 30;
 const USUAL_CHECKPOINTS = 5;
@@ -30,18 +35,41 @@ export function addStatus(program: Command): void {
     .description("show open questions, the goal, the tasks, who holds them and the latest checkpoints")
     .option("--all", "show every task, run and checkpoint")
     .option("--json", "print the whole board as JSON")
-    .action(({ all = false, json }: { all?: boolean; json?: boolean }) =>
-      withBaton(status, async ({ project }) => {
-        const runs = project.runs.all().map((run) => shownRun(project, run));
-        const board = await project.board();
-        const view = { ...board.view(), landings: project.landings.queue.list(), runs };
-        if (json) return print(JSON.stringify(view, undefined, 2));
-        const newer = await newerPlan(project.workingCopy.git, serverCall("resume"), board);
-        if (project.pause.since !== undefined) print("The workspace is paused.\n");
-        if (newer !== undefined) print(`${describeNewerPlan(newer)}\n`);
-        print(describeBoard(view, all));
-      }),
-    );
+    .action(({ all = false, json }: { all?: boolean; json?: boolean }) => {
+      const settings = settingsOf(status);
+      const location = locate(settings);
+      // A program that names the first project by WORKSPACE_ROOT goes on getting its board.
+      const isNamed = json && settings.provenance.WORKSPACE_ROOT?.origin !== "default";
+      if (location.isUndecided && !isNamed) return printProjects(status, location, json);
+      return withBaton(
+        status,
+        async ({ project }) => {
+          const runs = project.runs.all().map((run) => shownRun(project, run));
+          const board = await project.board();
+          const view = { ...board.view(), landings: project.landings.queue.list(), runs };
+          if (json) return print(JSON.stringify(view, undefined, 2));
+          const newer = await newerPlan(project.workingCopy.git, serverCall("resume"), board);
+          if (project.pause.since !== undefined) print("The workspace is paused.\n");
+          if (newer !== undefined) print(`${describeNewerPlan(newer)}\n`);
+          print(describeBoard(view, all));
+        },
+        location,
+      );
+    });
+}
+
+async function printProjects(command: Command, location: Location, json = false): Promise<void> {
+  const summarise = ({ pipeline: { router } }: Server): Promise<ProjectSummary[]> =>
+    summariesOf(router.projects, router.accessOf(OWNER));
+  const projects: ProjectSummary[] = [];
+  for (const project of location.projects) {
+    const broken = (error: unknown): ProjectSummary[] => [
+      { name: project.name, goal: null, counts: null, problem: messageOf(error) },
+    ];
+    projects.push(...(await withBaton(command, summarise, { ...location, project }).catch(broken)));
+  }
+  if (json) return print(JSON.stringify({ projects }, undefined, 2));
+  print(columns(projects.map((summary) => [summary.name, describeSummary(summary)])));
 }
 
 /** A run whose `baton build` was killed has ended with it, although no later one has recorded that yet. */

@@ -1,15 +1,21 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { OWNER, type Role, ROLES } from "../../base/caller.js";
 import { duration } from "../../base/duration.js";
-import { BatonError } from "../../base/errors.js";
+import { BatonError, invalid } from "../../base/errors.js";
+import { foldName } from "../../base/identity.js";
+import { coverageOf, demandProject, describeRights, keyOf, oneOf } from "../../base/project-rights.js";
 import { count } from "../../base/wording.js";
+import { Workspace } from "../../files/workspace/workspace.js";
 import { isoTime } from "../../server/audit/entries.js";
-import { type CredentialInfo, Credentials } from "../../server/auth/credentials.js";
+import { Credentials } from "../../server/auth/credentials.js";
+import { changeRights } from "../../server/auth/granting.js";
 import { Tokens } from "../../server/auth/tokens.js";
-import { withCore } from "../open.js";
+import { type ServerState, settingsOf, withServerState } from "../open.js";
+import type { ListedProject } from "../projects/list.js";
+import { settingsFor } from "../projects/settings.js";
 import { listOf, text } from "../settings/setting.js";
 import { columns, print, remark } from "../terminal.js";
-import type { AuditedCore, Core } from "../wiring/core.js";
+import type { AuditedCore } from "../wiring/core.js";
 
 interface CreateOptions {
   readonly role: Role;
@@ -17,49 +23,107 @@ interface CreateOptions {
   readonly expires?: number;
 }
 
+interface GrantOptions {
+  readonly role?: Role;
+  readonly paths?: string[] | false;
+}
+
+const plain = (name: string): string => name.trim().normalize("NFC");
+
 export function addToken(program: Command): void {
-  const token = program.command("token").description("create, list and revoke credentials");
+  const token = program.command("token").description("create, list, widen and revoke credentials");
 
   token
     .command("create")
-    .description("make a named token and print it; it cannot be shown again")
+    .description("make a named token for the first project, or each --project, and print it; it cannot be shown again")
     .argument("<name>", "the principal that it stands for")
     .addOption(new Option("--role <role>", "what it may do").choices(ROLES).makeOptionMandatory())
     .option("--paths <glob>", "narrow it to these paths; repeat it, or use commas", collect)
     .option("--expires <time>", "how long it lasts, such as 12h or 30d", lifetimeOf)
-    .action((name: string, options: CreateOptions) => withCore(token, (core) => create(core, name, options)));
+    .action((name: string, options: CreateOptions) =>
+      withServerState(settingsOf(token), (core) => create(core, name, options)),
+    );
 
   token
     .command("list")
     .description("list named tokens and sign-in grants")
-    .action(() =>
-      withCore(token, async (core) => {
-        const rows = (await credentialsOf(core)).list().map((info) => describe(info, core.clock.now()));
-        if (rows.length === 0) remark("There are no named tokens or grants.");
-        else print(columns([["NAME", "ROLE", "KIND", "PATHS", "CREATED", "EXPIRES"], ...rows]));
-      }),
+    .action(() => withServerState(settingsOf(token), list));
+
+  token
+    .command("grant")
+    .description("let the tokens and grants of a name into a project, or change their rights there")
+    .argument("<name>")
+    .addOption(new Option("--role <role>", "by default the one that it has").choices(ROLES))
+    .option("--paths <glob>", "narrow it to these paths there", collect)
+    .option("--no-paths", "lift that limit")
+    .action((name: string, options: GrantOptions) =>
+      withServerState(settingsOf(token), (state) => grant(state, plain(name), options)),
     );
 
   token
     .command("revoke")
-    .description("end every token and grant of a name, at once")
+    .description("end every token and grant of a name at once, or with --project take only that from them")
     .argument("<name>")
-    .action((name: string) => withCore(token, (core) => revoke(core, name.trim().normalize("NFC"))));
+    .action((name: string) =>
+      withServerState(settingsOf(token), (state) => (state.settings.projectNames ? grant : revoke)(state, plain(name))),
+    );
 
   token
     .command("owner")
     .description("print the owner's token")
     .option("--rotate", "replace it first; the old one ends at once, with every sign-in that the owner approved")
-    .action(({ rotate }: { rotate?: boolean }) => withCore(token, rotate ? replaceOwnerToken : showOwnerToken));
+    .action(({ rotate }: { rotate?: boolean }) =>
+      withServerState(settingsOf(token), rotate ? replaceOwnerToken : showOwnerToken),
+    );
 }
 
-function create(core: Core & AuditedCore, name: string, { role, paths, expires: lifetime }: CreateOptions): void {
-  const tokens = new Tokens(core);
-  const asked = { name, role, paths: paths?.map((glob) => core.workspace.normalize(glob)) };
+/** The projects that --project names, each with the paths as its workspace spells them. */
+function namedProjects(
+  { settings, projects }: ServerState,
+  fallback: ListedProject,
+  paths?: readonly string[] | false,
+): Promise<{ entry: ListedProject; paths: string[] | undefined }[]> {
+  const entries = settings.projectNames?.map((name) => demandProject(projects.all(), name)) ?? [fallback];
+  const withPaths = async (entry: ListedProject): Promise<{ entry: ListedProject; paths: string[] | undefined }> => {
+    if (!paths) return { entry, paths: undefined };
+    const workspace = await Workspace.open({ ...settingsFor(settings, entry), root: entry.root });
+    return { entry, paths: paths.map((glob) => workspace.normalize(glob)) };
+  };
+  return Promise.all(entries.map(withPaths));
+}
+
+async function create(
+  state: ServerState,
+  name: string,
+  { role, paths, expires: lifetime }: CreateOptions,
+): Promise<void> {
+  const tokens = new Tokens(state);
+  const all = state.projects.all();
+  const named = await namedProjects(state, all[0] as ListedProject, paths);
+  const projects = Object.fromEntries(named.map(({ entry, paths: own }) => [keyOf(entry), { role, paths: own }]));
+  const asked = { name, role, projects };
   const secret = tokens.create(asked, lifetime);
-  const expires = lifetime === undefined ? undefined : isoTime(core.clock.now() + lifetime);
-  core.audit.noteEvent({ event: "token_created", ...(tokens.identify(secret)?.principal ?? asked), expires });
+  const expires = lifetime === undefined ? undefined : isoTime(state.clock.now() + lifetime);
+  state.audit.noteEvent({ event: "token_created", ...(tokens.identify(secret)?.principal ?? asked), expires });
   print(secret);
+  if (all.length > 1) remark(`It is ${describeRights(asked, all)}.`);
+}
+
+/** @param options Absent to take the projects away. */
+async function grant(state: ServerState, name: string, options?: GrantOptions): Promise<void> {
+  if (foldName(name) === OWNER.name)
+    throw invalid("The owner's token covers every project.", "Name another credential.");
+  const { location, settings, projects } = state;
+  if (location.isUndecided && settings.projectNames === undefined)
+    throw invalid("The server has several projects.", `Pass --project with ${oneOf(location.projects)}.`);
+  const changes = (await namedProjects(state, location.project, options?.paths)).map(
+    ({ entry, paths }) =>
+      [entry, options && { role: options.role, paths: options.paths === false ? null : paths }] as const,
+  );
+  const parts = { ...state, credentials: await credentialsOf(state) };
+  const now = await changeRights(parts, { name, by: OWNER.name }, changes);
+  print(`${name} is now ${describeRights({ name, role: "reader", projects: now }, projects.all())}.`);
+  if (options) remark("A chat that is open can send project already. A new one is also shown the argument.");
 }
 
 async function revoke(core: AuditedCore, name: string): Promise<void> {
@@ -91,16 +155,34 @@ async function replaceOwnerToken(core: AuditedCore): Promise<void> {
 }
 
 /** For listing and revoking only. A command serves no address, so it accepts no grant. */
-async function credentialsOf(core: AuditedCore): Promise<Credentials> {
+export async function credentialsOf(core: AuditedCore): Promise<Credentials> {
   const { grantsAsCredentials, openSignInState } = await import("../../server/auth/oauth/state.js");
   const tokens = new Tokens(core);
   return new Credentials([tokens, grantsAsCredentials(openSignInState(core, tokens), () => false)]);
 }
 
-function describe({ name, role, kind, client, paths, created, expires }: CredentialInfo, now: number): string[] {
+async function list(state: ServerState): Promise<void> {
+  const [credentials, all] = [(await credentialsOf(state)).list(), state.projects.all()];
+  if (credentials.length === 0) return remark("There are no named tokens or grants.");
   const date = (time: number): string => new Date(time).toISOString().replace(/:\d\d\.\d+/, "");
-  const ends = expires === undefined ? "never" : expires <= now ? "expired" : date(expires);
-  return [name, role, client ? `${kind} (${client})` : kind, paths?.join(",") ?? "all", date(created), ends];
+  const rows = credentials.flatMap((info) => {
+    const { name, kind, client, created, expires } = info;
+    const ends = expires === undefined ? "never" : expires <= state.clock.now() ? "expired" : date(expires);
+    const row = (role: string, paths: string, project: string): string[] => [
+      name,
+      role,
+      client ? `${kind} (${client})` : kind,
+      paths,
+      date(created),
+      ends,
+      project,
+    ];
+    const covered = coverageOf(info, all);
+    if (covered.length === 0) return [row("none", "none", "none")];
+    return covered.map(({ entry, rights }) => row(rights.role, rights.paths?.join(",") ?? "all", entry.name));
+  });
+  const table = [["NAME", "ROLE", "KIND", "PATHS", "CREATED", "EXPIRES", "PROJECT"], ...rows];
+  print(columns(all.length > 1 ? table : table.map((row) => row.slice(0, -1))));
 }
 
 export function collect(value: string, earlier: string[] = []): string[] {

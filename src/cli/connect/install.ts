@@ -2,9 +2,11 @@
 import { chmod, mkdir, readFile, rename, rm, rmdir, stat, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import { cutToLength } from "../../base/budget.js";
 import { OWNER, type Principal } from "../../base/caller.js";
 import { sha256 } from "../../base/hash.js";
 import { foldName } from "../../base/identity.js";
+import { keyOf, rightsIn } from "../../base/project-rights.js";
 import { explainSystemError, unlessMissing } from "../../base/system-errors.js";
 import { decodeForEditing, encodeText } from "../../base/text/encoding.js";
 import { realLocationOf, segmentsBelow } from "../../files/workspace/locate.js";
@@ -15,7 +17,7 @@ import { serverCall } from "../../project/server-call.js";
 import { Tokens } from "../../server/auth/tokens.js";
 import { makeWorktreeFolder } from "../wiring/project.js";
 import type { Server } from "../wiring/server.js";
-import { type Link, tokenFileOf } from "./link.js";
+import { type Link, serverFileOf, tokenFileOf } from "./link.js";
 import type { SettingsFile } from "./settings-text.js";
 import type { Setup, Site } from "./setups.js";
 
@@ -52,7 +54,7 @@ export class Installation {
 
   static async open(baton: Server, client: string, setupFor: (site: Site) => Setup): Promise<Installation> {
     const { workspace, git } = baton.project.workingCopy;
-    const link = { client, stateFolder: baton.store.folder };
+    const link = { client, stateFolder: baton.project.store.folder };
     const repository = await repositoryFor(git, serverCall("connect"));
     const setup = setupFor({
       link,
@@ -112,7 +114,8 @@ export class Installation {
       });
       done.push(`Revoked the token ${name}.`);
     }
-    for (const file of [tokenFileOf(this.link), recordFileOf(this.link)]) await rm(file, { force: true });
+    for (const file of [tokenFileOf(this.link), serverFileOf(this.link), recordFileOf(this.link)])
+      await rm(file, { force: true });
     return done;
   }
 
@@ -151,19 +154,25 @@ export class Installation {
 
   private async ensureToken(rights: Rights): Promise<string[]> {
     const tokens = new Tokens(this.baton);
+    const { entry, store } = this.baton;
+    const server = { stateFolder: store.folder, project: entry.name };
+    if (entry.isFirst) await rm(serverFileOf(this.link), { force: true });
+    else await replaceFile(serverFileOf(this.link), JSON.stringify(server), 0o600);
     const old = await this.principal();
-    const { role = old?.role ?? "builder", paths = old?.paths } = rights;
-    if (old?.role === role && isDeepStrictEqual(old.paths, paths)) return [];
+    const had = old && rightsIn(old, entry, entry.isFirst);
+    const { role = had?.role ?? "builder", paths = had?.paths } = rights;
+    if (had?.role === role && isDeepStrictEqual(had.paths, paths)) return [];
     const taken = new Set(tokens.list().map(({ name }) => foldName(name)));
-    let name = old?.name ?? this.link.client;
+    let name = old?.name ?? (entry.isFirst ? this.link.client : `${this.link.client}@${cutToLength(entry.name, 32)}`);
     while (old === undefined && taken.has(name)) name += "-local";
     // Rights that are refused leave the old token as it was.
-    const secret = this.baton.store.transaction(() => {
+    const projects = { [keyOf(entry)]: { role, paths } };
+    const secret = store.transaction(() => {
       if (old !== undefined) tokens.revoke(name);
-      return tokens.create({ name, role, paths });
+      return tokens.create({ name, role, projects });
     });
     await replaceFile(tokenFileOf(this.link), secret, 0o600);
-    this.baton.audit.noteEvent({ event: "token_created", name, role, paths });
+    this.baton.audit.noteEvent({ event: "token_created", name, role, paths, ...(!entry.isFirst && { projects }) });
     return [`Made the token ${name}, with the role ${role}. It is kept in ${tokenFileOf(this.link)}.`];
   }
 }

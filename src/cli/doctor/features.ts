@@ -15,7 +15,7 @@ export async function checkFeatures(baton: Server): Promise<DoctorFinding[]> {
   const { settings, pipeline, project } = baton;
   const { workingCopy } = project;
   const offersTests = pipeline.catalogue.find("run_tests") !== undefined;
-  const sandbox = await openSandbox({ ...baton, workspace: workingCopy.workspace });
+  const sandbox = await openSandbox({ ...baton, store: project.store, workspace: workingCopy.workspace });
   try {
     return [
       tools,

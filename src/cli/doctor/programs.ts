@@ -1,7 +1,7 @@
 import { findProgram } from "../../base/process/find-program.js";
 import { checkLanguageServers } from "../../execution/code/languages/catalogue.js";
 import { Workspace } from "../../files/workspace/workspace.js";
-import { chooseRoot } from "../known-workspaces.js";
+import { chooseRoot } from "../projects/locate.js";
 import type { Settings } from "../settings/settings.js";
 import { howToInstallCloudflared } from "../tunnel/cloudflared.js";
 import { type DoctorFinding, fail, note, ok, reasonOf } from "./finding.js";

@@ -1,4 +1,5 @@
 import { VERSION } from "../../base/installation.js";
+import { listSome } from "../../base/wording.js";
 import { CONNECTORS_MENU, ON_A_TEAM_PLAN } from "../connect/recipes.js";
 import { columns, ownCommand } from "../terminal.js";
 import { describeTunnel } from "../tunnel/state.js";
@@ -20,12 +21,14 @@ export function banner(baton: Server, server: HttpServer, { noAuth, tunnel, warn
   const { workspace } = baton.project.workingCopy;
   const { origin, local, outside } = server.address;
   const command = ownCommand();
+  const projects = baton.list.all().map(({ name }) => name);
   const rows = [
     ["Address", `${origin}/mcp`],
     ["Token", noAuth ? "none needed (--no-auth): any program on this machine can connect" : tokenHint(baton, server)],
     ...(outside === undefined ? [] : [["On this machine", `${local}/mcp`]]),
     ...(tunnel?.state === undefined ? [] : [["Tunnel", describeTunnel(tunnel.state).summary]]),
     ...server.banner(),
+    ...(projects.length > 1 ? [["Projects", listSome(projects, 20)]] : []),
     ["Tools", settings.toolsets.join(", ") + (settings.readOnly ? " (read-only)" : "")],
     ...(baton.project.projectCheck.command === undefined ? [] : [["Check", baton.project.projectCheck.command]]),
   ];

@@ -5,6 +5,8 @@ import type { Notifier } from "../../server/notify/notifier.js";
 import { REPLACE_CONNECTOR } from "../connect/recipes.js";
 import { gitWarnings } from "../doctor/git.js";
 import { openToServe } from "../open.js";
+import { listProjectsOfStart } from "../projects/at-start.js";
+import { noteChosen } from "../projects/known-states.js";
 import type { Settings } from "../settings/settings.js";
 import { print } from "../terminal.js";
 import { describeTunnel, type TunnelState } from "../tunnel/state.js";
@@ -46,14 +48,17 @@ export async function serveOverHttp(settings: Settings, options: HttpOptions, si
       }
     };
     try {
+      // Only once the port is bound: a second start by mistake must change nothing.
+      warnings.push(...(await listProjectsOfStart(baton)));
+      noteChosen(baton.store, baton.clock.now(), process.pid);
+      notifier = await startNotifier(baton, server.address);
       if (options.tunnel) tunnel = await startTunnel(baton, server.address, { signal, onChange });
       rememberAddress(baton.store, server.address, tunnel?.state);
-      notifier = await startNotifier(baton, server.address);
       announce();
       process.send?.("ready");
       await untilAborted(signal);
     } finally {
-      await baton.project.longPolls.close();
+      await baton.projects.endWaits();
       await server.close();
     }
   } catch (error) {

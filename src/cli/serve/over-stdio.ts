@@ -1,9 +1,15 @@
+import { isDeepStrictEqual } from "node:util";
 import { untilAborted } from "../../base/waiting.js";
+import { realLocationOf } from "../../files/workspace/locate.js";
 import { LineTransport } from "../../server/mcp/line-transport.js";
 import { connectStdio } from "../../server/mcp/stdio.js";
 import type { Notifier } from "../../server/notify/notifier.js";
 import { gitWarnings } from "../doctor/git.js";
 import { openToServe } from "../open.js";
+import { knownStates } from "../projects/known-states.js";
+import { type Location, locationOf } from "../projects/locate.js";
+import { settingsFor } from "../projects/settings.js";
+import { loadConfig } from "../settings/config-file.js";
 import type { Settings } from "../settings/settings.js";
 import { remark } from "../terminal.js";
 import { startNotifier } from "../wiring/notifier.js";
@@ -14,7 +20,8 @@ import { projectCheckWarnings } from "./project-check.js";
 export async function serveOverStdio(settings: Settings, signal: AbortSignal): Promise<void> {
   let notifier: Notifier | undefined;
   const open = async (root = settings.root): Promise<Server> => {
-    const baton = await openToServe({ ...settings, root });
+    const location = locationOf(await realLocationOf(root), knownStates(settings));
+    const baton = await openToServe(settingsBeside({ ...settings, root }, location), location);
     const { workspace, warnings } = baton.project.workingCopy;
     warn([...warnings, ...projectCheckWarnings(baton)]);
     // The client's first call does not wait for this.
@@ -37,6 +44,16 @@ export async function serveOverStdio(settings: Settings, signal: AbortSignal): P
   await connection.close();
   await notifier?.close();
   await baton?.close();
+}
+
+/** A further project has the settings that its server gives it, unless this start has its own. */
+function settingsBeside(given: Settings, { project }: Location): Settings {
+  const listed = settingsFor(given, project);
+  const hasConfig = !isDeepStrictEqual(given.config, loadConfig(undefined));
+  const { mounts, dropsCheck, provenance } = given;
+  // PROJECT_CHECK in a shared environment is the first project's, and would replace this one's for good.
+  const projectCheck = provenance.PROJECT_CHECK?.origin === "flag" ? given.projectCheck : listed.projectCheck;
+  return { ...listed, mounts, projectCheck, dropsCheck, config: hasConfig ? given.config : listed.config };
 }
 
 function warn(warnings: readonly string[]): void {

@@ -2,7 +2,7 @@ import { BatonError } from "../../base/errors.js";
 import type { Server } from "../wiring/server.js";
 
 /** Keeps the check that a server is started with, and refuses the start if the project has one that cannot run. */
-export async function keepProjectCheck({ settings, project }: Server): Promise<void> {
+export async function keepProjectCheck({ settings, project }: Pick<Server, "settings" | "project">): Promise<void> {
   const command = settings.dropsCheck ? undefined : (settings.projectCheck ?? project.projectCheck.command);
   const obstacle =
     command === undefined || settings.readOnly ? undefined : await (await project.services.checks()).obstacle();
@@ -16,7 +16,7 @@ export async function keepProjectCheck({ settings, project }: Server): Promise<v
   project.projectCheck.command = command;
 }
 
-export function projectCheckWarnings({ settings, project }: Server): string[] {
+export function projectCheckWarnings({ settings, project }: Pick<Server, "settings" | "project">): string[] {
   const isExposed = project.projectCheck.command !== undefined && settings.runSandbox === "off";
   return isExposed ? [`The project's check runs with no sandbox, so ${WITHOUT_SANDBOX}.`] : [];
 }

@@ -1,6 +1,7 @@
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { cutToLength } from "../../base/budget.js";
+import { splitList } from "../../base/text/lists.js";
 
 /** One variable. `parse` throws an Error whose message completes the sentence "NAME …". */
 export interface Setting<T> {
@@ -46,14 +47,8 @@ export function oneOf<const Option extends string>(options: readonly Option[]): 
   };
 }
 
-/** Items between commas. A comma within braces, as in `*.{pem,key}`, belongs to its item. */
 export function listOf<T>(parseItem: (value: string) => T): (value: string) => T[] {
-  return (value) =>
-    value
-      .split(/,(?![^{]*\})/)
-      .map((item) => item.trim())
-      .filter((item) => item !== "")
-      .map((item) => parseItem(item));
+  return (value) => splitList(value).map((item) => parseItem(item));
 }
 
 /** An absolute path. No shell has expanded `~` when the value comes from a file or a client's configuration. */

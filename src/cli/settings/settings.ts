@@ -55,6 +55,8 @@ export type Settings = ValuesOf<typeof TABLE> & {
   readonly wslDistribution: string | undefined;
   /** Set by --no-check. */
   readonly dropsCheck?: boolean;
+  /** Set by --project. */
+  readonly projectNames?: readonly string[] | undefined;
 };
 
 /** Flags beat the environment, which beats the env file. An empty value counts as none. */

@@ -1,7 +1,10 @@
 import * as z from "zod";
-import { type Role, ROLES } from "../../base/caller.js";
+import { ROLES } from "../../base/caller.js";
+import { foldName } from "../../base/identity.js";
+import type { RoleRule } from "../../server/auth/oidc/claims.js";
 import { isSafeToTrust } from "../../server/auth/oidc/provider-keys.js";
 import { boolean, listOf, oneOf, text } from "./setting.js";
+import { globs } from "./workspace.js";
 
 /** Kept as written: a token's `iss` must match to the letter, and providers differ on the final slash. */
 function issuer(value: string): string {
@@ -9,13 +12,21 @@ function issuer(value: string): string {
   throw new Error("must be the provider's https address, such as https://login.example.com/realms/team");
 }
 
-function roleMap(value: string): ReadonlyMap<string, Role> {
-  const pair = (item: string): [string, Role] => {
-    const split = item.lastIndexOf("=");
-    if (split < 1) throw new Error("must list pairs of a claim's value and a role, such as developers=builder");
-    return [item.slice(0, split).trim(), oneOf(ROLES)(item.slice(split + 1).trim())];
+/** Of two rules for one value and project, the later holds. */
+function roleRules(list: string): RoleRule[] {
+  const rule = (item: string): [key: string, RoleRule] => {
+    const [, value, given = "", name, glob] = /^(.+?)\s*=\s*([^=@:]*?)(?:@([^=:]+))?(?::([^=]+))?$/.exec(item) ?? [];
+    if (value === undefined)
+      throw new Error("must list pairs of a claim's value and a role, such as developers=builder");
+    const role = oneOf(ROLES)(given);
+    if (role === "owner" && glob !== undefined) throw new Error("cannot narrow an owner to paths");
+    const project = name && foldName(name.normalize("NFC"));
+    return [
+      JSON.stringify([value, project]),
+      { value, role, project, paths: glob === undefined ? undefined : globs(glob) },
+    ];
   };
-  return new Map(listOf(pair)(value));
+  return [...new Map(listOf(rule)(list)).values()];
 }
 
 export const SIGN_IN_SETTINGS = {
@@ -55,8 +66,9 @@ export const SIGN_IN_SETTINGS = {
   },
   oidcRoles: {
     variable: "OIDC_ROLES",
-    about: "Which value of that claim gives which role.",
-    parse: roleMap,
+    about:
+      "Which value of that claim gives which role: in the first project, or as in web-team=builder@web, writers=planner@web:docs/** and staff=reader@*.",
+    parse: roleRules,
     fallback: "baton-reader=reader,baton-planner=planner,baton-builder=builder",
   },
   oidcNameClaim: {

@@ -2,7 +2,7 @@ import { encodingNamed } from "../../base/text/codecs.js";
 import { matcherFor } from "../../files/workspace/globs.js";
 import type { MountSetting } from "../../files/workspace/mounts.js";
 import { TOOLSET_NAMES } from "../../tools/tool.js";
-import { boolean, hostPath, listOf, oneOf } from "./setting.js";
+import { boolean, hostPath, integer, listOf, oneOf } from "./setting.js";
 
 function mount(value: string): MountSetting {
   const [, name, folder, mode] = /^([\p{L}\p{N}][\p{L}\p{N}_.-]*)=(.+?)(?::(ro|rw))?$/iu.exec(value) ?? [];
@@ -14,6 +14,12 @@ function mounts(value: string): MountSetting[] {
   const all = listOf(mount)(value);
   if (new Set(all.map(({ name }) => name.toLowerCase())).size < all.length) throw new Error("uses a name twice");
   return all;
+}
+
+function furtherProject(value: string): { name?: string; folder: string } {
+  const [, name, folder] = /^([^=]+?)\s*=\s*(.+)$/.exec(value) ?? [];
+  if (name === undefined || folder === undefined) throw new Error("must look like web=/srv/web,api=/srv/api");
+  return { name, folder: hostPath(folder) };
 }
 
 export function globs(value: string): string[] {
@@ -39,8 +45,20 @@ export const WORKSPACE_SETTINGS = {
   root: { variable: "WORKSPACE_ROOT", about: "The folder to serve.", parse: hostPath, fallback: "./workspace" },
   stateFolder: {
     variable: "STATE_DIR",
-    about: "Where the journal, tokens and audit of this one workspace go. By default, in your user's state folder.",
+    about: "Where the journal, tokens and audit of this one server go. By default, in your user's state folder.",
     parse: hostPath,
+  },
+  furtherProjects: {
+    variable: "PROJECTS",
+    about: "Further projects, as web=/srv/web,api=/srv/api. With STATE_DIR set, their state lies below it.",
+    parse: listOf(furtherProject),
+    fallback: "",
+  },
+  projectIdleSeconds: {
+    variable: "PROJECT_IDLE_SECONDS",
+    about: "How long a further project stays open after its last call.",
+    parse: integer(1, 604_800),
+    fallback: "300",
   },
   toolsets: {
     variable: "TOOLSETS",

@@ -33,6 +33,10 @@ export function lossOfStore(folder: string): StoreLost | undefined {
   return size ? undefined : new StoreLost(folder, size === 0 ? "empty" : "missing", traces);
 }
 
+export function metadataIn(database: Pick<Database, "prepare">, name: string): string | undefined {
+  return database.prepare<{ value: string }>("SELECT value FROM facts WHERE name = ?").get(name)?.value;
+}
+
 /** Reads from a store of any format. One that is absent or damaged gives undefined, so that it stops no work on others. */
 export function peek<T>(folder: string, read: (database: Pick<Database, "prepare">) => T): T | undefined {
   const file = join(folder, STORE_FILE);

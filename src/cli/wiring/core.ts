@@ -4,6 +4,7 @@ import { destination, type DestinationStream, type Logger, pino } from "pino";
 import { type Clock, systemClock } from "../../base/clock.js";
 import { BatonError, invalid, messageOf } from "../../base/errors.js";
 import { exists } from "../../base/host-files.js";
+import type { ProjectDirectory } from "../../base/project-rights.js";
 import { isDiskFull } from "../../base/store/sqlite.js";
 import { Store } from "../../base/store/store.js";
 import { explainSystemError } from "../../base/system-errors.js";
@@ -26,6 +27,7 @@ export interface ServerCore {
 export interface AuditedCore extends ServerCore {
   /** Every call of every process on this state folder: `recent` lists them, and `figures` sums them up. */
   readonly audit: Audit;
+  readonly projects: ProjectDirectory;
 }
 
 /** What a project or a working copy is built from. Here `store` is that of the folder's own state folder. */
@@ -35,6 +37,8 @@ export interface Core extends ServerCore {
   readonly presence: Presence;
   /** A warning, if an empty folder stands where the store's history says that a project was. */
   readonly lostRoot: string | undefined;
+  /** The folders of the server's other projects, and its state. No program that is started here may see them. */
+  readonly neighbours?: () => readonly string[];
   /** What else the operator should be told about the state folder. */
   readonly warnings: readonly string[];
 }

@@ -1,5 +1,7 @@
+import { keyOf, tagOf } from "../../base/project-rights.js";
 import { count } from "../../base/wording.js";
-import { Credentials, type CredentialSource } from "../../server/auth/credentials.js";
+import { RUN_SECRET_PREFIX } from "../../project/runs/run-table.js";
+import { type CredentialCheck, Credentials, type CredentialSource } from "../../server/auth/credentials.js";
 import { Sessions } from "../../server/auth/sessions.js";
 import { Tokens } from "../../server/auth/tokens.js";
 import { localOrigin, PublicAddress } from "../../server/http/address.js";
@@ -45,7 +47,12 @@ export async function serveHttp(baton: Server, { noAuth }: { noAuth: boolean }):
     noAuth,
     authenticate: guard,
     mcp: mcp.router,
-    routes: [...(signIn?.routes ?? []), metrics.route(guard), hooksRoute(pipeline, guard), ...dashboard.routes],
+    routes: [
+      ...(signIn?.routes ?? []),
+      metrics.route(guard, (reader) => pipeline.router.accessOf(reader)),
+      hooksRoute(pipeline, guard),
+      ...dashboard.routes,
+    ],
     onRefusal(refusal) {
       metrics.countRefusal(refusal.status);
       audit.noteRefusal(refusal);
@@ -72,9 +79,17 @@ export async function serveHttp(baton: Server, { noAuth }: { noAuth: boolean }):
   }
 }
 
-/** They end with their runs, so they are neither listed nor revoked by name. */
-function runCredentials({ project }: Server): CredentialSource {
-  return { verify: (secret) => project.runs.verify(secret), list: () => [], revoke: () => 0 };
+/** They end with their runs, so they are neither listed nor revoked by name. That of a further project ends in its tag. */
+function runCredentials({ projects }: Server): CredentialSource {
+  const verify = async (token: string): Promise<CredentialCheck> => {
+    if (!token.startsWith(RUN_SECRET_PREFIX)) return undefined;
+    const [secret = ""] = token.split(".", 1);
+    const entry = projects.all().find((listed) => token === secret || token === secret + tagOf(listed));
+    if (entry === undefined) return "lapsed";
+    const run = await projects.use(entry, async ({ runs }) => runs.verify(secret));
+    return typeof run === "object" ? { ...run, projects: { [keyOf(entry)]: { role: run.role } } } : run;
+  };
+  return { verify, list: () => [], revoke: () => 0 };
 }
 
 function ownerTokenNews(tokens: Tokens, ended: number): [label: string, text: string][] {

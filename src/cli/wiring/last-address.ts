@@ -31,14 +31,19 @@ export interface RunServer {
   /** Whether it runs the checks of tasks. */
   readonly runsChecks: boolean;
   readonly notifies: boolean;
+  /** False for one that `baton build` has started for a single project. */
+  readonly servesAll: boolean;
+  /** What a run's secret must end in, where its project is not that server's first. */
+  readonly tag?: string;
 }
 
-export function offerToRuns({ settings, store, pipeline, project }: Server, origin: string): void {
+export function offerToRuns({ settings, store, pipeline, project, projects }: Server, origin: string): void {
   if (!pipeline.catalogue.offers("checkpoint", BUILD)) return;
   const offer: RunServer = {
     pid: process.pid,
     origin,
     runsChecks: project.workingCopy.execution.taskChecks !== undefined,
+    servesAll: projects.alone === undefined,
     notifies: settings.notifyUrl !== undefined,
   };
   store.ifRoom(() => store.setMetadata("runServer", JSON.stringify(offer)));

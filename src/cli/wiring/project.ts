@@ -13,12 +13,15 @@ import { Git } from "../../git/git.js";
 import { Pause } from "../../project/pause.js";
 import { Project } from "../../project/project.js";
 import type { WorkingCopy } from "../../project/working-copy.js";
+import type { ProjectList } from "../projects/list.js";
+import { amongNeighbours } from "../projects/neighbours.js";
 import { userStateFolder, worktreeFolderOf } from "../state/location.js";
 import type { Core } from "./core.js";
 import { checkServices, type Closable, type ExecutionParts, openExecution } from "./execution.js";
 
 /** Opens the project in the core's workspace and state folder. */
-export async function openProject(core: Core): Promise<Project> {
+export async function openProject(own: Core, list: ProjectList): Promise<Project> {
+  const core = amongNeighbours(own, list);
   const pause = new Pause(core.store);
   const { workingCopy, parts } = await openWorkingCopy(core, pause);
   return Project.open({

@@ -3,9 +3,9 @@ import type { Sandbox, SandboxParts } from "../../execution/sandbox/sandbox.js";
 import { userStateFolder } from "../state/location.js";
 import type { Core } from "./core.js";
 
-type SandboxCore = Pick<Core, "settings" | "workspace" | "store">;
+type SandboxCore = Pick<Core, "settings" | "workspace" | "store" | "neighbours">;
 
-export function sandboxParts({ settings, workspace, store }: SandboxCore): SandboxParts {
+export function sandboxParts({ settings, workspace, store, neighbours }: SandboxCore): SandboxParts {
   const { hostEnvironment } = settings;
   return {
     workspace,
@@ -14,7 +14,10 @@ export function sandboxParts({ settings, workspace, store }: SandboxCore): Sandb
       network: settings.runNetwork,
       readable: settings.runReadable,
       writable: settings.runWritable,
-      hidden: [userStateFolder(hostEnvironment), store.folder, ...settings.settingsFiles],
+      // A project may be added at any time.
+      get hidden() {
+        return [userStateFolder(hostEnvironment), store.folder, ...settings.settingsFiles, ...(neighbours?.() ?? [])];
+      },
       protectedPaths: settings.protectedPaths,
       passedVariables: settings.runVariables,
       maxProcesses: settings.runMaxProcesses,

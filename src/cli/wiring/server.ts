@@ -1,45 +1,60 @@
+import { Store } from "../../base/store/store.js";
 import type { Project } from "../../project/project.js";
 import { Audit } from "../../server/audit/audit.js";
-import { Pipeline, type Router } from "../../tools/calls/pipeline.js";
+import { Pipeline } from "../../tools/calls/pipeline.js";
+import { Router } from "../../tools/calls/router.js";
+import { type ListedProject, ProjectList } from "../projects/list.js";
+import type { Location } from "../projects/locate.js";
 import type { AuditedCore, Core } from "./core.js";
+import type { Closable } from "./execution.js";
 import { openProject } from "./project.js";
+import { ServedProjects } from "./projects.js";
 import { catalogueFor } from "./toolsets.js";
 
 /**
  * The parts that a process has once, whichever projects it serves. Its tools are ready to call, with no transport yet.
+ * Its `store` is the first project's, which also keeps the credentials, sessions and audit.
  */
 export interface Server extends AuditedCore {
-  /** The project whose state folder also keeps the server's credentials, sessions and audit. */
+  /** The one that the process was started for. */
   readonly project: Project;
+  readonly entry: ListedProject;
+  /** All that the server has, and those that this process serves. */
+  readonly list: ProjectList;
+  readonly projects: ServedProjects;
   readonly pipeline: Pipeline;
 
   /** Waits for the calls in flight, then closes every part and the store. */
   close(): Promise<void>;
 }
 
-/** @param routerFor By default every call is for the first project. */
-export async function openServer(core: Core, routerFor: (first: Project) => Router = routeAllTo): Promise<Server> {
-  const { settings, store, clock, log } = core;
-  const audit = new Audit(core);
-  let project: Project | undefined;
+/** @param location Set for a process that serves only this one project. Otherwise the core's is the first of all. */
+export async function openServer(core: Core, location?: Location): Promise<Server> {
+  const { settings, clock, log } = core;
+  const opened = new Set<Closable>([core.store]);
+  const keep = <Part extends Closable>(part: Part): Part => (opened.add(part), part);
   const closeParts = async (): Promise<void> => {
-    for (const part of [project, audit, store]) {
-      await part?.close().catch((error: unknown) => log.error({ err: error }, "A part did not close cleanly"));
+    for (const part of [...opened].reverse()) {
+      await part.close().catch((error: unknown) => log.error({ err: error }, "A part did not close cleanly"));
     }
   };
 
   try {
+    const elsewhere = location?.project.isFirst ? undefined : location?.serverState;
+    const store = elsewhere === undefined ? core.store : keep(await Store.open(elsewhere));
+    const server = { settings, store, clock, log };
+    const audit = keep(new Audit(server));
+    const list = new ProjectList(store);
     const catalogue = await catalogueFor(settings);
-    project = await openProject(core);
-    const pipeline = new Pipeline({ settings, catalogue, router: routerFor(project), clock, log });
+    const project = keep(await openProject(core, list));
+    const projects = keep(new ServedProjects(server, list, project, location?.project));
+    const pipeline = new Pipeline({ settings, catalogue, router: new Router(projects), clock, log });
     pipeline.observe((record) => audit.noteCall(record));
-    return { settings, store, clock, log, project, pipeline, audit, close: () => pipeline.drain().then(closeParts) };
+    const entry = projects.all()[0] as ListedProject;
+    const close = (): Promise<void> => pipeline.drain().then(closeParts);
+    return { ...server, audit, project, entry, list, projects, pipeline, close };
   } catch (error) {
     await closeParts();
     throw error;
   }
-}
-
-function routeAllTo(project: Project): Router {
-  return { projectFor: () => project };
 }

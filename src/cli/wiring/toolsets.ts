@@ -72,7 +72,10 @@ function selectTools(available: readonly Toolset[], { toolsets, config }: Settin
     ...toolset,
     tools: toolset.tools
       .filter(({ name }) => isOn(toolset, name) && !hide.includes(name))
-      .map((tool) => ({ ...tool, description: descriptions[tool.name] ?? tool.description })),
+      .map((tool) => {
+        const description = descriptions[tool.name];
+        return description === undefined ? tool : { ...tool, description, describeScripts: undefined };
+      }),
   }));
 }
 

@@ -19,7 +19,7 @@ export function isInReach(mounts: Mounts, path: string, writable: readonly strin
   }
 }
 
-function realOrSame(path: string): string {
+export function realOrSame(path: string): string {
   try {
     return realpathSync.native(path);
   } catch {

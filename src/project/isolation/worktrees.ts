@@ -1,11 +1,13 @@
 import { readdir, rename, rm } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { MINUTE, SECOND } from "../../base/clock.js";
 import { BatonError, shuttingDown } from "../../base/errors.js";
 import { CLOCK_LAG_MS, TICK_MS } from "../../base/fingerprint.js";
 import { exists, removeGently } from "../../base/host-files.js";
 import { shortId } from "../../base/ids.js";
 import { lazyImport } from "../../base/lazy.js";
+import { KeptOpen } from "../../base/store/kept-open.js";
 import { WriteLock } from "../../base/store/locks.js";
 import { explainSystemError, unlessMissing } from "../../base/system-errors.js";
 import { allFinished, unlessAborted } from "../../base/waiting.js";
@@ -17,8 +19,7 @@ import type { Repository } from "../../git/repository.js";
 import type { Project } from "../project.js";
 import { isRecordFile, RECORD_FILES } from "../record/record-files.js";
 import { serverCall } from "../server-call.js";
-import type { WorkingCopy } from "../working-copy.js";
-import { OpenCopies } from "./open-copies.js";
+import { isWarm, runsCommand, type WorkingCopy } from "../working-copy.js";
 import { type Worktree, WorktreeTable } from "./worktree-table.js";
 
 export interface WorktreeParts {
@@ -29,12 +30,15 @@ export interface WorktreeParts {
 }
 
 const DISCARDED = ".baton-discarded";
+const IDLE_MS = 2 * SECOND;
+const WARM_IDLE_MS = 5 * MINUTE;
 const loadLeftovers = lazyImport(() => import("./leftovers.js"));
 
 /** Makes, opens and removes the worktrees of isolated tasks. Its lock may be taken under the project's, never before it. */
 export class Worktrees {
   readonly table: WorktreeTable;
-  private readonly copies: OpenCopies;
+  /** By folder. One that lies idle is closed, with all its programs. */
+  private readonly copies: KeptOpen<WorkingCopy>;
   private readonly journals: string;
   private readonly stopping = new AbortController();
   private readonly pending = new Set<Promise<unknown>>();
@@ -48,8 +52,15 @@ export class Worktrees {
     private readonly parts: WorktreeParts,
   ) {
     this.table = new WorktreeTable(project.store);
-    this.copies = new OpenCopies(project.log);
+    this.copies = new KeptOpen(
+      { idleMs: (copy) => (isWarm(copy) ? WARM_IDLE_MS : IDLE_MS), isBusy: runsCommand },
+      project.log,
+    );
     this.journals = join(project.store.folder, "worktrees");
+  }
+
+  get isBusy(): boolean {
+    return this.copies.size > 0 || this.pending.size > 0;
   }
 
   /** Runs work in a task's working copy, or gives undefined where the task has none on disk. */

@@ -34,6 +34,12 @@ export class Landings {
     this.queue = new LandingQueue(project.store);
   }
 
+  /** Whether one is under way, or its outcome still waits for its caller. */
+  get isBusy(): boolean {
+    const now = this.project.clock.now();
+    return [...this.byKey.values()].some(({ endedAt = now }) => isRecent(endedAt, OUTCOME_LIFETIME, now));
+  }
+
   /** Makes a checkpoint: at once if it needs no check, and else through the queue. */
   async land(call: Call, { taskId, action }: LandingKey, propose: Propose): Promise<CheckpointResult> {
     const { project } = this;

@@ -47,7 +47,7 @@ export interface RunRefusal {
 /** All runs are labels of this principal, so that a claim passes from one to the next. No token can have its name. */
 export const BUILD: Principal = { name: "[build]", role: "builder" };
 
-const SECRET_PREFIX = "baton_run_";
+export const RUN_SECRET_PREFIX = "baton_run_";
 const FOLDER = "runs";
 const LONGEST_REFUSAL = 4_000;
 
@@ -91,7 +91,7 @@ export class RunTable {
   begin(
     fields: Pick<Run, "job" | "taskId" | "client" | "attempt" | "watcher" | "entries">,
   ): { run: Run; secret: string } | undefined {
-    const secret = SECRET_PREFIX + secretId();
+    const secret = RUN_SECRET_PREFIX + secretId();
     const data = JSON.stringify({ ...fields, marker: shortId("run"), started: this.clock.now() });
     const { changes, lastInsertRowid } = this.store
       .sql("INSERT OR IGNORE INTO runs (task_id, token, data) VALUES (?, ?, ?)")
@@ -113,7 +113,7 @@ export class RunTable {
 
   /** Whom a secret stands for. Undefined for one that was never a run's, and `lapsed` once its run or its watcher has ended. */
   verify(secret: string): Principal | "lapsed" | undefined {
-    if (!secret.startsWith(SECRET_PREFIX)) return undefined;
+    if (!secret.startsWith(RUN_SECRET_PREFIX)) return undefined;
     const holder = (): Run | undefined => this.select("token = ?", sha256(secret)).find((run) => this.isWatched(run));
     const run = holder();
     return run === undefined ? "lapsed" : { ...callerOf(run).principal, isRevoked: () => holder() === undefined };

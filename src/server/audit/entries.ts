@@ -9,6 +9,8 @@ export interface CallEntry {
   readonly role: Role;
   /** The caller's label, or with none the principal's name. */
   readonly agent: string;
+  /** Absent for the first project. */
+  readonly project?: string;
   readonly tool: string;
   readonly paths: readonly string[];
   readonly outcome: CallRecord["outcome"];
@@ -46,12 +48,13 @@ export const isoTime = (time: number): string => new Date(time).toISOString();
 
 /** Fields are picked one by one, so that a field which is later added to CallRecord is not stored by accident. */
 export function callEntry(record: CallRecord): CallEntry {
-  const { caller, tool, paths, outcome, replyBytes, changeId } = record;
+  const { caller, project, tool, paths, outcome, replyBytes, changeId } = record;
   return {
     time: isoTime(record.time),
     principal: caller.principal.name,
     role: caller.principal.role,
     agent: signatureOf(caller),
+    project,
     tool,
     paths,
     outcome,

@@ -9,6 +9,8 @@ export interface Period {
   readonly to: number;
   /** How many equal parts the series has: 60 by default, and at most 1,000. */
   readonly steps?: number;
+  /** Only the calls in these projects, by their labels. */
+  readonly projects?: readonly (string | undefined)[];
 }
 
 /** Percentiles are exact, by nearest rank. With no calls, every figure is 0. */
@@ -62,7 +64,7 @@ export async function figuresOf(samples: SampleSet, period: Period, editTools: R
 
   for (const columns of samples.files) {
     columns.time.forEach((time, row) => {
-      if (!(time >= from && time <= to)) return;
+      if (!(time >= from && time <= to) || period.projects?.includes(columns.project[row]) === false) return;
       const tool = columns.tool[row] ?? "";
       const outcome = columns.outcome[row] ?? "";
       if (!tools.has(tool)) tools.set(tool, new Tally());

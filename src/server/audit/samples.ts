@@ -8,6 +8,7 @@ const MOST_SEGMENTS = 16;
 /** The measurements of one file's calls. Columns take a third of the memory that an object for each call would. */
 class Columns {
   readonly time: number[] = [];
+  readonly project: (string | undefined)[] = [];
   readonly tool: string[] = [];
   readonly outcome: string[] = [];
   readonly durationMs: number[] = [];
@@ -61,6 +62,7 @@ export class Samples {
         const time = Date.parse(entry.time);
         if (time > columns.latest) columns.latest = time;
         columns.time.push(time);
+        columns.project.push(entry.project && this.intern(entry.project));
         columns.tool.push(this.intern(entry.tool));
         columns.outcome.push(this.intern(entry.outcome));
         columns.durationMs.push(entry.durationMs);

@@ -1,4 +1,4 @@
-import type { Principal } from "../../base/caller.js";
+import type { Principal, RightsByProject } from "../../base/caller.js";
 
 /** A credential as the owner sees it listed. It never holds the secret. */
 export interface CredentialInfo extends Principal {
@@ -15,6 +15,8 @@ export interface CredentialInfo extends Principal {
  */
 export type CredentialCheck = Principal | "lapsed" | undefined;
 
+export type RightsChange = (former: RightsByProject) => RightsByProject;
+
 /** One way of proving who calls: Baton's tokens, its OAuth grants, or an outside provider. */
 export interface CredentialSource {
   /** Runs on every request. It may throw FORBIDDEN or UNAVAILABLE for a credential that it knows to be its own. */
@@ -22,6 +24,8 @@ export interface CredentialSource {
   list(): CredentialInfo[];
   /** Ends every credential of that name at once, and says how many there were. */
   revoke(name: string): number;
+  /** Changes the projects of every credential of that name at once, and gives what each has now. */
+  changeRights?(name: string, change: RightsChange): RightsByProject[];
 }
 
 /** All the sources, as one. */
@@ -43,5 +47,9 @@ export class Credentials implements CredentialSource {
   revoke(name: string): number {
     // Last first: a grant that ends with its token would otherwise be gone before it is counted.
     return this.sources.reduceRight((ended, source) => ended + source.revoke(name), 0);
+  }
+
+  changeRights(name: string, change: RightsChange): RightsByProject[] {
+    return this.sources.flatMap((source) => source.changeRights?.(name, change) ?? []);
   }
 }

@@ -1,13 +1,14 @@
 import { timingSafeEqual } from "node:crypto";
-import { OWNER, type Principal, type Role } from "../../base/caller.js";
+import { OWNER, type Principal, type ProjectRights, type RightsByProject, type Role } from "../../base/caller.js";
 import { type Clock, isRecent } from "../../base/clock.js";
 import { BatonError, invalid } from "../../base/errors.js";
 import { sha256 } from "../../base/hash.js";
 import { checkName, foldName } from "../../base/identity.js";
 import { secretId } from "../../base/ids.js";
+import { FIRST_PROJECT, rightsByProject } from "../../base/project-rights.js";
 import type { Store } from "../../base/store/store.js";
 import { matcherFor } from "../../files/workspace/globs.js";
-import type { CredentialCheck, CredentialInfo, CredentialSource } from "./credentials.js";
+import type { CredentialCheck, CredentialInfo, CredentialSource, RightsChange } from "./credentials.js";
 
 export interface TokenParts {
   readonly settings: { readonly ownerToken: string | undefined };
@@ -26,6 +27,7 @@ export interface PrincipalRow {
   readonly name: string;
   readonly role: Role;
   readonly paths: string | null;
+  readonly projects: string | null;
 }
 
 interface TokenRow extends PrincipalRow {
@@ -41,8 +43,22 @@ const newSecret = (): string => `baton_${secretId()}`;
 /** Also matches the start of one, since a form's field may cut what is pasted. */
 const MADE_SECRET = /baton_[\w-]{24}/;
 
-export function principalOf({ name, role, paths }: PrincipalRow): Principal {
-  return paths === null ? { name, role } : { name, role, paths: JSON.parse(paths) as string[] };
+export function principalOf({ name, role, paths, projects }: PrincipalRow): Principal {
+  return {
+    name,
+    role,
+    ...(paths !== null && { paths: JSON.parse(paths) as string[] }),
+    ...(projects !== null && { projects: JSON.parse(projects) as RightsByProject }),
+  };
+}
+
+/** The values of the columns role, paths and projects. The first two repeat the rights in one of the projects. */
+export function rightsColumns(projects: RightsByProject): [Role, string | null, string | null] {
+  const all = Object.values(projects);
+  all.forEach(checkPaths);
+  const { role, paths } = projects[FIRST_PROJECT] ?? all[0] ?? { role: "reader" };
+  const isFirstAlone = all.length === 1 && FIRST_PROJECT in projects;
+  return [role, paths === undefined ? null : JSON.stringify(paths), isFirstAlone ? null : JSON.stringify(projects)];
 }
 
 /** The owner's token and the named ones. Each check reads the store, so a change by any process holds at once. */
@@ -76,10 +92,9 @@ export class Tokens implements CredentialSource {
   /** Returns the secret, which is not kept. */
   create(principal: Principal, lifetimeMs?: number): string {
     const { store, clock } = this.parts;
-    const { role, paths } = principal;
     const name = checkName(principal.name, "A token's name");
     if (foldName(name) === OWNER.name) throw invalid("The name owner is taken.", "Choose another name.");
-    if (paths !== undefined) checkPaths(paths, role);
+    const rights = rightsColumns(rightsByProject(principal));
 
     const secret = newSecret();
     const now = clock.now();
@@ -87,8 +102,10 @@ export class Tokens implements CredentialSource {
     store.transaction(() => {
       store.sql("DELETE FROM tokens WHERE name = ? AND expires <= ?").run(name, now);
       const { changes } = store
-        .sql("INSERT OR IGNORE INTO tokens VALUES (?, ?, ?, ?, ?, ?)")
-        .run(sha256(secret), name, role, paths === undefined ? null : JSON.stringify(paths), now, expires);
+        .sql(
+          "INSERT OR IGNORE INTO tokens (hash, name, created, expires, role, paths, projects) VALUES (?, ?, ?, ?, ?, ?, ?)",
+        )
+        .run(sha256(secret), name, now, expires, ...rights);
       if (changes === 0) {
         throw new BatonError("ALREADY_EXISTS", `There is a token named ${name}.`, "Revoke it, or choose another name.");
       }
@@ -127,7 +144,7 @@ export class Tokens implements CredentialSource {
   verify(secret: string): CredentialCheck {
     const id = sha256(secret);
     const checked = this.check(id);
-    return typeof checked === "object" ? { ...checked, isRevoked: () => this.holderOf(id) === undefined } : checked;
+    return typeof checked === "object" ? { ...checked, latest: () => this.holderOf(id) } : checked;
   }
 
   list(): CredentialInfo[] {
@@ -142,6 +159,20 @@ export class Tokens implements CredentialSource {
 
   revoke(name: string): number {
     return this.parts.store.sql("DELETE FROM tokens WHERE name = ?").run(name).changes;
+  }
+
+  changeRights(name: string, change: RightsChange): RightsByProject[] {
+    const { store } = this.parts;
+    return store
+      .sql<TokenRow>("SELECT * FROM tokens WHERE name = ?")
+      .all(name)
+      .map((row) => {
+        const projects = change(rightsByProject(principalOf(row)));
+        store
+          .sql("UPDATE tokens SET role = ?, paths = ?, projects = ? WHERE name = ?")
+          .run(...rightsColumns(projects), name);
+        return projects;
+      });
   }
 
   private check(id: string): CredentialCheck {
@@ -161,7 +192,8 @@ export class Tokens implements CredentialSource {
   }
 }
 
-function checkPaths(paths: readonly string[], role: Role): void {
+function checkPaths({ role, paths }: ProjectRights): void {
+  if (paths === undefined) return;
   if (role === "owner") throw invalid("An owner cannot be narrowed to paths.", "Use the role builder.");
   if (paths.length === 0) throw invalid("The list of paths is empty.", "Name a path or glob, such as docs/**.");
   // The `glob` argument of the tools excludes with `!`. Read as a name, it would leave open what was meant to be closed.

@@ -4,6 +4,7 @@ import { MINUTE } from "../../base/clock.js";
 import { duration } from "../../base/duration.js";
 import { BatonError, invalid } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
+import { keyOf } from "../../base/project-rights.js";
 import type { Tool } from "../../tools/tool.js";
 import { isoTime } from "../audit/entries.js";
 import { OFFERED_ROLES } from "../auth/oauth/approver.js";
@@ -28,10 +29,10 @@ function whyNoPairing({ noAuth, settings }: DashboardParts, { name }: Principal)
   return name === OWNER.name ? null : "In place of a code, give your own token on the approval page.";
 }
 
-function whyNoTokens({ noAuth }: DashboardParts, { isRevoked }: Principal): string | null {
+function whyNoTokens({ noAuth }: DashboardParts, { whole }: Principal): string | null {
   if (noAuth) return NO_AUTH;
   // Baton does not learn when a provider withdraws the role, so its users must not make themselves a lasting way in.
-  return isRevoked === undefined ? "An outside provider's token cannot make one of Baton's." : null;
+  return whole?.latest === undefined ? "An outside provider's token cannot make one of Baton's." : null;
 }
 
 function refuseFor(reason: string | null): void {
@@ -67,7 +68,9 @@ export function connectActions(parts: DashboardParts): Record<"pair" | "create_t
       const { principal: maker } = call.caller;
       refuseFor(whyNoTokens(parts, maker));
       const lifetime = args.expires ? lifetimeOf(args.expires) : undefined;
-      const asked = { name: args.name, role: args.role, paths: args.paths?.map((glob) => workspace.normalize(glob)) };
+      const rights = { role: args.role, paths: args.paths?.map((glob) => workspace.normalize(glob)) };
+      const { entry } = parts.pipeline.router.choose(maker, undefined);
+      const asked = { name: args.name, ...rights, projects: { [keyOf(entry)]: rights } };
       const token = tokens.create(asked, lifetime);
       const made = tokens.identify(token)?.principal ?? asked;
       const expires = lifetime === undefined ? undefined : isoTime(clock.now() + lifetime);

@@ -4,13 +4,17 @@ import { hasRole, type Principal } from "../../base/caller.js";
 import { DAY } from "../../base/clock.js";
 import { sha256 } from "../../base/hash.js";
 import { LIMITS } from "../../base/limits.js";
+import type { Access } from "../../tools/calls/router.js";
 import { RateLimiter } from "../auth/rate-limiter.js";
 import type { Token } from "../auth/tokens.js";
 import { looksLikeJwt } from "../auth/verified-tokens.js";
 import type { DashboardParts } from "./parts.js";
 
 export interface Visitor {
-  readonly principal: Principal;
+  /** As its credential proves it, for all projects. */
+  readonly credential: Principal;
+  /** The projects in which it is the owner. There is at least one. */
+  readonly owned: readonly Access[];
   readonly signInId?: string;
 }
 
@@ -57,7 +61,7 @@ export class DashboardGuard {
     const { data } = signInRequest.safeParse(request.body);
     if (data === undefined) throw this.parts.refusal(400, "Send a token, or the code of a sign-in link.");
     const token = this.tokenFor(data, request);
-    const { name: by } = this.demandOwner(token.principal);
+    const { name: by } = this.demandOwner(token.principal).credential;
     const { cookie, key } = this.parts.signIns.open(token.id, request.get("User-Agent") ?? "");
     const proof = "token" in data ? "token" : "link";
     this.parts.audit.noteEvent({ event: "dashboard_sign_in", by, proof, address: request.ip });
@@ -78,7 +82,7 @@ export class DashboardGuard {
     const hasToken = /^bearer /i.test(authorization ?? "") || apiKey !== undefined;
     if (!hasToken && !this.parts.noAuth) return this.signedIn(request);
     await this.parts.authenticate(request, response, () => {});
-    return { principal: this.demandOwner(response.locals.principal as Principal) };
+    return this.demandOwner(response.locals.principal as Principal);
   }
 
   private signedIn(request: Request): Visitor {
@@ -88,8 +92,7 @@ export class DashboardGuard {
       const signIn = signIns.find({ cookie, key });
       const holder = signIn && tokens.holderOf(signIn.tokenId);
       if (signIn === undefined || holder === undefined) continue;
-      const isRevoked = (): boolean => tokens.holderOf(signIn.tokenId) === undefined;
-      return { principal: this.demandOwner({ ...holder, isRevoked }), signInId: signIn.id };
+      return { ...this.demandOwner({ ...holder, latest: () => tokens.holderOf(signIn.tokenId) }), signInId: signIn.id };
     }
     throw refusal(401, "Sign in at /dashboard, or send an owner's token in the header Authorization: Bearer.");
   }
@@ -105,9 +108,11 @@ export class DashboardGuard {
     throw refusal(401, whyRefused(data));
   }
 
-  private demandOwner(principal: Principal): Principal {
-    if (hasRole(principal, "owner") && principal.paths === undefined) return principal;
-    const { name, role } = principal;
+  private demandOwner(credential: Principal): Visitor {
+    const accesses = this.parts.pipeline.router.accessOf(credential);
+    const owned = accesses.filter(({ principal }) => hasRole(principal, "owner") && principal.paths === undefined);
+    if (owned.length > 0) return { credential, owned };
+    const { name, role } = credential;
     throw this.parts.refusal(403, `The dashboard is for the owner, and ${name} has the role ${role}.`);
   }
 

@@ -1,10 +1,13 @@
 import express, { type Response, Router } from "express";
 import { BatonError } from "../../base/errors.js";
 import { builtFile } from "../../base/installation.js";
+import { demandProject } from "../../base/project-rights.js";
 import { inPerson } from "../../project/pause.js";
+import type { Access } from "../../tools/calls/router.js";
 import { verifyBody as verify } from "../request-body.js";
 import { actionsOf } from "./actions.js";
-import { DashboardGuard } from "./guard.js";
+import { DashboardGuard, type Visitor } from "./guard.js";
+import type { ViewHandler } from "./handlers.js";
 import type { DashboardParts } from "./parts.js";
 import { viewsOf } from "./views.js";
 
@@ -31,9 +34,9 @@ const STATUS_OF: Partial<Record<BatonError["code"], number>> = {
 };
 
 /** Answers a known failure as a tool does, since the page needs its code and details. */
-async function answer(response: Response, work: Promise<unknown>): Promise<void> {
+async function answer(response: Response, work: () => Promise<unknown>): Promise<void> {
   try {
-    response.json(await work);
+    response.json(await work());
   } catch (error) {
     if (!(error instanceof BatonError)) throw error;
     const { code, message, suggestion, details } = error;
@@ -41,6 +44,12 @@ async function answer(response: Response, work: Promise<unknown>): Promise<void>
     response.locals.isLogged = code === "INTERNAL";
     response.status(STATUS_OF[code] ?? 409).json({ error: { code, message, suggestion, details } });
   }
+}
+
+/** The project that a request's `project` names, or else the first that the visitor owns. */
+function accessFor({ owned }: Visitor, name: unknown): Access {
+  const entries = owned.map(({ entry }) => entry);
+  return owned[typeof name === "string" ? entries.indexOf(demandProject(entries, name)) : 0] as Access;
 }
 
 function api(parts: DashboardParts): Router {
@@ -51,21 +60,26 @@ function api(parts: DashboardParts): Router {
   });
   router.post("/sign-in", express.json({ limit: "8kb", verify }), guard.signIn);
 
-  for (const [name, view] of Object.entries(viewsOf(parts))) {
+  for (const [name, view] of Object.entries<ViewHandler<unknown>>(viewsOf(parts))) {
     router.get(`/${name}`, async (request, response) => {
       const visitor = await guard.admit(request, response);
-      const project = parts.pipeline.router.projectFor(visitor.principal);
-      await answer(response, view(request.query, { ...visitor, project }));
+      const { project: named, ...query } = request.query;
+      await answer(response, () => {
+        const access = accessFor(visitor, named);
+        return parts.pipeline.router.projects.use(access.entry, (project) =>
+          view(query, { ...visitor, ...access, project }),
+        );
+      });
     });
   }
   for (const [name, entry] of actionsOf(parts)) {
     router.post(`/actions/${name}`, express.json({ limit: "256kb", verify }), async (request, response) => {
-      const { principal } = await guard.admit(request, response);
-      const reply = parts.pipeline.invoke(entry, request.body, { caller: inPerson(principal) });
-      await answer(
-        response,
-        reply.then(({ data, notes = [] }) => ({ ...data, notes })),
-      );
+      const visitor = await guard.admit(request, response);
+      await answer(response, async () => {
+        const caller = inPerson(accessFor(visitor, request.query.project).principal);
+        const { data, notes = [] } = await parts.pipeline.invoke(entry, request.body, { caller });
+        return { ...data, notes };
+      });
     });
   }
   return router;

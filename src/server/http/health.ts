@@ -6,11 +6,13 @@ import { VERSION } from "../../base/installation.js";
 import type { Store } from "../../base/store/store.js";
 import { systemCode } from "../../base/system-errors.js";
 import { checkMount } from "../../files/workspace/presence.js";
+import type { ProjectDirectory } from "../../base/project-rights.js";
 import type { Project } from "../../project/project.js";
 
 export interface HealthParts {
   /** The first project, on whose folders `/health` reports. */
   readonly project: Project;
+  readonly projects: ProjectDirectory;
   readonly store: Store;
 }
 
@@ -20,8 +22,10 @@ export interface HealthParts {
  */
 export function health(parts: HealthParts): RequestHandler {
   return async (_request, response) => {
-    const outage = await whyNoCalls(parts);
-    const noWrites = outage ?? (await whyNoWrites(parts));
+    const noCalls = await whyNoCalls(parts);
+    const servesOthers = noCalls !== undefined && parts.store.fate() === undefined && parts.projects.all().length > 1;
+    const outage = servesOthers ? undefined : noCalls;
+    const noWrites = noCalls ?? (await whyNoWrites(parts));
     const reason = noWrites ?? (await whichMountIsAway(parts));
     const status = outage !== undefined ? "unavailable" : reason !== undefined ? "degraded" : "ok";
     response.locals.refusalReason = outage;

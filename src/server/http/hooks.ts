@@ -2,6 +2,7 @@ import { type RequestHandler, Router } from "express";
 import * as z from "zod";
 import type { Principal } from "../../base/caller.js";
 import { BatonError, type ErrorCode, invalid } from "../../base/errors.js";
+import type { Project } from "../../project/project.js";
 import { ClientWindow } from "../../project/own-tools/window.js";
 import type { Pipeline } from "../../tools/calls/pipeline.js";
 import { HOOKS } from "../../tools/own-tools.js";
@@ -26,6 +27,7 @@ const HOOK_EVENT = z.looseObject({
   event: z.enum(["call", "edit", "shell", "done", "idle"]),
   session: z.string().min(1).max(200),
   agent: z.string().optional(),
+  project: z.string().optional(),
 });
 
 /** Answers what `baton hook` makes of a client's events. They name paths of this machine, so it serves no other. */
@@ -33,15 +35,22 @@ export function hooksRoute(pipeline: Pipeline, authenticate: RequestHandler): Ro
   return Router().post("/hooks", authenticate, jsonBodyReader(), async (request, response) => {
     if (!isLocal(request))
       throw new Refusal(403, "FORBIDDEN: Hooks are served only on loopback, and through no proxy or tunnel.");
-    response.json(await answer(pipeline, principalOf(response), request.body));
+    const { data } = HOOK_EVENT.safeParse(request.body);
+    if (!data) throw invalid("A hook's request needs an event and a session.", "Send it with `baton hook`.");
+    const { router } = pipeline;
+    // Only the settings of a client in the first project name none.
+    const name = data.project ?? router.accessOf(principalOf(response))[0]?.entry.name;
+    const { entry, principal } = router.choose(principalOf(response), name);
+    response.json(await router.projects.use(entry, (project) => answer(pipeline, project, principal, data)));
   });
 }
 
-async function answer(pipeline: Pipeline, principal: Principal, body: unknown): Promise<HookReply> {
-  const parsed = HOOK_EVENT.safeParse(body);
-  if (!parsed.success) throw invalid("A hook's request needs an event and a session.", "Send it with `baton hook`.");
-  const { event, agent, ...args } = parsed.data;
-  const project = pipeline.router.projectFor(principal);
+async function answer(
+  pipeline: Pipeline,
+  project: Project,
+  principal: Principal,
+  { event, agent, project: _name, ...args }: z.output<typeof HOOK_EVENT>,
+): Promise<HookReply> {
   const window = new ClientWindow(project, principal, args.session);
   if (event === "call") {
     const stated = agent?.trim() && !principal.run ? project.agents.labelFor(principal, agent) : undefined;

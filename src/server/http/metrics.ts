@@ -6,24 +6,30 @@ import Gauge from "prom-client/lib/gauge.js";
 import Histogram from "prom-client/lib/histogram.js";
 import Registry from "prom-client/lib/registry.js";
 import type { CallRecord } from "../../base/audit-event.js";
+import type { Principal } from "../../base/caller.js";
 import { SECOND } from "../../base/clock.js";
 import { VERSION } from "../../base/installation.js";
+import { labelOf, ownsServer } from "../../base/project-rights.js";
+import type { Access } from "../../tools/calls/router.js";
 import type { Audit } from "../audit/audit.js";
 import { principalOf } from "./guards/authenticate.js";
 import { Refusal } from "./refusal.js";
+
+/** A sample of a metric about calls. Those of the first project have no label for it. */
+const CALL_SAMPLE = /^baton_(?:calls|call_duration|reply_bytes)_\w+\{(?:.*project="([^"]+)")?/;
 
 /** What this server has done since it started. No caller chooses a label's value, so the series stay few. */
 export class Metrics {
   private readonly registry = new Registry();
   private readonly calls = new Counter(
-    this.define("baton_calls_total", "Tool calls, by outcome: ok or an error code.", "tool", "outcome"),
+    this.define("baton_calls_total", "Tool calls, by outcome: ok or an error code.", "tool", "outcome", "project"),
   );
   private readonly durations = new Histogram({
-    ...this.define("baton_call_duration_seconds", "How long tool calls took.", "tool"),
+    ...this.define("baton_call_duration_seconds", "How long tool calls took.", "tool", "project"),
     buckets: [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 30],
   });
   private readonly replyBytes = new Counter(
-    this.define("baton_reply_bytes_total", "Bytes in the replies of tools.", "tool"),
+    this.define("baton_reply_bytes_total", "Bytes in the replies of tools.", "tool", "project"),
   );
   private readonly refusals = new Counter(
     this.define("baton_refusals_total", "Requests turned away before any tool ran.", "status"),
@@ -42,10 +48,11 @@ export class Metrics {
     );
   }
 
-  countCall({ tool, outcome, durationMs, replyBytes }: CallRecord): void {
-    this.calls.inc({ tool, outcome });
-    this.durations.observe({ tool }, durationMs / SECOND);
-    this.replyBytes.inc({ tool }, replyBytes);
+  countCall({ tool, project, outcome, durationMs, replyBytes }: CallRecord): void {
+    const labels = project === undefined ? { tool } : { tool, project };
+    this.calls.inc({ ...labels, outcome });
+    this.durations.observe(labels, durationMs / SECOND);
+    this.replyBytes.inc(labels, replyBytes);
   }
 
   countRefusal(status: number): void {
@@ -53,14 +60,20 @@ export class Metrics {
   }
 
   /** `GET /metrics`, in Prometheus's text format. */
-  route(authenticate: RequestHandler): RequestHandler {
+  route(authenticate: RequestHandler, accessOf: (principal: Principal) => Access[]): RequestHandler {
     return Router().get("/metrics", authenticate, async (_request, response) => {
-      const { paths, run } = principalOf(response);
-      if (paths !== undefined || run !== undefined) {
+      const reader = principalOf(response);
+      const whole = accessOf(reader).filter(({ principal }) => principal.paths === undefined);
+      if (whole.length === 0 || reader.run !== undefined) {
         throw new Refusal(403, "FORBIDDEN: The metrics cover the whole workspace. Use a token without path limits.");
       }
       response.set({ "Content-Type": this.registry.contentType, "Cache-Control": "no-store" });
-      response.end(await this.registry.metrics());
+      const labels = whole.map(({ entry }) => labelOf(entry));
+      const isShown = (line: string): boolean => {
+        const sample = CALL_SAMPLE.exec(line);
+        return sample === null || ownsServer(reader) || labels.includes(sample[1]);
+      };
+      response.end((await this.registry.metrics()).split("\n").filter(isShown).join("\n"));
     });
   }
 

@@ -4,9 +4,10 @@ import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import { type Caller, OWNER } from "../../base/caller.js";
 import { SECOND } from "../../base/clock.js";
 import { secretId } from "../../base/ids.js";
+import type { McpContext } from "./context.js";
 import type { LineTransport } from "./line-transport.js";
 import { asPlainCall, type Era, PlainCalls } from "./plain-calls.js";
-import { createServer, type McpContext } from "./server.js";
+import { createServer } from "./server.js";
 
 export interface StdioParts<Context extends McpContext> {
   readonly hasHandoff: boolean;

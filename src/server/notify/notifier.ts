@@ -1,8 +1,9 @@
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { SECOND } from "../../base/clock.js";
 import { sha256, shortHash } from "../../base/hash.js";
 import { LIMITS } from "../../base/limits.js";
+import type { ProjectEntry } from "../../base/project-rights.js";
 import { FileLock } from "../../base/store/locks.js";
 import { endsWithin } from "../../base/waiting.js";
 import type { Project } from "../../project/project.js";
@@ -11,6 +12,9 @@ import { deliver, type Webhook } from "./webhook.js";
 
 export interface NotifierParts {
   readonly project: Project;
+  readonly entry: ProjectEntry;
+  /** For a project that opens later than the server: when that began to notify. */
+  readonly since?: number | undefined;
   readonly webhook: Webhook;
   /** Where the dashboard is served at this moment, if anywhere. */
   readonly origin: () => string | undefined;
@@ -51,7 +55,7 @@ export class Notifier {
     const { store, events } = parts.project;
     this.intervalMs = parts.intervalMs ?? LIMITS.notificationIntervalSeconds * SECOND;
     this.cursorName = `notified.${shortHash(sha256(parts.webhook.url))}`;
-    const end = String(events.position());
+    const end = String(parts.since === undefined ? events.position() : events.positionBefore(parts.since));
     this.position = Number(store.ifRoom(() => store.ensureMetadata(this.cursorName, () => end)) ?? end);
     this.running = this.run();
   }
@@ -96,15 +100,16 @@ export class Notifier {
 
   /** Each try looks at the board anew. Giving up drops only the first batch, so that what came later gets all its tries. */
   private async send(): Promise<void> {
-    const { project, webhook } = this.parts;
-    const title = `Baton: ${basename(project.workingCopy.workspace.root)}`;
+    const { project, entry, webhook } = this.parts;
+    const title = `Baton: ${entry.name}`;
+    const query = entry.isFirst ? "" : `?project=${encodeURIComponent(entry.name)}`;
     let first: Batch | undefined;
     for (let tries = 1; !this.outOfTime.signal.aborted; tries++) {
       const batch = await this.gather();
       first ??= batch;
       if (batch.lines.length === 0) return this.moveBeyond(batch);
       const origin = this.parts.origin();
-      const notification = { title, lines: batch.lines, link: origin && `${origin}/dashboard` };
+      const notification = { title, lines: batch.lines, link: origin && `${origin}/dashboard${query}` };
       const failure = await deliver(webhook, notification, this.outOfTime.signal);
       if (failure === undefined) return this.moveBeyond(batch);
       if (this.closing.signal.aborted) return;

@@ -1,11 +1,12 @@
 import { setImmediate } from "node:timers/promises";
-import type { CallRecord } from "../../base/audit-event.js";
+import { type CallRecord, NO_PROJECT } from "../../base/audit-event.js";
 import { cutToLength, withPageBytes } from "../../base/budget.js";
 import type { Call, Caller, Principal } from "../../base/caller.js";
 import { type Clock, SECOND } from "../../base/clock.js";
 import { BatonError, shuttingDown } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import type { Log } from "../../base/log.js";
+import { labelOf } from "../../base/project-rights.js";
 import { showName } from "../../base/wording.js";
 import { requestKeyOf } from "../../files/changes/journal/requests.js";
 import { routeOf } from "../../project/isolation/routing.js";
@@ -14,11 +15,13 @@ import { isRecordFile } from "../../project/record/record-files.js";
 import { beyondRun } from "../../project/runs/rights.js";
 import type { WorkingCopy } from "../../project/working-copy.js";
 import type { Reply, Tool, ToolContext } from "../tool.js";
-import type { Catalogue, CatalogueEntry } from "./catalogue.js";
+import type { Catalogue, CatalogueEntry, ToolListing } from "./catalogue.js";
 import { quirksOf } from "./clients.js";
 import { type Cancellation, type StopCall, withDeadline } from "./deadline.js";
+import { projectNameOf, summariesOf, withoutCursorTag, withSummaries, withTaggedCursor } from "./many-projects.js";
 import { isRecord, parseArguments } from "./parse-arguments.js";
-import { explainFailure, type Rendered, renderError, renderReply, type ToolResult } from "./result.js";
+import type { Access, Router } from "./router.js";
+import { type Additions, explainFailure, type Rendered, renderError, renderReply, type ToolResult } from "./result.js";
 import { checkWholeCharacters } from "./whole-characters.js";
 
 /** Where a call comes from. The `agent` argument, when there is one, replaces the caller's label. */
@@ -28,11 +31,6 @@ export interface CallSource {
   readonly progress?: (message: string) => void;
   /** For the owner's commands, which have no label and never mean a task's worktree. */
   readonly inOwnFolder?: boolean;
-}
-
-/** Picks the project of a call. It is asked for each call, so no tool or session remembers one. */
-export interface Router {
-  projectFor(principal: Principal): Project;
 }
 
 export interface PipelineParts {
@@ -45,6 +43,18 @@ export interface PipelineParts {
 
 type Ending = { readonly reply: Reply; readonly error?: never } | { readonly error: BatonError };
 type CallOutcome = Rendered & Ending;
+
+/** One call on its way through the pipeline. */
+interface Attempt {
+  readonly entry: CatalogueEntry;
+  readonly source: CallSource;
+  readonly isClient: boolean;
+  readonly time: number;
+  readonly started: number;
+  /** These two become more exact as the call is understood. */
+  caller: Caller;
+  args: unknown;
+}
 
 /** The one way that a tool runs, whoever asks: authorise, parse, route, run, bound the reply, record. */
 export class Pipeline {
@@ -61,6 +71,22 @@ export class Pipeline {
   /** The observer sees every call and refusal. It runs before the reply is sent, so it must be quick. */
   observe(observer: (record: CallRecord) => void): void {
     this.observers.push(observer);
+  }
+
+  /** The tools that a credential may use in any of its projects. */
+  listFor(principal: Principal): ToolListing[] {
+    const accesses = this.router.accessOf(principal);
+    const scripts = (): string[] => [
+      ...new Set(accesses.flatMap(({ entry }) => this.router.projects.scriptsOf(entry))),
+    ];
+    return this.catalogue.entries
+      .filter(({ tool }) => accesses.some((access) => this.catalogue.offers(tool.name, access.principal)))
+      .map(({ tool, listing }) => {
+        const { inputSchema } = listing;
+        const properties = { ...(accesses.length > 1 && { project: { type: "string" } }), ...inputSchema.properties };
+        const description = tool.describeScripts?.(scripts()) ?? listing.description;
+        return { ...listing, description, inputSchema: { ...inputSchema, properties } };
+      });
   }
 
   /** Never rejects: a failure is a result. */
@@ -83,7 +109,7 @@ export class Pipeline {
   /** Records a call of a tool that is not there. The name is left out, since it is whatever the caller sent. */
   recordUnknown(caller: Caller): void {
     const call = { time: this.parts.clock.now(), caller, tool: "(unknown)", paths: [], durationMs: 0, replyBytes: 0 };
-    this.record(this.router.projectFor(caller.principal), { ...call, outcome: "UNAVAILABLE" });
+    this.record({ ...call, project: this.onlyProjectOf(caller), outcome: "UNAVAILABLE" });
   }
 
   /** Resolves once no call is running and the last is answered. Calls that take too long are asked to stop. */
@@ -103,62 +129,97 @@ export class Pipeline {
     throw new BatonError("UNAVAILABLE", `There is no tool ${showName(name)}.`, "Use one that is switched on.");
   }
 
+  /** Finds the call's project, and keeps that open for the rest. */
   private async attempt(
     entry: CatalogueEntry,
     rawArgs: unknown,
     source: CallSource,
     isClient = false,
   ): Promise<CallOutcome> {
-    const time = this.parts.clock.now();
-    const started = performance.now();
-    let { caller } = source;
-    const { run } = caller.principal;
-    let args = rawArgs;
-    let project: Project | undefined;
-    let ending: Ending;
+    const { router, parts } = this;
+    const { caller } = source;
+    const { project: stated, ...others } = isRecord(rawArgs) ? rawArgs : {};
+    const args = stated === undefined ? rawArgs : others;
+    const attempt = { entry, source, isClient, time: parts.clock.now(), started: performance.now(), caller, args };
+    let access: Access | undefined;
     try {
-      project = this.router.projectFor(caller.principal);
+      const name = projectNameOf(stated);
+      const covered = entry.tool.name === "resume" && name === undefined ? router.accessOf(caller.principal) : [];
+      const summaries = covered.length > 1 ? await summariesOf(router.projects, covered) : undefined;
+      if (summaries !== undefined && router.mustName(caller.principal, covered))
+        return this.conclude(attempt, { reply: withSummaries(summaries) }, {}, NO_PROJECT);
+
+      const chosen = (access = router.choose(caller.principal, name));
+      attempt.caller = { ...caller, principal: chosen.principal };
+      return await router.projects.use(chosen.entry, async (project) => {
+        const ending = await this.attemptIn(project, chosen, attempt);
+        // A caller that has left would never hear it.
+        const news = isClient && !source.signal?.aborted ? await project.news.take(attempt.caller) : [];
+        // What an agent has just handed on may be affected, so there the news leads.
+        const leads = entry.toolset?.name === "handoff" && !entry.tool.hints.readOnly;
+        const additions = { news, leads, project: chosen.hasOthers ? chosen.entry.name : undefined };
+        const whole = summaries && !ending.error ? { reply: withSummaries(summaries, ending.reply) } : ending;
+        return this.conclude(attempt, whole, additions, labelOf(chosen.entry), project);
+      });
+    } catch (thrown) {
+      const error = explainFailure(thrown, entry.tool.name, parts.log);
+      return this.conclude(attempt, { error }, {}, access ? labelOf(access.entry) : this.onlyProjectOf(caller));
+    }
+  }
+
+  private async attemptIn(project: Project, access: Access, attempt: Attempt): Promise<Ending> {
+    const { entry, source, isClient, caller, args } = attempt;
+    const { principal } = caller;
+    const { run } = principal;
+    try {
       // First, so that a refused call brings its agent's news too.
-      const stated = isRecord(rawArgs) ? rawArgs.agent : undefined;
+      const stated = isRecord(args) ? args.agent : undefined;
       const label = typeof stated === "string" || Number.isSafeInteger(stated) ? String(stated).trim() : "";
       // A label that came with the connection is a client's too, unlike those of Baton's own callers.
       const agent = label || (isClient ? caller.agent : undefined);
-      if (run !== undefined) caller = { ...caller, agent: run.agent };
-      else if (agent !== undefined) caller = { ...caller, agent: project.agents.labelFor(caller.principal, agent) };
+      if (run !== undefined) attempt.caller = { ...caller, agent: run.agent };
+      else if (agent !== undefined) attempt.caller = { ...caller, agent: project.agents.labelFor(principal, agent) };
       if (run !== undefined) project.runs.noteCall(run, entry.toolset && entry.tool.name);
-      this.catalogue.authorise(entry, caller.principal);
-      const { agent: _label, ...parsed } = parseArguments(rawArgs, entry.input, entry.listing.inputSchema);
-      args = parsed;
+      this.catalogue.authorise(entry, principal);
+      const { agent: _label, ...parsed } = parseArguments(args, entry.input, entry.listing.inputSchema);
+      attempt.args = parsed;
       // A file tool checks its paths and the text that it ends up with, in which two halves may have met.
       if (entry.toolset?.name !== "files") checkWholeCharacters(parsed);
-      ending = { reply: await this.run(entry, parsed, project, { ...source, caller }) };
+      const own = withoutCursorTag(parsed, access.entry);
+      const reply = await this.run(entry, own, project, { ...source, caller: attempt.caller });
+      return { reply: withTaggedCursor(reply, access.entry) };
     } catch (thrown) {
-      ending = { error: explainFailure(thrown, entry.tool.name, this.parts.log) };
+      const error = explainFailure(thrown, entry.tool.name, this.parts.log);
+      if (run && entry.tool.name === (run.job === "build" ? "checkpoint" : "update_plan"))
+        project.runs.noteRefusal(run, error);
+      return { error };
     }
-    if (run && ending.error && entry.tool.name === (run.job === "build" ? "checkpoint" : "update_plan"))
-      project?.runs.noteRefusal(run, ending.error);
-    // A caller that has left would never hear it.
-    const news = isClient && !source.signal?.aborted ? ((await project?.news.take(caller)) ?? []) : [];
-    // What an agent has just handed on may be affected, so there the news leads.
-    const leads = entry.toolset?.name === "handoff" && !entry.tool.hints.readOnly;
-    const outcome = {
-      ...ending,
-      ...(ending.error ? renderError(ending.error, news) : renderReply(ending.reply, news, leads)),
-    };
+  }
 
-    const { changeId, files } = outcome.result.structuredContent ?? {};
+  /** Renders the result, and records the call under the label of its project. */
+  private conclude(
+    { entry, caller, args, time, started }: Attempt,
+    ending: Ending,
+    additions: Additions,
+    label: string | undefined,
+    project?: Project,
+  ): CallOutcome {
+    const rendered = ending.error ? renderError(ending.error, additions) : renderReply(ending.reply, additions);
+    const { changeId, files } = rendered.result.structuredContent ?? {};
     const wrote = typeof changeId === "string";
-    this.record(project, {
+    const record = {
       time,
       caller,
+      project: label,
       tool: entry.tool.name,
       paths: namedPaths(args, wrote ? files : undefined),
-      outcome: outcome.error?.code ?? "ok",
+      outcome: ending.error?.code ?? ("ok" as const),
       durationMs: performance.now() - started,
-      replyBytes: outcome.bytes,
+      replyBytes: rendered.bytes,
       changeId: wrote ? changeId : undefined,
-    });
-    return outcome;
+    };
+    this.record(record, project);
+    return { ...ending, ...rendered };
   }
 
   private run(
@@ -205,7 +266,13 @@ export class Pipeline {
     });
   }
 
-  private record(project: Project | undefined, record: CallRecord): void {
+  /** What a call that reached no project is recorded under. */
+  private onlyProjectOf({ principal }: Caller): string | undefined {
+    const [only, ...more] = this.router.accessOf(principal);
+    return only === undefined || more.length > 0 ? NO_PROJECT : labelOf(only.entry);
+  }
+
+  private record(record: CallRecord, project?: Project): void {
     const renewLeases = (): void => project?.store.ifRoom(() => project.claims.renewFor(record));
     for (const observer of [...this.observers, renewLeases]) {
       try {

@@ -31,17 +31,27 @@ const roomIfCut = (): number => replyBytes() - 2 * cutNote().length;
 const linesOf = (label: string, texts: readonly string[]): string =>
   texts.map((text) => `\n${label}: ${text}`).join("");
 
-/** @param leads Whether the news comes first, in both forms. */
+/** What a result carries besides the tool's own answer. */
+export interface Additions {
+  readonly news?: readonly string[];
+  /** Whether the news comes first, in both forms. */
+  readonly leads?: boolean;
+  /** For a caller that has several. */
+  readonly project?: string | undefined;
+}
+
+const projectLine = (project: string | undefined): string => linesOf("Project", project ? [project] : []);
+
 export function renderReply(
   { data, text, notes = [], images = [] }: Reply,
-  news: readonly string[] = [],
-  leads = false,
+  { news = [], leads = false, project }: Additions = {},
 ): Rendered {
   const heard = linesOf("News", news);
   const header = leads && heard !== "" ? `${heard.trimStart()}\n\n` : "";
-  const footer = cutToSize((leads ? "" : heard) + linesOf("Note", notes), NOTES_ROOM);
+  const footer = cutToSize(projectLine(project) + (leads ? "" : heard) + linesOf("Note", notes), NOTES_ROOM);
   const { structuredContent, bytes } = boundData({
     ...(header !== "" && { news }),
+    ...(project && { project }),
     ...data,
     ...(news.length > 0 && { news }),
     ...(notes.length > 0 && { notes }),
@@ -55,13 +65,17 @@ export function renderReply(
 
 export function renderError(
   { code, message, suggestion, retryable, details }: BatonError,
-  news: readonly string[] = [],
+  { news = [], project }: Additions = {},
 ): Rendered {
   const error = { code, message, suggestion, retryable, ...(details && { details }) };
-  const { structuredContent, bytes } = boundData({ error, ...(news.length > 0 && { news }) });
+  const { structuredContent, bytes } = boundData({
+    error,
+    ...(project && { project }),
+    ...(news.length > 0 && { news }),
+  });
   const text = boundText(
     `${code}: ${message}`,
-    `${message.includes("\n") ? "\n" : " "}${suggestion}${linesOf("News", news)}`,
+    `${message.includes("\n") ? "\n" : " "}${suggestion}${projectLine(project)}${linesOf("News", news)}`,
   );
   return { result: { content: [{ type: "text", text }], structuredContent, isError: true }, bytes };
 }

@@ -24,7 +24,7 @@ export const resume = defineTool({
   description:
     "Call this first, and whenever you have lost track. Gives open questions, the goal, your directives, the tasks and who holds them, recent decisions and checkpoints, uncommitted work, what changed since you last looked, and your next step. With taskId, gives that one task in full.",
   returns:
-    "`questions: [{id, from, to, taskId, question, options, answer, answeredBy}]`, `goal`, `phase`, `branch`, `contents` (of a folder with no repository), `blueprint`, `guides`, `directives`, `task` (the one that `next` is about), `leftBehind`, `counts`, `tasks`, `decisions`, `checkpoints`, `landings: [{taskId, agent}]` (the queue), `uncommitted: [{by, files, count}]`, `events`, `changedFiles`, `problems`, `next`, `since`. With `taskId`: `task`, `leftBehind`",
+    "`questions: [{id, from, to, taskId, question, options, answer, answeredBy}]`, `goal`, `phase`, `branch`, `contents` (of a folder with no repository), `blueprint`, `guides`, `directives`, `task` (the one that `next` is about), `leftBehind`, `counts`, `tasks`, `decisions`, `checkpoints`, `landings: [{taskId, agent}]` (the queue), `uncommitted: [{by, files, count}]`, `events`, `changedFiles`, `problems`, `next`, `since`. For a credential with several projects that names none: `projects: [{name, goal, counts}]`. With `taskId`: `task`, `leftBehind`",
   needs: "reader",
   objection: objectionToReadingRecord,
   hints: READS,

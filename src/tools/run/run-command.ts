@@ -34,6 +34,7 @@ export function runCommand(policy: RunPolicy): Tool {
     name: "run_command",
     title: "Run a command",
     description: describe(policy),
+    describeScripts: (scriptNames) => describe({ ...policy, scriptNames }),
     returns:
       "`processId`, `state` (running, exited, stopped), `exitCode`, `output`; `stoppedFor` (request, time, output, processes, pause, revocation, state); `changeId` and `files` when files changed",
     needs: "builder",

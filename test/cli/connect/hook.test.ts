@@ -5,10 +5,12 @@ import { text } from "node:stream/consumers";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { expect, test } from "vitest";
+import { stateFolderOf } from "../../../src/cli/state/location.js";
 import { commitAll } from "../../project/team.js";
 import { spawnBaton, startBaton } from "../../support/baton.js";
 import { cleanUp } from "../../support/clean-up.js";
 import { needsPosix } from "../../support/programs.js";
+import { startProjects } from "../../support/projects.js";
 import { MAIN, type Site } from "../../support/site.js";
 
 async function hook(site: Site, client: string, input: object | string, state = ["--state", site.stateFolder]) {
@@ -141,4 +143,15 @@ test("the token does not go to a program that has taken the port of a server tha
   cleanUp(() => next.close());
   expect((await hook(baton, "claude-code", WRITE)).output.systemMessage).toContain("not running");
   expect(connections).toBe(0);
+});
+
+test("a client in a further project is guarded there, by the server of the first", async () => {
+  const { baton, web } = await startProjects({ web: { "a b.js": "a\n" } });
+  baton.cwd = web.root;
+  expect((await baton.command("connect", "claude-code", "--install")).stdout).toContain("token claude-code@web");
+  const rival = await baton.connect({ agent: "rival" });
+  await rival.ok("update_plan", { project: "web", tasks: [{ title: "One", files: ["a b.js"] }] });
+  await rival.ok("claim_task", { project: "web" });
+  const state = ["--state", stateFolderOf(baton.inside.settings, web.root)];
+  expect((await hook(baton, "claude-code", { ...WRITE, cwd: web.root }, state)).output).toEqual(DENIED);
 });

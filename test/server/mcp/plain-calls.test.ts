@@ -55,7 +55,7 @@ async function observe(wire: Wire, { params, id, accept, meanwhile }: Case): Pro
   const route = signal instanceof AbortSignal ? "SDK" : signal instanceof Cancellation ? "short" : "unknown";
   const wasStopped = held.calls.pop()?.signal.aborted ?? false;
   // Each request gets a function of its own, so its answer is compared.
-  const principal = { ...caller.principal, isRevoked: caller.principal.isRevoked?.() };
+  const principal = { ...caller.principal, latest: caller.principal.latest?.() };
   return { ...transcript, route, caller: { ...caller, principal, sessionId: typeof caller.sessionId }, wasStopped };
 }
 

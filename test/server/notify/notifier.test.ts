@@ -15,7 +15,13 @@ const QUICK = 2;
 
 /** With the default interval it sends only when it closes, so the test decides what one burst holds. */
 function follow({ inside: { project } }: LocalBaton, url: string, intervalMs = HOUR) {
-  const notifier = new Notifier({ project, webhook: { url, format: "ntfy" }, origin: () => undefined, intervalMs });
+  const notifier = new Notifier({
+    project,
+    entry: { name: "workspace", root: "", isFirst: true },
+    webhook: { url, format: "ntfy" },
+    origin: () => undefined,
+    intervalMs,
+  });
   cleanUp(() => notifier.close());
   return notifier;
 }

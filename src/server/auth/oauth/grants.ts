@@ -1,9 +1,10 @@
-import type { Principal } from "../../../base/caller.js";
+import type { Principal, RightsByProject } from "../../../base/caller.js";
 import { type Clock, DAY, MINUTE } from "../../../base/clock.js";
 import { shortId } from "../../../base/ids.js";
 import { LIMITS } from "../../../base/limits.js";
+import { rightsByProject } from "../../../base/project-rights.js";
 import type { Store } from "../../../base/store/store.js";
-import { principalOf, type PrincipalRow } from "../tokens.js";
+import { principalOf, type PrincipalRow, rightsColumns } from "../tokens.js";
 import type { RegisteredClients } from "./clients.js";
 
 /** One approval of one client. Its codes and tokens work only while it exists. */
@@ -24,7 +25,7 @@ interface GrantRow extends PrincipalRow, Omit<Grant, "principal" | "tokenId"> {
   readonly tokenId: string | null;
 }
 
-const SELECT_GRANTS = `SELECT id, issuer, client_id AS clientId, client_name AS clientName, name, role, paths,
+const SELECT_GRANTS = `SELECT id, issuer, client_id AS clientId, client_name AS clientName, name, role, paths, projects,
   token_id AS tokenId, created_at AS createdAt, expires_at AS expiresAt FROM oauth_grants`;
 
 /** How long a lapsed grant is kept, so that a client which comes back is offered its earlier name and role. */
@@ -43,7 +44,7 @@ export class Grants {
     const id = shortId("grant");
     const now = this.clock.now();
     const lapse = now + LIMITS.approvalMinutes * MINUTE;
-    const paths = principal.paths === undefined ? null : JSON.stringify(principal.paths);
+    const [role, paths, projects] = rightsColumns(rightsByProject(principal));
     this.store.transaction(() => {
       this.store.sql("DELETE FROM oauth_grants WHERE expires_at <= ?").run(now - REMEMBERED_MS);
       this.store
@@ -53,8 +54,8 @@ export class Grants {
         )
         .run(principal.name, LIMITS.grantsPerName - 1);
       this.store
-        .sql("INSERT INTO oauth_grants VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")
-        .run(id, issuer, clientId, clientName, principal.name, principal.role, paths, tokenId ?? null, now, lapse);
+        .sql("INSERT INTO oauth_grants VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")
+        .run(id, issuer, clientId, clientName, principal.name, role, paths, tokenId ?? null, now, lapse, projects);
       this.clients.keep(clientId);
     });
     return id;
@@ -85,6 +86,11 @@ export class Grants {
     });
   }
 
+  setRights(id: string, projects: RightsByProject): void {
+    const update = this.store.sql("UPDATE oauth_grants SET role = ?, paths = ?, projects = ? WHERE id = ?");
+    update.run(...rightsColumns(projects), id);
+  }
+
   /** Takes effect at once, in every process. */
   end(id: string): void {
     this.store.sql("DELETE FROM oauth_grants WHERE id = ?").run(id);
@@ -103,8 +109,8 @@ export class Grants {
     lapse.run(this.clock.now(), issuer);
   }
 
-  private grantOf({ name, role, paths, tokenId, ...grant }: GrantRow): Grant | undefined {
-    const principal = tokenId === null ? principalOf({ name, role, paths }) : this.principalOfToken(tokenId);
+  private grantOf({ name, role, paths, projects, tokenId, ...grant }: GrantRow): Grant | undefined {
+    const principal = tokenId === null ? principalOf({ name, role, paths, projects }) : this.principalOfToken(tokenId);
     return principal && { ...grant, principal, tokenId: tokenId ?? undefined };
   }
 }

@@ -2,6 +2,7 @@ import type { EventRecorder } from "../../../base/audit-event.js";
 import type { Clock } from "../../../base/clock.js";
 import { foldName } from "../../../base/identity.js";
 import type { Log } from "../../../base/log.js";
+import { type ProjectDirectory, rightsByProject } from "../../../base/project-rights.js";
 import type { Store } from "../../../base/store/store.js";
 import type { CredentialSource } from "../credentials.js";
 import type { Tokens } from "../tokens.js";
@@ -19,6 +20,7 @@ export interface SignInParts {
   readonly clock: Clock;
   readonly log: Log;
   readonly audit: EventRecorder;
+  readonly projects: ProjectDirectory;
 }
 
 /** The stored state of OAuth. None of it loads oidc-provider, which only the sign-in routes need. */
@@ -48,8 +50,9 @@ export function grantsAsCredentials(
       const grant = await accessTokens.grantOf(secret);
       if (typeof grant !== "object") return grant;
       // The grant decides, and not the access token, which a refresh replaces.
-      const isRevoked = (): boolean => grants.find(grant.id) === undefined;
-      return isServedAt(grant.issuer) ? { ...grant.principal, isRevoked } : "lapsed";
+      return isServedAt(grant.issuer)
+        ? { ...grant.principal, latest: () => grants.find(grant.id)?.principal }
+        : "lapsed";
     },
     list: () =>
       grants.live().map(({ principal, clientName, createdAt, expiresAt }) => ({
@@ -64,6 +67,16 @@ export function grantsAsCredentials(
       for (const { id } of named) grants.end(id);
       return named.length;
     },
+    // Lapsed ones too, since the next approval is offered their rights. One that a token approved follows that token.
+    changeRights: (name, change) =>
+      grants
+        .remembered()
+        .filter(({ principal, tokenId }) => tokenId === undefined && foldName(principal.name) === foldName(name))
+        .map(({ id, principal }) => {
+          const projects = change(rightsByProject(principal));
+          grants.setRights(id, projects);
+          return projects;
+        }),
   };
 }
 

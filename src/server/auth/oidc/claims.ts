@@ -1,26 +1,42 @@
-import { type Principal, type Role, ROLES } from "../../../base/caller.js";
+import { type Principal, type ProjectRights, ROLES } from "../../../base/caller.js";
 import { sha256, shortHash } from "../../../base/hash.js";
 import { LIMITS } from "../../../base/limits.js";
+import { FIRST_PROJECT } from "../../../base/project-rights.js";
 
 type Claims = Readonly<Record<string, unknown>>;
+
+/** What one value of the roles claim gives. */
+export interface RoleRule extends ProjectRights {
+  readonly value: string;
+  /** A folded name, or `*`. Absent for the first project. */
+  readonly project?: string | undefined;
+}
 
 export interface ClaimRules {
   readonly nameClaim: string;
   readonly rolesClaim: string;
-  /** From a value of the roles claim to the role that it gives. */
-  readonly roles: ReadonlyMap<string, Role>;
+  readonly roles: readonly RoleRule[];
 }
 
 /** Keeps an outside user from ever being taken for the owner or for a named token. */
 const PREFIX = "oidc:";
 
-/** The principal with the highest role that the claims give, if they give one. */
+/** The principal with the highest role that the claims give in each project, if they give any. */
 export function principalOf(claims: Claims & { readonly sub: string }, rules: ClaimRules): Principal | undefined {
-  const given = valuesOf(claimAt(claims, rules.rolesClaim)).map((value) => rules.roles.get(value));
-  const role = ROLES.findLast((candidate) => given.includes(candidate));
-  const name = claimAt(claims, rules.nameClaim);
-  return role && { name: nameFor(typeof name === "string" && name !== "" ? name : claims.sub), role };
+  const values = valuesOf(claimAt(claims, rules.rolesClaim));
+  const given = rules.roles.filter(({ value }) => values.includes(value)).toSorted((a, b) => rankOf(a) - rankOf(b));
+  const highest = given.at(-1);
+  if (highest === undefined) return undefined;
+  const stated = claimAt(claims, rules.nameClaim);
+  const name = nameFor(typeof stated === "string" && stated !== "" ? stated : claims.sub);
+  if (given.every(({ project, paths }) => project === undefined && paths === undefined))
+    return { name, role: highest.role };
+  const projects = given.map(({ project = FIRST_PROJECT, role, paths }) => [project, { role, paths }] as const);
+  return { name, role: highest.role, projects: Object.fromEntries(projects) };
 }
+
+/** Of two rules with one role, that without paths wins. */
+const rankOf = ({ role, paths }: ProjectRights): number => 2 * ROLES.indexOf(role) + Number(paths === undefined);
 
 /** A claim by its whole name, which may be a URL with dots in it, or else by a path such as `realm_access.roles`. */
 function claimAt(claims: Claims, path: string): unknown {

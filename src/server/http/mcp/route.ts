@@ -8,8 +8,9 @@ import { LIMITS } from "../../../base/limits.js";
 import { isRecord } from "../../../tools/calls/parse-arguments.js";
 import { RateLimiter } from "../../auth/rate-limiter.js";
 import type { Sessions } from "../../auth/sessions.js";
+import type { McpContext } from "../../mcp/context.js";
 import { asPlainCall, type Era, type PlainCall } from "../../mcp/plain-calls.js";
-import { createServer, type McpContext } from "../../mcp/server.js";
+import { createServer } from "../../mcp/server.js";
 import { principalOf } from "../guards/authenticate.js";
 import { jsonBodyReader } from "../guards/body.js";
 import { isLocal } from "../guards/host-and-origin.js";
@@ -31,8 +32,11 @@ export interface McpRoute {
 
 export function mcpRoute(parts: McpRouteParts): McpRoute {
   const { settings, sessions, pipeline, clock, log } = parts;
-  const serverFor = (caller: Caller): Server =>
-    createServer({ caller, hasHandoff: pipeline.catalogue.offers("resume", caller.principal), context: () => parts });
+  const serverFor = (caller: Caller): Server => {
+    const accesses = pipeline.router.accessOf(caller.principal);
+    const hasHandoff = accesses.some(({ principal }) => pipeline.catalogue.offers("resume", principal));
+    return createServer({ caller, hasHandoff, hasProjects: accesses.length > 1, context: () => parts });
+  };
   const sessionEra = new SessionEra(sessions, pipeline, serverFor);
   const statelessEra = new StatelessEra(pipeline, serverFor, log);
 

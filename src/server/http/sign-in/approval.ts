@@ -7,15 +7,15 @@ import { sha256 } from "../../../base/hash.js";
 import { LIMITS } from "../../../base/limits.js";
 import {
   type Approver,
+  type Choice,
   chosenPrincipal,
   identifyApprover,
   knownPrincipals,
-  type NameAndRole,
   suggestChoice,
 } from "../../auth/oauth/approver.js";
 import type { SignInState } from "../../auth/oauth/state.js";
 import { RateLimiter } from "../../auth/rate-limiter.js";
-import { type AccessRequest, choicePage, EXPIRED_PAGE, failurePage, proofPage } from "./pages.js";
+import { type AccessRequest, choiceIn, choicePage, EXPIRED_PAGE, failurePage, proofPage } from "./pages.js";
 
 const WRONG_PROOF = "That code or token is wrong, used or expired.";
 
@@ -100,7 +100,7 @@ export class Approval {
     if (owner === undefined) return this.checkProof(pending, field("secret"), request);
     // The first form once more, after a double click or the Back button.
     if (form.name === undefined) return { goTo: request.path };
-    return this.checkChoice(pending, owner, { name: field("name"), role: field("role") });
+    return this.checkChoice(pending, owner, choiceIn(field, this.state.projects.all()));
   }
 
   /** The owner's proof from the first page, unless the owner's token has been replaced since. */
@@ -112,7 +112,7 @@ export class Approval {
   private show({ interaction, access }: PendingApproval): PageOrRedirect {
     if (this.ownerAt(interaction) !== undefined) {
       const choice = suggestChoice(this.state, access.clientName);
-      return { status: 200, page: choicePage(access, choice, knownPrincipals(this.state)) };
+      return { status: 200, page: choicePage(access, choice, this.state.projects.all(), knownPrincipals(this.state)) };
     }
     this.onAsked();
     return { status: 200, page: proofPage(access) };
@@ -141,26 +141,22 @@ export class Approval {
     return { goTo: path };
   }
 
-  private async checkChoice(
-    pending: PendingApproval,
-    owner: Approver,
-    { name, role }: NameAndRole,
-  ): Promise<PageOrRedirect> {
+  private async checkChoice(pending: PendingApproval, owner: Approver, choice: Choice): Promise<PageOrRedirect> {
     const { access } = pending;
-    const askAgain = (choice: NameAndRole, problem: string): PageOrRedirect => ({
+    const askAgain = (shown: Choice, problem: string): PageOrRedirect => ({
       status: 400,
-      page: choicePage(access, choice, knownPrincipals(this.state), problem),
+      page: choicePage(access, shown, this.state.projects.all(), knownPrincipals(this.state), problem),
     });
     // The token is still on the clipboard from the page before, and a name goes into logs and commits.
-    if (this.state.tokens.appearsIn(name)) {
+    if (this.state.tokens.appearsIn(choice.name)) {
       const problem = "That is a token, which must stay secret. Give a name that others may see.";
-      return askAgain({ name: suggestChoice(this.state, access.clientName).name, role }, problem);
+      return askAgain({ ...choice, name: suggestChoice(this.state, access.clientName).name }, problem);
     }
     try {
-      return await this.grant(pending, owner, chosenPrincipal(this.state, { name, role }));
+      return await this.grant(pending, owner, chosenPrincipal(this.state, choice));
     } catch (error) {
       if (!(error instanceof BatonError)) throw error;
-      return askAgain({ name, role }, `${error.message} ${error.suggestion}`);
+      return askAgain(choice, `${error.message} ${error.suggestion}`);
     }
   }
 
@@ -179,14 +175,15 @@ export class Approval {
       if (holder === undefined) return undefined;
       const principal = chosen ?? holder;
       const grant = { issuer, clientId, clientName: client, principal, tokenId: chosen ? undefined : tokenId };
-      return { grantId: grants.create(grant), principal, by: holder.name };
+      const grantId = grants.create(grant);
+      return { grantId, principal: grants.find(grantId)?.principal ?? principal, by: holder.name };
     });
     if (made === undefined) return { status: 403, page: proofPage(access, WRONG_PROOF) };
 
     const { grantId, principal, by } = made;
-    const { name, role, paths } = principal;
+    const { name, role, paths, projects } = principal;
     const redirect = redirectUri.replace(/\?.*/s, "").slice(0, 200);
-    audit.noteEvent({ event: "client_approved", name, role, paths, client, redirect, by, proof, address });
+    audit.noteEvent({ event: "client_approved", name, role, paths, projects, client, redirect, by, proof, address });
     log.info({ client, name, role }, "Client approved");
     return finish(interaction, { login: { accountId: name, remember: false }, consent: { grantId } });
   }

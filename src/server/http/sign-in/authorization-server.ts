@@ -14,7 +14,9 @@ import { failurePage, refusalPage } from "./pages.js";
 
 /** There is one for each address in use, and a caller can vary the port in the Host header. */
 const MOST_PROVIDERS = 8;
-const readForm = promisify(express.urlencoded({ extended: false, limit: LIMITS.clientMetadataBytes }));
+/** The approval page has two fields for each project. */
+const FORM_BYTES = LIMITS.clientMetadataBytes + LIMITS.projects * 256;
+const readForm = promisify(express.urlencoded({ extended: false, limit: FORM_BYTES }));
 
 /** Hands each request to the approval page, or to the provider of the address that it came to. */
 export function authorizationServer(state: SignInState, issuers: Issuers, onAsked: () => void): RequestHandler {

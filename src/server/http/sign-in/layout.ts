@@ -49,7 +49,7 @@ dt { color: var(--soft); font-size: .8rem; }
 dd { margin: 0; font-weight: 600; }
 fieldset { min-width: 0; margin: 1.25rem 0 0; padding: 0; border: 0; }
 legend, label[for] { display: block; margin: 1.25rem 0 .35rem; padding: 0; font-weight: 600; }
-input[id] {
+input[id], .project input, .project select {
   width: 100%; margin-bottom: .35rem; padding: .65rem .75rem; border: 1px solid var(--edge); border-radius: .5rem;
   background: none; color: inherit; font: inherit;
 }
@@ -59,6 +59,10 @@ input[id] {
 }
 .choice:has(:checked) { border-color: var(--accent); background: var(--tint); }
 .choice input { flex: none; margin: 0; accent-color: var(--accent); }
+.project { display: grid; grid-template-columns: 1fr 9rem; gap: 0 .6rem; align-items: baseline; margin-bottom: .7rem; }
+.project select { background: var(--card); }
+.project input { grid-column: 1 / -1; }
+.project:has([value=""]:checked) input { display: none; }
 .buttons { display: flex; flex-direction: row-reverse; gap: .6rem; margin-top: 1.5rem; }
 button {
   flex: 1; min-height: 2.9rem; border: 1px solid var(--edge); border-radius: .5rem; background: none; color: inherit;

@@ -1,8 +1,10 @@
 import type { ErrorOut } from "oidc-provider";
 import type { Principal } from "../../../base/caller.js";
 import { LIMITS } from "../../../base/limits.js";
+import { describeRights, type ProjectEntry } from "../../../base/project-rights.js";
 import { listSome } from "../../../base/wording.js";
-import { type NameAndRole, OFFERED_ROLES } from "../../auth/oauth/approver.js";
+import { splitList } from "../../../base/text/lists.js";
+import { type Choice, OFFERED_ROLES } from "../../auth/oauth/approver.js";
 import { isFetchFailure } from "../../auth/oauth/unverified-clients.js";
 import { html, type Html, page } from "./layout.js";
 
@@ -69,20 +71,67 @@ export function proofPage(access: AccessRequest, problem?: string): string {
   );
 }
 
-export function choicePage(
-  access: AccessRequest,
-  choice: NameAndRole,
-  known: readonly Principal[],
-  problem?: string,
-): string {
-  const inUse = known.map(({ name, role, paths }) => `${name} (${role}${paths ? `, only ${listSome(paths, 2)}` : ""})`);
-  const roles = OFFERED_ROLES.map(
+/** The first project's field is the only one that a server with one project has. */
+const fieldOf = (kind: "role" | "paths", { isFirst, name }: ProjectEntry): string =>
+  isFirst ? kind : `${kind}:${name}`;
+
+/** Reads the form of `choicePage`. */
+export function choiceIn(field: (name: string) => string, projects: readonly ProjectEntry[]): Choice {
+  const limits = projects.map((entry) => [entry.name, splitList(field(fieldOf("paths", entry)))] as const);
+  return {
+    name: field("name"),
+    roles: new Map(projects.map((entry) => [entry.name, field(fieldOf("role", entry))])),
+    paths: new Map(limits.filter(([, paths]) => paths.length > 0)),
+  };
+}
+
+function roleOfOnlyProject({ roles }: Choice): Html {
+  const [chosen] = roles.values();
+  const options = OFFERED_ROLES.map(
     (role) =>
       html`<label class="choice">
-        <input type="radio" name="role" value="${role}" ${role === choice.role && "checked"} required />
+        <input type="radio" name="role" value="${role}" ${role === chosen && "checked"} required />
         <span>${ABOUT_ROLE[role][0]}<small>${ABOUT_ROLE[role][1]}</small></span>
       </label>`,
   );
+  return html`<legend>Role</legend>
+    ${options}`;
+}
+
+function roleOfEachProject({ roles, paths }: Choice, projects: readonly ProjectEntry[]): Html {
+  const rows = projects.map((entry) => {
+    const { name } = entry;
+    const options = OFFERED_ROLES.map(
+      (role) => html`<option value="${role}" ${role === roles.get(name) && "selected"}>${ABOUT_ROLE[role][0]}</option>`,
+    );
+    return html`<div class="project">
+      <b>${name}</b>
+      <select name="${fieldOf("role", entry)}" aria-label="Role in ${name}">
+        <option value="">No access</option>
+        ${options}
+      </select>
+      <input
+        name="${fieldOf("paths", entry)}"
+        value="${paths.get(name)?.join(", ")}"
+        aria-label="Paths in ${name}"
+        placeholder="Only these paths, such as docs/**"
+        autocapitalize="none"
+      />
+    </div>`;
+  });
+  const meanings = Object.values(ABOUT_ROLE).map(([title, about]) => html`<small>${title}: ${about}</small>`);
+  return html`<legend>Role in each project</legend>
+    ${rows}${meanings}`;
+}
+
+export function choicePage(
+  access: AccessRequest,
+  choice: Choice,
+  projects: readonly ProjectEntry[],
+  known: readonly Principal[],
+  problem?: string,
+): string {
+  const inUse = known.map((principal) => `${principal.name} (${describeRights(principal, projects)})`);
   const fields = html`<label for="name">Name</label>
     <input
       id="name"
@@ -100,10 +149,7 @@ export function choicePage(
       It signs the client's changes. A name that was used before keeps its tasks and history.
       ${inUse.length > 0 && `In use: ${listSome(inUse)}.`}
     </small>
-    <fieldset>
-      <legend>Role</legend>
-      ${roles}
-    </fieldset>`;
+    <fieldset>${projects.length > 1 ? roleOfEachProject(choice, projects) : roleOfOnlyProject(choice)}</fieldset>`;
   return page(
     "Choose a name and role",
     html`<h1>Choose a name and role</h1>

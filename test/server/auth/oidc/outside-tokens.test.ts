@@ -142,7 +142,11 @@ test.each([
 });
 
 test("each user gets a valid name that is neither another's nor a local one", () => {
-  const rules = { nameClaim: "sub", rolesClaim: "https://a.test/roles", roles: new Map([["r", "reader" as const]]) };
+  const rules = {
+    nameClaim: "sub",
+    rolesClaim: "https://a.test/roles",
+    roles: [{ value: "r", role: "reader" as const }],
+  };
   const nameOf = (sub: string) => principalOf({ sub, "https://a.test/roles": ["r"] }, rules)!.name;
   expect(nameOf("owner")).toBe("oidc:owner");
   const text = fc.string({ unit: "grapheme", maxLength: 80, size: "max" });

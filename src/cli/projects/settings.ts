@@ -1,0 +1,42 @@
+// The settings of a project other than the first: the server's, but for what is each project's own.
+import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { invalid } from "../../base/errors.js";
+import { type Config, loadConfig } from "../settings/config-file.js";
+import type { Settings } from "../settings/settings.js";
+import { workspaceKey } from "../state/location.js";
+import type { ListedProject } from "./list.js";
+
+/** A project's own configuration file, or the defaults. */
+export function ownConfigOf({ configFile }: Pick<ListedProject, "configFile">): Config {
+  const [own, defaults] = [loadConfig(configFile), loadConfig(undefined)];
+  const key = (["tools", "oauthClients"] as const).find((name) => !isDeepStrictEqual(own[name], defaults[name]));
+  if (key === undefined) return own;
+  throw invalid(`${configFile}: ${key} holds for a whole server.`, "Move it to the file that Baton is started with.");
+}
+
+export function settingsFor(server: Settings, project: ListedProject): Settings {
+  if (project.isFirst) return server;
+  const { root, configFile, setup } = project;
+  const [own, defaults] = [ownConfigOf(project), loadConfig(undefined)];
+  // These say where the machine's tools are, so the server's serve a project that has none.
+  const ownOrServers = <Key extends "java" | "languageServers">(key: Key): Config[Key] =>
+    isDeepStrictEqual(own[key], defaults[key]) ? server.config[key] : own[key];
+  return {
+    ...server,
+    root,
+    mounts: [],
+    projectCheck: undefined,
+    dropsCheck: false,
+    projectSetup: setup,
+    worktreeFolder: server.worktreeFolder && join(server.worktreeFolder, workspaceKey(root)),
+    config: {
+      ...server.config,
+      scripts: own.scripts,
+      hooks: own.hooks,
+      java: ownOrServers("java"),
+      languageServers: ownOrServers("languageServers"),
+    },
+    settingsFiles: [...server.settingsFiles, ...(configFile === undefined ? [] : [configFile])],
+  };
+}
