@@ -5,7 +5,7 @@ import { foldName } from "../../../base/identity.js";
 import { pace } from "../../../base/pace.js";
 import { isWithin, withoutImpliedFolders } from "../../../base/paths.js";
 import { showName } from "../../../base/wording.js";
-import { filterFor } from "../../workspace/filter.js";
+import { filterFor, literalPartsOf } from "../../workspace/filter.js";
 import type { Workspace } from "../../workspace/workspace.js";
 import { changeIdOf, type Journal } from "../journal/journal.js";
 import { type ChangeStep, isMove, kindOf, pathsOf } from "../journal/steps.js";
@@ -25,9 +25,11 @@ const FILE_DIFF_BYTES = 2_000_000;
 /** SQL for whether a change is by the label or principal in this parameter. */
 export const isMadeBy = (name: string): string => `(fold_name(${name}) IN (fold_name(principal), fold_name(agent)))`;
 
+const MOVES_FOLDER = "kind = 'folder' AND (step IS NULL OR step ->> 'from' IS NOT NULL)";
+
 const IN_WINDOW = `
   SELECT position, number, tag, time, principal, agent, tool, undoes, path, kind,
-    kind = 'folder' AND (step IS NULL OR step ->> 'from' IS NOT NULL) AS isMovedFolder,
+    ${MOVES_FOLDER} AS isMovedFolder,
     iif(?6, fold_name(path), path) AS name
   FROM changes JOIN change_steps USING (position)
   WHERE position < ?1 AND position >= ?2
@@ -35,6 +37,9 @@ const IN_WINDOW = `
     AND (?4 IS NULL OR name = ?4 OR (name > ?4 || '/' AND name < ?4 || '0')
       OR (?4 > name || '/' AND ?4 < name || '0' AND isMovedFolder))
     AND (NOT ?5 OR (outcome = 'deleted' AND kind != 'folder'))
+    AND (?7 IS NULL OR principal LIKE ?7 OR agent LIKE ?7)
+    AND (?8 IS NULL OR position IN (
+      SELECT position FROM change_steps WHERE position < ?1 AND position >= ?2 AND (path LIKE ?8 OR ${MOVES_FOLDER})))
   ORDER BY position DESC, number`;
 
 type PathRow = ChangeRow &
@@ -47,6 +52,12 @@ function pathsToShow(rows: readonly PathRow[]): string[] {
     (row) => row.kind === "folder" && !row.isMovedFolder,
   );
   return shown.map(({ path }) => path);
+}
+
+/** Lets SQLite rule out most changes that a filter would. Its LIKE ignores case only in ASCII. */
+function likePatternFor(filter = ""): string | null {
+  const [longest] = literalPartsOf(filter).toSorted((a, b) => b.length - a.length);
+  return longest === undefined || /\P{ASCII}/u.test(filter) ? null : `%${longest}%`;
 }
 
 /** Applies a query's filters to the rows of one change. */
@@ -92,11 +103,20 @@ export class History {
     const path = await this.nameOf(workspace, query.path);
     const inAnyCase = path !== "." && workspace.mounts.ignoresCase(path);
     const sought = path === "." ? null : inAnyCase ? foldName(path) : path;
+    const patterns = [query.agentFilter, query.pathFilter].map(likePatternFor);
     let before = Math.min(query.before ?? Infinity, this.journal.position() + 1);
     for (let size = query.limit + 1; before > oldest; before -= size, size = Math.min(size * 4, WINDOW)) {
       const rows = store
         .sql<PathRow>(IN_WINDOW)
-        .all(before, before - size, query.by ?? null, sought, Number(query.deleted ?? false), Number(inAnyCase));
+        .all(
+          before,
+          before - size,
+          query.by ?? null,
+          sought,
+          Number(query.deleted ?? false),
+          Number(inAnyCase),
+          ...patterns,
+        );
       for (const [position, all] of groupBy(rows, (row) => row.position)) {
         const group: PathRow[] = [];
         for (const row of narrow(all)) {
