@@ -8,7 +8,7 @@ import { principalOf } from "../../../../src/server/auth/oidc/claims.js";
 import { startBaton } from "../../../support/baton.js";
 import { callWith, send, statusWith } from "../../../support/sign-in.js";
 import { listenOnLoopback } from "../../../support/tls.js";
-import { signIn, view } from "../../dashboard/owner.js";
+import { act, signIn, view } from "../../dashboard/owner.js";
 
 const PUBLIC_URL = "https://baton.test";
 afterEach(() => void vi.useRealTimers());
@@ -92,6 +92,13 @@ test("an owner from the provider can use the dashboard's API, and is told the wa
   const { baton, sign } = await setUp({ OIDC_ROLES: "admins=owner" });
   const token = await sign({ roles: ["admins"] });
   expect((await view(baton, "pulse", { authorization: `Bearer ${token}` })).status).toBe(200);
+  const lasting = await act(
+    baton,
+    "create_token",
+    { name: "spare", role: "builder" },
+    { authorization: `Bearer ${token}` },
+  );
+  expect([lasting.status, (await act(baton, "pair", {})).status]).toEqual([403, 403]);
   const { status, json } = await signIn(baton, { token });
   expect([status, json.error.message]).toEqual([401, expect.stringContaining("baton token create NAME --role owner")]);
   expect((await signIn(baton, { token: await baton.token({ name: "ada", role: "owner" }) })).status).toBe(200);
