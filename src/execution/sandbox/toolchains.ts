@@ -37,3 +37,9 @@ export async function findToolchains({ PATH = "", JAVA_HOME, HOME = homedir() }:
   );
   return [...found.flat(), process.execPath];
 }
+
+/**
+ * Maven notes which mirror each file came from, and offline refuses the file unless its settings name that mirror. The
+ * sandbox hides the user's settings, which may hold passwords. With this option Maven finds no notes, and takes any file.
+ */
+export const FROM_ANY_MIRROR = "-Daether.enhancedLocalRepository.trackingFilename=_none";

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { isWithin } from "../../../../base/paths.js";
+import { FROM_ANY_MIRROR } from "../../../sandbox/toolchains.js";
 import type { CodeSettings } from "../../parts.js";
 import { PUBLISHED_PROBLEMS } from "../../servers/capabilities.js";
 import type { LaunchContext, ServerLanguage, ServerLaunch } from "../language.js";
@@ -80,6 +81,7 @@ async function launch(jdtls: Jdtls, settings: CodeSettings, context: LaunchConte
       "-Dosgi.sharedConfiguration.area.readOnly=true",
       "-Dosgi.configuration.cascaded=true",
       "-Djava.import.generatesMetadataFilesAtProjectRoot=false",
+      ...(settings.codeOffline ? [FROM_ANY_MIRROR] : []),
       "--add-modules=ALL-SYSTEM",
       ...["java.util", "java.lang"].map((name) => `--add-opens=java.base/${name}=ALL-UNNAMED`),
       "-jar",

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { BatonError } from "../../../../base/errors.js";
 import type { Invocation } from "../../../../base/process/environment.js";
+import { FROM_ANY_MIRROR } from "../../../sandbox/toolchains.js";
 import type { StepResult } from "../../jobs/job.js";
 import type { CodeProject } from "../code-project.js";
 import { captured } from "../languages.js";
@@ -37,7 +38,10 @@ export function mavenCommand(
   // The wrapper downloads its Maven.
   const program = !offline && project.holds(project.child("mvnw")) ? join(project.folder.real, "mvnw") : "mvn";
   const repository = mavenRepository === undefined ? [] : [`-Dmaven.repo.local=${mavenRepository}`];
-  return { program, args: ["--batch-mode", ...(offline ? ["--offline"] : []), ...repository, ...args] };
+  return {
+    program,
+    args: ["--batch-mode", ...(offline ? ["--offline", FROM_ANY_MIRROR] : []), ...repository, ...args],
+  };
 }
 
 export function mavenBuild(settings: JavaSettings): JavaBuild {
