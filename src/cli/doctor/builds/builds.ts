@@ -48,7 +48,8 @@ export async function checkBuilds(parts: BuildParts): Promise<DoctorFinding[]> {
       findings.push(...(await checkBuild(kind, parts)));
     } catch (error) {
       if (error instanceof BatonError && error.code === "NOT_FOUND") continue;
-      findings.push(note(`${kind.name} project`, `It was not checked. ${reasonOf(error)}`, "Try it with run_tests."));
+      const fix = "Try it with run_tests, of the toolset run.";
+      findings.push(note(`${kind.name} project`, `Its build was not checked. ${reasonOf(error)}`, fix));
     }
   }
   return findings;

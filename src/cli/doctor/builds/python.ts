@@ -1,5 +1,6 @@
+import { isAbsolute } from "node:path";
 import { listSome } from "../../../base/wording.js";
-import { captured } from "../../../execution/run/tests/languages.js";
+import { captured, PYTHON } from "../../../execution/run/tests/languages.js";
 import { pythonOf } from "../../../execution/run/tests/runners/pytest.js";
 import { quoted } from "../../terminal.js";
 import { type DoctorFinding, fail, note, ok } from "../finding.js";
@@ -9,17 +10,20 @@ const NO_TESTS_COLLECTED = 5;
 const MISSING_MODULE = /ModuleNotFoundError: No module named '([\w.]+)'/g;
 
 export async function checkPython({ project, attempt }: Build): Promise<DoctorFinding[]> {
+  // A pyproject.toml may only configure some tools.
+  if (!project.files.some((path) => PYTHON.isTest(path))) return [];
   const program = pythonOf(project);
   const python = (...args: string[]): Promise<Trial> =>
     attempt({ program, args, environment: { PYTHONDONTWRITEBYTECODE: "1" } });
-  const pip = (name: string): string => `Run \`${quoted(program)} -m pip install ${name}\`.`;
+  // The sandbox hides what `pip install --user` installs, and many systems refuse any other install outside a venv.
+  const pip = (name: string): string =>
+    isAbsolute(program)
+      ? `Run \`${quoted(program)} -m pip install ${name}\`.`
+      : `Make a .venv in the project, with \`${program} -m venv .venv\`, and install ${name} and the project into it.`;
 
   const runner = await python("-c", "import pytest; print(pytest.__version__)");
   if (runner.exitCode !== 0) {
-    // The sandbox hides the home folder, and with it what `pip install --user` has put there.
-    const fix = /No module named/.test(runner.output)
-      ? `${pip("pytest")} Commands see it best in a .venv in the project.`
-      : `Install Python 3. ${MAKE_VISIBLE}`;
+    const fix = /No module named/.test(runner.output) ? pip("pytest") : `Install Python 3. ${MAKE_VISIBLE}`;
     return [fail("pytest", `It does not run: ${causeIn(runner)}`, fix)];
   }
   const canCover = (await python("-c", "import pytest_cov")).exitCode === 0;
