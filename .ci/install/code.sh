@@ -1,8 +1,11 @@
 # The language servers, which are no dependencies of the package. JDT LS brings the Java 21 or later that it runs on.
 command -v bwrap >/dev/null || apt_install bubblewrap
-conda_install jdtls jdtls=1.57.0 gradle=9.3.1
-export TEST_JDTLS_HOME="$TOOLS/jdtls"
-export TEST_GRADLE_HOME="$TOOLS/jdtls/share/gradle-9.3.1"
+conda_install gradle-9.3.1 gradle=9.3.1 --no-deps
+export TEST_GRADLE_HOME="$TOOLS/gradle-9.3.1/share/gradle-9.3.1"
+# Installed as a user would, so the tests of Java's code tools also test the installation.
+SETUP_DIR="$TOOLS/setup" flock "$scratch/conda.lock" node dist/main.js setup java >/dev/null
+TEST_JDTLS_HOME="$TOOLS/setup/$(node -p 'require(process.argv[1]).folder' "$TOOLS/setup/java.json")"
+export TEST_JDTLS_HOME
 
 language_servers="$TOOLS/language-servers-1"
 if [ ! -e "$language_servers/node_modules/.package-lock.json" ]; then
