@@ -1,4 +1,5 @@
 ARG BASE=node:24-bookworm-slim
+ARG MICROMAMBA=mambaorg/micromamba:2
 
 FROM ${BASE} AS build
 WORKDIR /app
@@ -13,7 +14,7 @@ RUN npm run build \
   && find dist -name '*.js.map' ! -path 'dist/joined/*' -delete \
   && npm prune --omit=dev --ignore-scripts --no-audit --no-fund
 
-FROM ${BASE}
+FROM ${BASE} AS small
 # A mounted folder rarely belongs to the very user that Baton runs as. Git distrusts such a repository because of its
 # hooks and filters, which Baton switches off in any case.
 RUN apt-get update \
@@ -39,3 +40,24 @@ EXPOSE 3000
 HEALTHCHECK --interval=30s --timeout=5s --start-period=20s \
   CMD ["node", "-e", "fetch(`http://127.0.0.1:${process.env.PORT}/health`).then((reply) => process.exit(reply.ok ? 0 : 1), () => process.exit(1))"]
 ENTRYPOINT ["tini", "-s", "--", "baton"]
+
+FROM ${MICROMAMBA} AS micromamba
+
+# `docker build --target tools` adds the toolsets run and code, for Java, TypeScript and Python.
+FROM small AS tools
+USER 0:0
+RUN apt-get update \
+  && apt-get install -y --no-install-recommends python3 python3-pytest python3-pytest-cov python3-venv \
+  && rm -rf /var/lib/apt/lists/*
+COPY --from=micromamba /bin/micromamba /usr/local/bin/
+ENV SETUP_DIR=/opt/baton
+# Java takes a known user's home folder from the passwd file, and Maven's repository must lie in the volume.
+RUN for language in java typescript python; do HOME=/tmp/home baton setup "$language" || exit; done \
+  && rm -rf /tmp/home \
+  && { ! id 1000 || usermod --home /state/home "$(id -nu 1000)"; }
+# An engine's default rules keep bubblewrap from working, so only the container confines a command. It has the network.
+ENV TOOLSETS=+run,code TRUST_WORKSPACE=true RUN_SANDBOX=off CODE_OFFLINE=false
+USER 1000:1000
+
+# The last stage is what a build with no target makes.
+FROM small

@@ -1,5 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { condaPackages, installOnce } from "../../scripts/outside-tools.js";
+import { findProgram } from "../../src/base/process/find-program.js";
 
 /**
  * The image to build on: BASE_IMAGE if it is set, such as docker.io/library/node:24-bookworm-slim. Otherwise a stand-in
@@ -20,8 +21,18 @@ export async function baseImage(buildah: (...args: string[]) => Promise<string>)
   await buildah("config", "--env", "OPENSSL_CONF=/dev/null", container);
   if (NODE_EXTRA_CA_CERTS) {
     await buildah("copy", container, NODE_EXTRA_CA_CERTS, "/opt/certificates.pem");
-    await buildah("config", "--env", "NODE_EXTRA_CA_CERTS=/opt/certificates.pem", container);
+    for (const name of ["NODE_EXTRA_CA_CERTS", "MAMBA_SSL_VERIFY"]) {
+      await buildah("config", "--env", `${name}=/opt/certificates.pem`, container);
+    }
   }
   await buildah("commit", "--quiet", "--rm", "--format", "docker", container, "stand-in");
   return "localhost/stand-in";
+}
+
+/** A stand-in for micromamba's image, which holds this machine's copy of the program. */
+export async function micromambaImage(buildah: (...args: string[]) => Promise<string>) {
+  const container = (await buildah("from", "scratch")).trim();
+  await buildah("copy", container, (await findProgram("micromamba", process.env))!, "/bin/micromamba");
+  await buildah("commit", "--quiet", "--rm", "--format", "docker", container, "micromamba");
+  return "localhost/micromamba";
 }

@@ -5,7 +5,8 @@ import { connectOverHttp, connectOverStdio } from "../support/client.js";
 import { Folder, temporaryFolder } from "../support/folder.js";
 import { GitFolder } from "../support/git.js";
 import { hasProgram, needs } from "../support/programs.js";
-import { baseImage } from "./base-image.js";
+import { baseImage, micromambaImage } from "./base-image.js";
+import { fillMavenRepository, PROJECTS, tryLanguage } from "./languages.js";
 import { demandOk, freePort, program, run, serve } from "./programs.js";
 
 const canBuild =
@@ -15,15 +16,18 @@ describe.skipIf(!canBuild)("the image (needs root, buildah, and debootstrap or B
   // chroot isolation and plain copies work also inside a container, where namespaces and overlays may not.
   const env = { ...process.env, BUILDAH_ISOLATION: "chroot" };
   let storage: string[];
+  let base: string;
   let config: any;
   let container: string;
   const buildah = (...args: string[]) => run("buildah", [...storage, ...args], { env });
+  const build = (tag: string, ...flags: string[]) =>
+    buildah("build", "--pull-never", "--format", "docker", "--build-arg", `BASE=${base}`, ...flags, "--tag", tag, ".");
 
   beforeAll(async () => {
     const folder = temporaryFolder();
     storage = ["--storage-driver", "vfs", "--root", folder.path("images"), "--runroot", folder.path("run")];
-    const base = await baseImage(buildah);
-    await buildah("build", "--pull-never", "--format", "docker", "--build-arg", `BASE=${base}`, "--tag", "baton", ".");
+    base = await baseImage(buildah);
+    await build("baton");
     config = JSON.parse(await buildah("inspect", "--type", "image", "baton")).Docker.config;
     container = (await buildah("from", "--pull-never", "baton")).trim();
     // Unlike an engine, buildah would lay its own empty volumes over the mounts.
@@ -43,6 +47,7 @@ describe.skipIf(!canBuild)("the image (needs root, buildah, and debootstrap or B
     expect(config).toMatchObject({ User: "1000:1000", Volumes: { "/workspace": {}, "/state": {} } });
     expect([config.Entrypoint[0], config.Healthcheck.Test[0]]).toEqual(["tini", "CMD"]);
     expect(config.Env).toContain("HOST=0.0.0.0");
+    expect(config.Env).not.toContain("RUN_SANDBOX=off");
   });
 
   test.for([
@@ -149,6 +154,24 @@ describe.skipIf(!canBuild)("the image (needs root, buildah, and debootstrap or B
     await expect(buildah("run", ...args)).rejects.toMatchObject({
       stdout: expect.stringContaining("--user 4321:4321"),
     });
+  });
+
+  test("the target tools runs tests and code tools in each language, as a user unknown to it", async (context) => {
+    needs(context, "micromamba", "unshare");
+    await build("tools", "--target", "tools", "--build-arg", `MICROMAMBA=${await micromambaImage(buildah)}`);
+    const tools = (await buildah("from", "--pull-never", "tools")).trim();
+    await buildah("config", "--volume", "/workspace-", "--volume", "/state-", tools);
+    const { host, mounts } = await volumesOf(4321);
+    const files = Object.assign({ ".mvn/maven.config": "--offline" }, ...Object.values(PROJECTS));
+    new Folder(host.path("project")).write(files);
+    await fillMavenRepository(host.path("state/home"));
+    await run("chown", ["-R", "4321:4321", host.path("project"), host.path("state/home")]);
+
+    // With no sandbox, JDT LS would ask for Gradle's releases. So the container gets no network.
+    const flags = ["--user", "4321:4321", "--env", "CODE_OFFLINE=true", ...mounts];
+    const args = ["--net", "buildah", ...storage, "run", ...flags, tools, "--", "baton", "--stdio"];
+    const client = await connectOverStdio({ command: "unshare", args, env }, 2025);
+    for (const language of Object.keys(PROJECTS)) await tryLanguage(client, language);
   });
 });
 
