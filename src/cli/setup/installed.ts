@@ -72,14 +72,13 @@ function withJava(settings: Settings, folder: string): Settings {
     ...config.java,
   };
   // They come last, so that a project is still built with the user's own JDK and Maven.
-  const PATH = [...searchFolders(hostEnvironment), join(folder, jdk, "bin"), join(folder, maven, "bin")].join(
-    delimiter,
-  );
+  const programs = [jdk, maven].map((home) => join(folder, home, "bin"));
+  const PATH = [...new Set([...searchFolders(hostEnvironment), ...programs])].join(delimiter);
   return {
     ...settings,
     config: { ...config, java },
     hostEnvironment: { ...hostEnvironment, PATH },
-    runReadable: [...runReadable, folder],
+    runReadable: [...new Set([...runReadable, folder])],
   };
 }
 
