@@ -8,3 +8,8 @@ export function sha256(content: string | Uint8Array): string {
 export function shortHash(fullHash: string): string {
   return fullHash.slice(0, 16);
 }
+
+/** A short hash of anything that JSON can hold, to tell whether it has changed. */
+export function digestOf(value: unknown): string {
+  return shortHash(sha256(JSON.stringify(value ?? null)));
+}

@@ -6,6 +6,15 @@ import { LIMITS } from "./limits.js";
 /** Signs what the owner does at the dashboard. */
 export const DASHBOARD_LABEL = "dashboard";
 
+/** Signs in the record what an owner does there: `dashboard`, or `ada@dashboard` for one with a token of their own. */
+export function dashboardSignature({ name }: Principal): string {
+  if (name === OWNER.name) return DASHBOARD_LABEL;
+  const suffix = `@${DASHBOARD_LABEL}`;
+  return cutToLength(name.replaceAll("/", "-"), LIMITS.nameCharacters - suffix.length) + suffix;
+}
+
+export const isDashboardSignature = (name: string | null): boolean => /^([^/]+@)?dashboard$/.test(name ?? "");
+
 /** The letters of what signs the owner's commands, dashboard, `baton doctor` and editor, and the server's own changes. */
 const RESERVED_NAMES = [OWNER.name, DASHBOARD_LABEL, "doctor", "outsidebaton", "someoneoutsidebaton", "baton"];
 
@@ -51,6 +60,10 @@ export function clientLabel(principal: Principal, stated: string | undefined): s
   const name = stated ?? principal.name;
   if (principal.name === OWNER.name && foldName(name) === OWNER.name) return stated;
   const letters = lettersOf(name);
-  if (!isRunLabel(name) && !RESERVED_NAMES.some((reserved) => readsAs(letters, reserved))) return stated;
+  const isReserved =
+    isRunLabel(name) ||
+    RESERVED_NAMES.some((reserved) => readsAs(letters, reserved)) ||
+    readsAs(lettersOf(/^[^/]+@(.*)/.exec(name)?.[1] ?? ""), DASHBOARD_LABEL);
+  if (!isReserved) return stated;
   return cutToLength(AGENT_PREFIX + name, LIMITS.nameCharacters);
 }

@@ -94,6 +94,14 @@ export class EventLog {
     return this.store.sql<{ last: number | null }>(sql).get(timestamp(time))?.last ?? 0;
   }
 
+  /** By task, the last time that it was finished, dropped, blocked or submitted, as far as the log reaches. */
+  lastStatusChanges(): Map<string, { position: number; time: string }> {
+    const sql = `SELECT event ->> '$.event.taskId' AS taskId, event ->> '$.event.time' AS time, max(position) AS position
+      FROM handoff_events WHERE event ->> '$.event.kind' = 'status' GROUP BY 1`;
+    const rows = this.store.sql<{ taskId: string; position: number; time: string }>(sql).all();
+    return new Map(rows.map((row) => [row.taskId, row]));
+  }
+
   between(after: number, upTo: number): StoredEvent[] {
     const sql = "SELECT position, event FROM handoff_events WHERE position > ? AND position <= ? ORDER BY position";
     const rows = this.store.sql<{ position: number; event: string }>(sql).all(after, upTo);

@@ -1,5 +1,6 @@
 import { type Call, signatureOf } from "../base/caller.js";
 import { type Clock, SECOND } from "../base/clock.js";
+import { DASHBOARD_LABEL, dashboardSignature } from "../base/labels.js";
 import type { Log } from "../base/log.js";
 import { isDiskFull } from "../base/store/sqlite.js";
 import type { Store } from "../base/store/store.js";
@@ -198,7 +199,8 @@ export class Project {
   }
 
   signature({ caller }: Call): Signature {
-    return { author: signatureOf(caller), time: timestamp(this.clock.now()) };
+    const author = caller.agent === DASHBOARD_LABEL ? dashboardSignature(caller.principal) : signatureOf(caller);
+    return { author, time: timestamp(this.clock.now()) };
   }
 
   /** The highest number that this state folder has ever seen in a series, whatever has been deleted since. */

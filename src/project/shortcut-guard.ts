@@ -1,7 +1,7 @@
 // The file tools can edit the record, as when a line needs mending. That must be no way around what only others may do.
 
 import { BatonError } from "../base/errors.js";
-import { DASHBOARD_LABEL } from "../base/labels.js";
+import { isDashboardSignature } from "../base/labels.js";
 import { LIMITS } from "../base/limits.js";
 import { decodeText } from "../base/text/encoding.js";
 import { bytesOf } from "../files/changes/journal/content.js";
@@ -42,7 +42,7 @@ export function shortcutGuard(project: Project): Guard {
 
 function guardState(old: ProjectState, next: ProjectState): void {
   const ownersOf = ({ directives }: ProjectState): string =>
-    JSON.stringify(directives.flatMap(({ from, to, text }) => (from === DASHBOARD_LABEL ? [to, text] : [])));
+    JSON.stringify(directives.flatMap(({ from, to, text }) => (isDashboardSignature(from) ? [to, text] : [])));
   if (ownersOf(old) !== ownersOf(next))
     throw forbidden("change a directive that the owner left at the dashboard", "Leave it as it is, or ask the owner.");
 

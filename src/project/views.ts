@@ -67,6 +67,8 @@ export interface Decision {
   readonly decision: string;
   readonly consequences: string;
   readonly supersededBy: string | null;
+  /** When and by whom, unless a person wrote it without saying. */
+  readonly recorded?: { readonly time: string; readonly author: string | null } | undefined;
 }
 
 export interface Directive {

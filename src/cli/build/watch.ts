@@ -57,6 +57,7 @@ export class Watch {
       this.renewLease(board);
       await log.save();
       if (stopping.aborted) return stopped("baton build was stopped.");
+      if (this.run.stoppedBy !== undefined) return stoppedByOwner(this.run);
       const hindered = await hindrance();
       if (hindered !== undefined) return stopped(hindered);
       if (!isLiving(serverPid)) return stopped("The server stopped.", "no server");
@@ -120,6 +121,11 @@ export class Watch {
     const isQuiet = performance.now() - this.activeAt > leaseMs && board.heldBy(callerOf(this.run)) === undefined;
     return isQuiet ? failed(`It stalled: no output, call or edit for ${describeSpan(leaseMs)}.`) : undefined;
   }
+}
+
+/** A review that has failed for the last time is left to the owner. A builder's task is blocked by the stop itself. */
+function stoppedByOwner({ job, stoppedBy }: Run): Ending {
+  return (job === "review" ? failed : stopped)(`It was stopped by ${stoppedBy}.`);
 }
 
 function endingOf({ exit, reported }: ClientProcess, { calls }: Run): Ending | undefined {

@@ -43,8 +43,8 @@ export interface CheckTarget {
   readonly worktree?: { readonly repository: Repository; readonly readyAt: number };
 }
 
-export interface CheckFailure {
-  /** Undefined when PROJECT_SETUP failed. */
+export interface ScriptRun {
+  /** Undefined for PROJECT_SETUP. */
   readonly script: Script | undefined;
   /** Null when it was stopped. */
   readonly exitCode: number | null;
@@ -53,7 +53,8 @@ export interface CheckFailure {
 
 export interface CheckOutcome extends Pick<Offer, "unlent"> {
   readonly isStale: boolean;
-  readonly failure: CheckFailure | undefined;
+  readonly passed: readonly ScriptRun[];
+  readonly failure: ScriptRun | undefined;
   /** The tracked files that the checks changed in their checkout, which is in use until this has settled. */
   readonly changed: Promise<readonly string[]>;
 }
@@ -80,9 +81,11 @@ export class Checks {
    * @param jobs Where the caller's tool `process` looks, if it has one.
    */
   async run(call: Call, scripts: readonly Script[], target?: CheckTarget, jobs?: Jobs): Promise<CheckOutcome> {
+    const passed: ScriptRun[] = [];
     if (target === undefined)
       return {
-        failure: await this.runAll(call, scripts, undefined, jobs),
+        passed,
+        failure: await this.runAll(call, scripts, undefined, jobs, passed),
         changed: NO_FILES,
         unlent: [],
         isStale: false,
@@ -93,7 +96,7 @@ export class Checks {
     let [offer] = await allFinished([lender.offer(repository, tip, commit), checkout.checkOut(commit)]);
     const installed = await this.install(call, checkout, target, offer, jobs);
     if (installed !== undefined && "output" in installed)
-      return { failure: installed, changed: NO_FILES, unlent: offer.unlent, isStale: false };
+      return { passed, failure: installed, changed: NO_FILES, unlent: offer.unlent, isStale: false };
     if (installed !== undefined) {
       await lender.installations.keep(repository, tip, commit, installed, call.signal);
       offer = await lender.offer(repository, tip, commit);
@@ -101,7 +104,7 @@ export class Checks {
 
     const withheld = [...new Set([...target.withheld, ...(await this.workAmong(offer.loans, target))])];
     let changed: CheckOutcome["changed"] = NO_FILES;
-    let failure: CheckFailure | undefined;
+    let failure: ScriptRun | undefined;
     for (const [position, script] of scripts.entries()) {
       const before = await changed;
       // Each gets the commit's own files, and nothing that the one before has made of them.
@@ -113,13 +116,14 @@ export class Checks {
         offer.loans,
         await sandbox.canOverlay(),
       );
-      failure = await this.runAll(call, [script], standIn, jobs);
+      failure = await this.runAll(call, [script], standIn, jobs, passed);
       // With no sandbox, a program that a check has left running may still write there.
       const look = sandbox.confines ? checkout.finish(standIn.kept) : checkout.changed();
       changed = look.then((paths) => [...new Set([...before, ...paths])]);
       if (failure !== undefined) break;
     }
     return {
+      passed,
       failure,
       changed,
       unlent: [...new Set([...target.withheld, ...offer.unlent, ...withheld])],
@@ -146,7 +150,7 @@ export class Checks {
     target: CheckTarget,
     { loans, installation, changesLockfile }: Offer,
     jobs: Jobs | undefined,
-  ): Promise<Installed | CheckFailure | undefined> {
+  ): Promise<Installed | ScriptRun | undefined> {
     const { lender, settings } = this.parts;
     const { worktree } = target;
     if (settings.projectSetup === undefined) {
@@ -205,12 +209,14 @@ export class Checks {
     return { folder: checkout.root, overlays, isOpen: lender.isNamed, listings: this.listings, kept };
   }
 
+  /** Gives the first script that fails, and adds those before it to `passed`. */
   private async runAll(
     call: Call,
     scripts: readonly Script[],
     standIn: RootStandIn | undefined,
     callersJobs: Jobs | undefined,
-  ): Promise<CheckFailure | undefined> {
+    passed: ScriptRun[] = [],
+  ): Promise<ScriptRun | undefined> {
     const { sandbox, workspace, settings, pause, store } = this.parts;
     const cwd = standIn ? undefined : await workspace.resolve(".", "read");
     for (const script of scripts) {
@@ -230,19 +236,23 @@ export class Checks {
       const { exitCode, stoppedFor, error } = await job.ended;
       call.signal.throwIfAborted();
       if (error !== undefined) throw error;
-      if (exitCode === 0) continue;
+      const named = (text: string): string =>
+        withWorkspaceNames(standIn ? text.replaceAll(standIn.folder, workspace.root) : text, workspace).trimEnd();
+      if (exitCode === 0) {
+        passed.push({ script, exitCode, output: named(job.output.overview(0, OUTPUT_BYTES).text) });
+        continue;
+      }
       store.checkPresent();
       pause.check(call.caller);
       // That says nothing of the code, and the pause is over already.
       if (stoppedFor === "pause")
-        return this.runAll(call, scripts.slice(scripts.indexOf(script)), standIn, callersJobs);
+        return this.runAll(call, scripts.slice(scripts.indexOf(script)), standIn, callersJobs, passed);
       const { text, isCut } = failuresFirst(job.output, OUTPUT_BYTES);
       const remarks = [
         ...(stoppedFor === undefined ? [] : [job.explainStop(stoppedFor)]),
         ...(isCut && callersJobs ? [`The tool process has the whole output, as ${job.id}.`] : []),
       ];
-      const output = withWorkspaceNames(standIn ? text.replaceAll(standIn.folder, workspace.root) : text, workspace);
-      return { script, exitCode, output: [output.trimEnd(), ...remarks].join("\n") };
+      return { script, exitCode, output: [named(text), ...remarks].join("\n") };
     }
     return undefined;
   }

@@ -71,6 +71,9 @@ export const endedCommitted = ({ state, expires }: Claim): boolean => state === 
 
 /** The claims in the store. Take and end them under the write lock; renewing needs none. */
 export class ClaimTable {
+  /** By task, the last call that this process knew as its holder's only by the session. The audit cannot tell those apart. */
+  private readonly unlabelledCalls = new Map<string, { readonly agent: string; readonly record: CallRecord }>();
+
   constructor(
     private readonly store: Store,
     private readonly clock: Clock,
@@ -133,6 +136,7 @@ export class ClaimTable {
   }
 
   forget(taskId: string): void {
+    this.unlabelledCalls.delete(taskId);
     this.store.sql("DELETE FROM claims WHERE task_id = ?").run(taskId);
   }
 
@@ -171,7 +175,8 @@ export class ClaimTable {
   }
 
   /** Renews the caller's leases. It runs for every call, so it writes only when a lease gains a noticeable time. */
-  renewFor({ caller, tool }: CallRecord): void {
+  renewFor(record: CallRecord): void {
+    const { caller, tool } = record;
     const now = this.clock.now();
     const worthRenewing = now + this.leaseMs - Math.min(SECOND, this.leaseMs / 10);
     const rows = this.store
@@ -181,6 +186,7 @@ export class ClaimTable {
       .all(caller.principal.name, worthRenewing, now + this.leaseMs);
     for (const claim of rows.map(this.toClaim)) {
       if (!isHolder(claim, caller) || (claim.expires <= now && OPENING_TOOLS.has(tool))) continue;
+      if (caller.agent === undefined) this.unlabelledCalls.set(claim.taskId, { agent: claim.agent, record });
       if (claim.expires < worthRenewing) this.renew(claim, now);
       if (claim.unlabelled && caller.agent !== undefined) {
         this.store
@@ -188,6 +194,16 @@ export class ClaimTable {
           .run(claim.taskId, claim.agent);
       }
     }
+  }
+
+  lastUnlabelledCallOf({ taskId, agent }: Claim): CallRecord | undefined {
+    const last = this.unlabelledCalls.get(taskId);
+    return last?.agent === agent ? last.record : undefined;
+  }
+
+  /** When a holder was last known to be at work, by a call or by a write to its files. */
+  activeAt({ expires }: Claim): number {
+    return Math.min(expires - this.leaseMs, this.clock.now());
   }
 
   /** A task's baseline: the fingerprints of the files that were uncommitted when work on it began. */

@@ -1,3 +1,4 @@
+import type { Call } from "../../base/caller.js";
 import { count, listSome } from "../../base/wording.js";
 import type { CommitPart } from "../../git/commits/revert.js";
 import type { DiffPage } from "../../git/diffs/page.js";
@@ -8,11 +9,12 @@ import { workAmong } from "../claims/task-work.js";
 import type { Worktree } from "../isolation/worktree-table.js";
 import type { CallScope, Project } from "../project.js";
 import { RECORD_FILES } from "../record/record-files.js";
+import type { Checkpoint } from "../views.js";
 import { shortCommit } from "../wording.js";
 import { adoptedCommits } from "./adoptions.js";
 import { findAdoptions } from "./find-adoptions.js";
 import { renumberingIn } from "./renumbering.js";
-import { pathsOf } from "./uncommitted.js";
+import { pathsOf, repositoryFor } from "./uncommitted.js";
 
 export const TAKE_OUT_TRAILER = "Takes-Out";
 
@@ -127,6 +129,14 @@ export async function diffTask(
       : `${task.id} has ${count(commits.length, "commit")}${order}. Any uncommitted work on it comes last.`,
   ]);
   return show(repository, commits, await workAmong(project, board, authored, { task }));
+}
+
+/** Shows the work that a checkpoint committed. The row of one that had none names a commit that is someone else's. */
+export async function diffCheckpoint(project: Project, call: Call, row: Checkpoint, page: DiffPage): Promise<void> {
+  const repository = await repositoryFor(project.workingCopy.git, call, row.repo);
+  if (repository === undefined || !repository.exists || !/^[\da-f]{40,64}$/.test(row.commit)) return;
+  const commits = await repository.findByTrailer("Checkpoint", row.id, 1, row.commit);
+  await repository.diff({ series: { commits, except: RECORD_FILES, uncommitted: new Set() } }, page);
 }
 
 /** A task's branch as one commit on top of where it last met the current branch. */

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { type Call, signatureOf } from "../../base/caller.js";
-import { BatonError } from "../../base/errors.js";
+import { BatonError, messageOf } from "../../base/errors.js";
 import { identityOf, mayBeSameAgent } from "../../base/identity.js";
 import { LIMITS } from "../../base/limits.js";
 import { explainSystemError } from "../../base/system-errors.js";
@@ -10,6 +10,7 @@ import { Outdated } from "../../git/commits/trees.js";
 import type { CheckpointResult } from "../operations/checkpoint-record.js";
 import type { Project } from "../project.js";
 import { RECORD_FILES } from "../record/record-files.js";
+import type { CheckRun } from "./attempt-log.js";
 import {
   type Candidate,
   type Proof,
@@ -34,6 +35,7 @@ export class Landing {
   private ticket: Ticket | undefined;
   private running: AbortController | undefined;
   private failure: BatonError | undefined;
+  private checks: readonly CheckRun[] = [];
   /** Where the task stood at the start. Another tool, agent or person may move it meanwhile. */
   readonly standing: string;
 
@@ -48,12 +50,14 @@ export class Landing {
     this.outcome = this.run()
       .then(async (result) => {
         this.result = result;
+        this.record(undefined);
         return (this.result = await withWorktreeRemoved(project, result));
       })
       .finally(() => (this.endedAt = project.clock.now()));
     // The call that began it may have left.
     this.outcome
       .catch((error: unknown) => {
+        if (this.result === undefined && !call.signal.aborted) this.record(messageOf(error));
         const { run } = call.caller.principal;
         if (run !== undefined && error instanceof BatonError) project.runs.noteRefusal(run, error);
       })
@@ -86,6 +90,12 @@ export class Landing {
       "Make the same call again to wait for it. It keeps its place, and goes ahead if the check passes.",
       { details: { taskId: this.taskId, place: ahead.length + 1 } },
     );
+  }
+
+  private record(failure: string | undefined): void {
+    const { project, call, taskId, standing } = this;
+    const attempt = { taskId, agent: project.signature(call).author, time: project.clock.now(), standing, failure };
+    project.landings.attempts.add(attempt, this.checks);
   }
 
   private async run(): Promise<CheckpointResult> {
@@ -128,7 +138,9 @@ export class Landing {
     this.call.signal.throwIfAborted();
     this.call.signal.addEventListener("abort", stop);
     try {
-      return await verify(this.project, { ...this.call, signal: running.signal }, this.candidate);
+      const { verdict, checks } = await verify(this.project, { ...this.call, signal: running.signal }, this.candidate);
+      this.checks = checks;
+      return verdict;
     } catch (error) {
       if (running.signal.reason instanceof Outdated) return running.signal.reason;
       throw explainSystemError(error, "make the checkout for the check");

@@ -7,6 +7,7 @@ import { endsWithin, unlessAborted } from "../../base/waiting.js";
 import type { Board } from "../board.js";
 import type { CheckpointResult } from "../operations/checkpoint-record.js";
 import type { Project } from "../project.js";
+import { AttemptLog } from "./attempt-log.js";
 import { Landing } from "./landing.js";
 import { type Propose, standingOf, type Step, withWorktreeRemoved } from "./proposal.js";
 import { LandingQueue } from "./queue.js";
@@ -27,11 +28,13 @@ const ENDED_EARLIER =
 /** The landings of this process. One that outlasts its call goes on, and the same call joins it again. */
 export class Landings {
   readonly queue: LandingQueue;
+  readonly attempts: AttemptLog;
   private readonly byKey = new Map<string, Landing>();
   private readonly stopping = new AbortController();
 
   constructor(private readonly project: Project) {
     this.queue = new LandingQueue(project.store);
+    this.attempts = new AttemptLog(project.store);
   }
 
   /** Whether one is under way, or its outcome still waits for its caller. */

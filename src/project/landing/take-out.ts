@@ -11,6 +11,7 @@ import { proposeCheckpoint } from "../operations/checkpoint-commit.js";
 import { demandReach } from "../path-limits.js";
 import type { Project } from "../project.js";
 import { RECORD_FILES } from "../record/record-files.js";
+import { demandAsSeen, type Seen } from "../seen.js";
 import { nameTask, oneLine, shortCommit, statusWords } from "../wording.js";
 import { type Advance, advance, demandRightToChange, demandUndisturbed, draftOf } from "./advance.js";
 import type { Work } from "./proposal.js";
@@ -22,22 +23,32 @@ export interface TakeOutRequest {
   readonly repo?: string | undefined;
   readonly dryRun?: boolean | undefined;
   readonly force?: boolean | undefined;
+  readonly seen?: Seen | undefined;
 }
 
 export interface TakenOut {
   readonly change: ChangeResult;
   /** Null after a dry run, and when nothing was left to take out. */
   readonly commit: string | null;
+  /** After a dry run that found something to take out. */
+  readonly preview?: Pick<Removal, "commits" | "objections" | "notes">;
 }
 
 interface Removal {
   readonly task: Task;
   readonly landing: Advance | undefined;
+  readonly commits: readonly { readonly commit: string; readonly subject: string }[];
   readonly objections: string[];
   readonly notes: string[];
 }
 
 const NO_CHANGE = { changeId: null, files: [], fileCount: 0, diff: "", dryRun: false, value: undefined };
+
+const describeReverted = (commits: Removal["commits"]): string =>
+  `This reverts ${listSome(
+    commits.map(({ commit }) => shortCommit(commit)),
+    10,
+  )}.`;
 
 /** Reverts a task's work with one commit, which passes the project's check like any landing. */
 export async function takeOut(project: Project, call: Call, request: TakeOutRequest): Promise<TakenOut> {
@@ -48,7 +59,7 @@ export async function takeOut(project: Project, call: Call, request: TakeOutRequ
     request.dryRun ||
     !(project.workingCopy.changes.recall(call) || (await project.landings.knows(call, { taskId: id, action })))
   ) {
-    const { landing, objections, notes } = await planRemoval(project, board, call, request);
+    const { landing, commits, objections, notes } = await planRemoval(project, board, call, request);
     if (landing === undefined)
       return { change: { ...NO_CHANGE, dryRun: request.dryRun === true, notes }, commit: null };
     if (request.dryRun) {
@@ -59,14 +70,28 @@ export async function takeOut(project: Project, call: Call, request: TakeOutRequ
         { dryRun: true, force: true },
       );
       return {
-        change: { ...change, notes: [...objections.map((objection) => `${objection} That needs force.`), ...notes] },
+        change: {
+          ...change,
+          notes: [
+            ...objections.map((objection) => `${objection} That needs force.`),
+            describeReverted(commits),
+            ...notes,
+          ],
+        },
         commit: null,
+        preview: { commits, objections, notes },
       };
     }
   }
 
   const result = await project.landings.land(call, { taskId: id, action }, async (locked) => {
-    const { task, landing, objections, notes } = await planRemoval(project, locked.board, locked.call, request);
+    await demandAsSeen(project, locked.board, locked.call, request.seen);
+    const { task, landing, commits, objections, notes } = await planRemoval(
+      project,
+      locked.board,
+      locked.call,
+      request,
+    );
     if (landing === undefined) throw new BatonError("CONFLICT", notes.join(" "), "Call resume with its taskId.");
     const work: Work = {
       repository: landing.repository,
@@ -76,7 +101,7 @@ export async function takeOut(project: Project, call: Call, request: TakeOutRequ
       absent: [],
       adopted: [],
       objections,
-      notes,
+      notes: [describeReverted(commits), ...notes],
       draft: landing.repository.folder === "." ? () => draftOf(landing) : undefined,
       commit: ({ message, trailers }, expected) =>
         advance(
@@ -139,7 +164,7 @@ async function planRemoval(
     ...warnings,
     ...(uncommitted.length > 0
       ? [
-          `Its uncommitted work stays: ${listSome(uncommitted.map(showName))}. undo with by takes back an agent's edits.`,
+          `Its uncommitted work stays: ${listSome(uncommitted.map(showName))}.${call.caller.isPerson ? "" : " undo with by takes back an agent's edits."}`,
         ]
       : []),
     ...(board.hasUnlandedWork(task.id)
@@ -149,6 +174,7 @@ async function planRemoval(
   const nothing = {
     task,
     landing: undefined,
+    commits: [],
     objections: [],
     notes: [
       `The branch holds no work of ${task.id} that is left to take out.${commits.length === 0 ? " If its commits were squashed into another, Baton cannot find them." : ""}`,
@@ -197,7 +223,8 @@ async function planRemoval(
   return {
     task,
     landing,
+    commits: commits.map(({ commit, subject }) => ({ commit, subject })),
     objections,
-    notes: [`This reverts ${listSome(hashes.map(shortCommit), 10)}.`, ...builtOn, ...notes],
+    notes: [...builtOn, ...notes],
   };
 }

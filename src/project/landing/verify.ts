@@ -13,6 +13,7 @@ import { RECORD_FILES } from "../record/record-files.js";
 import type { Worktree } from "../isolation/worktree-table.js";
 import { serverCall } from "../server-call.js";
 import { oneLine, shortCommit } from "../wording.js";
+import type { CheckRun } from "./attempt-log.js";
 import type { Candidate, Check, Proof } from "./proposal.js";
 
 /** The latest commits on which a command is known to have passed and failed. */
@@ -36,8 +37,13 @@ const ADVICE: Readonly<Record<string, string>> = {
   undo: "Later work may need what this would remove. Take that out first, or change it so that it does not.",
 };
 
-/** A proof, or the error to answer with. */
-export async function verify(project: Project, call: Call, candidate: Candidate): Promise<Proof | BatonError> {
+export interface Verification {
+  /** A proof, or the error to answer with. */
+  readonly verdict: Proof | BatonError;
+  readonly checks: readonly CheckRun[];
+}
+
+export async function verify(project: Project, call: Call, candidate: Candidate): Promise<Verification> {
   const { taskId, checks, commits, missing } = candidate;
   const repository = commits && (await project.workingCopy.git.open(serverCall(call.tool, call.signal)));
   const isolation = project.worktrees.table.find(taskId);
@@ -54,6 +60,26 @@ export async function verify(project: Project, call: Call, candidate: Candidate)
       };
       return runner.run(call, checks, target && { ...target, worktree }, isHolder ? copy.execution.jobs : jobs);
     })) ?? (await runner.run(call, checks, target, jobs));
+  const ran = [...outcome.passed, ...(outcome.failure ? [outcome.failure] : [])];
+  return {
+    verdict: await verdictOn(project, call, candidate, outcome, target),
+    checks: ran.map(({ script, exitCode, output }) => ({
+      command: script?.command ?? "PROJECT_SETUP",
+      exitCode,
+      output,
+    })),
+  };
+}
+
+async function verdictOn(
+  project: Project,
+  call: Call,
+  candidate: Candidate,
+  outcome: CheckOutcome,
+  target: CheckTarget | undefined,
+): Promise<Proof | BatonError> {
+  const { taskId, checks } = candidate;
+  const isolation = project.worktrees.table.find(taskId);
   const { failure, changed } = outcome;
   // A check runs builders' code, which could print anything that the project holds.
   const maySee = hasRole(call.caller.principal, "builder") && call.caller.principal.paths === undefined;

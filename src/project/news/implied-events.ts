@@ -1,7 +1,7 @@
 // Every event that a board implies has a key, which stays the same for as long as the event holds true. What is new is
 // what the last board lacked the key of.
 
-import { sha256, shortHash } from "../../base/hash.js";
+import { digestOf } from "../../base/hash.js";
 import { type Board, isActive, type Task } from "../board.js";
 import type { Claim } from "../claims/claim-table.js";
 import type { HandoffEvent, StoredEvent } from "../events.js";
@@ -23,7 +23,6 @@ const LONGEST_TEXT = 600;
 /** What a task's holder is told of when it changes. */
 const WATCHED = ["title", "details", "status", "files", "check", "dependsOn", "assignee", "needsReview"] as const;
 
-const digest = (value: unknown): string => shortHash(sha256(JSON.stringify(value)));
 const silent = (): undefined => undefined;
 
 /** Keys that say enough for `endedEvent` to describe what has gone. */
@@ -32,7 +31,7 @@ const askedKey = ({ id, from }: Question, state: "open" | "answered"): string =>
 const directedKey = ({ to, isPersonal }: DirectiveItem): string =>
   `directed\n${to}\n${isPersonal ? "A person's" : "The agents'"}`;
 
-export const directiveKey = ({ to, from, text }: Directive): string => digest([to, from, text]);
+export const directiveKey = ({ to, from, text }: Directive): string => digestOf([to, from, text]);
 
 /** Someone's text on one line, with where to find the rest of a long one. */
 function quoted(text: string, taskId?: string | null): string {
@@ -59,14 +58,14 @@ export function impliedEvents(board: Board): Map<string, Describe> {
     events.set(`${taskId} by ${agent}`, () => ({ kind: "claim", taskId, text: `${agent} claimed ${taskId}.` }));
   }
   const held = board.claims.filter((claim) => claim.state !== "ended");
-  const aims = held.length === 0 ? "" : digest([state.content.goal, plan.content.blueprint]);
+  const aims = held.length === 0 ? "" : digestOf([state.content.goal, plan.content.blueprint]);
   for (const entry of [...held.flatMap((claim) => holderEvents(board, claim, aims)), ...questionEvents(board)])
     events.set(...entry);
   for (const directive of state.content.directives.filter(({ text }) => text !== "")) {
     const { section, to, from, text, isPersonal } = directive;
     events.set(directedKey(directive), silent);
     // The heading holds the time, so repeating a directive makes a new event.
-    events.set(digest([section?.heading.title, text]), () => ({
+    events.set(digestOf([section?.heading.title, text]), () => ({
       kind: "directive",
       to,
       key: directiveKey(directive),
@@ -145,9 +144,9 @@ function holderEvents(board: Board, { taskId, agent }: Claim, aims: string): Ent
     ...WATCHED.map((name) => {
       // The holder's own first checkpoint takes it from todo to in progress.
       const value = name === "status" && isActive(task) ? "in_progress" : task[name];
-      return tell(`${name} ${digest(value)}`, () => `Your task ${taskId} changed. ${name}: ${shown(value)}`);
+      return tell(`${name} ${digestOf(value)}`, () => `Your task ${taskId} changed. ${name}: ${shown(value)}`);
     }),
-    ...task.notes.map((note) => tell(`note ${digest(note)}`, () => describeNote(taskId, note), note.author === null)),
+    ...task.notes.map((note) => tell(`note ${digestOf(note)}`, () => describeNote(taskId, note), note.author === null)),
   ];
 }
 
@@ -166,7 +165,7 @@ function questionEvents(board: Board): Entry[] {
     const text = (): string => `${id} (${oneLine(question, 60)}) was answered by ${answeredBy}: ${quoted(answer)}`;
     return [
       [askedKey(asked, "answered"), silent],
-      [`${id} ${digest(answer)}`, () => ({ kind: "answer", ...about, text: text() })],
+      [`${id} ${digestOf(answer)}`, () => ({ kind: "answer", ...about, text: text() })],
     ];
   });
 }

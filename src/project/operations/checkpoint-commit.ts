@@ -1,6 +1,6 @@
 // The first half of a checkpoint: deciding what it records, and committing its work.
 
-import { signatureOf } from "../../base/caller.js";
+import { type Caller, signatureOf } from "../../base/caller.js";
 import { BatonError } from "../../base/errors.js";
 import { type Board, requiresCheck, type Task } from "../board.js";
 import { isClaimedElsewhere } from "../claims/task-work.js";
@@ -167,13 +167,13 @@ async function commitCheckpoint(
   });
 
   const after = await project.board();
-  const { notes: commitNotes, ...files } = describeCommit(after, committed, task);
+  const { notes: commitNotes, ...files } = describeCommit(after, committed, task, call.caller);
   const warnings =
     task && isStated
       ? [
           ...unverifiedNote({ id: task.id, verification }),
           ...outOfOrderNote(after, task),
-          ...openQuestionNote(after, task),
+          ...(call.caller.isPerson ? [] : openQuestionNote(after, task)),
         ]
       : [];
 
@@ -229,6 +229,7 @@ function describeCommit(
   board: Board,
   commit: Landed | undefined,
   task: Task | undefined,
+  { isPerson }: Caller,
 ): Pick<CheckpointResult, "committed" | "committedCount" | "leftOut" | "leftOutCount" | "notes"> {
   const { files = [], leftOut: unfiltered = [], notes = [] } = commit ?? {};
   const leftOut = unfiltered.filter(({ path }) => !board.isRecordFile(path));
@@ -242,7 +243,7 @@ function describeCommit(
     committedCount: files.length,
     leftOut: firstOf(leftOut),
     leftOutCount: leftOut.length,
-    notes: mayBeOwn ? [...notes, notYours] : notes,
+    notes: mayBeOwn && !isPerson ? [...notes, notYours] : notes,
   };
 }
 

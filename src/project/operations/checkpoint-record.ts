@@ -7,6 +7,7 @@ import type { Exclusive, Recovery } from "../../files/changes/changes.js";
 import type { ChangeResult } from "../../files/changes/types.js";
 import type { Board } from "../board.js";
 import { ADOPTION_TRAILER, trailerOf, unrecordedAdoptions, updateUnrecordedAdoptions } from "../git/adoptions.js";
+import { commitRecord } from "../git/commit-record.js";
 import { repositoryFor } from "../git/uncommitted.js";
 import { tidy } from "../markdown/escaping.js";
 import { nextStep } from "../next-step.js";
@@ -14,7 +15,7 @@ import type { Project } from "../project.js";
 import { addCheckpoint, NOT_COMMITTED } from "../record/checkpoint-log.js";
 import { numberOf, type Signature } from "../record/ids.js";
 import { reviseState, type StateChange } from "../record/project-state.js";
-import { RECORD_FILES, revise, type RevisedFile, withoutPathLimits } from "../record/record-files.js";
+import { revise, type RevisedFile, withoutPathLimits } from "../record/record-files.js";
 import type { TaskStatus } from "../views.js";
 import { activeTaskOf, planWith, settleClaim } from "./task-rules.js";
 
@@ -125,7 +126,15 @@ export async function completeCheckpoint(
 
   const unrecorded = unrecordedAdoptions(project).map(trailerOf);
   const adoptions = [...(pending.adoptions ?? []), ...unrecorded];
-  const { recordCommit, notes } = await commitRecord(project, held, withoutPathLimits(call), { ...pending, adoptions });
+  const { recordCommit, notes } = await commitRecord(project, held, withoutPathLimits(call), {
+    message: `Record ${id}`,
+    trailers: {
+      "Checkpoint-Record": id,
+      Agent: pending.by.author,
+      Branch: pending.branch,
+      [ADOPTION_TRAILER]: adoptions,
+    },
+  });
   if (recordCommit !== null && unrecorded.length > 0)
     updateUnrecordedAdoptions(project, (all) => all.slice(unrecorded.length));
   return {
@@ -158,38 +167,6 @@ function settleWorktree(
     head: commit,
     ...(isSubmission && { submission: { commit, check: task.check ?? null, caller: submitter } }),
   });
-}
-
-async function commitRecord(
-  project: Project,
-  held: Exclusive,
-  call: Call,
-  { id, by, branch, adoptions }: PendingCheckpoint,
-): Promise<{ recordCommit: string | null; notes: string[] }> {
-  const uncommitted = (why: string) => ({
-    recordCommit: null,
-    notes: [`The record is written but not committed. ${why}`],
-  });
-  try {
-    const repository = await repositoryFor(project.workingCopy.git, call);
-    if (repository === undefined) return uncommitted("The root is not in a repository that Baton can use.");
-    const { commit, notes } = await repository.commit(
-      {
-        message: `Record ${id}`,
-        trailers: { "Checkpoint-Record": id, Agent: by.author, Branch: branch, [ADOPTION_TRAILER]: adoptions },
-        paths: new Set(RECORD_FILES),
-        status: await repository.rawStatus(false, RECORD_FILES),
-        runHooks: false,
-        refreshesIndex: false,
-      },
-      held,
-    );
-    if (commit !== null) return { recordCommit: commit, notes: [] };
-    return uncommitted(notes.join(" ") || "Git may be set to ignore its files.");
-  } catch (error) {
-    if (!(error instanceof BatonError)) throw error;
-    return uncommitted(`${error.message} The next checkpoint will commit it.`);
-  }
 }
 
 /** The work commit of an interrupted checkpoint. Where there is none, its id is free again. */

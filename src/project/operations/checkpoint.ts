@@ -12,6 +12,7 @@ import { demandRightToDirect } from "../path-limits.js";
 import type { Project } from "../project.js";
 import type { WrittenTask } from "../record/plan-writing.js";
 import { demandOnly } from "../runs/rights.js";
+import { demandAsSeen, type Seen } from "../seen.js";
 import { type CheckpointText, proposeCheckpoint } from "./checkpoint-commit.js";
 import type { CheckpointResult } from "./checkpoint-record.js";
 import { meantTask, resolveTask } from "./checkpoint-task.js";
@@ -44,9 +45,15 @@ export async function checkpoint(project: Project, call: Call, request: Checkpoi
 }
 
 /** Gives a task a status for which something has to be checked or merged, on behalf of `update_plan`. */
-export function landTask(project: Project, call: Call, { id, status, check }: WrittenTask): Promise<CheckpointResult> {
+export function landTask(
+  project: Project,
+  call: Call,
+  { id, status, check }: WrittenTask,
+  seen?: Seen,
+): Promise<CheckpointResult> {
   const key = { taskId: id, action: JSON.stringify([status, check]) };
-  return land(project, { ...call, requestKey: undefined }, key, (locked) => {
+  return land(project, { ...call, requestKey: undefined }, key, async (locked) => {
+    await demandAsSeen(project, locked.board, locked.call, seen);
     const { task, caller } = resolveTask(locked.board, locked.call.caller, { taskId: id, status }, true);
     const old = locked.board.demand(id);
     const summary = (old.status === "review" && locked.board.checkpointsOf(id).at(-1)?.summary) || old.title || id;

@@ -19,6 +19,7 @@ import { namesOf } from "../news/audience.js";
 import { howToFinish, type IdleReason, nextStep, whyIdle } from "../next-step.js";
 import { demandReach } from "../path-limits.js";
 import type { Project } from "../project.js";
+import { demandAsSeen, type Seen } from "../seen.js";
 import type { Directive, WholeTask } from "../views.js";
 import { noRunnerNote, planWith } from "./task-rules.js";
 
@@ -27,6 +28,8 @@ export interface ClaimRequest {
   readonly release?: boolean;
   readonly takeOver?: boolean;
   readonly isolated?: boolean;
+  /** For a release by the owner at the dashboard. */
+  readonly seen?: Seen;
 }
 
 export interface ClaimResult {
@@ -61,7 +64,12 @@ interface GrantedClaim {
 const MOST_BASELINE_FILES = 500;
 
 export async function claimTask(project: Project, call: Call, request: ClaimRequest): Promise<ClaimResult> {
-  if (request.release) return project.locked(call, async (board) => release(project, board, call.caller, request));
+  if (request.release) {
+    return project.locked(call, async (board) => {
+      await demandAsSeen(project, board, call, request.seen);
+      return release(project, board, call.caller, request);
+    });
+  }
   const isolated = request.isolated ?? project.settings.isolateTasks;
   const granted = await project.locked(call, async (board, held) => {
     const task = choose(board, call.caller, { ...request, isolated });

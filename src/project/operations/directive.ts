@@ -1,5 +1,5 @@
 import { checkName, foldName } from "../../base/identity.js";
-import { DASHBOARD_LABEL } from "../../base/labels.js";
+import { isDashboardSignature } from "../../base/labels.js";
 import type { Board } from "../board.js";
 import { tidy } from "../markdown/escaping.js";
 import type { Project } from "../project.js";
@@ -35,7 +35,7 @@ export function directiveNotes(
   const state = board.record.state.content;
   const assignees = board.tasks.map(({ assignee }) => assignee);
   const unknown = text === "" ? [] : agents.unknownAddressNote(to, assignees);
-  if (author === DASHBOARD_LABEL) return unknown;
+  if (isDashboardSignature(author)) return unknown;
 
   const old = replacedDirective(state, directive, author);
   const isLost = old !== undefined && !text.includes(old.text);

@@ -11,6 +11,7 @@ import type { Absence } from "../landing/absence.js";
 import { needsLanding, verificationWithoutLanding } from "../landing/required-checks.js";
 import type { Project } from "../project.js";
 import type { WrittenTask } from "../record/plan-writing.js";
+import type { Seen } from "../seen.js";
 import type { CheckpointResult } from "./checkpoint-record.js";
 import { landTask } from "./checkpoint.js";
 import { droppedWorkNotes, uncommittedWorkOn } from "./plan-warnings.js";
@@ -34,6 +35,7 @@ export async function prepareStatuses(
   call: Call,
   board: Board,
   tasks: readonly WrittenTask[],
+  seen?: Seen,
 ): Promise<StatusOutcomes> {
   const elsewhere = new Map<string, string>();
   const toLand: WrittenTask[] = [];
@@ -43,16 +45,20 @@ export async function prepareStatuses(
     if (absence?.isTakenOut || (await needsLanding(project, board, task, call.caller.principal))) toLand.push(task);
     else if (absence !== undefined) elsewhere.set(task.id, absence.why);
   }
-  const landed = await landTasks(project, call, toLand);
+  const landed = await landTasks(project, call, toLand, seen);
   const others = tasks.filter(({ id }) => !landed.some(({ taskId }) => taskId === id));
   await keepAdoptions(project, call, board, others);
   const uncommitted = await uncommittedWorkOn(project, call, board, others);
   const notes = [
     ...landed.flatMap((result) => [
-      `${result.taskId} has passed through the landing queue, as ${result.id} at commit ${result.commit}.`,
+      ...(call.caller.isPerson
+        ? []
+        : [`${result.taskId} has passed through the landing queue, as ${result.id} at commit ${result.commit}.`]),
       ...result.notes,
     ]),
-    ...[...uncommitted].map(([id, text]) => `${text} Call checkpoint with taskId ${id} and those paths now.`),
+    ...[...uncommitted].map(([id, text]) =>
+      call.caller.isPerson ? text : `${text} Call checkpoint with taskId ${id} and those paths now.`,
+    ),
   ];
   for (const task of others.filter(({ status }) => status === "dropped").slice(0, MOST_DROPPED)) {
     // A plan can be changed while git is in trouble.
@@ -87,10 +93,15 @@ async function absenceIfFinished(
   return looking.catch(() => undefined);
 }
 
-async function landTasks(project: Project, call: Call, tasks: readonly WrittenTask[]): Promise<CheckpointResult[]> {
+async function landTasks(
+  project: Project,
+  call: Call,
+  tasks: readonly WrittenTask[],
+  seen: Seen | undefined,
+): Promise<CheckpointResult[]> {
   const landed: CheckpointResult[] = [];
   for (const task of tasks) {
-    const result = await landTask(project, call, task).catch((error: unknown) => {
+    const result = await landTask(project, call, task, seen).catch((error: unknown) => {
       if (!(error instanceof BatonError) || landed.length === 0) throw error;
       const message = `${landed.map(({ taskId }) => taskId).join(", ")} landed, and the rest of this call was not carried out. ${error.message}`;
       throw new BatonError(error.code, message, error.suggestion, error);

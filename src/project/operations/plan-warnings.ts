@@ -84,7 +84,8 @@ export async function droppedWorkNotes(
     : undefined;
   const commits = task && repository ? await standingCommits(project, board, repository, task) : [];
   if (commits.length === 0) return [];
+  const advice = call.caller.isPerson ? "" : ` To take it out, call undo with taskId ${id}.`;
   return [
-    `The work of ${id} stays on the branch, in ${listSome(commits.map(({ commit }) => shortCommit(commit)))}. To take it out, call undo with taskId ${id}.`,
+    `The work of ${id} stays on the branch, in ${listSome(commits.map(({ commit }) => shortCommit(commit)))}.${advice}`,
   ];
 }

@@ -4,6 +4,7 @@ import type { ChangeResult } from "../../files/changes/changes.js";
 import { type Board, isOpen } from "../board.js";
 import type { Claim } from "../claims/claim-table.js";
 import { enforceClaim } from "../claims/enforcement.js";
+import { commitRecord } from "../git/commit-record.js";
 import { acknowledgeLoss } from "../isolation/routing.js";
 import { tidy } from "../markdown/escaping.js";
 import { demandRightToDirect, demandWithinPaths } from "../path-limits.js";
@@ -15,10 +16,12 @@ import { reviseState } from "../record/project-state.js";
 import { revise, type RevisedFiles } from "../record/record-files.js";
 import { demandOnly, editsOfRun } from "../runs/rights.js";
 import { BUILD } from "../runs/run-table.js";
+import { demandAsSeen, type Seen } from "../seen.js";
 import type { TaskSummary } from "../views.js";
 import { type Answer, resolveAnswers } from "./ask.js";
 import { type DirectiveArguments, directiveNotes, directiveOf } from "./directive.js";
 import { importOf, loadTaskList } from "./import-tasks.js";
+import { planWithMove, type TaskMove } from "./move-task.js";
 import { closeGoal, isArchivable } from "./new-goal.js";
 import { prepareStatuses, type StatusOutcomes, withStatus } from "./plan-statuses.js";
 import { erasureNote, lookalikeNotes, outOfOrderNote } from "./plan-warnings.js";
@@ -32,6 +35,11 @@ export interface PlanRequest extends DirectiveArguments {
   readonly answers?: readonly Answer[];
   readonly newGoal?: boolean;
   readonly importFrom?: string;
+  /** The rest are for the owner at the dashboard. */
+  readonly move?: TaskMove;
+  readonly seen?: Seen;
+  /** With it, the record is committed at once. */
+  readonly commitMessage?: string;
 }
 
 export interface PlanUpdate {
@@ -48,9 +56,12 @@ const UNCOMMITTED_END = "No task is open now, so no builder will commit this. Ca
 
 const changesStatus = ({ status, item }: WrittenTask): boolean => status !== (item?.properties.status ?? "todo");
 
-/** Nobody can talk to a run, so whoever plans may stop one by dropping or blocking its task. */
-function claimInTheWay(board: Board, { id, status }: WrittenTask): Claim | undefined {
-  const claim = board.liveClaimOn(id);
+/**
+ * Nobody can talk to a run, so whoever plans may stop one by dropping or blocking its task. The owner may end any claim
+ * that they were shown.
+ */
+function claimInTheWay(board: Board, { id, status }: WrittenTask, seen: Seen = {}): Claim | undefined {
+  const claim = id in seen ? undefined : board.liveClaimOn(id);
   return claim?.principal === BUILD.name && (status === "dropped" || status === "blocked") ? undefined : claim;
 }
 
@@ -60,7 +71,7 @@ export async function updatePlan(
   request: PlanRequest,
 ): Promise<ChangeResult<PlanUpdate>> {
   const { changes, workspace } = project.workingCopy;
-  const { tasks: edits = [], answers = [], importFrom, newGoal } = request;
+  const { tasks: edits = [], answers = [], importFrom, newGoal, seen, commitMessage } = request;
   demandSomethingAllowed(call.caller, request);
   const repeat = (): ChangeResult<PlanUpdate> | undefined => changes.recall(call);
   const list = importFrom === undefined || repeat() ? undefined : await loadTaskList(project, call, importFrom);
@@ -81,7 +92,9 @@ export async function updatePlan(
     for (const task of tasks) demandRightToEdit(board, call.caller, task);
     const moved = tasks.filter(changesStatus);
     const notes = [
-      ...moved.flatMap((task) => enforceClaim("This changes the status of", claimInTheWay(board, task), call.caller)),
+      ...moved.flatMap((task) =>
+        enforceClaim("This changes the status of", claimInTheWay(board, task, seen), call.caller),
+      ),
       ...(imported?.notes ?? []),
     ];
     // Only to refuse before anything lands.
@@ -91,17 +104,20 @@ export async function updatePlan(
 
   const mayNeedChecks = repeat() === undefined && edits.some(({ status }) => status !== undefined);
   const before = mayNeedChecks ? await project.board() : undefined;
+  if (before) await demandAsSeen(project, before, call, seen);
   const isMoving = (task: WrittenTask): boolean =>
     changesStatus(task) ||
     // A box that was ticked by hand has landed nothing.
     (before?.hasUnlandedWork(task.id) === true &&
       edits.some(({ id = "", status }) => status === "done" && before.idOf(id) === task.id));
   const moving = before ? prepare(before).tasks.filter(isMoving) : [];
-  const outcomes = before && (await prepareStatuses(project, call, before, moving));
+  const outcomes = before && (await prepareStatuses(project, call, before, moving, seen));
 
   const update = await project.locked(call, async (board, held) => {
     const first = repeat();
     if (first !== undefined) return first;
+    // A landing has compared them under the lock, and has itself changed them.
+    if (!outcomes?.landed.length) await demandAsSeen(project, board, call, seen);
     const { tasks: edited, ids, moved, notes, by } = prepare(board, outcomes);
     const tasks: WrittenTask[] = [];
     for (const task of edited)
@@ -117,16 +133,21 @@ export async function updatePlan(
         ...notes,
         ...(outcomes?.notes ?? []),
         ...lookalikeNotes(board, ids),
-        ...erasureNote(board, request, tasks),
+        ...(call.caller.isPerson ? [] : erasureNote(board, request, tasks)),
         ...directiveNotes(project, newGoal ? after : board, by.author, request),
         ...moved.flatMap(({ id }) => outOfOrderNote(after, after.demand(id))).slice(0, MOST_WARNINGS),
         ...tasks.filter(changesStatus).flatMap(unverifiedNote).slice(0, MOST_WARNINGS),
         ...(edits.some(({ check }) => check) ? noRunnerNote(project, "Finished tasks will show as unverified.") : []),
-        ...(moved.length > 0 && !after.tasks.some(isOpen) ? [UNCOMMITTED_END] : []),
+        ...(moved.length > 0 && !after.tasks.some(isOpen) && !commitMessage ? [UNCOMMITTED_END] : []),
       ],
     });
     for (const task of moved) settleClaim(project, task);
-    return result;
+    if (commitMessage === undefined || result.changeId === null) return result;
+    const committed = await commitRecord(project, held, call, {
+      message: commitMessage,
+      trailers: { Agent: by.author },
+    });
+    return { ...result, notes: [...result.notes, ...committed.notes] };
   });
   const kept = await Promise.all(
     moving.filter(({ status }) => status === "dropped").map(({ id }) => project.worktrees.tidy(id)),
@@ -141,7 +162,7 @@ export async function updatePlan(
 function demandSomethingAllowed(caller: Caller, request: PlanRequest): void {
   const { goal, blueprint, importFrom, tasks = [], answers = [] } = request;
   const newGoal = request.newGoal || undefined;
-  const parts = [goal, blueprint, directiveOf(request), importFrom, newGoal, ...tasks, ...answers];
+  const parts = [goal, blueprint, directiveOf(request), importFrom, newGoal, request.move, ...tasks, ...answers];
   if (parts.every((part) => part === undefined))
     throw invalid("There is nothing to update.", "Pass goal, blueprint, tasks, directives, answers or importFrom.");
   if (caller.principal.run) demandOnly(caller.principal.run, request, ["tasks", "requestId"]);
@@ -159,7 +180,7 @@ async function reviseFiles(
   tasks: readonly WrittenTask[],
   by: Signature,
 ): Promise<{ files: RevisedFiles; after: Board; notes: readonly string[] }> {
-  const { newGoal = false } = request;
+  const { newGoal = false, move } = request;
   const [goal, blueprint] = [request.goal, request.blueprint].map((text) => text && tidy(text));
   const moved = tasks.filter(changesStatus);
   const ended = moved.filter(({ status }) => status !== "in_progress").map(({ id }) => id);
@@ -170,7 +191,8 @@ async function reviseFiles(
     after = after.after(more);
   };
 
-  if (tasks.length > 0 || newGoal) add({ plan: await planWith(after, tasks) });
+  if (tasks.length > 0 || newGoal || move) add({ plan: await planWith(after, tasks) });
+  if (move) add({ plan: await planWithMove(after, move) });
   const added = new Set(tasks.filter(({ item }) => item === undefined).map(({ id }) => id));
   const closed = newGoal ? await closeGoal(after, added, by) : undefined;
   if (closed !== undefined) add(closed.files);

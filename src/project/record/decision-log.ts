@@ -12,7 +12,7 @@ export interface DecisionLog {
   readonly sections: ReadonlyMap<string, DocSection>;
 }
 
-export interface NewDecision extends Omit<Decision, "supersededBy"> {
+export interface NewDecision extends Omit<Decision, "supersededBy" | "recorded"> {
   readonly supersedes: string | undefined;
   readonly by: Signature;
 }
@@ -47,6 +47,7 @@ export const DECISIONS: RecordFormat<DecisionLog> = {
         return field === undefined ? "" : textOf(doc, field);
       };
       successors.set(decisionIdIn(text("supersedes")), id);
+      const [time, author = null] = text("recorded").split(/ by (.*)/);
       decisions.push({
         id,
         title: unescapeInline(title.replace(HEADING, "").replace(/\\#$/, "#")),
@@ -54,6 +55,7 @@ export const DECISIONS: RecordFormat<DecisionLog> = {
         decision: text("decision") || proseOf(doc, section.blocks),
         consequences: text("consequences"),
         supersededBy: decisionIdIn(text("superseded by")) ?? null,
+        recorded: time ? { time, author } : undefined,
       });
     }
     // Where two decisions have one id, only their own "Superseded by" says which was meant.

@@ -1,5 +1,5 @@
 import { foldName } from "../../base/identity.js";
-import { DASHBOARD_LABEL } from "../../base/labels.js";
+import { isDashboardSignature } from "../../base/labels.js";
 import { type BlockNode, bulletOf, isBlank, type Markdown } from "../markdown/document.js";
 import { escapeInline, unescapeInline } from "../markdown/escaping.js";
 import { type Field, fieldsIn, labelFor, textOf, withValue } from "../markdown/fields.js";
@@ -94,7 +94,7 @@ function readDirectives(doc: Markdown, blocks: readonly BlockNode[]): ProjectSta
   const addressed = sections.map((section) => {
     const [, to = EVERYONE, from = null, time] = DIRECTIVE_HEADING.exec(section.heading.title) ?? [];
     // The tools always sign with a time.
-    const isPersonal = time === undefined || from === DASHBOARD_LABEL;
+    const isPersonal = time === undefined || isDashboardSignature(from);
     return { to, from, text: proseOf(doc, section.blocks), isPersonal, section };
   });
   const taken = new Set(sections.flatMap((section) => [section.heading, ...section.blocks]));
@@ -124,7 +124,7 @@ export function replacedDirective(
   author: string,
 ): DirectiveItem | undefined {
   const addressed = state.directives.filter(({ section, to }) => section && foldName(to) === foldName(change.to));
-  const isPerson = author === DASHBOARD_LABEL;
+  const isPerson = isDashboardSignature(author);
   const ofKind = addressed.find(({ isPersonal }) => isPersonal === isPerson);
   if (!isPerson || change.text !== "") return ofKind;
   return change.from === undefined ? (ofKind ?? addressed[0]) : addressed.find(({ from }) => from === change.from);

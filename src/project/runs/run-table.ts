@@ -31,6 +31,8 @@ export interface Run extends RunGrant {
   readonly cost?: number | undefined;
   /** Why its last call to finish the task was refused. */
   readonly refusal?: RunRefusal | undefined;
+  /** Who has asked its watcher to end it. */
+  readonly stoppedBy?: string;
   readonly ended?: number;
   readonly outcome?: RunOutcome;
   readonly reason?: string | undefined;
@@ -123,6 +125,22 @@ export class RunTable {
     this.store.sql("UPDATE runs SET token = NULL WHERE id = ?").run(id);
   }
 
+  /** Ends a run's credential, and leaves word for its watcher. Undefined if it is not under way. */
+  requestStop(id: number, by: string): Run | undefined {
+    return this.store.transaction(() => {
+      const [run] = this.select("id = ? AND data ->> 'ended' IS NULL", id).filter((one) => this.isWatched(one));
+      if (run === undefined) return undefined;
+      this.revoke(run);
+      return this.update(run, { stoppedBy: by });
+    });
+  }
+
+  /** A run whose `baton build` was killed has ended with it, although no later one has recorded that yet. */
+  settled(run: Run): Run {
+    const isOrphan = run.ended === undefined && !this.isWatched(run);
+    return isOrphan ? { ...run, outcome: "stopped", reason: "Its baton build was killed." } : run;
+  }
+
   /** The run as it is stored now. */
   current<Known extends RunGrant>(run: Known): Known & Partial<Run> {
     return { ...run, ...this.select("id = ?", run.id)[0] };
@@ -156,7 +174,9 @@ export class RunTable {
   /** Also forgets the oldest runs beyond the limit. */
   async end(run: Run, ending: Pick<Run, "outcome" | "reason" | "wasLast">): Promise<Run> {
     this.revoke(run);
-    const ended = this.update(run, { ...ending, ended: this.clock.now() });
+    // No attempt follows one that the owner has stopped.
+    const wasLast = this.current(run).stoppedBy !== undefined || ending.wasLast;
+    const ended = this.update(run, { ...ending, wasLast, ended: this.clock.now() });
     for (const old of this.select("id <= ? AND data ->> 'ended' NOT NULL", run.id - LIMITS.runsKept)) {
       await rm(this.logOf(old), { force: true });
       this.store.sql("DELETE FROM runs WHERE id = ?").run(old.id);
