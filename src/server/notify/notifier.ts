@@ -7,7 +7,7 @@ import type { ProjectEntry } from "../../base/project-rights.js";
 import { FileLock } from "../../base/store/locks.js";
 import { endsWithin } from "../../base/waiting.js";
 import type { Project } from "../../project/project.js";
-import { linesFor } from "./lines.js";
+import { type Line, linesFor } from "./lines.js";
 import { deliver, type Webhook } from "./webhook.js";
 
 export interface NotifierParts {
@@ -28,7 +28,7 @@ interface Batch {
   readonly position: number;
   /** The lines that came from `tell`, by subject. */
   readonly ownLines: ReadonlyMap<string, string>;
-  readonly lines: readonly string[];
+  readonly lines: readonly Line[];
 }
 
 /** Each pause before a retry is this many times the one before. */
@@ -109,7 +109,10 @@ export class Notifier {
       first ??= batch;
       if (batch.lines.length === 0) return this.moveBeyond(batch);
       const origin = this.parts.origin();
-      const notification = { title, lines: batch.lines, link: origin && `${origin}/dashboard${query}` };
+      // It leads to the most urgent line. The rest are at the top of the board behind that.
+      const place = batch.lines.find((line) => line.query)?.query;
+      const link = origin && `${origin}/dashboard${query}${place ? `#board?${place}` : ""}`;
+      const notification = { title, lines: batch.lines.map(({ text }) => text), link };
       const failure = await deliver(webhook, notification, this.outOfTime.signal);
       if (failure === undefined) return this.moveBeyond(batch);
       if (this.closing.signal.aborted) return;
@@ -126,7 +129,8 @@ export class Notifier {
     const after = Math.max(this.position, Number(project.store.metadata(this.cursorName) ?? 0));
     const { board, position } = await project.snapshot();
     const events = project.events.between(after, position);
-    const lines = [...this.ownLines.values(), ...linesFor(board, events, project.runs.hasReviewer())];
+    const own = [...this.ownLines.values()].map((text) => ({ text }));
+    const lines = [...own, ...linesFor(board, events, project.runs.hasReviewer())];
     return { position, ownLines: new Map(this.ownLines), lines };
   }
 

@@ -162,7 +162,7 @@ test("a server tells of what another process does, with its public address, and 
   await vi.waitUntil(() => baton.stderr.includes("A notification was dropped"), { timeout: 60_000 });
   expect(await baton.stop()).toBe(process.platform === "win32" ? null : 0);
   expect(receiver.bodies().map((body) => JSON.parse(body))).toEqual([
-    { title: "Baton: workspace", text: "T1 (Cart) is blocked.", link: "https://baton.test/dashboard" },
+    { title: "Baton: workspace", text: "T1 (Cart) is blocked.", link: "https://baton.test/dashboard#board?task=T1" },
   ]);
   expect(baton.stdout + baton.stderr).not.toContain("SECRET");
 });
@@ -175,6 +175,6 @@ test("a stdio server sends what is left when its client leaves, with the last ad
   await setStatus(client, "T1", "review");
   await client.close();
   expect(receiver.requests).toMatchObject([
-    { body: "T1 (Cart) is in review.", headers: { click: "https://baton.test/dashboard" } },
+    { body: "T1 (Cart) is in review.", headers: { click: "https://baton.test/dashboard#board?task=T1" } },
   ]);
 });
