@@ -2,7 +2,7 @@ import { OWNER } from "../../base/caller.js";
 import { BatonError } from "../../base/errors.js";
 import { count } from "../../base/wording.js";
 import type { Sandbox } from "../../execution/sandbox/sandbox.js";
-import { DOCTOR_LABEL } from "../../server/dashboard/board/summary.js";
+import { DOCTOR_LABEL } from "../../server/dashboard/board/agents.js";
 import type { Settings } from "../settings/settings.js";
 import { openSandbox } from "../wiring/sandbox.js";
 import type { Server } from "../wiring/server.js";

@@ -8,7 +8,7 @@ import type { RecentCall } from "../audit/recent.js";
 import type { CredentialInfo } from "../auth/credentials.js";
 import type { OFFERED_ROLES } from "../auth/oauth/approver.js";
 import type { McpSession } from "../auth/sessions.js";
-import type { BoardActions, BoardViews } from "./board/api.js";
+import type { BoardActions, BoardResults, BoardViews } from "./board/api.js";
 
 /** The one view that the page polls. The page fetches the others when `lastCall` or `lastChange` moves. */
 export interface Pulse {
@@ -113,7 +113,7 @@ export interface ActionResult {
 }
 
 /** What some actions answer besides, by name. */
-export interface Results {
+export interface Results extends BoardResults {
   readonly preview_undo_by: UndoPreview;
   readonly undo_by: { readonly fileCount: number };
   readonly pair: { readonly code: string; readonly expires: number };

@@ -77,6 +77,9 @@ export class Router {
     };
     const { role, paths } = rights;
     const { whole = principal } = principal;
-    return { entry, principal: { ...rest, role, ...(paths && { paths }), projects: { [key]: rights }, whole, isRevoked } };
+    return {
+      entry,
+      principal: { ...rest, role, ...(paths && { paths }), projects: { [key]: rights }, whole, isRevoked },
+    };
   }
 }

@@ -130,6 +130,10 @@ export async function dashboard(record: Recorder) {
   const { sessions, browsers } = await view("access");
 
   await act("git_diff", { taskId: "T1" });
+  await client.ok("ask", { question: "Which?", options: ["This"] });
+  for (const name of ["question?id=Q1", "checkpoint?id=CP-001", "run?id=1"]) await view(name);
+  await act("stop_run", { id: 1 });
+  await act("update_plan", { answers: [{ id: "Q1", text: "This" }] });
   await act("undo", { changeId });
   await act("claim_task", { taskId: "T1", release: true, takeOver: true });
   await client.ok("write_file", { path: "stray.txt", content: "stray\n", agent: "stray" });
@@ -138,6 +142,8 @@ export async function dashboard(record: Recorder) {
   await view("connect");
   await act("pair", {});
   await act("create_token", { name: "script", role: "reader", paths: ["docs/**"], expires: "1d" });
+  await act("free_task", { taskId: "T1", unassign: true, seen: {} });
+  await act("take_back", { taskId: "T1", dryRun: true });
   await act("purge", { path: "new.txt" });
   await act("pause", { paused: true });
   expect((await request("GET /dashboard/api/pulse", undefined, { headers: browser })).status).toBe(200);

@@ -8,11 +8,28 @@ import { send } from "../../support/raw-http.js";
 import { OWNER_TOKEN } from "../../support/site.js";
 import { act, signIn, view } from "./owner.js";
 
-const VIEWS = ["pulse", "board", "task", "changes", "change", "space", "calls", "access", "connect", "figures"];
+const VIEWS = [
+  "pulse",
+  "board",
+  "task",
+  "question",
+  "run",
+  "checkpoint",
+  "changes",
+  "change",
+  "space",
+  "calls",
+  "access",
+  "connect",
+  "figures",
+];
 const ACTIONS = [
   "undo",
   "update_plan",
   "claim_task",
+  "free_task",
+  "take_back",
+  "stop_run",
   "git_diff",
   "pause",
   "preview_undo_by",

@@ -1,19 +1,21 @@
-import { HOUR, isRecent } from "../../../base/clock.js";
-import { foldName } from "../../../base/identity.js";
-import { DASHBOARD_LABEL } from "../../../base/labels.js";
-import { type BoardView, TASK_STATUSES, type TaskStatus, type WholeTask } from "../../../project/views.js";
-import { oneLine } from "../../../project/wording.js";
-import type { RecentCall } from "../../audit/recent.js";
-import type { Truncated } from "../api.js";
-import type { BoardAgent, BoardSummary, Card } from "./api.js";
+import type { Call } from "../../../base/caller.js";
+import { groupBy } from "../../../base/collections.js";
+import { filterFor } from "../../../files/workspace/filter.js";
+import type { Board, Task } from "../../../project/board.js";
+import { pendingWorkReader } from "../../../project/claims/pending-work.js";
+import { type Need, needsOf } from "../../../project/needs.js";
+import type { Project } from "../../../project/project.js";
+import { versionsOf } from "../../../project/seen.js";
+import { TASK_STATUSES, type TaskStatus } from "../../../project/views.js";
+import { shorten } from "../../../project/wording.js";
+import type { BoardSummary, ShownNeed } from "./api.js";
+import { showRun } from "./runs.js";
+import { cardOf, firstOf, inOrderOfWork, nameOf, showWork } from "./tasks.js";
 
-const MOST_AGENTS = 24;
-
-/** Signs the calls of `baton doctor`. */
-export const DOCTOR_LABEL = "doctor";
+const LONGEST_REASON = 600;
 
 export interface BoardQuery {
-  /** Words that must all be in a task's id, title, agent or files. */
+  /** For `filterFor`, which looks in all of a task's texts. */
   readonly filter: string;
   /** The most items in each list. */
   readonly limit: number;
@@ -23,70 +25,94 @@ function byStatus<T>(valueOf: (status: TaskStatus) => T): Record<TaskStatus, T> 
   return Object.fromEntries(TASK_STATUSES.map((status) => [status, valueOf(status)])) as Record<TaskStatus, T>;
 }
 
-function cardOf(task: WholeTask): Card {
-  const { id, title, status, assignee, claimedBy, priority, ready, waitingOn, verified, notes } = task;
-  const last = notes.at(-1);
-  const fields = { id, title, status, assignee, claimedBy, priority, ready, waitingOn, verified };
-  return { ...fields, noteCount: notes.length, lastNote: last === undefined ? null : oneLine(last.text, 160) };
+function textsOf(board: Board, task: Task): (string | null)[] {
+  const { id, title, details, assignee, claimedBy, check, files, notes, questions, commits } = board.whole(task);
+  return [
+    [id, title, details, assignee, claimedBy, check, ...files],
+    ...notes.map(({ author, text }) => [author, text]),
+    ...questions.map(({ question, answer }) => [question, answer]),
+    ...commits.map(({ author, summary }) => [author, summary]),
+  ].flat();
 }
 
-/** What can be started comes first, and of what is finished the latest. */
-function inOrder(status: TaskStatus, tasks: readonly WholeTask[]): WholeTask[] {
-  if (status === "done" || status === "dropped") return tasks.toReversed();
-  return tasks.toSorted((a, b) => Number(b.ready) - Number(a.ready) || a.priority - b.priority);
-}
-
-/** Each agent's last call by its folded name, if it was in the last hour. */
-function lastCalls(newestFirst: readonly RecentCall[], now: number): Map<string, RecentCall> {
-  const calls = new Map<string, RecentCall>();
-  for (const call of newestFirst) {
-    const isBatons = [DASHBOARD_LABEL, DOCTOR_LABEL].includes(call.agent) && call.role === "owner";
-    const key = foldName(call.agent);
-    if (!isBatons && !calls.has(key) && isRecent(Date.parse(call.time), HOUR, now)) calls.set(key, call);
-  }
-  return calls;
-}
-
-/** Those who hold a task or called lately. They are in the order of their names, so that none jumps about. */
-export function agentsOf({ tasks }: BoardView, calls: readonly RecentCall[], now: number): BoardAgent[] {
-  const last = lastCalls(calls, now);
-  const claims = tasks.flatMap(({ id, title, claim }) => (claim ? [{ ...claim, task: { id, title } }] : []));
-  const silent = claims.filter(({ agent }) => !last.has(foldName(agent)));
-  const holders = claims.map(({ agent, principal, task }): BoardAgent => {
-    // Models forget the label that a claim gave them, and their calls are then signed by their principal.
-    const isUnlabelled =
-      !last.has(foldName(agent)) && silent.filter((claim) => claim.principal === principal).length === 1;
-    return { name: agent, task, lastCall: last.get(foldName(isUnlabelled ? principal : agent)) };
+/** The event log knows when a task was closed here, and a checkpoint when it was in another clone. */
+function newestFirst(project: Project, board: Board, tasks: readonly Task[]): Task[] {
+  if (tasks.length < 2) return [...tasks];
+  const changes = project.events.lastStatusChanges();
+  const dated = tasks.toReversed().map((task) => {
+    const { time = board.checkpointsOf(task.id).at(-1)?.time ?? "", position = 0 } = changes.get(task.id) ?? {};
+    return { task, time: Date.parse(time) || 0, position };
   });
-  const shown = new Set(holders.map(({ lastCall }) => lastCall));
-  const others = [...last.values()]
-    .filter((call) => !shown.has(call))
-    .map((lastCall) => ({ name: lastCall.agent, lastCall }));
-  return [...holders, ...others].slice(0, MOST_AGENTS).toSorted((a, b) => a.name.localeCompare(b.name));
+  return dated.sort((a, b) => b.time - a.time || b.position - a.position).map(({ task }) => task);
+}
+
+function showNeeds(project: Project, board: Board, call: Call, needs: readonly Need[]): Promise<ShownNeed[]> {
+  const pendingWorkOf = pendingWorkReader(project, board, call);
+  const shown = needs.map(async (need): Promise<ShownNeed> => {
+    const task = board.find(need.taskId ?? "");
+    const versions = versionsOf(board, [need.id]);
+    if (task === undefined) return { ...need, versions };
+    const { id, title, assignee, verified } = board.whole(task);
+    const work = need.kind === "review" || need.kind === "stopped" ? await pendingWorkOf(task) : undefined;
+    return {
+      ...need,
+      text: need.question ? need.text : shorten(need.text, LONGEST_REASON),
+      task: { id, title, assignee, verified },
+      work: work && showWork(work),
+      versions: { ...versions, ...(work && { [`${id}.work`]: work.version }) },
+    };
+  });
+  return Promise.all(shown);
+}
+
+function runsOf(project: Project, board: Board, limit: number): Pick<BoardSummary, "runs" | "cost"> {
+  const all = project.runs.all().map((run) => showRun(project, board, run));
+  const underWay = all.filter(({ outcome }) => outcome === undefined).reverse();
+  const ended = all.filter(({ outcome }) => outcome !== undefined);
+  const costs = all.flatMap(({ cost }) => cost ?? []);
+  return {
+    runs: firstOf([...underWay, ...ended], Math.max(underWay.length, Math.ceil(limit / 2))),
+    cost: costs.length === 0 ? null : costs.reduce((sum, cost) => sum + cost),
+  };
 }
 
 /** The board cut to what a page shows, so that its size does not grow with the plan. */
-export function boardOf(view: BoardView, agents: readonly BoardAgent[], { filter, limit }: BoardQuery): BoardSummary {
-  const some = <Item>(all: readonly Item[]): Truncated<Item> => ({ items: all.slice(0, limit), total: all.length });
-  const words = filter.toLowerCase().split(/\s+/).filter(Boolean);
-  const matches = ({ id, title, assignee, claimedBy, files }: WholeTask): boolean => {
-    const text = [id, title, assignee, claimedBy, ...files].join(" ").toLowerCase();
-    return words.every((word) => text.includes(word));
-  };
-  const tasks = byStatus((status) => view.tasks.filter((task) => task.status === status));
+export async function summaryOf(
+  project: Project,
+  board: Board,
+  call: Call,
+  { filter, limit }: BoardQuery,
+): Promise<Omit<BoardSummary, "agents">> {
+  const { state, plan, checkpoints, decisions } = board.record;
+  const matches = filterFor(filter);
+  const tasks = groupBy(board.tasks, (task) => board.statusOf(task));
+  const needs = firstOf(needsOf(project, board), limit);
   return {
-    goal: view.goal,
-    phase: view.phase,
-    blueprint: view.blueprint,
-    agents,
-    counts: byStatus((status) => tasks[status].length),
+    needs: { ...needs, items: await showNeeds(project, board, call, needs.items) },
+    goal: state.content.goal,
+    phase: state.content.phase,
+    blueprint: plan.content.blueprint,
+    versions: versionsOf(board, ["goal", "blueprint", "directives"]),
+    ...runsOf(project, board, limit),
+    landings: project.landings.queue.list().map((one) => ({ ...one, title: nameOf(board, one.taskId).title })),
+    counts: byStatus((status) => tasks.get(status)?.length ?? 0),
     columns: byStatus((status) => {
-      const { items, total } = some(inOrder(status, tasks[status].filter(matches)));
-      return { items: items.map(cardOf), total };
+      const found = tasks.get(status)?.filter((task) => filter === "" || matches(...textsOf(board, task))) ?? [];
+      const isClosed = status === "done" || status === "dropped";
+      const { items, total } = firstOf(
+        isClosed ? newestFirst(project, board, found) : inOrderOfWork(board, found),
+        limit,
+      );
+      return { items: items.map((task) => cardOf(board, task)), total };
     }),
-    directives: view.directives,
-    checkpoints: some(view.checkpoints.toReversed()),
-    decisions: some(view.decisions.toReversed()),
-    problems: some(view.problems),
+    directives: state.content.directives.map(({ to, from, text, isPersonal, section }) => ({
+      to,
+      from,
+      text,
+      isOwners: isPersonal && section !== undefined,
+    })),
+    checkpoints: firstOf(checkpoints.content.rows.toReversed(), limit),
+    decisions: firstOf(decisions.content.decisions.toReversed(), limit),
+    problems: firstOf(board.problems, limit),
   };
 }

@@ -35,7 +35,8 @@ test("the owner reads a review, sends it back, accepts another, and leaves a dir
   await eventually(() => page.locator(":focus").textContent()).toBe("Leave a directive");
   expect((await builder.ok("resume")).directives).toMatchObject([{ text: "Keep it small" }]);
   await page.getByRole("button", { name: "Withdraw the directive for everyone" }).press("Enter");
-  await page.getByText("Tell one agent").waitFor();
+  await page.getByRole("button", { name: "Withdraw", exact: true }).press("Enter");
+  await page.getByRole("region", { name: "Directives" }).waitFor({ state: "detached" });
   expect((await builder.ok("resume")).directives).toEqual([]);
   expect(page.problems).toEqual([]);
 });
@@ -92,7 +93,8 @@ test("the owner frees a claim, also one that stands in the way of an undo", asyn
 
   await builder.ok("claim_task");
   await page.goto(`${baton.origin}/dashboard#board?task=T1`);
-  await page.getByRole("button", { name: "Free the claim" }).click();
+  await page.getByRole("button", { name: "Free T1" }).click();
+  await page.getByRole("button", { name: "Free", exact: true }).click();
   await eventually(holder).toBeNull();
 });
 

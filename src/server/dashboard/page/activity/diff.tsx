@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
 import type { DetailPosition } from "../../../../files/changes/history/types.js";
-import { asFailure, fetchView, sendAction } from "../data/client.js";
+import { asFailure, fetchView } from "../data/client.js";
 import type { Loaded } from "../data/live.js";
 import { Button } from "../ui/controls.js";
 import { Await, Problem } from "../ui/layout.js";
@@ -52,14 +52,14 @@ function Part({ heading, fate, lines }: DiffPart): VNode {
   );
 }
 
-interface LoadedDiff {
+export interface LoadedDiff {
   readonly diff: string;
   readonly footnote: string;
   readonly next?: () => Promise<LoadedDiff>;
 }
 
 /** A diff that is loaded once, a page at a time. */
-function Diff({ first }: { first: () => Promise<LoadedDiff> }): VNode {
+export function Diff({ first }: { first: () => Promise<LoadedDiff> }): VNode {
   const [view, setView] = useState<Loaded<LoadedDiff>>({});
   const load = (fetchPage: () => Promise<LoadedDiff>): Promise<void> =>
     fetchPage().then(
@@ -96,17 +96,6 @@ async function pageOfChange(id: string, [file, character]: DetailPosition = [0, 
   return { diff, footnote, next: next && (() => pageOfChange(id, next)) };
 }
 
-async function pageOfTask(taskId: string, cursor?: string): Promise<LoadedDiff> {
-  const { diff = "", nextCursor, notes } = await sendAction("git_diff", { taskId, cursor });
-  if (nextCursor !== undefined) return { diff, footnote: "", next: () => pageOfTask(taskId, nextCursor) };
-  return { diff, footnote: diff === "" && cursor === undefined ? "It has changed no file." : notes.join(" ") };
-}
-
 export function ChangeDiff({ changeId }: { changeId: string }): VNode {
   return <Diff key={changeId} first={() => pageOfChange(changeId)} />;
-}
-
-/** All of a task's work, committed or not. */
-export function TaskDiff({ taskId }: { taskId: string }): VNode {
-  return <Diff key={taskId} first={() => pageOfTask(taskId)} />;
 }

@@ -2,147 +2,116 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { LIMITS } from "../../../../base/limits.js";
 import { TASK_STATUSES } from "../../../../project/views.js";
-import type { BoardAgent, BoardSummary } from "../../board/api.js";
+import type { BoardSummary } from "../../board/api.js";
 import { useLive, useView } from "../data/live.js";
-import { linkTo, useRoute } from "../data/route.js";
-import { Filter } from "../ui/controls.js";
-import { Await, Empty, Panel, Problem } from "../ui/layout.js";
-import { Avatar, Path, When } from "../ui/marks.js";
+import { useRoute } from "../data/route.js";
+import { Agents } from "../flight/agents.js";
+import { LandingQueue, RunDialog, Runs } from "../flight/runs.js";
+import { Markdown } from "../markdown/markdown.js";
+import { TaskEditor } from "../task/editor.js";
+import { type Prompt, PromptContext, PromptDialog } from "../task/prompt.js";
+import { TaskDialog } from "../task/task.js";
+import { Button, Filter } from "../ui/controls.js";
+import { Await, Panel, Problem } from "../ui/layout.js";
 import { formatCount } from "../ui/numbers.js";
 import { Column } from "./column.js";
 import { Directives } from "./directives.js";
-import { Checkpoints, Decisions } from "./record.js";
-import { STATUSES } from "./statuses.js";
-import { TaskDialog } from "./task.js";
+import { FirstSteps } from "./first-steps.js";
+import { Goal } from "./goal.js";
+import { Needs } from "./needs.js";
+import { QuestionDialog } from "./question.js";
+import { CheckpointDialog, Checkpoints, Decisions, type Growing } from "./record.js";
 
 const FIRST_ITEMS = 8;
-const ACTIVE_MS = 60_000;
 
-function Goal({ goal, phase, counts }: BoardSummary): VNode {
-  const counted = (["done", "review", "in_progress", "blocked", "todo"] as const).filter(
-    (status) => counts[status] > 0,
-  );
-  const total = counted.reduce((sum, status) => sum + counts[status], 0);
+function Problems({ problems: { items, total } }: BoardSummary): VNode | null {
+  if (total === 0) return null;
   return (
-    <header class="goal">
-      <div>
-        {phase && <p class="phase">{phase}</p>}
-        <h1 class={(goal?.length ?? 0) > 160 ? "long" : ""}>{goal ?? "No goal yet"}</h1>
-      </div>
-      {total > 0 && (
-        <div class="progress">
-          <p>
-            <strong>{formatCount(counts.done)}</strong> of {formatCount(total)} done
-          </p>
-          <div class="track" aria-hidden="true">
-            {counted.map((status) => (
-              <span key={status} class={STATUSES[status].tone} style={{ flexGrow: String(counts[status]) }} />
-            ))}
-          </div>
-        </div>
-      )}
-    </header>
+    <Problem>
+      {items.map(({ file, line, message }, index) => (
+        <p key={index}>
+          <code>{`${file}:${line}`}</code> {message}
+        </p>
+      ))}
+      {total > items.length && <p>And {formatCount(total - items.length)} more.</p>}
+    </Problem>
   );
 }
 
-function AgentCard({ name, task, lastCall }: BoardAgent): VNode {
-  const { now } = useLive().pulse;
-  const isActive = lastCall !== undefined && now - Date.parse(lastCall.time) < ACTIVE_MS;
-  const [path] = lastCall?.paths ?? [];
-  return (
-    <a class={`agent ${isActive ? "active" : ""}`} href={linkTo("calls", { agent: lastCall?.agent ?? name })}>
-      <Avatar name={name} />
-      <span class="line">
-        <strong class="cut">{name}</strong>
-        <span class="soft small">{lastCall && <When time={lastCall.time} />}</span>
-      </span>
-      <span class={`cut ${task ? "" : "soft"}`}>{task ? `${task.id} ${task.title}` : "Holds no task"}</span>
-      <span class="cut soft small">
-        {lastCall ? <code>{lastCall.tool}</code> : "No recent call"} {path && <Path path={path} />}
-      </span>
-    </a>
-  );
-}
-
-function Tasks({
-  board,
-  isFiltered,
-  showMore,
-}: {
-  board: BoardSummary;
-  isFiltered: boolean;
-  showMore?: () => void;
-}): VNode {
-  const { mcpUrl } = useLive().pulse;
-  const { counts, columns } = board;
-  if (TASK_STATUSES.every((status) => counts[status] === 0)) {
-    return (
-      <div class="panel">
-        <Empty icon="board" title="No tasks yet">
-          Connect an agent to <code>{mcpUrl}</code> and ask it to plan your project. Its tasks appear here as it writes
-          them.
-        </Empty>
-      </div>
-    );
-  }
+function Tasks({ counts, columns, showMore }: BoardSummary & Growing): VNode {
+  const { readOnly } = useLive().pulse;
+  const isFiltered = useRoute().query.filter !== undefined;
+  const [isAdding, setAdding] = useState(false);
+  const isEmpty = TASK_STATUSES.every((status) => counts[status] === 0);
   const shown = TASK_STATUSES.filter((status) => counts[status] > 0 || (status !== "blocked" && status !== "dropped"));
   return (
     <section class="stack" aria-label="Tasks">
-      <div class="toolbar">
+      <div class="toolbar tasks">
         <h2>Tasks</h2>
-        <Filter name="filter" label="Filter tasks" />
+        {!isEmpty && <Filter name="filter" label="Filter tasks" />}
+        <Button disabled={readOnly} onClick={() => setAdding(true)}>
+          Add a task
+        </Button>
       </div>
-      <div class="columns">
-        {shown.map((status) => (
-          <Column key={status} status={status} cards={columns[status]} isFiltered={isFiltered} showMore={showMore} />
-        ))}
-      </div>
+      {isEmpty ? (
+        <FirstSteps />
+      ) : (
+        <div class="columns">
+          {shown.map((status) => (
+            <Column key={status} status={status} cards={columns[status]} isFiltered={isFiltered} showMore={showMore} />
+          ))}
+        </div>
+      )}
+      {isAdding && <TaskEditor onClose={() => setAdding(false)} />}
     </section>
   );
 }
 
+function Board({ board, showMore }: Growing & { board: BoardSummary }): VNode {
+  return (
+    <>
+      <Needs needs={board.needs} showMore={showMore} />
+      <Goal board={board} />
+      <Problems {...board} />
+      <Directives {...board} />
+      <Agents agents={board.agents} />
+      {board.runs.total + board.landings.length > 0 && (
+        <div class="record">
+          <Runs runs={board.runs} cost={board.cost} showMore={showMore} />
+          <LandingQueue landings={board.landings} />
+        </div>
+      )}
+      <Tasks {...board} showMore={showMore} />
+      <div class="record">
+        <Checkpoints checkpoints={board.checkpoints} showMore={showMore} />
+        <Decisions decisions={board.decisions} showMore={showMore} />
+      </div>
+      {board.blueprint && (
+        <Panel title="Blueprint">
+          <div class="padded">
+            <Markdown text={board.blueprint} />
+          </div>
+        </Panel>
+      )}
+    </>
+  );
+}
+
 export function BoardPage(): VNode {
-  const { filter, task } = useRoute().query;
+  const { filter, task, question, run, checkpoint } = useRoute().query;
   const [limit, setLimit] = useState(FIRST_ITEMS);
+  const [prompt, setPrompt] = useState<Prompt>();
   const view = useView("board", { filter, limit });
   const most = LIMITS.dashboardListItems;
   const showMore = limit < most ? () => setLimit(Math.min(limit * 4, most)) : undefined;
   return (
-    <Await view={view}>
-      {(board) => (
-        <>
-          <Goal {...board} />
-          {board.problems.total > 0 && (
-            <Problem>
-              {board.problems.items.map(({ file, line, message }, index) => (
-                <p key={index}>
-                  <code>{`${file}:${line}`}</code> {message}
-                </p>
-              ))}
-              {board.problems.total > limit && <p>And {formatCount(board.problems.total - limit)} more.</p>}
-            </Problem>
-          )}
-          {board.agents.length > 0 && (
-            <section class="agents" aria-label="Agents">
-              {board.agents.map((agent) => (
-                <AgentCard key={agent.name} {...agent} />
-              ))}
-            </section>
-          )}
-          <Tasks board={board} isFiltered={filter !== undefined} showMore={showMore} />
-          <div class="record">
-            <Directives directives={board.directives} agents={board.agents} />
-            <Checkpoints checkpoints={board.checkpoints} showMore={showMore} />
-            <Decisions decisions={board.decisions} showMore={showMore} />
-          </div>
-          {board.blueprint && (
-            <Panel title="Blueprint">
-              <p class="prose padded">{board.blueprint}</p>
-            </Panel>
-          )}
-          {task !== undefined && <TaskDialog key={task} id={task} />}
-        </>
-      )}
-    </Await>
+    <PromptContext.Provider value={setPrompt}>
+      <Await view={view}>{(board) => <Board board={board} showMore={showMore} />}</Await>
+      {task !== undefined && <TaskDialog key={`task ${task}`} id={task} />}
+      {question !== undefined && <QuestionDialog key={`question ${question}`} id={question} />}
+      {run !== undefined && <RunDialog key={`run ${run}`} id={run} />}
+      {checkpoint !== undefined && <CheckpointDialog key={`checkpoint ${checkpoint}`} id={checkpoint} />}
+      {prompt && <PromptDialog prompt={prompt} onClose={() => setPrompt(undefined)} />}
+    </PromptContext.Provider>
   );
 }

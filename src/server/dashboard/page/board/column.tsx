@@ -1,18 +1,19 @@
 import type { VNode } from "preact";
-import { count, listSome } from "../../../../base/wording.js";
+import { count } from "../../../../base/wording.js";
 import type { TaskStatus } from "../../../../project/views.js";
 import type { Truncated } from "../../api.js";
 import type { Card } from "../../board/api.js";
 import { linkWith } from "../data/route.js";
+import { describeWait, Verified } from "../task/facts.js";
 import { Icon } from "../ui/icon.js";
 import { Tag, Who } from "../ui/marks.js";
 import { formatCount } from "../ui/numbers.js";
-import { More } from "./record.js";
+import { type Growing, More } from "./record.js";
 import { STATUSES } from "./statuses.js";
-import { Verdict } from "./verdict.js";
 
 function TaskCard({ card }: { card: Card }): VNode {
-  const { id, title, status, assignee, claimedBy, priority, ready, waitingOn, verified, noteCount, lastNote } = card;
+  const { id, title, status, assignee, claimedBy, priority, ready, waits, verified, noteCount, lastNote } = card;
+  const who = claimedBy ?? card.author;
   const isOpen = status !== "done" && status !== "dropped";
   return (
     <li class={`card ${isOpen ? "" : "closed"}`}>
@@ -29,28 +30,27 @@ function TaskCard({ card }: { card: Card }): VNode {
         {title}
       </a>
       {isOpen && lastNote && <p class="last-note small soft">{lastNote}</p>}
+      {waits.map((wait) => (
+        <p key={`${wait.on} ${wait.id}`} class="last-note small soft">
+          {describeWait(wait)}
+        </p>
+      ))}
       {isOpen && (
         <div class="tags small">
-          {claimedBy ? <Who name={claimedBy} /> : assignee && <span class="soft cut">For {assignee}</span>}
+          {who ? <Who name={who} /> : assignee && <span class="soft cut">For {assignee}</span>}
           {ready && <Tag tone="good">Ready</Tag>}
-          {waitingOn.length > 0 && <Tag>Waits on {listSome(waitingOn, 2)}</Tag>}
-          {verified !== null && <Tag tone={verified ? "good" : "warn"}>{verified ? "Check passed" : "Unverified"}</Tag>}
-        </div>
-      )}
-      {status === "review" && (
-        <div class="buttons">
-          <Verdict id={id} />
+          {card.leftBy && <span class="cut left">Left by {card.leftBy}</span>}
+          <Verified verified={verified} />
         </div>
       )}
     </li>
   );
 }
 
-interface ColumnProps {
+interface ColumnProps extends Growing {
   readonly status: TaskStatus;
   readonly cards: Truncated<Card>;
   readonly isFiltered: boolean;
-  readonly showMore?: () => void;
 }
 
 export function Column({ status, cards, isFiltered, showMore }: ColumnProps): VNode {

@@ -1,63 +1,64 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
-import { LIMITS } from "../../../../base/limits.js";
-import type { Directive } from "../../../../project/views.js";
-import type { BoardAgent } from "../../board/api.js";
+import type { BoardSummary, ShownDirective } from "../../board/api.js";
 import { useLive } from "../data/live.js";
-import { Button, Dialog } from "../ui/controls.js";
-import { Panel } from "../ui/layout.js";
+import { useDraft } from "../editing/drafts.js";
+import { TextField } from "../editing/text-field.js";
+import { Markdown } from "../markdown/markdown.js";
+import { Button, Confirm, Dialog } from "../ui/controls.js";
 
 const EVERYONE = "everyone";
-const DASHBOARD_LABEL = "dashboard";
 
-interface Props {
-  readonly directives: readonly Directive[];
-  readonly agents: readonly BoardAgent[];
-}
-
-function DirectiveDialog({ directives, agents, onClose }: Props & { onClose: () => void }): VNode {
+export function DirectiveDialog({ board, onClose }: { board: BoardSummary; onClose: () => void }): VNode {
   const { act } = useLive();
-  const [to, setTo] = useState("");
-  const [text, setText] = useState("");
+  const { directives, agents, versions } = board;
+  const draft = useDraft("directive", { to: "", text: "" });
+  const { to, text } = draft.value;
   const addressee = to.trim() || EVERYONE;
-  const replaced = directives.find(
-    (each) => each.from === DASHBOARD_LABEL && each.to.toLowerCase() === addressee.toLowerCase(),
-  );
+  const replaced = directives.find((each) => each.isOwners && each.to.toLowerCase() === addressee.toLowerCase());
   const names = new Set([...agents.map(({ name }) => name), ...directives.map((each) => each.to)]);
+  function discard(): void {
+    draft.clear();
+    onClose();
+  }
   async function leave(): Promise<void> {
-    const directive = { directives: text, handoffTo: to.trim() || undefined };
-    if (await act("update_plan", directive, `Left a directive for ${addressee}.`)) onClose();
+    const request = {
+      directives: text,
+      handoffTo: to.trim() || undefined,
+      seen: { directives: versions.directives ?? "" },
+    };
+    if (await act("update_plan", request, `Left a directive for ${addressee}.`)) discard();
   }
   return (
     <Dialog title="Leave a directive" onClose={onClose}>
-      <label class="field">
-        For
-        <input
-          list="addressees"
-          placeholder={EVERYONE}
-          value={to}
-          onInput={(event) => setTo(event.currentTarget.value)}
-        />
-      </label>
+      <TextField
+        isCode
+        label="For"
+        list="addressees"
+        placeholder={EVERYONE}
+        value={to}
+        onInput={(typed) => draft.set({ to: typed, text })}
+      />
       <datalist id="addressees">
         {[...names].map((name) => (
           <option key={name} value={name} />
         ))}
       </datalist>
-      <label class="field">
-        Directive
-        <textarea
-          autofocus
-          rows={4}
-          maxLength={LIMITS.handoffTextCharacters}
-          placeholder="An agent hears this in its next reply."
-          value={text}
-          onInput={(event) => setText(event.currentTarget.value)}
-        />
-      </label>
-      {replaced && <p class="small soft">This replaces your present directive for {replaced.to}.</p>}
+      <TextField
+        autofocus
+        label="Directive"
+        rows={4}
+        placeholder="An agent hears this in its next reply."
+        value={text}
+        onInput={(typed) => draft.set({ to, text: typed })}
+      />
+      {replaced && (
+        <div class="note small">
+          <p class="soft">This replaces the present directive for {replaced.to}:</p>
+          <Markdown text={replaced.text} />
+        </div>
+      )}
       <footer>
-        <Button onClick={onClose}>Cancel</Button>
+        <Button onClick={discard}>Discard</Button>
         <Button kind="primary" disabled={text.trim() === ""} onClick={leave}>
           Leave directive
         </Button>
@@ -66,51 +67,36 @@ function DirectiveDialog({ directives, agents, onClose }: Props & { onClose: () 
   );
 }
 
-function DirectiveNote({ to, from, text }: Directive): VNode {
+function DirectiveNote({ to, from, text, version }: ShownDirective & { version: string }): VNode {
   const { act, pulse } = useLive();
-  const withdraw = (): Promise<boolean> =>
-    act(
-      "update_plan",
-      { directives: "", handoffTo: to, directiveFrom: from ?? undefined },
-      `Withdrew the directive for ${to}.`,
-    );
-  // Unsigned text was typed into the file, where no tool replaces it.
-  const canWithdraw = from !== null && !pulse.readOnly;
+  const request = { directives: "", handoffTo: to, directiveFrom: from ?? undefined, seen: { directives: version } };
+  const withdraw = (): Promise<boolean> => act("update_plan", request, `Withdrew the directive for ${to}.`);
   return (
-    <article class="note directive">
+    <article class="directive">
       <div class="line">
         <p class="small soft">
-          For <strong>{to}</strong>
+          Directive for <strong>{to}</strong>
           {from && `, from ${from}`}
         </p>
-        {canWithdraw && (
-          <Button kind="quiet" label={`Withdraw the directive for ${to}`} onClick={withdraw}>
-            Withdraw
-          </Button>
+        {/* Unsigned text was typed into the file, where no tool replaces it. */}
+        {from !== null && !pulse.readOnly && (
+          <Confirm verb="Withdraw" subject={`the directive for ${to}`} onConfirm={withdraw}>
+            Agents are told that it no longer holds.
+          </Confirm>
         )}
       </div>
-      <p class="prose">{text}</p>
+      <Markdown text={text} />
     </article>
   );
 }
 
-export function Directives({ directives, agents }: Props): VNode {
-  const { readOnly } = useLive().pulse;
-  const [writing, setWriting] = useState(false);
-  const write = (
-    <Button disabled={readOnly} onClick={() => setWriting(true)}>
-      Leave a directive
-    </Button>
-  );
+export function Directives({ directives, versions }: BoardSummary): VNode | null {
+  if (directives.length === 0) return null;
   return (
-    <Panel title="Directives" aside={write}>
-      <div class="padded stack">
-        {directives.length === 0 && <p class="soft">Tell one agent, or all of them, what to keep in mind next.</p>}
-        {directives.map((directive) => (
-          <DirectiveNote key={`${directive.to} ${directive.from}`} {...directive} />
-        ))}
-      </div>
-      {writing && <DirectiveDialog directives={directives} agents={agents} onClose={() => setWriting(false)} />}
-    </Panel>
+    <section class="directives" aria-label="Directives">
+      {directives.map((directive) => (
+        <DirectiveNote key={`${directive.to} ${directive.from}`} {...directive} version={versions.directives ?? ""} />
+      ))}
+    </section>
   );
 }

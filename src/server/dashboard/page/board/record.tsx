@@ -1,14 +1,20 @@
 import type { VNode } from "preact";
 import type { Checkpoint, Decision } from "../../../../project/views.js";
 import type { Truncated } from "../../api.js";
-import { Button } from "../ui/controls.js";
+import { Diff, type LoadedDiff } from "../activity/diff.js";
+import { fetchView } from "../data/client.js";
+import { useView } from "../data/live.js";
+import { linkWith, setQuery } from "../data/route.js";
+import { Markdown } from "../markdown/markdown.js";
+import { TaskLink } from "../task/facts.js";
+import { Button, Dialog } from "../ui/controls.js";
 import { Icon } from "../ui/icon.js";
-import { Panel } from "../ui/layout.js";
+import { Await, Panel } from "../ui/layout.js";
 import { Tag, When } from "../ui/marks.js";
 import { formatCount } from "../ui/numbers.js";
 import { STATUSES } from "./statuses.js";
 
-interface Growing {
+export interface Growing {
   /** Absent once the lists are as long as they may be. */
   readonly showMore?: () => void;
 }
@@ -31,7 +37,9 @@ export function Timeline({ checkpoints }: { checkpoints: readonly Checkpoint[] }
       {checkpoints.map(({ id, time, author, summary, commit, taskId, status }) => (
         <li key={`${id} ${time} ${commit}`}>
           <span class={`dot ${status ? STATUSES[status].tone : "plain"}`} />
-          <p>{summary}</p>
+          <a class="last-note" href={linkWith({ checkpoint: id })}>
+            {summary}
+          </a>
           <p class="small soft">
             <code>{id}</code> · {taskId && `${taskId} · `}
             {author} · <When time={time} /> · <code title={commit}>{commit.slice(0, 7)}</code>
@@ -56,15 +64,47 @@ export function Checkpoints({ checkpoints, showMore }: Growing & { checkpoints: 
   );
 }
 
-function DecisionRow({ id, title, context, decision, consequences, supersededBy }: Decision): VNode {
+async function pageOfCheckpoint(id: string, cursor?: string): Promise<LoadedDiff> {
+  const { diff, nextCursor } = await fetchView("checkpoint", { id, cursor });
+  const footnote = diff === "" && cursor === undefined ? "This repository holds no work that it committed." : "";
+  return { diff, footnote, next: nextCursor === undefined ? undefined : () => pageOfCheckpoint(id, nextCursor) };
+}
+
+export function CheckpointDialog({ id }: { id: string }): VNode {
+  const view = useView("checkpoint", { id }, 0);
+  return (
+    <Dialog wide title={`Checkpoint ${id}`} onClose={() => setQuery({ checkpoint: undefined })}>
+      <Await view={view}>
+        {({ summary, author, time, commit, task }) => (
+          <>
+            {task && <TaskLink {...task} />}
+            <Markdown text={summary} />
+            <p class="small soft">
+              {author} · <When time={time} /> · <code>{commit}</code>
+            </p>
+            <Diff first={() => pageOfCheckpoint(id)} />
+          </>
+        )}
+      </Await>
+    </Dialog>
+  );
+}
+
+function DecisionRow({ id, title, context, decision, consequences, supersededBy, recorded }: Decision): VNode {
   const parts = Object.entries({ Context: context, Decision: decision, Consequences: consequences });
   return (
     <details class="decision">
       <summary>
         <Icon name="chevron" />
-        <span>
+        <div>
           {title} {supersededBy && <Tag>Replaced by {supersededBy}</Tag>}
-        </span>
+          {recorded && (
+            <p class="small soft">
+              {recorded.author && `${recorded.author} · `}
+              <When time={recorded.time} />
+            </p>
+          )}
+        </div>
         <code class="small soft">{id}</code>
       </summary>
       <dl>
@@ -73,7 +113,9 @@ function DecisionRow({ id, title, context, decision, consequences, supersededBy 
           .map(([name, text]) => (
             <div key={name}>
               <dt class="small soft">{name}</dt>
-              <dd class="prose">{text}</dd>
+              <dd>
+                <Markdown text={text} />
+              </dd>
             </div>
           ))}
       </dl>

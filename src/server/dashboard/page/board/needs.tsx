@@ -1,0 +1,102 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import type { Truncated } from "../../api.js";
+import type { ShownNeed } from "../../board/api.js";
+import { linkWith } from "../data/route.js";
+import { Markdown } from "../markdown/markdown.js";
+import { Advise, Drop, Free, Reopen, Verdict } from "../task/actions.js";
+import { TaskLink, Verified } from "../task/facts.js";
+import { Uncommitted } from "../task/work.js";
+import { Panel } from "../ui/layout.js";
+import { Tag, type Tone, When, Who } from "../ui/marks.js";
+import { Answers } from "./question.js";
+import { type Growing, More } from "./record.js";
+import { useArrival, useSteadyRows } from "./steady.js";
+
+const KINDS: Readonly<Record<ShownNeed["kind"], { label: string; tone: Tone }>> = {
+  question: { label: "Question", tone: "accent" },
+  review: { label: "Review", tone: "review" },
+  blocked: { label: "Blocked", tone: "bad" },
+  landing: { label: "Did not land", tone: "bad" },
+  run: { label: "Run ended", tone: "bad" },
+  stopped: { label: "Agent stopped", tone: "warn" },
+};
+
+function Remedies({ kind, id, by, task, versions, runId }: ShownNeed): VNode {
+  const shown = { id, versions };
+  return (
+    <div class="buttons">
+      {runId !== undefined && kind !== "review" && (
+        <a class="button" href={linkWith({ run: runId })}>
+          Log
+        </a>
+      )}
+      {kind === "landing" && (
+        <a class="button" href={linkWith({ task: id })}>
+          Output
+        </a>
+      )}
+      {kind === "review" && <Verdict {...shown} />}
+      {kind !== "review" && kind !== "landing" && <Drop {...shown} />}
+      {kind === "blocked" && <Reopen {...shown} isBlocked />}
+      {(kind === "landing" || kind === "run") && <Advise {...shown} />}
+      {kind === "stopped" && <Free {...shown} holder={by ?? "Its agent"} assignee={task?.assignee ?? null} />}
+    </div>
+  );
+}
+
+function NeedRow({ need, past }: { need: ShownNeed; past: string | undefined }): VNode {
+  const { kind, by, time, text, task, question, failure, work, versions } = need;
+  return (
+    <li class={`need ${useArrival()}`}>
+      <fieldset disabled={past !== undefined} aria-label={`${KINDS[kind].label} ${need.id}`}>
+        <div class="what">
+          <div class="tags">
+            <Tag tone={KINDS[kind].tone}>{KINDS[kind].label}</Tag>
+            {task && <TaskLink {...task} />}
+            <span class="tags small soft">
+              {by && <Who name={by} />}
+              {time && <When time={time} />}
+              {kind === "review" && task && <Verified verified={task.verified} />}
+            </span>
+          </div>
+          {text && <Markdown text={text} />}
+          {failure && <p class="failure">{failure}</p>}
+          {work && <Uncommitted {...work} />}
+          {question && <Answers question={question} versions={versions} />}
+        </div>
+        {!question && <Remedies {...need} />}
+      </fieldset>
+      {past && <span class="past">{past}</span>}
+    </li>
+  );
+}
+
+export function Needs({ needs, showMore }: Growing & { needs: Truncated<ShownNeed> }): VNode | null {
+  const [isPointedAt, setPointedAt] = useState(false);
+  const [hasFocus, setFocus] = useState(false);
+  // A finger gives no sign before it lands.
+  const mayBeTapped = needs.total > 0 && matchMedia("(hover: none)").matches;
+  const rows = useSteadyRows(needs.items, isPointedAt || hasFocus || mayBeTapped);
+  if (rows.length === 0) return null;
+  const fateOf = ({ id }: ShownNeed): string =>
+    needs.items.some((other) => other.id === id) ? "Changed: see below" : "No longer needs you";
+  return (
+    <div
+      class="needs"
+      onPointerMove={({ pointerType }) => setPointedAt(pointerType === "mouse")}
+      onPointerLeave={() => setPointedAt(false)}
+      onFocusIn={() => setFocus(true)}
+      onFocusOut={() => setFocus(false)}
+    >
+      <Panel title="Needs you" total={needs.total}>
+        <ul class="rows">
+          {rows.map(({ key, item, isPast }) => (
+            <NeedRow key={key} need={item} past={isPast ? fateOf(item) : undefined} />
+          ))}
+        </ul>
+        <More list={needs} showMore={showMore} />
+      </Panel>
+    </div>
+  );
+}
