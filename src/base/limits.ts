@@ -42,7 +42,7 @@ export const LIMITS = {
   parseSeconds: 15,
   /** Bytes of memory to parse one file. */
   parseMemoryBytes: 128 * MIB,
-  /** Bytes in a Word, PDF or Excel file to read as text. */
+  /** Bytes in an Office file, a PDF or a notebook to convert to text. */
   documentBytes: 32 * MIB,
   /** Bytes of XML unpacked from one Word or Excel file. Its pictures are never unpacked. */
   documentUnpackedBytes: 128 * MIB,
@@ -118,7 +118,7 @@ export const LIMITS = {
   matchCharacters: 400,
   /** Characters in a search query. */
   queryCharacters: 2_000,
-  /** Word, PDF and Excel files in one search. The rest are counted as skipped. */
+  /** Office and PDF files in one search. The rest are counted as skipped. */
   searchedDocuments: 200,
   /** Bytes in an image that is shown as one. A larger one is described, and can be read as base64. */
   imageBytes: 3.5 * MIB,

@@ -4,10 +4,10 @@ import { LIMITS } from "../../base/limits.js";
 import { JobWorker } from "../../base/process/worker.js";
 import { formatBytes, showName } from "../../base/wording.js";
 import { ConversionCache } from "./cache.js";
-import { type ConvertedDocument, formatOf, SPLIT_IT, unsupported } from "./formats.js";
+import { type ConvertedDocument, formatOf, isNotebook, SPLIT_IT, unsupported } from "./formats.js";
 import type { DocumentJobs } from "./worker.js";
 
-export { type ConvertedDocument, DOCUMENT_EXTENSIONS, type DocumentFormat, isDocument } from "./formats.js";
+export { type ConvertedDocument, isDocument, isNotebook } from "./formats.js";
 
 const worker = new JobWorker<DocumentJobs>({
   script: "files/documents/worker.js",
@@ -33,11 +33,11 @@ export function checkDocumentSize(path: string, size: number): void {
 }
 
 /**
- * A document as Markdown, cached by its hash. Throws `NOT_TEXT` with the cause for one that is encrypted, scanned,
+ * A document or a notebook as Markdown, cached by its hash. Throws `NOT_TEXT` with the cause for one that is encrypted, scanned,
  * damaged or in an old format, and `TOO_LARGE` or `TIMEOUT` for one past a limit.
  */
 export async function readDocument(path: string, bytes: Uint8Array, signal?: AbortSignal): Promise<ConvertedDocument> {
-  const format = formatOf(path);
+  const format = isNotebook(path) ? "ipynb" : formatOf(path);
   if (!format) throw about(path, unsupported(path));
   checkDocumentSize(path, bytes.length);
   const key = `${format} ${sha256(bytes)}`;

@@ -61,3 +61,27 @@ export function tableRow(cells: readonly string[]): string {
 }
 
 export const tableRule = (columns: number): string => `|${" --- |".repeat(columns)}`;
+
+/** The first row is the header. Short rows are filled up. */
+export function writeTable(out: MarkdownWriter, rows: readonly (readonly string[])[]): void {
+  const columns = rows.reduce((most, cells) => Math.max(most, cells.length), 1);
+  for (const [index, cells] of rows.entries()) {
+    if (out.isFull) return;
+    const row = tableRow(Array.from({ length: columns }, (_, column) => cells[column] ?? ""));
+    if (index === 0) out.block(`${row}\n${tableRule(columns)}`);
+    else out.line(row);
+  }
+}
+
+export function linked(text: string, address: string | undefined): string {
+  if (!address || address === text) return text;
+  return `[${text}](${address.replaceAll(" ", "%20").replaceAll(")", "%29")})`;
+}
+
+/** Stands for what is not text, as in `[Picture: A red door]`. */
+export function placeholder(kind: string, description: string | undefined): string {
+  const text = description?.replaceAll(/\s+/g, " ").trim();
+  return text ? `[${kind}: ${text}]` : `[${kind}]`;
+}
+
+export const checkBox = (isChecked: boolean): string => (isChecked ? "[x]" : "[ ]");

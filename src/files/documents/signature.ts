@@ -12,7 +12,11 @@ const DISGUISES: readonly (readonly [RegExp, string, string])[] = [
     "Run `git lfs pull` in the repository.",
   ],
   [/^%PDF-/, "is a PDF under another name", "Rename it to .pdf."],
-  [/^PK/, "is a zip archive under another name, perhaps a Word or Excel file", "Give it its real extension."],
+  [
+    /^PK/,
+    "is a zip archive under another name, perhaps a Word, Excel or PowerPoint file",
+    "Give it its real extension.",
+  ],
   [/^\{\\rtf/, "is an RTF file under another name", "Open it in a word processor and save it as .docx."],
   [
     /^(?:\xef\xbb\xbf)?\s*</,

@@ -1,18 +1,28 @@
 import { serveJobs } from "../../base/process/worker-jobs.js";
-import type { ConvertedDocument, DocumentFormat } from "./formats.js";
+import type { ConvertedDocument } from "./formats.js";
 import { MarkdownWriter } from "./markdown.js";
 import { mismatch } from "./signature.js";
 
-const CONVERTERS = {
+type Converter = (bytes: Buffer, out: MarkdownWriter) => Promise<void> | void;
+
+const CONVERTERS: Record<ConvertedDocument["format"], () => Promise<{ convert: Converter }>> = {
   docx: () => import("./word/convert.js"),
   xlsx: () => import("./excel/convert.js"),
-  pdf: () => import("./pdf.js"),
+  pptx: () => import("./powerpoint/convert.js"),
+  pdf: () => import("./pdf/convert.js"),
+  ipynb: () => import("./notebook.js"),
 };
 
 /** A refusal's message lacks its subject, the file's name, because the result is cached by content, for any name. */
-async function convert({ format, bytes }: { format: DocumentFormat; bytes: Uint8Array }): Promise<ConvertedDocument> {
+async function convert({
+  format,
+  bytes,
+}: {
+  format: ConvertedDocument["format"];
+  bytes: Uint8Array;
+}): Promise<ConvertedDocument> {
   const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
-  const refusal = mismatch(format, buffer);
+  const refusal = format === "ipynb" ? undefined : mismatch(format, buffer);
   if (refusal) throw refusal;
   const out = new MarkdownWriter();
   await (await CONVERTERS[format]()).convert(buffer, out);

@@ -8,7 +8,7 @@ import { JobWorker } from "../../../src/base/process/worker.js";
 import { ConversionCache } from "../../../src/files/documents/cache.js";
 import { isDocument, readDocument } from "../../../src/files/documents/documents.js";
 import { cleanUp } from "../../support/clean-up.js";
-import { docx, paragraph, pdf, relationships, xlsx, zip } from "./samples.js";
+import { docx, paragraph, pdf, relationships, written, xlsx, zip } from "./samples.js";
 
 const refusal = (code: string, cause: string) => ({ code, message: expect.stringContaining(cause) });
 
@@ -57,6 +57,7 @@ describe("a file that cannot be read", () => {
       "a.docx": docx(paragraph("text")),
       "a.xlsx": xlsx({ One: [["a", 1]] }),
       "a.pdf": pdf(["text"]),
+      "a.pptx": written("talk.pptx"),
     });
     const property = fc.asyncProperty(
       fc.constantFrom(...samples),

@@ -1,8 +1,12 @@
 // Small documents, built from the XML and PDF objects that the tests are about.
+import { readFileSync } from "node:fs";
 import { strToU8, zipSync } from "fflate";
 
 const RELATIONSHIPS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
 const WORD = `xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main" xmlns:r="${RELATIONSHIPS}"`;
+
+/** A document that LibreOffice wrote. */
+export const written = (name: string) => readFileSync(new URL(`samples/${name}`, import.meta.url));
 
 export function zip(parts: Record<string, string | Uint8Array>) {
   const entries = Object.entries(parts).map(([name, part]) => [name, typeof part === "string" ? strToU8(part) : part]);
@@ -67,16 +71,25 @@ export function xlsx(sheets: Record<string, Rows>, { styles = "", strings = "", 
   });
 }
 
+const HELVETICA = "/Subtype /Type1 /BaseFont /Helvetica";
+
+interface PdfOptions {
+  bookmark?: [string, number];
+  trailer?: string;
+  annotations?: string;
+  font?: string;
+}
+
 /** A page is its lines of ASCII text, or a content stream that is already deflated. A bookmark is a title and a page. */
 export function pdf(
   pages: (string | Buffer)[],
-  { bookmark, trailer = "" }: { bookmark?: [string, number]; trailer?: string } = {},
+  { bookmark, trailer = "", annotations = "", font = HELVETICA }: PdfOptions = {},
 ) {
   const pageObject = (index: number) => `${6 + index * 2} 0 R`;
   const objects = [
     `<< /Type /Catalog /Pages 2 0 R ${bookmark ? "/Outlines 4 0 R" : ""} >>`,
     `<< /Type /Pages /Count ${pages.length} /Kids [${pages.map((_, index) => pageObject(index)).join(" ")}] >>`,
-    "<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica >>",
+    `<< /Type /Font ${font} >>`,
     "<< /First 5 0 R /Last 5 0 R >>",
     bookmark ? `<< /Title (${bookmark[0]}) /Parent 4 0 R /Dest [${pageObject(bookmark[1] - 1)} /Fit] >>` : "null",
     ...pages.flatMap((page, index) => {
@@ -88,7 +101,7 @@ export function pdf(
             .join(" ")} ET`
         : page.toString("latin1");
       return [
-        `<< /Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] /Resources << /Font << /F 3 0 R >> >> /Contents ${7 + index * 2} 0 R >>`,
+        `<< /Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] /Resources << /Font << /F 3 0 R >> >> /Annots [${annotations}] /Contents ${7 + index * 2} 0 R >>`,
         `<< /Length ${stream.length} ${isText ? "" : "/Filter /FlateDecode"} >>\nstream\n${stream}\nendstream`,
       ];
     }),

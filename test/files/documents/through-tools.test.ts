@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
 import { spawnBaton } from "../../support/baton.js";
 import { SOURCES } from "../syntax/sources.js";
-import { docx, paragraph, pdf, styled, xlsx } from "./samples.js";
+import { docx, paragraph, pdf, styled, written, xlsx } from "./samples.js";
 
 it("lets a client of the built server find its way through code and documents", async () => {
   const files = {
@@ -9,6 +9,7 @@ it("lets a client of the built server find its way through code and documents", 
     "terms.docx": docx(styled("Heading1", "Payment") + paragraph("Refunds take a week.")),
     "manual.pdf": pdf(["Welcome", "Refunds are free."]),
     "sales.xlsx": xlsx({ Totals: [["Refunds", 12]] }),
+    "talk.pptx": written("talk.pptx"),
     "scan.pdf": pdf([""]),
   };
   const client = await (await spawnBaton({ files })).connect();
@@ -17,6 +18,7 @@ it("lets a client of the built server find its way through code and documents", 
   expect(await read({ path: "cart.c", symbol: "total" })).toMatch(/^\/\* Sums\. \*\/\nstatic int \*total.*\}\n?$/);
   expect(await read({ path: "terms.docx", view: "outline" })).toContain("1-3 # Payment");
   expect((await read({ path: "manual.pdf", symbol: "Page 2" })).trimEnd()).toBe("# Page 2\n\nRefunds are free.");
+  expect(await read({ path: "talk.pptx", symbol: "Slide 2" })).toMatch(/^# Slide 2\n\n\| Room/);
   expect((await client.fails("read_file", { path: "scan.pdf" })).message).toContain("scanned");
 
   const found = JSON.stringify(await client.ok("search_files", { query: "Refunds" }));

@@ -1,6 +1,7 @@
 import { format, getFormatFromId } from "numfmt";
 import type { OfficeArchive, Relationship } from "../office/archive.js";
-import { child, type Element } from "../office/xml.js";
+import { child, type Element, isOn, isTrue, valueOf } from "../office/xml.js";
+import { inScript, markScripts, scriptOf } from "../scripts.js";
 
 /** Excel shows these two in the reader's own order of day and month. The ISO order cannot be misread. */
 const LOCAL_DATES = new Map([
@@ -10,11 +11,25 @@ const LOCAL_DATES = new Map([
 const DAYS_FROM_1900_TO_1904 = 1_462;
 const EXCEL_DIGITS = 15;
 
+const struck = (text: string): string => text && `~~${text}~~`;
+
 /** Plain or rich text, without its phonetic guides. */
 function stringOf(element: Element | undefined): string {
-  const runs = element?.children.map((part) => (part.name === "r" ? child(part, "t") : part)) ?? [];
-  return unescaped(runs.map((run) => (run?.name === "t" ? run.text : "")).join(""));
+  const runs = element?.children.map((part) => {
+    if (part.name !== "r") return part.name === "t" ? part.text : "";
+    const text = inScript(child(part, "t")?.text ?? "", scriptOf(valueOf(part, "rPr", "vertAlign")));
+    return isOn(child(part, "rPr", "strike")) ? struck(text) : text;
+  });
+  return markScripts(unescaped(runs?.join("") ?? ""));
 }
+
+interface CellStyle {
+  readonly pattern: string | undefined;
+  readonly isStruck: boolean;
+  readonly isFilled: boolean;
+}
+
+export const COLOURS = "The colours of cells are left out, with any meaning that they have.";
 
 function unescaped(text: string): string {
   return text.replaceAll(/_x([\da-f]{4})_/gi, (_, code: string) => String.fromCharCode(Number.parseInt(code, 16)));
@@ -24,7 +39,7 @@ function unescaped(text: string): string {
 export class CellReader {
   readonly #strings: string[] = [];
   /** By a cell's style index. */
-  #patterns: (string | undefined)[] = [];
+  #styles: CellStyle[] = [];
 
   constructor(
     private readonly countsFrom1904: boolean,
@@ -34,17 +49,34 @@ export class CellReader {
   async load(archive: OfficeArchive, related: readonly Relationship[]): Promise<void> {
     await archive.readRelated(related, "sharedStrings", { si: (item) => void this.#strings.push(stringOf(item)) });
     const custom = new Map<number, string | undefined>();
-    let ids: number[] = [];
+    let [formats, fonts, fills]: Element[][] = [];
     await archive.readRelated(related, "styles", {
       numFmts: ({ children }) =>
         children.forEach(({ attributes }) => custom.set(Number(attributes.numFmtId), attributes.formatCode)),
-      cellXfs: ({ children }) => void (ids = children.map(({ attributes }) => Number(attributes.numFmtId ?? 0))),
+      cellXfs: ({ children }) => void (formats = children),
+      fonts: ({ children }) => void (fonts = children),
+      fills: ({ children }) => void (fills = children),
     });
-    this.#patterns = ids.map((id) => custom.get(id) ?? LOCAL_DATES.get(id) ?? getFormatFromId(id));
+    this.#styles = (formats ?? []).map(({ attributes: { numFmtId = 0, fontId = 0, fillId = 0 } }) => {
+      const id = Number(numFmtId);
+      return {
+        pattern: custom.get(id) ?? LOCAL_DATES.get(id) ?? getFormatFromId(id),
+        isStruck: isOn(child(fonts?.[Number(fontId)], "strike")),
+        isFilled: child(fills?.[Number(fillId)], "patternFill")?.attributes.patternType === "solid",
+      };
+    });
   }
 
   show(cell: Element): string {
-    const { t: type, s: style } = cell.attributes;
+    const style = this.#styles[Number(cell.attributes.s ?? 0)];
+    if (style?.isFilled) this.notes.add(COLOURS);
+    const text = this.#value(cell, style?.pattern);
+    // Rich text has its own formats, which win over the cell's.
+    return style?.isStruck && !text.includes("~~") ? struck(text) : text;
+  }
+
+  #value(cell: Element, pattern: string | undefined): string {
+    const { t: type } = cell.attributes;
     if (type === "inlineStr") return stringOf(child(cell, "is"));
     const stored = child(cell, "v");
     const value = stored?.text ?? "";
@@ -57,9 +89,9 @@ export class CellReader {
     }
     if (value === "") return "";
     if (type === "s") return this.#strings[Number(value)] ?? "";
-    if (type === "b") return value === "1" || value === "true" ? "TRUE" : "FALSE";
+    if (type === "b") return isTrue(value) ? "TRUE" : "FALSE";
     const isNumber = (type === undefined || type === "n") && Number.isFinite(Number(value));
-    return isNumber ? this.#number(Number(value), this.#patterns[Number(style ?? 0)]) : unescaped(value);
+    return isNumber ? this.#number(Number(value), pattern) : unescaped(value);
   }
 
   #number(value: number, pattern: string | undefined): string {

@@ -2,8 +2,8 @@ import { listSome, showName } from "../../../base/wording.js";
 import { damaged } from "../formats.js";
 import { type MarkdownWriter, tableRow, tableRule } from "../markdown.js";
 import { OfficeArchive } from "../office/archive.js";
-import { type Element, wholeNumber } from "../office/xml.js";
-import { CellReader } from "./cells.js";
+import { type Element, isTrue, type Visitors, wholeNumber } from "../office/xml.js";
+import { CellReader, COLOURS } from "./cells.js";
 
 interface SheetRow {
   readonly number: number;
@@ -12,7 +12,7 @@ interface SheetRow {
 }
 
 const CELL_SEPARATOR = " | ".length;
-const isTrue = (value: string | undefined): boolean => value === "1" || value === "true";
+const DECORATIONS = new Set(["drawing", "vmlDrawing", "comments", "ctrlProp"]);
 
 function columnIndex(reference: string | undefined): number | undefined {
   const letters = /^[A-Z]{1,3}/.exec(reference ?? "")?.[0];
@@ -31,6 +31,7 @@ async function writeSheet(
   part: string,
   reader: CellReader,
   out: MarkdownWriter,
+  onMerged: (range: string) => void,
 ): Promise<void> {
   const rows: SheetRow[] = [];
   const used = new Set<number>();
@@ -53,7 +54,13 @@ async function writeSheet(
     }
     if (cells.length > 0) rows.push({ number, cells });
   };
-  await archive.read(part, { row, col: noteHidden }, () => characters > out.room);
+  const visitors: Visitors = {
+    row,
+    col: noteHidden,
+    mergeCell: ({ attributes }) => onMerged(attributes.ref ?? ""),
+    conditionalFormatting: () => out.notes.add(COLOURS),
+  };
+  await archive.read(part, visitors, () => characters > out.room);
   if (rows.length === 0) return out.block("(empty)");
   const columns = [...used].toSorted((a, b) => a - b);
   out.block(`${tableRow(["Row", ...columns.map(columnName)])}\n${tableRule(columns.length + 1)}`);
@@ -77,17 +84,19 @@ export async function convert(bytes: Buffer, out: MarkdownWriter): Promise<void>
   await reader.load(archive, related);
 
   const parts = new Map(related.map((relationship) => [relationship.id, relationship]));
-  const [hidden, decorated]: [string[], string[]] = [[], []];
+  const [hidden, decorated, merged]: [string[], string[], string[]] = [[], [], []];
   for (const { name = "", id = "", state = "visible" } of sheets) {
     if (out.isFull) break;
     const part = parts.get(id);
     if (!part) throw damaged(`its sheet ${showName(name)} is missing`);
     out.heading(1, `Sheet: ${name}`);
-    await writeSheet(archive, part.target, reader, out);
+    await writeSheet(archive, part.target, reader, out, (range) => merged.push(showName(`${name}!${range}`)));
     if (state !== "visible") hidden.push(showName(name));
     const extras = await archive.relationships(part.target);
-    if (extras.some(({ type }) => type === "drawing" || type === "comments")) decorated.push(showName(name));
+    if (extras.some(({ type }) => DECORATIONS.has(type))) decorated.push(showName(name));
   }
   if (hidden.length > 0) out.notes.add(`These sheets are hidden in Excel: ${listSome(hidden)}.`);
-  if (decorated.length > 0) out.notes.add(`Charts, pictures and comments are left out of: ${listSome(decorated)}.`);
+  if (merged.length > 0) out.notes.add(`Merged cells have their value in the first only: ${listSome(merged, 10)}.`);
+  if (decorated.length > 0)
+    out.notes.add(`Charts, pictures, text boxes, controls and comments are left out of: ${listSome(decorated)}.`);
 }

@@ -20,7 +20,7 @@ function decoderFor([first, second]: Buffer): TextDecoder {
   return new TextDecoder(first === 0xfe && second === 0xff ? "utf-16be" : "utf-8");
 }
 
-/** The zip of XML parts that a Word or Excel file is. Parts are streamed, never held whole or written to disk. */
+/** The zip of XML parts that a Word, Excel or PowerPoint file is. Parts are streamed, never held whole or written to disk. */
 export class OfficeArchive {
   #unpackedBytes = 0;
 
@@ -41,7 +41,7 @@ export class OfficeArchive {
   }
 
   /** The part that the file starts from, which must be of the expected program. */
-  async mainPart(program: "Word" | "Excel"): Promise<string> {
+  async mainPart(program: "Word" | "Excel" | "PowerPoint"): Promise<string> {
     const main = (await this.relationships("")).find(({ type }) => type === "officeDocument")?.target;
     const folders = { "word/": "Word", "xl/": "Excel", "ppt/": "PowerPoint" };
     const actual = Object.entries(folders).find(([folder]) => main?.startsWith(folder))?.[1] ?? program;

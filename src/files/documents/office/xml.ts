@@ -25,7 +25,10 @@ export function elementParser(visitors: Visitors): { write(xml: string): unknown
     const name = localName(tag.name);
     if (open.length === 0 && !Object.hasOwn(visitors, name)) return;
     const attributes: Record<string, string> = {};
-    for (const key in tag.attributes) attributes[localName(key)] = tag.attributes[key] ?? "";
+    for (const key in tag.attributes) {
+      // A slide has both `id` and `r:id`, of which the second leads to its part.
+      if (key.includes(":") || !Object.hasOwn(attributes, key)) attributes[localName(key)] = tag.attributes[key] ?? "";
+    }
     const element = { name, attributes, children: [], text: "" };
     open.at(-1)?.children.push(element);
     open.push(element);
@@ -61,3 +64,5 @@ export function wholeNumber(value: string | undefined): number | undefined {
 export function isOn(element: Element | undefined): boolean {
   return element !== undefined && !["0", "false", "off"].includes(element.attributes.val ?? "");
 }
+
+export const isTrue = (attribute: string | undefined): boolean => attribute === "1" || attribute === "true";

@@ -1,4 +1,5 @@
 import { child, descendants, type Element, valueOf, wholeNumber } from "../office/xml.js";
+import { markScripts } from "../scripts.js";
 import type { Numbering } from "./numbering.js";
 import { runText, type TextRunContext, TRACKED_CHANGES } from "./runs.js";
 import { headingLevel, type Styles } from "./styles.js";
@@ -15,14 +16,14 @@ const blanks = (amount: number): string[] => Array.from({ length: Math.min(amoun
 
 /** Turns paragraphs and tables into blocks. They must come in reading order, for the list numbers. */
 export class BlockReader {
-  readonly #context: TextRunContext;
+  readonly #context: Omit<TextRunContext, "formatsOf">;
   /** The text of paragraphs whose end was deleted, which runs on into the next one. */
   #carried = "";
 
   constructor(
     private readonly styles: Styles,
     private readonly numbering: Numbering,
-    context: Omit<TextRunContext, "boxText">,
+    context: Omit<TextRunContext, "boxText" | "formatsOf">,
   ) {
     this.#context = { ...context, boxText: (box) => this.textOf(box).replaceAll("\n", " ") };
   }
@@ -46,14 +47,15 @@ export class BlockReader {
   #paragraph(paragraph: Element): WordBlock[] {
     const carried = this.#carried;
     this.#carried = "";
-    const content = carried + runText(paragraph, this.#context).replaceAll("~~~~", "");
+    const lineage = this.styles.lineage(paragraph);
+    const formatsOf = (run: Element): Element[] => [...this.styles.lineage(run), ...lineage.slice(1)];
+    const content = carried + markScripts(runText(paragraph, { ...this.#context, formatsOf }).replaceAll("~~~~", ""));
     const mark = child(paragraph, "pPr", "rPr");
     if (child(mark, "del") ?? child(mark, "moveFrom")) {
       this.#context.notes.add(TRACKED_CHANGES);
       this.#carried = content;
       return [];
     }
-    const lineage = this.styles.lineage(paragraph);
     const isSectionBreak = content === "" && child(paragraph, "pPr", "sectPr") !== undefined;
     const label = isSectionBreak ? undefined : this.numbering.next(lineage);
     const text = `${label?.text ?? ""} ${content.trim()}`.trim();

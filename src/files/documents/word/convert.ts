@@ -1,4 +1,4 @@
-import { type MarkdownWriter, plainText, tableRow, tableRule } from "../markdown.js";
+import { type MarkdownWriter, plainText, writeTable } from "../markdown.js";
 import { OfficeArchive, type Relationship } from "../office/archive.js";
 import type { Element } from "../office/xml.js";
 import { BlockReader, type WordBlock } from "./blocks.js";
@@ -16,13 +16,7 @@ const MARKERS: Readonly<Record<NoteKind, (position: number) => string>> = {
 
 function writeBlock(out: MarkdownWriter, block: WordBlock, previous: WordBlock | undefined): void {
   if (block.kind === "table") {
-    const columns = block.rows.reduce((most, cells) => Math.max(most, cells.length), 1);
-    for (const [index, cells] of block.rows.entries()) {
-      if (out.isFull) return;
-      const row = tableRow(Array.from({ length: columns }, (_, column) => cells[column] ?? ""));
-      if (index === 0) out.block(`${row}\n${tableRule(columns)}`);
-      else out.line(row);
-    }
+    writeTable(out, block.rows);
   } else if (block.kind === "heading") {
     out.heading(block.level, block.text);
   } else if (block.kind === "item") {

@@ -1,4 +1,5 @@
 // A file stores no list numbers. Word counts them out from the definitions in numbering.xml, and so does this.
+import { bulletOf } from "../office/symbols.js";
 import { child, descendants, type Element, isOn, valueOf, type Visitors, wholeNumber } from "../office/xml.js";
 import { spellNumber } from "./number-formats.js";
 import type { Styles } from "./styles.js";
@@ -60,7 +61,9 @@ export class Numbering {
     const definition = list.levels[depth]?.definition;
     if (!definition) return undefined;
     advance(list, depth);
-    return { text: valueOf(definition, "numFmt") === "bullet" ? "-" : this.#spell(list, definition), depth };
+    if (valueOf(definition, "numFmt") !== "bullet") return { text: this.#spell(list, definition), depth };
+    const font = child(definition, "rPr", "rFonts")?.attributes.ascii;
+    return { text: bulletOf(valueOf(definition, "lvlText") ?? "", font), depth };
   }
 
   #spell({ levels, counters }: NumberedList, definition: Element): string {

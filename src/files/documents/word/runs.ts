@@ -1,5 +1,9 @@
+import { checkBox, linked, placeholder } from "../markdown.js";
 import type { Relationship } from "../office/archive.js";
-import { child, descendants, type Element, isOn } from "../office/xml.js";
+import { describeGraphic } from "../office/graphics.js";
+import { asDrawn } from "../office/symbols.js";
+import { child, descendants, type Element, isOn, valueOf } from "../office/xml.js";
+import { inScript, scriptOf } from "../scripts.js";
 
 export type NoteKind = "footnote" | "endnote" | "comment";
 
@@ -8,6 +12,8 @@ export interface TextRunContext {
   readonly links: ReadonlyMap<string, Relationship>;
   /** Gives the marker for a reference to a note. */
   cite(kind: NoteKind, id: string): string;
+  /** The run and the styles that format it, the one that wins first. */
+  formatsOf(run: Element): Element[];
   /** The text of the paragraphs and tables in a text box. */
   boxText(box: Element): string;
 }
@@ -17,6 +23,17 @@ export const TRACKED_CHANGES =
 
 const CHARACTERS = new Map(Object.entries({ tab: "\t", ptab: "\t", br: "\n", cr: "\n", noBreakHyphen: "-" }));
 
+/** Without these, one half would read as 12. */
+const EQUATION_PARTS = new Map<string, (text: string) => string>([
+  ["num", (text) => `(${text})/`],
+  ["den", (text) => `(${text})`],
+  ["sup", (text) => text && `^(${text})`],
+  ["sub", (text) => text && `_(${text})`],
+  ["deg", (text) => text && `${text}: `],
+  ["rad", (text) => `√(${text})`],
+  ["d", (text) => `(${text})`],
+]);
+
 /** What a reader sees of a paragraph's content. Bold and italics are dropped, as their marks would defeat a search. */
 export function runText(element: Element, context: TextRunContext): string {
   const { name, attributes } = element;
@@ -25,13 +42,21 @@ export function runText(element: Element, context: TextRunContext): string {
     case "t":
       return element.text;
     case "r":
-      return formatted(element, inner, context);
+      return formatted(element, context);
     case "pPr":
     case "rPr":
     case "sdtPr":
-    case "rt":
     case "Fallback":
       return "";
+    case "rt":
+      context.notes.add("Reading aids above the text, such as furigana, are left out.");
+      return "";
+    case "checkBox":
+      return checkBox(isOn(child(element, "checked") ?? child(element, "default")));
+    case "ddList": {
+      const chosen = Number(valueOf(element, "result") ?? valueOf(element, "default") ?? 0);
+      return descendants(element, "listEntry")[chosen]?.attributes.val ?? "";
+    }
     case "del":
     case "moveFrom":
       context.notes.add(TRACKED_CHANGES);
@@ -53,33 +78,39 @@ export function runText(element: Element, context: TextRunContext): string {
     case "object":
       return graphic(element, context);
     case "oMath":
-      context.notes.add("Equations are shown as their characters, without their layout.");
+      context.notes.add("Equations are shown on one line, and may lack brackets and signs such as a sum.");
       return inner();
     case "sym":
-      context.notes.add("Characters from symbol fonts are shown as [symbol].");
-      return "[symbol]";
+      return asDrawn(
+        String.fromCharCode(0xf000 | Number.parseInt(attributes.char ?? "", 16)),
+        attributes.font,
+        context.notes,
+      );
     default:
-      return CHARACTERS.get(name) ?? inner();
+      return CHARACTERS.get(name) ?? EQUATION_PARTS.get(name)?.(inner()) ?? inner();
   }
 }
 
-function formatted(run: Element, inner: () => string, { notes }: TextRunContext): string {
-  if (isOn(child(run, "rPr", "vanish"))) {
-    notes.add("Hidden text is left out.");
+function formatted(run: Element, context: TextRunContext): string {
+  const formats = context.formatsOf(run).flatMap((holder) => child(holder, "rPr")?.children ?? []);
+  const format = (name: string): Element | undefined => formats.find((one) => one.name === name);
+  if (isOn(format("vanish"))) {
+    context.notes.add("Hidden text is left out.");
     return "";
   }
-  const text = inner();
-  return text && (isOn(child(run, "rPr", "strike")) || isOn(child(run, "rPr", "dstrike"))) ? `~~${text}~~` : text;
-}
-
-function linked(text: string, address: string | undefined): string {
-  if (!address || address === text) return text;
-  return `[${text}](${address.replaceAll(" ", "%20").replaceAll(")", "%29")})`;
+  const [font, script] = [format("rFonts")?.attributes.ascii, scriptOf(valueOf(format("vertAlign")))];
+  const text = run.children
+    .map((part) =>
+      part.name === "t" ? inScript(asDrawn(part.text, font, context.notes), script) : runText(part, context),
+    )
+    .join("");
+  return text && (isOn(format("strike")) || isOn(format("dstrike"))) ? `~~${text}~~` : text;
 }
 
 function graphic(element: Element, context: TextRunContext): string {
   const boxes = descendants(element, "txbxContent");
   if (boxes.length > 0) return ` [Text box: ${boxes.map((box) => context.boxText(box)).join(" ")}] `;
-  const description = descendants(element, "docPr")[0]?.attributes.descr?.replaceAll(/\s+/g, " ").trim();
-  return description ? `[Picture: ${description}]` : "[Picture]";
+  // This is how a watermark such as DRAFT is stored.
+  const art = descendants(element, "textpath").find(({ attributes }) => attributes.string)?.attributes.string;
+  return art === undefined ? describeGraphic(element, context.notes) : placeholder("Text box", art);
 }

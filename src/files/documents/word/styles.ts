@@ -2,7 +2,7 @@ import { child, type Element, valueOf, wholeNumber } from "../office/xml.js";
 
 const BODY_TEXT_LEVEL = 9;
 
-/** Paragraph styles, which pass their properties on through `basedOn`. */
+/** Paragraph and character styles, which pass their properties on through `basedOn`. */
 export class Styles {
   readonly #byId = new Map<string, Element>();
 
@@ -10,10 +10,10 @@ export class Styles {
     this.#byId.set(style.attributes.styleId ?? "", style);
   }
 
-  /** The paragraph, then its style, then that style's ancestors. */
-  lineage(paragraph: Element): Element[] {
-    const lineage = new Set([paragraph]);
-    let style = this.#byId.get(valueOf(paragraph, "pPr", "pStyle") ?? "");
+  /** The paragraph or run, then its style, then that style's ancestors. */
+  lineage(element: Element): Element[] {
+    const lineage = new Set([element]);
+    let style = this.#byId.get(valueOf(element, "pPr", "pStyle") ?? valueOf(element, "rPr", "rStyle") ?? "");
     for (; style && !lineage.has(style); style = this.#byId.get(valueOf(style, "basedOn") ?? "")) lineage.add(style);
     return [...lineage];
   }
