@@ -3,8 +3,10 @@ import { fitLineEnds, indentOf, splitLines, startOfNextLine, withoutLineEnd } fr
 import { asLinesAt } from "../../base/text/replace-text.js";
 import { showName } from "../../base/wording.js";
 import type { FoundSymbol, MarkdownSection } from "../syntax/syntax.js";
+import { trailerOf } from "../syntax/trailer.js";
 
 const COMMENT = /^(?:\/[/*]|#(?!\[)|=begin)/;
+const STRING = /"(?:\\.|[^"\\])*"?|'(?:\\.|[^'\\])*'?|`[^`]*`?/g;
 const DECORATOR = /^(?:@|#?\[)/;
 
 /** Whether content with no indentation on its first line was written as if the declaration had none at all. */
@@ -17,11 +19,23 @@ function isFlushLeft(lines: readonly string[], indent: string): boolean {
   return body !== undefined && indentOf(body).length <= indent.length;
 }
 
-/** The doc comment and decorators stay, unless the content starts with its own. */
+/** How much of the separator and comment after a declaration the new code has its own version of. */
+function repeatedTrailer(restOfLine: string, code: string): number {
+  const { separator = "", commentMark, length = 0 } = trailerOf(restOfLine) ?? {};
+  if (length === 0) return 0;
+  if (code.endsWith(restOfLine.slice(0, length))) return length;
+  const lastLine = code.slice(code.lastIndexOf("\n") + 1).replaceAll(STRING, "");
+  if (commentMark !== undefined && lastLine.includes(` ${commentMark}`)) return length;
+  return separator !== "" && code.endsWith(separator.trim()) ? separator.length : 0;
+}
+
+/** The doc comment, the decorators and a comment at the end stay, unless the content has its own. */
 export function replaceSymbol(file: EditedText, symbol: FoundSymbol, content: string): void {
   const code = content.trim();
-  const { start } =
-    code === "" || COMMENT.test(code) ? symbol.documented : DECORATOR.test(code) ? symbol.decorated : symbol;
+  const old = file.rope.slice(symbol.start, symbol.end).trimEnd();
+  // `#count` in JavaScript and `#define` in C are the declaration itself.
+  const hasComment = COMMENT.test(code) && !(/^#\w/.test(code) && old.startsWith("#"));
+  const { start } = code === "" || hasComment ? symbol.documented : DECORATOR.test(code) ? symbol.decorated : symbol;
   const lineStart = file.startOfLine(start);
   const lead = file.rope.slice(lineStart, start);
   const name = `${symbol.qualifiedName} in ${showName(file.path)}`;
@@ -40,8 +54,9 @@ export function replaceSymbol(file: EditedText, symbol: FoundSymbol, content: st
   const shifts = indent !== "" && !/^(?:\r?\n)*[ \t]/.test(content) && isFlushLeft(lines, indent);
   if (shifts) file.notes.add(`The content was indented to the depth of ${name}.`);
   const text = lines.map((line, index) => (shifts && index > 0 && line.trim() !== "" ? indent + line : line)).join("");
-  const old = file.rope.slice(start, symbol.end);
-  file.splice([{ start, end: start + old.trimEnd().length, text: fitLineEnds(text, file.lineEndAt(start)) }]);
+  const ownEnd = symbol.start + old.length;
+  const end = ownEnd + repeatedTrailer(file.rope.slice(ownEnd, file.startOfNextLine(ownEnd)), code);
+  file.splice([{ start, end, text: fitLineEnds(text, file.lineEndAt(start)) }]);
 }
 
 function startsWithHeading(content: string, { level, title }: MarkdownSection): boolean {

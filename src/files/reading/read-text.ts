@@ -4,8 +4,10 @@ import { LIMITS } from "../../base/limits.js";
 import { encodeLoosely } from "../../base/text/codecs.js";
 import { type DetectedEncoding, isGuess } from "../../base/text/detect-encoding.js";
 import { adviceOnGuess } from "../../base/text/encoding.js";
-import { startOfLine, startOfNextLine } from "../../base/text/lines.js";
+import { indentOf, startOfLine, startOfNextLine, withoutLineEnd } from "../../base/text/lines.js";
 import { formatBytes, showName } from "../../base/wording.js";
+import type { TextSpan } from "../syntax/syntax.js";
+import { trailerOf } from "../syntax/trailer.js";
 import type { PageLayout } from "./page.js";
 import type { ReadOptions, ReadResult } from "./reading.js";
 import { isCheapToScan, ONE_LINE_BY_CR, type RequestedPart } from "./select.js";
@@ -68,11 +70,32 @@ async function readOutline(subject: TextToRead, options: ReadOptions): Promise<R
   return { fields: { ...window, outline: true }, notes, shown: [] };
 }
 
+/** Other code on the first and the last line of a symbol, which an edit of the symbol would not replace. */
+interface SharedLines {
+  readonly first: { readonly line: number; readonly before: string };
+  readonly last: { readonly line: number; readonly after: string };
+}
+
+function sharedLinesOf(text: string, { start, end, startLine, endLine }: TextSpan): SharedLines | undefined {
+  const before = text.slice(startOfLine(text, start), start);
+  const rest = text.slice(end, startOfNextLine(text, end - 1));
+  const after = trailerOf(rest) ? "" : rest;
+  if (before.trim() === "" && after === "") return undefined;
+  return { first: { line: startLine, before }, last: { line: endLine, after } };
+}
+
+function withoutOtherCode({ content, startLine, endLine }: TextWindow, { first, last }: SharedLines): string {
+  const lineEnd = last.after.slice(withoutLineEnd(last.after).length);
+  const hasEnd = endLine === last.line && content.endsWith(last.after);
+  const kept = hasEnd ? content.slice(0, content.length - last.after.length) + lineEnd : content;
+  return startLine === first.line ? kept.replace(first.before, indentOf(first.before)) : kept;
+}
+
 async function locateSymbol(
   subject: TextToRead,
   symbol: string,
   options: ReadOptions,
-): Promise<RequestedPart & { note?: string }> {
+): Promise<RequestedPart & { note?: string; shared?: SharedLines }> {
   const source = await sourceOf(subject);
   const { text } = source;
   const { span, note } = await spanOfSymbol(source, symbol, options.signal);
@@ -84,7 +107,8 @@ async function locateSymbol(
   }
   // With the same symbol, a startLine inside it asks for its next page.
   const continues = options.startLine > span.startLine && options.startLine <= span.endLine;
-  return { startLine: continues ? options.startLine : span.startLine, endLine: span.endLine, note };
+  const shared = sharedLinesOf(text, span);
+  return { startLine: continues ? options.startLine : span.startLine, endLine: span.endLine, note, shared };
 }
 
 export async function readText(subject: TextToRead, options: ReadOptions): Promise<ReadResult> {
@@ -97,5 +121,7 @@ export async function readText(subject: TextToRead, options: ReadOptions): Promi
   if (window.totalLines === 0) notes.push("The file is empty.");
   if (/\r[^\r\n]/.test(window.content)) notes.push(window.totalLines === 1 ? ONE_LINE_BY_CR : JOINED_BY_CR);
   notes.push(...encodingNotes(file.encoding, window.content));
-  return { fields: window, notes, shown: linesShown(window) };
+  if (found?.shared === undefined) return { fields: window, notes, shown: linesShown(window) };
+  notes.push("The symbol shares a line with other code, which is left out here and stays when the symbol is replaced.");
+  return { fields: { ...window, content: withoutOtherCode(window, found.shared) }, notes, shown: [] };
 }

@@ -1,5 +1,5 @@
-// An outline for languages with no grammar here: pair the braces, and guess from the words before each pair.
-import { type Declaration, oneLine } from "./declaration.js";
+// For languages with no grammar here: pair the braces, and guess an outline from the words before each pair.
+import { type Declaration, oneLine, type ParseFault } from "./declaration.js";
 import { LineIndex } from "./line-index.js";
 
 interface BraceBlock {
@@ -16,9 +16,14 @@ const COMMENT_OR_STRING = new RegExp(
     /\/\*[^]*?(?:\*\/|$)/,
     /"""[^]*?(?:"""|$)/,
     /'''[^]*?(?:'''|$)/,
-    /"(?:\\.|[^"\\\n])*"?/,
+    /"(?:\\.|\$\{[^{}\n]*\}|[^"\\\n])*"?/,
     /'(?:\\.|[^'\\\n])*'?/,
+    /`[^`\n]*`/,
+    // Groovy's slashy strings, and Zig's lines of text.
     /(?<=~ ?)\/(?:\\.|[^/\\\n])+\/?/,
+    /(?<=[=(,:[] ?)\/(?:\\.|[^/\\\n])+\//,
+    /(?<=[\s=(,])\$\/[^]*?(?:\/\$|$)/,
+    /\\\\.*/,
   ]
     .map(({ source }) => source)
     .join("|"),
@@ -39,6 +44,24 @@ const DEEPEST = 100;
 /** The text with its comments and the insides of its strings blanked out, at the same offsets. */
 function codeOnly(text: string): string {
   return text.replaceAll(COMMENT_OR_STRING, (part) => part.replaceAll(/[^\n]/g, /^\/[/*]/.test(part) ? " " : '"'));
+}
+
+const OPENERS: Readonly<Record<string, string>> = { ")": "(", "]": "[", "}": "{" };
+
+/** The first string or comment that is left open, or else the first bracket without a partner. */
+export function balanceFault(text: string): ParseFault | undefined {
+  for (const { index, 0: part } of text.matchAll(COMMENT_OR_STRING)) {
+    const opener = /^(?:"""|'''|["']|\/\*)/.exec(part)?.[0];
+    if (opener === undefined || part.slice(opener.length).endsWith(opener === "/*" ? "*/" : opener)) continue;
+    return { offset: index, message: `unclosed ${opener === "/*" ? "comment" : "string"}` };
+  }
+  const open: number[] = [];
+  for (const { index, 0: bracket } of codeOnly(text).matchAll(/[()[\]{}]/g)) {
+    if (!(bracket in OPENERS)) open.push(index);
+    else if (text[open.pop() ?? -1] !== OPENERS[bracket]) return { offset: index, message: `unmatched "${bracket}"` };
+  }
+  const offset = open.at(-1);
+  return offset === undefined ? undefined : { offset, message: `unclosed "${text[offset]}"` };
 }
 
 /** The start of the statement that ends at `open`: its line, or an earlier one while brackets or a clause run on. */

@@ -70,7 +70,7 @@ export function findSection(
 /** Whether `firstSyntaxError` can tell anything about this text. */
 export function canCheckSyntax(path: string, text: string): boolean {
   const reader = languageOf(path)?.reader;
-  return (reader === "grammar" || reader === "json" || reader === "yaml") && text.length <= LIMITS.parsedCharacters;
+  return reader !== undefined && reader !== "markdown" && text.length <= LIMITS.parsedCharacters;
 }
 
 /** Gives `undefined` when the text parses, and when it cannot be checked. */

@@ -1,6 +1,6 @@
 import { BatonError } from "../../base/errors.js";
 import { serveJobs } from "../../base/process/worker-jobs.js";
-import { braceDeclarations } from "./braces.js";
+import { balanceFault, braceDeclarations } from "./braces.js";
 import type { FoundSymbol, MarkdownSection, Outline, ParseFault, ParseResult, SyntaxFault } from "./declaration.js";
 import { pickHeading, pickSymbol } from "./find-symbol.js";
 import { RULES } from "./grammars/catalogue.js";
@@ -35,7 +35,9 @@ async function read(
     case "markdown":
       return { declarations: headingsOf(text) };
     case "braces":
-      return { declarations: braceDeclarations(text) };
+      return wanted === "all"
+        ? { declarations: braceDeclarations(text) }
+        : { declarations: [], fault: balanceFault(text) };
     case "json": {
       const { jsonFault, jsonKeys } = await import("./json.js");
       const json = text.replace(/^\ufeff/, " ");

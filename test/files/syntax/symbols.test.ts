@@ -78,7 +78,7 @@ describe("a syntax error", () => {
   it("is new only if the file parsed before", async () => {
     expect(await newSyntaxError("a.go", "package a\n", "package a\nfunc f() {\n")).toMatchObject({ language: "Go" });
     expect(await newSyntaxError("a.go", "package a\nfunc (", "package a\nfunc f() {\n")).toBeUndefined();
-    expect(await newSyntaxError("a.groovy", "class A {}", "class A {")).toBeUndefined();
+    expect(await newSyntaxError("a.groovy", "class A {}", "class A {")).toMatchObject({ line: 1, column: 9 });
   });
 
   it("is a trailing comma only in a file that was plain JSON", async () => {
