@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { BatonError } from "../errors.js";
-import { showName } from "../wording.js";
+import { count, listSome, showName } from "../wording.js";
 import { commonPrefixLength, describeCharacter } from "./characters.js";
 import { decodeBytes, encodeLoosely } from "./codecs.js";
 import { bomOf, type DetectedEncoding, detectEncoding, type DetectOptions, type Encoding } from "./detect-encoding.js";
@@ -85,6 +85,15 @@ export function adviceOnGuess({ name }: Encoding): string {
   // DEFAULT_ENCODING does not apply to damaged UTF-8.
   const setting = name === "utf-8" ? "" : ", or ask the owner to set DEFAULT_ENCODING";
   return `If it reads wrongly, name the true one in read_file's encoding${setting}.`;
+}
+
+/** For a search of many files, in which a wrong guess hides matches. It takes the guessed encodings by path. */
+export function notesOnGuesses(guesses: ReadonlyMap<string, string>): string[] {
+  if (guesses.size === 0) return [];
+  const files = listSome([...guesses].map(([path, name]) => `${showName(path)} (${name})`).sort());
+  return [
+    `The encoding of ${count(guesses.size, "file")} was guessed, and a wrong guess hides matches: ${files}. Read such a file with its true encoding, or ask the owner to set DEFAULT_ENCODING.`,
+  ];
 }
 
 /** Such as `utf-8` or `utf-16le with BOM`. */

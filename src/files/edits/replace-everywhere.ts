@@ -3,15 +3,15 @@ import { BatonError, invalid } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import { pace } from "../../base/pace.js";
 import { isWithin } from "../../base/paths.js";
-import { isBinary } from "../../base/text/detect-encoding.js";
+import { type DetectedEncoding, isBinary, isGuess } from "../../base/text/detect-encoding.js";
 import { EditedText } from "../../base/text/edited-text.js";
-import { decodeText } from "../../base/text/encoding.js";
+import { decodeText, notesOnGuesses } from "../../base/text/encoding.js";
 import { locateAll } from "../../base/text/locate-text.js";
 import { replaceRanges } from "../../base/text/replace-text.js";
 import { count, listSome, showName } from "../../base/wording.js";
 import { isDocument } from "../documents/documents.js";
-import { fileFilter } from "../search/tree/file-filter.js";
 import type { CheckedPath } from "../workspace/checked-path.js";
+import type { Matcher } from "../workspace/globs.js";
 import { readIfSmall, readUpTo } from "../workspace/open-file.js";
 import type { EditContext } from "./edits.js";
 import { guardBreadth } from "./guards.js";
@@ -23,12 +23,14 @@ type GlobEdit = ReplaceEdit | RegexEdit;
 interface GlobMatches {
   /** The files that matched on disk. */
   readonly matching: readonly CheckedPath[];
+  readonly covers: Matcher;
   readonly searched: number;
   readonly notes: readonly string[];
 }
 
 interface FileOnDisk extends NamedText {
   readonly checked: CheckedPath;
+  readonly encoding: DetectedEncoding;
 }
 
 type Skip = "documents" | "too large to edit" | "binary" | "unreadable";
@@ -49,7 +51,7 @@ async function textOnDisk(
     const bytes = readIfSmall(checked) ?? (await readUpTo(checked, mostBytes));
     if (bytes === undefined) return "too large to edit";
     const decoded = decodeText(bytes, { fallback: edit.encoding ?? context.settings.defaultEncoding });
-    return decoded === undefined ? "binary" : { checked, path: name, text: decoded.text };
+    return decoded === undefined ? "binary" : { checked, path: name, ...decoded };
   } catch (error) {
     if (error instanceof BatonError && error.code !== "INVALID_ARGUMENT") return "unreadable";
     throw error;
@@ -59,14 +61,22 @@ async function textOnDisk(
 /** Finds the files that an edit by glob would change. It reads the disk directly: the draft would cache every file. */
 async function findMatchingFiles(edit: GlobEdit, folder: CheckedPath, context: EditContext): Promise<GlobMatches> {
   const { workspace, search, slow, call } = context;
-  const { files, notes } = await search.files({ workspace, path: folder, glob: edit.glob, signal: call.signal });
+  const {
+    files,
+    notes,
+    matches: covers,
+  } = await search.files({ workspace, path: folder, glob: edit.glob, signal: call.signal });
   const matching: CheckedPath[] = [];
   const skipped = new Map<Skip, string[]>();
+  const guesses = new Map<string, string>();
+  // ASCII is found whichever encoding was guessed.
+  const dependsOnGuess = edit.op === "regex" || /[^\0-\x7f]/.test(edit.old_str);
 
   const searchGroup = async (names: readonly string[], mostBytes: number): Promise<void> => {
     await pace(call.signal);
     const reads = await Promise.all(names.map((name) => textOnDisk(name, mostBytes, edit, context)));
     const texts = reads.filter((read) => typeof read === "object");
+    for (const { path, encoding } of texts) if (dependsOnGuess && isGuess(encoding)) guesses.set(path, encoding.name);
     const hits =
       edit.op === "regex"
         ? await slow.filterByPattern(edit, texts)
@@ -89,7 +99,8 @@ async function findMatchingFiles(edit: GlobEdit, folder: CheckedPath, context: E
   const skips = [...skipped].map(
     ([why, names]) => `Skipped ${count(names.length, "file")} (${why}): ${listSome(names.map(showName), 3)}.`,
   );
-  return { matching, searched: files.length - [...skipped.values()].flat().length, notes: [...notes, ...skips] };
+  const searched = files.length - [...skipped.values()].flat().length;
+  return { matching, covers, searched, notes: [...notes, ...skips, ...notesOnGuesses(guesses)] };
 }
 
 interface FileMatches {
@@ -107,11 +118,9 @@ async function matchesIn(file: EditedText, edit: GlobEdit, { slow }: EditContext
 }
 
 /** The files that earlier edits of the call have changed or made, where the disk says nothing about a match. */
-async function changedCandidates(edit: GlobEdit, folder: string, context: EditContext): Promise<CheckedPath[]> {
-  const { workspace, draft, texts, arrivals } = context;
-  const filter = fileFilter(edit.glob, folder, workspace);
-  const isCovered = ({ realRelative }: CheckedPath): boolean =>
-    isWithin(folder, realRelative) && filter.matches(realRelative);
+async function changedCandidates(covers: Matcher, folder: string, context: EditContext): Promise<CheckedPath[]> {
+  const { draft, texts, arrivals } = context;
+  const isCovered = ({ realRelative }: CheckedPath): boolean => isWithin(folder, realRelative) && covers(realRelative);
   const paths = texts
     .all()
     .map(({ path }) => path)
@@ -160,7 +169,7 @@ export async function replaceEverywhere(edit: GlobEdit, number: number, context:
   const found = await slow.once(edit, "", "", () => findMatchingFiles(edit, folder, context));
   const all: FileMatches[] = [];
   const perFile: string[] = [];
-  const candidates = [...found.matching, ...(await changedCandidates(edit, folder.realRelative, context))];
+  const candidates = [...found.matching, ...(await changedCandidates(found.covers, folder.realRelative, context))];
   for (const [name, path] of new Map(candidates.map((each) => [each.realRelative, each]))) {
     await pace(call.signal);
     if ((await draft.stat(path))?.kind !== "file") continue;

@@ -16,7 +16,7 @@ import { mediaOf } from "./media.js";
 import { convertDocument } from "./read-binary.js";
 import { isCheapToScan } from "./select.js";
 import { BLOCK_BYTES, TextFile } from "./text-file.js";
-import { countWords } from "./words.js";
+import { countCharacters, countWords } from "./words.js";
 
 export interface MetadataOptions {
   /** Makes the passes over a large file that are otherwise left out, and adds the full SHA-256. */
@@ -33,6 +33,7 @@ interface ContentMetadata {
   readonly lineEnds?: string;
   readonly lines?: number;
   readonly words?: number;
+  readonly characters?: number;
   readonly document?: string;
   readonly binary?: true;
   readonly mimeType?: string;
@@ -53,7 +54,8 @@ export interface FileMetadata extends ContentMetadata {
 async function documentMetadata(path: string, bytes: Bytes, signal: AbortSignal): Promise<ContentMetadata> {
   try {
     const { format, text } = await convertDocument(path, bytes, signal);
-    return { document: format, lines: countLines(text), words: await countWords(text, signal) };
+    const words = await countWords(text, signal);
+    return { document: format, lines: countLines(text), words, characters: countCharacters(text) };
   } catch (error) {
     if (signal.aborted || !(error instanceof BatonError)) throw error;
     return { binary: true, note: error.message };
@@ -67,7 +69,8 @@ async function textMetadata(file: TextFile, { checksums, signal }: MetadataOptio
   if (isCheapToScan(file.size)) {
     const text = await file.text();
     const words = await countWords(text, signal);
-    return { ...saved, lineEnds: lineEndsOf(text), lines: await file.countLines(), words, note: guess };
+    const counts = { lines: await file.countLines(), words, characters: countCharacters(text) };
+    return { ...saved, lineEnds: lineEndsOf(text), ...counts, note: guess };
   }
   const limit = formatBytes(LIMITS.editableBytes);
   return {
@@ -75,7 +78,7 @@ async function textMetadata(file: TextFile, { checksums, signal }: MetadataOptio
     lineEnds: lineEndsOf(file.decode(await file.block(file.start))),
     lines: checksums ? await file.countLines() : undefined,
     note:
-      `Above ${limit}, words are not counted, and the encoding and line ends are those of the start.` +
+      `Above ${limit}, words and characters are not counted, and the encoding and line ends are those of the start.` +
       (checksums ? "" : " Set checksums for the hash and the number of lines.") +
       (guess === undefined ? "" : ` ${guess}`),
   };

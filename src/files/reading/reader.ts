@@ -1,8 +1,9 @@
+import { invalid } from "../../base/errors.js";
 import { shortHash } from "../../base/hash.js";
 import { requireEncoding } from "../../base/text/codecs.js";
 import { SNIFF_BYTES } from "../../base/text/detect-encoding.js";
 import { formatBytes, showName } from "../../base/wording.js";
-import { isDocument } from "../documents/documents.js";
+import { isDocument, isNotebook } from "../documents/documents.js";
 import type { CheckedPath } from "../workspace/checked-path.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { type Bytes, checksumOf, inMemory, withBytes } from "./bytes.js";
@@ -13,6 +14,8 @@ import { readText } from "./read-text.js";
 import type { ReadOptions, ReadResult } from "./reading.js";
 import { isCheapToScan } from "./select.js";
 import { TextFile } from "./text-file.js";
+
+const ABOUT_CELLS = 'This is a notebook. read_file with view "cells" gives its cells as text, without the base64.';
 
 /** Reads parts of files of any size and encoding. Each method takes the workspace with the caller's rights. */
 export class Reader {
@@ -54,19 +57,25 @@ export class Reader {
     const { view, encoding: requested, signal } = options;
     if (view === "base64") return readBase64(bytes, showName(path), options.offset ?? 0);
 
+    if (view === "cells" && !isNotebook(path)) {
+      throw invalid(`View "cells" is for notebooks, and ${showName(path)} is no .ipynb file.`, "Leave out view.");
+    }
+
     // A named encoding forces a read as text, except of a known format, since some callers name one for every file.
     const forcesText = requested !== undefined && mediaOf(await bytes.read(0, SNIFF_BYTES)) === UNKNOWN_MEDIA;
-    if (isDocument(path) && !forcesText) {
+    if (view === "cells" || (isDocument(path) && !forcesText)) {
       const { format, text, notes } = await convertDocument(path, bytes, signal);
       const read = await readText({ file: TextFile.of(text, signal), path, isConverted: true }, options);
       const fields = { ...read.fields, encoding: "utf-8", document: format };
-      return { fields, notes: [...notes, ...read.notes], shown: read.shown === "all" ? "all" : [] };
+      // The cells are not all of a notebook, so writing it back from them would lose the rest.
+      return { fields, notes: [...notes, ...read.notes], shown: read.shown === "all" && view !== "cells" ? "all" : [] };
     }
 
     const detected = await TextFile.open(bytes, { requested, fallback: this.defaultEncoding }, signal);
     const file = detected ?? (forcesText ? TextFile.as(requireEncoding(requested), bytes, signal) : undefined);
     if (file === undefined) return readBinary(bytes, showName(path), options.room === undefined);
     const read = await readText({ file, path, isConverted: false }, options);
-    return { ...read, fields: { ...read.fields, encoding: file.encoding.name } };
+    const notes = isNotebook(path) && options.symbol === undefined ? [ABOUT_CELLS, ...read.notes] : read.notes;
+    return { ...read, notes, fields: { ...read.fields, encoding: file.encoding.name } };
   }
 }

@@ -1,7 +1,7 @@
 import type { RequestedPart } from "./select.js";
 import type { TextWindow } from "./window.js";
 
-export const VIEWS = ["text", "numbered", "outline", "base64"] as const;
+export const VIEWS = ["text", "numbered", "outline", "base64", "cells"] as const;
 
 export interface ReadOptions extends RequestedPart {
   readonly maxLines: number;

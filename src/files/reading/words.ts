@@ -36,3 +36,8 @@ export async function countWords(text: string, signal: AbortSignal): Promise<num
   }
   return words;
 }
+
+/** Code points, as `wc -m` counts them, except that a line end is one character whichever kind it is. */
+export function countCharacters(text: string): number {
+  return text.replaceAll(/\r(?=\n)|[\udc00-\udfff]/g, "").length;
+}

@@ -1,6 +1,7 @@
 import { escapeRegex } from "../../base/escape-regex.js";
 import { pacedForEach } from "../../base/pace.js";
 import { baseOf, byPath } from "../../base/paths.js";
+import { preferRealNames, withoutEscapes } from "../workspace/brackets.js";
 import { matcherFor } from "../workspace/globs.js";
 import { matchTexts } from "./content/match-texts.js";
 import { patternArguments, type SearchQuery, unicodeForms } from "./content/pattern.js";
@@ -8,12 +9,13 @@ import type { Ripgrep } from "./content/ripgrep.js";
 import type { FolderEntry } from "./tree/folders.js";
 import type { SearchScope } from "./tree/scope.js";
 
-function plainTest({ text, caseSensitive }: SearchQuery): (path: string) => boolean {
+function plainTest({ text, caseSensitive }: SearchQuery, scope: SearchScope): (path: string) => boolean {
   if (/[*?]/.test(text)) {
-    const matches = matcherFor([text], { ignoreCase: !caseSensitive });
-    return /[\\/]/.test(text) ? matches : (path) => matches(baseOf(path));
+    const glob = preferRealNames(text, (set) => scope.isInAName(set));
+    const matches = matcherFor([glob], { ignoreCase: !caseSensitive });
+    return /[\\/]/.test(glob) ? matches : (path) => matches(baseOf(path));
   }
-  const forms = unicodeForms(text.replaceAll("\\", "/")).map(escapeRegex);
+  const forms = unicodeForms(withoutEscapes(text).replaceAll("\\", "/")).map(escapeRegex);
   const pattern = new RegExp(forms.join("|"), caseSensitive ? "" : "i");
   return (path) => pattern.test(path);
 }
@@ -27,7 +29,7 @@ export async function findNames(ripgrep: Ripgrep, scope: SearchScope, query: Sea
     skipped > 0 && query.text.includes("/") ? [path, path.slice(skipped)] : [path.slice(skipped)];
 
   if (query.kind !== "regex") {
-    const test = plainTest(query);
+    const test = plainTest(query, scope);
     return (await scope.entries(({ path }) => spellings(path).some(test))).sort(byPath);
   }
 

@@ -2,19 +2,21 @@ import { LIMITS } from "../../base/limits.js";
 import { pacedForEach } from "../../base/pace.js";
 import { type Environment, essentialEnvironment } from "../../base/process/environment.js";
 import { Semaphore } from "../../base/semaphore.js";
-import { matcherFor } from "../workspace/globs.js";
+import { type Matcher, matcherFor } from "../workspace/globs.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { Ripgrep } from "./content/ripgrep.js";
 import { find, type FindOptions, type SearchResults } from "./find.js";
 import { type FileListing, type FileListingOptions, listEntries } from "./listing.js";
 import { FolderCache } from "./tree/folders.js";
-import { type ScopeRequest, SearchScope } from "./tree/scope.js";
+import { type ScopeOptions, type ScopeRequest, SearchScope } from "./tree/scope.js";
 
 export interface CoveredFiles {
   /** Workspace names in order, none through a link. Pass each to `workspace.resolve` to read or write it. */
   readonly files: string[];
   /** What was left out, in sentences for the caller. */
   readonly notes: string[];
+  /** Whether the glob would cover a path, which need not exist. */
+  readonly matches: Matcher;
 }
 
 interface SearchDependencies {
@@ -40,10 +42,10 @@ export class Search {
   }
 
   /** Every regular file that a folder and glob cover, at any depth: binary and hidden ones too, ignored ones not. */
-  async files(request: ScopeRequest): Promise<CoveredFiles> {
-    const scope = await SearchScope.walk(request, this.folders);
+  async files(request: ScopeRequest, options?: ScopeOptions): Promise<CoveredFiles> {
+    const scope = await SearchScope.walk(request, this.folders, options);
     const entries = await scope.entries(({ type }) => type === "file");
-    return { files: entries.map(({ path }) => path).sort(), notes: scope.notes() };
+    return { files: entries.map(({ path }) => path).sort(), notes: scope.notes(), matches: scope.filter.matches };
   }
 
   /** The number and the bytes of those same files. */

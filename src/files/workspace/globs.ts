@@ -1,7 +1,8 @@
 import { invalid } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import { showName } from "../../base/wording.js";
-import { type NameTest, nameTestFor } from "./name-glob.js";
+import { escapesAsSets } from "./brackets.js";
+import { nameMatcherFor, type NameTest, nameTestFor } from "./name-glob.js";
 
 export type Matcher = (relative: string) => boolean;
 
@@ -14,13 +15,16 @@ export interface GlobOptions {
 /** A glob with its braces expanded, cut at each `**` into runs of names that follow one another. */
 type Runs = readonly (readonly NameTest[])[];
 
-const INNERMOST_CHOICE = /\{([^{},]*,[^{}]*)\}/;
+const INNERMOST_CHOICE = /\{(?!\])([^{},]*,[^{}]*)\}/;
 
 const tidy = (glob: string): string =>
-  glob
+  escapesAsSets(glob)
     .normalize("NFC")
     .replaceAll("\\", "/")
     .replace(/^(\.?\/)+/, "");
+
+/** Whether a glob is one name, with no folder before it. */
+export const isBareName = (glob: string): boolean => !/[\\/]./.test(escapesAsSets(glob));
 
 const namesOf = (relative: string): string[] => (relative === "." ? [] : relative.normalize("NFC").split("/"));
 
@@ -61,13 +65,13 @@ function runsOf(glob: string, ignoreCase: boolean): Runs {
 
 function compile(globs: readonly string[], { anyDepth = false, ignoreCase = false }: GlobOptions): Runs[] {
   return globs.flatMap((glob) => {
-    const start = anyDepth && !/[\\/]./.test(glob) ? [[]] : [];
+    const start = anyDepth && isBareName(glob) ? [[]] : [];
     return expandBraces(tidy(glob)).map((expansion) => [...start, ...runsOf(expansion, ignoreCase)]);
   });
 }
 
 /** The first run must start the path. Each later one is matched at its earliest position, so there is no backtracking. */
-function covers(runs: Runs, names: readonly string[]): boolean {
+export function covers(runs: Runs, names: readonly string[]): boolean {
   let at = 0;
   const fitsHere = (test: NameTest, offset: number): boolean => test(names[at + offset] ?? "");
   return runs.every((run, index) => {
@@ -95,5 +99,24 @@ export function approachesFor(globs: readonly string[], options: GlobOptions = {
   return (folder) => {
     const names = namesOf(folder);
     return all.some(([start = [], ...rest]) => names.every((name, index) => start[index]?.(name) ?? rest.length > 0));
+  };
+}
+
+/** Gives what each `*` and `**` stands for in a path that a glob matches whole. The glob may have one `**`. */
+export function capturesFor(glob: string): (relative: string) => string[] | undefined {
+  const expansions = expandBraces(tidy(glob)).map((expansion) =>
+    expansion.split("/").map((part) => (part === "**" ? part : nameMatcherFor(part, false))),
+  );
+  return (relative) => {
+    for (const parts of expansions) {
+      const names = namesOf(relative);
+      const gap = parts.indexOf("**");
+      const spare = names.length - parts.length + 1;
+      if (gap !== -1 && spare >= 0) names.splice(gap, spare, names.slice(gap, gap + spare).join("/"));
+      if (names.length !== parts.length) continue;
+      const taken = parts.map((part, index) => (part === "**" ? [names[index] ?? ""] : part(names[index] ?? "")));
+      if (taken.every((some) => some !== undefined)) return taken.flat();
+    }
+    return undefined;
   };
 }

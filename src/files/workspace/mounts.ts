@@ -1,8 +1,10 @@
+import { existsSync } from "node:fs";
 import { lstat, realpath, statfs } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { BatonError, invalid } from "../../base/errors.js";
 import { isWithin } from "../../base/paths.js";
 import { explainSystemError, unlessMissing } from "../../base/system-errors.js";
+import { preferRealNames } from "./brackets.js";
 import type { Mount } from "./checked-path.js";
 import { approachesFor, type GlobOptions, type Matcher, matcherFor } from "./globs.js";
 import { realLocationOf, segmentsBelow } from "./locate.js";
@@ -89,7 +91,8 @@ export class Mounts {
   }
 
   /** Matches globs in any letter case on the disks that ignore it, and exactly on the others. */
-  matcherFor(globs: readonly string[], options: GlobOptions = {}, compile = matcherFor): Matcher {
+  matcherFor(given: readonly string[], options: GlobOptions = {}, compile = matcherFor): Matcher {
+    const globs = given.map((glob) => preferRealNames(glob, (_, offset, whole) => this.existsUpTo(whole, offset)));
     const exact = compile(globs, options);
     const reaches = (mount: Mount): boolean =>
       mount === this.root || this.root.naming.ignoresCase || approachesFor(globs, options)(mount.name);
@@ -97,6 +100,12 @@ export class Mounts {
     if (loose.length === 0) return exact;
     const inAnyCase = compile(globs, { ...options, ignoreCase: true });
     return (name) => (loose.includes(this.mountOf(name)) ? inAnyCase : exact)(name);
+  }
+
+  /** Whether a glob, read as a path through the name at an offset, names something on disk. */
+  private existsUpTo(glob: string, offset: number): boolean {
+    const names = (glob.slice(0, offset) + glob.slice(offset).replace(/[\\/].*/s, "")).split(/[\\/]/);
+    return !names.includes("..") && existsSync(this.hostPathOf(names.filter((name) => /[^.]/.test(name)).join("/")));
   }
 
   /** Where a name that passes through no link lies on the host. */

@@ -2,6 +2,7 @@ import { posix } from "node:path";
 import { BatonError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import { showName } from "../../base/wording.js";
+import { withoutEscapes } from "./brackets.js";
 
 /** An absolute spelling of the root or of a mount. */
 export interface Anchor {
@@ -35,7 +36,7 @@ export function parsePath(input: string, anchors: readonly Anchor[], host: HostP
   if (input.includes("\0")) throw invalid("holds a NUL character");
   if (!input.isWellFormed()) throw invalid("holds half of a Unicode character");
 
-  const path = fromWindowsView(input.replaceAll("\\", "/"), host);
+  const path = fromWindowsView(withoutEscapes(input).replaceAll("\\", "/"), host);
   if (path === "/") return [];
   const isAbsolute = path.startsWith("/") || /^[a-z]:(\/|$)/i.test(path);
   const segments = isAbsolute ? belowAnchor(path, anchors, host) : split(posix.normalize(path));

@@ -77,10 +77,10 @@ export const fileInfo = defineTool({
   name: "file_info",
   title: "Describe files",
   description:
-    "Describes files and folders without their content: size, times, encoding, line ends, lines, words, hash and " +
-    "who changed them last.",
+    "Describes files and folders without their content: size, times, encoding, line ends, lines, words, characters, " +
+    "hash and who changed them last.",
   returns:
-    "`files`, each `{path, type, size, modified, created, hash, encoding, bom, lineEnds, lines, words, lastChange}` or " +
+    "`files`, each `{path, type, size, modified, created, hash, encoding, bom, lineEnds, lines, words, characters, lastChange}` or " +
     "`{path, error}`. `encodingGuessed` marks a guess. A folder has `files` and their `size`. `checksums` adds `sha256` to a file and " +
     "`manifest: [{path, size, sha256}]` to a folder.",
   needs: "reader",

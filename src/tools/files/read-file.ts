@@ -38,8 +38,8 @@ export const readFile = defineTool({
   name: "read_file",
   title: "Read a file",
   description:
-    "Reads part of a file of any size and gives its hash. Word, PDF and Excel files come as Markdown, images as " +
-    'images. For a long file, get view "outline" first, then just one symbol.',
+    "Reads part of a file of any size and gives its hash. Word, PDF, Excel and PowerPoint files come as Markdown, " +
+    'images as images. For a long file, get view "outline" first, then just one symbol. For a notebook, use view "cells".',
   returns:
     "`path, content, hash, startLine, endLine, totalLines, encoding`, or `unchanged: true`. A cut read has `nextLine` " +
     "or `nextOffset`, and `cutLines: [{line, offset}]`. A binary file has `binary, mimeType, size` and no `content`.",

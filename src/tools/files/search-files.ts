@@ -66,7 +66,7 @@ export const searchFiles = defineTool({
   name: "search_files",
   title: "Search files",
   description:
-    "Finds text line by line, in path order, also in hidden files and in Word, PDF and Excel files. Leaves out " +
+    "Finds text line by line, in path order, also in hidden files and in Office and PDF files. Leaves out " +
     "ignored and binary files. Modes: files gives just the paths, count the matches per file, names searches paths " +
     "instead of content, and identifier finds userId, user_id, USER_ID and user-id together.",
   returns:

@@ -56,6 +56,12 @@ describe("file_info", () => {
     expect(Date.parse(files[0].modified)).not.toBeNaN();
   });
 
+  test("counts characters alike in any encoding and with either line end", async () => {
+    const { client } = await serve({ a: "é 😀\n", b: utf16("é 😀\r\n"), "c.docx": docx(paragraph("abc")) });
+    const { files } = await client.ok("file_info", { paths: ["a", "b", "c.docx"] });
+    expect(files.map(({ characters }) => characters)).toEqual([4, 4, 4]);
+  });
+
   test("counts words in scripts with and without spaces", async () => {
     const samples = {
       "# It's a well-known fact - 42": 5,

@@ -1,7 +1,10 @@
 import { execFileSync } from "node:child_process";
-import { mkdirSync, utimesSync } from "node:fs";
+import { mkdirSync, utimesSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
+import { ancestorsOf } from "../../../src/base/paths.js";
+import { IgnoreRules } from "../../../src/files/search/tree/ignore-rules.js";
 import { cleanUp } from "../../support/clean-up.js";
 import { temporaryFolder } from "../../support/folder.js";
 import { needs, needsPosix } from "../../support/programs.js";
@@ -149,6 +152,69 @@ test("what is ignored is what git ignores", async (context) => {
     expect(pathsOf(matches)).toEqual(names.filter((name) => kept.includes(name)).sort());
   });
   await fc.assert(property, { seed: 7, numRuns: 50 });
+});
+
+test("each form of pattern means what it means to git", async (context) => {
+  needs(context, "git");
+  needsPosix(context);
+  const names = ["a", "ab", "a1b2c3d4.log", "]", "-", "1", "é", "a b", "a ", "*", "!a", "[", "\\"];
+  const paths = names.flatMap((name) => [`f/${name}`, `f/d/${name}`, `f/d/e/${name}`]);
+  const { root } = temporaryFolder(Object.fromEntries(paths.map((path) => [path, ""])));
+  const git = (...args) => execFileSync("git", args, { cwd: root, encoding: "utf8" });
+  git("init", "-q");
+  const sets = ["[ab]", "[!a]", "[^a]", "[]a]", "[a-]", "[b-a]", "[[:digit:]]", "[[:no:]]", "[\\]]", "[a/]", "["];
+  const piece = fc.constantFrom(
+    "a",
+    "b",
+    "d",
+    "e",
+    "?",
+    "??",
+    "*",
+    " ",
+    "\\ ",
+    "\\*",
+    "\\!",
+    "\\",
+    "a*b*c*d*.log",
+    ...sets,
+  );
+  const name = fc.oneof(
+    fc.constantFrom("**", "*", "d"),
+    fc.array(piece, { minLength: 1, maxLength: 2 }).map((some) => some.join("").replace("**", "*")),
+  );
+  const line = fc
+    .tuple(
+      fc.constantFrom("", "", "/", "!"),
+      fc.array(name, { minLength: 1, maxLength: 3, size: "xsmall" }),
+      fc.constantFrom("", "", "/"),
+    )
+    .map(([start, parts, end]) => start + parts.join("/") + end);
+  const property = fc.property(fc.array(line, { minLength: 1, maxLength: 4 }), (lines) => {
+    writeFileSync(join(root, "f/.gitignore"), lines.join("\n"));
+    const kept = git(
+      "-c",
+      "core.ignorecase=false",
+      "ls-files",
+      "-z",
+      "--others",
+      "--exclude-per-directory=.gitignore",
+    ).split("\0");
+    const rules = IgnoreRules.USUAL.with("f", lines.join("\n"));
+    const isKept = (path: string) =>
+      !rules.ignores(path, false) &&
+      !ancestorsOf(path)
+        .slice(1)
+        .some((folder) => rules.ignores(folder, true));
+    expect(paths.filter(isKept)).toEqual(paths.filter((path) => kept.includes(path)));
+  });
+  fc.assert(property, { seed: 7, numRuns: 100, examples: [[["a*b*c*d*.log"]]] });
+});
+
+test("a pattern may have any number of stars", async () => {
+  const ignoreFile = `a*b*c*d*.log\n${"*a".repeat(50)}*b`;
+  const { client } = await serve({ ".gitignore": ignoreFile, "a1b2c3d4.log": "", ["a".repeat(100)]: "" });
+  expect(await listed(client)).toEqual([".gitignore", "a".repeat(100)]);
 });
 
 test("no ignore file can break a listing", async () => {

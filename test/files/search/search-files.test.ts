@@ -266,3 +266,13 @@ test("a search says how it took its arguments", async () => {
   expect(await notesOf({ query: "miss", maxMatches: 9_999 })).toMatch(/maxMatches/);
   expect(await notesOf({ query: "hit", path: "src/deep/a.ts", glob: "*.md" })).toMatch(/glob does not match it/);
 });
+
+test("a search and a replace say which encodings they guessed", async () => {
+  const table = iconv.encode("東京,1\n大阪,2\n", "shift_jis");
+  const { client } = await serve({ "towns.csv": table, "plain.txt": "é" });
+  const guess = expect.stringMatching(/1 file was guessed.*towns\.csv \(.*DEFAULT_ENCODING/);
+  expect((await client.ok("search_files", { query: "大阪" })).notes).toContainEqual(guess);
+  expect((await client.ok("search_files", { query: "Osaka" })).notes).not.toContainEqual(guess);
+  const edits = [{ op: "replace", glob: "*", old_str: "大阪", new_str: "京都" }];
+  expect((await client.fails("edit_files", { edits })).message).toEqual(guess);
+});

@@ -3,14 +3,16 @@ import { SECOND } from "../../../base/clock.js";
 import type { BatonError } from "../../../base/errors.js";
 import { LIMITS } from "../../../base/limits.js";
 import { byPath } from "../../../base/paths.js";
+import { notesOnGuesses } from "../../../base/text/encoding.js";
 import { count, listSome, showName } from "../../../base/wording.js";
-import { isDocument } from "../../documents/documents.js";
+import { isDocument, isNotebook } from "../../documents/documents.js";
 import { isMedia } from "../tree/folders.js";
 import type { SearchScope } from "../tree/scope.js";
 import { countOnDisk, type Counts, isLogShort, NAME_BINARY_FILES } from "./count-on-disk.js";
 import { fileText, isUtf8File } from "./file-text.js";
 import { matchTexts, type StreamedText } from "./match-texts.js";
 import { type Match, MatchCollector, type SearchPosition } from "./matches.js";
+import { notebookLines } from "./notebook-lines.js";
 import { hasWildcard, mayMatchHalfCharacter, patternArguments, type SearchQuery } from "./pattern.js";
 import type { Ripgrep } from "./ripgrep.js";
 
@@ -27,6 +29,8 @@ const HOLDS_NUL_OR_NOT_UTF8 = ["--text", "--max-count=1", "--invert-match", Stri
 const FEW_ENTRIES = 2_000;
 const CONVERTING_MS = (LIMITS.callSeconds / 2) * SECOND;
 
+const isConverted = (path: string): boolean => isDocument(path) || isNotebook(path);
+
 /** One search of content: first a count of every file, which gives the order and the totals, then one page of lines. */
 export class ContentSearch {
   readonly skipped = { binary: 0, documents: 0 };
@@ -34,6 +38,8 @@ export class ContentSearch {
   private readonly pattern: string[];
   private readonly documentFaults: string[] = [];
   private readonly withLoneReturns = new Set<string>();
+  private readonly guesses = new Map<string, string>();
+  private showsNotebook = false;
   private readonly isAscii: boolean;
   /** ASCII is found in legacy encodings as it is. But the `.` of a regular expression may stand for an accent. */
   private readonly decodesLegacy: boolean;
@@ -52,11 +58,11 @@ export class ContentSearch {
   /** The files with a match, by path. */
   async countFiles(): Promise<FileCount[]> {
     const { lines, unreadable, notPlain } = await this.countAndClassify();
-    const documents = this.documents();
-    const encoded = notPlain.filter((path) => !isMedia(path) && !isDocument(path));
+    const [documents, notebooks] = [this.filesOfKind(isDocument), this.filesOfKind(isNotebook)];
+    const encoded = [...notPlain.filter((path) => !isMedia(path) && !isConverted(path)), ...notebooks];
     this.skipped.binary += notPlain.filter(isMedia).length;
-    for (const path of [...notPlain, ...documents]) lines.delete(path);
-    for (const path of unreadable) if (!isDocument(path)) this.unreadable.push(path);
+    for (const path of [...notPlain, ...documents, ...notebooks]) lines.delete(path);
+    for (const path of unreadable) if (!isConverted(path)) this.unreadable.push(path);
 
     if (encoded.length + documents.length > 0) {
       const failures = await matchTexts(this.ripgrep, {
@@ -93,6 +99,7 @@ export class ContentSearch {
 
     const items = fitting(matches.found);
     for (const { path, text } of items) if (/\r./s.test(text)) this.withLoneReturns.add(path);
+    this.showsNotebook = items.some(({ path }) => isNotebook(path));
     const last = items.at(-1);
     if (last && (matches.overflowed || items.length < matches.found.length)) {
       return { items, next: { path: last.path, line: last.line } };
@@ -104,7 +111,10 @@ export class ContentSearch {
   /** What was not searched. Binary files, which never are, get a note only when nothing was found. */
   notes(foundNothing: boolean): string[] {
     const { binary, documents } = this.skipped;
-    const notes = this.documentFaults.slice(0, 3);
+    const notes = [...this.documentFaults.slice(0, 3), ...notesOnGuesses(this.guesses)];
+    if (this.showsNotebook) {
+      notes.push("Lines of a notebook are shown without their JSON escapes. To edit one, copy it from read_file.");
+    }
     if (documents > 0) {
       notes.push(`${count(documents, "document was", "documents were")} not searched. Name one in path to try it.`);
     }
@@ -139,11 +149,11 @@ export class ContentSearch {
     return [...(await countOnDisk(this.ripgrep, this.scope, args)).lines.keys()];
   }
 
-  private documents(): string[] {
+  private filesOfKind(isOfKind: (path: string) => boolean): string[] {
     const { scope } = this;
     const candidates = scope.single ? [scope.single] : scope.folders.flatMap(({ notable }) => notable);
     return candidates
-      .filter((entry) => entry.type === "file" && isDocument(entry.path) && (scope.single ?? scope.covers(entry)))
+      .filter((entry) => entry.type === "file" && isOfKind(entry.path) && (scope.single ?? scope.covers(entry)))
       .map(({ path }) => path)
       .sort();
   }
@@ -159,7 +169,8 @@ export class ContentSearch {
   }
 
   private textOf(path: string): StreamedText {
-    return { path, chunks: fileText(this.scope.request, path, this.defaultEncoding) };
+    const chunks = fileText(this.scope.request, path, this.defaultEncoding, this.guesses);
+    return { path, chunks: isNotebook(path) ? notebookLines(chunks) : chunks };
   }
 
   private countFailures(failures: ReadonlyMap<string, BatonError>): void {

@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 import type { FileHandle } from "node:fs/promises";
 import { BatonError } from "../../../base/errors.js";
 import { decodeBytes, encodeLoosely } from "../../../base/text/codecs.js";
-import { bomOf, detectEncoding, isBinary, SNIFF_BYTES } from "../../../base/text/detect-encoding.js";
+import { bomOf, detectEncoding, isBinary, isGuess, SNIFF_BYTES } from "../../../base/text/detect-encoding.js";
 import { checkDocumentSize, isDocument, readDocument } from "../../documents/documents.js";
 import type { CheckedPath } from "../../workspace/checked-path.js";
 import { openFile } from "../../workspace/open-file.js";
@@ -33,11 +33,15 @@ export async function isUtf8File(path: CheckedPath): Promise<boolean> {
   return detectEncoding(head, { partial: head.length < stats.size })?.name === "utf-8";
 }
 
-/** A file's text as `read_file` shows it, in pieces of UTF-8. Throws NOT_TEXT for a binary file. */
+/**
+ * A file's text as `read_file` shows it, in pieces of UTF-8. Throws NOT_TEXT for a binary file.
+ * @param guesses Gets the encoding under the file's name, if that was guessed.
+ */
 export async function* fileText(
   { workspace, signal }: ScopeRequest,
   name: string,
   defaultEncoding: string | undefined,
+  guesses: Map<string, string>,
 ): AsyncGenerator<Buffer> {
   const { handle, stats } = await openFile(await workspace.resolve(name, "read"));
   try {
@@ -53,6 +57,7 @@ export async function* fileText(
     if (detected === undefined) throw notText();
 
     let encoding = detected.name;
+    if (isGuess(detected)) guesses.set(name, encoding);
     let position = bomOf(detected).length;
     for (let chunk = head.subarray(position); chunk.length > 0; chunk = await readChunk(handle, position, stats.size)) {
       const partial = position + chunk.length < stats.size;
@@ -61,6 +66,7 @@ export async function* fileText(
       if (encoding === "utf-8" && !detected.bom && !isUtf8(chunk)) {
         const later = detectEncoding(chunk, { fallback: defaultEncoding, partial });
         if (later && !later.name.startsWith("utf-")) encoding = later.name;
+        if (later && isGuess(later)) guesses.set(name, encoding);
       }
       yield encoding === "utf-8" ? chunk : Buffer.from(decodeBytes(chunk, encoding));
       position += chunk.length;

@@ -1,7 +1,8 @@
 import { invalid } from "../../../base/errors.js";
 import { LIMITS } from "../../../base/limits.js";
 import { isWithin } from "../../../base/paths.js";
-import { type Matcher, matcherFor } from "../../workspace/globs.js";
+import { preferRealNames } from "../../workspace/brackets.js";
+import { isBareName, type Matcher, matcherFor } from "../../workspace/globs.js";
 import type { Workspace } from "../../workspace/workspace.js";
 
 /** A caller's `glob` argument. */
@@ -30,6 +31,8 @@ const ENDING = /\*\.(?:([\w.]+)|\{(?!\w\.\.)([\w.,]+)\})$/;
 const inAnyCase = (text: string): string =>
   text.replaceAll(/[a-z]/gi, (letter) => `[${letter.toLowerCase()}${letter.toUpperCase()}]`);
 
+export const withEndingInAnyCase = (glob: string): string => glob.replace(ENDING, inAnyCase);
+
 /** Whether a glob has letters that match in one case only. */
 export function isCaseSensitive(list: string): boolean {
   return splitList(list).some((glob) => glob[0] !== "!" && /[\p{Lu}\p{Ll}]/u.test(glob.replace(ENDING, "")));
@@ -44,9 +47,9 @@ function endingsOf(glob: string): string[] | undefined {
 function matcherOf(glob: string, folder: string, workspace: Workspace): Matcher {
   const inRoot = workspace.mounts.anchors.some(({ absolute }) => glob.startsWith(absolute));
   const relative = inRoot ? workspace.normalize(glob) : glob;
-  const covers = matcherFor([relative.replace(ENDING, inAnyCase)], { anyDepth: true });
+  const covers = matcherFor([withEndingInAnyCase(relative)], { anyDepth: true });
   const endings = endingsOf(glob);
-  const byName = !/[\\/]./.test(glob);
+  const byName = isBareName(glob);
   return (path) => {
     if (endings?.some((ending) => path.slice(-ending.length).toLowerCase() === ending) === false) return false;
     if (folder === "." || !isWithin(folder, path)) return covers(path);
@@ -57,8 +60,14 @@ function matcherOf(glob: string, folder: string, workspace: Workspace): Matcher 
 /**
  * Reads one glob or several with commas, of which those that start with `!` exclude. A glob without `/` matches at any
  * depth. One with `/` may start at `folder` or at the root, since callers mean either.
+ * @param isInAName Whether a text such as `[slug]` is part of a real name.
  */
-export function fileFilter(given: string | undefined, folder: string, workspace: Workspace): FileFilter {
+export function fileFilter(
+  given: string | undefined,
+  folder: string,
+  workspace: Workspace,
+  isInAName: (text: string) => boolean,
+): FileFilter {
   const list = given ?? "";
   const globs = splitList(list.slice(0, LIMITS.pathCharacters));
   if (list.length > LIMITS.pathCharacters || globs.length > LIMITS.globsAtOnce) {
@@ -67,8 +76,9 @@ export function fileFilter(given: string | undefined, folder: string, workspace:
   }
   if (globs.length === 0) return { matches: () => true };
   const wanted = globs.filter((glob) => !glob.startsWith("!"));
-  const includes = wanted.map((glob) => matcherOf(glob, folder, workspace));
-  const excludes = globs.filter((glob) => glob[0] === "!").map((glob) => matcherOf(glob.slice(1), folder, workspace));
+  const compile = (glob: string): Matcher => matcherOf(preferRealNames(glob, isInAName), folder, workspace);
+  const includes = wanted.map(compile);
+  const excludes = globs.filter((glob) => glob[0] === "!").map((glob) => compile(glob.slice(1)));
   const endings = wanted.map(endingsOf);
   return {
     matches: (path) =>

@@ -6,7 +6,7 @@ import { MINUTE } from "../../../base/clock.js";
 import { fingerprintOf, isSettled, showsRenames } from "../../../base/fingerprint.js";
 import { pacedForEach } from "../../../base/pace.js";
 import { childName } from "../../../base/paths.js";
-import { isDocument } from "../../documents/documents.js";
+import { isDocument, isNotebook } from "../../documents/documents.js";
 import type { Matcher } from "../../workspace/globs.js";
 import type { Protection } from "../../workspace/protection.js";
 import { IgnoreRules, readIgnoreFile } from "./ignore-rules.js";
@@ -33,7 +33,7 @@ export interface Folder extends FolderLocation {
   readonly rules: IgnoreRules | undefined;
   /** The entries that are not in `closed`. */
   readonly entries: readonly FolderEntry[];
-  /** The folders, documents and ignored entries among them: all that a search of content has to look at. */
+  /** The folders, documents, notebooks and ignored entries among them: all that a search of content has to look at. */
   readonly notable: readonly FolderEntry[];
   /** The paths that no caller may see, such as `.git` and secrets. */
   readonly closed: readonly string[];
@@ -110,7 +110,7 @@ export class FolderCache {
     const holds = (name: string): boolean => found.some((entry) => entry.name === name && !entry.isSymbolicLink());
 
     const watched: [string, Stats | undefined][] = [[location.real, own]];
-    let rules = location.inherited && holds(".git") ? IgnoreRules.ofRepository(location.path) : location.inherited;
+    let rules = location.inherited && holds(".git") ? IgnoreRules.USUAL : location.inherited;
     for (const [marker, name] of IGNORE_FILES) {
       if (rules === undefined || !holds(marker)) continue;
       const real = join(location.real, name);
@@ -136,16 +136,16 @@ export class FolderCache {
     rules: IgnoreRules | undefined,
     signal: AbortSignal,
   ): Promise<Pick<Folder, "entries" | "notable" | "closed" | "media">> {
-    const isIgnored = rules?.tester() ?? ((): boolean => true);
     const [entries, notable, closed]: [FolderEntry[], FolderEntry[], string[]] = [[], [], []];
     let media = 0;
     await pacedForEach(found, signal, (dirent) => {
       const [path, type] = [childName(folder, dirent.name), typeOf(dirent)];
       if (this.protection.closureOf(path) !== undefined) return void closed.push(path);
-      const entry = { path, type, ignored: isIgnored(path, type === "folder") || this.isIgnoredBySetting(path) };
+      const ignored = rules === undefined || rules.ignores(path, type === "folder") || this.isIgnoredBySetting(path);
+      const entry = { path, type, ignored };
       entries.push(entry);
       if (isMedia(dirent.name)) media++;
-      if (type === "folder" || entry.ignored || isDocument(dirent.name)) notable.push(entry);
+      if (type === "folder" || entry.ignored || isDocument(dirent.name) || isNotebook(dirent.name)) notable.push(entry);
     });
     return { entries, notable, closed, media };
   }

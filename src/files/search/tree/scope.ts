@@ -68,8 +68,9 @@ export class SearchScope {
   unopened = 0;
   /** Set when the request names something else than a folder. */
   single: FolderEntry | undefined;
-  readonly filter: FileFilter;
 
+  private compiledFilter: FileFilter | undefined;
+  private bracketedNames: string | undefined;
   private includeIgnored: boolean;
   private readonly mounts: FolderEntry[] = [];
 
@@ -78,7 +79,6 @@ export class SearchScope {
     private readonly cache: FolderCache,
     private readonly options: ScopeOptions,
   ) {
-    this.filter = fileFilter(request.glob, request.path.realRelative, request.workspace);
     this.includeIgnored = request.includeIgnored ?? false;
   }
 
@@ -90,6 +90,23 @@ export class SearchScope {
     if (stats.isDirectory()) await scope.descend(await scope.openStart());
     else scope.single = { path: path.realRelative, type: stats.isFile() ? "file" : "special", ignored: false };
     return scope;
+  }
+
+  /** Known only after the walk, since what brackets in the glob mean depends on the names that it found. */
+  get filter(): FileFilter {
+    const { glob, path, workspace } = this.request;
+    return (this.compiledFilter ??= fileFilter(glob, path.realRelative, workspace, (text) => this.isInAName(text)));
+  }
+
+  /** Whether a text in brackets is part of a name that the caller can see here, whatever the glob. */
+  isInAName(text: string): boolean {
+    this.bracketedNames ??= this.folders
+      .flatMap(({ entries }) => entries.filter((entry) => entry.path.includes("[") && this.mayRead(entry)))
+      .map(({ path }) => baseOf(path))
+      .concat(this.request.path.realRelative)
+      .join("/")
+      .normalize();
+    return this.bracketedNames.includes(text.normalize());
   }
 
   /** Whether an entry of one of `folders` is in the scope. */
