@@ -67,6 +67,12 @@ export const WORKSPACE_SETTINGS = {
     fallback: USUAL_TOOLSETS,
   },
   readOnly: { variable: "READ_ONLY", about: "Serve only the tools that read.", parse: boolean, fallback: "false" },
+  strictEdits: {
+    variable: "STRICT_EDITS",
+    about: "Refuse, and not only warn of, any edit that keeps under a fifth of a file, unless it has force.",
+    parse: boolean,
+    fallback: "false",
+  },
   mounts: {
     variable: "MOUNTS",
     about: "Other folders to show under top-level names, such as docs=/srv/docs:ro.",

@@ -12,9 +12,11 @@ import type { Search } from "../search/search.js";
 import type { CheckedPath } from "../workspace/checked-path.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { Failures } from "./failures.js";
+import { GuttingCheck } from "./gutting.js";
 import { OpenTexts } from "./open-texts.js";
-import { asEdit, cutsOf, type Edit, type GivenEdit, textsOf } from "./operations.js";
+import { asEdit, cutsOf, type Edit, type GivenEdit, textsOf, type TransferEdit } from "./operations.js";
 import { planEdit } from "./plan-edit.js";
+import { planTransfers } from "./plan-transfers.js";
 import { EditReport } from "./report.js";
 import { isSlow, SlowWork } from "./slow-work.js";
 
@@ -26,7 +28,7 @@ export interface EditParts {
   readonly workspace: Workspace;
   readonly changes: Changes;
   readonly search: Search;
-  readonly settings: { readonly defaultEncoding?: string | undefined };
+  readonly settings: { readonly defaultEncoding?: string | undefined; readonly strictEdits: boolean };
 }
 
 /** What one run of a plan works with. A plan may run several times in one call. */
@@ -54,6 +56,11 @@ export class Edits {
 
   one(call: Call, edit: Edit, options: ChangeOptions): Promise<EditResult> {
     return this.apply(call, options, [edit], (context) => planEdit(edit, 1, context));
+  }
+
+  /** As `one`, but the source may be a glob. */
+  transfer(call: Call, edit: TransferEdit, options: ChangeOptions): Promise<EditResult> {
+    return this.apply(call, options, [edit], (context) => planTransfers(edit, context));
   }
 
   /** A failure names every edit that failed. */
@@ -101,7 +108,8 @@ export class Edits {
 
     const result = await changes.apply(call, options, async (draft) => {
       const [report, failures] = [new EditReport(call.signal), new Failures(call.signal)];
-      const texts = new OpenTexts(draft, report, settings.defaultEncoding, cuts);
+      const gutting = new GuttingCheck(draft);
+      const texts = new OpenTexts(draft, report, gutting, settings.defaultEncoding, cuts);
       await plan({ ...shared, draft, texts, report, failures, arrivals: { files: new Set(), folder: false } });
       for (const file of texts.all()) {
         await pace(call.signal);
@@ -112,6 +120,7 @@ export class Edits {
         );
       }
       failures.throwIfAny();
+      await gutting.finish(settings.strictEdits);
       for (const note of report.notes()) draft.note(note);
       lastReport = report;
       // A worker parses while this thread writes. A plan that also runs ahead of the lock would parse twice.

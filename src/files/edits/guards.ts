@@ -7,10 +7,10 @@ import { countLines, startOfLine, startOfNextLine } from "../../base/text/lines.
 import { count, formatBytes, showName } from "../../base/wording.js";
 import type { LineRange } from "../changes/conflicts/read-versions.js";
 
-const SIZEABLE_BYTES = 2_000;
+export const SIZEABLE_BYTES = 2_000;
 const SIZEABLE_LINES = 100;
 
-function guarded(message: string, suggestion: string): BatonError {
+export function guarded(message: string, suggestion: string): BatonError {
   return new BatonError(
     "GUARDED",
     message,
@@ -18,11 +18,24 @@ function guarded(message: string, suggestion: string): BatonError {
   );
 }
 
-export function guardSize(path: string, before: { size: number; text?: string | undefined }, size: number): void {
-  if (size * 5 >= before.size) return;
-  if (before.size < SIZEABLE_BYTES && countLines(before.text ?? "") < SIZEABLE_LINES) return;
+/** A file before an edit. Its lines matter only if it has few bytes. */
+export interface FormerSize {
+  readonly size: number;
+  readonly text?: string | undefined;
+}
+
+/** Words such as `a.ts: 9 bytes in place of 4 KiB` when under a fifth of a sizeable file is left. */
+export function describeGutting(path: string, before: FormerSize, size: number): string | undefined {
+  if (size * 5 >= before.size) return undefined;
+  if (before.size < SIZEABLE_BYTES && countLines(before.text ?? "") < SIZEABLE_LINES) return undefined;
+  return `${showName(path)}: ${formatBytes(size)} in place of ${formatBytes(before.size)}`;
+}
+
+export function guardSize(path: string, before: FormerSize, size: number): void {
+  const gutting = describeGutting(path, before, size);
+  if (gutting === undefined) return;
   throw guarded(
-    `This would keep under a fifth of ${showName(path)}: ${formatBytes(size)} in place of ${formatBytes(before.size)}.`,
+    `This would keep under a fifth of ${gutting}.`,
     'To change a part of it use str_replace, and to add to it use mode "append".',
   );
 }

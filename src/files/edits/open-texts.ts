@@ -8,6 +8,7 @@ import type { Draft, DraftPath, Expectation } from "../changes/changes.js";
 import { documentEditRefusal, isDocument } from "../documents/documents.js";
 import type { CheckedPath } from "../workspace/checked-path.js";
 import { guardPlaceholder } from "./guards.js";
+import type { GuttingCheck } from "./gutting.js";
 import type { EditReport } from "./report.js";
 
 export interface OpenText {
@@ -46,6 +47,7 @@ export class OpenTexts {
   constructor(
     private readonly draft: Draft,
     private readonly report: EditReport,
+    private readonly gutting: GuttingCheck,
     private readonly defaultEncoding: string | undefined,
     private readonly cuts: readonly number[],
   ) {}
@@ -102,7 +104,10 @@ export class OpenTexts {
   async replacing(path: CheckedPath, operation: () => Promise<void>, to?: CheckedPath): Promise<void> {
     const leaving = await this.within(path);
     for (const file of leaving) await this.write(file);
+    await this.gutting.watch(path);
+    if (to !== undefined) await this.gutting.watch(to);
     await operation();
+    if (to !== undefined) this.gutting.moved(path.realRelative, to.realRelative);
     this.paths.clear();
     for (const file of leaving) {
       const name = file.path.realRelative;
@@ -111,6 +116,7 @@ export class OpenTexts {
       this.report.moved(file.path.relative, newName);
       if (newName === undefined) continue;
       file.path = await this.draft.resolve(newName, "write");
+      this.gutting.moved(name, file.path.realRelative);
       file.text.path = file.path.relative;
       this.files.set(file.path.realRelative, file);
     }
@@ -143,6 +149,7 @@ export class OpenTexts {
     const { bytes } = await this.draft.read(path);
     const { text, encoding } = decodeForEditing(bytes, path.relative, options);
     noteGuess(this.report, path.relative, encoding);
+    await this.gutting.watch(path, { size: bytes.length, text });
     const file = { path, encoding, saved: { text, encoding }, text: new EditedText(path.relative, text, this.cuts) };
     this.files.set(path.realRelative, file);
     return file;

@@ -9,6 +9,7 @@ import type { EditBasis, Expectation } from "../changes/changes.js";
 import { findSection, findSymbol } from "../syntax/syntax.js";
 import { replaceSection, replaceSymbol } from "./declarations.js";
 import type { EditContext } from "./edits.js";
+import { checkRenamedText } from "./misnamed.js";
 import {
   checkValues,
   demandFileName,
@@ -85,7 +86,8 @@ async function planTextEdit(edit: TextEdit, number: number, context: EditContext
   }
 }
 
-async function planTransfer(edit: TransferEdit, { draft, texts, report, arrivals }: EditContext): Promise<void> {
+async function planTransfer(edit: TransferEdit, context: EditContext): Promise<void> {
+  const { draft, texts, report, arrivals } = context;
   const { op, expectedHash, overwrite } = edit;
   const source = await draft.resolve(edit.path, op === "move" ? "write" : "read", { followLink: false });
   const isFolder = (await draft.stat(source, { followLink: false }))?.kind === "folder";
@@ -99,6 +101,7 @@ async function planTransfer(edit: TransferEdit, { draft, texts, report, arrivals
   await texts.save(source);
   if (op === "move") await texts.replacing(source, transfer, destination);
   else await texts.replacing(destination, transfer);
+  await checkRenamedText(source, destination, context);
   if (op === "move") report.touched.add(source.realRelative);
   report.touched.add(destination.realRelative);
   if (isFolder) arrivals.folder = true;

@@ -7,6 +7,7 @@ import type { FilePatch, PatchHunk } from "../../base/text/patch/file-patch.js";
 import { PatchedText } from "../../base/text/patch/patched-text.js";
 import { showName } from "../../base/wording.js";
 import type { EditContext } from "./edits.js";
+import { checkNewText } from "./misnamed.js";
 import { planDelete, planEdit } from "./plan-edit.js";
 import { alreadyExists } from "./write-content.js";
 
@@ -40,7 +41,8 @@ async function patched(
   return failures.count === failedBefore ? result : undefined;
 }
 
-async function planAdd(part: PatchPart, { draft, report, texts }: EditContext): Promise<void> {
+async function planAdd(part: PatchPart, context: EditContext): Promise<void> {
+  const { draft, report, texts } = context;
   const path = await draft.resolve(part.path, "write", { followLink: false });
   if ((await draft.stat(path, { followLink: false })) !== undefined) throw alreadyExists(path.relative);
   const lines = part.hunks.flatMap((hunk) => hunk.lines);
@@ -50,6 +52,7 @@ async function planAdd(part: PatchPart, { draft, report, texts }: EditContext): 
   }
   const text = lines.map((line) => `${line.text}\n`).join("");
   const content = part.hunks.at(-1)?.finalBreak === false ? text.slice(0, -1) : text;
+  checkNewText(path, content, context);
   const bytes = encodeText(content, { name: requireEncoding(part.encoding ?? "utf-8"), bom: false }, path.relative);
   await texts.replacing(path, () =>
     draft.write(path, bytes, { basis: "context", mode: part.executable ? 0o755 : undefined }),

@@ -18,6 +18,7 @@ import { documentEditRefusal, isDocument } from "../documents/documents.js";
 import type { CheckedPath } from "../workspace/checked-path.js";
 import type { EditContext } from "./edits.js";
 import { guardPlaceholder, guardSize, guardUnseenLines } from "./guards.js";
+import { checkNewText } from "./misnamed.js";
 import { noteGuess } from "./open-texts.js";
 import { demandFileName, type WriteEdit } from "./operations.js";
 
@@ -128,9 +129,7 @@ async function bytesFor(edit: WriteEdit, path: CheckedPath, size: number, contex
     return bytes;
   }
   if (size > 0) return bytesOverExisting(edit, path, size, context);
-  if (isDocument(path.realRelative)) {
-    context.report.note(`${showName(path.relative)} holds plain text, not the document format that its name suggests.`);
-  }
+  checkNewText(path, edit.content, context);
   const encoding = newEncoding(edit.encoding);
   return encodeText(encoding.bom ? edit.content.replace(/^\ufeff/, "") : edit.content, encoding, path.relative);
 }

@@ -8,13 +8,13 @@ export const moveFile = defineTool({
   title: "Move or copy",
   description:
     "Moves, renames or copies a file or folder. destination is the whole new path, not the folder to put it in. " +
-    "Can be undone.",
+    "For many files use *, as from img/*.jpeg to img/*.jpg. Can be undone.",
   returns: "`changeId` and `files: [{path, hash, action, from}]`.",
   needs: "planner",
   hints: OVERWRITES,
   input: z.object({ source: pathArgument, destination: pathArgument, copy: flag, overwrite: flag, ...changeOptions }),
   async run({ source, destination, copy, overwrite, ...options }, { edits, call }) {
     const op = copy ? "copy" : "move";
-    return describeChange(await edits.one(call, { op, path: source, destination, overwrite }, options));
+    return describeChange(await edits.transfer(call, { op, path: source, destination, overwrite }, options));
   },
 });

@@ -6,7 +6,7 @@ export const PNG = Buffer.from("89504e470d0a1a0a0000000d49484452", "hex");
 export const latin1 = (text: string) => Buffer.from(text, "latin1");
 
 /** One server for a file of tests, and ways to try a call on a new file of its own. */
-export function sharedServer() {
+export function sharedServer(env: Record<string, string> = {}) {
   let made = 0;
   const server = {
     baton: undefined as unknown as LocalBaton,
@@ -39,7 +39,7 @@ export function sharedServer() {
     },
   };
   beforeAll(async () => {
-    server.baton = await startBaton();
+    server.baton = await startBaton({ env });
     server.client = await server.baton.connect();
   });
   return server;
