@@ -30,7 +30,7 @@ export async function files(record: Recorder, context: TestContext) {
   needsPosix(context);
   const env = { TOOLSETS: "files,pipeline", MOUNTS: `docs=${temporaryFolder({ "b.txt": "b" }).root}:ro` };
   const { baton, client } = await startInRepository({
-    files: { ...FILES, link: { link: "a.txt" }, "letter.docx": WORD },
+    files: { ...FILES, link: { link: "a.txt" }, "letter.docx": WORD, "a.ipynb": '{"cells": [{"source": "1"}]}' },
     env,
   });
   const { ok } = record.calling(client);
@@ -50,6 +50,7 @@ export async function files(record: Recorder, context: TestContext) {
   for (const view of ["text", "numbered", "outline", "base64"]) await ok("read_file", { path: "src/cart.js", view });
   for (const name of ["long.txt", "wide.txt", "data.bin", "dot.gif", "letter.docx"])
     await ok("read_file", { path: name });
+  await ok("read_file", { path: "a.ipynb", view: "cells" });
   await ok("read_file", { path: "wide.txt", view: "base64", offset: 3 });
   await ok("read_files", { paths: [path, "long.txt", "missing.txt"] });
 
