@@ -8,6 +8,10 @@ import { needsServers, places, POMS, sample, serve, whenIndexed } from "../execu
 const TRUSTED = { env: { TRUST_WORKSPACE: "true" } };
 const CHECKOUT = "app/src/main/java/shop/app/Checkout.java";
 const { "app/src/test/java/shop/app/CheckoutTest.java": _, ...SOURCES } = sample("java");
+const BROKEN_POM = pom("shop").replace(
+  "<version>1</version>",
+  "<parent><groupId>no</groupId><artifactId>parent</artifactId><version>1</version></parent>",
+);
 const uses = (client) => whenIndexed(client, "find_references", { symbol: "shop.core.Cart.total" });
 const status = async (client) => (await client.ok("code_status", {})).servers[0];
 
@@ -53,11 +57,7 @@ test("without trust it serves the sources, keeps its index across restarts and r
 });
 
 test("a failed import is reported with every answer", async () => {
-  const broken = pom("shop").replace(
-    "<version>1</version>",
-    "<parent><groupId>no</groupId><artifactId>parent</artifactId><version>1</version></parent>",
-  );
-  const { baton, client } = await serve({ ...SOURCES, "pom.xml": broken }, TRUSTED);
+  const { baton, client } = await serve({ ...SOURCES, "pom.xml": BROKEN_POM }, TRUSTED);
   const answer = await uses(client);
   expect(answer.total).toBe(1);
   expect(answer.notes).toHaveLength(1);
@@ -66,8 +66,9 @@ test("a failed import is reported with every answer", async () => {
   expect(JSON.stringify(answer)).not.toContain(baton.outside.root);
 });
 
-test("a Gradle build of two modules, without an excluded third and with an extra jar", async () => {
+test("a Gradle build of two modules as the fallback for a broken pom, without an excluded third and with an extra jar", async () => {
   const build = {
+    "pom.xml": BROKEN_POM,
     "settings.gradle": 'rootProject.name = "shop"\ninclude "core", "app", "legacy"\n',
     "build.gradle": 'subprojects { apply plugin: "java" }\n',
     "legacy/build.gradle": 'throw new GradleException("too old")\n',
@@ -77,13 +78,40 @@ test("a Gradle build of two modules, without an excluded third and with an extra
     "app/build.gradle": 'plugins { id "java" }\ndependencies { implementation project(":core") }\n',
   };
   const java = { excludedModules: ["legacy"], classpath: ["/usr/share/java/junit4.jar"] };
-  const { client } = await serve({ ...SOURCES, ...build }, { ...TRUSTED, java });
+  const { baton, client } = await serve({ ...SOURCES, ...build }, { ...TRUSTED, java });
   expect(places((await uses(client)).references)).toEqual(["Checkout.java:8"]);
-  expect(await status(client)).toMatchObject({ projects: ["app", "core"], problems: [] });
+  expect(await status(client)).toMatchObject({
+    projects: ["app", "core"],
+    problems: [expect.stringMatching(/^The gradle build is used.*no:parent/s)],
+  });
   expect(
     (await client.ok("refactor", { action: "rename", symbol: "Cart.total", newName: "sumUp" })).files,
   ).toHaveLength(2);
   expect(await client.ok("diagnostics", {})).toMatchObject({ errors: 0, complete: true });
+  expect(
+    Object.keys(baton.tree()).filter((path) => !(path in SOURCES || path in build || /^\.gradle\/|\/$/.test(path))),
+  ).toEqual([]);
+});
+
+test("a Maven project with Eclipse's own files is checked without compiling", async () => {
+  const { baton, client } = await serve(
+    {
+      "pom.xml": pom("shop"),
+      ".project": "<projectDescription><name>shop</name></projectDescription>",
+      "src/main/java/Cart.java": "class Cart { int total() { return 1; } }\n",
+      "src/main/java/Till.java": "class Till { int sum = new Cart().total(); }\n",
+    },
+    TRUSTED,
+  );
+  expect(await whenIndexed(client, "diagnostics", {})).toMatchObject({ errors: 0, checkedFiles: 2 });
+  const { notes } = await client.ok("str_replace", {
+    path: "src/main/java/Cart.java",
+    old_str: "total",
+    new_str: "all",
+  });
+  expect(notes).toEqual([expect.stringContaining("caused 1 new error:\nsrc/main/java/Till.java:1")]);
+  expect(await client.ok("diagnostics", { compile: true })).toMatchObject({ errors: 1 });
+  expect(Object.keys(baton.tree()).filter((path) => path.endsWith(".class"))).toEqual([]);
 });
 
 test("an Eclipse project, on the operator's JDK", async () => {

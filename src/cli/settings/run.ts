@@ -101,6 +101,7 @@ export const RUN_CONFIG = {
   hooks: z.strictObject({ format: hooks, beforeChange: hooks, afterChange: hooks, beforeCommit: hooks }).prefault({}),
   java: z
     .strictObject({
+      build: z.enum(["maven", "gradle"]).optional(),
       junit: jars,
       jacoco: jars,
       libraries: jars,

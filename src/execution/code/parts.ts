@@ -4,6 +4,7 @@ import type { Search } from "../../files/search/search.js";
 import type { Workspace } from "../../files/workspace/workspace.js";
 import type { PauseSwitch } from "../sandbox/pause-switch.js";
 import type { Sandbox } from "../sandbox/sandbox.js";
+import type { BuildTool } from "./languages/java/build-tools.js";
 
 export interface JavaConfig {
   readonly home?: string;
@@ -44,6 +45,7 @@ export interface CodeSettings {
   readonly config: {
     /** Shared with the test runner. */
     readonly java: {
+      readonly build?: BuildTool;
       readonly mavenRepository?: string;
       readonly junit?: readonly string[];
       readonly libraries?: readonly string[];

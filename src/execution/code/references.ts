@@ -4,7 +4,7 @@ import {
   type Location,
   type Range,
 } from "vscode-languageserver-protocol";
-import type { CodeSession } from "./servers/session.js";
+import type { CodeSession, DocumentPosition } from "./servers/session.js";
 import { WITHHELD } from "./sources/locations.js";
 import { byPosition, type CodePosition, type SourceFile } from "./sources/source.js";
 import {
@@ -61,6 +61,16 @@ export async function occurrencesOf(session: CodeSession, locations: readonly Lo
   return [...found.values()].sort(byPosition);
 }
 
+export function referencesAt(
+  session: CodeSession,
+  anchor: DocumentPosition,
+  includeDeclaration: boolean,
+): Promise<Location[]> {
+  const question = async (): Promise<Location[]> =>
+    (await session.ask<Location[]>("references", anchor, { context: { includeDeclaration } })) ?? [];
+  return askExactly(session, question, (locations) => locations.map(({ uri }) => uri));
+}
+
 /** Every use of a symbol, without its declaration. */
 export async function usesOf(
   session: CodeSession,
@@ -68,12 +78,7 @@ export async function usesOf(
 ): Promise<Occurrence[]> {
   session.demand("referencesProvider", "find references");
   noteHiddenFiles(session);
-  const question = async (): Promise<Location[]> =>
-    (await session.ask<Location[]>("references", anchor, { context: { includeDeclaration: false } })) ?? [];
-  const found = await occurrencesOf(
-    session,
-    await askExactly(session, question, (locations) => locations.map(({ uri }) => uri)),
-  );
+  const found = await occurrencesOf(session, await referencesAt(session, anchor, false));
   // Some servers count a function's other overloads as uses of it.
   const own = (await declarationsIn(session, source)).filter((other) => other.qualifiedName === qualifiedName);
   return found.filter((use) => use.source !== source || declaredAt(own, use.range) === undefined);

@@ -2,15 +2,15 @@ import { constants } from "node:fs";
 import { type FileHandle, open, readlink } from "node:fs/promises";
 import { asUnreadable } from "../../base/descriptors.js";
 
-const PLAIN_OPEN = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
+const PLAIN_OPEN = constants.O_NOFOLLOW | constants.O_NONBLOCK;
 const GIT_FILE_BYTES = 1024 * 1024;
 
 /** A path to an open file that no later rename or link can redirect. Linux only. */
 export const pathOfHandle = ({ fd }: FileHandle): string => `/proc/self/fd/${fd}`;
 
 /** Opens a path only if no part of it is a link. */
-export async function openExactly(path: string): Promise<FileHandle | undefined> {
-  const handle = await open(path, PLAIN_OPEN).catch(asUnreadable);
+export async function openExactly(path: string, access = constants.O_RDONLY): Promise<FileHandle | undefined> {
+  const handle = await open(path, access | PLAIN_OPEN).catch(asUnreadable);
   if (handle === undefined || (await readlink(pathOfHandle(handle))) === path) return handle;
   await handle.close();
   return undefined;

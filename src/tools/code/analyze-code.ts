@@ -3,6 +3,7 @@ import { Budget } from "../../base/budget.js";
 import { LIMITS } from "../../base/limits.js";
 import { count, showName } from "../../base/wording.js";
 import { diagnose, showProblem } from "../../execution/code/diagnostics/problems.js";
+import { unusedAmong } from "../../execution/code/diagnostics/unused.js";
 import { type AffectedSymbol, exposedBy, type Impact, impactOf, isTestFile } from "../../execution/code/impact.js";
 import type { CodeRequest } from "../../execution/code/servers/server.js";
 import { gather } from "../../execution/code/servers/servers.js";
@@ -23,7 +24,7 @@ async function unused(
   context: ToolContext,
 ): Promise<Reply> {
   const diagnosis = await diagnose(request, await filesMeant(request.servers, { path, changed: false }, context));
-  const all = diagnosis.problems.filter((problem) => problem.unused).sort(byPosition);
+  const all = (await unusedAmong(request, diagnosis.problems)).sort(byPosition);
   const page = await pageOf(all, { query: { path }, cursor: from, limit: LIMITS.maxMatches }, (items) => items);
   const headline = `${count(all.length, "unused import or declaration", "unused imports and declarations")} in ${count(diagnosis.checked, "checked file")}.`;
   return page.reply({

@@ -2,7 +2,7 @@ import { stat } from "node:fs/promises";
 import * as z from "zod";
 import { invalid } from "../../base/errors.js";
 import type { LanguageServers } from "../../execution/code/servers/servers.js";
-import { pathArgument } from "../arguments.js";
+import { flag, pathArgument } from "../arguments.js";
 import type { ToolContext } from "../tool.js";
 
 /** How every tool that is about one symbol names it. */
@@ -12,6 +12,8 @@ export const target = {
   line: z.int().min(1).optional(),
   column: z.int().min(1).optional(),
 };
+
+export const excludeTests = flag.describe("Leave out what lies in test files");
 
 /** The files that a call is about: those at or below a path, or just the uncommitted ones among them. */
 export async function filesMeant(

@@ -5,7 +5,7 @@ import { showSymbol, summarise } from "../../execution/code/symbols/describe.js"
 import { withSymbol } from "../../execution/code/symbols/lookup.js";
 import { lowered } from "../arguments.js";
 import { defineTool, READS } from "../tool.js";
-import { target } from "./arguments.js";
+import { excludeTests, target } from "./arguments.js";
 
 function linesOf(nodes: readonly HierarchyNode[], indent = ""): string[] {
   return nodes.flatMap((node) => {
@@ -24,12 +24,21 @@ export const codeHierarchy = defineTool({
   returns: "`symbol`, and `nodes`, each a symbol with `children`, `calls?: [{path, line, column}]` and `repeated?`.",
   needs: "reader",
   hints: READS,
-  input: z.object({ ...target, direction: z.enum(DIRECTIONS).default("callers"), depth: z.int().min(1).default(1) }),
-  async run({ direction, depth, ...query }, { call, service }) {
+  input: z.object({
+    ...target,
+    direction: z.enum(DIRECTIONS).default("callers"),
+    depth: z.int().min(1).default(1),
+    excludeTests,
+  }),
+  async run({ direction, depth, excludeTests: withoutTests, ...query }, { call, service }) {
     const request = service("languageServers").beginRequest(call);
     const levels = lowered("depth", depth, LIMITS.codeHierarchyDepth);
     return withSymbol(request, query, async (session, subject) => {
-      const { nodes, truncated } = await hierarchyOf(session, subject, direction, levels.value);
+      const { nodes, truncated } = await hierarchyOf(session, subject, {
+        direction,
+        depth: levels.value,
+        withoutTests,
+      });
       const symbol = summarise(subject);
       const headline = `${nodes.length === 0 ? "No" : "The"} ${direction} of ${showSymbol(symbol)}`;
       return {

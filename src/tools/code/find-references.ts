@@ -2,13 +2,14 @@ import * as z from "zod";
 import { LIMITS } from "../../base/limits.js";
 import { count, showName } from "../../base/wording.js";
 import { implementationsOf } from "../../execution/code/hierarchy/types.js";
+import { isTestFile } from "../../execution/code/impact.js";
 import { explainUses, type Reference, usesOf } from "../../execution/code/references.js";
 import { showSymbol, summarise } from "../../execution/code/symbols/describe.js";
 import { withSymbol } from "../../execution/code/symbols/lookup.js";
 import { cursor, lowered } from "../arguments.js";
 import { pageOf } from "../paging.js";
 import { defineTool, READS } from "../tool.js";
-import { target } from "./arguments.js";
+import { excludeTests, target } from "./arguments.js";
 
 function linesOf(references: readonly Reference[]): string[] {
   return references.flatMap(({ path, line, column, access, within, text }, index) => [
@@ -29,6 +30,7 @@ export const findReferences = defineTool({
   input: z.object({
     ...target,
     kind: z.enum(["references", "implementations"]).default("references"),
+    excludeTests,
     limit: z.int().min(1).default(50),
     cursor,
   }),
@@ -36,7 +38,9 @@ export const findReferences = defineTool({
     const request = service("languageServers").beginRequest(call);
     const most = lowered("limit", limit, LIMITS.maxMatches);
     return withSymbol(request, query, async (session, subject) => {
-      const all = await (query.kind === "references" ? usesOf : implementationsOf)(session, subject);
+      const found = await (query.kind === "references" ? usesOf : implementationsOf)(session, subject);
+      const all = found.filter(({ path }) => !(query.excludeTests && isTestFile(path)));
+      if (all.length < found.length) request.notes.add(`Left out: ${found.length - all.length} in tests.`);
       const page = await pageOf(all, { query, cursor: from, limit: most.value }, (uses) =>
         explainUses(session, subject, uses),
       );

@@ -3,14 +3,17 @@ import { Budget, pageBytes } from "../../base/budget.js";
 import { BatonError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import { count } from "../../base/wording.js";
-import { showSymbol, type SymbolDetails } from "../../execution/code/symbols/describe.js";
+import { showSymbol, type SymbolDetails, type SymbolSummary } from "../../execution/code/symbols/describe.js";
 import { findSymbols as find, showQuery, type SymbolQuery } from "../../execution/code/symbols/lookup.js";
+import { isPattern, nearMatches as findNear } from "../../execution/code/symbols/near.js";
 import { defineTool, READS } from "../tool.js";
 import { target } from "./arguments.js";
 
 interface QueryResult {
   readonly query: SymbolQuery;
   readonly symbols: SymbolDetails[];
+  /** Only where the name means no symbol. */
+  readonly nearMatches?: SymbolSummary[];
   readonly omitted?: number;
   readonly error?: BatonError;
 }
@@ -33,17 +36,23 @@ function fit(results: readonly QueryResult[]): QueryResult[] {
       .map((symbol) =>
         budget.take(symbol.definition) ? symbol : { ...symbol, definition: "[No room. Use read_file.]" },
       );
-    return { ...result, symbols, omitted: result.symbols.length - listed.length || undefined };
+    const nearMatches = result.nearMatches?.filter((near) => budget.take(near));
+    const omitted =
+      result.symbols.length - listed.length + (result.nearMatches?.length ?? 0) - (nearMatches?.length ?? 0);
+    return { ...result, symbols, nearMatches, omitted: omitted || undefined };
   });
 }
 
-function show({ query, symbols, omitted, error }: QueryResult): string {
+function show({ query, symbols, nearMatches = [], omitted, error }: QueryResult): string {
   const heading = `## ${showQuery(query)}`;
   if (error !== undefined) return `${heading}\n${error.code}: ${error.message} ${error.suggestion}`;
-  if (symbols.length === 0) return `${heading}\nNothing found. Letter case counts. Try the last name alone.`;
+  if (symbols.length + nearMatches.length === 0 && omitted === undefined)
+    return `${heading}\nNothing found. Try the last name alone.`;
   const entries = symbols.map((symbol) =>
     [showSymbol(symbol), symbol.signature, symbol.doc, symbol.definition].filter(Boolean).join("\n"),
   );
+  if (nearMatches.length > 0)
+    entries.push(["No exact match. Near matches:", ...nearMatches.map(showSymbol)].join("\n- "));
   const rest = omitted === undefined ? [] : [`[Truncated: ${count(omitted, "more symbol")}. Ask for this one alone.]`];
   return `${heading}\n${[...entries, ...rest].join("\n\n")}`;
 }
@@ -53,9 +62,10 @@ export const findSymbols = defineTool({
   title: "Find symbols",
   description:
     "Finds classes, functions, methods and fields by name, or whatever a line declares or uses, as the compiler " +
-    "sees them. Gives the place, signature, doc comment and source of each. Lists all overloads, and library symbols too.",
+    "sees them. Gives the place, signature, doc comment and source of each. Lists all overloads, and library symbols too. " +
+    "Part of a name, or one with *, gives near matches.",
   returns:
-    "`results`, one for each query: `{query, symbols, omitted?, error?}`. A symbol is `{name, qualifiedName, kind, " +
+    "`results`, one for each query: `{query, symbols, nearMatches?, omitted?, error?}`. A symbol is `{name, qualifiedName, kind, " +
     "path, line, column, endLine, signature, doc, definition}`, or has `library` in place of a path.",
   needs: "reader",
   hints: READS,
@@ -70,7 +80,8 @@ export const findSymbols = defineTool({
     const found: QueryResult[] = [];
     for (const query of queries) {
       try {
-        found.push({ query, symbols: await find(request, query) });
+        const symbols = isPattern(query) ? [] : await find(request, query);
+        found.push({ query, symbols, nearMatches: symbols.length === 0 ? await findNear(request, query) : undefined });
       } catch (error) {
         if (!(error instanceof BatonError) || call.signal.aborted) throw error;
         found.push({ query, symbols: [], error });

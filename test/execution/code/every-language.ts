@@ -75,6 +75,43 @@ export function describeShop(language, files, shop, more) {
       expect(results[4].symbols[0].library).toMatch(/^\w/);
     });
 
+    test("gives near matches, apart from exact ones", async () => {
+      const queries = ["Price", "rICEd", "*ift", "Cart.*ot*", "Gift", "*Gif"];
+      const { structuredContent, text } = await site.client.call("find_symbols", { queries });
+      const { results } = structuredContent;
+      expect(results.map(({ nearMatches }) => nearMatches && [...new Set(names(nearMatches))])).toEqual([
+        ["price", expect.stringMatching(/^price[ds]$/i), expect.stringMatching(/^price[ds]$/i)],
+        ["Priced"],
+        ["Gift"],
+        ["total"],
+        undefined,
+        [],
+      ]);
+      expect(results[3]).toMatchObject({ symbols: [], nearMatches: [{ path: cart }] });
+      expect(text).toContain("## *ift\nNo exact match. Near matches:\n- class ");
+    });
+
+    test("renames a method with all that override it, from either end", async () => {
+      const { baton, client } = site;
+      for (const symbol of ["Priced.price", "Gift.price"]) {
+        const { changeId, notes = [] } = await client.ok("refactor", { action: "rename", symbol, newName: "cost" });
+        for (const path of Object.keys(files)) expect(baton.read(path)).toBe(files[path].replaceAll("price(", "cost("));
+        expect(notes).toEqual([]);
+        await client.ok("undo", { changeId });
+      }
+    });
+
+    test("leaves tests out of references and callers on request", async () => {
+      const { client } = site;
+      expect((await client.ok("find_references", { symbol: "buy" })).references.at(-1).path).toBe(testFile);
+      expect(await client.ok("find_references", { symbol: "buy", excludeTests: true })).toMatchObject({
+        total: 0,
+        notes: [expect.stringMatching(/^Left out: \d in tests/)],
+      });
+      const { nodes } = await client.ok("code_hierarchy", { symbol: "receipt", depth: 2, excludeTests: true });
+      expect(nodes).toMatchObject([{ name: "buy", children: [] }]);
+    });
+
     test("never guesses among symbols of one name", async () => {
       const error = await site.client.fails("refactor", { action: "rename", symbol: "total", newName: "sum" });
       expect(error.code).toBe("AMBIGUOUS_MATCH");

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { startBaton } from "../../support/baton.js";
 import { Folder } from "../../support/folder.js";
-import { MAVEN_REPOSITORY, needsJavaLibraries, pom } from "../../support/java.js";
+import { MAVEN_REPOSITORY, needsJavaLibraries, pom, QUICK_JVMS } from "../../support/java.js";
 import { needsSandbox } from "../../support/sandbox.js";
 
 const { TEST_JDTLS_HOME, TEST_GRADLE_HOME, TEST_NODE_SERVERS } = process.env;
@@ -31,7 +31,7 @@ export const POMS = {
 
 export const options = (files, { env = {}, java = {}, others = {} } = {}) => ({
   files,
-  env: { TOOLSETS: "files,git,code", CODE_WAIT_SECONDS: "40", CODE_CHECK_SECONDS: "30", ...env },
+  env: { TOOLSETS: "files,git,code", CODE_WAIT_SECONDS: "40", CODE_CHECK_SECONDS: "30", ...QUICK_JVMS, ...env },
   config: {
     java: { mavenRepository: MAVEN_REPOSITORY },
     languageServers: {

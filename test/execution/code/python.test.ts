@@ -1,8 +1,9 @@
+import { rmSync } from "node:fs";
 import { expect, test } from "vitest";
 import { describeShop } from "./every-language.js";
 import { sample } from "./projects.js";
 
-const files: any = sample("python");
+const files: any = { ...sample("python"), "pyproject.toml": '[tool.pyright]\ninclude = ["app", "core"]\n' };
 const shop = {
   cart: "core/cart.py",
   checkout: "app/checkout.py",
@@ -20,6 +21,28 @@ describeShop("python", files, shop, (site) => {
     await site.client.ok("refactor", { action: "rename", symbol: "Cart.add", newName: "put" });
     for (const path of [shop.cart, shop.checkout])
       expect(site.baton.read(path)).toBe(files[path].replaceAll("add(", "put("));
+  });
+
+  test("renames in and from files that Pyright's include leaves out", async () => {
+    const { baton, client } = site;
+    const fake = "\n\nclass Free(Item):\n    def price(self):\n        return super().price()\n\n\nFree(1).price()\n";
+    baton.write({ [shop.test]: files[shop.test] + fake });
+    await client.ok("refactor", { action: "rename", symbol: "buy", newName: "order" });
+    await client.ok("refactor", { action: "rename", symbol: "Free.price", newName: "cost" });
+    const renamed = (text) => text.replaceAll(/\bbuy\b/g, "order").replaceAll("price(", "cost(");
+    expect(baton.read(shop.test)).toBe(renamed(files[shop.test] + fake));
+    expect(baton.read(shop.gift)).toBe(renamed(files[shop.gift]));
+  });
+
+  test("a name that another module imports is not unused", async () => {
+    const { baton, client } = site;
+    baton.write({
+      "core/tax.py": "from os import sep, curdir\ndef _rate(): pass\ndef _round(): pass\ndef _idle(): pass\n",
+      "tests/test_tax.py": "import core.tax as t\nfrom core.tax import _rate, sep\nfrom os import curdir\nt._round()\n",
+    });
+    const { unused } = await client.ok("analyze_code", { analysis: "unused", path: "core/tax.py" });
+    for (const path of ["core/tax.py", "tests/test_tax.py"]) rmSync(baton.path(path));
+    expect(unused.map(({ message }) => /"(\w+)"/.exec(message)?.[1])).toEqual(["curdir", "_idle"]);
   });
 
   test("says that the server cannot format", async () => {

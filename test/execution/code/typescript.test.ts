@@ -37,6 +37,38 @@ describeShop("typescript", files, shop, (site, { errors }) => {
     expect(baton.read(path)).toBe(files[path]);
   });
 
+  test("names the references that a rename leaves", async () => {
+    const { baton, client } = site;
+    const added = {
+      "app/index.ts": 'export { buy } from "./checkout.js";\n',
+      "app/till.ts": 'import { buy } from "./index.js";\n',
+    };
+    baton.write(added);
+    const { notes } = await client.ok("refactor", {
+      action: "rename",
+      symbol: "buy",
+      path: shop.checkout,
+      newName: "order",
+    });
+    const index = baton.read("app/index.ts");
+    for (const path of Object.keys(added)) rmSync(baton.path(path));
+    expect(index).toContain("order as buy");
+    expect(notes).toEqual([expect.stringMatching(/keep the name buy.*app\/till.ts:1/)]);
+  });
+
+  test("extracts a selection and inlines it again", async () => {
+    const { baton, client } = site;
+    const { checkout: path } = shop;
+    const selection = { path, line: 6, column: 18, endColumn: 29 };
+    const { refactorings } = await client.ok("refactor", { action: "list_fixes", ...selection });
+    const fix = "Extract to constant in enclosing scope";
+    expect(refactorings).toContainEqual({ title: fix, target: "cart.total()" });
+    await client.ok("refactor", { action: "apply_fix", ...selection, fix });
+    expect(baton.read(path)).toContain("  const newLocal = cart.total();\n");
+    await client.ok("refactor", { action: "apply_fix", path, line: 6, fix: "Inline variable" });
+    expect(baton.read(path)).toBe(files[path]);
+  });
+
   test("renames in a UTF-16 file, and after a character that only the compiler takes for a line break", async () => {
     const { baton, client } = site;
     const saved = (text) => Buffer.from(`\ufeff/* \u2028 */ ${text}`, "utf16le");

@@ -1,6 +1,7 @@
 import { Budget } from "../../../base/budget.js";
 import { LIMITS } from "../../../base/limits.js";
 import { count } from "../../../base/wording.js";
+import { isTestFile } from "../impact.js";
 import type { CodeSession } from "../servers/session.js";
 import type { CodePosition } from "../sources/source.js";
 import type { CodeSymbol } from "../symbols/declarations.js";
@@ -23,8 +24,11 @@ export interface HierarchyNode extends SymbolSummary {
 export async function hierarchyOf(
   session: CodeSession,
   root: CodeSymbol,
-  direction: Direction,
-  depth: number,
+  {
+    direction,
+    depth,
+    withoutTests,
+  }: { readonly direction: Direction; readonly depth: number; readonly withoutTests: boolean },
 ): Promise<{ nodes: HierarchyNode[]; truncated: boolean }> {
   const first = (): Promise<Relative[]> =>
     direction === "callers" || direction === "callees"
@@ -40,7 +44,10 @@ export async function hierarchyOf(
       session.notes.add(`Truncated: time ran out at level ${level}. Ask about one of the symbols above it.`);
       return { nodes, truncated: true };
     }
-    const relatives = (await next()).map((relative) => ({ ...relative, summary: summarise(relative.symbol) }));
+    const all = await next();
+    const kept = all.filter(({ symbol }) => !(withoutTests && isTestFile(symbol.source?.path ?? "")));
+    if (kept.length < all.length) session.notes.add("Those in tests are left out.");
+    const relatives = kept.map((relative) => ({ ...relative, summary: summarise(relative.symbol) }));
     relatives.sort((a, b) => showSymbol(a.summary).localeCompare(showSymbol(b.summary), "en"));
     for (const { symbol, summary, calls, next: onward } of relatives) {
       const repeated = seen.has(symbolKeyOf(symbol)) || undefined;

@@ -2,8 +2,16 @@ import type { TypeHierarchyItem } from "vscode-languageserver-protocol";
 import { BatonError, invalid } from "../../../base/errors.js";
 import { type Occurrence, occurrencesOf, usesOf } from "../references.js";
 import type { CodeSession } from "../servers/session.js";
+import { isInstalled } from "../sources/locations.js";
 import { definitionsOf, distinct, keyOf, type Locations, locationsOf } from "../symbols/by-position.js";
-import { type CodeSymbol, comparePositions, declarationsIn, enclosing, isType } from "../symbols/declarations.js";
+import {
+  type CodeSymbol,
+  comparePositions,
+  declarationsIn,
+  type DeclaredSymbol,
+  enclosing,
+  isType,
+} from "../symbols/declarations.js";
 import { basesAfter } from "./bases.js";
 import { type Relative, symbolOf } from "./items.js";
 
@@ -73,18 +81,51 @@ export async function implementationsOf(session: CodeSession, symbol: CodeSymbol
   );
 }
 
+/**
+ * A symbol, then the members that override it or that it overrides, at any remove. A server with a type hierarchy of
+ * its own takes those for one symbol already.
+ */
+export async function overrideFamilyOf(session: CodeSession, symbol: CodeSymbol): Promise<CodeSymbol[]> {
+  const family = new Map([[keyOf(symbol.anchor), symbol]]);
+  const isPrivate = /^#|^__(?!.*__$)/.test(symbol.name);
+  if (isPrivate || session.can("typeHierarchyProvider") || !session.can("referencesProvider")) return [symbol];
+  for (const member of family.values()) {
+    const owner = (await declarationsIn(session, member.source)).find((declaration) => declaration === member)?.parent;
+    if (owner === undefined || !isType(owner)) continue;
+    for (const step of [basesOf, subtypesOf]) {
+      for (const other of await membersNamed(session, await reachable(session, owner, step), symbol.name)) {
+        if (!isInstalled(other.source.path)) family.set(keyOf(other.anchor), other);
+      }
+    }
+  }
+  return [...family.values()];
+}
+
 async function inheritors(session: CodeSession, symbol: CodeSymbol): Promise<CodeSymbol[]> {
   const declarations = await declarationsIn(session, symbol.source);
   const owner = declarations.find((declaration) => declaration === symbol && !isType(symbol))?.parent ?? symbol;
-  const family = new Map([[keyOf(owner.anchor), owner]]);
-  for (const type of family.values()) {
-    for (const subtype of await subtypesOf(session, type)) family.set(keyOf(subtype.anchor), subtype);
+  const types = await reachable(session, owner, subtypesOf);
+  return owner === symbol ? types : membersNamed(session, types, symbol.name);
+}
+
+/** A type with all its bases, or all its subtypes. */
+async function reachable(session: CodeSession, start: CodeSymbol, step: typeof basesOf): Promise<CodeSymbol[]> {
+  const types = new Map([[keyOf(start.anchor), start]]);
+  for (const type of types.values()) {
+    for (const next of await step(session, type)) types.set(keyOf(next.anchor), next);
   }
-  if (owner === symbol) return [...family.values()];
-  const members: CodeSymbol[] = [];
-  for (const type of family.values()) {
+  return [...types.values()];
+}
+
+async function membersNamed(
+  session: CodeSession,
+  types: readonly CodeSymbol[],
+  wanted: string,
+): Promise<DeclaredSymbol[]> {
+  const members: DeclaredSymbol[] = [];
+  for (const type of types) {
     const inFile = await declarationsIn(session, type.source);
-    members.push(...inFile.filter(({ name, parent }) => name === symbol.name && parent === type));
+    members.push(...inFile.filter(({ name, parent }) => name === wanted && parent === type));
   }
   return members;
 }

@@ -22,6 +22,8 @@ export interface ServerLanguage {
   isExcluded?(path: string): boolean;
   /** For a server that would rename a symbol to a keyword. */
   isReserved?(name: string, isMember: boolean): boolean;
+  /** For a server that judges unused code a file at a time: whether a file takes a name from the module at a path. */
+  importsFrom?(file: SourceFile, path: string, name: string): boolean;
   find(): Promise<ServerInstallation | undefined>;
 }
 
@@ -42,8 +44,8 @@ export interface LaunchContext {
   readonly dataFolder: string;
   /** For files that Baton writes for the server, which may only read them. */
   readonly setupFolder: string;
-  /** Set when importing the build has just failed, so that the server should do without. */
-  readonly withoutBuild: boolean;
+  /** Why each import of a build has just failed. The server should try another build, or do without. */
+  readonly importFailures: readonly string[];
   /** Set during the owner's pause, when no server may write to the workspace. */
   readonly isPaused: boolean;
 }
@@ -96,6 +98,10 @@ export interface Dialect {
   organizeImports?(uri: string): { command: string; args: unknown[] };
   /** The offsets of a function's name in its overloads, which the server leaves out of a file's symbols. */
   overloadsIn?(text: string, name: string): number[];
+  /** The text of a library's class, attached or decompiled. */
+  classSource?(uri: string, signal: AbortSignal): Promise<string | undefined>;
+  /** Set where a rename skips some of the server's own references, and replacing the name in those is always right. */
+  readonly renamesPartly?: boolean;
   /** Set where callers and implementations are sought in one project only, though references cross projects. */
   readonly staysInProject?: boolean;
   /** Set where the server loads a project only once one of its files is open. */

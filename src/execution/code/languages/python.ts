@@ -1,5 +1,5 @@
 import { readdir, realpath } from "node:fs/promises";
-import { delimiter, dirname, join } from "node:path";
+import { delimiter, dirname, join, posix } from "node:path";
 import type { FullDocumentDiagnosticReport } from "vscode-languageserver-protocol";
 import { exists } from "../../../base/host-files.js";
 import type { Environment } from "../../../base/process/environment.js";
@@ -7,6 +7,8 @@ import { findToolchains } from "../../sandbox/toolchains.js";
 import type { CodeSettings } from "../parts.js";
 import { PUBLISHED_PROBLEMS } from "../servers/capabilities.js";
 import type { LspConnection } from "../servers/connection.js";
+import type { SourceFile } from "../sources/source.js";
+import { importedNames } from "./python-imports.js";
 import type { Dialect, ServerLanguage } from "./language.js";
 import { findModules, foldersOf } from "./node-package.js";
 
@@ -25,6 +27,7 @@ export function python({ config, trustWorkspace, hostEnvironment: environment }:
     install: "baton setup python",
     isBuildFile: (path) => PROJECT_FILE.test(path),
     isReserved: (name) => KEYWORD.test(name) || /[$#]/.test(name),
+    importsFrom,
     async find() {
       const modules = await findModules([SERVER], { home, program: "pyright-langserver", environment });
       if (modules === undefined) return undefined;
@@ -54,9 +57,18 @@ export function python({ config, trustWorkspace, hostEnvironment: environment }:
   };
 }
 
+function importsFrom(file: SourceFile, path: string, name: string): boolean {
+  const module = posix.basename(path.replace(/(\/__init__)?\.pyi?$/, ""));
+  const qualified = `${module}.${name}`;
+  const isThatName = (dotted: string): boolean => `.${dotted}.`.includes(`.${qualified}.`);
+  return [...importedNames(file.path, file.text), ...(file.text.match(/[\p{ID_Continue}.]+/gu) ?? [])].some(isThatName);
+}
+
 function dialect(connection: LspConnection, projects: string[]): Dialect {
   return {
     loadsOnOpen: true,
+    // It leaves out the files that its `include` does not name.
+    renamesPartly: true,
     projects: async () => projects,
     organizeImports: (uri) => ({ command: "pyright.organizeimports", args: [uri] }),
     overloadsIn: (text, name) =>

@@ -8,13 +8,33 @@ import {
   type TextEdit,
   type WorkspaceEdit,
 } from "vscode-languageserver-protocol";
-import { BatonError } from "../../../base/errors.js";
+import { cutToLength } from "../../../base/budget.js";
+import { BatonError, invalid } from "../../../base/errors.js";
 import { listSome, showName } from "../../../base/wording.js";
 import { type CodeProblem, diagnosticsOf, toProblem } from "../diagnostics/problems.js";
 import type { CodeSession } from "../servers/session.js";
+import { wordsIn } from "../sources/mentions.js";
 import type { SourceFile } from "../sources/source.js";
 
 const PROBLEMS_WITH_FIXES = 20;
+const NAMES_WITH_REFACTORINGS = 12;
+const TARGET_CHARACTERS = 80;
+const REFACTORING_KINDS = [CodeActionKind.Refactor, "quickassist"];
+
+/** A part of a file, as callers count. Both ends belong to it. */
+export interface Selection {
+  readonly line?: number | undefined;
+  readonly column?: number | undefined;
+  readonly endLine?: number | undefined;
+  readonly endColumn?: number | undefined;
+}
+
+export interface OfferedRefactoring {
+  readonly title: string;
+  /** The code that it acts on. */
+  readonly target: string;
+  readonly action: CodeAction;
+}
 
 export interface Fix {
   readonly title: string;
@@ -52,7 +72,7 @@ export async function importEdits(session: CodeSession, source: SourceFile): Pro
   const own = session.dialect.organizeImports?.(source.uri);
   if (own !== undefined) return session.connection.editsOf(own.command, own.args, session.signal);
   const whole = { start: source.positionAt(0), end: source.positionAt(source.text.length) };
-  const [action] = await actionsAt(session, source, whole, CodeActionKind.SourceOrganizeImports, []);
+  const [action] = await actionsAt(session, source, whole, [CodeActionKind.SourceOrganizeImports], []);
   return action === undefined ? [] : editsOfAction(session, action);
 }
 
@@ -72,23 +92,81 @@ export async function fixesIn(session: CodeSession, source: SourceFile, line: nu
     .toSorted((a, b) => (a.severity ?? 1) - (b.severity ?? 1))
     .slice(0, PROBLEMS_WITH_FIXES)) {
     const problem = toProblem(session, source, diagnostic);
-    for (const action of await actionsAt(session, source, diagnostic.range, CodeActionKind.QuickFix, [diagnostic])) {
+    for (const action of await actionsAt(session, source, diagnostic.range, [CodeActionKind.QuickFix], [diagnostic])) {
       fixes.push({ title: session.clean(action.title), problem, action });
     }
   }
   return fixes;
 }
 
+/**
+ * The refactorings for a selection, or for the name at a column. For a whole line, also those for each name on it,
+ * where the first to offer a title keeps it.
+ */
+export async function refactoringsIn(
+  session: CodeSession,
+  source: SourceFile,
+  selection: Selection,
+): Promise<OfferedRefactoring[]> {
+  const { commands = [] } = session.connection.capabilities.executeCommandProvider ?? {};
+  // A move needs a dialog, or has the server create a file by itself.
+  const isPossible = ({ kind, command, edit }: CodeAction): boolean =>
+    !kind?.startsWith("refactor.move") &&
+    (edit !== undefined || command === undefined || commands.includes(command.command));
+  const offers = new Map<string, OfferedRefactoring>();
+  for (const { start, end, target } of spansOf(source, selection)) {
+    const range = { start: source.positionAt(start), end: source.positionAt(end) };
+    for (const action of (await actionsAt(session, source, range, REFACTORING_KINDS, [])).filter(isPossible)) {
+      const title = session.clean(action.title);
+      if (!offers.has(title)) offers.set(title, { title, target, action });
+    }
+  }
+  return [...offers.values()];
+}
+
+function spansOf(
+  source: SourceFile,
+  { line, column, endLine, endColumn }: Selection,
+): { start: number; end: number; target: string }[] {
+  if (line === undefined) return [];
+  const offsetOf = (at: number, characters: number): number => {
+    const { start, end } = source.lineSpan(at);
+    return start + Array.from(source.text.slice(start, end)).slice(0, characters).join("").length;
+  };
+  const [from, to] = [offsetOf(line, (column ?? 1) - 1), offsetOf(endLine ?? line, endColumn ?? Infinity)];
+  if (to < from) throw invalid("The selection ends before it starts.", "Check endLine and endColumn.");
+  const text = source.text.slice(from, to);
+  const start = to - text.trimStart().length;
+  const selected = {
+    start,
+    end: start + text.trim().length,
+    target: cutToLength(text.trim().replaceAll(/\s+/g, " "), TARGET_CHARACTERS),
+  };
+  if (endLine !== undefined || endColumn !== undefined) return [selected];
+  const whole = source.lineSpan(line);
+  const names = [...wordsIn(source.text, whole.start, whole.end)].map(({ name, offset }) => ({
+    start: offset,
+    end: offset + name.length,
+    target: name,
+  }));
+  return column === undefined
+    ? [selected, ...names.slice(0, NAMES_WITH_REFACTORINGS)]
+    : names.filter((name) => name.start <= from && from <= name.end);
+}
+
 export async function fixEdits(
   session: CodeSession,
   source: SourceFile,
-  line: number | undefined,
+  selection: Selection,
   title: string,
 ): Promise<WorkspaceEdit[]> {
-  const fixes = await fixesIn(session, source, line);
+  const fixes = await fixesIn(session, source, selection.line);
   const [fix, ...others] = fixes.filter((candidate) => candidate.title === title);
   if (fix === undefined) {
-    const titles = fixes.map((other) => `"${other.title}"`);
+    const refactorings = await refactoringsIn(session, source, selection);
+    const refactoring = refactorings.find((candidate) => candidate.title === title);
+    if (refactoring !== undefined) return editsOfAction(session, refactoring.action);
+    const titles = [...fixes, ...refactorings].map((other) => `"${other.title}"`);
     const offered = titles.length === 0 ? "It has none." : `It has: ${listSome(titles, 20)}.`;
     throw new BatonError(
       "NO_MATCH",
@@ -109,16 +187,16 @@ async function actionsAt(
   session: CodeSession,
   source: SourceFile,
   range: Range,
-  kind: string,
+  kinds: readonly string[],
   diagnostics: Diagnostic[],
 ): Promise<CodeAction[]> {
   session.demand("codeActionProvider", "offer fixes", "Make the change with edit_files.");
   session.prepare(source);
-  const params = { textDocument: { uri: source.uri }, range, context: { diagnostics, only: [kind] } };
+  const params = { textDocument: { uri: source.uri }, range, context: { diagnostics, only: kinds } };
   const offers = await session.request<(Command | CodeAction)[]>("textDocument/codeAction", params);
   return (offers ?? [])
     .map((offer): CodeAction => (Command.is(offer) ? { title: offer.title, command: offer } : offer))
-    .filter((action) => action.disabled === undefined && (action.kind ?? kind).startsWith(kind));
+    .filter((action) => action.disabled === undefined && kinds.some((kind) => (action.kind ?? kind).startsWith(kind)));
 }
 
 async function editsOfAction(session: CodeSession, offered: CodeAction): Promise<WorkspaceEdit[]> {

@@ -10,7 +10,7 @@ import type { CodeSession } from "../servers/session.js";
 import { isInstalled } from "../sources/locations.js";
 import { SourceFile } from "../sources/source.js";
 
-type DocumentChange = NonNullable<WorkspaceEdit["documentChanges"]>[number];
+export type DocumentChange = NonNullable<WorkspaceEdit["documentChanges"]>[number];
 
 /** A server's edits as steps for `changes/`, with the bytes that they were computed from. */
 export interface Refactoring {
@@ -18,7 +18,7 @@ export interface Refactoring {
   readonly steps: readonly ((draft: Draft) => Promise<void>)[];
 }
 
-function operationsOf({ changes = {}, documentChanges }: WorkspaceEdit): DocumentChange[] {
+export function operationsOf({ changes = {}, documentChanges }: WorkspaceEdit): DocumentChange[] {
   if (documentChanges?.length) return documentChanges;
   return Object.entries(changes).map(([uri, edits]) => ({ textDocument: { uri, version: null }, edits }));
 }

@@ -1,17 +1,23 @@
-import { ResponseError, type WorkspaceEdit } from "vscode-languageserver-protocol";
+import { type Range, ResponseError, type WorkspaceEdit } from "vscode-languageserver-protocol";
 import { BatonError, invalid } from "../../../base/errors.js";
-import { showName } from "../../../base/wording.js";
-import { askExactly, noteHiddenFiles } from "../references.js";
+import { listSome, showName } from "../../../base/wording.js";
+import { overrideFamilyOf } from "../hierarchy/types.js";
+import { askExactly, noteHiddenFiles, type Occurrence, occurrencesOf, referencesAt } from "../references.js";
 import type { CodeSession } from "../servers/session.js";
 import { isInstalled } from "../sources/locations.js";
+import { wordsIn } from "../sources/mentions.js";
 import { type CodeSymbol, declarationsIn, isLocal } from "../symbols/declarations.js";
 import { showSymbol, summarise } from "../symbols/describe.js";
 import { editedUris } from "./refactoring.js";
+import { RenameEdits } from "./rename-edits.js";
 
+const BARE_NAME = "Give the bare new name, with no qualifier.";
+
+/** A name with dots passes, for a package. */
 export function checkNewName(newName: string | undefined): string {
-  if (newName !== undefined && /^#?[\p{ID_Start}_$][\p{ID_Continue}$]*$/u.test(newName)) return newName;
+  if (newName?.split(".").every((part) => /^#?[\p{ID_Start}_$][\p{ID_Continue}$]*$/u.test(part))) return newName;
   const problem = newName === undefined ? "is missing" : `"${showName(newName.slice(0, 100))}" is not an identifier`;
-  throw invalid(`newName ${problem}.`, "Give the bare new name, with no qualifier.");
+  throw invalid(`newName ${problem}.`, BARE_NAME);
 }
 
 export async function renameEdits(
@@ -25,25 +31,74 @@ export async function renameEdits(
     throw invalid(`${symbol.qualifiedName} belongs to a library.`, "Rename only the project's own symbols.");
   }
   if (symbol.name === newName) return [];
-  if (session.language.isReserved?.(newName, symbol.kind === "method" || symbol.kind === "property")) {
-    throw invalid(`newName ${newName} is not allowed in ${session.language.name}.`, "Choose another.");
-  }
-  if (!force) await checkFree(session, symbol, newName);
+  checkAllowed(session, newName, symbol.kind === "method" || symbol.kind === "property");
+  const family = await overrideFamilyOf(session, symbol);
+  for (const member of force ? [] : family) await checkFree(session, member, newName);
   noteHiddenFiles(session);
+  const edits = new RenameEdits(session);
+  for (const member of family) {
+    if (member.source !== undefined && edits.covers(member.source, nameRangeOf(member))) continue;
+    for (const answer of await askToRename(session, member, newName)) await edits.add(answer);
+  }
+  const left = await coverReferences(session, family, newName, edits);
+  if (edits.isEmpty) {
+    throw invalid(
+      `The server would not rename ${symbol.qualifiedName} to ${newName}.`,
+      "The name may be reserved or taken, or the symbol may override one of a library. Call diagnostics to rule out errors.",
+    );
+  }
+  if (left.length > 0) {
+    const places = left.map(({ path, line }) => `${showName(path)}:${line}`);
+    session.notes.add(
+      `These references keep the name ${symbol.name}, so check them: ${listSome([...new Set(places)], 20)}.`,
+    );
+  }
+  return [edits.toWorkspaceEdit()];
+}
+
+export function checkAllowed({ language }: CodeSession, name: string, isMember: boolean): void {
+  if (name.includes(".")) throw invalid(`newName "${name}" is not an identifier.`, BARE_NAME);
+  if (language.isReserved?.(name, isMember))
+    throw invalid(`newName ${name} is not allowed in ${language.name}.`, "Choose another.");
+}
+
+function nameRangeOf({ anchor: { position }, name }: CodeSymbol): Range {
+  return { start: position, end: { ...position, character: position.character + name.length } };
+}
+
+function askToRename(session: CodeSession, symbol: CodeSymbol, newName: string): Promise<WorkspaceEdit[]> {
   const question = async (): Promise<WorkspaceEdit[]> => {
     const edit = await session.ask<WorkspaceEdit>("rename", symbol.anchor, { newName });
     return edit === null ? [] : [edit];
   };
-  const edits = await askExactly(session, question, editedUris).catch((error: unknown) => {
+  return askExactly(session, question, editedUris).catch((error: unknown) => {
     if (!(error instanceof ResponseError)) throw error;
     const message = `The server would not rename ${symbol.qualifiedName}: ${session.clean(error.message, 300)}`;
     throw invalid(message, "Choose another name, or mend the errors that diagnostics lists.");
   });
-  if (editedUris(edits).length > 0) return edits;
-  throw invalid(
-    `The server would not rename ${symbol.qualifiedName} to ${newName}.`,
-    "The name may be reserved or taken, or the symbol may override one of a library. Call diagnostics to rule out errors.",
-  );
+}
+
+/** Checks the edits against the server's references. Adds those that are safe to add, and returns the others. */
+async function coverReferences(
+  session: CodeSession,
+  family: readonly CodeSymbol[],
+  newName: string,
+  edits: RenameEdits,
+): Promise<Occurrence[]> {
+  const left: Occurrence[] = [];
+  for (const member of session.can("referencesProvider") ? family : []) {
+    const { anchor, name } = member;
+    const locations = [{ uri: anchor.uri, range: nameRangeOf(member) }, ...(await referencesAt(session, anchor, true))];
+    for (const use of await occurrencesOf(session, locations)) {
+      const { source, range, path } = use;
+      const text = source.slice(range);
+      // A use by an alias, or with no name at all, needs no edit.
+      if (edits.covers(source, range) || ![...wordsIn(text)].some((word) => word.name === name)) continue;
+      if (session.dialect.renamesPartly && text === name && !isInstalled(path)) edits.replace(source, range, newName);
+      else left.push(use);
+    }
+  }
+  return left;
 }
 
 /** In Python and JavaScript the later of two declarations silently wins, so no compiler would report the clash. */

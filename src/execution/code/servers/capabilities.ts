@@ -36,7 +36,9 @@ export function clientCapabilities(more: TextDocumentClientCapabilities = {}): C
       hover: { contentFormat: ["markdown"] },
       documentSymbol: { hierarchicalDocumentSymbolSupport: true, symbolKind: { valueSet: Object.values(SymbolKind) } },
       codeAction: {
-        codeActionLiteralSupport: { codeActionKind: { valueSet: ["quickfix", "source.organizeImports"] } },
+        codeActionLiteralSupport: {
+          codeActionKind: { valueSet: ["quickfix", "quickassist", "refactor", "source.organizeImports"] },
+        },
         dataSupport: true,
         resolveSupport: { properties: ["edit"] },
       },

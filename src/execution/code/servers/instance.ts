@@ -1,5 +1,6 @@
 import { mkdir } from "node:fs/promises";
 import { FileChangeType } from "vscode-languageserver-protocol";
+import { cutToLength } from "../../../base/budget.js";
 import { SECOND } from "../../../base/clock.js";
 import { BatonError, messageOf } from "../../../base/errors.js";
 import { sha256 } from "../../../base/hash.js";
@@ -18,12 +19,15 @@ import {
   type ServerLaunch,
 } from "../languages/language.js";
 import type { ServerParts } from "../parts.js";
+import { withoutHostPaths } from "../sources/locations.js";
 import { readSource, type SourceFile } from "../sources/source.js";
 import { LspConnection, ServerGone } from "./connection.js";
 import { DataFolder } from "./data-folder.js";
 import { changesBetween, type FileChange, type Fingerprints } from "./fingerprints.js";
 
 export const KEPT_OPEN = 100;
+/** The chosen build and its fallback. */
+const MOST_BUILDS = 2;
 
 export interface RunningServer {
   readonly connection: LspConnection;
@@ -37,12 +41,11 @@ export class ServerInstance {
   running: RunningServer | undefined;
   /** Why it did not start. */
   failure: string | undefined;
-  /** Why the build could not be imported. The server then runs without it. */
-  importFailure: string | undefined;
   /** Whether the data of the last run would not load. */
   wasRebuilt = false;
   /** Whether it was killed at a pause, because its build writes to the workspace. */
   wasHalted = false;
+  private readonly importFailures: string[] = [];
   private isPaused = false;
   private connection: LspConnection | undefined;
   private folder: DataFolder | undefined;
@@ -62,6 +65,11 @@ export class ServerInstance {
     this.started = this.start(reusesData).then((running) => (this.running = running));
     // Whoever waits for it reports the failure, and there may be nobody just now.
     this.started.catch((error: unknown) => (this.failure = messageOf(error)));
+  }
+
+  /** Why no build could be imported. The server then runs without one. */
+  get importFailure(): string | undefined {
+    return this.running?.launch.importsBuild ? undefined : this.importFailures[0];
   }
 
   get progress(): string[] {
@@ -99,7 +107,7 @@ export class ServerInstance {
     await this.connection?.kill();
     await this.started.catch(() => {});
     await this.disarmed;
-    if (isOrderly && this.importFailure === undefined) await this.folder?.keepRecord(this.setup, this.fingerprints);
+    if (isOrderly && this.importFailures.length === 0) await this.folder?.keepRecord(this.setup, this.fingerprints);
     await this.folder?.release();
   }
 
@@ -132,7 +140,7 @@ export class ServerInstance {
     const recorded = await folder.takeRecord(this.setup);
     if (reusesData && recorded !== undefined && this.hasLayoutOf(recorded)) {
       try {
-        const running = await this.run(folder, false);
+        const running = await this.run(folder);
         // The next question catches up from there.
         this.fingerprints = recorded;
         return running;
@@ -142,18 +150,18 @@ export class ServerInstance {
         this.wasRebuilt = true;
       }
     }
-    try {
+    for (;;) {
       await folder.empty();
-      return await this.run(folder, false);
-    } catch (error) {
-      if (!(error instanceof ImportFailure)) throw error;
-      this.importFailure = messageOf(error);
-      await folder.empty();
-      return this.run(folder, true);
+      try {
+        return await this.run(folder);
+      } catch (error) {
+        if (!(error instanceof ImportFailure) || this.importFailures.length === MOST_BUILDS) throw error;
+        this.importFailures.push(messageOf(error));
+      }
     }
   }
 
-  private async run(folder: DataFolder, withoutBuild: boolean): Promise<RunningServer> {
+  private async run(folder: DataFolder): Promise<RunningServer> {
     const { workspace, sandbox, settings, log, trustedEnvironment } = this.parts;
     const launch = await this.installation.launch({
       root: workspace.root,
@@ -161,7 +169,7 @@ export class ServerInstance {
       read: (path) => this.read(path),
       dataFolder: folder.data,
       setupFolder: folder.setup,
-      withoutBuild,
+      importFailures: this.importFailures.map((failure) => cutToLength(withoutHostPaths(failure, this.parts), 500)),
       isPaused: this.isPaused,
     });
     const { importsBuild = false, writable = [] } = launch;

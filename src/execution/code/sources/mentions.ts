@@ -15,13 +15,22 @@ export function* wordsIn(text: string, start = 0, end = text.length): Generator<
 }
 
 /** The files that hold a name as a whole word, in path order. */
-export async function filesMentioning(
-  { workspace, search }: Pick<ServerParts, "workspace" | "search">,
+export function filesMentioning(
+  parts: Pick<ServerParts, "workspace" | "search">,
   name: string,
   signal: AbortSignal,
 ): Promise<string[]> {
   const text = `${/^\w/.test(name) ? "(?-u:\\b)" : ""}${escapeRegex(name)}${/\w$/.test(name) ? "(?-u:\\b)" : ""}`;
-  const query = { text, kind: "regex", caseSensitive: true } as const;
+  return filesMatching(parts, { text, caseSensitive: true }, signal);
+}
+
+/** The files in which a regular expression matches, in path order. */
+export async function filesMatching(
+  { workspace, search }: Pick<ServerParts, "workspace" | "search">,
+  pattern: { readonly text: string; readonly caseSensitive: boolean },
+  signal: AbortSignal,
+): Promise<string[]> {
+  const query = { ...pattern, kind: "regex" } as const;
   const scope = { workspace, path: await workspace.resolve(".", "read"), glob: "!*.{pdf,docx,xlsx}", signal };
   const paths: string[] = [];
   let after: SearchPosition | undefined;

@@ -26,13 +26,16 @@ export interface SymbolName {
 }
 
 /** Reads `add`, `shop.Cart.add`, `Cart#add`, `Cart::add`, `Cart.add(String, int)` and `Cart.add@41`. */
-export function parseName(symbol: string): SymbolName {
+export function parseName(symbol: string, { isPattern = false } = {}): SymbolName {
   const [, dotted = "", parameters, line] = /^([^(@]*)(\(.*\))?(?:@(\d+))?$/s.exec(symbol.trim()) ?? [];
   const segments = withoutTypeArguments(dotted)
     .split(/[./]|::|(?<=[^.])#/)
     .map((segment) => segment.trim());
   const name = segments.pop() ?? "";
-  if (/^#?[\p{ID_Continue}$]+$/u.test(name) && symbol.length <= LIMITS.queryCharacters) {
+  if (
+    /^#?[\p{ID_Continue}$]+$/u.test(isPattern ? name.replaceAll("*", "_") : name) &&
+    symbol.length <= LIMITS.queryCharacters
+  ) {
     return {
       name,
       qualifiers: segments.filter(Boolean),

@@ -43,7 +43,8 @@ export async function definitionsOf(
     const { library } = session.locate(uri);
     const target = await session.sourceAt(uri);
     if (target !== undefined) found.push(await symbolAt(session, target, range));
-    else if (library !== undefined) found.push({ ...inLibrary(name, library), anchor });
+    else if (library !== undefined)
+      found.push({ ...inLibrary(name, library), anchor, declaration: { uri, position: range.start } });
     else session.notes.add(WITHHELD);
   }
   // Keywords, paths of modules and aliases lead to things of other names.

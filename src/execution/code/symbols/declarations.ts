@@ -36,6 +36,8 @@ export interface CodeSymbol {
   /** The whole declaration. */
   readonly range?: Range;
   readonly library?: string;
+  /** Where a library declares it, if that is not its anchor. */
+  readonly declaration?: DocumentPosition;
 }
 
 export interface DeclaredSymbol extends CodeSymbol {

@@ -11,6 +11,7 @@ import { declarationsNamed, librarySymbolsNamed, parseName } from "./by-name.js"
 import { symbolsOnLine } from "./by-position.js";
 import { type CodeSymbol, comparePositions } from "./declarations.js";
 import { describe, showSymbol, summarise, type SymbolDetails, type SymbolSummary } from "./describe.js";
+import { librarySourceOf } from "./library-source.js";
 
 const LISTED_CHOICES = 20;
 
@@ -66,6 +67,7 @@ function preferOwn<Item extends SymbolSummary>(symbols: readonly Item[]): Item[]
 }
 
 export async function findSymbols(request: CodeRequest, query: SymbolQuery): Promise<SymbolDetails[]> {
+  const from = query.symbol === undefined ? undefined : parseName(query.symbol).line;
   const questions = (await lookupsFor(request, query)).map(({ server, find }) =>
     server.use(request, async (session) => {
       const symbols = await find(session);
@@ -76,7 +78,12 @@ export async function findSymbols(request: CodeRequest, query: SymbolQuery): Pro
         );
       }
       const details: SymbolDetails[] = [];
-      for (const symbol of symbols.slice(0, LIMITS.symbolMatches)) details.push(await describe(session, symbol));
+      for (const symbol of symbols.slice(0, LIMITS.symbolMatches)) {
+        // Decompiling a class can take seconds, so it is done only for a query that means nothing else.
+        const isSole = symbols.length === 1 && symbol.library !== undefined;
+        const source = isSole && { definition: await librarySourceOf(session, symbol, from) };
+        details.push({ ...(await describe(session, symbol)), ...source });
+      }
       return details;
     }),
   );

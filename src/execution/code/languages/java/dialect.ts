@@ -1,20 +1,29 @@
-import { basename, join } from "node:path";
+import { basename, join, posix } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { DiagnosticSeverity, FileChangeType, ResponseError } from "vscode-languageserver-protocol";
 import { BatonError } from "../../../../base/errors.js";
+import { exists } from "../../../../base/host-files.js";
 import { listSome } from "../../../../base/wording.js";
 import { segmentsBelow } from "../../../../files/workspace/locate.js";
 import type { LspConnection } from "../../servers/connection.js";
 import type { FileChange } from "../../servers/fingerprints.js";
 import { type Dialect, ImportFailure } from "../language.js";
-import { addJars } from "./extra-jars.js";
+import { addJars } from "./classpath.js";
+import { linkOutputFolders, outputFoldersIn } from "./output-folders.js";
 
 /** The answers to `java/buildWorkspace` after which the published problems are complete: with and without errors. */
 const COMPLETED_BUILDS = new Set([1, 2]);
 const LATE_ERROR_MS = 15_000;
 const POLL_MS = 100;
 const PROJECT_OF_STRAY_FILES = "jdt.ls-java-project";
+
+interface SourcePath {
+  readonly path: string;
+  readonly projectName: string;
+  /** Such as `/core/src/main/java`, where `core` is the project's name. */
+  readonly classpathEntry: string;
+}
 
 export interface SourceLayout {
   /** Host paths. When undefined, the server is asked for them. */
@@ -27,6 +36,8 @@ export interface SourceLayout {
 
 /** What Eclipse JDT LS adds to the protocol. */
 export class JavaDialect implements Dialect {
+  /** Stays undefined where compiling would write into Maven's output. Files are then checked one at a time. */
+  compile: Dialect["compile"];
   private readonly serviceReady: Promise<void>;
   private failure: string | undefined;
   private sourceFolders: readonly string[] = [];
@@ -37,6 +48,8 @@ export class JavaDialect implements Dialect {
     private readonly connection: LspConnection,
     private readonly dataFolder: string,
     private readonly layout: SourceLayout,
+    /** The settings that turn on the server's own compiling, which is off at its start. */
+    private readonly compilingSettings: object,
   ) {
     this.serviceReady = new Promise((resolve) => {
       connection.listen<{ type: string; message: string }>("language/status", ({ type, message }) => {
@@ -53,11 +66,16 @@ export class JavaDialect implements Dialect {
     this.connection.progress.delete("import");
     if (this.failure !== undefined) throw new ImportFailure(this.failure);
     await this.awaitChanges();
-    const listed = await this.connection.execute<{ data?: { path: string }[] }>("java.project.listSourcePaths", []);
+    const listed = await this.connection.execute<{ data?: SourcePath[] }>("java.project.listSourcePaths", []);
     this.sourceFolders = this.layout.sourceFolders ?? listed.data?.map(({ path }) => path) ?? [];
     if ((await this.projects()).length === 0)
       throw new ImportFailure((await this.awaitError()) ?? "it yielded no Java project");
     await this.addExtraJars();
+    if (await this.moveOutput(listed.data ?? [])) {
+      this.compile = (everything, signal) => this.build(everything, signal);
+      this.connection.notify("workspace/didChangeConfiguration", { settings: this.compilingSettings });
+      await this.build(false);
+    }
     // This waits for the index, which the first real question would otherwise have to.
     await this.connection.request("workspace/symbol", { query: "java.lang.Object" });
   }
@@ -88,13 +106,36 @@ export class JavaDialect implements Dialect {
     return this.layout.lacksFolderFor(created, this);
   }
 
-  async compile(everything: boolean, signal: AbortSignal): Promise<void> {
-    if (COMPLETED_BUILDS.has(await this.connection.request<number>("java/buildWorkspace", everything, signal))) return;
-    throw new BatonError("UNAVAILABLE", "The Java compiler did not finish.", "Call diagnostics with reload set.");
+  async classSource(uri: string, signal: AbortSignal): Promise<string | undefined> {
+    return uri.startsWith("jdt:") ? this.connection.request("java/classFileContents", { uri }, signal) : undefined;
   }
 
   compiles(file: string): boolean {
     return this.sourceFolders.some((folder) => segmentsBelow(folder, file) !== undefined);
+  }
+
+  private async build(everything: boolean, signal?: AbortSignal): Promise<void> {
+    if (COMPLETED_BUILDS.has(await this.connection.request<number>("java/buildWorkspace", everything, signal))) return;
+    throw new BatonError("UNAVAILABLE", "The Java compiler did not finish.", "Call diagnostics with reload set.");
+  }
+
+  /** Moves the server's classes out of the workspace, and says whether none would go where Maven writes its own. */
+  private async moveOutput(sources: readonly SourcePath[]): Promise<boolean> {
+    const { connection, dataFolder } = this;
+    const folders = (await this.projects()).filter((folder) => segmentsBelow(dataFolder, folder) === undefined);
+    for (const folder of folders) {
+      const name = sources.find(
+        ({ path, projectName, classpathEntry }) =>
+          posix.join("/", projectName, ...(segmentsBelow(folder, path) ?? [".."])) === classpathEntry,
+      )?.projectName;
+      if (name !== undefined) await linkOutputFolders(connection, { name, folder }, dataFolder);
+    }
+    await this.awaitChanges();
+    for (const folder of folders) {
+      if ((await exists(join(folder, "pom.xml"))) && (await outputFoldersIn(connection, folder)).length > 0)
+        return false;
+    }
+    return true;
   }
 
   private async addExtraJars(): Promise<void> {

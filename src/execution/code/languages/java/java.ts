@@ -13,6 +13,8 @@ const OTHER_BUILD_FILE =
   /(^|\/)(\.project|gradle\.properties|[^/]+\.versions\.toml)$|\.gradle(\.kts)?$|^libs?\/[^/]+\.jar$/;
 /** A build file here is a test's data, or the copy that every import makes of one. */
 const NO_PART_OF_BUILD = /(^|\/)(target|bin|src\/\w+\/resources)\//;
+const KEYWORD =
+  /^(_|abstract|assert|boolean|break|byte|case|catch|char|class|const|continue|default|do|double|else|enum|extends|false|final|finally|float|for|goto|if|implements|import|instanceof|int|interface|long|native|new|null|package|private|protected|public|return|short|static|strictfp|super|switch|synchronized|this|throw|throws|transient|true|try|void|volatile|while)$/;
 const UNTRUSTED =
   "The Java build was not imported, which needs TRUST_WORKSPACE and a server that may write. The sources are read " +
   "as one project without the build's dependencies, so uses of those show as errors.";
@@ -28,6 +30,7 @@ export function java(settings: CodeSettings): ServerLanguage {
     install: "baton setup java",
     isBuildFile: (path) => (PROJECT_FILE.test(path) || OTHER_BUILD_FILE.test(path)) && !NO_PART_OF_BUILD.test(path),
     isExcluded: (path) => excluded.some((folder) => isWithin(folder, path)),
+    isReserved: (name) => KEYWORD.test(name) || name.startsWith("#"),
     async find() {
       const jdtls = await findJdtls(config, settings.hostEnvironment);
       return (
@@ -47,12 +50,11 @@ async function launch(jdtls: Jdtls, settings: CodeSettings, context: LaunchConte
   const hasBuild = context.files.some((file) => PROJECT_FILE.test(file));
   const mayImport = settings.trustWorkspace && !settings.readOnly;
   const awaitsResume = hasBuild && mayImport && context.isPaused;
-  const mode =
-    hasBuild && mayImport && !awaitsResume && !context.withoutBuild
-      ? await buildMode(settings, context)
-      : await sourceMode(settings, context);
+  const imported = hasBuild && mayImport && !awaitsResume ? await buildMode(settings, context) : undefined;
+  const mode = imported ?? (await sourceMode(settings, context));
   const preferences = {
     java: {
+      autobuild: { enabled: false },
       ...mode.preferences,
       configuration: {
         ...mode.preferences.configuration,
@@ -101,9 +103,16 @@ async function launch(jdtls: Jdtls, settings: CodeSettings, context: LaunchConte
     },
     settings: preferences,
     awaitsResume,
-    notes: [...(hasBuild && !mayImport ? [UNTRUSTED] : []), ...(awaitsResume ? [PAUSED] : [])],
+    notes: [
+      ...(mode.launch.notes ?? []),
+      ...(hasBuild && !mayImport ? [UNTRUSTED] : []),
+      ...(awaitsResume ? [PAUSED] : []),
+    ],
     capabilities: PUBLISHED_PROBLEMS,
-    attach: (connection) => new JavaDialect(connection, dataFolder, mode.layout),
+    attach: (connection) =>
+      new JavaDialect(connection, dataFolder, mode.layout, {
+        java: { ...preferences.java, autobuild: { enabled: true } },
+      }),
   };
 }
 

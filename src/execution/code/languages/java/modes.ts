@@ -6,14 +6,17 @@ import { baseOf, isWithin, parentOf } from "../../../../base/paths.js";
 import type { CodeSettings } from "../../parts.js";
 import type { LaunchContext, ServerLaunch } from "../language.js";
 import type { SourceLayout } from "./dialect.js";
+import { BUILD_FILES, duplicateBuildFiles, inOrderOfChoice } from "./build-tools.js";
+import { LIFECYCLE_MAPPINGS } from "./output-folders.js";
 import { findGradle } from "./installation.js";
 import { escapeXml, localJars, sourceRootsOf, writeSourceProject } from "./source-project.js";
 
+const IMPORTED = new Set([...BUILD_FILES.maven, ...BUILD_FILES.gradle, ".project"]);
 const NOT_IMPORTED = ["**/node_modules/**", "**/.metadata/**", "**/archetype-resources/**", "**/META-INF/maven/**"];
 
 /** The part of a launch that depends on whether the build is imported. */
 export interface ImportMode {
-  readonly launch: Pick<ServerLaunch, "readable" | "writable" | "importsBuild" | "projectFolder">;
+  readonly launch: Pick<ServerLaunch, "readable" | "writable" | "importsBuild" | "projectFolder" | "notes">;
   /** The server's settings below `java`. */
   readonly preferences: { readonly import: object; readonly configuration?: object; readonly project?: object };
   /** The addresses of the build files to import, when that is not all. */
@@ -26,14 +29,21 @@ export function excludedFolders({ config }: CodeSettings): string[] {
   return config.languageServers.java.excludedModules.map((folder) => posix.join(folder.replaceAll("\\", "/"), "."));
 }
 
-export async function buildMode(settings: CodeSettings, context: LaunchContext): Promise<ImportMode> {
+/** Undefined once every build that the project has has failed to import. */
+export async function buildMode(settings: CodeSettings, context: LaunchContext): Promise<ImportMode | undefined> {
   const { codeOffline: offline, hostEnvironment, config } = settings;
-  const { root, dataFolder, setupFolder } = context;
+  const { root, files, dataFolder, setupFolder, importFailures } = context;
+  const [chosen, fallback] = inOrderOfChoice(config.java.build);
+  const [failure] = importFailures;
+  const passedOver = duplicateBuildFiles(files, failure === undefined ? fallback : chosen);
+  if (importFailures.length > (passedOver.length > 0 ? 1 : 0)) return undefined;
   const { classpath, mavenSettings, gradleUserHome = join(dataFolder, "gradle") } = config.languageServers.java;
   const gradleHome = config.languageServers.java.gradleHome ?? (await findGradle(hostEnvironment));
   const repository = config.java.mavenRepository ?? join(hostEnvironment.HOME ?? homedir(), ".m2", "repository");
   const globalSettings = join(setupFolder, "maven.xml");
   await writeFile(globalSettings, `<settings><localRepository>${escapeXml(repository)}</localRepository></settings>`);
+  const lifecycleMappings = join(setupFolder, "lifecycle-mappings.xml");
+  await writeFile(lifecycleMappings, LIFECYCLE_MAPPINGS);
   const excluded = excludedFolders(settings);
   const exclusions = [
     ...NOT_IMPORTED,
@@ -42,6 +52,10 @@ export async function buildMode(settings: CodeSettings, context: LaunchContext):
   return {
     launch: {
       importsBuild: true,
+      notes:
+        failure === undefined
+          ? []
+          : [`The ${fallback} build is used, because importing the ${chosen} build failed: ${failure}`],
       readable: [repository, mavenSettings, gradleHome, ...classpath].filter((path) => path !== undefined),
       writable: [gradleUserHome, ...(offline ? [] : [repository])],
     },
@@ -59,11 +73,11 @@ export async function buildMode(settings: CodeSettings, context: LaunchContext):
           user: { home: gradleUserHome },
         },
       },
-      configuration: { maven: { globalSettings, userSettings: mavenSettings } },
+      configuration: { maven: { globalSettings, userSettings: mavenSettings, lifecycleMappings } },
       // The server would write its default filters into the project's own .project files.
       project: { resourceFilters: [] },
     },
-    projectConfigurations: await pomsWithout(excluded, context),
+    projectConfigurations: buildFilesWithout([...passedOver, ...(await pomsAbove(excluded, context))], context),
     layout: {
       extraJars: classpath,
       // A source folder that did not exist at the import, such as a first src/test/java, may be on no classpath.
@@ -74,17 +88,18 @@ export async function buildMode(settings: CodeSettings, context: LaunchContext):
 }
 
 /** Maven's importer takes every module that a pom lists, excluded or not. So it is given the modules, and no such pom. */
-async function pomsWithout(
-  excluded: readonly string[],
-  { root, files, read }: LaunchContext,
-): Promise<string[] | undefined> {
-  if (excluded.length === 0) return undefined;
-  const kept: string[] = [];
+async function pomsAbove(excluded: readonly string[], { files, read }: LaunchContext): Promise<string[]> {
+  const poms: string[] = [];
   for (const pom of files.filter((file) => baseOf(file) === "pom.xml")) {
     const isAbove = excluded.some((folder) => isWithin(parentOf(pom), folder));
-    if (!isAbove || !(await read(pom))?.text.includes("<module>")) kept.push(pathToFileURL(join(root, pom)).href);
+    if (isAbove && (await read(pom))?.text.includes("<module>")) poms.push(pom);
   }
-  return kept.length > 0 ? kept : undefined;
+  return poms;
+}
+
+function buildFilesWithout(leftOut: readonly string[], { root, files }: LaunchContext): string[] | undefined {
+  const kept = files.filter((file) => IMPORTED.has(baseOf(file)) && !leftOut.includes(file));
+  return leftOut.length > 0 && kept.length > 0 ? kept.map((file) => pathToFileURL(join(root, file)).href) : undefined;
 }
 
 /** Gradle takes every project that its settings include. An excluded one is left with no build file and no sources. */

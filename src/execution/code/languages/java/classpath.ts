@@ -6,7 +6,8 @@ import type { LspConnection } from "../../servers/connection.js";
 
 const ENTRIES = "org.eclipse.jdt.ls.core.classpathEntries";
 const JDK = "org.eclipse.jdt.ls.core.vm.location";
-const [LIBRARY, SOURCE, CONTAINER] = [1, 3, 5];
+const OUTPUT = "org.eclipse.jdt.ls.core.outputPath";
+export const [LIBRARY, SOURCE, CONTAINER] = [1, 3, 5];
 
 interface ClasspathEntry {
   readonly kind: number;
@@ -14,22 +15,31 @@ interface ClasspathEntry {
   readonly output?: string;
 }
 
+/** What its build gave a project, in host paths. */
+export async function classpathOf(
+  connection: LspConnection,
+  folder: string,
+): Promise<{ entries: ClasspathEntry[]; jdk: string; defaultOutput: string }> {
+  const settings = await connection.execute<{ [ENTRIES]: ClasspathEntry[]; [JDK]: string; [OUTPUT]: string }>(
+    "java.project.getSettings",
+    [pathToFileURL(folder).href, [ENTRIES, JDK, OUTPUT]],
+  );
+  return { entries: settings[ENTRIES], jdk: settings[JDK], defaultOutput: settings[OUTPUT] };
+}
+
 /** Adds jars to the classpath that its build gave a project, and says whether it could. */
 export async function addJars(connection: LspConnection, folder: string, jars: readonly string[]): Promise<boolean> {
   // The server would save the addition in the project's own file.
   if (existsSync(join(folder, ".classpath"))) return false;
   const { href } = pathToFileURL(folder);
-  const settings = await connection.execute<{ [ENTRIES]: ClasspathEntry[]; [JDK]: string }>(
-    "java.project.getSettings",
-    [href, [ENTRIES, JDK]],
-  );
-  const missing = jars.filter((jar) => existsSync(jar) && !settings[ENTRIES].some(({ path }) => path === jar));
+  const classpath = await classpathOf(connection, folder);
+  const missing = jars.filter((jar) => existsSync(jar) && !classpath.entries.some(({ path }) => path === jar));
   if (missing.length === 0) return true;
-  const entries = settings[ENTRIES].map((entry) => (entry.kind === SOURCE ? within(folder, entry) : entry));
+  const entries = classpath.entries.map((entry) => (entry.kind === SOURCE ? within(folder, entry) : entry));
   if (entries.includes(undefined)) return false;
   const classpathEntries = [
     // The list that the server gives lacks the JDK, and the one that it takes must have it.
-    { kind: CONTAINER, path: `org.eclipse.jdt.launching.JRE_CONTAINER${settings[JDK]}` },
+    { kind: CONTAINER, path: `org.eclipse.jdt.launching.JRE_CONTAINER${classpath.jdk}` },
     ...entries,
     ...missing.map((path) => ({ kind: LIBRARY, path })),
   ];
