@@ -20,6 +20,7 @@ export function sandboxParts({ settings, workspace, store, neighbours }: Sandbox
       },
       protectedPaths: settings.protectedPaths,
       passedVariables: settings.runVariables,
+      mavenRepository: settings.config.java.mavenRepository,
       maxProcesses: settings.runMaxProcesses,
       hostEnvironment,
     },

@@ -9,8 +9,9 @@ import { type Confinement, makeScratch } from "../sandbox/sandbox.js";
 import type { Job } from "./jobs/job.js";
 import type { Jobs } from "./jobs/jobs.js";
 import type { CodeProject } from "./tests/code-project.js";
+import { withFallback } from "./tests/fallback.js";
 import { findProject } from "./tests/find-project.js";
-import { javaReadable, type JavaSettings } from "./tests/java/build.js";
+import { type JavaBuild, javaReadable, type JavaSettings } from "./tests/java/build.js";
 import { demandLauncher, type JavaLaunch, testLaunch } from "./tests/java/console-launcher.js";
 import { javaBuilds, withJavaPaths } from "./tests/java/java-runner.js";
 import { compileSources, javacBuild } from "./tests/java/javac.js";
@@ -46,13 +47,14 @@ export async function buildJavaProgram(parts: JavaParts, call: Call, path: Check
   const { search, jobs, java } = parts;
   const workspace = parts.workspace.as(call.caller.principal);
   const builds = javaBuilds(java);
-  const { project, runner } = await findProject(
-    { workspace, search },
+  const found = await findProject(
+    { workspace, search, java },
     call,
     path,
     builds.map(({ name }) => name),
   );
-  const build = builds.find(({ name }) => name === runner) ?? javacBuild(java);
+  const { project, runner } = found;
+  const buildNamed = (wanted: string): JavaBuild => builds.find(({ name }) => name === wanted) ?? javacBuild(java);
   const scratch = await makeScratch();
 
   /** Runs a build step as a job, so that it is bounded, and what a build writes into the workspace is recorded. */
@@ -70,7 +72,9 @@ export async function buildJavaProgram(parts: JavaParts, call: Call, path: Check
   }
 
   try {
-    const classpath = await asJob(call, (context) => build.compile(context));
+    const classpath = await asJob(call, (context) =>
+      withFallback(found, (chosen) => buildNamed(chosen).compile(context)),
+    );
     return {
       project,
       classpath,

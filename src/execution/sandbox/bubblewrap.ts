@@ -9,7 +9,14 @@ import { startProgram } from "../../base/process/start-program.js";
 import { confinedEnvironment, homeFolders, trustedPath } from "./environment.js";
 import { holdGitStandIn } from "./git-stand-in.js";
 import { hostLayers, inMountOrder, type MountLayer, systemLayers, withHidden } from "./host-view.js";
-import { type ConfinedProgram, type Confinement, noSandbox, type Sandbox, type SandboxParts } from "./sandbox.js";
+import {
+  type ConfinedProgram,
+  type Confinement,
+  noSandbox,
+  type Sandbox,
+  type SandboxParts,
+  type SandboxSettings,
+} from "./sandbox.js";
 import { SharedLoopback } from "./shared-loopback.js";
 import { supervise } from "./supervise.js";
 import { findToolchains } from "./toolchains.js";
@@ -61,7 +68,8 @@ export class Bubblewrap implements Sandbox {
   async start(command: string, args: readonly string[], confinement: Confinement = {}): Promise<ConfinedProgram> {
     const setup = await (this.setup ??= prepare(this.parts));
     if (typeof setup === "string") throw noSandbox(setup);
-    const { workspace, settings } = this.parts;
+    const { workspace } = this.parts;
+    const settings = this.settingsFor(confinement);
     const readOnly = confinement.readOnlyWorkspace === true || workspace.mounts.root.readOnly;
     const release = readOnly ? () => {} : holdGitStandIn(confinement.standIn?.folder ?? workspace.root);
     const view = new WorkspaceView(workspace, setup.placeholder, settings.protectedPaths, confinement.standIn);
@@ -102,8 +110,17 @@ export class Bubblewrap implements Sandbox {
     if (typeof setup === "object") await setup.loopback.close();
   }
 
+  /** A program that is given the network in order to download could not save to a read-only Maven repository. */
+  private settingsFor({ network }: Confinement): SandboxSettings {
+    const { settings } = this.parts;
+    const { mavenRepository, readable } = settings;
+    if (mavenRepository === undefined || network === "host") return { ...settings, mavenRepository: undefined };
+    return { ...settings, readable: [...readable, mavenRepository] };
+  }
+
   private async commandLine(setup: Setup, view: WorkspaceView, confinement: Confinement): Promise<string[]> {
-    const { workspace, settings } = this.parts;
+    const { workspace } = this.parts;
+    const settings = this.settingsFor(confinement);
     const { readable = [], writable = [], cwd } = confinement;
     const network = settings.network ? "host" : confinement.network;
     const joinCommand = network === "shared" ? await setup.loopback.joinCommand() : undefined;

@@ -8,11 +8,21 @@ import type { SandboxParts, SandboxSettings } from "./sandbox.js";
 const TOOLCHAIN_VARIABLE = /^(JAVA_HOME|CONDA_PREFIX|VIRTUAL_ENV|PYENV_ROOT|PYENV_VERSION|GOROOT)$/;
 
 /** What a program gets of the server's environment. */
-export function programEnvironment({ hostEnvironment, passedVariables }: SandboxSettings): Record<string, string> {
+export function programEnvironment({
+  hostEnvironment,
+  passedVariables,
+  mavenRepository,
+}: SandboxSettings): Record<string, string> {
   const kept = essentialEnvironment(hostEnvironment, TOOLCHAIN_VARIABLE);
   for (const name of passedVariables) {
     const value = hostEnvironment[name];
     if (value !== undefined) kept[name] = value;
+  }
+  if (mavenRepository !== undefined) {
+    const option = `-Dmaven.repo.local=${mavenRepository}`;
+    // Maven's script splits its own variable at spaces. The JVM's takes quotes, but each JVM then prints it.
+    const [name, value] = /\s/.test(option) ? ["JAVA_TOOL_OPTIONS", `"${option}"`] : ["MAVEN_OPTS", option];
+    kept[name] = `${value} ${kept[name] ?? ""}`.trim();
   }
   return { TERM: "dumb", NO_COLOR: "1", ...kept };
 }

@@ -23,6 +23,8 @@ export interface SandboxSettings {
   readonly protectedPaths: readonly string[];
   /** Names of the server's variables that programs get. */
   readonly passedVariables: readonly string[];
+  /** The local repository that every Maven is told to use. It is shown read-only. */
+  readonly mavenRepository?: string;
   readonly maxProcesses: number;
   readonly hostEnvironment: Environment;
 }

@@ -50,8 +50,9 @@ export function describeTests(report: TestReport): Reply {
     failures.length < failed &&
       `Only ${failures.length} of ${count(failed, "failure")} are shown. Narrow the run by path or name.`,
     files.length < measured.length &&
-      `Coverage is shown for ${files.length} of ${count(measured.length, "file")}. With affected: true the changed ones come first.`,
+      `Coverage is shown for ${files.length} of ${count(measured.length, "file")}. With affected: true only the changed ones are.`,
   ].filter((cut) => cut !== false);
+  const others = coverage?.others;
   const totals = coverage && `\nCoverage: ${ratio(coverage.lines, "lines")}, ${ratio(coverage.branches, "branches")}.`;
   return {
     data: {
@@ -70,6 +71,11 @@ export function describeTests(report: TestReport): Reply {
       `Chosen: ${selection}`,
       ...failures.map(describeFailure),
       ...(totals === undefined ? [] : [totals, ...files.map(describeFile)]),
+      ...(others === undefined
+        ? []
+        : [
+            `${count(others.files, "unchanged file")}: ${ratio(others.lines, "lines")}, ${ratio(others.branches, "branches")}`,
+          ]),
     ].join("\n"),
     notes: [...cuts, ...report.notes],
   };

@@ -15,7 +15,7 @@ export function runTests({ waitSeconds, network }: RunPolicy): Tool {
     title: "Run tests",
     description: `Runs JUnit (by Maven, Gradle or javac), vitest, node --test or pytest, and gives the counts and each failure with its frames in the project. Code that does not compile, and a run with no tests, are errors. After ${waitSeconds} s it carries on, and the tool process awaits it.`,
     returns:
-      "`ok`, `passed`, `failed`, `skipped`, `failures: [{suite, name, message, frames: [{path, line, function}]}]`, `runner`, `selection`, `processId`; `coverage: {lines, branches, files: [{path, lines, branches, uncovered, partial}]}`",
+      "`ok`, `passed`, `failed`, `skipped`, `failures: [{suite, name, message, frames: [{path, line, function}]}]`, `runner`, `selection`, `processId`; `coverage: {lines, branches, files: [{path, lines, branches, uncovered, partial}], others?}`",
     needs: "builder",
     hints: runsCode(network),
     input: z.object({

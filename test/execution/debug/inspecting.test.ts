@@ -32,6 +32,7 @@ public class Store {
         List.of(1), new TreeSet<>(List.of(3, 1, 2)), new LinkedHashSet<>(List.of(2, 1)), new TreeMap<>(Map.of(2, 4, 1, 3)),
         Collections.unmodifiableList(List.of(1, 2, 3)), new HashMap<>(), new HashSet<>(List.of(7)));
     String story = "ab😀".repeat(30_000);
+    var built = List.of(new StringBuilder("café"), new StringBuffer("tea ☕"), new StringBuilder());
     int result = twice(21);
     System.out.println("result " + result + " " + String.join("|", args));
     try {
@@ -83,6 +84,7 @@ test("a main class is stepped through and read, from its entry to its uncaught e
   expect(valuesOf(stopped)).toMatchObject({
     args: 'String[](4) ["a b", "", "&c=%20+", "@x"]',
     tea: expect.stringMatching(/^Store\$Item#\d+ \{name="tea", size=LARGE, price=2.50, next=null\}$/),
+    built: expect.stringMatching(/\[StringBuilder#\d+ "café", StringBuffer#\d+ "tea ☕", StringBuilder#\d+ ""\]$/),
     squares: "int[](1000) [0, 1, 4, 9, 16, …]",
     story: expect.stringMatching(/^"(ab😀){50}"… \(120000 characters\)$/),
   });
@@ -104,6 +106,7 @@ test("a main class is stepped through and read, from its entry to its uncaught e
     "Store.CITY.length()": "8",
     'prices["tea"] + squares[3] * 2': "21",
     'prices.get("none") == null && !prices.isEmpty()': "true",
+    "built[1].length()": "5",
     "kinds[6][2]": "4",
     "byItem[#0] == 'x'": "true",
     "-(7 / 2) < -2.5": "true",

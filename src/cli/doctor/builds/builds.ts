@@ -59,7 +59,12 @@ async function checkBuild({ name, language, runners, check }: BuildKind, parts: 
   const { settings, workingCopy, sandbox, offersTests } = parts;
   const { workspace, search, execution } = workingCopy;
   const call = { tool: "run_tests", caller: { principal: OWNER }, signal: AbortSignal.timeout(TRIAL_MS) };
-  const found = await findProject({ workspace, search }, call, await workspace.resolve(".", "read"), runners);
+  const found = await findProject(
+    { workspace, search, java: settings.config.java },
+    call,
+    await workspace.resolve(".", "read"),
+    runners,
+  );
   if (!offersTests || execution.tests === undefined) {
     const fix = `If agents are to run its tests, run \`baton setup ${language}\`. Give doctor the same TOOLSETS as the server.`;
     return [note(`${name} project`, "Its build was not checked, since run_tests is off.", fix)];

@@ -5,7 +5,7 @@ import { withWorkspaceNames } from "../host-paths.js";
 import type { CodeProject } from "./code-project.js";
 import { frameReader } from "./frames.js";
 import type { TestCase } from "./junit-xml.js";
-import { readLcov } from "./lcov.js";
+import { readLcov, sum } from "./lcov.js";
 import type { Coverage, TestReport } from "./report.js";
 import { type RawResults, type Runner, runnerError, tailOf } from "./runner.js";
 
@@ -15,7 +15,7 @@ export interface TestRun {
   readonly selection: string;
   readonly name?: string;
   readonly coverage: boolean;
-  /** The files whose coverage goes first. */
+  /** The files whose coverage is listed, if any of them has some. */
   readonly changed: readonly string[];
 }
 
@@ -76,11 +76,16 @@ async function coverageOf(lcov: string, { project, runner, changed }: TestRun): 
     const path = project.fileAt(file);
     return path === undefined || runner.language.isTest(path) ? undefined : path;
   });
-  const first = new Set(changed);
-  const files = coverage.files.toSorted(
-    (a, b) => Number(first.has(b.path)) - Number(first.has(a.path)) || a.path.localeCompare(b.path, "en"),
-  );
-  return { ...coverage, files };
+  const all = coverage.files.toSorted((a, b) => a.path.localeCompare(b.path, "en"));
+  const isChanged = new Set(changed);
+  const rest = all.filter(({ path }) => !isChanged.has(path));
+  if (rest.length === 0 || rest.length === all.length) return { ...coverage, files: all };
+  const others = {
+    files: rest.length,
+    lines: sum(rest.map(({ lines }) => lines)),
+    branches: sum(rest.map(({ branches }) => branches)),
+  };
+  return { ...coverage, files: all.filter(({ path }) => isChanged.has(path)), others };
 }
 
 function noTests({ runner, selection }: TestRun, skipped: number): BatonError {

@@ -5,6 +5,7 @@ import { listSome, showName } from "../../../base/wording.js";
 import type { Search } from "../../../files/search/search.js";
 import type { CheckedPath } from "../../../files/workspace/checked-path.js";
 import type { Workspace } from "../../../files/workspace/workspace.js";
+import { BUILD_FILES, type BuildTool, inOrderOfChoice } from "../../code/languages/java/build-tools.js";
 import { CodeProject } from "./code-project.js";
 import { JAVA, JAVASCRIPT, NODE_JAVASCRIPT, PYTHON } from "./languages.js";
 import type { RunnerName } from "./runner.js";
@@ -23,13 +24,8 @@ const isJavaScript = (path: string): boolean => NODE_JAVASCRIPT.isTest(path) || 
 const isPython = (path: string): boolean => PYTHON.isTest(path);
 
 const KINDS: readonly ProjectKind[] = [
-  { runners: ["maven"], marks: ["pom.xml"], nests: true, isCode: isJava },
-  {
-    runners: ["gradle"],
-    marks: ["settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts"],
-    nests: true,
-    isCode: isJava,
-  },
+  { runners: ["maven"], marks: BUILD_FILES.maven, nests: true, isCode: isJava },
+  { runners: ["gradle"], marks: BUILD_FILES.gradle, nests: true, isCode: isJava },
   { runners: ["node", "vitest"], marks: ["package.json"], isCode: isJavaScript },
   {
     runners: ["pytest"],
@@ -46,6 +42,8 @@ const OTHER_RUNNERS = ["jest", "mocha", "ava", "jasmine"];
 export interface FoundProject {
   readonly project: CodeProject;
   readonly runner: RunnerName;
+  /** The other build of a Java project that has two. */
+  readonly fallback?: RunnerName;
 }
 
 /**
@@ -53,7 +51,11 @@ export interface FoundProject {
  * @param runners Only these may be chosen.
  */
 export async function findProject(
-  { workspace, search }: { readonly workspace: Workspace; readonly search: Search },
+  {
+    workspace,
+    search,
+    java,
+  }: { readonly workspace: Workspace; readonly search: Search; readonly java: { readonly build?: BuildTool } },
   { signal }: Call,
   path: CheckedPath,
   runners: readonly RunnerName[],
@@ -67,6 +69,10 @@ export async function findProject(
 
   const within = files.filter((file) => isWithin(folder, file));
   const project = new CodeProject(workspace, await workspace.resolve(folder, "read"), within);
+  const builds = inOrderOfChoice(java.build).filter(
+    (tool) => runners.includes(tool) && BUILD_FILES[tool].some((name) => project.holds(project.child(name))),
+  );
+  if (kind.isCode === isJava && builds[0] !== undefined) return { project, runner: builds[0], fallback: builds[1] };
   const [only, another] = kind.runners.filter((runner) => runners.includes(runner));
   return { project, runner: only !== undefined && another === undefined ? only : await javaScriptRunner(all, folder) };
 }

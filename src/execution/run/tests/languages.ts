@@ -1,11 +1,10 @@
 import { posix } from "node:path";
 import { baseOf, parentOf } from "../../../base/paths.js";
 import { packageOf } from "../../code/languages/java/package-name.js";
+import { importedNames } from "../../code/languages/python-imports.js";
 
 const EXTENSION = /\.([cm]?[jt]sx?|vue|svelte)$/;
 const SPECIFIER = /\b(?:from|import|require|mock|importActual)\s{0,20}\(?\s{0,20}["'`]([^"'`\n?]{1,300})["'`?]/g;
-const FROM_IMPORT = /^[ \t]*from[ \t]+(\.*)([\p{L}\p{N}_.]*)[ \t]+import[ \t]*(\([^()]*\)|(?:\\\r?\n|.)*)/gmu;
-const NAME = /[\p{L}\p{N}_.]+/gu;
 
 /** What choosing tests needs to know of a language. A file depends on those that provide a key which it needs. */
 export interface DependencyRules {
@@ -104,12 +103,5 @@ export const PYTHON: DependencyRules = {
   isTest: (path) => /(^|\/)test_[^/]*\.py$|_test\.py$/.test(path),
   isGlobal: (path) => baseOf(path) === "conftest.py",
   provides: (path) => endingsOf(path.replace(/(\/__init__)?\.py$/, ""), "."),
-  needs(path, text) {
-    const plain = captured(text, /^[ \t]*import[ \t]+(.+)/gm).flatMap((list) => list.match(NAME) ?? []);
-    const from = [...text.matchAll(FROM_IMPORT)].flatMap(([, dots = "", module = "", list = ""]) => {
-      const base = [...(dots === "" ? [] : path.split("/").slice(0, -dots.length)), module].filter(Boolean);
-      return ["", ...(list.match(NAME) ?? [])].map((name) => [...base, name].filter(Boolean).join("."));
-    });
-    return [...plain, ...from].flatMap(withParents);
-  },
+  needs: (path, text) => importedNames(path, text).flatMap(withParents),
 };

@@ -59,7 +59,7 @@ function ranges(code: readonly number[], isWanted: (line: number) => boolean): s
   return found.map(([first, last]) => (first === last ? `${first}` : `${first}-${last}`)).join(", ");
 }
 
-function sum(ratios: readonly Ratio[]): Ratio {
+export function sum(ratios: readonly Ratio[]): Ratio {
   const add = (a: Ratio, b: Ratio): Ratio => ({ covered: a.covered + b.covered, total: a.total + b.total });
   return ratios.reduce(add, { covered: 0, total: 0 });
 }

@@ -32,6 +32,8 @@ export interface Coverage {
   readonly lines: Ratio;
   readonly branches: Ratio;
   readonly files: readonly FileCoverage[];
+  /** The sum of the unchanged files, where only the changed ones are listed. */
+  readonly others?: { readonly files: number; readonly lines: Ratio; readonly branches: Ratio };
 }
 
 export interface TestReport {

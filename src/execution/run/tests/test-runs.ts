@@ -15,6 +15,7 @@ import type { Jobs } from "../jobs/jobs.js";
 import { type ChosenTests, findAffected } from "./affected.js";
 import { assess } from "./assess.js";
 import type { CodeProject } from "./code-project.js";
+import { withFallback } from "./fallback.js";
 import { findProject } from "./find-project.js";
 import type { JavaSettings } from "./java/build.js";
 import { javaBuilds, javaRunner } from "./java/java-runner.js";
@@ -49,10 +50,16 @@ export async function startTests(parts: TestParts, call: Call, request: TestRequ
   const path = await workspace.resolve(request.path, "read");
   if ((await unlessMissing(lstat(path.real))) === undefined) throw await notFound(workspace, path);
 
-  const found = await findProject({ workspace, search }, call, path, request.runner ? [request.runner] : RUNNER_NAMES);
+  const found = await findProject(
+    { workspace, search, java },
+    call,
+    path,
+    request.runner ? [request.runner] : RUNNER_NAMES,
+  );
   const { project } = found;
   const runners = [...javaBuilds(java).map((build) => javaRunner(build, java)), VITEST, NODE_TEST, PYTEST];
-  const runner = runners.find((one) => one.name === found.runner) ?? NODE_TEST;
+  const runnerNamed = (wanted: RunnerName): Runner => runners.find((one) => one.name === wanted) ?? NODE_TEST;
+  const runner = runnerNamed(found.runner);
   const changed = affected ? await uncommittedIn(git, call, project) : [];
   const choice = affected ? await findAffected(project, runner.language, changed) : {};
   const { files, explanation } = narrow(choice, path, project, runner);
@@ -62,15 +69,18 @@ export async function startTests(parts: TestParts, call: Call, request: TestRequ
     title: `tests of ${path.relative} with ${runner.name}`,
     cwd: project.folder,
     timeoutSeconds,
-    work: async (execute) => {
-      const scratch = await makeScratch();
-      try {
-        const results = await runner.run(contextFor(project, scratch.folder, execute), { files, name }, coverage);
-        return await assess(results, { project, runner, selection, name, coverage, changed });
-      } finally {
-        await scratch.remove();
-      }
-    },
+    work: (execute) =>
+      withFallback(found, async (chosen, notes) => {
+        const run = { project, runner: runnerNamed(chosen), selection, name, coverage, changed };
+        const scratch = await makeScratch();
+        try {
+          const results = await run.runner.run(contextFor(project, scratch.folder, execute), { files, name }, coverage);
+          const report = await assess(results, run);
+          return { ...report, notes: [...notes, ...report.notes] };
+        } finally {
+          await scratch.remove();
+        }
+      }),
   });
 }
 

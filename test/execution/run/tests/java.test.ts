@@ -36,6 +36,8 @@ test("with no build file: both kinds of JUnit, then just the affected tests with
   await builder.ok("str_replace", { path: PRICE, old_str: "+ discount", new_str: "- discount" });
   const affected = await runTests(builder, { affected: true, coverage: true });
   expect(affected).toMatchObject({ ok: true, passed: 2, selection: expect.stringMatching(/1 test file.*PriceTest/) });
+  expect(affected.coverage).toMatchObject({ files: [{}], others: { files: 1, lines: { covered: 0, total: 2 } } });
+  expect(affected.text).toContain("\n1 unchanged file: 0/2 lines");
   expect(affected.coverage.files[0]).toEqual({
     path: PRICE,
     lines: { covered: 3, total: 5 },
@@ -61,7 +63,8 @@ test("a method is run by name, and an unknown name or a compile error is an erro
 
 test("Maven: a test in one module covers another, old reports do not count, and a compile error is named", async () => {
   const files = {
-    ".gitignore": "target/\n",
+    ".gitignore": "target/\n.gradle/\nbuild/\n",
+    "build.gradle": 'plugins { id "not.downloaded" version "1" }\n',
     "pom.xml": pom("all", { modules: ["core", "app"] }),
     "core/pom.xml": pom("core"),
     [`core/${LABEL}`]: SHOP[LABEL],
@@ -72,14 +75,19 @@ test("Maven: a test in one module covers another, old reports do not count, and 
   const { baton, builder } = await startProject({
     env: QUICK_JVMS,
     files,
-    config: { java: { mavenRepository: MAVEN_REPOSITORY } },
+    config: { java: { mavenRepository: MAVEN_REPOSITORY, build: "gradle" } },
   });
   baton.write({ [`core/${LABEL}`]: SHOP[LABEL].replace('"["', '"<"') });
   const result = await runTests(builder, { affected: true, coverage: true });
   expect(result).toMatchObject({ runner: "maven", passed: 0, failed: 1, failures: [{ name: "brackets" }] });
+  expect(result.notes).toContainEqual(expect.stringContaining("The maven build was used, because gradle"));
   expect(result.failures[0].frames).toMatchObject([{ path: "app/src/test/java/shop/LabelTest.java", line: 10 }]);
   expect(result.coverage.files).toMatchObject([{ path: `core/${LABEL}`, lines: { covered: 1, total: 2 } }]);
   expect((await builder.ok("process", { action: "output", processId: result.processId })).exitCode).toBe(1);
+
+  await builder.ok("update_plan", { tasks: [{ title: "Label", check: "mvn --offline -pl core process-resources" }] });
+  await builder.ok("checkpoint", { summary: "Labelled", taskId: "T1", status: "done" });
+  expect(baton.read("PLAN_LOG.md")).toMatch(/\bverified/i);
 
   baton.write({ [`core/${LABEL}`]: "class {" });
   expect((await runTests(builder, { path: "app" })).error.message).toContain(`does not compile:\ncore/${LABEL}:[1,`);

@@ -78,11 +78,13 @@ describe.each([
     expect((await runTests(builder, { path, name: "absent" })).error.code).toBe("NOT_FOUND");
   });
 
-  test("code that does not parse is a compile error", async () => {
+  test("code that does not parse is a compile error, and a failed import is named", async () => {
     const { baton, builder } = await start();
     baton.write({ "src/price.js": "export function (" });
     const { error } = await runTests(builder, { affected: true });
     expect(error).toMatchObject({ details: { reason: "compile" }, message: expect.stringContaining("src/price.js") });
+    baton.write({ "src/price.js": 'import "./gone.js";\nexport const total = 1;\n' });
+    expect((await runTests(builder, { affected: true })).failures[0].message).toContain("gone.js");
   });
 });
 
@@ -154,6 +156,13 @@ class TestPrice:
   });
   expect(baton.tree()).toEqual(files);
   expect(await runTests(builder, { name: "TestPrice::test_one" })).toMatchObject({ ok: true, passed: 1 });
+  baton.write({ "shop/price.py": "" });
+  expect((await runTests(builder)).failures).toMatchObject([
+    {
+      message: expect.stringContaining("ImportError: cannot import name 'total'"),
+      frames: [{ path: "tests/test_price.py", line: 1 }],
+    },
+  ]);
   baton.write({ "shop/price.py": "def (" });
   expect((await runTests(builder)).error.details).toEqual({ reason: "compile" });
 });

@@ -70,7 +70,8 @@ final class Inspector {
   }
 
   private static Map<String, Object> membersOf(Object value, Page page) {
-    if (Values.plain(value) instanceof String text && !Previews.cut(text).equals(text)) return partsOf(text, page);
+    String text = Values.plain(value) instanceof String plain ? plain : Values.builtText(value);
+    if (text != null && !Previews.cut(text).equals(text)) return partsOf(text, page);
     Contents contents = Contents.of(value);
     if (contents == null) {
       boolean hasFields = Previews.hasMembers(value) || Values.isEnum(value);

@@ -33,7 +33,8 @@ final class Members {
   }
 
   static long size(Object owner) {
-    return Values.plain(owner) instanceof String text ? text.length() : contentsOf(owner).size();
+    String text = Values.plain(owner) instanceof String plain ? plain : Values.builtText(owner);
+    return text != null ? text.length() : contentsOf(owner).size();
   }
 
   static Object element(Object owner, Object key, boolean byPosition) {

@@ -41,8 +41,10 @@ final class Previews {
     if (plain instanceof String text) return Values.isEnum(value) ? text : ofText(text);
     if (plain instanceof StringReference) return "a string too long to read";
     if (!(plain instanceof ObjectReference object)) return String.valueOf(plain);
-    Contents contents = Contents.of(object);
     String name = Code.simpleName(object.referenceType().name());
+    String built = Values.builtText(object);
+    if (built != null) return name + "#" + object.uniqueID() + " " + ofText(built);
+    Contents contents = Contents.of(object);
     return contents == null ? name + "#" + object.uniqueID() : name + "(" + contents.size() + ")";
   }
 
@@ -59,7 +61,7 @@ final class Previews {
   static boolean hasMembers(Object value) {
     if (value instanceof ReferenceType) return true;
     boolean isSimple = value instanceof StringReference || Values.isBox(value) || Values.isEnum(value);
-    return value instanceof ObjectReference && !isSimple && decimal(value) == null;
+    return value instanceof ObjectReference && !isSimple && decimal(value) == null && Values.builtText(value) == null;
   }
 
   static String literal(String text) {

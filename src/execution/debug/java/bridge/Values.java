@@ -11,12 +11,18 @@ import com.sun.jdi.ObjectReference;
 import com.sun.jdi.PrimitiveValue;
 import com.sun.jdi.StringReference;
 import com.sun.jdi.Value;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.regex.Pattern;
 
 /** Reads the JVM's values. */
 final class Values {
   /** The JVM sends a string only as a whole. */
   private static final int STRING_BYTES = 8 << 20;
+
+  private static final String BUILDER = "java.lang.AbstractStringBuilder";
+  /** Each of its characters comes as an object. */
+  private static final int BUILDER_CHARACTERS = 1 << 20;
 
   private static final Pattern BOX =
       Pattern.compile("java\\.lang\\.(Boolean|Character|Byte|Short|Integer|Long|Float|Double)");
@@ -35,6 +41,24 @@ final class Values {
     if (value instanceof StringReference text) return isReadable(text) ? text.value() : text;
     if (isBox(value)) return plain(field(value, "value"));
     return isEnum(value) ? plain(inherited(value, "java.lang.Enum", "name")) : value;
+  }
+
+  /** The text of a StringBuilder or a StringBuffer. Null for any other value, and for one too long to read. */
+  static String builtText(Object value) {
+    if (ancestor(value, BUILDER) == null) return null;
+    // Since Java 9 it holds bytes: Latin-1 if its coder is 0, or else UTF-16 in the machine's order.
+    boolean hasBytes = ancestor(value, BUILDER).fieldByName("coder") != null;
+    boolean isWide = hasBytes && integer(inherited(value, BUILDER, "coder")) != 0;
+    int length = integer(inherited(value, BUILDER, "count"));
+    if (length > BUILDER_CHARACTERS) return null;
+    if (length == 0) return "";
+    var units = ((ArrayReference) inherited(value, BUILDER, "value")).getValues(0, isWide ? 2 * length : length);
+    var bytes = ByteBuffer.allocate(2 * length).order(ByteOrder.nativeOrder());
+    for (Value unit : units) {
+      if (isWide) bytes.put((byte) integer(unit));
+      else bytes.putChar((char) (hasBytes ? integer(unit) & 0xff : integer(unit)));
+    }
+    return bytes.flip().asCharBuffer().toString();
   }
 
   static boolean isBox(Object value) {

@@ -1,4 +1,5 @@
 import type { Invocation } from "../../../../base/process/environment.js";
+import type { BuildTool } from "../../../code/languages/java/build-tools.js";
 import type { RawResults, RunContext, RunnerName } from "../runner.js";
 import type { JavaTest } from "./select.js";
 
@@ -8,6 +9,8 @@ export interface JavaSettings {
   readonly jacoco?: readonly string[];
   readonly libraries?: readonly string[];
   readonly mavenRepository?: string;
+  /** The build to prefer where a project has both. */
+  readonly build?: BuildTool;
   /** Whether a build would find no network. */
   readonly offline: boolean;
 }
@@ -32,8 +35,8 @@ export interface JavaBuild {
 }
 
 /** The host paths that a Java program must be allowed to read. */
-export function javaReadable({ junit = [], jacoco = [], libraries = [], mavenRepository }: JavaSettings): string[] {
-  return [...junit, ...jacoco, ...libraries, ...(mavenRepository === undefined ? [] : [mavenRepository])];
+export function javaReadable({ junit = [], jacoco = [], libraries = [] }: JavaSettings): string[] {
+  return [...junit, ...jacoco, ...libraries];
 }
 
 /** Quotes an argument for an @-file of javac or java, or in JAVA_TOOL_OPTIONS. */

@@ -4,6 +4,7 @@ import { builtFile } from "../../../../base/installation.js";
 import type { Environment } from "../../../../base/process/environment.js";
 import type { StepResult } from "../../jobs/job.js";
 import type { CodeProject } from "../code-project.js";
+import { NEEDS_NETWORK } from "../fallback.js";
 import { captured } from "../languages.js";
 import { compileError, type RunContext, runnerError } from "../runner.js";
 import type { JavaBuild, JavaSettings } from "./build.js";
@@ -18,7 +19,7 @@ function explainFailure(step: StepResult, project: CodeProject): BatonError {
   if (DOES_NOT_COMPILE.test(output)) {
     return compileError(/^(.*: error: |e: )[^]*?(?=^(> Task|FAILURE:))/m.exec(output)?.[0] ?? output, project);
   }
-  const suggestion = /offline mode/.test(output)
+  const suggestion = NEEDS_NETWORK.test(output)
     ? "Commands have no network. Ask the owner to list a filled ~/.gradle in RUN_WRITABLE."
     : undefined;
   return runnerError(step, project, suggestion);

@@ -4,6 +4,7 @@ import type { Invocation } from "../../../../base/process/environment.js";
 import { FROM_ANY_MIRROR } from "../../../sandbox/toolchains.js";
 import type { StepResult } from "../../jobs/job.js";
 import type { CodeProject } from "../code-project.js";
+import { NEEDS_NETWORK } from "../fallback.js";
 import { captured } from "../languages.js";
 import { compileError, readScratch, type RunContext, runnerError } from "../runner.js";
 import type { JavaBuild, JavaSettings } from "./build.js";
@@ -24,7 +25,7 @@ function explainFailure(step: StepResult, project: CodeProject, log = step.outpu
   const [, diagnostics] = /^\[ERROR\] COMPILATION ERROR.*\r?\n.*\r?\n([^]*?)^\[INFO\] \d+ errors?/m.exec(log) ?? [];
   if (diagnostics !== undefined) return compileError(diagnostics.replaceAll(/^\[ERROR\] /gm, ""), project);
   const errors = log.match(/^\[ERROR\] .*\S.*$/gm)?.join("\n") ?? log;
-  const suggestion = /offline mode/.test(errors)
+  const suggestion = NEEDS_NETWORK.test(errors)
     ? "Commands have no network. Ask the owner to run `baton doctor`, which says how to fill the Maven repository."
     : undefined;
   return runnerError({ ...step, output: () => errors }, project, suggestion);

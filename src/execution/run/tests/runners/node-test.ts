@@ -7,6 +7,7 @@ import { compileError, readScratch, type Runner } from "../runner.js";
 
 /** How Node reports a file that it cannot parse or link: the place, the line, a marker under it, and the error. */
 const SYNTAX_ERROR = /^.+:\d+\n.*\n.*\n+SyntaxError\b.*$/gm;
+const UNCAUGHT_ERROR = /^\w*Error(?: \[\w+\])?: .*$/gm;
 
 const reporter = (name: string, destination: string): string[] => [
   `--test-reporter=${name}`,
@@ -39,7 +40,10 @@ export const NODE_TEST: Runner = {
     const syntaxErrors = unloaded.length > 0 ? step.output().match(SYNTAX_ERROR) : null;
     if (syntaxErrors !== null) throw compileError([...new Set(syntaxErrors)].join("\n\n"), project);
 
-    for (const one of unloaded) one.message = "The file failed outside its tests. The runner's output says why.";
+    // The output does not say which file an error came from, and that of a failed test is indented.
+    const errors = [...new Set(step.output().match(UNCAUGHT_ERROR))].join("\n");
+    const cause = errors === "" ? "The runner's output says why." : `The runner's output has:\n${errors}`;
+    for (const one of unloaded) one.message = `The file failed outside its tests. ${cause}`;
     // In the report an empty suite looks like a test that passed. Only the summary tells them apart.
     const nonePassed = /^ℹ pass 0$/m.test(step.output());
     const cases = all.filter((one) => one.outcome !== "passed" || !(nonePassed || isWholeFile(one, project)));

@@ -1,7 +1,7 @@
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import type { CodeProject } from "../code-project.js";
-import { readJUnitXml } from "../junit-xml.js";
+import { readJUnitXml, type TestCase } from "../junit-xml.js";
 import { PYTHON } from "../languages.js";
 import { compileError, readScratch, type Runner } from "../runner.js";
 
@@ -14,6 +14,9 @@ export function pythonOf({ folder }: CodeProject): string {
   const own = [".venv", "venv"].map((name) => join(folder.real, name, program));
   return own.find((path) => lstatSync(path, { throwIfNoEntry: false })) ?? (IS_WINDOWS ? "python" : "python3");
 }
+
+/** pytest marks the lines of an exception with `E`. Its own complaints have no mark. */
+const causeOf = ({ trace }: TestCase): string => trace.match(/(?<=^E {3}).*/gm)?.join("\n") ?? trace;
 
 export const PYTEST: Runner = {
   name: "pytest",
@@ -36,13 +39,10 @@ export const PYTEST: Runner = {
     ];
     const step = await context.execute({ program, args, environment });
     const cases = await readJUnitXml(await readScratch(context, "report.xml"));
-    const unparsed = cases.filter(
-      ({ message, trace }) => message === "collection failure" && DOES_NOT_PARSE.test(trace),
-    );
-    if (unparsed.length > 0) {
-      const errors = unparsed.map(({ trace }) => trace.match(/(?<=^E {3}).*/gm)?.join("\n"));
-      throw compileError([...new Set(errors)].join("\n\n"), project);
-    }
+    const uncollected = cases.filter(({ message }) => message === "collection failure");
+    const unparsed = uncollected.filter(({ trace }) => DOES_NOT_PARSE.test(trace));
+    if (unparsed.length > 0) throw compileError([...new Set(unparsed.map(causeOf))].join("\n\n"), project);
+    for (const one of uncollected) one.message = `The file could not be collected: ${causeOf(one)}`;
     return {
       cases,
       step: step.exitCode === NO_TESTS_COLLECTED ? { ...step, exitCode: 0 } : step,
