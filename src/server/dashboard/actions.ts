@@ -3,6 +3,9 @@ import { SECOND } from "../../base/clock.js";
 import { BatonError, invalid } from "../../base/errors.js";
 import { count, formatBytes, showName } from "../../base/wording.js";
 import { describeEarlierNames } from "../../files/changes/history/earlier-names.js";
+import { claimedError } from "../../project/claims/enforcement.js";
+import { claimTask } from "../../project/operations/claim-task.js";
+import { versionsOf } from "../../project/seen.js";
 import { pathArgument } from "../../tools/arguments.js";
 import { CatalogueEntry } from "../../tools/calls/catalogue.js";
 import { OVERWRITES, type Reply, type Tool } from "../../tools/tool.js";
@@ -28,6 +31,22 @@ export const pauseAction = action(
       .hold(async () => [], AbortSignal.timeout(LOCK_WAIT_MS))
       .catch(() => ["A write that had already begun is still finishing."]);
     return { data: { paused }, text: "The workspace is paused.", notes };
+  },
+);
+
+/** Frees a claim that stood in an action's way, if the holder that the refusal named still has it. */
+const freeClaimAction = action(
+  "free_claim",
+  OVERWRITES,
+  z.object({ taskId: z.string(), holder: z.string() }),
+  async ({ taskId, holder }, { project, call }) => {
+    const board = await project.board();
+    const { id } = board.demand(taskId);
+    const claim = board.liveClaimOn(id);
+    if (claim && claim.agent !== holder) throw claimedError("Another agent has taken", claim, call.caller);
+    if (claim)
+      await claimTask(project, call, { taskId: id, release: true, takeOver: true, seen: versionsOf(board, [id]) });
+    return { data: {}, text: `${id} is free.` };
   },
 );
 
@@ -65,6 +84,7 @@ export function actionsOf(parts: DashboardParts): ReadonlyMap<string, CatalogueE
     ...boardActions,
     ...undoActions,
     ...connectActions(parts),
+    free_claim: freeClaimAction,
     pause: pauseAction,
     purge: purgeAction(parts),
     revoke: action("revoke", CONTROLS_ACCESS, byName, ({ name, created }, { call }) => {

@@ -93,6 +93,7 @@ export interface Actions extends BoardActions {
   readonly undo: { changeId: string; path?: string };
   readonly preview_undo_by: { by: string; since?: string };
   readonly undo_by: { by: string; since?: string; expected: string };
+  readonly free_claim: { taskId: string; holder: string };
   readonly pause: { paused: boolean };
   readonly purge: { path: string; asOf: number };
   readonly pair: Record<string, never>;

@@ -1,6 +1,6 @@
 import * as z from "zod";
+import { digestOf } from "../../base/hash.js";
 import { count, listSome } from "../../base/wording.js";
-import { digestOf } from "../../files/changes/history/undo-by.js";
 import type { UndonePath } from "../../files/changes/journal/journal.js";
 import type { ChangeResult } from "../../files/changes/types.js";
 import type { NamedCommit } from "../../git/history/holding.js";

@@ -139,6 +139,7 @@ export async function dashboard(record: Recorder) {
   await client.ok("write_file", { path: "stray.txt", content: "stray\n", agent: "stray" });
   const { digest } = (await act("preview_undo_by", { by: "stray", since: "1h" })).json;
   await act("undo_by", { by: "stray", since: "1h", expected: digest });
+  await act("free_claim", { taskId: "T1", holder: "builder" });
   await view("connect");
   await act("pair", {});
   await act("create_token", { name: "script", role: "reader", paths: ["docs/**"], expires: "1d" });

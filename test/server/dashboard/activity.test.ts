@@ -93,3 +93,15 @@ test("taking back passes the agent's claim, and keeps to its preview when anothe
   expect(await takeBack(second)).toMatchObject({ files: second.files.items, warnings: [] });
   expect([baton.tree()["a.txt"], baton.read("b.txt")]).toEqual([undefined, "eve's\n"]);
 });
+
+test("a claim in the way is freed only from the holder that was named", async () => {
+  const baton = await startBaton();
+  const builder = await baton.connect({ role: "builder", agent: "second" });
+  await builder.ok("update_plan", { tasks: [{ title: "Edit" }] });
+  await builder.ok("claim_task");
+  const free = async (holder: string) => (await act(baton, "free_claim", { taskId: "T1", holder })).json;
+
+  expect((await free("first")).error).toMatchObject({ code: "CLAIMED", details: { holder: "second" } });
+  await free("second");
+  expect((await builder.ok("resume")).tasks[0].claimedBy).toBeNull();
+});

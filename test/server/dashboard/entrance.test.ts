@@ -34,6 +34,7 @@ const ACTIONS = [
   "pause",
   "preview_undo_by",
   "undo_by",
+  "free_claim",
   "purge",
   "pair",
   "create_token",

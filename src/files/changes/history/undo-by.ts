@@ -1,6 +1,6 @@
 import { addTo } from "../../../base/collections.js";
 import { BatonError } from "../../../base/errors.js";
-import { sha256, shortHash } from "../../../base/hash.js";
+import { digestOf } from "../../../base/hash.js";
 import { pace } from "../../../base/pace.js";
 import { lineage } from "../../../base/paths.js";
 import { count, listSome, showName } from "../../../base/wording.js";
@@ -35,10 +35,6 @@ const CHANGES_BY = `
 const UNDID_ANOTHERS = `
   SELECT 1 FROM undone_paths JOIN changes ON changes.position = undone_paths.undoes
   WHERE undone_paths.position = ?2 AND ${isMadeBy("?1")} IS NOT TRUE LIMIT 1`;
-
-export function digestOf(undone: readonly UndonePath[]): string {
-  return shortHash(sha256(JSON.stringify(undone)));
-}
 
 /** The plan found files that must stay as they are, and may have changed them already. It has to start again. */
 export class PlanAgain extends Error {}

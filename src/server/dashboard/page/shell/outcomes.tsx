@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { Failure } from "../../api.js";
+import type { Actions, Failure } from "../../api.js";
 import { asFailure, type RequestFailed, sendAction } from "../data/client.js";
 import type { Live } from "../data/live.js";
 import { linkTo } from "../data/route.js";
@@ -14,8 +14,10 @@ interface Refused {
   readonly answer: (overrule: boolean) => void;
 }
 
-function claimInTheWay({ code, details }: Failure): string | undefined {
-  return code === "CLAIMED" && typeof details?.taskId === "string" ? details.taskId : undefined;
+function claimInTheWay({ code, details: { taskId, holder } = {} }: Failure): Actions["free_claim"] | undefined {
+  return code === "CLAIMED" && typeof taskId === "string" && typeof holder === "string"
+    ? { taskId, holder }
+    : undefined;
 }
 
 /** The file whose later change stands in the way of an undo. An edit made outside Baton is in no list. */
@@ -35,22 +37,22 @@ function NoAnswerDialog({ answer }: Refused): VNode {
 }
 
 function RefusalDialog({ error: { failure }, answer }: Refused): VNode {
-  const taskId = claimInTheWay(failure);
+  const claim = claimInTheWay(failure);
   const path = fileInTheWay(failure);
   const [reason = "", ...evidence] = failure.message.split("\n");
   return (
-    <Dialog title={taskId ? "An agent is working there" : "That did not work"} onClose={() => answer(false)}>
+    <Dialog title={claim ? "An agent is working there" : "That did not work"} onClose={() => answer(false)}>
       <p role="alert">{inLocalTime(reason)}</p>
       {evidence.length > 0 && <pre>{evidence.join("\n").trim()}</pre>}
       {path && <p>Nothing was changed. Undo the later change first, and then this one.</p>}
       <footer>
-        <Button onClick={() => answer(false)}>{taskId ? "Leave it" : "OK"}</Button>
+        <Button onClick={() => answer(false)}>{claim ? "Leave it" : "OK"}</Button>
         {path && (
           <a class="button primary" href={linkTo("changes", { path })} onClick={() => answer(false)}>
             Show the file's changes
           </a>
         )}
-        {taskId && (
+        {claim && (
           <Button kind="primary" onClick={() => answer(true)}>
             Free the claim and go on
           </Button>
@@ -66,9 +68,9 @@ export function useOutcomes(onActed: () => void): { act: Live["act"]; outcomes: 
   const [refused, setRefused] = useState<Refused>();
 
   const act: Live["act"] = async (name, args, success) => {
-    for (let inTheWay: string | undefined; ;) {
+    for (let inTheWay: Actions["free_claim"] | undefined; ;) {
       try {
-        if (inTheWay) await sendAction("claim_task", { taskId: inTheWay, release: true, takeOver: true });
+        if (inTheWay) await sendAction("free_claim", inTheWay);
         const done = await sendAction(name, args).finally(onActed);
         const { notes, warnings = [] } = done;
         setToast({
