@@ -28,6 +28,9 @@ interface Driver {
 /** A statement numbers all its parameters, or none. */
 const NUMBERED = /\?(\d+)/g;
 
+/** A collection stops the process for about 100 ms, so the closings of a busy project share one. */
+const COLLECTION_DELAY_MS = 5 * SECOND;
+
 const require = createRequire(import.meta.url);
 let driver: Driver | undefined;
 let isBackport = false;
@@ -82,7 +85,7 @@ export function releaseClosedFiles(): void {
     collection = undefined;
     setFlagsFromString("--expose-gc");
     (runInNewContext("gc") as () => void)();
-  }, SECOND).unref();
+  }, COLLECTION_DELAY_MS).unref();
 }
 
 export function isBusy(error: unknown): boolean {
