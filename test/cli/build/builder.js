@@ -1,7 +1,9 @@
 // A builder for `--command`. It runs the script that its task has as details, in place of a model's moves.
 import { spawn } from "node:child_process";
+import { once } from "node:events";
 import fs from "node:fs";
-import { text } from "node:stream/consumers";
+import { request } from "node:http";
+import { json, text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { runInThisContext } from "node:vm";
 
@@ -10,16 +12,19 @@ const prompt = await text(process.stdin);
 
 /** Gives the structured result, which for a refusal has `error`. */
 async function call(name, args = {}) {
-  const response = await fetch(BATON_URL, {
+  // Loading `fetch` would take longer than all else that a builder does.
+  const sent = request(BATON_URL, {
     method: "POST",
+    agent: false,
     headers: {
       authorization: `Bearer ${BATON_TOKEN}`,
       "content-type": "application/json",
       accept: "application/json, text/event-stream",
     },
-    body: JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params: { name, arguments: args } }),
   });
-  return (await response.json()).result?.structuredContent ?? { error: { code: response.status } };
+  sent.end(JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params: { name, arguments: args } }));
+  const [response] = await once(sent, "response");
+  return (await json(response)).result?.structuredContent ?? { error: { code: response.statusCode } };
 }
 
 async function finish(status = "done") {
