@@ -73,7 +73,7 @@ async function listFixes(request: CodeRequest, args: RefactorArguments): Promise
       count(all.length, "fix", "fixes"),
       ...lines,
       ...more,
-      ...(args.line === undefined ? ["Give a line to see its refactorings too."] : []),
+      ...(args.line === undefined ? ["Refactorings, where the server has any, need a line."] : []),
     ].join("\n"),
     notes: [...(truncated ? ["Truncated. Give a line to see its fixes."] : []), ...request.notes],
   };

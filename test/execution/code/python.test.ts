@@ -26,11 +26,13 @@ describeShop("python", files, shop, (site) => {
   test("renames in and from files that Pyright's include leaves out", async () => {
     const { baton, client } = site;
     const fake = "\n\nclass Free(Item):\n    def price(self):\n        return super().price()\n\n\nFree(1).price()\n";
-    baton.write({ [shop.test]: files[shop.test] + fake });
+    const untyped = "lambda thing: thing.price\n";
+    baton.write({ [shop.test]: files[shop.test] + fake + untyped });
     await client.ok("refactor", { action: "rename", symbol: "buy", newName: "order" });
-    await client.ok("refactor", { action: "rename", symbol: "Free.price", newName: "cost" });
+    const { notes } = await client.ok("refactor", { action: "rename", symbol: "Free.price", newName: "cost" });
+    expect(notes).toEqual([`The server cannot tell what .price means here, and left it. Check ${shop.test}:19.`]);
     const renamed = (text) => text.replaceAll(/\bbuy\b/g, "order").replaceAll("price(", "cost(");
-    expect(baton.read(shop.test)).toBe(renamed(files[shop.test] + fake));
+    expect(baton.read(shop.test)).toBe(renamed(files[shop.test] + fake) + untyped);
     expect(baton.read(shop.gift)).toBe(renamed(files[shop.gift]));
   });
 

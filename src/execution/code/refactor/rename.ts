@@ -6,10 +6,12 @@ import { askExactly, noteHiddenFiles, type Occurrence, occurrencesOf, references
 import type { CodeSession } from "../servers/session.js";
 import { isInstalled } from "../sources/locations.js";
 import { wordsIn } from "../sources/mentions.js";
-import { type CodeSymbol, declarationsIn, isLocal } from "../symbols/declarations.js";
+import type { CodePosition } from "../sources/source.js";
+import { type CodeSymbol, declarationsIn, isLocal, isType } from "../symbols/declarations.js";
 import { showSymbol, summarise } from "../symbols/describe.js";
 import { editedUris } from "./refactoring.js";
 import { RenameEdits } from "./rename-edits.js";
+import { unresolvedUses } from "./unresolved.js";
 
 const BARE_NAME = "Give the bare new name, with no qualifier.";
 
@@ -47,18 +49,27 @@ export async function renameEdits(
       "The name may be reserved or taken, or the symbol may override one of a library. Call diagnostics to rule out errors.",
     );
   }
-  if (left.length > 0) {
-    const places = left.map(({ path, line }) => `${showName(path)}:${line}`);
-    session.notes.add(
-      `These references keep the name ${symbol.name}, so check them: ${listSome([...new Set(places)], 20)}.`,
-    );
+  notePlaces(session, `These references keep the name ${symbol.name}`, left);
+  if (session.dialect.loadsOnOpen && (await isMember(session, symbol))) {
+    const unresolved = await unresolvedUses(session, symbol.name, edits);
+    notePlaces(session, `The server cannot tell what .${symbol.name} means here, and left it`, unresolved);
   }
   return [edits.toWorkspaceEdit()];
 }
 
-export function checkAllowed({ language }: CodeSession, name: string, isMember: boolean): void {
+function notePlaces({ notes }: CodeSession, what: string, positions: readonly CodePosition[]): void {
+  const places = new Set(positions.map(({ path, line }) => `${showName(path)}:${line}`));
+  if (places.size > 0) notes.add(`${what}. Check ${listSome([...places], 20)}.`);
+}
+
+async function isMember(session: CodeSession, symbol: CodeSymbol): Promise<boolean> {
+  const declarations = await declarationsIn(session, symbol.source);
+  return declarations.some((one) => one === symbol && one.parent !== undefined && isType(one.parent));
+}
+
+export function checkAllowed({ language }: CodeSession, name: string, asMember: boolean): void {
   if (name.includes(".")) throw invalid(`newName "${name}" is not an identifier.`, BARE_NAME);
-  if (language.isReserved?.(name, isMember))
+  if (language.isReserved?.(name, asMember))
     throw invalid(`newName ${name} is not allowed in ${language.name}.`, "Choose another.");
 }
 
