@@ -79,12 +79,15 @@ export function needsOf(project: Project, board: Board): Need[] {
   return [...questions, ...ofTasks].toSorted((a, b) => KINDS.indexOf(a.kind) - KINDS.indexOf(b.kind));
 }
 
-/** Who submitted a task that is in review, and with what words. */
+/** Who submitted a task that is in review, with their summary and the last note since. */
 export function submissionOf(board: Board, { id, notes }: Task): Cause {
   const last = board.checkpointsOf(id).at(-1);
   const signed = last ?? notes.findLast(({ text }) => text === SUBMITTED);
   const by = signed?.author ?? board.lastClaimOn(id)?.agent ?? null;
-  return { kind: "review", by, time: signed?.time ?? null, text: last?.summary ?? notes.at(-1)?.text ?? "" };
+  const since = last?.time ?? "";
+  const note = notes.findLast(({ text, time }) => text !== SUBMITTED && (time ?? since) >= since);
+  const text = [last?.summary, note && `${note.author ?? "A note"}: ${note.text}`].filter(Boolean).join("\n\n");
+  return { kind: "review", by, time: signed?.time ?? null, text };
 }
 
 function blockage(board: Board, task: Task): Cause | undefined {

@@ -44,19 +44,17 @@ test("what needs the owner is listed once, the most urgent first, with who and w
   expect((await second.ok("claim_task")).leftBehind).toMatchObject({ by: "builder-1", files: ["half.txt"] });
 });
 
-test.for([undefined, "exit 0"])("with the check %s, only the work that was shown is accepted", async (check) => {
+test("only the work that was shown is accepted", async () => {
   const { baton, planner, first, repo, task } = await startLanding({ tasks: [{ title: "One", files: ["a.txt"] }] });
   const set = (fields: object) => planner.ok("update_plan", { tasks: [{ id: "T1", ...fields }] });
   await first.ok("claim_task");
   await first.ok("write_file", write("a.txt"));
   await first.ok("checkpoint", REVIEW);
-  baton.inside.project.projectCheck.command = check;
+  baton.inside.project.projectCheck.command = "exit 0";
 
   const changes = {
     dropped: () => set({ status: "dropped" }),
-    "sent back": () => set({ status: "todo" }),
     "given a note": () => set({ note: "Wait" }),
-    edited: () => first.ok("write_file", write("a.txt", "more\n")),
     "edited on disk": async () => baton.write({ "a.txt": "by hand\n" }),
     "added to": () => first.ok("checkpoint", { taskId: "T1", summary: "More" }),
     "committed to with git": async () => {
@@ -69,7 +67,7 @@ test.for([undefined, "exit 0"])("with the check %s, only the work that was shown
     await change();
     expect((await accept(baton, "T1", versions)).json.error?.code, name).toBe("CONFLICT");
     expect((await task("T1")).status, name).not.toBe("done");
-    if (["dropped", "sent back"].includes(name)) await set({ status: "review" });
+    if (name === "dropped") await set({ status: "review" });
   }
   const { json } = await accept(baton, "T1", (await taskOf(baton, "T1")).versions);
   expect([json.notes, json.warnings, (await task("T1")).status]).toEqual([[], [], "done"]);

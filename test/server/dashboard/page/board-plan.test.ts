@@ -151,6 +151,10 @@ test("nothing moves under the pointer, and an open review says when there is mor
   await first.ok("checkpoint", REVIEW);
   const page = await openDashboard(baton.origin);
 
+  await button(page, "Skip to the goal").press("Enter");
+  await page.keyboard.press("Tab");
+  expect(await page.locator(":focus").textContent()).toBe("Leave a directive");
+
   await button(page, "Accept T3").hover();
   const place = await button(page, "Accept T3").boundingBox();
   await set("T2", "dropped");
@@ -158,8 +162,13 @@ test("nothing moves under the pointer, and an open review says when there is mor
   await button(page, "Accept T1").waitFor();
   expect(await button(page, "Accept T3").boundingBox()).toEqual(place);
   expect(await button(page, "Accept T2").isDisabled()).toBe(true);
+  await planner.ok("update_plan", { tasks: [{ id: "T3", note: "Look twice" }] });
+  await page.getByRole("group", { name: "Review T3" }).getByText("planner: Look twice").waitFor();
+  await page.getByText("Changed: see below").waitFor();
+  const pointedAt = button(page, "Accept T3").first();
+  expect([await pointedAt.boundingBox(), await pointedAt.isDisabled()]).toEqual([place, true]);
 
-  await page.getByRole("link", { name: "T3 Three" }).click();
+  await page.getByRole("link", { name: "Three", exact: true }).click();
   await page.locator("ins").getByText("early").waitFor();
   await first.ok("write_file", write("a.txt", "late\n"));
   await page.getByText("There is more work than this shows.").waitFor();

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useRef } from "preact/hooks";
 import type { Truncated } from "../../api.js";
 import type { ShownNeed } from "../../board/api.js";
 import { linkWith } from "../data/route.js";
@@ -7,6 +7,7 @@ import { Markdown } from "../markdown/markdown.js";
 import { Advise, Drop, Free, Reopen, Verdict } from "../task/actions.js";
 import { TaskLink, Verified } from "../task/facts.js";
 import { Uncommitted } from "../task/work.js";
+import { Button } from "../ui/controls.js";
 import { Panel } from "../ui/layout.js";
 import { Tag, type Tone, When, Who } from "../ui/marks.js";
 import { Answers } from "./question.js";
@@ -73,23 +74,22 @@ function NeedRow({ need, past }: { need: ShownNeed; past: string | undefined }):
 }
 
 export function Needs({ needs, showMore }: Growing & { needs: Truncated<ShownNeed> }): VNode | null {
-  const [isPointedAt, setPointedAt] = useState(false);
-  const [hasFocus, setFocus] = useState(false);
+  const element = useRef<HTMLDivElement>(null);
+  const isInUse = element.current?.matches(":hover, :focus-within") ?? false;
   // A finger gives no sign before it lands.
   const mayBeTapped = needs.total > 0 && matchMedia("(hover: none)").matches;
-  const rows = useSteadyRows(needs.items, isPointedAt || hasFocus || mayBeTapped);
+  const rows = useSteadyRows(needs.items, isInUse || mayBeTapped);
   if (rows.length === 0) return null;
   const fateOf = ({ id }: ShownNeed): string =>
     needs.items.some((other) => other.id === id) ? "Changed: see below" : "No longer needs you";
+  const skip = (
+    <Button kind="quiet" onClick={() => document.querySelector<HTMLElement>(".goal button")?.focus()}>
+      Skip to the goal
+    </Button>
+  );
   return (
-    <div
-      class="needs"
-      onPointerMove={({ pointerType }) => setPointedAt(pointerType === "mouse")}
-      onPointerLeave={() => setPointedAt(false)}
-      onFocusIn={() => setFocus(true)}
-      onFocusOut={() => setFocus(false)}
-    >
-      <Panel title="Needs you" total={needs.total}>
+    <div ref={element} class="needs">
+      <Panel title="Needs you" total={needs.total} aside={skip}>
         <ul class="rows">
           {rows.map(({ key, item, isPast }) => (
             <NeedRow key={key} need={item} past={isPast ? fateOf(item) : undefined} />
