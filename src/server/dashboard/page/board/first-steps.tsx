@@ -1,9 +1,11 @@
 import type { VNode } from "preact";
+import { useLive } from "../data/live.js";
 import { linkTo } from "../data/route.js";
 import { Panel } from "../ui/layout.js";
 
 /** Stands in for the columns while there is no task. */
 export function FirstSteps(): VNode {
+  const { mcpUrl } = useLive().pulse;
   return (
     <Panel title="No tasks yet">
       <ol class="first-steps padded">
@@ -11,7 +13,7 @@ export function FirstSteps(): VNode {
           <a class="link" href={linkTo("connect")}>
             Connect an agent
           </a>
-          , such as claude.ai or Claude Code.
+          , such as claude.ai or Claude Code, to <code>{mcpUrl}</code>.
         </li>
         <li>
           Tell it what you want: <q>Call resume in Baton, then plan this project as tasks.</q> Or add a task yourself.
