@@ -169,6 +169,8 @@ describe.skipIf(!canBuild)("the image (needs root, buildah, and debootstrap or B
 
     // With no sandbox, JDT LS would ask for Gradle's releases. So the container gets no network.
     const flags = ["--user", "4321:4321", "--env", "CODE_OFFLINE=true", ...mounts];
+    // The stand-in's Node needs this variable wherever it runs.
+    flags.push("--env", "RUN_ENV=OPENSSL_CONF");
     const args = ["--net", "buildah", ...storage, "run", ...flags, tools, "--", "baton", "--stdio"];
     const client = await connectOverStdio({ command: "unshare", args, env }, 2025);
     for (const language of Object.keys(PROJECTS)) await tryLanguage(client, language);
