@@ -39,6 +39,7 @@ test("a Maven project needs `baton setup java` and one start, even with no JDK a
   expect((await site.command("doctor")).stdout).toMatch(/^ok +Java dependencies[^]*No check failed/m);
   const client = await start(site);
   await tryLanguage(client, "java");
+  expect(await client.ok("run_command", { command: "mvn -o -q test-compile" })).toMatchObject({ exitCode: 0 });
   await client.close();
 
   // The sandbox shows /usr, so a link from elsewhere to a program there works inside it too.

@@ -4,6 +4,7 @@ import { type Environment, essentialEnvironment } from "../../base/process/envir
 import { searchFolders } from "../../base/process/find-program.js";
 import { isInReach, searchPathOutside } from "../../files/workspace/search-path.js";
 import type { SandboxParts, SandboxSettings } from "./sandbox.js";
+import { FROM_ANY_MIRROR } from "./toolchains.js";
 
 const TOOLCHAIN_VARIABLE = /^(JAVA_HOME|CONDA_PREFIX|VIRTUAL_ENV|PYENV_ROOT|PYENV_VERSION|GOROOT)$/;
 
@@ -30,7 +31,9 @@ export function programEnvironment({
 /** `programEnvironment` without the variables that name folders which the sandbox does not have. */
 export function confinedEnvironment(settings: SandboxSettings): Record<string, string> {
   const kept = Object.entries(programEnvironment(settings)).filter(([name]) => !/^(XDG_\w+|TMPDIR|TE?MP)$/.test(name));
-  return Object.fromEntries(kept);
+  const environment = Object.fromEntries(kept);
+  if (settings.mavenRepository === undefined || settings.network) return environment;
+  return { ...environment, MAVEN_OPTS: `${FROM_ANY_MIRROR} ${environment.MAVEN_OPTS ?? ""}`.trim() };
 }
 
 /** Most programs take the home folder from HOME, but a JVM reads the passwd database, and the two can differ. */
