@@ -50,6 +50,10 @@ test("a repository that has never run a test lacks Surefire's provider", async (
   expect((await findings(site, more))["Java dependencies"]).toMatchObject({ status: "ok" });
   // On the PATH, but where the sandbox does not show it.
   expect((await findings(site, { PATH: more.PATH })).Maven).toMatchObject(finding("fail", /mvn/, /RUN_READABLE/));
+
+  const config = { java: { mavenRepository, build: "gradle" } };
+  const withBoth = await findings(new Site({ files: { ...MAVEN_PROJECT, "build.gradle": "" }, env, config }), more);
+  expect([withBoth.Gradle, withBoth.Maven?.status]).toEqual([undefined, "ok"]);
 });
 
 test.for([

@@ -18,12 +18,22 @@ const WANTED_JAVA = /<(?:maven\.compiler\.(?:release|target)|release|java\.versi
 const PROVIDERS = ["junit-platform", "junit47", "junit4", "junit3", "testng"].map((name) => `surefire-${name}`);
 
 export async function checkJava(build: Build): Promise<DoctorFinding[]> {
-  const check = build.runner === "maven" ? checkMaven : build.runner === "gradle" ? checkGradle : checkWithoutBuildFile;
   const missing = jacocoJars(build.java).find((jar) => !existsSync(jar));
   const fix = build.settings.config.java.jacoco === undefined ? SET_UP : `${missing} is missing. Correct java.jacoco.`;
   const coverage =
     missing === undefined ? ok("Java coverage", "JaCoCo") : note("Java coverage", "JaCoCo was not found.", fix);
-  return [...(await check(build)), coverage];
+  return [...(await checkTools(build)), coverage];
+}
+
+/** As in `run_tests`, a project's other build stands in for one that cannot run. */
+async function checkTools(build: Build): Promise<DoctorFinding[]> {
+  const { runner, fallback } = build;
+  const check = runner === "maven" ? checkMaven : runner === "gradle" ? checkGradle : checkWithoutBuildFile;
+  const passes = (findings: readonly DoctorFinding[]): boolean => findings.every(({ status }) => status !== "fail");
+  const first = await check(build);
+  if (fallback === undefined || passes(first)) return first;
+  const second = await checkTools({ ...build, runner: fallback, fallback: undefined });
+  return passes(second) ? second : first;
 }
 
 function doesNotRun(subject: string, trial: Trial, fix: string): DoctorFinding {
