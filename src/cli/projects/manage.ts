@@ -11,7 +11,6 @@ import { PROJECT_CHECK_KEY } from "../../project/checks.js";
 import { credentialsOf } from "../commands/token.js";
 import { type ServerState, settingsOf, withServerState } from "../open.js";
 import { keepProjectCheck, projectCheckWarnings } from "../serve/project-check.js";
-import { loadConfig } from "../settings/config-file.js";
 import { hostPath } from "../settings/setting.js";
 import type { Settings } from "../settings/settings.js";
 import { makeFurtherStateFolder } from "../state/further.js";
@@ -36,7 +35,7 @@ export interface ProjectOptions {
 function serverSettingsOf(command: Command, { config }: ProjectOptions): Settings {
   const settings = settingsOf(command);
   const settingsFiles = settings.settingsFiles.filter((file) => !config || file !== hostPath(config));
-  return { ...settings, config: loadConfig(undefined), settingsFiles };
+  return { ...settings, settingsFiles };
 }
 
 export async function add(command: Command, folder: string, options: ProjectOptions): Promise<void> {

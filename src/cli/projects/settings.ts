@@ -2,6 +2,7 @@
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { invalid } from "../../base/errors.js";
+import { isRecord } from "../../tools/calls/parse-arguments.js";
 import { type Config, loadConfig } from "../settings/config-file.js";
 import type { Settings } from "../settings/settings.js";
 import { workspaceKey } from "../state/location.js";
@@ -15,13 +16,18 @@ export function ownConfigOf({ configFile }: Pick<ListedProject, "configFile">): 
   throw invalid(`${configFile}: ${key} holds for a whole server.`, "Move it to the file that Baton is started with.");
 }
 
+/** The server's values, with each that the project's file has changed from its default. */
+function overlay<T>(servers: T, own: T, defaults: unknown): T {
+  if (isDeepStrictEqual(own, defaults)) return servers;
+  if (!isRecord(servers) || !isRecord(own) || !isRecord(defaults)) return own;
+  const changed = Object.keys(own).map((key) => [key, overlay(servers[key], own[key], defaults[key])] as const);
+  return { ...servers, ...Object.fromEntries(changed) };
+}
+
 export function settingsFor(server: Settings, project: ListedProject): Settings {
   if (project.isFirst) return server;
   const { root, configFile, setup } = project;
   const [own, defaults] = [ownConfigOf(project), loadConfig(undefined)];
-  // These say where the machine's tools are, so the server's serve a project that has none.
-  const ownOrServers = <Key extends "java" | "languageServers">(key: Key): Config[Key] =>
-    isDeepStrictEqual(own[key], defaults[key]) ? server.config[key] : own[key];
   return {
     ...server,
     root,
@@ -34,8 +40,9 @@ export function settingsFor(server: Settings, project: ListedProject): Settings 
       ...server.config,
       scripts: own.scripts,
       hooks: own.hooks,
-      java: ownOrServers("java"),
-      languageServers: ownOrServers("languageServers"),
+      // These say where the machine's tools are.
+      java: overlay(server.config.java, own.java, defaults.java),
+      languageServers: overlay(server.config.languageServers, own.languageServers, defaults.languageServers),
     },
     settingsFiles: [...server.settingsFiles, ...(configFile === undefined ? [] : [configFile])],
   };

@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from "node:util";
 import { untilAborted } from "../../base/waiting.js";
 import { realLocationOf } from "../../files/workspace/locate.js";
 import { LineTransport } from "../../server/mcp/line-transport.js";
@@ -9,7 +8,6 @@ import { openToServe } from "../open.js";
 import { knownStates } from "../projects/known-states.js";
 import { type Location, locationOf } from "../projects/locate.js";
 import { settingsFor } from "../projects/settings.js";
-import { loadConfig } from "../settings/config-file.js";
 import type { Settings } from "../settings/settings.js";
 import { remark } from "../terminal.js";
 import { startNotifier } from "../wiring/notifier.js";
@@ -49,7 +47,7 @@ export async function serveOverStdio(settings: Settings, signal: AbortSignal): P
 /** A further project has the settings that its server gives it, unless this start has its own. */
 function settingsBeside(given: Settings, { project }: Location): Settings {
   const listed = settingsFor(given, project);
-  const hasConfig = !isDeepStrictEqual(given.config, loadConfig(undefined));
+  const hasConfig = given.fileOptions.includes("--config");
   const { mounts, dropsCheck, provenance } = given;
   // PROJECT_CHECK in a shared environment is the first project's, and would replace this one's for good.
   const projectCheck = provenance.PROJECT_CHECK?.origin === "flag" ? given.projectCheck : listed.projectCheck;
