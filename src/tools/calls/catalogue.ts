@@ -97,6 +97,7 @@ export interface JsonSchema {
   minimum?: number;
   maximum?: number;
   properties?: Record<string, JsonSchema>;
+  additionalProperties?: boolean;
   required?: string[];
   items?: JsonSchema;
 }

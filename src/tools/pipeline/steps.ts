@@ -5,8 +5,9 @@ import { listSome, showName } from "../../base/wording.js";
 import { shortName } from "../arguments.js";
 import { isRecord } from "../calls/parse-arguments.js";
 
+/** Takes any argument of a tool. It lists one, since some clients refuse an object with no properties. */
 const anyValues = <Value extends z.ZodType>(value: Value) =>
-  z.record(z.string(), value).meta({ additionalProperties: true });
+  z.record(z.string(), value).meta({ properties: { path: { type: "string" } }, additionalProperties: true });
 
 const STEP = z.object({
   id: shortName.optional(),

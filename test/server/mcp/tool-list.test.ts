@@ -7,6 +7,7 @@ const listed = async (env = {}) => (await (await (await startBaton({ env })).con
 function expectPlain(schema: any, where: string) {
   expect(schema.type, where).toBeTypeOf("string");
   for (const key of ["anyOf", "oneOf", "allOf", "$ref", "$schema"]) expect(schema, where).not.toHaveProperty([key]);
+  if (schema.type === "object") expect(Object.keys(schema.properties ?? {}), where).not.toEqual([]);
   if (schema.type === "array") expectPlain(schema.items, `${where}[]`);
   for (const [name, property] of Object.entries(schema.properties ?? {})) {
     expect(name).toMatch(/^([a-z][A-Za-z]*|old_str|new_str)$/);

@@ -31,7 +31,7 @@ function least(schema: JsonSchema): any {
 /** For each optional field at any depth, a valid value without it and the same with it empty. */
 function* variants(schema: JsonSchema, name: string): Generator<[name: string, without: unknown, empty: unknown]> {
   if (schema.items) for (const [field, a, b] of variants(schema.items, name)) yield [field, [a], [b]];
-  if (!schema.properties) return;
+  if (!schema.properties || schema.additionalProperties) return;
   const base = least(schema);
   yield [`${name}.wait_for_previous`, base, { ...base, wait_for_previous: true }];
   for (const [key, inner] of Object.entries(schema.properties)) {
