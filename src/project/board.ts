@@ -177,7 +177,7 @@ export class Board {
 
   /** Whether a task's `files` cover a path, as its disk compares names. */
   covers(files: readonly string[], path: string): boolean {
-    return covers(files, path, this.record.mounts.ignoresCase(path));
+    return covers(files, path, this.record.mounts);
   }
 
   overlap(first: readonly string[], second: readonly string[]): boolean {

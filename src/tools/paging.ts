@@ -1,24 +1,24 @@
 import * as z from "zod";
 import { fitting } from "../base/budget.js";
 import { invalid } from "../base/errors.js";
-import { sha256 } from "../base/hash.js";
+import { digestOf } from "../base/hash.js";
 import type { Reply } from "./tool.js";
 
-const digestOf = (query: unknown): string => sha256(JSON.stringify(query)).slice(0, 8);
+const markOf = (query: unknown): string => digestOf(query).slice(0, 8);
 
 /**
  * Packs a position for the next page. The cursor holds all that is needed, so it works after a restart and on another
  * process. It is tied to its query, since with other arguments the position would silently skip items.
  */
 export function encodeCursor(query: unknown, position: unknown): string {
-  return Buffer.from(JSON.stringify([digestOf(query), position])).toString("base64url");
+  return Buffer.from(JSON.stringify([markOf(query), position])).toString("base64url");
 }
 
 /** Callers can forge a cursor, so a position must never be trusted further than an argument would be. */
 export function decodeCursor<T>(cursor: string, query: unknown, position: z.ZodType<T>): T {
   const [madeFor, packed] = unpack(cursor);
   const parsed = position.safeParse(packed);
-  if (madeFor === digestOf(query) && parsed.success) return parsed.data;
+  if (madeFor === markOf(query) && parsed.success) return parsed.data;
   throw invalid(
     "The cursor is damaged, or belongs to a call with other arguments.",
     "Pass nextCursor unchanged with the same arguments as before, or leave it out to start again.",

@@ -194,3 +194,12 @@ test("whoever takes a task is shown the directives for its assignee", async () =
   await planner.ok("update_plan", { handoffTo: "tester", directives: "Use fakes." });
   expect((await first.ok("claim_task", { taskId: "T1" })).directives).toMatchObject([{ text: "Use fakes." }]);
 });
+
+test("a task's folder with brackets in its name reserves that folder alone", async () => {
+  const files = { "app/[slug]/page.tsx": "a", "app/u/page.tsx": "b" };
+  const { baton } = await startTeam({ files, tasks: [{ title: "Slug", files: ["app/[slug]/**"] }] });
+  const [holder, other] = [await baton.connect({ agent: "holder" }), await baton.connect({ agent: "other" })];
+  await holder.ok("claim_task");
+  await other.ok("write_file", { path: "app/u/new.tsx", content: "c" });
+  expect((await other.fails("write_file", { path: "app/[slug]/new.tsx", content: "c" })).code).toBe("CLAIMED");
+});

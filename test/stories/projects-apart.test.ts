@@ -99,7 +99,7 @@ test.for([
   expect((await outsider.fails("undo", { changeId })).code).toBe("NOT_FOUND");
   expect((await outsider.fails("process", { action: "output", processId })).code).toBe("NOT_FOUND");
 
-  const views = ["pulse", "changes"];
+  const views = ["pulse", "board", "changes", "calls?agent=only-in", "access", "figures", "projects"];
   for (const view of views) seen.push(await get(`/dashboard/api/${view}`));
   expect(JSON.parse(await get(`/dashboard/api/board?project=${other}`)).error.code).toBe("NOT_FOUND");
   const metrics = await get("/metrics");

@@ -3,17 +3,16 @@ import { type Matcher, matcherFor } from "../../files/workspace/globs.js";
 import type { Mounts } from "../../files/workspace/mounts.js";
 
 const WILDCARD = /[*?{]/;
-const matchers = { exact: new WeakMap<readonly string[], Matcher>(), loose: new WeakMap<readonly string[], Matcher>() };
+const matchers = new WeakMap<readonly string[], Matcher>();
 
 export function isGlob(entry: string): boolean {
   return WILDCARD.test(entry);
 }
 
-/** Whether a task's `files` cover a path. */
-export function covers(files: readonly string[], path: string, ignoreCase = false): boolean {
-  const known = ignoreCase ? matchers.loose : matchers.exact;
-  let matcher = known.get(files);
-  if (matcher === undefined) known.set(files, (matcher = matcherFor(files, { ignoreCase })));
+/** Whether a task's `files` cover a path. With mounts, their disks decide on letter case and on names such as `[slug]`. */
+export function covers(files: readonly string[], path: string, mounts?: Mounts): boolean {
+  let matcher = matchers.get(files);
+  if (matcher === undefined) matchers.set(files, (matcher = mounts?.matcherFor(files) ?? matcherFor(files)));
   return matcher(path);
 }
 

@@ -227,8 +227,7 @@ async function saveBaseline(project: Project, task: Task, status: Status | undef
   const fingerprints = new Map<string, string>();
   for (const [position, path] of pathsOf(status).entries()) {
     const isWorthNoting =
-      position < MOST_BASELINE_FILES ||
-      covers(task.files, path, project.workingCopy.workspace.mounts.ignoresCase(path));
+      position < MOST_BASELINE_FILES || covers(task.files, path, project.workingCopy.workspace.mounts);
     if (isWorthNoting) fingerprints.set(path, durableFingerprintOf(await statOf(project.workingCopy.workspace, path)));
   }
   project.claims.setBaseline(task.id, fingerprints, origin);

@@ -17,6 +17,8 @@ export interface RecentQuery {
   readonly since?: number;
   /** What a person typed, for `filterFor`. It is looked for in the label and the principal. */
   readonly agent?: string;
+  /** Only the calls in these projects, by their labels. */
+  readonly projects?: readonly (string | undefined)[];
   /** One tool, or any of several. */
   readonly tool?: string | readonly string[];
   /** `ok`, an error code, or `error` for any of the codes. */
@@ -73,11 +75,12 @@ function prefilterFor({ agent, tool = "", outcome }: RecentQuery): (text: string
     words.every((word) => foldName(text).includes(word));
 }
 
-function matcherOf({ since, agent, tool, outcome }: RecentQuery): (entry: CallEntry) => boolean {
+function matcherOf({ since, projects, agent, tool, outcome }: RecentQuery): (entry: CallEntry) => boolean {
   const tools = tool === undefined ? undefined : [tool].flat();
   const isAgent = filterFor(agent);
   return (entry) =>
     (since === undefined || Date.parse(entry.time) >= since) &&
+    (projects?.includes(entry.project) ?? true) &&
     (tools?.includes(entry.tool) ?? true) &&
     (outcome === undefined || entry.outcome === outcome || (outcome === "error" && entry.outcome !== "ok")) &&
     isAgent(entry.agent, entry.principal);

@@ -1,14 +1,16 @@
 import * as z from "zod";
 import { SECOND } from "../../base/clock.js";
-import { BatonError, invalid } from "../../base/errors.js";
-import { count, formatBytes, showName } from "../../base/wording.js";
+import { invalid } from "../../base/errors.js";
+import { labelOf } from "../../base/project-rights.js";
+import { count, formatBytes } from "../../base/wording.js";
 import { describeEarlierNames } from "../../files/changes/history/earlier-names.js";
 import { claimedError } from "../../project/claims/enforcement.js";
 import { claimTask } from "../../project/operations/claim-task.js";
 import { versionsOf } from "../../project/seen.js";
 import { pathArgument } from "../../tools/arguments.js";
 import { CatalogueEntry } from "../../tools/calls/catalogue.js";
-import { OVERWRITES, type Reply, type Tool } from "../../tools/tool.js";
+import { OVERWRITES, type Tool } from "../../tools/tool.js";
+import { accessActions } from "./access.js";
 import type { Actions } from "./api.js";
 import { boardActions } from "./board/actions.js";
 import { connectActions } from "./connect.js";
@@ -51,7 +53,7 @@ const freeClaimAction = action(
 );
 
 /** `asOf` is the `position` of the list in which the owner saw the path. */
-const purgeAction = ({ audit }: DashboardParts): Tool =>
+const purgeAction = ({ audit, pipeline }: DashboardParts): Tool =>
   action(
     "purge",
     OVERWRITES,
@@ -62,8 +64,9 @@ const purgeAction = ({ audit }: DashboardParts): Tool =>
         throw invalid("Name a file or folder to purge.", "For all, run `baton history purge`.");
       }
       const freed = await context.changes.purge({ path: name, asOf });
-      const by = context.call.caller.principal.name;
-      audit.noteEvent({ event: "history_purged", path: name, changes: freed.changes, by });
+      const { entry, principal } = pipeline.router.choose(context.call.caller.principal, undefined);
+      const project = labelOf(entry);
+      audit.noteEvent({ event: "history_purged", project, path: name, changes: freed.changes, by: principal.name });
       const text = `Purged ${count(freed.changes, "change")} and freed ${formatBytes(freed.bytes)}.`;
       return { data: freed, text, notes: describeEarlierNames(freed.earlierNames) };
     },
@@ -71,34 +74,14 @@ const purgeAction = ({ audit }: DashboardParts): Tool =>
 
 /** Everything that the dashboard does. It has entries of its own, so it works whichever tools the agents are offered. */
 export function actionsOf(parts: DashboardParts): ReadonlyMap<string, CatalogueEntry> {
-  const { credentials, sessions, signIns, store, audit } = parts;
-  const byId = z.object({ id: z.string() });
-  /** `created` tells the credential that the owner saw from a later one of its name. */
-  const byName = z.object({ name: z.string(), created: z.number().optional() });
-  const ended = async (amount: number, what: string): Promise<Reply> => {
-    if (amount === 0) throw new BatonError("NOT_FOUND", `There is no ${what}.`, "It may have ended already.");
-    await store.flush();
-    return { data: { ended: amount }, text: `Ended ${amount}.` };
-  };
   const tools: Record<keyof Actions, Tool> = {
     ...boardActions,
     ...undoActions,
+    ...accessActions(parts),
     ...connectActions(parts),
     free_claim: freeClaimAction,
     pause: pauseAction,
     purge: purgeAction(parts),
-    revoke: action("revoke", CONTROLS_ACCESS, byName, ({ name, created }, { call }) => {
-      const present = credentials.list().filter((each) => each.name === name);
-      if (created !== undefined && present.length > 0 && !present.some((each) => each.created === created))
-        throw new BatonError("CONFLICT", `${name} has a new credential by now, so nothing was revoked.`, "Look again.");
-      const amount = credentials.revoke(name);
-      if (amount > 0) audit.noteEvent({ event: "revoked", name, ended: amount, by: call.caller.principal.name });
-      return ended(amount, `token or grant named ${showName(name.slice(0, 100))}`);
-    }),
-    end_session: action("end_session", CONTROLS_ACCESS, byId, ({ id }) =>
-      ended(Number(sessions.end(id)), "such session"),
-    ),
-    sign_out: action("sign_out", CONTROLS_ACCESS, byId, ({ id }) => ended(Number(signIns.end(id)), "such sign-in")),
   };
   return new Map(Object.entries(tools).map(([name, tool]) => [name, new CatalogueEntry(tool)]));
 }

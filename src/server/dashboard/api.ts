@@ -1,8 +1,11 @@
 // What passes between the page and the server. Times are milliseconds since 1970, but for those of the handoff and audit.
 
+import type { ProjectRights } from "../../base/caller.js";
 import type { ChangeDetail, HistoryEntry, Space } from "../../files/changes/history/types.js";
 import type { ChangedFile } from "../../files/changes/types.js";
 import type { NamedCommit } from "../../git/history/holding.js";
+import type { Need } from "../../project/needs.js";
+import type { ProjectSummary } from "../../tools/calls/many-projects.js";
 import type { Figures } from "../audit/figures.js";
 import type { RecentCall } from "../audit/recent.js";
 import type { CredentialInfo } from "../auth/credentials.js";
@@ -12,7 +15,9 @@ import type { BoardActions, BoardResults, BoardViews } from "./board/api.js";
 
 /** The one view that the page polls. The page fetches the others when `lastCall` or `lastChange` moves. */
 export interface Pulse {
+  /** The name of the project that is shown, and of all that the visitor owns. */
   readonly workspace: string;
+  readonly projects: readonly string[];
   readonly version: string;
   readonly mcpUrl: string;
   /** How the operator starts Baton, such as `baton` or `node dist/main.js`. */
@@ -38,9 +43,20 @@ export interface Browser {
   readonly created: number;
 }
 
+/** With its rights in the project that is shown, if it has any. */
+export type ShownCredential = Pick<CredentialInfo, "name" | "kind" | "client" | "created" | "expires"> &
+  Partial<ProjectRights>;
+
+export interface ProjectOverview extends ProjectSummary {
+  readonly needs?: readonly { readonly kind: Need["kind"]; readonly count: number }[];
+  readonly isPaused?: boolean;
+}
+
 export interface AccessSummary {
   readonly noAuth: boolean;
-  readonly credentials: readonly CredentialInfo[];
+  /** Whether the visitor owns every project. If not, `revoke` takes only this one from a credential. */
+  readonly ownsAll: boolean;
+  readonly credentials: readonly ShownCredential[];
   readonly sessions: Truncated<McpSession>;
   readonly browsers: readonly Browser[];
 }
@@ -78,6 +94,7 @@ export interface ListedChange extends HistoryEntry {
 /** The answer to `GET /dashboard/api/NAME`, by name. */
 export interface Views extends BoardViews {
   readonly pulse: Pulse;
+  readonly projects: { readonly projects: readonly ProjectOverview[] };
   /** `position` is that of the latest change of all when the list was made. */
   readonly changes: { readonly changes: readonly ListedChange[]; readonly next?: number; readonly position: number };
   readonly change: ChangeDetail;
@@ -99,6 +116,7 @@ export interface Actions extends BoardActions {
   readonly pair: Record<string, never>;
   readonly create_token: { name: string; role: TokenRole; paths?: string[]; expires?: string };
   readonly revoke: { name: string; created: number };
+  readonly grant: { name: string; created: number; role: TokenRole | "none" };
   readonly end_session: { id: string };
   readonly sign_out: { id: string };
 }

@@ -8,6 +8,7 @@ import { verifyBody as verify } from "../request-body.js";
 import { actionsOf } from "./actions.js";
 import { DashboardGuard, type Visitor } from "./guard.js";
 import type { ViewHandler } from "./handlers.js";
+import { overviewOf } from "./overview.js";
 import type { DashboardParts } from "./parts.js";
 import { viewsOf } from "./views.js";
 
@@ -60,6 +61,10 @@ function api(parts: DashboardParts): Router {
   });
   router.post("/sign-in", express.json({ limit: "8kb", verify }), guard.signIn);
 
+  router.get("/projects", async (request, response) => {
+    const visitor = await guard.admit(request, response);
+    await answer(response, () => overviewOf(parts, visitor));
+  });
   for (const [name, view] of Object.entries<ViewHandler<unknown>>(viewsOf(parts))) {
     router.get(`/${name}`, async (request, response) => {
       const visitor = await guard.admit(request, response);

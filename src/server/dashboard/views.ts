@@ -1,16 +1,18 @@
-import { basename } from "node:path";
 import * as z from "zod";
+import { NO_PROJECT } from "../../base/audit-event.js";
 import { HOUR } from "../../base/clock.js";
 import { VERSION } from "../../base/installation.js";
 import { ancestorsOf, isWithin } from "../../base/paths.js";
+import { labelOf, ownsServer } from "../../base/project-rights.js";
 import { Tree } from "../../files/changes/planning/tree.js";
 import { filterFor } from "../../files/workspace/filter.js";
 import type { Workspace } from "../../files/workspace/workspace.js";
 import { EDITING_TOOLS } from "../../tools/toolsets.js";
-import type { AccessSummary, Views } from "./api.js";
+import { accessView } from "./access.js";
+import type { Views } from "./api.js";
 import { boardViews } from "./board/views.js";
 import { connectView } from "./connect.js";
-import { text, view, type ViewHandler, whole } from "./handlers.js";
+import { text, view, type Viewer, type ViewHandler, whole } from "./handlers.js";
 import type { DashboardParts } from "./parts.js";
 
 const PAGE_ITEMS = 50;
@@ -18,27 +20,22 @@ const CHART_STEPS = 60;
 /** In place of a tool's name, it means the tools whose failures the figures count as failed edits. */
 const ANY_EDIT = "edits";
 
-function accessOf({ noAuth, credentials, sessions, signIns, tokens }: DashboardParts): AccessSummary {
-  const browsers = signIns.list().flatMap(({ id, tokenId, userAgent, created }) => {
-    const holder = tokens.holderOf(tokenId);
-    return holder === undefined ? [] : [{ id, principal: holder.name, userAgent, created }];
-  });
-  return {
-    noAuth,
-    credentials: credentials.list(),
-    sessions: { items: sessions.recent(PAGE_ITEMS), total: sessions.count() },
-    browsers,
-  };
+/** The calls that a viewer's pages count. Those that reached no project go with the first, for the server's owner. */
+function labelsFor({ entry, credential }: Viewer): (string | undefined)[] {
+  return entry.isFirst && ownsServer(credential) ? [undefined, NO_PROJECT] : [labelOf(entry)];
 }
 
-/** Everything that the dashboard reads. Views bypass the pipeline, or polling would fill the audit that they show. */
-export function viewsOf(parts: DashboardParts): { readonly [Name in keyof Views]: ViewHandler<Views[Name]> } {
+/** Everything that the dashboard reads of one project. Views bypass the pipeline, or polling would fill the audit that they show. */
+export function viewsOf(parts: DashboardParts): {
+  readonly [Name in Exclude<keyof Views, "projects">]: ViewHandler<Views[Name]>;
+} {
   const { settings, audit, clock, address, pipeline } = parts;
   return {
     ...boardViews(parts),
 
-    pulse: view({}, async (_query, { signInId, project }) => ({
-      workspace: basename(project.workingCopy.workspace.root),
+    pulse: view({}, async (_query, { signInId, project, entry, owned }) => ({
+      workspace: entry.name,
+      projects: owned.map((each) => each.entry.name),
       version: VERSION,
       mcpUrl: `${address.origin}/mcp`,
       command: parts.command,
@@ -91,9 +88,14 @@ export function viewsOf(parts: DashboardParts): { readonly [Name in keyof Views]
         since: whole.optional(),
         before: whole.optional(),
       },
-      async (query) => {
+      async (query, viewer) => {
         const tool = query.tool === ANY_EDIT ? EDITING_TOOLS.map(({ name }) => name) : query.tool;
-        const { calls, truncated } = await audit.recent({ ...query, tool, limit: PAGE_ITEMS });
+        const { calls, truncated } = await audit.recent({
+          ...query,
+          tool,
+          projects: labelsFor(viewer),
+          limit: PAGE_ITEMS,
+        });
         const tools = new Set([
           ...pipeline.catalogue.entries.map((entry) => entry.tool.name),
           ...calls.map((call) => call.tool),
@@ -102,7 +104,7 @@ export function viewsOf(parts: DashboardParts): { readonly [Name in keyof Views]
       },
     ),
 
-    access: view({}, () => accessOf(parts)),
+    access: accessView(parts),
 
     connect: connectView(parts),
 
@@ -113,11 +115,11 @@ export function viewsOf(parts: DashboardParts): { readonly [Name in keyof Views]
           .max(24 * 365)
           .default(1),
       },
-      ({ hours }) => {
+      ({ hours }, viewer) => {
         // Steps begin at round times, so that a bar keeps its calls from one refresh to the next.
         const step = (hours * HOUR) / CHART_STEPS;
         const to = Math.ceil(clock.now() / step) * step;
-        return audit.figures({ from: to - hours * HOUR, to, steps: CHART_STEPS });
+        return audit.figures({ from: to - hours * HOUR, to, steps: CHART_STEPS, projects: labelsFor(viewer) });
       },
     ),
   };

@@ -3,8 +3,10 @@ import pMap from "p-map";
 import { fitting } from "../../base/budget.js";
 import { invalid, messageOf } from "../../base/errors.js";
 import { type ProjectEntry, tagOf } from "../../base/project-rights.js";
+import type { Board } from "../../project/board.js";
 import { countsOf } from "../../project/operations/overview.js";
 import { objectionToReadingRecord } from "../../project/path-limits.js";
+import type { Project } from "../../project/project.js";
 import type { TaskCounts } from "../../project/views.js";
 import { describeCounts, oneLine } from "../../project/wording.js";
 import type { Reply } from "../tool.js";
@@ -18,7 +20,7 @@ export interface ProjectSummary {
   readonly problem?: string;
 }
 
-export const OPENED_AT_ONCE = 4;
+const OPENED_AT_ONCE = 4;
 const LIST_BYTES = 20_000;
 const ASK_WHICH = "Call resume with project, and send project with every call. If the user has not said which, ask.";
 
@@ -29,13 +31,22 @@ export function projectNameOf(stated: unknown): string | undefined {
   throw invalid("project must be a string.", "Send the name of one project. A call acts in only one.");
 }
 
-export function summariesOf(projects: Projects, accesses: readonly Access[]): Promise<ProjectSummary[]> {
+/** @param more Gives further fields for each project that can be read. */
+export function summariesOf<More extends object>(
+  projects: Projects,
+  accesses: readonly Access[],
+  more?: (project: Project, board: Board) => More,
+): Promise<(ProjectSummary | (ProjectSummary & More))[]> {
+  const read = async (project: Project): Promise<Omit<ProjectSummary, "name">> => {
+    const board = await project.board();
+    const { goal, tasks } = board.view();
+    return { goal: goal && oneLine(goal, 100), counts: countsOf(tasks), ...more?.(project, board) };
+  };
   const summarise = async ({ entry, principal }: Access): Promise<ProjectSummary> => {
     const unread = { name: entry.name, goal: null, counts: null };
     if (objectionToReadingRecord(principal) !== undefined) return unread;
     try {
-      const { goal, tasks } = await projects.use(entry, async (project) => (await project.board()).view(), true);
-      return { ...unread, goal: goal && oneLine(goal, 100), counts: countsOf(tasks) };
+      return { ...unread, ...(await projects.use(entry, read, true)) };
     } catch (error) {
       return { ...unread, problem: messageOf(error) };
     }

@@ -1,12 +1,12 @@
 import type { ComponentChildren, VNode } from "preact";
-import type { CredentialInfo } from "../../../auth/credentials.js";
 import type { McpSession } from "../../../auth/sessions.js";
-import type { AccessSummary, Browser } from "../../api.js";
+import type { AccessSummary, Browser, ShownCredential, TokenRole } from "../../api.js";
 import { useLive, useView } from "../data/live.js";
 import { linkTo } from "../data/route.js";
 import { Button, Confirm } from "../ui/controls.js";
 import { Await, Panel, Problem } from "../ui/layout.js";
 import { Avatar, Tag, When } from "../ui/marks.js";
+import { Select } from "../ui/select.js";
 
 interface HolderProps {
   readonly name: string;
@@ -30,13 +30,23 @@ function Holder({ name, tag, about, children }: HolderProps): VNode {
   );
 }
 
-function Credential({ name, role, kind, client, paths, created, expires }: CredentialInfo): VNode {
+const ROLES: readonly [TokenRole | "none", string][] = [
+  ["none", "No access"],
+  ["reader", "Reader"],
+  ["planner", "Planner"],
+  ["builder", "Builder"],
+];
+
+function Credential({ credential, ownsAll }: { credential: ShownCredential; ownsAll: boolean }): VNode {
+  const { name, role, kind, client, paths, created, expires } = credential;
   const { act, pulse } = useLive();
+  const { workspace, projects } = pulse;
+  const mayChoose = role !== "owner" && (projects.length > 1 || role === undefined);
   const hasExpired = expires !== undefined && expires <= pulse.now;
   const about = (
     <>
-      {kind === "token" ? "Token" : `Grant to ${client ?? "a client"}`} · {paths?.join(", ") ?? "all files"} · made{" "}
-      <When time={created} />
+      {kind === "token" ? "Token" : `Grant to ${client ?? "a client"}`} ·{" "}
+      {role ? (paths?.join(", ") ?? "all files") : "not for this project"} · made <When time={created} />
       {expires !== undefined && (
         <>
           {hasExpired ? " · expired " : " · expires "}
@@ -48,11 +58,23 @@ function Credential({ name, role, kind, client, paths, created, expires }: Crede
   return (
     <Holder
       name={name}
-      tag={hasExpired ? <Tag tone="bad">expired</Tag> : <Tag tone="accent">{role}</Tag>}
+      tag={hasExpired ? <Tag tone="bad">expired</Tag> : !mayChoose && <Tag tone="accent">{role}</Tag>}
       about={about}
     >
+      {mayChoose && (
+        <Select
+          label={`Role of ${name} in ${workspace}`}
+          value={role ?? "none"}
+          options={ROLES}
+          onChange={(chosen) =>
+            void act("grant", { name, created, role: chosen }, `Changed the role of ${name} in ${workspace}.`)
+          }
+        />
+      )}
       <Confirm verb="Revoke" subject={name} onConfirm={() => act("revoke", { name, created }, `Revoked ${name}.`)}>
-        Every token and grant of this name stops working at once. The changes made with them stay.
+        Every token and grant of this name stops working{" "}
+        {ownsAll && projects.length > 1 ? "in every project, " : ownsAll ? "" : "here, "}at once. The changes made with
+        them stay.
       </Confirm>
     </Holder>
   );
@@ -104,7 +126,7 @@ function SignedInBrowser({ id, principal, userAgent, created }: Browser): VNode 
   );
 }
 
-function Lists({ noAuth, credentials, sessions, browsers }: AccessSummary): VNode {
+function Lists({ noAuth, ownsAll, credentials, sessions, browsers }: AccessSummary): VNode {
   const { command } = useLive().pulse;
   const owner = (
     <>
@@ -119,7 +141,11 @@ function Lists({ noAuth, credentials, sessions, browsers }: AccessSummary): VNod
           <ul class="rows">
             <Holder name="owner" tag={<Tag tone="review">owner</Tag>} about={owner} />
             {credentials.map((credential) => (
-              <Credential key={`${credential.kind} ${credential.name} ${credential.created}`} {...credential} />
+              <Credential
+                key={`${credential.kind} ${credential.name} ${credential.created}`}
+                credential={credential}
+                ownsAll={ownsAll}
+              />
             ))}
           </ul>
           <p class="hint">

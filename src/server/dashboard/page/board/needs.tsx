@@ -14,7 +14,7 @@ import { Answers } from "./question.js";
 import { type Growing, More } from "./record.js";
 import { useArrival, useSteadyRows } from "./steady.js";
 
-const KINDS: Readonly<Record<ShownNeed["kind"], { label: string; tone: Tone }>> = {
+export const NEED_KINDS: Readonly<Record<ShownNeed["kind"], { label: string; tone: Tone }>> = {
   question: { label: "Question", tone: "accent" },
   review: { label: "Review", tone: "review" },
   blocked: { label: "Blocked", tone: "bad" },
@@ -50,10 +50,10 @@ function NeedRow({ need, past }: { need: ShownNeed; past: string | undefined }):
   const { kind, by, time, text, task, question, failure, work, versions } = need;
   return (
     <li class={`need ${useArrival()}`}>
-      <fieldset disabled={past !== undefined} aria-label={`${KINDS[kind].label} ${need.id}`}>
+      <fieldset disabled={past !== undefined} aria-label={`${NEED_KINDS[kind].label} ${need.id}`}>
         <div class="what">
           <div class="tags">
-            <Tag tone={KINDS[kind].tone}>{KINDS[kind].label}</Tag>
+            <Tag tone={NEED_KINDS[kind].tone}>{NEED_KINDS[kind].label}</Tag>
             {task && <TaskLink {...task} />}
             <span class="tags small soft">
               {by && <Who name={by} />}

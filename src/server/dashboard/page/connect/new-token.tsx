@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { LIMITS } from "../../../../base/limits.js";
+import { splitList } from "../../../../base/text/lists.js";
 import type { Results, TokenRole } from "../../api.js";
 import { useLive } from "../data/live.js";
 import { Button } from "../ui/controls.js";
@@ -21,8 +22,6 @@ const LIFETIMES: readonly [string, string][] = [
   ["1y", "In a year"],
   ["", "Never"],
 ];
-/** A comma between braces belongs to its glob. */
-const GLOB = /(?:\{[^{}]*\}|[^,])+/g;
 
 function TokenForm({ onMade }: { onMade: (made: Made) => void }): VNode {
   const { act } = useLive();
@@ -36,7 +35,7 @@ function TokenForm({ onMade }: { onMade: (made: Made) => void }): VNode {
     event.preventDefault();
     if (busy) return;
     setBusy(true);
-    const globs = (paths.match(GLOB) ?? []).map((glob) => glob.trim()).filter(Boolean);
+    const globs = splitList(paths);
     void act("create_token", { name, role, expires, paths: paths.trim() === "" ? undefined : globs }, (made) => {
       onMade(made);
       return `Made a token for ${made.name}.`;

@@ -4,6 +4,9 @@ const KEY = "baton.key";
 /** Longer than any call may take. */
 const PATIENCE_MS = 60_000;
 
+/** The project that this page is about. Without one in the address, it is the first. */
+export const PROJECT = new URLSearchParams(location.search).get("project") ?? undefined;
+
 export type Query = Readonly<Record<string, string | number | boolean | undefined>>;
 
 export class RequestFailed extends Error {
@@ -47,11 +50,11 @@ export function queryString(query: Query): string {
 }
 
 export function fetchView<Name extends keyof Views>(name: Name, query: Query = {}): Promise<Views[Name]> {
-  return request(name + queryString(query));
+  return request(name + queryString({ ...query, project: PROJECT }));
 }
 
 export function sendAction<Name extends keyof Actions>(name: Name, args: Actions[Name]): Promise<ResultOf<Name>> {
-  return request(`actions/${name}`, args);
+  return request(`actions/${name}${queryString({ project: PROJECT })}`, args);
 }
 
 /** How the operator starts Baton. It needs no sign-in, and is null where it would tell a stranger of a folder. */

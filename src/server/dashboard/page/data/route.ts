@@ -27,6 +27,10 @@ export function linkTo(page: string, query: Query = {}): string {
   return `#${page}${queryString(query)}`;
 }
 
+export function linkToProject(project: string): string {
+  return queryString({ project }) + linkTo("board");
+}
+
 /** A link to the present page with some of its query replaced. */
 export function linkWith(changes: Query): string {
   const { page, query } = currentRoute();

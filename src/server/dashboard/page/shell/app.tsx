@@ -1,7 +1,8 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import { asFailure, signIn } from "../data/client.js";
+import { asFailure, type RequestFailed, signIn } from "../data/client.js";
 import { useFetched } from "../data/live.js";
+import { ProjectsPage } from "../projects/projects.js";
 import { Problem } from "../ui/layout.js";
 import { Shell } from "./shell.js";
 import { SignIn } from "./sign-in.js";
@@ -25,13 +26,23 @@ function useBeat(): number {
 
 const codeInAddress = (): string | undefined => /^#code=([\w-]+)/.exec(location.hash)?.[1];
 
+/** If Baton answers, only this project is away, and the others are offered. */
+function Unreachable({ error }: { error: RequestFailed }): VNode {
+  return (
+    <main class="page">
+      <Problem>{error.message}</Problem>
+      {!error.isPassing && <ProjectsPage />}
+    </main>
+  );
+}
+
 function Watching({ onSignedOut }: { onSignedOut: (wasIn: boolean) => void }): VNode | null {
   const [actions, setActions] = useState(0);
   const { data: pulse, error } = useFetched("pulse", {}, useBeat(), actions);
   const isSignedOut = error?.status === 401;
   useEffect(() => (isSignedOut ? onSignedOut(pulse !== undefined) : undefined), [isSignedOut]);
   if (isSignedOut) return null;
-  if (pulse === undefined) return error ? <Problem>{error.message}</Problem> : null;
+  if (pulse === undefined) return error ? <Unreachable error={error} /> : null;
   return <Shell pulse={pulse} trouble={error} actions={actions} onActed={() => setActions((last) => last + 1)} />;
 }
 
@@ -44,7 +55,7 @@ export function App(): VNode | null {
     function followLink(): void {
       const code = codeInAddress();
       if (code === undefined) return;
-      history.replaceState(null, "", location.pathname);
+      history.replaceState(null, "", location.pathname + location.search);
       setStage("link");
       // After a used link the page is tried all the same: this browser may be the one that used it.
       void signIn({ code })

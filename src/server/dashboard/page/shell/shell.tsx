@@ -5,10 +5,11 @@ import { AccessPage } from "../access/access.js";
 import { ACTIVITY_PAGES, ActivityPage } from "../activity/activity.js";
 import { BoardPage } from "../board/board.js";
 import { ConnectPage } from "../connect/connect.js";
-import type { RequestFailed } from "../data/client.js";
+import { PROJECT, type RequestFailed } from "../data/client.js";
 import { isAnyViewBehind, LiveContext, OVERDUE, useLive } from "../data/live.js";
 import { linkTo, useRoute } from "../data/route.js";
 import { FiguresPage } from "../figures/figures.js";
+import { OVERVIEW_PAGE, ProjectsPage, Switcher } from "../projects/projects.js";
 import { Button } from "../ui/controls.js";
 import { Icon, type IconName, Logo } from "../ui/icon.js";
 import { Problem } from "../ui/layout.js";
@@ -31,6 +32,8 @@ const SECTIONS: readonly [NavSection, ...NavSection[]] = [
   { title: "Figures", icon: "figures", pages: ["figures"], Page: FiguresPage },
 ];
 
+const OVERVIEW: NavSection = { title: "Projects", icon: "board", pages: [OVERVIEW_PAGE], Page: ProjectsPage };
+
 const CONNECTIONS = {
   live: { label: "Live", tone: "good" },
   waiting: { label: "Waiting", tone: "warn" },
@@ -51,10 +54,10 @@ function TopBar({ current, trouble }: { current: NavSection; trouble: RequestFai
       <div class="brand" title={`Baton ${pulse.version}`}>
         <Logo />
         <span class="product">Baton</span>
-        <span class="workspace cut">{pulse.workspace}</span>
+        <Switcher isOverview={current === OVERVIEW} />
       </div>
       <nav aria-label="Sections">
-        {SECTIONS.map((section) => (
+        {(current === OVERVIEW ? [OVERVIEW] : SECTIONS).map((section) => (
           <a
             key={section.title}
             href={linkTo(section.pages[0])}
@@ -66,7 +69,7 @@ function TopBar({ current, trouble }: { current: NavSection; trouble: RequestFai
         ))}
       </nav>
       <span class={`beat ${tone}`}>{label}</span>
-      <PauseSwitch />
+      {current !== OVERVIEW && <PauseSwitch />}
       {id !== null && (
         <Button kind="quiet" label="Sign out" onClick={() => act("sign_out", { id }, "Signed out.")}>
           <Icon name="leave" />
@@ -87,8 +90,12 @@ interface ShellProps {
 export function Shell({ pulse, trouble, actions, onActed }: ShellProps): VNode {
   const { page } = useRoute();
   const { act, outcomes } = useOutcomes(onActed);
-  const section = SECTIONS.find(({ pages }) => pages.includes(page)) ?? SECTIONS[0];
-  const title = `${pulse.pausedAt === null ? section.title : "Paused"} · ${pulse.workspace} · Baton`;
+  const isOverview = pulse.projects.length > 1 && (page === OVERVIEW_PAGE || (page === "" && PROJECT === undefined));
+  const section = isOverview ? OVERVIEW : (SECTIONS.find(({ pages }) => pages.includes(page)) ?? SECTIONS[0]);
+  const place = isOverview
+    ? section.title
+    : `${pulse.pausedAt === null ? section.title : "Paused"} · ${pulse.workspace}`;
+  const title = `${place} · Baton`;
   useEffect(() => void (document.title = title), [title]);
   useEffect(() => scrollTo(0, 0), [section]);
 
@@ -97,7 +104,7 @@ export function Shell({ pulse, trouble, actions, onActed }: ShellProps): VNode {
       <TopBar current={section} trouble={trouble} />
       <main class="page">
         {trouble && <Problem>{trouble.message} What you see may be out of date. The page keeps trying.</Problem>}
-        {pulse.pausedAt !== null && (
+        {pulse.pausedAt !== null && !isOverview && (
           <div class="notice warn">
             <Icon name="pause" />
             <div>
