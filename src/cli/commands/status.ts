@@ -5,7 +5,6 @@ import { isOpen } from "../../project/board.js";
 import { isForOwner } from "../../project/claims/agents.js";
 import { describeNewerPlan, newerPlan } from "../../project/git/newer-plan.js";
 import { countsOf } from "../../project/operations/overview.js";
-import type { Project } from "../../project/project.js";
 import { describeProblem } from "../../project/record/format.js";
 import type { Run } from "../../project/runs/run-table.js";
 import { serverCall } from "../../project/server-call.js";
@@ -44,7 +43,9 @@ export function addStatus(program: Command): void {
       return withBaton(
         status,
         async ({ project }) => {
-          const runs = project.runs.all().map((run) => shownRun(project, run));
+          const runs = project.runs
+            .all()
+            .map((run) => ({ ...project.runs.settled(run), log: project.runs.logOf(run) }));
           const board = await project.board();
           const view = { ...board.view(), landings: project.landings.queue.list(), runs };
           if (json) return print(JSON.stringify(view, undefined, 2));
@@ -70,16 +71,6 @@ async function printProjects(command: Command, location: Location, json = false)
   }
   if (json) return print(JSON.stringify({ projects }, undefined, 2));
   print(columns(projects.map((summary) => [summary.name, describeSummary(summary)])));
-}
-
-/** A run whose `baton build` was killed has ended with it, although no later one has recorded that yet. */
-function shownRun({ runs }: Project, run: Run): Run & { log: string } {
-  const isOrphan = run.ended === undefined && !runs.isWatched(run);
-  return {
-    ...run,
-    log: runs.logOf(run),
-    ...(isOrphan && { outcome: "stopped", reason: "Its baton build was killed." }),
-  };
 }
 
 function describeBoard(

@@ -63,7 +63,7 @@ function coerce(value: unknown, schema: JsonSchema, name: string, coercion: Coer
     case "object": {
       const record = text === undefined ? value : fromJson(text, coercion);
       if (!isRecord(record)) return value;
-      return schema.additionalProperties === true ? record : coerceFields(record, schema, name, coercion);
+      return schema.additionalProperties ? record : coerceFields(record, schema, name, coercion);
     }
     default:
       return value;

@@ -61,8 +61,8 @@ export function proofPage(access: AccessRequest, problem?: string): string {
     <label for="secret">Pairing code or token</label>
     <input id="secret" name="secret" type="password" autocomplete="off" aria-describedby="hint" required />
     <small id="hint">
-      The code is in Baton's terminal, and <code>baton pair</code> prints a new one. The owner's token works too. A
-      teammate's token approves at once, with its own name and rights.
+      The code is in Baton's terminal, and <code>baton pair</code> or the dashboard's Connect page makes a new one. The
+      owner's token works too. A teammate's token approves at once, with its own name and rights.
     </small>`;
   return page(
     "Approve access",

@@ -16,8 +16,8 @@ test("on a phone, the owner sees what needs them in each project, and acts in th
   const page = await openDashboard(baton.origin, "access", PHONE);
   await page.getByLabel("Project", { exact: true }).selectOption("All projects");
   await eventually(() => page.getByRole("listitem").allInnerTexts()).toEqual([
-    expect.stringMatching(/^workspace.*Question 1/s),
-    expect.stringMatching(/^web.*Question 1/s),
+    expect.stringMatching(/^workspace.*1 question/s),
+    expect.stringMatching(/^web.*1 question/s),
     expect.stringMatching(/^gone.*is away/s),
   ]);
   await page.getByRole("link", { name: /^web/ }).tap();

@@ -14,13 +14,13 @@ import { Answers } from "./question.js";
 import { type Growing, More } from "./record.js";
 import { useArrival, useSteadyRows } from "./steady.js";
 
-export const NEED_KINDS: Readonly<Record<ShownNeed["kind"], { label: string; tone: Tone }>> = {
-  question: { label: "Question", tone: "accent" },
-  review: { label: "Review", tone: "review" },
-  blocked: { label: "Blocked", tone: "bad" },
-  landing: { label: "Did not land", tone: "bad" },
-  run: { label: "Run ended", tone: "bad" },
-  stopped: { label: "Agent stopped", tone: "warn" },
+export const NEED_KINDS: Readonly<Record<ShownNeed["kind"], { label: string; noun: string; tone: Tone }>> = {
+  question: { label: "Question", noun: "question", tone: "accent" },
+  review: { label: "Review", noun: "review", tone: "review" },
+  blocked: { label: "Blocked", noun: "blocked task", tone: "bad" },
+  landing: { label: "Did not land", noun: "failed landing", tone: "bad" },
+  run: { label: "Run ended", noun: "unfinished run", tone: "bad" },
+  stopped: { label: "Agent stopped", noun: "stopped agent", tone: "warn" },
 };
 
 function Remedies({ kind, id, by, task, versions, runId }: ShownNeed): VNode {

@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
+import { count } from "../../../../base/wording.js";
 import type { ProjectOverview } from "../../api.js";
 import { NEED_KINDS } from "../board/needs.js";
 import { useFetched, useLive } from "../data/live.js";
@@ -41,9 +42,9 @@ function ProjectRow({ name, goal, counts, problem, needs = [], isPaused }: Proje
         <div class="tags">
           {problem && <Tag tone="bad">Away</Tag>}
           {isPaused && <Tag tone="warn">Paused</Tag>}
-          {needs.map(({ kind, count }) => (
+          {needs.map(({ kind, count: amount }) => (
             <Tag key={kind} tone={NEED_KINDS[kind].tone}>
-              {NEED_KINDS[kind].label} {formatCount(count)}
+              {count(amount, NEED_KINDS[kind].noun)}
             </Tag>
           ))}
           {!problem && needs.length === 0 && <span class="soft small">Nothing needs you</span>}

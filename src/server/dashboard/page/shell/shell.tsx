@@ -57,7 +57,7 @@ function TopBar({ current, trouble }: { current: NavSection; trouble: RequestFai
         <Switcher isOverview={current === OVERVIEW} />
       </div>
       <nav aria-label="Sections">
-        {(current === OVERVIEW ? [OVERVIEW] : SECTIONS).map((section) => (
+        {(current === OVERVIEW ? [] : SECTIONS).map((section) => (
           <a
             key={section.title}
             href={linkTo(section.pages[0])}
