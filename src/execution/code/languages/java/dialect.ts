@@ -115,8 +115,11 @@ export class JavaDialect implements Dialect {
   }
 
   private async build(everything: boolean, signal?: AbortSignal): Promise<void> {
-    if (COMPLETED_BUILDS.has(await this.connection.request<number>("java/buildWorkspace", everything, signal))) return;
-    throw new BatonError("UNAVAILABLE", "The Java compiler did not finish.", "Call diagnostics with reload set.");
+    if (!COMPLETED_BUILDS.has(await this.connection.request<number>("java/buildWorkspace", everything, signal))) {
+      throw new BatonError("UNAVAILABLE", "The Java compiler did not finish.", "Call diagnostics with reload set.");
+    }
+    // A full build clears all problems first, and may answer before it has published them again.
+    if (everything) await this.build(false, signal);
   }
 
   /** Moves the server's classes out of the workspace, and says whether none would go where Maven writes its own. */
