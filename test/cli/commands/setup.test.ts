@@ -4,9 +4,11 @@ import { chmodSync, existsSync, readdirSync, readFileSync, rmSync } from "node:f
 import { createServer } from "node:http";
 import { join, posix } from "node:path";
 import { beforeEach, expect, test, vi } from "vitest";
+import { settingsFor } from "../../../src/cli/projects/settings.js";
 import { loadSettings } from "../../../src/cli/settings/settings.js";
 import { install, type InstallRequest } from "../../../src/cli/setup/install.js";
 import { RECIPES } from "../../../src/cli/setup/recipes.js";
+import { connectOverStdio } from "../../support/client.js";
 import { cleanUp } from "../../support/clean-up.js";
 import { findings } from "../../support/doctor.js";
 import { Folder, temporaryFolder } from "../../support/folder.js";
@@ -132,6 +134,24 @@ test("a repeat mends a damaged installation, and clears away all but another pro
   expect(readdirSync(setupFolder).sort()).toEqual(
     [posix.basename(folder), atWork, "java-17-openjdk", "java.json"].sort(),
   );
+});
+
+test("a further project has the installed tools beside its own configuration, also over stdio", async () => {
+  const { site, setUp, settings } = await makers();
+  const { folder } = await setUp();
+  const own = { scripts: { greet: "echo hello" }, java: { libraries: "/a.jar" } };
+  site.outside.write({ "web/": "", "web.json": JSON.stringify(own) });
+  const [root, configFile] = [site.outside.path("web"), site.outside.path("web.json")];
+  const { config } = settingsFor(settings(), { name: "web", root, configFile, isFirst: false });
+  expect(config.java).toMatchObject({ libraries: ["/a.jar"], junit: [expect.stringContaining(folder)] });
+
+  expect(await site.command("project", "add", root, "--config", configFile)).toMatchObject({ exitCode: 0 });
+  const env = { ...site.env, TOOLSETS: "run" };
+  const client = await connectOverStdio(
+    { command: process.execPath, args: site.nodeArguments(root, "--stdio"), env },
+    2025,
+  );
+  expect(JSON.stringify(await client.sdk.listTools())).toContain("greet");
 });
 
 function standIn(site: Site, name: string, script: string) {
