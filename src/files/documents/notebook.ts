@@ -8,6 +8,7 @@ import type { MarkdownWriter } from "./markdown.js";
 
 const OUTPUT_LINES = 20;
 const OUTPUT_LINE_CHARACTERS = 200;
+const INLINE_DATA = /(?<=;base64,)[\w+/=]{200,}/g;
 const AS_JSON = "Read it without view, as JSON.";
 
 /** Follows keys through JSON of any shape. */
@@ -63,7 +64,13 @@ export function convert(bytes: Buffer, out: MarkdownWriter): void {
   for (const [index, cell] of cells.entries()) {
     const type = textOf(at(cell, "cell_type"));
     out.heading(1, `Cell ${index + 1}`);
-    out.block(fenced(textOf(at(cell, "source")), type === "code" ? language : type));
+    const source = textOf(at(cell, "source"));
+    out.block(
+      fenced(
+        type === "markdown" ? source.replaceAll(INLINE_DATA, "[left out]") : source,
+        type === "code" ? language : type,
+      ),
+    );
     const outputs = [at(cell, "outputs") ?? []].flat().map(summaryOf).filter(Boolean);
     if (outputs.length > 0) out.block(fenced(outputs.join("\n"), "output"));
   }

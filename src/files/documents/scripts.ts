@@ -17,12 +17,13 @@ export function inScript(text: string, script: Script | undefined): string {
   return script === undefined || text === "" ? text : `${script === "raised" ? RAISED : LOWERED}${text}${END}`;
 }
 
-/** Writes scripts as Pandoc does, `450^1^` and `101~2~`. Lowered text is marked only after a digit, so `H2O` stays. */
+/** Writes scripts as Pandoc does, `450^1^` and `101~2~`. Lowered text is marked only beside a digit, so `H2O` stays. */
 export function markScripts(line: string): string {
-  return line.replaceAll(SCRIPTS, (_, kind: string, runs: string, offset: number) => {
+  return line.replaceAll(SCRIPTS, (whole, kind: string, runs: string, offset: number) => {
     const text = runs.replaceAll(END + kind, "");
     const core = text.trim();
-    const isPlain = NEEDS_NO_MARK.test(core) || (kind === LOWERED && !/\d/.test(line[offset - 1] ?? ""));
+    const neighbours = line.charAt(offset - 1) + line.charAt(offset + whole.length);
+    const isPlain = NEEDS_NO_MARK.test(core) || (kind === LOWERED && !/\d/.test(neighbours));
     const mark = kind === RAISED ? "^" : "~";
     return isPlain ? text : text.replace(core, () => mark + core + mark);
   });

@@ -2,7 +2,7 @@
 import { deflateSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { readDocument } from "../../../src/files/documents/documents.js";
-import { docx, pdf, relationships, run, written, zip } from "./samples.js";
+import { docx, pdf, relationships, run, written, xlsx, zip } from "./samples.js";
 
 const read = (name: string) => readDocument(name, written(name));
 const lines = (text: string) => text.split("\n").filter(Boolean);
@@ -32,6 +32,7 @@ describe("a PDF", () => {
     ["at full size", "(450) Tj 5 Ts (1) Tj 0 Ts (0 more) Tj", "450^1^0 more"],
     ["before the number", "/F 7 Tf 4 Ts (1) Tj /F 12 Tf 0 Ts (450) Tj", "^1^450"],
     ["in turned text", "0 1 -1 0 300 300 Tm (450) Tj /F 7 Tf 4 Ts (1) Tj", "450^1^"],
+    ["or a lowered one before a digit", "(x) Tj /F 7 Tf -3 Ts (1) Tj /F 12 Tf 0 Ts (5) Tj", "x~1~5"],
     ["but not small capitals", "(N) Tj /F 9 Tf (OTE) Tj", "NOTE"],
   ])("finds a raised mark %s", async (_, operators, expected) => {
     expect(lines((await readDocument("a.pdf", pdf([drawing(operators)]))).text)[1]).toBe(expected);
@@ -59,6 +60,18 @@ describe("a PDF", () => {
       text: "# Page 1\n\n[Field f: Ines]\n",
       notes: [expect.stringContaining("Pictures"), expect.stringContaining("no text layer")],
     });
+  });
+
+  test("keeps apart the values of a form that was flattened", async () => {
+    expect(lines((await read("flattened.pdf")).text)).toEqual(["# Page 1", "450 12", "7"]);
+  });
+
+  test.each([
+    // Any stream will do as the content, and object 7 is the page's.
+    ["/Names << /EmbeddedFiles << /Names [(bill.xml) << /F (bill.xml) /EF << /F 7 0 R >> >>] >> >>", "out: bill.xml."],
+    ["/AcroForm << /Fields [] /XFA 7 0 R >>", "XFA form"],
+  ])("names what it holds besides its pages: %s", async (catalog, note) => {
+    expect((await readDocument("a.pdf", pdf(["Fee"], { catalog }))).notes).toEqual([expect.stringContaining(note)]);
   });
 
   test("says that text is missing for want of a character map", async () => {
@@ -95,6 +108,11 @@ describe("a Word file", () => {
   test.each([
     ["- [x] a", `<w:pPr><w:numPr><w:numId w:val="1"/></w:numPr></w:pPr>${run("a")}`],
     ["☒☐", `<w:r><w:sym w:font="Wingdings" w:char="F0FD"/></w:r>${formatted('<w:rFonts w:ascii="Wingdings"/>', "o")}`],
+    ["☒", '<w:r><w:sym w:font="MS Gothic" w:char="2612"/></w:r>'],
+    [
+      "450^2^ 7",
+      run("450") + formatted('<w:position w:val="8"/>', "2") + run(" ") + formatted('<w:position w:val="1"/>', "7"),
+    ],
     ["5 μg", run("5 ") + formatted('<w:rFonts w:ascii="Symbol"/>', "m") + run("g")],
     ["[symbol]", formatted('<w:rFonts w:ascii="Wingdings"/>', "J"), "symbol fonts"],
     ["[x]", formField('<w:checkBox><w:default w:val="0"/><w:checked/></w:checkBox>')],
@@ -119,7 +137,33 @@ test("a workbook keeps raised and struck text, and names its colours and merged 
   expect(notes).toEqual([expect.stringContaining("colours"), expect.stringContaining("Prices!A1:B1")]);
 });
 
+test("a workbook keeps ticks in a symbol font, and a sign that only a colour shows", async () => {
+  const styles = `<numFmts><numFmt numFmtId="164" formatCode="0;[Red]0"/><numFmt numFmtId="165" formatCode="0;[Red](0)"/></numFmts>
+    <fonts><font/><font><name val="Wingdings"/></font></fonts>
+    <cellXfs><xf fontId="1"/><xf numFmtId="164"/><xf numFmtId="165"/></cellXfs>`;
+  const row = `<row><c t="str"><v>ü</v></c><c s="1"><v>-5</v></c><c s="2"><v>-5</v></c>
+    <c t="inlineStr"><is><r><rPr><rFont val="Wingdings"/></rPr><t>þ</t></r><r><t> paid</t></r></is></c></row>`;
+  expect((await readDocument("a.xlsx", xlsx({ a: row }, { styles }))).text).toContain("| ✓ | -5 | (5) | ☑ paid |");
+});
+
 describe("a presentation", () => {
+  const item = (start: number) =>
+    `<p><pPr><buAutoNum type="arabicPeriod" startAt="${start}"/></pPr><r><t>a</t></r></p>`;
+  const cell = (text: string, merge = "") => `<tc ${merge}><txBody><p><r><t>${text}</t></r></p></txBody></tc>`;
+  test.each([
+    ["1. a\n2. a\n5. a\n6. a", `<sp><txBody>${[1, 1, 5, 5].map(item).join("")}</txBody></sp>`],
+    ["μ", '<sp><txBody><p><r><rPr><latin typeface="Symbol"/></rPr><t>m</t></r></p></txBody></sp>'],
+    ["| wide |  |", `<graphicFrame><tr>${cell("wide")}${cell("covered", 'hMerge="1"')}</tr></graphicFrame>`],
+  ])("shows %j", async (expected, shape) => {
+    const bytes = zip({
+      "_rels/.rels": relationships(["officeDocument", "ppt/p.xml"]),
+      "ppt/p.xml": '<p><sldIdLst><sldId r:id="a.xml"/></sldIdLst></p>',
+      "ppt/_rels/p.xml.rels": relationships(["slide", "a.xml"]),
+      "ppt/a.xml": `<sld><cSld><spTree>${shape}</spTree></cSld></sld>`,
+    });
+    expect((await readDocument("a.pptx", bytes)).text).toContain(expected);
+  });
+
   test("is read by slide, with the title first", async () => {
     const { text, notes } = await read("talk.pptx");
     expect(lines(text)).toEqual([

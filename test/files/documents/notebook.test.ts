@@ -9,6 +9,7 @@ const NOTEBOOK = {
     { cell_type: "markdown", source: "# Sales\n```\nx\n```" },
     { cell_type: "code", source: ["import re\n", 'load("größe", r"\\d")\n', "show()"], outputs: [plot] },
     { cell_type: "code", source: [], outputs: [log, { output_type: "error", ename: "KeyError", evalue: "'a'" }] },
+    { cell_type: "markdown", source: `![logo](data:image/gif;base64,${"R0lG".repeat(90)})` },
   ],
   metadata: { language_info: { name: "python" } },
 };
@@ -30,6 +31,7 @@ test.each(Object.keys(VARIANTS))("%s is read by cell, and its code is found as i
   const { content } = await client.ok("read_file", { path, view: "cells" });
   expect(content).toContain("# Cell 1\n\n````markdown\n# Sales\n```\nx\n```\n````\n");
   expect(content).toContain("step 9\n[80 lines left out]\nstep 90\n");
+  expect(content).toContain("![logo](data:image/gif;base64,[left out])");
   expect(content).toContain("step 99\nKeyError: 'a'\n");
   expect((await client.ok("read_file", { path, view: "cells", symbol: "Cell 2" })).content.trim()).toBe(
     '# Cell 2\n\n```python\nimport re\nload("größe", r"\\d")\nshow()\n```\n\n```output\n<Figure>\n[image/png left out]\n```',

@@ -75,6 +75,7 @@ const HELVETICA = "/Subtype /Type1 /BaseFont /Helvetica";
 
 interface PdfOptions {
   bookmark?: [string, number];
+  catalog?: string;
   trailer?: string;
   annotations?: string;
   font?: string;
@@ -83,11 +84,11 @@ interface PdfOptions {
 /** A page is its lines of ASCII text, or a content stream that is already deflated. A bookmark is a title and a page. */
 export function pdf(
   pages: (string | Buffer)[],
-  { bookmark, trailer = "", annotations = "", font = HELVETICA }: PdfOptions = {},
+  { bookmark, catalog = "", trailer = "", annotations = "", font = HELVETICA }: PdfOptions = {},
 ) {
   const pageObject = (index: number) => `${6 + index * 2} 0 R`;
   const objects = [
-    `<< /Type /Catalog /Pages 2 0 R ${bookmark ? "/Outlines 4 0 R" : ""} >>`,
+    `<< /Type /Catalog /Pages 2 0 R ${catalog} ${bookmark ? "/Outlines 4 0 R" : ""} >>`,
     `<< /Type /Pages /Count ${pages.length} /Kids [${pages.map((_, index) => pageObject(index)).join(" ")}] >>`,
     `<< /Type /Font ${font} >>`,
     "<< /First 5 0 R /Last 5 0 R >>",

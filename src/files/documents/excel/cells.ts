@@ -1,5 +1,6 @@
 import { format, getFormatFromId } from "numfmt";
 import type { OfficeArchive, Relationship } from "../office/archive.js";
+import { asDrawn } from "../office/symbols.js";
 import { child, type Element, isOn, isTrue, valueOf } from "../office/xml.js";
 import { inScript, markScripts, scriptOf } from "../scripts.js";
 
@@ -14,10 +15,11 @@ const EXCEL_DIGITS = 15;
 const struck = (text: string): string => text && `~~${text}~~`;
 
 /** Plain or rich text, without its phonetic guides. */
-function stringOf(element: Element | undefined): string {
+function stringOf(element: Element | undefined, notes: Set<string>): string {
   const runs = element?.children.map((part) => {
     if (part.name !== "r") return part.name === "t" ? part.text : "";
-    const text = inScript(child(part, "t")?.text ?? "", scriptOf(valueOf(part, "rPr", "vertAlign")));
+    const drawn = asDrawn(child(part, "t")?.text ?? "", valueOf(part, "rPr", "rFont"), notes);
+    const text = inScript(drawn, scriptOf(valueOf(part, "rPr", "vertAlign")));
     return isOn(child(part, "rPr", "strike")) ? struck(text) : text;
   });
   return markScripts(unescaped(runs?.join("") ?? ""));
@@ -25,6 +27,7 @@ function stringOf(element: Element | undefined): string {
 
 interface CellStyle {
   readonly pattern: string | undefined;
+  readonly font: string | undefined;
   readonly isStruck: boolean;
   readonly isFilled: boolean;
 }
@@ -47,7 +50,9 @@ export class CellReader {
   ) {}
 
   async load(archive: OfficeArchive, related: readonly Relationship[]): Promise<void> {
-    await archive.readRelated(related, "sharedStrings", { si: (item) => void this.#strings.push(stringOf(item)) });
+    await archive.readRelated(related, "sharedStrings", {
+      si: (item) => void this.#strings.push(stringOf(item, this.notes)),
+    });
     const custom = new Map<number, string | undefined>();
     let [formats, fonts, fills]: Element[][] = [];
     await archive.readRelated(related, "styles", {
@@ -61,6 +66,7 @@ export class CellReader {
       const id = Number(numFmtId);
       return {
         pattern: custom.get(id) ?? LOCAL_DATES.get(id) ?? getFormatFromId(id),
+        font: valueOf(fonts?.[Number(fontId)], "name"),
         isStruck: isOn(child(fonts?.[Number(fontId)], "strike")),
         isFilled: child(fills?.[Number(fillId)], "patternFill")?.attributes.patternType === "solid",
       };
@@ -70,14 +76,16 @@ export class CellReader {
   show(cell: Element): string {
     const style = this.#styles[Number(cell.attributes.s ?? 0)];
     if (style?.isFilled) this.notes.add(COLOURS);
-    const text = this.#value(cell, style?.pattern);
+    const value = this.#value(cell, style?.pattern);
+    // A tick is often one letter in a symbol font. Longer text in such a cell has fonts of its own, or is a formula.
+    const text = value.length === 1 ? asDrawn(value, style?.font, this.notes) : value;
     // Rich text has its own formats, which win over the cell's.
     return style?.isStruck && !text.includes("~~") ? struck(text) : text;
   }
 
   #value(cell: Element, pattern: string | undefined): string {
     const { t: type } = cell.attributes;
-    if (type === "inlineStr") return stringOf(child(cell, "is"));
+    if (type === "inlineStr") return stringOf(child(cell, "is"), this.notes);
     const stored = child(cell, "v");
     const value = stored?.text ?? "";
     const formula = child(cell, "f");
@@ -100,7 +108,12 @@ export class CellReader {
     if (!pattern || /^(?:general|@)$/i.test(pattern)) return plain;
     try {
       const isDay = this.countsFrom1904 && /[dy]|mmm/i.test(pattern.replaceAll(/"[^"]*"|\[[^\]]*\]|\\./g, ""));
-      return format(pattern, isDay ? value + DAYS_FROM_1900_TO_1904 : value, { nbsp: false, throws: true });
+      const show = (number: number): string => format(pattern, number, { nbsp: false, throws: true });
+      const text = show(isDay ? value + DAYS_FROM_1900_TO_1904 : value);
+      // A format such as `0;[Red]0` tells a loss by its colour alone.
+      const hidesSign =
+        value < 0 && /;\[(?!\$)/.test(pattern) && /[1-9]/.test(text) && text.trim() === show(-value).trim();
+      return hidesSign ? `-${text.trim()}` : text;
     } catch {
       this.notes.add("Some numbers are shown plain, because their format could not be applied.");
       return plain;

@@ -4,6 +4,7 @@ import { inScript, markScripts, type Script } from "../scripts.js";
 /** A piece of text as the PDF library gives it. */
 interface TextItem {
   readonly str: string;
+  readonly dir: string;
   readonly transform: readonly number[];
   readonly width: number;
   readonly hasEOL: boolean;
@@ -42,6 +43,15 @@ function scriptBeside(item: TextItem, base: TextItem): Script | undefined {
 const touch = (first: TextItem | undefined, second: TextItem | undefined): boolean =>
   first?.hasEOL === false && /\S$/.test(first.str) && /^\S/.test(second?.str ?? "");
 
+/** The library puts no gap between separate drawings, such as the values of a form that was flattened. */
+function gapBetween(item: TextItem, next: TextItem | undefined): "line" | "space" | undefined {
+  if (next === undefined || !touch(item, next)) return undefined;
+  const size = Math.max(sizeOf(item), sizeOf(next));
+  if (Math.abs(riseOver(next, item)) * sizeOf(item) > size) return "line";
+  const [[, , , , x = 0, y = 0], [, , , , nextX = 0, nextY = 0]] = [item.transform, next.transform];
+  return Math.hypot(nextX - x, nextY - y) > Math.max(item.width, next.width) + size ? "space" : undefined;
+}
+
 export function piecesOf(items: readonly TextItem[]): Piece[] {
   // The last item that stood on the baseline.
   let base: TextItem | undefined;
@@ -52,7 +62,10 @@ export function piecesOf(items: readonly TextItem[]): Piece[] {
     if (next && touch(item, next) && isSmaller(item, next)) script ??= scriptBeside(item, next);
     if (script === undefined) base = item;
     const [, , , , x = 0, y = 0] = item.transform;
-    return { text: item.str, x, y, width: item.width, endsLine: item.hasEOL, script };
+    // In vertical writing each piece stands below the last.
+    const gap = item.dir === "ttb" ? undefined : gapBetween(item, next);
+    const text = gap === "space" ? `${item.str} ` : item.str;
+    return { text, x, y, width: item.width, endsLine: item.hasEOL || gap === "line", script };
   });
 }
 

@@ -17,6 +17,8 @@ const placeholderOf = (shape: Element): Element["attributes"] | undefined =>
 /** Such as `title`, `body` or `sldNum`. Undefined for a shape that fills no place of the layout. */
 const roleOf = (shape: Element): string | undefined => placeholderOf(shape) && (placeholderOf(shape)?.type ?? "body");
 const isTitle = (shape: Element): boolean => roleOf(shape) === "title" || roleOf(shape) === "ctrTitle";
+/** A cell that a merged one covers keeps its text, which nobody sees. */
+const isCovered = ({ attributes }: Element): boolean => isTrue(attributes.hMerge) || isTrue(attributes.vMerge);
 
 /** In the order of the file, which is also the one in which a screen reader takes them. */
 function shapesIn(group: Element | undefined): Element[] {
@@ -83,7 +85,9 @@ class Presentation {
 
   async #writeGraphic(shape: Element, slide: Sheet): Promise<void> {
     const cellsOf = (row: Element): string[] =>
-      descendants(row, "tc").map((cell) => paragraphsOf(child(cell, "txBody"), slide).join("\n"));
+      descendants(row, "tc").map((cell) =>
+        isCovered(cell) ? "" : paragraphsOf(child(cell, "txBody"), slide).join("\n"),
+      );
     const rows = descendants(shape, "tr").map(cellsOf);
     if (rows.length > 0) return writeTable(this.out, rows);
     // The text of SmartArt is in a part of its own.

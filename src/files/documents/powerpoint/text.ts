@@ -22,8 +22,10 @@ function runText(run: Element, { notes, related }: SlideContext): string {
   const { baseline = "0", strike = "noStrike" } = child(run, "rPr")?.attributes ?? {};
   const rise = Number.parseInt(baseline);
   const plain = descendants(run, "t").reduce((all, { text }) => all + text, "");
-  const font = child(run, "rPr", "sym")?.attributes.typeface;
-  const drawn = plain.replaceAll(/[\uf000-\uf0ff]/g, (symbol) => asDrawn(symbol, font, notes));
+  const fontOf = (kind: string): string | undefined => child(run, "rPr", kind)?.attributes.typeface;
+  const drawn = plain.replaceAll(/([\uf000-\uf0ff]+)|[^\uf000-\uf0ff]+/g, (part, symbols?: string) =>
+    asDrawn(part, (symbols && fontOf("sym")) ?? fontOf("latin"), notes),
+  );
   const text = inScript(drawn, rise > 0 ? "raised" : rise < 0 ? "lowered" : undefined);
   const linkId = child(run, "rPr", "hlinkClick")?.attributes.id;
   const link = linkId === undefined ? undefined : related.find(({ id, type }) => id === linkId && type === "hyperlink");
@@ -45,7 +47,7 @@ export function paragraphsOf(
   context: SlideContext,
   listStyles: readonly (Element | undefined)[] = [],
 ): string[] {
-  const counters: number[] = [];
+  const counters: { readonly list: string; readonly value: number }[] = [];
   return descendants(body, "p").flatMap((paragraph) => {
     const runs = paragraph.children.map((run) => runText(run, context));
     const text = markScripts(runs.join("").replaceAll("~~~~", "")).trim();
@@ -55,7 +57,7 @@ export function paragraphsOf(
     const inherited = [child(body, "lstStyle"), ...listStyles].map((style) => child(style, `lvl${level + 1}pPr`));
     const properties = [own, ...inherited].flatMap((holder) => holder?.children ?? []);
     const bullet = properties.find(({ name }) => BULLETS.has(name));
-    const { type = "", startAt, char = "" } = bullet?.attributes ?? {};
+    const { type = "", startAt = "1", char = "" } = bullet?.attributes ?? {};
 
     // A number counts on over deeper paragraphs, and starts again after any other.
     counters.length = bullet?.name === "buAutoNum" ? level + 1 : level;
@@ -63,8 +65,11 @@ export function paragraphsOf(
     const font = properties.find(({ name }) => name === "buFont")?.attributes.typeface;
     let label = bulletOf(char, font);
     if (bullet.name === "buAutoNum") {
-      counters[level] = (counters[level] ?? 0) + 1;
-      label = numberLabel(type, counters[level] + (wholeNumber(startAt) ?? 1) - 1);
+      // Another scheme or another first number starts a new list.
+      const [list, last] = [`${type} ${startAt}`, counters[level]];
+      const value = last?.list === list ? last.value + 1 : (wholeNumber(startAt) ?? 1);
+      counters[level] = { list, value };
+      label = numberLabel(type, value);
     }
     return [`${"  ".repeat(level)}${label} ${text}`];
   });

@@ -21,6 +21,9 @@ export interface TextRunContext {
 export const TRACKED_CHANGES =
   "The document has tracked changes. They are shown as accepted: insertions are in, deletions are out.";
 
+/** In half points. A mark can be raised by its position alone, but a smaller shift only aligns text. */
+const LEAST_RISE = 5;
+
 const CHARACTERS = new Map(Object.entries({ tab: "\t", ptab: "\t", br: "\n", cr: "\n", noBreakHyphen: "-" }));
 
 /** Without these, one half would read as 12. */
@@ -80,12 +83,11 @@ export function runText(element: Element, context: TextRunContext): string {
     case "oMath":
       context.notes.add("Equations are shown on one line, and may lack brackets and signs such as a sum.");
       return inner();
-    case "sym":
-      return asDrawn(
-        String.fromCharCode(0xf000 | Number.parseInt(attributes.char ?? "", 16)),
-        attributes.font,
-        context.notes,
-      );
+    case "sym": {
+      // A code above one byte is a character of Unicode, such as the ☒ of a check box.
+      const code = Number.parseInt(attributes.char ?? "", 16);
+      return asDrawn(String.fromCharCode(code > 0xff ? code : 0xf000 | code), attributes.font, context.notes);
+    }
     default:
       return CHARACTERS.get(name) ?? EQUATION_PARTS.get(name)?.(inner()) ?? inner();
   }
@@ -98,7 +100,9 @@ function formatted(run: Element, context: TextRunContext): string {
     context.notes.add("Hidden text is left out.");
     return "";
   }
-  const [font, script] = [format("rFonts")?.attributes.ascii, scriptOf(valueOf(format("vertAlign")))];
+  const font = format("rFonts")?.attributes.ascii;
+  const isLifted = Number(valueOf(format("position"))) >= LEAST_RISE && /^\S{1,3}$/.test(child(run, "t")?.text ?? "");
+  const script = scriptOf(valueOf(format("vertAlign"))) ?? (isLifted ? "raised" : undefined);
   const text = run.children
     .map((part) =>
       part.name === "t" ? inScript(asDrawn(part.text, font, context.notes), script) : runText(part, context),
