@@ -64,7 +64,9 @@ function runsOf(glob: string, ignoreCase: boolean): Runs {
 }
 
 function compile(globs: readonly string[], { anyDepth = false, ignoreCase = false }: GlobOptions): Runs[] {
-  return globs.flatMap((glob) => {
+  // A backslash may be an escape or a separator, and a list such as the protected paths must cover both.
+  const readings = new Set(globs.flatMap((glob) => [glob, glob.replaceAll("\\", "/")]));
+  return [...readings].flatMap((glob) => {
     const start = anyDepth && isBareName(glob) ? [[]] : [];
     return expandBraces(tidy(glob)).map((expansion) => [...start, ...runsOf(expansion, ignoreCase)]);
   });

@@ -2,7 +2,7 @@ import { beforeAll, expect, test } from "vitest";
 import { pathsOf, serve } from "../reading/served.js";
 
 const [SLUG, U, SHOP, ALL] = ["app/[slug]/page.tsx", "app/u/page.tsx", "app/(shop)/[id].ts", "app/[[...all]]/page.tsx"];
-const NAMES = [SLUG, U, SHOP, ALL, "app/(shop)/i.ts", "app/u/a.css", "{a,b}/c", "a/c"];
+const NAMES = [SLUG, U, SHOP, ALL, "app/(shop)/i.ts", "app/u/a.css", "{a,b}/c", "a/c", "x[ch].txt", "m.h", "w/)x"];
 
 let served: Awaited<ReturnType<typeof serve>>;
 beforeAll(async () => {
@@ -21,6 +21,9 @@ test.each([
   ["app/\\(shop\\)/[id].[jt]*", [SHOP]],
   ["\\[id\\].*", [SHOP]],
   ["\\{a,b\\}/*", ["{a,b}/c"]],
+  ["*.[ch]", ["m.h"]],
+  ["*[ch].txt", ["x[ch].txt"]],
+  ["\\{a,z}\\*", ["a/c"]],
   ["app/[tuv]/*.tsx", [U]],
 ])("the glob %s means the same to each tool", async (glob, expected) => {
   const { client } = served;
@@ -35,6 +38,7 @@ test.each([
 
 test("a path may have the same escapes", async () => {
   expect((await served.client.ok("read_file", { path: "app/\\[slug\\]/page.tsx" })).path).toBe(SLUG);
+  expect((await served.client.ok("read_file", { path: "w\\)x" })).path).toBe("w/)x");
 });
 
 test("a real name wins in a path limit too", async () => {

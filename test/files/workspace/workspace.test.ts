@@ -74,6 +74,14 @@ test("git's folder and secrets are closed under every alias", async () => {
   }
 });
 
+test.each(["[ab]/s", "[ab]\\s", "\\[ab]\\s", "\\[ab]", "\\{a,b}"])(
+  "the protected path %s covers what its brackets stand for, whatever is on disk",
+  async (glob) => {
+    const { workspace } = await open({ "app/[ab]/s": "", "app/{a,b}/s": "" }, { protectedPaths: [glob] });
+    expect(await judge(workspace, "a/s")).toBe("PROTECTED_PATH");
+  },
+);
+
 test("a planner writes only plain Markdown, and path limits hold", async () => {
   const { workspace } = await open();
   const planner = workspace.as({ name: "p", role: "planner" });

@@ -7,6 +7,7 @@ import { pace, pacedForEach } from "../../../base/pace.js";
 import { baseOf, childName } from "../../../base/paths.js";
 import { explainSystemError, isMissing, systemCode } from "../../../base/system-errors.js";
 import { count, listSome, showName } from "../../../base/wording.js";
+import { occursIn } from "../../workspace/brackets.js";
 import type { CheckedPath } from "../../workspace/checked-path.js";
 import { notFound } from "../../workspace/not-found.js";
 import type { Workspace } from "../../workspace/workspace.js";
@@ -70,7 +71,7 @@ export class SearchScope {
   single: FolderEntry | undefined;
 
   private compiledFilter: FileFilter | undefined;
-  private bracketedNames: string | undefined;
+  private occursInAName: ((text: string) => boolean) | undefined;
   private includeIgnored: boolean;
   private readonly mounts: FolderEntry[] = [];
 
@@ -100,13 +101,13 @@ export class SearchScope {
 
   /** Whether a text in brackets is part of a name that the caller can see here, whatever the glob. */
   isInAName(text: string): boolean {
-    this.bracketedNames ??= this.folders
-      .flatMap(({ entries }) => entries.filter((entry) => entry.path.includes("[") && this.mayRead(entry)))
-      .map(({ path }) => baseOf(path))
-      .concat(this.request.path.realRelative)
-      .join("/")
-      .normalize();
-    return this.bracketedNames.includes(text.normalize());
+    this.occursInAName ??= occursIn(
+      this.folders
+        .flatMap(({ entries }) => entries.filter((entry) => entry.path.includes("[") && this.mayRead(entry)))
+        .map(({ path }) => baseOf(path))
+        .concat(this.request.path.realRelative),
+    );
+    return this.occursInAName(text);
   }
 
   /** Whether an entry of one of `folders` is in the scope. */
