@@ -2,7 +2,7 @@
 import { BatonError } from "../../base/errors.js";
 import { isBinary, SNIFF_BYTES } from "../../base/text/detect-encoding.js";
 import { showName } from "../../base/wording.js";
-import { isDocument } from "../documents/documents.js";
+import { isDocument, isNotebook } from "../documents/documents.js";
 import { isMedia } from "../search/tree/folders.js";
 import type { CheckedPath } from "../workspace/checked-path.js";
 import type { EditContext } from "./edits.js";
@@ -17,6 +17,7 @@ const holdsText = (name: string): string =>
 /** Refuses text as the content of a new document, and warns of it in a new image, archive or the like. */
 export function checkNewText({ relative, realRelative }: CheckedPath, text: string, { report }: EditContext): void {
   if (isMedia(realRelative) && text !== "") report.note(`${holdsText(relative)} For bytes, set encoding to "base64".`);
+  if (isNotebook(realRelative) && !/^\s*\{/.test(text)) report.note(`${holdsText(relative)} A notebook is JSON.`);
   if (!isDocument(realRelative)) return;
   if (text === "" || opensAsText(realRelative, text)) return report.note(holdsText(relative));
   const ending = /\.(xl\w+|ods)$/i.test(realRelative) ? ".csv" : ".md";

@@ -2,11 +2,11 @@
 import { BatonError, invalid } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import { pace } from "../../base/pace.js";
-import { baseOf, childName } from "../../base/paths.js";
-import { showName } from "../../base/wording.js";
+import { baseOf, childName, parentOf } from "../../base/paths.js";
+import { listSome, showName } from "../../base/wording.js";
 import { tooManyFiles } from "../changes/planning/refusals.js";
 import { withEndingInAnyCase } from "../search/tree/file-filter.js";
-import { preferRealNames } from "../workspace/brackets.js";
+import { occursIn, preferRealNames } from "../workspace/brackets.js";
 import { capturesFor } from "../workspace/globs.js";
 import type { EditContext } from "./edits.js";
 import type { TransferEdit } from "./operations.js";
@@ -21,8 +21,8 @@ const endingInName = (glob: string): string => (baseOf(glob) === "**" ? `${glob}
 /** Gives a file's new path from what the stars of the source matched. */
 function renamer(source: string, destination: string): (path: string, captures: readonly string[]) => string {
   const inFolders = countStars(source) - countStars(baseOf(source));
-  // From `*.png` to `out/*`, nobody means to drop the ending.
-  const keepsName = baseOf(destination) === "*";
+  // From `*.png` to `out/*`, nobody means to drop the ending. From `*.bak` to `*`, nothing else can be meant.
+  const keepsName = baseOf(destination) === "*" && parentOf(destination) !== parentOf(source);
   const inName = keepsName ? 1 : countStars(baseOf(source));
   const wanted = countStars(destination);
   if (wanted === 0 || (wanted !== inName && wanted !== inFolders + inName)) {
@@ -33,6 +33,7 @@ function renamer(source: string, destination: string): (path: string, captures: 
   }
   return (path, captures) => {
     const parts = (keepsName ? [...captures.slice(0, inFolders), baseOf(path)] : captures).slice(-wanted);
+    if (parts.includes("..")) throw invalid(`In ${showName(path)}, a * stands for "..".`, "Move that file by itself.");
     // A `**` that matched no folder leaves a slash too many.
     return destination.replaceAll(STARS, () => parts.shift() ?? "").replaceAll(/(?<=^|\/)\/+/g, "");
   };
@@ -47,10 +48,17 @@ async function matchingFiles(source: string, context: EditContext): Promise<[str
   const folder = await workspace.resolve(names.join("/") || ".", "read");
   // Whoever names the very folder means its ignored files too, as in `logs/*.log`.
   const request = { workspace, path: folder, includeIgnored: rest.length === 1, signal: call.signal };
-  const { files, notes } = await search.files(request, { depth: rest.includes("**") ? Infinity : rest.length });
-  const below = files.map((path) => (folder.realRelative === "." ? path : path.slice(folder.realRelative.length + 1)));
-  const glob = preferRealNames(rest.join("/"), (set) => below.some((path) => path.includes(set)));
-  const capture = capturesFor(withEndingInAnyCase(glob));
+  const depth = rest.includes("**") ? Infinity : rest.length;
+  const { files, others, notes } = await search.files(request, { depth });
+  const inFolder = (path: string): string =>
+    folder.realRelative === "." ? path : path.slice(folder.realRelative.length + 1);
+  const below = files.map(inFolder);
+  const capture = capturesFor(withEndingInAnyCase(preferRealNames(rest.join("/"), occursIn(below))));
+  // A shell's `mv old/* new` takes folders too. With `**`, a folder's files go, so only links and empty folders count.
+  const entered = new Set([...files, ...others].map(parentOf));
+  const left = others.filter((path) => capture(inFolder(path)) && !(depth === Infinity && entered.has(path)));
+  if (left.length > 0)
+    notes.push(`A glob takes only files, so these folders or links stay: ${listSome(left.sort().map(showName))}.`);
   const found = below.flatMap((path): [string, string[]][] => {
     const captures = capture(path);
     return captures === undefined ? [] : [[childName(folder.relative, path), captures]];
@@ -69,17 +77,22 @@ function demandDistinct(pairs: readonly (readonly [string, string])[], { workspa
   for (const [from, to] of pairs) {
     const owner = owners.get(mounts.keyOf(to)) ?? from;
     if (owner !== from) {
-      const message = `${showName(from)} and ${showName(owner)} both match source, and would share the name ${showName(to)}.`;
+      const message =
+        mounts.keyOf(owner) === mounts.keyOf(to)
+          ? `${showName(from)} would take the name of ${showName(owner)}, which matches source too.`
+          : `${showName(from)} and ${showName(owner)} both match source, and would share the name ${showName(to)}.`;
       throw invalid(message, "Narrow source, or keep more of it in destination.");
     }
     owners.set(mounts.keyOf(to), from);
   }
 }
 
-/** A source with a `*` is a glob, unless something has that very name. */
+/** With a `*` on either side, the source is a glob, unless something has that very name. */
 export async function planTransfers(edit: TransferEdit, context: EditContext): Promise<void> {
-  const { workspace, draft, call } = context;
-  const isGlob = edit.path.includes("*") && !(await draft.stat(edit.path, { followLink: false }).catch(() => false));
+  const { workspace, draft, report, call } = context;
+  const hasStar = edit.path.includes("*") || edit.destination.includes("*");
+  const isGlob = hasStar && !(await draft.stat(edit.path, { followLink: false }).catch(() => false));
+  if (!isGlob && edit.destination.includes("*")) report.note("source is no glob, so the * is part of the new name.");
   if (!isGlob) return planEdit(edit, 1, context);
   const source = endingInName(workspace.normalize(edit.path));
   const rename = renamer(source, endingInName(workspace.normalize(edit.destination)));

@@ -13,6 +13,8 @@ import { type ScopeOptions, type ScopeRequest, SearchScope } from "./tree/scope.
 export interface CoveredFiles {
   /** Workspace names in order, none through a link. Pass each to `workspace.resolve` to read or write it. */
   readonly files: string[];
+  /** The folders and links that were covered too, in no promised order. */
+  readonly others: string[];
   /** What was left out, in sentences for the caller. */
   readonly notes: string[];
   /** Whether the glob would cover a path, which need not exist. */
@@ -44,8 +46,9 @@ export class Search {
   /** Every regular file that a folder and glob cover, at any depth: binary and hidden ones too, ignored ones not. */
   async files(request: ScopeRequest, options?: ScopeOptions): Promise<CoveredFiles> {
     const scope = await SearchScope.walk(request, this.folders, options);
-    const entries = await scope.entries(({ type }) => type === "file");
-    return { files: entries.map(({ path }) => path).sort(), notes: scope.notes(), matches: scope.filter.matches };
+    const [files, others]: [string[], string[]] = [[], []];
+    for (const { type, path } of await scope.entries(() => true)) (type === "file" ? files : others).push(path);
+    return { files: files.sort(), others, notes: scope.notes(), matches: scope.filter.matches };
   }
 
   /** The number and the bytes of those same files. */

@@ -105,6 +105,7 @@ describe("text under the name of a document", () => {
     for (const [tool, args] of [
       ["write_file", { path: "drawn.pdf", content: "%PDF-1.4" }],
       ["write_file", { path: "table.xls", content: "<table></table>" }],
+      ["write_file", { path: "plots.ipynb", content: "print(1)" }],
       ["write_file", { path: "logo.png", content: "iVBORw0K" }],
       ["move_file", { source: server.file("Dear"), destination: "moved.docx" }],
     ] as const) {
