@@ -12,6 +12,8 @@ export interface ProjectEntry {
   readonly root: string;
   /** Whether its state folder is also the server's. */
   readonly isFirst: boolean;
+  /** Set if another folder has had its name before. */
+  readonly isNameReused?: true | undefined;
 }
 
 export interface ProjectDirectory {
@@ -28,8 +30,11 @@ export const keyOf = ({ isFirst, root }: ProjectEntry): string => (isFirst ? FIR
 /** Marks a cursor or a secret as this project's. The first project's have no mark. */
 export const tagOf = ({ isFirst, root }: ProjectEntry): string => (isFirst ? "" : `.${shortHash(sha256(root))}`);
 
-/** How the audit and the metrics name a project. The first has no name there. */
-export const labelOf = ({ isFirst, name }: ProjectEntry): string | undefined => (isFirst ? undefined : name);
+/** How the audit and the metrics name a project. The first has no name there, and no two folders share one. */
+export function labelOf(entry: ProjectEntry): string | undefined {
+  if (entry.isFirst) return undefined;
+  return entry.isNameReused ? entry.name + tagOf(entry) : entry.name;
+}
 
 /** The rights of a credential that is stored, in the form that has room for more projects. */
 export function rightsByProject({ projects, role, paths }: Principal): RightsByProject {

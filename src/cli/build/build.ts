@@ -17,7 +17,7 @@ import type { Settings } from "../settings/settings.js";
 import { columns, ownCommand, print, remark } from "../terminal.js";
 import type { RunServer } from "../wiring/last-address.js";
 import { startNotifier } from "../wiring/notifier.js";
-import { openServer } from "../wiring/server.js";
+import { openServer, type Server } from "../wiring/server.js";
 import type { BuildSite, Client } from "./client.js";
 import { openClient } from "./clients.js";
 import { COMMAND_WARNING, commandClient } from "./command.js";
@@ -58,7 +58,7 @@ export async function build(
   const prefix = location.isUndecided ? `${baton.entry.name}: ` : "";
   const display = new Display(process.stdout.isTTY && !options.ask && prefix === "", prefix);
   const servers = new ServerFinder(baton, async (server, former) => {
-    for (const line of describeServer(project, await project.board(), server)) display.line(line);
+    for (const line of describeServer(baton, await project.board(), server)) display.line(line);
     if (former?.notifies && !server.notifies && settings.notifyUrl === undefined)
       display.line("Nobody is notified until the server is back. To prevent that, set NOTIFY_URL for baton build too.");
   });
@@ -122,18 +122,19 @@ async function openClients(site: BuildSite, options: BuildOptions): Promise<Part
 }
 
 /** Which server the runs use, and which tasks it cannot verify. */
-function describeServer({ projectCheck }: Project, board: Board, { pid, origin, runsChecks }: RunServer): string[] {
+function describeServer({ project, entry }: Server, board: Board, { pid, origin, runsChecks }: RunServer): string[] {
   const open = board.tasks.filter(isOpen);
-  const { command } = projectCheck;
+  const { command } = project.projectCheck;
   const unrun = runsChecks ? [] : open.filter(({ check }) => check !== null && check !== command);
   const unchecked = open.filter(({ check }) => check === null);
   const restart = pid === process.pid ? "Set" : "Start the server with";
+  const addCheck = entry.isFirst ? `${restart} PROJECT_CHECK=` : `Run baton project set ${entry.name} --check `;
   return [
     pid === process.pid
       ? `Started a server at ${origin}, which stops with this command.`
       : `Using the server at ${origin}.`,
     command === undefined &&
-      `The project has no check, so a task without its own cannot be verified${unchecked.length > 0 ? `: ${listIds(unchecked)}` : ""}. ${restart} PROJECT_CHECK="npm test" or the like, which is kept from then on.`,
+      `The project has no check, so a task without its own cannot be verified${unchecked.length > 0 ? `: ${listIds(unchecked)}` : ""}. ${addCheck}"npm test" or the like, which is kept from then on.`,
     unrun.length > 0 &&
       `These cannot be verified, since the server runs no task's own check: ${listIds(unrun)}. ${restart} TOOLSETS=+run.`,
   ].filter((line) => line !== false);

@@ -155,7 +155,7 @@ export class Installation {
   private async ensureToken(rights: Rights): Promise<string[]> {
     const tokens = new Tokens(this.baton);
     const { entry, store } = this.baton;
-    const server = { stateFolder: store.folder, project: entry.name };
+    const server = { stateFolder: store.folder, project: entry.root };
     if (entry.isFirst) await rm(serverFileOf(this.link), { force: true });
     else await replaceFile(serverFileOf(this.link), JSON.stringify(server), 0o600);
     const old = await this.principal();

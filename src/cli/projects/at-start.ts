@@ -1,11 +1,13 @@
 import { existsSync } from "node:fs";
 import { realLocationOf } from "../../files/workspace/locate.js";
 import { makeFurtherStateFolder } from "../state/further.js";
+import { homesOfFurtherStates, stateFolderOf } from "../state/location.js";
 import type { Server } from "../wiring/server.js";
+import { hasCredentials } from "./known-states.js";
 import { checkProjectName, nameOfFolder } from "./list.js";
 import { checkPlaces } from "./placement.js";
 
-/** Lists the projects that this start names, in place of those that the last one did. Gives a warning for each that is missing. */
+/** Lists the projects that this start names, in place of those that the last one did. Gives warnings. */
 export async function listProjectsOfStart({ settings, list }: Server): Promise<string[]> {
   const named = await Promise.all(
     settings.furtherProjects.map(async ({ name, folder }) => {
@@ -14,6 +16,7 @@ export async function listProjectsOfStart({ settings, list }: Server): Promise<s
     }),
   );
   if (named.length === 0 && list.all().length === 1) return [];
+  const former = new Set(list.all().map(({ root }) => root));
   list.update((first, further) => {
     const projects = [
       ...further.filter(({ root, isFromStart }) => !isFromStart && !named.some((each) => each.root === root)),
@@ -27,6 +30,10 @@ export async function listProjectsOfStart({ settings, list }: Server): Promise<s
     return projects;
   });
   for (const { root } of named) await makeFurtherStateFolder(settings, root);
-  const missing = list.all().filter(({ root }) => !existsSync(root));
-  return missing.map(({ name, root }) => `The folder of the project ${name} is not there: ${root}.`);
+  const homes = homesOfFurtherStates(settings);
+  return list.all().flatMap(({ name, root }) => {
+    if (!existsSync(root)) return `The folder of the project ${name} is not there: ${root}.`;
+    if (former.has(root) || !hasCredentials(stateFolderOf(settings, root, homes))) return [];
+    return `The tokens and sign-ins of ${name}'s own server do not work here. To keep them, name ${root} first.`;
+  });
 }

@@ -16,10 +16,13 @@ export interface KnownState {
   readonly isRunning: boolean;
   /** When the owner last started its server or added a project to it, or 0. */
   readonly chosenAt: number;
+  /** Whether it is known only as a further project of some server, which may have dropped it since. */
+  readonly isOnlyFurther: boolean;
 }
 
 const SERVER_PID = "serverPid";
 const CHOSEN_AT = "chosenAt";
+const WAS_FURTHER = "wasFurther";
 
 /** Makes this the server that commands mean for a folder which several have served. */
 export function noteChosen(store: Store, now: number, pid?: number): void {
@@ -27,6 +30,16 @@ export function noteChosen(store: Store, now: number, pid?: number): void {
     store.setMetadata(CHOSEN_AT, String(now));
     if (pid !== undefined) store.setMetadata(SERVER_PID, String(pid));
   });
+}
+
+export function noteFurther(store: Store): void {
+  store.ifRoom(() => store.ensureMetadata(WAS_FURTHER, () => "yes"));
+}
+
+/** Whether clients may hold credentials that this state folder keeps. */
+export function hasCredentials(folder: string): boolean {
+  const sql = `SELECT 1 FROM facts WHERE name IN ('ownerToken', '${SERVER_PID}') UNION SELECT 1 FROM tokens`;
+  return peek(folder, (database) => database.prepare(sql).get()) !== undefined;
 }
 
 export function knownStates(settings: Settings): KnownState[] {
@@ -41,13 +54,15 @@ export function serverOf(root: string, states: readonly KnownState[]): KnownStat
 }
 
 function stateIn(folder: string, database: Pick<Database, "prepare">): KnownState | undefined {
-  const [root, saved, pid, chosenAt = 0] = ["root", LIST_KEY, SERVER_PID, CHOSEN_AT].map((name) =>
-    metadataIn(database, name),
+  const [root, saved, pid, wasFurther, chosenAt = 0] = ["root", LIST_KEY, SERVER_PID, WAS_FURTHER, CHOSEN_AT].map(
+    (name) => metadataIn(database, name),
   );
   if (root === undefined) return undefined;
   const isRunning = pid !== undefined && isLiving(Number(pid));
   const worktrees = worktreesIn(database);
-  return { folder, root, projects: projectsOf(root, saved), worktrees, isRunning, chosenAt: Number(chosenAt) };
+  const isOnlyFurther = wasFurther !== undefined && chosenAt === 0;
+  const projects = projectsOf(root, saved);
+  return { folder, root, projects, worktrees, isRunning, chosenAt: Number(chosenAt), isOnlyFurther };
 }
 
 /** The released format has no such table. */

@@ -8,6 +8,8 @@ import type { Store } from "../../base/store/store.js";
 export interface ListedProject extends ProjectEntry {
   /** The file with its scripts and hooks. */
   readonly configFile?: string | undefined;
+  /** When that file was last named, which makes a running server read it again. */
+  readonly configSetAt?: number;
   /** Its PROJECT_SETUP. */
   readonly setup?: string | undefined;
   /** Whether it was named when the server started, so that it goes with a start that does not name it. */
@@ -18,13 +20,13 @@ export interface ListedProject extends ProjectEntry {
 type ListChange = (first: ListedProject, further: readonly ListedProject[]) => readonly ListedProject[];
 
 export const LIST_KEY = "projects";
-const NOT_IN_NAME = /^[^\p{L}\p{N}]+|[^\p{L}\p{M}\p{N}._-]+/gu;
+const NAMES_KEY = "projectNames";
+const NOT_IN_NAME = /[^\p{L}\p{M}\p{N}._-]+/u;
 
 /** A project's name goes into addresses, settings and metrics, so it holds nothing that means something there. */
 export function nameOfFolder(root: string): string {
-  const name = basename(root)
-    .normalize("NFC")
-    .replaceAll(NOT_IN_NAME, (_run, at) => (at === 0 ? "" : "-"));
+  const words = basename(root).normalize("NFC").split(NOT_IN_NAME).filter(Boolean);
+  const name = words.join("-").replace(/^[^\p{L}\p{N}]+/u, "");
   return cutToLength(name, LIMITS.nameCharacters) || "project";
 }
 
@@ -39,7 +41,11 @@ export function checkProjectName(input: string): string {
 
 /** @param saved What a state folder has under `LIST_KEY`. */
 export function projectsOf(firstRoot: string, saved = "[]"): ListedProject[] {
-  return [{ name: nameOfFolder(firstRoot), root: firstRoot, isFirst: true }, ...(JSON.parse(saved) as ListedProject[])];
+  const further = JSON.parse(saved) as ListedProject[];
+  let name = nameOfFolder(firstRoot);
+  // Its folder may have been renamed since the others got their names.
+  while (findProject(further, name)) name += "-first";
+  return [{ name, root: firstRoot, isFirst: true }, ...further];
 }
 
 /** The projects of the server that a store belongs to. Each look reads the store, so a change by any process holds at once. */
@@ -65,10 +71,19 @@ export class ProjectList implements ProjectDirectory {
 
   update(change: ListChange): void {
     this.store.transaction(() => {
-      const further = this.tryOut(change);
+      const further = this.noteNames(this.tryOut(change));
       const saved = further.length === 0 ? undefined : JSON.stringify(further);
       if (saved !== this.parsed?.saved) this.store.setMetadata(LIST_KEY, saved);
     });
+  }
+
+  /** Keeps the first root that each name was given to, since the audit outlasts a project. */
+  private noteNames(further: readonly ListedProject[]): ListedProject[] {
+    const roots = new Map(JSON.parse(this.store.metadata(NAMES_KEY) ?? "[]") as [string, string][]);
+    const fresh = further.filter(({ name }) => !roots.has(name));
+    for (const { name, root } of fresh) roots.set(name, root);
+    if (fresh.length > 0) this.store.setMetadata(NAMES_KEY, JSON.stringify([...roots]));
+    return further.map((each) => ({ ...each, isNameReused: roots.get(each.name) !== each.root || undefined }));
   }
 }
 

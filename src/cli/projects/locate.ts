@@ -29,18 +29,23 @@ export interface Preferences {
 
 /** The project that a flag names, else the one around the current folder, else the first of the only server. */
 export function locate(settings: Settings, { unserved, adding }: Preferences = {}): Location {
-  const states = knownStates(settings).filter(({ root }) => root !== adding);
+  const known = knownStates(settings);
+  const others = known.filter(({ root }) => root !== adding);
+  const states = others.every(({ isOnlyFurther }) => isOnlyFurther) ? known : others;
   const origin = settings.provenance.WORKSPACE_ROOT?.origin;
   const around = origin === "flag" ? undefined : rootAround(states);
   const given = origin === "default" ? undefined : locationOf(givenRoot(settings, states), states);
   // WORKSPACE_ROOT stands for a server, as in a container. Within that, the current folder still counts.
   const isAround = around !== undefined && (given?.projects.some(({ root }) => root === around) ?? true);
   const near = isAround ? locationOf(around, states) : given;
-  const servers = states.filter((state) => serverOf(state.root, states) === state);
+  const servers = states.filter((state) => !state.isOnlyFurther && serverOf(state.root, states) === state);
 
   const [name, ...more] = settings.projectNames ?? [];
   if (more.length > 0) throw invalid("This command acts on one project.", "Give --project once.");
-  if (name !== undefined) return locationOf(namedRoot(name, near, servers), states);
+  if (name !== undefined) {
+    const project = near && findProject(near.projects, name);
+    return project ? { ...near, project } : locationOf(namedRoot(name, servers), states);
+  }
   if (near !== undefined) return { ...near, isUndecided: !isAround && origin !== "flag" && near.projects.length > 1 };
   const root = unserved?.(realpathSync.native("."));
   if (root !== undefined) return locationOf(root, states);
@@ -75,9 +80,8 @@ function rootAround(states: readonly KnownState[]): string | undefined {
   return states.find(({ worktrees }) => worktrees.some((folder) => segmentsBelow(folder, here)))?.root ?? innermost;
 }
 
-function namedRoot(name: string, near: Location | undefined, servers: readonly KnownState[]): string {
-  const all = servers.flatMap(({ projects }) => projects);
-  const candidates = near && findProject(near.projects, name) ? near.projects : all;
+function namedRoot(name: string, servers: readonly KnownState[]): string {
+  const candidates = servers.flatMap(({ projects }) => projects);
   const roots = new Set(candidates.flatMap((project) => findProject([project], name)?.root ?? []));
   if (roots.size > 1)
     throw invalid(`Several projects are named ${name}:\n${lines([...roots])}`, "Name one with --root.");

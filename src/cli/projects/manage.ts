@@ -1,6 +1,5 @@
 // `baton project`: changes the list in the server's store, which a running server reads at every call.
 import { existsSync, statSync } from "node:fs";
-import { join } from "node:path";
 import type { Command } from "commander";
 import { BatonError, invalid } from "../../base/errors.js";
 import { demandProject, rightsIn } from "../../base/project-rights.js";
@@ -19,7 +18,7 @@ import { stateFolderOf } from "../state/location.js";
 import { columns, ownCommand, print, quoted, remark } from "../terminal.js";
 import { openProject } from "../wiring/project.js";
 import { openFurtherCore } from "../wiring/projects.js";
-import { knownStates, noteChosen } from "./known-states.js";
+import { hasCredentials, noteChosen } from "./known-states.js";
 import { checkProjectName, type ListedProject, nameOfFolder } from "./list.js";
 import { locate } from "./locate.js";
 import { checkPlaces } from "./placement.js";
@@ -59,8 +58,7 @@ export async function add(command: Command, folder: string, options: ProjectOpti
     const grant = `${ownCommand()} token grant ${others.length === 1 ? quoted(others[0] ?? "") : "NAME"} --project ${name}`;
     if (others.length > 0)
       print(`To let in ${others.length === 1 ? others[0] : `one of ${listSome(others)}`}: ${grant}`);
-    const own = knownStates(settings).find((known) => known.root === root && known.chosenAt > 0);
-    if (own !== undefined || existsSync(join(stateFolderOf(settings, root), "clients")))
+    if (hasCredentials(stateFolderOf(settings, root)))
       warnings.push(
         "It keeps its history. The tokens of its own server do not work here, so connect its clients again.",
       );
@@ -105,7 +103,10 @@ export function list(command: Command): Promise<void> {
 function withOptions(project: ListedProject, { config, setup }: ProjectOptions): ListedProject {
   return {
     ...project,
-    ...(config !== undefined && { configFile: config === "" ? undefined : realOrSame(hostPath(config)) }),
+    ...(config !== undefined && {
+      configFile: config === "" ? undefined : realOrSame(hostPath(config)),
+      configSetAt: Date.now(),
+    }),
     ...(setup !== undefined && { setup: setup.trim() || undefined }),
   };
 }

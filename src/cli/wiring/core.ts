@@ -78,7 +78,9 @@ export async function openCore(
   for (const file of settings.settingsFiles) await checkOutOfReach(file, workspace);
 
   const isFirstStart = settings.stateFolder === undefined && !(await exists(stateFolder));
-  const warnings = isFirstStart ? await followRenamedRoot(workspace.root, stateFolder, stateFoldersOf(settings)) : [];
+  // A restored backup has its further projects below it. Those are the ones in use, so they come first.
+  const others = isFirstStart ? stateFoldersOf(settings).toReversed() : undefined;
+  const warnings = others ? await followRenamedRoot(workspace.root, stateFolder, others) : [];
 
   let store: Store | undefined;
   try {

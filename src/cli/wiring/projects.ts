@@ -1,13 +1,14 @@
-import { existsSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import { SECOND } from "../../base/clock.js";
-import { BatonError, shuttingDown } from "../../base/errors.js";
+import { BatonError, invalid, shuttingDown } from "../../base/errors.js";
 import type { ProjectEntry } from "../../base/project-rights.js";
 import { KeptOpen } from "../../base/store/kept-open.js";
 import { STORE_FILE } from "../../base/store/store.js";
 import { prepareEmptyWorkspace } from "../../project/operations/first-start.js";
 import type { Project } from "../../project/project.js";
 import type { Projects } from "../../tools/calls/router.js";
+import { noteFurther } from "../projects/known-states.js";
 import type { ListedProject, ProjectList } from "../projects/list.js";
 import { ownConfigOf, settingsFor } from "../projects/settings.js";
 import { makeFurtherStateFolder } from "../state/further.js";
@@ -24,7 +25,7 @@ interface OpenProject extends Closable {
 export type Companion = (project: Project, entry: ProjectEntry) => Closable;
 
 /** A project whose settings have changed is opened anew. */
-const slotOf = ({ root, configFile, setup }: ListedProject): string => JSON.stringify([root, configFile, setup]);
+const slotOf = ({ root, configSetAt, setup }: ListedProject): string => JSON.stringify([root, configSetAt, setup]);
 
 export function demandPresent({ name, root, isFirst }: ProjectEntry): string {
   if (existsSync(root)) return root;
@@ -32,13 +33,25 @@ export function demandPresent({ name, root, isFirst }: ProjectEntry): string {
   throw new BatonError("NOT_FOUND", `The folder of the project ${name} is not there: ${root}.`, advice);
 }
 
+/** Rights are given for a folder, and must not follow a link that has taken its place. */
+function demandUnlinked(entry: ProjectEntry): string {
+  const real = realpathSync.native(demandPresent(entry));
+  if (real === entry.root) return real;
+  throw invalid(
+    `The folder of the project ${entry.name}, ${entry.root}, now leads to ${real}.`,
+    `Put it back, or run \`baton project remove ${entry.name}\` and add it at its new place.`,
+  );
+}
+
 /** Opens the state of a project other than the first. Unlike the first's, its folder is never made. */
 export async function openFurtherCore(
   { settings, clock, log }: Omit<ServerCore, "store">,
   entry: ListedProject,
 ): Promise<Core> {
-  await makeFurtherStateFolder(settings, demandPresent(entry));
-  return openCore(settingsFor(settings, entry), clock, log);
+  await makeFurtherStateFolder(settings, demandUnlinked(entry));
+  const core = await openCore(settingsFor(settings, entry), clock, log);
+  noteFurther(core.store);
+  return core;
 }
 
 /**

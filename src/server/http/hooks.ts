@@ -38,9 +38,10 @@ export function hooksRoute(pipeline: Pipeline, authenticate: RequestHandler): Ro
     const { data } = HOOK_EVENT.safeParse(request.body);
     if (!data) throw invalid("A hook's request needs an event and a session.", "Send it with `baton hook`.");
     const { router } = pipeline;
-    // Only the settings of a client in the first project name none.
-    const name = data.project ?? router.accessOf(principalOf(response))[0]?.entry.name;
-    const { entry, principal } = router.choose(principalOf(response), name);
+    // A client gives its project's root, which outlasts a change of name. Only one in the first project gives none.
+    const entries = router.accessOf(principalOf(response)).map(({ entry }) => entry);
+    const meant = data.project === undefined ? entries[0] : entries.find(({ root }) => root === data.project);
+    const { entry, principal } = router.choose(principalOf(response), meant?.name ?? data.project);
     response.json(await router.projects.use(entry, (project) => answer(pipeline, project, principal, data)));
   });
 }

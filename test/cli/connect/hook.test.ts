@@ -154,4 +154,8 @@ test("a client in a further project is guarded there, by the server of the first
   await rival.ok("claim_task", { project: "web" });
   const state = ["--state", stateFolderOf(baton.inside.settings, web.root)];
   expect((await hook(baton, "claude-code", { ...WRITE, cwd: web.root }, state)).output).toEqual(DENIED);
+
+  await baton.command("project", "remove", "web");
+  expect((await baton.command("project", "add", ".", "--name", "site")).stderr).toBe("");
+  expect((await hook(baton, "claude-code", { ...WRITE, cwd: web.root }, state)).output).toEqual(DENIED);
 });

@@ -1,6 +1,7 @@
 // The commands of a server with several projects, as its owner types them.
 import { cpSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
+import { eventually } from "../build/building.js";
 import { spawnBaton, startBaton } from "../../support/baton.js";
 import { connectOverStdio } from "../../support/client.js";
 import { GitFolder } from "../../support/git.js";
@@ -112,6 +113,9 @@ test("each project has its own check, scripts and hooks, and a change of them ho
   await baton.command("project", "set", "web", "--config", own, "--check", "test -f b.txt");
   expect([await scriptsOf(first), await scriptsOf(web)]).toEqual(["Scripts: deploy", "Scripts: greet"]);
   expect((await web.ok("run_command", { script: "greet" })).output).toBe("hello\n");
+  baton.outside.write({ "web.json": '{"scripts":{"greet":"echo again"}}' });
+  await baton.command("project", "set", "web", "--config", own);
+  expect((await web.ok("run_command", { script: "greet" })).output).toBe("again\n");
   await web.ok("update_plan", { tasks: [{ title: "One" }] });
   await web.ok("claim_task");
   await web.ok("write_file", { path: "c.txt", content: "c" });
@@ -167,6 +171,7 @@ test("the folders of one start go with the next, and each keeps its state in whi
   await baton.start({ args: [baton.root, web.root] });
   expect(await names()).toEqual(["workspace", "web"]);
   await baton.restart({ args: [web.root, baton.root] });
+  await eventually(() => baton.stdout).toContain(`To keep them, name ${baton.root} first.`);
   expect((await (await baton.connect()).ok("history", { project: "workspace" })).changes).toMatchObject([{ changeId }]);
   await baton.restart({ args: [baton.root] });
   expect(await names()).toBeUndefined();

@@ -1,0 +1,78 @@
+// Projects whose folders, names and servers change.
+import { cpSync, renameSync, rmSync, symlinkSync } from "node:fs";
+import { expect, test } from "vitest";
+import { noteChosen } from "../../../src/cli/projects/known-states.js";
+import { nameOfFolder, projectsOf } from "../../../src/cli/projects/list.js";
+import { startBaton } from "../../support/baton.js";
+import { needsPosix } from "../../support/programs.js";
+import { startProjects } from "../../support/projects.js";
+
+const withoutStateDir = () => ({ env: { STATE_DIR: undefined } });
+
+test("a credential does not follow a link that has taken the place of its project", async (t) => {
+  needsPosix(t);
+  const { baton, web, closed, connectTo } = await startProjects({ web: {}, closed: { "a.txt": "closed" } });
+  rmSync(web.root, { recursive: true });
+  symlinkSync(closed.root, web.root);
+  const agent = await connectTo("agent", { web: {} });
+  expect((await agent.fails("read_file", { path: "a.txt" })).message).toBe("The project web cannot be opened.");
+  expect((await baton.command("status", "--project", "web")).stderr).toContain(`now leads to ${closed.root}`);
+});
+
+test("a folder that takes over a name does not get the calls and metrics of the former one", async () => {
+  const { baton, tokenFor } = await startProjects({ web: {} });
+  const owner = await baton.connect();
+  await owner.ok("write_file", { project: "web", path: "former.txt", content: "" });
+  const root = baton.outside.write({ "other/": "" }).path("other");
+  baton.inside.list.update(() => [{ name: "web", root, isFirst: false }]);
+  await owner.ok("list_files", { project: "web" });
+  const headers = { authorization: `Bearer ${tokenFor("heir", { web: { role: "owner" } })}` };
+  for (const path of ["/dashboard/api/calls", "/dashboard/api/figures", "/metrics"]) {
+    const text = await (await fetch(baton.origin + path, { headers })).text();
+    expect(
+      text.match(/(?<=tool"?[:=]")\w+/g)?.filter((tool) => tool !== "list_files"),
+      path,
+    ).toEqual([]);
+  }
+});
+
+test("a further project does not pass for a server, also once it is removed", async () => {
+  const { baton } = await startProjects({ web: {} }, withoutStateDir());
+  delete baton.env.WORKSPACE_ROOT;
+  noteChosen(baton.inside.store, Date.now(), process.pid);
+  await (await baton.connect()).ok("resume", { project: "web" });
+  expect((await baton.command("project", "add", baton.root)).stderr).toContain("is the project workspace already");
+  expect(await baton.command("project", "remove", "web")).toMatchObject({ stdout: expect.stringContaining("Removed") });
+  expect((await baton.command("project", "list")).stdout).toMatch(/^NAME.*\nworkspace .*\n$/);
+});
+
+test("a named project is that of the server at hand, though another serves it too", async () => {
+  const { baton, web } = await startProjects({ web: {} }, withoutStateDir());
+  const second = await startBaton({ beside: baton, env: { STATE_DIR: undefined, WORKSPACE_ROOT: web.root } });
+  noteChosen(second.inside.store, Date.now() + 1000, process.pid);
+  await baton.command("token", "create", "ci", "--role", "reader", "--project", "web");
+  expect(baton.server!.tokens.list()).toMatchObject([{ name: "ci" }]);
+});
+
+test("a folder that moves after a backup was restored keeps the history since", async () => {
+  const { baton, web } = await startProjects({ web: {} }, withoutStateDir());
+  const write = async (path: string) => (await baton.connect()).ok("write_file", { project: "web", path, content: "" });
+  const [state, copy, moved] = [baton.inside.store.folder, baton.outside.path("copy"), baton.outside.path("moved")];
+  await write("before.txt");
+  await baton.command("backup", copy);
+  await baton.stop();
+  cpSync(copy, state, { recursive: true });
+  await baton.start();
+  await write("since.txt");
+  await baton.stop();
+  renameSync(web.root, moved);
+  await baton.command("project", "add", moved);
+  expect((await baton.command("history", "--project", "moved")).stdout).toContain("since.txt");
+});
+
+test("names come from folders, and the first project's gives way to a further one's", () => {
+  const folders = ["My Site (2)", "-x", "._a_", "a,b=c", "日本語", "…"];
+  expect(folders.map(nameOfFolder)).toEqual(["My-Site-2", "x", "a_", "a-b-c", "日本語", "project"]);
+  const saved = JSON.stringify([{ name: "Web", root: "/b/web", isFirst: false }]);
+  expect(projectsOf("/a/web", saved).map(({ name }) => name)).toEqual(["web-first", "Web"]);
+});
