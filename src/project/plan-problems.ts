@@ -31,14 +31,14 @@ export function planProblems(board: Board): RecordProblem[] {
   const altered = open.flatMap((task) => {
     const former = board.formerCheck(task.id);
     if (former === undefined) return [];
-    const remedy = "It will count as unverified until a planner sets check with update_plan.";
+    const remedy = "It will count as unverified until a planner sets it through Baton.";
     return at(task, `The check of ${task.id} was edited in the file. ${remedy} It was ${codeSpan(former)}.`);
   });
   const unlanded = [...board.worktrees.values()].flatMap(({ taskId, branch, state, submission }) => {
     const task = board.find(taskId);
     if (state === "landed" || openIds.has(taskId) || (state === "dropped" && task?.status !== "done")) return [];
     const status = submission && task?.status === "done" ? "done, to land it" : "todo, and then finish or drop it";
-    const remedy = task === undefined ? "Put the task back" : `With update_plan, set it to ${status}`;
+    const remedy = task === undefined ? "Put the task back" : `Through Baton, not in the file, set it to ${status}`;
     return at(
       task,
       `${taskId} is ${task?.status ?? "not in the plan"}, but its work on ${branch} has not landed. ${remedy}.`,

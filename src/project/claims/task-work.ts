@@ -160,6 +160,6 @@ export function workInWorktrees(board: Board, name: string): string[] {
     .filter((claim) => board.hasUnlandedWork(claim.taskId) && [...claim.predecessors, claim].some(isMeant))
     .map(
       ({ taskId }) =>
-        `Its work in the worktree of ${taskId} is left, and has not landed. To keep it from landing, drop ${taskId} with update_plan.`,
+        `Its work in the worktree of ${taskId} is left, and has not landed. To keep it from landing, drop ${taskId}.`,
     );
 }

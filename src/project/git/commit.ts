@@ -22,17 +22,20 @@ const RESERVED_TRAILER = /^(Checkpoint|Verified$|Task-Commit$|Takes-Out$)/;
 /**
  * Implements git_commit. Files that other agents have claimed are left out, and a trailer names the caller's task.
  * @param paths Files and folders. Undefined for all that the caller may commit.
+ * @param precondition Runs first under the lock, and throws to refuse the commit.
  */
 export async function commitFiles(
   { project, workingCopy, call }: CallScope,
   repository: Repository,
   message: string,
   paths: readonly CheckedPath[] | undefined,
+  precondition?: () => Promise<unknown>,
 ): Promise<Committed> {
   const { caller } = call;
   const workspace = workingCopy.workspace.as(caller.principal);
   if (workingCopy === project.workingCopy) await project.landings.clearance(call);
   return workingCopy.changes.exclusive(call, async (held) => {
+    await precondition?.();
     const board = await project.boardIfClaimed(workingCopy);
     const status = await repository.rawStatus();
     const { mounts } = workspace;
@@ -69,7 +72,7 @@ function trailersFor(message: string, caller: Caller, taskId: string | undefined
 }
 
 /** Finds the claim of another agent that keeps a path from this caller. */
-function claimOn(
+export function claimOn(
   board: Board,
   caller: Caller,
   uncommitted: readonly UncommittedFile[],

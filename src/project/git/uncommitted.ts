@@ -26,7 +26,7 @@ export async function statusIfAny(git: Git, call: Call): Promise<GitView & { not
     const repository = await repositoryFor(git, call);
     if (repository !== undefined) return { repository, status: await repository.status(), notes: [] };
     const why = (await git.isInstalled())
-      ? "The root holds several repositories: use git_status with repo."
+      ? "The root holds several repositories, and an agent's git_status shows each."
       : "Git is not installed.";
     return { notes: [`Uncommitted work is not shown. ${why}`] };
   } catch (error) {

@@ -124,7 +124,9 @@ export async function takeOut(project: Project, call: Call, request: TakeOutRequ
       required,
     );
   });
-  const recorded = `Committed as ${result.commit}, in ${result.id}. ${id} is ${result.status} until someone sets it to todo.`;
+  const recorded = call.caller.isPerson
+    ? `Committed as ${shortCommit(result.commit ?? "")}, in ${result.id}. ${id} is ${result.status} until you reopen it.`
+    : `Committed as ${result.commit}, in ${result.id}. ${id} is ${result.status} until someone sets it to todo.`;
   return { change: { ...NO_CHANGE, ...result.change, notes: [recorded, ...result.notes] }, commit: result.commit };
 }
 

@@ -141,6 +141,7 @@ async function landedSince(
   if (tip === null || work.length === 0) return [];
   const names = new Set(work.map(({ commit, trailers }) => trailers.Task ?? shortCommit(commit)));
   const lack = `It ran merged with the tip, which has work that the worktree lacks: ${listSome([...names])}.`;
+  if (call.caller.isPerson) return [lack];
   if (call.caller.principal.run?.job !== "build")
     return [`${lack} To bring that in, the holder calls git_branch with action merge and name ${shortCommit(tip)}.`];
   // A run has no git_branch.

@@ -1,5 +1,6 @@
 // Moves what belongs to a finished goal from the plan and the state to the archive. Lines move as they are.
 
+import { isDashboardSignature } from "../../base/labels.js";
 import { count, listSome } from "../../base/wording.js";
 import { type Board, isOpen, type Task } from "../board.js";
 import {
@@ -73,7 +74,8 @@ export async function closeGoal(board: Board, added: ReadonlySet<string>, by: Si
     `The old goal is in ${PLAN_ARCHIVE.file}, with its blueprint, directives and ${count(closed.size, "closed task")}. The decisions stay.`,
     carried.length > 0 &&
       `Still in the plan, since they are not finished: ${listIds(carried)}. Drop those that no longer matter.`,
-    personal.length > 0 && `A person's directives stay, for ${listSome(personal)}. Ask whether they still hold.`,
+    personal.length > 0 &&
+      `A person's directives stay, for ${listSome(personal)}.${isDashboardSignature(by.author) ? "" : " Ask whether they still hold."}`,
   ];
   return { files, notes: notes.filter((note) => note !== false) };
 }

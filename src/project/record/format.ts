@@ -24,7 +24,7 @@ export interface ParsedFile<Content> {
 
 const MERGE_MARKER = /^(?:<{7}|>{7}|\|{7})(?: |$)/;
 const CONFLICT_ADVICE =
-  "This is the marker of a merge conflict. Resolve it, or abort the merge and use git_branch, which joins both records.";
+  "This is the marker of a merge conflict. Resolve it, or abort the merge: an agent's git_branch joins both records.";
 
 export async function parseRecordFile<Content>(
   format: RecordFormat<Content>,

@@ -77,7 +77,7 @@ export function tasksAmong(doc: Markdown, blocks: readonly BlockNode[], report: 
 }
 
 const REPEATED_ID =
-  "Take the id off a copy. If a merge brought both, undo it and merge with git_branch, which keeps their commits apart.";
+  "Take the id off a copy. If a merge brought both, undo it: an agent's git_branch keeps their commits apart.";
 
 function withoutRepeats(items: readonly TaskItem[], report: ReportProblem): TaskItem[] {
   const firstLines = new Map<string, number>();

@@ -13,6 +13,7 @@ import { OVERWRITES, type Tool } from "../../tools/tool.js";
 import { accessActions } from "./access.js";
 import type { Actions } from "./api.js";
 import { boardActions } from "./board/actions.js";
+import { commitActions } from "./commit-undos.js";
 import { connectActions } from "./connect.js";
 import { action, CONTROLS_ACCESS } from "./handlers.js";
 import type { DashboardParts } from "./parts.js";
@@ -77,6 +78,7 @@ export function actionsOf(parts: DashboardParts): ReadonlyMap<string, CatalogueE
   const tools: Record<keyof Actions, Tool> = {
     ...boardActions,
     ...undoActions,
+    ...commitActions,
     ...accessActions(parts),
     ...connectActions(parts),
     free_claim: freeClaimAction,

@@ -86,6 +86,13 @@ export interface UndoPreview {
   readonly commits: Truncated<NamedCommit>;
 }
 
+/** The files that undos at the dashboard have changed, and that no commit has yet. */
+export interface UncommittedUndos {
+  /** Stands for the files as they are. `commit_undos` takes it as `expected`. */
+  readonly digest: string;
+  readonly fileCount: number;
+}
+
 export interface ListedChange extends HistoryEntry {
   /** In the list of deleted files, the folders that went with them. */
   readonly goneFolders?: readonly string[];
@@ -110,6 +117,8 @@ export interface Actions extends BoardActions {
   readonly undo: { changeId: string; path?: string };
   readonly preview_undo_by: { by: string; since?: string };
   readonly undo_by: { by: string; since?: string; expected: string };
+  readonly preview_commit: { cursor?: string };
+  readonly commit_undos: { expected: string };
   readonly free_claim: { taskId: string; holder: string };
   readonly pause: { paused: boolean };
   readonly purge: { path: string; asOf: number };
@@ -129,12 +138,16 @@ export interface ActionResult {
   readonly notes: readonly string[];
   /** What the owner must not miss. The page shows these until they are dismissed. */
   readonly warnings?: readonly string[];
+  /** Whether what an undo took back is still on the branch. */
+  readonly needsCommit?: boolean;
 }
 
 /** What some actions answer besides, by name. */
 export interface Results extends BoardResults {
   readonly preview_undo_by: UndoPreview;
   readonly undo_by: { readonly fileCount: number };
+  readonly preview_commit: UncommittedUndos;
+  readonly commit_undos: { readonly fileCount: number };
   readonly pair: { readonly code: string; readonly expires: number };
   readonly create_token: { readonly name: string; readonly token: string };
 }

@@ -8,6 +8,7 @@ import { verifyBody as verify } from "../request-body.js";
 import { actionsOf } from "./actions.js";
 import { DashboardGuard, type Visitor } from "./guard.js";
 import type { ViewHandler } from "./handlers.js";
+import { forPerson } from "./notes.js";
 import { overviewOf } from "./overview.js";
 import type { DashboardParts } from "./parts.js";
 import { viewsOf } from "./views.js";
@@ -83,7 +84,7 @@ function api(parts: DashboardParts): Router {
       await answer(response, async () => {
         const caller = inPerson(accessFor(visitor, request.query.project).principal);
         const { data, notes = [] } = await parts.pipeline.invoke(entry, request.body, { caller });
-        return { ...data, notes };
+        return { ...data, notes: forPerson(notes) };
       });
     });
   }

@@ -11,14 +11,10 @@ import type { UndoPreview } from "./api.js";
 import { action } from "./handlers.js";
 
 const MOST_COMMITS = 20;
-/** Notes on what a tool's reply left out. The page shows no such reply. */
-const ABOUT_REPLY = /^(The diff is cut|For the diff,|Only \d+ of )/;
 
 const work = z.object({ by: z.string().min(1), since: z.string().optional() });
 
 type Undone = ChangeResult<UndonePath[]>;
-
-const forPage = (notes: readonly string[]): string[] => notes.filter((note) => !ABOUT_REPLY.test(note));
 
 function warningsOf(commits: readonly NamedCommit[] | undefined): string[] {
   if (commits === undefined) return [COMMITS_UNKNOWN];
@@ -28,9 +24,9 @@ function warningsOf(commits: readonly NamedCommit[] | undefined): string[] {
 }
 
 async function replyTo(undone: Undone, context: ToolContext): Promise<Reply> {
-  const warnings = warningsOf(await commitsUndone(undone, context));
-  const reply = describeBriefly(undone, { fileCount: undone.fileCount, warnings });
-  return { ...reply, notes: forPage(reply.notes) };
+  const commits = await commitsUndone(undone, context);
+  const needsCommit = Boolean(commits?.length);
+  return describeBriefly(undone, { fileCount: undone.fileCount, warnings: warningsOf(commits), needsCommit });
 }
 
 /** As the owner's `undo` with `force`, it passes claims, and leaves the files in which later work clashes. */
@@ -59,7 +55,7 @@ export const undoActions = {
       files: { items: planned.files, total: planned.fileCount },
       commits: { items: commits?.slice(0, MOST_COMMITS) ?? [], total: commits?.length ?? 0 },
     };
-    const notes = [...forPage(planned.notes), ...(commits === undefined ? [COMMITS_UNKNOWN] : [])];
+    const notes = [...planned.notes, ...(commits === undefined ? [COMMITS_UNKNOWN] : [])];
     return { data, text: `It would change ${count(planned.fileCount, "path")}.`, notes };
   }),
 

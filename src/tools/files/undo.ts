@@ -79,7 +79,11 @@ export async function takeBackWork(
   const elsewhere = workingCopy === project.workingCopy ? workInWorktrees(await project.board(), request.by) : [];
   const undone = await changes.undoBy(call, { ...request, spared }).catch((error: unknown) => {
     const isAllElsewhere = error instanceof BatonError && error.code === "NOT_FOUND" && elsewhere.length > 0;
-    throw isAllElsewhere ? new BatonError(error.code, error.message, elsewhere.join(" ")) : error;
+    if (!isAllElsewhere) throw error;
+    // The dashboard shows no suggestion, since most are for agents.
+    throw call.caller.isPerson
+      ? new BatonError(error.code, [error.message, ...elsewhere].join(" "), "See the task.")
+      : new BatonError(error.code, error.message, elsewhere.join(" "));
   });
   return { ...undone, notes: [...undone.notes, ...elsewhere] };
 }

@@ -1,5 +1,6 @@
 import { beforeAll, describe, expect, test } from "vitest";
 import { HOUR } from "../../../src/base/clock.js";
+import { filesIn, git, startTeam } from "../../project/team.js";
 import { type LocalBaton, startBaton } from "../../support/baton.js";
 import { TestClock } from "../../support/clock.js";
 import { startInRepository } from "../../support/git.js";
@@ -73,6 +74,49 @@ test("an undo names the commit that holds the change, and no other", async () =>
 
   expect(await warningsOf(loose)).toEqual([]);
   expect(await warningsOf(committed)).toEqual([expect.stringContaining(`${commit.slice(0, 7)} (Add a : file)`)]);
+});
+
+test("undos are committed as they were shown, whole, and with nobody else's work", async () => {
+  const tasks = [{ title: "Edit", files: ["new.txt"] }];
+  const { baton, first, second } = await startTeam({ files: { "old.txt": "old\n" }, tasks });
+  const preview = async () => (await act(baton, "preview_commit", {})).json;
+  const commit = async ({ digest }) => (await act(baton, "commit_undos", { expected: digest })).json;
+  await first.ok("claim_task");
+  const { changeId } = await first.ok("edit_files", { edits: ["new.txt", "old.txt", "hand.txt"].map(write) });
+  await first.ok("checkpoint", { summary: "Half" });
+  await second.ok("write_file", { path: "half.txt", content: "one\n" });
+  const loose = await second.ok("write_file", { path: "half.txt", content: "two\n" });
+  expect((await act(baton, "undo", { changeId: loose.changeId })).json.needsCommit).toBe(false);
+  await act(baton, "undo", { changeId, force: true });
+
+  const early = await preview();
+  baton.write({ "hand.txt": "By a person\n" });
+  expect((await commit(early)).error.code).toBe("CONFLICT");
+  const shown = await preview();
+  expect((await commit(shown)).error).toMatchObject({ code: "CLAIMED", details: { taskId: "T1" } });
+  await act(baton, "free_claim", { taskId: "T1", holder: "builder-1" });
+  expect(filesIn(baton, (await commit(shown)).commit)).toEqual(["new.txt", "old.txt"]);
+  expect((await preview()).fileCount).toBe(0);
+
+  const [checkpoint] = (await view(baton, "changes?path=CHECKPOINTS.md")).json.changes;
+  await act(baton, "undo", { changeId: checkpoint.changeId });
+  await commit(await preview());
+  expect(git(baton, "status", "--porcelain")).toBe(" M hand.txt\n?? half.txt");
+});
+
+test("what the owner is told names no tool to call", async () => {
+  const { baton, first, second } = await startTeam({ files: { "a.txt": "old\n" }, tasks: [{ title: "Apart" }] });
+  const { changeId } = await second.ok("write_file", { path: "a.txt", content: "new\n" });
+  git(baton, "checkout", "a.txt");
+  expect((await act(baton, "undo", { changeId })).json.notes).toEqual([
+    "Something outside Baton has replaced its work in a.txt.",
+  ]);
+
+  await first.ok("claim_task", { isolated: true });
+  await first.ok("write_file", { path: "b.txt", content: "new\n" });
+  expect((await act(baton, "preview_undo_by", { by: "builder-1" })).json.error.message).toMatch(/landing, drop T1\.$/);
+  baton.write({ "PLAN_LOG.md": baton.read("PLAN_LOG.md").replace("[ ]", "[x]") });
+  expect((await view(baton, "board")).json.problems.items[0].message).toMatch(/has not landed\. [^_]+$/);
 });
 
 test("taking back passes the agent's claim, and keeps to its preview when another's work comes to clash", async () => {

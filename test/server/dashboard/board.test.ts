@@ -232,7 +232,8 @@ test("a task is taken back as it was previewed, and a checkpoint shows only its 
     commits: [{ subject: "Have a look" }, { subject: "Finished" }],
     files: { items: ["a.txt", "b.txt"] },
   });
-  const { commit } = (await act(baton, "take_back", { taskId: "T1", seen: versions })).json;
+  const { commit, notes } = (await act(baton, "take_back", { taskId: "T1", seen: versions })).json;
+  expect(notes[0]).toMatch(/^Committed as \w{10}, .* until you reopen it\.$/);
   expect(filesIn(baton, commit)).toEqual(["a.txt", "b.txt"]);
   expect([baton.exists("a.txt"), baton.exists("b.txt")]).toEqual([false, false]);
 });

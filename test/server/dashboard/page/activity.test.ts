@@ -1,4 +1,5 @@
 import { beforeEach, expect, test } from "vitest";
+import { git } from "../../../project/team.js";
 import { startBaton } from "../../../support/baton.js";
 import { needsBrowser, PHONE } from "../../../support/browser.js";
 import { startInRepository } from "../../../support/git.js";
@@ -125,7 +126,7 @@ test("a long diff and a long history come a page at a time", async () => {
   expect(await page.locator("[data-new='900']").textContent()).toMatch(/^line 900 /);
 });
 
-test("on a phone, an agent's work is taken back only as it was previewed, and its commit is named", async () => {
+test("on a phone, an agent's work is taken back only as it was previewed, and the undo is committed", async () => {
   const { baton, client } = await startInRepository({ files: { "a.txt": "old\n" } });
   await client.ok("write_file", { path: "a.txt", content: "new\n" });
   await client.ok("git_commit", { message: "Rewrite it all" });
@@ -147,8 +148,13 @@ test("on a phone, an agent's work is taken back only as it was previewed, and it
   await page.getByRole("dialog").getByRole("status").getByText("Paused.").waitFor();
   await takeBack.tap();
   await page.getByRole("status").getByText("Rewrite it all").waitFor();
-  await page.getByRole("button", { name: "Dismiss" }).tap();
-  expect([baton.read("a.txt"), baton.tree()["b.txt"], page.problems]).toEqual(["old\n", undefined, []]);
+  expect([baton.read("a.txt"), baton.tree()["b.txt"]]).toEqual(["old\n", undefined]);
+
+  await page.getByRole("link", { name: "Commit the undo" }).tap();
+  await eventually(() => page.locator("dialog ins").allTextContents()).toEqual(["old"]);
+  await page.getByRole("button", { name: "Commit", exact: true }).tap();
+  await page.getByText("Committed 1 file.").waitFor();
+  expect([git(baton, "show", "HEAD:a.txt"), page.problems]).toEqual(["old", []]);
 });
 
 test("a row's mark follows the server, the focus stays in its row, and silence is not called a failure", async () => {

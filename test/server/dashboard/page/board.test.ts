@@ -87,6 +87,7 @@ test("the owner frees a claim, also one that stands in the way of an undo", asyn
   const page = await openDashboard(baton.origin, "changes");
 
   await page.getByRole("button", { name: `Undo ${changeId}` }).click();
+  expect(await page.getByRole("dialog").getByRole("alert").textContent()).toMatch(/holds until [^TZ]+$/);
   await page.getByRole("button", { name: "Free the claim and go on" }).click();
   await eventually(() => baton.read("a.txt")).toBe("old\n");
   expect(await holder()).toBeNull();
@@ -105,7 +106,7 @@ test("markup in a name, a title or a diff stays text, and no page is wider than 
   const agent = await baton.connect({ role: "builder", name: "a".repeat(60) });
   const long = "w".repeat(150);
   await agent.ok("update_plan", {
-    goal: markup,
+    goal: `**Ship** ${markup}`,
     tasks: [{ title: markup, note: markup }, { title: long }],
     directives: markup,
   });
@@ -126,6 +127,7 @@ test("markup in a name, a title or a diff stays text, and no page is wider than 
   for (const [place, text] of Object.entries(places)) {
     await page.goto(`${baton.origin}/dashboard#${place}`);
     await page.getByText(text).first().waitFor();
+    if (place === "board") expect(await page.locator("h1 strong").textContent()).toBe("Ship");
     if (place === "changes") {
       await page.getByRole("button", { name }).first().click();
       await eventually(() => page.locator("del").allTextContents()).toEqual([markup, `${long}⟨U+202E⟩`]);

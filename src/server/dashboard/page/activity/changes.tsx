@@ -10,6 +10,7 @@ import { Icon } from "../ui/icon.js";
 import { Await, Empty } from "../ui/layout.js";
 import { Path, Tag, When, Who } from "../ui/marks.js";
 import { formatCount } from "../ui/numbers.js";
+import { CommitDialog } from "./commit.js";
 import { ChangeDiff } from "./diff.js";
 import { useSteadyList } from "./steady.js";
 import { TakeBackDialog } from "./take-back.js";
@@ -75,7 +76,7 @@ function Change({ change, isOpen, onToggle }: ChangeProps): VNode {
 }
 
 export function Changes(): VNode {
-  const { agent, path, takeBack } = useRoute().query;
+  const { agent, path, takeBack, commit } = useRoute().query;
   const { readOnly } = useLive().pulse;
   const [opened, setOpened] = useState<readonly string[]>([]);
   const isOpen = ({ changeId }: HistoryEntry): boolean => opened.includes(changeId);
@@ -97,9 +98,14 @@ export function Changes(): VNode {
           </span>
         )}
         {latestAgent !== undefined && (
-          <Button disabled={readOnly} onClick={() => setQuery({ takeBack: latestAgent, since: "30m" })}>
-            Take back work
-          </Button>
+          <div class="buttons">
+            <Button disabled={readOnly} onClick={() => setQuery({ takeBack: latestAgent, since: "30m" })}>
+              Take back work
+            </Button>
+            <Button disabled={readOnly} onClick={() => setQuery({ commit: true })}>
+              Commit undos
+            </Button>
+          </div>
         )}
       </div>
       <Await view={view}>
@@ -126,6 +132,7 @@ export function Changes(): VNode {
         )}
       </Await>
       {takeBack && <TakeBackDialog by={takeBack} names={names} />}
+      {commit && <CommitDialog />}
     </>
   );
 }

@@ -52,7 +52,7 @@ function Effects({ files, commits, notes }: Preview): VNode {
       {commits.total > 0 && (
         <div>
           <h3>{count(commits.total, "commit")} with this work</h3>
-          <p class="soft">Commits stay as they are. The branch keeps the work until the files are committed again.</p>
+          <p class="soft">Commits stay as they are. The branch keeps the work until you commit the undo.</p>
         </div>
       )}
       <ul class="effects" aria-label="Commits">

@@ -4,6 +4,7 @@ import type { TaskStatus } from "../../../../project/views.js";
 import type { Truncated } from "../../api.js";
 import type { Card } from "../../board/api.js";
 import { linkWith } from "../data/route.js";
+import { InlineMarkdown } from "../markdown/markdown.js";
 import { describeWait, Verified } from "../task/facts.js";
 import { Icon } from "../ui/icon.js";
 import { Tag, Who } from "../ui/marks.js";
@@ -29,7 +30,11 @@ function TaskCard({ card }: { card: Card }): VNode {
       <a href={linkWith({ task: id })} data-task={id}>
         {title}
       </a>
-      {isOpen && lastNote && <p class="last-note small soft">{lastNote}</p>}
+      {isOpen && lastNote && (
+        <p class="last-note small soft">
+          <InlineMarkdown text={lastNote} />
+        </p>
+      )}
       {waits.map((wait) => (
         <p key={`${wait.on} ${wait.id}`} class="last-note small soft">
           {describeWait(wait)}

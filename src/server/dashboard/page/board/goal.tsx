@@ -6,6 +6,7 @@ import { useLive } from "../data/live.js";
 import { useDraft } from "../editing/drafts.js";
 import { EditField, useEdit } from "../editing/edit.js";
 import { TextField } from "../editing/text-field.js";
+import { InlineMarkdown } from "../markdown/markdown.js";
 import { Button, Dialog } from "../ui/controls.js";
 import { formatCount } from "../ui/numbers.js";
 import { DirectiveDialog } from "./directives.js";
@@ -103,7 +104,9 @@ export function Goal({ board }: { board: BoardSummary }): VNode {
     <header class="goal">
       <div>
         {phase && <p class="phase">{phase}</p>}
-        <h1 class={(goal?.length ?? 0) > 160 ? "long" : ""}>{goal ?? "No goal yet"}</h1>
+        <h1 class={(goal?.length ?? 0) > 160 ? "long" : ""}>
+          <InlineMarkdown text={goal ?? "No goal yet"} />
+        </h1>
         <div class="buttons">
           {opener(goal === null ? "Set the goal" : "Edit the goal", GoalEditor)}
           {goal !== null && opener("New goal", NewGoal)}

@@ -5,7 +5,7 @@ import { Diff, type LoadedDiff } from "../activity/diff.js";
 import { fetchView } from "../data/client.js";
 import { useView } from "../data/live.js";
 import { linkWith, setQuery } from "../data/route.js";
-import { Markdown } from "../markdown/markdown.js";
+import { InlineMarkdown, Markdown } from "../markdown/markdown.js";
 import { TaskLink } from "../task/facts.js";
 import { Button, Dialog } from "../ui/controls.js";
 import { Icon } from "../ui/icon.js";
@@ -38,7 +38,7 @@ export function Timeline({ checkpoints }: { checkpoints: readonly Checkpoint[] }
         <li key={`${id} ${time} ${commit}`}>
           <span class={`dot ${status ? STATUSES[status].tone : "plain"}`} />
           <a class="last-note" href={linkWith({ checkpoint: id })}>
-            {summary}
+            <InlineMarkdown text={summary} />
           </a>
           <p class="small soft">
             <code>{id}</code> · {taskId && `${taskId} · `}

@@ -3,6 +3,7 @@ import { type ComponentChild, Fragment, h, type VNode } from "preact";
 import { useMemo } from "preact/hooks";
 
 const parser = new Parser({ html: false });
+const lineParser = new Parser("zero").enable(["backticks", "emphasis", "escape"]);
 
 const PLAIN_TAGS = new Set("p ul li blockquote em strong s table thead tbody tr th td".split(" "));
 const ADDRESS = /^(https?|mailto):/i;
@@ -67,4 +68,9 @@ function elementsOf(tokens: readonly Token[]): ComponentChild[] {
 /** Markdown as elements. No HTML is made from it, and any that it holds stays text. */
 export function Markdown({ text }: { text: string }): VNode {
   return useMemo(() => <div class="markdown">{elementsOf(parser.parse(text, {}))}</div>, [text]);
+}
+
+/** Only code and emphasis, for a heading or the inside of a link. */
+export function InlineMarkdown({ text }: { text: string }): VNode {
+  return useMemo(() => <>{elementsOf(lineParser.parseInline(text, {}))}</>, [text]);
 }

@@ -5,6 +5,7 @@ import type { ProjectOverview } from "../../api.js";
 import { NEED_KINDS } from "../board/needs.js";
 import { useFetched, useLive } from "../data/live.js";
 import { linkTo, linkToProject } from "../data/route.js";
+import { InlineMarkdown } from "../markdown/markdown.js";
 import { Await, Panel } from "../ui/layout.js";
 import { Tag } from "../ui/marks.js";
 import { formatCount } from "../ui/numbers.js";
@@ -37,7 +38,7 @@ function ProjectRow({ name, goal, counts, problem, needs = [], isPaused }: Proje
       <a class="row project" href={linkToProject(name)}>
         <div class="what">
           <strong>{name}</strong>
-          <p class="soft small">{problem ?? `${goal ?? "No goal yet"}${progress}`}</p>
+          <p class="soft small">{problem ?? <InlineMarkdown text={`${goal ?? "No goal yet"}${progress}`} />}</p>
         </div>
         <div class="tags">
           {problem && <Tag tone="bad">Away</Tag>}

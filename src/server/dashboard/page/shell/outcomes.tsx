@@ -72,11 +72,12 @@ export function useOutcomes(onActed: () => void): { act: Live["act"]; outcomes: 
       try {
         if (inTheWay) await sendAction("free_claim", inTheWay);
         const done = await sendAction(name, args).finally(onActed);
-        const { notes, warnings = [] } = done;
+        const { notes, warnings = [], needsCommit } = done;
         setToast({
           text: typeof success === "string" ? success : success(done),
           notes: notes.map(inLocalTime),
           warnings,
+          next: needsCommit ? { label: "Commit the undo", href: linkTo("changes", { commit: true }) } : undefined,
         });
         return true;
       } catch (thrown) {

@@ -10,6 +10,8 @@ export interface Success {
   readonly text: string;
   readonly notes: readonly string[];
   readonly warnings: readonly string[];
+  /** Where to deal with the warnings. */
+  readonly next?: { readonly label: string; readonly href: string } | undefined;
 }
 
 /** Says what an action did, above any dialog. It passes by itself, unless it has a warning. */
@@ -32,6 +34,11 @@ export function Toast({ success, onEnd }: { success: Success | undefined; onEnd:
             {[...success.warnings, ...success.notes].map((note) => (
               <small key={note}>{note}</small>
             ))}
+            {success.next && (
+              <a class="button" href={success.next.href} onClick={onEnd}>
+                {success.next.label}
+              </a>
+            )}
           </div>
           {stays && (
             <Button kind="quiet" label="Dismiss" onClick={onEnd}>

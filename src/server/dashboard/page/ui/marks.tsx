@@ -54,7 +54,9 @@ function distance(seconds: number): string {
 
 /** The server writes times in UTC. */
 export function inLocalTime(text: string): string {
-  return text.replaceAll(/(?<=^| at | since )\d{4}-\d\d-\d\dT[\d:.]+Z/g, (time) => new Date(time).toLocaleString());
+  return text.replaceAll(/(?<=^| at | since | until )\d{4}-\d\d-\d\dT[\d:.]+Z/g, (time) =>
+    new Date(time).toLocaleString(),
+  );
 }
 
 /** Measured by the server's clock, since a phone's may be off. A time that a person typed is shown as it is. */
