@@ -143,6 +143,8 @@ test("on a phone, an agent's work is taken back only as it was previewed, and th
   await page.getByRole("button", { name: "OK" }).tap();
   await eventually(async () => (await listed("Files")).toSorted()).toEqual(["a.txt Revert", "b.txt Delete"]);
   expect(baton.read("a.txt")).toBe("new\n");
+  await page.getByText("Show newer changes").waitFor();
+  expect(await page.locator(".change").count(), "rows under a finger").toBe(1);
 
   await page.getByRole("dialog").getByRole("switch").tap();
   await page.getByRole("dialog").getByRole("status").getByText("Paused.").waitFor();

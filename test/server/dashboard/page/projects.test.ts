@@ -25,6 +25,14 @@ test("on a phone, the owner sees what needs them in each project, and acts in th
   await eventually(async () => (await web.ok("resume")).questions[0].answer).toBe("Blue");
   await page.getByRole("link", { name: "Access" }).tap();
   await page.getByLabel("Role of claude in web").selectOption("Reader");
+  expect(
+    (
+      await page
+        .getByText(/^Token · /)
+        .first()
+        .boundingBox()
+    )?.width,
+  ).toBeGreaterThan(200);
   await eventually(async () => (await first.call("resume", { project: "web" })).isError).toBeUndefined();
   await page.getByRole("switch", { name: "Pause" }).tap();
   await page.getByText("Agents can read, but not write").waitFor();

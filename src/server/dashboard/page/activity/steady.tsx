@@ -30,7 +30,10 @@ export function useSteadyList(
   const end = before ?? (heldAt === undefined || deleted ? undefined : heldAt + 1);
   const view = useView("changes", { ...query, before: end }, deleted ? (heldAt ?? lastChange) : lastChange);
 
-  const isHeld = isAiming || (view.data !== undefined && isReading(view.data));
+  // A finger gives no sign before it lands.
+  const mayBeTapped = Boolean(view.data?.changes.length) && matchMedia("(hover: none)").matches;
+  const isHeld = isAiming || mayBeTapped || (view.data !== undefined && isReading(view.data));
+  useLayoutEffect(() => holdAt(heldAt === undefined ? undefined : lastChange), [agent, path]);
   useLayoutEffect(() => holdAt(isHeld ? view.data?.position : undefined), [isHeld]);
   return {
     view,
