@@ -39,6 +39,7 @@ export interface CodeSettings {
   readonly codeWaitSeconds: number;
   readonly codeCheckSeconds: number;
   readonly readOnly: boolean;
+  readonly strictEdits: boolean;
   readonly protectedPaths: readonly string[];
   readonly defaultEncoding?: string;
   readonly hostEnvironment: Environment;

@@ -124,7 +124,7 @@ export const refactor = defineTool({
     const refactoring = await refactoringFor(request, args);
     const result = await changes.apply(call, { dryRun: args.dryRun, force: args.force }, async (draft) => {
       for (const note of request.notes) draft.note(note);
-      await applyRefactoring(refactoring, draft);
+      await applyRefactoring(refactoring, draft, request.servers.parts.settings.strictEdits);
     });
     return describeChange(result);
   },

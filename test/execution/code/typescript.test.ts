@@ -10,6 +10,7 @@ const shop = {
   gift: "app/gift.ts",
   test: "app/checkout.test.ts",
   call: { path: "scripts/till ü.js", text: 'import { Cart } from "../core/cart.js";\nnew Cart().total();\n' },
+  settings: { env: { STRICT_EDITS: "true" } },
   overloads: 3,
   library: "Array.reduce",
   unused: ["import { Cart }", "private total"],
@@ -35,6 +36,19 @@ describeShop("typescript", files, shop, (site, { errors }) => {
     await client.ok("refactor", { action: "apply_fix", path, line: 11, fix });
     await client.ok("refactor", { action: "format", path });
     expect(baton.read(path)).toBe(files[path]);
+  });
+
+  test("needs force to gut a file, with STRICT_EDITS", async () => {
+    const { baton, client } = site;
+    const { checkout: path } = shop;
+    const idle = Array.from({ length: 200 }, (_, n) => `import { Cart as Idle${n} } from "../core/cart.js";\n`).join("");
+    baton.write({ [path]: idle + files[path] });
+    const args = { action: "organize_imports", path };
+    const error = await client.fails("refactor", args);
+    expect(error).toMatchObject({ code: "GUARDED", message: expect.stringContaining(`a fifth of ${path}`) });
+    expect(baton.read(path)).toBe(idle + files[path]);
+    await client.ok("refactor", { ...args, force: true });
+    expect(baton.read(path)).not.toContain("Idle");
   });
 
   test("names the references that a rename leaves", async () => {

@@ -5,6 +5,7 @@ import { lineEndsOf, withLineEnds } from "../../../base/text/lines.js";
 import { applySplices } from "../../../base/text/splices.js";
 import { showName } from "../../../base/wording.js";
 import type { Draft } from "../../../files/changes/changes.js";
+import { GuttingCheck } from "../../../files/edits/gutting.js";
 import { noteGuess } from "../../../files/edits/open-texts.js";
 import type { CodeSession } from "../servers/session.js";
 import { isInstalled } from "../sources/locations.js";
@@ -15,7 +16,7 @@ export type DocumentChange = NonNullable<WorkspaceEdit["documentChanges"]>[numbe
 /** A server's edits as steps for `changes/`, with the bytes that they were computed from. */
 export interface Refactoring {
   readonly basis: ReadonlyMap<string, Buffer>;
-  readonly steps: readonly ((draft: Draft) => Promise<void>)[];
+  readonly steps: readonly ((draft: Draft, gutting: GuttingCheck) => Promise<void>)[];
 }
 
 export function operationsOf({ changes = {}, documentChanges }: WorkspaceEdit): DocumentChange[] {
@@ -92,14 +93,18 @@ export async function planRefactoring(session: CodeSession, edits: readonly Work
       edited.set(path, source.withText(text));
       const { encoding } = decodeForEditing(source.stored.bytes, path, { fallback });
       const bytes = encodeText(text, encoding, path);
-      steps.push((draft) => {
+      steps.push(async (draft, gutting) => {
         noteGuess(draft, path, encoding);
-        return draft.write(path, bytes, { basis: "context" });
+        await gutting.watch(await draft.resolve(path, "write"));
+        await draft.write(path, bytes, { basis: "context" });
       });
     } else if (operation.kind === "rename") {
       const [from, to] = [pathOf(session, operation.oldUri), pathOf(session, operation.newUri)];
       if (session.fingerprints.has(from)) edited.set(to, await sourceOf(from));
-      steps.push((draft) => draft.move(from, to));
+      steps.push(async (draft, gutting) => {
+        await draft.move(from, to);
+        gutting.moved(from, to);
+      });
     } else if (operation.kind === "create") {
       const path = pathOf(session, operation.uri);
       edited.set(path, emptySource(path, operation.uri));
@@ -121,9 +126,11 @@ async function create(draft: Draft, path: string): Promise<void> {
   throw new BatonError("ALREADY_EXISTS", `This would create ${showName(path)}, which exists.`, "Choose another fix.");
 }
 
-export async function applyRefactoring({ basis, steps }: Refactoring, draft: Draft): Promise<void> {
+export async function applyRefactoring({ basis, steps }: Refactoring, draft: Draft, isStrict: boolean): Promise<void> {
   for (const [path, bytes] of basis) {
     if (!(await draft.readIfPresent(path))?.bytes.equals(bytes)) throw changedMeanwhile(path);
   }
-  for (const step of steps) await step(draft);
+  const gutting = new GuttingCheck(draft);
+  for (const step of steps) await step(draft, gutting);
+  await gutting.finish(isStrict);
 }
