@@ -31,7 +31,7 @@ test("Maven names the dependency that it cannot find offline, and builds nothing
   const site = new Site({ files, env, config: { java: { mavenRepository: MAVEN_REPOSITORY } } });
   expect(await findings(site)).toMatchObject({
     Maven: finding("fail", /asks for 99/, /JAVA_HOME/),
-    "Java dependencies": finding("fail", /shop:absent:jar:1/, /mvn.* test` once in/),
+    "Java dependencies": finding("fail", /^Cannot access .*shop:absent:jar:1/, /mvn.* test` once in/),
     "Java coverage": { status: "ok" },
   });
   expect(existsSync(site.path("target"))).toBe(false);

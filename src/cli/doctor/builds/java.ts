@@ -13,6 +13,10 @@ import { type Build, causeIn, MAKE_VISIBLE, type Trial } from "./build.js";
 const SET_UP = "Run `baton setup java`.";
 /** With these, `mvn test` resolves its plugins and the dependencies, and builds nothing. */
 const ONLY_RESOLVE = ["main", "test", "resources"].map((step) => `-Dmaven.${step}.skip=true`);
+/** It ends a line that is often too long to show. */
+const MISSING_ARTIFACT =
+  /Cannot access .* in offline mode and the artifact \S+ has not been downloaded from it before\./;
+const FIRST_ERROR = /(?<=^\[(?:ERROR|FATAL)\] )(?!.*problems were encountered).*\w.*/m;
 const WANTED_JAVA = /<(?:maven\.compiler\.(?:release|target)|release|java\.version)>(?:1\.)?(\d+)</;
 /** Surefire fetches the one for the project's test framework only when tests really run. */
 const PROVIDERS = ["junit-platform", "junit47", "junit4", "junit3", "testng"].map((name) => `surefire-${name}`);
@@ -87,7 +91,10 @@ async function checkMavenDependencies({ project, java, settings, attempt }: Buil
 
   const resolved = await attempt(mavenCommand(java, project, [...ONLY_RESOLVE, "test"]));
   if (resolved.exitCode !== 0) {
-    const cause = causeIn(resolved, /(?<=^\[(?:ERROR|FATAL)\] )(?!.*problems were encountered).*\w.*/m);
+    const cause = causeIn(
+      resolved,
+      [MISSING_ARTIFACT, FIRST_ERROR].find((pattern) => pattern.test(resolved.output)),
+    );
     if (/offline mode/.test(resolved.output)) return fail(subject, cause, fix);
     return note(subject, `The check could not finish: ${cause}`, "Try run_tests, which may write to the project.");
   }
