@@ -36,6 +36,36 @@ describeShop("python", files, shop, (site) => {
     expect(baton.read(shop.gift)).toBe(renamed(files[shop.gift]));
   });
 
+  test("names what a rename may break where there is no reference", async () => {
+    const { baton, client } = site;
+    const added = {
+      "core/tax.py":
+        "def rate(): pass\nclass Tax:\n    def due(self): pass\nclass Vat(Tax):\n    def owed(self): pass\n",
+      "setup.cfg": "tax = core.tax:rate\n",
+      "tests/test_tax.py": [
+        "from core.tax import rate",
+        "def level(): pass",
+        'patch("core.tax.rate")',
+        'print("the rate", "rate of it")',
+        'patch.object(Tax, "due")',
+        "@pytest.fixture(scope='module')",
+        "def shelf(): pass",
+        "def test_it(shelf): pass",
+      ].join("\n"),
+    };
+    baton.write(added);
+    const notesOf = async (symbol, newName) =>
+      (await client.ok("refactor", { action: "rename", symbol, newName, dryRun: true })).notes;
+    const notes = [await notesOf("rate", "level"), await notesOf("Tax.due", "owed"), await notesOf("shelf", "rack")];
+    for (const path of Object.keys(added)) rmSync(baton.path(path));
+    const expected = [
+      [/spell rate.*Check tests.test_tax.py:3\.$/, /mention rate.*: setup.cfg\.$/, /level at tests.test_tax.py:2/],
+      [/spell due.*Check tests.test_tax.py:5\.$/, /Vat.owed at core.tax.py:5/],
+      [/fixture.*Check tests.test_tax.py:8\.$/],
+    ];
+    expect(notes).toEqual(expected.map((patterns) => patterns.map((pattern) => expect.stringMatching(pattern))));
+  });
+
   test("a name that another module imports is not unused", async () => {
     const { baton, client } = site;
     baton.write({

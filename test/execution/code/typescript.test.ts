@@ -41,7 +41,9 @@ describeShop("typescript", files, shop, (site, { errors }) => {
   test("needs force to gut a file, with STRICT_EDITS", async () => {
     const { baton, client } = site;
     const { checkout: path } = shop;
-    const idle = Array.from({ length: 200 }, (_, n) => `import { Cart as Idle${n} } from "../core/cart.js";\n`).join("");
+    const idle = Array.from({ length: 200 }, (_, n) => `import { Cart as Idle${n} } from "../core/cart.js";\n`).join(
+      "",
+    );
     baton.write({ [path]: idle + files[path] });
     const args = { action: "organize_imports", path };
     const error = await client.fails("refactor", args);

@@ -92,13 +92,17 @@ export async function overrideFamilyOf(session: CodeSession, symbol: CodeSymbol)
   for (const member of family.values()) {
     const owner = (await declarationsIn(session, member.source)).find((declaration) => declaration === member)?.parent;
     if (owner === undefined || !isType(owner)) continue;
-    for (const step of [basesOf, subtypesOf]) {
-      for (const other of await membersNamed(session, await reachable(session, owner, step), symbol.name)) {
-        if (!isInstalled(other.source.path)) family.set(keyOf(other.anchor), other);
-      }
+    for (const other of await relatedMembers(session, owner, symbol.name)) {
+      if (!isInstalled(other.source.path)) family.set(keyOf(other.anchor), other);
     }
   }
   return [...family.values()];
+}
+
+/** The members of one name in a type, its bases and its subtypes. */
+export async function relatedMembers(session: CodeSession, type: CodeSymbol, name: string): Promise<DeclaredSymbol[]> {
+  const types = [...(await reachable(session, type, basesOf)), ...(await reachable(session, type, subtypesOf))];
+  return membersNamed(session, distinct(types), name);
 }
 
 async function inheritors(session: CodeSession, symbol: CodeSymbol): Promise<CodeSymbol[]> {

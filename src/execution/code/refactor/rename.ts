@@ -1,17 +1,16 @@
 import { type Range, ResponseError, type WorkspaceEdit } from "vscode-languageserver-protocol";
 import { BatonError, invalid } from "../../../base/errors.js";
 import { listSome, showName } from "../../../base/wording.js";
-import { overrideFamilyOf } from "../hierarchy/types.js";
+import { overrideFamilyOf, relatedMembers } from "../hierarchy/types.js";
 import { askExactly, noteHiddenFiles, type Occurrence, occurrencesOf, referencesAt } from "../references.js";
 import type { CodeSession } from "../servers/session.js";
 import { isInstalled } from "../sources/locations.js";
 import { wordsIn } from "../sources/mentions.js";
-import type { CodePosition } from "../sources/source.js";
-import { type CodeSymbol, declarationsIn, isLocal, isType } from "../symbols/declarations.js";
+import { type CodeSymbol, declarationsIn, type DeclaredSymbol, isLocal, isType } from "../symbols/declarations.js";
 import { showSymbol, summarise } from "../symbols/describe.js";
+import { noteLeftovers, notePlaces } from "./leftovers.js";
 import { editedUris } from "./refactoring.js";
 import { RenameEdits } from "./rename-edits.js";
-import { unresolvedUses } from "./unresolved.js";
 
 const BARE_NAME = "Give the bare new name, with no qualifier.";
 
@@ -50,21 +49,12 @@ export async function renameEdits(
     );
   }
   notePlaces(session, `These references keep the name ${symbol.name}`, left);
-  if (session.dialect.loadsOnOpen && (await isMember(session, symbol))) {
-    const unresolved = await unresolvedUses(session, symbol.name, edits);
-    notePlaces(session, `The server cannot tell what .${symbol.name} means here, and left it`, unresolved);
+  const declared = (await declarationsIn(session, symbol.source)).find((declaration) => declaration === symbol);
+  if (declared !== undefined) {
+    await noteLeftovers(session, declared, edits);
+    await noteClashes(session, declared, newName, edits);
   }
   return [edits.toWorkspaceEdit()];
-}
-
-function notePlaces({ notes }: CodeSession, what: string, positions: readonly CodePosition[]): void {
-  const places = new Set(positions.map(({ path, line }) => `${showName(path)}:${line}`));
-  if (places.size > 0) notes.add(`${what}. Check ${listSome([...places], 20)}.`);
-}
-
-async function isMember(session: CodeSession, symbol: CodeSymbol): Promise<boolean> {
-  const declarations = await declarationsIn(session, symbol.source);
-  return declarations.some((one) => one === symbol && one.parent !== undefined && isType(one.parent));
 }
 
 export function checkAllowed({ language }: CodeSession, name: string, asMember: boolean): void {
@@ -126,4 +116,24 @@ async function checkFree(session: CodeSession, symbol: CodeSymbol, newName: stri
     `That name is taken by the ${showSymbol(summarise(taken))}.`,
     "Choose another, or set force.",
   );
+}
+
+/** Names what has the new name already, in a related class or in a file that imports the symbol. */
+async function noteClashes(
+  session: CodeSession,
+  { parent }: DeclaredSymbol,
+  newName: string,
+  edits: RenameEdits,
+): Promise<void> {
+  if (!session.dialect.loadsOnOpen) return;
+  const clashes: CodeSymbol[] = [];
+  if (parent === undefined) {
+    for (const uri of editedUris([edits.toWorkspaceEdit()])) {
+      const declarations = await declarationsIn(session, await session.sourceAt(uri));
+      clashes.push(...declarations.filter((other) => other.name === newName && other.parent === undefined));
+    }
+  } else if (isType(parent)) clashes.push(...(await relatedMembers(session, parent, newName)));
+  if (clashes.length === 0) return;
+  const others = listSome(clashes.map((other) => `the ${showSymbol(summarise(other))}`));
+  session.notes.add(`${newName} is also the name of ${others}, so one may now hide the other.`);
 }
