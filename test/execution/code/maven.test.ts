@@ -44,6 +44,16 @@ describeShop("java", files, shop, (site, { errors }) => {
     expect((await client.ok("find_references", { symbol: "Item(int)" })).symbol.kind).toBe("constructor");
   });
 
+  test("picks a dependency's overload by its parameters, or says which it took", async () => {
+    const usesOf = (parameters) => site.client.ok("find_references", { symbol: `Assert.assertEquals${parameters}` });
+    const { references, notes = [] } = await usesOf("(long, long)");
+    expect([places(references).at(-1), notes]).toEqual(["CheckoutTest.java:16", []]);
+    expect(places((await usesOf("(Object, Object)")).references).at(-1)).toBe("CheckoutTest.java:11");
+    for (const parameters of ["", "(char)"]) {
+      expect((await usesOf(parameters)).notes).toEqual([expect.stringContaining("assertEquals(long,long)")]);
+    }
+  });
+
   test("lists an overload that is generic", async () => {
     const generic = "  static <U extends Comparable<U>> void add(U... all) {}\n}\n";
     site.baton.write({ [shop.cart]: files[shop.cart].replace(/}\n$/, generic) });

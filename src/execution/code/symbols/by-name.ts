@@ -3,7 +3,7 @@ import type { SymbolInformation } from "vscode-languageserver-protocol";
 import { invalid } from "../../../base/errors.js";
 import { LIMITS } from "../../../base/limits.js";
 import { byPath } from "../../../base/paths.js";
-import { count, showName } from "../../../base/wording.js";
+import { count, listSome, showName } from "../../../base/wording.js";
 import { type Declaration as Outlined, hasOutline, outlineOf } from "../../../files/syntax/syntax.js";
 import type { CodeSession } from "../servers/session.js";
 import { isInstalled } from "../sources/locations.js";
@@ -144,10 +144,13 @@ export async function librarySymbolsNamed(
   wanted: SymbolName,
 ): Promise<CodeSymbol[]> {
   const found: CodeSymbol[] = [];
-  for (const symbol of distinct(await usedFromLibraries(session, paths, wanted.name))) {
+  const uses = await usedFromLibraries(session, paths, wanted.name);
+  for (const symbol of distinct(uses)) {
     const { signature } = await hoverAt(session, symbol.anchor);
     const context = new Set([...wordsIn(`${symbol.library} ${signature}`)].map(({ name }) => name));
-    if (wanted.qualifiers.every((qualifier) => context.has(qualifier))) found.push(symbol);
+    if (wanted.qualifiers.every((qualifier) => context.has(qualifier))) {
+      found.push(symbol.kind === "member" ? await overloadMeant(session, symbol, uses, wanted) : symbol);
+    }
   }
   if (found.length > 0 || session.dialect.loadsOnOpen || !session.can("workspaceSymbolProvider")) return found;
 
@@ -159,6 +162,28 @@ export async function librarySymbolsNamed(
     return [{ ...inLibrary(name, library), kind: kindName(kind), anchor: { uri, position: range.start } }];
   });
   return distinct(indexed.filter(({ qualifiedName }) => `.${qualifiedName}`.endsWith(suffix)));
+}
+
+/** A decompiled class has no positions, so only the signatures at the uses of a Java method tell its overloads apart. */
+async function overloadMeant(
+  session: CodeSession,
+  first: CodeSymbol,
+  uses: readonly CodeSymbol[],
+  { name, parameters }: SymbolName,
+): Promise<CodeSymbol> {
+  const overloads = new Map<string, CodeSymbol>();
+  for (const use of uses.filter(({ library }) => library === first.library).reverse()) {
+    const declared = /\(.*\)/.exec((await hoverAt(session, use.anchor)).signature)?.[0];
+    const types = declared && typesIn(withoutTypeArguments(declared).replaceAll(/ [\w$]+(?=[,)])/g, ""));
+    if (types !== undefined && !overloads.has(types)) overloads.set(types, use);
+  }
+  const meant = parameters === undefined ? undefined : overloads.get(typesIn(parameters));
+  if (meant !== undefined) return meant;
+  if (overloads.size > (parameters === undefined ? 1 : 0)) {
+    const used = listSome([...overloads.keys()].map((types) => name + types));
+    session.notes.add(`The project uses ${used}. This answer is about the first. Its parameters pick an overload.`);
+  }
+  return [...overloads.values()][0] ?? first;
 }
 
 async function usedFromLibraries(session: CodeSession, paths: readonly string[], name: string): Promise<CodeSymbol[]> {
