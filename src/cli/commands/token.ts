@@ -53,7 +53,7 @@ export function addToken(program: Command): void {
     .command("grant")
     .description("let the tokens and grants of a name into a project, or change their rights there")
     .argument("<name>")
-    .addOption(new Option("--role <role>", "by default the one that it has").choices(ROLES))
+    .addOption(new Option("--role <role>", "by default the one that it has, with its paths").choices(ROLES))
     .option("--paths <glob>", "narrow it to these paths there", collect)
     .option("--no-paths", "lift that limit")
     .action((name: string, options: GrantOptions) =>

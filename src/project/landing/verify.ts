@@ -169,7 +169,7 @@ function differences({ absent }: Candidate, { unlent, isStale }: CheckOutcome): 
     unlent.length > 0 &&
       `These ignored files were not lent to it: ${list(unlent)}. The check can build them, or the owner can list them in LENT_PATHS.`,
     isStale &&
-      "A lockfile has changed, so the packages that it borrowed may be stale. The owner can install them, or set PROJECT_SETUP.",
+      "A lockfile has changed, so the packages that it borrowed may be stale. The owner can install them, or set PROJECT_SETUP (--setup for a further project).",
   ].filter((line) => line !== false);
 }
 

@@ -12,7 +12,7 @@ export interface GrantingParts {
   readonly audit: EventRecorder;
 }
 
-/** What is left out stays as it is. In a new project, the role is then the one that the credential has elsewhere. */
+/** What is left out stays as it is. In a new project, a missing role is copied from another, with its limit. */
 export interface NewRights {
   readonly role?: ProjectRights["role"] | undefined;
   /** Null lifts a limit. */
@@ -50,7 +50,8 @@ export async function changeRights(
 }
 
 function merged(given: NewRights, had: ProjectRights | undefined, elsewhere: ProjectRights | undefined): ProjectRights {
-  const { role = (had ?? elsewhere)?.role, paths = had?.paths } = given;
+  const former = had ?? (given.role === undefined ? elsewhere : undefined);
+  const { role = former?.role, paths = former?.paths } = given;
   if (role === undefined) throw invalid("This credential has no role in any project.", "Name one.");
   return { role, ...(paths && { paths }) };
 }

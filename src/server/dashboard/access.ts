@@ -34,20 +34,22 @@ function reachOf({ pipeline: { router }, credentials }: DashboardParts, visitor:
   return { entry, ownsAll, credentials: credentials.list().flatMap(show) };
 }
 
-export function accessView(parts: DashboardParts): ViewHandler<AccessSummary> {
+function summaryFor(parts: DashboardParts, visitor: Principal): AccessSummary {
   const { noAuth, sessions, signIns, tokens } = parts;
-  return view({}, (_query, { principal: visitor }) => {
-    const { ownsAll, credentials } = reachOf(parts, visitor);
-    const isShown = ({ principal }: { principal: string }): boolean =>
-      ownsAll || credentials.some(({ name }) => name === principal);
-    const browsers = signIns.list().flatMap(({ id, tokenId, userAgent, created }) => {
-      const holder = tokens.holderOf(tokenId);
-      return holder === undefined ? [] : [{ id, principal: holder.name, userAgent, created }];
-    });
-    const items = sessions.recent(MOST_SESSIONS).filter(isShown);
-    const total = ownsAll ? sessions.count() : items.length;
-    return { noAuth, ownsAll, credentials, sessions: { items, total }, browsers: browsers.filter(isShown) };
+  const { ownsAll, credentials } = reachOf(parts, visitor);
+  const isShown = ({ principal }: { principal: string }): boolean =>
+    ownsAll || credentials.some(({ name }) => name === principal);
+  const browsers = signIns.list().flatMap(({ id, tokenId, userAgent, created }) => {
+    const holder = tokens.holderOf(tokenId);
+    return holder === undefined ? [] : [{ id, principal: holder.name, userAgent, created }];
   });
+  const items = sessions.recent(MOST_SESSIONS).filter(isShown);
+  const total = ownsAll ? sessions.count() : items.length;
+  return { noAuth, ownsAll, credentials, sessions: { items, total }, browsers: browsers.filter(isShown) };
+}
+
+export function accessView(parts: DashboardParts): ViewHandler<AccessSummary> {
+  return view({}, (_query, { principal }) => summaryFor(parts, principal));
 }
 
 export function accessActions(parts: DashboardParts): Record<"revoke" | "grant" | "end_session" | "sign_out", Tool> {
@@ -71,6 +73,10 @@ export function accessActions(parts: DashboardParts): Record<"revoke" | "grant" 
     if (created === undefined || present.some((each) => each.created === created)) return reach;
     throw new BatonError("CONFLICT", `${name} has a new credential by now, so nothing was changed.`, "Look again.");
   };
+  const mayEnd = (visitor: Principal, id: string): boolean => {
+    const shown = summaryFor(parts, visitor);
+    return shown.ownsAll || [...shown.sessions.items, ...shown.browsers].some((each) => each.id === id);
+  };
   const grant = async (visitor: Principal, request: z.output<typeof withRole>): Promise<Reply> => {
     const { name, role } = request;
     const { entry } = demandShown(visitor, request);
@@ -87,9 +93,11 @@ export function accessActions(parts: DashboardParts): Record<"revoke" | "grant" 
       return ended(amount, "such credential");
     }),
     grant: action("grant", CONTROLS_ACCESS, withRole, (request, { call }) => grant(call.caller.principal, request)),
-    end_session: action("end_session", CONTROLS_ACCESS, byId, ({ id }) =>
-      ended(Number(sessions.end(id)), "such session"),
+    end_session: action("end_session", CONTROLS_ACCESS, byId, ({ id }, { call }) =>
+      ended(Number(mayEnd(call.caller.principal, id) && sessions.end(id)), "such session"),
     ),
-    sign_out: action("sign_out", CONTROLS_ACCESS, byId, ({ id }) => ended(Number(signIns.end(id)), "such sign-in")),
+    sign_out: action("sign_out", CONTROLS_ACCESS, byId, ({ id }, { call }) =>
+      ended(Number(mayEnd(call.caller.principal, id) && signIns.end(id)), "such sign-in"),
+    ),
   };
 }

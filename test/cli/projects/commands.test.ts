@@ -69,6 +69,16 @@ test("a connector that works is granted a second project, and plans both with no
   expect((await two.ok("history", { project: "site" })).changes[0].changeId).toBe(changeId);
 });
 
+test("a role that is copied to another project keeps its limit on paths", async () => {
+  const { baton, tokenFor } = await startProjects({ web: {}, app: {} });
+  const client = await baton.connect({ token: tokenFor("writer", { workspace: { paths: ["docs/**"] } }) });
+  await baton.command("token", "grant", "writer", "--project", "web");
+  await baton.command("token", "grant", "writer", "--project", "app", "--role", "builder");
+  const write = (project, path) => client.call("write_file", { project, path, content: "x" });
+  const replies = [await write("web", "a.ts"), await write("web", "docs/a.md"), await write("app", "a.ts")];
+  expect(replies.map(({ isError }) => isError)).toEqual([true, undefined, undefined]);
+});
+
 test("a folder that overlaps a project, state or settings is refused, and nothing is listed", async (t) => {
   needsPosix(t);
   const { baton, web } = await startProjects({ web: { "sub/": "", "in.json": "{}" } });

@@ -2,7 +2,7 @@ import { renameSync } from "node:fs";
 import { beforeEach, expect, test } from "vitest";
 import { needsBrowser, PHONE } from "../../../support/browser.js";
 import { startProjects } from "../../../support/projects.js";
-import { act, eventually, openDashboard, view } from "../owner.js";
+import { act, eventually, openDashboard, signIn, view } from "../owner.js";
 
 beforeEach(needsBrowser);
 
@@ -48,7 +48,8 @@ test("the owner of one project makes tokens for it, and takes only it from a cre
   const { baton, tokenFor, connectTo } = await startProjects({ web: {} });
   const ada = { authorization: `Bearer ${tokenFor("ada", { web: { role: "owner" }, workspace: { role: "reader" } })}` };
   const both = await connectTo("both", { workspace: {}, web: {} });
-  tokenFor("other", { workspace: {} });
+  const other = tokenFor("other", { workspace: { role: "owner" } });
+  await Promise.all([baton.connect({ token: other, era: 2025 }), signIn(baton, { token: other })]);
   const { token } = (await act(baton, "create_token", { name: "made", role: "reader" }, ada)).json;
   expect((await (await baton.connect({ token })).fails("resume", { project: "workspace" })).suggestion).toBe(
     "Name web.",
@@ -63,6 +64,11 @@ test("the owner of one project makes tokens for it, and takes only it from a cre
     expect((await act(baton, name, { name: "other", ...(name === "grant" && { role: "reader" }) }, ada)).status).toBe(
       404,
     );
+  const { sessions, browsers } = (await view(baton, "access")).json;
+  for (const [name, listed] of Object.entries({ end_session: sessions.items, sign_out: browsers })) {
+    const { id } = (listed as any[]).find(({ principal }) => principal === "other");
+    expect([(await act(baton, name, { id }, ada)).status, (await act(baton, name, { id })).status]).toEqual([404, 200]);
+  }
   await act(baton, "revoke", { name: "both" }, ada);
   expect((await both.fails("resume", { project: "web" })).suggestion).toBe("Name workspace.");
 });
