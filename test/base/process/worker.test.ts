@@ -20,8 +20,8 @@ const workerWith = (options: object, mayFork?: boolean) =>
 describe.each([false, true])("with countsBuffers %s", (countsBuffers) => {
   const start = (options = {}) => workerWith({ countsBuffers, ...options });
 
-  it("runs jobs in one thread, which outlives a refusal and ends when idle", async () => {
-    const worker = start({ idleSeconds: 0.05 });
+  it("runs jobs in one thread, which outlives a refusal", async () => {
+    const worker = start();
     const [first, refused, second] = await Promise.all(
       ["thread", "refuse", "thread"].map((job) => worker.run(job, null).catch((error) => error)),
     );
@@ -32,6 +32,11 @@ describe.each([false, true])("with countsBuffers %s", (countsBuffers) => {
       details: { line: 3 },
     });
     expect(second).toBe(first);
+  });
+
+  it("ends its thread when idle", async () => {
+    const worker = start({ idleSeconds: 0.05 });
+    const first = await worker.run("thread", null);
     await sleep(100);
     expect(await worker.run("thread", null)).not.toBe(first);
   });
