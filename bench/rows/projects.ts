@@ -8,6 +8,8 @@ import { batonOverHttp } from "../servers/servers.js";
 
 const PROJECTS = 100;
 const STARTS = 7;
+/** Any burst of work grows the engine's young heap for good, so both servers get one. */
+const WARM_UP_READS = 3000;
 /** Long enough for a project to close, and for the engine to give back what it no longer needs. */
 const SETTLE_MS = 30_000;
 
@@ -23,8 +25,9 @@ export const idleProjects: Row = async (stage) => {
     const list = further.map((name) => `${name}=${join(parent, name)}`).join(",");
     const settings = { PROJECTS: list, STATE_DIR: stage.folder(), PROJECT_IDLE_SECONDS: "1" };
     const server = await batonOverHttp(stage, join(parent, first), settings);
+    const unusedMb = server.program.memoryMb();
     const client = await server.client();
-    for (const project of [first, ...further]) {
+    for (const project of [...Array<string>(WARM_UP_READS).fill(first), ...further]) {
       const { content } = await client.call<{ content: string }>("read_file", { project, path: "name.txt" });
       assert.equal(content, project);
     }
@@ -39,19 +42,19 @@ export const idleProjects: Row = async (stage) => {
       times.push(performance.now() - started);
       await program.stop();
     }
-    return { ...idle, ...spread(times) };
+    return { unusedMb, ...idle, ...spread(times) };
   };
 
   const [one, many] = [await measure([]), await measure(names)];
-  const what = `${PROJECTS} projects that were used and lie idle`;
   return {
     figures: [
       { name: "Start with one project", medianMs: one.medianMs, peakMb: one.memoryMb },
       { name: `Start with ${PROJECTS} more`, medianMs: many.medianMs, peakMb: many.memoryMb },
     ],
     verdicts: [
-      atMost(`Memory that ${what} add`, many.memoryMb - one.memoryMb, 50, " MB"),
-      atMost("Descriptors that they add", many.descriptors - one.descriptors, 100, ""),
+      atMost(`Memory that ${PROJECTS} idle projects add`, many.unusedMb - one.unusedMb, 50, " MB"),
+      atMost("Memory that they add after use, to a server in use", many.memoryMb - one.memoryMb, 50, " MB"),
+      atMost("Descriptors that they add after use", many.descriptors - one.descriptors, 100, ""),
       atMost("Time to start, against one project", many.medianMs / one.medianMs, 2),
     ],
   };

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { realLocationOf } from "../../files/workspace/locate.js";
-import { makeFurtherStateFolder } from "../state/further.js";
+import { makeFurtherStateFolders } from "../state/further.js";
 import { homesOfFurtherStates, stateFolderOf } from "../state/location.js";
 import type { Server } from "../wiring/server.js";
 import { hasCredentials } from "./known-states.js";
@@ -29,7 +29,10 @@ export async function listProjectsOfStart({ settings, list }: Server): Promise<s
     checkPlaces(settings, list.store.folder, [first, ...projects]);
     return projects;
   });
-  for (const { root } of named) await makeFurtherStateFolder(settings, root);
+  await makeFurtherStateFolders(
+    settings,
+    named.map(({ root }) => root),
+  );
   const homes = homesOfFurtherStates(settings);
   return list.all().flatMap(({ name, root }) => {
     if (!existsSync(root)) return `The folder of the project ${name} is not there: ${root}.`;

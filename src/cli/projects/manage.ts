@@ -12,7 +12,7 @@ import { type ServerState, settingsOf, withServerState } from "../open.js";
 import { keepProjectCheck, projectCheckWarnings } from "../serve/project-check.js";
 import { hostPath } from "../settings/setting.js";
 import type { Settings } from "../settings/settings.js";
-import { makeFurtherStateFolder } from "../state/further.js";
+import { makeFurtherStateFolders } from "../state/further.js";
 import { metadataIn, peek } from "../state/inspect.js";
 import { stateFolderOf } from "../state/location.js";
 import { columns, ownCommand, print, quoted, remark } from "../terminal.js";
@@ -140,7 +140,7 @@ async function save(
     return further;
   };
   projects.tryOut(checked);
-  const moved = await makeFurtherStateFolder(settings, project.root, true);
+  const moved = await makeFurtherStateFolders(settings, [project.root], true);
   const core = await openFurtherCore(state, project);
   try {
     const opened = await openProject(core, projects);

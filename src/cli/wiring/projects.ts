@@ -11,7 +11,7 @@ import type { Projects } from "../../tools/calls/router.js";
 import { noteFurther } from "../projects/known-states.js";
 import type { ListedProject, ProjectList } from "../projects/list.js";
 import { ownConfigOf, settingsFor } from "../projects/settings.js";
-import { makeFurtherStateFolder } from "../state/further.js";
+import { makeFurtherStateFolders } from "../state/further.js";
 import { homesOfFurtherStates, stateFolderOf } from "../state/location.js";
 import { type Core, openCore, type ServerCore } from "./core.js";
 import type { Closable } from "./execution.js";
@@ -48,7 +48,7 @@ export async function openFurtherCore(
   { settings, clock, log }: Omit<ServerCore, "store">,
   entry: ListedProject,
 ): Promise<Core> {
-  await makeFurtherStateFolder(settings, demandUnlinked(entry));
+  await makeFurtherStateFolders(settings, [demandUnlinked(entry)]);
   const core = await openCore(settingsFor(settings, entry), clock, log);
   noteFurther(core.store);
   return core;
