@@ -34,7 +34,8 @@ const NEEDING: Record<string, string[]> = {
     "links are shown and not followed, and nothing hangs on a pipe",
     "what is closed, outside or no file is refused",
   ],
-  "names with a colon, a control character or bytes that are not UTF-8": [
+  "names with a colon, a *, a control character or bytes that are not UTF-8": [
+    "a * after a source that is no glob gets a note",
     "a folder that cannot be read is counted, and the rest is listed",
     "lists every kind of change under its real name",
     "names that only look like dangerous options are files and branches like any other",
