@@ -72,8 +72,14 @@ export async function listen(app: Express, host: string, port: number): Promise<
 /** Refuses connections that would take the last descriptors, and leave the calls on the others none to work with. */
 function leaveRoomForWork(server: Server): void {
   let open = 0;
+  let crowdedUntil = 0;
+  const isCrowded = (now: number): boolean => {
+    // The look itself takes the spare descriptors for a moment, so a flood must not repeat it for each connection.
+    if (now >= crowdedUntil && !hasSpareDescriptors(DESCRIPTORS_FOR_WORK)) crowdedUntil = now + SECOND;
+    return now < crowdedUntil;
+  };
   server.on("connection", (socket) => {
-    if (open >= ALWAYS_ADMITTED && !hasSpareDescriptors(DESCRIPTORS_FOR_WORK)) {
+    if (open >= ALWAYS_ADMITTED && isCrowded(performance.now())) {
       socket.write(CROWDED);
       socket.destroy();
     }
