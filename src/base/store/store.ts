@@ -152,6 +152,8 @@ export class Store {
   async close(): Promise<void> {
     await this.flush().finally(() => this.writeAheadLog.close());
     this.statements.clear();
+    // The backport would keep its cache of pages until its statements are collected.
+    this.database.exec("PRAGMA shrink_memory");
     this.database.close();
     this.lock.close();
   }
