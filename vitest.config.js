@@ -4,6 +4,9 @@ import { defineConfig } from "vitest/config";
 /** Files that replace a module, which only works before anything has loaded it. */
 export const MOCKING = ["test/server/auth/oauth/clients.test.ts"];
 
+/** These start Maven or a debugged JVM again and again. `npm run test:machines` runs them. */
+export const SLOW_JAVA = ["test/execution/{debug/*,code/maven,run/tests/java}.test.ts"];
+
 export default defineConfig({
   test: {
     setupFiles: ["test/support/setup.ts"],
@@ -23,7 +26,7 @@ export default defineConfig({
           name: "shared",
           isolate: false,
           include: ["test/**/*.test.ts", ...(process.platform === "win32" ? ["test/windows/*.windows.ts"] : [])],
-          exclude: ["**/samples/**", ...MOCKING],
+          exclude: ["**/samples/**", ...MOCKING, ...SLOW_JAVA],
         },
       },
       { extends: true, test: { name: "isolated", include: MOCKING } },

@@ -2,6 +2,7 @@
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { defineConfig } from "vitest/config";
+import { SLOW_JAVA } from "../../vitest.config.js";
 
 /** The tests of files, claims and git, which run again with their workspaces on a disk that ignores letter case. */
 const ON_EXFAT = [
@@ -31,7 +32,7 @@ export default defineConfig({
     isolate: false,
     // Projects start in the order of their names. The long files go first, so that the short ones fill the end.
     projects: [
-      { extends: true, test: { root, name: "machines", include: ["test/machines/*.machine.ts"] } },
+      { extends: true, test: { root, name: "machines", include: ["test/machines/*.machine.ts", ...SLOW_JAVA] } },
       {
         extends: true,
         test: {
