@@ -1,6 +1,6 @@
 # docker compose up -d                    on this machine only
 # docker compose --profile tunnel up -d   also through a named Cloudflare tunnel
-# See docs/deploy.md.
+# See docs/operating.md.
 name: baton
 
 services:

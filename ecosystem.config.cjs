@@ -1,4 +1,4 @@
-// For pm2. Settings come from the .env beside this file, or from the environment. See docs/deploy.md.
+// For pm2. Settings come from the .env beside this file, or from the environment. See docs/operating.md.
 module.exports = {
   apps: [
     {

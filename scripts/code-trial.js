@@ -1,4 +1,5 @@
-// Times the toolset `code` on a copy of Apache Commons Lang 3.12.0, which it changes and puts back. See docs/code.md.
+// Times the toolset `code` on a copy of Apache Commons Lang 3.12.0, which it changes and puts back.
+// `apt-get source libcommons-lang3-java` has it. Give JUnit 5's and Hamcrest's jars as `java.classpath`, with --config.
 // Usage: node scripts/code-trial.js FOLDER [options for baton]
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";

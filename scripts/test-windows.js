@@ -1,4 +1,4 @@
-// `npm run test:windows [FILTER...]`: runs the tests with Windows' Node under Wine. docs/machines.md says what that shows.
+// `npm run test:windows [FILTER...]`: runs the tests with Windows' Node under Wine. CONTRIBUTING.md says what that shows.
 import { execFileSync, spawn } from "node:child_process";
 import { createHash } from "node:crypto";
 import { once } from "node:events";

@@ -1,4 +1,5 @@
-# Adds a second project to compose.yaml. See docs/projects.md.
+# Adds a second project to compose.yaml. Set WEB_ROOT in .env, and run:
+# docker compose -f compose.yaml -f deploy/docker/two-projects.yaml up -d
 services:
   baton:
     volumes:

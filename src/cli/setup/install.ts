@@ -52,7 +52,7 @@ async function fill({ packages, archives }: Recipe, mayUseConda: boolean, contex
 async function putInUse(folder: string, { setupFolder, language, recipe }: InstallRequest): Promise<void> {
   const missing = missingFrom(folder, recipe);
   if (missing !== undefined) {
-    const suggestion = "Check the installer's own settings, or install by hand as docs/code.md says.";
+    const suggestion = "Check the installer's own settings, or install by hand as docs/run.md says.";
     throw new BatonError("UNAVAILABLE", `The installation ended without ${missing}.`, suggestion);
   }
   const record: Installation = { folder: basename(folder), packages: [...recipe.packages] };
