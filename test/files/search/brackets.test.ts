@@ -41,8 +41,29 @@ test("a path may have the same escapes", async () => {
   expect((await served.client.ok("read_file", { path: "w\\)x" })).path).toBe("w/)x");
 });
 
-test("a real name wins in a path limit too", async () => {
+test("a search keeps to a path limit that has a name in brackets", async () => {
   const token = await served.baton.token({ name: "narrow", role: "builder", paths: ["app/[slug]/**"] });
   const client = await served.baton.connect({ token });
   expect(pathsOf((await client.ok("search_files", { query: "hit" })).matches)).toEqual([SLUG]);
+});
+
+test.each([
+  ["app/[lang]/**", "app/[lang]/a", "app/g/a"],
+  ["**/[slug]/**", "b/[slug]/a", "b/u/a"],
+  ["c/[...all]", "c/[...all]/a", "c/l/a"],
+  ["d/[[...all]]", "d/[[...all]]/a", "d/[l]/a"],
+  ["e/post-[id].vue", "e/post-[id].vue", "e/post-i.vue"],
+  ["f/{[post-id],z}", "f/[post-id]/a", "f/s/a"],
+  ["g/\\[env\\]", "g/[env]/a", "g/e/a"],
+  ["h/[ab]/**", "h/b/a", "h/c/a"],
+  ["i/[a-c]", "i/b/a", "i/d/a"],
+  ["j/*.[hc]", "j/a.c", "j/a.o"],
+  ["k/[Tt]est", "k/test/a", "k/best/a"],
+])("the path limit %s covers %s and not %s, whatever is on disk", async (limit, inside, outside) => {
+  const token = await served.baton.token({ name: `limit-${inside[0]}`, role: "builder", paths: [limit] });
+  const client = await served.baton.connect({ token });
+  const refusal = async () => (await client.fails("write_file", { path: outside, content: "" })).code;
+  expect(await refusal()).toBe("FORBIDDEN");
+  await client.ok("write_file", { path: inside, content: "" });
+  expect(await refusal()).toBe("FORBIDDEN");
 });
