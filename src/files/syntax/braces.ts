@@ -1,4 +1,6 @@
 // For languages with no grammar here: pair the braces, and guess an outline from the words before each pair.
+import type { TextRange } from "../../base/text/lines.js";
+import { applySplices } from "../../base/text/splices.js";
 import { type Declaration, oneLine, type ParseFault } from "./declaration.js";
 import { LineIndex } from "./line-index.js";
 
@@ -9,26 +11,82 @@ interface BraceBlock {
   readonly children: Declaration[];
 }
 
-/** An unclosed comment or string ends with its line or with the text, so that nothing is scanned twice. */
-const COMMENT_OR_STRING = new RegExp(
-  [
-    /\/\/.*/,
-    /\/\*[^]*?(?:\*\/|$)/,
-    /"""[^]*?(?:"""|$)/,
-    /'''[^]*?(?:'''|$)/,
-    /"(?:\\.|\$\{[^{}\n]*\}|[^"\\\n])*"?/,
-    /'(?:\\.|[^'\\\n])*'?/,
-    /`[^`\n]*`/,
-    // Groovy's slashy strings, and Zig's lines of text.
-    /(?<=~ ?)\/(?:\\.|[^/\\\n])+\/?/,
-    /(?<=[=(,:[] ?)\/(?:\\.|[^/\\\n])+\//,
-    /(?<=[\s=(,])\$\/[^]*?(?:\/\$|$)/,
-    /\\\\.*/,
-  ]
-    .map(({ source }) => source)
-    .join("|"),
-  "g",
-);
+/** One kind of comment or string. */
+interface LiteralRule {
+  readonly opener: RegExp;
+  /**
+   * Finds what matters next within it: its `end`, a line break that `cuts` it short, a `nested` one of its kind, `code`
+   * in brackets, or an escape. Absent where `opener` matches all of it.
+   */
+  readonly rest?: RegExp;
+}
+
+interface Literal extends TextRange {
+  readonly isClosed: boolean;
+}
+
+const anyOf = (...sources: (string | false | undefined)[]): RegExp =>
+  new RegExp(sources.filter(Boolean).join("|"), "g");
+
+function string(quote: string, { after = "", code = "", isRaw = false } = {}): LiteralRule {
+  const isLong = quote.length === 3;
+  // With no escapes, a long string's own last quotes run into its end.
+  const end = `(?<end>${quote}${isLong && isRaw ? "+" : ""})`;
+  const rest = anyOf(code && `(?<code>${code})`, !isRaw && String.raw`\\\r?[^]`, end, !isLong && "(?<cuts>\n)");
+  return { opener: new RegExp(`(?<=${after})${quote}`), rest };
+}
+
+const strings = (quotes: string[], options?: Parameters<typeof string>[1]): LiteralRule[] =>
+  quotes.map((quote) => string(quote, options));
+
+const ALL_QUOTES = ['"""', "'''", '"', "'"];
+const DOLLAR_BRACE = String.raw`\$\{`;
+const SCALA_INTERPOLATED = { after: String.raw`\w`, code: String.raw`(?<!\$)\$\{` };
+const COMMENT: LiteralRule = { opener: /\/\*/, rest: /(?<end>\*\/)/g };
+const NESTING_COMMENT: LiteralRule = { opener: /\/\*/, rest: /(?<end>\*\/)|(?<nested>\/\*)/g };
+const SLASHY: LiteralRule = { opener: /(?<=[=(,:[] ?)\/(?:\\.|[^/\\\n])+\// };
+/** Line comments, and names in backticks. */
+const EVERYWHERE: readonly LiteralRule[] = [{ opener: /\/\/.*/ }, { opener: /`[^`\n]*`/ }];
+const C_LIKE = [COMMENT, ...strings(['"', "'"])];
+
+/** By the language's name. Where two rules match at one place, the first wins. */
+const LITERALS: Readonly<Record<string, readonly LiteralRule[]>> = {
+  Groovy: [
+    COMMENT,
+    ...strings(['"""', '"'], { code: DOLLAR_BRACE }),
+    ...strings(["'''", "'"]),
+    SLASHY,
+    { opener: /(?<=~ ?)\/(?:\\.|[^/\\\n])+\/?|(?<=[\s=(,])\$\/[^]*?(?:\/\$|$)/ },
+  ],
+  Kotlin: [
+    NESTING_COMMENT,
+    string('"""', { code: DOLLAR_BRACE, isRaw: true }),
+    string('"', { code: DOLLAR_BRACE }),
+    string("'"),
+  ],
+  Scala: [
+    NESTING_COMMENT,
+    string('"""', { ...SCALA_INTERPOLATED, isRaw: true }),
+    string('"""', { isRaw: true }),
+    string('"', SCALA_INTERPOLATED),
+    string('"'),
+    // Any other single quote starts a symbol or quoted code, and has no partner.
+    { opener: /'(?:\\u\w{4}|\\.|[^'\\\n])'/ },
+  ],
+  Swift: [
+    NESTING_COMMENT,
+    ...strings(['"""', '"'], { code: String.raw`\\\(` }),
+    // Raw strings, and regular expressions with and without hashes. The slash of `reduce(1, /)` is an operator.
+    { opener: /(?<!#)(?<hashes>#+)(?<mark>"""(?=\r?\n)|["/])[^]*?(?:\k<mark>\k<hashes>|$)/ },
+    { opener: new RegExp(String.raw`(?!\/[\s),])${SLASHY.opener.source}`) },
+  ],
+  Dart: [
+    NESTING_COMMENT,
+    ...strings(ALL_QUOTES, { after: String.raw`\br`, isRaw: true }),
+    ...strings(ALL_QUOTES, { code: DOLLAR_BRACE }),
+  ],
+  Zig: [{ opener: /\\\\.*/ }, ...strings(['"', "'"])],
+};
 const CONTROL =
   /^(?:\w+@ ?)?(?:if|else|for|while|do|switch|when|match|try|catch|finally|synchronized|guard|defer|return|case|throw)\b/;
 const TYPE =
@@ -41,22 +99,53 @@ const ANNOTATIONS = /^(?:@(?!interface\b)[\w.:]+(?:\([^)]*\))?\s+)*/;
 const HEAD_CHARACTERS = 1_000;
 const DEEPEST = 100;
 
+/** The outermost comments and strings, in one pass. One that is left open ends with its line or with the text. */
+function literalsIn(text: string, language: string): Literal[] {
+  const rules = [...EVERYWHERE, ...(LITERALS[language] ?? C_LIKE)];
+  const openers = anyOf(...rules.map(({ opener }, index) => `(?<rule${index}>${opener.source})`));
+  const inCode = anyOf(openers.source, "(?<code>[({])", "(?<end>[)}])");
+  const literals: Literal[] = [];
+  /** The pattern for each literal or bracket that is open, innermost last. */
+  const open: RegExp[] = [];
+  for (let [start, offset] = [0, 0]; ;) {
+    const pattern = open.at(-1) ?? openers;
+    pattern.lastIndex = offset;
+    const match = pattern.exec(text);
+    if (!match) return open.length === 0 ? literals : [...literals, { start, end: text.length, isClosed: false }];
+    if (open.length === 0) start = match.index;
+    offset = pattern.lastIndex;
+
+    const groups = match.groups ?? {};
+    const { end, cuts, nested, code } = groups;
+    const inner = code ? inCode : nested ? pattern : rules.find((_, index) => groups[`rule${index}`])?.rest;
+    if (inner) open.push(inner);
+    else if (end) open.pop();
+    else if (cuts) open.length = 0;
+    if (open.length === 0) literals.push({ start, end: offset, isClosed: !cuts });
+  }
+}
+
+const isComment = (text: string, { start }: Literal): boolean => /^\/[/*]/.test(text.slice(start, start + 2));
+
 /** The text with its comments and the insides of its strings blanked out, at the same offsets. */
-function codeOnly(text: string): string {
-  return text.replaceAll(COMMENT_OR_STRING, (part) => part.replaceAll(/[^\n]/g, /^\/[/*]/.test(part) ? " " : '"'));
+function codeOnly(text: string, literals: readonly Literal[]): string {
+  const blanks = literals.map((literal) => ({
+    ...literal,
+    text: text.slice(literal.start, literal.end).replaceAll(/[^\n]/g, isComment(text, literal) ? " " : '"'),
+  }));
+  return applySplices(text, blanks);
 }
 
 const OPENERS: Readonly<Record<string, string>> = { ")": "(", "]": "[", "}": "{" };
 
 /** The first string or comment that is left open, or else the first bracket without a partner. */
-export function balanceFault(text: string): ParseFault | undefined {
-  for (const { index, 0: part } of text.matchAll(COMMENT_OR_STRING)) {
-    const opener = /^(?:"""|'''|["']|\/\*)/.exec(part)?.[0];
-    if (opener === undefined || part.slice(opener.length).endsWith(opener === "/*" ? "*/" : opener)) continue;
-    return { offset: index, message: `unclosed ${opener === "/*" ? "comment" : "string"}` };
-  }
+export function balanceFault(text: string, language: string): ParseFault | undefined {
+  const literals = literalsIn(text, language);
+  const unclosed = literals.find(({ isClosed }) => !isClosed);
+  if (unclosed)
+    return { offset: unclosed.start, message: `unclosed ${isComment(text, unclosed) ? "comment" : "string"}` };
   const open: number[] = [];
-  for (const { index, 0: bracket } of codeOnly(text).matchAll(/[()[\]{}]/g)) {
+  for (const { index, 0: bracket } of codeOnly(text, literals).matchAll(/[()[\]{}]/g)) {
     if (!(bracket in OPENERS)) open.push(index);
     else if (text[open.pop() ?? -1] !== OPENERS[bracket]) return { offset: index, message: `unmatched "${bracket}"` };
   }
@@ -106,8 +195,8 @@ function above(text: string, start: number, pattern: RegExp): number {
   }
 }
 
-export function braceDeclarations(text: string): Declaration[] {
-  const code = codeOnly(text);
+export function braceDeclarations(text: string, language: string): Declaration[] {
+  const code = codeOnly(text, literalsIn(text, language));
   const lines = new LineIndex(text);
 
   const declare = (block: BraceBlock, end: number): Declaration[] => {

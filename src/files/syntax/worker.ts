@@ -36,8 +36,8 @@ async function read(
       return { declarations: headingsOf(text) };
     case "braces":
       return wanted === "all"
-        ? { declarations: braceDeclarations(text) }
-        : { declarations: [], fault: balanceFault(text) };
+        ? { declarations: braceDeclarations(text, language.name) }
+        : { declarations: [], fault: balanceFault(text, language.name) };
     case "json": {
       const { jsonFault, jsonKeys } = await import("./json.js");
       const json = text.replace(/^\ufeff/, " ");

@@ -74,6 +74,9 @@ describe("the balance of a file that has no grammar", () => {
     ["Jenkinsfile", "sh([1)", 'line 2, column 6: unmatched ")"'],
     ["build.gradle.kts", 'id("a)', "line 2, column 4: unclosed string"],
     ["a.swift", "/* a", "line 2, column 1: unclosed comment"],
+    ["a.kt", "/* a /* b */", "line 2, column 1: unclosed comment"],
+    ["a.scala", "f('a, 'b", 'line 4, column 1: unmatched "}"'],
+    ["b.swift", 'a = "\\(b)', "line 2, column 5: unclosed string"],
   ])("is checked in %s", async (name, code, fault) => {
     expect(await adding(code, name)).toContain(fault);
   });
@@ -85,6 +88,20 @@ describe("the balance of a file that has no grammar", () => {
     "fun `it's (fine`() {}",
   ])("holds in %s", async (code) => {
     expect(await adding(code)).not.toContain("syntax");
+  });
+
+  test.each([
+    ["c.groovy", "/* src/*.java ( */"],
+    ["c.scala", "f('sym, '(', '\\'', '{ a }) /* a /* b */ it's ( */"],
+    ["d.scala", 'a = s"${b.map { c => "}" }} $${" + "${" + """\\ "(""""'],
+    ["c.kt", "/* a /* b */ it's ( */"],
+    ["d.kt", 'a = "$${b.let { "(" }}" + """${"""("""}\\""" + \'"\''],
+    ["c.swift", 'a = "\\(b["("] ?? "it\'s")" + """\n\\""" (\n"""'],
+    ["d.swift", 'a = #"(\\"# + ##""#("## + #/"(/#; b(1, /) + (2 / 3); c(/"\\(/) /* /* */ ( */'],
+    ["c.dart", "a = r'(\\' + '${b['(']}' /* /* */ ( */"],
+    ["c.zig", "a = \\\\ it's (\nb = c/*d"],
+  ])("holds by the rules of %s in %s", async (name, code) => {
+    expect(await adding(code, name)).not.toContain("syntax");
   });
 });
 
