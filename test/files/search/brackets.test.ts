@@ -1,4 +1,5 @@
 import { beforeAll, expect, test } from "vitest";
+import { startBaton } from "../../support/baton.js";
 import { pathsOf, serve } from "../reading/served.js";
 
 const [SLUG, U, SHOP, ALL] = ["app/[slug]/page.tsx", "app/u/page.tsx", "app/(shop)/[id].ts", "app/[[...all]]/page.tsx"];
@@ -66,4 +67,14 @@ test.each([
   expect(await refusal()).toBe("FORBIDDEN");
   await client.ok("write_file", { path: inside, content: "" });
   expect(await refusal()).toBe("FORBIDDEN");
+});
+
+test("a setting's list is not split within nested braces", async () => {
+  const baton = await startBaton({
+    files: { "a/x": "", "c/x": "", "d/x": "" },
+    env: { PROTECTED_PATHS: "{a,{b,c}}/x,d" },
+  });
+  const client = await baton.connect();
+  for (const path of ["a/x", "c/x", "d/x"])
+    expect((await client.fails("read_file", { path })).code).toBe("PROTECTED_PATH");
 });

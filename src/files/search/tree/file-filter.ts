@@ -1,6 +1,7 @@
 import { invalid } from "../../../base/errors.js";
 import { LIMITS } from "../../../base/limits.js";
 import { isWithin } from "../../../base/paths.js";
+import { splitList } from "../../../base/text/lists.js";
 import { preferRealNames } from "../../workspace/brackets.js";
 import { isBareName, type Matcher, matcherFor } from "../../workspace/globs.js";
 import type { Workspace } from "../../workspace/workspace.js";
@@ -10,19 +11,6 @@ export interface FileFilter {
   readonly matches: Matcher;
   /** Globs for the only endings that can match, when that is known. It spares a search from opening other files. */
   readonly endings?: readonly string[];
-}
-
-/** Splits at the commas that stand outside braces. */
-function splitList(list: string): string[] {
-  const globs = [""];
-  let depth = 0;
-  for (const character of list) {
-    if (character === "{") depth++;
-    if (character === "}") depth--;
-    if (character === "," && depth <= 0) globs.push("");
-    else globs[globs.length - 1] += character;
-  }
-  return globs.map((glob) => glob.trim()).filter((glob) => glob !== "");
 }
 
 const ENDING = /\*\.(?:([\w.]+)|\{(?!\w\.\.)([\w.,]+)\})$/;
