@@ -35,6 +35,11 @@ describe("before a change", () => {
     expect(baton.tree()).toEqual({ "api/v1/a.json": "{}", "other.json": "[]" });
   });
 
+  test.each(["api/v1/*.json", "*.json"])("the glob %s guards a folder in another letter case too", async (glob) => {
+    const { builder } = await withHooks({ beforeChange: [{ command: "exit 1", glob }] }, { "API/v1/a.json": "{}" });
+    expect((await builder.fails("move_file", { source: "API", destination: "old" })).code).toBe("FORBIDDEN");
+  });
+
   test.each([
     ["trap '' TERM; sleep 100", 0.2, "did not end"],
     ["kill -SEGV $$", 30, "crashed"],

@@ -47,6 +47,7 @@ export interface HookRun {
   readonly signal?: AbortSignal;
 }
 
+const GLOB_OPTIONS = { anyDepth: true, ignoreCase: true };
 const MESSAGE_CHARACTERS = 2_000;
 const STOP_GRACE_MS = 200;
 /** Shells keep the codes from here up for a program that is missing, cannot run, or was killed. */
@@ -69,8 +70,8 @@ export class Hook {
     const { name = fallbackName, glob = ["."] } = setting;
     this.name = name;
     this.takesFiles = /\$\{?[@*]/.test(setting.command);
-    this.matches = matcherFor(glob, { anyDepth: true, ignoreCase: true });
-    this.mayHold = glob.some((one) => !/[\\/]./.test(one)) ? () => true : approachesFor(glob);
+    this.matches = matcherFor(glob, GLOB_OPTIONS);
+    this.mayHold = approachesFor(glob, GLOB_OPTIONS);
   }
 
   /** A folder that moves stands for all that it holds, so it concerns every hook that might match a file in it. */
