@@ -105,7 +105,8 @@ test("a runner that is unknown or not installed is named, and one that dies half
       "jest/package.json": '\ufeff{"devDependencies": {"jest": "29"}}',
       "jest/a.test.js": "",
       "python/test_a.py": "",
-      "python/.venv/bin/python": { link: "/missing/python" },
+      "python/.venv": "the name of an environment that is kept elsewhere",
+      "python/venv/bin/python": { link: "/missing/python" },
       "dies/a.test.js": 'const test = require("node:test"); test("a", () => {}); test("b", () => process.exit(3));',
     },
   });

@@ -1,18 +1,18 @@
-import { lstatSync } from "node:fs";
 import { join } from "node:path";
+import { IS_WINDOWS } from "../../../../base/process/windows.js";
+import { statsOf } from "../../../../files/search/tree/folders.js";
 import type { CodeProject } from "../code-project.js";
 import { readJUnitXml, type TestCase } from "../junit-xml.js";
 import { PYTHON } from "../languages.js";
 import { compileError, readScratch, type Runner } from "../runner.js";
 
-const IS_WINDOWS = process.platform === "win32";
 const NO_TESTS_COLLECTED = 5;
 const DOES_NOT_PARSE = /^E +(Syntax|Indentation|Tab)Error\b/m;
 
 export function pythonOf({ folder }: CodeProject): string {
   const program = IS_WINDOWS ? "Scripts/python.exe" : "bin/python";
   const own = [".venv", "venv"].map((name) => join(folder.real, name, program));
-  return own.find((path) => lstatSync(path, { throwIfNoEntry: false })) ?? (IS_WINDOWS ? "python" : "python3");
+  return own.find((path) => statsOf(path)) ?? (IS_WINDOWS ? "python" : "python3");
 }
 
 /** pytest marks the lines of an exception with `E`. Its own complaints have no mark. */
