@@ -28,6 +28,8 @@ const UNREADABLE = new Map<string, readonly [string, string]>([
   ["odp", ["the OpenDocument presentation format", ".pptx"]],
 ]);
 
+export const DOCUMENT_GLOB = `*.{${[...Object.values(READABLE).flat(), ...UNREADABLE.keys()].join()}}`;
+
 const extensionOf = (path: string): string => /\.(\w+)$/.exec(path)?.[1]?.toLowerCase() ?? "";
 
 export function formatOf(path: string): DocumentFormat | undefined {

@@ -1,4 +1,5 @@
 import { escapeRegex } from "../../../base/escape-regex.js";
+import { DOCUMENT_GLOB } from "../../../files/documents/formats.js";
 import type { SearchPosition } from "../../../files/search/content/matches.js";
 import type { ServerParts } from "../parts.js";
 
@@ -31,7 +32,7 @@ export async function filesMatching(
   signal: AbortSignal,
 ): Promise<string[]> {
   const query = { ...pattern, kind: "regex" } as const;
-  const scope = { workspace, path: await workspace.resolve(".", "read"), glob: "!*.{pdf,docx,xlsx}", signal };
+  const scope = { workspace, path: await workspace.resolve(".", "read"), glob: `!${DOCUMENT_GLOB}`, signal };
   const paths: string[] = [];
   let after: SearchPosition | undefined;
   do {
