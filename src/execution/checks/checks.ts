@@ -81,15 +81,8 @@ export class Checks {
    * @param jobs Where the caller's tool `process` looks, if it has one.
    */
   async run(call: Call, scripts: readonly Script[], target?: CheckTarget, jobs?: Jobs): Promise<CheckOutcome> {
+    if (target === undefined) return this.runInPlace(call, scripts, jobs);
     const passed: ScriptRun[] = [];
-    if (target === undefined)
-      return {
-        passed,
-        failure: await this.runAll(call, scripts, undefined, jobs, passed),
-        changed: NO_FILES,
-        unlent: [],
-        isStale: false,
-      };
     const { lender, store, sandbox } = this.parts;
     const { repository, tip, commit } = target;
     const checkout = repository.scratchCheckout(join(await realpath(store.folder), "checkout"));
@@ -116,7 +109,9 @@ export class Checks {
         offer.loans,
         await sandbox.canOverlay(),
       );
-      failure = await this.runAll(call, [script], standIn, jobs, passed);
+      const run = await this.runScript(call, script, standIn, jobs);
+      if (run.exitCode === 0) passed.push(run);
+      else failure = run;
       // With no sandbox, a program that a check has left running may still write there.
       const look = sandbox.confines ? checkout.finish(standIn.kept) : checkout.changed();
       changed = look.then((paths) => [...new Set([...before, ...paths])]);
@@ -170,8 +165,8 @@ export class Checks {
     if (installation !== undefined && (installation.slot !== undefined || loans.some(({ name }) => isPackages(name))))
       return undefined;
     const standIn = await this.prepare(call, checkout, target, loans, false);
-    const failure = await this.runAll(call, [{ command: settings.projectSetup, network: true }], standIn, jobs);
-    if (failure !== undefined) return { ...failure, script: undefined };
+    const setup = await this.runScript(call, { command: settings.projectSetup, network: true }, standIn, jobs);
+    if (setup.exitCode !== 0) return { ...setup, script: undefined };
     const isFromProject = (name: string): boolean =>
       lender.isNamed(name) || loans.some((loan) => loan.name === name && !loan.isNeeded);
     const names = (await checkout.ignored()).filter((name) => !isFromProject(name) && !lender.withholds(name));
@@ -209,51 +204,49 @@ export class Checks {
     return { folder: checkout.root, overlays, isOpen: lender.isNamed, listings: this.listings, kept };
   }
 
-  /** Gives the first script that fails, and adds those before it to `passed`. */
-  private async runAll(
+  private async runInPlace(call: Call, scripts: readonly Script[], jobs: Jobs | undefined): Promise<CheckOutcome> {
+    const passed: ScriptRun[] = [];
+    const outcome = { passed, changed: NO_FILES, unlent: [], isStale: false };
+    for (const script of scripts) {
+      const run = await this.runScript(call, script, undefined, jobs);
+      if (run.exitCode !== 0) return { ...outcome, failure: run };
+      passed.push(run);
+    }
+    return { ...outcome, failure: undefined };
+  }
+
+  private async runScript(
     call: Call,
-    scripts: readonly Script[],
+    script: Script,
     standIn: RootStandIn | undefined,
     callersJobs: Jobs | undefined,
-    passed: ScriptRun[] = [],
-  ): Promise<ScriptRun | undefined> {
+  ): Promise<ScriptRun> {
     const { sandbox, workspace, settings, pause, store } = this.parts;
-    const cwd = standIn ? undefined : await workspace.resolve(".", "read");
-    for (const script of scripts) {
-      const { command, network, timeoutSeconds = settings.checkSeconds } = script;
-      const job = await (callersJobs ?? this.parts.jobs).start(call, {
-        title: command,
-        cwd,
-        sandbox,
-        timeoutSeconds,
-        work: (execute) =>
-          execute(inShellWithOneOutput(command), { standIn, ...(network && { network: "host" }) }).then(
-            () => undefined,
-          ),
-      });
-      await job.wait({ seconds: timeoutSeconds, signal: call.signal });
-      if (call.signal.aborted) job.stop("request");
-      const { exitCode, stoppedFor, error } = await job.ended;
-      call.signal.throwIfAborted();
-      if (error !== undefined) throw error;
-      const named = (text: string): string =>
-        withWorkspaceNames(standIn ? text.replaceAll(standIn.folder, workspace.root) : text, workspace).trimEnd();
-      if (exitCode === 0) {
-        passed.push({ script, exitCode, output: named(job.output.overview(0, OUTPUT_BYTES).text) });
-        continue;
-      }
-      store.checkPresent();
-      pause.check(call.caller);
-      // That says nothing of the code, and the pause is over already.
-      if (stoppedFor === "pause")
-        return this.runAll(call, scripts.slice(scripts.indexOf(script)), standIn, callersJobs, passed);
-      const { text, isCut } = failuresFirst(job.output, OUTPUT_BYTES);
-      const remarks = [
-        ...(stoppedFor === undefined ? [] : [job.explainStop(stoppedFor)]),
-        ...(isCut && callersJobs ? [`The tool process has the whole output, as ${job.id}.`] : []),
-      ];
-      return { script, exitCode, output: [named(text), ...remarks].join("\n") };
-    }
-    return undefined;
+    const { command, network, timeoutSeconds = settings.checkSeconds } = script;
+    const job = await (callersJobs ?? this.parts.jobs).start(call, {
+      title: command,
+      cwd: standIn ? undefined : await workspace.resolve(".", "read"),
+      sandbox,
+      timeoutSeconds,
+      async work(execute) {
+        await execute(inShellWithOneOutput(command), { standIn, ...(network && { network: "host" }) });
+        return undefined;
+      },
+    });
+    const { exitCode, stoppedFor } = await job.finish(call.signal);
+    const named = (text: string): string =>
+      withWorkspaceNames(standIn ? text.replaceAll(standIn.folder, workspace.root) : text, workspace).trimEnd();
+    if (exitCode === 0) return { script, exitCode, output: named(job.output.overview(0, OUTPUT_BYTES).text) };
+
+    store.checkPresent();
+    pause.check(call.caller);
+    // Being stopped by a pause is no verdict on the code, and the line above shows that the pause is over.
+    if (stoppedFor === "pause") return this.runScript(call, script, standIn, callersJobs);
+    const { text, isCut } = failuresFirst(job.output, OUTPUT_BYTES);
+    const remarks = [
+      ...(stoppedFor === undefined ? [] : [job.explainStop(stoppedFor)]),
+      ...(isCut && callersJobs ? [`The tool process has the whole output, as ${job.id}.`] : []),
+    ];
+    return { script, exitCode, output: [named(text), ...remarks].join("\n") };
   }
 }

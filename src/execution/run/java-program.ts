@@ -6,7 +6,6 @@ import type { Search } from "../../files/search/search.js";
 import type { CheckedPath } from "../../files/workspace/checked-path.js";
 import type { Workspace } from "../../files/workspace/workspace.js";
 import { type Confinement, makeScratch } from "../sandbox/sandbox.js";
-import type { Job } from "./jobs/job.js";
 import type { Jobs } from "./jobs/jobs.js";
 import type { CodeProject } from "./tests/code-project.js";
 import { withFallback } from "./tests/fallback.js";
@@ -67,8 +66,10 @@ export async function buildJavaProgram(parts: JavaParts, call: Call, path: Check
       work: async (execute) =>
         void results.push(await work(withJavaPaths(contextFor(project, scratch.folder, execute), java))),
     });
-    await finish(job, during.signal);
-    return results[0] as T;
+    const { stoppedFor } = await job.finish(during.signal);
+    if (stoppedFor === undefined) return results[0] as T;
+    const message = `The build did not finish. ${job.explainStop(stoppedFor)}`;
+    throw new BatonError("CHECK_FAILED", message, "Try it with run_tests.");
   }
 
   try {
@@ -88,20 +89,5 @@ export async function buildJavaProgram(parts: JavaParts, call: Call, path: Check
   } catch (error) {
     await scratch.remove();
     throw error;
-  }
-}
-
-async function finish(job: Job, signal: AbortSignal): Promise<void> {
-  await job.wait({ seconds: LIMITS.commandMaxSeconds, signal });
-  job.stop("request");
-  const { error, stoppedFor } = await job.ended;
-  signal.throwIfAborted();
-  if (error !== undefined) throw error;
-  if (stoppedFor !== undefined) {
-    throw new BatonError(
-      "CHECK_FAILED",
-      `The build did not finish. ${job.explainStop(stoppedFor)}`,
-      "Try it with run_tests.",
-    );
   }
 }

@@ -6,6 +6,7 @@ import { SECOND } from "../../../base/clock.js";
 import { shortId } from "../../../base/ids.js";
 import { LIMITS } from "../../../base/limits.js";
 import type { Invocation } from "../../../base/process/environment.js";
+import { unlessAborted } from "../../../base/waiting.js";
 import { count, formatBytes } from "../../../base/wording.js";
 import type { ChangeResult } from "../../../files/changes/changes.js";
 import type { Confinement, Sandbox } from "../../sandbox/sandbox.js";
@@ -156,6 +157,15 @@ export class Job {
     const result = { ...outcome, ...(await afterwards()) };
     this.finished = { result, at: performance.now() };
     this.events.emit("end", result);
+  }
+
+  /** Waits for the end, and throws what the work threw. An abort stops the job, and then throws too. */
+  async finish(signal: AbortSignal): Promise<JobResult> {
+    await unlessAborted(this.ended, signal).catch(() => this.stop("request"));
+    const result = await this.ended;
+    signal.throwIfAborted();
+    if (result.error !== undefined) throw result.error;
+    return result;
   }
 
   /** Resolves when the job ends, the text appears, the seconds have passed or the signal aborts. */
