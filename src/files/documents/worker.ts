@@ -1,4 +1,5 @@
 import { serveJobs } from "../../base/process/worker-jobs.js";
+import { asBuffer } from "../../base/text/codecs.js";
 import type { ConvertedDocument } from "./formats.js";
 import { MarkdownWriter } from "./markdown.js";
 import { mismatch } from "./signature.js";
@@ -21,7 +22,7 @@ async function convert({
   format: ConvertedDocument["format"];
   bytes: Uint8Array;
 }): Promise<ConvertedDocument> {
-  const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+  const buffer = asBuffer(bytes);
   const refusal = format === "ipynb" ? undefined : mismatch(format, buffer);
   if (refusal) throw refusal;
   const out = new MarkdownWriter();

@@ -9,7 +9,7 @@ import type { Mount } from "./checked-path.js";
 import { approachesFor, type GlobOptions, type Matcher, matcherFor } from "./globs.js";
 import { realLocationOf, segmentsBelow } from "./locate.js";
 import { Naming } from "./naming.js";
-import { describeFolder } from "./presence.js";
+import { describeFolder, OVERLAYFS } from "./presence.js";
 import type { Anchor } from "./spelling.js";
 
 export interface MountSetting {
@@ -28,7 +28,7 @@ const LOCAL_FILE_SYSTEMS = new Set(
     zfs: 0x2fc12fc1,
     bcachefs: 0xca451a4e,
     tmpfs: 0x01021994,
-    overlayfs: 0x794c7630,
+    overlayfs: OVERLAYFS,
   }),
 );
 

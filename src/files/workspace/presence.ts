@@ -8,7 +8,7 @@ import { isMissing, systemCode } from "../../base/system-errors.js";
 import type { Mount } from "./checked-path.js";
 
 /** It is local, but may renumber a folder, and gives it a new birth time at the first write below it. */
-const OVERLAYFS = 0x794c7630;
+export const OVERLAYFS = 0x794c7630;
 
 export async function describeFolder(real: string): Promise<Mount["opened"]> {
   return { stats: await lstat(real), diskType: (await statfs(real).catch(() => undefined))?.type };

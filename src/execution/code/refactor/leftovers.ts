@@ -31,6 +31,11 @@ export function notePlaces({ notes }: CodeSession, what: string, positions: read
   if (places.size > 0) notes.add(`${what}. Check ${listSome([...places], 20)}.`);
 }
 
+export function noteMentions({ notes }: CodeSession, name: string, paths: readonly string[]): void {
+  if (paths.length === 0) return;
+  notes.add(`These files still mention ${name}, so check them: ${listSome(paths.map(showName), 20)}.`);
+}
+
 export async function noteLeftovers(session: CodeSession, symbol: DeclaredSymbol, edits: RenameEdits): Promise<void> {
   if (isLocal(symbol)) return;
   const { name, source, anchor, parent } = symbol;
@@ -50,8 +55,7 @@ export async function noteLeftovers(session: CodeSession, symbol: DeclaredSymbol
     }
   }
   const others = (await filesQualifying(session, symbol)).filter((path) => !own.has(path));
-  if (others.length > 0)
-    session.notes.add(`These files still mention ${name}, so check them: ${listSome(others.map(showName), 20)}.`);
+  noteMentions(session, name, others);
 }
 
 function positionOf({ source, offset }: Leftover): CodePosition {

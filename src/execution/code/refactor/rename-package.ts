@@ -3,7 +3,6 @@ import { join } from "node:path";
 import type { Range, WorkspaceEdit } from "vscode-languageserver-protocol";
 import { BatonError } from "../../../base/errors.js";
 import { baseOf, parentOf } from "../../../base/paths.js";
-import { listSome, showName } from "../../../base/wording.js";
 import { packageStatementIn } from "../languages/java/package-name.js";
 import { noteHiddenFiles, occurrencesOf, referencesAt } from "../references.js";
 import type { CodeRequest, LanguageServer } from "../servers/server.js";
@@ -11,6 +10,7 @@ import type { CodeSession } from "../servers/session.js";
 import { filesMentioning } from "../sources/mentions.js";
 import { readSource, type SourceFile } from "../sources/source.js";
 import type { SymbolQuery } from "../symbols/lookup.js";
+import { noteMentions } from "./leftovers.js";
 import { RenameEdits } from "./rename-edits.js";
 import { checkAllowed } from "./rename.js";
 
@@ -86,8 +86,7 @@ export async function packageEdits(session: CodeSession, name: string, given: st
     ...sources.filter((source) => keepsName(source, name, edits)).map(({ path }) => path),
     ...mentions.filter((path) => !own.has(path)),
   ];
-  if (left.length > 0)
-    session.notes.add(`These files still mention ${name}, so check them: ${listSome(left.map(showName), 20)}.`);
+  noteMentions(session, name, left);
   return [edits.toWorkspaceEdit()];
 }
 

@@ -92,19 +92,22 @@ function leadsTo(qualifiers: readonly string[], modulePath: readonly string[], n
   );
 }
 
+/** A quick test that rules out most of the files which cannot declare a qualified name. */
+export function hasQualifiers({ path, text }: SourceFile, { qualifiers }: SymbolName): boolean {
+  return qualifiers.every((qualifier) => path.includes(qualifier) || text.includes(qualifier));
+}
+
 /** The declarations that a name means, among files that mention it. */
 export async function declarationsNamed(
   session: CodeSession,
   paths: readonly string[],
   wanted: SymbolName,
 ): Promise<DeclaredSymbol[]> {
-  const mayHold = ({ path, text }: SourceFile): boolean =>
-    wanted.qualifiers.every((qualifier) => path.includes(qualifier) || text.includes(qualifier));
   // Files named after the symbol or its class go first, in case the limit cuts the search short.
   const isNamesake = ({ path }: SourceFile): boolean =>
     [...wanted.qualifiers, wanted.name].includes(posix.parse(path).name);
   const sources = (await session.readAll(paths))
-    .filter(mayHold)
+    .filter((source) => hasQualifiers(source, wanted))
     .sort((a, b) => Number(isNamesake(b)) - Number(isNamesake(a)));
   const declaredIn = async (candidates: readonly SourceFile[]): Promise<DeclaredSymbol[]> => {
     if (candidates.length > LIMITS.codeOpenFiles) {

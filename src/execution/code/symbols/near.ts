@@ -8,7 +8,7 @@ import { gather } from "../servers/servers.js";
 import type { CodeSession } from "../servers/session.js";
 import { filesMatching } from "../sources/mentions.js";
 import type { SourceFile } from "../sources/source.js";
-import { declarationsNamed, parseName, type SymbolName } from "./by-name.js";
+import { declarationsNamed, hasQualifiers, parseName, type SymbolName } from "./by-name.js";
 import { declarationsIn } from "./declarations.js";
 import { summarise, type SymbolSummary } from "./describe.js";
 import type { SymbolQuery } from "./lookup.js";
@@ -64,8 +64,7 @@ async function matchesIn(
   }
   const filesByName = new Map<string, string[]>();
   for (const source of await session.readAll(paths.slice(0, LIMITS.codeOpenFiles))) {
-    if (!wanted.qualifiers.every((qualifier) => source.path.includes(qualifier) || source.text.includes(qualifier)))
-      continue;
+    if (!hasQualifiers(source, wanted)) continue;
     for (const name of new Set((await namesIn(session, source)).filter(isNear))) addTo(filesByName, name, source.path);
   }
   const matches: SymbolSummary[] = [];

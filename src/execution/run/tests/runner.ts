@@ -1,9 +1,9 @@
-import { constants } from "node:fs";
 import { open } from "node:fs/promises";
 import { join } from "node:path";
 import { cutToLength } from "../../../base/budget.js";
 import { BatonError } from "../../../base/errors.js";
 import { LIMITS } from "../../../base/limits.js";
+import { READ_FLAGS } from "../../../files/workspace/open-file.js";
 import { withWorkspaceNames } from "../host-paths.js";
 import type { Execute, StepResult } from "../jobs/job.js";
 import { type CodeProject, tooLargeToRead } from "./code-project.js";
@@ -78,8 +78,7 @@ export function runnerError({ exitCode, output }: StepResult, project: CodeProje
 /** Reads a file that a program left directly in the scratch folder. It is empty when there is none. */
 export async function readScratch({ scratch }: RunContext, name: string): Promise<string> {
   // The program could have left a link to a file that only the server may read.
-  const flags = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
-  const handle = await open(join(scratch, name), flags).catch(() => undefined);
+  const handle = await open(join(scratch, name), READ_FLAGS).catch(() => undefined);
   if (handle === undefined) return "";
   try {
     const stats = await handle.stat();

@@ -130,8 +130,7 @@ export class SearchScope {
   }
 
   statsOf({ path }: FolderEntry): Stats | undefined {
-    const mount = this.request.workspace.mounts.mountOf(path);
-    return statsOf(join(mount.real, path.slice(mount.name.length)));
+    return statsOf(this.request.workspace.mounts.hostPathOf(path));
   }
 
   /** What the walk left out, in sentences for the caller. */
