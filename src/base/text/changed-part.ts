@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { matchingLength } from "./characters.js";
+import { matchingLength } from "./bisect.js";
 import { bomOf, isBinary, SNIFF_BYTES } from "./detect-encoding.js";
 import { decodeText } from "./encoding.js";
 import { countBreaks } from "./lines.js";

@@ -1,5 +1,6 @@
 import { cutToLength } from "../budget.js";
-import { commonPrefixLength, describeCharacter, largestPassing } from "./characters.js";
+import { commonPrefixLength, largestPassing } from "./bisect.js";
+import { describeCharacter } from "./characters.js";
 import { findText } from "./find-text.js";
 import { countLines, lineAt, startOfLine, startOfNextLine, withLineEnds, withoutLineEnd } from "./lines.js";
 

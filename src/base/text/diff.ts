@@ -1,7 +1,7 @@
 import { replySize } from "../budget.js";
 import { LIMITS } from "../limits.js";
 import { showName } from "../wording.js";
-import { commonPrefixLength } from "./characters.js";
+import { commonPrefixLength } from "./bisect.js";
 import { differences } from "./differences.js";
 import { afterLines, countBreaks, startOfLine, startOfNextLine, withoutLineEnd } from "./lines.js";
 

@@ -1,4 +1,4 @@
-import { commonPrefixLength, commonSuffixLength } from "./characters.js";
+import { commonPrefixLength, commonSuffixLength } from "./bisect.js";
 import { afterLines, startOfLine, startOfNextLine, type TextRange } from "./lines.js";
 
 /** Whole lines of one text that are replaced by whole lines of another. Either range may be empty. */

@@ -1,7 +1,8 @@
 import { isUtf8 } from "node:buffer";
 import { BatonError } from "../errors.js";
 import { count, listSome, showName } from "../wording.js";
-import { commonPrefixLength, describeCharacter } from "./characters.js";
+import { commonPrefixLength } from "./bisect.js";
+import { describeCharacter } from "./characters.js";
 import { decodeBytes, encodeLoosely } from "./codecs.js";
 import { bomOf, type DetectedEncoding, detectEncoding, type DetectOptions, type Encoding } from "./detect-encoding.js";
 import { lineAt } from "./lines.js";

@@ -1,4 +1,4 @@
-import { largestPassing } from "./characters.js";
+import { largestPassing } from "./bisect.js";
 import { startOfNextLine, type TextRange } from "./lines.js";
 import type { Splice } from "./splices.js";
 

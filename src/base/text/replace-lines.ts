@@ -1,7 +1,8 @@
 import { cutToLength } from "../budget.js";
 import { BatonError } from "../errors.js";
 import { showName } from "../wording.js";
-import { commonPrefixLength, describeCharacter } from "./characters.js";
+import { commonPrefixLength } from "./bisect.js";
+import { describeCharacter } from "./characters.js";
 import type { EditedText } from "./edited-text.js";
 import { countBreaks, endingOf, fitLineEnds, withLineEnds, withoutLineEnd } from "./lines.js";
 import { describeLooseness, loosened } from "./loose-match.js";

@@ -2,7 +2,7 @@
 import { cutToLength } from "../../base/budget.js";
 import { BatonError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
-import { commonPrefixLength, commonSuffixLength } from "../../base/text/characters.js";
+import { commonPrefixLength, commonSuffixLength } from "../../base/text/bisect.js";
 import { countLines, startOfLine, startOfNextLine } from "../../base/text/lines.js";
 import { count, formatBytes, showName } from "../../base/wording.js";
 import type { LineRange } from "../changes/conflicts/read-versions.js";

@@ -1,6 +1,6 @@
 import { cutToLength, cutToSize, densePageBytes, replySize } from "../../base/budget.js";
 import { LIMITS } from "../../base/limits.js";
-import { largestPassing } from "../../base/text/characters.js";
+import { largestPassing } from "../../base/text/bisect.js";
 import { withoutLineEnd } from "../../base/text/lines.js";
 import type { TextFile } from "./text-file.js";
 

@@ -1,6 +1,6 @@
 import { BatonError, invalid } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
-import { largestPassing } from "../../base/text/characters.js";
+import { largestPassing } from "../../base/text/bisect.js";
 import { count } from "../../base/wording.js";
 import { type ByteSelection, type PageLayout, takePage } from "./page.js";
 import { LONE_RETURN } from "./structure.js";

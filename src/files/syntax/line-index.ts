@@ -1,4 +1,4 @@
-import { largestPassing } from "../../base/text/characters.js";
+import { largestPassing } from "../../base/text/bisect.js";
 import type { Declaration, TextSpan } from "./declaration.js";
 
 /** Turns offsets into line numbers, for LF, CRLF and CR alike. */

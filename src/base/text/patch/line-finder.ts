@@ -1,5 +1,5 @@
 import { LIMITS } from "../../limits.js";
-import { largestPassing } from "../characters.js";
+import { largestPassing } from "../bisect.js";
 import { lineStarts } from "../lines.js";
 import { Rope } from "../rope.js";
 

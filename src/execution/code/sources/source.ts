@@ -5,7 +5,7 @@ import { BatonError, invalid } from "../../../base/errors.js";
 import { fingerprintOf } from "../../../base/fingerprint.js";
 import { LIMITS } from "../../../base/limits.js";
 import { byPath } from "../../../base/paths.js";
-import { largestPassing } from "../../../base/text/characters.js";
+import { largestPassing } from "../../../base/text/bisect.js";
 import { decodeText } from "../../../base/text/encoding.js";
 import { formatBytes, showName } from "../../../base/wording.js";
 import { openFile } from "../../../files/workspace/open-file.js";

@@ -4,7 +4,7 @@ import type { Clock } from "../../../base/clock.js";
 import { foldName } from "../../../base/identity.js";
 import type { Store } from "../../../base/store/store.js";
 import type { ChangedPart } from "../../../base/text/changed-part.js";
-import { commonPrefixLength, commonSuffixLength } from "../../../base/text/characters.js";
+import { commonPrefixLength, commonSuffixLength } from "../../../base/text/bisect.js";
 import { countBreaks } from "../../../base/text/lines.js";
 import { SMALL_BYTES } from "../journal/content.js";
 

@@ -1,6 +1,6 @@
 import type TreeSitter from "@vscode/tree-sitter-wasm";
 import { LRUCache } from "lru-cache";
-import { commonPrefixLength, commonSuffixLength } from "../../../base/text/characters.js";
+import { commonPrefixLength, commonSuffixLength } from "../../../base/text/bisect.js";
 import { countBreaks, startOfLine } from "../../../base/text/lines.js";
 
 /** A tree takes some tens of bytes for each character. */
