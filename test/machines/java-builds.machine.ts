@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { beforeEach, expect, test, vi } from "vitest";
-import { homeOf, versionOf } from "../../src/execution/code/languages/java/installation.js";
+import { homeOf, jdkVersionOf } from "../../src/execution/code/languages/java/installation.js";
 import { Folder } from "../support/folder.js";
 import { pom } from "../support/java.js";
 import { needsServers, places, POMS, sample, serve, whenIndexed } from "../execution/code/projects.js";
@@ -126,7 +126,7 @@ test("an Eclipse project, on the operator's JDK", async () => {
   };
   const jdk = await homeOf("javac", process.env);
   const { baton, client } = await serve(project, { ...TRUSTED, java: { projectJdks: [jdk] } });
-  expect((await whenIndexed(client, "diagnostics", {})).errors).toBe((await versionOf(jdk!))! < 21 ? 1 : 0);
+  expect((await whenIndexed(client, "diagnostics", {})).errors).toBe((await jdkVersionOf(jdk!))! < 21 ? 1 : 0);
   expect(await status(client)).toMatchObject({ projects: ["old"], problems: [] });
   expect(Object.fromEntries(Object.entries(baton.tree()).filter(([path]) => !path.startsWith("old/bin/")))).toEqual(
     project,

@@ -8,7 +8,7 @@ import { growthOf, type Splice } from "./splices.js";
 
 const WINDOW = 1_024;
 
-export function tooLargeToEdit(path: string): BatonError {
+export function resultTooLarge(path: string): BatonError {
   return new BatonError(
     "TOO_LARGE",
     `The edit would make ${showName(path)} larger than ${formatBytes(LIMITS.editableBytes)}.`,
@@ -96,7 +96,7 @@ export class EditedText {
   }
 
   private spliceRope(splices: readonly Splice[]): void {
-    if (this.rope.length + growthOf(splices) > LIMITS.editableBytes) throw tooLargeToEdit(this.path);
+    if (this.rope.length + growthOf(splices) > LIMITS.editableBytes) throw resultTooLarge(this.path);
     this.rope.splice(splices);
   }
 }

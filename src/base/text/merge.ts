@@ -3,7 +3,7 @@ import { splitLines } from "./lines.js";
 import type { Splice } from "./splices.js";
 
 /** Orders two texts that both sides added at one place. */
-type Order = (one: string, other: string) => number;
+type TextComparator = (one: string, other: string) => number;
 
 /** Splits a replacement line for line as far as that goes, so that a line which both sides changed alike is no conflict. */
 function byLine(base: string, { start: from, end, text }: Splice): Splice[] {
@@ -22,7 +22,7 @@ function byLine(base: string, { start: from, end, text }: Splice): Splice[] {
  * A three-way merge by lines, or undefined when the sides conflict. As in git, edits to neighbouring lines do.
  * @param inOrder Makes the merge lenient: only different edits of one line conflict, so check what the result means.
  */
-export function merge(base: string, sides: readonly string[], inOrder?: Order): string | undefined {
+export function merge(base: string, sides: readonly string[], inOrder?: TextComparator): string | undefined {
   const replacements = sides
     .flatMap((side) =>
       Array.from(differences(base, side), ({ before, after }) => ({

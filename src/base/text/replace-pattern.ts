@@ -1,7 +1,7 @@
 import { BatonError, invalid, messageOf } from "../errors.js";
 import { LIMITS } from "../limits.js";
 import { showName } from "../wording.js";
-import { tooLargeToEdit } from "./edited-text.js";
+import { resultTooLarge } from "./edited-text.js";
 import { fitLineEnds, usualLineEnd, withLineEnds } from "./lines.js";
 import { tooManyMatches } from "./locate-text.js";
 import type { Splice } from "./splices.js";
@@ -55,7 +55,7 @@ function expand(replacement: string, match: RegExpExecArray, path: string): stri
   };
   return replacement.replaceAll(/\$(?:[$&]|(\d\d?)|<(\w+)>)/g, (reference, digits?: string, name?: string) => {
     const value = valueOf(reference, digits, name);
-    if ((length += value.length) > LIMITS.editableBytes) throw tooLargeToEdit(path);
+    if ((length += value.length) > LIMITS.editableBytes) throw resultTooLarge(path);
     return value;
   });
 }
@@ -82,7 +82,7 @@ export function patternSplices(text: string, edit: PatternEdit, path: string): S
   let length = 0;
   for (const match of matchesIn(isLiteral ? text : withLineEnds(text, "\n"), compile(edit), path)) {
     const replacement = fitLineEnds(expand(edit.replacement, match, path), lineEnd);
-    if ((length += replacement.length) > LIMITS.editableBytes) throw tooLargeToEdit(path);
+    if ((length += replacement.length) > LIMITS.editableBytes) throw resultTooLarge(path);
     if (splices.length === LIMITS.editMatches) throw tooManyMatches(path);
     splices.push({ start: offsetOf(match.index), end: offsetOf(match.index + match[0].length), text: replacement });
   }

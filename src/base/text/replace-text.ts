@@ -1,5 +1,5 @@
 import { LIMITS } from "../limits.js";
-import { type EditedText, tooLargeToEdit } from "./edited-text.js";
+import { type EditedText, resultTooLarge } from "./edited-text.js";
 import { endingOf, fitLineEnds, type TextRange, withLineEnds, withoutLineEnd } from "./lines.js";
 import { locate, locateSpan } from "./locate-text.js";
 import { keepingUnchangedLines } from "./loose-match.js";
@@ -10,7 +10,7 @@ export function replaceRanges(
   known: string,
   replacement: string,
 ): void {
-  if (ranges.length * replacement.length > LIMITS.editableBytes) throw tooLargeToEdit(file.path);
+  if (ranges.length * replacement.length > LIMITS.editableBytes) throw resultTooLarge(file.path);
   const changesLineEnds = withLineEnds(known, "\n") === withLineEnds(replacement, "\n");
   const textFor = ({ start, end }: TextRange): string => {
     if (changesLineEnds) return replacement;

@@ -15,7 +15,7 @@ import type { PauseSwitch } from "../sandbox/pause-switch.js";
 import { relocate, spellingsOfRoot } from "../sandbox/relocation.js";
 import type { RootStandIn, Sandbox } from "../sandbox/sandbox.js";
 import { failuresFirst } from "./failures.js";
-import type { Installed } from "./installations.js";
+import type { InstalledPackages } from "./package-sets.js";
 import { isPackages, type Lender, type LenderParts, type Loan, makeRoomFor, type Offer } from "./lender.js";
 
 export interface CheckParts extends LenderParts {
@@ -91,7 +91,7 @@ export class Checks {
     if (installed !== undefined && "output" in installed)
       return { passed, failure: installed, changed: NO_FILES, unlent: offer.unlent, isStale: false };
     if (installed !== undefined) {
-      await lender.installations.keep(repository, tip, commit, installed, call.signal);
+      await lender.packageSets.keep(repository, tip, commit, installed, call.signal);
       offer = await lender.offer(repository, tip, commit);
     }
 
@@ -122,7 +122,7 @@ export class Checks {
       failure,
       changed,
       unlent: [...new Set([...target.withheld, ...offer.unlent, ...withheld])],
-      isStale: offer.installation === undefined,
+      isStale: offer.packageSet === undefined,
     };
   }
 
@@ -143,9 +143,9 @@ export class Checks {
     call: Call,
     checkout: ScratchCheckout,
     target: CheckTarget,
-    { loans, installation, changesLockfile }: Offer,
+    { loans, packageSet, changesLockfile }: Offer,
     jobs: Jobs | undefined,
-  ): Promise<Installed | ScriptRun | undefined> {
+  ): Promise<InstalledPackages | ScriptRun | undefined> {
     const { lender, settings } = this.parts;
     const { worktree } = target;
     if (settings.projectSetup === undefined) {
@@ -162,7 +162,7 @@ export class Checks {
     }
 
     // A fresh clone has no packages of its own.
-    if (installation !== undefined && (installation.slot !== undefined || loans.some(({ name }) => isPackages(name))))
+    if (packageSet !== undefined && (packageSet.slot !== undefined || loans.some(({ name }) => isPackages(name))))
       return undefined;
     const standIn = await this.prepare(call, checkout, target, loans, false);
     const setup = await this.runScript(call, { command: settings.projectSetup, network: true }, standIn, jobs);

@@ -9,7 +9,7 @@ import { type Matcher, matcherFor } from "../../files/workspace/globs.js";
 import type { Workspace } from "../../files/workspace/workspace.js";
 import type { Repository } from "../../git/repository.js";
 import { isInPackageFolder } from "../sandbox/closed-entries.js";
-import { type Installation, Installations, isLockfile } from "./installations.js";
+import { type PackageSet, PackageSets, isLockfile } from "./package-sets.js";
 import { mirror, type MirrorOptions } from "./mirror.js";
 
 export interface LenderParts {
@@ -31,7 +31,7 @@ export interface Offer {
   readonly loans: readonly Loan[];
   readonly unlent: readonly string[];
   /** The packages that go with the commit's lockfiles. Without any, the project's are lent, and may be stale. */
-  readonly installation: Installation | undefined;
+  readonly packageSet: PackageSet | undefined;
   readonly changesLockfile: boolean;
 }
 
@@ -43,14 +43,14 @@ export const isPackages = (name: string): boolean => PACKAGES.test(name);
 export class Lender {
   /** Whether the operator lends a path, even a secret one. */
   readonly isNamed: Matcher;
-  readonly installations: Installations;
+  readonly packageSets: PackageSets;
   private readonly isUnlent: Matcher;
 
   constructor(private readonly parts: LenderParts) {
     const { settings, store } = parts;
     this.isNamed = matcherFor(settings.lentPaths, { anyDepth: true });
     this.isUnlent = matcherFor(settings.unlentPaths, { anyDepth: true });
-    this.installations = new Installations(store);
+    this.packageSets = new PackageSets(store);
   }
 
   /** Whether a build or an install makes it again. */
@@ -60,20 +60,20 @@ export class Lender {
 
   /** What a checkout of a commit may borrow, where the project's folder is at `tip`. */
   async offer(repository: Repository, tip: string | null, commit: string): Promise<Offer> {
-    const [ignored, submodules, added, installation] = await Promise.all([
+    const [ignored, submodules, added, packageSet] = await Promise.all([
       repository.ignoredEntries(),
       repository.submodules(),
       repository.changedFiles(tip, commit),
-      this.installations.find(repository, tip, commit),
+      this.packageSets.find(repository, tip, commit),
     ]);
-    const installed = installation?.names ?? [];
+    const installed = packageSet?.names ?? [];
     const tracked = new Set(added.flatMap(({ path }) => lineage(path)));
     const loans: Loan[] = [];
     const unlent: string[] = [];
     for (const name of new Set([...installed, ...submodules, ...ignored.filter((entry) => !tracked.has(entry))])) {
       const source =
-        installation && installed.includes(name)
-          ? this.installations.pathOf(installation, name)
+        packageSet && installed.includes(name)
+          ? this.packageSets.pathOf(packageSet, name)
           : join(this.parts.workspace.root, name);
       const isNeeded =
         PACKAGES.test(name) || this.isNamed(name) || installed.includes(name) || submodules.includes(name);
@@ -84,7 +84,7 @@ export class Lender {
         loans.push({ name, source, isFolder, isNeeded });
       else unlent.push(name);
     }
-    return { loans, unlent, installation, changesLockfile: added.some(({ path }) => isLockfile(path)) };
+    return { loans, unlent, packageSet, changesLockfile: added.some(({ path }) => isLockfile(path)) };
   }
 
   /** Copies loans into a checkout's root. Absolute paths in them then lead there, if the options say so. */

@@ -1,7 +1,7 @@
 import { LIMITS } from "../../base/limits.js";
 import { usesOf } from "./references.js";
 import type { CodeSession } from "./servers/session.js";
-import { keyOf } from "./symbols/by-position.js";
+import { positionKeyOf } from "./symbols/by-position.js";
 import {
   type CodeSymbol,
   declarationsIn,
@@ -39,7 +39,7 @@ export async function exposedBy(session: CodeSession, paths: readonly string[]):
 export async function impactOf(session: CodeSession, changed: readonly CodeSymbol[], depth: number): Promise<Impact> {
   const reached: AffectedSymbol[] = [];
   const files = new Set<string>();
-  const seen = new Set(changed.map(({ anchor }) => keyOf(anchor)));
+  const seen = new Set(changed.map(({ anchor }) => positionKeyOf(anchor)));
   const queue = changed.map((symbol) => ({ symbol, distance: 1 }));
   let truncated = false;
   for (const [index, { symbol, distance }] of queue.entries()) {
@@ -49,8 +49,8 @@ export async function impactOf(session: CodeSession, changed: readonly CodeSymbo
     for (const { source, range } of await usesOf(session, symbol)) {
       files.add(source.path);
       const user = enclosing(await declarationsIn(session, source), range.start);
-      if (user === undefined || seen.has(keyOf(user.anchor))) continue;
-      seen.add(keyOf(user.anchor));
+      if (user === undefined || seen.has(positionKeyOf(user.anchor))) continue;
+      seen.add(positionKeyOf(user.anchor));
       reached.push({ ...summarise(user), distance });
       const named = nearestNamed(user);
       if (distance < depth && named !== undefined) queue.push({ symbol: named, distance: distance + 1 });

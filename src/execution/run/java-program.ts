@@ -9,7 +9,7 @@ import { type Confinement, makeScratch } from "../sandbox/sandbox.js";
 import type { Jobs } from "./jobs/jobs.js";
 import type { CodeProject } from "./tests/code-project.js";
 import { withFallback } from "./tests/fallback.js";
-import { findProject } from "./tests/find-project.js";
+import { findCodeProject } from "./tests/find-project.js";
 import { type JavaBuild, javaReadable, type JavaSettings } from "./tests/java/build.js";
 import { demandLauncher, type JavaLaunch, testLaunch } from "./tests/java/console-launcher.js";
 import { javaBuilds, withJavaPaths } from "./tests/java/java-runner.js";
@@ -46,7 +46,7 @@ export async function buildJavaProgram(parts: JavaParts, call: Call, path: Check
   const { search, jobs, java } = parts;
   const workspace = parts.workspace.as(call.caller.principal);
   const builds = javaBuilds(java);
-  const found = await findProject(
+  const found = await findCodeProject(
     { workspace, search, java },
     call,
     path,

@@ -9,7 +9,7 @@ import type { Mount } from "./checked-path.js";
 import { approachesFor, type GlobOptions, type Matcher, matcherFor } from "./globs.js";
 import { realLocationOf, segmentsBelow } from "./locate.js";
 import { Naming } from "./naming.js";
-import { describeFolder, OVERLAYFS } from "./presence.js";
+import { folderIdentityOf, OVERLAYFS } from "./presence.js";
 import type { Anchor } from "./spelling.js";
 
 export interface MountSetting {
@@ -146,7 +146,7 @@ async function openMount({ name, folder, readOnly }: MountSetting): Promise<Moun
   const real = await realpath(folder).catch((error: unknown) => {
     throw explainSystemError(error, `serve ${folder}`);
   });
-  const opened = await describeFolder(real);
+  const opened = await folderIdentityOf(real);
   if (!opened.stats.isDirectory()) throw invalid(`Cannot serve ${folder}: it is not a folder.`, "Name a folder.");
   return {
     name,

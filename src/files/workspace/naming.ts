@@ -97,7 +97,7 @@ export class Naming {
 }
 
 /** What a disk makes of another spelling of a name. `respelled` is `same`, with `realpath` giving the first spelling. */
-type Outcome = "apart" | "same" | "respelled";
+type OtherSpelling = "apart" | "same" | "respelled";
 type Respell = (name: string) => string;
 
 /** Only ASCII letters, on which all disks agree. */
@@ -107,7 +107,7 @@ const inOtherCase: Respell = (name) =>
 const inOtherForm: Respell = (name) => name.normalize(name === name.normalize("NFC") ? "NFD" : "NFC");
 
 /** Undefined when no entry of the folder has another spelling to try. */
-async function tryEntries(folder: string, respell: Respell, only?: string): Promise<Outcome | undefined> {
+async function tryEntries(folder: string, respell: Respell, only?: string): Promise<OtherSpelling | undefined> {
   const entries = await readdir(folder, { withFileTypes: true }).catch((): Dirent[] => []);
   const exists = async (name: string): Promise<boolean> => Boolean(await lstat(join(folder, name)).catch(() => false));
   for (const { name } of entries) {
@@ -123,7 +123,7 @@ async function tryEntries(folder: string, respell: Respell, only?: string): Prom
 }
 
 /** A folder's own name tells as much as those in it, unless the disk starts there. */
-async function tryOwnName(folder: string, respell: Respell): Promise<Outcome | undefined> {
+async function tryOwnName(folder: string, respell: Respell): Promise<OtherSpelling | undefined> {
   const parent = dirname(folder);
   const [own, above] = await Promise.all([folder, parent].map((path) => stat(path).catch(() => undefined)));
   return own?.dev === above?.dev ? tryEntries(parent, respell, basename(folder)) : undefined;

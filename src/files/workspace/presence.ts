@@ -10,7 +10,7 @@ import type { Mount } from "./checked-path.js";
 /** It is local, but may renumber a folder, and gives it a new birth time at the first write below it. */
 export const OVERLAYFS = 0x794c7630;
 
-export async function describeFolder(real: string): Promise<Mount["opened"]> {
+export async function folderIdentityOf(real: string): Promise<Mount["opened"]> {
   return { stats: await lstat(real), diskType: (await statfs(real).catch(() => undefined))?.type };
 }
 
@@ -26,7 +26,7 @@ export async function checkMount(mount: Mount): Promise<void> {
   }
   if (now.isDirectory() && isSameInode(mount, now)) {
     // A disk that is mounted again may get another device number, so that alone proves nothing.
-    if (now.dev === opened.stats.dev || (await describeFolder(real)).diskType === opened.diskType) return;
+    if (now.dev === opened.stats.dev || (await folderIdentityOf(real)).diskType === opened.diskType) return;
   }
   throw unavailable(mount, "was replaced, or its disk was unmounted", "on what is there now");
 }

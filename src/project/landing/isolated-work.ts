@@ -5,7 +5,7 @@ import { isDeepStrictEqual } from "node:util";
 import { BatonError } from "../../base/errors.js";
 import { identityOf, isSameAgent } from "../../base/identity.js";
 import { listSome, showName } from "../../base/wording.js";
-import { isLockfile } from "../../execution/checks/installations.js";
+import { isLockfile } from "../../execution/checks/package-sets.js";
 import { Outdated } from "../../git/commits/trees.js";
 import type { Repository } from "../../git/repository.js";
 import type { CommitMessage, ExpectedFiles } from "../../git/types.js";

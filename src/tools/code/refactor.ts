@@ -12,7 +12,7 @@ import {
 } from "../../execution/code/refactor/file-actions.js";
 import { applyRefactoring, planRefactoring, type Refactoring } from "../../execution/code/refactor/refactoring.js";
 import { packageEdits, packageMeant } from "../../execution/code/refactor/rename-package.js";
-import { checkNewName, renameEdits } from "../../execution/code/refactor/rename.js";
+import { checkIdentifier, renameEdits } from "../../execution/code/refactor/rename.js";
 import type { CodeRequest } from "../../execution/code/servers/server.js";
 import type { CodeSession } from "../../execution/code/servers/session.js";
 import type { SourceFile } from "../../execution/code/sources/source.js";
@@ -80,7 +80,7 @@ async function listFixes(request: CodeRequest, args: RefactorArguments): Promise
 }
 
 async function rename(request: CodeRequest, args: RefactorArguments): Promise<Refactoring> {
-  const newName = checkNewName(args.newName);
+  const newName = checkIdentifier(args.newName);
   try {
     return await withSymbol(request, args, async (session, subject) =>
       planRefactoring(session, await renameEdits(session, subject, newName, args.force === true)),

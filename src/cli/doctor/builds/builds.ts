@@ -4,7 +4,7 @@ import { OWNER } from "../../../base/caller.js";
 import { SECOND } from "../../../base/clock.js";
 import { BatonError } from "../../../base/errors.js";
 import type { Invocation } from "../../../base/process/environment.js";
-import { findProject, type FoundProject } from "../../../execution/run/tests/find-project.js";
+import { findCodeProject, type FoundProject } from "../../../execution/run/tests/find-project.js";
 import { javaReadable, type JavaSettings } from "../../../execution/run/tests/java/build.js";
 import type { RunnerName } from "../../../execution/run/tests/runner.js";
 import type { Sandbox } from "../../../execution/sandbox/sandbox.js";
@@ -59,7 +59,7 @@ async function checkBuild({ name, language, runners, check }: BuildKind, parts: 
   const { settings, workingCopy, sandbox, offersTests } = parts;
   const { workspace, search, execution } = workingCopy;
   const call = { tool: "run_tests", caller: { principal: OWNER }, signal: AbortSignal.timeout(TRIAL_MS) };
-  const found = await findProject(
+  const found = await findCodeProject(
     { workspace, search, java: settings.config.java },
     call,
     await workspace.resolve(".", "read"),

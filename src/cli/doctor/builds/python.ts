@@ -1,6 +1,6 @@
 import { isAbsolute } from "node:path";
 import { listSome } from "../../../base/wording.js";
-import { captured, PYTHON } from "../../../execution/run/tests/languages.js";
+import { captured, PYTHON } from "../../../execution/run/tests/dependency-rules.js";
 import { pythonOf } from "../../../execution/run/tests/runners/pytest.js";
 import { quoted } from "../../terminal.js";
 import { type DoctorFinding, fail, note, ok } from "../finding.js";

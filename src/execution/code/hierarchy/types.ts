@@ -3,7 +3,7 @@ import { BatonError, invalid } from "../../../base/errors.js";
 import { type Occurrence, occurrencesOf, usesOf } from "../references.js";
 import type { CodeSession } from "../servers/session.js";
 import { isInstalled } from "../sources/locations.js";
-import { definitionsOf, distinct, keyOf, type Locations, locationsOf } from "../symbols/by-position.js";
+import { definitionsOf, distinct, positionKeyOf, type Locations, locationsOf } from "../symbols/by-position.js";
 import {
   type CodeSymbol,
   comparePositions,
@@ -86,14 +86,14 @@ export async function implementationsOf(session: CodeSession, symbol: CodeSymbol
  * its own takes those for one symbol already.
  */
 export async function overrideFamilyOf(session: CodeSession, symbol: CodeSymbol): Promise<CodeSymbol[]> {
-  const family = new Map([[keyOf(symbol.anchor), symbol]]);
+  const family = new Map([[positionKeyOf(symbol.anchor), symbol]]);
   const isPrivate = /^#|^__(?!.*__$)/.test(symbol.name);
   if (isPrivate || session.can("typeHierarchyProvider") || !session.can("referencesProvider")) return [symbol];
   for (const member of family.values()) {
     const owner = (await declarationsIn(session, member.source)).find((declaration) => declaration === member)?.parent;
     if (owner === undefined || !isType(owner)) continue;
     for (const other of await relatedMembers(session, owner, symbol.name)) {
-      if (!isInstalled(other.source.path)) family.set(keyOf(other.anchor), other);
+      if (!isInstalled(other.source.path)) family.set(positionKeyOf(other.anchor), other);
     }
   }
   return [...family.values()];
@@ -114,9 +114,9 @@ async function inheritors(session: CodeSession, symbol: CodeSymbol): Promise<Cod
 
 /** A type with all its bases, or all its subtypes. */
 async function reachable(session: CodeSession, start: CodeSymbol, step: typeof basesOf): Promise<CodeSymbol[]> {
-  const types = new Map([[keyOf(start.anchor), start]]);
+  const types = new Map([[positionKeyOf(start.anchor), start]]);
   for (const type of types.values()) {
-    for (const next of await step(session, type)) types.set(keyOf(next.anchor), next);
+    for (const next of await step(session, type)) types.set(positionKeyOf(next.anchor), next);
   }
   return [...types.values()];
 }

@@ -15,7 +15,7 @@ import { RenameEdits } from "./rename-edits.js";
 const BARE_NAME = "Give the bare new name, with no qualifier.";
 
 /** A name with dots passes, for a package. */
-export function checkNewName(newName: string | undefined): string {
+export function checkIdentifier(newName: string | undefined): string {
   if (newName?.split(".").every((part) => /^#?[\p{ID_Start}_$][\p{ID_Continue}$]*$/u.test(part))) return newName;
   const problem = newName === undefined ? "is missing" : `"${showName(newName.slice(0, 100))}" is not an identifier`;
   throw invalid(`newName ${problem}.`, BARE_NAME);

@@ -15,10 +15,12 @@ export function locationsOf(answer: Locations | null): Location[] {
     .map((item) => ("targetUri" in item ? { uri: item.targetUri, range: item.targetSelectionRange } : item));
 }
 
-export const keyOf = ({ uri, position }: DocumentPosition): string => `${uri} ${position.line} ${position.character}`;
+export const positionKeyOf = ({ uri, position }: DocumentPosition): string =>
+  `${uri} ${position.line} ${position.character}`;
 
 export function distinct<Item extends CodeSymbol>(symbols: readonly Item[]): Item[] {
-  const identity = ({ library, name, anchor }: CodeSymbol): string => (library ? `${library} ${name}` : keyOf(anchor));
+  const identity = ({ library, name, anchor }: CodeSymbol): string =>
+    library ? `${library} ${name}` : positionKeyOf(anchor);
   return [...new Map(symbols.map((symbol) => [identity(symbol), symbol])).values()];
 }
 

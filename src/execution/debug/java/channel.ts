@@ -6,7 +6,7 @@ import { LIMITS } from "../../../base/limits.js";
 import type { DebugListener } from "../debugger.js";
 import { MESSAGE } from "./messages.js";
 
-export type Fields = Readonly<Record<string, string | number | boolean | readonly string[] | undefined>>;
+export type RequestFields = Readonly<Record<string, string | number | boolean | readonly string[] | undefined>>;
 
 const LINE_CHARACTERS = 4 * 1024 * 1024;
 
@@ -31,7 +31,7 @@ export class BridgeChannel {
     });
   }
 
-  async ask<T>(operation: string, fields: Fields, answer: z.ZodType<T>): Promise<T> {
+  async ask<T>(operation: string, fields: RequestFields, answer: z.ZodType<T>): Promise<T> {
     if (this.closedFor !== undefined) throw this.closedFor;
     const id = ++this.asked;
     const timer = setTimeout(() => this.waiting.get(id)?.(tooSlow()), LIMITS.debugAnswerSeconds * SECOND);
@@ -80,7 +80,7 @@ function parse(line: string): z.output<typeof MESSAGE> | undefined {
   }
 }
 
-function asQuery(fields: Fields): string {
+function asQuery(fields: RequestFields): string {
   const pairs = Object.entries(fields).flatMap(([name, value]) =>
     [value ?? []].flat().map((item): [string, string] => [name, String(item)]),
   );

@@ -3,7 +3,7 @@ import { delimiter, isAbsolute, join } from "node:path";
 import type { Call } from "../../../base/caller.js";
 import type { Environment } from "../../../base/process/environment.js";
 import type { CheckedPath } from "../../../files/workspace/checked-path.js";
-import { homeOf, versionOf } from "../../code/languages/java/installation.js";
+import { homeOf, jdkVersionOf } from "../../code/languages/java/installation.js";
 import { buildJavaProgram, type JavaParts, type JavaProgram } from "../../run/java-program.js";
 import type { CodeProject } from "../../run/tests/code-project.js";
 import { javaArguments, type JavaLaunch } from "../../run/tests/java/console-launcher.js";
@@ -109,7 +109,7 @@ export async function jdkEnvironment(parts: SandboxParts): Promise<Environment> 
   const programs = join(JAVA_HOME, "bin");
   if (!isAbsolute(programs) || isAgentWritable(parts, programs)) return trusted;
   const onPath = await homeOf("java", trusted);
-  const versionOnPath = onPath === undefined ? undefined : await versionOf(onPath);
-  const isNewer = ((await versionOf(JAVA_HOME)) ?? 0) > (versionOnPath ?? 0);
+  const versionOnPath = onPath === undefined ? undefined : await jdkVersionOf(onPath);
+  const isNewer = ((await jdkVersionOf(JAVA_HOME)) ?? 0) > (versionOnPath ?? 0);
   return isNewer ? { PATH: `${programs}${delimiter}${trusted.PATH}` } : trusted;
 }

@@ -7,7 +7,7 @@ import type { CheckedPath } from "../../../files/workspace/checked-path.js";
 import type { Workspace } from "../../../files/workspace/workspace.js";
 import { packageOf } from "../../code/languages/java/package-name.js";
 import { CodeProject } from "../../run/tests/code-project.js";
-import { JAVA } from "../../run/tests/languages.js";
+import { JAVA } from "../../run/tests/dependency-rules.js";
 import { readSourceText } from "../source-text.js";
 
 /** The sources at or below a path, as they are now. */

@@ -3,7 +3,7 @@ import { nearest } from "../../../base/nearest.js";
 import { listSome, showName } from "../../../base/wording.js";
 import type { CodeProject } from "../../run/tests/code-project.js";
 import { TEST_ANNOTATION } from "../../run/tests/java/select.js";
-import { classNameOf } from "../../run/tests/languages.js";
+import { classNameOf } from "../../run/tests/dependency-rules.js";
 import type { LaunchTarget } from "../debugger.js";
 
 const MAIN_METHOD = /\bvoid\s{1,20}main\s{0,20}\(/;

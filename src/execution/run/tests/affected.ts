@@ -1,7 +1,7 @@
 import { BatonError } from "../../../base/errors.js";
 import { count, listSome, showName } from "../../../base/wording.js";
 import type { CodeProject } from "./code-project.js";
-import type { DependencyRules } from "./languages.js";
+import type { DependencyRules } from "./dependency-rules.js";
 
 export interface ChosenTests {
   /** Undefined when all the tests have to run. */

@@ -7,7 +7,7 @@ import type { CheckedPath } from "../../../files/workspace/checked-path.js";
 import type { Workspace } from "../../../files/workspace/workspace.js";
 import { BUILD_FILES, type BuildTool, inOrderOfChoice } from "../../code/languages/java/build-tools.js";
 import { CodeProject } from "./code-project.js";
-import { JAVA, JAVASCRIPT, NODE_JAVASCRIPT, PYTHON } from "./languages.js";
+import { JAVA, JAVASCRIPT, NODE_JAVASCRIPT, PYTHON } from "./dependency-rules.js";
 import type { RunnerName } from "./runner.js";
 
 interface ProjectKind {
@@ -50,7 +50,7 @@ export interface FoundProject {
  * The project that holds a path, or else the only one that the path holds.
  * @param runners Only these may be chosen.
  */
-export async function findProject(
+export async function findCodeProject(
   {
     workspace,
     search,

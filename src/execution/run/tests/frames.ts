@@ -1,7 +1,7 @@
 import { groupBy } from "../../../base/collections.js";
 import { baseOf } from "../../../base/paths.js";
 import type { CodeProject } from "./code-project.js";
-import { JAVA } from "./languages.js";
+import { JAVA } from "./dependency-rules.js";
 import type { TraceFrame } from "./report.js";
 
 const MOST_FRAMES = 8;

@@ -8,7 +8,7 @@ import { withWorkspaceNames } from "../host-paths.js";
 import type { Execute, StepResult } from "../jobs/job.js";
 import { type CodeProject, tooLargeToRead } from "./code-project.js";
 import type { TestCase } from "./junit-xml.js";
-import type { DependencyRules } from "./languages.js";
+import type { DependencyRules } from "./dependency-rules.js";
 
 export const RUNNER_NAMES = ["maven", "gradle", "junit", "vitest", "node", "pytest"] as const;
 export type RunnerName = (typeof RUNNER_NAMES)[number];
@@ -36,7 +36,7 @@ export interface RawResults {
   readonly noCoverage?: string;
 }
 
-/** One way to run tests. To add a language, add a runner to `startTests`, and its build files to `findProject`. */
+/** One way to run tests. To add a language, add a runner to `startTests`, and its build files to `findCodeProject`. */
 export interface Runner {
   readonly name: RunnerName;
   readonly language: DependencyRules;

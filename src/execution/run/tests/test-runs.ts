@@ -16,7 +16,7 @@ import { type ChosenTests, findAffected } from "./affected.js";
 import { assess } from "./assess.js";
 import type { CodeProject } from "./code-project.js";
 import { withFallback } from "./fallback.js";
-import { findProject } from "./find-project.js";
+import { findCodeProject } from "./find-project.js";
 import type { JavaSettings } from "./java/build.js";
 import { javaBuilds, javaRunner } from "./java/java-runner.js";
 import { contextFor, type Runner, RUNNER_NAMES, type RunnerName } from "./runner.js";
@@ -50,7 +50,7 @@ export async function startTests(parts: TestParts, call: Call, request: TestRequ
   const path = await workspace.resolve(request.path, "read");
   if ((await unlessMissing(lstat(path.real))) === undefined) throw await notFound(workspace, path);
 
-  const found = await findProject(
+  const found = await findCodeProject(
     { workspace, search, java },
     call,
     path,

@@ -2,7 +2,7 @@ import { format, getFormatFromId } from "numfmt";
 import type { OfficeArchive, Relationship } from "../office/archive.js";
 import { asDrawn } from "../office/symbols.js";
 import { child, type Element, isOn, isTrue, valueOf } from "../office/xml.js";
-import { inScript, markScripts, scriptOf } from "../scripts.js";
+import { inScript, markScripts, scriptOf } from "../superscripts.js";
 
 /** Excel shows these two in the reader's own order of day and month. The ISO order cannot be misread. */
 const LOCAL_DATES = new Map([

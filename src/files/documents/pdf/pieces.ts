@@ -1,5 +1,5 @@
 // A PDF has no lines or words, only pieces of text at positions. Raised text shows in nothing but its position.
-import { inScript, markScripts, type Script } from "../scripts.js";
+import { inScript, markScripts, type ScriptPosition } from "../superscripts.js";
 
 /** A piece of text as the PDF library gives it. */
 interface TextItem {
@@ -17,7 +17,7 @@ export interface Piece {
   readonly y: number;
   readonly width: number;
   readonly endsLine: boolean;
-  readonly script?: Script | undefined;
+  readonly script?: ScriptPosition | undefined;
 }
 
 const MOST_MARK_CHARACTERS = 3;
@@ -32,7 +32,7 @@ function riseOver({ transform: [, , , , x = 0, y = 0] }: TextItem, base: TextIte
 
 const isSmaller = (item: TextItem, base: TextItem): boolean => sizeOf(item) < sizeOf(base) * 0.9;
 
-function scriptBeside(item: TextItem, base: TextItem): Script | undefined {
+function scriptBeside(item: TextItem, base: TextItem): ScriptPosition | undefined {
   const rise = riseOver(item, base);
   if (isSmaller(item, base))
     return rise > 0.2 && rise < 0.9 ? "raised" : rise < -0.05 && rise > -0.6 ? "lowered" : undefined;

@@ -2,7 +2,7 @@ import { linked } from "../markdown.js";
 import type { Relationship } from "../office/archive.js";
 import { asDrawn, bulletOf } from "../office/symbols.js";
 import { child, descendants, type Element, wholeNumber } from "../office/xml.js";
-import { inScript, markScripts } from "../scripts.js";
+import { inScript, markScripts } from "../superscripts.js";
 import { spellNumber } from "../word/number-formats.js";
 
 export interface SlideContext {

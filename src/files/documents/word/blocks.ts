@@ -1,5 +1,5 @@
 import { child, descendants, type Element, valueOf, wholeNumber } from "../office/xml.js";
-import { markScripts } from "../scripts.js";
+import { markScripts } from "../superscripts.js";
 import type { Numbering } from "./numbering.js";
 import { runText, type TextRunContext, TRACKED_CHANGES } from "./runs.js";
 import { headingLevel, type Styles } from "./styles.js";

@@ -3,7 +3,7 @@ import type { Relationship } from "../office/archive.js";
 import { describeGraphic } from "../office/graphics.js";
 import { asDrawn } from "../office/symbols.js";
 import { child, descendants, type Element, isOn, valueOf } from "../office/xml.js";
-import { inScript, scriptOf } from "../scripts.js";
+import { inScript, scriptOf } from "../superscripts.js";
 
 export type NoteKind = "footnote" | "endnote" | "comment";
 

@@ -1,4 +1,4 @@
-import { childrenOf, type Describe, field, named, type Node, type Rules } from "./rules.js";
+import { childrenOf, type NodeDescriber, field, named, type Node, type Rules } from "./rules.js";
 
 const NAMES = /identifier$|^(?:destructor_name|operator_name|operator_cast|template_function|primitive_type)$/;
 
@@ -17,13 +17,13 @@ function declared(node: Node): { name: string; isFunction: boolean } | undefined
     : { name, isFunction };
 }
 
-const functionDefinition: Describe = (node) => {
+const functionDefinition: NodeDescriber = (node) => {
   const name = declared(node)?.name;
   return name ? { name, kind: "function", body: field(node, "body") } : undefined;
 };
 
 const declaration =
-  (kind: string): Describe =>
+  (kind: string): NodeDescriber =>
   (node) => {
     const found = declared(node);
     return (
@@ -37,11 +37,11 @@ const declaration =
 
 /** Without a body, `struct point` only mentions the type. */
 const defined =
-  (kind: string): Describe =>
+  (kind: string): NodeDescriber =>
   (node) =>
     field(node, "body") && named(kind)(node);
 
-const namespace: Describe = (node) =>
+const namespace: NodeDescriber = (node) =>
   named("namespace")(node) ?? { name: "(anonymous)", kind: "namespace", body: field(node, "body") };
 
 /** For C and C++. */

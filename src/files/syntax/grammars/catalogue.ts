@@ -1,15 +1,15 @@
 import type { Grammar } from "../languages.js";
 import { C_FAMILY } from "./c-family.js";
 import { JAVASCRIPT } from "./javascript.js";
-import { bareType, childOfType, childrenOf, type Describe, field, named, type Rules } from "./rules.js";
+import { bareType, childOfType, childrenOf, type NodeDescriber, field, named, type Rules } from "./rules.js";
 
 const assignedTo =
-  (targetType: string, kind: string): Describe =>
+  (targetType: string, kind: string): NodeDescriber =>
   (node) =>
     field(node, "left")?.type === targetType ? named(kind, "left")(node) : undefined;
 
 const namedByChild =
-  (kind: string, type: string): Describe =>
+  (kind: string, type: string): NodeDescriber =>
   (node) => {
     const name = childOfType(node, type)?.text;
     return name ? { name: name.replace(/^\$/, ""), kind } : undefined;
@@ -58,13 +58,13 @@ const JAVA: Rules = {
   decorators: ["annotation", "marker_annotation"],
 };
 
-const goMethod: Describe = (node) => {
+const goMethod: NodeDescriber = (node) => {
   const method = named("method")(node);
   const receiver = bareType(field(childrenOf(field(node, "receiver"))[0], "type"));
   return method && receiver ? { ...method, name: `${receiver}.${method.name}` } : method;
 };
 
-const goType: Describe = (node) => {
+const goType: NodeDescriber = (node) => {
   const [description, type] = [named("type")(node), field(node, "type")];
   if (!description || !type) return description;
   if (type.type === "struct_type")
@@ -112,7 +112,7 @@ const RUST: Rules = {
 };
 
 const prefixedMethod =
-  (prefix: string, nameField: string): Describe =>
+  (prefix: string, nameField: string): NodeDescriber =>
   (node) => ({ name: `${prefix}${field(node, nameField)?.text}`, kind: "method", body: field(node, "body") });
 
 const C_SHARP: Rules = {
@@ -143,7 +143,7 @@ const C_SHARP: Rules = {
 const RUBY_LABELS = ["string", "simple_symbol", "constant", "scope_resolution"];
 
 /** `describe "carts" do` and `task :build do`. A block with no label, such as `included do`, counts if it holds methods. */
-const rubyBlock: Describe = (node) => {
+const rubyBlock: NodeDescriber = (node) => {
   const [block, first] = [field(node, "block"), childrenOf(field(node, "arguments"))[0]];
   if (!block) return undefined;
   const body = field(block, "body");
@@ -154,7 +154,7 @@ const rubyBlock: Describe = (node) => {
 };
 
 /** `Point = Struct.new(:x) do` has methods as a class does. */
-const rubyConstant: Describe = (node) => {
+const rubyConstant: NodeDescriber = (node) => {
   const constant = assignedTo("constant", "constant")(node);
   return constant && { ...constant, body: field(field(field(node, "right"), "block"), "body") };
 };

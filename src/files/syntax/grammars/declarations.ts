@@ -1,8 +1,8 @@
 import { type Declaration, oneLine } from "../declaration.js";
 import { LineIndex } from "../line-index.js";
-import { childrenOf, type Description, type Node, type Rules } from "./rules.js";
+import { childrenOf, type NodeDescription, type Node, type Rules } from "./rules.js";
 
-interface DescribedNode extends Description {
+interface DescribedNode extends NodeDescription {
   /** The node with its wrappers. */
   readonly node: Node;
 }
@@ -38,7 +38,7 @@ export class DeclarationReader {
     return this.#inside(this.root, undefined, 0);
   }
 
-  #inside(body: Node, parent: Description | undefined, depth: number): Declaration[] {
+  #inside(body: Node, parent: NodeDescription | undefined, depth: number): Declaration[] {
     const hidesValues = parent && (CALLABLE.has(parent.kind) || VALUES.has(parent.kind));
     return childrenOf(body)
       .flatMap((child) => this.#find(child, depth))
@@ -63,7 +63,7 @@ export class DeclarationReader {
     return wraps && only && found.length === 1 && !isGroup ? [{ ...only, node }] : found;
   }
 
-  #declare(found: DescribedNode, parent: Description | undefined, depth: number): Declaration {
+  #declare(found: DescribedNode, parent: NodeDescription | undefined, depth: number): Declaration {
     const { node, name, body } = found;
     const start = this.#ownStart(node) ?? node.startIndex;
     const end = this.#skipSpaceBack(node.endIndex) + (this.text[node.endIndex] === ";" ? 1 : 0);
@@ -125,7 +125,7 @@ export class DeclarationReader {
   }
 }
 
-function kindWithin({ kind, name }: Description, parent: Description | undefined): string {
+function kindWithin({ kind, name }: NodeDescription, parent: NodeDescription | undefined): string {
   if (!parent || !TYPES.has(parent.kind)) return kind;
   if (kind === "variable") return "field";
   if (kind !== "function" && kind !== "prototype") return kind;

@@ -1,4 +1,4 @@
-import { childrenOf, type Describe, type Description, field, named, type Node, type Rules } from "./rules.js";
+import { childrenOf, type NodeDescriber, type NodeDescription, field, named, type Node, type Rules } from "./rules.js";
 
 const FUNCTIONS = new Set(["arrow_function", "function_expression", "generator_function"]);
 const TRANSPARENT = new Set(["parenthesized_expression", "as_expression", "satisfies_expression"]);
@@ -33,7 +33,7 @@ function innermost(value: Node | undefined): Node | undefined {
 }
 
 /** Describes a name by the value that is bound to it: a function, a class, or else the given kind. */
-function bound(name: string, value: Node | undefined, otherwise: string): Description {
+function bound(name: string, value: Node | undefined, otherwise: string): NodeDescription {
   if (!value) return { name, kind: otherwise };
   if (TRANSPARENT.has(value.type)) return bound(name, childrenOf(value)[0], otherwise);
   if (FUNCTIONS.has(value.type)) return { name, kind: "function", body: field(value, "body") };
@@ -46,7 +46,7 @@ function bound(name: string, value: Node | undefined, otherwise: string): Descri
 const unquoted = (node: Node): string => (node.type.endsWith("string") ? node.text.slice(1, -1) : node.text);
 
 const binding =
-  (kind: string): Describe =>
+  (kind: string): NodeDescriber =>
   (node) => {
     const name = field(node, "name") ?? field(node, "property") ?? field(node, "key");
     return name && !name.type.endsWith("_pattern") ? bound(unquoted(name), field(node, "value"), kind) : undefined;
@@ -54,25 +54,25 @@ const binding =
 
 /** For what may have its name in quotes, as `declare module "shop"` has. */
 const quotable =
-  (kind: string): Describe =>
+  (kind: string): NodeDescriber =>
   (node) => {
     const name = field(node, "name");
     return name && { name: unquoted(name), kind, body: field(node, "body") };
   };
 
-const pair: Describe = (node) => {
+const pair: NodeDescriber = (node) => {
   const description = binding("field")(node);
   return description?.kind === "field" ? undefined : description;
 };
 
-const assignment: Describe = (node) => {
+const assignment: NodeDescriber = (node) => {
   const target = field(node, "left")?.text.replace(".prototype.", ".");
   const description = target ? bound(target, field(node, "right"), "variable") : undefined;
   return description?.kind !== "variable" || /^(?:module\.)?exports\b/.test(target ?? "") ? description : undefined;
 };
 
 /** `describe("carts", () => {…})` and `app.get("/cart", () => {…})` are the structure of many files. */
-const labelledCall: Describe = (node) => {
+const labelledCall: NodeDescriber = (node) => {
   const [first, ...rest] = argumentsOf(node);
   const callback = rest.find((argument) => FUNCTIONS.has(argument.type));
   if (!first?.type.endsWith("string") || !callback) return undefined;
@@ -85,13 +85,13 @@ function isStructure(statement: Node): boolean {
 }
 
 /** Other callbacks count only where they hold structure, as in `define([…], function () {…})` or `describe(Cart, …)`. */
-const unlabelledCall: Describe = (node) => {
+const unlabelledCall: NodeDescriber = (node) => {
   const invoked = invokedBy(node);
   const body = field(invoked ?? argumentsOf(node).findLast(({ type }) => FUNCTIONS.has(type)), "body");
   return invoked || childrenOf(body).some(isStructure) ? { name: ANONYMOUS, kind: "function", body } : undefined;
 };
 
-const defaultExport: Describe = (node) => {
+const defaultExport: NodeDescriber = (node) => {
   const value = field(node, "value");
   return value && bound("default", value, "variable");
 };

@@ -2,18 +2,18 @@ import type { Node } from "@vscode/tree-sitter-wasm";
 
 export type { Node };
 
-export interface Description {
+export interface NodeDescription {
   readonly name: string;
   readonly kind: string;
   /** Where the signature ends and nested declarations are looked for. */
   readonly body?: Node | null;
 }
 
-export type Describe = (node: Node) => Description | undefined;
+export type NodeDescriber = (node: Node) => NodeDescription | undefined;
 
 /** How one grammar spells declarations, by node type. */
 export interface Rules {
-  readonly declarations: Readonly<Record<string, Describe>>;
+  readonly declarations: Readonly<Record<string, NodeDescriber>>;
   /** Nodes such as `export …` and `const …`, which belong to the declaration inside when they hold just one. */
   readonly wrappers: readonly string[];
   /** Nodes such as `#if` and `try`, whose declarations count as their parent's. */
@@ -36,7 +36,7 @@ export function childOfType(node: Node, type: string): Node | undefined {
 }
 
 /** Describes the usual node, which has its name in one field and its body in `body`. */
-export function named(kind: string, nameField = "name"): Describe {
+export function named(kind: string, nameField = "name"): NodeDescriber {
   return (node) => {
     const name = field(node, nameField)?.text;
     return name ? { name, kind, body: field(node, "body") } : undefined;

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { findAffected } from "../../../../src/execution/run/tests/affected.js";
 import { CodeProject } from "../../../../src/execution/run/tests/code-project.js";
-import { JAVA, JAVASCRIPT, PYTHON } from "../../../../src/execution/run/tests/languages.js";
+import { JAVA, JAVASCRIPT, PYTHON } from "../../../../src/execution/run/tests/dependency-rules.js";
 import { Workspace } from "../../../../src/files/workspace/workspace.js";
 import { temporaryFolder } from "../../../support/folder.js";
 

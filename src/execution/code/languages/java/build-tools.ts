@@ -1,7 +1,6 @@
 import { baseOf, lineage, parentOf } from "../../../../base/paths.js";
 
-export const BUILD_TOOLS = ["maven", "gradle"] as const;
-export type BuildTool = (typeof BUILD_TOOLS)[number];
+export type BuildTool = "maven" | "gradle";
 
 export const BUILD_FILES: Readonly<Record<BuildTool, readonly string[]>> = {
   maven: ["pom.xml"],

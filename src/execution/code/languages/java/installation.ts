@@ -17,7 +17,7 @@ export interface Jdtls {
 }
 
 /** The feature version of a JDK, such as 8 or 21. */
-export async function versionOf(jdk: string): Promise<number | undefined> {
+export async function jdkVersionOf(jdk: string): Promise<number | undefined> {
   const release = await readFile(join(jdk, "release"), "utf8").catch(() => "");
   const version = /^JAVA_VERSION="(?:1\.)?(\d+)/m.exec(release)?.[1];
   return version === undefined ? undefined : Number(version);
@@ -61,7 +61,7 @@ async function findToolingJdk(prefix: string, config: JavaConfig, host: Environm
     ? [config.toolingJdk]
     : [join(prefix, "lib/jvm"), host.JAVA_HOME, await homeOf("java", host)];
   for (const jdk of candidates) {
-    if (jdk !== undefined && ((await versionOf(jdk)) ?? 0) >= LEAST_TOOLING_VERSION) return jdk;
+    if (jdk !== undefined && ((await jdkVersionOf(jdk)) ?? 0) >= LEAST_TOOLING_VERSION) return jdk;
   }
   return undefined;
 }

@@ -5,7 +5,7 @@ import type { CodeSettings } from "../../parts.js";
 import { PUBLISHED_PROBLEMS } from "../../servers/capabilities.js";
 import type { LaunchContext, ServerLanguage, ServerLaunch } from "../language.js";
 import { JavaDialect } from "./dialect.js";
-import { findJdtls, type Jdtls, versionOf } from "./installation.js";
+import { findJdtls, type Jdtls, jdkVersionOf } from "./installation.js";
 import { buildMode, excludedFolders, sourceMode } from "./modes.js";
 
 const PROJECT_FILE = /(^|\/)(pom\.xml|(build|settings)\.gradle(\.kts)?|\.classpath)$/;
@@ -119,7 +119,7 @@ async function launch(jdtls: Jdtls, settings: CodeSettings, context: LaunchConte
 function runtimes(jdks: readonly string[]): Promise<object[]> {
   return Promise.all(
     jdks.map(async (path, index) => {
-      const version = await versionOf(path);
+      const version = await jdkVersionOf(path);
       if (version === undefined) throw new Error(`entry ${index + 1} of languageServers.java.projectJdks is not a JDK`);
       return { name: `JavaSE-${version <= 8 ? "1." : ""}${version}`, path, default: index === 0 };
     }),

@@ -6,7 +6,7 @@ import { builtFile } from "../../../../base/installation.js";
 import type { Environment } from "../../../../base/process/environment.js";
 import { packageOf } from "../../../code/languages/java/package-name.js";
 import { jvmSources } from "../frames.js";
-import { classNameOf, JAVA } from "../languages.js";
+import { classNameOf, JAVA } from "../dependency-rules.js";
 import { type RawResults, readScratch, type RunContext } from "../runner.js";
 import { type JavaSettings, quoted } from "./build.js";
 import { QUICK_START } from "./javac.js";

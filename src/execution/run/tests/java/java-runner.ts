@@ -1,4 +1,4 @@
-import { JAVA } from "../languages.js";
+import { JAVA } from "../dependency-rules.js";
 import type { RunContext, Runner } from "../runner.js";
 import { type JavaBuild, javaReadable, type JavaSettings } from "./build.js";
 import { gradleBuild } from "./gradle.js";

@@ -5,7 +5,7 @@ import { FROM_ANY_MIRROR } from "../../../sandbox/toolchains.js";
 import type { StepResult } from "../../jobs/job.js";
 import type { CodeProject } from "../code-project.js";
 import { NEEDS_NETWORK } from "../fallback.js";
-import { captured } from "../languages.js";
+import { captured } from "../dependency-rules.js";
 import { compileError, readScratch, type RunContext, runnerError } from "../runner.js";
 import type { JavaBuild, JavaSettings } from "./build.js";
 import { modulesOf, watchReports } from "./modules.js";

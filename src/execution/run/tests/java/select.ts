@@ -2,7 +2,7 @@ import { BatonError } from "../../../../base/errors.js";
 import { nearest } from "../../../../base/nearest.js";
 import { showName } from "../../../../base/wording.js";
 import type { CodeProject } from "../code-project.js";
-import { captured, classNameOf, JAVA } from "../languages.js";
+import { captured, classNameOf, JAVA } from "../dependency-rules.js";
 import type { TestFilter } from "../runner.js";
 
 export interface JavaTest {

@@ -2,7 +2,7 @@ import { isAbsolute, join } from "node:path";
 import { escapeRegex } from "../../../../base/escape-regex.js";
 import type { CodeProject } from "../code-project.js";
 import { readJUnitXml, type TestCase } from "../junit-xml.js";
-import { NODE_JAVASCRIPT } from "../languages.js";
+import { NODE_JAVASCRIPT } from "../dependency-rules.js";
 import { compileError, readScratch, type Runner } from "../runner.js";
 
 /** How Node reports a file that it cannot parse or link: the place, the line, a marker under it, and the error. */

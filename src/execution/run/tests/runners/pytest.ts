@@ -3,7 +3,7 @@ import { IS_WINDOWS } from "../../../../base/process/windows.js";
 import { statsOf } from "../../../../files/search/tree/folders.js";
 import type { CodeProject } from "../code-project.js";
 import { readJUnitXml, type TestCase } from "../junit-xml.js";
-import { PYTHON } from "../languages.js";
+import { PYTHON } from "../dependency-rules.js";
 import { compileError, readScratch, type Runner } from "../runner.js";
 
 const NO_TESTS_COLLECTED = 5;

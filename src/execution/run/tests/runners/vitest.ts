@@ -4,7 +4,7 @@ import { BatonError } from "../../../../base/errors.js";
 import { escapeRegex } from "../../../../base/escape-regex.js";
 import type { CodeProject } from "../code-project.js";
 import { readJUnitXml } from "../junit-xml.js";
-import { JAVASCRIPT } from "../languages.js";
+import { JAVASCRIPT } from "../dependency-rules.js";
 import { compileError, readScratch, type Runner } from "../runner.js";
 
 const DOES_NOT_PARSE = /Transform failed|Parse failure|PARSE_ERROR|SyntaxError|invalid JS syntax/;

@@ -20,7 +20,7 @@ export interface DependencyRules {
 }
 
 /** `a/b/c`, `b/c` and `c`: the names that a file goes by when it is not known where the search for it starts. */
-export function endingsOf(path: string, separator: string): string[] {
+function pathSuffixesOf(path: string, separator: string): string[] {
   const names = path.split("/");
   return names.map((_, index) => names.slice(index).join(separator));
 }
@@ -51,7 +51,7 @@ export const JAVA: DependencyRules = {
     JAVA.isSource(path) && !/(^|\/)src\/main\//.test(path) && /^Test|(Tests?|TestCase)$/.test(stemOf(path)),
   isGlobal: (path) => stemOf(path) === "module-info",
   provides(path, text) {
-    if (text === "") return endingsOf(path.replace(/\.\w+$/, ""), ".");
+    if (text === "") return pathSuffixesOf(path.replace(/\.\w+$/, ""), ".");
     const declared = captured(text, /\b(?:class|interface|enum|record|object)\s+(\p{Lu}[\p{L}\p{N}_$]*)/gu);
     return [stemOf(path), ...declared].map((name) => qualified(packageOf(text), name));
   },
@@ -76,7 +76,7 @@ export const JAVASCRIPT: DependencyRules = {
   isTest: (path) => /\.(test|spec)\.[cm]?[jt]sx?$/.test(path),
   isGlobal: (path) =>
     /(^|[/.])(config|workspace|setup[\w-]*|[\w-]*[sS]etup)\.\w+$/.test(path) && !/(^|\/)src\/config\./.test(path),
-  provides: (path) => [`/${moduleOf(path)}`, ...endingsOf(moduleOf(path), "/")],
+  provides: (path) => [`/${moduleOf(path)}`, ...pathSuffixesOf(moduleOf(path), "/")],
   needs: (path, text) =>
     captured(text, SPECIFIER).map((specifier) =>
       specifier.startsWith(".")
@@ -102,6 +102,6 @@ export const PYTHON: DependencyRules = {
   isSource: (path) => path.endsWith(".py"),
   isTest: (path) => /(^|\/)test_[^/]*\.py$|_test\.py$/.test(path),
   isGlobal: (path) => baseOf(path) === "conftest.py",
-  provides: (path) => endingsOf(path.replace(/(\/__init__)?\.py$/, ""), "."),
+  provides: (path) => pathSuffixesOf(path.replace(/(\/__init__)?\.py$/, ""), "."),
   needs: (path, text) => importedNames(path, text).flatMap(withParents),
 };

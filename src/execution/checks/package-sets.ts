@@ -7,7 +7,7 @@ import { relocate } from "../sandbox/relocation.js";
 import { mirror } from "./mirror.js";
 
 /** Packages that go with the lockfiles of a commit. With no slot, they are those in the project's own folder. */
-export interface Installation {
+export interface PackageSet {
   readonly commit: string;
   readonly slot?: number;
   readonly names: readonly string[];
@@ -31,20 +31,20 @@ function lockfilesDiffer(repository: Repository, one: string | null, other: stri
  * The packages that were installed for a changed lockfile, kept apart from the project's own. There are two slots, so
  * that a task which does not land never costs the branch its packages.
  */
-export class Installations {
+export class PackageSets {
   constructor(private readonly store: Store) {}
 
   /** The project's own packages are taken to go with the tip at which this is first asked. */
-  async find(repository: Repository, tip: string | null, commit: string): Promise<Installation | undefined> {
+  async find(repository: Repository, tip: string | null, commit: string): Promise<PackageSet | undefined> {
     this.store.ensureMetadata(KEY, () => JSON.stringify([{ commit: tip ?? commit, names: [] }]));
-    for (const installation of this.all()) {
-      const isDeleted = installation.slot !== undefined && !(await exists(this.pathOf(installation, "")));
-      if (!isDeleted && !(await lockfilesDiffer(repository, installation.commit, commit))) return installation;
+    for (const packageSet of this.all()) {
+      const isDeleted = packageSet.slot !== undefined && !(await exists(this.pathOf(packageSet, "")));
+      if (!isDeleted && !(await lockfilesDiffer(repository, packageSet.commit, commit))) return packageSet;
     }
     return undefined;
   }
 
-  pathOf({ slot }: Pick<Installation, "slot">, name: string): string {
+  pathOf({ slot }: Pick<PackageSet, "slot">, name: string): string {
     return join(this.store.folder, "packages", String(slot), encodeURIComponent(name));
   }
 
@@ -53,11 +53,11 @@ export class Installations {
     repository: Repository,
     tip: string | null,
     commit: string,
-    from: Installed,
+    from: InstalledPackages,
     signal: AbortSignal,
   ): Promise<void> {
     const slot = tip !== null && (await this.find(repository, tip, tip))?.slot === 0 ? 1 : 0;
-    const others = this.all().filter((installation) => installation.slot !== slot);
+    const others = this.all().filter((packageSet) => packageSet.slot !== slot);
     // Half replaced packages go with no commit.
     this.store.setMetadata(KEY, JSON.stringify(others));
     await mkdir(this.pathOf({ slot }, ""), { recursive: true });
@@ -70,13 +70,13 @@ export class Installations {
     this.store.setMetadata(KEY, JSON.stringify([{ commit, slot, names: from.names }, ...others]));
   }
 
-  private all(): Installation[] {
-    return JSON.parse(this.store.metadata(KEY) ?? "[]") as Installation[];
+  private all(): PackageSet[] {
+    return JSON.parse(this.store.metadata(KEY) ?? "[]") as PackageSet[];
   }
 }
 
 /** Packages in a checkout, by their names below its `root`. */
-export interface Installed {
+export interface InstalledPackages {
   readonly top: string;
   readonly root: string;
   readonly names: readonly string[];

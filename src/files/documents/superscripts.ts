@@ -1,7 +1,7 @@
 // Raised and lowered text, such as a footnote mark or an exponent, must not run into the number beside it.
 // Whether it needs marks depends on its neighbours, so it is bracketed by noncharacters until its line is whole.
 
-export type Script = "raised" | "lowered";
+export type ScriptPosition = "raised" | "lowered";
 
 const [RAISED, LOWERED, END] = ["\ufdd0", "\ufdd1", "\ufdd2"];
 const SCRIPTS = /([\ufdd0\ufdd1])([^\ufdd0-\ufdd2]*(?:\ufdd2\1[^\ufdd0-\ufdd2]*)*)\ufdd2/g;
@@ -9,11 +9,11 @@ const SCRIPTS = /([\ufdd0\ufdd1])([^\ufdd0-\ufdd2]*(?:\ufdd2\1[^\ufdd0-\ufdd2]*)
 const NEEDS_NO_MARK = /^(?:st|nd|rd|th|er|re|ème|[^\p{L}\p{N}+−-]*)$/u;
 
 /** Reads `vertAlign`, as Word and Excel spell it. */
-export function scriptOf(alignment: string | undefined): Script | undefined {
+export function scriptOf(alignment: string | undefined): ScriptPosition | undefined {
   return alignment === "superscript" ? "raised" : alignment === "subscript" ? "lowered" : undefined;
 }
 
-export function inScript(text: string, script: Script | undefined): string {
+export function inScript(text: string, script: ScriptPosition | undefined): string {
   return script === undefined || text === "" ? text : `${script === "raised" ? RAISED : LOWERED}${text}${END}`;
 }
 
