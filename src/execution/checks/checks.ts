@@ -100,7 +100,7 @@ export class Checks {
     let failure: ScriptRun | undefined;
     for (const [position, script] of scripts.entries()) {
       const before = await changed;
-      // Each gets the commit's own files, and nothing that the one before has made of them.
+      // Each script starts from the commit's files, whatever the previous one changed.
       if (position > 0 || installed !== undefined) await checkout.checkOut(commit);
       const standIn = await this.prepare(
         call,
@@ -126,7 +126,7 @@ export class Checks {
     };
   }
 
-  /** The files among the loans that an agent wrote, or may have with a command. A check that needs one fails in a clone. */
+  /** The lent files that an agent wrote, or that changed during the task. A fresh clone lacks them, so the check must too. */
   private async workAmong(loans: readonly Loan[], { beganAt }: CheckTarget): Promise<string[]> {
     const { workspace, changes, lender } = this.parts;
     const work: string[] = [];
@@ -161,7 +161,7 @@ export class Checks {
       return undefined;
     }
 
-    // A fresh clone has no packages of its own.
+    // Setup is skipped where matching packages exist. A project that was only just cloned has none.
     if (packageSet !== undefined && (packageSet.slot !== undefined || loans.some(({ name }) => isPackages(name))))
       return undefined;
     const standIn = await this.prepare(call, checkout, target, loans, false);

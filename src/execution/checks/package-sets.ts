@@ -20,7 +20,7 @@ const LOCKFILE =
 export const isLockfile = (name: string): boolean => LOCKFILE.test(name);
 
 function lockfilesDiffer(repository: Repository, one: string | null, other: string): Promise<boolean> {
-  // Git prunes a commit that never landed.
+  // A commit that never landed may have been pruned. Its lockfiles then count as different.
   return repository.changedFiles(one, other).then(
     (files) => files.some(({ path }) => isLockfile(path)),
     () => true,
@@ -58,7 +58,7 @@ export class PackageSets {
   ): Promise<void> {
     const slot = tip !== null && (await this.find(repository, tip, tip))?.slot === 0 ? 1 : 0;
     const others = this.all().filter((packageSet) => packageSet.slot !== slot);
-    // Half replaced packages go with no commit.
+    // The slot is unlisted while it is rewritten, so that a crash cannot leave half of its packages in use.
     this.store.setMetadata(KEY, JSON.stringify(others));
     await mkdir(this.pathOf({ slot }, ""), { recursive: true });
     const options = {

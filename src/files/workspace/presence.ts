@@ -7,7 +7,7 @@ import type { Store } from "../../base/store/store.js";
 import { isMissing, systemCode } from "../../base/system-errors.js";
 import type { Mount } from "./checked-path.js";
 
-/** It is local, but may renumber a folder, and gives it a new birth time at the first write below it. */
+/** The `statfs` type of overlayfs, which is local, but may renumber a folder, and gives it a new birth time when written. */
 export const OVERLAYFS = 0x794c7630;
 
 export async function folderIdentityOf(real: string): Promise<Mount["opened"]> {

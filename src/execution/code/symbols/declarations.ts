@@ -55,7 +55,7 @@ export interface DeclaredSymbol extends CodeSymbol {
 type Symbols = (DocumentSymbol | SymbolInformation)[];
 type CachedSymbols = { readonly fingerprint: string; readonly symbols: Symbols };
 
-// Both are keyed by objects of one working copy, and so share nothing between two.
+// The keys belong to one working copy, so no two working copies share an entry.
 const symbolCaches = new WeakMap<LspConnection, LRUCache<string, CachedSymbols>>();
 const declarationsBySource = new WeakMap<SourceFile, Promise<DeclaredSymbol[]>>();
 

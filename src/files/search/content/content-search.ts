@@ -25,7 +25,7 @@ export interface FileCount {
 // A second pass finds the files that need decoding. ripgrep has by then decoded UTF-16 with a BOM itself.
 const HOLDS_NUL = ["--text", "--max-count=1", String.raw`--regexp=\x00`];
 const HOLDS_NUL_OR_NOT_UTF8 = ["--text", "--max-count=1", "--invert-match", String.raw`--regexp=^[^\x00]*$`];
-/** Up to here that pass costs too little to avoid. */
+/** In a scope with up to this many entries, the second pass is cheap enough to run always. */
 const FEW_ENTRIES = 2_000;
 const CONVERTING_MS = (LIMITS.callSeconds / 2) * SECOND;
 

@@ -15,7 +15,7 @@ export interface Counts {
 
 /** The only way to make ripgrep name the binary files that it skips. It also logs each file that a filter matches. */
 export const NAME_BINARY_FILES = "--debug";
-/** A line of that log takes about as long as searching this many source files. */
+/** A line of ripgrep's debug log takes about as long as searching this many source files. */
 const FILES_FOR_A_LINE = 10;
 
 const COUNT = ["--count", "--with-filename", "--null", "--path-separator=/"];
