@@ -6,6 +6,7 @@ import { openDatabase } from "../base/store/sqlite.js";
 import { Store, STORE_FILE } from "../base/store/store.js";
 import { explainSystemError, systemCode, unlessMissing } from "../base/system-errors.js";
 import { disk } from "../files/changes/disk.js";
+import { CONTENTS_FOLDER } from "../files/changes/journal/blobs.js";
 import { realLocationOf, segmentsBelow } from "../files/workspace/locate.js";
 import { AUDIT_FOLDER } from "../server/audit/audit.js";
 import type { ServerState } from "./open.js";
@@ -13,7 +14,7 @@ import { lossOfStore } from "./state/inspect.js";
 import { furtherStateFolder, PROJECTS_FOLDER, stateFolderOf } from "./state/location.js";
 
 /** Large versions and the audit. All else beside the database is locks, scratch and caches. */
-const FOLDERS = ["contents", AUDIT_FOLDER];
+const FOLDERS = [CONTENTS_FOLDER, AUDIT_FOLDER];
 const PARTIAL = `${STORE_FILE}.partial`;
 
 /**
@@ -80,10 +81,12 @@ async function copyFurtherStates(
 
 async function copyState(store: Store, destination: string): Promise<number> {
   const database = join(destination, PARTIAL);
+  // Also before the database: a file may expire right after its row was copied, and with it the deltas that build on it.
+  let bytes = await copyFiles(join(store.folder, CONTENTS_FOLDER), join(destination, CONTENTS_FOLDER));
   store.sql("VACUUM INTO ?").run(database);
   forgetUnfinishedWork(database);
   await chmod(database, 0o600);
-  let bytes = (await stat(database)).size;
+  bytes += (await stat(database)).size;
   // After the database: a version's file is written before its row, so each row that was copied finds its file.
   for (const name of FOLDERS) bytes += await copyFiles(join(store.folder, name), join(destination, name));
   await disk.flush(database);
@@ -102,13 +105,15 @@ function forgetUnfinishedWork(file: string): void {
   }
 }
 
+/** Copies those that are not there yet. */
 async function copyFiles(from: string, to: string): Promise<number> {
   const names = await unlessMissing(readdir(from));
   if (names === undefined) return 0;
-  await mkdir(to, { mode: 0o700 });
+  await mkdir(to, { recursive: true, mode: 0o700 });
   let bytes = 0;
   for (const name of names) {
     const copy = join(to, name);
+    if (await exists(copy)) continue;
     // The server may expire a file between the listing and the copy.
     const copied = await unlessMissing(copyFile(join(from, name), copy).then(() => stat(copy)));
     if (copied !== undefined) await disk.flush(copy);

@@ -81,6 +81,9 @@ const MIGRATIONS: readonly string[] = [
   `-- JSON: the role and paths in each project. Null means the first project alone, with the row's own role and paths.
    ALTER TABLE tokens ADD COLUMN projects TEXT;
    ALTER TABLE oauth_grants ADD COLUMN projects TEXT`,
+  `-- The version against which this one is a delta, and what reading all the deltas back to a whole version costs.
+   ALTER TABLE contents ADD COLUMN base TEXT;
+   ALTER TABLE contents ADD COLUMN chain_cost INTEGER NOT NULL DEFAULT 0`,
 ];
 
 export const STORE_VERSION = MIGRATIONS.length;

@@ -42,7 +42,7 @@ function dump(stateFolder: string) {
 
 /** Uses each part of the store, and gives all that a later release would find, with what the clients would know. */
 export async function makeSample() {
-  const files = { "app.js": "let a = 1;\n", "large.log": LARGE, "notes.txt": "" };
+  const files = { "app.js": "let a = 1;\n", "large.log": `a heading\n${LARGE}`, "notes.txt": "" };
   const baton = await startBaton({ files, env });
   const planner = await baton.connect({ role: "planner", agent: "planner" });
   const tasks = [
@@ -57,6 +57,8 @@ export async function makeSample() {
   await builder.ok("claim_task");
   await builder.ok("read_file", { path: "app.js" });
   const edit = await builder.ok("str_replace", { path: "app.js", old_str: "1", new_str: "2" });
+  // So that undoing the deletion has to read a delta.
+  await builder.ok("str_replace", { path: "large.log", old_str: "a heading\n", new_str: "" });
   const deletion = await builder.ok("delete_file", { path: "large.log", confirm: true });
   const append = await builder.ok("write_file", APPEND);
   const signIn = new SignIn(baton, OUTSIDE);

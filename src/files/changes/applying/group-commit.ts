@@ -1,8 +1,8 @@
 import { BatonError } from "../../../base/errors.js";
 import { ancestorsOf, foldPath } from "../../../base/paths.js";
 import type { ReadVersions } from "../conflicts/read-versions.js";
-import type { PendingBlobs } from "../journal/blobs.js";
 import type { NewChange, RecordedChange } from "../journal/journal.js";
+import type { PendingBlobs } from "../journal/pending-blobs.js";
 import type { Requests } from "../journal/requests.js";
 import { isReplayable, isSwap } from "../journal/steps.js";
 import type { ChangeRequest, Planner, Proposal } from "../planning/planner.js";
@@ -196,7 +196,7 @@ class Batch {
     for (const { step, before, after } of planned) {
       change.call.signal.throwIfAborted();
       for (const content of isSwap(step) && step.tail !== undefined ? [after?.splice?.tail] : [before, after]) {
-        if (content !== undefined) await this.pending.add(step.path, content);
+        if (content !== undefined) await this.pending.add(step.path, content, content === after ? before : undefined);
         this.waitingBytes += content?.bytes?.length ?? 0;
       }
     }

@@ -9,9 +9,10 @@ import { ancestorsOf, lineage } from "../../../base/paths.js";
 import { count, listSome, showName } from "../../../base/wording.js";
 import type { Workspace } from "../../workspace/workspace.js";
 import type { ChangeOutcome } from "../applying/group-commit.js";
-import type { BlobStore, PendingBlobs } from "../journal/blobs.js";
-import { type Chunks, SMALL_BYTES } from "../journal/content.js";
+import type { BlobStore } from "../journal/blobs.js";
+import { type Chunks, type Content, loadedContent, SMALL_BYTES } from "../journal/content.js";
 import type { Journal } from "../journal/journal.js";
+import type { PendingBlobs } from "../journal/pending-blobs.js";
 import { isMove, isSameContent, isSameState, type PathState, type Swap } from "../journal/steps.js";
 import { plannedFiles, summarise } from "../planning/summary.js";
 import { Tree } from "../planning/tree.js";
@@ -141,7 +142,7 @@ export class CaptureSnapshot {
     const lost: string[] = [];
     for (const [path, before] of this.kept) {
       if ([path, ...ancestorsOf(path)].some((name) => othersWork.has(name))) continue;
-      const after = await this.observe(tree, path);
+      const after = await this.observe(tree, path, before);
       if (before?.kind === "unkept" || after?.kind === "unkept") {
         if (JSON.stringify(before) !== JSON.stringify(after)) lost.push(showName(path));
       } else if (!isSameState(before, after)) {
@@ -177,15 +178,18 @@ export class CaptureSnapshot {
     return { call, changeId, force: false, dryRun: false, files: plannedFiles(steps.map((step) => ({ step }))) };
   }
 
-  /** The file or link at a path. Anything else counts as nothing. */
-  private async observe(tree: Tree, path: string): Promise<Observation> {
+  /**
+   * The file or link at a path. Anything else counts as nothing.
+   * @param before Under the lock, what the path held at the start. A changed file is then stored as a delta.
+   */
+  private async observe(tree: Tree, path: string, before?: Observation): Promise<Observation> {
     await pace();
     let node: TreeNode | undefined;
     try {
       node = await tree.find(path);
       if (node?.kind === "link") return await tree.stateOf(path, node);
       if (node?.kind !== "file" || node.onDisk === undefined) return undefined;
-      if (node.onDisk.stats.size <= LIMITS.capturedBytes) return await this.keepFile(tree, node, node.onDisk);
+      if (node.onDisk.stats.size <= LIMITS.capturedBytes) return await this.keepFile(tree, node, node.onDisk, before);
     } catch (error) {
       if (!(error instanceof BatonError)) throw error;
     }
@@ -200,16 +204,27 @@ export class CaptureSnapshot {
     return { kind: "file", hash, size, mode: mode === undefined ? undefined : mode & 0o7777 };
   }
 
-  private async keepFile(tree: Tree, node: TreeNode, onDisk: DiskEntry): Promise<PathState> {
+  private async keepFile(tree: Tree, node: TreeNode, onDisk: DiskEntry, before: Observation): Promise<PathState> {
     const { stats, name } = onDisk;
     const fingerprint = fingerprintOf(stats);
     const known = this.parts.hashes.get(name);
     let { hash, size } =
       known?.fingerprint === fingerprint ? { hash: known.hash, size: stats.size } : await tree.contentOf(node);
     // A log may have grown since it was hashed, so what counts is what gets stored.
-    if (!this.parts.blobs.retain(hash)) ({ hash, size } = await this.pending.addUnknown(streamEntry(onDisk), size));
+    if (!this.parts.blobs.retain(hash)) ({ hash, size } = await this.store(onDisk, size, before));
     if (isSettled(stats)) this.parts.hashes.set(name, { fingerprint, hash });
     return { kind: "file", hash, size, mode: node.mode, uid: node.uid, gid: node.gid };
+  }
+
+  private async store(onDisk: DiskEntry, size: number, before: Observation): Promise<Pick<Content, "hash" | "size">> {
+    const isLoadable = before?.kind === "file" && Math.max(size, before.size) <= LIMITS.editableBytes;
+    const stored = isLoadable ? this.parts.blobs.find(before.hash) : undefined;
+    // The new version must be kept even if the old one cannot be read.
+    const previous = stored && (await loadedContent(stored.read(), stored.size).catch(() => undefined));
+    if (previous === undefined) return this.pending.addUnknown(streamEntry(onDisk), size);
+    const content = await loadedContent(streamEntry(onDisk), size);
+    await this.pending.add(onDisk.name, content, previous);
+    return content;
   }
 
   private isCapturable(path: string): boolean {

@@ -16,10 +16,10 @@ import { sha256 } from "../../../base/hash.js";
 import { shortId } from "../../../base/ids.js";
 import { pace } from "../../../base/pace.js";
 import type { Store } from "../../../base/store/store.js";
-import { unlessMissing } from "../../../base/system-errors.js";
+import { isMissing, unlessMissing } from "../../../base/system-errors.js";
 import { disk } from "../disk.js";
-import { Interference } from "../interference.js";
-import { bytesOf, type Chunks, type Content, SMALL_BYTES } from "./content.js";
+import { bytesOf, type Chunks, type Content, contentOfBytes, SMALL_BYTES } from "./content.js";
+import { applyDeltas } from "./delta.js";
 
 /** In the state folder, for the versions that are too large for the database. */
 export const CONTENTS_FOLDER = "contents";
@@ -28,29 +28,50 @@ const QUICK = { params: { [constants.BROTLI_PARAM_QUALITY]: 1 } };
 const STREAMING = { ...QUICK, chunkSize: SMALL_BYTES };
 /** How long content that no change uses is kept, since a running command's capture may be about to use it. */
 const GRACE_MS = DAY;
-const MOST_HELD_BYTES = 1024 * 1024;
-const MOST_HELD_VERSIONS = 200;
 
-/** Compressed content that has no row yet. Without `data`, it is a file in the state folder. */
-interface PackedBlob {
+const UNUSED = "uses = 0 AND abs(time - ?1) >= ?2";
+/** The deltas that stay, though their base is to go. */
+const DEPENDENTS = `
+  SELECT hash FROM contents WHERE NOT (${UNUSED}) AND base IN (SELECT hash FROM contents WHERE ${UNUSED})`;
+/** Each delta comes before its base, so that a sweep which is cut off leaves every row readable. */
+const REMOVABLE = `
+  WITH RECURSIVE needed(hash) AS (
+    ${DEPENDENTS} UNION SELECT base FROM needed JOIN contents USING (hash) WHERE base NOT NULL)
+  SELECT hash FROM contents WHERE ${UNUSED} AND hash NOT IN needed ORDER BY chain_cost DESC`;
+/** A version, its base, and so on up to one that is stored whole. It is one statement, since a sweep may cut the chain. */
+const CHAIN = `
+  WITH RECURSIVE chain AS (
+    SELECT hash, size, base, data_id FROM contents WHERE hash = ?
+    UNION ALL SELECT c.hash, c.size, c.base, c.data_id FROM chain JOIN contents c ON c.hash = chain.base)
+  SELECT hash, size, base, data FROM chain LEFT JOIN content_data ON id = data_id`;
+
+interface ChainLink {
+  readonly hash: string;
+  readonly size: number;
+  readonly base: string | null;
+  readonly data: Uint8Array | null;
+}
+
+/** Content that has no row yet: a delta if it has a `base`, and else compressed. Without `data`, it is a file. */
+export interface PackedBlob {
   readonly hash: string;
   readonly size: number;
   readonly storedSize: number;
   readonly data?: Buffer;
+  readonly base?: string;
+  /** What reading the deltas since the last whole version costs. */
+  readonly chainCost: number;
 }
 
-function packBytes(bytes: Buffer, hash = sha256(bytes)): PackedBlob {
+export function packBytes(bytes: Buffer, hash = sha256(bytes)): PackedBlob {
   const data = brotliCompressSync(bytes, { ...QUICK, chunkSize: bytes.length + 64 });
-  return { hash, size: bytes.length, storedSize: data.length, data };
+  return { hash, size: bytes.length, storedSize: data.length, data, chainCost: 0 };
 }
 
-interface BlobRow {
-  readonly hash: string;
-  readonly size: number;
-  readonly data_id: number | null;
-}
-
-/** The content of every version that the journal keeps: compressed, stored once per hash, and reference counted. */
+/**
+ * The content of every version that the journal keeps: stored once per hash, either compressed or as a delta against
+ * another version, and reference counted.
+ */
 export class BlobStore {
   private readonly folder: string;
 
@@ -62,15 +83,19 @@ export class BlobStore {
   }
 
   has(hash: string): boolean {
-    return this.store.sql("SELECT 1 FROM contents WHERE hash = ?").get(hash) !== undefined;
+    return this.chainCostOf(hash) !== undefined;
+  }
+
+  chainCostOf(hash: string): number | undefined {
+    return this.store.sql<{ cost: number }>("SELECT chain_cost AS cost FROM contents WHERE hash = ?").get(hash)?.cost;
   }
 
   /** Finds content by its hash or the start of it. */
   find(hash: string): Content | undefined {
     const row = this.store
-      .sql<BlobRow>("SELECT hash, size, data_id FROM contents WHERE hash >= ? AND hash < ? LIMIT 1")
+      .sql<{ hash: string; size: number }>("SELECT hash, size FROM contents WHERE hash >= ? AND hash < ? LIMIT 1")
       .get(hash, `${hash}g`);
-    return row && { hash: row.hash, size: row.size, read: () => this.read(row) };
+    return row && { hash: row.hash, size: row.size, read: () => this.read(row.hash, row.size) };
   }
 
   open(hash: string): Content {
@@ -85,12 +110,11 @@ export class BlobStore {
   }
 
   /** Call it within a transaction. */
-  insert({ hash, size, storedSize, data }: PackedBlob): void {
+  insert({ hash, size, storedSize, data, base, chainCost }: PackedBlob): void {
     if (this.retain(hash)) return;
-    const id = data && this.store.sql("INSERT INTO content_data (data) VALUES (?)").run(data).lastInsertRowid;
     this.store
-      .sql("INSERT INTO contents (hash, size, stored_size, data_id, time) VALUES (?, ?, ?, ?, ?)")
-      .run(hash, size, storedSize, id ?? null, this.clock.now());
+      .sql("INSERT INTO contents (hash, size, stored_size, data_id, time, base, chain_cost) VALUES (?,?,?,?,?,?,?)")
+      .run(hash, size, storedSize, this.insertData(data), this.clock.now(), base ?? null, chainCost);
   }
 
   /** Like `has`, but also renews the blob's grace period, so that no sweep removes it soon. */
@@ -125,45 +149,83 @@ export class BlobStore {
 
   /** Removes content that no change uses, once its grace period is over. Call it under the write lock. */
   async sweep(grace = GRACE_MS): Promise<void> {
-    const unused = this.store
-      .sql<BlobRow>("SELECT hash, size, data_id FROM contents WHERE uses = 0 AND abs(time - ?) >= ?")
-      .all(this.clock.now(), grace);
+    const now = this.clock.now();
+    // First, so that a full disk has room for the next step.
+    await this.removeUnused(now, grace);
+    const dependents = this.store.sql<{ hash: string }>(DEPENDENTS).all(now, grace);
+    for (const { hash } of dependents) await this.detach(hash);
+    if (dependents.length > 0) await this.removeUnused(now, grace);
+  }
+
+  private async removeUnused(now: number, grace: number): Promise<void> {
+    const unused = this.store.sql<{ hash: string }>(REMOVABLE).all(now, grace);
     for (let start = 0; start < unused.length; start += 200) {
-      this.store.transaction(() => unused.slice(start, start + 200).forEach((row) => this.remove(row)));
+      this.store.transaction(() => {
+        for (const { hash } of unused.slice(start, start + 200)) {
+          this.removeData(hash);
+          this.store.sql("DELETE FROM contents WHERE hash = ?").run(hash);
+        }
+      });
       await pace();
     }
+    // A power cut must not bring back a row whose file is gone.
+    await this.store.flush();
     const removed = new Set(unused.map(({ hash }) => hash));
     for (const name of (await unlessMissing(readdir(this.folder))) ?? []) {
-      if (this.has(name)) continue;
+      if (this.store.sql("SELECT 1 FROM contents WHERE hash = ? AND data_id IS NULL").get(name)) continue;
       // A file with no row was left by a crash, unless a capture is writing it right now.
       const age = Date.now() - ((await unlessMissing(stat(join(this.folder, name))))?.mtimeMs ?? 0);
       if (removed.has(name) || age > GRACE_MS) await rm(join(this.folder, name), { force: true });
     }
   }
 
-  private remove({ hash, data_id }: BlobRow): void {
-    this.store.sql("DELETE FROM contents WHERE hash = ?").run(hash);
-    this.store.sql("DELETE FROM content_data WHERE id = ?").run(data_id);
+  /** Stores a delta's version whole, so that its base can go. One that is damaged stays so, and holds up no purge. */
+  private async detach(hash: string): Promise<void> {
+    const content = this.open(hash);
+    const { storedSize, data } = await this.pack(content.read(), content.size).catch((error: unknown) => {
+      if (error instanceof BatonError && error.code === "NOT_FOUND") return { storedSize: 0, data: undefined };
+      throw error;
+    });
+    this.store.transaction(() => {
+      this.removeData(hash);
+      this.store
+        .sql("UPDATE contents SET stored_size = ?, data_id = ?, base = NULL, chain_cost = 0 WHERE hash = ?")
+        .run(storedSize, this.insertData(data), hash);
+    });
+    await pace();
   }
 
-  private async *read({ hash, size, data_id }: BlobRow): AsyncGenerator<Uint8Array> {
-    if (data_id !== null) {
-      const row = this.store.sql<{ data: Uint8Array }>("SELECT data FROM content_data WHERE id = ?").get(data_id);
-      const bytes = row && brotliDecompressSync(row.data, { chunkSize: size + 64 });
-      if (bytes === undefined || sha256(bytes) !== hash) throw gone();
-      yield bytes;
-      return;
+  private insertData(data: Buffer | undefined): number | null {
+    return data ? this.store.sql("INSERT INTO content_data (data) VALUES (?)").run(data).lastInsertRowid : null;
+  }
+
+  private removeData(hash: string): void {
+    this.store.sql("DELETE FROM content_data WHERE id = (SELECT data_id FROM contents WHERE hash = ?)").run(hash);
+  }
+
+  private async *read(hash: string, size: number): AsyncGenerator<Uint8Array, void> {
+    try {
+      const [whole, ...later] = this.store.sql<ChainLink>(CHAIN).all(hash).toReversed();
+      if (whole === undefined || whole.base !== null) throw gone();
+      const deltas = later.flatMap(({ data }) => data ?? []);
+      const read = (): Chunks => this.unpack(whole);
+      if (later.length === 0 && whole.data === null) return yield* verified(read(), hash);
+      const base = await bytesOf({ read });
+      const content = contentOfBytes(later.length === 0 ? base : await applyDeltas(base, deltas, size));
+      if (content.hash !== hash) throw gone();
+      yield* content.read();
+    } catch (error) {
+      throw isLost(error) ? gone() : error;
     }
-    const check = createHash("sha256");
+  }
+
+  private unpack({ hash, size, data }: ChainLink): Chunks {
+    if (data !== null) return [brotliDecompressSync(data, { chunkSize: size + 64 })];
     const plain = createBrotliDecompress({ chunkSize: SMALL_BYTES });
     pipeline(createReadStream(join(this.folder, hash)), plain).catch(() => {
       // Reading `plain` throws the same error.
     });
-    for await (const chunk of plain as AsyncIterable<Buffer>) {
-      check.update(chunk);
-      yield chunk;
-    }
-    if (check.digest("hex") !== hash) throw gone();
+    return plain;
   }
 
   private async packToFile(source: Chunks): Promise<PackedBlob> {
@@ -184,7 +246,7 @@ export class BlobStore {
       const hash = digest.digest("hex");
       await disk.rename(partial, join(this.folder, hash));
       await disk.flush(this.folder);
-      return { hash, size, storedSize: output.bytesWritten };
+      return { hash, size, storedSize: output.bytesWritten, chainCost: 0 };
     } catch (error) {
       await rm(partial, { force: true });
       throw error;
@@ -192,54 +254,21 @@ export class BlobStore {
   }
 }
 
-/** Blobs on their way into the store. Small ones wait in memory, to share the transaction of their journal entry. */
-export class PendingBlobs {
-  private readonly held = new Map<string, PackedBlob>();
-  private heldBytes = 0;
-
-  constructor(
-    private readonly store: Store,
-    private readonly blobs: BlobStore,
-  ) {}
-
-  async add(name: string, content: Content): Promise<void> {
-    if (this.held.has(content.hash) || this.blobs.has(content.hash)) return;
-    const { hash, bytes, size } = content;
-    if (bytes !== undefined && size <= SMALL_BYTES) return this.take(packBytes(bytes, hash));
-    if ((await this.addUnknown(content.read(), size)).hash !== hash) throw new Interference(name);
+async function* verified(chunks: Chunks, hash: string): AsyncGenerator<Uint8Array, void> {
+  const check = createHash("sha256");
+  for await (const chunk of chunks) {
+    check.update(chunk);
+    yield chunk;
   }
-
-  /** For content whose hash is not known beforehand. */
-  async addUnknown(source: Chunks, expectedSize: number): Promise<PackedBlob> {
-    const packed = await this.blobs.pack(source, expectedSize);
-    await this.take(packed);
-    return packed;
-  }
-
-  commit(): void {
-    if (this.held.size > 0) this.commitWith(() => {});
-  }
-
-  /** Inserts what is held, in one transaction with `work`. */
-  commitWith<T>(work: () => T): T {
-    const result = this.store.transaction(() => {
-      for (const packed of this.held.values()) this.blobs.insert(packed);
-      return work();
-    });
-    this.held.clear();
-    this.heldBytes = 0;
-    return result;
-  }
-
-  /** Large content is committed at once, so that a call which runs out of time need not store it again. */
-  private take(packed: PackedBlob): Promise<void> {
-    this.held.set(packed.hash, packed);
-    this.heldBytes += packed.data?.length ?? Infinity;
-    if (this.heldBytes > MOST_HELD_BYTES || this.held.size > MOST_HELD_VERSIONS) this.commit();
-    return pace();
-  }
+  if (check.digest("hex") !== hash) throw gone();
 }
 
 function gone(): BatonError {
   return new BatonError("NOT_FOUND", "A version that this needs was purged or is damaged.", "Look for it in git_log.");
+}
+
+/** Tells content that is missing or malformed from a fault that may pass, such as a lack of descriptors. */
+function isLost(error: unknown): boolean {
+  const isBrotliError = error instanceof Error && "errno" in error && !("syscall" in error);
+  return isMissing(error) || isBrotliError || error instanceof RangeError;
 }

@@ -11,7 +11,8 @@ import type { Store } from "../../../base/store/store.js";
 import { locate, segmentsBelow } from "../../workspace/locate.js";
 import type { Mounts } from "../../workspace/mounts.js";
 import { disk, fewAtOnce } from "../disk.js";
-import { BlobStore, PendingBlobs } from "./blobs.js";
+import { BlobStore } from "./blobs.js";
+import { PendingBlobs } from "./pending-blobs.js";
 import { blobsOf, type ChangeStep, decodeStep, encodeStep, hashOf, isMove, kindOf, pathsOf } from "./steps.js";
 
 const STEPS_AT_ONCE = 500;

@@ -85,6 +85,8 @@ export class WorkingDraft implements Draft {
   async write(target: DraftPath, bytes: Uint8Array, options: WriteOptions = {}): Promise<void> {
     const { basis = "whole", expectedHash, mode } = options;
     const [path, node] = await this.writable(target);
+    // With both versions in memory, the journal can store the new one as a delta.
+    if (node && sizeOf(node) <= Math.min(2 * bytes.length, LIMITS.editableBytes)) await this.overlay.load(node);
     await this.staleWrites.check(path.realRelative, node, basis, expectedHash);
     const written = await this.replace(path.realRelative, node, contentOfBytes(bytes), mode);
     if (basis === "whole" || node === undefined) await this.staleWrites.replacedWhole(path.realRelative, node, written);
