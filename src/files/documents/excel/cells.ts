@@ -38,7 +38,10 @@ function unescaped(text: string): string {
   return text.replaceAll(/_x([\da-f]{4})_/gi, (_, code: string) => String.fromCharCode(Number.parseInt(code, 16)));
 }
 
-/** Shows a cell as Excel does, from the workbook's shared strings and number formats. */
+/**
+ * Shows a cell as Excel does, from the workbook's shared strings and number formats. A format that is stored only on the
+ * column, as Gnumeric can, is not applied.
+ */
 export class CellReader {
   readonly #strings: string[] = [];
   /** By a cell's style index. */
