@@ -1,7 +1,7 @@
 // A delta makes one version of a file from another, its base. It is a list of instructions, each of three 32-bit
 // numbers and some bytes: insert these bytes, then copy so many from that offset of the base.
 import { pace } from "../../../base/pace.js";
-import { largestPassing, matchingLength } from "../../../base/text/characters.js";
+import { largestPassing, matchingLength } from "../../../base/text/bisect.js";
 
 const HEADER_BYTES = 12;
 /** So many bytes must agree for the versions to count as lined up again. Fewer would recur all through a list. */
