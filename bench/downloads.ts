@@ -4,7 +4,7 @@ import { existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 
-const PEERS = ["@modelcontextprotocol/server-filesystem@2026.8.31", "mcp-proxy@6.7.19"];
+const PEERS = ["@modelcontextprotocol/server-filesystem@2026.8.31", "mcp-proxy@6.7.19", "backlog.md@1.52.0"];
 /** 20,835 files and 95 MB of JavaScript, TypeScript, JSON and Markdown. */
 const SOURCES = [
   "@mui/material@7.3.2",
@@ -47,7 +47,7 @@ export function cached(name: string, recipe: unknown, fill: (folder: string) => 
   return folder;
 }
 
-export function peerProgram(name: "mcp-server-filesystem" | "mcp-proxy"): string {
+export function peerProgram(name: "mcp-server-filesystem" | "mcp-proxy" | "backlog"): string {
   const peers = cached("peers", PEERS, (folder) => {
     run(folder, "npm", "install", "--prefix", folder, "--ignore-scripts", "--no-audit", ...PEERS);
   });

@@ -1,4 +1,5 @@
 import { type Outcome, report, type Row } from "./report.js";
+import { age, backlog } from "./rows/age.js";
 import { beside } from "./rows/beside.js";
 import { edit } from "./rows/edit.js";
 import { gitStatus, names, search } from "./rows/find.js";
@@ -12,6 +13,7 @@ import { scale } from "./rows/scale.js";
 import { read, readOnStdio } from "./rows/read.js";
 import { idleSessions, sessions } from "./rows/sessions.js";
 import { start } from "./rows/start.js";
+import { waiting } from "./rows/waiting.js";
 import { Stage } from "./stage.js";
 
 const USUAL: Readonly<Record<string, Row>> = {
@@ -23,6 +25,9 @@ const USUAL: Readonly<Record<string, Row>> = {
   status: gitStatus,
   landing,
   claim: isolatedClaim,
+  age,
+  backlog,
+  waiting,
   hooks,
   start,
   sessions,

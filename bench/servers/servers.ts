@@ -55,6 +55,10 @@ export function peerOverStdio(stage: Stage, root: string): Promise<StdioClient> 
   return new StdioClient(new Program(stage, [peerProgram("mcp-server-filesystem"), root])).shakeHands();
 }
 
+export function backlogOverStdio(stage: Stage, root: string): Promise<StdioClient> {
+  return new StdioClient(new Program(stage, [peerProgram("backlog"), "mcp", "start", "--cwd", root])).shakeHands();
+}
+
 /** The proxy cannot pick a port itself. */
 async function freePort(): Promise<number> {
   const server = createServer().listen(0, "127.0.0.1");
