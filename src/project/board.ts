@@ -1,6 +1,6 @@
 import { cutToLength } from "../base/budget.js";
 import type { Caller } from "../base/caller.js";
-import { addTo, groupBy } from "../base/collections.js";
+import { groupBy } from "../base/collections.js";
 import { BatonError } from "../base/errors.js";
 import { showName } from "../base/wording.js";
 import { formerCheckOf, type KnownChecks } from "./checks.js";
@@ -12,26 +12,23 @@ import { commitIn, type ConfirmedMarks } from "./landing/marks.js";
 import { canReach } from "./path-limits.js";
 import { planProblems } from "./plan-problems.js";
 import { demandWritable } from "./record/format.js";
-import { highestNumber, outlineNumberIn, taskIdIn, timestamp } from "./record/ids.js";
+import { outlineNumberIn, taskIdIn, timestamp } from "./record/ids.js";
 import { type HandoffRecord, isRecordFile } from "./record/record-files.js";
-import type { TaskItem, TaskProperties } from "./record/task-item.js";
-import type {
-  BoardView,
-  Checkpoint,
-  Directive,
-  Question,
-  RecordProblem,
-  TaskStatus,
-  TaskSummary,
-  WholeTask,
+import { isOpen, type Task, TaskIndex } from "./task-index.js";
+import {
+  type BoardView,
+  type Checkpoint,
+  type Directive,
+  type Question,
+  type RecordProblem,
+  TASK_STATUSES,
+  type TaskCounts,
+  type TaskStatus,
+  type TaskSummary,
+  type WholeTask,
 } from "./views.js";
 
-export interface Task extends TaskProperties {
-  readonly id: string;
-  readonly item: TaskItem;
-}
-
-export const isOpen = ({ status }: { status: TaskStatus }): boolean => status !== "done" && status !== "dropped";
+export { isOpen, type Task };
 
 /** Whether a task is a builder's to work on: neither closed, blocked nor in review. */
 export function isActive({ status }: Pick<Task, "status">): boolean {
@@ -40,6 +37,8 @@ export function isActive({ status }: Pick<Task, "status">): boolean {
 
 /** Whether a task's check must pass before it gets this status. */
 export const requiresCheck = (status: TaskStatus): boolean => status === "done" || status === "review";
+
+const NO_TASKS = Object.fromEntries(TASK_STATUSES.map((status) => [status, 0])) as Record<TaskStatus, number>;
 
 /** What the store and git add to the record. */
 export interface BoardFacts {
@@ -55,6 +54,8 @@ export interface BoardFacts {
 /** The record and the claims at one moment, and what is derived from them, such as which tasks are ready. */
 export class Board {
   readonly tasks: readonly Task[];
+  /** Those that are neither done nor dropped. In an old plan they are few, so look for a task here where that will do. */
+  readonly openTasks: readonly Task[];
   /** The number of the next new task. */
   readonly nextNumber: number;
   /** The claims in force. A claim on a task that was finished or deleted by hand is not. */
@@ -64,10 +65,8 @@ export class Board {
   readonly openQuestions: readonly Question[];
   /** By task. */
   readonly worktrees: ReadonlyMap<string, Worktree>;
-  private readonly byId: ReadonlyMap<string, Task>;
-  private readonly byOutlineNumber: ReadonlyMap<string | undefined, { id: string }[]>;
+  private readonly index: TaskIndex;
   private readonly claimsByTask: ReadonlyMap<string, Claim>;
-  private readonly checkpointsByTask = new Map<string, Checkpoint[]>();
   private readonly questionsByTask: ReadonlyMap<string | null, Question[]>;
   private readyTasks: ReadonlySet<Task> | undefined;
 
@@ -78,23 +77,13 @@ export class Board {
     const { claims, leastNumber } = facts;
     this.claims = claims;
     this.worktrees = new Map(facts.worktrees.map((worktree) => [worktree.taskId, worktree]));
-    for (const row of record.checkpoints.content.rows) {
-      if (row.taskId !== undefined) addTo(this.checkpointsByTask, row.taskId, row);
-    }
     this.questions = record.state.content.questions.map(({ properties }) => properties);
     this.openQuestions = this.questions.filter(({ answer }) => answer === null);
     this.questionsByTask = groupBy([...record.archive.content.questions, ...this.questions], ({ taskId }) => taskId);
-    const plan = record.plan.content;
-    const used = highestNumber([...this.checkpointsByTask.keys(), ...record.archive.content.tasks.keys()]);
-    let next = Math.max(plan.nextNumber, leastNumber, used + 1);
-    const numbered = plan.items.map((item) => ({ id: item.line.id ?? `T${next++}`, item }));
-    this.byOutlineNumber = groupBy(numbered, ({ item }) => item.line.outlineNumber);
-    this.tasks = numbered.map(({ id, item }) => {
-      const dependsOn = [...new Set(item.properties.dependsOn.map((name) => this.idOfNumber(name) ?? name))];
-      return { ...item.properties, dependsOn, id, item };
-    });
-    this.nextNumber = next;
-    this.byId = new Map(this.tasks.map((task) => [task.id, task]));
+    const { plan, checkpoints, archive } = record;
+    const used = Math.max(checkpoints.content.highest.task, archive.content.highestTask);
+    this.index = TaskIndex.of(plan.content, Math.max(plan.content.nextNumber, leastNumber, used + 1));
+    ({ tasks: this.tasks, open: this.openTasks, nextNumber: this.nextNumber } = this.index);
     this.claimsByTask = new Map(claims.map((claim) => [claim.taskId, claim]));
     this.liveClaims = claims.filter(({ taskId }) => this.liveClaimOn(taskId) !== undefined);
   }
@@ -107,17 +96,17 @@ export class Board {
 
   /** A task of the plan, or else of the archive. */
   find(id: string): Task | undefined {
-    const item = this.byId.has(id) ? undefined : this.record.archive.content.tasks.get(id);
-    return item === undefined ? this.byId.get(id) : { ...item.properties, id, item };
+    const item = this.index.byId.has(id) ? undefined : this.record.archive.content.tasks.get(id);
+    return item === undefined ? this.index.byId.get(id) : { ...item.properties, id, item };
   }
 
   isInPlan(id: string): boolean {
-    return this.byId.has(id);
+    return this.index.byId.has(id);
   }
 
   /** The id that any spelling of one means, or that an outline number such as `1.2` does. */
   idOf(given: string): string | undefined {
-    return taskIdIn(given) ?? this.idOfNumber(outlineNumberIn(given) ?? "");
+    return taskIdIn(given) ?? this.index.idOfNumber(outlineNumberIn(given) ?? "");
   }
 
   /** A task by any spelling of its id. */
@@ -189,7 +178,7 @@ export class Board {
   }
 
   checkpointsOf(id: string): readonly Checkpoint[] {
-    return this.checkpointsByTask.get(id) ?? [];
+    return this.record.checkpoints.content.byTask.get(id) ?? [];
   }
 
   openQuestionOn(taskId: string): Question | undefined {
@@ -231,7 +220,7 @@ export class Board {
       (isolated || this.rivalOf(task) === undefined);
     const rank = (task: Task): number =>
       task.priority * 2 - (task.status === "in_progress" || this.lastClaimOn(task.id)?.state === "lapsed" ? 1 : 0);
-    return this.tasks.filter(isFree).toSorted((a, b) => rank(a) - rank(b));
+    return this.openTasks.filter(isFree).toSorted((a, b) => rank(a) - rank(b));
   }
 
   /** @param isolated Whether it would work in a worktree, where others' claims on the same files do not matter. */
@@ -252,6 +241,12 @@ export class Board {
     const principal = { ...caller.principal, run: undefined };
     const isForTask = task ? addressMatcher({ principal, agent: task.assignee ?? "builder" }) : isAddressed;
     return this.directives.filter(({ to, text }) => text !== "" && (isAddressed(to) || isForTask(to)));
+  }
+
+  get counts(): TaskCounts {
+    const counts = { total: this.tasks.length, ready: this.ready.size, ...NO_TASKS };
+    for (const task of this.tasks) counts[isOpen(task) ? this.statusOf(task) : task.status]++;
+    return counts;
   }
 
   summarise(task: Task): TaskSummary {
@@ -309,11 +304,6 @@ export class Board {
       decisions: decisions.content.decisions,
       problems: this.problems,
     };
-  }
-
-  private idOfNumber(outlineNumber: string): string | undefined {
-    const [only, another] = this.byOutlineNumber.get(outlineNumber) ?? [];
-    return another === undefined ? only?.id : undefined;
   }
 
   /** People delete finished tasks from the plan, and then the last checkpoint gives the status. */

@@ -40,6 +40,8 @@ export class ProjectCheck {
 /** Remembers each task's check in the store, since whoever may edit PLAN_LOG.md can remove one without a trace. */
 export class KnownCheckTable {
   private parsed: { readonly text: string; readonly checks: KnownChecks } = { text: "{}", checks: {} };
+  /** The tasks that were last learnt from, and the result. Learning from the same again changes nothing. */
+  private learnt: { readonly tasks: readonly unknown[]; readonly text: string } | undefined;
 
   constructor(private readonly store: Store) {}
 
@@ -55,6 +57,7 @@ export class KnownCheckTable {
    */
   learn(tasks: readonly (TaskProperties & { readonly id: string })[], followsTool: boolean): void {
     const known = this.all();
+    if (tasks === this.learnt?.tasks && this.parsed.text === this.learnt.text) return;
     const next: Record<string, KnownCheck> = {};
     for (const task of tasks) {
       const { id, title, status, verification } = task;
@@ -64,15 +67,16 @@ export class KnownCheckTable {
       const check = former ?? (isSettled ? null : task.check);
       if (check !== null) next[id] = { title, check };
     }
-    this.save(next);
+    this.learnt = { tasks, text: this.save(next) };
   }
 
   accept(id: string, check: KnownCheck): void {
     this.save({ ...this.all(), [id]: check });
   }
 
-  private save(checks: KnownChecks): void {
+  private save(checks: KnownChecks): string {
     const text = JSON.stringify(checks);
     if (text !== this.parsed.text) this.store.setMetadata(METADATA_KEY, text);
+    return text;
   }
 }

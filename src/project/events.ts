@@ -1,10 +1,11 @@
 import type { Caller } from "../base/caller.js";
 import type { Clock } from "../base/clock.js";
 import { type Identity, identityOf } from "../base/identity.js";
+import { memoize } from "../base/lazy.js";
 import { LIMITS } from "../base/limits.js";
 import type { Store } from "../base/store/store.js";
 import type { Board } from "./board.js";
-import { endedEvent, impliedEvents } from "./news/implied-events.js";
+import { type EventGroup, eventsSince, impliedEvents, type KeySet } from "./news/implied-events.js";
 import { timestamp } from "./record/ids.js";
 
 export interface HandoffEvent {
@@ -41,40 +42,45 @@ export interface StoredEvent {
   readonly key?: string;
 }
 
-/** The keys of the events that held at the last announcement. Its name changes when keys of a new kind are added. */
-const ANNOUNCED = "handoff.announced.2";
+/**
+ * Where the keys that a group had at the last announcement are stored. A group that gets keys of a new kind needs a new name.
+ */
+const announcedKey = (name: string): string => `handoff.announced.${name}`;
+const keysOf = memoize((group: EventGroup) => JSON.stringify([...group.keys()]));
 
 /**
  * The events that `wait_for_handoff`, `resume` and `news` report. They are derived from the difference between the board and
  * what was last announced of it, so an edit by hand makes events too, and a crash after a write loses none.
  */
 export class EventLog {
+  /** By name, the groups as this process last announced them, which saves parsing their keys. */
+  private readonly lastAnnounced = new Map<string, EventGroup>();
+
   constructor(
     private readonly store: Store,
     private readonly clock: Clock,
   ) {}
 
   isBehind(board: Board): boolean {
-    return !isBeingSaved(board) && this.store.metadata(ANNOUNCED) !== JSON.stringify([...impliedEvents(board).keys()]);
+    return this.unannounced(board).length > 0;
   }
 
   /** Call it under the write lock, with a board that was read there. */
   announce(board: Board, caller?: Caller): void {
-    const events = impliedEvents(board);
-    const keys = JSON.stringify([...events.keys()]);
-    const before = this.store.metadata(ANNOUNCED);
-    if (before === keys || isBeingSaved(board)) return;
-    // A new state folder makes no events for what the files already hold.
-    const known = new Set(JSON.parse(before ?? keys) as string[]);
+    const changed = this.unannounced(board);
+    if (changed.length === 0) return;
     const time = timestamp(this.clock.now());
     const by = caller && { ...identityOf(caller), sessionId: caller.sessionId };
     this.store.transaction(() => {
-      const begun = [...events].map(([key, describe]) => (known.has(key) ? undefined : describe(known)));
-      const ended = [...known].map((key) => (events.has(key) ? undefined : endedEvent(board, key)));
-      for (const { only, key, isByHand, ...event } of [...begun, ...ended].filter((one) => one !== undefined))
-        this.add({ event: { ...event, time }, by: isByHand ? undefined : by, only, key });
+      for (const { name, group, before } of changed) {
+        // A new state folder makes no events for what the files already hold.
+        const events = before === undefined ? [] : eventsSince(this.parseKeys(name, before), group, board);
+        for (const { only, key, isByHand, ...event } of events)
+          this.add({ event: { ...event, time }, by: isByHand ? undefined : by, only, key });
+        this.store.setMetadata(announcedKey(name), keysOf(group));
+        this.lastAnnounced.set(name, group);
+      }
       this.store.sql("DELETE FROM handoff_events WHERE position <= ?").run(this.position() - LIMITS.handoffEvents);
-      this.store.setMetadata(ANNOUNCED, keys);
     });
   }
 
@@ -106,6 +112,18 @@ export class EventLog {
     const sql = "SELECT position, event FROM handoff_events WHERE position > ? AND position <= ? ORDER BY position";
     const rows = this.store.sql<{ position: number; event: string }>(sql).all(after, upTo);
     return rows.map(({ position, event }) => ({ position, ...(JSON.parse(event) as Omit<StoredEvent, "position">) }));
+  }
+
+  /** The groups whose keys are not those that were last announced. */
+  private unannounced(board: Board): { name: string; group: EventGroup; before: string | undefined }[] {
+    return Object.entries(isBeingSaved(board) ? {} : impliedEvents(board))
+      .map(([name, group]) => ({ name, group, before: this.store.metadata(announcedKey(name)) }))
+      .filter(({ group, before }) => before !== keysOf(group));
+  }
+
+  private parseKeys(name: string, keys: string): KeySet {
+    const last = this.lastAnnounced.get(name);
+    return last !== undefined && keysOf(last) === keys ? last : new Set(JSON.parse(keys) as string[]);
   }
 
   private add(stored: Omit<StoredEvent, "position">): void {

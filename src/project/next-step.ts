@@ -1,6 +1,6 @@
 import { type Caller, hasRole } from "../base/caller.js";
 import { count, listSome, showName } from "../base/wording.js";
-import { type Board, isOpen, type Task } from "./board.js";
+import { type Board, type Task } from "./board.js";
 import { callsItselfBuilder, isForOwner, isOverseer, isPlanner } from "./claims/agents.js";
 import type { NewerPlan } from "./git/newer-plan.js";
 import { questionsFor } from "./news/audience.js";
@@ -24,7 +24,7 @@ export function whyIdle(board: Board, { principal }: Caller): { reason: IdleReas
         : `${format.file} has ${count(found, "checkbox", "checkboxes")} outside a section Objectives, which are no tasks yet. To take them in, call update_plan with importFrom "${format.file}".`;
     return { reason: "no_tasks", message };
   }
-  const open = board.tasks.filter(isOpen);
+  const open = board.openTasks;
   if (open.length === 0) {
     return {
       reason: "all_done",
@@ -75,7 +75,7 @@ export function focusOf(
   const [inReview] = reviewsFor(board, caller);
   if (inReview !== undefined && (isOverseer(caller) || (ready === undefined && !callsItselfBuilder(caller))))
     return { task: inReview, action: "review" };
-  const blocked = isPlanner(caller) ? board.tasks.find((task) => board.statusOf(task) === "blocked") : undefined;
+  const blocked = isPlanner(caller) ? board.openTasks.find((task) => board.statusOf(task) === "blocked") : undefined;
   if (blocked !== undefined && !ready?.assignee) return { task: blocked, action: "unblock" };
   return ready && { task: ready, action: "claim" };
 }
@@ -83,7 +83,7 @@ export function focusOf(
 /** The unclaimed tasks in review that a caller could take. Nobody is asked to review their own work. */
 export function reviewsFor(board: Board, caller: Caller): Task[] {
   const isOwn = (task: Task): boolean => caller.agent !== undefined && hasWorkedOn(board, task, caller);
-  return board.tasks.filter(
+  return board.openTasks.filter(
     (task) =>
       task.status === "review" &&
       !board.liveClaimOn(task.id) &&
@@ -96,7 +96,7 @@ export function reviewsFor(board: Board, caller: Caller): Task[] {
 export function isOvertaken(board: Board, caller: Caller, { finished }: NewerPlan): boolean {
   const focus = focusOf(board, caller);
   return focus === undefined
-    ? !board.tasks.some(isOpen)
+    ? board.openTasks.length === 0
     : focus.action !== "continue" && finished.includes(focus.task.id);
 }
 

@@ -9,7 +9,7 @@ export function planProblems(board: Board): RecordProblem[] {
   const at = (task: Task | undefined, message: string): RecordProblem => {
     return { file: board.record.plan.format.file, line: (task?.item.block.start ?? 0) + 1, message, blocking: false };
   };
-  const open = board.tasks.filter(({ status }) => status !== "done" && status !== "dropped");
+  const open = board.openTasks;
 
   const stuck = open.flatMap((task) =>
     board.waitingOn(task).flatMap((id) => {

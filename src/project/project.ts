@@ -228,7 +228,7 @@ export class Project {
   private noteNumbers({ record: { plan, checkpoints, decisions, archive }, questions }: Board): void {
     this.noteUsed("question", highestNumber([...questions, ...archive.content.questions].map(({ id }) => id)));
     this.noteUsed("task", plan.content.nextNumber - 1);
-    this.noteUsed("checkpoint", highestNumber(checkpoints.content.rows.map(({ id }) => id)));
+    this.noteUsed("checkpoint", checkpoints.content.highest.checkpoint);
     this.noteUsed("decision", highestNumber([...decisions.content.sections.keys()]));
   }
 }

@@ -67,7 +67,7 @@ async function revised<T>(
     at = after.doc.lines.indexOf(line, at) + 1;
     expect(at, `${line} in\n${after.text}`).toBeGreaterThan(0);
   }
-  expect(new Set(after.doc.endings)).toEqual(new Set([eol]));
+  expect(new Set(after.text.match(/\r\n|\r|\n/g))).toEqual(new Set([eol]));
   expect(after.problems).toEqual([]);
   return after.content;
 }

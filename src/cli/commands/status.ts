@@ -4,11 +4,10 @@ import { messageOf } from "../../base/errors.js";
 import { isOpen } from "../../project/board.js";
 import { isForOwner } from "../../project/claims/agents.js";
 import { describeNewerPlan, newerPlan } from "../../project/git/newer-plan.js";
-import { countsOf } from "../../project/operations/overview.js";
 import { describeProblem } from "../../project/record/format.js";
 import type { Run } from "../../project/runs/run-table.js";
 import { serverCall } from "../../project/server-call.js";
-import type { BoardView, Question, QueuedLanding, WholeTask } from "../../project/views.js";
+import type { BoardView, Question, QueuedLanding, TaskCounts, WholeTask } from "../../project/views.js";
 import {
   describeCounts,
   describeLanding,
@@ -52,7 +51,7 @@ export function addStatus(program: Command): void {
           const newer = await newerPlan(project.workingCopy.git, serverCall("resume"), board);
           if (project.pause.since !== undefined) print("The workspace is paused.\n");
           if (newer !== undefined) print(`${describeNewerPlan(newer)}\n`);
-          print(describeBoard(view, all));
+          print(describeBoard({ ...view, counts: board.counts }, all));
         },
         location,
       );
@@ -74,7 +73,7 @@ async function printProjects(command: Command, location: Location, json = false)
 }
 
 function describeBoard(
-  board: BoardView & { landings: readonly QueuedLanding[]; runs: readonly Run[] },
+  board: BoardView & { landings: readonly QueuedLanding[]; runs: readonly Run[]; counts: TaskCounts },
   all: boolean,
 ): string {
   const { goal, phase, directives, problems } = board;
@@ -99,7 +98,7 @@ function describeBoard(
       ["Goal", oneLine(goal ?? "none yet", 200)],
       ["Phase", oneLine(phase ?? "none", 100)],
     ]),
-    describeTasks(board.tasks, all),
+    describeTasks(board.tasks, board.counts, all),
     ...Object.entries(sections).flatMap(([name, rows]) => (rows.length > 0 ? `${name}\n${columns(rows, "  ")}` : [])),
   ].join("\n\n");
 }
@@ -114,14 +113,14 @@ function describeQuestions(questions: readonly Question[]): string[] {
   return [["Questions", ...lines, `  To answer: ${ownCommand()} answer ${first.id} "your answer"`].join("\n")];
 }
 
-function describeTasks(tasks: readonly WholeTask[], all: boolean): string {
+function describeTasks(tasks: readonly WholeTask[], counts: TaskCounts, all: boolean): string {
   if (tasks.length === 0) return "There are no tasks yet.";
   const isActive = (task: WholeTask): boolean => isOpen(task) && task.status !== "todo";
   const wanted = [...tasks.filter(isActive), ...tasks.filter(({ ready }) => ready), ...tasks.filter(isOpen), ...tasks];
   const kept = new Set([...new Set(wanted)].slice(0, all ? undefined : USUAL_TASKS));
   const rows = tasks.filter((task) => kept.has(task)).map(describeTask);
   const rest = tasks.length > rows.length ? [`  and ${tasks.length - rows.length} more, which --all shows`] : [];
-  return [describeCounts(countsOf(tasks)), columns(rows, "  "), ...rest].join("\n");
+  return [describeCounts(counts), columns(rows, "  "), ...rest].join("\n");
 }
 
 function describeTask(task: WholeTask): string[] {

@@ -1,6 +1,7 @@
 // Anyone can write "verified" into the plan. These are the lines that count.
 
 import { BatonError } from "../../base/errors.js";
+import { memoize } from "../../base/lazy.js";
 import { LIMITS } from "../../base/limits.js";
 import type { Store } from "../../base/store/store.js";
 import { decodeText } from "../../base/text/encoding.js";
@@ -11,6 +12,7 @@ import { codeSpan } from "../markdown/escaping.js";
 import type { Archive } from "../record/archive.js";
 import { parseRecordFile } from "../record/format.js";
 import { PLAN_LOG, type PlanLog } from "../record/plan-log.js";
+import type { TaskItem } from "../record/task-item.js";
 import { serverCall } from "../server-call.js";
 import { oneLine } from "../wording.js";
 
@@ -31,13 +33,28 @@ export const commitIn = (line: string | null): string | undefined =>
 /** How the trailer `Verified` names a task's check. */
 export const nameOfCheck = (command: string): string => codeSpan(oneLine(command, 200));
 
-function claimedMarks({ items }: PlanLog): Map<string, string> {
-  return new Map(
-    items.flatMap(({ line: { id }, properties: { verification } }) =>
-      id && verification && /^verified\b/i.test(verification) ? [[id, verification]] : [],
-    ),
-  );
+interface ClaimedMark {
+  readonly id: string;
+  readonly line: string;
+  readonly commit: string | undefined;
+  /** The name of the task's check. */
+  readonly check: string | undefined;
 }
+
+const markOf = memoize(({ line: { id }, properties: { verification: line, check } }: TaskItem): ClaimedMark | null =>
+  id && line && /^verified\b/i.test(line)
+    ? { id, line, commit: commitIn(line), check: check === null ? undefined : nameOfCheck(check) }
+    : null,
+);
+
+const claimedMarks = (items: readonly TaskItem[]): ClaimedMark[] =>
+  items
+    .filter(({ properties }) => properties.verification !== null)
+    .map(markOf)
+    .filter((mark) => mark !== null);
+
+const linesOf = (marks: readonly ClaimedMark[]): Map<string, string> =>
+  new Map(marks.map(({ id, line }) => [id, line]));
 
 /**
  * A line that names a commit counts if that commit has the trailers for this task and check. One that names none counts
@@ -60,13 +77,11 @@ export class Marks {
   confirm(plan: PlanLog, archive: Archive): Promise<ConfirmedMarks> {
     const known = this.byPlan.get(plan);
     if (known !== undefined) return known;
-    const confirming = this.examine({ ...plan, items: [...archive.tasks.values(), ...plan.items] }).catch(
-      (error: unknown) => {
-        this.byPlan.delete(plan);
-        if (!(error instanceof BatonError) || error.retryable) throw error;
-        return { lines: new Map<string, string>(), earlierMarks: plan.earlierMarks ?? "" };
-      },
-    );
+    const confirming = this.examine(plan, archive).catch((error: unknown) => {
+      this.byPlan.delete(plan);
+      if (!(error instanceof BatonError) || error.retryable) throw error;
+      return { lines: new Map<string, string>(), earlierMarks: plan.earlierMarks ?? "" };
+    });
     this.byPlan.set(plan, confirming);
     return confirming;
   }
@@ -76,10 +91,10 @@ export class Marks {
     this.store.setMetadata(REMEMBERED, JSON.stringify({ ...this.remembered(), [taskId]: line }));
   }
 
-  private async examine(plan: PlanLog): Promise<ConfirmedMarks> {
-    const claimed = claimedMarks(plan);
-    const repository = claimed.size > 0 ? await repositoryFor(this.git, serverCall("resume")) : undefined;
-    const commits = [...claimed.values()].map(commitIn);
+  private async examine(plan: PlanLog, archive: Archive): Promise<ConfirmedMarks> {
+    const claimed = claimedMarks([...archive.tasks.values(), ...plan.items]);
+    const repository = claimed.length > 0 ? await repositoryFor(this.git, serverCall("resume")) : undefined;
+    const commits = claimed.map(({ commit }) => commit);
     const unknown = commits.filter((commit) => commit !== undefined).filter((commit) => !this.trailers.has(commit));
     for (const [commit, trailers] of (unknown.length > 0 && (await repository?.trailersOfCommits(unknown))) || [])
       this.trailers.set(commit, trailers);
@@ -87,25 +102,24 @@ export class Marks {
     const since = Number(this.store.metadata(FIRST_OPENED) ?? Date.now());
     const blob = plan.earlierMarks ?? (await repository?.blobBefore(PLAN_LOG.file, since));
     // A record that git does not hold can only be taken as it is found, once.
-    const found = blob === undefined ? Object.fromEntries(claimed) : {};
+    const found = blob === undefined ? Object.fromEntries(linesOf(claimed)) : {};
     this.store.ifRoom(() => this.store.ensureMetadata(REMEMBERED, () => JSON.stringify(found)));
     const earlier =
       blob && repository && commits.includes(undefined) ? await this.linesIn(repository, blob) : undefined;
     const remembered = this.remembered();
 
-    const checks = new Map(plan.items.map(({ line, properties }) => [line.id, properties.check]));
-    const counts = ([id, line]: [string, string]): boolean => {
-      const commit = commitIn(line);
-      if (commit === undefined)
-        return (earlier?.get(id) === line && checks.get(id) !== null) || remembered[id] === line;
+    const counts = ({ id, line, commit, check }: ClaimedMark): boolean => {
+      if (commit === undefined) return (earlier?.get(id) === line && check !== undefined) || remembered[id] === line;
       const { Task, Verified } = this.trailers.get(commit) ?? {};
-      const check = checks.get(id);
-      return Task === id && Verified !== undefined && (!check || Verified.includes(nameOfCheck(check)));
+      return Task === id && Verified !== undefined && (check === undefined || Verified.includes(check));
     };
-    return {
-      lines: new Map([...claimed].filter(counts)),
-      earlierMarks: plan.earlierMarks ?? ((earlier?.size && blob) || ""),
-    };
+    const lines = new Map<string, string>();
+    // A task that has come back from the archive is there twice, and the plan has the last word.
+    for (const mark of claimed) {
+      if (counts(mark)) lines.set(mark.id, mark.line);
+      else lines.delete(mark.id);
+    }
+    return { lines, earlierMarks: plan.earlierMarks ?? ((earlier?.size && blob) || "") };
   }
 
   private remembered(): Partial<Record<string, string>> {
@@ -116,7 +130,7 @@ export class Marks {
     if (this.earlier?.blob === blob) return this.earlier.lines;
     const bytes = await repository.readBlob(blob, LIMITS.recordFileBytes);
     const { content } = await parseRecordFile(PLAN_LOG, (bytes && decodeText(bytes, {})?.text) ?? "");
-    this.earlier = { blob, lines: claimedMarks(content) };
+    this.earlier = { blob, lines: linesOf(claimedMarks(content.items)) };
     return this.earlier.lines;
   }
 }

@@ -37,26 +37,38 @@ export class Revision {
   }
 
   toText(): string {
-    const { lines, endings } = this.doc;
-    const usual = endings[0] ?? "\n";
-    const written: [line: string, ending: string][] = [];
+    const { text, lines } = this.doc;
+    const starts = lineStartsOf(this.doc);
+    const endingOf = (line: number): string =>
+      text.slice((starts[line] ?? text.length) + (lines[line]?.length ?? 0), starts[line + 1]);
+    const usual = endingOf(0) || "\n";
+    let written = "";
+    let last: { line: string | undefined; ending: string } | undefined;
+    const write = (piece: string, line: string | undefined, ending: string): void => {
+      written += (last?.ending === "" ? usual : "") + piece;
+      last = { line, ending };
+    };
     let next = 0;
     const keepUpTo = (end: number): void => {
-      for (; next < end; next++) written.push([lines[next] ?? "", endings[next] ?? ""]);
+      if (end > next) write(text.slice(starts[next], starts[end]), lines[end - 1], endingOf(end - 1));
     };
     for (const splice of this.splices.toSorted((a, b) => a.start - b.start || a.end - b.end)) {
       keepUpTo(splice.start);
-      const ending = splice.end > splice.start ? (endings[splice.start] ?? "") : usual;
-      for (const line of splice.lines) written.push([line, ending]);
+      const ending = splice.end > splice.start ? endingOf(splice.start) : usual;
+      for (const line of splice.lines) write(line + ending, line, ending);
       next = Math.max(next, splice.end);
     }
     keepUpTo(lines.length);
-    for (const addition of this.additions) {
-      if (!isBlank(written.at(-1)?.[0])) written.push(["", usual]);
-      for (const line of addition) written.push([line, usual]);
-    }
-    return written
-      .map(([line, ending], index) => line + (ending || (index < written.length - 1 ? usual : "")))
-      .join("");
+    for (const addition of this.additions)
+      for (const line of isBlank(last?.line) ? addition : ["", ...addition]) write(line + usual, line, usual);
+    return written;
   }
+}
+
+/** Where each line starts in the text, and then where the text ends. */
+function lineStartsOf({ text, lines }: Markdown): number[] {
+  const starts = [0];
+  let at = 0;
+  for (const { length } of lines) starts.push((at += length + (text.startsWith("\r\n", at + length) ? 2 : 1)));
+  return starts;
 }

@@ -1,5 +1,6 @@
-import { type BlockNode, isComment, linesOf, type LineSpan, type Markdown, parseMarkdown } from "./document.js";
+import { type BlockNode, isComment, linesOf, type LineSpan, type Markdown } from "./document.js";
 import { escapeHtml, quote, unescapeHtml, unquote } from "./escaping.js";
+import { parseMarkdown } from "./parse.js";
 import type { Revision } from "./revision.js";
 
 const SECTION_NAMES = ["goal", "status", "handoff directives", "objectives", "architecture blueprint"] as const;

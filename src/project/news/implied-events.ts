@@ -2,12 +2,15 @@
 // what the last board lacked the key of.
 
 import { digestOf } from "../../base/hash.js";
+import { memoize } from "../../base/lazy.js";
 import { type Board, isActive, type Task } from "../board.js";
 import type { Claim } from "../claims/claim-table.js";
 import type { HandoffEvent, StoredEvent } from "../events.js";
+import type { CheckpointLog } from "../record/checkpoint-log.js";
+import type { DecisionLog } from "../record/decision-log.js";
 import { type DirectiveItem, PROJECT_STATE } from "../record/project-state.js";
 import { BY_HAND } from "../record/questions.js";
-import type { Directive, Note, Question } from "../views.js";
+import type { Checkpoint, Decision, Directive, Note, Question } from "../views.js";
 import { describeQuestion, nameTask, oneLine, statusWords } from "../wording.js";
 
 export interface ImpliedEvent extends Omit<HandoffEvent, "time">, Pick<StoredEvent, "only" | "key"> {
@@ -16,8 +19,10 @@ export interface ImpliedEvent extends Omit<HandoffEvent, "time">, Pick<StoredEve
 }
 
 /** Describes what there is to tell, given the keys that held before. */
-type Describe = (known: ReadonlySet<string>) => ImpliedEvent | undefined;
+type Describe = (known: KeySet) => ImpliedEvent | undefined;
 type Entry = readonly [key: string, describe: Describe];
+export type KeySet = Pick<ReadonlySet<string>, "has" | "keys">;
+export type EventGroup = ReadonlyMap<string, Describe>;
 
 const LONGEST_TEXT = 600;
 /** What a task's holder is told of when it changes. */
@@ -42,18 +47,32 @@ function quoted(text: string, taskId?: string | null): string {
 const describeNote = (taskId: string, { author, text }: Note): string =>
   `A note on your task ${taskId}${author === null ? "" : `, from ${author}`}: ${quoted(text, taskId)}`;
 
-export function impliedEvents(board: Board): Map<string, Describe> {
-  const { checkpoints, decisions, state, plan } = board.record;
+/** In groups. One that follows from a version of a file alone is the same object for as long as that version lasts. */
+export function impliedEvents(board: Board): Record<string, EventGroup> {
+  return {
+    checkpoints: checkpointEvents(board.record.checkpoints.content),
+    decisions: decisionEvents(board.record.decisions.content),
+    statuses: statusEvents(board.tasks),
+    current: currentEvents(board),
+  };
+}
+
+// Two clones can each make a checkpoint, a decision or a question of one id.
+const checkpointEvent = memoize(({ id, commit, author, summary, taskId }: Checkpoint): Entry => [
+  `${id} ${commit.slice(0, 7)}`,
+  () => ({ kind: "checkpoint", id, taskId, text: oneLine(`${id} by ${author}: ${summary}`, 300) }),
+]);
+const decisionEvent = ({ id, title }: Decision): Entry => [
+  `${id} ${title.slice(0, 20)}`,
+  () => ({ kind: "decision", id, text: oneLine(`${id}: ${title}`, 300) }),
+];
+const checkpointEvents = memoize(({ rows }: CheckpointLog) => new Map(rows.map(checkpointEvent)));
+const decisionEvents = memoize(({ decisions }: DecisionLog) => new Map(decisions.map(decisionEvent)));
+const statusEvents = memoize((tasks: readonly Task[]) => new Map(tasks.map(statusEvent)));
+
+function currentEvents(board: Board): EventGroup {
+  const { state, plan } = board.record;
   const events = new Map<string, Describe>();
-  // Two clones can each make a checkpoint, a decision or a question of one id.
-  for (const { id, commit, author, summary, taskId } of checkpoints.content.rows) {
-    const text = (): string => oneLine(`${id} by ${author}: ${summary}`, 300);
-    events.set(`${id} ${commit.slice(0, 7)}`, () => ({ kind: "checkpoint", id, taskId, text: text() }));
-  }
-  for (const { id, title } of decisions.content.decisions) {
-    events.set(`${id} ${title.slice(0, 20)}`, () => ({ kind: "decision", id, text: oneLine(`${id}: ${title}`, 300) }));
-  }
-  for (const task of board.tasks) events.set(...statusEvent(task));
   for (const { taskId, agent } of board.liveClaims) {
     events.set(`${taskId} by ${agent}`, () => ({ kind: "claim", taskId, text: `${agent} claimed ${taskId}.` }));
   }
@@ -77,8 +96,16 @@ export function impliedEvents(board: Board): Map<string, Describe> {
   return events;
 }
 
+/** What there is to tell when one of the board's groups takes the place of the keys that it had before. */
+export function eventsSince(known: KeySet, group: EventGroup, board: Board): ImpliedEvent[] {
+  const events: (ImpliedEvent | undefined)[] = [];
+  for (const [key, describe] of group) if (!known.has(key)) events.push(describe(known));
+  for (const key of known.keys()) if (!group.has(key)) events.push(endedEvent(board, key));
+  return events.filter((event) => event !== undefined);
+}
+
 /** What there is to tell of a key that no longer holds: the end of a claim, a question, an answer or a directive. */
-export function endedEvent(board: Board, key: string): ImpliedEvent | undefined {
+function endedEvent(board: Board, key: string): ImpliedEvent | undefined {
   const [kind, subject = "", agent = ""] = key.split("\n");
   if (kind === "held") {
     const task = board.find(subject);
@@ -111,7 +138,7 @@ export function questionEvent(question: Question): ImpliedEvent {
   return { kind: "question", id, to, taskId: taskId ?? undefined, text: quoted(describeQuestion(question)) };
 }
 
-function statusEvent(task: Task): Entry {
+const statusEvent = memoize((task: Task): Entry => {
   const { id: taskId, status } = task;
   if (!isActive(task)) {
     return [
@@ -126,7 +153,7 @@ function statusEvent(task: Task): Entry {
         ? { kind: "reopened", taskId, text: `${nameTask(task)} is to do again.` }
         : { kind: "added", taskId, text: `${nameTask(task)} was added.` },
   ];
-}
+});
 
 /** What has happened to a task under its holder. All that it had when it was claimed came with the claim. */
 function holderEvents(board: Board, { taskId, agent }: Claim, aims: string): Entry[] {

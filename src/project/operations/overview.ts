@@ -6,9 +6,7 @@ import {
   type Decision,
   type Directive,
   type QueuedLanding,
-  TASK_STATUSES,
   type TaskCounts,
-  type TaskStatus,
   type TaskSummary,
   type WholeTask,
 } from "../views.js";
@@ -16,6 +14,7 @@ import { oneLine, shorten } from "../wording.js";
 
 /** The most checkpoints or decisions that an overview shows. */
 export const MOST_RECENT = 5;
+export const MOST_TASKS = 25;
 
 export interface ListedTask extends TaskSummary {
   readonly ready?: true;
@@ -37,6 +36,7 @@ interface OverviewBase {
   /** The task that `next` is about. */
   readonly task?: WholeTask;
   readonly leftBehind?: LeftBehind;
+  readonly counts: TaskCounts;
   readonly checkpoints: readonly Checkpoint[];
   readonly landings: readonly QueuedLanding[];
   /** What happened, and which files others changed, since the caller last looked. */
@@ -50,6 +50,7 @@ interface OverviewBase {
 
 /** The overview before it is cut. In every list the most pressing or most recent comes first. */
 export interface FullOverview extends OverviewBase {
+  /** The first `MOST_TASKS`. */
   readonly tasks: readonly WholeTask[];
   readonly decisions: readonly Decision[];
   readonly uncommitted: readonly { readonly by: string; readonly files: readonly string[] }[];
@@ -57,7 +58,6 @@ export interface FullOverview extends OverviewBase {
 
 /** The overview cut to fit a reply. A text that ends in … was cut. */
 export interface Overview extends OverviewBase {
-  readonly counts: TaskCounts;
   readonly tasks: readonly ListedTask[];
   readonly decisions: readonly Pick<Decision, "id" | "title" | "decision">[];
   readonly uncommitted: readonly { readonly by: string; readonly files: readonly string[]; readonly count: number }[];
@@ -76,7 +76,7 @@ interface OverviewLimits {
 
 /** Tried in order until the overview fits. What tells an agent what to do is the last to shrink. */
 const LIMIT_STEPS: readonly OverviewLimits[] = [
-  { tasks: 25, items: 8, line: 300, prose: 2_500 },
+  { tasks: MOST_TASKS, items: 8, line: 300, prose: 2_500 },
   { tasks: 14, items: 5, line: 200, prose: 2_000 },
   { tasks: 10, items: 4, line: 140, prose: 1_500 },
   { tasks: 8, items: 3, line: 110, prose: 1_000 },
@@ -99,8 +99,8 @@ export function fitOverview(full: FullOverview): Overview {
 
 function cutTo(all: FullOverview, limits: OverviewLimits): Overview {
   const missing = new Set<string>();
-  const first = <T>(list: readonly T[], most: number, name: string, where: string): T[] => {
-    if (list.length > most) missing.add(`${count(list.length - most, `more ${name}`)} (${where})`);
+  const first = <T>(list: readonly T[], most: number, name: string, where: string, total = list.length): T[] => {
+    if (total > most) missing.add(`${count(total - most, `more ${name}`)} (${where})`);
     return list.slice(0, most);
   };
   const prose = (text: string, what: string, length = limits.prose): string => {
@@ -170,13 +170,14 @@ function cutTo(all: FullOverview, limits: OverviewLimits): Overview {
       ...all.leftBehind,
       files: all.leftBehind.files.slice(0, limits.items * 2).map(line),
     },
-    counts: countsOf(all.tasks),
-    tasks: first(all.tasks, limits.tasks, "task", "PLAN_LOG.md, or resume with taskId").map((task) => ({
-      ...summary(task),
-      ready: task.ready || undefined,
-      expires: task.claim?.expires,
-      verified: task.verified ?? undefined,
-    })),
+    tasks: first(all.tasks, limits.tasks, "task", "PLAN_LOG.md, or resume with taskId", all.counts.total).map(
+      (task) => ({
+        ...summary(task),
+        ready: task.ready || undefined,
+        expires: task.claim?.expires,
+        verified: task.verified ?? undefined,
+      }),
+    ),
     decisions: first(all.decisions, recent, "decision", "DECISIONS.md").map(({ id, title, decision }) => {
       return { id, title: line(title), decision: line(decision) };
     }),
@@ -194,10 +195,4 @@ function cutTo(all: FullOverview, limits: OverviewLimits): Overview {
   const notes = all.notes.map((note) => oneLine(note, 200));
   if (missing.size === 0) return { ...overview, notes };
   return { ...overview, truncated: true, notes: [...notes, `Not shown: ${[...missing].join("; ")}.`] };
-}
-
-export function countsOf(tasks: readonly WholeTask[]): TaskCounts {
-  const having = TASK_STATUSES.map((status) => [status, tasks.filter((task) => task.status === status).length]);
-  const byStatus = Object.fromEntries(having) as Record<TaskStatus, number>;
-  return { total: tasks.length, ready: tasks.filter(({ ready }) => ready).length, ...byStatus };
 }

@@ -19,7 +19,7 @@ import { isRecordFile } from "../record/record-files.js";
 import type { Question, WholeTask } from "../views.js";
 import { oneLine } from "../wording.js";
 import { describeFolder } from "./folder-account.js";
-import { fitOverview, MOST_RECENT, type Overview } from "./overview.js";
+import { fitOverview, MOST_RECENT, MOST_TASKS, type Overview } from "./overview.js";
 
 export interface TaskReport {
   readonly task: WholeTask;
@@ -98,6 +98,7 @@ export async function resume(project: Project, call: Call, since: number | undef
     directives: board.directivesFor(caller, isToBuild ? focus.task : undefined).toReversed(),
     task: focus && board.whole(focus.task),
     leftBehind: focus && previous && (await leftBehindOn(project, board, focus.task, previous, view, call)),
+    counts: board.counts,
     tasks: byRelevance(board, caller).map((task) => board.whole(task)),
     decisions: decisions.content.decisions.filter(({ supersededBy }) => supersededBy === null).toReversed(),
     checkpoints: rows,
@@ -146,7 +147,7 @@ function questionsToShow(board: Board, caller: Caller): { questions: Question[];
 /** What the caller holds, what needs a review, what it could take, what others hold, and then the rest. */
 function byRelevance(board: Board, caller: Caller): Task[] {
   const held = board.liveClaims.map(({ taskId }) => board.demand(taskId));
-  const having = (status: string): Task[] => board.tasks.filter((task) => task.status === status);
+  const having = (status: string): Task[] => board.openTasks.filter((task) => task.status === status);
   const own = board.heldBy(caller);
   const groups = [
     own ? [board.demand(own.taskId)] : [],
@@ -158,7 +159,8 @@ function byRelevance(board: Board, caller: Caller): Task[] {
   ];
   // The first few of each kind come ahead of the rest, so that no kind crowds the others out.
   const ordered = [...groups.flatMap((group) => group.slice(0, 3)), ...held];
-  return [...new Set([...ordered, ...groups.flat(), ...board.tasks.filter(isOpen), ...board.tasks.toReversed()])];
+  const latest = board.tasks.slice(-MOST_TASKS).reverse();
+  return [...new Set([...ordered, ...groups.flat(), ...board.openTasks, ...latest])].slice(0, MOST_TASKS);
 }
 
 async function guidesFor({ workingCopy }: Project, { principal }: Caller): Promise<string[]> {

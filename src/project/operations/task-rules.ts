@@ -40,7 +40,7 @@ export async function planWith(
 ): Promise<RevisedFile<PlanLog>> {
   const written = new Set(tasks.map(({ id }) => id));
   const lacksIds = ({ item, dependsOn }: Task): boolean =>
-    item.line.id === undefined || dependsOn.join() !== item.properties.dependsOn.join();
+    item.line.id === undefined || dependsOn !== item.properties.dependsOn;
   const unnamed = board.tasks.filter((task) => lacksIds(task) && !written.has(task.id));
   const nextNumber = board.nextNumber + tasks.filter(({ item }) => item === undefined).length;
   const hasChecks = [...board.tasks, ...tasks].some(({ check, verification }) => check ?? verification);
@@ -50,9 +50,9 @@ export async function planWith(
   const plan = await revise(board.record.plan, (doc, content) => revisePlan(doc, content, change));
 
   // Odd Markdown around a task, such as a fence left open inside it, can swallow what is added.
-  const readBack = new Map(plan.content.items.map(({ line, properties }) => [line.id, properties]));
+  const after = board.after({ plan });
   for (const { id, item, details: _details, ...properties } of change.tasks) {
-    const { details: _read, ...found } = readBack.get(id) ?? {};
+    const { details: _read, ...found } = (after.isInPlan(id) && after.find(id)?.item.properties) || {};
     if (isDeepStrictEqual(found, properties)) continue;
     const where = item === undefined ? "at the end of its Objectives" : `from line ${item.block.start + 1}`;
     throw new BatonError(
@@ -76,12 +76,12 @@ export function settleClaim(project: Project, { id, status }: { id: string; stat
 
 /** The value of Active Task in PROJECT_STATE.md. */
 export function activeTaskOf(board: Board): string {
-  const active = board.tasks.filter((task) => ["in_progress", "review"].includes(board.statusOf(task)));
+  const active = board.openTasks.filter((task) => ["in_progress", "review"].includes(board.statusOf(task)));
   const shown = active.map((task) => nameTask(task) + (task.status === "review" ? " in review" : ""));
   if (active.length > 0) return listSome(shown, 3);
   const [next] = board.ready;
   if (next !== undefined) return `None. Next is ${nameTask(next)}`;
-  return board.tasks.length > 0 && !board.tasks.some(isOpen) ? "None. Every task is finished" : "None";
+  return board.tasks.length > 0 && board.openTasks.length === 0 ? "None. Every task is finished" : "None";
 }
 
 export function newlyReady(before: Board, after: Board): string[] {

@@ -57,8 +57,8 @@ export class LongPolls {
     if (waiting.length > 0) return reply(waiting, position);
     for (let since = start ?? position; ; { board, position } = await this.poll()) {
       signal.throwIfAborted();
-      const all = eventsFor(board, caller, project.events.between(since, position));
-      const found = after === undefined ? project.news.withoutHeard(caller, all) : all;
+      const all = position > since ? eventsFor(board, caller, project.events.between(since, position)) : [];
+      const found = after === undefined && all.length > 0 ? project.news.withoutHeard(caller, all) : all;
       const news = found.filter(({ event }) => event.kind !== "claim");
       const events = news.slice(0, MOST_EVENTS).map(({ event }) => event);
       if (news.length > MOST_EVENTS) return reply(events, news[MOST_EVENTS - 1]?.position ?? since, true);

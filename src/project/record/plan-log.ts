@@ -1,6 +1,6 @@
 import { type BlockNode, isComment, linesOf, type Markdown } from "../markdown/document.js";
 import { type DocSection, proseOf, sectionsNamed } from "../markdown/sections.js";
-import type { RecordFormat, ReportProblem } from "./format.js";
+import { oncePerBlock, type RecordFormat, type ReportProblem } from "./format.js";
 import { highestNumber } from "./ids.js";
 import { readTaskItem, type TaskItem } from "./task-item.js";
 import { parseTaskLine } from "./task-line.js";
@@ -37,7 +37,11 @@ export const PLAN_LOG: RecordFormat<PlanLog> = {
   template: `# Plan Log\n\n## Objectives\n\n${markerFor(1)}\n\n## Architecture Blueprint\n`,
   read(doc, report) {
     const objectives = sectionsNamed(doc, "objectives");
-    const found = objectives.flatMap(({ blocks }) => tasksAmong(doc, blocks, report));
+    const found = tasksAmong(
+      doc,
+      objectives.flatMap(({ blocks }) => blocks),
+      report,
+    );
     const items = withoutRepeats(found, report);
     const [blueprintSection] = sectionsNamed(doc, "architecture blueprint");
 
@@ -58,23 +62,27 @@ export const PLAN_LOG: RecordFormat<PlanLog> = {
   },
 };
 
-/** A plain bullet may group tasks below it. */
 export function tasksAmong(doc: Markdown, blocks: readonly BlockNode[], report: ReportProblem): TaskItem[] {
-  return blocks.flatMap((block) => {
-    if (block.kind === "paragraph" || block.kind === "code") {
-      for (const [offset, line] of linesOf(doc, block).entries()) {
-        if (LOOKS_LIKE_A_TASK.test(line)) report(block.start + offset, NOT_A_TASK);
-      }
-    }
-    if (block.kind !== "item") return [];
-    const line = parseTaskLine(doc.lines[block.start] ?? "");
-    if (line !== undefined) return [readTaskItem(doc, block, line, report)];
-    const below = block.children.filter((child) => child.start > block.start);
-    const grouped = tasksAmong(doc, below, report);
-    if (grouped.length === 0) report(block.start, NOT_A_TASK);
-    return grouped;
-  });
+  const tasks: TaskItem[] = [];
+  for (const block of blocks) for (const task of tasksIn(doc, block, report)) tasks.push(task);
+  return tasks;
 }
+
+/** A plain bullet may group tasks below it. */
+const tasksIn = oncePerBlock((doc, block, report): TaskItem[] => {
+  if (block.kind === "paragraph" || block.kind === "code") {
+    for (const [offset, line] of linesOf(doc, block).entries()) {
+      if (LOOKS_LIKE_A_TASK.test(line)) report(block.start + offset, NOT_A_TASK);
+    }
+  }
+  if (block.kind !== "item") return [];
+  const line = parseTaskLine(doc.lines[block.start] ?? "");
+  if (line !== undefined) return [readTaskItem(doc, block, line, report)];
+  const below = block.children.filter((child) => child.start > block.start);
+  const grouped = tasksAmong(doc, below, report);
+  if (grouped.length === 0) report(block.start, NOT_A_TASK);
+  return grouped;
+});
 
 const REPEATED_ID =
   "Take the id off a copy. If a merge brought both, undo it: an agent's git_branch keeps their commits apart.";

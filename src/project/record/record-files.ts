@@ -57,7 +57,7 @@ export type RevisedFiles = {
 };
 
 interface CachedFile {
-  readonly hash: string | undefined;
+  readonly bytes: Uint8Array | undefined;
   readonly loaded: Promise<LoadedFile<unknown>>;
   /** The file's fingerprint before the read. Absent while the file is too new for one to be trusted. */
   readonly fingerprint?: string;
@@ -117,8 +117,8 @@ export class RecordFiles {
       }
       return value;
     });
-    for (const { bytes: _bytes, replaces: _replaces, ...file } of files)
-      this.cache.set(file.format.file, { hash: file.hash, loaded: Promise.resolve(file) });
+    for (const { bytes, replaces: _replaces, ...file } of files)
+      this.cache.set(file.format.file, { bytes, loaded: Promise.resolve(file) });
     return result;
   }
 
@@ -128,10 +128,10 @@ export class RecordFiles {
     try {
       if (fingerprint === undefined || cached?.fingerprint !== fingerprint) {
         const bytes = await bytesOf(this.workspace, format.file);
-        const hash = bytes && shortHash(sha256(bytes));
         cached = this.cache.get(format.file);
-        const loaded = cached !== undefined && cached.hash === hash ? cached.loaded : this.parse(format, bytes, hash);
-        this.cache.set(format.file, (cached = { hash, loaded, fingerprint }));
+        const isSame = bytes && cached?.bytes ? bytes.equals(cached.bytes) : bytes === cached?.bytes;
+        const loaded = cached && isSame ? cached.loaded : this.parse(format, bytes, cached?.loaded);
+        this.cache.set(format.file, (cached = { bytes, loaded, fingerprint }));
       }
       return (await cached.loaded) as LoadedFile<Content>;
     } catch (error) {
@@ -155,12 +155,13 @@ export class RecordFiles {
 
   private async parse<Content>(
     format: RecordFormat<Content>,
-    bytes?: Buffer,
-    hash?: string,
+    bytes: Buffer | undefined,
+    earlier: CachedFile["loaded"] | undefined,
   ): Promise<LoadedFile<Content>> {
     const options = { fallback: this.defaultEncoding };
     const { text = "", encoding = UTF8 } = (bytes && decodeText(bytes, options)) ?? {};
-    const loaded = { ...(await parseRecordFile(format, text)), hash, encoding };
+    const parsed = await parseRecordFile(format, text, (await earlier)?.doc);
+    const loaded = { ...parsed, hash: bytes && shortHash(sha256(bytes)), encoding };
     try {
       if (bytes !== undefined) decodeForEditing(bytes, format.file, options);
       return loaded;
@@ -182,7 +183,7 @@ export async function revise<Content>(
   const bytes = encodeText(text, encoding, format.file);
   demandSize(format.file, bytes.length);
   const last = lastRevised.get(old) as ParsedFile<Content> | undefined;
-  const next = last?.text === text ? last : await parseRecordFile(format, text);
+  const next = last?.text === text ? last : await parseRecordFile(format, text, (last ?? old).doc);
   lastRevised.set(old, next);
   demandWritable(next);
   return {

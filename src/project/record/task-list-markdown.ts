@@ -12,8 +12,8 @@ import {
   isComment,
   linesOf,
   type Markdown,
-  parseMarkdown,
 } from "../markdown/document.js";
+import { parseMarkdown } from "../markdown/parse.js";
 import { oneLine } from "../wording.js";
 import { type Entry, idKey, NUMBER, TASK_WORD } from "./task-list-order.js";
 

@@ -4,7 +4,6 @@ import { fitting } from "../../base/budget.js";
 import { invalid, messageOf } from "../../base/errors.js";
 import { type ProjectEntry, tagOf } from "../../base/project-rights.js";
 import type { Board } from "../../project/board.js";
-import { countsOf } from "../../project/operations/overview.js";
 import { objectionToReadingRecord } from "../../project/path-limits.js";
 import type { Project } from "../../project/project.js";
 import type { TaskCounts } from "../../project/views.js";
@@ -39,8 +38,8 @@ export function summariesOf<More extends object>(
 ): Promise<(ProjectSummary | (ProjectSummary & More))[]> {
   const read = async (project: Project): Promise<Omit<ProjectSummary, "name">> => {
     const board = await project.board();
-    const { goal, tasks } = board.view();
-    return { goal: goal && oneLine(goal, 100), counts: countsOf(tasks), ...more?.(project, board) };
+    const { goal } = board.record.state.content;
+    return { goal: goal && oneLine(goal, 100), counts: board.counts, ...more?.(project, board) };
   };
   const summarise = async ({ entry, principal }: Access): Promise<ProjectSummary> => {
     const unread = { name: entry.name, goal: null, counts: null };
