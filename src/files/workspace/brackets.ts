@@ -37,10 +37,11 @@ export function preferRealNames(glob: string, isReal: (text: string, offset: num
 /** A word in brackets that is a name, or a part of one that punctuation sets off. `*.[hc]` and `[Tt]est` are not. */
 const BRACKETED_WORD = /(?<![a-z\d.*?\]])\[((?:\.{3})?[a-z]\w+(?:[-=]\w{2,})*)\](?![a-z\d*?[])/gi;
 
-/** People list the members of a set in order, as in `[ab]`. */
+/** People list the members of a set in order, as in `[ac]` or `[xyz]`. A longer word may be in order by chance, as `[env]` is. */
 function isSet(word: string): boolean {
-  const letters = word.toLowerCase().match(/[a-z]/g) ?? [];
-  return !word.startsWith(".") && letters.join() === letters.toSorted().join();
+  const letters = [...new Set(word.toLowerCase().match(/[a-z]/g))];
+  const gaps = letters.slice(1).map((letter, index) => letter.charCodeAt(0) - (letters[index] ?? "").charCodeAt(0));
+  return !word.startsWith(".") && gaps.every((gap) => gap === 1 || (gap > 0 && letters.length === 2));
 }
 
 /** Like `preferRealNames`, but judges by the glob alone, so that `[slug]` is a name whether or not it exists. */

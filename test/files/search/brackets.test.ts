@@ -56,6 +56,8 @@ test.each([
   ["e/post-[id].vue", "e/post-[id].vue", "e/post-i.vue"],
   ["f/{[post-id],z}", "f/[post-id]/a", "f/s/a"],
   ["g/\\[env\\]", "g/[env]/a", "g/e/a"],
+  ["l/[city]/**", "l/[city]/a", "l/c/a"],
+  ["m/[abc]/**", "m/b/a", "m/d/a"],
   ["h/[ab]/**", "h/b/a", "h/c/a"],
   ["i/[a-c]", "i/b/a", "i/d/a"],
   ["j/*.[hc]", "j/a.c", "j/a.o"],
