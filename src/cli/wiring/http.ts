@@ -49,7 +49,7 @@ export async function serveHttp(baton: Server, { noAuth }: { noAuth: boolean }):
     mcp: mcp.router,
     routes: [
       ...(signIn?.routes ?? []),
-      metrics.route(guard, (reader) => pipeline.router.accessOf(reader)),
+      metrics.route(guard, pipeline.router),
       hooksRoute(pipeline, guard),
       ...dashboard.routes,
     ],

@@ -6,17 +6,18 @@ import Gauge from "prom-client/lib/gauge.js";
 import Histogram from "prom-client/lib/histogram.js";
 import Registry from "prom-client/lib/registry.js";
 import type { CallRecord } from "../../base/audit-event.js";
-import type { Principal } from "../../base/caller.js";
 import { SECOND } from "../../base/clock.js";
 import { VERSION } from "../../base/installation.js";
 import { labelOf, ownsServer } from "../../base/project-rights.js";
-import type { Access } from "../../tools/calls/router.js";
+import type { Router as ProjectRouter } from "../../tools/calls/router.js";
 import type { Audit } from "../audit/audit.js";
 import { principalOf } from "./guards/authenticate.js";
 import { Refusal } from "./refusal.js";
 
 /** A sample of a metric about calls. Those of the first project have no label for it. */
 const CALL_SAMPLE = /^baton_(?:calls|call_duration|reply_bytes)_\w+\{(?:.*project="([^"]+)")?/;
+/** The lines of the metrics that no other project moves. All the rest count the work of the whole process. */
+const PROJECT_LINE = /^(?:# \w+ )?(?:baton_(?:calls|call_duration|reply_bytes|build)|process_start_time)_/;
 
 /** What this server has done since it started. No caller chooses a label's value, so the series stay few. */
 export class Metrics {
@@ -60,18 +61,20 @@ export class Metrics {
   }
 
   /** `GET /metrics`, in Prometheus's text format. */
-  route(authenticate: RequestHandler, accessOf: (principal: Principal) => Access[]): RequestHandler {
+  route(authenticate: RequestHandler, router: ProjectRouter): RequestHandler {
     return Router().get("/metrics", authenticate, async (_request, response) => {
       const reader = principalOf(response);
-      const whole = accessOf(reader).filter(({ principal }) => principal.paths === undefined);
+      const whole = router.accessOf(reader).filter(({ principal }) => principal.paths === undefined);
       if (whole.length === 0 || reader.run !== undefined) {
         throw new Refusal(403, "FORBIDDEN: The metrics cover the whole workspace. Use a token without path limits.");
       }
       response.set({ "Content-Type": this.registry.contentType, "Cache-Control": "no-store" });
       const labels = whole.map(({ entry }) => labelOf(entry));
+      const coversAll = whole.length === router.projects.all().length;
       const isShown = (line: string): boolean => {
         const sample = CALL_SAMPLE.exec(line);
-        return sample === null || ownsServer(reader) || labels.includes(sample[1]);
+        if (sample !== null) return ownsServer(reader) || labels.includes(sample[1]);
+        return coversAll || line === "" || PROJECT_LINE.test(line);
       };
       response.end((await this.registry.metrics()).split("\n").filter(isShown).join("\n"));
     });

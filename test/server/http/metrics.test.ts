@@ -1,6 +1,7 @@
 import { expect, test, vi } from "vitest";
 import { LIMITS } from "../../../src/base/limits.js";
 import { startBaton } from "../../support/baton.js";
+import { startProjects } from "../../support/projects.js";
 import type { Site } from "../../support/site.js";
 
 const scrape = (origin: string, token?: string) =>
@@ -54,4 +55,23 @@ test("a total that is kept elsewhere is read anew at each scrape, and not added 
     lostCalls.mockReturnValue(lost);
     expect(await metricsOf(baton)).toContain(`\nbaton_audit_lost_total ${lost}\n`);
   }
+});
+
+test("the figures of the whole process go only to a credential that covers every project", async () => {
+  const { baton, tokenFor } = await startProjects({ web: {} });
+  const token = tokenFor("prometheus", { workspace: { role: "reader" } });
+  const read = async () => (await scrape(baton.origin, token)).text();
+  const owner = await baton.connect();
+  await owner.ok("list_files");
+  const before = await read();
+  expect(before).toContain('baton_calls_total{tool="list_files",outcome="ok"} 1');
+  await owner.ok("list_files", { project: "web" });
+  await owner.fails("list_files", { project: "none" });
+  await scrape(baton.origin, "wrong");
+  expect(await read()).toBe(before);
+
+  await baton.command("token", "grant", "prometheus", "--project", "web");
+  expect(await read()).toMatch(
+    /project="web"[^]*baton_refusals_total\{status="401"\} 1[^]*\nprocess_cpu_seconds_total /,
+  );
 });
