@@ -2,7 +2,6 @@
 import { chmod, mkdir, readFile, rename, rm, rmdir, stat, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { cutToLength } from "../../base/budget.js";
 import { OWNER, type Principal } from "../../base/caller.js";
 import { sha256 } from "../../base/hash.js";
 import { foldName } from "../../base/identity.js";
@@ -14,7 +13,7 @@ import { TEMPORARY_PREFIX } from "../../files/workspace/protection.js";
 import type { Repository } from "../../git/repository.js";
 import { repositoryFor } from "../../project/git/uncommitted.js";
 import { serverCall } from "../../project/server-call.js";
-import { Tokens } from "../../server/auth/tokens.js";
+import { nameInProject, Tokens } from "../../server/auth/tokens.js";
 import { makeWorktreeFolder } from "../wiring/project.js";
 import type { Server } from "../wiring/server.js";
 import { type Link, serverFileOf, tokenFileOf } from "./link.js";
@@ -163,7 +162,7 @@ export class Installation {
     const { role = had?.role ?? "builder", paths = had?.paths } = rights;
     if (had?.role === role && isDeepStrictEqual(had.paths, paths)) return [];
     const taken = new Set(tokens.list().map(({ name }) => foldName(name)));
-    let name = old?.name ?? (entry.isFirst ? this.link.client : `${this.link.client}@${cutToLength(entry.name, 32)}`);
+    let name = old?.name ?? (entry.isFirst ? this.link.client : nameInProject(this.link.client, entry));
     while (old === undefined && taken.has(name)) name += "-local";
     // Rights that are refused leave the old token as it was.
     const projects = { [keyOf(entry)]: { role, paths } };

@@ -19,6 +19,14 @@ export interface NewRights {
   readonly paths?: readonly string[] | null | undefined;
 }
 
+/** Whose rights change, and who changes them. */
+interface Subject {
+  readonly name: string;
+  readonly by: string;
+  /** Leaves alone the credentials of that name which cover none of these. */
+  readonly within?: readonly ProjectEntry[] | undefined;
+}
+
 /**
  * Gives every token and grant of a name these rights in some projects, or with none takes those projects away. It holds
  * at once, and nobody signs in again.
@@ -26,10 +34,11 @@ export interface NewRights {
  */
 export async function changeRights(
   { store, credentials, audit }: GrantingParts,
-  { name, by }: { readonly name: string; readonly by: string },
+  { name, by, within }: Subject,
   changes: readonly (readonly [ProjectEntry, NewRights | undefined])[],
 ): Promise<RightsByProject> {
   const change = (former: RightsByProject): RightsByProject => {
+    if (within?.every((entry) => !Object.hasOwn(former, keyOf(entry)))) return former;
     const next = new Map(Object.entries(former));
     for (const [entry, rights] of changes) {
       if (rights === undefined) next.delete(keyOf(entry));

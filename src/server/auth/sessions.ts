@@ -68,18 +68,20 @@ export class Sessions {
     return this.unsaved.delete(id) || this.parts.store.sql("DELETE FROM sessions WHERE id = ?").run(id).changes > 0;
   }
 
-  /** The live sessions that were used last. */
-  recent(limit: number): McpSession[] {
-    return this.parts.store
-      .sql<McpSession>("SELECT * FROM sessions WHERE used > ?1 - ?2 AND used < ?1 + ?2 ORDER BY used DESC LIMIT ?3")
-      .all(this.parts.clock.now(), this.idleMs, limit);
-  }
-
-  count(): number {
-    const live = this.parts.store.sql<{ total: number }>(
-      "SELECT count(*) AS total FROM sessions WHERE used > ?1 - ?2 AND used < ?1 + ?2",
-    );
-    return live.get(this.parts.clock.now(), this.idleMs)?.total ?? 0;
+  /** The live sessions of some principals: those that were used last, and how many there are. */
+  recent(limit: number, isWanted: (principal: string) => boolean): { items: McpSession[]; total: number } {
+    const { store, clock } = this.parts;
+    const live = "FROM sessions WHERE used > ?1 - ?2 AND used < ?1 + ?2";
+    const counts = store
+      .sql<{ principal: string; total: number }>(`SELECT principal, count(*) AS total ${live} GROUP BY principal`)
+      .all(clock.now(), this.idleMs)
+      .filter(({ principal }) => isWanted(principal));
+    const items = store
+      .sql<McpSession>(
+        `SELECT * ${live} AND principal IN (SELECT value FROM json_each(?3)) ORDER BY used DESC LIMIT ?4`,
+      )
+      .all(clock.now(), this.idleMs, JSON.stringify(counts.map(({ principal }) => principal)), limit);
+    return { items, total: counts.reduce((sum, { total }) => sum + total, 0) };
   }
 
   private save(session: McpSession): void {

@@ -1,11 +1,13 @@
 import { timingSafeEqual } from "node:crypto";
+import { cutToLength } from "../../base/budget.js";
 import { OWNER, type Principal, type ProjectRights, type RightsByProject, type Role } from "../../base/caller.js";
 import { type Clock, isRecent } from "../../base/clock.js";
 import { BatonError, invalid } from "../../base/errors.js";
 import { sha256 } from "../../base/hash.js";
 import { checkName, foldName } from "../../base/identity.js";
 import { secretId } from "../../base/ids.js";
-import { FIRST_PROJECT, rightsByProject } from "../../base/project-rights.js";
+import { LIMITS } from "../../base/limits.js";
+import { FIRST_PROJECT, labelOf, type ProjectEntry, rightsByProject } from "../../base/project-rights.js";
 import type { Store } from "../../base/store/store.js";
 import { matcherFor } from "../../files/workspace/globs.js";
 import type { CredentialCheck, CredentialInfo, CredentialSource, RightsChange } from "./credentials.js";
@@ -42,6 +44,11 @@ const MISSING_OWNER_TOKEN = "missingOwnerToken";
 const newSecret = (): string => `baton_${secretId()}`;
 /** Also matches the start of one, since a form's field may cut what is pasted. */
 const MADE_SECRET = /baton_[\w-]{24}/;
+
+/** A token's name that no other project's tokens have, such as `ci@web`. All of a server's names are one set. */
+export function nameInProject(name: string, entry: ProjectEntry): string {
+  return `${name}@${cutToLength(labelOf(entry) ?? entry.name, LIMITS.nameCharacters / 2)}`;
+}
 
 export function principalOf({ name, role, paths, projects }: PrincipalRow): Principal {
   return {

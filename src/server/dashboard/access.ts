@@ -1,51 +1,77 @@
-// Who can get in. The owner of only some projects sees and changes only what concerns the one at hand.
+// Who can get in. But for the server's owner, a visitor gets the same answers whichever other projects there are.
 import * as z from "zod";
-import type { Principal } from "../../base/caller.js";
+import { OWNER, type Principal } from "../../base/caller.js";
 import { BatonError } from "../../base/errors.js";
 import { foldName } from "../../base/identity.js";
-import { type ProjectEntry, rightsIn } from "../../base/project-rights.js";
+import {
+  EVERY_PROJECT,
+  keyOf,
+  ownsServer,
+  type ProjectEntry,
+  rightsByProject,
+  rightsIn,
+} from "../../base/project-rights.js";
 import { showName } from "../../base/wording.js";
+import { BUILD } from "../../project/runs/run-table.js";
 import type { Reply, Tool } from "../../tools/tool.js";
 import type { CredentialInfo } from "../auth/credentials.js";
 import { changeRights } from "../auth/granting.js";
 import { OFFERED_ROLES } from "../auth/oauth/approver.js";
-import type { AccessSummary, ShownCredential } from "./api.js";
+import { OUTSIDE_PREFIX } from "../auth/oidc/claims.js";
+import type { AccessSummary } from "./api.js";
 import { action, CONTROLS_ACCESS, view, type ViewHandler } from "./handlers.js";
 import type { DashboardParts } from "./parts.js";
 
 const MOST_SESSIONS = 50;
 
-/** What a visitor may know of the server's credentials. */
+/** The part of the server that a visitor looks after. */
 interface Reach {
+  /** The project that is shown. */
   readonly entry: ProjectEntry;
-  readonly ownsAll: boolean;
-  readonly credentials: readonly ShownCredential[];
+  /** The projects that the visitor owns. Absent for the server's owner. */
+  readonly within: readonly ProjectEntry[] | undefined;
+  /** Those with rights in any of them. */
+  readonly credentials: readonly CredentialInfo[];
 }
 
+const isInReach = (principal: Principal, within: Reach["within"]): boolean =>
+  within?.some((entry) => rightsIn(principal, entry, entry.isFirst)) ?? true;
+
+const withName = (name: string, all: readonly CredentialInfo[]): CredentialInfo[] =>
+  all.filter((each) => foldName(each.name) === foldName(name));
+
 function reachOf({ pipeline: { router }, credentials }: DashboardParts, visitor: Principal): Reach {
+  const { whole = visitor } = visitor;
+  const owned = router.accessOf(whole).filter(({ principal }) => principal.role === "owner");
+  const within = ownsServer(whole) ? undefined : owned.map(({ entry }) => entry);
   const { entry } = router.choose(visitor, undefined);
-  const owned = router.accessOf(visitor.whole ?? visitor).filter(({ principal }) => principal.role === "owner");
-  const ownsAll = owned.length === router.projects.all().length;
-  const show = (info: CredentialInfo): ShownCredential[] => {
-    const { name, kind, client, created, expires } = info;
-    const rights = rightsIn(info, entry, entry.isFirst);
-    return rights === undefined && !ownsAll ? [] : [{ name, kind, client, created, expires, ...rights }];
-  };
-  return { entry, ownsAll, credentials: credentials.list().flatMap(show) };
+  return { entry, within, credentials: credentials.list().filter((each) => isInReach(each, within)) };
 }
 
 function summaryFor(parts: DashboardParts, visitor: Principal): AccessSummary {
-  const { noAuth, sessions, signIns, tokens } = parts;
-  const { ownsAll, credentials } = reachOf(parts, visitor);
-  const isShown = ({ principal }: { principal: string }): boolean =>
-    ownsAll || credentials.some(({ name }) => name === principal);
-  const browsers = signIns.list().flatMap(({ id, tokenId, userAgent, created }) => {
-    const holder = tokens.holderOf(tokenId);
-    return holder === undefined ? [] : [{ id, principal: holder.name, userAgent, created }];
-  });
-  const items = sessions.recent(MOST_SESSIONS).filter(isShown);
-  const total = ownsAll ? sessions.count() : items.length;
-  return { noAuth, ownsAll, credentials, sessions: { items, total }, browsers: browsers.filter(isShown) };
+  const { settings, noAuth, sessions, signIns, tokens } = parts;
+  const { entry, within, credentials } = reachOf(parts, visitor);
+  const names = new Set([visitor.name, ...credentials.map(({ name }) => name)]);
+  // The owner's token goes with the first project. So do a provider's users, unless a rule gives some only another.
+  const ownsFirst = within?.some(({ isFirst }) => isFirst);
+  const allUseFirst = settings.oidcRoles.every(({ project = EVERY_PROJECT }) => project === EVERY_PROJECT);
+  const goesWithFirst = (name: string): boolean =>
+    name === OWNER.name || (allUseFirst && name.startsWith(OUTSIDE_PREFIX));
+  const isShown = (name: string): boolean => !within || names.has(name) || (!!ownsFirst && goesWithFirst(name));
+  return {
+    noAuth,
+    credentials: credentials.map((info) => {
+      const { name, kind, client, created, expires } = info;
+      return { name, kind, client, created, expires, ...rightsIn(info, entry, entry.isFirst) };
+    }),
+    // Runs are shown apart, and their sessions are of no use once they have ended.
+    sessions: sessions.recent(MOST_SESSIONS, (name) => name !== BUILD.name && isShown(name)),
+    browsers: signIns.list().flatMap(({ id, tokenId, userAgent, created }) => {
+      const holder = tokens.holderOf(tokenId);
+      const isListed = holder !== undefined && isShown(holder.name) && isInReach(holder, within);
+      return isListed ? [{ id, principal: holder.name, userAgent, created }] : [];
+    }),
+  };
 }
 
 export function accessView(parts: DashboardParts): ViewHandler<AccessSummary> {
@@ -66,33 +92,42 @@ export function accessActions(parts: DashboardParts): Record<"revoke" | "grant" 
     await store.flush();
     return { data: { ended: amount }, text: `Ended ${amount}.` };
   };
-  const demandShown = (visitor: Principal, { name, created }: z.output<typeof byName>): Reach => {
+  /** The visitor's reach, with only the credentials of one name. */
+  const demandNamed = (visitor: Principal, { name, created }: z.output<typeof byName>): Reach => {
     const reach = reachOf(parts, visitor);
-    const present = reach.credentials.filter((each) => foldName(each.name) === foldName(name));
-    if (present.length === 0) throw missing(`token or grant named ${showName(name.slice(0, 100))}`);
-    if (created === undefined || present.some((each) => each.created === created)) return reach;
+    const named = withName(name, reach.credentials);
+    if (named.length === 0) throw missing(`token or grant named ${showName(name.slice(0, 100))}`);
+    if (created === undefined || named.some((each) => each.created === created))
+      return { ...reach, credentials: named };
     throw new BatonError("CONFLICT", `${name} has a new credential by now, so nothing was changed.`, "Look again.");
   };
   const mayEnd = (visitor: Principal, id: string): boolean => {
+    if (ownsServer(visitor.whole ?? visitor)) return true;
     const shown = summaryFor(parts, visitor);
-    return shown.ownsAll || [...shown.sessions.items, ...shown.browsers].some((each) => each.id === id);
+    return [...shown.sessions.items, ...shown.browsers].some((each) => each.id === id);
   };
-  const grant = async (visitor: Principal, request: z.output<typeof withRole>): Promise<Reply> => {
-    const { name, role } = request;
-    const { entry } = demandShown(visitor, request);
-    await changeRights(parts, { name, by: visitor.name }, [[entry, role === "none" ? undefined : { role }]]);
-    return { data: {}, text: `Changed the rights of ${name}.` };
-  };
-
   return {
-    revoke: action("revoke", CONTROLS_ACCESS, byName, (request, { call: { caller } }) => {
-      const { name } = request;
-      if (!demandShown(caller.principal, request).ownsAll) return grant(caller.principal, { ...request, role: "none" });
-      const amount = credentials.revoke(name);
-      audit.noteEvent({ event: "revoked", name, ended: amount, by: caller.principal.name });
-      return ended(amount, "such credential");
+    // A name with rights beyond the visitor's projects keeps those, and the reply does not tell.
+    revoke: action("revoke", CONTROLS_ACCESS, byName, async (request, { call: { caller } }) => {
+      const [{ name }, by] = [request, caller.principal.name];
+      const { within, credentials: named } = demandNamed(caller.principal, request);
+      const keys = withName(name, credentials.list()).flatMap((each) => Object.keys(rightsByProject(each)));
+      if (within && keys.some((key) => !within.map(keyOf).includes(key)))
+        await changeRights(
+          parts,
+          { name, by },
+          within.map((entry) => [entry, undefined]),
+        );
+      else audit.noteEvent({ event: "revoked", name, ended: credentials.revoke(name), by });
+      return ended(named.length, "such credential");
     }),
-    grant: action("grant", CONTROLS_ACCESS, withRole, (request, { call }) => grant(call.caller.principal, request)),
+    grant: action("grant", CONTROLS_ACCESS, withRole, async (request, { call: { caller } }) => {
+      const { name, role } = request;
+      const { entry, within } = demandNamed(caller.principal, request);
+      const rights = role === "none" ? undefined : { role };
+      await changeRights(parts, { name, by: caller.principal.name, within }, [[entry, rights]]);
+      return { data: {}, text: `Changed the rights of ${name}.` };
+    }),
     end_session: action("end_session", CONTROLS_ACCESS, byId, ({ id }, { call }) =>
       ended(Number(mayEnd(call.caller.principal, id) && sessions.end(id)), "such session"),
     ),

@@ -54,8 +54,6 @@ export interface ProjectOverview extends ProjectSummary {
 
 export interface AccessSummary {
   readonly noAuth: boolean;
-  /** Whether the visitor owns every project. If not, `revoke` takes only this one from a credential. */
-  readonly ownsAll: boolean;
   readonly credentials: readonly ShownCredential[];
   readonly sessions: Truncated<McpSession>;
   readonly browsers: readonly Browser[];

@@ -4,11 +4,12 @@ import { MINUTE } from "../../base/clock.js";
 import { duration } from "../../base/duration.js";
 import { BatonError, invalid } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
-import { keyOf } from "../../base/project-rights.js";
+import { keyOf, ownsServer } from "../../base/project-rights.js";
 import type { Tool } from "../../tools/tool.js";
 import { isoTime } from "../audit/entries.js";
 import { OFFERED_ROLES } from "../auth/oauth/approver.js";
 import { PairingCodes } from "../auth/oauth/pairing-codes.js";
+import { nameInProject } from "../auth/tokens.js";
 import type { ConnectSummary, Results } from "./api.js";
 import { action, CONTROLS_ACCESS, view, type ViewHandler } from "./handlers.js";
 import type { DashboardParts } from "./parts.js";
@@ -70,7 +71,9 @@ export function connectActions(parts: DashboardParts): Record<"pair" | "create_t
       const lifetime = args.expires ? lifetimeOf(args.expires) : undefined;
       const rights = { role: args.role, paths: args.paths?.map((glob) => workspace.normalize(glob)) };
       const { entry } = parts.pipeline.router.choose(maker, undefined);
-      const asked = { name: args.name, ...rights, projects: { [keyOf(entry)]: rights } };
+      // A plain name may be in use in a project that the maker must not learn of, nor pass for one of its agents.
+      const name = ownsServer(maker.whole ?? maker) ? args.name : nameInProject(args.name.trim(), entry);
+      const asked = { name, ...rights, projects: { [keyOf(entry)]: rights } };
       const token = tokens.create(asked, lifetime);
       const made = tokens.identify(token)?.principal ?? asked;
       const expires = lifetime === undefined ? undefined : isoTime(clock.now() + lifetime);

@@ -5,6 +5,7 @@ import type { Project } from "../../project/project.js";
 import type { Pipeline } from "../../tools/calls/pipeline.js";
 import type { Audit } from "../audit/audit.js";
 import type { Credentials } from "../auth/credentials.js";
+import type { RoleRule } from "../auth/oidc/claims.js";
 import type { Sessions } from "../auth/sessions.js";
 import type { Tokens } from "../auth/tokens.js";
 import type { Connecting } from "./api.js";
@@ -12,7 +13,11 @@ import type { SignIns } from "./sign-ins.js";
 
 /** All that the dashboard's server side is built from. */
 export interface DashboardParts {
-  readonly settings: { readonly readOnly: boolean; readonly oidcIssuer: string | undefined };
+  readonly settings: {
+    readonly readOnly: boolean;
+    readonly oidcIssuer: string | undefined;
+    readonly oidcRoles: readonly RoleRule[];
+  };
   readonly store: Store;
   readonly clock: Clock;
   readonly pipeline: Pipeline;

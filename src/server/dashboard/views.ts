@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { NO_PROJECT } from "../../base/audit-event.js";
+import type { Principal } from "../../base/caller.js";
 import { HOUR } from "../../base/clock.js";
 import { VERSION } from "../../base/installation.js";
 import { ancestorsOf, isWithin } from "../../base/paths.js";
@@ -10,6 +11,7 @@ import type { Workspace } from "../../files/workspace/workspace.js";
 import { EDITING_TOOLS } from "../../tools/toolsets.js";
 import { accessView } from "./access.js";
 import type { Views } from "./api.js";
+import { LastCalls } from "./board/agents.js";
 import { boardViews } from "./board/views.js";
 import { connectView } from "./connect.js";
 import { text, view, type Viewer, type ViewHandler, whole } from "./handlers.js";
@@ -30,10 +32,19 @@ export function viewsOf(parts: DashboardParts): {
   readonly [Name in Exclude<keyof Views, "projects">]: ViewHandler<Views[Name]>;
 } {
   const { settings, audit, clock, address, pipeline } = parts;
+  const lastCalls = new LastCalls(audit);
+  // The audit's position moves with the calls in every project.
+  const lastCallFor = async (credential: Principal, owned: Viewer["owned"]): Promise<number> =>
+    ownsServer(credential)
+      ? (await audit.recent({ limit: 1 })).position
+      : lastCalls.countIn(
+          owned.map(({ entry }) => labelOf(entry)),
+          clock.now(),
+        );
   return {
-    ...boardViews(parts),
+    ...boardViews(parts, lastCalls),
 
-    pulse: view({}, async (_query, { signInId, project, entry, owned }) => ({
+    pulse: view({}, async (_query, { signInId, project, entry, credential, owned }) => ({
       workspace: entry.name,
       projects: owned.map((each) => each.entry.name),
       version: VERSION,
@@ -43,7 +54,7 @@ export function viewsOf(parts: DashboardParts): {
       pausedAt: project.pause.since ?? null,
       signInId: signInId ?? null,
       now: clock.now(),
-      lastCall: (await audit.recent({ limit: 1 })).position,
+      lastCall: await lastCallFor(credential, owned),
       lastChange: project.workingCopy.changes.position(),
     })),
 

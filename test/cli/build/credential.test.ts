@@ -5,6 +5,7 @@ import { callFor } from "../../../src/cli/build/call-for.js";
 import { claimTask } from "../../../src/tools/handoff/claim-task.js";
 import { windowOf } from "../../project/own-tools/hooks.js";
 import { startTeam } from "../../project/team.js";
+import { view } from "../../server/dashboard/owner.js";
 import { cleanUp } from "../../support/clean-up.js";
 import { statusWith } from "../../support/sign-in.js";
 
@@ -104,4 +105,12 @@ test("builders add only so many tasks, and those that added tasks add wait for a
 
   const second = await beginRun(baton, "build", "T2");
   expect((await second.client.ok("update_plan", more(1))).tasks).toMatchObject([{ status: "blocked" }]);
+});
+
+test("a run's session is not listed with those of clients", async () => {
+  const { baton } = await startTeam({ tasks });
+  const listed = async () => (await view(baton, "access")).json.sessions;
+  const before = await listed();
+  await baton.connect({ token: (await beginRun(baton, "review")).secret, era: 2025 });
+  expect(await listed()).toEqual(before);
 });

@@ -67,7 +67,7 @@ test("a client that never says goodbye loses only its own oldest sessions", asyn
     for (let n = 0; n < LIMITS.sessionsPerPrincipal + 10; n++) insert.run(`old-${n}`, start + n);
   });
   const newest = sessions.open(flooder, "hasty");
-  expect(sessions.count()).toBe(LIMITS.sessionsPerPrincipal + 1);
+  expect(sessions.recent(0, () => true).total).toBe(LIMITS.sessionsPerPrincipal + 1);
   expect(sessions.touch("old-0", flooder)).toBeUndefined();
   expect([sessions.touch(newest, flooder)?.id, sessions.touch(mine, OWNER)?.id]).toEqual([newest, mine]);
 });

@@ -19,7 +19,7 @@ export interface ClaimRules {
 }
 
 /** Keeps an outside user from ever being taken for the owner or for a named token. */
-const PREFIX = "oidc:";
+export const OUTSIDE_PREFIX = "oidc:";
 
 /** The principal with the highest role that the claims give in each project, if they give any. */
 export function principalOf(claims: Claims & { readonly sub: string }, rules: ClaimRules): Principal | undefined {
@@ -52,8 +52,8 @@ function valuesOf(claim: unknown): string[] {
 
 /** A name that had to be changed to fit ends in a hash of the original, so that two users never come to share one. */
 function nameFor(original: string): string {
-  const plain = PREFIX + original.replaceAll(/[^\w.@+-]/g, "-");
-  if (plain === PREFIX + original && plain.length <= LIMITS.nameCharacters) return plain;
+  const plain = OUTSIDE_PREFIX + original.replaceAll(/[^\w.@+-]/g, "-");
+  if (plain === OUTSIDE_PREFIX + original && plain.length <= LIMITS.nameCharacters) return plain;
   const suffix = `/${shortHash(sha256(original))}`;
   return plain.slice(0, LIMITS.nameCharacters - suffix.length) + suffix;
 }

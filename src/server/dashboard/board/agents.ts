@@ -22,13 +22,26 @@ const isBatons = ({ agent, role, principal }: CallEntry): boolean =>
 /** Each agent's last call within the hour, however many others have called since. It reads each line of the audit once. */
 export class LastCalls {
   private readonly calls = new Map<string, CallEntry>();
+  /** By project, how many calls have been read. */
+  private readonly counts = new Map<string | undefined, number>();
   private readonly reading = new Semaphore(1);
   private position = 0;
 
   constructor(private readonly audit: Audit) {}
 
   /** @param project As the audit names it. */
-  read(project: string | undefined, now: number): Promise<CallEntry[]> {
+  async read(project: string | undefined, now: number): Promise<CallEntry[]> {
+    await this.catchUp(now);
+    return [...this.calls.values()].filter((call) => call.project === project);
+  }
+
+  /** A number that grows with each call in these projects, and with no other. */
+  async countIn(projects: readonly (string | undefined)[], now: number): Promise<number> {
+    await this.catchUp(now);
+    return projects.reduce((sum, project) => sum + (this.counts.get(project) ?? 0), 0);
+  }
+
+  private catchUp(now: number): Promise<void> {
     const isFresh = ({ time }: CallEntry): boolean => isRecent(Date.parse(time), HOUR, now);
     return this.reading.run(async () => {
       const newest = new Map<string, CallEntry>();
@@ -38,6 +51,7 @@ export class LastCalls {
         for (const call of page.calls) {
           const key = `${call.project ?? ""}\n${identityKey(call)}`;
           if (!isBatons(call) && !newest.has(key)) newest.set(key, call);
+          this.counts.set(call.project, (this.counts.get(call.project) ?? 0) + 1);
         }
         position = Math.max(position, page.position);
         before = page.calls.at(-1)?.position;
@@ -46,7 +60,6 @@ export class LastCalls {
       this.position = position;
       for (const [key, call] of newest) this.calls.set(key, call);
       for (const [key, call] of this.calls) if (!isFresh(call)) this.calls.delete(key);
-      return [...this.calls.values()].filter((call) => call.project === project);
     });
   }
 }

@@ -10,7 +10,7 @@ import { serverCall } from "../../../project/server-call.js";
 import { decodeCursor, encodeCursor } from "../../../tools/paging.js";
 import { text, view, type ViewHandler, whole } from "../handlers.js";
 import type { DashboardParts } from "../parts.js";
-import { agentsOf, LastCalls } from "./agents.js";
+import { agentsOf, type LastCalls } from "./agents.js";
 import type { BoardViews } from "./api.js";
 import { logOf, showRun } from "./runs.js";
 import { summaryOf } from "./summary.js";
@@ -22,8 +22,7 @@ function missing(what: string, id: string): never {
   throw new BatonError("NOT_FOUND", `There is no ${what} ${showName(id)}.`, "See the board.");
 }
 
-export function boardViews({ audit, clock }: DashboardParts): Handlers {
-  const lastCalls = new LastCalls(audit);
+export function boardViews({ clock }: DashboardParts, lastCalls: LastCalls): Handlers {
   return {
     board: view(
       { filter: text.default(""), limit: whole.max(LIMITS.dashboardListItems).default(20) },

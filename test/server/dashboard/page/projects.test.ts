@@ -57,7 +57,7 @@ test("the owner of one project makes tokens for it, and takes only it from a cre
   expect((await view(baton, "access", ada)).json.credentials.map(({ name }) => name).toSorted()).toEqual([
     "ada",
     "both",
-    "made",
+    "made@web",
   ]);
   expect((await view(baton, "pulse?project=workspace", ada)).status).toBe(404);
   for (const name of ["grant", "revoke"])

@@ -37,7 +37,7 @@ const ROLES: readonly [TokenRole | "none", string][] = [
   ["builder", "Builder"],
 ];
 
-function Credential({ credential, ownsAll }: { credential: ShownCredential; ownsAll: boolean }): VNode {
+function Credential({ credential }: { credential: ShownCredential }): VNode {
   const { name, role, kind, client, paths, created, expires } = credential;
   const { act, pulse } = useLive();
   const { workspace, projects } = pulse;
@@ -72,9 +72,8 @@ function Credential({ credential, ownsAll }: { credential: ShownCredential; owns
         />
       )}
       <Confirm verb="Revoke" subject={name} onConfirm={() => act("revoke", { name, created }, `Revoked ${name}.`)}>
-        Every token and grant of this name stops working{" "}
-        {ownsAll && projects.length > 1 ? "in every project, " : ownsAll ? "" : "here, "}at once. The changes made with
-        them stay.
+        Every token and grant of this name stops working {projects.length > 1 && "in all your projects, "}at once. The
+        changes made with them stay.
       </Confirm>
     </Holder>
   );
@@ -126,7 +125,7 @@ function SignedInBrowser({ id, principal, userAgent, created }: Browser): VNode 
   );
 }
 
-function Lists({ noAuth, ownsAll, credentials, sessions, browsers }: AccessSummary): VNode {
+function Lists({ noAuth, credentials, sessions, browsers }: AccessSummary): VNode {
   const { command } = useLive().pulse;
   const owner = (
     <>
@@ -141,11 +140,7 @@ function Lists({ noAuth, ownsAll, credentials, sessions, browsers }: AccessSumma
           <ul class="rows">
             <Holder name="owner" tag={<Tag tone="review">owner</Tag>} about={owner} />
             {credentials.map((credential) => (
-              <Credential
-                key={`${credential.kind} ${credential.name} ${credential.created}`}
-                credential={credential}
-                ownsAll={ownsAll}
-              />
+              <Credential key={`${credential.kind} ${credential.name} ${credential.created}`} credential={credential} />
             ))}
           </ul>
           <p class="hint">
