@@ -168,6 +168,55 @@ test("a sandboxed command sees no other project, also in a folder that the owner
     { name: "late", root: web.path("../late"), isFirst: false },
   ]);
   expect((await owner.ok("run_command", { command })).output).toBe("openfirst");
+  const { output } = await owner.ok("run_command", { command: "touch ../new 2>/dev/null; ls .." });
+  expect(output.split("\n").filter((name) => /^(web|late|new|open.txt)$/.test(name))).toEqual(["open.txt"]);
+});
+
+test("a further project sees nothing of the first's mounts and worktrees, nor RUN_WRITABLE until it is shared", async (t) => {
+  needsSandbox(t);
+  const { baton } = await startProjects({ web: {} }, { env: { TOOLSETS: "+run" } });
+  await baton.stop();
+  const { outside } = baton;
+  outside.write({ "cache/": "", "shelf/docs/a.txt": "mounted", "shelf/open.txt": "", link: { link: "shelf" } });
+  Object.assign(baton.env, {
+    RUN_READABLE: outside.root,
+    RUN_WRITABLE: outside.path("cache"),
+    MOUNTS: `docs=${outside.path("shelf/docs")}`,
+    WORKTREE_DIR: outside.path("trees"),
+  });
+  await baton.start();
+  const owner = await baton.connect();
+  const run = async (project: string, command: string) => (await owner.ok("run_command", { project, command })).output;
+  await run("workspace", "echo first > ../cache/a.txt");
+  await owner.ok("update_plan", { tasks: [{ title: "One" }] });
+  await owner.ok("claim_task", { agent: "isolated", isolated: true });
+  expect(await run("web", "cd ..; ls -d cache trees workspace link/* 2>/dev/null")).toBe("link/open.txt\n");
+  expect((await baton.command("doctor")).stdout).toContain("baton project set web --share-writable");
+
+  await baton.command("project", "set", "web", "--share-writable");
+  await run("web", "echo web >> ../cache/a.txt");
+  expect(outside.read("cache/a.txt")).toBe("first\nweb\n");
+  outside.write({ "cache/inner/": "" });
+  expect((await baton.command("project", "add", outside.path("cache/inner"))).stderr).toContain("RUN_WRITABLE");
+});
+
+test("the PATH loses a project's folders as soon as that is added, also in a task's worktree", async (t) => {
+  needsPosix(t);
+  const { baton } = await startProjects({ web: {} }, { env: { TOOLSETS: "+run", RUN_SANDBOX: "off" } });
+  await baton.stop();
+  const bin = baton.outside.write({ "late/bin/": "" }).path("late/bin");
+  baton.env.PATH = `${bin}:${baton.env.PATH}`;
+  await baton.start();
+  const owner = await baton.connect();
+  await owner.ok("update_plan", { tasks: [{ title: "One" }] });
+  await owner.ok("claim_task", { agent: "isolated", isolated: true });
+  const hasBin = async (args: object) =>
+    (await owner.ok("run_command", { ...args, command: "echo $PATH" })).output.includes(bin);
+  const callers = [{ agent: "shared" }, { agent: "isolated" }, { project: "web" }];
+  expect(await Promise.all(callers.map(hasBin))).toEqual([true, true, true]);
+  const late = { name: "late", root: baton.outside.path("late"), isFirst: false };
+  baton.inside.list.update((_first, further) => [...further, late]);
+  expect(await Promise.all([...callers, { project: "late" }].map(hasBin))).toEqual([false, false, false, true]);
 });
 
 test("a project opens on first use, stays open for its command, and closes when idle", async (t) => {

@@ -1,10 +1,13 @@
+import { existsSync } from "node:fs";
 import { readdir } from "node:fs/promises";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { exists } from "../../base/host-files.js";
+import { segmentsBelow } from "../../files/workspace/locate.js";
 import { searchPathOutside } from "../../files/workspace/search-path.js";
 import { homeOf } from "../connect/setups.js";
-import { neighboursOf } from "../projects/neighbours.js";
-import { userStateFolder } from "../state/location.js";
+import { amongNeighbours } from "../projects/neighbours.js";
+import { userStateFolder, worktreeFolderOf } from "../state/location.js";
 import type { Server } from "../wiring/server.js";
 import type { BuildSite } from "./client.js";
 
@@ -22,9 +25,12 @@ const CREDENTIALS_IN_HOME = [
   ".config/gcloud",
 ];
 
-export async function siteOf({ settings, list, project }: Server): Promise<BuildSite> {
+export async function siteOf(baton: Server): Promise<BuildSite> {
+  const { list, project } = baton;
+  const { workspace } = project.workingCopy;
+  const { settings, neighbours } = amongNeighbours({ ...baton, workspace }, list);
   const { hostEnvironment, settingsFiles, runVariables } = settings;
-  const { root, mounts, protection } = project.workingCopy.workspace;
+  const { root, mounts, protection } = workspace;
   const kept = Object.entries(hostEnvironment).filter(([name]) => !OWN_SECRETS.test(name) && !/^PATH$/i.test(name));
   const inRoot = (await readdir(root)).filter((name) =>
     ["secret", "protected"].includes(protection.closureOf(name) ?? ""),
@@ -32,18 +38,15 @@ export async function siteOf({ settings, list, project }: Server): Promise<Build
   const secrets = inRoot.map((name) => join(root, name));
   for (const path of CREDENTIALS_IN_HOME.map((name) => join(homeOf(hostEnvironment), name)))
     if (await exists(path)) secrets.push(path);
+  // A client cannot be denied a folder around one that it works in.
+  const needed = [root, worktreeFolderOf(settings, root), tmpdir()];
+  const foreign = neighbours().filter((path) => existsSync(path) && !needed.some((own) => segmentsBelow(path, own)));
   return {
     root,
     environment: { ...Object.fromEntries(kept), PATH: searchPathOutside(mounts, hostEnvironment) },
     passedVariables: runVariables,
     closedPaths: [
-      ...new Set([
-        project.store.folder,
-        userStateFolder(hostEnvironment),
-        ...settingsFiles,
-        ...neighboursOf(list, root),
-        ...secrets,
-      ]),
+      ...new Set([project.store.folder, userStateFolder(hostEnvironment), ...settingsFiles, ...foreign, ...secrets]),
     ],
   };
 }

@@ -8,18 +8,22 @@ const OWN_SETTINGS = `
 Each project has its own:
   --check <command>  that every finished task must pass; --no-check drops it
   --config <file>    with its scripts and hooks`;
-const SETUP = "as PROJECT_SETUP, for this project";
+
+function withOwnSettings(command: Command): Command {
+  return command
+    .option("--setup <command>", "as PROJECT_SETUP, for this project")
+    .option("--share-writable", "let its commands use the folders of RUN_WRITABLE, which the first project has")
+    .option("--no-share-writable", "keep them from it, as by default")
+    .addHelpText("after", OWN_SETTINGS);
+}
 
 export function addProject(program: Command): void {
   const project = program.command("project").description("serve more folders behind the same address and sign-ins");
 
-  project
-    .command("add")
+  withOwnSettings(project.command("add"))
     .description("add a folder, at once and for good")
     .argument("<folder>")
     .option("--name <name>", "by default the folder's")
-    .option("--setup <command>", SETUP)
-    .addHelpText("after", OWN_SETTINGS)
     .action(async (folder: string, _options: unknown, command: Command) =>
       (await loadActions()).add(command, folder, command.optsWithGlobals<ProjectOptions>()),
     );
@@ -29,12 +33,9 @@ export function addProject(program: Command): void {
     .description("list the server's projects")
     .action(async () => (await loadActions()).list(project));
 
-  project
-    .command("set")
+  withOwnSettings(project.command("set"))
     .description("change a project's check, configuration file or set-up; an empty value drops the last two")
     .argument("<name>")
-    .option("--setup <command>", SETUP)
-    .addHelpText("after", OWN_SETTINGS)
     .action(async (name: string, _options: unknown, command: Command) =>
       (await loadActions()).set(command, name, command.optsWithGlobals<ProjectOptions>()),
     );

@@ -3,6 +3,7 @@ import { BatonError } from "../../base/errors.js";
 import { count } from "../../base/wording.js";
 import type { Sandbox } from "../../execution/sandbox/sandbox.js";
 import { DOCTOR_LABEL } from "../../server/dashboard/board/agents.js";
+import { amongNeighbours } from "../projects/neighbours.js";
 import type { Settings } from "../settings/settings.js";
 import { openSandbox } from "../wiring/sandbox.js";
 import type { Server } from "../wiring/server.js";
@@ -15,12 +16,15 @@ export async function checkFeatures(baton: Server): Promise<DoctorFinding[]> {
   const { settings, pipeline, project } = baton;
   const { workingCopy } = project;
   const offersTests = pipeline.catalogue.find("run_tests") !== undefined;
-  const sandbox = await openSandbox({ ...baton, store: project.store, workspace: workingCopy.workspace });
+  const sandbox = await openSandbox(
+    amongNeighbours({ ...baton, store: project.store, workspace: workingCopy.workspace }, baton.list),
+  );
   try {
     return [
       tools,
       ...(await checkRepository(baton)),
       await checkSandbox(sandbox, settings),
+      ...checkWritable(baton),
       ...(await checkBuilds({ settings, workingCopy, sandbox, offersTests })),
     ];
   } finally {
@@ -53,4 +57,10 @@ async function checkSandbox(sandbox: Sandbox, { toolsets, config }: Settings): P
   if (obstacle === undefined) return ok("Sandbox", "bubblewrap works");
   const detail = `${isNeeded ? "Nothing can be run" : "The toolsets run and debug would not work"}: ${obstacle}.`;
   return (isNeeded ? fail : note)("Sandbox", detail, "Set up bubblewrap on Linux, as docs/run.md says.");
+}
+
+function checkWritable({ settings: { server, runWritable }, entry }: Server): DoctorFinding[] {
+  if (server === undefined || server.runWritable.length === runWritable.length) return [];
+  const fix = `If its builds need them, run \`baton project set ${entry.name} --share-writable\`.`;
+  return [note("RUN_WRITABLE", "These folders are the first project's, so commands here do not get them.", fix)];
 }

@@ -1,4 +1,5 @@
 import { findProgram } from "../../base/process/find-program.js";
+import type { ProjectEntry } from "../../base/project-rights.js";
 import { searchPathOutside } from "../../files/workspace/search-path.js";
 import type { Workspace } from "../../files/workspace/workspace.js";
 import type { Settings } from "../settings/settings.js";
@@ -14,16 +15,24 @@ const usesGit = ({ toolsets }: Settings): boolean =>
   toolsets.some((name) => ["git", "handoff", "sync", "basic"].includes(name));
 
 /** So that a check finds the same program as the server, and never runs one that an agent wrote. */
-export function withPathOutside(workspace: Workspace, settings: Settings): Settings {
+export function withPathOutside(workspace: Workspace, settings: Settings, projects: readonly ProjectEntry[]): Settings {
   const { hostEnvironment } = settings;
-  const PATH = searchPathOutside(workspace.mounts, hostEnvironment);
+  const PATH = searchPathOutside(
+    workspace.mounts,
+    hostEnvironment,
+    projects.map(({ root }) => root),
+  );
   return { ...settings, hostEnvironment: { ...hostEnvironment, PATH } };
 }
 
 /** For a server's start. */
-export async function gitWarnings(settings: Settings, workspace: Workspace): Promise<string[]> {
+export async function gitWarnings(
+  settings: Settings,
+  workspace: Workspace,
+  projects: readonly ProjectEntry[] = [],
+): Promise<string[]> {
   if (!usesGit(settings)) return [];
-  const finding = await checkGit(withPathOutside(workspace, settings));
+  const finding = await checkGit(withPathOutside(workspace, settings, projects));
   if (finding.status === "ok") return [];
   const effect = finding.status === "fail" ? " The git tools will fail, and no checkpoint will be committed." : "";
   return [`git: ${finding.detail}${effect} ${finding.fix} Then restart Baton.`];

@@ -1,7 +1,7 @@
 import { findProgram } from "../../base/process/find-program.js";
 import { checkLanguageServers } from "../../execution/code/languages/catalogue.js";
 import { Workspace } from "../../files/workspace/workspace.js";
-import { chooseRoot } from "../projects/locate.js";
+import { locate } from "../projects/locate.js";
 import type { Settings } from "../settings/settings.js";
 import { howToInstallCloudflared } from "../tunnel/cloudflared.js";
 import { type DoctorFinding, fail, note, ok, reasonOf } from "./finding.js";
@@ -20,10 +20,11 @@ export async function checkPrograms(settings: Settings): Promise<DoctorFinding[]
   ];
 }
 
-/** With a PATH that leaves out the workspace, if there is one. */
+/** With a PATH that leaves out the projects, if there are any. */
 export async function withTrustedPath(settings: Settings): Promise<Settings> {
   try {
-    return withPathOutside(await Workspace.open({ ...settings, root: chooseRoot(settings) }), settings);
+    const { project, projects } = locate(settings);
+    return withPathOutside(await Workspace.open({ ...settings, root: project.root }), settings, projects);
   } catch {
     // A workspace that does not open has a finding of its own.
     return settings;

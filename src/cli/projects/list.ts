@@ -12,6 +12,8 @@ export interface ListedProject extends ProjectEntry {
   readonly configSetAt?: number;
   /** Its PROJECT_SETUP. */
   readonly setup?: string | undefined;
+  /** Whether its commands get the folders of RUN_WRITABLE, as those of the first project do. */
+  readonly sharesWritable?: boolean;
   /** Whether it was named when the server started, so that it goes with a start that does not name it. */
   readonly isFromStart?: boolean;
 }

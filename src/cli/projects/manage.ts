@@ -28,6 +28,7 @@ export interface ProjectOptions {
   readonly setup?: string;
   readonly config?: string;
   readonly check?: string | false;
+  readonly shareWritable?: boolean;
 }
 
 /** Here `--config` is the project's, and not the server's. */
@@ -68,8 +69,9 @@ export async function add(command: Command, folder: string, options: ProjectOpti
 }
 
 export async function set(command: Command, name: string, options: ProjectOptions): Promise<void> {
-  if ([options.check, options.config, options.setup].every((given) => given === undefined))
-    throw invalid("There is nothing to set.", "Pass --check, --no-check, --config or --setup.");
+  const reopens = (options.config ?? options.setup ?? options.shareWritable) !== undefined;
+  if (!reopens && options.check === undefined)
+    throw invalid("There is nothing to set.", "Pass --check, --no-check, --config, --setup or --share-writable.");
   await withFurther(serverSettingsOf(command, options), name, async (state, former) => {
     const changed = withOptions(former, options);
     const replace = (further: readonly ListedProject[]): ListedProject[] =>
@@ -77,6 +79,7 @@ export async function set(command: Command, name: string, options: ProjectOption
     for (const warning of await save(state, changed, options, replace)) remark(`Warning: ${warning}`);
     state.audit.noteEvent({ event: "project_changed", name: former.name, root: former.root });
     print(`Changed ${former.name}.`);
+    if (reopens) remark("If commands are running there, the server keeps the former settings until they have ended.");
   });
 }
 
@@ -100,7 +103,7 @@ export function list(command: Command): Promise<void> {
   });
 }
 
-function withOptions(project: ListedProject, { config, setup }: ProjectOptions): ListedProject {
+function withOptions(project: ListedProject, { config, setup, shareWritable }: ProjectOptions): ListedProject {
   return {
     ...project,
     ...(config !== undefined && {
@@ -108,6 +111,7 @@ function withOptions(project: ListedProject, { config, setup }: ProjectOptions):
       configSetAt: Date.now(),
     }),
     ...(setup !== undefined && { setup: setup.trim() || undefined }),
+    ...(shareWritable !== undefined && { sharesWritable: shareWritable }),
   };
 }
 

@@ -19,6 +19,7 @@ export function checkPlaces(settings: Settings, stateFolder: string, projects: r
     [worktreeHomeOf(settings), "the folder for the worktrees of isolated tasks"],
     [setupFolderOf(settings), "the folder of `baton setup`"],
     ...settings.mounts.map(({ name, folder }): Place => [folder, `the first project's mount ${name}`]),
+    ...settings.runWritable.map((folder): Place => [folder, "a folder of RUN_WRITABLE"]),
   ];
   const places = own.map(([path, what]): Place => [realOrSame(path), what]);
   for (const [position, project] of projects.entries()) {

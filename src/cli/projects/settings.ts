@@ -26,12 +26,14 @@ function overlay<T>(servers: T, own: T, defaults: unknown): T {
 
 export function settingsFor(server: Settings, project: ListedProject): Settings {
   if (project.isFirst) return server;
-  const { root, configFile, setup } = project;
+  const { root, configFile, setup, sharesWritable } = project;
   const [own, defaults] = [ownConfigOf(project), loadConfig(undefined)];
   return {
     ...server,
+    server,
     root,
     mounts: [],
+    runWritable: sharesWritable ? server.runWritable : [],
     projectCheck: undefined,
     dropsCheck: false,
     projectSetup: setup,

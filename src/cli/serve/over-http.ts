@@ -29,7 +29,7 @@ export async function serveOverHttp(settings: Settings, options: HttpOptions, si
   let tunnel: Tunnel | undefined;
   let notifier: Notifier | undefined;
   try {
-    const warnings = await gitWarnings(settings, baton.project.workingCopy.workspace);
+    const warnings: string[] = [];
     const server = await serveHttp(baton, { noAuth });
     const announce = (): void => {
       print(`${banner(baton, server, { noAuth, tunnel, warnings })}\n`);
@@ -50,6 +50,7 @@ export async function serveOverHttp(settings: Settings, options: HttpOptions, si
     try {
       // Only once the port is bound: a second start by mistake must change nothing.
       warnings.push(...(await listProjectsOfStart(baton)));
+      warnings.push(...(await gitWarnings(settings, baton.project.workingCopy.workspace, baton.list.all())));
       noteChosen(baton.store, baton.clock.now(), process.pid);
       notifier = await startNotifier(baton, server.address);
       if (options.tunnel) tunnel = await startTunnel(baton, server.address, { signal, onChange });

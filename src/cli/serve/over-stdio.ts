@@ -23,7 +23,9 @@ export async function serveOverStdio(settings: Settings, signal: AbortSignal): P
     const { workspace, warnings } = baton.project.workingCopy;
     warn([...warnings, ...projectCheckWarnings(baton)]);
     // The client's first call does not wait for this.
-    gitWarnings(settings, workspace).then(warn, (err: unknown) => baton.log.warn({ err }, "git was not checked"));
+    gitWarnings(settings, workspace, location.projects).then(warn, (err: unknown) =>
+      baton.log.warn({ err }, "git was not checked"),
+    );
     notifier = await startNotifier(baton);
     return baton;
   };
@@ -46,7 +48,7 @@ export async function serveOverStdio(settings: Settings, signal: AbortSignal): P
 
 /** A further project has the settings that its server gives it, unless this start has its own. */
 function settingsBeside(given: Settings, { project }: Location): Settings {
-  const listed = settingsFor(given, project);
+  const listed = settingsFor(given, { ...project, sharesWritable: true });
   const hasConfig = given.fileOptions.includes("--config");
   const { mounts, dropsCheck, provenance } = given;
   // PROJECT_CHECK in a shared environment is the first project's, and would replace this one's for good.

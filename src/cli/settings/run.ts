@@ -38,7 +38,7 @@ export const RUN_SETTINGS = {
   },
   runWritable: {
     variable: "RUN_WRITABLE",
-    about: "More folders that commands may write, such as ~/.m2/repository.",
+    about: "More folders that commands may write, such as ~/.m2/repository. A further project needs --share-writable.",
     parse: listOf(hostPath),
     fallback: "",
   },

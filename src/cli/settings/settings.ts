@@ -53,6 +53,8 @@ export type Settings = ValuesOf<typeof TABLE> & {
   /** The server's own environment. Pass children only what `essentialEnvironment` keeps of it. */
   readonly hostEnvironment: Environment;
   readonly wslDistribution: string | undefined;
+  /** In the settings of a further project, those that they were derived from. */
+  readonly server?: Settings;
   /** Set by --no-check. */
   readonly dropsCheck?: boolean;
   /** Set by --project. */

@@ -2,6 +2,7 @@ import { invalid } from "../../base/errors.js";
 import { openSignInState } from "../../server/auth/oauth/state.js";
 import { Tokens } from "../../server/auth/tokens.js";
 import type { PublicAddress } from "../../server/http/address.js";
+import { amongNeighbours } from "../projects/neighbours.js";
 import type { Settings } from "../settings/settings.js";
 import type { AuditedCore } from "../wiring/core.js";
 import type { Server } from "../wiring/server.js";
@@ -35,8 +36,8 @@ export async function startTunnel(
   address: PublicAddress,
   { signal, onChange }: TunnelOptions,
 ): Promise<Tunnel> {
-  const { workspace } = core.project.workingCopy;
-  const plan: TunnelPlan = { ...core, workspace, localOrigin: address.local, named: namedTunnelOf(core.settings) };
+  const parts = amongNeighbours({ ...core, workspace: core.project.workingCopy.workspace }, core.list);
+  const plan: TunnelPlan = { ...parts, localOrigin: address.local, named: namedTunnelOf(core.settings) };
   const notes: string[] = [];
   let state: TunnelState | undefined;
   const close = await keepOpen(plan, signal, (status, origin) => {

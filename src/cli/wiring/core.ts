@@ -37,7 +37,7 @@ export interface Core extends ServerCore {
   readonly presence: Presence;
   /** A warning, if an empty folder stands where the store's history says that a project was. */
   readonly lostRoot: string | undefined;
-  /** The folders of the server's other projects, and its state. No program that is started here may see them. */
+  /** What belongs to the server's other projects. No program that is started here may see them. */
   readonly neighbours?: () => readonly string[];
   /** What else the operator should be told about the state folder. */
   readonly warnings: readonly string[];

@@ -19,18 +19,24 @@ import { userStateFolder, worktreeFolderOf } from "../state/location.js";
 import type { Core } from "./core.js";
 import { checkServices, type Closable, type ExecutionParts, openExecution } from "./execution.js";
 
-/** Opens the project in the core's workspace and state folder. */
-export async function openProject(own: Core, list: ProjectList): Promise<Project> {
+/**
+ * Opens the project in the core's workspace and state folder.
+ * @param copies Holds each of its working copies for as long as that is open.
+ */
+export async function openProject(own: Core, list: ProjectList, copies = new Set<WorkingCopy>()): Promise<Project> {
   const core = amongNeighbours(own, list);
   const pause = new Pause(core.store);
-  const { workingCopy, parts } = await openWorkingCopy(core, pause);
+  const { workingCopy, parts } = await openWorkingCopy(core, pause, copies);
   return Project.open({
     ...core,
     ...checkServices(parts),
     pause,
     workingCopy,
     worktreeFolder: () => makeWorktreeFolder(core),
-    openWorktree: (folder, stateFolder) => openWorktree(core, pause, folder, stateFolder),
+    openWorktree: async (folder, stateFolder) => {
+      const worktree = amongNeighbours(await openWorktreeCore(own, folder, stateFolder), list);
+      return (await openWorkingCopy(worktree, pause, copies, [worktree.store])).workingCopy;
+    },
   });
 }
 
@@ -55,7 +61,7 @@ export async function makeWorktreeFolder({
 }
 
 /** A task's worktree, with the settings of its project. */
-async function openWorktree(project: Core, pause: Pause, root: string, stateFolder: string): Promise<WorkingCopy> {
+async function openWorktreeCore(project: Core, root: string, stateFolder: string): Promise<Core> {
   const settings = {
     ...project.settings,
     root,
@@ -66,8 +72,7 @@ async function openWorktree(project: Core, pause: Pause, root: string, stateFold
   const workspace = await Workspace.open(settings, project.workspace);
   const store = await Store.open(stateFolder);
   const presence = new Presence(workspace.mounts.root, store, false);
-  const core = { ...project, settings, workspace, store, presence, lostRoot: undefined, warnings: [] };
-  return (await openWorkingCopy(core, pause, [store])).workingCopy;
+  return { ...project, settings, workspace, store, presence, lostRoot: undefined, warnings: [] };
 }
 
 /**
@@ -77,6 +82,7 @@ async function openWorktree(project: Core, pause: Pause, root: string, stateFold
 async function openWorkingCopy(
   core: Core,
   pause: Pause,
+  copies: Set<WorkingCopy>,
   opened: Closable[] = [],
 ): Promise<{ workingCopy: WorkingCopy; parts: ExecutionParts }> {
   const keep = <Part extends Closable>(part: Part): Part => {
@@ -102,10 +108,10 @@ async function openWorkingCopy(
     const parts = { ...core, search, changes, git, pause, keep, warn };
     const execution = await openExecution(parts);
     const { workspace, presence } = core;
-    return {
-      workingCopy: { workspace, presence, reader, search, changes, edits, git, execution, warnings, close },
-      parts,
-    };
+    const workingCopy = { workspace, presence, reader, search, changes, edits, git, execution, warnings, close };
+    copies.add(workingCopy);
+    keep({ close: async () => void copies.delete(workingCopy) });
+    return { workingCopy, parts };
   } catch (error) {
     await close();
     throw error;

@@ -14,10 +14,8 @@ export function sandboxParts({ settings, workspace, store, neighbours }: Sandbox
       network: settings.runNetwork,
       readable: settings.runReadable,
       writable: settings.runWritable,
-      // A project may be added at any time.
-      get hidden() {
-        return [userStateFolder(hostEnvironment), store.folder, ...settings.settingsFiles, ...(neighbours?.() ?? [])];
-      },
+      hidden: [userStateFolder(hostEnvironment), store.folder, ...settings.settingsFiles],
+      neighbours,
       protectedPaths: settings.protectedPaths,
       passedVariables: settings.runVariables,
       mavenRepository: settings.config.java.mavenRepository,

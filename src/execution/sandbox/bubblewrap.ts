@@ -6,9 +6,11 @@ import { lazy } from "../../base/lazy.js";
 import { findProgram } from "../../base/process/find-program.js";
 import { type Completed, runProgram } from "../../base/process/run-program.js";
 import { startProgram } from "../../base/process/start-program.js";
+import { segmentsBelow } from "../../files/workspace/locate.js";
+import { realOrSame } from "../../files/workspace/search-path.js";
 import { confinedEnvironment, homeFolders, trustedPath } from "./environment.js";
 import { holdGitStandIn } from "./git-stand-in.js";
-import { hostLayers, inMountOrder, type MountLayer, systemLayers, withHidden } from "./host-view.js";
+import { hostLayers, inMountOrder, type MountLayer, systemLayers, withAbsent, withHidden } from "./host-view.js";
 import {
   type ConfinedProgram,
   type Confinement,
@@ -124,13 +126,16 @@ export class Bubblewrap implements Sandbox {
     const { readable = [], writable = [], cwd } = confinement;
     const network = settings.network ? "host" : confinement.network;
     const joinCommand = network === "shared" ? await setup.loopback.joinCommand() : undefined;
+    const neighbours = settings.neighbours?.().map(realOrSame) ?? [];
+    const isForeign = (path: string): boolean => neighbours.some((other) => segmentsBelow(other, realOrSame(path)));
     const outside = {
       homes: homeFolders(settings),
-      readable: [...setup.toolchains, ...settings.readable, ...readable],
+      readable: [...setup.toolchains, ...settings.readable].filter((path) => !isForeign(path)).concat(readable),
       writable: [...settings.writable, ...writable],
     };
     const shown = [...(await hostLayers(setup.system, outside, workspace.mounts)), ...view.layers];
-    const layers = await withHidden(settings.hidden, shown, setup.placeholder);
+    const covered = await withHidden(settings.hidden, shown, setup.placeholder);
+    const layers = await withAbsent(neighbours, covered, setup.placeholder);
     return [
       ...(confinement.oneOutput ? throughOnePipe() : []),
       ...(joinCommand ?? []),
@@ -139,6 +144,7 @@ export class Bubblewrap implements Sandbox {
       ...(network === "host" || joinCommand !== undefined ? ["--share-net"] : []),
       ...KERNEL_FOLDERS,
       ...inMountOrder(layers).flatMap((layer) => layer.args),
+      ...layers.flatMap((layer) => layer.seal ?? []),
       ...SEAL,
       "--chdir",
       cwd?.real ?? workspace.root,

@@ -48,11 +48,15 @@ export function homeFolders({ hostEnvironment: { HOME = "" } }: SandboxSettings)
 }
 
 export function isAgentWritable({ workspace, settings }: SandboxParts, path: string): boolean {
-  return isInReach(workspace.mounts, path, settings.writable);
+  return isInReach(workspace.mounts, path, [...settings.writable, ...(settings.neighbours?.() ?? [])]);
 }
 
-/** For the programs that Baton itself starts. */
+/** For the programs that Baton itself starts. It follows the server's PATH, which narrows when a project is added. */
 export function trustedPath({ workspace, settings }: SandboxParts): Environment {
-  const PATH = [...searchFolders(settings.hostEnvironment), "/usr/bin", "/bin"].join(delimiter);
-  return { PATH: searchPathOutside(workspace.mounts, { PATH }, settings.writable) };
+  return {
+    get PATH() {
+      const PATH = [...searchFolders(settings.hostEnvironment), "/usr/bin", "/bin"].join(delimiter);
+      return searchPathOutside(workspace.mounts, { PATH }, settings.writable);
+    },
+  };
 }

@@ -1,5 +1,6 @@
 import { readdir, readlink, realpath, stat } from "node:fs/promises";
-import { join } from "node:path";
+import { basename, dirname, join, relative } from "node:path";
+import { groupBy } from "../../base/collections.js";
 import { segmentsBelow } from "../../files/workspace/locate.js";
 import type { Mounts } from "../../files/workspace/mounts.js";
 
@@ -9,6 +10,8 @@ export interface MountLayer {
   readonly args: readonly string[];
   /** The real host path that is mounted there, if any. */
   readonly shows?: string;
+  /** The arguments that follow once all that lies within it is mounted. */
+  readonly seal?: readonly string[];
 }
 
 export interface HostView {
@@ -32,6 +35,9 @@ const SYSTEM_FILES = [
   "/etc/maven/logging",
 ];
 
+/** Each takes a mount at every start. */
+const MOST_ENTRIES = 300;
+
 const holds = (folder: string, path: string): boolean => segmentsBelow(folder, path) !== undefined;
 
 async function bind(option: string, path: string): Promise<MountLayer[]> {
@@ -41,10 +47,7 @@ async function bind(option: string, path: string): Promise<MountLayer[]> {
 
 /** The programs, libraries and settings of the operating system, read-only. */
 export async function systemLayers(): Promise<MountLayer[]> {
-  const folders = SYSTEM_FOLDERS.map(async (path): Promise<MountLayer[]> => {
-    const target = await readlink(path).catch(() => undefined);
-    return target === undefined ? bind("--ro-bind", path) : [{ path, args: ["--symlink", target, path] }];
-  });
+  const folders = SYSTEM_FOLDERS.map((path) => showEntry(path, path));
   const settings = (await readdir("/etc")).filter((name) => SYSTEM_SETTINGS.test(name)).map((name) => `/etc/${name}`);
   const files = [...settings, ...SYSTEM_FILES].map((path) => bind("--ro-bind", path));
   return (await Promise.all([...folders, ...files])).flat();
@@ -83,8 +86,51 @@ export async function withHidden(
   return [...layers, ...covers.flat()];
 }
 
+/**
+ * The same layers, without some real paths. A cover would leave the name, so the folder around each is put together anew
+ * from its other entries. In a folder that is writable or large, a cover has to do.
+ */
+export async function withAbsent(
+  absent: readonly string[],
+  given: readonly MountLayer[],
+  placeholder: string,
+): Promise<MountLayer[]> {
+  const layers = [...given];
+  // The outer folders first, since their entries may lead to the inner ones.
+  for (const [folder, paths] of groupBy(
+    absent.toSorted((a, b) => dirname(a).length - dirname(b).length),
+    dirname,
+  )) {
+    for (const layer of layers.filter(({ shows }) => shows !== undefined && holds(shows, folder))) {
+      const path = join(layer.path, relative(layer.shows ?? "", folder));
+      if (topAt(layers, path) !== layer) continue;
+      const names = layer.args[0] === "--bind" ? undefined : await readdir(folder).catch(() => undefined);
+      if (names === undefined || names.length > MOST_ENTRIES) {
+        for (const each of paths) layers.push(...(await cover(each, [layer], placeholder)));
+      } else if (paths.some((each) => names.includes(basename(each)))) {
+        const isFree = (name: string): boolean => !layers.some((other) => other.path === join(path, name));
+        const kept = names.filter((name) => !paths.includes(join(folder, name)) && isFree(name));
+        const entries = await Promise.all(kept.map((name) => showEntry(join(folder, name), join(path, name))));
+        layers.push({ path, args: ["--tmpfs", path], seal: ["--remount-ro", path] }, ...entries.flat());
+      }
+    }
+  }
+  return layers;
+}
+
+/** Read-only, and a link as a link. One that cannot be reached is left out. */
+async function showEntry(source: string, path: string): Promise<MountLayer[]> {
+  const target = await readlink(source).catch(() => undefined);
+  if (target !== undefined) return [{ path, args: ["--symlink", target, path] }];
+  const real = await realpath(source).catch(() => undefined);
+  return real === undefined ? [] : [{ path, args: ["--ro-bind-try", real, path], shows: real }];
+}
+
+const topAt = (layers: readonly MountLayer[], path: string): MountLayer | undefined =>
+  inMountOrder(layers).findLast((layer) => holds(layer.path, path));
+
 function isShown(layers: readonly MountLayer[], path: string): boolean {
-  const top = inMountOrder(layers).findLast((layer) => holds(layer.path, path));
+  const top = topAt(layers, path);
   return top !== undefined && top.args[0] !== "--tmpfs";
 }
 

@@ -19,6 +19,8 @@ export interface SandboxSettings {
   readonly writable: readonly string[];
   /** Host files and folders that stay hidden even within a readable or writable folder. */
   readonly hidden: readonly string[];
+  /** Gives what belongs to other projects just now. Of that, even the names are hidden. */
+  readonly neighbours?: (() => readonly string[]) | undefined;
   /** The globs of PROTECTED_PATHS. */
   readonly protectedPaths: readonly string[];
   /** Names of the server's variables that programs get. */
