@@ -7,6 +7,7 @@ import { KeptOpen } from "../../base/store/kept-open.js";
 import { STORE_FILE } from "../../base/store/store.js";
 import { prepareEmptyWorkspace } from "../../project/operations/first-start.js";
 import type { Project } from "../../project/project.js";
+import { runsCommand, type WorkingCopy } from "../../project/working-copy.js";
 import type { Projects } from "../../tools/calls/router.js";
 import { noteFurther } from "../projects/known-states.js";
 import type { ListedProject, ProjectList } from "../projects/list.js";
@@ -25,7 +26,8 @@ interface OpenProject extends Closable {
 export type Companion = (project: Project, entry: ProjectEntry) => Closable;
 
 /** A project whose settings have changed is opened anew. */
-const slotOf = ({ root, configSetAt, setup }: ListedProject): string => JSON.stringify([root, configSetAt, setup]);
+const slotOf = ({ root, configSetAt, setup, sharesWritable }: ListedProject): string =>
+  JSON.stringify([root, configSetAt, setup, sharesWritable]);
 
 export function demandPresent({ name, root, isFirst }: ProjectEntry): string {
   if (existsSync(root)) return root;
@@ -62,6 +64,8 @@ export class ServedProjects implements Projects {
   private companion: Companion | undefined;
   private follower: NodeJS.Timeout | undefined;
   private readonly others: KeptOpen<OpenProject>;
+  /** By root: what each was last opened with, and its working copies that are still open. */
+  private readonly latest = new Map<string, { entry: ListedProject; copies: Set<WorkingCopy> }>();
   /** The roots of those that did not open when last tried. */
   private readonly broken = new Set<string>();
   private isClosed = false;
@@ -85,7 +89,7 @@ export class ServedProjects implements Projects {
     if (this.isOwn(entry)) return work(this.own);
     if (this.isClosed) return Promise.reject(shuttingDown());
     return this.others.use(
-      slotOf(entry),
+      slotOf(this.inForce(entry)),
       () => this.open(entry),
       ({ project }) => work(project),
       isBrief,
@@ -94,7 +98,7 @@ export class ServedProjects implements Projects {
 
   scriptsOf(entry: ListedProject): string[] {
     try {
-      return Object.keys((this.isOwn(entry) ? this.core.settings.config : ownConfigOf(entry)).scripts);
+      return Object.keys((this.isOwn(entry) ? this.core.settings.config : ownConfigOf(this.inForce(entry))).scripts);
     } catch {
       // A call in that project says that it is broken.
       return [];
@@ -128,6 +132,12 @@ export class ServedProjects implements Projects {
     return this.alone !== undefined || entry.isFirst;
   }
 
+  /** New settings wait for the commands that are running, which a project that is opened anew would not know. */
+  private inForce(entry: ListedProject): ListedProject {
+    const latest = this.latest.get(entry.root);
+    return latest !== undefined && [...latest.copies].some(runsCommand) ? latest.entry : entry;
+  }
+
   /** SQLite keeps its log only while some process has the database open. */
   private async openThoseInUse(): Promise<void> {
     const closed = this.all().filter((entry) => !this.isOwn(entry) && !this.others.has(slotOf(entry)));
@@ -147,7 +157,9 @@ export class ServedProjects implements Projects {
     try {
       const core = await openFurtherCore(this.core, entry);
       opened.unshift(core.store);
-      const project = await openProject(core, this.list);
+      const copies = new Set<WorkingCopy>();
+      const project = await openProject(core, this.list, copies);
+      this.latest.set(entry.root, { entry, copies });
       opened.unshift(project);
       if (core.lostRoot !== undefined) log.warn({ project: entry.name }, core.lostRoot);
       else

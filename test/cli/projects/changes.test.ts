@@ -76,3 +76,14 @@ test("names come from folders, and the first project's gives way to a further on
   const saved = JSON.stringify([{ name: "Web", root: "/b/web", isFirst: false }]);
   expect(projectsOf("/a/web", saved).map(({ name }) => name)).toEqual(["web-first", "Web"]);
 });
+
+test("a command that runs while its project's settings change stays in reach, and the change follows it", async (t) => {
+  needsPosix(t);
+  const { baton, connectTo } = await startProjects({ web: {} }, { env: { TOOLSETS: "+run", RUN_SANDBOX: "off" } });
+  const agent = await connectTo("agent", { web: {} });
+  const { processId } = await agent.ok("run_command", { command: "cat", background: true });
+  const file = baton.outside.write({ "web.json": '{"scripts":{"greet":"echo hello"}}' }).path("web.json");
+  expect((await baton.command("project", "set", "web", "--config", file)).stderr).toContain("until they have ended");
+  expect((await agent.ok("process", { action: "stop", processId })).state).toBe("stopped");
+  expect((await agent.ok("run_command", { script: "greet" })).output).toBe("hello\n");
+});
