@@ -12,6 +12,6 @@ export function revoked(): BatonError {
 }
 
 /** Calls `act` again and again once the caller's credential has ended, in whichever process. Returns what stops it. */
-export function whileRevoked({ principal: { isRevoked } }: Caller, act: () => void): () => void {
-  return isRevoked === undefined ? () => {} : whenever(isRevoked, act);
+export function whileRevoked({ principal: { isRevoked } }: Caller, act: () => void, everyMs?: number): () => void {
+  return isRevoked === undefined ? () => {} : whenever(isRevoked, act, everyMs);
 }

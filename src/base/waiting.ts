@@ -28,7 +28,7 @@ export function untilAborted(signal: AbortSignal): Promise<void> {
 const POLL_MS = 100;
 
 /** Polls a condition that another process may bring about, and calls `act` whenever it holds. Returns what stops it. */
-export function whenever(condition: () => boolean, act: () => void): () => void {
+export function whenever(condition: () => boolean, act: () => void, everyMs = POLL_MS): () => void {
   const holds = (): boolean => {
     try {
       return condition();
@@ -37,7 +37,7 @@ export function whenever(condition: () => boolean, act: () => void): () => void 
       return false;
     }
   };
-  const timer = setInterval(() => holds() && act(), POLL_MS).unref();
+  const timer = setInterval(() => holds() && act(), everyMs).unref();
   return () => clearInterval(timer);
 }
 

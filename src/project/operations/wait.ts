@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Call, Caller } from "../../base/caller.js";
 import { LIMITS } from "../../base/limits.js";
+import { revoked } from "../../base/revocation.js";
 import type { Board } from "../board.js";
 import type { HandoffEvent } from "../events.js";
 import { eventsFor, questionsFor } from "../news/audience.js";
@@ -45,6 +46,7 @@ export class LongPolls {
       notes.push("The oldest events are gone. Call resume.");
     const start = isForeign ? null : known;
     const reply = (events: HandoffEvent[], since: number, truncated?: true): WaitResult => {
+      if (caller.principal.isRevoked?.()) throw revoked();
       project.store.ifRoom(() => {
         project.agents.noteSeen(caller, { event: since });
         project.news.noteShown(caller, start ?? 0, since);

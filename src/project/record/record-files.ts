@@ -63,8 +63,8 @@ interface CachedFile {
   readonly fingerprint?: string;
 }
 
-/** Saves a parse: a checkpoint makes the same revision twice, before and after its commit. */
-const lastRevised = new WeakMap<LoadedFile<unknown>, ParsedFile<unknown>>();
+/** A checkpoint makes much the same revision twice, before and after its commit. */
+const lastRevised = new WeakMap<LoadedFile<unknown>, RevisedFile<unknown>>();
 
 /**
  * The record's files on disk. Anyone may edit them, so every read checks them, and each version is parsed once.
@@ -180,19 +180,16 @@ export async function revise<Content>(
   demandWritable(old);
   const { format, encoding } = old;
   const text = await write(old.doc, old.content);
+  const last = lastRevised.get(old) as RevisedFile<Content> | undefined;
+  if (last?.text === text) return last;
   const bytes = encodeText(text, encoding, format.file);
   demandSize(format.file, bytes.length);
-  const last = lastRevised.get(old) as ParsedFile<Content> | undefined;
-  const next = last?.text === text ? last : await parseRecordFile(format, text, (last ?? old).doc);
-  lastRevised.set(old, next);
+  const next = await parseRecordFile(format, text, (last ?? old).doc);
   demandWritable(next);
-  return {
-    ...next,
-    encoding,
-    bytes,
-    hash: shortHash(sha256(bytes)),
-    replaces: "replaces" in old ? old.replaces : old.hash,
-  };
+  const replaces = "replaces" in old ? old.replaces : old.hash;
+  const revised = { ...next, encoding, bytes, hash: shortHash(sha256(bytes)), replaces };
+  lastRevised.set(old, revised);
+  return revised;
 }
 
 /** The server writes the record on a caller's behalf, even if the credential's path limits exclude those files. */

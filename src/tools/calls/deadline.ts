@@ -55,7 +55,8 @@ export async function withDeadline<T>(
   };
   const onCancel = (): void => stop(callerSignal?.reason instanceof BatonError ? callerSignal.reason : cancelled());
   const timer = setTimeout(() => stop(timedOut()), LIMITS.callSeconds * SECOND);
-  const unwatch = whileRevoked(caller, () => stop(revoked()));
+  // Hundreds of calls may be waiting for news, so one that changes nothing is watched less closely.
+  const unwatch = whileRevoked(caller, () => stop(revoked()), mayAbandon ? SECOND : undefined);
   callerSignal?.addEventListener("abort", onCancel);
   try {
     return await new Promise<T>((resolve, reject) => {
