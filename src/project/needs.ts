@@ -2,7 +2,7 @@
 
 import { groupBy } from "../base/collections.js";
 import { isDashboardSignature, isRunLabel } from "../base/labels.js";
-import { type Board, isActive, isOpen, type Task } from "./board.js";
+import { type Board, isActive, type Task } from "./board.js";
 import { isForOwner } from "./claims/agents.js";
 import type { LandingAttempt } from "./landing/attempt-log.js";
 import { standingOf } from "./landing/proposal.js";
@@ -60,8 +60,8 @@ export function needsOf(project: Project, board: Board): Need[] {
   const failures = failedLandings(project, board);
   const hasReviewer = project.runs.hasReviewer();
 
-  const ofTasks = board.tasks.flatMap((task): Need[] => {
-    if (!isOpen(task) || passedOver.has(task.id)) return [];
+  const ofTasks = board.openTasks.flatMap((task): Need[] => {
+    if (passedOver.has(task.id)) return [];
     const [latest] = runs.get(task.id) ?? [];
     const run = latest && project.runs.settled(latest);
     if (run !== undefined && run.outcome === undefined && task.status !== "blocked") return [];

@@ -9,7 +9,7 @@ import type { Git } from "../../git/git.js";
 import type { Repository } from "../../git/repository.js";
 import { repositoryFor } from "../git/uncommitted.js";
 import { codeSpan } from "../markdown/escaping.js";
-import type { Archive } from "../record/archive.js";
+import type { PlanArchive } from "../record/archive.js";
 import { parseRecordFile } from "../record/format.js";
 import { PLAN_LOG, type PlanLog } from "../record/plan-log.js";
 import type { TaskItem } from "../record/task-item.js";
@@ -74,7 +74,7 @@ export class Marks {
   }
 
   /** Git is asked once for each version of the plan. While it cannot answer, no line counts. */
-  confirm(plan: PlanLog, archive: Archive): Promise<ConfirmedMarks> {
+  confirm(plan: PlanLog, archive: PlanArchive): Promise<ConfirmedMarks> {
     const known = this.byPlan.get(plan);
     if (known !== undefined) return known;
     const confirming = this.examine(plan, archive).catch((error: unknown) => {
@@ -91,7 +91,7 @@ export class Marks {
     this.store.setMetadata(REMEMBERED, JSON.stringify({ ...this.remembered(), [taskId]: line }));
   }
 
-  private async examine(plan: PlanLog, archive: Archive): Promise<ConfirmedMarks> {
+  private async examine(plan: PlanLog, archive: PlanArchive): Promise<ConfirmedMarks> {
     const claimed = claimedMarks([...archive.tasks.values(), ...plan.items]);
     const repository = claimed.length > 0 ? await repositoryFor(this.git, serverCall("resume")) : undefined;
     const commits = claimed.map(({ commit }) => commit);

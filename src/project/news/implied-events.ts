@@ -20,7 +20,7 @@ export interface ImpliedEvent extends Omit<HandoffEvent, "time">, Pick<StoredEve
 
 /** Describes what there is to tell, given the keys that held before. */
 type Describe = (known: KeySet) => ImpliedEvent | undefined;
-type Entry = readonly [key: string, describe: Describe];
+type KeyedEvent = readonly [key: string, describe: Describe];
 export type KeySet = Pick<ReadonlySet<string>, "has" | "keys">;
 export type EventGroup = ReadonlyMap<string, Describe>;
 
@@ -58,11 +58,11 @@ export function impliedEvents(board: Board): Record<string, EventGroup> {
 }
 
 // Two clones can each make a checkpoint, a decision or a question of one id.
-const checkpointEvent = memoize(({ id, commit, author, summary, taskId }: Checkpoint): Entry => [
+const checkpointEvent = memoize(({ id, commit, author, summary, taskId }: Checkpoint): KeyedEvent => [
   `${id} ${commit.slice(0, 7)}`,
   () => ({ kind: "checkpoint", id, taskId, text: oneLine(`${id} by ${author}: ${summary}`, 300) }),
 ]);
-const decisionEvent = ({ id, title }: Decision): Entry => [
+const decisionEvent = ({ id, title }: Decision): KeyedEvent => [
   `${id} ${title.slice(0, 20)}`,
   () => ({ kind: "decision", id, text: oneLine(`${id}: ${title}`, 300) }),
 ];
@@ -138,7 +138,7 @@ export function questionEvent(question: Question): ImpliedEvent {
   return { kind: "question", id, to, taskId: taskId ?? undefined, text: quoted(describeQuestion(question)) };
 }
 
-const statusEvent = memoize((task: Task): Entry => {
+const statusEvent = memoize((task: Task): KeyedEvent => {
   const { id: taskId, status } = task;
   if (!isActive(task)) {
     return [
@@ -156,10 +156,10 @@ const statusEvent = memoize((task: Task): Entry => {
 });
 
 /** What has happened to a task under its holder. All that it had when it was claimed came with the claim. */
-function holderEvents(board: Board, { taskId, agent }: Claim, aims: string): Entry[] {
+function holderEvents(board: Board, { taskId, agent }: Claim, aims: string): KeyedEvent[] {
   const task = board.find(taskId);
   if (task === undefined) return [];
-  const tell = (key: string, text: () => string, isByHand = false): Entry => [
+  const tell = (key: string, text: () => string, isByHand = false): KeyedEvent => [
     `${taskId} ${key}`,
     (known) =>
       known.has(heldKey(taskId, agent)) ? { kind: "task", taskId, only: [agent], isByHand, text: text() } : undefined,
@@ -177,8 +177,8 @@ function holderEvents(board: Board, { taskId, agent }: Claim, aims: string): Ent
   ];
 }
 
-function questionEvents(board: Board): Entry[] {
-  return board.questions.flatMap((asked): Entry[] => {
+function questionEvents(board: Board): KeyedEvent[] {
+  return board.questions.flatMap((asked): KeyedEvent[] => {
     const { id, from, taskId, question, answer, answeredBy } = asked;
     if (answer === null)
       return [

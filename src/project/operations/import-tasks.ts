@@ -11,13 +11,13 @@ import { Revision } from "../markdown/revision.js";
 import type { Project } from "../project.js";
 import { parseRecordFile } from "../record/format.js";
 import { PLAN_LOG } from "../record/plan-log.js";
-import { type ListedTask, readTaskList } from "../record/task-list.js";
+import { type ImportedTask, readTaskList } from "../record/task-list.js";
 import { oneLine } from "../wording.js";
 import type { TaskEdit } from "./task-edits.js";
 
 export interface TaskList {
   readonly path: string;
-  readonly tasks: readonly ListedTask[];
+  readonly tasks: readonly ImportedTask[];
 }
 
 export interface Import {

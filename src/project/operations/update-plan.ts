@@ -1,7 +1,7 @@
 import type { Call, Caller } from "../../base/caller.js";
 import { invalid } from "../../base/errors.js";
 import type { ChangeResult } from "../../files/changes/changes.js";
-import { type Board, isOpen } from "../board.js";
+import { type Board } from "../board.js";
 import type { Claim } from "../claims/claim-table.js";
 import { enforceClaim } from "../claims/enforcement.js";
 import { commitRecord } from "../git/commit-record.js";
@@ -138,7 +138,7 @@ export async function updatePlan(
         ...moved.flatMap(({ id }) => outOfOrderNote(after, after.demand(id))).slice(0, MOST_WARNINGS),
         ...tasks.filter(changesStatus).flatMap(unverifiedNote).slice(0, MOST_WARNINGS),
         ...(edits.some(({ check }) => check) ? noRunnerNote(project, "Finished tasks will show as unverified.") : []),
-        ...(moved.length > 0 && !after.tasks.some(isOpen) && !commitMessage ? [UNCOMMITTED_END] : []),
+        ...(moved.length > 0 && after.openTasks.length === 0 && !commitMessage ? [UNCOMMITTED_END] : []),
       ],
     });
     for (const task of moved) settleClaim(project, task);

@@ -7,7 +7,7 @@ import { readQuestions } from "./questions.js";
 import type { TaskItem } from "./task-item.js";
 
 /** What is left of earlier goals. A task that was reopened and archived again is in it twice, and the later one counts. */
-export interface Archive {
+export interface PlanArchive {
   readonly tasks: ReadonlyMap<string | undefined, TaskItem>;
   readonly highestTask: number;
   readonly questions: readonly Question[];
@@ -16,7 +16,7 @@ export interface Archive {
 /** Nobody works from these lines, so one that cannot be read needs no mending. */
 const ignore = (): undefined => {};
 
-export const PLAN_ARCHIVE: RecordFormat<Archive> = {
+export const PLAN_ARCHIVE: RecordFormat<PlanArchive> = {
   file: "PLAN_LOG.archive.md",
   template: "# Plan Archive\n",
   read(doc) {

@@ -10,7 +10,7 @@ import { numberOf, serialIdIn } from "./ids.js";
 export const NOT_COMMITTED = "not committed";
 
 type Column = "id" | "time" | "author" | "summary" | "commit";
-type Columns = readonly (Column | undefined)[];
+type TableColumns = readonly (Column | undefined)[];
 
 export interface CheckpointLog {
   /** Each clone numbers its own checkpoints, so after a merge several rows can have one id. */
@@ -19,7 +19,7 @@ export interface CheckpointLog {
   /** The highest numbers of a checkpoint and of a task that any row has. */
   readonly highest: Readonly<Record<"checkpoint" | "task", number>>;
   /** The last table of checkpoints: what each column holds, and the position below its last row. */
-  readonly table: { readonly columns: Columns; readonly end: number } | undefined;
+  readonly table: { readonly columns: TableColumns; readonly end: number } | undefined;
 }
 
 interface Row {
@@ -62,7 +62,7 @@ export const CHECKPOINTS: RecordFormat<CheckpointLog> = {
     };
 
     let table: CheckpointLog["table"];
-    let columns: Columns | undefined;
+    let columns: TableColumns | undefined;
     for (const block of doc.blocks) {
       if (block.kind !== "row") columns = block.kind === "table" ? columnsOf(doc, block) : undefined;
       if (columns !== undefined) {
@@ -80,7 +80,7 @@ export const CHECKPOINTS: RecordFormat<CheckpointLog> = {
   },
 };
 
-const readTableRow = oncePerBlock((doc, { start }, report: ReportProblem, columns: Columns) =>
+const readTableRow = oncePerBlock((doc, { start }, report: ReportProblem, columns: TableColumns) =>
   readRow(doc.lines[start] ?? "", columns, (message) => report(start, message)),
 );
 
@@ -89,7 +89,7 @@ function cellsOf(line: string): string[] {
   return inner.split(/(?<!\\)\|/).map((cell) => cell.trim());
 }
 
-function columnsOf(doc: Markdown, table: BlockNode): Columns | undefined {
+function columnsOf(doc: Markdown, table: BlockNode): TableColumns | undefined {
   const columns = cellsOf(doc.lines[table.start] ?? "").map((cell) => {
     const letters = cell.toLowerCase().replaceAll(/[^a-z]/g, "");
     return COLUMNS.find(([, name]) => name.test(letters))?.[0];
@@ -97,7 +97,7 @@ function columnsOf(doc: Markdown, table: BlockNode): Columns | undefined {
   return (["id", "summary", "commit"] as const).every((needed) => columns.includes(needed)) ? columns : undefined;
 }
 
-function readRow(line: string, columns: Columns, report: (message: string) => undefined): Row | undefined {
+function readRow(line: string, columns: TableColumns, report: (message: string) => undefined): Row | undefined {
   const cells = cellsOf(line);
   if (cells.every((cell) => cell === "")) return undefined;
   if (columns.length === 0)

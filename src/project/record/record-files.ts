@@ -13,7 +13,7 @@ import type { Mounts } from "../../files/workspace/mounts.js";
 import { openFile } from "../../files/workspace/open-file.js";
 import type { Workspace } from "../../files/workspace/workspace.js";
 import type { Markdown } from "../markdown/document.js";
-import { type Archive, PLAN_ARCHIVE } from "./archive.js";
+import { type PlanArchive, PLAN_ARCHIVE } from "./archive.js";
 import { type CheckpointLog, CHECKPOINTS } from "./checkpoint-log.js";
 import { type DecisionLog, DECISIONS } from "./decision-log.js";
 import { demandWritable, type ParsedFile, parseRecordFile, type RecordFormat } from "./format.js";
@@ -47,7 +47,7 @@ export interface HandoffRecord {
   readonly plan: LoadedFile<PlanLog>;
   readonly checkpoints: LoadedFile<CheckpointLog>;
   readonly decisions: LoadedFile<DecisionLog>;
-  readonly archive: LoadedFile<Archive>;
+  readonly archive: LoadedFile<PlanArchive>;
   /** What the paths in the record refer to, and so how they are compared. */
   readonly mounts: Mounts;
 }

@@ -15,7 +15,7 @@ import {
 } from "../markdown/document.js";
 import { parseMarkdown } from "../markdown/parse.js";
 import { oneLine } from "../wording.js";
-import { type Entry, idKey, NUMBER, TASK_WORD } from "./task-list-order.js";
+import { type ListEntry, idKey, NUMBER, TASK_WORD } from "./task-list-order.js";
 
 /** What the first line of an item or a heading says. */
 interface Head {
@@ -30,7 +30,7 @@ interface Head {
 }
 
 /** A checkbox or a heading that may be a task. Its body runs from `bodyStart` to `end`. */
-interface Candidate extends Head {
+interface PossibleTask extends Head {
   readonly block: BlockNode;
   /** The headings and parents above it, outermost first. */
   readonly path: readonly string[];
@@ -38,7 +38,7 @@ interface Candidate extends Head {
   readonly section: number;
   readonly bodyStart: number;
   end: number;
-  readonly steps: Candidate[];
+  readonly steps: PossibleTask[];
 }
 
 const BOX = /^\[\s?([x~/>!?✓✔✅-]?)\s?\](?![(:])(\\?\*(?=\s))?\s*/iu;
@@ -81,20 +81,20 @@ function readHead(line: string): Head {
 async function candidatesIn(
   doc: Markdown,
   everyItem: boolean,
-): Promise<{ candidates: Candidate[]; remarks: string[] }> {
-  const candidates: Candidate[] = [];
+): Promise<{ candidates: PossibleTask[]; remarks: string[] }> {
+  const candidates: PossibleTask[] = [];
   const remarks: string[][] = [];
-  const headings: { depth: number; title: string; task: Candidate | undefined }[] = [];
+  const headings: { depth: number; title: string; task: PossibleTask | undefined }[] = [];
   let section = 0;
   /** A numbered checkbox also owns the text that follows it without being indented. */
-  let open: Candidate | undefined;
+  let open: PossibleTask | undefined;
 
-  const add = (head: Head, block: BlockNode, path: readonly string[], bodyStart: number): Candidate => {
+  const add = (head: Head, block: BlockNode, path: readonly string[], bodyStart: number): PossibleTask => {
     const candidate = { ...head, block, path, section, bodyStart, end: block.end, steps: [] };
     candidates.push(candidate);
     return candidate;
   };
-  const visit = async (item: BlockNode, path: readonly string[]): Promise<Candidate | undefined> => {
+  const visit = async (item: BlockNode, path: readonly string[]): Promise<PossibleTask | undefined> => {
     await pace();
     const [first] = item.children;
     const [line = "", ...below] = linesOf(doc, {
@@ -130,12 +130,12 @@ async function candidatesIn(
   return { candidates, remarks: remarks.flat() };
 }
 
-const isPartOf = (step: Candidate, task: Candidate): boolean =>
+const isPartOf = (step: PossibleTask, task: PossibleTask): boolean =>
   task.id !== "" && `${step.id}.`.startsWith(`${task.id}.`);
 
 /** Gives each task its steps, and leaves out the groups. */
-function outermost(candidates: readonly Candidate[]): Candidate[] {
-  const tasks: Candidate[] = [];
+function outermost(candidates: readonly PossibleTask[]): PossibleTask[] {
+  const tasks: PossibleTask[] = [];
   for (const [index, one] of candidates.entries()) {
     const [task, next] = [tasks.at(-1), candidates[index + 1]];
     const follows =
@@ -152,7 +152,7 @@ function outermost(candidates: readonly Candidate[]): Candidate[] {
 }
 
 /** The tasks of a Markdown list, and the lines of its section on dependencies. */
-export async function markdownEntries(text: string): Promise<{ entries: Entry[]; remarks: string[] }> {
+export async function markdownEntries(text: string): Promise<{ entries: ListEntry[]; remarks: string[] }> {
   const doc = await parseMarkdown(text.replace(/^---\r?\n\w+:.{0,2000}?\n---\r?\n/s, ""));
   const marked = await candidatesIn(doc, false);
   // A file that calls itself a TODO list may do without checkboxes.
@@ -165,7 +165,7 @@ export async function markdownEntries(text: string): Promise<{ entries: Entry[];
 
   // Beside real tasks, unnumbered criteria and a numbered plan's checklists describe the work, and are not work.
   const sections = new Set(withId.map(({ section }) => section));
-  const isChecklist = ({ id, path, section }: Candidate): boolean =>
+  const isChecklist = ({ id, path, section }: PossibleTask): boolean =>
     id === "" &&
     (CRITERIA.test(path.at(-1) ?? "") ||
       (numbered && !sections.has(section) && !path.some((title) => ORDERED.test(title))));
@@ -173,10 +173,10 @@ export async function markdownEntries(text: string): Promise<{ entries: Entry[];
 
   // An overview may repeat, as checkboxes, the tasks that have headings.
   const headed = new Map(withId.filter(({ block }) => block.kind === "heading").map((task) => [task.id, task]));
-  const isOverview = (task: Candidate): boolean => task.named && task.block.kind === "item" && headed.has(task.id);
+  const isOverview = (task: PossibleTask): boolean => task.named && task.block.kind === "item" && headed.has(task.id);
   const overview = new Map(found.filter(isOverview).map((task) => [task.id, task]));
 
-  const entries: Entry[] = [];
+  const entries: ListEntry[] = [];
   for (const task of found.filter((one) => !checks.has(one) && !isOverview(one))) {
     await pace();
     entries.push(toEntry(doc, task, numbered, task.named ? overview.get(task.id) : undefined));
@@ -189,7 +189,7 @@ export async function markdownEntries(text: string): Promise<{ entries: Entry[];
   return { entries, remarks };
 }
 
-function toEntry(doc: Markdown, task: Candidate, numbered: boolean, overview: Candidate | undefined): Entry {
+function toEntry(doc: Markdown, task: PossibleTask, numbered: boolean, overview: PossibleTask | undefined): ListEntry {
   const { block, steps, path } = task;
   const line = doc.lines[block.start] ?? "";
   const indent = indentWithin(line);

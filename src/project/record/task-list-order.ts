@@ -2,7 +2,7 @@ import { pace } from "../../base/pace.js";
 import { oneLine } from "../wording.js";
 
 /** A task as its list has it, before its dependencies are resolved. */
-export interface Entry {
+export interface ListEntry {
   /** The list's own id, from `idKey`. Empty if it has none. */
   readonly id: string;
   /** The part of the file within which ids are meant, if it holds several lists. */
@@ -64,9 +64,9 @@ export function idKey(number: string): string {
  * What each task waits for: the dependencies that the list names, and the order of its lines.
  * @param remarks Lines about the whole list, such as "T008 blocks T009".
  */
-export async function orderOf(entries: readonly Entry[], remarks: readonly string[]): Promise<Order[]> {
+export async function orderOf(entries: readonly ListEntry[], remarks: readonly string[]): Promise<Order[]> {
   const ids = new Map<string, number>();
-  const remember = ({ scope = "", id }: Entry, position: number): unknown => ids.set(`${scope} ${id}`, position);
+  const remember = ({ scope = "", id }: ListEntry, position: number): unknown => ids.set(`${scope} ${id}`, position);
   // Where numbering starts again, an id means the nearest task above, or else the first below.
   for (const [position, entry] of [...entries.entries()].reverse()) remember(entry, position);
 
@@ -89,7 +89,7 @@ export async function orderOf(entries: readonly Entry[], remarks: readonly strin
 }
 
 interface Node {
-  readonly entry: Entry;
+  readonly entry: ListEntry;
   readonly position: number;
   readonly parallel: boolean;
   readonly waitsFor: Set<number>;
@@ -110,7 +110,7 @@ function positionsIn(text: string, find: Find): (number | undefined)[] {
   });
 }
 
-function readStatements(entry: Entry, position: number, find: Find): Node {
+function readStatements(entry: ListEntry, position: number, find: Find): Node {
   const waitsFor = new Set<number>();
   const notes: string[] = [];
   let [hasField, isIncomplete] = [false, false];

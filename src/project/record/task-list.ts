@@ -3,10 +3,10 @@ import { pace } from "../../base/pace.js";
 import { tidy } from "../markdown/escaping.js";
 import { shorten } from "../wording.js";
 import { markdownEntries } from "./task-list-markdown.js";
-import { type Entry, idKey, orderOf } from "./task-list-order.js";
+import { type ListEntry, idKey, orderOf } from "./task-list-order.js";
 
 /** A task of a list that another tool or a person wrote. */
-export interface ListedTask {
+export interface ImportedTask {
   readonly title: string;
   readonly details: string;
   /** It is blocked when a dependency cannot be read. */
@@ -18,11 +18,11 @@ export interface ListedTask {
 }
 
 /** The tasks of a Markdown list or of Task Master's `tasks.json`. Empty when the text holds no task. */
-export async function readTaskList(text: string): Promise<ListedTask[]> {
+export async function readTaskList(text: string): Promise<ImportedTask[]> {
   const source = text.replace(/^\ufeff/, "");
   const { entries, remarks } = taskMasterEntries(source) ?? (await markdownEntries(source));
   const order = await orderOf(entries, remarks);
-  const tasks: ListedTask[] = [];
+  const tasks: ImportedTask[] = [];
   for (const [position, { label, place, status, ...entry }] of entries.entries()) {
     await pace();
     const whole = tidy(entry.title).replaceAll(/\s+/g, " ");
@@ -41,16 +41,16 @@ export async function readTaskList(text: string): Promise<ListedTask[]> {
   return tasks;
 }
 
-type Fields = Readonly<Record<string, unknown>>;
+type JsonObject = Readonly<Record<string, unknown>>;
 
-const fieldsOf = (value: unknown): Fields => (typeof value === "object" && value !== null ? { ...value } : {});
+const fieldsOf = (value: unknown): JsonObject => (typeof value === "object" && value !== null ? { ...value } : {});
 const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 const textOf = (value: unknown): string =>
   typeof value === "string" || typeof value === "number" ? `${value}`.trim() : "";
 
 /** Task Master keeps `{tasks}`, or one such list for each tag. Subtasks are steps. Undefined unless the text is JSON. */
-function taskMasterEntries(text: string): { entries: Entry[]; remarks: string[] } | undefined {
-  let file: Fields;
+function taskMasterEntries(text: string): { entries: ListEntry[]; remarks: string[] } | undefined {
+  let file: JsonObject;
   try {
     file = fieldsOf(JSON.parse(text));
   } catch {
@@ -61,7 +61,7 @@ function taskMasterEntries(text: string): { entries: Entry[]; remarks: string[] 
     listOf(fieldsOf(list).tasks)
       .map(fieldsOf)
       .filter((task) => textOf(task.title) !== "")
-      .map((task): Entry => ({
+      .map((task): ListEntry => ({
         id: idKey(textOf(task.id)),
         scope: shorten(tag, 100),
         label: textOf(task.id),
@@ -79,17 +79,17 @@ function taskMasterEntries(text: string): { entries: Entry[]; remarks: string[] 
   return { entries, remarks: [] };
 }
 
-function statusOf({ status }: Fields): Entry["status"] {
+function statusOf({ status }: JsonObject): ListEntry["status"] {
   if (status === "done" || status === "completed") return "done";
   return status === "cancelled" ? "dropped" : "todo";
 }
 
-function describe(task: Fields): string {
+function describe(task: JsonObject): string {
   const test = textOf(task.testStrategy);
   return [textOf(task.description), textOf(task.details), test && `Test: ${test}`].filter(Boolean).join("\n\n");
 }
 
-function describeStep(step: Fields): string {
+function describeStep(step: JsonObject): string {
   const box = { todo: "[ ]", done: "[x]", dropped: "[-]" }[statusOf(step)];
   const after = listOf(step.dependencies).map(textOf).join(", ");
   const head = `- ${box} ${textOf(step.id)}. ${textOf(step.title)}${after && ` (after ${after})`}`;
