@@ -3,7 +3,7 @@ import { OWNER, type Role, ROLES } from "../../base/caller.js";
 import { duration } from "../../base/duration.js";
 import { BatonError, invalid } from "../../base/errors.js";
 import { foldName } from "../../base/identity.js";
-import { coverageOf, demandProject, describeRights, keyOf, oneOf } from "../../base/project-rights.js";
+import { demandProject, describeRights, keyOf, oneOf, rightsByProject } from "../../base/project-rights.js";
 import { count } from "../../base/wording.js";
 import { Workspace } from "../../files/workspace/workspace.js";
 import { isoTime } from "../../server/audit/entries.js";
@@ -177,12 +177,15 @@ async function list(state: ServerState): Promise<void> {
       ends,
       project,
     ];
-    const covered = coverageOf(info, all);
-    if (covered.length === 0) return [row("none", "none", "none")];
-    return covered.map(({ entry, rights }) => row(rights.role, rights.paths?.join(",") ?? "all", entry.name));
+    // A removed project's rights hold again once its folder is added.
+    const covered = Object.entries(rightsByProject(info)).map(([key, { role, paths }]) =>
+      row(role, paths?.join(",") ?? "all", all.find((entry) => keyOf(entry) === key)?.name ?? `${key} (removed)`),
+    );
+    return covered.length === 0 ? [row("none", "none", "none")] : covered;
   });
   const table = [["NAME", "ROLE", "KIND", "PATHS", "CREATED", "EXPIRES", "PROJECT"], ...rows];
-  print(columns(all.length > 1 ? table : table.map((row) => row.slice(0, -1))));
+  const namesProjects = all.length > 1 || rows.some((row) => row.at(-1) !== all[0]?.name);
+  print(columns(namesProjects ? table : table.map((row) => row.slice(0, -1))));
 }
 
 export function collect(value: string, earlier: string[] = []): string[] {

@@ -87,3 +87,14 @@ test("a command that runs while its project's settings change stays in reach, an
   expect((await agent.ok("process", { action: "stop", processId })).state).toBe("stopped");
   expect((await agent.ok("run_command", { script: "greet" })).output).toBe("hello\n");
 });
+
+test("the rights in a removed project are still listed, since they hold again when it is added", async () => {
+  const { baton, web, tokenFor } = await startProjects({ web: {} });
+  tokenFor("ci", { workspace: { role: "reader" }, web: {} });
+  await baton.command("project", "remove", "web");
+  const rows = (await baton.command("token", "list")).stdout.split("\n").map((line) => line.split(/ {2,}/));
+  expect(rows.slice(1, -1).map((cells) => [cells[1], cells.at(-1)])).toEqual([
+    ["reader", "workspace"],
+    ["builder", `${web.root} (removed)`],
+  ]);
+});
