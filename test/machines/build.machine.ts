@@ -74,6 +74,7 @@ test("a run that fails keeps its work for the next, and the last one blocks its 
     expect.stringMatching(/Bad is there.*The end of its log:\nGave up \[secret\] \[secret\]$/s),
     expect.stringMatching(/^Blocked: 2 attempts failed\. CHECK_FAILED: .* It ended with exit code 0/),
   ]);
+  expect(notes.at(-2).text.match(/CHECK_FAILED/g)).toHaveLength(1);
   expect(git(baton, "show", "baton/T2:bad").trim()).toBe("T2");
 
   const flood = (await statusOf(baton)).runs.find(({ taskId }) => taskId === "T3");

@@ -245,6 +245,7 @@ test("outside any project, one build serves them all, through the server that ru
   const all = startBuild(baton, "--once", "--parallel", "1");
   expect(await all.exited, all.output).toBe(1);
   expect(all.output).toContain("gone is not being built");
+  expect(all.output.match(/Warning: --command/g)).toHaveLength(1);
   expect(all.output).toContain('Run baton project set web --check "npm test"');
   expect(all.output.match(/(?<=: T1.* run-1 )(starts|\(attempt)/g)).toEqual([
     "starts",

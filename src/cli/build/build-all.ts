@@ -15,7 +15,8 @@ export async function buildAll(
   options: BuildOptions,
   signal: AbortSignal,
 ): Promise<boolean> {
-  const shared = { options, signal, approvals: options.ask ? new Approvals() : undefined, places: new Set() };
+  const approvals = options.ask ? new Approvals() : undefined;
+  const shared = { options, signal, approvals, places: new Set(), remarks: new Set<string>() };
   try {
     if (!location.isUndecided) return await build(settings, location, shared);
     const outcomes = await Promise.all(
@@ -30,6 +31,6 @@ export async function buildAll(
     );
     return outcomes.every(Boolean);
   } finally {
-    shared.approvals?.close();
+    approvals?.close();
   }
 }

@@ -1,6 +1,5 @@
 // `baton build`: checks that builders can be started, has them supervised, and sums up.
 import { dirname } from "node:path";
-import type { RunJob } from "../../base/caller.js";
 import { groupBy } from "../../base/collections.js";
 import { describeSpan } from "../../base/duration.js";
 import { invalid } from "../../base/errors.js";
@@ -18,7 +17,7 @@ import { columns, ownCommand, print, remark } from "../terminal.js";
 import type { RunServer } from "../wiring/last-address.js";
 import { startNotifier } from "../wiring/notifier.js";
 import { openServer, type Server } from "../wiring/server.js";
-import type { BuildSite, Client } from "./client.js";
+import type { BuildSite } from "./client.js";
 import { openClient } from "./clients.js";
 import { COMMAND_WARNING, commandClient } from "./command.js";
 import { describeTotalCost, Display } from "./display.js";
@@ -41,17 +40,21 @@ export interface BuildOptions {
   readonly unconfined?: boolean;
 }
 
+type Clients = SupervisorParts["clients"];
+
 /** What the builds of one command have in common. */
 interface Shared extends Pick<SupervisorParts, "approvals" | "places"> {
   readonly options: BuildOptions;
   readonly signal: AbortSignal;
+  /** What has been said of the clients, which are the same in each project. */
+  readonly remarks: Set<string>;
 }
 
 /** Builds one project. Says whether each task that was started is done or in review. */
 export async function build(
   settings: Settings,
   location: Location,
-  { options, signal, approvals, places }: Shared,
+  { options, signal, approvals, places, remarks }: Shared,
 ): Promise<boolean> {
   const baton = await openServer(await openLocated(settings, location), location);
   const { project } = baton;
@@ -66,6 +69,11 @@ export async function build(
   try {
     const hindrance = await hindranceFor(project);
     const clients = await openClients(await siteOf(baton), options);
+    for (const sentence of remarksOn(clients, options))
+      if (!remarks.has(sentence)) {
+        remarks.add(sentence);
+        remark(sentence);
+      }
     display.line(`Building in ${project.workingCopy.workspace.root}.`);
     const newer = await newerPlan(project.workingCopy.git, serverCall("resume"), await project.board());
     if (newer !== undefined) remark(`Warning: ${describeNewerPlan(newer)} This builds the plan of the current branch.`);
@@ -98,27 +106,35 @@ export async function build(
   }
 }
 
-async function openClients(site: BuildSite, options: BuildOptions): Promise<Partial<Record<RunJob, Client>>> {
+async function openClients(site: BuildSite, options: BuildOptions): Promise<Clients> {
   const clients = {
     build:
       options.command === undefined ? await openClient(options.with ?? "", site) : commandClient(options.command, site),
     review: options.reviewWith === undefined ? undefined : await openClient(options.reviewWith, site),
   };
-  const exposure = [...new Set((["build", "review"] as const).flatMap((job) => clients[job]?.exposure(job) ?? []))];
-  if (exposure.length > 0 && !options.ask && !options.unconfined) {
-    throw invalid(
-      `Runs cannot be fully confined here, and whoever may plan steers them. ${exposure.join(" ")}`,
-      "Pass --ask to approve each task first, or --unconfined to accept that.",
-    );
-  }
-  for (const sentence of exposure) remark(`Warning: ${sentence}`);
-  for (const sentence of new Set(Object.values(clients).map((client) => client?.limitation)))
-    if (sentence) remark(sentence);
-  if (options.command !== undefined) remark(COMMAND_WARNING);
-  for (const client of Object.values(clients))
-    if (options.maxCost !== undefined && client?.reportsCost === false)
-      remark(`Warning: --max-cost does not bind ${client.name}, which reports no cost. Only --timeout does.`);
-  return clients;
+  const exposure = exposureOf(clients);
+  if (exposure.length === 0 || options.ask || options.unconfined) return clients;
+  throw invalid(
+    `Runs cannot be fully confined here, and whoever may plan steers them. ${exposure.join(" ")}`,
+    "Pass --ask to approve each task first, or --unconfined to accept that.",
+  );
+}
+
+const exposureOf = (clients: Clients): string[] => [
+  ...new Set((["build", "review"] as const).flatMap((job) => clients[job]?.exposure(job) ?? [])),
+];
+
+function remarksOn(clients: Clients, { command, maxCost }: BuildOptions): string[] {
+  const all = [clients.build, clients.review].filter((client) => client !== undefined);
+  const unbound = all.filter(({ reportsCost }) => maxCost !== undefined && !reportsCost);
+  return [
+    ...exposureOf(clients).map((sentence) => `Warning: ${sentence}`),
+    ...all.flatMap(({ limitation }) => limitation ?? []),
+    ...(command === undefined ? [] : [COMMAND_WARNING]),
+    ...unbound.map(
+      ({ name }) => `Warning: --max-cost does not bind ${name}, which reports no cost. Only --timeout does.`,
+    ),
+  ];
 }
 
 /** Which server the runs use, and which tasks it cannot verify. */

@@ -1,4 +1,5 @@
-import type { RunOutcome } from "../../project/runs/run-table.js";
+import type { Run, RunOutcome, RunRefusal } from "../../project/runs/run-table.js";
+import { oneLine } from "../../project/wording.js";
 
 /** What a run comes to unless it has handed its task on. */
 export interface Ending {
@@ -14,3 +15,12 @@ export const stopped = (reason: string, obstacle?: Ending["obstacle"]): Ending =
   obstacle,
 });
 export const failed = (reason: string): Ending => ({ outcome: "failed", reason });
+
+/** Goes before a failed run's reason. Only the first line, since a check's output must not reach a notification. */
+export const causeOf = ({ message }: RunRefusal): string => `${oneLine(message.split("\n", 1)[0] ?? "", 200)} `;
+
+/** A run's reason, with the whole of its last refusal in place of the first line. */
+export function inFull({ reason = "", refusal }: Pick<Run, "reason" | "refusal">): string {
+  if (refusal === undefined) return reason;
+  return `${reason.replace(causeOf(refusal), "")}\nIts last try was refused: ${refusal.message}`;
+}

@@ -3,6 +3,7 @@ import type { Board, Task } from "../../project/board.js";
 import { callerOf, type Run } from "../../project/runs/run-table.js";
 import { shorten } from "../../project/wording.js";
 import { bullets, directivesText, fitTask, hanging, joinBlocks, wholeTaskText } from "../../tools/handoff/task-text.js";
+import { inFull } from "./ending.js";
 
 const LONGEST_BLUEPRINT = 8_000;
 const MOST_DECISIONS = 50;
@@ -40,8 +41,7 @@ export function briefOf(board: Board, task: Task, job: RunJob): string {
 export function promptFor(task: Task, brief: string, parts: PromptParts): string {
   const { job, earlier } = parts;
   const setback = earlier.find(({ outcome }) => outcome === "failed" || outcome === "sent back" || outcome === "done");
-  const lastTime =
-    setback?.outcome === "done" ? undefined : [setback?.reason, setback?.refusal?.message].filter(Boolean).join("\n");
+  const lastTime = setback && setback.outcome !== "done" ? inFull(setback) : undefined;
   const who = job === "build" ? "a builder" : "a reviewer";
   return `${joinBlocks([
     `You are ${who} in a Baton project, started for the task ${task.id} alone. Nobody reads your replies: only what you do through Baton's tools counts.`,

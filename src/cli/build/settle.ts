@@ -13,7 +13,7 @@ import { nextAttempt } from "./attempts.js";
 import { callFor } from "./call-for.js";
 import { killDescendants } from "./client-process.js";
 import { removeMountPoints } from "./clients/shell.js";
-import { type Ending, failed, stopped } from "./ending.js";
+import { causeOf, type Ending, failed, inFull, stopped } from "./ending.js";
 import type { Hindrance } from "./hindrance.js";
 import { isLanding, questionOf } from "./watch.js";
 
@@ -68,9 +68,7 @@ function unfinished(board: Board, run: Run, { ending, mayStepAside }: Settling, 
   if (hasNewAnswer) return { outcome: "asked", reason: "It has an answer to go on with." };
   const hasSteppedAside = mayStepAside && ending.outcome === "failed" && run.refusal?.inTheWay !== undefined;
   if (hasSteppedAside) return { outcome: "stepped aside", reason: run.refusal.message };
-  // Only the first line, since a check's output must not reach a notification.
-  const [cause] = run.refusal?.message.split("\n") ?? [];
-  return ending.outcome === "failed" && cause ? failed(`${oneLine(cause, 200)} ${ending.reason}`) : ending;
+  return ending.outcome === "failed" && run.refusal ? failed(causeOf(run.refusal) + ending.reason) : ending;
 }
 
 function handedOn(board: Board, run: Run): Ending {
@@ -92,11 +90,7 @@ function handedOn(board: Board, run: Run): Ending {
 }
 
 async function noteFailure(baton: Server, run: Run, reason: string, logEnd: string): Promise<void> {
-  const parts = [
-    reason,
-    run.refusal && `Its last try was refused: ${run.refusal.message}`,
-    logEnd && `The end of its log:\n${logEnd}`,
-  ];
+  const parts = [inFull({ ...run, reason }), logEnd && `The end of its log:\n${logEnd}`];
   await callFor(baton, run, updatePlan, { tasks: [{ id: run.taskId, note: parts.filter(Boolean).join("\n\n") }] });
 }
 
