@@ -5,7 +5,7 @@ import { groupBy } from "../../base/collections.js";
 import { foldName } from "../../base/identity.js";
 import { linesOf } from "../markdown/document.js";
 import { Revision } from "../markdown/revision.js";
-import { type Archive, PLAN_ARCHIVE } from "../record/archive.js";
+import { type PlanArchive, PLAN_ARCHIVE } from "../record/archive.js";
 import { type CheckpointLog, CHECKPOINTS } from "../record/checkpoint-log.js";
 import { type DecisionLog, DECISIONS } from "../record/decision-log.js";
 import { type ParsedFile, parseRecordFile, type RecordFormat } from "../record/format.js";
@@ -47,7 +47,7 @@ export const PLAN_RULES: MergeRules<PlanLog> = {
   },
 };
 
-export const ARCHIVE_RULES: MergeRules<Archive> = {
+export const ARCHIVE_RULES: MergeRules<PlanArchive> = {
   format: PLAN_ARCHIVE,
   entriesOf: ({ tasks, questions }) => [
     ...[...tasks.values()].flatMap(entriesOfTask),
