@@ -1,6 +1,7 @@
 import { type Outcome, report, type Row } from "./report.js";
 import { age, backlog } from "./rows/age.js";
 import { beside } from "./rows/beside.js";
+import { checkpoint } from "./rows/checkpoint.js";
 import { edit } from "./rows/edit.js";
 import { gitStatus, names, search } from "./rows/find.js";
 import { hooks } from "./rows/hooks.js";
@@ -13,6 +14,7 @@ import { scale } from "./rows/scale.js";
 import { read, readOnStdio } from "./rows/read.js";
 import { idleSessions, sessions } from "./rows/sessions.js";
 import { start } from "./rows/start.js";
+import { uncommitted } from "./rows/uncommitted.js";
 import { waiting } from "./rows/waiting.js";
 import { Stage } from "./stage.js";
 
@@ -23,6 +25,8 @@ const USUAL: Readonly<Record<string, Row>> = {
   search,
   names,
   status: gitStatus,
+  checkpoint,
+  uncommitted,
   landing,
   claim: isolatedClaim,
   age,

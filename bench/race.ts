@@ -1,3 +1,6 @@
+import { execFile } from "node:child_process";
+import { promisify } from "node:util";
+
 export type Job = () => Promise<unknown>;
 
 export interface Contender {
@@ -31,6 +34,10 @@ export async function timed(job: Job): Promise<number> {
   const started = performance.now();
   await job();
   return performance.now() - started;
+}
+
+export function timeCommand(cwd: string, command: string, ...args: string[]): Promise<number> {
+  return timed(() => promisify(execFile)(command, args, { cwd, maxBuffer: Infinity }));
 }
 
 /** Runs each job once, then for as long as the condition holds. Gives the time of every call. */

@@ -1,12 +1,10 @@
 import assert from "node:assert/strict";
-import { execFile } from "node:child_process";
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { promisify } from "node:util";
 import type { Client } from "../clients/client.js";
 import { run, sourceTree } from "../downloads.js";
-import { spread, timed } from "../race.js";
+import { spread, timeCommand, timed } from "../race.js";
 import { atMost, type Row } from "../report.js";
 import { batonOverHttp } from "../servers/servers.js";
 import type { Stage } from "../stage.js";
@@ -18,9 +16,6 @@ const WARM_UPS = 2;
 const ROUNDS = 9;
 /** No builder finishes in the moment of its claim, while git still hashes every file of a new worktree. */
 const WORKING_MS = 3_000;
-
-const bare = (cwd: string, command: string, ...args: string[]): Promise<number> =>
-  timed(() => promisify(execFile)(command, args, { cwd }));
 
 /** Each round times Baton and the bare work, so that a slow spell of the machine falls on both. */
 async function inRounds<Step extends string>(round: (taskId: string) => Promise<Record<Step, number>>) {
@@ -48,14 +43,14 @@ async function timeLandings(stage: Stage, isolated: boolean) {
     await sleep(WORKING_MS);
     await client.call("write_file", { path: FILE, content: `// Task ${taskId}\n`, mode: "append" });
     // A disk is slower for a while after a landing, so the bare status comes first.
-    const status = await bare(root, "git", "status");
+    const status = await timeCommand(root, "git", "status");
     const landing = await timed(() => client.call("checkpoint", { summary: `Do ${taskId}`, status: "done" }));
     // Little but the removal of the worktree follows the last commit.
     const removal = Date.now() - statSync(join(root, ".git", "logs", "HEAD")).mtimeMs;
     assert.match(JSON.stringify(await client.call("resume", { taskId })), /"verifiedCommit":"\w+"/);
     assert.match(run(root, "git", "show", `HEAD:${FILE}`), new RegExp(`// Task ${taskId}\n$`));
     assert.equal(folder !== undefined && !existsSync(folder), isolated);
-    return { landing, removal, check: await bare(root, "sh", "-c", CHECK), status };
+    return { landing, removal, check: await timeCommand(root, "sh", "-c", CHECK), status };
   });
 }
 
@@ -87,8 +82,8 @@ export const isolatedClaim: Row = async (stage) => {
     // Each side removes its worktree before the other's turn, since a disk is slower for a while after that.
     await client.call("update_plan", { tasks: [{ id: taskId, status: "dropped" }] });
     assert.ok(!existsSync(folder));
-    const add = await bare(root, "git", "worktree", "add", "--quiet", join(beside, taskId));
-    return { claim, add, remove: await bare(root, "git", "worktree", "remove", join(beside, taskId)) };
+    const add = await timeCommand(root, "git", "worktree", "add", "--quiet", join(beside, taskId));
+    return { claim, add, remove: await timeCommand(root, "git", "worktree", "remove", join(beside, taskId)) };
   });
   const [baton, git] = [figuresOf("Baton", "claim"), figuresOf("git worktree add", "add")];
   return {
