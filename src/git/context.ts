@@ -1,11 +1,13 @@
 import { createHash, type Hash } from "node:crypto";
 import { posix } from "node:path";
+import type { LRUCache } from "lru-cache";
 import type { Call } from "../base/caller.js";
 import type { Log } from "../base/log.js";
 import { childName } from "../base/paths.js";
 import type { Environment } from "../base/process/environment.js";
 import type { PathHistory } from "../files/changes/history/path-history.js";
 import type { Workspace } from "../files/workspace/workspace.js";
+import type { KnownAuthors } from "./authorship/known-authors.js";
 import type { RepositoryLocation } from "./repositories/finder.js";
 import type { RepositoryInfo } from "./repositories/info.js";
 import { GitRunner } from "./running/runner.js";
@@ -21,6 +23,7 @@ export const MOVE_INTENT = "git-move";
 export interface ContextDependencies {
   readonly pathHistory: PathHistory;
   readonly journalPosition: () => number;
+  readonly knownAuthors: LRUCache<string, KnownAuthors>;
   readonly tempFolders: TempFolders;
   readonly commitHooks: CommitHook[];
   /** Tells this workspace's locks from those of another Baton in the same repository. */

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { LRUCache } from "lru-cache";
 import * as z from "zod";
 import { type Call, OWNER } from "../base/caller.js";
 import { MINUTE } from "../base/clock.js";
@@ -59,6 +60,7 @@ export class Git {
     this.shared = {
       pathHistory: changes.pathHistory,
       journalPosition: () => changes.position(),
+      knownAuthors: new LRUCache({ max: 8 }),
       tempFolders: new TempFolders(join(store.folder, "git-scratch")),
       commitHooks: [],
       identity: shortHash(sha256(store.folder)),

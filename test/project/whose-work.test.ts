@@ -1,5 +1,7 @@
-import { rmSync } from "node:fs";
+import { rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
+import { isSettled } from "../../src/base/fingerprint.js";
 import { GitFolder } from "../support/git.js";
 import { startTeam } from "./team.js";
 
@@ -113,4 +115,25 @@ test("a name in paths is not also read as a glob", async () => {
   person.write({ "app/[id]/page.tsx": "1", "app/i/page.tsx": "2" });
   expect(await taken(first, { paths: ["app/[id]"] })).toEqual(["app/[id]/page.tsx"]);
   expect(await taken(first, { paths: ["app/*/*.tsx"] })).toEqual(["app/i/page.tsx"]);
+});
+
+test("an author that was found earlier holds only until the file changes, even with its size and time kept", async () => {
+  const { baton, first, second } = await start();
+  for (const path of ["c.txt", "src/a.txt", "src/b.txt"]) await first.ok("write_file", { path, content: "one\n" });
+  const file = join(baton.root, "c.txt");
+  utimesSync(file, 1_000.5, 1_000.5);
+  await expect.poll(() => isSettled(statSync(file)), { timeout: 5_000 }).toBe(true);
+  const authors = async () => {
+    const { uncommitted } = await first.ok("resume");
+    return Object.fromEntries(uncommitted.flatMap(({ by, files }) => files.map((path) => [path, by])));
+  };
+  const before = await authors();
+  expect(before["c.txt"]).toBe(before["src/a.txt"]);
+
+  writeFileSync(file, "two\n");
+  utimesSync(file, 1_000.5, 1_000.5);
+  await second.ok("write_file", { path: "src/a.txt", content: "two\n" });
+  const after = await authors();
+  expect([after["c.txt"], after["src/b.txt"]]).toEqual(["outside Baton", before["src/b.txt"]]);
+  expect([before["src/a.txt"], "outside Baton", undefined]).not.toContain(after["src/a.txt"]);
 });

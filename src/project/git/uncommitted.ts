@@ -1,6 +1,7 @@
 import type { Stats } from "node:fs";
 import { lstat } from "node:fs/promises";
 import type { Call } from "../../base/caller.js";
+import { groupBy } from "../../base/collections.js";
 import { BatonError } from "../../base/errors.js";
 import { foldName } from "../../base/identity.js";
 import type { Workspace } from "../../files/workspace/workspace.js";
@@ -56,12 +57,8 @@ export function byAuthor(
   files: readonly Pick<UncommittedFile, "path" | "author">[],
   outsider: string,
 ): { by: string; files: string[] }[] {
-  const groups = new Map<string, { by: string; files: string[] }>();
-  for (const { path, author } of files) {
-    const by = author?.agent ?? author?.principal ?? outsider;
-    const group = groups.get(foldName(by)) ?? { by, files: [] };
-    groups.set(foldName(by), group);
-    group.files.push(path);
-  }
-  return [...groups.values()];
+  const nameOf = (file?: Pick<UncommittedFile, "author">): string =>
+    file?.author?.agent ?? file?.author?.principal ?? outsider;
+  const groups = groupBy(files, (file) => foldName(nameOf(file)));
+  return [...groups.values()].map((group) => ({ by: nameOf(group[0]), files: group.map(({ path }) => path) }));
 }

@@ -41,12 +41,14 @@ export function describeWriter(entry: PathEntry | undefined): string {
  * the last writer: putting a file back as it was, or carrying along one that was never committed, does not make it
  * one's own.
  * @param now Undefined where there is neither a file nor a link.
+ * @param latest The path's entries, if the caller has read them.
  */
 export function authorOf(
   history: PathHistory,
   path: string,
   now: CurrentState | undefined,
   evidence: CommitEvidence,
+  latest = history.entries(path),
 ): PathEntry | undefined {
   let name = path;
   let move: PathEntry | undefined;
@@ -54,7 +56,7 @@ export function authorOf(
   let mover: PathEntry | undefined;
   let isAsMoved = true;
   for (let moves = 0; moves < MOST_MOVES; moves++) {
-    const entries = history.entries(name, move);
+    const entries = move === undefined ? latest : history.entries(name, move);
     const entry = lastStanding(entries, now?.hash, (time) => name === path && evidence.wasCommittedSince(time));
     isAsMoved &&= entry === entries[0];
     if (entry === undefined || MOVING_HEAD.includes(entry.tool) || entry.principal === NOBODY.principal.name) break;

@@ -38,14 +38,16 @@ const STEPS = `
   FROM change_steps JOIN changes USING (position)`;
 const EARLIER_STEPS = `${STEPS} WHERE path = ? AND (position, number) < (?, ?)`;
 const LATEST_FIRST = "ORDER BY position DESC, number DESC";
-const OWN_STEPS = `${EARLIER_STEPS} ${LATEST_FIRST} LIMIT ?`;
+const MOST_ENTRIES = 50;
+// SQLite compiles a statement again each time that its LIMIT is bound.
+const OWN_STEPS = `${EARLIER_STEPS} ${LATEST_FIRST} LIMIT ${MOST_ENTRIES}`;
+const LAST_STEP = `${EARLIER_STEPS} ${LATEST_FIRST} LIMIT 1`;
 const LAST_MOVE = `${EARLIER_STEPS} AND (step IS NULL OR step ->> 'from' IS NOT NULL) ${LATEST_FIRST} LIMIT 1`;
 /** The files and folders whose names are as long as a given one. */
 const STARTS_OF_LENGTH = `
   SELECT substr(path, 1, length(?1)) AS name FROM change_steps WHERE substr(path, length(?1) + 1, 1) IN ('', '/')
   GROUP BY name ORDER BY max(position) DESC`;
 
-const MOST_ENTRIES = 50;
 const CHANGES_AT_ONCE = 500;
 
 export function summaryOf({ position, tag, time, principal, agent, tool }: ChangeRow): ChangeSummary {
@@ -90,7 +92,7 @@ export class PathHistory {
   /** The latest steps that changed what is at a path, newest first, back to the last time that it was moved. */
   entries(path: string, { position, number }: StepPosition = END): PathEntry[] {
     const rows = [
-      ...this.store.sql<StepRow>(OWN_STEPS).all(path, position, number, MOST_ENTRIES),
+      ...this.store.sql<StepRow>(OWN_STEPS).all(path, position, number),
       ...ancestorsOf(path).flatMap((folder) => this.store.sql<StepRow>(LAST_MOVE).all(folder, position, number)),
     ];
     const entries = newestFirst(rows, path);
@@ -124,7 +126,7 @@ export class PathHistory {
 
   /** Whether a step is the last on this exact name, whatever has become of the folders above it. */
   isLastStep(path: string, { position, number }: StepPosition): boolean {
-    const row = this.store.sql<StepRow>(OWN_STEPS).get(path, END.position, END.number, 1);
+    const row = this.store.sql<StepRow>(LAST_STEP).get(path, END.position, END.number);
     return row?.position === position && row.number === number;
   }
 
@@ -164,8 +166,8 @@ export class PathHistory {
 
   /** A path's last step and the moves of the folders above it. A move lapses once its folder's name is used again. */
   private current(path: string, { position, number }: StepPosition): PathEntry[] {
-    const lastStep = this.store.sql<StepRow>(OWN_STEPS);
-    const rows = [path, ...ancestorsOf(path)].flatMap((name) => lastStep.all(name, position, number, 1));
+    const lastStep = this.store.sql<StepRow>(LAST_STEP);
+    const rows = [path, ...ancestorsOf(path)].flatMap((name) => lastStep.all(name, position, number));
     return newestFirst(rows, path).filter(
       ({ movedFolder, action }) => movedFolder === undefined || action !== "replaced",
     );
