@@ -30,7 +30,7 @@ export async function otherHalves(
 /** Those that git itself recognises. */
 async function stagedMoves(git: GitContext, files: readonly FileStatus[]): Promise<Move[]> {
   const mayHideOne = files.some(({ status, staged }) => status === "deleted" && staged);
-  const withRenames = mayHideOne ? (await readStatus(git, true)).entries : files;
+  const withRenames = mayHideOne ? (await readStatus(git, { renames: true })).entries : files;
   return withRenames.flatMap(({ from, path }) => (from === undefined ? [] : [[from, path] as const]));
 }
 

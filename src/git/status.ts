@@ -38,22 +38,34 @@ function pathOf(record: string): string {
   return record.slice(start);
 }
 
-/**
- * Also names what the caller may not read, so it must not reach a reply.
- * @param names Lets it leave out all other files, which spares a look at each.
- */
-export async function readStatus(git: GitContext, renames = false, names: readonly string[] = []): Promise<RawStatus> {
+export interface StatusQuery {
+  readonly renames?: boolean;
+  /** Lets it leave out all other files, which spares a look at each. */
+  readonly names?: readonly string[];
+  /** Whether to give `upstream`, for which git walks every commit that is not pushed. */
+  readonly upstream?: boolean;
+}
+
+/** Also names what the caller may not read, so it must not reach a reply. */
+export async function readStatus(git: GitContext, { names = [], ...query }: StatusQuery = {}): Promise<RawStatus> {
   const files = names.map((path) => ({ path }));
   const canNarrow =
     batchFrom(files, 0).length === names.length && !git.workspace.mounts.ignoresCase(git.location.folder);
-  const [raw, respelled] = await Promise.all([statusOfGit(git, renames, canNarrow ? names : []), respelledFiles(git)]);
+  const [raw, respelled] = await Promise.all([
+    statusOfGit(git, canNarrow ? { ...query, names } : query),
+    respelledFiles(git),
+  ]);
   return { ...raw, entries: withRespellings(raw.entries, respelled) };
 }
 
 /** As git itself has it, which on a disk that ignores letter case is blind to a change of case. */
-export async function statusOfGit(git: GitContext, renames = false, names: readonly string[] = []): Promise<RawStatus> {
+export async function statusOfGit(
+  git: GitContext,
+  { renames, names = [], upstream }: StatusQuery = {},
+): Promise<RawStatus> {
+  const options = [renames ? "--find-renames" : "--no-renames", upstream ? "--ahead-behind" : "--no-ahead-behind"];
   const [records, markers] = await Promise.all([
-    git.fields([...STATUS, renames ? "--find-renames" : "--no-renames", ...git.only(...names)]),
+    git.fields([...STATUS, ...options, ...git.only(...names)]),
     readdir(git.info.gitDir),
   ]);
   const headers = new Map<string, string>();
@@ -110,10 +122,11 @@ export function withoutRenames(raw: RawStatus): RawStatus {
  * @param raw One with renames, if that has been read already.
  */
 export async function status(git: GitContext, raw?: RawStatus): Promise<Status> {
-  const { entries, ...position } = raw ?? (await readStatus(git, true));
+  const { entries, ...position } = raw ?? (await readStatus(git, { renames: true }));
   const hidden = new HiddenFiles(git.workspace);
   const files = new Map<string, FileStatus>();
-  for (const { unstaged: _, from, ...file } of entries) {
+  for (const { path, status, from, staged } of entries) {
+    const file: FileStatus = staged ? { path, status, staged } : { path, status };
     const showsOrigin = from !== undefined && hidden.passes(from);
     if (!hidden.passes(file.path)) {
       if (showsOrigin) files.set(from, { ...file, path: from, status: "deleted" });

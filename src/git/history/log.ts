@@ -69,17 +69,25 @@ export async function log(
   return { commits };
 }
 
-/** Commits behind HEAD, or in a range, that carry a trailer, with this value if one is given. Newest first. */
+export interface TrailerQuery {
+  readonly value?: string;
+  readonly limit?: number;
+  /** Made of hashes and names of Baton's own. By default, all that is behind HEAD. */
+  readonly range?: string | undefined;
+  /** A time before which the search may end. */
+  readonly since?: number | undefined;
+}
+
+/** The commits that carry a trailer, newest first. */
 export async function findByTrailer(
   git: GitContext,
   key: string,
-  value?: string,
-  limit = Infinity,
-  range = "HEAD",
+  { value, limit = Infinity, range = "HEAD", since }: TrailerQuery = {},
 ): Promise<TrailedCommit[]> {
   const found = [];
+  const end = since === undefined ? [] : [`--since=${new Date(since).toISOString()}`];
   // --ignore-missing makes a branch with no commit yet an empty history.
-  const args = ["--fixed-strings", `--grep=${key}: ${value ?? ""}`, "--ignore-missing", range, ...git.only()];
+  const args = ["--fixed-strings", `--grep=${key}: ${value ?? ""}`, "--ignore-missing", ...end, range, ...git.only()];
   for await (const record of walkLog(git, args)) {
     const commit = withTrailers(record);
     if (value === undefined ? key in commit.trailers : commit.trailers[key] === value) found.push(commit);

@@ -52,6 +52,6 @@ export function updateUnrecordedAdoptions(project: Project, change: (adoptions: 
   store.transaction(() => store.setMetadata(UNRECORDED, JSON.stringify(change(unrecordedAdoptions(project)))));
 }
 
-export async function adoptedCommits(project: Project, repository: Repository): Promise<Adoption[]> {
-  return [...adoptionsIn(await repository.findByTrailer(ADOPTION_TRAILER)), ...unrecordedAdoptions(project)];
+export async function adoptedCommits(project: Project, repository: Repository, range?: string): Promise<Adoption[]> {
+  return [...adoptionsIn(await repository.findByTrailer(ADOPTION_TRAILER, { range })), ...unrecordedAdoptions(project)];
 }

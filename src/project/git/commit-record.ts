@@ -28,7 +28,7 @@ export async function commitRecord(
       {
         ...message,
         paths: new Set(RECORD_FILES),
-        status: await repository.rawStatus(false, RECORD_FILES),
+        status: await repository.rawStatus({ names: RECORD_FILES }),
         runHooks: false,
         refreshesIndex: false,
       },

@@ -70,7 +70,7 @@ export async function commitOfRow(
   if (named !== undefined && (await repository.isAncestor(named, "HEAD"))) return named;
 
   const isShared = all.filter((other) => other.id === id).length > 1;
-  const trailed = await repository.findByTrailer("Checkpoint", id, isShared ? Infinity : 1);
+  const trailed = await repository.findByTrailer("Checkpoint", { value: id, limit: isShared ? Infinity : 1 });
   if (!isShared && trailed[0] !== undefined) return trailed[0].commit;
 
   const record =
@@ -83,7 +83,7 @@ export async function commitOfRow(
 
 /** @param hash What the row names, to tell its record from that of another checkpoint with the same id. */
 async function recordCommitOf(repository: Repository, id: string, hash?: string): Promise<TrailedCommit | undefined> {
-  if (hash === undefined) return (await repository.findByTrailer("Checkpoint-Record", id, 1))[0];
+  if (hash === undefined) return (await repository.findByTrailer("Checkpoint-Record", { value: id, limit: 1 }))[0];
   const options = ["--fixed-strings", `--grep=Checkpoint-Record: ${id}`, "--no-textconv", `-S| ${hash}`];
   return (await repository.commitsIn("HEAD", ...options)).find(({ trailers }) => trailers["Checkpoint-Record"] === id);
 }

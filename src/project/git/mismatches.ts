@@ -1,4 +1,5 @@
 import type { Call } from "../../base/caller.js";
+import { DAY } from "../../base/clock.js";
 import { groupBy } from "../../base/collections.js";
 import { BatonError } from "../../base/errors.js";
 import type { Git } from "../../git/git.js";
@@ -38,20 +39,26 @@ export async function checkpointMismatches(
   return sentences;
 }
 
+/** No commit of these rows is older, even by a clock that is some hours off. Undefined if a row has no valid time. */
+function timeBefore(rows: readonly Checkpoint[]): number | undefined {
+  const time = Math.min(Date.now(), ...rows.map(({ time }) => Date.parse(time))) - DAY;
+  return time > 0 ? time : undefined;
+}
+
 async function compare(
   repository: Repository,
   rows: readonly Checkpoint[],
   all: readonly Checkpoint[],
 ): Promise<string[]> {
-  const [existing, trailed] = await Promise.all([
-    repository.existing(rows.map(({ commit }) => commit)),
-    repository.findByTrailer("Checkpoint", undefined, COMMITS_TO_COMPARE),
-  ]);
+  const recent = { limit: COMMITS_TO_COMPARE, since: timeBefore(rows) };
+  const trailed = await repository.findByTrailer("Checkpoint", recent);
   const unconfirmed = rows.filter(
-    ({ id, commit }) => !trailed.some((one) => one.trailers.Checkpoint === id && one.commit === existing.get(commit)),
+    ({ id, commit }) => !trailed.some((one) => one.trailers.Checkpoint === id && one.commit === commit),
   );
-  const records =
-    unconfirmed.length === 0 ? [] : await repository.findByTrailer("Checkpoint-Record", undefined, COMMITS_TO_COMPARE);
+  const [existing, records] = await Promise.all([
+    repository.existing(unconfirmed.map(({ commit }) => commit)),
+    unconfirmed.length === 0 ? [] : repository.findByTrailer("Checkpoint-Record", recent),
+  ]);
   const sentences: string[] = [];
   for (const row of unconfirmed) {
     const named = existing.get(row.commit);

@@ -72,9 +72,9 @@ export async function isIdOfTwoTasks(repository: Repository, id: string, commits
 }
 
 /** Undefined if no task of the current branch was ever renumbered. */
-export async function renumberingIn(repository: Repository): Promise<Renumbering | undefined> {
+export async function renumberingIn(repository: Repository, range = "HEAD"): Promise<Renumbering | undefined> {
   const steps: { moves: Map<string | undefined, string | undefined>; earlier: Set<string> }[] = [];
-  for (const { commit, message } of await repository.commitsIn("HEAD", "--grep=^Renumber T")) {
+  for (const { commit, message } of await repository.commitsIn(range, "--grep=^Renumber T")) {
     const moves = new Map(Array.from(MESSAGE.exec(message)?.[0].matchAll(MOVE) ?? [], ([, from, to]) => [from, to]));
     if (moves.size > 0) steps.unshift({ moves, earlier: await repository.ancestryOf(commit) });
   }

@@ -23,23 +23,27 @@ export interface TaskCommit extends CommitPart {
   readonly isSure: boolean;
 }
 
-/** A task's commits on the current branch, oldest first. An isolated task's landing stands for all that it merged. */
+/**
+ * A task's commits on the current branch, oldest first. An isolated task's landing stands for all that it merged.
+ * @param range Where to look, by default in the whole history.
+ */
 export async function commitsOfTask(
   project: Project,
   board: Board,
   repository: Repository,
   task: Task,
+  range?: string,
 ): Promise<TaskCommit[]> {
   const [named, recorded, { adopted }, renumbered] = await Promise.all([
-    repository.findByTrailer("Task", task.id),
-    adoptedCommits(project, repository),
+    repository.findByTrailer("Task", { value: task.id, range }),
+    adoptedCommits(project, repository, range),
     repository.head().then((head) => findAdoptions(project, board, repository, task, head)),
-    renumberingIn(repository),
+    renumberingIn(repository, range),
   ]);
   const isOwn = (taskId: string | undefined, commit: string): boolean =>
     (renumbered?.(taskId, commit) ?? taskId) === task.id;
-  const found = (renumbered ? await repository.findByTrailer("Task") : named).filter(({ trailers, commit }) =>
-    isOwn(trailers.Task, commit),
+  const found = (renumbered ? await repository.findByTrailer("Task", { range }) : named).filter(
+    ({ trailers, commit }) => isOwn(trailers.Task, commit),
   );
   // On a task's own branch, a merge only brings in the work of others.
   const trailed = found.filter(({ parents, trailers }) => !(parents.length > 1 && "Branch" in trailers));
@@ -74,10 +78,11 @@ export async function standingCommits(
   board: Board,
   repository: Repository,
   task: Task,
+  range?: string,
 ): Promise<TaskCommit[]> {
   const [all, [last]] = await Promise.all([
-    commitsOfTask(project, board, repository, task),
-    repository.findByTrailer(TAKE_OUT_TRAILER, task.id, 1),
+    commitsOfTask(project, board, repository, task, range),
+    repository.findByTrailer(TAKE_OUT_TRAILER, { value: task.id, limit: 1, range }),
   ]);
   const since = last && (await repository.commitsIn(`${last.commit}..HEAD`));
   if (last === undefined || since === undefined || isReverted(last.commit, since)) return all;
@@ -135,7 +140,7 @@ export async function diffTask(
 export async function diffCheckpoint(project: Project, call: Call, row: Checkpoint, page: DiffPage): Promise<void> {
   const repository = await repositoryFor(project.workingCopy.git, call, row.repo);
   if (repository === undefined || !repository.exists || !/^[\da-f]{40,64}$/.test(row.commit)) return;
-  const commits = await repository.findByTrailer("Checkpoint", row.id, 1, row.commit);
+  const commits = await repository.findByTrailer("Checkpoint", { value: row.id, limit: 1, range: row.commit });
   await repository.diff({ series: { commits, except: RECORD_FILES, uncommitted: new Set() } }, page);
 }
 

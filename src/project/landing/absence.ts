@@ -4,6 +4,7 @@ import type { Board, Task } from "../board.js";
 import { isReverted, standingCommits, TAKE_OUT_TRAILER } from "../git/task-commits.js";
 import type { Project } from "../project.js";
 import { RECORD_FILES } from "../record/record-files.js";
+import type { Checkpoint } from "../views.js";
 import { shortCommit } from "../wording.js";
 
 export interface Absence {
@@ -20,7 +21,26 @@ export async function absenceOfWork(
   hasNewCommits = false,
 ): Promise<Absence | undefined> {
   const absence = hasNewCommits ? undefined : await absenceOfCommits(board, repository, task.id);
-  return absence ?? reversalOf(project, board, repository, task);
+  if (absence !== undefined) return absence;
+  // Usually the work stands, and the latest commits are enough to show that.
+  const start = await startOfWork(board, repository, task.id);
+  if (start && !(await reversalOf(project, board, repository, task, `${start}..HEAD`))) return undefined;
+  return reversalOf(project, board, repository, task);
+}
+
+/** The commit at which a task was claimed, or the one below its first checkpoint if that was earlier. */
+async function startOfWork(board: Board, repository: Repository, taskId: string): Promise<string | null | undefined> {
+  const origin = repository.folder === "." ? board.lastClaimOn(taskId)?.origin : undefined;
+  const [first] = rowsOf(board, repository, taskId);
+  if (first === undefined || Date.parse(first.time) > (origin?.time ?? Infinity)) return origin?.commit;
+  return (await repository.commitsIn(first.commit, "--max-count=1"))[0]?.parents[0];
+}
+
+/** A task's checkpoints that name a commit in this repository. */
+function rowsOf(board: Board, { folder }: Repository, taskId: string): Checkpoint[] {
+  return board
+    .checkpointsOf(taskId)
+    .filter(({ commit, repo = "." }) => /^[\da-f]{40,}$/.test(commit) && repo === folder);
 }
 
 /** The commits are there, and yet to revert them would change nothing. */
@@ -29,8 +49,12 @@ async function reversalOf(
   board: Board,
   repository: Repository,
   task: Task,
+  range?: string,
 ): Promise<Absence | undefined> {
-  const [head, commits] = await Promise.all([repository.head(), standingCommits(project, board, repository, task)]);
+  const [head, commits] = await Promise.all([
+    repository.head(),
+    standingCommits(project, board, repository, task, range),
+  ]);
   const [first] = commits;
   if (head === null || first === undefined) return undefined;
   const { tree, clashes } = await repository.revertedTree(head, commits, RECORD_FILES);
@@ -48,9 +72,7 @@ async function reversalOf(
 
 /** Why the branch holds none of the work that a task's checkpoints committed, if that is so. */
 async function absenceOfCommits(board: Board, repository: Repository, taskId: string): Promise<Absence | undefined> {
-  const rows = board
-    .checkpointsOf(taskId)
-    .filter(({ commit, repo = "." }) => /^[\da-f]{40,}$/.test(commit) && repo === repository.folder);
+  const rows = rowsOf(board, repository, taskId);
   const known = rows.length > 0 ? await repository.trailersOfCommits(rows.map(({ commit }) => commit)) : undefined;
   const last = rows.findLast(({ commit }) =>
     [known?.get(commit)?.Task, known?.get(commit)?.[TAKE_OUT_TRAILER]].includes(taskId),
@@ -67,6 +89,6 @@ async function absenceOfCommits(board: Board, repository: Repository, taskId: st
   // A rebase keeps the trailer.
   const isHere =
     (await repository.isAncestor(last.commit, "HEAD")) ||
-    (await repository.findByTrailer("Task", taskId, 1)).length > 0;
+    (await repository.findByTrailer("Task", { value: taskId, limit: 1 })).length > 0;
   return isHere ? undefined : { why: `Its work is in ${name}, which is not on the current branch.`, isTakenOut: false };
 }

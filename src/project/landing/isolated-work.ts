@@ -78,10 +78,7 @@ export async function workToFinish(locked: LockedCall, task: Task, worktree: Wor
   demandNoMarkers(locked, worktree, marked);
   demandRightToChange(project.workingCopy, submitter, files);
 
-  const status = await repository.rawStatus(
-    false,
-    files.map(({ path }) => path),
-  );
+  const status = await repository.rawStatus({ names: files.map(({ path }) => path) });
   const isLanding = task.status === "done";
   const landing: Advance = {
     repository,

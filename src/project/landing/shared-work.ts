@@ -43,7 +43,7 @@ export async function sharedWork(
     return { ...nothing, notes, commit: async () => undefined };
   }
 
-  const withRenames = await repository.rawStatus(true);
+  const withRenames = await repository.rawStatus({ renames: true });
   const [status, raw] = [await repository.status(withRenames), withoutRenames(withRenames)];
   if (status.operation !== undefined) {
     const message = `A ${status.operation} is under way, so nothing was committed or recorded.`;

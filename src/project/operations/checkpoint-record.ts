@@ -174,7 +174,7 @@ export async function findWorkOrAbandon(project: Project, pending: PendingCheckp
   const call = withoutPathLimits(uncancellableCall(pending));
   const repository = await repositoryFor(project.workingCopy.git, call, pending.repo);
   const range = `${pending.head === null ? "" : `${pending.head}..`}${pending.branch ? `refs/heads/${pending.branch}` : "HEAD"}`;
-  const [work] = (await repository?.findByTrailer("Checkpoint", pending.id, 1, range)) ?? [];
+  const [work] = (await repository?.findByTrailer("Checkpoint", { value: pending.id, limit: 1, range })) ?? [];
   if (work === undefined) project.releaseUnused("checkpoint", numberOf(pending.id));
   return work?.commit;
 }

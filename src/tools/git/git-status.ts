@@ -27,7 +27,7 @@ export const gitStatus = defineTool({
   input: z.object({ repo, cursor }),
   async run({ cursor, ...query }, { git, call }) {
     const repository = await git.open(call, query);
-    const status = await repository.status();
+    const status = await repository.status(await repository.rawStatus({ renames: true, upstream: true }));
     const { files: all, notes, ...position } = status;
     const pager = new Pager(query, cursor, z.string());
     const rest = all.filter(({ path }) => path >= (pager.start ?? ""));
