@@ -25,10 +25,10 @@ import { findToolchains } from "./toolchains.js";
 import { WorkspaceView } from "./workspace-view.js";
 
 // Root would keep its capabilities inside, and with them could unmount what hides the secret files.
-const ISOLATION = ["--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--die-with-parent", "--new-session"];
+export const ISOLATION = ["--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--die-with-parent", "--new-session"];
 /** The kernel keeps a mount point from being renamed only within its own namespace, so a program must not leave that. */
 const NO_NESTING = "--disable-userns";
-const KERNEL_FOLDERS = ["--proc", "/proc", "--dev", "/dev"];
+export const KERNEL_FOLDERS = ["--proc", "/proc", "--dev", "/dev"];
 const SEAL = ["--remount-ro", "/"];
 /** A comment in most of the formats that secrets come in, so that a program which loads the file carries on. */
 const PLACEHOLDER = "# Baton hides this file from commands.\n";

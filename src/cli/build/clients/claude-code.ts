@@ -1,8 +1,9 @@
 // Claude Code as a builder. `--restricted` keeps its file tools in the folder, and has it read no settings but the run's.
-import { mkdir, readFile, writeFile } from "node:fs/promises";
-import { join, resolve } from "node:path";
+import { mkdir, writeFile } from "node:fs/promises";
+import { join } from "node:path";
 import type { Environment } from "../../../base/process/environment.js";
 import { findProgram } from "../../../base/process/find-program.js";
+import { linkedFoldersOf } from "../../../git/checkouts/linked.js";
 import type { Fields } from "../../connect/dialects.js";
 import { homeOf, hooksOf } from "../../connect/setups.js";
 import type { BuildSite, Client, Launch, Report, RunSpec } from "../client.js";
@@ -11,10 +12,12 @@ import {
   environmentFor,
   fieldsIn,
   findClient,
+  type InstalledClient,
   pick,
   type Product,
   query,
   readJsonSettings,
+  secretsOf,
   signedOut,
 } from "./program.js";
 import { findBubblewrap, howToCheck, isPlain, NO_SHELL, withNotes, writeCheckScript } from "./shell.js";
@@ -47,10 +50,7 @@ const OBSTACLES = new Map<unknown, Report["obstacle"]>([
   ["authentication_failed", "signed out"],
 ]);
 
-interface Installation {
-  readonly site: BuildSite;
-  readonly program: string;
-  readonly environment: Environment;
+interface ClaudeCode extends InstalledClient {
   readonly userSettings: Fields;
   readonly configFolder: string;
   readonly hasSandbox: boolean;
@@ -65,13 +65,13 @@ export async function openClaudeCode(site: BuildSite): Promise<Client> {
   if (!hasProvider && (await query(program, ["auth", "status"], environment)).exitCode !== 0)
     throw signedOut(PRODUCT, "Run `claude auth login`, or set ANTHROPIC_API_KEY.");
   const lacking = await lackOfSandbox(environment);
-  const installation = { site, program, environment, userSettings, configFolder, hasSandbox: lacking === undefined };
+  const client = { site, program, environment, userSettings, configFolder, hasSandbox: lacking === undefined };
   return {
     name: NAME,
     reportsCost: true,
     limitation: lacking && `Claude Code gets no shell, since its sandbox needs ${lacking}.`,
     exposure: () => [],
-    launch: (spec) => launch(installation, spec),
+    launch: (spec) => launch(client, spec),
     read: readClaudeCode,
   };
 }
@@ -91,8 +91,8 @@ async function lackOfSandbox(environment: Environment): Promise<string | undefin
   return (await findProgram("socat", environment)) === undefined ? "socat, which is not installed" : undefined;
 }
 
-async function launch(installation: Installation, spec: RunSpec): Promise<Launch> {
-  const { program, environment, hasSandbox } = installation;
+async function launch(client: ClaudeCode, spec: RunSpec): Promise<Launch> {
+  const { program, environment, hasSandbox } = client;
   const { job, scratch, maxCost, variables } = spec;
   let check = hasSandbox ? spec.check : undefined;
   if (check !== undefined && !isPlain(check)) check = await writeCheckScript(scratch, ["/bin/sh", "-c", check]);
@@ -103,7 +103,7 @@ async function launch(installation: Installation, spec: RunSpec): Promise<Launch
   const mcpServers = { baton: { type: "http", url: variables.BATON_URL, headers, alwaysLoad: true } };
   await mkdir(temporary);
   await writeFile(serversFile, JSON.stringify({ mcpServers }));
-  await writeFile(settingsFile, JSON.stringify(await settingsFor(installation, spec, check)));
+  await writeFile(settingsFile, JSON.stringify(await settingsFor(client, spec, check)));
   const tools = [
     ["Read", "Glob", "Grep"],
     job === "build" ? ["Edit", "Write", "NotebookEdit"] : [],
@@ -123,14 +123,12 @@ async function launch(installation: Installation, spec: RunSpec): Promise<Launch
   };
 }
 
-async function settingsFor(installation: Installation, spec: RunSpec, check: string | undefined): Promise<object> {
-  const { site, environment, userSettings, configFolder, hasSandbox } = installation;
+async function settingsFor(client: ClaudeCode, spec: RunSpec, check: string | undefined): Promise<object> {
+  const { site, userSettings, configFolder, hasSandbox } = client;
   const { job, folder, scratch } = spec;
   const closed = [...site.closedPaths, join(configFolder, ".credentials.json"), join(configFolder, "settings.json")];
+  const linked = await linkedFoldersOf(folder);
   const { deny } = fieldsIn(userSettings.permissions);
-  const secrets = Object.keys(environment).filter(
-    (name) => (PRODUCT.variables.test(name) || CLOUD_VARIABLES.test(name)) && !site.passedVariables.includes(name),
-  );
   return {
     ...pick(userSettings, (name) => KEPT_SETTINGS.test(name)),
     hooks: hooksOf({ client: NAME, stateFolder: scratch }),
@@ -149,9 +147,11 @@ async function settingsFor(installation: Installation, spec: RunSpec, check: str
       // By itself the sandbox lets a worktree's commands write to the repository that all tasks share.
       filesystem: {
         denyRead: closed,
-        denyWrite: [job === "build" ? join(folder, ".git") : folder, ...(await sharedGitFolder(folder))],
+        denyWrite: [job === "build" ? join(folder, ".git") : folder, ...(linked ? [linked.commonDir] : [])],
       },
-      credentials: { envVars: ["BATON_TOKEN", ...secrets].map((name) => ({ name, mode: "deny" })) },
+      credentials: {
+        envVars: secretsOf(client, PRODUCT.variables, CLOUD_VARIABLES).map((name) => ({ name, mode: "deny" })),
+      },
       network: { allowedDomains: [], strictAllowlist: true },
     },
   };
@@ -163,12 +163,6 @@ function patternOf(path: string): string {
     `/${drive.toLowerCase()}${rest}`.replaceAll("\\", "/"),
   );
   return `/${posix.replaceAll(/[*?[\]\\]/g, String.raw`\$&`)}`;
-}
-
-/** Empty unless the folder is a linked worktree, whose own git folder is `worktrees/NAME` in the shared one. */
-async function sharedGitFolder(folder: string): Promise<string[]> {
-  const own = /^gitdir: (.+)/.exec(await readFile(join(folder, ".git"), "utf8").catch(() => ""))?.[1];
-  return own === undefined ? [] : [resolve(folder, own, "../..")];
 }
 
 export const readClaudeCode = eventReader((event) => {

@@ -13,6 +13,7 @@ import {
   environmentFor,
   fieldsIn,
   findClient,
+  type InstalledClient,
   inTemporaryFolder,
   pick,
   type Product,
@@ -38,16 +39,11 @@ const RATE_LIMIT =
   /^(exceeded retry limit, last status: 429|unexpected status 429|You.ve hit your usage limit|Quota exceeded|rate limit exceeded|Your workspace is out of credits)/i;
 const SIGNED_OUT = /^(unexpected status 401|Your (access token|authentication session) could not be refreshed)/;
 
-interface Installation {
-  readonly site: BuildSite;
-  readonly program: string;
-  readonly environment: Environment;
+interface Codex extends InstalledClient {
   readonly userHome: string;
   /** As TOML. */
   readonly userSettings: string;
 }
-
-type Place = Pick<RunSpec, "job" | "folder" | "scratch">;
 
 export async function openCodex(site: BuildSite): Promise<Client> {
   const userHome = site.environment.CODEX_HOME || join(homeOf(site.environment), ".codex");
@@ -61,8 +57,8 @@ export async function openCodex(site: BuildSite): Promise<Client> {
     ...pick(site.environment, isProviders),
     ...environmentFor(PRODUCT, site),
   };
-  const installation = { site, program: await findClient(PRODUCT, environment), environment, userHome, userSettings };
-  await inTemporaryFolder((scratch) => tryOut(installation, scratch));
+  const client = { site, program: await findClient(PRODUCT, environment), environment, userHome, userSettings };
+  await inTemporaryFolder((scratch) => tryOut(client, scratch));
   return {
     name: NAME,
     reportsCost: false,
@@ -70,15 +66,15 @@ export async function openCodex(site: BuildSite): Promise<Client> {
       IS_WINDOWS
         ? ["On Windows, Baton does not set up Codex's sandbox, so its commands may read the state folder."]
         : [],
-    launch: (spec) => launch(installation, spec),
+    launch: (spec) => launch(client, spec),
     read: readCodex,
   };
 }
 
 /** Throws unless a run would be signed in, and its sandbox would start. Codex reads and edits through that too. */
-async function tryOut(installation: Installation, scratch: string): Promise<void> {
-  const { program, userSettings } = installation;
-  const environment = await makeHome(installation, { job: "review", folder: join(scratch, "tmp"), scratch }, {});
+async function tryOut(client: Codex, scratch: string): Promise<void> {
+  const { program, userSettings } = client;
+  const environment = await makeHome(client, { job: "review", folder: join(scratch, "tmp"), scratch }, {});
   const hasProvider = /^\s*model_provider\s*=\s*["'](?!openai["'])/m.test(userSettings);
   const hasKey = Boolean(environment.CODEX_API_KEY || environment.CODEX_ACCESS_TOKEN);
   if (!hasProvider && !hasKey && (await query(program, ["login", "status"], environment)).exitCode !== 0)
@@ -97,11 +93,11 @@ async function tryOut(installation: Installation, scratch: string): Promise<void
 
 /** Gives the environment in which Codex uses that home. */
 async function makeHome(
-  installation: Installation,
-  { job, folder, scratch }: Place,
+  client: Codex,
+  { job, folder, scratch }: Pick<RunSpec, "job" | "folder" | "scratch">,
   more: object,
 ): Promise<Environment> {
-  const { site, userHome, userSettings } = installation;
+  const { site, userHome, userSettings } = client;
   const [home, temporary] = [join(scratch, "home"), join(scratch, "tmp")];
   await Promise.all([mkdir(home), mkdir(temporary)]);
   await shareFiles(["auth.json", "auth.lock", ".env"], userHome, home);
@@ -129,14 +125,14 @@ async function makeHome(
     ...more,
   };
   await writeFile(join(home, "config.toml"), toToml(settings) + userSettings);
-  return { ...installation.environment, CODEX_HOME: home, TMPDIR: temporary };
+  return { ...client.environment, CODEX_HOME: home, TMPDIR: temporary };
 }
 
-async function launch(installation: Installation, spec: RunSpec): Promise<Launch> {
-  const { site, program } = installation;
+async function launch(client: Codex, spec: RunSpec): Promise<Launch> {
+  const { site, program } = client;
   const { scratch, variables } = spec;
   const forCommands = Object.keys(environmentFor({ ...PRODUCT, variables: /^$/ }, site));
-  const environment = await makeHome(installation, spec, {
+  const environment = await makeHome(client, spec, {
     hooks: hooksOf({ client: NAME, stateFolder: scratch }),
     mcp_servers: {
       baton: {

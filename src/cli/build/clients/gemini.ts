@@ -15,15 +15,17 @@ import {
   environmentFor,
   fieldsIn,
   findClient,
+  type InstalledClient,
   inTemporaryFolder,
   pick,
   type Product,
   readJsonSettings,
   readSettingsText,
+  secretsOf,
   shareFiles,
   signedOut,
 } from "./program.js";
-import { findBubblewrap, howToCheck, ISOLATION, NO_SHELL, withNotes, writeCheckScript } from "./shell.js";
+import { findBubblewrap, howToCheck, READ_ONLY_HOST, NO_SHELL, withNotes, writeCheckScript } from "./shell.js";
 import { toToml } from "./toml.js";
 
 const NAME = "gemini";
@@ -50,10 +52,7 @@ const EXIT_OBSTACLES = new Map<number, Report["obstacle"]>([
 /** These come with the status 400. */
 const SIGNED_OUT = /^\[API Error: [^]*(API key not valid|API key expired|invalid_grant)/;
 
-interface Installation {
-  readonly site: BuildSite;
-  readonly program: string;
-  readonly environment: Environment;
+interface Gemini extends InstalledClient {
   readonly userFolder: string;
   readonly userSettings: Fields;
   readonly bubblewrap: string | undefined;
@@ -73,7 +72,7 @@ export async function openGemini(site: BuildSite): Promise<Client> {
   if (!(await isSignedIn(userFolder, userSettings, environment)))
     throw signedOut(PRODUCT, "Run `gemini` and sign in, or set GEMINI_API_KEY.");
   const bubblewrap = await findBubblewrap(environment);
-  const installation = { site, program, environment, userFolder, userSettings, bubblewrap };
+  const client = { site, program, environment, userFolder, userSettings, bubblewrap };
   return {
     name: NAME,
     reportsCost: false,
@@ -81,7 +80,7 @@ export async function openGemini(site: BuildSite): Promise<Client> {
       ? undefined
       : "Gemini CLI gets no shell, since that needs Linux and a bubblewrap that works.",
     exposure: () => [],
-    launch: (spec) => launch(installation, spec),
+    launch: (spec) => launch(client, spec),
     read: readGemini,
     obstacleOf: (exitCode) => EXIT_OBSTACLES.get(exitCode % 256),
   };
@@ -95,13 +94,13 @@ async function isSignedIn(userFolder: string, userSettings: Fields, environment:
   return (await Promise.all(SIGN_IN_FILES.map((name) => exists(join(userFolder, name))))).includes(true);
 }
 
-async function launch(installation: Installation, spec: RunSpec): Promise<Launch> {
-  const { site, program, environment, userFolder, userSettings } = installation;
+async function launch(client: Gemini, spec: RunSpec): Promise<Launch> {
+  const { site, program, environment, userFolder, userSettings } = client;
   const { job, folder, scratch, variables } = spec;
   const [ownFolder, cwd, temporary] = [join(scratch, ".gemini"), join(scratch, "start"), join(scratch, "tmp")];
   await Promise.all([mkdir(join(ownFolder, "policies"), { recursive: true }), mkdir(cwd, 0o500), mkdir(temporary)]);
   await shareFiles(SIGN_IN_FILES, userFolder, ownFolder);
-  const check = await confinedCheck(installation, spec);
+  const check = await confinedCheck(client, spec);
   const tools = [...READ_TOOLS, ...(job === "build" ? EDIT_TOOLS : []), ...(check ? ["run_shell_command"] : [])];
   const headers = { Authorization: "Bearer $BATON_TOKEN" };
   // Its file tools cannot leave out a path, so in such a folder only Baton's tools read.
@@ -154,26 +153,23 @@ function rulesFor({ job, folder }: RunSpec, check: string | undefined): object[]
 }
 
 /** Gemini CLI's own sandbox cannot hide a folder outside the project, so the check's script starts bubblewrap itself. */
-async function confinedCheck(installation: Installation, spec: RunSpec): Promise<string | undefined> {
-  const { site, environment, userFolder, bubblewrap } = installation;
+async function confinedCheck(client: Gemini, spec: RunSpec): Promise<string | undefined> {
+  const { site, environment, userFolder, bubblewrap } = client;
   const { job, folder, scratch, check } = spec;
   if (check === undefined || bubblewrap === undefined) return undefined;
   const hide = async (path: string): Promise<string[]> => {
-    const found = await stat(path).catch(() => undefined);
-    if (found === undefined) return [];
-    return found.isDirectory() ? ["--tmpfs", path, "--remount-ro", path] : ["--ro-bind", "/dev/null", path];
+    const stats = await stat(path).catch(() => undefined);
+    if (stats === undefined) return [];
+    return stats.isDirectory() ? ["--tmpfs", path, "--remount-ro", path] : ["--ro-bind", "/dev/null", path];
   };
-  const secrets = Object.keys(environment).filter(
-    (name) => PRODUCT.variables.test(name) && !site.passedVariables.includes(name),
-  );
   // /run is hidden for its sockets, and some version managers put a link from there on the PATH.
   const path = await Promise.all(searchFolders(environment).map((entry) => realpath(entry).catch(() => entry)));
   const git = join(folder, ".git");
   const words = [
-    [bubblewrap, ...ISOLATION, "--tmpfs", "/tmp", "--tmpfs", "/run", "--ro-bind", site.root, site.root],
+    [bubblewrap, ...READ_ONLY_HOST, "--tmpfs", "/tmp", "--tmpfs", "/run", "--ro-bind", site.root, site.root],
     [job === "build" ? "--bind" : "--ro-bind", folder, folder, "--ro-bind", git, git, "--chdir", folder],
     (await Promise.all([...site.closedPaths, userFolder, join(userFolder, "../.env")].map(hide))).flat(),
-    ["BATON_TOKEN", ...secrets].flatMap((name) => ["--unsetenv", name]),
+    secretsOf(client, PRODUCT.variables).flatMap((name) => ["--unsetenv", name]),
     ["--setenv", "TMPDIR", "/tmp", "--setenv", "PATH", path.join(":"), "/bin/sh", "-c", check],
   ];
   return writeCheckScript(scratch, words.flat());

@@ -12,6 +12,7 @@ import { systemCode } from "../../../base/system-errors.js";
 import { decodeText } from "../../../base/text/encoding.js";
 import { isRecord } from "../../../tools/calls/parse-arguments.js";
 import type { Fields } from "../../connect/dialects.js";
+import { isOlder } from "../../doctor/version.js";
 import type { BuildSite } from "../client.js";
 
 export interface Product {
@@ -22,6 +23,13 @@ export interface Product {
   readonly oldest: string;
   /** The names of its own variables, such as its API key. */
   readonly variables: RegExp;
+}
+
+/** A client as this machine has it. Each adds what it has read of the user's settings. */
+export interface InstalledClient {
+  readonly site: BuildSite;
+  readonly program: string;
+  readonly environment: Environment;
 }
 
 const NETWORK = /^((HTTPS?|ALL|NO)_PROXY|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS|NODE_USE_SYSTEM_CA)$/i;
@@ -42,6 +50,13 @@ export function environmentFor({ variables }: Product, { environment, passedVari
     NO_PROXY: direct,
     no_proxy: direct,
   };
+}
+
+/** The variables that a client gets and its commands must not: the run's token, and those that match. */
+export function secretsOf({ site, environment }: InstalledClient, ...patterns: RegExp[]): string[] {
+  const isSecret = (name: string): boolean =>
+    patterns.some((pattern) => pattern.test(name)) && !site.passedVariables.includes(name);
+  return ["BATON_TOKEN", ...Object.keys(environment).filter(isSecret)];
 }
 
 /** Runs a command that answers by itself, in a folder that no agent writes to. */
@@ -68,7 +83,7 @@ export async function findClient(product: Product, environment: Environment): Pr
   const version = /\d+\.\d+\.\d+/.exec(stdout.toString())?.[0];
   if (exitCode !== 0 || version === undefined)
     throw unusable(`${program} does not tell its version. ${stderr.trim().split("\n", 1)[0]}`.trim(), "Reinstall");
-  if (version.localeCompare(oldest, "en", { numeric: true }) < 0)
+  if (isOlder(version, oldest))
     throw unusable(`${title} ${version} is too old: builders need ${oldest} or later.`, "Update");
   return program;
 }

@@ -3,25 +3,22 @@ import { lstat, readdir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Environment } from "../../../base/process/environment.js";
 import { findProgram } from "../../../base/process/find-program.js";
+import { ISOLATION, KERNEL_FOLDERS } from "../../../execution/sandbox/bubblewrap.js";
+import { quoted } from "../../terminal.js";
 import { query } from "./program.js";
 
-/** Root would keep its capabilities inside, and with them could unmount what hides the closed paths. */
-export const ISOLATION = [
-  ["--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--die-with-parent", "--new-session"],
-  ["--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev"],
-].flat();
+/** Isolates as Baton's own sandbox does, and shows the whole machine read-only. */
+export const READ_ONLY_HOST = [...ISOLATION, "--ro-bind", "/", "/", ...KERNEL_FOLDERS];
 
 export const NO_SHELL = "You have no shell here. Baton runs the checks when you finish, and tells you what failed.";
 
 /** Whether a command is only words, which mean the same to a shell and in a client's permission rule. */
 export const isPlain = (command: string): boolean => /^[\w./@+-]+( [\w./@+=:,-]*[\w./@+-])*$/.test(command);
 
-export const quoted = (word: string): string => `'${word.replaceAll("'", String.raw`'\''`)}'`;
-
 /** Undefined unless bubblewrap is installed and the system lets it work. */
 export async function findBubblewrap(environment: Environment): Promise<string | undefined> {
   const program = process.platform === "linux" ? await findProgram("bwrap", environment) : undefined;
-  const trial = program === undefined ? undefined : await query(program, [...ISOLATION, "true"], environment);
+  const trial = program === undefined ? undefined : await query(program, [...READ_ONLY_HOST, "true"], environment);
   return trial?.exitCode === 0 ? program : undefined;
 }
 
@@ -29,7 +26,7 @@ export async function findBubblewrap(environment: Environment): Promise<string |
 export async function writeCheckScript(scratch: string, words: readonly string[]): Promise<string> {
   const file = join(scratch, "check");
   await writeFile(file, `#!/bin/sh\nexec ${words.map(quoted).join(" ")}\n`, { mode: 0o700 });
-  return isPlain(file) && !file.includes(" ") ? file : quoted(file);
+  return quoted(file);
 }
 
 /**
