@@ -17,13 +17,13 @@ import { columns, ownCommand, print, remark } from "../terminal.js";
 import type { RunServer } from "../wiring/last-address.js";
 import { startNotifier } from "../wiring/notifier.js";
 import { openServer, type Server } from "../wiring/server.js";
-import type { BuildSite } from "./client.js";
+import type { BuildHost } from "./client.js";
 import { openClient } from "./clients.js";
 import { COMMAND_WARNING, commandClient } from "./command.js";
 import { describeTotalCost, Display } from "./display.js";
 import { hindranceFor } from "./hindrance.js";
 import { ServerFinder } from "./server.js";
-import { siteOf } from "./site.js";
+import { hostOf } from "./host.js";
 import { Supervisor, type SupervisorParts } from "./supervisor.js";
 
 export interface BuildOptions {
@@ -68,7 +68,7 @@ export async function build(
   const closers: (() => unknown)[] = [];
   try {
     const hindrance = await hindranceFor(project);
-    const clients = await openClients(await siteOf(baton), options);
+    const clients = await openClients(await hostOf(baton), options);
     for (const sentence of remarksOn(clients, options))
       if (!remarks.has(sentence)) {
         remarks.add(sentence);
@@ -106,11 +106,11 @@ export async function build(
   }
 }
 
-async function openClients(site: BuildSite, options: BuildOptions): Promise<Clients> {
+async function openClients(host: BuildHost, options: BuildOptions): Promise<Clients> {
   const clients = {
     build:
-      options.command === undefined ? await openClient(options.with ?? "", site) : commandClient(options.command, site),
-    review: options.reviewWith === undefined ? undefined : await openClient(options.reviewWith, site),
+      options.command === undefined ? await openClient(options.with ?? "", host) : commandClient(options.command, host),
+    review: options.reviewWith === undefined ? undefined : await openClient(options.reviewWith, host),
   };
   const exposure = exposureOf(clients);
   if (exposure.length === 0 || options.ask || options.unconfined) return clients;

@@ -2,8 +2,8 @@
 import type { RunJob } from "../../base/caller.js";
 import type { Environment } from "../../base/process/environment.js";
 
-/** What is the same for every run of one `baton build`. */
-export interface BuildSite {
+/** The project and its machine, which are the same for every run of one `baton build`. */
+export interface BuildHost {
   /** The project's own folder. */
   readonly root: string;
   /** The operator's, without Baton's secrets, and with a PATH that does not lead into the project. */

@@ -1,6 +1,6 @@
 // The coding clients that `baton build` can start.
 import { invalid } from "../../base/errors.js";
-import type { BuildSite, Client } from "./client.js";
+import type { BuildHost, Client } from "./client.js";
 import { openClaudeCode } from "./clients/claude-code.js";
 import { openCodex } from "./clients/codex.js";
 import { openGemini } from "./clients/gemini.js";
@@ -14,8 +14,8 @@ const CLIENTS = new Map([
 export const CLIENT_NAMES: readonly string[] = [...CLIENTS.keys()];
 
 /** Throws if the client is missing, too old or signed out. No model is called. */
-export async function openClient(name: string, site: BuildSite): Promise<Client> {
+export async function openClient(name: string, host: BuildHost): Promise<Client> {
   const open = CLIENTS.get(name);
-  if (open) return open(site);
+  if (open) return open(host);
   throw invalid(`Baton cannot start ${name}.`, `Name one of ${CLIENT_NAMES.join(", ")}, or use --command.`);
 }

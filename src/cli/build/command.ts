@@ -1,5 +1,5 @@
 import { inShellWithOneOutput } from "../../execution/run/shell.js";
-import type { BuildSite, Client } from "./client.js";
+import type { BuildHost, Client } from "./client.js";
 
 export const COMMAND_WARNING =
   "Warning: --command runs with all your rights, and Baton does not confine it. Whoever may plan can steer it, and it can read Baton's tokens.";
@@ -11,7 +11,7 @@ export const TRY_LATER = 75;
 export const NOT_STARTED: readonly unknown[] = [126, 127];
 
 /** The operator's own builder. It knows its task from the prompt and the environment. */
-export function commandClient(command: string, site: BuildSite): Client {
+export function commandClient(command: string, host: BuildHost): Client {
   const { program, args, environment } = inShellWithOneOutput(command);
   return {
     name: "command",
@@ -20,7 +20,7 @@ export function commandClient(command: string, site: BuildSite): Client {
     launch: async ({ prompt, variables }) => ({
       program,
       args,
-      environment: { ...site.environment, ...environment, ...variables },
+      environment: { ...host.environment, ...environment, ...variables },
       input: prompt,
     }),
     read: (text) => ({ text, action: text.trim() || undefined }),

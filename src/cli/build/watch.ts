@@ -19,7 +19,7 @@ export interface RunLimits {
   readonly maxCost: number | undefined;
 }
 
-export interface WatchParts {
+export interface RunWatchParts {
   readonly project: Project;
   readonly process: ClientProcess;
   readonly log: RunLog;
@@ -44,7 +44,7 @@ export class Watch {
   private graceEnds = Infinity;
 
   constructor(
-    private readonly parts: WatchParts,
+    private readonly parts: RunWatchParts,
     private run: Run,
   ) {}
 

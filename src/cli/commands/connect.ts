@@ -1,9 +1,8 @@
 import { type Command, Option } from "commander";
-import { ROLES } from "../../base/caller.js";
+import { type ProjectRights, ROLES } from "../../base/caller.js";
 import { BatonError } from "../../base/errors.js";
 import { DIALECTS } from "../connect/dialects.js";
 import { endpointsOf } from "../connect/endpoints.js";
-import type { Rights } from "../connect/install.js";
 import { type Endpoints, type Recipe, RECIPES } from "../connect/recipes.js";
 import { npxPackage } from "../npx.js";
 import { settingsOf, withBaton, withServerState } from "../open.js";
@@ -11,7 +10,7 @@ import { columns, ownCommand, print, quoted } from "../terminal.js";
 import { lastAddress } from "../wiring/last-address.js";
 import { collect } from "./token.js";
 
-interface ConnectOptions extends Rights {
+interface ConnectOptions extends Partial<ProjectRights> {
   readonly install?: boolean;
   readonly remove?: boolean;
 }
@@ -57,7 +56,7 @@ function named<T>(clients: Readonly<Record<string, T>>, client: string, problem:
 }
 
 async function changeSettings(program: Command, client = "", { remove, role, paths }: ConnectOptions): Promise<void> {
-  const [{ SETUPS }, { Installation }] = await Promise.all([
+  const [{ SETUPS }, { ClientSettings }] = await Promise.all([
     import("../connect/setups.js"),
     import("../connect/install.js"),
   ]);
@@ -69,16 +68,16 @@ async function changeSettings(program: Command, client = "", { remove, role, pat
   const title = RECIPES[name]?.title ?? name;
   await withBaton(program, async (baton) => {
     const { workspace } = baton.project.workingCopy;
-    const installation = await Installation.open(baton, name, setupFor);
+    const settings = await ClientSettings.open(baton, name, setupFor);
     if (remove)
       return print(
-        (await installation.remove()).join("\n") || `${title} has nothing of Baton's to remove for ${workspace.root}.`,
+        (await settings.remove()).join("\n") || `${title} has nothing of Baton's to remove for ${workspace.root}.`,
       );
 
-    const done = await installation.install({ role, paths: paths?.map((glob) => workspace.normalize(glob)) });
+    const done = await settings.install({ role, paths: paths?.map((glob) => workspace.normalize(glob)) });
     const steps = [
       `Keep Baton running: ${ownCommand()} ${quoted(baton.list.all()[0]?.root ?? "")}`,
-      ...installation.setup.steps,
+      ...settings.setup.steps,
     ];
     const parts = [
       done.join("\n") || "Nothing needed to change.",

@@ -12,9 +12,9 @@ export function addSetup(program: Command): void {
     .addArgument(new Argument("<language>", "typescript also serves JavaScript").choices(LANGUAGES))
     .option("--no-conda", "get the Java tools from their makers, even where there is a conda")
     .action(async (language: Language, { conda }: { conda: boolean }) => {
-      const [{ install }, { RECIPES }, { nextSteps }, { withTrustedPath }] = await Promise.all([
+      const [{ install }, { TOOLCHAINS }, { nextSteps }, { withTrustedPath }] = await Promise.all([
         import("../setup/install.js"),
-        import("../setup/recipes.js"),
+        import("../setup/toolchains.js"),
         import("../setup/next-steps.js"),
         import("../doctor/programs.js"),
       ]);
@@ -22,7 +22,7 @@ export function addSetup(program: Command): void {
       const { folder, isNew } = await install({
         setupFolder: setupFolderOf(settings),
         language,
-        recipe: RECIPES[language],
+        toolchain: TOOLCHAINS[language],
         mayUseConda: conda,
         environment: settings.hostEnvironment,
         signal: stopSignal(),

@@ -2,7 +2,7 @@
 import { chmod, mkdir, readFile, rename, rm, rmdir, stat, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { OWNER, type Principal } from "../../base/caller.js";
+import { OWNER, type Principal, type ProjectRights } from "../../base/caller.js";
 import { sha256 } from "../../base/hash.js";
 import { foldName } from "../../base/identity.js";
 import { keyOf, rightsIn } from "../../base/project-rights.js";
@@ -18,7 +18,7 @@ import { makeWorktreeFolder } from "../wiring/project.js";
 import type { Server } from "../wiring/server.js";
 import { type Link, serverFileOf, tokenFileOf } from "./link.js";
 import type { SettingsFile } from "./settings-text.js";
-import type { Setup, Site } from "./setups.js";
+import type { ClientSetup, SetupContext } from "./setups.js";
 
 /** What an installation did to one file. */
 interface Written {
@@ -29,7 +29,7 @@ interface Written {
   readonly isSkipped?: boolean;
 }
 
-interface OpenFile {
+interface LoadedFile {
   readonly settings: SettingsFile;
   readonly text: string | null;
   /** The text without Baton's entries. */
@@ -39,19 +39,21 @@ interface OpenFile {
   readonly save: (text: string | null) => Promise<void>;
 }
 
-export type Rights = Partial<Pick<Principal, "role" | "paths">>;
-
 /** One client's settings for one workspace. Both of its commands return what they did, a line for each thing. */
-export class Installation {
+export class ClientSettings {
   private constructor(
     private readonly baton: Server,
     private readonly link: Link,
-    readonly setup: Setup,
+    readonly setup: ClientSetup,
     private readonly repository: Repository | undefined,
     private readonly written: Record<string, Written>,
   ) {}
 
-  static async open(baton: Server, client: string, setupFor: (site: Site) => Setup): Promise<Installation> {
+  static async open(
+    baton: Server,
+    client: string,
+    setupFor: (context: SetupContext) => ClientSetup,
+  ): Promise<ClientSettings> {
     const { workspace, git } = baton.project.workingCopy;
     const link = { client, stateFolder: baton.project.store.folder };
     const repository = await repositoryFor(git, serverCall("connect"));
@@ -63,13 +65,13 @@ export class Installation {
       environment: baton.settings.hostEnvironment,
     });
     const written = await unlessMissing(readFile(recordFileOf(link), "utf8"));
-    return new Installation(baton, link, setup, repository, JSON.parse(written ?? "{}") as Record<string, Written>);
+    return new ClientSettings(baton, link, setup, repository, JSON.parse(written ?? "{}") as Record<string, Written>);
   }
 
-  async install(rights: Rights): Promise<string[]> {
+  async install(rights: Partial<ProjectRights>): Promise<string[]> {
     this.setup.check?.();
     // Whatever is wrong with one file is found before another is written.
-    const planned = (await this.openFiles()).map((open) => {
+    const planned = (await this.loadFiles()).map((open) => {
       const isComplete = open.text !== null && open.settings.add(open.text) === open.text;
       return { ...open, next: isComplete ? undefined : open.settings.add(open.original ?? "") };
     });
@@ -94,7 +96,7 @@ export class Installation {
 
   async remove(): Promise<string[]> {
     const done = [];
-    for (const { settings, text, original, name, save } of await this.openFiles()) {
+    for (const { settings, text, original, name, save } of await this.loadFiles()) {
       if (original !== text) {
         await save(original);
         done.push(`${original === null ? "Deleted" : "Took Baton out of"} ${settings.file}.`);
@@ -118,11 +120,11 @@ export class Installation {
     return done;
   }
 
-  private openFiles(): Promise<OpenFile[]> {
-    return Promise.all(this.setup.files.map((settings) => this.openFile(settings)));
+  private loadFiles(): Promise<LoadedFile[]> {
+    return Promise.all(this.setup.files.map((settings) => this.loadFile(settings)));
   }
 
-  private async openFile(settings: SettingsFile): Promise<OpenFile> {
+  private async loadFile(settings: SettingsFile): Promise<LoadedFile> {
     const { file } = settings;
     const real = await realLocationOf(file);
     const bytes = await unlessMissing(readFile(file)).catch((error: unknown) => {
@@ -151,7 +153,7 @@ export class Installation {
     return secret === undefined ? undefined : new Tokens(this.baton).identify(secret.trim())?.principal;
   }
 
-  private async ensureToken(rights: Rights): Promise<string[]> {
+  private async ensureToken(rights: Partial<ProjectRights>): Promise<string[]> {
     const tokens = new Tokens(this.baton);
     const { entry, store } = this.baton;
     const server = { stateFolder: store.folder, project: entry.root };

@@ -22,7 +22,7 @@ export interface SettingsFile {
 }
 
 /** A server to set at the path as `value`, or an `item` for the list there. */
-export type Entry = { readonly path: readonly string[] } & (
+export type SettingsEntry = { readonly path: readonly string[] } & (
   | {
       readonly value: Readonly<Record<string, unknown>>;
       /** Where folders share the file: whether the value that is there now serves another. */
@@ -37,7 +37,7 @@ const isBatons = (value: unknown): boolean => /\b(hook|relay)\W+[\w-]+\W+--state
 const includes = (list: unknown, item: unknown): boolean =>
   Array.isArray(list) && list.some((other) => isDeepStrictEqual(other, item));
 
-export function jsonFile(file: string, entries: readonly Entry[]): SettingsFile {
+export function jsonFile(file: string, entries: readonly SettingsEntry[]): SettingsFile {
   const refuse = (problem: string): Error =>
     invalid(`${file} ${problem}.`, "Mend that, and run this again. Nothing was changed.");
 
@@ -59,7 +59,7 @@ export function jsonFile(file: string, entries: readonly Entry[]): SettingsFile 
     throw refuse(`has no list at ${path.join(".")}`);
   }
 
-  function addEntry(text: string, entry: Entry): string {
+  function addEntry(text: string, entry: SettingsEntry): string {
     const { path } = entry;
     if ("item" in entry) return includes(listAt(text, path), entry.item) ? text : set(text, [...path, -1], entry.item);
     const present = valueAt(text, path);
@@ -74,7 +74,7 @@ export function jsonFile(file: string, entries: readonly Entry[]): SettingsFile 
     return isThere ? text : set(text, path, entry.value);
   }
 
-  function removeEntry(text: string, entry: Entry, original: string): string {
+  function removeEntry(text: string, entry: SettingsEntry, original: string): string {
     const { path } = entry;
     const former = valueAt(original, path);
     if (!("item" in entry)) {

@@ -9,9 +9,9 @@ import { IS_WINDOWS } from "../../base/process/windows.js";
 import { isRecord } from "../../tools/calls/parse-arguments.js";
 import { DIALECTS } from "./dialects.js";
 import type { Link } from "./link.js";
-import { type Entry, hasBatonServer, jsonFile, type SettingsFile, tomlFile } from "./settings-text.js";
+import { type SettingsEntry, hasBatonServer, jsonFile, type SettingsFile, tomlFile } from "./settings-text.js";
 
-export interface Site {
+export interface SetupContext {
   readonly link: Link;
   readonly root: string;
   /** The top of the repository that holds the root, or else the root. */
@@ -20,7 +20,7 @@ export interface Site {
   readonly environment: Environment;
 }
 
-export interface Setup {
+export interface ClientSetup {
   readonly files: readonly SettingsFile[];
   /** What the user must still do in the client. */
   readonly steps: readonly string[];
@@ -36,7 +36,7 @@ function relayOf({ client, stateFolder }: Link): { command: string; args: string
 }
 
 /** For a file that folders share. An entry counts as another folder's for as long as its state folder is there. */
-function sharedEntry(link: Link, path: readonly string[], fields = {}): Entry {
+function sharedEntry(link: Link, path: readonly string[], fields = {}): SettingsEntry {
   const isTaken = (present: unknown): boolean => {
     const args: unknown[] = isRecord(present) && Array.isArray(present.args) ? present.args : [];
     return args.at(-2) === "--state" && args.at(-1) !== link.stateFolder && existsSync(String(args.at(-1)));
@@ -68,7 +68,7 @@ export function hooksOf(link: Link): Record<string, [object]> {
   ]);
 }
 
-const hookEntries = (link: Link): Entry[] =>
+const hookEntries = (link: Link): SettingsEntry[] =>
   Object.entries(hooksOf(link)).map(([event, [item]]) => ({ path: ["hooks", event], item }));
 
 function claudeDesktopFolder(environment: Environment): string {
@@ -78,7 +78,7 @@ function claudeDesktopFolder(environment: Environment): string {
   return IS_WINDOWS ? (APPDATA ?? join(home, "AppData", "Roaming")) : XDG_CONFIG_HOME || join(home, ".config");
 }
 
-export const SETUPS: Readonly<Record<string, (site: Site) => Setup>> = {
+export const SETUPS: Readonly<Record<string, (context: SetupContext) => ClientSetup>> = {
   "claude-code": ({ link, root, top, worktreeFolder, environment }) => ({
     files: [
       jsonFile(join(environment.CLAUDE_CONFIG_DIR || homeOf(environment), ".claude.json"), [

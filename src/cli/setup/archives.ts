@@ -11,7 +11,7 @@ import { reasonOf } from "../doctor/finding.js";
 import { demandProgram, type InstallContext, runStep, TRY_AGAIN } from "./programs.js";
 import { withProgress } from "./progress.js";
 
-export interface Archive {
+export interface Download {
   readonly url: string;
   /** The checksum itself, or the suffix of the file that the maker publishes beside the archive. */
   readonly checksum: { readonly algorithm: string } & ({ readonly pinned: string } | { readonly suffix: string });
@@ -21,7 +21,7 @@ export interface Archive {
   readonly target: string;
 }
 
-export async function installArchives(archives: readonly Archive[], context: InstallContext): Promise<void> {
+export async function installArchives(archives: readonly Download[], context: InstallContext): Promise<void> {
   // Windows' own tar reads zip files too, unlike the one that Git puts on the PATH.
   const tar = IS_WINDOWS ? systemProgram("tar.exe") : await demandProgram("tar", context);
   const scratch = join(context.folder, "download");
@@ -39,7 +39,7 @@ export async function installArchives(archives: readonly Archive[], context: Ins
   }
 }
 
-async function downloadChecked({ url, checksum }: Archive, file: string, signal: AbortSignal): Promise<void> {
+async function downloadChecked({ url, checksum }: Download, file: string, signal: AbortSignal): Promise<void> {
   const hash = createHash(checksum.algorithm);
   const expected = await withProgress(`Downloading ${url}`, async (report) => {
     await download(url, signal, async ({ body, headers }) => {

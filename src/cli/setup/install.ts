@@ -7,27 +7,28 @@ import { BatonError } from "../../base/errors.js";
 import { isLiving } from "../../base/process/start-program.js";
 import { explainSystemError } from "../../base/system-errors.js";
 import { installArchives } from "./archives.js";
-import { findInstallation, type Installation, type Language, recordFile } from "./installed.js";
+import { readInstallRecord, type InstallRecord, type Language, recordFile } from "./installed.js";
 import { findConda, type InstallContext, installWithConda, installWithNpm } from "./programs.js";
-import type { Recipe } from "./recipes.js";
+import type { Toolchain } from "./toolchains.js";
 
 export interface InstallRequest extends Omit<InstallContext, "folder"> {
   readonly setupFolder: string;
   readonly language: Language;
-  readonly recipe: Recipe;
+  readonly toolchain: Toolchain;
   readonly mayUseConda: boolean;
 }
 
-/** Installs a recipe unless it is there already. After a failure, all is as it was. */
+/** Installs a toolchain unless it is there already. After a failure, all is as it was. */
 export async function install(request: InstallRequest): Promise<{ folder: string; isNew: boolean }> {
-  const { setupFolder, language, recipe, signal } = request;
-  const present = findInstallation(setupFolder, language);
-  const isCurrent = present !== undefined && isDeepStrictEqual(present.packages, recipe.packages);
+  const { setupFolder, language, toolchain, signal } = request;
+  const present = readInstallRecord(setupFolder, language);
+  const isCurrent = present !== undefined && isDeepStrictEqual(present.packages, toolchain.packages);
   try {
-    if (isCurrent && missingFrom(present.folder, recipe) === undefined) return { folder: present.folder, isNew: false };
+    if (isCurrent && missingFrom(present.folder, toolchain) === undefined)
+      return { folder: present.folder, isNew: false };
     const folder = join(setupFolder, `${language}-${process.pid}-${Date.now().toString(36)}`);
     await mkdir(setupFolder, { recursive: true });
-    await fill(recipe, request.mayUseConda, { ...request, folder });
+    await fill(toolchain, request.mayUseConda, { ...request, folder });
     await putInUse(folder, request);
     return { folder, isNew: true };
   } catch (error) {
@@ -39,23 +40,23 @@ export async function install(request: InstallRequest): Promise<{ folder: string
   }
 }
 
-function missingFrom(folder: string, { paths }: Recipe): string | undefined {
+function missingFrom(folder: string, { paths }: Toolchain): string | undefined {
   return paths.find((path) => !existsSync(join(folder, path)));
 }
 
-async function fill({ packages, archives }: Recipe, mayUseConda: boolean, context: InstallContext): Promise<void> {
+async function fill({ packages, archives }: Toolchain, mayUseConda: boolean, context: InstallContext): Promise<void> {
   if (archives === undefined) return installWithNpm(packages, context);
   const conda = mayUseConda ? await findConda(context.environment) : undefined;
   return conda === undefined ? installArchives(archives, context) : installWithConda(conda, packages, context);
 }
 
-async function putInUse(folder: string, { setupFolder, language, recipe }: InstallRequest): Promise<void> {
-  const missing = missingFrom(folder, recipe);
+async function putInUse(folder: string, { setupFolder, language, toolchain }: InstallRequest): Promise<void> {
+  const missing = missingFrom(folder, toolchain);
   if (missing !== undefined) {
     const suggestion = "Check the installer's own settings, or install by hand as docs/run.md says.";
     throw new BatonError("UNAVAILABLE", `The installation ended without ${missing}.`, suggestion);
   }
-  const record: Installation = { folder: basename(folder), packages: [...recipe.packages] };
+  const record: InstallRecord = { folder: basename(folder), packages: [...toolchain.packages] };
   const draft = recordFile(folder, language);
   await writeFile(draft, JSON.stringify(record));
   await rename(draft, recordFile(setupFolder, language));
@@ -67,6 +68,6 @@ async function removeUnused(setupFolder: string, language: Language): Promise<vo
     const pid = Number(new RegExp(`^${language}-(\\d+)-[a-z\\d]{8,}$`).exec(name)?.[1]);
     if (Number.isNaN(pid) || (pid !== process.pid && isLiving(pid))) continue;
     const folder = join(setupFolder, name);
-    if (folder !== findInstallation(setupFolder, language)?.folder) await rm(folder, { recursive: true, force: true });
+    if (folder !== readInstallRecord(setupFolder, language)?.folder) await rm(folder, { recursive: true, force: true });
   }
 }

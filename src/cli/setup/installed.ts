@@ -24,14 +24,14 @@ export const JAVA_LAYOUT = {
 } as const;
 
 const RECORD = z.object({ folder: z.string().regex(/^\w[\w-]*$/), packages: z.array(z.string()) });
-export type Installation = z.output<typeof RECORD>;
+export type InstallRecord = z.output<typeof RECORD>;
 
 /** The file that names a language's folder. It is written last, so a folder that none names is never used. */
 export function recordFile(setupFolder: string, language: Language): string {
   return join(setupFolder, `${language}.json`);
 }
 
-export function findInstallation(setupFolder: string, language: Language): Installation | undefined {
+export function readInstallRecord(setupFolder: string, language: Language): InstallRecord | undefined {
   try {
     const { folder, packages } = RECORD.parse(JSON.parse(readFileSync(recordFile(setupFolder, language), "utf8")));
     return existsSync(join(setupFolder, folder)) ? { folder: join(setupFolder, folder), packages } : undefined;
@@ -54,7 +54,7 @@ export function withInstalledTools(settings: Settings): Settings {
 }
 
 function folderOf(settings: Settings, language: Language): string | undefined {
-  const folder = findInstallation(setupFolderOf(settings), language)?.folder;
+  const folder = readInstallRecord(setupFolderOf(settings), language)?.folder;
   if (folder === undefined || !isWritable(settings, folder)) return folder;
   throw invalid(
     `RUN_WRITABLE would let commands replace the tools in ${folder}.`,

@@ -29,7 +29,7 @@ export function rootRecordIn(database: Pick<Database, "prepare">): RootRecord {
 }
 
 /** Stays with a folder that is renamed on its disk. The inode alone would not do, since a new folder may reuse it. */
-async function identityOf(folder: string): Promise<string | undefined> {
+async function folderIdOf(folder: string): Promise<string | undefined> {
   const { ino, birthtimeNs } = await stat(folder, { bigint: true });
   return birthtimeNs > 0 ? `${ino} ${birthtimeNs}` : undefined;
 }
@@ -42,7 +42,7 @@ async function isEmpty(folder: string): Promise<boolean> {
 async function mayHaveMovedTo(root: string, { root: known, lostRoot }: RootRecord): Promise<boolean> {
   if (known === undefined) return false;
   if (((await unlessMissing(realpath(known))) ?? root) === root) return true;
-  return lostRoot !== undefined && (lostRoot === (await identityOf(root)) || (await isEmpty(known)));
+  return lostRoot !== undefined && (lostRoot === (await folderIdOf(root)) || (await isEmpty(known)));
 }
 
 /**
@@ -50,7 +50,7 @@ async function mayHaveMovedTo(root: string, { root: known, lostRoot }: RootRecor
  * that cannot be proved, as after a move to another disk, it gives a warning for each state that may be this root's.
  */
 export async function followRenamedRoot(root: string, stateFolder: string, others: string[]): Promise<string[]> {
-  const identity = await identityOf(root);
+  const identity = await folderIdOf(root);
   const warnings: string[] = [];
   for (const other of others) {
     const record = peek(other, rootRecordIn);
@@ -102,7 +102,7 @@ export async function bindToRoot(store: Store, root: string, wasMissing: boolean
       "Give each workspace its own STATE_DIR.",
     );
   }
-  const identity = await identityOf(root);
+  const identity = await folderIdOf(root);
   const isAnotherFolder = wasMissing || identity !== record.rootIdentity;
   const changes = isAnotherFolder && (await isEmpty(root)) ? rowsIn(store, "changes") : 0;
   if (changes > 0) return noteLostRoot(store, root, record, changes);

@@ -50,7 +50,7 @@ export function nameInProject(name: string, entry: ProjectEntry): string {
   return `${name}@${cutToLength(labelOf(entry) ?? entry.name, LIMITS.nameCharacters / 2)}`;
 }
 
-export function principalOf({ name, role, paths, projects }: PrincipalRow): Principal {
+export function principalInRow({ name, role, paths, projects }: PrincipalRow): Principal {
   return {
     name,
     role,
@@ -157,7 +157,7 @@ export class Tokens implements CredentialSource {
   list(): CredentialInfo[] {
     const rows = this.parts.store.sql<TokenRow>("SELECT * FROM tokens ORDER BY created, name").all();
     return rows.map((row) => ({
-      ...principalOf(row),
+      ...principalInRow(row),
       kind: "token",
       created: row.created,
       expires: row.expires ?? undefined,
@@ -174,7 +174,7 @@ export class Tokens implements CredentialSource {
       .sql<TokenRow>("SELECT * FROM tokens WHERE name = ?")
       .all(name)
       .map((row) => {
-        const projects = change(rightsByProject(principalOf(row)));
+        const projects = change(rightsByProject(principalInRow(row)));
         store
           .sql("UPDATE tokens SET role = ?, paths = ?, projects = ? WHERE name = ?")
           .run(...rightsColumns(projects), name);
@@ -188,7 +188,7 @@ export class Tokens implements CredentialSource {
     if (row === undefined) return undefined;
     const { created, expires } = row;
     return expires === null || isRecent(created, expires - created, this.parts.clock.now())
-      ? principalOf(row)
+      ? principalInRow(row)
       : "lapsed";
   }
 

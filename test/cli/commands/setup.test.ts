@@ -7,7 +7,7 @@ import { beforeEach, expect, test, vi } from "vitest";
 import { settingsFor } from "../../../src/cli/projects/settings.js";
 import { loadSettings } from "../../../src/cli/settings/settings.js";
 import { install, type InstallRequest } from "../../../src/cli/setup/install.js";
-import { RECIPES } from "../../../src/cli/setup/recipes.js";
+import { TOOLCHAINS } from "../../../src/cli/setup/toolchains.js";
 import { connectOverStdio } from "../../support/client.js";
 import { cleanUp } from "../../support/clean-up.js";
 import { findings } from "../../support/doctor.js";
@@ -28,7 +28,7 @@ const CONTENTS = {
   "opt/maven": { "bin/mvn": "" },
 };
 
-/** Small files on loopback, packed and published as Java's recipe says of the real ones. */
+/** Small files on loopback, packed and published as Java's toolchain says of the real ones. */
 async function makers(site = new Site()) {
   const served = new Map<string, Buffer | string>();
   const asked: string[] = [];
@@ -41,7 +41,7 @@ async function makers(site = new Site()) {
       hooks.send(name, response, served.get(name));
     }),
   );
-  const archives = RECIPES.java.archives!.map((archive) => {
+  const archives = TOOLCHAINS.java.archives!.map((archive) => {
     const { unpack, target, checksum } = archive;
     const name = posix.basename(archive.url);
     const { root } = temporaryFolder();
@@ -58,13 +58,13 @@ async function makers(site = new Site()) {
     install({
       setupFolder,
       language: "java",
-      recipe: { ...RECIPES.java, archives },
+      toolchain: { ...TOOLCHAINS.java, archives },
       mayUseConda: false,
       environment: site.env,
       signal: new AbortController().signal,
       ...more,
     });
-  const upgrade = { recipe: { ...RECIPES.java, archives, packages: ["newer"] } };
+  const upgrade = { toolchain: { ...TOOLCHAINS.java, archives, packages: ["newer"] } };
   const nameOf = (pattern: RegExp) => [...served.keys()].find((name) => pattern.test(name))!;
   const settings = (more = {}) =>
     loadSettings({ environment: { ...site.env, ...more }, envFile: site.envFile, configFile: site.configFile });

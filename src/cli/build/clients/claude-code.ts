@@ -6,7 +6,7 @@ import { findProgram } from "../../../base/process/find-program.js";
 import { linkedFoldersOf } from "../../../git/checkouts/linked.js";
 import type { Fields } from "../../connect/dialects.js";
 import { homeOf, hooksOf } from "../../connect/setups.js";
-import type { BuildSite, Client, Launch, Report, RunSpec } from "../client.js";
+import type { BuildHost, Client, Launch, Report, RunSpec } from "../client.js";
 import { began, eventReader, listIn, said, stringIn, textOfContent } from "./output.js";
 import {
   environmentFor,
@@ -56,16 +56,16 @@ interface ClaudeCode extends InstalledClient {
   readonly hasSandbox: boolean;
 }
 
-export async function openClaudeCode(site: BuildSite): Promise<Client> {
-  const configFolder = site.environment.CLAUDE_CONFIG_DIR || join(homeOf(site.environment), ".claude");
+export async function openClaudeCode(host: BuildHost): Promise<Client> {
+  const configFolder = host.environment.CLAUDE_CONFIG_DIR || join(homeOf(host.environment), ".claude");
   const userSettings = await readJsonSettings(join(configFolder, "settings.json"));
-  const environment = environmentWith(userSettings, site);
+  const environment = environmentWith(userSettings, host);
   const program = await findClient(PRODUCT, environment);
   const hasProvider = Boolean(environment.ANTHROPIC_BASE_URL || userSettings.apiKeyHelper);
   if (!hasProvider && (await query(program, ["auth", "status"], environment)).exitCode !== 0)
     throw signedOut(PRODUCT, "Run `claude auth login`, or set ANTHROPIC_API_KEY.");
   const lacking = await lackOfSandbox(environment);
-  const client = { site, program, environment, userSettings, configFolder, hasSandbox: lacking === undefined };
+  const client = { host, program, environment, userSettings, configFolder, hasSandbox: lacking === undefined };
   return {
     name: NAME,
     reportsCost: true,
@@ -76,10 +76,10 @@ export async function openClaudeCode(site: BuildSite): Promise<Client> {
   };
 }
 
-function environmentWith(userSettings: Fields, site: BuildSite): Environment {
+function environmentWith(userSettings: Fields, host: BuildHost): Environment {
   const own = Object.entries(fieldsIn(userSettings.env)).map(([name, value]) => [name, String(value)] as const);
-  const all = { ...site.environment, ...Object.fromEntries(own), PATH: site.environment.PATH };
-  const environment = environmentFor(PRODUCT, { ...site, environment: all });
+  const all = { ...host.environment, ...Object.fromEntries(own), PATH: host.environment.PATH };
+  const environment = environmentFor(PRODUCT, { ...host, environment: all });
   const usesCloud = Object.keys(environment).some((name) => CLOUD_SWITCH.test(name));
   return { ...environment, ...pick(all, (name) => usesCloud && CLOUD_VARIABLES.test(name)), DISABLE_AUTOUPDATER: "1" };
 }
@@ -124,9 +124,9 @@ async function launch(client: ClaudeCode, spec: RunSpec): Promise<Launch> {
 }
 
 async function settingsFor(client: ClaudeCode, spec: RunSpec, check: string | undefined): Promise<object> {
-  const { site, userSettings, configFolder, hasSandbox } = client;
+  const { host, userSettings, configFolder, hasSandbox } = client;
   const { job, folder, scratch } = spec;
-  const closed = [...site.closedPaths, join(configFolder, ".credentials.json"), join(configFolder, "settings.json")];
+  const closed = [...host.closedPaths, join(configFolder, ".credentials.json"), join(configFolder, "settings.json")];
   const linked = await linkedFoldersOf(folder);
   const { deny } = fieldsIn(userSettings.permissions);
   return {

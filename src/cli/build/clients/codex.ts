@@ -7,7 +7,7 @@ import type { Environment } from "../../../base/process/environment.js";
 import { IS_WINDOWS } from "../../../base/process/windows.js";
 import type { Fields } from "../../connect/dialects.js";
 import { homeOf, hooksOf } from "../../connect/setups.js";
-import type { BuildSite, Client, Launch, Report, RunSpec } from "../client.js";
+import type { BuildHost, Client, Launch, Report, RunSpec } from "../client.js";
 import { began, eventReader, listIn, said, stringIn, textOfContent } from "./output.js";
 import {
   environmentFor,
@@ -45,19 +45,19 @@ interface Codex extends InstalledClient {
   readonly userSettings: string;
 }
 
-export async function openCodex(site: BuildSite): Promise<Client> {
-  const userHome = site.environment.CODEX_HOME || join(homeOf(site.environment), ".codex");
+export async function openCodex(host: BuildHost): Promise<Client> {
+  const userHome = host.environment.CODEX_HOME || join(homeOf(host.environment), ".codex");
   const userSettings = keepKeys(await readSettingsText(join(userHome, "config.toml")), KEPT_SETTINGS);
   // A provider names the variables that hold its key and headers.
   const isProviders = (name: string): boolean => [`"${name}"`, `'${name}'`].some((text) => userSettings.includes(text));
   // `codex exec` takes a key only under its own name, and would prefer it to a sign-in.
-  const key = (await exists(join(userHome, "auth.json"))) ? undefined : site.environment.OPENAI_API_KEY;
+  const key = (await exists(join(userHome, "auth.json"))) ? undefined : host.environment.OPENAI_API_KEY;
   const environment = {
     ...(key && { CODEX_API_KEY: key }),
-    ...pick(site.environment, isProviders),
-    ...environmentFor(PRODUCT, site),
+    ...pick(host.environment, isProviders),
+    ...environmentFor(PRODUCT, host),
   };
-  const client = { site, program: await findClient(PRODUCT, environment), environment, userHome, userSettings };
+  const client = { host, program: await findClient(PRODUCT, environment), environment, userHome, userSettings };
   await inTemporaryFolder((scratch) => tryOut(client, scratch));
   return {
     name: NAME,
@@ -97,12 +97,12 @@ async function makeHome(
   { job, folder, scratch }: Pick<RunSpec, "job" | "folder" | "scratch">,
   more: object,
 ): Promise<Environment> {
-  const { site, userHome, userSettings } = client;
+  const { host, userHome, userSettings } = client;
   const [home, temporary] = [join(scratch, "home"), join(scratch, "tmp")];
   await Promise.all([mkdir(home), mkdir(temporary)]);
   await shareFiles(["auth.json", "auth.lock", ".env"], userHome, home);
   const closed = [
-    ...site.closedPaths,
+    ...host.closedPaths,
     ...["auth.json", ".env", "config.toml"].map((name) => join(userHome, name)),
     join(home, "config.toml"),
   ];
@@ -116,7 +116,7 @@ async function makeHome(
     approval_policy: "never",
     default_permissions: "baton",
     permissions: { baton: { filesystem, network: { enabled: false } } },
-    projects: { [folder]: { trust_level: "untrusted" }, [site.root]: { trust_level: "untrusted" } },
+    projects: { [folder]: { trust_level: "untrusted" }, [host.root]: { trust_level: "untrusted" } },
     features: Object.fromEntries(FEATURES_OFF.map((name) => [name, false])),
     agents: { enabled: false },
     web_search: "disabled",
@@ -129,9 +129,9 @@ async function makeHome(
 }
 
 async function launch(client: Codex, spec: RunSpec): Promise<Launch> {
-  const { site, program } = client;
+  const { host, program } = client;
   const { scratch, variables } = spec;
-  const forCommands = Object.keys(environmentFor({ ...PRODUCT, variables: /^$/ }, site));
+  const forCommands = Object.keys(environmentFor({ ...PRODUCT, variables: /^$/ }, host));
   const environment = await makeHome(client, spec, {
     hooks: hooksOf({ client: NAME, stateFolder: scratch }),
     mcp_servers: {

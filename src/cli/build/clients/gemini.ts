@@ -9,7 +9,7 @@ import type { Environment } from "../../../base/process/environment.js";
 import { searchFolders } from "../../../base/process/find-program.js";
 import type { Fields } from "../../connect/dialects.js";
 import { homeOf, hooksOf } from "../../connect/setups.js";
-import type { BuildSite, Client, Launch, Report, RunSpec } from "../client.js";
+import type { BuildHost, Client, Launch, Report, RunSpec } from "../client.js";
 import { began, eventReader, said, stringIn } from "./output.js";
 import {
   environmentFor,
@@ -58,13 +58,13 @@ interface Gemini extends InstalledClient {
   readonly bubblewrap: string | undefined;
 }
 
-export async function openGemini(site: BuildSite): Promise<Client> {
-  const home = site.environment.GEMINI_CLI_HOME || homeOf(site.environment);
+export async function openGemini(host: BuildHost): Promise<Client> {
+  const home = host.environment.GEMINI_CLI_HOME || homeOf(host.environment);
   const userFolder = join(home, ".gemini");
   const userSettings = await readJsonSettings(join(userFolder, "settings.json"));
   const envFile = (await readSettingsText(join(userFolder, ".env"))) || (await readSettingsText(join(home, ".env")));
   const environment = {
-    ...environmentFor(PRODUCT, { ...site, environment: { ...parse(envFile), ...site.environment } }),
+    ...environmentFor(PRODUCT, { ...host, environment: { ...parse(envFile), ...host.environment } }),
     GEMINI_CLI_NO_RELAUNCH: "true",
   };
   // Even `--version` leaves files in its home.
@@ -72,7 +72,7 @@ export async function openGemini(site: BuildSite): Promise<Client> {
   if (!(await isSignedIn(userFolder, userSettings, environment)))
     throw signedOut(PRODUCT, "Run `gemini` and sign in, or set GEMINI_API_KEY.");
   const bubblewrap = await findBubblewrap(environment);
-  const client = { site, program, environment, userFolder, userSettings, bubblewrap };
+  const client = { host, program, environment, userFolder, userSettings, bubblewrap };
   return {
     name: NAME,
     reportsCost: false,
@@ -95,7 +95,7 @@ async function isSignedIn(userFolder: string, userSettings: Fields, environment:
 }
 
 async function launch(client: Gemini, spec: RunSpec): Promise<Launch> {
-  const { site, program, environment, userFolder, userSettings } = client;
+  const { host, program, environment, userFolder, userSettings } = client;
   const { job, folder, scratch, variables } = spec;
   const [ownFolder, cwd, temporary] = [join(scratch, ".gemini"), join(scratch, "start"), join(scratch, "tmp")];
   await Promise.all([mkdir(join(ownFolder, "policies"), { recursive: true }), mkdir(cwd, 0o500), mkdir(temporary)]);
@@ -104,7 +104,7 @@ async function launch(client: Gemini, spec: RunSpec): Promise<Launch> {
   const tools = [...READ_TOOLS, ...(job === "build" ? EDIT_TOOLS : []), ...(check ? ["run_shell_command"] : [])];
   const headers = { Authorization: "Bearer $BATON_TOKEN" };
   // Its file tools cannot leave out a path, so in such a folder only Baton's tools read.
-  const holdsClosed = site.closedPaths.some((path) => path.startsWith(folder + sep));
+  const holdsClosed = host.closedPaths.some((path) => path.startsWith(folder + sep));
   const settings = {
     ...pick(userSettings, (name) => KEPT_SETTINGS.test(name)),
     security: { auth: fieldsIn(userSettings.security).auth },
@@ -154,7 +154,7 @@ function rulesFor({ job, folder }: RunSpec, check: string | undefined): object[]
 
 /** Gemini CLI's own sandbox cannot hide a folder outside the project, so the check's script starts bubblewrap itself. */
 async function confinedCheck(client: Gemini, spec: RunSpec): Promise<string | undefined> {
-  const { site, environment, userFolder, bubblewrap } = client;
+  const { host, environment, userFolder, bubblewrap } = client;
   const { job, folder, scratch, check } = spec;
   if (check === undefined || bubblewrap === undefined) return undefined;
   const hide = async (path: string): Promise<string[]> => {
@@ -166,9 +166,9 @@ async function confinedCheck(client: Gemini, spec: RunSpec): Promise<string | un
   const path = await Promise.all(searchFolders(environment).map((entry) => realpath(entry).catch(() => entry)));
   const git = join(folder, ".git");
   const words = [
-    [bubblewrap, ...READ_ONLY_HOST, "--tmpfs", "/tmp", "--tmpfs", "/run", "--ro-bind", site.root, site.root],
+    [bubblewrap, ...READ_ONLY_HOST, "--tmpfs", "/tmp", "--tmpfs", "/run", "--ro-bind", host.root, host.root],
     [job === "build" ? "--bind" : "--ro-bind", folder, folder, "--ro-bind", git, git, "--chdir", folder],
-    (await Promise.all([...site.closedPaths, userFolder, join(userFolder, "../.env")].map(hide))).flat(),
+    (await Promise.all([...host.closedPaths, userFolder, join(userFolder, "../.env")].map(hide))).flat(),
     secretsOf(client, PRODUCT.variables).flatMap((name) => ["--unsetenv", name]),
     ["--setenv", "TMPDIR", "/tmp", "--setenv", "PATH", path.join(":"), "/bin/sh", "-c", check],
   ];

@@ -13,7 +13,7 @@ import { decodeText } from "../../../base/text/encoding.js";
 import { isRecord } from "../../../tools/calls/parse-arguments.js";
 import type { Fields } from "../../connect/dialects.js";
 import { isOlder } from "../../doctor/version.js";
-import type { BuildSite } from "../client.js";
+import type { BuildHost } from "../client.js";
 
 export interface Product {
   readonly title: string;
@@ -27,7 +27,7 @@ export interface Product {
 
 /** A client as this machine has it. Each adds what it has read of the user's settings. */
 export interface InstalledClient {
-  readonly site: BuildSite;
+  readonly host: BuildHost;
   readonly program: string;
   readonly environment: Environment;
 }
@@ -41,7 +41,7 @@ export const fieldsIn = (value: unknown): Fields => (isRecord(value) ? value : {
 export const pick = <T>(fields: Readonly<Record<string, T>>, isKept: (name: string) => boolean): Record<string, T> =>
   Object.fromEntries(Object.entries(fields).filter(([name]) => isKept(name)));
 
-export function environmentFor({ variables }: Product, { environment, passedVariables }: BuildSite): Environment {
+export function environmentFor({ variables }: Product, { environment, passedVariables }: BuildHost): Environment {
   // The run's token must not go to a proxy.
   const direct = [environment.no_proxy ?? environment.NO_PROXY, LOOPBACK].filter(Boolean).join();
   return {
@@ -53,9 +53,9 @@ export function environmentFor({ variables }: Product, { environment, passedVari
 }
 
 /** The variables that a client gets and its commands must not: the run's token, and those that match. */
-export function secretsOf({ site, environment }: InstalledClient, ...patterns: RegExp[]): string[] {
+export function secretsOf({ host, environment }: InstalledClient, ...patterns: RegExp[]): string[] {
   const isSecret = (name: string): boolean =>
-    patterns.some((pattern) => pattern.test(name)) && !site.passedVariables.includes(name);
+    patterns.some((pattern) => pattern.test(name)) && !host.passedVariables.includes(name);
   return ["BATON_TOKEN", ...Object.keys(environment).filter(isSecret)];
 }
 

@@ -4,7 +4,7 @@ import { shortId } from "../../../base/ids.js";
 import { LIMITS } from "../../../base/limits.js";
 import { rightsByProject } from "../../../base/project-rights.js";
 import type { Store } from "../../../base/store/store.js";
-import { principalOf, type PrincipalRow, rightsColumns } from "../tokens.js";
+import { principalInRow, type PrincipalRow, rightsColumns } from "../tokens.js";
 import type { RegisteredClients } from "./clients.js";
 
 /** One approval of one client. Its codes and tokens work only while it exists. */
@@ -110,7 +110,8 @@ export class Grants {
   }
 
   private grantOf({ name, role, paths, projects, tokenId, ...grant }: GrantRow): Grant | undefined {
-    const principal = tokenId === null ? principalOf({ name, role, paths, projects }) : this.principalOfToken(tokenId);
+    const principal =
+      tokenId === null ? principalInRow({ name, role, paths, projects }) : this.principalOfToken(tokenId);
     return principal && { ...grant, principal, tokenId: tokenId ?? undefined };
   }
 }

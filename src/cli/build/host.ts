@@ -9,7 +9,7 @@ import { homeOf } from "../connect/setups.js";
 import { amongNeighbours } from "../projects/neighbours.js";
 import { userStateFolder, worktreeFolderOf } from "../state/location.js";
 import type { Server } from "../wiring/server.js";
-import type { BuildSite } from "./client.js";
+import type { BuildHost } from "./client.js";
 
 const OWN_SECRETS = /^(AUTH_TOKEN|TUNNEL_TOKEN|NOTIFY_URL)$/i;
 /** Where programs keep their user's credentials. A run could copy one into its worktree, where a planner reads it. */
@@ -25,7 +25,7 @@ const CREDENTIALS_IN_HOME = [
   ".config/gcloud",
 ];
 
-export async function siteOf(baton: Server): Promise<BuildSite> {
+export async function hostOf(baton: Server): Promise<BuildHost> {
   const { list, project } = baton;
   const { workspace } = project.workingCopy;
   const { settings, neighbours } = amongNeighbours({ ...baton, workspace }, list);

@@ -1,15 +1,15 @@
 // The versions that `baton setup` installs, and where they come from.
 import { IS_WINDOWS } from "../../base/process/windows.js";
-import type { Archive } from "./archives.js";
+import type { Download } from "./archives.js";
 import { JAVA_LAYOUT, type Language } from "./installed.js";
 
-export interface Recipe {
+export interface Toolchain {
   /** As npm or conda names them, with their versions. */
   readonly packages: readonly string[];
   /** An installation that lacks one of these paths is not whole. */
   readonly paths: readonly string[];
-  /** The same tools from their makers, for a recipe of conda's. One without them is npm's. */
-  readonly archives?: readonly Archive[];
+  /** The same tools from their makers, for a toolchain of conda's. One without them is npm's. */
+  readonly archives?: readonly Download[];
 }
 
 const JDK = "25.0.2";
@@ -20,7 +20,7 @@ const JACOCO = "0.8.14";
 /** JUnit 6 needs Java 17, and projects run this jar on their own JDK. Its platform has the version 1.x for 5.x. */
 const JUNIT = "10.3";
 
-function temurin(): Archive {
+function temurin(): Download {
   const isMac = process.platform === "darwin";
   const system = IS_WINDOWS ? "windows" : isMac ? "mac" : process.platform;
   const processor = process.arch === "arm64" ? "aarch64" : process.arch;
@@ -42,7 +42,7 @@ function mavenCentral(group: string, artifact: string, version: string, ending: 
 /** The one checksum that Maven Central has for every file. */
 const SHA_1 = { algorithm: "sha1", suffix: ".sha1" } as const;
 
-const JAVA_ARCHIVES: readonly Archive[] = [
+const JAVA_ARCHIVES: readonly Download[] = [
   temurin(),
   {
     url: `https://download.eclipse.org/jdtls/milestones/${JDTLS}/jdt-language-server-${JDTLS}-202602261110.tar.gz`,
@@ -74,7 +74,7 @@ const JAVA_ARCHIVES: readonly Archive[] = [
   },
 ];
 
-export const RECIPES: Readonly<Record<Language, Recipe>> = {
+export const TOOLCHAINS: Readonly<Record<Language, Toolchain>> = {
   java: {
     packages: [`openjdk=${JDK}`, `jdtls=${JDTLS}`, `maven=${MAVEN}`, `junit5=5.${JUNIT}`, `jacoco=${JACOCO}`],
     paths: Object.values(JAVA_LAYOUT),
