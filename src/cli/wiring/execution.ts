@@ -7,17 +7,14 @@ import type { Sandbox } from "../../execution/sandbox/sandbox.js";
 import type { Pause } from "../../project/pause.js";
 import type { CheckServices, Execution, WorkingCopy } from "../../project/working-copy.js";
 import type { Core } from "./core.js";
+import type { OpenParts } from "./open-parts.js";
 import { openSandbox, sandboxParts, sandboxWarnings, unconfined } from "./sandbox.js";
 import { debugPolicy } from "./toolsets.js";
 
-export interface Closable {
-  close(): Promise<void>;
-}
-
 export interface ExecutionParts extends Core, Pick<WorkingCopy, "search" | "changes" | "git"> {
   readonly pause: Pause;
-  /** Registers a part to be closed with the working copy. Parts close in reverse order. */
-  readonly keep: <Part extends Closable>(part: Part) => Part;
+  /** Registers a part to be closed with the working copy. */
+  readonly keep: OpenParts["keep"];
   readonly warn: (...warnings: string[]) => void;
 }
 

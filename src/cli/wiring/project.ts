@@ -17,7 +17,8 @@ import type { ProjectList } from "../projects/list.js";
 import { amongNeighbours } from "../projects/neighbours.js";
 import { userStateFolder, worktreeFolderOf } from "../state/location.js";
 import type { Core } from "./core.js";
-import { checkServices, type Closable, type ExecutionParts, openExecution } from "./execution.js";
+import { checkServices, type ExecutionParts, openExecution } from "./execution.js";
+import { OpenParts } from "./open-parts.js";
 
 /**
  * Opens the project in the core's workspace and state folder.
@@ -35,7 +36,7 @@ export async function openProject(own: Core, list: ProjectList, copies = new Set
     worktreeFolder: () => makeWorktreeFolder(core),
     openWorktree: async (folder, stateFolder) => {
       const worktree = amongNeighbours(await openWorktreeCore(own, folder, stateFolder), list);
-      return (await openWorkingCopy(worktree, pause, copies, [worktree.store])).workingCopy;
+      return (await openWorkingCopy(worktree, pause, copies, worktree.store)).workingCopy;
     },
   });
 }
@@ -77,24 +78,16 @@ async function openWorktreeCore(project: Core, root: string, stateFolder: string
 
 /**
  * @param pause The pause switch of the project to which the folder belongs.
- * @param opened What is to be closed with it.
+ * @param ownStore To be closed with it.
  */
 async function openWorkingCopy(
   core: Core,
   pause: Pause,
   copies: Set<WorkingCopy>,
-  opened: Closable[] = [],
+  ownStore?: Store,
 ): Promise<{ workingCopy: WorkingCopy; parts: ExecutionParts }> {
-  const keep = <Part extends Closable>(part: Part): Part => {
-    opened.unshift(part);
-    return part;
-  };
-  const close = async (): Promise<void> => {
-    for (const part of opened.splice(0)) {
-      await part.close().catch((error: unknown) => core.log.error({ err: error }, "A part did not close cleanly"));
-    }
-  };
-
+  const { keep, close } = new OpenParts(core.log);
+  if (ownStore !== undefined) keep(ownStore);
   try {
     const reader = new Reader(core.settings.defaultEncoding);
     const search = new Search(core);

@@ -15,7 +15,7 @@ import { ownConfigOf, settingsFor } from "../projects/settings.js";
 import { makeFurtherStateFolders } from "../state/further.js";
 import { homesOfFurtherStates, stateFolderOf } from "../state/location.js";
 import { type Core, openCore, type ServerCore } from "./core.js";
-import type { Closable } from "./execution.js";
+import { type Closable, OpenParts } from "./open-parts.js";
 import { openProject } from "./project.js";
 
 interface OpenProject extends Closable {
@@ -150,21 +150,17 @@ export class ServedProjects implements Projects {
 
   private async open(entry: ListedProject): Promise<OpenProject> {
     const { log } = this.core;
-    const opened: Closable[] = [];
-    const close = async (): Promise<void> => {
-      for (const part of opened) await part.close();
-    };
+    const { keep, close } = new OpenParts(log);
     try {
       const core = await openFurtherCore(this.core, entry);
-      opened.unshift(core.store);
+      keep(core.store);
       const copies = new Set<WorkingCopy>();
-      const project = await openProject(core, this.list, copies);
+      const project = keep(await openProject(core, this.list, copies));
       this.latest.set(entry.root, { entry, copies });
-      opened.unshift(project);
       if (core.lostRoot !== undefined) log.warn({ project: entry.name }, core.lostRoot);
       else
         await prepareEmptyWorkspace(project).catch((err: unknown) => log.warn({ err }, "No handoff files were made"));
-      if (this.companion !== undefined) opened.unshift(this.companion(project, entry));
+      if (this.companion !== undefined) keep(this.companion(project, entry));
       this.broken.delete(entry.root);
       return { project, close };
     } catch (cause) {

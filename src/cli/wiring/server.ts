@@ -6,7 +6,7 @@ import { Router } from "../../tools/calls/router.js";
 import { type ListedProject, ProjectList } from "../projects/list.js";
 import type { Location } from "../projects/locate.js";
 import type { AuditedCore, Core } from "./core.js";
-import type { Closable } from "./execution.js";
+import { OpenParts } from "./open-parts.js";
 import { openProject } from "./project.js";
 import { ServedProjects } from "./projects.js";
 import { catalogueFor } from "./toolsets.js";
@@ -31,14 +31,8 @@ export interface Server extends AuditedCore {
 /** @param location Set for a process that serves only this one project. Otherwise the core's is the first of all. */
 export async function openServer(core: Core, location?: Location): Promise<Server> {
   const { settings, clock, log } = core;
-  const opened = new Set<Closable>([core.store]);
-  const keep = <Part extends Closable>(part: Part): Part => (opened.add(part), part);
-  const closeParts = async (): Promise<void> => {
-    for (const part of [...opened].reverse()) {
-      await part.close().catch((error: unknown) => log.error({ err: error }, "A part did not close cleanly"));
-    }
-  };
-
+  const { keep, close: closeParts } = new OpenParts(log);
+  keep(core.store);
   try {
     const elsewhere = location?.project.isFirst ? undefined : location?.serverState;
     const store = elsewhere === undefined ? core.store : keep(await Store.open(elsewhere));
