@@ -6,11 +6,12 @@ import type { RunJob } from "../../base/caller.js";
 import { messageOf } from "../../base/errors.js";
 import type { Task } from "../../project/board.js";
 import { isAtWork } from "../../project/runs/rights.js";
-import { callerOf, type Run } from "../../project/runs/run-table.js";
+import { BUILD, callerOf, type Run } from "../../project/runs/run-table.js";
+import { CatalogueEntry } from "../../tools/calls/catalogue.js";
 import { claimTask } from "../../tools/handoff/claim-task.js";
+import type { Reply, Tool } from "../../tools/tool.js";
 import type { RunServer } from "../wiring/last-address.js";
 import type { Server } from "../wiring/server.js";
-import { callFor } from "./call-for.js";
 import { ClientProcess } from "./client-process.js";
 import type { Client } from "./client.js";
 import { type Ending, failed } from "./ending.js";
@@ -90,6 +91,12 @@ export async function carryOut(
   await process?.stop();
   await Promise.allSettled([log?.save(), rm(scratch, { recursive: true, force: true })]);
   return { ending, logEnd: log?.end ?? "", resetsAt: process?.reported.resetsAt };
+}
+
+/** Calls a tool under a run's label, without the limits of its credential, and whichever tools the agents are offered. */
+export function callFor({ pipeline }: Server, { agent }: Run, tool: Tool, args: object): Promise<Reply> {
+  const caller = { principal: BUILD, agent, isLocal: true };
+  return pipeline.invoke(new CatalogueEntry(tool), args, { caller, inOwnFolder: true });
 }
 
 async function claim(baton: Server, run: Run, { assignee }: Task): Promise<string> {

@@ -10,11 +10,11 @@ import { checkpoint } from "../../tools/handoff/checkpoint.js";
 import { updatePlan } from "../../tools/handoff/update-plan.js";
 import type { Server } from "../wiring/server.js";
 import { nextAttempt } from "./attempts.js";
-import { callFor } from "./call-for.js";
 import { killDescendants } from "./client-process.js";
 import { removeMountPoints } from "./clients/shell.js";
 import { causeOf, type Ending, failed, inFull, stopped } from "./ending.js";
 import type { Hindrance } from "./hindrance.js";
+import { callFor } from "./run.js";
 import { isLanding, questionOf } from "./watch.js";
 
 export interface Settling {

@@ -1,7 +1,7 @@
 import { realpathSync } from "node:fs";
 import type { Command } from "commander";
 import { BatonError } from "../../base/errors.js";
-import { chooseRoot } from "../projects/locate.js";
+import { locate } from "../projects/locate.js";
 import { settingsOf } from "../open.js";
 import { SETTINGS, type Settings } from "../settings/settings.js";
 import { stateFolderOf } from "../state/location.js";
@@ -47,7 +47,7 @@ export function addConfig(program: Command): void {
 /** Settings are worth seeing also before any workspace has been served. */
 function foldersOf(settings: Settings): { workspace: string; stateFolder: string } | undefined {
   try {
-    const workspace = realpathSync.native(chooseRoot(settings));
+    const workspace = realpathSync.native(locate(settings).project.root);
     return { workspace, stateFolder: stateFolderOf(settings, workspace) };
   } catch (error) {
     if (error instanceof BatonError) return undefined;

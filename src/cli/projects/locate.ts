@@ -53,10 +53,6 @@ export function locate(settings: Settings, { unserved, adding }: Preferences = {
   return { ...only, isUndecided: only.projects.length > 1 };
 }
 
-export function chooseRoot(settings: Settings): string {
-  return locate(settings).project.root;
-}
-
 /** A folder, as its server knows it. One that was never served is the first project of a server to come. */
 export function locationOf(root: string, states: readonly KnownState[]): Location {
   const server = serverOf(root, states);

@@ -1,4 +1,3 @@
-import { isDiskFull } from "../../base/store/sqlite.js";
 import type { Store } from "../../base/store/store.js";
 import { BUILD } from "../../project/runs/run-table.js";
 import type { PublicAddress } from "../../server/http/address.js";
@@ -11,12 +10,8 @@ export interface LastAddress extends Pick<PublicAddress, "local" | "outside"> {
 }
 
 export function rememberAddress(store: Store, { local, outside }: PublicAddress, tunnel?: TunnelState): void {
-  try {
-    store.setMetadata("address", JSON.stringify({ local, outside, tunnel }));
-  } catch (error) {
-    // On a full disk the server must still start, so that files can be read and space be freed.
-    if (!isDiskFull(error)) throw error;
-  }
+  // On a full disk the server must still start, so that files can be read and space be freed.
+  store.ifRoom(() => store.setMetadata("address", JSON.stringify({ local, outside, tunnel })));
 }
 
 export function lastAddress(store: Store): LastAddress | undefined {

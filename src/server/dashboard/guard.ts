@@ -7,7 +7,7 @@ import { LIMITS } from "../../base/limits.js";
 import type { Access } from "../../tools/calls/router.js";
 import { RateLimiter } from "../auth/rate-limiter.js";
 import type { Token } from "../auth/tokens.js";
-import { looksLikeJwt } from "../auth/verified-tokens.js";
+import { looksLikeJwt } from "../auth/jwt.js";
 import type { DashboardParts } from "./parts.js";
 
 export interface Visitor {

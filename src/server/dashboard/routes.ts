@@ -5,13 +5,11 @@ import { demandProject } from "../../base/project-rights.js";
 import { inPerson } from "../../project/pause.js";
 import type { Access } from "../../tools/calls/router.js";
 import { verifyBody as verify } from "../request-body.js";
-import { actionsOf } from "./actions.js";
+import { actionsOf, forPerson } from "./actions.js";
 import { DashboardGuard, type Visitor } from "./guard.js";
 import type { ViewHandler } from "./handlers.js";
-import { forPerson } from "./notes.js";
-import { overviewOf } from "./overview.js";
 import type { DashboardParts } from "./parts.js";
-import { viewsOf } from "./views.js";
+import { overviewOf, viewsOf } from "./views.js";
 
 /** It replaces helmet's policy, whose upgrade-insecure-requests would break the page over plain HTTP on a LAN. */
 const POLICY = [

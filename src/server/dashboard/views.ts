@@ -2,18 +2,24 @@ import * as z from "zod";
 import { NO_PROJECT } from "../../base/audit-event.js";
 import type { Principal } from "../../base/caller.js";
 import { HOUR } from "../../base/clock.js";
+import { groupBy } from "../../base/collections.js";
 import { VERSION } from "../../base/installation.js";
 import { ancestorsOf, isWithin } from "../../base/paths.js";
 import { labelOf, ownsServer } from "../../base/project-rights.js";
 import { Tree } from "../../files/changes/planning/tree.js";
 import { filterFor } from "../../files/workspace/filter.js";
 import type { Workspace } from "../../files/workspace/workspace.js";
+import type { Board } from "../../project/board.js";
+import { needsOf } from "../../project/needs.js";
+import type { Project } from "../../project/project.js";
+import { summariesOf } from "../../tools/calls/many-projects.js";
 import { EDITING_TOOLS } from "../../tools/toolsets.js";
 import { accessView } from "./access.js";
-import type { Views } from "./api.js";
+import type { ProjectOverview, Views } from "./api.js";
 import { LastCalls } from "./board/agents.js";
 import { boardViews } from "./board/views.js";
 import { connectView } from "./connect.js";
+import type { Visitor } from "./guard.js";
 import { text, view, type Viewer, type ViewHandler, whole } from "./handlers.js";
 import type { DashboardParts } from "./parts.js";
 
@@ -152,4 +158,18 @@ async function goneFolders(
     if (!gone.some((outer) => isWithin(outer, folder)) && (await tree.find(folder)) === undefined) gone.push(folder);
   }
   return gone;
+}
+
+function attentionOf(project: Project, board: Board): Pick<ProjectOverview, "needs" | "isPaused"> {
+  const byKind = groupBy(needsOf(project, board), ({ kind }) => kind);
+  const needs = [...byKind].map(([kind, { length }]) => ({ kind, count: length }));
+  return { needs, isPaused: project.pause.since !== undefined };
+}
+
+/** Each project that a visitor owns, with what needs them there. It works whichever of them are away. */
+export async function overviewOf(
+  { pipeline }: DashboardParts,
+  { owned }: Visitor,
+): Promise<{ projects: ProjectOverview[] }> {
+  return { projects: await summariesOf(pipeline.router.projects, owned, attentionOf) };
 }

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import type { RunJob } from "../../../src/base/caller.js";
 import { LIMITS } from "../../../src/base/limits.js";
-import { callFor } from "../../../src/cli/build/call-for.js";
+import { callFor } from "../../../src/cli/build/run.js";
 import { claimTask } from "../../../src/tools/handoff/claim-task.js";
 import { windowOf } from "../../project/own-tools/hooks.js";
 import { startTeam } from "../../project/team.js";

@@ -2,8 +2,7 @@ import { createPublicKey, generateKeyPairSync, type JsonWebKey, type KeyObject }
 import { type Clock, isUnexpired, SECOND } from "../../../base/clock.js";
 import { LIMITS } from "../../../base/limits.js";
 import type { Store } from "../../../base/store/store.js";
-import { loadJose } from "../jose.js";
-import { looksLikeJwt, VerifiedTokens } from "../verified-tokens.js";
+import { loadJose, looksLikeJwt, VerifiedTokens } from "../jwt.js";
 import { resourceOf } from "./addresses.js";
 import type { Grant, Grants } from "./grants.js";
 

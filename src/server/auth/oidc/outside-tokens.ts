@@ -4,8 +4,7 @@ import { type Clock, isRecent, MINUTE, SECOND } from "../../../base/clock.js";
 import { BatonError, messageOf } from "../../../base/errors.js";
 import type { Log } from "../../../base/log.js";
 import type { CredentialCheck, CredentialInfo, CredentialSource } from "../credentials.js";
-import { loadJose } from "../jose.js";
-import { looksLikeJwt, VerifiedTokens } from "../verified-tokens.js";
+import { loadJose, looksLikeJwt, VerifiedTokens } from "../jwt.js";
 import { type ClaimRules, principalOf } from "./claims.js";
 import { discoverKeys } from "./provider-keys.js";
 

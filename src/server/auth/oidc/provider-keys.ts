@@ -1,6 +1,6 @@
 import type { JWTVerifyGetKey } from "jose";
 import { MINUTE, SECOND } from "../../../base/clock.js";
-import { loadJose } from "../jose.js";
+import { loadJose } from "../jwt.js";
 
 const TIMEOUT_MS = 5 * SECOND;
 

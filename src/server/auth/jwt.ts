@@ -1,7 +1,11 @@
 import { LRUCache } from "lru-cache";
 import { type Clock, isRecent } from "../../base/clock.js";
+import { lazyImport } from "../../base/lazy.js";
 
 const MOST_REMEMBERED = 1_000;
+
+/** Loaded with the first signed token, so that start-up does not wait for it. */
+export const loadJose = lazyImport(() => import("jose"));
 
 /** Whether a credential has the form of a JWT. Only then is it worth loading jose to check it. */
 export function looksLikeJwt(credential: string): boolean {
