@@ -2,13 +2,13 @@ import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { HOUR } from "../../base/clock.js";
-import { duration } from "../../base/duration.js";
 import { invalid } from "../../base/errors.js";
 import { PLAN_LOG } from "../../project/record/plan-log.js";
 import type { BuildOptions } from "../build/build.js";
 import { settingsOf } from "../open.js";
 import { locate } from "../projects/locate.js";
 import { stopSignal } from "../stop-signal.js";
+import { timeSpan } from "./options.js";
 
 const MOST = 99;
 
@@ -21,7 +21,7 @@ export function addBuild(program: Command): void {
     .option("--parallel <number>", "runs at one time", wholeNumber, 2)
     .option("--once", "end when nothing is ready or running; with 1 unless all it started is done or in review")
     .option("--attempts <number>", "tries for a task before it is blocked", wholeNumber, 2)
-    .addOption(new Option("--timeout <span>", "the time for one run").argParser(span).default(HOUR, "60m"))
+    .addOption(new Option("--timeout <span>", "the time for one run").argParser(timeSpan).default(HOUR, "60m"))
     .option("--max-cost <usd>", "the cost for one run, where the client reports it", dollars)
     .option("--review-with <client>", "start a reviewer for each task in review")
     .option("--ask", "show each task, and wait for a yes")
@@ -52,12 +52,6 @@ function repositoryAround(folder: string): string | undefined {
 function wholeNumber(value: string): number {
   if (/^[1-9]\d*$/.test(value) && Number(value) <= MOST) return Number(value);
   throw new InvalidArgumentError(`Use a whole number from 1 to ${MOST}.`);
-}
-
-function span(value: string): number {
-  const milliseconds = duration(value);
-  if (milliseconds !== undefined) return milliseconds;
-  throw new InvalidArgumentError("Use a number and s, m or h, such as 90m.");
 }
 
 function dollars(value: string): number {

@@ -8,7 +8,7 @@ import { npxPackage } from "../npx.js";
 import { settingsOf, withBaton, withServerState } from "../open.js";
 import { columns, ownCommand, print, quoted } from "../terminal.js";
 import { lastAddress } from "../wiring/last-address.js";
-import { collect } from "./token.js";
+import { collect } from "./options.js";
 
 interface ConnectOptions extends Partial<ProjectRights> {
   readonly install?: boolean;

@@ -1,6 +1,5 @@
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Command, Option } from "commander";
 import { OWNER, type Role, ROLES } from "../../base/caller.js";
-import { duration } from "../../base/duration.js";
 import { BatonError, invalid } from "../../base/errors.js";
 import { foldName } from "../../base/identity.js";
 import { demandProject, describeRights, keyOf, oneOf, rightsByProject } from "../../base/project-rights.js";
@@ -13,9 +12,9 @@ import { Tokens } from "../../server/auth/tokens.js";
 import { type ServerState, settingsOf, withServerState } from "../open.js";
 import type { ListedProject } from "../projects/list.js";
 import { settingsFor } from "../projects/settings.js";
-import { listOf, text } from "../settings/setting.js";
 import { columns, print, remark } from "../terminal.js";
 import type { AuditedCore } from "../wiring/core.js";
+import { collect, timeSpan } from "./options.js";
 
 interface CreateOptions {
   readonly role: Role;
@@ -39,7 +38,7 @@ export function addToken(program: Command): void {
     .argument("<name>", "the principal that it stands for")
     .addOption(new Option("--role <role>", "what it may do").choices(ROLES).makeOptionMandatory())
     .option("--paths <glob>", "narrow it to these paths; repeat it, or use commas", collect)
-    .option("--expires <time>", "how long it lasts, such as 12h or 30d", lifetimeOf)
+    .option("--expires <time>", "how long it lasts, such as 12h or 30d", timeSpan)
     .action((name: string, options: CreateOptions) =>
       withServerState(settingsOf(token), (core) => create(core, name, options)),
     );
@@ -186,14 +185,4 @@ async function list(state: ServerState): Promise<void> {
   const table = [["NAME", "ROLE", "KIND", "PATHS", "CREATED", "EXPIRES", "PROJECT"], ...rows];
   const namesProjects = all.length > 1 || rows.some((row) => row.at(-1) !== all[0]?.name);
   print(columns(namesProjects ? table : table.map((row) => row.slice(0, -1))));
-}
-
-export function collect(value: string, earlier: string[] = []): string[] {
-  return [...earlier, ...listOf(text)(value)];
-}
-
-function lifetimeOf(value: string): number {
-  const milliseconds = duration(value);
-  if (milliseconds === undefined) throw new InvalidArgumentError("Use a number and s, m, h, d, w or y, such as 30d.");
-  return milliseconds;
 }
