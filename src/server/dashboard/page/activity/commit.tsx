@@ -1,9 +1,9 @@
 import type { VNode } from "preact";
-import { useEffect, useState } from "preact/hooks";
 import { count } from "../../../../base/wording.js";
-import type { ActionResult, ResultOf } from "../../api.js";
-import { asFailure, sendAction } from "../data/client.js";
-import { type Loaded, useLive } from "../data/live.js";
+import type { ActionResult } from "../../api.js";
+import { sendAction } from "../data/client.js";
+import { useLive } from "../data/live.js";
+import { usePreview } from "../data/preview.js";
 import { setQuery } from "../data/route.js";
 import { Button, Dialog } from "../ui/controls.js";
 import { Await } from "../ui/layout.js";
@@ -17,21 +17,12 @@ function pageOf({ diff = "", nextCursor: cursor }: ActionResult): LoadedDiff {
 /** Commits the files that the owner's undos have changed, as their diff shows them. */
 export function CommitDialog(): VNode {
   const { act, pulse } = useLive();
-  const [preview, setPreview] = useState<Loaded<ResultOf<"preview_commit">>>({});
-  function load(): Promise<void> {
-    setPreview({});
-    return sendAction("preview_commit", {}).then(
-      (data) => setPreview({ data }),
-      (error: unknown) => setPreview({ error: asFailure(error) }),
-    );
-  }
-  useEffect(() => void load(), []);
-
+  const preview = usePreview("preview_commit", {});
   const close = (): void => setQuery({ commit: undefined });
   async function commit(): Promise<void> {
     const request = { expected: preview.data?.digest ?? "" };
     if (await act("commit_undos", request, ({ fileCount }) => `Committed ${count(fileCount, "file")}.`)) close();
-    else await load();
+    else preview.reload();
   }
   return (
     <Dialog wide title="Commit what you undid" onClose={close}>

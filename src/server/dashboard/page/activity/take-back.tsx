@@ -1,10 +1,10 @@
 import type { VNode } from "preact";
-import { useEffect, useMemo, useState } from "preact/hooks";
+import { useMemo } from "preact/hooks";
 import { count } from "../../../../base/wording.js";
 import type { ChangedFile } from "../../../../files/changes/types.js";
 import type { ResultOf, Truncated } from "../../api.js";
-import { asFailure, sendAction } from "../data/client.js";
-import { type Loaded, useLive } from "../data/live.js";
+import { useLive } from "../data/live.js";
+import { usePreview } from "../data/preview.js";
 import { setQuery, useRoute } from "../data/route.js";
 import { PauseSwitch } from "../shell/pause.js";
 import { Button, Dialog } from "../ui/controls.js";
@@ -67,41 +67,23 @@ function Effects({ files, commits, notes }: Preview): VNode {
   );
 }
 
-/** Never shows the preview of an earlier choice, since the button would then act on it. */
-function usePreview(by: string, since: string | undefined, attempt: number): Loaded<Preview> {
-  const key = JSON.stringify([by, since, attempt]);
-  const [loaded, setLoaded] = useState<Loaded<Preview> & { key?: string }>({});
-  useEffect(() => {
-    let isWanted = true;
-    void sendAction("preview_undo_by", { by, since })
-      .then(
-        (data) => ({ data }),
-        (error: unknown) => ({ error: asFailure(error) }),
-      )
-      .then((outcome) => isWanted && setLoaded({ ...outcome, key }));
-    return () => void (isWanted = false);
-  }, [key]);
-  return loaded.key === key ? loaded : {};
-}
-
 /** Takes back what the address's `takeBack` did since its `since`, which is an ISO time or a span in minutes. */
 export function TakeBackDialog({ by, names }: { by: string; names: readonly string[] }): VNode {
   const { act, pulse } = useLive();
   const { since: chosen = "" } = useRoute().query;
-  const [attempt, setAttempt] = useState(0);
   // A span becomes a time at once, so that it does not move on between the preview and the click.
   const minutes = /^(\d{1,6})m$/.exec(chosen)?.[1];
   const since = useMemo(
     () => (minutes ? new Date(pulse.now - Number(minutes) * 60_000).toISOString() : chosen || undefined),
     [chosen],
   );
-  const preview = usePreview(by, since, attempt);
+  const preview = usePreview("preview_undo_by", { by, since });
   const close = (): void => setQuery({ takeBack: undefined, since: undefined });
 
   async function takeBack(): Promise<void> {
     const request = { by, since, expected: preview.data?.digest ?? "" };
     if (await act("undo_by", request, ({ fileCount }) => `Took back the work in ${count(fileCount, "file")}.`)) close();
-    else setAttempt(attempt + 1);
+    else preview.reload();
   }
   const isTime = chosen !== "" && minutes === undefined;
   return (
@@ -121,8 +103,10 @@ export function TakeBackDialog({ by, names }: { by: string; names: readonly stri
         />
       </div>
       <Await view={preview}>{(effects) => <Effects {...effects} />}</Await>
-      {preview.error?.isPassing && <Button onClick={() => setAttempt(attempt + 1)}>Try again</Button>}
-      {attempt > 0 && pulse.pausedAt === null && <p class="soft">If the agent is still at work, pause first.</p>}
+      {preview.error?.isPassing && <Button onClick={preview.reload}>Try again</Button>}
+      {preview.attempt > 0 && pulse.pausedAt === null && (
+        <p class="soft">If the agent is still at work, pause first.</p>
+      )}
       <footer>
         <PauseSwitch />
         <Button onClick={close}>Cancel</Button>

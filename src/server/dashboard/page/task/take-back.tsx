@@ -1,10 +1,9 @@
 import type { VNode } from "preact";
-import { useEffect, useState } from "preact/hooks";
 import { count } from "../../../../base/wording.js";
 import type { RemovalPreview } from "../../board/api.js";
 import { Diff } from "../activity/diff.js";
-import { asFailure, sendAction } from "../data/client.js";
-import { type Loaded, useLive } from "../data/live.js";
+import { useLive } from "../data/live.js";
+import { usePreview } from "../data/preview.js";
 import { Button, Dialog } from "../ui/controls.js";
 import { Await, Problem } from "../ui/layout.js";
 import { FileList } from "./work.js";
@@ -42,23 +41,16 @@ function Effects({ commits, files, diff, objections, notes }: RemovalPreview): V
 
 export function TakeBackTask({ taskId, onClose }: { taskId: string; onClose: () => void }): VNode {
   const { act } = useLive();
-  const [preview, setPreview] = useState<Loaded<RemovalPreview>>({});
-  function load(): Promise<void> {
-    setPreview({});
-    return sendAction("take_back", { taskId, dryRun: true }).then(
-      ({ preview: data }) => setPreview({ data }),
-      (error: unknown) => setPreview({ error: asFailure(error) }),
-    );
-  }
-  useEffect(() => void load(), []);
-
+  const { data, error, reload } = usePreview("take_back", { taskId, dryRun: true });
+  const preview = { data: data?.preview, error };
   const { commits = [], objections = [], versions } = preview.data ?? {};
   const force = objections.length > 0;
   async function takeBack(): Promise<void> {
     const isDone = await act("take_back", { taskId, force, seen: versions }, ({ isQueued }) =>
       isQueued ? `${taskId} is taken back once the project's check has passed.` : `Took back ${taskId}.`,
     );
-    await (isDone ? onClose() : load());
+    if (isDone) onClose();
+    else reload();
   }
   return (
     <Dialog wide title={`Take back ${taskId}?`} onClose={onClose}>
