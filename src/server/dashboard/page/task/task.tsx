@@ -5,7 +5,7 @@ import { Timeline } from "../board/record.js";
 import { useArrival, useIsAfterAction } from "../board/steady.js";
 import { useLive, useView } from "../data/live.js";
 import { setQuery } from "../data/route.js";
-import { RunList } from "../flight/runs.js";
+import { RunList } from "../board/runs.js";
 import { Markdown } from "../markdown/markdown.js";
 import { Button, Dialog } from "../ui/controls.js";
 import { Await } from "../ui/layout.js";

@@ -3,7 +3,7 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { describeSpan } from "../../../../base/duration.js";
 import type { RunOutcome } from "../../../../project/runs/run-table.js";
 import type { BoardSummary, ShownRun } from "../../board/api.js";
-import { type Growing, More } from "../board/record.js";
+import { type Growing, More } from "./record.js";
 import { useLive, useView } from "../data/live.js";
 import { linkWith, setQuery } from "../data/route.js";
 import { TaskLink } from "../task/facts.js";
