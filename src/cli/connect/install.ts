@@ -165,7 +165,7 @@ export class ClientSettings {
     if (had?.role === role && isDeepStrictEqual(had.paths, paths)) return [];
     const taken = new Set(tokens.list().map(({ name }) => foldName(name)));
     let name = old?.name ?? (entry.isFirst ? this.link.client : nameInProject(this.link.client, entry));
-    while (old === undefined && taken.has(name)) name += "-local";
+    while (old === undefined && taken.has(foldName(name))) name += "-local";
     // Rights that are refused leave the old token as it was.
     const projects = { [keyOf(entry)]: { role, paths } };
     const secret = store.transaction(() => {

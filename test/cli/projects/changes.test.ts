@@ -98,3 +98,10 @@ test("the rights in a removed project are still listed, since they hold again wh
     ["builder", `${web.root} (removed)`],
   ]);
 });
+
+test("a client's token gets a free name also in a project whose name has capitals", async () => {
+  const { baton, tokenFor } = await startProjects({ Web: {} });
+  tokenFor("cursor@Web", { Web: {} });
+  const { stdout } = await baton.command("connect", "cursor", "--install", "--project", "Web");
+  expect(stdout).toContain("Made the token cursor@Web-local");
+});
