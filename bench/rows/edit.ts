@@ -31,8 +31,8 @@ export const edit: Row = async (stage) => {
   return {
     figures,
     verdicts: [
-      atLeast("Rate against the bridged peer, TypeScript", code.rate / rate, 1),
-      atLeast("Rate against the bridged peer, plain text", text.rate / rate, 1),
+      atLeast("Rate against the bridged peer, TypeScript", code.rate / rate, 1.1),
+      atLeast("Rate against the bridged peer, plain text", text.rate / rate, 1.1),
     ],
   };
 };

@@ -26,8 +26,8 @@ export const read: Row = async (stage) => {
   return {
     figures,
     verdicts: [
-      atLeast("Rate against the bridged peer, 2025 protocol", older.rate / theirs.rate, 1.3),
-      atLeast("Rate against the bridged peer, 2026 protocol", newer.rate / theirs.rate, 1.3),
+      atLeast("Rate against the bridged peer, 2025 protocol", older.rate / theirs.rate, 1.5),
+      atLeast("Rate against the bridged peer, 2026 protocol", newer.rate / theirs.rate, 1.5),
     ],
   };
 };
