@@ -9,3 +9,11 @@ export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) =>
   for (const item of items) addTo(groups, keyOf(item), item);
   return groups;
 }
+
+/**
+ * The same as `{ ...object, ...more }`, for what every call passes through. In Node 20 and 22, a literal that starts with
+ * a spread and then adds a field gets a new hidden class each time, which slows all the code that reads it.
+ */
+export function extend<T extends object, More extends object>(object: T, more: More): Omit<T, keyof More> & More {
+  return Object.assign({}, object, more);
+}

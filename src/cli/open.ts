@@ -8,7 +8,7 @@ import { isDiskFull, stateDiskFull } from "../base/store/sqlite.js";
 import { Store } from "../base/store/store.js";
 import { prepareEmptyWorkspace } from "../project/operations/first-start.js";
 import { Audit } from "../server/audit/audit.js";
-import type { CallSource } from "../tools/calls/pipeline.js";
+import type { CallSource } from "../tools/calls/tool-runner.js";
 import { ProjectList } from "./projects/list.js";
 import { locate, type Location } from "./projects/locate.js";
 import { keepProjectCheck } from "./serve/project-check.js";

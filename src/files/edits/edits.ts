@@ -1,4 +1,5 @@
 import type { Call } from "../../base/caller.js";
+import { extend } from "../../base/collections.js";
 import { BatonError } from "../../base/errors.js";
 import { lazyImport } from "../../base/lazy.js";
 import { LIMITS } from "../../base/limits.js";
@@ -110,7 +111,8 @@ export class Edits {
       const [report, failures] = [new EditReport(call.signal), new Failures(call.signal)];
       const gutting = new GuttingCheck(draft);
       const texts = new OpenTexts(draft, report, gutting, settings.defaultEncoding, cuts);
-      await plan({ ...shared, draft, texts, report, failures, arrivals: { files: new Set(), folder: false } });
+      const arrivals = { files: new Set<CheckedPath>(), folder: false };
+      await plan(extend(shared, { draft, texts, report, failures, arrivals }));
       for (const file of texts.all()) {
         await pace(call.signal);
         sent.editedFiles.add(file.path.realRelative);

@@ -1,3 +1,4 @@
+import { extend } from "../../base/collections.js";
 import { invalid } from "../../base/errors.js";
 import { shortHash } from "../../base/hash.js";
 import { requireEncoding } from "../../base/text/codecs.js";
@@ -46,7 +47,7 @@ export class Reader {
     }
 
     const reading = await this.readContent(path, bytes, options);
-    if (hash !== undefined) return { ...reading, fields: { ...reading.fields, hash }, bytes: bytes.whole };
+    if (hash !== undefined) return extend(reading, { fields: extend(reading.fields, { hash }), bytes: bytes.whole });
     const note =
       `The file is ${formatBytes(bytes.size)}, so its hash and any line numbers that would take a pass over all of it ` +
       "are left out. file_info with checksums gives the hash and the number of lines.";
@@ -76,6 +77,6 @@ export class Reader {
     if (file === undefined) return readBinary(bytes, showName(path), options.room === undefined);
     const read = await readText({ file, path, isConverted: false }, options);
     const notes = isNotebook(path) && options.symbol === undefined ? [ABOUT_CELLS, ...read.notes] : read.notes;
-    return { ...read, notes, fields: { ...read.fields, encoding: file.encoding.name } };
+    return { ...read, notes, fields: extend(read.fields, { encoding: file.encoding.name }) };
   }
 }

@@ -32,7 +32,7 @@ export class TextFile {
   /** Undefined for a binary file. */
   static async open(bytes: Bytes, options: DetectOptions, signal: AbortSignal): Promise<TextFile | undefined> {
     const head = bytes.whole ?? (await bytes.read(0, HEAD_BYTES));
-    const encoding = detectEncoding(head, { ...options, partial: head.length < bytes.size });
+    const encoding = detectEncoding(head, { partial: head.length < bytes.size, ...options });
     return encoding && new TextFile(bytes, encoding, options, signal);
   }
 

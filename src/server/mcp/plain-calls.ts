@@ -6,6 +6,7 @@ import {
   type Transport,
 } from "@modelcontextprotocol/server";
 import type { Caller } from "../../base/caller.js";
+import { extend } from "../../base/collections.js";
 import type { CatalogueEntry } from "../../tools/calls/catalogue.js";
 import { Cancellation } from "../../tools/calls/deadline.js";
 import { isRecord } from "../../tools/calls/parse-arguments.js";
@@ -65,10 +66,10 @@ export class PlainCalls {
     const signal = new Cancellation();
     const progress = progressReporter(progressToken, (note) => this.transport.send({ jsonrpc: "2.0", ...note }));
     this.running.set(signal, id);
-    const result = await this.pipeline.call(entry, args, { caller: { ...this.caller, client }, signal, progress });
+    const result = await this.pipeline.call(entry, args, { caller: extend(this.caller, { client }), signal, progress });
     this.running.delete(signal);
     if (!signal.aborted)
-      await this.transport.send({ result: { ...result, ...RESULT_FIELDS[this.era] }, jsonrpc: "2.0", id });
+      await this.transport.send({ result: extend(result, RESULT_FIELDS[this.era]), jsonrpc: "2.0", id });
   }
 
   /** Stops the call that this message cancels, if it is such a message. */

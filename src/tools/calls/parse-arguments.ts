@@ -26,10 +26,13 @@ export function parseArguments(args: unknown, input: z.ZodObject, schema: JsonSc
   const problems: string[] = [];
   const size = new ArgumentSize();
   size.add(args);
-  const parsed = input.safeParse(coerce(args ?? {}, schema, "", { input, problems, size }), { error: describeIssue });
+  const coerced = coerce(args ?? {}, schema, "", { input, problems, size });
+  const parsed = input.safeParse(coerced);
   if (parsed.success && problems.length === 0) return parsed.data;
 
-  for (const { path, message } of parsed.error?.issues.slice(0, MOST_PROBLEMS) ?? []) {
+  // Options slow a parse down, so only a call that fails gets them.
+  const { error } = input.safeParse(coerced, { error: describeIssue });
+  for (const { path, message } of error?.issues.slice(0, MOST_PROBLEMS) ?? []) {
     const name = path.reduce<string>(nameOf, "");
     problems.push(`${name || "The arguments"} ${message.replace(/\.$/, "")}.`);
   }

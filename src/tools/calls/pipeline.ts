@@ -1,37 +1,22 @@
-import { setImmediate } from "node:timers/promises";
 import { type CallRecord, NO_PROJECT } from "../../base/audit-event.js";
-import { cutToLength, withPageBytes } from "../../base/budget.js";
-import type { Call, Caller, Principal } from "../../base/caller.js";
-import { type Clock, SECOND } from "../../base/clock.js";
-import { BatonError, shuttingDown } from "../../base/errors.js";
-import { LIMITS } from "../../base/limits.js";
+import { withPageBytes } from "../../base/budget.js";
+import type { Caller, Principal } from "../../base/caller.js";
+import type { Clock } from "../../base/clock.js";
+import { BatonError } from "../../base/errors.js";
 import type { Log } from "../../base/log.js";
 import { labelOf } from "../../base/project-rights.js";
 import { showName } from "../../base/wording.js";
-import { requestKeyOf } from "../../files/changes/journal/requests.js";
-import { routeOf } from "../../project/isolation/routing.js";
 import type { Project } from "../../project/project.js";
-import { isRecordFile } from "../../project/record/record-files.js";
-import { beyondRun } from "../../project/runs/rights.js";
-import type { WorkingCopy } from "../../project/working-copy.js";
-import type { Reply, Tool, ToolContext } from "../tool.js";
+import type { Reply } from "../tool.js";
 import type { Catalogue, CatalogueEntry, ToolListing } from "./catalogue.js";
 import { quirksOf } from "./clients.js";
-import { type Cancellation, type StopCall, withDeadline } from "./deadline.js";
 import { projectNameOf, summariesOf, withoutCursorTag, withSummaries, withTaggedCursor } from "./many-projects.js";
+import { namedPaths } from "./named-paths.js";
 import { isRecord, parseArguments } from "./parse-arguments.js";
 import type { Access, Router } from "./router.js";
-import { type Additions, explainFailure, type Rendered, renderError, renderReply, type ToolResult } from "./result.js";
+import { type Additions, explainFailure, renderError, renderReply, type ToolResult } from "./result.js";
+import { type CallSource, ToolRunner } from "./tool-runner.js";
 import { checkWholeCharacters } from "./whole-characters.js";
-
-/** Where a call comes from. The `agent` argument, when there is one, replaces the caller's label. */
-export interface CallSource {
-  readonly caller: Caller;
-  readonly signal?: AbortSignal | Cancellation;
-  readonly progress?: (message: string) => void;
-  /** For the owner's commands, which have no label and never mean a task's worktree. */
-  readonly inOwnFolder?: boolean;
-}
 
 export interface PipelineParts {
   readonly settings: { readonly pageBytes: number };
@@ -42,7 +27,11 @@ export interface PipelineParts {
 }
 
 type Ending = { readonly reply: Reply; readonly error?: never } | { readonly error: BatonError };
-type CallOutcome = Rendered & Ending;
+
+interface CallOutcome {
+  readonly ending: Ending;
+  readonly result: ToolResult;
+}
 
 /** One call on its way through the pipeline. */
 interface Attempt {
@@ -61,7 +50,7 @@ export class Pipeline {
   readonly catalogue: Catalogue;
   readonly router: Router;
   private readonly observers: ((record: CallRecord) => void)[] = [];
-  private readonly inFlight = new Map<Promise<unknown>, StopCall>();
+  private readonly runner = new ToolRunner((name, args, source) => this.invoke(name, args, source));
 
   constructor(private readonly parts: PipelineParts) {
     this.catalogue = parts.catalogue;
@@ -101,9 +90,9 @@ export class Pipeline {
   /** Like `call`, for callers within Baton: it returns the reply itself, or throws the error. */
   async invoke(tool: CatalogueEntry | string, args: unknown, source: CallSource): Promise<Reply> {
     const entry = typeof tool === "string" ? this.demandEntry(tool) : tool;
-    const outcome = await this.attempt(entry, args, source);
-    if (outcome.error !== undefined) throw outcome.error;
-    return outcome.reply;
+    const { ending } = await this.attempt(entry, args, source);
+    if (ending.error !== undefined) throw ending.error;
+    return ending.reply;
   }
 
   /** Records a call of a tool that is not there. The name is left out, since it is whatever the caller sent. */
@@ -113,14 +102,8 @@ export class Pipeline {
   }
 
   /** Resolves once no call is running and the last is answered. Calls that take too long are asked to stop. */
-  async drain(): Promise<void> {
-    const reason = shuttingDown();
-    const timer = setInterval(() => this.inFlight.forEach((stop) => stop(reason)), LIMITS.shutdownSeconds * SECOND);
-    do {
-      await Promise.allSettled(this.inFlight.keys());
-      await setImmediate();
-    } while (this.inFlight.size > 0);
-    clearInterval(timer);
+  drain(): Promise<void> {
+    return this.runner.drain();
   }
 
   private demandEntry(name: string): CatalogueEntry {
@@ -186,7 +169,7 @@ export class Pipeline {
       // A file tool checks its paths and the text that it ends up with, in which two halves may have met.
       if (entry.toolset?.name !== "files") checkWholeCharacters(parsed);
       const own = withoutCursorTag(parsed, access.entry);
-      const reply = await this.run(entry, own, project, { ...source, caller: attempt.caller });
+      const reply = await this.runner.run(entry, own, project, { ...source, caller: attempt.caller });
       return { reply: withTaggedCursor(reply, access.entry) };
     } catch (thrown) {
       const error = explainFailure(thrown, entry.tool.name, this.parts.log);
@@ -212,58 +195,14 @@ export class Pipeline {
       caller,
       project: label,
       tool: entry.tool.name,
-      paths: namedPaths(args, wrote ? files : undefined),
+      paths: namedPaths(args, wrote ? files : []),
       outcome: ending.error?.code ?? ("ok" as const),
       durationMs: performance.now() - started,
       replyBytes: rendered.bytes,
       changeId: wrote ? changeId : undefined,
     };
     this.record(record, project);
-    return { ...ending, ...rendered };
-  }
-
-  private run(
-    { tool, toolset }: CatalogueEntry,
-    args: Record<string, unknown>,
-    project: Project,
-    source: CallSource,
-  ): Promise<Reply> {
-    const { caller, progress = () => {} } = source;
-    const { readOnly } = tool.hints;
-    const { mounts } = project.workingCopy.workspace;
-    // A call that names a task acts wherever that task is, and not where its caller works.
-    const isAboutProject = source.inOwnFolder || toolset?.name === "handoff" || Boolean(args.taskId);
-    const { run } = caller.principal;
-    if (run && isAboutProject && toolset?.name === "files" && !readOnly) throw beyondRun(run, "take a task out");
-    const route = isAboutProject ? {} : routeOf(project, caller, !readOnly);
-    // A worktree leaves out the four files, so a read of one gets the only copy.
-    const paths = route.taskId && readOnly ? namedPaths(args, undefined) : [];
-    const readsRecord = paths.length > 0 && paths.every((path) => isRecordFile(mounts, path.replace(/^\.\//, "")));
-
-    return withDeadline(source, readOnly, (signal, stop) => {
-      const call: Call = { caller, tool: tool.name, signal, requestKey: requestKeyOf(caller, tool.name, args) };
-      const runIn = async (workingCopy: WorkingCopy): Promise<Reply> => {
-        const reply = await runIfPresent(tool, args, {
-          ...workingCopy,
-          workspace: workingCopy.workspace.as(caller.principal),
-          project,
-          workingCopy,
-          call,
-          service: (name) => workingCopy.execution[name] ?? notOffered(tool.name),
-          progress,
-          callTool: (name, inner) => this.invoke(name, inner, { caller, signal, progress }),
-        });
-        return route.note === undefined ? reply : { ...reply, notes: [...(reply.notes ?? []), route.note] };
-      };
-      const running =
-        route.taskId === undefined || readsRecord
-          ? runIn(project.workingCopy)
-          : project.worktrees.use(route.taskId, signal, runIn);
-      const settled = (): boolean => this.inFlight.delete(running);
-      this.inFlight.set(running, stop);
-      running.then(settled, settled);
-      return running;
-    });
+    return { ending, result: rendered.result };
   }
 
   /** What a call that reached no project is recorded under. */
@@ -282,40 +221,4 @@ export class Pipeline {
       }
     }
   }
-}
-
-/** Runs a tool unless its folders are away or it is paused. A folder that goes away meanwhile is named as the cause. */
-async function runIfPresent(tool: Tool, args: Record<string, unknown>, context: ToolContext): Promise<Reply> {
-  const { project, workingCopy, call } = context;
-  if (workingCopy !== project.workingCopy) project.store.checkPresent();
-  await workingCopy.presence.check();
-  if (!tool.hints.readOnly && !tool.runsWhilePaused) project.pause.check(call.caller);
-  try {
-    return await tool.run(args, context);
-  } catch (error) {
-    // The error of a failed write says what became of the change, which the caller must not miss.
-    if (!(error instanceof BatonError && error.code === "IO_FAILED")) await workingCopy.presence.check();
-    throw error;
-  }
-}
-
-function notOffered(tool: string): never {
-  throw new BatonError("UNAVAILABLE", `${tool} is not switched on for this folder.`, "Use one that is.");
-}
-
-const MOST_PATHS = 20;
-const LONGEST_PATH = 300;
-
-const firstOf = (list: unknown): unknown[] => (Array.isArray(list) ? list.slice(0, MOST_PATHS) : []);
-
-/** The first few paths in a call's written files and its arguments. */
-export function namedPaths(args: unknown, writtenFiles: unknown): string[] {
-  const given = isRecord(args) ? args : {};
-  const paths = [...firstOf(writtenFiles), given, ...firstOf(given.edits)]
-    .filter(isRecord)
-    .flatMap(({ path, source, destination }) => [path, source, destination])
-    .concat(firstOf(given.paths))
-    .filter((path) => typeof path === "string")
-    .map((path) => cutToLength(path, LONGEST_PATH));
-  return [...new Set(paths)].slice(0, MOST_PATHS);
 }

@@ -1,4 +1,5 @@
 import type { Principal, ProjectRights } from "../../base/caller.js";
+import { extend } from "../../base/collections.js";
 import { BatonError, invalid } from "../../base/errors.js";
 import {
   coverageOf,
@@ -59,7 +60,7 @@ export class Router {
         `Send project, with ${oneOf(entries)}. If the user has not said which, ask.`,
       );
     }
-    return { ...this.within(principal, chosen.entry, chosen.rights), hasOthers };
+    return extend(this.within(principal, chosen.entry, chosen.rights), { hasOthers });
   }
 
   mustName(principal: Principal, covered: readonly unknown[]): boolean {
@@ -68,7 +69,7 @@ export class Router {
 
   private within(principal: Principal, entry: ProjectEntry, rights: ProjectRights): Access {
     const key = keyOf(entry);
-    const { latest = () => principal, isRevoked: hasEnded, paths: _elsewhere, ...rest } = principal;
+    const { latest = () => principal, isRevoked: hasEnded, whole = principal } = principal;
     const isRevoked = (): boolean => {
       const [now, all] = [latest(), this.projects.all()];
       const position = all.findIndex((listed) => keyOf(listed) === key);
@@ -76,10 +77,7 @@ export class Router {
       return !stillAllows(rightsIn(now, entry, position === 0), rights);
     };
     const { role, paths } = rights;
-    const { whole = principal } = principal;
-    return {
-      entry,
-      principal: { ...rest, role, ...(paths && { paths }), projects: { [key]: rights }, whole, isRevoked },
-    };
+    const there = { role, paths, projects: { [key]: rights }, whole, isRevoked, latest: undefined };
+    return { entry, principal: extend(principal, there) };
   }
 }

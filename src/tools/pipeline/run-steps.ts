@@ -1,7 +1,7 @@
 import { BatonError } from "../../base/errors.js";
 import { isWithin } from "../../base/paths.js";
 import { listSome } from "../../base/wording.js";
-import { namedPaths } from "../calls/pipeline.js";
+import { namedPaths } from "../calls/named-paths.js";
 import type { Reply, Tool, ToolContext } from "../tool.js";
 import { argumentsOf, conditionHolds, type PipelineStep, sourcesOf } from "./steps.js";
 
@@ -34,7 +34,7 @@ export async function runSteps(
     if (unchecked.some(({ id }) => sourcesOf(step).includes(id))) return { status: "unchecked" };
     if (!conditionHolds(step, results)) return { status: "skipped" };
     const args = argumentsOf(step, results);
-    if (unwritten.length > 0 && namedPaths(args, undefined).some(isUnwritten)) return { status: "unchecked" };
+    if (unwritten.length > 0 && namedPaths(args).some(isUnwritten)) return { status: "unchecked" };
 
     const isTrial = dryRun && tools.get(step.tool)?.hints.readOnly === false;
     const reply = await context.callTool(step.tool, isTrial ? { ...args, dryRun } : args);

@@ -1,3 +1,4 @@
+import { extend } from "../../../base/collections.js";
 import { BatonError } from "../../../base/errors.js";
 import { ancestorsOf, foldPath } from "../../../base/paths.js";
 import type { ReadVersions } from "../conflicts/read-versions.js";
@@ -140,7 +141,7 @@ class Batch {
       call.signal.throwIfAborted();
       const { undoes, undonePaths, overlay } = proposal.draft;
       const entry = { caller: call.caller, tool: call.tool, steps, undoes, undonePaths, copied: overlay.copied };
-      this.waiting.push({ ...job, ...proposal, entry, begun: await journal.begin(entry, this.pending) });
+      this.waiting.push({ entry, begun: await journal.begin(entry, this.pending), ...job, ...proposal });
       if (standsAlone || this.waitingBytes > MOST_WAITING_BYTES) await this.commit();
       else for (const { path } of steps) this.waitingNames.add(foldPath(path));
     } catch (error) {
@@ -159,7 +160,7 @@ class Batch {
 
     let recorded: JournaledChange[];
     try {
-      recorded = pending.commitWith(() => waiting.map((each) => ({ ...each, ...this.record(each) })));
+      recorded = pending.commitWith(() => waiting.map((each) => extend(each, this.record(each))));
     } catch (error) {
       this.pending = journal.pendingBlobs();
       return waiting.forEach(({ reject }) => reject(error));
@@ -176,7 +177,7 @@ class Batch {
       log.error({ err: error }, "Changes could not be marked as applied");
     }
     for (const { resolve, result, change, changeId } of applied) {
-      resolve({ result: { ...result, changeId }, applied: { ...change, changeId } });
+      resolve({ result: { ...result, changeId }, applied: extend(change, { changeId }) });
     }
   }
 

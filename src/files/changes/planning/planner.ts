@@ -1,5 +1,6 @@
 import type { Call, Caller } from "../../../base/caller.js";
 import { type Clock, HOUR, MINUTE } from "../../../base/clock.js";
+import { extend } from "../../../base/collections.js";
 import { BatonError } from "../../../base/errors.js";
 import type { Store } from "../../../base/store/store.js";
 import { count } from "../../../base/wording.js";
@@ -120,7 +121,7 @@ export class Planner {
       tree: draft.overlay,
     });
     const allNotes = [...draft.notes, ...draft.staleWrites.notes, ...notes, ...summary.notes];
-    return { change, planned, draft, result: { ...summary, changeId: null, notes: allNotes, dryRun, value } };
+    return { change, planned, draft, result: extend(summary, { changeId: null, notes: allNotes, dryRun, value }) };
   }
 
   /** Throws the first refusal, or returns the guards' notes. */

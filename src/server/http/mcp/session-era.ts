@@ -7,6 +7,7 @@ import {
 } from "@modelcontextprotocol/server";
 import type { Request, Response } from "express";
 import type { Caller, Principal } from "../../../base/caller.js";
+import { extend } from "../../../base/collections.js";
 import type { Pipeline } from "../../../tools/calls/pipeline.js";
 import type { McpSession, Sessions } from "../../auth/sessions.js";
 import { type PlainCall, PlainCalls } from "../../mcp/plain-calls.js";
@@ -38,7 +39,7 @@ export class SessionEra {
 
     const exchange = new Exchange(body, response);
     if (sessionId !== undefined) this.track(sessionId, exchange, response);
-    const member = { ...caller, sessionId, client };
+    const member = extend(caller, { sessionId, client });
     if (call === undefined) return exchange.serve(this.serverFor(member));
     return exchange.servePlain(new PlainCalls(this.pipeline, member, "legacy", exchange), call);
   }
