@@ -11,6 +11,7 @@ import type { Project } from "./project.js";
 import { timestamp } from "./record/ids.js";
 import type { Run } from "./runs/run-table.js";
 import type { Note, Question } from "./views.js";
+import { BLOCKED, reasonIn } from "./wording.js";
 
 /** The most urgent first. `landing` and `run` are ones that failed, and `stopped` is an agent that let its claim lapse. */
 const KINDS = ["question", "review", "blocked", "landing", "run", "stopped"] as const;
@@ -33,8 +34,6 @@ export interface Need {
 }
 
 type Cause = Pick<Need, "kind" | "by" | "time" | "text">;
-
-const BLOCKED_PREFIX = /^Blocked: /;
 
 const isSince = ({ time }: Note, moment: number): boolean => time !== null && time >= timestamp(moment);
 
@@ -94,9 +93,9 @@ function blockage(board: Board, task: Task): Cause | undefined {
   if (board.statusOf(task) !== "blocked") return undefined;
   // A checkpoint puts its remarks after its reason, at the same time.
   const last = task.notes.at(-1);
-  const note = task.notes.findLast(({ text, time }) => time === last?.time && BLOCKED_PREFIX.test(text)) ?? last;
+  const note = task.notes.findLast(({ text, time }) => time === last?.time && text.startsWith(BLOCKED)) ?? last;
   const { author: by = null, time = null, text = "" } = note ?? {};
-  return { kind: "blocked", by, time, text: text.replace(BLOCKED_PREFIX, "") };
+  return { kind: "blocked", by, time, text: reasonIn(text) };
 }
 
 function failedLanding({ notes }: Task, { agent, time }: LandingAttempt): Cause | undefined {

@@ -1,4 +1,4 @@
-import { groupBy } from "../base/collections.js";
+import { extend, groupBy } from "../base/collections.js";
 import { memoize } from "../base/lazy.js";
 import type { PlanLog } from "./record/plan-log.js";
 import type { TaskItem, TaskProperties } from "./record/task-item.js";
@@ -11,8 +11,7 @@ export interface Task extends TaskProperties {
 
 export const isOpen = ({ status }: { status: TaskStatus }): boolean => status !== "done" && status !== "dropped";
 
-// With the spread first, V8 would give every task a shape of its own, and each pass over them would take ten times as long.
-const taskOf = (item: TaskItem, id: string): Task => ({ id, item, ...item.properties });
+const taskOf = (item: TaskItem, id: string): Task => extend(item.properties, { id, item });
 const namedTask = memoize((item: TaskItem) => taskOf(item, item.line.id ?? ""));
 const indexes = new WeakMap<PlanLog, TaskIndex>();
 

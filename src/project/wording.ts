@@ -3,6 +3,11 @@ import { count, listSome } from "../base/wording.js";
 import type { CommitMessage } from "../git/types.js";
 import { type Question, type QueuedLanding, TASK_STATUSES, type TaskCounts, type TaskStatus } from "./views.js";
 
+/** Starts the note that gives the reason why a task is blocked. */
+export const BLOCKED = "Blocked: ";
+
+export const reasonIn = (note: string): string => (note.startsWith(BLOCKED) ? note.slice(BLOCKED.length) : note);
+
 /** Text of at most about this length, which shows where it was cut. */
 export function shorten(text: string, length: number): string {
   return text.length <= length ? text : `${cutToLength(text, length).trimEnd()}…`;

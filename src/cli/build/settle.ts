@@ -5,7 +5,7 @@ import { statusIfAny } from "../../project/git/uncommitted.js";
 import { isAtWork, SENT_BACK } from "../../project/runs/rights.js";
 import { BUILD, callerOf, type Run } from "../../project/runs/run-table.js";
 import { serverCall } from "../../project/server-call.js";
-import { nameTask, oneLine } from "../../project/wording.js";
+import { BLOCKED, nameTask, oneLine } from "../../project/wording.js";
 import { checkpoint } from "../../tools/handoff/checkpoint.js";
 import { updatePlan } from "../../tools/handoff/update-plan.js";
 import type { Server } from "../wiring/server.js";
@@ -112,7 +112,7 @@ async function giveUp(baton: Server, run: Run, summary: string): Promise<void> {
       `${nameTask(task)} waits for your review, since its reviewer gave no verdict.`,
     );
   else if (isActive(task))
-    await callFor(baton, run, updatePlan, { tasks: [{ id: task.id, status: "blocked", note: `Blocked: ${summary}` }] });
+    await callFor(baton, run, updatePlan, { tasks: [{ id: task.id, status: "blocked", note: BLOCKED + summary }] });
 }
 
 /** Not through a tool, since that would be refused during a pause. */

@@ -17,6 +17,7 @@ import { numberOf, type Signature } from "../record/ids.js";
 import { reviseState, type StateChange } from "../record/project-state.js";
 import { revise, type RevisedFile, withoutPathLimits } from "../record/record-files.js";
 import type { TaskStatus } from "../views.js";
+import { BLOCKED } from "../wording.js";
 import { activeTaskOf, planWith, settleClaim } from "./task-rules.js";
 
 export const CHECKPOINT_INTENT = "checkpoint";
@@ -84,7 +85,7 @@ export async function reviseRecord(board: Board, pending: PendingCheckpoint): Pr
   const mark = pending.isVerified && { verification: `${pending.task?.verification}, on commit ${commit}` };
   const task = old && { ...old, ...pending.task, ...mark };
   // Whoever unblocks a task looks at the task, so the reason goes there too.
-  const texts = [...(task?.status === "blocked" ? [`Blocked: ${summary}`] : []), ...(pending.remarks ?? [])];
+  const texts = [...(task?.status === "blocked" ? [BLOCKED + summary] : []), ...(pending.remarks ?? [])];
   const tasks = task
     ? [{ ...task, notes: [...task.notes, ...texts.map((text) => ({ ...by, text: tidy(text) }))] }]
     : [];

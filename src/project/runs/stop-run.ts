@@ -3,6 +3,7 @@ import { BatonError } from "../../base/errors.js";
 import { isActive } from "../board.js";
 import { updatePlan } from "../operations/update-plan.js";
 import type { Project } from "../project.js";
+import { BLOCKED } from "../wording.js";
 import { BUILD } from "./run-table.js";
 
 /** Asks a run's watcher to end it. A builder's task is blocked, since the next run would otherwise start at once. */
@@ -17,7 +18,7 @@ export async function stopRun(project: Project, call: Call, id: number): Promise
   const task = board.find(run.taskId);
   if (task === undefined || !isActive(task) || holder !== BUILD.name) return [];
   const { notes } = await updatePlan(project, call, {
-    tasks: [{ id: run.taskId, status: "blocked", note: `Blocked: ${run.agent} was stopped.` }],
+    tasks: [{ id: run.taskId, status: "blocked", note: `${BLOCKED}${run.agent} was stopped.` }],
     commitMessage: `Stop the run of ${run.taskId}`,
   });
   return [`${run.taskId} is blocked until you reopen it. Its work stays in its worktree.`, ...notes];

@@ -1,12 +1,11 @@
 import { isRecent, MINUTE } from "../../base/clock.js";
 import { DASHBOARD_LABEL } from "../../base/labels.js";
 import { count } from "../../base/wording.js";
-import { type Board, isOpen, type Task } from "../../project/board.js";
+import type { Board, Task } from "../../project/board.js";
 import { isForOwner } from "../../project/claims/agents.js";
 import type { StoredEvent } from "../../project/events.js";
-import { describeQuestion, nameTask, shorten } from "../../project/wording.js";
+import { BLOCKED, describeQuestion, nameTask, reasonIn, shorten } from "../../project/wording.js";
 
-const BLOCKED_PREFIX = "Blocked: ";
 /** It leaves room in the line for the options. */
 const QUESTION_CHARACTERS = 250;
 
@@ -36,7 +35,7 @@ export function linesFor(board: Board, events: readonly StoredEvent[], hasReview
   const latestByTask = new Map(statusEvents.map((stored) => [stored.event.taskId, stored]));
   const blocked: Line[] = [];
   const inReview: Line[] = [];
-  for (const task of board.tasks) {
+  for (const task of board.openTasks) {
     const latest = latestByTask.get(task.id);
     if (latest === undefined || isOwnersDoing(latest)) continue;
     const status = board.statusOf(task);
@@ -56,16 +55,14 @@ export function linesFor(board: Board, events: readonly StoredEvent[], hasReview
 /** The reason is a note from the time of the event: the one that a checkpoint adds, or else the last. */
 function describeBlocked(task: Task, since: string): string {
   const notes = task.notes.filter(({ time }) => isRecent(Date.parse(time ?? ""), MINUTE, Date.parse(since)));
-  const reason =
-    notes.findLast(({ text }) => text.startsWith(BLOCKED_PREFIX))?.text.slice(BLOCKED_PREFIX.length) ??
-    notes.at(-1)?.text;
-  return `${nameTask(task)} is blocked${reason === undefined ? "." : `: ${reason}`}`;
+  const note = notes.findLast(({ text }) => text.startsWith(BLOCKED)) ?? notes.at(-1);
+  return `${nameTask(task)} is blocked${note === undefined ? "." : `: ${reasonIn(note.text)}`}`;
 }
 
 /** With no task open, the last change of status is the one that finished the goal. */
 function finishedGoal(board: Board, last: StoredEvent | undefined): string[] {
   if (last === undefined || isOwnersDoing(last) || board.find(last.event.taskId ?? "") === undefined) return [];
-  if (board.tasks.some(isOpen)) return [];
+  if (board.openTasks.length > 0) return [];
   const done = board.tasks.filter(({ status }) => status === "done").length;
   const { goal } = board.record.state.content;
   return [`The goal is finished, with ${done} of ${count(board.tasks.length, "task")} done${goal ? `: ${goal}` : "."}`];
