@@ -1,6 +1,9 @@
 // Calls and credentials on a server with several projects.
 import { existsSync, readdirSync } from "node:fs";
 import { expect, test } from "vitest";
+import { amongNeighbours } from "../../src/cli/projects/neighbours.js";
+import { sandboxParts } from "../../src/cli/wiring/sandbox.js";
+import { jdkEnvironment } from "../../src/execution/debug/java/java-debugger.js";
 import { principalOf } from "../../src/server/auth/oidc/claims.js";
 import { describeRights } from "../../src/base/project-rights.js";
 import { loadSettings } from "../../src/cli/settings/settings.js";
@@ -217,6 +220,25 @@ test("the PATH loses a project's folders as soon as that is added, also in a tas
   const late = { name: "late", root: baton.outside.path("late"), isFirst: false };
   baton.inside.list.update((_first, further) => [...further, late]);
   expect(await Promise.all([...callers, { project: "late" }].map(hasBin))).toEqual([false, false, false, true]);
+});
+
+test("the debugger's PATH loses a JDK and other programs as soon as a project holds them", async () => {
+  const { baton } = await startProjects({});
+  const { outside, inside } = baton;
+  outside.write({ "web/bin/": "", "shop/jdk/bin/": "", "shop/jdk/release": 'JAVA_VERSION="99"\n' });
+  const hostEnvironment = { PATH: outside.path("web/bin"), JAVA_HOME: outside.path("shop/jdk") };
+  const settings = { ...inside.settings, hostEnvironment };
+  const core = { settings, store: inside.store, workspace: inside.project.workingCopy.workspace };
+  const jdk = await jdkEnvironment(sandboxParts(amongNeighbours(core, inside.list)));
+  const onPath = () => ["web", "shop"].filter((name) => jdk.PATH!.includes(outside.path(name)));
+  const add = (name: string) =>
+    inside.list.update((_first, further) => [...further, { name, root: outside.path(name), isFirst: false }]);
+
+  expect(onPath()).toEqual(["web", "shop"]);
+  add("web");
+  expect(onPath()).toEqual(["shop"]);
+  add("shop");
+  expect(onPath()).toEqual([]);
 });
 
 test("a project opens on first use, stays open for its command, and closes when idle", async (t) => {

@@ -111,5 +111,11 @@ export async function jdkEnvironment(parts: SandboxParts): Promise<Environment> 
   const onPath = await homeOf("java", trusted);
   const versionOnPath = onPath === undefined ? undefined : await jdkVersionOf(onPath);
   const isNewer = ((await jdkVersionOf(JAVA_HOME)) ?? 0) > (versionOnPath ?? 0);
-  return isNewer ? { PATH: `${programs}${delimiter}${trusted.PATH}` } : trusted;
+  if (!isNewer) return trusted;
+  return {
+    // A project that holds one of these folders may be added at any time.
+    get PATH() {
+      return isAgentWritable(parts, programs) ? trusted.PATH : `${programs}${delimiter}${trusted.PATH}`;
+    },
+  };
 }
