@@ -1,3 +1,4 @@
+import { isAbsolute } from "node:path";
 import { type Command, Option } from "commander";
 import { OWNER, type Role, ROLES } from "../../base/caller.js";
 import { BatonError, invalid } from "../../base/errors.js";
@@ -11,6 +12,7 @@ import { changeRights } from "../../server/auth/granting.js";
 import { Tokens } from "../../server/auth/tokens.js";
 import { type ServerState, settingsOf, withServerState } from "../open.js";
 import type { ListedProject } from "../projects/list.js";
+import { locate } from "../projects/locate.js";
 import { settingsFor } from "../projects/settings.js";
 import { columns, print, remark } from "../terminal.js";
 import type { AuditedCore } from "../wiring/core.js";
@@ -63,9 +65,13 @@ export function addToken(program: Command): void {
     .command("revoke")
     .description("end every token and grant of a name at once, or with --project take only that from them")
     .argument("<name>")
-    .action((name: string) =>
-      withServerState(settingsOf(token), (state) => (state.settings.projectNames ? grant : revoke)(state, plain(name))),
-    );
+    .addHelpText("after", "\nName a removed project by its folder, as `baton token list` shows it.")
+    .action((name: string) => {
+      const settings = settingsOf(token);
+      const projectNames = settings.projectNames?.filter((each) => !isAbsolute(each)).slice(0, 1);
+      const work = (state: ServerState): Promise<void> => (projectNames ? grant : revoke)(state, plain(name));
+      return withServerState(settings, work, locate({ ...settings, projectNames }));
+    });
 
   token
     .command("owner")
@@ -78,11 +84,12 @@ export function addToken(program: Command): void {
 
 /** The projects that --project names, each with the paths as its workspace spells them. */
 function namedProjects(
-  { settings, projects }: ServerState,
+  { settings }: ServerState,
+  known: readonly ListedProject[],
   fallback: ListedProject,
   paths?: readonly string[] | false,
 ): Promise<{ entry: ListedProject; paths: string[] | undefined }[]> {
-  const entries = settings.projectNames?.map((name) => demandProject(projects.all(), name)) ?? [fallback];
+  const entries = settings.projectNames?.map((name) => demandProject(known, name)) ?? [fallback];
   const withPaths = async (entry: ListedProject): Promise<{ entry: ListedProject; paths: string[] | undefined }> => {
     if (!paths) return { entry, paths: undefined };
     const workspace = await Workspace.open({ ...settingsFor(settings, entry), root: entry.root });
@@ -98,7 +105,7 @@ async function create(
 ): Promise<void> {
   const tokens = new Tokens(state);
   const all = state.projects.all();
-  const named = await namedProjects(state, all[0] as ListedProject, paths);
+  const named = await namedProjects(state, all, all[0] as ListedProject, paths);
   const projects = Object.fromEntries(named.map(({ entry, paths: own }) => [keyOf(entry), { role, paths: own }]));
   const asked = { name, role, projects };
   const secret = tokens.create(asked, lifetime);
@@ -115,14 +122,22 @@ async function grant(state: ServerState, name: string, options?: GrantOptions): 
   const { location, settings, projects } = state;
   if (location.isUndecided && settings.projectNames === undefined)
     throw invalid("The server has several projects.", `Pass --project with ${oneOf(location.projects)}.`);
-  const changes = (await namedProjects(state, location.project, options?.paths)).map(
+  const parts = { ...state, credentials: await credentialsOf(state) };
+  const known = [...projects.all(), ...(options ? [] : removedProjects(parts.credentials, projects.all()))];
+  const changes = (await namedProjects(state, known, location.project, options?.paths)).map(
     ({ entry, paths }) =>
       [entry, options && { role: options.role, paths: options.paths === false ? null : paths }] as const,
   );
-  const parts = { ...state, credentials: await credentialsOf(state) };
   const now = await changeRights(parts, { name, by: OWNER.name }, changes);
   print(`${name} is now ${describeRights({ name, role: "reader", projects: now }, projects.all())}.`);
   if (options) remark("A chat that is open can send project already. A new one is also shown the argument.");
+}
+
+/** The folders that credentials still have rights in, and that are no longer served. Each is named by its path. */
+function removedProjects(credentials: Credentials, listed: readonly ListedProject[]): ListedProject[] {
+  const keys = new Set(credentials.list().flatMap((info) => Object.keys(rightsByProject(info))));
+  for (const entry of listed) keys.delete(keyOf(entry));
+  return [...keys].map((root) => ({ name: root, root, isFirst: false }));
 }
 
 async function revoke(core: AuditedCore, name: string): Promise<void> {

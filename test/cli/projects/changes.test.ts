@@ -88,7 +88,7 @@ test("a command that runs while its project's settings change stays in reach, an
   expect((await agent.ok("run_command", { script: "greet" })).output).toBe("hello\n");
 });
 
-test("the rights in a removed project are still listed, since they hold again when it is added", async () => {
+test("the rights in a removed project are still listed and can be revoked, since they hold again when it is added", async () => {
   const { baton, web, tokenFor } = await startProjects({ web: {} });
   tokenFor("ci", { workspace: { role: "reader" }, web: {} });
   await baton.command("project", "remove", "web");
@@ -97,6 +97,11 @@ test("the rights in a removed project are still listed, since they hold again wh
     ["reader", "workspace"],
     ["builder", `${web.root} (removed)`],
   ]);
+
+  const revoke = (project: string) => baton.command("token", "revoke", "ci", "--project", project);
+  expect((await revoke(`${web.root}s`)).stderr).toContain(`Name one of workspace, ${web.root}.`);
+  expect((await revoke(web.root)).stdout).toBe("ci is now reader.\n");
+  expect((await baton.command("token", "list")).stdout).not.toContain("removed");
 });
 
 test("a client's token gets a free name also in a project whose name has capitals", async () => {
