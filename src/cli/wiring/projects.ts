@@ -64,8 +64,8 @@ export class ServedProjects implements Projects {
   private companion: Companion | undefined;
   private follower: NodeJS.Timeout | undefined;
   private readonly others: KeptOpen<OpenProject>;
-  /** By root: what each was last opened with, and its working copies that are still open. */
-  private readonly latest = new Map<string, { entry: ListedProject; copies: Set<WorkingCopy> }>();
+  /** Each that is open: what it was opened with, and its working copies. A root may be open with former settings too. */
+  private readonly openings = new Set<{ entry: ListedProject; copies: Set<WorkingCopy> }>();
   /** The roots of those that did not open when last tried. */
   private readonly broken = new Set<string>();
   private isClosed = false;
@@ -134,8 +134,9 @@ export class ServedProjects implements Projects {
 
   /** New settings wait for the commands that are running, which a project that is opened anew would not know. */
   private inForce(entry: ListedProject): ListedProject {
-    const latest = this.latest.get(entry.root);
-    return latest !== undefined && [...latest.copies].some(runsCommand) ? latest.entry : entry;
+    for (const { entry: opened, copies } of this.openings)
+      if (opened.root === entry.root && [...copies].some(runsCommand)) return opened;
+    return entry;
   }
 
   /** SQLite keeps its log only while some process has the database open. */
@@ -154,9 +155,10 @@ export class ServedProjects implements Projects {
     try {
       const core = await openFurtherCore(this.core, entry);
       keep(core.store);
-      const copies = new Set<WorkingCopy>();
-      const project = keep(await openProject(core, this.list, copies));
-      this.latest.set(entry.root, { entry, copies });
+      const opening = { entry, copies: new Set<WorkingCopy>() };
+      const project = keep(await openProject(core, this.list, opening.copies));
+      this.openings.add(opening);
+      keep({ close: async () => void this.openings.delete(opening) });
       if (core.lostRoot !== undefined) log.warn({ project: entry.name }, core.lostRoot);
       else
         await prepareEmptyWorkspace(project).catch((err: unknown) => log.warn({ err }, "No handoff files were made"));

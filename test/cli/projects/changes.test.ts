@@ -88,6 +88,21 @@ test("a command that runs while its project's settings change stays in reach, an
   expect((await agent.ok("run_command", { script: "greet" })).output).toBe("hello\n");
 });
 
+test("a command stays in reach also when its project's settings change there and back", async (t) => {
+  needsPosix(t);
+  const { baton, connectTo } = await startProjects({ web: {} }, { env: { TOOLSETS: "+run", RUN_SANDBOX: "off" } });
+  const agent = await connectTo("agent", { web: {} });
+  const setSetup = (setup?: string) =>
+    baton.inside.list.update((_first, further) => further.map((each) => ({ ...each, setup })));
+  for (const setup of ["true", undefined]) {
+    await agent.ok("list_files");
+    setSetup(setup);
+  }
+  const { processId } = await agent.ok("run_command", { command: "cat", background: true });
+  setSetup("false");
+  expect((await agent.ok("process", { action: "stop", processId })).state).toBe("stopped");
+});
+
 test("the rights in a removed project are still listed and can be revoked, since they hold again when it is added", async () => {
   const { baton, web, tokenFor } = await startProjects({ web: {} });
   tokenFor("ci", { workspace: { role: "reader" }, web: {} });
