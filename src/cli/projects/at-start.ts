@@ -5,7 +5,7 @@ import { homesOfFurtherStates, stateFolderOf } from "../state/location.js";
 import type { Server } from "../wiring/server.js";
 import { hasCredentials } from "./known-states.js";
 import { checkProjectName, nameOfFolder } from "./list.js";
-import { checkPlaces } from "./placement.js";
+import { checkPlaces, notePlaces } from "./placement.js";
 
 /** Lists the projects that this start names, in place of those that the last one did. Gives warnings. */
 export async function listProjectsOfStart({ settings, list }: Server): Promise<string[]> {
@@ -15,6 +15,7 @@ export async function listProjectsOfStart({ settings, list }: Server): Promise<s
       return { name: name === undefined ? undefined : checkProjectName(name), root };
     }),
   );
+  notePlaces(settings, list.store);
   if (named.length === 0 && list.all().length === 1) return [];
   const former = new Set(list.all().map(({ root }) => root));
   list.update((first, further) => {
@@ -26,7 +27,7 @@ export async function listProjectsOfStart({ settings, list }: Server): Promise<s
         return { ...(known ?? fresh), name: name ?? known?.name ?? nameOfFolder(root) };
       }),
     ];
-    checkPlaces(settings, list.store.folder, [first, ...projects]);
+    checkPlaces(settings, list.store, [first, ...projects]);
     return projects;
   });
   await makeFurtherStateFolders(

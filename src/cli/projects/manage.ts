@@ -140,7 +140,7 @@ async function save(
   const { settings, store, projects } = state;
   const checked = (first: ListedProject, former: readonly ListedProject[]): ListedProject[] => {
     const further = change(former);
-    checkPlaces(settings, store.folder, [first, ...further]);
+    checkPlaces(settings, store, [first, ...further]);
     return further;
   };
   projects.tryOut(checked);

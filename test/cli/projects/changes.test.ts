@@ -1,6 +1,7 @@
 // Projects whose folders, names and servers change.
 import { cpSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
+import { listProjectsOfStart } from "../../../src/cli/projects/at-start.js";
 import { noteChosen } from "../../../src/cli/projects/known-states.js";
 import { nameOfFolder, projectsOf } from "../../../src/cli/projects/list.js";
 import { startBaton } from "../../support/baton.js";
@@ -101,6 +102,30 @@ test("a command stays in reach also when its project's settings change there and
   const { processId } = await agent.ok("run_command", { command: "cat", background: true });
   setSetup("false");
   expect((await agent.ok("process", { action: "stop", processId })).state).toBe("stopped");
+});
+
+test("what a running server keeps for itself is refused, also in a shell that lacks its settings", async () => {
+  const { baton, web } = await startProjects({ web: {} });
+  await baton.stop();
+  const outside = baton.outside.write({ "docs/web.json": "{}", "cache/": "", "trees/": "", "free/": "" });
+  const [docs, RUN_WRITABLE, WORKTREE_DIR] = ["docs", "cache", "trees"].map((name) => outside.path(name));
+  const shell = { ...baton.env };
+  Object.assign(baton.env, { MOUNTS: `docs=${docs}`, RUN_WRITABLE, WORKTREE_DIR });
+  await baton.start();
+  await listProjectsOfStart(baton.inside);
+  for (const name of ["MOUNTS", "RUN_WRITABLE", "WORKTREE_DIR"]) baton.env[name] = shell[name];
+
+  const refusals = await Promise.all([
+    ...[docs, RUN_WRITABLE, WORKTREE_DIR].map((folder) => baton.command("project", "add", folder)),
+    baton.command("project", "set", "web", "--config", outside.path("docs/web.json")),
+  ]);
+  expect(refusals.map(({ stderr }) => stderr)).toEqual(
+    ["mount docs already", "RUN_WRITABLE", "worktrees", "inside the first project's mount docs"].map((words) =>
+      expect.stringContaining(words),
+    ),
+  );
+  await baton.command("project", "add", outside.path("free"));
+  expect(baton.inside.list.all().map(({ root }) => root)).toEqual([baton.root, web.root, outside.path("free")]);
 });
 
 test("the rights in a removed project are still listed and can be revoked, since they hold again when it is added", async () => {
