@@ -1,9 +1,10 @@
 import { join } from "node:path";
 import { signatureOf } from "../../base/caller.js";
+import { allFinished } from "../../base/waiting.js";
 import type { Exclusive } from "../../files/changes/changes.js";
 import { copyIndex, setEntries } from "../content/index-files.js";
 import type { GitContext } from "../context.js";
-import { type Difference, rawDifferences } from "../diffs/raw.js";
+import type { Difference } from "../diffs/raw.js";
 import { headOf } from "../history/refs.js";
 import { hookNotes, signingNotes } from "../skipped.js";
 import { checkNothingInProgress, readStatus } from "../status.js";
@@ -12,7 +13,7 @@ import { withIndex } from "./index-lock.js";
 import { largeFileNotes } from "./large-files.js";
 import { composeMessage } from "./message.js";
 import { selectFiles } from "./selection.js";
-import { checkMatches } from "./trees.js";
+import { checkMatches, differencesBetween, noteTreeOf } from "./trees.js";
 
 /** Reading never writes the index, so a commit is where files that were only touched stop being hashed by every status. */
 const REFRESH = ["-q", "--ignore-submodules", "--unmerged", "--refresh"];
@@ -32,13 +33,12 @@ export async function commit(git: GitContext, request: CommitRequest, held: Excl
 
   return withIndex(git, held, async (draft) => {
     await stage(git, draft.file, chosen, request.refreshesIndex === false ? [] : REFRESH);
-    const { tree, differences } = await writeTree(git, draft.file, parent, chosen);
+    const { made, differences } = await writeCommit(git, draft.file, parent, chosen, message);
     const files = differences.map(({ path, status }) => ({ path: git.nameOf(path) ?? path, status }));
-    await checkMatches(git, tree, request.expected);
+    await checkMatches(git, made, request.expected);
     if (files.length === 0 && !request.allowEmpty) return nothing;
 
     const large = await largeFileNotes(git, differences);
-    const made = await makeCommit(git, tree, parent === null ? [] : [parent], message);
     await draft.expectHead(made);
     const reason = `commit: ${message.split("\n", 1)[0]}`;
     const unstoppable = git.unstoppable();
@@ -66,8 +66,7 @@ export function draftCommit(git: GitContext, status: RawStatus, chosen: readonly
     const index = join(folder, "index");
     await copyIndex(join(git.info.gitDir, "index"), index);
     await stage(git, index, chosen);
-    const { tree } = await writeTree(git, index, status.commit, chosen);
-    return makeCommit(git, tree, status.commit === null ? [] : [status.commit], "Draft\n");
+    return (await writeCommit(git, index, status.commit, chosen, "Draft\n")).made;
   });
 }
 
@@ -98,22 +97,22 @@ async function stage(
   await update([...addOptions, "--add", "--remove"], false);
 }
 
-/** The parent's tree with the chosen files as the index has them, and without whatever else is staged. */
-async function writeTree(
+/** A commit, with no ref to it, of the chosen files as the index has them, and without whatever else is staged. */
+async function writeCommit(
   git: GitContext,
   index: string,
   parent: string | null,
   chosen: readonly StatusEntry[],
-): Promise<{ tree: string; differences: Difference[] }> {
+  message: string,
+): Promise<{ made: string; differences: readonly Difference[] }> {
+  const treeOf = async (file: string): Promise<string> => (await git.run(["write-tree"], { index: file })).trim();
+  const commitOf = (tree: string): Promise<string> => makeCommit(git, tree, parent === null ? [] : [parent], message);
+  // Usually nothing else is staged, so the whole index is committed while git finds that out.
+  const whole = await treeOf(index);
+  const [staged, made] = await allFinished([differencesBetween(git, parent, whole), commitOf(whole)]);
   const paths = new Set(chosen.map(({ path }) => git.gitPath(path)));
-  const staged = await rawDifferences(git, ["--cached", "--no-renames", parent ?? git.emptyTree, "--"], {
-    index,
-  });
-  const isChosen = ({ path }: Difference): boolean => paths.has(path);
-  const differences = staged.filter(isChosen);
-  const others = staged.filter((difference) => !isChosen(difference));
-  const write = async (file: string): Promise<string> => (await git.run(["write-tree"], { index: file })).trim();
-  if (others.length === 0) return { tree: await write(index), differences };
+  const others = staged.filter(({ path }) => !paths.has(path));
+  if (others.length === 0) return { made, differences: staged };
 
   return git.dependencies.tempFolders.use(async (folder) => {
     const narrowed = join(folder, "index");
@@ -123,7 +122,7 @@ async function writeTree(
       narrowed,
       others.map(({ path, before }) => [path, before]),
     );
-    return { tree: await write(narrowed), differences };
+    return { made: await commitOf(await treeOf(narrowed)), differences: staged.filter(({ path }) => paths.has(path)) };
   });
 }
 
@@ -146,5 +145,7 @@ export async function makeCommit(
     GIT_COMMITTER_EMAIL: ofUser("email") || email,
   };
   const args = ["commit-tree", "--no-gpg-sign", ...parents.flatMap((parent) => ["-p", parent]), tree];
-  return (await git.run(args, { input: message, environment })).trim();
+  const made = (await git.run(args, { input: message, environment })).trim();
+  noteTreeOf(made, tree);
+  return made;
 }

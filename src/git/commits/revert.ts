@@ -46,7 +46,7 @@ export async function revertedTree(
       else entries.set(path, reverted);
     }
   }
-  return { tree: await treeWith(git, tip, [...entries]), clashes: [...clashes] };
+  return { tree: await treeWith(git, `${tip}^{tree}`, [...entries]), clashes: [...clashes] };
 }
 
 async function revertFile(

@@ -2,6 +2,7 @@
 
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { LRUCache } from "lru-cache";
 import { BatonError } from "../../base/errors.js";
 import { type IndexEntry, setEntries } from "../content/index-files.js";
 import type { GitContext } from "../context.js";
@@ -15,14 +16,35 @@ export class Outdated extends BatonError {
   }
 }
 
+const FULL_HASH = /^[\da-f]{40,64}$/;
+/** By commit, the trees of those that were made lately. */
+const trees = new LRUCache<string, string>({ max: 100 });
+/** A landing compares the same two trees at many steps. A hash stands for the same content in any repository. */
+const compared = new LRUCache<string, readonly Difference[]>({
+  maxSize: 5_000,
+  sizeCalculation: ({ length }) => length + 1,
+});
+
+export function noteTreeOf(commit: string, tree: string): void {
+  if (FULL_HASH.test(tree)) trees.set(commit, tree);
+}
+
 /** By git's names. Null stands for the time before the first commit. */
-export function differencesBetween(git: GitContext, from: string | null, target: string): Promise<Difference[]> {
-  return rawDifferences(git, ["--no-renames", from ?? git.emptyTree, target, "--"]);
+export async function differencesBetween(
+  git: GitContext,
+  from: string | null,
+  target: string,
+): Promise<readonly Difference[]> {
+  const ends = [from ?? git.emptyTree, target].map((end) => trees.get(end) ?? end);
+  if (ends[0] === ends[1]) return [];
+  const differences = compared.get(ends.join()) ?? (await rawDifferences(git, ["--no-renames", ...ends, "--"]));
+  if (ends.every((end) => FULL_HASH.test(end))) compared.set(ends.join(), differences);
+  return differences;
 }
 
 /** The files in which two commits or trees differ. Beside a served subfolder, their names start with `../`. */
 export async function changedFiles(git: GitContext, from: string | null, to: string): Promise<FileStatus[]> {
-  const differences = from === to ? [] : await differencesBetween(git, from, to);
+  const differences = await differencesBetween(git, from, to);
   return differences.map(({ path, status }) => ({ path: git.relativeName(path), status }));
 }
 
@@ -43,9 +65,9 @@ export async function writeBlob(git: GitContext, input: string | Buffer): Promis
   });
 }
 
-/** Writes a tree that differs from a commit or tree in these entries. */
+/** Writes a tree that differs from another in these entries. */
 export async function treeWith(git: GitContext, base: string, entries: readonly IndexEntry[]): Promise<string> {
-  if (entries.length === 0) return `${base}^{tree}`;
+  if (entries.length === 0) return base;
   return git.dependencies.tempFolders.use(async (folder) => {
     const index = join(folder, "index");
     await git.run(["read-tree", base], { index });
@@ -62,6 +84,6 @@ export async function entriesFrom(
   names: readonly string[],
 ): Promise<IndexEntry[]> {
   const paths = new Set(names.map((name) => git.gitPath(name)));
-  const differences = await differencesBetween(git, tree, source);
-  return differences.filter(({ path }) => paths.has(path)).map(({ path, after }) => [path, after]);
+  const differences = await differencesBetween(git, source, tree);
+  return differences.filter(({ path }) => paths.has(path)).map(({ path, before }) => [path, before]);
 }
