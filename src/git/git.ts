@@ -93,11 +93,15 @@ export class Git {
 
   /** Creates nothing. Throws INVALID_ARGUMENT when the root holds several repositories and `where` names none. */
   async open(call: Call, where: RepositorySelector = {}): Promise<Repository> {
-    const { changes, settings } = this.dependencies;
-    const dependencies = { finder: await this.finder(), changes, remotes: settings.gitRemotes };
+    return this.repositoryOf(await this.context(call, where));
+  }
 
-    const { Repository } = await loadRepository();
-    return new Repository(await this.context(call, where), dependencies);
+  /** The root's own repository. Undefined if the root holds several, or git is not installed. */
+  async openRoot(call: Call): Promise<Repository | undefined> {
+    const root = await (await this.finderIfInstalled())?.root();
+    if (root === undefined || root.kind === "repositories") return undefined;
+    const workspace = this.dependencies.workspace.as(call.caller.principal);
+    return this.repositoryOf(new GitContext(root, workspace, call, this.shared));
   }
 
   /** The repository that holds a folder, or for a root that is a folder of repositories, all of those. */
@@ -130,6 +134,12 @@ export class Git {
     const finder = await this.finderIfInstalled();
     if (finder === undefined) throw gitUnavailable("Git is not installed on the server.");
     return finder;
+  }
+
+  private async repositoryOf(git: GitContext): Promise<Repository> {
+    const { changes, settings } = this.dependencies;
+    const { Repository } = await loadRepository();
+    return new Repository(git, { finder: await this.finder(), changes, remotes: settings.gitRemotes });
   }
 
   private async context(call: Call, where: RepositorySelector): Promise<GitContext> {

@@ -16,9 +16,8 @@ export interface GitView {
 }
 
 /** The repository that a call means, or undefined where there is none to commit to. */
-export async function repositoryFor(git: Git, call: Call, repo?: string): Promise<Repository | undefined> {
-  if (repo !== undefined) return git.open(call, { repo });
-  return (await git.isInstalled()) && (await git.rootKind()) !== "repositories" ? git.open(call) : undefined;
+export function repositoryFor(git: Git, call: Call, repo?: string): Promise<Repository | undefined> {
+  return repo === undefined ? git.openRoot(call) : git.open(call, { repo });
 }
 
 /** The repository and its status, for a reply that is useful without them. A failure of git becomes a note. */

@@ -5,6 +5,7 @@ import { isWithin } from "../../base/paths.js";
 import { showName } from "../../base/wording.js";
 import type { Matcher } from "../../files/workspace/globs.js";
 import type { Workspace } from "../../files/workspace/workspace.js";
+import type { Repository } from "../../git/repository.js";
 import { withoutRenames } from "../../git/status.js";
 import type { Task } from "../board.js";
 import { claimedByOthers, workAmong, writtenFor } from "../claims/task-work.js";
@@ -33,8 +34,9 @@ export async function sharedWork(
   request: WorkRequest,
 ): Promise<Work> {
   const copy = project.workingCopy;
-  const repo = request.repo ?? (await impliedRepo(copy, call, [...(request.paths ?? []), ...(task?.files ?? [])]));
-  const repository = await repositoryFor(copy.git, call, repo);
+  const repository =
+    (await repositoryFor(copy.git, call, request.repo)) ??
+    (await impliedRepository(copy, call, [...(request.paths ?? []), ...(task?.files ?? [])]));
   const nothing = { repository, head: null, isNew: false, missing: [], absent: [], adopted: [], objections: [] };
   if (repository === undefined) {
     const notes = (await copy.git.isInstalled())
@@ -90,7 +92,7 @@ export async function sharedWork(
   const notes = [
     ...asked.notes,
     ...adoptions.notes,
-    ...(origin && origin.commit !== null && repo === undefined
+    ...(origin && origin.commit !== null && repository.folder === "."
       ? branchNotes(task.id, origin.branch, status.branch)
       : []),
   ];
@@ -158,16 +160,15 @@ function askedFor(
 }
 
 /** In a folder of repositories, the only one that these paths or globs lie in. */
-async function impliedRepo(
+async function impliedRepository(
   { git, workspace }: WorkingCopy,
   call: Call,
   paths: readonly string[],
-): Promise<string | undefined> {
-  if (paths.length === 0 || !(await git.isInstalled()) || (await git.rootKind()) !== "repositories") return undefined;
-  const folders = new Set<string | undefined>();
+): Promise<Repository | undefined> {
+  const found: (Repository | undefined)[] = [];
   for (const given of paths) {
     const opening = workspace.resolve(given, "read", { followLink: false }).then((path) => git.open(call, { path }));
-    folders.add((await opening.catch(() => undefined))?.folder);
+    found.push(await opening.catch(() => undefined));
   }
-  return folders.size === 1 ? [...folders][0] : undefined;
+  return found.every((repository) => repository?.folder === found[0]?.folder) ? found[0] : undefined;
 }
