@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { BatonError } from "../../base/errors.js";
+import { LIMITS } from "../../base/limits.js";
 import { listSome, showName } from "../../base/wording.js";
 import type { Exclusive } from "../../files/changes/changes.js";
 import { withIndex } from "../commits/index-lock.js";
@@ -9,6 +10,7 @@ import { MODES } from "../content/index-files.js";
 import { type GitContext, MOVE_INTENT } from "../context.js";
 import type { Difference } from "../diffs/raw.js";
 import { headOf } from "../history/refs.js";
+import { diskNames } from "../respellings.js";
 import { ALLOW_FILTER, describeUnfiltered, unfilteredAmong } from "../skipped.js";
 import { checkNothingInProgress, statusOfGit } from "../status.js";
 import type { RawStatus } from "../types.js";
@@ -54,10 +56,11 @@ export async function moveHead(stoppable: GitContext, held: Exclusive, move: Hea
   await checkFilters(stoppable, differences, move);
   const moved = new Set(differences.map(({ path }) => path));
   const uncommitted = status.entries.filter(({ path }) => moved.has(path));
-  const capture = await held.capture(
-    stoppable.call,
-    uncommitted.map(({ path }) => path),
-  );
+  // What a file holds now is quicker to read from the disk than to have git write out afterwards.
+  const modified = differences.filter(({ before, after }) => isFile(before) && isFile(after)).map(({ path }) => path);
+  const kept = differences.length > LIMITS.journaledSwitchFiles ? [] : modified;
+  const onDisk = await diskNames(stoppable, kept);
+  const capture = await held.capture(stoppable.call, [...uncommitted.map(({ path }) => path), ...kept.map(onDisk)]);
 
   // From here on the work is finished and journaled even if the caller leaves.
   const git = stoppable.unstoppable();
@@ -93,7 +96,7 @@ export async function moveHead(stoppable: GitContext, held: Exclusive, move: Hea
     const { code, message, suggestion, retryable } = error;
     throw new BatonError(code, `Cannot ${action}. ${outcome} ${message}`, suggestion, { retryable });
   });
-  const { change, notes } = await journalMove(git, capture, record, differences);
+  const { change, notes } = await journalMove(git, capture, record, differences, kept);
   intent.done();
   return { change, notes: [...notesOn(differences, warnings), ...notes] };
 }

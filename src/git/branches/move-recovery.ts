@@ -32,19 +32,23 @@ export interface JournaledMove {
   readonly notes: readonly string[];
 }
 
-/** Journals a move that has happened. Git has every file that it replaced, so the move stands even where this fails. */
+/**
+ * Journals a move that has happened. Git has every file that it replaced, so the move stands even where this fails.
+ * @param kept The committed files whose earlier content the capture has.
+ */
 export async function journalMove(
   git: GitContext,
   capture: Capture,
   { from, baseline }: MoveRecord,
   differences: readonly Difference[],
+  kept: readonly string[] = [],
 ): Promise<JournaledMove> {
   const without = (why: string): JournaledMove => ({
     notes: [`${count(differences.length, "file")} changed, ${why}. Git holds the earlier ones, at ${from}.`],
   });
   // Journaling a huge move would hold the lock for minutes.
   if (differences.length > LIMITS.journaledSwitchFiles) return without("too many to journal");
-  const captured = new Set([...baseline.occupied, ...baseline.deleted]);
+  const captured = new Set([...baseline.occupied, ...baseline.deleted, ...kept]);
   try {
     const leftOut = await outsideSparse(git, differences);
     const committed = differences.filter(({ path }) => !captured.has(path) && !leftOut.has(path));
