@@ -5,6 +5,7 @@ import type { GitContext } from "./context.js";
 import { HiddenFiles } from "./hidden.js";
 import { respelledFiles, withRespellings } from "./respellings.js";
 import { batchFrom } from "./running/runner.js";
+import { ONE_THREAD } from "./running/safeguards.js";
 import { filterNotes, unfilteredAmong } from "./skipped.js";
 import type { FileStatus, RawStatus, Status, StatusEntry, StatusKind } from "./types.js";
 
@@ -44,6 +45,8 @@ export interface StatusQuery {
   readonly names?: readonly string[];
   /** Whether to give `upstream`, for which git walks every commit that is not pushed. */
   readonly upstream?: boolean;
+  /** Whether to give `ignored`. */
+  readonly ignored?: boolean;
 }
 
 /** Also names what the caller may not read, so it must not reach a reply. */
@@ -61,20 +64,26 @@ export async function readStatus(git: GitContext, { names = [], ...query }: Stat
 /** As git itself has it, which on a disk that ignores letter case is blind to a change of case. */
 export async function statusOfGit(
   git: GitContext,
-  { renames, names = [], upstream }: StatusQuery = {},
+  { renames, names = [], upstream, ignored }: StatusQuery = {},
 ): Promise<RawStatus> {
   const options = [renames ? "--find-renames" : "--no-renames", upstream ? "--ahead-behind" : "--no-ahead-behind"];
+  if (ignored) options.push("--ignored=matching");
   const [records, markers] = await Promise.all([
-    git.fields([...STATUS, ...options, ...git.only(...names)]),
+    git.fields([...STATUS, ...options, ...git.only(...names)], { overrides: names.length > 0 ? ONE_THREAD : [] }),
     readdir(git.info.gitDir),
   ]);
   const headers = new Map<string, string>();
   const entries: StatusEntry[] = [];
+  const ignoredNames: string[] = [];
   const rest = records.values();
   for (const record of rest) {
     if (record.startsWith("# ")) {
       const end = record.indexOf(" ", 2);
       headers.set(record.slice(2, end), record.slice(end + 1));
+      continue;
+    }
+    if (record[0] === "!") {
+      ignoredNames.push(git.relativeName(record.slice(2)));
       continue;
     }
     const from = record[0] === "2" ? git.nameOf(String(rest.next().value)) : undefined;
@@ -90,6 +99,7 @@ export async function statusOfGit(
   return {
     ...positionOf(headers),
     ...(operation !== undefined && { operation }),
+    ...(ignored && { ignored: ignoredNames }),
     entries,
   };
 }

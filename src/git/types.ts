@@ -55,6 +55,8 @@ export interface StatusEntry extends FileStatus {
 /** All that git reports, including files that the caller may not read. */
 export interface RawStatus extends Omit<Status, "files" | "notes"> {
   readonly entries: readonly StatusEntry[];
+  /** The outermost files and folders that an ignore rule matches. */
+  readonly ignored?: readonly string[];
 }
 
 export interface UncommittedFile {

@@ -2,7 +2,7 @@ import { mkdir, utimes, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { SECOND } from "../../base/clock.js";
 import type { GitContext } from "../context.js";
-import { branchTip, isAncestor } from "../history/refs.js";
+import { branchTip } from "../history/refs.js";
 import { SPARSE } from "../running/safeguards.js";
 import { linkedFoldersOf } from "./linked.js";
 
@@ -62,10 +62,8 @@ export async function keepBranch(git: GitContext, branch: string): Promise<strin
 
 /** Deletes a branch whose commits another ref has, and says whether it is gone. */
 export async function deleteIfMerged(git: GitContext, branch: string, into = "HEAD"): Promise<boolean> {
-  const tip = await branchTip(git, branch);
-  if (tip === null) return true;
-  return (
-    (await isAncestor(git, tip, into)) &&
-    (await git.attempt(["branch", "--delete", "--force", "--", branch])).exitCode === 0
-  );
+  const unmerged = await git.attempt(["for-each-ref", `--no-merged=${into}`, `refs/heads/${branch}`]);
+  const isMerged = unmerged.exitCode === 0 && unmerged.stdout === "";
+  if (isMerged && (await git.attempt(["branch", "--delete", "--force", "--", branch])).exitCode === 0) return true;
+  return (await branchTip(git, branch)) === null;
 }

@@ -48,6 +48,9 @@ export const SPARSE: readonly Override[] = [
   ["index.sparse", "false"],
 ];
 
+/** Git looks at the files of its index on many threads, unless it is given this. */
+export const ONE_THREAD: readonly Override[] = [["core.preloadIndex", "false"]];
+
 export interface Safeguards {
   readonly overrides: readonly Override[];
   /** The filters that run. */

@@ -10,7 +10,7 @@ import { endsWithin } from "../../base/waiting.js";
 import { listSome, showName } from "../../base/wording.js";
 import type { Git } from "../../git/git.js";
 import type { Repository } from "../../git/repository.js";
-import { checkNothingInProgress } from "../../git/status.js";
+import { checkNothingInProgress, type StatusQuery } from "../../git/status.js";
 import type { RawStatus } from "../../git/types.js";
 import type { Board, Task } from "../board.js";
 import { leftBehindOn } from "../claims/task-work.js";
@@ -124,8 +124,12 @@ const ROOTS = {
 };
 
 /** The status of a worktree, which must be on its task's branch for a commit to be found again. */
-export async function branchStatus(repository: Repository, { taskId, branch }: Worktree): Promise<RawStatus> {
-  const status = await repository.rawStatus();
+export async function branchStatus(
+  repository: Repository,
+  { taskId, branch }: Worktree,
+  query?: StatusQuery,
+): Promise<RawStatus> {
+  const status = await repository.rawStatus(query);
   checkNothingInProgress(status, "commit");
   if (status.branch === branch) return status;
   throw new BatonError(

@@ -23,19 +23,22 @@ export async function saveLeftovers(project: Project, copy: WorkingCopy, worktre
   const { root } = workspace;
   const repository = await copy.git.open(serverCall("checkpoint"));
   await copy.execution.jobs?.close();
-  const [uncommitted, ignored] = await allFinished([
+  const [{ uncommitted, ignored }, board] = await allFinished([
     commitLeftovers(copy, repository, worktree),
-    newIgnoredFiles(project, repository, worktree),
+    project.board(),
   ]);
 
   const written = (await copy.changes.pathHistory.lastChanges({})).map(({ path }) => path);
-  const named = (await project.board()).find(worktree.taskId)?.files ?? [];
+  const named = board.find(worktree.taskId)?.files ?? [];
   const known: string[] = [];
   for (const name of new Set([...written, ...named])) {
     const isInRoot = workspace.mounts.mountOf(name) === workspace.mounts.root;
     if (isInRoot && (await statOf(workspace, name))?.isDirectory() === false) known.push(name);
   }
-  const unseen = [...(await repository.unseenAmong(known)).keys(), ...ignored];
+  const unseen = [
+    ...(await repository.unseenAmong(known)).keys(),
+    ...(await newAmong(project, root, ignored, worktree)),
+  ];
   const kept: string[] = [];
   const folder = `${root}-kept`;
   for (const name of new Set([...uncommitted, ...unseen])) {
@@ -54,14 +57,14 @@ export async function saveLeftovers(project: Project, copy: WorkingCopy, worktre
       ];
 }
 
-/** Gives the uncommitted files that git did not take. */
+/** Gives the uncommitted files that git did not take, and the ignored ones. */
 function commitLeftovers(
   { changes, workspace }: WorkingCopy,
   repository: Repository,
   worktree: Worktree,
-): Promise<string[]> {
+): Promise<Record<"uncommitted" | "ignored", readonly string[]>> {
   return changes.exclusive(serverCall("checkpoint"), async (held) => {
-    const status = await branchStatus(repository, worktree);
+    const status = await branchStatus(repository, worktree, { ignored: true });
     const paths = new Set(
       status.entries.map(({ path }) => path).filter((path) => !isRecordFile(workspace.mounts, path)),
     );
@@ -70,16 +73,21 @@ function commitLeftovers(
       held,
     );
     for (const { path } of files) paths.delete(path);
-    return [...paths];
+    return { uncommitted: [...paths], ignored: status.ignored ?? [] };
   });
 }
 
 /** The ignored files that were written after the worktree was made, other than packages and build output. */
-async function newIgnoredFiles(project: Project, repository: Repository, { readyAt = 0 }: Worktree): Promise<string[]> {
+async function newAmong(
+  project: Project,
+  root: string,
+  ignored: readonly string[],
+  { readyAt = 0 }: Worktree,
+): Promise<string[]> {
   const lender = await project.services.lender();
   const found: string[] = [];
-  for (const name of await repository.ignoredEntries()) {
-    if (!lender.isDerived(name)) found.push(...(await writtenSince(repository.top, name, readyAt)));
+  for (const name of ignored) {
+    if (!lender.isDerived(name)) found.push(...(await writtenSince(root, name, readyAt)));
   }
   return found.filter((name) => !lender.isDerived(name));
 }

@@ -170,14 +170,14 @@ export class Worktrees {
       return false;
     });
     if (isClaimedAgain) return notes;
-    const [hasBase] = await allFinished([
-      repository.isAncestor(worktree.base, "HEAD"),
-      folder && this.discard(repository, folder),
-    ]);
+    if (folder !== undefined) await this.discard(repository, folder);
 
+    const isDeleted = await repository.deleteIfMerged(branch);
     // A branch that landed without a merge would land a second time if the task were claimed again.
-    const kept = worktree.state === "landed" && !hasBase ? await repository.keepBranch(branch) : undefined;
-    if (!(await repository.deleteIfMerged(branch, kept))) {
+    const isRebased =
+      !isDeleted && worktree.state === "landed" && !(await repository.isAncestor(worktree.base, "HEAD"));
+    const kept = isRebased ? await repository.keepBranch(branch) : undefined;
+    if (!isDeleted && !(kept && (await repository.deleteIfMerged(branch, kept)))) {
       this.table.update(taskId, { folder: undefined, head: (await repository.branchTip(branch)) ?? worktree.head });
       return [
         `The commits of ${taskId} that the current branch lacks stay on the branch ${branch}, from which a new claim would go on.`,
