@@ -55,11 +55,11 @@ export interface CheckOutcome extends Pick<Offer, "unlent"> {
   readonly isStale: boolean;
   readonly passed: readonly ScriptRun[];
   readonly failure: ScriptRun | undefined;
-  /** The tracked files that the checks changed in their checkout, which is in use until this has settled. */
-  readonly changed: Promise<readonly string[]>;
+  /** Finds the tracked files that the checks changed in their checkout, which is in use until this has settled. */
+  readonly changed: () => Promise<readonly string[]>;
 }
 
-const NO_FILES = Promise.resolve([]);
+const NO_FILES = async (): Promise<string[]> => [];
 const OUTPUT_BYTES = 12_000;
 /** Of lent folders, those that are mounted, and those whose copies stay from one check to the next. */
 const MOST_FOLDERS = 100;
@@ -99,7 +99,7 @@ export class Checks {
     let changed: CheckOutcome["changed"] = NO_FILES;
     let failure: ScriptRun | undefined;
     for (const [position, script] of scripts.entries()) {
-      const before = await changed;
+      const before = await changed();
       // Each script starts from the commit's files, whatever the previous one changed.
       if (position > 0 || installed !== undefined) await checkout.checkOut(commit);
       const standIn = await this.prepare(
@@ -113,8 +113,8 @@ export class Checks {
       if (run.exitCode === 0) passed.push(run);
       else failure = run;
       // With no sandbox, a program that a check has left running may still write there.
-      const look = sandbox.confines ? checkout.finish(standIn.kept) : checkout.changed();
-      changed = look.then((paths) => [...new Set([...before, ...paths])]);
+      const look = (): Promise<string[]> => (sandbox.confines ? checkout.finish(standIn.kept) : checkout.changed());
+      changed = async () => [...new Set([...before, ...(await look())])];
       if (failure !== undefined) break;
     }
     return {

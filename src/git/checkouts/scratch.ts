@@ -2,13 +2,12 @@ import { randomUUID } from "node:crypto";
 import { mkdir, readFile, rm, symlink, writeFile } from "node:fs/promises";
 import { basename, join, posix, resolve } from "node:path";
 import { unlessMissing } from "../../base/system-errors.js";
-import { allFinished } from "../../base/waiting.js";
 import { copyIndex } from "../content/index-files.js";
 import { ignoredEntries } from "../content/unseen.js";
 import type { GitContext } from "../context.js";
 import { PLAIN_DIFF } from "../diffs/raw.js";
 import type { GitRunner } from "../running/runner.js";
-import type { Override } from "../running/safeguards.js";
+import { ONE_THREAD, type Override } from "../running/safeguards.js";
 
 const WHOLE: readonly Override[] = [
   ["core.sparseCheckout", "false"],
@@ -79,21 +78,19 @@ export class ScratchCheckout {
     await this.runner.run(["clean", "-ffdxq", ...patterns.map((pattern) => `--exclude=/${pattern}/`)]);
   }
 
-  /** The tracked files that a program has changed. */
+  /** The tracked files that a program has changed. It takes one core, since a landing goes on meanwhile. */
   async changed(): Promise<string[]> {
-    const paths = await this.runner.fields([...PLAIN_DIFF, "--name-only", "-z"]);
+    const paths = await this.runner.fields([...PLAIN_DIFF, "--name-only", "-z"], { overrides: ONE_THREAD });
     return paths.map((path) => this.git.relativeName(path));
   }
 
   /** As `changed`, once no program can write here any more. It also cleans, which spares the next use a look at each file. */
   async finish(kept: readonly string[]): Promise<string[]> {
-    const [changed, isClean] = await allFinished([
-      this.changed(),
-      this.clean(kept).then(
-        () => true,
-        () => false,
-      ),
-    ]);
+    const changed = await this.changed();
+    const isClean = await this.clean(kept).then(
+      () => true,
+      () => false,
+    );
     if (isClean && changed.length === 0) await writeFile(this.cleanMark, markFor(kept));
     return changed;
   }

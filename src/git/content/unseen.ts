@@ -33,6 +33,10 @@ export async function unseenAmong(git: GitContext, names: readonly string[]): Pr
 /** The files in the stashes made since a time, each with the name of its latest stash. */
 export async function stashedSince(git: GitContext, time: number): Promise<Map<string, string>> {
   const stashed = new Map<string, string>();
+  // Most repositories have no stash, and where refs are files, that shows without starting git.
+  const { commonDir, config } = git.info;
+  if (config.get("extensions.refstorage") === undefined && !(await exists(join(commonDir, "logs", "refs", "stash"))))
+    return stashed;
   const args = ["log", "-z", "--walk-reflogs", `--max-count=${MOST_STASHES}`, "--format=%ct %H %P", "refs/stash", "--"];
   const { stdout } = await git.attempt(args);
   for (const [position, entry] of [...stdout.split("\0").slice(0, -1).entries()].reverse()) {

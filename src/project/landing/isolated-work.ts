@@ -8,7 +8,7 @@ import { listSome, showName } from "../../base/wording.js";
 import { isLockfile } from "../../execution/checks/package-sets.js";
 import { Outdated } from "../../git/commits/trees.js";
 import type { Repository } from "../../git/repository.js";
-import type { CommitMessage, ExpectedFiles } from "../../git/types.js";
+import type { CommitMessage, ExpectedFiles, RawStatus } from "../../git/types.js";
 import type { Task } from "../board.js";
 import { isHolder } from "../claims/claim-table.js";
 import type { Submission, Worktree } from "../isolation/worktree-table.js";
@@ -70,15 +70,20 @@ export async function workToFinish(locked: LockedCall, task: Task, worktree: Wor
   const { commit = side, caller: submitter = call.caller } = accepted ?? {};
 
   const repository = await git.open({ ...call, caller: submitter });
-  const tip = (await repository.head()) ?? commit;
-  const merge = await mergeOf(repository, { base: worktree.base, side: commit, tip }, locked.earlier?.commits?.merge);
+  const earlier = locked.earlier?.commits?.merge;
+  const statusOf = ({ files }: Merge): Promise<RawStatus> =>
+    repository.rawStatus({ names: files.map(({ path }) => path) });
+  // After a check the merge usually still holds, and the status of its files also tells where the tip is.
+  const known = earlier && (await statusOf(earlier));
+  const tip = known?.commit ?? (await repository.head()) ?? commit;
+  const merge = await mergeOf(repository, { base: worktree.base, side: commit, tip }, earlier);
   if (!merge.isClean) throw await handBack(locked, task, worktree, merge, accepted !== undefined);
   const { tree, dropped, isRebased, files, marked, fork } = merge;
   const isMerged = fork === commit;
   demandNoMarkers(locked, worktree, marked);
   demandRightToChange(project.workingCopy, submitter, files);
 
-  const status = await repository.rawStatus({ names: files.map(({ path }) => path) });
+  const status = known && merge === earlier ? known : await statusOf(merge);
   const isLanding = task.status === "done";
   const landing: Advance = {
     repository,

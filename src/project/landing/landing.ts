@@ -4,7 +4,6 @@ import { BatonError, messageOf } from "../../base/errors.js";
 import { identityOf, mayBeSameAgent } from "../../base/identity.js";
 import { LIMITS } from "../../base/limits.js";
 import { explainSystemError } from "../../base/system-errors.js";
-import { allFinished } from "../../base/waiting.js";
 import { listSome } from "../../base/wording.js";
 import { Outdated } from "../../git/commits/trees.js";
 import type { CheckpointResult } from "../operations/checkpoint-record.js";
@@ -108,15 +107,17 @@ export class Landing {
 
       for (let tries = 0; tries < LIMITS.landingTries; tries++) {
         const verdict = await this.check();
-        const notes = verdict instanceof BatonError ? Promise.resolve([]) : verdict.notes;
+        const notes = verdict instanceof BatonError ? async () => [] : verdict.notes;
         const proposing = this.proposing(call, async (proposal): Promise<Step> => {
+          // Not sooner, or this look at every file of the checkout would slow the one that the proposal waits for.
+          void notes();
           const result = verdict instanceof BatonError ? undefined : await this.commit(proposal, verdict);
           if (result !== undefined) return { result };
           ticket.holdBack();
           return { candidate: await proposal.draft() };
         });
-        const [next, changes] = await allFinished([proposing, notes]);
-        if (next.result !== undefined) return { ...next.result, notes: [...next.result.notes, ...changes] };
+        const next = await proposing.finally(notes);
+        if (next.result !== undefined) return { ...next.result, notes: [...next.result.notes, ...(await notes())] };
         const isFailure = verdict instanceof BatonError && !(verdict instanceof Outdated);
         if (isFailure && (await this.isSameWork(this.candidate, next.candidate))) throw (this.failure = verdict);
         this.candidate = next.candidate;

@@ -45,8 +45,8 @@ export interface Candidate {
 /** That a candidate passed its checks. */
 export interface Proof {
   readonly candidate: Candidate;
-  /** On what the checks changed. They are worked out while the landing goes on, and never reject. */
-  readonly notes: Promise<readonly string[]>;
+  /** On what the checks changed. The first call starts to work them out. It never rejects. */
+  readonly notes: () => Promise<readonly string[]>;
   /** To be told, and recorded on the task. */
   readonly remarks: readonly string[];
 }

@@ -3,6 +3,7 @@
 import { type Call, hasRole } from "../../base/caller.js";
 import { BatonError } from "../../base/errors.js";
 import { sha256, shortHash } from "../../base/hash.js";
+import { lazy } from "../../base/lazy.js";
 import { listSome, showName } from "../../base/wording.js";
 import type { CheckOutcome, CheckTarget } from "../../execution/checks/checks.js";
 import type { CommitWithFiles } from "../../git/history/commits.js";
@@ -83,7 +84,7 @@ async function verdictOn(
   const { failure, changed } = outcome;
   // A check runs builders' code, which could print anything that the project holds.
   const maySee = hasRole(call.caller.principal, "builder") && call.caller.principal.paths === undefined;
-  const notes = notesOn(changed).then((all) => (maySee ? all : []));
+  const notes = lazy(() => notesOn(changed).then((all) => (maySee ? all : [])));
 
   if (failure === undefined) {
     const remarks: string[] = [];
@@ -97,7 +98,7 @@ async function verdictOn(
     return { candidate, notes, remarks };
   }
 
-  const changes = await notes;
+  const changes = await notes();
   const check = checks.find((one) => one === failure.script);
   const { output } = failure;
   const exitCode = maySee ? failure.exitCode : null;
@@ -119,7 +120,7 @@ async function verdictOn(
 }
 
 async function notesOn(changed: CheckOutcome["changed"]): Promise<string[]> {
-  const names = await changed.catch(() => undefined);
+  const names = await changed().catch(() => undefined);
   if (names === undefined) return ["Git could not tell whether the check changed tracked files in its own checkout."];
   return names.length === 0
     ? []
@@ -182,7 +183,7 @@ async function failureOnTip(project: Project, call: Call, check: Check, target: 
   if (!(await hasSameCode(onTip, target.commit)) && !(await hasSameCode(onTip, failedOnTip))) {
     if (await hasSameCode(onTip, passed)) return [];
     const { failure, changed } = await (await project.services.checks()).run(call, [check], onTip);
-    await changed;
+    await changed();
     if (failure !== undefined && failure.script === undefined) return [];
     noteResults(project, check, failure ? { failedOnTip: tip } : { passed: tip });
     if (failure === undefined) return [];
