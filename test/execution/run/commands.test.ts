@@ -6,6 +6,8 @@ import { LIMITS } from "../../../src/base/limits.js";
 import { spawnBaton, startBaton } from "../../support/baton.js";
 import { cleanUp } from "../../support/clean-up.js";
 import { ERAS } from "../../support/client.js";
+import { temporaryFolder } from "../../support/folder.js";
+import { GitFolder } from "../../support/git.js";
 import { needsSandbox, processesNamed } from "../../support/sandbox.js";
 import { OWNER_TOKEN } from "../../support/site.js";
 import { startProject, TOOLSETS, toTheEnd } from "./project.js";
@@ -26,6 +28,17 @@ describe("run_command", () => {
     const result = await toTheEnd(builder, "run_command", { command: "npm test" });
     expect(result).toMatchObject({ state: "exited", exitCode: 0, output: expect.stringMatching(/pass 1/) });
     expect(result.changeId).toBeUndefined();
+  });
+
+  test("says where its changes are not recorded: in a mount, and beyond the repository that it runs in", async () => {
+    const [docs, vendor] = [temporaryFolder(), temporaryFolder()];
+    const { builder } = await startProject({ env: { MOUNTS: `docs=${docs.root},vendor=${vendor.root}:ro` } });
+    expect((await toTheEnd(builder, "run_command", { command: "true" })).text).toContain("in docs are not recorded");
+
+    const baton = await startBaton({ env: { TOOLSETS } });
+    for (const name of ["api", "web"]) new GitFolder(baton.path(name)).init().commit("Start", { a: "" });
+    const { text } = await toTheEnd(await baton.connect(), "run_command", { command: "rm a ../web/a", cwd: "api" });
+    expect(text).toMatch(/api\/a.*outside api are not recorded/s);
   });
 
   test("gives the exit code and both outputs in order, from cwd and with stdin", async () => {

@@ -2,6 +2,7 @@ import type { Call } from "../../../base/caller.js";
 import { BatonError } from "../../../base/errors.js";
 import type { Log } from "../../../base/log.js";
 import { isDiskFull, stateDiskFull } from "../../../base/store/sqlite.js";
+import { listSome, showName } from "../../../base/wording.js";
 import type { Changes } from "../../../files/changes/changes.js";
 import type { CheckedPath } from "../../../files/workspace/checked-path.js";
 import type { Workspace } from "../../../files/workspace/workspace.js";
@@ -22,7 +23,7 @@ export type JobChange = Pick<JobResult, "change" | "notes">;
  * rejects. Where there can be no record the command still runs, and its reply says so.
  */
 export async function beginRecording(
-  { changes, git, log }: RecordingParts,
+  { workspace, changes, git, log }: RecordingParts,
   call: Call,
   cwd: CheckedPath,
 ): Promise<() => Promise<JobChange>> {
@@ -38,10 +39,21 @@ export async function beginRecording(
     const repository = await git.open(lasting, { path: cwd });
     const snapshot = await repository.snapshot();
     const capture = await changes.capture(lasting, snapshot.uncommitted);
+    const beyond = unwatchedNote(workspace, repository.folder);
     return () =>
-      capture.finish(repository.changedSince(snapshot)).then((change) => ({ change, notes: change.notes }), unrecorded);
+      capture
+        .finish(repository.changedSince(snapshot))
+        .then((change) => ({ change, notes: [...change.notes, ...beyond] }), unrecorded);
   } catch (error) {
     const recorded = unrecorded(error);
     return async () => recorded;
   }
+}
+
+/** Only one repository is compared, though a command can write to all of the workspace. */
+function unwatchedNote({ mounts }: Workspace, repository: string): string[] {
+  const writable = mounts.others.filter(({ readOnly }) => !readOnly).map(({ name }) => showName(name));
+  if (repository === "." && writable.length === 0) return [];
+  const where = repository === "." ? `in ${listSome(writable)}` : `outside ${showName(repository)}`;
+  return [`Any files that it changed ${where} are not recorded and cannot be undone.`];
 }
