@@ -50,7 +50,7 @@ test("a run that fails keeps its work for the next, and the last one blocks its 
       { title: "Crashes once", details: `if (turn === 1) { write(); ${daemon}; process.exit(3) } await finish()` },
       {
         title: "Fails its check",
-        details: `write("bad"); await finish(); console.log("Gave up", process.env.BATON_TOKEN, process.env.MY_KEY)`,
+        details: `write("bad"); await finish(); console.log("Gave up", process.env.BATON_TOKEN, process.env.MY_KEY, "postgres://me:p@ss@db:5432/x")`,
       },
       { title: "Floods", details: `for (;; await sleep(10)) console.log("x".repeat(20_000))` },
     ],
@@ -71,7 +71,9 @@ test("a run that fails keeps its work for the next, and the last one blocks its 
   const { status, notes } = await task("T2");
   expect([status, ...notes.slice(-2).map(({ text }) => text)]).toEqual([
     "blocked",
-    expect.stringMatching(/Bad is there.*The end of its log:\nGave up \[secret\] \[secret\]$/s),
+    expect.stringMatching(
+      /Bad is there.*The end of its log:\nGave up \[secret\] \[secret\] postgres:\/\/me:\[secret\]@db:5432\/x$/s,
+    ),
     expect.stringMatching(/^Blocked: 2 attempts failed\. CHECK_FAILED: .* It ended with exit code 0/),
   ]);
   expect(notes.at(-2).text.match(/CHECK_FAILED/g)).toHaveLength(1);

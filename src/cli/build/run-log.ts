@@ -4,11 +4,15 @@ import type { Environment } from "../../base/process/environment.js";
 
 const CUT = "[The start of this log was dropped.]\n";
 const SECRET_NAME = /KEY|TOKEN|SECRET|PASSW|CREDENTIAL/i;
+const PASSWORD_IN_URL = /(?<=:\/\/[^\s:/@]{0,200}:)[^\s/]{1,500}(?=@)/g;
 const SHORTEST_SECRET = 8;
 const END_LINES = 20;
 const END_CHARACTERS = 2_000;
 
-/** What a run has printed, without its token or its environment's secrets. It is gathered in memory, so a flood of output costs few writes. */
+/**
+ * What a run has printed, without its token, its environment's secrets or the password of any URL. It is gathered in
+ * memory, so a flood of output costs few writes.
+ */
 export class RunLog {
   private text = "";
   private saved = 0;
@@ -25,7 +29,10 @@ export class RunLog {
   }
 
   masked(text: string): string {
-    return this.secrets.reduce((rest, secret) => rest.replaceAll(secret, "[secret]"), text);
+    return [...this.secrets, PASSWORD_IN_URL].reduce<string>(
+      (rest, secret) => rest.replaceAll(secret, "[secret]"),
+      text,
+    );
   }
 
   add(line: string): void {
