@@ -121,6 +121,8 @@ export async function withBaton<T>(
   const given = settingsOf(command);
   const config = { ...given.config, tools: { hide: [], descriptions: {} } };
   const location = place ?? locateOne(given);
+  if (location.isElsewhere)
+    remark(`Warning: this acts on ${location.project.root}, which WORKSPACE_ROOT names, not on the current folder.`);
   const core = await openLocated({ ...given, config, toolsets: ["files", "git", "handoff"] }, location);
   const baton = await openServer(core, location);
   try {

@@ -83,4 +83,8 @@ test("a subcommand finds the only known workspace, and lists them when there are
 
   site.cwd = site.write({ "deep/er/": "" }).path("deep/er");
   expect((await site.command("token", "owner")).stdout).toBe(token);
+
+  expect((await site.command("history")).stderr).toBe("");
+  site.env.WORKSPACE_ROOT = second;
+  expect((await site.command("history")).stderr).toContain(`this acts on ${second}`);
 });

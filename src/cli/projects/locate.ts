@@ -18,6 +18,8 @@ export interface Location {
   readonly serverState: string | undefined;
   /** Set if the server has several projects, and neither a flag nor the current folder picks one. */
   readonly isUndecided: boolean;
+  /** Set if the current folder is in a project of another server than the one that WORKSPACE_ROOT names. */
+  readonly isElsewhere?: boolean;
 }
 
 export interface Preferences {
@@ -46,7 +48,10 @@ export function locate(settings: Settings, { unserved, adding }: Preferences = {
     const project = near && findProject(near.projects, name);
     return project ? { ...near, project } : locationOf(namedRoot(name, servers), states);
   }
-  if (near !== undefined) return { ...near, isUndecided: !isAround && origin !== "flag" && near.projects.length > 1 };
+  if (near !== undefined) {
+    const isUndecided = !isAround && origin !== "flag" && near.projects.length > 1;
+    return { ...near, isUndecided, isElsewhere: around !== undefined && !isAround };
+  }
   const root = unserved?.(realpathSync.native("."));
   if (root !== undefined) return locationOf(root, states);
   const only = locationOf(onlyServer(settings, servers, adding !== undefined).root, states);
