@@ -1,6 +1,6 @@
 import { OWNER } from "../base/caller.js";
 import type { ChangeOptions, ChangeResult, Changes, Exclusive } from "../files/changes/changes.js";
-import { withAuthors } from "./authorship/authorship.js";
+import { statusWithAuthors, withAuthors } from "./authorship/authorship.js";
 import { checkWholeRepository, createBranch, deleteBranch, listBranches } from "./branches/branches.js";
 import { combine, filesWithMarkers, mergeWithConflicts } from "./branches/combine.js";
 import { branchesAheadIn, fileIn, otherBranches } from "./branches/file-on-branches.js";
@@ -53,6 +53,7 @@ export class Repository {
   readonly status = this.bind(status);
   readonly rawStatus = this.bind(readStatus);
   readonly withAuthors = this.bind(withAuthors);
+  readonly statusWithAuthors = this.bind(statusWithAuthors);
   readonly otherHalves = this.bind(otherHalves);
   readonly existing = this.bind(existingCommits);
   readonly findByTrailer = this.bind(findByTrailer);

@@ -14,8 +14,9 @@ import { openFile, readIfSmall } from "../../files/workspace/open-file.js";
 import type { Workspace } from "../../files/workspace/workspace.js";
 import type { GitContext } from "../context.js";
 import { diskNames } from "../respellings.js";
-import type { FileStatus, UncommittedFile } from "../types.js";
-import { type KnownAuthor, recallAuthors, rememberAuthors } from "./known-authors.js";
+import { status } from "../status.js";
+import type { FileStatus, Status, UncommittedFile } from "../types.js";
+import { type KnownAuthor, type KnownAuthors, recallAuthors, rememberAuthors } from "./known-authors.js";
 import { lastCommitTimes, type RevertedFile } from "./recent-commits.js";
 
 const FILES_AT_ONCE = 16;
@@ -38,27 +39,45 @@ export async function withAuthors(
   files: readonly FileStatus[],
   among?: ReadonlySet<string>,
 ): Promise<UncommittedFile[]> {
+  return completeAuthors(git, await recallAuthors(git), files, among);
+}
+
+/** The status and its authors. Each takes a look at every uncommitted file, so both are begun at once. */
+export async function statusWithAuthors(git: GitContext): Promise<{ status: Status; authored: UncommittedFile[] }> {
+  const [now, known] = await Promise.all([status(git), recallAuthors(git)]);
+  return { status: now, authored: await completeAuthors(git, known, now.files) };
+}
+
+async function completeAuthors(
+  git: GitContext,
+  known: KnownAuthors,
+  files: readonly FileStatus[],
+  among?: ReadonlySet<string>,
+): Promise<UncommittedFile[]> {
   const paths = new Set<string>();
   const inHead = new Set<string>();
   for (const { path, status, from } of files) {
-    paths.add(from ?? path).add(path);
+    if (from !== undefined) paths.add(from);
+    paths.add(path);
     if (from !== undefined || (status !== "untracked" && status !== "added")) inHead.add(from ?? path);
   }
-  const wanted = [...paths].filter((path) => among?.has(path) ?? true);
-  const position = git.dependencies.journalPosition();
-  const known = await recallAuthors(git, wanted);
-  const onDiskAs = await diskNames(git, [...paths]);
-  const found = await findAuthors(git, wanted.filter((path) => !known.has(path)).map(onDiskAs), inHead);
-  const authored = wanted.map((path) => {
-    const recalled = known.get(path);
-    if (recalled !== undefined) return recalled.file;
+  const { byPath } = known;
+  const all = [...paths];
+  const wanted = among === undefined ? all : all.filter((path) => among.has(path));
+  const recalled = wanted.map((path) => byPath.get(path)?.file);
+  const onDiskAs = await diskNames(git, all);
+  const found = await findAuthors(git, wanted.filter((_, index) => !recalled[index]).map(onDiskAs), inHead);
+  const judged = (path: string): UncommittedFile => {
     const { entry, fingerprint } = found.get(onDiskAs(path)) ?? {};
     const author = entry && { principal: entry.principal, agent: entry.agent };
     const file = { path, author, position: entry?.position };
-    if (fingerprint !== undefined && entry?.path === path) known.set(path, { file, ...fingerprint });
+    if (fingerprint !== undefined && entry?.path === path) byPath.set(path, { file, ...fingerprint });
     return file;
-  });
-  if (among === undefined) rememberAuthors(git, { position, byPath: known });
+  };
+  const authored = wanted.map((path, index) => recalled[index] ?? judged(path));
+  // Committed files are forgotten.
+  if (byPath.size > paths.size) for (const path of byPath.keys()) if (!paths.has(path)) byPath.delete(path);
+  rememberAuthors(git, known);
   return authored;
 }
 

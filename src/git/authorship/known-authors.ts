@@ -14,7 +14,7 @@ export interface KnownAuthor extends Pick<Stats, "ino" | "size" | "mtimeMs" | "c
 export interface KnownAuthors {
   /** The journal's position before they were established. */
   readonly position: number;
-  readonly byPath: ReadonlyMap<string, KnownAuthor>;
+  readonly byPath: Map<string, KnownAuthor>;
 }
 
 /** Callers with other path limits can read other files. */
@@ -25,20 +25,19 @@ export function rememberAuthors(git: GitContext, authors: KnownAuthors): void {
   git.dependencies.knownAuthors.set(keyOf(git), authors);
 }
 
-/** Those of the paths that have changed neither on disk nor in the journal since their authors were remembered. */
-export async function recallAuthors(git: GitContext, paths: readonly string[]): Promise<Map<string, KnownAuthor>> {
-  const { knownAuthors, pathHistory } = git.dependencies;
-  const recalled = new Map<string, KnownAuthor>();
+/** The remembered files that have changed neither on disk nor in the journal since. */
+export async function recallAuthors(git: GitContext): Promise<KnownAuthors> {
+  const { knownAuthors, pathHistory, journalPosition } = git.dependencies;
+  const recalled = { position: journalPosition(), byPath: new Map<string, KnownAuthor>() };
   const earlier = knownAuthors.get(keyOf(git));
   if (!earlier?.byPath.size) return recalled;
   const since = await pathHistory.lastChanges({ after: earlier.position });
   // The files in a folder that moves keep their times.
   if (since.some(({ kind, action }) => kind === "folder" && action !== "replaced")) return recalled;
-  await pacedForEach(paths, git.call.signal, (path) => {
-    const known = earlier.byPath.get(path);
-    if (known !== undefined && isUnchanged(known)) recalled.set(path, known);
+  await pacedForEach([...earlier.byPath.values()], git.call.signal, (known) => {
+    if (isUnchanged(known)) recalled.byPath.set(known.file.path, known);
   });
-  for (const { path } of since) recalled.delete(path);
+  for (const { path } of since) recalled.byPath.delete(path);
   return recalled;
 }
 

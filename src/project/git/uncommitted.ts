@@ -9,10 +9,12 @@ import type { Git } from "../../git/git.js";
 import type { Repository } from "../../git/repository.js";
 import type { Status, UncommittedFile } from "../../git/types.js";
 
-/** Both are absent where there is no repository to ask. */
+/** All are absent where there is no repository to ask. */
 export interface GitView {
   readonly repository?: Repository | undefined;
   readonly status?: Status | undefined;
+  /** If the status was read with its authors. */
+  readonly authored?: UncommittedFile[] | undefined;
 }
 
 /** The repository that a call means, or undefined where there is none to commit to. */
@@ -21,10 +23,17 @@ export function repositoryFor(git: Git, call: Call, repo?: string): Promise<Repo
 }
 
 /** The repository and its status, for a reply that is useful without them. A failure of git becomes a note. */
-export async function statusIfAny(git: Git, call: Call): Promise<GitView & { notes: string[] }> {
+export async function statusIfAny(
+  git: Git,
+  call: Call,
+  { withAuthors = false } = {},
+): Promise<GitView & { notes: string[] }> {
   try {
     const repository = await repositoryFor(git, call);
-    if (repository !== undefined) return { repository, status: await repository.status(), notes: [] };
+    if (repository !== undefined) {
+      const read = withAuthors ? await repository.statusWithAuthors() : { status: await repository.status() };
+      return { repository, ...read, notes: [] };
+    }
     const why = (await git.isInstalled())
       ? "The root holds several repositories, and an agent's git_status shows each."
       : "Git is not installed.";
@@ -39,8 +48,9 @@ export function pathsOf(status: Status | undefined): string[] {
   return (status?.files ?? []).flatMap(({ path, from }) => (from === undefined ? [path] : [from, path]));
 }
 
-export async function authorsIn({ repository, status }: GitView): Promise<UncommittedFile[]> {
-  return repository === undefined || status === undefined ? [] : repository.withAuthors(status.files);
+export async function authorsIn({ repository, status, authored }: GitView): Promise<UncommittedFile[]> {
+  if (repository === undefined || status === undefined) return [];
+  return authored ?? repository.withAuthors(status.files);
 }
 
 export async function statOf(workspace: Workspace, path: string): Promise<Stats | undefined> {

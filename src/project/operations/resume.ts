@@ -59,7 +59,7 @@ export async function resume(project: Project, call: Call, since: number | undef
   const { state, plan, checkpoints, decisions } = board.record;
   const rows = checkpoints.content.rows.toSorted((a, b) => numberOf(b.id) - numberOf(a.id));
   const [{ notes, ...view }, mismatches, guides, newer] = await Promise.all([
-    statusIfAny(git, call),
+    statusIfAny(git, call, { withAuthors: true }),
     checkpointMismatches(git, call, rows.slice(0, MOST_RECENT), rows),
     guidesFor(project, caller),
     newerPlan(git, call, board),
