@@ -78,7 +78,9 @@ async function purge(
   const before = olderThan === undefined ? undefined : clock.now() - olderThan * DAY;
   const { changes, bytes, earlierNames } = await workingCopy.changes.purge({ before, path: name });
   audit.noteEvent({ event: "history_purged", project: labelOf(entry), path: name, changes, by: OWNER.name });
-  print(`Purged ${count(changes, "change")} and freed ${formatBytes(bytes)}.`);
+  const what =
+    changes === 0 && bytes > 0 ? "its versions from changes that also hold others" : count(changes, "change");
+  print(`Purged ${what} and freed ${formatBytes(bytes)}.`);
   for (const note of describeEarlierNames(earlierNames)) print(note);
 }
 

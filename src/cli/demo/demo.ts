@@ -57,7 +57,8 @@ async function play(project: DemoProject, transcript: Transcript): Promise<void>
   const planner = await arrive("planner", "planner");
   await planner.call("update_plan", NEXT_PLAN);
   await planner.leave();
-  const built = await project.build();
+  // The logs go with the temporary folder.
+  const built = (await project.build()).replace(/^Logs are in .*\n/m, "");
   transcript.exhibit("baton build --once", built);
   print(built.trimEnd().replaceAll(/^(?=.)/gm, "  "));
 }

@@ -75,6 +75,13 @@ test("a long diff comes in pages that add up to all of it", async () => {
   expect(pages.map(({ diff }) => diff).join("")).toContain(lines.map((line) => `+${line}`).join(""));
 });
 
+test("a purge of one file in a larger change does not read as if nothing went", async () => {
+  const baton = await startBaton();
+  const edits = ["leak.md", "other.md"].map((path) => ({ op: "write", path, content: `Text of ${path}` }));
+  await (await baton.connect()).ok("edit_files", { edits });
+  expect((await baton.command("history", "purge", "--all", "leak.md")).stdout).toContain("Purged its versions");
+});
+
 test("the commands list, undo and purge beside a running server", async () => {
   const { baton, client, mixed } = await sample();
   expect((await baton.command("history", "--deleted")).stdout).toMatch(
