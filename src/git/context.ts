@@ -76,9 +76,18 @@ export class GitContext extends GitRunner {
     return paths.includes("") ? ["--"] : ["--", ...paths.map((path) => `:(literal)${path}`)];
   }
 
+  /** The input of a command that takes these files with `-z --stdin`. */
+  inputOf(names: readonly string[]): string {
+    return names.map((name) => `${this.gitPath(name)}\0`).join("");
+  }
+
   /** Starts the hash that git would give an object. Its content is still to be added. */
   objectHash(type: "blob" | "tree", size: number): Hash {
     return createHash(this.info.config.get("extensions.objectformat") ?? "sha1").update(`${type} ${size}\0`);
+  }
+
+  blobId(content: string | Buffer): string {
+    return this.objectHash("blob", Buffer.byteLength(content)).update(content).digest("hex");
   }
 
   get emptyTree(): string {

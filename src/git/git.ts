@@ -20,11 +20,10 @@ import { releaseIndex } from "./commits/index-lock.js";
 import { type ContextDependencies, GitContext, INDEX_INTENT, MOVE_INTENT } from "./context.js";
 import type { DiffPage } from "./diffs/page.js";
 import { fillTwoFiles } from "./diffs/two-files.js";
-import { commitsHolding, type NamedCommit } from "./history/holding.js";
+import { commitsHolding, committedAmong, type NamedCommit } from "./history/holding.js";
 import { RepositoryFinder } from "./repositories/finder.js";
 import type { Repository } from "./repository.js";
 import { findInstallation, gitUnavailable } from "./running/installation.js";
-import { batchFrom } from "./running/runner.js";
 import { TempFolders } from "./running/temp-folders.js";
 import { createdInSparse, demandNotLeftOut } from "./sparse.js";
 import type { CommitHook, RepositorySelector, RootKind } from "./types.js";
@@ -193,22 +192,4 @@ export class Git {
 
 function internalCall(): Call {
   return { caller: { principal: OWNER }, tool: "git", signal: AbortSignal.timeout(5 * MINUTE) };
-}
-
-/** Those versions whose exact bytes a commit on some branch or tag holds. A loose object would not do: git prunes it. */
-async function committedAmong(git: GitContext, versions: readonly Version[]): Promise<Version[]> {
-  const committed: Version[] = [];
-  for (let start = 0; start < versions.length;) {
-    const batch = batchFrom(versions, start);
-    start += batch.length;
-    const paths = git.only(...batch.map(({ path }) => path));
-    const listing = await git.run(["rev-list", "--objects", "--no-object-names", "--branches", "--tags", ...paths]);
-    const reachable = new Set(listing.split("\n"));
-    for (const version of batch) {
-      const hash = git.objectHash("blob", version.size);
-      for await (const chunk of version.read()) hash.update(chunk);
-      if (reachable.has(hash.digest("hex"))) committed.push(version);
-    }
-  }
-  return committed;
 }

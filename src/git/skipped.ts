@@ -17,7 +17,7 @@ export async function unfilteredAmong(
 ): Promise<SkippedFilters> {
   const unfiltered = new Map<string, string>();
   if (files.length === 0) return unfiltered;
-  const input = files.map(({ path }) => `${git.gitPath(path)}\0`).join("");
+  const input = git.inputOf(files.map(({ path }) => path));
   const source = index === undefined ? [] : ["--cached"];
   const fields = await git.fields(["check-attr", ...source, "-z", "--stdin", "filter"], { input, index });
   for (const [position, { path }] of files.entries()) {

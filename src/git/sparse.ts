@@ -7,7 +7,7 @@ import { showName } from "../base/wording.js";
 import type { PlannedFile } from "../files/changes/changes.js";
 import type { Mounts } from "../files/workspace/mounts.js";
 import type { GitContext } from "./context.js";
-import { batchFrom } from "./running/runner.js";
+import { batchesOf } from "./running/runner.js";
 
 const LONGEST_GIT_FILE = 4_096;
 
@@ -46,9 +46,7 @@ function hasPatterns(folder: string): boolean | undefined {
 export async function outsideSparse(git: GitContext, places: readonly { path: string }[]): Promise<Set<string>> {
   const outside = new Set<string>();
   const isSparse = git.info.config.isOn("core.sparsecheckout") || git.workspace.mounts.original !== undefined;
-  for (let start = 0; isSparse && start < places.length;) {
-    const batch = batchFrom(places, start);
-    start += batch.length;
+  for (const batch of batchesOf(isSparse ? places : [])) {
     for await (const entry of git.stream(["ls-files", "-z", "-t", ...git.only(...batch.map(({ path }) => path))])) {
       const name = entry.startsWith("S ") ? git.nameOf(entry.slice(2)) : undefined;
       if (name !== undefined) outside.add(name);

@@ -2,7 +2,7 @@ import { readlink } from "node:fs/promises";
 import { join } from "node:path";
 import { MINUTE, SECOND } from "../../base/clock.js";
 import type { GitContext } from "../context.js";
-import { batchFrom } from "../running/runner.js";
+import { batchesOf } from "../running/runner.js";
 
 /** A file that is back at an earlier version. Its author depends on whether a commit has changed it after `since`. */
 export interface RevertedFile {
@@ -32,9 +32,7 @@ export async function lastCommitTimes(
   reverted: readonly RevertedFile[],
 ): Promise<Map<string, number>> {
   const times = new Map<string, number>();
-  for (let start = 0; start < reverted.length;) {
-    const batch = batchFrom(reverted, start);
-    start += batch.length;
+  for (const batch of batchesOf(reverted)) {
     const since = new Date(Math.min(...batch.map((file) => file.since)) - MINUTE).toISOString();
     const paths = git.only(...batch.map(({ path }) => path));
     const fields = (await git.fields([...RAW_LOG, "--format=%ct", `--since=${since}`, "HEAD", ...paths])).values();
@@ -64,7 +62,7 @@ async function idsOnDisk(git: GitContext, reverted: readonly RevertedFile[]): Pr
   const ids = new Map(files.map((path, position) => [path, lines[position] ?? ""]));
   for (const path of named("link")) {
     const target = await readlink(join(git.info.top, git.gitPath(path)), "buffer").catch(() => Buffer.of());
-    ids.set(path, git.objectHash("blob", target.length).update(target).digest("hex"));
+    ids.set(path, git.blobId(target));
   }
   return ids;
 }

@@ -1,6 +1,7 @@
 import { cutToLength } from "../../base/budget.js";
 import { BatonError, invalid } from "../../base/errors.js";
 import { nearest } from "../../base/nearest.js";
+import { isWithin } from "../../base/paths.js";
 import { showName } from "../../base/wording.js";
 import type { GitContext } from "../context.js";
 import { resolveRef } from "../history/refs.js";
@@ -52,7 +53,7 @@ export async function checkNewBranch(git: GitContext, name: string, reserved: Re
       "Use letters, digits, - and /, as in feature/login.",
     );
   }
-  const isInTheWay = (other: string): boolean => `${other}/`.startsWith(`${name}/`) || name.startsWith(`${other}/`);
+  const isInTheWay = (other: string): boolean => isWithin(name, other) || isWithin(other, name);
   const taken = (await listBranches(git)).find((branch) => !branch.remote && isInTheWay(branch.name));
   if (taken !== undefined) {
     throw new BatonError(

@@ -7,10 +7,10 @@ import type { TreeNode } from "../../files/changes/planning/tree-node.js";
 import { Tree } from "../../files/changes/planning/tree.js";
 import { isFile } from "../content/former-files.js";
 import type { BlobRef } from "../content/index-files.js";
-import { GitContext } from "../context.js";
+import type { GitContext } from "../context.js";
 import type { Difference } from "../diffs/raw.js";
 import { diskNames } from "../respellings.js";
-import { batchFrom } from "../running/runner.js";
+import { batchesOf } from "../running/runner.js";
 
 /** A file of the checkout that is on disk, as a file or a link. */
 export interface FoundFile extends Difference {
@@ -61,15 +61,12 @@ const mtimeOf = ({ node }: FoundFile): number => node.onDisk?.stats.mtimeMs ?? 0
 /** The id that each file would get in git. */
 async function blobIds(git: GitContext, found: readonly FoundFile[]): Promise<Map<string, string | undefined>> {
   const ids = new Map<string, string | undefined>();
-  const files = found.filter(({ node }) => node.target === undefined);
-  while (ids.size < files.length) {
-    const batch = batchFrom(files, ids.size);
+  for (const batch of batchesOf(found.filter(({ node }) => node.target === undefined))) {
     const lines = (await git.run(["hash-object", "--", ...batch.map(({ path }) => git.gitPath(path))])).split("\n");
     for (const [index, { path }] of batch.entries()) ids.set(path, lines[index]);
   }
   for (const { path, node } of found) {
-    if (node.target === undefined) continue;
-    ids.set(path, git.objectHash("blob", Buffer.byteLength(node.target)).update(node.target).digest("hex"));
+    if (node.target !== undefined) ids.set(path, git.blobId(node.target));
   }
   return ids;
 }

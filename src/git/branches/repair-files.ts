@@ -11,7 +11,7 @@ import type { Exclusive } from "../../files/changes/types.js";
 import { withIndex } from "../commits/index-lock.js";
 import { isFile } from "../content/former-files.js";
 import { setEntries } from "../content/index-files.js";
-import { GitContext } from "../context.js";
+import type { GitContext } from "../context.js";
 import type { Difference } from "../diffs/raw.js";
 import { wasKilled } from "../running/failures.js";
 import { unfilteredAmong } from "../skipped.js";
@@ -137,7 +137,7 @@ async function checkOut(git: GitContext, files: readonly Difference[]): Promise<
     return files.map(({ path }) => path).filter((path) => deleted.has(git.gitPath(path)));
   };
   const write = (paths: readonly string[]): Promise<unknown> => {
-    const input = paths.map((path) => `${git.gitPath(path)}\0`).join("");
+    const input = git.inputOf(paths);
     return git.run(["checkout-index", "-z", "--stdin"], { input }).catch((error: unknown) => {
       // Git may be killed for one file every time, as for its size.
       if (!wasKilled(error)) ignoreLasting(error);

@@ -88,7 +88,7 @@ async function stage(
 ): Promise<void> {
   const update = async (options: readonly string[], isGone: boolean): Promise<void> => {
     const entries = chosen.filter(({ unstaged, status }) => unstaged && (status === "deleted") === isGone);
-    const input = entries.map(({ path }) => `${git.gitPath(path)}\0`).join("");
+    const input = git.inputOf(entries.map(({ path }) => path));
     if (input === "") return;
     // Hashing can take long, and nothing of a cancelled commit may still write the draft once the lock is released.
     await git.run(["update-index", ...options, "-z", "--stdin"], { index, input, ownProcessGroup: true });

@@ -38,7 +38,7 @@ export async function exportFiles(
   differences: readonly Difference[],
 ): Promise<(name: string) => string> {
   const files = join(folder, "files");
-  const input = differences.map(({ path }) => `${git.gitPath(path)}\0`).join("");
+  const input = git.inputOf(differences.map(({ path }) => path));
   const args = ["checkout-index", "--force", `--prefix=${files}/`, "-z", "--stdin"];
   if (input !== "") await git.run(args, { index, input, overrides: [["core.symlinks", "false"]] });
   return (name) => join(files, git.gitPath(name));

@@ -2,7 +2,7 @@ import type { Candidate } from "../../files/changes/changes.js";
 import type { GitContext } from "../context.js";
 import { type Difference, rawDifferences } from "../diffs/raw.js";
 import { commitsIn, reflog } from "../history/commits.js";
-import { batchFrom } from "../running/runner.js";
+import { batchesOf } from "../running/runner.js";
 import { outsideSparse } from "../sparse.js";
 import { readStatus } from "../status.js";
 import type { WorkTreeSnapshot } from "../types.js";
@@ -27,11 +27,9 @@ export async function* changedSince(git: GitContext, then: WorkTreeSnapshot): As
   const names = new Set([...now.uncommitted, ...committed.map(({ path }) => path)]);
   for (const name of [...then.uncommitted, ...leftOut]) names.delete(name);
 
-  const files = [...names].map((path) => ({ path }));
   const former: Difference[] = [];
-  for (let start = 0; start < files.length;) {
-    const batch = batchFrom(files, start).map(({ path }) => path);
-    start += batch.length;
+  for (const files of batchesOf([...names].map((path) => ({ path })))) {
+    const batch = files.map(({ path }) => path);
     // A name that is a file now may have been a folder, whose files are among the names by themselves.
     former.push(...(await differencesOf(git, from, git.emptyTree, batch)).filter(({ path }) => names.delete(path)));
   }

@@ -6,7 +6,7 @@ import { exists } from "../../base/host-files.js";
 import { ancestorsOf } from "../../base/paths.js";
 import { changedFiles } from "../commits/trees.js";
 import type { GitContext } from "../context.js";
-import { batchFrom, type GitRunner } from "../running/runner.js";
+import { batchesOf, type GitRunner } from "../running/runner.js";
 import { MODES } from "./index-files.js";
 
 export type UnseenReason = "ignored" | "assume-unchanged" | "skip-worktree";
@@ -16,11 +16,9 @@ const MOST_STASHES = 10;
 /** Of files that are on disk and not in the status, those whose content git does not have, and why. */
 export async function unseenAmong(git: GitContext, names: readonly string[]): Promise<Map<string, UnseenReason>> {
   const unseen = new Map<string, UnseenReason>(names.map((name) => [name, "ignored"]));
-  const files = names.map((path) => ({ path }));
-  for (let start = 0; start < files.length;) {
-    const batch = batchFrom(files, start).map(({ path }) => path);
-    start += batch.length;
-    for (const record of await git.fields(["ls-files", "-z", "-v", "--stage", ...git.only(...batch)])) {
+  for (const batch of batchesOf(names.map((path) => ({ path })))) {
+    const paths = git.only(...batch.map(({ path }) => path));
+    for (const record of await git.fields(["ls-files", "-z", "-v", "--stage", ...paths])) {
       const [, tag, id, path = ""] = /^(.) \d+ (\w+) \d\t(.*)$/s.exec(record) ?? [];
       const name = git.relativeName(path);
       if (tag === "H" || (await git.attempt(["hash-object", "--", path])).stdout.trim() === id) unseen.delete(name);

@@ -61,7 +61,7 @@ export async function compare<T>(
     const names = [...others.flatMap((other) => git.nameOf(other) ?? []), ...respelled.values()].filter((name) =>
       hidden.passes(name),
     );
-    const unknown = { mode: MODES.file, id: git.objectHash("blob", 0).digest("hex") };
+    const unknown = { mode: MODES.file, id: git.blobId("") };
     const files = names.filter((name) => !name.endsWith("/"));
     const absent = { ...unknown, mode: MODES.absent };
     await setEntries(git, index, [

@@ -1,20 +1,35 @@
+// Which commits hold the versions of files that the journal has.
 import { DAY, SECOND } from "../../base/clock.js";
 import { addTo } from "../../base/collections.js";
 import { pace } from "../../base/pace.js";
 import { lineage } from "../../base/paths.js";
-import type { Moment, Timeline } from "../../files/changes/changes.js";
+import type { Moment, Timeline, Version } from "../../files/changes/changes.js";
+import type { Content } from "../../files/changes/journal/content.js";
 import { RAW_LOG } from "../authorship/recent-commits.js";
 import type { GitContext } from "../context.js";
+import { batchesOf } from "../running/runner.js";
 import type { CommitSummary } from "../types.js";
 
 export type NamedCommit = Pick<CommitSummary, "commit" | "subject">;
 
 /** A commit's version of one file. */
-interface Committed {
+interface CommittedVersion {
   readonly commit: string;
   readonly time: number;
   /** Empty where the commit deleted the file. */
   readonly id: string;
+}
+
+/** Those versions whose exact bytes a commit on some branch or tag holds. A loose object would not do: git prunes it. */
+export async function committedAmong(git: GitContext, versions: readonly Version[]): Promise<Version[]> {
+  const committed: Version[] = [];
+  for (const batch of batchesOf(versions)) {
+    const paths = git.only(...batch.map(({ path }) => path));
+    const listing = await git.run(["rev-list", "--objects", "--no-object-names", "--branches", "--tags", ...paths]);
+    const reachable = new Set(listing.split("\n"));
+    for (const version of batch) if (reachable.has(await idOfContent(git, version))) committed.push(version);
+  }
+  return committed;
 }
 
 /** The commits of the current branch that brought in a marked step of these timelines, newest first. */
@@ -24,7 +39,7 @@ export async function commitsHolding(git: GitContext, timelines: readonly Timeli
   // A commit that is checked out, and so journaled, is older than its step.
   const since = `--since=${new Date(start - DAY).toISOString()}`;
   const commits: NamedCommit[] = [];
-  const versions = new Map<string, Committed[]>();
+  const versions = new Map<string, CommittedVersion[]>();
   let header = { commit: "", time: 0 };
   let id: string | undefined;
   for await (const field of git.stream([...RAW_LOG, "--format=%H %ct %s", since, "HEAD", ...git.only()])) {
@@ -52,7 +67,7 @@ export async function commitsHolding(git: GitContext, timelines: readonly Timeli
 /** Places each commit on the timeline by its content. One that a person or a git filter had a hand in goes by its time. */
 async function holdersAmong(
   git: GitContext,
-  newestFirst: readonly Committed[],
+  newestFirst: readonly CommittedVersion[],
   moments: readonly Moment[],
 ): Promise<string[]> {
   const firstWith = new Map<string | undefined, number>();
@@ -72,6 +87,10 @@ async function idOf(git: GitContext, moment: Moment): Promise<string | undefined
   await pace(git.call.signal);
   const content = moment.content();
   if (!content) return content === null ? "" : undefined;
+  return idOfContent(git, content);
+}
+
+async function idOfContent(git: GitContext, content: Pick<Content, "size" | "read">): Promise<string> {
   const hash = git.objectHash("blob", content.size);
   for await (const chunk of content.read()) hash.update(chunk);
   return hash.digest("hex");

@@ -152,3 +152,12 @@ export function batchFrom<Item extends { readonly path: string }>(items: readonl
   const tooLong = batch.findIndex(({ path }) => (characters += path.length) > MOST_CHARACTERS);
   return tooLong === -1 ? batch : batch.slice(0, Math.max(1, tooLong));
 }
+
+/** All the items, in batches that a command line can name. */
+export function* batchesOf<Item extends { readonly path: string }>(items: readonly Item[]): Generator<Item[]> {
+  for (let start = 0; start < items.length;) {
+    const batch = batchFrom(items, start);
+    start += batch.length;
+    yield batch;
+  }
+}

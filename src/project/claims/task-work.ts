@@ -26,19 +26,12 @@ export function holdersOf(board: Board, taskId: string): Holder[] {
 }
 
 /** Whether a change was made by one of these holders before it went on to another task. */
-export function isByHolder(
-  holders: readonly Holder[],
-  { author, position = 0 }: Omit<UncommittedFile, "path">,
-): boolean {
+function isByHolder(holders: readonly Holder[], { author, position = 0 }: Omit<UncommittedFile, "path">): boolean {
   return holders.some((holder) => isWorkOf(author, holder) && position <= (holder.until ?? Infinity));
 }
 
 /** Whether an agent left a change behind on another task, which its next holder will commit. */
-export function isLeftOnOther(
-  board: Board,
-  taskId: string | undefined,
-  change: Omit<UncommittedFile, "path">,
-): boolean {
+function isLeftOnOther(board: Board, taskId: string | undefined, change: Omit<UncommittedFile, "path">): boolean {
   return board.claims.some((claim) => {
     const other = board.find(claim.taskId);
     if (
@@ -72,9 +65,7 @@ export async function workAmong(
   { task, identity }: { task?: Task; identity?: Identity },
 ): Promise<string[]> {
   const holders = task ? holdersOf(board, task.id) : [];
-
   const baseline = task ? project.claims.baselineOf(task.id) : new Map<string, string>();
-
   const { mounts } = board.record;
   const isNamed = (path: string): boolean =>
     task?.files.some((file) => mounts.keyOf(file) === mounts.keyOf(path)) ?? false;

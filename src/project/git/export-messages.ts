@@ -5,7 +5,7 @@ import type { Board } from "../board.js";
 import { oneLine } from "../wording.js";
 
 /** What becomes one commit: adjacent commits of a task, or a single commit of none. */
-export interface Run {
+export interface CommitGroup {
   readonly taskId: string | undefined;
   readonly commits: [OldCommit, ...OldCommit[]];
 }
@@ -45,7 +45,7 @@ function summaryIn(text: string): string {
   return start !== undefined && rest.startsWith(start) ? rest : text;
 }
 
-export function describeRun(board: Board, { taskId, commits }: Run): Description {
+export function describeGroup(board: Board, { taskId, commits }: CommitGroup): Description {
   if (taskId === undefined) return describeCommit(commits[0]);
   const parts = commits.map(describeCommit);
   const title = oneLine(board.find(taskId)?.title ?? "", SUBJECT_LENGTH);

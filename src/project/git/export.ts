@@ -9,7 +9,7 @@ import type { CallScope } from "../project.js";
 import { RECORD_FILES } from "../record/record-files.js";
 import { shortCommit } from "../wording.js";
 import { adoptedCommits, type Adoption } from "./adoptions.js";
-import { describeRun, type Description, messageOf, type Run, squashedMessage } from "./export-messages.js";
+import { describeGroup, type Description, messageOf, type CommitGroup, squashedMessage } from "./export-messages.js";
 import { goalStart, taskIn } from "./goal-start.js";
 import { CHECKPOINT_NAME } from "./history.js";
 import { renumberingIn } from "./renumbering.js";
@@ -31,9 +31,9 @@ export interface Exported {
 }
 
 interface History {
-  /** The commit on which the first run stands. */
+  /** The commit on which the first group stands. */
   readonly fork: string | null;
-  readonly runs: readonly Run[];
+  readonly groups: readonly CommitGroup[];
   /** The four files, under each spelling that git has for them. */
   readonly recordFiles: readonly string[];
 }
@@ -63,8 +63,8 @@ export async function exportBranch(
 
   const span = { base, tip };
   const adopted = tasksByCommit(adoptions.filter(({ paths, isSure }) => isSure && paths === undefined));
-  const { fork, runs, recordFiles } = await readHistory(repository, board, span, adopted, holdsRecord);
-  const last = runs.at(-1)?.commits.at(-1);
+  const { fork, groups, recordFiles } = await readHistory(repository, board, span, adopted, holdsRecord);
+  const last = groups.at(-1)?.commits.at(-1);
   if (last === undefined || !(await rewriter.differs(span, recordFiles))) {
     const since = base === null ? "" : ` since ${shortCommit(base)}`;
     throw nothingToExport(`apart from the handoff files, the commits${since} change nothing`);
@@ -72,10 +72,10 @@ export async function exportBranch(
 
   const parts: Description[] = [];
   const commits: NewCommit[] = [];
-  await pacedForEach(runs, signal, (run) => {
-    const part = describeRun(board, run);
-    const { tree, time } = run.commits.at(-1) ?? last;
-    const merges = run.commits.find((commit) => commit.merges)?.merges;
+  await pacedForEach(groups, signal, (group) => {
+    const part = describeGroup(board, group);
+    const { tree, time } = group.commits.at(-1) ?? last;
+    const merges = group.commits.find((commit) => commit.merges)?.merges;
     parts.push(part);
     commits.push({ tree, time, merges, author: part.person, message: messageOf(part) });
   });
@@ -100,7 +100,7 @@ async function readHistory(
   holdsRecord: boolean,
 ): Promise<History> {
   const recordFiles = new Set(holdsRecord ? RECORD_FILES : []);
-  const runs: Run[] = [];
+  const groups: CommitGroup[] = [];
   const renumbered = await renumberingIn(repository);
   let fork: string | null | undefined;
   for await (const [commit, files] of repository.rewriter.commits(span)) {
@@ -115,11 +115,11 @@ async function readHistory(
     const mayBeWork = files.some((file) => file !== undefined) && !(TAKE_OUT_TRAILER in trailers);
     const named = mayBeWork ? (taskIn(commit.message) ?? adopted.get(commit.commit)) : undefined;
     const taskId = renumbered?.(named, commit.commit) ?? named;
-    const run = runs.at(-1);
-    if (taskId !== undefined && run?.taskId === taskId) run.commits.push(commit);
-    else runs.push({ taskId, commits: [commit] });
+    const group = groups.at(-1);
+    if (taskId !== undefined && group?.taskId === taskId) group.commits.push(commit);
+    else groups.push({ taskId, commits: [commit] });
   }
-  return { fork: fork ?? null, runs, recordFiles: [...recordFiles] };
+  return { fork: fork ?? null, groups, recordFiles: [...recordFiles] };
 }
 
 function nothingToExport(reason: string): BatonError {

@@ -18,7 +18,7 @@ import { numberOf } from "../record/ids.js";
 import { isRecordFile } from "../record/record-files.js";
 import type { Question, WholeTask } from "../views.js";
 import { oneLine } from "../wording.js";
-import { describeFolder } from "./folder-account.js";
+import { describeFolder } from "./describe-folder.js";
 import { fitOverview, MOST_RECENT, MOST_TASKS, type Overview } from "./overview.js";
 
 export interface TaskReport {
