@@ -42,8 +42,8 @@ export async function branchesAheadIn(
   const byTip = new Map(differing.slice(0, MOST_BRANCHES).map((branch) => [branch.commit, branch]));
   if (byTip.size === 0) return [];
 
-  // %S is the tip from which a commit was reached.
-  const options = ["-z", "--format=%S", `--max-count=${MOST_COMMITS}`, "--ignore-missing"];
+  // %S is the tip from which a commit was reached. Without --date-order, a commit may precede its child of the same second.
+  const options = ["-z", "--format=%S", "--date-order", `--max-count=${MOST_COMMITS}`, "--ignore-missing"];
   const sources = await git.fields(["log", ...options, ...byTip.keys(), "^HEAD", ...git.only(name)]);
   return [...new Set(sources)].flatMap((tip) => byTip.get(tip) ?? []);
 }
