@@ -1,4 +1,4 @@
-import { rm } from "node:fs/promises";
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { SECOND } from "../../base/clock.js";
@@ -104,10 +104,14 @@ export class LandingQueue {
     return isHeld;
   }
 
+  /** The file goes first, since after a crash only its row would lead to it. */
   private remove(name: string): void {
+    try {
+      rmSync(this.pathOf(name), { force: true });
+    } catch {
+      // Windows refuses while another process is looking at it.
+    }
     this.store.ifRoom(() => this.store.sql("DELETE FROM landings WHERE lock = ?").run(name));
-    // Windows refuses while another process is looking at it.
-    void rm(this.pathOf(name), { force: true }).catch(() => {});
   }
 
   private pathOf(name: string): string {
