@@ -56,11 +56,8 @@ export async function moveHead(stoppable: GitContext, held: Exclusive, move: Hea
   await checkFilters(stoppable, differences, move);
   const moved = new Set(differences.map(({ path }) => path));
   const uncommitted = status.entries.filter(({ path }) => moved.has(path));
-  // What a file holds now is quicker to read from the disk than to have git write out afterwards.
-  const modified = differences.filter(({ before, after }) => isFile(before) && isFile(after)).map(({ path }) => path);
-  const kept = differences.length > LIMITS.journaledSwitchFiles ? [] : modified;
-  const onDisk = await diskNames(stoppable, kept);
-  const capture = await held.capture(stoppable.call, [...uncommitted.map(({ path }) => path), ...kept.map(onDisk)]);
+  const kept = await capturedAhead(stoppable, differences);
+  const capture = await held.capture(stoppable.call, [...uncommitted.map(({ path }) => path), ...kept]);
 
   // From here on the work is finished and journaled even if the caller leaves.
   const git = stoppable.unstoppable();
@@ -99,6 +96,17 @@ export async function moveHead(stoppable: GitContext, held: Exclusive, move: Hea
   const { change, notes } = await journalMove(git, capture, record, differences, kept);
   intent.done();
   return { change, notes: [...notesOn(differences, warnings), ...notes] };
+}
+
+/**
+ * The files whose content is read from the disk before the move, which is quicker than having git write it out
+ * afterwards. Not one that the disk spells differently, since git writes it under another name than was read.
+ */
+async function capturedAhead(git: GitContext, differences: readonly Difference[]): Promise<string[]> {
+  if (differences.length > LIMITS.journaledSwitchFiles) return [];
+  const modified = differences.filter(({ before, after }) => isFile(before) && isFile(after)).map(({ path }) => path);
+  const onDisk = await diskNames(git, modified);
+  return modified.filter((path) => onDisk(path) === path);
 }
 
 async function putHeadBack(git: GitContext, { action, status, target }: HeadMove): Promise<void> {
