@@ -1,4 +1,4 @@
-import { constants, existsSync, fchmodSync, fchownSync, fstatSync, openSync, renameSync, writeFileSync } from "node:fs";
+import { close, constants, existsSync, fchmodSync, fchownSync, fstatSync, openSync, renameSync, writeFileSync } from "node:fs";
 import { copyFile, type FileHandle, mkdir, open, rename, rmdir, symlink, unlink, writeFile } from "node:fs/promises";
 import { basename, dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -6,7 +6,7 @@ import pMap from "p-map";
 import { isMissing, systemCode, systemError } from "../../base/system-errors.js";
 import { withOpen } from "../workspace/open-file.js";
 import { RESERVED_CHARACTER } from "../workspace/spelling.js";
-import { pathOfOpen } from "./interference.js";
+import { holdIfPossible, pathOfOpen } from "./interference.js";
 import { bytesOf, type Content, SMALL_BYTES } from "./journal/content.js";
 import type { Ownership } from "./journal/steps.js";
 
@@ -80,6 +80,16 @@ async function withHandle(opening: Promise<FileHandle>, work: (handle: FileHandl
   await work(handle).finally(() => handle.close());
 }
 
+/** Freeing a file's blocks may wait for the disk. So the replaced file is held open, and the thread pool frees it. */
+async function renameNow(from: string, to: string): Promise<void> {
+  const replaced = holdIfPossible(to);
+  try {
+    renameSync(from, to);
+  } finally {
+    if (replaced !== undefined) await new Promise((closed) => close(replaced, closed));
+  }
+}
+
 /** Every system call by which a change writes the disk. None follows a link at the end of its path. */
 export const disk = {
   async create(this: void, path: string, content: Content, ownership: Ownership): Promise<void> {
@@ -117,11 +127,11 @@ export const disk = {
 
   link: (path: string, target: string): Promise<void> => symlink(target, path),
   makeFolder: (path: string): Promise<void> => explainBadName(path, mkdir(path)),
-  /** @param isQuick Whether both files are small and on a local disk. The thread pool would then take longer than the rename. */
+  /** @param isQuick Whether both files are small and on a local disk. No editor's save can then slip in while it is queued. */
   rename: (from: string, to: string, isQuick = false): Promise<void> =>
     explainBadName(
       to,
-      retryIfBusy(to, async () => (isQuick ? renameSync(from, to) : rename(from, to))),
+      retryIfBusy(to, () => (isQuick ? renameNow(from, to) : rename(from, to))),
       from,
     ),
   remove: (path: string): Promise<void> => retryIfBusy(path, () => unlink(path)),
@@ -142,6 +152,8 @@ const WRITES_AT_ONCE = 3;
 
 /** After a failure it starts no more work, and throws only once the rest has ended, so a rollback races no write. */
 export async function fewAtOnce<T>(items: Iterable<T>, work: (item: T) => Promise<void>): Promise<void> {
+  const [first, ...others] = items;
+  if (others.length === 0) return first === undefined ? undefined : work(first);
   const failures: unknown[] = [];
   const attempt = (item: T): unknown =>
     failures.length > 0 || work(item).catch((error: unknown) => failures.push(error));

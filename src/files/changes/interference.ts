@@ -40,3 +40,12 @@ export async function pinned(name: string, real: string, work: (path: string) =>
     closeSync(descriptor);
   }
 }
+
+/** A descriptor that keeps what is at a path from being freed, on a system where that hinders no rename. */
+export function holdIfPossible(path: string): number | undefined {
+  try {
+    return hasDescriptorPaths ? openSync(path, O_PATH | constants.O_NOFOLLOW) : undefined;
+  } catch {
+    return undefined;
+  }
+}
