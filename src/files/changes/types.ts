@@ -91,6 +91,8 @@ export interface ChangeOptions {
   readonly force?: boolean;
   /** Runs the plan once before the lock as well, so that it can do its slow work there and remember the results. */
   readonly planAhead?: boolean;
+  /** For a result that nobody is shown. Of a small change to a large file, the diff is the costliest part. */
+  readonly withoutDiff?: boolean;
 }
 
 export interface ChangedFile {

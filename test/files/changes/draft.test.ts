@@ -1,6 +1,7 @@
 import { createHash, randomBytes } from "node:crypto";
 import * as fs from "node:fs";
 import { describe, expect, test } from "vitest";
+import { OWNER } from "../../../src/base/caller.js";
 import { LIMITS } from "../../../src/base/limits.js";
 import type { Draft } from "../../../src/files/changes/changes.js";
 import { temporaryFolder } from "../../support/folder.js";
@@ -192,4 +193,13 @@ test("parallel changes to one file, one new folder and one request are all appli
   expect(engine.read("log")).toBe("0123456789");
   expect(fs.readdirSync(engine.path("new"))).toHaveLength(10);
   expect(engine.read("once")).toBe("x");
+});
+
+test("a change whose diff is not wanted still lists its files, and history has the diff", async () => {
+  const engine = await openEngine({ files: { a: "old\n" } });
+  const result = await engine.changes.apply(callBy(), { withoutDiff: true }, (draft) =>
+    draft.write("a", bytes("new\n")),
+  );
+  expect(result).toMatchObject({ diff: "", files: [{ path: "a", action: "changed" }] });
+  expect((await engine.changes.detail(OWNER, result.changeId!)).diff).toContain("+new");
 });

@@ -111,13 +111,14 @@ export class Planner {
     if (planned.length > 0) notes.push(...(await this.runGuards(change)));
 
     const { dryRun } = change;
-    const { sent } = request.options;
+    const { sent, withoutDiff } = request.options;
     const summary = await summarise(planned, {
       blobs,
       defaultEncoding,
       dryRun,
       sent,
       unformatted,
+      withoutDiff,
       tree: draft.overlay,
     });
     const allNotes = [...draft.notes, ...draft.staleWrites.notes, ...notes, ...summary.notes];

@@ -17,6 +17,7 @@ export type DiffSummary = Pick<ChangeResult, "files" | "fileCount" | "diff" | "n
 interface SummarySettings extends ReplyDiffSettings {
   /** The workspace as the steps leave it. Only a change with moves needs it. */
   readonly tree?: Tree;
+  readonly withoutDiff?: boolean;
 }
 
 function actionOf({ before, after }: Swap): PlannedFile["action"] {
@@ -167,7 +168,7 @@ export async function summarise(all: readonly PlannedStep[], settings: SummarySe
   const firstLeftOut = files.findIndex((file) => !room.take(file));
 
   const diff = new ReplyDiff(files, settings);
-  for (const step of significantSteps(all)) await diff.add(step);
+  if (!settings.withoutDiff) for (const step of significantSteps(all)) await diff.add(step);
 
   const cut = settings.dryRun ? "The diff is cut. Try a part of the change to see the rest." : DIFF_IS_CUT;
   const notes = [
