@@ -22,7 +22,7 @@ const RESERVED_NAMES = [OWNER.name, DASHBOARD_LABEL, "doctor", "outsidebaton", "
 export const isRunLabel = (label: string | null): boolean => /^(run|review)-\d+$/i.test(label ?? "");
 
 /** Goes before a reserved name that a client uses. Refusing the name would turn away an agent that builds a dashboard. */
-export const AGENT_PREFIX = "agent/";
+const AGENT_PREFIX = "agent/";
 
 /** What passes for a letter of those names, in either case: Cyrillic, Greek, Armenian, small capitals and so on. */
 const LOOKALIKES: Readonly<Record<string, string>> = {

@@ -1,11 +1,11 @@
 // The hooks around a client's own tools. They are not listed, and pass the pipeline to be checked, audited and to renew leases.
 import * as z from "zod";
+import type { Call } from "../base/caller.js";
 import { afterCall, recordOverdue } from "../project/own-tools/after.js";
 import { beforeCommand, beforeEdit } from "../project/own-tools/before.js";
 import { ClientWindow } from "../project/own-tools/window.js";
 import { pathArgument, pathList } from "./arguments.js";
 import { CatalogueEntry } from "./calls/catalogue.js";
-import type { Call } from "../base/caller.js";
 import { READS, type Reply } from "./tool.js";
 
 /** The client's name for one call of a tool, which is the same before and after. */

@@ -1,4 +1,14 @@
-import { close, constants, existsSync, fchmodSync, fchownSync, fstatSync, openSync, renameSync, writeFileSync } from "node:fs";
+import {
+  close,
+  constants,
+  existsSync,
+  fchmodSync,
+  fchownSync,
+  fstatSync,
+  openSync,
+  renameSync,
+  writeFileSync,
+} from "node:fs";
 import { copyFile, type FileHandle, mkdir, open, rename, rmdir, symlink, unlink, writeFile } from "node:fs/promises";
 import { basename, dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";

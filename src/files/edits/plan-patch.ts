@@ -6,10 +6,10 @@ import { encodeText } from "../../base/text/encoding.js";
 import type { FilePatch, PatchHunk } from "../../base/text/patch/file-patch.js";
 import { PatchedText } from "../../base/text/patch/patched-text.js";
 import { showName } from "../../base/wording.js";
+import { alreadyExists } from "../changes/planning/refusals.js";
 import type { EditContext } from "./edits.js";
 import { checkNewText } from "./misnamed.js";
 import { planDelete, planEdit } from "./plan-edit.js";
-import { alreadyExists } from "./write-content.js";
 
 /** One file's part of a patch. `number` is its place there, from 1. */
 interface PatchPart extends FilePatch {
@@ -44,7 +44,7 @@ async function patched(
 async function planAdd(part: PatchPart, context: EditContext): Promise<void> {
   const { draft, report, texts } = context;
   const path = await draft.resolve(part.path, "write", { followLink: false });
-  if ((await draft.stat(path, { followLink: false })) !== undefined) throw alreadyExists(path.relative);
+  if ((await draft.stat(path, { followLink: false })) !== undefined) throw alreadyExists(path);
   const lines = part.hunks.flatMap((hunk) => hunk.lines);
   if (lines.some(({ sign }) => sign !== "+")) {
     const message = `The patch makes ${showName(path.relative)} anew, but has lines for it that are not added.`;

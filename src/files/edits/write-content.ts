@@ -1,4 +1,4 @@
-import { BatonError, invalid } from "../../base/errors.js";
+import { invalid } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import { requireEncoding } from "../../base/text/codecs.js";
 import { type Encoding, SNIFF_BYTES, UTF8 } from "../../base/text/detect-encoding.js";
@@ -14,6 +14,7 @@ import { fitLineEnds, lineEndsOf, usualLineEnd } from "../../base/text/lines.js"
 import { keepingUnchangedLines } from "../../base/text/loose-match.js";
 import { showName } from "../../base/wording.js";
 import type { Expectation } from "../changes/changes.js";
+import { alreadyExists } from "../changes/planning/refusals.js";
 import { documentEditRefusal, isDocument } from "../documents/documents.js";
 import type { CheckedPath } from "../workspace/checked-path.js";
 import type { EditContext } from "./edits.js";
@@ -145,7 +146,7 @@ export async function writeContent(edit: WriteEdit, number: number, context: Edi
     if (entry?.kind === "folder") {
       throw invalid(`${showName(path.relative)} is a folder.`, "Name a file within it.");
     }
-    if (entry !== undefined && edit.mode === "create") throw alreadyExists(path.relative);
+    if (entry !== undefined && edit.mode === "create") throw alreadyExists(path);
     const expectation: Expectation = { expectedHash: edit.expectedHash, basis: isAppend ? "context" : "whole" };
     await draft.expect(path, expectation);
     const bytes = await bytesFor(edit, path, entry?.size ?? 0, context);
@@ -154,12 +155,4 @@ export async function writeContent(edit: WriteEdit, number: number, context: Edi
   texts.rewritten(path, number);
   report.touched.add(path.realRelative);
   context.arrivals.files.add(path);
-}
-
-export function alreadyExists(path: string): BatonError {
-  return new BatonError(
-    "ALREADY_EXISTS",
-    `${showName(path)} exists already.`,
-    "Read it and edit it, or choose another name.",
-  );
 }

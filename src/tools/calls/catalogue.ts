@@ -103,7 +103,7 @@ export interface JsonSchema {
 }
 
 /** The schema that clients are shown, without what costs tokens and tells a model nothing. */
-export function inputSchemaOf(input: z.ZodObject): JsonSchema {
+function inputSchemaOf(input: z.ZodObject): JsonSchema {
   const schema = z.toJSONSchema(input, {
     io: "input",
     override: ({ jsonSchema }) => {

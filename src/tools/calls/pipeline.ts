@@ -26,10 +26,10 @@ export interface PipelineParts {
   readonly log: Log;
 }
 
-type Ending = { readonly reply: Reply; readonly error?: never } | { readonly error: BatonError };
+type CallEnding = { readonly reply: Reply; readonly error?: never } | { readonly error: BatonError };
 
 interface CallOutcome {
-  readonly ending: Ending;
+  readonly ending: CallEnding;
   readonly result: ToolResult;
 }
 
@@ -150,7 +150,7 @@ export class Pipeline {
     }
   }
 
-  private async attemptIn(project: Project, access: Access, attempt: Attempt): Promise<Ending> {
+  private async attemptIn(project: Project, access: Access, attempt: Attempt): Promise<CallEnding> {
     const { entry, source, isClient, caller, args } = attempt;
     const { principal } = caller;
     const { run } = principal;
@@ -182,7 +182,7 @@ export class Pipeline {
   /** Renders the result, and records the call under the label of its project. */
   private conclude(
     { entry, caller, args, time, started }: Attempt,
-    ending: Ending,
+    ending: CallEnding,
     additions: Additions,
     label: string | undefined,
     project?: Project,

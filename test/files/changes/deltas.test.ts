@@ -89,6 +89,16 @@ test("what a command changes is stored as a delta too", async () => {
   expect(engine.read("plan") === advanced(text, 1)).toBe(true);
 });
 
+test("after a power cut, a file that was never flushed is rebuilt from its deltas", async () => {
+  const engine = await openEngine({ files: { plan: tasks(5_000) } });
+  const last = advanced(advanced(tasks(5_000), 1), 2);
+  for (const text of [advanced(tasks(5_000), 1), last]) await engine.put("plan", text);
+  engine.core.store.sql("INSERT OR REPLACE INTO unsettled_changes SELECT position, 'replaying', 0 FROM changes").run();
+  engine.write({ plan: "" });
+  await engine.changes.recover();
+  expect(engine.read("plan") === last).toBe(true);
+});
+
 test.each([100, 5_000])("versions of %i tasks outlive the base that expires", async (count) => {
   const clock = new TestClock();
   const engine = await openEngine({ clock });

@@ -66,7 +66,8 @@ export class PendingBlobs {
     const baseCost = this.held.get(base.hash)?.chainCost ?? this.blobs.chainCostOf(base.hash);
     if (baseCost === undefined || baseCost > Math.max(size, SMALL_CHAIN_COST)) return;
     const data = makeDelta(base.bytes, bytes, Math.min(size * LARGEST_DELTA_SHARE, SMALL_BYTES));
-    if (data === undefined || size === 0) return;
+    // An empty file needs no base.
+    if (data === undefined || data.length === 0) return;
     const chainCost = baseCost + DELTA_COST + data.length;
     return { hash, size, storedSize: data.length, data, base: base.hash, chainCost };
   }

@@ -53,7 +53,10 @@ export function checkLength(name: string, real: string): void {
   throw invalid(message, "Choose a shorter name, or fewer folders.");
 }
 
-export function alreadyExists(path: CheckedPath, suggestion: string): BatonError {
+export function alreadyExists(
+  path: CheckedPath,
+  suggestion = "Read it and edit it, or choose another name.",
+): BatonError {
   return new BatonError("ALREADY_EXISTS", `${showName(path.relative)} already exists.`, suggestion);
 }
 
