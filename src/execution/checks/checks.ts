@@ -86,7 +86,7 @@ export class Checks {
     const { lender, store, sandbox } = this.parts;
     const { repository, tip, commit } = target;
     const checkout = repository.scratchCheckout(join(await realpath(store.folder), "checkout"));
-    let [offer] = await allFinished([lender.offer(repository, tip, commit), checkout.checkOut(commit)]);
+    let [, offer] = await allFinished([checkout.checkOut(commit), lender.offer(repository, tip, commit)]);
     const installed = await this.install(call, checkout, target, offer, jobs);
     if (installed !== undefined && "output" in installed)
       return { passed, failure: installed, changed: NO_FILES, unlent: offer.unlent, isStale: false };

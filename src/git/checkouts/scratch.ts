@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
-import { mkdir, readFile, rm, symlink, writeFile } from "node:fs/promises";
+import { existsSync, mkdirSync, readFileSync, rmSync } from "node:fs";
+import { mkdir, rm, symlink, writeFile } from "node:fs/promises";
 import { basename, join, posix, resolve } from "node:path";
-import { unlessMissing } from "../../base/system-errors.js";
+import { allFinished } from "../../base/waiting.js";
 import { copyIndex } from "../content/index-files.js";
 import { ignoredEntries } from "../content/unseen.js";
 import type { GitContext } from "../context.js";
@@ -18,6 +19,13 @@ const WHOLE: readonly Override[] = [
 /** A process trusts only its own mark, since after a power cut the files may not be as they were left. */
 const PROCESS = randomUUID();
 const markFor = (kept: readonly string[]): string => JSON.stringify([PROCESS, ...kept]);
+
+/** Reads and removes a file whose word is about to lapse. It is synchronous, so that the slowest git starts first. */
+function takeFile(file: string): string | undefined {
+  const text = existsSync(file) ? readFileSync(file, "utf8") : undefined;
+  rmSync(file, { force: true });
+  return text;
+}
 
 /**
  * A folder that is brought to one commit after another, at a cost that follows what differs. Programs in it find a
@@ -52,21 +60,14 @@ export class ScratchCheckout {
 
   /** Makes the tracked files those of a commit. */
   async checkOut(commit: string): Promise<void> {
-    const update = async (): Promise<void> => {
-      this.mark = await unlessMissing(readFile(this.cleanMark, "utf8"));
-      await rm(this.cleanMark, { force: true });
-      await mkdir(this.top, { recursive: true });
-      // A reset looks at every file, and a merge only at those that are to change.
-      await this.runner.run(["read-tree", this.mark?.includes(PROCESS) ? "-m" : "--reset", "-u", commit]);
-      await Promise.all([this.link(commit), writeFile(this.lastCommit, commit)]);
-    };
-    if (!(await this.hasSameAttributes(commit))) await rm(this.folder, { recursive: true, force: true });
-    // A crash may have left a lock, and a program anything at all.
-    await update().catch(async () => {
+    const last = takeFile(this.lastCommit);
+    const isUpdated = last && (await this.updateFrom(last, commit));
+    if (!isUpdated) {
       this.git.call.signal.throwIfAborted();
       await rm(this.folder, { recursive: true, force: true });
-      await update();
-    });
+      await this.update(commit);
+    }
+    await writeFile(this.lastCommit, commit);
   }
 
   /** Removes all other files, but for these folders. */
@@ -99,10 +100,24 @@ export class ScratchCheckout {
     return ignoredEntries(this.git, this.runner);
   }
 
+  /** False if the checkout has to be made anew. A crash may have left a lock, and a program anything at all. */
+  private updateFrom(last: string, commit: string): Promise<boolean> {
+    return allFinished([this.update(commit), this.hasSameAttributes(last, commit)]).then(
+      ([, isSame]) => isSame,
+      () => false,
+    );
+  }
+
+  private async update(commit: string): Promise<void> {
+    this.mark = takeFile(this.cleanMark);
+    mkdirSync(this.top, { recursive: true });
+    // A reset looks at every file, and a merge only at those that are to change.
+    await this.runner.run(["read-tree", this.mark?.includes(PROCESS) ? "-m" : "--reset", "-u", commit]);
+    await this.link(commit);
+  }
+
   /** Attributes decide how a file is written, and git does not write an unchanged file again when they change. */
-  private async hasSameAttributes(commit: string): Promise<boolean> {
-    const last = await unlessMissing(readFile(this.lastCommit, "utf8"));
-    if (!last) return false;
+  private async hasSameAttributes(last: string, commit: string): Promise<boolean> {
     const args = ["diff-tree", "-r", "--quiet", last, commit, "--", ":(top,glob,icase)**/.gitattributes"];
     return last === commit || (await this.git.attempt(args)).exitCode === 0;
   }
