@@ -53,6 +53,8 @@ const INTENT_DATA = z.object({ folder: z.string() });
 export class Git {
   private readonly shared: ContextDependencies;
   private loadingFinder: Promise<RepositoryFinder | undefined> | undefined;
+  /** The PATH that git was found on. It loses the folders of a project that is added to the server. */
+  private searchPath: string | undefined;
 
   constructor(private readonly dependencies: GitDependencies) {
     const { store, settings, changes, log } = dependencies;
@@ -121,6 +123,8 @@ export class Git {
 
   private finderIfInstalled(): Promise<RepositoryFinder | undefined> {
     const { settings, workspace, store } = this.dependencies;
+    if (this.searchPath !== settings.hostEnvironment.PATH) this.loadingFinder = undefined;
+    this.searchPath = settings.hostEnvironment.PATH;
     return (this.loadingFinder ??= findInstallation(settings.hostEnvironment, workspace).then((installation) => {
       if (installation === undefined) return undefined;
       const runsCommands = settings.toolsets.some((toolset) => RUN_COMMANDS.includes(toolset));

@@ -1,5 +1,5 @@
 // Calls and credentials on a server with several projects.
-import { existsSync, readdirSync } from "node:fs";
+import { chmodSync, existsSync, readdirSync, rmSync } from "node:fs";
 import { expect, test } from "vitest";
 import { amongNeighbours } from "../../src/cli/projects/neighbours.js";
 import { sandboxParts } from "../../src/cli/wiring/sandbox.js";
@@ -220,6 +220,26 @@ test("the PATH loses a project's folders as soon as that is added, also in a tas
   const late = { name: "late", root: baton.outside.path("late"), isFirst: false };
   baton.inside.list.update((_first, further) => [...further, late]);
   expect(await Promise.all([...callers, { project: "late" }].map(hasBin))).toEqual([false, false, false, true]);
+});
+
+test("a git that lies in another project is no longer run once that is added", async (t) => {
+  needsPosix(t);
+  const { baton } = await startProjects({});
+  await baton.stop();
+  const { outside } = baton;
+  const script = `#!/bin/sh\n: > '${outside.path("ran")}'\nPATH='${baton.env.PATH}' exec git "$@"\n`;
+  chmodSync(outside.write({ "late/bin/git": script }).path("late/bin/git"), 0o755);
+  baton.env.PATH = `${outside.path("late/bin")}:${baton.env.PATH}`;
+  await baton.start();
+  const owner = await baton.connect();
+  await owner.ok("git_status");
+  rmSync(outside.path("ran"));
+  baton.inside.list.update((_first, further) => [
+    ...further,
+    { name: "late", root: outside.path("late"), isFirst: false },
+  ]);
+  await owner.ok("git_status");
+  expect(outside.exists("ran")).toBe(false);
 });
 
 test("the debugger's PATH loses a JDK and other programs as soon as a project holds them", async () => {
