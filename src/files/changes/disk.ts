@@ -167,6 +167,6 @@ export async function fewAtOnce<T>(items: Iterable<T>, work: (item: T) => Promis
   const failures: unknown[] = [];
   const attempt = (item: T): unknown =>
     failures.length > 0 || work(item).catch((error: unknown) => failures.push(error));
-  await pMap(items, attempt, { concurrency: WRITES_AT_ONCE });
+  await pMap([first as T, ...others], attempt, { concurrency: WRITES_AT_ONCE });
   if (failures.length > 0) throw failures[0];
 }
