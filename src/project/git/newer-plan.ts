@@ -29,7 +29,7 @@ export async function newerPlan(git: Git, call: Call, board: Board): Promise<New
     if (!repository?.exists) return undefined;
     const branches = (await repository.otherBranches()).filter(mayHoldPlan);
     for (const { name, commit } of (await repository.branchesAheadIn(PLAN_LOG.file, branches)).slice(0, MOST_PLANS)) {
-      const tasks = [...(await planAt(repository, commit)).tasks];
+      const tasks = [...(await planAt(repository, commit, board.record)).tasks];
       const finished = tasks.filter(([id, task]) => isFinishedOnlyThere(board, id, task)).map(([id]) => id);
       const added = tasks.filter(([id]) => numberOf(id) >= board.record.plan.content.nextNumber).length;
       if (finished.length > 0 || added > 0) return { branch: name, finished, added };

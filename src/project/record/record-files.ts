@@ -110,7 +110,7 @@ export class RecordFiles {
     files: readonly RevisedFile<unknown>[],
     value: T,
   ): Promise<ChangeResult<T>> {
-    const result = await writer.apply(withoutPathLimits(call), {}, async (draft) => {
+    const result = await writer.apply(withoutPathLimits(call), { withoutDiff: true }, async (draft) => {
       for (const { format, bytes, replaces } of files) {
         if ((await draft.readIfPresent(format.file))?.hash !== replaces) throw changedMeanwhile(format.file);
         await draft.write(format.file, bytes, { basis: "context" });
