@@ -73,7 +73,7 @@ test("nor does a session", async () => {
   const principal = { name: "ci", role: "builder" } as const;
   const id = sessions.open(principal, "client");
   setRight();
-  expect([sessions.count(), sessions.recent(5), sessions.touch(id, principal)]).toEqual([0, [], undefined]);
+  expect([sessions.recent(5, () => true), sessions.touch(id, principal)]).toEqual([{ items: [], total: 0 }, undefined]);
 });
 
 test("nor does a rate limit", async () => {

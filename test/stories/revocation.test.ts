@@ -20,7 +20,7 @@ async function startCommand(client, command = WAITS) {
 
 /** The pipeline's own count, since nothing outside shows that a call has arrived and is waiting. */
 const untilInFlight = (baton: LocalBaton, calls: number) =>
-  eventually(() => (baton.inside.pipeline as any).inFlight.size).toBe(calls);
+  eventually(() => (baton.inside.pipeline as any).runner.inFlight.size).toBe(calls);
 
 test("a token that another process revokes stops its command, whose writes can be undone", async (context) => {
   needsSandbox(context);
