@@ -4,6 +4,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { BatonError } from "../../base/errors.js";
 import { identityOf, isSameAgent } from "../../base/identity.js";
+import { allFinished } from "../../base/waiting.js";
 import { listSome, showName } from "../../base/wording.js";
 import { isLockfile } from "../../execution/checks/package-sets.js";
 import { Outdated } from "../../git/commits/trees.js";
@@ -63,19 +64,22 @@ export async function workToSave(locked: LockedCall, worktree: Worktree): Promis
 export async function workToFinish(locked: LockedCall, task: Task, worktree: Worktree, summary: string): Promise<Work> {
   const { project, board, call } = locked;
   const { git } = project.workingCopy;
-  const saved = isHeldBy(locked, task.id) ? await saveAll(locked, task, worktree, summary) : undefined;
+  const main = await git.open(call);
+  const earlier = locked.earlier?.commits?.merge;
+  const statusOf = ({ files }: Merge): Promise<RawStatus> => main.rawStatus({ names: files.map(({ path }) => path) });
+  // After a check the merge usually still holds, and the status of its files also tells where the tip is.
+  const [saved, known, current] = await allFinished([
+    isHeldBy(locked, task.id) ? saveAll(locked, task, worktree, summary) : undefined,
+    earlier && statusOf(earlier),
+    earlier ? undefined : main.head(),
+  ]);
   const findings = saved ?? NOTHING_FOUND;
-  const side = saved?.head ?? (await (await git.open(call)).branchTip(worktree.branch)) ?? worktree.head;
+  const side = saved?.head ?? (await main.branchTip(worktree.branch)) ?? worktree.head;
   const accepted = submissionToAccept(locked, task, worktree, side);
   const { commit = side, caller: submitter = call.caller } = accepted ?? {};
 
-  const repository = await git.open({ ...call, caller: submitter });
-  const earlier = locked.earlier?.commits?.merge;
-  const statusOf = ({ files }: Merge): Promise<RawStatus> =>
-    repository.rawStatus({ names: files.map(({ path }) => path) });
-  // After a check the merge usually still holds, and the status of its files also tells where the tip is.
-  const known = earlier && (await statusOf(earlier));
-  const tip = known?.commit ?? (await repository.head()) ?? commit;
+  const repository = accepted ? await git.open({ ...call, caller: submitter }) : main;
+  const tip = known?.commit ?? current ?? commit;
   const merge = await mergeOf(repository, { base: worktree.base, side: commit, tip }, earlier);
   if (!merge.isClean) throw await handBack(locked, task, worktree, merge, accepted !== undefined);
   const { tree, dropped, isRebased, files, marked, fork } = merge;
