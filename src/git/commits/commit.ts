@@ -63,6 +63,7 @@ export async function commit(git: GitContext, request: CommitRequest, held: Excl
 /** The commit that these files would make, with no ref to it. */
 export function draftCommit(git: GitContext, status: RawStatus, chosen: readonly StatusEntry[]): Promise<string> {
   return git.dependencies.tempFolders.use(async (folder) => {
+    checkNothingInProgress(status, "commit");
     const index = join(folder, "index");
     await copyIndex(join(git.info.gitDir, "index"), index);
     await stage(git, index, chosen);

@@ -97,3 +97,14 @@ test("a failure that only the tip causes says how to see it in the worktree", as
   await first.ok("git_branch", { action: "merge", name: /worktree lacks: T2\. .* name (\w+)/.exec(message)![1] });
   await first.ok("read_file", { path: "b.js" });
 });
+
+test("a conflict that a stash left is named before any check runs", async () => {
+  const { first, repo } = await startLanding({ tasks, check: "exit 1" });
+  repo.commit("Base", { "notes.txt": "base\n" });
+  repo.write({ "notes.txt": "stashed\n" }).git("stash");
+  repo.commit("Other", { "notes.txt": "other\n" });
+  expect(() => repo.git("stash", "pop")).toThrow("stash pop");
+  await first.ok("claim_task", { taskId: "T1" });
+  await first.ok("write_file", write("a.js"));
+  expect((await first.fails("checkpoint", DONE)).message).toContain("unresolved conflicts");
+});
