@@ -63,6 +63,14 @@ test.each<RecordFormat<unknown>>([PLAN_LOG, CHECKPOINTS])(
   },
 );
 
+test("a table that is split in two at any row reads the same as it would afresh", async () => {
+  const { doc } = await parseRecordFile(CHECKPOINTS, `${HEAD}\n${some(row, 70)}\n`);
+  for (let at = 2; at < doc.lines.length; at++) {
+    const text = doc.lines.toSpliced(at, 1, "", HEAD).join("\n");
+    expect((await parseMarkdown(text, doc)).blocks).toEqual((await parseMarkdown(text)).blocks);
+  }
+});
+
 test("what an edit leaves in its place is not parsed again", async () => {
   const plan = await parseRecordFile(PLAN_LOG, `## Objectives\n${some(task, 1_000)}\n`);
   const { items } = (await parseRecordFile(PLAN_LOG, plan.text.replace("[x] Task 500", "[ ] Task 500"), plan.doc))

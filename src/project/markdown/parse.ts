@@ -55,10 +55,10 @@ async function parseInSlices(
   const slices = new Map<string, Slice>();
   let table: BlockNode | undefined;
   for (let start = 0, size = LINES_PER_SLICE; ;) {
-    const place = `${start}+${size}`;
     // Rows are rows only below the head of their table.
     const head = table && blocks.at(-1)?.end === start ? all.slice(table.start, table.end) : [];
     const lines = head.concat(all.slice(start, start + size));
+    const place = `${start - head.length} ${start} ${start + size}`;
     let slice = known?.get(place);
     if (slice?.lines.length !== lines.length || slice.lines.some((line, index) => line !== lines[index])) {
       await pace();
