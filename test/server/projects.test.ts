@@ -197,6 +197,7 @@ test("a further project sees nothing of the first's mounts and worktrees, nor RU
   expect((await baton.command("doctor")).stdout).toContain("baton project set web --share-writable");
 
   await baton.command("project", "set", "web", "--share-writable");
+  expect((await baton.command("project", "list")).stdout).toMatch(/^web .* yes$/m);
   await run("web", "echo web >> ../cache/a.txt");
   expect(outside.read("cache/a.txt")).toBe("first\nweb\n");
   outside.write({ "cache/inner/": "" });

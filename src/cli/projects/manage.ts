@@ -95,11 +95,12 @@ export function remove(command: Command, name: string): Promise<void> {
 
 export function list(command: Command): Promise<void> {
   return withServerState(settingsOf(command), ({ settings, projects }) => {
-    const rows = projects.all().map(({ name, root, configFile = "" }) => {
+    const rows = projects.all().map(({ name, root, configFile = "", setup = "", sharesWritable }) => {
       const check = peek(stateFolderOf(settings, root), (database) => metadataIn(database, PROJECT_CHECK_KEY)) ?? "";
-      return [name, existsSync(root) ? root : `${root} (not there)`, check, configFile];
+      const folder = existsSync(root) ? root : `${root} (not there)`;
+      return [name, folder, check, configFile, setup, sharesWritable ? "yes" : ""];
     });
-    print(columns([["NAME", "FOLDER", "CHECK", "CONFIG"], ...rows]));
+    print(columns([["NAME", "FOLDER", "CHECK", "CONFIG", "SETUP", "SHARE-WRITABLE"], ...rows]));
   });
 }
 
