@@ -45,7 +45,7 @@ export class Pause {
     throw new BatonError(
       "FORBIDDEN",
       "The owner has paused the workspace, so it is read-only for now.",
-      "Stop and tell the user. The owner resumes it in the dashboard, or with `baton dashboard --resume`.",
+      `${caller.isPerson ? "Resume" : "Stop and tell the user. The owner resumes"} it in the dashboard, or with \`baton dashboard --resume\`.`,
       { retryable: true, details: { paused: true } },
     );
   }

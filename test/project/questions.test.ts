@@ -36,6 +36,14 @@ test("a builder asks, keeps its task, and is woken by the owner's answer", async
   expect((await task("T1")).claimedBy).toBe("builder-2");
 });
 
+test("an owner who answers during a pause is told to resume, and not to tell the user", async () => {
+  const { baton, first } = await startTeam({ tasks });
+  await first.ok("ask", { question: "Which database?" });
+  await act(baton, "pause", { paused: true });
+  expect((await baton.command("answer", "Q1", "SQLite")).stderr).toMatch(/for now\.\s+Resume it in the dashboard/);
+  expect((await first.fails("ask", { question: "Tabs?" })).suggestion).toMatch(/^Stop and tell the user/);
+});
+
 test.each([
   ["after the field", (text) => text.replace("**Answer**:", "**Answer**: Yes")],
   ["on the next line", (text) => text.replace("**Answer**:", "**Answer**:\nYes")],
