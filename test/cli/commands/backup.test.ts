@@ -1,7 +1,9 @@
 import { randomBytes } from "node:crypto";
 import { cpSync, readdirSync, rmSync } from "node:fs";
-import { expect, test } from "vitest";
+import { join } from "node:path";
+import { expect, test, vi } from "vitest";
 import { Store } from "../../../src/base/store/store.js";
+import { backUp } from "../../../src/cli/backup.js";
 import { auditLines } from "../../server/audit/lines.js";
 import { startBaton } from "../../support/baton.js";
 
@@ -44,6 +46,29 @@ test("a backup made under load restores with history, tokens and audit intact", 
   expect((await again.ok("history", { path: "busy.txt" })).changes[0]).toMatchObject({ principal: "ci" });
   await (await baton.connect({ token: owner })).ok("list_files");
   expect(auditLines(baton.stateFolder, "calls")[0]).toMatchObject({ changeId: deletions[0].changeId });
+});
+
+test("a backup holds a large version that expires just after the database was copied", async () => {
+  const large = randomBytes(3_000_000);
+  const baton = await startBaton({ files: { "large.bin": large } });
+  const { changeId } = await (await baton.connect()).ok("delete_file", { path: "large.bin", confirm: true });
+  await baton.stop();
+
+  const store = await Store.open(baton.stateFolder);
+  const sql = store.sql.bind(store);
+  const run = (file) => {
+    sql("VACUUM INTO ?").run(file);
+    rmSync(join(baton.stateFolder, "contents"), { recursive: true });
+  };
+  vi.spyOn(store, "sql").mockReturnValue({ run });
+  const backup = baton.outside.path("backup");
+  await backUp({ store, settings: { mounts: [] }, projects: { all: () => [] } }, backup).finally(() => store.close());
+
+  rmSync(baton.stateFolder, { recursive: true });
+  cpSync(backup, baton.stateFolder, { recursive: true });
+  await baton.start();
+  await (await baton.connect()).ok("undo", { changeId });
+  expect(baton.bytes("large.bin").equals(large)).toBe(true);
 });
 
 test("a backup goes neither into the workspace, nor into the state folder, nor over other files", async () => {
