@@ -1,6 +1,6 @@
 import { Argument, type Command } from "commander";
 import { settingsOf } from "../open.js";
-import { type Language, LANGUAGES } from "../setup/installed.js";
+import { type SetupLanguage, LANGUAGES } from "../setup/installed.js";
 import { setupFolderOf } from "../state/location.js";
 import { stopSignal } from "../stop-signal.js";
 import { print } from "../terminal.js";
@@ -11,7 +11,7 @@ export function addSetup(program: Command): void {
     .description("install a language's server and test tools for the toolsets code and run")
     .addArgument(new Argument("<language>", "typescript also serves JavaScript").choices(LANGUAGES))
     .option("--no-conda", "get the Java tools from their makers, even where there is a conda")
-    .action(async (language: Language, { conda }: { conda: boolean }) => {
+    .action(async (language: SetupLanguage, { conda }: { conda: boolean }) => {
       const [{ install }, { TOOLCHAINS }, { nextSteps }, { withTrustedPath }] = await Promise.all([
         import("../setup/install.js"),
         import("../setup/toolchains.js"),

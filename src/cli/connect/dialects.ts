@@ -7,7 +7,7 @@ export type Fields = Readonly<Record<string, unknown>>;
 export type Target =
   { readonly event: "edit"; readonly paths: string[] } | { readonly event: "shell"; readonly cwd: string };
 
-export interface Dialect {
+export interface HookDialect {
   readonly before: string;
   readonly after: readonly string[];
   /** The events at which none of the model's calls is under way. */
@@ -47,7 +47,7 @@ const deny = (reason: string): object => ({
   hookSpecificOutput: { hookEventName: "PreToolUse", permissionDecision: "deny", permissionDecisionReason: reason },
 });
 
-export const DIALECTS: Readonly<Record<string, Dialect>> = {
+export const DIALECTS: Readonly<Record<string, HookDialect>> = {
   "claude-code": {
     before: "PreToolUse",
     after: ["PostToolUse", "PostToolUseFailure"],

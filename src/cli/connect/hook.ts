@@ -1,7 +1,7 @@
 // `baton hook`: passes one event of a client to the server, and its answer back. Only a guard's verdict blocks the client.
 import { request } from "node:http";
 import type { HookReply } from "../../server/http/hooks.js";
-import { type Dialect, DIALECTS, type Fields, textIn } from "./dialects.js";
+import { type HookDialect, DIALECTS, type Fields, textIn } from "./dialects.js";
 import { isFirstNotice, type Link, NOT_RUNNING, readLink, serverOf, tokenRefused } from "./link.js";
 
 /** A server that has not begun to read by then is suspended, as by Ctrl-Z. */
@@ -49,7 +49,7 @@ async function readInput(): Promise<Fields> {
 }
 
 /** Undefined for an event or a tool that does not concern Baton. */
-function exchangeFor(dialect: Dialect, input: Fields): Exchange | undefined {
+function exchangeFor(dialect: HookDialect, input: Fields): Exchange | undefined {
   const hookEventName = textIn(input, "hook_event_name");
   const specific = (fields: object | undefined): object | undefined =>
     fields && { hookSpecificOutput: { hookEventName, ...fields } };

@@ -7,13 +7,13 @@ import { BatonError } from "../../base/errors.js";
 import { isLiving } from "../../base/process/start-program.js";
 import { explainSystemError } from "../../base/system-errors.js";
 import { installArchives } from "./archives.js";
-import { readInstallRecord, type InstallRecord, type Language, recordFile } from "./installed.js";
+import { readInstallRecord, type InstallRecord, type SetupLanguage, recordFile } from "./installed.js";
 import { findConda, type InstallContext, installWithConda, installWithNpm } from "./programs.js";
 import type { Toolchain } from "./toolchains.js";
 
 export interface InstallRequest extends Omit<InstallContext, "folder"> {
   readonly setupFolder: string;
-  readonly language: Language;
+  readonly language: SetupLanguage;
   readonly toolchain: Toolchain;
   readonly mayUseConda: boolean;
 }
@@ -63,7 +63,7 @@ async function putInUse(folder: string, { setupFolder, language, toolchain }: In
 }
 
 /** Removes earlier versions and failed attempts, but not a folder that another process is still filling. */
-async function removeUnused(setupFolder: string, language: Language): Promise<void> {
+async function removeUnused(setupFolder: string, language: SetupLanguage): Promise<void> {
   for (const name of await readdir(setupFolder)) {
     const pid = Number(new RegExp(`^${language}-(\\d+)-[a-z\\d]{8,}$`).exec(name)?.[1]);
     if (Number.isNaN(pid) || (pid !== process.pid && isLiving(pid))) continue;

@@ -10,7 +10,7 @@ import type { Settings } from "../settings/settings.js";
 import { setupFolderOf } from "../state/location.js";
 
 export const LANGUAGES = ["java", "typescript", "python"] as const;
-export type Language = (typeof LANGUAGES)[number];
+export type SetupLanguage = (typeof LANGUAGES)[number];
 
 /** Where conda-forge puts the Java tools. The makers' archives are unpacked to the same places. */
 export const JAVA_LAYOUT = {
@@ -27,11 +27,11 @@ const RECORD = z.object({ folder: z.string().regex(/^\w[\w-]*$/), packages: z.ar
 export type InstallRecord = z.output<typeof RECORD>;
 
 /** The file that names a language's folder. It is written last, so a folder that none names is never used. */
-export function recordFile(setupFolder: string, language: Language): string {
+export function recordFile(setupFolder: string, language: SetupLanguage): string {
   return join(setupFolder, `${language}.json`);
 }
 
-export function readInstallRecord(setupFolder: string, language: Language): InstallRecord | undefined {
+export function readInstallRecord(setupFolder: string, language: SetupLanguage): InstallRecord | undefined {
   try {
     const { folder, packages } = RECORD.parse(JSON.parse(readFileSync(recordFile(setupFolder, language), "utf8")));
     return existsSync(join(setupFolder, folder)) ? { folder: join(setupFolder, folder), packages } : undefined;
@@ -53,7 +53,7 @@ export function withInstalledTools(settings: Settings): Settings {
   return java === undefined ? withServers : withJava(withServers, java);
 }
 
-function folderOf(settings: Settings, language: Language): string | undefined {
+function folderOf(settings: Settings, language: SetupLanguage): string | undefined {
   const folder = readInstallRecord(setupFolderOf(settings), language)?.folder;
   if (folder === undefined || !isWritable(settings, folder)) return folder;
   throw invalid(

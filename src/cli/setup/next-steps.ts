@@ -4,16 +4,16 @@ import { findProgram } from "../../base/process/find-program.js";
 import { IS_WINDOWS } from "../../base/process/windows.js";
 import type { Settings } from "../settings/settings.js";
 import { ownCommand, quoted } from "../terminal.js";
-import type { Language } from "./installed.js";
+import type { SetupLanguage } from "./installed.js";
 
-const BUILD_FILES: Readonly<Record<Language, readonly string[]>> = {
+const BUILD_FILES: Readonly<Record<SetupLanguage, readonly string[]>> = {
   java: ["pom.xml", "build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"],
   typescript: ["package.json", "tsconfig.json"],
   python: ["pyproject.toml", "setup.py", "requirements.txt"],
 };
 
 /** The command that starts Baton with a language's tools, and what to know before running it. */
-export async function nextSteps(language: Language, settings: Settings, here: string): Promise<string> {
+export async function nextSteps(language: SetupLanguage, settings: Settings, here: string): Promise<string> {
   const isConfined = settings.runSandbox === "on";
   const canRun = process.platform === "linux" || !isConfined;
   const isJava = language === "java";

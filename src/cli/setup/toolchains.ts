@@ -1,7 +1,7 @@
 // The versions that `baton setup` installs, and where they come from.
 import { IS_WINDOWS } from "../../base/process/windows.js";
 import type { Download } from "./archives.js";
-import { JAVA_LAYOUT, type Language } from "./installed.js";
+import { JAVA_LAYOUT, type SetupLanguage } from "./installed.js";
 
 export interface Toolchain {
   /** As npm or conda names them, with their versions. */
@@ -74,7 +74,7 @@ const JAVA_ARCHIVES: readonly Download[] = [
   },
 ];
 
-export const TOOLCHAINS: Readonly<Record<Language, Toolchain>> = {
+export const TOOLCHAINS: Readonly<Record<SetupLanguage, Toolchain>> = {
   java: {
     packages: [`openjdk=${JDK}`, `jdtls=${JDTLS}`, `maven=${MAVEN}`, `junit5=5.${JUNIT}`, `jacoco=${JACOCO}`],
     paths: Object.values(JAVA_LAYOUT),

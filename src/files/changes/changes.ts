@@ -156,7 +156,7 @@ export class Changes implements Api.Writer {
   async finishCapture(
     call: Call,
     start: CaptureStart,
-    others: Iterable<Api.Candidate> | AsyncIterable<Api.Candidate>,
+    others: Iterable<Api.CaptureCandidate> | AsyncIterable<Api.CaptureCandidate>,
     authorOf: Api.Attribution,
   ): Promise<{ changes: Api.AppliedChange[]; notes: string[] }> {
     const snapshot = new CaptureSnapshot(this.parts, call, start);

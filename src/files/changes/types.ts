@@ -122,7 +122,7 @@ export type FormerContent =
   | { readonly kind: "file"; readonly content: Uint8Array | AsyncIterable<Uint8Array>; readonly mode?: number }
   | { readonly kind: "link"; readonly target: string };
 
-export interface Candidate {
+export interface CaptureCandidate {
   /** A workspace name, as git or a walk gives it. */
   readonly path: string;
   /** Absent when there was nothing. */
@@ -136,7 +136,7 @@ export interface Capture {
    * It leaves out closed paths, and what other calls changed through Baton meanwhile. A candidate's content is read
    * before the next candidate is asked for.
    */
-  finish(others?: Iterable<Candidate> | AsyncIterable<Candidate>): Promise<ChangeResult>;
+  finish(others?: Iterable<CaptureCandidate> | AsyncIterable<CaptureCandidate>): Promise<ChangeResult>;
 }
 
 /**

@@ -1,7 +1,7 @@
 import { createReadStream } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import type { Candidate } from "../../files/changes/changes.js";
+import type { CaptureCandidate } from "../../files/changes/changes.js";
 import type { GitContext } from "../context.js";
 import type { Difference } from "../diffs/raw.js";
 import { diskNames } from "../respellings.js";
@@ -45,7 +45,10 @@ export async function exportFiles(
 }
 
 /** What these files held on the earlier side of their differences, in the form that `Capture.finish` takes. */
-export async function* formerFiles(git: GitContext, differences: readonly Difference[]): AsyncGenerator<Candidate> {
+export async function* formerFiles(
+  git: GitContext,
+  differences: readonly Difference[],
+): AsyncGenerator<CaptureCandidate> {
   const onDisk = await diskNames(
     git,
     differences.map(({ path }) => path),

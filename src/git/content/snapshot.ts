@@ -1,4 +1,4 @@
-import type { Candidate } from "../../files/changes/changes.js";
+import type { CaptureCandidate } from "../../files/changes/changes.js";
 import type { GitContext } from "../context.js";
 import { type Difference, rawDifferences } from "../diffs/raw.js";
 import { commitsIn, reflog } from "../history/commits.js";
@@ -19,7 +19,7 @@ export async function snapshot(git: GitContext): Promise<WorkTreeSnapshot> {
 }
 
 /** The files that were committed or absent at a snapshot and may have changed since, with what they held then. */
-export async function* changedSince(git: GitContext, then: WorkTreeSnapshot): AsyncGenerator<Candidate> {
+export async function* changedSince(git: GitContext, then: WorkTreeSnapshot): AsyncGenerator<CaptureCandidate> {
   const now = await snapshot(git);
   const from = then.commit ?? git.emptyTree;
   const committed = now.commit === null || now.commit === from ? [] : await committedHere(git, then.commit, now.commit);

@@ -4,7 +4,7 @@ import { hasRole, type Principal } from "../../base/caller.js";
 import { DAY } from "../../base/clock.js";
 import { sha256 } from "../../base/hash.js";
 import { LIMITS } from "../../base/limits.js";
-import type { Access } from "../../tools/calls/router.js";
+import type { ProjectAccess } from "../../tools/calls/router.js";
 import { RateLimiter } from "../auth/rate-limiter.js";
 import type { Token } from "../auth/tokens.js";
 import { looksLikeJwt } from "../auth/jwt.js";
@@ -14,7 +14,7 @@ export interface Visitor {
   /** As its credential proves it, for all projects. */
   readonly credential: Principal;
   /** The projects in which it is the owner. There is at least one. */
-  readonly owned: readonly Access[];
+  readonly owned: readonly ProjectAccess[];
   readonly signInId?: string;
 }
 

@@ -3,13 +3,13 @@
 import * as z from "zod";
 import { invalid } from "../../base/errors.js";
 import type { Project } from "../../project/project.js";
-import type { Access } from "../../tools/calls/router.js";
+import type { ProjectAccess } from "../../tools/calls/router.js";
 import { defineTool, type Hints, type Reply, type Tool, type ToolContext } from "../../tools/tool.js";
 import type { Actions } from "./api.js";
 import type { Visitor } from "./guard.js";
 
 /** A visitor, with the project that the router resolved for this request. */
-export interface Viewer extends Visitor, Access {
+export interface Viewer extends Visitor, ProjectAccess {
   readonly project: Project;
 }
 

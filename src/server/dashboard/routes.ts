@@ -3,7 +3,7 @@ import { BatonError } from "../../base/errors.js";
 import { builtFile } from "../../base/installation.js";
 import { demandProject } from "../../base/project-rights.js";
 import { inPerson } from "../../project/pause.js";
-import type { Access } from "../../tools/calls/router.js";
+import type { ProjectAccess } from "../../tools/calls/router.js";
 import { verifyBody as verify } from "../request-body.js";
 import { actionsOf, forPerson } from "./actions.js";
 import { DashboardGuard, type Visitor } from "./guard.js";
@@ -47,9 +47,9 @@ async function answer(response: Response, work: () => Promise<unknown>): Promise
 }
 
 /** The project that a request's `project` names, or else the first that the visitor owns. */
-function accessFor({ owned }: Visitor, name: unknown): Access {
+function accessFor({ owned }: Visitor, name: unknown): ProjectAccess {
   const entries = owned.map(({ entry }) => entry);
-  return owned[typeof name === "string" ? entries.indexOf(demandProject(entries, name)) : 0] as Access;
+  return owned[typeof name === "string" ? entries.indexOf(demandProject(entries, name)) : 0] as ProjectAccess;
 }
 
 function api(parts: DashboardParts): Router {

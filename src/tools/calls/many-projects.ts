@@ -9,7 +9,7 @@ import type { Project } from "../../project/project.js";
 import type { TaskCounts } from "../../project/views.js";
 import { describeCounts, oneLine } from "../../project/wording.js";
 import type { Reply } from "../tool.js";
-import type { Access, Projects } from "./router.js";
+import type { ProjectAccess, Projects } from "./router.js";
 
 export interface ProjectSummary {
   readonly name: string;
@@ -33,7 +33,7 @@ export function projectNameOf(stated: unknown): string | undefined {
 /** @param more Gives further fields for each project that can be read. */
 export function summariesOf<More extends object>(
   projects: Projects,
-  accesses: readonly Access[],
+  accesses: readonly ProjectAccess[],
   more?: (project: Project, board: Board) => More,
 ): Promise<(ProjectSummary | (ProjectSummary & More))[]> {
   const read = async (project: Project): Promise<Omit<ProjectSummary, "name">> => {
@@ -41,7 +41,7 @@ export function summariesOf<More extends object>(
     const { goal } = board.record.state.content;
     return { goal: goal && oneLine(goal, 100), counts: board.counts, ...more?.(project, board) };
   };
-  const summarise = async ({ entry, principal }: Access): Promise<ProjectSummary> => {
+  const summarise = async ({ entry, principal }: ProjectAccess): Promise<ProjectSummary> => {
     const unread = { name: entry.name, goal: null, counts: null };
     if (objectionToReadingRecord(principal) !== undefined) return unread;
     try {

@@ -13,7 +13,7 @@ import { quirksOf } from "./clients.js";
 import { projectNameOf, summariesOf, withoutCursorTag, withSummaries, withTaggedCursor } from "./many-projects.js";
 import { namedPaths } from "./named-paths.js";
 import { isRecord, parseArguments } from "./parse-arguments.js";
-import type { Access, Router } from "./router.js";
+import type { ProjectAccess, Router } from "./router.js";
 import { type Additions, explainFailure, renderError, renderReply, type ToolResult } from "./result.js";
 import { type CallSource, ToolRunner } from "./tool-runner.js";
 import { checkWholeCharacters } from "./whole-characters.js";
@@ -124,7 +124,7 @@ export class Pipeline {
     const { project: stated, ...others } = isRecord(rawArgs) ? rawArgs : {};
     const args = stated === undefined ? rawArgs : others;
     const attempt = { entry, source, isClient, time: parts.clock.now(), started: performance.now(), caller, args };
-    let access: Access | undefined;
+    let access: ProjectAccess | undefined;
     try {
       const name = projectNameOf(stated);
       const covered = entry.tool.name === "resume" && name === undefined ? router.accessOf(caller.principal) : [];
@@ -150,7 +150,7 @@ export class Pipeline {
     }
   }
 
-  private async attemptIn(project: Project, access: Access, attempt: Attempt): Promise<CallEnding> {
+  private async attemptIn(project: Project, access: ProjectAccess, attempt: Attempt): Promise<CallEnding> {
     const { entry, source, isClient, caller, args } = attempt;
     const { principal } = caller;
     const { run } = principal;

@@ -25,13 +25,13 @@ export interface Projects extends ProjectDirectory {
 }
 
 /** One project that a credential covers. */
-export interface Access {
+export interface ProjectAccess {
   readonly entry: ProjectEntry;
   /** With its role and paths there, and no other project. It counts as revoked once it loses any of that. */
   readonly principal: Principal;
 }
 
-export interface ChosenAccess extends Access {
+export interface ChosenAccess extends ProjectAccess {
   /** Whether the credential covers more projects. */
   readonly hasOthers: boolean;
 }
@@ -40,7 +40,7 @@ export interface ChosenAccess extends Access {
 export class Router {
   constructor(readonly projects: Projects) {}
 
-  accessOf(principal: Principal): Access[] {
+  accessOf(principal: Principal): ProjectAccess[] {
     return coverageOf(principal, this.projects.all()).map(({ entry, rights }) => this.within(principal, entry, rights));
   }
 
@@ -67,7 +67,7 @@ export class Router {
     return covered.length > 1 && (principal.projects !== undefined || !ownsServer(principal));
   }
 
-  private within(principal: Principal, entry: ProjectEntry, rights: ProjectRights): Access {
+  private within(principal: Principal, entry: ProjectEntry, rights: ProjectRights): ProjectAccess {
     const key = keyOf(entry);
     const { latest = () => principal, isRevoked: hasEnded, whole = principal } = principal;
     const isRevoked = (): boolean => {

@@ -10,7 +10,7 @@ import type { RunnerName } from "../../../execution/run/tests/runner.js";
 import type { Sandbox } from "../../../execution/sandbox/sandbox.js";
 import type { WorkingCopy } from "../../../project/working-copy.js";
 import type { Settings } from "../../settings/settings.js";
-import type { Language } from "../../setup/installed.js";
+import type { SetupLanguage } from "../../setup/installed.js";
 import type { Build, Trial } from "./build.js";
 import { checkJava } from "./java.js";
 import { checkNodePackages } from "./node.js";
@@ -19,7 +19,7 @@ import { type DoctorFinding, note, reasonOf } from "../finding.js";
 
 interface BuildKind {
   readonly name: string;
-  readonly language: Language;
+  readonly language: SetupLanguage;
   readonly runners: readonly RunnerName[];
   readonly check: (build: Build) => Promise<DoctorFinding[]>;
 }

@@ -6,7 +6,7 @@ import type { NewChange, RecordedChange } from "../journal/journal.js";
 import type { PendingBlobs } from "../journal/pending-blobs.js";
 import type { Requests } from "../journal/requests.js";
 import { isReplayable, isSwap } from "../journal/steps.js";
-import type { ChangeRequest, Planner, Proposal } from "../planning/planner.js";
+import type { ChangeRequest, Planner, ProposedChange } from "../planning/planner.js";
 import type { AppliedChange, ChangeResult, WithLock } from "../types.js";
 import { Applier, type ApplierParts } from "./applier.js";
 import { recoverChanges } from "./recovery.js";
@@ -34,7 +34,7 @@ interface QueuedRequest {
   readonly reject: (error: unknown) => void;
 }
 
-type WaitingChange = QueuedRequest & Proposal & { readonly entry: NewChange; readonly begun?: RecordedChange };
+type WaitingChange = QueuedRequest & ProposedChange & { readonly entry: NewChange; readonly begun?: RecordedChange };
 type JournaledChange = WaitingChange & RecordedChange;
 
 /**
@@ -193,7 +193,7 @@ class Batch {
     this.needsRecovery = false;
   }
 
-  private async keepContent({ planned, change }: Proposal): Promise<void> {
+  private async keepContent({ planned, change }: ProposedChange): Promise<void> {
     for (const { step, before, after } of planned) {
       change.call.signal.throwIfAborted();
       for (const content of isSwap(step) && step.tail !== undefined ? [after?.splice?.tail] : [before, after]) {

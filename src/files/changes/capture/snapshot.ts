@@ -17,7 +17,7 @@ import { isMove, isSameContent, isSameState, type PathState, type Swap } from ".
 import { plannedFiles, summarise } from "../planning/summary.js";
 import { Tree } from "../planning/tree.js";
 import { type DiskEntry, streamEntry, type TreeNode } from "../planning/tree-node.js";
-import type { AppliedChange, Attribution, Candidate, FormerContent } from "../types.js";
+import type { AppliedChange, Attribution, CaptureCandidate, FormerContent } from "../types.js";
 
 /** A file's hash by its path, valid while its fingerprint is the same. It spares a capture from reading every file. */
 type HashCache = LRUCache<string, { readonly fingerprint: string; readonly hash: string }>;
@@ -87,7 +87,7 @@ export class CaptureSnapshot {
   }
 
   /** Stores the candidates' old and new content, which leaves little to do under the lock. */
-  async addCandidates(candidates: Iterable<Candidate> | AsyncIterable<Candidate>): Promise<void> {
+  async addCandidates(candidates: Iterable<CaptureCandidate> | AsyncIterable<CaptureCandidate>): Promise<void> {
     const tree = new Tree(this.parts.workspace.mounts);
     for await (const { path, before } of candidates) {
       if (!this.isCapturable(path) || this.kept.has(path)) continue;

@@ -44,7 +44,7 @@ interface Prepared {
 }
 
 /** A change that has passed every check, and is not journaled yet. */
-export interface Proposal<T = unknown> {
+export interface ProposedChange<T = unknown> {
   readonly change: PlannedChange;
   readonly planned: readonly PlannedStep[];
   readonly draft: WorkingDraft;
@@ -78,7 +78,7 @@ export class Planner {
     if (planned.length > 0 && draft.undoes === undefined) await this.prepare(request, planned);
   }
 
-  async propose<T>(request: ChangeRequest<T>, barrier?: Barrier): Promise<Proposal<T>> {
+  async propose<T>(request: ChangeRequest<T>, barrier?: Barrier): Promise<ProposedChange<T>> {
     const { budget, blobs, defaultEncoding } = this.parts;
     const draft = this.draftFor(request, barrier);
     const value = await request.plan(draft);
