@@ -2,6 +2,7 @@ import { chmod, copyFile, mkdir, readdir, realpath, rename, rm, stat } from "nod
 import { dirname, join } from "node:path";
 import { BatonError, invalid, messageOf } from "../base/errors.js";
 import { exists } from "../base/host-files.js";
+import { withBackupLock } from "../base/store/locks.js";
 import { openDatabase } from "../base/store/sqlite.js";
 import { Store, STORE_FILE } from "../base/store/store.js";
 import { explainSystemError, systemCode, unlessMissing } from "../base/system-errors.js";
@@ -81,14 +82,15 @@ async function copyFurtherStates(
 
 async function copyState(store: Store, destination: string): Promise<number> {
   const database = join(destination, PARTIAL);
-  // Also before the database: a file may expire right after its row was copied, and with it the deltas that build on it.
-  let bytes = await copyFiles(join(store.folder, CONTENTS_FOLDER), join(destination, CONTENTS_FOLDER));
-  store.sql("VACUUM INTO ?").run(database);
+  let bytes = 0;
+  await withBackupLock(store.folder, async () => {
+    store.sql("VACUUM INTO ?").run(database);
+    // After the database: a version's file is written before its row, so each row that was copied finds its file.
+    for (const name of FOLDERS) bytes += await copyFiles(join(store.folder, name), join(destination, name));
+  });
   forgetUnfinishedWork(database);
   await chmod(database, 0o600);
   bytes += (await stat(database)).size;
-  // After the database: a version's file is written before its row, so each row that was copied finds its file.
-  for (const name of FOLDERS) bytes += await copyFiles(join(store.folder, name), join(destination, name));
   await disk.flush(database);
   await rename(database, join(destination, STORE_FILE));
   await Promise.all([disk.flush(destination), disk.flush(dirname(destination))]);
@@ -105,7 +107,6 @@ function forgetUnfinishedWork(file: string): void {
   }
 }
 
-/** Copies those that are not there yet. */
 async function copyFiles(from: string, to: string): Promise<number> {
   const names = await unlessMissing(readdir(from));
   if (names === undefined) return 0;
@@ -113,8 +114,7 @@ async function copyFiles(from: string, to: string): Promise<number> {
   let bytes = 0;
   for (const name of names) {
     const copy = join(to, name);
-    if (await exists(copy)) continue;
-    // The server may expire a file between the listing and the copy.
+    // The server may rename a partial file, or delete an old part of the audit, between the listing and the copy.
     const copied = await unlessMissing(copyFile(join(from, name), copy).then(() => stat(copy)));
     if (copied !== undefined) await disk.flush(copy);
     bytes += copied?.size ?? 0;

@@ -83,3 +83,14 @@ export class WriteLock {
     this.turnstile.close();
   }
 }
+
+/** Keeps a backup and the removal of history apart, since a copy of the database must find every file that it names. */
+export async function withBackupLock<T>(stateFolder: string, work: () => Promise<T>, signal?: AbortSignal): Promise<T> {
+  const lock = new FileLock(join(stateFolder, "backup.lock"));
+  try {
+    await lock.acquire(signal);
+    return await work();
+  } finally {
+    lock.close();
+  }
+}

@@ -5,6 +5,7 @@ import { startTime } from "../../base/duration.js";
 import { BatonError } from "../../base/errors.js";
 import type { Log } from "../../base/log.js";
 import { isWithin } from "../../base/paths.js";
+import { withBackupLock } from "../../base/store/locks.js";
 import { isDiskFull } from "../../base/store/sqlite.js";
 import type { Store } from "../../base/store/store.js";
 import type { CheckedPath } from "../workspace/checked-path.js";
@@ -262,7 +263,7 @@ export class Changes implements Api.Writer {
     this.parts.requests.expire();
     this.parts.readVersions.trim();
     await this.parts.journal.settleApplied();
-    if (!this.readOnly) await this.retention.expire((work) => this.withLock(work, this.upkeep.signal));
+    if (!this.readOnly) await this.retention.expire((work) => this.withLockToRemove(work, this.upkeep.signal));
   }
 
   /** Forgets changes and their content for good, and says how much that freed. For the owner only. */
@@ -270,7 +271,7 @@ export class Changes implements Api.Writer {
     const { path = "." } = query;
     const { journal, mounts } = this.parts;
     const spellings = new Set([path, ...this.pathHistory.spellingsOf(path, mounts.mountOf(path).naming)]);
-    return this.withLock(() => journal.settleApplied().then(() => this.retention.purge([...spellings], query)));
+    return this.withLockToRemove(() => journal.settleApplied().then(() => this.retention.purge([...spellings], query)));
   }
 
   async close(): Promise<void> {
@@ -288,6 +289,11 @@ export class Changes implements Api.Writer {
       await this.intents.recover(() => this.held());
       return work();
     }, signal);
+  }
+
+  /** Waits for any backup before it takes the write lock, so that writes go on meanwhile. */
+  private withLockToRemove<T>(work: () => Promise<T>, signal?: AbortSignal): Promise<T> {
+    return withBackupLock(this.parts.journal.store.folder, () => this.withLock(work, signal), signal);
   }
 
   /** The writer for whoever holds the lock. Its queue does not take the lock again. */

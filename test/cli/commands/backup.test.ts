@@ -1,11 +1,14 @@
 import { randomBytes } from "node:crypto";
 import { cpSync, readdirSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test, vi } from "vitest";
 import { Store } from "../../../src/base/store/store.js";
 import { backUp } from "../../../src/cli/backup.js";
+import { disk } from "../../../src/files/changes/disk.js";
+import { openEngine } from "../../files/changes/engine.js";
 import { auditLines } from "../../server/audit/lines.js";
 import { startBaton } from "../../support/baton.js";
+import { cleanUp } from "../../support/clean-up.js";
 
 test("a backup made under load restores with history, tokens and audit intact", async () => {
   const large = randomBytes(3_000_000);
@@ -48,27 +51,29 @@ test("a backup made under load restores with history, tokens and audit intact", 
   expect(auditLines(baton.stateFolder, "calls")[0]).toMatchObject({ changeId: deletions[0].changeId });
 });
 
-test("a backup holds a large version that expires just after the database was copied", async () => {
-  const large = randomBytes(3_000_000);
-  const baton = await startBaton({ files: { "large.bin": large } });
-  const { changeId } = await (await baton.connect()).ok("delete_file", { path: "large.bin", confirm: true });
-  await baton.stop();
+test("a purge waits for a backup, which would otherwise name versions that it lacks, and edits do not", async () => {
+  const files = { "a.bin": randomBytes(500_000), "b.bin": randomBytes(500_000) };
+  const engine = await openEngine({ files });
+  const { changeId } = await engine.apply((draft) => draft.delete("a.bin").then(() => draft.delete("b.bin")));
 
-  const store = await Store.open(baton.stateFolder);
-  const sql = store.sql.bind(store);
-  const run = (file) => {
-    sql("VACUUM INTO ?").run(file);
-    rmSync(join(baton.stateFolder, "contents"), { recursive: true });
-  };
-  vi.spyOn(store, "sql").mockReturnValue({ run });
-  const backup = baton.outside.path("backup");
-  await backUp({ store, settings: { mounts: [] }, projects: { all: () => [] } }, backup).finally(() => store.close());
+  const backup = engine.outside.path("backup");
+  let purging;
+  // The backup's first flush follows the copies of the database and of one file.
+  const flush = vi.spyOn(disk, "flush").mockImplementation(async (path) => {
+    if (purging !== undefined || !path.startsWith(backup)) return;
+    purging = engine.changes.purge({});
+    await engine.put("meanwhile", "written");
+    await Promise.race([purging, sleep(300)]);
+  });
+  cleanUp(() => flush.mockRestore());
+  await backUp({ ...engine.core, projects: { all: () => [] } }, backup);
+  expect((await purging).changes).toBe(2);
 
-  rmSync(baton.stateFolder, { recursive: true });
-  cpSync(backup, baton.stateFolder, { recursive: true });
-  await baton.start();
-  await (await baton.connect()).ok("undo", { changeId });
-  expect(baton.bytes("large.bin").equals(large)).toBe(true);
+  await engine.close();
+  rmSync(engine.stateFolder, { recursive: true });
+  cpSync(backup, engine.stateFolder, { recursive: true });
+  await (await engine.open()).undo(changeId);
+  for (const [name, bytes] of Object.entries(files)) expect(engine.bytes(name).equals(bytes)).toBe(true);
 });
 
 test("a backup goes neither into the workspace, nor into the state folder, nor over other files", async () => {
