@@ -48,6 +48,8 @@ export class Store {
         typeof name === "string" ? foldName(name) : name,
       );
       database.exec("PRAGMA busy_timeout = 5000; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON");
+      // Otherwise a page keeps copies of the rows that move out of it, which no purge would reach.
+      database.exec("PRAGMA secure_delete = FAST");
       if (versionOf(database) !== STORE_VERSION) await lock.hold(async () => upgrade(database));
       // A restored backup comes without its log. Reading once more creates it.
       database.exec("PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 16777216; SELECT 1 FROM facts");

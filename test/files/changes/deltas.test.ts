@@ -127,6 +127,23 @@ test("a purge wipes a version on which others build, and leaves those whole", as
   expect(engine.read("twin")).toBe(`mended\n${text}`);
 });
 
+test("a purge wipes what was written before the database grew", async () => {
+  const engine = await openEngine();
+  for (const top of ["", "the secret\n"]) await engine.put("leak", top + tasks(5));
+  for (let id = 0; id < 100; id++) await engine.put(`other/${id}`, tasks(id));
+  await engine.changes.purge({ path: "leak" });
+  expect(stateHolds(engine, "the secret")).toBe(false);
+});
+
+test("a purge after which copies have to be stored whole frees nothing, and not less", async () => {
+  const engine = await openEngine();
+  await engine.put("first", tasks(100));
+  for (const round of [1, 2, 3])
+    for (const path of ["first", `copy-${round}`]) await engine.put(path, `Round ${round}\n${tasks(100)}`);
+  await engine.changes.purge({ path: "copy-2" });
+  expect(await engine.changes.purge({ path: "first" })).toMatchObject({ changes: 4, bytes: 0 });
+});
+
 const BASE = `state/contents/${sha256(tasks(5_000))}`;
 
 test.each<[string, (engine: Engine) => unknown]>([
@@ -145,4 +162,29 @@ test.each<[string, (engine: Engine) => unknown]>([
   expect(engine.read("second")).toBe("other");
   await engine.changes.purge({ path: "first" });
   expect(readdirSync(engine.outside.path("state/contents"))).toEqual([]);
+});
+
+test.each<[string, (engine: Engine) => Promise<{ changeId: string | null }>]>([
+  ["a deletion", (engine) => engine.apply((draft) => draft.delete("plan"))],
+  ["other content", (engine) => engine.put("plan", "other")],
+  [
+    "a small edit after a restart",
+    async (engine) => (await engine.close().then(() => engine.open())).put("plan", advanced(engine.read("plan"), 3)),
+  ],
+  [
+    "a command",
+    async (engine) => {
+      const capture = await engine.changes.capture(callBy(), ["plan"]);
+      rmSync(engine.path("plan"));
+      return capture.finish();
+    },
+  ],
+])("damage to an old version does not cost the present one, when that gives way to %s", async (_, change) => {
+  const engine = await openEngine({ files: { plan: tasks(5_000) } });
+  await engine.put("plan", advanced(tasks(5_000), 1));
+  engine.outside.write({ [BASE]: "nonsense" });
+  const present = advanced(engine.read("plan"), 2);
+  await engine.put("plan", present);
+  await engine.undo((await change(engine)).changeId);
+  expect(engine.read("plan") === present).toBe(true);
 });

@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { readdirSync } from "node:fs";
+import { readdirSync, utimesSync } from "node:fs";
 import { expect, test } from "vitest";
 import { DAY } from "../../../src/base/clock.js";
 import { TestClock } from "../../support/clock.js";
@@ -71,6 +71,17 @@ test("purging a path wipes its content from the state folder, and leaves the res
   expect(readdirSync(engine.outside.path("state/contents"))).toEqual([]);
   await engine.undo(changeId);
   expect(readdirSync(engine.root)).toEqual(["leak"]);
+});
+
+test("a second purge removes the files that one which was cut off has left", async () => {
+  const engine = await openEngine();
+  const left = engine.outside.write({ [`state/contents/${"a".repeat(64)}`]: "secret" }).path("state/contents");
+  const anHourAgo = new Date(Date.now() - 3_600_000);
+  utimesSync(`${left}/${"a".repeat(64)}`, anHourAgo, anHourAgo);
+  // One that a running command's capture is writing.
+  engine.outside.write({ "state/contents/partial-1": "new" });
+  await engine.changes.purge({});
+  expect(readdirSync(left)).toEqual(["partial-1"]);
 });
 
 test("steps keep their stored form, by which a purge finds one path of a change", async () => {

@@ -196,10 +196,9 @@ class Batch {
   private async keepContent({ planned, change }: ProposedChange): Promise<void> {
     for (const { step, before, after } of planned) {
       change.call.signal.throwIfAborted();
-      for (const content of isSwap(step) && step.tail !== undefined ? [after?.splice?.tail] : [before, after]) {
-        if (content !== undefined) await this.pending.add(step.path, content, content === after ? before : undefined);
-        this.waitingBytes += content?.bytes?.length ?? 0;
-      }
+      const [old, next] = isSwap(step) && step.tail !== undefined ? [undefined, after?.splice?.tail] : [before, after];
+      await this.pending.addSwap(step.path, old, next);
+      this.waitingBytes += (old?.bytes?.length ?? 0) + (next?.bytes?.length ?? 0);
     }
   }
 

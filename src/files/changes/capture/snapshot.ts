@@ -209,11 +209,18 @@ export class CaptureSnapshot {
     const fingerprint = fingerprintOf(stats);
     const known = this.parts.hashes.get(name);
     let { hash, size } =
-      known?.fingerprint === fingerprint ? { hash: known.hash, size: stats.size } : await tree.contentOf(node);
+      known?.fingerprint === fingerprint ? { hash: known.hash, size: stats.size } : await this.hashAndMend(tree, node);
     // A log may have grown since it was hashed, so what counts is what gets stored.
     if (!this.parts.blobs.retain(hash)) ({ hash, size } = await this.store(onDisk, size, before));
     if (isSettled(stats)) this.parts.hashes.set(name, { fingerprint, hash });
     return { kind: "file", hash, size, mode: node.mode, uid: node.uid, gid: node.gid };
+  }
+
+  /** A command may leave the journal with the only copy, so one that is stored already is read back. */
+  private async hashAndMend(tree: Tree, node: TreeNode): Promise<Content> {
+    const content = await tree.contentOf(node);
+    await this.parts.blobs.mend(content);
+    return content;
   }
 
   private async store(onDisk: DiskEntry, size: number, before: Observation): Promise<Pick<Content, "hash" | "size">> {
@@ -223,7 +230,7 @@ export class CaptureSnapshot {
     const previous = stored && (await loadedContent(stored.read(), stored.size).catch(() => undefined));
     if (previous === undefined) return this.pending.addUnknown(streamEntry(onDisk), size);
     const content = await loadedContent(streamEntry(onDisk), size);
-    await this.pending.add(onDisk.name, content, previous);
+    await this.pending.addSwap(onDisk.name, previous, content);
     return content;
   }
 

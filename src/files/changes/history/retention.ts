@@ -96,14 +96,15 @@ export class Retention {
       await blobs.sweep(0);
       await this.shrink();
     } finally {
-      store.sql("PRAGMA secure_delete = OFF").get();
+      store.sql("PRAGMA secure_delete = FAST").get();
     }
     store.sql("PRAGMA wal_checkpoint(TRUNCATE)").get();
     const end = this.space();
     const earlierNames = [...new Set(forgotten.flat())]
       .filter((name) => !spellings.some((path) => isWithin(path, name)))
       .toSorted();
-    return { changes: start.changes - end.changes, bytes: start.bytes - end.bytes, earlierNames };
+    // The journal grows if versions that stay were deltas against those that went.
+    return { changes: start.changes - end.changes, bytes: Math.max(0, start.bytes - end.bytes), earlierNames };
   }
 
   private async forgetAll(path: string, before: number): Promise<string[]> {

@@ -10,7 +10,8 @@ import {
   createBrotliCompress,
   createBrotliDecompress,
 } from "node:zlib";
-import { type Clock, DAY } from "../../../base/clock.js";
+import { LRUCache } from "lru-cache";
+import { type Clock, DAY, MINUTE } from "../../../base/clock.js";
 import { BatonError } from "../../../base/errors.js";
 import { sha256 } from "../../../base/hash.js";
 import { shortId } from "../../../base/ids.js";
@@ -18,7 +19,7 @@ import { pace } from "../../../base/pace.js";
 import type { Store } from "../../../base/store/store.js";
 import { isMissing, unlessMissing } from "../../../base/system-errors.js";
 import { disk } from "../disk.js";
-import { bytesOf, type Chunks, type Content, contentOfBytes, SMALL_BYTES } from "./content.js";
+import { bytesOf, type Chunks, type Content, contentOfBytes, contentOfStream, SMALL_BYTES } from "./content.js";
 import { applyDeltas } from "./delta.js";
 
 /** In the state folder, for the versions that are too large for the database. */
@@ -74,6 +75,7 @@ export function packBytes(bytes: Buffer, hash = sha256(bytes)): PackedBlob {
  */
 export class BlobStore {
   private readonly folder: string;
+  private readonly justStored = new LRUCache<string, true>({ max: 256 });
 
   constructor(
     private readonly store: Store,
@@ -115,6 +117,21 @@ export class BlobStore {
     this.store
       .sql("INSERT INTO contents (hash, size, stored_size, data_id, time, base, chain_cost) VALUES (?,?,?,?,?,?,?)")
       .run(hash, size, storedSize, this.insertData(data), this.clock.now(), base ?? null, chainCost);
+    this.justStored.set(hash, true);
+  }
+
+  /** Whether this is among the last versions that this process stored. */
+  wasJustStored(hash: string): boolean {
+    return this.justStored.has(hash);
+  }
+
+  /** Stores a version afresh if its row is there but cannot be read back. The deltas that build on it then can be, too. */
+  async mend(content: Content): Promise<void> {
+    const stored = this.find(content.hash);
+    if (stored === undefined || (await unlessGone(contentOfStream(() => stored.read())))) return;
+    const packed = await this.pack(content.read(), content.size);
+    // A file on disk may have changed since it was hashed.
+    if (packed.hash === content.hash) this.replaceData(content.hash, packed);
   }
 
   /** Like `has`, but also renews the blob's grace period, so that no sweep removes it soon. */
@@ -173,26 +190,26 @@ export class BlobStore {
     const removed = new Set(unused.map(({ hash }) => hash));
     for (const name of (await unlessMissing(readdir(this.folder))) ?? []) {
       if (this.store.sql("SELECT 1 FROM contents WHERE hash = ? AND data_id IS NULL").get(name)) continue;
-      // A file with no row was left by a crash, unless a capture is writing it right now.
+      // A file with no row was left by a crash or a purge that was cut off, unless a capture is writing it right now.
       const age = Date.now() - ((await unlessMissing(stat(join(this.folder, name))))?.mtimeMs ?? 0);
-      if (removed.has(name) || age > GRACE_MS) await rm(join(this.folder, name), { force: true });
+      if (removed.has(name) || age > Math.max(grace, MINUTE)) await rm(join(this.folder, name), { force: true });
     }
   }
 
   /** Stores a delta's version whole, so that its base can go. One that is damaged stays so, and holds up no purge. */
   private async detach(hash: string): Promise<void> {
     const content = this.open(hash);
-    const { storedSize, data } = await this.pack(content.read(), content.size).catch((error: unknown) => {
-      if (error instanceof BatonError && error.code === "NOT_FOUND") return { storedSize: 0, data: undefined };
-      throw error;
-    });
+    this.replaceData(hash, (await unlessGone(this.pack(content.read(), content.size))) ?? { storedSize: 0 });
+    await pace();
+  }
+
+  private replaceData(hash: string, { storedSize, data }: Pick<PackedBlob, "storedSize" | "data">): void {
     this.store.transaction(() => {
       this.removeData(hash);
       this.store
         .sql("UPDATE contents SET stored_size = ?, data_id = ?, base = NULL, chain_cost = 0 WHERE hash = ?")
         .run(storedSize, this.insertData(data), hash);
     });
-    await pace();
   }
 
   private insertData(data: Buffer | undefined): number | null {
@@ -265,6 +282,13 @@ async function* verified(chunks: Chunks, hash: string): AsyncGenerator<Uint8Arra
 
 function gone(): BatonError {
   return new BatonError("NOT_FOUND", "A version that this needs was purged or is damaged.", "Look for it in git_log.");
+}
+
+function unlessGone<T>(reading: Promise<T>): Promise<T | undefined> {
+  return reading.catch((error: unknown) => {
+    if (error instanceof BatonError && error.code === "NOT_FOUND") return undefined;
+    throw error;
+  });
 }
 
 /** Tells content that is missing or malformed from a fault that may pass, such as a lack of descriptors. */

@@ -25,12 +25,20 @@ export class PendingBlobs {
     private readonly blobs: BlobStore,
   ) {}
 
-  /** @param previous The version that this one replaces. Give it only under the write lock, which keeps sweeps away. */
-  async add(name: string, content: Content, previous?: Content): Promise<void> {
-    if (this.held.has(content.hash) || this.blobs.has(content.hash)) return;
+  /** Adds a file's old and new version. Call it under the write lock, which keeps sweeps away from a delta's base. */
+  async addSwap(name: string, before: Content | undefined, after: Content | undefined): Promise<void> {
+    const wasStored = before !== undefined && this.blobs.has(before.hash);
+    if (before !== undefined && !wasStored) await this.add(name, before);
+    const delta = before && after && !this.has(after.hash) ? this.asDelta(after, before) : undefined;
+    // The old version is about to leave the disk, and damage to it would spread to every delta that follows. Only a run
+    // of small edits is spared reading it back.
+    if (wasStored && !(delta && this.blobs.wasJustStored(before.hash))) await this.blobs.mend(before);
+    if (after !== undefined) await (delta ? this.take(delta) : this.add(name, after));
+  }
+
+  async add(name: string, content: Content): Promise<void> {
     const { hash, bytes, size } = content;
-    const delta = previous && this.asDelta(content, previous);
-    if (delta !== undefined) return this.take(delta);
+    if (this.has(hash)) return;
     if (bytes !== undefined && size <= SMALL_BYTES) return this.take(packBytes(bytes, hash));
     if ((await this.addUnknown(content.read(), size)).hash !== hash) throw new Interference(name);
   }
@@ -55,6 +63,10 @@ export class PendingBlobs {
     this.held.clear();
     this.heldBytes = 0;
     return result;
+  }
+
+  private has(hash: string): boolean {
+    return this.held.has(hash) || this.blobs.has(hash);
   }
 
   /**
