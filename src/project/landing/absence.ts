@@ -1,7 +1,7 @@
 // Finds that the branch has lost all that a task had committed. Ask only where the task brings no new files.
 import type { Repository } from "../../git/repository.js";
 import type { Board, Task } from "../board.js";
-import { isReverted, standingCommits, TAKE_OUT_TRAILER } from "../git/task-commits.js";
+import { isReverted, standingCommits, TAKE_OUT_TRAILER, type TaskCommit } from "../git/task-commits.js";
 import type { Project } from "../project.js";
 import { RECORD_FILES } from "../record/record-files.js";
 import type { Checkpoint } from "../views.js";
@@ -24,8 +24,9 @@ export async function absenceOfWork(
   if (absence !== undefined) return absence;
   // Usually the work stands, and the latest commits are enough to show that.
   const start = await startOfWork(board, repository, task.id);
-  if (start && !(await reversalOf(project, board, repository, task, `${start}..HEAD`))) return undefined;
-  return reversalOf(project, board, repository, task);
+  const latest = start ? await standingCommits(project, board, repository, task, `${start}..HEAD`) : [];
+  if (await haveEffect(repository, latest)) return undefined;
+  return reversalOf(board, repository, await standingCommits(project, board, repository, task));
 }
 
 /** The commit at which a task was claimed, or the one below its first checkpoint if that was earlier. */
@@ -43,22 +44,21 @@ function rowsOf(board: Board, { folder }: Repository, taskId: string): Checkpoin
     .filter(({ commit, repo = "." }) => /^[\da-f]{40,}$/.test(commit) && repo === folder);
 }
 
+/** Whether to revert these commits would change anything but the record. */
+async function haveEffect(repository: Repository, commits: readonly TaskCommit[]): Promise<boolean> {
+  const head = commits.length === 0 ? null : await repository.head();
+  if (head === null) return false;
+  const { tree, clashes } = await repository.revertedTree(head, commits, RECORD_FILES);
+  return clashes.length > 0 || (await repository.changedFiles(head, tree)).length > 0;
+}
+
 /** The commits are there, and yet to revert them would change nothing. */
 async function reversalOf(
-  project: Project,
   board: Board,
   repository: Repository,
-  task: Task,
-  range?: string,
+  commits: readonly TaskCommit[],
 ): Promise<Absence | undefined> {
-  const [head, commits] = await Promise.all([
-    repository.head(),
-    standingCommits(project, board, repository, task, range),
-  ]);
-  const [first] = commits;
-  if (head === null || first === undefined) return undefined;
-  const { tree, clashes } = await repository.revertedTree(head, commits, RECORD_FILES);
-  if (clashes.length > 0 || (await repository.changedFiles(head, tree)).length > 0) return undefined;
+  if (await haveEffect(repository, commits)) return undefined;
   for (const { commit, parents } of commits) {
     const files = await repository.changedFiles(parents[0] ?? null, commit);
     if (files.some(({ path }) => !board.isRecordFile(path)))

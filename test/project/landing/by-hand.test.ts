@@ -40,6 +40,20 @@ test("a task whose work was reverted is not finished, by its builder or a review
   expect((await second.fails("checkpoint", DONE)).message).toContain("has been reverted");
 });
 
+test("work that was reverted is missed also when the task was reopened, and no row names its commit", async () => {
+  const { clock, planner, first, repo } = await startLanding({ tasks });
+  await first.ok("claim_task", { taskId: "T1" });
+  await first.ok("write_file", write("a.js"));
+  const { commit } = await first.ok("git_commit", { message: "Work", paths: ["a.js"] });
+  repo.commit("By a person");
+  await first.ok("checkpoint", DONE);
+  revert(repo, commit);
+  await planner.ok("update_plan", { tasks: [{ id: "T1", status: "todo" }] });
+  clock.advance(5_000);
+  await first.ok("claim_task", { taskId: "T1" });
+  expect((await first.fails("checkpoint", DONE)).message).toContain("has been reverted");
+});
+
 test("an isolated task does not land without the part that was merged and reverted", async () => {
   const { first, repo } = await startLanding({ tasks });
   await isolate(first, "T1");
