@@ -87,17 +87,24 @@ export class ScratchCheckout {
 
   /** As `changed`, once no program can write here any more. It also cleans, which spares the next use a look at each file. */
   async finish(kept: readonly string[]): Promise<string[]> {
-    const changed = await this.changed();
+    const isUntouched = await this.isUntouched();
+    const changed = isUntouched ? [] : await this.changed();
     const isClean = await this.clean(kept).then(
       () => true,
       () => false,
     );
-    if (isClean && changed.length === 0) await writeFile(this.cleanMark, markFor(kept));
+    if (isClean && isUntouched) await writeFile(this.cleanMark, markFor(kept));
     return changed;
   }
 
   ignored(): Promise<string[]> {
     return ignoredEntries(this.git, this.runner);
+  }
+
+  /** By sizes and times. A diff would overlook what git normalises, such as line ends, and the next check would not. */
+  private async isUntouched(): Promise<boolean> {
+    const args = ["diff-files", "--name-only", "-z", "--ignore-submodules=dirty"];
+    return (await this.runner.run(args, { overrides: ONE_THREAD })) === "";
   }
 
   /** False if the checkout has to be made anew. A crash may have left a lock, and a program anything at all. */

@@ -13,7 +13,7 @@ import { withIndex } from "./index-lock.js";
 import { largeFileNotes } from "./large-files.js";
 import { composeMessage } from "./message.js";
 import { selectFiles } from "./selection.js";
-import { checkMatches, differencesBetween, noteTreeOf } from "./trees.js";
+import { checkMatches, differencesBetween, noteTreeOf, Outdated } from "./trees.js";
 
 /** Reading never writes the index, so a commit is where files that were only touched stop being hashed by every status. */
 const REFRESH = ["-q", "--ignore-submodules", "--unmerged", "--refresh"];
@@ -43,8 +43,10 @@ export async function commit(git: GitContext, request: CommitRequest, held: Excl
     const reason = `commit: ${message.split("\n", 1)[0]}`;
     const unstoppable = git.unstoppable();
     await unstoppable.run(["update-ref", "-m", reason, "HEAD", made, parent ?? ""]).catch(async (error: unknown) => {
+      const head = await headOf(unstoppable);
       // Git may be killed just after it has done the work.
-      if ((await headOf(unstoppable)) !== made) throw error;
+      if (head === made) return;
+      throw head !== parent && request.expected !== undefined ? new Outdated() : error;
     });
 
     const detached =

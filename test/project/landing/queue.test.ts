@@ -3,6 +3,7 @@ import { beforeEach, expect, test } from "vitest";
 import { spawnBaton } from "../../support/baton.js";
 import { temporaryFolder } from "../../support/folder.js";
 import { needsPosix } from "../../support/programs.js";
+import { needsSandbox } from "../../support/sandbox.js";
 import { commitAll } from "../team.js";
 import { DONE, GATE, notesOf, REVIEW, settled, started, startLanding, write } from "./landing.js";
 
@@ -98,6 +99,22 @@ test("when the branch moves under a check it runs again, and other commits wait 
   expect(signals.read("saw")).toMatch(/b\.js\n$/);
 });
 
+test("a person's commit in the last moment has the check run again", async () => {
+  const { baton, first, signals, repo } = await startLanding({ tasks: two(), check: 'echo run >> "$SIGNALS/runs"' });
+  let byHand;
+  baton.inside.project.workingCopy.git.beforeCommit(async () => {
+    if (byHand !== undefined) return [];
+    repo.write({ "mine.txt": "mine" }).git("add", "mine.txt");
+    byHand = repo.git("commit", "--message", "By hand");
+    return [];
+  });
+  await first.ok("claim_task", { taskId: "T1" });
+  await first.ok("write_file", write("a.js"));
+  const { commit } = await first.ok("checkpoint", DONE);
+  expect(repo.tracked(commit)).toEqual(expect.arrayContaining(["a.js", "mine.txt"]));
+  expect(signals.read("runs")).toContain("run\nrun\n");
+});
+
 test("a branch that moves under every check is a CONFLICT to retry", async () => {
   const check =
     'cd "$(cat "$SIGNALS/root")" && date +%N >> moved && git add moved && git -c user.name=P -c user.email=p@example.com commit -qm Moved';
@@ -189,6 +206,15 @@ test("what a check changes is named, reaches no commit, and is gone by the next 
   expect((await team.first.ok("checkpoint", DONE)).notes.join()).toContain("The check changed kept.txt");
   await team.second.ok("checkpoint", DONE);
   expect([team.repo.git("show", "HEAD:kept.txt"), team.repo.status()]).toEqual(["old", []]);
+});
+
+test("line ends that a check changes, which git overlooks, are gone by the next check too", async (t) => {
+  needsSandbox(t);
+  const files = { ".gitattributes": "*.csv text eol=crlf\n", "data.csv": "a\r\n" };
+  const check = "! grep -qx a data.csv && echo a > data.csv";
+  const team = await startLanding({ files, tasks: two(), check, env: { RUN_SANDBOX: undefined } });
+  await bothClaim(team);
+  for (const builder of [team.first, team.second]) expect((await builder.ok("checkpoint", DONE)).notes).toBeUndefined();
 });
 
 test("the project's check does not see what the task's own check has made", async () => {
