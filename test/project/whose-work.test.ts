@@ -1,8 +1,9 @@
-import { rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import { renameSync, rmSync, statSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { isSettled } from "../../src/base/fingerprint.js";
 import { GitFolder } from "../support/git.js";
+import { needsPosix } from "../support/programs.js";
 import { startTeam } from "./team.js";
 
 const files = { "src/a.txt": "a\n", "src/b.txt": "b\n", "c.txt": "c\n" };
@@ -136,4 +137,19 @@ test("an author that was found earlier holds only until the file changes, even w
   const after = await authors();
   expect([after["c.txt"], after["src/b.txt"]]).toEqual(["outside Baton", before["src/b.txt"]]);
   expect([before["src/a.txt"], "outside Baton", undefined]).not.toContain(after["src/a.txt"]);
+});
+
+test("an author that was found earlier outlasts neither a link in place of the file's folder, nor a purge", async (t) => {
+  needsPosix(t);
+  const { baton, first } = await start();
+  for (const path of ["c.txt", "src/a.txt"]) await first.ok("write_file", { path, content: "one\n" });
+  await expect.poll(() => isSettled(statSync(baton.path("src/a.txt"))), { timeout: 5_000 }).toBe(true);
+  const own = async () => (await first.ok("resume")).uncommitted.find(({ by }) => by === "builder-1")?.files;
+  expect(await own()).toEqual(["c.txt", "src/a.txt"]);
+
+  renameSync(baton.path("src"), baton.path("lib"));
+  symlinkSync("lib", baton.path("src"));
+  expect(await own()).toEqual(["c.txt"]);
+  await baton.command("history", "purge", "--all");
+  expect(await own()).toBeUndefined();
 });

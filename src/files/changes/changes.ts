@@ -117,7 +117,7 @@ export class Changes implements Api.Writer {
     this.changeHistory = new History(journal, pathHistory, defaultEncoding);
     this.undoParts = { journal, history: this.changeHistory, pathHistory };
     this.clock = clock;
-    this.retention = new Retention(journal, clock, settings.historyDays);
+    this.retention = new Retention(journal, pathHistory, clock, settings.historyDays);
     this.upkeep = new Upkeep(log);
   }
 

@@ -54,14 +54,16 @@ async function completeAuthors(
   files: readonly FileStatus[],
   among?: ReadonlySet<string>,
 ): Promise<UncommittedFile[]> {
+  const { byPath } = known;
   const paths = new Set<string>();
   const inHead = new Set<string>();
   for (const { path, status, from } of files) {
+    // A file that is gone for git keeps its fingerprint if its folder has moved, and a link has taken its place.
+    if (from !== undefined || status === "deleted") byPath.delete(from ?? path);
     if (from !== undefined) paths.add(from);
     paths.add(path);
     if (from !== undefined || (status !== "untracked" && status !== "added")) inHead.add(from ?? path);
   }
-  const { byPath } = known;
   const all = [...paths];
   const wanted = among === undefined ? all : all.filter((path) => among.has(path));
   const recalled = wanted.map((path) => byPath.get(path)?.file);

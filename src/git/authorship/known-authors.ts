@@ -14,6 +14,7 @@ export interface KnownAuthor extends Pick<Stats, "ino" | "size" | "mtimeMs" | "c
 export interface KnownAuthors {
   /** The journal's position before they were established. */
   readonly position: number;
+  readonly removals: number;
   readonly byPath: Map<string, KnownAuthor>;
 }
 
@@ -28,9 +29,13 @@ export function rememberAuthors(git: GitContext, authors: KnownAuthors): void {
 /** The remembered files that have changed neither on disk nor in the journal since. */
 export async function recallAuthors(git: GitContext): Promise<KnownAuthors> {
   const { knownAuthors, pathHistory, journalPosition } = git.dependencies;
-  const recalled = { position: journalPosition(), byPath: new Map<string, KnownAuthor>() };
+  const recalled = {
+    position: journalPosition(),
+    removals: pathHistory.removals(),
+    byPath: new Map<string, KnownAuthor>(),
+  };
   const earlier = knownAuthors.get(keyOf(git));
-  if (!earlier?.byPath.size) return recalled;
+  if (!earlier?.byPath.size || earlier.removals !== recalled.removals) return recalled;
   const since = await pathHistory.lastChanges({ after: earlier.position });
   // The files in a folder that moves keep their times.
   if (since.some(({ kind, action }) => kind === "folder" && action !== "replaced")) return recalled;

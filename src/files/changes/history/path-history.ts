@@ -49,6 +49,7 @@ const STARTS_OF_LENGTH = `
   GROUP BY name ORDER BY max(position) DESC`;
 
 const CHANGES_AT_ONCE = 500;
+const REMOVALS = "history.removals";
 
 export function summaryOf({ position, tag, time, principal, agent, tool }: ChangeRow): ChangeSummary {
   return { changeId: changeIdOf(position, tag), position, time, principal, agent: agent ?? undefined, tool };
@@ -88,6 +89,16 @@ function newestFirst(rows: readonly StepRow[], path: string): PathEntry[] {
 /** The journal, read by path. It checks no caller's rights. */
 export class PathHistory {
   constructor(private readonly store: Store) {}
+
+  /** Grows with every purge or expiry, in any process. What was learnt from the journal before may then not hold. */
+  removals(): number {
+    return Number(this.store.metadata(REMOVALS) ?? 0);
+  }
+
+  /** Call it in the transaction that removes steps. */
+  noteRemoval(): void {
+    this.store.setMetadata(REMOVALS, String(this.removals() + 1));
+  }
 
   /** The latest steps that changed what is at a path, newest first, back to the last time that it was moved. */
   entries(path: string, { position, number }: StepPosition = END): PathEntry[] {

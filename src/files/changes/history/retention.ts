@@ -8,6 +8,7 @@ import type { Journal } from "../journal/journal.js";
 import { blobsOf, encodeStep, isMove, isSwap, pathsOf, type Swap } from "../journal/steps.js";
 import type { Archive, Version, WithLock } from "../types.js";
 import { hasStepsAfter, hasStepsBefore, type PlacedStep, stepsUnderEarlierNames } from "./earlier-names.js";
+import type { PathHistory } from "./path-history.js";
 import type { Purged, PurgeQuery, Space } from "./types.js";
 
 const CHANGES_AT_ONCE = 200;
@@ -40,6 +41,7 @@ export class Retention {
 
   constructor(
     private readonly journal: Journal,
+    private readonly pathHistory: PathHistory,
     private readonly clock: Clock,
     private readonly days: number,
   ) {}
@@ -61,6 +63,7 @@ export class Retention {
       const irreplaceable = await this.irreplaceable(positions);
       await withLock(async () =>
         store.transaction(() => {
+          this.pathHistory.noteRemoval();
           for (const position of positions) {
             const isKept = irreplaceable.has(position) || this.linksToKept(position);
             if (isKept) store.sql("UPDATE changes SET kept = 1 WHERE position = ?").run(position);
@@ -115,6 +118,7 @@ export class Retention {
     while (positions.length > 0) {
       const some = positions.splice(-CHANGES_AT_ONCE);
       store.transaction(() => {
+        this.pathHistory.noteRemoval();
         for (const { position } of some) forgotten.push(this.forget(position, path, earlier.get(position) ?? []));
       });
       await pace();
