@@ -61,7 +61,7 @@ const linesOf = (marks: readonly ClaimedMark[]): Map<string, string> =>
  * if it was committed before marks named commits, or if the store remembers it because there was no commit to name.
  */
 export class Marks {
-  private readonly byPlan = new WeakMap<PlanLog, Promise<ConfirmedMarks>>();
+  private readonly byPlan = new WeakMap<PlanLog, { archive: PlanArchive; marks: Promise<ConfirmedMarks> }>();
   /** The trailers of the commits that were found. */
   private readonly trailers = new Map<string, Record<string, string>>();
   private earlier: { readonly blob: string; readonly lines: Map<string, string> } | undefined;
@@ -73,16 +73,16 @@ export class Marks {
     store.ifRoom(() => store.ensureMetadata(FIRST_OPENED, () => String(Date.now())));
   }
 
-  /** Git is asked once for each version of the plan. While it cannot answer, no line counts. */
+  /** Git is asked once for each version of the plan and the archive. While it cannot answer, no line counts. */
   confirm(plan: PlanLog, archive: PlanArchive): Promise<ConfirmedMarks> {
     const known = this.byPlan.get(plan);
-    if (known !== undefined) return known;
+    if (known?.archive === archive) return known.marks;
     const confirming = this.examine(plan, archive).catch((error: unknown) => {
       this.byPlan.delete(plan);
       if (!(error instanceof BatonError) || error.retryable) throw error;
       return { lines: new Map<string, string>(), earlierMarks: plan.earlierMarks ?? "" };
     });
-    this.byPlan.set(plan, confirming);
+    this.byPlan.set(plan, { archive, marks: confirming });
     return confirming;
   }
 

@@ -45,6 +45,16 @@ test("only a line whose commit vouches for this task and check counts, also in a
   expect((await verdicts(baton)).T1).toBe(false);
 });
 
+test("a mark in the archive stops counting once its task's check is changed there", async (t) => {
+  needsPosix(t);
+  const { baton, planner, first, task } = await startLanding({ tasks: [{ title: "One", check: "true" }] });
+  await first.ok("checkpoint", { ...DONE, taskId: "T1" });
+  await planner.ok("update_plan", { newGoal: true, goal: "Next" });
+  expect((await task("T1")).verified).toBe(true);
+  baton.write({ "PLAN_LOG.archive.md": baton.read("PLAN_LOG.archive.md").replace("`true`", "`npm test`") });
+  expect((await task("T1")).verified).toBe(false);
+});
+
 const RELEASED_PLAN = `## Objectives
 
 <!-- baton: format 1, next task 3 -->
