@@ -140,6 +140,18 @@ test("files in Caoile's forms open as they are, and hashes that git lacks are re
   expect(baton.read("CHECKPOINTS.md").startsWith(files["CHECKPOINTS.md"])).toBe(true);
 });
 
+test("a checkpoint that has lost its row is reported, also below a commit with a date long past", async () => {
+  const { baton, first } = await startTeam({ tasks: [{ title: "One" }] });
+  await first.ok("checkpoint", { summary: "First" });
+  const rows = baton.read("CHECKPOINTS.md");
+  await first.ok("write_file", { path: "a.txt", content: "a" });
+  await first.ok("checkpoint", { summary: "Second" });
+  baton.write({ "CHECKPOINTS.md": rows });
+  git(baton, "commit", "--all", "--message", "Mine", "--date", "2001-01-01T00:00:00Z");
+  git(baton, "rebase", "--committer-date-is-author-date", "HEAD~");
+  expect((await first.ok("resume")).problems).toEqual([expect.stringContaining("CP-002, which has no row")]);
+});
+
 test("a clone with an empty state folder resumes with the same plan", async () => {
   const { baton, planner, first } = await startTeam({
     tasks: [

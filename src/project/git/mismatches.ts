@@ -4,6 +4,7 @@ import { groupBy } from "../../base/collections.js";
 import { BatonError } from "../../base/errors.js";
 import type { Git } from "../../git/git.js";
 import type { Repository } from "../../git/repository.js";
+import type { TrailedCommit } from "../../git/types.js";
 import { NOT_COMMITTED } from "../record/checkpoint-log.js";
 import { highestNumber, numberOf } from "../record/ids.js";
 import type { Checkpoint } from "../views.js";
@@ -50,14 +51,18 @@ async function compare(
   rows: readonly Checkpoint[],
   all: readonly Checkpoint[],
 ): Promise<string[]> {
-  const recent = { limit: COMMITS_TO_COMPARE, since: timeBefore(rows) };
-  const trailed = await repository.findByTrailer("Checkpoint", recent);
+  const latestWith = async (key: string): Promise<TrailedCommit[]> => {
+    const found = await repository.findByTrailer(key, { limit: COMMITS_TO_COMPARE, since: timeBefore(rows) });
+    // Git stops at the first older commit, which may be a recent one with a wrong date.
+    return found.length > 0 ? found : repository.findByTrailer(key, { limit: COMMITS_TO_COMPARE });
+  };
+  const trailed = await latestWith("Checkpoint");
   const unconfirmed = rows.filter(
     ({ id, commit }) => !trailed.some((one) => one.trailers.Checkpoint === id && one.commit === commit),
   );
   const [existing, records] = await Promise.all([
     repository.existing(unconfirmed.map(({ commit }) => commit)),
-    unconfirmed.length === 0 ? [] : repository.findByTrailer("Checkpoint-Record", recent),
+    unconfirmed.length === 0 ? [] : latestWith("Checkpoint-Record"),
   ]);
   const sentences: string[] = [];
   for (const row of unconfirmed) {
