@@ -183,6 +183,13 @@ test.each([
   );
 });
 
+test("a file in a legacy encoding takes any text once only ASCII is left in it", async () => {
+  const files = { "PLAN_LOG.md": Buffer.from("## Objectives\n- [ ] T1: Café\n", "latin1") };
+  const { baton, planner } = await startTeam({ files, env: { DEFAULT_ENCODING: "windows-1252" } });
+  for (const title of ["Plain", "日本"]) await planner.ok("update_plan", { tasks: [{ id: "T1", title }] });
+  expect(baton.read("PLAN_LOG.md")).toContain("日本");
+});
+
 test("a file that needs mending is read but not written, until the file tools mend it", async () => {
   const { planner, first } = await startTeam({ files: { "PLAN_LOG.md": "## Objectives\n- [ ] T1: A\n- [ ] T1: B\n" } });
   expect(await planner.ok("resume")).toMatchObject({

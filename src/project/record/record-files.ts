@@ -117,8 +117,11 @@ export class RecordFiles {
       }
       return value;
     });
-    for (const { bytes, replaces: _replaces, ...file } of files)
-      this.cache.set(file.format.file, { bytes, loaded: Promise.resolve(file) });
+    for (const { bytes, replaces: _replaces, ...file } of files) {
+      // A legacy encoding is told from the bytes, which may now be plain ASCII.
+      if (file.encoding.name.startsWith("utf-"))
+        this.cache.set(file.format.file, { bytes, loaded: Promise.resolve(file) });
+    }
     return result;
   }
 
