@@ -57,7 +57,7 @@ test("a purge waits for a backup, which would otherwise name versions that it la
   const { changeId } = await engine.apply((draft) => draft.delete("a.bin").then(() => draft.delete("b.bin")));
 
   const backup = engine.outside.path("backup");
-  let purging;
+  let purging: Promise<{ changes: number }> | undefined;
   // The backup's first flush follows the copies of the database and of one file.
   const flush = vi.spyOn(disk, "flush").mockImplementation(async (path) => {
     if (purging !== undefined || !path.startsWith(backup)) return;
@@ -67,7 +67,7 @@ test("a purge waits for a backup, which would otherwise name versions that it la
   });
   cleanUp(() => flush.mockRestore());
   await backUp({ ...engine.core, projects: { all: () => [] } }, backup);
-  expect((await purging).changes).toBe(2);
+  expect(await purging).toMatchObject({ changes: 2 });
 
   await engine.close();
   rmSync(engine.stateFolder, { recursive: true });
