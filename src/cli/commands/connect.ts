@@ -74,7 +74,7 @@ async function changeSettings(program: Command, client = "", { remove, role, pat
         (await settings.remove()).join("\n") || `${title} has nothing of Baton's to remove for ${workspace.root}.`,
       );
 
-    const done = await settings.install({ role, paths: paths?.map((glob) => workspace.normalize(glob)) });
+    const done = await settings.install({ role, paths: paths?.map((glob) => workspace.normalizeGlob(glob)) });
     const steps = [
       `Keep Baton running: ${ownCommand()} ${quoted(baton.list.all()[0]?.root ?? "")}`,
       ...settings.setup.steps,

@@ -93,7 +93,7 @@ function namedProjects(
   const withPaths = async (entry: ListedProject): Promise<{ entry: ListedProject; paths: string[] | undefined }> => {
     if (!paths) return { entry, paths: undefined };
     const workspace = await Workspace.open({ ...settingsFor(settings, entry), root: entry.root });
-    return { entry, paths: paths.map((glob) => workspace.normalize(glob)) };
+    return { entry, paths: paths.map((glob) => workspace.normalizeGlob(glob)) };
   };
   return Promise.all(entries.map(withPaths));
 }

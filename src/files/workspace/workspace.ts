@@ -3,6 +3,7 @@ import { OWNER, type Principal } from "../../base/caller.js";
 import { BatonError } from "../../base/errors.js";
 import { explainSystemError } from "../../base/system-errors.js";
 import { showName } from "../../base/wording.js";
+import { escapesAsSets } from "./brackets.js";
 import type { Access, CheckedPath, EntryKind, Mount } from "./checked-path.js";
 import { locate, type RealLocation, segmentsBelow } from "./locate.js";
 import { Mounts, type MountSetting } from "./mounts.js";
@@ -78,6 +79,11 @@ export class Workspace {
   /** The workspace's spelling of a path or glob. It grants nothing and does not look at the disk. */
   normalize(input: string): string {
     return this.parse(input).join("/") || ".";
+  }
+
+  /** Like `normalize`, but an escaped bracket does not become the start of a set. */
+  normalizeGlob(glob: string): string {
+    return this.normalize(escapesAsSets(glob));
   }
 
   /**

@@ -69,7 +69,7 @@ export function connectActions(parts: DashboardParts): Record<"pair" | "create_t
       const { principal: maker } = call.caller;
       refuseFor(whyNoTokens(parts, maker));
       const lifetime = args.expires ? lifetimeOf(args.expires) : undefined;
-      const rights = { role: args.role, paths: args.paths?.map((glob) => workspace.normalize(glob)) };
+      const rights = { role: args.role, paths: args.paths?.map((glob) => workspace.normalizeGlob(glob)) };
       const { entry } = parts.pipeline.router.choose(maker, undefined);
       // A plain name may be in use in a project that the maker must not learn of, nor pass for one of its agents.
       const name = ownsServer(maker.whole ?? maker) ? args.name : nameInProject(args.name.trim(), entry);

@@ -80,3 +80,11 @@ test("a setting's list is not split within nested braces", async () => {
   for (const path of ["a/x", "c/x", "d/x"])
     expect((await client.fails("read_file", { path })).code).toBe("PROTECTED_PATH");
 });
+
+test("escapes in a path limit outlast `baton token create`", async () => {
+  const { baton } = served;
+  const limit = ["--role", "builder", "--paths", "n/\\[os\\]/**"];
+  const client = await baton.connect({ token: (await baton.command("token", "create", "os", ...limit)).stdout.trim() });
+  await client.ok("write_file", { path: "n/[os]/a", content: "" });
+  expect((await client.fails("write_file", { path: "n/o/a", content: "" })).code).toBe("FORBIDDEN");
+});

@@ -34,7 +34,7 @@ function endingsOf(glob: string): string[] | undefined {
 
 function matcherOf(glob: string, folder: string, workspace: Workspace): Matcher {
   const inRoot = workspace.mounts.anchors.some(({ absolute }) => glob.startsWith(absolute));
-  const relative = inRoot ? workspace.normalize(glob) : glob;
+  const relative = inRoot ? workspace.normalizeGlob(glob) : glob;
   const covers = matcherFor([withEndingInAnyCase(relative)], { anyDepth: true });
   const endings = endingsOf(glob);
   const byName = isBareName(glob);

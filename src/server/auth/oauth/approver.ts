@@ -4,6 +4,7 @@ import { invalid } from "../../../base/errors.js";
 import { checkName, foldName } from "../../../base/identity.js";
 import { LIMITS } from "../../../base/limits.js";
 import { coverageOf, keyOf, rightsIn } from "../../../base/project-rights.js";
+import { escapesAsSets } from "../../../files/workspace/brackets.js";
 import { parsePath } from "../../../files/workspace/spelling.js";
 import type { SignInState } from "./state.js";
 
@@ -59,7 +60,7 @@ function choiceOf({ projects }: SignInState, principal: Principal): Choice {
   return { name: principal.name, roles: new Map(roles), paths: new Map() };
 }
 
-const normalize = (glob: string): string => parsePath(glob, [], { isWindows: false }).join("/") || ".";
+const normalize = (glob: string): string => parsePath(escapesAsSets(glob), [], { isWindows: false }).join("/") || ".";
 
 /** A known name continues that principal, in its own spelling and unless others are typed within its path limits. */
 export function chosenPrincipal(state: SignInState, choice: Choice): Principal {
