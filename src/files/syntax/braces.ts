@@ -41,10 +41,13 @@ const strings = (quotes: string[], options?: Parameters<typeof string>[1]): Lite
 
 const ALL_QUOTES = ['"""', "'''", '"', "'"];
 const DOLLAR_BRACE = String.raw`\$\{`;
-const SCALA_INTERPOLATED = { after: String.raw`\w`, code: String.raw`(?<!\$)\$\{` };
+/** `$$` is a plain dollar sign. */
+const SCALA_INTERPOLATED = { after: String.raw`\w`, code: String.raw`\$\{(?<=(?<!\$)(?:\$\$)*\$\{)` };
+/** In a string that starts with `$$`, one dollar sign is plain text. */
+const KOTLIN_MULTI_DOLLAR = { after: String.raw`\$\$`, code: String.raw`\$\$\{` };
 const COMMENT: LiteralRule = { opener: /\/\*/, rest: /(?<end>\*\/)/g };
 const NESTING_COMMENT: LiteralRule = { opener: /\/\*/, rest: /(?<end>\*\/)|(?<nested>\/\*)/g };
-const SLASHY: LiteralRule = { opener: /(?<=[=(,:[] ?)\/(?:\\.|[^/\\\n])+\// };
+const SLASHY: LiteralRule = { opener: /(?<=(?:[=(,:?[]|\breturn) ?)\/(?:\\.|[^/\\\n])+\// };
 /** Line comments, and names in backticks. */
 const EVERYWHERE: readonly LiteralRule[] = [{ opener: /\/\/.*/ }, { opener: /`[^`\n]*`/ }];
 const C_LIKE = [COMMENT, ...strings(['"', "'"])];
@@ -60,6 +63,8 @@ const LITERALS: Readonly<Record<string, readonly LiteralRule[]>> = {
   ],
   Kotlin: [
     NESTING_COMMENT,
+    string('"""', { ...KOTLIN_MULTI_DOLLAR, isRaw: true }),
+    string('"', KOTLIN_MULTI_DOLLAR),
     string('"""', { code: DOLLAR_BRACE, isRaw: true }),
     string('"', { code: DOLLAR_BRACE }),
     string("'"),
@@ -70,15 +75,15 @@ const LITERALS: Readonly<Record<string, readonly LiteralRule[]>> = {
     string('"""', { isRaw: true }),
     string('"', SCALA_INTERPOLATED),
     string('"'),
-    // Any other single quote starts a symbol or quoted code, and has no partner.
-    { opener: /'(?:\\u\w{4}|\\.|[^'\\\n])'/ },
+    // A character, or an attribute in XML. Any other single quote starts a symbol or quoted code, and has no partner.
+    { opener: /'(?:\\u\w{4}|\\.|[^'\\\n])'|(?<=\w=)'[^'\n]*'(?=[\s/>])/ },
   ],
   Swift: [
     NESTING_COMMENT,
     ...strings(['"""', '"'], { code: String.raw`\\\(` }),
     // Raw strings, and regular expressions with and without hashes. The slash of `reduce(1, /)` is an operator.
     { opener: /(?<!#)(?<hashes>#+)(?<mark>"""(?=\r?\n)|["/])[^]*?(?:\k<mark>\k<hashes>|$)/ },
-    { opener: new RegExp(String.raw`(?!\/[\s),])${SLASHY.opener.source}`) },
+    { opener: new RegExp(String.raw`(?!\/(?:[\s)]|, ))${SLASHY.opener.source}`) },
   ],
   Dart: [
     NESTING_COMMENT,
