@@ -6,7 +6,6 @@ import { allFinished } from "../../base/waiting.js";
 import { copyIndex } from "../content/index-files.js";
 import { ignoredEntries } from "../content/unseen.js";
 import type { GitContext } from "../context.js";
-import { PLAIN_DIFF } from "../diffs/raw.js";
 import type { GitRunner } from "../running/runner.js";
 import { ONE_THREAD, type Override } from "../running/safeguards.js";
 
@@ -79,9 +78,9 @@ export class ScratchCheckout {
     await this.runner.run(["clean", "-ffdxq", ...patterns.map((pattern) => `--exclude=/${pattern}/`)]);
   }
 
-  /** The tracked files that a program has changed. It takes one core, since a landing goes on meanwhile. */
+  /** The tracked files that a program has changed. A diff would refresh the index, and so hide some from the next reset. */
   async changed(): Promise<string[]> {
-    const paths = await this.runner.fields([...PLAIN_DIFF, "--name-only", "-z"], { overrides: ONE_THREAD });
+    const paths = await this.runner.fields(["ls-files", "--modified", "-z"]);
     return paths.map((path) => this.git.relativeName(path));
   }
 
@@ -101,7 +100,7 @@ export class ScratchCheckout {
     return ignoredEntries(this.git, this.runner);
   }
 
-  /** By sizes and times. A diff would overlook what git normalises, such as line ends, and the next check would not. */
+  /** By sizes and times, since git overlooks some changes, as of a mode. It takes one core, as a landing goes on meanwhile. */
   private async isUntouched(): Promise<boolean> {
     const args = ["diff-files", "--name-only", "-z", "--ignore-submodules=dirty"];
     return (await this.runner.run(args, { overrides: ONE_THREAD })) === "";

@@ -208,13 +208,14 @@ test("what a check changes is named, reaches no commit, and is gone by the next 
   expect([team.repo.git("show", "HEAD:kept.txt"), team.repo.status()]).toEqual(["old", []]);
 });
 
-test("line ends that a check changes, which git overlooks, are gone by the next check too", async (t) => {
+test("line ends that a check changes, which a diff overlooks, are gone by the next check too", async (t) => {
   needsSandbox(t);
   const files = { ".gitattributes": "*.csv text eol=crlf\n", "data.csv": "a\r\n" };
   const check = "! grep -qx a data.csv && echo a > data.csv";
   const team = await startLanding({ files, tasks: two(), check, env: { RUN_SANDBOX: undefined } });
   await bothClaim(team);
-  for (const builder of [team.first, team.second]) expect((await builder.ok("checkpoint", DONE)).notes).toBeUndefined();
+  for (const builder of [team.first, team.second])
+    expect((await builder.ok("checkpoint", DONE)).notes).toEqual([expect.stringContaining("changed data.csv")]);
 });
 
 test("the project's check does not see what the task's own check has made", async () => {
