@@ -49,7 +49,12 @@ async function haveEffect(repository: Repository, commits: readonly TaskCommit[]
   const head = commits.length === 0 ? null : await repository.head();
   if (head === null) return false;
   const { tree, clashes } = await repository.revertedTree(head, commits, RECORD_FILES);
-  return clashes.length > 0 || (await repository.changedFiles(head, tree)).length > 0;
+  if (clashes.length === 0) return (await repository.changedFiles(head, tree)).length > 0;
+  // Later changes to the same lines hide whether the work stands, but git's message for a revert does not.
+  const reverts = await repository.commitsIn(`${commits[0]?.commit}..HEAD`, "--grep=This reverts commit");
+  const inForce = reverts.filter(({ commit }) => !isReverted(commit, reverts));
+  const rest = commits.filter(({ commit }) => !isReverted(commit, inForce));
+  return rest.length === commits.length || haveEffect(repository, rest);
 }
 
 /** The commits are there, and yet to revert them would change nothing. */

@@ -54,6 +54,22 @@ test("work that was reverted is missed also when the task was reopened, and no r
   expect((await first.fails("checkpoint", DONE)).message).toContain("has been reverted");
 });
 
+test.each([false, true])(
+  "a revert is seen though the lines have changed since (reverted in turn: %s)",
+  async (isBack) => {
+    const { clock, planner, first, repo } = await startLanding({ tasks, files: { "a.js": "old\n" } });
+    await first.ok("claim_task", { taskId: "T1" });
+    await first.ok("str_replace", { path: "a.js", old_str: "old", new_str: "new" });
+    revert(repo, (await first.ok("checkpoint", DONE)).commit);
+    if (isBack) revert(repo, "HEAD");
+    repo.commit("Other", { "a.js": "other\n" });
+    await planner.ok("update_plan", { tasks: [{ id: "T1", status: "todo" }] });
+    clock.advance(5_000);
+    await first.ok("claim_task", { taskId: "T1" });
+    expect((await first.call("checkpoint", DONE)).text).toContain(isBack ? "T1 is done" : "has been reverted");
+  },
+);
+
 test("an isolated task does not land without the part that was merged and reverted", async () => {
   const { first, repo } = await startLanding({ tasks });
   await isolate(first, "T1");
