@@ -266,12 +266,16 @@ export class Changes implements Api.Writer {
     if (!this.readOnly) await this.retention.expire((work) => this.withLockToRemove(work, this.upkeep.signal));
   }
 
-  /** Forgets changes and their content for good, and says how much that freed. For the owner only. */
-  purge(query: PurgeQuery): Promise<Purged> {
+  /** Forgets changes and their content for good, and says how much that freed. For the owner only. The signal ends only the wait. */
+  purge(query: PurgeQuery, signal?: AbortSignal): Promise<Purged> {
     const { path = "." } = query;
     const { journal, mounts } = this.parts;
     const spellings = new Set([path, ...this.pathHistory.spellingsOf(path, mounts.mountOf(path).naming)]);
-    return this.withLockToRemove(() => journal.settleApplied().then(() => this.retention.purge([...spellings], query)));
+    const last = journal.position();
+    return this.withLockToRemove(async () => {
+      await journal.settleApplied();
+      return this.retention.purge([...spellings], last, query);
+    }, signal);
   }
 
   async close(): Promise<void> {

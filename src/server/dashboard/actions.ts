@@ -64,7 +64,7 @@ const purgeAction = ({ audit, pipeline }: DashboardParts): Tool =>
       if (name === ".") {
         throw invalid("Name a file or folder to purge.", "For all, run `baton history purge`.");
       }
-      const freed = await context.changes.purge({ path: name, asOf });
+      const freed = await context.changes.purge({ path: name, asOf }, context.call.signal);
       const { entry, principal } = pipeline.router.choose(context.call.caller.principal, undefined);
       const project = labelOf(entry);
       audit.noteEvent({ event: "history_purged", project, path: name, changes: freed.changes, by: principal.name });

@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { cpSync, readdirSync, rmSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test, vi } from "vitest";
+import { withBackupLock } from "../../../src/base/store/locks.js";
 import { Store } from "../../../src/base/store/store.js";
 import { backUp } from "../../../src/cli/backup.js";
 import { disk } from "../../../src/files/changes/disk.js";
@@ -67,13 +68,24 @@ test("a purge waits for a backup, which would otherwise name versions that it la
   });
   cleanUp(() => flush.mockRestore());
   await backUp({ ...engine.core, projects: { all: () => [] } }, backup);
-  expect(await purging).toMatchObject({ changes: 2 });
+  expect(await purging).toMatchObject({ changes: 1 });
+  // The change that was made while the purge waited.
+  expect(await engine.ids()).toHaveLength(1);
 
   await engine.close();
   rmSync(engine.stateFolder, { recursive: true });
   cpSync(backup, engine.stateFolder, { recursive: true });
   await (await engine.open()).undo(changeId);
   for (const [name, bytes] of Object.entries(files)) expect(engine.bytes(name).equals(bytes)).toBe(true);
+});
+
+test("a purge that waits for a backup can be cancelled", async () => {
+  const engine = await openEngine();
+  await engine.put("a.txt", "a");
+  await withBackupLock(engine.stateFolder, () =>
+    expect(engine.changes.purge({}, AbortSignal.timeout(20))).rejects.toThrow("aborted"),
+  );
+  expect(await engine.ids()).toHaveLength(1);
 });
 
 test("a backup goes neither into the workspace, nor into the state folder, nor over other files", async () => {

@@ -167,6 +167,7 @@ test.each<[string, (engine: Engine) => unknown]>([
 test.each<[string, (engine: Engine) => Promise<{ changeId: string | null }>]>([
   ["a deletion", (engine) => engine.apply((draft) => draft.delete("plan"))],
   ["other content", (engine) => engine.put("plan", "other")],
+  ["a large cut", (engine) => engine.put("plan", engine.read("plan").slice(0, -20_000))],
   [
     "a small edit after a restart",
     async (engine) => (await engine.close().then(() => engine.open())).put("plan", advanced(engine.read("plan"), 3)),
@@ -187,4 +188,15 @@ test.each<[string, (engine: Engine) => Promise<{ changeId: string | null }>]>([
   await engine.put("plan", present);
   await engine.undo((await change(engine)).changeId);
   expect(engine.read("plan") === present).toBe(true);
+});
+
+test("a command's change is reported, also if the old version of one of its files is damaged", async () => {
+  const engine = await openEngine({ files: { plan: tasks(5_000), other: "other" } });
+  const capture = await engine.changes.capture(callBy(), ["plan", "other"]);
+  engine.outside.write({ [BASE]: "nonsense" });
+  engine.write({ plan: "", other: "" });
+  const { changeId, notes } = await capture.finish();
+  expect(notes).toEqual([expect.stringContaining("is damaged")]);
+  await engine.undo({ changeId, path: "other" });
+  expect(engine.read("other")).toBe("other");
 });

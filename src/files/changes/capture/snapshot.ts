@@ -102,10 +102,13 @@ export class CaptureSnapshot {
     const { swaps, gaps } = await this.compare();
     const steps = await this.withNewFolders(swaps);
     const applied = await this.journalSteps(this.call, steps);
-    const summary = await summarise(
-      steps.map((step) => ({ step })),
-      this.parts,
-    );
+    const planned = steps.map((step) => ({ step }));
+    // The change is journaled by now, so a version that cannot be read costs only the diff.
+    const summary = await summarise(planned, this.parts).catch(async (error: unknown) => {
+      if (!(error instanceof BatonError)) throw error;
+      gaps.push(`There is no diff, and undo may fail for a file. ${error.message}`);
+      return summarise(planned, { ...this.parts, withoutDiff: true });
+    });
     const notes = [...summary.notes, ...gaps];
     return {
       result: { ...summary, notes, changeId: applied?.changeId ?? null, dryRun: false, value: undefined },

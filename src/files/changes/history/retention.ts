@@ -32,8 +32,8 @@ const EXPIRED = `
   ORDER BY time LIMIT ${CHANGES_AT_ONCE}`;
 const PURGED = `
   SELECT DISTINCT position FROM changes JOIN change_steps USING (position)
-  WHERE time < ?1 AND (?2 = '.' OR path = ?2 OR (path > ?2 || '/' AND path < ?2 || '0'))
-  UNION SELECT position FROM changes WHERE time < ?1 AND position IN (SELECT value FROM json_each(?3))`;
+  WHERE time < ?1 AND position <= ?4 AND (?2 = '.' OR path = ?2 OR (path > ?2 || '/' AND path < ?2 || '0'))
+  UNION SELECT position FROM changes WHERE time < ?1 AND position <= ?4 AND position IN (SELECT value FROM json_each(?3))`;
 
 /** Removes changes from the journal: by age, or when the owner purges them. */
 export class Retention {
@@ -80,8 +80,13 @@ export class Retention {
   /**
    * Call it under the lock, with every change settled.
    * @param spellings The names that the journal has for one file or folder.
+   * @param last The position when the purge was asked for. Changes that were made while it waited stay.
    */
-  async purge(spellings: readonly string[], { before = Number.MAX_SAFE_INTEGER, asOf }: PurgeQuery): Promise<Purged> {
+  async purge(
+    spellings: readonly string[],
+    last: number,
+    { before = Number.MAX_SAFE_INTEGER, asOf }: PurgeQuery,
+  ): Promise<Purged> {
     const { store, blobs } = this.journal;
     const changed = spellings.find((name) => asOf !== undefined && hasStepsAfter(store, name, asOf));
     if (changed !== undefined) {
@@ -95,7 +100,7 @@ export class Retention {
     try {
       // A result that is kept for a retry quotes content too.
       store.sql("UPDATE requests SET result = json_replace(result, '$.diff', '')").run();
-      for (const path of spellings) forgotten.push(await this.forgetAll(path, before));
+      for (const path of spellings) forgotten.push(await this.forgetAll(path, before, last));
       await blobs.sweep(0);
       await this.shrink();
     } finally {
@@ -110,10 +115,11 @@ export class Retention {
     return { changes: start.changes - end.changes, bytes: Math.max(0, start.bytes - end.bytes), earlierNames };
   }
 
-  private async forgetAll(path: string, before: number): Promise<string[]> {
+  private async forgetAll(path: string, before: number, last: number): Promise<string[]> {
     const { store } = this.journal;
     const earlier = groupBy(path === "." ? [] : await stepsUnderEarlierNames(store, path), ({ position }) => position);
-    const positions = store.sql<{ position: number }>(PURGED).all(before, path, JSON.stringify([...earlier.keys()]));
+    const traced = JSON.stringify([...earlier.keys()]);
+    const positions = store.sql<{ position: number }>(PURGED).all(before, path, traced, last);
     const forgotten: string[][] = [];
     while (positions.length > 0) {
       const some = positions.splice(-CHANGES_AT_ONCE);

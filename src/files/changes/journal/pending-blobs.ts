@@ -14,6 +14,8 @@ const LARGEST_DELTA_SHARE = 1 / 4;
 const DELTA_COST = 1024;
 /** A chain of deltas may cost as much as its version is large, and this much in any case. */
 const SMALL_CHAIN_COST = 64 * DELTA_COST;
+/** An edit that cuts more bytes than this is no small one, though its delta is. */
+const LARGEST_UNCHECKED_CUT = 1024;
 
 /** Blobs on their way into the store. Small ones wait in memory, to share the transaction of their journal entry. */
 export class PendingBlobs {
@@ -32,7 +34,8 @@ export class PendingBlobs {
     const delta = before && after && !this.has(after.hash) ? this.asDelta(after, before) : undefined;
     // The old version is about to leave the disk, and damage to it would spread to every delta that follows. Only a run
     // of small edits is spared reading it back.
-    if (wasStored && !(delta && this.blobs.wasJustStored(before.hash))) await this.blobs.mend(before);
+    const isSmallEdit = before && delta && before.size - delta.size <= LARGEST_UNCHECKED_CUT;
+    if (wasStored && !(isSmallEdit && this.blobs.wasJustStored(before.hash))) await this.blobs.mend(before);
     if (after !== undefined) await (delta ? this.take(delta) : this.add(name, after));
   }
 
