@@ -7,7 +7,8 @@ import { agedProject, upTo } from "../samples/aged-project.js";
 import { batonOverHttp } from "../servers/servers.js";
 
 const WAITERS = 200;
-const WAITING_MS = 10_000;
+/** Nearly all of the wait. A short stretch would depend on whether V8's collection after the reads falls within it. */
+const WAITING_MS = 40_000;
 
 export const waiting: Row = async (stage) => {
   const root = agedProject(stage, 1_000);
@@ -26,8 +27,6 @@ export const waiting: Row = async (stage) => {
   );
   const loaded = { name: `Reads as ${WAITERS} agents begin to wait`, ...spread(await reads) };
 
-  // By then the compiler and the garbage collector have done what the reads left them.
-  await sleep(WAITING_MS);
   const cpuBefore = baton.program.cpuMs();
   await sleep(WAITING_MS);
   const percent = (100 * (baton.program.cpuMs() - cpuBefore)) / WAITING_MS;
