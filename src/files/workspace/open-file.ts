@@ -1,7 +1,7 @@
 import { closeSync, constants, fstatSync, openSync, readlinkSync, readSync, realpathSync, type Stats } from "node:fs";
-import { type FileHandle, open, realpath } from "node:fs/promises";
+import { type FileHandle, lstat, open, realpath } from "node:fs/promises";
 import { BatonError, invalid } from "../../base/errors.js";
-import { explainSystemError, systemCode } from "../../base/system-errors.js";
+import { explainSystemError, systemCode, unlessMissing } from "../../base/system-errors.js";
 import { showName } from "../../base/wording.js";
 import type { CheckedPath } from "./checked-path.js";
 
@@ -16,11 +16,21 @@ export const READ_FLAGS = constants.O_RDONLY | constants.O_NONBLOCK | constants.
 
 const SMALL_BYTES = 128 * 1024;
 
+/** On a FUSE disk, opening a file at the moment that a rename replaces it fails as if there were none. */
+export async function openForReading(real: string, retries = 20): Promise<FileHandle> {
+  try {
+    return await open(real, READ_FLAGS);
+  } catch (error) {
+    if (retries === 0 || systemCode(error) !== "ENOENT" || !(await unlessMissing(lstat(real)))) throw error;
+    return openForReading(real, retries - 1);
+  }
+}
+
 /** Opens a regular file for reading, and checks again that it is the one whose path was checked. */
 export async function openFile(path: CheckedPath): Promise<OpenFile> {
   let handle: FileHandle | undefined;
   try {
-    handle = await open(path.real, READ_FLAGS);
+    handle = await openForReading(path.real);
     const stats = await handle.stat();
     if (!(kernelSeesAt(handle.fd, path.real) ?? (await realpath(path.real)) === path.real)) throw moved(path);
     if (stats.isDirectory())

@@ -1,8 +1,7 @@
-import { open } from "node:fs/promises";
 import { asUnreadable } from "../../../base/descriptors.js";
 import { LIMITS } from "../../../base/limits.js";
 import { decodeText } from "../../../base/text/encoding.js";
-import { READ_FLAGS } from "../../workspace/open-file.js";
+import { openForReading } from "../../workspace/open-file.js";
 import { type IgnorePattern, namesToMatch, parseIgnorePattern } from "./ignore-pattern.js";
 
 /** Left out of listings and of a new repository even where no ignore file says so. One can bring them back with `!`. */
@@ -35,7 +34,7 @@ export class IgnoreRules {
 
 /** As in git, an ignore file that is a link or cannot be read counts as empty. */
 export async function readIgnoreFile(real: string): Promise<string> {
-  const handle = await open(real, READ_FLAGS).catch(asUnreadable);
+  const handle = await openForReading(real).catch(asUnreadable);
   if (handle === undefined) return "";
   try {
     const stats = await handle.stat();
