@@ -10,7 +10,7 @@ export class HiddenFiles {
 
   constructor(private readonly workspace: Workspace) {
     const { paths } = workspace.principal;
-    this.isWithinLimits = paths === undefined ? () => true : workspace.mounts.grantFor(paths);
+    this.isWithinLimits = paths === undefined ? () => true : workspace.mounts.matcherFor(paths);
   }
 
   /** Whether the caller may read the file. If not, it is counted. */

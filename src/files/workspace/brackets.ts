@@ -34,21 +34,6 @@ export function preferRealNames(glob: string, isReal: (text: string, offset: num
   );
 }
 
-/** A word in brackets that is a name, or a part of one that punctuation sets off. `*.[hc]` and `[Tt]est` are not. */
-const BRACKETED_WORD = /(?<![a-z\d.*?\]])\[((?:\.{3})?[a-z]\w+(?:[-=]\w{2,})*)\](?![a-z\d*?[])/gi;
-
-/** People list the members of a set in order, as in `[ac]` or `[xyz]`. A longer word may be in order by chance, as `[env]` is. */
-function isSet(word: string): boolean {
-  const letters = [...new Set(word.toLowerCase().match(/[a-z]/g))];
-  const gaps = letters.slice(1).map((letter, index) => letter.charCodeAt(0) - (letters[index] ?? "").charCodeAt(0));
-  return !word.startsWith(".") && gaps.every((gap) => gap === 1 || (gap > 0 && letters.length === 2));
-}
-
-/** Like `preferRealNames`, but judges by the glob alone, so that `[slug]` is a name whether or not it exists. */
-export function preferWords(glob: string): string {
-  return escapesAsSets(glob).replaceAll(BRACKETED_WORD, (set, word: string) => (isSet(word) ? set : `[[]${word}]`));
-}
-
 /** Tells whether a text is part of one of the names or paths, in any letter case. A `/` stands for a name's edge. */
 export function occursIn(names: readonly string[]): (text: string) => boolean {
   const all = `/${names.join("/")}/`.normalize().toLowerCase();

@@ -4,7 +4,7 @@ import { join, resolve } from "node:path";
 import { BatonError, invalid } from "../../base/errors.js";
 import { isWithin } from "../../base/paths.js";
 import { explainSystemError, unlessMissing } from "../../base/system-errors.js";
-import { preferRealNames, preferWords } from "./brackets.js";
+import { preferRealNames } from "./brackets.js";
 import type { Mount } from "./checked-path.js";
 import { approachesFor, type GlobOptions, type Matcher, matcherFor } from "./globs.js";
 import { realLocationOf, segmentsBelow } from "./locate.js";
@@ -90,19 +90,12 @@ export class Mounts {
     return this.mountOf(name).naming.ignoresCase;
   }
 
-  /** For globs that choose files. Brackets that are part of a real name stand for themselves. */
-  matcherFor(given: readonly string[]): Matcher {
+  /**
+   * Matches globs in any letter case on the disks that ignore it, and exactly on the others. Brackets that are part of
+   * a real name stand for themselves.
+   */
+  matcherFor(given: readonly string[], options: GlobOptions = {}, compile = matcherFor): Matcher {
     const globs = given.map((glob) => preferRealNames(glob, (_, offset, whole) => this.existsUpTo(whole, offset)));
-    return this.inCaseOfEachDisk(globs, {}, matcherFor);
-  }
-
-  /** For globs that grant access. What they cover never depends on which files exist. */
-  grantFor(globs: readonly string[], options: GlobOptions = {}, compile = matcherFor): Matcher {
-    return this.inCaseOfEachDisk(globs.map(preferWords), options, compile);
-  }
-
-  /** Matches in any letter case on the disks that ignore it, and exactly on the others. */
-  private inCaseOfEachDisk(globs: readonly string[], options: GlobOptions, compile: typeof matcherFor): Matcher {
     const exact = compile(globs, options);
     const reaches = (mount: Mount): boolean =>
       mount === this.root || this.root.naming.ignoresCase || approachesFor(globs, options)(mount.name);

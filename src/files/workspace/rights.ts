@@ -20,8 +20,8 @@ export class Rights {
   ) {
     const { paths } = principal;
     this.limits = paths && {
-      covers: mounts.grantFor(paths),
-      approaches: mounts.grantFor(paths, {}, approachesFor),
+      covers: mounts.matcherFor(paths),
+      approaches: mounts.matcherFor(paths, {}, approachesFor),
     };
   }
 

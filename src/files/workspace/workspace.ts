@@ -56,7 +56,7 @@ export class Workspace {
     const mounts = await Mounts.open({ name: "", folder: root, readOnly }, others, original?.mounts);
     return new Workspace(
       mounts,
-      new Protection(protectedPaths, mounts.grantFor(allowedSecrets, { anyDepth: true })),
+      new Protection(protectedPaths, mounts.matcherFor(allowedSecrets, { anyDepth: true })),
       new Rights(OWNER, mounts),
       { isWindows: process.platform === "win32", wslDistribution },
     );

@@ -49,19 +49,20 @@ test("a search keeps to a path limit that has a name in brackets", async () => {
 });
 
 test.each([
-  ["app/[lang]/**", "app/[lang]/a", "app/g/a"],
-  ["**/[slug]/**", "b/[slug]/a", "b/u/a"],
-  ["c/[...all]", "c/[...all]/a", "c/l/a"],
-  ["d/[[...all]]", "d/[[...all]]/a", "d/[l]/a"],
-  ["e/post-[id].vue", "e/post-[id].vue", "e/post-i.vue"],
-  ["f/{[post-id],z}", "f/[post-id]/a", "f/s/a"],
+  ["app/\\[lang\\]/**", "app/[lang]/a", "app/g/a"],
+  ["**/\\[slug\\]/**", "b/[slug]/a", "b/u/a"],
+  ["c/\\[...all\\]", "c/[...all]/a", "c/l/a"],
+  ["d/\\[\\[...all\\]\\]", "d/[[...all]]/a", "d/[l]/a"],
+  ["e/post-\\[id\\].vue", "e/post-[id].vue", "e/post-i.vue"],
+  ["f/{\\[post-id\\],z}", "f/[post-id]/a", "f/s/a"],
   ["g/\\[env\\]", "g/[env]/a", "g/e/a"],
-  ["l/[city]/**", "l/[city]/a", "l/c/a"],
-  ["m/[abc]/**", "m/b/a", "m/d/a"],
   ["h/[ab]/**", "h/b/a", "h/c/a"],
   ["i/[a-c]", "i/b/a", "i/d/a"],
   ["j/*.[hc]", "j/a.c", "j/a.o"],
   ["k/[Tt]est", "k/test/a", "k/best/a"],
+  ["l/[ba]/**", "l/a/a", "l/c/a"],
+  ["m/[wasd]/**", "m/s/a", "m/e/a"],
+  ["n/part-[ace].csv", "n/part-c.csv", "n/part-b.csv"],
 ])("the path limit %s covers %s and not %s, whatever is on disk", async (limit, inside, outside) => {
   const token = await served.baton.token({ name: `limit-${inside[0]}`, role: "builder", paths: [limit] });
   const client = await served.baton.connect({ token });
@@ -69,6 +70,16 @@ test.each([
   expect(await refusal()).toBe("FORBIDDEN");
   await client.ok("write_file", { path: inside, content: "" });
   expect(await refusal()).toBe("FORBIDDEN");
+});
+
+test("ALLOWED_SECRETS reads brackets as a set, unless they are part of a real name", async () => {
+  const baton = await startBaton({
+    files: { "keys/c.pem": "", "app/[slug]/.env": "", "app/u/.env": "" },
+    env: { ALLOWED_SECRETS: "keys/[ace].pem,app/[slug]/.env" },
+  });
+  const client = await baton.connect();
+  for (const path of ["keys/c.pem", "app/[slug]/.env"]) await client.ok("read_file", { path });
+  expect((await client.fails("read_file", { path: "app/u/.env" })).code).toBe("PROTECTED_PATH");
 });
 
 test("a setting's list is not split within nested braces", async () => {
