@@ -17,3 +17,8 @@ export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) =>
 export function extend<T extends object, More extends object>(object: T, more: More): Omit<T, keyof More> & More {
   return Object.assign({}, object, more);
 }
+
+/** Whether a value of JSON is an object, and neither null nor a list. */
+export function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}

@@ -60,3 +60,10 @@ export function withoutImpliedFolders<Change>(
     (change) => !(isFolderMadeOrRemoved(change) && namesOf(change).some((name) => parents.has(name))),
   );
 }
+
+/** In a map by path, renames the keys at and below a path. With no `to`, it drops them. */
+export function moveKeys<Value>(map: Map<string, Value>, from: string, to: string | undefined): void {
+  const moving = [...map].filter(([path]) => isWithin(from, path));
+  for (const [path] of moving) map.delete(path);
+  if (to !== undefined) for (const [path, value] of moving) map.set(to + path.slice(from.length), value);
+}

@@ -7,7 +7,7 @@ import { showName } from "../base/wording.js";
 import type { PlannedFile } from "../files/changes/changes.js";
 import type { Mounts } from "../files/workspace/mounts.js";
 import type { GitContext } from "./context.js";
-import { batchesOf } from "./running/runner.js";
+import { batchesOf } from "./running/batches.js";
 
 const LONGEST_GIT_FILE = 4_096;
 

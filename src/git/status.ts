@@ -4,7 +4,7 @@ import { byPath } from "../base/paths.js";
 import type { GitContext } from "./context.js";
 import { HiddenFiles } from "./hidden.js";
 import { respelledFiles, withRespellings } from "./respellings.js";
-import { batchFrom } from "./running/runner.js";
+import { batchFrom } from "./running/batches.js";
 import { ONE_THREAD } from "./running/safeguards.js";
 import { filterNotes, unfilteredAmong } from "./skipped.js";
 import type { FileStatus, RawStatus, Status, StatusEntry, StatusKind } from "./types.js";

@@ -101,6 +101,9 @@ test("shows UTF-16 and legacy text as text, and says where it cut a line", async
   expect(diff).toContain("-café\n+thé\n");
   expect(diff).toContain(`+${"x".repeat(2_000)}[…]\n`);
   expect([notes, truncated]).toEqual([[expect.stringContaining("1 line cut")], undefined]);
+
+  repo.write({ "wide.txt": utf16("x".repeat(3_000)) });
+  expect((await client.ok("git_diff", { path: "wide.txt" })).diff).toContain("Very long lines are cut");
 });
 
 test("compares two files, however each was saved, with no repository", async () => {

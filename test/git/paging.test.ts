@@ -85,3 +85,12 @@ test("the pages of a log or a blame give every commit or line once, while others
     ],
   });
 });
+
+test("a line that is larger than a page still gets one, in a diff and in blame", async () => {
+  const { repo, client } = await startInRepository({ files: { "a.txt": "a\n" }, env: { PAGE_BYTES: "8000" } });
+  const line = "\x1b".repeat(1_500);
+  repo.write({ "a.txt": `${line}\n` });
+  const { nextCursor } = await client.ok("git_diff");
+  expect((await client.ok("git_diff", { cursor: nextCursor })).diff).toBe(`+${line}\n`);
+  expect((await client.ok("git_log", { path: "a.txt", blame: true })).lines).toMatchObject([{ text: line }]);
+});

@@ -107,7 +107,11 @@ export function locateAll(file: EditedText, needle: string): TextRange[] {
 export function locateSpan(file: EditedText, startText: string, endText: string): TextRange {
   const [{ start, end: from }] = locate(file, "startText", startText);
   const isAfter = (range: TextRange): boolean => range.start >= from;
-  const last = findExactly(file, endText).find(isAfter) ?? findLooselyWithin(file, endText, from, file.rope.length)[0];
+  const exact = findExactly(file, endText).find(isAfter);
+  const [loose] = findLooselyWithin(file, endText, from, exact?.end ?? file.rope.length);
+  // Trailing space or a CR in the file must not carry the span past its end. In endText itself they count.
+  const isEarlier = exact && loose && loose.end <= exact.start && loosened(endText) === endText;
+  const last = isEarlier ? loose : (exact ?? loose);
   if (last === undefined && findAll(file, endText).length > 0) {
     const message = `endText is in ${showName(file.path)}, but not after startText.`;
     throw new BatonError("NO_MATCH", message, "Give an endText that starts after the end of startText.");

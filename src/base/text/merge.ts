@@ -18,20 +18,35 @@ function byLine(base: string, { start: from, end, text }: Splice): Splice[] {
   return [...replaced, ...additions.map((part) => ({ start, end, text: part }))];
 }
 
+function splicesOf(base: string, sides: readonly string[]): Splice[] {
+  return sides.flatMap((side) =>
+    Array.from(differences(base, side), ({ before, after }) => ({
+      ...before,
+      text: side.slice(after.start, after.end),
+    })),
+  );
+}
+
+const byPlace = (a: Splice, b: Splice): number => a.start - b.start || a.end - b.end;
+
+/** Whether one side adds lines within a block that the other deletes. They would end up in whatever stands above it. */
+function strandsLines(base: string, sides: readonly string[]): boolean {
+  let deletedTo = 0;
+  for (const { start, end, text } of splicesOf(base, sides).sort(byPlace)) {
+    if (text === "") deletedTo = Math.max(deletedTo, end);
+    else if (start < deletedTo) return true;
+  }
+  return false;
+}
+
 /**
  * A three-way merge by lines, or undefined when the sides conflict. As in git, edits to neighbouring lines do.
  * @param inOrder Makes the merge lenient: only different edits of one line conflict, so check what the result means.
  */
 export function merge(base: string, sides: readonly string[], inOrder?: TextComparator): string | undefined {
-  const replacements = sides
-    .flatMap((side) =>
-      Array.from(differences(base, side), ({ before, after }) => ({
-        ...before,
-        text: side.slice(after.start, after.end),
-      })),
-    )
+  const replacements = splicesOf(base, sides)
     .flatMap((replacement) => (inOrder ? byLine(base, replacement) : replacement))
-    .sort((a, b) => a.start - b.start || a.end - b.end || (inOrder?.(a.text, b.text) ?? 0));
+    .sort((a, b) => byPlace(a, b) || (inOrder?.(a.text, b.text) ?? 0));
   let merged = "";
   let last: Splice | undefined;
   for (const next of replacements) {
@@ -49,6 +64,8 @@ export function merge(base: string, sides: readonly string[], inOrder?: TextComp
 export function mergeBytes(base: Buffer, ours: Buffer, theirs: Buffer, { lenient = false } = {}): Buffer | undefined {
   if ([base, ours, theirs].some((bytes) => bytes.includes(0))) return undefined;
   const sides = [ours.toString("latin1"), theirs.toString("latin1")];
-  const merged = merge(base.toString("latin1"), sides, lenient ? () => 0 : undefined);
+  const text = base.toString("latin1");
+  if (lenient && strandsLines(text, sides)) return undefined;
+  const merged = merge(text, sides, lenient ? () => 0 : undefined);
   return merged === undefined ? undefined : Buffer.from(merged, "latin1");
 }

@@ -1,11 +1,12 @@
 import type { EditedText } from "../../base/text/edited-text.js";
 import { fitLineEnds, indentOf, splitLines, startOfNextLine, withoutLineEnd } from "../../base/text/lines.js";
 import { asLinesAt } from "../../base/text/replace-text.js";
-import { showName } from "../../base/wording.js";
+import { listSome, showName } from "../../base/wording.js";
 import type { FoundSymbol, MarkdownSection } from "../syntax/syntax.js";
 import { trailerOf } from "../syntax/trailer.js";
 
 const COMMENT = /^(?:\/[/*]|#(?!\[)|=begin)/;
+const LEADING_COMMENTS = /^(?:(?:\/\*[^]*?\*\/|=begin[^]*?\n=end|(?:\/\/|#(?!\[)).*)\s*)+/;
 const STRING = /"(?:\\.|[^"\\])*"?|'(?:\\.|[^'\\])*'?|`[^`]*`?/g;
 const DECORATOR = /^(?:@|#?\[)/;
 
@@ -29,6 +30,13 @@ function repeatedTrailer(restOfLine: string, code: string): number {
   return separator !== "" && code.endsWith(separator.trim()) ? separator.length : 0;
 }
 
+/** Puts decorators between a declaration and its doc comment, unless it has some. */
+function withDecorators(code: string, decorators: string): string {
+  const [comments = code] = LEADING_COMMENTS.exec(code) ?? [];
+  const rest = code.slice(comments.length);
+  return rest === "" || DECORATOR.test(rest) ? code : comments + decorators + rest;
+}
+
 /** The doc comment, the decorators and a comment at the end stay, unless the content has its own. */
 export function replaceSymbol(file: EditedText, symbol: FoundSymbol, content: string): void {
   const code = content.trim();
@@ -41,6 +49,8 @@ export function replaceSymbol(file: EditedText, symbol: FoundSymbol, content: st
   const name = `${symbol.qualifiedName} in ${showName(file.path)}`;
   if (symbol.approximate)
     file.notes.add(`The range of ${name} is approximate, so check the diff. ${symbol.note ?? ""}`.trim());
+  const dropped = symbol.alsoDeclared?.filter((other) => !code.includes(other)) ?? [];
+  if (dropped.length > 0) file.notes.add(`The declaration of ${name} also held ${listSome(dropped)}. Check the diff.`);
 
   if (code === "") {
     const lineEnd = file.startOfNextLine(symbol.end - 1);
@@ -53,10 +63,12 @@ export function replaceSymbol(file: EditedText, symbol: FoundSymbol, content: st
   const lines = splitLines(code);
   const shifts = indent !== "" && !/^(?:\r?\n)*[ \t]/.test(content) && isFlushLeft(lines, indent);
   if (shifts) file.notes.add(`The content was indented to the depth of ${name}.`);
-  const text = lines.map((line, index) => (shifts && index > 0 && line.trim() !== "" ? indent + line : line)).join("");
+  const indented = lines.map((line, index) => (shifts && index > 0 && line.trim() !== "" ? indent + line : line));
+  const fitted = fitLineEnds(indented.join(""), file.lineEndAt(start));
+  const text = hasComment ? withDecorators(fitted, file.rope.slice(symbol.decorated.start, symbol.start)) : fitted;
   const ownEnd = symbol.start + old.length;
   const end = ownEnd + repeatedTrailer(file.rope.slice(ownEnd, file.startOfNextLine(ownEnd)), code);
-  file.splice([{ start, end, text: fitLineEnds(text, file.lineEndAt(start)) }]);
+  file.splice([{ start, end, text }]);
 }
 
 function startsWithHeading(content: string, { level, title }: MarkdownSection): boolean {

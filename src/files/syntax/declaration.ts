@@ -17,6 +17,8 @@ export interface Declaration extends TextSpan {
   readonly decorated: TextSpan;
   /** The span with its decorators and its doc comment. */
   readonly documented: TextSpan;
+  /** What else the span declares, such as `b` in `int a, b;`. */
+  readonly alsoDeclared?: readonly string[];
   readonly children: readonly Declaration[];
 }
 

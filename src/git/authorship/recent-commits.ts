@@ -2,7 +2,7 @@ import { readlink } from "node:fs/promises";
 import { join } from "node:path";
 import { MINUTE, SECOND } from "../../base/clock.js";
 import type { GitContext } from "../context.js";
-import { batchesOf } from "../running/runner.js";
+import { batchesOf } from "../running/batches.js";
 
 /** A file that is back at an earlier version. Its author depends on whether a commit has changed it after `since`. */
 export interface RevertedFile {

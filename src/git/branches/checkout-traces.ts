@@ -10,22 +10,22 @@ import type { BlobRef } from "../content/index-files.js";
 import type { GitContext } from "../context.js";
 import type { Difference } from "../diffs/raw.js";
 import { diskNames } from "../respellings.js";
-import { batchesOf } from "../running/runner.js";
+import { batchesOf } from "../running/batches.js";
 
 /** A file of the checkout that is on disk, as a file or a link. */
-export interface FoundFile extends Difference {
-  /** Its name there. */
+export interface FileOnDisk extends Difference {
+  /** The disk's spelling of `path`. */
   readonly name: string;
   readonly node: TreeNode;
 }
 
-export async function findOnDisk(git: GitContext, all: readonly Difference[], sought = all): Promise<FoundFile[]> {
+export async function findOnDisk(git: GitContext, all: readonly Difference[], sought = all): Promise<FileOnDisk[]> {
   const tree = new Tree(git.workspace.mounts);
   const onDisk = await diskNames(
     git,
     all.map(({ path }) => path),
   );
-  const found: FoundFile[] = [];
+  const found: FileOnDisk[] = [];
   for (const difference of sought) {
     const name = onDisk(difference.path);
     const node = await tree.find(name);
@@ -35,7 +35,7 @@ export async function findOnDisk(git: GitContext, all: readonly Difference[], so
   return found;
 }
 
-/** When things happened to the files. */
+/** When the checkout began, when an interrupted repair began, and when a person last changed the index. */
 interface Times {
   readonly checkout: number;
   readonly earlierRepair: number | undefined;
@@ -43,23 +43,23 @@ interface Times {
 }
 
 /** Those that hold all or the start of what git was writing. */
-export async function writtenByGit(git: GitContext, found: readonly FoundFile[], times: Times): Promise<FoundFile[]> {
+export async function writtenByGit(git: GitContext, found: readonly FileOnDisk[], times: Times): Promise<FileOnDisk[]> {
   const { checkout, earlierRepair, personUsedGit = Infinity } = times;
   const ids = await blobIds(git, found);
-  const isOfCheckout = async (file: FoundFile): Promise<boolean> =>
+  const isOfCheckout = async (file: FileOnDisk): Promise<boolean> =>
     mtimeOf(file) <= personUsedGit &&
     (ids.get(file.path) === file.after.id || isCutShort(git, file, file.after, checkout));
-  const written: FoundFile[] = [];
+  const written: FileOnDisk[] = [];
   for (const file of found) {
     if ((await isOfCheckout(file)) || (await isCutShort(git, file, file.before, earlierRepair))) written.push(file);
   }
   return written;
 }
 
-const mtimeOf = ({ node }: FoundFile): number => node.onDisk?.stats.mtimeMs ?? 0;
+const mtimeOf = ({ node }: FileOnDisk): number => node.onDisk?.stats.mtimeMs ?? 0;
 
 /** The id that each file would get in git. */
-async function blobIds(git: GitContext, found: readonly FoundFile[]): Promise<Map<string, string | undefined>> {
+async function blobIds(git: GitContext, found: readonly FileOnDisk[]): Promise<Map<string, string | undefined>> {
   const ids = new Map<string, string | undefined>();
   for (const batch of batchesOf(found.filter(({ node }) => node.target === undefined))) {
     const lines = (await git.run(["hash-object", "--", ...batch.map(({ path }) => git.gitPath(path))])).split("\n");
@@ -74,7 +74,7 @@ async function blobIds(git: GitContext, found: readonly FoundFile[]): Promise<Ma
 /** Whether a file is the start of a version that git began to write at this time, by the clock of its disk. */
 async function isCutShort(
   git: GitContext,
-  file: FoundFile,
+  file: FileOnDisk,
   version: BlobRef,
   time: number | undefined,
 ): Promise<boolean> {

@@ -23,7 +23,8 @@ export interface Combination {
   readonly isRebased: boolean;
 }
 
-const MARKER = "^(<{7}|>{7}) ";
+/** The attribute conflict-marker-size can lengthen the markers. */
+const MARKER = "^(<{7,}|>{7,}) ";
 
 /**
  * Merges in memory what a side branch did after `base`, and nothing that it merely started from.
@@ -78,7 +79,8 @@ export async function mergeWithConflicts(
 /** The files to which `to` adds the markers of a conflict. With no `to`, that is the tracked files on disk. */
 export async function filesWithMarkers(git: GitContext, from: string, to?: string): Promise<string[]> {
   const revision = to === undefined ? [] : [to];
-  const changed = await rawDifferences(git, ["--find-renames", `-G${MARKER}`, from, ...revision, "--"]);
+  // Without --text, -G skips a file with the attribute -diff, which git still merges as text.
+  const changed = await rawDifferences(git, ["--find-renames", "--text", `-G${MARKER}`, from, ...revision, "--"]);
   const found: string[] = [];
   for (const { path } of changed) {
     const args = ["grep", "--quiet", "--extended-regexp", "-e", MARKER, ...revision, ...git.only(path)];

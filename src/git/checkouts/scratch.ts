@@ -19,7 +19,7 @@ const WHOLE: readonly Override[] = [
 const PROCESS = randomUUID();
 const markFor = (kept: readonly string[]): string => JSON.stringify([PROCESS, ...kept]);
 
-/** Reads and removes a file whose word is about to lapse. It is synchronous, so that the slowest git starts first. */
+/** Reads and deletes a state file, so that a crash leaves no stale one. Synchronous, so that the slowest git starts first. */
 function takeFile(file: string): string | undefined {
   const text = existsSync(file) ? readFileSync(file, "utf8") : undefined;
   rmSync(file, { force: true });

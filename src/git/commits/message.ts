@@ -16,7 +16,7 @@ export function trailersOf(message: string): Record<string, string> {
   return Object.fromEntries(trailerLines(message));
 }
 
-/** The text that is committed. Baton's trailers get a paragraph of their own, so no line of the caller's is taken for one. */
+/** The text that is committed. Trailers get the last paragraph. With none, git looks for them in the message's own. */
 export function composeMessage({ message, trailers = {} }: CommitMessage): string {
   const text = message.replaceAll(/\r\n?/g, "\n").trim();
   if (text === "") throw badMessage("is empty");

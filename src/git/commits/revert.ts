@@ -46,7 +46,12 @@ export async function revertedTree(
       else entries.set(path, reverted);
     }
   }
-  return { tree: await treeWith(git, `${tip}^{tree}`, [...entries]), clashes: [...clashes] };
+  const tree = await treeWith(git, `${tip}^{tree}`, [...entries]);
+  // Git silently drops a folder in whose place a file comes back, and the other way round.
+  for (const { path } of await differencesBetween(git, tip, tree)) {
+    if (!entries.has(path)) clashes.add(git.relativeName(path));
+  }
+  return { tree, clashes: [...clashes] };
 }
 
 async function revertFile(

@@ -2,7 +2,7 @@ import type { CaptureCandidate } from "../../files/changes/changes.js";
 import type { GitContext } from "../context.js";
 import { type Difference, rawDifferences } from "../diffs/raw.js";
 import { commitsIn, reflog } from "../history/commits.js";
-import { batchesOf } from "../running/runner.js";
+import { batchesOf } from "../running/batches.js";
 import { outsideSparse } from "../sparse.js";
 import { readStatus } from "../status.js";
 import type { WorkTreeSnapshot } from "../types.js";

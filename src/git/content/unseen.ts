@@ -6,7 +6,8 @@ import { exists } from "../../base/host-files.js";
 import { ancestorsOf } from "../../base/paths.js";
 import { changedFiles } from "../commits/trees.js";
 import type { GitContext } from "../context.js";
-import { batchesOf, type GitRunner } from "../running/runner.js";
+import { batchesOf } from "../running/batches.js";
+import type { GitRunner } from "../running/runner.js";
 import { MODES } from "./index-files.js";
 
 export type UnseenReason = "ignored" | "assume-unchanged" | "skip-worktree";

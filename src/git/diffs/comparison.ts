@@ -14,7 +14,7 @@ export interface DiffSides {
 }
 
 export interface Comparison {
-  /** What the caller may read, by workspace name and in that order. */
+  /** The differences that the caller may read, with workspace names, sorted by path. */
   readonly differences: readonly Difference[];
   readonly hidden: HiddenFiles;
   /** Untracked folders that are repositories, and so were not looked into. */

@@ -86,7 +86,7 @@ export class DiffPage {
       const isLong = end - offset > LIMITS.lineCharacters + 2;
       const whole = text.slice(offset, end);
       const line = isLong ? `${cutToLength(whole, LIMITS.lineCharacters + 1)}[…]\n` : whole;
-      if (!this.take(replySize(line) - QUOTES)) {
+      if (!this.take(replySize(line) - QUOTES) && this.text !== "") {
         if (offset === 0) this.files.pop();
         return stopAt(offset);
       }

@@ -3,7 +3,7 @@ import { LIMITS } from "../../base/limits.js";
 import { decodeText } from "../../base/text/encoding.js";
 import { formatBytes } from "../../base/wording.js";
 import type { GitContext } from "../context.js";
-import { batchFrom } from "../running/runner.js";
+import { batchFrom } from "../running/batches.js";
 import type { Comparison } from "./comparison.js";
 import { type Difference, PLAIN_DIFF } from "./raw.js";
 import { wideTextDiff } from "./wide-text.js";

@@ -29,6 +29,7 @@ export async function wideTextDiff(
 
   const label = (name: string, { mode }: BlobRef): string => (mode === MODES.absent ? "/dev/null" : name);
   const names = [label(`a/${from}`, before), label(`b/${path}`, after)] as const;
-  const { text } = unifiedDiff(then.text, now.text, { names, maxBytes: Infinity });
+  const { text, truncated } = unifiedDiff(then.text, now.text, { names, maxBytes: Infinity });
+  if (truncated) return `${text}Very long lines are cut. read_file has the rest.\n`;
   return text || `The text is the same, in ${then.encoding.name} before and ${now.encoding.name} now.\n`;
 }

@@ -7,7 +7,7 @@ import type { Moment, Timeline, Version } from "../../files/changes/changes.js";
 import type { Content } from "../../files/changes/journal/content.js";
 import { RAW_LOG } from "../authorship/recent-commits.js";
 import type { GitContext } from "../context.js";
-import { batchesOf } from "../running/runner.js";
+import { batchesOf } from "../running/batches.js";
 import type { CommitSummary } from "../types.js";
 
 export type NamedCommit = Pick<CommitSummary, "commit" | "subject">;

@@ -61,7 +61,8 @@ export async function log(
     ...onlyInAnyCase(git, path),
   ])) {
     if (!isLimited || files.some(isReadable)) {
-      if (commits.length === limit || !budget.take(summary)) return { commits, next: { revisions, skip } };
+      const isFull = !budget.take(summary) && commits.length > 0;
+      if (commits.length === limit || isFull) return { commits, next: { revisions, skip } };
       commits.push(summary);
     }
     skip++;

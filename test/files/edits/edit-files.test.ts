@@ -32,6 +32,12 @@ describe.each(["\n", "\r\n"])("with the line end %j", (end) => {
     ["text that an earlier edit made", ABC, [lines(1, 1, "new"), replace("new\nb", "newer")], "newer\nc\n"],
     ["a span", "a [x\ny] b ]\n", [{ op: "span", startText: "[", endText: "]", content: "1\n2" }], "a 1\n2 b ]\n"],
     [
+      "a span whose end has trailing space",
+      "[\n] \nkeep\n]\n",
+      [{ op: "span", startText: "[", endText: "]\n", content: "" }],
+      "keep\n]\n",
+    ],
+    [
       "lines beside a text",
       "  a;\n",
       [insert("up\n", { before: "a" }), insert("down\n", { after: "a" })],
@@ -70,6 +76,19 @@ describe.each(["\n", "\r\n"])("with the line end %j", (end) => {
     ["a.ts", CART, symbol("total", ""), "class Cart {\n  other() {}\n}\n"],
     ["a.py", PYTHON, symbol("A.f", "def f(self):\n    return 2\n"), PYTHON.replace("1", "2")],
     ["a.py", PYTHON, symbol("A.f", "@other\ndef f(self):\n    return 1"), PYTHON.replace("cached", "other")],
+    ["a.py", PYTHON, symbol("A.f", "# One.\ndef f(self):\n    return 1"), PYTHON.replace("@", "# One.\n    @")],
+    [
+      "a.py",
+      PYTHON,
+      symbol("A.f", "# One.\n@b\ndef f(self):\n    return 1"),
+      PYTHON.replace("@cached", "# One.\n    @b"),
+    ],
+    [
+      "a.ts",
+      "/** Old. */\n@Auth()\nclass A {}\n",
+      symbol("A", "/** New. */\nclass B {}"),
+      "/** New. */\n@Auth()\nclass B {}\n",
+    ],
   ])("a symbol in %s %#", async (name, before, edit, after) => {
     const { text } = await server.change(before.replaceAll("\n", end), "edit_files", editsOn(edit), name);
     expect(text).toBe(after.replaceAll("\n", end));

@@ -67,6 +67,35 @@ test("a real clash changes nothing, and names the task that built on it", async 
   expect(repo.read("list.txt")).toBe(lines("one", "two", "three"));
 });
 
+test.for<[string, Record<string, string>, object[], object[], string]>([
+  [
+    "a folder stands where the task deleted a file",
+    { cfg: "old\n" },
+    [{ op: "delete", path: "cfg" }],
+    [{ op: "write", path: "cfg/a.js", content: "a\n" }],
+    "cfg/a.js",
+  ],
+  [
+    "a line was put within the task's block",
+    { "a.py": "def a():\n  x()\n" },
+    [{ op: "write", path: "a.py", content: "def a():\n  x()\ndef b():\n  y()\n  z()\n" }],
+    [{ op: "replace", path: "a.py", old_str: "  z()", new_str: "  wipe()\n  z()" }],
+    "a.py",
+  ],
+])("it is a clash when %s", async ([, files, own, later, clash]) => {
+  const { first, planner } = await startLanding({ files, tasks: [{ title: "First" }, { title: "Second" }] });
+  for (const edits of [own, later]) {
+    await first.ok("claim_task");
+    await first.ok("edit_files", { edits });
+    await first.ok("checkpoint", DONE);
+  }
+  expect(await planner.fails("undo", { taskId: "T1" })).toMatchObject({
+    code: "CONFLICT",
+    message: expect.stringContaining("T2 (Second)"),
+    details: { files: [clash] },
+  });
+});
+
 test("it follows a file that was renamed since, from the command line too", async () => {
   const { baton } = await twoLanded(["move_file", { source: "list.txt", destination: "moved.txt" }]);
   expect(await baton.command("undo", "--task", "T1")).toMatchObject({ exitCode: 0 });

@@ -62,11 +62,17 @@ function takeHunk(patch: PatchLines): PatchHunk {
   return hunkOf(body, { anchors: /\p{L}/u.test(anchor) ? [anchor] : [] });
 }
 
-/** Prose or a fence may follow the last hunk. If changes follow that, a line has lost its sign, and they would be lost. */
+/**
+ * Prose or a fence may follow the last hunk. If changes follow that, a line has lost its sign, and they would be lost.
+ * After a fence, which may also be a line of a Markdown file, a list or a rule counts as prose, and prose ends the search.
+ */
 function checkNothingIsLeft(patch: PatchLines): void {
+  let isPastFence = false;
   for (let ahead = 0, line = patch.peek(); line !== undefined; line = patch.peek(++ahead)) {
-    if (/^(?:diff |```)/.test(line) || atNames(patch, ahead) || atSignature(patch, ahead)) return;
-    if (/^(?:[+-]|@@)/.test(line)) throw patch.unsigned();
+    if (line.startsWith("diff ") || atNames(patch, ahead) || atSignature(patch, ahead)) return;
+    if (line.startsWith("```")) isPastFence = true;
+    else if (isPastFence && /^(?:[+-] \S|---+$|[^ +@\\-])/.test(line)) return;
+    else if (/^(?:[+-]|@@)/.test(line)) throw patch.unsigned();
   }
 }
 

@@ -5,6 +5,7 @@ import { childrenOf, type NodeDescription, type Node, type Rules } from "./rules
 interface DescribedNode extends NodeDescription {
   /** The node with its wrappers. */
   readonly node: Node;
+  readonly alsoDeclared: readonly string[];
 }
 
 const COMMENTS = ["comment", "line_comment", "block_comment"];
@@ -51,7 +52,7 @@ export class DeclarationReader {
     const { type } = node;
     const { declarations, wrappers, blocks, loops } = this.rules;
     const description = Object.hasOwn(declarations, type) ? declarations[type]?.(node) : undefined;
-    if (description) return [{ ...description, node }];
+    if (description) return [{ ...description, node, alsoDeclared: laterNames(node) }];
     const [wraps, isLoop] = [wrappers.includes(type), loops?.includes(type)];
     if (!wraps && !isLoop && !blocks.includes(type) && type !== "ERROR") return [];
     const children = childrenOf(node);
@@ -64,7 +65,7 @@ export class DeclarationReader {
   }
 
   #declare(found: DescribedNode, parent: NodeDescription | undefined, depth: number): Declaration {
-    const { node, name, body } = found;
+    const { node, name, body, alsoDeclared } = found;
     const start = this.#ownStart(node) ?? node.startIndex;
     const end = this.#skipSpaceBack(node.endIndex) + (this.text[node.endIndex] === ";" ? 1 : 0);
     return {
@@ -72,6 +73,7 @@ export class DeclarationReader {
       kind: kindWithin(found, parent),
       signature: this.#signature(found, start, end),
       ...this.#lines.spans(start, end, ...this.#preludeStarts(node.startIndex)),
+      ...(alsoDeclared.length > 0 && { alsoDeclared }),
       children: body ? this.#inside(body, found, depth + 1) : [],
     };
   }
@@ -123,6 +125,15 @@ export class DeclarationReader {
     while (end > 0 && this.text.charCodeAt(end - 1) <= 32) end--;
     return end;
   }
+}
+
+function laterNames(node: Node): string[] {
+  return ["name", "declarator"].flatMap((field) =>
+    node
+      .childrenForFieldName(field)
+      .slice(1)
+      .flatMap((other) => (other?.isNamed ? oneLine(other.text, 40) : [])),
+  );
 }
 
 function kindWithin({ kind, name }: NodeDescription, parent: NodeDescription | undefined): string {

@@ -60,6 +60,12 @@ describe("placing a hunk", () => {
       /differs at line 2, column 4/,
     ],
     ["two hunks for one line", "a\n", unified("@@\n-a\n+b\n@@\n-a\n+c\n"), /change the same lines/],
+    [
+      "a fence without its sign",
+      "a\n```\nb\n",
+      unified("@@ -1,3 +1,3 @@\n-a\n+A\n```\n-b\n+B\n"),
+      /Line 6 .* has no sign/,
+    ],
     ["a line without its sign", "a\nb\n", unified("@@ -1,2 +1,2 @@\n-a\n+A\nb\n+c\n"), /Line 6 .* has no sign/],
     ["a cut end", "a\n", begin("@@\n-a\n").replace("*** End Patch\n", ""), /cut short/],
     ["no file", "a\n", "@@ -1 +1 @@\n-a\n+b\n", /hunk of no file/],
