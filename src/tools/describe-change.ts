@@ -20,10 +20,18 @@ export function describeChange(
   result: ChangeResult<unknown>,
   extra: object = {},
 ): { data: object; text: string; notes: readonly string[] } {
-  const { changeId, files, fileCount, diff, notes, dryRun } = result;
+  const { changeId, files, fileCount, diff, diffTruncated, notes, dryRun } = result;
   const cut = files.length < fileCount && { fileCount, truncated: true };
   return {
-    data: { changeId, files, diff, ...(dryRun && { dryRun }), ...cut, ...extra },
+    data: {
+      changeId,
+      files,
+      diff,
+      ...(diffTruncated && { diffTruncated }),
+      ...(dryRun && { dryRun }),
+      ...cut,
+      ...extra,
+    },
     text: [headline(result), ...files.map(describeFile), ...(diff === "" ? [] : ["", diff.trimEnd()])].join("\n"),
     notes,
   };
@@ -33,5 +41,5 @@ export function describeChange(
 export function describeBriefly(result: ChangeResult<unknown>, extra?: object): ReturnType<typeof describeChange> {
   if (result.dryRun || result.diff.length <= BRIEF_DIFF_CHARACTERS) return describeChange(result, extra);
   const notes = [...result.notes.filter((note) => note !== DIFF_IS_CUT), DIFF_IS_LEFT_OUT];
-  return describeChange({ ...result, diff: "", notes }, extra);
+  return describeChange({ ...result, diff: "", diffTruncated: true, notes }, extra);
 }

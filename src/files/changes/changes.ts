@@ -37,7 +37,8 @@ import { Undo, type UndoRequest } from "./history/undo.js";
 import { Interference } from "./interference.js";
 import { Journal, type UndonePath } from "./journal/journal.js";
 import { Requests } from "./journal/requests.js";
-import { type ChangeRequest, FileBudget, Planner } from "./planning/planner.js";
+import { FileBudget } from "./planning/file-budget.js";
+import { type ChangeRequest, Planner } from "./planning/planner.js";
 import type * as Api from "./types.js";
 import { Upkeep } from "./upkeep.js";
 
@@ -216,11 +217,6 @@ export class Changes implements Api.Writer {
   /** Notes a read, in memory. Given the whole file's `bytes`, a later CONFLICT can show a person's edit as a diff. */
   noteRead(caller: Caller, path: CheckedPath, version: ReadVersion, bytes?: Uint8Array): void {
     this.parts.readVersions.read(caller, path.realRelative, version, bytes);
-  }
-
-  /** What the caller last saw of a file. It may be of an older version, so compare the hash. */
-  readVersionOf(caller: Caller, path: CheckedPath): ReadVersion | undefined {
-    return this.parts.readVersions.of(caller, path.realRelative);
   }
 
   readonly latestReads: ReadVersions["latest"] = (...query) => this.parts.readVersions.latest(...query);

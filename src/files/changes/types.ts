@@ -2,6 +2,7 @@
 import type { Call, Caller } from "../../base/caller.js";
 import type { Access, CheckedPath } from "../workspace/checked-path.js";
 import type { ResolveOptions } from "../workspace/workspace.js";
+import type { ReadVersion } from "./conflicts/read-versions.js";
 import type { Content } from "./journal/content.js";
 
 /** A caller's spelling of a path, or one that is resolved already. Resolving before `apply` keeps the lock short. */
@@ -63,6 +64,8 @@ export interface Draft {
   peek(target: DraftPath, length: number): Promise<Buffer>;
   /** Runs a write's stale-write check alone, so that a CONFLICT comes before errors that stale input would cause. */
   expect(target: DraftPath, expectation: Expectation): Promise<void>;
+  /** What the caller last saw of a file. It may be of an older version, so compare the hash. */
+  readVersionOf(path: CheckedPath): ReadVersion | undefined;
   write(target: DraftPath, bytes: Uint8Array, options?: WriteOptions): Promise<void>;
   /** Creates the file if need be. */
   append(target: DraftPath, bytes: Uint8Array, options?: Expectation): Promise<void>;
@@ -111,6 +114,7 @@ export interface ChangeResult<T = void> {
   readonly files: readonly ChangedFile[];
   readonly fileCount: number;
   readonly diff: string;
+  readonly diffTruncated?: true;
   readonly notes: readonly string[];
   readonly dryRun: boolean;
   /** What the plan returned. */
@@ -140,7 +144,7 @@ export interface Capture {
 }
 
 /**
- * Says whose change of a file is, or with undefined leaves it out.
+ * Gives the author of a file's change, or undefined to leave the file out.
  * @param latest The file was changed at this time or earlier, by the system's clock.
  */
 export type Attribution = (path: string, latest: number) => Caller | undefined;
@@ -209,6 +213,7 @@ type Notes = readonly string[] | undefined;
 /**
  * Refuses a call by throwing once the call has the lock, in `apply`, `undo` and `exclusive`. It is not asked again
  * within `exclusive`, nor for a dry run, a capture or a recovery, so work that has begun is never stopped half way.
+ * It may be asked before the lock too, so it must have no side effects.
  */
 export type Gate = (call: Call) => void;
 

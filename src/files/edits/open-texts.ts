@@ -1,5 +1,5 @@
 import { invalid } from "../../base/errors.js";
-import { isWithin } from "../../base/paths.js";
+import { isWithin, moveKeys } from "../../base/paths.js";
 import type { DetectedEncoding, DetectOptions, Encoding } from "../../base/text/detect-encoding.js";
 import { EditedText } from "../../base/text/edited-text.js";
 import { decodeForEditing, encodeText } from "../../base/text/encoding.js";
@@ -112,17 +112,14 @@ export class OpenTexts {
     for (const file of leaving) {
       const name = file.path.realRelative;
       this.files.delete(name);
-      const newName = to && to.relative + name.slice(path.realRelative.length);
-      this.report.moved(file.path.relative, newName);
-      if (newName === undefined) continue;
-      file.path = await this.draft.resolve(newName, "write");
+      if (to === undefined) continue;
+      file.path = await this.draft.resolve(to.relative + name.slice(path.realRelative.length), "write");
       this.gutting.moved(name, file.path.realRelative);
       file.text.path = file.path.relative;
       this.files.set(file.path.realRelative, file);
     }
-    const rewrittenBy = this.rewrittenBy.get(path.realRelative);
-    this.rewrittenBy.delete(path.realRelative);
-    if (to !== undefined && rewrittenBy !== undefined) this.rewritten(to, rewrittenBy);
+    if (to === undefined) this.rewrittenBy.delete(path.realRelative);
+    else moveKeys(this.rewrittenBy, path.realRelative, to.realRelative);
   }
 
   rewritten(path: CheckedPath, edit: number): void {

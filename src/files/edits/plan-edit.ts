@@ -101,6 +101,8 @@ async function planTransfer(edit: TransferEdit, context: EditContext): Promise<v
   await texts.save(source);
   if (op === "move") await texts.replacing(source, transfer, destination);
   else await texts.replacing(destination, transfer);
+  report.moved(destination.relative, undefined);
+  if (op === "move") report.moved(source.relative, destination.relative);
   await checkRenamedText(source, destination, context);
   if (op === "move") report.touched.add(source.realRelative);
   report.touched.add(destination.realRelative);
@@ -112,6 +114,7 @@ export async function planDelete(input: string, expectation: Expectation, contex
   const { draft, texts, report } = context;
   const path = await draft.resolve(input, "write", { followLink: false });
   await texts.replacing(path, () => draft.delete(path, expectation));
+  report.moved(path.relative, undefined);
   report.touched.add(path.realRelative);
 }
 

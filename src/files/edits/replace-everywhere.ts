@@ -37,7 +37,7 @@ type Skip = "documents" | "too large to edit" | "binary" | "unreadable";
 
 /** Small files are read and searched in groups. Larger ones go alone, which bounds the memory. */
 const GROUP_FILES = 32;
-const SMALL_BYTES = 256 * 1024;
+const GROUPED_FILE_BYTES = 256 * 1024;
 
 async function textOnDisk(
   name: string,
@@ -88,12 +88,13 @@ async function findMatchingFiles(edit: GlobEdit, folder: CheckedPath, context: E
     for (const [index, name] of names.entries()) {
       const read = reads[index];
       if (typeof read !== "string") continue;
-      if (read === "too large to edit" && mostBytes === SMALL_BYTES) await searchGroup([name], LIMITS.editableBytes);
+      if (read === "too large to edit" && mostBytes === GROUPED_FILE_BYTES)
+        await searchGroup([name], LIMITS.editableBytes);
       else addTo(skipped, read, name);
     }
   };
   for (let first = 0; first < files.length; first += GROUP_FILES) {
-    await searchGroup(files.slice(first, first + GROUP_FILES), SMALL_BYTES);
+    await searchGroup(files.slice(first, first + GROUP_FILES), GROUPED_FILE_BYTES);
   }
 
   const skips = [...skipped].map(

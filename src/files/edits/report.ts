@@ -1,4 +1,5 @@
 import { LIMITS } from "../../base/limits.js";
+import { moveKeys } from "../../base/paths.js";
 import { count, listSome, showName } from "../../base/wording.js";
 import { canCheckSyntax, newSyntaxError } from "../syntax/syntax.js";
 import type { CheckedPath } from "../workspace/checked-path.js";
@@ -52,9 +53,7 @@ export class EditReport {
 
   /** A warning about syntax goes with its file to a new name, and lapses when there is none. */
   moved(path: string, newPath: string | undefined): void {
-    const texts = this.parsable.get(path);
-    this.parsable.delete(path);
-    if (texts !== undefined && newPath !== undefined) this.parsable.set(newPath, texts);
+    moveKeys(this.parsable, path, newPath);
   }
 
   notes(): string[] {

@@ -97,7 +97,7 @@ async function bytesOverExisting(
   size: number,
   context: EditContext,
 ): Promise<Buffer> {
-  const { draft, report, changes, call } = context;
+  const { draft, report } = context;
   const existing = await readExisting(edit, path, size, context);
   const encoding = encodingFor(edit, path.relative, existing, context);
   const fitted = textFor(edit, existing);
@@ -114,7 +114,7 @@ async function bytesOverExisting(
   if (kept.length > 0) report.note(`${showName(path.relative)} keeps its ${kept.join(" and ")}.`);
   if (isAppend) return bytes;
   if (!draft.force) {
-    const seen = changes.readVersionOf(call.caller, path);
+    const seen = draft.readVersionOf(path);
     if (seen?.lines && seen.hash === existing.hash) guardUnseenLines(path.relative, existing.text, text, seen.lines);
     guardPlaceholder(path.relative, existing.text, text);
     guardSize(path.relative, { size, text: existing.text }, bytes.length);

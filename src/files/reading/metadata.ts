@@ -11,7 +11,7 @@ import { isDocument } from "../documents/documents.js";
 import type { CheckedPath } from "../workspace/checked-path.js";
 import { notFound } from "../workspace/not-found.js";
 import type { Workspace } from "../workspace/workspace.js";
-import { type Bytes, checksumOf, withBytes } from "./bytes.js";
+import { type Bytes, checksumOf, inMemory, withBytes } from "./bytes.js";
 import { mediaOf } from "./media.js";
 import { convertDocument } from "./read-binary.js";
 import { isCheapToScan } from "./select.js";
@@ -94,7 +94,9 @@ async function contentMetadata(
   const sha256 = checksums || isCheapToScan(bytes.size) ? await checksumOf(bytes, signal) : undefined;
   const hashes = { hash: sha256 && shortHash(sha256), sha256: checksums ? sha256 : undefined };
   if (isDocument(path)) return { ...hashes, ...(await documentMetadata(path, bytes, signal)) };
-  const file = await TextFile.open(bytes, { fallback }, signal);
+  // Only a file in memory has its encoding detected from all of it.
+  const loaded = isCheapToScan(bytes.size) ? inMemory(bytes.whole ?? (await bytes.read(0, bytes.size))) : bytes;
+  const file = await TextFile.open(loaded, { fallback }, signal);
   if (file) return { ...hashes, ...(await textMetadata(file, options)) };
   const { mimeType, pixels } = mediaOf(await bytes.read(0, BLOCK_BYTES));
   const note = sha256 === undefined ? "Set checksums for the hash of so large a file." : undefined;

@@ -27,7 +27,7 @@ export class Reader {
   }
 
   /** Reads content from elsewhere, such as a commit, as if it were the file's. */
-  readVersion(path: CheckedPath, content: Buffer, options: ReadOptions): Promise<ReadResult> {
+  readBuffer(path: CheckedPath, content: Buffer, options: ReadOptions): Promise<ReadResult> {
     return this.readBytes(path.relative, inMemory(content), options);
   }
 

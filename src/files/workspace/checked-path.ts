@@ -17,7 +17,7 @@ export interface Mount {
   readonly opened: { readonly stats: Stats; readonly diskType: number | undefined };
 }
 
-/** A path that has passed every check for one caller. Only a Workspace makes one. */
+/** A path that has passed every check for one caller. Only a Workspace makes one, or a draft for a name in its plan. */
 export interface CheckedPath {
   readonly [checked]: true;
   /** The name to show: relative to the root, with `/`, and `.` for the root itself. */

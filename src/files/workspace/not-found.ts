@@ -21,11 +21,13 @@ export async function notFound(workspace: Workspace, path: CheckedPath): Promise
   }
   const { dir, base } = posix.parse(path.relative);
   const folder = dir || ".";
-  // The neighbours of the root, or of a mount, lie outside the workspace.
-  const neighbours = path.real === path.mount.real ? [] : await readdir(dirname(path.real)).catch(() => []);
+  // The neighbours of the root or of a mount lie outside the workspace, and those of a link's target in another folder.
+  const hasNeighbours = path.real !== path.mount.real && base === posix.basename(path.realRelative);
+  const neighbours = hasNeighbours ? await readdir(dirname(path.real)).catch(() => []) : [];
+  const folders = [folder, posix.dirname(path.realRelative)];
   const readable = neighbours
     .slice(0, MOST_CANDIDATES)
-    .filter((name) => name !== base && workspace.allows(childName(folder, name), "read"));
+    .filter((name) => name !== base && folders.every((each) => workspace.allows(childName(each, name), "read")));
   const near = nearest(base, readable);
   const suggestion =
     near === undefined

@@ -14,7 +14,7 @@ export interface OpenFile {
 // Without O_NONBLOCK, opening a named pipe would wait for a writer. Windows has none of these flags and needs none.
 export const READ_FLAGS = constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW | constants.O_NOCTTY;
 
-const SMALL_BYTES = 128 * 1024;
+const SYNC_READ_BYTES = 128 * 1024;
 
 /** On a FUSE disk, opening a file at the moment that a rename replaces it fails as if there were none. */
 export async function openForReading(real: string, retries = 20): Promise<FileHandle> {
@@ -69,7 +69,7 @@ export function readIfSmall(path: CheckedPath): Buffer | undefined {
 
 function readSmall(descriptor: number, real: string): Buffer | undefined {
   const stats = fstatSync(descriptor);
-  if (!stats.isFile() || stats.size > SMALL_BYTES) return undefined;
+  if (!stats.isFile() || stats.size > SYNC_READ_BYTES) return undefined;
   if (!(kernelSeesAt(descriptor, real) ?? realpathSync.native(real) === real)) return undefined;
   const bytes = Buffer.allocUnsafeSlow(stats.size);
   return readSync(descriptor, bytes, 0, bytes.length, 0) === bytes.length ? bytes : undefined;

@@ -32,9 +32,9 @@ export function outsideWorkspace(suggestion = "Give a path relative to the root,
 
 /** Turns any accepted spelling into segments below the root, without touching the disk. */
 export function parsePath(input: string, anchors: readonly Anchor[], host: HostPlatform): string[] {
-  if (input.length > LIMITS.pathCharacters) throw invalid(`is longer than ${LIMITS.pathCharacters} characters`);
-  if (input.includes("\0")) throw invalid("holds a NUL character");
-  if (!input.isWellFormed()) throw invalid("holds half of a Unicode character");
+  if (input.length > LIMITS.pathCharacters) throw invalidPath(`is longer than ${LIMITS.pathCharacters} characters`);
+  if (input.includes("\0")) throw invalidPath("holds a NUL character");
+  if (!input.isWellFormed()) throw invalidPath("holds half of a Unicode character");
 
   const path = fromWindowsView(withoutEscapes(input).replaceAll("\\", "/"), host);
   if (path === "/") return [];
@@ -42,7 +42,7 @@ export function parsePath(input: string, anchors: readonly Anchor[], host: HostP
   const segments = isAbsolute ? belowAnchor(path, anchors, host) : split(posix.normalize(path));
   if (segments[0] === "..") throw outsideWorkspace();
   // The work of making a path's folders grows with the cube of their number.
-  if (segments.length > LIMITS.pathDepth) throw invalid(`is more than ${LIMITS.pathDepth} names deep`);
+  if (segments.length > LIMITS.pathDepth) throw invalidPath(`is more than ${LIMITS.pathDepth} names deep`);
   // Windows would open a device or a stream under such a name even for reading.
   if (host.isWindows) segments.forEach(checkNotMisleading);
   return segments;
@@ -78,19 +78,19 @@ export function checkNewName(name: string): void {
   if (process.platform !== "win32") return;
   const [reserved] = RESERVED_CHARACTER.exec(name) ?? [];
   if (reserved !== undefined)
-    throw invalid(`holds ${JSON.stringify(reserved)}, which Windows does not allow in a name`);
+    throw invalidPath(`holds ${JSON.stringify(reserved)}, which Windows does not allow in a name`);
   // Node can make such a file, but most programs drop the ending, and can then neither open nor delete it.
   if (/[. ]$/.test(name))
-    throw invalid(`holds ${showName(name)}, and on Windows a name cannot end in a dot or a space`);
+    throw invalidPath(`holds ${showName(name)}, and on Windows a name cannot end in a dot or a space`);
 }
 
 /** Refuses a name that Windows would take for something else, or that shows as another name than it is. */
 function checkNotMisleading(name: string): void {
-  if (DEVICE_NAME.test(name)) throw invalid(`holds ${showName(name)}, which names a device on Windows`);
-  if (name.includes(":")) throw invalid("holds a colon, which names a hidden stream on Windows");
-  if (DIRECTION_OVERRIDE.test(name)) throw invalid("holds a character that overrides the direction of text");
+  if (DEVICE_NAME.test(name)) throw invalidPath(`holds ${showName(name)}, which names a device on Windows`);
+  if (name.includes(":")) throw invalidPath("holds a colon, which names a hidden stream on Windows");
+  if (DIRECTION_OVERRIDE.test(name)) throw invalidPath("holds a character that overrides the direction of text");
 }
 
-function invalid(reason: string): BatonError {
+function invalidPath(reason: string): BatonError {
   return new BatonError("INVALID_ARGUMENT", `The path ${reason}.`, "Choose another name.");
 }

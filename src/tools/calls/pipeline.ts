@@ -2,6 +2,7 @@ import { type CallRecord, NO_PROJECT } from "../../base/audit-event.js";
 import { withPageBytes } from "../../base/budget.js";
 import type { Caller, Principal } from "../../base/caller.js";
 import type { Clock } from "../../base/clock.js";
+import { isObject } from "../../base/collections.js";
 import { BatonError } from "../../base/errors.js";
 import type { Log } from "../../base/log.js";
 import { labelOf } from "../../base/project-rights.js";
@@ -12,7 +13,7 @@ import type { Catalogue, CatalogueEntry, ToolListing } from "./catalogue.js";
 import { quirksOf } from "./clients.js";
 import { projectNameOf, summariesOf, withoutCursorTag, withSummaries, withTaggedCursor } from "./many-projects.js";
 import { namedPaths } from "./named-paths.js";
-import { isRecord, parseArguments } from "./parse-arguments.js";
+import { parseArguments } from "./parse-arguments.js";
 import type { ProjectAccess, Router } from "./router.js";
 import { type Additions, explainFailure, renderError, renderReply, type ToolResult } from "./result.js";
 import { type CallSource, ToolRunner } from "./tool-runner.js";
@@ -121,7 +122,7 @@ export class Pipeline {
   ): Promise<CallOutcome> {
     const { router, parts } = this;
     const { caller } = source;
-    const { project: stated, ...others } = isRecord(rawArgs) ? rawArgs : {};
+    const { project: stated, ...others } = isObject(rawArgs) ? rawArgs : {};
     const args = stated === undefined ? rawArgs : others;
     const attempt = { entry, source, isClient, time: parts.clock.now(), started: performance.now(), caller, args };
     let access: ProjectAccess | undefined;
@@ -156,7 +157,7 @@ export class Pipeline {
     const { run } = principal;
     try {
       // First, so that a refused call brings its agent's news too.
-      const stated = isRecord(args) ? args.agent : undefined;
+      const stated = isObject(args) ? args.agent : undefined;
       const label = typeof stated === "string" || Number.isSafeInteger(stated) ? String(stated).trim() : "";
       // A label that came with the connection is a client's too, unlike those of Baton's own callers.
       const agent = label || (isClient ? caller.agent : undefined);

@@ -1,4 +1,5 @@
 import { cutToSize, pageBytes, replySize } from "../../base/budget.js";
+import { isObject } from "../../base/collections.js";
 import { BatonError } from "../../base/errors.js";
 import { shortId } from "../../base/ids.js";
 import { LIMITS } from "../../base/limits.js";
@@ -6,7 +7,6 @@ import type { Log } from "../../base/log.js";
 import { isBusy, isDiskFull, stateDiskFull } from "../../base/store/sqlite.js";
 import { explainSystemError } from "../../base/system-errors.js";
 import type { Reply } from "../tool.js";
-import { isRecord } from "./parse-arguments.js";
 
 type ContentBlock = { type: "text"; text: string } | { type: "image"; data: string; mimeType: string };
 
@@ -101,7 +101,7 @@ function boundData(data: Record<string, unknown>): { structuredContent: Record<s
 function shrink(value: unknown, room: number): unknown {
   if (replySize(value) <= room) return value;
   if (typeof value === "string") return cutToSize(value, room);
-  if (isRecord(value)) return shrinkRecord(value, room);
+  if (isObject(value)) return shrinkRecord(value, room);
   if (!Array.isArray(value)) return value;
   let left = room - 2;
   const fitting = value.findIndex((item) => (left -= replySize(item) + 1) < 0);

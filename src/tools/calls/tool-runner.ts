@@ -23,6 +23,8 @@ export interface CallSource {
   readonly inOwnFolder?: boolean;
 }
 
+const RECORD_IS_ELSEWHERE = "The handoff files are not in your worktree. Read them in a call of their own.";
+
 /** The pipeline's middle step: runs an authorised call in the working copy that it means, within its deadline. */
 export class ToolRunner {
   private readonly inFlight = new Map<Promise<unknown>, StopCall>();
@@ -46,7 +48,9 @@ export class ToolRunner {
     const route = isAboutProject ? {} : routeOf(project, caller, !readOnly);
     // A worktree leaves out the four files, so a read of one gets the only copy.
     const paths = route.taskId && readOnly ? namedPaths(args) : [];
-    const readsRecord = paths.length > 0 && paths.every((path) => isRecordFile(mounts, path.replace(/^\.\//, "")));
+    const ofRecord = paths.filter((path) => isRecordFile(mounts, path.replace(/^\.\//, "")));
+    const readsRecord = paths.length > 0 && ofRecord.length === paths.length;
+    const note = route.note ?? (ofRecord.length > 0 && !readsRecord ? RECORD_IS_ELSEWHERE : undefined);
 
     return withDeadline(source, readOnly, (signal, stop) => {
       const call: Call = { caller, tool: tool.name, signal, requestKey: requestKeyOf(caller, tool.name, args) };
@@ -67,7 +71,7 @@ export class ToolRunner {
           progress,
           callTool: (name, inner) => this.invoke(name, inner, { caller, signal, progress }),
         });
-        return route.note === undefined ? reply : { ...reply, notes: [...(reply.notes ?? []), route.note] };
+        return note === undefined ? reply : { ...reply, notes: [...(reply.notes ?? []), note] };
       };
       const running =
         route.taskId === undefined || readsRecord

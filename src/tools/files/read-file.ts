@@ -29,7 +29,7 @@ function checkCombination({ startLine, tail, offset, startText, endText, symbol,
 async function readAt(ref: string, path: CheckedPath, options: ReadOptions, context: ToolContext): Promise<ReadResult> {
   const repository = await openForRefs(context, { path }, ref);
   const { commit, bytes, notes } = await repository.readAt(ref, path);
-  const reading = await context.reader.readVersion(path, bytes, options);
+  const reading = await context.reader.readBuffer(path, bytes, options);
   const version = `This is the file as of commit ${commit.slice(0, 12)}.`;
   return { ...reading, notes: [version, ...notes, ...reading.notes] };
 }

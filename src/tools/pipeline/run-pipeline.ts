@@ -1,11 +1,13 @@
 import * as z from "zod";
 import { Budget } from "../../base/budget.js";
 import { requestId } from "../arguments.js";
-import { defineTool, OVERWRITES, type Reply, type Tool } from "../tool.js";
+import { defineTool, OVERWRITES, type Reply, type Tool, type ToolContext } from "../tool.js";
 import { changeIdsOf, runSteps, type StepOutcome } from "./run-steps.js";
 import { checkSteps, STEPS } from "./steps.js";
 
 const UNCHECKED_NOTE = "A dry run writes nothing, so steps that need an earlier step's files are unchecked.";
+const UNSEEN_NOTE =
+  "No step saw what an earlier one would write, so a real run may find, and then change, other files.";
 
 /** Later steps get the room first, since the earlier ones often serve only to feed them. */
 function describe(outcomes: readonly StepOutcome[], changeIds: readonly string[], dryRun: boolean): Reply {
@@ -31,12 +33,24 @@ function describe(outcomes: readonly StepOutcome[], changeIds: readonly string[]
         ? [`No room was left for the result of step ${names.join(", ")}. Read that on its own.`]
         : []),
       ...(outcomes.some(({ status }) => status === "unchecked") ? [UNCHECKED_NOTE] : []),
+      ...(dryRun && outcomes.slice(0, -1).some(({ reply }) => reply && "dryRun" in reply.data) ? [UNSEEN_NOTE] : []),
     ],
   };
 }
 
 export function runPipeline(fileTools: readonly Tool[]): Tool {
   const tools = new Map(fileTools.map((tool) => [tool.name, tool]));
+  const running = new Map<string, Promise<Reply>>();
+
+  async function runOnce(steps: z.output<typeof STEPS>, dryRun: boolean, context: ToolContext): Promise<Reply> {
+    const first = context.changes.recall<Reply>(context.call);
+    if (first !== undefined) return first;
+    const outcomes = await runSteps(checkSteps(steps, [...tools.keys()]), tools, dryRun, context);
+    const reply = describe(outcomes, changeIdsOf(outcomes, tools), dryRun);
+    if (!dryRun) await context.changes.remember(context.call, reply);
+    return reply;
+  }
+
   return defineTool({
     name: "run_pipeline",
     title: "Run several file tools",
@@ -47,11 +61,12 @@ export function runPipeline(fileTools: readonly Tool[]): Tool {
     hints: OVERWRITES,
     input: z.object({ steps: STEPS, dryRun: z.boolean().optional(), requestId }),
     async run({ steps, dryRun = false }, context) {
-      const first = context.changes.recall<Reply>(context.call);
-      if (first !== undefined) return first;
-      const outcomes = await runSteps(checkSteps(steps, [...tools.keys()]), tools, dryRun, context);
-      const reply = describe(outcomes, changeIdsOf(outcomes, tools), dryRun);
-      if (!dryRun) await context.changes.remember(context.call, reply);
+      const { requestKey } = context.call;
+      if (requestKey === undefined) return runOnce(steps, dryRun, context);
+      // A retry may come while the first call still runs.
+      while (running.has(requestKey)) await Promise.allSettled([running.get(requestKey)]);
+      const reply = runOnce(steps, dryRun, context).finally(() => running.delete(requestKey));
+      running.set(requestKey, reply);
       return reply;
     },
   });

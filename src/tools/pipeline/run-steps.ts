@@ -1,4 +1,4 @@
-import { BatonError } from "../../base/errors.js";
+import { BatonError, invalid } from "../../base/errors.js";
 import { isWithin } from "../../base/paths.js";
 import { listSome } from "../../base/wording.js";
 import { namedPaths } from "../calls/named-paths.js";
@@ -34,7 +34,11 @@ export async function runSteps(
     if (unchecked.some(({ id }) => sourcesOf(step).includes(id))) return { status: "unchecked" };
     if (!conditionHolds(step, results)) return { status: "skipped" };
     const args = argumentsOf(step, results);
-    if (unwritten.length > 0 && namedPaths(args).some(isUnwritten)) return { status: "unchecked" };
+    if (step.tool === "undo" && args.taskId)
+      throw invalid("Taking a task out makes commits, which a pipeline cannot undo.", "Call undo on its own.");
+    const isInPatch = (path: string): boolean => typeof args.patch === "string" && args.patch.includes(path);
+    if (unwritten.length > 0 && (namedPaths(args).some(isUnwritten) || unwritten.some(isInPatch)))
+      return { status: "unchecked" };
 
     const isTrial = dryRun && tools.get(step.tool)?.hints.readOnly === false;
     const reply = await context.callTool(step.tool, isTrial ? { ...args, dryRun } : args);

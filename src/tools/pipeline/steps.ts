@@ -1,9 +1,9 @@
 import * as z from "zod";
+import { isObject } from "../../base/collections.js";
 import { BatonError, invalid } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import { listSome, showName } from "../../base/wording.js";
 import { shortName } from "../arguments.js";
-import { isRecord } from "../calls/parse-arguments.js";
 
 /** Takes any argument of a tool. It lists one, since some clients refuse an object with no properties. */
 const anyValues = <Value extends z.ZodType>(value: Value) =>
@@ -104,6 +104,7 @@ export function argumentsOf(step: PipelineStep, results: ReadonlyMap<string, obj
 /** Whether a value comes from a truncated result. Only text and lists get cut, never a hash or a count. */
 function isPartial(reference: string, value: unknown, results: ReadonlyMap<string, object>): boolean {
   const keys = reference.split(".");
+  if (keys[1] === "diff" && lookUp(`${keys[0]}.diffTruncated`, results) === true) return true;
   if (!Array.isArray(value) && !["content", "diff"].includes(keys.at(-1) ?? "")) return false;
   return keys.some((_, index) => {
     const flags = lookUp([...keys.slice(0, index + 1), "truncated"].join("."), results);
@@ -115,7 +116,7 @@ function place(args: Record<string, unknown>, target: string, value: unknown): v
   const keys = target.split(".");
   const last = keys.pop() ?? "";
   const holder = keys.includes("*") ? undefined : follow(args, keys);
-  const fits = Array.isArray(holder) ? /^\d+$/.test(last) && Number(last) <= holder.length : isRecord(holder);
+  const fits = Array.isArray(holder) ? /^\d+$/.test(last) && Number(last) <= holder.length : isObject(holder);
   if (!fits || last === "__proto__") {
     throw invalid(`args has no place ${showName(target)}.`, "Name an argument in use.");
   }

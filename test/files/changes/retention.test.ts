@@ -54,6 +54,21 @@ test.each<[string, (engine: Engine) => Promise<unknown>]>([
   expect(engine.read("mine")).toBe("only copy");
 });
 
+test("a rewrite by a hook is the caller's writing, and does not make a copy of a person's content so", async () => {
+  const clock = new TestClock();
+  const engine = await openEngine({ clock, files: { mine: "only copy" } });
+  let rewrites = 0;
+  engine.changes.addAmender(() => (rewrites++ > 0 ? undefined : async () => void engine.write({ own: "formatted" })));
+  await engine.apply((draft) => draft.copy("mine", "twin").then(() => draft.write("own", bytes("raw"))));
+  await engine.put("own", "later");
+  const { changeId } = await engine.put("mine", "overwritten");
+  for (const days of [29, 2]) {
+    clock.advance(days * DAY);
+    await engine.changes.expire();
+  }
+  expect(await engine.ids()).toEqual([changeId]);
+});
+
 test("purging a path wipes its content from the state folder, and leaves the rest of the change", async () => {
   const engine = await openEngine();
   const secret = randomBytes(12).toString("hex");

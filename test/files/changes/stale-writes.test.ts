@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { OWNER } from "../../../src/base/caller.js";
 import { sha256, shortHash } from "../../../src/base/hash.js";
-import { bytes, type Engine, openEngine } from "./engine.js";
+import { bytes, callBy, type Engine, openEngine } from "./engine.js";
 
 const [A, B] = [{ agent: "anna" }, { agent: "bob" }];
 const hashOf = (text: string) => shortHash(sha256(text));
@@ -17,10 +17,8 @@ async function read(engine: Engine, caller: object, lines?: [number, number][]) 
 }
 
 async function seen(engine: Engine, caller: object) {
-  return engine.changes.readVersionOf(
-    { principal: OWNER, ...caller },
-    await engine.core.workspace.resolve("f", "read"),
-  );
+  const read = async (draft) => draft.readVersionOf(await draft.resolve("f", "read"));
+  return (await engine.changes.apply(callBy(caller), { dryRun: true }, read)).value;
 }
 
 function replace(engine: Engine, caller: object, from: string, to: string) {

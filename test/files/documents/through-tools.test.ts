@@ -7,6 +7,7 @@ it("lets a client of the built server find its way through code and documents", 
   const files = {
     "cart.c": SOURCES["cart.c"],
     "terms.docx": docx(styled("Heading1", "Payment") + paragraph("Refunds take a week.")),
+    "mail.docx": docx(`${paragraph("Hello")}<w:altChunk/>`),
     "manual.pdf": pdf(["Welcome", "Refunds are free."]),
     "sales.xlsx": xlsx({ Totals: [["Refunds", 12]] }),
     "talk.pptx": written("talk.pptx"),
@@ -24,4 +25,5 @@ it("lets a client of the built server find its way through code and documents", 
   const found = JSON.stringify(await client.ok("search_files", { query: "Refunds" }));
   for (const line of ["Refunds take a week.", "Refunds are free.", "| 1 | Refunds | 12 |"])
     expect(found).toContain(line);
+  expect((await client.ok("search_files", { query: "Nowhere" })).notes.join()).toContain("mail.docx: Content embedded");
 });

@@ -87,6 +87,12 @@ it("shows tracked changes as accepted, gives a deleted item no number, and says 
   expect(notes).toEqual([expect.stringContaining("tracked changes")]);
 });
 
+it("keeps the text before a deleted paragraph mark where a table or nothing follows", async () => {
+  const open = (text: string) => `<w:p><w:pPr><w:rPr><w:del/></w:rPr></w:pPr>${run(text)}</w:p>`;
+  const table = `<w:tbl><w:tr><w:tc>${paragraph("Cell")}</w:tc></w:tr></w:tbl>`;
+  expect((await read(open("Before") + table + open("Last"))).text).toBe("Before\n\n| Cell |\n| --- |\n\nLast\n");
+});
+
 it("keeps a table's columns aligned over merged cells", async () => {
   const cell = (content: string, span = 1) => `<w:tc><w:tcPr><w:gridSpan w:val="${span}"/></w:tcPr>${content}</w:tc>`;
   const rows = [

@@ -147,3 +147,43 @@ test.each([
   await client.ok("undo", { changeId });
   expect(baton.tree()).toEqual(FILES);
 });
+
+test("a move in the same call does not lift the guard on lines that the caller has not seen", async () => {
+  const { baton, client } = await start();
+  baton.write({ long: Array.from({ length: 50 }, (_, n) => `line ${n}\n`).join("") });
+  const { content } = await client.ok("read_file", { path: "long", maxLines: 20 });
+  const edits = [
+    { op: "move", path: "long", destination: "moved" },
+    { op: "write", path: "moved", content },
+  ];
+  expect((await client.fails("edit_files", { edits })).code).toBe("GUARDED");
+});
+
+test("a file that was written whole keeps its warning and its guard through a move, and loses them when deleted", async () => {
+  const { baton, client } = await start();
+  baton.write({ "d/s.js": "f();\n" });
+  const after = (...edits: object[]) => ({
+    dryRun: true,
+    edits: [{ op: "write", path: "d/s.js", content: "f(;\n" }, ...edits],
+  });
+  const move = { op: "move", path: "d", destination: "m" };
+  expect((await client.ok("edit_files", after(move))).notes.join()).toContain("m/s.js parsed as");
+  expect((await client.ok("edit_files", after({ op: "delete", path: "d" }))).notes.join()).not.toContain("syntax");
+  const byNumber = { op: "lines", path: "m/s.js", startLine: 1, endLine: 1, content: "" };
+  expect((await client.fails("edit_files", after(move, byNumber))).message).toContain("overlaps edit 1");
+});
+
+test("all the files that a call replaces unread are counted", async () => {
+  const { baton, client } = await start();
+  const paths = ["1", "2", "3", "4", "5", "6", "7"];
+  baton.write(Object.fromEntries(paths.map((path) => [path, "old\n"])));
+  const { notes } = await client.ok("edit_files", { edits: paths.map((path) => ({ op: "write", ...write(path) })) });
+  expect(notes.slice(5)).toEqual(["This also replaces 2 more files that you had not read."]);
+});
+
+test("a new folder that stays is not said to be undone", async () => {
+  const { baton, client } = await start();
+  const { changeId } = await client.ok("edit_files", { edits: [{ op: "mkdir", path: "new" }] });
+  baton.write({ "new/theirs": "" });
+  expect((await client.ok("undo", { changeId })).notes).toEqual([expect.stringContaining("The folder new stays")]);
+});

@@ -63,3 +63,11 @@ test.each([
     );
   },
 );
+
+test.each([
+  ["a.go", "package p\n\ntype P struct {\n\tX, Y int\n}\n", "P.X", "X float64", "also held Y."],
+  ["a.c", "int a = 1, b = 2;\n", "a", "int a = 3;", "also held b = 2."],
+])("an edit in %s names what else the declaration held", async (file, before, name, content, note) => {
+  const { notes } = await server.change(before, "edit_files", editsOn({ op: "symbol", name, content }), file);
+  expect(notes).toContain(note);
+});

@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import iconv from "iconv-lite";
 import { describe, expect, test } from "vitest";
+import { startBaton } from "../../support/baton.js";
 import { needsPosix } from "../../support/programs.js";
 import { docx, paragraph, pdf, styled } from "../documents/samples.js";
 import { numberedLines, PNG, serve, utf16 } from "./served.js";
@@ -249,6 +250,14 @@ describe("paths", () => {
     const error = await client.fails("read_file", { path: "src/Util.ts" });
     expect(error).toMatchObject({ code: "NOT_FOUND", suggestion: "Did you mean src/utils.ts?" });
     expect((await client.ok("read_file", { path: "caf\u00e9.txt" })).content).toBe("y");
+  });
+
+  test("a suggestion through a link names nothing that is protected", async (context) => {
+    needsPosix(context);
+    const files = { "docs/payroll.md": "", "docs/guide.md": "", l: { link: "docs" } };
+    const client = await (await startBaton({ files, env: { PROTECTED_PATHS: "docs/payroll.md" } })).connect();
+    expect((await client.fails("read_file", { path: "l/payrol.md" })).suggestion).not.toContain("payroll");
+    expect((await client.fails("read_file", { path: "l/guid.md" })).suggestion).toBe("Did you mean l/guide.md?");
   });
 
   test("what is closed, outside or no file is refused", async (context) => {

@@ -38,6 +38,11 @@ describe("read_files", () => {
 });
 
 describe("file_info", () => {
+  test("finds a legacy encoding that shows only after megabytes of ASCII", async () => {
+    const { client } = await serve({ a: Buffer.from(`${"plain\n".repeat(400_000)}café crème\n`, "latin1") });
+    expect((await client.ok("file_info", { paths: ["a"] })).files[0].encoding).toBe("windows-1252");
+  });
+
   test("describes each kind of file", async () => {
     const text = utf16("one two\r\nthree\r\n");
     const { client } = await serve({

@@ -15,6 +15,7 @@ const NEEDING: Record<string, string[]> = {
     "a rename that crosses volumes becomes a copy and a deletion, and can be undone",
     "a root that is a link works by either spelling",
     "an edit keeps the mode, the owner and a link to the file, and tells of a hard link",
+    "a suggestion through a link names nothing that is protected",
     "an author that was found earlier outlasts neither a link in place of the file's folder, nor a purge",
     "follows files that became folders or links, modes, and files taken out of the index",
     "no route shows what a closed file holds or held",

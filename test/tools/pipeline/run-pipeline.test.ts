@@ -68,13 +68,23 @@ test("a dry run writes nothing, and says which steps it could not try", async ()
   expect(baton.tree()).toEqual(FILES);
 });
 
+test("a dry run leaves a patch of an unwritten file unchecked, and says that searches miss such files", async () => {
+  const { client } = await start();
+  const patch = { tool: "apply_patch", args: { patch: "--- a/n.txt\n+++ b/n.txt\n@@ -1 +1 @@\n-new\n+newer\n" } };
+  const steps = [write("n.txt"), patch, { tool: "search_files", args: { query: "new" } }];
+  const result = await client.ok("run_pipeline", { dryRun: true, steps });
+  expect(statuses(result)).toEqual(["done", "unchecked", "done"]);
+  expect(result.notes.join()).toContain("a real run may find");
+});
+
 test("a repeated requestId runs nothing again", async () => {
   const { baton, client } = await start();
   const request = {
     requestId: "r",
     steps: [{ tool: "write_file", args: { path: "b.txt", content: "+", mode: "append" } }],
   };
-  expect(await client.ok("run_pipeline", request)).toEqual(await client.ok("run_pipeline", request));
+  const [first, meanwhile] = await Promise.all([1, 2].map(() => client.ok("run_pipeline", request)));
+  expect([meanwhile, await client.ok("run_pipeline", request)]).toEqual([first, first]);
   expect(baton.read("b.txt").match(/\+/g)).toHaveLength(1);
 });
 
@@ -83,12 +93,19 @@ test("a result that was cut is never used as if it were whole", async () => {
   const read = { id: "read", tool: "read_file", args: { path: "a.txt", maxLines: 1 } };
   const copy = { tool: "write_file", args: { path: "b.txt" }, use: { content: "read.content" } };
   expect((await client.fails("run_pipeline", { steps: [read, copy] })).code).toBe("TOO_LARGE");
+  const edits = [{ op: "regex", path: "long.txt", pattern: "old", replacement: "new" }];
+  const long = { id: "long", tool: "edit_files", args: { edits } };
+  const keepDiff = { ...copy, use: { content: "long.diff" } };
+  expect(
+    (await client.fails("run_pipeline", { steps: [write("long.txt", "old\n".repeat(5_000)), long, keepDiff] })).code,
+  ).toBe("TOO_LARGE");
   expect(baton.tree()).toEqual(FILES);
 });
 
 test.each([
   { tool: "git_commit", args: { message: "m" } },
   { tool: "run_pipeline" },
+  { tool: "undo", args: { taskId: "T1" } },
   { tool: "list_files", if: "later.entries" },
   { tool: "list_files", id: "1" },
   { tool: "list_files", args: { agent: "another" } },

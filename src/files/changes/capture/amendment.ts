@@ -1,12 +1,11 @@
 import { shortHash } from "../../../base/hash.js";
 import { listSome, showName } from "../../../base/wording.js";
 import type { BatchParts, ChangeOutcome } from "../applying/group-commit.js";
-import { type ChangeStep, hashOf, isSameContent, isSwap, pathsOf, type Swap } from "../journal/steps.js";
+import { parseChangeId } from "../journal/journal.js";
+import { blobsOf, type ChangeStep, hashOf, isSameContent, isSwap, pathsOf, type Swap } from "../journal/steps.js";
 import { summarise } from "../planning/summary.js";
 import type { Amender, Amendment, AppliedChange, ChangeResult, WithLock } from "../types.js";
 import { type CaptureParts, CaptureSnapshot } from "./snapshot.js";
-
-const positionOf = (changeId: string): number => Number(changeId.split("-")[1]);
 
 /** Runs each amender's work under the lock. A failure is only logged, since the change itself is applied already. */
 export async function runAmenders<T>(
@@ -49,10 +48,11 @@ async function amend<T>(
   const reported = { ...result, notes: [...result.notes, ...said] };
   if (rewrite.changeId === null) return { result: reported, applied };
 
-  const [first, second] = [positionOf(changeId), positionOf(rewrite.changeId)];
+  const [first, second] = [parseChangeId(changeId).position, parseChangeId(rewrite.changeId).position];
+  const original = parts.journal.steps(first);
   const rewritten = parts.journal.steps(second).filter(isSwap);
   const names = listSome(rewritten.map(({ path }) => showName(path)));
-  const steps = folded(parts.journal.steps(first), rewritten);
+  const steps = folded(original, rewritten);
   if (steps === undefined) {
     const note = `A hook then rewrote ${names}, as change ${rewrite.changeId}. Read that before you edit again.`;
     return { result: { ...reported, notes: [...reported.notes, note] }, applied };
@@ -63,8 +63,10 @@ async function amend<T>(
   const notes = [...new Set([...reported.notes, `A hook rewrote ${names}, as the diff shows.`, ...summary.notes])];
   const amended = { ...reported, ...summary, notes };
   parts.journal.store.transaction(() => {
-    parts.journal.replaceSteps(first, { caller: call.caller, tool: call.tool, steps });
+    // In this order, the hook's output counts as the caller's writing. All other content stays whose it was.
     parts.journal.discard(second);
+    const copied = new Set(original.flatMap(blobsOf));
+    parts.journal.replaceSteps(first, { caller: call.caller, tool: call.tool, steps, copied });
     parts.requests.keep(call, amended, first);
   });
   for (const { path, before, after } of rewritten) {

@@ -6,7 +6,7 @@ import { type Identity, identityOf, isSameIdentity } from "../../../base/identit
 import { pace } from "../../../base/pace.js";
 import { ancestorsOf } from "../../../base/paths.js";
 import { changedPart } from "../../../base/text/changed-part.js";
-import { formatBytes, showName } from "../../../base/wording.js";
+import { count, formatBytes, showName } from "../../../base/wording.js";
 import { describeWriter, lastWriter } from "../history/authorship.js";
 import type { PathHistory } from "../history/path-history.js";
 import { diffOfContents } from "../history/step-diff.js";
@@ -34,6 +34,8 @@ interface MovedVersions {
   readonly versions: ReadonlyMap<string, ReadVersion | undefined>;
 }
 
+const MOST_NOTES = 5;
+
 function knowledgeFrom(version: ReadVersion | undefined, { content }: TreeNode): Knowledge | undefined {
   if (content === undefined || version?.hash !== shortHash(content.hash)) return undefined;
   return version.lines ? { lines: version.lines, of: content } : {};
@@ -41,7 +43,9 @@ function knowledgeFrom(version: ReadVersion | undefined, { content }: TreeNode):
 
 /** The stale-write check for one draft, and what its caller will have seen once the change is applied. */
 export class StaleWrites {
-  readonly notes: string[] = [];
+  /** A sentence for each of the first files that were replaced unread. */
+  private readonly unread: string[] = [];
+  private unreadCount = 0;
   private readonly known = new Map<TreeNode, Knowledge>();
   /** Files on disk that the caller is known to have seen, by a read or by `expectedHash`. */
   private readonly verified = new Set<TreeNode>();
@@ -58,6 +62,12 @@ export class StaleWrites {
     private readonly caller: Caller,
     private readonly tree: Tree,
   ) {}
+
+  get notes(): string[] {
+    const more = this.unreadCount - MOST_NOTES;
+    if (more <= 0) return this.unread;
+    return [...this.unread, `This also replaces ${count(more, "more file")} that you had not read.`];
+  }
 
   async check(name: string, node: TreeNode | undefined, basis: EditBasis, expectedHash?: string): Promise<void> {
     const expected = expectedHash ? shortHash(expectedHash.trim().toLowerCase()) : undefined;
@@ -89,8 +99,8 @@ export class StaleWrites {
     this.known.set(node, {});
     if (old?.onDisk === undefined || this.verified.has(old) || sizeOf(old) === 0) return;
     const { hash } = await this.tree.contentOf(old);
-    if (hash === node.content?.hash || this.notes.length >= 5) return;
-    this.notes.push(
+    if (hash === node.content?.hash || ++this.unreadCount > MOST_NOTES) return;
+    this.unread.push(
       `This replaces all ${formatBytes(sizeOf(old))} of ${showName(name)}, which you had not read. It was last changed ` +
         `${describeWriter(this.writerOf(old.onDisk, hash))}. Calling undo with this change's id brings it back.`,
     );
@@ -120,6 +130,11 @@ export class StaleWrites {
   /** For a caller who undoes their own deletion: drops a read version of another file that had the name meanwhile. */
   broughtBack(name: string, node: TreeNode | undefined): void {
     if (node?.kind === "file" && knowledgeFrom(this.versionOf(name), node) === undefined) this.inherit(name, undefined);
+  }
+
+  /** What the caller last saw of the file that now has this name. */
+  versionOf(name: string): ReadVersion | undefined {
+    return this.inherited.has(name) ? this.inherited.get(name) : this.parts.readVersions.of(this.caller, name);
   }
 
   isCaller(identity: Identity): boolean {
@@ -159,10 +174,6 @@ export class StaleWrites {
     const { readVersions } = this.parts;
     const version = readVersions.of(this.caller, name);
     return version ?? (this.tree.mounts.ignoresCase(name) ? readVersions.ofOtherCase(this.caller, name) : undefined);
-  }
-
-  private versionOf(name: string): ReadVersion | undefined {
-    return this.inherited.has(name) ? this.inherited.get(name) : this.parts.readVersions.of(this.caller, name);
   }
 
   private async knownVersionOf(name: string): Promise<ReadVersion | undefined> {

@@ -7,7 +7,7 @@ import { isWithin, withoutImpliedFolders } from "../../../base/paths.js";
 import { showName } from "../../../base/wording.js";
 import { filterFor, literalPartsOf } from "../../workspace/filter.js";
 import type { Workspace } from "../../workspace/workspace.js";
-import { changeIdOf, type Journal } from "../journal/journal.js";
+import { changeIdOf, type Journal, parseChangeId } from "../journal/journal.js";
 import { type ChangeStep, isMove, kindOf, pathsOf } from "../journal/steps.js";
 import { significantSteps } from "../planning/summary.js";
 import { Tree } from "../planning/tree.js";
@@ -129,7 +129,8 @@ export class History {
         }
         if (group[0] === undefined) continue;
         const entry = this.entryOf(group[0], pathsToShow(group), undone);
-        if (changes.length === query.limit || !room.take(entry)) return { changes, next: position + 1 };
+        const isFull = !room.take(entry) && changes.length > 0;
+        if (changes.length === query.limit || isFull) return { changes, next: position + 1 };
         changes.push(entry);
       }
       await pace();
@@ -180,8 +181,8 @@ export class History {
 
   /** A change with all its steps, if the principal may read any of them. */
   find(workspace: Workspace, changeId: string): { row: ChangeRow; steps: ChangeStep[] } {
-    const [, position, tag] = /^ch-(\d{1,15})-(\w+)$/.exec(changeId.trim().toLowerCase()) ?? [];
-    const row = position === undefined ? undefined : this.row(Number(position));
+    const { position, tag } = parseChangeId(changeId);
+    const row = this.row(position);
     const steps = row !== undefined && row.tag === tag ? this.journal.steps(row.position) : [];
     if (row !== undefined && steps.some((step) => pathsOf(step).some((path) => workspace.allows(path, "read"))))
       return { row, steps };

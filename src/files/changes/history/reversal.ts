@@ -39,6 +39,8 @@ export class Reversal {
   didSomething = false;
   /** Whether a file was back as it had been already. */
   foundReverted = false;
+  /** Whether a folder stayed, since it holds other things now. */
+  keptFolder = false;
   /** The files in which later edits were kept. */
   readonly merged: string[] = [];
 
@@ -89,6 +91,7 @@ export class Reversal {
 
     if (node?.kind === "folder" && (await overlay.list(path, node)).length > 0) {
       if (after !== undefined || before?.kind !== "folder") throw await this.conflict(path, node);
+      this.keptFolder = true;
       return this.draft.note(`The folder ${showName(path)} stays, since it holds other things now.`);
     }
     const outcome = isSameContent(found, before)

@@ -28,6 +28,7 @@ export class Undo {
   private reversed: UndonePath[] = [];
   /** Whether it met work that no undo took back, and that is gone all the same. */
   private foundDiscarded = false;
+  private keptFolder = false;
 
   constructor(
     private readonly parts: UndoParts,
@@ -55,7 +56,8 @@ export class Undo {
     }
     const advice = this.foundDiscarded && (await discarded.advice());
     if (advice) this.draft.note(advice);
-    else if (this.draft.undoes === undefined) this.draft.note(`Change ${changeId} is undone already.`);
+    else if (this.draft.undoes === undefined && !this.keptFolder)
+      this.draft.note(`Change ${changeId} is undone already.`);
     return this.reversed;
   }
 
@@ -109,6 +111,7 @@ export class Undo {
     const steps = stepsBack(this.undone.standing(row.position, chosen));
     for (const step of steps) await reversal.take(step);
     this.foundDiscarded ||= reversal.foundReverted;
+    this.keptFolder ||= reversal.keptFolder && !this.undone.isWhole(row.position);
     if (!reversal.didSomething) return false;
     this.draft.undoes = row.position;
     this.reversed = steps.flatMap(pathsOf).map((path) => [row.position, path]);

@@ -59,6 +59,12 @@ export interface UnsettledChange {
 
 export const changeIdOf = (position: number, tag: string): string => `ch-${position}-${tag}`;
 
+/** For a malformed id the position is 0, which no change has. */
+export function parseChangeId(changeId: string): { position: number; tag: string } {
+  const [, position = 0, tag = ""] = /^ch-(\d{1,15})-(\w+)$/.exec(changeId.trim().toLowerCase()) ?? [];
+  return { position: Number(position), tag };
+}
+
 /** The durable record of changes. */
 export class Journal {
   readonly blobs: BlobStore;

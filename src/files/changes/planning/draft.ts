@@ -6,6 +6,7 @@ import type { Access, CheckedPath } from "../../workspace/checked-path.js";
 import { notFound } from "../../workspace/not-found.js";
 import { checkNewName } from "../../workspace/spelling.js";
 import type { ResolveOptions, Workspace } from "../../workspace/workspace.js";
+import type { ReadVersion } from "../conflicts/read-versions.js";
 import type { StaleWrites } from "../conflicts/stale-writes.js";
 import { appended, type Content, contentOfBytes } from "../journal/content.js";
 import type { UndonePath } from "../journal/journal.js";
@@ -80,6 +81,10 @@ export class WorkingDraft implements Draft {
   async expect(target: DraftPath, { basis = "whole", expectedHash }: Expectation): Promise<void> {
     const [path, node] = await this.find(target, "read");
     await this.staleWrites.check(path.realRelative, node, basis, expectedHash);
+  }
+
+  readVersionOf(path: CheckedPath): ReadVersion | undefined {
+    return this.staleWrites.versionOf(path.realRelative);
   }
 
   async write(target: DraftPath, bytes: Uint8Array, options: WriteOptions = {}): Promise<void> {

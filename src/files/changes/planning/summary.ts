@@ -12,7 +12,7 @@ const FILES_BYTES = 16_000;
 
 export const DIFF_IS_CUT = "The diff is cut. Call history with the changeId for all of it.";
 
-export type DiffSummary = Pick<ChangeResult, "files" | "fileCount" | "diff" | "notes">;
+export type DiffSummary = Pick<ChangeResult, "files" | "fileCount" | "diff" | "diffTruncated" | "notes">;
 
 interface SummarySettings extends ReplyDiffSettings {
   /** The workspace as the steps leave it. Only a change with moves needs it. */
@@ -179,6 +179,7 @@ export async function summarise(all: readonly PlannedStep[], settings: SummarySe
     files: firstLeftOut === -1 ? files : files.slice(0, firstLeftOut),
     fileCount: files.length,
     diff: diff.text,
+    ...(diff.isCut && { diffTruncated: true }),
     notes,
   };
 }

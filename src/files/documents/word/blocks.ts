@@ -30,16 +30,20 @@ export class BlockReader {
 
   read(element: Element): WordBlock[] {
     if (element.name === "p") return this.#paragraph(element);
-    if (element.name === "tbl") return this.#table(element);
+    if (element.name === "tbl") return [...this.flush(), ...this.#table(element)];
     return element.children.flatMap((inner) => this.read(inner));
+  }
+
+  /** The text that is still to run on, where no paragraph follows. */
+  flush(): WordBlock[] {
+    const text = this.#carried;
+    this.#carried = "";
+    return text === "" ? [] : [{ kind: "paragraph", text }];
   }
 
   /** For places that cannot hold blocks: a cell, a note or a text box. */
   textOf(container: Element): string {
-    const blocks = this.read(container);
-    if (this.#carried !== "") blocks.push({ kind: "paragraph", text: this.#carried });
-    this.#carried = "";
-    return blocks
+    return [...this.read(container), ...this.flush()]
       .flatMap((block) => (block.kind === "table" ? block.rows.map((cells) => cells.join("; ")) : [block.text]))
       .join("\n");
   }

@@ -61,6 +61,7 @@ export async function convert(bytes: Buffer, out: MarkdownWriter): Promise<void>
   };
   const altChunk = (): void => void out.notes.add("Content embedded in another format, such as HTML, is left out.");
   await archive.read(main, { p: write, tbl: write, altChunk }, () => out.isFull);
+  for (const block of body.flush()) writeBlock(out, block, previous);
 
   for (const kind of ["footnote", "endnote", "comment"] as const) {
     const part = related.find(({ type }) => type === `${kind}s`)?.target;

@@ -9,7 +9,7 @@ import { isDocument, isNotebook } from "../../documents/documents.js";
 import { isMedia } from "../tree/folders.js";
 import type { SearchScope } from "../tree/scope.js";
 import { countOnDisk, type Counts, isLogShort, NAME_BINARY_FILES } from "./count-on-disk.js";
-import { fileText, isUtf8File } from "./file-text.js";
+import { type Caveats, fileText, isUtf8File } from "./file-text.js";
 import { matchTexts, type StreamedText } from "./match-texts.js";
 import { type Match, MatchCollector, type SearchPosition } from "./matches.js";
 import { notebookLines } from "./notebook-lines.js";
@@ -38,7 +38,7 @@ export class ContentSearch {
   private readonly pattern: string[];
   private readonly documentFaults: string[] = [];
   private readonly withLoneReturns = new Set<string>();
-  private readonly guesses = new Map<string, string>();
+  private readonly caveats: Caveats = { guesses: new Map(), conversions: new Map() };
   private showsNotebook = false;
   private readonly isAscii: boolean;
   /** ASCII is found in legacy encodings as it is. But the `.` of a regular expression may stand for an accent. */
@@ -108,10 +108,10 @@ export class ContentSearch {
     return { items, next: isLastPage ? undefined : { path: lastNeeded.path, line: Number.MAX_SAFE_INTEGER } };
   }
 
-  /** What was not searched. Binary files, which never are, get a note only when nothing was found. */
+  /** What was not searched. Binary files and parts of documents, which never are, get a note only when nothing was found. */
   notes(foundNothing: boolean): string[] {
     const { binary, documents } = this.skipped;
-    const notes = [...this.documentFaults.slice(0, 3), ...notesOnGuesses(this.guesses)];
+    const notes = [...this.documentFaults.slice(0, 3), ...notesOnGuesses(this.caveats.guesses)];
     if (this.showsNotebook) {
       notes.push("Lines of a notebook are shown without their JSON escapes. To edit one, copy it from read_file.");
     }
@@ -126,7 +126,10 @@ export class ContentSearch {
       const names = listSome([...this.withLoneReturns].map(showName));
       notes.push(`CR alone is no line break here or in git, so what looks like several lines is one in ${names}.`);
     }
-    if (foundNothing && binary > 0) notes.push(`Skipped ${count(binary, "binary file")}.`);
+    if (!foundNothing) return notes;
+    if (binary > 0) notes.push(`Skipped ${count(binary, "binary file")}.`);
+    for (const [path, said] of [...this.caveats.conversions].slice(0, 3))
+      notes.push(`${showName(path)}: ${said.join(" ")}`);
     return notes;
   }
 
@@ -169,7 +172,7 @@ export class ContentSearch {
   }
 
   private textOf(path: string): StreamedText {
-    const chunks = fileText(this.scope.request, path, this.defaultEncoding, this.guesses);
+    const chunks = fileText(this.scope.request, path, this.defaultEncoding, this.caveats);
     return { path, chunks: isNotebook(path) ? notebookLines(chunks) : chunks };
   }
 

@@ -33,21 +33,28 @@ export async function isUtf8File(path: CheckedPath): Promise<boolean> {
   return detectEncoding(head, { partial: head.length < stats.size })?.name === "utf-8";
 }
 
-/**
- * A file's text as `read_file` shows it, in pieces of UTF-8. Throws NOT_TEXT for a binary file.
- * @param guesses Gets the encoding under the file's name, if that was guessed.
- */
+/** What limits a search of some files, by their names. */
+export interface Caveats {
+  /** The encoding, where it was guessed. */
+  readonly guesses: Map<string, string>;
+  /** What the conversion of a document said, such as that it left out a scanned page. */
+  readonly conversions: Map<string, readonly string[]>;
+}
+
+/** A file's text as `read_file` shows it, in pieces of UTF-8. Throws NOT_TEXT for a binary file. */
 export async function* fileText(
   { workspace, signal }: ScopeRequest,
   name: string,
   defaultEncoding: string | undefined,
-  guesses: Map<string, string>,
+  { guesses, conversions }: Caveats,
 ): AsyncGenerator<Buffer> {
   const { handle, stats } = await openFile(await workspace.resolve(name, "read"));
   try {
     if (isDocument(name)) {
       checkDocumentSize(name, stats.size);
-      yield Buffer.from((await readDocument(name, await handle.readFile(), signal)).text);
+      const { text, notes } = await readDocument(name, await handle.readFile(), signal);
+      if (notes.length > 0) conversions.set(name, notes);
+      yield Buffer.from(text);
       return;
     }
     // Most files that are opened for their NUL bytes are binary, and their first bytes show it.
