@@ -41,7 +41,7 @@ export const requiresCheck = (status: TaskStatus): boolean => status === "done" 
 const NO_TASKS = Object.fromEntries(TASK_STATUSES.map((status) => [status, 0])) as Record<TaskStatus, number>;
 
 /** What the store and git add to the record. */
-export interface BoardFacts {
+export interface BoardMetadata {
   readonly claims: readonly Claim[];
   /** The lowest task number that the store does not know to have been used. */
   readonly leastNumber: number;
@@ -72,11 +72,11 @@ export class Board {
 
   constructor(
     readonly record: HandoffRecord,
-    readonly facts: BoardFacts,
+    readonly metadata: BoardMetadata,
   ) {
-    const { claims, leastNumber } = facts;
+    const { claims, leastNumber } = metadata;
     this.claims = claims;
-    this.worktrees = new Map(facts.worktrees.map((worktree) => [worktree.taskId, worktree]));
+    this.worktrees = new Map(metadata.worktrees.map((worktree) => [worktree.taskId, worktree]));
     this.questions = record.state.content.questions.map(({ properties }) => properties);
     this.openQuestions = this.questions.filter(({ answer }) => answer === null);
     this.questionsByTask = groupBy([...record.archive.content.questions, ...this.questions], ({ taskId }) => taskId);
@@ -91,7 +91,7 @@ export class Board {
   /** The board as it will be once some files are written and some claims have ended. */
   after(files: Partial<HandoffRecord>, endedClaims: readonly string[] = []): Board {
     const claims = this.claims.filter(({ taskId }) => !endedClaims.includes(taskId));
-    return new Board({ ...this.record, ...files }, { ...this.facts, claims });
+    return new Board({ ...this.record, ...files }, { ...this.metadata, claims });
   }
 
   /** A task of the plan, or else of the archive. */
@@ -160,7 +160,7 @@ export class Board {
 
   isVerified({ id, verification }: Pick<Task, "id" | "verification">): boolean {
     return (
-      verification !== null && this.facts.marks.lines.get(id) === verification && this.formerCheck(id) === undefined
+      verification !== null && this.metadata.marks.lines.get(id) === verification && this.formerCheck(id) === undefined
     );
   }
 
@@ -188,7 +188,7 @@ export class Board {
   /** The check that a task had before an edit of the file, and not `update_plan`, removed or replaced it. */
   formerCheck(id: string): string | undefined {
     const task = this.find(id);
-    return task && formerCheckOf(task, this.facts.knownChecks[id]);
+    return task && formerCheckOf(task, this.metadata.knownChecks[id], this.liveClaimOn(id) !== undefined);
   }
 
   /** A claim is not written to the plan, so a claimed task counts as in progress whatever the file says. */

@@ -18,9 +18,17 @@ const CHANGED = "Changed the check from ";
  */
 export const changedCheckNote = (check: string): string => `${CHANGED}${codeSpan(check)}.`;
 
-/** The check that a task had, if an edit of the file has since removed or replaced it. */
-export function formerCheckOf(task: TaskProperties, known: KnownCheck | undefined): string | undefined {
-  if (known === undefined || known.title !== task.title || known.check === task.check) return undefined;
+/**
+ * The check that a task had, if an edit of the file has since removed or replaced it.
+ * @param isSameTask Whether a new title is known to be a rename, and not a new task with the old id.
+ */
+export function formerCheckOf(
+  task: TaskProperties,
+  known: KnownCheck | undefined,
+  isSameTask: boolean,
+): string | undefined {
+  if (known === undefined || known.check === task.check || !(isSameTask || known.title === task.title))
+    return undefined;
   return task.notes.some(({ text }) => text === changedCheckNote(known.check)) ? undefined : known.check;
 }
 
@@ -53,16 +61,15 @@ export class KnownCheckTable {
 
   /**
    * Remembers the checks of tasks that are not yet done with a verification. Call it under the write lock.
-   * @param followsTool Whether a handoff tool made the latest changes, so that a new title is a rename, not a new task.
+   * @param isSameTask As in `formerCheckOf`, by id.
    */
-  learn(tasks: readonly (TaskProperties & { readonly id: string })[], followsTool: boolean): void {
+  learn(tasks: readonly (TaskProperties & { readonly id: string })[], isSameTask: (id: string) => boolean): void {
     const known = this.all();
     if (tasks === this.learnt?.tasks && this.parsed.text === this.learnt.text) return;
     const next: Record<string, KnownCheck> = {};
     for (const task of tasks) {
       const { id, title, status, verification } = task;
-      const old = known[id];
-      const former = formerCheckOf(task, old && followsTool ? { ...old, title } : old);
+      const former = formerCheckOf(task, known[id], isSameTask(id));
       const isSettled = status === "done" && verification !== null;
       const check = former ?? (isSettled ? null : task.check);
       if (check !== null) next[id] = { title, check };

@@ -25,6 +25,13 @@ export function whyIdle(board: Board, { principal }: Caller): { reason: IdleReas
     return { reason: "no_tasks", message };
   }
   const open = board.openTasks;
+  const unlanded = [...board.worktrees.keys()].filter(
+    (id) => board.find(id)?.status === "done" && board.hasUnlandedWork(id),
+  );
+  if (unlanded.length > 0 && board.ready.size === 0) {
+    const message = `The work of ${listSome(unlanded)} has not landed, though the box is ticked. resume says what to do.`;
+    return { reason: "waiting", message };
+  }
   if (open.length === 0) {
     return {
       reason: "all_done",

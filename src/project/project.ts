@@ -220,7 +220,8 @@ export class Project {
   private async announce(call?: Call): Promise<Board> {
     const board = await this.board();
     this.noteNumbers(board);
-    this.checks.learn(board.tasks, call !== undefined);
+    // A task is still the same under a title that a handoff tool gave it, or that it got while it was held.
+    this.checks.learn(board.tasks, (id) => call !== undefined || board.liveClaimOn(id) !== undefined);
     this.events.announce(board, call?.caller);
     return board;
   }

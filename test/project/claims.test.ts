@@ -203,3 +203,12 @@ test("a task's folder with brackets in its name reserves that folder alone", asy
   await other.ok("write_file", { path: "app/u/new.tsx", content: "c" });
   expect((await other.fails("write_file", { path: "app/[slug]/new.tsx", content: "c" })).code).toBe("CLAIMED");
 });
+
+test("a reply says when a status leaves a claim in place, and when there was none to release", async () => {
+  const { first, planner } = await startTeam({ tasks: [{ title: "One" }] });
+  await first.ok("claim_task");
+  const { notes } = await planner.ok("update_plan", { tasks: [{ id: "T1", status: "todo" }] });
+  expect(notes).toEqual([expect.stringContaining("builder-1 holds T1, so it stays in progress")]);
+  await first.ok("checkpoint", { summary: "Finished", status: "done" });
+  expect((await first.ok("claim_task", { taskId: "T1", release: true })).next).toMatch(/^T1 is done, so nobody/);
+});

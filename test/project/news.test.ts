@@ -113,6 +113,17 @@ test("a holder hears once for each read that someone changed a file that it read
   expect(await newsOf(again)).toEqual(saying(/: someone outside Baton changed b\.js\.$/));
 });
 
+test("changes by more authors than one reply names come with the next", async () => {
+  const paths = ["1.js", "2.js", "3.js", "4.js"];
+  const { baton, first } = await startTeam({ files: Object.fromEntries(paths.map((path) => [path, "old"])), tasks });
+  await first.ok("claim_task");
+  await first.ok("read_files", { paths });
+  for (const [n, path] of paths.entries())
+    await (await baton.connect({ agent: `other-${n}` })).ok("write_file", { path, content: "new" });
+  const told = `${await newsOf(first)} ${await newsOf(first)}`;
+  expect(told.match(/\d\.js/g)?.toSorted()).toEqual(paths);
+});
+
 test("a client's hook passes on the news after its own tool", async () => {
   const { baton, planner, second } = await startTeam({ files, tasks });
   const window = await windowOf(baton, "one");

@@ -30,12 +30,16 @@ export async function openExecution(parts: ExecutionParts): Promise<Execution> {
   if (runsCode || hooks.some((hook) => hook.sandbox)) warn(...(await sandboxWarnings(sandbox, parts)));
   if (hooks.length > 0) {
     const { installHooks } = await import("../../execution/run/hooks/hooks.js");
-    installHooks(config.hooks, {
-      ...parts,
-      ...sandboxParts(parts),
-      sandbox,
-      unconfined: keep(await unconfined(parts)),
-    });
+    installHooks(
+      config.hooks,
+      {
+        ...parts,
+        ...sandboxParts(parts),
+        sandbox,
+        unconfined: keep(await unconfined(parts)),
+      },
+      parts.settings.defaultEncoding,
+    );
   }
   if (!runsCode) return code;
 

@@ -2,6 +2,7 @@ import { mkdir, realpath } from "node:fs/promises";
 import { join } from "node:path";
 import type { Call } from "../../base/caller.js";
 import { writtenSince } from "../../base/host-files.js";
+import { isWithin } from "../../base/paths.js";
 import { allFinished } from "../../base/waiting.js";
 import type { Changes } from "../../files/changes/changes.js";
 import type { ScratchCheckout } from "../../git/checkouts/scratch.js";
@@ -183,9 +184,10 @@ export class Checks {
     const { lender, sandbox, workspace } = this.parts;
     // A sandbox shows nothing beside the root.
     const loans = offered.filter(({ name }) => !(sandbox.confines && name.startsWith("../")));
-    const mounted = canOverlay
-      ? loans.filter(({ isFolder, isNeeded }) => isFolder && isNeeded).slice(0, MOST_FOLDERS)
-      : [];
+    // A mount shows all of its folder, so one that holds a withheld file is copied.
+    const isLentWhole = ({ name, isFolder, isNeeded }: Loan): boolean =>
+      isFolder && isNeeded && !withheld.some((file) => isWithin(name, file));
+    const mounted = canOverlay ? loans.filter(isLentWhole).slice(0, MOST_FOLDERS) : [];
     const copied = loans.filter((loan) => !mounted.includes(loan));
     const kept = copied.flatMap(({ name, isFolder }) => (isFolder ? [name] : [])).slice(0, MOST_FOLDERS);
     await checkout.clean(kept);

@@ -30,7 +30,7 @@ export class WorkspaceView {
 
   constructor(
     private readonly workspace: Workspace,
-    /** The file to show in place of a hidden one. Other stand-ins are written beside it. */
+    /** The file to show in place of a hidden one. Copies of git's configuration without credentials go beside it. */
     private readonly placeholder: string,
     private readonly protectedPaths: readonly string[],
     private readonly standIn?: RootStandIn,

@@ -8,7 +8,7 @@ import type { Board } from "../board.js";
 import type { CheckpointResult } from "../operations/checkpoint-record.js";
 import type { Project } from "../project.js";
 import { AttemptLog } from "./attempt-log.js";
-import { Landing } from "./landing.js";
+import type { Landing } from "./landing.js";
 import { type Propose, standingOf, type Step, withWorktreeRemoved } from "./proposal.js";
 import { LandingQueue } from "./queue.js";
 

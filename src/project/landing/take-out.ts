@@ -76,6 +76,7 @@ export async function takeOut(project: Project, call: Call, request: TakeOutRequ
             ...objections.map((objection) => `${objection} That needs force.`),
             describeReverted(commits),
             ...notes,
+            ...(change.diffTruncated ? [`The diff is cut. git_diff with taskId ${id} shows all its work.`] : []),
           ],
         },
         commit: null,

@@ -60,13 +60,16 @@ export class ChangedReads {
       return isWorkOf(author, { ...identityOf(caller), agent: claim.agent }) ? [] : { path, key, author };
     });
     if (changed.length === 0) return [];
-    const keys = [...told, ...changed.map(({ key }) => key)].slice(-MOST_WATCHED);
+    // The other authors' changes come with the next reply.
+    const groups = byAuthor(changed, BY_HAND).slice(0, MOST_AUTHORS);
+    const named = changed.filter(({ path }) => groups.some(({ files }) => files.includes(path)));
+    const keys = [...told, ...named.map(({ key }) => key)].slice(-MOST_WATCHED);
     if (store.ifRoom(() => claims.replaceToldChanges(claim.taskId, told, keys)) === false) return [];
 
-    const groups = byAuthor(changed, BY_HAND).map(
+    const parts = groups.map(
       ({ by, files }) => `${by} changed ${listSome(files.map((path) => showName(oneLine(path, 100))))}`,
     );
-    return [`Read again before you rely on it: ${groups.slice(0, MOST_AUTHORS).join("; ")}.`];
+    return [`Read again before you rely on it: ${parts.join("; ")}.`];
   }
 
   /** Undefined for a file that cannot be read. */

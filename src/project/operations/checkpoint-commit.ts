@@ -130,6 +130,7 @@ async function commitCheckpoint(
     },
     remarks: [...findings.remarks, ...unheard],
     isVerified: trailer !== undefined && checked !== undefined,
+    keepsStatus: !isStated,
     isSubmission: isStated && task?.status === "review",
     adoptions: work.adopted.map(trailerOf),
     repo: work.repository?.folder === "." ? undefined : work.repository?.folder,

@@ -43,6 +43,8 @@ export interface PendingCheckpoint {
   readonly remarks?: readonly string[];
   /** Whether the Verification line is to name the commit. */
   readonly isVerified?: boolean;
+  /** Whether the caller stated no status. */
+  readonly keepsStatus?: boolean;
   readonly isSubmission?: boolean;
   /** The values of the record's trailers for adopted commits. */
   readonly adoptions?: readonly string[];
@@ -85,7 +87,10 @@ export async function reviseRecord(board: Board, pending: PendingCheckpoint): Pr
   const mark = pending.isVerified && { verification: `${pending.task?.verification}, on commit ${commit}` };
   const task = old && { ...old, ...pending.task, ...mark };
   // Whoever unblocks a task looks at the task, so the reason goes there too.
-  const texts = [...(task?.status === "blocked" ? [BLOCKED + summary] : []), ...(pending.remarks ?? [])];
+  const texts = [
+    ...(task?.status === "blocked" && !pending.keepsStatus ? [BLOCKED + summary] : []),
+    ...(pending.remarks ?? []),
+  ];
   const tasks = task
     ? [{ ...task, notes: [...task.notes, ...texts.map((text) => ({ ...by, text: tidy(text) }))] }]
     : [];

@@ -48,16 +48,16 @@ export async function checkpoint(project: Project, call: Call, request: Checkpoi
 export function landTask(
   project: Project,
   call: Call,
-  { id, status, check }: WrittenTask,
+  { id, status, check, files }: WrittenTask,
   seen?: Seen,
 ): Promise<CheckpointResult> {
-  const key = { taskId: id, action: JSON.stringify([status, check]) };
+  const key = { taskId: id, action: JSON.stringify([status, check, files]) };
   return land(project, { ...call, requestKey: undefined }, key, async (locked) => {
     await demandAsSeen(project, locked.board, locked.call, seen);
     const { task, caller } = resolveTask(locked.board, locked.call.caller, { taskId: id, status }, true);
     const old = locked.board.demand(id);
     const summary = (old.status === "review" && locked.board.checkpointsOf(id).at(-1)?.summary) || old.title || id;
-    const changed = task && { ...task, check };
+    const changed = task && { ...task, check, files };
     return propose({ ...locked, call: { ...locked.call, caller } }, { summary, status }, changed, {
       notes: [],
       takesOwnChanges: false,

@@ -73,8 +73,7 @@ export async function claimTask(project: Project, call: Call, request: ClaimRequ
   const isolated = request.isolated ?? project.settings.isolateTasks;
   const granted = await project.locked(call, async (board, held) => {
     const task = choose(board, call.caller, { ...request, isolated });
-    const lost = acknowledgeLoss(project, call.caller);
-    if (task === undefined) return idle(board, call.caller, lost);
+    if (task === undefined) return idle(board, call.caller, acknowledgeLoss(project, call.caller));
     const { worktree, notes } = await worktreeFor(project, board, call, task, request.isolated);
     const rival = worktree ? undefined : board.rivalOf(task);
     if (rival !== undefined && board.liveClaimOn(task.id) === undefined)
@@ -235,18 +234,22 @@ async function saveBaseline(project: Project, task: Task, status: Status | undef
 
 function release(project: Project, board: Board, caller: Caller, { taskId, takeOver }: ClaimRequest): ClaimResult {
   const lapsed = board.claims.find((claim) => claim.state === "lapsed" && isHolder(claim, caller));
-  const { id } = board.demand(taskId?.trim() || (lapsed ?? soleClaim(board, caller, "release")).taskId);
+  const task = board.demand(taskId?.trim() || (lapsed ?? soleClaim(board, caller, "release")).taskId);
+  const { id } = task;
   const claim = board.liveClaimOn(id);
   const mayOverrule = takeOver && (claim?.principal === caller.principal.name || hasRole(caller.principal, "owner"));
   const warnings = mayOverrule ? [] : enforceClaim("This releases", claim, caller);
   project.claims.end(id);
 
   const after = board.after({}, [id]);
+  const outcome = isOpen(task)
+    ? `${id} is free, and its uncommitted work stays for the next holder.`
+    : `${id} is ${task.status}, so nobody holds it.`;
   return {
     task: null,
     agent: caller.agent ?? null,
     reason: "released",
-    next: `${id} is free, and its uncommitted work stays for the next holder. ${after.readyFor(caller)[0]?.id === id ? "Say why in a note, with update_plan." : nextStep(after, caller)}`,
+    next: `${outcome} ${after.readyFor(caller)[0]?.id === id ? "Say why in a note, with update_plan." : nextStep(after, caller)}`,
     notes: [...warnings, ...acknowledgeLoss(project, caller)],
   };
 }

@@ -56,15 +56,22 @@ export async function prepareStatuses(
         : [`${result.taskId} has passed through the landing queue, as ${result.id} at commit ${result.commit}.`]),
       ...result.notes,
     ]),
-    ...[...uncommitted].map(([id, text]) =>
-      call.caller.isPerson ? text : `${text} Call checkpoint with taskId ${id} and those paths now.`,
-    ),
+    ...others.flatMap((task) => {
+      const text = uncommitted.get(task.id);
+      return text === undefined ? [] : call.caller.isPerson ? text : `${text} ${howToAddWork(task)}`;
+    }),
   ];
   for (const task of others.filter(({ status }) => status === "dropped").slice(0, MOST_DROPPED)) {
     // A plan can be changed while git is in trouble.
     notes.push(...(await droppedWorkNotes(project, call, board, task).catch(() => [])));
   }
   return { landed, uncommitted, elsewhere, notes: [...notes, ...[...elsewhere].map(([id, why]) => `${id}: ${why}`)] };
+}
+
+function howToAddWork({ id, status, needsReview }: WrittenTask): string {
+  return status === "done" && needsReview
+    ? `Set ${id} to todo, have those paths checkpointed with status review, and accept it again.`
+    : `Call checkpoint with taskId ${id} and those paths now.`;
 }
 
 /** Closing a task deletes its claim, which is what tells its builder's own commits from others. */

@@ -44,7 +44,7 @@ export async function planWith(
   const unnamed = board.tasks.filter((task) => lacksIds(task) && !written.has(task.id));
   const nextNumber = board.nextNumber + tasks.filter(({ item }) => item === undefined).length;
   const hasChecks = [...board.tasks, ...tasks].some(({ check, verification }) => check ?? verification);
-  const earlierMarks = hasChecks ? board.facts.marks.earlierMarks : board.record.plan.content.earlierMarks;
+  const earlierMarks = hasChecks ? board.metadata.marks.earlierMarks : board.record.plan.content.earlierMarks;
   const placed = tasks.map((task) => (board.isInPlan(task.id) ? task : { ...task, item: undefined }));
   const change = { tasks: [...unnamed, ...placed], blueprint, nextNumber, earlierMarks };
   const plan = await revise(board.record.plan, (doc, content) => revisePlan(doc, content, change));

@@ -132,6 +132,7 @@ export async function updatePlan(
         ...archived,
         ...notes,
         ...(outcomes?.notes ?? []),
+        ...stillHeldNotes(after, edits).slice(0, MOST_WARNINGS),
         ...lookalikeNotes(board, ids),
         ...(call.caller.isPerson ? [] : erasureNote(board, request, tasks)),
         ...directiveNotes(project, newGoal ? after : board, by.author, request),
@@ -157,6 +158,16 @@ export async function updatePlan(
     ...(update.changeId === null && outcomes?.landed.at(-1)?.recordChange),
     notes: [...update.notes, ...kept.flat(), ...(moving.length > 0 ? acknowledgeLoss(project, call.caller) : [])],
   };
+}
+
+/** A claim is not written to the plan, so stating the status that the file has already does not end it. */
+function stillHeldNotes(after: Board, edits: readonly TaskEdit[]): string[] {
+  return edits.flatMap(({ id = "", status }) => {
+    const claim = (status === "todo" || status === "blocked") && after.liveClaimOn(after.idOf(id) ?? "");
+    return claim
+      ? `${claim.agent} holds ${claim.taskId}, so it stays in progress. claim_task with release ends that.`
+      : [];
+  });
 }
 
 function demandSomethingAllowed(caller: Caller, request: PlanRequest): void {

@@ -15,6 +15,15 @@ describe.for(["on", "off"])("with RUN_SANDBOX=%s", (RUN_SANDBOX) => {
   const start = ({ files, env, ...options }: any) =>
     startLanding({ files: { ...IGNORED, ...files }, tasks, env: { RUN_SANDBOX, ...env }, ...options });
 
+  test("a task does not pass on its own patch of a package", async () => {
+    const files = { "node_modules/x/index.js": "original\n" };
+    const { first } = await start({ files, check: "grep patched node_modules/x/index.js" });
+    await first.ok("claim_task");
+    await first.ok("write_file", write("a.js"));
+    await first.ok("str_replace", { path: "node_modules/x/index.js", old_str: "original", new_str: "patched" });
+    expect((await first.fails("checkpoint", DONE)).message).toContain("not lent to it: node_modules/x/index.js");
+  });
+
   test("links among packages lead into the tree under test, and the project's packages are unharmed", async () => {
     const files = {
       "packages/a/index.js": "module.exports = 1;\n",

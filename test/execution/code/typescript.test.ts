@@ -18,6 +18,15 @@ const shop = {
 };
 
 describeShop("typescript", files, shop, (site, { errors }) => {
+  test("a write says when it has too many importers to check them all", async () => {
+    const importers = Array.from({ length: 31 }, (_, n) => [`many/m${n}.ts`, 'export { k } from "./popular.js";\n']);
+    site.baton.write({ ...Object.fromEntries(importers), "many/popular.ts": "export const k = 1;\n" });
+    await errors();
+    const { notes } = await site.client.ok("str_replace", { path: "many/popular.ts", old_str: "1", new_str: "2" });
+    rmSync(site.baton.path("many"), { recursive: true });
+    expect(notes.join()).toContain("Only 30 of the files");
+  });
+
   test("takes the overloads of a function for one symbol", async () => {
     const { references } = await site.client.ok("find_references", { symbol: "Cart.add" });
     expect(places(references)).toEqual(["checkout.ts:11", "checkout.ts:12"]);

@@ -74,14 +74,26 @@ describe("a formatter", () => {
     expect(baton.bytes(path)).toEqual(utf16("é NEW\r\n./-$(ID) A.TXT"));
   });
 
-  test.each(["echo half; exit 2", "true", "echo $BATON_FILE 12ms", "sleep 100", String.raw`printf '\377'`])(
-    "that does `%s` costs no text",
-    async (command) => {
-      const { baton, builder } = await withHooks({ format: [{ command, timeoutSeconds: 0.5 }] });
-      const { notes } = await builder.ok("write_file", { path: "a.txt", content: "mine\n" });
-      expect([baton.read("a.txt"), notes.join()]).toEqual(["mine\n", expect.stringContaining("was not formatted")]);
-    },
-  );
+  test("and a guard read a file in DEFAULT_ENCODING", async () => {
+    const hooks = { format: [{ command: "tr -s ' '" }], beforeChange: [{ command: "cat" }] };
+    const files = { "a.txt": Buffer.from([0xc4, 0xe0, 0x20, 0x20, 0x31]) };
+    const { builder } = await startProject({ files, config: { hooks }, env: { DEFAULT_ENCODING: "windows-1251" } });
+    const { notes } = await builder.ok("str_replace", { path: "a.txt", old_str: "1", new_str: "2" });
+    expect(inputOf(notes).files[0].content).toBe("Да 2");
+  });
+
+  test.each([
+    "echo half; exit 2",
+    "true",
+    "echo $BATON_FILE 12ms",
+    "echo 1 file left unchanged",
+    "sleep 100",
+    String.raw`printf '\377'`,
+  ])("that does `%s` costs no text", async (command) => {
+    const { baton, builder } = await withHooks({ format: [{ command, timeoutSeconds: 0.5 }] });
+    const { notes } = await builder.ok("write_file", { path: "a.txt", content: "mine\n" });
+    expect([baton.read("a.txt"), notes.join()]).toEqual(["mine\n", expect.stringContaining("was not formatted")]);
+  });
 });
 
 describe("after a change", () => {

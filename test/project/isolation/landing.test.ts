@@ -77,6 +77,17 @@ test.for(["worktree", "branch"])(
   },
 );
 
+test.for(["-diff", "conflict-marker-size=32"])("markers do not land in a file with the attribute %s", async (set) => {
+  const { first, second } = await startLanding({ files: { ...files, ".gitattributes": `a.js ${set}\n` }, tasks });
+  await isolate(first);
+  await isolate(second);
+  await first.ok("write_file", write("a.js", "first\n"));
+  await second.ok("write_file", write("a.js", "second\n"));
+  await first.ok("checkpoint", DONE);
+  expect((await second.fails("checkpoint", DONE)).message).not.toContain("no markers");
+  expect((await second.fails("checkpoint", DONE)).message).toContain("a.js still has markers");
+});
+
 test("a conflict goes back to the worktree as markers, which never reach the branch", async () => {
   const { first, second, repo } = await startLanding({ files, tasks });
   await isolate(first);
@@ -219,6 +230,7 @@ test("a box that is ticked by hand frees nothing until the work has landed", asy
   baton.write({ "PLAN_LOG.md": baton.read("PLAN_LOG.md").replace("[ ]", "[x]") });
   expect((await reviewer.ok("resume")).problems).toEqual([expect.stringContaining("has not landed")]);
   expect([(await task("T1")).verified, (await task("T2")).ready]).toEqual([false, false]);
+  expect((await reviewer.ok("claim_task")).next).toContain("The work of T1 has not landed");
   await reviewer.ok("update_plan", accept);
   expect([baton.read("a.js"), (await task("T2")).ready]).toEqual(["submitted\n", true]);
 });

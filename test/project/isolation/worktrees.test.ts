@@ -30,6 +30,9 @@ test("every tool of the holder acts in its worktree, which has packages but no r
   expect((await first.ok("search_files", { query: "needle" })).totalMatches).toBe(1);
   expect(await first.ok("git_status")).toMatchObject({ branch, files: [{ path: "a.js" }] });
   expect((await first.call("read_file", { path: "PLAN_LOG.md" })).text).toContain("Task 2");
+  expect((await first.ok("read_files", { paths: ["PLAN_LOG.md", "a.js"] })).notes.join()).toContain(
+    "call of their own",
+  );
   expect((await first.fails("write_file", write("PLAN_LOG.md"))).code).toBe("FORBIDDEN");
   expect((await first.fails("git_branch", { action: "switch", name: "main" })).code).toBe("FORBIDDEN");
   expect((await planner.ok("git_diff", { taskId: "T1" })).diff).toContain("+needle");
@@ -235,4 +238,15 @@ test("a WORKTREE_DIR within the workspace is refused, and leaves the task free",
   expect((await client.fails("claim_task", { isolated: true })).message).toContain("WORKTREE_DIR");
   expect(await task("T1")).toMatchObject({ claimedBy: null, ready: true });
   expect((await client.ok("claim_task")).branch).toBeUndefined();
+});
+
+test("a claim that fails does not let the former holder of a worktree write in the project's folder", async () => {
+  const sharing = ["Two", "Three"].map((title) => ({ title, files: ["b.js"] }));
+  const { first, second, planner } = await startLanding({ tasks: [{ title: "One" }, ...sharing] });
+  await isolate(first, "T1");
+  await second.ok("claim_task", { taskId: "T1", takeOver: true });
+  await planner.ok("claim_task", { taskId: "T2" });
+  const refusal = await first.fails("write_file", write("x.js"));
+  expect((await first.fails("claim_task", { taskId: "T3" })).code).toBe("CLAIMED");
+  expect((await first.fails("write_file", write("x.js"))).code).toBe(refusal.code);
 });

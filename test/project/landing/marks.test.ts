@@ -89,3 +89,12 @@ test("where git holds no plan, the lines that are found at first count, and late
   await baton.restart();
   expect(await verdicts(baton)).toEqual({ T1: true, T2: false });
 });
+
+test("a check that its holder replaces in the file along with the title verifies nothing", async (t) => {
+  needsPosix(t);
+  const { baton, first, task } = await startLanding({ tasks: [{ title: "Tidy up", check: "exit 2" }] });
+  await first.ok("claim_task");
+  baton.write({ "PLAN_LOG.md": baton.read("PLAN_LOG.md").replace("Tidy up", "Tidy").replace("exit 2", "true") });
+  await first.call("checkpoint", DONE);
+  expect(await task("T1")).toMatchObject({ title: "Tidy", status: "done", verified: false });
+});

@@ -212,3 +212,37 @@ test("a task that update_plan finishes without its work has that on record", asy
   await first.ok("update_plan", { tasks: [{ id: "T1", status: "done" }] });
   expect(notesOf(await task("T1"))).toContain("not committed: a.js");
 });
+
+test("files that update_plan adds to a task as it finishes it are in the verified commit", async (t) => {
+  needsPosix(t);
+  const { first, repo, task } = await startLanding({
+    files,
+    tasks: [{ title: "One", files: ["x.js"], check: "true" }],
+  });
+  await first.ok("claim_task");
+  repo.write({ "x.js": "x", "y.js": "y" });
+  await first.ok("update_plan", { tasks: [{ id: "T1", status: "done", files: ["x.js", "y.js"] }] });
+  expect(repo.git("show", `${(await task("T1")).verifiedCommit}:y.js`)).toBe("y");
+});
+
+test("work that is added to a blocked task leaves its reason as it was", async () => {
+  const { baton, first, task } = await startLanding({ files, tasks });
+  await first.ok("claim_task");
+  await first.ok("checkpoint", { summary: "Need the key", status: "blocked" });
+  baton.write({ "late.js": "late" });
+  await first.ok("checkpoint", { summary: "Forgot a file", taskId: "T1", paths: ["late.js"] });
+  expect(notesOf(await task("T1"))).toBe("Blocked: Need the key");
+});
+
+test("the advice for work that an accepted task lacks can be followed", async () => {
+  const { first, planner, repo } = await startLanding({ files, tasks: [{ title: "One", needsReview: true }] });
+  await first.ok("claim_task");
+  await first.ok("write_file", write("x.js"));
+  const set = (status: string) => ({ tasks: [{ id: "T1", status }] });
+  await first.ok("update_plan", set("review"));
+  expect((await planner.ok("update_plan", set("done"))).notes.join()).toContain("Set T1 to todo");
+  await planner.ok("update_plan", set("todo"));
+  await first.ok("checkpoint", { ...REVIEW, taskId: "T1", paths: ["x.js"] });
+  await planner.ok("update_plan", set("done"));
+  expect(repo.tracked()).toContain("x.js");
+});

@@ -40,14 +40,20 @@ function notChecked({ language }: LanguageServer): string {
 
 async function describeErrors(session: CodeSession, files: readonly PlannedFile[]): Promise<string[]> {
   const compiles = session.dialect.compile !== undefined;
-  const errors = (await (compiles ? afterCompiling(session) : afterReplaying(session, files))).sort(byPosition);
-  if (errors.length === 0) return [];
+  const around = compiles ? [] : await filesAround(session, files);
+  const checking = compiles ? afterCompiling(session) : afterReplaying(session, files, around.slice(0, CHECKED_FILES));
+  const errors = (await checking).sort(byPosition);
+  const gaps =
+    around.length > CHECKED_FILES
+      ? [`Only ${CHECKED_FILES} of the files that may use this code were checked. Call diagnostics for all.`]
+      : [];
+  if (errors.length === 0) return gaps;
   const isCertain = compiles || files.every(({ action, before }) => action === "created" || before !== undefined);
   const heading = isCertain
     ? `This change caused ${count(errors.length, "new error")}:`
-    : `After this change there are ${count(errors.length, "error")} in and around its files, which may be older:`;
+    : `This change leaves ${count(errors.length, "error")} in and around its files, which may be older:`;
   const rest = errors.length > SHOWN_ERRORS ? ["Call diagnostics for the rest."] : [];
-  return [[heading, ...errors.slice(0, SHOWN_ERRORS).map(showProblem), ...rest].join("\n")];
+  return [[heading, ...errors.slice(0, SHOWN_ERRORS).map(showProblem), ...rest].join("\n"), ...gaps];
 }
 
 /** The new errors, matched by message and not by position, since an edit moves the errors below it. */
@@ -73,9 +79,13 @@ async function afterCompiling(session: CodeSession): Promise<CodeProblem[]> {
 }
 
 /** Checks the changed files and their likely importers. If any has errors, the server is shown the old texts too. */
-async function afterReplaying(session: CodeSession, files: readonly PlannedFile[]): Promise<CodeProblem[]> {
+async function afterReplaying(
+  session: CodeSession,
+  files: readonly PlannedFile[],
+  around: readonly string[],
+): Promise<CodeProblem[]> {
   const faulty = new Map<SourceFile, Diagnostic[]>();
-  for (const source of await session.readAll(await filesAround(session, files))) {
+  for (const source of await session.readAll(around)) {
     const errors = (await diagnosticsOf(session, source)).filter(isError);
     if (errors.length > 0) faulty.set(source, errors);
   }
@@ -117,5 +127,5 @@ async function filesAround(session: CodeSession, files: readonly PlannedFile[]):
     for (const importer of await filesMentioning(session.parts, imported, session.signal)) paths.add(importer);
   }
   const own = new Set(session.files);
-  return [...paths].filter((path) => own.has(path)).slice(0, CHECKED_FILES);
+  return [...paths].filter((path) => own.has(path));
 }

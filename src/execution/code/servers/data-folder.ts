@@ -14,7 +14,7 @@ const heldHere = new Set<string>();
  * takes the first numbered folder that no living process holds.
  */
 export class DataFolder {
-  /** The server writes here. Baton opens nothing in it once the project's code may have run and left links. */
+  /** The server writes here, and the project's build may leave links. Open a file in it only with `openExactly`. */
   readonly data: string;
   readonly setup: string;
   private readonly record: string;

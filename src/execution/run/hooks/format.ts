@@ -16,7 +16,11 @@ const REPORT_CHARACTERS = 5_000;
 export const isAuthored = ({ call }: PlannedChange): boolean => AUTHORING_TOOLS.has(call.tool);
 
 /** Passes each new text through the formatters that match it. Whatever goes wrong, the text is still written. */
-export async function format(hooks: readonly Hook[], change: PlannedChange): Promise<Preparation | undefined> {
+export async function format(
+  hooks: readonly Hook[],
+  change: PlannedChange,
+  fallback: string | undefined,
+): Promise<Preparation | undefined> {
   if (!isAuthored(change)) return undefined;
   const { call, files } = change;
   const began = performance.now();
@@ -26,7 +30,9 @@ export async function format(hooks: readonly Hook[], change: PlannedChange): Pro
   for (const { path, after } of files) {
     const matching = hooks.filter((hook) => hook.concerns(path));
     const written =
-      after !== undefined && matching.length > 0 ? unlessRefused(() => decodeForEditing(after, path)) : undefined;
+      after !== undefined && matching.length > 0
+        ? unlessRefused(() => decodeForEditing(after, path, { fallback }))
+        : undefined;
     if (written === undefined) continue;
     if (performance.now() - began > BUDGET_MS) {
       unreached++;
@@ -60,7 +66,8 @@ function problemWith(output: Buffer, input: string, path: string, { encoding }: 
 function isReport(output: string, input: string, path: string): boolean {
   if (output.trim() === "") return input.trim() !== "";
   if (output.length > REPORT_CHARACTERS) return false;
-  if (output.length >= input.length / 2 && !output.includes(baseOf(path))) return false;
+  const hasSeveralLines = output.trim().includes("\n");
+  if (hasSeveralLines && output.length >= input.length / 2 && !output.includes(baseOf(path))) return false;
   const wordsOf = (text: string): string[] => text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
   const words = wordsOf(input.slice(0, REPORT_CHARACTERS));
   const kept = new Set(wordsOf(output.replaceAll(path, "")));

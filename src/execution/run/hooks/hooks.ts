@@ -31,16 +31,23 @@ interface HookFile {
 export function installHooks(
   settings: Readonly<Record<HookEvent, readonly HookSetting[]>>,
   parts: HookParts & { readonly changes: Changes; readonly git: Git },
+  defaultEncoding: string | undefined,
 ): void {
   const { changes, git } = parts;
   const on = (event: HookEvent, install: (hooks: Hook[], event: HookEvent) => void): void => {
     const hooks = settings[event].map((setting, index) => new Hook(setting, `${event}[${index}]`, parts));
     if (hooks.length > 0) install(hooks, event);
   };
-  on("format", (hooks) => changes.addPreparer((change) => format(hooks, change)));
+  on("format", (hooks) => changes.addPreparer((change) => format(hooks, change, defaultEncoding)));
   on("beforeChange", (hooks, event) =>
     changes.addPreparer(async ({ call, files, dryRun }) => ({
-      notes: await runHooks(hooks, { event, call, files, fields: { dryRun }, describe: withContent }),
+      notes: await runHooks(hooks, {
+        event,
+        call,
+        files,
+        fields: { dryRun },
+        describe: (file) => withContent(file, defaultEncoding),
+      }),
     })),
   );
   on("afterChange", (hooks, event) => {
@@ -82,8 +89,8 @@ function withoutContent({ path, kind, action }: PlannedFile): object {
   return { path, kind, action };
 }
 
-function withContent(file: PlannedFile): object {
-  return { ...withoutContent(file), content: file.after && decodeText(file.after)?.text };
+function withContent(file: PlannedFile, fallback: string | undefined): object {
+  return { ...withoutContent(file), content: file.after && decodeText(file.after, { fallback })?.text };
 }
 
 /** Runs the hooks that the files concern, in order. Before an event, anything but a clean exit refuses it. */

@@ -16,12 +16,19 @@ const BUILD_OUTPUT = /^(?!(.*\/)?src\/)(.*\/)?(target|build|coverage)\//;
 
 const names = (paths: readonly string[]): string => listSome(paths.map(showName));
 
-/** The test files that changed, or that depend on a changed file through any chain of others. */
+/**
+ * The test files that changed, or that depend on a changed file through any chain of others.
+ * @param outside Changed files beyond the project's folder. Links to those are not followed.
+ */
 export async function findAffected(
   project: CodeProject,
   language: DependencyRules,
   uncommitted: readonly string[],
+  outside: readonly string[] = [],
 ): Promise<ChosenTests> {
+  const unfollowed = outside.filter((path) => language.isSource(path));
+  const gap =
+    unfollowed.length > 0 ? ` Changes outside the project's folder were not followed: ${names(unfollowed)}.` : "";
   const changed = uncommitted.filter(
     (path) => language.isSource(path) || !(INERT.test(path) || BUILD_OUTPUT.test(path)),
   );
@@ -43,8 +50,8 @@ export async function findAffected(
     throw new BatonError(
       "NOT_FOUND",
       changed.length === 0
-        ? "No tests ran, because no code has uncommitted changes."
-        : `No tests ran, because none reaches ${names(changed)} by ${language.links}.`,
+        ? `No tests ran, because no code ${gap && "in the project "}has uncommitted changes.${gap}`
+        : `No tests ran, because none reaches ${names(changed)} by ${language.links}.${gap}`,
       "Leave out affected to run them all, or write a test.",
     );
   }
@@ -52,7 +59,7 @@ export async function findAffected(
     files,
     explanation:
       `${count(files.length, "test file")} (${names(files)}), found by following ${language.links} back from the uncommitted ${names(changed)}. ` +
-      "What is reached only at run time, as by reflection or injection, is not seen.",
+      `What is reached only at run time, as by reflection or injection, is not seen.${gap}`,
   };
 }
 

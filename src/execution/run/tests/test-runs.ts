@@ -60,8 +60,10 @@ export async function startTests(parts: TestParts, call: Call, request: TestRequ
   const runners = [...javaBuilds(java).map((build) => javaRunner(build, java)), VITEST, NODE_TEST, PYTEST];
   const runnerNamed = (wanted: RunnerName): Runner => runners.find((one) => one.name === wanted) ?? NODE_TEST;
   const runner = runnerNamed(found.runner);
-  const changed = affected ? await uncommittedIn(git, call, project) : [];
-  const choice = affected ? await findAffected(project, runner.language, changed) : {};
+  const uncommitted = affected ? await uncommittedAround(git, call, project) : [];
+  const changed = uncommitted.filter((file) => isWithin(project.folder.realRelative, file));
+  const outside = uncommitted.filter((file) => !isWithin(project.folder.realRelative, file));
+  const choice = affected ? await findAffected(project, runner.language, changed, outside) : {};
   const { files, explanation } = narrow(choice, path, project, runner);
   const selection = (name === undefined ? explanation : only(explanation, `named ${showName(name)}`)) ?? "All tests.";
 
@@ -84,10 +86,10 @@ export async function startTests(parts: TestParts, call: Call, request: TestRequ
   });
 }
 
-async function uncommittedIn(git: Git, call: Call, { folder }: CodeProject): Promise<string[]> {
+/** The uncommitted files of the project's repository. */
+async function uncommittedAround(git: Git, call: Call, { folder }: CodeProject): Promise<string[]> {
   const { files } = await (await git.open(call, { path: folder })).status();
-  const paths = files.flatMap(({ path, from }) => (from === undefined ? [path] : [path, from]));
-  return paths.filter((path) => isWithin(folder.realRelative, path));
+  return files.flatMap(({ path, from }) => (from === undefined ? [path] : [path, from]));
 }
 
 function only(explanation: string | undefined, which: string): string {

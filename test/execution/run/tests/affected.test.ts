@@ -5,11 +5,11 @@ import { JAVA, JAVASCRIPT, PYTHON } from "../../../../src/execution/run/tests/de
 import { Workspace } from "../../../../src/files/workspace/workspace.js";
 import { temporaryFolder } from "../../../support/folder.js";
 
-async function affected(language, files, changed) {
+async function affected(language, files, changed, outside: string[] = []) {
   const { root } = temporaryFolder(files);
   const workspace = await Workspace.open({ root, readOnly: false, mounts: [], protectedPaths: [], allowedSecrets: [] });
   const project = new CodeProject(workspace, await workspace.resolve(".", "read"), Object.keys(files));
-  return (await findAffected(project, language, changed)).files ?? "all";
+  return (await findAffected(project, language, changed, outside)).files ?? "all";
 }
 
 const java = {
@@ -68,5 +68,6 @@ test.each(
 
 test("a change that reaches no test is an error", async () => {
   await expect(affected(JAVA, java, ["README.md"])).rejects.toThrow("no code has uncommitted changes");
+  await expect(affected(JAVASCRIPT, script, [], ["lib/v.mjs"])).rejects.toThrow("were not followed: lib/v.mjs");
   await expect(affected(PYTHON, python, ["src/lonely.py"])).rejects.toThrow("none reaches src/lonely.py");
 });

@@ -157,6 +157,9 @@ class TestPrice:
   });
   expect(baton.tree()).toEqual(files);
   expect(await runTests(builder, { name: "TestPrice::test_one" })).toMatchObject({ ok: true, passed: 1 });
+  const named = "import pytest\n@pytest.mark.parametrize('case', ['not found', 'here'])\ndef test_x(case): pass\n";
+  baton.write({ "tests/test_x.py": named });
+  expect(await runTests(builder, { name: "test_x[not found]" })).toMatchObject({ ok: true, passed: 1 });
   baton.write({ "shop/price.py": "" });
   expect((await runTests(builder)).failures).toMatchObject([
     {

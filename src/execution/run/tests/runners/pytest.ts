@@ -18,6 +18,12 @@ export function pythonOf({ folder }: CodeProject): string {
 /** pytest marks the lines of an exception with `E`. Its own complaints have no mark. */
 const causeOf = ({ trace }: TestCase): string => trace.match(/(?<=^E {3}).*/gm)?.join("\n") ?? trace;
 
+/** -k takes an expression, in which only words other than its operators stand for themselves. */
+function expressionFor(name: string): string {
+  const words = name.match(/[\p{L}\p{N}_]+/gu)?.filter((word) => !["and", "or", "not"].includes(word));
+  return words?.join(" and ") || name;
+}
+
 export const PYTEST: Runner = {
   name: "pytest",
   language: PYTHON,
@@ -32,8 +38,7 @@ export const PYTEST: Runner = {
       "--tb=short",
       `--junitxml=${join(scratch, "report.xml")}`,
       `--override-ini=cache_dir=${join(scratch, "cache")}`,
-      // -k takes an expression, in which only words stand for themselves.
-      ...(name === undefined ? [] : ["-k", (name.match(/[\p{L}\p{N}_]+/gu) ?? [name]).join(" and ")]),
+      ...(name === undefined ? [] : ["-k", expressionFor(name)]),
       ...(canCover ? ["--cov=.", "--cov-branch", `--cov-report=lcov:${join(scratch, "lcov.info")}`] : []),
       ...files.map((file) => project.local(file)),
     ];
