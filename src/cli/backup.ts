@@ -10,12 +10,13 @@ import { disk } from "../files/changes/disk.js";
 import { CONTENTS_FOLDER } from "../files/changes/journal/blobs.js";
 import { realLocationOf, segmentsBelow } from "../files/workspace/locate.js";
 import { AUDIT_FOLDER } from "../server/audit/audit.js";
+import { CLIENTS_FOLDER } from "./connect/link.js";
 import type { ServerState } from "./open.js";
 import { lossOfStore } from "./state/inspect.js";
-import { furtherStateFolder, PROJECTS_FOLDER, stateFolderOf } from "./state/location.js";
+import { furtherStateFolder, PROJECTS_FOLDER, stateFolderOf, worktreeHomeOf } from "./state/location.js";
 
-/** Large versions and the audit. All else beside the database is locks, scratch and caches. */
-const FOLDERS = [CONTENTS_FOLDER, AUDIT_FOLDER];
+/** Left out are locks, scratch, caches, the logs of runs, and the journals of worktrees, which are not copied either. */
+const FOLDERS = [CONTENTS_FOLDER, AUDIT_FOLDER, CLIENTS_FOLDER];
 const PARTIAL = `${STORE_FILE}.partial`;
 
 /**
@@ -31,7 +32,11 @@ export async function backUp(state: ServerState, destination: string): Promise<{
     return { bytes: bytes + (await copyState(store, destination)), leftOut };
   };
   try {
-    const served = [...projects.all().map(({ root }) => root), ...settings.mounts.map(({ folder }) => folder)];
+    const served = [
+      ...projects.all().map(({ root }) => root),
+      ...settings.mounts.map(({ folder }) => folder),
+      worktreeHomeOf(settings),
+    ];
     const [place = "", ...folders] = await Promise.all([destination, ...served].map(realLocationOf));
     if (folders.some((folder) => segmentsBelow(folder, place))) {
       throw badPlace(destination, "is inside the workspace, where agents could read its keys");

@@ -11,7 +11,7 @@ import { Audit } from "../server/audit/audit.js";
 import type { CallSource } from "../tools/calls/tool-runner.js";
 import { ProjectList } from "./projects/list.js";
 import { locate, type Location } from "./projects/locate.js";
-import { keepProjectCheck } from "./serve/project-check.js";
+import { demandRunnableCheck } from "./serve/project-check.js";
 import { loadSettings, type Settings } from "./settings/settings.js";
 import { remark } from "./terminal.js";
 import { type AuditedCore, type Core, createLogger, openCore } from "./wiring/core.js";
@@ -44,15 +44,18 @@ export function settingsOf(command: Command, folder?: string): Settings {
   return { ...settings, dropsCheck: check === false, projectNames: project };
 }
 
-/** Opens a folder for serving. Unlike a subcommand, a server creates the handoff files in an empty workspace. */
+/**
+ * Opens a folder for serving. Unlike a subcommand, a server creates the handoff files in an empty workspace. Call
+ * `keepProjectCheck` once the start is sure.
+ */
 export async function openToServe(settings: Settings, location?: Location): Promise<Server> {
   const core = await openCore(settings);
   const baton = await openServer(core, location);
-  await keepProjectCheck(baton).catch(async (error: unknown) => {
+  await demandRunnableCheck(baton).catch(async (error: unknown) => {
     await baton.close();
     throw error;
   });
-  // It stays empty, since it may only stand in for a folder that was moved, or a disk that is not mounted.
+  // Create nothing: this empty folder may stand in for a moved project or an unmounted disk.
   if (core.lostRoot !== undefined) return baton;
   await prepareEmptyWorkspace(baton.project).catch((error: unknown) => {
     baton.log.warn({ err: error }, "The four handoff files could not be created");

@@ -1,5 +1,6 @@
-// What is checked of a request's bytes before they are parsed as JSON.
+// What HTTP and stdio both do to a request before the SDK sees it.
 import { isUtf8 } from "node:buffer";
+import { isObject } from "../base/collections.js";
 import { BatonError } from "../base/errors.js";
 import { LIMITS } from "../base/limits.js";
 import { decodeBytes } from "../base/text/codecs.js";
@@ -29,6 +30,14 @@ export function faultOf(body: Buffer, charset = "utf-8"): BatonError | undefined
 export function verifyBody(_request: unknown, _response: unknown, body: Buffer, charset: string): void {
   const fault = faultOf(body, charset);
   if (fault !== undefined) throw fault;
+}
+
+/** Some clients send `arguments: null` for a tool that takes none, which the SDK would refuse. */
+export function dropNullArguments(body: unknown): void {
+  for (const message of [body].flat()) {
+    if (isObject(message) && isObject(message.params) && message.params.arguments === null)
+      delete message.params.arguments;
+  }
 }
 
 /** The parser also takes the other Unicode encodings. UTF-16 has no invalid bytes, only halves of characters. */

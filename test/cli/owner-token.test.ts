@@ -1,10 +1,13 @@
 import { expect, test } from "vitest";
+import { lastAddress, rememberAddress } from "../../src/cli/wiring/last-address.js";
 import { PairingCodes } from "../../src/server/auth/oauth/pairing-codes.js";
 import { SignIns } from "../../src/server/dashboard/sign-ins.js";
+import { startTeam } from "../project/team.js";
 import { signIn, view } from "../server/dashboard/owner.js";
 import { startBaton } from "../support/baton.js";
 import { SignIn, statusWith } from "../support/sign-in.js";
 import { OWNER_TOKEN, Site } from "../support/site.js";
+import { landedTasks, startBuild } from "./build/building.js";
 
 const OTHER_TOKEN = "another-token-of-the-owner";
 
@@ -102,4 +105,16 @@ test.each(["--rotate", "AUTH_TOKEN"])("after such a start, %s still ends all tha
     expect(await statusWith(baton, token)).toBe(401);
     await expect.poll(async () => (await view(baton, "pulse", browser)).status).toBe(401);
   }
+});
+
+test("the server that a build starts keeps the owner's token and the address as they were", async () => {
+  const { baton } = await startTeam({ tasks: [{ title: "Build", details: "write(); await finish()" }] });
+  const { access_token: token } = await new SignIn(baton).complete();
+  rememberAddress(baton.inside.store, baton.server!.address);
+  const address = lastAddress(baton.inside.store);
+  await baton.stop();
+  const build = startBuild(new Site({ beside: baton, env: { AUTH_TOKEN: OTHER_TOKEN } }), "--once");
+  expect([await build.exited, landedTasks(baton)], build.output).toEqual([0, ["T1"]]);
+  await baton.start();
+  expect([await statusWith(baton, token), lastAddress(baton.inside.store)]).toEqual([200, address]);
 });

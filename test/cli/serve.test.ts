@@ -25,6 +25,14 @@ test("the start prints the address and how to connect, and a signal ends it clea
   expect(baton.stderr).toBe("");
 });
 
+test("a second start on the same port leaves the project's check as it is", async () => {
+  const baton = await startBaton();
+  baton.inside.project.projectCheck.command = "npm test";
+  const shell = new Site({ beside: baton, env: { PORT: new URL(baton.origin).port } });
+  expect(await shell.command("--no-check")).toEqual(oneLine("already in use"));
+  expect(baton.inside.project.projectCheck.command).toBe("npm test");
+});
+
 test("a taken port stops the start with one line", async () => {
   const { port } = new URL((await startBaton()).origin);
   expect(await new Site({ env: { PORT: port } }).command()).toEqual(oneLine("already in use.*PORT"));

@@ -88,3 +88,12 @@ test("a subcommand finds the only known workspace, and lists them when there are
   site.env.WORKSPACE_ROOT = second;
   expect((await site.command("history")).stderr).toContain(`this acts on ${second}`);
 });
+
+test("revoking ends the tokens of a name in any letter case, and a token is no name", async () => {
+  const baton = await startBaton();
+  const create = (name: string) => baton.command("token", "create", name, "--role", "reader");
+  const secrets = [(await create("Émile")).stdout.trim(), (await create("émile")).stdout.trim()];
+  expect((await create(secrets[0]!)).stderr).toContain("must stay secret");
+  await baton.command("token", "revoke", "Émile");
+  expect(await Promise.all(secrets.map((secret) => status(baton.url, secret)))).toEqual([401, 401]);
+});

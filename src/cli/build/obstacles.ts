@@ -25,7 +25,7 @@ export class Backoff {
     return pause.inARow;
   }
 
-  /** Whether one more still uses no attempt. */
+  /** Whether the next run that meets this obstacle is still not counted as a failed attempt. */
   isFree(name: string): boolean {
     return (this.pauses.get(name)?.inARow ?? 0) < LIMITS.freeRuns;
   }

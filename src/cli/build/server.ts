@@ -5,7 +5,14 @@ import { tagOf } from "../../base/project-rights.js";
 import { BUILD } from "../../project/runs/run-table.js";
 import { keepProjectCheck } from "../serve/project-check.js";
 import { type HttpServer, serveHttp } from "../wiring/http.js";
-import { lastRunServer, rememberAddress, type RunServer } from "../wiring/last-address.js";
+import {
+  type LastAddress,
+  lastAddress,
+  lastRunServer,
+  rememberAddress,
+  type RunServer,
+  setLastAddress,
+} from "../wiring/last-address.js";
 import type { Server } from "../wiring/server.js";
 
 const ANSWER_MS = 5 * SECOND;
@@ -16,6 +23,7 @@ const RESTART_MS = 10 * SECOND;
 export class ServerFinder {
   private server: RunServer | undefined;
   private own: HttpServer | undefined;
+  private formerAddress: LastAddress | undefined;
   private lostAt: number | undefined;
 
   /** @param onChange Hears of each server that is taken up. */
@@ -45,7 +53,11 @@ export class ServerFinder {
   }
 
   async close(): Promise<void> {
-    await this.own?.close();
+    if (this.own === undefined) return;
+    await this.own.close();
+    // `baton connect` must not go on naming a port that was only this build's.
+    const { store } = this.baton.project;
+    if (lastAddress(store)?.local === this.own.address.local) setLastAddress(store, this.formerAddress);
   }
 
   /** After a reboot another program may have its process id, so it must also answer. */
@@ -78,7 +90,8 @@ export class ServerFinder {
     await keepProjectCheck(baton);
     const settings = { ...baton.settings, host: "127.0.0.1", port: 0 };
     const { store } = baton.project;
-    this.own ??= await serveHttp({ ...baton, settings, store }, { noAuth: false });
+    this.formerAddress ??= lastAddress(store);
+    this.own ??= await serveHttp({ ...baton, settings, store }, { noAuth: false, isTemporary: true });
     rememberAddress(store, this.own.address);
     return lastRunServer(store);
   }

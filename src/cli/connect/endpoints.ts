@@ -1,5 +1,6 @@
 import { delimiter } from "node:path";
 import { builtFile } from "../../base/installation.js";
+import type { Environment } from "../../base/process/environment.js";
 import { isLiving } from "../../base/process/start-program.js";
 import { resourceOf } from "../../server/auth/oauth/addresses.js";
 import { npxPackage } from "../npx.js";
@@ -29,20 +30,24 @@ export function endpointsOf(
   };
 }
 
-/** The settings that restrict agents. A desktop app does not get the terminal's environment, and would serve without it. */
-function limitsFromEnvironment({ provenance }: Settings): [string, string | undefined][] {
-  const given = ["READ_ONLY", "TOOLSETS", "PROTECTED_PATHS"].filter(
-    (name) => provenance[name]?.origin === "environment",
-  );
-  return given.map((name) => [name, provenance[name]?.text]);
+const RESTRICTIONS = ["READ_ONLY", "TOOLSETS", "PROTECTED_PATHS", "RUN_ONLY_SCRIPTS", "STRICT_EDITS", "FILES_PER_HOUR"];
+
+/** What restricts agents, and where the state is. A desktop app does not get the terminal's environment. */
+function inheritedVariables({ provenance, hostEnvironment, stateFolder, worktreeFolder }: Settings): Environment {
+  const given = RESTRICTIONS.filter((name) => provenance[name]?.origin === "environment");
+  return {
+    STATE_DIR: stateFolder,
+    WORKTREE_DIR: worktreeFolder,
+    XDG_STATE_HOME: hostEnvironment.XDG_STATE_HOME,
+    XDG_DATA_HOME: hostEnvironment.XDG_DATA_HOME,
+    ...Object.fromEntries(given.map((name) => [name, provenance[name]?.text])),
+  };
 }
 
 /** Every path is absolute, because a desktop app has neither the terminal's PATH nor its folder. */
 function stdioCommand(settings: Settings, root: string): Endpoints["stdio"] {
   const { start, PATH } = launcher(settings);
-  const variables = [["PATH", PATH], ["STATE_DIR", settings.stateFolder], ...limitsFromEnvironment(settings)].filter(
-    ([, text]) => text,
-  );
+  const variables = Object.entries({ PATH, ...inheritedVariables(settings) }).filter(([, text]) => text);
   return {
     command: process.execPath,
     args: [...start, root, "--stdio", ...settings.fileOptions],

@@ -7,9 +7,11 @@ export interface Link {
   readonly stateFolder: string;
 }
 
+export const CLIENTS_FOLDER = "clients";
 export const NOT_RUNNING = "Baton is not running for this folder.";
 
-export const tokenFileOf = ({ client, stateFolder }: Link): string => join(stateFolder, "clients", `${client}.token`);
+export const tokenFileOf = ({ client, stateFolder }: Link): string =>
+  join(stateFolder, CLIENTS_FOLDER, `${client}.token`);
 
 /** Only a client in a project other than the first has this file. It names the server that knows its token. */
 export const serverFileOf = (link: Link): string => tokenFileOf(link).replace(/token$/, "server");

@@ -9,9 +9,9 @@ import {
   parseTree,
   printParseErrorCode,
 } from "jsonc-parser";
+import { isObject } from "../../base/collections.js";
 import { invalid } from "../../base/errors.js";
 import { lineAt } from "../../base/text/lines.js";
-import { isRecord } from "../../tools/calls/parse-arguments.js";
 
 export interface SettingsFile {
   readonly file: string;
@@ -47,7 +47,7 @@ export function jsonFile(file: string, entries: readonly SettingsEntry[]): Setti
     if (errors[0] !== undefined)
       throw refuse(`is not JSON: ${printParseErrorCode(errors[0].error)} on line ${lineAt(text, errors[0].offset)}`);
     for (const key of path) {
-      if (value !== undefined && !isRecord(value)) throw refuse(`has no object where ${key} belongs`);
+      if (value !== undefined && !isObject(value)) throw refuse(`has no object where ${key} belongs`);
       value = value?.[key];
     }
     return value;
@@ -70,7 +70,7 @@ export function jsonFile(file: string, entries: readonly SettingsEntry[]): Setti
       );
     // The user may have changed its other fields.
     const isThere =
-      isRecord(present) && ["command", "args"].every((key) => isDeepStrictEqual(present[key], entry.value[key]));
+      isObject(present) && ["command", "args"].every((key) => isDeepStrictEqual(present[key], entry.value[key]));
     return isThere ? text : set(text, path, entry.value);
   }
 

@@ -2,11 +2,11 @@
 import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, sep } from "node:path";
+import { isObject } from "../../base/collections.js";
 import { invalid } from "../../base/errors.js";
 import { builtFile } from "../../base/installation.js";
 import type { Environment } from "../../base/process/environment.js";
 import { IS_WINDOWS } from "../../base/process/windows.js";
-import { isRecord } from "../../tools/calls/parse-arguments.js";
 import { DIALECTS } from "./dialects.js";
 import type { Link } from "./link.js";
 import { type SettingsEntry, hasBatonServer, jsonFile, type SettingsFile, tomlFile } from "./settings-text.js";
@@ -38,7 +38,7 @@ function relayOf({ client, stateFolder }: Link): { command: string; args: string
 /** For a file that folders share. An entry counts as another folder's for as long as its state folder is there. */
 function sharedEntry(link: Link, path: readonly string[], fields = {}): SettingsEntry {
   const isTaken = (present: unknown): boolean => {
-    const args: unknown[] = isRecord(present) && Array.isArray(present.args) ? present.args : [];
+    const args: unknown[] = isObject(present) && Array.isArray(present.args) ? present.args : [];
     return args.at(-2) === "--state" && args.at(-1) !== link.stateFolder && existsSync(String(args.at(-1)));
   };
   return { path, value: { ...fields, ...relayOf(link) }, isTaken };

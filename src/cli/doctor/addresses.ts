@@ -1,9 +1,9 @@
 import { SECOND } from "../../base/clock.js";
+import { isObject } from "../../base/collections.js";
 import { VERSION } from "../../base/installation.js";
 import { resourceOf } from "../../server/auth/oauth/addresses.js";
 import { discoverKeys } from "../../server/auth/oidc/provider-keys.js";
 import { isLoopback, localOrigin } from "../../server/http/address.js";
-import { isRecord } from "../../tools/calls/parse-arguments.js";
 import type { Core } from "../wiring/core.js";
 import { lastAddress } from "../wiring/last-address.js";
 import { type DoctorFinding, fail, note, ok, reasonOf } from "./finding.js";
@@ -37,7 +37,7 @@ export async function checkAddresses({ settings, store }: Core): Promise<DoctorF
 async function ask(url: string): Promise<HttpAnswer> {
   const response = await fetch(url, { redirect: "manual", signal: AbortSignal.timeout(TIMEOUT_MS) });
   const body: unknown = await response.json().catch(() => undefined);
-  return { status: response.status, body: isRecord(body) ? body : {} };
+  return { status: response.status, body: isObject(body) ? body : {} };
 }
 
 const isBaton = ({ body }: HttpAnswer): boolean =>

@@ -4,7 +4,7 @@ import { count } from "../../base/wording.js";
 import type { Sandbox } from "../../execution/sandbox/sandbox.js";
 import { DOCTOR_LABEL } from "../../server/dashboard/board/agents.js";
 import { amongNeighbours } from "../projects/neighbours.js";
-import type { Settings } from "../settings/settings.js";
+import { projectCheckOf } from "../serve/project-check.js";
 import { openSandbox } from "../wiring/sandbox.js";
 import type { Server } from "../wiring/server.js";
 import { checkBuilds } from "./builds/builds.js";
@@ -23,7 +23,7 @@ export async function checkFeatures(baton: Server): Promise<DoctorFinding[]> {
     return [
       tools,
       ...(await checkRepository(baton)),
-      await checkSandbox(sandbox, settings),
+      await checkSandbox(sandbox, baton),
       ...checkWritable(baton),
       ...(await checkBuilds({ settings, workingCopy, sandbox, offersTests })),
     ];
@@ -45,8 +45,10 @@ async function checkRepository({ pipeline }: Server): Promise<DoctorFinding[]> {
   }
 }
 
-async function checkSandbox(sandbox: Sandbox, { toolsets, config }: Settings): Promise<DoctorFinding> {
+async function checkSandbox(sandbox: Sandbox, baton: Server): Promise<DoctorFinding> {
+  const { toolsets, config, readOnly } = baton.settings;
   const isNeeded =
+    (!readOnly && projectCheckOf(baton) !== undefined) ||
     toolsets.some((name) => name === "run" || name === "debug") ||
     Object.values(config.hooks).some((hooks) => hooks.some((hook) => hook.sandbox));
   const obstacle = await sandbox.obstacle();

@@ -23,7 +23,7 @@ export interface Location {
 }
 
 export interface Preferences {
-  /** Gives a folder that comes before the only server. */
+  /** Where the current folder is in no known project, gives a root to use in place of the only server's. */
   readonly unserved?: (here: string) => string | undefined;
   /** For a project that is about to be added: its folder does not count, and a server that runs comes before others. */
   readonly adding?: string;

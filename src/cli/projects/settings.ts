@@ -1,8 +1,8 @@
 // The settings of a project other than the first: the server's, but for what is each project's own.
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import { isObject } from "../../base/collections.js";
 import { invalid } from "../../base/errors.js";
-import { isRecord } from "../../tools/calls/parse-arguments.js";
 import { type Config, loadConfig } from "../settings/config-file.js";
 import type { Settings } from "../settings/settings.js";
 import { workspaceKey } from "../state/location.js";
@@ -19,7 +19,7 @@ export function ownConfigOf({ configFile }: Pick<ListedProject, "configFile">): 
 /** The server's values, with each that the project's file has changed from its default. */
 function overlay<T>(servers: T, own: T, defaults: unknown): T {
   if (isDeepStrictEqual(own, defaults)) return servers;
-  if (!isRecord(servers) || !isRecord(own) || !isRecord(defaults)) return own;
+  if (!isObject(servers) || !isObject(own) || !isObject(defaults)) return own;
   const changed = Object.keys(own).map((key) => [key, overlay(servers[key], own[key], defaults[key])] as const);
   return { ...servers, ...Object.fromEntries(changed) };
 }

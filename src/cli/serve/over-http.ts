@@ -15,6 +15,7 @@ import { serveHttp } from "../wiring/http.js";
 import { rememberAddress } from "../wiring/last-address.js";
 import { startNotifier } from "../wiring/notifier.js";
 import { banner } from "./banner.js";
+import { keepProjectCheck } from "./project-check.js";
 
 export interface HttpOptions {
   readonly tunnel: boolean;
@@ -49,6 +50,7 @@ export async function serveOverHttp(settings: Settings, options: HttpOptions, si
     };
     try {
       // Only once the port is bound: a second start by mistake must change nothing.
+      await keepProjectCheck(baton);
       warnings.push(...(await listProjectsOfStart(baton)));
       warnings.push(...(await gitWarnings(settings, baton.project.workingCopy.workspace, baton.list.all())));
       noteChosen(baton.store, baton.clock.now(), process.pid);

@@ -12,7 +12,7 @@ import type { Settings } from "../settings/settings.js";
 import { remark } from "../terminal.js";
 import { startNotifier } from "../wiring/notifier.js";
 import type { Server } from "../wiring/server.js";
-import { projectCheckWarnings } from "./project-check.js";
+import { keepProjectCheck, projectCheckWarnings } from "./project-check.js";
 
 /** Serves the program that started Baton, as the owner, until that program leaves or the signal aborts. */
 export async function serveOverStdio(settings: Settings, signal: AbortSignal): Promise<void> {
@@ -20,6 +20,7 @@ export async function serveOverStdio(settings: Settings, signal: AbortSignal): P
   const open = async (root = settings.root): Promise<Server> => {
     const location = locationOf(await realLocationOf(root), knownStates(settings));
     const baton = await openToServe(settingsBeside({ ...settings, root }, location), location);
+    await keepProjectCheck(baton);
     const { workspace, warnings } = baton.project.workingCopy;
     warn([...warnings, ...projectCheckWarnings(baton)]);
     // The client's first call does not wait for this.

@@ -1,9 +1,21 @@
 import { BatonError } from "../../base/errors.js";
 import type { Server } from "../wiring/server.js";
 
-/** Keeps the check that a server is started with, and refuses the start if the project has one that cannot run. */
-export async function keepProjectCheck({ settings, project }: Pick<Server, "settings" | "project">): Promise<void> {
-  const command = settings.dropsCheck ? undefined : (settings.projectCheck ?? project.projectCheck.command);
+type Served = Pick<Server, "settings" | "project">;
+
+/** The check that the project has once a server has started with these settings. */
+export function projectCheckOf({ settings, project }: Served): string | undefined {
+  return settings.dropsCheck ? undefined : (settings.projectCheck ?? project.projectCheck.command);
+}
+
+export async function keepProjectCheck(served: Served): Promise<void> {
+  await demandRunnableCheck(served);
+  served.project.projectCheck.command = projectCheckOf(served);
+}
+
+/** Refuses a start if the project would have a check that cannot run. */
+export async function demandRunnableCheck({ settings, project }: Served): Promise<void> {
+  const command = projectCheckOf({ settings, project });
   const obstacle =
     command === undefined || settings.readOnly ? undefined : await (await project.services.checks()).obstacle();
   if (obstacle !== undefined) {
@@ -13,10 +25,9 @@ export async function keepProjectCheck({ settings, project }: Pick<Server, "sett
       `Set up bubblewrap, or start with --no-check. With RUN_SANDBOX=off it runs all the same, but then ${WITHOUT_SANDBOX}.`,
     );
   }
-  project.projectCheck.command = command;
 }
 
-export function projectCheckWarnings({ settings, project }: Pick<Server, "settings" | "project">): string[] {
+export function projectCheckWarnings({ settings, project }: Served): string[] {
   const isExposed = project.projectCheck.command !== undefined && settings.runSandbox === "off";
   return isExposed ? [`The project's check runs with no sandbox, so ${WITHOUT_SANDBOX}.`] : [];
 }

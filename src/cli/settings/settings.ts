@@ -66,7 +66,7 @@ export function loadSettings({ flags = {}, environment, envFile, configFile }: S
   // Never the .env of the current folder: that belongs to the served project.
   const ownEnvFile = join(PACKAGE_ROOT, ".env");
   const envPath = envFile === undefined ? [ownEnvFile].find((path) => existsSync(path)) : hostPath(envFile);
-  const configPath = configFile === undefined ? undefined : hostPath(configFile);
+  const configPath = configFile ? hostPath(configFile) : undefined;
   const layers: [Provenance["origin"], Environment][] = [
     ["flag", flags],
     ["environment", environment],

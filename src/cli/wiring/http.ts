@@ -28,7 +28,13 @@ export interface HttpServer {
   close(): Promise<void>;
 }
 
-export async function serveHttp(baton: Server, { noAuth }: { noAuth: boolean }): Promise<HttpServer> {
+interface ServeOptions {
+  readonly noAuth: boolean;
+  /** For the server that `baton build` starts. An AUTH_TOKEN in its shell does not replace the owner's token. */
+  readonly isTemporary?: boolean;
+}
+
+export async function serveHttp(baton: Server, { noAuth, isTemporary }: ServeOptions): Promise<HttpServer> {
   const { settings, pipeline, audit, clock } = baton;
   const address = new PublicAddress(settings.publicUrl);
   const tokens = new Tokens(baton);
@@ -67,7 +73,7 @@ export async function serveHttp(baton: Server, { noAuth }: { noAuth: boolean }):
   }
   try {
     // Only once the port is bound: a second start by mistake, in a shell with another AUTH_TOKEN, must change nothing.
-    const ended = noAuth ? 0 : await adoptOwnerToken(baton, tokens);
+    const ended = noAuth || isTemporary ? 0 : await adoptOwnerToken(baton, tokens);
     baton.store.ifRoom(() => publishAddress(baton.store.folder, address.local));
     // Without authentication a run could not be told from the owner.
     if (!noAuth) offerToRuns(baton, address.local);

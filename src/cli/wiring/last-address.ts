@@ -10,8 +10,12 @@ export interface LastAddress extends Pick<PublicAddress, "local" | "outside"> {
 }
 
 export function rememberAddress(store: Store, { local, outside }: PublicAddress, tunnel?: TunnelState): void {
+  setLastAddress(store, { local, outside, tunnel });
+}
+
+export function setLastAddress(store: Store, address: LastAddress | undefined): void {
   // On a full disk the server must still start, so that files can be read and space be freed.
-  store.ifRoom(() => store.setMetadata("address", JSON.stringify({ local, outside, tunnel })));
+  store.ifRoom(() => store.setMetadata("address", address && JSON.stringify(address)));
 }
 
 export function lastAddress(store: Store): LastAddress | undefined {

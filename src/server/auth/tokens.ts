@@ -99,6 +99,8 @@ export class Tokens implements CredentialSource {
   /** Returns the secret, which is not kept. */
   create(principal: Principal, lifetimeMs?: number): string {
     const { store, clock } = this.parts;
+    if (this.appearsIn(principal.name))
+      throw invalid("That name holds a token, which must stay secret.", "Choose a name that others may see.");
     const name = checkName(principal.name, "A token's name");
     if (foldName(name) === OWNER.name) throw invalid("The name owner is taken.", "Choose another name.");
     const rights = rightsColumns(rightsByProject(principal));
@@ -165,19 +167,19 @@ export class Tokens implements CredentialSource {
   }
 
   revoke(name: string): number {
-    return this.parts.store.sql("DELETE FROM tokens WHERE name = ?").run(name).changes;
+    return this.parts.store.sql("DELETE FROM tokens WHERE fold_name(name) = fold_name(?)").run(name).changes;
   }
 
   changeRights(name: string, change: RightsChange): RightsByProject[] {
     const { store } = this.parts;
     return store
-      .sql<TokenRow>("SELECT * FROM tokens WHERE name = ?")
+      .sql<TokenRow>("SELECT * FROM tokens WHERE fold_name(name) = fold_name(?)")
       .all(name)
       .map((row) => {
         const projects = change(rightsByProject(principalInRow(row)));
         store
           .sql("UPDATE tokens SET role = ?, paths = ?, projects = ? WHERE name = ?")
-          .run(...rightsColumns(projects), name);
+          .run(...rightsColumns(projects), row.name);
         return projects;
       });
   }

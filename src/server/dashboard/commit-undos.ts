@@ -63,7 +63,7 @@ export const commitActions = {
           nextCursor: page.next && encodeCursor("undos", page.next),
         },
         text: `${count(paths.length, "file")} to commit.`,
-        notes,
+        notes: [...notes, ...page.notes],
       };
     },
   ),

@@ -77,7 +77,7 @@ function api(parts: DashboardParts): Router {
     });
   }
   for (const [name, entry] of actionsOf(parts)) {
-    router.post(`/actions/${name}`, express.json({ limit: "256kb", verify }), async (request, response) => {
+    router.post(`/actions/${name}`, express.json({ limit: "1mb", verify }), async (request, response) => {
       const visitor = await guard.admit(request, response);
       await answer(response, async () => {
         const caller = inPerson(accessFor(visitor, request.query.project).principal);

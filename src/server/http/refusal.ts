@@ -1,7 +1,9 @@
 import type { ErrorRequestHandler, RequestHandler } from "express";
 import { BatonError } from "../../base/errors.js";
+import { LIMITS } from "../../base/limits.js";
 import type { Log } from "../../base/log.js";
 import { isDiskFull, stateDiskFull } from "../../base/store/sqlite.js";
+import { formatBytes } from "../../base/wording.js";
 import type { RefusedRequest } from "../audit/entries.js";
 import { REQUEST_TOO_LARGE } from "../mcp/line-transport.js";
 
@@ -45,8 +47,11 @@ function asRefusal(error: unknown): Refusal | undefined {
   }
   if (isDiskFull(error)) return new Refusal(507, `IO_FAILED: ${stateDiskFull().message}`);
   // Express and its body parsers mark the faults of a request in this way.
-  const { type, status = 500 } = error as { type?: string; status?: number };
-  if (type === "entity.too.large") return tooLarge();
+  const { type, status = 500, limit = 0 } = error as { type?: string; status?: number; limit?: number };
+  if (type === "entity.too.large")
+    return limit === LIMITS.requestBytes
+      ? tooLarge()
+      : new Refusal(413, `TOO_LARGE: This request may have ${formatBytes(limit)}.`);
   if (type === "entity.parse.failed") return new Refusal(400, "Parse error: not JSON.", { rpcCode: PARSE_ERROR });
   return status < 500 ? new Refusal(status, `The request cannot be read (${type ?? "bad address"}).`) : undefined;
 }

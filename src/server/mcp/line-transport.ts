@@ -9,7 +9,7 @@ import {
 import type { BatonError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import { formatBytes } from "../../base/wording.js";
-import { faultOf } from "../request-body.js";
+import { dropNullArguments, faultOf } from "../request-body.js";
 
 const LINE_FEED = 0x0a;
 const END_BYTES = 256;
@@ -97,6 +97,7 @@ export class LineTransport implements Transport {
       const fault = faultOf(line);
       if (fault !== undefined) return this.refuse(line, fault);
       const message: unknown = JSON.parse(line.toString());
+      dropNullArguments(message);
       if (!this.intercept?.(message)) this.onmessage?.(parseJSONRPCMessage(message));
     } catch (error) {
       // A line that is no JSON at all is noise, such as a blank one.

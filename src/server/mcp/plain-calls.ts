@@ -6,10 +6,9 @@ import {
   type Transport,
 } from "@modelcontextprotocol/server";
 import type { Caller } from "../../base/caller.js";
-import { extend } from "../../base/collections.js";
+import { extend, isObject } from "../../base/collections.js";
 import type { CatalogueEntry } from "../../tools/calls/catalogue.js";
 import { Cancellation } from "../../tools/calls/deadline.js";
-import { isRecord } from "../../tools/calls/parse-arguments.js";
 import type { Pipeline } from "../../tools/calls/pipeline.js";
 import { clientNameIn, IDENTITY, progressReporter } from "./server.js";
 
@@ -32,7 +31,7 @@ const RESULT_FIELDS = { legacy: {}, modern: { resultType: "complete", _meta: { [
 const isId = (value: unknown): value is RequestId => typeof value === "string" || Number.isSafeInteger(value);
 
 const hasOnly = (value: unknown, keys: ReadonlySet<string>): value is Record<string, unknown> =>
-  isRecord(value) && Object.keys(value).every((key) => keys.has(key));
+  isObject(value) && Object.keys(value).every((key) => keys.has(key));
 
 /** A well-formed call of a known tool that uses nothing else of the protocol. The 2026 envelope in `_meta` is not validated here. */
 export function asPlainCall(message: unknown, { catalogue }: Pipeline): PlainCall | undefined {
@@ -40,7 +39,7 @@ export function asPlainCall(message: unknown, { catalogue }: Pipeline): PlainCal
   const { id, params } = message;
   if (!isId(id) || !hasOnly(params, PARAMS)) return undefined;
   const { name, arguments: args = {}, _meta: meta = {} } = params;
-  if (typeof name !== "string" || !isRecord(args) || !isRecord(meta) || RELATED_TASK_META_KEY in meta) return undefined;
+  if (typeof name !== "string" || !isObject(args) || !isObject(meta) || RELATED_TASK_META_KEY in meta) return undefined;
   const { progressToken } = meta;
   if (progressToken !== undefined && !isId(progressToken)) return undefined;
   const entry = catalogue.find(name);
@@ -74,7 +73,7 @@ export class PlainCalls {
 
   /** Stops the call that this message cancels, if it is such a message. */
   cancelIfAsked(message: unknown): void {
-    if (!isRecord(message) || message.method !== "notifications/cancelled" || !isRecord(message.params)) return;
+    if (!isObject(message) || message.method !== "notifications/cancelled" || !isObject(message.params)) return;
     for (const [signal, id] of this.running) if (id === message.params.requestId) signal.abort();
   }
 

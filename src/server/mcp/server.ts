@@ -8,10 +8,10 @@ import {
   type Tool,
 } from "@modelcontextprotocol/server";
 import type { Caller } from "../../base/caller.js";
+import { isObject } from "../../base/collections.js";
 import { VERSION } from "../../base/installation.js";
 import { nearest } from "../../base/nearest.js";
 import { showName } from "../../base/wording.js";
-import { isRecord } from "../../tools/calls/parse-arguments.js";
 import { inProject, type McpContext } from "./context.js";
 import { instructionsFor, PROMPTS } from "./prompts.js";
 import { serveResources } from "./resources.js";
@@ -84,7 +84,7 @@ function servePrompts(server: Server, connection: McpConnection): void {
 /** A client of 2026 gives its name with every request. */
 export function clientNameIn(envelope: Readonly<Record<string, unknown>> = {}): string | undefined {
   const info = envelope[CLIENT_INFO_META_KEY];
-  return isRecord(info) && typeof info.name === "string" ? info.name : undefined;
+  return isObject(info) && typeof info.name === "string" ? info.name : undefined;
 }
 
 /** Undefined for a client that did not ask for progress. */

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { cutToLength } from "../../base/budget.js";
+import { isObject } from "../../base/collections.js";
 import { invalid } from "../../base/errors.js";
 import { nearest } from "../../base/nearest.js";
 import { showName } from "../../base/wording.js";
@@ -15,10 +16,6 @@ interface Coercion {
   readonly input: z.ZodObject;
   readonly problems: string[];
   readonly size: ArgumentSize;
-}
-
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
 /** Coerces loosely typed arguments, validates them, and names all that is still wrong in one error. */
@@ -65,7 +62,7 @@ function coerce(value: unknown, schema: JsonSchema, name: string, coercion: Coer
     }
     case "object": {
       const record = text === undefined ? value : fromJson(text, coercion);
-      if (!isRecord(record)) return value;
+      if (!isObject(record)) return value;
       return schema.additionalProperties ? record : coerceFields(record, schema, name, coercion);
     }
     default:

@@ -90,9 +90,10 @@ test("a purge that waits for a backup can be cancelled", async () => {
 
 test("a backup goes neither into the workspace, nor into the state folder, nor over other files", async () => {
   const baton = await startBaton();
-  baton.outside.write({ "full/mine.txt": "mine" });
+  baton.env.WORKTREE_DIR = baton.outside.write({ "full/mine.txt": "mine" }).path("trees");
   const places = {
     "workspace/backup": "inside the workspace",
+    "trees/project/T1/backup": "inside the workspace",
     "state/backup": "inside the state folder",
     full: "is not empty",
     "full/mine.txt": "already exists",
@@ -103,4 +104,11 @@ test("a backup goes neither into the workspace, nor into the state folder, nor o
   }
   expect([baton.exists("backup"), baton.outside.exists("state/backup")]).toEqual([false, false]);
   expect(baton.outside.tree("full/")).toEqual({ "full/mine.txt": "mine" });
+});
+
+test("a backup holds what is needed to take Baton out of a client again", async () => {
+  const baton = await startBaton();
+  expect((await baton.command("connect", "cursor", "--install")).exitCode).toBe(0);
+  await baton.command("backup", baton.outside.path("copy"));
+  expect(baton.outside.read("copy/clients/cursor.token")).toBe(baton.outside.read("state/clients/cursor.token"));
 });

@@ -30,9 +30,10 @@ test("a fixed public address is given to every client, by any spelling of its na
 test("the configuration for Claude Desktop starts a server on the folder, within the same limits", async () => {
   const site = new Site({
     files: { "notes.md": "hello\n", "pay.md": "" },
-    env: { READ_ONLY: "true", PROTECTED_PATHS: "pay.md" },
+    env: { READ_ONLY: "true", PROTECTED_PATHS: "pay.md", RUN_ONLY_SCRIPTS: "true" },
   });
   const { baton } = jsonIn((await site.command("connect", "claude-desktop")).stdout).mcpServers;
+  expect(baton.env).toMatchObject({ RUN_ONLY_SCRIPTS: "true", XDG_STATE_HOME: site.env.XDG_STATE_HOME });
   const client = await connectOverStdio(baton, 2025);
   expect((await client.ok("read_file", { path: "notes.md" })).content).toContain("hello");
   expect(await client.toolNames()).not.toContain("write_file");

@@ -87,6 +87,8 @@ test("a command that runs while its project's settings change stays in reach, an
   expect((await baton.command("project", "set", "web", "--config", file)).stderr).toContain("until they have ended");
   expect((await agent.ok("process", { action: "stop", processId })).state).toBe("stopped");
   expect((await agent.ok("run_command", { script: "greet" })).output).toBe("hello\n");
+  expect((await baton.command("project", "set", "web", "--config", "")).exitCode).toBe(0);
+  expect((await agent.call("run_command", { script: "greet" })).isError).toBe(true);
 });
 
 test("a command stays in reach also when its project's settings change there and back", async (t) => {

@@ -238,6 +238,22 @@ test("a task is taken back as it was previewed, and a checkpoint shows only its 
   expect([baton.exists("a.txt"), baton.exists("b.txt")]).toEqual([false, false]);
 });
 
+test("a preview says that its diff is cut, and a diff what it leaves out", async () => {
+  const { baton, first } = await startTeam({ tasks: [{ title: "Long" }] });
+  await first.ok("claim_task");
+  await first.ok("write_file", write("long.txt", `${"x".repeat(3_000)}\n${"line\n".repeat(9_000)}`));
+  await first.ok("checkpoint", DONE);
+  expect((await act(baton, "take_back", { taskId: "T1", dryRun: true })).json.preview.diffTruncated).toBe(true);
+  expect((await view(baton, "checkpoint?id=CP-001")).json.notes.join()).toContain("1 line cut");
+});
+
+test("a blueprint within its limit is taken in any script, and a larger request is told its own limit", async () => {
+  const { baton } = await startTeam({ tasks: [{ title: "One" }] });
+  const send = (length: number) => act(baton, "update_plan", { blueprint: "字".repeat(length) });
+  expect((await send(90_000)).status).toBe(200);
+  expect(JSON.stringify((await send(400_000)).json)).toContain("may have 1 MiB");
+});
+
 test("Stop ends a builder and keeps its work, and no other starts", async () => {
   const details = "write(); console.log(String.fromCharCode(27) + '[1mat work'); await hang()";
   const { baton, task } = await startTeam({ tasks: [{ title: "Build", details }] });

@@ -34,6 +34,11 @@ test("messages arrive whole however they are cut, with either line end and with 
   );
 });
 
+test("null arguments count as none, as over HTTP", async () => {
+  const call = { ...ping, method: "tools/call", params: { name: "resume", arguments: null } };
+  expect((await feed(`${JSON.stringify(call)}\n`, 200)).received).toEqual([{ ...call, params: { name: "resume" } }]);
+});
+
 test("a request that is not valid UTF-8 is refused alone, and a U+FFFD that was meant is not", async () => {
   const line = (text: string) => `${JSON.stringify({ ...ping, params: { text } })}\n`;
   const { received, answer } = await feed(

@@ -1,5 +1,5 @@
 // What the clients share in turning their streams of JSON events into reports.
-import { isRecord } from "../../../tools/calls/parse-arguments.js";
+import { isObject } from "../../../base/collections.js";
 import type { Fields } from "../../connect/dialects.js";
 import type { Report } from "../client.js";
 import { fieldsIn } from "./program.js";
@@ -20,7 +20,7 @@ export function eventReader(readEvent: (event: Fields) => Report): (line: string
     } catch {
       return said(line);
     }
-    return isRecord(event) && typeof event.type === "string" ? readEvent(event) : said(line);
+    return isObject(event) && typeof event.type === "string" ? readEvent(event) : said(line);
   };
 }
 

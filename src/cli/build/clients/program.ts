@@ -3,6 +3,7 @@ import { copyFile, mkdtemp, readFile, rm, symlink } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parse, type ParseError } from "jsonc-parser";
+import { isObject } from "../../../base/collections.js";
 import { BatonError, invalid } from "../../../base/errors.js";
 import { exists } from "../../../base/host-files.js";
 import { type Environment, essentialEnvironment } from "../../../base/process/environment.js";
@@ -10,7 +11,6 @@ import { findProgram } from "../../../base/process/find-program.js";
 import { type Completed, runProgram } from "../../../base/process/run-program.js";
 import { systemCode } from "../../../base/system-errors.js";
 import { decodeText } from "../../../base/text/encoding.js";
-import { isRecord } from "../../../tools/calls/parse-arguments.js";
 import type { Fields } from "../../connect/dialects.js";
 import { isOlder } from "../../doctor/version.js";
 import type { BuildHost } from "../client.js";
@@ -36,7 +36,7 @@ const NETWORK = /^((HTTPS?|ALL|NO)_PROXY|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS
 const LOOPBACK = "127.0.0.1,localhost";
 const ANSWER_MS = 60_000;
 
-export const fieldsIn = (value: unknown): Fields => (isRecord(value) ? value : {});
+export const fieldsIn = (value: unknown): Fields => (isObject(value) ? value : {});
 
 export const pick = <T>(fields: Readonly<Record<string, T>>, isKept: (name: string) => boolean): Record<string, T> =>
   Object.fromEntries(Object.entries(fields).filter(([name]) => isKept(name)));

@@ -1,12 +1,13 @@
+import { isObject } from "../../../base/collections.js";
+
 // As much of TOML as Codex's settings need: writing values, and keeping some keys of a document.
-import { isRecord } from "../../../tools/calls/parse-arguments.js";
 
 /** A string of any of the four kinds, a comment, or a character that opens, closes or ends something. */
 const TOKEN = /"""(?:\\[^]|[^\\])*?"{3,5}|'''[^]*?'{3,5}|"(?:\\.|[^\\"\n])*"|'[^'\n]*'|#.*|[[\]{}\n]/g;
 
 function inline(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(inline).join(", ")}]`;
-  return isRecord(value) ? `{ ${pairsOf(value).join(", ")} }` : JSON.stringify(value);
+  return isObject(value) ? `{ ${pairsOf(value).join(", ")} }` : JSON.stringify(value);
 }
 
 const pairsOf = (table: object): string[] =>

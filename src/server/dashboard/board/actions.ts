@@ -81,7 +81,8 @@ async function previewRemoval(taskId: string, { project, call }: ToolContext): P
   const versions = { ...versionsOf(board, [id]), [commits]: await versionOf(project, board, call, commits) };
   const { change, preview } = await takeOut(project, call, { taskId, dryRun: true });
   const files = { items: change.files.map(({ path }) => path), total: change.fileCount };
-  return { commits: [], objections: [], notes: change.notes, ...preview, files, diff: change.diff, versions };
+  const { diff, diffTruncated, notes } = change;
+  return { commits: [], objections: [], notes, ...preview, files, diff, diffTruncated, versions };
 }
 
 const takeBack = action(

@@ -136,6 +136,7 @@ export interface BoardViews {
   readonly checkpoint: Checkpoint & {
     readonly task?: TaskName | undefined;
     readonly diff: string;
+    readonly notes: readonly string[];
     readonly nextCursor?: string | undefined;
   };
 }
@@ -145,6 +146,7 @@ export interface RemovalPreview {
   readonly commits: readonly { readonly commit: string; readonly subject: string }[];
   readonly files: Truncated<string>;
   readonly diff: string;
+  readonly diffTruncated?: true | undefined;
   /** Reasons for doubt, which `force` passes. */
   readonly objections: readonly string[];
   readonly notes: readonly string[];

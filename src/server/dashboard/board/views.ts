@@ -8,6 +8,7 @@ import { diffCheckpoint } from "../../../project/git/task-commits.js";
 import { versionsOf } from "../../../project/seen.js";
 import { serverCall } from "../../../project/server-call.js";
 import { decodeCursor, encodeCursor } from "../../../tools/paging.js";
+import { forPerson } from "../actions.js";
 import { text, view, type ViewHandler, whole } from "../handlers.js";
 import type { DashboardParts } from "../parts.js";
 import { agentsOf, type LastCalls } from "./agents.js";
@@ -59,7 +60,13 @@ export function boardViews({ clock }: DashboardParts, lastCalls: LastCalls): Han
       const page = new DiffPage(cursor ? decodeCursor(cursor, id, DIFF_POSITION) : undefined, false);
       await diffCheckpoint(project, serverCall("git_diff"), checkpoint, page);
       const task = checkpoint.taskId === undefined ? undefined : nameOf(board, checkpoint.taskId);
-      return { ...checkpoint, task, diff: page.text, nextCursor: page.next && encodeCursor(id, page.next) };
+      return {
+        ...checkpoint,
+        task,
+        diff: page.text,
+        notes: forPerson(page.notes),
+        nextCursor: page.next && encodeCursor(id, page.next),
+      };
     }),
   };
 }

@@ -1,8 +1,8 @@
 import express, { type Request, type RequestHandler, type Response } from "express";
 import { SECOND } from "../../../base/clock.js";
+import { isObject } from "../../../base/collections.js";
 import { LIMITS } from "../../../base/limits.js";
 import { Semaphore } from "../../../base/semaphore.js";
-import { isRecord } from "../../../tools/calls/parse-arguments.js";
 import { verifyBody } from "../../request-body.js";
 import { Refusal, tooLarge, tooMany } from "../refusal.js";
 
@@ -16,7 +16,7 @@ export function jsonBodyReader(): RequestHandler {
       throw new Refusal(415, "Content-Type must be application/json.");
     }
     return parse(request, response, (error?: unknown) => {
-      if (!isRecord(error) || error.type !== "charset.unsupported") return next(error);
+      if (!isObject(error) || error.type !== "charset.unsupported") return next(error);
       next(new Refusal(415, "The charset in Content-Type is not supported. Send the request as UTF-8."));
     });
   };

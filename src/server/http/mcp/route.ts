@@ -5,12 +5,12 @@ import type { Clock } from "../../../base/clock.js";
 import { checkName } from "../../../base/identity.js";
 import { clientLabel } from "../../../base/labels.js";
 import { LIMITS } from "../../../base/limits.js";
-import { isRecord } from "../../../tools/calls/parse-arguments.js";
 import { RateLimiter } from "../../auth/rate-limiter.js";
 import type { Sessions } from "../../auth/sessions.js";
 import type { McpContext } from "../../mcp/context.js";
 import { asPlainCall, type Era, type PlainCall } from "../../mcp/plain-calls.js";
 import { createServer } from "../../mcp/server.js";
+import { dropNullArguments } from "../../request-body.js";
 import { principalOf } from "../guards/authenticate.js";
 import { jsonBodyReader } from "../guards/body.js";
 import { isLocal } from "../guards/host-and-origin.js";
@@ -99,9 +99,4 @@ function agentOf(request: Request): string | undefined {
   // Node reads header bytes as Latin-1, and most clients send UTF-8.
   const asUtf8 = Buffer.from(header, "latin1").toString();
   return checkName(asUtf8.includes("\ufffd") ? header : asUtf8, "X-Agent-Name");
-}
-
-/** Some clients send `arguments: null` for a tool that takes none, which the SDK would refuse. */
-function dropNullArguments(body: unknown): void {
-  if (isRecord(body) && isRecord(body.params) && body.params.arguments === null) delete body.params.arguments;
 }

@@ -66,9 +66,11 @@ function Credential({ credential }: { credential: ShownCredential }): VNode {
           label={`Role of ${name} in ${workspace}`}
           value={role ?? "none"}
           options={ROLES}
-          onChange={(chosen) =>
-            void act("grant", { name, created, role: chosen }, `Changed the role of ${name} in ${workspace}.`)
-          }
+          onChange={(chosen) => {
+            const lost =
+              chosen === "none" && paths ? ` A later role covers all files, not only ${paths.join(", ")}.` : "";
+            void act("grant", { name, created, role: chosen }, `Changed the role of ${name} in ${workspace}.${lost}`);
+          }}
         />
       )}
       <Confirm verb="Revoke" subject={name} onConfirm={() => act("revoke", { name, created }, `Revoked ${name}.`)}>

@@ -9,9 +9,9 @@ import { Button, Dialog } from "../ui/controls.js";
 import { Await } from "../ui/layout.js";
 import { Diff, type LoadedDiff } from "./diff.js";
 
-function pageOf({ diff = "", nextCursor: cursor }: ActionResult): LoadedDiff {
+function pageOf({ diff = "", notes, nextCursor: cursor }: ActionResult): LoadedDiff {
   const next = (): Promise<LoadedDiff> => sendAction("preview_commit", { cursor }).then(pageOf);
-  return { diff, footnote: "", next: cursor === undefined ? undefined : next };
+  return { diff, footnotes: notes, next: cursor === undefined ? undefined : next };
 }
 
 /** Commits the files that the owner's undos have changed, as their diff shows them. */

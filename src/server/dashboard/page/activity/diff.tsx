@@ -54,7 +54,7 @@ function Part({ heading, fate, lines }: DiffPart): VNode {
 
 export interface LoadedDiff {
   readonly diff: string;
-  readonly footnote: string;
+  readonly footnotes: readonly string[];
   readonly next?: () => Promise<LoadedDiff>;
 }
 
@@ -63,7 +63,14 @@ export function Diff({ first }: { first: () => Promise<LoadedDiff> }): VNode {
   const [view, setView] = useState<Loaded<LoadedDiff>>({});
   const load = (fetchPage: () => Promise<LoadedDiff>): Promise<void> =>
     fetchPage().then(
-      (page) => setView({ data: { ...page, diff: (view.data?.diff ?? "") + page.diff } }),
+      (page) =>
+        setView({
+          data: {
+            ...page,
+            diff: (view.data?.diff ?? "") + page.diff,
+            footnotes: [...new Set([...(view.data?.footnotes ?? []), ...page.footnotes])],
+          },
+        }),
       (error: unknown) => setView({ ...view, error: asFailure(error) }),
     );
   useEffect(() => void load(first), []);
@@ -75,12 +82,12 @@ export function Diff({ first }: { first: () => Promise<LoadedDiff> }): VNode {
   return (
     <div class="diff">
       <Await view={view.data ? { data: view.data } : view}>
-        {({ next, footnote }) => (
+        {({ next, footnotes }) => (
           <>
             {parts}
             {view.error && <Problem>{view.error.message}</Problem>}
             {next && <Button onClick={() => load(next)}>Show more of this diff</Button>}
-            {footnote && <p class="small soft">{footnote}</p>}
+            {footnotes.length > 0 && <p class="small soft">{footnotes.join(" ")}</p>}
           </>
         )}
       </Await>
@@ -91,9 +98,9 @@ export function Diff({ first }: { first: () => Promise<LoadedDiff> }): VNode {
 
 async function pageOfChange(id: string, [file, character]: DetailPosition = [0, 0]): Promise<LoadedDiff> {
   const { diff, next, time, principal, undoes } = await fetchView("change", { id, file, character });
-  const facts = [id, new Date(time).toLocaleString(), `with the credential of ${principal}`];
-  const footnote = [...facts, ...(undoes ? [`takes back ${undoes}`] : [])].join(" · ");
-  return { diff, footnote, next: next && (() => pageOfChange(id, next)) };
+  const parts = [id, new Date(time).toLocaleString(), `with the credential of ${principal}`];
+  const footnote = [...parts, ...(undoes ? [`takes back ${undoes}`] : [])].join(" · ");
+  return { diff, footnotes: [footnote], next: next && (() => pageOfChange(id, next)) };
 }
 
 export function ChangeDiff({ changeId }: { changeId: string }): VNode {

@@ -65,9 +65,10 @@ export function Checkpoints({ checkpoints, showMore }: Growing & { checkpoints: 
 }
 
 async function pageOfCheckpoint(id: string, cursor?: string): Promise<LoadedDiff> {
-  const { diff, nextCursor } = await fetchView("checkpoint", { id, cursor });
-  const footnote = diff === "" && cursor === undefined ? "This repository holds no work that it committed." : "";
-  return { diff, footnote, next: nextCursor === undefined ? undefined : () => pageOfCheckpoint(id, nextCursor) };
+  const { diff, notes, nextCursor } = await fetchView("checkpoint", { id, cursor });
+  const isEmpty = diff === "" && cursor === undefined;
+  const footnotes = isEmpty ? ["This repository shows no work that it committed.", ...notes] : notes;
+  return { diff, footnotes, next: nextCursor === undefined ? undefined : () => pageOfCheckpoint(id, nextCursor) };
 }
 
 export function CheckpointDialog({ id }: { id: string }): VNode {

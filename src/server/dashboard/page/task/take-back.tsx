@@ -8,7 +8,9 @@ import { Button, Dialog } from "../ui/controls.js";
 import { Await, Problem } from "../ui/layout.js";
 import { FileList } from "./work.js";
 
-function Effects({ commits, files, diff, objections, notes }: RemovalPreview): VNode {
+const ONLY_THE_START = "This is only the start of the diff.";
+
+function Effects({ commits, files, diff, diffTruncated, objections, notes }: RemovalPreview): VNode {
   return (
     <>
       {objections.map((objection) => (
@@ -32,7 +34,7 @@ function Effects({ commits, files, diff, objections, notes }: RemovalPreview): V
           <p>
             <FileList {...files} />
           </p>
-          <Diff first={async () => ({ diff, footnote: "" })} />
+          <Diff first={async () => ({ diff, footnotes: diffTruncated ? [ONLY_THE_START] : [] })} />
         </>
       )}
     </>

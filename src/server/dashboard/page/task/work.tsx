@@ -46,10 +46,11 @@ export function Uncommitted({ files, strays, notes }: ShownWork): VNode | null {
 
 async function pageOfTask(taskId: string, cursor?: string): Promise<LoadedDiff> {
   const { diff = "", nextCursor, notes } = await sendAction("git_diff", { taskId, cursor });
-  if (nextCursor !== undefined) return { diff, footnote: "", next: () => pageOfTask(taskId, nextCursor) };
+  const isEmpty = diff === "" && cursor === undefined;
   return {
     diff,
-    footnote: diff === "" && cursor === undefined ? "No change is known to be its work." : notes.join(" "),
+    footnotes: isEmpty ? ["There is no change to show.", ...notes] : notes,
+    next: nextCursor === undefined ? undefined : () => pageOfTask(taskId, nextCursor),
   };
 }
 
