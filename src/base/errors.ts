@@ -58,6 +58,23 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
+/** An error as one line for a caller. */
+export function describeError({
+  code,
+  message,
+  suggestion,
+}: Record<"code" | "message" | "suggestion", string>): string {
+  return `${code}: ${message} ${suggestion}`;
+}
+
+/** Resolves to undefined where the work fails with NOT_FOUND. */
+export function unlessNotFound<T>(work: Promise<T>): Promise<T | undefined> {
+  return work.catch((error: unknown) => {
+    if (error instanceof BatonError && error.code === "NOT_FOUND") return undefined;
+    throw error;
+  });
+}
+
 export function shuttingDown(): BatonError {
   return new BatonError("UNAVAILABLE", "Baton is shutting down.", "Call again in a moment.", { retryable: true });
 }

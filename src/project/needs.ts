@@ -5,7 +5,7 @@ import { isDashboardSignature, isRunLabel } from "../base/labels.js";
 import { type Board, isActive, type Task } from "./board.js";
 import { isForOwner } from "./claims/agents.js";
 import type { LandingAttempt } from "./landing/attempt-log.js";
-import { standingOf } from "./landing/proposal.js";
+import { taskVersionOf } from "./landing/proposal.js";
 import { SUBMITTED } from "./operations/review.js";
 import type { Project } from "./project.js";
 import { timestamp } from "./record/ids.js";
@@ -41,7 +41,7 @@ const isSince = ({ time }: Note, moment: number): boolean => time !== null && ti
 function failedLandings({ landings }: Project, board: Board): Map<string, LandingAttempt> {
   const failed = landings.attempts
     .all()
-    .filter(({ taskId, failure, standing }) => failure !== undefined && standing === standingOf(board, taskId));
+    .filter(({ taskId, failure, standing }) => failure !== undefined && standing === taskVersionOf(board, taskId));
   return new Map(failed.map((attempt) => [attempt.taskId, attempt]));
 }
 

@@ -96,7 +96,12 @@ test("while the root is away everything gives one error, and nothing names its n
   await expect(client.sdk.getPrompt({ name: "build" })).rejects.toThrow("root folder is gone");
   expect((await get(baton, "/dashboard/api/changes")).json.error).toMatchObject(unavailable(/root folder is gone/));
   const { workspace } = baton.inside.project.workingCopy;
-  const top = { relative: "workspace", realRelative: "workspace", real: baton.root, mount: workspace.mounts.root } as any;
+  const top = {
+    relative: "workspace",
+    realRelative: "workspace",
+    real: baton.root,
+    mount: workspace.mounts.root,
+  } as any;
   expect((await notFound(workspace, top)).suggestion).not.toContain("workspace2");
 
   mkdirSync(baton.root);

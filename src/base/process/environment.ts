@@ -1,3 +1,6 @@
+import { homedir } from "node:os";
+import { IS_WINDOWS } from "./windows.js";
+
 export type Environment = Readonly<Record<string, string | undefined>>;
 
 export interface Invocation {
@@ -20,3 +23,5 @@ export function essentialEnvironment(host: Environment, also?: RegExp): Record<s
   }
   return kept;
 }
+
+export const homeOf = ({ HOME }: Environment): string => (IS_WINDOWS ? homedir() : HOME || homedir());

@@ -2,7 +2,7 @@
 import { request } from "node:http";
 import type { HookReply } from "../../server/http/hooks.js";
 import { type HookDialect, DIALECTS, type Fields, textIn } from "./dialects.js";
-import { isFirstNotice, type Link, NOT_RUNNING, readLink, serverOf, tokenRefused } from "./link.js";
+import { isFirstNotice, type Link, NOT_RUNNING, readLink, readServerFile, tokenRefused } from "./link.js";
 
 /** A server that has not begun to read by then is suspended, as by Ctrl-Z. */
 const CONTINUE_MS = 3_000;
@@ -90,7 +90,7 @@ function exchangeFor(dialect: HookDialect, input: Fields): Exchange | undefined 
 function post(link: Link, event: object): Promise<HookReply> {
   return new Promise((resolve, reject) => {
     const { origin, authorization } = readLink(link);
-    const body = Buffer.from(JSON.stringify({ ...event, project: serverOf(link).project }));
+    const body = Buffer.from(JSON.stringify({ ...event, project: readServerFile(link).project }));
     const headers = {
       authorization,
       expect: "100-continue",

@@ -16,9 +16,9 @@ export const tokenFileOf = ({ client, stateFolder }: Link): string =>
 /** Only a client in a project other than the first has this file. It names the server that knows its token. */
 export const serverFileOf = (link: Link): string => tokenFileOf(link).replace(/token$/, "server");
 
-export function serverOf(link: Link): { stateFolder: string; project?: string } {
+export function readServerFile(link: Link): { stateFolder: string; project?: string } {
   const file = serverFileOf(link);
-  return existsSync(file) ? (JSON.parse(readFileSync(file, "utf8")) as ReturnType<typeof serverOf>) : link;
+  return existsSync(file) ? (JSON.parse(readFileSync(file, "utf8")) as ReturnType<typeof readServerFile>) : link;
 }
 
 export const tokenRefused = ({ client }: Link): string =>
@@ -31,7 +31,7 @@ export function readLink(link: Link): { origin: string; authorization: string } 
   if (BATON_URL && BATON_TOKEN && BATON_TASK)
     return { origin: new URL(BATON_URL).origin, authorization: `Bearer ${BATON_TOKEN}` };
   const read = (file: string): string => readFileSync(file, "utf8").trim();
-  const folder = join(serverOf(link).stateFolder, "addresses");
+  const folder = join(readServerFile(link).stateFolder, "addresses");
   // The token must not go to whichever program has the port of a server that is gone.
   const origin = orElse(NOT_RUNNING, () => read(join(folder, readdirSync(folder).find(isRunning) ?? "none")));
   return { origin, authorization: `Bearer ${orElse(tokenRefused(link), () => read(tokenFileOf(link)))}` };
@@ -66,7 +66,7 @@ export function publishAddress(stateFolder: string, origin: string): void {
 /** Whether this is the first time since the server last started that someone asks with this key. */
 export function isFirstNotice(link: Link, key: string): boolean {
   try {
-    const { stateFolder } = serverOf(link);
+    const { stateFolder } = readServerFile(link);
     mkdirSync(join(stateFolder, "notices"), { recursive: true, mode: 0o700 });
     writeFileSync(join(stateFolder, "notices", key.replaceAll(/\W/g, "_").slice(0, 200)), "", { flag: "wx" });
     return true;

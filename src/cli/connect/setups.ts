@@ -1,11 +1,10 @@
 // What `baton connect CLIENT --install` writes for each client.
 import { existsSync, readFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { join, sep } from "node:path";
 import { isObject } from "../../base/collections.js";
 import { invalid } from "../../base/errors.js";
 import { builtFile } from "../../base/installation.js";
-import type { Environment } from "../../base/process/environment.js";
+import { type Environment, homeOf } from "../../base/process/environment.js";
 import { IS_WINDOWS } from "../../base/process/windows.js";
 import { DIALECTS } from "./dialects.js";
 import type { Link } from "./link.js";
@@ -28,7 +27,6 @@ export interface ClientSetup {
   readonly check?: () => void;
 }
 
-export const homeOf = ({ HOME }: Environment): string => (IS_WINDOWS ? homedir() : HOME || homedir());
 const withSlashes = (path: string): string => path.replaceAll(sep, "/");
 
 function relayOf({ client, stateFolder }: Link): { command: string; args: string[] } {

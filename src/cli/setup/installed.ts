@@ -1,9 +1,9 @@
 // What `baton setup` has installed, and how the settings come to name it.
 import { existsSync, readFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { delimiter, join } from "node:path";
 import * as z from "zod";
 import { invalid } from "../../base/errors.js";
+import { homeOf } from "../../base/process/environment.js";
 import { searchFolders } from "../../base/process/find-program.js";
 import { segmentsBelow } from "../../files/workspace/locate.js";
 import type { Settings } from "../settings/settings.js";
@@ -84,7 +84,7 @@ function withJava(settings: Settings, folder: string): Settings {
 
 /** An offline build needs the user's Maven repository. It is shown read-only, which would stop a build that downloads. */
 function repositoryToShow(settings: Settings): string | undefined {
-  const repository = join(settings.hostEnvironment.HOME || homedir(), ".m2", "repository");
+  const repository = join(homeOf(settings.hostEnvironment), ".m2", "repository");
   const isOffline = settings.runSandbox === "on" && !settings.runNetwork;
   return isOffline && !isWritable(settings, repository) ? repository : undefined;
 }

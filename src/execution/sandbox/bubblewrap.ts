@@ -9,7 +9,7 @@ import { startProgram } from "../../base/process/start-program.js";
 import { segmentsBelow } from "../../files/workspace/locate.js";
 import { realOrSame } from "../../files/workspace/search-path.js";
 import { confinedEnvironment, homeFolders, trustedPath } from "./environment.js";
-import { holdGitStandIn } from "./git-stand-in.js";
+import { reserveGitFolder } from "./git-stand-in.js";
 import { hostLayers, inMountOrder, type MountLayer, systemLayers, withAbsent, withHidden } from "./host-view.js";
 import {
   type ConfinedProgram,
@@ -73,7 +73,7 @@ export class Bubblewrap implements Sandbox {
     const { workspace } = this.parts;
     const settings = this.settingsFor(confinement);
     const readOnly = confinement.readOnlyWorkspace === true || workspace.mounts.root.readOnly;
-    const release = readOnly ? () => {} : holdGitStandIn(confinement.standIn?.folder ?? workspace.root);
+    const release = readOnly ? () => {} : reserveGitFolder(confinement.standIn?.folder ?? workspace.root);
     const view = new WorkspaceView(workspace, setup.placeholder, settings.protectedPaths, confinement.standIn);
     try {
       await view.build(readOnly);

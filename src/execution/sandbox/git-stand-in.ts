@@ -14,7 +14,7 @@ const MARKER = /^baton-(\d+)-\w+$/;
  * Removing the folder would lift that guard in every sandbox, including those of another toolset or Baton process. So
  * each holder keeps a marker file in the folder, and only the last removes the folder. Returns the release function.
  */
-export function holdGitStandIn(root: string): () => void {
+export function reserveGitFolder(root: string): () => void {
   const folder = join(root, ".git");
   const stats = lstatSync(folder, { throwIfNoEntry: false });
   if (stats?.isSymbolicLink()) {

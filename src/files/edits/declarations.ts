@@ -3,7 +3,7 @@ import { fitLineEnds, indentOf, splitLines, startOfNextLine, withoutLineEnd } fr
 import { asLinesAt } from "../../base/text/replace-text.js";
 import { listSome, showName } from "../../base/wording.js";
 import type { FoundSymbol, MarkdownSection } from "../syntax/syntax.js";
-import { trailerOf } from "../syntax/trailer.js";
+import { lineTailOf } from "../syntax/trailer.js";
 
 const COMMENT = /^(?:\/[/*]|#(?!\[)|=begin)/;
 const LEADING_COMMENTS = /^(?:(?:\/\*[^]*?\*\/|=begin[^]*?\n=end|(?:\/\/|#(?!\[)).*)\s*)+/;
@@ -22,7 +22,7 @@ function isFlushLeft(lines: readonly string[], indent: string): boolean {
 
 /** How much of the separator and comment after a declaration the new code has its own version of. */
 function repeatedTrailer(restOfLine: string, code: string): number {
-  const { separator = "", commentMark, length = 0 } = trailerOf(restOfLine) ?? {};
+  const { separator = "", commentMark, length = 0 } = lineTailOf(restOfLine) ?? {};
   if (length === 0) return 0;
   if (code.endsWith(restOfLine.slice(0, length))) return length;
   const lastLine = code.slice(code.lastIndexOf("\n") + 1).replaceAll(STRING, "");

@@ -7,7 +7,7 @@ import { adviceOnGuess } from "../../base/text/encoding.js";
 import { indentOf, startOfLine, startOfNextLine, withoutLineEnd } from "../../base/text/lines.js";
 import { formatBytes, showName } from "../../base/wording.js";
 import type { TextSpan } from "../syntax/syntax.js";
-import { trailerOf } from "../syntax/trailer.js";
+import { lineTailOf } from "../syntax/trailer.js";
 import type { PageLayout } from "./page.js";
 import type { ReadOptions, ReadResult } from "./reading.js";
 import { isCheapToScan, ONE_LINE_BY_CR, type RequestedPart } from "./select.js";
@@ -79,7 +79,7 @@ interface SharedLines {
 function sharedLinesOf(text: string, { start, end, startLine, endLine }: TextSpan): SharedLines | undefined {
   const before = text.slice(startOfLine(text, start), start);
   const rest = text.slice(end, startOfNextLine(text, end - 1));
-  const after = trailerOf(rest) ? "" : rest;
+  const after = lineTailOf(rest) ? "" : rest;
   if (before.trim() === "" && after === "") return undefined;
   return { first: { line: startLine, before }, last: { line: endLine, after } };
 }

@@ -1,7 +1,7 @@
 // For languages with no grammar here: pair the braces, and guess an outline from the words before each pair.
 import type { TextRange } from "../../base/text/lines.js";
 import { applySplices } from "../../base/text/splices.js";
-import { type Declaration, oneLine, type ParseFault } from "./declaration.js";
+import { type Declaration, compactSource, type ParseFault } from "./declaration.js";
 import { LineIndex } from "./line-index.js";
 
 interface BraceBlock {
@@ -207,7 +207,7 @@ export function braceDeclarations(text: string, language: string): Declaration[]
   const declare = (block: BraceBlock, end: number): Declaration[] => {
     const first = headStart(code, block);
     const start = first + (ANNOTATIONS.exec(code.slice(first, block.open))?.[0].length ?? 0);
-    const signature = oneLine(text.slice(start, block.open));
+    const signature = compactSource(text.slice(start, block.open));
     const description = describe(signature);
     if (!description) return block.children;
     const decorated = above(text, first, /^@[\w.:]+(?:\(.*\))?$/);

@@ -59,7 +59,7 @@ export interface SyntaxFault {
 const SIGNATURE_CHARACTERS = 200;
 
 /** Source text as one short line. */
-export function oneLine(source: string, most = SIGNATURE_CHARACTERS): string {
+export function compactSource(source: string, most = SIGNATURE_CHARACTERS): string {
   const line = source
     .slice(0, most * 10)
     .replaceAll(/\s+/g, " ")

@@ -1,7 +1,7 @@
 import { BatonError } from "../../base/errors.js";
 import { nearest } from "../../base/nearest.js";
 import { count, listSome, showName } from "../../base/wording.js";
-import { type Declaration, oneLine } from "./declaration.js";
+import { type Declaration, compactSource } from "./declaration.js";
 
 type Nested<Item> = Declaration & { readonly children: readonly Item[] };
 
@@ -49,12 +49,14 @@ function matching<Item extends Declaration>(
 
 function ambiguous(noun: string, name: string, path: string, matches: SymbolCandidate<Declaration>[]): BatonError {
   const shown = matches.slice(0, CHOICES_SHOWN);
-  const choices = shown.map(({ qualifiedName, declaration }) => `${oneLine(qualifiedName)}@${declaration.startLine}`);
+  const choices = shown.map(
+    ({ qualifiedName, declaration }) => `${compactSource(qualifiedName)}@${declaration.startLine}`,
+  );
   const rows = shown.map(({ declaration }, index) => `  ${choices[index]}  ${declaration.signature}`);
   if (matches.length > shown.length) rows.push(`  and ${matches.length - shown.length} more`);
   return new BatonError(
     "AMBIGUOUS_MATCH",
-    `${JSON.stringify(oneLine(name))} fits ${count(matches.length, noun)} in ${showName(path)}:\n${rows.join("\n")}`,
+    `${JSON.stringify(compactSource(name))} fits ${count(matches.length, noun)} in ${showName(path)}:\n${rows.join("\n")}`,
     `Name one as listed, with its line, such as ${JSON.stringify(choices[0])}.`,
     { details: { choices } },
   );
@@ -69,7 +71,7 @@ function missing(noun: string, name: string, path: string, all: SymbolCandidate<
   const close = nearest(lastPart, new Set(all.map(({ declaration }) => declaration.name)));
   const offered = close === undefined ? all : all.filter(({ declaration }) => declaration.name === close);
   const names = offered.map(
-    ({ qualifiedName, declaration }) => `${oneLine(qualifiedName)} (line ${declaration.startLine})`,
+    ({ qualifiedName, declaration }) => `${compactSource(qualifiedName)} (line ${declaration.startLine})`,
   );
   const hint =
     names.length === 0
@@ -77,7 +79,7 @@ function missing(noun: string, name: string, path: string, all: SymbolCandidate<
       : `${close === undefined ? "It has" : "Closest:"} ${listSome(names, CHOICES_SHOWN)}.`;
   return new BatonError(
     "NO_MATCH",
-    `${showName(path)} has no ${noun} ${JSON.stringify(oneLine(name))}. ${hint}`,
+    `${showName(path)} has no ${noun} ${JSON.stringify(compactSource(name))}. ${hint}`,
     'Call read_file with view: "outline" to see all that the file holds.',
   );
 }

@@ -1,5 +1,5 @@
 import { count } from "../../base/wording.js";
-import { type Declaration, oneLine, type TextSpan } from "./declaration.js";
+import { type Declaration, compactSource, type TextSpan } from "./declaration.js";
 
 const VALUE_CHARACTERS = 60;
 const OUTLINE_KEYS = 300;
@@ -14,7 +14,7 @@ export function keyDeclaration(
   return {
     name: String(name),
     kind: typeof name === "number" ? "item" : "key",
-    signature: `${oneLine(String(name))}: ${oneLine(value, VALUE_CHARACTERS)}`,
+    signature: `${compactSource(String(name))}: ${compactSource(value, VALUE_CHARACTERS)}`,
     ...span,
     decorated: span,
     documented: span,

@@ -1,5 +1,5 @@
 // A scan by lines. A full Markdown parser takes seconds and hundreds of megabytes over a long converted document.
-import { type Declaration, oneLine } from "./declaration.js";
+import { type Declaration, compactSource } from "./declaration.js";
 import { LineIndex } from "./line-index.js";
 
 export interface Heading extends Declaration {
@@ -85,7 +85,7 @@ export function headingsOf(text: string): Heading[] {
       next++;
       const { title, level, start, bodyStart } = mark;
       const children = below(level);
-      const signature = oneLine(`${"#".repeat(level)} ${title}`);
+      const signature = compactSource(`${"#".repeat(level)} ${title}`);
       const spans = lines.spans(start, marks[next]?.start ?? text.length);
       headings.push({ name: title, kind: "heading", signature, ...spans, level, bodyStart, children });
     }

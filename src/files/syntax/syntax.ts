@@ -67,7 +67,7 @@ export function findSection(
   return worker.run("section", { path, text, heading }, signal);
 }
 
-/** Whether `firstSyntaxError` can tell anything about this text. */
+/** Whether this text's syntax can be checked. */
 export function canCheckSyntax(path: string, text: string): boolean {
   const reader = languageOf(path)?.reader;
   return reader !== undefined && reader !== "markdown" && text.length <= LIMITS.parsedCharacters;

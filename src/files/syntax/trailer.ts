@@ -13,7 +13,7 @@ export interface Trailer {
 const TRAILER = /^([ \t]*[,;])?[ \t]*(?:(\/\/|#).*|(\/\*)(?:(?!\*\/).)*\*\/)?$/s;
 
 /** Reads the rest of the line after a declaration. Undefined when that holds other code. */
-export function trailerOf(restOfLine: string): Trailer | undefined {
+export function lineTailOf(restOfLine: string): Trailer | undefined {
   const [whole, separator = "", lineMark, blockMark] = TRAILER.exec(withoutLineEnd(restOfLine).trimEnd()) ?? [];
   return whole === undefined ? undefined : { separator, commentMark: lineMark ?? blockMark, length: whole.length };
 }

@@ -59,7 +59,7 @@ export function describeGroup(board: Board, { taskId, commits }: CommitGroup): D
   };
 }
 
-export function messageOf({ text, agents }: Description, coauthors: readonly string[] = []): string {
+export function commitMessageOf({ text, agents }: Description, coauthors: readonly string[] = []): string {
   const trailers = new Set([
     ...agents.map((agent) => `Agent: ${agent}\n`),
     ...coauthors.map((person) => `Co-authored-by: ${person}\n`),
@@ -72,5 +72,5 @@ export function squashedMessage(heading: string, parts: readonly Description[]):
   const subjects = new Set(parts.map(({ text }) => `- ${subjectOf(text)}`));
   const text = `${oneLine(subjectOf(heading), SUBJECT_LENGTH)}\n\n${[...subjects].join("\n")}`;
   const people = parts.flatMap(({ person }) => person ?? []);
-  return messageOf({ text, agents: parts.flatMap(({ agents }) => agents) }, people);
+  return commitMessageOf({ text, agents: parts.flatMap(({ agents }) => agents) }, people);
 }

@@ -9,7 +9,13 @@ import type { CallScope } from "../project.js";
 import { RECORD_FILES } from "../record/record-files.js";
 import { shortCommit } from "../wording.js";
 import { adoptedCommits, type Adoption } from "./adoptions.js";
-import { describeGroup, type Description, messageOf, type CommitGroup, squashedMessage } from "./export-messages.js";
+import {
+  describeGroup,
+  type Description,
+  commitMessageOf,
+  type CommitGroup,
+  squashedMessage,
+} from "./export-messages.js";
 import { goalStart, taskIn } from "./goal-start.js";
 import { CHECKPOINT_NAME } from "./history.js";
 import { renumberingIn } from "./renumbering.js";
@@ -77,7 +83,7 @@ export async function exportBranch(
     const { tree, time } = group.commits.at(-1) ?? last;
     const merges = group.commits.find((commit) => commit.merges)?.merges;
     parts.push(part);
-    commits.push({ tree, time, merges, author: part.person, message: messageOf(part) });
+    commits.push({ tree, time, merges, author: part.person, message: commitMessageOf(part) });
   });
   if (squash) {
     const message = squashedMessage(board.record.state.content.goal ?? name, parts);

@@ -13,7 +13,7 @@ export interface LandingAttempt {
   readonly taskId: string;
   readonly agent: string;
   readonly time: number;
-  /** Where the task stood, as `standingOf` gives it. */
+  /** Where the task stood, as `taskVersionOf` gives it. */
   readonly standing: string;
   /** The first line of the error, unless it landed. */
   readonly failure?: string | undefined;

@@ -15,7 +15,7 @@ import {
   type Proof,
   type Proposal,
   type Propose,
-  standingOf,
+  taskVersionOf,
   type Step,
   withWorktreeRemoved,
 } from "./proposal.js";
@@ -166,7 +166,7 @@ export class Landing {
   private proposing<T>(call: Call, work: (proposal: Proposal) => Promise<T>): Promise<T> {
     const { project, taskId } = this;
     return project.locked(call, async (board, held) => {
-      if (standingOf(board, taskId) === this.standing)
+      if (taskVersionOf(board, taskId) === this.standing)
         return work(await this.propose({ project, board, held, call, earlier: this.candidate }));
       throw new BatonError(
         "CONFLICT",

@@ -9,7 +9,7 @@ import type { CheckpointResult } from "../operations/checkpoint-record.js";
 import type { Project } from "../project.js";
 import { AttemptLog } from "./attempt-log.js";
 import type { Landing } from "./landing.js";
-import { type Propose, standingOf, type Step, withWorktreeRemoved } from "./proposal.js";
+import { type Propose, taskVersionOf, type Step, withWorktreeRemoved } from "./proposal.js";
 import { LandingQueue } from "./queue.js";
 
 /** What tells one of a caller's landings from another. */
@@ -86,7 +86,7 @@ export class Landings {
       ({ endedAt, result }) => endedAt !== undefined && result === undefined,
     );
     return failed
-      .filter(({ taskId, standing }) => standing === standingOf(board, taskId))
+      .filter(({ taskId, standing }) => standing === taskVersionOf(board, taskId))
       .filter(({ call }) => isSameIdentity(identityOf(call.caller), identityOf(caller)))
       .map(({ taskId, call }) => `${taskId} did not land. Make the same call of ${call.tool} again to learn why.`);
   }

@@ -30,7 +30,7 @@ export interface Merge extends Combination {
 /** What the branch would become. */
 export interface Candidate {
   readonly taskId: string;
-  /** As `standingOf` gives it. */
+  /** As `taskVersionOf` gives it. */
   readonly standing: string;
   readonly checks: readonly Check[];
   /** The commit, and the tip that it builds on. Absent where there is no single repository, and checks run in place. */
@@ -103,7 +103,7 @@ export interface Landed extends Pick<Committed, "commit" | "head" | "files" | "l
 }
 
 /** Differs once a task has another status, holder or checkpoint. */
-export function standingOf(board: Board, taskId: string): string {
+export function taskVersionOf(board: Board, taskId: string): string {
   const claim = board.lastClaimOn(taskId);
   const holder = claim !== undefined && claim.state !== "ended" && identityKey(claim);
   return JSON.stringify([board.find(taskId)?.status, holder, board.checkpointsOf(taskId).length]);

@@ -2,33 +2,19 @@
 
 import { type Call, hasRole } from "../../base/caller.js";
 import { BatonError } from "../../base/errors.js";
-import { sha256, shortHash } from "../../base/hash.js";
 import { lazy } from "../../base/lazy.js";
 import { listSome, showName } from "../../base/wording.js";
 import type { CheckOutcome, CheckTarget } from "../../execution/checks/checks.js";
-import type { CommitWithFiles } from "../../git/history/commits.js";
 import { routeOf } from "../isolation/routing.js";
 import { mergeBranch } from "../git/branches.js";
 import type { Project } from "../project.js";
 import { RECORD_FILES } from "../record/record-files.js";
 import type { Worktree } from "../isolation/worktree-table.js";
 import { serverCall } from "../server-call.js";
-import { oneLine, shortCommit } from "../wording.js";
+import { shortCommit } from "../wording.js";
 import type { CheckRun } from "./attempt-log.js";
+import { FAILS_ON_TIP, failureOnTip, hasSameCode, MOST_SUSPECTS, noteResults, resultsOf } from "./check-results.js";
 import type { Candidate, Check, Proof } from "./proposal.js";
-
-/** The latest commits on which a command is known to have passed and failed. */
-interface Results {
-  readonly passed?: string;
-  readonly failed?: string;
-  /** The same for the branch itself. */
-  readonly failedOnTip?: string;
-}
-
-const RESULTS = "checks.results";
-const MOST_COMMANDS = 50;
-const MOST_SUSPECTS = 200;
-const FAILS_ON_TIP = "It already fails on the tip of the branch, without this work";
 
 const FIX =
   "Fix the cause and call again. To save unfinished work, call checkpoint with status in_progress or blocked.";
@@ -112,7 +98,7 @@ async function verdictOn(
         output,
         ...onTip,
         ...differences(candidate, outcome),
-        ...(target && isolation ? await landedSince(project, call, target, isolation) : []),
+        ...(target && isolation ? await catchUpWithTip(project, call, target, isolation) : []),
         ...changes,
       ]
     : [`${headline}. Only a builder without path limits is shown the output.`, ...onTip.map(() => `${FAILS_ON_TIP}.`)];
@@ -129,8 +115,8 @@ async function notesOn(changed: CheckOutcome["changed"]): Promise<string[]> {
       ];
 }
 
-/** What the check saw of the tip, and the task's worktree lacks. */
-async function landedSince(
+/** Says what the check saw of the tip and the task's worktree lacks. For a run, it also merges that in. */
+async function catchUpWithTip(
   project: Project,
   call: Call,
   { repository, tip }: CheckTarget,
@@ -172,57 +158,4 @@ function differences({ absent }: Candidate, { unlent, isStale }: CheckOutcome): 
     isStale &&
       "A lockfile has changed, so the packages that it borrowed may be stale. The owner can install them, or set PROJECT_SETUP (--setup for a further project).",
   ].filter((line) => line !== false);
-}
-
-/** Tries the branch without the work, unless the result is known. */
-async function failureOnTip(project: Project, call: Call, check: Check, target: CheckTarget): Promise<string[]> {
-  const { repository, tip } = target;
-  if (tip === null) return [];
-  const onTip = { ...target, commit: tip };
-  const { passed, failedOnTip } = resultsOf(project, check);
-  if (!(await hasSameCode(onTip, target.commit)) && !(await hasSameCode(onTip, failedOnTip))) {
-    if (await hasSameCode(onTip, passed)) return [];
-    const { failure, changed } = await (await project.services.checks()).run(call, [check], onTip);
-    await changed();
-    if (failure !== undefined && failure.script === undefined) return [];
-    noteResults(project, check, failure ? { failedOnTip: tip } : { passed: tip });
-    if (failure === undefined) return [];
-  }
-
-  // A candidate that passed is on no branch, but its parent is, and the commit that landed it has the same files.
-  const range = passed === undefined ? tip : `${passed}..${tip}`;
-  const suspects: CommitWithFiles[] = [];
-  for (const commit of await repository.commitsIn(range, "--first-parent", `--max-count=${MOST_SUSPECTS}`)) {
-    if (commit.files.every((path) => RECORD_FILES.includes(path))) continue;
-    if (await hasSameCode({ ...target, ...commit }, passed)) break;
-    if (suspects.unshift(commit) > 5 || passed === undefined) break;
-  }
-  const shown = suspects.map(({ commit, subject }) => `${shortCommit(commit)} (${oneLine(subject, 60)})`);
-  const since =
-    passed === undefined || suspects.length > 5
-      ? `at least since ${shown.at(-1)}`
-      : `since ${shown.length > 1 ? "one of " : ""}${shown.join(", ")}`;
-  if (check.owner === "task" && passed === undefined)
-    return [`${FAILS_ON_TIP}, at ${shown[0] ?? shortCommit(tip)}, as a check of new work would.`];
-  return [`${FAILS_ON_TIP}${shown.length > 0 ? `, ${since}` : ""}. Work that mends it can land.`];
-}
-
-async function hasSameCode(target: CheckTarget | undefined, commit: string | undefined): Promise<boolean> {
-  if (target === undefined || commit === undefined) return false;
-  // Git prunes a commit that never landed.
-  return target.repository.matches(target.commit, { commit, except: RECORD_FILES }).catch(() => false);
-}
-
-const allResults = ({ store }: Project): [string, Results][] =>
-  JSON.parse(store.metadata(RESULTS) ?? "[]") as [string, Results][];
-const keyOf = ({ command }: Check): string => shortHash(sha256(command));
-
-function resultsOf(project: Project, check: Check): Results {
-  return new Map(allResults(project)).get(keyOf(check)) ?? {};
-}
-
-function noteResults(project: Project, check: Check, results: Results): void {
-  const others = allResults(project).filter(([key]) => key !== keyOf(check));
-  const all = [...others, [keyOf(check), { ...resultsOf(project, check), ...results }]].slice(-MOST_COMMANDS);
-  project.store.setMetadata(RESULTS, JSON.stringify(all));
 }

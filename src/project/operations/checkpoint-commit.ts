@@ -6,7 +6,14 @@ import { type Board, requiresCheck, type Task } from "../board.js";
 import { isClaimedElsewhere } from "../claims/task-work.js";
 import { trailerOf } from "../git/adoptions.js";
 import { describeMissing } from "../landing/missing-work.js";
-import { type Landed, type LockedCall, type Proof, type Proposal, standingOf, type Work } from "../landing/proposal.js";
+import {
+  type Landed,
+  type LockedCall,
+  type Proof,
+  type Proposal,
+  taskVersionOf,
+  type Work,
+} from "../landing/proposal.js";
 import { doubtAbout, isVerifiedInReview, markFor, type RequiredChecks } from "../landing/required-checks.js";
 import { tidy } from "../markdown/escaping.js";
 import { numberOf, serialId } from "../record/ids.js";
@@ -73,7 +80,7 @@ export function proposeCheckpoint(
     movesBranch: work.branch === undefined && work.isNew,
     draft: async () => ({
       taskId,
-      standing: standingOf(board, taskId),
+      standing: taskVersionOf(board, taskId),
       checks: required.checks,
       commits: await work.draft?.(),
       position: project.workingCopy.changes.position(),

@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import type { Call, Principal } from "../../base/caller.js";
-import { BatonError } from "../../base/errors.js";
+import { BatonError, unlessNotFound } from "../../base/errors.js";
 import { fingerprintOf, isSettled } from "../../base/fingerprint.js";
 import { sha256, shortHash } from "../../base/hash.js";
 import { LIMITS } from "../../base/limits.js";
@@ -202,10 +202,7 @@ export function withoutPathLimits(call: Call): Call {
 }
 
 async function bytesOf(workspace: Workspace, file: string): Promise<Buffer | undefined> {
-  const opened = await openFile(await workspace.resolve(file, "read")).catch((error: unknown) => {
-    if (error instanceof BatonError && error.code === "NOT_FOUND") return undefined;
-    throw error;
-  });
+  const opened = await unlessNotFound(openFile(await workspace.resolve(file, "read")));
   try {
     demandSize(file, opened?.stats.size ?? 0);
     return await opened?.handle.readFile();

@@ -1,7 +1,7 @@
 import { type RequestHandler, Router } from "express";
 import * as z from "zod";
 import type { Principal } from "../../base/caller.js";
-import { BatonError, type ErrorCode, invalid } from "../../base/errors.js";
+import { BatonError, describeError, type ErrorCode, invalid } from "../../base/errors.js";
 import type { Project } from "../../project/project.js";
 import { ClientWindow } from "../../project/own-tools/window.js";
 import type { Pipeline } from "../../tools/calls/pipeline.js";
@@ -67,6 +67,6 @@ async function answer(
   } catch (error) {
     const isBefore = event === "edit" || event === "shell";
     if (!isBefore || !(error instanceof BatonError) || !VERDICTS.includes(error.code)) throw error;
-    return { refusal: `${error.code}: ${error.message} ${error.suggestion}` };
+    return { refusal: describeError(error) };
   }
 }

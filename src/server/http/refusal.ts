@@ -1,5 +1,5 @@
 import type { ErrorRequestHandler, RequestHandler } from "express";
-import { BatonError } from "../../base/errors.js";
+import { BatonError, describeError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import type { Log } from "../../base/log.js";
 import { isDiskFull, stateDiskFull } from "../../base/store/sqlite.js";
@@ -43,7 +43,7 @@ const STATUS_OF: Partial<Record<BatonError["code"], number>> = { FORBIDDEN: 403,
 function asRefusal(error: unknown): Refusal | undefined {
   if (error instanceof Refusal) return error;
   if (error instanceof BatonError) {
-    return new Refusal(STATUS_OF[error.code] ?? 400, `${error.code}: ${error.message} ${error.suggestion}`);
+    return new Refusal(STATUS_OF[error.code] ?? 400, describeError(error));
   }
   if (isDiskFull(error)) return new Refusal(507, `IO_FAILED: ${stateDiskFull().message}`);
   // Express and its body parsers mark the faults of a request in this way.

@@ -6,7 +6,7 @@ import {
   type RequestId,
   type Transport,
 } from "@modelcontextprotocol/server";
-import type { BatonError } from "../../base/errors.js";
+import { type BatonError, describeError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import { formatBytes } from "../../base/wording.js";
 import { dropNullArguments, faultOf } from "../request-body.js";
@@ -112,7 +112,7 @@ export class LineTransport implements Transport {
         ? idNearEnds(line.subarray(0, END_BYTES), line.subarray(-END_BYTES))
         : requestIdIn(line);
     if (id === undefined) return this.onerror?.(error);
-    const message = `${error.code}: ${error.message} ${error.suggestion}`;
+    const message = describeError(error);
     void this.send({ jsonrpc: "2.0", id, error: { code: -32_000, message } });
   }
 }

@@ -1,7 +1,7 @@
 import { unescape } from "node:querystring";
 import { type Resource, ResourceNotFoundError, type Server } from "@modelcontextprotocol/server";
 import type { Caller, Principal } from "../../base/caller.js";
-import { BatonError } from "../../base/errors.js";
+import { BatonError, describeError } from "../../base/errors.js";
 import { pathsExclude } from "../../project/path-limits.js";
 import type { Project } from "../../project/project.js";
 import { inProject, type McpContext } from "./context.js";
@@ -38,7 +38,7 @@ export function serveResources(server: Server, caller: Caller, context: () => Mc
       if (!visibleIn(project, principal).some((visible) => visible.file === file)) throw new ResourceNotFoundError(uri);
       return project.recordFiles.textFor(principal, file).catch((error: unknown) => {
         if (!(error instanceof BatonError && error.code === "NOT_FOUND")) throw error;
-        throw new ResourceNotFoundError(uri, `${error.code}: ${error.message} ${error.suggestion}`);
+        throw new ResourceNotFoundError(uri, describeError(error));
       });
     });
     return { contents: [{ uri, mimeType: MIME_TYPE, text }] };

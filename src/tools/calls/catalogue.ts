@@ -2,7 +2,7 @@ import * as z from "zod";
 import { hasRole, type Principal } from "../../base/caller.js";
 import { BatonError } from "../../base/errors.js";
 import type { Tool, Toolset } from "../tool.js";
-import { isForRun } from "./run-tools.js";
+import { isForRun } from "./build-run-access.js";
 
 /** A tool as `tools/list` shows it. */
 export interface ToolListing {

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { Budget, pageBytes } from "../../base/budget.js";
-import { BatonError } from "../../base/errors.js";
+import { BatonError, describeError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import { count } from "../../base/wording.js";
 import { showSymbol, type SymbolDetails, type SymbolSummary } from "../../execution/code/symbols/describe.js";
@@ -45,7 +45,7 @@ function fit(results: readonly QueryResult[]): QueryResult[] {
 
 function show({ query, symbols, nearMatches = [], omitted, error }: QueryResult): string {
   const heading = `## ${showQuery(query)}`;
-  if (error !== undefined) return `${heading}\n${error.code}: ${error.message} ${error.suggestion}`;
+  if (error !== undefined) return `${heading}\n${describeError(error)}`;
   if (symbols.length + nearMatches.length === 0 && omitted === undefined)
     return `${heading}\nNothing found. Try the last name alone.`;
   const entries = symbols.map((symbol) =>

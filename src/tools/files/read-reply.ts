@@ -1,4 +1,4 @@
-import { BatonError } from "../../base/errors.js";
+import { BatonError, describeError } from "../../base/errors.js";
 import { count, showName } from "../../base/wording.js";
 import type { ReadFields, ReadResult } from "../../files/reading/reading.js";
 import type { CheckedPath } from "../../files/workspace/checked-path.js";
@@ -53,5 +53,5 @@ export function asFailure(path: string, thrown: unknown, signal: AbortSignal): P
 }
 
 export function textOfFailure({ path, error }: PathFailure): string {
-  return `${showName(path)}\n${error.code}: ${error.message} ${error.suggestion}`;
+  return `${showName(path)}\n${describeError(error)}`;
 }

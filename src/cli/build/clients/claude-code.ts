@@ -1,11 +1,11 @@
 // Claude Code as a builder. `--restricted` keeps its file tools in the folder, and has it read no settings but the run's.
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import type { Environment } from "../../../base/process/environment.js";
+import { type Environment, homeOf } from "../../../base/process/environment.js";
 import { findProgram } from "../../../base/process/find-program.js";
 import { linkedFoldersOf } from "../../../git/checkouts/linked.js";
 import type { Fields } from "../../connect/dialects.js";
-import { homeOf, hooksOf } from "../../connect/setups.js";
+import { hooksOf } from "../../connect/setups.js";
 import type { BuildHost, Client, Launch, Report, RunSpec } from "../client.js";
 import { began, eventReader, listIn, said, stringIn, textOfContent } from "./output.js";
 import {

@@ -3,10 +3,10 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { BatonError } from "../../../base/errors.js";
 import { exists } from "../../../base/host-files.js";
-import type { Environment } from "../../../base/process/environment.js";
+import { type Environment, homeOf } from "../../../base/process/environment.js";
 import { IS_WINDOWS } from "../../../base/process/windows.js";
 import type { Fields } from "../../connect/dialects.js";
-import { homeOf, hooksOf } from "../../connect/setups.js";
+import { hooksOf } from "../../connect/setups.js";
 import type { BuildHost, Client, Launch, Report, RunSpec } from "../client.js";
 import { began, eventReader, listIn, said, stringIn, textOfContent } from "./output.js";
 import {

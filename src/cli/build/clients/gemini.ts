@@ -5,10 +5,10 @@ import { join, sep } from "node:path";
 import { parse } from "dotenv";
 import { escapeRegex } from "../../../base/escape-regex.js";
 import { exists } from "../../../base/host-files.js";
-import type { Environment } from "../../../base/process/environment.js";
+import { type Environment, homeOf } from "../../../base/process/environment.js";
 import { searchFolders } from "../../../base/process/find-program.js";
 import type { Fields } from "../../connect/dialects.js";
-import { homeOf, hooksOf } from "../../connect/setups.js";
+import { hooksOf } from "../../connect/setups.js";
 import type { BuildHost, Client, Launch, Report, RunSpec } from "../client.js";
 import { began, eventReader, said, stringIn } from "./output.js";
 import {

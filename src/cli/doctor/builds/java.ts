@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
-import { homedir } from "node:os";
 import { join } from "node:path";
+import { homeOf } from "../../../base/process/environment.js";
 import { findProgram } from "../../../base/process/find-program.js";
 import { launcherJars } from "../../../execution/run/tests/java/console-launcher.js";
 import { jacocoJars } from "../../../execution/run/tests/java/jacoco.js";
@@ -60,7 +60,7 @@ async function checkGradle({ project, java, settings, attempt }: Build): Promise
   if (version.exitCode !== 0)
     return [doesNotRun("Gradle", version, "Install it, since the wrapper needs the network.")];
   const found = ok("Gradle", causeIn(version, /(?<=^Gradle ).*/m));
-  const cache = join(settings.hostEnvironment.HOME || homedir(), ".gradle");
+  const cache = join(homeOf(settings.hostEnvironment), ".gradle");
   if (!java.offline || isWritable(settings, cache)) return [found];
   const fix = `If the build has any, run its tests once yourself, and set RUN_WRITABLE=${cache}.`;
   return [found, note("Java dependencies", "Commands have neither the network nor Gradle's cache.", fix)];

@@ -1,6 +1,6 @@
-import { homedir } from "node:os";
 import { sep } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
+import { homeOf } from "../../../base/process/environment.js";
 import type { Workspace } from "../../../files/workspace/workspace.js";
 import type { ServerParts } from "../parts.js";
 
@@ -40,6 +40,6 @@ export function withoutHostPaths(text: string, { workspace, stateFolder, setting
   const { root } = workspace;
   for (const prefix of [`${pathToFileURL(root).href}/`, root + sep]) cleaned = cleaned.replaceAll(prefix, "");
   cleaned = cleaned.replaceAll(FILE_ADDRESS, lastSegment).replaceAll(SYSTEM_PATH, lastSegment);
-  const folders = [stateFolder, settings.hostEnvironment.HOME ?? homedir()].filter((folder) => folder.length > 1);
+  const folders = [stateFolder, homeOf(settings.hostEnvironment)].filter((folder) => folder.length > 1);
   return folders.reduce((rest, folder) => rest.replaceAll(folder + sep, "…/"), cleaned);
 }

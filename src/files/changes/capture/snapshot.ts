@@ -1,34 +1,20 @@
-import type { LRUCache } from "lru-cache";
 import type { Call, Caller } from "../../../base/caller.js";
 import { BatonError } from "../../../base/errors.js";
-import { CLOCK_LAG_MS, fingerprintOf, isSettled } from "../../../base/fingerprint.js";
+import { CLOCK_LAG_MS } from "../../../base/fingerprint.js";
 import { identityKey, identityOf } from "../../../base/identity.js";
-import { LIMITS } from "../../../base/limits.js";
 import { pace } from "../../../base/pace.js";
 import { ancestorsOf, lineage } from "../../../base/paths.js";
 import { count, listSome, showName } from "../../../base/wording.js";
 import type { Workspace } from "../../workspace/workspace.js";
 import type { ChangeOutcome } from "../applying/group-commit.js";
 import type { BlobStore } from "../journal/blobs.js";
-import { type Chunks, type Content, loadedContent, SMALL_BYTES } from "../journal/content.js";
 import type { Journal } from "../journal/journal.js";
 import type { PendingBlobs } from "../journal/pending-blobs.js";
-import { isMove, isSameContent, isSameState, type PathState, type Swap } from "../journal/steps.js";
+import { isMove, isSameContent, isSameState, type Swap } from "../journal/steps.js";
 import { plannedFiles, summarise } from "../planning/summary.js";
 import { Tree } from "../planning/tree.js";
-import { type DiskEntry, streamEntry, type TreeNode } from "../planning/tree-node.js";
-import type { AppliedChange, Attribution, CaptureCandidate, FormerContent } from "../types.js";
-
-/** A file's hash by its path, valid while its fingerprint is the same. It spares a capture from reading every file. */
-type HashCache = LRUCache<string, { readonly fingerprint: string; readonly hash: string }>;
-
-/** A file that is too large to keep, or cannot be read. Its fingerprint still tells whether it changes. */
-interface Unkept {
-  readonly kind: "unkept";
-  readonly fingerprint: string;
-}
-
-type Observation = PathState | Unkept | undefined;
+import type { AppliedChange, Attribution, CaptureCandidate } from "../types.js";
+import { type HashCache, type Observation, Observer } from "./observer.js";
 
 /** What a capture knows at its start. It survives JSON, and the content that it names is stored for at least a day. */
 export interface CaptureStart {
@@ -54,6 +40,7 @@ export class CaptureSnapshot {
   /** Files that were changed during the capture, and then by another call before it ended. */
   private readonly overtaken = new Set<string>();
   private readonly pending: PendingBlobs;
+  private readonly observer: Observer;
   private readonly position: number;
   private readonly startTime: number;
 
@@ -63,6 +50,7 @@ export class CaptureSnapshot {
     start: CaptureStart = { position: parts.journal.position(), time: Date.now(), kept: [], absent: [] },
   ) {
     this.pending = parts.journal.pendingBlobs();
+    this.observer = new Observer(parts, this.pending);
     this.position = start.position;
     this.startTime = start.time;
     this.kept = new Map(start.kept.map(([path, state]) => [path, state ?? undefined]));
@@ -78,7 +66,7 @@ export class CaptureSnapshot {
     for (const path of paths) {
       this.call.signal.throwIfAborted();
       if (!this.isCapturable(path)) continue;
-      const state = await this.observe(tree, path);
+      const state = await this.observer.observe(tree, path);
       this.kept.set(path, state);
       if (state !== undefined) continue;
       for (const folder of ancestorsOf(path)) if ((await tree.find(folder)) === undefined) this.absent.add(folder);
@@ -91,8 +79,8 @@ export class CaptureSnapshot {
     const tree = new Tree(this.parts.workspace.mounts);
     for await (const { path, before } of candidates) {
       if (!this.isCapturable(path) || this.kept.has(path)) continue;
-      this.kept.set(path, before && (await this.storeFormer(before)));
-      await this.observe(tree, path);
+      this.kept.set(path, before && (await this.observer.storeFormer(before)));
+      await this.observer.observe(tree, path);
     }
     this.pending.commit();
   }
@@ -145,7 +133,7 @@ export class CaptureSnapshot {
     const lost: string[] = [];
     for (const [path, before] of this.kept) {
       if ([path, ...ancestorsOf(path)].some((name) => othersWork.has(name))) continue;
-      const after = await this.observe(tree, path, before);
+      const after = await this.observer.observe(tree, path, before);
       if (before?.kind === "unkept" || after?.kind === "unkept") {
         if (JSON.stringify(before) !== JSON.stringify(after)) lost.push(showName(path));
       } else if (!isSameState(before, after)) {
@@ -179,62 +167,6 @@ export class CaptureSnapshot {
     const { changeId } = this.pending.commitWith(() => journal.record(change, begun));
     await journal.store.flush();
     return { call, changeId, force: false, dryRun: false, files: plannedFiles(steps.map((step) => ({ step }))) };
-  }
-
-  /**
-   * The file or link at a path. Anything else counts as nothing.
-   * @param before Under the lock, what the path held at the start. A changed file is then stored as a delta.
-   */
-  private async observe(tree: Tree, path: string, before?: Observation): Promise<Observation> {
-    await pace();
-    let node: TreeNode | undefined;
-    try {
-      node = await tree.find(path);
-      if (node?.kind === "link") return await tree.stateOf(path, node);
-      if (node?.kind !== "file" || node.onDisk === undefined) return undefined;
-      if (node.onDisk.stats.size <= LIMITS.capturedBytes) return await this.keepFile(tree, node, node.onDisk, before);
-    } catch (error) {
-      if (!(error instanceof BatonError)) throw error;
-    }
-    return { kind: "unkept", fingerprint: fingerprintOf(node?.onDisk?.stats) };
-  }
-
-  private async storeFormer(former: FormerContent): Promise<PathState> {
-    if (former.kind === "link") return former;
-    const { content, mode } = former;
-    const [chunks, expectedSize] = content instanceof Uint8Array ? [[content], content.length] : await sized(content);
-    const { hash, size } = await this.pending.addUnknown(chunks, expectedSize);
-    return { kind: "file", hash, size, mode: mode === undefined ? undefined : mode & 0o7777 };
-  }
-
-  private async keepFile(tree: Tree, node: TreeNode, onDisk: DiskEntry, before: Observation): Promise<PathState> {
-    const { stats, name } = onDisk;
-    const fingerprint = fingerprintOf(stats);
-    const known = this.parts.hashes.get(name);
-    let { hash, size } =
-      known?.fingerprint === fingerprint ? { hash: known.hash, size: stats.size } : await this.hashAndMend(tree, node);
-    // A log may have grown since it was hashed, so what counts is what gets stored.
-    if (!this.parts.blobs.retain(hash)) ({ hash, size } = await this.store(onDisk, size, before));
-    if (isSettled(stats)) this.parts.hashes.set(name, { fingerprint, hash });
-    return { kind: "file", hash, size, mode: node.mode, uid: node.uid, gid: node.gid };
-  }
-
-  /** A command may leave the journal with the only copy, so one that is stored already is read back. */
-  private async hashAndMend(tree: Tree, node: TreeNode): Promise<Content> {
-    const content = await tree.contentOf(node);
-    await this.parts.blobs.mend(content);
-    return content;
-  }
-
-  private async store(onDisk: DiskEntry, size: number, before: Observation): Promise<Pick<Content, "hash" | "size">> {
-    const isLoadable = before?.kind === "file" && Math.max(size, before.size) <= LIMITS.editableBytes;
-    const stored = isLoadable ? this.parts.blobs.find(before.hash) : undefined;
-    // The new version must be kept even if the old one cannot be read.
-    const previous = stored && (await loadedContent(stored.read(), stored.size).catch(() => undefined));
-    if (previous === undefined) return this.pending.addUnknown(streamEntry(onDisk), size);
-    const content = await loadedContent(streamEntry(onDisk), size);
-    await this.pending.addSwap(onDisk.name, previous, content);
-    return content;
   }
 
   private isCapturable(path: string): boolean {
@@ -283,22 +215,4 @@ function gapsInUndo(lost: readonly string[], overtaken: readonly string[]): stri
       ? []
       : [`Undo does not cover ${count(names.length, "changed file")}, ${reason}: ${listSome(names)}.`];
   return [...gap(lost, "too large to keep or unreadable"), ...gap(overtaken, "which another call edited meanwhile")];
-}
-
-/** Reads just far enough into a stream to tell whether it is small. */
-async function sized(stream: AsyncIterable<Uint8Array>): Promise<[Chunks, atLeast: number]> {
-  const rest = stream[Symbol.asyncIterator]();
-  const head: Uint8Array[] = [];
-  let size = 0;
-  while (size <= SMALL_BYTES) {
-    const next = await rest.next();
-    if (next.done) return [head, size];
-    head.push(next.value);
-    size += next.value.length;
-  }
-  async function* whole(): AsyncGenerator<Uint8Array> {
-    yield* head;
-    yield* { [Symbol.asyncIterator]: () => rest };
-  }
-  return [whole(), size];
 }

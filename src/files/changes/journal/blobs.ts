@@ -12,7 +12,7 @@ import {
 } from "node:zlib";
 import { LRUCache } from "lru-cache";
 import { type Clock, DAY, MINUTE } from "../../../base/clock.js";
-import { BatonError } from "../../../base/errors.js";
+import { BatonError, unlessNotFound } from "../../../base/errors.js";
 import { sha256 } from "../../../base/hash.js";
 import { shortId } from "../../../base/ids.js";
 import { pace } from "../../../base/pace.js";
@@ -128,7 +128,7 @@ export class BlobStore {
   /** Stores a version afresh if its row is there but cannot be read back. The deltas that build on it then can be, too. */
   async mend(content: Content): Promise<void> {
     const stored = this.find(content.hash);
-    if (stored === undefined || (await unlessGone(contentOfStream(() => stored.read())))) return;
+    if (stored === undefined || (await unlessNotFound(contentOfStream(() => stored.read())))) return;
     const packed = await this.pack(content.read(), content.size);
     // A file on disk may have changed since it was hashed.
     if (packed.hash === content.hash) this.replaceData(content.hash, packed);
@@ -199,7 +199,7 @@ export class BlobStore {
   /** Stores a delta's version whole, so that its base can go. One that is damaged stays so, and holds up no purge. */
   private async detach(hash: string): Promise<void> {
     const content = this.open(hash);
-    this.replaceData(hash, (await unlessGone(this.pack(content.read(), content.size))) ?? { storedSize: 0 });
+    this.replaceData(hash, (await unlessNotFound(this.pack(content.read(), content.size))) ?? { storedSize: 0 });
     await pace();
   }
 
@@ -282,13 +282,6 @@ async function* verified(chunks: Chunks, hash: string): AsyncGenerator<Uint8Arra
 
 function gone(): BatonError {
   return new BatonError("NOT_FOUND", "A version that this needs was purged or is damaged.", "Look for it in git_log.");
-}
-
-function unlessGone<T>(reading: Promise<T>): Promise<T | undefined> {
-  return reading.catch((error: unknown) => {
-    if (error instanceof BatonError && error.code === "NOT_FOUND") return undefined;
-    throw error;
-  });
 }
 
 /** Tells content that is missing or malformed from a fault that may pass, such as a lack of descriptors. */

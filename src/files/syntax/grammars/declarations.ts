@@ -1,4 +1,4 @@
-import { type Declaration, oneLine } from "../declaration.js";
+import { type Declaration, compactSource } from "../declaration.js";
 import { LineIndex } from "../line-index.js";
 import { childrenOf, type NodeDescription, type Node, type Rules } from "./rules.js";
 
@@ -94,7 +94,7 @@ export class DeclarationReader {
       headEnd = this.#skipSpaceBack(comment.start);
     const head = this.text.slice(start, Math.min(headEnd, start + 2_000));
     const isWhole = body || CALLABLE.has(kind) || kind === "prototype" || !head.includes("\n");
-    const signature = oneLine(isWhole ? head : `${head.split("\n", 1)[0]} …`).replace(/ ?[:;=(]$/, "");
+    const signature = compactSource(isWhole ? head : `${head.split("\n", 1)[0]} …`).replace(/ ?[:;=(]$/, "");
     return kind === "type" && body ? `${signature} … ${name}` : signature;
   }
 
@@ -132,7 +132,7 @@ function laterNames(node: Node): string[] {
     node
       .childrenForFieldName(field)
       .slice(1)
-      .flatMap((other) => (other?.isNamed ? oneLine(other.text, 40) : [])),
+      .flatMap((other) => (other?.isNamed ? compactSource(other.text, 40) : [])),
   );
 }
 

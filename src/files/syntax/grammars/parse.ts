@@ -2,7 +2,7 @@ import { fileURLToPath } from "node:url";
 import TreeSitter from "@vscode/tree-sitter-wasm";
 import { builtFile } from "../../../base/installation.js";
 import { LIMITS } from "../../../base/limits.js";
-import { oneLine, type ParseFault } from "../declaration.js";
+import { compactSource, type ParseFault } from "../declaration.js";
 import type { Grammar } from "../languages.js";
 import { withoutKnownGaps } from "./known-gaps.js";
 import { RecentTrees } from "./recent-trees.js";
@@ -72,5 +72,5 @@ export function firstFault(root: Node): ParseFault | undefined {
     node = inner;
   if (node.isMissing)
     return { offset: node.startIndex, message: `missing ${node.isNamed ? node.type : JSON.stringify(node.type)}` };
-  return { offset: node.startIndex, message: `cannot parse ${JSON.stringify(oneLine(node.text, 40))}` };
+  return { offset: node.startIndex, message: `cannot parse ${JSON.stringify(compactSource(node.text, 40))}` };
 }

@@ -1,8 +1,8 @@
 import { writeFile } from "node:fs/promises";
-import { homedir } from "node:os";
 import { join, posix } from "node:path";
 import { pathToFileURL } from "node:url";
 import { baseOf, isWithin, parentOf } from "../../../../base/paths.js";
+import { homeOf } from "../../../../base/process/environment.js";
 import type { CodeSettings } from "../../parts.js";
 import type { LaunchContext, ServerLaunch } from "../language.js";
 import type { SourceLayout } from "./dialect.js";
@@ -39,7 +39,7 @@ export async function buildMode(settings: CodeSettings, context: LaunchContext):
   if (importFailures.length > (passedOver.length > 0 ? 1 : 0)) return undefined;
   const { classpath, mavenSettings, gradleUserHome = join(dataFolder, "gradle") } = config.languageServers.java;
   const gradleHome = config.languageServers.java.gradleHome ?? (await findGradle(hostEnvironment));
-  const repository = config.java.mavenRepository ?? join(hostEnvironment.HOME ?? homedir(), ".m2", "repository");
+  const repository = config.java.mavenRepository ?? join(homeOf(hostEnvironment), ".m2", "repository");
   const globalSettings = join(setupFolder, "maven.xml");
   await writeFile(globalSettings, `<settings><localRepository>${escapeXml(repository)}</localRepository></settings>`);
   const lifecycleMappings = join(setupFolder, "lifecycle-mappings.xml");

@@ -91,7 +91,7 @@ export function Diff({ first }: { first: () => Promise<LoadedDiff> }): VNode {
           </>
         )}
       </Await>
-      {view.data === undefined && view.error?.isPassing && <Button onClick={() => load(first)}>Try again</Button>}
+      {view.data === undefined && view.error?.isTransient && <Button onClick={() => load(first)}>Try again</Button>}
     </div>
   );
 }

@@ -103,7 +103,7 @@ export function TakeBackDialog({ by, names }: { by: string; names: readonly stri
         />
       </div>
       <Await view={preview}>{(effects) => <Effects {...effects} />}</Await>
-      {preview.error?.isPassing && <Button onClick={preview.reload}>Try again</Button>}
+      {preview.error?.isTransient && <Button onClick={preview.reload}>Try again</Button>}
       {preview.attempt > 0 && pulse.pausedAt === null && (
         <p class="soft">If the agent is still at work, pause first.</p>
       )}

@@ -5,7 +5,7 @@ import type { Truncated } from "../../api.js";
 import type { Card } from "../../board/api.js";
 import { linkWith } from "../data/route.js";
 import { InlineMarkdown } from "../markdown/markdown.js";
-import { describeWait, Verified } from "../task/facts.js";
+import { describeWait, Verified } from "../task/metadata.js";
 import { Icon } from "../ui/icon.js";
 import { Tag, Who } from "../ui/marks.js";
 import { formatCount } from "../ui/numbers.js";

@@ -5,7 +5,7 @@ import type { ShownNeed } from "../../board/api.js";
 import { linkWith } from "../data/route.js";
 import { Markdown } from "../markdown/markdown.js";
 import { Advise, Drop, Free, Reopen, Verdict } from "../task/actions.js";
-import { TaskLink, Verified } from "../task/facts.js";
+import { TaskLink, Verified } from "../task/metadata.js";
 import { Uncommitted } from "../task/work.js";
 import { Button } from "../ui/controls.js";
 import { Panel } from "../ui/layout.js";

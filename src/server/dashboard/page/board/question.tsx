@@ -7,7 +7,7 @@ import { setQuery } from "../data/route.js";
 import { useDraft } from "../editing/drafts.js";
 import { TextField } from "../editing/text-field.js";
 import { Markdown } from "../markdown/markdown.js";
-import { TaskLink } from "../task/facts.js";
+import { TaskLink } from "../task/metadata.js";
 import { Button, Dialog } from "../ui/controls.js";
 import { Await } from "../ui/layout.js";
 import { Who } from "../ui/marks.js";

@@ -6,7 +6,7 @@ import { fetchView } from "../data/client.js";
 import { useView } from "../data/live.js";
 import { linkWith, setQuery } from "../data/route.js";
 import { InlineMarkdown, Markdown } from "../markdown/markdown.js";
-import { TaskLink } from "../task/facts.js";
+import { TaskLink } from "../task/metadata.js";
 import { Button, Dialog } from "../ui/controls.js";
 import { Icon } from "../ui/icon.js";
 import { Await, Panel } from "../ui/layout.js";

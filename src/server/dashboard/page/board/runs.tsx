@@ -6,7 +6,7 @@ import type { BoardSummary, ShownRun } from "../../board/api.js";
 import { type Growing, More } from "./record.js";
 import { useLive, useView } from "../data/live.js";
 import { linkWith, setQuery } from "../data/route.js";
-import { TaskLink } from "../task/facts.js";
+import { TaskLink } from "../task/metadata.js";
 import { Button, Confirm, Dialog } from "../ui/controls.js";
 import { Await, Panel } from "../ui/layout.js";
 import { Tag, type Tone, When, Who } from "../ui/marks.js";
@@ -35,7 +35,7 @@ function Summary(run: ShownRun): VNode {
   const { now } = useLive().pulse;
   const { agent, client, attempt, started, ended, cost, outcome, reason, action, stoppedBy } = run;
   const span = (outcome === undefined || ended !== undefined) && describeSpan(Math.max(0, (ended ?? now) - started));
-  const facts = [agent, client, attempt > 1 && `attempt ${attempt}`, span, cost !== undefined && formatCost(cost)];
+  const parts = [agent, client, attempt > 1 && `attempt ${attempt}`, span, cost !== undefined && formatCost(cost)];
   const latest = stoppedBy ? `Stopped by ${stoppedBy}.` : outcome === undefined ? action : reason;
   return (
     <div class="what">
@@ -43,7 +43,7 @@ function Summary(run: ShownRun): VNode {
         <State {...run} /> <TaskLink {...run.task} />
       </div>
       <p class="small soft">
-        {facts.filter(Boolean).join(" · ")}
+        {parts.filter(Boolean).join(" · ")}
         {ended !== undefined && " · "}
         {ended !== undefined && <When time={ended} />}
       </p>

@@ -19,7 +19,7 @@ export class RequestFailed extends Error {
   }
 
   /** Whether the same request may well succeed in a moment, as while the server restarts. */
-  get isPassing(): boolean {
+  get isTransient(): boolean {
     return this.status === 0 || this.status === 429 || this.status > 500;
   }
 }

@@ -62,7 +62,7 @@ export function useFetched<Name extends keyof Views>(
     const state = { wanted: true, busy: false, stale: false };
     function show(outcome: Loaded<Views[Name]>): void {
       if (!state.wanted) return;
-      if (outcome.error?.isPassing) behind.add(state);
+      if (outcome.error?.isTransient) behind.add(state);
       else behind.delete(state);
       setLoaded((earlier) => ({ ...earlier, ...outcome }));
     }
@@ -80,7 +80,7 @@ export function useFetched<Name extends keyof Views>(
         );
         clearTimeout(overdue);
         show(outcome);
-        const mustRetry = outcome.error?.isPassing === true;
+        const mustRetry = outcome.error?.isTransient === true;
         state.stale ||= mustRetry;
         const rest = Math.min(REST * (performance.now() - started), LONGEST_REST_MS);
         await new Promise((resolve) => setTimeout(resolve, mustRetry ? Math.max(rest, RETRY_MS) : rest));

@@ -10,7 +10,7 @@ const listeners = new Set<() => void>();
 
 export interface Draft<Value> {
   readonly value: Value;
-  /** Stays the same until the draft is cleared, so that sending it again after a lost reply adds nothing twice. */
+  /** Stays the same until the draft is cleared, so that sending it unchanged after a lost reply adds nothing twice. */
   readonly requestId: string | undefined;
   readonly set: (value: Value) => void;
   readonly clear: () => void;

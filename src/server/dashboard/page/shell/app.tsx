@@ -31,7 +31,7 @@ function Unreachable({ error }: { error: RequestFailed }): VNode {
   return (
     <main class="page">
       <Problem>{error.message}</Problem>
-      {!error.isPassing && <ProjectsPage />}
+      {!error.isTransient && <ProjectsPage />}
     </main>
   );
 }

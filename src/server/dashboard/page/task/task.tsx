@@ -11,7 +11,7 @@ import { Button, Dialog } from "../ui/controls.js";
 import { Await } from "../ui/layout.js";
 import { Drop, Free, Reopen, seenOf, Verdict } from "./actions.js";
 import { TaskEditor } from "./editor.js";
-import { TaskFacts } from "./facts.js";
+import { TaskMetadata } from "./metadata.js";
 import { Notes } from "./notes.js";
 import { TakeBackTask } from "./take-back.js";
 import { LastLanding, TaskDiff, Uncommitted } from "./work.js";
@@ -84,7 +84,7 @@ function Task({ task }: { task: TaskDetail }): VNode {
   return (
     <>
       {details && <Markdown text={details} />}
-      <TaskFacts task={task} />
+      <TaskMetadata task={task} />
       {claim === null && <Uncommitted {...work} />}
       {lastLanding && <LastLanding {...lastLanding} />}
       <Notes task={task} />

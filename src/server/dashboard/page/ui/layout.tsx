@@ -57,7 +57,7 @@ export function Problem({ children }: { children: ComponentChildren }): VNode {
 /** Shows a view once it has loaded. While the server is away it keeps the last answer, and the page's banner says so. */
 export function Await<Data>({ view, children }: { view: Loaded<Data>; children: (data: Data) => VNode }): VNode {
   const { data, error } = view;
-  if (error && (!error.isPassing || data === undefined)) return <Problem>{error.message}</Problem>;
+  if (error && (!error.isTransient || data === undefined)) return <Problem>{error.message}</Problem>;
   return data === undefined ? <div class="loading" role="progressbar" aria-label="Loading" /> : children(data);
 }
 

@@ -25,7 +25,7 @@ export function Verified({ verified }: { verified: boolean | null }): VNode | nu
   );
 }
 
-function Fact({ name, children }: { name: string; children: ComponentChildren }): VNode {
+function Property({ name, children }: { name: string; children: ComponentChildren }): VNode {
   return (
     <>
       <dt>{name}</dt>
@@ -34,12 +34,12 @@ function Fact({ name, children }: { name: string; children: ComponentChildren })
   );
 }
 
-export function TaskFacts({ task }: { task: TaskDetail }): VNode {
+export function TaskMetadata({ task }: { task: TaskDetail }): VNode {
   const { status, priority, assignee, claim, leftBy, dependencies, files, check, place, branch, acceptedBy } = task;
   const rival = task.waits.find(({ on }) => on === "files");
   return (
-    <dl class="facts">
-      <Fact name="Status">
+    <dl class="metadata">
+      <Property name="Status">
         <Tag tone={STATUSES[status].tone}>{STATUSES[status].label}</Tag>
         <Verified verified={task.verified} />
         {place && <Tag tone="accent">{place === 1 ? "Being checked" : `Number ${place} in the landing queue`}</Tag>}
@@ -48,51 +48,51 @@ export function TaskFacts({ task }: { task: TaskDetail }): VNode {
           {task.needsReview && status !== "done" && " · needs a review"}
           {acceptedBy && ` · accepted by ${acceptedBy}`}
         </span>
-      </Fact>
-      {assignee && <Fact name="Assigned to">{assignee}</Fact>}
+      </Property>
+      {assignee && <Property name="Assigned to">{assignee}</Property>}
       {claim && (
-        <Fact name="Claimed by">
+        <Property name="Claimed by">
           <Who name={claim.agent} />
           <span class="soft">
             lapses <When time={claim.expires} /> if idle
           </span>
-        </Fact>
+        </Property>
       )}
       {leftBy && (
-        <Fact name="Left by">
+        <Property name="Left by">
           <Who name={leftBy} /> <span class="soft">whose claim has lapsed</span>
-        </Fact>
+        </Property>
       )}
       {rival && (
-        <Fact name="Waits for">
+        <Property name="Waits for">
           <TaskLink {...rival} /> <span class="soft">which holds its files</span>
-        </Fact>
+        </Property>
       )}
       {dependencies.length > 0 && (
-        <Fact name="Depends on">
+        <Property name="Depends on">
           {dependencies.map(({ isDone, ...other }) => (
             <p key={other.id} class="whole-line">
               <TaskLink {...other} /> <Tag tone={isDone ? "good" : "plain"}>{isDone ? "Done" : "Not done"}</Tag>
             </p>
           ))}
-        </Fact>
+        </Property>
       )}
       {files.length > 0 && (
-        <Fact name="Files">
+        <Property name="Files">
           {files.map((path) => (
             <Path key={path} path={path} />
           ))}
-        </Fact>
+        </Property>
       )}
       {branch && (
-        <Fact name="Branch">
+        <Property name="Branch">
           <code>{branch}</code>
-        </Fact>
+        </Property>
       )}
       {check && (
-        <Fact name="Check">
+        <Property name="Check">
           <code>{check}</code>
-        </Fact>
+        </Property>
       )}
     </dl>
   );
