@@ -27,6 +27,13 @@ describeShop("typescript", files, shop, (site, { errors }) => {
     expect(notes.join()).toContain("Only 30 of the files");
   });
 
+  test("a string that looks like a path of the host is shown as it is", async () => {
+    site.baton.write({ "route.ts": 'export const ROUTE = "/home/about";\n' });
+    const { results } = await site.client.ok("find_symbols", { queries: [{ symbol: "ROUTE" }] });
+    rmSync(site.baton.path("route.ts"));
+    expect(results[0].symbols[0].signature).toBe('const ROUTE: "/home/about"');
+  });
+
   test("takes the overloads of a function for one symbol", async () => {
     const { references } = await site.client.ok("find_references", { symbol: "Cart.add" });
     expect(places(references)).toEqual(["checkout.ts:11", "checkout.ts:12"]);

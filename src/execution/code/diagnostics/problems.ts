@@ -43,7 +43,7 @@ export function toProblem(session: CodeSession, source: SourceFile, diagnostic: 
   return {
     ...source.toCaller(range.start),
     severity: SEVERITIES[severity - 1] ?? "error",
-    message: session.clean(textOf(diagnostic), MESSAGE_CHARACTERS),
+    message: session.clean(textOf(diagnostic), MESSAGE_CHARACTERS, source),
     code: code?.toString(),
     unused: tags?.includes(DiagnosticTag.Unnecessary) || undefined,
   };

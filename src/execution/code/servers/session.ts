@@ -141,8 +141,8 @@ export class CodeSession {
   }
 
   /** A server's message without host paths, cut to length. */
-  clean(message: string, most: number = LIMITS.lineCharacters): string {
-    return cutToLength(withoutHostPaths(message, this.parts), most);
+  clean(message: string, most: number = LIMITS.lineCharacters, about?: SourceFile): string {
+    return cutToLength(withoutHostPaths(message, this.parts, about?.text), most);
   }
 
   /** Adds a note for each reason why this server's answers may be incomplete. */

@@ -34,12 +34,17 @@ export function resolveUri(uri: string, workspace: Workspace): ResolvedUri {
 
 const lastSegment = (path: string): string => `…/${path.split("?", 1)[0]?.split(/[\\/]/).at(-1) ?? ""}`;
 
-/** Rewrites the host paths in a server's message: to workspace names within the root, and to base names elsewhere. */
-export function withoutHostPaths(text: string, { workspace, stateFolder, settings }: ServerParts): string {
+/**
+ * Rewrites the host paths in a server's message: to workspace names within the root, and to base names elsewhere.
+ * @param quoted The source that the message is about. A path that stands in it, such as a route, is the project's own text.
+ */
+export function withoutHostPaths(text: string, { workspace, stateFolder, settings }: ServerParts, quoted = ""): string {
   let cleaned = text;
   const { root } = workspace;
   for (const prefix of [`${pathToFileURL(root).href}/`, root + sep]) cleaned = cleaned.replaceAll(prefix, "");
-  cleaned = cleaned.replaceAll(FILE_ADDRESS, lastSegment).replaceAll(SYSTEM_PATH, lastSegment);
+  cleaned = cleaned
+    .replaceAll(FILE_ADDRESS, lastSegment)
+    .replaceAll(SYSTEM_PATH, (path) => (quoted.includes(path) ? path : lastSegment(path)));
   const folders = [stateFolder, homeOf(settings.hostEnvironment)].filter((folder) => folder.length > 1);
   return folders.reduce((rest, folder) => rest.replaceAll(folder + sep, "…/"), cleaned);
 }

@@ -149,7 +149,7 @@ export async function librarySymbolsNamed(
   const found: CodeSymbol[] = [];
   const uses = await usedFromLibraries(session, paths, wanted.name);
   for (const symbol of distinct(uses)) {
-    const { signature } = await hoverAt(session, symbol.anchor);
+    const { signature } = await hoverAt(session, symbol);
     const context = new Set([...wordsIn(`${symbol.library} ${signature}`)].map(({ name }) => name));
     if (wanted.qualifiers.every((qualifier) => context.has(qualifier))) {
       found.push(symbol.kind === "member" ? await overloadMeant(session, symbol, uses, wanted) : symbol);
@@ -176,7 +176,7 @@ async function overloadMeant(
 ): Promise<CodeSymbol> {
   const overloads = new Map<string, CodeSymbol>();
   for (const use of uses.filter(({ library }) => library === first.library).reverse()) {
-    const declared = /\(.*\)/.exec((await hoverAt(session, use.anchor)).signature)?.[0];
+    const declared = /\(.*\)/.exec((await hoverAt(session, use)).signature)?.[0];
     const types = declared && typesIn(withoutTypeArguments(declared).replaceAll(/ [\w$]+(?=[,)])/g, ""));
     if (types !== undefined && !overloads.has(types)) overloads.set(types, use);
   }

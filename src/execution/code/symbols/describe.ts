@@ -1,7 +1,7 @@
 import type { Hover, MarkedString, MarkupContent } from "vscode-languageserver-protocol";
 import { LIMITS } from "../../../base/limits.js";
 import { showName } from "../../../base/wording.js";
-import type { CodeSession, DocumentPosition } from "../servers/session.js";
+import type { CodeSession } from "../servers/session.js";
 import type { CodeSymbol } from "./declarations.js";
 
 const SIGNATURE_CHARACTERS = 600;
@@ -43,7 +43,7 @@ function markdownOf(part: MarkedString | MarkupContent): string {
 
 export async function hoverAt(
   session: CodeSession,
-  anchor: DocumentPosition,
+  { anchor, source }: Pick<CodeSymbol, "anchor" | "source">,
 ): Promise<{ signature: string; doc: string }> {
   const hover = session.can("hoverProvider") ? await session.ask<Hover>("hover", anchor) : null;
   const markdown = [hover?.contents ?? []].flat().map(markdownOf).join("\n");
@@ -54,12 +54,15 @@ export async function hoverAt(
     .replace(/^Source: \*.*\*$/m, "")
     .replaceAll(/\[([^\]\n]*)\]\((?:file|jdt):[^)\s]*\)/g, "$1");
   const signature = (FENCED.exec(markdown)?.[1] ?? "").replaceAll(/\s*\n\s*/g, " ").replaceAll(/(?<=\() | (?=\))/g, "");
-  return { signature: session.clean(signature, SIGNATURE_CHARACTERS), doc: session.clean(doc.trim()) };
+  return {
+    signature: session.clean(signature, SIGNATURE_CHARACTERS, source),
+    doc: session.clean(doc.trim(), LIMITS.lineCharacters, source),
+  };
 }
 
 export async function describe(session: CodeSession, symbol: CodeSymbol): Promise<SymbolDetails> {
   const { source, range, anchor } = symbol;
-  const details = { ...summarise(symbol), ...(await hoverAt(session, anchor)) };
+  const details = { ...summarise(symbol), ...(await hoverAt(session, symbol)) };
   if (source === undefined || range === undefined) return details;
   const line = source.toCaller(anchor.position).line;
   const endLine = source.toCaller(range.end).line;
