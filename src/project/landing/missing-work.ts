@@ -1,4 +1,6 @@
+import { lstat } from "node:fs/promises";
 import type { Caller } from "../../base/caller.js";
+import { TICK_MS } from "../../base/fingerprint.js";
 import { isWithin } from "../../base/paths.js";
 import { listSome, showName } from "../../base/wording.js";
 import { isAsLeft, MOVING_HEAD } from "../../files/changes/history/authorship.js";
@@ -20,7 +22,7 @@ export interface MissingFile {
   readonly path: string;
   /** Completes the file's name. */
   readonly why: string;
-  /** Whether the task's `files` name it. */
+  /** Whether the task's `files` name it, and it may have been written since the task was claimed. */
   readonly isNamed: boolean;
   /** Whether only the journal or a stash still has it. */
   readonly isLost: boolean;
@@ -84,12 +86,12 @@ export async function missingWork(board: Board, task: Task, view: WorkInView): P
       if (reason !== "not selected" || isChanged || isClaimedElsewhere(board, task.id, path))
         missing.set(path, LEFT_OUT[reason]);
     } else if (await isInRepository(copy, repository, path)) {
-      if (state !== undefined) onDisk.push(path);
-      const [earlier] = copy.changes.pathHistory
+      const edits = copy.changes.pathHistory
         .entries(path)
-        .filter(({ position }) => position > origin.position)
-        .filter(({ action, hashBefore }) => action === "replaced" && hashBefore === state?.hash);
-      if (isChanged && earlier !== undefined) lost.set(path, entry);
+        .filter(({ position, action }) => position > origin.position && action === "replaced");
+      const isAsAtStart = edits.at(-1)?.hashBefore === state?.hash && !named.includes(path);
+      if (state !== undefined && !isAsAtStart) onDisk.push(path);
+      if (isChanged && edits.some(({ hashBefore }) => hashBefore === state?.hash)) lost.set(path, entry);
     }
   }
 
@@ -112,12 +114,23 @@ export async function missingWork(board: Board, task: Task, view: WorkInView): P
     if (lost.has(path) || (isUnwritten && !(await view.committed()).has(path)))
       missing.set(path, `was stashed (git stash apply ${stash} brings it back)`);
   }
-  return [...missing].map(([path, why]) => ({
-    path,
-    why,
-    isLost: lost.has(path),
-    isNamed: named.includes(path) || (stashed.has(path) && board.covers(task.files, path)),
-  }));
+  // A task may name a file that it turns out not to need, such as `.env`.
+  const claimedAt = (board.lastClaimOn(task.id)?.origin?.time ?? 0) - TICK_MS;
+  const isLeftAlone = async (path: string, why: string): Promise<boolean> => {
+    if (written.has(path) || (why !== UNSEEN.ignored && why !== LEFT_OUT.secret)) return false;
+    const stats = await lstat(copy.workspace.mounts.hostPathOf(path)).catch(() => undefined);
+    return stats !== undefined && stats.mtimeMs < claimedAt;
+  };
+  return Promise.all(
+    Array.from(missing, async ([path, why]) => ({
+      path,
+      why,
+      isLost: lost.has(path),
+      isNamed: named.includes(path)
+        ? !(await isLeftAlone(path, why))
+        : stashed.has(path) && board.covers(task.files, path),
+    })),
+  );
 }
 
 /** A mount and a repository within this one are not this one's to commit. */

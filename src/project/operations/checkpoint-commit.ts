@@ -84,7 +84,7 @@ export function proposeCheckpoint(
       checks: required.checks,
       commits: await work.draft?.(),
       position: project.workingCopy.changes.position(),
-      missing: work.missing.map(({ path }) => path),
+      missing: work.missing.filter(({ isLost }) => !isLost).map(({ path }) => path),
       absent: work.absent,
     }),
     commit: (proof) =>

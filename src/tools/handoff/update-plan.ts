@@ -28,7 +28,7 @@ export const updatePlan = defineTool({
   name: "update_plan",
   title: "Write the plan",
   description:
-    'Sets the goal, the blueprint (design, in Markdown), tasks, directives or answers to questions, without committing. An id such as "T2" changes that task: omitted fields stay, lists replace, note is appended. No id, or a name such as "a" for dependsOn in this call, adds a task. A reviewer accepts a task with status done, or sends it back with todo and a note.',
+    'Sets the goal, the blueprint (design, in Markdown), tasks, directives or answers to questions. It commits only a task that it finishes under a check, or from a worktree. An id such as "T2" changes that task: omitted fields stay, lists replace, note is appended. No id, or a name such as "a" for dependsOn in this call, adds a task. A reviewer accepts a task with status done, or sends it back with todo and a note.',
   returns: "`tasks` (those that it changed), `ids` (of new tasks, by the names given), `ready`, `changeId`, `files`",
   needs: "planner",
   hints: OVERWRITES,

@@ -24,6 +24,17 @@ describe.for(["on", "off"])("with RUN_SANDBOX=%s", (RUN_SANDBOX) => {
     expect((await first.fails("checkpoint", DONE)).message).toContain("not lent to it: node_modules/x/index.js");
   });
 
+  test.for(["by an edit", "by a reinstall"])("a package that was patched and put back %s is lent", async (how) => {
+    const path = "node_modules/x/index.js";
+    const { baton, first } = await start({ files: { [path]: "original\n" }, check: `grep original ${path}` });
+    await first.ok("claim_task");
+    await first.ok("write_file", write("a.js"));
+    await first.ok("str_replace", { path, old_str: "original", new_str: "patched" });
+    if (how === "by an edit") await first.ok("str_replace", { path, old_str: "patched", new_str: "original" });
+    else baton.write({ [path]: "original\n" });
+    await first.ok("checkpoint", DONE);
+  });
+
   test("links among packages lead into the tree under test, and the project's packages are unharmed", async () => {
     const files = {
       "packages/a/index.js": "module.exports = 1;\n",

@@ -1,3 +1,4 @@
+import { utimesSync } from "node:fs";
 import { expect, test } from "vitest";
 import { temporaryFolder } from "../../support/folder.js";
 import { GitFolder } from "../../support/git.js";
@@ -139,6 +140,14 @@ test("an ignored file guards a task that names it or has nothing else, and is ot
   for (const path of ["c.local", "c.js"]) await planner.ok("write_file", write(path));
   expect((await planner.ok("checkpoint", DONE)).notes.join()).toContain("c.local is ignored");
   expect(notesOf(await task("T3"))).toContain("c.local is ignored");
+});
+
+test("an ignored or secret file that a task names and leaves alone guards nothing", async () => {
+  const { first, repo } = await startLanding({ files, tasks: [{ title: "One", files: ["a.local", ".env", "a.js"] }] });
+  for (const path of ["a.local", ".env"]) utimesSync(repo.write({ [path]: "old" }).path(path), 1e9, 1e9);
+  await first.ok("claim_task");
+  await first.ok("write_file", write("a.js"));
+  expect(await first.ok("checkpoint", DONE)).toMatchObject({ status: "done", committed: ["a.js"] });
 });
 
 test("work that was saved, undone or never needed guards nothing", async () => {
