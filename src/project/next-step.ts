@@ -25,14 +25,10 @@ export function whyIdle(board: Board, { principal }: Caller): { reason: IdleReas
     return { reason: "no_tasks", message };
   }
   const open = board.openTasks;
-  const unlanded = [...board.worktrees.keys()].filter(
-    (id) => board.find(id)?.status === "done" && board.hasUnlandedWork(id),
-  );
-  if (unlanded.length > 0 && board.ready.size === 0) {
-    const message = `The work of ${listSome(unlanded)} has not landed, though the box is ticked. resume says what to do.`;
-    return { reason: "waiting", message };
-  }
-  if (open.length === 0) {
+  const unlanded = [...board.worktrees.keys()]
+    .flatMap((id) => board.find(id) ?? [])
+    .filter(({ id, status }) => status === "done" && board.hasUnlandedWork(id));
+  if (open.length === 0 && unlanded.length === 0) {
     return {
       reason: "all_done",
       message: "Every task is done or dropped. Stop, or plan more with update_plan, with newGoal for another goal.",
@@ -53,6 +49,7 @@ export function whyIdle(board: Board, { principal }: Caller): { reason: IdleReas
     held: having("in_progress"),
     "in review": having("review"),
     blocked: having("blocked"),
+    "ticked, but not landed until update_plan sets it to done": unlanded,
     "waiting for an answer": having("todo").filter(({ id }) => board.openQuestionOn(id)),
   })
     .filter(([, tasks]) => tasks.length > 0)

@@ -29,12 +29,15 @@ function splicesOf(base: string, sides: readonly string[]): Splice[] {
 
 const byPlace = (a: Splice, b: Splice): number => a.start - b.start || a.end - b.end;
 
-/** Whether one side adds lines within a block that the other deletes. They would end up in whatever stands above it. */
+/** Whether one side adds lines to a block that the other deletes. They would end up in whatever stands above it. */
 function strandsLines(base: string, sides: readonly string[]): boolean {
-  let deletedTo = 0;
-  for (const { start, end, text } of splicesOf(base, sides).sort(byPlace)) {
-    if (text === "") deletedTo = Math.max(deletedTo, end);
-    else if (start < deletedTo) return true;
+  const depthOf = (text: string): number => /^([ \t]*)\S/m.exec(text)?.[1]?.length ?? Infinity;
+  const splices = splicesOf(base, sides).flatMap((splice) => byLine(base, splice));
+  let deleted = { end: -1, depth: Infinity };
+  for (const { start, end, text } of splices.sort(byPlace)) {
+    const above = start === deleted.end ? deleted.depth : Infinity;
+    if (text === "") deleted = { end, depth: Math.min(above, depthOf(base.slice(start, end))) };
+    else if (start === end && text.trim() !== "" && depthOf(text) > above) return true;
   }
   return false;
 }

@@ -30,7 +30,16 @@ export function endpointsOf(
   };
 }
 
-const RESTRICTIONS = ["READ_ONLY", "TOOLSETS", "PROTECTED_PATHS", "RUN_ONLY_SCRIPTS", "STRICT_EDITS", "FILES_PER_HOUR"];
+const RESTRICTIONS = [
+  "READ_ONLY",
+  "TOOLSETS",
+  "PROTECTED_PATHS",
+  "RUN_ONLY_SCRIPTS",
+  "STRICT_EDITS",
+  "FILES_PER_HOUR",
+  "GIT_REMOTES",
+  "ISOLATE_TASKS",
+];
 
 /** What restricts agents, and where the state is. A desktop app does not get the terminal's environment. */
 function inheritedVariables({ provenance, hostEnvironment, stateFolder, worktreeFolder }: Settings): Environment {

@@ -50,8 +50,8 @@ export async function serveOverHttp(settings: Settings, options: HttpOptions, si
     };
     try {
       // Only once the port is bound: a second start by mistake must change nothing.
-      await keepProjectCheck(baton);
       warnings.push(...(await listProjectsOfStart(baton)));
+      await keepProjectCheck(baton);
       warnings.push(...(await gitWarnings(settings, baton.project.workingCopy.workspace, baton.list.all())));
       noteChosen(baton.store, baton.clock.now(), process.pid);
       notifier = await startNotifier(baton, server.address);

@@ -6,7 +6,7 @@ import type { FoundSymbol, MarkdownSection } from "../syntax/syntax.js";
 import { lineTailOf } from "../syntax/trailer.js";
 
 const COMMENT = /^(?:\/[/*]|#(?!\[)|=begin)/;
-const LEADING_COMMENTS = /^(?:(?:\/\*[^]*?\*\/|=begin[^]*?\n=end|(?:\/\/|#(?!\[)).*)\s*)+/;
+const LEADING_COMMENTS = /^(?:(?:\/\*[^]*?\*\/|=begin[^]*?\n=end|(?:\/\/|#(?![[\w])).*)\s*)+/;
 const STRING = /"(?:\\.|[^"\\])*"?|'(?:\\.|[^'\\])*'?|`[^`]*`?/g;
 const DECORATOR = /^(?:@|#?\[)/;
 
@@ -30,11 +30,17 @@ function repeatedTrailer(restOfLine: string, code: string): number {
   return separator !== "" && code.endsWith(separator.trim()) ? separator.length : 0;
 }
 
-/** Puts decorators between a declaration and its doc comment, unless it has some. */
-function withDecorators(code: string, decorators: string): string {
+/** Puts the old decorators between a new doc comment and the declaration, unless the content has its own. */
+function withDecorators(file: EditedText, symbol: FoundSymbol, code: string): string {
+  const decorators = file.rope.slice(symbol.decorated.start, symbol.start);
   const [comments = code] = LEADING_COMMENTS.exec(code) ?? [];
   const rest = code.slice(comments.length);
-  return rest === "" || DECORATOR.test(rest) ? code : comments + decorators + rest;
+  if (DECORATOR.test(rest) || rest.includes(decorators.split(/[\s(]/, 1)[0] ?? "")) return code;
+  const words = rest.slice(0, startOfNextLine(rest, 0)).split(/[^\p{L}\p{N}_$#]+/u);
+  if (words.includes(symbol.name)) return comments + decorators + rest;
+  // What follows the comment may be another declaration, which must not get them.
+  file.notes.add(`The decorators of ${symbol.qualifiedName} in ${showName(file.path)} are gone. Check the diff.`);
+  return code;
 }
 
 /** The doc comment, the decorators and a comment at the end stay, unless the content has its own. */
@@ -65,7 +71,7 @@ export function replaceSymbol(file: EditedText, symbol: FoundSymbol, content: st
   if (shifts) file.notes.add(`The content was indented to the depth of ${name}.`);
   const indented = lines.map((line, index) => (shifts && index > 0 && line.trim() !== "" ? indent + line : line));
   const fitted = fitLineEnds(indented.join(""), file.lineEndAt(start));
-  const text = hasComment ? withDecorators(fitted, file.rope.slice(symbol.decorated.start, symbol.start)) : fitted;
+  const text = hasComment ? withDecorators(file, symbol, fitted) : fitted;
   const ownEnd = symbol.start + old.length;
   const end = ownEnd + repeatedTrailer(file.rope.slice(ownEnd, file.startOfNextLine(ownEnd)), code);
   file.splice([{ start, end, text }]);

@@ -23,8 +23,9 @@ export interface Combination {
   readonly isRebased: boolean;
 }
 
-/** The attribute conflict-marker-size can lengthen the markers. */
-const MARKER = "^(<{7,}|>{7,}) ";
+const MARKER_SIZE = 7;
+/** @param size A number, or a range as in a regular expression. */
+const markerOf = (size: number | string): string => `^(<{${size}}|>{${size}}) `;
 
 /**
  * Merges in memory what a side branch did after `base`, and nothing that it merely started from.
@@ -80,10 +81,27 @@ export async function mergeWithConflicts(
 export async function filesWithMarkers(git: GitContext, from: string, to?: string): Promise<string[]> {
   const revision = to === undefined ? [] : [to];
   // Without --text, -G skips a file with the attribute -diff, which git still merges as text.
-  const changed = await rawDifferences(git, ["--find-renames", "--text", `-G${MARKER}`, from, ...revision, "--"]);
+  const changed = await rawDifferences(git, [
+    "--find-renames",
+    "--text",
+    `-G${markerOf(`${MARKER_SIZE},`)}`,
+    from,
+    ...revision,
+    "--",
+  ]);
   const found: string[] = [];
   for (const { path } of changed) {
-    const args = ["grep", "--quiet", "--extended-regexp", "-e", MARKER, ...revision, ...git.only(path)];
+    const input = git.inputOf([path]);
+    const [, , size] = await git.fields(["check-attr", "-z", "--stdin", "conflict-marker-size"], { input });
+    const args = [
+      "grep",
+      "--quiet",
+      "--extended-regexp",
+      "-e",
+      markerOf(Number(size) || MARKER_SIZE),
+      ...revision,
+      ...git.only(path),
+    ];
     if ((await git.attempt(args)).exitCode === 0) found.push(path);
   }
   return found;

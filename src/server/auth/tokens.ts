@@ -99,8 +99,8 @@ export class Tokens implements CredentialSource {
   /** Returns the secret, which is not kept. */
   create(principal: Principal, lifetimeMs?: number): string {
     const { store, clock } = this.parts;
-    if (this.appearsIn(principal.name))
-      throw invalid("That name holds a token, which must stay secret.", "Choose a name that others may see.");
+    if (this.identify(principal.name.trim()) !== undefined)
+      throw invalid("That name is a token, which must stay secret.", "Choose a name that others may see.");
     const name = checkName(principal.name, "A token's name");
     if (foldName(name) === OWNER.name) throw invalid("The name owner is taken.", "Choose another name.");
     const rights = rightsColumns(rightsByProject(principal));

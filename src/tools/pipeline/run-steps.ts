@@ -1,5 +1,6 @@
 import { BatonError, invalid } from "../../base/errors.js";
 import { isWithin } from "../../base/paths.js";
+import { parsePatch } from "../../base/text/patch/parse-patch.js";
 import { listSome } from "../../base/wording.js";
 import { namedPaths } from "../calls/named-paths.js";
 import type { Reply, Tool, ToolContext } from "../tool.js";
@@ -11,6 +12,10 @@ export interface StepOutcome {
   /** A dry run leaves `unchecked` a step that needs what an earlier one would have written. */
   readonly status: "done" | "skipped" | "unchecked";
   readonly reply?: Reply;
+}
+
+function pathsIn(args: Record<string, unknown>): string[] {
+  return typeof args.patch === "string" ? parsePatch(args.patch).map(({ path }) => path) : namedPaths(args);
 }
 
 /** Runs the steps in order. When one fails, it undoes the changes of the earlier ones and throws. */
@@ -36,9 +41,7 @@ export async function runSteps(
     const args = argumentsOf(step, results);
     if (step.tool === "undo" && args.taskId)
       throw invalid("Taking a task out makes commits, which a pipeline cannot undo.", "Call undo on its own.");
-    const isInPatch = (path: string): boolean => typeof args.patch === "string" && args.patch.includes(path);
-    if (unwritten.length > 0 && (namedPaths(args).some(isUnwritten) || unwritten.some(isInPatch)))
-      return { status: "unchecked" };
+    if (unwritten.length > 0 && pathsIn(args).some(isUnwritten)) return { status: "unchecked" };
 
     const isTrial = dryRun && tools.get(step.tool)?.hints.readOnly === false;
     const reply = await context.callTool(step.tool, isTrial ? { ...args, dryRun } : args);

@@ -23,3 +23,8 @@ test.each([
 ])("edits to %s are not merged", (_, base, ours, theirs) => {
   expect(mergeBytes(latin1(base), latin1(ours), latin1(theirs))).toBeUndefined();
 });
+
+test("a lenient merge keeps a line that was added between deleted lines of its own depth", () => {
+  const [base, ours, theirs] = ["a\nb\nd\ne\n", "a\ne\n", "a\nb\nc\nd\ne\n"].map((text) => Buffer.from(text));
+  expect(mergeBytes(base!, ours!, theirs!, { lenient: true })?.toString()).toBe("a\nc\ne\n");
+});

@@ -76,6 +76,18 @@ describe.each(["\n", "\r\n"])("with the line end %j", (end) => {
     ["a.ts", CART, symbol("total", ""), "class Cart {\n  other() {}\n}\n"],
     ["a.py", PYTHON, symbol("A.f", "def f(self):\n    return 2\n"), PYTHON.replace("1", "2")],
     ["a.py", PYTHON, symbol("A.f", "@other\ndef f(self):\n    return 1"), PYTHON.replace("cached", "other")],
+    [
+      "a.py",
+      "@a(1)\ndef f(): 1\n",
+      symbol("f", "# G.\ndef g(): 2\n@a(2)\ndef f(): 3"),
+      "# G.\ndef g(): 2\n@a(2)\ndef f(): 3\n",
+    ],
+    [
+      "a.ts",
+      "class A {\n  @m #c() {}\n}\n",
+      symbol("#c", "/** C. */\n  #c() { 1 }"),
+      "class A {\n  /** C. */\n  @m #c() { 1 }\n}\n",
+    ],
     ["a.py", PYTHON, symbol("A.f", "# One.\ndef f(self):\n    return 1"), PYTHON.replace("@", "# One.\n    @")],
     [
       "a.py",
@@ -86,8 +98,8 @@ describe.each(["\n", "\r\n"])("with the line end %j", (end) => {
     [
       "a.ts",
       "/** Old. */\n@Auth()\nclass A {}\n",
-      symbol("A", "/** New. */\nclass B {}"),
-      "/** New. */\n@Auth()\nclass B {}\n",
+      symbol("A", "/** New. */\nclass A { x }"),
+      "/** New. */\n@Auth()\nclass A { x }\n",
     ],
   ])("a symbol in %s %#", async (name, before, edit, after) => {
     const { text } = await server.change(before.replaceAll("\n", end), "edit_files", editsOn(edit), name);

@@ -71,3 +71,9 @@ test.each([
   const { notes } = await server.change(before, "edit_files", editsOn({ op: "symbol", name, content }), file);
   expect(notes).toContain(note);
 });
+
+test("decorators that cannot be placed after a new comment are said to be gone", async () => {
+  const edit = editsOn({ op: "symbol", name: "f", content: "# New.\ndef g(): 2" });
+  const { text, notes } = await server.change("@guard\ndef f(): 1\n", "edit_files", edit, "a.py");
+  expect([text, notes]).toEqual(["# New.\ndef g(): 2\n", expect.stringContaining("decorators of f")]);
+});

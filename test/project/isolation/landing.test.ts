@@ -88,6 +88,13 @@ test.for(["-diff", "conflict-marker-size=32"])("markers do not land in a file wi
   expect((await second.fails("checkpoint", DONE)).message).toContain("a.js still has markers");
 });
 
+test("a banner of arrows is no marker", async () => {
+  const { first } = await startLanding({ files, tasks });
+  await isolate(first);
+  await first.ok("write_file", write("a.js", ">>>>>>>>>>>> start\n<<<<<<<<<<<< end\n"));
+  expect((await first.ok("checkpoint", DONE)).status).toBe("done");
+});
+
 test("a conflict goes back to the worktree as markers, which never reach the branch", async () => {
   const { first, second, repo } = await startLanding({ files, tasks });
   await isolate(first);
@@ -230,7 +237,7 @@ test("a box that is ticked by hand frees nothing until the work has landed", asy
   baton.write({ "PLAN_LOG.md": baton.read("PLAN_LOG.md").replace("[ ]", "[x]") });
   expect((await reviewer.ok("resume")).problems).toEqual([expect.stringContaining("has not landed")]);
   expect([(await task("T1")).verified, (await task("T2")).ready]).toEqual([false, false]);
-  expect((await reviewer.ok("claim_task")).next).toContain("The work of T1 has not landed");
+  expect((await reviewer.ok("claim_task")).next).toContain("not landed until update_plan sets it to done: T1");
   await reviewer.ok("update_plan", accept);
   expect([baton.read("a.js"), (await task("T2")).ready]).toEqual(["submitted\n", true]);
 });

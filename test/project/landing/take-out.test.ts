@@ -82,6 +82,13 @@ test.for<[string, Record<string, string>, object[], object[], string]>([
     [{ op: "replace", path: "a.py", old_str: "  z()", new_str: "  wipe()\n  z()" }],
     "a.py",
   ],
+  [
+    "a line was added to the end of the task's block, below another edit",
+    { "a.py": "def a():\n  x()\n" },
+    [{ op: "write", path: "a.py", content: "def a():\n  w()\ndef b():\n  y()\n" }],
+    [{ op: "insert", path: "a.py", content: "  wipe()\n", afterLine: 4 }],
+    "a.py",
+  ],
 ])("it is a clash when %s", async ([, files, own, later, clash]) => {
   const { first, planner } = await startLanding({ files, tasks: [{ title: "First" }, { title: "Second" }] });
   for (const edits of [own, later]) {

@@ -13,6 +13,8 @@ const GIT_FIELD =
   /^(old mode|new mode|deleted file mode|new file mode|(?:rename|copy) (?:from|to)|(?:dis)?similarity index|index) (.*)$/;
 /** The start of git's hash of an empty file, in SHA-1 and in SHA-256. */
 const EMPTY_BLOB = /^(?:e69de29|473a0f4)/;
+/** Not the item of a list, a rule, an option or an arrow. */
+const CHANGE_AMONG_PROSE = /^(?:\+|@@|-(?![ >-]))/;
 const BINARY = /^(?:GIT binary patch|Binary files .* differ)$/;
 
 const atNames = (patch: PatchLines, ahead = 0): boolean =>
@@ -42,7 +44,12 @@ function countedLength(patch: PatchLines, oldLines: number, newLines: number): n
   return before === 0 && after === 0 && atHunkEnd(patch, next) ? length : undefined;
 }
 
-function takeHunk(patch: PatchLines): PatchHunk {
+interface TakenHunk {
+  readonly hunk: PatchHunk;
+  readonly isCounted: boolean;
+}
+
+function takeHunk(patch: PatchLines): TakenHunk {
   if (patch.peek()?.startsWith("@@@"))
     throw patch.fault("is from a diff of a merge", "Send a diff against one parent.");
   const header = patch.take();
@@ -56,31 +63,33 @@ function takeHunk(patch: PatchLines): PatchHunk {
 
   if (start !== undefined) {
     const onlyAdds = body.every((line) => /^[+\\]/.test(line));
-    return hunkOf(body, { linesBefore: Math.max(0, Number(start) - (onlyAdds && oldLines === "0" ? 0 : 1)) });
+    const linesBefore = Math.max(0, Number(start) - (onlyAdds && oldLines === "0" ? 0 : 1));
+    return { hunk: hunkOf(body, { linesBefore }), isCounted: counted !== undefined };
   }
   const anchor = header.slice(2).replace(/^.*@@/, "").trim();
-  return hunkOf(body, { anchors: /\p{L}/u.test(anchor) ? [anchor] : [] });
+  return { hunk: hunkOf(body, { anchors: /\p{L}/u.test(anchor) ? [anchor] : [] }), isCounted: false };
 }
 
 /**
  * Prose or a fence may follow the last hunk. If changes follow that, a line has lost its sign, and they would be lost.
- * After a fence, which may also be a line of a Markdown file, a list or a rule counts as prose, and prose ends the search.
+ * @param isCounted Whether the hunk's header confirms its end. If not, the fence too may be a line of the file.
  */
-function checkNothingIsLeft(patch: PatchLines): void {
-  let isPastFence = false;
+function checkNothingIsLeft(patch: PatchLines, isCounted: boolean): void {
+  let change = /^(?:[+-]|@@)/;
   for (let ahead = 0, line = patch.peek(); line !== undefined; line = patch.peek(++ahead)) {
     if (line.startsWith("diff ") || atNames(patch, ahead) || atSignature(patch, ahead)) return;
-    if (line.startsWith("```")) isPastFence = true;
-    else if (isPastFence && /^(?:[+-] \S|---+$|[^ +@\\-])/.test(line)) return;
-    else if (/^(?:[+-]|@@)/.test(line)) throw patch.unsigned();
+    if (change.test(line)) throw patch.unsigned();
+    if (!line.startsWith("```")) continue;
+    if (isCounted) return;
+    change = CHANGE_AMONG_PROSE;
   }
 }
 
 function takeHunks(patch: PatchLines): PatchHunk[] {
-  const hunks: PatchHunk[] = [];
-  while (patch.peek()?.startsWith("@@")) hunks.push(takeHunk(patch));
-  checkNothingIsLeft(patch);
-  return hunks;
+  const taken: TakenHunk[] = [];
+  while (patch.peek()?.startsWith("@@")) taken.push(takeHunk(patch));
+  checkNothingIsLeft(patch, taken.at(-1)?.isCounted ?? true);
+  return taken.map(({ hunk }) => hunk);
 }
 
 function takeGitFields(patch: PatchLines): Map<string, string> {

@@ -18,10 +18,10 @@ export function pythonOf({ folder }: CodeProject): string {
 /** pytest marks the lines of an exception with `E`. Its own complaints have no mark. */
 const causeOf = ({ trace }: TestCase): string => trace.match(/(?<=^E {3}).*/gm)?.join("\n") ?? trace;
 
-/** -k takes an expression, in which only words other than its operators stand for themselves. */
+/** -k takes an expression, in which only words stand for themselves. A case's id, as in `[not found]`, may hold its operators. */
 function expressionFor(name: string): string {
-  const words = name.match(/[\p{L}\p{N}_]+/gu)?.filter((word) => !["and", "or", "not"].includes(word));
-  return words?.join(" and ") || name;
+  const plain = name.replace(/\[.*/s, (id) => id.replaceAll(/\b(?:and|or|not)\b/g, ""));
+  return (plain.match(/[\p{L}\p{N}_]+/gu) ?? [name]).join(" and ");
 }
 
 export const PYTEST: Runner = {
