@@ -49,7 +49,7 @@ export function whyIdle(board: Board, { principal }: Caller): { reason: IdleReas
     held: having("in_progress"),
     "in review": having("review"),
     blocked: having("blocked"),
-    "ticked, but not landed until update_plan sets it to done": unlanded,
+    "ticked, but not landed": unlanded,
     "waiting for an answer": having("todo").filter(({ id }) => board.openQuestionOn(id)),
   })
     .filter(([, tasks]) => tasks.length > 0)

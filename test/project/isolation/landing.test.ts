@@ -237,7 +237,7 @@ test("a box that is ticked by hand frees nothing until the work has landed", asy
   baton.write({ "PLAN_LOG.md": baton.read("PLAN_LOG.md").replace("[ ]", "[x]") });
   expect((await reviewer.ok("resume")).problems).toEqual([expect.stringContaining("has not landed")]);
   expect([(await task("T1")).verified, (await task("T2")).ready]).toEqual([false, false]);
-  expect((await reviewer.ok("claim_task")).next).toContain("not landed until update_plan sets it to done: T1");
+  expect((await reviewer.ok("claim_task")).next).toContain("ticked, but not landed: T1");
   await reviewer.ok("update_plan", accept);
   expect([baton.read("a.js"), (await task("T2")).ready]).toEqual(["submitted\n", true]);
 });
