@@ -25,6 +25,8 @@ export function replySize(value: unknown): number {
 
 /** The room left in one page of a reply. */
 export class Budget {
+  private hasItem = false;
+
   constructor(private left: number = pageBytes()) {}
 
   get remaining(): number {
@@ -37,6 +39,13 @@ export class Budget {
     if (size > this.left) return false;
     this.left -= size;
     return true;
+  }
+
+  /** Like `take`, for the items of a page. The first always passes, so that paging cannot stall. */
+  takeItem(item: unknown): boolean {
+    const passes = this.take(item) || !this.hasItem;
+    this.hasItem = true;
+    return passes;
   }
 }
 

@@ -129,7 +129,7 @@ export class Git {
       if (installation === undefined) return undefined;
       const runsCommands = settings.toolsets.some((toolset) => RUN_COMMANDS.includes(toolset));
       const dependencies = { installation, workspace, listedFilters: settings.gitFilters, runsCommands };
-      return new RepositoryFinder(dependencies, this.shared.tempFolders, join(store.folder, "git-stand-in"));
+      return new RepositoryFinder(dependencies, this.shared.tempFolders, join(store.folder, "reserve-git-folder"));
     }));
   }
 

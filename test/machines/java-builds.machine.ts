@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { beforeEach, expect, test, vi } from "vitest";
-import { jdkHomeOf, jdkVersionOf } from "../../src/execution/code/languages/java/installation.js";
+import { programHomeOf, jdkVersionOf } from "../../src/execution/code/languages/java/installation.js";
 import { Folder } from "../support/folder.js";
 import { pom } from "../support/java.js";
 import { needsServers, places, POMS, sample, serve, whenIndexed } from "../execution/code/projects.js";
@@ -124,7 +124,7 @@ test("an Eclipse project, on the operator's JDK", async () => {
     // The server's own JDK has this class, which came with Java 21.
     "old/src/Old.java": "class Old {\n  java.util.SequencedMap<String, String> map;\n}\n",
   };
-  const jdk = await jdkHomeOf("javac", process.env);
+  const jdk = await programHomeOf("javac", process.env);
   const { baton, client } = await serve(project, { ...TRUSTED, java: { projectJdks: [jdk] } });
   expect((await whenIndexed(client, "diagnostics", {})).errors).toBe((await jdkVersionOf(jdk!))! < 21 ? 1 : 0);
   expect(await status(client)).toMatchObject({ projects: ["old"], problems: [] });

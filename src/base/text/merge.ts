@@ -18,23 +18,24 @@ function byLine(base: string, { start: from, end, text }: Splice): Splice[] {
   return [...replaced, ...additions.map((part) => ({ start, end, text: part }))];
 }
 
-function splicesOf(base: string, sides: readonly string[]): Splice[] {
-  return sides.flatMap((side) =>
-    Array.from(differences(base, side), ({ before, after }) => ({
-      ...before,
-      text: side.slice(after.start, after.end),
-    })),
-  );
+/** The edits of all sides, in the order of the base. */
+function splicesOf(base: string, sides: readonly string[], inOrder?: TextComparator): Splice[] {
+  return sides
+    .flatMap((side) =>
+      Array.from(differences(base, side), ({ before, after }) => ({
+        ...before,
+        text: side.slice(after.start, after.end),
+      })),
+    )
+    .flatMap((splice) => (inOrder ? byLine(base, splice) : splice))
+    .sort((a, b) => a.start - b.start || a.end - b.end || (inOrder?.(a.text, b.text) ?? 0));
 }
 
-const byPlace = (a: Splice, b: Splice): number => a.start - b.start || a.end - b.end;
-
 /** Whether one side adds lines to a block that the other deletes. They would end up in whatever stands above it. */
-function strandsLines(base: string, sides: readonly string[]): boolean {
+function strandsLines(base: string, splices: readonly Splice[]): boolean {
   const depthOf = (text: string): number => /^([ \t]*)\S/m.exec(text)?.[1]?.length ?? Infinity;
-  const splices = splicesOf(base, sides).flatMap((splice) => byLine(base, splice));
   let deleted = { end: -1, depth: Infinity };
-  for (const { start, end, text } of splices.sort(byPlace)) {
+  for (const { start, end, text } of splices) {
     const above = start === deleted.end ? deleted.depth : Infinity;
     if (text === "") deleted = { end, depth: Math.min(above, depthOf(base.slice(start, end))) };
     else if (start === end && text.trim() !== "" && depthOf(text) > above) return true;
@@ -47,14 +48,15 @@ function strandsLines(base: string, sides: readonly string[]): boolean {
  * @param inOrder Makes the merge lenient: only different edits of one line conflict, so check what the result means.
  */
 export function merge(base: string, sides: readonly string[], inOrder?: TextComparator): string | undefined {
-  const replacements = splicesOf(base, sides)
-    .flatMap((replacement) => (inOrder ? byLine(base, replacement) : replacement))
-    .sort((a, b) => byPlace(a, b) || (inOrder?.(a.text, b.text) ?? 0));
+  return applyAll(base, splicesOf(base, sides, inOrder), inOrder !== undefined);
+}
+
+function applyAll(base: string, splices: readonly Splice[], lenient: boolean): string | undefined {
   let merged = "";
   let last: Splice | undefined;
-  for (const next of replacements) {
+  for (const next of splices) {
     const done = last?.end ?? 0;
-    if (inOrder === undefined && last !== undefined && next.start <= done) return undefined;
+    if (!lenient && last !== undefined && next.start <= done) return undefined;
     if (next.start === last?.start && next.end === done && next.text === last.text) continue;
     if (next.start < done) return undefined;
     merged += base.slice(done, next.start) + next.text;
@@ -68,7 +70,7 @@ export function mergeBytes(base: Buffer, ours: Buffer, theirs: Buffer, { lenient
   if ([base, ours, theirs].some((bytes) => bytes.includes(0))) return undefined;
   const sides = [ours.toString("latin1"), theirs.toString("latin1")];
   const text = base.toString("latin1");
-  if (lenient && strandsLines(text, sides)) return undefined;
-  const merged = merge(text, sides, lenient ? () => 0 : undefined);
+  const splices = splicesOf(text, sides, lenient ? () => 0 : undefined);
+  const merged = lenient && strandsLines(text, splices) ? undefined : applyAll(text, splices, lenient);
   return merged === undefined ? undefined : Buffer.from(merged, "latin1");
 }

@@ -3,7 +3,7 @@ import { invalid } from "../../base/errors.js";
 import { isLiving } from "../../base/process/start-program.js";
 import { tagOf } from "../../base/project-rights.js";
 import { BUILD } from "../../project/runs/run-table.js";
-import { keepProjectCheck } from "../serve/project-check.js";
+import { demandRunnableCheck, keepProjectCheck } from "../serve/project-check.js";
 import { type HttpServer, serveHttp } from "../wiring/http.js";
 import {
   type LastAddress,
@@ -87,7 +87,8 @@ export class ServerFinder {
         "Builders could not finish a task with these settings.",
         "Unset READ_ONLY, and keep handoff in TOOLSETS.",
       );
-    await keepProjectCheck(baton);
+    await demandRunnableCheck(baton);
+    keepProjectCheck(baton);
     const settings = { ...baton.settings, host: "127.0.0.1", port: 0 };
     const { store } = baton.project;
     this.formerAddress ??= lastAddress(store);

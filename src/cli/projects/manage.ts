@@ -9,7 +9,7 @@ import { realOrSame } from "../../files/workspace/search-path.js";
 import { PROJECT_CHECK_KEY } from "../../project/checks.js";
 import { credentialsOf } from "../commands/token.js";
 import { type ServerState, settingsOf, withServerState } from "../open.js";
-import { keepProjectCheck, projectCheckWarnings } from "../serve/project-check.js";
+import { demandRunnableCheck, keepProjectCheck, projectCheckWarnings } from "../serve/project-check.js";
 import { hostPath } from "../settings/setting.js";
 import type { Settings } from "../settings/settings.js";
 import { makeFurtherStateFolders } from "../state/further.js";
@@ -153,7 +153,9 @@ async function save(
       project: opened,
       settings: { ...core.settings, projectCheck: check || undefined, dropsCheck: check === false },
     };
-    await keepProjectCheck(parts).finally(() => opened.close());
+    await demandRunnableCheck(parts)
+      .then(() => keepProjectCheck(parts))
+      .finally(() => opened.close());
     projects.update(checked);
     await store.flush();
     return [...moved, ...opened.workingCopy.warnings, ...projectCheckWarnings(parts)];

@@ -51,7 +51,7 @@ export async function serveOverHttp(settings: Settings, options: HttpOptions, si
     try {
       // Only once the port is bound: a second start by mistake must change nothing.
       warnings.push(...(await listProjectsOfStart(baton)));
-      await keepProjectCheck(baton);
+      keepProjectCheck(baton);
       warnings.push(...(await gitWarnings(settings, baton.project.workingCopy.workspace, baton.list.all())));
       noteChosen(baton.store, baton.clock.now(), process.pid);
       notifier = await startNotifier(baton, server.address);

@@ -20,7 +20,7 @@ export async function serveOverStdio(settings: Settings, signal: AbortSignal): P
   const open = async (root = settings.root): Promise<Server> => {
     const location = locationOf(await realLocationOf(root), knownStates(settings));
     const baton = await openToServe(settingsBeside({ ...settings, root }, location), location);
-    await keepProjectCheck(baton);
+    keepProjectCheck(baton);
     const { workspace, warnings } = baton.project.workingCopy;
     warn([...warnings, ...projectCheckWarnings(baton)]);
     // The client's first call does not wait for this.

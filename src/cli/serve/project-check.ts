@@ -8,8 +8,8 @@ export function projectCheckOf({ settings, project }: Served): string | undefine
   return settings.dropsCheck ? undefined : (settings.projectCheck ?? project.projectCheck.command);
 }
 
-export async function keepProjectCheck(served: Served): Promise<void> {
-  await demandRunnableCheck(served);
+/** Call `demandRunnableCheck` first. */
+export function keepProjectCheck(served: Served): void {
   served.project.projectCheck.command = projectCheckOf(served);
 }
 

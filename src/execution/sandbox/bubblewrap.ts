@@ -9,7 +9,7 @@ import { startProgram } from "../../base/process/start-program.js";
 import { segmentsBelow } from "../../files/workspace/locate.js";
 import { realOrSame } from "../../files/workspace/search-path.js";
 import { confinedEnvironment, homeFolders, trustedPath } from "./environment.js";
-import { reserveGitFolder } from "./git-stand-in.js";
+import { reserveGitFolder } from "./reserve-git-folder.js";
 import { hostLayers, inMountOrder, type MountLayer, systemLayers, withAbsent, withHidden } from "./host-view.js";
 import {
   type ConfinedProgram,

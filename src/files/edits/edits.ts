@@ -33,7 +33,7 @@ export interface EditParts {
 }
 
 /** What one run of a plan works with. A plan may run several times in one call. */
-export interface EditContext extends EditParts {
+export interface EditContext extends Omit<EditParts, "changes"> {
   readonly call: Call;
   /** With the caller's rights. */
   readonly workspace: Workspace;
@@ -101,7 +101,7 @@ export class Edits {
   ): Promise<EditResult> {
     const { changes, search, settings } = this.parts;
     const workspace = this.parts.workspace.as(call.caller.principal);
-    const shared = { call, workspace, changes, search, settings, slow: new SlowWork(call.signal) };
+    const shared = { call, workspace, search, settings, slow: new SlowWork(call.signal) };
     const cuts = cutsOf(edits);
     const sent = new SentText(sentTexts);
     const options: PlanOptions = { dryRun, force, sent, planAhead: edits.some(isSlow) };

@@ -55,8 +55,7 @@ export async function blame(git: GitContext, request: BlameRequest): Promise<Bla
     const text = whole.length > LIMITS.lineCharacters ? `${cutToLength(whole, LIMITS.lineCharacters)}[…]` : whole;
     const line = { line: Number(number), commit: /^0+$/.test(id) ? null : id, text };
     const summary = line.commit !== null && fields.startsWith("author ") ? summaryOf(id, fields) : undefined;
-    const isFull = !budget.take([line, summary]) && lines.length > 0;
-    if (lines.length === limit || isFull) return { lines, commits, nextLine: line.line };
+    if (lines.length === limit || !budget.takeItem([line, summary])) return { lines, commits, nextLine: line.line };
     lines.push(line);
     if (summary !== undefined) commits.push(summary);
   }

@@ -61,8 +61,7 @@ export async function log(
     ...onlyInAnyCase(git, path),
   ])) {
     if (!isLimited || files.some(isReadable)) {
-      const isFull = !budget.take(summary) && commits.length > 0;
-      if (commits.length === limit || isFull) return { commits, next: { revisions, skip } };
+      if (commits.length === limit || !budget.takeItem(summary)) return { commits, next: { revisions, skip } };
       commits.push(summary);
     }
     skip++;

@@ -1,6 +1,6 @@
-import { isObject } from "../../../base/collections.js";
-
 // As much of TOML as Codex's settings need: writing values, and keeping some keys of a document.
+
+import { isObject } from "../../../base/collections.js";
 
 /** A string of any of the four kinds, a comment, or a character that opens, closes or ends something. */
 const TOKEN = /"""(?:\\[^]|[^\\])*?"{3,5}|'''[^]*?'{3,5}|"(?:\\.|[^\\"\n])*"|'[^'\n]*'|#.*|[[\]{}\n]/g;

@@ -3,7 +3,7 @@ import { delimiter, isAbsolute, join } from "node:path";
 import type { Call } from "../../../base/caller.js";
 import type { Environment } from "../../../base/process/environment.js";
 import type { CheckedPath } from "../../../files/workspace/checked-path.js";
-import { jdkHomeOf, jdkVersionOf } from "../../code/languages/java/installation.js";
+import { programHomeOf, jdkVersionOf } from "../../code/languages/java/installation.js";
 import { buildJavaProgram, type JavaParts, type JavaProgram } from "../../run/java-program.js";
 import type { CodeProject } from "../../run/tests/code-project.js";
 import { javaArguments, type JavaLaunch } from "../../run/tests/java/console-launcher.js";
@@ -108,7 +108,7 @@ export async function jdkEnvironment(parts: SandboxParts): Promise<Environment> 
   const { JAVA_HOME = "" } = parts.settings.hostEnvironment;
   const programs = join(JAVA_HOME, "bin");
   if (!isAbsolute(programs) || isAgentWritable(parts, programs)) return trusted;
-  const onPath = await jdkHomeOf("java", trusted);
+  const onPath = await programHomeOf("java", trusted);
   const versionOnPath = onPath === undefined ? undefined : await jdkVersionOf(onPath);
   const isNewer = ((await jdkVersionOf(JAVA_HOME)) ?? 0) > (versionOnPath ?? 0);
   if (!isNewer) return trusted;

@@ -129,8 +129,7 @@ export class History {
         }
         if (group[0] === undefined) continue;
         const entry = this.entryOf(group[0], pathsToShow(group), undone);
-        const isFull = !room.take(entry) && changes.length > 0;
-        if (changes.length === query.limit || isFull) return { changes, next: position + 1 };
+        if (changes.length === query.limit || !room.takeItem(entry)) return { changes, next: position + 1 };
         changes.push(entry);
       }
       await pace();

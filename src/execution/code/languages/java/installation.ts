@@ -24,21 +24,21 @@ export async function jdkVersionOf(jdk: string): Promise<number | undefined> {
 }
 
 /** The folder above the `bin` of a program on PATH. */
-export async function jdkHomeOf(name: string, environment: Environment): Promise<string | undefined> {
+export async function programHomeOf(name: string, environment: Environment): Promise<string | undefined> {
   const program = await findProgram(name, environment);
   return program && dirname(dirname(await realpath(program)));
 }
 
 /** The sandbox shows this folder, so it must be a Gradle installation. Above a script in ~/bin lies the home folder. */
 export async function findGradle(environment: Environment): Promise<string | undefined> {
-  const home = await jdkHomeOf("gradle", environment);
+  const home = await programHomeOf("gradle", environment);
   const libraries = home === undefined ? [] : await readdir(join(home, "lib")).catch(() => []);
   return libraries.some((name) => /^gradle-launcher-.*\.jar$/.test(name)) ? home : undefined;
 }
 
 /** JDT LS's own start script needs Python and takes any `java`, so Baton starts the launcher itself. */
 export async function findJdtls(config: JavaConfig, environment: Environment): Promise<Jdtls | undefined> {
-  const prefix = config.home ?? (await jdkHomeOf("jdtls", environment));
+  const prefix = config.home ?? (await programHomeOf("jdtls", environment));
   if (prefix === undefined) return undefined;
   for (const folder of LAYOUTS.map((layout) => join(prefix, layout))) {
     const plugins = await readdir(join(folder, "plugins")).catch(() => []);
@@ -59,7 +59,7 @@ export async function findJdtls(config: JavaConfig, environment: Environment): P
 async function findToolingJdk(prefix: string, config: JavaConfig, host: Environment): Promise<string | undefined> {
   const candidates = config.toolingJdk
     ? [config.toolingJdk]
-    : [join(prefix, "lib/jvm"), host.JAVA_HOME, await jdkHomeOf("java", host)];
+    : [join(prefix, "lib/jvm"), host.JAVA_HOME, await programHomeOf("java", host)];
   for (const jdk of candidates) {
     if (jdk !== undefined && ((await jdkVersionOf(jdk)) ?? 0) >= LEAST_TOOLING_VERSION) return jdk;
   }
