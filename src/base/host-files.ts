@@ -3,6 +3,7 @@ import { access, lstat, readdir, rmdir, unlink } from "node:fs/promises";
 import { join, sep } from "node:path";
 import pMap from "p-map";
 import { childName } from "./paths.js";
+import { unlessMissing } from "./system-errors.js";
 
 export function exists(hostPath: string): Promise<boolean> {
   return access(hostPath).then(
@@ -64,10 +65,14 @@ export async function writtenSince(top: string, name: string, time: number): Pro
   return files.filter((_, position) => isNew[position]);
 }
 
-/** Deletes a folder one entry at a time. `rm` would queue them all at once, ahead of every other use of the disk. */
+/**
+ * Deletes a folder one entry at a time. `rm` would queue them all at once, ahead of every other use of the disk.
+ * Another process may be deleting it too.
+ */
 export async function removeGently(folder: string): Promise<void> {
-  for (const entry of await readdir(folder, { withFileTypes: true })) {
-    await (entry.isDirectory() ? removeGently : unlink)(join(folder, entry.name));
+  for (const entry of (await unlessMissing(readdir(folder, { withFileTypes: true }))) ?? []) {
+    const path = join(folder, entry.name);
+    await (entry.isDirectory() ? removeGently(path) : unlessMissing(unlink(path)));
   }
-  await rmdir(folder);
+  await unlessMissing(rmdir(folder));
 }

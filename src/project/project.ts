@@ -115,17 +115,13 @@ export class Project {
 
   static async open(parts: ProjectParts): Promise<Project> {
     const project = new Project(parts);
-    const { changes } = project.workingCopy;
+    const { changes, workspace } = project.workingCopy;
     changes.addGuard(claimGuard(project));
     changes.addGuard(shortcutGuard(project));
     changes.addRecovery(CHECKPOINT_INTENT, checkpointRecovery(project));
     // The first reply after a crash must not show a checkpoint half made.
     await changes.recover().catch((error: unknown) => project.log.error({ err: error }, "Recovery failed"));
-    const { worktrees } = project;
-    const leftOver = project.workingCopy.workspace.mounts.root.readOnly
-      ? []
-      : worktrees.table.all().filter(({ folder }) => folder);
-    for (const { taskId } of leftOver) void worktrees.tidy(taskId);
+    if (!workspace.mounts.root.readOnly) project.worktrees.recover();
     return project;
   }
 

@@ -126,6 +126,15 @@ export class Worktrees {
     if (this.table.find(taskId)?.state === "landed") this.begun.set(taskId, this.tidy(taskId));
   }
 
+  /** Finishes, in the background, the removals that a crash has cut short. */
+  recover(): void {
+    for (const { taskId, folder } of this.table.all()) if (folder !== undefined) void this.tidy(taskId);
+    this.deleteLater(async () => {
+      const hasEverIsolated = await exists(this.journals);
+      if (hasEverIsolated) await deleteDiscarded(await this.parts.worktreeFolder());
+    });
+  }
+
   async close(): Promise<void> {
     this.stopping.abort(shuttingDown());
     await Promise.allSettled(this.pending);
@@ -189,17 +198,18 @@ export class Worktrees {
     return kept === undefined ? notes : [`Its own commits stay on the branch ${kept}.`, ...notes];
   }
 
-  /** Deleting a large folder takes seconds, so it is moved aside and goes later, with any that a crash has left. */
+  /** Deleting a large folder takes seconds, so it is moved aside and goes later. */
   private async discard(repository: Repository, folder: string): Promise<void> {
     await this.copies.close(folder);
     await unlessMissing(rename(folder, folder + DISCARDED));
-    const names = ((await unlessMissing(readdir(dirname(folder)))) ?? []).filter((name) => name.endsWith(DISCARDED));
-    for (const name of names) {
-      this.deleting = this.deleting
-        .then(() => unlessMissing(removeGently(join(dirname(folder), name))))
-        .catch((err: unknown) => this.project.log.warn({ err }, "A worktree was not deleted"));
-    }
+    this.deleteLater(() => deleteDiscarded(dirname(folder)));
     await repository.forgetWorktree(folder);
+  }
+
+  private deleteLater(deletion: () => Promise<void>): void {
+    this.deleting = this.deleting
+      .then(deletion)
+      .catch((err: unknown) => this.project.log.warn({ err }, "A worktree was not deleted"));
   }
 
   private open<T>(taskId: string, folder: string, work: (copy: WorkingCopy) => Promise<T>): Promise<T> {
@@ -236,6 +246,11 @@ export class Worktrees {
 async function presentFolder({ folder, readyAt }: Partial<Worktree> = {}): Promise<string | undefined> {
   const linked = readyAt === undefined || folder === undefined ? undefined : await linkedFoldersOf(folder);
   return linked !== undefined && (await exists(linked.gitDir)) ? folder : undefined;
+}
+
+async function deleteDiscarded(parent: string): Promise<void> {
+  const names = (await unlessMissing(readdir(parent))) ?? [];
+  for (const name of names) if (name.endsWith(DISCARDED)) await removeGently(join(parent, name));
 }
 
 /** Links a folder to its repository again, as after that has moved. One that git has forgotten is set aside, with a note. */

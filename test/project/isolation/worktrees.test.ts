@@ -145,6 +145,17 @@ test("a worktree that git has forgotten stops nobody, and is set aside", async (
   expect(new Folder(`${copy.root}-kept`).read("a.js")).toBe("half\n");
 });
 
+test("a worktree that a crash left half deleted goes at the next start", async () => {
+  const { baton, first } = await startLanding({ files, tasks });
+  const { copy } = await isolate(first);
+  await first.ok("write_file", write("b.js"));
+  await first.ok("checkpoint", DONE);
+  await baton.stop();
+  const home = new Folder(dirname(copy.root)).write({ "T1-0.baton-discarded/src/a.js": "", "T1-0-kept/a.js": "" });
+  await baton.start();
+  await expect.poll(() => readdirSync(home.root)).toEqual(["T1-0-kept"]);
+});
+
 test("eight claims at once get eight worktrees, and after landing only the user's own are left", async () => {
   const numbers = [1, 2, 3, 4, 5, 6, 7, 8];
   const { baton, repo } = await startLanding({
