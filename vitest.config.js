@@ -14,6 +14,7 @@ export default defineConfig({
     // These only catch a hang. Speed is the benchmark's business, never a test's.
     testTimeout: 120_000,
     hookTimeout: 120_000,
+    expect: { poll: { timeout: 20_000 } },
     // More than the cores, since many tests wait for a program or a disk.
     maxWorkers: availableParallelism() + 2,
     // Keeps the compiled source between runs, which is most of the time that one file's tests take.

@@ -111,7 +111,7 @@ test("a server starts on a full disk, which its log is on too, and recovers", as
   for (let round = 0; round < 25; round++) await Promise.all(Array.from({ length: 100 }, () => healthOf(baton)));
   disk.free();
   await client.ok("str_replace", edit);
-  await vi.waitFor(() => expect(disk.read("log")).toContain("request completed"));
+  await vi.waitFor(() => expect(disk.read("log")).toContain("request completed"), 30_000);
 });
 
 test("the reserve lets the owner revoke a token on a full disk, and without it the command names the cause", async () => {

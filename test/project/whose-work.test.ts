@@ -123,7 +123,7 @@ test("an author that was found earlier holds only until the file changes, even w
   for (const path of ["c.txt", "src/a.txt", "src/b.txt"]) await first.ok("write_file", { path, content: "one\n" });
   const file = join(baton.root, "c.txt");
   utimesSync(file, 1_000.5, 1_000.5);
-  await expect.poll(() => isSettled(statSync(file)), { timeout: 5_000 }).toBe(true);
+  await expect.poll(() => isSettled(statSync(file))).toBe(true);
   const authors = async () => {
     const { uncommitted } = await first.ok("resume");
     return Object.fromEntries(uncommitted.flatMap(({ by, files }) => files.map((path) => [path, by])));
@@ -143,7 +143,7 @@ test("an author that was found earlier outlasts neither a link in place of the f
   needsPosix(t);
   const { baton, first } = await start();
   for (const path of ["c.txt", "src/a.txt"]) await first.ok("write_file", { path, content: "one\n" });
-  await expect.poll(() => isSettled(statSync(baton.path("src/a.txt"))), { timeout: 5_000 }).toBe(true);
+  await expect.poll(() => isSettled(statSync(baton.path("src/a.txt")))).toBe(true);
   const own = async () => (await first.ok("resume")).uncommitted.find(({ by }) => by === "builder-1")?.files;
   expect(await own()).toEqual(["c.txt", "src/a.txt"]);
 
