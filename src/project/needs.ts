@@ -41,7 +41,9 @@ const isSince = ({ time }: Note, moment: number): boolean => time !== null && ti
 function failedLandings({ landings }: Project, board: Board): Map<string, LandingAttempt> {
   const failed = landings.attempts
     .all()
-    .filter(({ taskId, failure, standing }) => failure !== undefined && standing === taskVersionOf(board, taskId));
+    .filter(
+      ({ taskId, failure, taskVersion }) => failure !== undefined && taskVersion === taskVersionOf(board, taskId),
+    );
   return new Map(failed.map((attempt) => [attempt.taskId, attempt]));
 }
 

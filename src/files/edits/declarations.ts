@@ -3,7 +3,7 @@ import { fitLineEnds, indentOf, splitLines, startOfNextLine, withoutLineEnd } fr
 import { asLinesAt } from "../../base/text/replace-text.js";
 import { listSome, showName } from "../../base/wording.js";
 import type { FoundSymbol, MarkdownSection } from "../syntax/syntax.js";
-import { lineTailOf } from "../syntax/trailer.js";
+import { lineTailOf } from "../syntax/line-tail.js";
 
 const COMMENT = /^(?:\/[/*]|#(?!\[)|=begin)/;
 const LEADING_COMMENTS = /^(?:(?:\/\*[^]*?\*\/|=begin[^]*?\n=end|(?:\/\/|#(?![[\w])).*)\s*)+/;
@@ -21,7 +21,7 @@ function isFlushLeft(lines: readonly string[], indent: string): boolean {
 }
 
 /** How much of the separator and comment after a declaration the new code has its own version of. */
-function repeatedTrailer(restOfLine: string, code: string): number {
+function repeatedTail(restOfLine: string, code: string): number {
   const { separator = "", commentMark, length = 0 } = lineTailOf(restOfLine) ?? {};
   if (length === 0) return 0;
   if (code.endsWith(restOfLine.slice(0, length))) return length;
@@ -73,7 +73,7 @@ export function replaceSymbol(file: EditedText, symbol: FoundSymbol, content: st
   const fitted = fitLineEnds(indented.join(""), file.lineEndAt(start));
   const text = hasComment ? withDecorators(file, symbol, fitted) : fitted;
   const ownEnd = symbol.start + old.length;
-  const end = ownEnd + repeatedTrailer(file.rope.slice(ownEnd, file.startOfNextLine(ownEnd)), code);
+  const end = ownEnd + repeatedTail(file.rope.slice(ownEnd, file.startOfNextLine(ownEnd)), code);
   file.splice([{ start, end, text }]);
 }
 

@@ -73,16 +73,6 @@ export function canCheckSyntax(path: string, text: string): boolean {
   return reader !== undefined && reader !== "markdown" && text.length <= LIMITS.parsedCharacters;
 }
 
-/** Gives `undefined` when the text parses, and when it cannot be checked. */
-export async function firstSyntaxError(
-  path: string,
-  text: string,
-  signal?: AbortSignal,
-): Promise<SyntaxFault | undefined> {
-  if (!canCheckSyntax(path, text)) return undefined;
-  return worker.run("firstError", { language: requireLanguage(path, text), path, text, strict: false }, signal);
-}
-
 /** The first error of `after`, if `before` had none. A parse that passes a limit gives `undefined`: it fails no edit. */
 export async function newSyntaxError(
   path: string,

@@ -14,7 +14,7 @@ export interface LandingAttempt {
   readonly agent: string;
   readonly time: number;
   /** Where the task stood, as `taskVersionOf` gives it. */
-  readonly standing: string;
+  readonly taskVersion: string;
   /** The first line of the error, unless it landed. */
   readonly failure?: string | undefined;
 }

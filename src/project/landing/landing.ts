@@ -36,7 +36,7 @@ export class Landing {
   private failure: BatonError | undefined;
   private checks: readonly CheckRun[] = [];
   /** Where the task stood at the start. Another tool, agent or person may move it meanwhile. */
-  readonly standing: string;
+  readonly taskVersion: string;
 
   constructor(
     private readonly project: Project,
@@ -45,7 +45,7 @@ export class Landing {
     private candidate: Candidate,
   ) {
     this.taskId = candidate.taskId;
-    this.standing = candidate.standing;
+    this.taskVersion = candidate.taskVersion;
     this.outcome = this.run()
       .then(async (result) => {
         this.result = result;
@@ -92,8 +92,8 @@ export class Landing {
   }
 
   private record(failure: string | undefined): void {
-    const { project, call, taskId, standing } = this;
-    const attempt = { taskId, agent: project.signature(call).author, time: project.clock.now(), standing, failure };
+    const { project, call, taskId, taskVersion } = this;
+    const attempt = { taskId, agent: project.signature(call).author, time: project.clock.now(), taskVersion, failure };
     project.landings.attempts.add(attempt, this.checks);
   }
 
@@ -166,7 +166,7 @@ export class Landing {
   private proposing<T>(call: Call, work: (proposal: Proposal) => Promise<T>): Promise<T> {
     const { project, taskId } = this;
     return project.locked(call, async (board, held) => {
-      if (taskVersionOf(board, taskId) === this.standing)
+      if (taskVersionOf(board, taskId) === this.taskVersion)
         return work(await this.propose({ project, board, held, call, earlier: this.candidate }));
       throw new BatonError(
         "CONFLICT",

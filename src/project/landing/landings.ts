@@ -86,7 +86,7 @@ export class Landings {
       ({ endedAt, result }) => endedAt !== undefined && result === undefined,
     );
     return failed
-      .filter(({ taskId, standing }) => standing === taskVersionOf(board, taskId))
+      .filter(({ taskId, taskVersion }) => taskVersion === taskVersionOf(board, taskId))
       .filter(({ call }) => isSameIdentity(identityOf(call.caller), identityOf(caller)))
       .map(({ taskId, call }) => `${taskId} did not land. Make the same call of ${call.tool} again to learn why.`);
   }

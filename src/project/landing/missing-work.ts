@@ -116,8 +116,8 @@ export async function missingWork(board: Board, task: Task, view: WorkInView): P
   }
   // A task may name a file that it turns out not to need, such as `.env`.
   const claimedAt = (board.lastClaimOn(task.id)?.origin?.time ?? 0) - TICK_MS;
-  const isLeftAlone = async (path: string, why: string): Promise<boolean> => {
-    if (written.has(path) || (why !== UNSEEN.ignored && why !== LEFT_OUT.secret)) return false;
+  const isLeftAlone = async (path: string): Promise<boolean> => {
+    if (written.has(path) || (unseen.get(path) !== "ignored" && leftOut.get(path) !== "secret")) return false;
     const stats = await lstat(copy.workspace.mounts.hostPathOf(path)).catch(() => undefined);
     return stats !== undefined && stats.mtimeMs < claimedAt;
   };
@@ -126,9 +126,7 @@ export async function missingWork(board: Board, task: Task, view: WorkInView): P
       path,
       why,
       isLost: lost.has(path),
-      isNamed: named.includes(path)
-        ? !(await isLeftAlone(path, why))
-        : stashed.has(path) && board.covers(task.files, path),
+      isNamed: named.includes(path) ? !(await isLeftAlone(path)) : stashed.has(path) && board.covers(task.files, path),
     })),
   );
 }

@@ -31,7 +31,7 @@ export interface Merge extends Combination {
 export interface Candidate {
   readonly taskId: string;
   /** As `taskVersionOf` gives it. */
-  readonly standing: string;
+  readonly taskVersion: string;
   readonly checks: readonly Check[];
   /** The commit, and the tip that it builds on. Absent where there is no single repository, and checks run in place. */
   readonly commits: { readonly commit: string; readonly tip: string | null; readonly merge?: Merge } | undefined;

@@ -80,7 +80,7 @@ export function proposeCheckpoint(
     movesBranch: work.branch === undefined && work.isNew,
     draft: async () => ({
       taskId,
-      standing: taskVersionOf(board, taskId),
+      taskVersion: taskVersionOf(board, taskId),
       checks: required.checks,
       commits: await work.draft?.(),
       position: project.workingCopy.changes.position(),

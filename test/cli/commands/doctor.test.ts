@@ -62,8 +62,8 @@ test("an old git and a sandbox that cannot start are named", async (t) => {
     git: fails(/2\.9\.5 is older/, /git-scm\.com/),
     Sandbox: { status: "note" },
   });
-  const needed = await findings(site, { PATH, TOOLSETS: "run" });
-  expect(needed.Sandbox).toMatchObject(fails(/Nothing can be run/, /bubblewrap/));
+  for (const need of [{ TOOLSETS: "run" }, { PROJECT_CHECK: "npm test" }])
+    expect((await findings(site, { PATH, ...need })).Sandbox).toMatchObject(fails(/Nothing can be run/, /bubblewrap/));
 });
 
 test("before the first start, the machine is checked and nothing is created", async () => {

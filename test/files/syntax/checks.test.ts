@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { firstSyntaxError, newSyntaxError } from "../../../src/files/syntax/syntax.js";
+import { newSyntaxError } from "../../../src/files/syntax/syntax.js";
 
 const SOURCES = {
   ts: "const é = `a${1}😀`;\nfunction f(a: number) {\n  // note\n  return a / 2;\n}\nclass C {\n  m() {}\n}\n",
@@ -15,9 +15,9 @@ test.each(Object.entries(SOURCES))(
     await fc.assert(
       fc.asyncProperty(fc.nat(text.length), fc.nat(3), piece, async (at, removed, added) => {
         const edited = text.slice(0, at) + added + text.slice(at + removed);
-        expect(await firstSyntaxError(`known.${ending}`, text)).toBeUndefined();
+        expect(await newSyntaxError(`known.${ending}`, "", text)).toBeUndefined();
         const verdict = await newSyntaxError(`known.${ending}`, text, edited);
-        expect(verdict).toEqual(await firstSyntaxError(`${fresh++}.${ending}`, edited));
+        expect(verdict).toEqual(await newSyntaxError(`${fresh++}.${ending}`, "", edited));
       }),
       { seed: 1, numRuns: 150 },
     );

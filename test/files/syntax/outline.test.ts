@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { LIMITS } from "../../../src/base/limits.js";
-import { firstSyntaxError, type Declaration, outlineLines, outlineOf } from "../../../src/files/syntax/syntax.js";
+import { type Declaration, outlineLines, outlineOf } from "../../../src/files/syntax/syntax.js";
 import { SOURCES } from "./sources.js";
 
 const linesOf = async (path: string, text: string) => outlineLines((await outlineOf(path, text)).declarations);
@@ -86,7 +86,7 @@ it("refuses an unknown language, a long text and endless nesting", async () => {
 
 it("stops a parse whose tree passes the memory limit, and parses the next file", async () => {
   const dense = "a;".repeat(LIMITS.parsedCharacters / 2);
-  await expect(firstSyntaxError("a.ts", dense)).rejects.toMatchObject({
+  await expect(outlineOf("a.ts", dense)).rejects.toMatchObject({
     code: "TOO_LARGE",
     message: expect.stringContaining("128 MiB of memory"),
   });

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { findSymbol, firstSyntaxError, newSyntaxError } from "../../../src/files/syntax/syntax.js";
+import { findSymbol, newSyntaxError } from "../../../src/files/syntax/syntax.js";
 import { SOURCES } from "./sources.js";
 
 const find = (path: string, name: string) => findSymbol(path, SOURCES[path], name);
@@ -68,11 +68,11 @@ describe("a syntax error", () => {
     ["a.yaml", "a: 1\nb: 2\na: 3\n", 3],
     ["a.yaml", "a: 1\nb: c: d\n", 2],
   ])("in %s is found on its line", async (path, text, line) => {
-    expect(await firstSyntaxError(path, text)).toMatchObject({ line });
+    expect(await newSyntaxError(path, path.endsWith(".json") ? "{}" : "", text)).toMatchObject({ line });
   });
 
   it("is not seen in a type-only export of everything", async () => {
-    expect(await firstSyntaxError("a.ts", 'export type * from "./b.js";')).toBeUndefined();
+    expect(await newSyntaxError("a.ts", "", 'export type * from "./b.js";')).toBeUndefined();
   });
 
   it("is new only if the file parsed before", async () => {

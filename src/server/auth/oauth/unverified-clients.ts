@@ -1,17 +1,10 @@
 import { LRUCache } from "lru-cache";
 import Provider, { type Client, type ClientMetadata, errors } from "oidc-provider";
 import { MINUTE } from "../../../base/clock.js";
-
-const LOOPBACK_HOSTS = ["localhost", "127.0.0.1", "[::1]"];
+import { isLoopbackUrl } from "../loopback.js";
 
 /** One sign-in looks its client up many times, and each fetch may have to time out. */
 const RETRY_MS = MINUTE;
-
-function isOnLoopback(address: unknown): boolean {
-  if (typeof address !== "string" || !URL.canParse(address)) return false;
-  const { protocol, hostname } = new URL(address);
-  return protocol === "http:" && LOOPBACK_HOSTS.includes(hostname);
-}
 
 /** Whether the provider says that a metadata document could not be fetched, as opposed to being wrong. */
 export function isFetchFailure(description: string | undefined): boolean {
@@ -24,13 +17,13 @@ export function isFetchFailure(description: string | undefined): boolean {
  * valid at this one, so no hosted client's tokens can be redeemed this way.
  */
 export function admitUnverifiedClients(provider: Provider): void {
-  if (!isOnLoopback(provider.issuer)) return;
+  if (!isLoopbackUrl(provider.issuer)) return;
   const find = provider.Client.find.bind(provider.Client);
   const unverified = new LRUCache<string, Client>({ max: 100, ttl: RETRY_MS });
 
   provider.Client.find = async (id) => {
     const redirect = Provider.ctx?.oidc?.params?.redirect_uri;
-    if (redirect !== undefined && !isOnLoopback(redirect)) return find(id);
+    if (redirect !== undefined && !isLoopbackUrl(redirect)) return find(id);
     try {
       return unverified.get(id) ?? (await find(id));
     } catch (error) {
@@ -52,5 +45,5 @@ function unverifiedClient(provider: Provider, id: string): Client {
     redirect_uris: ["http://127.0.0.1/callback"],
     token_endpoint_auth_method: "none",
   });
-  return Object.assign(client, { redirectUriAllowed: isOnLoopback });
+  return Object.assign(client, { redirectUriAllowed: isLoopbackUrl });
 }

@@ -1,14 +1,13 @@
 import type { JWTVerifyGetKey } from "jose";
 import { MINUTE, SECOND } from "../../../base/clock.js";
 import { loadJose } from "../jwt.js";
+import { isLoopbackUrl } from "../loopback.js";
 
 const TIMEOUT_MS = 5 * SECOND;
 
 /** Whether the address is HTTPS or loopback, so that nobody on the network can swap the keys that come from it. */
 export function isSafeToTrust(address: string): boolean {
-  if (!URL.canParse(address)) return false;
-  const { protocol, hostname } = new URL(address);
-  return protocol === "https:" || (protocol === "http:" && ["localhost", "127.0.0.1", "[::1]"].includes(hostname));
+  return isLoopbackUrl(address) || (URL.canParse(address) && new URL(address).protocol === "https:");
 }
 
 /** Finds a provider's signing keys through its discovery document. They are fetched again when a new one shows up. */

@@ -121,7 +121,7 @@ export interface TaskDetail extends WholeTask, Pick<Card, "waits" | "leftBy"> {
   readonly work: ShownWork;
   /** Its place in the landing queue, from 1. */
   readonly place?: number | undefined;
-  readonly lastLanding?: (Omit<LandingAttempt, "standing"> & { readonly checks: readonly CheckRun[] }) | undefined;
+  readonly lastLanding?: (Omit<LandingAttempt, "taskVersion"> & { readonly checks: readonly CheckRun[] }) | undefined;
   readonly runs: readonly ShownRun[];
   /** Of the task, each of its fields, its work and its commits. */
   readonly versions: Seen;
