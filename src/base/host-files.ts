@@ -1,5 +1,5 @@
-import type { Dirent } from "node:fs";
-import { access, lstat, readdir, rmdir, unlink } from "node:fs/promises";
+import type { Dirent, PathLike } from "node:fs";
+import { access, chmod, lstat, readdir, rmdir, unlink } from "node:fs/promises";
 import { join, sep } from "node:path";
 import pMap from "p-map";
 import { childName } from "./paths.js";
@@ -65,14 +65,25 @@ export async function writtenSince(top: string, name: string, time: number): Pro
   return files.filter((_, position) => isNew[position]);
 }
 
+/** Lets its owner delete and move a folder's entries. Some tools, such as Go, make their folders read-only. */
+export function makeWritable(folder: PathLike): Promise<void> {
+  // What the caller does next fails with a better error.
+  return chmod(folder, 0o700).catch(() => {});
+}
+
 /**
- * Deletes a folder one entry at a time. `rm` would queue them all at once, ahead of every other use of the disk.
- * Another process may be deleting it too.
+ * Deletes a folder one entry at a time. `rm` would queue them all at once, ahead of every other use of the disk, and fails
+ * at a read-only folder. No link is followed, and another process may be deleting the folder too.
  */
-export async function removeGently(folder: string): Promise<void> {
-  for (const entry of (await unlessMissing(readdir(folder, { withFileTypes: true }))) ?? []) {
-    const path = join(folder, entry.name);
-    await (entry.isDirectory() ? removeGently(path) : unlessMissing(unlink(path)));
+export async function removeGently(top: string, signal: AbortSignal): Promise<void> {
+  // Paths are bytes, since a name need not be UTF-8.
+  async function remove(path: Buffer, isFolder: boolean): Promise<void> {
+    signal.throwIfAborted();
+    if (!isFolder) return unlink(path);
+    await makeWritable(path);
+    for (const entry of await readdir(path, { withFileTypes: true, encoding: "buffer" }))
+      await unlessMissing(remove(Buffer.concat([path, Buffer.from(sep), entry.name]), entry.isDirectory()));
+    await rmdir(path);
   }
-  await unlessMissing(rmdir(folder));
+  await unlessMissing(lstat(top).then((stats) => remove(Buffer.from(top), stats.isDirectory())));
 }

@@ -11,6 +11,7 @@ import { AgentTable } from "./claims/agents.js";
 import { type Claim, ClaimTable } from "./claims/claim-table.js";
 import { claimGuard } from "./claims/enforcement.js";
 import { renewOrLapse } from "./claims/renewal.js";
+import { STATUS_INTENT, statusRecovery } from "./claims/settling.js";
 import { EventLog } from "./events.js";
 import { type WorktreeParts, Worktrees } from "./isolation/worktrees.js";
 import { Landings } from "./landing/landings.js";
@@ -119,6 +120,7 @@ export class Project {
     changes.addGuard(claimGuard(project));
     changes.addGuard(shortcutGuard(project));
     changes.addRecovery(CHECKPOINT_INTENT, checkpointRecovery(project));
+    changes.addRecovery(STATUS_INTENT, statusRecovery(project));
     // The first reply after a crash must not show a checkpoint half made.
     await changes.recover().catch((error: unknown) => project.log.error({ err: error }, "Recovery failed"));
     if (!workspace.mounts.root.readOnly) project.worktrees.recover();

@@ -182,6 +182,19 @@ test("an isolated claim ends in one whole worktree, wherever it is killed", TIME
   });
 });
 
+test("a drop that is killed as it writes the plan ends the claim, and leaves the work on its branch", async (t) => {
+  const { baton, repo, signals, builder, planner, task, work } = await startProject(t);
+  await planner.ok("update_plan", { tasks: [{ title: "Not needed" }] });
+  await isolate(builder);
+  await work("T1");
+  signals.write({ step: "1" });
+  await expect(builder.ok("update_plan", { tasks: [{ id: "T1", status: "dropped" }] })).rejects.toThrow(/fetch failed/);
+  await baton.restart();
+  expect(await task("T1")).toMatchObject({ status: "dropped", claimedBy: null });
+  await expect.poll(() => leftovers(baton, repo), { timeout: 20_000 }).toEqual(["  baton/T1"]);
+  expect([repo.git("show", "baton/T1:T1.txt"), (await planner.ok("resume")).problems]).toEqual(["T1", []]);
+});
+
 test("a task is taken out once, wherever undo is killed", TIMEOUT, async (t) => {
   const { repo, builder, task, work, atSteps } = await startProject(t);
   await atSteps(STEPS.undo, async (id, kill) => {

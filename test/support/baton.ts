@@ -13,6 +13,8 @@ export interface SpawnOptions extends SiteOptions {
   args?: string[];
   /** Options for Node, such as `--import` of a file that injects a fault. */
   nodeOptions?: string[];
+  /** A program and its arguments, which becomes Node with other rights. */
+  launcher?: string[];
 }
 
 /** The source, served in the test's own process: quick, and with a clock that the test can move. */
@@ -71,7 +73,8 @@ export class SpawnedBaton extends Site {
 
   async start({ args = [], nodeOptions = [] }: SpawnOptions = this.options) {
     const env = { ...this.env, ...(this.origin && { PORT: new URL(this.origin).port }) };
-    const child = spawn(process.execPath, [...nodeOptions, ...this.nodeArguments(...args)], { env });
+    const [program, ...before] = [...(this.options.launcher ?? []), process.execPath];
+    const child = spawn(program, [...before, ...nodeOptions, ...this.nodeArguments(...args)], { env });
     this.child = child;
     this.stdout = this.stderr = "";
     this.exited = once(child, "close").then(([code]) => code);

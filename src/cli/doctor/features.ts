@@ -1,10 +1,13 @@
+import { readdir } from "node:fs/promises";
 import { OWNER } from "../../base/caller.js";
 import { BatonError } from "../../base/errors.js";
-import { count } from "../../base/wording.js";
+import { count, listSome } from "../../base/wording.js";
 import type { Sandbox } from "../../execution/sandbox/sandbox.js";
+import { KEPT } from "../../project/isolation/worktree-table.js";
 import { DOCTOR_LABEL } from "../../server/dashboard/board/agents.js";
 import { amongNeighbours } from "../projects/neighbours.js";
 import { projectCheckOf } from "../serve/project-check.js";
+import { worktreeFolderOf } from "../state/location.js";
 import { openSandbox } from "../wiring/sandbox.js";
 import type { Server } from "../wiring/server.js";
 import { checkBuilds } from "./builds/builds.js";
@@ -23,6 +26,7 @@ export async function checkFeatures(baton: Server): Promise<DoctorFinding[]> {
     return [
       tools,
       ...(await checkRepository(baton)),
+      ...(await checkKeptFiles(baton)),
       await checkSandbox(sandbox, baton),
       ...checkWritable(baton),
       ...(await checkBuilds({ settings, workingCopy, sandbox, offersTests })),
@@ -43,6 +47,14 @@ async function checkRepository({ pipeline }: Server): Promise<DoctorFinding[]> {
     if (error instanceof BatonError && ["INVALID_ARGUMENT", "NOT_FOUND", "UNAVAILABLE"].includes(error.code)) return [];
     return [failure("Repository", error, "Run `git status` in the workspace.")];
   }
+}
+
+/** Only the agent that ended a task was told of them, and after a crash nobody. */
+async function checkKeptFiles({ settings, project }: Server): Promise<DoctorFinding[]> {
+  const folder = worktreeFolderOf(settings, project.workingCopy.workspace.root);
+  const names = (await readdir(folder).catch(() => [])).filter((name) => name.endsWith(KEPT));
+  const detail = `${folder} holds files of finished tasks that git did not take: ${listSome(names)}.`;
+  return names.length === 0 ? [] : [note("Worktrees", detail, "Take what you need, and delete those folders.")];
 }
 
 async function checkSandbox(sandbox: Sandbox, baton: Server): Promise<DoctorFinding> {

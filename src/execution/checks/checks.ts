@@ -177,7 +177,7 @@ export class Checks {
   private async prepare(
     { signal }: Call,
     checkout: ScratchCheckout,
-    { repository, withheld }: CheckTarget,
+    { repository, commit, withheld }: CheckTarget,
     offered: readonly Loan[],
     canOverlay: boolean,
   ): Promise<RootStandIn & { readonly kept: readonly string[] }> {
@@ -190,12 +190,20 @@ export class Checks {
     const mounted = canOverlay ? loans.filter(isLentWhole).slice(0, MOST_FOLDERS) : [];
     const copied = loans.filter((loan) => !mounted.includes(loan));
     const kept = copied.flatMap(({ name, isFolder }) => (isFolder ? [name] : [])).slice(0, MOST_FOLDERS);
-    await checkout.clean(kept);
     const from = checkout.root === checkout.top ? spellingsOfRoot(workspace) : [repository.top];
-    await lender.copy(copied, checkout.root, {
-      skips: (name) => withheld.includes(name),
-      relocate: (text) => (sandbox.confines ? text : relocate(text, from, checkout.top)),
-      signal,
+    const fill = async (): Promise<void> => {
+      await checkout.clean(kept);
+      await lender.copy(copied, checkout.root, {
+        skips: (name) => withheld.includes(name),
+        relocate: (text) => (sandbox.confines ? text : relocate(text, from, checkout.top)),
+        signal,
+      });
+    };
+    await fill().catch(async () => {
+      signal.throwIfAborted();
+      // An earlier check may have left a read-only folder.
+      await checkout.remake(commit);
+      await fill();
     });
     const overlays: Loan[] = [];
     for (const loan of mounted) {

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, rmSync } from "node:fs";
 import { mkdir, rm, symlink, writeFile } from "node:fs/promises";
 import { basename, join, posix, resolve } from "node:path";
+import { removeGently } from "../../base/host-files.js";
 import { allFinished } from "../../base/waiting.js";
 import { copyIndex } from "../content/index-files.js";
 import { ignoredEntries } from "../content/unseen.js";
@@ -63,10 +64,16 @@ export class ScratchCheckout {
     const isUpdated = last && (await this.updateFrom(last, commit));
     if (!isUpdated) {
       this.git.call.signal.throwIfAborted();
-      await rm(this.folder, { recursive: true, force: true });
+      await removeGently(this.folder, this.git.call.signal);
       await this.update(commit);
     }
     await writeFile(this.lastCommit, commit);
+  }
+
+  /** As `checkOut`, but from an empty folder. */
+  async remake(commit: string): Promise<void> {
+    await rm(this.lastCommit, { force: true });
+    await this.checkOut(commit);
   }
 
   /** Removes all other files, but for these folders. */

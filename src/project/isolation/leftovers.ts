@@ -1,6 +1,6 @@
 import { lstat, mkdir, rename } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
-import { writtenSince } from "../../base/host-files.js";
+import { makeWritable, writtenSince } from "../../base/host-files.js";
 import { unlessMissing } from "../../base/system-errors.js";
 import { allFinished } from "../../base/waiting.js";
 import { listSome, showName } from "../../base/wording.js";
@@ -12,7 +12,7 @@ import { serverCall } from "../server-call.js";
 import { leftoversMessage } from "../wording.js";
 import type { WorkingCopy } from "../working-copy.js";
 import { branchStatus } from "./isolating.js";
-import type { Worktree } from "./worktree-table.js";
+import { KEPT, type Worktree } from "./worktree-table.js";
 
 /**
  * Saves all that a worktree holds beyond its branch, so that it can be removed: what git takes as a commit, and the rest
@@ -40,11 +40,12 @@ export async function saveLeftovers(project: Project, copy: WorkingCopy, worktre
     ...(await newAmong(project, root, ignored, worktree)),
   ];
   const kept: string[] = [];
-  const folder = `${root}-kept`;
+  const folder = root + KEPT;
   for (const name of new Set([...uncommitted, ...unseen])) {
     if (!(await unlessMissing(lstat(join(root, name))))) continue;
     kept.push(name);
     await mkdir(dirname(join(folder, name)), { recursive: true });
+    await makeWritable(dirname(join(root, name)));
     await rename(join(root, name), join(folder, name));
   }
   const names =

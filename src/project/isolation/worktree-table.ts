@@ -41,6 +41,10 @@ export interface Worktree {
   readonly submission?: Submission | undefined;
 }
 
+/** Ends the name of a folder with files that a removed worktree held and git did not take. */
+export const KEPT = "-kept";
+const DISCARDED_KEY = "worktrees.discarded";
+
 export class WorktreeTable {
   constructor(private readonly store: Store) {}
 
@@ -72,6 +76,19 @@ export class WorktreeTable {
     this.store.sql("DELETE FROM worktrees WHERE task_id = ? AND data ->> 'state' != 'open'").run(taskId);
   }
 
+  /** The folders that are moved aside, and not yet deleted. */
+  discarded(): string[] {
+    return JSON.parse(this.store.metadata(DISCARDED_KEY) ?? "[]") as string[];
+  }
+
+  addDiscarded(folder: string): void {
+    this.store.transaction(() => this.saveDiscarded([...this.discarded(), folder]));
+  }
+
+  removeDiscarded(folder: string): void {
+    this.store.transaction(() => this.saveDiscarded(this.discarded().filter((other) => other !== folder)));
+  }
+
   /** The labels of a principal that were last told that they work in a task's worktree. */
   usersOf({ name }: Principal): { agent: string; taskId: string }[] {
     const sql = "SELECT agent, task_id AS taskId FROM worktree_users WHERE principal = ?";
@@ -86,6 +103,10 @@ export class WorktreeTable {
   removeUser({ principal, agent = "" }: Identity, taskId: string): void {
     const sql = "DELETE FROM worktree_users WHERE principal = ? AND agent = ? AND task_id = ?";
     this.store.sql(sql).run(principal, foldName(agent), taskId);
+  }
+
+  private saveDiscarded(folders: readonly string[]): void {
+    this.store.setMetadata(DISCARDED_KEY, JSON.stringify(folders));
   }
 }
 

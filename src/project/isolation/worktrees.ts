@@ -1,5 +1,5 @@
-import { readdir, rename, rm } from "node:fs/promises";
-import { basename, dirname, join } from "node:path";
+import { rename, rm } from "node:fs/promises";
+import { basename, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { MINUTE, SECOND } from "../../base/clock.js";
 import { BatonError, shuttingDown } from "../../base/errors.js";
@@ -20,7 +20,7 @@ import type { Project } from "../project.js";
 import { isRecordFile, RECORD_FILES } from "../record/record-files.js";
 import { serverCall } from "../server-call.js";
 import { isWarm, runsCommand, type WorkingCopy } from "../working-copy.js";
-import { type Worktree, WorktreeTable } from "./worktree-table.js";
+import { KEPT, type Worktree, WorktreeTable } from "./worktree-table.js";
 
 export interface WorktreeParts {
   /** Makes the folder that holds the project's worktrees, and gives its real path. */
@@ -126,19 +126,15 @@ export class Worktrees {
     if (this.table.find(taskId)?.state === "landed") this.begun.set(taskId, this.tidy(taskId));
   }
 
-  /** Finishes, in the background, the removals that a crash has cut short. */
+  /** Finishes, in the background, the removals that a crash or a stop has cut short. */
   recover(): void {
     for (const { taskId, folder } of this.table.all()) if (folder !== undefined) void this.tidy(taskId);
-    this.deleteLater(async () => {
-      const hasEverIsolated = await exists(this.journals);
-      if (hasEverIsolated) await deleteDiscarded(await this.parts.worktreeFolder());
-    });
+    for (const folder of this.table.discarded()) this.deleteLater(folder);
   }
 
   async close(): Promise<void> {
     this.stopping.abort(shuttingDown());
     await Promise.allSettled(this.pending);
-    await this.deleting;
     await this.copies.closeAll();
     this.lock?.close();
   }
@@ -202,14 +198,21 @@ export class Worktrees {
   private async discard(repository: Repository, folder: string): Promise<void> {
     await this.copies.close(folder);
     await unlessMissing(rename(folder, folder + DISCARDED));
-    this.deleteLater(() => deleteDiscarded(dirname(folder)));
+    this.table.addDiscarded(folder + DISCARDED);
+    this.deleteLater(folder + DISCARDED);
     await repository.forgetWorktree(folder);
   }
 
-  private deleteLater(deletion: () => Promise<void>): void {
-    this.deleting = this.deleting
-      .then(deletion)
-      .catch((err: unknown) => this.project.log.warn({ err }, "A worktree was not deleted"));
+  /** Closing stops it, and the next start goes on. */
+  private deleteLater(folder: string): void {
+    const { signal } = this.stopping;
+    const deletion = this.deleting
+      .then(() => removeGently(folder, signal))
+      .then(() => this.table.removeDiscarded(folder))
+      .catch((err: unknown) => {
+        if (!signal.aborted) this.project.log.warn({ err, folder }, "A worktree was not deleted");
+      });
+    this.deleting = this.track(deletion);
   }
 
   private open<T>(taskId: string, folder: string, work: (copy: WorkingCopy) => Promise<T>): Promise<T> {
@@ -248,11 +251,6 @@ async function presentFolder({ folder, readyAt }: Partial<Worktree> = {}): Promi
   return linked !== undefined && (await exists(linked.gitDir)) ? folder : undefined;
 }
 
-async function deleteDiscarded(parent: string): Promise<void> {
-  const names = (await unlessMissing(readdir(parent))) ?? [];
-  for (const name of names) if (name.endsWith(DISCARDED)) await removeGently(join(parent, name));
-}
-
 /** Links a folder to its repository again, as after that has moved. One that git has forgotten is set aside, with a note. */
 async function salvage(repository: Repository, worktree: Worktree): Promise<string[]> {
   const { folder, readyAt } = worktree;
@@ -260,7 +258,7 @@ async function salvage(repository: Repository, worktree: Worktree): Promise<stri
     return [];
   await repository.repairWorktree(folder);
   if (await presentFolder(worktree)) return [];
-  const kept = (await exists(`${folder}-kept`)) ? `${shortId(folder)}-kept` : `${folder}-kept`;
+  const kept = ((await exists(folder + KEPT)) ? shortId(folder) : folder) + KEPT;
   await rename(folder, kept);
   return [`Git no longer knew its folder, which is kept as ${basename(kept)} in the owner's WORKTREE_DIR.`];
 }

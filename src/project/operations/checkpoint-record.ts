@@ -6,6 +6,7 @@ import { BatonError } from "../../base/errors.js";
 import type { Exclusive, Recovery } from "../../files/changes/changes.js";
 import type { ChangeResult } from "../../files/changes/types.js";
 import type { Board } from "../board.js";
+import { settleClaim } from "../claims/settling.js";
 import { ADOPTION_TRAILER, trailerOf, unrecordedAdoptions, updateUnrecordedAdoptions } from "../git/adoptions.js";
 import { commitRecord } from "../git/commit-record.js";
 import { repositoryFor } from "../git/uncommitted.js";
@@ -18,7 +19,7 @@ import { reviseState, type StateChange } from "../record/project-state.js";
 import { revise, type RevisedFile, withoutPathLimits } from "../record/record-files.js";
 import type { TaskStatus } from "../views.js";
 import { BLOCKED } from "../wording.js";
-import { activeTaskOf, planWith, settleClaim } from "./task-rules.js";
+import { activeTaskOf, planWith } from "./task-rules.js";
 
 export const CHECKPOINT_INTENT = "checkpoint";
 

@@ -4,12 +4,11 @@ import { isDeepStrictEqual } from "node:util";
 import type { Caller } from "../../base/caller.js";
 import { BatonError } from "../../base/errors.js";
 import { listSome } from "../../base/wording.js";
-import { type Board, isOpen, requiresCheck, type Task } from "../board.js";
+import { type Board, requiresCheck, type Task } from "../board.js";
 import type { Project } from "../project.js";
 import type { PlanLog } from "../record/plan-log.js";
 import { revisePlan, type WrittenTask } from "../record/plan-writing.js";
 import { revise, type RevisedFile } from "../record/record-files.js";
-import type { TaskStatus } from "../views.js";
 import { nameTask, oneLine } from "../wording.js";
 
 /** A note for when a check is set or handed out, so that nobody counts on a server that cannot run it. */
@@ -62,16 +61,6 @@ export async function planWith(
     );
   }
   return plan;
-}
-
-/** Ends the claim on a task that is no longer in progress, and deletes the claim of a finished one. */
-export function settleClaim(project: Project, { id, status }: { id: string; status: TaskStatus }): void {
-  const { table } = project.worktrees;
-  if (!requiresCheck(status)) table.update(id, { submission: undefined });
-  if (status === "dropped" && table.find(id)?.state === "open") table.update(id, { state: "dropped" });
-  if (status === "in_progress") return;
-  if (isOpen({ status })) project.claims.end(id);
-  else project.claims.forget(id);
 }
 
 /** The value of Active Task in PROJECT_STATE.md. */

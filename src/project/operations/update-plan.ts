@@ -4,6 +4,7 @@ import type { ChangeResult } from "../../files/changes/changes.js";
 import { type Board } from "../board.js";
 import type { Claim } from "../claims/claim-table.js";
 import { enforceClaim } from "../claims/enforcement.js";
+import { settlingClaims } from "../claims/settling.js";
 import { commitRecord } from "../git/commit-record.js";
 import { acknowledgeLoss } from "../isolation/routing.js";
 import { tidy } from "../markdown/escaping.js";
@@ -26,7 +27,7 @@ import { closeGoal, isArchivable } from "./new-goal.js";
 import { prepareStatuses, type StatusOutcomes, withStatus } from "./plan-statuses.js";
 import { erasureNote, lookalikeNotes, outOfOrderNote } from "./plan-warnings.js";
 import { applyEdits, demandRightToEdit, demandRightToPlan, type TaskEdit } from "./task-edits.js";
-import { activeTaskOf, newlyReady, noRunnerNote, planWith, settleClaim, unverifiedNote } from "./task-rules.js";
+import { activeTaskOf, newlyReady, noRunnerNote, planWith, unverifiedNote } from "./task-rules.js";
 
 export interface PlanRequest extends DirectiveArguments {
   readonly goal?: string;
@@ -124,7 +125,7 @@ export async function updatePlan(
       tasks.push(changesStatus(task) ? await withStatus(project, board, call, task, outcomes) : task);
     const { files, after, notes: archived } = await reviseFiles(board, call.caller, request, tasks, by);
 
-    const result = await project.recordFiles.save(held, call, Object.values(files), {
+    const value = {
       tasks: tasks.map(({ id }) => after.summarise(after.demand(id))),
       ids: Object.fromEntries(ids),
       ready: newlyReady(before && outcomes?.landed.length ? before : board, after),
@@ -141,8 +142,10 @@ export async function updatePlan(
         ...(edits.some(({ check }) => check) ? noRunnerNote(project, "Finished tasks will show as unverified.") : []),
         ...(moved.length > 0 && after.openTasks.length === 0 && !commitMessage ? [UNCOMMITTED_END] : []),
       ],
-    });
-    for (const task of moved) settleClaim(project, task);
+    };
+    const result = await settlingClaims(project, held, moved, () =>
+      project.recordFiles.save(held, call, Object.values(files), value),
+    );
     if (commitMessage === undefined || result.changeId === null) return result;
     const committed = await commitRecord(project, held, call, {
       message: commitMessage,

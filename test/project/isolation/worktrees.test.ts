@@ -1,8 +1,9 @@
-import { existsSync, readdirSync, readlinkSync, renameSync, rmSync, statSync, utimesSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { existsSync, readdirSync, readlinkSync, renameSync, rmSync, statSync, symlinkSync, utimesSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { startBaton } from "../../support/baton.js";
 import { connectOverHttp } from "../../support/client.js";
+import { findings } from "../../support/doctor.js";
 import { Folder, temporaryFolder } from "../../support/folder.js";
 import { GitFolder } from "../../support/git.js";
 import { needsLinux, needsPosix } from "../../support/programs.js";
@@ -102,7 +103,7 @@ test("edits on disk keep the lease, and the next holder finds what a dead one le
 });
 
 test("a dropped task's work stays on its branch and beside its folder, and comes back with the task", async () => {
-  const { planner, first, repo } = await startLanding({ files: { ...files, "data.local/lent": "" }, tasks });
+  const { baton, planner, first, repo } = await startLanding({ files: { ...files, "data.local/lent": "" }, tasks });
   const { copy } = await isolate(first);
   copy.write({ "a.js": "half\n", "notes.local": "mine", "dist/x.js": "", "data.local/new": "mine" });
   await first.ok("write_file", write("dist/by-hand.js", "mine"));
@@ -114,6 +115,7 @@ test("a dropped task's work stays on its branch and beside its folder, and comes
     "half",
     { "notes.local": "mine", "data.local/new": "mine", "dist/by-hand.js": "mine" },
   ]);
+  expect((await findings(baton)).Worktrees.detail).toContain(`${basename(copy.root)}-kept`);
 
   expect((await planner.fails("update_plan", { tasks: [{ id: "T1", status: "done" }] })).code).toBe("FORBIDDEN");
   await planner.ok("update_plan", { tasks: [{ id: "T1", status: "todo" }] });
@@ -145,15 +147,28 @@ test("a worktree that git has forgotten stops nobody, and is set aside", async (
   expect(new Folder(`${copy.root}-kept`).read("a.js")).toBe("half\n");
 });
 
-test("a worktree that a crash left half deleted goes at the next start", async () => {
+test("a deletion that was cut short goes on at the next start, wherever WORKTREE_DIR is by then", async () => {
+  const baton = await startBaton();
+  const old = temporaryFolder({ "T1.baton-discarded/src/a.js": "", "T1-kept/a.js": "" });
+  baton.inside.project.worktrees.table.addDiscarded(old.path("T1.baton-discarded"));
+  await baton.restart();
+  await expect.poll(() => baton.inside.project.worktrees.table.discarded()).toEqual([]);
+  expect(readdirSync(old.root)).toEqual(["T1-kept"]);
+});
+
+test("of a worktree that was moved elsewhere, only the link that stands for it is deleted", async (t) => {
+  needsPosix(t);
   const { baton, first } = await startLanding({ files, tasks });
   const { copy } = await isolate(first);
   await first.ok("write_file", write("b.js"));
-  await first.ok("checkpoint", DONE);
   await baton.stop();
-  const home = new Folder(dirname(copy.root)).write({ "T1-0.baton-discarded/src/a.js": "", "T1-0-kept/a.js": "" });
+  const elsewhere = temporaryFolder();
+  renameSync(copy.root, elsewhere.path("moved"));
+  symlinkSync(elsewhere.path("moved"), copy.root);
   await baton.start();
-  await expect.poll(() => readdirSync(home.root)).toEqual(["T1-0-kept"]);
+  await first.ok("checkpoint", DONE);
+  await expect.poll(() => readdirSync(dirname(copy.root))).toEqual([]);
+  expect(elsewhere.read("moved/a.js")).toBe("a\n");
 });
 
 test("eight claims at once get eight worktrees, and after landing only the user's own are left", async () => {
