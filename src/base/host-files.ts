@@ -73,17 +73,23 @@ export function makeWritable(folder: PathLike): Promise<void> {
 
 /**
  * Deletes a folder one entry at a time. `rm` would queue them all at once, ahead of every other use of the disk, and fails
- * at a read-only folder. No link is followed, and another process may be deleting the folder too.
+ * at a read-only folder. No link is followed, and another process may be deleting the folder too. If something cannot be
+ * deleted, it throws once the rest has gone.
  */
 export async function removeGently(top: string, signal: AbortSignal): Promise<void> {
+  let failure: unknown;
   // Paths are bytes, since a name need not be UTF-8.
   async function remove(path: Buffer, isFolder: boolean): Promise<void> {
-    signal.throwIfAborted();
     if (!isFolder) return unlink(path);
     await makeWritable(path);
-    for (const entry of await readdir(path, { withFileTypes: true, encoding: "buffer" }))
-      await unlessMissing(remove(Buffer.concat([path, Buffer.from(sep), entry.name]), entry.isDirectory()));
+    for (const entry of await readdir(path, { withFileTypes: true, encoding: "buffer" })) {
+      signal.throwIfAborted();
+      const child = Buffer.concat([path, Buffer.from(sep), entry.name]);
+      await unlessMissing(remove(child, entry.isDirectory())).catch((error: unknown) => (failure ??= error));
+    }
     await rmdir(path);
   }
-  await unlessMissing(lstat(top).then((stats) => remove(Buffer.from(top), stats.isDirectory())));
+  await unlessMissing(lstat(top).then((stats) => remove(Buffer.from(top), stats.isDirectory()))).catch(
+    (error: unknown) => Promise.reject(failure ?? error),
+  );
 }

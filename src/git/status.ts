@@ -5,6 +5,8 @@ import type { GitContext } from "./context.js";
 import { HiddenFiles } from "./hidden.js";
 import { respelledFiles, withRespellings } from "./respellings.js";
 import { batchFrom } from "./running/batches.js";
+import { wasDenied } from "./running/failures.js";
+import { fieldsOf } from "./running/runner.js";
 import { ONE_THREAD } from "./running/safeguards.js";
 import { filterNotes, unfilteredAmong } from "./skipped.js";
 import type { FileStatus, RawStatus, Status, StatusEntry, StatusKind } from "./types.js";
@@ -68,14 +70,14 @@ export async function statusOfGit(
 ): Promise<RawStatus> {
   const options = [renames ? "--find-renames" : "--no-renames", upstream ? "--ahead-behind" : "--no-ahead-behind"];
   if (ignored) options.push("--ignored=matching");
-  const [records, markers] = await Promise.all([
-    git.fields([...STATUS, ...options, ...git.only(...names)], { overrides: names.length > 0 ? ONE_THREAD : [] }),
+  const [result, markers] = await Promise.all([
+    git.succeed([...STATUS, ...options, ...git.only(...names)], { overrides: names.length > 0 ? ONE_THREAD : [] }),
     readdir(git.info.gitDir),
   ]);
   const headers = new Map<string, string>();
   const entries: StatusEntry[] = [];
   const ignoredNames: string[] = [];
-  const rest = records.values();
+  const rest = fieldsOf(result.stdout).values();
   for (const record of rest) {
     if (record.startsWith("# ")) {
       const end = record.indexOf(" ", 2);
@@ -100,6 +102,7 @@ export async function statusOfGit(
     ...positionOf(headers),
     ...(operation !== undefined && { operation }),
     ...(ignored && { ignored: ignoredNames }),
+    ...(wasDenied(result) && { isPartial: true }),
     entries,
   };
 }
@@ -132,7 +135,7 @@ export function withoutRenames(raw: RawStatus): RawStatus {
  * @param raw One with renames, if that has been read already.
  */
 export async function status(git: GitContext, raw?: RawStatus): Promise<Status> {
-  const { entries, ...position } = raw ?? (await readStatus(git, { renames: true }));
+  const { entries, isPartial, ...position } = raw ?? (await readStatus(git, { renames: true }));
   const hidden = new HiddenFiles(git.workspace);
   const files = new Map<string, FileStatus>();
   for (const { path, status, from, staged } of entries) {
@@ -151,6 +154,7 @@ export async function status(git: GitContext, raw?: RawStatus): Promise<Status> 
   }
 
   const notes = hidden.notes("Not listed");
+  if (isPartial) notes.push("The server may not read some folders, so changes in them are not listed.");
   if (git.info.safeguards.skipsFilters) {
     notes.push(
       ...filterNotes(await unfilteredAmong(git, [...files.values()]), "Perhaps unchanged, and never committed"),

@@ -57,6 +57,8 @@ export interface RawStatus extends Omit<Status, "files" | "notes"> {
   readonly entries: readonly StatusEntry[];
   /** The outermost files and folders that an ignore rule matches. */
   readonly ignored?: readonly string[];
+  /** Set if there are folders that git may not look into. */
+  readonly isPartial?: boolean;
 }
 
 export interface UncommittedFile {

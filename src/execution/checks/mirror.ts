@@ -1,6 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { constants, type Stats } from "node:fs";
 import {
+  access,
   copyFile,
   lstat,
   mkdir,
@@ -16,7 +17,7 @@ import {
 import { join } from "node:path";
 import pMap from "p-map";
 import { childName } from "../../base/paths.js";
-import { unlessMissing } from "../../base/system-errors.js";
+import { systemCode, unlessMissing } from "../../base/system-errors.js";
 
 export interface MirrorOptions {
   /** Whether an entry is left out, by its workspace name. */
@@ -33,9 +34,17 @@ const AT_ONCE = 8;
 
 /**
  * Makes `target` a copy of `source`, writing only what differs. Files are cloned where the disk can, and never linked:
- * `npm ci` through a link would empty the original.
+ * `npm ci` through a link would empty the original. What the server may not read, such as a database's folder, is left out.
  */
 export async function mirror(source: string, target: string, name: string, options: MirrorOptions): Promise<void> {
+  try {
+    await mirrorEntry(source, target, name, options);
+  } catch (error) {
+    if ((await access(source, constants.R_OK).catch(systemCode)) !== "EACCES") throw error;
+  }
+}
+
+async function mirrorEntry(source: string, target: string, name: string, options: MirrorOptions): Promise<void> {
   options.signal.throwIfAborted();
   const [from, to] = await Promise.all([
     options.skips(name) ? undefined : unlessMissing(lstat(source)),

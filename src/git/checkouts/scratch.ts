@@ -1,12 +1,14 @@
 import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, rmSync } from "node:fs";
-import { mkdir, rm, symlink, writeFile } from "node:fs/promises";
+import { mkdir, rename, rm, symlink, writeFile } from "node:fs/promises";
 import { basename, join, posix, resolve } from "node:path";
 import { removeGently } from "../../base/host-files.js";
+import { shortId } from "../../base/ids.js";
 import { allFinished } from "../../base/waiting.js";
 import { copyIndex } from "../content/index-files.js";
 import { ignoredEntries } from "../content/unseen.js";
 import type { GitContext } from "../context.js";
+import { wasDenied } from "../running/failures.js";
 import type { GitRunner } from "../running/runner.js";
 import { ONE_THREAD, type Override } from "../running/safeguards.js";
 
@@ -63,8 +65,7 @@ export class ScratchCheckout {
     const last = takeFile(this.lastCommit);
     const isUpdated = last && (await this.updateFrom(last, commit));
     if (!isUpdated) {
-      this.git.call.signal.throwIfAborted();
-      await removeGently(this.folder, this.git.call.signal);
+      await this.remove();
       await this.update(commit);
     }
     await writeFile(this.lastCommit, commit);
@@ -107,10 +108,21 @@ export class ScratchCheckout {
     return ignoredEntries(this.git, this.runner);
   }
 
+  /** What cannot be deleted, as when a check's container wrote it as root, is moved out of the way. */
+  private async remove(): Promise<void> {
+    const { signal } = this.git.call;
+    signal.throwIfAborted();
+    await removeGently(this.folder, signal).catch(() => {
+      signal.throwIfAborted();
+      return rename(this.folder, shortId(`${this.folder}-undeletable`));
+    });
+  }
+
   /** By sizes and times, since git overlooks some changes, as of a mode. It takes one core, as a landing goes on meanwhile. */
   private async isUntouched(): Promise<boolean> {
     const args = ["diff-files", "--name-only", "-z", "--ignore-submodules=dirty"];
-    return (await this.runner.run(args, { overrides: ONE_THREAD })) === "";
+    const result = await this.runner.succeed(args, { overrides: ONE_THREAD });
+    return result.stdout === "" && !wasDenied(result);
   }
 
   /** False if the checkout has to be made anew. A crash may have left a lock, and a program anything at all. */
@@ -125,7 +137,9 @@ export class ScratchCheckout {
     this.mark = takeFile(this.cleanMark);
     mkdirSync(this.top, { recursive: true });
     // A reset looks at every file, and a merge only at those that are to change.
-    await this.runner.run(["read-tree", this.mark?.includes(PROCESS) ? "-m" : "--reset", "-u", commit]);
+    const args = ["read-tree", this.mark?.includes(PROCESS) ? "-m" : "--reset", "-u", commit];
+    const result = await this.runner.succeed(args);
+    if (wasDenied(result)) throw this.runner.failure(args, result);
     await this.link(commit);
   }
 

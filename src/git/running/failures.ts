@@ -59,7 +59,8 @@ export function gitFailure(
   if (known !== undefined)
     return new BatonError(known[1], known[2], known[3], { retryable: known[1] !== "GIT_FAILED" });
 
-  const lines = stderr.split("\n").filter((line) => line.trim() !== "" && !/^(hint|warning):/.test(line));
+  const noise = exitCode === 0 ? /^hint:/ : /^(hint|warning):/;
+  const lines = stderr.split("\n").filter((line) => line.trim() !== "" && !noise.test(line));
   const ending = exitCode === null ? "it was killed" : `exit code ${exitCode}`;
   const said = scrub(cutToLength(lines.slice(0, 6).join(" "), 1_000), hostPaths) || ending;
   const isLocked = /\.lock': File exists/.test(stderr);
@@ -75,4 +76,9 @@ export function gitFailure(
 
 export function wasKilled(error: unknown): boolean {
   return error instanceof BatonError && error.details?.killed === true;
+}
+
+/** Whether git passed over a working file that it may not read or delete. "Unable to access" is about its own settings. */
+export function wasDenied({ stderr }: Pick<Completed, "stderr">): boolean {
+  return /^(?!warning: unable to access).*: Permission denied$/m.test(stderr);
 }

@@ -34,6 +34,9 @@ export interface GitOptions {
   readonly usesNetwork?: boolean;
 }
 
+/** The fields of an output in which each ends with NUL. */
+export const fieldsOf = (output: string): string[] => output.split("\0").slice(0, -1);
+
 /** Loaded on first use, so that start-up does not wait for it. */
 const loadSimpleGit = lazyImport(() => import("./simple-git.js"));
 const localCommands = new Semaphore(LIMITS.gitCommandsAtOnce);
@@ -74,8 +77,8 @@ export class GitRunner {
     return (options.usesNetwork ? networkCommands : localCommands).run(run, this.signal);
   }
 
-  /** The whole output of a command that has to succeed. */
-  async run(args: readonly string[], options?: GitOptions): Promise<string> {
+  /** The whole result of a command that has to succeed. */
+  async succeed(args: readonly string[], options?: GitOptions): Promise<GitResult> {
     const result = await this.attempt(args, options);
     if (result.truncated) {
       throw new BatonError(
@@ -85,12 +88,16 @@ export class GitRunner {
       );
     }
     if (result.exitCode !== 0) throw this.failure(args, result);
-    return result.stdout;
+    return result;
   }
 
-  /** The fields of an output in which each ends with NUL. */
+  /** Its output. */
+  async run(args: readonly string[], options?: GitOptions): Promise<string> {
+    return (await this.succeed(args, options)).stdout;
+  }
+
   async fields(args: readonly string[], options?: GitOptions): Promise<string[]> {
-    return (await this.run(args, options)).split("\0").slice(0, -1);
+    return fieldsOf(await this.run(args, options));
   }
 
   /** The same fields as they arrive. */

@@ -1,7 +1,7 @@
 import { lstat, mkdir, rename } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { makeWritable, writtenSince } from "../../base/host-files.js";
-import { unlessMissing } from "../../base/system-errors.js";
+import { systemCode, unlessMissing } from "../../base/system-errors.js";
 import { allFinished } from "../../base/waiting.js";
 import { listSome, showName } from "../../base/wording.js";
 import type { Repository } from "../../git/repository.js";
@@ -14,56 +14,81 @@ import type { WorkingCopy } from "../working-copy.js";
 import { branchStatus } from "./isolating.js";
 import { KEPT, type Worktree } from "./worktree-table.js";
 
+interface Leftovers {
+  /** The files that git did not take. */
+  readonly uncommitted: readonly string[];
+  readonly ignored: readonly string[];
+  /** Whether there may be more, in folders that git may not look into. */
+  readonly isPartial: boolean;
+}
+
 /**
  * Saves all that a worktree holds beyond its branch, so that it can be removed: what git takes as a commit, and the rest
- * in a folder beside it. It gives a note about the latter.
+ * in a folder beside it. It gives a note about the latter, or false if the worktree holds more than it could save.
  */
-export async function saveLeftovers(project: Project, copy: WorkingCopy, worktree: Worktree): Promise<string[]> {
-  const { workspace } = copy;
-  const { root } = workspace;
+export async function saveLeftovers(
+  project: Project,
+  copy: WorkingCopy,
+  worktree: Worktree,
+): Promise<string[] | false> {
   const repository = await copy.git.open(serverCall("checkpoint"));
   await copy.execution.jobs?.close();
-  const [{ uncommitted, ignored }, board] = await allFinished([
-    commitLeftovers(copy, repository, worktree),
-    project.board(),
-  ]);
+  const [leftovers, board] = await allFinished([commitLeftovers(copy, repository, worktree), project.board()]);
+  const { uncommitted, ignored, isPartial } = leftovers;
+  // A name that is not UTF-8 comes from git with this character, and then leads nowhere.
+  if (isPartial || uncommitted.some((name) => name.includes("\ufffd"))) return false;
 
-  const written = (await copy.changes.pathHistory.lastChanges({})).map(({ path }) => path);
-  const named = board.find(worktree.taskId)?.files ?? [];
+  const unseen = await unseenWork(copy, repository, board.find(worktree.taskId)?.files ?? []);
+  const { root } = copy.workspace;
+  try {
+    const kept = await keep(root, [...uncommitted, ...unseen, ...(await newAmong(project, root, ignored, worktree))]);
+    if (kept.length === 0) return [];
+    const names =
+      listSome(kept.filter((name) => copy.workspace.allows(name, "read")).map(showName)) ||
+      "files that are closed to agents";
+    return [
+      `What git does not take from the worktree of ${worktree.taskId} is kept in ${basename(root + KEPT)}, in the owner's WORKTREE_DIR: ${names}.`,
+    ];
+  } catch (error) {
+    if (systemCode(error) === undefined) throw error;
+    return false;
+  }
+}
+
+/** The files that an agent wrote or the task names, and whose changes git does not see. */
+async function unseenWork(
+  { workspace, changes }: WorkingCopy,
+  repository: Repository,
+  named: readonly string[],
+): Promise<string[]> {
+  const written = (await changes.pathHistory.lastChanges({})).map(({ path }) => path);
   const known: string[] = [];
   for (const name of new Set([...written, ...named])) {
     const isInRoot = workspace.mounts.mountOf(name) === workspace.mounts.root;
     if (isInRoot && (await statOf(workspace, name))?.isDirectory() === false) known.push(name);
   }
-  const unseen = [
-    ...(await repository.unseenAmong(known)).keys(),
-    ...(await newAmong(project, root, ignored, worktree)),
-  ];
-  const kept: string[] = [];
-  const folder = root + KEPT;
-  for (const name of new Set([...uncommitted, ...unseen])) {
-    if (!(await unlessMissing(lstat(join(root, name))))) continue;
-    kept.push(name);
-    await mkdir(dirname(join(folder, name)), { recursive: true });
-    await makeWritable(dirname(join(root, name)));
-    await rename(join(root, name), join(folder, name));
-  }
-  const names =
-    listSome(kept.filter((name) => copy.workspace.allows(name, "read")).map(showName)) ||
-    "files that are closed to agents";
-  return kept.length === 0
-    ? []
-    : [
-        `What git does not take from the worktree of ${worktree.taskId} is kept in ${basename(folder)}, in the owner's WORKTREE_DIR: ${names}.`,
-      ];
+  return [...(await repository.unseenAmong(known)).keys()];
 }
 
-/** Gives the uncommitted files that git did not take, and the ignored ones. */
+/** Moves those that exist to the folder beside the worktree, and names them. */
+async function keep(root: string, names: readonly string[]): Promise<string[]> {
+  const kept: string[] = [];
+  for (const name of new Set(names)) {
+    const [from, to] = [join(root, name), join(root + KEPT, name)];
+    if (!(await unlessMissing(lstat(from)))) continue;
+    kept.push(name);
+    await mkdir(dirname(to), { recursive: true });
+    await makeWritable(dirname(from));
+    await rename(from, to);
+  }
+  return kept;
+}
+
 function commitLeftovers(
   { changes, workspace }: WorkingCopy,
   repository: Repository,
   worktree: Worktree,
-): Promise<Record<"uncommitted" | "ignored", readonly string[]>> {
+): Promise<Leftovers> {
   return changes.exclusive(serverCall("checkpoint"), async (held) => {
     const status = await branchStatus(repository, worktree, { ignored: true });
     const paths = new Set(
@@ -74,7 +99,7 @@ function commitLeftovers(
       held,
     );
     for (const { path } of files) paths.delete(path);
-    return { uncommitted: [...paths], ignored: status.ignored ?? [] };
+    return { uncommitted: [...paths], ignored: status.ignored ?? [], isPartial: status.isPartial ?? false };
   });
 }
 

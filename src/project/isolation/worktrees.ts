@@ -114,7 +114,7 @@ export class Worktrees {
     const worktree = this.table.find(taskId);
     if (worktree === undefined || worktree.state === "open") return [];
     return this.locked((repository) => this.remove(repository, taskId)).catch((error: unknown) => {
-      this.project.log.warn({ err: error, taskId }, "A worktree could not be removed yet");
+      this.warn(error, { taskId }, "A worktree could not be removed yet");
       return [
         `The worktree of ${taskId}, on ${worktree.branch}, stays for now.${error instanceof BatonError ? ` ${error.message}` : ""}`,
       ];
@@ -166,9 +166,7 @@ export class Worktrees {
     const worktree = this.table.find(taskId);
     if (worktree === undefined || worktree.state === "open") return [];
     const { folder, branch } = worktree;
-    const { saveLeftovers } = await loadLeftovers();
-    const salvaged = await salvage(repository, worktree);
-    const notes = (await this.ifPresent(taskId, (copy) => saveLeftovers(this.project, copy, worktree))) ?? salvaged;
+    const notes = await this.save(repository, worktree);
     const isClaimedAgain = this.project.store.transaction(() => {
       if (this.table.find(taskId)?.state === "open") return true;
       this.table.update(taskId, { readyAt: undefined });
@@ -194,6 +192,20 @@ export class Worktrees {
     return kept === undefined ? notes : [`Its own commits stay on the branch ${kept}.`, ...notes];
   }
 
+  /** After this, deleting the worktree's folder loses nothing. */
+  private async save(repository: Repository, worktree: Worktree): Promise<string[]> {
+    const salvaged = await salvage(repository, worktree);
+    const folder = await presentFolder(worktree);
+    if (folder === undefined) return salvaged;
+    const { saveLeftovers } = await loadLeftovers();
+    const notes = await this.open(worktree.taskId, folder, (copy) => saveLeftovers(this.project, copy, worktree));
+    if (notes !== false) return notes;
+    await this.copies.close(folder);
+    return [
+      `The worktree of ${worktree.taskId} holds files that cannot be read or moved, and ${await keepWhole(folder)}.`,
+    ];
+  }
+
   /** Deleting a large folder takes seconds, so it is moved aside and goes later. */
   private async discard(repository: Repository, folder: string): Promise<void> {
     await this.copies.close(folder);
@@ -205,14 +217,16 @@ export class Worktrees {
 
   /** Closing stops it, and the next start goes on. */
   private deleteLater(folder: string): void {
-    const { signal } = this.stopping;
     const deletion = this.deleting
-      .then(() => removeGently(folder, signal))
+      .then(() => removeGently(folder, this.stopping.signal))
       .then(() => this.table.removeDiscarded(folder))
-      .catch((err: unknown) => {
-        if (!signal.aborted) this.project.log.warn({ err, folder }, "A worktree was not deleted");
-      });
+      .catch((error: unknown) => this.warn(error, { folder }, "A worktree was not deleted"));
     this.deleting = this.track(deletion);
+  }
+
+  /** What closing has cut short is no fault. */
+  private warn(err: unknown, about: object, message: string): void {
+    if (!this.stopping.signal.aborted) this.project.log.warn({ err, ...about }, message);
   }
 
   private open<T>(taskId: string, folder: string, work: (copy: WorkingCopy) => Promise<T>): Promise<T> {
@@ -258,9 +272,14 @@ async function salvage(repository: Repository, worktree: Worktree): Promise<stri
     return [];
   await repository.repairWorktree(folder);
   if (await presentFolder(worktree)) return [];
+  return [`Git no longer knew its folder, which ${await keepWhole(folder)}.`];
+}
+
+/** Sets a folder aside for the owner, and gives the words that say where. */
+async function keepWhole(folder: string): Promise<string> {
   const kept = ((await exists(folder + KEPT)) ? shortId(folder) : folder) + KEPT;
   await rename(folder, kept);
-  return [`Git no longer knew its folder, which is kept as ${basename(kept)} in the owner's WORKTREE_DIR.`];
+  return `is kept as ${basename(kept)} in the owner's WORKTREE_DIR`;
 }
 
 /** The plan has one copy, in the project's own folder. */
