@@ -58,6 +58,26 @@ test("a file that git could not delete from the checkout does not pass the check
   expect((await builder.fails("checkpoint", DONE)).code).toBe("CHECK_FAILED");
 });
 
+test.for([
+  ["a folder whose original is unreadable", "mkdir -p database.local && touch database.local/made"],
+  ["a folder that cannot be listed", "touch src/made && chmod 311 src"],
+])("what a check leaves in %s is gone for the next", async ([, command], t) => {
+  const { repo, land } = await startProject(t, `test ! -e database.local/made -a ! -e src/made && ${command}`);
+  execSync(foreign("database.local"), { cwd: repo.root });
+  await land("T1");
+  await land("T2");
+});
+
+test("a filter that complains of permissions, and works, stops no landing", async (t) => {
+  const { repo, builder, land } = await startProject(t, "true", { GIT_FILTERS: "noisy" });
+  for (const way of ["smudge", "clean"])
+    repo.git("config", `filter.noisy.${way}`, "echo 'noisy: log: Permission denied' >&2; cat");
+  repo.commit("Filtered", { ".gitattributes": "*.dat filter=noisy\n", "a.dat": "a\n" });
+  await land("T1");
+  repo.write({ "a.dat": "b\n" });
+  expect((await builder.ok("git_status")).notes ?? []).toEqual([]);
+});
+
 test("a tracked folder that a check has closed is open for the next", async (t) => {
   needsSandbox(t);
   const { land } = await startProject(t, "cat src/a.txt && chmod 000 src", SANDBOXED);
@@ -92,6 +112,7 @@ test("a read-only folder that stops a landing is named, and git_status says when
 test.for([
   ["a closed folder", "mkdir work && echo mine > work/f && chmod 000 work"],
   ["an edit in a closed folder", "echo mine > src/a.txt && chmod 000 src"],
+  ["an edit in a folder that can only be listed", "echo mine > src/a.txt && chmod 444 src"],
   ["another user's ignored folder", foreign("database.local")],
   ["a name that is not UTF-8", `echo mine > ${LATIN_1}`],
   ["such a name that is ignored", `echo mine > ${LATIN_1}.local`],

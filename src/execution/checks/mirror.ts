@@ -41,6 +41,7 @@ export async function mirror(source: string, target: string, name: string, optio
     await mirrorEntry(source, target, name, options);
   } catch (error) {
     if ((await access(source, constants.R_OK).catch(systemCode)) !== "EACCES") throw error;
+    await rm(target, { recursive: true, force: true });
   }
 }
 

@@ -83,7 +83,9 @@ export class ScratchCheckout {
     this.mark = undefined;
     if (isClean) return;
     const patterns = kept.map((name) => posix.join(this.git.location.prefix, name).replaceAll(/[\\*?[ ]/g, "\\$&"));
-    await this.runner.run(["clean", "-ffdxq", ...patterns.map((pattern) => `--exclude=/${pattern}/`)]);
+    const args = ["clean", "-ffdxq", ...patterns.map((pattern) => `--exclude=/${pattern}/`)];
+    const result = await this.runner.succeed(args);
+    if (wasDenied(result)) throw this.runner.failure(args, result);
   }
 
   /** The tracked files that a program has changed. A diff would refresh the index, and so hide some from the next reset. */
@@ -128,19 +130,24 @@ export class ScratchCheckout {
   /** False if the checkout has to be made anew. A crash may have left a lock, and a program anything at all. */
   private updateFrom(last: string, commit: string): Promise<boolean> {
     return allFinished([this.update(commit), this.hasSameAttributes(last, commit)]).then(
-      ([, isSame]) => isSame,
+      ([isWhole, isSame]) => isWhole && isSame,
       () => false,
     );
   }
 
-  private async update(commit: string): Promise<void> {
+  /** False if git had to leave a file as it was. */
+  private async update(commit: string): Promise<boolean> {
     this.mark = takeFile(this.cleanMark);
     mkdirSync(this.top, { recursive: true });
     // A reset looks at every file, and a merge only at those that are to change.
-    const args = ["read-tree", this.mark?.includes(PROCESS) ? "-m" : "--reset", "-u", commit];
-    const result = await this.runner.succeed(args);
-    if (wasDenied(result)) throw this.runner.failure(args, result);
+    const result = await this.runner.succeed([
+      "read-tree",
+      this.mark?.includes(PROCESS) ? "-m" : "--reset",
+      "-u",
+      commit,
+    ]);
     await this.link(commit);
+    return !wasDenied(result);
   }
 
   /** Attributes decide how a file is written, and git does not write an unchanged file again when they change. */

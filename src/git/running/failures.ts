@@ -78,7 +78,10 @@ export function wasKilled(error: unknown): boolean {
   return error instanceof BatonError && error.details?.killed === true;
 }
 
-/** Whether git passed over a working file that it may not read or delete. "Unable to access" is about its own settings. */
+/** The last form is for a tracked file. A filter's own messages start with its name, and so have a further colon. */
+const DENIED = /^(warning: (could not open directory|unable to unlink) .*|[^:\n]*): Permission denied$/m;
+
+/** Whether git passed over a working file that it may not read or delete. */
 export function wasDenied({ stderr }: Pick<Completed, "stderr">): boolean {
-  return /^(?!warning: unable to access).*: Permission denied$/m.test(stderr);
+  return DENIED.test(stderr);
 }

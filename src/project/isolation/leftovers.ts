@@ -41,7 +41,7 @@ export async function saveLeftovers(
   const unseen = await unseenWork(copy, repository, board.find(worktree.taskId)?.files ?? []);
   const { root } = copy.workspace;
   try {
-    const kept = await keep(root, [...uncommitted, ...unseen, ...(await newAmong(project, root, ignored, worktree))]);
+    const kept = await keep(root, [...(await newAmong(project, root, ignored, worktree)), ...uncommitted, ...unseen]);
     if (kept.length === 0) return [];
     const names =
       listSome(kept.filter((name) => copy.workspace.allows(name, "read")).map(showName)) ||
@@ -51,6 +51,7 @@ export async function saveLeftovers(
     ];
   } catch (error) {
     if (systemCode(error) === undefined) throw error;
+    project.log.warn({ err: error, taskId: worktree.taskId }, "A worktree's files could not all be set aside");
     return false;
   }
 }
@@ -115,5 +116,7 @@ async function newAmong(
   for (const name of ignored) {
     if (!lender.isDerived(name)) found.push(...(await writtenSince(root, name, readyAt)));
   }
-  return found.filter((name) => !lender.isDerived(name));
+  // A repository of its own is of use only as a whole.
+  const repositories = found.flatMap((name) => /^(.+?)\/\.git(\/|$)/.exec(name)?.[1] ?? []);
+  return [...repositories, ...found].filter((name) => !lender.isDerived(name));
 }

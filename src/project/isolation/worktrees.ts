@@ -202,7 +202,7 @@ export class Worktrees {
     if (notes !== false) return notes;
     await this.copies.close(folder);
     return [
-      `The worktree of ${worktree.taskId} holds files that cannot be read or moved, and ${await keepWhole(folder)}.`,
+      `The worktree of ${worktree.taskId} holds files that cannot be read or moved, and is kept as ${await keepWhole(folder)} in the owner's WORKTREE_DIR.`,
     ];
   }
 
@@ -272,14 +272,15 @@ async function salvage(repository: Repository, worktree: Worktree): Promise<stri
     return [];
   await repository.repairWorktree(folder);
   if (await presentFolder(worktree)) return [];
-  return [`Git no longer knew its folder, which ${await keepWhole(folder)}.`];
+  return [`Git no longer knew its folder, which is kept as ${await keepWhole(folder)} in the owner's WORKTREE_DIR.`];
 }
 
-/** Sets a folder aside for the owner, and gives the words that say where. */
+/** Sets a worktree aside. Gives its new name, after that of any folder which already holds some of its files. */
 async function keepWhole(folder: string): Promise<string> {
-  const kept = ((await exists(folder + KEPT)) ? shortId(folder) : folder) + KEPT;
-  await rename(folder, kept);
-  return `is kept as ${basename(kept)} in the owner's WORKTREE_DIR`;
+  const kept = folder + KEPT;
+  const target = (await exists(kept)) ? shortId(folder) + KEPT : kept;
+  await rename(folder, target);
+  return target === kept ? basename(kept) : `${basename(kept)} and ${basename(target)}`;
 }
 
 /** The plan has one copy, in the project's own folder. */

@@ -122,6 +122,16 @@ test("a dropped task's work stays on its branch and beside its folder, and comes
   expect(new Folder((await first.ok("claim_task", { taskId: "T1" })).folder).read("a.js")).toBe("half\n");
 });
 
+test("an ignored repository that was made in a worktree is kept as a whole", async () => {
+  const { first } = await startLanding({ files, tasks });
+  const { copy } = await isolate(first);
+  await first.ok("write_file", write("b.js"));
+  copy.write({ "own.local/dist/a.js": "" });
+  copy.git("init", "own.local");
+  await first.ok("checkpoint", DONE);
+  expect(new GitFolder(`${copy.root}-kept/own.local`).status()).toEqual([expect.stringMatching(/^\?\? dist\//)]);
+});
+
 test("a worktree that is deleted by hand is made again from its branch, and its holder is told", async () => {
   const { first, repo } = await startLanding({ files, tasks });
   const { copy } = await isolate(first);
