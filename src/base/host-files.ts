@@ -89,7 +89,10 @@ export async function removeGently(top: string, signal: AbortSignal): Promise<vo
     }
     await rmdir(path);
   }
-  await unlessMissing(lstat(top).then((stats) => remove(Buffer.from(top), stats.isDirectory()))).catch(
-    (error: unknown) => Promise.reject(failure ?? error),
-  );
+  const stats = await unlessMissing(lstat(top));
+  if (stats === undefined) return;
+  await unlessMissing(remove(Buffer.from(top), stats.isDirectory())).catch((error: unknown) => {
+    // The first failure is why the folder is not empty.
+    throw failure ?? error;
+  });
 }

@@ -2,8 +2,8 @@ import type { EditedText } from "../../base/text/edited-text.js";
 import { fitLineEnds, indentOf, splitLines, startOfNextLine, withoutLineEnd } from "../../base/text/lines.js";
 import { asLinesAt } from "../../base/text/replace-text.js";
 import { listSome, showName } from "../../base/wording.js";
-import type { FoundSymbol, MarkdownSection } from "../syntax/syntax.js";
 import { lineTailOf } from "../syntax/line-tail.js";
+import type { FoundSymbol, MarkdownSection } from "../syntax/syntax.js";
 
 const COMMENT = /^(?:\/[/*]|#(?!\[)|=begin)/;
 const LEADING_COMMENTS = /^(?:(?:\/\*[^]*?\*\/|=begin[^]*?\n=end|(?:\/\/|#(?![[\w])).*)\s*)+/;

@@ -6,8 +6,8 @@ import { type DetectedEncoding, isGuess } from "../../base/text/detect-encoding.
 import { adviceOnGuess } from "../../base/text/encoding.js";
 import { indentOf, startOfLine, startOfNextLine, withoutLineEnd } from "../../base/text/lines.js";
 import { formatBytes, showName } from "../../base/wording.js";
-import type { TextSpan } from "../syntax/syntax.js";
 import { lineTailOf } from "../syntax/line-tail.js";
+import type { TextSpan } from "../syntax/syntax.js";
 import type { PageLayout } from "./page.js";
 import type { ReadOptions, ReadResult } from "./reading.js";
 import { isCheapToScan, ONE_LINE_BY_CR, type RequestedPart } from "./select.js";

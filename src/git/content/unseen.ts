@@ -7,7 +7,7 @@ import { ancestorsOf } from "../../base/paths.js";
 import { changedFiles } from "../commits/trees.js";
 import type { GitContext } from "../context.js";
 import { batchesOf } from "../running/batches.js";
-import type { GitRunner } from "../running/runner.js";
+import { fieldsOf, type GitRunner } from "../running/runner.js";
 import { MODES } from "./index-files.js";
 
 export type UnseenReason = "ignored" | "assume-unchanged" | "skip-worktree";
@@ -38,7 +38,7 @@ export async function stashedSince(git: GitContext, time: number): Promise<Map<s
     return stashed;
   const args = ["log", "-z", "--walk-reflogs", `--max-count=${MOST_STASHES}`, "--format=%ct %H %P", "refs/stash", "--"];
   const { stdout } = await git.attempt(args);
-  for (const [position, entry] of [...stdout.split("\0").slice(0, -1).entries()].reverse()) {
+  for (const [position, entry] of [...fieldsOf(stdout).entries()].reverse()) {
     const [seconds, commit = "", base = "", , untracked] = entry.split(" ");
     if (Number(seconds) < Math.floor(time / SECOND)) continue;
     const files = [
